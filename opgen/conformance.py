@@ -1,7 +1,5 @@
 """Judges other implementations of an op, from Python and from pytest."""
 
-from __future__ import annotations
-
 import math
 import os
 import time

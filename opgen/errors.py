@@ -1,7 +1,5 @@
 """Every exception that opgen raises for a user's mistake."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 

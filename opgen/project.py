@@ -1,7 +1,5 @@
 """A folder of specs, and its settings in `[tool.opgen]`."""
 
-from __future__ import annotations
-
 import keyword
 import os
 import re

@@ -1,7 +1,5 @@
 """Jinja, and Python source for plain data."""
 
-from __future__ import annotations
-
 import functools
 import json
 import math

@@ -1,7 +1,5 @@
 """The command line. Each command is a module with `add_arguments(parser)` and `run(arguments)`."""
 
-from __future__ import annotations
-
 import argparse
 import importlib
 import io

@@ -4,8 +4,6 @@ Building a spec compiles its inline Cython, and its tests run its Python: build 
 you would trust as code.
 """
 
-from __future__ import annotations
-
 import argparse
 import os
 import subprocess

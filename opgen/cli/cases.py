@@ -2,8 +2,6 @@
 for a device that Python cannot call. `opgen conform --cases DIR --outputs DIR2` judges its results.
 """
 
-from __future__ import annotations
-
 import argparse
 import sys
 from pathlib import Path

@@ -5,8 +5,6 @@ command does neither, so it is safe on a spec that you do not trust, and finds n
 running that code would show.
 """
 
-from __future__ import annotations
-
 import argparse
 import os
 import sys

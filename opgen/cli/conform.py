@@ -2,8 +2,6 @@
 names as a peer, or the files that a device wrote. Exit 1 on any failure, and if the run was cut
 short or had too little to judge."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import sys

@@ -1,7 +1,5 @@
 """Print versions, the compiler, ISAs, threads and the cache. Include this in a bug report."""
 
-from __future__ import annotations
-
 import argparse
 import platform
 import shlex

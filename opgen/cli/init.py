@@ -1,7 +1,5 @@
 """Start a project, with one working spec. No file that exists is overwritten."""
 
-from __future__ import annotations
-
 import argparse
 import json
 import os

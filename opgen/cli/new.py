@@ -1,7 +1,5 @@
 """Add a spec that builds and passes as it stands. No file that exists is overwritten."""
 
-from __future__ import annotations
-
 import argparse
 import re
 

@@ -1,7 +1,5 @@
 """What `init` and `new` share: the schema's line, and writing files that do not exist yet."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Print the JSON Schema of specs, with which an editor can complete and check them."""
 
-from __future__ import annotations
-
 import argparse
 import json
 

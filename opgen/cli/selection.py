@@ -1,7 +1,5 @@
 """What `conform` and `cases` share: the options that choose cases, and a progress bar."""
 
-from __future__ import annotations
-
 import argparse
 import contextlib
 import sys

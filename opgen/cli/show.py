@@ -1,7 +1,5 @@
 """Print what the compiler makes of an op: its signature, passes and kernels."""
 
-from __future__ import annotations
-
 import argparse
 
 from opgen import compiler

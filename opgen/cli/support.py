@@ -1,7 +1,5 @@
 """Print which dtypes each op accepts on each arch, or how two archs differ."""
 
-from __future__ import annotations
-
 import argparse
 import json
 import sys

@@ -1,7 +1,5 @@
 """What the compiler made of a spec, in words, for `opgen show`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 
 from opgen.cpu.module import scheduled

@@ -1,7 +1,5 @@
 """Writes an op's pytest file. It sees the signature and the `test:` block, and never a body."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from typing import Any

@@ -1,7 +1,5 @@
 """An op's Python function, the table behind it, and the package that gathers them."""
 
-from __future__ import annotations
-
 import re
 import textwrap
 from collections.abc import Sequence

@@ -4,8 +4,6 @@ A body never moves an element. Such an op would refuse most calls, and answer wr
 sizes happen to be equal. So its shapes are worked out for sample calls in which all sizes differ.
 """
 
-from __future__ import annotations
-
 import ast
 import contextlib
 import itertools

@@ -3,8 +3,6 @@
 This needs no types, so it also covers arms that no dtype ever takes.
 """
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterable, Sequence
 

@@ -4,8 +4,6 @@ A comparison with a literal is tried on each side of that literal. Any other tes
 to hold or not, so a case that can match is never reported.
 """
 
-from __future__ import annotations
-
 import ast
 import itertools
 import math

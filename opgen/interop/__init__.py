@@ -3,8 +3,6 @@
 Nothing in this package imports such a library before the caller has.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from typing import Any

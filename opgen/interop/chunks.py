@@ -4,8 +4,6 @@ The whole call is resolved again, and only then cut down, so that its special ca
 names and `count()` are those of the whole arrays.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

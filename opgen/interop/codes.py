@@ -1,7 +1,5 @@
 """uint8 tensors that know which format their codes are in, for the formats that torch lacks."""
 
-from __future__ import annotations
-
 import copy
 import importlib
 import sys

@@ -1,7 +1,5 @@
 """Reads any object that speaks DLPack or `__array__`, without a copy where it allows that."""
 
-from __future__ import annotations
-
 import functools
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A call's results as tensors without data: the same checks, shapes, dtypes and strides."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

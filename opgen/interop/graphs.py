@@ -1,7 +1,5 @@
 """Turns a call on Dask arrays into a graph of calls on their chunks."""
 
-from __future__ import annotations
-
 import math
 import operator
 from collections.abc import Iterable, Sequence

@@ -1,7 +1,5 @@
 """Finds the values that mean more than the numbers that `np.asarray` would give."""
 
-from __future__ import annotations
-
 import array
 import sys
 from collections.abc import Sequence

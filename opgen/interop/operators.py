@@ -4,8 +4,6 @@ The operator takes a tensor or None for each of the op's parameters, the integer
 trace, and a recipe: JSON that says how to make the op's arguments of those.
 """
 
-from __future__ import annotations
-
 import functools
 import json
 import weakref

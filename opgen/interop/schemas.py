@@ -1,7 +1,5 @@
 """An op's signature as a `torch.library` schema, and the op's arguments from torch's."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Mapping, Sequence

@@ -3,8 +3,6 @@
 `Tensor.numpy` is not used: it lacks bfloat16 and fp8, and it stops a tensor from being resized.
 """
 
-from __future__ import annotations
-
 import contextlib
 import sys
 from collections.abc import Sequence

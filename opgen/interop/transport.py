@@ -6,8 +6,6 @@ too, which may pass the array on. Dask chooses a serializer by class, so every a
 ours; it is installed only for a graph that has such a dtype.
 """
 
-from __future__ import annotations
-
 import functools
 import pickle
 import sys

@@ -1,7 +1,5 @@
 """Turns what a caller gave for an attr into the value that the checks and kernels see."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable
 from typing import Any

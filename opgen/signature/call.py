@@ -1,7 +1,5 @@
 """What the checks find out about a call, as plain data."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, NamedTuple, NoReturn
 

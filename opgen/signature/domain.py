@@ -1,7 +1,5 @@
 """The elements that a body runs over, how they form rows, and how each array lies over them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from typing import NamedTuple

@@ -4,8 +4,6 @@ They are interpreted from their syntax tree, never executed. Numbers are Python'
 exact. At build time some names stand for a `Symbol`, and what depends on one raises `Unknown`.
 """
 
-from __future__ import annotations
-
 import ast
 import functools
 from collections.abc import Callable, Mapping

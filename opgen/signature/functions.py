@@ -1,7 +1,5 @@
 """The operators and functions of a signature's expressions, on Python's exact numbers."""
 
-from __future__ import annotations
-
 import ast
 import math
 import operator

@@ -3,8 +3,6 @@
 Dtypes are held by name. A field called an expression holds source for `expression.evaluate`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 

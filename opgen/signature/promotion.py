@@ -1,7 +1,5 @@
 """The rules that give one dtype to several inputs."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """How a signature's dtype variables and rules are read, alike at build time and in a call."""
 
-from __future__ import annotations
-
 import ast
 import functools
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """What the names in a signature's expressions and messages stand for."""
 
-from __future__ import annotations
-
 import functools
 import math
 import re

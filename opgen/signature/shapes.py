@@ -1,7 +1,5 @@
 """The shapes of a call: declared input shapes, broadcasting, rows, and each output's shape."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """What is settled at build time, and how a call finds the version of an op that serves it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 

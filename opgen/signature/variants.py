@@ -3,8 +3,6 @@
 The compiler makes a kernel from each that can be reached, and a suite makes its cases from each.
 """
 
-from __future__ import annotations
-
 import copy
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Reads the declarations of inputs and attrs, and the keys that add to attrs."""
 
-from __future__ import annotations
-
 import re
 from typing import Any, cast
 

@@ -1,7 +1,5 @@
 """Reads the `test:` block. Its Python is parsed here, and never run."""
 
-from __future__ import annotations
-
 import ast
 import math
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """What is known of a spec while it is being read."""
 
-from __future__ import annotations
-
 from opgen.archs import ARCHS, Arch
 from opgen.errors import Place
 from opgen.signature.model import Attr, Input, Output

@@ -3,8 +3,6 @@
 Each gives the expression on one line with its words spelled plainly, or "" if it is at fault.
 """
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Callable
 

@@ -1,7 +1,5 @@
 """Reads YAML nodes as the kind of value that their field wants, and gathers what is wrong."""
 
-from __future__ import annotations
-
 import ast
 import contextlib
 import difflib

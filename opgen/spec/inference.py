@@ -1,7 +1,5 @@
 """Works out the kind of each part of a signature expression, and reports what cannot work."""
 
-from __future__ import annotations
-
 import ast
 from typing import Any, cast
 

@@ -1,7 +1,5 @@
 """Every key of a spec, with the form of its value. The reader and the JSON Schema share these."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 

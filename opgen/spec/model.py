@@ -1,7 +1,5 @@
 """A spec once it has been read: frozen, and with the place of everything that can be wrong."""
 
-from __future__ import annotations
-
 import bisect
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """What each name in a signature expression stands for, and at which stage it is known."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Sequence
 from typing import Literal

@@ -1,7 +1,5 @@
 """Reads the outputs, and the keys that give an op its rows: axis, block and split."""
 
-from __future__ import annotations
-
 import dataclasses
 import re
 

@@ -1,7 +1,5 @@
 """Reads a spec file into the model, key by key, and reports all its faults at once."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 

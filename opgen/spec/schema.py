@@ -3,8 +3,6 @@
 It describes the usual spellings; the reader takes more, and checks more.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from typing import Any
 

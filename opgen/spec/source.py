@@ -1,7 +1,5 @@
 """Parses the Python in a spec, and finds the place in the file of each node."""
 
-from __future__ import annotations
-
 import ast
 import re
 import unicodedata

@@ -1,7 +1,5 @@
 """Reads the dtype variables and what goes with them: archs, combinations, promote and compute."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable
 from typing import TypeVar

@@ -1,7 +1,5 @@
 """Names, numbers and dtypes as people write them, and what to say when one is wrong."""
 
-from __future__ import annotations
-
 import keyword
 import math
 import re

@@ -1,7 +1,5 @@
 """One accepted call with its data, and how to write it down."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass

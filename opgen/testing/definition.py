@@ -1,7 +1,5 @@
 """What is known of an op when it is tested: its signature and its `test:` block, never its body."""
 
-from __future__ import annotations
-
 import functools
 import math
 from dataclasses import dataclass, replace

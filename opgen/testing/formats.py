@@ -1,7 +1,5 @@
 """Facts about dtypes that samples and comparisons need: codes, spacing and conversion."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import ml_dtypes

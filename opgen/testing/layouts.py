@@ -1,7 +1,5 @@
 """Puts a call's arrays in memory in a given way, makes the call, and looks for stray writes."""
 
-from __future__ import annotations
-
 import ctypes
 import math
 import mmap

@@ -3,8 +3,6 @@
 Nothing here is shared with the C headers that it checks. docs/conversions.md has the rules.
 """
 
-from __future__ import annotations
-
 import functools
 import math
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """What a generated test file calls."""
 
-from __future__ import annotations
-
 import os
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence

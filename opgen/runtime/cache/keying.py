@@ -1,7 +1,5 @@
 """Which facts about a call decide its plan, and so belong in the dispatcher's key."""
 
-from __future__ import annotations
-
 from opgen.runtime import _core
 from opgen.runtime.kernels import Kernel, Table
 from opgen.signature import expression

@@ -1,7 +1,5 @@
 """Runs the planner on traced sizes, strides and attrs, for calls that differ only in those."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any
 

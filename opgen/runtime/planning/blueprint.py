@@ -1,7 +1,5 @@
 """Binds an accepted call to a kernel and to its arrays' layouts, for the native side to run."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple

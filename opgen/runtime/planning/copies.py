@@ -1,7 +1,5 @@
 """The few calls that need whole copies: overlap, and layouts that a kernel cannot reach."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any

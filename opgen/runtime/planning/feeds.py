@@ -1,7 +1,5 @@
 """How each single value reaches a kernel: attrs, sizes, Python scalars and one-value inputs."""
 
-from __future__ import annotations
-
 import math
 import reprlib
 from typing import Any, NamedTuple

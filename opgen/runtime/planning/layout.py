@@ -1,7 +1,5 @@
 """Strides: the order of a call's axes in memory, and the fewest loops that cover them."""
 
-from __future__ import annotations
-
 import math
 import operator
 from collections.abc import Iterable, Mapping, Sequence

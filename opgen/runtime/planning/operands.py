@@ -1,7 +1,5 @@
 """Describes a call's arrays to the checks."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any, NoReturn

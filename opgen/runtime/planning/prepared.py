@@ -1,7 +1,5 @@
 """A call that has passed every check, with the copies that it needs, if any."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Iterable, Sequence

@@ -1,7 +1,5 @@
 """Turns a file's bytes, in UTF-8 or in UTF-16 with its mark, into text that knows its lines."""
 
-from __future__ import annotations
-
 import bisect
 import itertools
 import re

@@ -4,8 +4,6 @@ The tree is composed here from the parser's events: libyaml's composer recurses 
 and no composer bounds what aliases expand to.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Rewords the YAML parser's errors, naming the trap that the author fell into."""
 
-from __future__ import annotations
-
 import re
 
 import yaml

@@ -1,7 +1,5 @@
 """Calls in which one thing changes by itself: a named size, or an attr that has no domain."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Mapping
 from typing import Any

@@ -1,7 +1,5 @@
 """Chooses values for the attrs of a generated call."""
 
-from __future__ import annotations
-
 import ast
 import math
 from collections.abc import Iterable

@@ -4,8 +4,6 @@ Random rows seldom show a lost element: `any` is settled by the first few, and a
 lies at a boundary. What decides an op is found by asking its reference.
 """
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Finds calls that a signature accepts, near to a shape that is asked for, and fills them."""
 
-from __future__ import annotations
-
 import dataclasses
 import itertools
 import math

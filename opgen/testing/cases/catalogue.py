@@ -1,7 +1,5 @@
 """All the cases of one op, in named groups. The generated suites and conformance runs share it."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Ways to fill the inputs of a call. Each function returns one, which is asked for every input."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

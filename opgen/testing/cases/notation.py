@@ -1,7 +1,5 @@
 """Reads and judges the calls that a spec writes out in `test.examples` and `test.cases`."""
 
-from __future__ import annotations
-
 import ast
 import collections
 import contextlib

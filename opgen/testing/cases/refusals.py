@@ -1,7 +1,5 @@
 """Calls that must be refused, worked out from the signature's lists and not from its checks."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 

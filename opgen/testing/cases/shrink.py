@@ -1,7 +1,5 @@
 """Cuts a failing case down to a smaller one that fails as well."""
 
-from __future__ import annotations
-
 import itertools
 import time
 from collections.abc import Callable, Iterator

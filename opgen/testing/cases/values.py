@@ -1,7 +1,5 @@
 """The values that one input may take: special, exhaustive and random, all within its domain."""
 
-from __future__ import annotations
-
 import functools
 import math
 from collections.abc import Iterable

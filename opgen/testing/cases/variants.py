@@ -1,7 +1,5 @@
 """The variants by which cases are grouped: an arch, the arrays' dtypes, and enum members."""
 
-from __future__ import annotations
-
 import math
 import zlib
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Runs an implementation in a child process, so that a crash or a hang is only a failed case."""
 
-from __future__ import annotations
-
 import contextlib
 import ctypes
 import faulthandler

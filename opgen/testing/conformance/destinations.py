@@ -1,7 +1,5 @@
 """Where a report may be written: over nothing, or over an earlier report of its kind."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -1,7 +1,5 @@
 """The round trip for a device that Python cannot call: cases out as files, and results back in."""
 
-from __future__ import annotations
-
 import dataclasses
 import json
 import os

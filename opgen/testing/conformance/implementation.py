@@ -1,7 +1,5 @@
 """Finds the implementation under test, and calls it as the op's wrapper would be called."""
 
-from __future__ import annotations
-
 import functools
 import importlib
 import importlib.util

@@ -1,7 +1,5 @@
 """Reads a folder of exported cases, trusting nothing in it. docs/conformance.md has the format."""
 
-from __future__ import annotations
-
 import json
 import math
 import re

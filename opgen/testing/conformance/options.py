@@ -1,7 +1,5 @@
 """The options of a conformance run: as a user gives them, checked, and as a command line."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from typing import Any, TypedDict

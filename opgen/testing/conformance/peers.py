@@ -1,7 +1,5 @@
 """Makes functions of a spec's `test.peers`, and moves arrays to and from those libraries."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 import functools

@@ -1,7 +1,5 @@
 """A picture of error against input."""
 
-from __future__ import annotations
-
 import io
 import math
 from typing import Any

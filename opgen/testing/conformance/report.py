@@ -1,7 +1,5 @@
 """What a conformance run found: as a table, as JSON and as JUnit XML."""
 
-from __future__ import annotations
-
 import collections
 import dataclasses
 import json

@@ -1,7 +1,5 @@
 """Judges someone's implementation of an op, case by case."""
 
-from __future__ import annotations
-
 import bisect
 import collections
 import dataclasses

@@ -1,7 +1,5 @@
 """Chooses the cases of a conformance run from an op's catalogue."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Judges results. NumPy's and torch's helpers will not do: they take +0 for -0."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

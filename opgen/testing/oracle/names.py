@@ -1,7 +1,5 @@
 """The names that the Python of a `test:` block may use."""
 
-from __future__ import annotations
-
 import builtins
 import importlib
 import math

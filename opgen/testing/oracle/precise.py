@@ -1,7 +1,5 @@
 """Arithmetic for references that need more than NumPy offers."""
 
-from __future__ import annotations
-
 import functools
 import math
 from collections.abc import Callable

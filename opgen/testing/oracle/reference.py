@@ -1,7 +1,5 @@
 """Runs a spec's reference on a case, and says what each output may be."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import math
