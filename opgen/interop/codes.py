@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 import torch
 
 from opgen.dtypes import DTYPES, DType
+from opgen.errors import OpTypeError
 from opgen.runtime.code_arrays import CodeArray
 
 _BASE = torch.Tensor._base.__get__  # type: ignore[union-attr, unused-ignore]
@@ -51,6 +52,11 @@ class Codes(torch.Tensor):
             return value
         if torch.compiler.is_dynamo_compiling():
             return marked(value, cls.opgen_format).as_subclass(cls)
+        if torch.jit.is_tracing():
+            raise OpTypeError(
+                f"torch.jit would return these {cls.opgen_format} codes as plain bytes; use "
+                "view(torch.uint8) first, and give src_dtype where they are read"
+            )
         value.__class__ = cls  # make_fx would take a new object for a constant
         return value
 

@@ -168,7 +168,8 @@ class _Encoder:
         if is_integer and is_size and parameter.name not in signature.row_attrs:
             self.integers.append(value)
             return None, "integer", None
-        if is_size or parameter.name in _deciding(signature):
+        is_huge = is_integer and example is not None and not -(2**63) <= value < 2**63
+        if is_size or is_huge or parameter.name in _deciding(signature):
             return None, "value", int(value) if is_integer else float(value)
         if is_integer:
             self.integers.append(value)

@@ -226,3 +226,11 @@ def test_codes_into_and_out_of_compiled_code():
         torch.vmap(lambda row: ops.dequantize_linear(row[1:], 1.0))(q[None])
     with pytest.raises(opgen.OpError, match="outside it"):
         torch.vmap(lambda x: ops.cast(x, "hifloat8"))(torch.ones(2))
+
+
+def test_jit_does_not_drop_the_format_of_codes():
+    def sliced(x):
+        return ops.quantize_linear(x, 1.0, dtype="float4_e2m1fn")[:2]
+
+    with pytest.raises(opgen.OpError, match="as plain bytes"):
+        torch.jit.trace(sliced, torch.tensor([-3.0, 6, 1]))
