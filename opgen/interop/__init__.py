@@ -28,9 +28,9 @@ class AnyArrayOp(Op):
 
         inputs, out = arguments[: len(self.built.signature.inputs)], arguments[-2]
         if any(map(is_lazy, inputs)):
-            from opgen.interop import graphs
+            from opgen.interop import lazy
 
-            return graphs.call(self, arguments)
+            return lazy.call(self, arguments)
         if not any(map(is_tensor, [*inputs, *(out if isinstance(out, tuple) else [out])])):
             return self.call_on_arrays(arguments)
         from opgen.interop import tensors
