@@ -70,6 +70,7 @@ class Frame:
     names: dict[str, Any] = field(default_factory=dict)
     callers: tuple[str, ...] = ()
     in_prelude: bool = False
+    is_imported: bool = False  # inside a function of another op
     no_rows: BodyError | None = None  # inside an op whose rows are not the caller's
 
     @property
@@ -288,6 +289,9 @@ class Frame:
             dtype = self.arguments(function.name) if is_variable else function.name
             return builtins.Builtins(self.build).cast(value, dtype)
         if isinstance(function, Helper):
+            if self.is_imported:
+                cause = f"{function.name} is inline Cython of {self.program.spec.name}"
+                raise BodyError(f"{cause}, so a function that calls it cannot be imported")
             args = tuple(map(self.build.store, values, function.parameters))
             return self.build.graph.add(HelperCall(function.result, args, function.name))
         given = dict(function.signature.bind(*values, **named).arguments)
@@ -303,6 +307,7 @@ class Frame:
             text=self.text and define.text,
             names={},
             callers=self.entering(self.qualified(define)),
+            is_imported=self.is_imported or define.owner is not None,
             in_prelude=define.text is None and define.owner is None,
         )
         for name, parameter in define.signature.parameters.items():

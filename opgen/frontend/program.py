@@ -209,7 +209,8 @@ def _import(program: Program, tree: ast.ImportFrom) -> Iterator[str]:
     for alias in tree.names:
         found, name = spec and program.imported(spec, alias.name), alias.asname or alias.name
         if not found:
-            yield f"there is no other op {tree.module} that defines {alias.name}"
+            module = "." * tree.level + (tree.module or "")
+            yield f"there is no other op {module} that defines {alias.name}"
         elif program.functions.setdefault(name, found) is not found:
             yield f"{name} is defined twice"
 

@@ -61,6 +61,7 @@ def lines(stores: Sequence[Node]) -> list[str]:
     needed = nodes.reachable(stores, _printed_with)
     uses = Counter(operand for node in needed for operand in node.operands)
     taken = Counter(getattr(store, "array", "") for store in stores)
+    taken.update({node.source for node in needed if isinstance(node, nodes.Argument)})
     stored = {store.args[0] for store in stores}
     texts: dict[Node, str] = {}
     found: list[str] = []
@@ -86,6 +87,7 @@ def lines(stores: Sequence[Node]) -> list[str]:
         elif isinstance(node, nodes.Store):
             found.append(text)
         elif isinstance(node, nodes.Index):
+            texts[node] = text = named(text) if text in taken else text
             found += [f"for {text} in range({texts[node.stop]})"] if node.stop else []
         elif not is_leaf and (uses[node] > 1 or is_folded or (is_long and node not in stored)):
             texts[node] = named(node.name) if node.name else named(f"value{len(found)}")

@@ -52,7 +52,7 @@ class Codes(torch.Tensor):
             return value
         if torch.compiler.is_dynamo_compiling():
             return marked(value, cls.opgen_format).as_subclass(cls)
-        if torch.jit.is_tracing():
+        if torch.jit.is_tracing():  # type: ignore[attr-defined, no-untyped-call, unused-ignore]
             raise OpTypeError(
                 f"torch.jit would return these {cls.opgen_format} codes as plain bytes; use "
                 "view(torch.uint8) first, and give src_dtype where they are read"

@@ -1,7 +1,8 @@
 """Writes random well-typed bodies, each expression with its meaning in plain NumPy.
 
 Every result is exact, so that whole trees can be compared bit for bit: float sums get whole
-operands, and the functions that only come close appear at the root alone.
+operands, and the functions that only come close appear at the root alone. A value that the
+language keeps beyond its type is cast at once, so every value here is an array of its type.
 """
 
 import math
@@ -32,6 +33,11 @@ class Value(NamedTuple):
     @property
     def is_float(self):
         return self.dtype in REALS
+
+    @property
+    def is_computed(self):
+        """Whether it is weak, and neither a literal nor a bare attr."""
+        return self.weak and self.text.endswith(")")
 
 
 def converted(array, dtype, mode=None, saturate=False):
@@ -111,6 +117,9 @@ CLOSE |= {"tanh": np.tanh, "erf": np.vectorize(math.erf), "erfc": np.vectorize(m
 
 def applied(form, function, *values, result=None):
     dtype, weak = meeting(*values)
+    if dtype in INTEGERS[:-2] and any(v.is_computed for v in values):
+        whole = [v._replace(dtype="int64") for v in values]
+        return cast(applied(form, function, *whole), dtype)
     return Value(
         form.format(*(v.text for v in values)),
         result or dtype,
@@ -169,10 +178,15 @@ class Writer:
     def partner(self, dtype, depth):
         """A value that takes `dtype` when it meets a value of that type."""
         if self.random.random() < 0.3:
-            return self.weak(dtype in REALS and self.random.random() < 0.7)
+            weak = self.weak(dtype in REALS and self.random.random() < 0.7)
+            return cast(weak, dtype) if dtype == "uint64" and weak.is_computed else weak
         others = [t for t in ("bool", *INTEGERS, *REALS) if np.can_cast(t, dtype)]
         others += INTEGERS * (dtype in REALS)
-        return self.value(self.pick([dtype, dtype, self.pick(others)]), depth)
+        other = self.value(self.pick([dtype, dtype, self.pick(others)]), depth)
+        is_held = (
+            dtype not in REALS or other.is_float or DTYPES[other.dtype].bits < DTYPES[dtype].bits
+        )
+        return other if is_held else cast(other, dtype)
 
     def pair(self, dtype, depth):
         return self.random.sample([self.value(dtype, depth), self.partner(dtype, depth)], 2)
@@ -242,12 +256,13 @@ class Writer:
         condition = self.value("bool", depth)
         arms = [self.value(dtype, depth), self.value(dtype, 0)]
         a, b = arms if dtype == "bool" else self.pair(dtype, depth)
-        return Value(
+        chosen = Value(
             f"({a.text} if {condition.text} else {b.text})",
             dtype,
             max(a.level, b.level, condition.level),
             lambda s: np.where(condition.of(s), *(converted(v.of(s), dtype) for v in (a, b))),
         )
+        return cast(chosen, dtype) if a.is_computed or b.is_computed else chosen
 
     def conversion(self, dtype, depth):
         source = self.value(self.pick(("bool", *INTEGERS, *REALS * 3)), depth)

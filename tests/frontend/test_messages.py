@@ -26,6 +26,15 @@ body: y = x * exp2(-times)""",
     "opaque": "inputs: {x: float32, z: float32}\noutputs: {y: float32}\nkernel: pass",
     "halves": UNARY + "axis: -1\nsplit: {x: [a, b]}\nbody: y = a + b",
     "scaled": UNARY + "attrs: {gain: float}\ndefine: {gained(v): v * gain}\nbody: y = gained(x)",
+    "helped": UNARY
+    + """\
+cython: |
+  cdef float32 up(float32 v) noexcept nogil:
+      return v + 1
+define:
+  once(v): up(v)
+  twice(v): once(once(v))
+body: y = twice(x)""",
     "echo": UNARY + "body: y = op(x, int8(x))",
 }
 

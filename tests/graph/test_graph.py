@@ -36,6 +36,12 @@ def test_a_block_is_a_third_index():
     ]
 
 
+def test_an_index_is_told_apart_from_an_attr_of_its_name():
+    assert printed("outputs: {y: float32}\nattrs: {i: float}\nbody: y = scan_sum(x) * i")[0] == (
+        "for i' in range(length())"
+    )
+
+
 def test_a_fold_is_printed_with_its_step():
     *_, fold, _ = printed("outputs: {y: float32}\nbody: y = scan(max, x, 0)")
     assert "scan(state=[state], initial=[0.0], step=[max(state, x[row, i])] for i)" in fold

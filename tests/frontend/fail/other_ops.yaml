@@ -5,6 +5,9 @@ dtypes: {T: [float16, float32]}
 define: |
   from scaled import gained, lost
 #! 3: there is no other op scaled that defines lost
+  from . import gained
+#! 3: there is no other op . that defines gained
+  from helped import twice
 body: |
   a1 = sum(x)
 #! 8: sum works along other rows than its caller does | reduce_sum
@@ -22,4 +25,6 @@ body: |
 #! 8: halves has shapes of its own
   a8 = gained(x)
 #! 8: gained reads gain of scaled, so it cannot be imported
+  a9 = twice(x)
+#! 8: up is inline Cython of helped, so a function that calls it cannot be imported
   y = x
