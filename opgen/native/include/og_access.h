@@ -13,6 +13,13 @@
 #define OG_MOVE_BYTES 16
 #endif
 
+#if defined(__AVX512BW__)
+#define OG_WIDEST_BYTES 64
+#else
+#define OG_WIDEST_BYTES OG_MOVE_BYTES
+#endif
+
+typedef OG_VECTOR_OF(long long, OG_WIDEST_BYTES / 8) og_widest;
 typedef OG_VECTOR_OF(long long, OG_MOVE_BYTES / 8) og_moved;
 typedef OG_VECTOR_OF(long long, 2) og_moved_16;
 
@@ -26,6 +33,13 @@ typedef OG_VECTOR_OF(long long, 2) og_moved_16;
 OG_INLINE void og_move(void *to, const void *from, size_t bytes) {
     OG_EACH_MOVE (offset, bytes, OG_MOVE_BYTES)
         *(og_moved *)((char *)to + offset) = *(const og_moved *)((const char *)from + offset);
+}
+
+/* For lanes that a loop reads next. It would stall on each 64-byte load of two 32-byte stores. */
+OG_INLINE void og_move_wide(void *to, const void *from, size_t bytes) {
+    if (bytes < OG_WIDEST_BYTES) return og_move(to, from, bytes);
+    OG_EACH_MOVE (offset, bytes, OG_WIDEST_BYTES)
+        *(og_widest *)((char *)to + offset) = *(const og_widest *)((const char *)from + offset);
 }
 
 OG_INLINE void *og_at(og_stream stream, int64_t group, int64_t block) {
@@ -93,23 +107,23 @@ OG_WRITER(bool_from_int32, og_bool, og_pack_int32, int32_t)
 OG_WRITER(bool_from_int64, og_bool, og_pack_int64, int64_t)
 
 /* The two ways meet in `either`, which the compiler can hold in registers; `lanes` it cannot. */
-#define OG_READER(N, Lane)                                                                    \
+#define OG_READER(N, Lane, Either)                                                            \
     OG_INLINE void og_read_##N(Lane *lanes, og_stream stream, int64_t group, int64_t block) { \
-        og_moved either[OG_LANES * sizeof(Lane) / OG_MOVE_BYTES];                             \
+        Either either[OG_LANES * sizeof(Lane) / sizeof(Either)];                              \
         if (__builtin_expect(stream.widened, 0))                                              \
-            og_move(either, og_at(stream, group, block), sizeof(either));                     \
+            og_move_wide(either, og_at(stream, group, block), sizeof(either));                \
         else og_load_##N((Lane *)either, og_fetch(stream, group, block, sizeof(og_##N)));     \
-        og_move(lanes, either, sizeof(either));                                               \
+        og_move_wide(lanes, either, sizeof(either));                                          \
     }
 
-OG_READER(float16, float)
-OG_READER(bfloat16, float)
-OG_READER(float8_e4m3fn, float)
-OG_READER(float8_e5m2, float)
-OG_READER(hifloat8, float)
-OG_READER(float8_e8m0fnu, float)
-OG_READER(float4_e2m1fn, float)
-OG_READER(int4, int8_t)
+OG_READER(float16, float, og_widest)
+OG_READER(bfloat16, float, og_widest)
+OG_READER(float8_e4m3fn, float, og_widest)
+OG_READER(float8_e5m2, float, og_widest)
+OG_READER(hifloat8, float, og_widest)
+OG_READER(float8_e8m0fnu, float, og_widest)
+OG_READER(float4_e2m1fn, float, og_widest)
+OG_READER(int4, int8_t, og_moved)
 
 #define OG_CODE_READER(N)                                                                       \
     OG_INLINE void og_read_codes_##N(og_##N *lanes, og_stream stream, int64_t group,            \
@@ -140,10 +154,11 @@ OG_CODE_READER(bfloat16)
     } while (0)
 
 /* A per-row value, for each lane of a group. */
-#define og_get_row(lanes, tile, group, slot)                                                    \
-    do {                                                                                        \
-        if ((tile)->along) og_fill(lanes, OG_SLOT(lanes, (tile)->row + (slot))[group]);         \
-        else og_move(lanes, (tile)->row + (group) * (tile)->row_slots + (slot), sizeof(lanes)); \
+#define og_get_row(lanes, tile, group, slot)                                            \
+    do {                                                                                \
+        if ((tile)->along) og_fill(lanes, OG_SLOT(lanes, (tile)->row + (slot))[group]); \
+        else og_move_wide(lanes, (tile)->row + (group) * (tile)->row_slots + (slot),    \
+                          sizeof(lanes));                                               \
     } while (0)
 
 /* The first row fills every lane, so that `finish` never meets a value that no row had. */
@@ -160,19 +175,19 @@ OG_CODE_READER(bfloat16)
 OG_DTYPES(OG_PUTTER)
 
 /* The state of a scan. Along a row it is carried in lane 0. */
-#define og_put_row(tile, group, slot, lanes)                                                   \
-    do {                                                                                       \
-        if (!(tile)->along)                                                                    \
-            og_move((tile)->row + (group) * (tile)->row_slots + (slot), lanes, sizeof(lanes)); \
-        else if ((tile)->index) OG_SLOT(lanes, (tile)->row + (slot))[group] = (lanes)[0];      \
-        else og_put_lane(OG_SLOT(lanes, (tile)->row + (slot)), group, (lanes)[0]);             \
+#define og_put_row(tile, group, slot, lanes)                                                        \
+    do {                                                                                            \
+        if (!(tile)->along)                                                                         \
+            og_move_wide((tile)->row + (group) * (tile)->row_slots + (slot), lanes, sizeof(lanes)); \
+        else if ((tile)->index) OG_SLOT(lanes, (tile)->row + (slot))[group] = (lanes)[0];           \
+        else og_put_lane(OG_SLOT(lanes, (tile)->row + (slot)), group, (lanes)[0]);                  \
     } while (0)
 
 #define og_get_total(lanes, tile, group, slot) \
-    og_move(lanes, (tile)->totals + (group) * (tile)->total_slots + (slot), sizeof(lanes))
+    og_move_wide(lanes, (tile)->totals + (group) * (tile)->total_slots + (slot), sizeof(lanes))
 
 #define og_put_total(tile, group, slot, lanes) \
-    og_move((tile)->totals + (group) * (tile)->total_slots + (slot), lanes, sizeof(lanes))
+    og_move_wide((tile)->totals + (group) * (tile)->total_slots + (slot), lanes, sizeof(lanes))
 
 /* Set by the runtime when it loads the kernel. */
 static __attribute__((unused)) const og_services *og_runtime;
