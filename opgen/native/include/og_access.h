@@ -175,12 +175,13 @@ OG_CODE_READER(bfloat16)
 OG_DTYPES(OG_PUTTER)
 
 /* The state of a scan. Along a row it is carried in lane 0. */
-#define og_put_row(tile, group, slot, lanes)                                                        \
-    do {                                                                                            \
-        if (!(tile)->along)                                                                         \
-            og_move_wide((tile)->row + (group) * (tile)->row_slots + (slot), lanes, sizeof(lanes)); \
-        else if ((tile)->index) OG_SLOT(lanes, (tile)->row + (slot))[group] = (lanes)[0];           \
-        else og_put_lane(OG_SLOT(lanes, (tile)->row + (slot)), group, (lanes)[0]);                  \
+#define og_put_row(tile, group, slot, lanes)                                              \
+    do {                                                                                  \
+        if (!(tile)->along)                                                               \
+            og_move_wide((tile)->row + (group) * (tile)->row_slots + (slot), lanes,       \
+                         sizeof(lanes));                                                  \
+        else if ((tile)->index) OG_SLOT(lanes, (tile)->row + (slot))[group] = (lanes)[0]; \
+        else og_put_lane(OG_SLOT(lanes, (tile)->row + (slot)), group, (lanes)[0]);        \
     } while (0)
 
 #define og_get_total(lanes, tile, group, slot) \
