@@ -196,9 +196,9 @@
 
 - ops: [gelu]
   libraries: [torch]
-  kinds: [unexpected NaN]
+  kinds: [unexpected NaN, unexpected inf]
   verdict: wrong
-  why: "`gelu(-inf)` is NaN; the limit is -0."
+  why: "`gelu(-inf)` is NaN where the limit is -0, and float32 3e38 can give inf."
 
 - ops: [layer_norm]
   libraries: [torch]
@@ -234,6 +234,21 @@
   kinds: [shape]
   verdict: wrong
   why: "`equal_nan` does not merge bfloat16 NaNs."
+
+- ops: [add, subtract, multiply, divide, remainder, pow, equal, less]
+  dtypes: [mixed]
+  kinds: [off by one, wrong value, wrong sign, sign of zero, subnormal flushed, NaN lost,
+          unexpected NaN, unexpected inf]
+  verdict: wrong
+  why: &rounded_first >-
+    An integer is rounded to a float before it is used. 65534 is inf in float16, and 2^53 + 1
+    equals 2^53 in float64.
+- ops: [mean, softmax]
+  libraries: [torch]
+  dtypes: *integers
+  kinds: [wrong value]
+  verdict: wrong
+  why: *rounded_first
 
 # ---- Lower accuracy
 
@@ -272,6 +287,12 @@
   kinds: [wrong value, wrong sign, NaN lost, inf lost]
   verdict: less accurate
   why: Exponents are rounded to 16 bits, which the power magnifies; a fraction can become whole.
+
+- ops: [logspace]
+  libraries: [numpy]
+  kinds: [NaN lost]
+  verdict: less accurate
+  why: An exponent can round to a whole number, which a negative base then accepts.
 
 - ops: [cast]
   libraries: [torch]
@@ -315,6 +336,8 @@
     An intermediate value overflows, underflows or is rounded. For `add` and `subtract` this is
     only with `alpha`.
 - {ops: [swiglu, dynamic_quant], libraries: [torch], kinds: *gross, verdict: formula, why: *formula}
+
+- {ops: [dynamic_quant], libraries: [torch], kinds: [off by one], verdict: formula, why: *formula}
 
 - ops: [quantize_linear, mx_quant]
   kinds: [wrong value, sign of zero]

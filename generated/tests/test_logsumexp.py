@@ -65,6 +65,7 @@ suite = Suite(
             "logsumexp(float64([[0, -45.1, -50], [-680.7, 1e-300, -inf], [0, 0, -45], [0, -9, "
             "-12]]), 1)"
         ),
+        "logsumexp(float64([[3e-15, -32.5], [1.5e-15, -16.5]]), 1)",
         "logsumexp(float32(np.log([0.1, 0.2, 0.3, 0.4])))",
         "logsumexp(bfloat16([0, -45]))",
     ],

@@ -25,7 +25,22 @@ less:
   y = x < other -> y = -(x < other): *truth
 logical_and:
   y = x and other -> y = -(x and other): *truth
+dynamic_quant:
+  saturate=True -> saturate=False: >-
+    No finite quotient exceeds the largest code by more than a float32 rounding, so none overflows.
+rms_norm:
+  define 1023 + 40 -> 1023 + 41: The scale is a power of two, with far more than a bit to spare.
+sum:
+  define wide_sum(v) -> wide_mean(v) (2): >-
+    This one only chooses the route. They are finite together, but for an empty row, which gives 0
+    on both routes.
+var_mean:
+  define square_guard(v, 0) -> square_guard(v, 1): >-
+    Tiny rows are then scaled by 2^40, so a square underflows only if it is far below any result.
+log_softmax:
+  -20 -> -21: &margin The careful route is promised below 2^-21, and starts a bit earlier to be safe.
 logsumexp:
+  -20 -> -21: *margin
   peak if isfinite(peak) else 0 -> peak if isfinite(peak) else 1: >-
     Where the peak is inf, -inf or NaN, so is the result, whatever finite shift is used.
 swiglu:
