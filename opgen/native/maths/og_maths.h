@@ -16,27 +16,8 @@
 #include "og_base.h"
 #include "og_maths_polynomials.h"
 
-#define OG_REAL float
-#define OG_WORD uint32_t
-#define OG_TYPED(name) name##_float32
-#define OG_BY_TYPE(float32, float64) ((float)(float32))
-#define OG_FRACTION_BITS 23
-#define OG_BIAS 127
-#define OG_FMA __builtin_fmaf
-#define OG_ABS __builtin_fabsf
-#define OG_FROM_BITS og_float32_from_bits
-#include "og_maths_generic.h"
-
-#define OG_REAL double
-#define OG_WORD uint64_t
-#define OG_TYPED(name) name##_float64
-#define OG_BY_TYPE(float32, float64) ((double)(float64))
-#define OG_FRACTION_BITS 52
-#define OG_BIAS 1023
-#define OG_FMA __builtin_fma
-#define OG_ABS __builtin_fabs
-#define OG_FROM_BITS og_float64_from_bits
-#include "og_maths_generic.h"
+#define OG_GENERIC "og_maths_generic.h"
+#include "og_each_real.h"
 
 #include "og_maths_pow.h"
 

@@ -1,21 +1,4 @@
-/* The functions that float32 and float64 share. og_maths.h includes this once for each, with the
-   macros that describe the type; they are undefined at the end. */
-
-#define OG_BITS OG_TYPED(og_bits)
-#define OG_POLYNOMIAL(name) OG_TYPED(og_##name##_polynomial)
-#define OG_LIMITS OG_TYPED(og_maths_limits)
-#define OG_CHOOSE OG_TYPED(og_maths_choose)
-#define OG_MASK OG_TYPED(og_maths_mask)
-#define OG_HALF ((OG_REAL)0.5)
-#define OG_INFINITY ((OG_REAL)__builtin_inf())
-#define OG_SIGN_SHIFT (8 * sizeof(OG_WORD) - 1)
-#define OG_EXPONENT_UNIT ((OG_WORD)1 << OG_FRACTION_BITS)
-#define OG_LOG2_E ((OG_REAL)0x1.71547652b82fep0)
-#define OG_LN2 ((OG_REAL)0x1.62e42fefa39efp-1)
-#define OG_LN2_LOW OG_BY_TYPE(-0x1.05c61p-29, 0x1.abc9e3b39803fp-56)
-
-/* Adding this rounds to a whole number, and leaves that number in the low bits of the sum. */
-#define OG_ROUNDER OG_BY_TYPE(0x1.8p23, 0x1.8p52)
+/* The functions that float32 and float64 share, for og_each_real.h. Part of og_maths.h. */
 
 /* gcc makes one minps or maxps of a comparison and a choice only when it does not know the limit;
    a known one costs a blend, and a copy of the code that follows. It cannot see into a weak
@@ -82,8 +65,6 @@ OG_INLINE OG_REAL OG_TYPED(og_add_sign)(OG_REAL magnitude, OG_REAL x) {
 }
 
 /* ---- Exponentials ---- */
-
-#define OG_SCALE_ROUNDER (OG_ROUNDER + 2 * OG_BIAS)
 
 /* value * 2^n, where rounded = n + OG_SCALE_ROUNDER. Two factors reach subnormals and overflow. */
 OG_INLINE OG_REAL OG_TYPED(og_exp_scale)(OG_REAL value, OG_REAL rounded) {
@@ -287,27 +268,3 @@ OG_INLINE OG_REAL OG_TYPED(og_pow_special)(OG_REAL magnitude, OG_REAL x, OG_REAL
     magnitude = OG_CHOOSE((y == 0) | (OG_ABS(x) == 1), 1, magnitude);
     return OG_FROM_BITS(OG_BITS(magnitude) | (sign & whole) | (undefined & ~whole));
 }
-
-#undef OG_REAL
-#undef OG_WORD
-#undef OG_TYPED
-#undef OG_BY_TYPE
-#undef OG_FRACTION_BITS
-#undef OG_BIAS
-#undef OG_FMA
-#undef OG_ABS
-#undef OG_FROM_BITS
-#undef OG_BITS
-#undef OG_POLYNOMIAL
-#undef OG_HALF
-#undef OG_INFINITY
-#undef OG_SIGN_SHIFT
-#undef OG_EXPONENT_UNIT
-#undef OG_LOG2_E
-#undef OG_LN2
-#undef OG_LN2_LOW
-#undef OG_ROUNDER
-#undef OG_SCALE_ROUNDER
-#undef OG_LIMITS
-#undef OG_CHOOSE
-#undef OG_MASK
