@@ -47,6 +47,10 @@ test:
       wide = total.astype(jnp.promote_types(T, jnp.float32))
       y = wide * jax.lax.rsqrt(jnp.mean(wide * wide, -1, keepdims=True) + eps)
       y = (y if weight is None else y * weight).astype(T)
+  textbook: |
+    total = x + residual
+    y = total * (1 / np.sqrt(np.mean(total * total, -1, keepdims=True) + eps))
+    y = y if weight is None else y * weight
   examples:
     - add_rms_norm(float32([0, -3]), float32([1, -4]), float32([10, 5]), 0) == (float32([2, -7]), float32([1, -7]))
     - add_rms_norm(bfloat16([256, 256]), bfloat16([1, 0]), eps=0) == (bfloat16([1, 1]), bfloat16([256, 256]))

@@ -39,6 +39,7 @@ test:
     numpy: np.cumsum(x, axis, out=out)
     torch: torch.cumsum(x, axis, out=out)
     jax: jnp.cumsum(x, axis, dtype=R)
+  textbook: y = x.cumsum(axis)
   examples:
     - cumsum(int8([[100, 1], [100, 2]]), axis=0) == int64([[100, 1], [200, 3]])
     - cumsum(float16([60000, 60000, -60000])) == float16([60000, inf, 60000])

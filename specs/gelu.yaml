@@ -60,6 +60,11 @@ test:
       y = np.multiply(0.5 * x, 1 + share, out=out, dtype=T)
     torch: F.gelu(x, approximate=approximate)
     jax: jax.nn.gelu(jnp.asarray(x, T), approximate=approximate == "tanh")
+  textbook: |
+    if approximate == "tanh":
+        y = 0.5 * x * (1 + np.tanh(math.sqrt(2 / pi) * (x + 0.044715 * x**3)))
+    else:
+        y = 0.5 * x * (1 + erf(x / math.sqrt(2)))
   examples:
     - gelu(float32([1, -1])) == float32([0.841344746, -0.158655254])
     - gelu(float32([1, -1]), "tanh") == float32([0.841191991, -0.158808009])

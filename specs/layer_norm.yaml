@@ -74,6 +74,11 @@ test:
       y = jax.nn.standardize(x.astype(jnp.promote_types(T, jnp.float32)), -1, epsilon=eps)
       y = y if weight is None else y * weight
       y = (y if bias is None else y + bias).astype(T)
+  textbook: |
+    centred = x - x.mean(-1, keepdims=True)
+    y = centred * (1 / np.sqrt(np.mean(centred * centred, -1, keepdims=True) + eps))
+    y = y if weight is None else y * weight
+    y = y if bias is None else y + bias
   examples:
     - layer_norm(float32([1, 5]), float32([2, 3]), float32([10, 20]), eps=0) == float32([8, 23])
     - layer_norm(float32([[16777214, 16777215], [3e38, -3e38]]), eps=0) == float32([[-1, 1], [1, -1]])

@@ -61,6 +61,9 @@ test:
       y -= np.log(np.exp(y).sum(axis, keepdims=True))
     torch: torch.log_softmax(x, axis, dtype=T, out=out)
     jax: jax.nn.log_softmax(x, axis)
+  textbook: |
+    shifted = x - x.max(axis, keepdims=True)
+    y = shifted - np.log(np.exp(shifted).sum(axis, keepdims=True))
   examples:
     - log_softmax(float32([1e30, 1e30])) == float32([-0.6931472, -0.6931472])
     - log_softmax(float32([0, -45])) == float32([-2.86251858e-20, -45])

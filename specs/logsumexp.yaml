@@ -73,6 +73,10 @@ test:
       y = np.add(np.log(total), peak.reshape(total.shape), out=out)
     torch: torch.logsumexp(x, tuple(range(x.ndim)) if axis is None else axis, keepdims, out=out)
     jax: jax.nn.logsumexp(x, axis, keepdims=keepdims)
+  textbook: |
+    top = x.max(axis, keepdims=True)
+    y = top + np.log(np.exp(x - top).sum(axis, keepdims=True))
+    y = y if keepdims else y.squeeze(axis)
   examples:
     - logsumexp(float32([1000, 1000])) == float32(1000.693147)
     - logsumexp(float32([0, -45])) == float32(2.86251858e-20)

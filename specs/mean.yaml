@@ -26,6 +26,7 @@ test:
     numpy: np.mean(x, axis, out=out, keepdims=keepdims)
     torch: torch.mean(x, axis, keepdims, dtype=T, out=out)
     jax: jnp.mean(x, axis, keepdims=keepdims)
+  textbook: y = x.mean(axis, keepdims=keepdims)
   examples:
     - mean(int32([[1, 2], [3, 6]]), axis=1) == float32([1.5, 4.5])
     - mean(float64([1.5e308, 1.5e308, 1.5e308])) == float64(1.5e308)

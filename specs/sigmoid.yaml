@@ -20,6 +20,7 @@ test:
     numpy: np.reciprocal(1 + np.exp(np.negative(x, dtype=T)), out=out)
     torch: torch.sigmoid(x, out=out)
     jax: jax.nn.sigmoid(jnp.asarray(x, T))
+  textbook: y = 1 / (1 + np.exp(-x))
   examples:
     - sigmoid(float32([0, 1, -inf, inf, nan])) == float32([0.5, 0.731058579, 0, 1, nan])
     - sigmoid(float32([-100])) == float32([3.720076e-44])

@@ -31,6 +31,9 @@ test:
       y /= y.sum(axis, keepdims=True)
     torch: torch.softmax(x, axis, dtype=T, out=out)
     jax: jax.nn.softmax(x, axis)
+  textbook: |
+    power = np.exp(x - x.max(axis, keepdims=True))
+    y = power * (1 / power.sum(axis, keepdims=True))
   examples:
     - softmax(float32([1000, -inf, 1000])) == float32([0.5, 0, 0.5])
     - softmax(float32([[0, 5], [1.0986123, 5]]), axis=0) == float32([[0.25, 0.5], [0.75, 0.5]])

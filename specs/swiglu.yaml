@@ -49,6 +49,9 @@ test:
     jax: |
       gate, up = jnp.split(jnp.asarray(x, T), 2, axis=-1)
       y = jax.nn.silu(gate) * up
+  textbook: |
+    gate, up = np.split(x, 2, axis=-1)
+    y = gate * (1 / (1 + np.exp(-gate))) * up
   examples:
     - swiglu(float32([[1, 100, 2, 3]])) == float32([[1.462117157, 300]])
     - swiglu(float32([-inf, 0, nan, 5, inf, 1])) == float32([-0.0, nan, nan])

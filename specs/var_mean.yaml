@@ -90,6 +90,10 @@ test:
       mean = mean.reshape(var.shape)
     torch: torch.var_mean(x, axis, correction=correction, keepdim=keepdims)
     jax: jnp.var(x, axis, ddof=correction, keepdims=keepdims), jnp.mean(x, axis, keepdims=keepdims)
+  textbook: |
+    centred = x - x.mean(axis, keepdims=True)
+    mean = x.mean(axis, keepdims=keepdims)
+    var = (centred * centred).sum(axis, keepdims=keepdims) / (x.size // mean.size - correction)
   examples:
     - var_mean(float32([1, 2, 6])) == (float32(7), float32(3))
     - var_mean(int32([[1, 3], [5, 5]]), axis=1, correction=0) == (float32([1, 0]), float32([2, 5]))

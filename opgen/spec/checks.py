@@ -22,6 +22,7 @@ def read_checks(draft: Draft, node: YamlNode | None) -> Checks:
     peers = draft.keyed(nodes["peers"], keys.PEERS, "`peers`") if "peers" in nodes else {}
     reference = draft.python(nodes.get("reference"), "exec")
     canonical = draft.python(nodes.get("canonical"), "exec")
+    textbook = draft.python(nodes.get("textbook"), "exec")
     peer_code = {name: draft.python(peer, "exec") for name, _, peer in peers.values()}
     measures: list[Text] = []
     checks = Checks(
@@ -33,9 +34,10 @@ def read_checks(draft: Draft, node: YamlNode | None) -> Checks:
         cases=_expressions(draft, nodes.get("cases")),
         peers={name: code.value for name, code in peer_code.items() if code},
         canonical=canonical.value if canonical else "",
+        textbook=textbook.value if textbook else "",
     )
     _check_comparisons(draft, reference, measures)
-    for code in [canonical, *peer_code.values()]:
+    for code in [canonical, textbook, *peer_code.values()]:
         _check_comparisons(draft, code)
     return checks
 

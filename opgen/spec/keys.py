@@ -76,6 +76,7 @@ TEST = {
     "domain": Key("domain", "The [low, high] of generated values, by input or numeric attr."),
     "tolerance": Key("tolerances", "The error allowed; results must be exact without it."),
     "conform_tolerance": Key("tolerances", "The error allowed to other implementations only."),
+    "textbook": Key("code", "NumPy code for the usual formula, whose roundings a device may make."),
     "canonical": Key("code", "NumPy code that turns any valid result into the reference's."),
     "cases": Key("calls", "More calls of the op, judged by the reference."),
     "peers": Key("peers", "The same op in other libraries, for conformance and benchmarks."),

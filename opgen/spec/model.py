@@ -69,6 +69,7 @@ class Checks:
     peers: Mapping[str, str] = field(default_factory=dict)  # library -> Python
     canonical: str = ""  # Python: turns any valid result into the reference's
     conform_tolerances: tuple[Tolerance, ...] = ()  # tried first, in conformance runs only
+    textbook: str = ""  # Python: the usual formula, whose roundings a device may make
 
 
 @dataclass(frozen=True)
