@@ -1,40 +1,17 @@
-"""Fit the polynomials of og_maths.h and write them to og_maths_polynomials.h.
-
-Each is a weighted minimax fit, by the Remez exchange on a fixed grid. Coefficients are rounded
-one at a time, lowest first, and the rest are fitted again to absorb that rounding.
-A rational function is two polynomials: its numerator is fitted to its rounded denominator.
-"""
+"""Fit the polynomials of opgen/native/maths, and write the two headers that hold them."""
 
 import argparse
 import sys
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypeAlias
 
 from mpmath import mp  # type: ignore[import-untyped, unused-ignore]
 
-Real: TypeAlias = Any
+from tools.minimax import SIGNIFICAND_BITS, Fit, Real, rational_fits, solve
 
-HEADER = Path(__file__).resolve().parents[1] / "opgen/native/maths/og_maths_polynomials.h"
-SIGNIFICAND_BITS = {"float32": 24, "float64": 53}
+FOLDER = Path(__file__).resolve().parents[1] / "opgen/native/maths"
 WORKING_BITS = 256
-GRID_POINTS = 400  # even, so that no point is the zero in the middle of a symmetric interval
 LONGEST_CHAIN = 6  # above this degree, two chains in x^2 are worth their extra multiplication
-
-
-@dataclass(frozen=True)
-class Fit:
-    """Minimise the largest `weight(x) * |polynomial(x) - target(x)|` over the interval."""
-
-    name: str
-    dtype: str
-    formula: str
-    degree: int
-    interval: tuple[float, float]
-    target: Callable[[Real], Real]
-    weight: Callable[[Real], Real]
-    given: tuple[float, ...] = ()  # the coefficients, lowest first, if they are settled already
 
 
 def binade(value: Real) -> Real:
@@ -202,7 +179,7 @@ def power_fits() -> Iterator[Fit]:
     )
 
 
-def all_fits() -> Iterator[Fit]:
+def common_fits() -> Iterator[Fit]:
     for dtype in SIGNIFICAND_BITS:
         yield from exponential_fits(dtype)
         yield from logarithm_fits(dtype)
@@ -211,115 +188,91 @@ def all_fits() -> Iterator[Fit]:
     yield from power_fits()
 
 
-def alternating_peaks(errors: list[Real], floor: Real, count: int) -> list[int]:
-    """Indices of `count` peaks of alternating sign, none below `floor`, the largest among them."""
-    peaks: list[int] = []
-    for index, error in enumerate(errors):
-        if abs(error) < floor:
-            continue
-        if not peaks or (error > 0) != (errors[peaks[-1]] > 0):
-            peaks.append(index)
-        elif abs(error) > abs(errors[peaks[-1]]):
-            peaks[-1] = index
-    while len(peaks) > count:
-        peaks.pop(0 if abs(errors[peaks[0]]) < abs(errors[peaks[-1]]) else -1)
-    return peaks
+def odd_tail(name: str, dtype: str, degree: int, end: float) -> Fit:
+    """What follows the first term of an odd function, to a relative error of the whole."""
 
+    def ratio(square: Real) -> Real:
+        return getattr(mp, name)(mp.sqrt(square)) / mp.sqrt(square)
 
-def remez(
-    grid: list[Real], values: list[Real], weights: list[Real], reference: list[int]
-) -> tuple[list[Real], list[int]]:
-    """The minimax coefficients, lowest first, and the error's peaks, from a guess at the peaks."""
-    terms = len(reference) - 1
-    for _ in range(1000):
-        rows = [
-            [grid[index] ** power for power in range(terms)] + [(-1) ** row / weights[index]]
-            for row, index in enumerate(reference)
-        ]
-        *coefficients, level = mp.lu_solve(rows, [values[index] for index in reference])
-        errors = [
-            weight * (mp.polyval(coefficients[::-1], x) - value)
-            for x, value, weight in zip(grid, values, weights, strict=True)
-        ]
-        if max(map(abs, errors)) <= 1.001 * abs(level):
-            return coefficients, reference
-        reference = alternating_peaks(errors, 0.999999 * abs(level), terms + 1)
-    raise ArithmeticError("the Remez exchange did not converge")
-
-
-def sampled(fit: Fit) -> tuple[list[Real], list[Real], list[Real]]:
-    """The grid, and the target and the weight at each of its points."""
-    low, high = map(mp.mpf, fit.interval)
-    angles = (mp.mpf(2 * index + 1) / (2 * GRID_POINTS) for index in range(GRID_POINTS))
-    grid = [low + (high - low) * (1 - mp.cospi(angle)) / 2 for angle in angles]
-    return grid, [fit.target(x) for x in grid], [fit.weight(x) for x in grid]
-
-
-def best_denominator(fit: Fit) -> list[Real]:
-    """That of the minimax rational function, lowest first, from 1, and one degree above `fit`'s."""
-    grid, values, weights = sampled(fit)
-    terms, count = fit.degree + 1, 2 * fit.degree + 3
-    reference = [round((GRID_POINTS - 1) * (row / count) ** 1.5) + row for row in range(count)]
-    below = [mp.one]
-    for _ in range(100):
-        # The level multiplies the denominator, so the last one stands in until they agree.
-        for _ in range(6):
-            rows = [
-                [grid[index] ** power for power in range(terms)]
-                + [-values[index] * grid[index] ** (power + 1) for power in range(terms)]
-                + [(-1) ** row * mp.polyval(below[::-1], grid[index]) / weights[index]]
-                for row, index in enumerate(reference)
-            ]
-            *found, level = mp.lu_solve(rows, [values[index] for index in reference])
-            above, below = found[:terms], [mp.one, *found[terms:]]
-        errors = [
-            weight * (mp.polyval(above[::-1], x) / mp.polyval(below[::-1], x) - value)
-            for x, value, weight in zip(grid, values, weights, strict=True)
-        ]
-        if max(map(abs, errors)) <= 1.01 * abs(level):
-            return below
-        reference = alternating_peaks(errors, 0.9 * abs(level), count)
-    raise ArithmeticError("the rational Remez exchange did not converge")
-
-
-def rational_fits(fit: Fit) -> Iterator[Fit]:
-    exact = best_denominator(fit)
-    with mp.workprec(SIGNIFICAND_BITS[fit.dtype]):
-        below = [+coefficient for coefficient in exact]
-
-    def denominator(x: Real) -> Real:
-        return mp.polyval(below[::-1], x)
-
-    yield replace(
-        fit,
-        name=f"{fit.name}_numerator",
-        formula=f"{fit.formula}, times the next polynomial",
-        target=lambda x: fit.target(x) * denominator(x),
-        weight=lambda x: fit.weight(x) / denominator(x),
-    )
-    yield replace(
-        fit,
-        name=f"{fit.name}_denominator",
-        formula="The denominator of the last polynomial",
-        degree=fit.degree + 1,
-        given=tuple(map(float, below)),
+    formula = f"({name}(r) - r) / r^3, where x = r^2"
+    return Fit(
+        name,
+        dtype,
+        formula,
+        degree,
+        (0, end**2),
+        lambda x: (ratio(x) - 1) / x,
+        lambda x: x / ratio(x),
     )
 
 
-def solve(fit: Fit) -> tuple[list[float], Real]:
-    """The rounded coefficients, lowest first, and their largest weighted error."""
-    grid, values, weights = sampled(fit)
-    coefficients = []
-    peaks = [index * (GRID_POINTS - 1) // (fit.degree + 1) for index in range(fit.degree + 2)]
-    while len(peaks) > 1:
-        (lowest, *_), peaks = remez(grid, values, weights, peaks)
-        peaks.remove(min(peaks, key=lambda index: abs(grid[index])))
-        with mp.workprec(SIGNIFICAND_BITS[fit.dtype]):
-            lowest = +lowest
-        coefficients.append(float(lowest))
-        values = [(value - lowest) / x for x, value in zip(grid, values, strict=True)]
-        weights = [weight * abs(x) for x, weight in zip(grid, weights, strict=True)]
-    return coefficients, max(abs(v * w) for v, w in zip(values, weights, strict=True))
+def even_tail(name: str, dtype: str, degree: int, end: float) -> Fit:
+    formula, function = f"({name}(r) - 1) / r^2, where x = r^2", getattr(mp, name)
+    return Fit(
+        name,
+        dtype,
+        formula,
+        degree,
+        (0, end**2),
+        lambda x: (function(mp.sqrt(x)) - 1) / x,
+        lambda x: x,
+    )
+
+
+def log_gamma_fits(prefix: str, near: int, far: int, sinc: int) -> Iterator[Fit]:
+    """Both dtypes work in float64, and float32 has the short polynomials."""
+
+    def stirling(x: Real) -> Real:
+        a = 1 / mp.sqrt(x)
+        return a * (mp.loggamma(a) - (a - 0.5) * mp.log(a) + a - mp.log(2 * mp.pi) / 2)
+
+    yield Fit(
+        f"{prefix}lgamma_near",
+        "float64",
+        "lgamma(x + 2) / (x (x + 1))",
+        near,
+        (-1, 1),
+        lambda x: mp.loggamma(x + 2) / (x * (x + 1)),
+        lambda x: 2,
+    )
+    yield Fit(
+        f"{prefix}lgamma_far",
+        "float64",
+        "a (lgamma(a) - (a - 1/2) log(a) + a - log(2 pi) / 2), where x = 1 / a^2",
+        far,
+        (0, 1 / 9),
+        stirling,
+        mp.sqrt,
+    )
+    yield Fit(
+        f"{prefix}sinc",
+        "float64",
+        "(sin(pi d) / (pi d) - 1) / d^2, where x = d^2",
+        sinc,
+        (0, 0.25),
+        lambda x: (mp.sincpi(mp.sqrt(x)) - 1) / x,
+        lambda x: x,
+    )
+
+
+def further_fits() -> Iterator[Fit]:
+    for dtype in SIGNIFICAND_BITS:
+        single = dtype == "float32"
+        # A rounded multiple of pi/2 can leave a little more than pi/4.
+        reduced = 0.795 if single else 0.786
+        yield odd_tail("sin", dtype, 2 if single else 5, reduced)
+        yield even_tail("cos", dtype, 3 if single else 6, reduced)
+        yield odd_tail("asin", dtype, 4 if single else 11, 0.5)
+        yield odd_tail("atan", dtype, 7 if single else 19, 1)
+        yield odd_tail("sinh", dtype, 1 if single else 4, 0.3467)
+        yield even_tail("cosh", dtype, 2 if single else 5, 0.3467)
+        yield Fit("cbrt", dtype, "x^(-1/3)", 4, (0.707, 1.415), lambda x: 1 / mp.cbrt(x), mp.cbrt)
+    yield from log_gamma_fits("short_", 13, 3, 4)
+    yield from log_gamma_fits("", 27, 11, 7)
+
+
+# Every kernel reads the first, and only those that need one of its functions read the second.
+HEADERS = {"og_maths_polynomials.h": common_fits, "og_further_polynomials.h": further_fits}
 
 
 def render(fit: Fit) -> str:
@@ -352,26 +305,29 @@ def render(fit: Fit) -> str:
     )
 
 
-def header_text() -> str:
+def header_text(name: str) -> str:
     with mp.workprec(WORKING_BITS):
-        functions = "\n".join(render(fit) for fit in all_fits())
+        functions = "\n".join(render(fit) for fit in HEADERS[name]())
+    guard = name.upper().replace(".", "_")
     return (
         "/* Written by tools/fit_coefficients.py. Do not edit. */\n"
-        "#ifndef OG_MATHS_POLYNOMIALS_H\n#define OG_MATHS_POLYNOMIALS_H\n\n"
+        f"#ifndef {guard}\n#define {guard}\n\n"
         f'#include "og_base.h"\n\n{functions}\n#endif\n'
     )
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=HEADERS, help="leave the other header alone")
     parser.add_argument("--check", action="store_true", help="write nothing; exit 1 if stale")
-    check = parser.parse_args().check
-    text = header_text()
-    if not check:
-        HEADER.write_text(text)
-    elif not HEADER.exists() or HEADER.read_text() != text:
-        print(f"{HEADER.name} is stale: run tools/fit_coefficients.py", file=sys.stderr)
-        return 1
+    options = parser.parse_args()
+    for name in [options.only] if options.only else HEADERS:
+        path, text = FOLDER / name, header_text(name)
+        if not options.check:
+            path.write_text(text)
+        elif not path.exists() or path.read_text() != text:
+            print(f"{name} is stale: run python -m tools.fit_coefficients", file=sys.stderr)
+            return 1
     return 0
 
 

@@ -1,7 +1,7 @@
 /* The loops of sweep_float32.py. */
 #include <math.h>
 
-#include "og_maths.h"
+#include "og_further.h"
 
 /* Consecutive bit patterns, so a run lies within one binade and is evenly spaced. */
 enum { RUN = 128 };
@@ -50,7 +50,10 @@ static void fill_expected(double (*reference)(double), const float *x, double *e
     double first = capped(reference(x[0])), last = capped(reference(x[RUN - 1]));
     double middle = capped(reference(x[RUN / 2])), slope = (last - first) / (RUN - 1);
     double bend = fabs(first + RUN / 2 * slope - middle) * per_ulp(fmin(fabs(first), fabs(last)));
-    if (bend < 0.001 || (isnan(first) && isnan(last)))
+    /* A coarser run can hold a whole wave of a sine, or poles of lgamma. */
+    int is_wavy = reference == sin || reference == cos || reference == tan || reference == lgamma;
+    int is_coarse = is_wavy && fabsf(x[0]) > 1024;
+    if ((bend < 0.001 && !is_coarse) || (isnan(first) && isnan(last)))
         for (int i = 0; i < RUN; i++) expected[i] = first + i * slope;
     else
         for (int i = 0; i < RUN; i++) expected[i] = capped(reference(x[i]));
@@ -99,6 +102,20 @@ SWEEP(log1p, expected)
 SWEEP(tanh, expected)
 SWEEP(erf, expected)
 SWEEP(erfc, expected)
+SWEEP(sin, expected)
+SWEEP(cos, expected)
+SWEEP(tan, expected)
+SWEEP(asin, expected)
+SWEEP(acos, expected)
+SWEEP(atan, expected)
+SWEEP(sinh, expected)
+SWEEP(cosh, expected)
+SWEEP(asinh, expected)
+SWEEP(acosh, expected)
+SWEEP(atanh, expected)
+SWEEP(log10, expected)
+SWEEP(cbrt, expected)
+MEASURE(lgamma, lgamma, per_ulp(x[i] < 0 && fabs(expected[i]) < 1 ? 1 : expected[i]))
 SWEEP(sigmoid, expected)
 SWEEP(softplus, expected)
 SWEEP(gelu, x)

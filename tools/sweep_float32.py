@@ -1,4 +1,4 @@
-"""Measure the float32 functions of og_maths.h on every input, against the C library's float64.
+"""Measure the float32 maths functions on every input, against the C library's float64.
 
 Prints the worst error of each in ULP, and exits with 1 if one reaches its bound. The ULP of gelu is
 that of its argument, and of normal_tail that of 1/2. A relative error is in units of 2^-23.
@@ -29,6 +29,12 @@ BOUNDS = {
     "tanh": 2,
     "erf": 2,
     "erfc": 4,
+    **dict.fromkeys(("sin", "cos", "asin", "acos", "atan"), 2),
+    **dict.fromkeys(("sinh", "cosh", "asinh", "acosh", "atanh"), 2),
+    "tan": 4,
+    "log10": 1,
+    "cbrt": 1,
+    "lgamma": 4,
     "sigmoid": 4,
     "softplus": 4,
     "gelu": 2,

@@ -25,6 +25,12 @@ _COSTS = {
     "normal_tail": 30,
     "erf": 36,
     "erfc": 50,
+    "nextafter": 12,
+    **dict.fromkeys(("sin", "cos", "asin", "acos", "atan", "hypot"), 28),
+    **dict.fromkeys(("sinh", "cosh", "tan", "atan2", "log10", "cbrt"), 38),
+    **dict.fromkeys(("asinh", "acosh", "atanh"), 60),
+    "philox": 30,
+    "lgamma": 220,
 }
 _OTHER_COSTS = {HelperCall: 30, Running: 24, State: 0, Bitcast: 0}
 
@@ -34,6 +40,8 @@ _BLOCKWISE = {
     **dict.fromkeys(("quotient", "trunc_divide"), _WIDE),
     **dict.fromkeys(("modulo", "fmod"), _WIDE + _REAL),
     "pow": GROUPS["ints"] + _REAL,
+    **dict.fromkeys(("sin", "cos", "tan"), _REAL),
+    "philox": _WIDE,
 }
 
 

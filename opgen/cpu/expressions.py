@@ -21,9 +21,12 @@ from opgen.graph.nodes import (
     is_constant,
     reachable,
 )
+from opgen.graph.operations import FURTHER
 
 # These mean the same in C as in a body. The other operators have a function each.
 _C_OPERATORS = ("+", "-", "*", "/", "&", "|", "^", "~", "==", "!=", "<", "<=", ">", ">=")
+# A kernel reads these headers only if it calls one of their functions.
+_HEADERS = {**dict.fromkeys(FURTHER, "og_further.h"), "philox": "og_random.h"}
 _LONGEST_INLINED = 44
 _SIMPLE = re.compile(r"[\w.\[\]]+|\w+\(.*\)")
 
@@ -63,6 +66,12 @@ class Externs:
         call = f"{name}({', '.join(names)})" + " != 0" * (result == "boolean")
         self.aliases[alias] = f"{result} {alias}({declared})", f"return {call}"
         return alias
+
+    @property
+    def headers(self) -> list[str]:
+        """Those that the functions need, beyond og_access.h."""
+        words = (name.split("_")[1] for name in self.declarations)
+        return sorted({_HEADERS[word] for word in words if word in _HEADERS})
 
     def use(self, name: str, result: str, parameters: Iterable[str]) -> str:
         self.declarations[name] = f"{result} {name}({', '.join(parameters)})"

@@ -174,6 +174,7 @@ def render_module(analysis: Analysis, source: str) -> KernelModule:
         formula=spec.body.value.strip().split("\n") if spec.body else [],
         abi_version=ABI_VERSION,
         externs=sorted(module.externs.declarations.values(), key=lambda line: line.split()[1]),
+        headers=module.externs.headers,
         helpers=module.spec_lines.marked(spec.cython),
         aliases=list(module.externs.aliases.values()),
         sections=module.sections,

@@ -246,7 +246,7 @@ class _PassWriter:
             if isinstance(node, Primitive) and is_blockwise(node) and node in self.arrays:
                 arrays = [self.arrays[node], *(self.as_array(arg, number) for arg in node.args)]
                 name = f"og_{node.operation.name}_block_{node.dtype}"
-                self.externs.use(name, "void", [f"{node.dtype}*"] * 3)
+                self.externs.use(name, "void", [f"{node.dtype}*"] * len(arrays))
                 phase.calls.append(f"{name}({', '.join(arrays)})")
         scans = [f for f in self.sweep.folds if f.is_ordered and self.fold_phase(f) == number]
         # What a scan or a later phase reads is computed here, a vector at a time, and kept.

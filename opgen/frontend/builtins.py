@@ -7,11 +7,21 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from opgen.dtypes import BOOL, HIFLOAT8, INT32, ROUNDING_MODES, DType, from_spelling
+from opgen.dtypes import (
+    BOOL,
+    DTYPES,
+    FLOAT32,
+    HIFLOAT8,
+    INT32,
+    ROUNDING_MODES,
+    UINT64,
+    DType,
+    from_spelling,
+)
 from opgen.frontend.exact import ExactBuilder
 from opgen.frontend.faults import BodyError
 from opgen.frontend.reductions import REDUCTIONS, Reductions
-from opgen.frontend.values import LENGTHS, Member, Weak, describe
+from opgen.frontend.values import LENGTHS, Member, Weak, describe, is_float
 from opgen.graph.nodes import ComputedAs, Decode, Node, Usually
 from opgen.graph.operations import CALLABLE
 from opgen.graph.pairs import Pair
@@ -98,6 +108,19 @@ class Builtins:
                 "for the bits of a narrow float, cast to it first: bitcast(float16(v), uint16)",
             )
         return self._build.graph.decode(self._build.graph.bitcast(node, dtype))
+
+    def random_bits(self, seed: Any, counter: Any) -> Node:
+        build, words = self._build, []
+        for role, value in (("seed", seed), ("counter", counter)):
+            if is_float(build.number(value)):
+                raise BodyError(f"the {role} must be an integer, got {describe(value)}")
+            words.append(build.cast(value, UINT64, None, None))
+        return build.graph.cast(build.graph.apply("philox", *words), DTYPES["uint32"])
+
+    def random_uniform(self, seed: Any, counter: Any) -> Node:
+        graph = self._build.graph
+        top = graph.cast(graph.apply("shift_right", self.random_bits(seed, counter), 8), INT32)
+        return graph.apply("multiply", graph.cast(top, FLOAT32), 2.0**-24)
 
     def dtype_of(self, value: Any) -> DType:
         return self._build.typed(value).dtype

@@ -21,6 +21,7 @@ from opgen.frontend.built_in import (
     prelude,
     spec_defining,
 )
+from opgen.graph.operations import FURTHER
 from opgen.spec.model import Spec, Text
 from opgen.spec.source import parse_python
 
@@ -97,7 +98,7 @@ Function = Define | Helper | Builtin | DTypeCall | OtherOp
 
 
 # These primitives rank as the prelude does, since a stored spec may have its own use for the name.
-YIELDING = ("normal_tail", "is_exact", "computed_as")
+YIELDING = ("normal_tail", "is_exact", "computed_as", "random_bits", "random_uniform", *FURTHER)
 
 
 @dataclass
@@ -116,7 +117,8 @@ class Program:
         return self.bodies.get(special) or self.bodies[None]
 
     def find(self, name: str, in_prelude: bool = False) -> Function | None:
-        """What a called name means. Ops come before the prelude, so that it can grow."""
+        """What a called name means. A project's ops come before the prelude, and the built-in
+        ones after it, so that both can grow."""
         signature = self.spec.signature
         if name in self.functions and not in_prelude:
             return self.functions[name]
@@ -124,7 +126,8 @@ class Program:
             return Builtin(name)
         if name in signature.variables or name in signature.derived or dtypes.from_spelling(name):
             return DTypeCall(name)
-        if not in_prelude and (other := self.other_spec(name)):
+        other = None if in_prelude else self.other_spec(name)
+        if other and not (name in (*YIELDING, *PUBLIC_PRELUDE) and is_built_in(other)):
             return OtherOp(other)
         if name in YIELDING:
             return Builtin(name)

@@ -41,6 +41,13 @@ _FUNCTIONS = (
     *_rows(2, "real", "copysign"),
     *_rows(3, "real", "fma pow_sum"),
 )
+# Their C is in og_further.h. Their names came after some specs had taken them.
+_FURTHER = (
+    *_rows(1, "real", "sin cos tan asin acos atan sinh cosh asinh acosh atanh log10 cbrt lgamma"),
+    *_rows(2, "real", "atan2 hypot nextafter"),
+)
+# Of a uint64 seed and counter. The word is in the low half of a uint64.
+_PHILOX = Operation("philox", 2, "bits")
 # These serve pairs.py. Each `_low` gives the low part of the result whose high part the other does.
 _OF_PAIRS = (
     *_rows(4, "real", "pair_add pair_multiply pair_divide"),
@@ -49,5 +56,6 @@ _OF_PAIRS = (
     *_rows(2, "mixed", "long_fmod"),
 )
 
-OPERATIONS = {row.name: row for row in (*_OPERATORS, *_FUNCTIONS, *_OF_PAIRS)}
-CALLABLE = {row.name: row for row in _FUNCTIONS}
+OPERATIONS = {row.name: row for row in (*_OPERATORS, *_FUNCTIONS, *_FURTHER, _PHILOX, *_OF_PAIRS)}
+CALLABLE = {row.name: row for row in (*_FUNCTIONS, *_FURTHER)}
+FURTHER = tuple(row.name for row in _FURTHER)

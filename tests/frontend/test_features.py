@@ -33,6 +33,19 @@ def test_a_projects_op_ranks_before_a_yielding_primitive(compiled):
     assert "og_normal_tail_float32" in compiled(caller).files["kernels/op.pyx"]
 
 
+@pytest.mark.parametrize("name", ["sin", "lgamma", "random_bits"])
+def test_a_later_primitive_takes_no_name_from_a_project(compiled, name):
+    unary = "inputs: {x: float32}\noutputs: {y: float32}\n"
+    made = compiled(unary + f"body: y = {name}(x)", **{name: unary + "body: y = -x"})
+    assert made.callees == (name,)
+    assert "og_further.h" not in made.files["kernels/op.pyx"]
+
+
+def test_a_seed_must_be_an_integer(compiled):
+    with pytest.raises(opgen.SpecError, match="the seed must be an integer, got a float32"):
+        compiled("inputs: {x: float32}\noutputs: {y: float32}\nbody: y = random_uniform(x, 0)")
+
+
 def rows_by_numpy(x):
     count, sums = x.shape[-1], x.cumsum(-1)
     weight = np.exp2(x.astype(float) - x.max(-1, keepdims=True))

@@ -1,7 +1,6 @@
 """og_maths.h against mpmath, C99's special values and NumPy's validation tables."""
 
 import csv
-import ctypes
 import functools
 import math
 import os
@@ -15,9 +14,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from harness import FLAGS, INCLUDES, ISA_FLAGS, compile_library, host_isas
+from measures import any_bits, assert_same, error_in_ulp, on_every_isa, positives
 from mpmath import mp
 
-TOOLS = Path(__file__).resolve().parents[2] / "tools"
+ROOT = Path(__file__).resolve().parents[2]
 DTYPES = ["float32", "float64"]
 INF, NAN = math.inf, math.nan
 
@@ -67,36 +67,7 @@ def library(isa):
     return compile_library(source(), isa, ["-Wall", "-Wextra", "-Werror", "-lm"])
 
 
-def run(name, dtype, *arguments):
-    """The function's results, once every ISA of this machine has given the same bits."""
-    columns = np.array(np.broadcast_arrays(*arguments), dtype)
-    count = columns.shape[1]
-    padded = np.ascontiguousarray(np.pad(columns, [(0, 0), (0, -count % 32)]))
-    results = []
-    for isa in host_isas():
-        out = np.empty_like(padded[0])
-        library(isa)[f"{name}_{dtype}"](out.ctypes, padded.ctypes, ctypes.c_size_t(out.size))
-        results.append(out[:count])
-        assert_same(results[-1], results[0], columns)
-    return results[0]
-
-
-def assert_same(got, expected, arguments):
-    expected = np.asarray(expected, got.dtype)
-    same = (got == expected) & (np.signbit(got) == np.signbit(expected))
-    wrong = ~(same | np.isnan(got) & np.isnan(expected))
-    assert not wrong.any(), (np.asarray(arguments)[..., wrong], got[wrong], expected[wrong])
-
-
-def error_in_ulp(got, true, dtype, magnitude=None):
-    """Infinity counts as the float after the largest."""
-    if math.isnan(got):
-        return INF
-    info = np.finfo(dtype)
-    top = mp.ldexp(1, info.maxexp)
-    got, true = (max(-top, min(mp.mpf(value), top)) for value in (got, true))
-    magnitude = min(max(abs(true if magnitude is None else magnitude), float(info.tiny)), top / 2)
-    return float(mp.ldexp(abs(got - true), info.nmant + 1 - mp.frexp(magnitude)[1]))
+run = functools.partial(on_every_isa, library)
 
 
 def assert_within(bound, name, dtype, reference, *arguments):
@@ -106,17 +77,6 @@ def assert_within(bound, name, dtype, reference, *arguments):
             true = reference(*map(mp.mpf, row))
             error = error_in_ulp(got, true, dtype, 0.5 if name == "normal_tail" else None)
             assert error < bound, f"{name}{row} = {got} is {error} ULP from {true}"
-
-
-def any_bits(rng, dtype, count):
-    return np.frombuffer(rng.bytes(count * np.dtype(dtype).itemsize), dtype)
-
-
-def positives(rng, dtype, count):
-    """Spread evenly over the binades, subnormal ones included."""
-    info = np.finfo(dtype)
-    exponents = rng.integers(info.minexp - info.nmant, info.maxexp, count)
-    return np.ldexp(rng.uniform(1, 1.999, count), exponents).astype(dtype)
 
 
 def hard_spots(dtype):
@@ -300,14 +260,15 @@ def test_every_function_vectorises():
 
 
 def run_tool(name, *arguments):
-    done = subprocess.run([sys.executable, TOOLS / name, *arguments], capture_output=True)
+    command = [sys.executable, "-m", f"tools.{name}", *arguments]
+    done = subprocess.run(command, capture_output=True, cwd=ROOT)
     assert done.returncode == 0, (done.stdout + done.stderr).decode()
 
 
 def test_a_sample_of_the_float32_sweep():
-    run_tool("sweep_float32.py", "--stride", "1009")
+    run_tool("sweep_float32", "--stride", "1009")
 
 
 @pytest.mark.slow
 def test_the_coefficients_are_those_that_the_script_fits():
-    run_tool("fit_coefficients.py", "--check")
+    run_tool("fit_coefficients", "--check")

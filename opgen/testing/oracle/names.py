@@ -14,7 +14,7 @@ from opgen.dtypes import DTYPES, Array, DType
 from opgen.signature import attrs
 from opgen.signature.functions import FUNCTIONS
 from opgen.testing import formats, rounding
-from opgen.testing.oracle import precise
+from opgen.testing.oracle import philox, precise
 
 
 class Named:
@@ -113,6 +113,8 @@ _NAMES: dict[str, Any] = {
     "accurate_sum": precise.accurate_sum,
     "erf": precise.erf,
     "erfc": precise.erfc,
+    "random_bits": philox.random_bits,
+    "random_uniform": philox.random_uniform,
 }
 
 
