@@ -13,15 +13,9 @@ integers: float64
 dtypes: {T: [floats]}
 axis: -1
 split: {x: [gate, up]}
-body: |
-  # From here down every finite product is zero, though the exponential is not.
-  least = -80 if T == float16 else -1480 if T == float64 else -204
-  bounded = least if gate < least else gate
-  # Far out, exp(gate) is applied as two square roots: it may underflow where the result does not.
-  is_far = T != float16 and gate < -80
-  small = exp(abs(bounded) * (-0.5 if is_far else -1))
-  # Only the gate, which is large whenever that is small, meets exp(gate): `up` might underflow.
-  y = (bounded * small if gate < 0 else bounded) * (up * ((small if is_far else 1) / (1 + small)))
+define: |
+  from silu_mul import gated
+body: y = gated(gate, up, T)
 test:
   reference: |
     gate, up = np.split(x.astype(np.longdouble), 2, axis=-1)

@@ -45,6 +45,7 @@ from ._remainder import remainder
 from ._rms_norm import rms_norm
 from ._round import round
 from ._sigmoid import sigmoid
+from ._silu_mul import silu_mul
 from ._softmax import softmax
 from ._softplus import softplus
 from ._sort import sort
@@ -97,6 +98,7 @@ __all__ = [
     "rms_norm",
     "round",
     "sigmoid",
+    "silu_mul",
     "softmax",
     "softplus",
     "sort",

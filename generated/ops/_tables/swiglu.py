@@ -19,7 +19,7 @@ TABLE = Table(
         integers="float64",
         exact=("T",),
     ),
-    "04b41b3cdd5b",
+    "5d4ad7e81b0e",
     (
         Kernel(
             sources=(Source("x", "float16"), Source("x", "float16", shift=1)),
