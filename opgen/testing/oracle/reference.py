@@ -95,7 +95,7 @@ def _is_row_of_one(call: Call) -> bool:
     return bool(call.inputs) and call.signature.axis != "all" and call.domain.shape == ()
 
 
-def _variables(case: Case) -> dict[str, Any]:
+def variables_of(case: Case) -> dict[str, Any]:
     call, signature = case.call, case.call.signature
     variables = names.namespace()
     sizes = [size for i in signature.inputs for size in i.shape or () if isinstance(size, str)]
@@ -195,7 +195,7 @@ def expect(definition: Definition, case: Case) -> tuple[Expected, ...]:
             Expected(o.name, o.result, o.stored, array, np.empty(array.shape), None)
             for o, array in zip(outputs, empty, strict=True)
         )
-    variables = _variables(case)
+    variables = variables_of(case)
     _run(definition.reference, "reference", variables, case)
     return tuple(_expected(definition, case, output, variables) for output in outputs)
 
@@ -214,7 +214,7 @@ def canonical(
         got.size for got in outcome.results
     ):
         return outcome
-    variables = _variables(case) | {one.name: formats.widen(got, one.stored) for one, got in pairs}
+    variables = variables_of(case) | {one.name: formats.widen(got, one.stored) for one, got in pairs}
     try:
         _run(definition.canonical, "canonical", variables, case)
         results = [formats.convert(variables[one.name], one.stored) for one in expected]
