@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from opgen import ops  # type: ignore[attr-defined, unused-ignore]
     from opgen import torch as torch
     from opgen.build.loader import load
-    from opgen.errors import BuildError, OpError, SpecError
+    from opgen.errors import BuildError, OpError, OpIndexError, SpecError
     from opgen.runtime.settings import (
         available_isas,
         current_isa,
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 __all__ = [
     "BuildError",
     "OpError",
+    "OpIndexError",
     "SpecError",
     "__version__",
     "available_isas",
@@ -43,6 +44,7 @@ __all__ = [
 _HOMES = {
     "BuildError": "opgen.errors",
     "OpError": "opgen.errors",
+    "OpIndexError": "opgen.errors",
     "SpecError": "opgen.errors",
     "available_isas": "opgen.runtime.settings",
     "current_isa": "opgen.runtime.settings",

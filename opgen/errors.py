@@ -8,7 +8,7 @@ STATUS_REFUSED = 161002
 
 
 class OpError(Exception):
-    """A refused call. It is also a TypeError or a ValueError, and `status` is the arch's code."""
+    """A refused call. It is also one of Python's own errors, and `status` is the arch's code."""
 
     status: int
 
@@ -23,6 +23,10 @@ class OpTypeError(OpError, TypeError):
 
 class OpValueError(OpError, ValueError):
     """A shape, value or arch that is not accepted."""
+
+
+class OpIndexError(OpError, IndexError):
+    """A subscript that lies outside its axis."""
 
 
 class BuildError(Exception):

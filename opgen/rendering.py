@@ -16,7 +16,7 @@ def _parts(value: Any) -> tuple[str, list[tuple[str, Any]], str] | None:
     if isinstance(value, tuple) and hasattr(value, "_fields"):
         defaults = value._field_defaults  # type: ignore[attr-defined]
         items = [
-            (f"{name}=" if name in defaults or len(value) > 4 else "", item)
+            (f"{name}=" if name in defaults or len(value) > 5 else "", item)
             for name, item in zip(value._fields, value, strict=True)
             if name not in defaults or literal(item) != literal(defaults[name])
         ]

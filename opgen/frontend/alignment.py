@@ -70,6 +70,7 @@ def _sample(signature: Signature, open_rank: int, multiple: int) -> _Sample:
             sample.names.pop(scope[attr.name], None)
             scope[attr.name] = attr.default if not attr.required else UNKNOWN
     leading = tuple(fresh(f"axis {axis}") for axis in range(open_rank))
+    scope["..."] = leading
     for declared in signature.inputs:
         pattern = ("...",) if declared.shape is None else declared.shape
         own = tuple(scope[s] if isinstance(s, str) else s for s in pattern if s != "...")
@@ -184,7 +185,7 @@ def misalignments(spec: Spec, signature: Signature) -> list[Problem]:
     """`signature` knows which outputs are per row."""
     is_shaped = any(i.shape for i in signature.inputs)
     is_shaped |= any(output.shape for output in signature.all_outputs)
-    if signature.whole_kernel or not signature.inputs or not is_shaped:
+    if signature.whole_kernel or signature.indexed or not signature.inputs or not is_shaped:
         return []
     samples = _samples(signature)
     problems = [problem for sample in samples[:1] for problem in _crossed_inputs(spec, sample)]

@@ -18,6 +18,7 @@ from opgen.signature.functions import (
 )
 from opgen.signature.scope import (
     ATTRIBUTES,
+    LEADING,
     Operand,
     Symbol,
     Unknown,
@@ -135,6 +136,8 @@ def _sequence(node: ast.Tuple | ast.List, scope: Mapping[str, Any]) -> tuple[Any
     for element in node.elts:
         if isinstance(element, ast.Starred):
             items += _known(element.value, scope)
+        elif isinstance(element, ast.Constant) and element.value is ...:
+            items += _known(ast.Name(LEADING), scope)
         else:
             items.append(_known(element, scope))
     return tuple(items)

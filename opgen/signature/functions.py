@@ -103,6 +103,13 @@ def _at_most(size: int) -> AtMost:
     return AtMost(2**63 - 1 if type(size).__name__ == "SymInt" else size)
 
 
+def _resized(shape: tuple[int, ...], axis: int, size: int) -> tuple[int, ...]:
+    """A 0-d array is a row of one, and stays 0-d for as long as it has one element."""
+    sizes = list(shape or (1,))
+    sizes[axis] = size
+    return tuple(sizes) if shape or size != 1 else ()
+
+
 class SignatureFunction(NamedTuple):
     compute: Callable[..., Any] | None  # None where the scope holds the value
     takes: tuple[tuple[str, ...], ...] | None  # each argument's kinds; None for several numbers
@@ -137,6 +144,7 @@ FUNCTIONS = {
     "min": SignatureFunction(min, None, "number"),
     "max": SignatureFunction(max, None, "number"),
     "len": SignatureFunction(len, (("list",),), "int"),
+    "resized": SignatureFunction(_resized, (("list",), WHOLE, WHOLE), "list"),
     "at_most": SignatureFunction(_at_most, (WHOLE,), "int"),
     "count": SignatureFunction(None, (), "int"),  # the row's length
     "accepted": SignatureFunction(None, _DTYPE, "list"),  # a variable's list on this arch

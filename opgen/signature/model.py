@@ -3,11 +3,13 @@
 Dtypes are held by name. A field called an expression holds source for `expression.evaluate`.
 """
 
+import ast
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 from opgen.archs import ARCHS, Arch
 from opgen.signature.domain import Geometry
+from opgen.signature.expression import parse
 
 AttrKind = Literal["int", "float", "bool", "number", "enum", "axes", "shape", "dtype"]
 
@@ -18,11 +20,24 @@ BOUNDS = ("lower", "upper")
 _EMPTY: Mapping[Any, Any] = {}
 
 
+class Axes(NamedTuple):
+    """A declared shape. An array without one counts as `[...]`."""
+
+    leading: bool  # whether it starts with `...`
+    sizes: tuple[str, ...]  # an expression for each named axis: "3", "n" or "d // 2"
+
+
 class Input(NamedTuple):
     name: str
     dtype: str  # a dtype, or a variable that has a list
     optional: bool = False
-    shape: tuple[int | str, ...] | None = None  # sizes, names for sizes, and one leading "..."
+    shape: tuple[int | str, ...] | None = None  # sizes, names, expressions and one leading "..."
+
+    @property
+    def axes(self) -> Axes:
+        sizes = ("...",) if self.shape is None else tuple(map(str, self.shape))
+        leading = sizes[:1] == ("...",)
+        return Axes(leading, sizes[leading:])
 
     @property
     def per_call(self) -> bool:
@@ -52,6 +67,18 @@ class Output(NamedTuple):
     dtype: str  # a dtype or any dtype variable
     shape: str = ""  # an expression for a list of sizes, such as "[steps]"; "" if not written out
     per_row: bool = False  # the compiler infers this from the body
+    updated: bool = False  # whether it is the input of this name, changed in place
+
+    @property
+    def axes(self) -> Axes | None:
+        """None if its rank is not known until the call."""
+        written = parse(self.shape or "[...]")
+        assert isinstance(written, ast.List)
+        if any(isinstance(size, ast.Starred) for size in written.elts):
+            return None
+        sizes = tuple(map(ast.unparse, written.elts))
+        leading = sizes[:1] == ("...",)
+        return Axes(leading, sizes[leading:])
 
 
 class Rule(NamedTuple):
@@ -88,6 +115,22 @@ class Signature(NamedTuple):
     bounds: Mapping[str, str] = _EMPTY  # input -> "lower" or "upper"
     # The variables and attrs that exact kernels read. The compiler infers these from the body.
     exact: tuple[str, ...] = ()
+    # Whether only `...` broadcasts. The compiler infers this from a body; a kernel declares it.
+    indexed: bool = False
+
+    @property
+    def updates(self) -> tuple[str, ...]:
+        """The inputs that are changed in place. They are also the first of `outputs`."""
+        return tuple([output.name for output in self.outputs if output.updated])
+
+    @property
+    def fresh_outputs(self) -> tuple[Output, ...]:
+        """Those that are not updated inputs, and so have an entry in `out`."""
+        return self.outputs[len(self.updates) :]
+
+    @property
+    def takes_out(self) -> bool:
+        return bool(self.fresh_outputs) and not self.sized_by_data
 
     @property
     def known_archs(self) -> tuple[Arch, ...]:
@@ -106,9 +149,9 @@ class Signature(NamedTuple):
     @property
     def size_names(self) -> tuple[str, ...]:
         """The names that inputs' shapes give to sizes."""
-        sizes = (size for declared in self.inputs for size in declared.shape or ())
-        taken = {"...", *(attr.name for attr in self.attrs)}
-        return tuple(dict.fromkeys(s for s in sizes if isinstance(s, str) and s not in taken))
+        sizes = (size for declared in self.inputs for size in declared.axes.sizes)
+        taken = {attr.name for attr in self.attrs}
+        return tuple(dict.fromkeys(s for s in sizes if s.isidentifier() and s not in taken))
 
     @property
     def variables(self) -> tuple[str, ...]:

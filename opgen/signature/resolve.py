@@ -45,7 +45,7 @@ class Resolver:
         """Accepts or refuses a call.
 
         `values` are the arguments in order, each input as an Operand, an Unusable or None.
-        `outs` has one of those for each output.
+        `outs` has one of those for each output, and None for each that is an updated input.
         """
         checks = _Checks(self, values, outs, arch)
         try:
@@ -67,6 +67,7 @@ class _Checks(Binding):
         self.scope = scope = new_scope(signature)
         scope.update(zip([p.name for p in signature.parameters], values, strict=True))
         scope["arch"], scope["start()"] = self.arch, 0
+        outs = outs[len(signature.updates) :]
         scope["out"] = outs[0] if len(outs) == 1 else tuple(outs) if any(outs) else None
 
     def run(self) -> Call:
@@ -82,6 +83,7 @@ class _Checks(Binding):
         self.fill_defaults()
         self.derive()
         self.require("dtype")
+        self.check_updates()
         self.check_casts()
         self.check_members()
         self.require("value")
@@ -93,7 +95,7 @@ class _Checks(Binding):
         special = self.choose_special()
         scope[integers.EXACT] = integers.needs_exact(signature, scope)
         declared = signature.outputs_of(special)
-        if not signature.whole_kernel:
+        if not (signature.whole_kernel or signature.indexed):
             spanned = shapes.generated_shape(declared, scope, spanned)
         domain = shapes.with_rows(signature, scope, spanned)
         outputs = tuple(map(functools.partial(self.describe_output, domain), declared, self.outs))
@@ -167,7 +169,8 @@ class _Checks(Binding):
             self.refuse(OpTypeError, f"{name} {got}; accepted are arrays of {listed(accepted)}")
         for out in self.outs:
             if isinstance(out, Unusable):
-                wanted = "a tuple of writable arrays" if len(self.outs) > 1 else "a writable array"
+                several = len(self.signature.fresh_outputs) > 1
+                wanted = "a tuple of writable arrays" if several else "a writable array"
                 self.refuse(OpTypeError, f"out {out.what}; accepted is {wanted}")
 
     def check_combination(self) -> None:
@@ -225,6 +228,14 @@ class _Checks(Binding):
             self.refuse(OpTypeError, f"no argument gives {output.name} a dtype", STATUS_MISSING)
         return dtype
 
+    def check_updates(self) -> None:
+        for output in self.signature.outputs[: len(self.signature.updates)]:
+            result, dtype = self.result_dtype(output), self.scope[output.name].dtype
+            if dtype is not result:
+                got = f"has dtype {dtype}" if dtype else "is a Python number"
+                cause = f"{output.name} is updated in place, so it must be an array of {result}"
+                self.refuse(OpTypeError, f"{cause}; it {got}")
+
     def check_casts(self) -> None:
         for position, output in enumerate(self.signature.outputs):
             result, out = self.result_dtype(output), self.outs[position]
@@ -249,11 +260,17 @@ class _Checks(Binding):
                         accepted = listed(self.lists[variable])
                         self.refuse(OpTypeError, f"{source} is {dtype}; accepted are {accepted}")
                     self.derive()
+                self.check_updates()
                 return position
         return None
 
     def describe_output(self, domain: Domain, output: Output, out: Operand | None) -> OutputInfo:
         signature, result = self.signature, self.result_dtype(output)
+        if output.updated:
+            shape = shapes.updated_shape(signature, output.name, domain, self.scope)
+            held = self.scope[output.name].numpy
+            held = result.numpy if held is None else held
+            return OutputInfo(output.name, shape, held, result, result, per_row=False)
         shape = shapes.output_shape(output, domain, self.scope, signature.whole_kernel)
         if out is None:
             dtype = result.numpy

@@ -13,6 +13,7 @@ from opgen.archs import Arch, family_members, find_arch
 from opgen.dtypes import DTYPES, DType
 
 ATTRIBUTES = ("shape", "ndim", "size", "dtype")
+LEADING = "..."  # a scope's key for the sizes of the leading axes
 
 
 class Unknown(Exception):
@@ -78,7 +79,7 @@ class Scope(dict[str, Any]):
         self.archs, self.members = tuple(archs), frozenset(members)
 
     def __missing__(self, name: str) -> Any:
-        if name.endswith(")"):
+        if name.endswith(")") or name == LEADING:
             return UNKNOWN
         return constant_named(name, self.archs, self.members)
 

@@ -1,14 +1,14 @@
 """The shapes of a call: declared input shapes, broadcasting, rows, and each output's shape."""
 
 import math
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NoReturn
 
 from opgen.signature.domain import Domain, Shape
 from opgen.signature.expression import evaluate
 from opgen.signature.functions import AtMost
 from opgen.signature.model import Input, Output, Signature
-from opgen.signature.scope import Operand, Scope
+from opgen.signature.scope import LEADING, Scope
 
 MAX_RANK = 64
 MAX_SIZE = 2**63 - 1
@@ -18,7 +18,7 @@ class ShapeError(Exception):
     """A shape that the op does not accept."""
 
 
-def broadcast(named: Sequence[tuple[str, Shape]]) -> Shape:
+def broadcast(named: Sequence[tuple[str, Shape]], what: str = "shapes") -> Shape:
     result = [1] * max((len(shape) for _, shape in named), default=0)
     for _, shape in named:
         for axis, size in enumerate(shape, len(result) - len(shape)):
@@ -26,24 +26,43 @@ def broadcast(named: Sequence[tuple[str, Shape]]) -> Shape:
                 result[axis] = size
             elif size != 1 and size != result[axis]:
                 listed = " and ".join(f"{name} {shape}" for name, shape in named)
-                raise ShapeError(f"the shapes of {listed} do not broadcast")
+                raise ShapeError(f"the {what} of {listed} do not broadcast")
     return tuple(result)
 
 
-def _match_declared(declared: Input, operand: Operand, scope: Scope) -> None:
-    """Checks an input against its written shape, and gives the names in it their sizes."""
-    assert declared.shape is not None
-    if declared.per_call and operand.shape == ():
-        return
-    open_ended = declared.shape[:1] == ("...",)
-    pattern = declared.shape[open_ended:]
-    fits = operand.ndim == len(pattern) or (open_ended and operand.ndim > len(pattern))
-    for wanted, size in zip(reversed(pattern), reversed(operand.shape), strict=False):
-        if fits:
-            fits = size == (scope.setdefault(wanted, size) if isinstance(wanted, str) else wanted)
-    if not fits:
-        sizes = ", ".join(f"{s}={scope[s]}" if s in scope else str(s) for s in declared.shape)  # type: ignore[index]
-        raise ShapeError(f"{declared.name} has shape {operand.shape}, and must have [{sizes}]")
+def _refuse_shape(declared: Input, scope: Scope, values: Mapping[str, Any]) -> NoReturn:
+    written = map(str, declared.shape or ())
+    sizes = ", ".join(f"{size}={values[size]}" if size in values else size for size in written)
+    shape = scope[declared.name].shape
+    raise ShapeError(f"{declared.name} has shape {shape}, and must have [{sizes}]")
+
+
+def _match_declared(inputs: Iterable[Input], scope: Scope) -> None:
+    """Checks inputs against their written shapes, and gives the names in those their sizes."""
+    derived = []
+    for declared in inputs:
+        operand, (leading, sizes) = scope[declared.name], declared.axes
+        if declared.per_call and operand.shape == ():
+            continue
+        if operand.ndim < len(sizes) or (operand.ndim > len(sizes) and not leading):
+            _refuse_shape(declared, scope, scope)
+        for wanted, size in zip(reversed(sizes), reversed(operand.shape), strict=False):
+            if not (wanted.isdigit() or wanted.isidentifier()):
+                derived.append((declared, wanted, size))
+            elif size != (int(wanted) if wanted.isdigit() else scope.setdefault(wanted, size)):
+                _refuse_shape(declared, scope, scope)
+    for declared, source, size in derived:
+        if size != (value := evaluate(source, scope)):
+            _refuse_shape(declared, scope, {**scope, source: value})
+
+
+def has_leading(signature: Signature, declared: Input) -> bool:
+    """Whether an input of an indexed op has axes that broadcast."""
+    return declared.axes.leading and not (signature.whole_kernel and declared.shape is None)
+
+
+def leading_part(declared: Input, shape: Shape) -> Shape:
+    return shape[: len(shape) - len(declared.axes.sizes)]
 
 
 def _axes(signature: Signature, scope: Scope, ndim: int) -> tuple[int, ...]:
@@ -71,12 +90,15 @@ def written_shape(output: Output, scope: Scope) -> Shape:
 
 
 def spanned_shape(signature: Signature, scope: Scope) -> Shape:
-    """The shape of the domain that the inputs span."""
-    given = [(i, scope[i.name]) for i in signature.inputs if scope[i.name] is not None]
-    for declared, operand in given:
-        if declared.shape is not None:
-            _match_declared(declared, operand, scope)
-    named = {declared.name: operand.shape for declared, operand in given if not declared.per_call}
+    """The shape of the domain that the inputs span. The scope gets the sizes, and `...`."""
+    given = [declared for declared in signature.inputs if scope[declared.name] is not None]
+    _match_declared(given, scope)
+    if signature.indexed:
+        spanning = [declared for declared in given if has_leading(signature, declared)]
+        parts = [(own.name, leading_part(own, scope[own.name].shape)) for own in spanning]
+        scope[LEADING] = shape = broadcast(parts, "leading axes")
+        return shape
+    named = {own.name: scope[own.name].shape for own in given if not own.per_call}
     for name, extent in signature.geometry.extents.items():
         shape, ndim = named[name], max(map(len, named.values()))
         axis = (_axes(signature, scope, ndim) or (-1,))[0] - ndim
@@ -84,10 +106,15 @@ def spanned_shape(signature: Signature, scope: Scope) -> Shape:
             wanted = f"the length of axis {axis} must be a multiple of {extent}"
             raise ShapeError(f"{name} has shape {shape}; {wanted}")
         named[name] = signature.geometry.share(name, shape, axis)
-    return broadcast(list(named.items()))
+    shape = broadcast(list(named.items()))
+    trailing = max((len(own.axes.sizes) for own in given if own.axes.leading), default=0)
+    scope[LEADING] = shape[: len(shape) - trailing]
+    return shape
 
 
 def with_rows(signature: Signature, scope: Scope, shape: Shape) -> Domain:
+    if signature.indexed:
+        return Domain(shape, ())
     axes, geometry = _axes(signature, scope, len(shape)), signature.geometry
     pitch = scope[geometry.pitch] if isinstance(geometry.pitch, str) else geometry.pitch
     if geometry.pitch and not (pitch >= 1 and len(axes) == 1):
@@ -99,7 +126,8 @@ def with_rows(signature: Signature, scope: Scope, shape: Shape) -> Domain:
 
 def generated_shape(outputs: Iterable[Output], scope: Scope, spanned: Shape) -> Shape:
     """The domain's shape once the shapes written for per-element outputs are counted in."""
-    written = [(o.name, written_shape(o, scope)) for o in outputs if o.shape and not o.per_row]
+    shaped = [o for o in outputs if o.shape and not (o.per_row or o.updated)]
+    written = [(output.name, written_shape(output, scope)) for output in shaped]
     if not written:
         return spanned
     shape = broadcast([("the inputs", spanned), *written])
@@ -121,6 +149,21 @@ def output_shape(output: Output, domain: Domain, scope: Scope, whole_kernel: boo
         shape = domain.shape
     if len(shape) > MAX_RANK:
         raise ShapeError(f"{output.name} would have rank {len(shape)}; the limit is {MAX_RANK}")
+    return shape
+
+
+def updated_shape(signature: Signature, name: str, domain: Domain, scope: Scope) -> Shape:
+    """Refuses an updated input that is broadcast, since its elements would get several values."""
+    declared = next(own for own in signature.inputs if own.name == name)
+    shape: Shape = scope[name].shape
+    wanted = domain.shape
+    if signature.indexed and has_leading(signature, declared):
+        wanted += shape[len(leading_part(declared, shape)) :]
+    elif signature.indexed:
+        wanted = shape
+    if shape != wanted:
+        cause = f"{name} is updated in place, so it cannot be broadcast"
+        raise ShapeError(f"{cause} from shape {shape} to {wanted}")
     return shape
 
 

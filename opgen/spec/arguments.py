@@ -1,5 +1,6 @@
 """Reads the declarations of inputs and attrs, and the keys that add to attrs."""
 
+import dataclasses
 import re
 from typing import Any, cast
 
@@ -7,7 +8,7 @@ from opgen import dtypes
 from opgen.signature.functions import to_float
 from opgen.signature.model import Attr, AttrKind, Input
 from opgen.signature.shapes import MAX_RANK
-from opgen.spec import keys, limits, words
+from opgen.spec import expressions, keys, limits, words
 from opgen.spec.draft import Draft
 from opgen.spec.fields import Item, Word, split_words
 from opgen.spec.model import Text
@@ -16,6 +17,7 @@ from opgen.spec.yaml.document import Scalar, YamlNode
 
 _INPUT = re.compile(r"\s*+([\w.]+)\s*+(?:\[([^][]*)\]\s*+)?(?:=\s*+(.*))?", re.DOTALL)
 _ATTR = re.compile(r"\s*+([\w.]+)\s*+(?:\(([^()]*)\)\s*+)?(?:=\s*+(.*))?", re.DOTALL)
+_OPERATION = re.compile(r"[*/%(]|.[-+]|\sif\s", re.DOTALL)
 _KIND_HINTS = {
     **dict.fromkeys(("str", "string"), "list the strings that it takes: enum(a, b)"),
     **dict.fromkeys(("dtype", "type"), "name a variable, and list its dtypes under `dtypes`"),
@@ -93,18 +95,46 @@ def _read_input(draft: Draft, entry: Item) -> Input | None:
     if match[3] is not None and match[3].strip().lower() not in words.NULLS:
         cause = f"an input's default can only be None, got {quoted(match[3].strip())}"
         draft.fault(group(text, match, 3).place, cause, "for a number, declare an attr")
-    shape = None if match[2] is None else _read_shape(draft, split_words(text, *match.span(2)))
+    shape = None if match[2] is None else _read_shape(draft, entry.name, text, *match.span(2))
     return Input(entry.name, array_dtype(draft, group(text, match, 1)), match[3] is not None, shape)
 
 
-def _read_shape(draft: Draft, sizes: list[Word]) -> tuple[int | str, ...]:
+def only(text: Text, start: int, end: int) -> Text:
+    """A stretch of the text. Blanking what comes before it keeps its columns."""
+    blanks = re.sub(r"[^\n]", " ", text.value[:start])
+    return dataclasses.replace(text, value=blanks + text.value[start:end])
+
+
+def _axis_texts(text: Text, start: int, end: int) -> list[Text]:
+    """The parts between the commas that no parentheses enclose; a last comma is allowed."""
+    parts, depth = [], 0
+    for index, character in enumerate(text.value[start:end], start):
+        depth += (character == "(") - (character == ")")
+        if character == "," and not depth:
+            parts.append(only(text, start, index))
+            start = index + 1
+    return [*parts, only(text, start, end)] if text.value[start:end].strip() else parts
+
+
+def _as_word(text: Text) -> Word:
+    word = text.value.strip()
+    return Word(word, text.at_index(len(text.value) - len(text.value.lstrip()), len(word)))
+
+
+def _read_shape(draft: Draft, name: str, text: Text, start: int, end: int) -> tuple[int | str, ...]:
     shape: list[int | str] = []
+    texts = _axis_texts(text, start, end)
+    sizes = list(map(_as_word, texts))
     if len(sizes) > MAX_RANK:
         draft.fault(sizes[MAX_RANK].place, words.over(MAX_RANK, "axes"))
     for position, (size, place) in enumerate(sizes[:MAX_RANK]):
         with draft.at(place):
             if size == "..." and position:
                 raise Mistake("... can only be the first entry of a shape")
+            if _OPERATION.search(size):
+                draft.derived_axes[name, len(shape)] = texts[position]
+                shape.append(size)
+                continue
             if words.is_numeric(size):
                 if words.integer(size) < 0:
                     raise Mistake("a size cannot be negative", "give a free size a name, such as n")
@@ -118,6 +148,15 @@ def _read_shape(draft: Draft, sizes: list[Word]) -> tuple[int | str, ...]:
                 draft.sizes.add(size)
             shape.append(size)
     return tuple(shape)
+
+
+def read_derived_axes(draft: Draft) -> None:
+    """The inputs' axes that are expressions, once all that they may read is declared."""
+    for (name, position), text in draft.derived_axes.items():
+        shape = list(draft.inputs[name].shape or ())
+        source = expressions.size(draft, text) or "0"
+        shape[position] = int(source) if source.isdigit() else source
+        draft.inputs[name] = draft.inputs[name]._replace(shape=tuple(shape))
 
 
 def _read_attr(draft: Draft, entry: Item) -> Attr | None:

@@ -5,6 +5,7 @@ from opgen.errors import Place
 from opgen.signature.model import Attr, Input, Output
 from opgen.spec import words
 from opgen.spec.fields import Fields, Item
+from opgen.spec.model import Text
 
 
 class Draft(Fields):
@@ -24,6 +25,7 @@ class Draft(Fields):
         self.attrs: dict[str, Attr] = {}
         self.outputs: dict[str, Output] = {}
         self.sizes: set[str] = set()  # the names that input shapes give to sizes
+        self.derived_axes: dict[tuple[str, int], Text] = {}  # by input and position, still unread
         self.has_kernel = False
 
     @property

@@ -75,6 +75,11 @@ def shape(draft: Draft, text: Text) -> str:
     return _read(Names(draft, "call"), text, _check_shape)
 
 
+def size(draft: Draft, text: Text) -> str:
+    """An axis of an input, which follows from sizes that other axes name."""
+    return _read(Names(draft, "axis"), text, _check_size)
+
+
 def _arms(node: ast.expr) -> list[ast.expr]:
     return _arms(node.body) + _arms(node.orelse) if isinstance(node, ast.IfExp) else [node]
 
@@ -87,8 +92,11 @@ def _check_shape(inference: Inference, tree: ast.expr) -> None:
         inference.fault(tree.elts[MAX_RANK], words.over(MAX_RANK, "axes"))
     if len(tree.elts) == 1:
         inference.bounded = _arms(tree.elts[0])
-    for element in tree.elts:
-        if not isinstance(element, ast.Starred):
+    for position, element in enumerate(tree.elts):
+        if isinstance(element, ast.Constant) and element.value is ...:
+            if position:
+                inference.fault(element, "... can only be the first entry of a shape")
+        elif not isinstance(element, ast.Starred):
             _check_size(inference, element)
         elif not (inference.demand(element.value, ("list",)).item or kinds.ANY).fits(WHOLE):
             inference.fault(element, f"sizes are integers, and those of {shown(element)} are not")

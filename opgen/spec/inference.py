@@ -90,7 +90,7 @@ class Inference:
             return kinds.one_of("enum", [value])
         if value is None or isinstance(value, int | float):
             return kinds.NONE if value is None else Kind(type(value).__name__)
-        hint = "write an input's leading sizes as *x.shape[:-1]" if value is ... else ""
+        hint = "... can only be the first entry of a shape" if value is ... else ""
         raise Mistake(f"{shown(node)} cannot be used in a signature expression", hint)
 
     def _Name(self, node: ast.Name, expected: Kind) -> Kind:

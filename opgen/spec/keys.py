@@ -22,7 +22,8 @@ SPEC = {
         "The other arguments: int, float, bool, number, axes, shape, enum(a, b) or a dtype "
         "variable. `= default` may follow.",
     ),
-    "outputs": Key("outputs", "The results: a dtype or a variable, then perhaps `[sizes]`.", True),
+    "outputs": Key("outputs", "The results: a dtype or a variable, then perhaps `[sizes]`."),
+    "updates": Key("names", "Inputs that the op changes in place. They are its first results."),
     "dtypes": Key(
         "variables",
         "For each dtype variable: a list, lists by arch, or an expression that derives it.",
@@ -49,6 +50,7 @@ SPEC = {
     "cython": Key("code", "Scalar helpers in Cython, which the body can call."),
     "body": Key("code", "Assignments that compute each output."),
     "kernel": Key("code", "Cython for the whole op, in place of a body."),
+    "broadcast": Key("truth", "`false` gives `kernel` each input in its own shape."),
     "workspace": Key("expression", "A Cython expression for the bytes of scratch `kernel` needs."),
     "rows": Key(
         "rows", "`independent` if `kernel` treats each row by itself, so Dask may part them."

@@ -10,6 +10,7 @@ MAX_NAME_LENGTH = 64
 MAX_INPUTS = 16  # each part of a split input counts as one
 MAX_OUTPUTS = 16
 MAX_ATTRS = 32
+MAX_NAMED_AXES = 8  # of one array of an indexed body
 MAX_VARIABLES = 32  # dtype variables, listed and derived
 MAX_MEMBERS = 256  # of one enum
 MAX_SPECIALS = 64

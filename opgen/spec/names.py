@@ -14,8 +14,8 @@ from opgen.spec.kinds import ANY, Kind, list_of, one_of
 from opgen.spec.words import Mistake, quoted
 
 # build: derived dtypes and compute. none: a check that a required argument is not None.
-# default: an entry of `defaults`. call: everything else.
-Stage = Literal["build", "none", "default", "call"]
+# default: an entry of `defaults`. axis: a size of an input. call: everything else.
+Stage = Literal["build", "none", "default", "axis", "call"]
 
 _LITERALS = {**words.TRUTH, "none": None, "null": None}
 _TOO_EARLY = {
@@ -27,6 +27,10 @@ _TOO_EARLY = {
     "none": (
         "is not known yet: a check that tests a required argument for None runs first",
         "make that test a check of its own",
+    ),
+    "axis": (
+        "is not known yet when the inputs' shapes are checked",
+        "an input's axis can read attrs, and the sizes that stand alone on other axes",
     ),
     "default": (
         "is not known yet when this default is worked out",
@@ -66,7 +70,7 @@ class Names:
         if name in draft.attrs:
             return self._attr(draft.attrs[name])
         if name in draft.inputs or name in draft.sizes:
-            self.need(name, *(("none", "default") if name in draft.inputs else ()))
+            self.need(name, "axis", *(("none", "default") if name in draft.inputs else ()))
             return kinds.ARRAY if name in draft.inputs else kinds.INT, None
         if name == "arch":
             return Kind("arch") if name in draft.broken else one_of("arch", draft.op_archs), None
@@ -81,7 +85,8 @@ class Names:
     def _variable(self, name: str) -> Kind:
         draft = self.draft
         is_listed = name in draft.listed or name in draft.broken
-        self.need(name, "build", *(("default",) if is_listed and self._is_set(name) else ()))
+        is_set = is_listed and self._is_set(name)
+        self.need(name, "build", "axis", *(("default",) if is_set else ()))
         if not is_listed and name not in draft.derived:
             raise Mistake(f"{name} is not derived yet", "a variable can read those above it")
         return self.variable_kind(name)
@@ -101,7 +106,7 @@ class Names:
         if self.stage == "build" and attr.kind == "dtype":
             return self.attr_kind(attr), ast.Name(attr.variable)
         if attr.kind != "enum" or attr.dynamic:
-            self.need(attr.name, "none", "default")
+            self.need(attr.name, "none", "default", "axis")
         return self.attr_kind(attr), None
 
     def _constant(self, name: str, expected: Kind) -> tuple[Kind, ast.expr | None]:
@@ -152,6 +157,9 @@ class Names:
             return Mistake(f"{name} is a function", f"call it: {name}(...)")
         if mistake := words.ambiguity(name):
             return mistake
+        if self.stage == "axis":
+            hint = f"give it an axis of its own in some input, as in T[{name}], or make it an attr"
+            return Mistake(f"no axis gives {quoted(name)} its size", hint)
         arguments = [*draft.inputs, *draft.attrs, *draft.sizes, *draft.variables, "out", "arch"]
         if expected.name in ("enum", "dtype", "arch"):
             return self.unknown_option(name, expected, draft.variables)

@@ -1,13 +1,12 @@
 """Reads the outputs, and the keys that give an op its rows: axis, block and split."""
 
-import dataclasses
 import re
 
 from opgen.signature.domain import Geometry
 from opgen.signature.model import Output
 from opgen.signature.shapes import MAX_RANK
 from opgen.spec import expressions, limits, words
-from opgen.spec.arguments import array_dtype, group
+from opgen.spec.arguments import array_dtype, group, only
 from opgen.spec.draft import Draft
 from opgen.spec.fields import Item
 from opgen.spec.words import Mistake, quoted
@@ -16,14 +15,32 @@ from opgen.spec.yaml.document import Map, YamlNode
 _OUTPUT = re.compile(r"\s*+([\w.]+)\s*+(\[.*)?", re.DOTALL)
 
 
+def read_updates(draft: Draft, node: YamlNode | None) -> None:
+    for name, place in draft.words(node, "the name of an input"):
+        if not draft.refer(name, place, "an input", list(draft.inputs)):
+            continue
+        declared = draft.inputs[name]
+        if name in draft.outputs:
+            draft.fault(place, f"{quoted(name)} is repeated")
+        elif declared.optional:
+            draft.fault(place, f"{name} may be None, so it cannot be updated")
+        elif declared.per_call:
+            hint = f"declare it as {declared.dtype}[...], or give its axis a name"
+            draft.fault(place, f"{name} is a one-value input, which cannot be updated", hint)
+        shape = "" if declared.shape is None else f"[{', '.join(map(str, declared.shape))}]"
+        draft.outputs[name] = Output(name, declared.dtype, shape, updated=True)
+        draft.places[f"outputs.{name}"] = place
+
+
 def read_outputs(draft: Draft, node: YamlNode | None) -> None:
-    entries = draft.at_most(draft.entries(node, "names to types"), limits.MAX_OUTPUTS, "outputs")
-    if isinstance(node, Map) and not node.items:
+    entries = draft.entries(node, "names to types")
+    entries = draft.at_most(entries, limits.MAX_OUTPUTS - len(draft.outputs), "outputs")
+    if isinstance(node, Map) and not (node.items or draft.outputs):
         draft.fault(node.place, "an op needs at least one output")
     for entry in entries:
         draft.declare(entry.name, entry.place, "an output")
         draft.places[f"outputs.{entry.name}"] = entry.place
-    draft.outputs = {entry.name: read_output(draft, entry) for entry in entries}
+    draft.outputs |= {entry.name: read_output(draft, entry) for entry in entries}
 
 
 def read_output(draft: Draft, entry: Item) -> Output:
@@ -38,10 +55,27 @@ def read_output(draft: Draft, entry: Item) -> Output:
     dtype = array_dtype(draft, group(text, match, 1))
     if match[2] is None:
         return Output(entry.name, dtype)
-    # Blanking the dtype keeps the columns of the sizes.
-    blanked = re.sub(r"[^\n]", " ", text.value[: match.start(2)]) + match[2]
-    shape = expressions.shape(draft, dataclasses.replace(text, value=blanked))
-    return Output(entry.name, dtype, shape)
+    shape = expressions.shape(draft, only(text, *match.span(2)))
+    return Output(entry.name, dtype if shape else "", shape)
+
+
+def read_broadcast(draft: Draft, nodes: dict[str, YamlNode]) -> bool:
+    """False for a kernel that takes each input in its own shape."""
+    if draft.choice(nodes.get("broadcast"), "truth value", ("true", "false")) != "false":
+        return True
+    if not draft.has_kernel:
+        hint = "in a body with subscripts, only `...` broadcasts"
+        draft.fault(draft.places["broadcast"], "`broadcast` is only for an op with `kernel`", hint)
+        return True
+    for key in sorted(nodes.keys() & {"axis", "block", "split"}):
+        draft.fault(draft.places[key], f"an op with `broadcast: false` has no rows, so no `{key}`")
+    unshaped = [declared.name for declared in draft.inputs.values() if declared.shape is None]
+    for name, output in draft.outputs.items():
+        if unshaped and output.dtype and not (output.shape or output.updated):
+            hint = f"write it out, as in {output.dtype}[*{unshaped[0]}.shape] or {output.dtype}[]"
+            cause = f"with `broadcast: false`, nothing gives {name} a shape"
+            draft.fault(draft.places[f"outputs.{name}"], cause, hint)
+    return False
 
 
 def read_axis(draft: Draft, node: YamlNode | None) -> int | str:
@@ -100,6 +134,7 @@ def _read_block(draft: Draft, node: YamlNode | None, axis: int | str) -> int | s
 def _read_split(draft: Draft, node: YamlNode | None, axis: int | str) -> dict[str, tuple[str, ...]]:
     split = {}
     known = [i.name for i in draft.inputs.values() if not i.optional and not i.per_call]
+    known = [name for name in known if name not in draft.outputs]
     count = len(draft.inputs)
     for name, place, value in draft.entries(node, "inputs to the names of their parts"):
         before = len(draft.problems)

@@ -65,7 +65,9 @@ def _read(draft: Draft, root: YamlNode, name: str) -> Spec | None:
         return None
     with draft.harmless():
         entries = draft.keyed(root, keys.SPEC, "a spec")
-    draft.usable &= "outputs" in entries
+    if not entries.keys() & {"outputs", "updates"}:
+        hint = f"outputs: {keys.SPEC['outputs'].description}"
+        draft.fault(first_key(root), "a spec needs `outputs`", hint)
     draft.places.update({key: entry.place for key, entry in entries.items()})
     nodes = nodes_of(entries)
     draft.has_kernel = "kernel" in nodes
@@ -104,6 +106,8 @@ def _read_signature(draft: Draft, nodes: dict[str, YamlNode], name: str) -> Sign
     _read_defaults(draft, nodes.get("defaults"))
     arguments.read_takes_over(draft, nodes.get("takes_over"))
     variables.read_derived(draft, declared)
+    arguments.read_derived_axes(draft)
+    outputs.read_updates(draft, nodes.get("updates"))
     outputs.read_outputs(draft, nodes.get("outputs"))
     axis = outputs.read_axis(draft, nodes.get("axis"))
     fills_any_shape = draft.choice(nodes.get("out"), "rule for out", keys.OUT_SHAPES) == "size"
@@ -128,6 +132,7 @@ def _read_signature(draft: Draft, nodes: dict[str, YamlNode], name: str) -> Sign
         own_archs=draft.own_archs,
         integers=draft.choice(nodes.get("integers"), "rule for integers", INTEGER_RULES) or "exact",
         bounds=variables.read_bounds(draft, nodes.get("bounds")),
+        indexed=not outputs.read_broadcast(draft, nodes),
     )
 
 
@@ -189,7 +194,8 @@ def _read_special(draft: Draft, node: YamlNode) -> tuple[Special, SpecialCase] |
         if draft.refer(name, place, "a dtype variable with a list", list(draft.listed)):
             new_dtypes[name], _ = expressions.dtype(draft, draft.expression(value), "call", name)
     for entry in draft.entries(nodes.get("outputs"), "names to types"):
-        if draft.outputs and draft.refer(entry.name, entry.place, "an output", list(draft.outputs)):
+        known = [name for name, output in draft.outputs.items() if not output.updated]
+        if draft.outputs and draft.refer(entry.name, entry.place, "an output", known):
             new_outputs.append(outputs.read_output(draft, entry))
     body, when = draft.code(nodes.get("body")), draft.expression(nodes.get("when"))
     if when is None:

@@ -70,6 +70,7 @@ def _forms() -> dict[str, Schema]:
     return {
         "text": _STRING,
         "code": _STRING,
+        "truth": {"type": "boolean"},
         "expression": {"type": ["string", "number", "boolean"]},
         "expressions": _mapping(_ref("expression")),
         "names": _one_or_list(_STRING),
@@ -120,6 +121,7 @@ def json_schema() -> Schema:
         "description": "One tensor op. The file's name is the op's name.",
         **_keyed(keys.SPEC),
         "oneOf": _needing("body", "kernel"),
-        "dependencies": {"workspace": ["kernel"]},
+        "anyOf": _needing("outputs", "updates"),
+        "dependencies": {"workspace": ["kernel"], "broadcast": ["kernel"]},
         "definitions": _forms(),
     }

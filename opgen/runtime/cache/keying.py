@@ -10,6 +10,7 @@ def _expressions(signature: Signature) -> list[str]:
     specials = signature.specials
     sources = [rule.check for rule in signature.rules] + [o.shape for o in signature.all_outputs]
     sources += [text for special in specials for text in (special.when, *special.dtypes.values())]
+    sources += [size for declared in signature.inputs for size in declared.axes.sizes]
     sources += [attr.fallback for attr in signature.attrs]
     return [source for source in sources if source]
 
@@ -23,7 +24,6 @@ def _by_value(table: Table) -> list[int]:
     """The attrs whose values decide a plan. Other numbers are read anew at each call."""
     signature = table.signature
     read = {name for source in _expressions(signature) for name in expression.values_read(source)}
-    read |= {size for i in signature.inputs for size in i.shape or () if isinstance(size, str)}
     read.update(signature.row_attrs)
     # A value that is clamped, or truncated to an integer dtype, is the planner's to look at.
     read |= {p.name for kernel in table.kernels for p in kernel.parameters if p.policy == "clamp"}

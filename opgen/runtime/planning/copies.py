@@ -92,7 +92,7 @@ def as_rows(call: Call, position: int, given: Any, loaded: DType) -> Array:
 
 
 def _is_turned(call: Call, number: int) -> bool:
-    """A whole kernel writes an output that has the inputs' shape as it reads them: row by row."""
+    """A whole kernel writes an output that has the inputs' rows as it reads them: row by row."""
     return layout.result_order(call, call.outputs[number], layout.element_order(call)) is not None
 
 
@@ -116,7 +116,7 @@ def temporary(call: Call, number: int) -> tuple[Array, OutputInfo]:
     if not _is_turned(call, number):
         return np.empty(info.shape, dtype), own
     order = layout.element_order(call)
-    return np.empty([shape[axis] for axis in order], dtype).transpose(np.argsort(order)), own
+    return np.empty([info.shape[axis] for axis in order], dtype).transpose(np.argsort(order)), own
 
 
 def delivery(written: Array, own: OutputInfo, info: OutputInfo, out: Array) -> Iterator[Step]:

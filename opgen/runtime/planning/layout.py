@@ -72,7 +72,10 @@ def element_order(call: Call, operands: Iterable[Shape] = ()) -> list[int]:
 
 def result_order(call: Call, output: OutputInfo, order: Sequence[int]) -> Sequence[int] | None:
     """That of a fresh result's axes in memory, given the `element_order`. None is C order."""
-    is_walked = not output.per_row and output.shape == call.domain.shape
+    shape, axes = list(call.domain.shape), call.domain.axes
+    if call.signature.whole_kernel and len(axes) == 1 and len(output.shape) == len(shape):
+        shape[axes[0]] = output.shape[axes[0]]  # its rows may have another length
+    is_walked = not output.per_row and list(output.shape) == shape
     return order if is_walked and list(order) != sorted(order) else None
 
 

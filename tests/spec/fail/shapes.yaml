@@ -11,7 +11,6 @@ outputs:
   e: float32[*n]
 #! 15: expected a list
   f: float32[..., -1]
-#! 14: cannot be used
 #! 19: cannot be negative
   g: float32[n][0]
 #! 13: one list of sizes
