@@ -57,6 +57,8 @@ def render_tests(signature: Signature, checks: Checks, package: str, source: str
         "reference": checks.reference.rstrip(),
         "canonical": checks.canonical.rstrip(),
         "domain": dict(checks.domain),
+        "ranges": dict(checks.ranges),
+        "generate": checks.generate.rstrip(),
         "tolerances": [_tolerance(tolerance) for tolerance in checks.tolerances],
         "examples": list(checks.examples),
         "cases": list(checks.cases),

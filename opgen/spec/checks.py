@@ -1,7 +1,9 @@
 """Reads the `test:` block. Its Python is parsed here, and never run."""
 
 import ast
+import contextlib
 import math
+import re
 from collections.abc import Iterator, Sequence
 
 from opgen import dtypes
@@ -24,11 +26,15 @@ def read_checks(draft: Draft, node: YamlNode | None) -> Checks:
     canonical = draft.python(nodes.get("canonical"), "exec")
     textbook = draft.python(nodes.get("textbook"), "exec")
     peer_code = {name: draft.python(peer, "exec") for name, _, peer in peers.values()}
+    generate = draft.python(nodes.get("generate"), "exec")
+    domain, ranges = _read_domain(draft, nodes.get("domain"))
     measures: list[Text] = []
     checks = Checks(
         reference=reference.value if reference else "",
         examples=_expressions(draft, examples),
-        domain=_read_domain(draft, nodes.get("domain")),
+        domain=domain,
+        ranges=ranges,
+        generate=generate.value if generate else "",
         tolerances=_read_tolerances(draft, nodes.get("tolerance"), measures),
         conform_tolerances=_read_tolerances(draft, nodes.get("conform_tolerance"), measures),
         cases=_expressions(draft, nodes.get("cases")),
@@ -37,7 +43,7 @@ def read_checks(draft: Draft, node: YamlNode | None) -> Checks:
         textbook=textbook.value if textbook else "",
     )
     _check_comparisons(draft, reference, measures)
-    for code in [canonical, textbook, *peer_code.values()]:
+    for code in [canonical, textbook, generate, *peer_code.values()]:
         _check_comparisons(draft, code)
     return checks
 
@@ -47,22 +53,41 @@ def _expressions(draft: Draft, node: YamlNode | None) -> tuple[str, ...]:
     return tuple(text.value.strip() for text in texts if text)
 
 
-def _read_domain(draft: Draft, node: YamlNode | None) -> dict[str, Bounds]:
-    domain = {}
+def _read_bound(draft: Draft, node: YamlNode) -> int | float | str | None:
+    """A number, or an expression. None if it is at fault."""
+    if isinstance(node, Scalar) and re.search(r"(?<![\w.])[^\W\d]|\*", node.value):
+        with contextlib.suppress(Mistake):
+            return words.number(node.value)  # such as inf
+        return expressions.number(draft, draft.expression(node)) or None
+    return draft.converted(node, "a number", words.number)
+
+
+def _read_domain(
+    draft: Draft, node: YamlNode | None
+) -> tuple[dict[str, Bounds], dict[str, tuple[str, str]]]:
+    """The fixed ends of every entry, and both ends of those that have an expression."""
+    domain, ranges = {}, {}
     known = [*draft.inputs, *draft.attrs_of("int", "float", "number", "axes", "shape")]
+    known += sorted(draft.sizes - set(known))
     for name, place, value in draft.entries(node, "names to [low, high]"):
-        is_known = draft.refer(name, place, "an input or a numeric attr", known)
+        is_known = draft.refer(name, place, "an input, a size or a numeric attr", known)
+        if isinstance(value, List) and value.items and not draft.items(value):
+            continue  # YAML cut a call at its comma, which is reported
         if not isinstance(value, List) or len(value.items) != 2:
             draft.fault(value.place, "a domain is two numbers", "write it as [low, high]")
             continue
-        low, high = (draft.converted(item, "a number", words.number) for item in value.items)
-        if low is None or high is None:
+        first, last = (_read_bound(draft, item) for item in value.items)
+        if first is None or last is None:
             continue
+        low = -math.inf if isinstance(first, str) else first
+        high = math.inf if isinstance(last, str) else last
         if not low <= high:
             draft.fault(value.place, f"this domain is empty: {low} is not at most {high}")
         elif is_known:
             domain[name] = low, high
-    return domain
+            if isinstance(first, str) or isinstance(last, str):
+                ranges[name] = str(first), str(last)
+    return domain, ranges
 
 
 def _read_tolerances(

@@ -71,6 +71,10 @@ def default(draft: Draft, text: Text | None, attr: Attr) -> str:
     return _read(names, text, lambda inference, tree: inference.demand(tree, accepted, expected))
 
 
+def number(draft: Draft, text: Text | None) -> str:
+    return _read(Names(draft, "call"), text, lambda i, tree: i.demand(tree, NUMERIC))
+
+
 def shape(draft: Draft, text: Text) -> str:
     return _read(Names(draft, "call"), text, _check_shape)
 

@@ -75,7 +75,8 @@ SPECIAL = {
 TEST = {
     "reference": Key("code", "NumPy code for each output, written apart from the body.", True),
     "examples": Key("examples", "Calls with literal results, or `raises(Error, call)`.", True),
-    "domain": Key("domain", "The [low, high] of generated values, by input or numeric attr."),
+    "domain": Key("domain", "The [low, high] of generated values, by input, attr or size."),
+    "generate": Key("code", "NumPy code that makes related inputs, from the generator `rng`."),
     "tolerance": Key("tolerances", "The error allowed; results must be exact without it."),
     "conform_tolerance": Key("tolerances", "The error allowed to other implementations only."),
     "textbook": Key("code", "NumPy code for the usual formula, whose roundings a device may make."),

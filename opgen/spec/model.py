@@ -67,6 +67,9 @@ class Checks:
     tolerances: tuple[Tolerance, ...] = ()
     cases: tuple[str, ...] = ()  # calls of the op, judged by the reference
     peers: Mapping[str, str] = field(default_factory=dict)  # library -> Python
+    # The entries of `domain` that read sizes, as expressions. `domain` has their fixed ends.
+    ranges: Mapping[str, tuple[str, str]] = field(default_factory=dict, kw_only=True)
+    generate: str = field(default="", kw_only=True)  # Python: makes related inputs
     canonical: str = ""  # Python: turns any valid result into the reference's
     conform_tolerances: tuple[Tolerance, ...] = ()  # tried first, in conformance runs only
     textbook: str = ""  # Python: the usual formula, whose roundings a device may make

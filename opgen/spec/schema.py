@@ -103,7 +103,7 @@ def _forms() -> dict[str, Schema]:
         "test": _keyed(keys.TEST),
         "examples": _one_or_list(_STRING, 1),
         "calls": _one_or_list(_STRING),
-        "domain": _mapping({**_list(_NUMBER, 2), "maxItems": 2}),
+        "domain": _mapping({**_list({"type": ["number", "string"]}, 2), "maxItems": 2}),
         "tolerances": _one_or_list(_keyed(keys.TOLERANCE)),
         "ulp": {**_NUMBER, "minimum": 0},
         "peers": _keyed(keys.PEERS),

@@ -63,6 +63,8 @@ class Suite:
         canonical: str = "",
         examples: Sequence[str] = (),
         domain: Mapping[str, Bounds] | None = None,
+        ranges: Mapping[str, tuple[str, str]] | None = None,
+        generate: str = "",
         tolerances: Sequence[Mapping[str, Any]] = (),
         cases: Sequence[str] = (),
     ) -> None:
@@ -73,6 +75,8 @@ class Suite:
             domain or {},
             tuple(Tolerance(**entry) for entry in tolerances),
             tuple(cases),
+            ranges=ranges or {},
+            generate=generate,
             canonical=canonical,
             signature=signature_of(op),
         )

@@ -18,7 +18,7 @@ test:
 #! 16: invalid syntax
   domain:
     z: [0, 1]
-#! 5: is not an input or a numeric attr
+#! 5: is not an input, a size or a numeric attr
     x: [1, 0]
 #! 8: this domain is empty
   tolerance:
