@@ -20,8 +20,34 @@ minimum: *simple
 maximum: *simple
 less: *simple
 equal: *simple
-round: *simple
-logical_and: {simple: true, inputs: {x: {values: coin}, other: {values: coin}}}
+greater: *simple
+greater_equal: *simple
+less_equal: *simple
+not_equal: *simple
+round: {simple: true, variants: {places: {decimals: 2}}}
+floor: *simple
+ceil: *simple
+trunc: *simple
+negative: *simple
+positive: *simple
+square: *simple
+sign: *simple
+relu: *simple
+copysign: *simple
+isnan: *simple
+isinf: *simple
+isfinite: *simple
+signbit: *simple
+bitwise_and: *simple
+bitwise_or: *simple
+bitwise_xor: *simple
+bitwise_invert: *simple
+bitwise_left_shift: &shift {inputs: {other: {values: [0, 40]}}}
+bitwise_right_shift: *shift
+logical_not: {simple: true, inputs: {x: {values: coin}}}
+logical_and: &logical {simple: true, inputs: {x: {values: coin}, other: {values: coin}}}
+logical_or: *logical
+logical_xor: *logical
 where: {simple: true, inputs: {condition: {values: coin, dtype: bool}}}
 clip: {simple: true, inputs: {min: {values: -1, shape: one}, max: {values: 1, shape: one}}}
 divide:
@@ -29,15 +55,27 @@ divide:
   inputs: {other: {values: positive}}
   by_dtype: {int64: {rounding_mode: floor}}
   variants: {floor: {rounding_mode: floor}}
-remainder: {inputs: {other: {values: positive}}}
+remainder: &divisor {inputs: {other: {values: positive}}}
+floor_divide: *divisor
 pow:
   inputs: {x: {values: positive}, other: {values: exponent}}
   scalars: {square: 2.0, root: 0.5}
 log: &positive {inputs: {x: {values: positive}}}
 sqrt: *positive
+log1p: *positive
+log2: *positive
+log10: *positive
+asin: &fraction {inputs: {x: {values: [-0.99, 0.99]}}}
+acos: *fraction
+atanh: *fraction
+acosh: {inputs: {x: {values: [1, 10]}}}
 gelu: {variants: {tanh: {approximate: tanh}}}
 # All false, so that no library can stop early.
 any: {inputs: {x: {values: 0}}}
+all: {inputs: {x: {values: 1}}}
+# Near 1, so that no library meets a subnormal.
+prod: &factors {inputs: {x: {values: [0.999, 1.001]}}}
+cumprod: *factors
 
 rms_norm: &weighed {inputs: {weight: {shape: row}}}
 add_rms_norm: *weighed

@@ -6,12 +6,88 @@
 from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
+    float64 og_abs_float64(float64)
+    bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
+    float16 og_cast_float64_to_float16(float64, int, bint)
+    float64 og_cast_int64_to_float64(int64, int, bint)
+    float64 og_copysign_float64(float64, float64)
+    float64 og_exp2_float64(float64)
+    float64 og_fma_float64(float64, float64, float64)
+    boolean og_isinf_float64(float64)
+    int64 og_max_int64(int64, int64)
+    int64 og_min_int64(int64, int64)
+    int64 og_modulo_int64(int64, int64)
+    float64 og_pow_float64(float64, float64)
+    uint64 og_pow_uint64(uint64, uint64)
+    void og_quotient_block_uint64(uint64*, uint64*, uint64*)
+    int64 og_quotient_int64(int64, int64)
+    uint64 og_quotient_uint64(uint64, uint64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
     float32 og_rint_float32(float32)
     float64 og_rint_float64(float64)
+    float64 og_select_float64(boolean, float64, float64)
+    uint64 og_select_uint64(boolean, uint64, uint64)
     void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
     void og_write_float16_from_float32(Stream, int64, int64, float32*)
+
+
+# ---- T = int8; when decimals < 0
+cdef void setup_int8_case2(Value* call) noexcept nogil:
+    cdef:
+        Value* call_unit = call + 1
+        Value* call_goes_up_quotient = call + 2
+        Value* call_whole_test = call + 3
+        int64 call_decimals = call[0].as_int64
+        int64 v_places
+        uint64 v_unit
+    v_places = -og_max_int64(call_decimals, <int64>-340)
+    v_unit = og_pow_uint64(<uint64>10, <uint64>og_min_int64(v_places, <int64>19))
+    call_unit.as_uint64 = v_unit
+    call_goes_up_quotient.as_uint64 = og_quotient_uint64(v_unit, <uint64>2)
+    call_whole_test.as_bool = v_places > <int64>19
+
+
+cdef void run_int8_case2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        uint64 call_unit = tile.call[1].as_uint64
+        uint64 call_goes_up_quotient = tile.call[2].as_uint64
+        boolean call_whole_test = tile.call[3].as_bool
+        Stream stream_x = tile.streams[0]
+        const int8* in_x
+        uint64 all_units[LANES]
+        int8 out_y[LANES]
+        Stream stream_y = tile.streams[1]
+        uint64 all_size[LANES]
+        uint64 all_unit[LANES]
+        boolean all_size_test[LANES]
+        boolean v_size_test
+        uint64 v_x
+        uint64 v_rest
+        boolean v_goes_up
+        uint64 v_whole_product
+        uint64 v_whole
+        uint64 v_y
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const int8*>og_fetch(stream_x, group, block, 1)
+            for lane in range(LANES):
+                v_size_test = in_x[lane] < <int8>0
+                v_x = <uint64>in_x[lane]
+                all_size[lane] = og_select_uint64(v_size_test, -v_x, v_x)
+                all_unit[lane] = call_unit
+                all_size_test[lane] = v_size_test
+            og_quotient_block_uint64(all_units, all_size, all_unit)
+            for lane in range(LANES):
+                v_rest = all_size[lane] - (all_units[lane] * all_unit[lane])
+                v_goes_up = (v_rest + (all_units[lane] & <uint64>1)) > call_goes_up_quotient
+                v_whole_product = (all_units[lane] + <uint64>v_goes_up) * all_unit[lane]
+                v_whole = og_select_uint64(call_whole_test, <uint64>0, v_whole_product)
+                v_y = og_select_uint64(all_size_test[lane], -v_whole, v_whole)
+                out_y[lane] = <int8>v_y
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int8
@@ -28,6 +104,50 @@ cdef void run_int8(const Tile* tile) noexcept nogil:
             in_x = <const int8*>og_fetch(stream_x, group, block, 1)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- T = uint8; when decimals < 0
+# Uses setup_int8_case2.
+cdef void run_uint8_case2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        uint64 call_unit = tile.call[1].as_uint64
+        uint64 call_goes_up_quotient = tile.call[2].as_uint64
+        boolean call_whole_test = tile.call[3].as_bool
+        Stream stream_x = tile.streams[0]
+        const uint8* in_x
+        uint64 all_units[LANES]
+        uint8 out_y[LANES]
+        Stream stream_y = tile.streams[1]
+        uint64 all_size[LANES]
+        uint64 all_unit[LANES]
+        boolean all_size_test[LANES]
+        boolean v_size_test
+        uint64 v_x
+        uint64 v_rest
+        boolean v_goes_up
+        uint64 v_whole_product
+        uint64 v_whole
+        uint64 v_y
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const uint8*>og_fetch(stream_x, group, block, 1)
+            for lane in range(LANES):
+                v_size_test = in_x[lane] < <uint8>0
+                v_x = <uint64>in_x[lane]
+                all_size[lane] = og_select_uint64(v_size_test, -v_x, v_x)
+                all_unit[lane] = call_unit
+                all_size_test[lane] = v_size_test
+            og_quotient_block_uint64(all_units, all_size, all_unit)
+            for lane in range(LANES):
+                v_rest = all_size[lane] - (all_units[lane] * all_unit[lane])
+                v_goes_up = (v_rest + (all_units[lane] & <uint64>1)) > call_goes_up_quotient
+                v_whole_product = (all_units[lane] + <uint64>v_goes_up) * all_unit[lane]
+                v_whole = og_select_uint64(call_whole_test, <uint64>0, v_whole_product)
+                v_y = og_select_uint64(all_size_test[lane], -v_whole, v_whole)
+                out_y[lane] = <uint8>v_y
             og_write(stream_y, group, block, out_y)
 
 
@@ -48,6 +168,50 @@ cdef void run_uint8(const Tile* tile) noexcept nogil:
             og_write(stream_y, group, block, out_y)
 
 
+# ---- T = int16; when decimals < 0
+# Uses setup_int8_case2.
+cdef void run_int16_case2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        uint64 call_unit = tile.call[1].as_uint64
+        uint64 call_goes_up_quotient = tile.call[2].as_uint64
+        boolean call_whole_test = tile.call[3].as_bool
+        Stream stream_x = tile.streams[0]
+        const int16* in_x
+        uint64 all_units[LANES]
+        int16 out_y[LANES]
+        Stream stream_y = tile.streams[1]
+        uint64 all_size[LANES]
+        uint64 all_unit[LANES]
+        boolean all_size_test[LANES]
+        boolean v_size_test
+        uint64 v_x
+        uint64 v_rest
+        boolean v_goes_up
+        uint64 v_whole_product
+        uint64 v_whole
+        uint64 v_y
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const int16*>og_fetch(stream_x, group, block, 2)
+            for lane in range(LANES):
+                v_size_test = in_x[lane] < <int16>0
+                v_x = <uint64>in_x[lane]
+                all_size[lane] = og_select_uint64(v_size_test, -v_x, v_x)
+                all_unit[lane] = call_unit
+                all_size_test[lane] = v_size_test
+            og_quotient_block_uint64(all_units, all_size, all_unit)
+            for lane in range(LANES):
+                v_rest = all_size[lane] - (all_units[lane] * all_unit[lane])
+                v_goes_up = (v_rest + (all_units[lane] & <uint64>1)) > call_goes_up_quotient
+                v_whole_product = (all_units[lane] + <uint64>v_goes_up) * all_unit[lane]
+                v_whole = og_select_uint64(call_whole_test, <uint64>0, v_whole_product)
+                v_y = og_select_uint64(all_size_test[lane], -v_whole, v_whole)
+                out_y[lane] = <int16>v_y
+            og_write(stream_y, group, block, out_y)
+
+
 # ---- T = int16
 cdef void run_int16(const Tile* tile) noexcept nogil:
     cdef:
@@ -62,6 +226,50 @@ cdef void run_int16(const Tile* tile) noexcept nogil:
             in_x = <const int16*>og_fetch(stream_x, group, block, 2)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- T = uint16; when decimals < 0
+# Uses setup_int8_case2.
+cdef void run_uint16_case2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        uint64 call_unit = tile.call[1].as_uint64
+        uint64 call_goes_up_quotient = tile.call[2].as_uint64
+        boolean call_whole_test = tile.call[3].as_bool
+        Stream stream_x = tile.streams[0]
+        const uint16* in_x
+        uint64 all_units[LANES]
+        uint16 out_y[LANES]
+        Stream stream_y = tile.streams[1]
+        uint64 all_size[LANES]
+        uint64 all_unit[LANES]
+        boolean all_size_test[LANES]
+        boolean v_size_test
+        uint64 v_x
+        uint64 v_rest
+        boolean v_goes_up
+        uint64 v_whole_product
+        uint64 v_whole
+        uint64 v_y
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const uint16*>og_fetch(stream_x, group, block, 2)
+            for lane in range(LANES):
+                v_size_test = in_x[lane] < <uint16>0
+                v_x = <uint64>in_x[lane]
+                all_size[lane] = og_select_uint64(v_size_test, -v_x, v_x)
+                all_unit[lane] = call_unit
+                all_size_test[lane] = v_size_test
+            og_quotient_block_uint64(all_units, all_size, all_unit)
+            for lane in range(LANES):
+                v_rest = all_size[lane] - (all_units[lane] * all_unit[lane])
+                v_goes_up = (v_rest + (all_units[lane] & <uint64>1)) > call_goes_up_quotient
+                v_whole_product = (all_units[lane] + <uint64>v_goes_up) * all_unit[lane]
+                v_whole = og_select_uint64(call_whole_test, <uint64>0, v_whole_product)
+                v_y = og_select_uint64(all_size_test[lane], -v_whole, v_whole)
+                out_y[lane] = <uint16>v_y
             og_write(stream_y, group, block, out_y)
 
 
@@ -82,6 +290,50 @@ cdef void run_uint16(const Tile* tile) noexcept nogil:
             og_write(stream_y, group, block, out_y)
 
 
+# ---- T = int32; when decimals < 0
+# Uses setup_int8_case2.
+cdef void run_int32_case2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        uint64 call_unit = tile.call[1].as_uint64
+        uint64 call_goes_up_quotient = tile.call[2].as_uint64
+        boolean call_whole_test = tile.call[3].as_bool
+        Stream stream_x = tile.streams[0]
+        const int32* in_x
+        uint64 all_units[LANES]
+        int32 out_y[LANES]
+        Stream stream_y = tile.streams[1]
+        uint64 all_size[LANES]
+        uint64 all_unit[LANES]
+        boolean all_size_test[LANES]
+        boolean v_size_test
+        uint64 v_x
+        uint64 v_rest
+        boolean v_goes_up
+        uint64 v_whole_product
+        uint64 v_whole
+        uint64 v_y
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const int32*>og_fetch(stream_x, group, block, 4)
+            for lane in range(LANES):
+                v_size_test = in_x[lane] < <int32>0
+                v_x = <uint64>in_x[lane]
+                all_size[lane] = og_select_uint64(v_size_test, -v_x, v_x)
+                all_unit[lane] = call_unit
+                all_size_test[lane] = v_size_test
+            og_quotient_block_uint64(all_units, all_size, all_unit)
+            for lane in range(LANES):
+                v_rest = all_size[lane] - (all_units[lane] * all_unit[lane])
+                v_goes_up = (v_rest + (all_units[lane] & <uint64>1)) > call_goes_up_quotient
+                v_whole_product = (all_units[lane] + <uint64>v_goes_up) * all_unit[lane]
+                v_whole = og_select_uint64(call_whole_test, <uint64>0, v_whole_product)
+                v_y = og_select_uint64(all_size_test[lane], -v_whole, v_whole)
+                out_y[lane] = <int32>v_y
+            og_write(stream_y, group, block, out_y)
+
+
 # ---- T = int32
 cdef void run_int32(const Tile* tile) noexcept nogil:
     cdef:
@@ -96,6 +348,50 @@ cdef void run_int32(const Tile* tile) noexcept nogil:
             in_x = <const int32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- T = uint32; when decimals < 0
+# Uses setup_int8_case2.
+cdef void run_uint32_case2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        uint64 call_unit = tile.call[1].as_uint64
+        uint64 call_goes_up_quotient = tile.call[2].as_uint64
+        boolean call_whole_test = tile.call[3].as_bool
+        Stream stream_x = tile.streams[0]
+        const uint32* in_x
+        uint64 all_units[LANES]
+        uint32 out_y[LANES]
+        Stream stream_y = tile.streams[1]
+        uint64 all_size[LANES]
+        uint64 all_unit[LANES]
+        boolean all_size_test[LANES]
+        boolean v_size_test
+        uint64 v_x
+        uint64 v_rest
+        boolean v_goes_up
+        uint64 v_whole_product
+        uint64 v_whole
+        uint64 v_y
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const uint32*>og_fetch(stream_x, group, block, 4)
+            for lane in range(LANES):
+                v_size_test = in_x[lane] < <uint32>0
+                v_x = <uint64>in_x[lane]
+                all_size[lane] = og_select_uint64(v_size_test, -v_x, v_x)
+                all_unit[lane] = call_unit
+                all_size_test[lane] = v_size_test
+            og_quotient_block_uint64(all_units, all_size, all_unit)
+            for lane in range(LANES):
+                v_rest = all_size[lane] - (all_units[lane] * all_unit[lane])
+                v_goes_up = (v_rest + (all_units[lane] & <uint64>1)) > call_goes_up_quotient
+                v_whole_product = (all_units[lane] + <uint64>v_goes_up) * all_unit[lane]
+                v_whole = og_select_uint64(call_whole_test, <uint64>0, v_whole_product)
+                v_y = og_select_uint64(all_size_test[lane], -v_whole, v_whole)
+                out_y[lane] = <uint32>v_y
             og_write(stream_y, group, block, out_y)
 
 
@@ -116,6 +412,50 @@ cdef void run_uint32(const Tile* tile) noexcept nogil:
             og_write(stream_y, group, block, out_y)
 
 
+# ---- T = int64; when decimals < 0
+# Uses setup_int8_case2.
+cdef void run_int64_case2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        uint64 call_unit = tile.call[1].as_uint64
+        uint64 call_goes_up_quotient = tile.call[2].as_uint64
+        boolean call_whole_test = tile.call[3].as_bool
+        Stream stream_x = tile.streams[0]
+        const int64* in_x
+        uint64 all_units[LANES]
+        int64 out_y[LANES]
+        Stream stream_y = tile.streams[1]
+        uint64 all_size[LANES]
+        uint64 all_unit[LANES]
+        boolean all_size_test[LANES]
+        boolean v_size_test
+        uint64 v_x
+        uint64 v_rest
+        boolean v_goes_up
+        uint64 v_whole_product
+        uint64 v_whole
+        uint64 v_y
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const int64*>og_fetch(stream_x, group, block, 8)
+            for lane in range(LANES):
+                v_size_test = in_x[lane] < <int64>0
+                v_x = <uint64>in_x[lane]
+                all_size[lane] = og_select_uint64(v_size_test, -v_x, v_x)
+                all_unit[lane] = call_unit
+                all_size_test[lane] = v_size_test
+            og_quotient_block_uint64(all_units, all_size, all_unit)
+            for lane in range(LANES):
+                v_rest = all_size[lane] - (all_units[lane] * all_unit[lane])
+                v_goes_up = (v_rest + (all_units[lane] & <uint64>1)) > call_goes_up_quotient
+                v_whole_product = (all_units[lane] + <uint64>v_goes_up) * all_unit[lane]
+                v_whole = og_select_uint64(call_whole_test, <uint64>0, v_whole_product)
+                v_y = og_select_uint64(all_size_test[lane], -v_whole, v_whole)
+                out_y[lane] = <int64>v_y
+            og_write(stream_y, group, block, out_y)
+
+
 # ---- T = int64
 cdef void run_int64(const Tile* tile) noexcept nogil:
     cdef:
@@ -130,6 +470,46 @@ cdef void run_int64(const Tile* tile) noexcept nogil:
             in_x = <const int64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 out_y[lane] = in_x[lane]
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- T = uint64; when decimals < 0
+# Uses setup_int8_case2.
+cdef void run_uint64_case2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        uint64 call_unit = tile.call[1].as_uint64
+        uint64 call_goes_up_quotient = tile.call[2].as_uint64
+        boolean call_whole_test = tile.call[3].as_bool
+        Stream stream_x = tile.streams[0]
+        const uint64* in_x
+        uint64 all_units[LANES]
+        uint64 out_y[LANES]
+        Stream stream_y = tile.streams[1]
+        uint64 all_size[LANES]
+        uint64 all_unit[LANES]
+        boolean all_size_test[LANES]
+        boolean v_size_test
+        uint64 v_rest
+        boolean v_goes_up
+        uint64 v_whole_product
+        uint64 v_whole
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const uint64*>og_fetch(stream_x, group, block, 8)
+            for lane in range(LANES):
+                v_size_test = in_x[lane] < <uint64>0
+                all_size[lane] = og_select_uint64(v_size_test, -in_x[lane], in_x[lane])
+                all_unit[lane] = call_unit
+                all_size_test[lane] = v_size_test
+            og_quotient_block_uint64(all_units, all_size, all_unit)
+            for lane in range(LANES):
+                v_rest = all_size[lane] - (all_units[lane] * all_unit[lane])
+                v_goes_up = (v_rest + (all_units[lane] & <uint64>1)) > call_goes_up_quotient
+                v_whole_product = (all_units[lane] + <uint64>v_goes_up) * all_unit[lane]
+                v_whole = og_select_uint64(call_whole_test, <uint64>0, v_whole_product)
+                out_y[lane] = og_select_uint64(all_size_test[lane], -v_whole, v_whole)
             og_write(stream_y, group, block, out_y)
 
 
@@ -150,6 +530,350 @@ cdef void run_uint64(const Tile* tile) noexcept nogil:
             og_write(stream_y, group, block, out_y)
 
 
+# ---- T = float16; when decimals > 0 and is_float(T)
+cdef void setup_float16_case1(Value* call) noexcept nogil:
+    cdef:
+        Value* call_twos = call + 1
+        Value* call_total = call + 2
+        Value* call_low = call + 3
+        Value* call_rest_ratio = call + 4
+        Value* call_rough_ratio = call + 5
+        int64 call_decimals = call[0].as_int64
+        int64 v_n
+        float64 v_n_2
+        float64 v_twos
+        float64 v_plain_quotient
+        float64 v_plain_pow
+        int64 v_factor_modulo
+        float64 v_plain
+        float64 v_rest_negated
+        float64 v_rest_fma
+        float64 v_rest
+        float64 v_factor
+        float64 v_small_fma
+        float64 v_small
+        float64 v_total_product
+        float64 v_total
+        float64 v_low
+        int64 v_factor_modulo_2
+        float64 v_plain_2
+        float64 v_rest_negated_2
+        float64 v_rest_fma_2
+        float64 v_rest_2
+        float64 v_factor_2
+        float64 v_small_fma_2
+        float64 v_small_2
+        float64 v_total_product_2
+        float64 v_total_2
+        float64 v_low_2
+        int64 v_factor_modulo_3
+        float64 v_plain_3
+        float64 v_rest_negated_3
+        float64 v_rest_fma_3
+        float64 v_rest_3
+        float64 v_factor_3
+        float64 v_small_fma_3
+        float64 v_small_3
+        float64 v_total_product_3
+        float64 v_total_3
+        float64 v_low_3
+        float64 v_plain_4
+        float64 v_rest_negated_4
+        float64 v_rest_fma_4
+        float64 v_rest_4
+        float64 v_factor_4
+        float64 v_small_fma_4
+        float64 v_small_4
+        float64 v_total_product_4
+        float64 v_total_4
+    v_n = og_min_int64(call_decimals, <int64>340)
+    v_n_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_twos = og_exp2_float64(v_n_2)
+    v_plain_quotient = og_cast_int64_to_float64(og_quotient_int64(v_n, <int64>16), OG_RINT, False)
+    v_plain_pow = og_pow_float64(<float64>5.0, v_plain_quotient)
+    v_factor_modulo = og_modulo_int64(og_quotient_int64(v_n, <int64>8), <int64>2)
+    v_plain = v_plain_pow * v_plain_pow
+    v_rest_negated = -v_plain
+    v_rest_fma = og_fma_float64(v_plain_pow, v_plain_pow, v_rest_negated)
+    v_rest = v_rest_fma + ((<float64>2.0 * v_plain_pow) * <float64>0.0)
+    v_factor = og_select_float64(v_factor_modulo == <int64>1, <float64>5.0, <float64>1.0)
+    v_small_fma = og_fma_float64(v_plain, v_factor, v_rest_negated * v_factor)
+    v_small = v_small_fma + (v_rest * v_factor)
+    v_total_product = v_plain * v_factor
+    v_total = v_total_product + v_small
+    v_low = v_small - (v_total - v_total_product)
+    v_factor_modulo_2 = og_modulo_int64(og_quotient_int64(v_n, <int64>4), <int64>2)
+    v_plain_2 = v_total * v_total
+    v_rest_negated_2 = -v_plain_2
+    v_rest_fma_2 = og_fma_float64(v_total, v_total, v_rest_negated_2)
+    v_rest_2 = v_rest_fma_2 + ((<float64>2.0 * v_total) * v_low)
+    v_factor_2 = og_select_float64(v_factor_modulo_2 == <int64>1, <float64>5.0, <float64>1.0)
+    v_small_fma_2 = og_fma_float64(v_plain_2, v_factor_2, v_rest_negated_2 * v_factor_2)
+    v_small_2 = v_small_fma_2 + (v_rest_2 * v_factor_2)
+    v_total_product_2 = v_plain_2 * v_factor_2
+    v_total_2 = v_total_product_2 + v_small_2
+    v_low_2 = v_small_2 - (v_total_2 - v_total_product_2)
+    v_factor_modulo_3 = og_modulo_int64(og_quotient_int64(v_n, <int64>2), <int64>2)
+    v_plain_3 = v_total_2 * v_total_2
+    v_rest_negated_3 = -v_plain_3
+    v_rest_fma_3 = og_fma_float64(v_total_2, v_total_2, v_rest_negated_3)
+    v_rest_3 = v_rest_fma_3 + ((<float64>2.0 * v_total_2) * v_low_2)
+    v_factor_3 = og_select_float64(v_factor_modulo_3 == <int64>1, <float64>5.0, <float64>1.0)
+    v_small_fma_3 = og_fma_float64(v_plain_3, v_factor_3, v_rest_negated_3 * v_factor_3)
+    v_small_3 = v_small_fma_3 + (v_rest_3 * v_factor_3)
+    v_total_product_3 = v_plain_3 * v_factor_3
+    v_total_3 = v_total_product_3 + v_small_3
+    v_low_3 = v_small_3 - (v_total_3 - v_total_product_3)
+    v_plain_4 = v_total_3 * v_total_3
+    v_rest_negated_4 = -v_plain_4
+    v_rest_fma_4 = og_fma_float64(v_total_3, v_total_3, v_rest_negated_4)
+    v_rest_4 = v_rest_fma_4 + ((<float64>2.0 * v_total_3) * v_low_3)
+    v_factor_4 = og_select_float64(og_modulo_int64(v_n, <int64>2) == <int64>1, <float64>5.0, <float64>1.0)
+    v_small_fma_4 = og_fma_float64(v_plain_4, v_factor_4, v_rest_negated_4 * v_factor_4)
+    v_small_4 = v_small_fma_4 + (v_rest_4 * v_factor_4)
+    v_total_product_4 = v_plain_4 * v_factor_4
+    v_total_4 = v_total_product_4 + v_small_4
+    call_twos.as_float64 = v_twos
+    call_total.as_float64 = v_total_4
+    call_low.as_float64 = v_small_4 - (v_total_4 - v_total_product_4)
+    call_rest_ratio.as_float64 = <float64>1.0 / v_total_4
+    call_rough_ratio.as_float64 = <float64>1.0 / v_twos
+
+
+cdef void run_float16_case1(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        float64 call_twos = tile.call[1].as_float64
+        float64 call_total = tile.call[2].as_float64
+        float64 call_low = tile.call[3].as_float64
+        float64 call_rest_ratio = tile.call[4].as_float64
+        float64 call_rough_ratio = tile.call[5].as_float64
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        float16 out_y[LANES]
+        Stream stream_y = tile.streams[1]
+        float64 v_x
+        float64 v_near_product
+        float64 v_near
+        float64 v_rest_fma
+        float64 v_rest
+        float64 v_gap_rint
+        float64 v_gap
+        float64 v_whole_negated
+        float64 v_whole_choice
+        float64 v_whole_choice_2
+        float64 v_whole
+        float64 v_near_2
+        float64 v_rest_fma_2
+        float64 v_rest_2
+        float64 v_rough
+        float64 v_fine_sum
+        float64 v_fine
+        boolean v_y_test
+        float64 v_y_choice
+        float64 v_y
+    for group in range(groups):
+        for block in range(blocks):
+            og_read_float16(in_x, stream_x, group, block)
+            for lane in range(LANES):
+                v_x = <float64>in_x[lane]
+                v_near_product = v_x * call_twos
+                v_near = v_near_product * call_total
+                v_rest_fma = og_fma_float64(v_near_product, call_total, -v_near)
+                v_rest = v_rest_fma + (v_near_product * call_low)
+                v_gap_rint = og_rint_float64(v_near)
+                v_gap = v_near - v_gap_rint
+                v_whole_negated = -v_rest
+                v_whole_choice = og_select_float64((v_gap + <float64>0.5) < v_whole_negated, <float64>-1.0, <float64>0.0)
+                v_whole_choice_2 = og_select_float64((v_gap - <float64>0.5) > v_whole_negated, <float64>1.0, v_whole_choice)
+                v_whole = v_gap_rint + v_whole_choice_2
+                v_near_2 = v_whole / call_total
+                v_rest_fma_2 = og_fma_float64(-v_near_2, call_total, v_whole)
+                v_rest_2 = (v_rest_fma_2 - (v_near_2 * call_low)) * call_rest_ratio
+                v_rough = v_near_2 * call_rough_ratio
+                v_fine_sum = (v_near_2 - (v_rough * call_twos)) + v_rest_2
+                v_fine = og_fma_float64(v_fine_sum, call_rough_ratio, v_rough)
+                v_y_test = og_abs_float64(v_near) < <float64>9007199254740992.0
+                v_y_choice = og_select_float64(og_isinf_float64(v_rough), v_rough, v_fine)
+                v_y = og_select_float64(v_y_test, og_copysign_float64(v_y_choice, v_x), v_x)
+                out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- T = float16; when decimals < 0
+cdef void setup_float16_case2(Value* call) noexcept nogil:
+    cdef:
+        Value* call_twos = call + 1
+        Value* call_total = call + 2
+        Value* call_low = call + 3
+        Value* call_rest_ratio = call + 4
+        Value* call_rough_ratio = call + 5
+        int64 call_decimals = call[0].as_int64
+        int64 v_places
+        int64 v_n
+        float64 v_twos_negated
+        float64 v_twos
+        float64 v_plain_quotient
+        float64 v_plain_pow
+        int64 v_factor_modulo
+        float64 v_plain
+        float64 v_rest_negated
+        float64 v_rest_fma
+        float64 v_rest
+        float64 v_factor
+        float64 v_small_fma
+        float64 v_small
+        float64 v_total_product
+        float64 v_total
+        float64 v_low
+        int64 v_factor_modulo_2
+        float64 v_plain_2
+        float64 v_rest_negated_2
+        float64 v_rest_fma_2
+        float64 v_rest_2
+        float64 v_factor_2
+        float64 v_small_fma_2
+        float64 v_small_2
+        float64 v_total_product_2
+        float64 v_total_2
+        float64 v_low_2
+        int64 v_factor_modulo_3
+        float64 v_plain_3
+        float64 v_rest_negated_3
+        float64 v_rest_fma_3
+        float64 v_rest_3
+        float64 v_factor_3
+        float64 v_small_fma_3
+        float64 v_small_3
+        float64 v_total_product_3
+        float64 v_total_3
+        float64 v_low_3
+        float64 v_plain_4
+        float64 v_rest_negated_4
+        float64 v_rest_fma_4
+        float64 v_rest_4
+        float64 v_factor_4
+        float64 v_small_fma_4
+        float64 v_small_4
+        float64 v_total_product_4
+        float64 v_total_4
+    v_places = -og_max_int64(call_decimals, <int64>-340)
+    v_n = og_min_int64(v_places, <int64>340)
+    v_twos_negated = og_cast_int64_to_float64(-v_n, OG_RINT, False)
+    v_twos = og_exp2_float64(v_twos_negated)
+    v_plain_quotient = og_cast_int64_to_float64(og_quotient_int64(v_n, <int64>16), OG_RINT, False)
+    v_plain_pow = og_pow_float64(<float64>5.0, v_plain_quotient)
+    v_factor_modulo = og_modulo_int64(og_quotient_int64(v_n, <int64>8), <int64>2)
+    v_plain = v_plain_pow * v_plain_pow
+    v_rest_negated = -v_plain
+    v_rest_fma = og_fma_float64(v_plain_pow, v_plain_pow, v_rest_negated)
+    v_rest = v_rest_fma + ((<float64>2.0 * v_plain_pow) * <float64>0.0)
+    v_factor = og_select_float64(v_factor_modulo == <int64>1, <float64>5.0, <float64>1.0)
+    v_small_fma = og_fma_float64(v_plain, v_factor, v_rest_negated * v_factor)
+    v_small = v_small_fma + (v_rest * v_factor)
+    v_total_product = v_plain * v_factor
+    v_total = v_total_product + v_small
+    v_low = v_small - (v_total - v_total_product)
+    v_factor_modulo_2 = og_modulo_int64(og_quotient_int64(v_n, <int64>4), <int64>2)
+    v_plain_2 = v_total * v_total
+    v_rest_negated_2 = -v_plain_2
+    v_rest_fma_2 = og_fma_float64(v_total, v_total, v_rest_negated_2)
+    v_rest_2 = v_rest_fma_2 + ((<float64>2.0 * v_total) * v_low)
+    v_factor_2 = og_select_float64(v_factor_modulo_2 == <int64>1, <float64>5.0, <float64>1.0)
+    v_small_fma_2 = og_fma_float64(v_plain_2, v_factor_2, v_rest_negated_2 * v_factor_2)
+    v_small_2 = v_small_fma_2 + (v_rest_2 * v_factor_2)
+    v_total_product_2 = v_plain_2 * v_factor_2
+    v_total_2 = v_total_product_2 + v_small_2
+    v_low_2 = v_small_2 - (v_total_2 - v_total_product_2)
+    v_factor_modulo_3 = og_modulo_int64(og_quotient_int64(v_n, <int64>2), <int64>2)
+    v_plain_3 = v_total_2 * v_total_2
+    v_rest_negated_3 = -v_plain_3
+    v_rest_fma_3 = og_fma_float64(v_total_2, v_total_2, v_rest_negated_3)
+    v_rest_3 = v_rest_fma_3 + ((<float64>2.0 * v_total_2) * v_low_2)
+    v_factor_3 = og_select_float64(v_factor_modulo_3 == <int64>1, <float64>5.0, <float64>1.0)
+    v_small_fma_3 = og_fma_float64(v_plain_3, v_factor_3, v_rest_negated_3 * v_factor_3)
+    v_small_3 = v_small_fma_3 + (v_rest_3 * v_factor_3)
+    v_total_product_3 = v_plain_3 * v_factor_3
+    v_total_3 = v_total_product_3 + v_small_3
+    v_low_3 = v_small_3 - (v_total_3 - v_total_product_3)
+    v_plain_4 = v_total_3 * v_total_3
+    v_rest_negated_4 = -v_plain_4
+    v_rest_fma_4 = og_fma_float64(v_total_3, v_total_3, v_rest_negated_4)
+    v_rest_4 = v_rest_fma_4 + ((<float64>2.0 * v_total_3) * v_low_3)
+    v_factor_4 = og_select_float64(og_modulo_int64(v_n, <int64>2) == <int64>1, <float64>5.0, <float64>1.0)
+    v_small_fma_4 = og_fma_float64(v_plain_4, v_factor_4, v_rest_negated_4 * v_factor_4)
+    v_small_4 = v_small_fma_4 + (v_rest_4 * v_factor_4)
+    v_total_product_4 = v_plain_4 * v_factor_4
+    v_total_4 = v_total_product_4 + v_small_4
+    call_twos.as_float64 = v_twos
+    call_total.as_float64 = v_total_4
+    call_low.as_float64 = v_small_4 - (v_total_4 - v_total_product_4)
+    call_rest_ratio.as_float64 = <float64>1.0 / v_total_4
+    call_rough_ratio.as_float64 = <float64>1.0 / v_twos
+
+
+cdef void run_float16_case2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        float64 call_twos = tile.call[1].as_float64
+        float64 call_total = tile.call[2].as_float64
+        float64 call_low = tile.call[3].as_float64
+        float64 call_rest_ratio = tile.call[4].as_float64
+        float64 call_rough_ratio = tile.call[5].as_float64
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        float16 out_y[LANES]
+        Stream stream_y = tile.streams[1]
+        float64 v_x
+        float64 v_near_product
+        float64 v_near
+        float64 v_rest_fma
+        float64 v_rest
+        float64 v_gap_rint
+        float64 v_gap
+        float64 v_whole_negated
+        float64 v_whole_choice
+        float64 v_whole_choice_2
+        float64 v_whole
+        float64 v_near_2
+        float64 v_rest_fma_2
+        float64 v_rest_2
+        float64 v_rough
+        float64 v_fine_sum
+        float64 v_fine
+        boolean v_y_test
+        float64 v_y_choice
+        float64 v_y
+    for group in range(groups):
+        for block in range(blocks):
+            og_read_float16(in_x, stream_x, group, block)
+            for lane in range(LANES):
+                v_x = <float64>in_x[lane]
+                v_near_product = v_x * call_twos
+                v_near = v_near_product / call_total
+                v_rest_fma = og_fma_float64(-v_near, call_total, v_near_product)
+                v_rest = (v_rest_fma - (v_near * call_low)) * call_rest_ratio
+                v_gap_rint = og_rint_float64(v_near)
+                v_gap = v_near - v_gap_rint
+                v_whole_negated = -v_rest
+                v_whole_choice = og_select_float64((v_gap + <float64>0.5) < v_whole_negated, <float64>-1.0, <float64>0.0)
+                v_whole_choice_2 = og_select_float64((v_gap - <float64>0.5) > v_whole_negated, <float64>1.0, v_whole_choice)
+                v_whole = v_gap_rint + v_whole_choice_2
+                v_near_2 = v_whole * call_total
+                v_rest_fma_2 = og_fma_float64(v_whole, call_total, -v_near_2)
+                v_rest_2 = v_rest_fma_2 + (v_whole * call_low)
+                v_rough = v_near_2 * call_rough_ratio
+                v_fine_sum = (v_near_2 - (v_rough * call_twos)) + v_rest_2
+                v_fine = og_fma_float64(v_fine_sum, call_rough_ratio, v_rough)
+                v_y_test = og_abs_float64(v_near) < <float64>9007199254740992.0
+                v_y_choice = og_select_float64(og_isinf_float64(v_rough), v_rough, v_fine)
+                v_y = og_select_float64(v_y_test, og_copysign_float64(v_y_choice, v_x), v_x)
+                out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
+            og_write(stream_y, group, block, out_y)
+
+
 # ---- T = float16
 cdef void run_float16(const Tile* tile) noexcept nogil:
     cdef:
@@ -165,6 +889,132 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 out_y[lane] = og_rint_float32(in_x[lane])
             og_write_float16_from_float32(stream_y, group, block, out_y)
+
+
+# ---- T = bfloat16; when decimals > 0 and is_float(T)
+# Uses setup_float16_case1.
+cdef void run_bfloat16_case1(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        float64 call_twos = tile.call[1].as_float64
+        float64 call_total = tile.call[2].as_float64
+        float64 call_low = tile.call[3].as_float64
+        float64 call_rest_ratio = tile.call[4].as_float64
+        float64 call_rough_ratio = tile.call[5].as_float64
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        bfloat16 out_y[LANES]
+        Stream stream_y = tile.streams[1]
+        float64 v_x
+        float64 v_near_product
+        float64 v_near
+        float64 v_rest_fma
+        float64 v_rest
+        float64 v_gap_rint
+        float64 v_gap
+        float64 v_whole_negated
+        float64 v_whole_choice
+        float64 v_whole_choice_2
+        float64 v_whole
+        float64 v_near_2
+        float64 v_rest_fma_2
+        float64 v_rest_2
+        float64 v_rough
+        float64 v_fine_sum
+        float64 v_fine
+        boolean v_y_test
+        float64 v_y_choice
+        float64 v_y
+    for group in range(groups):
+        for block in range(blocks):
+            og_read_bfloat16(in_x, stream_x, group, block)
+            for lane in range(LANES):
+                v_x = <float64>in_x[lane]
+                v_near_product = v_x * call_twos
+                v_near = v_near_product * call_total
+                v_rest_fma = og_fma_float64(v_near_product, call_total, -v_near)
+                v_rest = v_rest_fma + (v_near_product * call_low)
+                v_gap_rint = og_rint_float64(v_near)
+                v_gap = v_near - v_gap_rint
+                v_whole_negated = -v_rest
+                v_whole_choice = og_select_float64((v_gap + <float64>0.5) < v_whole_negated, <float64>-1.0, <float64>0.0)
+                v_whole_choice_2 = og_select_float64((v_gap - <float64>0.5) > v_whole_negated, <float64>1.0, v_whole_choice)
+                v_whole = v_gap_rint + v_whole_choice_2
+                v_near_2 = v_whole / call_total
+                v_rest_fma_2 = og_fma_float64(-v_near_2, call_total, v_whole)
+                v_rest_2 = (v_rest_fma_2 - (v_near_2 * call_low)) * call_rest_ratio
+                v_rough = v_near_2 * call_rough_ratio
+                v_fine_sum = (v_near_2 - (v_rough * call_twos)) + v_rest_2
+                v_fine = og_fma_float64(v_fine_sum, call_rough_ratio, v_rough)
+                v_y_test = og_abs_float64(v_near) < <float64>9007199254740992.0
+                v_y_choice = og_select_float64(og_isinf_float64(v_rough), v_rough, v_fine)
+                v_y = og_select_float64(v_y_test, og_copysign_float64(v_y_choice, v_x), v_x)
+                out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- T = bfloat16; when decimals < 0
+# Uses setup_float16_case2.
+cdef void run_bfloat16_case2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        float64 call_twos = tile.call[1].as_float64
+        float64 call_total = tile.call[2].as_float64
+        float64 call_low = tile.call[3].as_float64
+        float64 call_rest_ratio = tile.call[4].as_float64
+        float64 call_rough_ratio = tile.call[5].as_float64
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        bfloat16 out_y[LANES]
+        Stream stream_y = tile.streams[1]
+        float64 v_x
+        float64 v_near_product
+        float64 v_near
+        float64 v_rest_fma
+        float64 v_rest
+        float64 v_gap_rint
+        float64 v_gap
+        float64 v_whole_negated
+        float64 v_whole_choice
+        float64 v_whole_choice_2
+        float64 v_whole
+        float64 v_near_2
+        float64 v_rest_fma_2
+        float64 v_rest_2
+        float64 v_rough
+        float64 v_fine_sum
+        float64 v_fine
+        boolean v_y_test
+        float64 v_y_choice
+        float64 v_y
+    for group in range(groups):
+        for block in range(blocks):
+            og_read_bfloat16(in_x, stream_x, group, block)
+            for lane in range(LANES):
+                v_x = <float64>in_x[lane]
+                v_near_product = v_x * call_twos
+                v_near = v_near_product / call_total
+                v_rest_fma = og_fma_float64(-v_near, call_total, v_near_product)
+                v_rest = (v_rest_fma - (v_near * call_low)) * call_rest_ratio
+                v_gap_rint = og_rint_float64(v_near)
+                v_gap = v_near - v_gap_rint
+                v_whole_negated = -v_rest
+                v_whole_choice = og_select_float64((v_gap + <float64>0.5) < v_whole_negated, <float64>-1.0, <float64>0.0)
+                v_whole_choice_2 = og_select_float64((v_gap - <float64>0.5) > v_whole_negated, <float64>1.0, v_whole_choice)
+                v_whole = v_gap_rint + v_whole_choice_2
+                v_near_2 = v_whole * call_total
+                v_rest_fma_2 = og_fma_float64(v_whole, call_total, -v_near_2)
+                v_rest_2 = v_rest_fma_2 + (v_whole * call_low)
+                v_rough = v_near_2 * call_rough_ratio
+                v_fine_sum = (v_near_2 - (v_rough * call_twos)) + v_rest_2
+                v_fine = og_fma_float64(v_fine_sum, call_rough_ratio, v_rough)
+                v_y_test = og_abs_float64(v_near) < <float64>9007199254740992.0
+                v_y_choice = og_select_float64(og_isinf_float64(v_rough), v_rough, v_fine)
+                v_y = og_select_float64(v_y_test, og_copysign_float64(v_y_choice, v_x), v_x)
+                out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
+            og_write(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16
@@ -184,6 +1034,132 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
             og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
+# ---- T = float32; when decimals > 0 and is_float(T)
+# Uses setup_float16_case1.
+cdef void run_float32_case1(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        float64 call_twos = tile.call[1].as_float64
+        float64 call_total = tile.call[2].as_float64
+        float64 call_low = tile.call[3].as_float64
+        float64 call_rest_ratio = tile.call[4].as_float64
+        float64 call_rough_ratio = tile.call[5].as_float64
+        Stream stream_x = tile.streams[0]
+        const float32* in_x
+        float32 out_y[LANES]
+        Stream stream_y = tile.streams[1]
+        float64 v_x
+        float64 v_near_product
+        float64 v_near
+        float64 v_rest_fma
+        float64 v_rest
+        float64 v_gap_rint
+        float64 v_gap
+        float64 v_whole_negated
+        float64 v_whole_choice
+        float64 v_whole_choice_2
+        float64 v_whole
+        float64 v_near_2
+        float64 v_rest_fma_2
+        float64 v_rest_2
+        float64 v_rough
+        float64 v_fine_sum
+        float64 v_fine
+        boolean v_y_test
+        float64 v_y_choice
+        float64 v_y
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            for lane in range(LANES):
+                v_x = <float64>in_x[lane]
+                v_near_product = v_x * call_twos
+                v_near = v_near_product * call_total
+                v_rest_fma = og_fma_float64(v_near_product, call_total, -v_near)
+                v_rest = v_rest_fma + (v_near_product * call_low)
+                v_gap_rint = og_rint_float64(v_near)
+                v_gap = v_near - v_gap_rint
+                v_whole_negated = -v_rest
+                v_whole_choice = og_select_float64((v_gap + <float64>0.5) < v_whole_negated, <float64>-1.0, <float64>0.0)
+                v_whole_choice_2 = og_select_float64((v_gap - <float64>0.5) > v_whole_negated, <float64>1.0, v_whole_choice)
+                v_whole = v_gap_rint + v_whole_choice_2
+                v_near_2 = v_whole / call_total
+                v_rest_fma_2 = og_fma_float64(-v_near_2, call_total, v_whole)
+                v_rest_2 = (v_rest_fma_2 - (v_near_2 * call_low)) * call_rest_ratio
+                v_rough = v_near_2 * call_rough_ratio
+                v_fine_sum = (v_near_2 - (v_rough * call_twos)) + v_rest_2
+                v_fine = og_fma_float64(v_fine_sum, call_rough_ratio, v_rough)
+                v_y_test = og_abs_float64(v_near) < <float64>9007199254740992.0
+                v_y_choice = og_select_float64(og_isinf_float64(v_rough), v_rough, v_fine)
+                v_y = og_select_float64(v_y_test, og_copysign_float64(v_y_choice, v_x), v_x)
+                out_y[lane] = <float32>v_y
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- T = float32; when decimals < 0
+# Uses setup_float16_case2.
+cdef void run_float32_case2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        float64 call_twos = tile.call[1].as_float64
+        float64 call_total = tile.call[2].as_float64
+        float64 call_low = tile.call[3].as_float64
+        float64 call_rest_ratio = tile.call[4].as_float64
+        float64 call_rough_ratio = tile.call[5].as_float64
+        Stream stream_x = tile.streams[0]
+        const float32* in_x
+        float32 out_y[LANES]
+        Stream stream_y = tile.streams[1]
+        float64 v_x
+        float64 v_near_product
+        float64 v_near
+        float64 v_rest_fma
+        float64 v_rest
+        float64 v_gap_rint
+        float64 v_gap
+        float64 v_whole_negated
+        float64 v_whole_choice
+        float64 v_whole_choice_2
+        float64 v_whole
+        float64 v_near_2
+        float64 v_rest_fma_2
+        float64 v_rest_2
+        float64 v_rough
+        float64 v_fine_sum
+        float64 v_fine
+        boolean v_y_test
+        float64 v_y_choice
+        float64 v_y
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            for lane in range(LANES):
+                v_x = <float64>in_x[lane]
+                v_near_product = v_x * call_twos
+                v_near = v_near_product / call_total
+                v_rest_fma = og_fma_float64(-v_near, call_total, v_near_product)
+                v_rest = (v_rest_fma - (v_near * call_low)) * call_rest_ratio
+                v_gap_rint = og_rint_float64(v_near)
+                v_gap = v_near - v_gap_rint
+                v_whole_negated = -v_rest
+                v_whole_choice = og_select_float64((v_gap + <float64>0.5) < v_whole_negated, <float64>-1.0, <float64>0.0)
+                v_whole_choice_2 = og_select_float64((v_gap - <float64>0.5) > v_whole_negated, <float64>1.0, v_whole_choice)
+                v_whole = v_gap_rint + v_whole_choice_2
+                v_near_2 = v_whole * call_total
+                v_rest_fma_2 = og_fma_float64(v_whole, call_total, -v_near_2)
+                v_rest_2 = v_rest_fma_2 + (v_whole * call_low)
+                v_rough = v_near_2 * call_rough_ratio
+                v_fine_sum = (v_near_2 - (v_rough * call_twos)) + v_rest_2
+                v_fine = og_fma_float64(v_fine_sum, call_rough_ratio, v_rough)
+                v_y_test = og_abs_float64(v_near) < <float64>9007199254740992.0
+                v_y_choice = og_select_float64(og_isinf_float64(v_rough), v_rough, v_fine)
+                v_y = og_select_float64(v_y_test, og_copysign_float64(v_y_choice, v_x), v_x)
+                out_y[lane] = <float32>v_y
+            og_write(stream_y, group, block, out_y)
+
+
 # ---- T = float32
 cdef void run_float32(const Tile* tile) noexcept nogil:
     cdef:
@@ -198,6 +1174,124 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 out_y[lane] = og_rint_float32(in_x[lane])
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- T = float64; when decimals > 0 and is_float(T)
+# Uses setup_float16_case1.
+cdef void run_float64_case1(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        float64 call_twos = tile.call[1].as_float64
+        float64 call_total = tile.call[2].as_float64
+        float64 call_low = tile.call[3].as_float64
+        float64 call_rest_ratio = tile.call[4].as_float64
+        float64 call_rough_ratio = tile.call[5].as_float64
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        float64 out_y[LANES]
+        Stream stream_y = tile.streams[1]
+        float64 v_near_product
+        float64 v_near
+        float64 v_rest_fma
+        float64 v_rest
+        float64 v_gap_rint
+        float64 v_gap
+        float64 v_whole_negated
+        float64 v_whole_choice
+        float64 v_whole_choice_2
+        float64 v_whole
+        float64 v_near_2
+        float64 v_rest_fma_2
+        float64 v_rest_2
+        float64 v_rough
+        float64 v_fine_sum
+        float64 v_fine
+        boolean v_y_test
+        float64 v_y_choice
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            for lane in range(LANES):
+                v_near_product = in_x[lane] * call_twos
+                v_near = v_near_product * call_total
+                v_rest_fma = og_fma_float64(v_near_product, call_total, -v_near)
+                v_rest = v_rest_fma + (v_near_product * call_low)
+                v_gap_rint = og_rint_float64(v_near)
+                v_gap = v_near - v_gap_rint
+                v_whole_negated = -v_rest
+                v_whole_choice = og_select_float64((v_gap + <float64>0.5) < v_whole_negated, <float64>-1.0, <float64>0.0)
+                v_whole_choice_2 = og_select_float64((v_gap - <float64>0.5) > v_whole_negated, <float64>1.0, v_whole_choice)
+                v_whole = v_gap_rint + v_whole_choice_2
+                v_near_2 = v_whole / call_total
+                v_rest_fma_2 = og_fma_float64(-v_near_2, call_total, v_whole)
+                v_rest_2 = (v_rest_fma_2 - (v_near_2 * call_low)) * call_rest_ratio
+                v_rough = v_near_2 * call_rough_ratio
+                v_fine_sum = (v_near_2 - (v_rough * call_twos)) + v_rest_2
+                v_fine = og_fma_float64(v_fine_sum, call_rough_ratio, v_rough)
+                v_y_test = og_abs_float64(v_near) < <float64>9007199254740992.0
+                v_y_choice = og_select_float64(og_isinf_float64(v_rough), v_rough, v_fine)
+                out_y[lane] = og_select_float64(v_y_test, og_copysign_float64(v_y_choice, in_x[lane]), in_x[lane])
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- T = float64; when decimals < 0
+# Uses setup_float16_case2.
+cdef void run_float64_case2(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        float64 call_twos = tile.call[1].as_float64
+        float64 call_total = tile.call[2].as_float64
+        float64 call_low = tile.call[3].as_float64
+        float64 call_rest_ratio = tile.call[4].as_float64
+        float64 call_rough_ratio = tile.call[5].as_float64
+        Stream stream_x = tile.streams[0]
+        const float64* in_x
+        float64 out_y[LANES]
+        Stream stream_y = tile.streams[1]
+        float64 v_near_product
+        float64 v_near
+        float64 v_rest_fma
+        float64 v_rest
+        float64 v_gap_rint
+        float64 v_gap
+        float64 v_whole_negated
+        float64 v_whole_choice
+        float64 v_whole_choice_2
+        float64 v_whole
+        float64 v_near_2
+        float64 v_rest_fma_2
+        float64 v_rest_2
+        float64 v_rough
+        float64 v_fine_sum
+        float64 v_fine
+        boolean v_y_test
+        float64 v_y_choice
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+            for lane in range(LANES):
+                v_near_product = in_x[lane] * call_twos
+                v_near = v_near_product / call_total
+                v_rest_fma = og_fma_float64(-v_near, call_total, v_near_product)
+                v_rest = (v_rest_fma - (v_near * call_low)) * call_rest_ratio
+                v_gap_rint = og_rint_float64(v_near)
+                v_gap = v_near - v_gap_rint
+                v_whole_negated = -v_rest
+                v_whole_choice = og_select_float64((v_gap + <float64>0.5) < v_whole_negated, <float64>-1.0, <float64>0.0)
+                v_whole_choice_2 = og_select_float64((v_gap - <float64>0.5) > v_whole_negated, <float64>1.0, v_whole_choice)
+                v_whole = v_gap_rint + v_whole_choice_2
+                v_near_2 = v_whole * call_total
+                v_rest_fma_2 = og_fma_float64(v_whole, call_total, -v_near_2)
+                v_rest_2 = v_rest_fma_2 + (v_whole * call_low)
+                v_rough = v_near_2 * call_rough_ratio
+                v_fine_sum = (v_near_2 - (v_rough * call_twos)) + v_rest_2
+                v_fine = og_fma_float64(v_fine_sum, call_rough_ratio, v_rough)
+                v_y_test = og_abs_float64(v_near) < <float64>9007199254740992.0
+                v_y_choice = og_select_float64(og_isinf_float64(v_rough), v_rough, v_fine)
+                out_y[lane] = og_select_float64(v_y_test, og_copysign_float64(v_y_choice, in_x[lane]), in_x[lane])
             og_write(stream_y, group, block, out_y)
 
 
@@ -218,20 +1312,39 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
             og_write(stream_y, group, block, out_y)
 
 
-cdef void* og_functions[13]
+cdef void* og_functions[32]
 og_functions[0] = <void*>&og_runtime
-og_functions[1] = <void*>run_int8
-og_functions[2] = <void*>run_uint8
-og_functions[3] = <void*>run_int16
-og_functions[4] = <void*>run_uint16
-og_functions[5] = <void*>run_int32
-og_functions[6] = <void*>run_uint32
-og_functions[7] = <void*>run_int64
-og_functions[8] = <void*>run_uint64
-og_functions[9] = <void*>run_float16
-og_functions[10] = <void*>run_bfloat16
-og_functions[11] = <void*>run_float32
-og_functions[12] = <void*>run_float64
+og_functions[1] = <void*>setup_int8_case2
+og_functions[2] = <void*>run_int8_case2
+og_functions[3] = <void*>run_int8
+og_functions[4] = <void*>run_uint8_case2
+og_functions[5] = <void*>run_uint8
+og_functions[6] = <void*>run_int16_case2
+og_functions[7] = <void*>run_int16
+og_functions[8] = <void*>run_uint16_case2
+og_functions[9] = <void*>run_uint16
+og_functions[10] = <void*>run_int32_case2
+og_functions[11] = <void*>run_int32
+og_functions[12] = <void*>run_uint32_case2
+og_functions[13] = <void*>run_uint32
+og_functions[14] = <void*>run_int64_case2
+og_functions[15] = <void*>run_int64
+og_functions[16] = <void*>run_uint64_case2
+og_functions[17] = <void*>run_uint64
+og_functions[18] = <void*>setup_float16_case1
+og_functions[19] = <void*>run_float16_case1
+og_functions[20] = <void*>setup_float16_case2
+og_functions[21] = <void*>run_float16_case2
+og_functions[22] = <void*>run_float16
+og_functions[23] = <void*>run_bfloat16_case1
+og_functions[24] = <void*>run_bfloat16_case2
+og_functions[25] = <void*>run_bfloat16
+og_functions[26] = <void*>run_float32_case1
+og_functions[27] = <void*>run_float32_case2
+og_functions[28] = <void*>run_float32
+og_functions[29] = <void*>run_float64_case1
+og_functions[30] = <void*>run_float64_case2
+og_functions[31] = <void*>run_float64
 
 ABI_VERSION = 2
 FUNCTIONS = <size_t>og_functions

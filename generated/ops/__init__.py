@@ -7,14 +7,35 @@ from opgen.runtime.isa import require_abi as _require_abi
 _require_abi(2, __name__)
 
 from ._abs import abs
+from ._acos import acos
+from ._acosh import acosh
 from ._add import add
 from ._add_rms_norm import add_rms_norm
+from ._all import all
 from ._amax import amax
+from ._amin import amin
 from ._any import any
 from ._arange import arange
 from ._argmax import argmax
+from ._argmin import argmin
+from ._asin import asin
+from ._asinh import asinh
+from ._atan import atan
+from ._atan2 import atan2
+from ._atanh import atanh
+from ._bitwise_and import bitwise_and
+from ._bitwise_invert import bitwise_invert
+from ._bitwise_left_shift import bitwise_left_shift
+from ._bitwise_or import bitwise_or
+from ._bitwise_right_shift import bitwise_right_shift
+from ._bitwise_xor import bitwise_xor
 from ._cast import cast
+from ._ceil import ceil
 from ._clip import clip
+from ._copysign import copysign
+from ._cos import cos
+from ._cosh import cosh
+from ._cumprod import cumprod
 from ._cumsum import cumsum
 from ._dequantize_linear import dequantize_linear
 from ._divide import divide
@@ -22,15 +43,32 @@ from ._dynamic_quant import dynamic_quant
 from ._equal import equal
 from ._erf import erf
 from ._exp import exp
+from ._expm1 import expm1
+from ._floor import floor
+from ._floor_divide import floor_divide
 from ._frexp import frexp
 from ._full import full
 from ._gelu import gelu
+from ._greater import greater
+from ._greater_equal import greater_equal
+from ._hypot import hypot
+from ._isfinite import isfinite
+from ._isinf import isinf
+from ._isnan import isnan
 from ._layer_norm import layer_norm
 from ._less import less
+from ._less_equal import less_equal
 from ._linspace import linspace
 from ._log import log
+from ._log10 import log10
+from ._log1p import log1p
+from ._log2 import log2
 from ._log_softmax import log_softmax
+from ._logaddexp import logaddexp
 from ._logical_and import logical_and
+from ._logical_not import logical_not
+from ._logical_or import logical_or
+from ._logical_xor import logical_xor
 from ._logspace import logspace
 from ._logsumexp import logsumexp
 from ._maximum import maximum
@@ -38,36 +76,72 @@ from ._mean import mean
 from ._minimum import minimum
 from ._multiply import multiply
 from ._mx_quant import mx_quant
+from ._negative import negative
+from ._nextafter import nextafter
+from ._not_equal import not_equal
+from ._positive import positive
 from ._pow import pow
+from ._prod import prod
 from ._quant_max import quant_max
 from ._quantize_linear import quantize_linear
+from ._reciprocal import reciprocal
+from ._relu import relu
 from ._remainder import remainder
 from ._rms_norm import rms_norm
 from ._round import round
 from ._sigmoid import sigmoid
+from ._sign import sign
+from ._signbit import signbit
+from ._silu import silu
 from ._silu_mul import silu_mul
+from ._sin import sin
+from ._sinh import sinh
 from ._softmax import softmax
 from ._softplus import softplus
 from ._sort import sort
 from ._sqrt import sqrt
+from ._square import square
 from ._subtract import subtract
 from ._sum import sum
 from ._swiglu import swiglu
+from ._tan import tan
 from ._tanh import tanh
+from ._trunc import trunc
 from ._unique2 import unique2
 from ._var_mean import var_mean
 from ._where import where
 
 __all__ = [
     "abs",
+    "acos",
+    "acosh",
     "add",
     "add_rms_norm",
+    "all",
     "amax",
+    "amin",
     "any",
     "arange",
     "argmax",
+    "argmin",
+    "asin",
+    "asinh",
+    "atan",
+    "atan2",
+    "atanh",
+    "bitwise_and",
+    "bitwise_invert",
+    "bitwise_left_shift",
+    "bitwise_or",
+    "bitwise_right_shift",
+    "bitwise_xor",
     "cast",
+    "ceil",
     "clip",
+    "copysign",
+    "cos",
+    "cosh",
+    "cumprod",
     "cumsum",
     "dequantize_linear",
     "divide",
@@ -75,15 +149,32 @@ __all__ = [
     "equal",
     "erf",
     "exp",
+    "expm1",
+    "floor",
+    "floor_divide",
     "frexp",
     "full",
     "gelu",
+    "greater",
+    "greater_equal",
+    "hypot",
+    "isfinite",
+    "isinf",
+    "isnan",
     "layer_norm",
     "less",
+    "less_equal",
     "linspace",
     "log",
+    "log10",
+    "log1p",
+    "log2",
     "log_softmax",
+    "logaddexp",
     "logical_and",
+    "logical_not",
+    "logical_or",
+    "logical_xor",
     "logspace",
     "logsumexp",
     "maximum",
@@ -91,22 +182,37 @@ __all__ = [
     "minimum",
     "multiply",
     "mx_quant",
+    "negative",
+    "nextafter",
+    "not_equal",
+    "positive",
     "pow",
+    "prod",
     "quant_max",
     "quantize_linear",
+    "reciprocal",
+    "relu",
     "remainder",
     "rms_norm",
     "round",
     "sigmoid",
+    "sign",
+    "signbit",
+    "silu",
     "silu_mul",
+    "sin",
+    "sinh",
     "softmax",
     "softplus",
     "sort",
     "sqrt",
+    "square",
     "subtract",
     "sum",
     "swiglu",
+    "tan",
     "tanh",
+    "trunc",
     "unique2",
     "var_mean",
     "where",

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Callable as _Callable
 from typing import overload as _overload
+from typing import SupportsIndex
 
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
@@ -13,6 +14,7 @@ from opgen.runtime import hints as _hints
 @_overload
 def round(  # type: ignore[overload-overlap, unused-ignore]
     x: _hints.Kept,
+    decimals: SupportsIndex = 0,
     *,
     out: _hints.Out | None = None,
     arch: str | None = None,
@@ -20,23 +22,28 @@ def round(  # type: ignore[overload-overlap, unused-ignore]
 @_overload
 def round(
     x: _hints.ArrayLike,
+    decimals: SupportsIndex = 0,
     *,
     out: _hints.Out | None = None,
     arch: str | None = None,
 ) -> _hints.Array: ...
 def round(  # type: ignore[misc, unused-ignore]
     x: _hints.ArrayLike,
+    decimals: SupportsIndex = 0,
     *,
     out: _hints.Out | None = None,
     arch: str | None = None,
 ) -> _hints.Array:
-    """The nearest whole number to each element, with ties going to the even one.
+    """Each element rounded to `decimals` places, with ties going to the even digit.
 
-    Integers, NaN and inf are unchanged. A zero result has the sign of `x`.
-    Empty input gives an empty result.
+    A negative `decimals` rounds to tens, hundreds and so on. As in Python's `round`, the element's
+    exact value decides, so 2.675 gives 2.67, and nothing overflows on the way. NaN and inf are
+    unchanged, and a zero result has the sign of `x`. Integers are exact, and wrap if they are rounded
+    out of their range. Empty input gives an empty result.
 
     Args:
         x: T
+        decimals: int
         out: an array to write into
         arch: the profile to follow, if not the current one
 
@@ -51,8 +58,13 @@ def round(  # type: ignore[misc, unused-ignore]
     Examples:
         round(float32([0.5, 1.5, 2.5, -0.4, inf, nan])) == float32([0, 2, 2, -0.0, inf, nan])
         round(int64([2**53 + 1])) == int64([2**53 + 1])
+        round(float64([0.125, 0.375, 2.675, -0.001, 1e308]), 2) == float64([0.12, 0.38, 2.67, -0.0, 1e308])
+        round(float16([3]), decimals=6) == float16([3])
+        round(int32([1250, 1350, -1251]), -2) == int32([1200, 1400, -1300])
+        round(float64([5e-324, 1.5]), 400) == float64([5e-324, 1.5])
+        round(float64([-1e308, inf]), -400) == float64([-0.0, inf])
     """
-    return _call(x, out, arch)
+    return _call(x, decimals, out, arch)
 
 
 _call: _Callable[..., _hints.Array] = _Op.behind(round)

@@ -13,14 +13,38 @@ require_built(__file__, ops, "round")
 suite = Suite(
     ops.round,
     reference=(
-        "y = x\n"
-        "if is_float(T):\n"
+        "def to_places(v):\n"
+        "    return v if isinstance(v, float) else builtins.round(v, decimals)\n"
+        "if decimals:\n"
+        "    y = np.frompyfunc(to_places, 1, 1)(exact(x))\n"
+        "    y = np.where(y == 0, np.copysign(0.0, x).astype(float), y) if is_float(T) else y\n"
+        "elif is_float(T):\n"
         "    part, whole = np.modf(np.abs(x))\n"
-        "    y = np.copysign(whole + ((part > 0.5) | ((part == 0.5) & (whole % 2 == 1))), x)"
+        "    y = np.copysign(whole + ((part > 0.5) | ((part == 0.5) & (whole % 2 == 1))), x)\n"
+        "else:\n"
+        "    y = x"
     ),
+    domain={
+        "decimals": (-3, 6),
+    },
     examples=[
         "round(float32([0.5, 1.5, 2.5, -0.4, inf, nan])) == float32([0, 2, 2, -0.0, inf, nan])",
         "round(int64([2**53 + 1])) == int64([2**53 + 1])",
+        (
+            "round(float64([0.125, 0.375, 2.675, -0.001, 1e308]), 2) == float64([0.12, 0.38, 2.67, "
+            "-0.0, 1e308])"
+        ),
+        "round(float16([3]), decimals=6) == float16([3])",
+        "round(int32([1250, 1350, -1251]), -2) == int32([1200, 1400, -1300])",
+        "round(float64([5e-324, 1.5]), 400) == float64([5e-324, 1.5])",
+        "round(float64([-1e308, inf]), -400) == float64([-0.0, inf])",
+    ],
+    cases=[
+        "round(float64(np.cos(np.arange(500)) * 1e-290), 305)",
+        "round(float64(np.cos(np.arange(500)) * 1e308), -295)",
+        "round(float32(np.cos(np.arange(500)) * 1e-30), 35)",
+        "round(float64(np.arange(2000) / 1000), 2)",
+        "round(uint64([2**64 - 1, 5 * 10**18, 5 * 10**18 + 1]), -19)",
     ],
 )
 
@@ -28,6 +52,16 @@ suite = Suite(
 @pytest.mark.parametrize("number", suite.examples())
 def test_example(number):
     suite.check_example(number)
+
+
+@pytest.mark.parametrize("number", suite.cases())
+def test_case(number):
+    suite.check_case(number)
+
+
+@pytest.mark.parametrize("number", suite.special_cases())
+def test_special_case(number):
+    suite.check_special_case(number)
 
 
 @pytest.mark.parametrize("group", suite.groups(), ids=str)

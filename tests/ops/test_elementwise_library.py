@@ -28,7 +28,7 @@ CONTRACT = {
     "where": ("condition, x, other", EVERY),
     "clip": ("x, min=None, max=None", EVERY),
     "abs": ("x", EVERY),
-    "round": ("x", NUMBERS),
+    "round": ("x, decimals=0", NUMBERS),
     **dict.fromkeys(
         ("sqrt", "exp", "log", "tanh", "erf", "sigmoid", "frexp", "swiglu"), ("x", FLOATS)
     ),

@@ -214,7 +214,9 @@ def canonical(
         got.size for got in outcome.results
     ):
         return outcome
-    variables = variables_of(case) | {one.name: formats.widen(got, one.stored) for one, got in pairs}
+    variables = variables_of(case) | {
+        one.name: formats.widen(got, one.stored) for one, got in pairs
+    }
     try:
         _run(definition.canonical, "canonical", variables, case)
         results = [formats.convert(variables[one.name], one.stored) for one in expected]

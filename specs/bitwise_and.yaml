@@ -1,0 +1,21 @@
+doc: |
+  The bits that are set in both `x` and `other`, element by element.
+
+  Negative integers are in two's complement, and a bool is one bit. Floats are refused, so there is
+  no NaN or inf. Empty input gives an empty result.
+archs: [cpu]
+inputs: {x: T, other: T}
+outputs: {y: T}
+promote: by_kind
+dtypes: {T: [bool, ints]}
+body: y = x & other
+test:
+  reference: y = ~(~x | ~other)
+  peers:
+    numpy: np.bitwise_and(x, other, out=out)
+    torch: torch.bitwise_and(x, other, out=out)
+    jax: jnp.bitwise_and(x, other)
+  examples:
+    - bitwise_and(int8([12, -1]), 10) == int8([8, 10])
+    - bitwise_and(bool([1, 0]), True) == bool([1, 0])
+    - raises(TypeError, bitwise_and(float32([1]), 1))

@@ -1,0 +1,21 @@
+doc: |
+  Each element with the other sign.
+
+  NaN stays NaN, and zeros and inf change their sign. Integers wrap, so the lowest signed one gives
+  itself. Empty input gives an empty result.
+archs: [cpu]
+inputs: {x: T}
+outputs: {y: T}
+promote: by_kind
+dtypes: {T: [ints, floats]}
+body: y = -x
+test:
+  reference: y = x * -1 if is_float(T) else 0 - exact(x)
+  peers:
+    numpy: np.negative(x, out=out)
+    torch: torch.negative(x, out=out)
+    jax: jnp.negative(x)
+  examples:
+    - negative(float32([1.5, 0, -inf, nan])) == float32([-1.5, -0.0, inf, nan])
+    - negative(int8([-128, 3])) == int8([-128, -3])
+    - negative(uint8([1])) == uint8([255])
