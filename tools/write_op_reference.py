@@ -81,7 +81,7 @@ def _parameter(parameter: Input | Attr) -> str:
 
 
 def _call(signature: Signature) -> str:
-    keywords = ["out=None"] * (not signature.sized_by_data) + ["arch=None"]
+    keywords = ["out=None"] * signature.takes_out + ["arch=None"]
     parameters = ", ".join([*map(_parameter, signature.parameters), "*", *keywords])
     results = ", ".join(output.name for output in signature.outputs)
     return f"{results} = {signature.name}({parameters})"

@@ -1032,5 +1032,5 @@ og_functions[36] = <void*>run_float64_int
 og_functions[37] = <void*>run_float64_int_exact
 og_functions[38] = <void*>run_float64_float_exact
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

@@ -3030,5 +3030,5 @@ og_functions[68] = <void*>run1_usual_float64_exact_no_weight
 og_functions[69] = <void*>run2_usual_float64_exact_no_weight
 og_functions[70] = <void*>rerun2_usual_float64_exact_no_weight
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

@@ -392,5 +392,5 @@ og_functions[14] = <void*>run_bfloat16
 og_functions[15] = <void*>run_float32
 og_functions[16] = <void*>run_float64
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

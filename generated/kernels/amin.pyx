@@ -851,5 +851,5 @@ og_functions[46] = <void*>merge_float64
 og_functions[47] = <void*>fold_float64
 og_functions[48] = <void*>finish_float64
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

@@ -1009,5 +1009,5 @@ og_functions[41] = <void*>run_float32_int
 og_functions[42] = <void*>run_float64_int_case1
 og_functions[43] = <void*>run_float64_int
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

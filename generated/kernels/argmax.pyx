@@ -1985,5 +1985,5 @@ og_functions[34] = <void*>run_float64
 og_functions[35] = <void*>merge_float64
 og_functions[36] = <void*>fold_float64
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

@@ -2161,5 +2161,5 @@ og_functions[35] = <void*>run_float64
 og_functions[36] = <void*>merge_float64
 og_functions[37] = <void*>fold_float64
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

@@ -198,5 +198,5 @@ og_functions[7] = <void*>run_uint32
 og_functions[8] = <void*>run_int64
 og_functions[9] = <void*>run_uint64
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

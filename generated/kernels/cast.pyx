@@ -7313,5 +7313,5 @@ og_functions[376] = <void*>run_float32_no_round_mode_float8_e5m2_case2
 og_functions[377] = <void*>run_float64_no_round_mode_float8_e5m2_case1
 og_functions[378] = <void*>run_float64_no_round_mode_float8_e5m2_case2
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

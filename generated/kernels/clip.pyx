@@ -1184,5 +1184,5 @@ og_functions[50] = <void*>run_float64_no_max
 og_functions[51] = <void*>run_float64_no_min
 og_functions[52] = <void*>run_float64_no_min_no_max
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

@@ -1710,5 +1710,5 @@ og_functions[72] = <void*>run_float16_float4_e2m1fn_float32_no_zero_point
 og_functions[73] = <void*>run_bfloat16_float4_e2m1fn_float32_no_zero_point
 og_functions[74] = <void*>run_float32_float4_e2m1fn_no_zero_point
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

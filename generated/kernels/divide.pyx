@@ -2384,5 +2384,5 @@ og_functions[38] = <void*>run_float64_floor_exact
 og_functions[39] = <void*>run_float64_trunc
 og_functions[40] = <void*>run_float64_trunc_exact
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

@@ -606,5 +606,5 @@ og_functions[24] = <void*>run2_float8_e5m2_float64
 og_functions[25] = <void*>finish1_int8_float64
 og_functions[26] = <void*>run2_int8_float64
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

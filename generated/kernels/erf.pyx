@@ -89,5 +89,5 @@ og_functions[2] = <void*>run_bfloat16
 og_functions[3] = <void*>run_float32
 og_functions[4] = <void*>run_float64
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

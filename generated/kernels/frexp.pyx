@@ -206,5 +206,5 @@ og_functions[2] = <void*>run_bfloat16_int32
 og_functions[3] = <void*>run_float32_int32
 og_functions[4] = <void*>run_float64_int64
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

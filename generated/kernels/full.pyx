@@ -217,5 +217,5 @@ og_functions[11] = <void*>run_bfloat16_int
 og_functions[12] = <void*>run_float32_int
 og_functions[13] = <void*>run_float64_int
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

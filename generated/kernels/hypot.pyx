@@ -175,5 +175,5 @@ og_functions[5] = <void*>run_float32
 og_functions[6] = <void*>run_float32_exact
 og_functions[7] = <void*>run_float64
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

@@ -6886,5 +6886,5 @@ og_functions[137] = <void*>rerun4_float64_exact_no_weight_no_bias
 og_functions[138] = <void*>run4_usual_float64_exact_no_weight_no_bias
 og_functions[139] = <void*>rerun4_usual_float64_exact_no_weight_no_bias
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

@@ -3223,5 +3223,5 @@ og_functions[89] = <void*>run_int64_int_case3
 og_functions[90] = <void*>setup_bfloat16_int_case3
 og_functions[91] = <void*>run_bfloat16_int_case3
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

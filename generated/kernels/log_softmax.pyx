@@ -3146,5 +3146,5 @@ og_functions[67] = <void*>run2_usual_float64_exact
 og_functions[68] = <void*>finish2_usual_float64_exact
 og_functions[69] = <void*>run3_usual_float64_exact
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

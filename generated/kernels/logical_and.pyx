@@ -346,5 +346,5 @@ og_functions[11] = <void*>run_float32
 og_functions[12] = <void*>run_bfloat16
 og_functions[13] = <void*>run_float64
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

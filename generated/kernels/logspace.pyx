@@ -2363,5 +2363,5 @@ og_functions[57] = <void*>run_bfloat16_int_ascend910b
 og_functions[58] = <void*>setup_float32_int_ascend910b_case1
 og_functions[59] = <void*>run_float32_int_ascend910b
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

@@ -2234,5 +2234,5 @@ og_functions[45] = <void*>merge2_usual_float64
 og_functions[46] = <void*>fold2_usual_float64
 og_functions[47] = <void*>finish2_usual_float64
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

@@ -1128,5 +1128,5 @@ og_functions[26] = <void*>finish_usual_float64
 og_functions[27] = <void*>finish_float64_exact
 og_functions[28] = <void*>finish_usual_float64_exact
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

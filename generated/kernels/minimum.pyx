@@ -320,5 +320,5 @@ og_functions[12] = <void*>run_float32
 og_functions[13] = <void*>run_float64
 og_functions[14] = <void*>run_bool_case2
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

@@ -591,5 +591,5 @@ og_functions[24] = <void*>run2_float8_e5m2_float64
 og_functions[25] = <void*>finish1_float4_e2m1fn_float64
 og_functions[26] = <void*>run2_float4_e2m1fn_float64
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

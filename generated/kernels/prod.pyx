@@ -1356,5 +1356,5 @@ og_functions[33] = <void*>finish_float64
 og_functions[34] = <void*>run_usual_float64
 og_functions[35] = <void*>finish_usual_float64
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

@@ -511,5 +511,5 @@ og_functions[15] = <void*>run_float32_float8_e4m3fn_rint
 og_functions[16] = <void*>run_float32_hifloat8_round
 og_functions[17] = <void*>run_float32_hifloat8_hybrid
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

@@ -1871,5 +1871,5 @@ og_functions[70] = <void*>run_float8_e4m3fn_float64_no_zero_point
 og_functions[71] = <void*>run_float8_e5m2_float64_no_zero_point
 og_functions[72] = <void*>run_float4_e2m1fn_float64_no_zero_point
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

@@ -973,5 +973,5 @@ og_functions[14] = <void*>run_float32_exact
 og_functions[15] = <void*>run_float64
 og_functions[16] = <void*>run_float64_exact
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

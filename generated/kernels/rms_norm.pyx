@@ -1285,5 +1285,5 @@ og_functions[38] = <void*>run2_usual_float64
 og_functions[39] = <void*>run3_float64_no_weight
 og_functions[40] = <void*>run2_usual_float64_no_weight
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

@@ -1346,5 +1346,5 @@ og_functions[29] = <void*>run_float64_case1
 og_functions[30] = <void*>run_float64_case2
 og_functions[31] = <void*>run_float64
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

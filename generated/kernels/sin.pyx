@@ -259,5 +259,5 @@ og_functions[6] = <void*>run_float32_exact
 og_functions[7] = <void*>run_float64
 og_functions[8] = <void*>run_float64_exact
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

@@ -1292,5 +1292,5 @@ og_functions[45] = <void*>rerun3_float64
 og_functions[46] = <void*>run3_float64_exact
 og_functions[47] = <void*>rerun3_float64_exact
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

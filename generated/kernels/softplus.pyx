@@ -1099,5 +1099,5 @@ og_functions[28] = <void*>run_float64_case2
 og_functions[29] = <void*>run_float64_case3
 og_functions[30] = <void*>run_float64
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

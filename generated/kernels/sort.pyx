@@ -371,5 +371,5 @@ og_functions[24] = <void*>workspace_float32
 og_functions[25] = <void*>run_float64
 og_functions[26] = <void*>workspace_float64
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

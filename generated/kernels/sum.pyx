@@ -939,5 +939,5 @@ og_functions[29] = <void*>merge_usual_float64
 og_functions[30] = <void*>fold_usual_float64
 og_functions[31] = <void*>finish_usual_float64
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

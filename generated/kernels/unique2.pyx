@@ -640,5 +640,5 @@ og_functions[25] = <void*>run_float64
 og_functions[26] = <void*>workspace_float64
 og_functions[27] = <void*>run_float16_case1
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

@@ -3687,5 +3687,5 @@ og_functions[58] = <void*>finish1_float64_exact
 og_functions[59] = <void*>finish3_float64_exact
 og_functions[60] = <void*>finish1_usual_float64_exact
 
-ABI_VERSION = 2
+ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

@@ -4,7 +4,7 @@
 
 from opgen.runtime.isa import require_abi as _require_abi
 
-_require_abi(2, __name__)
+_require_abi(3, __name__)
 
 from ._abs import abs
 from ._acos import acos

@@ -24,7 +24,16 @@ _BUILTINS = ("bool", "int", "str", "tuple")
 _STRING = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
 _HOMES = {
     "opgen.archs": ("Arch",),
-    "opgen.runtime.kernels": ("Kernel", "Parameter", "Pass", "Source", "Table", "WholeKernel"),
+    "opgen.runtime.kernels": (
+        "Fault",
+        "Kernel",
+        "NestKernel",
+        "Parameter",
+        "Pass",
+        "Source",
+        "Table",
+        "WholeKernel",
+    ),
     "opgen.signature.domain": ("Geometry",),
     "opgen.signature.model": ("Attr", "Input", "Output", "Rule", "Signature", "Special"),
     "opgen.signature.statics": ("Choice",),
@@ -67,13 +76,16 @@ def declared_type(item: Input | Attr) -> str:
 
 def _documentation(spec: Spec, signature: Signature) -> str:
     lines = [spec.doc.strip() or f"The op {spec.name}.", "", "Args:"]
-    lines += [f"    {p.name}: {declared_type(p)}" for p in signature.parameters]
-    if not signature.sized_by_data:
-        several = len(signature.outputs) > 1
+    for parameter in signature.parameters:
+        note = ", updated in place" * (parameter.name in signature.updates)
+        lines.append(f"    {parameter.name}: {declared_type(parameter)}{note}")
+    if signature.takes_out:
+        several = len(signature.fresh_outputs) > 1
         lines.append(f"    out: {'a tuple of arrays' if several else 'an array'} to write into")
     lines += ["    arch: the profile to follow, if not the current one", "", "Returns:"]
     for output in signature.outputs:
         note = ", one for each row" * (output.per_row and not output.shape)
+        note += ", the argument itself" * output.updated
         lines.append(f"    {output.name}: {output.dtype}{output.shape}{note}")
     lines += ["", "Dtypes:"]
     for archs, listed in dtype_table(signature):
@@ -100,12 +112,10 @@ def _unhidden(annotation: str, op: str) -> str:
 def _annotations(signature: Signature) -> dict[str, tuple[str, str]]:
     """Each parameter's annotation and default, the keyword-only ones included."""
     declared = {p.name: (_hint(p), _default(p)) for p in signature.parameters}
-    if not signature.sized_by_data:
-        several = f"tuple[{', '.join(['_hints.Out | None'] * len(signature.outputs))}]"
-        declared["out"] = (
-            f"{several if result_class(signature) else '_hints.Out'} | None",
-            " = None",
-        )
+    declared |= dict.fromkeys(signature.updates, ("_hints.Out", ""))
+    if signature.takes_out:
+        outs = ["_hints.Out | None"] * len(signature.fresh_outputs)
+        declared["out"] = f"tuple[{', '.join(outs)}] | None" if outs[1:] else outs[0], " = None"
     declared["arch"] = "str | None", " = None"
     return {name: (_unhidden(hint, signature.name), d) for name, (hint, d) in declared.items()}
 
@@ -115,7 +125,7 @@ def _overloads(signature: Signature, parameters: list[str]) -> list[tuple[list[s
     if not signature.inputs:
         return []
     several = result_class(signature)
-    kept = [parameters[0].replace("_hints.ArrayLike", "_hints.Kept", 1), *parameters[1:]]
+    kept = [f"{signature.inputs[0].name}: _hints.Kept", *parameters[1:]]
     note = "  # type: ignore[overload-overlap, unused-ignore]"
     first = kept, f"{several}[_hints.Kept]" if several else "_hints.Kept", note
     usual = parameters, several or "_hints.Array", ""
@@ -142,7 +152,7 @@ def render_wrapper(spec: Spec, signature: Signature, source: str) -> str:
         parameters=parameters,
         archs=tuple(map(tuple, signature.own_archs)),
         overloads=_overloads(signature, parameters),
-        arguments=", ".join([*names, "None" if signature.sized_by_data else "out", "arch"]),
+        arguments=", ".join([*names, "out" if signature.takes_out else "None", "arch"]),
         documentation=_documentation(spec, signature),
     )
 

@@ -21,7 +21,7 @@ class AnyArrayOp(Op):
     def outs(self, out: Any) -> list[Any]:
         from opgen.interop import reading
 
-        return reading.as_outs(out, len(self.built.signature.outputs))
+        return reading.as_outs(out, self.built.signature)
 
     def route(self, arguments: Sequence[Any]) -> Any:
         from opgen.interop.meaning import is_lazy, is_tensor

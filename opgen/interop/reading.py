@@ -58,21 +58,31 @@ def _as_out(item: Any) -> Any:
     return Unusable(f"is a {type(item).__name__}")
 
 
-def as_outs(out: Any, count: int) -> list[Any]:
-    """One array, None or Unusable for each output."""
+def _as_updated(item: Any) -> Any:
+    """Anything that had to be converted would take the change in the caller's place."""
+    if type(item) in _PLAIN or isinstance(item, np.ndarray):
+        return as_input(item)
+    if not meaning.is_tensor(item):
+        return Unusable(f"is a {type(item).__name__}, which cannot be updated in place")
+    return Unusable("is a negated view (use .resolve_neg())") if item.is_neg() else _as_out(item)
+
+
+def as_outs(out: Any, signature: Signature) -> list[Any]:
+    """One array, None or Unusable for each output; None for an updated input."""
+    updated, count = [None] * len(signature.updates), len(signature.fresh_outputs)
     if out is None:
-        return [None] * count
+        return [None] * len(signature.outputs)
     items = list(out) if isinstance(out, tuple) and not isinstance(out, Unusable) else [out]
     if len(items) != count:
-        return [Unusable(f"must have an item for each of {count} outputs")] * count
-    return [_as_out(item) for item in items]
+        return [*updated, *[Unusable(f"must have an item for each of {count} outputs")] * count]
+    return [*updated, *map(_as_out, items)]
 
 
 def normalised(signature: Signature, arguments: Sequence[Any]) -> list[Any]:
     """The op's arguments, then `out` as it was given, then the arch."""
-    count, arch = len(signature.inputs), arguments[-1]
+    count, arch, updated = len(signature.inputs), arguments[-1], signature.updated_positions
     return [
-        *map(as_input, arguments[:count]),
+        *[(_as_updated if n in updated else as_input)(arguments[n]) for n in range(count)],
         *map(as_attr, signature.attrs, arguments[count:]),
         arguments[-2],
         settings.current_arch() if arch is None else arch,
@@ -82,4 +92,4 @@ def normalised(signature: Signature, arguments: Sequence[Any]) -> list[Any]:
 def resolve_call(resolver: Resolver, arguments: Sequence[Any], out: Any, arch: Any) -> Call:
     """Checks a call given as a caller gives it."""
     *plain, _, arch = normalised(resolver.signature, [*arguments, out, arch])
-    return operands.resolve(resolver, plain, arch, as_outs(out, len(resolver.signature.outputs)))
+    return operands.resolve(resolver, plain, arch, as_outs(out, resolver.signature))

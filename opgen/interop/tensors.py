@@ -171,15 +171,18 @@ def run(op: Op, arguments: Sequence[Any]) -> Any:
     given = [pair for pair in zip(outs, views, strict=True) if isinstance(pair[0], torch.Tensor)]
     written: list[torch.Tensor] = []
     then: list[Any] = [partial(np.negative, view, out=view) for own, view in given if own.is_neg()]
-    then += [partial(written.append, own) for own, _ in given]
+    destinations = [
+        own.tensor if isinstance(own, Coded) else own for own in op.destinations(arguments)
+    ]
+    then += [partial(written.append, own) for own in destinations if isinstance(own, torch.Tensor)]
     try:
         result = op.call_on_arrays([*map(_uncoded, arguments[:-2]), viewed, arguments[-1]], then)
     finally:  # A signal that came during the call raises as it returns.
         for own in written:
             torch.autograd.graph.increment_version(own)
     if op.result_type is None:
-        return _delivered(result, outs[0])
-    return op.result_type(*map(_delivered, result, out or [None] * len(result)))
+        return _delivered(result, destinations[0])
+    return op.result_type(*map(_delivered, result, destinations))
 
 
 dlpack.declare_dtypes()

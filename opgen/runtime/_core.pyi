@@ -24,6 +24,7 @@ class Dispatcher:
         argument_count: int,
         output_count: int,
         *,
+        updated: Iterable[int],
         by_value: Iterable[int],
         traced: Iterable[int],
         floats: Iterable[int],

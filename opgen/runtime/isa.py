@@ -7,7 +7,7 @@ from importlib.machinery import EXTENSION_SUFFIXES
 
 # Raise it with any change to og_kernel.h, to the tables in kernels.py and signature.py, or to how
 # wrappers call the runtime.
-ABI_VERSION = 2
+ABI_VERSION = 3
 
 # From the plainest up. The native code numbers them in this order.
 ARCHITECTURE_ISAS = {"x86_64": ("baseline", "x86-64-v3", "x86-64-v4"), "aarch64": ("aarch64",)}

@@ -78,6 +78,15 @@ cdef extern from "og_access.h" nogil:
     ctypedef struct Team "og_team":
         pass
 
+    ctypedef struct og_array:
+        char* data
+        int ndim
+        const int64* shape
+        const int64* strides
+
+    enum:
+        OG_OUT_OF_MEMORY
+
     ctypedef struct Job "og_job":
         Team* team
         int threads
@@ -86,12 +95,17 @@ cdef extern from "og_access.h" nogil:
         void* workspace
         void** arrays
         int64* sizes
+        og_array* operands
+        int fault
+        int64 fault_value, fault_extent
 
     ctypedef void (*Task "og_task")(void* context, int64 task, int worker) noexcept nogil
 
     const void* og_runtime
     int parallel "og_runtime->parallel"(Team*, int64 tasks, Task, void* context)
     bint cancelled "og_runtime->cancelled"(Team*, int worker)
+    void* og_take "og_runtime->take"(int64 size)
+    void og_give "og_runtime->give"(void*)
     int64 sort_workspace "og_runtime->sort_workspace"(int, int64 rows, int64 count, int threads)
     void sort_rows "og_runtime->sort_rows"(
         Team*, int dtype, const void* x, int64 rows, int64 count, bint descending,

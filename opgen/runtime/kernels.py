@@ -76,10 +76,29 @@ class WholeKernel(NamedTuple):
     parameters: tuple[Parameter, ...]
 
 
+class Fault(NamedTuple):
+    """A subscript that a loop nest checks."""
+
+    array: str
+    axis: int  # among the named axes
+
+
+class NestKernel(NamedTuple):
+    """The loops of an indexed body. They take each array as it lies, and write every element."""
+
+    run: int
+    parameters: tuple[Parameter, ...]
+    faults: tuple[Fault, ...] = ()
+    checks_late: bool = False  # whether a subscript may be refused after the first write
+
+
+AnyKernel = Kernel | WholeKernel | NestKernel
+
+
 class Code(NamedTuple):
     """A kernel once it is loaded."""
 
-    kernel: Kernel | WholeKernel
+    kernel: AnyKernel
     isa: int
     functions: int  # the address of the module's table
 
@@ -89,5 +108,5 @@ class Table(NamedTuple):
 
     signature: Signature
     digest: str  # of the kernel's source, and part of each compiled file's name
-    kernels: tuple[Kernel | WholeKernel, ...]
+    kernels: tuple[AnyKernel, ...]
     cases: Mapping[int | None, Choice]  # by special case; None is the general one

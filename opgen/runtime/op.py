@@ -76,7 +76,7 @@ class Op(ABC):
 
     @abstractmethod
     def outs(self, out: Any) -> list[Any]:
-        """One array, None or Unusable for each output."""
+        """One array, None or Unusable for each output; None for an updated input."""
 
     @abstractmethod
     def route(self, arguments: Sequence[Any]) -> Any:
@@ -114,12 +114,21 @@ class Op(ABC):
         """Gives NumPy arrays, whatever the inputs were. If `out` is written, `then` is done too."""
         plain = self.normalised(arguments)
         result = _core.without_pause(partial(self._dispatcher.try_call, *plain), then)
-        if result is not NotImplemented:
+        if result is NotImplemented:
+            results = self.prepared(plain).run(then)
+        elif self.built.signature.updates:
+            results = result if self.result_type else [result]
+        else:
             return result
-        results, out = self.prepared(plain).run(then), plain[-2]
-        given = out if isinstance(out, tuple) else [out] * len(results)
+        given = self.destinations(arguments)
         results = [own if to is None else to for own, to in zip(results, given, strict=True)]
         return self.result_type(*results) if self.result_type else results[0]
+
+    def destinations(self, arguments: Sequence[Any]) -> list[Any]:
+        """For each result, the caller's own array, or None. They have not been checked."""
+        signature, out = self.built.signature, arguments[-2]
+        outs = out if isinstance(out, tuple) else [out] * len(signature.fresh_outputs)
+        return [*(arguments[position] for position in signature.updated_positions), *outs]
 
 
 def op_of(function: Any) -> Op:

@@ -129,6 +129,17 @@ class Signature(NamedTuple):
         return self.outputs[len(self.updates) :]
 
     @property
+    def updated_positions(self) -> tuple[int, ...]:
+        """Where each of `updates` stands among the arguments."""
+        names = [declared.name for declared in self.inputs]
+        return tuple(map(names.index, self.updates))
+
+    @property
+    def is_nest(self) -> bool:
+        """Whether it has an indexed body, which is compiled to loop nests."""
+        return self.indexed and not self.whole_kernel
+
+    @property
     def takes_out(self) -> bool:
         return bool(self.fresh_outputs) and not self.sized_by_data
 

@@ -32,7 +32,7 @@ TABLE = Table(
         },
         promote={"cpu": "by_kind"},
     ),
-    "438cbf12074f",
+    "2dd8517650c8",
     (
         Kernel(
             sources=(Source("x", "bool"),),

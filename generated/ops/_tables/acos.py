@@ -15,7 +15,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         integers="rounded",
     ),
-    "e97ff1e87944",
+    "66b90c6b0cfc",
     (
         Kernel(
             sources=(Source("x", "float16"),),

@@ -15,7 +15,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         integers="rounded",
     ),
-    "b99a752a7b24",
+    "ddd473fd4c49",
     (
         Kernel(
             sources=(Source("x", "float16"),),

@@ -40,7 +40,7 @@ TABLE = Table(
         specials=(Special("T == bool"), Special("alpha == 1")),
         exact=("T", "alpha"),
     ),
-    "76e1682a163a",
+    "542bdd54d310",
     (
         Kernel(
             sources=(Source("x", "bool"), Source("other", "bool")),

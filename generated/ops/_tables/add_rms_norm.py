@@ -21,7 +21,7 @@ TABLE = Table(
         rules=(Rule("eps >= 0", "eps must not be negative, got {eps}"),),
         exact=("T",),
     ),
-    "5d9c1b3aa9e4",
+    "1f332632b567",
     (
         Kernel(
             sources=(

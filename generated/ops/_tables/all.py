@@ -36,7 +36,7 @@ TABLE = Table(
         promote={"cpu": "by_kind"},
         axis="axis",
     ),
-    "9d8a006745b9",
+    "66a3255882c7",
     (
         Kernel(
             sources=(Source("x", "bool"),),

@@ -42,7 +42,7 @@ TABLE = Table(
             ),
         ),
     ),
-    "e28c683db35e",
+    "1e368dae7830",
     (
         Kernel(
             sources=(Source("x", "bool"),),

@@ -42,7 +42,7 @@ TABLE = Table(
             ),
         ),
     ),
-    "0ec81e202cae",
+    "dbc77c25367a",
     (
         Kernel(
             sources=(Source("x", "bool"),),

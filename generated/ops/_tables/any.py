@@ -36,7 +36,7 @@ TABLE = Table(
         promote={"cpu": "by_kind"},
         axis="axis",
     ),
-    "7c861ed707b2",
+    "6fcf0f8b3809",
     (
         Kernel(
             sources=(Source("x", "bool"),),

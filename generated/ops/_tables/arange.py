@@ -63,7 +63,7 @@ TABLE = Table(
             Special("T == uint64 and is_whole(start) and is_whole(step) and fits(step, int64)"),
         ),
     ),
-    "3632341f7703",
+    "ad6c4530f016",
     (
         Kernel(
             sources=(),

@@ -42,7 +42,7 @@ TABLE = Table(
             ),
         ),
     ),
-    "d4189af0cdd4",
+    "4740b50e660b",
     (
         Kernel(
             sources=(Source("x", "bool"),),

@@ -42,7 +42,7 @@ TABLE = Table(
             ),
         ),
     ),
-    "24c46151c1c4",
+    "58a7c1710589",
     (
         Kernel(
             sources=(Source("x", "bool"),),

@@ -15,7 +15,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         integers="rounded",
     ),
-    "9c2951536017",
+    "a035838d37d0",
     (
         Kernel(
             sources=(Source("x", "float16"),),

@@ -15,7 +15,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         integers="rounded",
     ),
-    "3f83a103d8d7",
+    "8486187b103f",
     (
         Kernel(
             sources=(Source("x", "float16"),),

@@ -15,7 +15,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         integers="rounded",
     ),
-    "96b041f0b9a5",
+    "fbe330533bf1",
     (
         Kernel(
             sources=(Source("x", "float16"),),

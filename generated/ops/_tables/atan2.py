@@ -16,7 +16,7 @@ TABLE = Table(
         integers="float64",
         exact=("T",),
     ),
-    "0e84b8c7ff8a",
+    "16cec26cb7ef",
     (
         Kernel(
             sources=(Source("x", "float16"), Source("other", "float16")),

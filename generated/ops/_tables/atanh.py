@@ -15,7 +15,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         integers="rounded",
     ),
-    "fb14ff54c1a3",
+    "2942d439613c",
     (
         Kernel(
             sources=(Source("x", "float16"),),

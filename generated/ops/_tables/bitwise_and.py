@@ -29,7 +29,7 @@ TABLE = Table(
         promote={"cpu": "by_kind"},
         exact=("T",),
     ),
-    "c88d6d69f668",
+    "60430de19f90",
     (
         Kernel(
             sources=(Source("x", "bool"), Source("other", "bool")),

@@ -28,7 +28,7 @@ TABLE = Table(
         },
         promote={"cpu": "by_kind"},
     ),
-    "211606c135f8",
+    "47455301a2bc",
     (
         Kernel(
             sources=(Source("x", "bool"),),

@@ -19,7 +19,7 @@ TABLE = Table(
         promote={"cpu": "by_kind"},
         exact=("T",),
     ),
-    "fa5b0634cc9f",
+    "088bb14a28b0",
     (
         Kernel(
             sources=(Source("x", "int8"), Source("other", "int8")),

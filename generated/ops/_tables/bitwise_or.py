@@ -29,7 +29,7 @@ TABLE = Table(
         promote={"cpu": "by_kind"},
         exact=("T",),
     ),
-    "04ba8f727082",
+    "706278783656",
     (
         Kernel(
             sources=(Source("x", "bool"), Source("other", "bool")),

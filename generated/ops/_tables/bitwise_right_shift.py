@@ -19,7 +19,7 @@ TABLE = Table(
         promote={"cpu": "by_kind"},
         exact=("T",),
     ),
-    "decea98617bd",
+    "594e63e8ac80",
     (
         Kernel(
             sources=(Source("x", "int8"), Source("other", "int8")),

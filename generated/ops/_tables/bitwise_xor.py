@@ -29,7 +29,7 @@ TABLE = Table(
         promote={"cpu": "by_kind"},
         exact=("T",),
     ),
-    "dee51717896a",
+    "cd4c0d621912",
     (
         Kernel(
             sources=(Source("x", "bool"), Source("other", "bool")),

@@ -82,7 +82,7 @@ TABLE = Table(
             Special("round_mode in (None, rint)"),
         ),
     ),
-    "da94b9773433",
+    "c04b25c75ccf",
     (
         Kernel(sources=(Source("x", "int32"),), passes=(Pass(run=1, reads=(0,)),), cost=3),
         Kernel(sources=(Source("x", "int32"),), passes=(Pass(run=1, reads=(0,)),), cost=3),

@@ -31,7 +31,7 @@ TABLE = Table(
         },
         promote={"cpu": "by_kind"},
     ),
-    "2039a2dd7ab1",
+    "d10e842f46fe",
     (
         Kernel(
             sources=(Source("x", "int8"),),

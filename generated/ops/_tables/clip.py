@@ -38,7 +38,7 @@ TABLE = Table(
         integers="rounded",
         bounds={"min": "lower", "max": "upper"},
     ),
-    "7096e8cfdc46",
+    "cef411b1309c",
     (
         Kernel(
             sources=(Source("min", "bool"), Source("x", "bool"), Source("max", "bool")),

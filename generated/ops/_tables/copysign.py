@@ -15,7 +15,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         integers="rounded",
     ),
-    "dec845982e86",
+    "8f4acca0063b",
     (
         Kernel(
             sources=(Source("x", "float16"), Source("other", "float16")),

@@ -15,7 +15,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         exact=("T",),
     ),
-    "7931cb35e302",
+    "13183c634f8b",
     (
         Kernel(
             sources=(Source("x", "float16"),),

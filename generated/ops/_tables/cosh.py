@@ -15,7 +15,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         integers="rounded",
     ),
-    "0fbadd8c8bf1",
+    "4c532e1518c9",
     (
         Kernel(
             sources=(Source("x", "float16"),),

@@ -36,7 +36,7 @@ TABLE = Table(
         },
         axis="axis",
     ),
-    "15b2efabd4bc",
+    "58eaa94d1c77",
     (
         Kernel(
             sources=(Source("x", "bool"),),

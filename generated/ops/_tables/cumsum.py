@@ -36,7 +36,7 @@ TABLE = Table(
         },
         axis="axis",
     ),
-    "7950f566d046",
+    "8b7965999f0a",
     (
         Kernel(
             sources=(Source("x", "bool"),),

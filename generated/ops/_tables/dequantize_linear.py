@@ -57,7 +57,7 @@ TABLE = Table(
             "Z": "float64 if float64 in (S, D) or Q == int32 else float32",
         },
     ),
-    "3518b9e94ea6",
+    "b9601b2deff9",
     (
         Kernel(
             sources=(

@@ -55,7 +55,7 @@ TABLE = Table(
         ),
         exact=("T",),
     ),
-    "66a571fb92ef",
+    "44f7fd1b4f73",
     (
         Kernel(
             sources=(Source("x", "float64"), Source("other", "float64")),

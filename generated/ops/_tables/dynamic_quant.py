@@ -21,7 +21,7 @@ TABLE = Table(
         },
         axis=-1,
     ),
-    "e46c8ec8366b",
+    "f1f8ef7ca3e8",
     (
         Kernel(
             sources=(Source("x", "float16"),),

@@ -33,7 +33,7 @@ TABLE = Table(
         promote={"cpu": "by_kind"},
         exact=("T",),
     ),
-    "7cc622083ac5",
+    "af51805cf1f2",
     (
         Kernel(
             sources=(Source("x", "bool"), Source("other", "bool")),

@@ -15,7 +15,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         integers="rounded",
     ),
-    "b76b06cadf66",
+    "8bf67f998f59",
     (
         Kernel(
             sources=(Source("x", "float16"),),

@@ -15,7 +15,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         integers="rounded",
     ),
-    "f2380750759c",
+    "772aa2f570a5",
     (
         Kernel(
             sources=(Source("x", "float16"),),

@@ -15,7 +15,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         integers="rounded",
     ),
-    "8daff29c83e2",
+    "1cfb70246772",
     (
         Kernel(
             sources=(Source("x", "float16"),),

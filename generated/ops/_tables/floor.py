@@ -31,7 +31,7 @@ TABLE = Table(
         },
         promote={"cpu": "by_kind"},
     ),
-    "a82b1f5f1ab6",
+    "7c478ef6eb62",
     (
         Kernel(
             sources=(Source("x", "int8"),),

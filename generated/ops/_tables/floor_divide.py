@@ -32,7 +32,7 @@ TABLE = Table(
         promote={"cpu": "by_kind"},
         exact=("T",),
     ),
-    "bac297f818a2",
+    "4cb13f50ba4a",
     (
         Kernel(
             sources=(Source("x", "int8"), Source("other", "int8")),

@@ -16,7 +16,7 @@ TABLE = Table(
         derived={"Word": "int64 if T == float64 else int32"},
         integers="rounded",
     ),
-    "e68dd50b9b66",
+    "0734601456fb",
     (
         Kernel(sources=(Source("x", "float16"),), passes=(Pass(run=1, reads=(0,)),), cost=19),
         Kernel(sources=(Source("x", "bfloat16"),), passes=(Pass(run=2, reads=(0,)),), cost=26),

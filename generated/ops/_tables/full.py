@@ -41,7 +41,7 @@ TABLE = Table(
             ),
         ),
     ),
-    "cdd4cb00d553",
+    "2f4524be0615",
     (
         Kernel(
             sources=(),

@@ -24,7 +24,7 @@ TABLE = Table(
         specials=(Special("approximate == 'tanh'"),),
         integers="rounded",
     ),
-    "cde7a2b4f26e",
+    "a7ae1d066f1d",
     (
         Kernel(
             sources=(Source("x", "float16"),),

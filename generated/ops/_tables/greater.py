@@ -33,7 +33,7 @@ TABLE = Table(
         promote={"cpu": "by_kind"},
         exact=("T",),
     ),
-    "f704d0da741a",
+    "70ceeb528a10",
     (
         Kernel(
             sources=(Source("x", "bool"), Source("other", "bool")),

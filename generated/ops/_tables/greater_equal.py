@@ -33,7 +33,7 @@ TABLE = Table(
         promote={"cpu": "by_kind"},
         exact=("T",),
     ),
-    "b2b76744d75c",
+    "216c7fb1c6ba",
     (
         Kernel(
             sources=(Source("x", "bool"), Source("other", "bool")),

@@ -16,7 +16,7 @@ TABLE = Table(
         integers="float64",
         exact=("T",),
     ),
-    "43f358b338ec",
+    "b0aa415ef20b",
     (
         Kernel(
             sources=(Source("x", "float16"), Source("other", "float16")),

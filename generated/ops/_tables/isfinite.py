@@ -32,7 +32,7 @@ TABLE = Table(
         },
         promote={"cpu": "by_kind"},
     ),
-    "0849abba5b6c",
+    "b7c1c4f8ed8d",
     (
         Kernel(sources=(), passes=(Pass(run=1),), cost=0),
         Kernel(

@@ -32,7 +32,7 @@ TABLE = Table(
         },
         promote={"cpu": "by_kind"},
     ),
-    "73f09fe48b53",
+    "42b6917a5e22",
     (
         Kernel(sources=(), passes=(Pass(run=1),), cost=0),
         Kernel(

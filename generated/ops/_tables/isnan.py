@@ -32,7 +32,7 @@ TABLE = Table(
         },
         promote={"cpu": "by_kind"},
     ),
-    "8f16f35125f0",
+    "f92fe2821dc2",
     (
         Kernel(sources=(), passes=(Pass(run=1),), cost=0),
         Kernel(

@@ -21,7 +21,7 @@ TABLE = Table(
         rules=(Rule("eps >= 0", "eps must not be negative, got {eps}"),),
         exact=("T",),
     ),
-    "1bcf6a8eb3ea",
+    "700ad7fa6aa8",
     (
         Kernel(
             sources=(

@@ -33,7 +33,7 @@ TABLE = Table(
         promote={"cpu": "by_kind"},
         exact=("T",),
     ),
-    "4f5cf953800b",
+    "2a88ce1fef56",
     (
         Kernel(
             sources=(Source("x", "bool"), Source("other", "bool")),

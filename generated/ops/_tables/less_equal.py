@@ -33,7 +33,7 @@ TABLE = Table(
         promote={"cpu": "by_kind"},
         exact=("T",),
     ),
-    "5b745987327f",
+    "25c7efa974a4",
     (
         Kernel(
             sources=(Source("x", "bool"), Source("other", "bool")),

@@ -103,7 +103,7 @@ TABLE = Table(
             ),
         ),
     ),
-    "f7b360cefdf4",
+    "037731555bb5",
     (
         Kernel(
             sources=(),

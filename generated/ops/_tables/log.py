@@ -15,7 +15,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         integers="rounded",
     ),
-    "8adfee845b42",
+    "e89aba8a81eb",
     (
         Kernel(
             sources=(Source("x", "float16"),),

@@ -15,7 +15,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         integers="rounded",
     ),
-    "f2f04e03c4fb",
+    "59fe541e3f1b",
     (
         Kernel(
             sources=(Source("x", "float16"),),

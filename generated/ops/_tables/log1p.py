@@ -15,7 +15,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         integers="rounded",
     ),
-    "c0cf1bba87f6",
+    "fe468a009efd",
     (
         Kernel(
             sources=(Source("x", "float16"),),

@@ -15,7 +15,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         integers="rounded",
     ),
-    "8f8c1b974a1b",
+    "e78085be2663",
     (
         Kernel(
             sources=(Source("x", "float16"),),

@@ -16,7 +16,7 @@ TABLE = Table(
         axis="axis",
         exact=("T",),
     ),
-    "2cb95047043c",
+    "63b747fc91b9",
     (
         Kernel(
             sources=(Source("x", "float16"),),

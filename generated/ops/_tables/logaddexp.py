@@ -16,7 +16,7 @@ TABLE = Table(
         integers="float64",
         exact=("T",),
     ),
-    "d4e784867244",
+    "e4c7bd348ae6",
     (
         Kernel(
             sources=(Source("x", "float16"), Source("other", "float16")),

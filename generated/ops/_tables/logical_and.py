@@ -50,7 +50,7 @@ TABLE = Table(
             "B": "B if A == B else float32 if is_float(A) and is_float(B) and (float64 not in (A, B)) else bool",
         },
     ),
-    "4446cb8ba1e4",
+    "12359cd1fd1b",
     (
         Kernel(
             sources=(Source("x", "bool"), Source("other", "bool")),

@@ -32,7 +32,7 @@ TABLE = Table(
         },
         promote={"cpu": "by_kind"},
     ),
-    "9ebfc3bb1f6d",
+    "240565fdfadb",
     (
         Kernel(
             sources=(Source("x", "bool"),),

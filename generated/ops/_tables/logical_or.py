@@ -50,7 +50,7 @@ TABLE = Table(
             "B": "B if A == B else float32 if is_float(A) and is_float(B) and (float64 not in (A, B)) else bool",
         },
     ),
-    "ec654aba09bf",
+    "717c2715ec61",
     (
         Kernel(
             sources=(Source("x", "bool"), Source("other", "bool")),

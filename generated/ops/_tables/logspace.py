@@ -85,7 +85,7 @@ TABLE = Table(
             ),
         ),
     ),
-    "d96d74ffd535",
+    "5aab298617fc",
     (
         Kernel(
             sources=(),

@@ -20,7 +20,7 @@ TABLE = Table(
         integers="float64",
         exact=("T",),
     ),
-    "0e5552736954",
+    "7d5255c84609",
     (
         Kernel(
             sources=(Source("x", "float16"),),

@@ -34,7 +34,7 @@ TABLE = Table(
         integers="rounded",
         bounds={"x": "lower", "other": "lower"},
     ),
-    "01ee85db1497",
+    "d5fe80f44d8f",
     (
         Kernel(
             sources=(Source("x", "bool"), Source("other", "bool")),

@@ -19,7 +19,7 @@ TABLE = Table(
         axis="axis",
         exact=("T",),
     ),
-    "f0db34c21e25",
+    "2db7f73f4721",
     (
         Kernel(
             sources=(Source("x", "float16"),),

@@ -125,7 +125,7 @@ TABLE = Table(
         integers="rounded",
         bounds={"x": "upper", "other": "upper"},
     ),
-    "03bdcaa909b5",
+    "d4b2a763eaf8",
     (
         Kernel(
             sources=(Source("x", "bool"), Source("other", "bool")),

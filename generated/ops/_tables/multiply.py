@@ -33,7 +33,7 @@ TABLE = Table(
         promote={"cpu": "by_kind"},
         exact=("T",),
     ),
-    "b4d76b383c60",
+    "c64315a5345f",
     (
         Kernel(
             sources=(Source("x", "bool"), Source("other", "bool")),

@@ -23,7 +23,7 @@ TABLE = Table(
         axis=-1,
         geometry=Geometry(pitch=32),
     ),
-    "a30a2bc522d1",
+    "271a96a43cb3",
     (
         Kernel(
             sources=(Source("x", "float16"),),

@@ -31,7 +31,7 @@ TABLE = Table(
         },
         promote={"cpu": "by_kind"},
     ),
-    "86e3cc18e065",
+    "86a15aca0515",
     (
         Kernel(
             sources=(Source("x", "int8"),),

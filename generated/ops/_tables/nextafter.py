@@ -15,7 +15,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         integers="rounded",
     ),
-    "dcc150bdca77",
+    "6c8b6a6689ec",
     (
         Kernel(
             sources=(Source("x", "float16"), Source("other", "float16")),

@@ -33,7 +33,7 @@ TABLE = Table(
         promote={"cpu": "by_kind"},
         exact=("T",),
     ),
-    "3cbd30f5e304",
+    "8c11ce4b3444",
     (
         Kernel(
             sources=(Source("x", "bool"), Source("other", "bool")),

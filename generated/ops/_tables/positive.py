@@ -31,7 +31,7 @@ TABLE = Table(
         },
         promote={"cpu": "by_kind"},
     ),
-    "e98b18585d21",
+    "534d66e4c1ea",
     (
         Kernel(
             sources=(Source("x", "int8"),),

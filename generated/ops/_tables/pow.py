@@ -32,7 +32,7 @@ TABLE = Table(
         promote={"cpu": "by_kind"},
         exact=("T",),
     ),
-    "3783c36a68d0",
+    "bcfdb36dd502",
     (
         Kernel(
             sources=(Source("x", "int8"), Source("other", "int8")),

@@ -39,7 +39,7 @@ TABLE = Table(
         },
         axis="axis",
     ),
-    "0882151b423b",
+    "ce0abf02d626",
     (
         Kernel(
             sources=(Source("x", "bool"),),

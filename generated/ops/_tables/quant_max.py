@@ -67,7 +67,7 @@ TABLE = Table(
             ),
         ),
     ),
-    "8d32d52baef2",
+    "59c11d09cab3",
     (
         Kernel(
             sources=(Source("x", "float16"),),

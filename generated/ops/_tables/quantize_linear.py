@@ -49,7 +49,7 @@ TABLE = Table(
         compute={"Z": "float64 if T == float64 or Q == int32 else float32"},
         integers="refused",
     ),
-    "d8c58915a424",
+    "2dbc8b767818",
     (
         Kernel(
             sources=(

@@ -15,7 +15,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         exact=("T",),
     ),
-    "786032dc646f",
+    "10373ed16881",
     (
         Kernel(
             sources=(Source("x", "float16"),),

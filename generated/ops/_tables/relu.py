@@ -31,7 +31,7 @@ TABLE = Table(
         },
         promote={"cpu": "by_kind"},
     ),
-    "a74b70bb8beb",
+    "5d55a1654b78",
     (
         Kernel(
             sources=(Source("x", "int8"),),

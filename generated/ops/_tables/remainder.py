@@ -32,7 +32,7 @@ TABLE = Table(
         promote={"cpu": "by_kind"},
         exact=("T",),
     ),
-    "936a90031cf5",
+    "b6fb39d4f1b6",
     (
         Kernel(
             sources=(Source("x", "int8"), Source("other", "int8")),

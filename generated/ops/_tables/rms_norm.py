@@ -21,7 +21,7 @@ TABLE = Table(
         integers="float64",
         exact=("T",),
     ),
-    "06d7ebc86d7b",
+    "7009be55e52c",
     (
         Kernel(
             sources=(Source("x", "float16"), Source("weight", "float16")),

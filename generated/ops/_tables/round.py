@@ -33,7 +33,7 @@ TABLE = Table(
         specials=(Special("decimals > 0 and is_float(T)"), Special("decimals < 0")),
         integers="rounded",
     ),
-    "bb0e533bbe67",
+    "335e48a26143",
     (
         Kernel(
             sources=(Source("x", "int8"),),

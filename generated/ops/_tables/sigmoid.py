@@ -15,7 +15,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         integers="rounded",
     ),
-    "cfd52a9dcf52",
+    "a21bfedbf592",
     (
         Kernel(
             sources=(Source("x", "float16"),),

@@ -32,7 +32,7 @@ TABLE = Table(
         },
         promote={"cpu": "by_kind"},
     ),
-    "d0c39bdafff5",
+    "09b768b1fa67",
     (
         Kernel(
             sources=(Source("x", "bool"),),

@@ -32,7 +32,7 @@ TABLE = Table(
         },
         promote={"cpu": "by_kind"},
     ),
-    "6d1de5446bd4",
+    "5428f4c6da91",
     (
         Kernel(
             sources=(Source("x", "bool"),),

@@ -15,7 +15,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         integers="rounded",
     ),
-    "61300528c6a6",
+    "63eca3220e02",
     (
         Kernel(
             sources=(Source("x", "float16"),),

@@ -16,7 +16,7 @@ TABLE = Table(
         integers="float64",
         exact=("T",),
     ),
-    "8789343602a1",
+    "4173441d797b",
     (
         Kernel(
             sources=(Source("gate", "float16"), Source("up", "float16")),

@@ -15,7 +15,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         exact=("T",),
     ),
-    "e7eaf29b197a",
+    "762bb3ed0292",
     (
         Kernel(
             sources=(Source("x", "float16"),),

@@ -15,7 +15,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         integers="rounded",
     ),
-    "74b2e1d747d1",
+    "92a6318603f2",
     (
         Kernel(
             sources=(Source("x", "float16"),),

@@ -16,7 +16,7 @@ TABLE = Table(
         axis="axis",
         exact=("T",),
     ),
-    "9c921b6c27c2",
+    "eb3df2e33795",
     (
         Kernel(
             sources=(Source("x", "float16"),),

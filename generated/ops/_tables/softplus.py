@@ -24,7 +24,7 @@ TABLE = Table(
         integers="float64",
         exact=("T",),
     ),
-    "2d25073882b2",
+    "702d91af2749",
     (
         Kernel(
             sources=(Source("x", "float16"),),

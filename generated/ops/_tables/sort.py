@@ -38,7 +38,7 @@ TABLE = Table(
         whole_kernel=True,
         independent_rows=True,
     ),
-    "22336399e07d",
+    "9e665df29c97",
     (
         WholeKernel(1, 2, (Parameter("axis", "int64"), Parameter("descending", "bool"))),
         WholeKernel(3, 4, (Parameter("axis", "int64"), Parameter("descending", "bool"))),

@@ -15,7 +15,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         exact=("T",),
     ),
-    "1cd6f4e57542",
+    "eb0133d6357e",
     (
         Kernel(
             sources=(Source("x", "float16"),),

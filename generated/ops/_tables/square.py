@@ -31,7 +31,7 @@ TABLE = Table(
         },
         promote={"cpu": "by_kind"},
     ),
-    "7b4e1de0d068",
+    "04cf4682ca2e",
     (
         Kernel(
             sources=(Source("x", "int8"),),

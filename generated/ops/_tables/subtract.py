@@ -39,7 +39,7 @@ TABLE = Table(
         specials=(Special("alpha == 1"),),
         exact=("T", "alpha"),
     ),
-    "d47c0cda9620",
+    "f46dccf42ab2",
     (
         Kernel(
             sources=(Source("x", "int8"), Source("other", "int8")),

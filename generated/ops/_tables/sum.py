@@ -39,7 +39,7 @@ TABLE = Table(
         },
         axis="axis",
     ),
-    "b6583c5b33e0",
+    "5013d46c7cd1",
     (
         Kernel(
             sources=(Source("x", "bool"),),

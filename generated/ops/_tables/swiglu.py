@@ -19,7 +19,7 @@ TABLE = Table(
         integers="float64",
         exact=("T",),
     ),
-    "5d4ad7e81b0e",
+    "c8398aaaf160",
     (
         Kernel(
             sources=(Source("x", "float16"), Source("x", "float16", shift=1)),

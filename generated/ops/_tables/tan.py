@@ -15,7 +15,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         exact=("T",),
     ),
-    "046e6417ba8a",
+    "3f37236d88b0",
     (
         Kernel(
             sources=(Source("x", "float16"),),

@@ -15,7 +15,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         integers="rounded",
     ),
-    "2856a28c0c7e",
+    "68bdee8b0868",
     (
         Kernel(
             sources=(Source("x", "float16"),),

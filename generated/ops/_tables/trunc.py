@@ -31,7 +31,7 @@ TABLE = Table(
         },
         promote={"cpu": "by_kind"},
     ),
-    "66042d64607f",
+    "09a1180ed4b3",
     (
         Kernel(
             sources=(Source("x", "int8"),),

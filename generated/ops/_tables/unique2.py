@@ -154,7 +154,7 @@ TABLE = Table(
         ),
         whole_kernel=True,
     ),
-    "d56ceedfeb64",
+    "57f9d141a016",
     (
         WholeKernel(
             1,

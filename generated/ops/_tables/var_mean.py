@@ -20,7 +20,7 @@ TABLE = Table(
         axis="axis",
         exact=("T",),
     ),
-    "f841b9c1559b",
+    "6f58bf1c07a7",
     (
         Kernel(
             sources=(Source("x", "float16"),),

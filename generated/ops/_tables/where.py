@@ -33,7 +33,7 @@ TABLE = Table(
         promote={"cpu": "by_kind"},
         integers="rounded",
     ),
-    "428a82cb020b",
+    "b67984bbd86b",
     (
         Kernel(
             sources=(Source("condition", "bool"), Source("x", "bool"), Source("other", "bool")),

@@ -1,5 +1,6 @@
 #include "buffers.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -21,6 +22,18 @@ typedef struct {
 static void *idle[PLACES]; /* oldest first */
 static int idle_count;
 static size_t idle_bytes, cap;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* of those four */
+
+/* A thread that held the lock is gone, and may have left the list half changed. Taking the lock
+   before a fork could deadlock, since the pool then waits for tasks that may need it. */
+static void in_child(void) {
+    if (pthread_mutex_trylock(&lock)) idle_count = 0, idle_bytes = 0;
+    pthread_mutex_init(&lock, NULL);
+}
+
+__attribute__((constructor)) static void prepare_buffers(void) {
+    pthread_atfork(NULL, NULL, in_child);
+}
 
 static header *header_of(const void *data) { return (header *)data - 1; }
 
@@ -34,14 +47,18 @@ static void *unlist(int place) {
 static void unmap(void *data) { munmap((char *)data - MAPPED_HEADER, header_of(data)->mapped); }
 
 size_t og_buffers_release(void) {
+    pthread_mutex_lock(&lock);
     size_t released = idle_bytes;
     while (idle_count) unmap(unlist(0));
+    pthread_mutex_unlock(&lock);
     return released;
 }
 
 void og_buffers_set_cap(size_t bytes) {
+    pthread_mutex_lock(&lock);
     cap = bytes;
     while (idle_bytes > cap) unmap(unlist(0));
+    pthread_mutex_unlock(&lock);
 }
 
 static void *map(size_t length) {
@@ -77,10 +94,12 @@ void *og_buffer_take(void *unused, size_t bytes) {
         return take_small(bytes);
     size_t length = (bytes + MAPPED_HEADER + 65535) & -(size_t)65536; /* a multiple of any page */
     void *data = NULL;
+    pthread_mutex_lock(&lock);
     for (int place = idle_count - 1; place >= 0 && !data; place--) {
         size_t mapped = header_of(idle[place])->mapped;
         if (length <= mapped && mapped <= length + length / 8) data = unlist(place);
     }
+    pthread_mutex_unlock(&lock);
     if (!data) data = map(length);
     if (!data && og_buffers_release()) data = map(length);
     if (data) header_of(data)->used = bytes;
@@ -97,11 +116,16 @@ void og_buffer_give(void *unused, void *data, size_t bytes) {
     if (!data) return;
     header *own = header_of(data);
     if (!own->mapped) return free((char *)data - SMALL_HEADER);
-    if (own->mapped > cap) return unmap(data);
-    while (idle_count == PLACES || idle_bytes + own->mapped > cap) unmap(unlist(0));
-    own->reused = 1;
-    idle_bytes += own->mapped;
-    idle[idle_count++] = data;
+    pthread_mutex_lock(&lock);
+    if (own->mapped > cap) {
+        unmap(data);
+    } else {
+        while (idle_count == PLACES || idle_bytes + own->mapped > cap) unmap(unlist(0));
+        own->reused = 1;
+        idle_bytes += own->mapped;
+        idle[idle_count++] = data;
+    }
+    pthread_mutex_unlock(&lock);
 }
 
 void *og_buffer_resize(void *unused, void *data, size_t bytes) {

@@ -1,7 +1,7 @@
 /* Memory for large results and scratch. Freed blocks are kept, up to a cap, because the page
  * faults of a fresh block can cost more than the kernel that fills it.
  *
- * The caller holds the GIL. The first four functions are a NumPy allocator. */
+ * Any thread may call these. The first four functions are a NumPy allocator. */
 #ifndef OG_BUFFERS_H
 #define OG_BUFFERS_H
 

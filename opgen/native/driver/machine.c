@@ -1,12 +1,16 @@
 #include "machine.h"
 
+#include "buffers.h"
 #include "ordering.h"
+
+static void *take(int64_t bytes) { return bytes < 0 ? NULL : og_buffer_take(NULL, bytes); }
+static void give(void *data) { og_buffer_give(NULL, data, 0); }
 
 #define OG_MACHINE(isa)                                                                   \
     og_copy_function og_copy_##isa;                                                       \
     static const og_machine isa = {                                                       \
         {og_sort_workspace, og_distinct_workspace, og_sort_rows_##isa, og_distinct_##isa, \
-         og_parallel, og_cancelled},                                                      \
+         og_parallel, og_cancelled, take, give},                                          \
         og_convert_##isa,                                                                 \
         og_copy_##isa,                                                                    \
     };

@@ -69,9 +69,21 @@ typedef struct {
                         void *values, int64_t *inverse, int64_t *counts, void *workspace);
     int (*parallel)(og_team *, int64_t count, og_task task, void *context);
     int (*cancelled)(og_team *, int worker);
+    /* Scratch, for any thread. It is 64-byte aligned, or NULL if there is no memory. */
+    void *(*take)(int64_t bytes);
+    void (*give)(void *);
 } og_services;
 
-/* One call of a whole kernel in inline Cython. */
+/* An array as it lies. */
+typedef struct {
+    char *data; /* NULL for an input that is None or has one value */
+    int ndim;
+    const int64_t *shape, *strides; /* the strides are in bytes */
+} og_array;
+
+#define OG_OUT_OF_MEMORY (-1)
+
+/* One call of a whole kernel in inline Cython, or of a loop nest. */
 typedef struct {
     og_team *team;
     int threads;
@@ -80,6 +92,10 @@ typedef struct {
     void *workspace;
     void *arrays[OG_MAX_STREAMS];  /* inputs, then outputs; contiguous, with each row in one run */
     int64_t sizes[OG_MAX_STREAMS]; /* elements; the kernel lowers those that depend on the data */
+    /* A loop nest has these in place of `arrays` and `sizes`, in the same order. */
+    og_array operands[OG_MAX_STREAMS];
+    int fault; /* 0, OG_OUT_OF_MEMORY, or k for the k-th of the kernel's faults */
+    int64_t fault_value, fault_extent; /* the subscript, and the size of its axis */
 } og_job;
 
 typedef void og_job_function(og_job *job);

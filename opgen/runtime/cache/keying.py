@@ -62,6 +62,7 @@ def configure(dispatcher: _core.Dispatcher, table: Table) -> None:
         len(own.inputs),
         len(own.parameters),
         len(own.outputs),
+        updated=own.updated_positions,
         by_value=_by_value(table),
         traced=traced(table),
         floats=_attrs_of(own, "float", "number"),

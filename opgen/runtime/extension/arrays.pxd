@@ -41,12 +41,16 @@ cdef inline bint is_same_view(PyObject* a, PyObject* b) noexcept:
     )
 
 
-cdef inline int64_t size_of(PyObject* array) noexcept:
+cdef inline int64_t count_of(const int64_t* shape, int ndim) noexcept:
     cdef int64_t size = 1
     cdef int axis
-    for axis in range(og_ndim(array)):
-        size *= og_shape(array)[axis]
+    for axis in range(ndim):
+        size *= shape[axis]
     return size
+
+
+cdef inline int64_t size_of(PyObject* array) noexcept:
+    return count_of(og_shape(array), og_ndim(array))
 
 
 cdef inline PyObject* given_out(PyObject* out, int number) noexcept:

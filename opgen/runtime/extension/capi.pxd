@@ -43,14 +43,14 @@ cdef extern from "Python.h":
 
 cdef extern from "numpy/arrayobject.h":
     """
-    #define og_array(object) ((PyArrayObject *)(object))
-    #define og_data(object) PyArray_BYTES(og_array(object))
-    #define og_ndim(object) PyArray_NDIM(og_array(object))
-    #define og_shape(object) ((int64_t *)PyArray_DIMS(og_array(object)))
-    #define og_strides(object) ((int64_t *)PyArray_STRIDES(og_array(object)))
-    #define og_flags(object) PyArray_FLAGS(og_array(object))
-    #define og_descr(object) ((void *)PyArray_DESCR(og_array(object)))
-    #define og_item_bytes(object) PyArray_ITEMSIZE(og_array(object))
+    #define og_numpy(object) ((PyArrayObject *)(object))
+    #define og_data(object) PyArray_BYTES(og_numpy(object))
+    #define og_ndim(object) PyArray_NDIM(og_numpy(object))
+    #define og_shape(object) ((int64_t *)PyArray_DIMS(og_numpy(object)))
+    #define og_strides(object) ((int64_t *)PyArray_STRIDES(og_numpy(object)))
+    #define og_flags(object) PyArray_FLAGS(og_numpy(object))
+    #define og_descr(object) ((void *)PyArray_DESCR(og_numpy(object)))
+    #define og_item_bytes(object) PyArray_ITEMSIZE(og_numpy(object))
     #define og_dtype_bytes(descr) PyDataType_ELSIZE((PyArray_Descr *)(descr))
     #define og_is_numpy_scalar(object) PyArray_IsScalar(object, Generic)
     #define og_is_numpy_float(object) PyArray_IsScalar(object, Floating)

@@ -55,25 +55,29 @@ cdef class Dispatcher:
     cdef list entries
     cdef dict families
     cdef int input_count, argument_count, output_count
-    cdef uint64_t by_value, traced, floats, integers, exact
+    cdef int out_count  # the outputs that are not updated inputs
+    cdef tuple updated_positions
+    cdef uint64_t updated, by_value, traced, floats, integers, exact
     cdef bint any_shape
 
     def __init__(self, planner):
         self.planner = planner
 
     def configure(
-        self, input_count, argument_count, output_count, *, by_value, traced, floats, integers,
-        exact, any_shape,
+        self, input_count, argument_count, output_count, *, updated, by_value, traced, floats,
+        integers, exact, any_shape,
     ):
         """`by_value` lists the arguments whose value, and not only whose type, decides the plan,
         and `traced` those of them that a trace reads. `floats` and `integers` are attrs that take
         such numbers, and `exact` those whose integers can call for an exact kernel.
-        With `any_shape`, one plan serves contiguous arrays of every shape."""
+        With `any_shape`, one plan serves contiguous arrays of every shape.
+        `updated` has the position of each input that is also a result."""
         self.input_count, self.argument_count = input_count, argument_count
         self.output_count, self.any_shape = output_count, any_shape
         self.by_value, self.traced = as_bits(by_value), as_bits(traced)
         self.floats, self.integers = as_bits(floats), as_bits(integers)
-        self.exact = as_bits(exact)
+        self.exact, self.updated = as_bits(exact), as_bits(updated)
+        self.updated_positions, self.out_count = tuple(updated), output_count - len(updated)
         self.families = {}
         self.entries = [None] * (WAYS << SET_BITS)
 
@@ -92,7 +96,7 @@ cdef class Dispatcher:
         for number in range(self.input_count):
             if PyArray_Check(arguments[number]) and not is_like(arguments[number], &like, True):
                 return NULL
-        for number in range(self.output_count if out != <PyObject*>None else 0):
+        for number in range(self.out_count if out != <PyObject*>None else 0):
             if PyArray_Check(given_out(out, number)):
                 if not is_like(given_out(out, number), &like, False):
                     return NULL
@@ -116,7 +120,7 @@ cdef class Dispatcher:
                 add_value(key, value, by_value >> number & 1)
                 if number < self.input_count or self.exact >> number & 1:
                     add_number(key, value, number < self.input_count)
-        for number in range(self.output_count if out != <PyObject*>None else 0):
+        for number in range(self.out_count if out != <PyObject*>None else 0):
             value = given_out(out, number)
             if PyArray_Check(value):
                 add_array(key, value, detail)
@@ -175,7 +179,7 @@ cdef class Dispatcher:
         cdef Key key
         cdef int number, last = self.argument_count + 1
         if out != <PyObject*>None:
-            if (PyTuple_GET_SIZE(out) if PyTuple_Check(out) else 1) != self.output_count:
+            if (PyTuple_GET_SIZE(out) if PyTuple_Check(out) else 1) != self.out_count:
                 return NotImplemented
         for number in range(last + 1):
             arguments[number] = given[number]
@@ -214,7 +218,7 @@ cdef class Dispatcher:
         for number in range(self.argument_count):
             if not og_is_numpy_scalar(given[number]):
                 continue
-            if number < self.input_count:
+            if number < self.input_count and not self.updated >> number & 1:
                 value = PyArray_FromScalar(given[number], NULL)
             elif self.floats >> number & 1 and og_is_numpy_float(given[number]):
                 value = float(<object>given[number])
@@ -243,7 +247,11 @@ cdef class Dispatcher:
         arrays = NotImplemented if plain is None else self.call(PySequence_Fast_ITEMS(plain))
         if arrays is NotImplemented:
             return arrays
-        return bridge.as_tensors(arrays, <object>given[self.argument_count], self.output_count)
+        out = <object>given[self.argument_count]
+        if self.updated:
+            outs = out if isinstance(out, tuple) else (out,) * self.out_count
+            out = (*[<object>given[<int>position] for position in self.updated_positions], *outs)
+        return bridge.as_tensors(arrays, out, self.output_count)
 
 
 cdef object enter(Dispatcher self, PyObject** given, Py_ssize_t count):

@@ -21,7 +21,7 @@ cdef extern from "buffers.h":
 
 cdef extern from "staging.h" nogil:
     enum:
-        OG_MAX_STREAMS, OG_DTYPE_bool, OG_DTYPE_int64, OG_DTYPE_float64
+        OG_MAX_STREAMS, OG_OUT_OF_MEMORY, OG_DTYPE_bool, OG_DTYPE_int64, OG_DTYPE_float64
 
     ctypedef union og_value:
         uint8_t as_bool
@@ -42,6 +42,12 @@ cdef extern from "staging.h" nogil:
         og_services services
         void (*convert)(int, const void*, int, void*, int64_t) noexcept nogil
 
+    ctypedef struct og_array:
+        char* data
+        int ndim
+        const int64_t* shape
+        const int64_t* strides
+
     ctypedef struct og_job:
         og_team* team
         int threads
@@ -50,6 +56,9 @@ cdef extern from "staging.h" nogil:
         void* workspace
         void* arrays[OG_MAX_STREAMS]
         int64_t sizes[OG_MAX_STREAMS]
+        og_array operands[OG_MAX_STREAMS]
+        int fault
+        int64_t fault_value, fault_extent
 
     ctypedef struct og_space:
         int ndim

@@ -4,7 +4,7 @@ cimport cython
 from cpython.object cimport PyObject
 from libc.stdint cimport int64_t
 
-from .driver cimport og_float_state, og_job, og_machine, og_value
+from .driver cimport og_array, og_float_state, og_job, og_machine, og_value
 from .feeds cimport Feed
 from .packing cimport Block, Memory, Result, Segment
 
@@ -17,8 +17,9 @@ ctypedef int64_t (*workspace_function)(og_job*) noexcept nogil
 cdef class Launch:
     cdef Memory memory
     cdef object result_type, dtypes
+    cdef object faults  # None but for a loop nest
     cdef const og_machine* machine
-    cdef int input_count, output_count, argument_count
+    cdef int input_count, output_count, update_count, argument_count, view_count
     cdef int feed_count, slot_count, count_slot, operand_count, segment_count
     cdef int64_t* places  # for each operand: an argument; an output, after those; or ~slot
     cdef setup_function setup
@@ -29,6 +30,7 @@ cdef class Launch:
     cdef Feed* feeds
     cdef Result* results
     cdef Segment* segments
+    cdef og_array* views  # without their data
     cdef int64_t* domain  # the number of rows, and their length
 
     cdef void finish(self) noexcept

@@ -5,14 +5,15 @@ cimport cython
 from cpython.object cimport PyObject
 from cpython.ref cimport Py_INCREF
 from libc.stdint cimport int64_t, uint64_t, uintptr_t
+from libc.string cimport memcpy
 
-from .arrays cimport Extent, extent_of, given_out, is_same_view, may_overlap, size_of
+from .arrays cimport count_of, Extent, extent_of, given_out, is_same_view, may_overlap, size_of
 from .capi cimport *
 from .driver cimport *
 from .feeds cimport Feed, fill_slots
 from .packing cimport (
     Block, block_size, finish_segment, Memory, move_segment, moved, read_feeds, read_results,
-    read_segments, Result, Segment,
+    read_segments, read_views, Result, Segment,
 )
 from .team cimport (
     Interrupt, LONG_NANOSECONDS, STACK_WORKSPACE, start_team, stop_team, take_workspace,
@@ -58,6 +59,9 @@ cdef class Launch:
             self.places[<int>number] = operand.place
         self.feeds = read_feeds(self.block, blueprint.feeds)
         self.results = read_results(self.block, blueprint.results)
+        self.update_count = sum([own.updates >= 0 for own in blueprint.results])
+        self.views, self.view_count = read_views(self.block, blueprint.views), len(blueprint.views)
+        self.faults = blueprint.faults
         self.domain = self.block.integers((blueprint.rows, blueprint.row_length))
         kernel = blueprint.kernel
         if blueprint.loops:
@@ -66,7 +70,7 @@ cdef class Launch:
             self.finish()
         else:
             self.job = <job_function>functions[<int>kernel.run]
-            if kernel.workspace:
+            if self.faults is None and kernel.workspace:
                 self.measure = <workspace_function>functions[<int>kernel.workspace]
 
     cdef void finish(self) noexcept:
@@ -88,6 +92,8 @@ cdef class Launch:
         made.feed_count, made.output_count = self.feed_count, self.output_count
         made.operand_count, made.segment_count = self.operand_count, self.segment_count
         made.setup, made.job, made.measure = self.setup, self.job, self.measure
+        made.update_count, made.view_count = self.update_count, self.view_count
+        made.faults, made.views = self.faults, <og_array*>moved(self.views, shift)
         made.feeds = <Feed*>moved(self.feeds, shift)
         made.results = <Result*>moved(self.results, shift)
         made.segments = <Segment*>moved(self.segments, shift)
@@ -95,6 +101,9 @@ cdef class Launch:
         for number in range(self.output_count):
             made.results[number].shape = <int64_t*>moved(self.results[number].shape, shift)
             made.results[number].strides = <int64_t*>moved(self.results[number].strides, shift)
+        for number in range(self.view_count):
+            made.views[number].shape = <int64_t*>moved(self.views[number].shape, shift)
+            made.views[number].strides = <int64_t*>moved(self.views[number].strides, shift)
         for number in range(self.segment_count):
             move_segment(made.segments + number, shift)
         return made
@@ -102,7 +111,8 @@ cdef class Launch:
     def __call__(self, *arguments, bint scratch=False):
         """Runs on arguments as the planner saw them, with no overlap between them.
 
-        With `scratch`, no array in `out` is the caller's, so that a signal may end the call.
+        `out` has an entry for each updated input too. With `scratch`, no array in it is the
+        caller's, so that a signal may end the call.
         """
         cdef og_float_state host_state = og_float_enter()
         try:
@@ -132,6 +142,7 @@ cdef class Launch:
         """Gives the results, or NotImplemented if the call has to go to the planner.
 
         `like` gives the shape of a call on contiguous arrays, if the plan was for any such.
+        With `checks`, the arguments are as a caller gives them.
         """
         cdef og_value stack_slots[STACK_SLOTS]
         cdef og_value* slots = stack_slots
@@ -145,11 +156,16 @@ cdef class Launch:
             slots = <og_value*>(<Memory>heap).take(self.slot_count, sizeof(og_value))
         if not self.feed(arguments, slots):
             return NotImplemented
-        if out != <PyObject*>None and overlaps(self, arguments, &cached) and checks:
-            return NotImplemented
+        cdef int skipped = self.update_count if checks else 0
+        for number in range(skipped):
+            outputs[number] = arguments[self.results[number].updates]
+        for number in range(skipped, self.output_count):
+            outputs[number] = given_out(out, number - skipped)
+        if skipped or out != <PyObject*>None:
+            if overlaps(self, arguments, outputs, &cached) and checks:
+                return NotImplemented
         arrays = None if self.output_count == 1 else []
         for number in range(self.output_count):
-            outputs[number] = given_out(out, number)
             array = <object>outputs[number]
             if array is None:
                 array = allocate(self.results + number, number, like, &cached)
@@ -158,33 +174,37 @@ cdef class Launch:
                 interrupt.allowed = scratch
             if arrays is not None:
                 (<list>arrays).append(array)
-        if self.job != NULL:
+        if self.faults is not None:
+            run_nest(self, arguments, outputs, slots, &interrupt)
+        elif self.job != NULL:
             run_job(self, arguments, outputs, slots, &interrupt)
         else:
             run_loops(self, arguments, outputs, slots, like, cached, &interrupt)
         return array if arrays is None else og_new_named_tuple(self.result_type, (arrays,))
 
 
-cdef inline bint overlaps(Launch launch, PyObject** arguments, uint64_t* aliased) noexcept:
-    """Whether `out` may share memory with another array, other than by being an input."""
-    cdef PyObject* out = arguments[launch.argument_count]
+cdef inline bint overlaps(
+    Launch launch, PyObject** arguments, PyObject** outputs, uint64_t* aliased
+) noexcept:
+    """Whether an output may share memory with another array, other than by being an input."""
     cdef PyObject* array
     cdef PyObject* other
     cdef Extent extent
     cdef int number, position
     for number in range(launch.output_count):
-        array = given_out(out, number)
+        array = outputs[number]
         if array == <PyObject*>None:
             continue
         extent = extent_of(array)
         for position in range(launch.input_count):
             other = arguments[position]
             if PyArray_Check(other) and may_overlap(extent, other):
-                if not (launch.results[number].may_alias and is_same_view(array, other)):
-                    return True
+                if position != launch.results[number].updates:
+                    if not (launch.results[number].may_alias and is_same_view(array, other)):
+                        return True
                 aliased[0] |= 1ULL << number
         for position in range(number):
-            other = given_out(out, position)
+            other = outputs[position]
             if other != <PyObject*>None and may_overlap(extent, other):
                 return True
     return False
@@ -244,20 +264,20 @@ cdef inline int run_segment(
 
 cdef int64_t describe_job(Launch launch, og_job* job, og_value* slots, og_team* team) noexcept:
     """Fills in all but the addresses, and gives the bytes of scratch needed."""
-    cdef int number, axis
+    cdef int number
     cdef Result* result
     job.team, job.threads, job.call = team, opgen_get_num_threads(), slots
     job.rows, job.count = launch.domain[0], launch.domain[1]
     for number in range(launch.input_count):
         job.arrays[number] = NULL
         job.sizes[number] = job.rows * job.count if launch.places[number] >= 0 else 1
+        if launch.view_count:
+            job.sizes[number] = count_of(launch.views[number].shape, launch.views[number].ndim)
     for number in range(launch.output_count):
         result = launch.results + number
         job.arrays[launch.input_count + number] = NULL
-        job.sizes[launch.input_count + number] = 1
-        for axis in range(result.ndim):
-            job.sizes[launch.input_count + number] *= result.shape[axis]
-    if launch.measure == NULL or job.rows * job.count == 0:
+        job.sizes[launch.input_count + number] = count_of(result.shape, result.ndim)
+    if launch.measure == NULL or not (launch.view_count or job.rows * job.count):
         return 0
     return max(0, launch.measure(job))
 
@@ -278,7 +298,7 @@ cdef int run_job(
     for number in range(launch.output_count):
         job.arrays[launch.input_count + number] = og_data(outputs[number])
     job.workspace = take_workspace(size, stack)
-    start_team(&team, interrupt, job.rows * job.count > 1024)
+    start_team(&team, interrupt, launch.view_count or job.rows * job.count > 1024)
     team.threads = job.threads
     launch.job(&job)
     try:
@@ -289,6 +309,37 @@ cdef int run_job(
     for number in range(launch.output_count):
         if launch.results[number].bounded:
             shrink(outputs[number], job.sizes[launch.input_count + number])
+    return 0
+
+
+cdef int run_nest(
+    Launch launch, PyObject** arguments, PyObject** outputs, og_value* slots, Interrupt* interrupt
+) except -1:
+    """The shapes are the plan's and not the arrays' own, which another thread could change."""
+    cdef og_job job
+    cdef og_team team
+    cdef int64_t place
+    cdef int number
+    job.team, job.threads, job.call = &team, opgen_get_num_threads(), slots
+    job.rows, job.count = launch.domain[0], launch.domain[1]
+    job.workspace, job.fault = NULL, 0
+    memcpy(job.operands, launch.views, launch.view_count * sizeof(og_array))
+    for number in range(launch.input_count):
+        place = launch.places[number]
+        if place < 0:
+            job.operands[number].data = <char*>(slots + ~place)
+        elif place < launch.input_count:
+            job.operands[number].data = og_data(arguments[number])
+    for number in range(launch.output_count):
+        job.operands[launch.input_count + number].data = og_data(outputs[number])
+    start_team(&team, interrupt, True)  # its ranges may come from the data
+    team.threads = job.threads
+    launch.job(&job)
+    stop_team(&team, interrupt)
+    if job.fault == OG_OUT_OF_MEMORY:
+        raise MemoryError("cannot allocate the op's scratch")
+    if job.fault:
+        raise launch.faults.error(job.fault, job.fault_value, job.fault_extent)
     return 0
 
 

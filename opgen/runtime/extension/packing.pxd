@@ -5,7 +5,7 @@ from cpython.object cimport PyObject
 from libc.stdint cimport int64_t, uint64_t, uintptr_t
 
 from .capi cimport PyFloat_AS_DOUBLE, PyFloat_CheckExact, PyLong_AsUnsignedLongLongMask
-from .driver cimport og_machine, og_operand, og_program, og_strategy
+from .driver cimport og_array, og_machine, og_operand, og_program, og_strategy
 from .feeds cimport Feed
 
 cdef struct Segment:
@@ -21,6 +21,7 @@ cdef struct Result:
     int64_t* strides
     bint may_alias  # whether it may be the very array that an input is
     bint bounded
+    int updates  # the position of the input that it is, or -1
 
 
 cdef class Memory:
@@ -44,6 +45,7 @@ cdef class Block:
 cdef size_t block_size(blueprint) except 0
 cdef Feed* read_feeds(Block block, feeds) except NULL
 cdef Result* read_results(Block block, results) except NULL
+cdef og_array* read_views(Block block, views) except NULL
 cdef Segment* read_segments(Block block, Memory memory, blueprint, void** functions) except NULL
 cdef void finish_segment(Segment* segment, const og_machine* machine) noexcept
 

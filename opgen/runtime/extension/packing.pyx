@@ -78,6 +78,8 @@ cdef size_t block_size(blueprint) except 0:
     cdef size_t size = 2 * sizeof(int64_t) + len(blueprint.feeds) * sizeof(Feed)
     for result in blueprint.results:
         size += sizeof(Result) + (len(result.shape) + len(result.strides)) * sizeof(int64_t)
+    for view in blueprint.views:
+        size += sizeof(og_array) + 2 * len(view.shape) * sizeof(int64_t)
     for loop in blueprint.loops:
         size += sizeof(Segment) + len(blueprint.operands) * sizeof(og_operand)
         size += (len(loop.rows) + len(loop.inner)) * sizeof(int64_t)
@@ -108,6 +110,17 @@ cdef Result* read_results(Block block, results) except NULL:
         into.shape = block.integers(result.shape)
         into.strides = block.integers(result.strides) if result.strides else NULL
         into.may_alias, into.bounded = result.may_alias, result.bounded
+        into.updates = result.updates
+        into += 1
+    return first
+
+
+cdef og_array* read_views(Block block, views) except NULL:
+    cdef og_array* first = <og_array*>block.take(len(views) * sizeof(og_array))
+    cdef og_array* into = first
+    for view in views:
+        into.ndim = len(view.shape)
+        into.shape, into.strides = block.integers(view.shape), block.integers(view.strides)
         into += 1
     return first
 

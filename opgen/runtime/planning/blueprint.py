@@ -7,14 +7,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opgen.dtypes import DTYPES, FLOAT64, INT64, UINT8, UINT64, Array, DType
-from opgen.runtime.kernels import Code, Kernel, Source, WholeKernel
+from opgen.runtime.kernels import AnyKernel, Code, Kernel, NestKernel, Source
 from opgen.runtime.planning import feeds, layout
+from opgen.runtime.planning.faults import Faults
 from opgen.runtime.planning.feeds import Feed
 from opgen.runtime.planning.layout import Dimension, Loop
 from opgen.signature import shapes
 from opgen.signature.call import Call, OutputInfo
 from opgen.signature.domain import Domain, Shape
 from opgen.signature.integers import RESIDUE, holds
+from opgen.signature.statics import loaded_dtype
+
+ABSENT = 2**31  # the place of an input that a loop nest does not read as an array
 
 
 class Stream(NamedTuple):
@@ -36,10 +40,18 @@ class Result(NamedTuple):
     strides: Shape  # empty for C order
     may_alias: bool = False
     bounded: bool = False
+    updates: int = -1  # the position of the input that it is
+
+
+class View(NamedTuple):
+    """How an operand of an indexed op lies."""
+
+    shape: Shape = ()
+    strides: Shape = ()
 
 
 class Blueprint(NamedTuple):
-    kernel: Kernel | WholeKernel
+    kernel: AnyKernel
     isa: int
     functions: int
     input_count: int
@@ -49,9 +61,11 @@ class Blueprint(NamedTuple):
     count_slot: int
     operands: Sequence[Stream]
     results: Sequence[Result]
-    loops: Sequence[Loop]  # none for a whole kernel
+    loops: Sequence[Loop]  # none for a whole kernel or a loop nest
     rows: int
     row_length: int
+    views: Sequence[View] = ()  # of an indexed op's inputs, and then of its outputs
+    faults: Faults | None = None  # of a loop nest
 
 
 def fits_directly(call: Call, output: OutputInfo, out: Array) -> bool:
@@ -94,6 +108,8 @@ class _Binder:
             position = self.positions[name]
             if type(self.arguments[position]) in (int, float) and position not in fed:
                 self.scalar(name, info.compute)
+        numbered = zip(results, signature.updated_positions, strict=False)
+        updated = [result._replace(updates=position) for result, position in numbered]
         return Blueprint(
             *self.code,
             input_count=len(signature.inputs),
@@ -102,7 +118,7 @@ class _Binder:
             slot_count=self.slot_count,
             count_slot=self.count_slot,
             operands=streams,
-            results=results,
+            results=[*updated, *results[len(updated) :]],
             loops=loops,
             rows=math.prod(domain.row_shape(False)),
             row_length=domain.count,
@@ -215,19 +231,45 @@ class _Binder:
         ]
         return self.blueprint(streams, results, loops)
 
+    def job_results(self) -> list[Result]:
+        outputs = self.call.outputs
+        return [Result(o.dtype, o.shape, (), bounded=shapes.is_bounded(o.shape)) for o in outputs]
+
     def whole(self) -> Blueprint:
         """The arrays are already contiguous, with each row in one run."""
-        streams = []
-        for position, declared in enumerate(self.call.signature.inputs):
-            if declared.per_call and declared.name in self.call.inputs:
-                streams.append(self.scalar(declared.name, self.call.inputs[declared.name].compute))
+        call, streams, views = self.call, [], []
+        for position, declared in enumerate(call.signature.inputs):
+            is_given = declared.name in call.inputs
+            if is_given and declared.per_call:
+                streams.append(self.scalar(declared.name, call.inputs[declared.name].compute))
             else:
                 streams.append(Stream(position, UINT8, UINT8, UINT8))
-        results = [
-            Result(o.dtype, o.shape, (), bounded=shapes.is_bounded(o.shape))
-            for o in self.call.outputs
-        ]
-        return self.blueprint(streams, results, ())
+            if call.signature.indexed:
+                shape = layout.whole_shape(call, declared) if is_given else ()
+                views.append(View(shape, (0,) * len(shape)))
+        return self.blueprint(streams, self.job_results(), ())._replace(views=views)
+
+    def nest(self, kernel: NestKernel) -> Blueprint:
+        """The arrays are already aligned, and of the kernel's dtypes."""
+        call, streams, views = self.call, [], []
+        for position, declared in enumerate(call.signature.inputs):
+            given, info = self.arguments[position], call.inputs.get(declared.name)
+            stream, view = Stream(position, UINT8, UINT8, UINT8), View()
+            if info is None or declared.per_call:
+                stream = stream._replace(place=ABSENT)
+            elif info.operand.dtype is None:
+                loaded = loaded_dtype(call.signature, declared, call.scope)
+                stream = self.scalar(declared.name, loaded)
+                self.feeds[-1] = self.feeds[-1]._replace(seen=loaded)
+            else:
+                view = View(given.shape, given.strides)
+            streams.append(stream)
+            views.append(view)
+        for output, out in zip(call.outputs, self.outs, strict=True):
+            dense = layout.dense_strides(output.shape, output.dtype.itemsize) if out is None else ()
+            views.append(View(output.shape, dense if out is None else out.strides))
+        faults = Faults(call.signature, call.arch, kernel.faults)
+        return self.blueprint(streams, self.job_results(), ())._replace(views=views, faults=faults)
 
 
 def bind(
@@ -236,4 +278,4 @@ def bind(
     binder = _Binder(call, code, arguments, outs)
     if isinstance(code.kernel, Kernel):
         return binder.compiled(code.kernel, any_shape)
-    return binder.whole()
+    return binder.nest(code.kernel) if isinstance(code.kernel, NestKernel) else binder.whole()

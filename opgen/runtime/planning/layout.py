@@ -8,8 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from opgen.dtypes import Array
+from opgen.signature import shapes
 from opgen.signature.call import Call, OutputInfo
 from opgen.signature.domain import Domain, Shape
+from opgen.signature.model import Input
 
 # A shorter last dimension is not worth a loop of its own; its tail would be most of the work.
 SHORTEST_RUN = 96
@@ -54,12 +56,24 @@ def memory_order(ndim: int, operands: Sequence[Shape]) -> list[int]:
 
 def input_strides(call: Call, arrays: Mapping[str, tuple[Shape, Shape]]) -> dict[str, Shape]:
     """From inputs' shapes and strides, the strides over the domain of those that span it."""
+    if call.signature.indexed:
+        return {}
     spanning = {declared.name for declared in call.signature.inputs if not declared.per_call}
     return {
         name: broadcast_strides(call.domain.share(name, shape), strides, len(call.domain.shape))
         for name, (shape, strides) in arrays.items()
         if name in spanning
     }
+
+
+def whole_shape(call: Call, declared: Input) -> Shape:
+    """The shape in which a whole kernel gets an input."""
+    shape = call.inputs[declared.name].operand.shape
+    if not call.signature.indexed:
+        return call.domain.shape
+    if not shapes.has_leading(call.signature, declared):
+        return shape
+    return call.domain.shape + shape[len(shapes.leading_part(declared, shape)) :]
 
 
 def element_order(call: Call, operands: Iterable[Shape] = ()) -> list[int]:

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from opgen.runtime import _core
+from opgen.runtime.kernels import Kernel
 from opgen.runtime.library import BuiltOp
 from opgen.runtime.planning import blueprint, copies, layout, operands
 from opgen.signature import integers
@@ -23,30 +24,36 @@ class Prepared:
         arch: Any,
         call: Call | None = None,
     ) -> None:
-        """Each input and out is what `operands.describe` takes."""
+        """Each input and out is what `operands.describe` takes. An updated input's out is None."""
         self.arguments, self.outs = list(arguments), list(outs)
         self.call = call = call or operands.resolve(op.resolver, arguments, arch, outs)
+        for number, position in enumerate(op.signature.updated_positions):
+            self.outs[number] = arguments[position]
         self._check_memory()
-        self.code = op.code(call)
-        whole = op.signature.whole_kernel
-        self.rearranged = copies.whole_inputs(call, self.arguments) if whole else {}
+        self.code = code = op.code(call)
+        self.rearranged = copies.unready_inputs(call, self.arguments)
         self.temporaries = [
-            n for n, o in enumerate(self.outs) if copies.needs_temporary(call, n, o)
+            n
+            for n, out in enumerate(self.outs)
+            if copies.needs_temporary(call, code.kernel, n, out)
         ]
 
     def _check_memory(self) -> None:
-        given = [out for out in self.outs if out is not None]
-        for out in given:
+        named = zip(self.call.signature.outputs, self.outs, strict=True)
+        given = [(o.name if o.updated else "out", out) for o, out in named if out is not None]
+        for name, out in given:
             if not out.flags.writeable:
-                self.call.refuse("out is read-only; accepted is a writable array")
+                self.call.refuse(f"{name} is read-only; accepted is a writable array")
             if layout.overlaps_itself(out):
                 self.call.refuse(
-                    f"out overlaps itself, with shape {out.shape} and strides {out.strides}"
+                    f"{name} overlaps itself, with shape {out.shape} and strides {out.strides}"
                 )
         # An outline has no address; a launch looks for overlap at each call.
-        arrays = [out for out in given if not isinstance(out, operands.Outline)]
-        if any(layout.share_memory(a, b) for a, b in itertools.combinations(arrays, 2)):
-            self.call.refuse("the arrays in out overlap one another")
+        arrays = [own for own in given if not isinstance(own[1], operands.Outline)]
+        for (first, a), (second, b) in itertools.combinations(arrays, 2):
+            if layout.share_memory(a, b):
+                both = "the arrays in out" if first == second else f"{first} and {second}"
+                self.call.refuse(f"{both} overlap one another")
         sized = [(o.name, o.shape, o.dtype.itemsize) for o in self.call.outputs]
         for name, shape, itemsize in [*sized, ("the broadcast", self.call.domain.shape, 1)]:
             if math.prod(max(size, 1) for size in shape) * itemsize > MAX_SIZE:
@@ -70,20 +77,28 @@ class Prepared:
 
     def needs(self) -> tuple[int, int]:
         """The threads and the bytes of scratch that `run` takes, copies included."""
-        call, size = self.call, math.prod(self.call.domain.shape)
-        outs = [None if n in self.temporaries else out for n, out in enumerate(self.outs)]
+        call, arguments = self.call, self.arguments
+        temporaries = self._all_temporaries()
+        outs = [None if n in temporaries else out for n, out in enumerate(self.outs)]
+        is_reshaped = isinstance(self.code.kernel, Kernel)
         outputs = tuple(
             info._replace(shape=call.domain.shape)
-            if n in self.temporaries and not info.per_row
+            if n in temporaries and is_reshaped and not info.per_row
             else info
             for n, info in enumerate(call.outputs)
         )
-        bound = blueprint.bind(call._replace(outputs=outputs), self.code, self.arguments, outs)
-        threads, scratch = _core.Launch(bound, tuple).needs(*self.arguments)
-        scratch += sum(size * dtype.itemsize for dtype in self.rearranged.values())
-        scratch += sum(self.outs[n].nbytes for n in self.temporaries if self.outs[n] is not None)
-        overlapping = copies.overlapping_inputs(call, self.arguments, self.outs)
-        return threads, scratch + sum(self.arguments[p].nbytes for p in overlapping) if size else 0
+        bound = blueprint.bind(call._replace(outputs=outputs), self.code, arguments, outs)
+        threads, scratch = _core.Launch(bound, tuple).needs(*arguments)
+        scratch += sum(copies.readied_bytes(call, *own) for own in self.rearranged.items())
+        scratch += sum(self.outs[n].nbytes for n in temporaries if self.outs[n] is not None)
+        overlapping = copies.overlapping_inputs(call, arguments, self.outs)
+        scratch += sum(arguments[position].nbytes for position in overlapping)
+        return threads, scratch if math.prod(call.domain.shape) else 0
+
+    def _all_temporaries(self) -> list[int]:
+        """With those that only the arrays' addresses call for."""
+        overlapping = copies.overlapping_outs(self.call, self.arguments, self.outs)
+        return sorted({*self.temporaries, *overlapping})
 
     def run(self, then: Iterable[copies.Step] = ()) -> list[Any]:
         """A result for each output. Where an out was given, it is that which has the values."""
@@ -93,15 +108,20 @@ class Prepared:
         for position in copies.overlapping_inputs(call, arguments, outs):
             arguments[position] = copies.copy_of(arguments[position])
         for position, dtype in self.rearranged.items():
-            arguments[position] = copies.as_rows(call, position, arguments[position], dtype)
-        outputs = list(call.outputs)
+            arguments[position] = copies.readied(call, position, arguments[position], dtype)
+        outputs, temporaries = list(call.outputs), self._all_temporaries()
         steps: list[copies.Step] = []
-        for number in self.temporaries:
+        for number in temporaries:
             outs[number], outputs[number] = written, own = copies.temporary(call, number)
             if self.outs[number] is not None:
                 steps += copies.delivery(written, own, call.outputs[number], self.outs[number])
+        for number, position in enumerate(call.signature.updated_positions):
+            if number in temporaries:
+                outs[number][...] = self.outs[number]
+            if position not in self.rearranged:
+                arguments[position] = outs[number]
         bound = blueprint.bind(call._replace(outputs=tuple(outputs)), self.code, arguments, outs)
-        scratch = all(out is None or n in self.temporaries for n, out in enumerate(self.outs))
+        scratch = all(out is None or n in temporaries for n, out in enumerate(self.outs))
         launch = _core.Launch(bound, tuple)
         run = partial(launch, *arguments, tuple(outs), scratch=scratch)
         result = _core.without_pause(run, [*steps, *then])

@@ -46,7 +46,7 @@ def make_case(definition: Definition, given: tuple[Any, ...], keywords: Mapping[
         arguments[declared.name] = formats.native(value) if isinstance(value, np.ndarray) else value
     outs: Any = None
     if keywords.get("out") is not None:
-        outs = tuple(map(describe, as_outs(keywords["out"], len(signature.outputs))))
+        outs = tuple(map(describe, as_outs(keywords["out"], signature)))
     call = resolve(definition.resolver, arguments, outs, keywords.get("arch") or DEFAULT_ARCH)
     return Case(arguments, outs, call)
 
