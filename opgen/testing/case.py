@@ -35,10 +35,18 @@ class Case:
         arrays = [info.operand.shape for info in self.call.inputs.values()]
         return max(math.prod(shape) for shape in arrays + [o.shape for o in self.call.outputs])
 
+    @property
+    def work(self) -> int:
+        """Where axes have names, the loops may run over far more than any one array holds."""
+        call = self.call
+        named = [call.scope.get(name, 1) for name in call.signature.size_names]
+        return max(self.size, math.prod([*named, *call.domain.shape]) * call.signature.indexed)
+
     def request(self, layout: Layout) -> Request:
         outs = tuple((o.shape, o.dtype.numpy) if o and o.dtype else None for o in self.outs or ())
         inputs = len(self.call.signature.inputs)
-        return Request(dict(self.arguments), inputs, outs or None, self.call.arch, layout)
+        arch, updates = self.call.arch, self.call.signature.updates
+        return Request(dict(self.arguments), inputs, outs or None, arch, layout, updates)
 
     def summary(self, longest: int = 24) -> str:
         """The call as an example would have it; longer arrays show only their dtype and shape."""
@@ -54,6 +62,7 @@ class Case:
             words.append(f"{attr.name}={shown!r}")
         if self.outs:
             outs = [f"np.empty({o.shape}, {o.dtype})" if o else "None" for o in self.outs]
+            outs = outs[len(call.signature.updates) :]
             words.append(f"out={outs[0]}" if len(outs) == 1 else f"out=({', '.join(outs)})")
         if call.arch != DEFAULT_ARCH:
             words.append(f"arch={call.arch!r}")

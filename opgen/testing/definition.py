@@ -2,13 +2,18 @@
 
 import functools
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
+from opgen.signature.expression import ExpressionError, evaluate, mentions
 from opgen.signature.model import Signature
 from opgen.signature.resolve import Resolver
+from opgen.signature.scope import Unknown
 from opgen.spec.model import Bounds, Checks
 
 UNBOUNDED: Bounds = (-math.inf, math.inf)
+EMPTY: Bounds = (1, 0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,8 +28,20 @@ class Definition(Checks):
     def resolver(self) -> Resolver:
         return Resolver(self.signature)
 
-    def bounds(self, name: str) -> Bounds:
-        return self.domain.get(name, UNBOUNDED)
+    def bounds(self, name: str, scope: Mapping[str, Any] | None = None) -> Bounds:
+        """Without a call's scope, an end that is an expression is left open."""
+        fixed = self.domain.get(name, UNBOUNDED)
+        if scope is None or name not in self.ranges:
+            return fixed
+        low, high = self.ranges[name]
+        absent = {size for size in self.signature.size_names if size not in scope}
+        try:
+            return (
+                fixed[0] if absent & mentions(low) else evaluate(low, scope),
+                fixed[1] if absent & mentions(high) else evaluate(high, scope),
+            )
+        except (ExpressionError, Unknown):  # such as a division by a size of 0
+            return EMPTY
 
 
 def define(signature: Signature, checks: Checks, conforming: bool = False) -> Definition:

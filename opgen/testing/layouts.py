@@ -50,6 +50,7 @@ class Request(NamedTuple):
     outs: tuple[tuple[Shape, np.dtype[Any]] | None, ...] | None
     arch: str
     layout: Layout = Layout()
+    updates: tuple[str, ...] = ()  # the inputs that are the first results; their `outs` are None
 
 
 class Raised(NamedTuple):
@@ -166,8 +167,9 @@ def _arrange(request: Request, memory: _Memory) -> tuple[dict[str, Any], list[Ar
     for position, name in enumerate(list(arguments)[: request.input_count]):
         if isinstance(arguments[name], np.ndarray) and name != layout.shared[0]:
             own = layout.inputs[position % len(layout.inputs)]
-            arguments[name] = memory.copy(name, arguments[name], own)
-    return arguments, outs
+            is_unfit = name in request.updates and own not in OUT_LAYOUTS
+            arguments[name] = memory.copy(name, arguments[name], PLAIN if is_unfit else own)
+    return arguments, outs[len(request.updates) :]
 
 
 def _describe(error: BaseException) -> Raised:
@@ -176,12 +178,18 @@ def _describe(error: BaseException) -> Raised:
     return Raised(types, str(error)[:2000], status if type(status) is int else None)
 
 
-def _collect(returned: Any, outs: list[Array | None]) -> Reply:
+def _collect(returned: Any, updated: dict[str, Array], outs: list[Array | None]) -> Reply:
+    """An updated input is judged as it lies in memory. A call may return None for them all."""
     items = list(returned) if isinstance(returned, tuple | list) else [returned]
+    items = [None] * len(updated) if updated and returned is None else items
     faults = []
-    if outs and len(items) != len(outs):
-        items = [None] * len(outs)
-    for position, out in enumerate(outs):
+    if outs and len(items) != len(updated) + len(outs):
+        items = [None] * (len(updated) + len(outs))
+    for position, (name, array) in enumerate(list(updated.items())[: len(items)]):
+        item, items[position] = items[position], array
+        if array.size and item is not None and not np.may_share_memory(item, array):
+            faults.append(("not in place", f"the call returned another array in place of {name}"))
+    for position, out in enumerate(outs, len(updated)):
         if out is not None and items[position] is not out:
             faults.append(("out not returned", "the call did not return the `out` it was given"))
             items[position] = out
@@ -195,11 +203,14 @@ def _collect(returned: Any, outs: list[Array | None]) -> Reply:
 
 
 def perform(caller: Caller, request: Request) -> Reply:
-    """Makes the call. Every byte but `out`'s elements must stay, and those too if it raises."""
+    """Makes the call. Only the results' elements may change, and not those if it raises."""
     memory = _Memory()
     arguments, outs = _arrange(request, memory)
     before = [buffer.tobytes() for _, buffer in memory.buffers]
-    written = [out.view(f"u{out.itemsize}") for out in outs if out is not None]
+    updated = {n: arguments[n] for n in request.updates if isinstance(arguments[n], np.ndarray)}
+    written = [
+        out.view(f"u{out.itemsize}") for out in (*updated.values(), *outs) if out is not None
+    ]
     contents = [out.copy() for out in written]
     try:
         out = outs[0] if len(outs) == 1 else tuple(outs) or None
@@ -208,14 +219,19 @@ def perform(caller: Caller, request: Request) -> Reply:
     except Exception as error:
         outcome = Reply(raised=_describe(error))
     else:
-        outcome = _collect(returned, outs)
+        outcome = _collect(returned, updated, outs)
         for view, content in zip(written, contents, strict=True):
             view[...] = content
     faults = list(outcome.faults)
     for (name, buffer), old in zip(memory.buffers, before, strict=True):
         if buffer.tobytes() == old:
             continue
-        if name != "out":
+        if name in updated:
+            what = (
+                "raised, but had written to" if outcome.raised else "wrote beside the elements of"
+            )
+            faults.append(("input changed", f"the call {what} {name}"))
+        elif name != "out":
             faults.append(("input changed", f"the call wrote to its input {name}, or beside it"))
         elif outcome.raised:
             faults.append(("out touched", "the call raised, but had written to `out`"))

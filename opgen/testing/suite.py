@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Any, NamedTuple
 
-from opgen.errors import ChecksError
+import numpy as np
+
+from opgen.errors import ChecksError, OpError
 from opgen.runtime import settings
 from opgen.runtime.op import signature_of
 from opgen.spec.model import Bounds, Tolerance
@@ -103,7 +105,7 @@ class Suite:
         source = self._definition.examples[number - 1]
         for isa in ("", *self._other_isas()):
             with _Conditions(Layout(), isa).in_force():
-                problem = notation.Example(self._definition, self._op).check(source)
+                problem = notation.Example(self._definition, self._watched).check(source)
             if problem:
                 raise AssertionError(f"{source}\n  {problem}" + f" (ISA {isa})" * bool(isa))
 
@@ -137,6 +139,24 @@ class Suite:
             if findings:
                 raise AssertionError(Failure(group, refusal.what, tuple(findings)))
 
+    def _watched(self, *given: Any, **named: Any) -> Any:
+        """The op, for an example: updated inputs are returned, and a refusal changes nothing."""
+        __tracebackhide__ = True
+        signature = self._definition.signature
+        arguments = dict(zip([p.name for p in signature.parameters], given, strict=False), **named)
+        arrays = {n: v for n, v in arguments.items() if isinstance(v, np.ndarray)}
+        before = {name: array.tobytes() for name, array in arrays.items()}
+        try:
+            result = self._op(*given, **named)
+        except OpError:
+            for name, array in arrays.items():
+                assert array.tobytes() == before[name], f"the call raised, but changed {name}"
+            raise
+        results = result if isinstance(result, tuple) else (result,)
+        for name, item in zip(signature.updates, results, strict=False):
+            assert item is arguments[name], f"the call did not return the {name} that it was given"
+        return result
+
     def _call(self, arguments: dict[str, Any], out: Any, arch: str) -> Any:
         keywords = {} if out is None else {"out": out}
         return self._op(*arguments.values(), **keywords, arch=arch)
@@ -154,7 +174,7 @@ class Suite:
 
     def _conditions(self, case: Case, is_sample: bool) -> Iterator[_Conditions]:
         yield from map(_Conditions, case.layouts)
-        if case.size >= _THREADED_FROM:
+        if case.work >= _THREADED_FROM:
             for layout in case.layouts:
                 yield from (_Conditions(layout, threads=count) for count in (1, 2, 3))
         if is_sample or _is_full():

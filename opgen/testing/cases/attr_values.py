@@ -2,7 +2,7 @@
 
 import ast
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,9 @@ import numpy as np
 from opgen.dtypes import DTYPES, FLOAT32, FLOAT64, HIFLOAT8, INT64, DType
 from opgen.signature.expression import mentions, parse
 from opgen.signature.model import Attr, Signature
+from opgen.spec.model import Bounds
 from opgen.testing import formats
+from opgen.testing.cases.indices import draw_indices, spread_over
 from opgen.testing.cases.values import Random, values_of
 from opgen.testing.cases.variants import CaseVariant
 from opgen.testing.definition import UNBOUNDED, Definition
@@ -49,11 +51,15 @@ def size_attrs(signature: Signature) -> list[Attr]:
 class AttrValues:
     """Draws the attrs of calls to one variant."""
 
+    pinned: Mapping[str, Any] = {}  # those that a subclass settles
+
     def __init__(self, definition: Definition, variant: CaseVariant, random: Random) -> None:
         self.definition, self.variant, self.random = definition, variant, random
         self.signature = signature = definition.signature
         self.sizes = [] if signature.inputs else size_attrs(signature)
         self.hints = literals(rule.check for rule in signature.rules)
+        for name in signature.size_names:
+            self.hints += [end for end in definition.bounds(name) if isinstance(end, int)]
         self.dtype: DType = next(iter(variant.dtypes.values()), FLOAT32)
 
     def is_free(self, attr: Attr) -> bool:
@@ -86,6 +92,16 @@ class AttrValues:
                 drawn[attr.name] = attr.default
         self._aim(drawn, shape)
         return drawn
+
+    def within(self, attr: Attr, bounds: Bounds) -> Any:
+        """A value of a domain that depends on the sizes."""
+        is_whole = attr.kind != "float"
+        values = values_of(INT64 if is_whole else FLOAT32, bounds)
+        if not values.exist:
+            return bounds[0]
+        if is_whole:
+            return draw_indices(self.random, values, 1).item()
+        return spread_over(self.random, values, values.moderate(self.random, 1)).item()
 
     def dtype_argument(self, attr: Attr) -> Any:
         dtype = self.variant.dtypes[attr.variable]

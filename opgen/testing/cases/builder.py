@@ -1,30 +1,35 @@
 """Finds calls that a signature accepts, near to a shape that is asked for, and fills them."""
 
+import contextlib
 import dataclasses
 import itertools
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from opgen.dtypes import Array, DType
 from opgen.errors import OpError
-from opgen.signature import integers
+from opgen.runtime.planning.operands import describe
+from opgen.signature import integers, shapes
 from opgen.signature.call import Call
 from opgen.signature.domain import Shape
+from opgen.signature.expression import ExpressionError, evaluate
 from opgen.signature.model import Input
 from opgen.signature.promotion import can_store
-from opgen.signature.scope import Operand
+from opgen.signature.rules import accepted_dtypes, new_scope
+from opgen.signature.scope import Operand, Scope, Unknown
 from opgen.testing.case import Case, Outs, resolve
-from opgen.testing.cases.attr_values import AttrValues, pick
+from opgen.testing.cases import indices
+from opgen.testing.cases.attr_values import NUMERIC, AttrValues, pick
 from opgen.testing.cases.values import Random, Values, values_of
 from opgen.testing.cases.variants import CaseVariant, storage
 from opgen.testing.definition import Definition
 from opgen.testing.layouts import Layout
 
 # How the shape of a further input follows from the first's.
-_STYLES: dict[str, Callable[[Shape, int], Shape]] = {
+STYLES: dict[str, Callable[[Shape, int], Shape]] = {
     "same": lambda shape, axis: shape,
     "row": lambda shape, axis: shape[axis : axis + 1] + (1,) * len(shape[axis + 1 :]),
     "last": lambda shape, axis: shape[-1:],
@@ -45,6 +50,7 @@ class Slot(NamedTuple):
     values: Values
     rows: int
     length: int
+    shape: Shape = ()  # the input's
 
     @property
     def size(self) -> int:
@@ -88,6 +94,9 @@ class Wish:
     extreme: bool = False  # whether numeric attrs take extreme values
     complete: bool = False  # whether every optional input is given
     exact: bool = False  # whether to give up rather than bend the shape
+    # For an op with named axes: some of its sizes, and then `shape` is that of the leading axes.
+    sizes: Mapping[str, int] | None = None
+    work: int = 0  # the product of all the sizes that is aimed at, if not the ordinary one
 
 
 class UnfilledCall(NamedTuple):
@@ -121,8 +130,10 @@ class CaseBuilder:
         self._recipe = _Recipe()
         self._varies = bool(signature.attrs) or any(i.optional for i in signature.inputs)
 
-    def values(self, declared: Input, dtype: DType | None = None) -> Values:
-        bounds = self.definition.bounds(declared.name)
+    def values(
+        self, declared: Input, dtype: DType | None = None, scope: Scope | None = None
+    ) -> Values:
+        bounds = self.definition.bounds(declared.name, scope)
         return values_of(dtype or self.variant.dtype(declared.dtype), bounds)
 
     def rows(self, rows: int, length: int, outer: bool = False, **others: Any) -> Wish:
@@ -142,7 +153,7 @@ class CaseBuilder:
     def _recipes(self, wish: Wish) -> Iterator[_Recipe]:
         """The recipe that worked last, then the plainest others, and at last random ones."""
         usual = self._recipe._replace(styles=wish.styles or self._recipe.styles)
-        styles = [(style,) for style in _STYLES] if len(self.spanning) > 1 else [usual.styles]
+        styles = [(style,) for style in STYLES] if len(self.spanning) > 1 else [usual.styles]
         # Other attrs may be all that is needed.
         yield from [usual] * (_REDRAWS if not self.signature.inputs else 4 if self._varies else 1)
         if not wish.styles:
@@ -160,7 +171,7 @@ class CaseBuilder:
                 pick(self.random, choices) if self.random.random() < 0.4 else None
                 for choices in (range(6), multiples, [1, 2, 3, 4, *hints], [8, *hints])
             )
-            mixed = tuple(pick(self.random, ["same", *_STYLES]) for _ in range(len(styles)))
+            mixed = tuple(pick(self.random, ["same", *STYLES]) for _ in range(len(styles)))
             yield _Recipe(mixed, rank, multiple or 1, last, longest, self.random.random() < 0.5)
 
     def draft(self, wish: Wish) -> UnfilledCall | None:
@@ -174,7 +185,9 @@ class CaseBuilder:
             if attempt > _PATIENCE or (attempt == 0 and not wish.complete):
                 absent = [name for name in optional if self.random.random() < 0.3]
             arguments = self._arguments(wish, recipe, absent)
+            self.draw_ranged_attrs(arguments, wish.attrs)
             draft = self.attempt(arguments, wish)
+            draft = draft if draft and self.is_in_domain(draft) else None
             if draft is None and not first_refused:
                 first_refused = f"{shapes_text(arguments)}: {self.refusal}"
             if draft is None or draft.size > 8 * wanted + 2**16:
@@ -217,7 +230,58 @@ class CaseBuilder:
         except OpError as error:
             self.refusal = str(error)
             return None
+        for declared in self.signature.inputs:
+            info = call.inputs.get(declared.name)
+            if info and info.operand.size and declared.name in self.definition.ranges:
+                values = self.values(declared, info.operand.dtype or info.promoted, call.scope)
+                number = info.operand.scalar
+                if not values.exist or (
+                    number is not None and not values.low <= number <= values.high
+                ):
+                    self.refusal = f"the domain of {declared.name} has no value for these sizes"
+                    return None
         return UnfilledCall(arguments, outs, call)
+
+    def is_in_domain(self, draft: UnfilledCall, exempt: Collection[str] = ()) -> bool:
+        """Whether `test.domain` allows the sizes, and the attrs whose domains read them."""
+        scope = draft.call.scope
+        for name in (*self.signature.size_names, *self.definition.ranges):
+            value, (low, high) = scope.get(name), self.definition.bounds(name, scope)
+            if type(value) in (int, float) and name not in exempt and (value < low or value > high):
+                self.refusal = f"{name} is {value}, and its domain is {low} to {high}"
+                return False
+        return True
+
+    def scope_of(self, arguments: Mapping[str, Any]) -> Scope:
+        """What expressions would see of a call that has not been checked, but for its sizes."""
+        signature, scope = self.signature, new_scope(self.signature)
+        scope.update(accepted_dtypes(signature.dtypes[self.variant.arch]), arch=self.variant.arch)
+        scope.update({**self.variant.dtypes, **arguments, "out": None})
+        scope.update({i.name: describe(arguments[i.name]) for i in signature.inputs})
+        scope.update({a.name: scope[a.variable] for a in signature.attrs if a.kind == "dtype"})
+        defaults = {a.name: a.fallback for a in signature.attrs if scope[a.name] is None}
+        for name, source in (*defaults.items(), *signature.derived.items()):
+            with contextlib.suppress(ExpressionError, Unknown):
+                scope[name] = evaluate(source, scope) if source else None
+        return scope
+
+    def draw_ranged_attrs(self, arguments: dict[str, Any], settled: Collection[str]) -> None:
+        """Gives a value to each attr whose domain depends on the sizes, which are now known."""
+        signature, settled = self.signature, {*settled, *self.attr_values.pinned}
+        open_names = self.definition.ranges.keys() - settled
+        attrs = [a for a in signature.attrs if a.name in open_names and a.kind in NUMERIC]
+        if not attrs:
+            return
+        scope = self.scope_of(arguments)
+        with contextlib.suppress(shapes.ShapeError, ExpressionError):
+            spanned = shapes.spanned_shape(signature, scope)
+            scope["count()"] = shapes.with_rows(signature, scope, spanned).count
+        for attr in attrs:
+            low, high = bounds = self.definition.bounds(attr.name, scope)
+            may_stay = not attr.required and (attr.default is None or low <= attr.default <= high)
+            stays = may_stay and self.random.random() < 0.4
+            value = attr.default if stays else self.attr_values.within(attr, bounds)
+            arguments[attr.name] = scope[attr.name] = value
 
     def operand(self, declared: Input, shape: Shape, dtype: DType | None = None) -> Operand:
         dtype = dtype or self.variant.dtype(declared.dtype)
@@ -239,7 +303,7 @@ class CaseBuilder:
                 own = _declared_shape(declared.shape, shape, sizes, further)
             elif further:
                 style = recipe.styles[(self.spanning.index(declared) - 1) % len(recipe.styles)]
-                own = _STYLES[style](shape, self._axis(attrs, len(shape)))
+                own = STYLES[style](shape, self._axis(attrs, len(shape)))
             else:
                 own = shape
             if declared in self.spanning[:1]:
@@ -267,12 +331,13 @@ class CaseBuilder:
                 continue
             shift = len(domain.shape) - operand.ndim
             along = [axis - shift for axis in domain.axes if 0 <= axis - shift < operand.ndim]
+            along = [*range(operand.ndim)][-1:] if self.signature.indexed else along
             order = [axis for axis in range(operand.ndim) if axis not in along] + along
             length = math.prod(operand.shape[axis] for axis in along)
-            values = self.values(declared, operand.dtype)
+            values = self.values(declared, operand.dtype, draft.call.scope)
             if operand.size:
-                flat = fill(Slot(position, values, operand.size // length, length))
-                flat = flat if flat.size == operand.size else repeated(flat, operand.size)
+                slot = Slot(position, values, operand.size // length, length, operand.shape)
+                flat = self._values_for(declared, slot, fill, draft.call)
             else:
                 flat = np.empty(0, values.dtype.numpy)
             if limit := integers.unchecked(draft.call).get(declared.name):
@@ -280,7 +345,22 @@ class CaseBuilder:
             array = flat.reshape([operand.shape[axis] for axis in order])
             array = array.transpose(np.argsort(order).tolist()).view(operand.numpy or array.dtype)
             arguments[declared.name] = np.array(array, order="C")
-        return Case(arguments, draft.outs, draft.call, tuple(layouts))
+        case = Case(arguments, draft.outs, draft.call, tuple(layouts))
+        return indices.related(self.definition, case, self.random)
+
+    def _values_for(self, declared: Input, slot: Slot, fill: Fill, call: Call) -> Array:
+        """Whatever the fill, an input whose domain depends on sizes covers that domain."""
+        values, is_ranged = slot.values, declared.name in self.definition.ranges
+        if is_ranged and values.dtype.is_integer:
+            numbers = [call.scope[attr.name] for attr in self.signature.attrs]
+            notable = [number for number in numbers if type(number) is int]
+            return indices.draw_indices(self.random, values, slot.size, notable)
+        flat = fill(slot)
+        flat = flat if flat.size == slot.size else repeated(flat, slot.size)
+        if is_ranged and values.dtype.is_float:
+            # A family may have chosen its values before it knew the sizes.
+            return indices.spread_over(self.random, values, values.confined(self.random, flat))
+        return flat
 
     def cases(
         self, wish: Wish, *fills: Fill, layouts: Sequence[Layout] = (Layout(),)
@@ -319,7 +399,10 @@ def _declared_shape(
 
 
 def same_out(call: Call) -> Outs:
-    return tuple(Operand(o.shape, o.result, None, o.result.numpy) for o in call.outputs)
+    """With None for each updated input; empty if there are no other outputs."""
+    count = len(call.signature.updates)
+    fresh = [Operand(o.shape, o.result, None, o.result.numpy) for o in call.outputs[count:]]
+    return (*[None] * count, *fresh) if fresh else ()
 
 
 def out_as(dtype: DType) -> Callable[[Call], Outs]:

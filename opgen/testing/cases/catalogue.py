@@ -12,6 +12,9 @@ from opgen.testing.cases import apart, boundaries, fills, notation, refusals
 from opgen.testing.cases.attr_values import NUMERIC, literals, pick
 from opgen.testing.cases.builder import CaseBuilder, Wish, out_as, same_out
 from opgen.testing.cases.families import FAMILIES, CaseFamily, has_rows
+from opgen.testing.cases.indexed import bad_indices, growth
+from opgen.testing.cases.indexed.builder import IndexedBuilder
+from opgen.testing.cases.indexed.families import INDEXED_FAMILIES
 from opgen.testing.cases.refusals import Refusal
 from opgen.testing.cases.variants import (
     CaseVariant,
@@ -52,9 +55,11 @@ class Catalogue:
     @functools.cached_property
     def families(self) -> dict[str, CaseFamily]:
         """Those of every op, and those that this one's definition calls for."""
-        families = dict(FAMILIES)
+        families = dict(INDEXED_FAMILIES if self.signature.indexed else FAMILIES)
         if apart.fixed_attrs(self.definition):
             families["attrs"] = CaseFamily(apart.attrs, 4)
+        if self.signature.indexed:
+            return families
         if self.signature.size_names:
             families["sizes"] = CaseFamily(apart.sizes, 2)
         if has_rows(self.signature) or self._couples_elements():
@@ -72,12 +77,24 @@ class Catalogue:
 
     def builder(self, variant: CaseVariant, purpose: str) -> CaseBuilder:
         random = seeded(self.seed, self.signature.name, variant, purpose)
-        return CaseBuilder(self.definition, variant, random, self.written)
+        if not self.signature.indexed:
+            return CaseBuilder(self.definition, variant, random, self.written)
+        builder = IndexedBuilder(self.definition, variant, random, self.written)
+        builder.growth = self._growth
+        return builder
+
+    @functools.cached_property
+    def _growth(self) -> dict[str, int]:
+        random = seeded(0, self.signature.name, "growth")
+        return growth.powers(
+            IndexedBuilder(self.definition, self.variants[0], random, self.written)
+        )
 
     def groups(self, variants: Sequence[CaseVariant] | None = None, least: int = 0) -> list[Group]:
         """Every variant gets the families of values; the others go to at least `least` each."""
         variants = self.variants if variants is None else variants
         codes_cover_specials = len(self.signature.inputs) == 1 and not has_rows(self.signature)
+        codes_cover_specials &= not self.signature.indexed
         chosen = []
         for order, (name, family) in enumerate(self.families.items()):
             fitting = [i for i, v in enumerate(variants) if family.applies(self.signature, v)]
@@ -132,7 +149,8 @@ class Catalogue:
         for variant in variants:
             builder, hits = self.builder(variant, f"special {special}"), 0
             random = builder.random
-            fill = fills.moderate(random) if has_rows(signature) else fills.mixed(random)
+            is_coupled = has_rows(signature) or signature.indexed
+            fill = fills.moderate(random) if is_coupled else fills.mixed(random)
             for _ in range(min(200, _SEARCHES // len(variants))):
                 draft = builder.draft(self._wish_for(builder, when))
                 if draft is not None and draft.call.special == special:
@@ -168,6 +186,10 @@ class Catalogue:
         if "out" in read and not signature.sized_by_data and random.random() < 0.8:
             outs = [out_as(dtype) for dtype in DTYPES.values() if dtype.code <= FLOAT64.code]
             out = pick(random, [same_out, *outs])
+        if signature.indexed:
+            named = {n: pick(random, [*sizes, 35]) for n in signature.size_names if n in read}
+            shape = shape if read & {".shape", ".size", ".ndim"} else (3,)
+            return Wish(shape, attrs, inputs, out=out, extreme=extreme, sizes=named)
         return Wish(shape, attrs, inputs, out=out, extreme=extreme, exact=exact)
 
     def is_written_for(self, special: int) -> bool:
@@ -178,11 +200,30 @@ class Catalogue:
         groups = []
         for arch in self.signature.known_archs:
             kinds = ["dtypes", "arguments", "rules"] if arch.name in self.signature.dtypes else []
+            kinds += ["indices"] * self._refuses_indices(arch.name)
             groups += [f"{arch.name}-{kind}" for kind in kinds or ["absent"]]
         return groups
 
+    def _bad_indices(self, arch: str, with_out: bool) -> Iterator[Refusal]:
+        own = [variant for variant in self.variants if variant.arch == arch]
+        for turn, position in enumerate(
+            spread(own, 4, "indices") if self.signature.indexed else ()
+        ):
+            builder = self.builder(own[position], "indices")
+            assert isinstance(builder, IndexedBuilder)
+            yield from bad_indices.refusals(builder, with_out, with_large=turn == 0)
+
+    def _refuses_indices(self, arch: str) -> bool:
+        try:
+            return any(True for _ in self._bad_indices(arch, False))
+        except ChecksError:  # a faulty reference fails in every group
+            return False
+
     def refusals(self, group: str, with_out: bool = True) -> Iterator[Refusal]:
         arch, _, kind = group.rpartition("-")
+        if kind == "indices":
+            yield from self._bad_indices(arch, with_out)
+            return
         own = [variant for variant in self.variants if variant.arch == arch] or self.variants
         for variant in own[:50]:
             builder = self.builder(variant, "refusals")

@@ -289,7 +289,7 @@ def _python_scalars(builder: CaseBuilder) -> Cases:
 
 def _mixed_dtypes(builder: CaseBuilder) -> Cases:
     random, signature, variant = builder.random, builder.signature, builder.variant
-    fill = fills.tame(random) if has_rows(signature) else fills.mixed(random)
+    fill = fills.tame(random) if has_rows(signature) or signature.indexed else fills.mixed(random)
     for variable in _promoted_variables(signature, variant):
         sharing = [declared for declared in signature.inputs if declared.dtype == variable]
         for dtype in input_choices(signature, variant.arch, variable):
@@ -310,6 +310,14 @@ def _promoted_variables(signature: Signature, variant: CaseVariant) -> list[str]
     return [variable for variable in variant.dtypes if promotes and used.count(variable) > 1]
 
 
+def overlapping(call: Call) -> list[Layout]:
+    """Each way to lay an `out` over an input that is only read."""
+    updates = call.signature.updates
+    arrays = [name for name, i in call.inputs.items() if i.operand.dtype and name not in updates]
+    pairs = itertools.product(arrays, range(len(updates), len(call.outputs)))
+    return [Layout(out=how, shared=pair) for pair in pairs for how in OVERLAPS]
+
+
 def _out(builder: CaseBuilder) -> Cases:
     random, signature = builder.random, builder.signature
     fill = fills.moderate(random) if has_rows(signature) else fills.mixed(random)
@@ -318,10 +326,7 @@ def _out(builder: CaseBuilder) -> Cases:
         draft = builder.draft(Wish(shape, out=same_out, complete=True, exact=not shape))
         if draft is None:
             continue
-        arrays = [name for name, info in draft.call.inputs.items() if info.operand.dtype]
-        pairs = itertools.product(arrays, range(len(signature.outputs)))
-        shared = [Layout(out=how, shared=pair) for pair in pairs for how in OVERLAPS]
-        yield builder.fill(draft, fill, placed + shared if shape else placed[:1])
+        yield builder.fill(draft, fill, placed + overlapping(draft.call) if shape else placed[:1])
     yield from builder.cases(Wish((0,), out=same_out, exact=True), fill)
     others = [dtype for dtype in DTYPES.values() if dtype.code <= FLOAT64.code]
     for position in random.permutation(len(others))[:5]:
@@ -357,6 +362,6 @@ FAMILIES: dict[str, CaseFamily] = {
     "scalars": CaseFamily(_python_scalars, 14, lambda s, _: s.inputs),
     "mixed": CaseFamily(_mixed_dtypes, 20, _promoted_variables),
     "integers": CaseFamily(integers.near_limits, 6, integers.exact_integers),
-    "out": CaseFamily(_out, 14, lambda s, _: not s.sized_by_data),
+    "out": CaseFamily(_out, 14, lambda s, _: s.takes_out),
     "large": CaseFamily(_large, 4),
 }

@@ -24,6 +24,7 @@ class Refusal(NamedTuple):
     request: Request
     error: str  # the built-in type of the exception
     status: int = STATUS_REFUSED
+    reason: str = ""  # why the call must be refused, where the signature does not show it
 
     def judge(self, outcome: Reply, strict: bool = True) -> list[Finding]:
         """Unless `strict`, any exception will do, and its status counts only if it has one."""
@@ -31,7 +32,8 @@ class Refusal(NamedTuple):
         raised = outcome.raised
         if raised is None:
             crashed = any(kind in ("crash", "hang") for kind, _ in outcome.faults)
-            return findings if crashed else [Finding(("not refused",), "the call was accepted")]
+            message = ", but ".join(filter(None, ["the call was accepted", self.reason]))
+            return findings if crashed else [Finding(("not refused",), message)]
         if strict and not {self.error, "OpError"} <= set(raised.types):
             message = f"expected an OpError that is a {self.error}, got {raised}"
             findings.append(Finding(("exception type",), message))
@@ -43,7 +45,7 @@ class Refusal(NamedTuple):
 
 def accepted_case(builder: CaseBuilder, with_out: bool) -> Case | None:
     """A call to spoil."""
-    out = same_out if with_out and not builder.signature.sized_by_data else None
+    out = same_out if with_out and builder.signature.takes_out else None
     wish = Wish((2, 4), out=out, complete=True)
     return next(builder.cases(wish, fills.moderate(builder.random)), None)
 

@@ -1,5 +1,6 @@
 """Cuts a failing case down to a smaller one that fails as well."""
 
+import collections
 import itertools
 import time
 from collections.abc import Callable, Iterator
@@ -13,6 +14,7 @@ from opgen.testing.case import Case, resolve
 from opgen.testing.cases.attr_values import size_attrs
 from opgen.testing.definition import Definition
 from opgen.testing.oracle.explain import Finding
+from opgen.testing.rounding import decode
 
 _MOST_CALLS = 300
 # Kinds that say less about a fault than any other, from the gravest down.
@@ -43,6 +45,37 @@ def _with_smaller_arrays(case: Case) -> Iterator[dict[str, Any]]:
             yield {name: arrays[name][index].copy() for name in along}
     if len(shape) > 1 and shape[0] == 1:
         yield {name: a[0] for name, a in arrays.items() if a.ndim == len(shape) and len(a) == 1}
+
+
+def _with_shorter_axes(definition: Definition, case: Case) -> Iterator[dict[str, Any]]:
+    """Where axes have names, each is cut in every input that has it."""
+    call, places = case.call, collections.defaultdict[int | str, list[tuple[str, int]]](list)
+    for declared in call.signature.inputs:
+        if isinstance(array := case.arguments[declared.name], np.ndarray):
+            leading = array.ndim - len(declared.axes.sizes)
+            for axis, key in enumerate([*range(-leading, 0), *declared.axes.sizes][: array.ndim]):
+                places[key] += [(declared.name, axis)] * (array.shape[axis] > 1)
+    for key, axes in places.items():
+        # A cut through inputs that `test.generate` made might break what it promised.
+        if axes and (isinstance(key, int) or not definition.generate):
+            for cut in _cuts(case.arguments[axes[0][0]].shape[axes[0][1]]):
+                arrays = {name: case.arguments[name] for name, _ in axes}
+                for name, axis in axes:
+                    arrays[name] = arrays[name][(*[slice(None)] * axis, cut)].copy()
+                yield arrays
+
+
+def _is_in_ranges(definition: Definition, case: Case, original: Case) -> bool:
+    """Values outside a domain may stay only if the domain does, since they are then not indices."""
+    for name in definition.ranges:
+        low, high = bounds = definition.bounds(name, case.call.scope)
+        value = case.arguments.get(name, case.call.scope.get(name))
+        if bounds != definition.bounds(name, original.call.scope) and value is not None:
+            dtype = name in case.call.inputs and case.call.inputs[name].operand.dtype
+            values = decode(value, dtype) if dtype else np.asarray(value)
+            if ((values < low) | (values > high)).any():
+                return False
+    return True
 
 
 def _with_one_value(case: Case, findings: list[Finding]) -> Iterator[dict[str, Any]]:
@@ -99,16 +132,16 @@ def shrink(
     """The smallest case found that fails in the same way, and its findings."""
     resolver, deadline = definition.resolver, time.monotonic() + seconds
     kind = _gravest(findings)
-    calls, progress = 0, True
+    calls, progress, is_indexed = 0, True, definition.signature.indexed
     while progress:
         progress = False
         for changes in itertools.chain(
-            _with_smaller_arrays(case),
+            _with_shorter_axes(definition, case) if is_indexed else _with_smaller_arrays(case),
             _with_smaller_sizes(definition, case),
-            _with_one_value(case, findings),
+            () if is_indexed or definition.generate else _with_one_value(case, findings),
         ):
             smaller = _changed(resolver, case, changes) if changes else None
-            if smaller is None:
+            if smaller is None or not _is_in_ranges(definition, smaller, case):
                 continue
             calls += 1
             if calls > _MOST_CALLS or time.monotonic() > deadline:

@@ -99,6 +99,10 @@ class Values:
             array[outside] = random.choice(spare, np.count_nonzero(outside))
         return array
 
+    def confined(self, random: Random, array: Array) -> Array:
+        """With a value of the domain in place of each that is outside it."""
+        return np.where(self._allowed(array), array, self.uniform(random, array.size))
+
     @property
     def exist(self) -> bool:
         return self.low <= self.high and self.finite(self.core).size > 0
@@ -139,7 +143,7 @@ class Values:
         codes = np.arange(count, dtype=f"u{self.dtype.itemsize}").view(self.dtype.numpy)
         return codes[self._allowed(codes)]
 
-    @functools.cache  # noqa: B019 (the instances are cached for good as well)
+    @functools.cache  # noqa: B019 (few instances are asked for ties)
     def ties(self, target: DType) -> Array:
         """Values on and beside each point at which rounding to `target` changes its answer."""
         points = _tie_points(target)
@@ -191,6 +195,6 @@ class Values:
         return self.finite(self.every)
 
 
-@functools.cache
+@functools.lru_cache(maxsize=1024)
 def values_of(dtype: DType, bounds: Bounds = UNBOUNDED) -> Values:
     return Values(dtype, bounds)

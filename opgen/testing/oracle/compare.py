@@ -93,8 +93,26 @@ def _within(expected: Expected, measured: Measured, allowed: Array) -> Array:
     return np.asarray(passes)
 
 
+def _touched(expected: Expected, got: Array) -> Array:
+    """A NaN may have become quiet, since an op may as well write an element onto itself."""
+    old, dtype = formats.codes(expected.array), expected.stored
+    changes = old ^ formats.codes(got)
+    is_nan = np.isnan(decode(expected.array, dtype))
+    if dtype.bits < 16:
+        changes = np.where(is_nan & np.isnan(decode(got, dtype)), 0, changes)
+    else:
+        nan, inf = formats.codes(np.array([np.nan, np.inf], dtype.numpy))
+        changes = np.where(is_nan, changes & ~(nan ^ inf), changes)
+    return np.flatnonzero((changes != 0) & expected.unwritten)
+
+
 def wrong_places(expected: Expected, got: Array, loose: Looseness = STRICT) -> Array:
     """The flat positions of the wrong elements of a result of the right dtype and shape."""
+    places = _beyond_tolerance(expected, got, loose)
+    return places if expected.unwritten is None else np.union1d(places, _touched(expected, got))
+
+
+def _beyond_tolerance(expected: Expected, got: Array, loose: Looseness) -> Array:
     places = differing(expected.array, got, expected.stored)
     is_loose = any(loose[:3]) and expected.result.kind != "bool"
     if not places.size or not (expected.allowance or is_loose):

@@ -80,6 +80,21 @@ def _ulp(values: Any, dtype: Any) -> Array:
     return formats.ulp(precise.as_floats(values), unnamed(dtype))
 
 
+def _checked(indices: Any, size: int) -> Any:
+    """NumPy would count a negative index from the end, and cut a slice short."""
+    array = np.asarray(indices)
+    outside = array[(array < 0) | (array >= size)]
+    if outside.size:
+        raise IndexError(f"index {outside[0]} is outside an axis of length {size}")
+    return indices
+
+
+def _sum_error(magnitude: Any, count: Any, dtype: Any) -> Array:
+    """The most that `count` products can be off by, if they are rounded and added in any order."""
+    step, tiny = formats.ulp(np.array([1, 0], np.longdouble), unnamed(dtype)).astype(np.longdouble)
+    return np.asarray(np.expm1(count * step / 2) * np.abs(magnitude) + count * tiny / 2)
+
+
 def _over_dtypes(name: str) -> Callable[..., Any]:
     function = FUNCTIONS[name].compute
     assert function is not None
@@ -111,6 +126,8 @@ _NAMES: dict[str, Any] = {
     "exact_divide": precise.exact_divide,
     "exact_sqrt": precise.exact_sqrt,
     "accurate_sum": precise.accurate_sum,
+    "sum_error": _sum_error,
+    "checked": _checked,
     "erf": precise.erf,
     "erfc": precise.erfc,
     "random_bits": philox.random_bits,

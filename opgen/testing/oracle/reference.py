@@ -26,6 +26,10 @@ from opgen.testing.layouts import Reply
 from opgen.testing.oracle import names, precise
 from opgen.testing.rounding import decode
 
+_INDEX_HINT = (
+    "\n  if an input holds indices, give it a `domain` such as [0, n - 1], or make it in `generate`"
+)
+
 
 class Allowance(NamedTuple):
     """`ulp` steps of the result dtype, taken at `scale` where that is larger, and `plus` more."""
@@ -42,6 +46,7 @@ class Expected(NamedTuple):
     array: Array  # of the stored dtype
     unrounded: Array  # real numbers of any dtype
     allowance: Allowance | None  # None where the bits must match
+    unwritten: Array | None = None  # of an updated input: where even a NaN's payload must stay
 
     def is_like(self, got: Array) -> bool:
         return formats.holds(got, self.stored) and got.shape == self.array.shape
@@ -56,21 +61,23 @@ def quietly() -> Iterator[None]:
 
 @functools.cache
 def _compiled(source: str, field: str) -> CodeType:
-    if field in ("reference", "canonical"):
+    if field in ("reference", "generate", "canonical"):
         return compile(source, f"test.{field}", "exec")
     return compile(f"(\n{source}\n)", f"test.{field}", "eval")
 
 
-def _run(source: str, field: str, variables: dict[str, Any], case: Case) -> Any:
+def run_python(source: str, field: str, variables: dict[str, Any], case: Case) -> Any:
     try:
         with quietly():
             return eval(_compiled(source, field), variables)
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
-        lines = [frame.lineno for frame in frames if frame.filename == "test.reference"]
+        lines = [frame.lineno for frame in frames if frame.filename == f"test.{field}"]
         where = f", line {lines[-1]}," if lines else ""
         cause = f"{type(error).__name__}: {error}"
-        raise ChecksError(f"test.{field}{where} raised {cause}\n  for {case.summary()}") from error
+        hint = _INDEX_HINT * (isinstance(error, IndexError) and field == "reference")
+        text = f"test.{field}{where} raised {cause}\n  for {case.summary()}{hint}"
+        raise ChecksError(text) from error
 
 
 def _as_seen(value: Any, info: InputInfo, overridden: bool) -> Array:
@@ -98,7 +105,7 @@ def _is_row_of_one(call: Call) -> bool:
 def variables_of(case: Case) -> dict[str, Any]:
     call, signature = case.call, case.call.signature
     variables = names.namespace()
-    sizes = [size for i in signature.inputs for size in i.shape or () if isinstance(size, str)]
+    sizes = signature.size_names
     for name in (*signature.variables, *signature.derived, *sizes, *case.arguments, "arch"):
         variables[name] = names.named(call.scope.get(name))
     variables.setdefault("is_exact", call.scope[EXACT])
@@ -108,7 +115,7 @@ def variables_of(case: Case) -> dict[str, Any]:
             seen = _as_seen(case.arguments[declared.name], info, overridden)
             lifted = _is_row_of_one(call) and not declared.per_call
             variables[declared.name] = seen.reshape(1) if lifted else seen
-    for output in call.outputs:
+    for output in signature.fresh_outputs:
         variables.pop(output.name, None)
     return variables
 
@@ -153,7 +160,7 @@ def _allowance(
     def measure(source: str, field: str) -> Array | None:
         if not source:
             return None
-        value = precise.as_floats(_run(source, f"tolerance.{field}", variables, case))
+        value = precise.as_floats(run_python(source, f"tolerance.{field}", variables, case))
         return _shaped(np.abs(value), shape, f"test.tolerance.{field}", case)
 
     scale, plus = measure(tolerance.scale, "scale"), measure(tolerance.plus, "plus")
@@ -196,8 +203,45 @@ def expect(definition: Definition, case: Case) -> tuple[Expected, ...]:
             for o, array in zip(outputs, empty, strict=True)
         )
     variables = variables_of(case)
-    _run(definition.reference, "reference", variables, case)
-    return tuple(_expected(definition, case, output, variables) for output in outputs)
+    run_python(definition.reference, "reference", variables, case)
+    expected = [_expected(definition, case, output, variables) for output in outputs]
+    if case.call.signature.indexed:
+        for position in range(len(case.call.signature.updates)):
+            expected[position] = _with_unwritten(definition, case, expected[position])
+    return tuple(expected)
+
+
+def _stays(new: Any, old: Array) -> Array:
+    return np.asarray((new == old) | ((new != new) & (old != old)))
+
+
+def _with_unwritten(definition: Definition, case: Case, expected: Expected) -> Expected:
+    """Marks the elements of an updated input that the reference leaves alone.
+
+    One may be written and keep its value by chance. So the reference runs again, with other values
+    in that input and NaN in the other floats, and the element must stay there too.
+    """
+    name, array = expected.name, case.arguments[expected.name].view(expected.stored.numpy)
+    old = formats.widen(array, expected.stored)
+    stays = _stays(expected.unrounded, old)
+    if (
+        not expected.stored.is_float
+        or not (stays & (np.isnan(old) | bool(expected.allowance))).any()
+    ):
+        return expected
+    variables = variables_of(case)
+    for other, info in case.call.inputs.items():
+        if info.promoted.is_float and other not in definition.ranges:
+            variables[other] = np.full_like(variables[other], np.nan)
+    marked = np.resize(np.array([0.75, -1.5, 3], old.dtype), old.shape)
+    variables[name] = marked.copy()
+    try:
+        run_python(definition.reference, "reference", variables, case)
+    except ChecksError:
+        return expected
+    stays = stays & (variables[name] == marked)
+    stays &= np.isnan(old) | (formats.codes(array) == formats.codes(expected.array))
+    return expected._replace(array=np.where(stays, array, expected.array), unwritten=stays)
 
 
 def canonical(
@@ -218,7 +262,7 @@ def canonical(
         one.name: formats.widen(got, one.stored) for one, got in pairs
     }
     try:
-        _run(definition.canonical, "canonical", variables, case)
+        run_python(definition.canonical, "canonical", variables, case)
         results = [formats.convert(variables[one.name], one.stored) for one in expected]
     except (ChecksError, KeyError, TypeError, ValueError) as error:
         fault = "invalid result", str(error).partition("\n")[0]

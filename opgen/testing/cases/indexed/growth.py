@@ -1,0 +1,61 @@
+"""Finds the sizes whose square a reference costs, so that large cases stay quick.
+
+The cost is counted in lines run and bytes held, not in time, so that cases are the same everywhere.
+"""
+
+import sys
+import tracemalloc
+from types import FrameType
+from typing import Any
+
+from opgen.errors import ChecksError
+from opgen.signature.scope import LEADING
+from opgen.testing.cases import fills
+from opgen.testing.cases.builder import Wish
+from opgen.testing.cases.indexed.builder import IndexedBuilder
+from opgen.testing.oracle import reference
+
+_SHORT, _LONG = 128, 512
+
+
+def _cost(builder: IndexedBuilder, name: str, size: int) -> tuple[int, int]:
+    lines = 0
+
+    def count(frame: FrameType, event: str, argument: object) -> Any:
+        nonlocal lines
+        lines += 1
+        return count if frame.f_code.co_filename == "test.reference" else None
+
+    sizes = dict.fromkeys(builder.size_names, 1)
+    wish = Wish((size,), sizes=sizes) if name == LEADING else Wish((1,), sizes=sizes | {name: size})
+    draft = builder.draft(wish)
+    if draft is None:
+        return 0, 0
+    case = builder.fill(draft, fills.tame(builder.random))
+    variables, source = reference.variables_of(case), builder.definition.reference
+    was_tracing, tracer = tracemalloc.is_tracing(), sys.gettrace()
+    tracemalloc.start()
+    tracemalloc.reset_peak()
+    held = tracemalloc.get_traced_memory()[0]
+    sys.settrace(count)
+    try:
+        reference.run_python(source, "reference", variables, case)
+        return lines, tracemalloc.get_traced_memory()[1] - held
+    finally:
+        sys.settrace(tracer)
+        if not was_tracing:
+            tracemalloc.stop()
+
+
+def powers(builder: IndexedBuilder) -> dict[str, int]:
+    """2 for each size that, when it is four times as large, costs over eight times as much."""
+    found = {}
+    for name in [*builder.size_names, *[LEADING] * builder.has_leading]:
+        try:
+            # The short one runs first, and so pays for any imports.
+            costs = zip(_cost(builder, name, _SHORT), _cost(builder, name, _LONG), strict=True)
+        except ChecksError:  # the families report it
+            continue
+        if any(long > max(8 * short, _LONG**2 // 4) for short, long in costs):
+            found[name] = 2
+    return found
