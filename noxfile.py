@@ -48,8 +48,9 @@ def lint(session: nox.Session) -> None:
 
 @nox.session
 def tests(session: nox.Session) -> None:
-    """The hand-written and the generated tests. Arguments after `--` go to pytest."""
+    """The hand-written tests and a sample of the generated. Arguments after `--` go to pytest."""
     run_module(session, "opgen", "build")
+    session.env["OPGEN_TEST_SAMPLE"] = "1"
     run_module(session, "pytest", "-n", "auto", *session.posargs)
 
 

@@ -95,7 +95,10 @@ class Suite:
 
     def groups(self) -> list[Group]:
         """Each is named arch-dtypes-enums-family."""
-        return self._catalogue.all_groups() if _is_full() else self._catalogue.groups()
+        if _is_full():
+            return self._catalogue.all_groups()
+        is_sampled = os.environ.get("OPGEN_TEST_SAMPLE") == "1"
+        return self._catalogue.sample() if is_sampled else self._catalogue.groups()
 
     def refusals(self) -> list[str]:
         return self._catalogue.refusal_groups()

@@ -247,7 +247,8 @@ class CaseBuilder:
         scope = draft.call.scope
         for name in (*self.signature.size_names, *self.definition.ranges):
             value, (low, high) = scope.get(name), self.definition.bounds(name, scope)
-            if type(value) in (int, float) and name not in exempt and (value < low or value > high):
+            is_outside = isinstance(value, int | float) and (value < low or value > high)
+            if is_outside and name not in exempt:
                 self.refusal = f"{name} is {value}, and its domain is {low} to {high}"
                 return False
         return True

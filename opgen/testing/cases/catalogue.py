@@ -135,6 +135,23 @@ class Catalogue:
     def all_groups(self) -> list[Group]:
         return self.groups(least=_MOST_IN_FULL)
 
+    def sample(self) -> list[Group]:
+        """A few of the groups: each family, and special values in each dtype, arch and member."""
+        groups = self.groups()
+        order = seeded(self.seed, self.signature.name, "sample").permutation(len(groups)).tolist()
+        shown: dict[int, set[object]] = {}
+        for position in order:
+            variant, family = groups[position]
+            traits = {variant.arch, *variant.dtypes.items(), *variant.settings.items()}
+            shown[position] = {family, *traits}
+            if family in ("specials", "codes"):
+                shown[position] |= {("values", trait) for trait in traits}
+        chosen, unmet = [], set[object]().union(*shown.values())
+        while unmet:
+            chosen.append(max(order, key=lambda position: len(shown[position] & unmet)))
+            unmet -= shown[chosen[-1]]
+        return [groups[position] for position in sorted(chosen)]
+
     def able_to_reach(self, special: int, variants: Sequence[CaseVariant]) -> list[CaseVariant]:
         when = self.signature.specials[special].when
         return [v for v in variants if may_hold(self.signature, v, when)]

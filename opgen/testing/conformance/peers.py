@@ -91,6 +91,18 @@ def to_numpy(value: Any) -> Any:
     return value.detach().view(integer).numpy().view(dtype.numpy)
 
 
+def written_back(
+    signature: Signature, arguments: dict[str, Any], result: Any, outs: list[Array]
+) -> tuple[Any, ...]:
+    """The results, with the updated inputs changed in place where the library had only a copy."""
+    results = result if isinstance(result, tuple) else (result,)
+    updated = [arguments[name] for name in signature.updates]
+    for array, new in zip(updated, results, strict=False):
+        if not np.may_share_memory(array, new):
+            array[...] = new
+    return (*updated, *(outs or results[len(updated) :]))
+
+
 @functools.cache
 def _tree(source: str) -> ast.Module:
     try:
@@ -174,6 +186,8 @@ def caller(signature: Signature, source: str, library: str) -> Caller:
             if any(words in str(error) for words in _LACKS):
                 raise NotImplementedError(str(error)) from error
             raise
+        if signature.updates:
+            return written_back(signature, arguments, to_numpy(result), outs)
         return to_numpy(result) if out is None else out
 
     return call

@@ -74,7 +74,7 @@ def inputs_at(case: Case, output: Expected) -> dict[str, tuple[Array, DType]]:
             array = case.arguments[name]
             if array.size == 1:
                 found[name] = np.broadcast_to(array.reshape(()), shape), dtype
-            elif lines_up and not per_row:
+            elif lines_up and not (per_row or call.signature.indexed):
                 found[name] = np.broadcast_to(array, shape), dtype
     return found
 

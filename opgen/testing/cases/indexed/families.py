@@ -174,13 +174,13 @@ def _decided_at_edges(random: Random, position: int) -> Fill:
 
 
 def _lengths(builder: IndexedBuilder) -> Cases:
-    random, data = builder.random, _data(builder) or [(0, None)]
+    random, data = builder.random, [position for position, _ in _data(builder)] or [0]
     for name in axes_of(builder) or [LEADING]:
         for length in _allowed(builder, name, _LONG[: 1 if name in builder.growth else None]):
-            edges = _decided_at_edges(random, pick(random, data)[0])
+            edges = _decided_at_edges(random, pick(random, data))
             wish = sized(builder, {name: length}, complete=True)
             yield from builder.cases(wish, pick(random, (fills.moderate(random), edges)))
-        for position, _ in data:
+        for position in data:
             wish = sized(builder, {name: 67}, complete=True)
             yield from builder.cases(wish, _decided_at_edges(random, position))
 
