@@ -26,6 +26,16 @@ ARCHS: tuple[Arch, ...] = (
     Arch("ascend950", ("dav_3510", "ascend910_95"), "Ascend 950", "ascend"),
 )
 
+_WITHOUT_BFLOAT16 = ("ascend910", "ascend310p", "ascend310b")
+NAMED_LISTS = ("common_ints", "native_halves")
+
+
+def named_list(word: str, arch: str = DEFAULT_ARCH) -> tuple[str, ...]:
+    """The dtypes that a word in a spec's list stands for on an arch: itself, if it is a dtype."""
+    if word == "native_halves":
+        return ("float16",) if arch in _WITHOUT_BFLOAT16 else ("float16", "bfloat16")
+    return ("int8", "uint8", "int16", "int32", "int64") if word == "common_ints" else (word,)
+
 
 def find_arch(word: str, archs: Iterable[Arch] = ARCHS) -> Arch | None:
     """The arch that `word` names, in any letter case."""

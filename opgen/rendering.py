@@ -3,6 +3,7 @@
 import functools
 import json
 import math
+import textwrap
 from collections.abc import Mapping
 from typing import Any
 
@@ -52,6 +53,11 @@ def literal(value: Any, indent: int = 0, used: int = 0) -> str:
     opening, items, closing = parts
     inner = indent + 4
     lines = [f"{' ' * inner}{p}{literal(item, inner, len(p))},\n" for p, item in items]
+    if all(not p and isinstance(item, str) and item.isidentifier() for p, item in items):
+        filled = textwrap.wrap(
+            " ".join(map(str.strip, lines)), WIDTH - inner, break_long_words=False
+        )
+        lines = [f"{' ' * inner}{part}\n" for part in filled]
     return f"{opening}\n{''.join(lines)}{' ' * indent}{closing}"
 
 

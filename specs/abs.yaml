@@ -3,11 +3,14 @@ doc: |
 
   NaN stays NaN, -inf gives inf and -0 gives +0. The lowest signed integer wraps to itself.
   Empty input gives an empty result.
-archs: [cpu]
 inputs: {x: T}
 outputs: {y: T}
 promote: by_kind
-dtypes: {T: [bool, ints, floats]}
+dtypes:
+  T:
+    cpu: [bool, ints, floats]
+    ascend: [bool, common_ints, native_halves, float32, float64]
+max_rank: {ascend: 8}
 body: y = abs(x)
 test:
   reference: y = np.where(np.signbit(x), -x, x) if is_signed(T) else x

@@ -4,15 +4,19 @@ doc: |
   `total` is rounded to its dtype before it is normalised, so the bits are those of the two separate
   ops. NaN in it makes that row of `y` NaN; inf becomes NaN and makes the rest of the row zero.
   Zeros keep their sign, but a row of them is NaN if `eps` is 0. Empty inputs give empty results.
-archs: [cpu]
 inputs:
   x: T[..., n]
   residual: T[..., n]
   weight: T[n] = None
 attrs: {eps: float = 1e-6}
 outputs: {y: T, total: T}
-promote: to_float
-dtypes: {T: [floats]}
+promote: {cpu: to_float, ascend: by_kind}
+dtypes:
+  T:
+    cpu: [floats]
+    ascend: [native_halves, float32]
+    ascend910, ascend310b: [float16, bfloat16, float32]
+max_rank: {ascend: 8}
 axis: -1
 require:
   - check: eps >= 0

@@ -2,7 +2,6 @@ doc: |
   The smallest element of `x` over `axis`, or over all of it.
 
   NaN wins over everything, -inf included, and -0 is below +0. An empty row is refused.
-archs: [cpu]
 inputs: {x: T}
 attrs:
   axis: axes = None
@@ -10,7 +9,10 @@ attrs:
 outputs: {y: T}
 promote: by_kind
 dtypes:
-  T: [bool, ints, floats]
+  T:
+    cpu: [bool, ints, floats]
+    ascend: [bool, common_ints, native_halves, float32, float64]
+max_rank: {ascend: 8}
 axis: axis
 require:
   - check: count() > 0

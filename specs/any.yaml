@@ -2,7 +2,6 @@ doc: |
   Whether any element of `x` is non-zero over `axis`, or over all of it.
 
   NaN and inf are true, and both zeros are false. An empty row gives false.
-archs: [cpu]
 inputs: {x: T}
 attrs:
   axis: axes = None
@@ -10,7 +9,10 @@ attrs:
 outputs: {y: bool}
 promote: by_kind
 dtypes:
-  T: [bool, ints, floats]
+  T:
+    cpu: [bool, ints, floats]
+    ascend: [bool, common_ints, native_halves, float32, float64]
+max_rank: {ascend: 8}
 axis: axis
 body: y = reduce_any(x)
 test:

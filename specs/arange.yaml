@@ -6,7 +6,6 @@ doc: |
   is exact, and so is each value until it is stored, if int64 holds them all or `dtype` is an
   integer. Otherwise each value is rounded once in float64, then cast.
   NaN, inf, a zero step and values that an integer dtype cannot hold are refused. -0 counts as 0.
-archs: [cpu]
 attrs: {start: number = None, stop: number = None, step: number = 1, dtype: T = None}
 takes_over: {stop: start}
 outputs:
@@ -14,7 +13,10 @@ outputs:
     T[0 if (start >= stop if step > 0 else start <= stop) else
     -((trunc(start) - trunc(stop)) // trunc(step))
     if is_whole(start) and is_whole(stop) and is_whole(step) else max(1, ceil((stop - start) / step))]
-dtypes: {T: [ints, floats]}
+dtypes:
+  T:
+    cpu: [ints, floats]
+    ascend: [int32, int64, native_halves, float32, float64]
 defaults:
   start: 0
   dtype: float32 if is_float(start) or is_float(stop) or is_float(step) else int64

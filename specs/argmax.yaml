@@ -3,7 +3,6 @@ doc: |
 
   Of equal elements the first wins, and the two zeros are equal. The first NaN wins over
   everything, inf included. An empty row is refused.
-archs: [cpu]
 inputs: {x: T}
 attrs:
   axis: int = None
@@ -11,7 +10,12 @@ attrs:
 outputs: {y: int64}
 promote: by_kind
 dtypes:
-  T: [bool, ints, floats]
+  T:
+    cpu: [bool, ints, floats]
+    ascend: [common_ints, native_halves, float32, float64]
+    ascend310b: [common_ints, floats]
+    ascend950: [common_ints, uint16, native_halves, float32, float64]
+max_rank: {ascend: 8}
 axis: axis
 require:
   - check: count() > 0

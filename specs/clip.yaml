@@ -5,13 +5,16 @@ doc: |
   promotion, and `max` wins where they cross. NaN in `x` or in a bound gives NaN, inf is an ordinary
   value, and -0 is below +0. An integer bound may lie beyond the dtype's range on the side
   where it has no effect. Empty input gives an empty result.
-archs: [cpu]
 inputs: {x: T, min: T = None, max: T = None}
 outputs: {y: T}
 promote: by_kind
 integers: rounded  # rounding keeps their order
 bounds: {min: lower, max: upper}
-dtypes: {T: [bool, ints, floats]}
+dtypes:
+  T:
+    cpu: [bool, ints, floats]
+    ascend: [common_ints, native_halves, float32, float64]
+max_rank: {ascend: 8}
 body: |
   raised = x if min is None else max(x, min)
   y = raised if max is None else min(raised, max)

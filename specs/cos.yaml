@@ -3,11 +3,14 @@ doc: |
 
   That holds for an angle of any size. NaN and inf give NaN, and both zeros give 1. Integers and
   bools become float32. Empty input gives an empty result.
-archs: [cpu]
 inputs: {x: T}
 outputs: {y: T}
 promote: to_float
-dtypes: {T: [floats]}
+dtypes:
+  T:
+    cpu: [floats]
+    ascend: [bool, common_ints, native_halves, float32, float64]
+max_rank: {ascend: 8}
 define: from sin import exact_cosine
 body: y = exact_cosine(x) if is_exact(x) else cos(x)
 test:

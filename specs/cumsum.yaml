@@ -4,14 +4,16 @@ doc: |
   Integers and bools give int64, or uint64 if unsigned, and wrap. Floats are carried in float64, and
   a sum that overflows does not spoil later ones. From a NaN on, or once inf has met -inf, the row
   is NaN. Leading -0s stay -0. An empty `x` gives an empty result.
-archs: [cpu]
 inputs: {x: T}
 attrs: {axis: int = -1}
 outputs: {y: R}
 promote: by_kind
 dtypes:
-  T: [bool, ints, floats]
+  T:
+    cpu: [bool, ints, floats]
+    ascend: [bool, int8, int16, int32, int64, native_halves, float32, float64]
   R: T if is_float(T) else uint64 if is_integer(T) and not is_signed(T) else int64
+max_rank: {ascend: 8}
 axis: axis
 define: |
   def less(a, b):

@@ -7,15 +7,17 @@ doc: |
   In every mode NaN, inf and signed zeros follow IEEE 754 division: 1 / 0 is inf, 0 / 0 is NaN and
   -1 / inf is -0. An integer quotient by zero is 0, and the lowest integer over -1 wraps to itself.
   Empty input gives an empty result.
-archs: [cpu]
 inputs: {x: T, other: T}
 attrs:
   rounding_mode: enum(none, floor, trunc) = none
 outputs: {y: R}
 promote: by_kind
 dtypes:
-  T: [bool, ints, floats]
+  T:
+    cpu: [bool, ints, floats]
+    ascend: [bool, common_ints, native_halves, float32, float64]
   R: float32 if rounding_mode == "none" and not is_float(T) else T
+max_rank: {ascend: 8}
 require:
   - check: T != bool or rounding_mode == "none"
     error: two bools can be divided only with rounding_mode "none"

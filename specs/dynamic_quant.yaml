@@ -6,13 +6,15 @@ doc: |
   in float32 (float64 for a float64 `x`), rounded to `dtype` with ties to even, and saturated.
   A NaN makes its row's `scale` and `y` NaN. An inf makes `scale` inf, so `y` is NaN there and 0 in
   the rest of the row. In int8, NaN and -0 become 0; the floats keep them.
-archs: [cpu]
 inputs: {x: T}
 attrs: {dtype: Q = float8_e4m3fn}
 outputs: {y: Q, scale: float32}
 dtypes:
-  T: [floats]
+  T:
+    cpu: [floats]
+    ascend910, ascend310p, ascend910b, ascend950: [native_halves]
   Q: [float8_e4m3fn, float8_e5m2, int8]
+max_rank: {ascend: 8}
 axis: -1
 body: |
   amax = reduce_max(abs(x), initial=0)

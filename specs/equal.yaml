@@ -4,11 +4,16 @@ doc: |
   Integers are compared exactly, with anything. A Python float is first rounded to a float array's
   dtype. NaN equals nothing, -0 equals +0, and inf equals itself.
   Empty input gives an empty result.
-archs: [cpu]
 inputs: {x: T, other: T}
 outputs: {y: bool}
-promote: by_kind
-dtypes: {T: [bool, ints, floats]}
+promote: {default: by_kind, ascend950: by_kind_and_rank}
+dtypes:
+  T:
+    cpu: [bool, ints, floats]
+    ascend: [bool, common_ints, uint32, uint64, native_halves, float32, float64]
+    ascend910b: [bool, common_ints, native_halves, float32, float64]
+    ascend950: [bool, common_ints, uint64, native_halves, float32, float64]
+max_rank: {ascend: 8}
 body: y = x == other
 test:
   reference: y = (x <= other) & (x >= other)

@@ -3,12 +3,15 @@ doc: |
 
   NaN stays NaN, inf and -inf give 1 and -1, and a zero keeps its sign.
   Integers and bools become float32. Empty input gives an empty result.
-archs: [cpu]
 inputs: {x: T}
 outputs: {y: T}
 promote: to_float
 integers: rounded  # that cannot move a result beyond its stated error
-dtypes: {T: [floats]}
+dtypes:
+  T:
+    cpu: [floats]
+    ascend: [bool, int64, native_halves, float32, float64]
+max_rank: {ascend: 8}
 body: y = erf(x)
 test:
   reference: y = erf(x)

@@ -3,12 +3,15 @@ doc: |
 
   A tiny `x` keeps its digits. NaN stays NaN, -inf gives -1, a zero keeps its sign, and inf and
   overflow give inf. Integers and bools become float32. Empty input gives an empty result.
-archs: [cpu]
 inputs: {x: T}
 outputs: {y: T}
 promote: to_float
 integers: rounded  # that cannot move a result beyond its stated error
-dtypes: {T: [floats]}
+dtypes:
+  T:
+    cpu: [floats]
+    ascend: [bool, int64, native_halves, float32]
+max_rank: {ascend: 8}
 body: y = expm1(x)
 test:
   reference: y = np.expm1(x)

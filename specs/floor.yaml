@@ -3,11 +3,14 @@ doc: |
 
   Integers, NaN and inf are unchanged. A zero result has the sign of `x`. Empty input gives an empty
   result.
-archs: [cpu]
 inputs: {x: T}
 outputs: {y: T}
 promote: by_kind
-dtypes: {T: [ints, floats]}
+dtypes:
+  T:
+    cpu: [ints, floats]
+    ascend: [ints, native_halves, float32, float64]
+max_rank: {ascend: 8}
 body: y = floor(x)
 test:
   reference: |

@@ -5,14 +5,17 @@ doc: |
   within 2 ULP at the magnitude of `x`, and under 2^-17 of any normal result (2^-42 in float64).
   NaN stays NaN, inf gives inf, -inf gives -0, and a zero keeps its sign.
   Integers and bools become float32. Empty input gives an empty result.
-archs: [cpu]
 inputs: {x: T}
 attrs:
   approximate: enum(none, tanh) = none
 outputs: {y: T}
-promote: to_float
+promote: {cpu: to_float, ascend: by_kind}
 integers: rounded  # that cannot move a result beyond its stated error
-dtypes: {T: [floats]}
+dtypes:
+  T:
+    cpu: [floats]
+    ascend: [native_halves, float32]
+max_rank: {ascend: 8}
 body: |
   # The tail is 0 long before this bound, which keeps inf from meeting a zero.
   size = 40 if abs(x) > 40 else abs(x)

@@ -4,11 +4,14 @@ doc: |
   Integers are compared exactly, with anything. A Python float is first rounded to a float array's
   dtype. NaN on either side gives False, +0 is not above -0, and inf is not above itself. Empty
   input gives an empty result.
-archs: [cpu]
 inputs: {x: T, other: T}
 outputs: {y: bool}
-promote: by_kind
-dtypes: {T: [bool, ints, floats]}
+promote: {default: by_kind, ascend950: by_kind_and_rank}
+dtypes:
+  T:
+    cpu: [bool, ints, floats]
+    ascend: [bool, ints, native_halves, float32, float64]
+max_rank: {ascend: 8}
 body: y = x > other
 test:
   reference: y = (np.maximum(x, other) == x) & (x != other)

@@ -5,15 +5,18 @@ doc: |
   Integers and bools become float32. NaN or inf makes its row NaN. A constant row normalises to
   zeros, or to NaN if `eps` is 0, and -0 less a zero mean stays -0. An empty `x` gives an empty
   result.
-archs: [cpu]
 inputs:
   x: T[..., n]
   weight: T[n] = None
   bias: T[n] = None
 attrs: {eps: float = 1e-5}
 outputs: {y: T}
-promote: to_float
-dtypes: {T: [floats]}
+promote: {cpu: to_float, ascend: by_kind}
+dtypes:
+  T:
+    cpu: [floats]
+    ascend: [native_halves, float32]
+max_rank: {ascend: 8}
 axis: -1
 require:
   - check: eps >= 0

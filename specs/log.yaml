@@ -3,12 +3,15 @@ doc: |
 
   NaN and negative numbers give NaN, both zeros give -inf, 1 gives +0, and inf gives inf.
   Integers and bools become float32. Empty input gives an empty result.
-archs: [cpu]
 inputs: {x: T}
 outputs: {y: T}
 promote: to_float
 integers: rounded  # that cannot move a result beyond its stated error
-dtypes: {T: [floats]}
+dtypes:
+  T:
+    cpu: [floats]
+    ascend: [bool, common_ints, native_halves, float32, float64]
+max_rank: {ascend: 8}
 body: y = log(x)
 test:
   reference: y = np.log(x)

@@ -3,12 +3,15 @@ doc: |
 
   A tiny `x` keeps its digits. NaN and numbers below -1 give NaN, -1 gives -inf, and inf and both
   zeros give themselves. Integers and bools become float32. Empty input gives an empty result.
-archs: [cpu]
 inputs: {x: T}
 outputs: {y: T}
 promote: to_float
 integers: rounded  # that cannot move a result beyond its stated error
-dtypes: {T: [floats]}
+dtypes:
+  T:
+    cpu: [floats]
+    ascend: [bool, common_ints, native_halves, float32, float64]
+max_rank: {ascend: 8}
 body: y = log1p(x)
 test:
   reference: y = np.log1p(x)

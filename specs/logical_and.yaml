@@ -1,10 +1,12 @@
 doc: True where both `x` and `other` are non-zero. NaN counts as non-zero.
-archs: [cpu]
 inputs: {x: A, other: B}
 outputs: {y: bool}
 dtypes:
-  A: [bool, ints, floats]
-  B: [bool, ints, floats]
+  A: &either
+    cpu: [bool, ints, floats]
+    ascend: [bool, common_ints, floats]
+  B: *either
+max_rank: {ascend: 8}
 compute:  # one kernel on bools serves every pair, but these are faster read directly
   A: A if A == B else float32 if is_float(A) and is_float(B) and float64 not in (A, B) else bool
   B: B if A == B else float32 if is_float(A) and is_float(B) and float64 not in (A, B) else bool

@@ -2,11 +2,13 @@ doc: |
   True where an element is zero.
 
   NaN and inf are true, and both zeros are false. Empty input gives an empty result.
-archs: [cpu]
 inputs: {x: T}
 outputs: {y: bool}
 promote: by_kind
-dtypes: {T: [bool, ints, floats]}
+dtypes:
+  T:
+    cpu: [bool, ints, floats]
+    ascend: [bool, common_ints, floats]
 body: y = not x
 test:
   reference: y = x == 0

@@ -2,12 +2,14 @@ doc: |
   True where `x` or `other` is non-zero.
 
   NaN and inf are true, and both zeros are false. Empty input gives an empty result.
-archs: [cpu]
 inputs: {x: A, other: B}
 outputs: {y: bool}
 dtypes:
-  A: [bool, ints, floats]
-  B: [bool, ints, floats]
+  A: &either
+    cpu: [bool, ints, floats]
+    ascend: [bool, common_ints, native_halves, float32, float64]
+  B: *either
+max_rank: {ascend: 8}
 compute:  # one kernel on bools serves every pair, but these are faster read directly
   A: A if A == B else float32 if is_float(A) and is_float(B) and float64 not in (A, B) else bool
   B: B if A == B else float32 if is_float(A) and is_float(B) and float64 not in (A, B) else bool

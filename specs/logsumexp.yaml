@@ -5,7 +5,6 @@ doc: |
   Integers and bools become float32. NaN gives NaN; otherwise +inf gives +inf. -inf adds nothing, so
   a row of only -inf gives -inf, as an empty row does. Both zeros count alike, and one alone gives
   +0.
-archs: [cpu]
 inputs: {x: T}
 attrs:
   axis: axes = None
@@ -13,7 +12,11 @@ attrs:
 outputs: {y: T}
 promote: to_float
 integers: float64
-dtypes: {T: [floats]}
+dtypes:
+  T:
+    cpu: [floats]
+    ascend: [bool, common_ints, native_halves, float32]
+max_rank: {ascend: 8}
 axis: axis
 define: |
   # exp(v - peak) in float64, with the rounding of the difference put back.

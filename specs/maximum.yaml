@@ -2,13 +2,16 @@ doc: |
   The larger of `x` and `other`, element by element.
 
   NaN on either side wins, even over inf, and +0 is above -0. Empty input gives an empty result.
-archs: [cpu]
 inputs: {x: T, other: T}
 outputs: {y: T}
-promote: by_kind
+promote: {default: by_kind, ascend950: by_kind_and_rank}
 integers: rounded  # rounding keeps their order
 bounds: {x: lower, other: lower}
-dtypes: {T: [bool, ints, floats]}
+dtypes:
+  T:
+    cpu: [bool, ints, floats]
+    ascend: [bool, common_ints, native_halves, float32, float64]
+max_rank: {ascend: 8}
 body: y = (x or other) if T == bool else max(x, other)
 test:
   reference: y = np.where((x > other) | (x != x) | ((x == other) & ~np.signbit(x)), x, other)

@@ -3,14 +3,17 @@ doc: |
 
   Nothing overflows on the way. Integers and bools become float32. NaN, inf with -inf, and an empty
   row give NaN. Zeros of either sign give +0.
-archs: [cpu]
 inputs: {x: T}
 attrs:
   axis: axes = None
   keepdims: bool = False
 outputs: {y: T}
 promote: to_float
-dtypes: {T: [floats]}
+dtypes:
+  T:
+    cpu: [floats]
+    ascend: [common_ints, native_halves, float32, float64]
+max_rank: {ascend: 8}
 axis: axis
 body: y = safe_mean(x)
 test:

@@ -10,10 +10,7 @@ bounds: {x: upper, other: upper}
 dtypes:
   T:
     cpu: [bool, ints, floats]
-    ascend910, ascend310p, ascend310b:
-      [bool, int8, uint8, int16, int32, int64, float16, float32, float64]
-    ascend910b, ascend950:
-      [bool, int8, uint8, int16, int32, int64, float16, bfloat16, float32, float64]
+    ascend: [bool, common_ints, native_halves, float32, float64]
 require:
   - check: out is None or out.dtype in accepted(T)
     error: out has dtype {out.dtype}; accepted are {accepted(T)}

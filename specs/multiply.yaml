@@ -4,11 +4,14 @@ doc: |
   Floats are correctly rounded; a 16-bit float times a Python float is rounded to float32 first.
   NaN, inf and signed zeros follow IEEE 754: 0 times inf is NaN, and -1 times 0 is -0.
   Integers wrap, and bools give `and`. Empty input gives an empty result.
-archs: [cpu]
 inputs: {x: T, other: T}
 outputs: {y: T}
 promote: by_kind
-dtypes: {T: [bool, ints, floats]}
+dtypes:
+  T:
+    cpu: [bool, ints, floats]
+    ascend: [bool, common_ints, native_halves, float32, float64]
+max_rank: {ascend: 8}
 body: y = (x and other) if T == bool else x * other
 test:
   reference: |

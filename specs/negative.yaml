@@ -3,11 +3,14 @@ doc: |
 
   NaN stays NaN, and zeros and inf change their sign. Integers wrap, so the lowest signed one gives
   itself. Empty input gives an empty result.
-archs: [cpu]
 inputs: {x: T}
 outputs: {y: T}
 promote: by_kind
-dtypes: {T: [ints, floats]}
+dtypes:
+  T:
+    cpu: [ints, floats]
+    ascend: [int8, int32, int64, native_halves, float32, float64]
+max_rank: {ascend: 8}
 body: y = -x
 test:
   reference: y = x * -1 if is_float(T) else 0 - exact(x)

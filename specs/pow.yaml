@@ -6,11 +6,14 @@ doc: |
   -0 to the power -1 is -inf. Integers are exact and wrap. A negative integer exponent gives 0,
   unless the base is 1 or -1. Squares, square roots and reciprocals of float32 and float64 are
   correctly rounded. Empty input gives an empty result.
-archs: [cpu]
 inputs: {x: T, other: T}
 outputs: {y: T}
 promote: by_kind
-dtypes: {T: [ints, floats]}
+dtypes:
+  T:
+    cpu: [ints, floats]
+    ascend: [common_ints, native_halves, float32, float64]
+max_rank: {ascend: 8}
 body: y = pow(x, other)
 test:
   reference: |

@@ -3,11 +3,14 @@ doc: |
 
   NaN stays NaN. A zero gives inf and inf gives a zero, with the same sign. Integers and bools
   become float32. Empty input gives an empty result.
-archs: [cpu]
 inputs: {x: T}
 outputs: {y: T}
 promote: to_float
-dtypes: {T: [floats]}
+dtypes:
+  T:
+    cpu: [floats]
+    ascend: [bool, common_ints, native_halves, float32, float64]
+max_rank: {ascend: 8}
 body: y = 1 / x
 test:
   reference: y = exact_divide(np.ones_like(x), x)

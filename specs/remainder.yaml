@@ -4,11 +4,14 @@ doc: |
   The result has the sign of `other`, even when it is zero. It is NaN where either side is NaN, `x`
   is infinite or `other` is a float zero; an integer zero divisor gives 0. An infinite `other` gives
   `x` if their signs agree, and itself if not. Empty input gives an empty result.
-archs: [cpu]
 inputs: {x: T, other: T}
 outputs: {y: T}
 promote: by_kind
-dtypes: {T: [ints, floats]}
+dtypes:
+  T:
+    cpu: [ints, floats]
+    ascend910, ascend310p, ascend910b, ascend950: [int32, int64, native_halves, float32, float64]
+max_rank: {ascend: 8}
 body: y = x % other
 test:
   reference: |

@@ -5,13 +5,17 @@ doc: |
   exact value decides, so 2.675 gives 2.67, and nothing overflows on the way. NaN and inf are
   unchanged, and a zero result has the sign of `x`. Integers are exact, and wrap if they are rounded
   out of their range. Empty input gives an empty result.
-archs: [cpu]
 inputs: {x: T}
 attrs: {decimals: int = 0}
 outputs: {y: T}
 promote: by_kind
 integers: rounded  # `decimals` is no operand
-dtypes: {T: [ints, floats]}
+dtypes:
+  T:
+    cpu: [ints, floats]
+    ascend: [int32, int64, native_halves, float32, float64]
+    ascend310p, ascend310b: [int32, int64, floats]
+max_rank: {ascend: 8}
 define: |
   # A pair is a float64 and what it leaves out. This one is squared, and times 5 if n is odd.
   def squared(high, low, n):

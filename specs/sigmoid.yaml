@@ -3,12 +3,15 @@ doc: |
 
   NaN stays NaN, -inf gives +0, both zeros give 0.5, and inf gives 1.
   Integers and bools become float32. Empty input gives an empty result.
-archs: [cpu]
 inputs: {x: T}
 outputs: {y: T}
 promote: to_float
 integers: rounded  # that cannot move a result beyond its stated error
-dtypes: {T: [floats]}
+dtypes:
+  T:
+    cpu: [floats]
+    ascend: [bool, common_ints, native_halves, float32, float64]
+max_rank: {ascend: 8}
 # exp(-x) overflows only where a float16 result is zero anyway.
 body: y = 1 / (1 + exp(-x)) if T == float16 else logistic(x)
 test:

@@ -3,11 +3,13 @@ doc: |
 
   NaN stays NaN, inf and -inf give 1 and -1, and both zeros give +0. A bool is unchanged. Empty
   input gives an empty result.
-archs: [cpu]
 inputs: {x: T}
 outputs: {y: T}
 promote: by_kind
-dtypes: {T: [bool, ints, floats]}
+dtypes:
+  T:
+    cpu: [bool, ints, floats]
+    ascend: [bool, int32, int64, native_halves, float32, float64]
 body: y = x if T == bool else sign(x) + 0
 test:
   reference: |

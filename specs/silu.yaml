@@ -3,12 +3,14 @@ doc: |
 
   NaN, inf and both zeros give themselves, and -inf gives -0. Integers and bools become float32.
   Empty input gives an empty result.
-archs: [cpu]
 inputs: {x: T}
 outputs: {y: T}
-promote: to_float
+promote: {cpu: to_float, ascend: by_kind}
 integers: rounded  # that cannot move a result beyond its stated error
-dtypes: {T: [floats]}
+dtypes:
+  T:
+    cpu: [floats]
+    ascend: [native_halves, float32]
 define: from silu_mul import gated
 body: y = gated(x, 1, T)
 test:

@@ -3,11 +3,14 @@ doc: |
 
   That holds for an angle of any size. NaN and inf give NaN, and a zero keeps its sign. Integers and
   bools become float32. Empty input gives an empty result.
-archs: [cpu]
 inputs: {x: T}
 outputs: {y: T}
 promote: to_float
-dtypes: {T: [floats]}
+dtypes:
+  T:
+    cpu: [floats]
+    ascend: [bool, common_ints, native_halves, float32, float64]
+max_rank: {ascend: 8}
 define: |
   # An integer is the nearest float64 and a small rest, and both count in an angle.
   def parts(v):

@@ -3,12 +3,15 @@ doc: |
 
   Integers and bools become float32. -inf gives +0. A row that holds NaN or +inf, or only -inf, is
   NaN throughout. Both zeros count alike, and an empty `x` gives an empty result.
-archs: [cpu]
 inputs: {x: T}
 attrs: {axis: int = -1}
 outputs: {y: T}
-promote: to_float
-dtypes: {T: [floats]}
+promote: {cpu: to_float, ascend: by_kind}
+dtypes:
+  T:
+    cpu: [floats]
+    ascend: [native_halves, float32, float64]
+max_rank: {ascend: 8}
 axis: axis
 body: |
   power = exp(x - reduce_max(x))

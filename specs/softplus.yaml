@@ -4,13 +4,16 @@ doc: |
   It is within 4 ULP at `beta` 1 and 6 at any other, the small tail included. NaN stays NaN, inf
   gives inf, -inf gives +0, and both zeros give `log(2) / beta`; a negative `beta` mirrors this.
   Integers and bools become float32. Empty input gives an empty result.
-archs: [cpu]
 inputs: {x: T}
 attrs: {beta: float = 1}
 outputs: {y: T}
-promote: to_float
+promote: {cpu: to_float, ascend: by_kind}
 integers: float64
-dtypes: {T: [floats]}
+dtypes:
+  T:
+    cpu: [floats]
+    ascend: [native_halves, float32]
+max_rank: {ascend: 8}
 require:
   - check: isfinite(beta) and beta != 0
     error: beta must be finite and not zero, got {beta}

@@ -3,7 +3,6 @@ doc: |
 
   The sort is stable in both directions. NaN is the largest value, above inf. The two zeros are
   equal, so they keep their order and their signs. An empty `x` gives empty results.
-archs: [cpu]
 inputs: {x: T}
 attrs:
   axis: int = -1
@@ -11,7 +10,10 @@ attrs:
 outputs: {values: T, indices: int64}
 promote: by_kind
 dtypes:
-  T: [bool, ints, floats]
+  T:
+    cpu: [bool, ints, floats]
+    ascend: [bool, common_ints, float16, bfloat16, float32]
+    ascend950: [bool, ints, native_halves, float32]
 axis: axis
 rows: independent
 workspace: sort_workspace(T, rows, count, threads)

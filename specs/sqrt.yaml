@@ -3,11 +3,15 @@ doc: |
 
   NaN and negative numbers give NaN; inf and both zeros give themselves.
   Integers and bools become float32. Empty input gives an empty result.
-archs: [cpu]
 inputs: {x: T}
 outputs: {y: T}
 promote: to_float
-dtypes: {T: [floats]}
+dtypes:
+  T:
+    cpu: [floats]
+    ascend: [bool, common_ints, native_halves, float32, float64]
+    ascend310p, ascend310b: [bool, common_ints, floats]
+max_rank: {ascend: 8}
 body: y = sqrt(x)
 test:
   reference: y = exact_sqrt(x)

@@ -5,12 +5,15 @@ doc: |
   at the store, which can matter only with a Python float or an `alpha` other than 1 or -1.
   NaN, inf and signed zeros follow IEEE 754: inf - inf is NaN, and -0 - 0 is -0.
   Integers wrap. Empty input gives an empty result.
-archs: [cpu]
 inputs: {x: T, other: T}
 attrs: {alpha: number = 1}
 outputs: {y: T}
 promote: by_kind
-dtypes: {T: [ints, floats]}
+dtypes:
+  T:
+    cpu: [ints, floats]
+    ascend: [common_ints, native_halves, float32, float64]
+max_rank: {ascend: 8}
 require:
   - check: is_float(T) or (is_integer(alpha) and fits(alpha, T))
     error: alpha must be an integer that {T} can hold, got {alpha}

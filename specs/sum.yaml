@@ -4,7 +4,6 @@ doc: |
   Integers and bools give int64, or uint64 if unsigned, and wrap. Floats are added in float64 and
   rounded once, and nothing overflows on the way. NaN, or inf with -inf, gives NaN. Zeros of either
   sign, and an empty row, give +0.
-archs: [cpu]
 inputs: {x: T}
 attrs:
   axis: axes = None
@@ -12,8 +11,11 @@ attrs:
 outputs: {y: R}
 promote: by_kind
 dtypes:
-  T: [bool, ints, floats]
+  T:
+    cpu: [bool, ints, floats]
+    ascend: [bool, common_ints, native_halves, float32, float64]
   R: T if is_float(T) else uint64 if is_integer(T) and not is_signed(T) else int64
+max_rank: {ascend: 8}
 axis: axis
 define: |
   # No row is long enough to overflow once it is scaled. `dropped` is what that takes from tiny terms.

@@ -5,12 +5,14 @@ doc: |
   and so does zero times inf. A gate of -inf counts as a large negative number, so it gives a zero
   for any finite `up`. A zero has the sign of `gate * up`.
   Integers and bools become float32. Empty input gives an empty result.
-archs: [cpu]
 inputs: {x: T}
 outputs: {y: T}
-promote: to_float
+promote: {cpu: to_float, ascend: by_kind}
 integers: float64
-dtypes: {T: [floats]}
+dtypes:
+  T:
+    cpu: [floats]
+    ascend310p, ascend910b, ascend950: [native_halves, float32]
 axis: -1
 split: {x: [gate, up]}
 define: |

@@ -18,8 +18,7 @@ outputs:
 dtypes:
   T:
     cpu: [bool, ints, floats]
-    ascend910, ascend310p, ascend310b: [bool, ints, float16, float32, float64]
-    ascend910b, ascend950: [bool, ints, floats]
+    ascend: [bool, ints, native_halves, float32, float64]
 require:
   - check: arch not in ascend or x.ndim <= 8
     error: x has rank {x.ndim}; accepted are 0 to 8

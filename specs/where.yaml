@@ -3,12 +3,16 @@ doc: |
 
   All three broadcast; only `x` and `other` are promoted. A chosen NaN, inf or signed zero is kept,
   and the value not chosen has no effect. Empty input gives an empty result.
-archs: [cpu]
 inputs: {condition: bool, x: T, other: T}
 outputs: {y: T}
 promote: by_kind
 integers: rounded  # as the result is
-dtypes: {T: [bool, ints, floats]}
+dtypes:
+  T:
+    cpu: [bool, ints, floats]
+    ascend: [bool, ints, native_halves, float32, float64]
+    ascend310p, ascend310b: [bool, ints, floats]
+max_rank: {ascend: 8}
 body: y = x if condition else other
 test:
   reference: y = np.choose(condition.astype(np.intp), [other, x])

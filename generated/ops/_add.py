@@ -58,6 +58,12 @@ def add(  # type: ignore[misc, unused-ignore]
         cpu:
             T: bool, int8, uint8, int16, uint16, int32, uint32, int64, uint64, float16,
             bfloat16, float32, float64; promoted by_kind
+        ascend910, ascend310p, ascend310b:
+            T: bool, int8, uint8, int16, int32, int64, float16, float32, float64; promoted
+            by_kind
+        ascend910b, ascend950:
+            T: bool, int8, uint8, int16, int32, int64, float16, bfloat16, float32, float64;
+            promoted by_kind
 
     Examples:
         add(float32([1, 2]), float32([10, 20]), alpha=0.5) == float32([6, 12])

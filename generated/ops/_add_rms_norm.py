@@ -67,6 +67,10 @@ def add_rms_norm(  # type: ignore[misc, unused-ignore]
     Dtypes:
         cpu:
             T: float16, bfloat16, float32, float64; promoted to_float
+        ascend910, ascend910b, ascend310b, ascend950:
+            T: float16, bfloat16, float32; promoted by_kind
+        ascend310p:
+            T: float16, float32; promoted by_kind
 
     Examples:
         add_rms_norm(float32([0, -3]), float32([1, -4]), float32([10, 5]), 0) == (float32([2, -7]), float32([1, -7]))

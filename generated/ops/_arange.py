@@ -42,6 +42,10 @@ def arange(
         cpu:
             T: int8, uint8, int16, uint16, int32, uint32, int64, uint64, float16, bfloat16,
             float32, float64
+        ascend910, ascend310p, ascend310b:
+            T: int32, int64, float16, float32, float64
+        ascend910b, ascend950:
+            T: int32, int64, float16, bfloat16, float32, float64
 
     Examples:
         arange(5) == int64([0, 1, 2, 3, 4])

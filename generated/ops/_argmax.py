@@ -56,6 +56,14 @@ def argmax(  # type: ignore[misc, unused-ignore]
         cpu:
             T: bool, int8, uint8, int16, uint16, int32, uint32, int64, uint64, float16,
             bfloat16, float32, float64; promoted by_kind
+        ascend910, ascend310p:
+            T: int8, uint8, int16, int32, int64, float16, float32, float64; promoted by_kind
+        ascend910b, ascend310b:
+            T: int8, uint8, int16, int32, int64, float16, bfloat16, float32, float64; promoted
+            by_kind
+        ascend950:
+            T: int8, uint8, int16, int32, int64, uint16, float16, bfloat16, float32, float64;
+            promoted by_kind
 
     Examples:
         argmax(int32([[1, 7], [7, 2]])) == int64(1)

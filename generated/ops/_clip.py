@@ -57,6 +57,11 @@ def clip(  # type: ignore[misc, unused-ignore]
         cpu:
             T: bool, int8, uint8, int16, uint16, int32, uint32, int64, uint64, float16,
             bfloat16, float32, float64; promoted by_kind
+        ascend910, ascend310p, ascend310b:
+            T: int8, uint8, int16, int32, int64, float16, float32, float64; promoted by_kind
+        ascend910b, ascend950:
+            T: int8, uint8, int16, int32, int64, float16, bfloat16, float32, float64; promoted
+            by_kind
 
     Examples:
         clip(float32([-inf, 0.5, 2, nan, -0.0]), 0, 1) == float32([0, 0.5, 1, nan, 0])

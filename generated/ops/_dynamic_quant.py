@@ -61,6 +61,10 @@ def dynamic_quant(  # type: ignore[misc, unused-ignore]
     Dtypes:
         cpu:
             T: float16, bfloat16, float32, float64; Q: float8_e4m3fn, float8_e5m2, int8
+        ascend910, ascend310p:
+            T: float16; Q: float8_e4m3fn, float8_e5m2, int8
+        ascend910b, ascend950:
+            T: float16, bfloat16; Q: float8_e4m3fn, float8_e5m2, int8
 
     Examples:
         dynamic_quant(float32([[896, -34], [0, -0.0]])) == (float8_e4m3fn([[448, -16], [0, -0.0]]), float32([2, 1]))

@@ -46,6 +46,10 @@ def erf(  # type: ignore[misc, unused-ignore]
     Dtypes:
         cpu:
             T: float16, bfloat16, float32, float64; promoted to_float
+        ascend910, ascend310p, ascend310b:
+            T: bool, int64, float16, float32, float64; promoted to_float
+        ascend910b, ascend950:
+            T: bool, int64, float16, bfloat16, float32, float64; promoted to_float
 
     Examples:
         erf(float32([1, -0.0, -inf, nan])) == float32([0.842700793, -0.0, -1, nan])

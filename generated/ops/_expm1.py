@@ -46,6 +46,10 @@ def expm1(  # type: ignore[misc, unused-ignore]
     Dtypes:
         cpu:
             T: float16, bfloat16, float32, float64; promoted to_float
+        ascend910, ascend310p, ascend310b:
+            T: bool, int64, float16, float32; promoted to_float
+        ascend910b, ascend950:
+            T: bool, int64, float16, bfloat16, float32; promoted to_float
 
     Examples:
         expm1(float32([-0.0, 1e-10, 1, -inf, 89])) == float32([-0.0, 1e-10, 1.718281828, -1, inf])

@@ -44,9 +44,12 @@ def floor(  # type: ignore[misc, unused-ignore]
         y: T
 
     Dtypes:
-        cpu:
+        cpu, ascend910b, ascend950:
             T: int8, uint8, int16, uint16, int32, uint32, int64, uint64, float16, bfloat16,
             float32, float64; promoted by_kind
+        ascend910, ascend310p, ascend310b:
+            T: int8, uint8, int16, uint16, int32, uint32, int64, uint64, float16, float32,
+            float64; promoted by_kind
 
     Examples:
         floor(float32([1.5, -0.5, -0.0, inf, nan])) == float32([1, -1, -0.0, inf, nan])

@@ -53,6 +53,10 @@ def gelu(  # type: ignore[misc, unused-ignore]
     Dtypes:
         cpu:
             T: float16, bfloat16, float32, float64; promoted to_float
+        ascend910, ascend310p, ascend310b:
+            T: float16, float32; promoted by_kind
+        ascend910b, ascend950:
+            T: float16, bfloat16, float32; promoted by_kind
 
     Examples:
         gelu(float32([1, -1])) == float32([0.841344746, -0.158655254])

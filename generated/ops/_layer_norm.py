@@ -61,6 +61,10 @@ def layer_norm(  # type: ignore[misc, unused-ignore]
     Dtypes:
         cpu:
             T: float16, bfloat16, float32, float64; promoted to_float
+        ascend910, ascend310p, ascend310b:
+            T: float16, float32; promoted by_kind
+        ascend910b, ascend950:
+            T: float16, bfloat16, float32; promoted by_kind
 
     Examples:
         layer_norm(float32([1, 5]), float32([2, 3]), float32([10, 20]), eps=0) == float32([8, 23])

@@ -49,9 +49,15 @@ def less(  # type: ignore[misc, unused-ignore]
         y: bool
 
     Dtypes:
-        cpu:
+        cpu, ascend910b:
             T: bool, int8, uint8, int16, uint16, int32, uint32, int64, uint64, float16,
             bfloat16, float32, float64; promoted by_kind
+        ascend910, ascend310p, ascend310b:
+            T: bool, int8, uint8, int16, uint16, int32, uint32, int64, uint64, float16, float32,
+            float64; promoted by_kind
+        ascend950:
+            T: bool, int8, uint8, int16, uint16, int32, uint32, int64, uint64, float16,
+            bfloat16, float32, float64; promoted by_kind_and_rank
 
     Examples:
         less(float32([1, nan, -0.0, inf]), float32([2, 1, 0, inf])) == bool([1, 0, 0, 0])

@@ -46,6 +46,12 @@ def log(  # type: ignore[misc, unused-ignore]
     Dtypes:
         cpu:
             T: float16, bfloat16, float32, float64; promoted to_float
+        ascend910, ascend310p, ascend310b:
+            T: bool, int8, uint8, int16, int32, int64, float16, float32, float64; promoted
+            to_float
+        ascend910b, ascend950:
+            T: bool, int8, uint8, int16, int32, int64, float16, bfloat16, float32, float64;
+            promoted to_float
 
     Examples:
         log(float32([1, 2, -0.0, -1, inf])) == float32([0, 0.693147181, -inf, nan, inf])

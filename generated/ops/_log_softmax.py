@@ -52,6 +52,10 @@ def log_softmax(  # type: ignore[misc, unused-ignore]
     Dtypes:
         cpu:
             T: float16, bfloat16, float32, float64; promoted to_float
+        ascend910, ascend310p, ascend310b:
+            T: float16, float32, float64; promoted by_kind
+        ascend910b, ascend950:
+            T: float16, bfloat16, float32, float64; promoted by_kind
 
     Examples:
         log_softmax(float32([1e30, 1e30])) == float32([-0.6931472, -0.6931472])

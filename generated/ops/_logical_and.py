@@ -49,6 +49,9 @@ def logical_and(  # type: ignore[misc, unused-ignore]
             A: bool, int8, uint8, int16, uint16, int32, uint32, int64, uint64, float16,
             bfloat16, float32, float64; B: bool, int8, uint8, int16, uint16, int32, uint32,
             int64, uint64, float16, bfloat16, float32, float64
+        ascend910, ascend310p, ascend910b, ascend310b, ascend950:
+            A: bool, int8, uint8, int16, int32, int64, float16, bfloat16, float32, float64; B:
+            bool, int8, uint8, int16, int32, int64, float16, bfloat16, float32, float64
 
     Examples:
         logical_and(float32([0.5, -0.0, nan]), uint64([256, 1, 1])) == bool([True, False, True])

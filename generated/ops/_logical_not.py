@@ -46,6 +46,9 @@ def logical_not(  # type: ignore[misc, unused-ignore]
         cpu:
             T: bool, int8, uint8, int16, uint16, int32, uint32, int64, uint64, float16,
             bfloat16, float32, float64; promoted by_kind
+        ascend910, ascend310p, ascend910b, ascend310b, ascend950:
+            T: bool, int8, uint8, int16, int32, int64, float16, bfloat16, float32, float64;
+            promoted by_kind
 
     Examples:
         logical_not(float32([0.5, -0.0, inf, nan])) == bool([0, 1, 0, 0])

@@ -56,6 +56,11 @@ def logsumexp(  # type: ignore[misc, unused-ignore]
     Dtypes:
         cpu:
             T: float16, bfloat16, float32, float64; promoted to_float
+        ascend910, ascend310p, ascend310b:
+            T: bool, int8, uint8, int16, int32, int64, float16, float32; promoted to_float
+        ascend910b, ascend950:
+            T: bool, int8, uint8, int16, int32, int64, float16, bfloat16, float32; promoted
+            to_float
 
     Examples:
         logsumexp(float32([1000, 1000])) == float32(1000.693147)

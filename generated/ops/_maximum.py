@@ -50,6 +50,15 @@ def maximum(  # type: ignore[misc, unused-ignore]
         cpu:
             T: bool, int8, uint8, int16, uint16, int32, uint32, int64, uint64, float16,
             bfloat16, float32, float64; promoted by_kind
+        ascend910, ascend310p, ascend310b:
+            T: bool, int8, uint8, int16, int32, int64, float16, float32, float64; promoted
+            by_kind
+        ascend910b:
+            T: bool, int8, uint8, int16, int32, int64, float16, bfloat16, float32, float64;
+            promoted by_kind
+        ascend950:
+            T: bool, int8, uint8, int16, int32, int64, float16, bfloat16, float32, float64;
+            promoted by_kind_and_rank
 
     Examples:
         maximum(int32([1, 5]), int32([3, 2])) == int32([3, 5])

@@ -54,6 +54,11 @@ def mean(  # type: ignore[misc, unused-ignore]
     Dtypes:
         cpu:
             T: float16, bfloat16, float32, float64; promoted to_float
+        ascend910, ascend310p, ascend310b:
+            T: int8, uint8, int16, int32, int64, float16, float32, float64; promoted to_float
+        ascend910b, ascend950:
+            T: int8, uint8, int16, int32, int64, float16, bfloat16, float32, float64; promoted
+            to_float
 
     Examples:
         mean(int32([[1, 2], [3, 6]]), axis=1) == float32([1.5, 4.5])

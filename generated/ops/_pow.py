@@ -54,6 +54,11 @@ def pow(  # type: ignore[misc, unused-ignore]
         cpu:
             T: int8, uint8, int16, uint16, int32, uint32, int64, uint64, float16, bfloat16,
             float32, float64; promoted by_kind
+        ascend910, ascend310p, ascend310b:
+            T: int8, uint8, int16, int32, int64, float16, float32, float64; promoted by_kind
+        ascend910b, ascend950:
+            T: int8, uint8, int16, int32, int64, float16, bfloat16, float32, float64; promoted
+            by_kind
 
     Examples:
         pow(float32([2, 9, -2, -8]), float32([10, 0.5, 3, 0.5])) == float32([1024, 3, -8, nan])

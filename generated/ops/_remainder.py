@@ -52,6 +52,10 @@ def remainder(  # type: ignore[misc, unused-ignore]
         cpu:
             T: int8, uint8, int16, uint16, int32, uint32, int64, uint64, float16, bfloat16,
             float32, float64; promoted by_kind
+        ascend910, ascend310p:
+            T: int32, int64, float16, float32, float64; promoted by_kind
+        ascend910b, ascend950:
+            T: int32, int64, float16, bfloat16, float32, float64; promoted by_kind
 
     Examples:
         remainder(int32([7, -7, 7, 7]), int32([3, 3, -3, 0])) == int32([1, 2, -2, 0])

@@ -56,6 +56,10 @@ def rms_norm(  # type: ignore[misc, unused-ignore]
     Dtypes:
         cpu:
             T: float16, bfloat16, float32, float64; promoted to_float
+        ascend910, ascend310p:
+            T: float16, float32; promoted by_kind
+        ascend910b, ascend950:
+            T: float16, bfloat16, float32; promoted by_kind
 
     Examples:
         rms_norm(float32([1, -7]), float32([10, 5]), eps=0) == float32([2, -7])

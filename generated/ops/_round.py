@@ -54,6 +54,10 @@ def round(  # type: ignore[misc, unused-ignore]
         cpu:
             T: int8, uint8, int16, uint16, int32, uint32, int64, uint64, float16, bfloat16,
             float32, float64; promoted by_kind
+        ascend910:
+            T: int32, int64, float16, float32, float64; promoted by_kind
+        ascend310p, ascend910b, ascend310b, ascend950:
+            T: int32, int64, float16, bfloat16, float32, float64; promoted by_kind
 
     Examples:
         round(float32([0.5, 1.5, 2.5, -0.4, inf, nan])) == float32([0, 2, 2, -0.0, inf, nan])

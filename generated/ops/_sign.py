@@ -47,6 +47,10 @@ def sign(  # type: ignore[misc, unused-ignore]
         cpu:
             T: bool, int8, uint8, int16, uint16, int32, uint32, int64, uint64, float16,
             bfloat16, float32, float64; promoted by_kind
+        ascend910, ascend310p, ascend310b:
+            T: bool, int32, int64, float16, float32, float64; promoted by_kind
+        ascend910b, ascend950:
+            T: bool, int32, int64, float16, bfloat16, float32, float64; promoted by_kind
 
     Examples:
         sign(float32([-2.5, -0.0, 1e-45, inf, nan])) == float32([-1, 0, 1, 1, nan])

@@ -46,6 +46,10 @@ def silu(  # type: ignore[misc, unused-ignore]
     Dtypes:
         cpu:
             T: float16, bfloat16, float32, float64; promoted to_float
+        ascend910, ascend310p, ascend310b:
+            T: float16, float32; promoted by_kind
+        ascend910b, ascend950:
+            T: float16, bfloat16, float32; promoted by_kind
 
     Examples:
         silu(float32([-0.0, 1, -inf, inf, nan])) == float32([-0.0, 0.731058579, -0.0, inf, nan])

@@ -51,6 +51,10 @@ def softmax(  # type: ignore[misc, unused-ignore]
     Dtypes:
         cpu:
             T: float16, bfloat16, float32, float64; promoted to_float
+        ascend910, ascend310p, ascend310b:
+            T: float16, float32, float64; promoted by_kind
+        ascend910b, ascend950:
+            T: float16, bfloat16, float32, float64; promoted by_kind
 
     Examples:
         softmax(float32([1000, -inf, 1000])) == float32([0.5, 0, 0.5])

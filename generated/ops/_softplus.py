@@ -52,6 +52,10 @@ def softplus(  # type: ignore[misc, unused-ignore]
     Dtypes:
         cpu:
             T: float16, bfloat16, float32, float64; promoted to_float
+        ascend910, ascend310p, ascend310b:
+            T: float16, float32; promoted by_kind
+        ascend910b, ascend950:
+            T: float16, bfloat16, float32; promoted by_kind
 
     Examples:
         softplus(float32([0, 1000, -inf, inf, nan])) == float32([0.693147181, 1000, 0, inf, nan])

@@ -63,6 +63,12 @@ def sort(  # type: ignore[misc, unused-ignore]
         cpu:
             T: bool, int8, uint8, int16, uint16, int32, uint32, int64, uint64, float16,
             bfloat16, float32, float64; promoted by_kind
+        ascend910, ascend310p, ascend910b, ascend310b:
+            T: bool, int8, uint8, int16, int32, int64, float16, bfloat16, float32; promoted
+            by_kind
+        ascend950:
+            T: bool, int8, uint8, int16, uint16, int32, uint32, int64, uint64, float16,
+            bfloat16, float32; promoted by_kind
 
     Examples:
         sort(float32([nan, 0.0, inf, -0.0])) == (float32([0.0, -0.0, inf, nan]), int64([1, 3, 2, 0]))

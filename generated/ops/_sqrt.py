@@ -46,6 +46,12 @@ def sqrt(  # type: ignore[misc, unused-ignore]
     Dtypes:
         cpu:
             T: float16, bfloat16, float32, float64; promoted to_float
+        ascend910:
+            T: bool, int8, uint8, int16, int32, int64, float16, float32, float64; promoted
+            to_float
+        ascend310p, ascend910b, ascend310b, ascend950:
+            T: bool, int8, uint8, int16, int32, int64, float16, bfloat16, float32, float64;
+            promoted to_float
 
     Examples:
         sqrt(float32([2.25, -0.0, -1, inf])) == float32([1.5, -0.0, nan, inf])

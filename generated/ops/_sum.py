@@ -56,6 +56,12 @@ def sum(  # type: ignore[misc, unused-ignore]
         cpu:
             T: bool, int8, uint8, int16, uint16, int32, uint32, int64, uint64, float16,
             bfloat16, float32, float64; promoted by_kind
+        ascend910, ascend310p, ascend310b:
+            T: bool, int8, uint8, int16, int32, int64, float16, float32, float64; promoted
+            by_kind
+        ascend910b, ascend950:
+            T: bool, int8, uint8, int16, int32, int64, float16, bfloat16, float32, float64;
+            promoted by_kind
         R = T if is_float(T) else uint64 if is_integer(T) and (not is_signed(T)) else int64
 
     Examples:

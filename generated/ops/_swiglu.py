@@ -48,6 +48,10 @@ def swiglu(  # type: ignore[misc, unused-ignore]
     Dtypes:
         cpu:
             T: float16, bfloat16, float32, float64; promoted to_float
+        ascend310p:
+            T: float16, float32; promoted by_kind
+        ascend910b, ascend950:
+            T: float16, bfloat16, float32; promoted by_kind
 
     Examples:
         swiglu(float32([[1, 100, 2, 3]])) == float32([[1.462117157, 300]])

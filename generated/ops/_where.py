@@ -52,9 +52,12 @@ def where(  # type: ignore[misc, unused-ignore]
         y: T
 
     Dtypes:
-        cpu:
+        cpu, ascend310p, ascend910b, ascend310b, ascend950:
             T: bool, int8, uint8, int16, uint16, int32, uint32, int64, uint64, float16,
             bfloat16, float32, float64; promoted by_kind
+        ascend910:
+            T: bool, int8, uint8, int16, uint16, int32, uint32, int64, uint64, float16, float32,
+            float64; promoted by_kind
 
     Examples:
         where(bool([True, False]), float32([-0.0, nan]), float32([nan, inf])) == float32([-0.0, inf])

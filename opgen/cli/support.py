@@ -12,6 +12,7 @@ from opgen.dtypes import DTYPES
 from opgen.errors import unknown
 from opgen.project import find_project, spec_files
 from opgen.signature.model import Signature
+from opgen.signature.promotion import input_dtypes
 
 Table = list[list[str]]  # the first row is the heading
 
@@ -90,7 +91,9 @@ def _accepted(signature: Signature, arch: str) -> dict[str, list[str]]:
     if not users:
         for output in signature.outputs:
             users.setdefault(output.dtype, []).append(output.name)
-    lists = signature.dtypes[arch]
+    lists = dict(signature.dtypes[arch])
+    for kind in lists.keys() & {item.dtype for item in signature.inputs}:
+        lists[kind] = input_dtypes(signature.promote.get(arch, "same"), lists[kind])
     return {", ".join(names): list(lists.get(kind, [kind])) for kind, names in users.items()}
 
 

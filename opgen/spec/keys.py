@@ -30,6 +30,7 @@ SPEC = {
     ),
     "combinations": Key("combinations", "The dtypes that go together; one entry must hold."),
     "promote": Key("promote", "How inputs that share a variable find a common dtype."),
+    "max_rank": Key("ranks", "The most axes that an input may have: for all archs, or by arch."),
     "compute": Key("compute", "The type in which the body sees inputs: for all, or by variable."),
     "integers": Key("integers", "What becomes of integers that the promoted float cannot hold."),
     "bounds": Key("bounds", "Inputs that only limit the result, each as `lower` or `upper`."),

@@ -77,6 +77,7 @@ def _read(draft: Draft, root: YamlNode, name: str) -> Spec | None:
     with draft.harmless():
         doc = draft.prose(nodes.get("doc"))
         rules = _read_rules(draft, nodes.get("require"))
+        rules += tuple(variables.read_max_rank(draft, nodes.get("max_rank")))
         checks = read_checks(draft, nodes.get("test"))
     return Spec(
         path=root.place.path,

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from opgen import dtypes
-from opgen.archs import ARCHS
+from opgen.archs import ARCHS, NAMED_LISTS
 from opgen.signature.model import BOUNDS, INTEGER_RULES, PROMOTION_RULES
 from opgen.spec import keys, limits
 
@@ -63,6 +63,7 @@ def _needing(*names: str) -> list[Schema]:
 def _forms() -> dict[str, Schema]:
     dtype_list = _list(_ref("dtype"), 1)
     rule = {"enum": list(PROMOTION_RULES)}
+    rank = {"type": "integer", "minimum": 0}
     archs = [arch.name for arch in ARCHS] + sorted({arch.family for arch in ARCHS} - {""})
     array_type = _offering(["T", *dtypes.DTYPES], pattern=r"^\s*[^\s\[=]+\s*([\[=]|$)")
     attr_type = _offering([*keys.ATTR_KINDS, "enum(a, b)"], pattern=r"^\s*[^\s(=]+\s*([(=]|$)")
@@ -75,7 +76,7 @@ def _forms() -> dict[str, Schema]:
         "expressions": _mapping(_ref("expression")),
         "names": _one_or_list(_STRING),
         "dtype": _either(
-            {"enum": [*dtypes.DTYPES, *dtypes.GROUPS]},
+            {"enum": [*dtypes.DTYPES, *dtypes.GROUPS, *NAMED_LISTS]},
             {**_STRING, "pattern": f"^({'|'.join(_other_spellings())})$|{_CAPITALS_OR_PREFIX}"},
         ),
         "archs": _one_or_list(_offering(archs), 1),
@@ -87,6 +88,7 @@ def _forms() -> dict[str, Schema]:
         ),
         "combinations": _list(_mapping(_one_or_list(_ref("dtype"), 1), minProperties=1)),
         "promote": _either(rule, _mapping(rule)),
+        "ranks": _either(rank, _mapping(rank)),
         "compute": _either(_STRING, _mapping(_STRING)),
         "integers": {"enum": list(INTEGER_RULES)},
         "bounds": _mapping({"enum": list(BOUNDS)}),

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from opgen import dtypes
-from opgen.archs import family_members, find_arch
+from opgen.archs import NAMED_LISTS, family_members, find_arch, named_list
 from opgen.errors import Place
-from opgen.signature.model import BOUNDS, PROMOTION_RULES
+from opgen.signature.model import BOUNDS, PROMOTION_RULES, Rule
 from opgen.spec import expressions, keys, limits, words
 from opgen.spec.arguments import listed_dtype
 from opgen.spec.draft import Draft
@@ -18,6 +18,9 @@ from opgen.spec.yaml.document import Collection, Map, Scalar, YamlNode
 
 T = TypeVar("T")
 Lists = dict[str, tuple[str, ...]]
+
+# A named list is written out later, once its arch is known.
+_LISTS = {**dtypes.GROUPS, **{name: (name,) for name in NAMED_LISTS}}
 
 
 def declare_variables(draft: Draft, node: YamlNode | None) -> list[Item]:
@@ -79,7 +82,7 @@ def _dtype_list(draft: Draft, variable: str, node: YamlNode) -> tuple[str, ...]:
     with draft.harmless():
         for word, place in draft.words(node, "a dtype"):
             with draft.at(place):
-                found += dtypes.GROUPS.get(word.lower()) or [words.dtype(word, dtypes.GROUPS)]
+                found += _LISTS.get(word.lower()) or [words.dtype(word, _LISTS)]
     if len(draft.problems) > before:
         draft.broken.add(variable)
         draft.usable &= bool(found)
@@ -116,6 +119,9 @@ def read_lists(draft: Draft, entries: list[Item], archs: YamlNode | None) -> dic
         if _is_list(node, name in used) and getattr(node, "value", None) not in draft.variables:
             before = len(draft.problems)
             lists = _by_arch(draft, node, functools.partial(_dtype_list, draft, name))
+            for arch, listed in lists.items():
+                written = (dtype for word in listed for dtype in named_list(word, arch))
+                lists[arch] = tuple(dict.fromkeys(written))
             if len(draft.problems) > before:
                 draft.broken.update((name, "arch") if isinstance(node, Map) else (name,))
             by_variable[name] = lists
@@ -192,6 +198,30 @@ def read_promote(draft: Draft, node: YamlNode | None) -> dict[str, str]:
     if node is None:
         return {}
     return _by_arch(draft, node, lambda n: draft.choice(n, "promotion rule", PROMOTION_RULES) or "")
+
+
+def _rank(draft: Draft, node: YamlNode) -> int:
+    rank = draft.converted(node, "an integer", words.integer) or 0
+    if rank < 0:
+        draft.fault(node.place, f"a rank cannot be negative, got {rank}")
+    return rank
+
+
+def read_max_rank(draft: Draft, node: YamlNode | None) -> list[Rule]:
+    """The conditions that hold each input to its arch's highest rank."""
+    if node is None:
+        return []
+    if not draft.inputs and draft.usable:
+        draft.fault(node.place, "`max_rank` has no effect: the op has no inputs")
+    ranks, rules = _by_arch(draft, node, functools.partial(_rank, draft)), []
+    for rank in dict.fromkeys(ranks.values()):
+        others = tuple(arch for arch in draft.op_archs if ranks.get(arch) != rank)
+        for name, declared in draft.inputs.items():
+            excuses = [f"arch == {arch!r}" for arch in others]
+            excuses += [f"{name} is None"] * declared.optional
+            error = f"{name} has rank {{{name}.ndim}}; at most {rank} is accepted"
+            rules.append(Rule(" or ".join([*excuses, f"{name}.ndim <= {rank}"]), error))
+    return rules
 
 
 def read_bounds(draft: Draft, node: YamlNode | None) -> dict[str, str]:

@@ -41,7 +41,7 @@ def over(limit: int, what: str) -> str:
 def nearest(word: str, known: Iterable[str], otherwise: str = "") -> str:
     """A hint with the nearest of `known`, or else all of them."""
     known = list(known)
-    listing = f"expected {either(known)}" if 0 < len(known) <= 30 else ""
+    listing = f"expected {either(known)}" if 0 < len(known) <= 40 else ""
     return suggest(word, known) or otherwise or listing
 
 

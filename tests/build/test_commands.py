@@ -164,11 +164,12 @@ def test_check_finds_built_in_ops(cli, elsewhere):
 
 
 def test_support(cli, elsewhere):
-    table = json.loads(cli("support", "minimum", "logical_and", "--format", "json"))
+    table = json.loads(cli("support", "minimum", "frexp", "--format", "json"))
     assert "bfloat16" in table["minimum"]["ascend910b"]["x, other"]
     assert "bfloat16" not in table["minimum"]["ascend910"]["x, other"]
-    assert list(table["logical_and"]) == ["cpu"]
-    assert "none of these ops" in cli("support", "logical_and", "--arch", "ascend910")
+    assert list(table["frexp"]) == ["cpu"]
+    assert "int8" in table["frexp"]["cpu"]["x"]
+    assert "none of these ops" in cli("support", "frexp", "--arch", "ascend910")
     columns = ("minimum", "--arch", "ascend910", "--arch", "cpu")
     markdown = cli("support", *columns, "--format", "markdown")
     assert "| minimum | x, other | bfloat16 | - | yes |" in markdown

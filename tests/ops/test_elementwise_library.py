@@ -62,8 +62,7 @@ def test_signature_and_dtypes(name):
     parameters = inspect.signature(function).parameters.values()
     assert ", ".join(spelled(p) for p in parameters if p.kind != p.KEYWORD_ONLY) == arguments
     assert [p.name for p in parameters if p.kind == p.KEYWORD_ONLY] == ["out", "arch"]
-    by_arch = signature_of(function).dtypes
-    assert {arch: set(lists["T"]) for arch, lists in by_arch.items()} == {"cpu": dtypes}
+    assert set(signature_of(function).dtypes["cpu"]["T"]) == dtypes
 
 
 @pytest.mark.parametrize(

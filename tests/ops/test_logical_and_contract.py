@@ -26,5 +26,5 @@ def test_non_zero_is_true_whatever_the_other_dtype():
 
 
 @pytest.mark.parametrize("arch", ASCEND)
-def test_ascend_archs_lack_it(arch):
-    assert_refused(ValueError, "lacks the op", ops.logical_and, True, True, arch=arch)
+def test_ascend_archs_take_fewer_dtypes(arch):
+    assert_refused(TypeError, "uint16", ops.logical_and, np.uint16([1]), True, arch=arch)

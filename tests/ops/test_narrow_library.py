@@ -130,7 +130,6 @@ def test_signature(name, parameters, outputs, dtypes):
     assert ", ".join(written) == f"{parameters}, out=None, arch=None"
     signature = signature_of(op)
     assert [output.name for output in signature.outputs] == outputs
-    assert list(signature.dtypes) == ["cpu"]
     variables = {i.name: i.dtype for i in signature.inputs}
     variables |= {attr.name: attr.variable for attr in signature.attrs if attr.variable}
     assert {name: set(signature.dtypes["cpu"][v]) for name, v in variables.items()} == dtypes

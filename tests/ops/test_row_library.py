@@ -60,7 +60,6 @@ def test_arguments(name):
 @pytest.mark.parametrize("name", LIBRARY)
 def test_dtype_lists(name):
     lists = signature_of(getattr(ops, name)).dtypes
-    assert list(lists) == ["cpu"]
     assert set(lists["cpu"]["T"]) == set(LIBRARY[name][1])
 
 

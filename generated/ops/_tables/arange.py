@@ -31,20 +31,15 @@ TABLE = Table(
         dtypes={
             "cpu": {
                 "T": (
-                    "int8",
-                    "uint8",
-                    "int16",
-                    "uint16",
-                    "int32",
-                    "uint32",
-                    "int64",
-                    "uint64",
-                    "float16",
-                    "bfloat16",
-                    "float32",
-                    "float64",
+                    "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64",
+                    "float16", "bfloat16", "float32", "float64",
                 ),
             },
+            "ascend910": {"T": ("int32", "int64", "float16", "float32", "float64")},
+            "ascend310p": {"T": ("int32", "int64", "float16", "float32", "float64")},
+            "ascend910b": {"T": ("int32", "int64", "float16", "bfloat16", "float32", "float64")},
+            "ascend310b": {"T": ("int32", "int64", "float16", "float32", "float64")},
+            "ascend950": {"T": ("int32", "int64", "float16", "bfloat16", "float32", "float64")},
         },
         rules=(
             Rule(

@@ -17,29 +17,50 @@ TABLE = Table(
         dtypes={
             "cpu": {
                 "T": (
-                    "bool",
-                    "int8",
-                    "uint8",
-                    "int16",
-                    "uint16",
-                    "int32",
-                    "uint32",
-                    "int64",
-                    "uint64",
-                    "float16",
-                    "bfloat16",
-                    "float32",
+                    "bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64",
+                    "uint64", "float16", "bfloat16", "float32", "float64",
+                ),
+            },
+            "ascend910": {
+                "T": ("int8", "uint8", "int16", "int32", "int64", "float16", "float32", "float64"),
+            },
+            "ascend310p": {
+                "T": ("int8", "uint8", "int16", "int32", "int64", "float16", "float32", "float64"),
+            },
+            "ascend910b": {
+                "T": (
+                    "int8", "uint8", "int16", "int32", "int64", "float16", "bfloat16", "float32",
                     "float64",
                 ),
             },
+            "ascend310b": {
+                "T": (
+                    "int8", "uint8", "int16", "int32", "int64", "float16", "bfloat16", "float32",
+                    "float64",
+                ),
+            },
+            "ascend950": {
+                "T": (
+                    "int8", "uint8", "int16", "int32", "int64", "uint16", "float16", "bfloat16",
+                    "float32", "float64",
+                ),
+            },
         },
-        promote={"cpu": "by_kind"},
+        promote={
+            "cpu": "by_kind",
+            "ascend910": "by_kind",
+            "ascend310p": "by_kind",
+            "ascend910b": "by_kind",
+            "ascend310b": "by_kind",
+            "ascend950": "by_kind",
+        },
         axis="axis",
         rules=(
             Rule(
                 "count() > 0",
                 "x has shape {x.shape}, so there is nothing to take the largest of along axis {axis}",
             ),
+            Rule("arch == 'cpu' or x.ndim <= 8", "x has rank {x.ndim}; at most 8 is accepted"),
         ),
     ),
     "4740b50e660b",

@@ -14,14 +14,7 @@ TABLE = Table(
         dtypes={
             "cpu": {
                 "T": (
-                    "bool",
-                    "int8",
-                    "uint8",
-                    "int16",
-                    "uint16",
-                    "int32",
-                    "uint32",
-                    "int64",
+                    "bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64",
                     "uint64",
                 ),
             },

@@ -2,7 +2,7 @@
 # ruff: noqa: E501, RUF001, RUF003, RUF100
 # fmt: off
 from opgen.runtime.kernels import Kernel, Pass, Source, Table
-from opgen.signature.model import Input, Output, Signature
+from opgen.signature.model import Input, Output, Rule, Signature
 from opgen.signature.statics import Choice
 
 TABLE = Table(
@@ -18,23 +18,51 @@ TABLE = Table(
         dtypes={
             "cpu": {
                 "T": (
-                    "bool",
-                    "int8",
-                    "uint8",
-                    "int16",
-                    "uint16",
-                    "int32",
-                    "uint32",
-                    "int64",
-                    "uint64",
-                    "float16",
-                    "bfloat16",
-                    "float32",
+                    "bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64",
+                    "uint64", "float16", "bfloat16", "float32", "float64",
+                ),
+            },
+            "ascend910": {
+                "T": ("int8", "uint8", "int16", "int32", "int64", "float16", "float32", "float64"),
+            },
+            "ascend310p": {
+                "T": ("int8", "uint8", "int16", "int32", "int64", "float16", "float32", "float64"),
+            },
+            "ascend910b": {
+                "T": (
+                    "int8", "uint8", "int16", "int32", "int64", "float16", "bfloat16", "float32",
+                    "float64",
+                ),
+            },
+            "ascend310b": {
+                "T": ("int8", "uint8", "int16", "int32", "int64", "float16", "float32", "float64"),
+            },
+            "ascend950": {
+                "T": (
+                    "int8", "uint8", "int16", "int32", "int64", "float16", "bfloat16", "float32",
                     "float64",
                 ),
             },
         },
-        promote={"cpu": "by_kind"},
+        promote={
+            "cpu": "by_kind",
+            "ascend910": "by_kind",
+            "ascend310p": "by_kind",
+            "ascend910b": "by_kind",
+            "ascend310b": "by_kind",
+            "ascend950": "by_kind",
+        },
+        rules=(
+            Rule("arch == 'cpu' or x.ndim <= 8", "x has rank {x.ndim}; at most 8 is accepted"),
+            Rule(
+                "arch == 'cpu' or min is None or min.ndim <= 8",
+                "min has rank {min.ndim}; at most 8 is accepted",
+            ),
+            Rule(
+                "arch == 'cpu' or max is None or max.ndim <= 8",
+                "max has rank {max.ndim}; at most 8 is accepted",
+            ),
+        ),
         integers="rounded",
         bounds={"min": "lower", "max": "upper"},
     ),

@@ -2,7 +2,7 @@
 # ruff: noqa: E501, RUF001, RUF003, RUF100
 # fmt: off
 from opgen.runtime.kernels import Kernel, Pass, Source, Table
-from opgen.signature.model import Attr, Input, Output, Signature
+from opgen.signature.model import Attr, Input, Output, Rule, Signature
 from opgen.signature.statics import Choice
 
 TABLE = Table(
@@ -18,8 +18,19 @@ TABLE = Table(
                 "T": ("float16", "bfloat16", "float32", "float64"),
                 "Q": ("float8_e4m3fn", "float8_e5m2", "int8"),
             },
+            "ascend910": {"T": ("float16",), "Q": ("float8_e4m3fn", "float8_e5m2", "int8")},
+            "ascend310p": {"T": ("float16",), "Q": ("float8_e4m3fn", "float8_e5m2", "int8")},
+            "ascend910b": {
+                "T": ("float16", "bfloat16"),
+                "Q": ("float8_e4m3fn", "float8_e5m2", "int8"),
+            },
+            "ascend950": {
+                "T": ("float16", "bfloat16"),
+                "Q": ("float8_e4m3fn", "float8_e5m2", "int8"),
+            },
         },
         axis=-1,
+        rules=(Rule("arch == 'cpu' or x.ndim <= 8", "x has rank {x.ndim}; at most 8 is accepted"),),
     ),
     "f1f8ef7ca3e8",
     (

@@ -14,18 +14,8 @@ TABLE = Table(
         dtypes={
             "cpu": {
                 "T": (
-                    "int8",
-                    "uint8",
-                    "int16",
-                    "uint16",
-                    "int32",
-                    "uint32",
-                    "int64",
-                    "uint64",
-                    "float16",
-                    "bfloat16",
-                    "float32",
-                    "float64",
+                    "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64",
+                    "float16", "bfloat16", "float32", "float64",
                 ),
             },
         },

@@ -2,7 +2,7 @@
 # ruff: noqa: E501, RUF001, RUF003, RUF100
 # fmt: off
 from opgen.runtime.kernels import Kernel, Pass, Source, Table
-from opgen.signature.model import Attr, Input, Output, Signature, Special
+from opgen.signature.model import Attr, Input, Output, Rule, Signature, Special
 from opgen.signature.statics import Choice
 
 TABLE = Table(
@@ -19,8 +19,23 @@ TABLE = Table(
             ),
         ),
         outputs=(Output("y", "T"),),
-        dtypes={"cpu": {"T": ("float16", "bfloat16", "float32", "float64")}},
-        promote={"cpu": "to_float"},
+        dtypes={
+            "cpu": {"T": ("float16", "bfloat16", "float32", "float64")},
+            "ascend910": {"T": ("float16", "float32")},
+            "ascend310p": {"T": ("float16", "float32")},
+            "ascend910b": {"T": ("float16", "bfloat16", "float32")},
+            "ascend310b": {"T": ("float16", "float32")},
+            "ascend950": {"T": ("float16", "bfloat16", "float32")},
+        },
+        promote={
+            "cpu": "to_float",
+            "ascend910": "by_kind",
+            "ascend310p": "by_kind",
+            "ascend910b": "by_kind",
+            "ascend310b": "by_kind",
+            "ascend950": "by_kind",
+        },
+        rules=(Rule("arch == 'cpu' or x.ndim <= 8", "x has rank {x.ndim}; at most 8 is accepted"),),
         specials=(Special("approximate == 'tanh'"),),
         integers="rounded",
     ),

@@ -2,7 +2,7 @@
 # ruff: noqa: E501, RUF001, RUF003, RUF100
 # fmt: off
 from opgen.runtime.kernels import Kernel, Pass, Source, Table
-from opgen.signature.model import Input, Output, Signature
+from opgen.signature.model import Input, Output, Rule, Signature
 from opgen.signature.statics import Choice
 
 TABLE = Table(
@@ -11,8 +11,48 @@ TABLE = Table(
         inputs=(Input("x", "T"),),
         attrs=(),
         outputs=(Output("y", "T"),),
-        dtypes={"cpu": {"T": ("float16", "bfloat16", "float32", "float64")}},
-        promote={"cpu": "to_float"},
+        dtypes={
+            "cpu": {"T": ("float16", "bfloat16", "float32", "float64")},
+            "ascend910": {
+                "T": (
+                    "bool", "int8", "uint8", "int16", "int32", "int64", "float16", "float32",
+                    "float64",
+                ),
+            },
+            "ascend310p": {
+                "T": (
+                    "bool", "int8", "uint8", "int16", "int32", "int64", "float16", "float32",
+                    "float64",
+                ),
+            },
+            "ascend910b": {
+                "T": (
+                    "bool", "int8", "uint8", "int16", "int32", "int64", "float16", "bfloat16",
+                    "float32", "float64",
+                ),
+            },
+            "ascend310b": {
+                "T": (
+                    "bool", "int8", "uint8", "int16", "int32", "int64", "float16", "float32",
+                    "float64",
+                ),
+            },
+            "ascend950": {
+                "T": (
+                    "bool", "int8", "uint8", "int16", "int32", "int64", "float16", "bfloat16",
+                    "float32", "float64",
+                ),
+            },
+        },
+        promote={
+            "cpu": "to_float",
+            "ascend910": "to_float",
+            "ascend310p": "to_float",
+            "ascend910b": "to_float",
+            "ascend310b": "to_float",
+            "ascend950": "to_float",
+        },
+        rules=(Rule("arch == 'cpu' or x.ndim <= 8", "x has rank {x.ndim}; at most 8 is accepted"),),
         integers="rounded",
     ),
     "fe468a009efd",

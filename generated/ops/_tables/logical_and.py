@@ -2,7 +2,7 @@
 # ruff: noqa: E501, RUF001, RUF003, RUF100
 # fmt: off
 from opgen.runtime.kernels import Kernel, Pass, Source, Table
-from opgen.signature.model import Input, Output, Signature
+from opgen.signature.model import Input, Output, Rule, Signature
 from opgen.signature.statics import Choice
 
 TABLE = Table(
@@ -14,34 +14,62 @@ TABLE = Table(
         dtypes={
             "cpu": {
                 "A": (
-                    "bool",
-                    "int8",
-                    "uint8",
-                    "int16",
-                    "uint16",
-                    "int32",
-                    "uint32",
-                    "int64",
-                    "uint64",
-                    "float16",
-                    "bfloat16",
-                    "float32",
-                    "float64",
+                    "bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64",
+                    "uint64", "float16", "bfloat16", "float32", "float64",
                 ),
                 "B": (
-                    "bool",
-                    "int8",
-                    "uint8",
-                    "int16",
-                    "uint16",
-                    "int32",
-                    "uint32",
-                    "int64",
-                    "uint64",
-                    "float16",
-                    "bfloat16",
-                    "float32",
-                    "float64",
+                    "bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64",
+                    "uint64", "float16", "bfloat16", "float32", "float64",
+                ),
+            },
+            "ascend910": {
+                "A": (
+                    "bool", "int8", "uint8", "int16", "int32", "int64", "float16", "bfloat16",
+                    "float32", "float64",
+                ),
+                "B": (
+                    "bool", "int8", "uint8", "int16", "int32", "int64", "float16", "bfloat16",
+                    "float32", "float64",
+                ),
+            },
+            "ascend310p": {
+                "A": (
+                    "bool", "int8", "uint8", "int16", "int32", "int64", "float16", "bfloat16",
+                    "float32", "float64",
+                ),
+                "B": (
+                    "bool", "int8", "uint8", "int16", "int32", "int64", "float16", "bfloat16",
+                    "float32", "float64",
+                ),
+            },
+            "ascend910b": {
+                "A": (
+                    "bool", "int8", "uint8", "int16", "int32", "int64", "float16", "bfloat16",
+                    "float32", "float64",
+                ),
+                "B": (
+                    "bool", "int8", "uint8", "int16", "int32", "int64", "float16", "bfloat16",
+                    "float32", "float64",
+                ),
+            },
+            "ascend310b": {
+                "A": (
+                    "bool", "int8", "uint8", "int16", "int32", "int64", "float16", "bfloat16",
+                    "float32", "float64",
+                ),
+                "B": (
+                    "bool", "int8", "uint8", "int16", "int32", "int64", "float16", "bfloat16",
+                    "float32", "float64",
+                ),
+            },
+            "ascend950": {
+                "A": (
+                    "bool", "int8", "uint8", "int16", "int32", "int64", "float16", "bfloat16",
+                    "float32", "float64",
+                ),
+                "B": (
+                    "bool", "int8", "uint8", "int16", "int32", "int64", "float16", "bfloat16",
+                    "float32", "float64",
                 ),
             },
         },
@@ -49,6 +77,13 @@ TABLE = Table(
             "A": "A if A == B else float32 if is_float(A) and is_float(B) and (float64 not in (A, B)) else bool",
             "B": "B if A == B else float32 if is_float(A) and is_float(B) and (float64 not in (A, B)) else bool",
         },
+        rules=(
+            Rule("arch == 'cpu' or x.ndim <= 8", "x has rank {x.ndim}; at most 8 is accepted"),
+            Rule(
+                "arch == 'cpu' or other.ndim <= 8",
+                "other has rank {other.ndim}; at most 8 is accepted",
+            ),
+        ),
     ),
     "12359cd1fd1b",
     (

@@ -2,7 +2,7 @@
 # ruff: noqa: E501, RUF001, RUF003, RUF100
 # fmt: off
 from opgen.runtime.kernels import Kernel, Parameter, Pass, Source, Table
-from opgen.signature.model import Attr, Input, Output, Signature
+from opgen.signature.model import Attr, Input, Output, Rule, Signature
 from opgen.signature.statics import Choice
 
 TABLE = Table(
@@ -14,9 +14,40 @@ TABLE = Table(
             Attr(name="keepdims", kind="bool", required=False, default=False),
         ),
         outputs=(Output("y", "T", per_row=True),),
-        dtypes={"cpu": {"T": ("float16", "bfloat16", "float32", "float64")}},
-        promote={"cpu": "to_float"},
+        dtypes={
+            "cpu": {"T": ("float16", "bfloat16", "float32", "float64")},
+            "ascend910": {
+                "T": ("int8", "uint8", "int16", "int32", "int64", "float16", "float32", "float64"),
+            },
+            "ascend310p": {
+                "T": ("int8", "uint8", "int16", "int32", "int64", "float16", "float32", "float64"),
+            },
+            "ascend910b": {
+                "T": (
+                    "int8", "uint8", "int16", "int32", "int64", "float16", "bfloat16", "float32",
+                    "float64",
+                ),
+            },
+            "ascend310b": {
+                "T": ("int8", "uint8", "int16", "int32", "int64", "float16", "float32", "float64"),
+            },
+            "ascend950": {
+                "T": (
+                    "int8", "uint8", "int16", "int32", "int64", "float16", "bfloat16", "float32",
+                    "float64",
+                ),
+            },
+        },
+        promote={
+            "cpu": "to_float",
+            "ascend910": "to_float",
+            "ascend310p": "to_float",
+            "ascend910b": "to_float",
+            "ascend310b": "to_float",
+            "ascend950": "to_float",
+        },
         axis="axis",
+        rules=(Rule("arch == 'cpu' or x.ndim <= 8", "x has rank {x.ndim}; at most 8 is accepted"),),
         exact=("T",),
     ),
     "2db7f73f4721",

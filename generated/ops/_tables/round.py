@@ -2,7 +2,7 @@
 # ruff: noqa: E501, RUF001, RUF003, RUF100
 # fmt: off
 from opgen.runtime.kernels import Kernel, Parameter, Pass, Source, Table
-from opgen.signature.model import Attr, Input, Output, Signature, Special
+from opgen.signature.model import Attr, Input, Output, Rule, Signature, Special
 from opgen.signature.statics import Choice
 
 TABLE = Table(
@@ -14,22 +14,25 @@ TABLE = Table(
         dtypes={
             "cpu": {
                 "T": (
-                    "int8",
-                    "uint8",
-                    "int16",
-                    "uint16",
-                    "int32",
-                    "uint32",
-                    "int64",
-                    "uint64",
-                    "float16",
-                    "bfloat16",
-                    "float32",
-                    "float64",
+                    "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64",
+                    "float16", "bfloat16", "float32", "float64",
                 ),
             },
+            "ascend910": {"T": ("int32", "int64", "float16", "float32", "float64")},
+            "ascend310p": {"T": ("int32", "int64", "float16", "bfloat16", "float32", "float64")},
+            "ascend910b": {"T": ("int32", "int64", "float16", "bfloat16", "float32", "float64")},
+            "ascend310b": {"T": ("int32", "int64", "float16", "bfloat16", "float32", "float64")},
+            "ascend950": {"T": ("int32", "int64", "float16", "bfloat16", "float32", "float64")},
         },
-        promote={"cpu": "by_kind"},
+        promote={
+            "cpu": "by_kind",
+            "ascend910": "by_kind",
+            "ascend310p": "by_kind",
+            "ascend910b": "by_kind",
+            "ascend310b": "by_kind",
+            "ascend950": "by_kind",
+        },
+        rules=(Rule("arch == 'cpu' or x.ndim <= 8", "x has rank {x.ndim}; at most 8 is accepted"),),
         specials=(Special("decimals > 0 and is_float(T)"), Special("decimals < 0")),
         integers="rounded",
     ),

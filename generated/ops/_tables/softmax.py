@@ -2,7 +2,7 @@
 # ruff: noqa: E501, RUF001, RUF003, RUF100
 # fmt: off
 from opgen.runtime.kernels import Kernel, Pass, Source, Table
-from opgen.signature.model import Attr, Input, Output, Signature
+from opgen.signature.model import Attr, Input, Output, Rule, Signature
 from opgen.signature.statics import Choice
 
 TABLE = Table(
@@ -11,9 +11,24 @@ TABLE = Table(
         inputs=(Input("x", "T"),),
         attrs=(Attr(name="axis", kind="int", required=False, default=-1),),
         outputs=(Output("y", "T"),),
-        dtypes={"cpu": {"T": ("float16", "bfloat16", "float32", "float64")}},
-        promote={"cpu": "to_float"},
+        dtypes={
+            "cpu": {"T": ("float16", "bfloat16", "float32", "float64")},
+            "ascend910": {"T": ("float16", "float32", "float64")},
+            "ascend310p": {"T": ("float16", "float32", "float64")},
+            "ascend910b": {"T": ("float16", "bfloat16", "float32", "float64")},
+            "ascend310b": {"T": ("float16", "float32", "float64")},
+            "ascend950": {"T": ("float16", "bfloat16", "float32", "float64")},
+        },
+        promote={
+            "cpu": "to_float",
+            "ascend910": "by_kind",
+            "ascend310p": "by_kind",
+            "ascend910b": "by_kind",
+            "ascend310b": "by_kind",
+            "ascend950": "by_kind",
+        },
         axis="axis",
+        rules=(Rule("arch == 'cpu' or x.ndim <= 8", "x has rank {x.ndim}; at most 8 is accepted"),),
         exact=("T",),
     ),
     "eb3df2e33795",

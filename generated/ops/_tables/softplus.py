@@ -11,10 +11,25 @@ TABLE = Table(
         inputs=(Input("x", "T"),),
         attrs=(Attr(name="beta", kind="float", required=False, default=1.0),),
         outputs=(Output("y", "T"),),
-        dtypes={"cpu": {"T": ("float16", "bfloat16", "float32", "float64")}},
-        promote={"cpu": "to_float"},
+        dtypes={
+            "cpu": {"T": ("float16", "bfloat16", "float32", "float64")},
+            "ascend910": {"T": ("float16", "float32")},
+            "ascend310p": {"T": ("float16", "float32")},
+            "ascend910b": {"T": ("float16", "bfloat16", "float32")},
+            "ascend310b": {"T": ("float16", "float32")},
+            "ascend950": {"T": ("float16", "bfloat16", "float32")},
+        },
+        promote={
+            "cpu": "to_float",
+            "ascend910": "by_kind",
+            "ascend310p": "by_kind",
+            "ascend910b": "by_kind",
+            "ascend310b": "by_kind",
+            "ascend950": "by_kind",
+        },
         rules=(
             Rule("isfinite(beta) and beta != 0", "beta must be finite and not zero, got {beta}"),
+            Rule("arch == 'cpu' or x.ndim <= 8", "x has rank {x.ndim}; at most 8 is accepted"),
         ),
         specials=(
             Special("beta == 1"),

@@ -2,7 +2,7 @@
 # ruff: noqa: E501, RUF001, RUF003, RUF100
 # fmt: off
 from opgen.runtime.kernels import Kernel, Pass, Source, Table
-from opgen.signature.model import Attr, Input, Output, Signature
+from opgen.signature.model import Attr, Input, Output, Rule, Signature
 from opgen.signature.statics import Choice
 
 TABLE = Table(
@@ -17,27 +17,54 @@ TABLE = Table(
         dtypes={
             "cpu": {
                 "T": (
-                    "bool",
-                    "int8",
-                    "uint8",
-                    "int16",
-                    "uint16",
-                    "int32",
-                    "uint32",
-                    "int64",
-                    "uint64",
-                    "float16",
-                    "bfloat16",
-                    "float32",
+                    "bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64",
+                    "uint64", "float16", "bfloat16", "float32", "float64",
+                ),
+            },
+            "ascend910": {
+                "T": (
+                    "bool", "int8", "uint8", "int16", "int32", "int64", "float16", "float32",
                     "float64",
                 ),
             },
+            "ascend310p": {
+                "T": (
+                    "bool", "int8", "uint8", "int16", "int32", "int64", "float16", "float32",
+                    "float64",
+                ),
+            },
+            "ascend910b": {
+                "T": (
+                    "bool", "int8", "uint8", "int16", "int32", "int64", "float16", "bfloat16",
+                    "float32", "float64",
+                ),
+            },
+            "ascend310b": {
+                "T": (
+                    "bool", "int8", "uint8", "int16", "int32", "int64", "float16", "float32",
+                    "float64",
+                ),
+            },
+            "ascend950": {
+                "T": (
+                    "bool", "int8", "uint8", "int16", "int32", "int64", "float16", "bfloat16",
+                    "float32", "float64",
+                ),
+            },
         },
-        promote={"cpu": "by_kind"},
+        promote={
+            "cpu": "by_kind",
+            "ascend910": "by_kind",
+            "ascend310p": "by_kind",
+            "ascend910b": "by_kind",
+            "ascend310b": "by_kind",
+            "ascend950": "by_kind",
+        },
         derived={
             "R": "T if is_float(T) else uint64 if is_integer(T) and (not is_signed(T)) else int64",
         },
         axis="axis",
+        rules=(Rule("arch == 'cpu' or x.ndim <= 8", "x has rank {x.ndim}; at most 8 is accepted"),),
     ),
     "5013d46c7cd1",
     (

@@ -1,6 +1,7 @@
 """All the cases of one op, in named groups. The generated suites and conformance runs share it."""
 
 import functools
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -90,9 +91,24 @@ class Catalogue:
             IndexedBuilder(self.definition, self.variants[0], random, self.written)
         )
 
+    def _without_repeats(self) -> list[CaseVariant]:
+        """Where no value depends on the arch, one variant stands for each arch after the first."""
+        signature, variants = self.signature, self.variants
+        sources = [*signature.derived.values(), *signature.compute.values()]
+        sources += [self.definition.reference, *(special.when for special in signature.specials)]
+        if not variants or any(re.search(r"\barch\b", source) for source in sources):
+            return variants
+        first = [variant for variant in variants if variant.arch == variants[0].arch]
+        dtypes = [variant.dtypes for variant in first]
+        repeats = [variant for variant in variants[len(first) :] if variant.dtypes in dtypes]
+        own = [variant for variant in variants[len(first) :] if variant.dtypes not in dtypes]
+        picks = spread(repeats, len(signature.dtypes) - 1, signature.name)
+        return first + own + [repeats[position] for position in picks]
+
     def groups(self, variants: Sequence[CaseVariant] | None = None, least: int = 0) -> list[Group]:
         """Every variant gets the families of values; the others go to at least `least` each."""
-        variants = self.variants if variants is None else variants
+        if variants is None:
+            variants = self.variants if least else self._without_repeats()
         codes_cover_specials = len(self.signature.inputs) == 1 and not has_rows(self.signature)
         codes_cover_specials &= not self.signature.indexed
         chosen = []
