@@ -63,6 +63,8 @@ def conformance_tests(
     """
     import pytest
 
+    from opgen.testing import brevity
+
     run = _run(op, implementation, settings)
     steps = [step for step in run.steps() if run.selection.has_cases(step)]
     seconds_left = run.options.time_limit or math.inf
@@ -75,25 +77,29 @@ def conformance_tests(
         run.deadline = time.monotonic() + seconds_left
         run.take(step, report)
         seconds_left = run.deadline - time.monotonic()
-        if report.failed or report.unfinished:
-            pytest.fail(str(report), pytrace=False)
         return report
 
     @pytest.mark.parametrize("step", [*steps, None], ids=lambda s: s.name if s else "any-case")
     def test(step: Batch | None, request: pytest.FixtureRequest) -> None:
-        request.config.add_cleanup(run.child.close)
+        request.config.add_cleanup(run.close)
+        brevity.install(request.config)
         if step is not None:
-            if not take(step).passed:
+            report = take(step)
+            if report.failed or report.unfinished:
+                lines = [report.details(), *report.unfinished.values(), report.verdict()]
+                pytest.fail("\n".join(filter(None, lines)), pytrace=False)
+            if not report.passed:
                 pytest.skip("the implementation supports none of these cases in full")
             return
         if not steps:
             pytest.fail(run.obstacle() or "no case matches the options", pytrace=False)
         # The other items may have been deselected, or have run in other processes.
-        for other in steps:
-            if other.name not in reports and not (run.is_substantial and any(reports.values())):
-                take(other)
-        ran = any(report.passed or report.failed for report in reports.values())
-        if problem := run.triviality() if ran else "no case ran":
+        whole = Report(label(implementation), [run.definition.name], run.options)
+        for other in run.steps():
+            whole.absorb(reports[other.name] if other.name in reports else take(other))
+        whole.trivial[run.definition.name] = run.weights.triviality()
+        brevity.note(request, f"{whole.counts()}\n{whole.verdict()}")
+        if problem := whole.gaps(run.definition.name).get("any case"):
             pytest.fail(problem, pytrace=False)
 
     return test

@@ -41,6 +41,7 @@ test:
     numpy: np.divide(np.multiply(gate, up, dtype=T), 1 + np.exp(np.negative(gate, dtype=T)), out=out)
     torch: torch.mul(F.silu(gate), up, out=out)
     jax: jax.nn.silu(jnp.asarray(gate, T)) * up
+  textbook: y = gate * (1 / (1 + np.exp(-gate))) * up
   examples:
     - silu_mul(float32([1, 100]), float32([2, 3])) == float32([1.462117157, 300])
     - silu_mul(float32([-inf, 0, nan]), float32([5, inf, 1])) == float32([-0.0, nan, nan])

@@ -5,6 +5,7 @@ short or had too little to judge."""
 import argparse
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from rich.console import Console
@@ -18,8 +19,9 @@ from opgen.conformance import find_definition
 from opgen.errors import UsageError
 from opgen.testing.conformance import exchange
 from opgen.testing.conformance.destinations import is_stream, report_path
-from opgen.testing.conformance.plot import Plot
-from opgen.testing.conformance.report import HEADINGS, Report
+from opgen.testing.conformance.page import render_page
+from opgen.testing.conformance.plot import Plot, can_draw, picture_format
+from opgen.testing.conformance.report import Report
 from opgen.testing.conformance.runs import Run, execute
 
 
@@ -29,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--impl", metavar="MODULE:FUNCTION", help="or a module, FILE.py:FUNCTION, numpy, torch, jax"
     )
+    add("--tensors", metavar="DEVICE", help="it takes and returns torch tensors: cpu, cuda, npu")
     add("--cases", type=Path, metavar="DIR", help="the folder that `opgen cases` wrote")
     add("--outputs", type=Path, metavar="DIR", help="the folder of the device's results")
     add("--out", action="store_true", help="also pass out=, in every layout and overlapping")
@@ -41,9 +44,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--rtol", type=float, metavar="R", help="allow an error of A + R * |expected|")
     add("--atol", type=float, metavar="A", help="see --rtol")
     add("--mismatches", type=float, metavar="SHARE", help="allow this share of wrong elements")
+    add("--baseline", metavar="IMPL", help="allow ratios of this implementation's errors")
     add = parser.add_argument_group("reports").add_argument
     add("--json", nargs="?", const="-", metavar="FILE", help="write JSON; to stdout if no FILE")
     add("--junit", metavar="FILE", help="write JUnit XML")
+    add("--html", metavar="FILE", help="write one page with the tables, failures and plots")
     add("--plot", metavar="FILE", help="draw error against input, as .png, .svg or .pdf")
 
 
@@ -54,9 +59,11 @@ def _check_usage(arguments: argparse.Namespace) -> None:
     if not arguments.impl:
         if len(arguments.ops) > 1:
             raise UsageError("a folder of cases is for one op")
-        for name in ("arch", "seed", "timeout", "out", "refusals"):
+        names = ["arch", "seed", "out", "refusals", "inputs", "shapes_from"]
+        for name in names + ["timeout", "tensors"] * (not arguments.baseline):
             if getattr(arguments, name) is not None and getattr(arguments, name) is not False:
-                raise UsageError(f"--{name} goes with --impl; exported cases are already fixed")
+                option = name.replace("_", "-")
+                raise UsageError(f"--{option} goes with --impl; exported cases are already fixed")
 
 
 def _is_stdout(name: str) -> bool:
@@ -71,7 +78,7 @@ def _is_stdout(name: str) -> bool:
 def _destinations(arguments: argparse.Namespace) -> dict[str, Path | None]:
     """Where each report that was asked for goes; None is stdout."""
     chosen: dict[str, Path | None] = {}
-    for option in ("json", "junit", "plot"):
+    for option in ("json", "junit", "html", "plot"):
         name = getattr(arguments, option)
         if name is None:
             continue
@@ -88,8 +95,8 @@ def run(arguments: argparse.Namespace) -> int:
     destinations = _destinations(arguments)
     options = read_options(arguments)
     definitions = {word: find_definition(word) for word in arguments.ops}
-    plot = Plot(Path(arguments.plot).suffix) if arguments.plot else None
-    observer = plot.observe if plot else None
+    plot, kind = Plot(), picture_format(arguments.plot) if arguments.plot else ""
+    observer = plot.observe if arguments.plot or (arguments.html and can_draw()) else None
     with progress_bar() as progress:
         if arguments.impl:
             runs = [
@@ -99,15 +106,19 @@ def run(arguments: argparse.Namespace) -> int:
             report = execute(runs, progress)
         else:
             word, folders = arguments.ops[0], (arguments.cases, arguments.outputs)
+            profile = options.profile if arguments.profile else None
             report = exchange.judge_files(
-                definitions[word], word, folders, options, progress, observer
+                definitions[word], word, folders, options, progress, observer, profile
             )
     _show(report, Console(stderr=None in destinations.values()))
-    texts = {"json": report.to_json, "junit": report.to_junit}
+    contents: dict[str, Callable[[], bytes]] = {
+        "json": lambda: report.to_json().encode(),
+        "junit": lambda: report.to_junit().encode(),
+        "html": lambda: render_page(report, plot.pictures() if can_draw() else None),
+        "plot": lambda: plot.render(kind),
+    }
     for option, path in destinations.items():
-        _write(
-            option, path, plot.render() if plot and option == "plot" else texts[option]().encode()
-        )
+        _write(option, path, contents[option]())
     return 0 if report.ok else FINDING
 
 
@@ -115,14 +126,15 @@ def _show(report: Report, console: Console) -> None:
     if not console.is_terminal:
         print(report, file=console.file)
         return
-    columns = [Column(heading, no_wrap=True) for heading in HEADINGS[:-1]]
-    table = Table(*columns, Column(HEADINGS[-1], overflow="fold"), box=None, padding=(0, 1, 0, 0))
-    for row in report.rows:
-        style = "red" if row.failed else "green" if row.passed else "dim"
-        table.add_row(*map(Text, row.cells()), style=style)
     if report.failed:
         console.print(Text(report.details() + "\n"), soft_wrap=True)
-    if report.rows:
+    for headings, lines in report.tables():
+        columns = [Column(heading, no_wrap=True) for heading in headings[:-1]]
+        last = Column(headings[-1], overflow="fold")
+        table = Table(*columns, last, box=None, padding=(0, 1, 0, 0))
+        for tally, cells in lines:
+            style = "red" if tally.failed else "green" if tally.passed else "dim"
+            table.add_row(*map(Text, cells), style=style)
         console.print(table, "")
     console.print(Text(report.summary()), soft_wrap=True)
 

@@ -19,6 +19,13 @@ def add_selection(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, metavar="N", help="for the random values (default: 0)")
     add("--max-size", type=int, metavar="N", help="leave out cases with an array larger than this")
     add("--case", metavar="ID", help="only this case or group, as a failure names it")
+    add(
+        "--profile", metavar="NAME|FILE", help="what the device promises: strict, accelerator, YAML"
+    )
+    add("--shape", metavar="NAME=AxB", action="append", help="an input's shape; may be repeated")
+    add("--attr", metavar="NAME=VALUE", action="append", help="an attr's value; may be repeated")
+    add("--inputs", metavar="FILE", action="append", help="captured inputs: safetensors or npz")
+    add("--shapes-from", metavar="FILE", help="a CSV table of shapes, dtypes, ranges and attrs")
 
 
 def read_options(arguments: argparse.Namespace, *ignored: str) -> Options:

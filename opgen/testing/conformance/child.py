@@ -10,15 +10,15 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from typing import Any
 
 from opgen.errors import ConformanceError
 from opgen.testing.conformance.implementation import Implementation, label, load
+from opgen.testing.conformance.options import Options
 from opgen.testing.definition import Definition
-from opgen.testing.layouts import Reply, Request, perform
+from opgen.testing.layouts import Caller, Reply, Request, perform
 
 _SECONDS_TO_LOAD = 120
 _PR_SET_PDEATHSIG = 1
@@ -28,15 +28,19 @@ _START = (
 )
 
 
-def _serve(connection: Connection, implementation: Implementation, definition: Definition) -> None:
+def _serve(
+    connection: Connection, implementation: Implementation, definition: Definition, device: str
+) -> None:
     os.setpgid(0, 0)
     signal.signal(signal.SIGTTOU, signal.SIG_IGN)
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     faulthandler.disable()
     os.dup2(2, 1)  # what it prints must not get into a report
+    if "torch" in sys.modules:  # in a fork, its pool of threads would wait for ever
+        sys.modules["torch"].set_num_threads(1)
     try:
-        caller = load(implementation, definition)
+        caller = load(implementation, definition, device)
     except (Exception, SystemExit) as error:
         connection.send(f"{type(error).__name__}: {error}")
         return
@@ -64,11 +68,12 @@ class Child:
     implementation: Implementation
     definition: Definition
     timeout: float
+    device: str = ""
     _process: Any = None
 
     def _start(self) -> None:
         self._connection, theirs = multiprocessing.Pipe()
-        arguments = (self.implementation, self.definition)
+        arguments = (self.implementation, self.definition, self.device)
         with theirs:
             if isinstance(self.implementation, str):
                 command = [sys.executable, "-c", _START, str(theirs.fileno()), *map(str, sys.path)]
@@ -141,12 +146,27 @@ class Child:
         self._process = None
 
 
-def in_process(
-    implementation: Implementation, definition: Definition
-) -> Callable[[Request], Reply]:
-    """In place of `Child.perform`, for a debugger or for a device that does not survive a fork."""
-    try:
-        return functools.partial(perform, load(implementation, definition))
-    except Exception as error:
-        cause = f"{type(error).__name__}: {error}"
-        raise ConformanceError(f"cannot load {label(implementation)}: {cause}") from error
+@dataclass
+class Runner:
+    """A child, or this process: for a debugger, or for a device that does not survive a fork."""
+
+    implementation: Implementation
+    definition: Definition
+    options: Options
+    isolate: bool
+
+    def __post_init__(self) -> None:
+        options = self.options
+        self._child = Child(self.implementation, self.definition, options.timeout, options.tensors)
+        self.close = self._child.close
+
+    @functools.cached_property
+    def _caller(self) -> Caller:
+        try:
+            return load(self.implementation, self.definition, self.options.tensors)
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}"
+            raise ConformanceError(f"cannot load {label(self.implementation)}: {cause}") from error
+
+    def perform(self, request: Request) -> Reply:
+        return self._child.perform(request) if self.isolate else perform(self._caller, request)

@@ -39,10 +39,16 @@ def _is_plot(data: bytes) -> bool:
     return b"<dc:title>Matplotlib" in data[:1000] and bool(_PANEL.search(data))
 
 
+def _is_page(data: bytes) -> bool:
+    mark = f'<meta name="generator" content="{CREATOR}">'.encode()
+    return data.startswith(b"<!DOCTYPE html>") and mark in data[:200]
+
+
 _RECOGNISERS: dict[str, Callable[[bytes], bool]] = {
     "json": _is_json,
     "junit": _is_junit,
     "plot": _is_plot,
+    "html": _is_page,
 }
 
 

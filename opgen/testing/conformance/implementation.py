@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from opgen.signature.model import Signature
-from opgen.testing.conformance import peers
+from opgen.testing.conformance import peers, tensors
 from opgen.testing.definition import Definition
 from opgen.testing.layouts import Caller
 
@@ -65,15 +65,20 @@ def _adapt(function: Callable[..., Any], signature: Signature) -> Caller:
     return call
 
 
-def load(implementation: Implementation, definition: Definition) -> Caller:
-    """Imports the implementation, which runs its code."""
-    signature = definition.signature
-    if not isinstance(implementation, str):
-        return _adapt(implementation, signature)
-    if implementation in peers.LIBRARIES:
-        return peers.caller(signature, definition.peers[implementation], implementation)
-    module, _, path = implementation.partition(":")
+def _find(name: str, signature: Signature) -> Callable[..., Any]:
+    module, _, path = name.partition(":")
     function: Any = functools.reduce(getattr, (path or signature.name).split("."), _module(module))
     if not callable(function):
         raise TypeError(f"it is a {type(function).__name__}, which cannot be called")
-    return _adapt(function, signature)
+    return function  # type: ignore[no-any-return]
+
+
+def load(implementation: Implementation, definition: Definition, device: str = "") -> Caller:
+    """Imports the implementation, which runs its code. With a device, it is given tensors."""
+    signature = definition.signature
+    if isinstance(implementation, str):
+        if implementation in peers.LIBRARIES:
+            return peers.caller(signature, definition.peers[implementation], implementation, device)
+        implementation = _find(implementation, signature)
+    caller = _adapt(implementation, signature)
+    return tensors.on_device(caller, signature, device) if device else caller

@@ -17,13 +17,15 @@ from opgen.signature.resolve import Resolver
 from opgen.testing import formats
 from opgen.testing.case import Case, resolve
 from opgen.testing.cases.variants import storage
+from opgen.testing.devices.profile import STRICT_PROFILE, Profile, profile_from_json
+from opgen.testing.devices.sizes import MOST_ELEMENTS
 
 NAME = "manifest.json"
 FORMAT = "opgen-cases"
 VERSION = 1
 INPUTS, EXPECTED = "inputs", "expected"
+UNSUPPORTED = ".unsupported"  # after a result's name, for a file that stands in its place
 
-MOST_ELEMENTS = 2**26
 _MOST_BYTES = 2**27
 _MOST_AXES = 32
 _FILE_NAME = re.compile(r"\w[\w.-]{0,200}")
@@ -55,6 +57,8 @@ class Manifest(NamedTuple):
     arch: str
     seed: int
     entries: list[ExportedCase]
+    profile: Profile
+    left_out: dict[str, int]  # by group
 
 
 def to_bytes(array: Array) -> bytes:
@@ -121,7 +125,13 @@ def _parse(folder: Path, document: Any) -> Manifest:
         inputs, outputs = _arrays(case, "inputs", where), _arrays(case, "outputs", where)
         entries.append(ExportedCase(name, inputs, attrs, outputs))
     op, arch = (_field(document, key, str, "") for key in ("op", "arch"))
-    return Manifest(folder, op, arch, _field(document, "seed", int, ""), entries)
+    profile, left_out = STRICT_PROFILE, {}
+    if "profile" in document:
+        profile = profile_from_json(_field(document, "profile", dict, ""))
+        counts = _field(document, "left_out", dict, "")
+        left_out = {group: _field(counts, group, int, "left_out.") for group in counts}
+    seed = _field(document, "seed", int, "")
+    return Manifest(folder, op, arch, seed, entries, profile, left_out)
 
 
 def read_manifest(folder: Path) -> Manifest:

@@ -59,7 +59,7 @@ def library_dtype(dtype: DType, library: str) -> Any:
     return found
 
 
-def _torch_can_view(array: Array) -> bool:
+def torch_can_view(array: Array) -> bool:
     whole_steps = all(stride >= 0 and stride % array.itemsize == 0 for stride in array.strides)
     return whole_steps and array.flags.aligned and array.flags.writeable and array.dtype.isnative
 
@@ -71,7 +71,7 @@ def to_library(array: Any, library: str) -> Any:
     dtype = library_dtype(dtype_of(array), library)
     if library == "jax":
         return modules(library)["jnp"].asarray(native(array))
-    array = array if _torch_can_view(array) else native(array)
+    array = array if torch_can_view(array) else native(array)
     from_numpy = modules(library)["torch"].from_numpy
     if array.dtype.type.__module__ == "numpy":
         return from_numpy(array)
@@ -88,7 +88,7 @@ def to_numpy(value: Any) -> Any:
     if dtype is None or dtype.numpy.type.__module__ == "numpy":
         return value.numpy(force=True)
     integer = getattr(modules("torch")["torch"], f"int{8 * dtype.itemsize}")
-    return value.detach().view(integer).numpy().view(dtype.numpy)
+    return value.detach().cpu().view(integer).numpy().view(dtype.numpy)
 
 
 def written_back(
@@ -163,7 +163,7 @@ def bind(source: str, library: str, call: Call) -> Callable[..., Any]:
     return function
 
 
-def caller(signature: Signature, source: str, library: str) -> Caller:
+def caller(signature: Signature, source: str, library: str, device: str = "") -> Caller:
     """The peer with the op's own interface. It raises NotImplementedError for what it lacks."""
     resolver = Resolver(signature)
     modules(library)
@@ -171,12 +171,16 @@ def caller(signature: Signature, source: str, library: str) -> Caller:
     def call(arguments: dict[str, Any], out: Any, arch: str) -> Any:
         resolved = resolve_call(resolver, list(arguments.values()), out, arch)
         outs = [] if out is None else list(out) if isinstance(out, tuple) else [out]
-        usable = library == "numpy" or (library == "torch" and all(map(_torch_can_view, outs)))
+        usable = library == "numpy" or (library == "torch" and all(map(torch_can_view, outs)))
         if outs and not (usable and takes_out(source)):
             raise NotImplementedError(f"the {library} peer cannot take this `out`")
         for info in resolved.inputs.values():
             library_dtype(info.promoted, library)
         inputs = [to_library(arguments[declared.name], library) for declared in signature.inputs]
+        if library == "torch" and device not in ("", "cpu"):
+            if outs:
+                raise NotImplementedError(f"the torch peer takes no `out` on {device}")
+            inputs = [one.to(device) if hasattr(one, "to") else one for one in inputs]
         targets = tuple(to_library(array, library) for array in outs)
         try:
             with quietly():

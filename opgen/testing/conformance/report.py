@@ -1,6 +1,5 @@
 """What a conformance run found: as a table, as JSON and as JUnit XML."""
 
-import collections
 import dataclasses
 import json
 import re
@@ -9,39 +8,20 @@ from typing import Any
 from xml.etree import ElementTree
 
 from opgen.dtypes import DTYPES
+from opgen.testing.conformance.coverage import COUNTS, Tally, by_key, family_of, shortfall, summed
 from opgen.testing.conformance.destinations import CREATOR
-from opgen.testing.conformance.options import Options
+from opgen.testing.conformance.implementation import label
+from opgen.testing.conformance.options import Options, options_as_json
 from opgen.testing.oracle.explain import Failure
 from opgen.version import __version__
 
 JSON_VERSION = 1
 HEADINGS = ("op", "dtype", "passed", "failed", "unsupported", "skipped", "max ULP", "kinds")
+FAMILY_HEADINGS = ("family", "passed", "failed", "unsupported", "left out")
 
-_MOST_NOTES = 60
+_MOST_NOTES = 6
+_LINES_OF_FAILURES = 36
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
-
-
-@dataclass
-class Tally:
-    """Counts of cases, for one op and either a dtype or a group."""
-
-    op: str
-    name: str
-    passed: int = 0
-    failed: int = 0
-    unsupported: int = 0
-    skipped: int = 0  # after a hang, or repeated crashes, in their group
-    max_ulps: float = 0  # the largest finite error where the bits were not the reference's
-    kinds: collections.Counter[str] = field(default_factory=collections.Counter)
-    failures: list[Failure] = field(default_factory=list)  # the first of each kind
-
-    def cells(self) -> tuple[str, ...]:
-        counts = (self.passed, self.failed, self.unsupported, self.skipped)
-        kinds = ", ".join(kind for kind, _ in self.kinds.most_common())
-        return (self.op, self.name, *map(str, counts), f"{self.max_ulps:.3g}", kinds)
-
-    def is_new(self, kinds: tuple[str, ...]) -> bool:
-        return not set(kinds) <= {kind for failure in self.failures for kind in failure.kinds}
 
 
 @dataclass
@@ -60,6 +40,23 @@ class Report:
     def tallies(self, op: str, dtype: str, group: str) -> tuple[Tally, Tally]:
         row = self._rows.setdefault((op, dtype), Tally(op, dtype))
         return row, self._groups.setdefault((op, group), Tally(op, group))
+
+    def leave_out(self, op: str, group: str, count: int = 1) -> None:
+        self._groups.setdefault((op, group), Tally(op, group)).left_out += count
+
+    def absorb(self, other: "Report") -> None:
+        """Adds the counts of a report of other groups."""
+        self._groups |= other._groups
+        for key, row in other._rows.items():
+            self._rows[key] = summed(row.name, [self._rows.get(key, Tally(*key)), row])
+
+    @property
+    def groups(self) -> list[Tally]:
+        return list(self._groups.values())
+
+    def families(self, op: str = "") -> list[Tally]:
+        """The counts for each family of cases, of one op or of all."""
+        return by_key((family_of(g.name), g) for g in self.groups if op in ("", g.op))
 
     @property
     def rows(self) -> list[Tally]:
@@ -87,13 +84,16 @@ class Report:
         skipped = sum(row.skipped for row in rows)
         after_faults = f"{skipped} cases were skipped after hangs or crashes" * bool(skipped)
         ran = any(row.passed or row.failed for row in rows)
+        named = [dtype.name for dtype in self.options.dtypes]
+        groups = [group for group in self.groups if group.op == op]
+        too_few = self.trivial.get(op) or shortfall(groups, rows, named, not self.options.case)
         found = {
-            "any case": self.trivial.get(op, "") if ran else "no case ran",
+            "any case": too_few if ran else "no case ran",
             "whole run": self.unfinished.get(op, after_faults),
         }
         return {name: text for name, text in found.items() if text}
 
-    def _gap_notes(self) -> list[str]:
+    def gap_notes(self) -> list[str]:
         return [f"{op}: {text}" for op in self.ops for text in self.gaps(op).values()]
 
     @property
@@ -104,8 +104,8 @@ class Report:
     def __bool__(self) -> bool:
         return self.ok
 
-    def details(self, most: int = 12) -> str:
-        """Some failures in full; those of a kind not shown yet come first."""
+    def details(self) -> str:
+        """As many failures as fit a screen; those of a kind not shown yet come first."""
         seen: set[tuple[str, str]] = set()
         fresh: list[Failure] = []
         others: list[Failure] = []
@@ -114,49 +114,74 @@ class Report:
                 kinds = {(row.op, kind) for kind in failure.kinds}
                 (others if kinds <= seen else fresh).append(failure)
                 seen |= kinds
-        shown = (fresh + others)[:most]
+        shown: list[str] = []
+        for text in map(str, fresh + others):
+            if shown and "\n\n".join([*shown, text]).count("\n") >= _LINES_OF_FAILURES:
+                break
+            shown.append(text)
         hidden = self.failed - len(shown)
-        more = [f"{hidden} more failed; --json and --junit list each group."] * (hidden > 0)
-        return "\n\n".join([*map(str, shown), *more])
+        more = [f"{hidden} more failed; --html, --json and --junit list each group."] * (hidden > 0)
+        return "\n\n".join([*shown, *more])
+
+    def conditions(self) -> str:
+        options = self.options
+        allowed = str(options.looseness)
+        if options.baseline:
+            allowed += f", or by ratio to {label(options.baseline)}"
+        elif options.profile.drifts:
+            allowed += ", or what the profile's arithmetic explains"
+        profile = f"profile {options.profile.name}, " * (options.profile != Options.profile)
+        return (
+            f"{self.implementation} on arch {options.arch}, {profile}seed {options.seed}; "
+            f"tolerance: {allowed}"
+        )
+
+    def verdict(self) -> str:
+        total = summed("", self.groups)
+        counts = f"{self.passed} cases passed, {self.failed} failed"
+        counts += f", {total.unsupported} unsupported" * bool(total.unsupported)
+        counts += f", {total.left_out} left out by the profile" * bool(total.left_out)
+        return f"{'PASSED' if self.ok else 'FAILED'}: {counts}"
 
     def summary(self) -> str:
-        options = self.options
         lines, hidden = self.notes[:_MOST_NOTES], len(self.notes) - _MOST_NOTES
         lines += [f"and {hidden} more such notes, which --json lists"] * (hidden > 0)
-        lines += self._gap_notes()
-        lines.append(
-            f"{self.implementation} on arch {options.arch}, seed {options.seed}; "
-            f"tolerance: {options.looseness}"
-        )
-        verdict = "PASSED" if self.ok else "FAILED"
-        counts = f"{self.passed} cases passed, {self.failed} failed"
-        if unsupported := sum(row.unsupported for row in self._rows.values()):
-            counts += f", {unsupported} unsupported"
-        return "\n".join([*lines, f"{verdict}: {counts}"])
+        return "\n".join([*lines, *self.gap_notes(), self.conditions(), self.verdict()])
+
+    def tables(self) -> list[tuple[tuple[str, ...], list[tuple[Tally, tuple[str, ...]]]]]:
+        """The headings and the lines of the table by family, and of that by op and dtype."""
+        by_family = [
+            (one, (one.name, *map(str, (one.passed, one.failed, one.unsupported, one.left_out))))
+            for one in self.families()
+        ]
+        both = (FAMILY_HEADINGS, by_family), (HEADINGS, [(row, row.cells()) for row in self.rows])
+        return [table for table in both if table[1]]
+
+    def counts(self) -> str:
+        tables = ([top, *(cells for _, cells in lines)] for top, lines in self.tables())
+        return "\n\n".join(map(_aligned, tables))
 
     def __str__(self) -> str:
-        cells = [HEADINGS, *(row.cells() for row in self.rows)]
-        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-        table = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in cells]
-        parts = [self.details(), "\n".join(table) if self._rows else "", self.summary()]
-        return "\n\n".join(filter(None, parts))
+        return "\n\n".join(filter(None, [self.details(), self.counts(), self.summary()]))
 
     def to_json(self) -> str:
-        options = self.options
-        settings = {f.name: getattr(options, f.name) for f in dataclasses.fields(options)}
-        settings["dtypes"] = [dtype.name for dtype in options.dtypes]
+        total = summed("", self.groups)
         document = {
             "version": JSON_VERSION,
             "opgen": __version__,
             "implementation": self.implementation,
             "ok": self.ok,
-            "passed": self.passed,
-            "failed": self.failed,
-            "tolerance": settings.pop("looseness")._asdict(),
-            "options": settings,
-            "notes": self.notes + self._gap_notes(),
+            **{count: getattr(total, count) for count in COUNTS},
+            "tolerance": self.options.looseness._asdict(),
+            "options": options_as_json(self.options),
+            "notes": self.notes + self.gap_notes(),
             "rows": [_as_json(row, "dtype") for row in self.rows],
-            "failed_groups": [_as_json(g, "group") for g in self._groups.values() if g.failed],
+            "families": [
+                {"op": op, "family": one.name, **{count: getattr(one, count) for count in COUNTS}}
+                for op in self.ops
+                for one in self.families(op)
+            ],
+            "failed_groups": [_as_json(g, "group") for g in self.groups if g.failed],
         }
         return json.dumps(document, indent=2, allow_nan=False) + "\n"
 
@@ -167,6 +192,7 @@ class Report:
             suite = ElementTree.SubElement(root, "testsuite", name=op)
             properties = ElementTree.SubElement(suite, "properties")
             settings = {"implementation": self.implementation, "seed": self.options.seed}
+            settings["profile"] = self.options.profile.name
             for name, value in {**settings, **self.options.looseness._asdict()}.items():
                 ElementTree.SubElement(properties, "property", name=name, value=_xml(value))
             for group in self._groups.values():
@@ -182,6 +208,11 @@ class Report:
         return ElementTree.tostring(root, "unicode", xml_declaration=True) + "\n"
 
 
+def _aligned(lines: list[tuple[str, ...]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
 def _xml(value: object) -> str:
     return _NOT_XML.sub("?", str(value))
 
@@ -193,9 +224,13 @@ def _add_test(suite: ElementTree.Element, group: Tally) -> None:
         failure = ElementTree.SubElement(test, "failure", message=message)
         failure.text = _xml("\n\n".join(map(str, group.failures)))
     elif not group.passed:
-        ElementTree.SubElement(test, "skipped", message="unsupported")
-    if group.unsupported and group.passed:
+        why = (
+            "left out by the profile" if not group.unsupported and group.left_out else "unsupported"
+        )
+        ElementTree.SubElement(test, "skipped", message=why)
+    if (group.unsupported or group.left_out) and group.passed:
         counts = f"{group.passed} cases passed, {group.unsupported} unsupported"
+        counts += f", {group.left_out} left out by the profile" * bool(group.left_out)
         ElementTree.SubElement(test, "system-out").text = counts
 
 

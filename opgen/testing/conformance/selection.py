@@ -1,29 +1,43 @@
-"""Chooses the cases of a conformance run from an op's catalogue."""
+"""Chooses the cases of a conformance run from an op's catalogue, or as the user names them."""
 
+import copy
+import dataclasses
 import functools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from opgen.archs import find_arch
 from opgen.dtypes import DTYPES, DType
-from opgen.errors import ConformanceError
+from opgen.errors import ChecksError, ConformanceError
+from opgen.signature.domain import Shape
 from opgen.signature.model import Signature
 from opgen.testing.case import Case
 from opgen.testing.cases import notation
-from opgen.testing.cases.catalogue import Catalogue
+from opgen.testing.cases.builder import CaseBuilder
+from opgen.testing.cases.catalogue import Catalogue, Group
 from opgen.testing.cases.variants import CaseVariant, input_choices, spread
+from opgen.testing.conformance.coverage import family_of
 from opgen.testing.conformance.options import Options
 from opgen.testing.definition import Definition
+from opgen.testing.devices import captured, everyday, given, sizes, table
+from opgen.testing.devices.admission import admitted
+from opgen.testing.devices.profile import STRICT_PROFILE
 from opgen.testing.oracle.reference import expect
 
 _VARIANTS = 32  # that get every family; an op with more has them spread
+_EVERYDAY_VARIANTS = 13  # the same, for the families of a model's calls
+
+# Makes cases in which some attrs have the values given.
+_Maker = Callable[[Mapping[str, Any]], Iterable[Case]]
 
 
 class Batch(NamedTuple):
     """A group of cases. A case's id is the group's, a slash, and its number from 1."""
 
     name: str
-    cases: Callable[[], Iterable[Case]] = list
+    stock: _Maker = lambda attrs: ()  # cases that a profile may leave out
+    fitted: _Maker = lambda attrs: ()  # cases that are made for the profile, or by the user
     is_refusals: bool = False
 
 
@@ -46,6 +60,21 @@ def _deciding(signature: Signature, arch: str, dtype: DType) -> list[str]:
     return [v for v in variables if dtype in input_choices(signature, arch, v)]
 
 
+class _PinnedCatalogue(Catalogue):
+    """Its cases have some attrs fixed, and the others at their usual values if `is_everyday`."""
+
+    fixed: Mapping[str, Any] = {}
+    is_everyday = False
+
+    def builder(self, variant: CaseVariant, purpose: str) -> CaseBuilder:
+        builder = super().builder(variant, purpose)
+        keeps = self.is_everyday and not purpose.startswith("special ")
+        usual = everyday.usual_attrs(builder, purpose != "axes") if keeps else {}
+        if usual or self.fixed:
+            everyday.pin(builder, {**usual, **self.fixed})
+        return builder
+
+
 class Selection:
     def __init__(self, definition: Definition, options: Options) -> None:
         self.definition, self.options = definition, options
@@ -55,7 +84,9 @@ class Selection:
             known = ", ".join(arch.name for arch in signature.known_archs)
             raise ConformanceError(f"unknown arch {options.arch!r}; the archs are {known}")
         self.arch = arch.name
-        self.catalogue = Catalogue(definition, options.seed)
+        self.catalogue = _PinnedCatalogue(definition, options.seed)
+        self._attr_sets = given.attr_sets(signature, options.attrs)
+        self._shape_sets = given.shape_sets(signature, options.shapes)
         self._deciding = {
             dtype: _deciding(signature, self.arch, dtype)
             for dtype in options.dtypes * (self.arch in signature.dtypes)
@@ -86,29 +117,134 @@ class Selection:
             and (not options.dtypes or any(self._is_of(case, *d) for d in self._deciding.items()))
         )
 
-    def batches(self) -> list[Batch]:
+    def has_attrs(self, arguments: Mapping[str, Any], among: Iterable[Mapping[str, Any]]) -> bool:
+        attrs = [attr for attr in self.signature.attrs if attr.name in arguments]
+        return any(
+            all(
+                given.is_same(a, arguments[a.name], fixed[a.name]) for a in attrs if a.name in fixed
+            )
+            for fixed in among
+        )
+
+    def is_asked_for(self, case: Case) -> bool:
+        """Whether a case that was made earlier has the shapes and the attrs that are named."""
+        shapes = {name: info.operand.shape for name, info in case.call.inputs.items()}
+        return self.has_attrs(case.arguments, self._attr_sets) and any(
+            all(shapes.get(name) == shape for name, shape in wanted.items())
+            for wanted in self._shape_sets or [{}]
+        )
+
+    def _variants(self) -> list[CaseVariant]:
+        wanted, found = self.options.case.partition("/")[0], []
+        for variant in self.catalogue.variants:
+            settings = dict(variant.settings)
+            for attr in self.signature.attrs:
+                if attr.kind == "dtype" and attr.variable in variant.dtypes:
+                    settings[attr.name] = variant.dtypes[attr.variable]
+            fixed = [
+                {k: v for k, v in one.items() if v is not None or k in variant.settings}
+                for one in self._attr_sets
+            ]
+            if (
+                variant.arch == self.arch
+                and (not self.options.dtypes or self._has_dtype(variant))
+                and (not wanted or wanted.startswith(str(variant)))
+                and self.has_attrs(settings, fixed)
+            ):
+                found.append(variant)
+        return found
+
+    def _pinned(self, fixed: Mapping[str, Any]) -> Catalogue:
+        catalogue = copy.copy(self.catalogue)
+        catalogue.fixed, catalogue.is_everyday = fixed, self.options.profile.values == "everyday"
+        return catalogue
+
+    def _of_group(self, group: Group, fixed: Mapping[str, Any]) -> Iterator[Case]:
+        if not self.has_attrs(group.variant.settings, [fixed]):
+            return
+        try:
+            yield from self._pinned(fixed).cases(group)
+        except ChecksError:
+            if not fixed:  # else the values that are asked for may be what the op refuses
+                raise
+
+    def _of_special(self, special: int, variant: CaseVariant, fixed: Any) -> Iterator[Case]:
+        return self._pinned(fixed).special_cases(special, [variant])
+
+    def _stock_batches(self, variants: list[CaseVariant]) -> list[Batch]:
         """Family by family, so that a run which is cut short has seen every dtype."""
         catalogue, options = self.catalogue, self.options
-        variants = [variant for variant in catalogue.variants if variant.arch == self.arch]
-        variants = list(filter(self._has_dtype, variants)) if options.dtypes else variants
-        wanted = options.case.partition("/")[0]
-        if wanted:
-            variants = [variant for variant in variants if wanted.startswith(str(variant))]
         unwanted = {"scalars", "" if options.out else "out", "mixed" if options.dtypes else ""}
-        if wanted:
+        if options.case:
             groups = [group for variant in variants for group in catalogue.groups([variant])]
         else:
             groups = catalogue.groups(variants, _VARIANTS)
         groups = [group for group in groups if group.family not in unwanted]
         groups.sort(key=lambda group: list(catalogue.families).index(group.family))
-        batches = [Batch("examples", self._examples), Batch("cases", lambda: catalogue.written)]
-        batches += [Batch(str(g), functools.partial(catalogue.cases, g)) for g in groups]
+        batches = [
+            Batch("examples", lambda _: self._examples()),
+            Batch("cases", lambda _: catalogue.written),
+            *(Batch(str(group), functools.partial(self._of_group, group)) for group in groups),
+        ]
         for special in range(len(self.signature.specials)):
             able = catalogue.able_to_reach(special, variants)
-            for variant in [able[i] for i in spread(able, len(able) if wanted else _VARIANTS, "")]:
-                cases = functools.partial(catalogue.special_cases, special, [variant])
-                batches.append(Batch(f"{variant}-special{special + 1}", cases))
-        return [batch for batch in batches if wanted in ("", batch.name)]
+            for position in spread(able, len(able) if options.case else _VARIANTS, ""):
+                cases = functools.partial(self._of_special, special, able[position])
+                batches.append(Batch(f"{able[position]}-special{special + 1}", cases))
+        return batches
+
+    def _everyday_batches(
+        self, variants: list[CaseVariant], shapes: Mapping[str, Shape | None] | None = None
+    ) -> Iterator[Batch]:
+        profile = self.options.profile
+        label = "" if shapes is None else f"{given.shape_text(shapes)}-"
+
+        def cases(variant: CaseVariant, family: str, fixed: Mapping[str, Any]) -> Iterator[Case]:
+            if self.has_attrs(variant.settings, [fixed]):
+                builder = self.catalogue.builder(variant, f"everyday {label}{family}")
+                maker = everyday.Everyday(builder, profile, fixed, shapes)
+                yield from families[family](maker)
+
+        families = everyday.families(profile, shapes is not None)
+        chosen = spread(variants, len(variants) if self.options.case else _EVERYDAY_VARIANTS, "")
+        for family in families:
+            for variant in (variants[position] for position in chosen):
+                maker = functools.partial(cases, variant, family)
+                yield Batch(f"{variant}-{label}{family}", fitted=maker)
+
+    def _captured(self, fixed: Mapping[str, Any]) -> Iterator[Case]:
+        for path in self.options.inputs:
+            case = captured.read_case(self.definition, Path(path), fixed, self.arch)
+            if broken := sizes.unmet(self.options.profile.sizes, case.call):
+                raise ConformanceError(f"{path}: the profile wants {broken[0]}")
+            if self.options.dtypes and not any(
+                self._is_of(case, *d) for d in self._deciding.items()
+            ):
+                raise ConformanceError(f"{path} holds {row_of(case)}, which --dtype does not name")
+            yield case
+
+    def _table_batches(self) -> Iterator[Batch]:
+        path, profile = Path(self.options.shapes_from), self.options.profile
+        for row in table.read_table(self.signature, path):
+            cases = functools.partial(table.cases_of, self.catalogue, self.arch, profile, path, row)
+            yield Batch(f"table{row.line}", fitted=cases)
+
+    def batches(self) -> list[Batch]:
+        options, variants = self.options, self._variants()
+        if options.inputs:
+            batches = [Batch("captured", fitted=self._captured)]
+        elif options.shapes_from:
+            batches = list(self._table_batches())
+        elif options.shapes:
+            batches = [b for own in self._shape_sets for b in self._everyday_batches(variants, own)]
+        else:
+            named = {batch.name: batch for batch in self._stock_batches(variants)}
+            is_strict = dataclasses.replace(options.profile, name="strict") == STRICT_PROFILE
+            if self.signature.inputs and not is_strict:
+                for batch in self._everyday_batches(variants):
+                    named[batch.name] = named.get(batch.name, batch)._replace(fitted=batch.fitted)
+            batches = list(named.values())
+        return [batch for batch in batches if options.case.partition("/")[0] in ("", batch.name)]
 
     def refusals(self) -> list[Batch]:
         groups = self.catalogue.refusal_groups() if self.options.refusals else []
@@ -119,13 +255,34 @@ class Selection:
     def is_wanted(self, case_id: str) -> bool:
         return "/" not in self.options.case or case_id == self.options.case
 
-    def cases(self, batch: Batch) -> Iterator[tuple[str, Case]]:
-        for number, case in enumerate(batch.cases(), 1):
-            if self.accepts(case) and self.is_wanted(f"{batch.name}/{number}"):
-                yield f"{batch.name}/{number}", case
+    def _made(self, batch: Batch) -> Iterator[tuple[Case | None, bool]]:
+        """Each case, or None for one with other attrs, and whether it was made for the profile."""
+        for fixed in self._attr_sets:
+            for case in batch.stock(fixed):
+                yield case if self.has_attrs(case.arguments, [fixed]) else None, False
+            yield from ((case, True) for case in batch.fitted(fixed))
+
+    def offered(self, batch: Batch) -> Iterator[tuple[str, Case, bool]]:
+        """Each case with its id, and whether the profile takes it."""
+        profile, family = self.options.profile, family_of(batch.name)
+        for number, (case, is_fitted) in enumerate(self._made(batch), 1):
+            if case and self.accepts(case) and self.is_wanted(case_id := f"{batch.name}/{number}"):
+                if is_fitted:
+                    yield case_id, case, not sizes.unmet(profile.sizes, case.call)
+                else:
+                    taken = admitted(profile, case, family, self._attr_sets[0])
+                    yield case_id, taken or case, taken is not None
+
+    def would_take(self, case: Case, group: str) -> bool:
+        """Whether the profile takes a case that was exported for another."""
+        free = [attr.name for attr in self.signature.attrs] * (family_of(group) == "attrs")
+        return (
+            admitted(self.options.profile, case, family_of(group), [*free, *self._attr_sets[0]])
+            is not None
+        )
 
     def has_cases(self, batch: Batch) -> bool:
-        return batch.is_refusals or any(True for _ in self.cases(batch))
+        return batch.is_refusals or any(is_taken for *_, is_taken in self.offered(batch))
 
     def _examples(self) -> Iterator[Case]:
         """The calls of the examples that the reference gets right; some are outside its domain."""

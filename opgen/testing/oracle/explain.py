@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from opgen.dtypes import Array, DType
+from opgen.signature.domain import Shape
 from opgen.testing import formats
 from opgen.testing.case import Case, number_text
 from opgen.testing.layouts import Reply
@@ -30,10 +31,12 @@ class Element:
     expected: str
     got: str
     ulps: float | None  # None where only one side is finite
+    allowed_ulps: float | None = None  # by a device's profile
 
     def __str__(self) -> str:
         inputs = "".join(f"{name} = {text}, " for name, text in self.inputs.items())
         error = f", {self.ulps:.3g} ULP" if self.ulps else ""
+        error += f" (allowed: {self.allowed_ulps:.3g})" if self.allowed_ulps else ""
         return f"{list(self.index)}: {inputs}expected {self.expected}, got {self.got}{error}"
 
 
@@ -122,12 +125,17 @@ def _is_tail_only(places: Array, shape: tuple[int, ...]) -> bool:
     return False
 
 
-def mismatch(case: Case, expected: Expected, got: Array, places: Array) -> Finding:
+def mismatch(
+    case: Case, expected: Expected, got: Array, places: Array, allowed: Array | None = None
+) -> Finding:
+    """`allowed` has the error that a device's profile allows at each of the places."""
     with np.errstate(all="ignore"):
         measured = compare.measure(expected, got, places)
         kinds, errors = _classify(case, expected, measured, places), measured.ulps
     names, counts = np.unique(kinds, return_counts=True)
-    order = np.argsort(-errors, kind="stable")
+    with np.errstate(all="ignore"):
+        limits = np.zeros(places.size) if allowed is None else allowed / measured.unit
+        order = np.argsort(-errors / np.fmax(limits, 0.5), kind="stable")
     firsts = np.sort(np.unique(kinds[order], return_index=True)[1])
     shown = sorted(list(dict.fromkeys([*firsts, *range(min(_WORST, order.size))]))[:_WORST])
     inputs, worst = inputs_at(case, expected), []
@@ -136,13 +144,14 @@ def mismatch(case: Case, expected: Expected, got: Array, places: Array) -> Findi
         given = {name: _element_text(array[index], own) for name, (array, own) in inputs.items()}
         wanted, seen = (_element_text(a[index], expected.stored) for a in (expected.array, got))
         error = float(errors[position]) if np.isfinite(errors[position]) else None
-        worst.append(Element(index, given, wanted, seen, error))
+        limit = float(limits[position]) if 0 < limits[position] < np.inf else None
+        worst.append(Element(index, given, wanted, seen, error, limit))
     finite = errors[np.isfinite(errors)]
     largest = float(finite.max()) if finite.size else None
     message = f"{expected.name}: {places.size} of {got.size} elements are wrong"
-    if largest:
-        allowed = expected.allowance.ulp if expected.allowance else 0
-        message += f", by up to {largest:.3g} ULP (the spec allows {allowed or 'only rounding'})"
+    if largest and allowed is None:
+        ulps = expected.allowance.ulp if expected.allowance else 0
+        message += f", by up to {largest:.3g} ULP (the spec allows {ulps or 'only rounding'})"
     found = [str(name) for name in names[np.argsort(-counts, kind="stable")]]
     found += ["tail only"] * _is_tail_only(places, got.shape)
     return Finding(
@@ -150,30 +159,32 @@ def mismatch(case: Case, expected: Expected, got: Array, places: Array) -> Findi
     )
 
 
-def _judge_output(case: Case, expected: Expected, got: Array, loose: Looseness) -> Finding | None:
-    name, shape = expected.name, expected.array.shape
-    if not formats.holds(got, expected.stored):
-        return Finding(("dtype",), f"{name} has dtype {got.dtype}, not {expected.stored}", name)
-    if got.shape != shape:
-        return Finding(("shape",), f"{name} has shape {got.shape}, not {shape}", name)
-    places = compare.wrong_places(expected, got, loose)
-    is_allowed = places.size <= loose.mismatches * got.size
-    return None if is_allowed else mismatch(case, expected, got, places)
+def misshapen(forms: Sequence[tuple[str, DType, Shape]], outcome: Reply) -> list[Finding]:
+    """All that is wrong with an outcome apart from its values, given each output's form."""
+    findings = [Finding((kind,), message) for kind, message in outcome.faults]
+    if outcome.raised:
+        return [Finding(("exception",), f"the call raised {outcome.raised}"), *findings]
+    if len(outcome.results) != len(forms):
+        message = f"the call returned {len(outcome.results)} arrays, not {len(forms)}"
+        return findings or [Finding(("output count",), message)]
+    for (name, dtype, shape), got in zip(forms, outcome.results, strict=True):
+        if not formats.holds(got, dtype):
+            findings.append(Finding(("dtype",), f"{name} has dtype {got.dtype}, not {dtype}", name))
+        elif got.shape != shape:
+            findings.append(Finding(("shape",), f"{name} has shape {got.shape}, not {shape}", name))
+    return findings
 
 
 def judge(
     case: Case, expected: Sequence[Expected], outcome: Reply, loose: Looseness = STRICT
 ) -> list[Finding]:
     """All that is wrong with the outcome of a call that should be accepted."""
-    findings = [Finding((kind,), message) for kind, message in outcome.faults]
-    if outcome.raised:
-        return [Finding(("exception",), f"the call raised {outcome.raised}"), *findings]
+    findings = misshapen([(one.name, one.stored, one.array.shape) for one in expected], outcome)
     if len(outcome.results) == len(expected):
-        pairs = zip(expected, outcome.results, strict=True)
-        findings += filter(None, (_judge_output(case, one, got, loose) for one, got in pairs))
-    elif not findings:
-        message = f"the call returned {len(outcome.results)} arrays, not {len(expected)}"
-        findings.append(Finding(("output count",), message))
+        for one, got in zip(expected, outcome.results, strict=True):
+            places = compare.wrong_places(one, got, loose) if one.is_like(got) else np.empty(0)
+            if places.size > loose.mismatches * got.size:
+                findings.append(mismatch(case, one, got, places))
     return findings
 
 
