@@ -24,6 +24,7 @@ test:
     numpy: np.divide(x, 1 + np.exp(np.negative(x, dtype=T)), out=out, dtype=T)
     torch: F.silu(x) if out is None else torch.ops.aten.silu.out(x, out=out)
     jax: jax.nn.silu(jnp.asarray(x, T))
+  textbook: y = x * (1 / (1 + np.exp(-x)))
   examples:
     - silu(float32([-0.0, 1, -inf, inf, nan])) == float32([-0.0, 0.731058579, -0.0, inf, nan])
     - silu(float32([-100])) == float32([-3.720076e-42])

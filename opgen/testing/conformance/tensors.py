@@ -25,6 +25,14 @@ def _open(name: str) -> Any:
         raise RuntimeError(f"torch cannot use the device {name!r}: {cause}") from None
 
 
+def _is_same(one: Any, other: Any) -> bool:
+    return one is other or bool(
+        one.numel()
+        and (one.data_ptr(), one.dtype, one.shape, one.stride())
+        == (other.data_ptr(), other.dtype, other.shape, other.stride())
+    )
+
+
 class _Transfer:
     """The arrays of one call. Whole buffers travel, so that strides, overlaps and the guard bytes
     around each array are the same on the device, and stray writes come back."""
@@ -69,7 +77,7 @@ class _Transfer:
             raise TypeError(f"the call returned {type(result).__name__}, and not a tensor")
         if result.device.type != self._device.type:
             raise TypeError(f"the call returned a tensor on {result.device}, not {self._device}")
-        own = next((array for tensor, array in self._arrays if tensor is result), None)
+        own = next((array for tensor, array in self._arrays if _is_same(tensor, result)), None)
         return peers.to_numpy(result.cpu()) if own is None else own
 
     def finish(self) -> None:

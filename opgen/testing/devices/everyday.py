@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import math
+import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -14,6 +15,8 @@ from opgen.testing.case import Case
 from opgen.testing.cases import fills
 from opgen.testing.cases.attr_values import NUMERIC, AttrValues
 from opgen.testing.cases.builder import CaseBuilder, Fill, Slot, UnfilledCall, Wish
+from opgen.testing.cases.indexed import growth
+from opgen.testing.cases.indexed.builder import IndexedBuilder
 from opgen.testing.devices import rows, sizes
 from opgen.testing.devices.given import is_same, shape_text
 from opgen.testing.devices.profile import Profile
@@ -28,13 +31,18 @@ _SHAPES = (
 )
 _STEADY_SHAPES = ((256, 96), (128, 1000), (64, 4000))
 _MODEL_SHAPES = ((257, 8192), (4099, 128), (5, 50_257))
+# For indexed ops: the lengths that each named size takes in turn, and the product of all sizes.
+_LENGTHS, _WORK = (7, 33, 128, 257, 1000, 4099), 2**20
+_MODEL_WIDTH, _MODEL_ELEMENTS = 8192, 2**21
+_COSTLY = (
+    50_000,
+    2**26,
+)  # lines run and bytes held by a reference; the next call costs 4 times that
 _ELEMENTS = 2**19  # about as many as one family gives to a shape that the user names
 
 
 class PinnedAttrs(AttrValues):
     """Gives some attrs fixed values."""
-
-    pinned: Mapping[str, Any]
 
     def allows(self, attr: Attr, value: Any) -> bool:
         if attr.name in self.pinned:
@@ -90,6 +98,21 @@ class Everyday:
                 raise ConformanceError(f"no call has the shape {named}: {builder.refusal}")
             return draft
         wish = builder.rows(*shape) if len(shape) == 2 else Wish(shape)
+        if builder.signature.indexed:
+            wish = Wish(shape[:1], sizes=dict.fromkeys(self._widths[:1], shape[-1]), work=_WORK)
+        return self._fitted(wish, attrs, absent)
+
+    @property
+    def _widths(self) -> list[str]:
+        """The named sizes of an indexed op, with that of the fullest input's last axis first."""
+        assert isinstance(self.builder, IndexedBuilder)
+        last = max((i.axes.sizes for i in self.builder.signature.inputs), key=len)[-1:]
+        return sorted(self.builder.size_names, key=lambda name: name not in last)
+
+    def _fitted(
+        self, wish: Wish, attrs: Mapping[str, Any] = {}, absent: Sequence[str] = ()
+    ) -> UnfilledCall | None:
+        builder, constraints = self.builder, self.profile.sizes
         changes = {"attrs": {**wish.attrs, **attrs}, "inputs": dict.fromkeys(absent)}
         draft = builder.draft(dataclasses.replace(wish, complete=True, **changes))  # type: ignore[arg-type]
         return draft and sizes.fitted(builder, draft, constraints)
@@ -116,7 +139,7 @@ class Everyday:
                     flushes,
                 )
             has_axis = self.builder.signature.axis != "all"
-            length = slot.length if has_axis else (1, *operands[slot.position].shape)[-1]
+            length = slot.length if has_axis else (1, *slot.shape)[-1]
             is_varied = slot.position in leading and not is_steady
             kinds = self._kinds if is_varied else rows.steady(random)
             return rows.make_rows(
@@ -130,6 +153,12 @@ class Everyday:
             yield self.builder.fill(draft, self.fill(draft, is_steady))
 
     def scales(self) -> Iterator[Case]:
+        if self.given is None and self.builder.signature.indexed:
+            for name, length in itertools.product(self._widths or [""], _LENGTHS):
+                lead = (2, 35) if name in self._widths[:1] else (5 if name else length,)
+                wish = Wish(lead, sizes={name: length} if name else {}, work=_WORK)
+                yield from self._cases(self._fitted(wish))
+            return
         if self.given is None:
             for shape in _SHAPES:
                 yield from self._cases(self._draft(shape))
@@ -147,7 +176,26 @@ class Everyday:
         for shape in _STEADY_SHAPES if self.given is None else [()]:
             yield from self._cases(self._draft(shape), is_steady=True)
 
+    def _grown(self, builder: IndexedBuilder, width: int) -> UnfilledCall | None:
+        """The other sizes grow until an array is as large as a model's, or the reference is slow."""
+        found, named = None, dict.fromkeys(self._widths[:1], width)
+        for power in range(20, 34, 2):
+            count = min(2**power // width, _MODEL_ELEMENTS // width + 1, 8192)
+            draft = self._fitted(Wish((count,), sizes=named, work=2**power))
+            if draft is None or draft.size > 2 * _MODEL_ELEMENTS:
+                break
+            found = draft
+            if draft.size >= _MODEL_ELEMENTS and power > 24:
+                break
+            if any(map(operator.gt, growth.cost(builder, draft), _COSTLY)):
+                break
+        return found
+
     def model(self) -> Iterator[Case]:
+        if isinstance(self.builder, IndexedBuilder):
+            for width in (_MODEL_WIDTH, 128):
+                yield from self._cases(self._grown(self.builder, width))
+            return
         for shape in _MODEL_SHAPES:
             yield from self._cases(self._draft(shape))
 

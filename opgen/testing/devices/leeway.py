@@ -28,7 +28,7 @@ def _at(expected: Expected, places: Array, allowed: Array) -> Expected:
     true = np.asarray(expected.unrounded).reshape(-1)[places]
     if is_coarse(expected.result):
         true = decode(array, expected.stored)
-    return expected._replace(array=array, unrounded=true, allowance=Allowance(plus=allowed))
+    return Expected(*expected[:3], array, true, Allowance(plus=allowed))
 
 
 def _unexplained(
@@ -39,6 +39,12 @@ def _unexplained(
     with np.errstate(all="ignore"):
         allowed = allowance(furthest, true, expected.result, precision)
     seen = got.reshape(-1)[places]
+    if expected.unwritten is not None:
+        kept = expected.unwritten.reshape(-1)[places]
+        if kept.any():
+            free = np.flatnonzero(~kept)
+            left = _unexplained(expected, got, places[free], furthest[free], precision)
+            return np.union1d(np.flatnonzero(kept), free[left])
     wrong = compare.wrong_places(_at(expected, places, allowed), seen)
     if precision.flushes and not is_coarse(expected.stored):
         is_tiny = np.abs(true[wrong]) - allowed[wrong] < formats.smallest_normal(expected.stored)

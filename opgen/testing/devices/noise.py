@@ -247,7 +247,9 @@ class Noise:
             unit = max(unit, min(self._precision.summing * math.sqrt(terms), 0.5))
             if is_real(owner):
                 function = getattr(self.moved(owner, unit), function.__name__)
-            moved = [self.moved(one, unit) if np.ndim(one) else one for one in arguments]
+            moved = [
+                self.moved(one, unit) if is_real(one) and np.ndim(one) else one for one in arguments
+            ]
             result = function(*moved, **named)
         return self.moved(result, unit)
 

@@ -59,6 +59,8 @@ def _free_axes(case: Case) -> int:
     call, signature = case.call, case.call.signature
     if case.outs or signature.sized_by_data or not call.inputs:
         return 0
+    if signature.indexed:
+        return len(call.domain.shape)
     if signature.axis != "all":
         return min(call.domain.axes, default=0)
     return min(map(len, _output_shapes(case)))

@@ -1,7 +1,6 @@
 """Finds calls with the shapes that a user names, or with sizes that a profile allows."""
 
 import ast
-import dataclasses
 import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,7 +11,8 @@ from opgen.signature.call import Call
 from opgen.signature.domain import Shape
 from opgen.signature.expression import ExpressionError, evaluate, mentions, parse
 from opgen.signature.model import Input
-from opgen.signature.scope import Operand, Scope
+from opgen.signature.scope import Scope
+from opgen.signature.shapes import leading_part
 from opgen.testing.cases.attr_values import literals, pick
 from opgen.testing.cases.builder import CaseBuilder, UnfilledCall, Wish
 
@@ -21,6 +21,7 @@ MOST_ELEMENTS = 2**27  # in one array of a case
 _FIRST, _LAST = "first axis", "last axis"  # of inputs whose shapes are not declared
 _FREE_SIZES = (40, 64, 8, 24, 2, 1, 128, 256)
 _TRIES = 300
+_OPEN_WORK = 2**21  # the product of an indexed op's sizes, where some are left open
 
 
 def row_length(call: Call) -> int:
@@ -75,15 +76,8 @@ def _is_unknown(name: str, scope: Scope, known: Sequence[str]) -> bool:
         return True
 
 
-def _pattern(declared: Input) -> tuple[bool, tuple[int | str, ...]]:
-    """Whether the shape has free leading axes, and the axes after them."""
-    shape = ("...",) if declared.shape is None else declared.shape
-    is_open = shape[:1] == ("...",)
-    return is_open, shape[is_open:]
-
-
-def _declared_sizes(pattern: Sequence[int | str], sizes: Mapping[str, Any]) -> Shape:
-    return tuple(size if isinstance(size, int) else evaluate(size, sizes) for size in pattern)
+def _declared_sizes(declared: Input, sizes: Mapping[str, Any]) -> Shape:
+    return tuple(evaluate(size, sizes) for size in declared.axes.sizes)
 
 
 def _resized(
@@ -91,11 +85,11 @@ def _resized(
 ) -> UnfilledCall | None:
     arguments, scope = dict(draft.arguments), {**draft.call.scope, name: size}
     shapes = {name: info.operand.shape for name, info in draft.call.inputs.items()}
-    leads = {}
-    for declared in builder.signature.inputs:
-        is_open, pattern = _pattern(declared)
-        if declared.name in shapes and is_open:
-            leads[declared.name] = shapes[declared.name][: -len(pattern) or None]
+    leads = {
+        declared.name: leading_part(declared, shapes[declared.name])
+        for declared in builder.signature.inputs
+        if declared.name in shapes and declared.axes.leading
+    }
     longest = max(leads.values(), key=len, default=())
     for declared in builder.signature.inputs:
         if declared.name in shapes and not declared.per_call:
@@ -104,9 +98,10 @@ def _resized(
                 lead[0] = size
             if name == _LAST and lead and (lead[-1] > 1 or longest[-1] == 1):
                 lead[-1] = size * builder.signature.geometry.extents.get(declared.name, 1)
-            shape = (*lead, *_declared_sizes(_pattern(declared)[1], scope))
+            shape = (*lead, *_declared_sizes(declared, scope))
             arguments[declared.name] = arguments[declared.name]._replace(shape=shape)
-    return builder.attempt({**arguments, **({name: size} if name in arguments else {})}, Wish(()))
+    found = builder.attempt({**arguments, **({name: size} if name in arguments else {})}, Wish(()))
+    return found if found and builder.is_in_domain(found) else None
 
 
 def _near(size: int, constraints: Sequence[str]) -> list[int]:
@@ -164,20 +159,42 @@ def _following(
     leads = []
     for declared in inputs:
         if (shape := given.get(declared.name)) is not None:
-            is_open, pattern = _pattern(declared)
-            leads += [shape[: -len(pattern) or None]] * is_open
-            for size, number in zip(reversed(pattern), reversed(shape), strict=False):
-                if isinstance(size, str) and size.isidentifier():
+            leads += [leading_part(declared, shape)] * declared.axes.leading
+            for size, number in zip(reversed(declared.axes.sizes), reversed(shape), strict=False):
+                if size.isidentifier():
                     sizes.setdefault(size, number)
     for name in builder.signature.size_names:
         sizes.setdefault(name, pick(random, _FREE_SIZES) if turn else _FREE_SIZES[0])
     lead = max(leads, key=len, default=_FREE_SIZES[:1])
     shapes = {}
     for declared in inputs:
-        is_open, pattern = _pattern(declared)
         own = pick(random, (lead, lead[-1:], (), lead[:-1], lead[:1])) if turn else lead
-        shapes[declared.name] = (*(own if is_open else ()), *_declared_sizes(pattern, sizes))
+        shapes[declared.name] = (*own * declared.axes.leading, *_declared_sizes(declared, sizes))
     return {**shapes, **given}
+
+
+def _attempt(
+    builder: CaseBuilder, given: Mapping[str, Shape | None], wish: Wish, turn: int
+) -> UnfilledCall | None:
+    def operands(shapes: Mapping[str, Shape | None]) -> dict[str, Any]:
+        return {
+            declared.name: None
+            if (shape := shapes[declared.name]) is None
+            else builder.operand(declared, shape, wish.inputs.get(declared.name))
+            for declared in builder.signature.inputs
+            if declared.name in shapes
+        }
+
+    largest = max((shape for shape in given.values() if shape is not None), key=len, default=())
+    if builder.signature.indexed:  # its builder solves for the sizes that are open
+        work = max(_OPEN_WORK, _FREE_SIZES[0] * math.prod(largest))
+        inputs = {**wish.inputs, **operands(given)}
+        lead = _FREE_SIZES[turn % len(_FREE_SIZES)]
+        return builder.draft(Wish((lead,), wish.attrs, inputs, complete=True, sizes={}, work=work))
+    attrs = {**builder.attr_values.draw(largest, False), **wish.attrs}
+    arguments = {**operands(_following(builder, given, attrs, turn)), **attrs}
+    builder.draw_ranged_attrs(arguments, wish.attrs)
+    return builder.attempt(arguments, Wish(()))
 
 
 def with_shapes(
@@ -187,23 +204,20 @@ def with_shapes(
 
     `wish.inputs` may give their dtypes. If there is no such call, `builder.refusal` says why.
     """
+
+    def is_as_given(draft: UnfilledCall) -> bool:
+        shapes = {name: info.operand.shape for name, info in draft.call.inputs.items()}
+        return all(shapes.get(name) == shape for name, shape in given.items())
+
     refusal = ""
-    largest = max((shape for shape in given.values() if shape is not None), key=len, default=())
-    for turn in range(_TRIES):
-        attrs = {**builder.attr_values.draw(largest, False), **wish.attrs}
-        shapes = _following(builder, given, attrs, turn)
-        operands: dict[str, Operand | None] = {
-            declared.name: None
-            if (shape := shapes[declared.name]) is None
-            else builder.operand(declared, shape, wish.inputs.get(declared.name))
-            for declared in builder.signature.inputs
-        }
-        draft = builder.attempt({**operands, **attrs}, dataclasses.replace(wish, inputs={}))
+    for turn in range(len(_FREE_SIZES) if builder.signature.indexed else _TRIES):
+        draft = _attempt(builder, given, wish, turn)
+        if draft and (broken := unmet(constraints, draft.call)):
+            draft = fitted(builder, draft, constraints) if turn < len(_FREE_SIZES) else None
+            builder.refusal = f"the profile wants {broken[0]}"
         if draft and draft.size > MOST_ELEMENTS:
             builder.refusal = f"an array would have more than {MOST_ELEMENTS} elements"
-        elif draft and (broken := unmet(constraints, draft.call)):
-            builder.refusal = f"the profile wants {broken[0]}"
-        elif draft:
+        elif draft and is_as_given(draft):
             return draft
         refusal = refusal or builder.refusal
     builder.refusal = refusal

@@ -15,6 +15,7 @@ from opgen.signature.domain import Shape
 from opgen.signature.model import Signature
 from opgen.testing import formats
 from opgen.testing.case import Case
+from opgen.testing.cases import indices
 from opgen.testing.cases.attr_values import default_of
 from opgen.testing.cases.builder import CaseBuilder, Wish
 from opgen.testing.cases.catalogue import Catalogue
@@ -218,16 +219,21 @@ def _case(builder: CaseBuilder, row: TableRow, profile: Profile, attrs: Mapping[
             made = np.broadcast_to(
                 formats.convert(np.array(row.values[name], object), dtype), array.shape
             )
-        elif (
-            name in row.ranges
-            and array.size
-            and (dtype.is_float or name not in builder.definition.domain)
-        ):
-            made = _in_range(builder.random, dtype, array.size, row.ranges[name])
+        elif name in row.ranges and array.size:
+            ends = row.ranges[name]
+            if not dtype.is_float:  # an index must stay inside its axis
+                low, high = builder.definition.bounds(name, case.call.scope)
+                ends = (min(max(ends[0], low), high), max(min(ends[1], high), low), *ends[2:])
+            made = _in_range(builder.random, dtype, array.size, ends)
         else:
             continue
         arguments[name] = np.array(made.reshape(array.shape), order="C").view(array.dtype)
-    return dataclasses.replace(case, arguments=arguments)
+    case = dataclasses.replace(case, arguments=arguments)
+    return (
+        indices.related(builder.definition, case, builder.random)
+        if row.ranges and not row.values
+        else case
+    )
 
 
 def cases_of(

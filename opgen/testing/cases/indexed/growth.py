@@ -11,7 +11,7 @@ from typing import Any
 from opgen.errors import ChecksError
 from opgen.signature.scope import LEADING
 from opgen.testing.cases import fills
-from opgen.testing.cases.builder import Wish
+from opgen.testing.cases.builder import UnfilledCall, Wish
 from opgen.testing.cases.indexed.builder import IndexedBuilder
 from opgen.testing.oracle import reference
 
@@ -19,6 +19,14 @@ _SHORT, _LONG = 128, 512
 
 
 def _cost(builder: IndexedBuilder, name: str, size: int) -> tuple[int, int]:
+    sizes = dict.fromkeys(builder.size_names, 1)
+    wish = Wish((size,), sizes=sizes) if name == LEADING else Wish((1,), sizes=sizes | {name: size})
+    draft = builder.draft(wish)
+    return (0, 0) if draft is None else cost(builder, draft)
+
+
+def cost(builder: IndexedBuilder, draft: UnfilledCall) -> tuple[int, int]:
+    """The lines that the reference runs for a call, and the most bytes that it holds."""
     lines = 0
 
     def count(frame: FrameType, event: str, argument: object) -> Any:
@@ -26,11 +34,6 @@ def _cost(builder: IndexedBuilder, name: str, size: int) -> tuple[int, int]:
         lines += 1
         return count if frame.f_code.co_filename == "test.reference" else None
 
-    sizes = dict.fromkeys(builder.size_names, 1)
-    wish = Wish((size,), sizes=sizes) if name == LEADING else Wish((1,), sizes=sizes | {name: size})
-    draft = builder.draft(wish)
-    if draft is None:
-        return 0, 0
     case = builder.fill(draft, fills.tame(builder.random))
     variables, source = reference.variables_of(case), builder.definition.reference
     was_tracing, tracer = tracemalloc.is_tracing(), sys.gettrace()
