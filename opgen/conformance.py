@@ -98,7 +98,8 @@ def conformance_tests(
         for other in run.steps():
             whole.absorb(reports[other.name] if other.name in reports else take(other))
         whole.trivial[run.definition.name] = run.weights.triviality()
-        brevity.note(request, f"{whole.counts()}\n{whole.verdict()}")
+        print(whole.counts())  # pytest shows it if this item fails, or under -rP
+        brevity.note(request, f"{run.definition.name} by {whole.implementation}: {whole.verdict()}")
         if problem := whole.gaps(run.definition.name).get("any case"):
             pytest.fail(problem, pytrace=False)
 

@@ -8,6 +8,7 @@ from opgen import ops
 from opgen.build.freshness import require_built
 from opgen.testing import Suite
 
+pytest_plugins = ["opgen.testing.brevity"]
 require_built(__file__, ops, "maximum")
 
 suite = Suite(

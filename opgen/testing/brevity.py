@@ -1,7 +1,7 @@
 """A pytest plugin that keeps a failing run of op tests to a screen or two.
 
 One fault fails dozens of groups. Only the first are shown, unless pytest is given -v; reports
-such as --junitxml still have them all.
+such as --junitxml still have them all. PYTEST_DONT_REWRITE
 """
 
 from collections.abc import Generator
@@ -10,6 +10,7 @@ from typing import Any
 import pytest
 
 _SHOWN = 3
+_FAILURES = pytest.StashKey[int]()
 _OURS, _NOTE = "opgen", "opgen cases judged"  # a mark on a report, and a section of one
 
 
@@ -20,7 +21,7 @@ def install(config: pytest.Config) -> None:
 
 
 def note(request: pytest.FixtureRequest, text: str) -> None:
-    """Has a text shown at the end of the run."""
+    """Has a line shown at the end of the run."""
     request.node.add_report_section("call", _NOTE, text)
 
 
@@ -40,6 +41,12 @@ def pytest_runtest_makereport(
         setattr(report, _OURS, True)
         if call.excinfo.errisinstance(AssertionError):  # the test's own source says nothing
             report.longrepr = str(call.excinfo.value)
+        stash = item.config.stash
+        stash[_FAILURES] = stash.get(_FAILURES, 0) + 1
+        # With pytest-xdist, the process that prints has not loaded this plugin.
+        is_worker = hasattr(item.config, "workerinput")
+        if is_worker and stash[_FAILURES] > 1 and item.config.get_verbosity() < 1:
+            report.longrepr = "; ".join(map(str.strip, str(call.excinfo.value).splitlines()[:3:2]))
     return report
 
 
@@ -61,5 +68,4 @@ def pytest_terminal_summary(terminalreporter: Any) -> Generator[None, None, None
     for report in stats.get("passed", []):
         for title, text in report.sections:
             if _NOTE in title:
-                terminalreporter.section(report.head_line)
                 terminalreporter.line(text)

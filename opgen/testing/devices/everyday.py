@@ -177,7 +177,7 @@ class Everyday:
             yield from self._cases(self._draft(shape), is_steady=True)
 
     def _grown(self, builder: IndexedBuilder, width: int) -> UnfilledCall | None:
-        """The other sizes grow until an array is as large as a model's, or the reference is slow."""
+        """The other sizes grow until an array has a model's size, or the reference is slow."""
         found, named = None, dict.fromkeys(self._widths[:1], width)
         for power in range(20, 34, 2):
             count = min(2**power // width, _MODEL_ELEMENTS // width + 1, 8192)
