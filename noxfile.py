@@ -9,6 +9,7 @@ from pathlib import Path
 import nox
 
 ROOT = Path(__file__).resolve().parent
+USE_MYOPS = "from myops import ops; assert ops.scale_shift(1., 2.) == 4"
 
 nox.options.default_venv_backend = "none"
 nox.options.sessions = ["lint", "tests"]
@@ -141,6 +142,22 @@ def install(session: nox.Session, way: str) -> None:
             session.run("opgen", "init", "myops")
             session.install("./myops")
         with session.chdir(session.create_tmp()):
-            session.run(
-                "python", "-c", "from myops import ops; assert ops.scale_shift(1., 2.) == 4"
-            )
+            session.run("python", "-c", USE_MYOPS)
+        if way == "sdist":
+            with session.chdir(scratch):
+                hand_out(session)
+
+
+def hand_out(session: nox.Session) -> None:
+    """The steps of "Handing a wheel out" in docs/building.md, beside myops/ and opgen's wheel."""
+    session.install("auditwheel", "patchelf")
+    every_isa = {"OPGEN_BUILD_ISAS": "all"}
+    session.run("pip", "wheel", "--no-build-isolation", "-w", "dist", "./myops", env=every_isa)
+    plain = [*Path().glob("opgen-*.whl"), *Path("dist").glob("myops-*.whl")]
+    session.run("auditwheel", "repair", *map(str, plain))
+    tagged = sorted(map(str, Path("wheelhouse").glob("*manylinux*.whl")))
+    if len(tagged) != len(plain):
+        session.error(f"expected {len(plain)} manylinux wheels, got {tagged}")
+    session.run("python", "-m", "venv", "empty")
+    session.run("empty/bin/pip", "install", *tagged, external=True)
+    session.run("empty/bin/python", "-I", "-c", USE_MYOPS, external=True)

@@ -10,7 +10,7 @@ from opgen.version import __version__
 if TYPE_CHECKING:
     from opgen import ops  # type: ignore[attr-defined, unused-ignore]
     from opgen import torch as torch
-    from opgen.build.loader import load
+    from opgen.build.loader import load, loads
     from opgen.errors import BuildError, OpError, OpIndexError, SpecError
     from opgen.runtime.settings import (
         available_isas,
@@ -32,6 +32,7 @@ __all__ = [
     "current_isa",
     "get_num_threads",
     "load",
+    "loads",
     "ops",
     "plan",
     "release_memory",
@@ -50,6 +51,7 @@ _HOMES = {
     "current_isa": "opgen.runtime.settings",
     "get_num_threads": "opgen.runtime.settings",
     "load": "opgen.build.loader",
+    "loads": "opgen.build.loader",
     "ops": "opgen.ops",
     "plan": "opgen.runtime.two_phase",
     "release_memory": "opgen.runtime.settings",

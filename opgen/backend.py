@@ -15,6 +15,7 @@ from typing import Any
 from setuptools import build_meta
 
 from opgen.build import editable, files, wheels
+from opgen.build.origin import reference_to_opgen
 from opgen.build.steps import build
 from opgen.errors import BuildError, SpecError
 from opgen.project import Project, read_project, spec_files
@@ -44,6 +45,10 @@ def build_wheel(
         }
         if project.is_opgen:
             added |= {f"specs/{path.name}": path for path in spec_files(project.specs)}
+        elif reference := reference_to_opgen():
+            # The package's import error turns this into the command that installs opgen.
+            added["ops/opgen_url.txt"] = built / "opgen_url.txt"
+            added["ops/opgen_url.txt"].write_text(reference, encoding="utf-8")
         members = _hand_written(config_settings)
         if f"{project.package}/__init__.py" not in members:
             raise BuildError(

@@ -89,12 +89,24 @@ class SpecError(Exception):
         return type(self), (self.problems,)
 
 
+def _is_slip(word: str, name: str) -> bool:
+    """Whether a word is a name with letters swapped, one mistyped, or its end cut or added to."""
+    mistyped = len(word) == len(name) and sum(map(str.__ne__, word, name)) == 1
+    is_cut = word.startswith(name) or name.startswith(word)
+    return mistyped or is_cut or sorted(word) == sorted(name)
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """A hint that names the closest of `known`, or nothing when none is close."""
     import difflib
 
     by_lower = {name.lower(): name for name in known}
-    close = difflib.get_close_matches(word.lower()[:100], sorted(by_lower), n=1)
+    word, names = word.lower()[:100], sorted(by_lower)
+    if not any("." in name for name in names):
+        word = word.rpartition(".")[2]  # as in torch.float16
+    slips = [name for name in names if _is_slip(word, name)]
+    close = difflib.get_close_matches(word, names, n=1, cutoff=0.8)
+    close = close or difflib.get_close_matches(word, slips, n=1, cutoff=0.6)
     return f"did you mean {by_lower[close[0]]!r}?" if close else ""
 
 

@@ -1,6 +1,7 @@
 """The reference page is current, and a spec's text stays text in it."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -48,6 +49,14 @@ def test_the_page_is_current():
     command = [sys.executable, ROOT / "tools" / "write_op_reference.py", "--check"]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
+
+
+def test_the_index_leads_to_every_op_and_kind():
+    text = (ROOT / "docs" / "ops.md").read_text("utf-8")
+    headings = [re.sub(r"[^\w ]", "", h) for h in re.findall(r"(?m)^###? (.*)", text)]
+    anchors = [heading.lower().replace(" ", "-") for heading in headings]
+    assert re.findall(r"\]\(#(.*?)\)", text.partition("\n## ")[0]) == anchors
+    assert re.search(r"(?m)^\| \[Reductions\].*\[amin\]", text)
 
 
 def test_an_entry_has_the_signature_the_dtypes_and_the_examples():

@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from opgen import compiler
+from opgen.archs import DEFAULT_ARCH
 from opgen.build import files
 from opgen.build.library import Library
+from opgen.dtypes import DTYPES
 from opgen.emit.wrapper import declared_type, dtype_table
 from opgen.errors import SpecError
 from opgen.rendering import environment, literal
@@ -26,6 +28,22 @@ _CODE_SPAN = re.compile(r"((?<!`)`[^`]+`(?!`))")
 # An underscore inside a word means nothing to Markdown.
 _MARKUP = re.compile(r"[\\`*\[\]<>&|~#$]|(?<![^\W_])_|_(?![^\W_])")
 _LIST_MARKER = re.compile(r"^(\d+(?=[.)])|(?=[-+]))")
+
+# A signature cannot tell these from other functions.
+_ACTIVATIONS = ("gelu", "relu", "sigmoid", "silu", "silu_mul", "softplus", "swiglu")
+_KINDS = {
+    "plain": "Arithmetic and selection",
+    "real": "Functions of reals",
+    "test": "Comparisons and logic",
+    "bits": "Bits",
+    "activation": "Activations",
+    "reduction": "Reductions",
+    "row": "Norms, scans and sorting",
+    "indexed": "Indexed ops",
+    "narrow": "Casts and quantization",
+    "generator": "New arrays",
+    "gradient": "Gradients",
+}
 
 
 class _Entry(NamedTuple):
@@ -116,11 +134,37 @@ def _entry(spec: Spec, signature: Signature) -> _Entry:
     )
 
 
+def _kind(signature: Signature) -> str:
+    """The first key of `_KINDS` that fits, in the order here."""
+    name, outputs = signature.name, signature.outputs
+    listed = [dtype for lists in signature.dtypes.values() for v in lists.values() for dtype in v]
+    fits = {
+        "gradient": name.endswith("_backward"),
+        "generator": not signature.inputs,
+        "narrow": bool(re.search("quant|pack|cast", name)),
+        "activation": name in _ACTIVATIONS,
+        "indexed": signature.indexed or bool(signature.updates),
+        "reduction": all(output.per_row for output in outputs),
+        "row": signature.axis != "all" or signature.whole_kernel,
+        "test": all(output.dtype == "bool" for output in outputs),
+        "bits": bool(listed) and not any(DTYPES[dtype].is_float for dtype in listed),
+        "real": signature.promote.get(DEFAULT_ARCH) == "to_float",
+    }
+    return next((kind for kind, does in fits.items() if does), "plain")
+
+
 def render_reference(ops: Iterable[tuple[Spec, Signature]], command: str) -> str:
     """The page for these specs, each with its analysed signature. `command` rewrites it."""
-    entries = [_entry(*op) for op in sorted(ops, key=lambda op: op[0].name)]
+    by_kind: dict[str, list[_Entry]] = {title: [] for title in _KINDS.values()}
+    for spec, signature in sorted(ops, key=lambda op: op[0].name):
+        by_kind[_KINDS[_kind(signature)]].append(_entry(spec, signature))
+    kinds = [
+        (title, title.lower().replace(",", "").replace(" ", "-"), entries)
+        for title, entries in by_kind.items()
+        if entries
+    ]
     template = environment().from_string(_TEMPLATE.read_text("utf-8"))
-    return template.render(entries=entries, command=_code(command))
+    return template.render(kinds=kinds, command=_code(command))
 
 
 def reference() -> str:

@@ -27,6 +27,7 @@ class Library(Mapping[str, "Spec"]):
 
     def __init__(self, paths: Iterable[Path] = (), archs: tuple[Arch, ...] = ()) -> None:
         self.archs = archs
+        self.needs_tests = True
         self.asked: set[str] = set()
         self.paths: dict[str, Path] = {}
         for path in (*paths, *spec_files(BUILT_IN_SPECS)):
@@ -45,6 +46,13 @@ class Library(Mapping[str, "Spec"]):
         further = spec_files(project.specs) if project else []
         return cls([path, *spec_files(path.parent), *further], project.archs if project else ())
 
+    @classmethod
+    def of_text(cls, name: str, data: bytes) -> Library:
+        """One spec that is in no file. Messages give `<name>` as its path."""
+        library = cls()
+        library.paths[name], library._data[name] = Path(f"<{name}>"), data
+        return library
+
     def __getitem__(self, name: str) -> Spec:
         from opgen.spec.reader import parse_spec
 
@@ -52,7 +60,8 @@ class Library(Mapping[str, "Spec"]):
         if name not in self._specs:
             path = self.paths[name]
             archs = () if path.parent == BUILT_IN_SPECS else self.archs
-            self._specs[name] = parse_spec(self._read(name), name, shown(path), archs)
+            data = self._read(name)
+            self._specs[name] = parse_spec(data, name, shown(path), archs, self.needs_tests)
         return self._specs[name]
 
     def __contains__(self, name: object) -> bool:

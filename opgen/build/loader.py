@@ -1,4 +1,4 @@
-"""`opgen.load`: build one spec into the cache, and import it from there."""
+"""`opgen.load` and `opgen.loads`: build one spec into the cache, and import it from there."""
 
 from __future__ import annotations
 
@@ -16,9 +16,10 @@ from opgen.build.library import Library
 from opgen.build.recipes import Recipes
 from opgen.build.steps import compile_binaries, kernel_binaries
 from opgen.build.tree import Tree
-from opgen.errors import BuildError
+from opgen.errors import BuildError, Place, Problem, SpecError
 from opgen.project import find_project
 from opgen.runtime.isa import require_core
+from opgen.spec.words import Mistake, check_op_name, quoted
 from opgen.toolchain import find_toolchain
 
 _PARENT = "opgen._loaded"
@@ -28,19 +29,41 @@ def load(path: str | os.PathLike[str]) -> Callable[..., Any]:
     """Build the spec in a file into the user's cache, and return its op.
 
     The body may call the specs beside the file, those of the project that it lies in, and the
-    built-in ones. Loading a file again after an edit gives the new op, and leaves the old one
-    working. Inline Cython in the spec runs in this process, so load only specs that you trust.
+    built-in ones. `test` may be left out. Loading a file again after an edit gives the new op, and
+    leaves the old one working. Inline Cython in the spec runs in this process, so load only specs
+    that you trust.
 
     Raises SpecError for a bad or missing spec, and BuildError if it cannot be compiled.
     """
     spec = Path(os.path.abspath(path))
+    return _built(Library.around(spec), spec.stem, _source(spec))
+
+
+def loads(text: str | bytes, name: str = "op") -> Callable[..., Any]:
+    """As `load`, for a spec's text. The op gets this name, and may call the built-in ones."""
+    if not isinstance(text, str | bytes):
+        raise TypeError(f"expected a spec's text, got {type(text).__name__}; `load` takes a path")
+    if not isinstance(name, str):
+        raise TypeError(f"name must be a string, got {type(name).__name__}")
+    try:
+        check_op_name(name)
+    except Mistake:
+        hint = "use ASCII letters, digits and underscores, start with a letter, and no keyword"
+        cause = f"{quoted(name)} cannot name an op"
+        raise SpecError([Problem(Place("<name>"), cause, hint)]) from None
+    data = text.encode(errors="surrogatepass") if isinstance(text, str) else text
+    return _built(Library.of_text(name, data), name, f"<{name}>")
+
+
+def _built(library: Library, op_name: str, source: str) -> Callable[..., Any]:
     require_core()
     from opgen.runtime.op import op_of
     from opgen.runtime.settings import current_isa
 
     cache = Cache()
-    generator = Generator(Library.around(spec), _PARENT, cache)
-    (op,) = generator.ops({spec.stem: _source(spec)})
+    library.needs_tests = False
+    generator = Generator(library, _PARENT, cache)
+    (op,) = generator.ops({op_name: source})
     texts = {**op.files, **generator.index([op.name])}
     texts = {name: text for name, text in texts.items() if not name.startswith("tests/")}
     recipes = Recipes(find_toolchain())

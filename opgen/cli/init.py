@@ -1,19 +1,17 @@
 """Start a project, with one working spec. No file that exists is overwritten."""
 
 import argparse
-import json
 import os
 import re
 import shlex
 import sys
-from importlib import metadata
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
 
+from opgen.build.origin import reference_to_opgen
 from opgen.cli.scaffold import SCHEMA_FILE, create, schema_comment
 from opgen.cli.schema import schema_text
 from opgen.errors import UsageError
-from opgen.project import PACKAGE_FOLDER, is_package_name
+from opgen.project import is_package_name
 from opgen.rendering import render
 
 _FIRST_OP = "scale_shift"
@@ -39,7 +37,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise UsageError(f"{arguments.folder!r} is not a folder")
     package = arguments.package or re.sub(r"[-. ]+", "_", root.name).lower()
     _check_package_name(package)
-    reference = _reference_to_opgen()
+    reference = reference_to_opgen()
     objects = {"package": package, "name": _FIRST_OP, "reference": reference}
     first_spec = schema_comment(root / SCHEMA_FILE, root / "specs") + render(
         "project/spec.yaml.j2", **objects
@@ -70,23 +68,3 @@ def _check_package_name(package: str) -> None:
     else:
         return
     raise UsageError(f"{package!r} cannot name the package: {cause}; choose one with --package")
-
-
-def _reference_to_opgen() -> str:
-    """A URL from which pip can get this copy of opgen; empty if none is known.
-
-    A bare `opgen` would be looked up on PyPI, where the name is not ours.
-    """
-    if not (PACKAGE_FOLDER / "ops").is_dir():
-        return PACKAGE_FOLDER.parent.as_uri()
-    installed = metadata.distributions(name="opgen", path=[str(PACKAGE_FOLDER.parent)])
-    record = next((found.read_text("direct_url.json") for found in installed), None)
-    origin = json.loads(record or "{}")
-    url = str(origin.get("url", ""))
-    if url.startswith("file:") and not os.path.exists(unquote(urlsplit(url).path)):
-        return ""
-    if control := origin.get("vcs_info"):
-        # Older versions of pip refuse a repository's URL that has no host.
-        url = url.replace("file:///", "file://localhost/", 1)
-        url = f"{control['vcs']}+{url}@{control['commit_id']}"
-    return url + (f"#subdirectory={origin['subdirectory']}" if "subdirectory" in origin else "")

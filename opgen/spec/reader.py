@@ -22,9 +22,11 @@ def read_spec(path: Path, own_archs: tuple[Arch, ...] = ()) -> Spec:
     return _whole(read_spec_partly(path, own_archs))
 
 
-def parse_spec(data: bytes, name: str, shown: str, own_archs: tuple[Arch, ...] = ()) -> Spec:
+def parse_spec(
+    data: bytes, name: str, shown: str, own_archs: tuple[Arch, ...] = (), needs_test: bool = True
+) -> Spec:
     """The spec of the op `name`, from the bytes of its file. Raises SpecError."""
-    return _whole(parse_spec_partly(data, name, shown, own_archs))
+    return _whole(parse_spec_partly(data, name, shown, own_archs, needs_test))
 
 
 def read_spec_partly(path: Path, own_archs: tuple[Arch, ...] = (), shown: str = "") -> Outcome:
@@ -40,13 +42,13 @@ def read_spec_partly(path: Path, own_archs: tuple[Arch, ...] = (), shown: str = 
 
 
 def parse_spec_partly(
-    data: bytes, name: str, shown: str, own_archs: tuple[Arch, ...] = ()
+    data: bytes, name: str, shown: str, own_archs: tuple[Arch, ...] = (), needs_test: bool = True
 ) -> Outcome:
     draft = Draft(own_archs)
     with draft.harmless(), draft.at(Place(shown)):
         words.check_op_name(name)
     try:
-        spec = _read(draft, compose(decode(data, shown)), name)
+        spec = _read(draft, compose(decode(data, shown)), name, needs_test)
     except SpecError as error:
         return None, sorted({*draft.problems, *error.problems})
     return spec if draft.usable else None, sorted(set(draft.problems))
@@ -59,12 +61,13 @@ def _whole(outcome: Outcome) -> Spec:
     return spec
 
 
-def _read(draft: Draft, root: YamlNode, name: str) -> Spec | None:
+def _read(draft: Draft, root: YamlNode, name: str, needs_test: bool) -> Spec | None:
     if not isinstance(root, Map):
         draft.expected(root, "a mapping with keys such as inputs, outputs and body")
         return None
+    known = keys.SPEC | {"test": keys.SPEC["test"]._replace(required=needs_test)}
     with draft.harmless():
-        entries = draft.keyed(root, keys.SPEC, "a spec")
+        entries = draft.keyed(root, known, "a spec")
     if not entries.keys() & {"outputs", "updates"}:
         hint = f"outputs: {keys.SPEC['outputs'].description}"
         draft.fault(first_key(root), "a spec needs `outputs`", hint)

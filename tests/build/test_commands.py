@@ -10,7 +10,7 @@ import yaml
 from workspace import edit, snapshot
 
 import opgen
-from opgen.cli import COMMANDS, init
+from opgen.cli import COMMANDS
 from opgen.project import BUILT_IN_SPECS, PACKAGE_FOLDER, spec_files
 from opgen.spec.reader import read_spec
 
@@ -93,7 +93,7 @@ def test_init_names_where_an_installed_opgen_came_from(
         (elsewhere / folder).mkdir(parents=True)
     if origin:
         (elsewhere / "opgen-0.1.0.dist-info/direct_url.json").write_text(json.dumps(origin))
-    monkeypatch.setattr(init, "PACKAGE_FOLDER", elsewhere / "opgen")
+    monkeypatch.setattr("opgen.build.origin.PACKAGE_FOLDER", elsewhere / "opgen")
     cli("init", "myops")
     settings = tomllib.loads((elsewhere / "myops/pyproject.toml").read_text())
     assert settings["build-system"]["requires"] == requires

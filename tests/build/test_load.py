@@ -69,6 +69,44 @@ def test_it_calls_the_specs_beside_it(spec):
     assert opgen.load(outer)(THREE)[0] == 7
 
 
+UNTESTED = """
+    inputs: {x: float32}
+    outputs: {y: float32}
+    body: y = negative(x) * 4
+"""
+
+
+def test_text_becomes_an_op_and_needs_no_test(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    op = opgen.loads(UNTESTED, name="opposite")
+    assert (op.__name__, op(THREE)[0]) == ("opposite", -12)
+    assert opgen.loads(UNTESTED.encode(), "opposite") is op
+    assert pickle.loads(pickle.dumps(op)) is op
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_file_needs_a_test_only_in_a_project(workspace):
+    path = workspace.root / "specs" / "opposite.yaml"
+    path.write_text(UNTESTED)
+    assert opgen.load(path)(THREE)[0] == -12
+    assert "a spec needs `test`" in workspace.python("-m", "opgen", "build", status=1)
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "error", "message"),
+    [
+        (UNTESTED.replace("(x)", "(z)"), "op", opgen.SpecError, "<op>:4:24: .*unknown name 'z'"),
+        (UNTESTED + "    test: {examples: [True]}", "op", opgen.SpecError, "needs `reference`"),
+        ("doc: \ud800", "op", opgen.SpecError, "UTF-8"),
+        (UNTESTED, "../op", opgen.SpecError, "'../op' cannot name an op"),
+        (Path("op.yaml"), "op", TypeError, "`load` takes a path"),
+    ],
+)
+def test_bad_text(text, name, error, message):
+    with pytest.raises(error, match=message):
+        opgen.loads(text, name=name)
+
+
 def test_bad_and_missing_specs(spec):
     edit(spec, "x * 2", "z * 2")
     with pytest.raises(opgen.SpecError, match=r"twice\.yml:4:11: "):

@@ -5,6 +5,7 @@ import csv
 import hashlib
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -75,6 +76,15 @@ def test_a_wheel_from_the_sdist_holds_the_package_and_nothing_else(workspace, tm
     assert {name: base64.urlsafe_b64decode(digest[7:] + "=") for name, digest, _ in rows} == {
         name: hashlib.sha256(data).digest() for name, data in members.items()
     }
+
+
+def test_without_opgen_a_wheels_import_gives_the_command(workspace, tmp_path):
+    run_hook(workspace, "build_wheel", tmp_path)
+    shutil.unpack_archive(next(tmp_path.glob("*.whl")), tmp_path / "site", "zip")
+    command = [sys.executable, "-S", "-E", "-c", "from myops import ops"]
+    done = subprocess.run(command, cwd=tmp_path / "site", capture_output=True, text=True)
+    (line,) = [line for line in done.stderr.splitlines() if line.startswith("  pip install '")]
+    assert shlex.split(line) == ["pip", "install", f"opgen @ {CHECKOUT.as_uri()}"]
 
 
 def test_a_wheel_is_the_same_each_time_and_replaces_only_its_like(tmp_path, monkeypatch):

@@ -41,6 +41,19 @@ def test_a_later_primitive_takes_no_name_from_a_project(compiled, name):
     assert "og_further.h" not in made.files["kernels/op.pyx"]
 
 
+@pytest.mark.parametrize(
+    ("word", "meant"),
+    [
+        *[("sqr", "sqrt"), ("tna", "tan"), ("ezp", "exp"), ("arcsin", "asin"), ("power", "pow")],
+        *[("shift", None), ("roll", None), ("matmul", None), ("radians", None), ("concat", None)],
+    ],
+)
+def test_an_unknown_function_gets_a_suggestion_only_if_it_is_close(compiled, word, meant):
+    with pytest.raises(opgen.SpecError) as caught:
+        compiled(f"inputs: {{x: float32}}\noutputs: {{y: float32}}\nbody: y = {word}(x)")
+    assert caught.value.problems[0].hint == (f"did you mean {meant!r}?" if meant else "")
+
+
 def test_a_seed_must_be_an_integer(compiled):
     with pytest.raises(opgen.SpecError, match="the seed must be an integer, got a float32"):
         compiled("inputs: {x: float32}\noutputs: {y: float32}\nbody: y = random_uniform(x, 0)")
