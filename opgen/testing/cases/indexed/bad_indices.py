@@ -51,6 +51,10 @@ class _Element:
         except ChecksError as error:
             return _REFUSED if isinstance(error.__cause__, IndexError) else _UNDEFINED
 
+    def wraps(self, high: int) -> bool:
+        last, before = self.result(-1), self.result(-2)
+        return last != before and (last, before) == (self.result(high), self.result(high - 1))
+
     def matters(self, low: int, high: int) -> bool:
         """A reference may look up an element that the op never reads, and then mask it."""
         own = int(self.case.arguments[self.name].flat[self.place])
@@ -74,9 +78,7 @@ def _bad_values(element: _Element, low: int, high: int) -> Iterator[tuple[int, s
             continue
         if is_top_closed if sign > 0 else element.result(end - 1) == _REFUSED:
             reason = _RAISES
-        elif (
-            is_top_closed and (sign, end) == (-1, 0) and element.result(-1) == element.result(high)
-        ):
+        elif is_top_closed and (sign, end) == (-1, 0) and element.wraps(high):
             reason = _WRAPS
         else:
             continue

@@ -1,5 +1,6 @@
 """Finds calls of an op whose axes have names."""
 
+import contextlib
 import functools
 import itertools
 import math
@@ -9,7 +10,7 @@ from typing import Any
 from opgen.dtypes import DType
 from opgen.signature import shapes
 from opgen.signature.domain import Shape
-from opgen.signature.expression import ExpressionError, evaluate
+from opgen.signature.expression import ExpressionError, evaluate, mentions
 from opgen.signature.model import Input
 from opgen.signature.scope import LEADING, Operand, Scope, Unknown
 from opgen.testing.cases.attr_values import NUMERIC
@@ -49,7 +50,8 @@ class IndexedBuilder(CaseBuilder):
         return math.prod(max(abs(n), 1) ** self.growth.get(name, 1) for name, n in own.items())
 
     def draft(self, wish: Wish) -> UnfilledCall | None:
-        fixed, leading, extra = self._demanded(wish)
+        fixed, leading, derived = self._demanded(wish)
+        extra = [sizing.constraint(self.definition, f"({axis}) == {n}") for axis, n in derived]
         kept, wanted = self._wanted(wish)
         leading = wanted if leading is None else leading
         first_refused = ""
@@ -58,6 +60,11 @@ class IndexedBuilder(CaseBuilder):
             names = [name for name in self.size_names if others.get(name, 0) is not None]
             sizes = self._filled({**kept, **fixed}, names, lead, wish.work or ORDINARY)
             scope = self.scope_of(others)
+            for axis, size in derived:
+                for name in [n for n in names if n in mentions(axis) and n not in fixed][:1]:
+                    scope.update(sizes)
+                    with contextlib.suppress(ExpressionError):
+                        sizes[name] = sizing.inverted(axis, name, size, scope)
 
             def holds(source: str, sizes: Sizes, lead: Shape = lead, scope: Scope = scope) -> bool:
                 scope.update(sizes)
@@ -83,7 +90,7 @@ class IndexedBuilder(CaseBuilder):
             self.draw_ranged_attrs(arguments, {*sizes, *wish.attrs})
             draft = self.attempt(arguments, wish)
             if draft is not None and self.is_in_domain(draft, fixed):
-                if draft.size <= _MOST_ELEMENTS or fixed:
+                if draft.size <= _MOST_ELEMENTS or fixed or derived:
                     return draft
                 self.refusal = "its arrays are too large"
                 kept = {name: size // 2 if size > 64 else size for name, size in kept.items()}
@@ -97,8 +104,8 @@ class IndexedBuilder(CaseBuilder):
         is_attr = name not in self.signature.size_names and name in self.definition.domain
         return self.definition.bounds(name)[0] if is_attr else 0
 
-    def _demanded(self, wish: Wish) -> tuple[Sizes, Shape | None, list[Constraint]]:
-        """The sizes and the leading axes that the wish's attrs and operands settle."""
+    def _demanded(self, wish: Wish) -> tuple[Sizes, Shape | None, list[tuple[str, int]]]:
+        """The sizes, the leading axes and the derived axes that the wish's attrs and operands settle."""
         attrs = {**self.attr_values.pinned, **wish.attrs}
         fixed = {name: attrs[name] for name in self.size_names if attrs.get(name) is not None}
         leadings, derived = [], []
@@ -109,7 +116,7 @@ class IndexedBuilder(CaseBuilder):
                     if axis in self.size_names:
                         fixed.setdefault(axis, size)
                     else:
-                        derived.append(sizing.constraint(self.definition, f"({axis}) == {size}"))
+                        derived.append((axis, size))
         leading = max(leadings, key=lambda shape: (math.prod(shape), len(shape)), default=None)
         return fixed, leading, derived
 

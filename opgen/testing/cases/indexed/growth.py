@@ -15,7 +15,7 @@ from opgen.testing.cases.builder import UnfilledCall, Wish
 from opgen.testing.cases.indexed.builder import IndexedBuilder
 from opgen.testing.oracle import reference
 
-_SHORT, _LONG = 128, 512
+_LENGTHS = (128, 256, 512)
 
 
 def _cost(builder: IndexedBuilder, name: str, size: int) -> tuple[int, int]:
@@ -51,14 +51,15 @@ def cost(builder: IndexedBuilder, draft: UnfilledCall) -> tuple[int, int]:
 
 
 def powers(builder: IndexedBuilder) -> dict[str, int]:
-    """2 for each size that, when it is four times as large, costs over eight times as much."""
+    """2 for each size whose doubling adds more than three times what the last doubling did."""
     found = {}
     for name in [*builder.size_names, *[LEADING] * builder.has_leading]:
         try:
-            # The short one runs first, and so pays for any imports.
-            costs = zip(_cost(builder, name, _SHORT), _cost(builder, name, _LONG), strict=True)
+            # The first pays for any imports.
+            costs = [_cost(builder, name, length) for length in (2, *_LENGTHS)][1:]
         except ChecksError:  # the families report it
             continue
-        if any(long > max(8 * short, _LONG**2 // 4) for short, long in costs):
+        least = _LENGTHS[-1] ** 2 // 4
+        if any(c - b > max(3 * (b - a), least) for a, b, c in zip(*costs, strict=True)):
             found[name] = 2
     return found

@@ -4,13 +4,15 @@ A size here is a name in an input's shape, or an int attr that the shapes depend
 """
 
 import ast
+import bisect
 import itertools
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from opgen.signature.expression import mentions, parse
+from opgen.signature.expression import evaluate, mentions, parse
 from opgen.signature.model import Signature
+from opgen.signature.scope import Scope
 from opgen.testing.cases.attr_values import literals
 from opgen.testing.cases.values import Random
 from opgen.testing.definition import Definition
@@ -74,6 +76,16 @@ def constraint(definition: Definition, source: str) -> Constraint:
     read = set(mentions(source))
     read |= _read_by(s for i in definition.signature.inputs if i.name in read for s in i.axes.sizes)
     return Constraint(source, tuple(name for name in size_names(definition) if name in read))
+
+
+def inverted(source: str, name: str, value: int, scope: Scope) -> int:
+    """The least size at which a rising expression of it reaches `value`."""
+
+    def at(size: int) -> Any:
+        scope[name] = size
+        return evaluate(source, scope)
+
+    return bisect.bisect_left(range(2**31), value, key=at)
 
 
 def constraints(definition: Definition) -> list[Constraint]:
@@ -158,6 +170,6 @@ class Solver(NamedTuple):
         values.sort(key=lambda value: (_distance(old, value), value))
         changes = ({**sizes, name: value} for value in values if value or may_empty)
         mending = (changed for changed in changes if self.holds(broken.source, changed))
-        for changed in itertools.islice(mending, _CHOICES):
-            is_alike = changed[name] in others or changed[name] == 1
-            yield _distance(old, changed[name]) + self.random.random() + 0.3 * is_alike, changed
+        for rank, changed in enumerate(itertools.islice(mending, _CHOICES)):
+            handicap = self.random.random() + 0.25 * bool(rank) + 0.3 * (changed[name] == 1)
+            yield _distance(old, changed[name]) + handicap, changed
