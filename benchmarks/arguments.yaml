@@ -80,6 +80,9 @@ cumprod: *factors
 rms_norm: &weighed {inputs: {weight: {shape: row}}}
 add_rms_norm: *weighed
 layer_norm: {inputs: {weight: {shape: row}, bias: {shape: row}}}
+topk: {attrs: {k: 8}, variants: {many: {k: 32}}}
+dropout: {attrs: {p: 0.1, seed: 1}}
+adamw_step: {attrs: {step: 10}, inputs: {v: {values: positive}}}
 
 cast:
   simple: true

@@ -100,7 +100,7 @@ def _parameter(parameter: Input | Attr) -> str:
 
 def _call(signature: Signature) -> str:
     keywords = ["out=None"] * signature.takes_out + ["arch=None"]
-    parameters = ", ".join([*map(_parameter, signature.parameters), "*", *keywords])
+    parameters = ", ".join([*map(_parameter, signature.positional), "*", *keywords])
     results = ", ".join(output.name for output in signature.outputs)
     return f"{results} = {signature.name}({parameters})"
 
@@ -108,10 +108,11 @@ def _call(signature: Signature) -> str:
 def _arguments(signature: Signature) -> list[tuple[str, str, str]]:
     rows = [
         (p.name, "input" if isinstance(p, Input) else "attr", declared_type(p))
-        for p in signature.parameters
+        for p in signature.positional
     ]
     for output in signature.outputs:
         role = "output, one for each row" if output.per_row else "output"
+        role = "output: the input, updated in place" if output.updated else role
         rows.append((output.name, role, output.dtype + output.shape))
     return [(_code(name), role, _code(kind, in_table=True)) for name, role, kind in rows]
 

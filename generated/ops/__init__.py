@@ -9,6 +9,7 @@ _require_abi(3, __name__)
 from ._abs import abs
 from ._acos import acos
 from ._acosh import acosh
+from ._adamw_step import adamw_step
 from ._add import add
 from ._add_rms_norm import add_rms_norm
 from ._all import all
@@ -39,6 +40,7 @@ from ._cumprod import cumprod
 from ._cumsum import cumsum
 from ._dequantize_linear import dequantize_linear
 from ._divide import divide
+from ._dropout import dropout
 from ._dynamic_quant import dynamic_quant
 from ._equal import equal
 from ._erf import erf
@@ -106,23 +108,24 @@ from ._sum import sum
 from ._swiglu import swiglu
 from ._tan import tan
 from ._tanh import tanh
+from ._topk import topk
 from ._trunc import trunc
 from ._unique2 import unique2
 from ._var_mean import var_mean
 from ._where import where
 
 __all__ = [
-    "abs", "acos", "acosh", "add", "add_rms_norm", "all", "amax", "amin", "any", "arange", "argmax",
-    "argmin", "asin", "asinh", "atan", "atan2", "atanh", "bitwise_and", "bitwise_invert",
-    "bitwise_left_shift", "bitwise_or", "bitwise_right_shift", "bitwise_xor", "cast", "ceil",
-    "clip", "copysign", "cos", "cosh", "cumprod", "cumsum", "dequantize_linear", "divide",
-    "dynamic_quant", "equal", "erf", "exp", "expm1", "floor", "floor_divide", "frexp", "full",
-    "gelu", "greater", "greater_equal", "hypot", "isfinite", "isinf", "isnan", "layer_norm", "less",
-    "less_equal", "linspace", "log", "log10", "log1p", "log2", "log_softmax", "logaddexp",
-    "logical_and", "logical_not", "logical_or", "logical_xor", "logspace", "logsumexp", "maximum",
-    "mean", "minimum", "multiply", "mx_quant", "negative", "nextafter", "not_equal", "positive",
-    "pow", "prod", "quant_max", "quantize_linear", "reciprocal", "relu", "remainder", "rms_norm",
-    "round", "sigmoid", "sign", "signbit", "silu", "silu_mul", "sin", "sinh", "softmax", "softplus",
-    "sort", "sqrt", "square", "subtract", "sum", "swiglu", "tan", "tanh", "trunc", "unique2",
-    "var_mean", "where",
+    "abs", "acos", "acosh", "adamw_step", "add", "add_rms_norm", "all", "amax", "amin", "any",
+    "arange", "argmax", "argmin", "asin", "asinh", "atan", "atan2", "atanh", "bitwise_and",
+    "bitwise_invert", "bitwise_left_shift", "bitwise_or", "bitwise_right_shift", "bitwise_xor",
+    "cast", "ceil", "clip", "copysign", "cos", "cosh", "cumprod", "cumsum", "dequantize_linear",
+    "divide", "dropout", "dynamic_quant", "equal", "erf", "exp", "expm1", "floor", "floor_divide",
+    "frexp", "full", "gelu", "greater", "greater_equal", "hypot", "isfinite", "isinf", "isnan",
+    "layer_norm", "less", "less_equal", "linspace", "log", "log10", "log1p", "log2", "log_softmax",
+    "logaddexp", "logical_and", "logical_not", "logical_or", "logical_xor", "logspace", "logsumexp",
+    "maximum", "mean", "minimum", "multiply", "mx_quant", "negative", "nextafter", "not_equal",
+    "positive", "pow", "prod", "quant_max", "quantize_linear", "reciprocal", "relu", "remainder",
+    "rms_norm", "round", "sigmoid", "sign", "signbit", "silu", "silu_mul", "sin", "sinh", "softmax",
+    "softplus", "sort", "sqrt", "square", "subtract", "sum", "swiglu", "tan", "tanh", "topk",
+    "trunc", "unique2", "var_mean", "where",
 ]

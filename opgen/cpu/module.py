@@ -175,7 +175,7 @@ def render_module(analysis: Analysis, source: str) -> KernelModule:
         abi_version=ABI_VERSION,
         externs=sorted(module.externs.declarations.values(), key=lambda line: line.split()[1]),
         headers=module.externs.headers,
-        helpers=module.spec_lines.marked(spec.cython),
+        helpers=module.spec_lines.helpers(spec),
         aliases=list(module.externs.aliases.values()),
         sections=module.sections,
         exported=[name for _, name in module.exported.values()],

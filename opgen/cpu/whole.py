@@ -14,7 +14,7 @@ from opgen.graph.versions import Version
 from opgen.runtime.kernels import Parameter
 from opgen.signature.model import Attr, Input, Signature
 from opgen.signature.statics import Policy, loaded_dtype
-from opgen.spec.model import Text
+from opgen.spec.model import Spec, Text
 
 # Marks a line of inline Cython in the rendered text, until its line number has been noted.
 MARK = "\0"
@@ -33,6 +33,7 @@ _RESERVED = frozenset(
     struct union enum packed cppclass fused extern public api readonly inline static nogil
     boolean job Job Team""".split()  # noqa: SIM905
 )
+_ELEMENT_FUNCTIONS = ("load_float", "store_float")
 _PROSE = re.compile(
     r"""(?s:'''.*?'''|\"\"\".*?\"\"\")|'(?:\\.|[^\\'\n])*'|"(?:\\.|[^\\"\n])*"|#.*"""
 )
@@ -52,6 +53,16 @@ class SpecLines:
             lines.append(f"{line.replace(MARK, ' ')}{MARK}{len(self.places) - 1}")
         return lines
 
+    def helpers(self, spec: Spec) -> list[str]:
+        """Its `cython`, after the functions that it and `kernel` use without declaring them."""
+        texts = [text.value for text in (spec.cython, spec.kernel) if text]
+        code = _code(texts)
+        used = [name for name in _ELEMENT_FUNCTIONS if re.search(rf"\b{name}\b", code)]
+        own = _code([spec.cython.value] if spec.cython else [])
+        wanted = [name for name in used if not _defines(own, name)]
+        imports = [f"from opgen.runtime.elements cimport {name}" for name in wanted]
+        return [*imports, *self.marked(spec.cython)]
+
     def resolve(self, rendered: str) -> tuple[str, dict[int, Place]]:
         parts = [line.partition(MARK) for line in rendered.split("\n")]
         found = {n: self.places[int(mark)] for n, (_, _, mark) in enumerate(parts, 1) if mark}
@@ -69,6 +80,26 @@ def _attr_dtype(attr: Attr, static: str | None) -> DType | None:
 def _code(lines: Sequence[str]) -> str:
     """The lines with their strings and comments blanked out."""
     return _PROSE.sub(lambda match: re.sub(r".", " ", match[0]), "\n".join(lines))
+
+
+def _defines(code: str, function: str) -> bool:
+    """Whether a line has types, and then this function's name."""
+    return bool(re.search(rf"(?m)^ *(?!(?:return|if|elif|while) )(?:\w+[ *]+)+{function}\b", code))
+
+
+def _declared_names(code: str) -> set[str]:
+    """Those that the code declares or assigns."""
+    nested = re.compile(r"\([^()]*\)|\[[^][]*\]")
+    while nested.search(code):
+        code = nested.sub("", code)
+    names = set(re.findall(r"(?m)(?:^|[:;]) *(\w+) *=(?!=)", code))
+    for targets in re.findall(r"(?m)\bfor ([\w, ]+) in\b|^ *(\w+(?: *, *\w+)+) *=(?!=)", code):
+        names.update(re.findall(r"\w+", " ".join(targets)))
+    typed = r"(?m)^ *(?!(?:return|if|elif|while|for|assert|with)\b)((?:\w+[ *]+)+\w+ *(?:[,=].*)?)$"
+    for line in re.findall(typed, code):
+        for part in line.split(","):
+            names.update(re.findall(r"\w+", part.partition("=")[0])[-1:])
+    return names
 
 
 def _before_returns(lines: Sequence[str], statements: Sequence[str]) -> list[str]:
@@ -100,15 +131,22 @@ class JobFrame:
         for variable in (*signature.variables, *signature.derived):
             dtype = scope[variable]
             self.add(variable, "int", f"{-1 if dtype is None else dtype.code}  # {dtype}")
+        # The dtype of each array, and the named sizes: those that the code may declare for itself.
+        self.yielding: list[tuple[str, str, str, str]] = []
         for position, own in enumerate(signature.inputs):
-            self.add_input(position, own)
+            if own.name not in signature.updates:
+                self.add_input(position, own)
         outputs = signature.outputs_of(version.variant.special)
         for position, output in enumerate(outputs, len(signature.inputs)):
             pointer = f"{c_type(scope[output.dtype])}*"
             self.add(output.name, pointer, f"<{pointer}>job.arrays[{position}]")
             self.sizes[self.add(output.name, "int64", f"job.sizes[{position}]", "_size")] = position
+            self.add_dtype(output.name, scope[output.dtype])
         for attr in signature.attrs:
             self.add_attr(attr)
+        for size in signature.size_names:
+            self.add_size(size)
+        self.yielded = {self.add(*own) for own in self.yielding}
 
     def add(self, name: str, kind: str, value: str, suffix: str = "") -> str:
         """A name that is taken gets underscores after it. The spec's own names come first."""
@@ -131,6 +169,19 @@ class JobFrame:
         pointer = f"const {c_type(dtype)}*"
         self.add(declared.name, pointer, f"<{pointer}>job.arrays[{position}]" if given else "NULL")
         self.add(declared.name, "int64", f"job.sizes[{position}]" if given else "0", "_size")
+        self.add_dtype(declared.name, dtype)
+
+    def add_dtype(self, array: str, dtype: DType) -> None:
+        self.yielding.append((array, "int", f"{dtype.code}  # {dtype}", "_dtype"))
+
+    def add_size(self, name: str) -> None:
+        """It is 0 if every input that has it is None."""
+        sized = [own.name for own in self.signature.inputs if name in own.axes.sizes]
+        value = "0"
+        if any(self.version.statics[own] is not None for own in sized):
+            value = f"job.call[{len(self.parameters)}].{member(INT64)}"
+            self.parameters.append(Parameter(name, INT64.name))
+        self.yielding.append((name, "int64", value, ""))
 
     def add_attr(self, attr: Attr) -> None:
         static = self.version.statics.get(attr.name)
@@ -146,7 +197,8 @@ class JobFrame:
             self.parameters.append(Parameter(attr.name, dtype.name, policy))
 
     def mentioned(self, lines: Sequence[str]) -> list[str]:
-        words = set(re.findall(r"\w+", unicodedata.normalize("NFKC", _code(lines))))
+        code = unicodedata.normalize("NFKC", _code([own.partition(MARK)[0] for own in lines]))
+        words = set(re.findall(r"\w+", code)) - (self.yielded & _declared_names(code))
         return [name for name in self.variables if name in words]
 
     def declarations(self, names: Sequence[str]) -> Locals:

@@ -51,9 +51,10 @@ def _parameter(parameter: Input | Attr) -> str:
 def describe(analysis: Analysis) -> str:
     signature = analysis.signature
     outputs = ", ".join(
-        f"{o.name}: {o.dtype}{o.shape}" + " per row" * o.per_row for o in signature.outputs
+        f"{o.name}: {o.dtype}{o.shape}" + " per row" * o.per_row + " in place" * o.updated
+        for o in signature.outputs
     )
-    lines = [f"{signature.name}({', '.join(map(_parameter, signature.parameters))}) -> {outputs}"]
+    lines = [f"{signature.name}({', '.join(map(_parameter, signature.positional))}) -> {outputs}"]
     plans = [scheduled(analysis, version) for version in analysis.versions]
     if any(routes and routes[0].folds for routes in plans):
         pitch = signature.geometry.pitch

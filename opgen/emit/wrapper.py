@@ -76,7 +76,7 @@ def declared_type(item: Input | Attr) -> str:
 
 def _documentation(spec: Spec, signature: Signature) -> str:
     lines = [spec.doc.strip() or f"The op {spec.name}.", "", "Args:"]
-    for parameter in signature.parameters:
+    for parameter in signature.positional:
         note = ", updated in place" * (parameter.name in signature.updates)
         lines.append(f"    {parameter.name}: {declared_type(parameter)}{note}")
     if signature.takes_out:
@@ -111,7 +111,7 @@ def _unhidden(annotation: str, op: str) -> str:
 
 def _annotations(signature: Signature) -> dict[str, tuple[str, str]]:
     """Each parameter's annotation and default, the keyword-only ones included."""
-    declared = {p.name: (_hint(p), _default(p)) for p in signature.parameters}
+    declared = {p.name: (_hint(p), _default(p)) for p in signature.positional}
     declared |= dict.fromkeys(signature.updates, ("_hints.Out", ""))
     if signature.takes_out:
         outs = ["_hints.Out | None"] * len(signature.fresh_outputs)
@@ -125,7 +125,8 @@ def _overloads(signature: Signature, parameters: list[str]) -> list[tuple[list[s
     if not signature.inputs:
         return []
     several = result_class(signature)
-    kept = [f"{signature.inputs[0].name}: _hints.Kept", *parameters[1:]]
+    start = f"{signature.inputs[0].name}: "
+    kept = [f"{start}_hints.Kept" if own.startswith(start) else own for own in parameters]
     note = "  # type: ignore[overload-overlap, unused-ignore]"
     first = kept, f"{several}[_hints.Kept]" if several else "_hints.Kept", note
     usual = parameters, several or "_hints.Array", ""

@@ -148,7 +148,7 @@ def _with_row_outputs(spec: Spec, kernels: list[_Lowered]) -> Signature:
         values = [(own.rows, own.outputs[output.name]) for own in kernels if own.outputs]
         by_row = any(rows.row in value.varies for rows, value in values)
         by_element = any(rows.element in value.varies for rows, value in values)
-        outputs.append(output._replace(per_row=by_row and not by_element))
+        outputs.append(output._replace(per_row=by_row and not (by_element or output.updated)))
     return spec.signature._replace(outputs=tuple(outputs))
 
 

@@ -34,6 +34,8 @@ def _program(caller: Program, op: OtherOp) -> Program:
     name, signature = op.spec.name, op.spec.signature
     if op.spec.cython or op.spec.kernel:
         raise BodyError(f"{name} has inline Cython, and cannot be inlined")
+    if signature.updates:
+        raise BodyError(f"{name} updates its inputs in place, and cannot be inlined")
     moves_attrs = any(attr.takes_over for attr in signature.attrs)
     if not signature.geometry.is_plain or moves_attrs or any(o.shape for o in signature.outputs):
         raise BodyError(f"{name} has shapes of its own, and cannot be inlined")

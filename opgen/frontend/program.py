@@ -89,8 +89,9 @@ class OtherOp(NamedTuple):
     def signature(self) -> inspect.Signature:
         kind, empty = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.empty
         own = self.spec.signature
-        pairs = [(i.name, None if i.optional else empty) for i in own.inputs]
-        pairs += [(attr.name, empty if attr.required else attr.default) for attr in own.attrs]
+        defaults = {i.name: None if i.optional else empty for i in own.inputs}
+        defaults |= {attr.name: empty if attr.required else attr.default for attr in own.attrs}
+        pairs = [(parameter.name, defaults[parameter.name]) for parameter in own.positional]
         return inspect.Signature([inspect.Parameter(n, kind, default=d) for n, d in pairs])
 
 

@@ -21,7 +21,8 @@ from opgen.runtime.planning import blueprint, operands
 from opgen.runtime.planning.prepared import Prepared
 from opgen.signature import integers
 from opgen.signature.call import Call, OutputInfo, Unusable
-from opgen.signature.domain import Shape
+from opgen.signature.domain import Domain, Shape
+from opgen.signature.shapes import has_leading, leading_part
 
 Chunks = tuple[tuple[int, ...], ...]
 
@@ -35,8 +36,23 @@ class Whole(NamedTuple):
 
 def spanned_shape(call: Call, shapes: dict[str, Shape]) -> Shape:
     """The domain that inputs of these shapes span."""
+    signature = call.signature
+    if signature.indexed:
+        spanning = [i for i in signature.inputs if i.name in shapes and has_leading(signature, i)]
+        return np.broadcast_shapes(*(leading_part(own, shapes[own.name]) for own in spanning))
     names = [i.name for i in call.signature.inputs if i.name in shapes and not i.per_call]
     return np.broadcast_shapes(*(call.domain.share(name, shapes[name]) for name in names))
+
+
+def _chunk_shape(whole: Call, output: OutputInfo, domain: Domain) -> Shape:
+    """That of an output's part for a chunk of the domain. A per-row output keeps its axes."""
+    if whole.signature.indexed:
+        is_cut = domain.shape != whole.domain.shape
+        return domain.shape + output.shape[len(domain.shape) :] if is_cut else output.shape
+    if output.per_row:
+        return domain.row_shape(True)
+    sizes = zip(domain.shape, whole.domain.shape, output.shape, strict=True)
+    return tuple(part if own == size else own for part, size, own in sizes)
 
 
 def _launch(call: Call, code: Code, arguments: list[Any], count: int) -> _core.Launch:
@@ -76,7 +92,7 @@ class ChunkCall:
         return call, built.code(call)
 
     def _cut(self, call: Call, chunks: Sequence[Any]) -> tuple[Call, list[Any]]:
-        """The call and its arguments for these chunks. Per-row outputs keep their axes."""
+        """The call and its arguments for these chunks."""
         arguments, shapes, waiting = list(self.arguments), {}, iter(chunks)
         for position, declared in enumerate(call.signature.inputs):
             if isinstance(whole := arguments[position], Whole):
@@ -94,10 +110,7 @@ class ChunkCall:
                 shapes[declared.name] = array.shape
         integers.refuse_rounding(call, arguments)
         domain = call.domain._replace(shape=spanned_shape(call, shapes))
-        outputs = [
-            own._replace(shape=domain.row_shape(True) if own.per_row else domain.shape)
-            for own in call.outputs
-        ]
+        outputs = [own._replace(shape=_chunk_shape(call, own, domain)) for own in call.outputs]
         return call._replace(domain=domain, outputs=tuple(outputs)), arguments
 
     def run(self, start: Array | None, *chunks: Any) -> tuple[Array, ...]:
@@ -110,7 +123,7 @@ class ChunkCall:
         whole.scope[START] = 0 if start is None else start.item()
         call, arguments = self._cut(whole, chunks)
         operands.check_codes(call, arguments)
-        if call.signature.whole_kernel:
+        if not isinstance(code.kernel, Kernel):
             built, outs = op_of(self.function).built, [None] * len(call.outputs)
             return tuple(Prepared(built, arguments, outs, self.arch, call).run())
         call, code = _without_finish(call, code) if is_partial else (call, code)

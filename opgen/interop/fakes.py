@@ -27,6 +27,7 @@ def resolve(op: Op, arguments: Sequence[Any], arch: str) -> Call:
 
 
 def results(op: Op, arguments: Sequence[Any], arch: str) -> list[torch.Tensor]:
+    """Those that are not updated inputs."""
     signature, call = op.built.signature, resolve(op, arguments, arch)
     given = [own.tensor if isinstance(own, tensors.Coded) else own for own in arguments]
     inputs = {
@@ -38,7 +39,7 @@ def results(op: Op, arguments: Sequence[Any], arch: str) -> list[torch.Tensor]:
     arrays = {name: (tuple(own.shape), own.stride()) for name, own in inputs.items()}
     walked = layout.element_order(call, layout.input_strides(call, arrays).values())
     made = []
-    for info in call.outputs:
+    for info in call.outputs[len(signature.updates) :]:
         shape = [
             torch.library.get_ctx().new_dynamic_size() if isinstance(size, AtMost) else size
             for size in info.shape

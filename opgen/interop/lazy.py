@@ -19,7 +19,9 @@ from opgen.interop.chunks import ChunkCall, Chunks, Whole, spanned_shape
 from opgen.interop.meaning import is_lazy
 from opgen.runtime.kernels import START, Kernel
 from opgen.runtime.op import Op
+from opgen.runtime.planning.layout import has_rows_of
 from opgen.signature.call import OutputInfo
+from opgen.signature.shapes import has_leading
 
 Lazy = Any  # a dask.array.Array
 
@@ -50,6 +52,12 @@ def _starts(chunks: Chunks) -> Lazy:
 
 def _meta(ndim: int, dtype: Any) -> Array:
     return np.zeros((0,) * ndim, dtype)
+
+
+def _chunked(array: Any, chunks: Any) -> Lazy:
+    if array.size == 0:  # Dask does not rechunk these
+        array = np.empty(array.shape, array.dtype)
+    return array.rechunk(chunks) if is_lazy(array) else da.from_array(array, chunks)
 
 
 def _item(tuples: Lazy, number: int, chunks: Chunks, dtype: Any) -> Lazy:
@@ -94,8 +102,8 @@ class _TaskGraph:
         if signature.sized_by_data:
             self.refuse(f"{cannot}, since the sizes of its results depend on the data")
         spanned = spanned_shape(self.call, {name: v.shape for name, v in self.arrays.items()})
-        shapes = {own.shape for own in self.call.outputs if not own.per_row}
-        if shapes | {self.domain.shape} != {spanned}:
+        alike = all(own.per_row or has_rows_of(self.call, own) for own in self.call.outputs)
+        if not signature.indexed and not (alike and self.domain.shape == spanned):
             self.refuse(f"{cannot}, since its results' shapes are not those of its inputs")
 
     def given_chunks(self) -> Chunks:
@@ -172,10 +180,7 @@ class _TaskGraph:
             else:
                 sizes = zip(axes, array.shape, strict=True)
                 wanted = tuple(chunks[a] if sum(chunks[a]) == n else (n,) for a, n in sizes)
-            if array.size == 0:  # Dask does not rechunk these
-                array = np.empty(array.shape, array.dtype)
-            lazy = array.rechunk(wanted) if is_lazy(array) else da.from_array(array, wanted)
-            pairs += [lazy, indices]
+            pairs += [_chunked(array, wanted), indices]
         return pairs
 
     def tuples(self, method: Any, axes: tuple[int, ...], pairs: list[Any]) -> Lazy:
@@ -197,7 +202,9 @@ class _TaskGraph:
 
     def output(self, tuples: Lazy, number: int, info: OutputInfo, chunks: Chunks) -> Lazy:
         if not info.per_row:
-            return _item(tuples, number, chunks, info.dtype)
+            pairs = zip(chunks, info.shape, strict=True)
+            sized = tuple(own if sum(own) == size else (size,) for own, size in pairs)
+            return _item(tuples, number, sized, info.dtype)
         domain = self.domain
         kept = tuple(
             tuple(map(domain.rows_in, own)) if axis in domain.axes else own
@@ -228,6 +235,60 @@ class _TaskGraph:
         return [found[info.name] for info in outputs]
 
 
+class _IndexedGraph(_TaskGraph):
+    """Chunks part the leading axes. Each has the named axes whole."""
+
+    def leading_axes(self, name: str) -> range:
+        """Those of the domain that an input has."""
+        declared = next(own for own in self.inputs if own.name == name)
+        count = self.arrays[name].ndim - len(declared.axes.sizes)
+        ndim = len(self.domain.shape)
+        return range(ndim - count * has_leading(self.call.signature, declared), ndim)
+
+    def given_chunks(self) -> Chunks:
+        chunks = [(size,) for size in self.domain.shape]
+        for name, array in self.arrays.items():
+            pairs = zip(self.leading_axes(name), getattr(array, "chunks", ()), strict=False)
+            for axis, own in pairs:
+                if sum(own) == self.domain.shape[axis] > 1 and len(own) > len(chunks[axis]):
+                    chunks[axis] = own
+        return tuple(chunks)
+
+    def leading_chunks(self) -> Chunks:
+        """Empty if the op needs its arrays whole."""
+        signature, given = self.call.signature, self.given_chunks()
+        shapes = [output.axes for output in signature.outputs_of(self.call.special)]
+        if signature.independent_rows and all(own and own.leading for own in shapes):
+            return () if 0 in self.domain.shape else given
+        is_cut = any(is_lazy(array) and array.npartitions > 1 for array in self.arrays.values())
+        if is_cut and max(array.nbytes for array in self.arrays.values()) > _chunk_limit():
+            advice = (
+                "`rows: independent` in its spec says that it does not; or "
+                * signature.whole_kernel
+            )
+            self.refuse(
+                "cannot run chunk by chunk on a Dask array, since it may look across the leading "
+                f"axes; {advice}use rechunk(-1)"
+            )
+        return ()
+
+    def results(self) -> list[Lazy]:
+        self.check_shapes()
+        chunks = self.leading_chunks()
+        pairs: list[Any] = [None, None]
+        for name, array in self.arrays.items():
+            axes = self.leading_axes(name) if chunks else range(0)
+            sizes = zip(axes, array.shape, strict=False)
+            wanted = [chunks[axis] if sum(chunks[axis]) == n else (n,) for axis, n in sizes]
+            wanted += [(size,) for size in array.shape[len(axes) :]]
+            pairs += [_chunked(array, tuple(wanted)), (*axes, *range(len(axes) - array.ndim, 0))]
+        tuples = self.tuples(self.job.run, self.axes[: len(chunks)], pairs)
+        return [
+            _item(tuples, n, (*chunks, *((size,) for size in own.shape[len(chunks) :])), own.dtype)
+            for n, own in enumerate(self.call.outputs)
+        ]
+
+
 def call(op: Op, arguments: Sequence[Any]) -> Any:
     """A call in which some input is a Dask array. Every check runs now; no element is read."""
     if arguments[-2] is not None:
@@ -235,5 +296,11 @@ def call(op: Op, arguments: Sequence[Any]) -> Any:
             f"{op.function.__name__}: out cannot be used with Dask arrays, whose results are "
             "lazy; use dask.array.store"
         )
-    results = _TaskGraph(op, arguments).results()
+    signature = op.built.signature
+    if signature.updates:
+        raise OpTypeError(
+            f"{signature.name}: it updates {signature.updates[0]} in place, so it cannot take "
+            "Dask arrays, which are lazy; compute them first"
+        )
+    results = (_IndexedGraph if signature.indexed else _TaskGraph)(op, arguments).results()
     return op.result_type(*results) if op.result_type else results[0]

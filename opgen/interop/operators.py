@@ -1,7 +1,8 @@
 """A call as one `torch.library` operator, so that tracers, transforms and subclasses see it.
 
 The operator takes a tensor or None for each of the op's parameters, the integers that torch may
-trace, and a recipe: JSON that says how to make the op's arguments of those.
+trace, and a recipe: JSON that says how to make the op's arguments of those. It does not return
+updated inputs, since torch can compile a mutating operator only if no result aliases an argument.
 """
 
 import functools
@@ -17,7 +18,7 @@ import torch
 from opgen import forks
 from opgen.dtypes import DTYPES, DType
 from opgen.errors import OpTypeError, OpValueError
-from opgen.interop import codes, fakes, reading, tensors
+from opgen.interop import codes, fakes, reading, schemas, tensors
 from opgen.runtime import settings
 from opgen.runtime.op import Op
 from opgen.runtime.planning import operands
@@ -58,8 +59,10 @@ def _define(op: Op) -> tuple[Any, torch.library.Library]:
     namespace, name = words.replace(".", "_").replace("-", "_"), f"_{signature.name}_call"
     while hasattr(getattr(torch.ops, namespace), name):
         name += "_"
-    given = "".join(f"Tensor? t{number}, " for number in range(len(signature.parameters)))
-    results = ", ".join(["Tensor"] * len(signature.outputs))
+    written = {name: schemas.written(signature, name) for name in signature.updates}
+    kinds = [written.get(parameter.name, "Tensor?") for parameter in signature.parameters]
+    given = "".join(f"{kind} t{number}, " for number, kind in enumerate(kinds))
+    results = ", ".join(["Tensor"] * len(signature.fresh_outputs))
     library = torch.library.Library(namespace, "FRAGMENT")
     library.define(f"{name}({given}SymInt[] integers, str recipe) -> ({results})", tags=TAGS)
     library.impl(name, functools.partial(_run, op), "CompositeExplicitAutograd")
@@ -101,9 +104,12 @@ def _arguments(args: Sequence[Any], is_fake: bool) -> list[Any]:
     return values
 
 
+def _as_returned(results: Sequence[Any]) -> Any:
+    return tuple(results) if len(results) > 1 else results[0] if results else None
+
+
 def _fake(op: Op, /, *args: Any) -> Any:
-    made = fakes.results(op, _arguments(args, True), _parsed(args[-1]).arch)
-    return tuple(made) if op.result_type else made[0]
+    return _as_returned(fakes.results(op, _arguments(args, True), _parsed(args[-1]).arch))
 
 
 def _run(op: Op, /, *args: Any) -> Any:
@@ -121,7 +127,7 @@ def _run(op: Op, /, *args: Any) -> Any:
         result = op.dispatch(*values, None, arch)  # which is quicker
     else:
         result = tensors.run(op, [*values, None, arch])
-    return tuple(result) if op.result_type else result
+    return _as_returned((result if op.result_type else [result])[len(op.built.signature.updates) :])
 
 
 def _deciding(signature: Signature) -> set[str]:
@@ -149,6 +155,8 @@ class _Encoder:
         if isinstance(parameter, Attr):
             return self.attr(parameter, value)
         if not isinstance(value, torch.Tensor):
+            if parameter.name in self.op.built.signature.updates:
+                _refuse(self.op, f"{parameter.name} must be a tensor while torch is tracing")
             value = reading.as_input(value)
             if isinstance(found := operands.describe(value), Unusable):
                 _refuse(self.op, f"{parameter.name} {found.what}")
@@ -237,8 +245,9 @@ def call(op: Op, arguments: Sequence[Any]) -> Any:
         _check_bytes(op, values, met)
         met.update(own for own in formats if own in codes.CLASSES)
     result = operator_of(op)(*args)
-    results = list(result) if op.result_type else [result]
+    results = [values[position] for position in op.built.signature.updated_positions]
+    results += result if isinstance(result, tuple) else [] if result is None else [result]
     for tensor, held in zip(results, formats, strict=False):
         if held in codes.CLASSES:
             codes.marked(tensor, held.name)
-    return op.result_type(*results) if op.result_type else result
+    return op.result_type(*results) if op.result_type else results[0]

@@ -35,6 +35,11 @@ def _default_text(attr: Attr) -> str | None:
     return repr(value) if is_plain else None
 
 
+def written(signature: Signature, name: str) -> str:
+    """The type of an updated input."""
+    return f"Tensor(a{signature.updates.index(name)}!)"
+
+
 class Schema:
     def __init__(self, signature: Signature) -> None:
         self.signature, self.name = signature, signature.name
@@ -50,6 +55,8 @@ class Schema:
 
     def _declaration(self, parameter: Input | Attr) -> str:
         name = parameter.name
+        if name in self.signature.updates:
+            return f"{written(self.signature, name)} {name}"
         if isinstance(parameter, Input):
             return f"Tensor? {name}=None" if parameter.optional else f"Tensor {name}"
         kind, default = _TYPES[parameter.kind], _default_text(parameter)
@@ -59,16 +66,20 @@ class Schema:
 
     def __str__(self) -> str:
         signature = self.signature
-        parts = [*map(self._declaration, signature.parameters), "*"]
+        parts = [*map(self._declaration, signature.positional), "*"]
         parts += [f"str? {keyword}=None" for keyword in self.keywords.values()]
-        results = ", ".join(f"Tensor {output.name}" for output in signature.outputs)
+        results = ", ".join(
+            written(signature, output.name) if output.updated else f"Tensor {output.name}"
+            for output in signature.outputs
+        )
         return f"{self.name}({', '.join(parts)}, str? arch=None) -> ({results})"
 
     def to_op(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[Any]:
         """The op's arguments. torch leaves out those at the end that have their defaults."""
         values = []
-        for position, parameter in enumerate(self.signature.parameters):
-            value = args[position] if position < len(args) else None
+        given = dict(zip([own.name for own in self.signature.positional], args, strict=False))
+        for parameter in self.signature.parameters:
+            value = given.get(parameter.name)
             other = kwargs.get(self.keywords.get(parameter.name, ""))
             if value is not None and other is not None:
                 keyword = self.keywords[parameter.name]

@@ -16,7 +16,7 @@ COUNT, START = "count()", "start()"
 class Parameter(NamedTuple):
     """A value that the caller's side puts in the kernel's per-call slots."""
 
-    name: str  # an attr, a size, a one-value input, COUNT or START
+    name: str  # an attr, a size, a one-value input, COUNT, START, or a signature expression
     dtype: str
     policy: Policy = "refuse"
 

@@ -91,5 +91,6 @@ def plan(op: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Plan:
         missing = "missing" in str(error)
         raise OpTypeError(f"{op.__name__}: {error}", *[STATUS_MISSING] * missing) from None
     bound.apply_defaults()
-    arguments = [*bound.args, bound.kwargs.get("out"), bound.kwargs["arch"]]
+    values = [bound.arguments[parameter.name] for parameter in behind.built.signature.parameters]
+    arguments = [*values, bound.kwargs.get("out"), bound.kwargs["arch"]]
     return _core.in_default_float_state(Plan, behind, arguments)

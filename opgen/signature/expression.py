@@ -56,6 +56,8 @@ def mentions(source: str) -> frozenset[str]:
             found.add(f".{node.attr}")
         elif isinstance(node, ast.Name) and node not in called:
             found.add(node.id)
+        elif isinstance(node, ast.Constant) and node.value is ...:
+            found.add(LEADING)
     return frozenset(found)
 
 

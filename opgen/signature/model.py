@@ -20,7 +20,7 @@ BOUNDS = ("lower", "upper")
 _EMPTY: Mapping[Any, Any] = {}
 
 
-class Axes(NamedTuple):
+class DeclaredAxes(NamedTuple):
     """A declared shape. An array without one counts as `[...]`."""
 
     leading: bool  # whether it starts with `...`
@@ -34,10 +34,10 @@ class Input(NamedTuple):
     shape: tuple[int | str, ...] | None = None  # sizes, names, expressions and one leading "..."
 
     @property
-    def axes(self) -> Axes:
+    def axes(self) -> DeclaredAxes:
         sizes = ("...",) if self.shape is None else tuple(map(str, self.shape))
         leading = sizes[:1] == ("...",)
-        return Axes(leading, sizes[leading:])
+        return DeclaredAxes(leading, sizes[leading:])
 
     @property
     def per_call(self) -> bool:
@@ -70,7 +70,7 @@ class Output(NamedTuple):
     updated: bool = False  # whether it is the input of this name, changed in place
 
     @property
-    def axes(self) -> Axes | None:
+    def axes(self) -> DeclaredAxes | None:
         """None if its rank is not known until the call."""
         written = parse(self.shape or "[...]")
         assert isinstance(written, ast.List)
@@ -78,7 +78,7 @@ class Output(NamedTuple):
             return None
         sizes = tuple(map(ast.unparse, written.elts))
         leading = sizes[:1] == ("...",)
-        return Axes(leading, sizes[leading:])
+        return DeclaredAxes(leading, sizes[leading:])
 
 
 class Rule(NamedTuple):
@@ -117,6 +117,7 @@ class Signature(NamedTuple):
     exact: tuple[str, ...] = ()
     # Whether only `...` broadcasts. The compiler infers this from a body; a kernel declares it.
     indexed: bool = False
+    order: tuple[str, ...] = ()  # of the arguments in a call, if not that of `parameters`
 
     @property
     def updates(self) -> tuple[str, ...]:
@@ -149,8 +150,14 @@ class Signature(NamedTuple):
 
     @property
     def parameters(self) -> tuple[Input | Attr, ...]:
-        """The arguments, in positional order."""
+        """The arguments, in the order in which the runtime takes them."""
         return self.inputs + self.attrs
+
+    @property
+    def positional(self) -> tuple[Input | Attr, ...]:
+        """The arguments, in the order in which a caller gives them."""
+        named = {parameter.name: parameter for parameter in self.parameters}
+        return tuple([named[name] for name in self.order or named])
 
     @property
     def row_attrs(self) -> tuple[str, ...]:

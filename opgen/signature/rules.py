@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from opgen.dtypes import DTYPES, DType
 from opgen.signature.expression import ExpressionError, evaluate, mentions, parse
 from opgen.signature.model import Signature
-from opgen.signature.scope import Scope
+from opgen.signature.scope import LEADING, Scope
 
 
 def new_scope(signature: Signature) -> Scope:
@@ -47,7 +47,7 @@ def rule_stage(signature: Signature, check: str) -> str:
     if _tested_for_none(check).intersection(required):
         return "none"
     read = mentions(check)
-    if read & {".shape", ".size", "count()", *signature.size_names}:
+    if read & {".shape", ".size", "count()", LEADING, *signature.size_names}:
         return "shape"
     if ".ndim" in read:
         return "rank"

@@ -55,7 +55,6 @@ def read_arguments(draft: Draft, inputs: YamlNode | None, attrs: YamlNode | None
             draft.inputs[entry.name] = declared
         if not (declared and declared.dtype):
             draft.broken.add(entry.name)
-    _check_order(draft)
     if "keepdims" in draft.attrs and draft.attrs["keepdims"].kind != "bool":
         hint = "an attr of this name says whether per-row outputs keep their axes"
         draft.fault(draft.places["attrs.keepdims"], "keepdims must be a bool", hint)
@@ -67,15 +66,31 @@ def _declared(draft: Draft, node: YamlNode | None, key: str, role: str, limit: i
     return [entry for entry in entries if draft.declare(entry.name, entry.place, role)]
 
 
-def _check_order(draft: Draft) -> None:
+def read_order(draft: Draft, node: YamlNode | None) -> tuple[str, ...]:
+    known, order = [*draft.inputs, *draft.attrs], []
+    for name, place in draft.words(node, "the name of an argument"):
+        if name in order:
+            draft.fault(place, f"{quoted(name)} is repeated")
+        elif draft.refer(name, place, "an input or an attr", known):
+            order.append(name)
+    missing = [name for name in known if name not in order]
+    if node is not None and missing:
+        cause = f"`order` must list every argument, and lacks {', '.join(missing)}"
+        draft.fault(draft.places["order"], cause)
+    else:
+        _check_order(draft, order or known)
+    return tuple(order)
+
+
+def _check_order(draft: Draft, names: list[str]) -> None:
     optional = ""
-    arguments = [("inputs", i.name, not i.optional) for i in draft.inputs.values()]
-    arguments += [("attrs", attr.name, attr.required) for attr in draft.attrs.values()]
-    for key, name, required in arguments:
+    for name in names:
+        key = "inputs" if name in draft.inputs else "attrs"
+        required = draft.attrs[name].required if key == "attrs" else not draft.inputs[name].optional
         if required and optional:
             hint = f"give {name} a default, or move it before {optional}"
             if key == "attrs" and optional in draft.inputs:
-                hint = "inputs come before attrs, so after an optional input every attr needs one"
+                hint = "inputs come before attrs, unless `order` lists the arguments another way"
             cause = f"{name} has no default, but follows {optional}, which has"
             with draft.harmless():
                 draft.fault(draft.places[f"{key}.{name}"], cause, hint)

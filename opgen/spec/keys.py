@@ -22,6 +22,7 @@ SPEC = {
         "The other arguments: int, float, bool, number, axes, shape, enum(a, b) or a dtype "
         "variable. `= default` may follow.",
     ),
+    "order": Key("names", "The arguments' positional order; by default, inputs and then attrs."),
     "outputs": Key("outputs", "The results: a dtype or a variable, then perhaps `[sizes]`."),
     "updates": Key("names", "Inputs that the op changes in place. They are its first results."),
     "dtypes": Key(

@@ -102,6 +102,7 @@ def _read_signature(draft: Draft, nodes: dict[str, YamlNode], name: str) -> Sign
     """All but the rules and special cases. Each step needs the names of those before it."""
     declared = variables.declare_variables(draft, nodes.get("dtypes"))
     arguments.read_arguments(draft, nodes.get("inputs"), nodes.get("attrs"))
+    order = arguments.read_order(draft, nodes.get("order"))
     lists = variables.read_lists(draft, declared, nodes.get("archs"))
     arguments.check_dtype_defaults(draft)
     arguments.read_dynamic(draft, nodes.get("dynamic"))
@@ -137,6 +138,7 @@ def _read_signature(draft: Draft, nodes: dict[str, YamlNode], name: str) -> Sign
         integers=draft.choice(nodes.get("integers"), "rule for integers", INTEGER_RULES) or "exact",
         bounds=variables.read_bounds(draft, nodes.get("bounds")),
         indexed=not outputs.read_broadcast(draft, nodes),
+        order=order,
     )
 
 

@@ -58,7 +58,7 @@ def test_every_limit_has_its_value():
 def test_examples_pass_the_checks(example, compiled):
     rest = {
         "inputs": "{x: T, other: D}" if "  D:" in example else "{x: int32, other: int32}",
-        "outputs": "{y: float32}",
+        "outputs": None if "updates:" in example else "{y: float32}",
         "body": None if "kernel:" in example else "y = x",
     }
     missing = {k: v for k, v in rest.items() if v and not re.search(f"^{k}:", example, re.M)}

@@ -2,7 +2,7 @@ import pytest
 
 from opgen.dtypes import DTYPES
 from opgen.errors import OpTypeError, OpValueError
-from opgen.signature.model import Axes
+from opgen.signature.model import DeclaredAxes
 from opgen.signature.resolve import Resolver
 from opgen.signature.scope import Operand
 from opgen.spec.reader import parse_spec
@@ -27,9 +27,9 @@ def test_axes_are_normalised_text():
         'outputs: {y: "T[...,n//2]", a: T, b: "T[*x.shape]", c: "T[]"}'
     )
     assert [i.axes for i in own.inputs] == [
-        Axes(True, ("max(n, k) + 1", "3")),
-        Axes(False, ("n",)),
-        Axes(True, ()),
+        DeclaredAxes(True, ("max(n, k) + 1", "3")),
+        DeclaredAxes(False, ("n",)),
+        DeclaredAxes(True, ()),
     ]
     assert [o.axes for o in own.outputs] == [(True, ("n // 2",)), (True, ()), None, (False, ())]
     assert own.size_names == ("n",)

@@ -25,6 +25,8 @@ def _by_value(table: Table) -> list[int]:
     signature = table.signature
     read = {name for source in _expressions(signature) for name in expression.values_read(source)}
     read.update(signature.row_attrs)
+    fed = {parameter.name for kernel in table.kernels for parameter in kernel.parameters}
+    read.update(*[expression.values_read(source) for source in fed if not source.isidentifier()])
     # A value that is clamped, or truncated to an integer dtype, is the planner's to look at.
     read |= {p.name for kernel in table.kernels for p in kernel.parameters if p.policy == "clamp"}
     return [

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from opgen.dtypes import DTYPES, FLOAT64, INT64, UINT64, DType
 from opgen.runtime.kernels import Parameter
 from opgen.signature.call import Call
+from opgen.signature.expression import ExpressionError, evaluate
 from opgen.signature.functions import to_float
 from opgen.signature.integers import RESIDUE, residue
 
@@ -79,7 +80,10 @@ def input_feed(call: Call, name: str, slot: int, argument: int, given: Any) -> F
 
 def attr_feed(call: Call, parameter: Parameter, slot: int, argument: int, given: Any) -> Feed:
     name, dtype, policy = parameter.name, DTYPES[parameter.dtype], parameter.policy
-    value = call.scope[name]
+    try:
+        value = call.scope[name] if name in call.scope else evaluate(name, call.scope)
+    except ExpressionError as error:
+        call.refuse(str(error))
     if policy == "member":
         value = next(a.choices for a in call.signature.attrs if a.name == name).index(value)
     kind = given.__class__

@@ -84,12 +84,17 @@ def element_order(call: Call, operands: Iterable[Shape] = ()) -> list[int]:
     return memory_order(ndim, list(operands))
 
 
-def result_order(call: Call, output: OutputInfo, order: Sequence[int]) -> Sequence[int] | None:
-    """That of a fresh result's axes in memory, given the `element_order`. None is C order."""
+def has_rows_of(call: Call, output: OutputInfo) -> bool:
+    """Whether it has the domain's shape. A whole kernel's rows may have another length."""
     shape, axes = list(call.domain.shape), call.domain.axes
     if call.signature.whole_kernel and len(axes) == 1 and len(output.shape) == len(shape):
-        shape[axes[0]] = output.shape[axes[0]]  # its rows may have another length
-    is_walked = not output.per_row and list(output.shape) == shape
+        shape[axes[0]] = output.shape[axes[0]]
+    return list(output.shape) == shape
+
+
+def result_order(call: Call, output: OutputInfo, order: Sequence[int]) -> Sequence[int] | None:
+    """That of a fresh result's axes in memory, given the `element_order`. None is C order."""
+    is_walked = not output.per_row and has_rows_of(call, output)
     return order if is_walked and list(order) != sorted(order) else None
 
 
