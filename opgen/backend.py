@@ -6,6 +6,7 @@ setuptools packs the metadata and the hand-written code. This adds what `opgen b
 from __future__ import annotations
 
 import os
+import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -98,6 +99,10 @@ def _project() -> Project:
     project = read_project(Path.cwd())
     if project is None:
         raise BuildError("pyproject.toml names opgen's backend, but has no [tool.opgen] table")
+    # A front end may import an in-tree backend through a finder of its own. The build's workers
+    # are new processes, which inherit only the path.
+    if project.is_opgen and str(project.root) not in sys.path:
+        sys.path.insert(0, str(project.root))
     return project
 
 

@@ -16,10 +16,6 @@ dtypes:
   R: T if is_float(T) else uint64 if is_integer(T) and not is_signed(T) else int64
 axis: axis
 define: |
-  # A subnormal has lost digits. As a zero, it sends the row the careful way.
-  def flushed_product(a, b):
-      return 0 if abs(a * b) < 2.0**-1022 else a * b
-
   def without_exponent(v):
       return bitcast(bitcast(v, uint64) & 0x800FFFFFFFFFFFFF | 0x3FF0000000000000, float64)
 
@@ -32,8 +28,11 @@ define: |
       digits = reduce(product_without_exponent, without_exponent(normal), 1.0, any_order=True)
       power = clamp(rint(reduce_sum(log2(abs(v)), compensate=False) - log2(abs(digits))), -2000, 2000)
       careful = digits * exp2(floor(power / 2)) * exp2(ceil(power / 2))
-      quick = reduce(flushed_product, v, 1.0, any_order=True)
-      return quick if usually(isfinite(quick) and quick != 0) else careful
+      # No partial product is above `growth`, or below the whole over `growth`. One that underflows
+      # does no harm if the result is too small for a narrower float anyway.
+      quick, growth = reduce_prod(v), reduce_prod(abs(v) if abs(v) > 1 else 1)
+      is_safe = abs(quick) / growth >= 2.0**-1021 if T == float64 else growth < 2.0**800
+      return quick if usually(is_safe) else careful
 body: y = without_overflow(float64(x)) if is_float(T) else reduce_prod(x)
 test:
   reference: |

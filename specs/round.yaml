@@ -56,6 +56,11 @@ define: |
       return -whole if v < 0 else whole
 body: y = rint(x)
 special:
+  # float64 holds this product exactly, and the result is never near a tie of T.
+  - when: 0 < decimals <= 10 and is_float(T) and T != float64
+    body: |
+      unit = pow(float64(10), decimals)
+      y = rint(x * unit) * (1 / unit)
   - when: decimals > 0 and is_float(T)
     body: y = float_to_places(float64(x), decimals, False)
   - when: decimals < 0
@@ -81,6 +86,7 @@ test:
     - round(float64(np.cos(np.arange(500)) * 1e308), -295)
     - round(float32(np.cos(np.arange(500)) * 1e-30), 35)
     - round(float64(np.arange(2000) / 1000), 2)
+    - round(float32(np.cos(np.arange(2000)) / 1000), 10)
     - round(uint64([2**64 - 1, 5 * 10**18, 5 * 10**18 + 1]), -19)
   peers:
     numpy: np.round(x, decimals, out=out)

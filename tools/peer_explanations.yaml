@@ -6,7 +6,7 @@
 
 # ---- Conventions
 
-- ops: [minimum, maximum, amax, clip]
+- ops: [minimum, maximum, amax, amin, clip, relu]
   kinds: [sign of zero]
   verdict: convention
   why: >-
@@ -25,20 +25,20 @@
     Mixed dtypes promote by another rule. NumPy makes float32 of int16 and float16, and torch lets
     a 0-d tensor count for less.
 
-- ops: [equal, less, logical_and]
+- ops: [equal, not_equal, less, less_equal, greater, greater_equal, logical_and, logical_or, logical_xor]
   libraries: [torch]
   kinds: [off by one]
   verdict: convention
   why: A 0-d tensor is wrapped to the other side's dtype, so int8 -79 equals uint32 196816049.
 
-- ops: [any, clip, cumsum, mean, sum, var_mean]
+- ops: [all, any, clip, cumprod, cumsum, mean, prod, sum, var_mean]
   kinds: [dtype]
   verdict: convention
   why: >-
     The result has another dtype, such as float64 for NumPy's mean of integers and int64 for
     torch's sum of unsigned ones.
 
-- ops: [amax, logsumexp, mean, sum, var_mean]
+- ops: [amax, amin, logsumexp, mean, sum, var_mean]
   libraries: [torch]
   kinds: [shape]
   verdict: convention
@@ -328,14 +328,14 @@
 # ---- Formulas
 
 - ops: [add, subtract, add_rms_norm, rms_norm, layer_norm, gelu, sigmoid, softplus, softmax,
-        log_softmax, logsumexp, swiglu]
+        log_softmax, logsumexp, swiglu, silu, silu_mul]
   libraries: [numpy]
   kinds: &gross [wrong value, subnormal flushed, sign of zero, unexpected NaN, unexpected inf]
   verdict: formula
   why: &formula >-
     An intermediate value overflows, underflows or is rounded. For `add` and `subtract` this is
     only with `alpha`.
-- {ops: [swiglu, dynamic_quant], libraries: [torch], kinds: *gross, verdict: formula, why: *formula}
+- {ops: [swiglu, silu_mul, dynamic_quant], libraries: [torch], kinds: *gross, verdict: formula, why: *formula}
 
 - {ops: [dynamic_quant], libraries: [torch], kinds: [off by one], verdict: formula, why: *formula}
 

@@ -319,10 +319,9 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
         float64 acc_folded[LANES]
         boolean acc_folded_2[LANES]
         float64 acc_sum_log2_x[LANES]
-        float64 acc_folded_3[LANES]
-        boolean acc_folded_4[LANES]
+        float64 acc_product_x[LANES]
+        float64 acc_product_choice_x[LANES]
         boolean v_folded_test
-        boolean v_folded_test_2
         float64 v_x
         float64 v_normal_abs
         float64 v_normal
@@ -334,29 +333,27 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
         uint64 v_folded_bit_or_3
         float64 v_folded_choice
         float64 v_sum_log2_x_sum
-        float64 v_folded_product_2
-        boolean v_folded_test_3
-        float64 v_folded_choice_2
-        float64 v_folded_choice_3
+        float64 v_product_x_product
+        float64 v_product_choice_x_choice
+        float64 v_product_choice_x_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_folded[lane] = <float64>0.0
                 acc_folded_2[lane] = <boolean>0
                 acc_sum_log2_x[lane] = <float64>0.0
-                acc_folded_3[lane] = <float64>0.0
-                acc_folded_4[lane] = <boolean>0
+                acc_product_x[lane] = <float64>1.0
+                acc_product_choice_x[lane] = <float64>1.0
         else:
             og_get_total(acc_folded, tile, group, 0)
             og_get_total(acc_folded_2, tile, group, 1)
             og_get_total(acc_sum_log2_x, tile, group, 2)
-            og_get_total(acc_folded_3, tile, group, 3)
-            og_get_total(acc_folded_4, tile, group, 4)
+            og_get_total(acc_product_x, tile, group, 3)
+            og_get_total(acc_product_choice_x, tile, group, 4)
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 v_folded_test = acc_folded_2[lane] | <boolean>1
-                v_folded_test_2 = acc_folded_4[lane] | <boolean>1
                 v_x = <float64>in_x[lane]
                 v_normal_abs = og_abs_float64(v_x)
                 v_normal = og_select_float64(v_normal_abs < <float64>1.0, v_x * <float64>1.8446744073709552e+19, v_x)
@@ -368,20 +365,19 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
                 v_folded_bit_or_3 = v_folded_bit_and_2 | <uint64>4607182418800017408ULL
                 v_folded_choice = og_select_float64(acc_folded_2[lane], og_float64_from_bits(v_folded_bit_or_3), v_folded_bit_or_2)
                 v_sum_log2_x_sum = acc_sum_log2_x[lane] + og_log2_float64(v_normal_abs)
-                v_folded_product_2 = acc_folded_3[lane] * v_x
-                v_folded_test_3 = og_abs_float64(v_folded_product_2) < <float64>2.2250738585072014e-308
-                v_folded_choice_2 = og_select_float64(v_folded_test_3, <float64>0.0, v_folded_product_2)
-                v_folded_choice_3 = og_select_float64(acc_folded_4[lane], v_folded_choice_2, v_x)
+                v_product_x_product = acc_product_x[lane] * v_x
+                v_product_choice_x_choice = og_select_float64(v_normal_abs > <float64>1.0, v_normal_abs, <float64>1.0)
+                v_product_choice_x_product = acc_product_choice_x[lane] * v_product_choice_x_choice
                 acc_folded[lane] = v_folded_choice
                 acc_folded_2[lane] = v_folded_test
                 acc_sum_log2_x[lane] = v_sum_log2_x_sum
-                acc_folded_3[lane] = v_folded_choice_3
-                acc_folded_4[lane] = v_folded_test_2
+                acc_product_x[lane] = v_product_x_product
+                acc_product_choice_x[lane] = v_product_choice_x_product
         og_put_total(tile, group, 0, acc_folded)
         og_put_total(tile, group, 1, acc_folded_2)
         og_put_total(tile, group, 2, acc_sum_log2_x)
-        og_put_total(tile, group, 3, acc_folded_3)
-        og_put_total(tile, group, 4, acc_folded_4)
+        og_put_total(tile, group, 3, acc_product_x)
+        og_put_total(tile, group, 4, acc_product_choice_x)
 
 
 cdef void merge_float16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
@@ -396,25 +392,21 @@ cdef void merge_float16(Lanes* own, const Lanes* other, const Value* call) noexc
         Lanes* own_sum_log2_x = own + 2
         const Lanes* other_sum_log2_x = other + 2
         float64 acc_sum_log2_x[LANES]
-        Lanes* own_folded_3 = own + 3
-        const Lanes* other_folded_3 = other + 3
-        float64 acc_folded_3[LANES]
-        Lanes* own_folded_4 = own + 4
-        const Lanes* other_folded_4 = other + 4
-        boolean acc_folded_4[LANES]
+        Lanes* own_product_x = own + 3
+        const Lanes* other_product_x = other + 3
+        float64 acc_product_x[LANES]
+        Lanes* own_product_choice_x = own + 4
+        const Lanes* other_product_choice_x = other + 4
+        float64 acc_product_choice_x[LANES]
         float64 v_folded_product
         uint64 v_folded_bit_and
         uint64 v_folded_bit_or
         float64 v_folded_choice
         float64 v_folded_choice_2
         boolean v_folded_test
-        float64 v_folded_product_2
-        boolean v_folded_test_2
-        float64 v_folded_choice_3
-        float64 v_folded_choice_4
-        float64 v_folded_choice_5
-        boolean v_folded_test_3
         float64 v_sum_log2_x_sum
+        float64 v_product_x_product
+        float64 v_product_choice_x_product
     for lane in range(LANES):
         v_folded_product = own_folded.as_float64[lane] * other_folded.as_float64[lane]
         v_folded_bit_and = (<uint64>og_bits_float64(v_folded_product)) & <uint64>9227875636482146303ULL
@@ -422,24 +414,20 @@ cdef void merge_float16(Lanes* own, const Lanes* other, const Value* call) noexc
         v_folded_choice = og_select_float64(other_folded_2.as_bool[lane], og_float64_from_bits(v_folded_bit_or), own_folded.as_float64[lane])
         v_folded_choice_2 = og_select_float64(own_folded_2.as_bool[lane], v_folded_choice, other_folded.as_float64[lane])
         v_folded_test = own_folded_2.as_bool[lane] | other_folded_2.as_bool[lane]
-        v_folded_product_2 = own_folded_3.as_float64[lane] * other_folded_3.as_float64[lane]
-        v_folded_test_2 = og_abs_float64(v_folded_product_2) < <float64>2.2250738585072014e-308
-        v_folded_choice_3 = og_select_float64(v_folded_test_2, <float64>0.0, v_folded_product_2)
-        v_folded_choice_4 = og_select_float64(other_folded_4.as_bool[lane], v_folded_choice_3, own_folded_3.as_float64[lane])
-        v_folded_choice_5 = og_select_float64(own_folded_4.as_bool[lane], v_folded_choice_4, other_folded_3.as_float64[lane])
-        v_folded_test_3 = own_folded_4.as_bool[lane] | other_folded_4.as_bool[lane]
         v_sum_log2_x_sum = own_sum_log2_x.as_float64[lane] + other_sum_log2_x.as_float64[lane]
+        v_product_x_product = own_product_x.as_float64[lane] * other_product_x.as_float64[lane]
+        v_product_choice_x_product = own_product_choice_x.as_float64[lane] * other_product_choice_x.as_float64[lane]
         acc_folded[lane] = v_folded_choice_2
         acc_folded_2[lane] = v_folded_test
         acc_sum_log2_x[lane] = v_sum_log2_x_sum
-        acc_folded_3[lane] = v_folded_choice_5
-        acc_folded_4[lane] = v_folded_test_3
+        acc_product_x[lane] = v_product_x_product
+        acc_product_choice_x[lane] = v_product_choice_x_product
     for lane in range(LANES):
         own_folded.as_float64[lane] = acc_folded[lane]
         own_folded_2.as_bool[lane] = acc_folded_2[lane]
         own_sum_log2_x.as_float64[lane] = acc_sum_log2_x[lane]
-        own_folded_3.as_float64[lane] = acc_folded_3[lane]
-        own_folded_4.as_bool[lane] = acc_folded_4[lane]
+        own_product_x.as_float64[lane] = acc_product_x[lane]
+        own_product_choice_x.as_float64[lane] = acc_product_choice_x[lane]
 
 
 cdef void fold_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
@@ -449,28 +437,24 @@ cdef void fold_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call)
         float64 acc_folded[LANES]
         boolean acc_folded_2[LANES]
         float64 acc_sum_log2_x[LANES]
-        float64 acc_folded_3[LANES]
-        boolean acc_folded_4[LANES]
+        float64 acc_product_x[LANES]
+        float64 acc_product_choice_x[LANES]
         float64 v_folded_product
         uint64 v_folded_bit_and
         uint64 v_folded_bit_or
         float64 v_folded_choice
         float64 v_folded_choice_2
         boolean v_folded_test
-        float64 v_folded_product_2
-        boolean v_folded_test_2
-        float64 v_folded_choice_3
-        float64 v_folded_choice_4
-        float64 v_folded_choice_5
-        boolean v_folded_test_3
         float64 v_sum_log2_x_sum
+        float64 v_product_x_product
+        float64 v_product_choice_x_product
     for group in range(rows):
         for lane in range(LANES):
             acc_folded[lane] = totals.as_float64[lane]
             acc_folded_2[lane] = (totals + 1).as_bool[lane]
             acc_sum_log2_x[lane] = (totals + 2).as_float64[lane]
-            acc_folded_3[lane] = (totals + 3).as_float64[lane]
-            acc_folded_4[lane] = (totals + 4).as_bool[lane]
+            acc_product_x[lane] = (totals + 3).as_float64[lane]
+            acc_product_choice_x[lane] = (totals + 4).as_float64[lane]
         for lane in range(16):
             v_folded_product = acc_folded[lane] * (acc_folded[lane + 16])
             v_folded_bit_and = (<uint64>og_bits_float64(v_folded_product)) & <uint64>9227875636482146303ULL
@@ -478,18 +462,14 @@ cdef void fold_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call)
             v_folded_choice = og_select_float64(acc_folded_2[lane + 16], og_float64_from_bits(v_folded_bit_or), acc_folded[lane])
             v_folded_choice_2 = og_select_float64(acc_folded_2[lane], v_folded_choice, acc_folded[lane + 16])
             v_folded_test = acc_folded_2[lane] | (acc_folded_2[lane + 16])
-            v_folded_product_2 = acc_folded_3[lane] * (acc_folded_3[lane + 16])
-            v_folded_test_2 = og_abs_float64(v_folded_product_2) < <float64>2.2250738585072014e-308
-            v_folded_choice_3 = og_select_float64(v_folded_test_2, <float64>0.0, v_folded_product_2)
-            v_folded_choice_4 = og_select_float64(acc_folded_4[lane + 16], v_folded_choice_3, acc_folded_3[lane])
-            v_folded_choice_5 = og_select_float64(acc_folded_4[lane], v_folded_choice_4, acc_folded_3[lane + 16])
-            v_folded_test_3 = acc_folded_4[lane] | (acc_folded_4[lane + 16])
             v_sum_log2_x_sum = acc_sum_log2_x[lane] + (acc_sum_log2_x[lane + 16])
+            v_product_x_product = acc_product_x[lane] * (acc_product_x[lane + 16])
+            v_product_choice_x_product = acc_product_choice_x[lane] * (acc_product_choice_x[lane + 16])
             acc_folded[lane] = v_folded_choice_2
             acc_folded_2[lane] = v_folded_test
             acc_sum_log2_x[lane] = v_sum_log2_x_sum
-            acc_folded_3[lane] = v_folded_choice_5
-            acc_folded_4[lane] = v_folded_test_3
+            acc_product_x[lane] = v_product_x_product
+            acc_product_choice_x[lane] = v_product_choice_x_product
         for lane in range(8):
             v_folded_product = acc_folded[lane] * (acc_folded[lane + 8])
             v_folded_bit_and = (<uint64>og_bits_float64(v_folded_product)) & <uint64>9227875636482146303ULL
@@ -497,18 +477,14 @@ cdef void fold_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call)
             v_folded_choice = og_select_float64(acc_folded_2[lane + 8], og_float64_from_bits(v_folded_bit_or), acc_folded[lane])
             v_folded_choice_2 = og_select_float64(acc_folded_2[lane], v_folded_choice, acc_folded[lane + 8])
             v_folded_test = acc_folded_2[lane] | (acc_folded_2[lane + 8])
-            v_folded_product_2 = acc_folded_3[lane] * (acc_folded_3[lane + 8])
-            v_folded_test_2 = og_abs_float64(v_folded_product_2) < <float64>2.2250738585072014e-308
-            v_folded_choice_3 = og_select_float64(v_folded_test_2, <float64>0.0, v_folded_product_2)
-            v_folded_choice_4 = og_select_float64(acc_folded_4[lane + 8], v_folded_choice_3, acc_folded_3[lane])
-            v_folded_choice_5 = og_select_float64(acc_folded_4[lane], v_folded_choice_4, acc_folded_3[lane + 8])
-            v_folded_test_3 = acc_folded_4[lane] | (acc_folded_4[lane + 8])
             v_sum_log2_x_sum = acc_sum_log2_x[lane] + (acc_sum_log2_x[lane + 8])
+            v_product_x_product = acc_product_x[lane] * (acc_product_x[lane + 8])
+            v_product_choice_x_product = acc_product_choice_x[lane] * (acc_product_choice_x[lane + 8])
             acc_folded[lane] = v_folded_choice_2
             acc_folded_2[lane] = v_folded_test
             acc_sum_log2_x[lane] = v_sum_log2_x_sum
-            acc_folded_3[lane] = v_folded_choice_5
-            acc_folded_4[lane] = v_folded_test_3
+            acc_product_x[lane] = v_product_x_product
+            acc_product_choice_x[lane] = v_product_choice_x_product
         for lane in range(4):
             v_folded_product = acc_folded[lane] * (acc_folded[lane + 4])
             v_folded_bit_and = (<uint64>og_bits_float64(v_folded_product)) & <uint64>9227875636482146303ULL
@@ -516,18 +492,14 @@ cdef void fold_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call)
             v_folded_choice = og_select_float64(acc_folded_2[lane + 4], og_float64_from_bits(v_folded_bit_or), acc_folded[lane])
             v_folded_choice_2 = og_select_float64(acc_folded_2[lane], v_folded_choice, acc_folded[lane + 4])
             v_folded_test = acc_folded_2[lane] | (acc_folded_2[lane + 4])
-            v_folded_product_2 = acc_folded_3[lane] * (acc_folded_3[lane + 4])
-            v_folded_test_2 = og_abs_float64(v_folded_product_2) < <float64>2.2250738585072014e-308
-            v_folded_choice_3 = og_select_float64(v_folded_test_2, <float64>0.0, v_folded_product_2)
-            v_folded_choice_4 = og_select_float64(acc_folded_4[lane + 4], v_folded_choice_3, acc_folded_3[lane])
-            v_folded_choice_5 = og_select_float64(acc_folded_4[lane], v_folded_choice_4, acc_folded_3[lane + 4])
-            v_folded_test_3 = acc_folded_4[lane] | (acc_folded_4[lane + 4])
             v_sum_log2_x_sum = acc_sum_log2_x[lane] + (acc_sum_log2_x[lane + 4])
+            v_product_x_product = acc_product_x[lane] * (acc_product_x[lane + 4])
+            v_product_choice_x_product = acc_product_choice_x[lane] * (acc_product_choice_x[lane + 4])
             acc_folded[lane] = v_folded_choice_2
             acc_folded_2[lane] = v_folded_test
             acc_sum_log2_x[lane] = v_sum_log2_x_sum
-            acc_folded_3[lane] = v_folded_choice_5
-            acc_folded_4[lane] = v_folded_test_3
+            acc_product_x[lane] = v_product_x_product
+            acc_product_choice_x[lane] = v_product_choice_x_product
         for lane in range(2):
             v_folded_product = acc_folded[lane] * (acc_folded[lane + 2])
             v_folded_bit_and = (<uint64>og_bits_float64(v_folded_product)) & <uint64>9227875636482146303ULL
@@ -535,18 +507,14 @@ cdef void fold_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call)
             v_folded_choice = og_select_float64(acc_folded_2[lane + 2], og_float64_from_bits(v_folded_bit_or), acc_folded[lane])
             v_folded_choice_2 = og_select_float64(acc_folded_2[lane], v_folded_choice, acc_folded[lane + 2])
             v_folded_test = acc_folded_2[lane] | (acc_folded_2[lane + 2])
-            v_folded_product_2 = acc_folded_3[lane] * (acc_folded_3[lane + 2])
-            v_folded_test_2 = og_abs_float64(v_folded_product_2) < <float64>2.2250738585072014e-308
-            v_folded_choice_3 = og_select_float64(v_folded_test_2, <float64>0.0, v_folded_product_2)
-            v_folded_choice_4 = og_select_float64(acc_folded_4[lane + 2], v_folded_choice_3, acc_folded_3[lane])
-            v_folded_choice_5 = og_select_float64(acc_folded_4[lane], v_folded_choice_4, acc_folded_3[lane + 2])
-            v_folded_test_3 = acc_folded_4[lane] | (acc_folded_4[lane + 2])
             v_sum_log2_x_sum = acc_sum_log2_x[lane] + (acc_sum_log2_x[lane + 2])
+            v_product_x_product = acc_product_x[lane] * (acc_product_x[lane + 2])
+            v_product_choice_x_product = acc_product_choice_x[lane] * (acc_product_choice_x[lane + 2])
             acc_folded[lane] = v_folded_choice_2
             acc_folded_2[lane] = v_folded_test
             acc_sum_log2_x[lane] = v_sum_log2_x_sum
-            acc_folded_3[lane] = v_folded_choice_5
-            acc_folded_4[lane] = v_folded_test_3
+            acc_product_x[lane] = v_product_x_product
+            acc_product_choice_x[lane] = v_product_choice_x_product
         for lane in range(1):
             v_folded_product = acc_folded[lane] * (acc_folded[lane + 1])
             v_folded_bit_and = (<uint64>og_bits_float64(v_folded_product)) & <uint64>9227875636482146303ULL
@@ -554,23 +522,19 @@ cdef void fold_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call)
             v_folded_choice = og_select_float64(acc_folded_2[lane + 1], og_float64_from_bits(v_folded_bit_or), acc_folded[lane])
             v_folded_choice_2 = og_select_float64(acc_folded_2[lane], v_folded_choice, acc_folded[lane + 1])
             v_folded_test = acc_folded_2[lane] | (acc_folded_2[lane + 1])
-            v_folded_product_2 = acc_folded_3[lane] * (acc_folded_3[lane + 1])
-            v_folded_test_2 = og_abs_float64(v_folded_product_2) < <float64>2.2250738585072014e-308
-            v_folded_choice_3 = og_select_float64(v_folded_test_2, <float64>0.0, v_folded_product_2)
-            v_folded_choice_4 = og_select_float64(acc_folded_4[lane + 1], v_folded_choice_3, acc_folded_3[lane])
-            v_folded_choice_5 = og_select_float64(acc_folded_4[lane], v_folded_choice_4, acc_folded_3[lane + 1])
-            v_folded_test_3 = acc_folded_4[lane] | (acc_folded_4[lane + 1])
             v_sum_log2_x_sum = acc_sum_log2_x[lane] + (acc_sum_log2_x[lane + 1])
+            v_product_x_product = acc_product_x[lane] * (acc_product_x[lane + 1])
+            v_product_choice_x_product = acc_product_choice_x[lane] * (acc_product_choice_x[lane + 1])
             acc_folded[lane] = v_folded_choice_2
             acc_folded_2[lane] = v_folded_test
             acc_sum_log2_x[lane] = v_sum_log2_x_sum
-            acc_folded_3[lane] = v_folded_choice_5
-            acc_folded_4[lane] = v_folded_test_3
+            acc_product_x[lane] = v_product_x_product
+            acc_product_choice_x[lane] = v_product_choice_x_product
         og_put_float64(row + 0, group, acc_folded[0])
         og_put_bool(row + 1, group, acc_folded_2[0])
         og_put_float64(row + 2, group, acc_sum_log2_x[0])
-        og_put_float64(row + 3, group, acc_folded_3[0])
-        og_put_bool(row + 4, group, acc_folded_4[0])
+        og_put_float64(row + 3, group, acc_product_x[0])
+        og_put_float64(row + 4, group, acc_product_choice_x[0])
         totals += 5
 
 
@@ -580,9 +544,9 @@ cdef void finish_float16(Lanes* row, const Value* call) noexcept nogil:
         Lanes* row_folded = row + 0
         Lanes* row_folded_2 = row + 1
         Lanes* row_sum_log2_x = row + 2
-        Lanes* row_folded_3 = row + 3
-        Lanes* row_folded_4 = row + 4
-        Lanes* row_is_usual = row + 6
+        Lanes* row_quick = row + 3
+        Lanes* row_growth = row + 4
+        Lanes* row_is_safe = row + 6
         Lanes* row_y = row + 5
         uint64 v_digits_product
         uint64 v_digits_bit_and
@@ -595,11 +559,7 @@ cdef void finish_float16(Lanes* row, const Value* call) noexcept nogil:
         float64 v_careful_exp2
         float64 v_careful_exp2_2
         float64 v_careful
-        float64 v_quick_product
-        boolean v_quick_test
-        float64 v_quick_choice
-        float64 v_quick
-        boolean v_is_usual
+        boolean v_is_safe
         float64 v_y
     for lane in range(LANES):
         v_digits_product = <uint64>og_bits_float64(<float64>1.0 * row_folded.as_float64[lane])
@@ -613,13 +573,9 @@ cdef void finish_float16(Lanes* row, const Value* call) noexcept nogil:
         v_careful_exp2 = og_exp2_float64(og_floor_float64(v_careful_ratio))
         v_careful_exp2_2 = og_exp2_float64(og_ceil_float64(v_careful_ratio))
         v_careful = (v_digits * v_careful_exp2) * v_careful_exp2_2
-        v_quick_product = <float64>1.0 * row_folded_3.as_float64[lane]
-        v_quick_test = og_abs_float64(v_quick_product) < <float64>2.2250738585072014e-308
-        v_quick_choice = og_select_float64(v_quick_test, <float64>0.0, v_quick_product)
-        v_quick = og_select_float64(row_folded_4.as_bool[lane], v_quick_choice, <float64>1.0)
-        v_is_usual = (og_abs_float64(v_quick) < <float64>OG_INF) & (v_quick != <float64>0.0)
-        v_y = og_select_float64(v_is_usual, v_quick, v_careful)
-        row_is_usual.as_bool[lane] = v_is_usual
+        v_is_safe = row_growth.as_float64[lane] < <float64>6.668014432879854e+240
+        v_y = og_select_float64(v_is_safe, row_quick.as_float64[lane], v_careful)
+        row_is_safe.as_bool[lane] = v_is_safe
         row_y.as_uint16[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
 
 
@@ -629,150 +585,108 @@ cdef void run_usual_float16(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float64 acc_folded[LANES]
-        boolean acc_folded_2[LANES]
-        boolean v_folded_test
+        float64 acc_product_x[LANES]
+        float64 acc_product_choice_x[LANES]
         float64 v_x
-        float64 v_folded_product
-        boolean v_folded_test_2
-        float64 v_folded_choice
-        float64 v_folded_choice_2
+        float64 v_normal_abs
+        float64 v_product_x_product
+        float64 v_product_choice_x_choice
+        float64 v_product_choice_x_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_folded[lane] = <float64>0.0
-                acc_folded_2[lane] = <boolean>0
+                acc_product_x[lane] = <float64>1.0
+                acc_product_choice_x[lane] = <float64>1.0
         else:
-            og_get_total(acc_folded, tile, group, 0)
-            og_get_total(acc_folded_2, tile, group, 1)
+            og_get_total(acc_product_x, tile, group, 0)
+            og_get_total(acc_product_choice_x, tile, group, 1)
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_folded_test = acc_folded_2[lane] | <boolean>1
                 v_x = <float64>in_x[lane]
-                v_folded_product = acc_folded[lane] * v_x
-                v_folded_test_2 = og_abs_float64(v_folded_product) < <float64>2.2250738585072014e-308
-                v_folded_choice = og_select_float64(v_folded_test_2, <float64>0.0, v_folded_product)
-                v_folded_choice_2 = og_select_float64(acc_folded_2[lane], v_folded_choice, v_x)
-                acc_folded[lane] = v_folded_choice_2
-                acc_folded_2[lane] = v_folded_test
-        og_put_total(tile, group, 0, acc_folded)
-        og_put_total(tile, group, 1, acc_folded_2)
+                v_normal_abs = og_abs_float64(v_x)
+                v_product_x_product = acc_product_x[lane] * v_x
+                v_product_choice_x_choice = og_select_float64(v_normal_abs > <float64>1.0, v_normal_abs, <float64>1.0)
+                v_product_choice_x_product = acc_product_choice_x[lane] * v_product_choice_x_choice
+                acc_product_x[lane] = v_product_x_product
+                acc_product_choice_x[lane] = v_product_choice_x_product
+        og_put_total(tile, group, 0, acc_product_x)
+        og_put_total(tile, group, 1, acc_product_choice_x)
 
 
 cdef void merge_usual_float16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        Lanes* own_folded = own + 0
-        const Lanes* other_folded = other + 0
-        float64 acc_folded[LANES]
-        Lanes* own_folded_2 = own + 1
-        const Lanes* other_folded_2 = other + 1
-        boolean acc_folded_2[LANES]
-        float64 v_folded_product
-        boolean v_folded_test
-        float64 v_folded_choice
-        float64 v_folded_choice_2
-        float64 v_folded_choice_3
-        boolean v_folded_test_2
+        Lanes* own_product_x = own + 0
+        const Lanes* other_product_x = other + 0
+        float64 acc_product_x[LANES]
+        Lanes* own_product_choice_x = own + 1
+        const Lanes* other_product_choice_x = other + 1
+        float64 acc_product_choice_x[LANES]
+        float64 v_product_x_product
+        float64 v_product_choice_x_product
     for lane in range(LANES):
-        v_folded_product = own_folded.as_float64[lane] * other_folded.as_float64[lane]
-        v_folded_test = og_abs_float64(v_folded_product) < <float64>2.2250738585072014e-308
-        v_folded_choice = og_select_float64(v_folded_test, <float64>0.0, v_folded_product)
-        v_folded_choice_2 = og_select_float64(other_folded_2.as_bool[lane], v_folded_choice, own_folded.as_float64[lane])
-        v_folded_choice_3 = og_select_float64(own_folded_2.as_bool[lane], v_folded_choice_2, other_folded.as_float64[lane])
-        v_folded_test_2 = own_folded_2.as_bool[lane] | other_folded_2.as_bool[lane]
-        acc_folded[lane] = v_folded_choice_3
-        acc_folded_2[lane] = v_folded_test_2
+        v_product_x_product = own_product_x.as_float64[lane] * other_product_x.as_float64[lane]
+        v_product_choice_x_product = own_product_choice_x.as_float64[lane] * other_product_choice_x.as_float64[lane]
+        acc_product_x[lane] = v_product_x_product
+        acc_product_choice_x[lane] = v_product_choice_x_product
     for lane in range(LANES):
-        own_folded.as_float64[lane] = acc_folded[lane]
-        own_folded_2.as_bool[lane] = acc_folded_2[lane]
+        own_product_x.as_float64[lane] = acc_product_x[lane]
+        own_product_choice_x.as_float64[lane] = acc_product_choice_x[lane]
 
 
 cdef void fold_usual_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_folded[LANES]
-        boolean acc_folded_2[LANES]
-        float64 v_folded_product
-        boolean v_folded_test
-        float64 v_folded_choice
-        float64 v_folded_choice_2
-        float64 v_folded_choice_3
-        boolean v_folded_test_2
+        float64 acc_product_x[LANES]
+        float64 acc_product_choice_x[LANES]
+        float64 v_product_x_product
+        float64 v_product_choice_x_product
     for group in range(rows):
         for lane in range(LANES):
-            acc_folded[lane] = totals.as_float64[lane]
-            acc_folded_2[lane] = (totals + 1).as_bool[lane]
+            acc_product_x[lane] = totals.as_float64[lane]
+            acc_product_choice_x[lane] = (totals + 1).as_float64[lane]
         for lane in range(16):
-            v_folded_product = acc_folded[lane] * (acc_folded[lane + 16])
-            v_folded_test = og_abs_float64(v_folded_product) < <float64>2.2250738585072014e-308
-            v_folded_choice = og_select_float64(v_folded_test, <float64>0.0, v_folded_product)
-            v_folded_choice_2 = og_select_float64(acc_folded_2[lane + 16], v_folded_choice, acc_folded[lane])
-            v_folded_choice_3 = og_select_float64(acc_folded_2[lane], v_folded_choice_2, acc_folded[lane + 16])
-            v_folded_test_2 = acc_folded_2[lane] | (acc_folded_2[lane + 16])
-            acc_folded[lane] = v_folded_choice_3
-            acc_folded_2[lane] = v_folded_test_2
+            v_product_x_product = acc_product_x[lane] * (acc_product_x[lane + 16])
+            v_product_choice_x_product = acc_product_choice_x[lane] * (acc_product_choice_x[lane + 16])
+            acc_product_x[lane] = v_product_x_product
+            acc_product_choice_x[lane] = v_product_choice_x_product
         for lane in range(8):
-            v_folded_product = acc_folded[lane] * (acc_folded[lane + 8])
-            v_folded_test = og_abs_float64(v_folded_product) < <float64>2.2250738585072014e-308
-            v_folded_choice = og_select_float64(v_folded_test, <float64>0.0, v_folded_product)
-            v_folded_choice_2 = og_select_float64(acc_folded_2[lane + 8], v_folded_choice, acc_folded[lane])
-            v_folded_choice_3 = og_select_float64(acc_folded_2[lane], v_folded_choice_2, acc_folded[lane + 8])
-            v_folded_test_2 = acc_folded_2[lane] | (acc_folded_2[lane + 8])
-            acc_folded[lane] = v_folded_choice_3
-            acc_folded_2[lane] = v_folded_test_2
+            v_product_x_product = acc_product_x[lane] * (acc_product_x[lane + 8])
+            v_product_choice_x_product = acc_product_choice_x[lane] * (acc_product_choice_x[lane + 8])
+            acc_product_x[lane] = v_product_x_product
+            acc_product_choice_x[lane] = v_product_choice_x_product
         for lane in range(4):
-            v_folded_product = acc_folded[lane] * (acc_folded[lane + 4])
-            v_folded_test = og_abs_float64(v_folded_product) < <float64>2.2250738585072014e-308
-            v_folded_choice = og_select_float64(v_folded_test, <float64>0.0, v_folded_product)
-            v_folded_choice_2 = og_select_float64(acc_folded_2[lane + 4], v_folded_choice, acc_folded[lane])
-            v_folded_choice_3 = og_select_float64(acc_folded_2[lane], v_folded_choice_2, acc_folded[lane + 4])
-            v_folded_test_2 = acc_folded_2[lane] | (acc_folded_2[lane + 4])
-            acc_folded[lane] = v_folded_choice_3
-            acc_folded_2[lane] = v_folded_test_2
+            v_product_x_product = acc_product_x[lane] * (acc_product_x[lane + 4])
+            v_product_choice_x_product = acc_product_choice_x[lane] * (acc_product_choice_x[lane + 4])
+            acc_product_x[lane] = v_product_x_product
+            acc_product_choice_x[lane] = v_product_choice_x_product
         for lane in range(2):
-            v_folded_product = acc_folded[lane] * (acc_folded[lane + 2])
-            v_folded_test = og_abs_float64(v_folded_product) < <float64>2.2250738585072014e-308
-            v_folded_choice = og_select_float64(v_folded_test, <float64>0.0, v_folded_product)
-            v_folded_choice_2 = og_select_float64(acc_folded_2[lane + 2], v_folded_choice, acc_folded[lane])
-            v_folded_choice_3 = og_select_float64(acc_folded_2[lane], v_folded_choice_2, acc_folded[lane + 2])
-            v_folded_test_2 = acc_folded_2[lane] | (acc_folded_2[lane + 2])
-            acc_folded[lane] = v_folded_choice_3
-            acc_folded_2[lane] = v_folded_test_2
+            v_product_x_product = acc_product_x[lane] * (acc_product_x[lane + 2])
+            v_product_choice_x_product = acc_product_choice_x[lane] * (acc_product_choice_x[lane + 2])
+            acc_product_x[lane] = v_product_x_product
+            acc_product_choice_x[lane] = v_product_choice_x_product
         for lane in range(1):
-            v_folded_product = acc_folded[lane] * (acc_folded[lane + 1])
-            v_folded_test = og_abs_float64(v_folded_product) < <float64>2.2250738585072014e-308
-            v_folded_choice = og_select_float64(v_folded_test, <float64>0.0, v_folded_product)
-            v_folded_choice_2 = og_select_float64(acc_folded_2[lane + 1], v_folded_choice, acc_folded[lane])
-            v_folded_choice_3 = og_select_float64(acc_folded_2[lane], v_folded_choice_2, acc_folded[lane + 1])
-            v_folded_test_2 = acc_folded_2[lane] | (acc_folded_2[lane + 1])
-            acc_folded[lane] = v_folded_choice_3
-            acc_folded_2[lane] = v_folded_test_2
-        og_put_float64(row + 0, group, acc_folded[0])
-        og_put_bool(row + 1, group, acc_folded_2[0])
+            v_product_x_product = acc_product_x[lane] * (acc_product_x[lane + 1])
+            v_product_choice_x_product = acc_product_choice_x[lane] * (acc_product_choice_x[lane + 1])
+            acc_product_x[lane] = v_product_x_product
+            acc_product_choice_x[lane] = v_product_choice_x_product
+        og_put_float64(row + 0, group, acc_product_x[0])
+        og_put_float64(row + 1, group, acc_product_choice_x[0])
         totals += 2
 
 
 cdef void finish_usual_float16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        Lanes* row_folded = row + 0
-        Lanes* row_folded_2 = row + 1
-        Lanes* row_is_usual = row + 6
+        Lanes* row_quick = row + 0
+        Lanes* row_growth = row + 1
+        Lanes* row_is_safe = row + 6
         Lanes* row_y = row + 5
-        float64 v_quick_product
-        boolean v_quick_test
-        float64 v_quick_choice
-        float64 v_quick
     for lane in range(LANES):
-        v_quick_product = <float64>1.0 * row_folded.as_float64[lane]
-        v_quick_test = og_abs_float64(v_quick_product) < <float64>2.2250738585072014e-308
-        v_quick_choice = og_select_float64(v_quick_test, <float64>0.0, v_quick_product)
-        v_quick = og_select_float64(row_folded_2.as_bool[lane], v_quick_choice, <float64>1.0)
-        row_is_usual.as_bool[lane] = (og_abs_float64(v_quick) < <float64>OG_INF) & (v_quick != <float64>0.0)
-        row_y.as_uint16[lane] = og_cast_float64_to_float16(v_quick, OG_RINT, False)
+        row_is_safe.as_bool[lane] = row_growth.as_float64[lane] < <float64>6.668014432879854e+240
+        row_y.as_uint16[lane] = og_cast_float64_to_float16(row_quick.as_float64[lane], OG_RINT, False)
 
 
 # ---- T = bfloat16, R = bfloat16
@@ -787,10 +701,9 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
         float64 acc_folded[LANES]
         boolean acc_folded_2[LANES]
         float64 acc_sum_log2_x[LANES]
-        float64 acc_folded_3[LANES]
-        boolean acc_folded_4[LANES]
+        float64 acc_product_x[LANES]
+        float64 acc_product_choice_x[LANES]
         boolean v_folded_test
-        boolean v_folded_test_2
         float64 v_x
         float64 v_normal_abs
         float64 v_normal
@@ -802,29 +715,27 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
         uint64 v_folded_bit_or_3
         float64 v_folded_choice
         float64 v_sum_log2_x_sum
-        float64 v_folded_product_2
-        boolean v_folded_test_3
-        float64 v_folded_choice_2
-        float64 v_folded_choice_3
+        float64 v_product_x_product
+        float64 v_product_choice_x_choice
+        float64 v_product_choice_x_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_folded[lane] = <float64>0.0
                 acc_folded_2[lane] = <boolean>0
                 acc_sum_log2_x[lane] = <float64>0.0
-                acc_folded_3[lane] = <float64>0.0
-                acc_folded_4[lane] = <boolean>0
+                acc_product_x[lane] = <float64>1.0
+                acc_product_choice_x[lane] = <float64>1.0
         else:
             og_get_total(acc_folded, tile, group, 0)
             og_get_total(acc_folded_2, tile, group, 1)
             og_get_total(acc_sum_log2_x, tile, group, 2)
-            og_get_total(acc_folded_3, tile, group, 3)
-            og_get_total(acc_folded_4, tile, group, 4)
+            og_get_total(acc_product_x, tile, group, 3)
+            og_get_total(acc_product_choice_x, tile, group, 4)
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
                 v_folded_test = acc_folded_2[lane] | <boolean>1
-                v_folded_test_2 = acc_folded_4[lane] | <boolean>1
                 v_x = <float64>in_x[lane]
                 v_normal_abs = og_abs_float64(v_x)
                 v_normal = og_select_float64(v_normal_abs < <float64>1.0, v_x * <float64>1.8446744073709552e+19, v_x)
@@ -836,20 +747,19 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
                 v_folded_bit_or_3 = v_folded_bit_and_2 | <uint64>4607182418800017408ULL
                 v_folded_choice = og_select_float64(acc_folded_2[lane], og_float64_from_bits(v_folded_bit_or_3), v_folded_bit_or_2)
                 v_sum_log2_x_sum = acc_sum_log2_x[lane] + og_log2_float64(v_normal_abs)
-                v_folded_product_2 = acc_folded_3[lane] * v_x
-                v_folded_test_3 = og_abs_float64(v_folded_product_2) < <float64>2.2250738585072014e-308
-                v_folded_choice_2 = og_select_float64(v_folded_test_3, <float64>0.0, v_folded_product_2)
-                v_folded_choice_3 = og_select_float64(acc_folded_4[lane], v_folded_choice_2, v_x)
+                v_product_x_product = acc_product_x[lane] * v_x
+                v_product_choice_x_choice = og_select_float64(v_normal_abs > <float64>1.0, v_normal_abs, <float64>1.0)
+                v_product_choice_x_product = acc_product_choice_x[lane] * v_product_choice_x_choice
                 acc_folded[lane] = v_folded_choice
                 acc_folded_2[lane] = v_folded_test
                 acc_sum_log2_x[lane] = v_sum_log2_x_sum
-                acc_folded_3[lane] = v_folded_choice_3
-                acc_folded_4[lane] = v_folded_test_2
+                acc_product_x[lane] = v_product_x_product
+                acc_product_choice_x[lane] = v_product_choice_x_product
         og_put_total(tile, group, 0, acc_folded)
         og_put_total(tile, group, 1, acc_folded_2)
         og_put_total(tile, group, 2, acc_sum_log2_x)
-        og_put_total(tile, group, 3, acc_folded_3)
-        og_put_total(tile, group, 4, acc_folded_4)
+        og_put_total(tile, group, 3, acc_product_x)
+        og_put_total(tile, group, 4, acc_product_choice_x)
 
 
 cdef void finish_bfloat16(Lanes* row, const Value* call) noexcept nogil:
@@ -858,9 +768,9 @@ cdef void finish_bfloat16(Lanes* row, const Value* call) noexcept nogil:
         Lanes* row_folded = row + 0
         Lanes* row_folded_2 = row + 1
         Lanes* row_sum_log2_x = row + 2
-        Lanes* row_folded_3 = row + 3
-        Lanes* row_folded_4 = row + 4
-        Lanes* row_is_usual = row + 6
+        Lanes* row_quick = row + 3
+        Lanes* row_growth = row + 4
+        Lanes* row_is_safe = row + 6
         Lanes* row_y = row + 5
         uint64 v_digits_product
         uint64 v_digits_bit_and
@@ -873,11 +783,7 @@ cdef void finish_bfloat16(Lanes* row, const Value* call) noexcept nogil:
         float64 v_careful_exp2
         float64 v_careful_exp2_2
         float64 v_careful
-        float64 v_quick_product
-        boolean v_quick_test
-        float64 v_quick_choice
-        float64 v_quick
-        boolean v_is_usual
+        boolean v_is_safe
         float64 v_y
     for lane in range(LANES):
         v_digits_product = <uint64>og_bits_float64(<float64>1.0 * row_folded.as_float64[lane])
@@ -891,13 +797,9 @@ cdef void finish_bfloat16(Lanes* row, const Value* call) noexcept nogil:
         v_careful_exp2 = og_exp2_float64(og_floor_float64(v_careful_ratio))
         v_careful_exp2_2 = og_exp2_float64(og_ceil_float64(v_careful_ratio))
         v_careful = (v_digits * v_careful_exp2) * v_careful_exp2_2
-        v_quick_product = <float64>1.0 * row_folded_3.as_float64[lane]
-        v_quick_test = og_abs_float64(v_quick_product) < <float64>2.2250738585072014e-308
-        v_quick_choice = og_select_float64(v_quick_test, <float64>0.0, v_quick_product)
-        v_quick = og_select_float64(row_folded_4.as_bool[lane], v_quick_choice, <float64>1.0)
-        v_is_usual = (og_abs_float64(v_quick) < <float64>OG_INF) & (v_quick != <float64>0.0)
-        v_y = og_select_float64(v_is_usual, v_quick, v_careful)
-        row_is_usual.as_bool[lane] = v_is_usual
+        v_is_safe = row_growth.as_float64[lane] < <float64>6.668014432879854e+240
+        v_y = og_select_float64(v_is_safe, row_quick.as_float64[lane], v_careful)
+        row_is_safe.as_bool[lane] = v_is_safe
         row_y.as_uint16[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
 
 
@@ -907,55 +809,45 @@ cdef void run_usual_bfloat16(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float64 acc_folded[LANES]
-        boolean acc_folded_2[LANES]
-        boolean v_folded_test
+        float64 acc_product_x[LANES]
+        float64 acc_product_choice_x[LANES]
         float64 v_x
-        float64 v_folded_product
-        boolean v_folded_test_2
-        float64 v_folded_choice
-        float64 v_folded_choice_2
+        float64 v_normal_abs
+        float64 v_product_x_product
+        float64 v_product_choice_x_choice
+        float64 v_product_choice_x_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_folded[lane] = <float64>0.0
-                acc_folded_2[lane] = <boolean>0
+                acc_product_x[lane] = <float64>1.0
+                acc_product_choice_x[lane] = <float64>1.0
         else:
-            og_get_total(acc_folded, tile, group, 0)
-            og_get_total(acc_folded_2, tile, group, 1)
+            og_get_total(acc_product_x, tile, group, 0)
+            og_get_total(acc_product_choice_x, tile, group, 1)
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_folded_test = acc_folded_2[lane] | <boolean>1
                 v_x = <float64>in_x[lane]
-                v_folded_product = acc_folded[lane] * v_x
-                v_folded_test_2 = og_abs_float64(v_folded_product) < <float64>2.2250738585072014e-308
-                v_folded_choice = og_select_float64(v_folded_test_2, <float64>0.0, v_folded_product)
-                v_folded_choice_2 = og_select_float64(acc_folded_2[lane], v_folded_choice, v_x)
-                acc_folded[lane] = v_folded_choice_2
-                acc_folded_2[lane] = v_folded_test
-        og_put_total(tile, group, 0, acc_folded)
-        og_put_total(tile, group, 1, acc_folded_2)
+                v_normal_abs = og_abs_float64(v_x)
+                v_product_x_product = acc_product_x[lane] * v_x
+                v_product_choice_x_choice = og_select_float64(v_normal_abs > <float64>1.0, v_normal_abs, <float64>1.0)
+                v_product_choice_x_product = acc_product_choice_x[lane] * v_product_choice_x_choice
+                acc_product_x[lane] = v_product_x_product
+                acc_product_choice_x[lane] = v_product_choice_x_product
+        og_put_total(tile, group, 0, acc_product_x)
+        og_put_total(tile, group, 1, acc_product_choice_x)
 
 
 cdef void finish_usual_bfloat16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        Lanes* row_folded = row + 0
-        Lanes* row_folded_2 = row + 1
-        Lanes* row_is_usual = row + 6
+        Lanes* row_quick = row + 0
+        Lanes* row_growth = row + 1
+        Lanes* row_is_safe = row + 6
         Lanes* row_y = row + 5
-        float64 v_quick_product
-        boolean v_quick_test
-        float64 v_quick_choice
-        float64 v_quick
     for lane in range(LANES):
-        v_quick_product = <float64>1.0 * row_folded.as_float64[lane]
-        v_quick_test = og_abs_float64(v_quick_product) < <float64>2.2250738585072014e-308
-        v_quick_choice = og_select_float64(v_quick_test, <float64>0.0, v_quick_product)
-        v_quick = og_select_float64(row_folded_2.as_bool[lane], v_quick_choice, <float64>1.0)
-        row_is_usual.as_bool[lane] = (og_abs_float64(v_quick) < <float64>OG_INF) & (v_quick != <float64>0.0)
-        row_y.as_uint16[lane] = og_cast_float64_to_bfloat16(v_quick, OG_RINT, False)
+        row_is_safe.as_bool[lane] = row_growth.as_float64[lane] < <float64>6.668014432879854e+240
+        row_y.as_uint16[lane] = og_cast_float64_to_bfloat16(row_quick.as_float64[lane], OG_RINT, False)
 
 
 # ---- T = float32, R = float32
@@ -970,10 +862,9 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
         float64 acc_folded[LANES]
         boolean acc_folded_2[LANES]
         float64 acc_sum_log2_x[LANES]
-        float64 acc_folded_3[LANES]
-        boolean acc_folded_4[LANES]
+        float64 acc_product_x[LANES]
+        float64 acc_product_choice_x[LANES]
         boolean v_folded_test
-        boolean v_folded_test_2
         float64 v_x
         float64 v_normal_abs
         float64 v_normal
@@ -985,29 +876,27 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
         uint64 v_folded_bit_or_3
         float64 v_folded_choice
         float64 v_sum_log2_x_sum
-        float64 v_folded_product_2
-        boolean v_folded_test_3
-        float64 v_folded_choice_2
-        float64 v_folded_choice_3
+        float64 v_product_x_product
+        float64 v_product_choice_x_choice
+        float64 v_product_choice_x_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_folded[lane] = <float64>0.0
                 acc_folded_2[lane] = <boolean>0
                 acc_sum_log2_x[lane] = <float64>0.0
-                acc_folded_3[lane] = <float64>0.0
-                acc_folded_4[lane] = <boolean>0
+                acc_product_x[lane] = <float64>1.0
+                acc_product_choice_x[lane] = <float64>1.0
         else:
             og_get_total(acc_folded, tile, group, 0)
             og_get_total(acc_folded_2, tile, group, 1)
             og_get_total(acc_sum_log2_x, tile, group, 2)
-            og_get_total(acc_folded_3, tile, group, 3)
-            og_get_total(acc_folded_4, tile, group, 4)
+            og_get_total(acc_product_x, tile, group, 3)
+            og_get_total(acc_product_choice_x, tile, group, 4)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
                 v_folded_test = acc_folded_2[lane] | <boolean>1
-                v_folded_test_2 = acc_folded_4[lane] | <boolean>1
                 v_x = <float64>in_x[lane]
                 v_normal_abs = og_abs_float64(v_x)
                 v_normal = og_select_float64(v_normal_abs < <float64>1.0, v_x * <float64>1.8446744073709552e+19, v_x)
@@ -1019,20 +908,19 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
                 v_folded_bit_or_3 = v_folded_bit_and_2 | <uint64>4607182418800017408ULL
                 v_folded_choice = og_select_float64(acc_folded_2[lane], og_float64_from_bits(v_folded_bit_or_3), v_folded_bit_or_2)
                 v_sum_log2_x_sum = acc_sum_log2_x[lane] + og_log2_float64(v_normal_abs)
-                v_folded_product_2 = acc_folded_3[lane] * v_x
-                v_folded_test_3 = og_abs_float64(v_folded_product_2) < <float64>2.2250738585072014e-308
-                v_folded_choice_2 = og_select_float64(v_folded_test_3, <float64>0.0, v_folded_product_2)
-                v_folded_choice_3 = og_select_float64(acc_folded_4[lane], v_folded_choice_2, v_x)
+                v_product_x_product = acc_product_x[lane] * v_x
+                v_product_choice_x_choice = og_select_float64(v_normal_abs > <float64>1.0, v_normal_abs, <float64>1.0)
+                v_product_choice_x_product = acc_product_choice_x[lane] * v_product_choice_x_choice
                 acc_folded[lane] = v_folded_choice
                 acc_folded_2[lane] = v_folded_test
                 acc_sum_log2_x[lane] = v_sum_log2_x_sum
-                acc_folded_3[lane] = v_folded_choice_3
-                acc_folded_4[lane] = v_folded_test_2
+                acc_product_x[lane] = v_product_x_product
+                acc_product_choice_x[lane] = v_product_choice_x_product
         og_put_total(tile, group, 0, acc_folded)
         og_put_total(tile, group, 1, acc_folded_2)
         og_put_total(tile, group, 2, acc_sum_log2_x)
-        og_put_total(tile, group, 3, acc_folded_3)
-        og_put_total(tile, group, 4, acc_folded_4)
+        og_put_total(tile, group, 3, acc_product_x)
+        og_put_total(tile, group, 4, acc_product_choice_x)
 
 
 cdef void finish_float32(Lanes* row, const Value* call) noexcept nogil:
@@ -1041,9 +929,9 @@ cdef void finish_float32(Lanes* row, const Value* call) noexcept nogil:
         Lanes* row_folded = row + 0
         Lanes* row_folded_2 = row + 1
         Lanes* row_sum_log2_x = row + 2
-        Lanes* row_folded_3 = row + 3
-        Lanes* row_folded_4 = row + 4
-        Lanes* row_is_usual = row + 6
+        Lanes* row_quick = row + 3
+        Lanes* row_growth = row + 4
+        Lanes* row_is_safe = row + 6
         Lanes* row_y = row + 5
         uint64 v_digits_product
         uint64 v_digits_bit_and
@@ -1056,11 +944,7 @@ cdef void finish_float32(Lanes* row, const Value* call) noexcept nogil:
         float64 v_careful_exp2
         float64 v_careful_exp2_2
         float64 v_careful
-        float64 v_quick_product
-        boolean v_quick_test
-        float64 v_quick_choice
-        float64 v_quick
-        boolean v_is_usual
+        boolean v_is_safe
         float64 v_y
     for lane in range(LANES):
         v_digits_product = <uint64>og_bits_float64(<float64>1.0 * row_folded.as_float64[lane])
@@ -1074,13 +958,9 @@ cdef void finish_float32(Lanes* row, const Value* call) noexcept nogil:
         v_careful_exp2 = og_exp2_float64(og_floor_float64(v_careful_ratio))
         v_careful_exp2_2 = og_exp2_float64(og_ceil_float64(v_careful_ratio))
         v_careful = (v_digits * v_careful_exp2) * v_careful_exp2_2
-        v_quick_product = <float64>1.0 * row_folded_3.as_float64[lane]
-        v_quick_test = og_abs_float64(v_quick_product) < <float64>2.2250738585072014e-308
-        v_quick_choice = og_select_float64(v_quick_test, <float64>0.0, v_quick_product)
-        v_quick = og_select_float64(row_folded_4.as_bool[lane], v_quick_choice, <float64>1.0)
-        v_is_usual = (og_abs_float64(v_quick) < <float64>OG_INF) & (v_quick != <float64>0.0)
-        v_y = og_select_float64(v_is_usual, v_quick, v_careful)
-        row_is_usual.as_bool[lane] = v_is_usual
+        v_is_safe = row_growth.as_float64[lane] < <float64>6.668014432879854e+240
+        v_y = og_select_float64(v_is_safe, row_quick.as_float64[lane], v_careful)
+        row_is_safe.as_bool[lane] = v_is_safe
         row_y.as_float32[lane] = <float32>v_y
 
 
@@ -1090,55 +970,45 @@ cdef void run_usual_float32(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         const float32* in_x
-        float64 acc_folded[LANES]
-        boolean acc_folded_2[LANES]
-        boolean v_folded_test
+        float64 acc_product_x[LANES]
+        float64 acc_product_choice_x[LANES]
         float64 v_x
-        float64 v_folded_product
-        boolean v_folded_test_2
-        float64 v_folded_choice
-        float64 v_folded_choice_2
+        float64 v_normal_abs
+        float64 v_product_x_product
+        float64 v_product_choice_x_choice
+        float64 v_product_choice_x_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_folded[lane] = <float64>0.0
-                acc_folded_2[lane] = <boolean>0
+                acc_product_x[lane] = <float64>1.0
+                acc_product_choice_x[lane] = <float64>1.0
         else:
-            og_get_total(acc_folded, tile, group, 0)
-            og_get_total(acc_folded_2, tile, group, 1)
+            og_get_total(acc_product_x, tile, group, 0)
+            og_get_total(acc_product_choice_x, tile, group, 1)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                v_folded_test = acc_folded_2[lane] | <boolean>1
                 v_x = <float64>in_x[lane]
-                v_folded_product = acc_folded[lane] * v_x
-                v_folded_test_2 = og_abs_float64(v_folded_product) < <float64>2.2250738585072014e-308
-                v_folded_choice = og_select_float64(v_folded_test_2, <float64>0.0, v_folded_product)
-                v_folded_choice_2 = og_select_float64(acc_folded_2[lane], v_folded_choice, v_x)
-                acc_folded[lane] = v_folded_choice_2
-                acc_folded_2[lane] = v_folded_test
-        og_put_total(tile, group, 0, acc_folded)
-        og_put_total(tile, group, 1, acc_folded_2)
+                v_normal_abs = og_abs_float64(v_x)
+                v_product_x_product = acc_product_x[lane] * v_x
+                v_product_choice_x_choice = og_select_float64(v_normal_abs > <float64>1.0, v_normal_abs, <float64>1.0)
+                v_product_choice_x_product = acc_product_choice_x[lane] * v_product_choice_x_choice
+                acc_product_x[lane] = v_product_x_product
+                acc_product_choice_x[lane] = v_product_choice_x_product
+        og_put_total(tile, group, 0, acc_product_x)
+        og_put_total(tile, group, 1, acc_product_choice_x)
 
 
 cdef void finish_usual_float32(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        Lanes* row_folded = row + 0
-        Lanes* row_folded_2 = row + 1
-        Lanes* row_is_usual = row + 6
+        Lanes* row_quick = row + 0
+        Lanes* row_growth = row + 1
+        Lanes* row_is_safe = row + 6
         Lanes* row_y = row + 5
-        float64 v_quick_product
-        boolean v_quick_test
-        float64 v_quick_choice
-        float64 v_quick
     for lane in range(LANES):
-        v_quick_product = <float64>1.0 * row_folded.as_float64[lane]
-        v_quick_test = og_abs_float64(v_quick_product) < <float64>2.2250738585072014e-308
-        v_quick_choice = og_select_float64(v_quick_test, <float64>0.0, v_quick_product)
-        v_quick = og_select_float64(row_folded_2.as_bool[lane], v_quick_choice, <float64>1.0)
-        row_is_usual.as_bool[lane] = (og_abs_float64(v_quick) < <float64>OG_INF) & (v_quick != <float64>0.0)
-        row_y.as_float32[lane] = <float32>v_quick
+        row_is_safe.as_bool[lane] = row_growth.as_float64[lane] < <float64>6.668014432879854e+240
+        row_y.as_float32[lane] = <float32>row_quick.as_float64[lane]
 
 
 # ---- T = float64, R = float64
@@ -1153,10 +1023,9 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
         float64 acc_folded[LANES]
         boolean acc_folded_2[LANES]
         float64 acc_sum_log2_x[LANES]
-        float64 acc_folded_3[LANES]
-        boolean acc_folded_4[LANES]
+        float64 acc_product_x[LANES]
+        float64 acc_product_choice_x[LANES]
         boolean v_folded_test
-        boolean v_folded_test_2
         float64 v_normal_abs
         float64 v_normal
         uint64 v_folded_bit_and
@@ -1167,29 +1036,27 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
         uint64 v_folded_bit_or_3
         float64 v_folded_choice
         float64 v_sum_log2_x_sum
-        float64 v_folded_product_2
-        boolean v_folded_test_3
-        float64 v_folded_choice_2
-        float64 v_folded_choice_3
+        float64 v_product_x_product
+        float64 v_product_choice_x_choice
+        float64 v_product_choice_x_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
                 acc_folded[lane] = <float64>0.0
                 acc_folded_2[lane] = <boolean>0
                 acc_sum_log2_x[lane] = <float64>0.0
-                acc_folded_3[lane] = <float64>0.0
-                acc_folded_4[lane] = <boolean>0
+                acc_product_x[lane] = <float64>1.0
+                acc_product_choice_x[lane] = <float64>1.0
         else:
             og_get_total(acc_folded, tile, group, 0)
             og_get_total(acc_folded_2, tile, group, 1)
             og_get_total(acc_sum_log2_x, tile, group, 2)
-            og_get_total(acc_folded_3, tile, group, 3)
-            og_get_total(acc_folded_4, tile, group, 4)
+            og_get_total(acc_product_x, tile, group, 3)
+            og_get_total(acc_product_choice_x, tile, group, 4)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 v_folded_test = acc_folded_2[lane] | <boolean>1
-                v_folded_test_2 = acc_folded_4[lane] | <boolean>1
                 v_normal_abs = og_abs_float64(in_x[lane])
                 v_normal = og_select_float64(v_normal_abs < <float64>1.0, in_x[lane] * <float64>1.8446744073709552e+19, in_x[lane])
                 v_folded_bit_and = (<uint64>og_bits_float64(v_normal)) & <uint64>9227875636482146303ULL
@@ -1200,20 +1067,19 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
                 v_folded_bit_or_3 = v_folded_bit_and_2 | <uint64>4607182418800017408ULL
                 v_folded_choice = og_select_float64(acc_folded_2[lane], og_float64_from_bits(v_folded_bit_or_3), v_folded_bit_or_2)
                 v_sum_log2_x_sum = acc_sum_log2_x[lane] + og_log2_float64(v_normal_abs)
-                v_folded_product_2 = acc_folded_3[lane] * in_x[lane]
-                v_folded_test_3 = og_abs_float64(v_folded_product_2) < <float64>2.2250738585072014e-308
-                v_folded_choice_2 = og_select_float64(v_folded_test_3, <float64>0.0, v_folded_product_2)
-                v_folded_choice_3 = og_select_float64(acc_folded_4[lane], v_folded_choice_2, in_x[lane])
+                v_product_x_product = acc_product_x[lane] * in_x[lane]
+                v_product_choice_x_choice = og_select_float64(v_normal_abs > <float64>1.0, v_normal_abs, <float64>1.0)
+                v_product_choice_x_product = acc_product_choice_x[lane] * v_product_choice_x_choice
                 acc_folded[lane] = v_folded_choice
                 acc_folded_2[lane] = v_folded_test
                 acc_sum_log2_x[lane] = v_sum_log2_x_sum
-                acc_folded_3[lane] = v_folded_choice_3
-                acc_folded_4[lane] = v_folded_test_2
+                acc_product_x[lane] = v_product_x_product
+                acc_product_choice_x[lane] = v_product_choice_x_product
         og_put_total(tile, group, 0, acc_folded)
         og_put_total(tile, group, 1, acc_folded_2)
         og_put_total(tile, group, 2, acc_sum_log2_x)
-        og_put_total(tile, group, 3, acc_folded_3)
-        og_put_total(tile, group, 4, acc_folded_4)
+        og_put_total(tile, group, 3, acc_product_x)
+        og_put_total(tile, group, 4, acc_product_choice_x)
 
 
 cdef void finish_float64(Lanes* row, const Value* call) noexcept nogil:
@@ -1222,9 +1088,9 @@ cdef void finish_float64(Lanes* row, const Value* call) noexcept nogil:
         Lanes* row_folded = row + 0
         Lanes* row_folded_2 = row + 1
         Lanes* row_sum_log2_x = row + 2
-        Lanes* row_folded_3 = row + 3
-        Lanes* row_folded_4 = row + 4
-        Lanes* row_is_usual = row + 6
+        Lanes* row_quick = row + 3
+        Lanes* row_growth = row + 4
+        Lanes* row_is_safe = row + 6
         Lanes* row_y = row + 5
         uint64 v_digits_product
         uint64 v_digits_bit_and
@@ -1237,11 +1103,8 @@ cdef void finish_float64(Lanes* row, const Value* call) noexcept nogil:
         float64 v_careful_exp2
         float64 v_careful_exp2_2
         float64 v_careful
-        float64 v_quick_product
-        boolean v_quick_test
-        float64 v_quick_choice
-        float64 v_quick
-        boolean v_is_usual
+        float64 v_is_safe_ratio
+        boolean v_is_safe
     for lane in range(LANES):
         v_digits_product = <uint64>og_bits_float64(<float64>1.0 * row_folded.as_float64[lane])
         v_digits_bit_and = v_digits_product & <uint64>9227875636482146303ULL
@@ -1254,13 +1117,10 @@ cdef void finish_float64(Lanes* row, const Value* call) noexcept nogil:
         v_careful_exp2 = og_exp2_float64(og_floor_float64(v_careful_ratio))
         v_careful_exp2_2 = og_exp2_float64(og_ceil_float64(v_careful_ratio))
         v_careful = (v_digits * v_careful_exp2) * v_careful_exp2_2
-        v_quick_product = <float64>1.0 * row_folded_3.as_float64[lane]
-        v_quick_test = og_abs_float64(v_quick_product) < <float64>2.2250738585072014e-308
-        v_quick_choice = og_select_float64(v_quick_test, <float64>0.0, v_quick_product)
-        v_quick = og_select_float64(row_folded_4.as_bool[lane], v_quick_choice, <float64>1.0)
-        v_is_usual = (og_abs_float64(v_quick) < <float64>OG_INF) & (v_quick != <float64>0.0)
-        row_is_usual.as_bool[lane] = v_is_usual
-        row_y.as_float64[lane] = og_select_float64(v_is_usual, v_quick, v_careful)
+        v_is_safe_ratio = og_abs_float64(row_quick.as_float64[lane]) / row_growth.as_float64[lane]
+        v_is_safe = v_is_safe_ratio >= <float64>4.450147717014403e-308
+        row_is_safe.as_bool[lane] = v_is_safe
+        row_y.as_float64[lane] = og_select_float64(v_is_safe, row_quick.as_float64[lane], v_careful)
 
 
 cdef void run_usual_float64(const Tile* tile) noexcept nogil:
@@ -1269,53 +1129,45 @@ cdef void run_usual_float64(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         const float64* in_x
-        float64 acc_folded[LANES]
-        boolean acc_folded_2[LANES]
-        boolean v_folded_test
-        float64 v_folded_product
-        boolean v_folded_test_2
-        float64 v_folded_choice
-        float64 v_folded_choice_2
+        float64 acc_product_x[LANES]
+        float64 acc_product_choice_x[LANES]
+        float64 v_normal_abs
+        float64 v_product_x_product
+        float64 v_product_choice_x_choice
+        float64 v_product_choice_x_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_folded[lane] = <float64>0.0
-                acc_folded_2[lane] = <boolean>0
+                acc_product_x[lane] = <float64>1.0
+                acc_product_choice_x[lane] = <float64>1.0
         else:
-            og_get_total(acc_folded, tile, group, 0)
-            og_get_total(acc_folded_2, tile, group, 1)
+            og_get_total(acc_product_x, tile, group, 0)
+            og_get_total(acc_product_choice_x, tile, group, 1)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                v_folded_test = acc_folded_2[lane] | <boolean>1
-                v_folded_product = acc_folded[lane] * in_x[lane]
-                v_folded_test_2 = og_abs_float64(v_folded_product) < <float64>2.2250738585072014e-308
-                v_folded_choice = og_select_float64(v_folded_test_2, <float64>0.0, v_folded_product)
-                v_folded_choice_2 = og_select_float64(acc_folded_2[lane], v_folded_choice, in_x[lane])
-                acc_folded[lane] = v_folded_choice_2
-                acc_folded_2[lane] = v_folded_test
-        og_put_total(tile, group, 0, acc_folded)
-        og_put_total(tile, group, 1, acc_folded_2)
+                v_normal_abs = og_abs_float64(in_x[lane])
+                v_product_x_product = acc_product_x[lane] * in_x[lane]
+                v_product_choice_x_choice = og_select_float64(v_normal_abs > <float64>1.0, v_normal_abs, <float64>1.0)
+                v_product_choice_x_product = acc_product_choice_x[lane] * v_product_choice_x_choice
+                acc_product_x[lane] = v_product_x_product
+                acc_product_choice_x[lane] = v_product_choice_x_product
+        og_put_total(tile, group, 0, acc_product_x)
+        og_put_total(tile, group, 1, acc_product_choice_x)
 
 
 cdef void finish_usual_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        Lanes* row_folded = row + 0
-        Lanes* row_folded_2 = row + 1
-        Lanes* row_is_usual = row + 6
+        Lanes* row_quick = row + 0
+        Lanes* row_growth = row + 1
+        Lanes* row_is_safe = row + 6
         Lanes* row_y = row + 5
-        float64 v_quick_product
-        boolean v_quick_test
-        float64 v_quick_choice
-        float64 v_quick
+        float64 v_is_safe_ratio
     for lane in range(LANES):
-        v_quick_product = <float64>1.0 * row_folded.as_float64[lane]
-        v_quick_test = og_abs_float64(v_quick_product) < <float64>2.2250738585072014e-308
-        v_quick_choice = og_select_float64(v_quick_test, <float64>0.0, v_quick_product)
-        v_quick = og_select_float64(row_folded_2.as_bool[lane], v_quick_choice, <float64>1.0)
-        row_is_usual.as_bool[lane] = (og_abs_float64(v_quick) < <float64>OG_INF) & (v_quick != <float64>0.0)
-        row_y.as_float64[lane] = v_quick
+        v_is_safe_ratio = og_abs_float64(row_quick.as_float64[lane]) / row_growth.as_float64[lane]
+        row_is_safe.as_bool[lane] = v_is_safe_ratio >= <float64>4.450147717014403e-308
+        row_y.as_float64[lane] = row_quick.as_float64[lane]
 
 
 cdef void* og_functions[36]

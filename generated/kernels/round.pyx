@@ -33,7 +33,7 @@ cdef extern from "og_access.h" nogil:
 
 
 # ---- T = int8; when decimals < 0
-cdef void setup_int8_case2(Value* call) noexcept nogil:
+cdef void setup_int8_case3(Value* call) noexcept nogil:
     cdef:
         Value* call_unit = call + 1
         Value* call_goes_up_quotient = call + 2
@@ -48,7 +48,7 @@ cdef void setup_int8_case2(Value* call) noexcept nogil:
     call_whole_test.as_bool = v_places > <int64>19
 
 
-cdef void run_int8_case2(const Tile* tile) noexcept nogil:
+cdef void run_int8_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -108,8 +108,8 @@ cdef void run_int8(const Tile* tile) noexcept nogil:
 
 
 # ---- T = uint8; when decimals < 0
-# Uses setup_int8_case2.
-cdef void run_uint8_case2(const Tile* tile) noexcept nogil:
+# Uses setup_int8_case3.
+cdef void run_uint8_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -169,8 +169,8 @@ cdef void run_uint8(const Tile* tile) noexcept nogil:
 
 
 # ---- T = int16; when decimals < 0
-# Uses setup_int8_case2.
-cdef void run_int16_case2(const Tile* tile) noexcept nogil:
+# Uses setup_int8_case3.
+cdef void run_int16_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -230,8 +230,8 @@ cdef void run_int16(const Tile* tile) noexcept nogil:
 
 
 # ---- T = uint16; when decimals < 0
-# Uses setup_int8_case2.
-cdef void run_uint16_case2(const Tile* tile) noexcept nogil:
+# Uses setup_int8_case3.
+cdef void run_uint16_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -291,8 +291,8 @@ cdef void run_uint16(const Tile* tile) noexcept nogil:
 
 
 # ---- T = int32; when decimals < 0
-# Uses setup_int8_case2.
-cdef void run_int32_case2(const Tile* tile) noexcept nogil:
+# Uses setup_int8_case3.
+cdef void run_int32_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -352,8 +352,8 @@ cdef void run_int32(const Tile* tile) noexcept nogil:
 
 
 # ---- T = uint32; when decimals < 0
-# Uses setup_int8_case2.
-cdef void run_uint32_case2(const Tile* tile) noexcept nogil:
+# Uses setup_int8_case3.
+cdef void run_uint32_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -413,8 +413,8 @@ cdef void run_uint32(const Tile* tile) noexcept nogil:
 
 
 # ---- T = int64; when decimals < 0
-# Uses setup_int8_case2.
-cdef void run_int64_case2(const Tile* tile) noexcept nogil:
+# Uses setup_int8_case3.
+cdef void run_int64_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -474,8 +474,8 @@ cdef void run_int64(const Tile* tile) noexcept nogil:
 
 
 # ---- T = uint64; when decimals < 0
-# Uses setup_int8_case2.
-cdef void run_uint64_case2(const Tile* tile) noexcept nogil:
+# Uses setup_int8_case3.
+cdef void run_uint64_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -530,8 +530,42 @@ cdef void run_uint64(const Tile* tile) noexcept nogil:
             og_write(stream_y, group, block, out_y)
 
 
-# ---- T = float16; when decimals > 0 and is_float(T)
+# ---- T = float16; when 0 < decimals <= 10 and is_float(T) and (T != float64)
 cdef void setup_float16_case1(Value* call) noexcept nogil:
+    cdef:
+        Value* call_unit = call + 1
+        Value* call_y_ratio = call + 2
+        float64 call_decimals = call[0].as_float64
+        float64 v_unit
+    v_unit = og_pow_float64(<float64>10.0, call_decimals)
+    call_unit.as_float64 = v_unit
+    call_y_ratio.as_float64 = <float64>1.0 / v_unit
+
+
+cdef void run_float16_case1(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        float64 call_unit = tile.call[1].as_float64
+        float64 call_y_ratio = tile.call[2].as_float64
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        float16 out_y[LANES]
+        Stream stream_y = tile.streams[1]
+        float64 v_y_rint
+        float64 v_y
+    for group in range(groups):
+        for block in range(blocks):
+            og_read_float16(in_x, stream_x, group, block)
+            for lane in range(LANES):
+                v_y_rint = og_rint_float64((<float64>in_x[lane]) * call_unit)
+                v_y = v_y_rint * call_y_ratio
+                out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- T = float16; when decimals > 0 and is_float(T)
+cdef void setup_float16_case2(Value* call) noexcept nogil:
     cdef:
         Value* call_twos = call + 1
         Value* call_total = call + 2
@@ -640,7 +674,7 @@ cdef void setup_float16_case1(Value* call) noexcept nogil:
     call_rough_ratio.as_float64 = <float64>1.0 / v_twos
 
 
-cdef void run_float16_case1(const Tile* tile) noexcept nogil:
+cdef void run_float16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -702,7 +736,7 @@ cdef void run_float16_case1(const Tile* tile) noexcept nogil:
 
 
 # ---- T = float16; when decimals < 0
-cdef void setup_float16_case2(Value* call) noexcept nogil:
+cdef void setup_float16_case3(Value* call) noexcept nogil:
     cdef:
         Value* call_twos = call + 1
         Value* call_total = call + 2
@@ -813,7 +847,7 @@ cdef void setup_float16_case2(Value* call) noexcept nogil:
     call_rough_ratio.as_float64 = <float64>1.0 / v_twos
 
 
-cdef void run_float16_case2(const Tile* tile) noexcept nogil:
+cdef void run_float16_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -891,9 +925,33 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
             og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
-# ---- T = bfloat16; when decimals > 0 and is_float(T)
+# ---- T = bfloat16; when 0 < decimals <= 10 and is_float(T) and (T != float64)
 # Uses setup_float16_case1.
 cdef void run_bfloat16_case1(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        float64 call_unit = tile.call[1].as_float64
+        float64 call_y_ratio = tile.call[2].as_float64
+        Stream stream_x = tile.streams[0]
+        float32 in_x[LANES]
+        bfloat16 out_y[LANES]
+        Stream stream_y = tile.streams[1]
+        float64 v_y_rint
+        float64 v_y
+    for group in range(groups):
+        for block in range(blocks):
+            og_read_bfloat16(in_x, stream_x, group, block)
+            for lane in range(LANES):
+                v_y_rint = og_rint_float64((<float64>in_x[lane]) * call_unit)
+                v_y = v_y_rint * call_y_ratio
+                out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- T = bfloat16; when decimals > 0 and is_float(T)
+# Uses setup_float16_case2.
+cdef void run_bfloat16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -955,8 +1013,8 @@ cdef void run_bfloat16_case1(const Tile* tile) noexcept nogil:
 
 
 # ---- T = bfloat16; when decimals < 0
-# Uses setup_float16_case2.
-cdef void run_bfloat16_case2(const Tile* tile) noexcept nogil:
+# Uses setup_float16_case3.
+cdef void run_bfloat16_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1034,9 +1092,33 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
             og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
-# ---- T = float32; when decimals > 0 and is_float(T)
+# ---- T = float32; when 0 < decimals <= 10 and is_float(T) and (T != float64)
 # Uses setup_float16_case1.
 cdef void run_float32_case1(const Tile* tile) noexcept nogil:
+    cdef:
+        int64 group, block, groups = tile.groups, blocks = tile.blocks
+        int lane
+        float64 call_unit = tile.call[1].as_float64
+        float64 call_y_ratio = tile.call[2].as_float64
+        Stream stream_x = tile.streams[0]
+        const float32* in_x
+        float32 out_y[LANES]
+        Stream stream_y = tile.streams[1]
+        float64 v_y_rint
+        float64 v_y
+    for group in range(groups):
+        for block in range(blocks):
+            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+            for lane in range(LANES):
+                v_y_rint = og_rint_float64((<float64>in_x[lane]) * call_unit)
+                v_y = v_y_rint * call_y_ratio
+                out_y[lane] = <float32>v_y
+            og_write(stream_y, group, block, out_y)
+
+
+# ---- T = float32; when decimals > 0 and is_float(T)
+# Uses setup_float16_case2.
+cdef void run_float32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1098,8 +1180,8 @@ cdef void run_float32_case1(const Tile* tile) noexcept nogil:
 
 
 # ---- T = float32; when decimals < 0
-# Uses setup_float16_case2.
-cdef void run_float32_case2(const Tile* tile) noexcept nogil:
+# Uses setup_float16_case3.
+cdef void run_float32_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1178,8 +1260,8 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
 
 
 # ---- T = float64; when decimals > 0 and is_float(T)
-# Uses setup_float16_case1.
-cdef void run_float64_case1(const Tile* tile) noexcept nogil:
+# Uses setup_float16_case2.
+cdef void run_float64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1237,8 +1319,8 @@ cdef void run_float64_case1(const Tile* tile) noexcept nogil:
 
 
 # ---- T = float64; when decimals < 0
-# Uses setup_float16_case2.
-cdef void run_float64_case2(const Tile* tile) noexcept nogil:
+# Uses setup_float16_case3.
+cdef void run_float64_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -1312,39 +1394,43 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
             og_write(stream_y, group, block, out_y)
 
 
-cdef void* og_functions[32]
+cdef void* og_functions[36]
 og_functions[0] = <void*>&og_runtime
-og_functions[1] = <void*>setup_int8_case2
-og_functions[2] = <void*>run_int8_case2
+og_functions[1] = <void*>setup_int8_case3
+og_functions[2] = <void*>run_int8_case3
 og_functions[3] = <void*>run_int8
-og_functions[4] = <void*>run_uint8_case2
+og_functions[4] = <void*>run_uint8_case3
 og_functions[5] = <void*>run_uint8
-og_functions[6] = <void*>run_int16_case2
+og_functions[6] = <void*>run_int16_case3
 og_functions[7] = <void*>run_int16
-og_functions[8] = <void*>run_uint16_case2
+og_functions[8] = <void*>run_uint16_case3
 og_functions[9] = <void*>run_uint16
-og_functions[10] = <void*>run_int32_case2
+og_functions[10] = <void*>run_int32_case3
 og_functions[11] = <void*>run_int32
-og_functions[12] = <void*>run_uint32_case2
+og_functions[12] = <void*>run_uint32_case3
 og_functions[13] = <void*>run_uint32
-og_functions[14] = <void*>run_int64_case2
+og_functions[14] = <void*>run_int64_case3
 og_functions[15] = <void*>run_int64
-og_functions[16] = <void*>run_uint64_case2
+og_functions[16] = <void*>run_uint64_case3
 og_functions[17] = <void*>run_uint64
 og_functions[18] = <void*>setup_float16_case1
 og_functions[19] = <void*>run_float16_case1
 og_functions[20] = <void*>setup_float16_case2
 og_functions[21] = <void*>run_float16_case2
-og_functions[22] = <void*>run_float16
-og_functions[23] = <void*>run_bfloat16_case1
-og_functions[24] = <void*>run_bfloat16_case2
-og_functions[25] = <void*>run_bfloat16
-og_functions[26] = <void*>run_float32_case1
-og_functions[27] = <void*>run_float32_case2
-og_functions[28] = <void*>run_float32
-og_functions[29] = <void*>run_float64_case1
-og_functions[30] = <void*>run_float64_case2
-og_functions[31] = <void*>run_float64
+og_functions[22] = <void*>setup_float16_case3
+og_functions[23] = <void*>run_float16_case3
+og_functions[24] = <void*>run_float16
+og_functions[25] = <void*>run_bfloat16_case1
+og_functions[26] = <void*>run_bfloat16_case2
+og_functions[27] = <void*>run_bfloat16_case3
+og_functions[28] = <void*>run_bfloat16
+og_functions[29] = <void*>run_float32_case1
+og_functions[30] = <void*>run_float32_case2
+og_functions[31] = <void*>run_float32_case3
+og_functions[32] = <void*>run_float32
+og_functions[33] = <void*>run_float64_case2
+og_functions[34] = <void*>run_float64_case3
+og_functions[35] = <void*>run_float64
 
 ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

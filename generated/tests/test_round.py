@@ -45,6 +45,7 @@ suite = Suite(
         "round(float64(np.cos(np.arange(500)) * 1e308), -295)",
         "round(float32(np.cos(np.arange(500)) * 1e-30), 35)",
         "round(float64(np.arange(2000) / 1000), 2)",
+        "round(float32(np.cos(np.arange(2000)) / 1000), 10)",
         "round(uint64([2**64 - 1, 5 * 10**18, 5 * 10**18 + 1]), -19)",
     ],
 )

@@ -28,7 +28,7 @@ TABLE = Table(
         },
         axis="axis",
     ),
-    "ce0abf02d626",
+    "c500812f9668",
     (
         Kernel(
             sources=(Source("x", "bool"),),
@@ -108,7 +108,7 @@ TABLE = Table(
                 Pass(
                     run=16,
                     reads=(0,),
-                    totals=(8, 1, 8, 8, 1),
+                    totals=(8, 1, 8, 8, 8),
                     merge=17,
                     fold=18,
                     finish=19,
@@ -117,7 +117,7 @@ TABLE = Table(
                 Pass(
                     run=20,
                     reads=(0,),
-                    totals=(8, 1),
+                    totals=(8, 8),
                     merge=21,
                     fold=22,
                     finish=23,
@@ -125,7 +125,7 @@ TABLE = Table(
                     condition=6,
                 ),
             ),
-            cost=19,
+            cost=16,
             row_slots=7,
             row_outputs=(5,),
             positional=True,
@@ -137,7 +137,7 @@ TABLE = Table(
                 Pass(
                     run=24,
                     reads=(0,),
-                    totals=(8, 1, 8, 8, 1),
+                    totals=(8, 1, 8, 8, 8),
                     merge=17,
                     fold=18,
                     finish=25,
@@ -146,7 +146,7 @@ TABLE = Table(
                 Pass(
                     run=26,
                     reads=(0,),
-                    totals=(8, 1),
+                    totals=(8, 8),
                     merge=21,
                     fold=22,
                     finish=27,
@@ -154,7 +154,7 @@ TABLE = Table(
                     condition=6,
                 ),
             ),
-            cost=19,
+            cost=16,
             row_slots=7,
             row_outputs=(5,),
             positional=True,
@@ -166,7 +166,7 @@ TABLE = Table(
                 Pass(
                     run=28,
                     reads=(0,),
-                    totals=(8, 1, 8, 8, 1),
+                    totals=(8, 1, 8, 8, 8),
                     merge=17,
                     fold=18,
                     finish=29,
@@ -175,7 +175,7 @@ TABLE = Table(
                 Pass(
                     run=30,
                     reads=(0,),
-                    totals=(8, 1),
+                    totals=(8, 8),
                     merge=21,
                     fold=22,
                     finish=31,
@@ -183,7 +183,7 @@ TABLE = Table(
                     condition=6,
                 ),
             ),
-            cost=19,
+            cost=16,
             row_slots=7,
             row_outputs=(5,),
             positional=True,
@@ -195,7 +195,7 @@ TABLE = Table(
                 Pass(
                     run=32,
                     reads=(0,),
-                    totals=(8, 1, 8, 8, 1),
+                    totals=(8, 1, 8, 8, 8),
                     merge=17,
                     fold=18,
                     finish=33,
@@ -204,7 +204,7 @@ TABLE = Table(
                 Pass(
                     run=34,
                     reads=(0,),
-                    totals=(8, 1),
+                    totals=(8, 8),
                     merge=21,
                     fold=22,
                     finish=35,
@@ -212,7 +212,7 @@ TABLE = Table(
                     condition=6,
                 ),
             ),
-            cost=16,
+            cost=13,
             row_slots=7,
             row_outputs=(5,),
             positional=True,
