@@ -160,6 +160,12 @@ class Signature(NamedTuple):
         return tuple([named[name] for name in self.order or named])
 
     @property
+    def through_inputs(self) -> tuple[Input | Attr, ...]:
+        """The positional arguments as far as the last input."""
+        ends = [place + 1 for place, own in enumerate(self.positional) if isinstance(own, Input)]
+        return self.positional[: max(ends, default=0)]
+
+    @property
     def row_attrs(self) -> tuple[str, ...]:
         """The attrs that say where the rows lie."""
         return tuple(a.name for a in self.attrs if a.name in (self.axis, self.geometry.pitch))

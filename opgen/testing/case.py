@@ -51,15 +51,17 @@ class Case:
     def summary(self, longest: int = 24) -> str:
         """The call as an example would have it; longer arrays show only their dtype and shape."""
         call = self.call
-        words = []
+        texts = {}
         for declared in call.signature.inputs:
             value, info = self.arguments[declared.name], call.inputs.get(declared.name)
             dtype = info and info.operand.dtype
-            words.append(array_text(value, dtype, longest) if dtype else repr(value))
+            texts[declared.name] = array_text(value, dtype, longest) if dtype else repr(value)
         for attr in call.signature.attrs:
             value = self.arguments[attr.name]
             shown = call.scope[attr.name] if attr.kind == "dtype" and value is not None else value
-            words.append(f"{attr.name}={shown!r}")
+            texts[attr.name] = repr(shown)
+        words = [texts.pop(parameter.name) for parameter in call.signature.through_inputs]
+        words += [f"{name}={text}" for name, text in texts.items()]
         if self.outs:
             outs = [f"np.empty({o.shape}, {o.dtype})" if o else "None" for o in self.outs]
             outs = outs[len(call.signature.updates) :]

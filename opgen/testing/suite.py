@@ -1,5 +1,6 @@
 """What a generated test file calls."""
 
+import itertools
 import os
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -24,10 +25,15 @@ from opgen.testing.oracle.reference import Expected, canonical, expect
 from opgen.testing.rounding import decode
 
 _THREADED_FROM = 100_000  # elements
+_SAMPLED_SPECIALS = 16  # calls that reach a special case
 
 
 def _is_full() -> bool:
     return os.environ.get("OPGEN_TEST_FULL") == "1"
+
+
+def _is_sampled() -> bool:
+    return os.environ.get("OPGEN_TEST_SAMPLE") == "1" and not _is_full()
 
 
 class _Conditions(NamedTuple):
@@ -97,8 +103,7 @@ class Suite:
         """Each is named arch-dtypes-enums-family."""
         if _is_full():
             return self._catalogue.all_groups()
-        is_sampled = os.environ.get("OPGEN_TEST_SAMPLE") == "1"
-        return self._catalogue.sample() if is_sampled else self._catalogue.groups()
+        return self._catalogue.sample() if _is_sampled() else self._catalogue.groups()
 
     def refusals(self) -> list[str]:
         return self._catalogue.refusal_groups()
@@ -120,7 +125,9 @@ class Suite:
     def check_special_case(self, number: int) -> None:
         __tracebackhide__ = True
         catalogue, special = self._catalogue, number - 1
-        count = self._check_all(f"special{number}", catalogue.special_cases(special))
+        most = _SAMPLED_SPECIALS if _is_sampled() else None
+        cases = itertools.islice(catalogue.special_cases(special), most)
+        count = self._check_all(f"special{number}", cases)
         if not count and not catalogue.is_written_for(special):
             when = self._definition.signature.specials[special].when.strip()
             raise ChecksError(
@@ -146,7 +153,7 @@ class Suite:
         """The op, for an example: updated inputs are returned, and a refusal changes nothing."""
         __tracebackhide__ = True
         signature = self._definition.signature
-        arguments = dict(zip([p.name for p in signature.parameters], given, strict=False), **named)
+        arguments = dict(zip([p.name for p in signature.positional], given, strict=False), **named)
         arrays = {n: v for n, v in arguments.items() if isinstance(v, np.ndarray)}
         before = {name: array.tobytes() for name, array in arrays.items()}
         try:
@@ -162,7 +169,8 @@ class Suite:
 
     def _call(self, arguments: dict[str, Any], out: Any, arch: str) -> Any:
         keywords = {} if out is None else {"out": out}
-        return self._op(*arguments.values(), **keywords, arch=arch)
+        given = [arguments[parameter.name] for parameter in self._definition.signature.positional]
+        return self._op(*given, **keywords, arch=arch)
 
     def _other_isas(self) -> list[str]:
         """A build in place compiles these at their first use, which only a full run waits for."""

@@ -152,7 +152,7 @@ class Catalogue:
         return self.groups(least=_MOST_IN_FULL)
 
     def sample(self) -> list[Group]:
-        """A few of the groups: each family, and special values in each dtype, arch and member."""
+        """A few of the groups: each family, and values for each dtype, arch and enum member."""
         groups = self.groups()
         order = seeded(self.seed, self.signature.name, "sample").permutation(len(groups)).tolist()
         shown: dict[int, set[object]] = {}
@@ -160,8 +160,8 @@ class Catalogue:
             variant, family = groups[position]
             traits = {variant.arch, *variant.dtypes.items(), *variant.settings.items()}
             shown[position] = {family, *traits}
-            if family in ("specials", "codes"):
-                shown[position] |= {("values", trait) for trait in traits}
+            if family in ("specials", "codes", "random"):
+                shown[position] |= {(family == "random", trait) for trait in traits}
         chosen, unmet = [], set[object]().union(*shown.values())
         while unmet:
             chosen.append(max(order, key=lambda position: len(shown[position] & unmet)))

@@ -37,9 +37,10 @@ def make_case(definition: Definition, given: tuple[Any, ...], keywords: Mapping[
     arguments: dict[str, Any] = {declared.name: None for declared in signature.inputs}
     arguments.update({attr.name: default_of(attr) for attr in signature.attrs})
     named = {name: value for name, value in keywords.items() if name not in ("out", "arch")}
-    if len(given) > len(arguments) or not named.keys() <= set(list(arguments)[len(given) :]):
-        raise TypeError(f"the parameters of {signature.name} are {', '.join(arguments)}")
-    arguments.update(zip(list(arguments), given, strict=False), **named)
+    order = [parameter.name for parameter in signature.positional]
+    if len(given) > len(order) or not named.keys() <= set(order[len(given) :]):
+        raise TypeError(f"the parameters of {signature.name} are {', '.join(order)}")
+    arguments.update(zip(order, given, strict=False), **named)
     arguments = {name: _plain(value) for name, value in arguments.items()}
     for declared in signature.inputs:
         value = as_input(arguments[declared.name])

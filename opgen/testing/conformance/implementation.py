@@ -54,13 +54,13 @@ def _adapt(function: Callable[..., Any], signature: Signature) -> Caller:
     places = sum(kind <= inspect.Parameter.POSITIONAL_OR_KEYWORD for kind in kinds)
     has_room = places >= len(signature.parameters) or inspect.Parameter.VAR_POSITIONAL in kinds
     by_name = all(attr.name in named for attr in signature.attrs) or not has_room
-    positional = len(signature.inputs if by_name else signature.parameters)
+    order = [p.name for p in (signature.through_inputs if by_name else signature.positional)]
 
     def call(arguments: dict[str, Any], out: Any, arch: str) -> Any:
-        keywords = dict(list(arguments.items())[positional:])
+        keywords = {name: value for name, value in arguments.items() if name not in order}
         keywords.update({} if out is None else {"out": out})
         keywords.update({"arch": arch} if "arch" in named else {})
-        return function(*list(arguments.values())[:positional], **keywords)
+        return function(*(arguments[name] for name in order), **keywords)
 
     return call
 

@@ -105,7 +105,7 @@ class IndexedBuilder(CaseBuilder):
         return self.definition.bounds(name)[0] if is_attr else 0
 
     def _demanded(self, wish: Wish) -> tuple[Sizes, Shape | None, list[tuple[str, int]]]:
-        """The sizes, the leading axes and the derived axes that the wish's attrs and operands settle."""
+        """The sizes, leading axes and derived axes that the wish's attrs and operands settle."""
         attrs = {**self.attr_values.pinned, **wish.attrs}
         fixed = {name: attrs[name] for name in self.size_names if attrs.get(name) is not None}
         leadings, derived = [], []
