@@ -4,7 +4,6 @@ doc: |
   With `largest=False` they are the `k` smallest, from the smallest up. Either way they are the head
   of `sort`: of equal elements the first comes first, NaN is above inf, and the two zeros are equal.
   `k` is at most the length of the axis, so an empty axis needs `k=0`, which gives empty results.
-archs: [cpu]
 inputs: {x: T}
 attrs:
   k: int
@@ -15,7 +14,11 @@ outputs:
   indices: int64[*resized(x.shape, axis, k)]
 promote: by_kind
 dtypes:
-  T: [bool, ints, floats]
+  T:
+    cpu: [bool, ints, floats]
+    ascend: [common_ints, native_halves, float32, float64]
+    ascend950: [ints, native_halves, float32, float64]
+max_rank: {ascend: 8}
 axis: axis
 rows: independent
 require:

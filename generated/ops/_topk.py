@@ -68,6 +68,14 @@ def topk(  # type: ignore[misc, unused-ignore]
         cpu:
             T: bool, int8, uint8, int16, uint16, int32, uint32, int64, uint64, float16,
             bfloat16, float32, float64; promoted by_kind
+        ascend910, ascend310p, ascend310b:
+            T: int8, uint8, int16, int32, int64, float16, float32, float64; promoted by_kind
+        ascend910b:
+            T: int8, uint8, int16, int32, int64, float16, bfloat16, float32, float64; promoted
+            by_kind
+        ascend950:
+            T: int8, uint8, int16, uint16, int32, uint32, int64, uint64, float16, bfloat16,
+            float32, float64; promoted by_kind
 
     Examples:
         topk(float32([4, nan, 4, inf, 4]), 4) == (float32([nan, inf, 4, 4]), int64([1, 3, 0, 2]))

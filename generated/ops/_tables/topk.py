@@ -25,14 +25,43 @@ TABLE = Table(
                     "uint64", "float16", "bfloat16", "float32", "float64",
                 ),
             },
+            "ascend910": {
+                "T": ("int8", "uint8", "int16", "int32", "int64", "float16", "float32", "float64"),
+            },
+            "ascend310p": {
+                "T": ("int8", "uint8", "int16", "int32", "int64", "float16", "float32", "float64"),
+            },
+            "ascend910b": {
+                "T": (
+                    "int8", "uint8", "int16", "int32", "int64", "float16", "bfloat16", "float32",
+                    "float64",
+                ),
+            },
+            "ascend310b": {
+                "T": ("int8", "uint8", "int16", "int32", "int64", "float16", "float32", "float64"),
+            },
+            "ascend950": {
+                "T": (
+                    "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64",
+                    "float16", "bfloat16", "float32", "float64",
+                ),
+            },
         },
-        promote={"cpu": "by_kind"},
+        promote={
+            "cpu": "by_kind",
+            "ascend910": "by_kind",
+            "ascend310p": "by_kind",
+            "ascend910b": "by_kind",
+            "ascend310b": "by_kind",
+            "ascend950": "by_kind",
+        },
         axis="axis",
         rules=(
             Rule(
                 "0 <= k <= count()",
                 "k must be from 0 to the {count()} elements along the axis, got {k}",
             ),
+            Rule("arch == 'cpu' or x.ndim <= 8", "x has rank {x.ndim}; at most 8 is accepted"),
         ),
         whole_kernel=True,
         independent_rows=True,
