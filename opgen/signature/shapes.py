@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NoReturn
 
 from opgen.signature.domain import Domain, Shape
-from opgen.signature.expression import evaluate
+from opgen.signature.expression import evaluate, mentions
 from opgen.signature.functions import AtMost
 from opgen.signature.model import Input, Output, Signature
 from opgen.signature.scope import LEADING, Scope
@@ -37,7 +37,7 @@ def _refuse_shape(declared: Input, scope: Scope, values: Mapping[str, Any]) -> N
     raise ShapeError(f"{declared.name} has shape {shape}, and must have [{sizes}]")
 
 
-def _match_declared(inputs: Iterable[Input], scope: Scope) -> None:
+def _match_declared(signature: Signature, inputs: Iterable[Input], scope: Scope) -> None:
     """Checks inputs against their written shapes, and gives the names in those their sizes."""
     derived = []
     for declared in inputs:
@@ -52,6 +52,8 @@ def _match_declared(inputs: Iterable[Input], scope: Scope) -> None:
             elif size != (int(wanted) if wanted.isdigit() else scope.setdefault(wanted, size)):
                 _refuse_shape(declared, scope, scope)
     for declared, source, size in derived:
+        if absent := sorted(mentions(source) & {*signature.size_names} - scope.keys()):
+            raise ShapeError(f"{declared.name} needs an input that gives the size {absent[0]}")
         if size != (value := evaluate(source, scope)):
             _refuse_shape(declared, scope, {**scope, source: value})
 
@@ -92,7 +94,7 @@ def written_shape(output: Output, scope: Scope) -> Shape:
 def spanned_shape(signature: Signature, scope: Scope) -> Shape:
     """The shape of the domain that the inputs span. The scope gets the sizes, and `...`."""
     given = [declared for declared in signature.inputs if scope[declared.name] is not None]
-    _match_declared(given, scope)
+    _match_declared(signature, given, scope)
     if signature.indexed:
         spanning = [declared for declared in given if has_leading(signature, declared)]
         parts = [(own.name, leading_part(own, scope[own.name].shape)) for own in spanning]

@@ -71,3 +71,9 @@ def test_an_updated_input_keeps_its_shape_and_dtype():
 def test_resized(shape, axis, k, expected):
     text = 'inputs: {x: T}\nattrs: {a: int, k: int}\noutputs: {y: "T[*resized(x.shape, a, k)]"}'
     assert resolve(signature(text), shape, axis, k).outputs[0].shape == expected
+
+
+def test_a_derived_axis_needs_the_input_that_names_its_size():
+    own = signature('inputs: {x: "T[2 * n]", w: "T[n] = None"}\noutputs: {y: T}')
+    with pytest.raises(OpValueError, match="x needs an input that gives the size n"):
+        resolve(own, (4,), None)

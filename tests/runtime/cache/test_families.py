@@ -13,9 +13,11 @@ import pytest
 
 import opgen
 from opgen import ops
+from opgen.dtypes import DTYPES as DTYPES_BY_NAME
 from opgen.interop import AnyArrayOp
 from opgen.runtime.op import op_of
 from opgen.runtime.planning import layout
+from opgen.signature.expression import evaluate
 from opgen.signature.tape import Traced
 
 NAMES = [name for name in ops.__all__ if hasattr(getattr(ops, name), "__opgen__")]
@@ -124,11 +126,54 @@ class Calls:
         return arguments
 
 
+class ShapedCalls(Calls):
+    """For indexed and updating ops, which refuse nearly all calls that ignore their signature."""
+
+    def __init__(self, signature, family, number):
+        super().__init__(signature, family, number)
+        self.shape = [min(size, 5) for size in self.shape[:2]]
+        self.dtypes = {v: self.fixed.choice(own) for v, own in signature.dtypes["cpu"].items()}
+        self.names = {attr.name: self.attr(attr) for attr in signature.attrs}
+        lasts = {size for own in signature.inputs for size in own.axes.sizes[-1:]}
+        for name in signature.size_names:
+            sizes = [2, 4, 6, 8, *[32, 33, 64, 96] * (name in lasts)]
+            self.names[name] = self.rng.choice(sizes if self.rng.random() < 0.95 else [0, 1])
+
+    def number(self, *kinds):
+        is_usual = self.rng.random() < 0.95
+        usual = [1, 2, 2, 4] if len(kinds) == 1 else [1e-6, 0.25, 0.5]
+        return self.rng.choice(usual) if is_usual else super().number(*kinds)
+
+    def input(self, declared, is_first):
+        if declared.optional and self.fixed.random() < 0.3:
+            return None
+        is_broadcast = not is_first and self.fixed.random() < 0.2
+        shape = self.shape[is_broadcast:] * declared.axes.leading
+        shape += [evaluate(size, self.names) for size in declared.axes.sizes]
+        shape = [max(size, 0) + (self.rng.random() < 0.01) for size in shape]
+        array = laid_out(
+            self.rng, shape, DTYPES_BY_NAME[self.dtypes.get(declared.dtype, declared.dtype)].numpy
+        )
+        if array.dtype.kind == "i" and self.rng.random() < 0.9:
+            array %= 2  # which most axes have
+        return array
+
+    def arguments(self):
+        inputs = [self.input(own, not n) for n, own in enumerate(self.signature.inputs)]
+        return [*inputs, *(self.names[attr.name] for attr in self.signature.attrs), None, "cpu"]
+
+
+def calls_of(signature, family, number):
+    kind = ShapedCalls if signature.indexed or signature.updates else Calls
+    return kind(signature, family, number)
+
+
 def outcome(op, arguments):
     try:
         result = op.dispatch(*arguments)
     except opgen.OpError as error:
-        return type(error), error.status, str(error)
+        updated = [arguments[position] for position in op.built.signature.updated_positions]
+        return type(error), error.status, str(error), [own.tobytes() for own in updated]
     arrays = result if op.result_type else [result]
     return [(own.shape, own.dtype, own.strides, own.tobytes()) for own in arrays]
 
@@ -144,18 +189,18 @@ def is_too_large(op, arguments):
 def compare_call(warm, cold, seed, has_out):
     """Returns whether the call is a good one."""
     signature = seed[0]
-    if not signature.inputs and is_too_large(cold, Calls(*seed).arguments()):
+    if not signature.inputs and is_too_large(cold, calls_of(*seed).arguments()):
         return False
     cold.start_cache(cold.built)
-    expected = outcome(cold, Calls(*seed).arguments())
+    expected = outcome(cold, calls_of(*seed).arguments())
     is_good = isinstance(expected, list)
-    if is_good and has_out and not signature.sized_by_data:
-        outputs = [own[:2] for own in expected]
+    if is_good and has_out and signature.takes_out:
+        outputs = [own[:2] for own in expected[len(signature.updates) :]]
         cold.start_cache(cold.built)
-        expected = outcome(cold, Calls(*seed).with_outs(outputs))
-        assert outcome(warm, Calls(*seed).with_outs(outputs)) == expected, seed[1:]
+        expected = outcome(cold, calls_of(*seed).with_outs(outputs))
+        assert outcome(warm, calls_of(*seed).with_outs(outputs)) == expected, seed[1:]
     else:
-        assert outcome(warm, Calls(*seed).arguments()) == expected, seed[1:]
+        assert outcome(warm, calls_of(*seed).arguments()) == expected, seed[1:]
     return is_good
 
 
@@ -200,6 +245,8 @@ GROWING = {
     "dynamic_quant": lambda n: (X[:n], "int8", None),
     "mx_quant": lambda n: (X.reshape(20, -1)[:, :n], "float8_e4m3fn", None),
     "quant_max": lambda n: (X[:n], np.float32(n), "rint", "float8_e5m2", None),
+    "topk": lambda n: (X[:n], 2 + n % 30, -1, True, None),
+    "adamw_step": lambda n: (*np.ones((4, n), np.float32), n, 1 / n, 0.9, 0.99, 1e-8, 0.0, None),
     "swiglu": lambda n: (X[:n, : 4 + n % 9 * 2], None),
 }
 
