@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import itertools
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -130,6 +131,10 @@ class CaseBuilder:
         self._recipe = _Recipe()
         self._varies = bool(signature.attrs) or any(i.optional for i in signature.inputs)
 
+    @functools.cached_property
+    def size_names(self) -> list[str]:
+        return list(self.signature.size_names)
+
     def values(
         self, declared: Input, dtype: DType | None = None, scope: Scope | None = None
     ) -> Values:
@@ -245,7 +250,7 @@ class CaseBuilder:
     def is_in_domain(self, draft: UnfilledCall, exempt: Collection[str] = ()) -> bool:
         """Whether `test.domain` allows the sizes, and the attrs whose domains read them."""
         scope = draft.call.scope
-        for name in (*self.signature.size_names, *self.definition.ranges):
+        for name in (*self.size_names, *self.definition.ranges):
             value, (low, high) = scope.get(name), self.definition.bounds(name, scope)
             is_outside = isinstance(value, int | float) and (value < low or value > high)
             if is_outside and name not in exempt:

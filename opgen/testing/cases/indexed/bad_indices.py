@@ -99,8 +99,10 @@ def _of_input(builder: IndexedBuilder, case: Case, declared: Input, most: int) -
     values = builder.values(declared, None, case.call.scope)
     low, high = int(values.low), int(values.high)
     # A bad index at the end shows whether anything is written before all are checked.
-    for places in ([*range(array.size - 1, -1, -1)], random.permutation(array.size).tolist()):
-        elements = (_Element(builder.definition, case, name, place) for place in places[:6])
+    ways = [[*range(array.size - 1, -1, -1)], random.permutation(array.size).tolist()]
+    # A large case is for one call only, and each try runs the reference.
+    for places in ways[:most]:
+        elements = (_Element(builder.definition, case, name, p) for p in places[: min(most, 5) + 1])
         element = next((one for one in elements if one.matters(low, high)), None)
         for value, reason in _bad_values(element, low, high) if element else ():
             assert element is not None

@@ -162,6 +162,11 @@ class IndexedBuilder(CaseBuilder):
         unused = (n for n in itertools.count(2) if n not in (*given.values(), *leading))
         pool = list(itertools.islice(unused, len(free) + 4))
         sizes = dict(zip(free, self.random.permutation(pool).tolist(), strict=False))
+        for name in free:
+            low, high = self.definition.bounds(name)
+            if not low <= sizes[name] <= high and 1 <= high - low < len(pool):
+                sizes[name] = int(self.random.integers(math.ceil(low), int(high), endpoint=True))
+        free = [name for name in free if self.growth.get(name, 1)]
         while most > ORDINARY and free and self.work({**given, **sizes}, leading) <= most:
             name = min(free, key=lambda name: sizes[name] + self.random.random())
             sizes[name] += 1 + sizes[name] // 3

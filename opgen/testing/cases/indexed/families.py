@@ -47,6 +47,10 @@ def axes_of(builder: IndexedBuilder) -> list[str]:
     return [*builder.size_names, *[LEADING] * builder.has_leading]
 
 
+def _is_costly(builder: IndexedBuilder, name: str) -> bool:
+    return builder.growth.get(name, 1) > 1
+
+
 def _one_long(builder: IndexedBuilder, length: int, **others: Any) -> Iterator[Wish]:
     """A wish for each size, in which that one has the given length."""
     for name in axes_of(builder) or [LEADING]:
@@ -176,7 +180,7 @@ def _decided_at_edges(random: Random, position: int) -> Fill:
 def _lengths(builder: IndexedBuilder) -> Cases:
     random, data = builder.random, [position for position, _ in _data(builder)] or [0]
     for name in axes_of(builder) or [LEADING]:
-        for length in _allowed(builder, name, _LONG[: 1 if name in builder.growth else None]):
+        for length in _allowed(builder, name, _LONG[: 1 if _is_costly(builder, name) else None]):
             edges = _decided_at_edges(random, pick(random, data))
             wish = sized(builder, {name: length}, complete=True)
             yield from builder.cases(wish, pick(random, (fills.moderate(random), edges)))
@@ -188,7 +192,7 @@ def _lengths(builder: IndexedBuilder) -> Cases:
 def far(builder: IndexedBuilder, name: str) -> Wish:
     """A wish for work enough for threads, with one size as long as is quick."""
     is_index = name in sizing.index_sizes(builder.definition)
-    length = 601 if name in builder.growth else _PAST_16_BITS if is_index else _PAST_A_CHUNK
+    length = 601 if _is_costly(builder, name) else _PAST_16_BITS if is_index else _PAST_A_CHUNK
     return sized(builder, {name: length}, complete=True, work=LARGE)
 
 
@@ -196,7 +200,7 @@ def _large(builder: IndexedBuilder) -> Cases:
     random, names = builder.random, axes_of(builder) or [LEADING]
     for name in names:
         yield from builder.cases(far(builder, name), fills.moderate(random))
-    even = round(LARGE ** (1 / sum(builder.growth.get(name, 1) for name in names)))
+    even = round(LARGE ** (1 / max(sum(builder.growth.get(name, 1) for name in names), 1)))
     wish = sized(builder, {LEADING: even}, complete=True, work=LARGE)
     yield from builder.cases(wish, fills.moderate(random), fills.constant(random, 0.1))
 

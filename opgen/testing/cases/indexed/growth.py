@@ -51,9 +51,19 @@ def cost(builder: IndexedBuilder, draft: UnfilledCall) -> tuple[int, int]:
 
 
 def powers(builder: IndexedBuilder) -> dict[str, int]:
-    """2 for each size whose doubling adds more than three times what the last doubling did."""
-    found = {}
+    """2 for each size whose doubling adds more than three times what the last doubling did.
+
+    A size that one array has twice counts so too. An attr of a few values, as a stride is, gets 0.
+    """
+    found, signature = {}, builder.signature
+    shapes = [own.axes.sizes for own in (*signature.inputs, *signature.outputs) if own.axes]
     for name in [*builder.size_names, *[LEADING] * builder.has_leading]:
+        if (most := max((sizes.count(name) for sizes in shapes), default=0)) > 1:
+            found[name] = most
+            continue
+        if not most and max(map(abs, builder.definition.bounds(name))) <= 8:
+            found[name] = 0
+            continue
         try:
             # The first pays for any imports.
             costs = [_cost(builder, name, length) for length in (2, *_LENGTHS)][1:]
