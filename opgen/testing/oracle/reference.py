@@ -244,6 +244,16 @@ def _with_unwritten(definition: Definition, case: Case, expected: Expected) -> E
     return expected._replace(array=np.where(stays, array, expected.array), unwritten=stays)
 
 
+def _as_came(got: Array, expected: Expected) -> Array:
+    """Integers are integers again, if an `out` of floats holds them."""
+    values = formats.widen(got, expected.stored)
+    if expected.result.is_integer and expected.stored.is_float:
+        with quietly():
+            whole = values.astype(np.int64)
+        return whole if (whole == values).all() else values
+    return values
+
+
 def canonical(
     definition: Definition, case: Case, expected: Sequence[Expected], outcome: Reply
 ) -> Reply:
@@ -258,9 +268,7 @@ def canonical(
         got.size for got in outcome.results
     ):
         return outcome
-    variables = variables_of(case) | {
-        one.name: formats.widen(got, one.stored) for one, got in pairs
-    }
+    variables = variables_of(case) | {one.name: _as_came(got, one) for one, got in pairs}
     try:
         run_python(definition.canonical, "canonical", variables, case)
         results = [formats.convert(variables[one.name], one.stored) for one in expected]
