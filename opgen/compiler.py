@@ -41,7 +41,8 @@ def compile_spec(spec: Spec, library: Mapping[str, Spec], package: str, source: 
         f"ops/_tables/{name}.py": render_table(kernel.table, source),
         f"tests/test_{name}.py": render_tests(signature, spec.checks, package, source),
     }
-    return Compiled(files, kernel.table.digest, signature, analysis.callees, kernel.spec_lines)
+    callees = tuple(dict.fromkeys(callee.name for callee in analysis.callees))
+    return Compiled(files, kernel.table.digest, signature, callees, kernel.spec_lines)
 
 
 def compile_index(names: Sequence[str], package: str) -> dict[str, str]:

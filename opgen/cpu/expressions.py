@@ -40,6 +40,11 @@ def member(dtype: DType) -> str:
     return f"as_{DTYPES[f'uint{8 * dtype.itemsize}'] if dtype.is_narrow else dtype}"
 
 
+def qualified(op: str, name: str) -> str:
+    """What a name in the inline Cython of a called op becomes, so that it clashes with no other."""
+    return f"og_{op}_{name}" if op else name
+
+
 def constant(node: Constant) -> str:
     """Always cast, since Cython would take a bare literal as a double or a Python integer."""
     if node.dtype.is_float:
@@ -172,7 +177,7 @@ def expression(node: Node, args: Sequence[str], externs: Externs) -> str:
         return _bitcast(args[0], source, node.dtype, externs)
     else:
         assert isinstance(node, HelperCall)
-        name = externs.helper(node.function, result, types)
+        name = externs.helper(qualified(node.owner, node.function), result, types)
     return f"{name}({', '.join(args)})"
 
 

@@ -11,19 +11,23 @@ from typing import NamedTuple
 
 from opgen.cpu import steps
 from opgen.cpu.expressions import Externs
+from opgen.cpu.nests.kernel import Entry
+from opgen.cpu.nests.plan import planned
 from opgen.cpu.passes import PassFunction, pass_function
 from opgen.cpu.schedule import Schedule, Sweep, schedules
 from opgen.cpu.slots import Slots, accumulators
 from opgen.cpu.steps import StepFunction
 from opgen.cpu.tactics import routes
-from opgen.cpu.whole import MARK, JobFrame, SpecLines
+from opgen.cpu.whole import MARK, JobFrame, SpecLines, as_called
 from opgen.errors import Place
+from opgen.graph.indexed import IndexedFormula, KernelCall
 from opgen.graph.nodes import Primitive, is_primitive
-from opgen.graph.versions import Analysis, Version
+from opgen.graph.versions import Analysis, Formula, Version
 from opgen.rendering import render
 from opgen.runtime.isa import ABI_VERSION
-from opgen.runtime.kernels import Kernel, Parameter, Pass, Table, WholeKernel
+from opgen.runtime.kernels import AnyKernel, Kernel, NestKernel, Parameter, Pass, Table, WholeKernel
 from opgen.signature.integers import EXACT
+from opgen.spec.model import Spec
 
 Function = PassFunction | StepFunction
 
@@ -48,7 +52,9 @@ class Section:
 def scheduled(analysis: Analysis, version: Version) -> list[Schedule]:
     """The passes of a version's full route, and of its shortcut if it has one."""
     per_row = [output.name for output in analysis.signature.outputs if output.per_row]
-    return schedules(routes(version.formula), per_row) if version.formula else []
+    return (
+        schedules(routes(version.formula), per_row) if isinstance(version.formula, Formula) else []
+    )
 
 
 def _stem(analysis: Analysis, version: Version) -> str:
@@ -62,7 +68,11 @@ def _stem(analysis: Analysis, version: Version) -> str:
     ]
     words = [*dict.fromkeys(words)][:_MAX_STEM_WORDS]
     words += [] if special is None else [f"case{special + 1}"]
-    return re.sub(r"[^A-Za-z0-9_]", "", "_".join(words)) or "all"
+    return _plain("_".join(words)) or "all"
+
+
+def _plain(words: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_]", "", words)
 
 
 class _Module:
@@ -75,8 +85,10 @@ class _Module:
 
     def add(self, function: Function | None) -> int:
         """The function's place in the module's table. Place 0 is the runtime's own."""
-        if function is None:
-            return 0
+        return self.place_and_name(function)[0] if function else 0
+
+    def place_and_name(self, function: Function) -> tuple[int, str]:
+        """The name is that of an earlier function, if one has the same text."""
         text, section = render("function.pyx.j2", f=function).rstrip(), self.sections[-1]
         numbers = {
             name: f"${n}" for n, name in enumerate([function.name, *function.variables.names])
@@ -89,17 +101,12 @@ class _Module:
             section.functions.append(text)
         elif name not in section.shared:
             section.shared.append(name)
-        return place
+        return place, name
 
     def start(self, version: Version) -> str:
         """Opens a kernel's section, and gives the ending of its functions' names."""
         self.sections.append(Section(self.analysis.title(version)))
-        wanted = stem = _stem(self.analysis, version)
-        while self.stems[stem]:
-            self.stems[wanted] += 1
-            stem = f"{wanted}_{self.stems[wanted]}"
-        self.stems[stem] += 1
-        return stem
+        return self.unique(_stem(self.analysis, version))
 
     def compiled(self, version: Version) -> Kernel:
         plans, stem = scheduled(self.analysis, version), self.start(version)
@@ -155,18 +162,58 @@ class _Module:
             tabulable=plan.is_tabulable,
         )
 
-    def whole(self, version: Version) -> WholeKernel:
-        spec, stem = self.analysis.spec, self.start(version)
-        frame = JobFrame(self.analysis.signature, version)
+    def inline(self, spec: Spec, frame: JobFrame, stem: str) -> list[tuple[int, str]]:
+        """A whole kernel's function and its workspace's, by their places and names."""
         size, lines = self.spec_lines.marked(spec.workspace), self.spec_lines.marked(spec.kernel)
-        run = self.add(frame.job(f"run_{stem}", lines))
-        measure = self.add(frame.workspace(f"workspace_{stem}", size) if size else None)
+        if spec is not self.analysis.spec:
+            size, lines = as_called(spec, size), as_called(spec, lines)
+        run = self.place_and_name(frame.job(f"run_{stem}", lines))
+        measure = size and self.place_and_name(frame.workspace(f"workspace_{stem}", size))
+        return [run, measure or (0, "")]
+
+    def whole(self, version: Version) -> WholeKernel:
+        frame = JobFrame(self.analysis.signature, version)
+        (run, _), (measure, _) = self.inline(self.analysis.spec, frame, self.start(version))
         return WholeKernel(run, measure, tuple(frame.parameters))
+
+    def unique(self, wanted: str) -> str:
+        stem = wanted
+        while self.stems[stem]:
+            self.stems[wanted] += 1
+            stem = f"{wanted}_{self.stems[wanted]}"
+        self.stems[stem] += 1
+        return stem
+
+    def nests(self, version: Version) -> NestKernel:
+        assert isinstance(version.formula, IndexedFormula)
+        stem = self.start(version)
+
+        def add(function: StepFunction) -> str:
+            function.name = self.unique(function.name)
+            return self.place_and_name(function)[1]
+
+        def add_callee(call: KernelCall) -> tuple[str, str, list[Parameter]]:
+            frame = JobFrame(call.spec.signature, Version(call.variant, call.statics, None))
+            own = self.unique(f"{_plain(call.spec.name)}_in_{stem}")
+            (_, run), (_, measure) = self.inline(call.spec, frame, own)
+            return run, measure, frame.parameters
+
+        entry = Entry(planned(version.formula), self.analysis.signature, self.externs)
+        run = self.add(entry.function(stem, add, add_callee))
+        return NestKernel(run, (*entry.shared.parameters,), (*entry.faults,), entry.checks_late)
+
+    def helpers(self) -> list[str]:
+        """The spec's `cython`, after that of the ops which it calls."""
+        lines = self.spec_lines.helpers
+        called = [line for spec in self.analysis.callees for line in as_called(spec, lines(spec))]
+        return [*called, *lines(self.analysis.spec)]
 
 
 def render_module(analysis: Analysis, source: str) -> KernelModule:
     module, spec = _Module(analysis), analysis.spec
-    make = module.whole if analysis.signature.whole_kernel else module.compiled
+    make: Callable[[Version], AnyKernel]
+    make = module.nests if analysis.signature.is_nest else module.compiled
+    make = module.whole if analysis.signature.whole_kernel else make
     kernels = tuple(make(version) for version in analysis.versions)
     rendered = render(
         "kernel.pyx.j2",
@@ -175,7 +222,8 @@ def render_module(analysis: Analysis, source: str) -> KernelModule:
         abi_version=ABI_VERSION,
         externs=sorted(module.externs.declarations.values(), key=lambda line: line.split()[1]),
         headers=module.externs.headers,
-        helpers=module.spec_lines.helpers(spec),
+        is_indexed=analysis.signature.is_nest,
+        helpers=module.helpers(),
         aliases=list(module.externs.aliases.values()),
         sections=module.sections,
         exported=[name for _, name in module.exported.values()],

@@ -19,13 +19,13 @@ _NOUNS = {
 }
 
 
-def _noun(node: Node) -> str:
+def noun(node: Node) -> str:
     if isinstance(node, nodes.Primitive):
         name = node.operation.name
         is_logic = node.operation.takes == "bits" and node.dtype.kind == "bool"
         return "test" if is_logic else _NOUNS.get(name, name)
     if isinstance(node, nodes.Cast | nodes.Decode | nodes.Bitcast):
-        return _noun(node.args[0]) if isinstance(node.args[0], nodes.Primitive) else node.dtype.name
+        return noun(node.args[0]) if isinstance(node.args[0], nodes.Primitive) else node.dtype.name
     return type(node).__name__.lower()
 
 
@@ -36,7 +36,7 @@ def described(node: nodes.Reduce | nodes.Scan) -> str:
     while not value.name and value.args:
         if isinstance(value, nodes.Primitive) and len(words) == 1:
             is_square = nodes.is_primitive(value, "multiply") and value.args[0] is value.args[1]
-            words.append("square" if is_square else _noun(value))
+            words.append("square" if is_square else noun(value))
         value = max(value.args, key=lambda arg: len(arg.varies))
     return node.name or "_".join(filter(None, [*words, value.name]))
 
@@ -54,7 +54,7 @@ def labels(results: Iterable[tuple[str, Node]]) -> dict[Node, str]:
         owner = node.fold.name if isinstance(node, nodes.Folded) else node.name or owners[node]
         totals = [arg.fold.name for arg in node.args if isinstance(arg, nodes.Final)]
         undone = [name.removesuffix("_negated").removesuffix("_bits") for name in totals]
-        plain = owner if is_folded else undone[0] if undone != totals else f"{owner}_{_noun(node)}"
+        plain = owner if is_folded else undone[0] if undone != totals else f"{owner}_{noun(node)}"
         converted = node.args[0].name if isinstance(node, nodes.Cast) else ""
         found.setdefault(node, node.name or converted or plain)
         owners.update(dict.fromkeys(follow(node), owner))

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from opgen.cpu.expressions import Locals, c_type, member
+from opgen.cpu.expressions import Locals, c_type, member, qualified
 from opgen.cpu.steps import StepFunction
 from opgen.dtypes import BOOL, DTYPES, FLOAT64, INT32, INT64, DType
 from opgen.errors import Place
@@ -80,6 +80,18 @@ def _attr_dtype(attr: Attr, static: str | None) -> DType | None:
 def _code(lines: Sequence[str]) -> str:
     """The lines with their strings and comments blanked out."""
     return _PROSE.sub(lambda match: re.sub(r".", " ", match[0]), "\n".join(lines))
+
+
+def as_called(spec: Spec, lines: Sequence[str]) -> list[str]:
+    """Lines of a called op's Cython, with the functions and types of its `cython` renamed."""
+    code = _code([spec.cython.value] if spec.cython else [])
+    names = {*re.findall(r"(?m)^cdef (?!extern)[\w *]*?(\w+) *\(", code)}
+    names.update(re.findall(r"(?m)^c(?:type)?def +(?:struct|union|enum|fused) +(\w+)", code))
+
+    def renamed(word: re.Match[str]) -> str:
+        return qualified(spec.name, word[0]) if word[0] in names else word[0]
+
+    return [re.sub(r"\w+", renamed, line) for line in lines]
 
 
 def _defines(code: str, function: str) -> bool:

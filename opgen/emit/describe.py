@@ -3,12 +3,17 @@
 from collections.abc import Iterable, Sequence
 
 from opgen.cpu.module import scheduled
+from opgen.cpu.nests.model import Record, Refuse, made
+from opgen.cpu.nests.plan import planned
+from opgen.cpu.nests.tasks import shared_loops
 from opgen.cpu.nodes import Level, Read, level
 from opgen.cpu.schedule import Schedule, Stage
 from opgen.emit.wrapper import declared_type, dtype_table
 from opgen.graph import printer
+from opgen.graph.indexed import IndexedFormula, KernelCall, leaves
+from opgen.graph.listing import listing
 from opgen.graph.nodes import Node
-from opgen.graph.versions import Analysis
+from opgen.graph.versions import Analysis, Formula
 from opgen.signature.model import Attr, Input
 
 
@@ -42,6 +47,23 @@ def _schedule(routes: Sequence[Schedule]) -> tuple[str, ...]:
     return (*[f"per call: {hoisted}"] * bool(hoisted), *passes)
 
 
+def _nests(formula: IndexedFormula) -> tuple[str, ...]:
+    plan, lines = planned(formula), []
+    for number, nest in enumerate(plan.nests, 1):
+        leaf = next(leaves([nest]))[0]
+        kept = [name for name in made(nest) if plan.arrays[name].is_temporary]
+        parts = {
+            "checks": f"axis {leaf.axis} of {leaf.array}" if isinstance(leaf, Refuse) else "",
+            "sorts": "the rounds by where they write" * isinstance(leaf, Record),
+            "runs": leaf.spec.name if isinstance(leaf, KernelCall) else "",
+            "keeps": ", ".join(kept),
+            "writes": ", ".join(name for name in made(nest) if name not in kept),
+            "threads share": ", ".join(index.name for index in shared_loops(nest)),
+        }
+        lines.append(f"nest {number}: " + "; ".join(f"{k} {v}" for k, v in parts.items() if v))
+    return tuple(lines)
+
+
 def _parameter(parameter: Input | Attr) -> str:
     has_default = parameter.optional or (isinstance(parameter, Attr) and not parameter.required)
     default = f" = {getattr(parameter, 'default', None)}" * has_default
@@ -67,13 +89,18 @@ def describe(analysis: Analysis) -> str:
         lines += [f"  {n}. when {special.when}" for n, special in enumerate(signature.specials, 1)]
     alike: dict[tuple[str, ...], list[str]] = {}
     for version, routes in zip(analysis.versions, plans, strict=True):
-        alike.setdefault(_schedule(routes), []).append(analysis.title(version))
+        formula = version.formula
+        steps = _nests(formula) if isinstance(formula, IndexedFormula) else _schedule(routes)
+        alike.setdefault(steps, []).append(analysis.title(version))
     general = [own for own in analysis.versions if own.variant.special is None]
     shown = min(general or analysis.versions, key=lambda own: "float32" not in analysis.title(own))
     if shown.formula:
         lines += ["", f"Graph for {analysis.title(shown)}"]
-        lines += [f"  {line}" for line in printer.lines(shown.formula.stores)]
-    lines += ["", f"Passes and kernels ({len(plans)})"]
+        formula = shown.formula
+        is_rows = isinstance(formula, Formula)
+        text = printer.lines(formula.stores) if is_rows else listing(formula.statements)  # type: ignore[union-attr]
+        lines += [f"  {line}" for line in text]
+    lines += ["", f"{'Nests' if signature.is_nest else 'Passes'} and kernels ({len(plans)})"]
     for passes, kernels in alike.items():
         lines += [f"  {line}" for line in passes] + [f"    kernel {kernel}" for kernel in kernels]
     return "\n".join(lines)

@@ -6,26 +6,23 @@ import contextlib
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from opgen.archs import DEFAULT_ARCH
-from opgen.dtypes import DTYPES
 from opgen.errors import Place, Problem, SpecError
 from opgen.frontend.alignment import misalignments
-from opgen.frontend.arguments import Arguments
-from opgen.frontend.calls import axis_of, inline_op
 from opgen.frontend.exact import ExactBuilder
-from opgen.frontend.faults import TooLarge
-from opgen.frontend.lower import Frame, Session
+from opgen.frontend.faults import NeedsArrays, TooLarge
+from opgen.frontend.indexed.body import unindexable
+from opgen.frontend.lowering import Lowered, lower
 from opgen.frontend.program import Program, parse_program
-from opgen.frontend.rows import Rows
+from opgen.frontend.requirements import where_needed
 from opgen.frontend.syntax import check_syntax
 from opgen.frontend.unreachable import why_unreachable
 from opgen.frontend.variants import Forecast, variants
-from opgen.graph.check import check
-from opgen.graph.nodes import Argument, Node, reachable
-from opgen.graph.rewrite import fingerprint
-from opgen.graph.versions import Analysis, Formula, Version
+from opgen.graph.nodes import Argument, reachable
+from opgen.graph.versions import Analysis
+from opgen.signature.integers import EXACT
 from opgen.signature.model import Signature
 from opgen.signature.statics import Choice, Statics, Variant, static_names, variant_value
 from opgen.spec import limits
@@ -34,55 +31,8 @@ from opgen.spec.model import Spec
 # After this many, further variants are unlikely to show a new fault.
 _MAX_FAILED_VARIANTS = 40
 
-
-class _Lowered(NamedTuple):
-    """A version, before it is known which outputs have one value for each row."""
-
-    variant: Variant
-    statics: Statics
-    rows: Rows
-    outputs: Mapping[str, Node]  # empty for a whole kernel
-
-    def version(self, signature: Signature) -> Version:
-        rows, declared = self.rows, signature.outputs if self.outputs else ()
-        stores = tuple(rows.store(o.name, self.outputs[o.name], o.per_row) for o in declared)
-        check(stores)
-        formula = Formula(rows.graph, stores, rows.element, rows.position, rows.length)
-        return Version(self.variant, self.statics, formula if stores else None)
-
-
-def _lower(program: Program, variant: Variant, build: ExactBuilder) -> _Lowered:
-    signature = program.spec.signature
-    arguments = Arguments(build, program.spec, variant.scope)
-    declared = signature.outputs_of(variant.special)
-    dtypes = {o.name: DTYPES.get(o.dtype) or arguments(o.dtype) for o in declared}
-    if signature.whole_kernel:
-        for name in static_names(signature)[:-2]:
-            arguments.static(name)
-        return _Lowered(variant, arguments.read, build.rows, {})
-    if None in dtypes.values():
-        cause = "no argument gives this case's outputs a dtype in some calls"
-        raise SpecError([Problem(program.spec.specials[variant.special or 0].when.place, cause)])
-
-    def axis() -> Any:
-        is_attr = isinstance(signature.axis, str) and signature.axis != "all"
-        own = axis_of(arguments(str(signature.axis)) if is_attr else signature.axis)
-        return None if signature.geometry.pitch else own
-
-    body, session = program.body(variant.special), Session(inline_op, build, axis)
-    frame = Frame(session, program, arguments, body.text, callers=(signature.name,))
-    try:
-        return _Lowered(variant, arguments.read, build.rows, frame.outputs(body, dtypes))
-    except RecursionError:
-        raise TooLarge("with its calls written out, the body is nested too deeply") from None
-
-
-def _structure(kernel: _Lowered, signature: Signature) -> tuple[Any, ...]:
-    """A key that is equal for versions that compute the same."""
-    if signature.whole_kernel:
-        declared = signature.outputs_of(kernel.variant.special)
-        return *kernel.statics.items(), *(kernel.variant.scope[o.dtype] for o in declared)
-    return fingerprint(list(kernel.outputs.values()))
+# By special case, each variant's build-time values and the number of its kernel.
+_Served = dict[int | None, list[tuple[Statics, int]]]
 
 
 class _Kernels:
@@ -91,7 +41,7 @@ class _Kernels:
     def __init__(self, program: Program) -> None:
         self.program = program
         self.steps = 0
-        self.kernels: list[_Lowered] = []
+        self.kernels: list[Lowered] = []
         self.by_structure: dict[tuple[Any, ...], int] = {}
         self.by_statics: dict[tuple[Any, ...], dict[tuple[str | None, ...], int]] = {}
 
@@ -103,13 +53,13 @@ class _Kernels:
         spec = self.program.spec
         build = ExactBuilder(spec.signature.geometry.pitch)
         try:
-            kernel = _lower(self.program, variant, build)
+            kernel = lower(self.program, variant, build)
         finally:
             self.steps += build.graph.steps
             build.graph.is_limited = False
         if self.steps > limits.MAX_TOTAL_STEPS:
             raise TooLarge(f"this op's kernels together are over {limits.MAX_TOTAL_STEPS} steps")
-        number = self.by_structure.setdefault(_structure(kernel, spec.signature), len(self.kernels))
+        number = self.by_structure.setdefault(kernel.structure(spec.signature), len(self.kernels))
         if number == len(self.kernels):
             self.kernels.append(kernel)
         known = self.by_statics.setdefault((variant.special, *kernel.statics), {})
@@ -141,7 +91,7 @@ def _choice(names: list[str], rows: list[tuple[Statics, int]]) -> Choice:
     return best
 
 
-def _with_row_outputs(spec: Spec, kernels: list[_Lowered]) -> Signature:
+def _with_row_outputs(spec: Spec, kernels: list[Lowered]) -> Signature:
     """An output is per row if it comes from a reduction and never varies along the row."""
     outputs = []
     for output in spec.signature.outputs:
@@ -164,11 +114,35 @@ def _unreached(spec: Spec, reached: Mapping[int | None, Any]) -> list[Problem]:
     ]
 
 
-def _lower_all(program: Program) -> tuple[list[_Lowered], dict[int | None, Choice]]:
+def _with_callees_checks(signature: Signature, kernels: list[Lowered], rows: _Served) -> Signature:
+    """Each applies to the calls whose kernel has it."""
+    inputs, rules = {declared.name for declared in signature.inputs}, list(signature.rules)
+    names = [name for name in static_names(signature) if name != EXACT]
+    for rule in dict.fromkeys(rule for kernel in kernels for rule in kernel.rules):
+        if all(rule in kernel.rules for kernel in kernels):
+            rules.append(rule)
+            continue
+        for special, served in rows.items():
+            marked = [
+                (
+                    own | {name: own[name] and "given" for name in inputs},
+                    int(rule in kernels[n].rules),
+                )
+                for own, n in served
+            ]
+            if any((choice := _choice(names, marked)).kernels.values()):
+                rules.append(where_needed(signature, rule, special, choice))
+    added = {rule.check: rule for rule in reversed(rules[len(signature.rules) :])}
+    for rule in signature.rules:
+        added.pop(rule.check, None)
+    return signature._replace(rules=(*signature.rules, *reversed(added.values())))
+
+
+def _lower_all(program: Program) -> tuple[list[Lowered], _Served]:
     spec, names = program.spec, static_names(program.spec.signature)
     lowered = _Kernels(program)
     faults: dict[Place, Problem] = {}
-    rows: dict[int | None, list[tuple[Statics, int]]] = {}
+    rows: _Served = {}
     failures = 0
     listed = variants(spec)
     forecast = Forecast(spec.signature, listed)
@@ -197,13 +171,13 @@ def _lower_all(program: Program) -> tuple[list[_Lowered], dict[int | None, Choic
     problems = [*program.problems, *faults.values(), *_unreached(spec, rows)]
     if problems:
         raise SpecError(problems)
-    return lowered.kernels, {special: _choice(names, served) for special, served in rows.items()}
+    return lowered.kernels, rows
 
 
-def _exact_names(signature: Signature, kernels: list[_Lowered]) -> tuple[str, ...]:
+def _exact_names(signature: Signature, kernels: list[Lowered]) -> tuple[str, ...]:
     """The variables whose inputs an integer can meet, and the attrs that are read as floats."""
     rule = signature.promote.get(DEFAULT_ARCH)
-    if signature.whole_kernel or signature.integers in ("rounded", "refused"):
+    if signature.whole_kernel or signature.indexed or signature.integers in ("rounded", "refused"):
         return ()
     nodes = (node for kernel in kernels for node in reachable(kernel.outputs.values()))
     real = {node.source for node in nodes if isinstance(node, Argument) and node.dtype.is_float}
@@ -213,27 +187,45 @@ def _exact_names(signature: Signature, kernels: list[_Lowered]) -> tuple[str, ..
     return (*variables, *attrs) if variables else ()
 
 
-def _with_exact_kernels(program: Program, names: tuple[str, ...]) -> Program:
-    spec = replace(program.spec, signature=program.spec.signature._replace(exact=names))
+def _with_signature(program: Program, **changes: Any) -> Program:
+    spec = replace(program.spec, signature=program.spec.signature._replace(**changes))
     return replace(program, spec=spec)
+
+
+def _lower_either_way(program: Program) -> tuple[Program, list[Lowered], _Served]:
+    """By rows if it can be."""
+    try:
+        with contextlib.suppress(NeedsArrays):
+            if not program.is_indexed:
+                return program, *_lower_all(program)
+        if problems := unindexable(program.spec):
+            raise SpecError(problems)
+        program = _with_signature(program, indexed=True)
+        return program, *_lower_all(program)
+    except SpecError as error:
+        raise SpecError([*program.problems, *error.problems]) from None
 
 
 def analyse(spec: Spec, library: Mapping[str, Spec]) -> Analysis:
     """Checks a spec. `library` has the ops that its body may call."""
     program = parse_program(spec, library)
     check_syntax(program)
-    try:
-        kernels, cases = _lower_all(program)
-    except SpecError as error:
-        raise SpecError([*program.problems, *error.problems]) from None
+    program, kernels, served = _lower_either_way(program)
+    spec = program.spec
     # A body that needs its inputs' own types, or is near a limit, does without exact kernels.
     if names := _exact_names(spec.signature, kernels):
         with contextlib.suppress(SpecError):
-            exact = _with_exact_kernels(program, names)
-            (kernels, cases), spec = _lower_all(exact), exact.spec
+            exact = _with_signature(program, exact=names)
+            (kernels, served), spec = _lower_all(exact), exact.spec
     signature = _with_row_outputs(spec, kernels)
     if problems := misalignments(spec, signature):
         raise SpecError(problems)
+    signature = _with_callees_checks(signature, kernels, served)
+    if formulas := [kernel.formula for kernel in kernels if kernel.formula]:
+        signature = signature._replace(
+            independent_rows=all(f.has_independent_rows for f in formulas)
+        )
+    cases = {special: _choice(static_names(signature), own) for special, own in served.items()}
     versions = tuple(kernel.version(signature) for kernel in kernels)
-    callees = sorted({other.spec.name for other in program.others.values()})
+    callees = sorted((other.spec for other in program.others.values()), key=lambda own: own.name)
     return Analysis(spec, signature, versions, cases, tuple(callees))

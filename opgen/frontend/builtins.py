@@ -20,7 +20,9 @@ from opgen.dtypes import (
 )
 from opgen.frontend.exact import ExactBuilder
 from opgen.frontend.faults import BodyError
+from opgen.frontend.ranges import RangeReductions
 from opgen.frontend.reductions import REDUCTIONS, Reductions
+from opgen.frontend.rows import Ranges
 from opgen.frontend.values import LENGTHS, Member, Weak, describe, is_float
 from opgen.graph.nodes import ComputedAs, Decode, Node, Usually
 from opgen.graph.operations import CALLABLE
@@ -48,7 +50,7 @@ class Builtins:
         self._build = builder
 
     def index(self) -> Weak:
-        return self._build.weaken(self._build.rows.element, LENGTHS)
+        return self._build.weaken(self._build.rows.index, LENGTHS)
 
     def count(self) -> Weak:
         return self._build.weaken(self._build.rows.count, LENGTHS)
@@ -171,6 +173,7 @@ SIGNATURES: dict[str, inspect.Signature] = {
 def lookup(builder: ExactBuilder, name: str) -> Callable[..., Any]:
     if name in CALLABLE:
         return functools.partial(builder.apply, name)
-    owner = Reductions(builder) if name in REDUCTIONS else Builtins(builder)
+    reductions = RangeReductions if isinstance(builder.rows, Ranges) else Reductions
+    owner = reductions(builder) if name in REDUCTIONS else Builtins(builder)
     method: Callable[..., Any] = getattr(owner, name)
     return method

@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Mapping
+import contextlib
+import functools
+from collections.abc import Iterator, Mapping
 from typing import Any, NoReturn
 
 from opgen.archs import DEFAULT_ARCH
 from opgen.dtypes import FLOAT32, FLOAT64, DType, from_spelling
 from opgen.errors import OpError
 from opgen.frontend import builtins
-from opgen.frontend.faults import BodyError
-from opgen.frontend.lower import Frame
+from opgen.frontend.faults import BodyError, NeedsArrays
+from opgen.frontend.lower import DECLARE_SHAPES, Frame
 from opgen.frontend.program import OtherOp, Program
+from opgen.frontend.requirements import Requires, Translator, Unsayable, source_of
 from opgen.frontend.syntax import checked
-from opgen.frontend.values import Axes, Weak, describe, is_float
+from opgen.frontend.values import Axes, Weak, describe, is_float, is_several, mapped
+from opgen.graph.graph import Graph
+from opgen.graph.nodes import Node
 from opgen.signature import expression, promotion, rules
 from opgen.signature.binding import Binding
-from opgen.signature.model import Attr
+from opgen.signature.model import Attr, Rule
 from opgen.signature.scope import Operand, Symbol, Unknown, fill
 
 
@@ -30,26 +35,17 @@ def axis_of(value: Any) -> Any:
     return "all" if value is None else value
 
 
-def _program(caller: Program, op: OtherOp) -> Program:
-    name, signature = op.spec.name, op.spec.signature
-    if op.spec.cython or op.spec.kernel:
-        raise BodyError(f"{name} has inline Cython, and cannot be inlined")
-    if signature.updates:
-        raise BodyError(f"{name} updates its inputs in place, and cannot be inlined")
-    moves_attrs = any(attr.takes_over for attr in signature.attrs)
-    if not signature.geometry.is_plain or moves_attrs or any(o.shape for o in signature.outputs):
-        raise BodyError(f"{name} has shapes of its own, and cannot be inlined")
-    return checked(caller.other(op.spec))
-
-
-class _Callee(Binding):
+class Callee(Binding):
     """The callee's names, both as its body sees them and as its signature's expressions do."""
 
     def __init__(self, caller: Frame, program: Program, given: Mapping[str, Any]) -> None:
         self.build, self.signature = caller.build, program.spec.signature
         signature, by_arch = self.signature, self.signature.dtypes
+        self.given, self.caller_signature = given, caller.session.signature
+        self.no_rows: BodyError | None = None
         self.values: dict[str, Any] = {i.name: given.get(i.name) for i in signature.inputs}
         self.scope = scope = rules.new_scope(signature)
+        self.translate = Translator(scope, self.caller_source)
         arch = DEFAULT_ARCH if DEFAULT_ARCH in by_arch else next(iter(by_arch))
         scope.update(arch=arch, out=None)
         scope.update({n: None if v is None else Symbol() for n, v in self.values.items()})
@@ -69,14 +65,17 @@ class _Callee(Binding):
         self.fill_defaults()
         for attr in signature.attrs:
             self.values.setdefault(attr.name, caller.plain(scope[attr.name]))
-        self.no_rows = self.other_rows(caller)
-        self.bind_sizes()
+        self.bind_rows(caller)
         self.derive()
         for declared in self.given_inputs():
             dtype = rules.compute_dtype(signature, declared.dtype, scope)
             value = self.build.number(self.values[declared.name])
             self.values[declared.name] = self.build.passed(value, dtype)
         self.values |= {name: scope[name] for name in (*self.lists, *signature.derived, "arch")}
+        for rule in signature.rules:
+            if self.settled(rule.check) is False:
+                known = {k: v for k, v in scope.items() if not isinstance(v, Symbol)}
+                self.refuse(OpError, fill(rule.error, known))
 
     def refuse(self, kind: type[OpError], text: str, status: int = 0) -> NoReturn:
         raise BodyError(f"{self.signature.name} refuses this: {text}") from None
@@ -128,28 +127,49 @@ class _Callee(Binding):
             raise BodyError(f"{self.signature.name} does not take {got}", hint)
         return dtype
 
+    def axis(self) -> Any:
+        axis = self.signature.axis
+        return axis_of(self.values[axis] if isinstance(axis, str) and axis != "all" else axis)
+
     def other_rows(self, caller: Frame) -> BodyError | None:
         """The error for any work along a row, unless the callee's rows are the caller's."""
-        name, axis = self.signature.name, self.signature.axis
-        own = axis_of(self.values[axis] if isinstance(axis, str) and axis != "all" else axis)
+        name, own = self.signature.name, self.axis()
         if own is not None and own == caller.session.axis() and not caller.no_rows:
             return None
         hint = "give both the same `axis`, and no `block`"
         hint += f"; or did you mean reduce_{name}?" * (f"reduce_{name}" in builtins.SIGNATURES)
-        return BodyError(f"{name} works along other rows than its caller does", hint)
+        return NeedsArrays(f"{name} works along other rows than its caller does", hint)
 
-    def bind_sizes(self) -> None:
+    def bind_rows(self, caller: Frame) -> None:
         """The only size that a caller's values have is the length of their row."""
-        signature = self.signature
+        signature, self.no_rows = self.signature, self.other_rows(caller)
         last = {declared.shape[-1] for declared in signature.inputs if declared.shape}
         for size in signature.size_names:
             if self.no_rows or signature.axis != -1 or size not in last:
-                cause = f"{signature.name} has shapes of its own, and cannot be inlined"
-                raise self.no_rows or BodyError(cause)
+                cause = f"{signature.name} takes whole arrays"
+                raise self.no_rows or NeedsArrays(cause, DECLARE_SHAPES)
             self.values[size], self.scope[size] = (
                 builtins.Builtins(self.build).count(),
                 Symbol("int"),
             )
+
+    def caller_source(self, name: str) -> str:
+        """The outermost op's signature expression for an attr, a size or `count()` of this one."""
+        is_attr = not any(declared.name == name for declared in self.signature.inputs)
+        value = self.values.get(name) if is_attr else None
+        if name == "count()" and not self.no_rows:
+            value = self.build.rows.count
+        if isinstance(value, Axes):
+            return value.attr
+        parts: Any = value if is_several(value) else (value,)
+        if not all(isinstance(part, Weak | Node) for part in parts):
+            raise Unsayable
+        sources = [source_of(self.build.typed(part), self.caller_signature) for part in parts]
+        return f"[{', '.join(sources)}]" if is_several(value) else sources[0]
+
+    def unsettled(self, source: str) -> Node | None:
+        """A condition as a value that the planner works out, if it can."""
+        return None
 
     def settled(self, source: str) -> bool | None:
         try:
@@ -158,10 +178,8 @@ class _Callee(Binding):
             return None
 
 
-def _case(caller: Frame, program: Program, callee: _Callee, special: int | None) -> tuple[Any, ...]:
+def _case(caller: Frame, program: Program, callee: Callee, special: int | None) -> tuple[Any, ...]:
     signature = callee.signature
-    if special is not None and signature.specials[special].dtypes:
-        raise BodyError(f"{signature.name} changes its dtypes in this case, and cannot be inlined")
     callers = caller.entering(signature.name)
     frame = Frame(
         caller.session,
@@ -187,13 +205,16 @@ def _means_the_same(program: Program, call: ast.Call) -> bool:
     return len(call.args) == len(function.signature.parameters)
 
 
-def _condition(caller: Frame, program: Program, callee: _Callee, source: str) -> Any:
+def _condition(caller: Frame, program: Program, callee: Callee, source: str) -> Any:
     """A special case that only the call settles becomes a choice between it and the rest."""
     tree = expression.parse(source)
     for node in ast.walk(tree):
         is_call = isinstance(node, ast.Call) and not _means_the_same(program, node)
         if is_call or isinstance(node, ast.Attribute | ast.Subscript | ast.Starred):
-            raise BodyError(f"{program.spec.name} has a special case that cannot be inlined")
+            if found := callee.unsettled(source):
+                return found
+            cause = f"{program.spec.name} has a special case that cannot be inlined"
+            raise NeedsArrays(cause, DECLARE_SHAPES)
     names, callers = {**callee.values, "out": None}, caller.entering(program.spec.name)
     frame = Frame(
         caller.session, program, names.__getitem__, None, callers=callers, no_rows=callee.no_rows
@@ -201,32 +222,66 @@ def _condition(caller: Frame, program: Program, callee: _Callee, source: str) ->
     return frame.condition(frame.value(tree))
 
 
-def _chosen(caller: Frame, program: Program, callee: _Callee, first: int) -> Any:
-    for position, special in list(enumerate(callee.signature.specials))[first:]:
+def cases(caller: Frame, program: Program, callee: Callee) -> Iterator[tuple[int | None, Any]]:
+    """Each case that can be the first to match, with its condition. The last one's is True."""
+    signature = callee.signature
+    for position, special in enumerate(signature.specials):
         holds = callee.settled(special.when)
         condition = _condition(caller, program, callee, special.when) if holds is None else holds
-        if condition is True:
-            return _case(caller, program, callee, position)
-        if condition is not False:
-            own = _case(caller, program, callee, position)
-            return caller.build.select(
-                condition, own, _chosen(caller, program, callee, position + 1)
+        if condition is not False and (special.dtypes or (special.outputs and program.is_indexed)):
+            raise BodyError(
+                f"{signature.name} changes its dtypes in this case, and cannot be inlined"
             )
-    return _case(caller, program, callee, None)
+        if condition is not False:
+            yield position, condition
+        if condition is True:
+            return
+    yield None, True
+
+
+def by_case(caller: Frame, program: Program, callee: Callee) -> tuple[Any, ...]:
+    """The results of a row body."""
+    found = [
+        (when, _case(caller, program, callee, n)) for n, when in cases(caller, program, callee)
+    ]
+    results = found.pop()[1]
+    for condition, own in reversed(found):
+        results = caller.build.select(condition, own, results)
+    return results
+
+
+def with_checks(callee: Callee, results: tuple[Any, ...]) -> tuple[Any, ...]:
+    """A check that depends on an element, or on a shape that is not known, is not made."""
+    for rule in callee.signature.rules:
+        with contextlib.suppress(Unsayable):
+            if callee.settled(rule.check) is None:
+                own = callee.translate.rule(callee.signature.name, rule)
+                results = mapped(results, functools.partial(_requiring, callee.build.graph, own))
+    return results
+
+
+def _requiring(graph: Graph, rule: Rule, node: Node) -> Node:
+    return graph.add(Requires(node.dtype, (node,), *rule))
+
+
+@contextlib.contextmanager
+def entering(caller: Frame, op: OtherOp) -> Iterator[Program]:
+    caller.entering(op.spec.name)
+    try:
+        yield checked(caller.program.other(op.spec))
+    except (Unknown, Unsayable, expression.ExpressionError):
+        raise BodyError(f"the dtypes and sizes of {op.spec.name} cannot be settled here") from None
 
 
 def inline_op(caller: Frame, op: OtherOp, given: dict[str, Any]) -> Any:
-    """The callee's result, or a tuple of them. Of its checks, only those settled now are made."""
-    name = op.spec.name
-    caller.entering(name)
-    program = _program(caller.program, op)
-    try:
-        callee = _Callee(caller, program, given)
-        for rule in callee.signature.rules:
-            if callee.settled(rule.check) is False:
-                known = {k: v for k, v in callee.scope.items() if not isinstance(v, Symbol)}
-                raise BodyError(f"{name} refuses this: {fill(rule.error, known)}")
-        results = _chosen(caller, program, callee, 0)
-    except (Unknown, expression.ExpressionError):
-        raise BodyError(f"the dtypes of {name} cannot be settled here") from None
+    """In a row body: the callee's result, or a tuple of them."""
+    name, signature = op.spec.name, op.spec.signature
+    with entering(caller, op) as program:
+        if any(attr.takes_over for attr in signature.attrs):
+            raise BodyError(f"{name} moves its arguments about, and cannot be inlined")
+        has_shapes = not signature.geometry.is_plain or any(o.shape for o in signature.outputs)
+        if has_shapes or signature.whole_kernel or signature.updates or program.is_indexed:
+            raise NeedsArrays(f"{name} takes whole arrays", DECLARE_SHAPES)
+        callee = Callee(caller, program, given)
+        results = with_checks(callee, by_case(caller, program, callee))
     return results[0] if len(results) == 1 else results

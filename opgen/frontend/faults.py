@@ -14,6 +14,10 @@ class BodyError(Exception):
         self.cause, self.hint = cause, hint
 
 
+class NeedsArrays(BodyError):
+    """What only an indexed body can do. A body with declared shapes is then lowered as one."""
+
+
 class TooLarge(Exception):
     """A body is past a limit. Nothing more is lowered, so that the refusal comes quickly."""
 

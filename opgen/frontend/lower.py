@@ -14,7 +14,7 @@ from opgen.dtypes import DType
 from opgen.errors import Problem, SpecError
 from opgen.frontend import builtins
 from opgen.frontend.exact import ExactBuilder
-from opgen.frontend.faults import BodyError
+from opgen.frontend.faults import BodyError, NeedsArrays
 from opgen.frontend.program import (
     Builtin,
     Define,
@@ -29,11 +29,13 @@ from opgen.frontend.program import (
 from opgen.frontend.syntax import BINARY, checked, members, own_names
 from opgen.frontend.values import IS_NONE, Member, Weak, describe, is_several
 from opgen.graph.nodes import HelperCall, Node
+from opgen.signature.model import Signature
 from opgen.signature.scope import constant_named
 from opgen.spec import limits
 from opgen.spec.model import Text
 from opgen.spec.source import place_of
 
+DECLARE_SHAPES = "declare the shapes of the inputs and outputs, as in `x: T[..., n]`"
 _TESTS = {ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge"}
 
 
@@ -56,7 +58,9 @@ class Session:
 
     inline: Callable[[Frame, OtherOp, dict[str, Any]], Any]
     build: ExactBuilder
+    signature: Signature  # of the outermost op
     axis: Callable[[], Any]  # what a row of the outermost op is; see calls.axis_of
+    may_index: bool = False  # whether `NeedsArrays` will be caught, so that it is no fault yet
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,6 @@ class Frame:
     names: dict[str, Any] = field(default_factory=dict)
     callers: tuple[str, ...] = ()
     in_prelude: bool = False
-    is_imported: bool = False  # inside a function of another op
     no_rows: BodyError | None = None  # inside an op whose rows are not the caller's
 
     @property
@@ -108,7 +111,7 @@ class Frame:
         try:
             return action()
         except BodyError as error:
-            if self.text is None:
+            if self.text is None or (isinstance(error, NeedsArrays) and self.session.may_index):
                 raise
             cause, hint = error.cause, error.hint
             if cause == IS_NONE and (absent := self.first_none(node)):
@@ -133,6 +136,8 @@ class Frame:
             value = self.value(statement.value)
             for target in statement.targets:
                 self.bind(target, value)
+        elif isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
+            self.value(statement.value)
 
     def bind(self, target: ast.expr, value: Any) -> None:
         if isinstance(target, ast.Tuple):
@@ -141,7 +146,8 @@ class Frame:
             for name, item in zip(target.elts, value, strict=True):
                 self.bind(name, item)
             return
-        assert isinstance(target, ast.Name)
+        if not isinstance(target, ast.Name):
+            raise NeedsArrays("only an indexed body has subscripts and generators", DECLARE_SHAPES)
         self.names[target.id] = self.build.named(value, target.id)
 
     def value(self, node: ast.expr) -> Any:
@@ -180,6 +186,15 @@ class Frame:
 
     _List = _Tuple
 
+    def _Subscript(self, node: ast.Subscript) -> Any:
+        raise NeedsArrays("only an indexed body has subscripts and generators", DECLARE_SHAPES)
+
+    def _GeneratorExp(self, node: ast.GeneratorExp | ast.ListComp) -> Any:
+        raise NeedsArrays("only an indexed body has subscripts and generators", DECLARE_SHAPES)
+
+    def _ListComp(self, node: ast.ListComp) -> Any:
+        return self._GeneratorExp(node)
+
     def _BinOp(self, node: ast.BinOp) -> Any:
         operands = self.value(node.left), self.value(node.right)
         return self.build.apply(BINARY[type(node.op)], *operands)
@@ -209,10 +224,12 @@ class Frame:
             if condition is decisive:
                 return decisive
             if isinstance(condition, Node):
-                primitive = "bit_or" if decisive else "bit_and"
                 is_first = isinstance(result, bool)
-                result = condition if is_first else self.build.apply(primitive, result, condition)
+                result = condition if is_first else self.both(result, condition, decisive)
         return result
+
+    def both(self, first: Node, second: Node, decisive: bool) -> Any:
+        return self.build.apply("bit_or" if decisive else "bit_and", first, second)
 
     def _BoolOp(self, node: ast.BoolOp) -> Any:
         return self.joined(map(self.value, node.values), isinstance(node.op, ast.Or))
@@ -289,11 +306,9 @@ class Frame:
             dtype = self.arguments(function.name) if is_variable else function.name
             return builtins.Builtins(self.build).cast(value, dtype)
         if isinstance(function, Helper):
-            if self.is_imported:
-                cause = f"{function.name} is inline Cython of {self.program.spec.name}"
-                raise BodyError(f"{cause}, so a function that calls it cannot be imported")
-            args = tuple(map(self.build.store, values, function.parameters))
-            return self.build.graph.add(HelperCall(function.result, args, function.name))
+            args, op = tuple(map(self.build.store, values, function.parameters)), self.program.spec
+            owner = "" if op.name == self.callers[0] else op.name
+            return self.build.graph.add(HelperCall(function.result, args, function.name, owner))
         given = dict(function.signature.bind(*values, **named).arguments)
         if isinstance(function, OtherOp):
             return self.session.inline(self, function, given)
@@ -307,7 +322,6 @@ class Frame:
             text=self.text and define.text,
             names={},
             callers=self.entering(self.qualified(define)),
-            is_imported=self.is_imported or define.owner is not None,
             in_prelude=define.text is None and define.owner is None,
         )
         for name, parameter in define.signature.parameters.items():

@@ -31,11 +31,18 @@ class ParsedBody(NamedTuple):
     statements: list[ast.stmt]
     targets: Mapping[str, ast.Name]
 
+    @property
+    def is_indexed(self) -> bool:
+        nodes = (node for statement in self.statements for node in ast.walk(statement))
+        return any(isinstance(node, ast.Subscript | ast.For | ast.comprehension) for node in nodes)
+
 
 def assigned(statements: Iterable[ast.stmt]) -> dict[str, ast.Name]:
     """The names that these statements set, each with its last target."""
     nodes = (node for statement in statements for node in ast.walk(statement))
-    return {n.id: n for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    stored = (node for node in nodes if isinstance(getattr(node, "ctx", None), ast.Store))
+    names = (node.value if isinstance(node, ast.Subscript) else node for node in stored)
+    return {node.id: node for node in names if isinstance(node, ast.Name)}
 
 
 class Define(NamedTuple):
@@ -116,6 +123,11 @@ class Program:
 
     def body(self, special: int | None) -> ParsedBody:
         return self.bodies.get(special) or self.bodies[None]
+
+    @functools.cached_property
+    def is_indexed(self) -> bool:
+        """Whether its text shows that. The ops that it calls can make it so too."""
+        return any(body.is_indexed for body in self.bodies.values())
 
     def find(self, name: str, in_prelude: bool = False) -> Function | None:
         """What a called name means. A project's ops come before the prelude, and the built-in

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from opgen.dtypes import BOOL, FLOAT32, FLOAT64, INT64, UINT64, DType
+from opgen.dtypes import BOOL, FLOAT32, FLOAT64, INT32, INT64, UINT64, DType
 from opgen.frontend.exact import ExactBuilder
 from opgen.frontend.faults import BodyError
 from opgen.frontend.values import Number, Unwrapped, describe, is_float
@@ -20,7 +20,7 @@ class Reductions:
     """Each public method is a function of the language."""
 
     def __init__(self, builder: ExactBuilder) -> None:
-        self._build, self._graph, self._over = builder, builder.graph, builder.rows.element
+        self._build, self._graph, self._rows = builder, builder.graph, builder.rows
 
     def _operand(self, value: Any) -> Node:
         node = self._build.typed(value)
@@ -41,9 +41,9 @@ class Reductions:
         dtype = INT64 if kind == "argmax" else args[0].dtype
         parts = [
             self._graph.add(
-                Reduce(dtype, args, self._over, kind, is_compensated, part)
+                Reduce(dtype, args, self._rows.element, kind, is_compensated, part)
                 if kind
-                else Scan(dtype, args, self._over, is_compensated, part)
+                else Scan(dtype, args, self._rows.element, is_compensated, part)
             )
             for part in range(len(args))
         ]
@@ -55,9 +55,7 @@ class Reductions:
         )
 
     def _unless_empty(self, found: Number, fallback: Number) -> Any:
-        return self._build.select(
-            self._graph.apply("eq", self._build.rows.count, 0), fallback, found
-        )
+        return self._build.select(self._graph.apply("eq", self._rows.count, 0), fallback, found)
 
     def _in_wide_type(
         self, kind: Reduction | None, value: Any, initial: Any, compensate: bool
@@ -71,10 +69,20 @@ class Reductions:
         total = self._with_initial("multiply" if kind == "product" else "add", total, initial)
         return self._build.convert(total, FLOAT32) if own is FLOAT32 else total
 
-    def reduce_sum(self, value: Any, initial: Any = None, compensate: Any = True) -> Any:
+    def reduce_sum(
+        self, value: Any, initial: Any = None, compensate: Any = True, accumulate: Any = None
+    ) -> Any:
         if not isinstance(compensate, bool):
             raise BodyError(f"`compensate` must be known at build time, got {describe(compensate)}")
-        return self._in_wide_type("sum", value, initial, compensate)
+        own = self._operand(value).dtype
+        if accumulate is None or (accumulate is FLOAT64 and own.is_float):
+            return self._in_wide_type("sum", value, initial, compensate)
+        wide = [FLOAT32, FLOAT64] + [INT32, INT64] * (not own.is_float)
+        if accumulate not in wide:
+            listed = " or ".join(map(str, wide))
+            raise BodyError(f"`accumulate` must be {listed} here, got {describe(accumulate)}")
+        total = self._reduce("sum", self._build.convert(self._build.number(value), accumulate))
+        return self._with_initial("add", total, initial)
 
     def reduce_prod(self, value: Any, initial: Any = None) -> Any:
         return self._in_wide_type("product", value, initial, False)
@@ -108,10 +116,13 @@ class Reductions:
     def reduce_all(self, value: Any, initial: Any = None) -> Any:
         return self._logical("all", "bit_and", value, initial)
 
+    def _needs_two_passes(self, value: Any) -> bool:
+        return isinstance(value, Pair)
+
     def reduce_argmax(self, value: Any, initial: Any = None) -> Any:
         """The first maximum, or the first NaN. `initial` is the answer for an empty row."""
         value, apply = value.value if isinstance(value, Unwrapped) else value, self._build.apply
-        if isinstance(value, Pair):
+        if self._needs_two_passes(value):
             value = apply(
                 "bit_or", apply("eq", value, self.reduce_max(value)), apply("isnan", value)
             )
@@ -134,7 +145,7 @@ class Reductions:
 
     def _fold(self, kind: type[Folded], initial: Fields, *functions: Any) -> list[Node]:
         name = "running" if kind is Running else "folded"
-        fold = self._graph.fold(name, self._over, initial, *functions)
+        fold = self._graph.fold(name, self._rows.element, initial, *functions)
         return [self._graph.add(kind(own.dtype, (), fold, i)) for i, own in enumerate(fold.state)]
 
     def reduce(self, combine: Combine, value: Any, initial: Any, any_order: Any = False) -> Any:
@@ -205,9 +216,8 @@ class Reductions:
             updated = build.store(combine(state[0], node), dtype)
             if initial is not None:
                 return [updated]
-            return [
-                graph.select(graph.apply("eq", self._over, 0), graph.cast(node, dtype), updated)
-            ]
+            is_first = graph.apply("eq", self._rows.index, 0)
+            return [graph.select(is_first, graph.cast(node, dtype), updated)]
 
         first = graph.constant(0, dtype) if initial is None else build.store(start, dtype)
         return self._fold(Running, [first], step)[0]

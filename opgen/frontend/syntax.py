@@ -4,13 +4,22 @@ This needs no types, so it also covers arms that no dtype ever takes.
 """
 
 import ast
-from collections.abc import Iterable, Sequence
+import contextlib
+from collections.abc import Iterable, Iterator, Sequence
 
 from opgen import dtypes
 from opgen.errors import Problem, SpecError, suggest
 from opgen.frontend import builtins
 from opgen.frontend.built_in import PUBLIC_PRELUDE
-from opgen.frontend.program import Builtin, Define, Function, ParsedBody, Program, assigned
+from opgen.frontend.program import (
+    Builtin,
+    Define,
+    Function,
+    OtherOp,
+    ParsedBody,
+    Program,
+    assigned,
+)
 from opgen.signature.model import Signature
 from opgen.signature.scope import constant_named
 from opgen.spec import limits
@@ -34,11 +43,13 @@ BINARY: dict[type[ast.operator], str] = {
 }
 
 _HINTS: dict[type[ast.AST], tuple[str, str]] = {
-    ast.If: ("an `if` statement", "write `a if condition else b`, or a `special` case"),
-    ast.For: ("a loop", "a body is the formula for one element; use a reduction or a scan"),
+    ast.If: ("an `if` statement here", "write `a if condition else b`, or a `special` case"),
+    ast.For: ("a loop in a function", "use a reduction or a scan"),
+    ast.Slice: ("slices", "write the subscript of one element, as in x[..., j + 1]"),
+    ast.Break: ("`break`", "put the rest of the loop under an `if`"),
+    ast.Continue: ("`continue`", "put the rest of the loop under an `if`"),
     ast.While: ("a loop", "use a reduction, a scan or a `cython` helper"),
     ast.Attribute: ("an attribute", "call functions by their bare name; count() is a row's length"),
-    ast.Subscript: ("indexing", "a body sees one element; index() is its place in the row"),
     ast.FunctionDef: ("`def`", "put helper functions under `define`"),
     ast.Lambda: ("`lambda`", "put helper functions under `define`"),
     ast.Return: ("`return` here", "a body assigns its outputs, and a function ends in its return"),
@@ -49,6 +60,14 @@ _HINTS: dict[type[ast.AST], tuple[str, str]] = {
 
 _COMPOUND = ast.BinOp | ast.UnaryOp | ast.BoolOp | ast.IfExp | ast.Compare | ast.Tuple | ast.List
 _RESPELLED = {**TRUTH, "none": None, "null": None, "nil": None}
+
+
+def subscripts(node: ast.Subscript) -> list[ast.expr]:
+    return node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+
+
+def is_ellipsis(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and node.value is ...
 
 
 def own_names(signature: Signature) -> list[str]:
@@ -68,6 +87,7 @@ class _Checker:
         self.signature = program.spec.signature
         self.known = {*names, *own_names(self.signature)}
         self.faults = 0
+        self.has_loops = False  # whether `for` and `if` statements are allowed
 
     @property
     def is_full(self) -> bool:
@@ -88,25 +108,91 @@ class _Checker:
     def statements(self, statements: Iterable[ast.stmt]) -> None:
         for statement in statements:
             before = self.faults
-            if isinstance(statement, ast.Assign):
-                self.expression(statement.value)
-                for target in statement.targets:
-                    self.target(target)
-            elif isinstance(statement, ast.AugAssign) and type(statement.op) in BINARY:
-                self.expression(statement.target)
-                self.expression(statement.value)
-            else:
-                self.refuse(statement)
+            self.statement(statement)
             if self.faults > before:
                 self.program.faulty.add(statement)
                 self.known.update(assigned([statement]))
 
-    def target(self, target: ast.expr) -> None:
-        for name in target.elts if isinstance(target, ast.Tuple) else [target]:
-            if isinstance(name, ast.Name):
-                self.known.add(name.id)
-            else:
-                self.refuse(name)
+    def statement(self, statement: ast.stmt) -> None:
+        match statement:
+            case ast.Assign(targets=targets):
+                with self.binding(name for own in targets for name in self.indices(own)):
+                    self.expression(statement.value)
+                    names = [name for own in targets for name in self.target(own)]
+                self.known.update(names)
+            case ast.AugAssign() if type(statement.op) in BINARY:
+                with self.binding(self.indices(statement.target)):
+                    self.expression(statement.target)
+                    self.expression(statement.value)
+            case ast.For(orelse=[]) if self.has_loops:
+                with self.binding(self.loop(statement.target, statement.iter)):
+                    self.statements(statement.body)
+            case ast.If() if self.has_loops:
+                self.expression(statement.test)
+                self.statements([*statement.body, *statement.orelse])
+            case ast.Expr(value=ast.Call(func=ast.Name(id=name))) if self.updates_arguments(name):
+                self.expression(statement.value)
+            case ast.For() if self.has_loops:
+                self.report(statement.orelse[0], "a `for` cannot have an `else`")
+            case _:
+                self.refuse(statement)
+
+    def updates_arguments(self, name: str) -> bool:
+        function = self.program.find(name)
+        return isinstance(function, OtherOp) and bool(function.spec.signature.updates)
+
+    @contextlib.contextmanager
+    def binding(self, names: Iterable[str]) -> Iterator[None]:
+        """These names, and any that are assigned meanwhile, are known only inside."""
+        outside, self.known = self.known, {*self.known, *names}
+        yield
+        self.known = outside
+
+    def indices(self, target: ast.expr) -> list[str]:
+        """The names that stand alone in a target's subscripts."""
+        if isinstance(target, ast.Tuple):
+            return [name for own in target.elts for name in self.indices(own)]
+        parts = subscripts(target) if isinstance(target, ast.Subscript) else []
+        return [part.id for part in parts if isinstance(part, ast.Name)]
+
+    def loop(self, variable: ast.expr, over: ast.expr) -> list[str]:
+        match over:
+            case ast.Call(func=ast.Name(id="range"), args=[_, *more], keywords=[]) if len(more) < 3:
+                for bound in over.args:
+                    self.expression(bound)
+            case _:
+                self.report(over, "a `for` runs over range(stop) or range(start, stop[, step])")
+        if not isinstance(variable, ast.Name):
+            self.report(variable, "a `for` has one variable", "write a `for` for each")
+        return [own.id for own in ast.walk(variable) if isinstance(own, ast.Name)]
+
+    def generator(self, element: ast.expr, clauses: Sequence[ast.comprehension]) -> None:
+        with self.binding(()):
+            for clause in clauses:
+                self.known.update(self.loop(clause.target, clause.iter))
+                for condition in clause.ifs:
+                    self.expression(condition)
+            self.expression(element)
+
+    def subscripts(self, node: ast.Subscript) -> None:
+        for place, part in enumerate(subscripts(node)):
+            if not is_ellipsis(part):
+                self.expression(part)
+            elif place:
+                self.report(part, "`...` stands for the leading axes, so it must come first")
+
+    def target(self, target: ast.expr) -> Iterator[str]:
+        for own in target.elts if isinstance(target, ast.Tuple) else [target]:
+            match own:
+                case ast.Name(id=name):
+                    yield name
+                case ast.Subscript(value=ast.Name(id=name)):
+                    self.subscripts(own)
+                    yield name
+                case ast.Subscript():
+                    self.report(own, "write all subscripts in one pair of brackets, as in y[i, j]")
+                case _:
+                    self.refuse(own)
 
     def expression(self, node: ast.expr) -> None:
         match node:
@@ -116,6 +202,11 @@ class _Checker:
                 pass
             case ast.Call():
                 self.call(node)
+            case ast.Subscript():
+                self.expression(node.value)
+                self.subscripts(node)
+            case ast.GeneratorExp() | ast.ListComp():
+                self.generator(node.elt, node.generators)
             case ast.BinOp() if type(node.op) not in BINARY:
                 self.refuse(node)
             case _ if isinstance(node, _COMPOUND):
@@ -180,7 +271,7 @@ class _Checker:
         try:
             if function is None or _takes_function(function):
                 raise TypeError
-            function.signature.bind(0, 0)
+            function.signature.bind(0, *_values_in_step(call))
         except (TypeError, ValueError):
             name = ast.unparse(call.func)
             cause = f"the first argument of {name} must name a function of two values"
@@ -199,6 +290,14 @@ class _Checker:
 
 def _takes_function(function: Function) -> bool:
     return isinstance(function, Builtin) and function.name in builtins.TAKES_FUNCTION
+
+
+def _values_in_step(call: ast.Call) -> list[ast.AST]:
+    """A generator may give a step several values, as a tuple."""
+    match call.args[1:2]:
+        case [ast.GeneratorExp(elt=ast.Tuple(elts=values))]:
+            return [*values]
+    return [call]
 
 
 def _ambiguity(name: str) -> str:
@@ -228,13 +327,21 @@ def _check_define(program: Program, define: Define) -> None:
         program.faulty.add(tree)
 
 
+def _passed_for_update(statement: ast.stmt) -> list[ast.Name]:
+    calls = (own for own in ast.walk(statement) if isinstance(own, ast.Expr))
+    return [own for call in calls for own in ast.walk(call) if isinstance(own, ast.Name)]
+
+
 def _check_body(program: Program, body: ParsedBody) -> None:
     signature = program.spec.signature
     names = [n for i in signature.inputs for n in program.spec.parts.get(i.name, (i.name,))]
     checker = _Checker(program, body.text, names)
+    checker.has_loops = program.is_indexed
+    checker.known.update(output.name for output in signature.outputs if program.is_indexed)
     checker.statements(body.statements)
+    passed = {own.id for line in body.statements for own in _passed_for_update(line)}
     for output in signature.outputs:
-        if output.name not in body.targets:
+        if output.name not in body.targets and not (output.updated and output.name in passed):
             cause = f"the output {output.name!r} is never assigned"
             program.problems.append(Problem(body.text.place, cause, f"add `{output.name} = ...`"))
 

@@ -106,7 +106,9 @@ def describe(value: Any) -> str:
         return f"{len(value)} values"
     if isinstance(value, Axes):
         return f"{value.attr}, a list of integers"
-    return "an enum" if isinstance(value, Member) else repr(value)
+    return (
+        "an enum" if isinstance(value, Member) else getattr(value, "described", "") or repr(value)
+    )
 
 
 def is_float(value: Number) -> bool:
@@ -120,6 +122,21 @@ def _is_bool(value: Number) -> bool:
 def is_several(value: Any) -> bool:
     """Whether it is a tuple of the body's. A dtype is a tuple too, but only to Python."""
     return type(value) is tuple
+
+
+def mapped(value: Any, change: Callable[[Node], Node]) -> Any:
+    """The same kind of value, with each of its nodes changed."""
+    match value:
+        case Node():
+            return change(value)
+        case Weak() if _is_computed(value):
+            estimate = mapped(value.estimate, change)
+            return replace(value, make=lambda dtype: change(value.make(dtype)), estimate=estimate)
+        case Pair():
+            return Pair(change(value.high), mapped(value.low, change))
+        case Unwrapped():
+            return Unwrapped(value.dtype, *mapped((value.value, value.wrapped), change))
+    return tuple(mapped(own, change) for own in value) if is_several(value) else value
 
 
 def _fold_literals(name: str, literals: Sequence[Any]) -> Any:
@@ -140,7 +157,7 @@ class Builder:
         self.rows = Rows(self.graph, block)
 
     def is_per_element(self, node: Node) -> bool:
-        return self.rows.element in node.varies or node.is_carried
+        return self.rows.is_per_element(node) or node.is_carried
 
     def literal(self, value: int | float) -> Weak:
         make = functools.partial(self.graph.constant, value)

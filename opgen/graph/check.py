@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from opgen.dtypes import BOOL, FLOAT64, INT32, INT64, DType
-from opgen.graph import nodes
+from opgen.graph import indexed, nodes
 from opgen.graph.nodes import Node
 from opgen.graph.operations import Operation
 from opgen.graph.printer import expression
@@ -40,6 +40,13 @@ def _types_fit(node: Node) -> bool:
             return set(types) == {INT64} and dtype is node.stored.compute
         case nodes.Store():
             return set(types[1:]) == {INT64} and dtype is types[0]
+        case indexed.Fetch() | indexed.Checked() | indexed.Range():
+            return set(types) <= {INT64}
+        case indexed.Total(kind="argmax"):
+            return len(types) == 2 and dtype is INT64
+        case indexed.Reduced():
+            is_closed = all(isinstance(own, indexed.Range) for own in node.ranges)
+            return is_closed and {term.dtype for term in node.terms} == {dtype}
         case nodes.Usually():
             return types == [BOOL] and dtype is BOOL
         case nodes.ComputedAs():

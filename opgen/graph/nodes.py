@@ -104,6 +104,7 @@ class HelperCall(Node):
     """A call of a function that the spec gives in a target's own language."""
 
     function: str
+    owner: str = ""  # the op whose spec has it, if that is another
 
 
 @dataclass(eq=False)

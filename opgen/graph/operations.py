@@ -30,6 +30,7 @@ _OPERATORS = (
     *_rows(1, "bits", "invert:~"),
     *_rows(2, "any", "eq:== ne:!= lt:< le:<= gt:> ge:>=", is_test=True),
     *_rows(3, "mixed", "select"),
+    *_rows(2, "number", "distance"),  # the length of range(a, b), or the largest int64
 )
 # A body calls these by name.
 _FUNCTIONS = (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from opgen.dtypes import ROUNDING_MODES
 from opgen.graph import nodes
@@ -71,11 +71,7 @@ def lines(stores: Sequence[Node]) -> list[str]:
         return wanted + "'" * (taken[wanted] - 1)
 
     for node in needed:
-        is_operator = _is_operator(node)
-        args = [
-            f"({texts[a]})" if is_operator and " " in _outside(texts[a]) else texts[a]
-            for a in node.args
-        ]
+        args = operand_texts(node, texts)
         is_folded = isinstance(node, nodes.Folded)
         texts[node] = text = (
             _folded(node, texts) if isinstance(node, nodes.Folded) else expression(node, args)
@@ -95,8 +91,11 @@ def lines(stores: Sequence[Node]) -> list[str]:
     return found
 
 
-def _is_operator(node: Node) -> bool:
-    return isinstance(node, nodes.Primitive) and node.operation.name not in CALLABLE
+def operand_texts(node: Node, texts: Mapping[Node, str]) -> list[str]:
+    """In brackets, where an operator needs those."""
+    is_operator = isinstance(node, nodes.Primitive) and node.operation.name not in CALLABLE
+    own = [texts[arg] for arg in node.args]
+    return [f"({text})" if is_operator and " " in _outside(text) else text for text in own]
 
 
 def _outside(text: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from opgen.graph.graph import Graph
+from opgen.graph.indexed import IndexedFormula
 from opgen.graph.nodes import Index, Node, Store
 from opgen.signature.integers import EXACT
 from opgen.signature.model import Signature
@@ -30,7 +31,7 @@ class Version:
 
     variant: Variant
     statics: Statics  # the build-time values on which it depends
-    formula: Formula | None  # None where the spec gives a whole kernel
+    formula: Formula | IndexedFormula | None  # None where the spec gives a whole kernel
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Analysis:
     signature: Signature  # the spec's, with what the bodies show
     versions: tuple[Version, ...]
     cases: Mapping[int | None, Choice]  # which version serves a call, by special case
-    callees: tuple[str, ...]
+    callees: tuple[Spec, ...]  # the ops that it calls or imports from
 
     def telling(self, version: Version) -> Statics:
         """The build-time values that a version was made for, less those that others imply."""

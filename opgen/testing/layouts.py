@@ -74,7 +74,7 @@ class Reply(NamedTuple):
 Caller = Callable[[dict[str, Any], Any, str], Any]
 
 
-def _allocate(size: int) -> tuple[Array, int]:
+def allocate(size: int) -> tuple[Array, int]:
     """A buffer of filler, and where in it `size` bytes of data go."""
     if os.environ.get("OPGEN_TEST_GUARD_PAGES") != "1":
         buffer = np.full(size + 2 * _GUARD + _ALIGNMENT, _FILLER, np.uint8)
@@ -120,7 +120,7 @@ class _Memory:
     def empty(self, name: str, shape: Shape, dtype: np.dtype[Any], layout: str) -> Array:
         reach = zip(shape, _strides(shape, dtype.itemsize, layout), strict=True)
         size = 0 if 0 in shape else sum((n - 1) * abs(step) for n, step in reach) + dtype.itemsize
-        buffer, start = _allocate(size + (layout == "unaligned"))
+        buffer, start = allocate(size + (layout == "unaligned"))
         self.buffers.append((name, buffer))
         if layout == "unaligned" and (buffer.ctypes.data + start) % 2 == 0:
             start += 1
@@ -145,7 +145,7 @@ class _Memory:
         distance, layout = OVERLAPS[overlap]
         shift = distance * max(array.itemsize, dtype.itemsize)
         size = max(array.nbytes, math.prod(shape) * dtype.itemsize) + abs(shift)
-        buffer, start = _allocate(size + -size % 8)
+        buffer, start = allocate(size + -size % 8)
         self.buffers.append(("out", buffer))
         view = _view(buffer, start + max(-shift, 0), array.shape, array.dtype, PLAIN)
         _store(view, array)

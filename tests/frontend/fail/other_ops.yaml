@@ -7,7 +7,6 @@ define: |
 #! 3: there is no other op scaled that defines lost
   from . import gained
 #! 3: there is no other op . that defines gained
-  from helped import twice
 body: |
   a1 = sum(x)
 #! 8: sum works along other rows than its caller does | reduce_sum
@@ -18,13 +17,11 @@ body: |
   a4 = halve(x, 0.5)
 #! 8: times must be an integer
   a5 = scan(opaque, x)
-#! 8: opaque has inline Cython
+#! 8: opaque takes whole arrays
   a6 = echo(x)
 #! 8: op calls itself: op -> echo -> op
   a7 = halves(x)
-#! 8: halves has shapes of its own
+#! 8: halves takes whole arrays | declare the shapes
   a8 = gained(x)
 #! 8: gained reads gain of scaled, so it cannot be imported
-  a9 = twice(x)
-#! 8: up is inline Cython of helped, so a function that calls it cannot be imported
   y = x

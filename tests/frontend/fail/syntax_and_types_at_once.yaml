@@ -3,8 +3,8 @@ attrs: {k: int = 1, mode: "enum(a, b) = a", over: axes = 0}
 outputs: {y: T}
 dtypes: {T: [float16, float32]}
 body: |
-  a1 = x[0]
-#! 8: does not have indexing | index()
+  a1 = {x}
+#! 8: does not have this syntax
   a2 = a1 + (x >> 1)
   a3 = x >> 1
 #! 8: `>>` takes integers

@@ -1,0 +1,1 @@
+"""Lowers a body that has subscripts, or that passes whole arrays to other ops."""
