@@ -29,7 +29,7 @@ def _attr(attr: Attr, value: Any) -> str:
 def _arrays(side: str, arrays: list[dict[str, Any] | None], folder: Path) -> dict[str, str]:
     """None holds the place of an input that is left out."""
     files = "manual_input_binaries" if side == "input" else "manual_golden_binaries"
-    columns = {
+    columns: dict[str, list[Any]] = {
         f"{side}_shapes": [a and tuple(map(int, a["shape"])) for a in arrays],
         f"{side}_dtypes": [a and _DTYPES.get(a["dtype"], a["dtype"]) for a in arrays],
         files: [a and str(folder / a["file"]) for a in arrays],

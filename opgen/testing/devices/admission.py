@@ -35,6 +35,8 @@ def _is_everyday_call(case: Case, fixed: Collection[str]) -> bool:
     floats = [info.promoted for info in case.call.inputs.values() if info.promoted is FLOAT16]
     if signature.axis != "all" and any(case.call.domain.count > dtype.largest for dtype in floats):
         return False  # a sum of ones would overflow once it is stored
+    if case.arguments.get(str(signature.axis)) == ():
+        return False
     return any(info.operand.ndim for info in case.call.inputs.values()) and all(
         attr.required or attr.name in fixed or case.arguments[attr.name] == attr.default
         for attr in numbers

@@ -45,8 +45,9 @@ class Drift:
     """The formula of one op, with the places in it that a sample case shows to be rounded."""
 
     def __init__(self, definition: Definition, sample: Case, precision: Precision) -> None:
+        outputs = tuple(output.name for output in definition.signature.outputs)
         self._field = "textbook" if definition.textbook else "reference"
-        self._code = rewriting.rewritten(definition.textbook or definition.reference)
+        self._code = rewriting.rewritten(definition.textbook or definition.reference, outputs)
         self._precision, self._random = precision, np.random.default_rng(0)
         variables = variables_of(sample)
         first, second = Survey(precision.storage), Survey(precision.storage)
@@ -88,7 +89,10 @@ class Drift:
         while True:
             for flushes in (False, self._precision.flushes):
                 noise.flush_from = largest if flushes else math.inf
-                moved = self._run(case, without_subnormals if flushes else given, noise)
+                try:
+                    moved = self._run(case, without_subnormals if flushes else given, noise)
+                except ChecksError:  # a moved number became a length or an index
+                    moved = plain
                 yield [_difference(new, old) for new, old in zip(moved, plain, strict=True)]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from opgen.dtypes import Array
+from opgen.dtypes import FLOAT16, Array
 from opgen.testing import formats
 from opgen.testing.case import Case
 from opgen.testing.devices.drift import RUNS, Drift, allowance, is_coarse
@@ -36,20 +36,22 @@ def _unexplained(
 ) -> Array:
     """Which of `places` are wrong even so, as positions among them."""
     true = precise.as_floats(np.asarray(expected.unrounded).reshape(-1)[places])
+    seen, dtype = got.reshape(-1)[places], expected.stored
     with np.errstate(all="ignore"):
         allowed = allowance(furthest, true, expected.result, precision)
-    seen = got.reshape(-1)[places]
+        is_wrong = np.zeros(places.size, bool)
+        is_wrong[compare.wrong_places(_at(expected, places, allowed), seen)] = True
+        values = decode(seen, dtype)
+        if precision.flushes and not is_coarse(dtype):
+            least = formats.smallest_normal(dtype)
+            is_lost = (values == 0) | ((allowed > 0) & (np.abs(values) < least))
+            is_wrong &= ~(is_lost & (np.abs(true) - allowed < least))
+        if precision.fine and dtype.largest > FLOAT16.largest and dtype.is_float:
+            # In the top binade, a step such as the exp of a sinh overflows first.
+            is_wrong &= ~((allowed > 0) & (values == np.copysign(np.inf, true)) & (np.abs(true) > dtype.largest / 2))
     if expected.unwritten is not None:
-        kept = expected.unwritten.reshape(-1)[places]
-        if kept.any():
-            free = np.flatnonzero(~kept)
-            left = _unexplained(expected, got, places[free], furthest[free], precision)
-            return np.union1d(np.flatnonzero(kept), free[left])
-    wrong = compare.wrong_places(_at(expected, places, allowed), seen)
-    if precision.flushes and not is_coarse(expected.stored):
-        is_tiny = np.abs(true[wrong]) - allowed[wrong] < formats.smallest_normal(expected.stored)
-        return np.asarray(wrong[~(is_tiny & (decode(seen[wrong], expected.stored) == 0))])
-    return wrong
+        is_wrong |= expected.unwritten.reshape(-1)[places]
+    return np.flatnonzero(is_wrong)
 
 
 def beyond_drift(

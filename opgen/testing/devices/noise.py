@@ -207,7 +207,7 @@ class Noise:
         else:
             result = self.moved(value, unit)
         if name in _CANCELLING and self._precision.storage.bits == 16:
-            return result + self.signs(value) * fine / 2
+            return result + self.signs(value) * fine
         return result
 
     def _flushed(self, name: str, operands: tuple[Any, ...], result: Any) -> Any:
@@ -236,8 +236,8 @@ class Noise:
         """The terms move as well as the result, since partial sums may be larger than it."""
         result = function(*arguments, **named)
         owner = getattr(function, "__self__", None)
-        arrays: list[Any] = [
-            value for value in (owner, *arguments) if is_real(value) and np.size(value)
+        given: list[Any] = [owner, *arguments]
+        arrays = [value for value in given if is_real(value) and np.size(value)
         ]
         if not is_real(result) or not np.size(result):
             return result

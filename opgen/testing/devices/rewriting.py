@@ -58,6 +58,27 @@ class _Rewriter(ast.NodeTransformer):
         return call
 
 
+def _names(node: ast.AST) -> set[str]:
+    return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
+
+
+def _without_unused(statements: list[ast.stmt], outputs: tuple[str, ...]) -> list[ast.stmt]:
+    """Drops plain assignments that no output needs, such as those of a tolerance's terms."""
+    late = (n for s in statements for n in ast.walk(s) if isinstance(n, ast.FunctionDef | ast.Lambda))
+    needed, kept = set(outputs).union(*map(_names, late)), []
+    for statement in reversed(statements):
+        if isinstance(statement, ast.Assign) and "out=" not in ast.unparse(statement):
+            parts = [part for target in statement.targets for part in ast.walk(target)]
+            is_plain = not any(isinstance(part, ast.Subscript | ast.Attribute) for part in parts)
+            if is_plain and not needed & set().union(*map(_names, statement.targets)):
+                continue
+        needed |= _names(statement)
+        kept.append(statement)
+    return kept[::-1]
+
+
 @functools.cache
-def rewritten(source: str) -> CodeType:
-    return compile(ast.fix_missing_locations(_Rewriter().visit(ast.parse(source))), FILE, "exec")
+def rewritten(source: str, outputs: tuple[str, ...]) -> CodeType:
+    module = ast.parse(source)
+    module.body = _without_unused(module.body, outputs)
+    return compile(ast.fix_missing_locations(_Rewriter().visit(module)), FILE, "exec")

@@ -185,9 +185,9 @@ def _variants(
 ) -> list[CaseVariant]:
     """One for each choice of dtypes that the row leaves open."""
     wanted: dict[str, DType] = {}
-    for declared in (*signature.inputs, *signature.outputs):
-        if declared.name in row.dtypes and row.shapes.get(declared.name, ()) is not None:
-            wanted.setdefault(declared.dtype, row.dtypes[declared.name])
+    for name, variable in [own[:2] for own in signature.inputs] + [o[:2] for o in signature.outputs]:
+        if name in row.dtypes and row.shapes.get(name, ()) is not None:
+            wanted.setdefault(variable, row.dtypes[name])
     for attr in signature.attrs:
         value = attrs.get(attr.name, default_of(attr) if attr.variable not in wanted else None)
         if attr.kind == "dtype" and value is not None:
