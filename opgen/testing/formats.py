@@ -1,5 +1,6 @@
 """Facts about dtypes that samples and comparisons need: codes, spacing and conversion."""
 
+import math
 from typing import Any
 
 import ml_dtypes
@@ -8,6 +9,8 @@ import numpy as np
 from opgen import dtypes
 from opgen.dtypes import FLOAT32, FLOAT64, HIFLOAT8, Array, DType
 from opgen.testing.rounding import decode, facts, magnitudes, round_to, spacing
+
+_MANY = 4096  # elements
 
 
 def dtype_of(array: Array | np.generic) -> DType:
@@ -42,7 +45,20 @@ def convert(values: Any, dtype: DType) -> Array:
     if is_float_array and dtype in (FLOAT32, FLOAT64):
         with np.errstate(all="ignore"):
             return np.asarray(values.astype(dtype.numpy))
+    if is_float_array and dtype.is_float and dtype.bits == 16 and values.size >= _MANY:
+        return _through_float32(values, dtype)
     return round_to(values, dtype)
+
+
+def _through_float32(values: Array, dtype: DType) -> Array:
+    """The same as `round_to`, and quicker. A float32 rounded to odd is never a false tie."""
+    with np.errstate(all="ignore"):
+        near = values.astype(np.float32)
+        wide = near.astype(values.dtype)
+        bits = (near.view(np.uint32) - (np.abs(wide) > np.abs(values))) | (wide != values)
+        result: Array = bits.view(np.float32).astype(dtype.numpy)
+    result[np.isnan(near)] = round_to(math.nan, dtype)
+    return result
 
 
 def recast(array: Array, source: DType, target: DType) -> Array:

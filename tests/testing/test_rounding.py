@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 from opgen.dtypes import DTYPES, FLOAT32, FLOAT64, HIFLOAT8, INT64, ROUNDING_MODES
+from opgen.testing import formats
 from opgen.testing.rounding import decode, round_to
 
 DATA = Path(__file__).parents[1] / "data"
@@ -229,3 +230,15 @@ def test_bad_input_is_refused():
         round_to("1", FLOAT32)
     with pytest.raises(TypeError, match="does not hold hifloat8"):
         decode(np.zeros(2), HIFLOAT8)
+
+
+@pytest.mark.parametrize("name", ["float16", "bfloat16"])
+@pytest.mark.parametrize("wide", [np.float64, np.longdouble])
+def test_large_arrays_are_converted_as_small_ones_are(name, wide):
+    dtype = DTYPES[name]
+    with np.errstate(all="ignore"):
+        values = decode(np.arange(2**16, dtype=np.uint16), dtype).astype(wide)
+        ties = values + np.copysign(formats.ulp(values, dtype), values) / 2
+        near = [np.nextafter(ties, wide(end)) for end in (0, np.inf, -np.inf)]
+        every = np.concatenate([values, ties, *near, values * 1e300, values / 1e300])
+    assert formats.convert(every, dtype).tobytes() == round_to(every, dtype).tobytes()

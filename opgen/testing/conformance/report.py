@@ -86,7 +86,8 @@ class Report:
         ran = any(row.passed or row.failed for row in rows)
         named = [dtype.name for dtype in self.options.dtypes]
         groups = [group for group in self.groups if group.op == op]
-        too_few = self.trivial.get(op) or shortfall(groups, rows, named, not self.options.case)
+        is_whole = not self.options.case and self.options.max_size is None
+        too_few = self.trivial.get(op) or shortfall(groups, rows, named, is_whole)
         found = {
             "any case": too_few if ran else "no case ran",
             "whole run": self.unfinished.get(op, after_faults),

@@ -14,7 +14,7 @@ from opgen.signature.domain import Shape
 from opgen.signature.model import Signature
 from opgen.testing.case import Case
 from opgen.testing.cases import notation
-from opgen.testing.cases.builder import CaseBuilder
+from opgen.testing.cases.builder import CaseBuilder, Wish
 from opgen.testing.cases.catalogue import Catalogue, Group
 from opgen.testing.cases.variants import CaseVariant, input_choices, spread
 from opgen.testing.conformance.coverage import family_of
@@ -229,6 +229,16 @@ class Selection:
             cases = functools.partial(table.cases_of, self.catalogue, self.arch, profile, path, row)
             yield Batch(f"table{row.line}", fitted=cases)
 
+    def _check_attrs(self, fixed: Mapping[str, Any], variants: list[CaseVariant]) -> None:
+        refusal = ""
+        for variant in variants[:_VARIANTS]:
+            builder = self._pinned(fixed).builder(variant, "axes")
+            if any(builder.draft(Wish(shape)) for shape in ((3, 35), (4, 4096), (2, 3, 4, 5))):
+                return
+            refusal = refusal or builder.refusal
+        if refusal:
+            raise ConformanceError(f"no call has the attrs that were named: {refusal}")
+
     def batches(self) -> list[Batch]:
         options, variants = self.options, self._variants()
         if options.inputs:
@@ -238,6 +248,8 @@ class Selection:
         elif options.shapes:
             batches = [b for own in self._shape_sets for b in self._everyday_batches(variants, own)]
         else:
+            for fixed in filter(None, self._attr_sets):
+                self._check_attrs(fixed, variants)
             named = {batch.name: batch for batch in self._stock_batches(variants)}
             is_strict = dataclasses.replace(options.profile, name="strict") == STRICT_PROFILE
             if self.signature.inputs and not is_strict:

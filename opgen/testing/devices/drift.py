@@ -75,6 +75,8 @@ class Drift:
                 f"test.{self._field} raised {type(error).__name__}: {error}\n"
                 f"  while a device's allowance was derived for {case.summary()}"
             ) from error
+        finally:
+            variables.clear()  # a function that it defines would keep its arrays alive
 
     def runs(self, case: Case) -> Iterator[list[Array]]:
         """For each run, how far each element of each output moved. 0 where that is not finite."""

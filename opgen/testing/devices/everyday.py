@@ -19,6 +19,7 @@ from opgen.testing.cases.indexed import growth
 from opgen.testing.cases.indexed.builder import IndexedBuilder
 from opgen.testing.devices import rows, sizes
 from opgen.testing.devices.given import is_same, shape_text
+from opgen.testing.devices.pieces import PIECE
 from opgen.testing.devices.profile import Profile
 from opgen.testing.layouts import INPUT_LAYOUTS, Layout
 
@@ -38,6 +39,7 @@ _COSTLY = (
     50_000,
     2**26,
 )  # lines run and bytes held by a reference; the next call costs 4 times that
+_HUGE = 2**22
 _ELEMENTS = 2**19  # about as many as one family gives to a shape that the user names
 
 
@@ -140,8 +142,11 @@ class Everyday:
                 )
             has_axis = self.builder.signature.axis != "all"
             length = slot.length if has_axis else (1, *slot.shape)[-1]
-            is_varied = slot.position in leading and not is_steady
-            kinds = self._kinds if is_varied else rows.steady(random)
+            kinds = self._kinds if slot.position in leading else rows.steady(random)
+            if is_steady:  # a bias is looked for in the first piece
+                kinds = itertools.chain(
+                    itertools.islice(rows.steady(random), PIECE // length + 1), kinds
+                )
             return rows.make_rows(
                 slot.values, random, (slot.size // length, length), kinds, flushes
             )
@@ -165,6 +170,8 @@ class Everyday:
             return
         draft = self._draft(())
         assert draft is not None
+        if draft.size > _HUGE:
+            return  # its one `steady` case has every kind of row after the first piece
         # Enough calls for each kind of row, in each input.
         inputs = len(draft.call.inputs)
         calls = -(-rows.KINDS * sizes.row_length(draft.call) // max(draft.size, 1))
@@ -183,6 +190,8 @@ class Everyday:
             count = min(2**power // width, _MODEL_ELEMENTS // width + 1, 8192)
             draft = self._fitted(Wish((count,), sizes=named, work=2**power))
             if draft is None or draft.size > 2 * _MODEL_ELEMENTS:
+                break
+            if found and draft.size == found.size and len(self._widths) < 2:
                 break
             found = draft
             if draft.size >= _MODEL_ELEMENTS and power > 24:
@@ -227,7 +236,7 @@ class Everyday:
         for absent in dict.fromkeys([*((name,) for name in optional), tuple(optional)]):
             drafts += [self._draft((rows.KINDS, 96), absent=absent)] if absent else []
         for draft in drafts:
-            if draft and draft.size <= 8 * _ELEMENTS:
+            if draft and draft.size <= _HUGE:
                 yield from self._cases(draft)
 
     def specials(self) -> Iterator[Case]:

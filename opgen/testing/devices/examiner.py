@@ -100,7 +100,7 @@ class Examiner:
         if len(outcome.results) != len(outputs) or any(finding.output for finding in findings):
             return findings
         comparisons, counts = [Comparison(o.name) for o in outputs], [0] * len(outputs)
-        is_within_spec = True
+        is_within_spec, drift = True, None
         for number, piece in enumerate(self._pieces()):
             part = self._part(piece, outcome._replace(faults=()))
             if not part.results:
@@ -112,7 +112,7 @@ class Examiner:
             if baseline is not None:
                 wrong = self._compare(piece, pairs, self._part(piece, baseline), comparisons)
             elif self._precision and any(places.size for places in wrong):
-                drift = Drift(self.definition, piece.case, self._precision)
+                drift = drift or Drift(self.definition, piece.case, self._precision)
                 cut = self._cut if self.case.size > PIECE // 64 else None
                 wrong, strays[:] = leeway.beyond_drift(
                     drift, cut, piece.case, pairs, wrong, self._precision

@@ -48,7 +48,11 @@ def _unexplained(
             is_wrong &= ~(is_lost & (np.abs(true) - allowed < least))
         if precision.fine and dtype.largest > FLOAT16.largest and dtype.is_float:
             # In the top binade, a step such as the exp of a sinh overflows first.
-            is_wrong &= ~((allowed > 0) & (values == np.copysign(np.inf, true)) & (np.abs(true) > dtype.largest / 2))
+            is_wrong &= ~(
+                (allowed > 0)
+                & (values == np.copysign(np.inf, true))
+                & (np.abs(true) > dtype.largest / 2)
+            )
     if expected.unwritten is not None:
         is_wrong |= expected.unwritten.reshape(-1)[places]
     return np.flatnonzero(is_wrong)

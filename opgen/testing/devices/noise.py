@@ -30,7 +30,7 @@ _EXACT = """
     vstack concatenate append insert copy view array asarray ascontiguousarray atleast_1d
     atleast_2d zeros ones empty full zeros_like ones_like empty_like full_like arange eye fmod
     remainder mod ldexp nextafter heaviside item float float64 longdouble astype decode ulp
-    largest lowest smallest_normal sliding_window_view
+    largest lowest smallest_normal sliding_window_view random_uniform
 """
 _ROUNDING = "round_to rounded rint round around floor ceil trunc floor_divide"
 _SUMS = "sum nansum accurate_sum mean nanmean average var std norm prod bincount trace"
@@ -237,8 +237,7 @@ class Noise:
         result = function(*arguments, **named)
         owner = getattr(function, "__self__", None)
         given: list[Any] = [owner, *arguments]
-        arrays = [value for value in given if is_real(value) and np.size(value)
-        ]
+        arrays = [value for value in given if is_real(value) and np.size(value)]
         if not is_real(result) or not np.size(result):
             return result
         if arrays:
@@ -259,9 +258,10 @@ class Noise:
             function(target, index, *terms)
             return
         unit = self._precision.coarse if (place, 2) in self._stored else self._precision.fine
-        counts = np.zeros(target.shape)
+        is_by_row = isinstance(index, np.ndarray) and index.dtype.kind in "iu"
+        counts = np.zeros((len(target), *[1] * (target.ndim - 1)) if is_by_row else target.shape)
         np.add.at(counts, index, 1)
         reach = _MARGIN * unit * np.sqrt(counts / 2)
-        spread = reach[index]
+        spread = np.broadcast_arrays(reach[index], terms[0])[0]
         function(target, index, terms[0] * (1 + self.signs(spread) * spread))
-        target *= 1 + self.signs(reach) * reach
+        target *= 1 + self.signs(target) * reach

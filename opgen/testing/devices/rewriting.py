@@ -64,7 +64,9 @@ def _names(node: ast.AST) -> set[str]:
 
 def _without_unused(statements: list[ast.stmt], outputs: tuple[str, ...]) -> list[ast.stmt]:
     """Drops plain assignments that no output needs, such as those of a tolerance's terms."""
-    late = (n for s in statements for n in ast.walk(s) if isinstance(n, ast.FunctionDef | ast.Lambda))
+    late = (
+        n for s in statements for n in ast.walk(s) if isinstance(n, ast.FunctionDef | ast.Lambda)
+    )
     needed, kept = set(outputs).union(*map(_names, late)), []
     for statement in reversed(statements):
         if isinstance(statement, ast.Assign) and "out=" not in ast.unparse(statement):

@@ -185,7 +185,9 @@ def _variants(
 ) -> list[CaseVariant]:
     """One for each choice of dtypes that the row leaves open."""
     wanted: dict[str, DType] = {}
-    for name, variable in [own[:2] for own in signature.inputs] + [o[:2] for o in signature.outputs]:
+    for name, variable in [own[:2] for own in signature.inputs] + [
+        o[:2] for o in signature.outputs
+    ]:
         if name in row.dtypes and row.shapes.get(name, ()) is not None:
             wanted.setdefault(variable, row.dtypes[name])
     for attr in signature.attrs:

@@ -205,6 +205,7 @@ def expect(definition: Definition, case: Case) -> tuple[Expected, ...]:
     variables = variables_of(case)
     run_python(definition.reference, "reference", variables, case)
     expected = [_expected(definition, case, output, variables) for output in outputs]
+    variables.clear()  # a function that the reference defines would keep its arrays alive
     if case.call.signature.indexed:
         for position in range(len(case.call.signature.updates)):
             expected[position] = _with_unwritten(definition, case, expected[position])

@@ -46,6 +46,7 @@ def cost(builder: IndexedBuilder, draft: UnfilledCall) -> tuple[int, int]:
         return lines, tracemalloc.get_traced_memory()[1] - held
     finally:
         sys.settrace(tracer)
+        variables.clear()
         if not was_tracing:
             tracemalloc.stop()
 
