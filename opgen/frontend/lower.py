@@ -101,11 +101,15 @@ class Frame:
             except SpecError as error:
                 failed = True
                 problems += error.problems
-                self.names.update(dict.fromkeys(assigned([statement]), _FAILED))
+                self.names.update(dict.fromkeys(self.left_unset(statement), _FAILED))
                 if len(problems) >= limits.MAX_PROBLEMS:
                     break
         if failed:
             raise SpecError(problems)
+
+    def left_unset(self, statement: ast.stmt) -> Iterable[str]:
+        """The names that a statement which fails should have given a value."""
+        return assigned([statement])
 
     def located(self, node: ast.AST, action: Callable[[], Any]) -> Any:
         try:

@@ -111,7 +111,7 @@ class _Checker:
             self.statement(statement)
             if self.faults > before:
                 self.program.faulty.add(statement)
-                self.known.update(assigned([statement]))
+                self.known.update(() if isinstance(statement, ast.For) else assigned([statement]))
 
     def statement(self, statement: ast.stmt) -> None:
         match statement:

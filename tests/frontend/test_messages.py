@@ -15,6 +15,7 @@ from opgen.spec import limits
 
 UNARY = "inputs: {x: float32}\noutputs: {y: float32}\n"
 CALLEES = {
+    "along": UNARY + "attrs: {axis: axes = None}\naxis: axis\nbody: y = x - reduce_max(x)",
     "sum": UNARY + "axis: -1\nbody: y = reduce_sum(x)",
     "halve": """\
 inputs: {x: T}

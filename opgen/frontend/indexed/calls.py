@@ -16,6 +16,7 @@ from opgen.frontend.indexed.shapes import ArrayCallee, is_one
 from opgen.frontend.indexed.statements import IndexedFrame
 from opgen.frontend.lower import Frame, Session
 from opgen.frontend.program import OtherOp, Program
+from opgen.frontend.reductions import REDUCTIONS
 from opgen.frontend.rows import Ranges
 from opgen.frontend.values import Number
 from opgen.graph.indexed import KernelCall, Range
@@ -35,7 +36,8 @@ def call_op(caller: Frame, op: OtherOp, given: dict[str, Any]) -> Any:
         bind = functools.partial(ArrayCallee, caller, program, arrays)
         callee = bind()
         if has_generator and not (program.is_indexed or callee.row_places(64)):
-            hint = f"write reduce_{signature.name}(...), or give it an axis"
+            reduction = f"reduce_{signature.name}"
+            hint = f"write {reduction}, or " * (reduction in REDUCTIONS) + "give it the axis -1"
             raise BodyError(f"{signature.name} would take in the leading axes too", hint)
         if signature.whole_kernel:
             results = _kernel(program, callee)

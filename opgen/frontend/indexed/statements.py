@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -47,6 +47,11 @@ class IndexedFrame(IndexedExpressions):
                 self._emit(*self._assign(statement.target, statement.value, statement.op))
             case _:
                 super().assign(statement)
+
+    def left_unset(self, statement: ast.stmt) -> Iterable[str]:
+        local = {*self.targets, *(own.name for own in self.program.spec.signature.inputs)}
+        names = () if isinstance(statement, ast.For) else super().left_unset(statement)
+        return [name for name in names if name not in local]
 
     def _emit(self, *made: Statement) -> None:
         """Several statements that are emitted together all read the arrays as they were before."""
