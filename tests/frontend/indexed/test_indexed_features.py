@@ -2,6 +2,7 @@
 
 import functools
 import math
+import re
 from pathlib import Path
 
 import ml_dtypes
@@ -10,6 +11,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import opgen
+from opgen import compiler
+from opgen.frontend.built_in import built_in_spec
+from opgen.spec.reader import parse_spec
 
 SPECS = Path(__file__).parent / "specs"
 
@@ -85,7 +89,10 @@ def test_indexed_ops_kernels_and_inline_cython_can_be_called():
     assert_array_equal(found.products, table[ids] @ table.T)
 
 
-@pytest.mark.parametrize(("first", "at", "named"), [(6, 0, "6"), (0, 3, "3 is outside axis 0 .s. of cache"), (0, -1, "-1")])
+@pytest.mark.parametrize(
+    ("first", "at", "named"),
+    [(6, 0, "6"), (0, 3, "3 is outside axis 0 .s. of cache"), (0, -1, "-1")],
+)
 def test_a_bad_subscript_in_a_called_op_leaves_everything_as_it_was(first, at, named):
     table, cache = normal(6, 40), np.ones((3, 40), np.float32)
     with pytest.raises(IndexError, match=named):
@@ -130,3 +137,21 @@ def test_ranges_may_be_data_and_a_scatter_sums_widely():
     assert {place: weighed[place] for place in np.flatnonzero(weighed)} == {44: 2, 200: 5}
     with pytest.raises(IndexError, match="5 is outside axis 0 .m. of x"):
         op("ragged")(x, ends, np.ones(4, bool), bins)
+
+
+def documented():
+    page = (Path(__file__).parents[3] / "docs" / "indexed-bodies.md").read_text("utf-8")
+    return dict(re.findall(r"(?s)```yaml\n# (\w+)\.yaml\n(.*?)```", page))
+
+
+@pytest.mark.parametrize("name", documented())
+def test_each_spec_in_the_docs_compiles_and_can_be_shown(name):
+    text = documented()[name]
+    text += "" if "\ntest:" in text else "test: {reference: pass, examples: [True]}"
+    spec = parse_spec(text.encode(), name, f"{name}.yaml")
+    library = {own: built_in_spec(own) for own in ("topk", "softmax")}
+    assert (
+        "NestKernel"
+        in compiler.compile_spec(spec, library, "ops", name).files[f"ops/_tables/{name}.py"]
+    )
+    assert "nest 1:" in compiler.describe(compiler.analyse(spec, library))
