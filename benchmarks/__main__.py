@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from benchmarks import chart, report, results, targets
-from benchmarks.cases import CASE_DTYPES, SIZES, VARIANTS, Case, cases_of
+from benchmarks.cases import CASE_DTYPES, SIZES, VARIANTS, Case, Unsized, cases_of
 from benchmarks.libraries import OURS, PEERS
 from benchmarks.runner import Runner
 from benchmarks.subjects import BenchmarkError, Subject, find_subjects
@@ -57,7 +57,7 @@ def _select(subjects: Sequence[Subject], options: argparse.Namespace) -> list[Ca
     for subject in subjects:
         try:
             cases += cases_of(subject)
-        except OpError as error:
+        except (OpError, Unsized) as error:
             print(f"skipped {error}; give its arguments in benchmarks.yaml", file=sys.stderr)
     fields: dict[str, Callable[[Case], set[str]]] = {
         "dtype": lambda case: {case.dtype},

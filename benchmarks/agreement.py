@@ -46,6 +46,12 @@ def _allowance(ours: Array, output: str, computed_in: str) -> Any:
     return (0.15 if bits <= 8 else 0.03 if bits == 16 else 1e-3) * (np.abs(ours) + typical)
 
 
+def summarised(samples: Sequence[Sample]) -> list[Sample]:
+    """Of random results only the typical magnitude can agree, and only in a large sample."""
+    means = [np.abs(values).mean(keepdims=True) * (size >= _SAMPLED) for size, values in samples]
+    return [Sample(one.size, mean) for one, mean in zip(samples, means, strict=True)]
+
+
 def disagreement(
     ours: Sequence[Sample], theirs: Sequence[Sample], dtypes: Sequence[str], computed_in: str
 ) -> str:

@@ -9,6 +9,12 @@
 # large      the large size, if not 2^24
 # simple     held to a share of the copy's bandwidth
 # targets    the least ratio wanted, for `all` dtypes or for some
+# sizes      for small, medium and large: the named sizes and attrs. An indexed op needs them, and a
+#            variant may change them. A case's size is then that of its largest array.
+# leading    the sizes that `...` stands for, as expressions; an input may have its own
+# grows      the sizes that are ten times as large in the scaling case; by default, the first
+# peers      code in place of the spec's, where a library has a faster way for just these calls
+# random     each library draws its own numbers, so only their typical magnitude must agree
 #
 # Unasked, an op works along the last axis, on normally distributed values.
 
@@ -80,9 +86,6 @@ cumprod: *factors
 rms_norm: &weighed {inputs: {weight: {shape: row}}}
 add_rms_norm: *weighed
 layer_norm: {inputs: {weight: {shape: row}, bias: {shape: row}}}
-topk: {attrs: {k: 8}, variants: {many: {k: 32}}}
-dropout: {attrs: {p: 0.1, seed: 1}}
-adamw_step: {attrs: {step: 10}, inputs: {v: {values: positive}}}
 
 cast:
   simple: true
@@ -112,3 +115,138 @@ unique2:
   inputs: {x: {values: wide}}
   large: 4194304
   targets: {all: 3, float16: 20, bfloat16: 20}
+
+# The ops of a language model. Medium is a model of 135M parameters on 128 tokens, and large one of
+# 7B on 2,048.
+embedding:
+  leading: [t]
+  sizes:
+    small: {t: 2, v: 4, d: 8}
+    medium: {t: 128, v: 49152, d: 576}
+    large: {t: 2048, v: 32000, d: 4096}
+  variants: {one-token: {t: 1}}
+scatter_add:
+  sizes:
+    small: {t: 2, size: 2, d: 8}
+    medium: {t: 1024, size: 128, d: 576}
+    large: {t: 4096, size: 2048, d: 4096}
+  grows: [t, size]
+  variants: {narrow: {t: 65536, size: 4096, d: 16}}
+cache_update:
+  sizes:
+    small: {t: 1, s: 2, d: 8}
+    medium: {t: 128, s: 8192, d: 192}
+    large: {t: 2048, s: 8192, d: 4096}
+  variants: {one-token: {t: 1}}
+  peers:  # No slot is negative.
+    numpy: cache[slots] = rows
+    torch: cache.index_copy_(0, slots, rows)
+    jax: cache.at[slots].set(rows)
+rope_table:
+  leading: [t]
+  inputs: {positions: {values: [0, 32767]}}
+  sizes:
+    small: {t: 1, dim: 32}
+    medium: {t: 2048, dim: 64}
+    large: {t: 32768, dim: 128}
+rope:
+  leading: [t, heads]
+  inputs: {cos: &table {leading: [t, 1]}, sin: *table}
+  sizes:
+    small: {t: 1, heads: 2, d: 8}
+    medium: {t: 128, heads: 9, d: 64}
+    large: {t: 2048, heads: 32, d: 128}
+  variants: {interleaved: {interleaved: true}, one-token: {t: 1}}
+cross_entropy:
+  leading: [t]
+  sizes:
+    small: {t: 2, n: 8}
+    medium: {t: 128, n: 49152}
+    large: {t: 512, n: 32000}
+  variants: {smoothed: {label_smoothing: 0.1}}
+  peers:  # A 16-bit loss is less accurate than ours, and saves torch a conversion.
+    torch: F.cross_entropy(logits, labels, reduction="none", label_smoothing=label_smoothing)
+topk:
+  leading: [t, n]
+  sizes:
+    small: {t: 1, n: 16, k: 2}
+    medium: {t: 1, n: 49152, k: 50}
+    large: {t: 256, n: 32000, k: 50}
+  variants: {experts: {t: 2048, n: 256, k: 8}}
+moe_gate:
+  leading: [t]
+  sizes:
+    small: {t: 2, n: 8, k: 2}
+    medium: {t: 128, n: 32, k: 4}
+    large: {t: 2048, n: 256, k: 8}
+  variants: {renormalized: {renormalize: true}}
+moe_combine:
+  leading: [t]
+  inputs: {weights: {values: [0, 1]}}
+  sizes:
+    small: {t: 1, k: 2, m: 2, d: 8}
+    medium: {t: 128, k: 4, m: 512, d: 576}
+    large: {t: 2048, k: 2, m: 4096, d: 4096}
+  grows: [t, m]
+# These are the sizes of an image model's inner block, and of its decoder.
+group_norm:
+  inputs: {weight: {}, bias: {}}
+  sizes:
+    small: {n: 1, c: 4, h: 2, w: 2, groups: 2}
+    medium: {n: 1, c: 320, h: 32, w: 32, groups: 32}
+    large: {n: 1, c: 256, h: 256, w: 256, groups: 32}
+causal_conv1d:
+  leading: [b]
+  inputs: {bias: {}}
+  sizes:
+    small: {b: 1, c: 2, t: 8, w: 4}
+    medium: {b: 1, c: 1536, t: 128, w: 4}
+    large: {b: 1, c: 8192, t: 2048, w: 4}
+silu_mul:
+  leading: [t, n]
+  sizes: &hidden
+    small: {t: 1, n: 16}
+    medium: {t: 128, n: 1536}
+    large: {t: 2048, n: 11008}
+dropout:
+  leading: [t, n]
+  sizes: *hidden
+  attrs: {p: 0.1, seed: 7}
+  random: true
+  peers:
+    numpy: |
+      mask = np.random.default_rng(seed).random(x.shape, np.float32) >= p
+      y = x * mask
+      y *= y.dtype.type(1 / (1 - p))
+    torch: torch.native_dropout(x, p, True)
+    jax: |
+      mask = jax.random.bernoulli(jax.random.key(seed), np.float32(1 - p), x.shape)
+      y = jnp.where(mask, x / (1 - p), 0)
+adamw_step:
+  leading: [rows, columns]
+  inputs: {v: {values: positive}}
+  attrs: {step: 100}
+  sizes:
+    small: {rows: 1, columns: 16}
+    medium: {rows: 1536, columns: 576}
+    large: {rows: 4096, columns: 4096}
+  peers:
+    jax: |
+      m, v = beta1 * m + (1 - beta1) * grad, beta2 * v + (1 - beta2) * grad * grad
+      change = lr / (1 - beta1**step) * m / (jnp.sqrt(v / (1 - beta2**step)) + eps)
+      param = param * (1 - lr * weight_decay) - change
+matvec:
+  leading: [t]
+  sizes:
+    small: {m: 4, n: 4, t: 1}
+    medium: {m: 1536, n: 576, t: 1}
+    large: {m: 4096, n: 4096, t: 1}
+  variants: {four-tokens: {t: 4}}
+  peers:  # Rounding `x` is less accurate than ours, and saves torch converting the weights.
+    torch: F.linear(x.to(T), weight)
+decode_attention:
+  sizes:
+    small: {length: 2, s: 2, h: 2, g: 1, d: 8}
+    medium: {length: 512, s: 2048, h: 9, g: 3, d: 64}
+    large: {length: 2048, s: 4096, h: 32, g: 8, d: 128}
+  grows: [length, s]

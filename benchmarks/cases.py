@@ -13,8 +13,10 @@ from opgen.errors import OpError
 from opgen.interop.reading import resolve_call
 from opgen.signature import scope
 from opgen.signature.call import Call
+from opgen.signature.expression import ExpressionError, evaluate
 from opgen.signature.model import Attr, Input, Signature
 from opgen.signature.resolve import Resolver
+from opgen.signature.rules import new_scope
 
 SIZES = {"small": 16, "medium": 65_536, "large": 2**24}
 CASE_DTYPES = ("float32", "float16", "bfloat16", "float64", "int64")
@@ -36,6 +38,10 @@ _ROW = 1024
 _SCALAR = 1.5
 
 
+class Unsized(BenchmarkError):
+    """An op has named axes, and nothing gives their sizes."""
+
+
 class Case(NamedTuple):
     path: Path
     size_name: str
@@ -47,14 +53,17 @@ class Case(NamedTuple):
     peers: Mapping[str, str]
     outputs: tuple[Operand, ...] = ()
     has_out: bool = False
+    is_sparse: bool = False  # whether indices choose what is read or written
+    is_random: bool = False  # whether each library draws its own random numbers
 
     def __str__(self) -> str:
         return f"{self.path.stem} {self.dtype} {self.size} {self.variant}"
 
     @property
     def bytes(self) -> int:
-        """What one call must read and write."""
-        return sum(operand.bytes for operand in (*self.inputs, *self.outputs) if operand)
+        """What one call must read and write, or 0 where the shapes do not say."""
+        arrays = () if self.is_sparse else (*self.inputs, *self.outputs)
+        return sum(operand.bytes for operand in arrays if operand)
 
 
 def resolve(signature: Signature, case: Case) -> Call:
@@ -117,13 +126,47 @@ def _operand(
     return Operand(shape, entry.get("dtype", usual), _values(subject, declared), seed)
 
 
+def _named_sizes(subject: Subject, size_name: str, variant: str, times: int) -> dict[str, Any]:
+    """A model's sizes, with the attrs among them."""
+    arguments = subject.arguments
+    if size_name not in arguments.get("sizes", {}):
+        raise Unsized(f"{subject.path.stem}, which needs `sizes` for {', '.join(SIZES)}")
+    sizes = {**arguments["sizes"][size_name], **arguments.get("variants", {}).get(variant, {})}
+    grows = arguments.get("grows", list(sizes)[:1])
+    return {name: size * times if name in grows else size for name, size in sizes.items()}
+
+
+def _model_operand(
+    subject: Subject, declared: Input, dtype: str, sizes: Mapping[str, Any]
+) -> Operand | None:
+    """An input whose shape follows from named sizes. Indices are int64, which torch prefers."""
+    operand, entry = _operand(subject, declared, dtype, ()), _entry(subject, declared)
+    if operand is None:
+        return None
+    leading = entry.get("leading", subject.arguments.get("leading", ())) * declared.axes.leading
+    scope = new_scope(subject.signature)
+    scope.update(sizes)
+    try:
+        shape = tuple(evaluate(str(size), scope) for size in (*leading, *declared.axes.sizes))
+        ends = [evaluate(end, scope) for end in subject.ranges.get(declared.name, ())]
+    except ExpressionError as error:
+        raise BenchmarkError(f"{subject.path.stem}: {error}; give it under `sizes`") from None
+    if ends and "values" not in entry:
+        is_wide = "dtype" not in entry and "int64" in _accepted(subject.signature, declared.dtype)
+        own = "int64" if is_wide else operand.dtype
+        return operand._replace(shape=shape, dtype=own, values=(max(ends[0], 0), ends[1]))
+    return operand._replace(shape=shape)
+
+
 def _filled_in(value: Any, size: int) -> Any:
     if isinstance(value, list):
         return tuple(_filled_in(item, size) for item in value)
     return {"$size": size, "$step": 1 / size}.get(value, value)
 
 
-def _attrs(subject: Subject, dtype: str, size: int, variant: str) -> tuple[Any, ...]:
+def _attrs(
+    subject: Subject, dtype: str, size: int, variant: str, sizes: Mapping[str, Any]
+) -> tuple[Any, ...]:
     signature, arguments, leader = subject.signature, subject.arguments, _leader(subject)
     values = {attr.name: attr.default for attr in signature.attrs}
     for attr in signature.attrs:
@@ -137,6 +180,7 @@ def _attrs(subject: Subject, dtype: str, size: int, variant: str) -> tuple[Any, 
     values |= arguments.get("attrs", {})
     values |= arguments.get("by_dtype", {}).get(dtype, {})
     values |= arguments.get("variants", {}).get(variant, {})
+    values |= sizes
     return tuple(_filled_in(values[attr.name], size) for attr in signature.attrs)
 
 
@@ -166,12 +210,23 @@ def _varied(
 def _variants(subject: Subject) -> list[str]:
     signature = subject.signature
     axis = next((attr for attr in signature.attrs if attr.name == signature.axis), None)
-    applies = {"base": False, "out": not signature.sized_by_data}
+    applies = {"base": False, "out": signature.takes_out}
     applies |= dict.fromkeys(("rows-16", "rows-65536"), signature.axis != "all")
     applies["axis-0"] = axis is not None
     applies |= dict.fromkeys(("whole", "whole-transposed"), axis is not None and axis.optional)
     usual = [variant for variant in VARIANTS if applies.get(variant, True)]
+    if "sizes" in subject.arguments:
+        usual = [variant for variant in usual if variant in ("out", "scaling")]
     return [*usual, *subject.arguments.get("variants", {}), *subject.arguments.get("scalars", {})]
+
+
+def _inputs_in_rows(
+    subject: Subject, size: int, dtype: str, variant: str
+) -> list[Operand | None] | None:
+    row = {"rows-16": 16, "rows-65536": 65_536}.get(variant, _ROW)
+    shape = (size,) if size < row else (size // row, row)
+    usual = [_operand(subject, declared, dtype, shape) for declared in subject.signature.inputs]
+    return _varied(subject, usual, shape, variant)
 
 
 def build_case(
@@ -181,20 +236,27 @@ def build_case(
     signature = subject.signature
     large = subject.arguments.get("large") if size_name == "large" else None
     size = (large or SIZES[size_name]) * times
-    row = {"rows-16": 16, "rows-65536": 65_536}.get(variant, _ROW)
-    shape = (size,) if size < row else (size // row, row)
-    usual = [_operand(subject, declared, dtype, shape) for declared in signature.inputs]
-    inputs = _varied(subject, usual, shape, variant)
+    inputs: list[Operand | None] | None
+    if signature.indexed or "sizes" in subject.arguments:
+        sizes = _named_sizes(subject, size_name, variant, times)
+        inputs = [_model_operand(subject, declared, dtype, sizes) for declared in signature.inputs]
+    else:
+        sizes, inputs = {}, _inputs_in_rows(subject, size, dtype, variant)
     if inputs is None:
         return None
-    attrs = _attrs(subject, dtype, size, variant)
+    attrs = _attrs(subject, dtype, size, variant, sizes)
     case = Case(subject.path, size_name, size, dtype, variant, tuple(inputs), attrs, subject.peers)
     outputs = [
         Operand(tuple(map(int, output.shape)), output.stored.name, seed=position)
         for position, output in enumerate(resolve(signature, case).outputs)
     ]
-    has_out = variant in ("out", "scaling") and not signature.sized_by_data
-    return case._replace(outputs=tuple(outputs), has_out=has_out)
+    return case._replace(
+        size=max(one.size for one in (*inputs, *outputs) if one) if sizes else size,
+        outputs=tuple(outputs),
+        has_out=variant in ("out", "scaling") and signature.takes_out,
+        is_sparse=any(declared.name in subject.ranges for declared in signature.inputs),
+        is_random=subject.arguments.get("random", False),
+    )
 
 
 def _dtypes(subject: Subject) -> list[str]:

@@ -93,6 +93,13 @@ def make(operand: Operand | None) -> Any:
     return flat.reshape(operand.shape)
 
 
+def own_copy(array: Array) -> Array:
+    """For a call that changes its input, which later cases share."""
+    copy = _aligned(array.nbytes).view(array.dtype).reshape(array.shape)
+    copy[...] = array
+    return copy
+
+
 def make_out(operand: Operand) -> Array:
     """An array whose pages are in memory, and that holds no earlier result."""
     raw = _remembered(("out", operand.bytes, operand.seed), lambda: _aligned(operand.bytes))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 import os
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -55,17 +55,27 @@ def takes_out(library: str, case: Case) -> bool:
 def prepare(library: str, case: Case, scalars_as_arrays: bool = False) -> Thunk:
     """Raises NotImplementedError if the library lacks a dtype."""
     op = function_of(case.path)
+    signature = signature_of(op)
     arrays = [inputs.make(operand) for operand in case.inputs]
+    for position in signature.updated_positions:
+        arrays[position] = inputs.own_copy(arrays[position])
     if scalars_as_arrays:
         dtype = DTYPES[case.dtype].numpy
         arrays = [np.array(a, dtype) if isinstance(a, float) else a for a in arrays]
     wants_out = case.has_out and takes_out(library, case)
-    outs = [inputs.make_out(operand) for operand in case.outputs if wants_out]
+    outs = [
+        inputs.make_out(operand) for operand in case.outputs[len(signature.updates) :] if wants_out
+    ]
     if library == OURS:
-        return _ours(op, (*arrays, *case.attrs), _as_out(outs))
+        named = dict(
+            zip([p.name for p in signature.parameters], (*arrays, *case.attrs), strict=True)
+        )
+        return _ours(op, tuple(named[p.name] for p in signature.positional), _as_out(outs))
     name = PEERS[library]
-    function = peers.bind(case.peers[name], name, resolve(signature_of(op), case))
+    function = peers.bind(case.peers[name], name, resolve(signature, case))
     outs = [peers.to_library(array, name) for array in outs]
+    if library == "jax.jit" and signature.updates:
+        return _jitted_in_place(function, signature.updated_positions, arrays)
     if library == "jax.jit":
         return _jitted(function, case, arrays, outs)
     arrays = [peers.to_library(array, name) for array in arrays]
@@ -93,13 +103,31 @@ def _compiled(function: Callable[..., Any], arrays: list[Any], outs: list[Any]) 
     def into(outs: list[Any], *arrays: Any) -> Any:
         results = function(*arrays)
         results = results if isinstance(results, tuple) else (results,)
-        for out, result in zip(outs, results, strict=True):
+        for out, result in zip(outs, results[-len(outs) :], strict=True):
             out.copy_(result)
-        return tuple(outs)
+        return (*results[: -len(outs)], *outs)
 
     if outs:
         return partial(torch.compile(into, dynamic=False), outs, *arrays)
     return partial(torch.compile(function, dynamic=False), *arrays)
+
+
+def _jitted_in_place(
+    function: Callable[..., Any], updated: Sequence[int], arrays: list[Any]
+) -> Thunk:
+    """The updated inputs are donated, and each call takes those that the last one gave."""
+    jax = peers.modules("jax")["jax"]
+    held = [array if array is None else jax.numpy.array(array) for array in arrays]
+    donating = jax.jit(function, donate_argnums=tuple(updated))
+
+    def call() -> Any:
+        results = jax.block_until_ready(donating(*held))
+        news = results if isinstance(results, tuple) else (results,)
+        for position, new in zip(updated, news, strict=False):
+            held[position] = new
+        return results
+
+    return call
 
 
 def _jitted(function: Callable[..., Any], case: Case, arrays: list[Any], outs: list[Any]) -> Thunk:

@@ -80,7 +80,7 @@ def ratio(row: Row, peer: str | None = None) -> float | None:
 
 def copy_share(row: Row) -> float | None:
     ours, copy = seconds(row), row.get("copy_bandwidth")
-    return row["bytes"] / ours / copy if ours and copy else None
+    return row["bytes"] / ours / copy if ours and copy and row["bytes"] else None
 
 
 def growth(row: Row) -> float | None:

@@ -15,7 +15,10 @@ from opgen.runtime.op import signature_of
 from opgen.signature.model import Signature
 from opgen.spec.reader import read_spec
 
-_KEYS = ("attrs", "inputs", "by_dtype", "variants", "scalars", "large", "simple", "targets")
+_KEYS = (
+    *("attrs", "inputs", "by_dtype", "variants", "scalars", "large", "simple", "targets"),
+    *("sizes", "leading", "grows", "peers", "random"),
+)
 
 
 class BenchmarkError(Exception):
@@ -28,6 +31,7 @@ class Subject(NamedTuple):
     peers: Mapping[str, str]
     domain: Mapping[str, tuple[float, float]]
     arguments: Mapping[str, Any]  # its entry in arguments.yaml
+    ranges: Mapping[str, tuple[str, str]] = {}  # the domains that are expressions over sizes
 
 
 @functools.cache
@@ -65,5 +69,6 @@ def find_subjects(names: Sequence[str], folder: Path | None = None) -> list[Subj
         checks = read_spec(paths[name], own.archs if own else ()).checks
         signature = signature_of(function_of(paths[name]))
         entry = arguments.get(name, {})
-        subjects.append(Subject(paths[name], signature, dict(checks.peers), checks.domain, entry))
+        peers = {**checks.peers, **entry.get("peers", {})}
+        subjects.append(Subject(paths[name], signature, peers, checks.domain, entry, checks.ranges))
     return subjects

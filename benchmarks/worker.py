@@ -16,6 +16,8 @@ import opgen
 from benchmarks import agreement, libraries, timing
 from benchmarks.agreement import Sample
 from benchmarks.cases import Case
+from benchmarks.subjects import function_of
+from opgen.runtime.op import signature_of
 
 _TIMEOUT = 300  # seconds for one request
 _GRACE = 5  # seconds for a worker to end by itself
@@ -43,7 +45,8 @@ def _first_call(library: str, case: Case) -> tuple[libraries.Thunk, Any, float, 
 
     def attempt(scalars_as_arrays: bool) -> tuple[libraries.Thunk, Any, float, int | None]:
         call = libraries.prepare(library, case, scalars_as_arrays)
-        if library in libraries.COMPILERS:
+        # Where a call changes its inputs, every library must have made as many.
+        if library in libraries.COMPILERS or signature_of(function_of(case.path)).updates:
             call()
         resident = None
         if case.size_name == "large":
@@ -72,6 +75,8 @@ def measure(library: str, request: Request) -> tuple[dict[str, Any], list[Sample
     samples = agreement.sample(result)
     del result
     dtypes = [output.dtype for output in case.outputs]
+    if case.is_random:  # two samples' means are as near as results in an 8-bit float
+        samples, dtypes = agreement.summarised(samples), ["float8_e4m3fn"] * len(dtypes)
     if request.ours and (why := agreement.disagreement(request.ours, samples, dtypes, case.dtype)):
         return {"excluded": "differs", "why": why}, []
     budget = request.budget * (2 if case.size_name == "large" else 1)

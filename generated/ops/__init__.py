@@ -30,18 +30,23 @@ from ._bitwise_left_shift import bitwise_left_shift
 from ._bitwise_or import bitwise_or
 from ._bitwise_right_shift import bitwise_right_shift
 from ._bitwise_xor import bitwise_xor
+from ._cache_update import cache_update
 from ._cast import cast
+from ._causal_conv1d import causal_conv1d
 from ._ceil import ceil
 from ._clip import clip
 from ._copysign import copysign
 from ._cos import cos
 from ._cosh import cosh
+from ._cross_entropy import cross_entropy
 from ._cumprod import cumprod
 from ._cumsum import cumsum
+from ._decode_attention import decode_attention
 from ._dequantize_linear import dequantize_linear
 from ._divide import divide
 from ._dropout import dropout
 from ._dynamic_quant import dynamic_quant
+from ._embedding import embedding
 from ._equal import equal
 from ._erf import erf
 from ._exp import exp
@@ -53,6 +58,7 @@ from ._full import full
 from ._gelu import gelu
 from ._greater import greater
 from ._greater_equal import greater_equal
+from ._group_norm import group_norm
 from ._hypot import hypot
 from ._isfinite import isfinite
 from ._isinf import isinf
@@ -73,9 +79,12 @@ from ._logical_or import logical_or
 from ._logical_xor import logical_xor
 from ._logspace import logspace
 from ._logsumexp import logsumexp
+from ._matvec import matvec
 from ._maximum import maximum
 from ._mean import mean
 from ._minimum import minimum
+from ._moe_combine import moe_combine
+from ._moe_gate import moe_gate
 from ._multiply import multiply
 from ._mx_quant import mx_quant
 from ._negative import negative
@@ -90,7 +99,10 @@ from ._reciprocal import reciprocal
 from ._relu import relu
 from ._remainder import remainder
 from ._rms_norm import rms_norm
+from ._rope import rope
+from ._rope_table import rope_table
 from ._round import round
+from ._scatter_add import scatter_add
 from ._sigmoid import sigmoid
 from ._sign import sign
 from ._signbit import signbit
@@ -118,14 +130,16 @@ __all__ = [
     "abs", "acos", "acosh", "adamw_step", "add", "add_rms_norm", "all", "amax", "amin", "any",
     "arange", "argmax", "argmin", "asin", "asinh", "atan", "atan2", "atanh", "bitwise_and",
     "bitwise_invert", "bitwise_left_shift", "bitwise_or", "bitwise_right_shift", "bitwise_xor",
-    "cast", "ceil", "clip", "copysign", "cos", "cosh", "cumprod", "cumsum", "dequantize_linear",
-    "divide", "dropout", "dynamic_quant", "equal", "erf", "exp", "expm1", "floor", "floor_divide",
-    "frexp", "full", "gelu", "greater", "greater_equal", "hypot", "isfinite", "isinf", "isnan",
-    "layer_norm", "less", "less_equal", "linspace", "log", "log10", "log1p", "log2", "log_softmax",
-    "logaddexp", "logical_and", "logical_not", "logical_or", "logical_xor", "logspace", "logsumexp",
-    "maximum", "mean", "minimum", "multiply", "mx_quant", "negative", "nextafter", "not_equal",
-    "positive", "pow", "prod", "quant_max", "quantize_linear", "reciprocal", "relu", "remainder",
-    "rms_norm", "round", "sigmoid", "sign", "signbit", "silu", "silu_mul", "sin", "sinh", "softmax",
-    "softplus", "sort", "sqrt", "square", "subtract", "sum", "swiglu", "tan", "tanh", "topk",
-    "trunc", "unique2", "var_mean", "where",
+    "cache_update", "cast", "causal_conv1d", "ceil", "clip", "copysign", "cos", "cosh",
+    "cross_entropy", "cumprod", "cumsum", "decode_attention", "dequantize_linear", "divide",
+    "dropout", "dynamic_quant", "embedding", "equal", "erf", "exp", "expm1", "floor",
+    "floor_divide", "frexp", "full", "gelu", "greater", "greater_equal", "group_norm", "hypot",
+    "isfinite", "isinf", "isnan", "layer_norm", "less", "less_equal", "linspace", "log", "log10",
+    "log1p", "log2", "log_softmax", "logaddexp", "logical_and", "logical_not", "logical_or",
+    "logical_xor", "logspace", "logsumexp", "matvec", "maximum", "mean", "minimum", "moe_combine",
+    "moe_gate", "multiply", "mx_quant", "negative", "nextafter", "not_equal", "positive", "pow",
+    "prod", "quant_max", "quantize_linear", "reciprocal", "relu", "remainder", "rms_norm", "rope",
+    "rope_table", "round", "scatter_add", "sigmoid", "sign", "signbit", "silu", "silu_mul", "sin",
+    "sinh", "softmax", "softplus", "sort", "sqrt", "square", "subtract", "sum", "swiglu", "tan",
+    "tanh", "topk", "trunc", "unique2", "var_mean", "where",
 ]

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from opgen.spec.model import Spec, Text
+from tools.mutation import indexing
 
 _OPERATORS: dict[type[ast.AST], type[Any]] = {
     ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Add, ast.Div: ast.Mult,
@@ -171,7 +172,9 @@ def _of_specials(spec: Spec) -> Iterator[Mutant]:
 
 def mutants_of(spec: Spec, seed: int = 0) -> list[Mutant]:
     """All of them, shuffled so that the first few are of different kinds. Some won't compile."""
+    inputs = [declared.name for declared in spec.signature.inputs]
     found = [*_of_bodies(spec, _changes), *_of_specials(spec)]
+    found += _of_bodies(spec, lambda node: indexing.changes(node, inputs))
     if spec.kernel:
         flags = [attr.name for attr in spec.signature.attrs if attr.kind == "bool"]
         for kind, what, source in _of_cython(spec.kernel.value, flags):

@@ -33,12 +33,16 @@ def draw_indices(random: Random, values: Values, size: int, notable: Sequence[in
     for pool, share in ((marks, 0.15), (marks[-5:], 0.1), (drawn[:3].tolist(), 0.15)):
         places = np.flatnonzero(random.random(size) < share * bool(pool))
         drawn[places] = np.array(pool, object)[random.integers(len(pool) or 1, size=places.size)]
+    # A narrow integer shows only past its limit, and a large case has few indices.
+    if limit := max((n for n in (2**8, 2**16) if start < n <= stop), default=0):
+        places = np.flatnonzero(random.random(size) < 0.4)
+        drawn[places] = random.integers(limit, stop, places.size, endpoint=True)
     wanted = [end for end in ends if random.random() < min(0.9, 0.15 + size / 10)][:size]
     drawn[random.choice(size, len(wanted), replace=False)] = wanted
     style = random.random()
     if style < 0.1:
         drawn.sort()
-    elif style < 0.15:
+    elif style < 0.15 and not limit:
         drawn[:] = drawn[:1]
     return drawn.astype(np.int64 if low < 0 else np.uint64).astype(values.dtype.numpy)
 

@@ -199,7 +199,8 @@ def far(builder: IndexedBuilder, name: str) -> Wish:
 def _large(builder: IndexedBuilder) -> Cases:
     random, names = builder.random, axes_of(builder) or [LEADING]
     for name in names:
-        yield from builder.cases(far(builder, name), fills.moderate(random))
+        times = 2 if name in sizing.index_sizes(builder.definition) else 1
+        yield from builder.cases(far(builder, name), *[fills.moderate(random)] * times)
     even = round(LARGE ** (1 / max(sum(builder.growth.get(name, 1) for name in names), 1)))
     wish = sized(builder, {LEADING: even}, complete=True, work=LARGE)
     yield from builder.cases(wish, fills.moderate(random), fills.constant(random, 0.1))
