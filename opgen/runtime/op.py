@@ -33,6 +33,7 @@ class Op(ABC):
         self.function, self.result_type = function, result_type
         self.package = function.__module__.rpartition(".")[0]
         self._folder = os.path.dirname(os.path.abspath(function.__globals__["__file__"]))
+        self.backward: Callable[..., Any] | None = None  # NAME_backward, if it has `grad`
         self._built: BuiltOp | None = None
         self._dispatcher = _core.Dispatcher(self)
         self.dispatch = self._dispatcher.function()
@@ -43,6 +44,7 @@ class Op(ABC):
         function: Callable[..., Any],
         result_type: type | None = None,
         archs: Iterable[tuple[Any, ...]] = (),
+        backward: Callable[..., Any] | None = None,
     ) -> Callable[..., Any]:
         """What a wrapper calls, with its arguments, then `out`, then `arch`.
 
@@ -52,6 +54,8 @@ class Op(ABC):
         hints = function.__annotations__
         hints.update({name: _Annotation(text) for name, text in hints.items()})
         op = function.__dict__["__opgen__"] = cls(function, result_type)
+        if backward:
+            op.backward = function.__dict__["backward"] = backward
         return op.dispatch
 
     @property

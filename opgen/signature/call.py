@@ -38,6 +38,7 @@ class OutputInfo(NamedTuple):
     result: DType
     stored: DType
     per_row: bool
+    is_absent: bool = False  # the gradient of an input that is None
 
 
 class Call(NamedTuple):
@@ -50,6 +51,7 @@ class Call(NamedTuple):
     outputs: tuple[OutputInfo, ...]
     special: int | None
     domain: Domain
+    forward: "Call | None" = None  # of a backward op: the call that it differentiates
 
     def refuse(self, text: str) -> NoReturn:
         """For what only its values or its memory show."""

@@ -20,6 +20,14 @@ BOUNDS = ("lower", "upper")
 _EMPTY: Mapping[Any, Any] = {}
 
 
+def backward_name(op: str) -> str:
+    return f"{op}_backward"
+
+
+def grad_name(array: str) -> str:
+    return f"grad_{array}"
+
+
 class DeclaredAxes(NamedTuple):
     """A declared shape. An array without one counts as `[...]`."""
 
@@ -118,6 +126,15 @@ class Signature(NamedTuple):
     # Whether only `...` broadcasts. The compiler infers this from a body; a kernel declares it.
     indexed: bool = False
     order: tuple[str, ...] = ()  # of the arguments in a call, if not that of `parameters`
+    grad: tuple[str, ...] = ()  # the inputs that its backward op gives gradients for
+    forward: "Signature | None" = None  # of a backward op: what checks all but its first inputs
+
+    @property
+    def grad_outputs(self) -> tuple[str, ...]:
+        """Of a backward op: the forward op's outputs whose gradients are its first inputs."""
+        assert self.forward is not None
+        first = self.inputs[: len(self.inputs) - len(self.forward.inputs)]
+        return tuple([own.name.removeprefix(grad_name("")) for own in first])
 
     @property
     def updates(self) -> tuple[str, ...]:

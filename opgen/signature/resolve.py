@@ -19,9 +19,9 @@ from opgen.errors import STATUS_MISSING, STATUS_REFUSED, OpError, OpTypeError, O
 from opgen.signature import integers, promotion, shapes
 from opgen.signature.binding import Binding, listed
 from opgen.signature.call import Call, InputInfo, OutputInfo, Unusable
-from opgen.signature.domain import Domain
+from opgen.signature.domain import Domain, Shape
 from opgen.signature.expression import ExpressionError, evaluate
-from opgen.signature.model import Input, Output, Signature
+from opgen.signature.model import Input, Output, Signature, grad_name
 from opgen.signature.rules import (
     as_dtype,
     compute_dtype,
@@ -40,6 +40,8 @@ class Resolver:
     def __init__(self, signature: Signature) -> None:
         self.signature = signature
         self.stages = [rule_stage(signature, rule.check) for rule in signature.rules]
+        forward = signature.forward
+        self.forward = Resolver(forward._replace(name=signature.name)) if forward else None
 
     def resolve(self, values: Sequence[Any], outs: Sequence[Any], arch: Any) -> Call:
         """Accepts or refuses a call.
@@ -47,6 +49,10 @@ class Resolver:
         `values` are the arguments in order, each input as an Operand, an Unusable or None.
         `outs` has one of those for each output, and None for each that is an updated input.
         """
+        if self.forward:
+            own, grads = self.forward.signature, len(self.signature.grad_outputs)
+            call = self.forward.resolve(values[grads:], [None] * len(own.outputs), arch)
+            return _BackwardChecks(self, values, outs, arch).after(call)
         checks = _Checks(self, values, outs, arch)
         try:
             return checks.run()
@@ -272,6 +278,12 @@ class _Checks(Binding):
             held = result.numpy if held is None else held
             return OutputInfo(output.name, shape, held, result, result, per_row=False)
         shape = shapes.output_shape(output, domain, self.scope, signature.whole_kernel)
+        return self.destination(output, shape, result, out)
+
+    def destination(
+        self, output: Output, shape: Shape, result: DType, out: Operand | None
+    ) -> OutputInfo:
+        signature = self.signature
         if out is None:
             dtype = result.numpy
             if result is HIFLOAT8:
@@ -326,3 +338,50 @@ class _Checks(Binding):
         self.refuse(
             OpValueError, f"{declared.name} is {number}, which {dtype} cannot hold; {advice}"
         )
+
+
+class _BackwardChecks(_Checks):
+    """What is left to check once the forward op has accepted its own arguments."""
+
+    def after(self, forward: Call) -> Call:
+        signature, scope = self.signature, self.scope
+        scope.update(forward.scope)
+        results = {info.name: info for info in forward.outputs}
+        inputs = {grad_name(name): self.gradient(results[name]) for name in signature.grad_outputs}
+        try:
+            outputs = tuple(map(self.result, signature.outputs, forward.signature.grad, self.outs))
+        except ShapeError as error:
+            self.refuse(OpValueError, str(error))
+        inputs.update(forward.inputs)
+        return Call(
+            signature, self.arch, scope, inputs, outputs, forward.special, forward.domain, forward
+        )
+
+    def gradient(self, output: OutputInfo) -> InputInfo:
+        name, dtype = grad_name(output.name), output.result
+        given, like = self.scope[name], f"it must be like {output.name}, which"
+        if given is None:
+            self.refuse(OpTypeError, f"{name} is required, got None", STATUS_MISSING)
+        if isinstance(given, Unusable):
+            self.refuse(OpTypeError, f"{name} {given.what}; {like} is an array of {dtype}")
+        if dtype is HIFLOAT8 and given.dtype is UINT8:
+            given = given._replace(dtype=dtype)
+        if given.dtype not in (None, dtype):
+            self.refuse(OpTypeError, f"{name} has dtype {given.dtype}; {like} is {dtype}")
+        if given.shape != output.shape:
+            self.refuse(OpValueError, f"{name} has shape {given.shape}; {like} has {output.shape}")
+        return InputInfo(given, dtype, dtype, dtype.compute)
+
+    def result(self, output: Output, name: str, out: Operand | Unusable | None) -> OutputInfo:
+        """It has its input's dtype, or the promoted one if that is no float array."""
+        given = self.scope[name]
+        if isinstance(out, Unusable):
+            self.refuse(OpTypeError, f"out {out.what}; accepted is a writable array for each")
+        if given is None:
+            if out is not None:
+                self.refuse(OpValueError, f"{name} is None, so out must have None for it")
+            return OutputInfo(output.name, (), FLOAT32.numpy, FLOAT32, FLOAT32, False, True)
+        dtype = given.dtype if given.dtype and given.dtype.is_float else self.scope[output.dtype]
+        if out is not None and not (out.dtype and out.dtype.is_float):
+            self.refuse(OpTypeError, f"out has dtype {out.dtype}, but {output.name} is {dtype}")
+        return self.destination(output, given.shape, dtype, out)

@@ -58,6 +58,8 @@ SPEC = {
         "rows", "`independent` if `kernel` treats each row by itself, so Dask may part them."
     ),
     "special": Key("specials", "Special cases, in order; the first match wins."),
+    "grad": Key("names", "The inputs that have gradients. This adds the op NAME_backward."),
+    "backward": Key("code", "A body for the backward op, if it is not to be derived."),
     "test": Key("test", "What the generated tests hold the op to.", True),
 }
 

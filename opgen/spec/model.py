@@ -83,6 +83,7 @@ class Spec:
     checks: Checks
     body: Text | None = None
     kernel: Text | None = None  # inline Cython in place of a body
+    backward: Text | None = field(default=None, kw_only=True)  # a body that gives the gradients
     workspace: Text | None = None  # a Cython expression for the bytes of scratch `kernel` needs
     cython: Text | None = None  # inline Cython scalar helpers
     defines: tuple[Text, ...] = ()  # each holds one or more `def`s

@@ -10,6 +10,7 @@ from opgen.spec import arguments, expressions, keys, limits, outputs, variables,
 from opgen.spec.checks import read_checks
 from opgen.spec.draft import Draft
 from opgen.spec.fields import Item, first_key, nodes_of
+from opgen.spec.gradients import read_grad
 from opgen.spec.model import Spec, SpecialCase, Text
 from opgen.spec.yaml.decoding import decode
 from opgen.spec.yaml.document import Map, YamlNode, compose
@@ -89,6 +90,7 @@ def _read(draft: Draft, root: YamlNode, name: str, needs_test: bool) -> Spec | N
         checks=checks,
         body=draft.code(nodes.get("body")),
         kernel=draft.code(nodes.get("kernel")),
+        backward=draft.code(nodes.get("backward")),
         workspace=draft.code(nodes.get("workspace")),
         cython=draft.code(nodes.get("cython")),
         defines=_read_defines(draft, nodes.get("define")),
@@ -139,6 +141,7 @@ def _read_signature(draft: Draft, nodes: dict[str, YamlNode], name: str) -> Sign
         bounds=variables.read_bounds(draft, nodes.get("bounds")),
         indexed=not outputs.read_broadcast(draft, nodes),
         order=order,
+        grad=read_grad(draft, nodes),
     )
 
 

@@ -124,6 +124,6 @@ def json_schema() -> Schema:
         **_keyed(keys.SPEC),
         "oneOf": _needing("body", "kernel"),
         "anyOf": _needing("outputs", "updates"),
-        "dependencies": {"workspace": ["kernel"], "broadcast": ["kernel"]},
+        "dependencies": {"workspace": ["kernel"], "broadcast": ["kernel"], "backward": ["grad"]},
         "definitions": _forms(),
     }

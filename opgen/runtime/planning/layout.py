@@ -94,7 +94,7 @@ def has_rows_of(call: Call, output: OutputInfo) -> bool:
 
 def result_order(call: Call, output: OutputInfo, order: Sequence[int]) -> Sequence[int] | None:
     """That of a fresh result's axes in memory, given the `element_order`. None is C order."""
-    is_walked = not output.per_row and has_rows_of(call, output)
+    is_walked = not (output.per_row or call.forward) and has_rows_of(call, output)
     return order if is_walked and list(order) != sorted(order) else None
 
 
