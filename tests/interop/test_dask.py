@@ -225,3 +225,17 @@ def test_two_worker_processes(tmp_path, monkeypatch):
         assert_same(own(x.astype("f8"), 3.0), (wide * wide.size, spread, bits))
         # index() counts through the whole array too.
         assert_same(own(x[0].astype("f8"), 3.0), own(wide[0], 3.0))
+
+
+def test_an_indexed_op_is_parted_along_its_leading_axes():
+    ids = np.arange(30).reshape(5, 6) % 7
+    found = ops.embedding(da.from_array(X, CHUNKS), da.from_array(ids, (2, 4)))
+    assert found.chunks == ((2, 2, 1), (4, 2), (70,))
+    np.testing.assert_array_equal(found.compute(), X[ids], strict=True)
+    with pytest.raises(IndexError, match="subscript 7 "):
+        ops.embedding(X, da.from_array(ids + 1, 2)).compute()
+
+
+def test_an_indexed_op_without_leading_axes_gets_one_chunk():
+    found = ops.scatter_add(da.from_array(X, CHUNKS), np.zeros(7, np.int64), 1)
+    np.testing.assert_array_equal(found.compute(), X.sum(0, keepdims=True), strict=True)

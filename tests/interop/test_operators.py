@@ -26,6 +26,11 @@ CALLS = [
     ("swiglu", (sample(6, 4).T,), {}),
     ("sort", (sample(4, 3), 0), {}),
     ("unique2", (torch.tensor([[3, 1], [3, 2]]), True, True, True), {}),
+    ("topk", (sample(5, 3), 2, 0), {}),
+    ("embedding", (sample(3, 5).T, torch.tensor([[4, 0], [1, 1]]).T), {}),
+    ("rope", (sample(3, 2, 8).transpose(0, 1), sample(3, 4), sample(3, 4)), {}),
+    ("group_norm", (sample(2, 4, 3, 2), 2, sample(4)), {}),
+    ("cache_update", (sample(4, 3), sample(2, 3), torch.tensor([3, -1])), {}),
     ("full", ([2, 3], 1.5, torch.bfloat16), {}),
 ]
 

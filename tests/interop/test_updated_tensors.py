@@ -69,3 +69,24 @@ def test_dask_arrays_are_refused():
     da = pytest.importorskip("dask.array")
     with pytest.raises(TypeError, match="updates param in place"):
         ops.adamw_step(*(da.ones(3) for _ in range(4)), 1)
+
+
+def test_a_compiled_decoding_step_serves_every_length():
+    def attend(q, cache, row, slots, length):
+        ops.cache_update(cache.view(8, 4), row, slots)
+        return ops.decode_attention(q, cache, cache, length)
+
+    compiled = torch.compile(attend, fullgraph=True, dynamic=True, backend="aot_eager")
+    cache = torch.zeros(8, 1, 4)
+    for at in range(1, 6):
+        row, slots = torch.full((1, 4), 2.0 * at), torch.tensor([at])
+        with torch.compiler.set_stance("fail_on_recompile" if at > 1 else "default"):
+            found = compiled(torch.zeros(2, 4), cache, row, slots, at + 1)
+        assert found.tolist() == [[at] * 4] * 2  # the mean of 0, 2, ..., 2 * at
+
+
+def test_a_refused_subscript_leaves_a_tensor_and_its_version():
+    cache = torch.zeros(2, 3)
+    with pytest.raises(IndexError, match="subscript 2 is outside"):
+        ops.cache_update(cache, torch.ones(2, 3), torch.tensor([0, 2]))
+    assert (cache.any().item(), cache._version) == (False, 0)

@@ -247,6 +247,9 @@ GROWING = {
     "quant_max": lambda n: (X[:n], np.float32(n), "rint", "float8_e5m2", None),
     "topk": lambda n: (X[:n], 2 + n % 30, -1, True, None),
     "adamw_step": lambda n: (*np.ones((4, n), np.float32), n, 1 / n, 0.9, 0.99, 1e-8, 0.0, None),
+    "embedding": lambda n: (X[:n], np.array([n - 1]), None),
+    "cache_update": lambda n: (X[:n].copy(), X[:2], np.array([n - 1, 0]), None),
+    "decode_attention": lambda n: (X[:4, :20], *[X.reshape(400, 2, 20)] * 2, n, None),
     "swiglu": lambda n: (X[:n, : 4 + n % 9 * 2], None),
 }
 
