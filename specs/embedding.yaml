@@ -3,15 +3,17 @@ doc: |
 
   An id outside the table raises an IndexError; a negative one does not count from the end. NaN, inf
   and the sign of a zero are copied. Empty `ids` give an empty result.
-archs: [cpu]
 inputs:
   table: T[v, d]
   ids: I[...]
 outputs:
   y: T[..., d]
 dtypes:
-  T: [floats]
+  T:
+    cpu: [floats]
+    ascend: [native_halves, float32, float64]
   I: [int32, int64]
+max_rank: {ascend: 8}
 body: y[..., j] = table[ids, j]
 test:
   reference: y = table[checked(ids, v)]

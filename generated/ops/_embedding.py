@@ -48,8 +48,10 @@ def embedding(  # type: ignore[misc, unused-ignore]
         y: T[..., d]
 
     Dtypes:
-        cpu:
+        cpu, ascend910b, ascend950:
             T: float16, bfloat16, float32, float64; I: int32, int64
+        ascend910, ascend310p, ascend310b:
+            T: float16, float32, float64; I: int32, int64
 
     Examples:
         embedding(float32([[1, 2], [3, 4], [5, 6]]), int64([2, 0, 2])) == float32([[5, 6], [1, 2], [5, 6]])

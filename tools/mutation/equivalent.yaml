@@ -44,6 +44,6 @@ logsumexp:
   peak if isfinite(peak) else 0 -> peak if isfinite(peak) else 1: >-
     Where the peak is inf, -inf or NaN, so is the result, whatever finite shift is used.
 silu_mul:
-  -204 -> -205: >-
+  define -204 -> -205: >-
     From -204 down, the product with the largest float32 is below 2^-158 and rounds to zero; the
     factor exp(-205 / 2) is still not zero, so an infinite `up` gives inf as before.

@@ -2,7 +2,7 @@
 # ruff: noqa: E501, RUF001, RUF003, RUF100
 # fmt: off
 from opgen.runtime.kernels import Fault, NestKernel, Parameter, Table
-from opgen.signature.model import Input, Output, Signature
+from opgen.signature.model import Input, Output, Rule, Signature
 from opgen.signature.statics import Choice
 
 TABLE = Table(
@@ -13,7 +13,28 @@ TABLE = Table(
         outputs=(Output("y", "T", shape="[..., d]"),),
         dtypes={
             "cpu": {"T": ("float16", "bfloat16", "float32", "float64"), "I": ("int32", "int64")},
+            "ascend910": {"T": ("float16", "float32", "float64"), "I": ("int32", "int64")},
+            "ascend310p": {"T": ("float16", "float32", "float64"), "I": ("int32", "int64")},
+            "ascend910b": {
+                "T": ("float16", "bfloat16", "float32", "float64"),
+                "I": ("int32", "int64"),
+            },
+            "ascend310b": {"T": ("float16", "float32", "float64"), "I": ("int32", "int64")},
+            "ascend950": {
+                "T": ("float16", "bfloat16", "float32", "float64"),
+                "I": ("int32", "int64"),
+            },
         },
+        rules=(
+            Rule(
+                "arch == 'cpu' or table.ndim <= 8",
+                "table has rank {table.ndim}; at most 8 is accepted",
+            ),
+            Rule(
+                "arch == 'cpu' or ids.ndim <= 8",
+                "ids has rank {ids.ndim}; at most 8 is accepted",
+            ),
+        ),
         independent_rows=True,
         indexed=True,
     ),
