@@ -9,7 +9,6 @@ from typing import Any, Literal, NamedTuple
 
 from opgen.archs import ARCHS, Arch
 from opgen.signature.domain import Geometry
-from opgen.signature.expression import parse
 
 AttrKind = Literal["int", "float", "bool", "number", "enum", "axes", "shape", "dtype"]
 
@@ -80,7 +79,7 @@ class Output(NamedTuple):
     @property
     def axes(self) -> DeclaredAxes | None:
         """None if its rank is not known until the call."""
-        written = parse(self.shape or "[...]")
+        written = ast.parse(self.shape or "[...]", mode="eval").body
         assert isinstance(written, ast.List)
         if any(isinstance(size, ast.Starred) for size in written.elts):
             return None

@@ -12,23 +12,6 @@ TABLE = np.arange(12, dtype=np.float32).reshape(4, 3)
 IDS = np.array([[3, 0], [1, 3]])
 
 
-def unaligned(array):
-    moved = np.empty(array.nbytes + 1, np.uint8)[1:].view(array.dtype).reshape(array.shape)
-    moved[...] = array
-    return moved
-
-
-LAYOUTS = {
-    "plain": np.copy,
-    "transposed": np.asfortranarray,
-    "reversed": lambda array: array[::-1].copy()[::-1],
-    "unaligned": unaligned,
-    "swapped": lambda array: array.astype(array.dtype.newbyteorder()),
-}
-in_every_layout = pytest.mark.parametrize("laid", LAYOUTS.values(), ids=LAYOUTS)
-
-
-@in_every_layout
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_out_is_written_whole_or_not_at_all(laid, dtype):
     out = laid(np.zeros((2, 2, 3), dtype))
@@ -38,7 +21,6 @@ def test_out_is_written_whole_or_not_at_all(laid, dtype):
     np.testing.assert_array_equal(out, TABLE[IDS])
 
 
-@in_every_layout
 def test_an_updated_input_is_written_whole_or_not_at_all(laid):
     cache = laid(TABLE)
     assert ops.cache_update(cache, -TABLE[:2], np.array([2, -1])) is cache
