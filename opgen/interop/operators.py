@@ -18,7 +18,7 @@ import torch
 from opgen import forks
 from opgen.dtypes import DTYPES, DType
 from opgen.errors import OpTypeError, OpValueError
-from opgen.interop import codes, fakes, reading, schemas, tensors
+from opgen.interop import codes, fakes, reading, tensors
 from opgen.runtime import settings
 from opgen.runtime.op import Op
 from opgen.runtime.planning import operands
@@ -59,7 +59,7 @@ def _define(op: Op) -> tuple[Any, torch.library.Library]:
     namespace, name = words.replace(".", "_").replace("-", "_"), f"_{signature.name}_call"
     while hasattr(getattr(torch.ops, namespace), name):
         name += "_"
-    written = {name: schemas.written(signature, name) for name in signature.updates}
+    written = {name: tensors.written_type(signature, name) for name in signature.updates}
     kinds = [written.get(parameter.name, "Tensor?") for parameter in signature.parameters]
     given = "".join(f"{kind} t{number}, " for number, kind in enumerate(kinds))
     results = ", ".join(["Tensor"] * len(signature.fresh_outputs))

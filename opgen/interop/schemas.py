@@ -7,7 +7,7 @@ from typing import Any
 
 from opgen.dtypes import DTYPES
 from opgen.errors import OpTypeError
-from opgen.interop.tensors import TO_TORCH
+from opgen.interop.tensors import TO_TORCH, written_type
 from opgen.signature.model import Attr, Input, Signature
 
 _TYPES = {
@@ -35,11 +35,6 @@ def _default_text(attr: Attr) -> str | None:
     return repr(value) if is_plain else None
 
 
-def written(signature: Signature, name: str) -> str:
-    """The type of an updated input."""
-    return f"Tensor(a{signature.updates.index(name)}!)"
-
-
 class Schema:
     def __init__(self, signature: Signature) -> None:
         self.signature, self.name = signature, signature.name
@@ -56,7 +51,7 @@ class Schema:
     def _declaration(self, parameter: Input | Attr) -> str:
         name = parameter.name
         if name in self.signature.updates:
-            return f"{written(self.signature, name)} {name}"
+            return f"{written_type(self.signature, name)} {name}"
         if isinstance(parameter, Input):
             return f"Tensor? {name}=None" if parameter.optional else f"Tensor {name}"
         kind, default = _TYPES[parameter.kind], _default_text(parameter)
@@ -69,7 +64,7 @@ class Schema:
         parts = [*map(self._declaration, signature.positional), "*"]
         parts += [f"str? {keyword}=None" for keyword in self.keywords.values()]
         results = ", ".join(
-            written(signature, output.name) if output.updated else f"Tensor {output.name}"
+            written_type(signature, output.name) if output.updated else f"Tensor {output.name}"
             for output in signature.outputs
         )
         return f"{self.name}({', '.join(parts)}, str? arch=None) -> ({results})"

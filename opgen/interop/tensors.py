@@ -20,6 +20,7 @@ from opgen.interop import codes, dlpack
 from opgen.runtime import _core
 from opgen.runtime.op import Op
 from opgen.signature.call import Unusable
+from opgen.signature.model import Signature
 
 # torch.int4 is a name without a storage format.
 FROM_TORCH: dict[torch.dtype, DType] = {
@@ -33,6 +34,11 @@ TO_TORCH = {dtype: own for own, dtype in FROM_TORCH.items()}
 def holder(dtype: DType) -> torch.dtype:
     """The dtype of a result. Of those that torch lacks, int4 comes as values, a float as codes."""
     return TO_TORCH.get(dtype) or (torch.int8 if dtype.is_integer else torch.uint8)
+
+
+def written_type(signature: Signature, name: str) -> str:
+    """The type of an updated input, in an operator's schema."""
+    return f"Tensor(a{signature.updates.index(name)}!)"
 
 
 class Coded(NamedTuple):
