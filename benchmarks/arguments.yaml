@@ -104,7 +104,7 @@ quant_max:
   variants: {to-e4m3fn: {dst_dtype: float8_e4m3fn}}
   targets: {all: 2.2}
 dynamic_quant: {variants: {to-int8: {dtype: int8}}, targets: {all: 2}}
-mx_quant: {targets: {all: 2}}
+mx_quant: {variants: {ceil: {scale_mode: ceil}}, targets: {all: 2}}
 
 full: {attrs: {shape: [$size], value: 3}}
 arange: {attrs: {start: 0, stop: 1, step: $step}, by_dtype: {int64: {stop: $size, step: 1}}}
@@ -250,3 +250,50 @@ decode_attention:
     medium: {length: 512, s: 2048, h: 9, g: 3, d: 64}
     large: {length: 2048, s: 4096, h: 32, g: 8, d: 128}
   grows: [length, s]
+
+# Quantized formats, on a matrix of each of those models.
+dynamic_dequant: &scaled
+  leading: [m]
+  inputs: {y: {dtype: float8_e4m3fn}, scale: {values: positive}}
+  sizes: &matrix
+    small: {m: 1, n: 32}
+    medium: {m: 1536, n: 576}
+    large: {m: 4096, n: 4096}
+mx_dequant: *scaled
+block_quant: {sizes: *matrix}
+block_dequant: {inputs: {scale: {values: positive}}, sizes: *matrix}
+nvfp4_quant: {leading: [m], inputs: {global_scale: {values: 0.002}}, sizes: *matrix}
+nvfp4_dequant:
+  leading: [m]
+  inputs: {y: {values: [0, 255]}, scale: {values: positive}, global_scale: {values: 0.002}}
+  sizes:
+    small: {m: 1, blocks: 2}
+    medium: {m: 1536, blocks: 36}
+    large: {m: 4096, blocks: 256}
+q8_0_quant: &rows {leading: [m], sizes: *matrix}
+q4_0_quant: *rows
+# Any two of these bytes are a normal float16.
+q8_0_dequant:
+  leading: [m]
+  inputs: &blocks {y: {values: [16, 63]}}
+  sizes:
+    small: {m: 1, width: 34}
+    medium: {m: 1536, width: 612}
+    large: {m: 4096, width: 4352}
+q4_0_dequant:
+  leading: [m]
+  inputs: *blocks
+  sizes:
+    small: {m: 1, width: 18}
+    medium: {m: 1536, width: 324}
+    large: {m: 4096, width: 2304}
+q8_0_matvec: &product {inputs: *blocks, sizes: *matrix}
+q4_0_matvec: *product
+pack4: {leading: [m], inputs: {x: {dtype: uint8, values: [0, 15]}}, sizes: *matrix}
+unpack4:
+  leading: [m]
+  inputs: {y: {values: [0, 255]}}
+  sizes:
+    small: {m: 1, count: 32}
+    medium: {m: 1536, count: 576}
+    large: {m: 4096, count: 4096}

@@ -145,7 +145,7 @@ def _model_operand(
         return None
     leading = entry.get("leading", subject.arguments.get("leading", ())) * declared.axes.leading
     scope = new_scope(subject.signature)
-    scope.update(sizes)
+    scope.update({attr.name: attr.default for attr in subject.signature.attrs} | dict(sizes))
     try:
         shape = tuple(evaluate(str(size), scope) for size in (*leading, *declared.axes.sizes))
         ends = [evaluate(end, scope) for end in subject.ranges.get(declared.name, ())]

@@ -5,7 +5,9 @@
 # >   amax = reduce_max(abs(x), initial=0)
 # >   # A subnormal product could round up to the next power of two.
 # >   shrunk = 0 if amax < 2.0 ** (emax - 126) else amax * 2.0 ** -emax
-# >   scale = cast(shrunk, float8_e8m0fnu, round="floor", saturate=True)
+# >   below = cast(shrunk, float8_e8m0fnu, round="floor", saturate=True)
+# >   is_raised = scale_mode == "ceil" and amax > below * largest(Q) and below < 2.0**127
+# >   scale = 2 * below if is_raised else below
 # >   y = cast(x * (1 / scale), Q, saturate=True)
 
 from opgen.runtime.kernel cimport *
@@ -38,8 +40,8 @@ cdef extern from "og_access.h" nogil:
     float64 og_select_float64(boolean, float64, float64)
 
 
-# ---- Q = float8_e4m3fn, x = float16
-cdef void run1_float8_e4m3fn_float16(const Tile* tile) noexcept nogil:
+# ---- Q = float8_e4m3fn, scale_mode = floor, x = float16
+cdef void run1_float8_e4m3fn_floor_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -61,7 +63,7 @@ cdef void run1_float8_e4m3fn_float16(const Tile* tile) noexcept nogil:
         og_put_total(tile, group, 0, acc_max_abs_x_bits)
 
 
-cdef void merge1_float8_e4m3fn_float16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+cdef void merge1_float8_e4m3fn_floor_float16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
         Lanes* own_max_abs_x_bits = own + 0
@@ -73,7 +75,7 @@ cdef void merge1_float8_e4m3fn_float16(Lanes* own, const Lanes* other, const Val
         own_max_abs_x_bits.as_int32[lane] = acc_max_abs_x_bits[lane]
 
 
-cdef void fold1_float8_e4m3fn_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+cdef void fold1_float8_e4m3fn_floor_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
@@ -95,7 +97,7 @@ cdef void fold1_float8_e4m3fn_float16(Lanes* totals, int64 rows, Lanes* row, con
         totals += 1
 
 
-cdef void finish1_float8_e4m3fn_float16(Lanes* row, const Value* call) noexcept nogil:
+cdef void finish1_float8_e4m3fn_floor_float16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         Lanes* row_max_abs_x_bits = row + 0
@@ -105,18 +107,18 @@ cdef void finish1_float8_e4m3fn_float16(Lanes* row, const Value* call) noexcept 
         float32 v_amax
         float32 v_shrunk
         float8_e8m0fnu v_scale
-        float32 v_scale_2
+        float32 v_below
     for lane in range(LANES):
         v_max_abs_x = og_float32_from_bits(row_max_abs_x_bits.as_int32[lane])
         v_amax = og_max_float32(v_max_abs_x, <float32>0.0)
         v_shrunk = og_select_float32(v_amax < <float32>3.009265538105056e-36, <float32>0.0, v_amax * <float32>0.00390625)
         v_scale = og_cast_float32_to_float8_e8m0fnu(v_shrunk, OG_FLOOR, True)
-        v_scale_2 = og_decode_float8_e8m0fnu(v_scale)
-        row_y_ratio.as_float32[lane] = <float32>1.0 / v_scale_2
+        v_below = og_decode_float8_e8m0fnu(v_scale)
+        row_y_ratio.as_float32[lane] = <float32>1.0 / v_below
         row_scale.as_uint8[lane] = v_scale
 
 
-cdef void run2_float8_e4m3fn_float16(const Tile* tile) noexcept nogil:
+cdef void run2_float8_e4m3fn_floor_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -134,9 +136,37 @@ cdef void run2_float8_e4m3fn_float16(const Tile* tile) noexcept nogil:
             og_write(stream_y, group, block, out_y)
 
 
-# ---- Q = float8_e5m2, x = float16
-# Uses run1_float8_e4m3fn_float16, merge1_float8_e4m3fn_float16, fold1_float8_e4m3fn_float16.
-cdef void finish1_float8_e5m2_float16(Lanes* row, const Value* call) noexcept nogil:
+# ---- Q = float8_e4m3fn, scale_mode = ceil, x = float16
+# Uses run1_float8_e4m3fn_floor_float16, merge1_float8_e4m3fn_floor_float16, fold1_float8_e4m3fn_floor_float16,
+#      run2_float8_e4m3fn_floor_float16.
+cdef void finish1_float8_e4m3fn_ceil_float16(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        Lanes* row_max_abs_x_bits = row + 0
+        Lanes* row_y_ratio = row + 2
+        Lanes* row_scale = row + 1
+        float32 v_max_abs_x
+        float32 v_amax
+        float32 v_shrunk
+        float8_e8m0fnu v_shrunk_2
+        float32 v_below
+        boolean v_is_raised
+        float32 v_scale
+    for lane in range(LANES):
+        v_max_abs_x = og_float32_from_bits(row_max_abs_x_bits.as_int32[lane])
+        v_amax = og_max_float32(v_max_abs_x, <float32>0.0)
+        v_shrunk = og_select_float32(v_amax < <float32>3.009265538105056e-36, <float32>0.0, v_amax * <float32>0.00390625)
+        v_shrunk_2 = og_cast_float32_to_float8_e8m0fnu(v_shrunk, OG_FLOOR, True)
+        v_below = og_decode_float8_e8m0fnu(v_shrunk_2)
+        v_is_raised = (v_amax > (v_below * <float32>448.0)) & (v_below < <float32>1.7014118346046923e+38)
+        v_scale = og_select_float32(v_is_raised, <float32>2.0 * v_below, v_below)
+        row_y_ratio.as_float32[lane] = <float32>1.0 / v_scale
+        row_scale.as_uint8[lane] = og_cast_float32_to_float8_e8m0fnu(v_scale, OG_RINT, False)
+
+
+# ---- Q = float8_e5m2, scale_mode = floor, x = float16
+# Uses run1_float8_e4m3fn_floor_float16, merge1_float8_e4m3fn_floor_float16, fold1_float8_e4m3fn_floor_float16.
+cdef void finish1_float8_e5m2_floor_float16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         Lanes* row_max_abs_x_bits = row + 0
@@ -146,18 +176,18 @@ cdef void finish1_float8_e5m2_float16(Lanes* row, const Value* call) noexcept no
         float32 v_amax
         float32 v_shrunk
         float8_e8m0fnu v_scale
-        float32 v_scale_2
+        float32 v_below
     for lane in range(LANES):
         v_max_abs_x = og_float32_from_bits(row_max_abs_x_bits.as_int32[lane])
         v_amax = og_max_float32(v_max_abs_x, <float32>0.0)
         v_shrunk = og_select_float32(v_amax < <float32>3.851859888774472e-34, <float32>0.0, v_amax * <float32>3.0517578125e-05)
         v_scale = og_cast_float32_to_float8_e8m0fnu(v_shrunk, OG_FLOOR, True)
-        v_scale_2 = og_decode_float8_e8m0fnu(v_scale)
-        row_y_ratio.as_float32[lane] = <float32>1.0 / v_scale_2
+        v_below = og_decode_float8_e8m0fnu(v_scale)
+        row_y_ratio.as_float32[lane] = <float32>1.0 / v_below
         row_scale.as_uint8[lane] = v_scale
 
 
-cdef void run2_float8_e5m2_float16(const Tile* tile) noexcept nogil:
+cdef void run2_float8_e5m2_floor_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -175,9 +205,37 @@ cdef void run2_float8_e5m2_float16(const Tile* tile) noexcept nogil:
             og_write(stream_y, group, block, out_y)
 
 
-# ---- Q = float4_e2m1fn, x = float16
-# Uses run1_float8_e4m3fn_float16, merge1_float8_e4m3fn_float16, fold1_float8_e4m3fn_float16.
-cdef void finish1_float4_e2m1fn_float16(Lanes* row, const Value* call) noexcept nogil:
+# ---- Q = float8_e5m2, scale_mode = ceil, x = float16
+# Uses run1_float8_e4m3fn_floor_float16, merge1_float8_e4m3fn_floor_float16, fold1_float8_e4m3fn_floor_float16,
+#      run2_float8_e5m2_floor_float16.
+cdef void finish1_float8_e5m2_ceil_float16(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        Lanes* row_max_abs_x_bits = row + 0
+        Lanes* row_y_ratio = row + 2
+        Lanes* row_scale = row + 1
+        float32 v_max_abs_x
+        float32 v_amax
+        float32 v_shrunk
+        float8_e8m0fnu v_shrunk_2
+        float32 v_below
+        boolean v_is_raised
+        float32 v_scale
+    for lane in range(LANES):
+        v_max_abs_x = og_float32_from_bits(row_max_abs_x_bits.as_int32[lane])
+        v_amax = og_max_float32(v_max_abs_x, <float32>0.0)
+        v_shrunk = og_select_float32(v_amax < <float32>3.851859888774472e-34, <float32>0.0, v_amax * <float32>3.0517578125e-05)
+        v_shrunk_2 = og_cast_float32_to_float8_e8m0fnu(v_shrunk, OG_FLOOR, True)
+        v_below = og_decode_float8_e8m0fnu(v_shrunk_2)
+        v_is_raised = (v_amax > (v_below * <float32>57344.0)) & (v_below < <float32>1.7014118346046923e+38)
+        v_scale = og_select_float32(v_is_raised, <float32>2.0 * v_below, v_below)
+        row_y_ratio.as_float32[lane] = <float32>1.0 / v_scale
+        row_scale.as_uint8[lane] = og_cast_float32_to_float8_e8m0fnu(v_scale, OG_RINT, False)
+
+
+# ---- Q = float4_e2m1fn, scale_mode = floor, x = float16
+# Uses run1_float8_e4m3fn_floor_float16, merge1_float8_e4m3fn_floor_float16, fold1_float8_e4m3fn_floor_float16.
+cdef void finish1_float4_e2m1fn_floor_float16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         Lanes* row_max_abs_x_bits = row + 0
@@ -187,18 +245,18 @@ cdef void finish1_float4_e2m1fn_float16(Lanes* row, const Value* call) noexcept 
         float32 v_amax
         float32 v_shrunk
         float8_e8m0fnu v_scale
-        float32 v_scale_2
+        float32 v_below
     for lane in range(LANES):
         v_max_abs_x = og_float32_from_bits(row_max_abs_x_bits.as_int32[lane])
         v_amax = og_max_float32(v_max_abs_x, <float32>0.0)
         v_shrunk = og_select_float32(v_amax < <float32>4.70197740328915e-38, <float32>0.0, v_amax * <float32>0.25)
         v_scale = og_cast_float32_to_float8_e8m0fnu(v_shrunk, OG_FLOOR, True)
-        v_scale_2 = og_decode_float8_e8m0fnu(v_scale)
-        row_y_ratio.as_float32[lane] = <float32>1.0 / v_scale_2
+        v_below = og_decode_float8_e8m0fnu(v_scale)
+        row_y_ratio.as_float32[lane] = <float32>1.0 / v_below
         row_scale.as_uint8[lane] = v_scale
 
 
-cdef void run2_float4_e2m1fn_float16(const Tile* tile) noexcept nogil:
+cdef void run2_float4_e2m1fn_floor_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -216,9 +274,37 @@ cdef void run2_float4_e2m1fn_float16(const Tile* tile) noexcept nogil:
             og_write(stream_y, group, block, out_y)
 
 
-# ---- Q = float8_e4m3fn, x = bfloat16
-# Uses merge1_float8_e4m3fn_float16, fold1_float8_e4m3fn_float16, finish1_float8_e4m3fn_float16.
-cdef void run1_float8_e4m3fn_bfloat16(const Tile* tile) noexcept nogil:
+# ---- Q = float4_e2m1fn, scale_mode = ceil, x = float16
+# Uses run1_float8_e4m3fn_floor_float16, merge1_float8_e4m3fn_floor_float16, fold1_float8_e4m3fn_floor_float16,
+#      run2_float4_e2m1fn_floor_float16.
+cdef void finish1_float4_e2m1fn_ceil_float16(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        Lanes* row_max_abs_x_bits = row + 0
+        Lanes* row_y_ratio = row + 2
+        Lanes* row_scale = row + 1
+        float32 v_max_abs_x
+        float32 v_amax
+        float32 v_shrunk
+        float8_e8m0fnu v_shrunk_2
+        float32 v_below
+        boolean v_is_raised
+        float32 v_scale
+    for lane in range(LANES):
+        v_max_abs_x = og_float32_from_bits(row_max_abs_x_bits.as_int32[lane])
+        v_amax = og_max_float32(v_max_abs_x, <float32>0.0)
+        v_shrunk = og_select_float32(v_amax < <float32>4.70197740328915e-38, <float32>0.0, v_amax * <float32>0.25)
+        v_shrunk_2 = og_cast_float32_to_float8_e8m0fnu(v_shrunk, OG_FLOOR, True)
+        v_below = og_decode_float8_e8m0fnu(v_shrunk_2)
+        v_is_raised = (v_amax > (v_below * <float32>6.0)) & (v_below < <float32>1.7014118346046923e+38)
+        v_scale = og_select_float32(v_is_raised, <float32>2.0 * v_below, v_below)
+        row_y_ratio.as_float32[lane] = <float32>1.0 / v_scale
+        row_scale.as_uint8[lane] = og_cast_float32_to_float8_e8m0fnu(v_scale, OG_RINT, False)
+
+
+# ---- Q = float8_e4m3fn, scale_mode = floor, x = bfloat16
+# Uses merge1_float8_e4m3fn_floor_float16, fold1_float8_e4m3fn_floor_float16, finish1_float8_e4m3fn_floor_float16.
+cdef void run1_float8_e4m3fn_floor_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -240,7 +326,7 @@ cdef void run1_float8_e4m3fn_bfloat16(const Tile* tile) noexcept nogil:
         og_put_total(tile, group, 0, acc_max_abs_x_bits)
 
 
-cdef void run2_float8_e4m3fn_bfloat16(const Tile* tile) noexcept nogil:
+cdef void run2_float8_e4m3fn_floor_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -258,10 +344,15 @@ cdef void run2_float8_e4m3fn_bfloat16(const Tile* tile) noexcept nogil:
             og_write(stream_y, group, block, out_y)
 
 
-# ---- Q = float8_e5m2, x = bfloat16
-# Uses run1_float8_e4m3fn_bfloat16, merge1_float8_e4m3fn_float16, fold1_float8_e4m3fn_float16,
-#      finish1_float8_e5m2_float16.
-cdef void run2_float8_e5m2_bfloat16(const Tile* tile) noexcept nogil:
+# ---- Q = float8_e4m3fn, scale_mode = ceil, x = bfloat16
+# Uses run1_float8_e4m3fn_floor_bfloat16, merge1_float8_e4m3fn_floor_float16, fold1_float8_e4m3fn_floor_float16,
+#      finish1_float8_e4m3fn_ceil_float16, run2_float8_e4m3fn_floor_bfloat16.
+
+
+# ---- Q = float8_e5m2, scale_mode = floor, x = bfloat16
+# Uses run1_float8_e4m3fn_floor_bfloat16, merge1_float8_e4m3fn_floor_float16, fold1_float8_e4m3fn_floor_float16,
+#      finish1_float8_e5m2_floor_float16.
+cdef void run2_float8_e5m2_floor_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -279,10 +370,15 @@ cdef void run2_float8_e5m2_bfloat16(const Tile* tile) noexcept nogil:
             og_write(stream_y, group, block, out_y)
 
 
-# ---- Q = float4_e2m1fn, x = bfloat16
-# Uses run1_float8_e4m3fn_bfloat16, merge1_float8_e4m3fn_float16, fold1_float8_e4m3fn_float16,
-#      finish1_float4_e2m1fn_float16.
-cdef void run2_float4_e2m1fn_bfloat16(const Tile* tile) noexcept nogil:
+# ---- Q = float8_e5m2, scale_mode = ceil, x = bfloat16
+# Uses run1_float8_e4m3fn_floor_bfloat16, merge1_float8_e4m3fn_floor_float16, fold1_float8_e4m3fn_floor_float16,
+#      finish1_float8_e5m2_ceil_float16, run2_float8_e5m2_floor_bfloat16.
+
+
+# ---- Q = float4_e2m1fn, scale_mode = floor, x = bfloat16
+# Uses run1_float8_e4m3fn_floor_bfloat16, merge1_float8_e4m3fn_floor_float16, fold1_float8_e4m3fn_floor_float16,
+#      finish1_float4_e2m1fn_floor_float16.
+cdef void run2_float4_e2m1fn_floor_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -300,9 +396,14 @@ cdef void run2_float4_e2m1fn_bfloat16(const Tile* tile) noexcept nogil:
             og_write(stream_y, group, block, out_y)
 
 
-# ---- Q = float8_e4m3fn, x = float32
-# Uses merge1_float8_e4m3fn_float16, fold1_float8_e4m3fn_float16, finish1_float8_e4m3fn_float16.
-cdef void run1_float8_e4m3fn_float32(const Tile* tile) noexcept nogil:
+# ---- Q = float4_e2m1fn, scale_mode = ceil, x = bfloat16
+# Uses run1_float8_e4m3fn_floor_bfloat16, merge1_float8_e4m3fn_floor_float16, fold1_float8_e4m3fn_floor_float16,
+#      finish1_float4_e2m1fn_ceil_float16, run2_float4_e2m1fn_floor_bfloat16.
+
+
+# ---- Q = float8_e4m3fn, scale_mode = floor, x = float32
+# Uses merge1_float8_e4m3fn_floor_float16, fold1_float8_e4m3fn_floor_float16, finish1_float8_e4m3fn_floor_float16.
+cdef void run1_float8_e4m3fn_floor_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -324,7 +425,7 @@ cdef void run1_float8_e4m3fn_float32(const Tile* tile) noexcept nogil:
         og_put_total(tile, group, 0, acc_max_abs_x_bits)
 
 
-cdef void run2_float8_e4m3fn_float32(const Tile* tile) noexcept nogil:
+cdef void run2_float8_e4m3fn_floor_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -342,10 +443,15 @@ cdef void run2_float8_e4m3fn_float32(const Tile* tile) noexcept nogil:
             og_write(stream_y, group, block, out_y)
 
 
-# ---- Q = float8_e5m2, x = float32
-# Uses run1_float8_e4m3fn_float32, merge1_float8_e4m3fn_float16, fold1_float8_e4m3fn_float16,
-#      finish1_float8_e5m2_float16.
-cdef void run2_float8_e5m2_float32(const Tile* tile) noexcept nogil:
+# ---- Q = float8_e4m3fn, scale_mode = ceil, x = float32
+# Uses run1_float8_e4m3fn_floor_float32, merge1_float8_e4m3fn_floor_float16, fold1_float8_e4m3fn_floor_float16,
+#      finish1_float8_e4m3fn_ceil_float16, run2_float8_e4m3fn_floor_float32.
+
+
+# ---- Q = float8_e5m2, scale_mode = floor, x = float32
+# Uses run1_float8_e4m3fn_floor_float32, merge1_float8_e4m3fn_floor_float16, fold1_float8_e4m3fn_floor_float16,
+#      finish1_float8_e5m2_floor_float16.
+cdef void run2_float8_e5m2_floor_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -363,10 +469,15 @@ cdef void run2_float8_e5m2_float32(const Tile* tile) noexcept nogil:
             og_write(stream_y, group, block, out_y)
 
 
-# ---- Q = float4_e2m1fn, x = float32
-# Uses run1_float8_e4m3fn_float32, merge1_float8_e4m3fn_float16, fold1_float8_e4m3fn_float16,
-#      finish1_float4_e2m1fn_float16.
-cdef void run2_float4_e2m1fn_float32(const Tile* tile) noexcept nogil:
+# ---- Q = float8_e5m2, scale_mode = ceil, x = float32
+# Uses run1_float8_e4m3fn_floor_float32, merge1_float8_e4m3fn_floor_float16, fold1_float8_e4m3fn_floor_float16,
+#      finish1_float8_e5m2_ceil_float16, run2_float8_e5m2_floor_float32.
+
+
+# ---- Q = float4_e2m1fn, scale_mode = floor, x = float32
+# Uses run1_float8_e4m3fn_floor_float32, merge1_float8_e4m3fn_floor_float16, fold1_float8_e4m3fn_floor_float16,
+#      finish1_float4_e2m1fn_floor_float16.
+cdef void run2_float4_e2m1fn_floor_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -384,8 +495,13 @@ cdef void run2_float4_e2m1fn_float32(const Tile* tile) noexcept nogil:
             og_write(stream_y, group, block, out_y)
 
 
-# ---- Q = float8_e4m3fn, x = float64
-cdef void run1_float8_e4m3fn_float64(const Tile* tile) noexcept nogil:
+# ---- Q = float4_e2m1fn, scale_mode = ceil, x = float32
+# Uses run1_float8_e4m3fn_floor_float32, merge1_float8_e4m3fn_floor_float16, fold1_float8_e4m3fn_floor_float16,
+#      finish1_float4_e2m1fn_ceil_float16, run2_float4_e2m1fn_floor_float32.
+
+
+# ---- Q = float8_e4m3fn, scale_mode = floor, x = float64
+cdef void run1_float8_e4m3fn_floor_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -407,7 +523,7 @@ cdef void run1_float8_e4m3fn_float64(const Tile* tile) noexcept nogil:
         og_put_total(tile, group, 0, acc_max_abs_x_bits)
 
 
-cdef void merge1_float8_e4m3fn_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
+cdef void merge1_float8_e4m3fn_floor_float64(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
         Lanes* own_max_abs_x_bits = own + 0
@@ -419,7 +535,7 @@ cdef void merge1_float8_e4m3fn_float64(Lanes* own, const Lanes* other, const Val
         own_max_abs_x_bits.as_int64[lane] = acc_max_abs_x_bits[lane]
 
 
-cdef void fold1_float8_e4m3fn_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
+cdef void fold1_float8_e4m3fn_floor_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
@@ -441,7 +557,7 @@ cdef void fold1_float8_e4m3fn_float64(Lanes* totals, int64 rows, Lanes* row, con
         totals += 1
 
 
-cdef void finish1_float8_e4m3fn_float64(Lanes* row, const Value* call) noexcept nogil:
+cdef void finish1_float8_e4m3fn_floor_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         Lanes* row_max_abs_x_bits = row + 0
@@ -451,18 +567,18 @@ cdef void finish1_float8_e4m3fn_float64(Lanes* row, const Value* call) noexcept 
         float64 v_amax
         float64 v_shrunk
         float8_e8m0fnu v_scale
-        float32 v_scale_2
+        float32 v_below
     for lane in range(LANES):
         v_max_abs_x = og_float64_from_bits(row_max_abs_x_bits.as_int64[lane])
         v_amax = og_max_float64(v_max_abs_x, <float64>0.0)
         v_shrunk = og_select_float64(v_amax < <float64>3.009265538105056e-36, <float64>0.0, v_amax * <float64>0.00390625)
         v_scale = og_cast_float64_to_float8_e8m0fnu(v_shrunk, OG_FLOOR, True)
-        v_scale_2 = og_decode_float8_e8m0fnu(v_scale)
-        row_y_ratio.as_float64[lane] = <float64>(<float32>1.0 / v_scale_2)
+        v_below = og_decode_float8_e8m0fnu(v_scale)
+        row_y_ratio.as_float64[lane] = <float64>(<float32>1.0 / v_below)
         row_scale.as_uint8[lane] = v_scale
 
 
-cdef void run2_float8_e4m3fn_float64(const Tile* tile) noexcept nogil:
+cdef void run2_float8_e4m3fn_floor_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -480,9 +596,39 @@ cdef void run2_float8_e4m3fn_float64(const Tile* tile) noexcept nogil:
             og_write(stream_y, group, block, out_y)
 
 
-# ---- Q = float8_e5m2, x = float64
-# Uses run1_float8_e4m3fn_float64, merge1_float8_e4m3fn_float64, fold1_float8_e4m3fn_float64.
-cdef void finish1_float8_e5m2_float64(Lanes* row, const Value* call) noexcept nogil:
+# ---- Q = float8_e4m3fn, scale_mode = ceil, x = float64
+# Uses run1_float8_e4m3fn_floor_float64, merge1_float8_e4m3fn_floor_float64, fold1_float8_e4m3fn_floor_float64,
+#      run2_float8_e4m3fn_floor_float64.
+cdef void finish1_float8_e4m3fn_ceil_float64(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        Lanes* row_max_abs_x_bits = row + 0
+        Lanes* row_y_ratio = row + 2
+        Lanes* row_scale = row + 1
+        float64 v_max_abs_x
+        float64 v_amax
+        float64 v_shrunk
+        float8_e8m0fnu v_shrunk_2
+        float32 v_below
+        boolean v_is_raised_test
+        boolean v_is_raised
+        float32 v_scale
+    for lane in range(LANES):
+        v_max_abs_x = og_float64_from_bits(row_max_abs_x_bits.as_int64[lane])
+        v_amax = og_max_float64(v_max_abs_x, <float64>0.0)
+        v_shrunk = og_select_float64(v_amax < <float64>3.009265538105056e-36, <float64>0.0, v_amax * <float64>0.00390625)
+        v_shrunk_2 = og_cast_float64_to_float8_e8m0fnu(v_shrunk, OG_FLOOR, True)
+        v_below = og_decode_float8_e8m0fnu(v_shrunk_2)
+        v_is_raised_test = v_amax > (<float64>(v_below * <float32>448.0))
+        v_is_raised = v_is_raised_test & (v_below < <float32>1.7014118346046923e+38)
+        v_scale = og_select_float32(v_is_raised, <float32>2.0 * v_below, v_below)
+        row_y_ratio.as_float64[lane] = <float64>(<float32>1.0 / v_scale)
+        row_scale.as_uint8[lane] = og_cast_float32_to_float8_e8m0fnu(v_scale, OG_RINT, False)
+
+
+# ---- Q = float8_e5m2, scale_mode = floor, x = float64
+# Uses run1_float8_e4m3fn_floor_float64, merge1_float8_e4m3fn_floor_float64, fold1_float8_e4m3fn_floor_float64.
+cdef void finish1_float8_e5m2_floor_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         Lanes* row_max_abs_x_bits = row + 0
@@ -492,18 +638,18 @@ cdef void finish1_float8_e5m2_float64(Lanes* row, const Value* call) noexcept no
         float64 v_amax
         float64 v_shrunk
         float8_e8m0fnu v_scale
-        float32 v_scale_2
+        float32 v_below
     for lane in range(LANES):
         v_max_abs_x = og_float64_from_bits(row_max_abs_x_bits.as_int64[lane])
         v_amax = og_max_float64(v_max_abs_x, <float64>0.0)
         v_shrunk = og_select_float64(v_amax < <float64>3.851859888774472e-34, <float64>0.0, v_amax * <float64>3.0517578125e-05)
         v_scale = og_cast_float64_to_float8_e8m0fnu(v_shrunk, OG_FLOOR, True)
-        v_scale_2 = og_decode_float8_e8m0fnu(v_scale)
-        row_y_ratio.as_float64[lane] = <float64>(<float32>1.0 / v_scale_2)
+        v_below = og_decode_float8_e8m0fnu(v_scale)
+        row_y_ratio.as_float64[lane] = <float64>(<float32>1.0 / v_below)
         row_scale.as_uint8[lane] = v_scale
 
 
-cdef void run2_float8_e5m2_float64(const Tile* tile) noexcept nogil:
+cdef void run2_float8_e5m2_floor_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -521,9 +667,39 @@ cdef void run2_float8_e5m2_float64(const Tile* tile) noexcept nogil:
             og_write(stream_y, group, block, out_y)
 
 
-# ---- Q = float4_e2m1fn, x = float64
-# Uses run1_float8_e4m3fn_float64, merge1_float8_e4m3fn_float64, fold1_float8_e4m3fn_float64.
-cdef void finish1_float4_e2m1fn_float64(Lanes* row, const Value* call) noexcept nogil:
+# ---- Q = float8_e5m2, scale_mode = ceil, x = float64
+# Uses run1_float8_e4m3fn_floor_float64, merge1_float8_e4m3fn_floor_float64, fold1_float8_e4m3fn_floor_float64,
+#      run2_float8_e5m2_floor_float64.
+cdef void finish1_float8_e5m2_ceil_float64(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        Lanes* row_max_abs_x_bits = row + 0
+        Lanes* row_y_ratio = row + 2
+        Lanes* row_scale = row + 1
+        float64 v_max_abs_x
+        float64 v_amax
+        float64 v_shrunk
+        float8_e8m0fnu v_shrunk_2
+        float32 v_below
+        boolean v_is_raised_test
+        boolean v_is_raised
+        float32 v_scale
+    for lane in range(LANES):
+        v_max_abs_x = og_float64_from_bits(row_max_abs_x_bits.as_int64[lane])
+        v_amax = og_max_float64(v_max_abs_x, <float64>0.0)
+        v_shrunk = og_select_float64(v_amax < <float64>3.851859888774472e-34, <float64>0.0, v_amax * <float64>3.0517578125e-05)
+        v_shrunk_2 = og_cast_float64_to_float8_e8m0fnu(v_shrunk, OG_FLOOR, True)
+        v_below = og_decode_float8_e8m0fnu(v_shrunk_2)
+        v_is_raised_test = v_amax > (<float64>(v_below * <float32>57344.0))
+        v_is_raised = v_is_raised_test & (v_below < <float32>1.7014118346046923e+38)
+        v_scale = og_select_float32(v_is_raised, <float32>2.0 * v_below, v_below)
+        row_y_ratio.as_float64[lane] = <float64>(<float32>1.0 / v_scale)
+        row_scale.as_uint8[lane] = og_cast_float32_to_float8_e8m0fnu(v_scale, OG_RINT, False)
+
+
+# ---- Q = float4_e2m1fn, scale_mode = floor, x = float64
+# Uses run1_float8_e4m3fn_floor_float64, merge1_float8_e4m3fn_floor_float64, fold1_float8_e4m3fn_floor_float64.
+cdef void finish1_float4_e2m1fn_floor_float64(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
         Lanes* row_max_abs_x_bits = row + 0
@@ -533,18 +709,18 @@ cdef void finish1_float4_e2m1fn_float64(Lanes* row, const Value* call) noexcept 
         float64 v_amax
         float64 v_shrunk
         float8_e8m0fnu v_scale
-        float32 v_scale_2
+        float32 v_below
     for lane in range(LANES):
         v_max_abs_x = og_float64_from_bits(row_max_abs_x_bits.as_int64[lane])
         v_amax = og_max_float64(v_max_abs_x, <float64>0.0)
         v_shrunk = og_select_float64(v_amax < <float64>4.70197740328915e-38, <float64>0.0, v_amax * <float64>0.25)
         v_scale = og_cast_float64_to_float8_e8m0fnu(v_shrunk, OG_FLOOR, True)
-        v_scale_2 = og_decode_float8_e8m0fnu(v_scale)
-        row_y_ratio.as_float64[lane] = <float64>(<float32>1.0 / v_scale_2)
+        v_below = og_decode_float8_e8m0fnu(v_scale)
+        row_y_ratio.as_float64[lane] = <float64>(<float32>1.0 / v_below)
         row_scale.as_uint8[lane] = v_scale
 
 
-cdef void run2_float4_e2m1fn_float64(const Tile* tile) noexcept nogil:
+cdef void run2_float4_e2m1fn_floor_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
@@ -562,34 +738,68 @@ cdef void run2_float4_e2m1fn_float64(const Tile* tile) noexcept nogil:
             og_write(stream_y, group, block, out_y)
 
 
-cdef void* og_functions[27]
+# ---- Q = float4_e2m1fn, scale_mode = ceil, x = float64
+# Uses run1_float8_e4m3fn_floor_float64, merge1_float8_e4m3fn_floor_float64, fold1_float8_e4m3fn_floor_float64,
+#      run2_float4_e2m1fn_floor_float64.
+cdef void finish1_float4_e2m1fn_ceil_float64(Lanes* row, const Value* call) noexcept nogil:
+    cdef:
+        int lane
+        Lanes* row_max_abs_x_bits = row + 0
+        Lanes* row_y_ratio = row + 2
+        Lanes* row_scale = row + 1
+        float64 v_max_abs_x
+        float64 v_amax
+        float64 v_shrunk
+        float8_e8m0fnu v_shrunk_2
+        float32 v_below
+        boolean v_is_raised
+        float32 v_scale
+    for lane in range(LANES):
+        v_max_abs_x = og_float64_from_bits(row_max_abs_x_bits.as_int64[lane])
+        v_amax = og_max_float64(v_max_abs_x, <float64>0.0)
+        v_shrunk = og_select_float64(v_amax < <float64>4.70197740328915e-38, <float64>0.0, v_amax * <float64>0.25)
+        v_shrunk_2 = og_cast_float64_to_float8_e8m0fnu(v_shrunk, OG_FLOOR, True)
+        v_below = og_decode_float8_e8m0fnu(v_shrunk_2)
+        v_is_raised = (v_amax > (<float64>(v_below * <float32>6.0))) & (v_below < <float32>1.7014118346046923e+38)
+        v_scale = og_select_float32(v_is_raised, <float32>2.0 * v_below, v_below)
+        row_y_ratio.as_float64[lane] = <float64>(<float32>1.0 / v_scale)
+        row_scale.as_uint8[lane] = og_cast_float32_to_float8_e8m0fnu(v_scale, OG_RINT, False)
+
+
+cdef void* og_functions[33]
 og_functions[0] = <void*>&og_runtime
-og_functions[1] = <void*>run1_float8_e4m3fn_float16
-og_functions[2] = <void*>merge1_float8_e4m3fn_float16
-og_functions[3] = <void*>fold1_float8_e4m3fn_float16
-og_functions[4] = <void*>finish1_float8_e4m3fn_float16
-og_functions[5] = <void*>run2_float8_e4m3fn_float16
-og_functions[6] = <void*>finish1_float8_e5m2_float16
-og_functions[7] = <void*>run2_float8_e5m2_float16
-og_functions[8] = <void*>finish1_float4_e2m1fn_float16
-og_functions[9] = <void*>run2_float4_e2m1fn_float16
-og_functions[10] = <void*>run1_float8_e4m3fn_bfloat16
-og_functions[11] = <void*>run2_float8_e4m3fn_bfloat16
-og_functions[12] = <void*>run2_float8_e5m2_bfloat16
-og_functions[13] = <void*>run2_float4_e2m1fn_bfloat16
-og_functions[14] = <void*>run1_float8_e4m3fn_float32
-og_functions[15] = <void*>run2_float8_e4m3fn_float32
-og_functions[16] = <void*>run2_float8_e5m2_float32
-og_functions[17] = <void*>run2_float4_e2m1fn_float32
-og_functions[18] = <void*>run1_float8_e4m3fn_float64
-og_functions[19] = <void*>merge1_float8_e4m3fn_float64
-og_functions[20] = <void*>fold1_float8_e4m3fn_float64
-og_functions[21] = <void*>finish1_float8_e4m3fn_float64
-og_functions[22] = <void*>run2_float8_e4m3fn_float64
-og_functions[23] = <void*>finish1_float8_e5m2_float64
-og_functions[24] = <void*>run2_float8_e5m2_float64
-og_functions[25] = <void*>finish1_float4_e2m1fn_float64
-og_functions[26] = <void*>run2_float4_e2m1fn_float64
+og_functions[1] = <void*>run1_float8_e4m3fn_floor_float16
+og_functions[2] = <void*>merge1_float8_e4m3fn_floor_float16
+og_functions[3] = <void*>fold1_float8_e4m3fn_floor_float16
+og_functions[4] = <void*>finish1_float8_e4m3fn_floor_float16
+og_functions[5] = <void*>run2_float8_e4m3fn_floor_float16
+og_functions[6] = <void*>finish1_float8_e4m3fn_ceil_float16
+og_functions[7] = <void*>finish1_float8_e5m2_floor_float16
+og_functions[8] = <void*>run2_float8_e5m2_floor_float16
+og_functions[9] = <void*>finish1_float8_e5m2_ceil_float16
+og_functions[10] = <void*>finish1_float4_e2m1fn_floor_float16
+og_functions[11] = <void*>run2_float4_e2m1fn_floor_float16
+og_functions[12] = <void*>finish1_float4_e2m1fn_ceil_float16
+og_functions[13] = <void*>run1_float8_e4m3fn_floor_bfloat16
+og_functions[14] = <void*>run2_float8_e4m3fn_floor_bfloat16
+og_functions[15] = <void*>run2_float8_e5m2_floor_bfloat16
+og_functions[16] = <void*>run2_float4_e2m1fn_floor_bfloat16
+og_functions[17] = <void*>run1_float8_e4m3fn_floor_float32
+og_functions[18] = <void*>run2_float8_e4m3fn_floor_float32
+og_functions[19] = <void*>run2_float8_e5m2_floor_float32
+og_functions[20] = <void*>run2_float4_e2m1fn_floor_float32
+og_functions[21] = <void*>run1_float8_e4m3fn_floor_float64
+og_functions[22] = <void*>merge1_float8_e4m3fn_floor_float64
+og_functions[23] = <void*>fold1_float8_e4m3fn_floor_float64
+og_functions[24] = <void*>finish1_float8_e4m3fn_floor_float64
+og_functions[25] = <void*>run2_float8_e4m3fn_floor_float64
+og_functions[26] = <void*>finish1_float8_e4m3fn_ceil_float64
+og_functions[27] = <void*>finish1_float8_e5m2_floor_float64
+og_functions[28] = <void*>run2_float8_e5m2_floor_float64
+og_functions[29] = <void*>finish1_float8_e5m2_ceil_float64
+og_functions[30] = <void*>finish1_float4_e2m1fn_floor_float64
+og_functions[31] = <void*>run2_float4_e2m1fn_floor_float64
+og_functions[32] = <void*>finish1_float4_e2m1fn_ceil_float64
 
 ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

@@ -30,6 +30,8 @@ from ._bitwise_left_shift import bitwise_left_shift
 from ._bitwise_or import bitwise_or
 from ._bitwise_right_shift import bitwise_right_shift
 from ._bitwise_xor import bitwise_xor
+from ._block_dequant import block_dequant
+from ._block_quant import block_quant
 from ._cache_update import cache_update
 from ._cast import cast
 from ._causal_conv1d import causal_conv1d
@@ -45,6 +47,7 @@ from ._decode_attention import decode_attention
 from ._dequantize_linear import dequantize_linear
 from ._divide import divide
 from ._dropout import dropout
+from ._dynamic_dequant import dynamic_dequant
 from ._dynamic_quant import dynamic_quant
 from ._embedding import embedding
 from ._equal import equal
@@ -86,13 +89,23 @@ from ._minimum import minimum
 from ._moe_combine import moe_combine
 from ._moe_gate import moe_gate
 from ._multiply import multiply
+from ._mx_dequant import mx_dequant
 from ._mx_quant import mx_quant
 from ._negative import negative
 from ._nextafter import nextafter
 from ._not_equal import not_equal
+from ._nvfp4_dequant import nvfp4_dequant
+from ._nvfp4_quant import nvfp4_quant
+from ._pack4 import pack4
 from ._positive import positive
 from ._pow import pow
 from ._prod import prod
+from ._q4_0_dequant import q4_0_dequant
+from ._q4_0_matvec import q4_0_matvec
+from ._q4_0_quant import q4_0_quant
+from ._q8_0_dequant import q8_0_dequant
+from ._q8_0_matvec import q8_0_matvec
+from ._q8_0_quant import q8_0_quant
 from ._quant_max import quant_max
 from ._quantize_linear import quantize_linear
 from ._reciprocal import reciprocal
@@ -123,6 +136,7 @@ from ._tanh import tanh
 from ._topk import topk
 from ._trunc import trunc
 from ._unique2 import unique2
+from ._unpack4 import unpack4
 from ._var_mean import var_mean
 from ._where import where
 
@@ -130,16 +144,18 @@ __all__ = [
     "abs", "acos", "acosh", "adamw_step", "add", "add_rms_norm", "all", "amax", "amin", "any",
     "arange", "argmax", "argmin", "asin", "asinh", "atan", "atan2", "atanh", "bitwise_and",
     "bitwise_invert", "bitwise_left_shift", "bitwise_or", "bitwise_right_shift", "bitwise_xor",
-    "cache_update", "cast", "causal_conv1d", "ceil", "clip", "copysign", "cos", "cosh",
-    "cross_entropy", "cumprod", "cumsum", "decode_attention", "dequantize_linear", "divide",
-    "dropout", "dynamic_quant", "embedding", "equal", "erf", "exp", "expm1", "floor",
-    "floor_divide", "frexp", "full", "gelu", "greater", "greater_equal", "group_norm", "hypot",
-    "isfinite", "isinf", "isnan", "layer_norm", "less", "less_equal", "linspace", "log", "log10",
-    "log1p", "log2", "log_softmax", "logaddexp", "logical_and", "logical_not", "logical_or",
-    "logical_xor", "logspace", "logsumexp", "matvec", "maximum", "mean", "minimum", "moe_combine",
-    "moe_gate", "multiply", "mx_quant", "negative", "nextafter", "not_equal", "positive", "pow",
-    "prod", "quant_max", "quantize_linear", "reciprocal", "relu", "remainder", "rms_norm", "rope",
-    "rope_table", "round", "scatter_add", "sigmoid", "sign", "signbit", "silu", "silu_mul", "sin",
-    "sinh", "softmax", "softplus", "sort", "sqrt", "square", "subtract", "sum", "swiglu", "tan",
-    "tanh", "topk", "trunc", "unique2", "var_mean", "where",
+    "block_dequant", "block_quant", "cache_update", "cast", "causal_conv1d", "ceil", "clip",
+    "copysign", "cos", "cosh", "cross_entropy", "cumprod", "cumsum", "decode_attention",
+    "dequantize_linear", "divide", "dropout", "dynamic_dequant", "dynamic_quant", "embedding",
+    "equal", "erf", "exp", "expm1", "floor", "floor_divide", "frexp", "full", "gelu", "greater",
+    "greater_equal", "group_norm", "hypot", "isfinite", "isinf", "isnan", "layer_norm", "less",
+    "less_equal", "linspace", "log", "log10", "log1p", "log2", "log_softmax", "logaddexp",
+    "logical_and", "logical_not", "logical_or", "logical_xor", "logspace", "logsumexp", "matvec",
+    "maximum", "mean", "minimum", "moe_combine", "moe_gate", "multiply", "mx_dequant", "mx_quant",
+    "negative", "nextafter", "not_equal", "nvfp4_dequant", "nvfp4_quant", "pack4", "positive",
+    "pow", "prod", "q4_0_dequant", "q4_0_matvec", "q4_0_quant", "q8_0_dequant", "q8_0_matvec",
+    "q8_0_quant", "quant_max", "quantize_linear", "reciprocal", "relu", "remainder", "rms_norm",
+    "rope", "rope_table", "round", "scatter_add", "sigmoid", "sign", "signbit", "silu", "silu_mul",
+    "sin", "sinh", "softmax", "softplus", "sort", "sqrt", "square", "subtract", "sum", "swiglu",
+    "tan", "tanh", "topk", "trunc", "unique2", "unpack4", "var_mean", "where",
 ]

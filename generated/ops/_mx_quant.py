@@ -6,7 +6,7 @@ from __future__ import annotations
 from collections.abc import Callable as _Callable
 from typing import Generic as _Generic
 from typing import overload as _overload
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
@@ -21,6 +21,7 @@ class MxQuantResult(NamedTuple, _Generic[_hints.AnyArray]):
 def mx_quant(  # type: ignore[overload-overlap, unused-ignore]
     x: _hints.Kept,
     dtype: _hints.DTypeLike = "float8_e4m3fn",
+    scale_mode: Literal["floor", "ceil"] = "floor",
     *,
     out: tuple[_hints.Out | None, _hints.Out | None] | None = None,
     arch: str | None = None,
@@ -29,6 +30,7 @@ def mx_quant(  # type: ignore[overload-overlap, unused-ignore]
 def mx_quant(
     x: _hints.ArrayLike,
     dtype: _hints.DTypeLike = "float8_e4m3fn",
+    scale_mode: Literal["floor", "ceil"] = "floor",
     *,
     out: tuple[_hints.Out | None, _hints.Out | None] | None = None,
     arch: str | None = None,
@@ -36,14 +38,16 @@ def mx_quant(
 def mx_quant(  # type: ignore[misc, unused-ignore]
     x: _hints.ArrayLike,
     dtype: _hints.DTypeLike = "float8_e4m3fn",
+    scale_mode: Literal["floor", "ceil"] = "floor",
     *,
     out: tuple[_hints.Out | None, _hints.Out | None] | None = None,
     arch: str | None = None,
 ) -> MxQuantResult:
     """Quantize to an OCP Microscaling format: each 32 elements of the last axis share a power of two.
 
-    A block's `scale` is `2 ** (floor(log2(amax)) - emax)`, held between 2^-127 and 2^127, where
-    `amax` is its largest magnitude and `emax` is the largest exponent of `dtype`. The last block may
+    A block's `scale` is `2 ** (floor(log2(amax)) - emax)`, where `amax` is its largest magnitude and
+    `emax` is the largest exponent of `dtype`. With `scale_mode="ceil"` it is the least power of two
+    that brings `amax` within `dtype`'s range. Both are held between 2^-127 and 2^127. The last block may
     be short, and an empty axis has none. `y` is `x / scale`, rounded once with ties to even, and
     saturated; zeros keep their sign. A block of zeros has the scale 2^-127, and one with an inf 2^127.
     A NaN makes its block's `scale` and `y` NaN (`y` is 0 in float4_e2m1fn, which has no NaN).
@@ -51,6 +55,7 @@ def mx_quant(  # type: ignore[misc, unused-ignore]
     Args:
         x: T
         dtype: Q
+        scale_mode: enum(floor, ceil)
         out: a tuple of arrays to write into
         arch: the profile to follow, if not the current one
 
@@ -67,9 +72,11 @@ def mx_quant(  # type: ignore[misc, unused-ignore]
         mx_quant(float16([15, 5, 0.4]), float4_e2m1fn) == (float4_e2m1fn([6, 2, 0]), float8_e8m0fnu([2]))
         mx_quant(float32([0] * 32 + [2**20]), float8_e5m2).scale == float8_e8m0fnu([2**-127, 32])
         mx_quant(float32([[nan, 1], [inf, 1]])) == (float8_e4m3fn([[nan, nan], [448, 0]]), float8_e8m0fnu([[nan], [2**127]]))
+        mx_quant(float32([[448], [480]]), scale_mode="ceil") == (float8_e4m3fn([[448], [240]]), float8_e8m0fnu([[1], [2]]))
+        mx_quant(float16([15, 5]), float4_e2m1fn, "ceil") == (float4_e2m1fn([4, 1]), float8_e8m0fnu([4]))
         mx_quant(float32([2**-118 - 2**-142])).scale == float8_e8m0fnu([2**-127])
     """
-    return _call(x, dtype, out, arch)
+    return _call(x, dtype, scale_mode, out, arch)
 
 
 _call: _Callable[..., MxQuantResult] = _Op.behind(mx_quant, MxQuantResult)

@@ -15,11 +15,15 @@ suite = Suite(
     ops.mx_quant,
     reference=(
         "amax = np.maximum.reduceat(np.abs(x), np.arange(0, x.shape[-1], 32), axis=-1)\n"
-        "exponent = np.clip(np.frexp(amax)[1] - math.frexp(largest(Q))[1], -127, 127)\n"
+        'if scale_mode == "ceil":\n'
+        "    fraction, exponent = np.frexp(amax / largest(Q))\n"
+        "    exponent = exponent - (fraction == 0.5)\n"
+        "else:\n"
+        "    exponent = np.frexp(amax)[1] - math.frexp(largest(Q))[1]\n"
         "scale = np.select(\n"
         "    [np.isnan(amax), np.isinf(amax), amax == 0],\n"
         "    [nan, 2.0**127, 2.0**-127],\n"
-        "    np.ldexp(1.0, exponent),\n"
+        "    np.ldexp(1.0, np.clip(exponent, -127, 127)),\n"
         ")\n"
         "y = round_to(x / scale[..., np.arange(x.shape[-1]) // 32], Q, saturate=True)"
     ),
@@ -36,6 +40,14 @@ suite = Suite(
         (
             "mx_quant(float32([[nan, 1], [inf, 1]])) == (float8_e4m3fn([[nan, nan], [448, 0]]), "
             "float8_e8m0fnu([[nan], [2**127]]))"
+        ),
+        (
+            'mx_quant(float32([[448], [480]]), scale_mode="ceil") == (float8_e4m3fn([[448], '
+            "[240]]), float8_e8m0fnu([[1], [2]]))"
+        ),
+        (
+            'mx_quant(float16([15, 5]), float4_e2m1fn, "ceil") == (float4_e2m1fn([4, 1]), '
+            "float8_e8m0fnu([4]))"
         ),
         "mx_quant(float32([2**-118 - 2**-142])).scale == float8_e8m0fnu([2**-127])",
     ],

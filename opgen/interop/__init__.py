@@ -35,6 +35,7 @@ class AnyArrayOp(Op):
             return self.call_on_arrays(arguments)
         from opgen.interop import tensors
 
+        arguments = tensors.with_packed_bytes(self.built.signature, arguments)
         if tensors.is_unseen(arguments):
             return tensors.run(self, arguments)
         from opgen.interop import operators

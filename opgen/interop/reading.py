@@ -81,6 +81,10 @@ def as_outs(out: Any, signature: Signature) -> list[Any]:
 def normalised(signature: Signature, arguments: Sequence[Any]) -> list[Any]:
     """The op's arguments, then `out` as it was given, then the arch."""
     count, arch, updated = len(signature.inputs), arguments[-1], signature.updated_positions
+    if signature.packed and any(map(meaning.is_tensor, arguments)):
+        from opgen.interop import tensors
+
+        arguments = tensors.with_packed_bytes(signature, arguments)
     return [
         *[(_as_updated if n in updated else as_input)(arguments[n]) for n in range(count)],
         *map(as_attr, signature.attrs, arguments[count:]),

@@ -95,9 +95,20 @@ def dtype_of(tensor: torch.Tensor) -> DType | Unusable:
     hint = ""
     if tensor.is_quantized:
         hint = " (use .dequantize() or .int_repr())"
+    elif str(tensor.dtype).endswith("_x2"):
+        hint = " (it has two codes a byte: unpack them first)"
     elif tensor.dtype.itemsize == 1:
         hint = " (view it as uint8, with one code a byte, and name their format in src_dtype)"
     return Unusable(f"has dtype {tensor.dtype}{hint}")
+
+
+def with_packed_bytes(signature: Signature, arguments: Sequence[Any]) -> list[Any]:
+    """The same call, with a uint8 view of each `packed` input that has torch's packed dtype."""
+    viewed, pairs = list(arguments), getattr(torch, "float4_e2m1fn_x2", None)
+    for place, (declared, own) in enumerate(zip(signature.inputs, arguments, strict=False)):
+        if declared.name in signature.packed and isinstance(own, torch.Tensor):
+            viewed[place] = own.view(torch.uint8) if own.dtype is pairs else own
+    return viewed
 
 
 def fault(tensor: torch.Tensor) -> Unusable | None:

@@ -125,6 +125,7 @@ class Signature(NamedTuple):
     # Whether only `...` broadcasts. The compiler infers this from a body; a kernel declares it.
     indexed: bool = False
     order: tuple[str, ...] = ()  # of the arguments in a call, if not that of `parameters`
+    packed: tuple[str, ...] = ()  # the uint8 inputs that hold two four-bit codes in each byte
     grad: tuple[str, ...] = ()  # the inputs that its backward op gives gradients for
     forward: "Signature | None" = None  # of a backward op: what checks all but its first inputs
 

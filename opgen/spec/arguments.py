@@ -66,6 +66,12 @@ def _declared(draft: Draft, node: YamlNode | None, key: str, role: str, limit: i
     return [entry for entry in entries if draft.declare(entry.name, entry.place, role)]
 
 
+def read_packed(draft: Draft, node: YamlNode | None) -> tuple[str, ...]:
+    known = [name for name, declared in draft.inputs.items() if declared.dtype == "uint8"]
+    words = draft.words(node, "the name of an input")
+    return tuple(name for name, place in words if draft.refer(name, place, "a uint8 input", known))
+
+
 def read_order(draft: Draft, node: YamlNode | None) -> tuple[str, ...]:
     known, order = [*draft.inputs, *draft.attrs], []
     for name, place in draft.words(node, "the name of an argument"):

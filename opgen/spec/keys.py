@@ -24,6 +24,7 @@ SPEC = {
     ),
     "order": Key("names", "The arguments' positional order; by default, inputs and then attrs."),
     "outputs": Key("outputs", "The results: a dtype or a variable, then perhaps `[sizes]`."),
+    "packed": Key("names", "uint8 inputs that hold two four-bit codes in each byte."),
     "updates": Key("names", "Inputs that the op changes in place. They are its first results."),
     "dtypes": Key(
         "variables",

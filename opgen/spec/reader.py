@@ -141,6 +141,7 @@ def _read_signature(draft: Draft, nodes: dict[str, YamlNode], name: str) -> Sign
         bounds=variables.read_bounds(draft, nodes.get("bounds")),
         indexed=not outputs.read_broadcast(draft, nodes),
         order=order,
+        packed=arguments.read_packed(draft, nodes.get("packed")),
         grad=read_grad(draft, nodes),
     )
 

@@ -115,7 +115,7 @@ def read_table(name):
         ),
         (
             "mx_quant",
-            "x, dtype=float8_e4m3fn",
+            "x, dtype=float8_e4m3fn, scale_mode=floor",
             ["y", "scale"],
             {"x": FLOATS, "dtype": {"float4_e2m1fn", *FP8}},
         ),

@@ -12,6 +12,13 @@ TABLE = Table(
         inputs=(Input("x", "T"),),
         attrs=(
             Attr(name="dtype", kind="dtype", required=False, default="float8_e4m3fn", variable="Q"),
+            Attr(
+                name="scale_mode",
+                kind="enum",
+                required=False,
+                default="floor",
+                choices=("floor", "ceil"),
+            ),
         ),
         outputs=(Output("y", "Q"), Output("scale", "float8_e8m0fnu", per_row=True)),
         dtypes={
@@ -23,7 +30,7 @@ TABLE = Table(
         axis=-1,
         geometry=Geometry(pitch=32),
     ),
-    "271a96a43cb3",
+    "b008bed05b1a",
     (
         Kernel(
             sources=(Source("x", "float16"),),
@@ -39,7 +46,7 @@ TABLE = Table(
             sources=(Source("x", "float16"),),
             passes=(
                 Pass(run=1, reads=(0,), totals=(4,), merge=2, fold=3, finish=6, continues=True),
-                Pass(run=7, reads=(0,)),
+                Pass(run=5, reads=(0,)),
             ),
             cost=19,
             row_slots=3,
@@ -48,17 +55,37 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "float16"),),
             passes=(
-                Pass(run=1, reads=(0,), totals=(4,), merge=2, fold=3, finish=8, continues=True),
-                Pass(run=9, reads=(0,)),
+                Pass(run=1, reads=(0,), totals=(4,), merge=2, fold=3, finish=7, continues=True),
+                Pass(run=8, reads=(0,)),
             ),
             cost=19,
             row_slots=3,
             row_outputs=(1,),
         ),
         Kernel(
-            sources=(Source("x", "bfloat16"),),
+            sources=(Source("x", "float16"),),
             passes=(
-                Pass(run=10, reads=(0,), totals=(4,), merge=2, fold=3, finish=4, continues=True),
+                Pass(run=1, reads=(0,), totals=(4,), merge=2, fold=3, finish=9, continues=True),
+                Pass(run=8, reads=(0,)),
+            ),
+            cost=19,
+            row_slots=3,
+            row_outputs=(1,),
+        ),
+        Kernel(
+            sources=(Source("x", "float16"),),
+            passes=(
+                Pass(run=1, reads=(0,), totals=(4,), merge=2, fold=3, finish=10, continues=True),
+                Pass(run=11, reads=(0,)),
+            ),
+            cost=19,
+            row_slots=3,
+            row_outputs=(1,),
+        ),
+        Kernel(
+            sources=(Source("x", "float16"),),
+            passes=(
+                Pass(run=1, reads=(0,), totals=(4,), merge=2, fold=3, finish=12, continues=True),
                 Pass(run=11, reads=(0,)),
             ),
             cost=19,
@@ -68,8 +95,8 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "bfloat16"),),
             passes=(
-                Pass(run=10, reads=(0,), totals=(4,), merge=2, fold=3, finish=6, continues=True),
-                Pass(run=12, reads=(0,)),
+                Pass(run=13, reads=(0,), totals=(4,), merge=2, fold=3, finish=4, continues=True),
+                Pass(run=14, reads=(0,)),
             ),
             cost=19,
             row_slots=3,
@@ -78,17 +105,17 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "bfloat16"),),
             passes=(
-                Pass(run=10, reads=(0,), totals=(4,), merge=2, fold=3, finish=8, continues=True),
-                Pass(run=13, reads=(0,)),
+                Pass(run=13, reads=(0,), totals=(4,), merge=2, fold=3, finish=6, continues=True),
+                Pass(run=14, reads=(0,)),
             ),
             cost=19,
             row_slots=3,
             row_outputs=(1,),
         ),
         Kernel(
-            sources=(Source("x", "float32"),),
+            sources=(Source("x", "bfloat16"),),
             passes=(
-                Pass(run=14, reads=(0,), totals=(4,), merge=2, fold=3, finish=4, continues=True),
+                Pass(run=13, reads=(0,), totals=(4,), merge=2, fold=3, finish=7, continues=True),
                 Pass(run=15, reads=(0,)),
             ),
             cost=19,
@@ -96,9 +123,29 @@ TABLE = Table(
             row_outputs=(1,),
         ),
         Kernel(
-            sources=(Source("x", "float32"),),
+            sources=(Source("x", "bfloat16"),),
             passes=(
-                Pass(run=14, reads=(0,), totals=(4,), merge=2, fold=3, finish=6, continues=True),
+                Pass(run=13, reads=(0,), totals=(4,), merge=2, fold=3, finish=9, continues=True),
+                Pass(run=15, reads=(0,)),
+            ),
+            cost=19,
+            row_slots=3,
+            row_outputs=(1,),
+        ),
+        Kernel(
+            sources=(Source("x", "bfloat16"),),
+            passes=(
+                Pass(run=13, reads=(0,), totals=(4,), merge=2, fold=3, finish=10, continues=True),
+                Pass(run=16, reads=(0,)),
+            ),
+            cost=19,
+            row_slots=3,
+            row_outputs=(1,),
+        ),
+        Kernel(
+            sources=(Source("x", "bfloat16"),),
+            passes=(
+                Pass(run=13, reads=(0,), totals=(4,), merge=2, fold=3, finish=12, continues=True),
                 Pass(run=16, reads=(0,)),
             ),
             cost=19,
@@ -108,8 +155,58 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "float32"),),
             passes=(
-                Pass(run=14, reads=(0,), totals=(4,), merge=2, fold=3, finish=8, continues=True),
-                Pass(run=17, reads=(0,)),
+                Pass(run=17, reads=(0,), totals=(4,), merge=2, fold=3, finish=4, continues=True),
+                Pass(run=18, reads=(0,)),
+            ),
+            cost=19,
+            row_slots=3,
+            row_outputs=(1,),
+        ),
+        Kernel(
+            sources=(Source("x", "float32"),),
+            passes=(
+                Pass(run=17, reads=(0,), totals=(4,), merge=2, fold=3, finish=6, continues=True),
+                Pass(run=18, reads=(0,)),
+            ),
+            cost=19,
+            row_slots=3,
+            row_outputs=(1,),
+        ),
+        Kernel(
+            sources=(Source("x", "float32"),),
+            passes=(
+                Pass(run=17, reads=(0,), totals=(4,), merge=2, fold=3, finish=7, continues=True),
+                Pass(run=19, reads=(0,)),
+            ),
+            cost=19,
+            row_slots=3,
+            row_outputs=(1,),
+        ),
+        Kernel(
+            sources=(Source("x", "float32"),),
+            passes=(
+                Pass(run=17, reads=(0,), totals=(4,), merge=2, fold=3, finish=9, continues=True),
+                Pass(run=19, reads=(0,)),
+            ),
+            cost=19,
+            row_slots=3,
+            row_outputs=(1,),
+        ),
+        Kernel(
+            sources=(Source("x", "float32"),),
+            passes=(
+                Pass(run=17, reads=(0,), totals=(4,), merge=2, fold=3, finish=10, continues=True),
+                Pass(run=20, reads=(0,)),
+            ),
+            cost=19,
+            row_slots=3,
+            row_outputs=(1,),
+        ),
+        Kernel(
+            sources=(Source("x", "float32"),),
+            passes=(
+                Pass(run=17, reads=(0,), totals=(4,), merge=2, fold=3, finish=12, continues=True),
+                Pass(run=20, reads=(0,)),
             ),
             cost=19,
             row_slots=3,
@@ -118,8 +215,8 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "float64"),),
             passes=(
-                Pass(run=18, reads=(0,), totals=(8,), merge=19, fold=20, finish=21, continues=True),
-                Pass(run=22, reads=(0,)),
+                Pass(run=21, reads=(0,), totals=(8,), merge=22, fold=23, finish=24, continues=True),
+                Pass(run=25, reads=(0,)),
             ),
             cost=28,
             row_slots=3,
@@ -128,8 +225,8 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "float64"),),
             passes=(
-                Pass(run=18, reads=(0,), totals=(8,), merge=19, fold=20, finish=23, continues=True),
-                Pass(run=24, reads=(0,)),
+                Pass(run=21, reads=(0,), totals=(8,), merge=22, fold=23, finish=26, continues=True),
+                Pass(run=25, reads=(0,)),
             ),
             cost=28,
             row_slots=3,
@@ -138,8 +235,38 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "float64"),),
             passes=(
-                Pass(run=18, reads=(0,), totals=(8,), merge=19, fold=20, finish=25, continues=True),
-                Pass(run=26, reads=(0,)),
+                Pass(run=21, reads=(0,), totals=(8,), merge=22, fold=23, finish=27, continues=True),
+                Pass(run=28, reads=(0,)),
+            ),
+            cost=28,
+            row_slots=3,
+            row_outputs=(1,),
+        ),
+        Kernel(
+            sources=(Source("x", "float64"),),
+            passes=(
+                Pass(run=21, reads=(0,), totals=(8,), merge=22, fold=23, finish=29, continues=True),
+                Pass(run=28, reads=(0,)),
+            ),
+            cost=28,
+            row_slots=3,
+            row_outputs=(1,),
+        ),
+        Kernel(
+            sources=(Source("x", "float64"),),
+            passes=(
+                Pass(run=21, reads=(0,), totals=(8,), merge=22, fold=23, finish=30, continues=True),
+                Pass(run=31, reads=(0,)),
+            ),
+            cost=28,
+            row_slots=3,
+            row_outputs=(1,),
+        ),
+        Kernel(
+            sources=(Source("x", "float64"),),
+            passes=(
+                Pass(run=21, reads=(0,), totals=(8,), merge=22, fold=23, finish=32, continues=True),
+                Pass(run=31, reads=(0,)),
             ),
             cost=28,
             row_slots=3,
@@ -148,20 +275,32 @@ TABLE = Table(
     ),
     {
         None: Choice(
-            ("T", "Q"),
+            ("T", "Q", "scale_mode"),
             {
-                ("float16", "float8_e4m3fn"): 0,
-                ("float16", "float8_e5m2"): 1,
-                ("float16", "float4_e2m1fn"): 2,
-                ("bfloat16", "float8_e4m3fn"): 3,
-                ("bfloat16", "float8_e5m2"): 4,
-                ("bfloat16", "float4_e2m1fn"): 5,
-                ("float32", "float8_e4m3fn"): 6,
-                ("float32", "float8_e5m2"): 7,
-                ("float32", "float4_e2m1fn"): 8,
-                ("float64", "float8_e4m3fn"): 9,
-                ("float64", "float8_e5m2"): 10,
-                ("float64", "float4_e2m1fn"): 11,
+                ("float16", "float8_e4m3fn", "floor"): 0,
+                ("float16", "float8_e4m3fn", "ceil"): 1,
+                ("float16", "float8_e5m2", "floor"): 2,
+                ("float16", "float8_e5m2", "ceil"): 3,
+                ("float16", "float4_e2m1fn", "floor"): 4,
+                ("float16", "float4_e2m1fn", "ceil"): 5,
+                ("bfloat16", "float8_e4m3fn", "floor"): 6,
+                ("bfloat16", "float8_e4m3fn", "ceil"): 7,
+                ("bfloat16", "float8_e5m2", "floor"): 8,
+                ("bfloat16", "float8_e5m2", "ceil"): 9,
+                ("bfloat16", "float4_e2m1fn", "floor"): 10,
+                ("bfloat16", "float4_e2m1fn", "ceil"): 11,
+                ("float32", "float8_e4m3fn", "floor"): 12,
+                ("float32", "float8_e4m3fn", "ceil"): 13,
+                ("float32", "float8_e5m2", "floor"): 14,
+                ("float32", "float8_e5m2", "ceil"): 15,
+                ("float32", "float4_e2m1fn", "floor"): 16,
+                ("float32", "float4_e2m1fn", "ceil"): 17,
+                ("float64", "float8_e4m3fn", "floor"): 18,
+                ("float64", "float8_e4m3fn", "ceil"): 19,
+                ("float64", "float8_e5m2", "floor"): 20,
+                ("float64", "float8_e5m2", "ceil"): 21,
+                ("float64", "float4_e2m1fn", "floor"): 22,
+                ("float64", "float4_e2m1fn", "ceil"): 23,
             },
         ),
     },

@@ -150,7 +150,7 @@ class ShapedCalls(Calls):
         is_broadcast = not is_first and self.fixed.random() < 0.2
         shape = self.shape[is_broadcast:] * declared.axes.leading
         shape += [evaluate(size, self.names) for size in declared.axes.sizes]
-        shape = [max(size, 0) + (self.rng.random() < 0.01) for size in shape]
+        shape = [min(max(size, 0), 999) + (self.rng.random() < 0.01) for size in shape]
         array = laid_out(
             self.rng, shape, DTYPES_BY_NAME[self.dtypes.get(declared.dtype, declared.dtype)].numpy
         )
@@ -243,7 +243,7 @@ GROWING = {
     "unique2": lambda n: (X[:n, 0], True, True, True, False, None),
     "sort": lambda n: (X[:n, :9], -1, False, None),
     "dynamic_quant": lambda n: (X[:n], "int8", None),
-    "mx_quant": lambda n: (X.reshape(20, -1)[:, :n], "float8_e4m3fn", None),
+    "mx_quant": lambda n: (X.reshape(20, -1)[:, :n], "float8_e4m3fn", "floor", None),
     "quant_max": lambda n: (X[:n], np.float32(n), "rint", "float8_e5m2", None),
     "topk": lambda n: (X[:n], 2 + n % 30, -1, True, None),
     "adamw_step": lambda n: (*np.ones((4, n), np.float32), n, 1 / n, 0.9, 0.99, 1e-8, 0.0, None),
