@@ -15,6 +15,7 @@
 # grows      the sizes that are ten times as large in the scaling case; by default, the first
 # peers      code in place of the spec's, where a library has a faster way for just these calls
 # random     each library draws its own numbers, so only their typical magnitude must agree
+# compared   how many of the outputs must agree, if not all
 #
 # Unasked, an op works along the last axis, on normally distributed values.
 
@@ -173,6 +174,7 @@ topk:
     medium: {t: 1, n: 49152, k: 50}
     large: {t: 256, n: 32000, k: 50}
   variants: {experts: {t: 2048, n: 256, k: 8}}
+  compared: 1  # Peers break ties in other ways.
 moe_gate:
   leading: [t]
   sizes:
@@ -180,6 +182,7 @@ moe_gate:
     medium: {t: 128, n: 32, k: 4}
     large: {t: 2048, n: 256, k: 8}
   variants: {renormalized: {renormalize: true}}
+  compared: 1
 moe_combine:
   leading: [t]
   inputs: {weights: {values: [0, 1]}}

@@ -55,6 +55,7 @@ class Case(NamedTuple):
     has_out: bool = False
     is_sparse: bool = False  # whether indices choose what is read or written
     is_random: bool = False  # whether each library draws its own random numbers
+    compared: int | None = None  # how many of the outputs must agree, if not all
 
     def __str__(self) -> str:
         return f"{self.path.stem} {self.dtype} {self.size} {self.variant}"
@@ -256,6 +257,7 @@ def build_case(
         has_out=variant in ("out", "scaling") and signature.takes_out,
         is_sparse=any(declared.name in subject.ranges for declared in signature.inputs),
         is_random=subject.arguments.get("random", False),
+        compared=subject.arguments.get("compared"),
     )
 
 

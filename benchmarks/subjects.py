@@ -17,7 +17,7 @@ from opgen.spec.reader import read_spec
 
 _KEYS = (
     *("attrs", "inputs", "by_dtype", "variants", "scalars", "large", "simple", "targets"),
-    *("sizes", "leading", "grows", "peers", "random"),
+    *("sizes", "leading", "grows", "peers", "random", "compared"),
 )
 
 

@@ -72,7 +72,7 @@ def measure(library: str, request: Request) -> tuple[dict[str, Any], list[Sample
     case = request.case
     _held.clear()
     call, result, first, peak = _first_call(library, case)
-    samples = agreement.sample(result)
+    samples = agreement.sample(result)[: case.compared]
     del result
     dtypes = [output.dtype for output in case.outputs]
     if case.is_random:  # two samples' means are as near as results in an 8-bit float
