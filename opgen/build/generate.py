@@ -27,6 +27,7 @@ class GeneratedOp(NamedTuple):
     source: str  # the spec's path, as headers give it
     digest: str
     files: Mapping[str, str]  # by their paths under generated/
+    spec: str  # its own name, or that of the op whose backward op it is
 
     @property
     def kernel_path(self) -> str:
@@ -42,7 +43,7 @@ class Generator:
         self._cache = cache
 
     def ops(self, sources: Mapping[str, str], cpus: int = 1) -> list[GeneratedOp]:
-        """The text for each op. A SpecError has the problems of all of them."""
+        """The text for each op, and for its backward op. A SpecError has the problems of all of them."""
         stored = {name: self._recall(name, source) for name, source in sources.items()}
         due = [(name, source) for name, source in sources.items() if stored[name] is None]
         problems: list[Problem] = []
@@ -56,7 +57,11 @@ class Generator:
         if problems:
             raise SpecError(problems)
         found = {name: json.loads(data) for name, data in stored.items() if data}
-        return [GeneratedOp(name, sources[name], *own[:2]) for name, own in found.items()]
+        return [
+            GeneratedOp(name, sources[spec], digest, files, spec)
+            for spec, (ops, _) in found.items()
+            for name, digest, files in ops
+        ]
 
     def index(self, names: Sequence[str]) -> dict[str, str]:
         """The files that depend only on the list of ops."""
@@ -73,8 +78,8 @@ class Generator:
         """The place in a spec of each line of inline Cython in the op's kernel."""
         from opgen import compiler
 
-        spec = self._library[op.name]
-        return compiler.compile_spec(spec, self._library, self._package, op.source).spec_lines
+        own = compiler.compile_spec(self._library[op.spec], self._library, self._package, op.source)
+        return (own.backward if own.backward and op.name != op.spec else own).spec_lines
 
     def _key(self, name: str, source: str) -> str:
         settings = (self._package, self._library.archs, name, source)
@@ -83,13 +88,13 @@ class Generator:
     def _recall(self, name: str, source: str) -> bytes | None:
         with suppress(SpecError):  # Compiling it will say which file cannot be read.
             if stored := self._cache.get(self._key(name, source)):
-                callees = json.loads(stored)[2]
+                callees = json.loads(stored)[1]
                 return stored if callees == _fingerprints(self._library, callees) else None
         return None
 
 
 def _compile(library: Library, package: str, op: tuple[str, str]) -> bytes | SpecError:
-    """JSON: the kernel's digest, the files, and a hash of each spec that they depend on."""
+    """JSON: each op's name, digest and files, and a hash of each spec that they depend on."""
     from opgen import compiler
 
     name, source = op
@@ -99,7 +104,10 @@ def _compile(library: Library, package: str, op: tuple[str, str]) -> bytes | Spe
         callees = _fingerprints(library, {*library.asked, *compiled.callees})
     except SpecError as error:
         return error
-    return json.dumps([compiled.digest, compiled.files, callees]).encode()
+    ops = [
+        (own.signature.name, own.digest, own.files) for own in (compiled, compiled.backward) if own
+    ]
+    return json.dumps([ops, callees]).encode()
 
 
 def _fingerprints(library: Library, names: Iterable[str]) -> dict[str, str]:

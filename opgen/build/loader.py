@@ -28,6 +28,8 @@ _PARENT = "opgen._loaded"
 def load(path: str | os.PathLike[str]) -> Callable[..., Any]:
     """Build the spec in a file into the user's cache, and return its op.
 
+    If the spec has `grad`, the op's attribute `backward` is its backward op.
+
     The body may call the specs beside the file, those of the project that it lies in, and the
     built-in ones. `test` may be left out. Loading a file again after an edit gives the new op, and
     leaves the old one working. Inline Cython in the spec runs in this process, so load only specs
@@ -63,17 +65,19 @@ def _built(library: Library, op_name: str, source: str) -> Callable[..., Any]:
     cache = Cache()
     library.needs_tests = False
     generator = Generator(library, _PARENT, cache)
-    (op,) = generator.ops({op_name: source})
-    texts = {**op.files, **generator.index([op.name])}
+    ops = generator.ops({op_name: source})
+    texts = {name: text for own in ops for name, text in own.files.items()}
+    op, texts = ops[0], texts | generator.index([own.name for own in ops])
     texts = {name: text for name, text in texts.items() if not name.startswith("tests/")}
     recipes = Recipes(find_toolchain())
-    binaries = kernel_binaries(op, [current_isa()], recipes, Path("ops"))
+    each = [kernel_binaries(own, [current_isa()], recipes, Path("ops")) for own in ops]
+    binaries = {place: binary for own in each for place, binary in own.items()}
     name = f"{op.name}_{key_of(texts, [binary.key for binary in binaries.values()])}"
 
     tree = Tree(cache.loaded / name)
     cache.mark_used(tree.folder)
     due = {p: b for p, b in binaries.items() if not tree.holds_binary(tree.folder / p, b.key)}
-    contents = compile_binaries(due, [op], generator, recipes, cache)
+    contents = compile_binaries(due, ops, generator, recipes, cache)
     try:
         # The folder is named by a hash of what belongs in it, so a file that differs is damage.
         for place, data in contents.items():
@@ -88,9 +92,10 @@ def _built(library: Library, op_name: str, source: str) -> Callable[..., Any]:
         ) from None
     cache.trim()
     _make_importable(cache.loaded)
-    function = getattr(importlib.import_module(f"{_PARENT}.{name}.ops"), op.name)
-    op_of(function).built.loaded()  # From here on, the cache may go.
-    return cast(Callable[..., Any], function)
+    package = importlib.import_module(f"{_PARENT}.{name}.ops")
+    for own in ops:
+        op_of(getattr(package, own.name)).built.loaded()  # From here on, the cache may go.
+    return cast(Callable[..., Any], getattr(package, op.name))
 
 
 def _source(spec: Path) -> str:

@@ -19,6 +19,7 @@ from opgen.errors import BuildError
 from opgen.project import Project, shown, spec_files, specs_by_name
 from opgen.runtime.cpus import usable_cpus
 from opgen.runtime.isa import kernel_file
+from opgen.signature.model import backward_name
 from opgen.toolchain import EXTENSION_SUFFIX, build_isas, find_toolchain
 
 
@@ -45,7 +46,8 @@ def build(
         tree = Tree(into or project.generated)
         listed = {op.name for op in ops}
         if names:
-            listed |= tree.built_ops() & {path.stem for path in spec_files(project.specs)}
+            others = {path.stem for path in spec_files(project.specs)} - listed
+            listed |= tree.built_ops() & {*others, *map(backward_name, others)}
         texts = _texts(ops) | generator.index(sorted(listed))
 
         isas, recipes = build_isas(in_place=into is None), Recipes(find_toolchain())

@@ -65,7 +65,7 @@ def _problems(path: Path) -> list[Problem]:
     spec, problems = read_spec_partly(path, library.archs, shown(path))
     if spec is not None:
         try:
-            compiler.analyse(spec, library)
+            compiler.analyse_all(spec, library)
         except SpecError as error:
             problems += error.problems
     return problems

@@ -12,5 +12,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     name, library = find_spec(arguments.op)
-    print(compiler.describe(compiler.analyse(library[name], library)).rstrip("\n"))
+    analyses = compiler.analyse_all(library[name], library)
+    print("\n\n".join(compiler.describe(own).rstrip("\n") for own in analyses))
     return 0

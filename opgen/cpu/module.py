@@ -6,7 +6,7 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from opgen.cpu import steps
@@ -20,13 +20,17 @@ from opgen.cpu.steps import StepFunction
 from opgen.cpu.tactics import routes
 from opgen.cpu.whole import MARK, JobFrame, SpecLines, as_called
 from opgen.errors import Place
+from opgen.graph.gradients.operands import arrays_of
 from opgen.graph.indexed import IndexedFormula, KernelCall
 from opgen.graph.nodes import Primitive, is_primitive
-from opgen.graph.versions import Analysis, Formula, Version
+from opgen.graph.versions import Analysis, Formula, Steps, Version
 from opgen.rendering import render
+from opgen.runtime import kernels
 from opgen.runtime.isa import ABI_VERSION
 from opgen.runtime.kernels import AnyKernel, Kernel, NestKernel, Parameter, Pass, Table, WholeKernel
 from opgen.signature.integers import EXACT
+from opgen.signature.model import Signature
+from opgen.signature.steps import KEPT, step_signature
 from opgen.spec.model import Spec
 
 Function = PassFunction | StepFunction
@@ -49,12 +53,12 @@ class Section:
     shared: list[str] = field(default_factory=list)
 
 
-def scheduled(analysis: Analysis, version: Version) -> list[Schedule]:
+def scheduled(version: Version) -> list[Schedule]:
     """The passes of a version's full route, and of its shortcut if it has one."""
-    per_row = [output.name for output in analysis.signature.outputs if output.per_row]
-    return (
-        schedules(routes(version.formula), per_row) if isinstance(version.formula, Formula) else []
-    )
+    formula = version.formula
+    if not isinstance(formula, Formula):
+        return []
+    return schedules(routes(formula), formula.per_row)
 
 
 def _stem(analysis: Analysis, version: Version) -> str:
@@ -108,8 +112,8 @@ class _Module:
         self.sections.append(Section(self.analysis.title(version)))
         return self.unique(_stem(self.analysis, version))
 
-    def compiled(self, version: Version) -> Kernel:
-        plans, stem = scheduled(self.analysis, version), self.start(version)
+    def compiled(self, version: Version, stem: str = "") -> Kernel:
+        plans, stem = scheduled(version), stem or self.start(version)
         full, slots = plans[0], Slots(plans)
         setup = self.add(steps.setup_function(f"setup_{stem}", slots, self.externs))
         passes = [
@@ -184,9 +188,11 @@ class _Module:
         self.stems[stem] += 1
         return stem
 
-    def nests(self, version: Version) -> NestKernel:
+    def nests(
+        self, version: Version, stem: str = "", signature: Signature | None = None
+    ) -> NestKernel:
         assert isinstance(version.formula, IndexedFormula)
-        stem = self.start(version)
+        stem, signature = stem or self.start(version), signature or self.analysis.signature
 
         def add(function: StepFunction) -> str:
             function.name = self.unique(function.name)
@@ -198,9 +204,26 @@ class _Module:
             (_, run), (_, measure) = self.inline(call.spec, frame, own)
             return run, measure, frame.parameters
 
-        entry = Entry(planned(version.formula), self.analysis.signature, self.externs)
+        entry = Entry(planned(version.formula), signature, self.externs)
         run = self.add(entry.function(stem, add, add_callee))
         return NestKernel(run, (*entry.shared.parameters,), (*entry.faults,), entry.checks_late)
+
+    def steps(self, version: Version) -> kernels.Steps:
+        assert isinstance(version.formula, Steps)
+        ending, backward, made = self.start(version), self.analysis.signature, []
+        for step in version.formula.steps:
+            inputs, outputs = arrays_of(step, backward)
+            names = [_plain(own.name) for own in outputs if not own.name.startswith(KEPT)]
+            stem = self.unique(
+                "_".join([*["sum"] * bool(step.sums), *(names[:3] or ["keep"]), ending])
+            )
+            own = replace(version, formula=step.formula)
+            if isinstance(step.formula, Formula):
+                kernel: Kernel | NestKernel = self.compiled(own, stem)
+            else:
+                kernel = self.nests(own, stem, step_signature(backward, inputs, outputs, True))
+            made.append(kernels.Step(kernel, inputs, outputs, step.sums, step.is_reversed))
+        return kernels.Steps(tuple(made), self.analysis.spec.parts, version.formula.moves_axis)
 
     def helpers(self) -> list[str]:
         """The spec's `cython`, after that of the ops which it calls."""
@@ -209,20 +232,28 @@ class _Module:
         return [*called, *lines(self.analysis.spec)]
 
 
+def _has_nests(kernel: AnyKernel) -> bool:
+    if isinstance(kernel, kernels.Steps):
+        return any(_has_nests(step.kernel) for step in kernel.steps)
+    return isinstance(kernel, NestKernel)
+
+
 def render_module(analysis: Analysis, source: str) -> KernelModule:
     module, spec = _Module(analysis), analysis.spec
+    body = (analysis.signature.forward and spec.backward) or spec.body
     make: Callable[[Version], AnyKernel]
     make = module.nests if analysis.signature.is_nest else module.compiled
     make = module.whole if analysis.signature.whole_kernel else make
-    kernels = tuple(make(version) for version in analysis.versions)
+    make = module.steps if analysis.signature.forward else make
+    made = tuple(make(version) for version in analysis.versions)
     rendered = render(
         "kernel.pyx.j2",
         source=source,
-        formula=spec.body.value.strip().split("\n") if spec.body else [],
+        formula=body.value.strip().split("\n") if body else [],
         abi_version=ABI_VERSION,
         externs=sorted(module.externs.declarations.values(), key=lambda line: line.split()[1]),
         headers=module.externs.headers,
-        is_indexed=analysis.signature.is_nest,
+        is_indexed=any(map(_has_nests, made)),
         helpers=module.helpers(),
         aliases=list(module.externs.aliases.values()),
         sections=module.sections,
@@ -230,6 +261,4 @@ def render_module(analysis: Analysis, source: str) -> KernelModule:
     )
     text, spec_lines = module.spec_lines.resolve(rendered)
     digest = hashlib.sha256(text.encode()).hexdigest()[:12]
-    return KernelModule(
-        text, Table(analysis.signature, digest, kernels, analysis.cases), spec_lines
-    )
+    return KernelModule(text, Table(analysis.signature, digest, made, analysis.cases), spec_lines)

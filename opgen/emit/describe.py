@@ -1,6 +1,7 @@
 """What the compiler made of a spec, in words, for `opgen show`."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from opgen.cpu.module import scheduled
 from opgen.cpu.nests.model import Record, Refuse, made
@@ -10,10 +11,11 @@ from opgen.cpu.nodes import Level, Read, level
 from opgen.cpu.schedule import Schedule, Stage
 from opgen.emit.wrapper import declared_type, dtype_table
 from opgen.graph import printer
-from opgen.graph.indexed import IndexedFormula, KernelCall, leaves
+from opgen.graph.gradients.operands import arrays_of
+from opgen.graph.indexed import IndexedFormula, KernelCall, leaves, with_effect
 from opgen.graph.listing import listing
 from opgen.graph.nodes import Node
-from opgen.graph.versions import Analysis, Formula
+from opgen.graph.versions import Analysis, Formula, Steps
 from opgen.signature.model import Attr, Input
 
 
@@ -70,14 +72,44 @@ def _parameter(parameter: Input | Attr) -> str:
     return f"{parameter.name}: {declared_type(parameter)}{default}"
 
 
+def describe_backward(analysis: Analysis) -> str:
+    """The steps of one version. A call runs those that give the gradients which it needs."""
+    signature = analysis.signature
+    results = ", ".join(output.name for output in signature.outputs)
+    lines = [f"{signature.name}({', '.join(map(_parameter, signature.positional))}) -> {results}"]
+    shown = min(
+        analysis.versions,
+        key=lambda own: (own.variant.special is not None, "float32" not in analysis.title(own)),
+    )
+    assert isinstance(shown.formula, Steps)
+    lines += ["", f"Steps for {analysis.title(shown)}"]
+    for number, step in enumerate(shown.formula.steps, 1):
+        formula, (_, outputs) = step.formula, arrays_of(step, signature)
+        note = ", summed along the broadcast axes" * bool(step.sums)
+        note += ", from each row's end" * step.is_reversed
+        lines.append(f"  {number}. {', '.join(own.name for own in outputs)}{note}")
+        if isinstance(formula, Formula):
+            text = (
+                *printer.lines(formula.stores),
+                *_schedule(scheduled(replace(shown, formula=formula))),
+            )
+        else:
+            text = *listing(with_effect(formula.statements)), *_nests(formula)
+        lines += [f"    {line}" for line in text]
+    titles = [f"  {analysis.title(version)}" for version in analysis.versions]
+    return "\n".join([*lines, "", f"Versions ({len(titles)})", *titles])
+
+
 def describe(analysis: Analysis) -> str:
     signature = analysis.signature
+    if signature.forward:
+        return describe_backward(analysis)
     outputs = ", ".join(
         f"{o.name}: {o.dtype}{o.shape}" + " per row" * o.per_row + " in place" * o.updated
         for o in signature.outputs
     )
     lines = [f"{signature.name}({', '.join(map(_parameter, signature.positional))}) -> {outputs}"]
-    plans = [scheduled(analysis, version) for version in analysis.versions]
+    plans = [scheduled(version) for version in analysis.versions]
     if any(routes and routes[0].folds for routes in plans):
         pitch = signature.geometry.pitch
         where = "the whole array" if signature.axis == "all" else f"along axis {signature.axis}"

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from opgen.rendering import literal, render
 from opgen.runtime.isa import ABI_VERSION
 from opgen.runtime.kernels import Table
-from opgen.signature.model import Attr, Input, Signature
+from opgen.signature.model import Attr, Input, Signature, backward_name, grad_name
 from opgen.spec.model import Spec
 
 _HINTS = {
@@ -31,6 +31,8 @@ _HOMES = {
         "Parameter",
         "Pass",
         "Source",
+        "Step",
+        "Steps",
         "Table",
         "WholeKernel",
     ),
@@ -74,7 +76,20 @@ def declared_type(item: Input | Attr) -> str:
     return item.variable or (f"enum({', '.join(item.choices)})" if item.choices else item.kind)
 
 
+def _backward_documentation(spec: Spec, signature: Signature) -> str:
+    lines = [f"The gradients of `{spec.name}`.", "", "Args:"]
+    lines += [f"    {grad_name(n)}: of the shape and dtype of {n}" for n in signature.grad_outputs]
+    lines += [f"    ...: the arguments of `{spec.name}`", "", "Returns:"]
+    optional = {own.name for own in signature.inputs if own.optional}
+    for name in spec.signature.grad:
+        note = ", or None if that is" * (name in optional)
+        lines.append(f"    {grad_name(name)}: of the shape and dtype of {name}{note}")
+    return "\n".join(lines)
+
+
 def _documentation(spec: Spec, signature: Signature) -> str:
+    if signature.forward:
+        return _backward_documentation(spec, signature)
     lines = [spec.doc.strip() or f"The op {spec.name}.", "", "Args:"]
     for parameter in signature.positional:
         note = ", updated in place" * (parameter.name in signature.updates)
@@ -149,6 +164,7 @@ def render_wrapper(spec: Spec, signature: Signature, source: str) -> str:
         typing=[word for word in _TYPING if word in used],
         result_class=several,
         base=base,
+        backward=backward_name(signature.name) if signature.grad else "",
         outputs=[output.name for output in signature.outputs],
         parameters=parameters,
         archs=tuple(map(tuple, signature.own_archs)),

@@ -51,7 +51,9 @@ class _Kernels:
             if special == variant.special and values in known:
                 return known[values]
         spec = self.program.spec
-        build = ExactBuilder(spec.signature.geometry.pitch)
+        # A backward op is handed its blocks as rows.
+        build = ExactBuilder(0 if self.program.for_gradient else spec.signature.geometry.pitch)
+        build.for_gradient = self.program.for_gradient
         try:
             kernel = lower(self.program, variant, build)
         finally:
@@ -89,6 +91,10 @@ def _choice(names: list[str], rows: list[tuple[Statics, int]]) -> Choice:
         best = choice if best is None or len(choice.kernels) < len(best.kernels) else best
     assert best is not None
     return best
+
+
+def choices(signature: Signature, served: _Served) -> dict[int | None, Choice]:
+    return {special: _choice(static_names(signature), own) for special, own in served.items()}
 
 
 def _with_row_outputs(spec: Spec, kernels: list[Lowered]) -> Signature:
@@ -138,7 +144,7 @@ def _with_callees_checks(signature: Signature, kernels: list[Lowered], rows: _Se
     return signature._replace(rules=(*signature.rules, *reversed(added.values())))
 
 
-def _lower_all(program: Program) -> tuple[list[Lowered], _Served]:
+def lower_all(program: Program) -> tuple[list[Lowered], _Served]:
     spec, names = program.spec, static_names(program.spec.signature)
     lowered = _Kernels(program)
     faults: dict[Place, Problem] = {}
@@ -157,7 +163,7 @@ def _lower_all(program: Program) -> tuple[list[Lowered], _Served]:
         try:
             served.append((statics, lowered.serving(variant, statics)))
         except TooLarge as error:
-            place = program.body(variant.special).text.place
+            place = (program.backward if spec.kernel else program.body(variant.special)).text.place  # type: ignore[union-attr]
             raise SpecError([*faults.values(), Problem(place, str(error))]) from None
         except SpecError as error:
             failures += 1
@@ -168,7 +174,8 @@ def _lower_all(program: Program) -> tuple[list[Lowered], _Served]:
             cause = f"this op needs more than {limits.MAX_KERNELS} kernels"
             hint = "shorten a list, set `compute`, or make an enum `dynamic`"
             raise SpecError([Problem(spec.place("dtypes"), cause, hint)])
-    problems = [*program.problems, *faults.values(), *_unreached(spec, rows)]
+    unreached = [] if program.for_gradient else _unreached(spec, rows)
+    problems = [*program.problems, *faults.values(), *unreached]
     if problems:
         raise SpecError(problems)
     return lowered.kernels, rows
@@ -197,11 +204,11 @@ def _lower_either_way(program: Program) -> tuple[Program, list[Lowered], _Served
     try:
         with contextlib.suppress(NeedsArrays):
             if not program.is_indexed:
-                return program, *_lower_all(program)
+                return program, *lower_all(program)
         if problems := unindexable(program.spec):
             raise SpecError(problems)
         program = _with_signature(program, indexed=True)
-        return program, *_lower_all(program)
+        return program, *lower_all(program)
     except SpecError as error:
         raise SpecError([*program.problems, *error.problems]) from None
 
@@ -216,7 +223,7 @@ def analyse(spec: Spec, library: Mapping[str, Spec]) -> Analysis:
     if names := _exact_names(spec.signature, kernels):
         with contextlib.suppress(SpecError):
             exact = _with_signature(program, exact=names)
-            (kernels, served), spec = _lower_all(exact), exact.spec
+            (kernels, served), spec = lower_all(exact), exact.spec
     signature = _with_row_outputs(spec, kernels)
     if problems := misalignments(spec, signature):
         raise SpecError(problems)
@@ -225,7 +232,7 @@ def analyse(spec: Spec, library: Mapping[str, Spec]) -> Analysis:
         signature = signature._replace(
             independent_rows=all(f.has_independent_rows for f in formulas)
         )
-    cases = {special: _choice(static_names(signature), own) for special, own in served.items()}
+    cases = choices(signature, served)
     versions = tuple(kernel.version(signature) for kernel in kernels)
     callees = sorted((other.spec for other in program.others.values()), key=lambda own: own.name)
     return Analysis(spec, signature, versions, cases, tuple(callees))

@@ -18,12 +18,14 @@ from opgen.dtypes import (
     DType,
     from_spelling,
 )
+from opgen.frontend.derivatives import is_real, rerouted
 from opgen.frontend.exact import ExactBuilder
 from opgen.frontend.faults import BodyError
 from opgen.frontend.ranges import RangeReductions
 from opgen.frontend.reductions import REDUCTIONS, Reductions
 from opgen.frontend.rows import Ranges
 from opgen.frontend.values import LENGTHS, Member, Weak, describe, is_float
+from opgen.graph.gradients.marks import as_defined
 from opgen.graph.nodes import ComputedAs, Decode, Node, Usually
 from opgen.graph.operations import CALLABLE
 from opgen.graph.pairs import Pair
@@ -64,6 +66,8 @@ class Builtins:
 
     def computed_as(self, plain: Any, careful: Any) -> Any:
         build, definition = self._build, self._build.typed(plain)
+        if build.for_gradient:
+            return as_defined(build.graph, definition, careful) if is_real(careful) else careful
 
         def marked(node: Node) -> Node:
             return build.graph.add(ComputedAs(node.dtype, (definition, node)))
@@ -72,6 +76,12 @@ class Builtins:
             return Weak(careful.is_float, lambda dtype: marked(careful.make(dtype)))
         high = marked(build.typed(careful))
         return Pair(high, careful.low) if isinstance(careful, Pair) else high
+
+    def stop_gradient(self, value: Any) -> Any:
+        return rerouted(self._build, value)
+
+    def with_gradient_of(self, value: Any, other: Any) -> Any:
+        return rerouted(self._build, value, other)
 
     def cast(self, value: Any, dtype: Any, round: Any = None, saturate: Any = None) -> Any:
         dtype = _dtype(dtype)

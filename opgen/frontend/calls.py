@@ -12,6 +12,7 @@ from opgen.archs import DEFAULT_ARCH
 from opgen.dtypes import FLOAT32, FLOAT64, DType, from_spelling
 from opgen.errors import OpError
 from opgen.frontend import builtins
+from opgen.frontend.derivatives import with_own_derivative
 from opgen.frontend.faults import BodyError, NeedsArrays
 from opgen.frontend.lower import DECLARE_SHAPES, Frame
 from opgen.frontend.program import OtherOp, Program
@@ -22,7 +23,7 @@ from opgen.graph.graph import Graph
 from opgen.graph.nodes import Node
 from opgen.signature import expression, promotion, rules
 from opgen.signature.binding import Binding
-from opgen.signature.model import Attr, Rule
+from opgen.signature.model import Attr, Rule, grad_name
 from opgen.signature.scope import Operand, Symbol, Unknown, fill
 
 
@@ -193,7 +194,20 @@ def _case(caller: Frame, program: Program, callee: Callee, special: int | None) 
     if None in declared.values():
         raise BodyError(f"no argument gives {signature.name}'s output a dtype")
     stored = frame.outputs(program.body(special), declared)
-    return tuple(caller.build.returned(frame.names[name], node) for name, node in stored.items())
+    results = [caller.build.returned(frame.names[name], node) for name, node in stored.items()]
+    if caller.build.for_gradient and program.backward and not program.backward.is_indexed:
+        parts = program.spec.parts
+        names = [part for name in signature.grad for part in parts.get(name, (name,))]
+        names = [name for name in names if callee.values[name] is not None]
+        outputs = dict(zip(stored, results, strict=True))
+
+        def gradients(given: list[Any]) -> Any:
+            seeds = dict(zip(map(grad_name, stored), given, strict=True))
+            return tuple(frame.gradients(outputs | seeds, [*map(grad_name, names)]))
+
+        arguments = [callee.values[name] for name in names]
+        results = with_own_derivative(caller.build, signature.name, results, arguments, gradients)
+    return tuple(results)
 
 
 def _means_the_same(program: Program, call: ast.Call) -> bool:

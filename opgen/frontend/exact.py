@@ -190,6 +190,9 @@ class ExactBuilder(Builder):
         is_rounded = any(_would_round(value, dtype) for value in values)
         if is_test and not has_float:
             is_rounded |= any(self._is_fine(value) for value in values)
+        if is_rounded and has_float and self.for_gradient and not is_test:  # pairs have no slopes
+            wide = super().apply(name, *(self.convert(value, FLOAT64) for value in values))
+            return self.convert(wide, dtype)
         if is_rounded and (is_test or name in pairs.ARITHMETIC or not has_float):
             result = self._paired(name, values)
             return (

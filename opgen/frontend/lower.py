@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import contextlib
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn
 
@@ -13,6 +13,7 @@ from opgen import dtypes
 from opgen.dtypes import DType
 from opgen.errors import Problem, SpecError
 from opgen.frontend import builtins
+from opgen.frontend.derivatives import with_own_derivative
 from opgen.frontend.exact import ExactBuilder
 from opgen.frontend.faults import BodyError, NeedsArrays
 from opgen.frontend.program import (
@@ -294,6 +295,8 @@ class Frame:
             step = self.program.find(ast.unparse(positional.pop(0)), self.in_prelude)
             assert step is not None
             values.append(lambda *pair: self.call(step, pair, {}))
+        if function == Builtin("with_gradient_of") and positional and not self.build.for_gradient:
+            return self.value(positional[0])
         values += map(self.value, positional)
         return self.call(function, values, {str(k.arg): self.value(k.value) for k in node.keywords})
 
@@ -312,7 +315,8 @@ class Frame:
         if isinstance(function, Helper):
             args, op = tuple(map(self.build.store, values, function.parameters)), self.program.spec
             owner = "" if op.name == self.callers[0] else op.name
-            return self.build.graph.add(HelperCall(function.result, args, function.name, owner))
+            result = self.build.graph.add(HelperCall(function.result, args, function.name, owner))
+            return self.with_derivative(function, function.name, result, args)
         given = dict(function.signature.bind(*values, **named).arguments)
         if isinstance(function, OtherOp):
             return self.session.inline(self, function, given)
@@ -334,7 +338,36 @@ class Frame:
         *statements, last = define.tree.body
         frame.run(statements)
         assert isinstance(last, ast.Return) and last.value is not None
-        return frame.value(last.value)
+        arguments = [given[name] for name in define.signature.parameters]
+        return self.with_derivative(define, define.tree.name, frame.value(last.value), arguments)
+
+    def with_derivative(
+        self, function: Define | Helper, name: str, result: Any, arguments: Sequence[Any]
+    ) -> Any:
+        """A function's result, marked with its own derivative if it has one."""
+        own = self.program.derivative(function) if self.build.for_gradient else None
+        if own is None:
+            return result
+        results = result if is_several(result) else (result,)
+        if len(own.signature.parameters) != len(results) + len(arguments):
+            wanted = f"a gradient for each result of {name}, then its {len(arguments)} arguments"
+            raise BodyError(f"{own.tree.name} must take {wanted}")
+
+        def gradients(given: list[Any]) -> Any:
+            return Frame.call(self, own, [*given, *arguments], {})
+
+        marked = with_own_derivative(self.build, name, results, arguments, gradients)
+        return tuple(marked) if is_several(result) else marked[0]
+
+    def gradients(self, given: Mapping[str, Any], wanted: Iterable[str]) -> list[Any]:
+        """Runs the op's `backward`. `given` has its outputs, and their gradients."""
+        body = self.program.backward
+        assert body is not None
+        frame = replace(self, text=self.text and body.text, names=dict(given))
+        frame.run(body.statements)
+        if missing := [name for name in wanted if name not in frame.names]:
+            raise BodyError(f"{missing[0]} is never assigned")
+        return [frame.names[name] for name in wanted]
 
     def qualified(self, define: Define) -> str:
         """A name that no op, and no function of another op, shares."""

@@ -22,6 +22,7 @@ from opgen.frontend.built_in import (
     spec_defining,
 )
 from opgen.graph.operations import FURTHER
+from opgen.signature.model import backward_name
 from opgen.spec.model import Spec, Text
 from opgen.spec.source import parse_python
 
@@ -106,7 +107,10 @@ Function = Define | Helper | Builtin | DTypeCall | OtherOp
 
 
 # These primitives rank as the prelude does, since a stored spec may have its own use for the name.
-YIELDING = ("normal_tail", "is_exact", "computed_as", "random_bits", "random_uniform", *FURTHER)
+YIELDING = (
+    *("normal_tail", "is_exact", "computed_as", "random_bits", "random_uniform", *FURTHER),
+    *("stop_gradient", "with_gradient_of"),
+)
 
 
 @dataclass
@@ -120,6 +124,8 @@ class Program:
     others: dict[str, Program] = field(default_factory=dict)  # the ops that it uses, by path
     is_parsed: bool = True  # whether all its code is Python at least
     is_checked: bool = False
+    backward: ParsedBody | None = None
+    for_gradient: bool = False  # whether it is lowered for its backward op
 
     def body(self, special: int | None) -> ParsedBody:
         return self.bodies.get(special) or self.bodies[None]
@@ -147,6 +153,19 @@ class Program:
         if name in prelude() and (in_prelude or name in PUBLIC_PRELUDE):
             return Define(None, prelude()[name])
         return self.imported(spec_defining(name), name) if name in PUBLIC_PRELUDE else None
+
+    def derivative(self, function: Define | Helper) -> Define | None:
+        """The function that stands beside one, under its name and `_backward`."""
+        if isinstance(function, Helper):
+            found = self.functions.get(backward_name(function.name))
+        elif function.owner:
+            found = self.imported(function.owner.spec, backward_name(function.tree.name))
+        elif function.text:
+            found = self.functions.get(backward_name(function.tree.name))
+        else:
+            tree = prelude().get(backward_name(function.tree.name))
+            found = Define(None, tree) if tree else None
+        return found if isinstance(found, Define) else None
 
     def other_spec(self, name: str) -> Spec | None:
         """A built-in op means the same in every project, so it sees only other built-in ones."""
@@ -254,6 +273,8 @@ def _parse(program: Program) -> None:
     for special, body in texts.items():
         if body is not None and (statements := _statements(program, body)) is not None:
             program.bodies[special] = ParsedBody(body, statements, assigned(statements))
+    if spec.backward and (statements := _statements(program, spec.backward)) is not None:
+        program.backward = ParsedBody(spec.backward, statements, assigned(statements))
 
 
 def parse_program(spec: Spec, library: Mapping[str, Spec]) -> Program:

@@ -20,7 +20,7 @@ from opgen.frontend.program import (
     Program,
     assigned,
 )
-from opgen.signature.model import Signature
+from opgen.signature.model import Signature, grad_name
 from opgen.signature.scope import constant_named
 from opgen.spec import limits
 from opgen.spec.model import Text
@@ -346,6 +346,20 @@ def _check_body(program: Program, body: ParsedBody) -> None:
             program.problems.append(Problem(body.text.place, cause, f"add `{output.name} = ...`"))
 
 
+def _check_backward(program: Program, body: ParsedBody) -> None:
+    signature, parts = program.spec.signature, program.spec.parts
+    inputs = [name for own in signature.inputs for name in parts.get(own.name, (own.name,))]
+    outputs = [name for own in signature.outputs for name in (own.name, grad_name(own.name))]
+    gradients = [grad_name(name) for own in signature.grad for name in parts.get(own, (own,))]
+    checker = _Checker(program, body.text, [*inputs, *outputs, *gradients * body.is_indexed])
+    checker.has_loops = body.is_indexed
+    checker.statements(body.statements)
+    for name in gradients:
+        if name not in body.targets:
+            cause = f"the gradient {name!r} is never assigned"
+            program.problems.append(Problem(body.text.place, cause, f"add `{name} = ...`"))
+
+
 def check_syntax(program: Program) -> None:
     """Adds every fault to the program's problems."""
     if program.is_checked:
@@ -356,6 +370,8 @@ def check_syntax(program: Program) -> None:
             _check_define(program, function)
     for body in program.bodies.values():
         _check_body(program, body)
+    if program.backward:
+        _check_backward(program, program.backward)
 
 
 def checked(program: Program) -> Program:

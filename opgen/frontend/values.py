@@ -154,6 +154,7 @@ class Builder:
 
     def __init__(self, block: int | str) -> None:
         self.graph = LimitedGraph()
+        self.for_gradient = False  # whether the graph will be differentiated, and so needs marks
         self.rows = Rows(self.graph, block)
 
     def is_per_element(self, node: Node) -> bool:

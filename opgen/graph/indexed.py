@@ -138,6 +138,11 @@ class Leaf:
 
 
 @dataclass(frozen=True, eq=False)
+class Needed(Leaf):
+    """It does nothing, but the subscripts in its values are checked."""
+
+
+@dataclass(frozen=True, eq=False)
 class KernelCall(Leaf):
     """Runs another op's inline Cython. `values` are its rows, their length, then `parameters`."""
 
@@ -225,6 +230,10 @@ def values_of(statement: Statement) -> tuple[Node, ...]:
 
 def roots(statements: Sequence[Statement]) -> list[Node]:
     return [node for leaf, own in leaves(statements) for node in (*own, *values_of(leaf))]
+
+
+def with_effect(statements: Sequence[Statement]) -> list[Statement]:
+    return [own for own in statements if not isinstance(next(leaves([own]))[0], Needed)]
 
 
 def within(context: Sequence[Node], *body: Statement) -> Statement:

@@ -11,6 +11,7 @@ from opgen.graph.nodes import Index, Node, Store
 from opgen.signature.integers import EXACT
 from opgen.signature.model import Signature
 from opgen.signature.statics import Choice, Statics, Variant, is_exact, static_names
+from opgen.signature.steps import Sums
 from opgen.spec.model import Spec
 
 
@@ -24,6 +25,27 @@ class Formula:
     position: Node  # the subscript of that element along the op's axis
     length: Node  # of that axis
 
+    @property
+    def per_row(self) -> list[str]:
+        return [store.array for store in self.stores if self.element not in store.varies]
+
+
+@dataclass(frozen=True)
+class Step:
+    """A part of a backward op that is an op by itself."""
+
+    formula: Formula | IndexedFormula
+    sums: Sums = ""
+    is_reversed: bool = False  # whether it sees each row from its end
+
+
+@dataclass(frozen=True)
+class Steps:
+    """A call runs those that it needs, in this order."""
+
+    steps: tuple[Step, ...]
+    moves_axis: bool = False  # whether they see the op's axis as the last
+
 
 @dataclass(frozen=True)
 class Version:
@@ -31,7 +53,7 @@ class Version:
 
     variant: Variant
     statics: Statics  # the build-time values on which it depends
-    formula: Formula | IndexedFormula | None  # None where the spec gives a whole kernel
+    formula: Formula | IndexedFormula | Steps | None  # None where the spec gives a whole kernel
 
 
 @dataclass(frozen=True)
@@ -44,7 +66,8 @@ class Analysis:
 
     def telling(self, version: Version) -> Statics:
         """The build-time values that a version was made for, less those that others imply."""
-        signature, statics, scope = self.signature, version.statics, version.variant.scope
+        signature = self.signature.forward or self.signature
+        statics, scope = version.statics, version.variant.scope
         implied = {
             a.name for a in signature.attrs if statics.get(a.name) == "given" and not a.optional
         }
@@ -59,5 +82,6 @@ class Analysis:
     def title(self, version: Version) -> str:
         words = [f"{name} = {value}" for name, value in self.telling(version).items()]
         special = version.variant.special
-        when = [] if special is None else [f"when {self.signature.specials[special].when}"]
+        specials = (self.signature.forward or self.signature).specials
+        when = [] if special is None else [f"when {specials[special].when}"]
         return "; ".join(filter(None, [", ".join(words), *when])) or "every call"

@@ -160,8 +160,8 @@ def to_tensor(array: Array) -> torch.Tensor:
     return torch.from_numpy(array)
 
 
-def _delivered(array: Array, out: Any) -> Any:
-    return to_tensor(array) if out is None else out
+def _delivered(array: Array | None, out: Any) -> Any:
+    return to_tensor(array) if out is None and array is not None else out
 
 
 def is_unseen(arguments: Sequence[Any]) -> bool:

@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from opgen.signature.model import Signature
+from opgen.signature.model import Input, Output, Signature
 from opgen.signature.statics import Choice, Policy
+from opgen.signature.steps import Sums
 
 # Parameters that the planner gives: a row's length, and the position of its first element, which
 # is 0 unless the caller has cut the row into parts.
 COUNT, START = "count()", "start()"
+
+_EMPTY: Mapping[str, tuple[str, ...]] = {}
 
 
 class Parameter(NamedTuple):
@@ -92,7 +95,29 @@ class NestKernel(NamedTuple):
     checks_late: bool = False  # whether a subscript may be refused after the first write
 
 
-AnyKernel = Kernel | WholeKernel | NestKernel
+class Step(NamedTuple):
+    """A part of a backward op. It reads the op's arrays, and those that earlier steps keep."""
+
+    kernel: Kernel | NestKernel
+    inputs: tuple[Input, ...]
+    outputs: tuple[Output, ...]
+    sums: Sums = ""
+    is_reversed: bool = False  # whether it sees each row from its end
+
+
+class Steps(NamedTuple):
+    """A backward op. A call runs the steps that it needs, in this order."""
+
+    steps: tuple[Step, ...]
+    parts: Mapping[str, tuple[str, ...]] = _EMPTY  # of each split input
+    moves_axis: bool = False  # whether they see the op's axis as the last
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        return tuple([own for step in self.steps for own in step.kernel.parameters])
+
+
+AnyKernel = Kernel | WholeKernel | NestKernel | Steps
 
 
 class Code(NamedTuple):

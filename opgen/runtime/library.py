@@ -28,8 +28,8 @@ class BuiltOp:
         self._modules: dict[int, tuple[int, ModuleType]] = {}
 
     def code(self, call: Call) -> Code:
-        choice = self.table.cases[call.special]
-        key = tuple([variant_value(self.signature, call.scope, name) for name in choice.names])
+        choice, signature = self.table.cases[call.special], (call.forward or call).signature
+        key = tuple([variant_value(signature, call.scope, name) for name in choice.names])
         number, module = self.loaded()
         return Code(self.table.kernels[choice.kernels[key]], number, module.FUNCTIONS)
 

@@ -12,9 +12,11 @@ from opgen.archs import Arch
 from opgen.runtime import _core, settings
 
 if TYPE_CHECKING:
+    from opgen.runtime.cache.plans import Plans
     from opgen.runtime.library import BuiltOp
     from opgen.runtime.planning.blueprint import Blueprint
     from opgen.runtime.planning.copies import Step
+    from opgen.runtime.planning.gradients import Gradients
     from opgen.runtime.planning.prepared import Prepared
     from opgen.signature.model import Signature
 
@@ -34,7 +36,9 @@ class Op(ABC):
         self.package = function.__module__.rpartition(".")[0]
         self._folder = os.path.dirname(os.path.abspath(function.__globals__["__file__"]))
         self.backward: Callable[..., Any] | None = None  # NAME_backward, if it has `grad`
+        self.forward: Op | None = None  # of a backward op
         self._built: BuiltOp | None = None
+        self._plans: Plans | None = None
         self._dispatcher = _core.Dispatcher(self)
         self.dispatch = self._dispatcher.function()
 
@@ -56,6 +60,7 @@ class Op(ABC):
         op = function.__dict__["__opgen__"] = cls(function, result_type)
         if backward:
             op.backward = function.__dict__["backward"] = backward
+            op_of(backward).forward = op
         return op.dispatch
 
     @property
@@ -70,6 +75,11 @@ class Op(ABC):
 
     def start_cache(self, built: BuiltOp) -> None:
         """Gives the dispatcher an empty cache, and says what its keys must hold."""
+        if built.signature.forward:
+            from opgen.runtime.cache.plans import Plans
+
+            self._plans = Plans(built)
+            return
         from opgen.runtime.cache import keying
 
         keying.configure(self._dispatcher, built.table)
@@ -86,8 +96,40 @@ class Op(ABC):
     def route(self, arguments: Sequence[Any]) -> Any:
         """Makes the call, and gives results of the kind that the caller's arrays are."""
 
-    def prepared(self, arguments: Sequence[Any]) -> Prepared:
+    def checked(self, arguments: Sequence[Any]) -> Prepared | Gradients:
         """For a call that has been normalised."""
+        if self.built.signature.forward:
+            return self._planned(arguments, self.outs(arguments[-2]), None)
+        return self.prepared(arguments)
+
+    def _planned(
+        self, plain: Sequence[Any], outs: Sequence[Any], wanted: Sequence[bool] | None
+    ) -> Gradients:
+        wanted = [True] * len(outs) if wanted is None else wanted
+        assert self._plans is not None
+        return self._plans.find([*plain[:-2], plain[-1]], outs, wanted)
+
+    def gradients(
+        self,
+        arguments: Sequence[Any],
+        wanted: Sequence[bool] | None = None,
+        then: Sequence[Step] = (),
+    ) -> list[Any]:
+        """Of a backward op: a NumPy array for each gradient that is wanted, and otherwise None."""
+        plain, outs, forward = self.normalised(arguments), self.outs(arguments[-2]), self.forward
+        assert forward is not None
+
+        def results() -> Any:
+            own = plain[len(self.built.signature.grad_outputs) : -2]
+            found = forward.call_on_arrays([*own, None, plain[-1]])
+            return found if forward.result_type else [found]
+
+        def run() -> list[Any]:
+            return self._planned(plain, outs, wanted).run(plain[:-2], outs, results, then)
+
+        return _core.in_default_float_state(run)
+
+    def prepared(self, arguments: Sequence[Any]) -> Prepared:
         from opgen.runtime.planning.prepared import Prepared
 
         *values, out, arch = arguments
@@ -116,6 +158,9 @@ class Op(ABC):
 
     def call_on_arrays(self, arguments: Sequence[Any], then: Sequence[Step] = ()) -> Any:
         """Gives NumPy arrays, whatever the inputs were. If `out` is written, `then` is done too."""
+        if self.forward:
+            found = self.gradients(arguments, then=then)
+            return self.result_type(*found) if self.result_type else found[0]
         plain = self.normalised(arguments)
         result = _core.without_pause(partial(self._dispatcher.try_call, *plain), then)
         if result is NotImplemented:

@@ -36,7 +36,7 @@ class Plan:
 
     def __init__(self, op: Op, arguments: list[Any]) -> None:
         plain = op.normalised(arguments)
-        self._op, self._prepared = op, (prepared := op.prepared(plain))
+        self._op, self._prepared = op, (prepared := op.checked(plain))
         # A tensor's memory can move, and others' `__array__` may copy, so they are read anew.
         self._arguments = [
             given if position < len(prepared.call.signature.inputs) and _is_array(given) else own

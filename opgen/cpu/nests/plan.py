@@ -13,7 +13,7 @@ from opgen.cpu.nests.simplify import simplified, with_idle_arms, with_shifts
 from opgen.cpu.nests.splits import split_loops
 from opgen.cpu.nests.tables import tabulate
 from opgen.graph.check import check
-from opgen.graph.indexed import IndexedFormula, roots, writes
+from opgen.graph.indexed import IndexedFormula, roots, with_effect, writes
 from opgen.graph.substitute import Substitution
 
 
@@ -22,7 +22,7 @@ def planned(formula: IndexedFormula) -> Nests:
     plan = Nests(graph, dict(formula.arrays), [])
     simplify = Substitution(graph, functools.partial(simplified, graph))
     refusals = list(simplify.statements(list(checks(plan, formula.statements))))
-    steps = hazards.steps_of(simplify.statements(formula.statements))
+    steps = hazards.steps_of(simplify.statements(with_effect(formula.statements)))
     hazards.inline_results(plan, steps, refusals)
     steps = [scatters.summed(plan, step) for step in steps]
     steps = hazards.fused(plan, hazards.with_checks(steps, refusals))

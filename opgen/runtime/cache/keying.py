@@ -36,6 +36,14 @@ def _by_value(table: Table) -> list[int]:
     ]
 
 
+def read_anew(table: Table) -> set[int]:
+    """Of a backward op: the attrs of which only the type decides a plan."""
+    assert table.signature.forward is not None
+    forward = table._replace(signature=table.signature.forward)
+    numbers = {*_attrs_of(forward.signature, "int", "float", "number")} - {*_by_value(forward)}
+    return {position + len(table.signature.grad_outputs) for position in numbers}
+
+
 def traced(table: Table) -> list[int]:
     """Those of `_by_value` in which the calls of one family may differ."""
     signature = table.signature

@@ -201,8 +201,9 @@ class _Binder:
             if outs[n] is not None
         }
         order = layout.element_order(call, [*by_name.values(), *given.values()])
+        laid = None if call.forward else order
         fresh = {
-            n: layout.dense_strides(domain.shape, call.outputs[n].dtype.itemsize, order)
+            n: layout.dense_strides(domain.shape, call.outputs[n].dtype.itemsize, laid)
             for n in per_element
         }
         results = []

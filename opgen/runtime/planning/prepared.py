@@ -15,6 +15,26 @@ from opgen.signature.call import Call
 from opgen.signature.shapes import MAX_SIZE
 
 
+def check_memory(call: Call, outs: Sequence[Any]) -> None:
+    named = zip(call.signature.outputs, outs, strict=True)
+    given = [(o.name if o.updated else "out", out) for o, out in named if out is not None]
+    for name, out in given:
+        if not out.flags.writeable:
+            call.refuse(f"{name} is read-only; accepted is a writable array")
+        if layout.overlaps_itself(out):
+            call.refuse(f"{name} overlaps itself, with shape {out.shape} and strides {out.strides}")
+    # An outline has no address; a launch looks for overlap at each call.
+    arrays = [own for own in given if not isinstance(own[1], operands.Outline)]
+    for (first, a), (second, b) in itertools.combinations(arrays, 2):
+        if layout.share_memory(a, b):
+            both = "the arrays in out" if first == second else f"{first} and {second}"
+            call.refuse(f"{both} overlap one another")
+    sized = [(o.name, o.shape, o.dtype.itemsize) for o in call.outputs]
+    for name, shape, itemsize in [*sized, ("the broadcast", call.domain.shape, 1)]:
+        if math.prod(max(size, 1) for size in shape) * itemsize > MAX_SIZE:
+            call.refuse(f"{name} would have shape {shape}, which is over 2^63 bytes")
+
+
 class Prepared:
     def __init__(
         self,
@@ -29,7 +49,7 @@ class Prepared:
         self.call = call = call or operands.resolve(op.resolver, arguments, arch, outs)
         for number, position in enumerate(op.signature.updated_positions):
             self.outs[number] = arguments[position]
-        self._check_memory()
+        check_memory(call, self.outs)
         self.code = code = op.code(call)
         self.rearranged = copies.unready_inputs(call, self.arguments)
         self.temporaries = [
@@ -37,27 +57,6 @@ class Prepared:
             for n, out in enumerate(self.outs)
             if copies.needs_temporary(call, code.kernel, n, out)
         ]
-
-    def _check_memory(self) -> None:
-        named = zip(self.call.signature.outputs, self.outs, strict=True)
-        given = [(o.name if o.updated else "out", out) for o, out in named if out is not None]
-        for name, out in given:
-            if not out.flags.writeable:
-                self.call.refuse(f"{name} is read-only; accepted is a writable array")
-            if layout.overlaps_itself(out):
-                self.call.refuse(
-                    f"{name} overlaps itself, with shape {out.shape} and strides {out.strides}"
-                )
-        # An outline has no address; a launch looks for overlap at each call.
-        arrays = [own for own in given if not isinstance(own[1], operands.Outline)]
-        for (first, a), (second, b) in itertools.combinations(arrays, 2):
-            if layout.share_memory(a, b):
-                both = "the arrays in out" if first == second else f"{first} and {second}"
-                self.call.refuse(f"{both} overlap one another")
-        sized = [(o.name, o.shape, o.dtype.itemsize) for o in self.call.outputs]
-        for name, shape, itemsize in [*sized, ("the broadcast", self.call.domain.shape, 1)]:
-            if math.prod(max(size, 1) for size in shape) * itemsize > MAX_SIZE:
-                self.call.refuse(f"{name} would have shape {shape}, which is over 2^63 bytes")
 
     def recipe(self, any_shape: bool) -> blueprint.Blueprint | list[int]:
         """How the dispatcher can run calls like this one, overlap aside.
