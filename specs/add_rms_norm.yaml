@@ -10,6 +10,7 @@ inputs:
   weight: T[n] = None
 attrs: {eps: float = 1e-6}
 outputs: {y: T, total: T}
+grad: [x, residual, weight]
 promote: {cpu: to_float, ascend: by_kind}
 dtypes:
   T:

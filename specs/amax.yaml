@@ -7,6 +7,7 @@ attrs:
   axis: axes = None
   keepdims: bool = False
 outputs: {y: T}
+grad: [x]
 promote: by_kind
 dtypes:
   T:

@@ -11,6 +11,7 @@ inputs:
   bias: T[c] = None
 outputs:
   y: T[..., c, t]
+grad: [x, weight, bias]
 dtypes: {T: [floats]}
 body: |
   padded[..., k, i] = x[..., k, i] if i >= 0 else 0

@@ -7,6 +7,7 @@ doc: |
   where it has no effect. Empty input gives an empty result.
 inputs: {x: T, min: T = None, max: T = None}
 outputs: {y: T}
+grad: [x, min, max]
 promote: by_kind
 integers: rounded  # rounding keeps their order
 bounds: {min: lower, max: upper}
@@ -18,6 +19,13 @@ max_rank: {ascend: 8}
 body: |
   raised = x if min is None else max(x, min)
   y = raised if max is None else min(raised, max)
+# At a bound the whole gradient goes to x, where `min` and `max` would share it.
+backward: |
+  is_low = False if min is None else x < min
+  is_high = False if max is None else (x if min is None else max(x, min)) > max
+  grad_x = 0 if is_low or is_high else grad_y
+  grad_min = grad_y if is_low and not is_high else 0
+  grad_max = grad_y if is_high else 0
 test:
   reference: |
     def below(a, b):

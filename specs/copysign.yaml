@@ -6,6 +6,7 @@ doc: |
 archs: [cpu]
 inputs: {x: T, other: T}
 outputs: {y: T}
+grad: [x]
 promote: to_float
 integers: rounded  # as the result is
 dtypes: {T: [floats]}

@@ -14,6 +14,7 @@ attrs:
   label_smoothing: float = 0
 outputs:
   loss: R[...]
+grad: [logits]
 dtypes:
   T: [floats]
   I: [int32, int64]
@@ -22,13 +23,13 @@ require:
   - check: 0 <= label_smoothing <= 1
     error: label_smoothing must be from 0 to 1, got {label_smoothing}
 body: |
-  top = reduce_max(logits[..., k] for k in range(n))
+  top = stop_gradient(reduce_max(logits[..., k] for k in range(n)))
   total = reduce_sum((float64(exp(logits[..., k] - top)) for k in range(n)), compensate=T == float64)
   loss = 0 if int64(labels) == ignore_index else float64(top) - logits[..., labels] + log(total)
 special:
   - when: label_smoothing != 0
     body: |
-      top = reduce_max(logits[..., k] for k in range(n))
+      top = stop_gradient(reduce_max(logits[..., k] for k in range(n)))
       total = reduce_sum((float64(exp(logits[..., k] - top)) for k in range(n)), compensate=T == float64)
       below[..., k] = float64(top) - logits[..., k]
       spread = reduce_sum((below[..., k] for k in range(n)), compensate=T == float64) / n

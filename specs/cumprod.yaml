@@ -8,6 +8,7 @@ archs: [cpu]
 inputs: {x: T}
 attrs: {axis: int = -1}
 outputs: {y: R}
+grad: [x]
 promote: by_kind
 dtypes:
   T: [bool, ints, floats]

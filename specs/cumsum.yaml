@@ -7,6 +7,7 @@ doc: |
 inputs: {x: T}
 attrs: {axis: int = -1}
 outputs: {y: R}
+grad: [x]
 promote: by_kind
 dtypes:
   T:
@@ -25,7 +26,7 @@ define: |
       units = fma(v, 2.0**-997, rounder) - rounder if isfinite(v) else 0
       rest = scan_sum(fma(units, -(2.0**997), v))
       return fma(scan(less, units, 0.0), -(2.0**997), rest)
-body: y = without_overflow(x) if T == float64 else scan_sum(x)
+body: y = with_gradient_of(without_overflow(x), scan_sum(x)) if T == float64 else scan_sum(x)
 test:
   reference: |
     # Doubling steps keep the reference's own error small in long rows.

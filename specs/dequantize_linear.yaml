@@ -11,6 +11,7 @@ archs: [cpu]
 inputs: {x: Q, scale: S, zero_point: Z = None}
 attrs: {dtype: D = float32, src_dtype: Q = None}
 outputs: {y: D}
+grad: [scale]
 dtypes:
   Q: [int8, uint8, int16, uint16, int32, int4, float8_e4m3fn, float8_e5m2, hifloat8, float8_e8m0fnu, float4_e2m1fn]
   S: [floats]

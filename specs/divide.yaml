@@ -11,6 +11,7 @@ inputs: {x: T, other: T}
 attrs:
   rounding_mode: enum(none, floor, trunc) = none
 outputs: {y: R}
+grad: [x, other]
 promote: by_kind
 dtypes:
   T:

@@ -8,6 +8,7 @@ archs: [cpu]
 inputs: {x: T}
 attrs: {p: float, seed: int}
 outputs: {y: T, mask: bool}
+grad: [x]
 dtypes: {T: [floats]}
 require:
   - check: 0 <= p <= 1

@@ -8,6 +8,7 @@ inputs:
   ids: I[...]
 outputs:
   y: T[..., d]
+grad: [table]
 dtypes:
   T:
     cpu: [floats]

@@ -9,6 +9,7 @@ inputs: {x: T}
 attrs:
   approximate: enum(none, tanh) = none
 outputs: {y: T}
+grad: [x]
 promote: {cpu: to_float, ascend: by_kind}
 integers: rounded  # that cannot move a result beyond its stated error
 dtypes:
@@ -31,6 +32,14 @@ special:
       unit = cast_like(shrunk, x) if x < -7 else 1
       power = exp2(fma(x, slope, cast_like(-100, x) if x < -7 else 0))
       y = (-40 if x < -40 else x) * unit / (unit + power)
+backward: |
+  bounded = copysign(40, x) if abs(x) > 40 else x
+  if_exact = erfc(bounded * -0.7071067811865476) / 2 + bounded * 0.3989422804014327 * exp(square(bounded) / -2)
+  # The other form is x * logistic(inner), and `steepness` is x times the slope of that.
+  inner = bounded * fma(square(bounded), 0.07135481627260025, 1.5957691216057308)
+  steepness = bounded * fma(square(bounded), 0.21406444881780073, 1.5957691216057308)
+  if_tanh = logistic(inner) * fma(steepness, logistic(-inner), 1)
+  grad_x = grad_y * (if_tanh if approximate == "tanh" else if_exact)
 test:
   reference: |
     if approximate == "tanh":

@@ -6,6 +6,7 @@ doc: |
 archs: [cpu]
 inputs: {x: T, other: T}
 outputs: {y: T}
+grad: [x, other]
 promote: to_float
 integers: float64
 dtypes: {T: [floats]}

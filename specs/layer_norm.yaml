@@ -11,6 +11,7 @@ inputs:
   bias: T[n] = None
 attrs: {eps: float = 1e-5}
 outputs: {y: T}
+grad: [x, weight, bias]
 promote: {cpu: to_float, ascend: by_kind}
 dtypes:
   T:
@@ -29,7 +30,7 @@ body: |
 # The careful form, in which a large mean cancels nothing and no square overflows.
 define: |
   from rms_norm import is_double, rescaler
-  from var_mean import deviation, recentred, scatter, square_guard
+  from var_mean import centred, recentred, scatter, square_guard
 
   # (v - average) / sqrt(variance + eps) over the whole range. The average is taken off as a high
   # and a low part. The factor overflows only for a constant row, which eps > 0 must send to 0.
@@ -41,10 +42,10 @@ define: |
       low = (wide_sum(v) - high * count()) / count()
       unit = guard if is_double(v) else rescaler(root + abs(high), v)
       narrow = v * float32(unit) - float32(high * unit) - float32(low * unit)
-      wide = deviation(v, guard) - wide_mean(deviation(v, guard))
+      wide = centred(v, guard)
       factor = cast_like(1 / root if is_double(v) else 1 / (root * unit), v)
       finite = min(factor, largest(dtype_of(v))) if eps > 0 else factor
-      return (wide if is_double(v) else narrow) * finite
+      return with_gradient_of((wide if is_double(v) else narrow) * finite, wide * (1 / root))
 test:
   reference: |
     n, centred = x.shape[-1], x

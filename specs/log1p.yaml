@@ -5,6 +5,7 @@ doc: |
   zeros give themselves. Integers and bools become float32. Empty input gives an empty result.
 inputs: {x: T}
 outputs: {y: T}
+grad: [x]
 promote: to_float
 integers: rounded  # that cannot move a result beyond its stated error
 dtypes:

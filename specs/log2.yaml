@@ -6,6 +6,7 @@ doc: |
 archs: [cpu]
 inputs: {x: T}
 outputs: {y: T}
+grad: [x]
 promote: to_float
 integers: rounded  # that cannot move a result beyond its stated error
 dtypes: {T: [floats]}

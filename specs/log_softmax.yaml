@@ -7,6 +7,7 @@ doc: |
 inputs: {x: T}
 attrs: {axis: int = -1}
 outputs: {y: T}
+grad: [x]
 promote: {cpu: to_float, ascend: by_kind}
 dtypes:
   T:
@@ -27,13 +28,14 @@ define: |
       peaks = reduce_sum(power if distance == 0 else 0, compensate=False)
       return wide_sum(0 if distance == 0 else power) + (peaks - 1)
 body: |
-  peak = reduce_max(x)
+  peak = stop_gradient(reduce_max(x))
   power = exp(x - peak)
   rough = log1p(excess(power, x - peak)) if T == float64 else log(wide_sum(power))
   fine = log1p(excess(fine_power(x, peak), x - peak))
   # float16 has no result small enough to show the difference.
   is_enough = T == float16 or usually(not rough < 2.0**-20)
-  y = (x - peak) - cast_like(rough if is_enough else fine, x)
+  log_sum = with_gradient_of(rough if is_enough else fine, log(wide_sum(power)))
+  y = (x - peak) - cast_like(log_sum, x)
 test:
   reference: |
     top = np.max(x, axis, keepdims=True)

@@ -7,6 +7,7 @@ doc: |
 archs: [cpu]
 inputs: {x: T, other: T}
 outputs: {y: T}
+grad: [x, other]
 promote: to_float
 integers: float64
 dtypes: {T: [floats]}
@@ -17,6 +18,9 @@ body: |
   dropped = (low - gap) - high if gap > -1000 and gap < 0 else 0
   share = exp(gap)
   y = high + log1p(fma(share, dropped, share))
+backward: |
+  lead = 0 if x == other else x - other
+  grad_x, grad_other = grad_y * logistic(lead), grad_y * logistic(-lead)
 test:
   reference: |
     y = np.logaddexp(x.astype(np.longdouble), other) + 0

@@ -10,6 +10,7 @@ attrs:
   axis: axes = None
   keepdims: bool = False
 outputs: {y: T}
+grad: [x]
 promote: to_float
 integers: float64
 dtypes:
@@ -31,14 +32,14 @@ define: |
       peaks = reduce_sum(power if distance == 0 else 0, compensate=False)
       return wide_sum(0 if distance == 0 else power) + (peaks - 1)
 body: |
-  peak = reduce_max(x)
+  peak = stop_gradient(reduce_max(x))
   shift = peak if isfinite(peak) else 0
   power = exp(x - shift)
   log_sum = log1p(excess(power, x - shift)) if T == float64 else log(wide_sum(power))
   fine = log1p(excess(fine_power(x, shift), x - shift))
   # The result is tiny, or a negative peak has cancelled ten bits of it.
   is_small = abs(log_sum + shift) < fma(log_sum, 2.0**-10, 2.0**-20)
-  y = (log_sum if usually(not is_small) else fine) + shift
+  y = with_gradient_of(log_sum if usually(not is_small) else fine, log(wide_sum(power))) + shift
 test:
   reference: |
     top = np.max(x, axis, keepdims=True, initial=-inf)

@@ -9,6 +9,7 @@ inputs:
   x: float32[..., n]
 outputs:
   y: float32[..., m]
+grad: [weight, x]
 dtypes:
   T: [floats]
   A: float64 if T == float64 else float32

@@ -4,6 +4,7 @@ doc: |
   NaN on either side wins, even over inf, and +0 is above -0. Empty input gives an empty result.
 inputs: {x: T, other: T}
 outputs: {y: T}
+grad: [x, other]
 promote: {default: by_kind, ascend950: by_kind_and_rank}
 integers: rounded  # rounding keeps their order
 bounds: {x: lower, other: lower}

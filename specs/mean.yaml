@@ -8,6 +8,7 @@ attrs:
   axis: axes = None
   keepdims: bool = False
 outputs: {y: T}
+grad: [x]
 promote: to_float
 dtypes:
   T:

@@ -4,6 +4,7 @@ doc: |
   NaN on either side wins, and -0 is below +0.
 inputs: {x: T, other: T}
 outputs: {y: T}
+grad: [x, other]
 promote: {default: by_kind, ascend950: by_kind_and_rank}
 integers: rounded  # rounding keeps their order
 bounds: {x: upper, other: upper}

@@ -12,6 +12,7 @@ inputs:
   weights: W[..., k]
 outputs:
   y: T[..., d]
+grad: [rows, weights]
 dtypes:
   T: [floats]
   I: [int32, int64]

@@ -13,6 +13,7 @@ attrs:
 outputs:
   weights: T[..., k]
   experts: int64[..., k]
+grad: [logits]
 dtypes: {T: [floats]}
 require:
   - check: 0 <= k <= n

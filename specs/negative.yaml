@@ -5,6 +5,7 @@ doc: |
   itself. Empty input gives an empty result.
 inputs: {x: T}
 outputs: {y: T}
+grad: [x]
 promote: by_kind
 dtypes:
   T:

@@ -8,6 +8,7 @@ doc: |
   correctly rounded. Empty input gives an empty result.
 inputs: {x: T, other: T}
 outputs: {y: T}
+grad: [x, other]
 promote: by_kind
 dtypes:
   T:

@@ -10,6 +10,7 @@ attrs:
   axis: axes = None
   keepdims: bool = False
 outputs: {y: R}
+grad: [x]
 promote: by_kind
 dtypes:
   T: [bool, ints, floats]
@@ -32,7 +33,7 @@ define: |
       # does no harm if the result is too small for a narrower float anyway.
       quick, growth = reduce_prod(v), reduce_prod(abs(v) if abs(v) > 1 else 1)
       is_safe = abs(quick) / growth >= 2.0**-1021 if T == float64 else growth < 2.0**800
-      return quick if usually(is_safe) else careful
+      return with_gradient_of(quick if usually(is_safe) else careful, quick)
 body: y = without_overflow(float64(x)) if is_float(T) else reduce_prod(x)
 test:
   reference: |

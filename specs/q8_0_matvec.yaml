@@ -9,6 +9,7 @@ inputs:
   x: float32[..., n]
 outputs:
   product: float32[..., m]
+grad: [x]
 require:
   - check: n % 32 == 0
     error: the last axis of x must be a multiple of 32 long, got {n}

@@ -6,6 +6,7 @@ doc: |
   `x` if their signs agree, and itself if not. Empty input gives an empty result.
 inputs: {x: T, other: T}
 outputs: {y: T}
+grad: [x, other]
 promote: by_kind
 dtypes:
   T:

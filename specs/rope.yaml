@@ -13,6 +13,7 @@ inputs:
 attrs: {interleaved: bool = False}
 outputs:
   y: T[..., d]
+grad: [x, cos, sin]
 dtypes:
   T: [floats]
   C: [floats]

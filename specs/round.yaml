@@ -45,7 +45,7 @@ define: |
       # A subnormal result is rounded as it is scaled, and the rest may yet move it by one.
       rough = back * (1 / twos)
       fine = fma((back - rough * twos) + rest_back, 1 / twos, rough)
-      return copysign(rough if isinf(rough) else fine, v) if abs(scaled) < 2.0**53 else v
+      return copysign(rough if isinf(rough) else fine, v) if abs(scaled) < 2.0**53 else stop_gradient(v)
 
   def integer_to_tens(v, places):
       size, unit = -uint64(v) if v < 0 else uint64(v), pow(uint64(10), uint64(min(places, 19)))

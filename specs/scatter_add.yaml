@@ -11,6 +11,7 @@ inputs:
 attrs: {size: int}
 outputs:
   y: T[size, d]
+grad: [rows]
 dtypes:
   T: [floats]
   I: [int32, int64]

@@ -5,6 +5,7 @@ doc: |
   Integers and bools become float32. Empty input gives an empty result.
 inputs: {x: T}
 outputs: {y: T}
+grad: [x]
 promote: to_float
 integers: rounded  # that cannot move a result beyond its stated error
 dtypes:
@@ -13,7 +14,7 @@ dtypes:
     ascend: [bool, common_ints, native_halves, float32, float64]
 max_rank: {ascend: 8}
 # exp(-x) overflows only where a float16 result is zero anyway.
-body: y = 1 / (1 + exp(-x)) if T == float16 else logistic(x)
+body: y = with_gradient_of(1 / (1 + exp(-x)), logistic(x)) if T == float16 else logistic(x)
 test:
   reference: y = np.where(x > 100, 1, np.exp(x) / (np.expm1(x) + 2))
   tolerance:

@@ -5,6 +5,7 @@ doc: |
   Empty input gives an empty result.
 inputs: {x: T}
 outputs: {y: T}
+grad: [x]
 promote: {cpu: to_float, ascend: by_kind}
 integers: rounded  # that cannot move a result beyond its stated error
 dtypes:

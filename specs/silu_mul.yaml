@@ -7,6 +7,7 @@ doc: |
 archs: [cpu]
 inputs: {gate: T, up: T}
 outputs: {y: T}
+grad: [gate, up]
 promote: to_float
 integers: float64
 dtypes: {T: [floats]}
@@ -20,6 +21,14 @@ define: |
       small = exp(abs(bounded) * (-0.5 if is_far else -1))
       # Only the gate, which is large whenever that is small, meets exp(gate): `up` might underflow.
       return (bounded * small if gate < 0 else bounded) * (up * ((small if is_far else 1) / (1 + small)))
+
+  def gated_backward(grad, gate, up, dtype):
+      small = exp(-abs(gate))
+      share = 1 / (1 + small)
+      rising, falling = small * share if gate < 0 else share, share if gate < 0 else small * share
+      # The bound keeps inf from meeting a zero.
+      bounded = copysign(2000, gate) if abs(gate) > 2000 else gate
+      return grad * (up * (rising * fma(bounded, falling, 1))), grad * ((bounded if gate < 0 else gate) * rising)
 body: y = gated(gate, up, T)
 test:
   reference: |

@@ -6,6 +6,7 @@ doc: |
 inputs: {x: T}
 attrs: {axis: int = -1}
 outputs: {y: T}
+grad: [x]
 promote: {cpu: to_float, ascend: by_kind}
 dtypes:
   T:
@@ -14,7 +15,7 @@ dtypes:
 max_rank: {ascend: 8}
 axis: axis
 body: |
-  power = exp(x - reduce_max(x))
+  power = exp(x - stop_gradient(reduce_max(x)))
   y = power * cast_like(1 / wide_sum(power), x)
 test:
   reference: |

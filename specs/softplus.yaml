@@ -7,6 +7,7 @@ doc: |
 inputs: {x: T}
 attrs: {beta: float = 1}
 outputs: {y: T}
+grad: [x]
 promote: {cpu: to_float, ascend: by_kind}
 integers: float64
 dtypes:
@@ -43,6 +44,7 @@ special:
     body: y = without_underflow(float64(x), is_moderate=False)
   - when: abs(beta) < 0.25
     body: y = without_underflow(x, is_moderate=True)
+backward: grad_x = grad_y * logistic(cast_like(beta * float64(x), x))
 test:
   reference: |
     z = np.longdouble(beta) * x

@@ -8,6 +8,7 @@ attrs:
   axis: int = -1
   descending: bool = False
 outputs: {values: T, indices: int64}
+grad: [x]
 promote: by_kind
 dtypes:
   T:
@@ -18,6 +19,9 @@ axis: axis
 rows: independent
 workspace: sort_workspace(T, rows, count, threads)
 kernel: sort_rows(team, T, x, rows, count, descending, values, indices, workspace)
+backward: |
+  for j in range(count()):
+      grad_x[..., indices[..., j]] = grad_values[..., j]
 test:
   reference: |
     if descending:

@@ -5,6 +5,7 @@ doc: |
   Integers and bools become float32. Empty input gives an empty result.
 inputs: {x: T}
 outputs: {y: T}
+grad: [x]
 promote: to_float
 dtypes:
   T:

@@ -6,6 +6,7 @@ doc: |
 archs: [cpu]
 inputs: {x: T}
 outputs: {y: T}
+grad: [x]
 promote: by_kind
 dtypes: {T: [ints, floats]}
 body: y = x * x

@@ -8,6 +8,7 @@ doc: |
 inputs: {x: T, other: T}
 attrs: {alpha: number = 1}
 outputs: {y: T}
+grad: [x, other]
 promote: by_kind
 dtypes:
   T:

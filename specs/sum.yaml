@@ -9,6 +9,7 @@ attrs:
   axis: axes = None
   keepdims: bool = False
 outputs: {y: R}
+grad: [x]
 promote: by_kind
 dtypes:
   T:
@@ -24,7 +25,7 @@ define: |
       main = reduce_sum(scaled)
       dropped = reduce_sum(v - scaled * 2.0**64, compensate=False)
       careful = fma(main, 2.0**64, dropped) if isfinite(main) else main
-      return wide_sum(v) if usually(isfinite(wide_sum(v))) else careful
+      return with_gradient_of(wide_sum(v) if usually(isfinite(wide_sum(v))) else careful, wide_sum(v))
 body: y = without_overflow(x) if T == float64 else wide_sum(x) if is_float(T) else reduce_sum(x)
 test:
   reference: |

@@ -7,6 +7,7 @@ doc: |
   Integers and bools become float32. Empty input gives an empty result.
 inputs: {x: T}
 outputs: {y: T}
+grad: [x]
 promote: {cpu: to_float, ascend: by_kind}
 integers: float64
 dtypes:

@@ -6,6 +6,7 @@ doc: |
 archs: [cpu]
 inputs: {x: T}
 outputs: {y: T}
+grad: [x]
 promote: to_float
 dtypes: {T: [floats]}
 define: from sin import exact_cosine, exact_sine

@@ -12,6 +12,7 @@ attrs:
 outputs:
   values: T[*resized(x.shape, axis, k)]
   indices: int64[*resized(x.shape, axis, k)]
+grad: [x]
 promote: by_kind
 dtypes:
   T:
@@ -211,6 +212,9 @@ kernel: |
       if parts > 1:
           for i in range(k):
               values[row * k + i] = x[row * count + indices[row * k + i]]
+backward: |
+  for j in range(k):
+      grad_x[..., indices[..., j]] = grad_values[..., j]
 test:
   reference: |
     if largest:

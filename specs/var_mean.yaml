@@ -12,6 +12,7 @@ attrs:
   correction: float = 1
   keepdims: bool = False
 outputs: {var: T, mean: T}
+grad: [x]
 promote: to_float
 dtypes: {T: [floats]}
 axis: axis
@@ -29,7 +30,7 @@ define: |
       v = recentred(v)
       guard = square_guard(v, 0)
       spread = scatter(v, guard, dtype) / (count() - correction) / guard / guard
-      return spread if count() > max(correction, 0) else nan
+      return with_gradient_of(spread if count() > max(correction, 0) else nan, spread)
 
   # The sum of squared deviations, times guard^2, for values that were stored as `dtype`. In float64
   # the average's own rounding counts. For float32 one pass will do, unless over 10 bits cancel.
@@ -39,7 +40,8 @@ define: |
       corrected = max(count() * squares - square(reduce_sum(offset)), 0) / count()
       plain = wide_sum_of_squares(v) - wide_sum(v) * wide_mean(v)
       single = plain if usually(plain * 1024 >= wide_sum_of_squares(v)) else squares
-      return corrected if is_double(v) else one_pass_scatter(v, dtype) if bits(dtype) <= 16 else single
+      total = corrected if is_double(v) else one_pass_scatter(v, dtype) if bits(dtype) <= 16 else single
+      return with_gradient_of(total, wide_sum(stop_gradient(centred(v, guard)) * float64(v)) * (2 * guard))
 
   # The sum of squared deviations in one pass, for values of a 16-bit dtype. Where it could cancel,
   # the elements are all near `pivot`, and then float64 holds both sums and these products exactly.
@@ -51,7 +53,12 @@ define: |
 
   # Each element less the row's rounded average, times `guard`, in float64.
   def deviation(v, guard):
-      return v * guard - safe_mean(v) * guard if is_double(v) else float64(v) - wide_mean(v)
+      return v * guard - stop_gradient(safe_mean(v)) * guard if is_double(v) else float64(v) - wide_mean(v)
+
+  # That again, less what the rounding of a float64 average leaves in it.
+  def centred(v, guard):
+      offset = deviation(v, guard)
+      return offset - wide_mean(offset) if is_double(v) else offset
 
   # Narrower types are squared in float64. That one has nothing wider, and is rescaled instead.
   def square_guard(v, eps):

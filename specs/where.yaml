@@ -5,6 +5,7 @@ doc: |
   and the value not chosen has no effect. Empty input gives an empty result.
 inputs: {condition: bool, x: T, other: T}
 outputs: {y: T}
+grad: [x, other]
 promote: by_kind
 integers: rounded  # as the result is
 dtypes:
