@@ -13,7 +13,7 @@ inputs:
 attrs: {interleaved: bool = False}
 outputs:
   y: T[..., d]
-grad: [x, cos, sin]
+grad: [x]
 dtypes:
   T: [floats]
   C: [floats]

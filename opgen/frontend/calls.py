@@ -195,7 +195,10 @@ def _case(caller: Frame, program: Program, callee: Callee, special: int | None) 
         raise BodyError(f"no argument gives {signature.name}'s output a dtype")
     stored = frame.outputs(program.body(special), declared)
     results = [caller.build.returned(frame.names[name], node) for name, node in stored.items()]
-    if caller.build.for_gradient and program.backward and not program.backward.is_indexed:
+    own = program.backward if caller.build.for_gradient else None
+    if own and own.is_indexed and not caller.session.signature.indexed:
+        raise BodyError(f"the `backward` of {signature.name} takes whole arrays", DECLARE_SHAPES)
+    if own and not own.is_indexed:
         parts = program.spec.parts
         names = [part for name in signature.grad for part in parts.get(name, (name,))]
         names = [name for name in names if callee.values[name] is not None]

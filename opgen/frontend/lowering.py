@@ -85,6 +85,8 @@ def _outline(statement: indexed.Statement) -> tuple[Any, ...]:
         return type(statement), *map(_outline, statement.body)
     if isinstance(statement, indexed.KernelCall):
         return statement.spec.path, *statement.statics.items()
+    if isinstance(statement, indexed.OwnBackward):
+        return tuple(map(_outline, statement.statements)), fingerprint(indexed.roots(statement.statements))
     assert isinstance(statement, indexed.Write)
     return statement.array, statement.adds
 

@@ -143,6 +143,15 @@ class Needed(Leaf):
 
 
 @dataclass(frozen=True, eq=False)
+class OwnBackward(Leaf):
+    """It does nothing. To undo the call before it, the seeds are filled and `statements` run."""
+
+    seeds: Mapping[str, str]  # for each array of its results, that of the result's gradient
+    statements: tuple[Statement, ...]
+    gradients: Mapping[str, str]  # the same for its inputs
+
+
+@dataclass(frozen=True, eq=False)
 class KernelCall(Leaf):
     """Runs another op's inline Cython. `values` are its rows, their length, then `parameters`."""
 

@@ -12,6 +12,7 @@ from opgen.frontend import calls
 from opgen.frontend.faults import BodyError, NeedsArrays
 from opgen.frontend.indexed.arrays import Arrays, Target
 from opgen.frontend.indexed.expressions import Terms
+from opgen.frontend.indexed.own_backward import with_own_backward
 from opgen.frontend.indexed.shapes import ArrayCallee, is_one
 from opgen.frontend.indexed.statements import IndexedFrame
 from opgen.frontend.lower import Frame, Session
@@ -39,15 +40,19 @@ def call_op(caller: Frame, op: OtherOp, given: dict[str, Any]) -> Any:
             reduction = f"reduce_{signature.name}"
             hint = f"write {reduction}, or " * (reduction in REDUCTIONS) + "give it the axis -1"
             raise BodyError(f"{signature.name} would take in the leading axes too", hint)
+        is_by_rows = not (signature.whole_kernel or program.is_indexed or signature.updates)
         if signature.whole_kernel:
             results = _kernel(program, callee)
-        elif program.is_indexed or signature.updates:
+        elif not is_by_rows:
             results = _indexed(caller, program, callee)
         else:
             try:
                 results = _by_rows(caller, program, callee)
             except NeedsArrays:
-                results = _indexed(caller, program, callee := bind())
+                results, is_by_rows = _indexed(caller, program, callee := bind()), False
+        own = program.backward if caller.build.for_gradient else None
+        if own and (own.is_indexed or not is_by_rows):
+            results = with_own_backward(caller, program, bind(), results, _indexed)
         results = calls.with_checks(callee, results)
     return results[0] if len(results) == 1 else results
 

@@ -4,10 +4,19 @@ from __future__ import annotations
 
 import ast
 import copy
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from opgen.errors import Problem, SpecError
+from opgen.frontend.derivatives import is_real, rerouted
+from opgen.frontend.faults import BodyError
+from opgen.frontend.indexed.arrays import Arrays, Target
+from opgen.frontend.indexed.shapes import ArrayCallee
+from opgen.frontend.indexed.statements import IndexedFrame
 from opgen.frontend.program import Program
+from opgen.graph.indexed import OwnBackward, Range
+from opgen.graph.nodes import Node
 from opgen.signature.model import Input, Output, Signature, grad_name
 from opgen.signature.steps import length_name
 from opgen.spec.model import Spec
@@ -107,3 +116,56 @@ def as_op(program: Program, special: int | None) -> Program:
         body = body._replace(statements=[counted.visit(copy.deepcopy(s)) for s in body.statements])
     spec = replace(spec, signature=own, kernel=None, body=spec.backward, specials=())
     return replace(program, spec=spec, bodies={None: body}, backward=None, for_gradient=False)
+
+
+def _held(memory: Arrays, name: str, value: Node, outer: Sequence[Range]) -> Target:
+    shape = memory.shape(value)
+    target = memory.temporary(name, value.dtype, outer, shape)
+    memory.store(target, value, shape)
+    return target
+
+
+def with_own_backward(
+    caller: IndexedFrame,
+    program: Program,
+    callee: ArrayCallee,
+    results: Sequence[Any],
+    run: Callable[[IndexedFrame, Program, ArrayCallee], Sequence[Node]],
+) -> tuple[Any, ...]:
+    """A call's results, read from arrays whose gradients the called op's `backward` takes."""
+    memory, build, signature = caller.memory, caller.build, callee.signature
+    rank = len(memory.shape(callee.spanning())) if moves_axis(program.spec) else 0
+    if moves_axis(program.spec) and callee.row_places(rank) != [-1]:
+        cause = f"the `backward` of {signature.name} can be called only along the last axis"
+        raise BodyError(cause, "pass a generator that has that axis last")
+    outer, op = callee.outer(), as_op(program, None)
+    kept = {
+        own.name: _held(memory, f"{signature.name}.{own.name}", rerouted(build, build.typed(result)), outer)
+        for own, result in zip(signature.outputs, results, strict=True)
+    }
+    values = {name: memory.read(target) for name, target in kept.items()}
+    start = len(memory.statements)
+    seeds = {n: _held(memory, f"{n}.seed", v, outer) for n, v in values.items() if is_real(v)}
+    del memory.statements[start:]  # They are filled when the call is undone.
+    given = {grad_name(name): memory.read(target) for name, target in seeds.items()} | values
+    # These have the types that the call gave them, which a signature may have derived.
+    inputs = [
+        own._replace(dtype=given[own.name].dtype.name) if own.name in given else own
+        for own in op.spec.signature.inputs
+    ]
+    op = replace(op, spec=replace(op.spec, signature=op.spec.signature._replace(inputs=(*inputs,))))
+    gradients: dict[str, Target] = {}
+    found = run(caller, op, ArrayCallee(caller, op, {**callee.given, **given}))
+    names = [own.name for own in signature.inputs if own.name in signature.grad]
+    for name, value in zip(names, found, strict=True):
+        if is_real(callee.values[name]):
+            gradients[name] = _held(memory, f"{name}.gradient", value, outer)
+    statements = tuple(memory.statements[start:])
+    del memory.statements[start:]
+    sources = {}
+    for name, target in gradients.items():
+        spread = memory.shaped(callee.values[name], memory.axes(target.sizes))
+        sources[_held(memory, f"{signature.name}.{name}", spread, outer).array.name] = target.array.name
+    pairs = {kept[name].array.name: target.array.name for name, target in seeds.items()}
+    memory.commit(OwnBackward((), pairs, statements, sources))
+    return tuple(values.values())

@@ -23,6 +23,7 @@ from opgen.graph.indexed import (
     IndexedFormula,
     KernelCall,
     Needed,
+    OwnBackward,
     Prefix,
     Range,
     Shaped,
@@ -108,20 +109,27 @@ class Undoing:
         self.rows = self.graph.add(Argument(INT64, (), indexed.ROWS), "rows")
         self.changing = set(inputs)
         for statement in self.forward:
-            values = [write.value for write, _ in writes(statement)]
-            if self._reads_changing(statement) or not active(values, self._is_source).isdisjoint(
-                values
-            ):
-                self.changing.update(n for n in written(statement) if self.arrays[n].dtype.is_float)
+            self.changing.update(n for n in self._moved(statement) if self.arrays[n].dtype.is_float)
         self.sums = OverRanges(self.inverter, indexed.roots(self.forward), self._is_source)
         for name in seeds:
-            array = self.arrays[name]._replace(name=grad_name(name), is_temporary=False)
-            self.arrays[array.name], places = array, self.places(array)
-            value = self.graph.decode(self.element(array.name, places))
-            self.readings[name, self.epochs[name]].append(Reading(places, places, Adjoint(value)))
+            seed = grad_name(name)
+            self.arrays[seed] = self.arrays[name]._replace(name=seed, is_temporary=False)
+            self._given(name, seed)
 
-    def _reads_changing(self, statement: Statement) -> bool:
-        return isinstance(statement, KernelCall) and not self.changing.isdisjoint(statement.inputs)
+    def _given(self, name: str, gradient: str) -> None:
+        """One array holds the gradient of another."""
+        places = self.places(self.arrays[gradient])
+        value = self.graph.decode(self.element(gradient, places))
+        self.readings[name, self.epochs[name]].append(Reading(places, places, Adjoint(value)))
+
+    def _moved(self, statement: Statement) -> Iterable[str]:
+        """The arrays that it makes change with the inputs."""
+        if isinstance(statement, OwnBackward):
+            return statement.seeds if self.changing.intersection(statement.gradients) else ()
+        if isinstance(statement, KernelCall):
+            return statement.outputs if self.changing.intersection(statement.inputs) else ()
+        values = [write.value for write, _ in writes(statement)]
+        return written(statement) if active(values, self._is_source).intersection(values) else ()
 
     def _is_source(self, node: Node) -> bool:
         if isinstance(node, Fetch):
@@ -191,6 +199,8 @@ class Undoing:
     def undo(self) -> None:
         epochs = Counter(name for own in self.forward for name in written(own))
         for statement in reversed(self.forward):
+            if isinstance(statement, OwnBackward):
+                self._undo_call(statement)
             passing = OverRanges(self.inverter, indexed.roots([statement]), self._is_source)
             for name in written(statement):
                 readings = self.readings.pop((name, epochs[name]), [])
@@ -200,6 +210,15 @@ class Undoing:
             for node, adjoint in passing.run().items():
                 key = (node.array, node.epoch) if isinstance(node, Fetch) else (node.source, 0)  # type: ignore[attr-defined]
                 self.readings[key].append(Reading(in_order(node.varies), node.args, adjoint))
+
+    def _undo_call(self, call: OwnBackward) -> None:
+        for result, seed in call.seeds.items():
+            array, readings = self.arrays[seed], self.readings.pop((result, 1), [])
+            self._fill(array, readings, in_one_statement=True)
+        for statement in call.statements:
+            self.commit(statement)
+        for name, gradient in call.gradients.items():
+            self._given(name, gradient)
 
     def _undo_writes(
         self, statement: Statement, array: Array, readings: list[Reading], epoch: int, to: Reverse
@@ -277,9 +296,13 @@ class Undoing:
             kept, summed = (graph.add(Argument(INT64, (), n)) for n in (KEPT_ROWS, SUMMED_ROWS))
             array = array._replace(leading=False, sizes=(kept, *array.sizes))
             readings = [self._regrouped(reading, kept, summed) for reading in readings]
-        self.arrays[array.name], places = array, self.places(array)
+        self.arrays[array.name] = array
+        self._fill(array, readings)
+
+    def _fill(self, array: Array, readings: list[Reading], in_one_statement: bool = False) -> None:
+        graph, places = self.graph, self.places(array)
         values, scattered = self.parted(readings, places)
-        alone = scattered.pop() if len(scattered) == 1 and not values else None
+        alone = scattered.pop() if len(scattered) == 1 and not (values or in_one_statement) else None
         value = masked(graph, self.gathered(array, places, values, scattered))
         self.commit(within(places, Write(array.name, places, graph.cast(value, array.dtype))))
         if alone:
@@ -291,9 +314,7 @@ class Undoing:
         if not sums_rows:
             self.arrays[array.name] = array._replace(is_temporary=False)
             return
-        places = self.places(array)
-        value = self.graph.decode(self.element(array.name, places))
-        self.readings[name, 0].append(Reading(places, places, Adjoint(value)))
+        self._given(name, array.name)
         self.write(name, array, sums_rows)
 
     def _regrouped(self, reading: Reading, kept: Node, summed: Node) -> Reading:
@@ -309,7 +330,8 @@ class Undoing:
         needs = needed_by(graph, Substitution(graph, unmarked).statements(self.formula.statements))
         found = demands(graph, needs, lambda node: isinstance(node, Checked))
         checks = [within(context, Needed((node,))) for node, context in found]
-        statements = Substitution(graph, unmarked).statements([*self.forward, *checks, *self.made])
+        forward = [own for own in self.forward if not isinstance(own, OwnBackward)]
+        statements = Substitution(graph, unmarked).statements([*forward, *checks, *self.made])
         return _without_unused(graph, self.arrays, statements)
 
 
