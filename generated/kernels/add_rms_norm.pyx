@@ -1826,7 +1826,7 @@ cdef void finish2_float64(Lanes* row, const Value* call) noexcept nogil:
         Lanes* row_sum_square_guarded = row + 0
         Lanes* row_sum_square_guarded_2 = row + 1
         Lanes* row_root_product = row + 4
-        Lanes* row_normed_ratio = row + 5
+        Lanes* row_wide_ratio = row + 5
         float64 v_root_abs
         float64 v_root_sum
         float64 v_root_choice
@@ -1838,7 +1838,7 @@ cdef void finish2_float64(Lanes* row, const Value* call) noexcept nogil:
         v_root_choice = og_select_float64(v_root_abs > <float64>0.0, v_root_sum, row_sum_square_guarded.as_float64[lane])
         v_root_sum_2 = (v_root_choice / call_count) + row_root_product.as_float64[lane]
         v_root = og_sqrt_float64(v_root_sum_2)
-        row_normed_ratio.as_float64[lane] = <float64>1.0 / v_root
+        row_wide_ratio.as_float64[lane] = <float64>1.0 / v_root
 
 
 cdef void run3_float64(const Tile* tile) noexcept nogil:
@@ -1853,22 +1853,22 @@ cdef void run3_float64(const Tile* tile) noexcept nogil:
         const float64* in_weight
         Stream stream_guarded = tile.streams[5]
         const float64* in_guarded
-        float64 row_normed_ratio[LANES]
+        float64 row_wide_ratio[LANES]
         float64 out_y[LANES]
         Stream stream_y = tile.streams[3]
         float64 out_total[LANES]
         Stream stream_total = tile.streams[4]
-        float64 v_normed
+        float64 v_wide
     for group in range(groups):
-        og_get_row(row_normed_ratio, tile, group, 5)
+        og_get_row(row_wide_ratio, tile, group, 5)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
             in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             in_guarded = <const float64*>og_at(stream_guarded, group, block)
             for lane in range(LANES):
-                v_normed = in_guarded[lane] * row_normed_ratio[lane]
-                out_y[lane] = v_normed * in_weight[lane]
+                v_wide = in_guarded[lane] * row_wide_ratio[lane]
+                out_y[lane] = v_wide * in_weight[lane]
                 out_total[lane] = in_x[lane] + in_residual[lane]
             og_write(stream_y, group, block, out_y)
             og_write(stream_total, group, block, out_total)
@@ -1885,17 +1885,17 @@ cdef void rerun3_float64(const Tile* tile) noexcept nogil:
         Stream stream_weight = tile.streams[2]
         const float64* in_weight
         float64 row_guard[LANES]
-        float64 row_normed_ratio[LANES]
+        float64 row_wide_ratio[LANES]
         float64 out_y[LANES]
         Stream stream_y = tile.streams[3]
         float64 out_total[LANES]
         Stream stream_total = tile.streams[4]
         float64 v_total
         float64 v_guarded
-        float64 v_normed
+        float64 v_wide
     for group in range(groups):
         og_get_row(row_guard, tile, group, 3)
-        og_get_row(row_normed_ratio, tile, group, 5)
+        og_get_row(row_wide_ratio, tile, group, 5)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
@@ -1903,8 +1903,8 @@ cdef void rerun3_float64(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
                 v_guarded = v_total * row_guard[lane]
-                v_normed = v_guarded * row_normed_ratio[lane]
-                out_y[lane] = v_normed * in_weight[lane]
+                v_wide = v_guarded * row_wide_ratio[lane]
+                out_y[lane] = v_wide * in_weight[lane]
                 out_total[lane] = v_total
             og_write(stream_y, group, block, out_y)
             og_write(stream_total, group, block, out_total)
@@ -1964,7 +1964,7 @@ cdef void finish1_usual_float64(Lanes* row, const Value* call) noexcept nogil:
         Lanes* row_sum_square_total = row + 0
         Lanes* row_sum_square_total_2 = row + 1
         Lanes* row_is_usual = row + 7
-        Lanes* row_normed_ratio = row + 6
+        Lanes* row_wide_ratio = row + 6
         float64 v_mean_square_abs
         float64 v_mean_square_sum
         float64 v_mean_square_choice
@@ -1979,7 +1979,7 @@ cdef void finish1_usual_float64(Lanes* row, const Value* call) noexcept nogil:
         v_guard_test = <float64>1.1830521861667747e-271 < v_mean_square
         v_root = og_sqrt_float64(v_mean_square)
         row_is_usual.as_bool[lane] = v_guard_test & (v_mean_square < <float64>OG_INF)
-        row_normed_ratio.as_float64[lane] = <float64>1.0 / v_root
+        row_wide_ratio.as_float64[lane] = <float64>1.0 / v_root
 
 
 cdef void run2_usual_float64(const Tile* tile) noexcept nogil:
@@ -1992,23 +1992,23 @@ cdef void run2_usual_float64(const Tile* tile) noexcept nogil:
         const float64* in_residual
         Stream stream_weight = tile.streams[2]
         const float64* in_weight
-        float64 row_normed_ratio[LANES]
+        float64 row_wide_ratio[LANES]
         float64 out_y[LANES]
         Stream stream_y = tile.streams[3]
         float64 out_total[LANES]
         Stream stream_total = tile.streams[4]
         float64 v_total
-        float64 v_normed
+        float64 v_wide
     for group in range(groups):
-        og_get_row(row_normed_ratio, tile, group, 6)
+        og_get_row(row_wide_ratio, tile, group, 6)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
             in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
-                v_normed = v_total * row_normed_ratio[lane]
-                out_y[lane] = v_normed * in_weight[lane]
+                v_wide = v_total * row_wide_ratio[lane]
+                out_y[lane] = v_wide * in_weight[lane]
                 out_total[lane] = v_total
             og_write(stream_y, group, block, out_y)
             og_write(stream_total, group, block, out_total)
@@ -2261,22 +2261,22 @@ cdef void run3_float64_exact(const Tile* tile) noexcept nogil:
         const float64* in_weight_low
         Stream stream_guarded = tile.streams[9]
         const float64* in_guarded
-        float64 row_normed_ratio[LANES]
+        float64 row_wide_ratio[LANES]
         float64 out_y[LANES]
         Stream stream_y = tile.streams[6]
         float64 out_total[LANES]
         Stream stream_total_2 = tile.streams[7]
-        float64 v_normed
+        float64 v_wide
     for group in range(groups):
-        og_get_row(row_normed_ratio, tile, group, 5)
+        og_get_row(row_wide_ratio, tile, group, 5)
         for block in range(blocks):
             in_total = <const float64*>og_at(stream_total, group, block)
             in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
             in_guarded = <const float64*>og_at(stream_guarded, group, block)
             for lane in range(LANES):
-                v_normed = in_guarded[lane] * row_normed_ratio[lane]
-                out_y[lane] = og_pair_multiply_float64(v_normed, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_wide = in_guarded[lane] * row_wide_ratio[lane]
+                out_y[lane] = og_pair_multiply_float64(v_wide, <float64>0.0, in_weight[lane], in_weight_low[lane])
                 out_total[lane] = in_total[lane]
             og_write(stream_y, group, block, out_y)
             og_write(stream_total_2, group, block, out_total)
@@ -2299,17 +2299,17 @@ cdef void rerun3_float64_exact(const Tile* tile) noexcept nogil:
         Stream stream_weight_low = tile.streams[5]
         const float64* in_weight_low
         float64 row_guard[LANES]
-        float64 row_normed_ratio[LANES]
+        float64 row_wide_ratio[LANES]
         float64 out_y[LANES]
         Stream stream_y = tile.streams[6]
         float64 out_total[LANES]
         Stream stream_total = tile.streams[7]
         float64 v_total
         float64 v_guarded
-        float64 v_normed
+        float64 v_wide
     for group in range(groups):
         og_get_row(row_guard, tile, group, 3)
-        og_get_row(row_normed_ratio, tile, group, 5)
+        og_get_row(row_wide_ratio, tile, group, 5)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
@@ -2320,8 +2320,8 @@ cdef void rerun3_float64_exact(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
                 v_guarded = v_total * row_guard[lane]
-                v_normed = v_guarded * row_normed_ratio[lane]
-                out_y[lane] = og_pair_multiply_float64(v_normed, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_wide = v_guarded * row_wide_ratio[lane]
+                out_y[lane] = og_pair_multiply_float64(v_wide, <float64>0.0, in_weight[lane], in_weight_low[lane])
                 out_total[lane] = v_total
             og_write(stream_y, group, block, out_y)
             og_write(stream_total, group, block, out_total)
@@ -2445,21 +2445,21 @@ cdef void run2_usual_float64_exact(const Tile* tile) noexcept nogil:
         const float64* in_weight
         Stream stream_weight_low = tile.streams[5]
         const float64* in_weight_low
-        float64 row_normed_ratio[LANES]
+        float64 row_wide_ratio[LANES]
         float64 out_y[LANES]
         Stream stream_y = tile.streams[6]
         float64 out_total[LANES]
         Stream stream_total_2 = tile.streams[7]
-        float64 v_normed
+        float64 v_wide
     for group in range(groups):
-        og_get_row(row_normed_ratio, tile, group, 6)
+        og_get_row(row_wide_ratio, tile, group, 6)
         for block in range(blocks):
             in_total = <const float64*>og_at(stream_total, group, block)
             in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
             for lane in range(LANES):
-                v_normed = in_total[lane] * row_normed_ratio[lane]
-                out_y[lane] = og_pair_multiply_float64(v_normed, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_wide = in_total[lane] * row_wide_ratio[lane]
+                out_y[lane] = og_pair_multiply_float64(v_wide, <float64>0.0, in_weight[lane], in_weight_low[lane])
                 out_total[lane] = in_total[lane]
             og_write(stream_y, group, block, out_y)
             og_write(stream_total_2, group, block, out_total)
@@ -2481,15 +2481,15 @@ cdef void rerun2_usual_float64_exact(const Tile* tile) noexcept nogil:
         const float64* in_weight
         Stream stream_weight_low = tile.streams[5]
         const float64* in_weight_low
-        float64 row_normed_ratio[LANES]
+        float64 row_wide_ratio[LANES]
         float64 out_y[LANES]
         Stream stream_y = tile.streams[6]
         float64 out_total[LANES]
         Stream stream_total = tile.streams[7]
         float64 v_total
-        float64 v_normed
+        float64 v_wide
     for group in range(groups):
-        og_get_row(row_normed_ratio, tile, group, 6)
+        og_get_row(row_wide_ratio, tile, group, 6)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
@@ -2499,8 +2499,8 @@ cdef void rerun2_usual_float64_exact(const Tile* tile) noexcept nogil:
             in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
             for lane in range(LANES):
                 v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                v_normed = v_total * row_normed_ratio[lane]
-                out_y[lane] = og_pair_multiply_float64(v_normed, <float64>0.0, in_weight[lane], in_weight_low[lane])
+                v_wide = v_total * row_wide_ratio[lane]
+                out_y[lane] = og_pair_multiply_float64(v_wide, <float64>0.0, in_weight[lane], in_weight_low[lane])
                 out_total[lane] = v_total
             og_write(stream_y, group, block, out_y)
             og_write(stream_total, group, block, out_total)
@@ -2575,21 +2575,21 @@ cdef void run3_float64_no_weight(const Tile* tile) noexcept nogil:
         const float64* in_residual
         Stream stream_guarded = tile.streams[4]
         const float64* in_guarded
-        float64 row_normed_ratio[LANES]
+        float64 row_wide_ratio[LANES]
         float64 out_y[LANES]
         Stream stream_y = tile.streams[2]
         float64 out_total[LANES]
         Stream stream_total = tile.streams[3]
-        float64 v_normed
+        float64 v_wide
     for group in range(groups):
-        og_get_row(row_normed_ratio, tile, group, 5)
+        og_get_row(row_wide_ratio, tile, group, 5)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
             in_guarded = <const float64*>og_at(stream_guarded, group, block)
             for lane in range(LANES):
-                v_normed = in_guarded[lane] * row_normed_ratio[lane]
-                out_y[lane] = v_normed
+                v_wide = in_guarded[lane] * row_wide_ratio[lane]
+                out_y[lane] = v_wide
                 out_total[lane] = in_x[lane] + in_residual[lane]
             og_write(stream_y, group, block, out_y)
             og_write(stream_total, group, block, out_total)
@@ -2604,25 +2604,25 @@ cdef void rerun3_float64_no_weight(const Tile* tile) noexcept nogil:
         Stream stream_residual = tile.streams[1]
         const float64* in_residual
         float64 row_guard[LANES]
-        float64 row_normed_ratio[LANES]
+        float64 row_wide_ratio[LANES]
         float64 out_y[LANES]
         Stream stream_y = tile.streams[2]
         float64 out_total[LANES]
         Stream stream_total = tile.streams[3]
         float64 v_total
         float64 v_guarded
-        float64 v_normed
+        float64 v_wide
     for group in range(groups):
         og_get_row(row_guard, tile, group, 3)
-        og_get_row(row_normed_ratio, tile, group, 5)
+        og_get_row(row_wide_ratio, tile, group, 5)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
                 v_guarded = v_total * row_guard[lane]
-                v_normed = v_guarded * row_normed_ratio[lane]
-                out_y[lane] = v_normed
+                v_wide = v_guarded * row_wide_ratio[lane]
+                out_y[lane] = v_wide
                 out_total[lane] = v_total
             og_write(stream_y, group, block, out_y)
             og_write(stream_total, group, block, out_total)
@@ -2636,22 +2636,22 @@ cdef void run2_usual_float64_no_weight(const Tile* tile) noexcept nogil:
         const float64* in_x
         Stream stream_residual = tile.streams[1]
         const float64* in_residual
-        float64 row_normed_ratio[LANES]
+        float64 row_wide_ratio[LANES]
         float64 out_y[LANES]
         Stream stream_y = tile.streams[2]
         float64 out_total[LANES]
         Stream stream_total = tile.streams[3]
         float64 v_total
-        float64 v_normed
+        float64 v_wide
     for group in range(groups):
-        og_get_row(row_normed_ratio, tile, group, 6)
+        og_get_row(row_wide_ratio, tile, group, 6)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_residual = <const float64*>og_fetch(stream_residual, group, block, 8)
             for lane in range(LANES):
                 v_total = in_x[lane] + in_residual[lane]
-                v_normed = v_total * row_normed_ratio[lane]
-                out_y[lane] = v_normed
+                v_wide = v_total * row_wide_ratio[lane]
+                out_y[lane] = v_wide
                 out_total[lane] = v_total
             og_write(stream_y, group, block, out_y)
             og_write(stream_total, group, block, out_total)
@@ -2784,20 +2784,20 @@ cdef void run3_float64_exact_no_weight(const Tile* tile) noexcept nogil:
         const float64* in_total
         Stream stream_guarded = tile.streams[7]
         const float64* in_guarded
-        float64 row_normed_ratio[LANES]
+        float64 row_wide_ratio[LANES]
         float64 out_y[LANES]
         Stream stream_y = tile.streams[4]
         float64 out_total[LANES]
         Stream stream_total_2 = tile.streams[5]
-        float64 v_normed
+        float64 v_wide
     for group in range(groups):
-        og_get_row(row_normed_ratio, tile, group, 5)
+        og_get_row(row_wide_ratio, tile, group, 5)
         for block in range(blocks):
             in_total = <const float64*>og_at(stream_total, group, block)
             in_guarded = <const float64*>og_at(stream_guarded, group, block)
             for lane in range(LANES):
-                v_normed = in_guarded[lane] * row_normed_ratio[lane]
-                out_y[lane] = v_normed
+                v_wide = in_guarded[lane] * row_wide_ratio[lane]
+                out_y[lane] = v_wide
                 out_total[lane] = in_total[lane]
             og_write(stream_y, group, block, out_y)
             og_write(stream_total_2, group, block, out_total)
@@ -2816,17 +2816,17 @@ cdef void rerun3_float64_exact_no_weight(const Tile* tile) noexcept nogil:
         Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
         float64 row_guard[LANES]
-        float64 row_normed_ratio[LANES]
+        float64 row_wide_ratio[LANES]
         float64 out_y[LANES]
         Stream stream_y = tile.streams[4]
         float64 out_total[LANES]
         Stream stream_total = tile.streams[5]
         float64 v_total
         float64 v_guarded
-        float64 v_normed
+        float64 v_wide
     for group in range(groups):
         og_get_row(row_guard, tile, group, 3)
-        og_get_row(row_normed_ratio, tile, group, 5)
+        og_get_row(row_wide_ratio, tile, group, 5)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
@@ -2835,8 +2835,8 @@ cdef void rerun3_float64_exact_no_weight(const Tile* tile) noexcept nogil:
             for lane in range(LANES):
                 v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
                 v_guarded = v_total * row_guard[lane]
-                v_normed = v_guarded * row_normed_ratio[lane]
-                out_y[lane] = v_normed
+                v_wide = v_guarded * row_wide_ratio[lane]
+                out_y[lane] = v_wide
                 out_total[lane] = v_total
             og_write(stream_y, group, block, out_y)
             og_write(stream_total, group, block, out_total)
@@ -2904,19 +2904,19 @@ cdef void run2_usual_float64_exact_no_weight(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_total = tile.streams[6]
         const float64* in_total
-        float64 row_normed_ratio[LANES]
+        float64 row_wide_ratio[LANES]
         float64 out_y[LANES]
         Stream stream_y = tile.streams[4]
         float64 out_total[LANES]
         Stream stream_total_2 = tile.streams[5]
-        float64 v_normed
+        float64 v_wide
     for group in range(groups):
-        og_get_row(row_normed_ratio, tile, group, 6)
+        og_get_row(row_wide_ratio, tile, group, 6)
         for block in range(blocks):
             in_total = <const float64*>og_at(stream_total, group, block)
             for lane in range(LANES):
-                v_normed = in_total[lane] * row_normed_ratio[lane]
-                out_y[lane] = v_normed
+                v_wide = in_total[lane] * row_wide_ratio[lane]
+                out_y[lane] = v_wide
                 out_total[lane] = in_total[lane]
             og_write(stream_y, group, block, out_y)
             og_write(stream_total_2, group, block, out_total)
@@ -2934,15 +2934,15 @@ cdef void rerun2_usual_float64_exact_no_weight(const Tile* tile) noexcept nogil:
         const float64* in_residual
         Stream stream_residual_low = tile.streams[3]
         const float64* in_residual_low
-        float64 row_normed_ratio[LANES]
+        float64 row_wide_ratio[LANES]
         float64 out_y[LANES]
         Stream stream_y = tile.streams[4]
         float64 out_total[LANES]
         Stream stream_total = tile.streams[5]
         float64 v_total
-        float64 v_normed
+        float64 v_wide
     for group in range(groups):
-        og_get_row(row_normed_ratio, tile, group, 6)
+        og_get_row(row_wide_ratio, tile, group, 6)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
@@ -2950,8 +2950,8 @@ cdef void rerun2_usual_float64_exact_no_weight(const Tile* tile) noexcept nogil:
             in_residual_low = <const float64*>og_fetch(stream_residual_low, group, block, 8)
             for lane in range(LANES):
                 v_total = og_pair_add_float64(in_x[lane], in_x_low[lane], in_residual[lane], in_residual_low[lane])
-                v_normed = v_total * row_normed_ratio[lane]
-                out_y[lane] = v_normed
+                v_wide = v_total * row_wide_ratio[lane]
+                out_y[lane] = v_wide
                 out_total[lane] = v_total
             og_write(stream_y, group, block, out_y)
             og_write(stream_total, group, block, out_total)

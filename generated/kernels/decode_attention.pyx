@@ -4,7 +4,7 @@
 # >   sharing = h // g
 # >   product[i, p] = reduce_sum((q[i, k] * keys[p, i // sharing, k] for k in range(d)), accumulate=A)
 # >   score[i, p] = product[i, p] * A(float64(d) ** -0.5)
-# >   top[i] = reduce_max(score[i, p] for p in range(length))
+# >   top[i] = stop_gradient(reduce_max(score[i, p] for p in range(length)))
 # >   power[i, p] = exp(score[i, p] - top[i])
 # >   total[i] = reduce_sum(power[i, p] for p in range(length))
 # >   mixed[i, j] = reduce_sum((power[i, p] * values[p, i // sharing, j] for p in range(length)), accumulate=A)

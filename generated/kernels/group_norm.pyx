@@ -3,7 +3,7 @@
 #
 # >   width = c // groups
 # >   # Deviations are first taken from one of the group's elements, so that a constant group has none.
-# >   moved[b, g, k, r, s] = float64(x[b, g * width + k, r, s]) - x[b, g * width, 0, 0]
+# >   moved[b, g, k, r, s] = float64(x[b, g * width + k, r, s]) - stop_gradient(x[b, g * width, 0, 0])
 # >   mean[b, g] = reduce_sum(
 # >       (moved[b, g, k, r, s] for k in range(width) for r in range(h) for s in range(w)),
 # >       compensate=T == float64) / (width * h * w)

@@ -173,9 +173,8 @@ cdef void finish1_float16(Lanes* row, const Value* call) noexcept nogil:
         float64 v_excess
         float64 v_squares_product
         float64 v_squares
-        float64 v_root_difference
-        float64 v_root_max
-        float64 v_root_sum
+        float64 v_total_difference
+        float64 v_total
         float64 v_root
         float32 v_mean
         float64 v_high
@@ -196,10 +195,9 @@ cdef void finish1_float16(Lanes* row, const Value* call) noexcept nogil:
         v_excess = row_sum_x.as_float64[lane] - (v_pivot_3 * call_count)
         v_squares_product = v_pivot_3 * (row_sum_x.as_float64[lane] + v_excess)
         v_squares = row_sum_square_x.as_float64[lane] - v_squares_product
-        v_root_difference = v_squares - ((v_excess * v_excess) / call_count)
-        v_root_max = og_max_float64(v_root_difference, <float64>0.0)
-        v_root_sum = (v_root_max / call_count) + call_root_product
-        v_root = og_sqrt_float64(v_root_sum)
+        v_total_difference = v_squares - ((v_excess * v_excess) / call_count)
+        v_total = og_max_float64(v_total_difference, <float64>0.0)
+        v_root = og_sqrt_float64((v_total / call_count) + call_root_product)
         v_mean = <float32>v_pivot
         v_high = <float64>v_mean
         v_low_difference = row_sum_x.as_float64[lane] - (v_high * call_count)
@@ -810,7 +808,7 @@ cdef void finish2_float16_exact(Lanes* row, const Value* call) noexcept nogil:
         Lanes* row_sum_difference_v = row + 4
         Lanes* row_sum_v = row + 5
         Lanes* row_sum_v_2 = row + 6
-        Lanes* row_offset_ratio = row + 13
+        Lanes* row_mean = row + 13
         Lanes* row_guard = row + 8
         Lanes* row_offset_product = row + 9
         Lanes* row_root_product = row + 10
@@ -824,18 +822,18 @@ cdef void finish2_float16_exact(Lanes* row, const Value* call) noexcept nogil:
         float64 v_main
         float64 v_dropped
         float64 v_careful
-        boolean v_offset_test
-        float64 v_offset_sum
-        float64 v_offset_choice
-        boolean v_offset_test_2
-        float64 v_offset_ratio
+        boolean v_mean_test
+        float64 v_mean_sum
+        float64 v_mean_choice
+        boolean v_mean_test_2
+        float64 v_mean
         float64 v_exponent_max
         int64 v_exponent_shift_right
         int64 v_exponent
         int64 v_guard_min
         int64 v_guard_shift_left
         float64 v_guard
-        float64 v_offset_choice_2
+        float64 v_mean_2
         float64 v_guard_2
     for lane in range(LANES):
         v_is_moderate_test = <float64>4.909093465297727e-91 < row_size.as_float64[lane]
@@ -848,22 +846,22 @@ cdef void finish2_float16_exact(Lanes* row, const Value* call) noexcept nogil:
         v_main = v_main_choice / call_main_ratio
         v_dropped = row_sum_difference_v.as_float64[lane] / call_count
         v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
-        v_offset_test = og_abs_float64(row_sum_v_2.as_float64[lane]) > <float64>0.0
-        v_offset_sum = row_sum_v.as_float64[lane] + row_sum_v_2.as_float64[lane]
-        v_offset_choice = og_select_float64(v_offset_test, v_offset_sum, row_sum_v.as_float64[lane])
-        v_offset_test_2 = og_abs_float64(v_offset_choice) < <float64>OG_INF
-        v_offset_ratio = v_offset_choice / call_count
+        v_mean_test = og_abs_float64(row_sum_v_2.as_float64[lane]) > <float64>0.0
+        v_mean_sum = row_sum_v.as_float64[lane] + row_sum_v_2.as_float64[lane]
+        v_mean_choice = og_select_float64(v_mean_test, v_mean_sum, row_sum_v.as_float64[lane])
+        v_mean_test_2 = og_abs_float64(v_mean_choice) < <float64>OG_INF
+        v_mean = v_mean_choice / call_count
         v_exponent_max = og_max_float64(v_max_abs_v, call_exponent_sqrt)
         v_exponent_shift_right = og_shift_right_int64(<int64>og_bits_float64(v_exponent_max), <int64>52)
         v_exponent = <int64>1063 - v_exponent_shift_right
         v_guard_min = og_min_int64(og_max_int64(v_exponent, <int64>-1000), <int64>1000)
         v_guard_shift_left = og_shift_left_int64(<int64>1023 + v_guard_min, <int64>52)
         v_guard = og_float64_from_bits(v_guard_shift_left)
-        v_offset_choice_2 = og_select_float64(v_offset_test_2, v_offset_ratio, v_careful)
+        v_mean_2 = og_select_float64(v_mean_test_2, v_mean, v_careful)
         v_guard_2 = og_select_float64(v_is_moderate, <float64>1.0, v_guard)
-        row_offset_ratio.as_float64[lane] = v_offset_ratio
+        row_mean.as_float64[lane] = v_mean
         row_guard.as_float64[lane] = v_guard_2
-        row_offset_product.as_float64[lane] = v_offset_choice_2 * v_guard_2
+        row_offset_product.as_float64[lane] = v_mean_2 * v_guard_2
         row_root_product.as_float64[lane] = (call_eps * v_guard_2) * v_guard_2
 
 
@@ -1570,25 +1568,25 @@ cdef void finish2_usual_float16_exact(Lanes* row, const Value* call) noexcept no
         Lanes* row_size = row + 0
         Lanes* row_sum_v = row + 1
         Lanes* row_sum_v_2 = row + 2
-        Lanes* row_offset_ratio = row + 13
+        Lanes* row_mean = row + 13
         Lanes* row_is_usual = row + 16
         boolean v_is_moderate_test
         boolean v_is_moderate_test_2
         boolean v_is_moderate
-        boolean v_offset_test
-        float64 v_offset_sum
-        float64 v_offset_choice
-        boolean v_offset_test_2
+        boolean v_mean_test
+        float64 v_mean_sum
+        float64 v_mean_choice
+        boolean v_mean_test_2
     for lane in range(LANES):
         v_is_moderate_test = <float64>4.909093465297727e-91 < row_size.as_float64[lane]
         v_is_moderate_test_2 = row_size.as_float64[lane] < <float64>2.5822498780869086e+120
         v_is_moderate = (row_size.as_float64[lane] == <float64>0.0) | (v_is_moderate_test & v_is_moderate_test_2)
-        v_offset_test = og_abs_float64(row_sum_v_2.as_float64[lane]) > <float64>0.0
-        v_offset_sum = row_sum_v.as_float64[lane] + row_sum_v_2.as_float64[lane]
-        v_offset_choice = og_select_float64(v_offset_test, v_offset_sum, row_sum_v.as_float64[lane])
-        v_offset_test_2 = og_abs_float64(v_offset_choice) < <float64>OG_INF
-        row_offset_ratio.as_float64[lane] = v_offset_choice / call_count
-        row_is_usual.as_bool[lane] = v_is_moderate & v_offset_test_2
+        v_mean_test = og_abs_float64(row_sum_v_2.as_float64[lane]) > <float64>0.0
+        v_mean_sum = row_sum_v.as_float64[lane] + row_sum_v_2.as_float64[lane]
+        v_mean_choice = og_select_float64(v_mean_test, v_mean_sum, row_sum_v.as_float64[lane])
+        v_mean_test_2 = og_abs_float64(v_mean_choice) < <float64>OG_INF
+        row_mean.as_float64[lane] = v_mean_choice / call_count
+        row_is_usual.as_bool[lane] = v_is_moderate & v_mean_test_2
 
 
 cdef void run3_usual_float16_exact(const Tile* tile) noexcept nogil:
@@ -1600,7 +1598,7 @@ cdef void run3_usual_float16_exact(const Tile* tile) noexcept nogil:
         Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         float64 row_v_negated[LANES]
-        float64 row_offset_ratio[LANES]
+        float64 row_mean[LANES]
         float64 acc_sum_square_offset[LANES]
         float64 acc_sum_square_offset_2[LANES]
         float64 acc_sum_offset[LANES]
@@ -1626,7 +1624,7 @@ cdef void run3_usual_float16_exact(const Tile* tile) noexcept nogil:
         float64 v_sum_offset_sum_3
     for group in range(groups):
         og_get_row(row_v_negated, tile, group, 7)
-        og_get_row(row_offset_ratio, tile, group, 13)
+        og_get_row(row_mean, tile, group, 13)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_offset[lane] = <float64>0.0
@@ -1643,7 +1641,7 @@ cdef void run3_usual_float16_exact(const Tile* tile) noexcept nogil:
             in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
                 v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row_v_negated[lane], <float64>0.0)
-                v_offset = v_v - row_offset_ratio[lane]
+                v_offset = v_v - row_mean[lane]
                 v_sum_square_offset_product = v_offset * v_offset
                 v_sum_square_offset_sum = acc_sum_square_offset[lane] + v_sum_square_offset_product
                 v_sum_square_offset_difference = v_sum_square_offset_sum - acc_sum_square_offset[lane]
@@ -1680,7 +1678,7 @@ cdef void rerun3_usual_float16_exact(const Tile* tile) noexcept nogil:
         Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         float64 row_v_negated[LANES]
-        float64 row_offset_ratio[LANES]
+        float64 row_mean[LANES]
         float64 acc_sum_square_offset[LANES]
         float64 acc_sum_square_offset_2[LANES]
         float64 acc_sum_offset[LANES]
@@ -1704,7 +1702,7 @@ cdef void rerun3_usual_float16_exact(const Tile* tile) noexcept nogil:
         float64 v_sum_offset_sum_3
     for group in range(groups):
         og_get_row(row_v_negated, tile, group, 7)
-        og_get_row(row_offset_ratio, tile, group, 13)
+        og_get_row(row_mean, tile, group, 13)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_offset[lane] = <float64>0.0
@@ -1721,7 +1719,7 @@ cdef void rerun3_usual_float16_exact(const Tile* tile) noexcept nogil:
             in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
                 v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row_v_negated[lane], <float64>0.0)
-                v_offset = v_v - row_offset_ratio[lane]
+                v_offset = v_v - row_mean[lane]
                 v_sum_square_offset_product = v_offset * v_offset
                 v_sum_square_offset_sum = acc_sum_square_offset[lane] + v_sum_square_offset_product
                 v_sum_square_offset_difference = v_sum_square_offset_sum - acc_sum_square_offset[lane]
@@ -1849,7 +1847,7 @@ cdef void rerun4_usual_float16_exact(const Tile* tile) noexcept nogil:
         Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         float64 row_v_negated[LANES]
-        float64 row_offset_ratio[LANES]
+        float64 row_mean[LANES]
         Stream stream_bias = tile.streams[2]
         const float64* in_bias
         Stream stream_bias_low = tile.streams[3]
@@ -1876,7 +1874,7 @@ cdef void rerun4_usual_float16_exact(const Tile* tile) noexcept nogil:
         float64 v_y
     for group in range(groups):
         og_get_row(row_v_negated, tile, group, 7)
-        og_get_row(row_offset_ratio, tile, group, 13)
+        og_get_row(row_mean, tile, group, 13)
         og_get_row(row_wide_ratio, tile, group, 14)
         og_get_row(row_finite, tile, group, 15)
         for block in range(blocks):
@@ -1888,7 +1886,7 @@ cdef void rerun4_usual_float16_exact(const Tile* tile) noexcept nogil:
             in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
             for lane in range(LANES):
                 v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row_v_negated[lane], <float64>0.0)
-                v_offset = v_v - row_offset_ratio[lane]
+                v_offset = v_v - row_mean[lane]
                 v_wide = v_offset - row_wide_ratio[lane]
                 v_normed = v_wide * row_finite[lane]
                 v_y_fma = og_fma_float64(v_normed, in_weight[lane], in_bias[lane])
@@ -2119,7 +2117,7 @@ cdef void run3_usual_float16_exact_no_bias(const Tile* tile) noexcept nogil:
         Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         float64 row_v_negated[LANES]
-        float64 row_offset_ratio[LANES]
+        float64 row_mean[LANES]
         float64 acc_sum_square_offset[LANES]
         float64 acc_sum_square_offset_2[LANES]
         float64 acc_sum_offset[LANES]
@@ -2145,7 +2143,7 @@ cdef void run3_usual_float16_exact_no_bias(const Tile* tile) noexcept nogil:
         float64 v_sum_offset_sum_3
     for group in range(groups):
         og_get_row(row_v_negated, tile, group, 7)
-        og_get_row(row_offset_ratio, tile, group, 13)
+        og_get_row(row_mean, tile, group, 13)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_offset[lane] = <float64>0.0
@@ -2162,7 +2160,7 @@ cdef void run3_usual_float16_exact_no_bias(const Tile* tile) noexcept nogil:
             in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
                 v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row_v_negated[lane], <float64>0.0)
-                v_offset = v_v - row_offset_ratio[lane]
+                v_offset = v_v - row_mean[lane]
                 v_sum_square_offset_product = v_offset * v_offset
                 v_sum_square_offset_sum = acc_sum_square_offset[lane] + v_sum_square_offset_product
                 v_sum_square_offset_difference = v_sum_square_offset_sum - acc_sum_square_offset[lane]
@@ -2233,7 +2231,7 @@ cdef void rerun4_usual_float16_exact_no_bias(const Tile* tile) noexcept nogil:
         Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         float64 row_v_negated[LANES]
-        float64 row_offset_ratio[LANES]
+        float64 row_mean[LANES]
         Stream stream_weight = tile.streams[2]
         const float64* in_weight
         Stream stream_weight_low = tile.streams[3]
@@ -2250,7 +2248,7 @@ cdef void rerun4_usual_float16_exact_no_bias(const Tile* tile) noexcept nogil:
         float64 v_y_low
     for group in range(groups):
         og_get_row(row_v_negated, tile, group, 7)
-        og_get_row(row_offset_ratio, tile, group, 13)
+        og_get_row(row_mean, tile, group, 13)
         og_get_row(row_wide_ratio, tile, group, 14)
         og_get_row(row_finite, tile, group, 15)
         for block in range(blocks):
@@ -2260,7 +2258,7 @@ cdef void rerun4_usual_float16_exact_no_bias(const Tile* tile) noexcept nogil:
             in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
             for lane in range(LANES):
                 v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row_v_negated[lane], <float64>0.0)
-                v_offset = v_v - row_offset_ratio[lane]
+                v_offset = v_v - row_mean[lane]
                 v_wide = v_offset - row_wide_ratio[lane]
                 v_normed = v_wide * row_finite[lane]
                 v_y = og_pair_multiply_float64(v_normed, <float64>0.0, in_weight[lane], in_weight_low[lane])
@@ -2445,7 +2443,7 @@ cdef void rerun4_usual_float16_exact_no_weight(const Tile* tile) noexcept nogil:
         Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         float64 row_v_negated[LANES]
-        float64 row_offset_ratio[LANES]
+        float64 row_mean[LANES]
         Stream stream_bias = tile.streams[2]
         const float64* in_bias
         Stream stream_bias_low = tile.streams[3]
@@ -2463,7 +2461,7 @@ cdef void rerun4_usual_float16_exact_no_weight(const Tile* tile) noexcept nogil:
         float64 v_y_pair_to_odd
     for group in range(groups):
         og_get_row(row_v_negated, tile, group, 7)
-        og_get_row(row_offset_ratio, tile, group, 13)
+        og_get_row(row_mean, tile, group, 13)
         og_get_row(row_wide_ratio, tile, group, 14)
         og_get_row(row_finite, tile, group, 15)
         for block in range(blocks):
@@ -2473,7 +2471,7 @@ cdef void rerun4_usual_float16_exact_no_weight(const Tile* tile) noexcept nogil:
             in_bias_low = <const float64*>og_fetch(stream_bias_low, group, block, 8)
             for lane in range(LANES):
                 v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row_v_negated[lane], <float64>0.0)
-                v_offset = v_v - row_offset_ratio[lane]
+                v_offset = v_v - row_mean[lane]
                 v_wide = v_offset - row_wide_ratio[lane]
                 v_normed = v_wide * row_finite[lane]
                 v_shifted = og_pair_add_float64(v_normed, <float64>0.0, in_bias[lane], in_bias_low[lane])
@@ -2676,7 +2674,7 @@ cdef void run3_usual_float16_exact_no_weight_no_bias(const Tile* tile) noexcept 
         Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         float64 row_v_negated[LANES]
-        float64 row_offset_ratio[LANES]
+        float64 row_mean[LANES]
         float64 acc_sum_square_offset[LANES]
         float64 acc_sum_square_offset_2[LANES]
         float64 acc_sum_offset[LANES]
@@ -2702,7 +2700,7 @@ cdef void run3_usual_float16_exact_no_weight_no_bias(const Tile* tile) noexcept 
         float64 v_sum_offset_sum_3
     for group in range(groups):
         og_get_row(row_v_negated, tile, group, 7)
-        og_get_row(row_offset_ratio, tile, group, 13)
+        og_get_row(row_mean, tile, group, 13)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_offset[lane] = <float64>0.0
@@ -2719,7 +2717,7 @@ cdef void run3_usual_float16_exact_no_weight_no_bias(const Tile* tile) noexcept 
             in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
                 v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row_v_negated[lane], <float64>0.0)
-                v_offset = v_v - row_offset_ratio[lane]
+                v_offset = v_v - row_mean[lane]
                 v_sum_square_offset_product = v_offset * v_offset
                 v_sum_square_offset_sum = acc_sum_square_offset[lane] + v_sum_square_offset_product
                 v_sum_square_offset_difference = v_sum_square_offset_sum - acc_sum_square_offset[lane]
@@ -2780,7 +2778,7 @@ cdef void rerun4_usual_float16_exact_no_weight_no_bias(const Tile* tile) noexcep
         Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         float64 row_v_negated[LANES]
-        float64 row_offset_ratio[LANES]
+        float64 row_mean[LANES]
         float64 row_wide_ratio[LANES]
         float64 row_finite[LANES]
         float16 out_y[LANES]
@@ -2791,7 +2789,7 @@ cdef void rerun4_usual_float16_exact_no_weight_no_bias(const Tile* tile) noexcep
         float64 v_normed
     for group in range(groups):
         og_get_row(row_v_negated, tile, group, 7)
-        og_get_row(row_offset_ratio, tile, group, 13)
+        og_get_row(row_mean, tile, group, 13)
         og_get_row(row_wide_ratio, tile, group, 14)
         og_get_row(row_finite, tile, group, 15)
         for block in range(blocks):
@@ -2799,7 +2797,7 @@ cdef void rerun4_usual_float16_exact_no_weight_no_bias(const Tile* tile) noexcep
             in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
                 v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row_v_negated[lane], <float64>0.0)
-                v_offset = v_v - row_offset_ratio[lane]
+                v_offset = v_v - row_mean[lane]
                 v_wide = v_offset - row_wide_ratio[lane]
                 v_normed = v_wide * row_finite[lane]
                 out_y[lane] = og_cast_float64_to_float16(v_normed, OG_RINT, False)
@@ -2857,9 +2855,8 @@ cdef void finish1_bfloat16(Lanes* row, const Value* call) noexcept nogil:
         float64 v_excess
         float64 v_squares_product
         float64 v_squares
-        float64 v_root_difference
-        float64 v_root_max
-        float64 v_root_sum
+        float64 v_total_difference
+        float64 v_total
         float64 v_root
         float32 v_mean
         float64 v_high
@@ -2880,10 +2877,9 @@ cdef void finish1_bfloat16(Lanes* row, const Value* call) noexcept nogil:
         v_excess = row_sum_x.as_float64[lane] - (v_pivot_3 * call_count)
         v_squares_product = v_pivot_3 * (row_sum_x.as_float64[lane] + v_excess)
         v_squares = row_sum_square_x.as_float64[lane] - v_squares_product
-        v_root_difference = v_squares - ((v_excess * v_excess) / call_count)
-        v_root_max = og_max_float64(v_root_difference, <float64>0.0)
-        v_root_sum = (v_root_max / call_count) + call_root_product
-        v_root = og_sqrt_float64(v_root_sum)
+        v_total_difference = v_squares - ((v_excess * v_excess) / call_count)
+        v_total = og_max_float64(v_total_difference, <float64>0.0)
+        v_root = og_sqrt_float64((v_total / call_count) + call_root_product)
         v_mean = <float32>v_pivot
         v_high = <float64>v_mean
         v_low_difference = row_sum_x.as_float64[lane] - (v_high * call_count)
@@ -3124,7 +3120,7 @@ cdef void rerun4_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
         Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         float64 row_v_negated[LANES]
-        float64 row_offset_ratio[LANES]
+        float64 row_mean[LANES]
         Stream stream_bias = tile.streams[2]
         const float64* in_bias
         Stream stream_bias_low = tile.streams[3]
@@ -3151,7 +3147,7 @@ cdef void rerun4_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
         float64 v_y
     for group in range(groups):
         og_get_row(row_v_negated, tile, group, 7)
-        og_get_row(row_offset_ratio, tile, group, 13)
+        og_get_row(row_mean, tile, group, 13)
         og_get_row(row_wide_ratio, tile, group, 14)
         og_get_row(row_finite, tile, group, 15)
         for block in range(blocks):
@@ -3163,7 +3159,7 @@ cdef void rerun4_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
             in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
             for lane in range(LANES):
                 v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row_v_negated[lane], <float64>0.0)
-                v_offset = v_v - row_offset_ratio[lane]
+                v_offset = v_v - row_mean[lane]
                 v_wide = v_offset - row_wide_ratio[lane]
                 v_normed = v_wide * row_finite[lane]
                 v_y_fma = og_fma_float64(v_normed, in_weight[lane], in_bias[lane])
@@ -3346,7 +3342,7 @@ cdef void rerun4_usual_bfloat16_exact_no_bias(const Tile* tile) noexcept nogil:
         Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         float64 row_v_negated[LANES]
-        float64 row_offset_ratio[LANES]
+        float64 row_mean[LANES]
         Stream stream_weight = tile.streams[2]
         const float64* in_weight
         Stream stream_weight_low = tile.streams[3]
@@ -3363,7 +3359,7 @@ cdef void rerun4_usual_bfloat16_exact_no_bias(const Tile* tile) noexcept nogil:
         float64 v_y_low
     for group in range(groups):
         og_get_row(row_v_negated, tile, group, 7)
-        og_get_row(row_offset_ratio, tile, group, 13)
+        og_get_row(row_mean, tile, group, 13)
         og_get_row(row_wide_ratio, tile, group, 14)
         og_get_row(row_finite, tile, group, 15)
         for block in range(blocks):
@@ -3373,7 +3369,7 @@ cdef void rerun4_usual_bfloat16_exact_no_bias(const Tile* tile) noexcept nogil:
             in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
             for lane in range(LANES):
                 v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row_v_negated[lane], <float64>0.0)
-                v_offset = v_v - row_offset_ratio[lane]
+                v_offset = v_v - row_mean[lane]
                 v_wide = v_offset - row_wide_ratio[lane]
                 v_normed = v_wide * row_finite[lane]
                 v_y = og_pair_multiply_float64(v_normed, <float64>0.0, in_weight[lane], in_weight_low[lane])
@@ -3558,7 +3554,7 @@ cdef void rerun4_usual_bfloat16_exact_no_weight(const Tile* tile) noexcept nogil
         Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         float64 row_v_negated[LANES]
-        float64 row_offset_ratio[LANES]
+        float64 row_mean[LANES]
         Stream stream_bias = tile.streams[2]
         const float64* in_bias
         Stream stream_bias_low = tile.streams[3]
@@ -3576,7 +3572,7 @@ cdef void rerun4_usual_bfloat16_exact_no_weight(const Tile* tile) noexcept nogil
         float64 v_y_pair_to_odd
     for group in range(groups):
         og_get_row(row_v_negated, tile, group, 7)
-        og_get_row(row_offset_ratio, tile, group, 13)
+        og_get_row(row_mean, tile, group, 13)
         og_get_row(row_wide_ratio, tile, group, 14)
         og_get_row(row_finite, tile, group, 15)
         for block in range(blocks):
@@ -3586,7 +3582,7 @@ cdef void rerun4_usual_bfloat16_exact_no_weight(const Tile* tile) noexcept nogil
             in_bias_low = <const float64*>og_fetch(stream_bias_low, group, block, 8)
             for lane in range(LANES):
                 v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row_v_negated[lane], <float64>0.0)
-                v_offset = v_v - row_offset_ratio[lane]
+                v_offset = v_v - row_mean[lane]
                 v_wide = v_offset - row_wide_ratio[lane]
                 v_normed = v_wide * row_finite[lane]
                 v_shifted = og_pair_add_float64(v_normed, <float64>0.0, in_bias[lane], in_bias_low[lane])
@@ -3731,7 +3727,7 @@ cdef void rerun4_usual_bfloat16_exact_no_weight_no_bias(const Tile* tile) noexce
         Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         float64 row_v_negated[LANES]
-        float64 row_offset_ratio[LANES]
+        float64 row_mean[LANES]
         float64 row_wide_ratio[LANES]
         float64 row_finite[LANES]
         bfloat16 out_y[LANES]
@@ -3742,7 +3738,7 @@ cdef void rerun4_usual_bfloat16_exact_no_weight_no_bias(const Tile* tile) noexce
         float64 v_normed
     for group in range(groups):
         og_get_row(row_v_negated, tile, group, 7)
-        og_get_row(row_offset_ratio, tile, group, 13)
+        og_get_row(row_mean, tile, group, 13)
         og_get_row(row_wide_ratio, tile, group, 14)
         og_get_row(row_finite, tile, group, 15)
         for block in range(blocks):
@@ -3750,7 +3746,7 @@ cdef void rerun4_usual_bfloat16_exact_no_weight_no_bias(const Tile* tile) noexce
             in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
                 v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row_v_negated[lane], <float64>0.0)
-                v_offset = v_v - row_offset_ratio[lane]
+                v_offset = v_v - row_mean[lane]
                 v_wide = v_offset - row_wide_ratio[lane]
                 v_normed = v_wide * row_finite[lane]
                 out_y[lane] = og_cast_float64_to_bfloat16(v_normed, OG_RINT, False)
@@ -4244,7 +4240,7 @@ cdef void rerun4_usual_float32_exact(const Tile* tile) noexcept nogil:
         Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         float64 row_v_negated[LANES]
-        float64 row_offset_ratio[LANES]
+        float64 row_mean[LANES]
         Stream stream_bias = tile.streams[2]
         const float64* in_bias
         Stream stream_bias_low = tile.streams[3]
@@ -4271,7 +4267,7 @@ cdef void rerun4_usual_float32_exact(const Tile* tile) noexcept nogil:
         float64 v_y
     for group in range(groups):
         og_get_row(row_v_negated, tile, group, 7)
-        og_get_row(row_offset_ratio, tile, group, 13)
+        og_get_row(row_mean, tile, group, 13)
         og_get_row(row_wide_ratio, tile, group, 14)
         og_get_row(row_finite, tile, group, 15)
         for block in range(blocks):
@@ -4283,7 +4279,7 @@ cdef void rerun4_usual_float32_exact(const Tile* tile) noexcept nogil:
             in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
             for lane in range(LANES):
                 v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row_v_negated[lane], <float64>0.0)
-                v_offset = v_v - row_offset_ratio[lane]
+                v_offset = v_v - row_mean[lane]
                 v_wide = v_offset - row_wide_ratio[lane]
                 v_normed = v_wide * row_finite[lane]
                 v_y_fma = og_fma_float64(v_normed, in_weight[lane], in_bias[lane])
@@ -4501,7 +4497,7 @@ cdef void rerun4_usual_float32_exact_no_bias(const Tile* tile) noexcept nogil:
         Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         float64 row_v_negated[LANES]
-        float64 row_offset_ratio[LANES]
+        float64 row_mean[LANES]
         Stream stream_weight = tile.streams[2]
         const float64* in_weight
         Stream stream_weight_low = tile.streams[3]
@@ -4518,7 +4514,7 @@ cdef void rerun4_usual_float32_exact_no_bias(const Tile* tile) noexcept nogil:
         float64 v_y_low
     for group in range(groups):
         og_get_row(row_v_negated, tile, group, 7)
-        og_get_row(row_offset_ratio, tile, group, 13)
+        og_get_row(row_mean, tile, group, 13)
         og_get_row(row_wide_ratio, tile, group, 14)
         og_get_row(row_finite, tile, group, 15)
         for block in range(blocks):
@@ -4528,7 +4524,7 @@ cdef void rerun4_usual_float32_exact_no_bias(const Tile* tile) noexcept nogil:
             in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
             for lane in range(LANES):
                 v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row_v_negated[lane], <float64>0.0)
-                v_offset = v_v - row_offset_ratio[lane]
+                v_offset = v_v - row_mean[lane]
                 v_wide = v_offset - row_wide_ratio[lane]
                 v_normed = v_wide * row_finite[lane]
                 v_y = og_pair_multiply_float64(v_normed, <float64>0.0, in_weight[lane], in_weight_low[lane])
@@ -4750,7 +4746,7 @@ cdef void rerun4_usual_float32_exact_no_weight(const Tile* tile) noexcept nogil:
         Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         float64 row_v_negated[LANES]
-        float64 row_offset_ratio[LANES]
+        float64 row_mean[LANES]
         Stream stream_bias = tile.streams[2]
         const float64* in_bias
         Stream stream_bias_low = tile.streams[3]
@@ -4768,7 +4764,7 @@ cdef void rerun4_usual_float32_exact_no_weight(const Tile* tile) noexcept nogil:
         float64 v_y_pair_to_odd
     for group in range(groups):
         og_get_row(row_v_negated, tile, group, 7)
-        og_get_row(row_offset_ratio, tile, group, 13)
+        og_get_row(row_mean, tile, group, 13)
         og_get_row(row_wide_ratio, tile, group, 14)
         og_get_row(row_finite, tile, group, 15)
         for block in range(blocks):
@@ -4778,7 +4774,7 @@ cdef void rerun4_usual_float32_exact_no_weight(const Tile* tile) noexcept nogil:
             in_bias_low = <const float64*>og_fetch(stream_bias_low, group, block, 8)
             for lane in range(LANES):
                 v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row_v_negated[lane], <float64>0.0)
-                v_offset = v_v - row_offset_ratio[lane]
+                v_offset = v_v - row_mean[lane]
                 v_wide = v_offset - row_wide_ratio[lane]
                 v_normed = v_wide * row_finite[lane]
                 v_shifted = og_pair_add_float64(v_normed, <float64>0.0, in_bias[lane], in_bias_low[lane])
@@ -4955,7 +4951,7 @@ cdef void rerun4_usual_float32_exact_no_weight_no_bias(const Tile* tile) noexcep
         Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         float64 row_v_negated[LANES]
-        float64 row_offset_ratio[LANES]
+        float64 row_mean[LANES]
         float64 row_wide_ratio[LANES]
         float64 row_finite[LANES]
         float32 out_y[LANES]
@@ -4966,7 +4962,7 @@ cdef void rerun4_usual_float32_exact_no_weight_no_bias(const Tile* tile) noexcep
         float64 v_normed
     for group in range(groups):
         og_get_row(row_v_negated, tile, group, 7)
-        og_get_row(row_offset_ratio, tile, group, 13)
+        og_get_row(row_mean, tile, group, 13)
         og_get_row(row_wide_ratio, tile, group, 14)
         og_get_row(row_finite, tile, group, 15)
         for block in range(blocks):
@@ -4974,7 +4970,7 @@ cdef void rerun4_usual_float32_exact_no_weight_no_bias(const Tile* tile) noexcep
             in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
                 v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row_v_negated[lane], <float64>0.0)
-                v_offset = v_v - row_offset_ratio[lane]
+                v_offset = v_v - row_mean[lane]
                 v_wide = v_offset - row_wide_ratio[lane]
                 v_normed = v_wide * row_finite[lane]
                 out_y[lane] = <float32>v_normed
@@ -6050,7 +6046,7 @@ cdef void rerun4_usual_float64_exact(const Tile* tile) noexcept nogil:
         Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         float64 row_v_negated[LANES]
-        float64 row_offset_ratio[LANES]
+        float64 row_mean[LANES]
         Stream stream_bias = tile.streams[2]
         const float64* in_bias
         Stream stream_bias_low = tile.streams[3]
@@ -6073,7 +6069,7 @@ cdef void rerun4_usual_float64_exact(const Tile* tile) noexcept nogil:
         float64 v_y_pair_add
     for group in range(groups):
         og_get_row(row_v_negated, tile, group, 7)
-        og_get_row(row_offset_ratio, tile, group, 13)
+        og_get_row(row_mean, tile, group, 13)
         og_get_row(row_wide_ratio, tile, group, 14)
         og_get_row(row_finite, tile, group, 15)
         for block in range(blocks):
@@ -6085,7 +6081,7 @@ cdef void rerun4_usual_float64_exact(const Tile* tile) noexcept nogil:
             in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
             for lane in range(LANES):
                 v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row_v_negated[lane], <float64>0.0)
-                v_offset = v_v - row_offset_ratio[lane]
+                v_offset = v_v - row_mean[lane]
                 v_wide = v_offset - row_wide_ratio[lane]
                 v_normed = v_wide * row_finite[lane]
                 v_y_fma = og_fma_float64(v_normed, in_weight[lane], in_bias[lane])
@@ -6286,7 +6282,7 @@ cdef void rerun4_usual_float64_exact_no_bias(const Tile* tile) noexcept nogil:
         Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         float64 row_v_negated[LANES]
-        float64 row_offset_ratio[LANES]
+        float64 row_mean[LANES]
         Stream stream_weight = tile.streams[2]
         const float64* in_weight
         Stream stream_weight_low = tile.streams[3]
@@ -6301,7 +6297,7 @@ cdef void rerun4_usual_float64_exact_no_bias(const Tile* tile) noexcept nogil:
         float64 v_normed
     for group in range(groups):
         og_get_row(row_v_negated, tile, group, 7)
-        og_get_row(row_offset_ratio, tile, group, 13)
+        og_get_row(row_mean, tile, group, 13)
         og_get_row(row_wide_ratio, tile, group, 14)
         og_get_row(row_finite, tile, group, 15)
         for block in range(blocks):
@@ -6311,7 +6307,7 @@ cdef void rerun4_usual_float64_exact_no_bias(const Tile* tile) noexcept nogil:
             in_weight_low = <const float64*>og_fetch(stream_weight_low, group, block, 8)
             for lane in range(LANES):
                 v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row_v_negated[lane], <float64>0.0)
-                v_offset = v_v - row_offset_ratio[lane]
+                v_offset = v_v - row_mean[lane]
                 v_wide = v_offset - row_wide_ratio[lane]
                 v_normed = v_wide * row_finite[lane]
                 out_y[lane] = og_pair_multiply_float64(v_normed, <float64>0.0, in_weight[lane], in_weight_low[lane])
@@ -6518,7 +6514,7 @@ cdef void rerun4_usual_float64_exact_no_weight(const Tile* tile) noexcept nogil:
         Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         float64 row_v_negated[LANES]
-        float64 row_offset_ratio[LANES]
+        float64 row_mean[LANES]
         Stream stream_bias = tile.streams[2]
         const float64* in_bias
         Stream stream_bias_low = tile.streams[3]
@@ -6534,7 +6530,7 @@ cdef void rerun4_usual_float64_exact_no_weight(const Tile* tile) noexcept nogil:
         float64 v_shifted
     for group in range(groups):
         og_get_row(row_v_negated, tile, group, 7)
-        og_get_row(row_offset_ratio, tile, group, 13)
+        og_get_row(row_mean, tile, group, 13)
         og_get_row(row_wide_ratio, tile, group, 14)
         og_get_row(row_finite, tile, group, 15)
         for block in range(blocks):
@@ -6544,7 +6540,7 @@ cdef void rerun4_usual_float64_exact_no_weight(const Tile* tile) noexcept nogil:
             in_bias_low = <const float64*>og_fetch(stream_bias_low, group, block, 8)
             for lane in range(LANES):
                 v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row_v_negated[lane], <float64>0.0)
-                v_offset = v_v - row_offset_ratio[lane]
+                v_offset = v_v - row_mean[lane]
                 v_wide = v_offset - row_wide_ratio[lane]
                 v_normed = v_wide * row_finite[lane]
                 v_shifted = og_pair_add_float64(v_normed, <float64>0.0, in_bias[lane], in_bias_low[lane])
@@ -6718,7 +6714,7 @@ cdef void rerun4_usual_float64_exact_no_weight_no_bias(const Tile* tile) noexcep
         Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         float64 row_v_negated[LANES]
-        float64 row_offset_ratio[LANES]
+        float64 row_mean[LANES]
         float64 row_wide_ratio[LANES]
         float64 row_finite[LANES]
         float64 out_y[LANES]
@@ -6729,7 +6725,7 @@ cdef void rerun4_usual_float64_exact_no_weight_no_bias(const Tile* tile) noexcep
         float64 v_normed
     for group in range(groups):
         og_get_row(row_v_negated, tile, group, 7)
-        og_get_row(row_offset_ratio, tile, group, 13)
+        og_get_row(row_mean, tile, group, 13)
         og_get_row(row_wide_ratio, tile, group, 14)
         og_get_row(row_finite, tile, group, 15)
         for block in range(blocks):
@@ -6737,7 +6733,7 @@ cdef void rerun4_usual_float64_exact_no_weight_no_bias(const Tile* tile) noexcep
             in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
                 v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row_v_negated[lane], <float64>0.0)
-                v_offset = v_v - row_offset_ratio[lane]
+                v_offset = v_v - row_mean[lane]
                 v_wide = v_offset - row_wide_ratio[lane]
                 v_normed = v_wide * row_finite[lane]
                 out_y[lane] = v_normed

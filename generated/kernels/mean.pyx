@@ -95,10 +95,10 @@ cdef void finish_float16(Lanes* row, const Value* call) noexcept nogil:
         float64 call_count = call[1].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_y = row + 1
-        float64 v_y
+        float64 v_mean
     for lane in range(LANES):
-        v_y = row_sum_x.as_float64[lane] / call_count
-        row_y.as_uint16[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
+        v_mean = row_sum_x.as_float64[lane] / call_count
+        row_y.as_uint16[lane] = og_cast_float64_to_float16(v_mean, OG_RINT, False)
 
 
 # ---- T = float16, x = exact
@@ -428,16 +428,17 @@ cdef void finish_float16_exact(Lanes* row, const Value* call) noexcept nogil:
         float64 v_main
         float64 v_dropped
         float64 v_careful
-        float64 v_y_low_pair_join
-        float64 v_y_low_pair_join_low
-        boolean v_y_low_signbit
-        float64 v_y_low_choice
-        float64 v_y_low_choice_2
+        float64 v_mean_low_pair_join
+        float64 v_mean_low_pair_join_low
+        boolean v_mean_low_signbit
+        float64 v_mean_low_choice
+        float64 v_mean_low_choice_2
         boolean v_is_usual
-        float64 v_y
-        float64 v_y_low
-        float64 v_y_low_2
-        float64 v_y_2
+        float64 v_mean
+        float64 v_mean_low
+        float64 v_mean_low_2
+        float64 v_mean_2
+        float64 v_y_pair_to_odd
     for lane in range(LANES):
         v_main_abs = og_abs_float64(row_sum_scaled_2.as_float64[lane])
         v_main_sum = row_sum_scaled.as_float64[lane] + row_sum_scaled_2.as_float64[lane]
@@ -445,18 +446,19 @@ cdef void finish_float16_exact(Lanes* row, const Value* call) noexcept nogil:
         v_main = v_main_choice / call_main_ratio
         v_dropped = row_sum_difference_x.as_float64[lane] / call_count
         v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
-        v_y_low_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
-        v_y_low_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
-        v_y_low_signbit = og_signbit_float64(v_y_low_pair_join)
-        v_y_low_choice = og_select_float64(v_y_low_signbit, -v_y_low_pair_join_low, v_y_low_pair_join_low)
-        v_y_low_choice_2 = og_select_float64(v_y_low_signbit, -v_y_low_pair_join, v_y_low_pair_join)
-        v_is_usual = og_select_bool(v_y_low_choice_2 == <float64>OG_INF, v_y_low_choice < <float64>0.0, v_y_low_choice_2 < <float64>OG_INF)
-        v_y = og_pair_divide_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_count, <float64>0.0)
-        v_y_low = og_pair_divide_low_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_count, <float64>0.0)
-        v_y_low_2 = og_select_float64(v_is_usual, v_y_low, <float64>0.0)
-        v_y_2 = og_select_float64(v_is_usual, v_y, v_careful)
+        v_mean_low_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
+        v_mean_low_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
+        v_mean_low_signbit = og_signbit_float64(v_mean_low_pair_join)
+        v_mean_low_choice = og_select_float64(v_mean_low_signbit, -v_mean_low_pair_join_low, v_mean_low_pair_join_low)
+        v_mean_low_choice_2 = og_select_float64(v_mean_low_signbit, -v_mean_low_pair_join, v_mean_low_pair_join)
+        v_is_usual = og_select_bool(v_mean_low_choice_2 == <float64>OG_INF, v_mean_low_choice < <float64>0.0, v_mean_low_choice_2 < <float64>OG_INF)
+        v_mean = og_pair_divide_float64(v_mean_low_pair_join, v_mean_low_pair_join_low, call_count, <float64>0.0)
+        v_mean_low = og_pair_divide_low_float64(v_mean_low_pair_join, v_mean_low_pair_join_low, call_count, <float64>0.0)
+        v_mean_low_2 = og_select_float64(v_is_usual, v_mean_low, <float64>0.0)
+        v_mean_2 = og_select_float64(v_is_usual, v_mean, v_careful)
+        v_y_pair_to_odd = og_pair_to_odd_float64(v_mean_2, v_mean_low_2)
         row_is_usual.as_bool[lane] = v_is_usual
-        row_y.as_uint16[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y_2, v_y_low_2), OG_RINT, False)
+        row_y.as_uint16[lane] = og_cast_float64_to_float16(v_y_pair_to_odd, OG_RINT, False)
 
 
 cdef void run_usual_float16_exact(const Tile* tile) noexcept nogil:
@@ -610,23 +612,23 @@ cdef void finish_usual_float16_exact(Lanes* row, const Value* call) noexcept nog
         Lanes* row_sum_x_2 = row + 1
         Lanes* row_is_usual = row + 6
         Lanes* row_y = row + 5
-        float64 v_y_low_pair_join
-        float64 v_y_low_pair_join_low
-        boolean v_y_low_signbit
-        float64 v_y_low_choice
-        float64 v_y_low_choice_2
-        float64 v_y
-        float64 v_y_low
+        float64 v_mean_low_pair_join
+        float64 v_mean_low_pair_join_low
+        boolean v_mean_low_signbit
+        float64 v_mean_low_choice
+        float64 v_mean_low_choice_2
+        float64 v_mean
+        float64 v_mean_low
     for lane in range(LANES):
-        v_y_low_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
-        v_y_low_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
-        v_y_low_signbit = og_signbit_float64(v_y_low_pair_join)
-        v_y_low_choice = og_select_float64(v_y_low_signbit, -v_y_low_pair_join_low, v_y_low_pair_join_low)
-        v_y_low_choice_2 = og_select_float64(v_y_low_signbit, -v_y_low_pair_join, v_y_low_pair_join)
-        v_y = og_pair_divide_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_count, <float64>0.0)
-        v_y_low = og_pair_divide_low_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_count, <float64>0.0)
-        row_is_usual.as_bool[lane] = og_select_bool(v_y_low_choice_2 == <float64>OG_INF, v_y_low_choice < <float64>0.0, v_y_low_choice_2 < <float64>OG_INF)
-        row_y.as_uint16[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
+        v_mean_low_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
+        v_mean_low_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
+        v_mean_low_signbit = og_signbit_float64(v_mean_low_pair_join)
+        v_mean_low_choice = og_select_float64(v_mean_low_signbit, -v_mean_low_pair_join_low, v_mean_low_pair_join_low)
+        v_mean_low_choice_2 = og_select_float64(v_mean_low_signbit, -v_mean_low_pair_join, v_mean_low_pair_join)
+        v_mean = og_pair_divide_float64(v_mean_low_pair_join, v_mean_low_pair_join_low, call_count, <float64>0.0)
+        v_mean_low = og_pair_divide_low_float64(v_mean_low_pair_join, v_mean_low_pair_join_low, call_count, <float64>0.0)
+        row_is_usual.as_bool[lane] = og_select_bool(v_mean_low_choice_2 == <float64>OG_INF, v_mean_low_choice < <float64>0.0, v_mean_low_choice_2 < <float64>OG_INF)
+        row_y.as_uint16[lane] = og_cast_float64_to_float16(og_pair_to_odd_float64(v_mean, v_mean_low), OG_RINT, False)
 
 
 # ---- T = bfloat16
@@ -657,10 +659,10 @@ cdef void finish_bfloat16(Lanes* row, const Value* call) noexcept nogil:
         float64 call_count = call[1].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_y = row + 1
-        float64 v_y
+        float64 v_mean
     for lane in range(LANES):
-        v_y = row_sum_x.as_float64[lane] / call_count
-        row_y.as_uint16[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
+        v_mean = row_sum_x.as_float64[lane] / call_count
+        row_y.as_uint16[lane] = og_cast_float64_to_bfloat16(v_mean, OG_RINT, False)
 
 
 # ---- T = bfloat16, x = exact
@@ -685,16 +687,17 @@ cdef void finish_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
         float64 v_main
         float64 v_dropped
         float64 v_careful
-        float64 v_y_low_pair_join
-        float64 v_y_low_pair_join_low
-        boolean v_y_low_signbit
-        float64 v_y_low_choice
-        float64 v_y_low_choice_2
+        float64 v_mean_low_pair_join
+        float64 v_mean_low_pair_join_low
+        boolean v_mean_low_signbit
+        float64 v_mean_low_choice
+        float64 v_mean_low_choice_2
         boolean v_is_usual
-        float64 v_y
-        float64 v_y_low
-        float64 v_y_low_2
-        float64 v_y_2
+        float64 v_mean
+        float64 v_mean_low
+        float64 v_mean_low_2
+        float64 v_mean_2
+        float64 v_y_pair_to_odd
     for lane in range(LANES):
         v_main_abs = og_abs_float64(row_sum_scaled_2.as_float64[lane])
         v_main_sum = row_sum_scaled.as_float64[lane] + row_sum_scaled_2.as_float64[lane]
@@ -702,18 +705,19 @@ cdef void finish_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
         v_main = v_main_choice / call_main_ratio
         v_dropped = row_sum_difference_x.as_float64[lane] / call_count
         v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
-        v_y_low_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
-        v_y_low_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
-        v_y_low_signbit = og_signbit_float64(v_y_low_pair_join)
-        v_y_low_choice = og_select_float64(v_y_low_signbit, -v_y_low_pair_join_low, v_y_low_pair_join_low)
-        v_y_low_choice_2 = og_select_float64(v_y_low_signbit, -v_y_low_pair_join, v_y_low_pair_join)
-        v_is_usual = og_select_bool(v_y_low_choice_2 == <float64>OG_INF, v_y_low_choice < <float64>0.0, v_y_low_choice_2 < <float64>OG_INF)
-        v_y = og_pair_divide_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_count, <float64>0.0)
-        v_y_low = og_pair_divide_low_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_count, <float64>0.0)
-        v_y_low_2 = og_select_float64(v_is_usual, v_y_low, <float64>0.0)
-        v_y_2 = og_select_float64(v_is_usual, v_y, v_careful)
+        v_mean_low_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
+        v_mean_low_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
+        v_mean_low_signbit = og_signbit_float64(v_mean_low_pair_join)
+        v_mean_low_choice = og_select_float64(v_mean_low_signbit, -v_mean_low_pair_join_low, v_mean_low_pair_join_low)
+        v_mean_low_choice_2 = og_select_float64(v_mean_low_signbit, -v_mean_low_pair_join, v_mean_low_pair_join)
+        v_is_usual = og_select_bool(v_mean_low_choice_2 == <float64>OG_INF, v_mean_low_choice < <float64>0.0, v_mean_low_choice_2 < <float64>OG_INF)
+        v_mean = og_pair_divide_float64(v_mean_low_pair_join, v_mean_low_pair_join_low, call_count, <float64>0.0)
+        v_mean_low = og_pair_divide_low_float64(v_mean_low_pair_join, v_mean_low_pair_join_low, call_count, <float64>0.0)
+        v_mean_low_2 = og_select_float64(v_is_usual, v_mean_low, <float64>0.0)
+        v_mean_2 = og_select_float64(v_is_usual, v_mean, v_careful)
+        v_y_pair_to_odd = og_pair_to_odd_float64(v_mean_2, v_mean_low_2)
         row_is_usual.as_bool[lane] = v_is_usual
-        row_y.as_uint16[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y_2, v_y_low_2), OG_RINT, False)
+        row_y.as_uint16[lane] = og_cast_float64_to_bfloat16(v_y_pair_to_odd, OG_RINT, False)
 
 
 cdef void finish_usual_bfloat16_exact(Lanes* row, const Value* call) noexcept nogil:
@@ -724,23 +728,23 @@ cdef void finish_usual_bfloat16_exact(Lanes* row, const Value* call) noexcept no
         Lanes* row_sum_x_2 = row + 1
         Lanes* row_is_usual = row + 6
         Lanes* row_y = row + 5
-        float64 v_y_low_pair_join
-        float64 v_y_low_pair_join_low
-        boolean v_y_low_signbit
-        float64 v_y_low_choice
-        float64 v_y_low_choice_2
-        float64 v_y
-        float64 v_y_low
+        float64 v_mean_low_pair_join
+        float64 v_mean_low_pair_join_low
+        boolean v_mean_low_signbit
+        float64 v_mean_low_choice
+        float64 v_mean_low_choice_2
+        float64 v_mean
+        float64 v_mean_low
     for lane in range(LANES):
-        v_y_low_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
-        v_y_low_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
-        v_y_low_signbit = og_signbit_float64(v_y_low_pair_join)
-        v_y_low_choice = og_select_float64(v_y_low_signbit, -v_y_low_pair_join_low, v_y_low_pair_join_low)
-        v_y_low_choice_2 = og_select_float64(v_y_low_signbit, -v_y_low_pair_join, v_y_low_pair_join)
-        v_y = og_pair_divide_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_count, <float64>0.0)
-        v_y_low = og_pair_divide_low_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_count, <float64>0.0)
-        row_is_usual.as_bool[lane] = og_select_bool(v_y_low_choice_2 == <float64>OG_INF, v_y_low_choice < <float64>0.0, v_y_low_choice_2 < <float64>OG_INF)
-        row_y.as_uint16[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_y, v_y_low), OG_RINT, False)
+        v_mean_low_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
+        v_mean_low_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
+        v_mean_low_signbit = og_signbit_float64(v_mean_low_pair_join)
+        v_mean_low_choice = og_select_float64(v_mean_low_signbit, -v_mean_low_pair_join_low, v_mean_low_pair_join_low)
+        v_mean_low_choice_2 = og_select_float64(v_mean_low_signbit, -v_mean_low_pair_join, v_mean_low_pair_join)
+        v_mean = og_pair_divide_float64(v_mean_low_pair_join, v_mean_low_pair_join_low, call_count, <float64>0.0)
+        v_mean_low = og_pair_divide_low_float64(v_mean_low_pair_join, v_mean_low_pair_join_low, call_count, <float64>0.0)
+        row_is_usual.as_bool[lane] = og_select_bool(v_mean_low_choice_2 == <float64>OG_INF, v_mean_low_choice < <float64>0.0, v_mean_low_choice_2 < <float64>OG_INF)
+        row_y.as_uint16[lane] = og_cast_float64_to_bfloat16(og_pair_to_odd_float64(v_mean, v_mean_low), OG_RINT, False)
 
 
 # ---- T = float32
@@ -771,10 +775,10 @@ cdef void finish_float32(Lanes* row, const Value* call) noexcept nogil:
         float64 call_count = call[1].as_float64
         Lanes* row_sum_x = row + 0
         Lanes* row_y = row + 1
-        float64 v_y
+        float64 v_mean
     for lane in range(LANES):
-        v_y = row_sum_x.as_float64[lane] / call_count
-        row_y.as_float32[lane] = <float32>v_y
+        v_mean = row_sum_x.as_float64[lane] / call_count
+        row_y.as_float32[lane] = <float32>v_mean
 
 
 # ---- T = float32, x = exact
@@ -799,16 +803,17 @@ cdef void finish_float32_exact(Lanes* row, const Value* call) noexcept nogil:
         float64 v_main
         float64 v_dropped
         float64 v_careful
-        float64 v_y_low_pair_join
-        float64 v_y_low_pair_join_low
-        boolean v_y_low_signbit
-        float64 v_y_low_choice
-        float64 v_y_low_choice_2
+        float64 v_mean_low_pair_join
+        float64 v_mean_low_pair_join_low
+        boolean v_mean_low_signbit
+        float64 v_mean_low_choice
+        float64 v_mean_low_choice_2
         boolean v_is_usual
-        float64 v_y
-        float64 v_y_low
-        float64 v_y_low_2
-        float64 v_y_2
+        float64 v_mean
+        float64 v_mean_low
+        float64 v_mean_low_2
+        float64 v_mean_2
+        float64 v_y_pair_to_odd
     for lane in range(LANES):
         v_main_abs = og_abs_float64(row_sum_scaled_2.as_float64[lane])
         v_main_sum = row_sum_scaled.as_float64[lane] + row_sum_scaled_2.as_float64[lane]
@@ -816,18 +821,19 @@ cdef void finish_float32_exact(Lanes* row, const Value* call) noexcept nogil:
         v_main = v_main_choice / call_main_ratio
         v_dropped = row_sum_difference_x.as_float64[lane] / call_count
         v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
-        v_y_low_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
-        v_y_low_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
-        v_y_low_signbit = og_signbit_float64(v_y_low_pair_join)
-        v_y_low_choice = og_select_float64(v_y_low_signbit, -v_y_low_pair_join_low, v_y_low_pair_join_low)
-        v_y_low_choice_2 = og_select_float64(v_y_low_signbit, -v_y_low_pair_join, v_y_low_pair_join)
-        v_is_usual = og_select_bool(v_y_low_choice_2 == <float64>OG_INF, v_y_low_choice < <float64>0.0, v_y_low_choice_2 < <float64>OG_INF)
-        v_y = og_pair_divide_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_count, <float64>0.0)
-        v_y_low = og_pair_divide_low_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_count, <float64>0.0)
-        v_y_low_2 = og_select_float64(v_is_usual, v_y_low, <float64>0.0)
-        v_y_2 = og_select_float64(v_is_usual, v_y, v_careful)
+        v_mean_low_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
+        v_mean_low_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
+        v_mean_low_signbit = og_signbit_float64(v_mean_low_pair_join)
+        v_mean_low_choice = og_select_float64(v_mean_low_signbit, -v_mean_low_pair_join_low, v_mean_low_pair_join_low)
+        v_mean_low_choice_2 = og_select_float64(v_mean_low_signbit, -v_mean_low_pair_join, v_mean_low_pair_join)
+        v_is_usual = og_select_bool(v_mean_low_choice_2 == <float64>OG_INF, v_mean_low_choice < <float64>0.0, v_mean_low_choice_2 < <float64>OG_INF)
+        v_mean = og_pair_divide_float64(v_mean_low_pair_join, v_mean_low_pair_join_low, call_count, <float64>0.0)
+        v_mean_low = og_pair_divide_low_float64(v_mean_low_pair_join, v_mean_low_pair_join_low, call_count, <float64>0.0)
+        v_mean_low_2 = og_select_float64(v_is_usual, v_mean_low, <float64>0.0)
+        v_mean_2 = og_select_float64(v_is_usual, v_mean, v_careful)
+        v_y_pair_to_odd = og_pair_to_odd_float64(v_mean_2, v_mean_low_2)
         row_is_usual.as_bool[lane] = v_is_usual
-        row_y.as_float32[lane] = <float32>og_pair_to_odd_float64(v_y_2, v_y_low_2)
+        row_y.as_float32[lane] = <float32>v_y_pair_to_odd
 
 
 cdef void finish_usual_float32_exact(Lanes* row, const Value* call) noexcept nogil:
@@ -838,23 +844,23 @@ cdef void finish_usual_float32_exact(Lanes* row, const Value* call) noexcept nog
         Lanes* row_sum_x_2 = row + 1
         Lanes* row_is_usual = row + 6
         Lanes* row_y = row + 5
-        float64 v_y_low_pair_join
-        float64 v_y_low_pair_join_low
-        boolean v_y_low_signbit
-        float64 v_y_low_choice
-        float64 v_y_low_choice_2
-        float64 v_y
-        float64 v_y_low
+        float64 v_mean_low_pair_join
+        float64 v_mean_low_pair_join_low
+        boolean v_mean_low_signbit
+        float64 v_mean_low_choice
+        float64 v_mean_low_choice_2
+        float64 v_mean
+        float64 v_mean_low
     for lane in range(LANES):
-        v_y_low_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
-        v_y_low_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
-        v_y_low_signbit = og_signbit_float64(v_y_low_pair_join)
-        v_y_low_choice = og_select_float64(v_y_low_signbit, -v_y_low_pair_join_low, v_y_low_pair_join_low)
-        v_y_low_choice_2 = og_select_float64(v_y_low_signbit, -v_y_low_pair_join, v_y_low_pair_join)
-        v_y = og_pair_divide_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_count, <float64>0.0)
-        v_y_low = og_pair_divide_low_float64(v_y_low_pair_join, v_y_low_pair_join_low, call_count, <float64>0.0)
-        row_is_usual.as_bool[lane] = og_select_bool(v_y_low_choice_2 == <float64>OG_INF, v_y_low_choice < <float64>0.0, v_y_low_choice_2 < <float64>OG_INF)
-        row_y.as_float32[lane] = <float32>og_pair_to_odd_float64(v_y, v_y_low)
+        v_mean_low_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
+        v_mean_low_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
+        v_mean_low_signbit = og_signbit_float64(v_mean_low_pair_join)
+        v_mean_low_choice = og_select_float64(v_mean_low_signbit, -v_mean_low_pair_join_low, v_mean_low_pair_join_low)
+        v_mean_low_choice_2 = og_select_float64(v_mean_low_signbit, -v_mean_low_pair_join, v_mean_low_pair_join)
+        v_mean = og_pair_divide_float64(v_mean_low_pair_join, v_mean_low_pair_join_low, call_count, <float64>0.0)
+        v_mean_low = og_pair_divide_low_float64(v_mean_low_pair_join, v_mean_low_pair_join_low, call_count, <float64>0.0)
+        row_is_usual.as_bool[lane] = og_select_bool(v_mean_low_choice_2 == <float64>OG_INF, v_mean_low_choice < <float64>0.0, v_mean_low_choice_2 < <float64>OG_INF)
+        row_y.as_float32[lane] = <float32>og_pair_to_odd_float64(v_mean, v_mean_low)
 
 
 # ---- T = float64
@@ -950,11 +956,12 @@ cdef void finish_float64(Lanes* row, const Value* call) noexcept nogil:
         float64 v_main
         float64 v_dropped
         float64 v_careful
-        boolean v_y_test
-        float64 v_y_sum
-        float64 v_y_choice
+        boolean v_mean_test
+        float64 v_mean_sum
+        float64 v_mean_choice
         boolean v_is_usual
-        float64 v_y
+        float64 v_mean
+        float64 v_mean_2
     for lane in range(LANES):
         v_main_abs = og_abs_float64(row_sum_scaled_2.as_float64[lane])
         v_main_sum = row_sum_scaled.as_float64[lane] + row_sum_scaled_2.as_float64[lane]
@@ -962,13 +969,14 @@ cdef void finish_float64(Lanes* row, const Value* call) noexcept nogil:
         v_main = v_main_choice / call_main_ratio
         v_dropped = row_sum_difference_x.as_float64[lane] / call_count
         v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
-        v_y_test = og_abs_float64(row_sum_x_2.as_float64[lane]) > <float64>0.0
-        v_y_sum = row_sum_x.as_float64[lane] + row_sum_x_2.as_float64[lane]
-        v_y_choice = og_select_float64(v_y_test, v_y_sum, row_sum_x.as_float64[lane])
-        v_is_usual = og_abs_float64(v_y_choice) < <float64>OG_INF
-        v_y = v_y_choice / call_count
+        v_mean_test = og_abs_float64(row_sum_x_2.as_float64[lane]) > <float64>0.0
+        v_mean_sum = row_sum_x.as_float64[lane] + row_sum_x_2.as_float64[lane]
+        v_mean_choice = og_select_float64(v_mean_test, v_mean_sum, row_sum_x.as_float64[lane])
+        v_is_usual = og_abs_float64(v_mean_choice) < <float64>OG_INF
+        v_mean = v_mean_choice / call_count
+        v_mean_2 = og_select_float64(v_is_usual, v_mean, v_careful)
         row_is_usual.as_bool[lane] = v_is_usual
-        row_y.as_float64[lane] = og_select_float64(v_is_usual, v_y, v_careful)
+        row_y.as_float64[lane] = v_mean_2
 
 
 cdef void run_usual_float64(const Tile* tile) noexcept nogil:
@@ -1016,15 +1024,17 @@ cdef void finish_usual_float64(Lanes* row, const Value* call) noexcept nogil:
         Lanes* row_sum_x_2 = row + 1
         Lanes* row_is_usual = row + 6
         Lanes* row_y = row + 5
-        boolean v_y_test
-        float64 v_y_sum
-        float64 v_y_choice
+        boolean v_mean_test
+        float64 v_mean_sum
+        float64 v_mean_choice
+        float64 v_mean
     for lane in range(LANES):
-        v_y_test = og_abs_float64(row_sum_x_2.as_float64[lane]) > <float64>0.0
-        v_y_sum = row_sum_x.as_float64[lane] + row_sum_x_2.as_float64[lane]
-        v_y_choice = og_select_float64(v_y_test, v_y_sum, row_sum_x.as_float64[lane])
-        row_is_usual.as_bool[lane] = og_abs_float64(v_y_choice) < <float64>OG_INF
-        row_y.as_float64[lane] = v_y_choice / call_count
+        v_mean_test = og_abs_float64(row_sum_x_2.as_float64[lane]) > <float64>0.0
+        v_mean_sum = row_sum_x.as_float64[lane] + row_sum_x_2.as_float64[lane]
+        v_mean_choice = og_select_float64(v_mean_test, v_mean_sum, row_sum_x.as_float64[lane])
+        v_mean = v_mean_choice / call_count
+        row_is_usual.as_bool[lane] = og_abs_float64(v_mean_choice) < <float64>OG_INF
+        row_y.as_float64[lane] = v_mean
 
 
 # ---- T = float64, x = exact
@@ -1049,13 +1059,14 @@ cdef void finish_float64_exact(Lanes* row, const Value* call) noexcept nogil:
         float64 v_main
         float64 v_dropped
         float64 v_careful
-        float64 v_y_pair_join
-        float64 v_y_pair_join_low
-        boolean v_y_signbit
-        float64 v_y_choice
-        float64 v_y_choice_2
+        float64 v_mean_pair_join
+        float64 v_mean_pair_join_low
+        boolean v_mean_signbit
+        float64 v_mean_choice
+        float64 v_mean_choice_2
         boolean v_is_usual
-        float64 v_y
+        float64 v_mean
+        float64 v_mean_2
     for lane in range(LANES):
         v_main_abs = og_abs_float64(row_sum_scaled_2.as_float64[lane])
         v_main_sum = row_sum_scaled.as_float64[lane] + row_sum_scaled_2.as_float64[lane]
@@ -1063,15 +1074,16 @@ cdef void finish_float64_exact(Lanes* row, const Value* call) noexcept nogil:
         v_main = v_main_choice / call_main_ratio
         v_dropped = row_sum_difference_x.as_float64[lane] / call_count
         v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
-        v_y_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
-        v_y_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
-        v_y_signbit = og_signbit_float64(v_y_pair_join)
-        v_y_choice = og_select_float64(v_y_signbit, -v_y_pair_join_low, v_y_pair_join_low)
-        v_y_choice_2 = og_select_float64(v_y_signbit, -v_y_pair_join, v_y_pair_join)
-        v_is_usual = og_select_bool(v_y_choice_2 == <float64>OG_INF, v_y_choice < <float64>0.0, v_y_choice_2 < <float64>OG_INF)
-        v_y = og_pair_divide_float64(v_y_pair_join, v_y_pair_join_low, call_count, <float64>0.0)
+        v_mean_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
+        v_mean_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
+        v_mean_signbit = og_signbit_float64(v_mean_pair_join)
+        v_mean_choice = og_select_float64(v_mean_signbit, -v_mean_pair_join_low, v_mean_pair_join_low)
+        v_mean_choice_2 = og_select_float64(v_mean_signbit, -v_mean_pair_join, v_mean_pair_join)
+        v_is_usual = og_select_bool(v_mean_choice_2 == <float64>OG_INF, v_mean_choice < <float64>0.0, v_mean_choice_2 < <float64>OG_INF)
+        v_mean = og_pair_divide_float64(v_mean_pair_join, v_mean_pair_join_low, call_count, <float64>0.0)
+        v_mean_2 = og_select_float64(v_is_usual, v_mean, v_careful)
         row_is_usual.as_bool[lane] = v_is_usual
-        row_y.as_float64[lane] = og_select_float64(v_is_usual, v_y, v_careful)
+        row_y.as_float64[lane] = v_mean_2
 
 
 cdef void finish_usual_float64_exact(Lanes* row, const Value* call) noexcept nogil:
@@ -1082,19 +1094,21 @@ cdef void finish_usual_float64_exact(Lanes* row, const Value* call) noexcept nog
         Lanes* row_sum_x_2 = row + 1
         Lanes* row_is_usual = row + 6
         Lanes* row_y = row + 5
-        float64 v_y_pair_join
-        float64 v_y_pair_join_low
-        boolean v_y_signbit
-        float64 v_y_choice
-        float64 v_y_choice_2
+        float64 v_mean_pair_join
+        float64 v_mean_pair_join_low
+        boolean v_mean_signbit
+        float64 v_mean_choice
+        float64 v_mean_choice_2
+        float64 v_mean
     for lane in range(LANES):
-        v_y_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
-        v_y_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
-        v_y_signbit = og_signbit_float64(v_y_pair_join)
-        v_y_choice = og_select_float64(v_y_signbit, -v_y_pair_join_low, v_y_pair_join_low)
-        v_y_choice_2 = og_select_float64(v_y_signbit, -v_y_pair_join, v_y_pair_join)
-        row_is_usual.as_bool[lane] = og_select_bool(v_y_choice_2 == <float64>OG_INF, v_y_choice < <float64>0.0, v_y_choice_2 < <float64>OG_INF)
-        row_y.as_float64[lane] = og_pair_divide_float64(v_y_pair_join, v_y_pair_join_low, call_count, <float64>0.0)
+        v_mean_pair_join = og_pair_join_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
+        v_mean_pair_join_low = og_pair_join_low_float64(row_sum_x.as_float64[lane], row_sum_x_2.as_float64[lane])
+        v_mean_signbit = og_signbit_float64(v_mean_pair_join)
+        v_mean_choice = og_select_float64(v_mean_signbit, -v_mean_pair_join_low, v_mean_pair_join_low)
+        v_mean_choice_2 = og_select_float64(v_mean_signbit, -v_mean_pair_join, v_mean_pair_join)
+        v_mean = og_pair_divide_float64(v_mean_pair_join, v_mean_pair_join_low, call_count, <float64>0.0)
+        row_is_usual.as_bool[lane] = og_select_bool(v_mean_choice_2 == <float64>OG_INF, v_mean_choice < <float64>0.0, v_mean_choice_2 < <float64>OG_INF)
+        row_y.as_float64[lane] = v_mean
 
 
 cdef void* og_functions[29]

@@ -562,7 +562,7 @@ cdef void finish2_float16_exact(Lanes* row, const Value* call) noexcept nogil:
         Lanes* row_sum_square_guarded = row + 0
         Lanes* row_sum_square_guarded_2 = row + 1
         Lanes* row_root_product = row + 4
-        Lanes* row_normed_ratio = row + 5
+        Lanes* row_wide_ratio = row + 5
         float64 v_root_abs
         float64 v_root_sum
         float64 v_root_choice
@@ -574,7 +574,7 @@ cdef void finish2_float16_exact(Lanes* row, const Value* call) noexcept nogil:
         v_root_choice = og_select_float64(v_root_abs > <float64>0.0, v_root_sum, row_sum_square_guarded.as_float64[lane])
         v_root_sum_2 = (v_root_choice / call_count) + row_root_product.as_float64[lane]
         v_root = og_sqrt_float64(v_root_sum_2)
-        row_normed_ratio.as_float64[lane] = <float64>1.0 / v_root
+        row_wide_ratio.as_float64[lane] = <float64>1.0 / v_root
 
 
 cdef void run3_float16_exact(const Tile* tile) noexcept nogil:
@@ -586,22 +586,22 @@ cdef void run3_float16_exact(const Tile* tile) noexcept nogil:
         Stream stream_weight = tile.streams[1]
         const float64* in_weight
         float64 row_guard[LANES]
-        float64 row_normed_ratio[LANES]
+        float64 row_wide_ratio[LANES]
         float16 out_y[LANES]
         Stream stream_y = tile.streams[2]
         float64 v_guarded
-        float64 v_normed
+        float64 v_wide
         float64 v_y
     for group in range(groups):
         og_get_row(row_guard, tile, group, 3)
-        og_get_row(row_normed_ratio, tile, group, 5)
+        og_get_row(row_wide_ratio, tile, group, 5)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             for lane in range(LANES):
                 v_guarded = in_x[lane] * row_guard[lane]
-                v_normed = v_guarded * row_normed_ratio[lane]
-                v_y = v_normed * in_weight[lane]
+                v_wide = v_guarded * row_wide_ratio[lane]
+                v_y = v_wide * in_weight[lane]
                 out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
             og_write(stream_y, group, block, out_y)
 
@@ -655,7 +655,7 @@ cdef void finish1_usual_float16_exact(Lanes* row, const Value* call) noexcept no
         Lanes* row_sum_square_x = row + 0
         Lanes* row_sum_square_x_2 = row + 1
         Lanes* row_is_usual = row + 7
-        Lanes* row_normed_ratio = row + 6
+        Lanes* row_wide_ratio = row + 6
         float64 v_mean_square_abs
         float64 v_mean_square_sum
         float64 v_mean_square_choice
@@ -670,7 +670,7 @@ cdef void finish1_usual_float16_exact(Lanes* row, const Value* call) noexcept no
         v_guard_test = <float64>1.1830521861667747e-271 < v_mean_square
         v_root = og_sqrt_float64(v_mean_square)
         row_is_usual.as_bool[lane] = v_guard_test & (v_mean_square < <float64>OG_INF)
-        row_normed_ratio.as_float64[lane] = <float64>1.0 / v_root
+        row_wide_ratio.as_float64[lane] = <float64>1.0 / v_root
 
 
 cdef void run2_usual_float16_exact(const Tile* tile) noexcept nogil:
@@ -681,19 +681,19 @@ cdef void run2_usual_float16_exact(const Tile* tile) noexcept nogil:
         const float64* in_x
         Stream stream_weight = tile.streams[1]
         const float64* in_weight
-        float64 row_normed_ratio[LANES]
+        float64 row_wide_ratio[LANES]
         float16 out_y[LANES]
         Stream stream_y = tile.streams[2]
-        float64 v_normed
+        float64 v_wide
         float64 v_y
     for group in range(groups):
-        og_get_row(row_normed_ratio, tile, group, 6)
+        og_get_row(row_wide_ratio, tile, group, 6)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             for lane in range(LANES):
-                v_normed = in_x[lane] * row_normed_ratio[lane]
-                v_y = v_normed * in_weight[lane]
+                v_wide = in_x[lane] * row_wide_ratio[lane]
+                v_y = v_wide * in_weight[lane]
                 out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
             og_write(stream_y, group, block, out_y)
 
@@ -735,20 +735,20 @@ cdef void run3_float16_exact_no_weight(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 row_guard[LANES]
-        float64 row_normed_ratio[LANES]
+        float64 row_wide_ratio[LANES]
         float16 out_y[LANES]
         Stream stream_y = tile.streams[1]
         float64 v_guarded
-        float64 v_normed
+        float64 v_wide
     for group in range(groups):
         og_get_row(row_guard, tile, group, 3)
-        og_get_row(row_normed_ratio, tile, group, 5)
+        og_get_row(row_wide_ratio, tile, group, 5)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 v_guarded = in_x[lane] * row_guard[lane]
-                v_normed = v_guarded * row_normed_ratio[lane]
-                out_y[lane] = og_cast_float64_to_float16(v_normed, OG_RINT, False)
+                v_wide = v_guarded * row_wide_ratio[lane]
+                out_y[lane] = og_cast_float64_to_float16(v_wide, OG_RINT, False)
             og_write(stream_y, group, block, out_y)
 
 
@@ -758,17 +758,17 @@ cdef void run2_usual_float16_exact_no_weight(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         const float64* in_x
-        float64 row_normed_ratio[LANES]
+        float64 row_wide_ratio[LANES]
         float16 out_y[LANES]
         Stream stream_y = tile.streams[1]
-        float64 v_normed
+        float64 v_wide
     for group in range(groups):
-        og_get_row(row_normed_ratio, tile, group, 6)
+        og_get_row(row_wide_ratio, tile, group, 6)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                v_normed = in_x[lane] * row_normed_ratio[lane]
-                out_y[lane] = og_cast_float64_to_float16(v_normed, OG_RINT, False)
+                v_wide = in_x[lane] * row_wide_ratio[lane]
+                out_y[lane] = og_cast_float64_to_float16(v_wide, OG_RINT, False)
             og_write(stream_y, group, block, out_y)
 
 
@@ -836,22 +836,22 @@ cdef void run3_bfloat16_exact(const Tile* tile) noexcept nogil:
         Stream stream_weight = tile.streams[1]
         const float64* in_weight
         float64 row_guard[LANES]
-        float64 row_normed_ratio[LANES]
+        float64 row_wide_ratio[LANES]
         bfloat16 out_y[LANES]
         Stream stream_y = tile.streams[2]
         float64 v_guarded
-        float64 v_normed
+        float64 v_wide
         float64 v_y
     for group in range(groups):
         og_get_row(row_guard, tile, group, 3)
-        og_get_row(row_normed_ratio, tile, group, 5)
+        og_get_row(row_wide_ratio, tile, group, 5)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             for lane in range(LANES):
                 v_guarded = in_x[lane] * row_guard[lane]
-                v_normed = v_guarded * row_normed_ratio[lane]
-                v_y = v_normed * in_weight[lane]
+                v_wide = v_guarded * row_wide_ratio[lane]
+                v_y = v_wide * in_weight[lane]
                 out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
             og_write(stream_y, group, block, out_y)
 
@@ -864,19 +864,19 @@ cdef void run2_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
         const float64* in_x
         Stream stream_weight = tile.streams[1]
         const float64* in_weight
-        float64 row_normed_ratio[LANES]
+        float64 row_wide_ratio[LANES]
         bfloat16 out_y[LANES]
         Stream stream_y = tile.streams[2]
-        float64 v_normed
+        float64 v_wide
         float64 v_y
     for group in range(groups):
-        og_get_row(row_normed_ratio, tile, group, 6)
+        og_get_row(row_wide_ratio, tile, group, 6)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             for lane in range(LANES):
-                v_normed = in_x[lane] * row_normed_ratio[lane]
-                v_y = v_normed * in_weight[lane]
+                v_wide = in_x[lane] * row_wide_ratio[lane]
+                v_y = v_wide * in_weight[lane]
                 out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
             og_write(stream_y, group, block, out_y)
 
@@ -918,20 +918,20 @@ cdef void run3_bfloat16_exact_no_weight(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 row_guard[LANES]
-        float64 row_normed_ratio[LANES]
+        float64 row_wide_ratio[LANES]
         bfloat16 out_y[LANES]
         Stream stream_y = tile.streams[1]
         float64 v_guarded
-        float64 v_normed
+        float64 v_wide
     for group in range(groups):
         og_get_row(row_guard, tile, group, 3)
-        og_get_row(row_normed_ratio, tile, group, 5)
+        og_get_row(row_wide_ratio, tile, group, 5)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 v_guarded = in_x[lane] * row_guard[lane]
-                v_normed = v_guarded * row_normed_ratio[lane]
-                out_y[lane] = og_cast_float64_to_bfloat16(v_normed, OG_RINT, False)
+                v_wide = v_guarded * row_wide_ratio[lane]
+                out_y[lane] = og_cast_float64_to_bfloat16(v_wide, OG_RINT, False)
             og_write(stream_y, group, block, out_y)
 
 
@@ -941,17 +941,17 @@ cdef void run2_usual_bfloat16_exact_no_weight(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         const float64* in_x
-        float64 row_normed_ratio[LANES]
+        float64 row_wide_ratio[LANES]
         bfloat16 out_y[LANES]
         Stream stream_y = tile.streams[1]
-        float64 v_normed
+        float64 v_wide
     for group in range(groups):
-        og_get_row(row_normed_ratio, tile, group, 6)
+        og_get_row(row_wide_ratio, tile, group, 6)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                v_normed = in_x[lane] * row_normed_ratio[lane]
-                out_y[lane] = og_cast_float64_to_bfloat16(v_normed, OG_RINT, False)
+                v_wide = in_x[lane] * row_wide_ratio[lane]
+                out_y[lane] = og_cast_float64_to_bfloat16(v_wide, OG_RINT, False)
             og_write(stream_y, group, block, out_y)
 
 
@@ -1019,22 +1019,22 @@ cdef void run3_float32_exact(const Tile* tile) noexcept nogil:
         Stream stream_weight = tile.streams[1]
         const float64* in_weight
         float64 row_guard[LANES]
-        float64 row_normed_ratio[LANES]
+        float64 row_wide_ratio[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[2]
         float64 v_guarded
-        float64 v_normed
+        float64 v_wide
         float64 v_y
     for group in range(groups):
         og_get_row(row_guard, tile, group, 3)
-        og_get_row(row_normed_ratio, tile, group, 5)
+        og_get_row(row_wide_ratio, tile, group, 5)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             for lane in range(LANES):
                 v_guarded = in_x[lane] * row_guard[lane]
-                v_normed = v_guarded * row_normed_ratio[lane]
-                v_y = v_normed * in_weight[lane]
+                v_wide = v_guarded * row_wide_ratio[lane]
+                v_y = v_wide * in_weight[lane]
                 out_y[lane] = <float32>v_y
             og_write(stream_y, group, block, out_y)
 
@@ -1047,19 +1047,19 @@ cdef void run2_usual_float32_exact(const Tile* tile) noexcept nogil:
         const float64* in_x
         Stream stream_weight = tile.streams[1]
         const float64* in_weight
-        float64 row_normed_ratio[LANES]
+        float64 row_wide_ratio[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[2]
-        float64 v_normed
+        float64 v_wide
         float64 v_y
     for group in range(groups):
-        og_get_row(row_normed_ratio, tile, group, 6)
+        og_get_row(row_wide_ratio, tile, group, 6)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             for lane in range(LANES):
-                v_normed = in_x[lane] * row_normed_ratio[lane]
-                v_y = v_normed * in_weight[lane]
+                v_wide = in_x[lane] * row_wide_ratio[lane]
+                v_y = v_wide * in_weight[lane]
                 out_y[lane] = <float32>v_y
             og_write(stream_y, group, block, out_y)
 
@@ -1101,20 +1101,20 @@ cdef void run3_float32_exact_no_weight(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 row_guard[LANES]
-        float64 row_normed_ratio[LANES]
+        float64 row_wide_ratio[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[1]
         float64 v_guarded
-        float64 v_normed
+        float64 v_wide
     for group in range(groups):
         og_get_row(row_guard, tile, group, 3)
-        og_get_row(row_normed_ratio, tile, group, 5)
+        og_get_row(row_wide_ratio, tile, group, 5)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 v_guarded = in_x[lane] * row_guard[lane]
-                v_normed = v_guarded * row_normed_ratio[lane]
-                out_y[lane] = <float32>v_normed
+                v_wide = v_guarded * row_wide_ratio[lane]
+                out_y[lane] = <float32>v_wide
             og_write(stream_y, group, block, out_y)
 
 
@@ -1124,17 +1124,17 @@ cdef void run2_usual_float32_exact_no_weight(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         const float64* in_x
-        float64 row_normed_ratio[LANES]
+        float64 row_wide_ratio[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[1]
-        float64 v_normed
+        float64 v_wide
     for group in range(groups):
-        og_get_row(row_normed_ratio, tile, group, 6)
+        og_get_row(row_wide_ratio, tile, group, 6)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                v_normed = in_x[lane] * row_normed_ratio[lane]
-                out_y[lane] = <float32>v_normed
+                v_wide = in_x[lane] * row_wide_ratio[lane]
+                out_y[lane] = <float32>v_wide
             og_write(stream_y, group, block, out_y)
 
 
@@ -1152,21 +1152,21 @@ cdef void run3_float64(const Tile* tile) noexcept nogil:
         Stream stream_weight = tile.streams[1]
         const float64* in_weight
         float64 row_guard[LANES]
-        float64 row_normed_ratio[LANES]
+        float64 row_wide_ratio[LANES]
         float64 out_y[LANES]
         Stream stream_y = tile.streams[2]
         float64 v_guarded
-        float64 v_normed
+        float64 v_wide
     for group in range(groups):
         og_get_row(row_guard, tile, group, 3)
-        og_get_row(row_normed_ratio, tile, group, 5)
+        og_get_row(row_wide_ratio, tile, group, 5)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             for lane in range(LANES):
                 v_guarded = in_x[lane] * row_guard[lane]
-                v_normed = v_guarded * row_normed_ratio[lane]
-                out_y[lane] = v_normed * in_weight[lane]
+                v_wide = v_guarded * row_wide_ratio[lane]
+                out_y[lane] = v_wide * in_weight[lane]
             og_write(stream_y, group, block, out_y)
 
 
@@ -1178,18 +1178,18 @@ cdef void run2_usual_float64(const Tile* tile) noexcept nogil:
         const float64* in_x
         Stream stream_weight = tile.streams[1]
         const float64* in_weight
-        float64 row_normed_ratio[LANES]
+        float64 row_wide_ratio[LANES]
         float64 out_y[LANES]
         Stream stream_y = tile.streams[2]
-        float64 v_normed
+        float64 v_wide
     for group in range(groups):
-        og_get_row(row_normed_ratio, tile, group, 6)
+        og_get_row(row_wide_ratio, tile, group, 6)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_weight = <const float64*>og_fetch(stream_weight, group, block, 8)
             for lane in range(LANES):
-                v_normed = in_x[lane] * row_normed_ratio[lane]
-                out_y[lane] = v_normed * in_weight[lane]
+                v_wide = in_x[lane] * row_wide_ratio[lane]
+                out_y[lane] = v_wide * in_weight[lane]
             og_write(stream_y, group, block, out_y)
 
 
@@ -1205,20 +1205,20 @@ cdef void run3_float64_no_weight(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 row_guard[LANES]
-        float64 row_normed_ratio[LANES]
+        float64 row_wide_ratio[LANES]
         float64 out_y[LANES]
         Stream stream_y = tile.streams[1]
         float64 v_guarded
-        float64 v_normed
+        float64 v_wide
     for group in range(groups):
         og_get_row(row_guard, tile, group, 3)
-        og_get_row(row_normed_ratio, tile, group, 5)
+        og_get_row(row_wide_ratio, tile, group, 5)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
                 v_guarded = in_x[lane] * row_guard[lane]
-                v_normed = v_guarded * row_normed_ratio[lane]
-                out_y[lane] = v_normed
+                v_wide = v_guarded * row_wide_ratio[lane]
+                out_y[lane] = v_wide
             og_write(stream_y, group, block, out_y)
 
 
@@ -1228,17 +1228,17 @@ cdef void run2_usual_float64_no_weight(const Tile* tile) noexcept nogil:
         int lane
         Stream stream_x = tile.streams[0]
         const float64* in_x
-        float64 row_normed_ratio[LANES]
+        float64 row_wide_ratio[LANES]
         float64 out_y[LANES]
         Stream stream_y = tile.streams[1]
-        float64 v_normed
+        float64 v_wide
     for group in range(groups):
-        og_get_row(row_normed_ratio, tile, group, 6)
+        og_get_row(row_wide_ratio, tile, group, 6)
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                v_normed = in_x[lane] * row_normed_ratio[lane]
-                out_y[lane] = v_normed
+                v_wide = in_x[lane] * row_wide_ratio[lane]
+                out_y[lane] = v_wide
             og_write(stream_y, group, block, out_y)
 
 

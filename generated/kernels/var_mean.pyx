@@ -170,8 +170,8 @@ cdef void finish_float16(Lanes* row, const Value* call) noexcept nogil:
         float64 v_excess
         float64 v_squares_product
         float64 v_squares
-        float64 v_spread_difference
-        float64 v_spread_max
+        float64 v_total_difference
+        float64 v_total
         float64 v_spread_ratio
         float64 v_spread
         float64 v_var
@@ -182,9 +182,9 @@ cdef void finish_float16(Lanes* row, const Value* call) noexcept nogil:
         v_excess = row_sum_x.as_float64[lane] - (v_pivot_2 * call_count)
         v_squares_product = v_pivot_2 * (row_sum_x.as_float64[lane] + v_excess)
         v_squares = row_sum_square_x.as_float64[lane] - v_squares_product
-        v_spread_difference = v_squares - ((v_excess * v_excess) / call_count)
-        v_spread_max = og_max_float64(v_spread_difference, <float64>0.0)
-        v_spread_ratio = (v_spread_max / call_spread_difference) / <float64>1.0
+        v_total_difference = v_squares - ((v_excess * v_excess) / call_count)
+        v_total = og_max_float64(v_total_difference, <float64>0.0)
+        v_spread_ratio = (v_total / call_spread_difference) / <float64>1.0
         v_spread = v_spread_ratio / <float64>1.0
         v_var = og_select_float64(call_var_test, v_spread, <float64>OG_NAN)
         row_var.as_uint16[lane] = og_cast_float64_to_float16(v_var, OG_RINT, False)
@@ -1043,7 +1043,7 @@ cdef void finish2_float16_exact(Lanes* row, const Value* call) noexcept nogil:
         Lanes* row_sum_difference_v = row + 4
         Lanes* row_sum_v = row + 5
         Lanes* row_sum_v_2 = row + 6
-        Lanes* row_offset_ratio = row + 12
+        Lanes* row_mean = row + 12
         Lanes* row_guard = row + 10
         Lanes* row_offset_product = row + 11
         boolean v_is_moderate_test
@@ -1062,13 +1062,13 @@ cdef void finish2_float16_exact(Lanes* row, const Value* call) noexcept nogil:
         float64 v_main
         float64 v_dropped
         float64 v_careful
-        boolean v_offset_test
-        float64 v_offset_sum
-        float64 v_offset_choice
-        boolean v_offset_test_2
-        float64 v_offset_ratio
+        boolean v_mean_test
+        float64 v_mean_sum
+        float64 v_mean_choice
+        boolean v_mean_test_2
+        float64 v_mean
         float64 v_guard_2
-        float64 v_offset_choice_2
+        float64 v_mean_2
     for lane in range(LANES):
         v_is_moderate_test = <float64>4.909093465297727e-91 < row_size.as_float64[lane]
         v_is_moderate_test_2 = row_size.as_float64[lane] < <float64>2.5822498780869086e+120
@@ -1086,16 +1086,16 @@ cdef void finish2_float16_exact(Lanes* row, const Value* call) noexcept nogil:
         v_main = v_main_choice / call_main_ratio
         v_dropped = row_sum_difference_v.as_float64[lane] / call_count
         v_careful = og_select_float64(og_abs_float64(v_main) < <float64>OG_INF, v_main + v_dropped, v_main)
-        v_offset_test = og_abs_float64(row_sum_v_2.as_float64[lane]) > <float64>0.0
-        v_offset_sum = row_sum_v.as_float64[lane] + row_sum_v_2.as_float64[lane]
-        v_offset_choice = og_select_float64(v_offset_test, v_offset_sum, row_sum_v.as_float64[lane])
-        v_offset_test_2 = og_abs_float64(v_offset_choice) < <float64>OG_INF
-        v_offset_ratio = v_offset_choice / call_count
+        v_mean_test = og_abs_float64(row_sum_v_2.as_float64[lane]) > <float64>0.0
+        v_mean_sum = row_sum_v.as_float64[lane] + row_sum_v_2.as_float64[lane]
+        v_mean_choice = og_select_float64(v_mean_test, v_mean_sum, row_sum_v.as_float64[lane])
+        v_mean_test_2 = og_abs_float64(v_mean_choice) < <float64>OG_INF
+        v_mean = v_mean_choice / call_count
         v_guard_2 = og_select_float64(v_is_moderate, <float64>1.0, v_guard)
-        v_offset_choice_2 = og_select_float64(v_offset_test_2, v_offset_ratio, v_careful)
-        row_offset_ratio.as_float64[lane] = v_offset_ratio
+        v_mean_2 = og_select_float64(v_mean_test_2, v_mean, v_careful)
+        row_mean.as_float64[lane] = v_mean
         row_guard.as_float64[lane] = v_guard_2
-        row_offset_product.as_float64[lane] = v_offset_choice_2 * v_guard_2
+        row_offset_product.as_float64[lane] = v_mean_2 * v_guard_2
 
 
 cdef void run3_float16_exact(const Tile* tile) noexcept nogil:
@@ -1892,25 +1892,25 @@ cdef void finish2_usual_float16_exact(Lanes* row, const Value* call) noexcept no
         Lanes* row_sum_v = row + 1
         Lanes* row_sum_v_2 = row + 2
         Lanes* row_mean_low_choice = row + 13
-        Lanes* row_offset_ratio = row + 12
+        Lanes* row_mean = row + 12
         Lanes* row_is_usual = row + 14
         boolean v_is_moderate_test
         boolean v_is_moderate_test_2
         boolean v_is_moderate
-        boolean v_offset_test
-        float64 v_offset_sum
-        float64 v_offset_choice
-        boolean v_offset_test_2
+        boolean v_mean_test
+        float64 v_mean_sum
+        float64 v_mean_choice
+        boolean v_mean_test_2
     for lane in range(LANES):
         v_is_moderate_test = <float64>4.909093465297727e-91 < row_size.as_float64[lane]
         v_is_moderate_test_2 = row_size.as_float64[lane] < <float64>2.5822498780869086e+120
         v_is_moderate = (row_size.as_float64[lane] == <float64>0.0) | (v_is_moderate_test & v_is_moderate_test_2)
-        v_offset_test = og_abs_float64(row_sum_v_2.as_float64[lane]) > <float64>0.0
-        v_offset_sum = row_sum_v.as_float64[lane] + row_sum_v_2.as_float64[lane]
-        v_offset_choice = og_select_float64(v_offset_test, v_offset_sum, row_sum_v.as_float64[lane])
-        v_offset_test_2 = og_abs_float64(v_offset_choice) < <float64>OG_INF
-        row_offset_ratio.as_float64[lane] = v_offset_choice / call_count
-        row_is_usual.as_bool[lane] = (v_is_moderate & v_offset_test_2) & row_mean_low_choice.as_bool[lane]
+        v_mean_test = og_abs_float64(row_sum_v_2.as_float64[lane]) > <float64>0.0
+        v_mean_sum = row_sum_v.as_float64[lane] + row_sum_v_2.as_float64[lane]
+        v_mean_choice = og_select_float64(v_mean_test, v_mean_sum, row_sum_v.as_float64[lane])
+        v_mean_test_2 = og_abs_float64(v_mean_choice) < <float64>OG_INF
+        row_mean.as_float64[lane] = v_mean_choice / call_count
+        row_is_usual.as_bool[lane] = (v_is_moderate & v_mean_test_2) & row_mean_low_choice.as_bool[lane]
 
 
 cdef void run3_usual_float16_exact(const Tile* tile) noexcept nogil:
@@ -1922,7 +1922,7 @@ cdef void run3_usual_float16_exact(const Tile* tile) noexcept nogil:
         Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         float64 row_v_negated[LANES]
-        float64 row_offset_ratio[LANES]
+        float64 row_mean[LANES]
         float64 acc_sum_square_offset[LANES]
         float64 acc_sum_square_offset_2[LANES]
         float64 acc_sum_offset[LANES]
@@ -1946,7 +1946,7 @@ cdef void run3_usual_float16_exact(const Tile* tile) noexcept nogil:
         float64 v_sum_offset_sum_3
     for group in range(groups):
         og_get_row(row_v_negated, tile, group, 9)
-        og_get_row(row_offset_ratio, tile, group, 12)
+        og_get_row(row_mean, tile, group, 12)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_square_offset[lane] = <float64>0.0
@@ -1963,7 +1963,7 @@ cdef void run3_usual_float16_exact(const Tile* tile) noexcept nogil:
             in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
             for lane in range(LANES):
                 v_v = og_pair_add_float64(in_x[lane], in_x_low[lane], row_v_negated[lane], <float64>0.0)
-                v_offset = v_v - row_offset_ratio[lane]
+                v_offset = v_v - row_mean[lane]
                 v_sum_square_offset_product = v_offset * v_offset
                 v_sum_square_offset_sum = acc_sum_square_offset[lane] + v_sum_square_offset_product
                 v_sum_square_offset_difference = v_sum_square_offset_sum - acc_sum_square_offset[lane]
@@ -2075,8 +2075,8 @@ cdef void finish_bfloat16(Lanes* row, const Value* call) noexcept nogil:
         float64 v_excess
         float64 v_squares_product
         float64 v_squares
-        float64 v_spread_difference
-        float64 v_spread_max
+        float64 v_total_difference
+        float64 v_total
         float64 v_spread_ratio
         float64 v_spread
         float64 v_var
@@ -2087,9 +2087,9 @@ cdef void finish_bfloat16(Lanes* row, const Value* call) noexcept nogil:
         v_excess = row_sum_x.as_float64[lane] - (v_pivot_2 * call_count)
         v_squares_product = v_pivot_2 * (row_sum_x.as_float64[lane] + v_excess)
         v_squares = row_sum_square_x.as_float64[lane] - v_squares_product
-        v_spread_difference = v_squares - ((v_excess * v_excess) / call_count)
-        v_spread_max = og_max_float64(v_spread_difference, <float64>0.0)
-        v_spread_ratio = (v_spread_max / call_spread_difference) / <float64>1.0
+        v_total_difference = v_squares - ((v_excess * v_excess) / call_count)
+        v_total = og_max_float64(v_total_difference, <float64>0.0)
+        v_spread_ratio = (v_total / call_spread_difference) / <float64>1.0
         v_spread = v_spread_ratio / <float64>1.0
         v_var = og_select_float64(call_var_test, v_spread, <float64>OG_NAN)
         row_var.as_uint16[lane] = og_cast_float64_to_bfloat16(v_var, OG_RINT, False)

@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._abs_backward import abs_backward as _backward
+
 
 @_overload
 def abs(  # type: ignore[overload-overlap, unused-ignore]
@@ -61,4 +63,4 @@ def abs(  # type: ignore[misc, unused-ignore]
     return _call(x, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(abs)
+_call: _Callable[..., _hints.Array] = _Op.behind(abs, backward=_backward)

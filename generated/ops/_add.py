@@ -10,6 +10,8 @@ from typing import SupportsFloat
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._add_backward import add_backward as _backward
+
 
 @_overload
 def add(  # type: ignore[overload-overlap, unused-ignore]
@@ -77,4 +79,4 @@ def add(  # type: ignore[misc, unused-ignore]
     return _call(x, other, alpha, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(add)
+_call: _Callable[..., _hints.Array] = _Op.behind(add, backward=_backward)

@@ -11,6 +11,8 @@ from typing import NamedTuple, SupportsFloat
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._add_rms_norm_backward import add_rms_norm_backward as _backward
+
 
 class AddRmsNormResult(NamedTuple, _Generic[_hints.AnyArray]):
     y: _hints.AnyArray
@@ -80,4 +82,4 @@ def add_rms_norm(  # type: ignore[misc, unused-ignore]
     return _call(x, residual, weight, eps, out, arch)
 
 
-_call: _Callable[..., AddRmsNormResult] = _Op.behind(add_rms_norm, AddRmsNormResult)
+_call: _Callable[..., AddRmsNormResult] = _Op.behind(add_rms_norm, AddRmsNormResult, backward=_backward)

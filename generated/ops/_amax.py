@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._amax_backward import amax_backward as _backward
+
 
 @_overload
 def amax(  # type: ignore[overload-overlap, unused-ignore]
@@ -70,4 +72,4 @@ def amax(  # type: ignore[misc, unused-ignore]
     return _call(x, axis, keepdims, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(amax)
+_call: _Callable[..., _hints.Array] = _Op.behind(amax, backward=_backward)

@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._causal_conv1d_backward import causal_conv1d_backward as _backward
+
 
 @_overload
 def causal_conv1d(  # type: ignore[overload-overlap, unused-ignore]
@@ -65,4 +67,4 @@ def causal_conv1d(  # type: ignore[misc, unused-ignore]
     return _call(x, weight, bias, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(causal_conv1d)
+_call: _Callable[..., _hints.Array] = _Op.behind(causal_conv1d, backward=_backward)

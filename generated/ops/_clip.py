@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._clip_backward import clip_backward as _backward
+
 
 @_overload
 def clip(  # type: ignore[overload-overlap, unused-ignore]
@@ -76,4 +78,4 @@ def clip(  # type: ignore[misc, unused-ignore]
     return _call(x, min, max, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(clip)
+_call: _Callable[..., _hints.Array] = _Op.behind(clip, backward=_backward)

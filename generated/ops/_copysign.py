@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._copysign_backward import copysign_backward as _backward
+
 
 @_overload
 def copysign(  # type: ignore[overload-overlap, unused-ignore]
@@ -57,4 +59,4 @@ def copysign(  # type: ignore[misc, unused-ignore]
     return _call(x, other, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(copysign)
+_call: _Callable[..., _hints.Array] = _Op.behind(copysign, backward=_backward)

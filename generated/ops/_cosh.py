@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._cosh_backward import cosh_backward as _backward
+
 
 @_overload
 def cosh(  # type: ignore[overload-overlap, unused-ignore]
@@ -53,4 +55,4 @@ def cosh(  # type: ignore[misc, unused-ignore]
     return _call(x, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(cosh)
+_call: _Callable[..., _hints.Array] = _Op.behind(cosh, backward=_backward)

@@ -10,6 +10,8 @@ from typing import SupportsFloat, SupportsIndex
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._cross_entropy_backward import cross_entropy_backward as _backward
+
 
 @_overload
 def cross_entropy(  # type: ignore[overload-overlap, unused-ignore]
@@ -76,4 +78,4 @@ def cross_entropy(  # type: ignore[misc, unused-ignore]
     return _call(logits, labels, ignore_index, label_smoothing, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(cross_entropy)
+_call: _Callable[..., _hints.Array] = _Op.behind(cross_entropy, backward=_backward)

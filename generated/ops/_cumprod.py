@@ -10,6 +10,8 @@ from typing import SupportsIndex
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._cumprod_backward import cumprod_backward as _backward
+
 
 @_overload
 def cumprod(  # type: ignore[overload-overlap, unused-ignore]
@@ -63,4 +65,4 @@ def cumprod(  # type: ignore[misc, unused-ignore]
     return _call(x, axis, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(cumprod)
+_call: _Callable[..., _hints.Array] = _Op.behind(cumprod, backward=_backward)

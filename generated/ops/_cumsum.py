@@ -10,6 +10,8 @@ from typing import SupportsIndex
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._cumsum_backward import cumsum_backward as _backward
+
 
 @_overload
 def cumsum(  # type: ignore[overload-overlap, unused-ignore]
@@ -69,4 +71,4 @@ def cumsum(  # type: ignore[misc, unused-ignore]
     return _call(x, axis, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(cumsum)
+_call: _Callable[..., _hints.Array] = _Op.behind(cumsum, backward=_backward)

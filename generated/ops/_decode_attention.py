@@ -10,6 +10,8 @@ from typing import SupportsIndex
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._decode_attention_backward import decode_attention_backward as _backward
+
 
 @_overload
 def decode_attention(  # type: ignore[overload-overlap, unused-ignore]
@@ -75,4 +77,4 @@ def decode_attention(  # type: ignore[misc, unused-ignore]
     return _call(q, keys, values, length, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(decode_attention)
+_call: _Callable[..., _hints.Array] = _Op.behind(decode_attention, backward=_backward)

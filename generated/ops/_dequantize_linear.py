@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._dequantize_linear_backward import dequantize_linear_backward as _backward
+
 
 @_overload
 def dequantize_linear(  # type: ignore[overload-overlap, unused-ignore]
@@ -83,4 +85,4 @@ def dequantize_linear(  # type: ignore[misc, unused-ignore]
     return _call(x, scale, zero_point, dtype, src_dtype, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(dequantize_linear)
+_call: _Callable[..., _hints.Array] = _Op.behind(dequantize_linear, backward=_backward)

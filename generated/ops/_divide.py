@@ -10,6 +10,8 @@ from typing import Literal
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._divide_backward import divide_backward as _backward
+
 
 @_overload
 def divide(  # type: ignore[overload-overlap, unused-ignore]
@@ -79,4 +81,4 @@ def divide(  # type: ignore[misc, unused-ignore]
     return _call(x, other, rounding_mode, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(divide)
+_call: _Callable[..., _hints.Array] = _Op.behind(divide, backward=_backward)

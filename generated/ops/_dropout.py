@@ -11,6 +11,8 @@ from typing import NamedTuple, SupportsFloat, SupportsIndex
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._dropout_backward import dropout_backward as _backward
+
 
 class DropoutResult(NamedTuple, _Generic[_hints.AnyArray]):
     y: _hints.AnyArray
@@ -74,4 +76,4 @@ def dropout(  # type: ignore[misc, unused-ignore]
     return _call(x, p, seed, out, arch)
 
 
-_call: _Callable[..., DropoutResult] = _Op.behind(dropout, DropoutResult)
+_call: _Callable[..., DropoutResult] = _Op.behind(dropout, DropoutResult, backward=_backward)

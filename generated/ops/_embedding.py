@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._embedding_backward import embedding_backward as _backward
+
 
 @_overload
 def embedding(  # type: ignore[overload-overlap, unused-ignore]
@@ -64,4 +66,4 @@ def embedding(  # type: ignore[misc, unused-ignore]
     return _call(table, ids, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(embedding)
+_call: _Callable[..., _hints.Array] = _Op.behind(embedding, backward=_backward)

@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._erf_backward import erf_backward as _backward
+
 
 @_overload
 def erf(  # type: ignore[overload-overlap, unused-ignore]
@@ -58,4 +60,4 @@ def erf(  # type: ignore[misc, unused-ignore]
     return _call(x, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(erf)
+_call: _Callable[..., _hints.Array] = _Op.behind(erf, backward=_backward)

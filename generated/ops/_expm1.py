@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._expm1_backward import expm1_backward as _backward
+
 
 @_overload
 def expm1(  # type: ignore[overload-overlap, unused-ignore]
@@ -57,4 +59,4 @@ def expm1(  # type: ignore[misc, unused-ignore]
     return _call(x, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(expm1)
+_call: _Callable[..., _hints.Array] = _Op.behind(expm1, backward=_backward)

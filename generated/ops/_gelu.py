@@ -10,6 +10,8 @@ from typing import Literal
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._gelu_backward import gelu_backward as _backward
+
 
 @_overload
 def gelu(  # type: ignore[overload-overlap, unused-ignore]
@@ -68,4 +70,4 @@ def gelu(  # type: ignore[misc, unused-ignore]
     return _call(x, approximate, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(gelu)
+_call: _Callable[..., _hints.Array] = _Op.behind(gelu, backward=_backward)

@@ -10,6 +10,8 @@ from typing import SupportsFloat, SupportsIndex
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._group_norm_backward import group_norm_backward as _backward
+
 
 @_overload
 def group_norm(  # type: ignore[overload-overlap, unused-ignore]
@@ -77,4 +79,4 @@ def group_norm(  # type: ignore[misc, unused-ignore]
     return _call(x, weight, bias, groups, eps, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(group_norm)
+_call: _Callable[..., _hints.Array] = _Op.behind(group_norm, backward=_backward)

@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._hypot_backward import hypot_backward as _backward
+
 
 @_overload
 def hypot(  # type: ignore[overload-overlap, unused-ignore]
@@ -58,4 +60,4 @@ def hypot(  # type: ignore[misc, unused-ignore]
     return _call(x, other, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(hypot)
+_call: _Callable[..., _hints.Array] = _Op.behind(hypot, backward=_backward)

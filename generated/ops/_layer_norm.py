@@ -10,6 +10,8 @@ from typing import SupportsFloat
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._layer_norm_backward import layer_norm_backward as _backward
+
 
 @_overload
 def layer_norm(  # type: ignore[overload-overlap, unused-ignore]
@@ -77,4 +79,4 @@ def layer_norm(  # type: ignore[misc, unused-ignore]
     return _call(x, weight, bias, eps, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(layer_norm)
+_call: _Callable[..., _hints.Array] = _Op.behind(layer_norm, backward=_backward)

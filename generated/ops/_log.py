@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._log_backward import log_backward as _backward
+
 
 @_overload
 def log(  # type: ignore[overload-overlap, unused-ignore]
@@ -60,4 +62,4 @@ def log(  # type: ignore[misc, unused-ignore]
     return _call(x, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(log)
+_call: _Callable[..., _hints.Array] = _Op.behind(log, backward=_backward)

@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._log10_backward import log10_backward as _backward
+
 
 @_overload
 def log10(  # type: ignore[overload-overlap, unused-ignore]
@@ -53,4 +55,4 @@ def log10(  # type: ignore[misc, unused-ignore]
     return _call(x, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(log10)
+_call: _Callable[..., _hints.Array] = _Op.behind(log10, backward=_backward)

@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._log1p_backward import log1p_backward as _backward
+
 
 @_overload
 def log1p(  # type: ignore[overload-overlap, unused-ignore]
@@ -59,4 +61,4 @@ def log1p(  # type: ignore[misc, unused-ignore]
     return _call(x, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(log1p)
+_call: _Callable[..., _hints.Array] = _Op.behind(log1p, backward=_backward)

@@ -10,6 +10,8 @@ from typing import SupportsIndex
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._log_softmax_backward import log_softmax_backward as _backward
+
 
 @_overload
 def log_softmax(  # type: ignore[overload-overlap, unused-ignore]
@@ -66,4 +68,4 @@ def log_softmax(  # type: ignore[misc, unused-ignore]
     return _call(x, axis, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(log_softmax)
+_call: _Callable[..., _hints.Array] = _Op.behind(log_softmax, backward=_backward)

@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._logaddexp_backward import logaddexp_backward as _backward
+
 
 @_overload
 def logaddexp(  # type: ignore[overload-overlap, unused-ignore]
@@ -59,4 +61,4 @@ def logaddexp(  # type: ignore[misc, unused-ignore]
     return _call(x, other, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(logaddexp)
+_call: _Callable[..., _hints.Array] = _Op.behind(logaddexp, backward=_backward)

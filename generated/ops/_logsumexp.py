@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._logsumexp_backward import logsumexp_backward as _backward
+
 
 @_overload
 def logsumexp(  # type: ignore[overload-overlap, unused-ignore]
@@ -72,4 +74,4 @@ def logsumexp(  # type: ignore[misc, unused-ignore]
     return _call(x, axis, keepdims, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(logsumexp)
+_call: _Callable[..., _hints.Array] = _Op.behind(logsumexp, backward=_backward)

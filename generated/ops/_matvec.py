@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._matvec_backward import matvec_backward as _backward
+
 
 @_overload
 def matvec(  # type: ignore[overload-overlap, unused-ignore]
@@ -61,4 +63,4 @@ def matvec(  # type: ignore[misc, unused-ignore]
     return _call(weight, x, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(matvec)
+_call: _Callable[..., _hints.Array] = _Op.behind(matvec, backward=_backward)

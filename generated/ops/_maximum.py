@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._maximum_backward import maximum_backward as _backward
+
 
 @_overload
 def maximum(  # type: ignore[overload-overlap, unused-ignore]
@@ -68,4 +70,4 @@ def maximum(  # type: ignore[misc, unused-ignore]
     return _call(x, other, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(maximum)
+_call: _Callable[..., _hints.Array] = _Op.behind(maximum, backward=_backward)

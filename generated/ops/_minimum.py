@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._minimum_backward import minimum_backward as _backward
+
 
 @_overload
 def minimum(  # type: ignore[overload-overlap, unused-ignore]
@@ -72,4 +74,4 @@ def minimum(  # type: ignore[misc, unused-ignore]
     return _call(x, other, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(minimum)
+_call: _Callable[..., _hints.Array] = _Op.behind(minimum, backward=_backward)

@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._moe_combine_backward import moe_combine_backward as _backward
+
 
 @_overload
 def moe_combine(  # type: ignore[overload-overlap, unused-ignore]
@@ -67,4 +69,4 @@ def moe_combine(  # type: ignore[misc, unused-ignore]
     return _call(rows, places, weights, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(moe_combine)
+_call: _Callable[..., _hints.Array] = _Op.behind(moe_combine, backward=_backward)

@@ -11,6 +11,8 @@ from typing import NamedTuple, SupportsIndex
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._moe_gate_backward import moe_gate_backward as _backward
+
 
 class MoeGateResult(NamedTuple, _Generic[_hints.AnyArray]):
     weights: _hints.AnyArray
@@ -73,4 +75,4 @@ def moe_gate(  # type: ignore[misc, unused-ignore]
     return _call(logits, k, renormalize, out, arch)
 
 
-_call: _Callable[..., MoeGateResult] = _Op.behind(moe_gate, MoeGateResult)
+_call: _Callable[..., MoeGateResult] = _Op.behind(moe_gate, MoeGateResult, backward=_backward)

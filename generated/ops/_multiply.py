@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._multiply_backward import multiply_backward as _backward
+
 
 @_overload
 def multiply(  # type: ignore[overload-overlap, unused-ignore]
@@ -68,4 +70,4 @@ def multiply(  # type: ignore[misc, unused-ignore]
     return _call(x, other, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(multiply)
+_call: _Callable[..., _hints.Array] = _Op.behind(multiply, backward=_backward)

@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._positive_backward import positive_backward as _backward
+
 
 @_overload
 def positive(  # type: ignore[overload-overlap, unused-ignore]
@@ -53,4 +55,4 @@ def positive(  # type: ignore[misc, unused-ignore]
     return _call(x, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(positive)
+_call: _Callable[..., _hints.Array] = _Op.behind(positive, backward=_backward)

@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._pow_backward import pow_backward as _backward
+
 
 @_overload
 def pow(  # type: ignore[overload-overlap, unused-ignore]
@@ -70,4 +72,4 @@ def pow(  # type: ignore[misc, unused-ignore]
     return _call(x, other, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(pow)
+_call: _Callable[..., _hints.Array] = _Op.behind(pow, backward=_backward)

@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._prod_backward import prod_backward as _backward
+
 
 @_overload
 def prod(  # type: ignore[overload-overlap, unused-ignore]
@@ -69,4 +71,4 @@ def prod(  # type: ignore[misc, unused-ignore]
     return _call(x, axis, keepdims, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(prod)
+_call: _Callable[..., _hints.Array] = _Op.behind(prod, backward=_backward)

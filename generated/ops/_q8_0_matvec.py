@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._q8_0_matvec_backward import q8_0_matvec_backward as _backward
+
 
 @_overload
 def q8_0_matvec(  # type: ignore[overload-overlap, unused-ignore]
@@ -61,4 +63,4 @@ def q8_0_matvec(  # type: ignore[misc, unused-ignore]
     return _call(y, x, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(q8_0_matvec)
+_call: _Callable[..., _hints.Array] = _Op.behind(q8_0_matvec, backward=_backward)

@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._relu_backward import relu_backward as _backward
+
 
 @_overload
 def relu(  # type: ignore[overload-overlap, unused-ignore]
@@ -54,4 +56,4 @@ def relu(  # type: ignore[misc, unused-ignore]
     return _call(x, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(relu)
+_call: _Callable[..., _hints.Array] = _Op.behind(relu, backward=_backward)

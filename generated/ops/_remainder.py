@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._remainder_backward import remainder_backward as _backward
+
 
 @_overload
 def remainder(  # type: ignore[overload-overlap, unused-ignore]
@@ -67,4 +69,4 @@ def remainder(  # type: ignore[misc, unused-ignore]
     return _call(x, other, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(remainder)
+_call: _Callable[..., _hints.Array] = _Op.behind(remainder, backward=_backward)

@@ -10,6 +10,8 @@ from typing import SupportsFloat
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._rms_norm_backward import rms_norm_backward as _backward
+
 
 @_overload
 def rms_norm(  # type: ignore[overload-overlap, unused-ignore]
@@ -73,4 +75,4 @@ def rms_norm(  # type: ignore[misc, unused-ignore]
     return _call(x, weight, eps, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(rms_norm)
+_call: _Callable[..., _hints.Array] = _Op.behind(rms_norm, backward=_backward)

@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._rope_backward import rope_backward as _backward
+
 
 @_overload
 def rope(  # type: ignore[overload-overlap, unused-ignore]
@@ -71,4 +73,4 @@ def rope(  # type: ignore[misc, unused-ignore]
     return _call(x, cos, sin, interleaved, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(rope)
+_call: _Callable[..., _hints.Array] = _Op.behind(rope, backward=_backward)

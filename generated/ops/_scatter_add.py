@@ -10,6 +10,8 @@ from typing import SupportsIndex
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._scatter_add_backward import scatter_add_backward as _backward
+
 
 @_overload
 def scatter_add(  # type: ignore[overload-overlap, unused-ignore]
@@ -68,4 +70,4 @@ def scatter_add(  # type: ignore[misc, unused-ignore]
     return _call(rows, ids, size, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(scatter_add)
+_call: _Callable[..., _hints.Array] = _Op.behind(scatter_add, backward=_backward)

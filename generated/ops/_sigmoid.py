@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._sigmoid_backward import sigmoid_backward as _backward
+
 
 @_overload
 def sigmoid(  # type: ignore[overload-overlap, unused-ignore]
@@ -60,4 +62,4 @@ def sigmoid(  # type: ignore[misc, unused-ignore]
     return _call(x, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(sigmoid)
+_call: _Callable[..., _hints.Array] = _Op.behind(sigmoid, backward=_backward)

@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._silu_backward import silu_backward as _backward
+
 
 @_overload
 def silu(  # type: ignore[overload-overlap, unused-ignore]
@@ -58,4 +60,4 @@ def silu(  # type: ignore[misc, unused-ignore]
     return _call(x, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(silu)
+_call: _Callable[..., _hints.Array] = _Op.behind(silu, backward=_backward)

@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._silu_mul_backward import silu_mul_backward as _backward
+
 
 @_overload
 def silu_mul(  # type: ignore[overload-overlap, unused-ignore]
@@ -60,4 +62,4 @@ def silu_mul(  # type: ignore[misc, unused-ignore]
     return _call(gate, up, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(silu_mul)
+_call: _Callable[..., _hints.Array] = _Op.behind(silu_mul, backward=_backward)

@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._sin_backward import sin_backward as _backward
+
 
 @_overload
 def sin(  # type: ignore[overload-overlap, unused-ignore]
@@ -62,4 +64,4 @@ def sin(  # type: ignore[misc, unused-ignore]
     return _call(x, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(sin)
+_call: _Callable[..., _hints.Array] = _Op.behind(sin, backward=_backward)

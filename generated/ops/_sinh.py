@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._sinh_backward import sinh_backward as _backward
+
 
 @_overload
 def sinh(  # type: ignore[overload-overlap, unused-ignore]
@@ -53,4 +55,4 @@ def sinh(  # type: ignore[misc, unused-ignore]
     return _call(x, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(sinh)
+_call: _Callable[..., _hints.Array] = _Op.behind(sinh, backward=_backward)

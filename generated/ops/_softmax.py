@@ -10,6 +10,8 @@ from typing import SupportsIndex
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._softmax_backward import softmax_backward as _backward
+
 
 @_overload
 def softmax(  # type: ignore[overload-overlap, unused-ignore]
@@ -64,4 +66,4 @@ def softmax(  # type: ignore[misc, unused-ignore]
     return _call(x, axis, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(softmax)
+_call: _Callable[..., _hints.Array] = _Op.behind(softmax, backward=_backward)

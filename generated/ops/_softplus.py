@@ -10,6 +10,8 @@ from typing import SupportsFloat
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._softplus_backward import softplus_backward as _backward
+
 
 @_overload
 def softplus(  # type: ignore[overload-overlap, unused-ignore]
@@ -67,4 +69,4 @@ def softplus(  # type: ignore[misc, unused-ignore]
     return _call(x, beta, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(softplus)
+_call: _Callable[..., _hints.Array] = _Op.behind(softplus, backward=_backward)

@@ -11,6 +11,8 @@ from typing import NamedTuple, SupportsIndex
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._sort_backward import sort_backward as _backward
+
 
 class SortResult(NamedTuple, _Generic[_hints.AnyArray]):
     values: _hints.AnyArray
@@ -78,4 +80,4 @@ def sort(  # type: ignore[misc, unused-ignore]
     return _call(x, axis, descending, out, arch)
 
 
-_call: _Callable[..., SortResult] = _Op.behind(sort, SortResult)
+_call: _Callable[..., SortResult] = _Op.behind(sort, SortResult, backward=_backward)

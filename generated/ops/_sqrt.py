@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._sqrt_backward import sqrt_backward as _backward
+
 
 @_overload
 def sqrt(  # type: ignore[overload-overlap, unused-ignore]
@@ -60,4 +62,4 @@ def sqrt(  # type: ignore[misc, unused-ignore]
     return _call(x, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(sqrt)
+_call: _Callable[..., _hints.Array] = _Op.behind(sqrt, backward=_backward)

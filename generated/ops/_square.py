@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._square_backward import square_backward as _backward
+
 
 @_overload
 def square(  # type: ignore[overload-overlap, unused-ignore]
@@ -55,4 +57,4 @@ def square(  # type: ignore[misc, unused-ignore]
     return _call(x, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(square)
+_call: _Callable[..., _hints.Array] = _Op.behind(square, backward=_backward)

@@ -10,6 +10,8 @@ from typing import SupportsFloat
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._subtract_backward import subtract_backward as _backward
+
 
 @_overload
 def subtract(  # type: ignore[overload-overlap, unused-ignore]
@@ -75,4 +77,4 @@ def subtract(  # type: ignore[misc, unused-ignore]
     return _call(x, other, alpha, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(subtract)
+_call: _Callable[..., _hints.Array] = _Op.behind(subtract, backward=_backward)

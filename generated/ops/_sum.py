@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._sum_backward import sum_backward as _backward
+
 
 @_overload
 def sum(  # type: ignore[overload-overlap, unused-ignore]
@@ -77,4 +79,4 @@ def sum(  # type: ignore[misc, unused-ignore]
     return _call(x, axis, keepdims, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(sum)
+_call: _Callable[..., _hints.Array] = _Op.behind(sum, backward=_backward)

@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._swiglu_backward import swiglu_backward as _backward
+
 
 @_overload
 def swiglu(  # type: ignore[overload-overlap, unused-ignore]
@@ -62,4 +64,4 @@ def swiglu(  # type: ignore[misc, unused-ignore]
     return _call(x, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(swiglu)
+_call: _Callable[..., _hints.Array] = _Op.behind(swiglu, backward=_backward)

@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._tan_backward import tan_backward as _backward
+
 
 @_overload
 def tan(  # type: ignore[overload-overlap, unused-ignore]
@@ -54,4 +56,4 @@ def tan(  # type: ignore[misc, unused-ignore]
     return _call(x, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(tan)
+_call: _Callable[..., _hints.Array] = _Op.behind(tan, backward=_backward)

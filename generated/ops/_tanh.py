@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._tanh_backward import tanh_backward as _backward
+
 
 @_overload
 def tanh(  # type: ignore[overload-overlap, unused-ignore]
@@ -59,4 +61,4 @@ def tanh(  # type: ignore[misc, unused-ignore]
     return _call(x, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(tanh)
+_call: _Callable[..., _hints.Array] = _Op.behind(tanh, backward=_backward)

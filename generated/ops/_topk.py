@@ -11,6 +11,8 @@ from typing import NamedTuple, SupportsIndex
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._topk_backward import topk_backward as _backward
+
 
 class TopkResult(NamedTuple, _Generic[_hints.AnyArray]):
     values: _hints.AnyArray
@@ -86,4 +88,4 @@ def topk(  # type: ignore[misc, unused-ignore]
     return _call(x, k, axis, largest, out, arch)
 
 
-_call: _Callable[..., TopkResult] = _Op.behind(topk, TopkResult)
+_call: _Callable[..., TopkResult] = _Op.behind(topk, TopkResult, backward=_backward)

@@ -11,6 +11,8 @@ from typing import NamedTuple, SupportsFloat
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._var_mean_backward import var_mean_backward as _backward
+
 
 class VarMeanResult(NamedTuple, _Generic[_hints.AnyArray]):
     var: _hints.AnyArray
@@ -81,4 +83,4 @@ def var_mean(  # type: ignore[misc, unused-ignore]
     return _call(x, axis, correction, keepdims, out, arch)
 
 
-_call: _Callable[..., VarMeanResult] = _Op.behind(var_mean, VarMeanResult)
+_call: _Callable[..., VarMeanResult] = _Op.behind(var_mean, VarMeanResult, backward=_backward)

@@ -9,6 +9,8 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
+from ._where_backward import where_backward as _backward
+
 
 @_overload
 def where(  # type: ignore[overload-overlap, unused-ignore]
@@ -68,4 +70,4 @@ def where(  # type: ignore[misc, unused-ignore]
     return _call(condition, x, other, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(where)
+_call: _Callable[..., _hints.Array] = _Op.behind(where, backward=_backward)

@@ -86,7 +86,9 @@ def _outline(statement: indexed.Statement) -> tuple[Any, ...]:
     if isinstance(statement, indexed.KernelCall):
         return statement.spec.path, *statement.statics.items()
     if isinstance(statement, indexed.OwnBackward):
-        return tuple(map(_outline, statement.statements)), fingerprint(indexed.roots(statement.statements))
+        return tuple(map(_outline, statement.statements)), fingerprint(
+            indexed.roots(statement.statements)
+        )
     assert isinstance(statement, indexed.Write)
     return statement.array, statement.adds
 

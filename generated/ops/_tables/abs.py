@@ -58,6 +58,7 @@ TABLE = Table(
             "ascend950": "by_kind",
         },
         rules=(Rule("arch == 'cpu' or x.ndim <= 8", "x has rank {x.ndim}; at most 8 is accepted"),),
+        grad=("x",),
     ),
     "2dd8517650c8",
     (

@@ -70,6 +70,7 @@ TABLE = Table(
         ),
         specials=(Special("T == bool"), Special("alpha == 1")),
         exact=("T", "alpha"),
+        grad=("x", "other"),
     ),
     "542bdd54d310",
     (

@@ -45,8 +45,9 @@ TABLE = Table(
             ),
         ),
         exact=("T",),
+        grad=("x", "residual", "weight"),
     ),
-    "1f332632b567",
+    "c2b0ebdab749",
     (
         Kernel(
             sources=(

@@ -68,6 +68,7 @@ TABLE = Table(
             ),
             Rule("arch == 'cpu' or x.ndim <= 8", "x has rank {x.ndim}; at most 8 is accepted"),
         ),
+        grad=("x",),
     ),
     "1e368dae7830",
     (

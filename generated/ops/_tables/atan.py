@@ -14,6 +14,7 @@ TABLE = Table(
         dtypes={"cpu": {"T": ("float16", "bfloat16", "float32", "float64")}},
         promote={"cpu": "to_float"},
         integers="rounded",
+        grad=("x",),
     ),
     "fbe330533bf1",
     (

@@ -15,6 +15,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         integers="float64",
         exact=("T",),
+        grad=("x", "other"),
     ),
     "16cec26cb7ef",
     (

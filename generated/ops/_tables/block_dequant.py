@@ -22,6 +22,7 @@ TABLE = Table(
         rules=(Rule("block >= 1", "block must be at least 1, got {block}"),),
         independent_rows=True,
         indexed=True,
+        grad=("scale",),
     ),
     "271b53065c9f",
     (

@@ -18,6 +18,7 @@ TABLE = Table(
         dtypes={"cpu": {"T": ("float16", "bfloat16", "float32", "float64")}},
         independent_rows=True,
         indexed=True,
+        grad=("x", "weight", "bias"),
     ),
     "fe39124cfa14",
     (

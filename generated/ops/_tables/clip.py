@@ -65,6 +65,7 @@ TABLE = Table(
         ),
         integers="rounded",
         bounds={"min": "lower", "max": "upper"},
+        grad=("x", "min", "max"),
     ),
     "cef411b1309c",
     (

@@ -27,8 +27,9 @@ TABLE = Table(
         specials=(Special("label_smoothing != 0"),),
         independent_rows=True,
         indexed=True,
+        grad=("logits",),
     ),
-    "3a7240e89373",
+    "ead4c2665a84",
     (
         NestKernel(
             3,

@@ -24,6 +24,7 @@ TABLE = Table(
             "R": "T if is_float(T) else uint64 if is_integer(T) and (not is_signed(T)) else int64",
         },
         axis="axis",
+        grad=("x",),
     ),
     "58eaa94d1c77",
     (

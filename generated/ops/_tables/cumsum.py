@@ -53,8 +53,9 @@ TABLE = Table(
         },
         axis="axis",
         rules=(Rule("arch == 'cpu' or x.ndim <= 8", "x has rank {x.ndim}; at most 8 is accepted"),),
+        grad=("x",),
     ),
-    "8b7965999f0a",
+    "c6b3b63ea452",
     (
         Kernel(
             sources=(Source("x", "bool"),),

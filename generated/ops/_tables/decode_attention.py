@@ -40,8 +40,9 @@ TABLE = Table(
         ),
         independent_rows=True,
         indexed=True,
+        grad=("q", "keys", "values"),
     ),
-    "edf18753148c",
+    "97839eb2d8ab",
     (
         NestKernel(
             10,

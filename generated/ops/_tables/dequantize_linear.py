@@ -34,6 +34,7 @@ TABLE = Table(
             "S": "float64 if float64 in (S, D) else float32",
             "Z": "float64 if float64 in (S, D) or Q == int32 else float32",
         },
+        grad=("scale",),
     ),
     "b9601b2deff9",
     (

@@ -85,6 +85,7 @@ TABLE = Table(
             Special("rounding_mode == 'none'", dtypes={"T": "R"}),
         ),
         exact=("T",),
+        grad=("x", "other"),
     ),
     "44f7fd1b4f73",
     (

@@ -13,6 +13,7 @@ TABLE = Table(
         outputs=(Output("y", "T"), Output("mask", "bool")),
         dtypes={"cpu": {"T": ("float16", "bfloat16", "float32", "float64")}},
         rules=(Rule("0 <= p <= 1", "p must be from 0 to 1, got {p}"),),
+        grad=("x",),
     ),
     "145a97508811",
     (

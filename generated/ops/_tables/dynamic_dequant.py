@@ -26,6 +26,7 @@ TABLE = Table(
         ),
         independent_rows=True,
         indexed=True,
+        grad=("scale",),
     ),
     "19862c6ea524",
     (

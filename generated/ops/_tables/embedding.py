@@ -37,6 +37,7 @@ TABLE = Table(
         ),
         independent_rows=True,
         indexed=True,
+        grad=("table",),
     ),
     "c43fc49e6213",
     (

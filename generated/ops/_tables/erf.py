@@ -29,6 +29,7 @@ TABLE = Table(
         },
         rules=(Rule("arch == 'cpu' or x.ndim <= 8", "x has rank {x.ndim}; at most 8 is accepted"),),
         integers="rounded",
+        grad=("x",),
     ),
     "8bf67f998f59",
     (

@@ -38,6 +38,7 @@ TABLE = Table(
         rules=(Rule("arch == 'cpu' or x.ndim <= 8", "x has rank {x.ndim}; at most 8 is accepted"),),
         specials=(Special("approximate == 'tanh'"),),
         integers="rounded",
+        grad=("x",),
     ),
     "a7ae1d066f1d",
     (

@@ -29,8 +29,9 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
         order=("x", "groups", "weight", "bias", "eps"),
+        grad=("x", "weight", "bias"),
     ),
-    "bfb8d6edf61e",
+    "9dcdfb345146",
     (
         NestKernel(
             7,

@@ -15,6 +15,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         integers="float64",
         exact=("T",),
+        grad=("x", "other"),
     ),
     "b0aa415ef20b",
     (

@@ -45,8 +45,9 @@ TABLE = Table(
             ),
         ),
         exact=("T",),
+        grad=("x", "weight", "bias"),
     ),
-    "700ad7fa6aa8",
+    "a78a963fb7a7",
     (
         Kernel(
             sources=(

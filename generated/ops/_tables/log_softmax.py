@@ -30,8 +30,9 @@ TABLE = Table(
         axis="axis",
         rules=(Rule("arch == 'cpu' or x.ndim <= 8", "x has rank {x.ndim}; at most 8 is accepted"),),
         exact=("T",),
+        grad=("x",),
     ),
-    "63b747fc91b9",
+    "bb634c6f52b5",
     (
         Kernel(
             sources=(Source("x", "float16"),),

@@ -50,8 +50,9 @@ TABLE = Table(
         rules=(Rule("arch == 'cpu' or x.ndim <= 8", "x has rank {x.ndim}; at most 8 is accepted"),),
         integers="float64",
         exact=("T",),
+        grad=("x",),
     ),
-    "7d5255c84609",
+    "24e63adbc3f7",
     (
         Kernel(
             sources=(Source("x", "float16"),),

@@ -15,6 +15,7 @@ TABLE = Table(
         derived={"A": "float64 if T == float64 else float32"},
         independent_rows=True,
         indexed=True,
+        grad=("weight", "x"),
     ),
     "6c27bab2e620",
     (

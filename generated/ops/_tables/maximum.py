@@ -66,6 +66,7 @@ TABLE = Table(
         ),
         integers="rounded",
         bounds={"x": "lower", "other": "lower"},
+        grad=("x", "other"),
     ),
     "d5fe80f44d8f",
     (

@@ -49,8 +49,9 @@ TABLE = Table(
         axis="axis",
         rules=(Rule("arch == 'cpu' or x.ndim <= 8", "x has rank {x.ndim}; at most 8 is accepted"),),
         exact=("T",),
+        grad=("x",),
     ),
-    "2db7f73f4721",
+    "46094586ecb8",
     (
         Kernel(
             sources=(Source("x", "float16"),),

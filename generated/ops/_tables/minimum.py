@@ -76,6 +76,7 @@ TABLE = Table(
         ),
         integers="rounded",
         bounds={"x": "upper", "other": "upper"},
+        grad=("x", "other"),
     ),
     "d4b2a763eaf8",
     (

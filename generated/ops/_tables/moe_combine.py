@@ -30,6 +30,7 @@ TABLE = Table(
         ),
         independent_rows=True,
         indexed=True,
+        grad=("rows", "weights"),
     ),
     "ab01a01a37af",
     (

@@ -31,6 +31,7 @@ TABLE = Table(
         ),
         independent_rows=True,
         indexed=True,
+        grad=("logits",),
     ),
     "fd97705bfc96",
     (

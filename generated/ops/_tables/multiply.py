@@ -65,6 +65,7 @@ TABLE = Table(
             ),
         ),
         exact=("T",),
+        grad=("x", "other"),
     ),
     "c64315a5345f",
     (

@@ -37,6 +37,7 @@ TABLE = Table(
             "ascend950": "by_kind",
         },
         rules=(Rule("arch == 'cpu' or x.ndim <= 8", "x has rank {x.ndim}; at most 8 is accepted"),),
+        grad=("x",),
     ),
     "86a15aca0515",
     (

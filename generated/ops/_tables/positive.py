@@ -20,6 +20,7 @@ TABLE = Table(
             },
         },
         promote={"cpu": "by_kind"},
+        grad=("x",),
     ),
     "534d66e4c1ea",
     (

@@ -56,6 +56,7 @@ TABLE = Table(
             ),
         ),
         exact=("T",),
+        grad=("x", "other"),
     ),
     "bcfdb36dd502",
     (

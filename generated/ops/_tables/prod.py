@@ -27,6 +27,7 @@ TABLE = Table(
             "R": "T if is_float(T) else uint64 if is_integer(T) and (not is_signed(T)) else int64",
         },
         axis="axis",
+        grad=("x",),
     ),
     "c500812f9668",
     (

@@ -18,6 +18,7 @@ TABLE = Table(
         rules=(Rule("n % 32 == 0", "the last axis of x must be a multiple of 32 long, got {n}"),),
         independent_rows=True,
         indexed=True,
+        grad=("x",),
     ),
     "2d7a0880fcaa",
     (

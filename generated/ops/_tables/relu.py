@@ -20,6 +20,7 @@ TABLE = Table(
             },
         },
         promote={"cpu": "by_kind"},
+        grad=("x",),
     ),
     "5d55a1654b78",
     (

@@ -38,6 +38,7 @@ TABLE = Table(
             ),
         ),
         exact=("T",),
+        grad=("x", "other"),
     ),
     "b6fb39d4f1b6",
     (

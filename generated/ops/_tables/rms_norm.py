@@ -39,8 +39,9 @@ TABLE = Table(
         ),
         integers="float64",
         exact=("T",),
+        grad=("x", "weight"),
     ),
-    "7009be55e52c",
+    "7315ec1ab2f9",
     (
         Kernel(
             sources=(Source("x", "float16"), Source("weight", "float16")),

@@ -31,6 +31,7 @@ TABLE = Table(
         specials=(Special("interleaved"),),
         independent_rows=True,
         indexed=True,
+        grad=("x",),
     ),
     "3e9b2700b517",
     (

@@ -17,6 +17,7 @@ TABLE = Table(
         rules=(Rule("size >= 0", "size must not be negative, got {size}"),),
         independent_rows=True,
         indexed=True,
+        grad=("rows",),
     ),
     "c23f07691584",
     (

@@ -54,8 +54,9 @@ TABLE = Table(
         },
         rules=(Rule("arch == 'cpu' or x.ndim <= 8", "x has rank {x.ndim}; at most 8 is accepted"),),
         integers="rounded",
+        grad=("x",),
     ),
-    "a21bfedbf592",
+    "b24f9621f008",
     (
         Kernel(
             sources=(Source("x", "float16"),),

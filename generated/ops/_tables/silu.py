@@ -28,6 +28,7 @@ TABLE = Table(
             "ascend950": "by_kind",
         },
         integers="rounded",
+        grad=("x",),
     ),
     "63eca3220e02",
     (

@@ -15,6 +15,7 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         integers="float64",
         exact=("T",),
+        grad=("gate", "up"),
     ),
     "4173441d797b",
     (

@@ -30,8 +30,9 @@ TABLE = Table(
         axis="axis",
         rules=(Rule("arch == 'cpu' or x.ndim <= 8", "x has rank {x.ndim}; at most 8 is accepted"),),
         exact=("T",),
+        grad=("x",),
     ),
-    "eb3df2e33795",
+    "b2e221af5853",
     (
         Kernel(
             sources=(Source("x", "float16"),),

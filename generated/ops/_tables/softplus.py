@@ -38,6 +38,7 @@ TABLE = Table(
         ),
         integers="float64",
         exact=("T",),
+        grad=("x",),
     ),
     "702d91af2749",
     (

@@ -63,6 +63,7 @@ TABLE = Table(
         axis="axis",
         whole_kernel=True,
         independent_rows=True,
+        grad=("x",),
     ),
     "9e665df29c97",
     (

@@ -54,6 +54,7 @@ TABLE = Table(
         },
         rules=(Rule("arch == 'cpu' or x.ndim <= 8", "x has rank {x.ndim}; at most 8 is accepted"),),
         exact=("T",),
+        grad=("x",),
     ),
     "eb0133d6357e",
     (

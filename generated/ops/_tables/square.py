@@ -20,6 +20,7 @@ TABLE = Table(
             },
         },
         promote={"cpu": "by_kind"},
+        grad=("x",),
     ),
     "04cf4682ca2e",
     (

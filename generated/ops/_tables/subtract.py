@@ -61,6 +61,7 @@ TABLE = Table(
         ),
         specials=(Special("alpha == 1"),),
         exact=("T", "alpha"),
+        grad=("x", "other"),
     ),
     "f46dccf42ab2",
     (

@@ -65,6 +65,7 @@ TABLE = Table(
         },
         axis="axis",
         rules=(Rule("arch == 'cpu' or x.ndim <= 8", "x has rank {x.ndim}; at most 8 is accepted"),),
+        grad=("x",),
     ),
     "5013d46c7cd1",
     (

@@ -28,6 +28,7 @@ TABLE = Table(
         geometry=Geometry(extents={"x": 2}),
         integers="float64",
         exact=("T",),
+        grad=("x",),
     ),
     "c8398aaaf160",
     (

@@ -65,6 +65,7 @@ TABLE = Table(
         ),
         whole_kernel=True,
         independent_rows=True,
+        grad=("x",),
     ),
     "b9647ea09b3b",
     (

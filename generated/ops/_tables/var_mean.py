@@ -19,8 +19,9 @@ TABLE = Table(
         promote={"cpu": "to_float"},
         axis="axis",
         exact=("T",),
+        grad=("x",),
     ),
-    "6f58bf1c07a7",
+    "3f6652deb5b8",
     (
         Kernel(
             sources=(Source("x", "float16"),),

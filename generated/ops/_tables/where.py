@@ -69,6 +69,7 @@ TABLE = Table(
             ),
         ),
         integers="rounded",
+        grad=("x", "other"),
     ),
     "b67984bbd86b",
     (

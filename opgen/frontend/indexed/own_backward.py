@@ -140,7 +140,9 @@ def with_own_backward(
         raise BodyError(cause, "pass a generator that has that axis last")
     outer, op = callee.outer(), as_op(program, None)
     kept = {
-        own.name: _held(memory, f"{signature.name}.{own.name}", rerouted(build, build.typed(result)), outer)
+        own.name: _held(
+            memory, f"{signature.name}.{own.name}", rerouted(build, build.typed(result)), outer
+        )
         for own, result in zip(signature.outputs, results, strict=True)
     }
     values = {name: memory.read(target) for name, target in kept.items()}
@@ -165,7 +167,9 @@ def with_own_backward(
     sources = {}
     for name, target in gradients.items():
         spread = memory.shaped(callee.values[name], memory.axes(target.sizes))
-        sources[_held(memory, f"{signature.name}.{name}", spread, outer).array.name] = target.array.name
+        sources[_held(memory, f"{signature.name}.{name}", spread, outer).array.name] = (
+            target.array.name
+        )
     pairs = {kept[name].array.name: target.array.name for name, target in seeds.items()}
     memory.commit(OwnBackward((), pairs, statements, sources))
     return tuple(values.values())

@@ -302,7 +302,9 @@ class Undoing:
     def _fill(self, array: Array, readings: list[Reading], in_one_statement: bool = False) -> None:
         graph, places = self.graph, self.places(array)
         values, scattered = self.parted(readings, places)
-        alone = scattered.pop() if len(scattered) == 1 and not (values or in_one_statement) else None
+        alone = (
+            scattered.pop() if len(scattered) == 1 and not (values or in_one_statement) else None
+        )
         value = masked(graph, self.gathered(array, places, values, scattered))
         self.commit(within(places, Write(array.name, places, graph.cast(value, array.dtype))))
         if alone:
