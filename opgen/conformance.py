@@ -7,8 +7,9 @@ from collections.abc import Callable, Sequence
 from typing import Unpack
 
 from opgen import compiler
-from opgen.build.lookup import find_spec
+from opgen.build.lookup import find_op
 from opgen.errors import ConformanceError, UsageError
+from opgen.signature.backward import backward_signature
 from opgen.testing.conformance.implementation import Implementation, label
 from opgen.testing.conformance.options import Settings, make_options
 from opgen.testing.conformance.report import Report
@@ -24,10 +25,11 @@ _Op = str | os.PathLike[str]
 def find_definition(word: str) -> Definition:
     """The op is analysed but not built, so no C compiler is needed."""
     try:
-        name, library = find_spec(word)
+        name, library, is_backward = find_op(word)
     except UsageError as error:
         raise ConformanceError(str(error)) from None
     signature = compiler.analyse(library[name], library).signature
+    signature = backward_signature(signature) if is_backward else signature
     return define(signature, library[name].checks, conforming=True)
 
 

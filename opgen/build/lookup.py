@@ -12,6 +12,7 @@ from pathlib import Path
 from opgen.build.library import Library
 from opgen.errors import UsageError, unknown
 from opgen.project import SPEC_SUFFIXES, find_project
+from opgen.signature.model import backward_name
 
 
 def find_spec(word: str) -> tuple[str, Library]:
@@ -25,3 +26,25 @@ def find_spec(word: str) -> tuple[str, Library]:
     if word not in library:
         raise unknown("op", word, library)
     return word, library
+
+
+def find_op(word: str) -> tuple[str, Library, bool]:
+    """As `find_spec`, and whether the word means that op's backward op.
+
+    That of `folder/op.yaml` is named `folder/op_backward.yaml`, though there is no such file.
+    """
+    try:
+        return *find_spec(word), False
+    except UsageError as error:
+        path = Path(word)
+        suffix = path.suffix if path.suffix.lower() in SPEC_SUFFIXES else ""
+        ending = backward_name("") + suffix
+        if not word.endswith(ending):
+            raise
+        try:
+            name, library = find_spec(word.removesuffix(ending) + suffix)
+        except UsageError:
+            raise error from None
+    if not library[name].signature.grad:
+        raise UsageError(f"{name} has no backward op; add `grad: [INPUT, ...]` to its spec")
+    return name, library, True

@@ -6,7 +6,7 @@ from typing import Any
 
 from opgen.rendering import WIDTH, literal, render
 from opgen.signature.model import Signature
-from opgen.spec.model import Checks, Tolerance
+from opgen.spec.model import BackwardChecks, Checks, Tolerance
 
 
 def _quoted(text: str) -> str:
@@ -53,7 +53,7 @@ def _tolerance(tolerance: Tolerance) -> dict[str, Any]:
 
 def render_tests(signature: Signature, checks: Checks, package: str, source: str) -> str:
     """The text of tests/test_<op>.py; `source` is the spec's path, as the header names it."""
-    block = {
+    block: dict[str, Any] = {
         "reference": checks.reference.rstrip(),
         "canonical": checks.canonical.rstrip(),
         "domain": dict(checks.domain),
@@ -63,11 +63,17 @@ def render_tests(signature: Signature, checks: Checks, package: str, source: str
         "examples": list(checks.examples),
         "cases": list(checks.cases),
     }
+    if signature.forward:
+        own = vars(checks.backward or BackwardChecks()).copy()
+        own["examples"], own["domain"] = list(own["examples"]), dict(own["domain"])
+        own["tolerances"] = [_tolerance(tolerance) for tolerance in own["tolerances"]]
+        block |= {"examples": [], "canonical": "", "backward": {k: v for k, v in own.items() if v}}
     return render(
         "test.py.j2",
         name=signature.name,
         package=package,
         source=source,
         block={key: _source(value, 4, len(key) + 1) for key, value in block.items() if value},
-        has_specials=bool(signature.specials),
+        has_specials=bool((signature.forward or signature).specials),
+        has_examples=not signature.forward or bool(checks.backward and checks.backward.examples),
     )

@@ -7,10 +7,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 from opgen import dtypes
+from opgen.signature.model import grad_name
 from opgen.spec import expressions, keys, words
 from opgen.spec.draft import Draft
 from opgen.spec.fields import nodes_of
-from opgen.spec.model import Bounds, Checks, Text, Tolerance
+from opgen.spec.model import BackwardChecks, Bounds, Checks, Text, Tolerance
 from opgen.spec.source import parse_python, place_of
 from opgen.spec.words import Mistake
 from opgen.spec.yaml.document import List, Scalar, YamlNode
@@ -41,11 +42,34 @@ def read_checks(draft: Draft, node: YamlNode | None) -> Checks:
         peers={name: code.value for name, code in peer_code.items() if code},
         canonical=canonical.value if canonical else "",
         textbook=textbook.value if textbook else "",
+        backward=_read_backward(draft, nodes["backward"]) if "backward" in nodes else None,
     )
     _check_comparisons(draft, reference, measures)
     for code in [canonical, textbook, generate, *peer_code.values()]:
         _check_comparisons(draft, code)
     return checks
+
+
+def _read_backward(draft: Draft, node: YamlNode) -> BackwardChecks:
+    nodes = nodes_of(draft.keyed(node, keys.BACKWARD_TEST, "`test.backward`"))
+    formula, reference = (draft.python(nodes.get(key), "exec") for key in ("formula", "reference"))
+    if formula and reference:
+        draft.fault(nodes["formula"].place, "give `formula` or `reference`, not both")
+    domain, ranges = _read_domain(draft, nodes.get("domain"))
+    if ranges:
+        draft.fault(nodes["domain"].place, "the ends of a domain must be numbers here")
+    measures: list[Text] = []
+    gradients = list(map(grad_name, draft.inputs))
+    entries = draft.items(nodes.get("tolerance"))
+    tolerances = tuple(_read_tolerance(draft, item, measures, gradients) for item in entries)
+    _check_comparisons(draft, formula or reference, measures)
+    return BackwardChecks(
+        formula=formula.value if formula else "",
+        reference=reference.value if reference else "",
+        examples=_expressions(draft, nodes.get("examples")),
+        domain=domain,
+        tolerances=tolerances,
+    )
 
 
 def _expressions(draft: Draft, node: YamlNode | None) -> tuple[str, ...]:
@@ -93,11 +117,14 @@ def _read_domain(
 def _read_tolerances(
     draft: Draft, node: YamlNode | None, measures: list[Text]
 ) -> tuple[Tolerance, ...]:
-    return tuple(_read_tolerance(draft, item, measures) for item in draft.items(node))
+    known = list(draft.outputs)
+    return tuple(_read_tolerance(draft, item, measures, known) for item in draft.items(node))
 
 
-def _read_tolerance(draft: Draft, node: YamlNode, measures: list[Text]) -> Tolerance:
-    """Its Python is added to `measures`."""
+def _read_tolerance(
+    draft: Draft, node: YamlNode, measures: list[Text], known: list[str]
+) -> Tolerance:
+    """Its Python is added to `measures`. `known` has the outputs that it may name."""
     if isinstance(node, Scalar):
         draft.fault(node.place, "a tolerance is a mapping", "write it as {ulp: 4}")
         return Tolerance()
@@ -107,7 +134,6 @@ def _read_tolerance(draft: Draft, node: YamlNode, measures: list[Text]) -> Toler
         draft.fault(nodes["ulp"].place, f"ulp must be finite and not negative, got {ulp}")
     when = expressions.condition(draft, draft.expression(nodes.get("when")))
     outputs = draft.words(nodes.get("outputs"), "the name of an output")
-    known = list(draft.outputs)
     scale, plus = (draft.python(nodes.get(key), "expression") for key in ("scale", "plus"))
     measures += filter(None, (scale, plus))
     return Tolerance(

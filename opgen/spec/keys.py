@@ -88,6 +88,15 @@ TEST = {
     "canonical": Key("code", "NumPy code that turns any valid result into the reference's."),
     "cases": Key("calls", "More calls of the op, judged by the reference."),
     "peers": Key("peers", "The same op in other libraries, for conformance and benchmarks."),
+    "backward": Key("backward tests", "More for the suite of the backward op, which `grad` makes."),
+}
+
+BACKWARD_TEST = {
+    "formula": Key("code", "NumPy code for the op, whose slopes as written are the right ones."),
+    "reference": Key("code", "NumPy code for each gradient, in place of differentiation."),
+    "examples": Key("calls", "Calls of the backward op, with literal results."),
+    "domain": Key("domain", "The [low, high] of generated values, where it is not the op's."),
+    "tolerance": Key("tolerances", "The error allowed on top of that which is derived."),
 }
 
 TOLERANCE = {

@@ -58,6 +58,17 @@ class Tolerance:
 
 
 @dataclass(frozen=True)
+class BackwardChecks:
+    """`test.backward`: what the backward op's suite has beyond the forward reference."""
+
+    formula: str = ""  # Python: the op again, to be differentiated as it is written
+    reference: str = ""  # Python: assigns the gradients
+    examples: tuple[str, ...] = ()
+    domain: Mapping[str, Bounds] = field(default_factory=dict)
+    tolerances: tuple[Tolerance, ...] = ()  # on top of the error that is derived
+
+
+@dataclass(frozen=True)
 class Checks:
     """The `test:` block. Its Python is run by the suites, and never by the compiler."""
 
@@ -73,6 +84,7 @@ class Checks:
     canonical: str = ""  # Python: turns any valid result into the reference's
     conform_tolerances: tuple[Tolerance, ...] = ()  # tried first, in conformance runs only
     textbook: str = ""  # Python: the usual formula, whose roundings a device may make
+    backward: BackwardChecks | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True)

@@ -103,6 +103,7 @@ def _forms() -> dict[str, Schema]:
         "define": _either(_STRING, _mapping(_ref("expression"))),
         "specials": {**_list(special), "maxItems": limits.MAX_SPECIALS},
         "test": _keyed(keys.TEST),
+        "backward tests": _keyed(keys.BACKWARD_TEST),
         "examples": _one_or_list(_STRING, 1),
         "calls": _one_or_list(_STRING),
         "domain": _mapping({**_list({"type": ["number", "string"]}, 2), "maxItems": 2}),

@@ -1,7 +1,7 @@
 """One accepted call with its data, and how to write it down."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,7 +46,26 @@ class Case:
         outs = tuple((o.shape, o.dtype.numpy) if o and o.dtype else None for o in self.outs or ())
         inputs = len(self.call.signature.inputs)
         arch, updates = self.call.arch, self.call.signature.updates
-        return Request(dict(self.arguments), inputs, outs or None, arch, layout, updates)
+        arguments = dict(self.arguments)
+        return Request(arguments, inputs, outs or None, arch, layout, updates, self.absent)
+
+    @property
+    def absent(self) -> tuple[int, ...]:
+        """Where the op returns None: for the gradients of inputs that are None."""
+        present = {output.name for output in self.call.outputs}
+        return tuple(at for at, o in enumerate(self.call.signature.outputs) if o.name not in present)
+
+    def as_returned(self, results: Sequence[Any]) -> list[Any]:
+        """With those Nones put in."""
+        named = dict(zip([output.name for output in self.call.outputs], results, strict=True))
+        return [named.get(output.name) for output in self.call.signature.outputs]
+
+    @property
+    def forward(self) -> "Case":
+        """The call that this backward call differentiates."""
+        call = self.call.forward
+        assert call is not None
+        return Case({p.name: self.arguments[p.name] for p in call.signature.parameters}, None, call)
 
     def summary(self, longest: int = 24) -> str:
         """The call as an example would have it; longer arrays show only their dtype and shape."""
@@ -72,12 +91,16 @@ class Case:
 
 
 def resolve(resolver: Resolver, arguments: Mapping[str, Any], outs: Outs | None, arch: str) -> Call:
-    """Checks a call whose inputs may be Operands. Raises OpError if it is refused."""
+    """Checks a call whose inputs may be Operands. Raises OpError if it is refused.
+
+    The call's outputs are those that are not None.
+    """
     signature = resolver.signature
     inputs = [arguments[declared.name] for declared in signature.inputs]
     values = [describe(as_input(v)) for v in inputs]
     values += [arguments[attr.name] for attr in signature.attrs]
-    return resolver.resolve(values, outs or [None] * len(signature.outputs), arch)
+    call = resolver.resolve(values, outs or [None] * len(signature.outputs), arch)
+    return call._replace(outputs=tuple(own for own in call.outputs if not own.is_absent))
 
 
 def number_text(value: Any, dtype: DType) -> str:

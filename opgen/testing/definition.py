@@ -10,7 +10,7 @@ from opgen.signature.expression import ExpressionError, evaluate, mentions
 from opgen.signature.model import Signature
 from opgen.signature.resolve import Resolver
 from opgen.signature.scope import Unknown
-from opgen.spec.model import Bounds, Checks
+from opgen.spec.model import BackwardChecks, Bounds, Checks
 
 UNBOUNDED: Bounds = (-math.inf, math.inf)
 EMPTY: Bounds = (1, 0)
@@ -19,6 +19,11 @@ EMPTY: Bounds = (1, 0)
 @dataclass(frozen=True, kw_only=True)
 class Definition(Checks):
     signature: Signature
+    # Of a backward op: the op whose cases it takes, and whose reference is differentiated.
+    forward: "Definition | None" = None
+    is_tame: bool = False  # whether floats are kept to the sizes at which gradients are judged
+    # Of a backward op on a device: the relative error of one step, and of one addition in a sum.
+    roundoffs: tuple[float, float] = (0, 0)
 
     @property
     def name(self) -> str:
@@ -44,11 +49,30 @@ class Definition(Checks):
             return EMPTY
 
 
+def _backward(signature: Signature, forward: Definition) -> Definition:
+    own = forward.backward or BackwardChecks()
+    forward = replace(forward, domain={**forward.domain, **own.domain}, is_tame=True)
+    return Definition(
+        own.reference or own.formula or forward.reference,
+        own.examples,
+        forward.domain,
+        own.tolerances,
+        peers={name: code for name, code in forward.peers.items() if name != "numpy"},
+        ranges=forward.ranges,
+        generate=forward.generate,
+        backward=own,
+        signature=signature,
+        forward=forward,
+    )
+
+
 def define(signature: Signature, checks: Checks, conforming: bool = False) -> Definition:
     """`signature` must be the compiled one, which says which outputs have one value a row.
 
     `conforming` adds what the spec allows to other implementations only.
     """
+    if signature.forward:
+        return _backward(signature, define(signature.forward, checks, conforming))
     if conforming:
         checks = replace(checks, tolerances=checks.conform_tolerances + checks.tolerances)
     return Definition(**vars(checks), signature=signature)

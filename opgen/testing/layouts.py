@@ -51,6 +51,7 @@ class Request(NamedTuple):
     arch: str
     layout: Layout = Layout()
     updates: tuple[str, ...] = ()  # the inputs that are the first results; their `outs` are None
+    absent: tuple[int, ...] = ()  # where the results have None
 
 
 class Raised(NamedTuple):
@@ -202,6 +203,12 @@ def _collect(returned: Any, updated: dict[str, Array], outs: list[Array | None])
     return Reply(tuple(results), tuple(faults[:1]))
 
 
+def _present(returned: Any, absent: tuple[int, ...]) -> Any:
+    """What another kernel gives for the gradient of an input that is None does not count."""
+    items = returned if isinstance(returned, tuple | list) else [returned]
+    return [item for at, item in enumerate(items) if at not in absent] if absent else returned
+
+
 def perform(caller: Caller, request: Request) -> Reply:
     """Makes the call. Only the results' elements may change, and not those if it raises."""
     memory = _Memory()
@@ -219,7 +226,7 @@ def perform(caller: Caller, request: Request) -> Reply:
     except Exception as error:
         outcome = Reply(raised=_describe(error))
     else:
-        outcome = _collect(returned, updated, outs)
+        outcome = _collect(_present(returned, request.absent), updated, outs)
         for view, content in zip(written, contents, strict=True):
             view[...] = content
     faults = list(outcome.faults)

@@ -12,12 +12,12 @@ import numpy as np
 from opgen.errors import ChecksError, OpError
 from opgen.runtime import settings
 from opgen.runtime.op import signature_of
-from opgen.spec.model import Bounds, Tolerance
+from opgen.spec.model import BackwardChecks, Bounds, Checks, Tolerance
 from opgen.testing.case import Case
 from opgen.testing.cases import notation
 from opgen.testing.cases.catalogue import Catalogue, Group
 from opgen.testing.cases.shrink import shrink
-from opgen.testing.definition import Definition
+from opgen.testing.definition import define
 from opgen.testing.layouts import Layout, Reply, perform
 from opgen.testing.oracle import explain
 from opgen.testing.oracle.explain import Failure, Finding
@@ -75,9 +75,13 @@ class Suite:
         generate: str = "",
         tolerances: Sequence[Mapping[str, Any]] = (),
         cases: Sequence[str] = (),
+        backward: Mapping[str, Any] | None = None,
     ) -> None:
+        """A backward op is given its forward op's block."""
         self._op = op
-        self._definition = Definition(
+        own = dict(backward or {})
+        own["tolerances"] = tuple(Tolerance(**entry) for entry in own.get("tolerances", ()))
+        checks = Checks(
             reference,
             tuple(examples),
             domain or {},
@@ -86,18 +90,19 @@ class Suite:
             ranges=ranges or {},
             generate=generate,
             canonical=canonical,
-            signature=signature_of(op),
+            backward=BackwardChecks(**own),
         )
+        self._definition = define(signature_of(op), checks)
         self._catalogue = Catalogue(self._definition, int(os.environ.get("OPGEN_TEST_SEED", "0")))
 
     def examples(self) -> range:
         return range(1, len(self._definition.examples) + 1)
 
     def cases(self) -> range:
-        return range(1, len(self._definition.cases) + 1)
+        return range(1, len(self._catalogue.definition.cases) + 1)
 
     def special_cases(self) -> range:
-        return range(1, len(self._definition.signature.specials) + 1)
+        return range(1, len(self._catalogue.signature.specials) + 1)
 
     def groups(self) -> list[Group]:
         """Each is named arch-dtypes-enums-family."""
@@ -119,8 +124,12 @@ class Suite:
 
     def check_case(self, number: int) -> None:
         __tracebackhide__ = True
-        case = notation.read_case(self._definition, self._definition.cases[number - 1])
-        self._check_all(f"case{number}", [case])
+        written = self._catalogue.definition
+        if self._definition.forward:  # a call on integers has no gradient
+            cases = notation.readable_cases(written, written.cases[number - 1 : number])
+        else:
+            cases = [notation.read_case(written, written.cases[number - 1])]
+        self._check_all(f"case{number}", self._catalogue.completed(cases, number))
 
     def check_special_case(self, number: int) -> None:
         __tracebackhide__ = True
@@ -128,7 +137,7 @@ class Suite:
         most = _SAMPLED_SPECIALS if _is_sampled() else None
         cases = itertools.islice(catalogue.special_cases(special), most)
         count = self._check_all(f"special{number}", cases)
-        if not count and not catalogue.is_written_for(special):
+        if not count and not catalogue.backward and not catalogue.is_written_for(special):
             when = self._definition.signature.specials[special].when.strip()
             raise ChecksError(
                 f"no test reaches the special case `{when}`; add a call that does to `test.cases`"

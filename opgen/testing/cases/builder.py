@@ -363,6 +363,7 @@ class CaseBuilder:
             return indices.draw_indices(self.random, values, slot.size, notable)
         flat = fill(slot)
         flat = flat if flat.size == slot.size else repeated(flat, slot.size)
+        flat = values.tamed(self.random, flat) if self.definition.is_tame else flat
         if is_ranged and values.dtype.is_float:
             # A family may have chosen its values before it knew the sizes.
             return indices.spread_over(self.random, values, values.confined(self.random, flat))

@@ -2,14 +2,14 @@
 
 import functools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from opgen.dtypes import DTYPES, FLOAT64
 from opgen.errors import ChecksError
 from opgen.signature.expression import mentions
 from opgen.testing.case import Case
-from opgen.testing.cases import apart, boundaries, fills, notation, refusals
+from opgen.testing.cases import apart, backward, boundaries, fills, notation, refusals
 from opgen.testing.cases.attr_values import NUMERIC, literals, pick
 from opgen.testing.cases.builder import CaseBuilder, Wish, out_as, same_out
 from opgen.testing.cases.families import FAMILIES, CaseFamily, has_rows
@@ -43,7 +43,11 @@ class Group(NamedTuple):
 
 
 class Catalogue:
+    """A backward op has its forward op's variants and builders, and adds gradients to the cases."""
+
     def __init__(self, definition: Definition, seed: int = 0) -> None:
+        self.backward = definition if definition.forward else None
+        definition = definition.forward or definition
         self.definition, self.seed = definition, seed
         self.signature = definition.signature
         self.variants, self.refused_variants = all_variants(definition)
@@ -59,10 +63,13 @@ class Catalogue:
         families = dict(INDEXED_FAMILIES if self.signature.indexed else FAMILIES)
         if apart.fixed_attrs(self.definition):
             families["attrs"] = CaseFamily(apart.attrs, 4)
+        if self.signature.size_names and not self.signature.indexed:
+            families["sizes"] = CaseFamily(apart.sizes, 2)
+        if self.backward:
+            families.pop("integers", None)
+            return {**families, "branches": backward.BRANCHES}
         if self.signature.indexed:
             return families
-        if self.signature.size_names:
-            families["sizes"] = CaseFamily(apart.sizes, 2)
         if has_rows(self.signature) or self._couples_elements():
             families["boundaries"] = CaseFamily(boundaries.near_boundaries, 3)
             families["long"] = CaseFamily(boundaries.far_boundaries, 1)
@@ -124,11 +131,21 @@ class Catalogue:
             chosen += [(fitting[position], order, name) for position in picks]
         return [Group(variants[position], name) for position, _, name in sorted(chosen)]
 
+    def completed(self, cases: Iterable[Case], purpose: object) -> Iterable[Case]:
+        """A builder's cases as calls of the op under test."""
+        if self.backward is None:
+            return cases
+        random = seeded(self.seed, self.backward.name, purpose)
+        return filter(None, (backward.with_gradients(self.backward, c, random) for c in cases))
+
     def cases(self, group: Group, dropped: list[str] | None = None) -> Iterator[Case]:
         """Raises ChecksError if no call of the group's variant is accepted.
 
         The calls that were wished for and refused are added to `dropped`.
         """
+        return iter(self.completed(self._cases(group, dropped), group))
+
+    def _cases(self, group: Group, dropped: list[str] | None) -> Iterator[Case]:
         builder = self.builder(group.variant, group.family)
         builder.dropped = [] if dropped is None else dropped
         found = False
@@ -155,6 +172,8 @@ class Catalogue:
         """A few of the groups: each family, and values for each dtype, arch and enum member."""
         groups = self.groups()
         order = seeded(self.seed, self.signature.name, "sample").permutation(len(groups)).tolist()
+        if self.backward:
+            return backward.sample([groups[position] for position in order])
         shown: dict[int, set[object]] = {}
         for position in order:
             variant, family = groups[position]
@@ -187,7 +206,7 @@ class Catalogue:
             for _ in range(min(200, _SEARCHES // len(variants))):
                 draft = builder.draft(self._wish_for(builder, when))
                 if draft is not None and draft.call.special == special:
-                    yield builder.fill(draft, fill)
+                    yield from self.completed([builder.fill(draft, fill)], hits)
                     hits += 1
                     if hits == 4:
                         break
@@ -230,6 +249,9 @@ class Catalogue:
         return any(case.call.special == special for case in cases)
 
     def refusal_groups(self) -> list[str]:
+        if self.backward:
+            arch = self.variants[0].arch
+            return [f"{arch}-arguments", *[f"{arch}-indices"] * self._refuses_indices(arch)]
         groups = []
         for arch in self.signature.known_archs:
             kinds = ["dtypes", "arguments", "rules"] if arch.name in self.signature.dtypes else []
@@ -255,7 +277,8 @@ class Catalogue:
     def refusals(self, group: str, with_out: bool = True) -> Iterator[Refusal]:
         arch, _, kind = group.rpartition("-")
         if kind == "indices":
-            yield from self._bad_indices(arch, with_out)
+            for refusal in self._bad_indices(arch, with_out):
+                yield from backward.refused_too(self.backward, refusal) if self.backward else [refusal]
             return
         own = [variant for variant in self.variants if variant.arch == arch] or self.variants
         for variant in own[:50]:
@@ -265,7 +288,10 @@ class Catalogue:
                 break
         else:
             raise ChecksError(f"no call is accepted on {arch}; add one to `test.cases`")
-        if kind == "absent":
+        if self.backward:
+            for own_case in self.completed([case], group):
+                yield from backward.refusals(own_case)
+        elif kind == "absent":
             yield from refusals.of_arch(case, arch)
         elif kind == "dtypes":
             yield from refusals.of_dtypes(case)

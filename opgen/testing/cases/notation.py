@@ -90,9 +90,10 @@ def example_cases(definition: Definition) -> list[Case]:
     )
 
 
-def as_result(definition: Definition, arrays: list[Array]) -> Any:
+def as_result(case: Case, results: list[Array]) -> Any:
     """One array for each output, as the op returns them."""
-    fields = [output.name for output in definition.signature.outputs]
+    fields = [output.name for output in case.call.signature.outputs]
+    arrays = case.as_returned(results)
     return arrays[0] if len(arrays) == 1 else collections.namedtuple("Result", fields)(*arrays)
 
 
@@ -148,13 +149,14 @@ class Example:
         inner = node
         while isinstance(inner, ast.Subscript | ast.Attribute):
             inner = inner.value
-        if not self.definition.tolerances or not _is_call(inner, self.definition.name):
+        is_inexact = self.definition.tolerances or self.definition.forward
+        if not is_inexact or not _is_call(inner, self.definition.name):
             return None
         arguments = {**self.variables, "_arguments": lambda *given, **named: (given, named)}
         assert isinstance(inner, ast.Call)
         gather = ast.Call(ast.Name("_arguments", ast.Load()), inner.args, inner.keywords)
         case = make_case(self.definition, *_evaluate(ast.fix_missing_locations(gather), arguments))
-        whole = as_result(self.definition, self._slacks(case))
+        whole = as_result(case, self._slacks(case))
         return _evaluate(node, {**self.variables, self.definition.name: lambda *_, **__: whole})
 
     def _slacks(self, case: Case) -> list[Array]:
@@ -163,10 +165,11 @@ class Example:
         slacks = [np.zeros(output.shape, _SLACK) for output in outputs]
         for slack, tolerance in zip(slacks, found, strict=True):
             slack["ulp"] = tolerance.ulp if tolerance else 0
-        if any(tolerance and (tolerance.scale or tolerance.plus) for tolerance in found):
+        if case.call.forward or any(own and (own.scale or own.plus) for own in found):
             for position, expected in enumerate(reference.expect(self.definition, case)):
                 slacks[position] = slack = np.zeros(expected.array.shape, _SLACK)
-                for field, value in (expected.allowance or Allowance())._asdict().items():
+                for field in ("ulp", "scale", "plus"):
+                    value = getattr(expected.allowance or Allowance(), field)
                     slack[field] = 0 if value is None else value
         return slacks
 
@@ -188,14 +191,15 @@ class Example:
             wanted = formats.convert(wanted, dtype)
         wanted = formats.native(np.asarray(wanted))
         alike = formats.holds(wanted, dtype) and wanted.shape == got.shape
-        if alike and _is_close(got, wanted.view(dtype.numpy), dtype, slack):
+        is_signed = not self.definition.forward  # whether the sign of a zero counts
+        if alike and _is_close(got, wanted.view(dtype.numpy), dtype, slack, is_signed):
             return ""
         equal = alike and np.array_equal(decode(got, dtype), decode(wanted, dtype), equal_nan=True)
         hint = "; only the sign of a zero differs, which counts in an example" * equal
         return f"got {_text(got)}, not {_text(wanted)}{hint}"
 
 
-def _is_close(got: Array, wanted: Array, dtype: DType, slack: Any) -> bool:
+def _is_close(got: Array, wanted: Array, dtype: DType, slack: Any, is_signed: bool) -> bool:
     """A literal is itself rounded, so it may be half a ULP further off than the true value."""
     allowance = None
     if getattr(slack, "dtype", None) == _SLACK and np.shape(slack) == got.shape:
@@ -205,7 +209,7 @@ def _is_close(got: Array, wanted: Array, dtype: DType, slack: Any) -> bool:
             half = formats.ulp(values, dtype) / 2 if dtype.is_float else 0
             allowance = Allowance(float(ulps.max()), scale, np.asarray(plus + half))
             zeros = (values == 0) & (decode(got, dtype) == 0)
-            if (zeros & (formats.codes(got) != formats.codes(wanted))).any():
+            if is_signed and (zeros & (formats.codes(got) != formats.codes(wanted))).any():
                 return False
     expected = Expected("", dtype, dtype, wanted, decode(wanted, dtype), allowance)
     return not compare.wrong_places(expected, got).size

@@ -14,6 +14,9 @@ from opgen.testing.rounding import decode, magnitudes
 
 Random = np.random.Generator
 
+# The magnitudes at which gradients are judged. A slope's powers of them stay within float32.
+TAME = 2.0**-16, 2.0**13
+
 
 # Where halves round, integers end, and exponentials overflow, underflow or settle at their limit.
 _LANDMARKS = (
@@ -176,6 +179,17 @@ class Values:
     def tame(self, random: Random, size: int) -> Array:
         """Magnitudes around one, which neither hide nor magnify another input's errors."""
         return self.near(random, random.uniform(0.5, 1.5, size) * random.choice([-1, 1], size))
+
+    def tamed(self, random: Random, array: Array) -> Array:
+        """With an everyday value in place of each that is not 0 or within TAME."""
+        if not self.dtype.is_float:
+            return array
+        with np.errstate(invalid="ignore"):
+            size = np.abs(decode(array, self.dtype))
+            is_wild = ~((size == 0) | ((size >= TAME[0]) & (size <= TAME[1])))
+        array = array.copy()
+        array[is_wild] = self.moderate(random, np.count_nonzero(is_wild))
+        return array
 
     def wide(self, random: Random, size: int) -> Array:
         """Finite values of every magnitude; every other one is uniform if there is a domain."""

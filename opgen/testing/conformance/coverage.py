@@ -84,7 +84,7 @@ class Weights:
     declined: int = -1
 
     def note(self, case: Case, is_judged: bool) -> None:
-        call = case.call
+        call = case.call.forward or case.call
         size = call.domain.count if has_rows(call.signature) else case.size
         weight = bisect.bisect_left(list(_TRIVIAL), 0 if 0 in call.domain.shape else size)
         self.judged = max(self.judged, weight if is_judged else -1)

@@ -163,6 +163,31 @@ def bind(source: str, library: str, call: Call) -> Callable[..., Any]:
     return function
 
 
+def _vjp(function: Callable[..., Any], library: str, call: Call) -> Callable[..., Any]:
+    """The backward op, from the library's own differentiation of the forward peer."""
+    assert call.forward is not None
+    forward, count = call.forward.signature, len(call.signature.grad_outputs)
+    wanted = [name for name in forward.grad if name in call.inputs]
+
+    def backward(*given: Any) -> Any:
+        inputs = dict(zip([own.name for own in forward.inputs], given[count:-1], strict=True))
+
+        def floats(*primals: Any) -> tuple[Any, ...]:
+            result = function(*(inputs | dict(zip(wanted, primals, strict=True))).values())
+            results = zip(forward.outputs, result if forward.outputs[1:] else [result], strict=True)
+            return tuple(one for o, one in results if o.name in call.signature.grad_outputs)
+
+        if any(call.inputs[name].operand.dtype is not call.inputs[name].promoted for name in wanted):
+            raise NotImplementedError(f"the {library} peer takes inputs of one dtype")
+        own = modules(library)[library]
+        vjp = own.func.vjp if library == "torch" else own.vjp
+        pull = vjp(floats, *(inputs[name] for name in wanted))[1]
+        found = dict(zip(wanted, pull(tuple(given[:count])), strict=True))
+        return tuple(map(found.get, forward.grad))
+
+    return backward
+
+
 def caller(signature: Signature, source: str, library: str, device: str = "") -> Caller:
     """The peer with the op's own interface. It raises NotImplementedError for what it lacks."""
     resolver = Resolver(signature)
@@ -172,7 +197,7 @@ def caller(signature: Signature, source: str, library: str, device: str = "") ->
         resolved = resolve_call(resolver, list(arguments.values()), out, arch)
         outs = [] if out is None else list(out) if isinstance(out, tuple) else [out]
         usable = library == "numpy" or (library == "torch" and all(map(torch_can_view, outs)))
-        if outs and not (usable and takes_out(source)):
+        if outs and (signature.forward or not (usable and takes_out(source))):
             raise NotImplementedError(f"the {library} peer cannot take this `out`")
         for info in resolved.inputs.values():
             library_dtype(info.promoted, library)
@@ -184,7 +209,8 @@ def caller(signature: Signature, source: str, library: str, device: str = "") ->
         targets = tuple(to_library(array, library) for array in outs)
         try:
             with quietly():
-                function = bind(source, library, resolved)
+                function = bind(source, library, resolved.forward or resolved)
+                function = _vjp(function, library, resolved) if resolved.forward else function
                 result = function(*inputs, targets[0] if len(outs) == 1 else targets or None)
         except (TypeError, RuntimeError) as error:
             if any(words in str(error) for words in _LACKS):

@@ -43,7 +43,8 @@ class Batch(NamedTuple):
 
 def row_of(case: Case) -> str:
     """The dtype under which a case is counted: that of the first input that has a choice."""
-    call, signature = case.call, case.call.signature
+    call = case.call.forward or case.call
+    signature = call.signature
     given = [declared for declared in signature.inputs if declared.name in call.inputs]
     first = next((d for d in given if d.dtype in signature.variables), given[0] if given else None)
     if first is None:
@@ -88,7 +89,7 @@ class Selection:
         self._attr_sets = given.attr_sets(signature, options.attrs)
         self._shape_sets = given.shape_sets(signature, options.shapes)
         self._deciding = {
-            dtype: _deciding(signature, self.arch, dtype)
+            dtype: _deciding(signature.forward or signature, self.arch, dtype)
             for dtype in options.dtypes * (self.arch in signature.dtypes)
         }
 
@@ -99,8 +100,8 @@ class Selection:
         )
 
     def _is_of(self, case: Case, dtype: DType, variables: list[str]) -> bool:
-        call = case.call
-        given = [i for i in self.signature.inputs if i.dtype in variables and i.name in call.inputs]
+        call = case.call.forward or case.call
+        given = [i for i in call.signature.inputs if i.dtype in variables and i.name in call.inputs]
         if given:
             return all(call.inputs[declared.name].operand.dtype is dtype for declared in given)
         if variables:
@@ -183,10 +184,10 @@ class Selection:
         groups.sort(key=lambda group: list(catalogue.families).index(group.family))
         batches = [
             Batch("examples", lambda _: self._examples()),
-            Batch("cases", lambda _: catalogue.written),
+            Batch("cases", lambda _: catalogue.completed(catalogue.written, "cases")),
             *(Batch(str(group), functools.partial(self._of_group, group)) for group in groups),
         ]
-        for special in range(len(self.signature.specials)):
+        for special in range(len(catalogue.signature.specials)):
             able = catalogue.able_to_reach(special, variants)
             for position in spread(able, len(able) if options.case else _VARIANTS, ""):
                 cases = functools.partial(self._of_special, special, able[position])
@@ -202,8 +203,8 @@ class Selection:
         def cases(variant: CaseVariant, family: str, fixed: Mapping[str, Any]) -> Iterator[Case]:
             if self.has_attrs(variant.settings, [fixed]):
                 builder = self.catalogue.builder(variant, f"everyday {label}{family}")
-                maker = everyday.Everyday(builder, profile, fixed, shapes)
-                yield from families[family](maker)
+                maker = everyday.Everyday(builder, profile, fixed, shapes and self._own(shapes))
+                yield from self.catalogue.completed(families[family](maker), (label, family))
 
         families = everyday.families(profile, shapes is not None)
         chosen = spread(variants, len(variants) if self.options.case else _EVERYDAY_VARIANTS, "")
@@ -211,6 +212,13 @@ class Selection:
             for variant in (variants[position] for position in chosen):
                 maker = functools.partial(cases, variant, family)
                 yield Batch(f"{variant}-{label}{family}", fitted=maker)
+
+    def _own(self, shapes: Mapping[str, Shape | None]) -> Mapping[str, Shape | None]:
+        """Without those of a backward op's `grad_<output>`, which follow from the others."""
+        names = [declared.name for declared in self.catalogue.signature.inputs]
+        if own := {name: shape for name, shape in shapes.items() if name in names}:
+            return own
+        raise ConformanceError(f"the shape of {next(iter(shapes))} follows from that of {names[0]}; give that")
 
     def _captured(self, fixed: Mapping[str, Any]) -> Iterator[Case]:
         for path in self.options.inputs:
@@ -225,9 +233,14 @@ class Selection:
 
     def _table_batches(self) -> Iterator[Batch]:
         path, profile = Path(self.options.shapes_from), self.options.profile
-        for row in table.read_table(self.signature, path):
-            cases = functools.partial(table.cases_of, self.catalogue, self.arch, profile, path, row)
-            yield Batch(f"table{row.line}", fitted=cases)
+        catalogue = self.catalogue
+
+        def cases(row: Any, fixed: Mapping[str, Any]) -> Iterable[Case]:
+            made = table.cases_of(catalogue, self.arch, profile, path, row, fixed)
+            return catalogue.completed(made, "table")
+
+        for row in table.read_table(catalogue.signature, path):
+            yield Batch(f"table{row.line}", fitted=functools.partial(cases, row))
 
     def _check_attrs(self, fixed: Mapping[str, Any], variants: list[CaseVariant]) -> None:
         refusal = ""
@@ -303,7 +316,7 @@ class Selection:
         def by_reference(*given: Any, **named: Any) -> Any:
             calls.append(notation.make_case(self.definition, given, named))
             arrays = [expected.array for expected in expect(self.definition, calls[-1])]
-            return notation.as_result(self.definition, arrays)
+            return notation.as_result(calls[-1], arrays)
 
         for source in self.definition.examples:
             calls.clear()

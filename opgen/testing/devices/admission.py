@@ -45,13 +45,14 @@ def _is_everyday_call(case: Case, fixed: Collection[str]) -> bool:
 
 def admitted(profile: Profile, case: Case, family: str, fixed: Collection[str]) -> Case | None:
     """The case in the layouts that the profile takes, or None if the profile leaves it out."""
-    call = case.call
+    own = case.forward if case.call.forward else case
+    call = own.call
     shapes = [info.operand.shape for info in call.inputs.values()] + [call.outputs[0].shape]
     if (
         (profile.arrays == "non_empty" and any(0 in shape for shape in shapes))
         or (profile.layouts == "contiguous" and family == "layouts")
-        or (profile.values == "everyday" and not _is_everyday_call(case, fixed))
-        or (profile.values != "any" and not _has_allowed_values(profile, case))
+        or (profile.values == "everyday" and not _is_everyday_call(own, fixed))
+        or (profile.values != "any" and not _has_allowed_values(profile, own))
         or sizes.unmet(profile.sizes, call)
     ):
         return None

@@ -17,7 +17,7 @@ from opgen.testing.devices import leeway
 from opgen.testing.devices.baseline import Comparison
 from opgen.testing.devices.drift import Drift, allowance, is_coarse
 from opgen.testing.devices.noise import Precision, precision_of
-from opgen.testing.devices.pieces import PIECE, Cut, find_cut
+from opgen.testing.devices.pieces import PIECE, Cut, expect_whole, find_cut
 from opgen.testing.devices.profile import ACCELERATOR, Profile
 from opgen.testing.layouts import Reply
 from opgen.testing.oracle import compare, explain, precise
@@ -42,7 +42,7 @@ def rounded_results(definition: Definition, case: Case) -> list[Array]:
     """The reference's results in the outputs' dtypes, worked out in pieces if the case is large."""
     cut = find_cut(definition, case) if case.size > PIECE else None
     if cut is None:
-        return [one.array for one in expect(definition, case)]
+        return [one.array for one in expect_whole(definition, case)]
     parts = (expect(definition, cut.case(case, units)) for units in cut.pieces(case))
     columns = zip(*([one.array.reshape(-1) for one in part] for part in parts), strict=True)
     outputs = case.call.outputs
@@ -59,17 +59,25 @@ class Examiner:
     looseness: Looseness
     is_steady: bool = False
 
+    def __post_init__(self) -> None:
+        """A gradient's allowance is derived in any case, so a profile only changes its terms."""
+        precision = self.definition.forward and precision_of(self.case.call, self.profile)
+        if precision and self.profile.drifts:
+            roundoffs = precision.coarse, precision.summing
+            self.definition = dataclasses.replace(self.definition, roundoffs=roundoffs)
+
     @functools.cached_property
     def _cut(self) -> Cut | None:
         return find_cut(self.definition, self.case)
 
     @functools.cached_property
     def _whole(self) -> _Piece:
-        return _Piece(self.case, expect(self.definition, self.case))
+        return _Piece(self.case, expect_whole(self.definition, self.case))
 
     @functools.cached_property
     def _precision(self) -> Precision | None:
-        return precision_of(self.case.call, self.profile) if self.profile.drifts else None
+        drifts = self.profile.drifts and not self.definition.forward
+        return precision_of(self.case.call, self.profile) if drifts else None
 
     def _pieces(self) -> Iterator[_Piece]:
         if self.case.size <= PIECE or self._cut is None:
@@ -164,7 +172,9 @@ class Examiner:
     ) -> list[Array]:
         reaches = [np.zeros(got.size) for _, got in pairs]
         precision = precision_of(piece.case.call, ACCELERATOR)
-        if precision and any(got.size for _, got in pairs):
+        if self.definition.forward:
+            reaches = [np.ravel(e.allowance and e.allowance.plus) if g.size else np.zeros(0) for e, g in pairs]
+        elif precision and any(got.size for _, got in pairs):
             runs = Drift(self.definition, piece.case, precision).runs(piece.case)
             for moves in itertools.islice(runs, _RUNS_FOR_WEIGHTS):
                 reaches = [np.fmax(r, np.abs(m)) for r, m in zip(reaches, moves, strict=True)]

@@ -12,7 +12,9 @@ from opgen.signature.domain import Shape
 from opgen.testing.case import Case, resolve
 from opgen.testing.definition import Definition
 from opgen.testing.oracle import compare
-from opgen.testing.oracle.reference import expect
+from opgen.testing.oracle.reference import Expected, estimate_gradients, expect, expected_gradients
+from opgen.testing.oracle.gradients.tape import Estimate
+from opgen.signature.model import grad_name
 
 PIECE = 2**18  # elements
 _SAMPLE = 2**13
@@ -57,7 +59,7 @@ def _output_shapes(case: Case) -> list[Shape]:
 def _free_axes(case: Case) -> int:
     """How many leading axes the signature does not tie together."""
     call, signature = case.call, case.call.signature
-    if case.outs or signature.sized_by_data or not call.inputs:
+    if case.outs or signature.sized_by_data or signature.forward or not call.inputs:
         return 0
     if signature.indexed:
         return len(call.domain.shape)
@@ -105,3 +107,23 @@ def find_cut(definition: Definition, case: Case) -> Cut | None:
                 if _holds(cut := Cut(definition, depth, inputs), case):
                     return cut
     return None
+
+
+def expect_whole(definition: Definition, case: Case) -> tuple[Expected, ...]:
+    """As `expect`, but a large backward call is worked out in the pieces of its forward call."""
+    forward = definition.forward
+    cut = find_cut(forward, case.forward) if forward and case.size > PIECE else None
+    if cut is None:
+        return expect(definition, case)
+    outputs, power = case.call.outputs, 2 if definition.roundoffs[0] else 1
+    given = tuple(map(grad_name, definition.signature.grad_outputs))
+    own, cut_outputs = Cut(definition, cut.depth, cut.inputs + given), [*map(grad_name, cut.inputs)]
+    totals = [np.zeros((2, *output.shape), np.longdouble) for output in outputs]
+    for units in cut.pieces(case.forward):
+        found = estimate_gradients(definition, own.case(case, units))
+        for output, total, (value, error) in zip(outputs, totals, found, strict=True):
+            if output.name in cut_outputs:
+                total.reshape(2, cut.units(case.forward), -1)[:, units] = np.reshape([value, error], (2, units.size, -1))
+            else:
+                total[...] = total[0] + value, (total[1] ** power + error**power) ** (1 / power)
+    return expected_gradients(definition, case, [Estimate(*total) for total in totals])

@@ -26,6 +26,7 @@ _OPEN_WORK = 2**21  # the product of an indexed op's sizes, where some are left 
 
 def row_length(call: Call) -> int:
     """That of the op's axis, or else of the last axis of its largest array."""
+    call = call.forward or call
     if call.signature.axis != "all":
         return call.domain.count
     shapes = [i.operand.shape for i in call.inputs.values()] or [call.outputs[0].shape]
@@ -42,6 +43,7 @@ def unmet(constraints: Sequence[str], call: Call) -> list[str]:
     """The constraints that a call breaks, each counted once for each of its `and` clauses."""
     if not constraints:
         return []
+    call = call.forward or call
     scope = Scope(call.scope.archs, call.scope.members)
     shapes = [i.operand.shape for i in call.inputs.values()] + [o.shape for o in call.outputs]
     size, length = max(map(math.prod, shapes)), row_length(call)

@@ -109,6 +109,8 @@ def _touched(expected: Expected, got: Array) -> Array:
 def wrong_places(expected: Expected, got: Array, loose: Looseness = STRICT) -> Array:
     """The flat positions of the wrong elements of a result of the right dtype and shape."""
     places = _beyond_tolerance(expected, got, loose)
+    if expected.allowance and expected.allowance.free is not None:
+        places = places[~_at(expected.allowance.free, places)]
     return places if expected.unwritten is None else np.union1d(places, _touched(expected, got))
 
 

@@ -128,6 +128,7 @@ _NAMES: dict[str, Any] = {
     "accurate_sum": precise.accurate_sum,
     "sum_error": _sum_error,
     "checked": _checked,
+    "stop_gradient": lambda values: values,
     "erf": precise.erf,
     "erfc": precise.erfc,
     "random_bits": philox.random_bits,

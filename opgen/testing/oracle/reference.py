@@ -18,12 +18,15 @@ from opgen.signature import shapes
 from opgen.signature.call import Call, InputInfo, OutputInfo
 from opgen.signature.expression import ExpressionError, evaluate
 from opgen.signature.integers import EXACT
+from opgen.signature.model import grad_name
 from opgen.spec.model import Tolerance
 from opgen.testing import formats
 from opgen.testing.case import Case
 from opgen.testing.definition import Definition
 from opgen.testing.layouts import Reply
 from opgen.testing.oracle import names, precise
+from opgen.testing.oracle.gradients import allowed, derive
+from opgen.testing.oracle.gradients.tape import Estimate
 from opgen.testing.rounding import decode
 
 _INDEX_HINT = (
@@ -37,6 +40,7 @@ class Allowance(NamedTuple):
     ulp: float = 0
     scale: Array | None = None
     plus: Array | None = None
+    free: Array | None = None  # where any result will do
 
 
 class Expected(NamedTuple):
@@ -61,7 +65,7 @@ def quietly() -> Iterator[None]:
 
 @functools.cache
 def _compiled(source: str, field: str) -> CodeType:
-    if field in ("reference", "generate", "canonical"):
+    if field in ("reference", "generate", "canonical", "backward.formula", "backward.reference"):
         return compile(source, f"test.{field}", "exec")
     return compile(f"(\n{source}\n)", f"test.{field}", "eval")
 
@@ -202,6 +206,8 @@ def expect(definition: Definition, case: Case) -> tuple[Expected, ...]:
             Expected(o.name, o.result, o.stored, array, np.empty(array.shape), None)
             for o, array in zip(outputs, empty, strict=True)
         )
+    if definition.forward:
+        return expected_gradients(definition, case, estimate_gradients(definition, case))
     variables = variables_of(case)
     run_python(definition.reference, "reference", variables, case)
     expected = [_expected(definition, case, output, variables) for output in outputs]
@@ -209,6 +215,68 @@ def expect(definition: Definition, case: Case) -> tuple[Expected, ...]:
     if case.call.signature.indexed:
         for position in range(len(case.call.signature.updates)):
             expected[position] = _with_unwritten(definition, case, expected[position])
+    return tuple(expected)
+
+
+def _backward_variables(case: Case) -> dict[str, Any]:
+    names = map(grad_name, case.call.signature.grad_outputs)
+    given = {n: _as_seen(case.arguments[n], case.call.inputs[n], False) for n in names}
+    return variables_of(case.forward) | given
+
+
+def _seed(definition: Definition, call: Call, output: OutputInfo, given: Array) -> Estimate:
+    """An output's gradient. The ULPs that the output is allowed count as an error of it."""
+    tolerance = tolerance_for(definition, call, output)
+    ulps = max(tolerance.ulp - 0.5, 0) if tolerance else 0
+    return Estimate(given, np.abs(given) * ulps * formats.ulp(np.ones(()), output.result))
+
+
+def estimate_gradients(definition: Definition, case: Case) -> list[Estimate]:
+    """For each output of a backward call."""
+    own, call, forward = definition.backward, case.call, case.call.forward
+    assert own and forward and definition.forward
+    variables, arithmetic = _backward_variables(case), allowed.arithmetic_of(definition, call)
+    results = [o for o in forward.outputs if o.name in call.signature.grad_outputs]
+    if not own.reference and all(0 in output.shape for output in results):
+        return [Estimate(*np.zeros((2, *output.shape))) for output in call.outputs]
+    outputs = {o.name: o.shape for o in (call.outputs if own.reference else results)}
+    source = derive.without_measures(definition.reference, tuple(outputs))
+    field = "backward.reference" if own.reference else "backward.formula"
+    field = field if own.reference or own.formula else "reference"
+
+    def run(variables: dict[str, Any]) -> None:
+        run_python(source, field, variables, case)
+        for name in outputs.keys() - variables.keys():
+            raise ChecksError(f"test.{field} does not assign {name}\n  for {case.summary()}")
+
+    floats = tuple(name for name, info in call.inputs.items() if info.promoted.is_float)
+    formula = derive.Formula(run, variables, floats, outputs)
+    with quietly():
+        if own.reference:
+            return derive.evaluated(formula, arithmetic)
+        seeds = [_seed(definition.forward, forward, o, variables[grad_name(o.name)]) for o in results]
+        wanted = [name for name in forward.signature.grad if name in call.inputs]
+        found = derive.gradients(formula, wanted, seeds, arithmetic, allowed.is_map(forward))
+    pairs = zip(found, call.outputs, strict=True)
+    return [Estimate(*(np.reshape(part, o.shape) for part in one)) for one, o in pairs]
+
+
+def expected_gradients(
+    definition: Definition, case: Case, estimates: Sequence[Estimate]
+) -> tuple[Expected, ...]:
+    """One is not judged where it, or the bound on its error, is not finite."""
+    floor = allowed.underflow(allowed.arithmetic_of(definition, case.call))
+    pairs, expected = list(zip(case.call.outputs, estimates, strict=True)), []
+    variables = {output.name: estimate.value for output, estimate in pairs}
+    if definition.tolerances:
+        variables = _backward_variables(case) | variables
+    for output, (value, error) in pairs:
+        one = _expected(definition, case, output, variables)
+        ulp, scale, plus, _ = one.allowance or Allowance()
+        with quietly():
+            free = ~np.isfinite(value + error)
+            plus = np.where(free, 0, error) + floor + (0 if plus is None else plus)
+        expected.append(one._replace(allowance=Allowance(ulp + 0.5, scale, plus, free)))
     return tuple(expected)
 
 
