@@ -33,14 +33,10 @@ class AnyArrayOp(Op):
             return lazy.call(self, arguments)
         if not any(map(is_tensor, [*inputs, *(out if isinstance(out, tuple) else [out])])):
             return self.call_on_arrays(arguments)
-        from opgen.interop import tensors
+        from opgen.interop import eager, operators, tensors
 
         arguments = tensors.with_packed_bytes(self.built.signature, arguments)
-        if tensors.is_unseen(arguments):
-            return tensors.run(self, arguments)
-        from opgen.interop import operators
-
-        return operators.call(self, arguments)
+        return (eager.call if tensors.is_unseen(arguments) else operators.call)(self, arguments)
 
 
 def _show_pool_to_threadpoolctl() -> None:

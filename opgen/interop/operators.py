@@ -18,9 +18,9 @@ import torch
 from opgen import forks
 from opgen.dtypes import DTYPES, DType
 from opgen.errors import OpTypeError, OpValueError
-from opgen.interop import codes, fakes, reading, tensors
+from opgen.interop import autograd, codes, fakes, reading, tensors
 from opgen.runtime import settings
-from opgen.runtime.op import Op
+from opgen.runtime.op import Op, op_of
 from opgen.runtime.planning import operands
 from opgen.signature import attrs, expression
 from opgen.signature.call import Unusable
@@ -40,6 +40,7 @@ class _Recipe(NamedTuple):
     steps: list[list[Any]]  # for each parameter, a kind and its detail
     arch: str
     follows: bool  # whether the arch is only that which was in force, and so may change
+    wanted: Sequence[bool] = ()  # of a backward op's results; each of the others is an empty tensor
 
 
 def _refuse(op: Op, text: str) -> NoReturn:
@@ -47,6 +48,8 @@ def _refuse(op: Op, text: str) -> NoReturn:
 
 
 def operator_of(op: Op) -> Any:
+    if op not in _defined and op.backward:
+        operator_of(op_of(op.backward))  # which a saved graph may name
     with _defining:
         if op not in _defined:
             _defined[op] = _define(op)
@@ -66,18 +69,36 @@ def _define(op: Op) -> tuple[Any, torch.library.Library]:
     library = torch.library.Library(namespace, "FRAGMENT")
     library.define(f"{name}({given}SymInt[] integers, str recipe) -> ({results})", tags=TAGS)
     library.impl(name, functools.partial(_run, op), "CompositeExplicitAutograd")
-    library.impl(name, functools.partial(_without_gradients, op), "Autograd")
+    library.impl(name, functools.partial(_with_gradients, op), "Autograd")
     torch.library.register_fake(f"{namespace}::{name}", functools.partial(_fake, op), lib=library)
     return getattr(getattr(torch.ops, namespace), name).default, library
 
 
-def _without_gradients(op: Op, /, *args: Any) -> Any:
+def seeds(op: Op, grads: Sequence[Any]) -> list[Any]:
+    """Of a gradient for each of the op's outputs, those that its backward op takes."""
+    taken = op_of(op.backward).built.signature.grad_outputs
+    pairs = zip(op.built.signature.outputs, grads, strict=True)
+    return [grad for output, grad in pairs if output.name in taken]
+
+
+def _with_gradients(op: Op, /, *args: Any) -> Any:
     """torch's default would take the derivative to be zero. Each nested transform comes here."""
-    for parameter, value in zip(op.built.signature.parameters, args, strict=False):
-        if value is not None and (found := tensors.fault(value)):
-            _refuse(op, f"{parameter.name} {found.what}")
-    with torch._C._AutoDispatchBelowAutograd():
-        return _defined[op][0](*args)
+    *given, integers, text = args
+
+    def run(own: autograd.Tensors) -> Any:
+        with torch._C._AutoDispatchBelowAutograd():
+            return _defined[op][0](*own, integers, text)
+
+    def pull(saved: autograd.Tensors, grads: autograd.Tensors, wanted: list[bool]) -> Any:
+        recipe, grads = _parsed(text), seeds(op, grads)
+        own = _Recipe([["tensor", None]] * len(grads) + recipe.steps, recipe.arch, False, wanted)
+        result = operator_of(op_of(op.backward))(*grads, *saved, integers, json.dumps(own))
+        return result if isinstance(result, tuple) else [result]
+
+    signature = op.built.signature
+    if not autograd.needs_gradient(signature, given):
+        return run(given)
+    return _as_returned(autograd.record_operator(autograd.Recorded(signature, run, pull), given))
 
 
 @functools.lru_cache(1024)
@@ -109,10 +130,21 @@ def _as_returned(results: Sequence[Any]) -> Any:
 
 
 def _fake(op: Op, /, *args: Any) -> Any:
-    return _as_returned(fakes.results(op, _arguments(args, True), _parsed(args[-1]).arch))
+    recipe = _parsed(args[-1])
+    made = fakes.results(op, _arguments(args, True), recipe.arch)
+    for position, is_wanted in enumerate(recipe.wanted):
+        made[position] = (
+            made[position] if is_wanted else made[position].new_empty(0, dtype=torch.float32)
+        )
+    return _as_returned(made)
 
 
 def _run(op: Op, /, *args: Any) -> Any:
+    with torch.no_grad():  # autograd has seen the call by now
+        return _compute(op, args)
+
+
+def _compute(op: Op, args: Sequence[Any]) -> Any:
     recipe, values = _parsed(args[-1]), _arguments(args, False)
     arch = settings.current_arch() if recipe.follows else recipe.arch
     if arch != recipe.arch:
@@ -122,6 +154,10 @@ def _run(op: Op, /, *args: Any) -> Any:
                 f"{op.function.__name__}: torch traced this call on {recipe.arch}, where its "
                 f"results have other dtypes or shapes than on {arch}; pass arch= in traced code"
             )
+    if recipe.wanted:
+        found = tensors.gradients(op, [*values, None, arch], recipe.wanted)
+        empty = functools.partial(torch.empty, 0, dtype=torch.float32, device="cpu")
+        return _as_returned([empty() if own is None else own for own in found])
     kinds = set(map(type, values[: len(op.built.signature.inputs)])) - {bool, int, float, NoneType}
     if kinds == {torch.Tensor} and not tensors.is_watched():
         result = op.dispatch(*values, None, arch)  # which is quicker
@@ -220,15 +256,18 @@ def _check_bytes(op: Op, arguments: Sequence[Any], met: set[DType]) -> None:
             )
 
 
-def call(op: Op, arguments: Sequence[Any]) -> Any:
-    """The op's arguments, then `out`, then `arch`."""
+def call(op: Op, arguments: Sequence[Any], wanted: Sequence[bool] = ()) -> Any:
+    """The op's arguments, then `out`, then `arch`. A backward op may be told what is `wanted`."""
     *values, out, arch = arguments
     if out is not None:
         _refuse(op, "out cannot be used where torch traces or intercepts the call; use copy_")
     encoder = _Encoder(op)
     steps = list(map(encoder.step, op.built.signature.parameters, values))
     current = settings.current_arch() if arch is None else arch
-    recipe = json.dumps(_Recipe([list(own[1:]) for own in steps], current, arch is None))
+    if (forward := op.built.signature.forward) and not wanted:
+        named = dict(zip([own.name for own in op.built.signature.parameters], values, strict=True))
+        wanted = [named[name] is not None for name in forward.grad]
+    recipe = json.dumps(_Recipe([list(own[1:]) for own in steps], current, arch is None, wanted))
     args = [*(own[0] for own in steps), encoder.integers, recipe]
     mode = torch._guards.detect_fake_mode(args)
     is_transformed = torch._C._are_functorch_transforms_active()
@@ -250,4 +289,6 @@ def call(op: Op, arguments: Sequence[Any]) -> Any:
     for tensor, held in zip(results, formats, strict=False):
         if held in codes.CLASSES:
             codes.marked(tensor, held.name)
+    for position, is_wanted in enumerate(wanted):
+        results[position] = results[position] if is_wanted else None
     return op.result_type(*results) if op.result_type else results[0]

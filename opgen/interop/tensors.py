@@ -111,15 +111,17 @@ def with_packed_bytes(signature: Signature, arguments: Sequence[Any]) -> list[An
     return viewed
 
 
-def fault(tensor: torch.Tensor) -> Unusable | None:
+def fault(tensor: torch.Tensor, takes_gradient: bool = False) -> Unusable | None:
     """Why no op takes a tensor like this one, whatever its device."""
     if tensor.layout is not torch.strided or tensor.is_nested:
         kind = "nested" if tensor.is_nested else str(tensor.layout)
         return Unusable(f"is a {kind} tensor, not a dense one")
-    if tensor.requires_grad and torch.is_grad_enabled():
-        return Unusable("requires a gradient, which ops lack: use .detach() or torch.no_grad()")
+    if not takes_gradient and tensor.requires_grad and torch.is_grad_enabled():
+        return Unusable(
+            "requires a gradient, which would be lost: use .detach() or torch.no_grad()"
+        )
     if forward_ad._current_level >= 0 and forward_ad.unpack_dual(tensor).tangent is not None:
-        return Unusable("has a tangent, and ops lack derivatives: use .detach()")
+        return Unusable("has a tangent, and ops lack forward-mode derivatives: use .detach()")
     return found if isinstance(found := dtype_of(tensor), Unusable) else None
 
 
@@ -200,6 +202,12 @@ def run(op: Op, arguments: Sequence[Any]) -> Any:
     if op.result_type is None:
         return _delivered(result, destinations[0])
     return op.result_type(*map(_delivered, result, destinations))
+
+
+def gradients(op: Op, arguments: Sequence[Any], wanted: Sequence[bool]) -> list[Any]:
+    """Runs a backward op, which skips the results that are not wanted and gives None for them."""
+    arrays = op.gradients([*map(_uncoded, arguments)], wanted)
+    return [_delivered(array, None) for array in arrays]
 
 
 dlpack.declare_dtypes()

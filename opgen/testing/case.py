@@ -53,7 +53,9 @@ class Case:
     def absent(self) -> tuple[int, ...]:
         """Where the op returns None: for the gradients of inputs that are None."""
         present = {output.name for output in self.call.outputs}
-        return tuple(at for at, o in enumerate(self.call.signature.outputs) if o.name not in present)
+        return tuple(
+            at for at, o in enumerate(self.call.signature.outputs) if o.name not in present
+        )
 
     def as_returned(self, results: Sequence[Any]) -> list[Any]:
         """With those Nones put in."""

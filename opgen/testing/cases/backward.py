@@ -73,7 +73,9 @@ def sample(shuffled: Sequence[_Group]) -> list[_Group]:
     chosen = [next(own for own in shuffled if own[1] not in (*_CHIEF, *_COSTLY))]
     for family in _CHIEF:
         own = [group for group in shuffled if group[1] == family]
-        chosen += sorted(own, key=lambda group: family == "random" and FLOAT32 not in group[0].dtypes.values())[:1]
+        chosen += sorted(
+            own, key=lambda group: family == "random" and FLOAT32 not in group[0].dtypes.values()
+        )[:1]
     return chosen
 
 

@@ -278,7 +278,9 @@ class Catalogue:
         arch, _, kind = group.rpartition("-")
         if kind == "indices":
             for refusal in self._bad_indices(arch, with_out):
-                yield from backward.refused_too(self.backward, refusal) if self.backward else [refusal]
+                yield from (
+                    backward.refused_too(self.backward, refusal) if self.backward else [refusal]
+                )
             return
         own = [variant for variant in self.variants if variant.arch == arch] or self.variants
         for variant in own[:50]:

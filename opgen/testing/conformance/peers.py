@@ -177,7 +177,9 @@ def _vjp(function: Callable[..., Any], library: str, call: Call) -> Callable[...
             results = zip(forward.outputs, result if forward.outputs[1:] else [result], strict=True)
             return tuple(one for o, one in results if o.name in call.signature.grad_outputs)
 
-        if any(call.inputs[name].operand.dtype is not call.inputs[name].promoted for name in wanted):
+        if any(
+            call.inputs[name].operand.dtype is not call.inputs[name].promoted for name in wanted
+        ):
             raise NotImplementedError(f"the {library} peer takes inputs of one dtype")
         own = modules(library)[library]
         vjp = own.func.vjp if library == "torch" else own.vjp

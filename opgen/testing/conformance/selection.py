@@ -218,7 +218,9 @@ class Selection:
         names = [declared.name for declared in self.catalogue.signature.inputs]
         if own := {name: shape for name, shape in shapes.items() if name in names}:
             return own
-        raise ConformanceError(f"the shape of {next(iter(shapes))} follows from that of {names[0]}; give that")
+        raise ConformanceError(
+            f"the shape of {next(iter(shapes))} follows from that of {names[0]}; give that"
+        )
 
     def _captured(self, fixed: Mapping[str, Any]) -> Iterator[Case]:
         for path in self.options.inputs:

@@ -173,7 +173,10 @@ class Examiner:
         reaches = [np.zeros(got.size) for _, got in pairs]
         precision = precision_of(piece.case.call, ACCELERATOR)
         if self.definition.forward:
-            reaches = [np.ravel(e.allowance and e.allowance.plus) if g.size else np.zeros(0) for e, g in pairs]
+            reaches = [
+                np.ravel(e.allowance and e.allowance.plus) if g.size else np.zeros(0)
+                for e, g in pairs
+            ]
         elif precision and any(got.size for _, got in pairs):
             runs = Drift(self.definition, piece.case, precision).runs(piece.case)
             for moves in itertools.islice(runs, _RUNS_FOR_WEIGHTS):

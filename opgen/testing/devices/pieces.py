@@ -9,12 +9,12 @@ import numpy as np
 from opgen.dtypes import Array
 from opgen.errors import ChecksError, OpError
 from opgen.signature.domain import Shape
+from opgen.signature.model import grad_name
 from opgen.testing.case import Case, resolve
 from opgen.testing.definition import Definition
 from opgen.testing.oracle import compare
-from opgen.testing.oracle.reference import Expected, estimate_gradients, expect, expected_gradients
 from opgen.testing.oracle.gradients.tape import Estimate
-from opgen.signature.model import grad_name
+from opgen.testing.oracle.reference import Expected, estimate_gradients, expect, expected_gradients
 
 PIECE = 2**18  # elements
 _SAMPLE = 2**13
@@ -123,7 +123,9 @@ def expect_whole(definition: Definition, case: Case) -> tuple[Expected, ...]:
         found = estimate_gradients(definition, own.case(case, units))
         for output, total, (value, error) in zip(outputs, totals, found, strict=True):
             if output.name in cut_outputs:
-                total.reshape(2, cut.units(case.forward), -1)[:, units] = np.reshape([value, error], (2, units.size, -1))
+                total.reshape(2, cut.units(case.forward), -1)[:, units] = np.reshape(
+                    [value, error], (2, units.size, -1)
+                )
             else:
                 total[...] = total[0] + value, (total[1] ** power + error**power) ** (1 / power)
     return expected_gradients(definition, case, [Estimate(*total) for total in totals])

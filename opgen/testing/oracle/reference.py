@@ -254,7 +254,9 @@ def estimate_gradients(definition: Definition, case: Case) -> list[Estimate]:
     with quietly():
         if own.reference:
             return derive.evaluated(formula, arithmetic)
-        seeds = [_seed(definition.forward, forward, o, variables[grad_name(o.name)]) for o in results]
+        seeds = [
+            _seed(definition.forward, forward, o, variables[grad_name(o.name)]) for o in results
+        ]
         wanted = [name for name in forward.signature.grad if name in call.inputs]
         found = derive.gradients(formula, wanted, seeds, arithmetic, allowed.is_map(forward))
     pairs = zip(found, call.outputs, strict=True)

@@ -151,5 +151,7 @@ def evaluated(formula: Formula, arithmetic: Arithmetic) -> list[Estimate]:
         trace = _trace(formula, [], Tape(arithmetic))
         found = [Estimate(own.values, trace.tape.reach(own.errors)) for own in trace.outputs]
     except Exception:
-        found = [Estimate(own, 8 * arithmetic.unit * abs(own)) for own in _plain_results(formula, {})]
+        found = [
+            Estimate(own, 8 * arithmetic.unit * abs(own)) for own in _plain_results(formula, {})
+        ]
     return [Estimate(value, error + 2 * arithmetic.unit * np.abs(value)) for value, error in found]

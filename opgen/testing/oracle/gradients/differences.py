@@ -65,7 +65,9 @@ def by_differences(
     x, unit, results = inputs[name], arithmetic.unit, formula(inputs)
     if is_elementwise:
         parts = _terms(formula, inputs, name, True, seeds, results, unit)
-        return Estimate(*(_summed_to(np.asarray(sum(own)), x.shape) for own in zip(*parts, strict=True)))
+        return Estimate(
+            *(_summed_to(np.asarray(sum(own)), x.shape) for own in zip(*parts, strict=True))
+        )
     value, error = np.zeros(x.shape, np.longdouble), np.full(x.shape, math.inf, np.longdouble)
     count = min(max(_WORK // max(x.size, *(y.size for y in results), 1), 2), 64, x.size)
     for place in np.linspace(0, x.size - 1, count).astype(int):

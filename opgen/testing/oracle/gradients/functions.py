@@ -203,6 +203,8 @@ FUNCTIONS.update(
         "put_along_axis": lambda x, index, values, axis: np.put_along_axis(
             x.places, index, lifted(x.tape, values).places, axis
         ),
+        "ldexp": lambda x, power: x * np.ldexp(np.longdouble(1), power),
+        "frexp": lambda x: (np.ldexp(x, -(power := np.frexp(x.values)[1])), power),
         "pad": _pad,
         "sort": _sort,
         "clip": _clip,

@@ -99,7 +99,8 @@ class Tape:
     def link(self, slope: Slope) -> None:
         if len(self._slopes) >= _MOST_STEPS:
             raise Untraceable("it takes too many steps")
-        self._slopes.append(slope)
+        # The arrays that hold these places may be assigned to later.
+        self._slopes.append(slope._replace(old=np.array(slope.old), new=np.array(slope.new)))
 
     def gradients(self, seeds: list[tuple[Array, Estimate]], inputs: list[Array]) -> list[Estimate]:
         """Of the sum of the seeded numbers times their seeds.
