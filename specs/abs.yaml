@@ -15,6 +15,10 @@ max_rank: {ascend: 8}
 body: y = abs(x)
 test:
   reference: y = np.where(np.signbit(x), -x, x) if is_signed(T) else x
+  backward:
+    formula: y = np.abs(x)
+    examples:
+      - abs_backward(float32([5, 5, 5, 5]), float32([-2, -0.0, 0, 3])) == [-5, 0, 0, 5]
   peers:
     numpy: np.abs(x, out=out)
     torch: torch.abs(x, out=out)

@@ -24,6 +24,10 @@ test:
     y = np.max(x, axis, keepdims=keepdims)
     if is_float(T):
         y = np.copysign(y, np.where(np.signbit(x).all(axis, keepdims=keepdims), -1, 1))
+  backward:
+    formula: y = np.max(x, axis, keepdims=keepdims)
+    examples:
+      - amax_backward(float32(6), float32([2, 1, 2, 2])) == [2, 0, 2, 2]
   peers:
     numpy: np.max(x, axis, out=out, keepdims=keepdims)
     torch: torch.amax(x, () if axis is None else axis, keepdims, out=out)

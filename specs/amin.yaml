@@ -24,6 +24,10 @@ test:
     y = np.min(x, axis, keepdims=keepdims)
     if is_float(T):
         y = np.copysign(y, np.where(np.signbit(x).any(axis, keepdims=keepdims), -1, 1))
+  backward:
+    formula: y = np.min(x, axis, keepdims=keepdims)
+    examples:
+      - amin_backward(float32(6), float32([-0.0, 1, 0])) == [3, 0, 3]
   peers:
     numpy: np.min(x, axis, out=out, keepdims=keepdims)
     torch: torch.amin(x, () if axis is None else axis, keepdims, out=out)

@@ -35,6 +35,10 @@ test:
         y = np.where(below(y, min) | (min != min), min, y)
     if max is not None:
         y = np.where(below(max, y) | (max != max), max, y)
+  backward:
+    formula: y = np.clip(x, min, max)
+    examples:
+      - clip_backward(float32([5, 5, 5, 5]), float32([-1, 0, 1, 2]), 0, 1).grad_x == [0, 5, 5, 0]
   peers:
     numpy: np.clip(x, min, max, out=out)
     torch: |

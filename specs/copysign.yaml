@@ -13,6 +13,8 @@ dtypes: {T: [floats]}
 body: y = copysign(x, other)
 test:
   reference: y = np.where(np.signbit(other), -np.abs(x), np.abs(x))
+  backward:
+    formula: y = np.copysign(x, other)
   peers:
     numpy: np.copysign(x, other, out=out, dtype=T)
     torch: torch.copysign(x, other, out=out)

@@ -65,6 +65,9 @@ test:
   tolerance:
     - {when: T == float64, ulp: 4, plus: slack}
     - {ulp: 0.501, plus: slack}
+  backward:
+    examples:
+      - cross_entropy_backward(float32([4, 4]), float32([[7, -inf, 7], [1, 2, 3]]), int64([0, -100])) == [[-2, 0, 2], [0, 0, 0]]
   peers:
     numpy: |
       labels = np.broadcast_to(labels, np.broadcast_shapes(logits.shape[:-1], labels.shape))

@@ -59,6 +59,12 @@ test:
     - log_softmax(float32([0] + [-92.1] * 5000))
     - log_softmax(float64([[0.3, -45.1, -50], [-680.7, 3.3, -inf], [2, 2, -45], [0, -9, -12]]))
     - log_softmax(bfloat16([[0.3, 1], [-45, -80]]), axis=0)
+  backward:
+    formula: |
+      shifted = x - stop_gradient(np.max(x, axis, keepdims=True))
+      y = shifted - np.log(np.sum(np.exp(shifted), axis, keepdims=True))
+    examples:
+      - log_softmax_backward(float32([4, 0, 0]), float32([7, -inf, 7])) == [2, 0, -2]
   peers:
     numpy: |
       x = np.asarray(x, T)

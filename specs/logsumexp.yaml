@@ -68,6 +68,12 @@ test:
     - logsumexp(float64([[3e-15, -32.5], [1.5e-15, -16.5]]), 1)  # the distance loses the peak
     - logsumexp(float32(np.log([0.1, 0.2, 0.3, 0.4])))
     - logsumexp(bfloat16([0, -45]))
+  backward:
+    formula: |
+      top = np.max(x, axis, keepdims=True)
+      y = np.log(np.sum(np.exp(x - stop_gradient(top)), axis, keepdims=True)) + stop_gradient(top)
+    examples:
+      - logsumexp_backward(float32(4), float32([7, -inf, 7])) == [2, 0, 2]
   peers:
     numpy: |
       x = np.asarray(x, T)

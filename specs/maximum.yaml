@@ -16,6 +16,10 @@ max_rank: {ascend: 8}
 body: y = (x or other) if T == bool else max(x, other)
 test:
   reference: y = np.where((x > other) | (x != x) | ((x == other) & ~np.signbit(x)), x, other)
+  backward:
+    formula: y = np.maximum(x, other)
+    examples:
+      - maximum_backward(float32([4, 4]), float32([1, 2]), float32([1, 1])) == ([2, 4], [2, 0])
   peers:
     numpy: np.maximum(x, other, out=out)
     torch: torch.maximum(x, other, out=out)

@@ -31,6 +31,10 @@ test:
   reference: |
     x, other = np.broadcast_arrays(x, other)
     y = np.where((x < other) | (x != x) | ((x == other) & np.signbit(x)), x, other)
+  backward:
+    formula: y = np.minimum(x, other)
+    examples:
+      - minimum_backward(float32([4, 4]), float32([1, 2]), float32([1, 1])) == ([2, 0], [2, 4])
   peers:
     numpy: np.minimum(x, other, out=out)
     torch: torch.minimum(x, other, out=out)

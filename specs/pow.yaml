@@ -30,6 +30,8 @@ test:
   tolerance:
     - {when: T == float16 or T == bfloat16, ulp: 0.501}
     - {when: is_float(T), ulp: 1}
+  backward:
+    formula: y = np.power(x, other)
   peers:
     numpy: np.power(x, other, out=out)
     torch: torch.pow(x, other, out=out)

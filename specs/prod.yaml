@@ -57,6 +57,10 @@ test:
     - prod(1 + np.cos(np.arange(140003)) / 100)
     - prod(int8(np.tile([3, -1, 5], (4, 400))), axis=1)
   textbook: y = np.prod(x, axis, keepdims=keepdims)
+  backward:
+    formula: y = np.prod(x, axis, keepdims=keepdims)
+    examples:
+      - prod_backward(float32(1), float32([2, 0, 3])) == [0, 6, 0]
   peers:
     numpy: np.prod(x, axis, out=out, keepdims=keepdims)
     torch: |

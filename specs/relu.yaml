@@ -11,6 +11,10 @@ dtypes: {T: [ints, floats]}
 body: y = relu(x)
 test:
   reference: y = np.where(x <= 0, 0, x)
+  backward:
+    formula: y = np.where(x > 0, x, 0)
+    examples:
+      - relu_backward(float32([5, 5, 5]), float32([-2, 0, 3])) == [0, 0, 5]
   peers:
     numpy: np.maximum(x, 0, out=out)
     torch: torch.relu(x) if out is None else torch.clamp_min(x, 0, out=out)

@@ -20,6 +20,10 @@ test:
   tolerance:
     - {when: bits(T) == 16, ulp: 0.501}
     - {ulp: 3}
+  backward:
+    formula: y = 1 / (1 + np.exp(-x))
+    examples:
+      - sigmoid_backward(float32([4, 4, 4]), float32([-inf, 0, inf])) == [0, 1, 0]
   peers:
     numpy: np.reciprocal(1 + np.exp(np.negative(x, dtype=T)), out=out)
     torch: torch.sigmoid(x, out=out)

@@ -21,6 +21,10 @@ test:
   tolerance:
     - {when: bits(T) == 16, ulp: 0.501}
     - {ulp: 4}
+  backward:
+    formula: y = x / (1 + np.exp(-x))
+    examples:
+      - silu_backward(float32([4, 4, 4]), float32([-1e30, 0, 1e30])) == [0, 2, 4]
   peers:
     numpy: np.divide(x, 1 + np.exp(np.negative(x, dtype=T)), out=out, dtype=T)
     torch: F.silu(x) if out is None else torch.ops.aten.silu.out(x, out=out)

@@ -46,6 +46,10 @@ test:
   cases:
     - silu_mul(float32([-70, -20.5, 12, 1e-45]), float32([1.7e-9, 6e-31, 1.3e-39, 1e38]))
     - silu_mul(float64([-70, -20.5, 12, 5e-324]), float64([3e-279, 2e-300, 3e-309, 1e308]))
+  backward:
+    formula: y = gate * up / (1 + np.exp(-gate))
+    examples:
+      - silu_mul_backward(float32([4, 4]), float32([0, 200]), float32([3, 3])) == ([6, 12], [0, 800])
   peers:
     numpy: np.divide(np.multiply(gate, up, dtype=T), 1 + np.exp(np.negative(gate, dtype=T)), out=out)
     torch: torch.mul(F.silu(gate), up, out=out)

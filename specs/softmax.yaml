@@ -27,6 +27,12 @@ test:
   tolerance:
     - {when: bits(T) == 16, ulp: 0.51}
     - {ulp: 4, plus: slack}
+  backward:
+    formula: |
+      power = np.exp(x - stop_gradient(np.max(x, axis, keepdims=True)))
+      y = power / np.sum(power, axis, keepdims=True)
+    examples:
+      - softmax_backward(float32([4, 9, 0]), float32([7, -inf, 7])) == [1, 0, -1]
   peers:
     numpy: |
       x = np.asarray(x, T)

@@ -36,6 +36,10 @@ test:
   cases:
     - swiglu(float32([-70, -20.5, 12, 1e-45, 1.7e-9, 6e-31, 1.3e-39, 1e38]))
     - swiglu(float64([-70, -20.5, 12, 5e-324, 3e-279, 2e-300, 3e-309, 1e308]))
+  backward:
+    formula: |
+      gate, up = np.split(x, 2, axis=-1)
+      y = gate * up / (1 + np.exp(-gate))
   peers:
     numpy: |
       gate, up = np.split(np.asarray(x, T), 2, axis=-1)

@@ -1,4 +1,4 @@
-"""Calls on tensors that nothing traces. They skip torch's dispatcher, even if they have gradients."""
+"""Calls on tensors that nothing traces. They skip torch's dispatcher, with gradients too."""
 
 from collections.abc import Sequence
 from types import NoneType

@@ -297,6 +297,10 @@ def call(op: Op, arguments: Sequence[Any]) -> Any:
             "lazy; use dask.array.store"
         )
     signature = op.built.signature
+    if signature.forward:
+        raise OpTypeError(
+            f"{signature.name}: a backward op takes no Dask arrays; compute them first"
+        )
     if signature.updates:
         raise OpTypeError(
             f"{signature.name}: it updates {signature.updates[0]} in place, so it cannot take "

@@ -8,7 +8,7 @@ from typing import Any
 from opgen.dtypes import DTYPES
 from opgen.errors import OpTypeError
 from opgen.interop.tensors import TO_TORCH, written_type
-from opgen.signature.model import Attr, Input, Signature
+from opgen.signature.model import Attr, Input, Output, Signature, grad_name
 
 _TYPES = {
     "int": "SymInt",
@@ -59,14 +59,18 @@ class Schema:
             return f"{kind}{'?' * (name in self.keywords)} {name}"
         return f"{kind} {name}={default}" if default else f"{kind}? {name}=None"
 
+    def _result(self, output: Output) -> str:
+        signature = self.signature
+        if output.updated:
+            return written_type(signature, output.name)
+        optional = [grad_name(own.name) for own in signature.inputs if own.optional]
+        return f"Tensor{'?' if signature.forward and output.name in optional else ''} {output.name}"
+
     def __str__(self) -> str:
         signature = self.signature
         parts = [*map(self._declaration, signature.positional), "*"]
         parts += [f"str? {keyword}=None" for keyword in self.keywords.values()]
-        results = ", ".join(
-            written_type(signature, output.name) if output.updated else f"Tensor {output.name}"
-            for output in signature.outputs
-        )
+        results = ", ".join(map(self._result, signature.outputs))
         return f"{self.name}({', '.join(parts)}, str? arch=None) -> ({results})"
 
     def to_op(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[Any]:

@@ -5,7 +5,7 @@ import contextlib
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -84,7 +84,7 @@ def _branch_points(definition: Definition, call: Call) -> Array:
     own = definition.backward
     sources = [definition.reference, *([own.formula, own.reference] if own else [])]
     nodes = (node for source in sources for node in ast.walk(ast.parse(source)))
-    written = [node.value for node in nodes if isinstance(node, ast.Constant)]
+    written: list[Any] = [node.value for node in nodes if isinstance(node, ast.Constant)]
     attrs = [call.scope[attr.name] for attr in call.signature.attrs]
     named, numbers = (
         [float(v) for v in found if type(v) in (int, float) and 0 < abs(v) < 2**64]

@@ -250,8 +250,8 @@ class Catalogue:
 
     def refusal_groups(self) -> list[str]:
         if self.backward:
-            arch = self.variants[0].arch
-            return [f"{arch}-arguments", *[f"{arch}-indices"] * self._refuses_indices(arch)]
+            first = self.variants[0].arch
+            return [f"{first}-arguments", *[f"{first}-indices"] * self._refuses_indices(first)]
         groups = []
         for arch in self.signature.known_archs:
             kinds = ["dtypes", "arguments", "rules"] if arch.name in self.signature.dtypes else []

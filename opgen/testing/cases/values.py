@@ -188,7 +188,7 @@ class Values:
             size = np.abs(decode(array, self.dtype))
             is_wild = ~((size == 0) | ((size >= TAME[0]) & (size <= TAME[1])))
         array = array.copy()
-        array[is_wild] = self.moderate(random, np.count_nonzero(is_wild))
+        array[is_wild] = self.moderate(random, int(is_wild.sum()))
         return array
 
     def wide(self, random: Random, size: int) -> Array:

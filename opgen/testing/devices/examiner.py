@@ -174,7 +174,7 @@ class Examiner:
         precision = precision_of(piece.case.call, ACCELERATOR)
         if self.definition.forward:
             reaches = [
-                np.ravel(e.allowance and e.allowance.plus) if g.size else np.zeros(0)
+                np.ravel(np.asarray(e.allowance and e.allowance.plus)) if g.size else np.zeros(0)
                 for e, g in pairs
             ]
         elif precision and any(got.size for _, got in pairs):

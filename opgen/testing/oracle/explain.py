@@ -16,6 +16,7 @@ from opgen.testing.case import Case, number_text
 from opgen.testing.layouts import Reply
 from opgen.testing.oracle import compare
 from opgen.testing.oracle.compare import STRICT, Looseness, Measured
+from opgen.testing.oracle.gradients.allowed import is_map
 from opgen.testing.oracle.reference import Expected
 from opgen.testing.rounding import decode
 
@@ -69,6 +70,8 @@ def _element_text(element: Array, dtype: DType) -> str:
 def inputs_at(case: Case, output: Expected) -> dict[str, tuple[Array, DType]]:
     """The array inputs whose elements line up with those of an output."""
     call, found = case.call, {}
+    if call.forward and not is_map(call.forward):
+        return {}
     per_row = any(o.per_row for o in call.outputs if o.name == output.name)
     for name, info in call.inputs.items():
         dtype, shape = info.operand.dtype, output.array.shape
@@ -151,7 +154,11 @@ def mismatch(
     message = f"{expected.name}: {places.size} of {got.size} elements are wrong"
     if largest and allowed is None:
         ulps = expected.allowance.ulp if expected.allowance else 0
-        message += f", by up to {largest:.3g} ULP (the spec allows {ulps or 'only rounding'})"
+        message += f", by up to {largest:.3g} ULP"
+        if case.call.forward and expected.allowance and expected.allowance.plus is not None:
+            spare = expected.allowance.plus.reshape(-1)[places] / measured.unit
+            ulps = float(f"{ulps + spare[errors == largest][0]:.3g}")
+        message += f" (the spec allows {ulps or 'only rounding'})"
     found = [str(name) for name in names[np.argsort(-counts, kind="stable")]]
     found += ["tail only"] * _is_tail_only(places, got.shape)
     return Finding(

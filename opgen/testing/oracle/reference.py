@@ -250,7 +250,7 @@ def estimate_gradients(definition: Definition, case: Case) -> list[Estimate]:
             raise ChecksError(f"test.{field} does not assign {name}\n  for {case.summary()}")
 
     floats = tuple(name for name, info in call.inputs.items() if info.promoted.is_float)
-    formula = derive.Formula(run, variables, floats, outputs)
+    formula = derive.Formula(run, variables, floats, outputs, allowed.is_map(forward))
     with quietly():
         if own.reference:
             return derive.evaluated(formula, arithmetic)
@@ -258,7 +258,7 @@ def estimate_gradients(definition: Definition, case: Case) -> list[Estimate]:
             _seed(definition.forward, forward, o, variables[grad_name(o.name)]) for o in results
         ]
         wanted = [name for name in forward.signature.grad if name in call.inputs]
-        found = derive.gradients(formula, wanted, seeds, arithmetic, allowed.is_map(forward))
+        found = derive.gradients(formula, wanted, seeds, arithmetic)
     pairs = zip(found, call.outputs, strict=True)
     return [Estimate(*(np.reshape(part, o.shape) for part in one)) for one, o in pairs]
 

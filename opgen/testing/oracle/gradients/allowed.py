@@ -32,7 +32,7 @@ def underflow(arithmetic: Arithmetic) -> Array:
 
 
 def is_map(call: Call) -> bool:
-    """Whether each element of the outputs follows from that place of the inputs alone."""
+    """Whether each result follows from that place of the inputs alone."""
     signature = call.signature
     is_plain = signature.axis == "all" and not (signature.indexed or signature.whole_kernel)
     return is_plain and all(o.shape == call.domain.shape and not o.per_row for o in call.outputs)

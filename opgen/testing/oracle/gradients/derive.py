@@ -23,6 +23,7 @@ class Formula(NamedTuple):
     variables: Mapping[str, Any]
     floats: tuple[str, ...]  # the inputs that hold floats
     outputs: Mapping[str, Shape]
+    is_map: bool  # whether each result follows from that place of the inputs alone
 
     def fresh(self) -> dict[str, Any]:
         return {k: v.copy() if isinstance(v, np.ndarray) else v for k, v in self.variables.items()}
@@ -30,7 +31,7 @@ class Formula(NamedTuple):
 
 @functools.cache
 def without_measures(source: str, outputs: tuple[str, ...]) -> str:
-    """The source up to its last statement that may bear on an output. The rest is for tolerances."""
+    """Up to the last statement that may bear on an output. The rest is for tolerances."""
     for statement in reversed(ast.parse(source).body):
         targets = statement.targets if isinstance(statement, ast.Assign) else [statement]
         if not all(isinstance(own, ast.Name) and own.id not in outputs for own in targets):
@@ -83,6 +84,13 @@ def _by_tape(
     first = _trace(formula, wanted, Tape(arithmetic))
     seeds = _in_range(seeds, [own.values for own in first.outputs], arithmetic.compute.largest)
     found = first.gradients(seeds, [...] * len(seeds))
+    for output in first.outputs:
+        # The reference gives inf or NaN outright, and does not show which inputs led to it.
+        is_lost = ~np.isfinite(output.values) & ~first.tape.varies[output.places]
+        for own in found * bool(is_lost.any()):
+            own.error[is_lost if formula.is_map and own.error.shape == is_lost.shape else ...] = (
+                np.inf
+            )
     for lean in (1, -1)[: 2 * first.tape.has_ties]:
         other = _trace(formula, wanted, Tape(arithmetic, lean))
         meet = [
@@ -130,7 +138,6 @@ def gradients(
     wanted: list[str],
     seeds: list[Estimate],
     arithmetic: Arithmetic,
-    is_elementwise: bool,
 ) -> list[Estimate]:
     """Those of the `wanted` inputs, given one for each output."""
     try:
@@ -140,7 +147,7 @@ def gradients(
     inputs = {name: formula.variables[name].astype(np.longdouble) for name in formula.floats}
     seeds = _in_range(seeds, smooth(inputs), arithmetic.compute.largest)
     return [
-        differences.by_differences(smooth, inputs, name, seeds, arithmetic, is_elementwise)
+        differences.by_differences(smooth, inputs, name, seeds, arithmetic, formula.is_map)
         for name in wanted
     ]
 

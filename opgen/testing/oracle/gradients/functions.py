@@ -167,7 +167,7 @@ def _einsum(subscripts: str, *operands: Any, optimize: Any = None) -> Any:
         words.append(word.replace("...", spare[: array.ndim - len(word) + 3][::-1]))
     right = right.replace("...", "".join(c for c in spare[::-1] if c in "".join(words)))
     order = "".join(dict.fromkeys(right + "".join(words)))
-    factors = []
+    factors: list[Any] = []
     for array, word in zip(arrays, words, strict=True):
         places = np.einsum(f"{word}->{''.join(c for c in order if c in word)}", array.places)
         absent = [axis for axis, c in enumerate(order) if c not in word]

@@ -14,7 +14,7 @@ from opgen.testing.oracle.gradients.tape import Slope, Tape, Untraceable
 
 # By name: NumPy's functions, an array's methods, and those of ufuncs, as "add.reduce".
 FUNCTIONS: dict[str, Callable[..., Any]] = {}
-_ORDERINGS = (np.less, np.less_equal, np.greater, np.greater_equal)
+_COMPARISONS = (np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal)
 
 
 class Traced(np.lib.mixins.NDArrayOperatorsMixin):
@@ -156,10 +156,10 @@ def stepped(function: Callable[..., Any], *given: Any, slope: int = 0) -> Traced
     return Traced(tape, places)
 
 
-def _compared(ufunc: Any, a: Traced, b: Traced) -> Any:
-    tape, result = a.tape, ufunc(a.values, b.values)
+def _compared(ufunc: Any, result: Any, a: Traced, b: Traced) -> Any:
+    tape = a.tape
     is_open = in_doubt(tape, a.values - b.values, a.errors + b.errors)
-    is_open = is_open & (tape.varies[a.places] | tape.varies[b.places])
+    is_open = is_open & (tape.varies[a.places] | tape.varies[b.places]) & (a.places != b.places)
     tape.has_ties |= bool(is_open.any())
     return np.where(is_open, ufunc(tape.lean, 0), result) if tape.lean else result
 
@@ -191,8 +191,10 @@ def applied(function: Any, *given: Any) -> Any:
     """An elementwise function."""
     arrays = all_lifted(*given)
     tape = arrays[0].tape
-    if function in _ORDERINGS:
-        return _compared(function, *arrays)
+    if function in _COMPARISONS:
+        return _compared(function, function(*map(plain, arrays)), *arrays)
+    if function is np.signbit:
+        return _compared(np.less, np.signbit(arrays[0].values), arrays[0], lifted(tape, 0))
     if function in slopes.STEPS:
         return stepped(function, *arrays)
     values = [array.values for array in arrays]
