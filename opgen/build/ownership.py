@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from opgen.build import files
+from opgen.signature.model import backward_name
 
 COMPILED = "ops/_compiled"
 RECORD = f"{COMPILED}/.record.json"
@@ -30,7 +31,8 @@ def is_text(folder: Path, name: str) -> bool:
     """Whether a file has the header of its place. A copy that someone put elsewhere has not."""
     header = _HEADER.match(files.read_plain(folder / name, _MOST_BYTES_ABOVE_HEADER))
     if header and header[1]:
-        return name in (pattern.replace("*", header[1].decode()) for pattern in _OP_TEXTS)
+        ops = header[1].decode(), backward_name(header[1].decode())
+        return name in (pattern.replace("*", op) for pattern in _OP_TEXTS for op in ops)
     return bool(header) and name in _INDEX_TEXTS
 
 
