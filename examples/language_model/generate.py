@@ -34,13 +34,23 @@ ASSUMED = {
     "rope_scaling": None,
     "rope_type": "default",
 }
+# A layer's weights. Matrices that meet the same vector are stacked, so that one call does for all.
+LAYER = [
+    ["input_layernorm"],
+    ["self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"],
+    ["self_attn.o_proj"],
+    ["post_attention_layernorm"],
+    ["mlp.gate_proj", "mlp.up_proj"],
+    ["mlp.down_proj"],
+]
+FORMATS = {"q8_0": (ops.q8_0_quant, ops.q8_0_matvec), "q4_0": (ops.q4_0_quant, ops.q4_0_matvec)}
 
 
 class Model:
-    """Matrices stay in the file's dtype. Activations and caches are float32."""
+    """Activations and caches are float32."""
 
-    def __init__(self, folder: Path, capacity: int) -> None:
-        """`capacity` is the most tokens that it will see."""
+    def __init__(self, folder: Path, capacity: int, weights: str | None = None) -> None:
+        """`capacity` is the most tokens that it will see, and `weights` a key of FORMATS."""
         config = json.loads((folder / "config.json").read_bytes())
         self.config = config = config | config.get("rope_parameters", {})
         for key, value in ASSUMED.items():
@@ -48,56 +58,52 @@ class Model:
                 raise ValueError(f"its {key} is {config[key]}, and only {value} is supported")
         if capacity > (most := config["max_position_embeddings"]):
             raise ValueError(f"the prompt and the answer may have {most} tokens, not {capacity}")
-        self.weights = {
-            name.removeprefix("model.").removesuffix(".weight"): array
-            if array.ndim > 1
-            else ops.cast(array, "float32")
-            for name, array in load_file(folder / "model.safetensors").items()
-        }
-        self.width = (
-            config.get("head_dim") or config["hidden_size"] // config["num_attention_heads"]
-        )
-        groups = config.get("num_key_value_heads", config["num_attention_heads"])
-        self.caches = ops.full((config["num_hidden_layers"], 2, capacity, groups, self.width), 0)
-        self.positions = ops.arange(capacity)
-        self.cos, self.sin = ops.rope_table(self.positions, self.width, config["rope_theta"])
+        store, self.matvec = FORMATS[weights] if weights else (np.asarray, ops.matvec)
+        file = load_file(folder / "model.safetensors")
+
+        def take(layer: int, parts: list[str]) -> Array:
+            own = np.concatenate([file.pop(f"model.layers.{layer}.{x}.weight") for x in parts])
+            return store(own) if own.ndim > 1 else ops.cast(own, "float32")
+
+        self.layers = [[take(n, own) for own in LAYER] for n in range(config["num_hidden_layers"])]
+        self.table = file["model.embed_tokens.weight"]
+        self.norm = ops.cast(file["model.norm.weight"], "float32")
+        is_tied = config.get("tie_word_embeddings")
+        self.head = store(self.table if is_tied else file["lm_head.weight"])
+        self.heads = config["num_attention_heads"]
+        self.groups = config.get("num_key_value_heads", self.heads)
+        self.width = config.get("head_dim") or config["hidden_size"] // self.heads
+        # A layer's keys and values are the halves of one cache, so that one call writes both.
+        self.caches = ops.full((len(self.layers), 2 * capacity, self.groups * self.width), 0)
+        self.slots = ops.arange(2 * capacity).reshape(2, capacity)
+        self.cos, self.sin = ops.rope_table(self.slots[0], self.width, config["rope_theta"])
         self.length = 0
 
-    def attention(self, layer: int, x: Array) -> Array:
-        name, at = f"layers.{layer}.self_attn", self.length
-        q, k, v = (ops.matvec(self.weights[f"{name}.{own}_proj"], x) for own in "qkv")
-        q, k = (ops.rope(own.reshape(-1, self.width), self.cos[at], self.sin[at]) for own in (q, k))
-        keys, values = self.caches[layer]
-        slot = self.positions[at : at + 1]
-        for cache, row in ((keys, k), (values, v)):
-            ops.cache_update(cache.reshape(len(cache), -1), row.reshape(1, -1), slot)
-        mixed = ops.decode_attention(q, keys, values, at + 1)
-        return ops.matvec(self.weights[f"{name}.o_proj"], mixed.reshape(-1))
-
-    def feed_forward(self, layer: int, x: Array) -> Array:
-        gate, up, down = (
-            self.weights[f"layers.{layer}.mlp.{own}_proj"] for own in ("gate", "up", "down")
-        )
-        return ops.matvec(down, ops.silu_mul(ops.matvec(gate, x), ops.matvec(up, x)))
+    def attention(self, qkv: Array, cache: Array) -> Array:
+        at, heads = self.length, qkv.reshape(-1, self.width)
+        qk = heads[: -self.groups]
+        ops.rope(qk, self.cos[at], self.sin[at], out=qk)
+        ops.cache_update(cache, heads[self.heads :].reshape(2, -1), self.slots[:, at])
+        both = cache.reshape(2, -1, self.groups, self.width)
+        return ops.decode_attention(heads[: self.heads], both[0], both[1], at + 1).reshape(-1)
 
     def read(self, token: int) -> Array:
         """Takes in the next token, and gives the last layer's output for it."""
-        weights, eps = self.weights, self.config["rms_norm_eps"]
-        change = ops.cast(ops.embedding(weights["embed_tokens"], token), "float32")
+        matvec, eps = self.matvec, self.config["rms_norm_eps"]
+        change = ops.cast(ops.embedding(self.table, token), "float32")
         total = ops.full(change.shape, 0)
-        for layer in range(len(self.caches)):
-            name = f"layers.{layer}"
-            x, total = ops.add_rms_norm(change, total, weights[f"{name}.input_layernorm"], eps)
-            change = self.attention(layer, x)
-            norm = weights[f"{name}.post_attention_layernorm"]
-            x, total = ops.add_rms_norm(change, total, norm, eps)
-            change = self.feed_forward(layer, x)
+        for layer, cache in zip(self.layers, self.caches, strict=True):
+            first_norm, qkv, output, second_norm, gate_up, down = layer
+            x, total = ops.add_rms_norm(change, total, first_norm, eps)
+            change = matvec(output, self.attention(matvec(qkv, x), cache))
+            x, total = ops.add_rms_norm(change, total, second_norm, eps)
+            both = matvec(gate_up, x).reshape(2, -1)
+            change = matvec(down, ops.silu_mul(both[0], both[1]))
         self.length += 1
-        return ops.add_rms_norm(change, total, weights["norm"], eps).y
+        return ops.add_rms_norm(change, total, self.norm, eps).y
 
     def logits(self, state: Array) -> Array:
-        head = "embed_tokens" if self.config.get("tie_word_embeddings") else "lm_head"
-        return ops.matvec(self.weights[head], state)
+        return self.matvec(self.head, state)
 
 
 def decode(model: Model, token: int, most: int) -> Iterator[int]:
@@ -128,6 +134,7 @@ def main(words: Sequence[str] | None = None) -> int:
     parser.add_argument("prompt", nargs="?", default="Why is the sky blue?")
     parser.add_argument("--model", default=MODEL, help="a folder, or a name on Hugging Face's Hub")
     parser.add_argument("--tokens", type=int, default=128, help="the most to generate")
+    parser.add_argument("--weights", choices=list(FORMATS), help="quantize the matrices to this")
     options = parser.parse_args(words)
     if options.tokens < 1:
         parser.error("--tokens must be at least 1")
@@ -137,7 +144,7 @@ def main(words: Sequence[str] | None = None) -> int:
             folder = Path(snapshot_download(options.model, allow_patterns=FILES))
         tokenizer = Tokenizer.from_buffer((folder / "tokenizer.json").read_bytes())
         *earlier, last = encode(folder, tokenizer, options.prompt)
-        model = Model(folder, len(earlier) + options.tokens)
+        model = Model(folder, len(earlier) + options.tokens, options.weights)
     except (OSError, SafetensorError, ValueError) as error:
         print(f"cannot run {options.model}: {error}", file=sys.stderr)
         return 1

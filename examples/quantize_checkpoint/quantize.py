@@ -1,4 +1,4 @@
-"""Quantize a safetensors checkpoint to fp8, one tensor at a time, and report each one's error."""
+"""Write a Hugging Face model in the compressed-tensors fp8 format, one tensor at a time."""
 
 from __future__ import annotations
 
@@ -6,13 +6,15 @@ import argparse
 import json
 import math
 import os
+import re
 import resource
+import shutil
 import signal
 import struct
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -23,13 +25,20 @@ from rich.progress import track
 from safetensors import SafetensorError, safe_open
 
 Array = np.ndarray[Any, Any]
-# Gives the codes, the scales, and the error's root mean square over the tensor's.
-Quantizer = Callable[[Array, str, bool], tuple[Array, Array, float]]
+# Gives a matrix's codes and scales. The string is what has a scale: a key of STRATEGIES.
+Quantizer = Callable[[Array, str], tuple[Array, Array]]
 
+CONFIG, SINGLE, INDEX = "config.json", "model.safetensors", "model.safetensors.index.json"
+COPIED = ["*.json", "*.txt", "*.model", "*.tiktoken", "*.jinja", "*.py", "LICENSE*", "NOTICE*"]
 FLOATS = {"F32": np.float32, "F16": np.float16, "BF16": ml_dtypes.bfloat16}
-FORMATS = {"float8_e4m3fn": "F8_E4M3", "float8_e5m2": "F8_E5M2"}
-# The entry in a file's metadata by which we know that we wrote it.
-MARK = "opgen_quantize_checkpoint"
+# The layers to quantize. The loader gets this same pattern, so it looks for scales in just these.
+LAYERS = r"(model\.)?layers\.\d+\.(self_attn|mlp)\.(q|k|v|o|qkv|gate|up|down|gate_up)_proj"
+BLOCK = 128
+STRATEGIES: dict[str, dict[str, Any]] = {
+    "row": {"strategy": "channel"},
+    "block": {"strategy": "block", "block_structure": [BLOCK, BLOCK]},
+    "tensor": {"strategy": "tensor"},
+}
 
 
 class Entry(NamedTuple):
@@ -41,21 +50,16 @@ class Entry(NamedTuple):
 
     @property
     def is_weight(self) -> bool:
-        return self.dtype in FLOATS and len(self.shape) >= 2 and self.size > 0
+        return bool(re.fullmatch(rf"{LAYERS}\.weight", self.name))
 
 
 def opgen_quantizer() -> Quantizer:
     from opgen import ops
 
-    def quantize(x: Array, dtype: str, per_row: bool) -> tuple[Array, Array, float]:
-        rows = x if per_row else x.reshape(1, -1)
-        codes, scale = ops.dynamic_quant(rows, dtype)
-        work = ops.dequantize_linear(codes, scale[..., None])
-        ops.subtract(work, rows, out=work)
-        noise = float(ops.sum(ops.multiply(work, work, out=work)))
-        np.copyto(work, rows)  # a product in 16 bits would be rounded
-        power = float(ops.sum(ops.multiply(work, work, out=work)))
-        return codes, scale, math.sqrt(noise / power) if power else 0.0
+    def quantize(x: Array, per: str) -> tuple[Array, Array]:
+        if per == "block":
+            return ops.block_quant(x, BLOCK)
+        return ops.dynamic_quant(x if per == "row" else x.reshape(1, -1))
 
     return quantize
 
@@ -63,51 +67,36 @@ def opgen_quantizer() -> Quantizer:
 def torch_quantizer() -> Quantizer:
     import torch
 
-    def quantize(x: Array, dtype: str, per_row: bool) -> tuple[Array, Array, float]:
-        tensor = torch.from_numpy(x.view(np.uint8)).view(getattr(torch, x.dtype.name))
-        rows = tensor if per_row else tensor.reshape(1, -1)
-        largest = torch.finfo(getattr(torch, dtype)).max
-        amax = torch.maximum(rows.amax(-1, keepdim=True), -rows.amin(-1, keepdim=True))
-        scale = amax.float() / largest
+    def quantize(x: Array, per: str) -> tuple[Array, Array]:
+        matrix = torch.from_numpy(x.view(np.uint8)).view(getattr(torch, x.dtype.name))
+        m, n = x.shape
+        height, width = {"row": (1, n), "block": (BLOCK, BLOCK), "tensor": (m, n)}[per]
+        if m % height or n % width:
+            matrix = torch.nn.functional.pad(matrix, (0, -n % width, 0, -m % height))
+        groups = matrix.reshape(-1, height, matrix.shape[1] // width, width)
+        scale = groups.abs().amax((1, 3), keepdim=True).float() / 448
         scale[scale == 0] = 1
-        work = (rows / scale).clamp_(-largest, largest)
-        codes = work.to(getattr(torch, dtype))
-        noise = float(work.copy_(codes).mul_(scale).sub_(rows).square_().sum())
-        power = float(work.copy_(rows).square_().sum())
-        error = math.sqrt(noise / power) if power else 0.0
-        return codes.view(torch.uint8).numpy(), scale.numpy(), error
+        codes = (groups / scale).clamp_(-448, 448).to(torch.float8_e4m3fn)
+        return codes.view(torch.uint8).reshape(matrix.shape)[:m, :n].numpy(), scale.numpy()
 
     return quantize
 
 
 def read_header(path: Path) -> tuple[list[Entry], dict[str, str]]:
     """The library checks the file, but can neither give offsets nor write it piece by piece."""
-    with safe_open(path, "numpy"), path.open("rb") as file:
-        (length,) = struct.unpack("<Q", file.read(8))
-        header = json.loads(file.read(length))
-    metadata = header.pop("__metadata__", None) or {}
+    try:
+        with safe_open(path, "numpy"), path.open("rb") as file:
+            (length,) = struct.unpack("<Q", file.read(8))
+            header = json.loads(file.read(length))
+    except SafetensorError as error:
+        raise ValueError(f"{path.name} is damaged: {error}") from None
+    metadata = header.pop("__metadata__", None) or {"format": "pt"}
     entries = []
     for name, own in header.items():
         start, end = own["data_offsets"]
         shape = tuple(own["shape"])
         entries.append(Entry(name, own["dtype"], shape, end - start, 8 + length + start))
     return entries, metadata
-
-
-def quantized_entries(entries: list[Entry], dtype: str, per_row: bool) -> list[Entry]:
-    made = []
-    for entry in entries:
-        if not entry.is_weight:
-            made.append(entry)
-            continue
-        shape = (*entry.shape[:-1], 1) if per_row else ()
-        # A loader that knows nothing of scales would take the codes for weights, or start a renamed
-        # weight at random. It does stop at a shape that it does not expect.
-        made.append(Entry(entry.name, FORMATS[dtype], (1, *entry.shape), math.prod(entry.shape)))
-        made.append(Entry(f"{entry.name}_scale", "F32", shape, 4 * math.prod(shape)))
-    if len({entry.name for entry in made}) < len(made):
-        raise ValueError("it already has tensors with the names that the scales would take")
-    return made
 
 
 def write_header(file: BinaryIO, entries: list[Entry], metadata: dict[str, str]) -> dict[str, int]:
@@ -123,87 +112,152 @@ def write_header(file: BinaryIO, entries: list[Entry], metadata: dict[str, str])
     return {own.name: 8 + len(text) + header[own.name]["data_offsets"][0] for own in entries}
 
 
-def convert(
-    source: Path, target: BinaryIO, quantize: Quantizer, dtype: str, per_row: bool
-) -> dict[Entry, float]:
-    """Returns the error of each tensor that was quantized."""
+def quantized_entries(entries: list[Entry], per: str) -> Iterator[Entry]:
+    for entry in entries:
+        if entry.name.endswith(".weight_scale") or entry.dtype.startswith("F8"):
+            raise ValueError(f"it is quantized already, as {entry.name!a} shows")
+        if not entry.is_weight:
+            yield entry
+            continue
+        if entry.dtype not in FLOATS or len(entry.shape) != 2 or not entry.size:
+            found = f"{entry.dtype} {list(entry.shape)}"
+            raise ValueError(f"{entry.name} is {found}, and not a matrix of {' or '.join(FLOATS)}")
+        m, n = entry.shape
+        shape = {"row": (m, 1), "block": (-(-m // BLOCK), -(-n // BLOCK)), "tensor": (1,)}[per]
+        yield Entry(entry.name, "F8_E4M3", entry.shape, m * n)
+        yield Entry(f"{entry.name}_scale", "F32", shape, 4 * math.prod(shape))
+
+
+def convert_shard(source: Path, target: BinaryIO, quantize: Quantizer, per: str) -> list[Entry]:
+    """Returns the tensors that it wrote."""
     entries, metadata = read_header(source)
-    if MARK in metadata:
-        raise ValueError("it is quantized already")
-    metadata[MARK] = "NAME[0] * NAME_scale"
-    places = write_header(target, quantized_entries(entries, dtype, per_row), metadata)
-    errors = {}
+    written = list(quantized_entries(entries, per))
+    places = write_header(target, written, metadata)
 
     def write(name: str, array: Array) -> None:
         target.seek(places[name])
-        target.write(array.reshape(-1).view(np.uint8).data)
+        target.write(array.ravel().view(np.uint8).data)
 
-    def convert_one(entry: Entry) -> None:
+    def convert(entry: Entry) -> None:
         data = np.fromfile(source, np.uint8, entry.size, offset=entry.start)
         if entry.is_weight:
-            x = data.view(FLOATS[entry.dtype]).reshape(entry.shape)
-            data, scale, errors[entry] = quantize(x, dtype, per_row)
-            if not math.isfinite(errors[entry]):
-                raise ValueError(f"{entry.name!a} holds NaN, inf or values too large for a weight")
+            data, scale = quantize(data.view(FLOATS[entry.dtype]).reshape(entry.shape), per)
+            if not np.isfinite(scale).all():
+                raise ValueError(f"{entry.name} holds NaN or inf")
             write(f"{entry.name}_scale", scale)
         write(entry.name, data)
 
-    for entry in track(entries, "Quantizing", console=Console(stderr=True)):
-        convert_one(entry)
-    return errors
+    for entry in track(entries, "Quantizing", console=Console(stderr=True), transient=True):
+        convert(entry)
+    return written
 
 
-def find_checkpoint(name: str) -> Path:
-    if os.path.exists(name) or name.endswith(".safetensors"):
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        found = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise ValueError(f"{path.name} is not JSON: {error}") from None
+    if not isinstance(found, dict):
+        raise ValueError(f"{path.name} does not hold a JSON object")
+    return found
+
+
+def find_shards(source: Path) -> list[str]:
+    if (source / SINGLE).exists():
+        return [SINGLE]
+    if not (source / INDEX).exists():
+        raise ValueError(f"it has neither {SINGLE} nor {INDEX}")
+    files = read_json(source / INDEX).get("weight_map")
+    if not isinstance(files, dict):
+        raise ValueError(f"{INDEX} has no weight_map")
+    shards, present = sorted(set(map(str, files.values()))), os.listdir(source)
+    for name in shards:
+        if name not in present:
+            raise ValueError(f"{INDEX} names {name!a}, which is not a file of its folder")
+    return shards
+
+
+def quantization_config(per: str) -> dict[str, Any]:
+    weights = {"type": "float", "num_bits": 8, "symmetric": True, "dynamic": False}
+    group = {"targets": [f"re:{LAYERS}$"], "weights": weights | STRATEGIES[per]}
+    return {
+        "quant_method": "compressed-tensors",
+        "format": "float-quantized",
+        "quantization_status": "compressed",
+        "config_groups": {"group_0": group | {"format": "float-quantized"}},
+        "ignore": [],
+    }
+
+
+def convert_model(source: Path, target: Path, quantize: Quantizer, per: str) -> int:
+    """Returns the number of matrices that were quantized."""
+    config, shards = read_json(source / CONFIG), find_shards(source)
+    if config.get("quantization_config"):
+        raise ValueError("it is quantized already")
+    count = sum(entry.is_weight for name in shards for entry in read_header(source / name)[0])
+    if not count:
+        raise ValueError("it has no layers named as Llama's are, such as layers.0.mlp.up_proj")
+    files, size = {}, 0
+    for name in shards:
+        with (target / name).open("wb") as file:
+            written = convert_shard(source / name, file, quantize, per)
+        files |= {entry.name: name for entry in written}
+        size += sum(entry.size for entry in written)
+    for path in source.iterdir():
+        is_rewritten = path.name in (CONFIG, *shards) or path.name.endswith(".index.json")
+        if path.is_file() and any(map(path.match, COPIED)) and not is_rewritten:
+            shutil.copyfile(path, target / path.name)
+    if shards != [SINGLE]:
+        index = {"metadata": {"total_size": size}, "weight_map": files}
+        (target / INDEX).write_text(json.dumps(index, indent=2))
+    # This comes last, so that what a killed run leaves is not a model.
+    config["quantization_config"] = quantization_config(per)
+    (target / CONFIG).write_text(json.dumps(config, indent=2))
+    return count
+
+
+def find_model(name: str) -> Path:
+    if os.path.isdir(name):
         return Path(name)
-    from huggingface_hub import hf_hub_download
+    if os.path.exists(name) or not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name):
+        raise ValueError("it is neither a model's folder nor a name on the Hub")
+    from huggingface_hub import snapshot_download
 
-    return Path(hf_hub_download(name, "model.safetensors"))
-
-
-def check_target(target: Path) -> None:
-    """Only an earlier output may be replaced, and a source is never one."""
-    if os.path.lexists(target):
-        try:
-            is_ours = target.is_file() and MARK in read_header(target)[1]
-        except SafetensorError:
-            is_ours = False
-        if not is_ours:
-            raise ValueError(f"{target} exists and is not this script's output; give another name")
+    return Path(snapshot_download(name, allow_patterns=[*COPIED, "model*.safetensors"]))
 
 
 def parse_arguments(words: list[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("source", help="a .safetensors file, or a model on the Hugging Face Hub")
-    parser.add_argument("target", type=Path, help="the .safetensors file to write")
-    parser.add_argument("--per", choices=["tensor", "row"], default="row", help="what has a scale")
-    parser.add_argument("--dtype", choices=list(FORMATS), default="float8_e4m3fn")
+    parser.add_argument("source", help="a model's folder, or its name on the Hugging Face Hub")
+    parser.add_argument("target", type=Path, help="the folder to write; it must be new or empty")
+    parser.add_argument("--per", choices=list(STRATEGIES), default="row", help="what has a scale")
     parser.add_argument("--torch", action="store_true", help="do the same arithmetic in torch")
     return parser.parse_args(words)
 
 
 def main(words: list[str] | None = None) -> int:
     options = parse_arguments(words)
-    quantize = torch_quantizer() if options.torch else opgen_quantizer()
+    target = options.target.resolve()
     try:
-        check_target(options.target)
-        source = find_checkpoint(options.source)
+        if target.exists() and (target.is_file() or any(target.iterdir())):
+            raise ValueError(f"{options.target} exists and is not an empty folder")
+        quantize = torch_quantizer() if options.torch else opgen_quantizer()
+        source = find_model(options.source)
         start = time.perf_counter()
-        with tempfile.TemporaryDirectory(".partial", dir=options.target.parent) as folder:
-            partial = Path(folder, "part")
-            with partial.open("wb") as file:
-                errors = convert(source, file, quantize, options.dtype, options.per == "row")
-            check_target(options.target)
-            partial.replace(options.target)
-    except (ImportError, OSError, SafetensorError, ValueError) as error:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(".partial", f"{target.name}.", target.parent) as folder:
+            (partial := Path(folder, "model")).mkdir()
+            count = convert_model(source, partial, quantize, options.per)
+            partial.rename(target)  # which fails if the target has gained a file
+    except (ImportError, OSError, ValueError) as error:
         print(f"cannot quantize {options.source}: {error}", file=sys.stderr)
         return 1
+    except KeyboardInterrupt:
+        print(f"stopped; {options.target} was not written", file=sys.stderr)
+        return 130
     seconds = time.perf_counter() - start
-    width = max((len(entry.name) for entry in errors), default=0)
-    for entry, relative in errors.items():
-        print(f"{ascii(entry.name)[1:-1]:<{width}}  {list(entry.shape)!s:<22} {relative:.3%}")
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(f"{len(errors)} tensors quantized in {seconds:.2f} s; peak memory {peak:.0f} MiB")
+    print(f"{count} matrices quantized in {seconds:.2f} s; peak memory {peak:.0f} MiB")
     return 0
 
 

@@ -1,89 +1,197 @@
+"""examples/quantize_checkpoint, whose output transformers must load as it is."""
+
 import importlib.util
+import json
+import shutil
+import signal
+import subprocess
+import sys
+import tracemalloc
 from pathlib import Path
 
 import pytest
 
 torch = pytest.importorskip("torch")
 safetensors = pytest.importorskip("safetensors.torch")
+transformers = pytest.importorskip("transformers")
 
-SCRIPT = Path(__file__).parents[2] / "examples" / "quantize_checkpoint" / "quantize.py"
+FOLDER = Path(__file__).parents[2] / "examples" / "quantize_checkpoint"
+UP = "model.layers.0.mlp.up_proj.weight"
+TOKENS = torch.arange(0, 50, 3)[None]
+
+
+def script(name):
+    spec = importlib.util.spec_from_file_location(name, FOLDER / f"{name}.py")
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
 
 
 @pytest.fixture(scope="module")
 def main():
-    spec = importlib.util.spec_from_file_location("quantize", SCRIPT)
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+    module = script("quantize")
     return lambda *words: module.main([str(word) for word in words])
 
 
-@pytest.mark.parametrize("dtype", ["float8_e4m3fn", "float8_e5m2"])
-@pytest.mark.parametrize("per", ["tensor", "row"])
-def test_a_small_checkpoint(main, tmp_path, capsys, per, dtype):
-    random = torch.Generator().manual_seed(0)
-    weights = {
-        "a": torch.randn(5, 33, generator=random),
-        "b": torch.randn(2, 3, 7, generator=random).bfloat16(),
-        "c": torch.randn(3, 3, generator=random).half(),
-    }
-    kept = {"bias": torch.ones(3), "ids": torch.ones(2, 2).long(), "empty": torch.ones(0, 2)}
-    source, ours, theirs = (tmp_path / f"{name}.safetensors" for name in "abc")
-    safetensors.save_file(weights | kept | {"zero": torch.zeros(2, 2)}, source, {"format": "pt"})
-    assert main(source, ours, "--per", per, "--dtype", dtype) == 0
-    report = {line.split()[0]: line.split()[-1] for line in capsys.readouterr().out.splitlines()}
-    found, fp8 = safetensors.load_file(ours), getattr(torch, dtype)
-    for name, weight in weights.items():
-        x = weight.float()
-        amax = x.abs().amax(-1, keepdim=True) if per == "row" else x.abs().max()
-        scale = amax / torch.finfo(fp8).max
-        assert torch.equal(found[f"{name}_scale"], scale)
-        assert found[name].dtype == fp8
-        assert torch.equal(found[name].float(), (x / scale).to(fp8).float()[None])
-        error = (found[name].double() * scale - x).norm() / x.double().norm()
-        # It is printed to three decimals, and summed in float32.
-        assert float(report[name].rstrip("%")) == pytest.approx(100 * error.item(), abs=0.00051)
-    assert all(torch.equal(found[name], tensor) for name, tensor in kept.items())
-    assert report["zero"] == "0.000%"
-    assert main(source, theirs, "--per", per, "--dtype", dtype, "--torch") == 0
-    assert theirs.read_bytes() == ours.read_bytes()
+@pytest.fixture(scope="module")
+def sharded(tmp_path_factory):
+    """Its matrices end in short blocks, and one has a row of zeros."""
+    folder = tmp_path_factory.mktemp("sharded")
+    config = transformers.LlamaConfig(
+        vocab_size=50,
+        hidden_size=144,
+        intermediate_size=300,
+        num_hidden_layers=2,
+        num_attention_heads=9,
+        num_key_value_heads=3,
+        tie_word_embeddings=True,
+    )
+    torch.manual_seed(0)
+    model = transformers.LlamaForCausalLM(config).bfloat16()
+    model.get_parameter(UP).data[3] = 0
+    model.save_pretrained(folder, max_shard_size="300KB")
+    (folder / "merges.txt").write_text("a b\n")
+    return folder
 
 
-def test_a_bad_file_leaves_nothing(main, tmp_path, capsys):
-    source = tmp_path / "a.safetensors"
-    source.write_bytes(b"not a checkpoint")
-    assert main(source, tmp_path / "b.safetensors") == 1
-    assert "cannot quantize" in capsys.readouterr().err
+def small(folder, tensors=None, config="{}"):
+    folder.mkdir()
+    (folder / "config.json").write_text(config, "utf-8")
+    safetensors.save_file(tensors or {UP: torch.ones(2, 2)}, folder / "model.safetensors")
+    return folder
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*.*")}
+
+
+def load(folder):
+    model, report = transformers.AutoModelForCausalLM.from_pretrained(
+        folder, dtype=torch.float32, output_loading_info=True
+    )
+    assert not any(report.values())
+    return model
+
+
+def through_fp8(weight, per):
+    height, width = {"row": (1, 999), "block": (128, 128), "tensor": (999, 999)}[per]
+    for rows in weight.split(height):
+        for group in rows.split(width, 1):
+            if scale := group.abs().max() / 448:
+                group.copy_((group / scale).to(torch.float8_e4m3fn).float() * scale)
+
+
+@pytest.mark.parametrize("per", ["row", "block", "tensor"])
+def test_transformers_loads_it(main, sharded, tmp_path, capsys, per):
+    ours, theirs = tmp_path / "ours", tmp_path / "theirs"
+    assert main(sharded, ours, "--per", per) == 0
+    assert capsys.readouterr().out.startswith("14 matrices quantized")
+    assert contents(ours).keys() == contents(sharded).keys()
+    assert len(list(ours.glob("*.safetensors"))) > 1
+    expected = load(sharded)
+    with torch.no_grad():
+        for name, weight in expected.named_parameters():
+            if name.endswith("_proj.weight"):
+                through_fp8(weight, per)
+        assert torch.equal(load(ours)(TOKENS).logits, expected(TOKENS).logits)
+    assert main(sharded, theirs, "--per", per, "--torch") == 0
+    assert contents(theirs) == contents(ours)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float16])
+def test_one_file_keeps_its_other_tensors(main, tmp_path, dtype):
+    kept = {"odd": torch.ones(3).bool(), "ids": torch.arange(5), "empty": torch.ones(0, 2)}
+    weight = torch.tensor([[448, -2, 0], [3, 896, 20]], dtype=dtype)
+    source = small(tmp_path / "a", kept | {UP: weight}, '\ufeff{"name": "é"}\r\n')
+    assert main(source, tmp_path / "b") == 0
+    found = safetensors.load_file(tmp_path / "b" / "model.safetensors")
+    assert found.pop(f"{UP}_scale").tolist() == [[1], [2]]
+    assert found.pop(UP).tolist() == [[448, -2, 0], [1.5, 448, 10]]
+    torch.testing.assert_close(found, kept, rtol=0, atol=0)
+    assert json.loads((tmp_path / "b" / "config.json").read_bytes())["name"] == "é"
+
+
+def test_memory_follows_the_largest_tensor(main, tmp_path):
+    mebibytes = {UP.replace("0", str(n)): torch.ones(512, 512) for n in range(16)}
+    assert main(small(tmp_path / "a"), tmp_path / "imports") == 0
+    source = small(tmp_path / "b", mebibytes)
+    tracemalloc.start()
+    try:
+        assert main(source, tmp_path / "c") == 0
+        assert 2**20 < tracemalloc.get_traced_memory()[1] < 2 * 2**20
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_an_interrupted_run_leaves_no_model(sharded, tmp_path, stop):
+    # The signal comes when every shard has been written, and the other files are being copied.
+    program = (
+        "import runpy, shutil, signal\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        f"shutil.copyfile = lambda *_: signal.raise_signal({stop.value})\n"
+        f"runpy.run_path({str(FOLDER / 'quantize.py')!r}, run_name='__main__')"
+    )
+    command = [sys.executable, "-c", program, sharded, tmp_path / "fp8"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    left = [path.suffix for path in tmp_path.iterdir()]
+    if stop == signal.SIGKILL:
+        assert left == [".partial"] and not list(tmp_path.rglob("config.json"))
+    else:
+        assert (done.returncode, left) == (130, [])
+        assert done.stderr.strip() == f"stopped; {tmp_path / 'fp8'} was not written"
+
+
+@pytest.mark.parametrize("words", [(), ("--torch",), ("--per", "block")])
+@pytest.mark.parametrize(
+    ("tensors", "message"),
+    [
+        ({UP: torch.tensor([[1, torch.nan]])}, "up_proj.weight holds NaN or inf"),
+        ({UP: torch.tensor([[1, -torch.inf]])}, "up_proj.weight holds NaN or inf"),
+        ({UP: torch.ones(2, 2).int()}, r"is I32 [2, 2], and not a matrix of F32"),
+        ({UP: torch.ones(2, 2).to(torch.float8_e4m3fn)}, "quantized already"),
+        ({"h.0.attn.c_attn.weight": torch.ones(2, 2)}, "no layers named as Llama's"),
+    ],
+)
+def test_bad_tensors_leave_nothing(main, tmp_path, capsys, words, tensors, message):
+    source = small(tmp_path / "a", tensors)
+    assert main(source, tmp_path / "b", *words) == 1
+    assert message in capsys.readouterr().err
     assert list(tmp_path.iterdir()) == [source]
 
 
-def test_only_its_own_output_is_replaced(main, tmp_path, capsys):
-    source, other, text, target = (tmp_path / f"{name}.safetensors" for name in "abcd")
-    for path in (source, other):
-        safetensors.save_file({"weight": torch.ones(2, 2)}, path)
-    text.write_text("notes")
-    assert main(source, target) == main(source, target, "--per", "tensor") == 0
-    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    for words in ((source, source), (source, other), (source, text), (source, tmp_path)):
-        assert main(*words) == 1
-        assert "give another name" in capsys.readouterr().err
-    assert main(target, target) == 1
-    assert "quantized already" in capsys.readouterr().err
-    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
-
-
-def test_a_loader_that_ignores_the_scales_fails(main, tmp_path):
-    model = torch.nn.Linear(3, 1)
-    safetensors.save_file(model.state_dict(), tmp_path / "a.safetensors")
-    assert main(tmp_path / "a.safetensors", tmp_path / "b.safetensors") == 0
-    with pytest.raises(RuntimeError, match="size mismatch"):
-        model.load_state_dict(safetensors.load_file(tmp_path / "b.safetensors"), strict=False)
-
-
-@pytest.mark.parametrize("value", [float("nan"), float("-inf")])
-@pytest.mark.parametrize("words", [(), ("--torch",)])
-def test_weights_that_a_scale_cannot_hold(main, tmp_path, capsys, value, words):
-    source = tmp_path / "a.safetensors"
-    safetensors.save_file({"mask": torch.tensor([[1, value]])}, source)
-    assert main(source, tmp_path / "b.safetensors", *words) == 1
-    assert "'mask' holds NaN, inf" in capsys.readouterr().err
+@pytest.mark.parametrize(
+    ("pattern", "text", "message"),
+    [
+        ("config.json", "{", "config.json is not JSON"),
+        ("config.json", '{"quantization_config": {"bits": 4}}', "quantized already"),
+        ("model-00002-*", "cut", ".safetensors is damaged"),
+        ("*.index.json", "{}", "has no weight_map"),
+        ("*.index.json", '{"weight_map": {"a": "../b"}}', "'../b', which is not a file of its"),
+    ],
+)
+def test_bad_files_leave_nothing(main, sharded, tmp_path, capsys, pattern, text, message):
+    source = shutil.copytree(sharded, tmp_path / "a")
+    next(source.glob(pattern)).write_text(text)
+    assert main(source, tmp_path / "b") == 1
+    assert message in capsys.readouterr().err
     assert list(tmp_path.iterdir()) == [source]
+
+
+def test_nothing_is_replaced(main, tmp_path, capsys):
+    source, target = small(tmp_path / "a"), tmp_path / "b"
+    target.mkdir()
+    assert main(source, target) == 0
+    before = contents(tmp_path)
+    for taken in (source, target, source / "config.json"):
+        assert main(source, taken) == 1
+        assert "exists and is not an empty folder" in capsys.readouterr().err
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.slow
+def test_the_real_model_keeps_its_loss(main, tmp_path):
+    model, loss = "HuggingFaceTB/SmolLM2-135M-Instruct", script("loss").loss
+    text = (FOLDER.parents[1] / "LICENSE").read_text("utf-8")
+    assert main(model, tmp_path / "fp8") == 0
+    assert loss(str(tmp_path / "fp8"), text) == pytest.approx(loss(model, text), abs=0.02)
