@@ -60,8 +60,6 @@ def _compiled(analysis: Analysis, package: str, source: str) -> Compiled:
         f"ops/_tables/{name}.py": render_table(kernel.table, source),
         f"tests/test_{name}.py": render_tests(signature, spec.checks, package, source),
     }
-    if signature.forward:
-        del files[f"tests/test_{name}.py"]
     callees = tuple(dict.fromkeys(callee.name for callee in analysis.callees))
     return Compiled(files, kernel.table.digest, signature, callees, kernel.spec_lines)
 
