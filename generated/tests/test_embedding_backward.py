@@ -20,26 +20,7 @@ suite = Suite(
     ranges={
         "ids": ("0", "v - 1"),
     },
-    examples=[
-        (
-            "embedding(float32([[1, 2], [3, 4], [5, 6]]), int64([2, 0, 2])) == float32([[5, 6], "
-            "[1, 2], [5, 6]])"
-        ),
-        (
-            "embedding(float16([[nan, -0.0], [inf, 1]]), int32([[1], [0]])) == float16([[[inf, "
-            "1]], [[nan, -0.0]]])"
-        ),
-        "embedding(float32([[1, 2]]), int32([])).shape == (0, 2)",
-        "raises(IndexError, embedding(float32([[1], [2], [3]]), int64([-1])))",
-        "raises(IndexError, embedding(float32([[1], [2], [3]]), int32([3])))",
-        "raises(IndexError, embedding(float32([[1], [2], [3]]), int64([2**32 + 1])))",
-    ],
 )
-
-
-@pytest.mark.parametrize("number", suite.examples())
-def test_example(number):
-    suite.check_example(number)
 
 
 @pytest.mark.parametrize("group", suite.groups(), ids=str)

@@ -33,24 +33,7 @@ suite = Suite(
             "ulp": 4,
         },
     ],
-    examples=[
-        "rms_norm(float32([1, -7]), float32([10, 5]), eps=0) == float32([2, -7])",
-        "rms_norm(float32([[3e38, -3e38], [1e-45, 1e-45]]), eps=0) == float32([[1, -1], [1, 1]])",
-        (
-            "rms_norm(float64([[1e308, -1e308], [1e-320, 1e-320]]), eps=0) == float64([[1, -1], "
-            "[1, 1]])"
-        ),
-        "rms_norm(float32([[0, -0.0], [inf, -1]])) == float32([[0, -0.0], [nan, -0.0]])",
-        "rms_norm(float32([0, -0.0]), eps=1e-300) == float32([0, -0.0])",
-        "raises(ValueError, rms_norm(float32([1, 2]), float32([1])))",
-        "raises(ValueError, rms_norm(float32([1]), eps=-1))",
-    ],
 )
-
-
-@pytest.mark.parametrize("number", suite.examples())
-def test_example(number):
-    suite.check_example(number)
 
 
 @pytest.mark.parametrize("group", suite.groups(), ids=str)

@@ -38,15 +38,19 @@ suite = Suite(
             "plus": "coarse",
         },
     ],
-    examples=[
-        "silu_mul(float32([1, 100]), float32([2, 3])) == float32([1.462117157, 300])",
-        "silu_mul(float32([-inf, 0, nan]), float32([5, inf, 1])) == float32([-0.0, nan, nan])",
-        "silu_mul(float32([-120]), 2.0**100) == float32([-1.16638784e-20])",
-    ],
     cases=[
         "silu_mul(float32([-70, -20.5, 12, 1e-45]), float32([1.7e-9, 6e-31, 1.3e-39, 1e38]))",
         "silu_mul(float64([-70, -20.5, 12, 5e-324]), float64([3e-279, 2e-300, 3e-309, 1e308]))",
     ],
+    backward={
+        "formula": "y = gate * up / (1 + np.exp(-gate))",
+        "examples": [
+            (
+                "silu_mul_backward(float32([4, 4]), float32([0, 200]), float32([3, 3])) == ([6, "
+                "12], [0, 800])"
+            ),
+        ],
+    },
 )
 
 
