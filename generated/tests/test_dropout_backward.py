@@ -9,7 +9,7 @@ from opgen.build.freshness import require_built
 from opgen.testing import Suite
 
 pytest_plugins = ["opgen.testing.brevity"]
-require_built(__file__, ops, "dropout_backward")
+require_built(__file__, ops, "dropout")
 
 suite = Suite(
     ops.dropout_backward,

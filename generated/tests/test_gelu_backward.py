@@ -9,7 +9,7 @@ from opgen.build.freshness import require_built
 from opgen.testing import Suite
 
 pytest_plugins = ["opgen.testing.brevity"]
-require_built(__file__, ops, "gelu_backward")
+require_built(__file__, ops, "gelu")
 
 suite = Suite(
     ops.gelu_backward,

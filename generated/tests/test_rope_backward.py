@@ -9,7 +9,7 @@ from opgen.build.freshness import require_built
 from opgen.testing import Suite
 
 pytest_plugins = ["opgen.testing.brevity"]
-require_built(__file__, ops, "rope_backward")
+require_built(__file__, ops, "rope")
 
 suite = Suite(
     ops.rope_backward,

@@ -9,7 +9,7 @@ from opgen.build.freshness import require_built
 from opgen.testing import Suite
 
 pytest_plugins = ["opgen.testing.brevity"]
-require_built(__file__, ops, "var_mean_backward")
+require_built(__file__, ops, "var_mean")
 
 suite = Suite(
     ops.var_mean_backward,

@@ -17,10 +17,11 @@ from opgen.build.generate import Generator
 from opgen.build.library import Library
 from opgen.errors import SpecError
 from opgen.project import Project, find_project, shown, spec_files, specs_by_name
+from opgen.signature.model import backward_name
 
 
 def require_built(test_file: str, ops: ModuleType, name: str) -> None:
-    """Fail unless an op and its tests are what its spec gives. Other ops may be unbuilt."""
+    """Fail unless a spec's ops and their tests are what it gives. Other ops may be unbuilt."""
     if (project := _project_of(test_file)) is None:
         return
     cache = Cache()
@@ -29,13 +30,13 @@ def require_built(test_file: str, ops: ModuleType, name: str) -> None:
         if spec is None:
             _fail(project, ops, f"{shown(project.specs)} has no spec of {name}")
         generator = Generator(Library.of_project(project), project.package, cache)
-        (op,) = generator.ops({name: spec.relative_to(project.root).as_posix()})
+        made = generator.ops({name: spec.relative_to(project.root).as_posix()})
     except SpecError as error:
         _fail(project, ops, f"{error}\n{name} cannot be built until that is mended")
     cache.trim()
     # The kernel's text needs no look: the table has its digest, which names the binary.
     folders = {"ops": _folder_of(ops), "tests": project.generated / "tests"}
-    for place, text in op.files.items():
+    for place, text in (pair for op in made for pair in op.files.items()):
         part, _, rest = place.partition("/")
         if part in folders and files.read(folders[part] / rest) != text.encode():
             _fail(project, ops, f"{shown(folders[part] / rest)} does not match {shown(spec)}")
@@ -47,7 +48,8 @@ def require_all_built(test_file: str, ops: ModuleType) -> None:
         return
     specs = {path.stem for path in spec_files(project.specs)}
     tested = {name for name in specs if (project.generated / f"tests/test_{name}.py").exists()}
-    if odd := (specs ^ set(ops.__all__)) | (specs - tested):
+    built = set(ops.__all__) - (set(map(backward_name, specs)) - specs)
+    if odd := (specs ^ built) | (specs - tested):
         _fail(project, ops, f"the build and the specs differ in {', '.join(sorted(odd))}")
 
 

@@ -71,6 +71,7 @@ def render_tests(signature: Signature, checks: Checks, package: str, source: str
     return render(
         "test.py.j2",
         name=signature.name,
+        spec=(signature.forward or signature).name,
         package=package,
         source=source,
         block={key: _source(value, 4, len(key) + 1) for key, value in block.items() if value},
