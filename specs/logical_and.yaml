@@ -1,4 +1,7 @@
-doc: True where both `x` and `other` are non-zero. NaN counts as non-zero.
+doc: |
+  True where both `x` and `other` are non-zero.
+
+  NaN and inf are true, and both zeros are false. Empty input gives an empty result.
 inputs: {x: A, other: B}
 outputs: {y: bool}
 dtypes:

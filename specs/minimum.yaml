@@ -1,7 +1,7 @@
 doc: |
   The smaller of `x` and `other`, element by element.
 
-  NaN on either side wins, and -0 is below +0.
+  NaN on either side wins, even over -inf, and -0 is below +0. Empty input gives an empty result.
 inputs: {x: T, other: T}
 outputs: {y: T}
 grad: [x, other]

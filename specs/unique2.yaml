@@ -4,7 +4,7 @@ doc: |
   `values[inverse]` rebuilds `x`. The two zeros are one value, given as +0. Each NaN is a value of
   its own, at the end and in input order, unless `equal_nan` merges them. What was not asked for
   is empty on `cpu`, and a placeholder on Ascend archs. With `sorted=False` the order is
-  repeatable, but not specified.
+  repeatable, but not specified. inf is a value like any other, and an empty `x` has no values.
 inputs: {x: T}
 attrs:
   sorted: bool = True

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 from markdown_it import MarkdownIt
 
 from opgen import compiler
@@ -49,6 +50,13 @@ def test_the_page_is_current():
     command = [sys.executable, ROOT / "tools" / "write_op_reference.py", "--check"]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
+
+
+def test_each_op_states_its_rule_for_nan_inf_and_empty_input():
+    rules = [r"\bNaN", r"\binf(\b|init)", r"(?i)\bempty"]
+    for path in (ROOT / "specs").glob("*.yaml"):
+        doc = yaml.load(path.read_bytes(), yaml.CBaseLoader)["doc"]
+        assert [rule for rule in rules if not re.search(rule, doc)] == [], path.name
 
 
 def test_the_index_leads_to_every_op_and_kind():

@@ -26,6 +26,7 @@ def arange(
     is exact, and so is each value until it is stored, if int64 holds them all or `dtype` is an
     integer. Otherwise each value is rounded once in float64, then cast.
     NaN, inf, a zero step and values that an integer dtype cannot hold are refused. -0 counts as 0.
+    The result is empty if `start` is at or past `stop`.
 
     Args:
         start: number

@@ -23,10 +23,11 @@ def linspace(
 
     `dtype` defaults to `out`'s, else to float32. `out` may have any shape with `steps` elements.
     Float results have exact ends, and are within 1 ULP plus 2^-51 of the larger end. Between ends
-    that are not both finite, every value is `start + end`. Integer results are truncated towards
+    that are not both finite, each inner value is `start + end`. Integer results are truncated towards
     zero: from the exact value if both ends are whole, or are multiples of 1/1024 below
     2^40 / `steps`; else the inner ones are from the float64 value. Ascend archs convert the ends to
-    `dtype` first, and work in float32 for every dtype but float64.
+    `dtype` first, and work in float32 for every dtype but float64. On `cpu`, an integer dtype
+    refuses an end that is NaN or inf. No steps give an empty result.
 
     Args:
         start: number

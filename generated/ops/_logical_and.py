@@ -33,7 +33,9 @@ def logical_and(  # type: ignore[misc, unused-ignore]
     out: _hints.Out | None = None,
     arch: str | None = None,
 ) -> _hints.Array:
-    """True where both `x` and `other` are non-zero. NaN counts as non-zero.
+    """True where both `x` and `other` are non-zero.
+
+    NaN and inf are true, and both zeros are false. Empty input gives an empty result.
 
     Args:
         x: A

@@ -27,6 +27,7 @@ def logspace(
     integer base to a whole exponent, and otherwise the float64 result, truncated; one that does not
     fit is refused. Ascend archs round `start`, `end` and `base` to float32 first, want a base above
     0, and saturate integers, except that int8 and uint8 wrap when there are two or more steps.
+    If an end is NaN or inf, each inner exponent is `start + end`. No steps give an empty result.
 
     Args:
         start: number

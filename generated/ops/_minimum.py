@@ -37,7 +37,7 @@ def minimum(  # type: ignore[misc, unused-ignore]
 ) -> _hints.Array:
     """The smaller of `x` and `other`, element by element.
 
-    NaN on either side wins, and -0 is below +0.
+    NaN on either side wins, even over -inf, and -0 is below +0. Empty input gives an empty result.
 
     Args:
         x: T

@@ -52,7 +52,7 @@ def unique2(  # type: ignore[misc, unused-ignore]
     `values[inverse]` rebuilds `x`. The two zeros are one value, given as +0. Each NaN is a value of
     its own, at the end and in input order, unless `equal_nan` merges them. What was not asked for
     is empty on `cpu`, and a placeholder on Ascend archs. With `sorted=False` the order is
-    repeatable, but not specified.
+    repeatable, but not specified. inf is a value like any other, and an empty `x` has no values.
 
     Args:
         x: T

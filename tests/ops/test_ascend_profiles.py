@@ -22,7 +22,7 @@ ROWS = {
     for row in csv.DictReader(TABLE.splitlines())
     for arch in row["archs"].split()
 }
-NAMES = [name for name in dict.fromkeys(name for name, _ in ROWS) if name in ops.__all__]
+NAMES = list(dict.fromkeys(name for name, _ in ROWS))
 EVERY = ["bool", *GROUPS["ints"], *GROUPS["floats"]]
 # For these the table lists the result's dtypes.
 BY_RESULT = ("arange", "cumsum")
