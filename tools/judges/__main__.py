@@ -14,7 +14,7 @@ import torch
 
 from opgen import conformance
 from opgen.testing.conformance import runs
-from tools.judges import rivals
+from tools.judges import indexed, rivals  # noqa: F401 (it adds to both shelves)
 from tools.judges.faulty import FAULTY
 from tools.judges.honest import HONEST
 from tools.judges.kernel import Kernel
