@@ -36,6 +36,12 @@ test:
     slack = np.nan_to_num(weights * distance) * 2.0 ** (-52 if T == float64 else -23)
     # A subnormal share is rounded before it is divided by the sum.
     slack = slack + renormalize * n * ulp(0.0, float64 if T == float64 else float32)
+  textbook: |
+    power = np.exp(logits - logits.max(-1, keepdims=True))
+    shares = power * (1 / power.sum(-1, keepdims=True))
+    experts = np.argsort(-shares, -1, kind="stable")[..., :k]
+    weights = np.take_along_axis(shares, experts, -1)
+    weights = weights / weights.sum(-1, keepdims=True) if renormalize else weights
   # Unequal logits may round to one weight, and then either may stand first. Equal ones may not swap.
   canonical: |
     wide = float64 if T == float64 else float32

@@ -26,6 +26,9 @@ test:
     y, magnitude = np.zeros((2, size, d), np.longdouble)
     np.add.at(y, checked(ids, size), rows)
     np.add.at(magnitude, ids, np.abs(rows))
+  textbook: |
+    y = np.zeros((size, d))
+    np.add.at(y, ids, rows)
   domain:
     rows: [-1e300, 1e300]
     ids: [0, size - 1]

@@ -118,7 +118,10 @@ class Example:
 
     def check(self, source: str) -> str:
         """What is wrong, or nothing."""
-        return self._check(parse(source))
+        try:
+            return self._check(parse(source))
+        except OpError as error:
+            return f"it raised {type(error).__name__}: {error}"
 
     def _check(self, node: ast.expr) -> str:
         if isinstance(node, ast.BoolOp) and isinstance(node.op, ast.And):
