@@ -6,6 +6,7 @@ from collections.abc import Collection
 import numpy as np
 
 from opgen.dtypes import FLOAT16
+from opgen.signature.shapes import has_leading, leading_part
 from opgen.testing.case import Case
 from opgen.testing.cases.attr_values import NUMERIC
 from opgen.testing.devices import rows, sizes
@@ -24,6 +25,19 @@ def _has_allowed_values(profile: Profile, case: Case) -> bool:
     return True
 
 
+def _is_spread(case: Case) -> bool:
+    """Whether an op's main input is broadcast, or any input of one with named axes."""
+    call, signature = case.call, case.call.signature
+    given = [
+        (i, call.inputs[i.name].operand.shape) for i in signature.inputs if i.name in call.inputs
+    ]
+    if signature.indexed:
+        leads = [leading_part(own, shape) for own, shape in given if has_leading(signature, own)]
+    else:
+        leads = [call.domain.share(own.name, shape) for own, shape in given[:1] if not own.per_call]
+    return not signature.whole_kernel and any(lead != call.domain.shape for lead in leads)
+
+
 def _is_everyday_call(case: Case, fixed: Collection[str]) -> bool:
     signature = case.call.signature
     numbers = [a for a in signature.attrs if a.kind in NUMERIC and a.name != signature.axis]
@@ -36,6 +50,8 @@ def _is_everyday_call(case: Case, fixed: Collection[str]) -> bool:
     if signature.axis != "all" and any(case.call.domain.count > dtype.largest for dtype in floats):
         return False  # a sum of ones would overflow once it is stored
     if case.arguments.get(str(signature.axis)) == ():
+        return False
+    if _is_spread(case):
         return False
     return any(info.operand.ndim for info in case.call.inputs.values()) and all(
         attr.required or attr.name in fixed or case.arguments[attr.name] == attr.default

@@ -186,8 +186,10 @@ class Noise:
             key = place, position
             if kind == "arithmetic" and is_stored and key in self._inexact - self._stored:
                 operands[position] = self.moved(operands[position], unit)
-            elif kind == "function" and position == 0:  # as exp(x) is exp2(x * log2(e))
-                operands[position] = self.moved(operands[position], precision.fine)
+            elif kind == "function" and position == 0:
+                # Functions scale their arguments first; exp2(x * log2(e)) is often written out.
+                own = unit if name == "exp" else precision.fine
+                operands[position] = self.moved(operands[position], own)
         exact = _as_reals(function, function(*operands, **named))
         if not is_real(exact):
             return exact
