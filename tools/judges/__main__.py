@@ -4,6 +4,7 @@ Exits with 1 if one of our profiles passes a faulty kernel, or `accelerator` fai
 """
 
 import argparse
+import contextlib
 import functools
 import sys
 from collections.abc import Callable
@@ -14,6 +15,7 @@ import torch
 
 from opgen import conformance
 from opgen.testing.conformance import runs
+from opgen.testing.conformance.options import make_options
 from tools.judges import indexed, rivals  # noqa: F401 (it adds to both shelves)
 from tools.judges.faulty import FAULTY
 from tools.judges.honest import HONEST
@@ -26,13 +28,16 @@ _definition = functools.cache(conformance.find_definition)
 
 
 def _ours(profile: str, kernel: Kernel, dtype: str) -> bool:
-    with (
-        mock.patch.object(runs, "_SECONDS_SHRINKING", 0),
-        mock.patch.object(conformance, "find_definition", _definition),
-    ):
-        report = conformance.conform(
-            kernel.op, kernel.function, dtype=dtype, tensors="cpu", profile=profile, isolate=False
-        )
+    """The verdict of `opgen conform`, which is settled by the first group that fails."""
+    options = make_options({"dtype": dtype, "tensors": "cpu", "profile": profile})
+    run = runs.Run(_definition(kernel.op), kernel.op, kernel.function, options, isolate=False)
+    report = conformance.Report(kernel.name, [kernel.op], options)
+    with mock.patch.object(runs, "_SECONDS_SHRINKING", 0), contextlib.closing(run):
+        for step in run.steps():
+            run.take(step, report)
+            if report.failed:
+                return False
+    report.trivial[kernel.op] = run.weights.triviality()
     return report.ok
 
 

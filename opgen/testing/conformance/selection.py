@@ -86,6 +86,7 @@ class Selection:
             raise ConformanceError(f"unknown arch {options.arch!r}; the archs are {known}")
         self.arch = arch.name
         self.catalogue = _PinnedCatalogue(definition, options.seed)
+        self._catalogues: dict[str, Catalogue] = {}  # by the attrs that they fix
         self._attr_sets = given.attr_sets(signature, options.attrs)
         self._shape_sets = given.shape_sets(signature, options.shapes)
         self._deciding = {
@@ -156,9 +157,10 @@ class Selection:
         return found
 
     def _pinned(self, fixed: Mapping[str, Any]) -> Catalogue:
-        catalogue = copy.copy(self.catalogue)
-        catalogue.fixed, catalogue.is_everyday = fixed, self.options.profile.values == "everyday"
-        return catalogue
+        if (key := repr(fixed)) not in self._catalogues:
+            self._catalogues[key] = own = copy.copy(self.catalogue)
+            own.fixed, own.is_everyday = fixed, self.options.profile.values == "everyday"
+        return self._catalogues[key]
 
     def _of_group(self, group: Group, fixed: Mapping[str, Any]) -> Iterator[Case]:
         if not self.has_attrs(group.variant.settings, [fixed]):

@@ -24,6 +24,7 @@ from opgen.testing.rounding import decode
 RUNS = 64
 # A kernel may round more often than a short formula does. This many roundings are always allowed.
 _LEAST = 3
+_MANY = 4000  # operations in one run, as a loop in Python makes
 
 
 def is_coarse(dtype: DType) -> bool:
@@ -58,6 +59,7 @@ class Drift:
         self._run(sample, variables, second)
         stored = {key for key, digest in first.digests.items() if second.digests[key] != digest}
         self._noise = Noise(precision, stored, first.inexact, self._random)
+        self.is_slow = first.operations > _MANY
 
     def _stored_inputs(self, case: Case) -> list[str]:
         inputs, bits = case.call.inputs.items(), self._precision.storage.bits

@@ -18,6 +18,8 @@ from opgen.testing.rounding import decode, round_to
 
 # Most results are explained by a few runs, and the later ones see only the rows that are not.
 _STAGES = (2, 4, 10, RUNS - 16)
+# A slow formula gets a few runs. They reach less far than all would, so their moves are doubled.
+_FEW_STAGES = (2, 6)
 # The bias, in roundings, that constants rounded to the storage type may cause.
 _STEADY_BIAS = 1.25
 _ENOUGH = 1000  # elements, to speak of a tendency
@@ -70,7 +72,8 @@ def beyond_drift(
     doubtful, furthest = list(doubtful), [np.zeros(places.size) for places in doubtful]
     count = cut.units(case) if cut else 1
     widths = [max(got.size // count, 1) for _, got in pairs]
-    for runs in _STAGES:
+    stages, gain = (_FEW_STAGES, 2) if drift.is_slow else (_STAGES, 1)
+    for runs in stages:
         units = np.unique(np.concatenate([p // w for p, w in zip(doubtful, widths, strict=True)]))
         if not units.size:
             break
@@ -83,7 +86,7 @@ def beyond_drift(
             ]
         for moves in itertools.islice(drift.runs(smaller), runs):
             for output, move in enumerate(moves):
-                furthest[output] = np.fmax(furthest[output], np.abs(move[moved_to[output]]))
+                furthest[output] = np.fmax(furthest[output], gain * np.abs(move[moved_to[output]]))
         for output, (expected, got) in enumerate(pairs):
             left = _unexplained(expected, got, doubtful[output], furthest[output], precision)
             doubtful[output], furthest[output] = doubtful[output][left], furthest[output][left]

@@ -113,6 +113,7 @@ class Survey:
         # By place and operand, or -1 for the result.
         self.digests: dict[tuple[int, int], int] = defaultdict(int)
         self.inexact: set[tuple[int, int]] = set()  # which the storage type cannot hold
+        self.operations = 0
 
     def _note(self, key: tuple[int, int], value: Any) -> None:
         if is_real(value):
@@ -123,6 +124,7 @@ class Survey:
                 self.inexact.add(key)
 
     def __call__(self, place: int, function: Any, /, *arguments: Any, **named: Any) -> Any:
+        self.operations += 1
         for position, argument in enumerate(arguments):
             self._note((place, position), argument)
         result = _as_reals(function, function(*arguments, **named))
