@@ -82,3 +82,20 @@ def cross_entropy_one_block(
     """the sum is of the first 4,096 logits"""
     shares = logits.float() - logits[..., :4096].float().logsumexp(-1, True)
     return _losses(shares, labels, ignore_index, label_smoothing)
+
+
+@FAULTY.of("cross_entropy")
+def cross_entropy_counts_all(
+    logits: Tensor, labels: Tensor, ignore_index: int, label_smoothing: float
+) -> Tensor:
+    """`ignore_index` is ignored"""
+    return _losses(logits.float().log_softmax(-1), labels % logits.shape[-1], -1, label_smoothing)
+
+
+@FAULTY.of("cross_entropy")
+def cross_entropy_byte_labels(
+    logits: Tensor, labels: Tensor, ignore_index: int, label_smoothing: float
+) -> Tensor:
+    """labels are cut to 8 bits"""
+    cut = torch.where(labels == ignore_index, labels, labels & 255)
+    return _losses(logits.float().log_softmax(-1), cut, ignore_index, label_smoothing)

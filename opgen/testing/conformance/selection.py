@@ -243,7 +243,8 @@ class Selection:
             made = table.cases_of(catalogue, self.arch, profile, path, row, fixed)
             return catalogue.completed(made, "table")
 
-        for row in table.read_table(catalogue.signature, path):
+        chosen = self.options.dtypes if self.signature.inputs else ()
+        for row in table.read_table(catalogue.signature, path, chosen):
             yield Batch(f"table{row.line}", fitted=functools.partial(cases, row))
 
     def _check_attrs(self, fixed: Mapping[str, Any], variants: list[CaseVariant]) -> None:

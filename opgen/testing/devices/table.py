@@ -68,11 +68,15 @@ def _each(cell: Any) -> tuple[Any, ...]:
     return (items,) if is_flat else items
 
 
-def _dtype(word: Any) -> DType:
+def _spelt(word: Any) -> DType | None:
     name = str(word).lower()
-    if found := dtypes.from_spelling(_DTYPES.get(name, name)):
+    return dtypes.from_spelling(_DTYPES.get(name, name))
+
+
+def _dtype(word: Any) -> DType:
+    if found := _spelt(word):
         return found
-    raise ValueError(f"opgen has no dtype {word!r}")
+    raise ValueError(f"opgen has no dtype {word!r}; choose other rows with --dtype")
 
 
 def _range(ends: Any) -> tuple[float, ...]:
@@ -142,7 +146,13 @@ def _row(signature: Signature, line: int, cells: Mapping[str, str]) -> TableRow:
     )
 
 
-def read_table(signature: Signature, path: Path) -> list[TableRow]:
+def _names_any(cell: str, chosen: Sequence[DType]) -> bool:
+    """Whether a row may have one of these dtypes. Others may be ones that opgen lacks."""
+    words = _each(read_cell("dtypes", cell)) if cell and chosen else ()
+    return not words or any(_spelt(word) in chosen for word in words)
+
+
+def read_table(signature: Signature, path: Path, chosen: Sequence[DType]) -> list[TableRow]:
     """The op's rows that are enabled. A table of one op may call it by another name."""
 
     def plain(name: str) -> str:
@@ -157,12 +167,13 @@ def read_table(signature: Signature, path: Path) -> list[TableRow]:
             is_enabled = _SWITCHES.get(cells["enabled"].lower())
             if is_enabled is None:
                 raise ValueError(f"is_enabled must be TRUE or FALSE, got {cells['enabled']!r}")
-            if is_enabled and ops[line] in wanted:
+            if is_enabled and ops[line] in wanted and _names_any(cells["dtypes"], chosen):
                 found.append(_row(signature, line, cells))
         except (ValueError, TypeError, ConformanceError) as error:
             raise ConformanceError(f"{path}, line {line}: {error}") from None
     if not found:
-        raise ConformanceError(f"{path} has no enabled row for {signature.name}")
+        named = f" in {' or '.join(map(str, chosen))}" * bool(chosen)
+        raise ConformanceError(f"{path} has no enabled row for {signature.name}{named}")
     return found
 
 

@@ -189,6 +189,15 @@ def test_a_bad_table_is_explained(tmp_path, old, new, message):
         calls("rms_norm", shapes_from=tmp_path / "t.csv")
 
 
+def test_a_dtype_picks_rows_from_a_table_that_has_some_which_opgen_lacks(tmp_path):
+    (tmp_path / "t.csv").write_text(TABLE.replace("fp16", "complex64"))
+    with pytest.raises(ConformanceError, match="line 2: opgen has no dtype 'complex64'"):
+        calls("rms_norm", shapes_from=tmp_path / "t.csv")
+    ((x, *_),), report = calls("rms_norm", shapes_from=tmp_path / "t.csv", dtype="float32")
+    assert report.ok
+    assert x.shape == (2, 50)
+
+
 def test_the_table_for_ops_test_kit(command, tmp_path):
     (tmp_path / "t.csv").write_text(TABLE)
     words = ["cases", "rms_norm", "--shapes-from", tmp_path / "t.csv", "--out", tmp_path / "it's"]
