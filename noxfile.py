@@ -118,6 +118,12 @@ def mutation(session: nox.Session) -> None:
 
 
 @nox.session
+def judges(session: nox.Session) -> None:
+    """Put faulty and honest kernels before four judges, and write docs/judges.md."""
+    run_module(session, "tools.judges", *session.posargs)
+
+
+@nox.session
 def peer_table(session: nox.Session) -> None:
     """Run conformance on NumPy and torch, and write docs/peers.md."""
     published = ["--max-size=1100", "--uncapped=linspace", "--uncapped=sum"]

@@ -143,7 +143,8 @@ class Builder:
         """The generated wrapper, on the real runtime, which gets its kernels from here."""
         analysis, name = self.own.analysis, self.own.analysis.spec.name
         variables: dict[str, Any] = {"__name__": f"{_PACKAGE}._{name}", "__file__": __file__}
-        exec(render_wrapper(analysis.spec, analysis.signature, _PACKAGE), variables)
+        alone = analysis.signature._replace(grad=())  # a mutant has no backward op
+        exec(render_wrapper(analysis.spec, alone, _PACKAGE), variables)
         tables = {f"{_PACKAGE}._tables.{name}": types.SimpleNamespace(TABLE=self.own.whole.table)}
         built = type("BuiltOp", (library.BuiltOp,), {"code": staticmethod(self.code)})
         sys.modules.update(tables)  # type: ignore[arg-type]
