@@ -92,6 +92,9 @@ test:
       if label_smoothing:
           loss = (1 - label_smoothing) * loss + label_smoothing * each.mean(-1)
       loss = jnp.where(counts, loss, 0)
+  cases:  # Each power but the peak's is lost if it is added to 1 alone.
+    - cross_entropy(float64([0] + [-37.5] * 4095), int64(0))
+    - cross_entropy(float64([0] + [-37.5] * 4095), int64(0), label_smoothing=2.0**-60)
   examples:
     - cross_entropy(float32([[0, math.log(3)], [50, -50]]), int64([1, -100])) == float32([0.28768207, 0])
     - cross_entropy(float32([[0, math.log(3)], [50, -50]]), int64([1, -100]), label_smoothing=0.5) == float32([0.56233514, 0])

@@ -72,12 +72,21 @@ suite = Suite(
         "raises(IndexError, cross_entropy(float32([[1, 2]]), int64([2])))",
         "raises(ValueError, cross_entropy(float32([[1, 2]]), int64([0]), label_smoothing=1.5))",
     ],
+    cases=[
+        "cross_entropy(float64([0] + [-37.5] * 4095), int64(0))",
+        "cross_entropy(float64([0] + [-37.5] * 4095), int64(0), label_smoothing=2.0**-60)",
+    ],
 )
 
 
 @pytest.mark.parametrize("number", suite.examples())
 def test_example(number):
     suite.check_example(number)
+
+
+@pytest.mark.parametrize("number", suite.cases())
+def test_case(number):
+    suite.check_case(number)
 
 
 @pytest.mark.parametrize("number", suite.special_cases())

@@ -32,7 +32,7 @@ from opgen.testing.oracle.explain import Failure, Finding
 from opgen.version import __version__
 
 _HEADER_KEYS = {"format", "version", "opgen", "op", "arch", "seed", "cases"}
-_OPTIONAL_KEYS = {"profile", "left_out", "table"}
+_OPTIONAL_KEYS = {"profile", "left_out", "max_size", "table"}
 _CASE_KEYS = {"id", "inputs", "attrs", "outputs"}
 
 
@@ -83,6 +83,7 @@ def _write_all(folder: Path, selection: Selection, progress: Progress, home: Pat
     }
     if options.profile != STRICT_PROFILE:
         header |= {"profile": options.profile.to_json(), "left_out": left_out}
+        header |= {} if options.max_size is None else {"max_size": options.max_size}
     if home is not None:
         table = ttk.table(selection.signature, entries, home)
         (folder / ttk.NAME).write_bytes(table)
@@ -251,6 +252,8 @@ def judge_files(
     options = dataclasses.replace(
         options, arch=exported.arch, seed=exported.seed, profile=profile or exported.profile
     )
+    if options.max_size is None:  # few cases are no fault of the profile's under such a limit
+        options = dataclasses.replace(options, max_size=exported.max_size)
     selection, report = Selection(definition, options), Report(str(outputs), [exported.op], options)
     deadline, weights = time.monotonic() + (options.time_limit or float("inf")), Weights()
     with contextlib.closing(Judge(definition, options, True, observer)) as judge:

@@ -59,6 +59,7 @@ class Manifest(NamedTuple):
     entries: list[ExportedCase]
     profile: Profile
     left_out: dict[str, int]  # by group
+    max_size: int | None
 
 
 def to_bytes(array: Array) -> bytes:
@@ -131,7 +132,8 @@ def _parse(folder: Path, document: Any) -> Manifest:
         counts = _field(document, "left_out", dict, "")
         left_out = {group: _field(counts, group, int, "left_out.") for group in counts}
     seed = _field(document, "seed", int, "")
-    return Manifest(folder, op, arch, seed, entries, profile, left_out)
+    most = _field(document, "max_size", int, "") if "max_size" in document else None
+    return Manifest(folder, op, arch, seed, entries, profile, left_out, most)
 
 
 def read_manifest(folder: Path) -> Manifest:

@@ -186,6 +186,7 @@ def execute(runs: Sequence[Run], progress: Progress = lambda *_: None) -> Report
     report.notes += filter(None, (run.obstacle() for run in runs))
     end = time.monotonic() + (options.time_limit or float("inf"))
     plans = {run: collections.deque(run.steps()) for run in runs}
+    report.notes += filter(None, (run.selection.note for run in runs))
     total = sum(map(len, plans.values()))
     waiting = collections.deque(runs)
     while waiting:

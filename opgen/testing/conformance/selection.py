@@ -86,6 +86,7 @@ class Selection:
             raise ConformanceError(f"unknown arch {options.arch!r}; the archs are {known}")
         self.arch = arch.name
         self.catalogue = _PinnedCatalogue(definition, options.seed)
+        self.note = ""  # for the report, once the batches are known
         self._catalogues: dict[str, Catalogue] = {}  # by the attrs that they fix
         self._attr_sets = given.attr_sets(signature, options.attrs)
         self._shape_sets = given.shape_sets(signature, options.shapes)
@@ -244,7 +245,11 @@ class Selection:
             return catalogue.completed(made, "table")
 
         chosen = self.options.dtypes if self.signature.inputs else ()
-        for row in table.read_table(catalogue.signature, path, chosen):
+        rows, others = table.read_table(catalogue.signature, path, chosen)
+        if others:
+            names = ", ".join(map(repr, others[:8])) + " and others" * (len(others) > 8)
+            self.note = f"{self.signature.name}: the rows of {names} in {path} were not read"
+        for row in rows:
             yield Batch(f"table{row.line}", fitted=functools.partial(cases, row))
 
     def _check_attrs(self, fixed: Mapping[str, Any], variants: list[CaseVariant]) -> None:

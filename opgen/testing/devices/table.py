@@ -1,6 +1,7 @@
 """Makes cases of the rows of a user's table: shapes, dtypes, ranges of values and attrs."""
 
 import dataclasses
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -152,11 +153,16 @@ def _names_any(cell: str, chosen: Sequence[DType]) -> bool:
     return not words or any(_spelt(word) in chosen for word in words)
 
 
-def read_table(signature: Signature, path: Path, chosen: Sequence[DType]) -> list[TableRow]:
-    """The op's rows that are enabled. A table of one op may call it by another name."""
+def read_table(
+    signature: Signature, path: Path, chosen: Sequence[DType]
+) -> tuple[list[TableRow], list[str]]:
+    """The op's rows that are enabled, and the names of the other ops that the table has.
+
+    A table of one op may call it by another name.
+    """
 
     def plain(name: str) -> str:
-        return name.lower().replace("_", "").removeprefix("aclnn").rpartition(".")[2]
+        return re.sub(r"[\W_]", "", name.lower().rpartition(".")[2]).removeprefix("aclnn")
 
     rows = read_rows(path)
     ops = {line: plain(cells["op"] or cells["api"]) for line, cells in rows}
@@ -174,7 +180,8 @@ def read_table(signature: Signature, path: Path, chosen: Sequence[DType]) -> lis
     if not found:
         named = f" in {' or '.join(map(str, chosen))}" * bool(chosen)
         raise ConformanceError(f"{path} has no enabled row for {signature.name}{named}")
-    return found
+    others = (cells["op"] or cells["api"] for line, cells in rows if ops[line] not in wanted)
+    return found, list(dict.fromkeys(others))
 
 
 def _in_range(random: Random, dtype: DType, size: int, ends: tuple[float, ...]) -> Array:

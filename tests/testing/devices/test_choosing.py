@@ -166,6 +166,7 @@ def test_a_table_gives_shapes_dtypes_ranges_and_attrs(tmp_path, text):
     (tmp_path / "t.csv").write_bytes(text.encode())
     (first, second), report = calls("rms_norm", shapes_from=tmp_path / "t.csv")
     assert report.ok
+    assert "the rows of 'softmax' in" in str(report)
     x, weight, eps = first
     assert (x.shape, x.dtype, eps, set(weight)) == ((4, 96), "float16", 1e-5, {1})
     assert np.unique(x)[[0, -2, -1]].tolist() == [-3, 5, 40]
