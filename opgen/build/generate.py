@@ -43,7 +43,7 @@ class Generator:
         self._cache = cache
 
     def ops(self, sources: Mapping[str, str], cpus: int = 1) -> list[GeneratedOp]:
-        """The text for each op, and for its backward op. A SpecError has the problems of all of them."""
+        """The text for each op and its backward op. A SpecError has the problems of them all."""
         stored = {name: self._recall(name, source) for name, source in sources.items()}
         due = [(name, source) for name, source in sources.items() if stored[name] is None]
         problems: list[Problem] = []

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import functools
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -29,6 +30,7 @@ from opgen.graph.nodes import Argument, Folded, HelperCall, Load, Node, Reduce, 
 from opgen.graph.rewrite import rewrite
 from opgen.graph.versions import Analysis, Step, Steps, Version
 from opgen.signature.backward import backward_signature
+from opgen.signature.expression import parse
 from opgen.signature.model import Input, Signature, grad_name
 from opgen.spec import limits
 from opgen.spec.model import Spec
@@ -112,12 +114,10 @@ class _RowSteps:
         values = rewrite(self.graph, list(found.values()), lambda _, node: unmarked(node))
         seeds = {grad_name(output.name) for output in self.signature.outputs if output.per_row}
         along = {n for n in reachable(values) if isinstance(n, Reduce | Scan | Folded)}
-        if all(
-            getattr(n, "kind", "") == "max" and getattr(n.args[0], "array", "") in seeds
-            for n in along
-        ):
-            if not any(own.per_call for own in self.inputs):
-                values = replaced(self.graph, values, lambda n: n.args[0] if n in along else None)
+        maxima = {n for n in along if isinstance(n, Reduce) and n.kind == "max"}
+        seeds_by_row = {n for n in maxima if getattr(n.args[0], "array", "") in seeds}
+        if along == seeds_by_row and not any(own.per_call for own in self.inputs):
+            values = replaced(self.graph, values, lambda n: n.args[0] if n in along else None)
         return dict(zip(found, values, strict=True))
 
     def steps(self) -> list[Step]:
@@ -147,6 +147,18 @@ class _RowSteps:
             if len(step.formula.stores) > limits.MAX_OUTPUTS:  # type: ignore[union-attr]
                 raise TooLarge(f"the backward op would keep over {limits.MAX_OUTPUTS} arrays")
         return cutter.steps
+
+
+def _counts(signature: Signature) -> list[str]:
+    """The attrs that a check keeps from being negative."""
+    found = []
+    for rule in signature.rules:
+        tree = parse(rule.check)
+        is_conjunction = isinstance(tree, ast.BoolOp) and isinstance(tree.op, ast.And)
+        for test in ast.iter_child_nodes(tree) if is_conjunction else [tree]:
+            if match := re.fullmatch(r"(\w+) >=? \d+|\d+ <=? (\w+)( <=? .+)?", ast.unparse(test)):
+                found.append(match[1] or match[2])
+    return found
 
 
 def _indexed_steps(spec: Spec, backward: Signature, lowered: Lowered) -> Iterator[Step]:
@@ -179,7 +191,7 @@ def _indexed_steps(spec: Spec, backward: Signature, lowered: Lowered) -> Iterato
                 undoing.adopt(own.name, sums)
         else:
             seeds = [name for name in backward.grad_outputs if formula.arrays[name].dtype.is_float]
-            undoing = Undoing(formula, [own.name for own in group], seeds)
+            undoing = Undoing(formula, [own.name for own in group], seeds, _counts(signature))
             undoing.undo()
             for own in group:
                 undoing.write(own.name, array(own), sums)

@@ -156,7 +156,7 @@ FURTHER = tuple(row.name for row in _FURTHER)
 DERIVATIVE_HELPERS = {
     "square(v)": "v * v",
     "tied(g, a, b)": "g * 0.5 if a == b else g",
-    # a^(b - 1). The rounding of b - 1 would be magnified, so the quotient is better where it serves.
+    # a^(b - 1). The rounding of b - 1 would be magnified, so the quotient is better if it serves.
     "lowered(y, a, b)": "y / a if abs(y) >= least(y) and not isinf(y) else pow(a, b - 1)",
     # exp(k v^2), with what the square rounds away put back.
     "bell(v, k)": "exp(k * (v * v)) * (fma(k, fma(v, v, -(v * v)), 1) if abs(v) < 40 else 1)",
@@ -166,10 +166,11 @@ DERIVATIVE_HELPERS = {
     "squares(a, b)": "square(share(a, b)) + square(share(b, a))",
     "cosine(a, b)": "share(a, b) / sqrt(squares(a, b))",
     "turn(a, b)": "share(a, b) / squares(a, b) / larger(a, b)",
-    # By reflection to v > 0, then by twelve steps of the recurrence to where Stirling's series serves.
+    # By reflection to v > 0, then twelve steps of the recurrence to where Stirling's series serves.
     "digamma(v)": "stepped(1 - v) - pi / tan(pi * (v - rint(v))) if v < 0 else stepped(v)",
     "stepped(v)": "stirling(v + 12) - (four(v + 8) + four(v + 4) + four(v))",
     "four(v)": "1 / (v + 3) + 1 / (v + 2) + 1 / (v + 1) + 1 / v",
     "stirling(v)": "log(v) - 0.5 / v - series(1 / (v * v))",
-    "series(t)": "t * (1 - t * (0.1 - t * (1 - t * (1.05 - t * (21 - t * 58.4692) / 11)) / 21)) / 12",
+    "series(t)": "t * (1 - t * (0.1 - t * (1 - t * (1.05 - t * tail(t))) / 21)) / 12",
+    "tail(t)": "(21 - t * 58.4692) / 11",
 }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from opgen.dtypes import FLOAT64, INT64, DType
@@ -92,13 +92,14 @@ def _plain(node: Node) -> Node | None:
 
 
 class Undoing:
-    """`seeds` are the outputs whose gradients are given."""
+    """`seeds` are the outputs whose gradients are given. No attr in `counts` is negative."""
 
     def __init__(
-        self, formula: IndexedFormula, inputs: Collection[str], seeds: Iterable[str]
+        self, formula: IndexedFormula, inputs: Collection[str], seeds: Iterable[str], counts: Iterable[str] = ()
     ) -> None:
         self.graph, self.formula, self.inputs = formula.graph, formula, inputs
         sizes = {size for array in formula.arrays.values() for size in array.sizes}
+        sizes.update(self.graph.add(Argument(INT64, (), name)) for name in counts)
         self.inverter = Inverter(self.graph, sizes)
         self.forward = Substitution(self.graph, _plain).statements(formula.statements)
         self.arrays, self.made = dict(formula.arrays), list[Statement]()
@@ -201,12 +202,15 @@ class Undoing:
         for statement in reversed(self.forward):
             if isinstance(statement, OwnBackward):
                 self._undo_call(statement)
-            passing = OverRanges(self.inverter, indexed.roots([statement]), self._is_source)
+            given: list[Reading] = []
             for name in written(statement):
                 readings = self.readings.pop((name, epochs[name]), [])
                 epochs[name] -= 1
                 if readings and name in self.changing:
-                    self._undo_writes(statement, self.arrays[name], readings, epochs[name], passing)
+                    given += self._undo_writes(statement, self.arrays[name], readings, epochs[name])
+            passing = OverRanges(self.inverter, [r.subscripts[0] for r in given], self._is_source)
+            for ranges, (value,), adjoint in given:
+                passing.give(value, adjoint, frozenset(ranges))
             for node, adjoint in passing.run().items():
                 key = (node.array, node.epoch) if isinstance(node, Fetch) else (node.source, 0)  # type: ignore[attr-defined]
                 self.readings[key].append(Reading(in_order(node.varies), node.args, adjoint))
@@ -221,8 +225,9 @@ class Undoing:
             self._given(name, gradient)
 
     def _undo_writes(
-        self, statement: Statement, array: Array, readings: list[Reading], epoch: int, to: Reverse
-    ) -> None:
+        self, statement: Statement, array: Array, readings: list[Reading], epoch: int
+    ) -> Iterator[Reading]:
+        """The gradient of each value that is written, with the value in place of a subscript."""
         if isinstance(statement, KernelCall):
             cause = f"{statement.spec.name} is inline Cython, which has no derivative"
             raise NoDerivative(cause, "give it `backward`, or put its results in stop_gradient()")
@@ -237,7 +242,7 @@ class Undoing:
                 t for own in context if not isinstance(own, Range) for t in conditions(graph, own)
             )
             adjoint = Adjoint(value, (*tests, *won, *guard))
-            to.give(write.value, adjoint, frozenset(in_order(context)))
+            yield self.inverter.grouped(Reading(in_order(context), (write.value,), adjoint))
         if untouched is not None:
             before = Adjoint(after.value, (*untouched, *after.guard))
             self.readings[array.name, epoch].append(Reading(places, places, before))

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from opgen.dtypes import INT64
 from opgen.graph.gradients.rules import Adjoint
 from opgen.graph.graph import Graph
-from opgen.graph.indexed import Range
+from opgen.graph.indexed import Range, Reduced
 from opgen.graph.linear import Linear, linear
 from opgen.graph.nodes import Constant, Node, is_primitive, reachable
-from opgen.graph.substitute import Substitution
+from opgen.graph.substitute import Rule, Substitution
 
 
 class Reading(NamedTuple):
@@ -32,8 +32,8 @@ def in_order(indices: Iterable[Node]) -> tuple[Range, ...]:
 class Inverter:
     """`sizes` are values that are never negative."""
 
-    def __init__(self, graph: Graph, sizes: Collection[Node]) -> None:
-        self.graph, self.sizes, self.substitute = graph, sizes, Substitution(graph)
+    def __init__(self, graph: Graph, sizes: Collection[Node], rule: Rule | None = None) -> None:
+        self.graph, self.sizes, self.substitute = graph, sizes, Substitution(graph, rule)
 
     def fresh(self, count: Node, name: str) -> Range:
         """No other range has its label, so it stays itself whatever its length becomes."""
@@ -120,10 +120,24 @@ class Inverter:
             return all(map(self._is_size, node.args))
         return node.value >= 0 if isinstance(node, Constant) else node in self.sizes
 
+    def grouped(self, reading: Reading) -> Reading:
+        """So that a reduction for `i // k` is undone once for each group, and not for each `i`."""
+        totals = [node for node in reachable(reading.subscripts) if isinstance(node, Reduced)]
+        parted = self._divided(reading, totals)
+        if parted is None:
+            return reading
+        high, low = in_order({*parted.ranges} - {*reading.ranges})[:2]
+        after = [node for node in reachable(parted.subscripts) if isinstance(node, Reduced)]
+        is_shared = any(high in own.varies and low not in own.varies for own in after)
+        return self.grouped(parted) if is_shared else reading
+
     def _parted(self, reading: Reading, axis: int, place: Range) -> Reading | None:
-        """A range that a subscript divides becomes two: the quotient and the remainder."""
+        return self._divided(reading, [reading.subscripts[axis]])
+
+    def _divided(self, reading: Reading, roots: Sequence[Node]) -> Reading | None:
+        """A range that these divide becomes two: the quotient and the remainder."""
         graph, apply = self.graph, self.graph.apply
-        for node in reachable([reading.subscripts[axis]]):
+        for node in reachable(roots):
             if not (is_primitive(node, "quotient", "modulo") and node.args[0] in reading.ranges):
                 continue
             index, divisor = node.args
@@ -136,12 +150,13 @@ class Inverter:
             groups = apply("negate", apply("quotient", apply("negate", index.count), width))
             high, low = self.fresh(groups, "group"), self.fresh(width, index.name)
             whole = apply("add", apply("multiply", width, high), low)
-            mapping = {
-                index: whole,
-                apply("quotient", index, divisor): high,
-                apply("modulo", index, divisor): low if is_known else graph.select(is_zero, 0, low),
+            digits = {
+                apply("quotient", whole, divisor): high,
+                apply("modulo", whole, divisor): low if is_known else graph.select(is_zero, 0, low),
             }
-            return self.changed(reading, mapping, (high, low), [apply("lt", whole, index.count)])
+            parting = Inverter(graph, self.sizes, digits.get)
+            is_inside = apply("lt", whole, index.count)
+            return parting.changed(reading, {index: whole}, (high, low), [is_inside])
         return None
 
 

@@ -37,7 +37,8 @@ def all_of(graph: Graph, tests: Sequence[Node]) -> Node:
 def merged(graph: Graph, terms: Sequence[Adjoint]) -> Adjoint:
     """Their sum. It is guarded wherever they all are."""
     common = tuple(test for test in terms[0].guard if all(test in own.guard for own in terms))
-    dtype = max((own.value.dtype for own in terms), key=lambda own: own.bits)
+    # A value for a whole row does not widen the work on each element.
+    dtype = max((own.value for own in terms), key=lambda v: (len(v.varies), v.dtype.bits)).dtype
     sums: dict[tuple[Node, ...], Node] = {}
     for value, guard in terms:
         rest, value = tuple(t for t in guard if t not in common), graph.cast(value, dtype)

@@ -52,7 +52,8 @@ class Gradients:
         *values, arch = arguments
         self.call = call = operands.resolve(op.resolver, values, arch, outs)
         check_memory(call, outs)
-        assert call.forward is not None and isinstance((code := op.code(call)).kernel, Steps)
+        code = op.code(call)
+        assert call.forward is not None and isinstance(code.kernel, Steps)
         self.code, self.kernel, self.forward = code, code.kernel, call.forward
         signature, parts = self.forward.signature, self.kernel.parts
         self.launcher = Launcher(call, code, {p: n for n, own in parts.items() for p in own})
