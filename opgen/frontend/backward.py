@@ -36,6 +36,8 @@ from opgen.spec import limits
 from opgen.spec.model import Spec
 from opgen.spec.source import place_of
 
+_POSITIVE = r"(\w+) (?:> \d|>= [1-9])\d*|(?:\d+ <|[1-9]\d* <=) (\w+)(?: <=? .+)?"
+
 
 def _may_be_broadcast(signature: Signature, own: Input) -> bool:
     """Whether another input, or an output, may have axes that it lacks."""
@@ -149,14 +151,14 @@ class _RowSteps:
         return cutter.steps
 
 
-def _counts(signature: Signature) -> list[str]:
-    """The attrs that a check keeps from being negative."""
+def _positive(signature: Signature) -> list[str]:
+    """The attrs and sizes that a check keeps above 0."""
     found = []
     for rule in signature.rules:
         tree = parse(rule.check)
         is_conjunction = isinstance(tree, ast.BoolOp) and isinstance(tree.op, ast.And)
         for test in ast.iter_child_nodes(tree) if is_conjunction else [tree]:
-            if match := re.fullmatch(r"(\w+) >=? \d+|\d+ <=? (\w+)( <=? .+)?", ast.unparse(test)):
+            if match := re.fullmatch(_POSITIVE, ast.unparse(test)):
                 found.append(match[1] or match[2])
     return found
 
@@ -191,7 +193,7 @@ def _indexed_steps(spec: Spec, backward: Signature, lowered: Lowered) -> Iterato
                 undoing.adopt(own.name, sums)
         else:
             seeds = [name for name in backward.grad_outputs if formula.arrays[name].dtype.is_float]
-            undoing = Undoing(formula, [own.name for own in group], seeds, _counts(signature))
+            undoing = Undoing(formula, [own.name for own in group], seeds, _positive(signature))
             undoing.undo()
             for own in group:
                 undoing.write(own.name, array(own), sums)

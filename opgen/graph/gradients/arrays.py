@@ -92,15 +92,21 @@ def _plain(node: Node) -> Node | None:
 
 
 class Undoing:
-    """`seeds` are the outputs whose gradients are given. No attr in `counts` is negative."""
+    """`seeds` are the outputs whose gradients are given. `positive` are arguments above 0."""
 
     def __init__(
-        self, formula: IndexedFormula, inputs: Collection[str], seeds: Iterable[str], counts: Iterable[str] = ()
+        self,
+        formula: IndexedFormula,
+        inputs: Collection[str],
+        seeds: Iterable[str],
+        positive: Iterable[str] = (),
     ) -> None:
         self.graph, self.formula, self.inputs = formula.graph, formula, inputs
         sizes = {size for array in formula.arrays.values() for size in array.sizes}
-        sizes.update(self.graph.add(Argument(INT64, (), name)) for name in counts)
-        self.inverter = Inverter(self.graph, sizes)
+        least = dict.fromkeys(sizes, 0) | {
+            self.graph.add(Argument(INT64, (), n)): 1 for n in positive
+        }
+        self.inverter = Inverter(self.graph, least)
         self.forward = Substitution(self.graph, _plain).statements(formula.statements)
         self.arrays, self.made = dict(formula.arrays), list[Statement]()
         self.epochs = Counter(name for own in self.forward for name in written(own))

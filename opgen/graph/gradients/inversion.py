@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from opgen.dtypes import INT64
@@ -30,10 +30,10 @@ def in_order(indices: Iterable[Node]) -> tuple[Range, ...]:
 
 
 class Inverter:
-    """`sizes` are values that are never negative."""
+    """`least` has a lower bound, 0 or 1, for each value that is known not to be negative."""
 
-    def __init__(self, graph: Graph, sizes: Collection[Node], rule: Rule | None = None) -> None:
-        self.graph, self.sizes, self.substitute = graph, sizes, Substitution(graph, rule)
+    def __init__(self, graph: Graph, least: Mapping[Node, int], rule: Rule | None = None) -> None:
+        self.graph, self.least, self.substitute = graph, least, Substitution(graph, rule)
 
     def fresh(self, count: Node, name: str) -> Range:
         """No other range has its label, so it stays itself whatever its length becomes."""
@@ -118,7 +118,7 @@ class Inverter:
     def _is_size(self, node: Node) -> bool:
         if is_primitive(node, "add", "multiply", "quotient", "min", "max"):
             return all(map(self._is_size, node.args))
-        return node.value >= 0 if isinstance(node, Constant) else node in self.sizes
+        return node.value >= 0 if isinstance(node, Constant) else node in self.least
 
     def grouped(self, reading: Reading) -> Reading:
         """So that a reduction for `i // k` is undone once for each group, and not for each `i`."""
@@ -144,7 +144,9 @@ class Inverter:
             assert isinstance(index, Range)
             if divisor.varies or not self._is_size(divisor):
                 continue
-            is_known = isinstance(divisor, Constant) and divisor.value > 0
+            is_known = (
+                divisor.value if isinstance(divisor, Constant) else self.least.get(divisor, 0)
+            ) > 0
             is_zero = apply("eq", divisor, 0)  # which gives 0 for both
             width = divisor if is_known else graph.select(is_zero, index.count, divisor)
             groups = apply("negate", apply("quotient", apply("negate", index.count), width))
@@ -154,7 +156,7 @@ class Inverter:
                 apply("quotient", whole, divisor): high,
                 apply("modulo", whole, divisor): low if is_known else graph.select(is_zero, 0, low),
             }
-            parting = Inverter(graph, self.sizes, digits.get)
+            parting = Inverter(graph, self.least, digits.get)
             is_inside = apply("lt", whole, index.count)
             return parting.changed(reading, {index: whole}, (high, low), [is_inside])
         return None
