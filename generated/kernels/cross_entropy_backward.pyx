@@ -117,7 +117,7 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32_case1(void* contex
         float64 v_label_smoothing
         float64 v_grad_spread
         float64 v_grad_below
-        float64 v_negated
+        float32 v_negated
         float64 v_difference
         float64 v_grad_below_2
         float32 v_negated_2
@@ -125,7 +125,6 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32_case1(void* contex
         int64 v_ignore_index
         boolean v_test
         float32 v_product
-        float32 v_sum
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
@@ -203,7 +202,7 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32_case1(void* contex
         v_ratio = <float32>v_grad_total
         v_grad_spread = v_grad_smoothed * v_label_smoothing
         v_grad_below = v_grad_spread / v_n_2
-        v_negated = -v_grad_below
+        v_negated = <float32>(-v_grad_below)
         v_grad_below_2 = v_grad_smoothed * v_difference
         v_negated_2 = <float32>(-v_grad_below_2)
         v_test = v_int64 == v_ignore_index
@@ -220,8 +219,7 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32_case1(void* contex
                 og_load_float16(in_logits_3, in_logits_4 + block)
                 for lane in range(LANES):
                     v_product = v_ratio * og_exp_float32(in_logits_3[lane] - v_top)
-                    v_sum = v_choice + (<float32>(v_negated + <float64>v_product))
-                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, v_sum)
+                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, v_choice + (v_negated + v_product))
                 og_pack_float16(to_grad_logits + block, out_choice)
             if to_grad_logits == <float16*>room_grad_logits:
                 og_drain(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
@@ -255,9 +253,9 @@ cdef void run_grad_logits_float16_float32_int32_case1(Job* job) noexcept nogil:
     og_share(frame, check_logits_grad_logits_float16_float32_int32_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>0.99 * v_float64) * v_float64_2
+    v_product = (<float64>0.85 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
-    og_share(frame, write_grad_logits_grad_logits_float16_float32_int32_case1, 1, 1, False, v_product + (<float64>15.94 * v_float64))
+    og_share(frame, write_grad_logits_grad_logits_float16_float32_int32_case1, 1, 1, False, v_product + (<float64>15.98 * v_float64))
     og_close(frame)
 
 
@@ -434,6 +432,63 @@ cdef void write_table_sum_grad_logits_float16_float32_int32_case1(void* context,
         v_i += count_i
 
 
+cdef void write_table__sum_grad_logits_float16_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        og_view* views = frame.views
+        int64 block
+        int lane
+        int64 first[2]
+        int64 stop[2]
+        int64 stop_i
+        int64 v_i
+        int64 stop_repeat
+        int64 v_repeat
+        int64 count_repeat
+        og_view* view_tableu27 = views + 4
+        char* at_tableu27
+        Lanes room_tableu27[32]
+        float32* to_tableu27
+        float32 out_negated[LANES]
+        float64 v_n
+        float64 v_label_smoothing
+        og_view* view_grad_loss = views + 2
+        int64 v_argument
+        int64 v_product
+        char* at_grad_loss
+        const float32* in_grad_loss
+        Lanes room_grad_loss[32]
+        float64 v_grad_smoothed
+        float64 v_grad_spread
+        float64 v_grad_below
+    og_box(frame, task, first, stop)
+    stop_i = stop[0]
+    stop_repeat = stop[1]
+    v_n = frame.job.call[5].as_float64
+    v_label_smoothing = frame.job.call[4].as_float64
+    v_argument = frame.job.call[3].as_int64
+    for v_i in range(first[0], stop_i):
+        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_i)
+        v_product = v_i * v_argument
+        v_repeat = first[1]
+        while v_repeat < stop_repeat:
+            count_repeat = min(stop_repeat - v_repeat, 1024)
+            count_repeat = og_whole_blocks(count_repeat)
+            to_tableu27 = <float32*>og_outlet(room_tableu27, count_repeat, 4, at_tableu27, view_tableu27, 1, v_repeat, <int64>1)
+            at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
+            in_grad_loss = <const float32*>og_window(room_grad_loss, count_repeat, 4, at_grad_loss, view_grad_loss, OG_ROW_AXIS, 0, 1)
+            for block in range(0, count_repeat, 32):
+                for lane in range(LANES):
+                    v_grad_smoothed = <float64>(in_grad_loss[block + lane])
+                    v_grad_spread = v_grad_smoothed * v_label_smoothing
+                    v_grad_below = v_grad_spread / v_n
+                    out_negated[lane] = <float32>(-v_grad_below)
+                og_put(to_tableu27 + block, out_negated)
+            if to_tableu27 == <float32*>room_tableu27:
+                og_drain(room_tableu27, count_repeat, 4, at_tableu27, view_tableu27, 1, v_repeat, <int64>1)
+            v_repeat += count_repeat
+
+
 cdef void write_top_sum_grad_logits_float16_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -447,7 +502,7 @@ cdef void write_top_sum_grad_logits_float16_float32_int32_case1(void* context, i
         int64 stop_repeat
         int64 v_repeat
         int64 count_repeat
-        og_view* view_top = views + 4
+        og_view* view_top = views + 5
         char* at_top
         Lanes room_top[32]
         float32* to_top
@@ -461,7 +516,7 @@ cdef void write_top_sum_grad_logits_float16_float32_int32_case1(void* context, i
         int64 v_k
         int64 count_k
         float32 in_logits[LANES]
-        og_view* view_logits = views + 5
+        og_view* view_logits = views + 6
         int64 v_argument
         int64 v_product
         int64 v_sum
@@ -523,7 +578,7 @@ cdef void write_top_sum_grad_logits_float16_float32_int32_case1(void* context, i
             v_repeat += count_repeat
 
 
-cdef void write_table__sum_grad_logits_float16_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_table___sum_grad_logits_float16_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -536,10 +591,10 @@ cdef void write_table__sum_grad_logits_float16_float32_int32_case1(void* context
         int64 stop_repeat
         int64 v_repeat
         int64 count_repeat
-        og_view* view_tableu27 = views + 6
-        char* at_tableu27
-        Lanes room_tableu27[32]
-        float32* to_tableu27
+        og_view* view_tableu27u27 = views + 7
+        char* at_tableu27u27
+        Lanes room_tableu27u27[32]
+        float32* to_tableu27u27
         float32 out_ratio[LANES]
         int64 v_repeat_2
         Lanes room_total[32]
@@ -549,12 +604,12 @@ cdef void write_table__sum_grad_logits_float16_float32_int32_case1(void* context
         int64 v_n
         int64 v_k
         int64 count_k
-        og_view* view_top = views + 4
+        og_view* view_top = views + 5
         char* at_top
         char* at_top_2
         float32 v_top
         float32 in_logits[LANES]
-        og_view* view_logits = views + 5
+        og_view* view_logits = views + 6
         int64 v_argument
         int64 v_product
         int64 v_sum
@@ -575,14 +630,14 @@ cdef void write_table__sum_grad_logits_float16_float32_int32_case1(void* context
     v_n = frame.job.call[0].as_int64
     v_argument = frame.job.call[3].as_int64
     for v_i in range(first[0], stop_i):
-        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_i)
+        at_tableu27u27 = og_along(view_tableu27u27.data, view_tableu27u27, 0, v_i)
         at_top = og_along(view_top.data, view_top, 0, v_i)
         v_product = v_i * v_argument
         v_repeat = first[1]
         while v_repeat < stop_repeat:
             count_repeat = min(stop_repeat - v_repeat, 1024)
             count_repeat = og_whole_blocks(count_repeat)
-            to_tableu27 = <float32*>og_outlet(room_tableu27, count_repeat, 4, at_tableu27, view_tableu27, 1, v_repeat, <int64>1)
+            to_tableu27u27 = <float32*>og_outlet(room_tableu27u27, count_repeat, 4, at_tableu27u27, view_tableu27u27, 1, v_repeat, <int64>1)
             for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
                 for lane in range(LANES):
                     acc_total[lane] = <float64>0.0
@@ -625,66 +680,9 @@ cdef void write_table__sum_grad_logits_float16_float32_int32_case1(void* context
                     v_grad_smoothed = <float64>(in_grad_loss[block + lane])
                     v_grad_total = v_grad_smoothed / (all_total[block + lane])
                     out_ratio[lane] = <float32>v_grad_total
-                og_put(to_tableu27 + block, out_ratio)
-            if to_tableu27 == <float32*>room_tableu27:
-                og_drain(room_tableu27, count_repeat, 4, at_tableu27, view_tableu27, 1, v_repeat, <int64>1)
-            v_repeat += count_repeat
-
-
-cdef void write_table___sum_grad_logits_float16_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_i
-        int64 v_i
-        int64 stop_repeat
-        int64 v_repeat
-        int64 count_repeat
-        og_view* view_tableu27u27 = views + 7
-        char* at_tableu27u27
-        Lanes room_tableu27u27[32]
-        float64* to_tableu27u27
-        float64 out_negated[LANES]
-        float64 v_n
-        float64 v_label_smoothing
-        og_view* view_grad_loss = views + 2
-        int64 v_argument
-        int64 v_product
-        char* at_grad_loss
-        const float32* in_grad_loss
-        Lanes room_grad_loss[32]
-        float64 v_grad_smoothed
-        float64 v_grad_spread
-        float64 v_grad_below
-    og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_repeat = stop[1]
-    v_n = frame.job.call[5].as_float64
-    v_label_smoothing = frame.job.call[4].as_float64
-    v_argument = frame.job.call[3].as_int64
-    for v_i in range(first[0], stop_i):
-        at_tableu27u27 = og_along(view_tableu27u27.data, view_tableu27u27, 0, v_i)
-        v_product = v_i * v_argument
-        v_repeat = first[1]
-        while v_repeat < stop_repeat:
-            count_repeat = min(stop_repeat - v_repeat, 1024)
-            count_repeat = og_whole_blocks(count_repeat)
-            to_tableu27u27 = <float64*>og_outlet(room_tableu27u27, count_repeat, 8, at_tableu27u27, view_tableu27u27, 1, v_repeat, <int64>1)
-            at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
-            in_grad_loss = <const float32*>og_window(room_grad_loss, count_repeat, 4, at_grad_loss, view_grad_loss, OG_ROW_AXIS, 0, 1)
-            for block in range(0, count_repeat, 32):
-                for lane in range(LANES):
-                    v_grad_smoothed = <float64>(in_grad_loss[block + lane])
-                    v_grad_spread = v_grad_smoothed * v_label_smoothing
-                    v_grad_below = v_grad_spread / v_n
-                    out_negated[lane] = -v_grad_below
-                og_put(to_tableu27u27 + block, out_negated)
-            if to_tableu27u27 == <float64*>room_tableu27u27:
-                og_drain(room_tableu27u27, count_repeat, 8, at_tableu27u27, view_tableu27u27, 1, v_repeat, <int64>1)
+                og_put(to_tableu27u27 + block, out_ratio)
+            if to_tableu27u27 == <float32*>room_tableu27u27:
+                og_drain(room_tableu27u27, count_repeat, 4, at_tableu27u27, view_tableu27u27, 1, v_repeat, <int64>1)
             v_repeat += count_repeat
 
 
@@ -716,31 +714,30 @@ cdef void write_grad_logits_sum_grad_logits_float16_float32_int32_case1(void* co
         int64 v_repeat
         int64 v_argument
         float64 out_sum[LANES]
-        og_view* view_top = views + 4
+        og_view* view_top = views + 5
         char* at_top
         char* at_top_2
         float32 v_top
         float32 in_logits[LANES]
-        og_view* view_logits = views + 5
+        og_view* view_logits = views + 6
         int64 v_product
         char* at_logits
         const float16* in_logits_2
         Lanes room_logits[32]
-        og_view* view_tableu27 = views + 6
-        char* at_tableu27
-        char* at_tableu27_2
-        float32 v_tableu27
         og_view* view_tableu27u27 = views + 7
         char* at_tableu27u27
         char* at_tableu27u27_2
-        float64 v_tableu27u27
+        float32 v_tableu27u27
+        og_view* view_tableu27 = views + 4
+        char* at_tableu27
+        char* at_tableu27_2
+        float32 v_tableu27
         int64 v_ignore_index
         og_view* view_labels = views + 0
         char* at_labels
         int32 v_labels
         boolean v_test
         float32 v_product_2
-        float32 v_sum
         float32 v_choice
         og_view* view_table = views + 3
         char* at_table
@@ -759,8 +756,8 @@ cdef void write_grad_logits_sum_grad_logits_float16_float32_int32_case1(void* co
         at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
         at_top = og_along(view_top.data, view_top, 0, v_i)
         v_product = v_i * v_argument
-        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_i)
         at_tableu27u27 = og_along(view_tableu27u27.data, view_tableu27u27, 0, v_i)
+        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_i)
         at_table = og_along(view_table.data, view_table, 0, v_i)
         v_table = (<const boolean*>og_or_zero(at_table))[0] != 0
         v_k = first[1]
@@ -778,19 +775,18 @@ cdef void write_grad_logits_sum_grad_logits_float16_float32_int32_case1(void* co
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
                 at_logits = og_row(view_logits, v_repeat + v_product)
                 in_logits_2 = <const float16*>og_window(room_logits, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
+                at_tableu27u27_2 = og_along(at_tableu27u27, view_tableu27u27, 1, v_repeat)
+                v_tableu27u27 = (<const float32*>og_or_zero(at_tableu27u27_2))[0]
                 at_tableu27_2 = og_along(at_tableu27, view_tableu27, 1, v_repeat)
                 v_tableu27 = (<const float32*>og_or_zero(at_tableu27_2))[0]
-                at_tableu27u27_2 = og_along(at_tableu27u27, view_tableu27u27, 1, v_repeat)
-                v_tableu27u27 = (<const float64*>og_or_zero(at_tableu27u27_2))[0]
                 at_labels = og_row(view_labels, v_repeat + v_product)
                 v_labels = (<const int32*>og_or_zero(at_labels))[0]
                 v_test = <int64>v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
                     og_load_float16(in_logits, in_logits_2 + block)
                     for lane in range(LANES):
-                        v_product_2 = v_tableu27 * og_exp_float32(in_logits[lane] - v_top)
-                        v_sum = <float32>(v_tableu27u27 + <float64>v_product_2)
-                        v_choice = og_select_float32(v_test, <float32>0.0, v_sum)
+                        v_product_2 = v_tableu27u27 * og_exp_float32(in_logits[lane] - v_top)
+                        v_choice = og_select_float32(v_test, <float32>0.0, v_tableu27 + v_product_2)
                         out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice
                     og_put(all_sum + block, out_sum)
             for block in range(0, count_k, 32):
@@ -826,11 +822,11 @@ cdef void run_sum_grad_logits_float16_float32_int32_case1(Job* job) noexcept nog
         float64 v_float64_4
         float64 v_product_2
         float64 v_sum_2
-        og_view* view_top = views + 4
+        og_view* view_tableu27 = views + 4
         float64 v_product_3
-        float64 v_product_4
         float64 v_sum_3
-        og_view* view_tableu27 = views + 6
+        og_view* view_top = views + 5
+        float64 v_product_4
         float64 v_product_5
         float64 v_sum_4
         og_view* view_tableu27u27 = views + 7
@@ -844,7 +840,7 @@ cdef void run_sum_grad_logits_float16_float32_int32_case1(Job* job) noexcept nog
     og_broadcast(frame, 2, 0)
     og_bind(frame, 0, 1, 0, 4)  # labels
     og_bind(frame, 2, 2, 0, 4)  # grad_loss
-    og_bind(frame, 5, 0, 1, 2)  # logits
+    og_bind(frame, 6, 0, 1, 2)  # logits
     og_bind(frame, 8, 3, 2, 2)  # grad_logits
     v_rows = frame.job.rows
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
@@ -871,33 +867,33 @@ cdef void run_sum_grad_logits_float16_float32_int32_case1(Job* job) noexcept nog
     v_sum_2 = <float64>5.08 + (<float64>5.0 * v_float64_4)
     frame.counts[0] = v_argument
     og_share(frame, write_table_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_2 + v_product_2)
-    view_top.shape[0] = v_argument
-    view_top.shape[1] = v_argument_2
-    og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>5.0 * v_float64_2) * v_float64_4
-    v_product_4 = (<float64>0.08 * v_float64_2) * v_float64_4
-    v_sum_3 = v_product_3 + (v_product_4 * v_float64_3)
-    frame.counts[0] = v_argument
-    frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_4))
     view_tableu27.shape[0] = v_argument
     view_tableu27.shape[1] = v_argument_2
-    og_allocate(frame, 6, False, 2, 4)
-    v_product_5 = (<float64>0.58 * v_float64_2) * v_float64_4
-    v_sum_4 = v_product_3 + (v_product_5 * v_float64_3)
+    og_allocate(frame, 4, False, 2, 4)
+    v_product_3 = (<float64>0.52 * v_float64_4) * v_float64_3
+    v_sum_3 = (<float64>5.0 * v_float64_4) + v_product_3
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table__sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_4))
+    og_share(frame, write_table__sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_3)
+    view_top.shape[0] = v_argument
+    view_top.shape[1] = v_argument_2
+    og_allocate(frame, 5, False, 2, 4)
+    v_product_4 = (<float64>5.0 * v_float64_2) * v_float64_4
+    v_product_5 = (<float64>0.08 * v_float64_2) * v_float64_4
+    v_sum_4 = v_product_4 + (v_product_5 * v_float64_3)
+    frame.counts[0] = v_argument
+    frame.counts[1] = v_argument_2
+    og_share(frame, write_top_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_4))
     view_tableu27u27.shape[0] = v_argument
     view_tableu27u27.shape[1] = v_argument_2
-    og_allocate(frame, 7, False, 2, 8)
-    v_product_6 = (<float64>0.48 * v_float64_4) * v_float64_3
-    v_sum_5 = (<float64>5.0 * v_float64_4) + v_product_6
+    og_allocate(frame, 7, False, 2, 4)
+    v_product_6 = (<float64>0.58 * v_float64_2) * v_float64_4
+    v_sum_5 = v_product_4 + (v_product_6 * v_float64_3)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table___sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_5)
-    v_product_7 = (<float64>0.8 * v_float64_2) * v_float64_4
-    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_3
+    og_share(frame, write_table___sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_5 + (<float64>5.0 * v_float64_4))
+    v_product_7 = (<float64>0.66 * v_float64_2) * v_float64_4
+    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_4
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
     og_share(frame, write_grad_logits_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_6 + (v_product_7 * v_float64_3))
@@ -905,8 +901,7 @@ cdef void run_sum_grad_logits_float16_float32_int32_case1(Job* job) noexcept nog
 
 
 # ---- T = float16, R = float32, labels = int32
-# Uses check_logits_grad_logits_float16_float32_int32_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_table_sum_grad_logits_float16_float32_int32_case1,
-#      write_top_sum_grad_logits_float16_float32_int32_case1.
+# Uses check_logits_grad_logits_float16_float32_int32_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_table_sum_grad_logits_float16_float32_int32_case1.
 cdef void write_grad_logits_grad_logits_float16_float32_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -1132,6 +1127,95 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_2(void
         if og_is_owed(entry_sum_for_grad_logits):
             (<float64*>entry_sum_for_grad_logits.place)[0] = ((<float64*>entry_sum_for_grad_logits.place)[0]) + og_tallied(entry_sum_for_grad_logits)
     og_give(tally_sum_for_grad_logits.entries)
+
+
+cdef void write_top_sum_grad_logits_float16_float32_int32(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        og_view* views = frame.views
+        int64 block
+        int lane
+        int64 first[2]
+        int64 stop[2]
+        int64 stop_i
+        int64 v_i
+        int64 stop_repeat
+        int64 v_repeat
+        int64 count_repeat
+        og_view* view_top = views + 4
+        char* at_top
+        Lanes room_top[32]
+        float32* to_top
+        float32 out_top[LANES]
+        int64 v_repeat_2
+        Lanes room_top_2[32]
+        float32* all_top = <float32*>room_top_2
+        float32 acc_top[LANES]
+        float32 saved_top[LANES]
+        int64 v_n
+        int64 v_k
+        int64 count_k
+        float32 in_logits[LANES]
+        og_view* view_logits = views + 5
+        int64 v_argument
+        int64 v_product
+        int64 v_sum
+        char* at_logits
+        const float16* in_logits_2
+        Lanes room_logits[32]
+        float32 v_top
+    og_box(frame, task, first, stop)
+    stop_i = stop[0]
+    stop_repeat = stop[1]
+    v_n = frame.job.call[0].as_int64
+    v_argument = frame.job.call[3].as_int64
+    for v_i in range(first[0], stop_i):
+        at_top = og_along(view_top.data, view_top, 0, v_i)
+        v_product = v_i * v_argument
+        v_repeat = first[1]
+        while v_repeat < stop_repeat:
+            count_repeat = min(stop_repeat - v_repeat, 1024)
+            count_repeat = og_whole_blocks(count_repeat)
+            to_top = <float32*>og_outlet(room_top, count_repeat, 4, at_top, view_top, 1, v_repeat, <int64>1)
+            for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
+                for lane in range(LANES):
+                    acc_top[lane] = <float32>OG_INF
+                v_sum = v_repeat_2 + v_product
+                at_logits = og_row(view_logits, v_sum)
+                v_k = 0
+                while v_k < v_n:
+                    count_k = min(v_n - v_k, 1024)
+                    count_k = og_whole_blocks(count_k)
+                    for lane in range(LANES):
+                        saved_top[lane] = acc_top[lane]
+                    in_logits_2 = <const float16*>og_window(room_logits, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
+                    for block in range(0, count_k, 32):
+                        og_load_float16(in_logits, in_logits_2 + block)
+                        for lane in range(LANES):
+                            acc_top[lane] = og_min_float32(acc_top[lane], -in_logits[lane])
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            acc_top[lane] = og_select_float32(lane < <int>count_k, acc_top[lane], saved_top[lane])
+                    v_k += count_k
+                for lane in range(16):
+                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
+                for lane in range(8):
+                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
+                for lane in range(4):
+                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
+                for lane in range(2):
+                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
+                for lane in range(1):
+                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
+                v_top = -acc_top[0]
+                all_top[v_repeat_2 - v_repeat] = v_top
+            for block in range(0, count_repeat, 32):
+                for lane in range(LANES):
+                    out_top[lane] = all_top[block + lane]
+                og_put(to_top + block, out_top)
+            if to_top == <float32*>room_top:
+                og_drain(room_top, count_repeat, 4, at_top, view_top, 1, v_repeat, <int64>1)
+            v_repeat += count_repeat
 
 
 cdef void write_table__sum_grad_logits_float16_float32_int32(void* context, int64 task, int worker) noexcept nogil:
@@ -1419,7 +1503,7 @@ cdef void run_sum_grad_logits_float16_float32_int32(Job* job) noexcept nogil:
     v_sum_3 = v_product_3 + (v_product_4 * v_float64_3)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_4))
+    og_share(frame, write_top_sum_grad_logits_float16_float32_int32, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_4))
     view_tableu27.shape[0] = v_argument
     view_tableu27.shape[1] = v_argument_2
     og_allocate(frame, 6, False, 2, 4)
@@ -1437,8 +1521,8 @@ cdef void run_sum_grad_logits_float16_float32_int32(Job* job) noexcept nogil:
 
 
 # ---- T = float16, R = float32, labels = int64; when label_smoothing != 0
-# Uses check_logits_grad_logits_float16_float32_int64_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_top_sum_grad_logits_float16_float32_int32_case1,
-#      write_table__sum_grad_logits_float16_float32_int32_case1, write_table___sum_grad_logits_float16_float32_int32_case1.
+# Uses check_logits_grad_logits_float16_float32_int64_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_table__sum_grad_logits_float16_float32_int32_case1,
+#      write_top_sum_grad_logits_float16_float32_int32_case1, write_table___sum_grad_logits_float16_float32_int32_case1.
 cdef void check_logits_grad_logits_float16_float32_int64_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -1526,7 +1610,7 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64_case1(void* contex
         float64 v_label_smoothing
         float64 v_grad_spread
         float64 v_grad_below
-        float64 v_negated
+        float32 v_negated
         float64 v_difference
         float64 v_grad_below_2
         float32 v_negated_2
@@ -1534,7 +1618,6 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64_case1(void* contex
         int64 v_ignore_index
         boolean v_test
         float32 v_product
-        float32 v_sum
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
@@ -1611,7 +1694,7 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64_case1(void* contex
         v_ratio = <float32>v_grad_total
         v_grad_spread = v_grad_smoothed * v_label_smoothing
         v_grad_below = v_grad_spread / v_n_2
-        v_negated = -v_grad_below
+        v_negated = <float32>(-v_grad_below)
         v_grad_below_2 = v_grad_smoothed * v_difference
         v_negated_2 = <float32>(-v_grad_below_2)
         v_test = v_labels == v_ignore_index
@@ -1628,8 +1711,7 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64_case1(void* contex
                 og_load_float16(in_logits_3, in_logits_4 + block)
                 for lane in range(LANES):
                     v_product = v_ratio * og_exp_float32(in_logits_3[lane] - v_top)
-                    v_sum = v_choice + (<float32>(v_negated + <float64>v_product))
-                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, v_sum)
+                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, v_choice + (v_negated + v_product))
                 og_pack_float16(to_grad_logits + block, out_choice)
             if to_grad_logits == <float16*>room_grad_logits:
                 og_drain(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
@@ -1663,9 +1745,9 @@ cdef void run_grad_logits_float16_float32_int64_case1(Job* job) noexcept nogil:
     og_share(frame, check_logits_grad_logits_float16_float32_int64_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>0.99 * v_float64) * v_float64_2
+    v_product = (<float64>0.85 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
-    og_share(frame, write_grad_logits_grad_logits_float16_float32_int64_case1, 1, 1, False, v_product + (<float64>15.91 * v_float64))
+    og_share(frame, write_grad_logits_grad_logits_float16_float32_int64_case1, 1, 1, False, v_product + (<float64>15.95 * v_float64))
     og_close(frame)
 
 
@@ -1833,31 +1915,30 @@ cdef void write_grad_logits_sum_grad_logits_float16_float32_int64_case1(void* co
         int64 v_repeat
         int64 v_argument
         float64 out_sum[LANES]
-        og_view* view_top = views + 4
+        og_view* view_top = views + 5
         char* at_top
         char* at_top_2
         float32 v_top
         float32 in_logits[LANES]
-        og_view* view_logits = views + 5
+        og_view* view_logits = views + 6
         int64 v_product
         char* at_logits
         const float16* in_logits_2
         Lanes room_logits[32]
-        og_view* view_tableu27 = views + 6
-        char* at_tableu27
-        char* at_tableu27_2
-        float32 v_tableu27
         og_view* view_tableu27u27 = views + 7
         char* at_tableu27u27
         char* at_tableu27u27_2
-        float64 v_tableu27u27
+        float32 v_tableu27u27
+        og_view* view_tableu27 = views + 4
+        char* at_tableu27
+        char* at_tableu27_2
+        float32 v_tableu27
         int64 v_ignore_index
         og_view* view_labels = views + 0
         char* at_labels
         int64 v_labels
         boolean v_test
         float32 v_product_2
-        float32 v_sum
         float32 v_choice
         og_view* view_table = views + 3
         char* at_table
@@ -1876,8 +1957,8 @@ cdef void write_grad_logits_sum_grad_logits_float16_float32_int64_case1(void* co
         at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
         at_top = og_along(view_top.data, view_top, 0, v_i)
         v_product = v_i * v_argument
-        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_i)
         at_tableu27u27 = og_along(view_tableu27u27.data, view_tableu27u27, 0, v_i)
+        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_i)
         at_table = og_along(view_table.data, view_table, 0, v_i)
         v_table = (<const boolean*>og_or_zero(at_table))[0] != 0
         v_k = first[1]
@@ -1895,19 +1976,18 @@ cdef void write_grad_logits_sum_grad_logits_float16_float32_int64_case1(void* co
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
                 at_logits = og_row(view_logits, v_repeat + v_product)
                 in_logits_2 = <const float16*>og_window(room_logits, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
+                at_tableu27u27_2 = og_along(at_tableu27u27, view_tableu27u27, 1, v_repeat)
+                v_tableu27u27 = (<const float32*>og_or_zero(at_tableu27u27_2))[0]
                 at_tableu27_2 = og_along(at_tableu27, view_tableu27, 1, v_repeat)
                 v_tableu27 = (<const float32*>og_or_zero(at_tableu27_2))[0]
-                at_tableu27u27_2 = og_along(at_tableu27u27, view_tableu27u27, 1, v_repeat)
-                v_tableu27u27 = (<const float64*>og_or_zero(at_tableu27u27_2))[0]
                 at_labels = og_row(view_labels, v_repeat + v_product)
                 v_labels = (<const int64*>og_or_zero(at_labels))[0]
                 v_test = v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
                     og_load_float16(in_logits, in_logits_2 + block)
                     for lane in range(LANES):
-                        v_product_2 = v_tableu27 * og_exp_float32(in_logits[lane] - v_top)
-                        v_sum = <float32>(v_tableu27u27 + <float64>v_product_2)
-                        v_choice = og_select_float32(v_test, <float32>0.0, v_sum)
+                        v_product_2 = v_tableu27u27 * og_exp_float32(in_logits[lane] - v_top)
+                        v_choice = og_select_float32(v_test, <float32>0.0, v_tableu27 + v_product_2)
                         out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice
                     og_put(all_sum + block, out_sum)
             for block in range(0, count_k, 32):
@@ -1943,11 +2023,11 @@ cdef void run_sum_grad_logits_float16_float32_int64_case1(Job* job) noexcept nog
         float64 v_float64_4
         float64 v_product_2
         float64 v_sum_2
-        og_view* view_top = views + 4
+        og_view* view_tableu27 = views + 4
         float64 v_product_3
-        float64 v_product_4
         float64 v_sum_3
-        og_view* view_tableu27 = views + 6
+        og_view* view_top = views + 5
+        float64 v_product_4
         float64 v_product_5
         float64 v_sum_4
         og_view* view_tableu27u27 = views + 7
@@ -1961,7 +2041,7 @@ cdef void run_sum_grad_logits_float16_float32_int64_case1(Job* job) noexcept nog
     og_broadcast(frame, 2, 0)
     og_bind(frame, 0, 1, 0, 8)  # labels
     og_bind(frame, 2, 2, 0, 4)  # grad_loss
-    og_bind(frame, 5, 0, 1, 2)  # logits
+    og_bind(frame, 6, 0, 1, 2)  # logits
     og_bind(frame, 8, 3, 2, 2)  # grad_logits
     v_rows = frame.job.rows
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
@@ -1988,33 +2068,33 @@ cdef void run_sum_grad_logits_float16_float32_int64_case1(Job* job) noexcept nog
     v_sum_2 = <float64>5.06 + (<float64>5.0 * v_float64_4)
     frame.counts[0] = v_argument
     og_share(frame, write_table_sum_grad_logits_float16_float32_int64_case1, 1, LANES, False, v_sum_2 + v_product_2)
-    view_top.shape[0] = v_argument
-    view_top.shape[1] = v_argument_2
-    og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>5.0 * v_float64_2) * v_float64_4
-    v_product_4 = (<float64>0.08 * v_float64_2) * v_float64_4
-    v_sum_3 = v_product_3 + (v_product_4 * v_float64_3)
-    frame.counts[0] = v_argument
-    frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_4))
     view_tableu27.shape[0] = v_argument
     view_tableu27.shape[1] = v_argument_2
-    og_allocate(frame, 6, False, 2, 4)
-    v_product_5 = (<float64>0.58 * v_float64_2) * v_float64_4
-    v_sum_4 = v_product_3 + (v_product_5 * v_float64_3)
+    og_allocate(frame, 4, False, 2, 4)
+    v_product_3 = (<float64>0.52 * v_float64_4) * v_float64_3
+    v_sum_3 = (<float64>5.0 * v_float64_4) + v_product_3
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table__sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_4))
+    og_share(frame, write_table__sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_3)
+    view_top.shape[0] = v_argument
+    view_top.shape[1] = v_argument_2
+    og_allocate(frame, 5, False, 2, 4)
+    v_product_4 = (<float64>5.0 * v_float64_2) * v_float64_4
+    v_product_5 = (<float64>0.08 * v_float64_2) * v_float64_4
+    v_sum_4 = v_product_4 + (v_product_5 * v_float64_3)
+    frame.counts[0] = v_argument
+    frame.counts[1] = v_argument_2
+    og_share(frame, write_top_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_4))
     view_tableu27u27.shape[0] = v_argument
     view_tableu27u27.shape[1] = v_argument_2
-    og_allocate(frame, 7, False, 2, 8)
-    v_product_6 = (<float64>0.48 * v_float64_4) * v_float64_3
-    v_sum_5 = (<float64>5.0 * v_float64_4) + v_product_6
+    og_allocate(frame, 7, False, 2, 4)
+    v_product_6 = (<float64>0.58 * v_float64_2) * v_float64_4
+    v_sum_5 = v_product_4 + (v_product_6 * v_float64_3)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table___sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_5)
-    v_product_7 = (<float64>0.8 * v_float64_2) * v_float64_4
-    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_3
+    og_share(frame, write_table___sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_5 + (<float64>5.0 * v_float64_4))
+    v_product_7 = (<float64>0.66 * v_float64_2) * v_float64_4
+    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_4
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
     og_share(frame, write_grad_logits_sum_grad_logits_float16_float32_int64_case1, 2, LANES, False, v_sum_6 + (v_product_7 * v_float64_3))
@@ -2023,7 +2103,7 @@ cdef void run_sum_grad_logits_float16_float32_int64_case1(Job* job) noexcept nog
 
 # ---- T = float16, R = float32, labels = int64
 # Uses check_logits_grad_logits_float16_float32_int64_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_table_sum_grad_logits_float16_float32_int64_case1,
-#      write_top_sum_grad_logits_float16_float32_int32_case1, write_table__sum_grad_logits_float16_float32_int32.
+#      write_top_sum_grad_logits_float16_float32_int32, write_table__sum_grad_logits_float16_float32_int32.
 cdef void write_grad_logits_grad_logits_float16_float32_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -2428,7 +2508,7 @@ cdef void run_sum_grad_logits_float16_float32_int64(Job* job) noexcept nogil:
     v_sum_3 = v_product_3 + (v_product_4 * v_float64_3)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_4))
+    og_share(frame, write_top_sum_grad_logits_float16_float32_int32, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_4))
     view_tableu27.shape[0] = v_argument
     view_tableu27.shape[1] = v_argument_2
     og_allocate(frame, 6, False, 2, 4)
@@ -2447,7 +2527,7 @@ cdef void run_sum_grad_logits_float16_float32_int64(Job* job) noexcept nogil:
 
 # ---- T = bfloat16, R = float32, labels = int32; when label_smoothing != 0
 # Uses check_logits_grad_logits_float16_float32_int32_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1_2,
-#      write_table_sum_grad_logits_float16_float32_int32_case1, write_table___sum_grad_logits_float16_float32_int32_case1.
+#      write_table_sum_grad_logits_float16_float32_int32_case1, write_table__sum_grad_logits_float16_float32_int32_case1.
 cdef void write_grad_logits_grad_logits_bfloat16_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -2502,7 +2582,7 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32_case1(void* conte
         float64 v_label_smoothing
         float64 v_grad_spread
         float64 v_grad_below
-        float64 v_negated
+        float32 v_negated
         float64 v_difference
         float64 v_grad_below_2
         float32 v_negated_2
@@ -2510,7 +2590,6 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32_case1(void* conte
         int64 v_ignore_index
         boolean v_test
         float32 v_product
-        float32 v_sum
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
@@ -2588,7 +2667,7 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32_case1(void* conte
         v_ratio = <float32>v_grad_total
         v_grad_spread = v_grad_smoothed * v_label_smoothing
         v_grad_below = v_grad_spread / v_n_2
-        v_negated = -v_grad_below
+        v_negated = <float32>(-v_grad_below)
         v_grad_below_2 = v_grad_smoothed * v_difference
         v_negated_2 = <float32>(-v_grad_below_2)
         v_test = v_int64 == v_ignore_index
@@ -2605,8 +2684,7 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32_case1(void* conte
                 og_load_bfloat16(in_logits_3, in_logits_4 + block)
                 for lane in range(LANES):
                     v_product = v_ratio * og_exp_float32(in_logits_3[lane] - v_top)
-                    v_sum = v_choice + (<float32>(v_negated + <float64>v_product))
-                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, v_sum)
+                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, v_choice + (v_negated + v_product))
                 og_pack_bfloat16(to_grad_logits + block, out_choice)
             if to_grad_logits == <bfloat16*>room_grad_logits:
                 og_drain(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
@@ -2640,9 +2718,9 @@ cdef void run_grad_logits_bfloat16_float32_int32_case1(Job* job) noexcept nogil:
     og_share(frame, check_logits_grad_logits_float16_float32_int32_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>0.99 * v_float64) * v_float64_2
+    v_product = (<float64>0.85 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
-    og_share(frame, write_grad_logits_grad_logits_bfloat16_float32_int32_case1, 1, 1, False, v_product + (<float64>15.94 * v_float64))
+    og_share(frame, write_grad_logits_grad_logits_bfloat16_float32_int32_case1, 1, 1, False, v_product + (<float64>15.98 * v_float64))
     og_close(frame)
 
 
@@ -2659,7 +2737,7 @@ cdef void write_top_sum_grad_logits_bfloat16_float32_int32_case1(void* context, 
         int64 stop_repeat
         int64 v_repeat
         int64 count_repeat
-        og_view* view_top = views + 4
+        og_view* view_top = views + 5
         char* at_top
         Lanes room_top[32]
         float32* to_top
@@ -2673,7 +2751,7 @@ cdef void write_top_sum_grad_logits_bfloat16_float32_int32_case1(void* context, 
         int64 v_k
         int64 count_k
         float32 in_logits[LANES]
-        og_view* view_logits = views + 5
+        og_view* view_logits = views + 6
         int64 v_argument
         int64 v_product
         int64 v_sum
@@ -2735,7 +2813,7 @@ cdef void write_top_sum_grad_logits_bfloat16_float32_int32_case1(void* context, 
             v_repeat += count_repeat
 
 
-cdef void write_table__sum_grad_logits_bfloat16_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_table___sum_grad_logits_bfloat16_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -2748,10 +2826,10 @@ cdef void write_table__sum_grad_logits_bfloat16_float32_int32_case1(void* contex
         int64 stop_repeat
         int64 v_repeat
         int64 count_repeat
-        og_view* view_tableu27 = views + 6
-        char* at_tableu27
-        Lanes room_tableu27[32]
-        float32* to_tableu27
+        og_view* view_tableu27u27 = views + 7
+        char* at_tableu27u27
+        Lanes room_tableu27u27[32]
+        float32* to_tableu27u27
         float32 out_ratio[LANES]
         int64 v_repeat_2
         Lanes room_total[32]
@@ -2761,12 +2839,12 @@ cdef void write_table__sum_grad_logits_bfloat16_float32_int32_case1(void* contex
         int64 v_n
         int64 v_k
         int64 count_k
-        og_view* view_top = views + 4
+        og_view* view_top = views + 5
         char* at_top
         char* at_top_2
         float32 v_top
         float32 in_logits[LANES]
-        og_view* view_logits = views + 5
+        og_view* view_logits = views + 6
         int64 v_argument
         int64 v_product
         int64 v_sum
@@ -2787,14 +2865,14 @@ cdef void write_table__sum_grad_logits_bfloat16_float32_int32_case1(void* contex
     v_n = frame.job.call[0].as_int64
     v_argument = frame.job.call[3].as_int64
     for v_i in range(first[0], stop_i):
-        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_i)
+        at_tableu27u27 = og_along(view_tableu27u27.data, view_tableu27u27, 0, v_i)
         at_top = og_along(view_top.data, view_top, 0, v_i)
         v_product = v_i * v_argument
         v_repeat = first[1]
         while v_repeat < stop_repeat:
             count_repeat = min(stop_repeat - v_repeat, 1024)
             count_repeat = og_whole_blocks(count_repeat)
-            to_tableu27 = <float32*>og_outlet(room_tableu27, count_repeat, 4, at_tableu27, view_tableu27, 1, v_repeat, <int64>1)
+            to_tableu27u27 = <float32*>og_outlet(room_tableu27u27, count_repeat, 4, at_tableu27u27, view_tableu27u27, 1, v_repeat, <int64>1)
             for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
                 for lane in range(LANES):
                     acc_total[lane] = <float64>0.0
@@ -2837,9 +2915,9 @@ cdef void write_table__sum_grad_logits_bfloat16_float32_int32_case1(void* contex
                     v_grad_smoothed = <float64>(in_grad_loss[block + lane])
                     v_grad_total = v_grad_smoothed / (all_total[block + lane])
                     out_ratio[lane] = <float32>v_grad_total
-                og_put(to_tableu27 + block, out_ratio)
-            if to_tableu27 == <float32*>room_tableu27:
-                og_drain(room_tableu27, count_repeat, 4, at_tableu27, view_tableu27, 1, v_repeat, <int64>1)
+                og_put(to_tableu27u27 + block, out_ratio)
+            if to_tableu27u27 == <float32*>room_tableu27u27:
+                og_drain(room_tableu27u27, count_repeat, 4, at_tableu27u27, view_tableu27u27, 1, v_repeat, <int64>1)
             v_repeat += count_repeat
 
 
@@ -2871,31 +2949,30 @@ cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int32_case1(void* c
         int64 v_repeat
         int64 v_argument
         float64 out_sum[LANES]
-        og_view* view_top = views + 4
+        og_view* view_top = views + 5
         char* at_top
         char* at_top_2
         float32 v_top
         float32 in_logits[LANES]
-        og_view* view_logits = views + 5
+        og_view* view_logits = views + 6
         int64 v_product
         char* at_logits
         const bfloat16* in_logits_2
         Lanes room_logits[32]
-        og_view* view_tableu27 = views + 6
-        char* at_tableu27
-        char* at_tableu27_2
-        float32 v_tableu27
         og_view* view_tableu27u27 = views + 7
         char* at_tableu27u27
         char* at_tableu27u27_2
-        float64 v_tableu27u27
+        float32 v_tableu27u27
+        og_view* view_tableu27 = views + 4
+        char* at_tableu27
+        char* at_tableu27_2
+        float32 v_tableu27
         int64 v_ignore_index
         og_view* view_labels = views + 0
         char* at_labels
         int32 v_labels
         boolean v_test
         float32 v_product_2
-        float32 v_sum
         float32 v_choice
         og_view* view_table = views + 3
         char* at_table
@@ -2914,8 +2991,8 @@ cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int32_case1(void* c
         at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
         at_top = og_along(view_top.data, view_top, 0, v_i)
         v_product = v_i * v_argument
-        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_i)
         at_tableu27u27 = og_along(view_tableu27u27.data, view_tableu27u27, 0, v_i)
+        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_i)
         at_table = og_along(view_table.data, view_table, 0, v_i)
         v_table = (<const boolean*>og_or_zero(at_table))[0] != 0
         v_k = first[1]
@@ -2933,19 +3010,18 @@ cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int32_case1(void* c
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
                 at_logits = og_row(view_logits, v_repeat + v_product)
                 in_logits_2 = <const bfloat16*>og_window(room_logits, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
+                at_tableu27u27_2 = og_along(at_tableu27u27, view_tableu27u27, 1, v_repeat)
+                v_tableu27u27 = (<const float32*>og_or_zero(at_tableu27u27_2))[0]
                 at_tableu27_2 = og_along(at_tableu27, view_tableu27, 1, v_repeat)
                 v_tableu27 = (<const float32*>og_or_zero(at_tableu27_2))[0]
-                at_tableu27u27_2 = og_along(at_tableu27u27, view_tableu27u27, 1, v_repeat)
-                v_tableu27u27 = (<const float64*>og_or_zero(at_tableu27u27_2))[0]
                 at_labels = og_row(view_labels, v_repeat + v_product)
                 v_labels = (<const int32*>og_or_zero(at_labels))[0]
                 v_test = <int64>v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
                     og_load_bfloat16(in_logits, in_logits_2 + block)
                     for lane in range(LANES):
-                        v_product_2 = v_tableu27 * og_exp_float32(in_logits[lane] - v_top)
-                        v_sum = <float32>(v_tableu27u27 + <float64>v_product_2)
-                        v_choice = og_select_float32(v_test, <float32>0.0, v_sum)
+                        v_product_2 = v_tableu27u27 * og_exp_float32(in_logits[lane] - v_top)
+                        v_choice = og_select_float32(v_test, <float32>0.0, v_tableu27 + v_product_2)
                         out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice
                     og_put(all_sum + block, out_sum)
             for block in range(0, count_k, 32):
@@ -2981,11 +3057,11 @@ cdef void run_sum_grad_logits_bfloat16_float32_int32_case1(Job* job) noexcept no
         float64 v_float64_4
         float64 v_product_2
         float64 v_sum_2
-        og_view* view_top = views + 4
+        og_view* view_tableu27 = views + 4
         float64 v_product_3
-        float64 v_product_4
         float64 v_sum_3
-        og_view* view_tableu27 = views + 6
+        og_view* view_top = views + 5
+        float64 v_product_4
         float64 v_product_5
         float64 v_sum_4
         og_view* view_tableu27u27 = views + 7
@@ -2999,7 +3075,7 @@ cdef void run_sum_grad_logits_bfloat16_float32_int32_case1(Job* job) noexcept no
     og_broadcast(frame, 2, 0)
     og_bind(frame, 0, 1, 0, 4)  # labels
     og_bind(frame, 2, 2, 0, 4)  # grad_loss
-    og_bind(frame, 5, 0, 1, 2)  # logits
+    og_bind(frame, 6, 0, 1, 2)  # logits
     og_bind(frame, 8, 3, 2, 2)  # grad_logits
     v_rows = frame.job.rows
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
@@ -3026,33 +3102,33 @@ cdef void run_sum_grad_logits_bfloat16_float32_int32_case1(Job* job) noexcept no
     v_sum_2 = <float64>5.08 + (<float64>5.0 * v_float64_4)
     frame.counts[0] = v_argument
     og_share(frame, write_table_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_2 + v_product_2)
-    view_top.shape[0] = v_argument
-    view_top.shape[1] = v_argument_2
-    og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>5.0 * v_float64_2) * v_float64_4
-    v_product_4 = (<float64>0.08 * v_float64_2) * v_float64_4
-    v_sum_3 = v_product_3 + (v_product_4 * v_float64_3)
-    frame.counts[0] = v_argument
-    frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_4))
     view_tableu27.shape[0] = v_argument
     view_tableu27.shape[1] = v_argument_2
-    og_allocate(frame, 6, False, 2, 4)
-    v_product_5 = (<float64>0.58 * v_float64_2) * v_float64_4
-    v_sum_4 = v_product_3 + (v_product_5 * v_float64_3)
+    og_allocate(frame, 4, False, 2, 4)
+    v_product_3 = (<float64>0.52 * v_float64_4) * v_float64_3
+    v_sum_3 = (<float64>5.0 * v_float64_4) + v_product_3
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table__sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_4))
+    og_share(frame, write_table__sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_3)
+    view_top.shape[0] = v_argument
+    view_top.shape[1] = v_argument_2
+    og_allocate(frame, 5, False, 2, 4)
+    v_product_4 = (<float64>5.0 * v_float64_2) * v_float64_4
+    v_product_5 = (<float64>0.08 * v_float64_2) * v_float64_4
+    v_sum_4 = v_product_4 + (v_product_5 * v_float64_3)
+    frame.counts[0] = v_argument
+    frame.counts[1] = v_argument_2
+    og_share(frame, write_top_sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_4))
     view_tableu27u27.shape[0] = v_argument
     view_tableu27u27.shape[1] = v_argument_2
-    og_allocate(frame, 7, False, 2, 8)
-    v_product_6 = (<float64>0.48 * v_float64_4) * v_float64_3
-    v_sum_5 = (<float64>5.0 * v_float64_4) + v_product_6
+    og_allocate(frame, 7, False, 2, 4)
+    v_product_6 = (<float64>0.58 * v_float64_2) * v_float64_4
+    v_sum_5 = v_product_4 + (v_product_6 * v_float64_3)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table___sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_5)
-    v_product_7 = (<float64>0.8 * v_float64_2) * v_float64_4
-    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_3
+    og_share(frame, write_table___sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_5 + (<float64>5.0 * v_float64_4))
+    v_product_7 = (<float64>0.66 * v_float64_2) * v_float64_4
+    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_4
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
     og_share(frame, write_grad_logits_sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_6 + (v_product_7 * v_float64_3))
@@ -3061,7 +3137,7 @@ cdef void run_sum_grad_logits_bfloat16_float32_int32_case1(Job* job) noexcept no
 
 # ---- T = bfloat16, R = float32, labels = int32
 # Uses check_logits_grad_logits_float16_float32_int32_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_2,
-#      write_table_sum_grad_logits_float16_float32_int32_case1, write_top_sum_grad_logits_bfloat16_float32_int32_case1.
+#      write_table_sum_grad_logits_float16_float32_int32_case1.
 cdef void write_grad_logits_grad_logits_bfloat16_float32_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -3240,6 +3316,95 @@ cdef void run_grad_logits_bfloat16_float32_int32(Job* job) noexcept nogil:
     frame.counts[0] = v_rows
     og_share(frame, write_grad_logits_grad_logits_bfloat16_float32_int32, 1, 1, False, v_product + (<float64>15.58 * v_float64))
     og_close(frame)
+
+
+cdef void write_top_sum_grad_logits_bfloat16_float32_int32(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        og_view* views = frame.views
+        int64 block
+        int lane
+        int64 first[2]
+        int64 stop[2]
+        int64 stop_i
+        int64 v_i
+        int64 stop_repeat
+        int64 v_repeat
+        int64 count_repeat
+        og_view* view_top = views + 4
+        char* at_top
+        Lanes room_top[32]
+        float32* to_top
+        float32 out_top[LANES]
+        int64 v_repeat_2
+        Lanes room_top_2[32]
+        float32* all_top = <float32*>room_top_2
+        float32 acc_top[LANES]
+        float32 saved_top[LANES]
+        int64 v_n
+        int64 v_k
+        int64 count_k
+        float32 in_logits[LANES]
+        og_view* view_logits = views + 5
+        int64 v_argument
+        int64 v_product
+        int64 v_sum
+        char* at_logits
+        const bfloat16* in_logits_2
+        Lanes room_logits[32]
+        float32 v_top
+    og_box(frame, task, first, stop)
+    stop_i = stop[0]
+    stop_repeat = stop[1]
+    v_n = frame.job.call[0].as_int64
+    v_argument = frame.job.call[3].as_int64
+    for v_i in range(first[0], stop_i):
+        at_top = og_along(view_top.data, view_top, 0, v_i)
+        v_product = v_i * v_argument
+        v_repeat = first[1]
+        while v_repeat < stop_repeat:
+            count_repeat = min(stop_repeat - v_repeat, 1024)
+            count_repeat = og_whole_blocks(count_repeat)
+            to_top = <float32*>og_outlet(room_top, count_repeat, 4, at_top, view_top, 1, v_repeat, <int64>1)
+            for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
+                for lane in range(LANES):
+                    acc_top[lane] = <float32>OG_INF
+                v_sum = v_repeat_2 + v_product
+                at_logits = og_row(view_logits, v_sum)
+                v_k = 0
+                while v_k < v_n:
+                    count_k = min(v_n - v_k, 1024)
+                    count_k = og_whole_blocks(count_k)
+                    for lane in range(LANES):
+                        saved_top[lane] = acc_top[lane]
+                    in_logits_2 = <const bfloat16*>og_window(room_logits, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
+                    for block in range(0, count_k, 32):
+                        og_load_bfloat16(in_logits, in_logits_2 + block)
+                        for lane in range(LANES):
+                            acc_top[lane] = og_min_float32(acc_top[lane], -in_logits[lane])
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            acc_top[lane] = og_select_float32(lane < <int>count_k, acc_top[lane], saved_top[lane])
+                    v_k += count_k
+                for lane in range(16):
+                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
+                for lane in range(8):
+                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
+                for lane in range(4):
+                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
+                for lane in range(2):
+                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
+                for lane in range(1):
+                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
+                v_top = -acc_top[0]
+                all_top[v_repeat_2 - v_repeat] = v_top
+            for block in range(0, count_repeat, 32):
+                for lane in range(LANES):
+                    out_top[lane] = all_top[block + lane]
+                og_put(to_top + block, out_top)
+            if to_top == <float32*>room_top:
+                og_drain(room_top, count_repeat, 4, at_top, view_top, 1, v_repeat, <int64>1)
+            v_repeat += count_repeat
 
 
 cdef void write_table__sum_grad_logits_bfloat16_float32_int32(void* context, int64 task, int worker) noexcept nogil:
@@ -3527,7 +3692,7 @@ cdef void run_sum_grad_logits_bfloat16_float32_int32(Job* job) noexcept nogil:
     v_sum_3 = v_product_3 + (v_product_4 * v_float64_3)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_4))
+    og_share(frame, write_top_sum_grad_logits_bfloat16_float32_int32, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_4))
     view_tableu27.shape[0] = v_argument
     view_tableu27.shape[1] = v_argument_2
     og_allocate(frame, 6, False, 2, 4)
@@ -3546,8 +3711,8 @@ cdef void run_sum_grad_logits_bfloat16_float32_int32(Job* job) noexcept nogil:
 
 # ---- T = bfloat16, R = float32, labels = int64; when label_smoothing != 0
 # Uses check_logits_grad_logits_float16_float32_int64_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int64_case1_2,
-#      write_table_sum_grad_logits_float16_float32_int64_case1, write_top_sum_grad_logits_bfloat16_float32_int32_case1, write_table__sum_grad_logits_bfloat16_float32_int32_case1,
-#      write_table___sum_grad_logits_float16_float32_int32_case1.
+#      write_table_sum_grad_logits_float16_float32_int64_case1, write_table__sum_grad_logits_float16_float32_int32_case1, write_top_sum_grad_logits_bfloat16_float32_int32_case1,
+#      write_table___sum_grad_logits_bfloat16_float32_int32_case1.
 cdef void write_grad_logits_grad_logits_bfloat16_float32_int64_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -3601,7 +3766,7 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64_case1(void* conte
         float64 v_label_smoothing
         float64 v_grad_spread
         float64 v_grad_below
-        float64 v_negated
+        float32 v_negated
         float64 v_difference
         float64 v_grad_below_2
         float32 v_negated_2
@@ -3609,7 +3774,6 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64_case1(void* conte
         int64 v_ignore_index
         boolean v_test
         float32 v_product
-        float32 v_sum
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
@@ -3686,7 +3850,7 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64_case1(void* conte
         v_ratio = <float32>v_grad_total
         v_grad_spread = v_grad_smoothed * v_label_smoothing
         v_grad_below = v_grad_spread / v_n_2
-        v_negated = -v_grad_below
+        v_negated = <float32>(-v_grad_below)
         v_grad_below_2 = v_grad_smoothed * v_difference
         v_negated_2 = <float32>(-v_grad_below_2)
         v_test = v_labels == v_ignore_index
@@ -3703,8 +3867,7 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64_case1(void* conte
                 og_load_bfloat16(in_logits_3, in_logits_4 + block)
                 for lane in range(LANES):
                     v_product = v_ratio * og_exp_float32(in_logits_3[lane] - v_top)
-                    v_sum = v_choice + (<float32>(v_negated + <float64>v_product))
-                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, v_sum)
+                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, v_choice + (v_negated + v_product))
                 og_pack_bfloat16(to_grad_logits + block, out_choice)
             if to_grad_logits == <bfloat16*>room_grad_logits:
                 og_drain(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
@@ -3738,9 +3901,9 @@ cdef void run_grad_logits_bfloat16_float32_int64_case1(Job* job) noexcept nogil:
     og_share(frame, check_logits_grad_logits_float16_float32_int64_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>0.99 * v_float64) * v_float64_2
+    v_product = (<float64>0.85 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
-    og_share(frame, write_grad_logits_grad_logits_bfloat16_float32_int64_case1, 1, 1, False, v_product + (<float64>15.91 * v_float64))
+    og_share(frame, write_grad_logits_grad_logits_bfloat16_float32_int64_case1, 1, 1, False, v_product + (<float64>15.95 * v_float64))
     og_close(frame)
 
 
@@ -3772,31 +3935,30 @@ cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int64_case1(void* c
         int64 v_repeat
         int64 v_argument
         float64 out_sum[LANES]
-        og_view* view_top = views + 4
+        og_view* view_top = views + 5
         char* at_top
         char* at_top_2
         float32 v_top
         float32 in_logits[LANES]
-        og_view* view_logits = views + 5
+        og_view* view_logits = views + 6
         int64 v_product
         char* at_logits
         const bfloat16* in_logits_2
         Lanes room_logits[32]
-        og_view* view_tableu27 = views + 6
-        char* at_tableu27
-        char* at_tableu27_2
-        float32 v_tableu27
         og_view* view_tableu27u27 = views + 7
         char* at_tableu27u27
         char* at_tableu27u27_2
-        float64 v_tableu27u27
+        float32 v_tableu27u27
+        og_view* view_tableu27 = views + 4
+        char* at_tableu27
+        char* at_tableu27_2
+        float32 v_tableu27
         int64 v_ignore_index
         og_view* view_labels = views + 0
         char* at_labels
         int64 v_labels
         boolean v_test
         float32 v_product_2
-        float32 v_sum
         float32 v_choice
         og_view* view_table = views + 3
         char* at_table
@@ -3815,8 +3977,8 @@ cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int64_case1(void* c
         at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
         at_top = og_along(view_top.data, view_top, 0, v_i)
         v_product = v_i * v_argument
-        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_i)
         at_tableu27u27 = og_along(view_tableu27u27.data, view_tableu27u27, 0, v_i)
+        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_i)
         at_table = og_along(view_table.data, view_table, 0, v_i)
         v_table = (<const boolean*>og_or_zero(at_table))[0] != 0
         v_k = first[1]
@@ -3834,19 +3996,18 @@ cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int64_case1(void* c
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
                 at_logits = og_row(view_logits, v_repeat + v_product)
                 in_logits_2 = <const bfloat16*>og_window(room_logits, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
+                at_tableu27u27_2 = og_along(at_tableu27u27, view_tableu27u27, 1, v_repeat)
+                v_tableu27u27 = (<const float32*>og_or_zero(at_tableu27u27_2))[0]
                 at_tableu27_2 = og_along(at_tableu27, view_tableu27, 1, v_repeat)
                 v_tableu27 = (<const float32*>og_or_zero(at_tableu27_2))[0]
-                at_tableu27u27_2 = og_along(at_tableu27u27, view_tableu27u27, 1, v_repeat)
-                v_tableu27u27 = (<const float64*>og_or_zero(at_tableu27u27_2))[0]
                 at_labels = og_row(view_labels, v_repeat + v_product)
                 v_labels = (<const int64*>og_or_zero(at_labels))[0]
                 v_test = v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
                     og_load_bfloat16(in_logits, in_logits_2 + block)
                     for lane in range(LANES):
-                        v_product_2 = v_tableu27 * og_exp_float32(in_logits[lane] - v_top)
-                        v_sum = <float32>(v_tableu27u27 + <float64>v_product_2)
-                        v_choice = og_select_float32(v_test, <float32>0.0, v_sum)
+                        v_product_2 = v_tableu27u27 * og_exp_float32(in_logits[lane] - v_top)
+                        v_choice = og_select_float32(v_test, <float32>0.0, v_tableu27 + v_product_2)
                         out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice
                     og_put(all_sum + block, out_sum)
             for block in range(0, count_k, 32):
@@ -3882,11 +4043,11 @@ cdef void run_sum_grad_logits_bfloat16_float32_int64_case1(Job* job) noexcept no
         float64 v_float64_4
         float64 v_product_2
         float64 v_sum_2
-        og_view* view_top = views + 4
+        og_view* view_tableu27 = views + 4
         float64 v_product_3
-        float64 v_product_4
         float64 v_sum_3
-        og_view* view_tableu27 = views + 6
+        og_view* view_top = views + 5
+        float64 v_product_4
         float64 v_product_5
         float64 v_sum_4
         og_view* view_tableu27u27 = views + 7
@@ -3900,7 +4061,7 @@ cdef void run_sum_grad_logits_bfloat16_float32_int64_case1(Job* job) noexcept no
     og_broadcast(frame, 2, 0)
     og_bind(frame, 0, 1, 0, 8)  # labels
     og_bind(frame, 2, 2, 0, 4)  # grad_loss
-    og_bind(frame, 5, 0, 1, 2)  # logits
+    og_bind(frame, 6, 0, 1, 2)  # logits
     og_bind(frame, 8, 3, 2, 2)  # grad_logits
     v_rows = frame.job.rows
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
@@ -3927,33 +4088,33 @@ cdef void run_sum_grad_logits_bfloat16_float32_int64_case1(Job* job) noexcept no
     v_sum_2 = <float64>5.06 + (<float64>5.0 * v_float64_4)
     frame.counts[0] = v_argument
     og_share(frame, write_table_sum_grad_logits_float16_float32_int64_case1, 1, LANES, False, v_sum_2 + v_product_2)
-    view_top.shape[0] = v_argument
-    view_top.shape[1] = v_argument_2
-    og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>5.0 * v_float64_2) * v_float64_4
-    v_product_4 = (<float64>0.08 * v_float64_2) * v_float64_4
-    v_sum_3 = v_product_3 + (v_product_4 * v_float64_3)
-    frame.counts[0] = v_argument
-    frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_4))
     view_tableu27.shape[0] = v_argument
     view_tableu27.shape[1] = v_argument_2
-    og_allocate(frame, 6, False, 2, 4)
-    v_product_5 = (<float64>0.58 * v_float64_2) * v_float64_4
-    v_sum_4 = v_product_3 + (v_product_5 * v_float64_3)
+    og_allocate(frame, 4, False, 2, 4)
+    v_product_3 = (<float64>0.52 * v_float64_4) * v_float64_3
+    v_sum_3 = (<float64>5.0 * v_float64_4) + v_product_3
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table__sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_4))
+    og_share(frame, write_table__sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_3)
+    view_top.shape[0] = v_argument
+    view_top.shape[1] = v_argument_2
+    og_allocate(frame, 5, False, 2, 4)
+    v_product_4 = (<float64>5.0 * v_float64_2) * v_float64_4
+    v_product_5 = (<float64>0.08 * v_float64_2) * v_float64_4
+    v_sum_4 = v_product_4 + (v_product_5 * v_float64_3)
+    frame.counts[0] = v_argument
+    frame.counts[1] = v_argument_2
+    og_share(frame, write_top_sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_4))
     view_tableu27u27.shape[0] = v_argument
     view_tableu27u27.shape[1] = v_argument_2
-    og_allocate(frame, 7, False, 2, 8)
-    v_product_6 = (<float64>0.48 * v_float64_4) * v_float64_3
-    v_sum_5 = (<float64>5.0 * v_float64_4) + v_product_6
+    og_allocate(frame, 7, False, 2, 4)
+    v_product_6 = (<float64>0.58 * v_float64_2) * v_float64_4
+    v_sum_5 = v_product_4 + (v_product_6 * v_float64_3)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table___sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_5)
-    v_product_7 = (<float64>0.8 * v_float64_2) * v_float64_4
-    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_3
+    og_share(frame, write_table___sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_5 + (<float64>5.0 * v_float64_4))
+    v_product_7 = (<float64>0.66 * v_float64_2) * v_float64_4
+    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_4
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
     og_share(frame, write_grad_logits_sum_grad_logits_bfloat16_float32_int64_case1, 2, LANES, False, v_sum_6 + (v_product_7 * v_float64_3))
@@ -3962,7 +4123,7 @@ cdef void run_sum_grad_logits_bfloat16_float32_int64_case1(Job* job) noexcept no
 
 # ---- T = bfloat16, R = float32, labels = int64
 # Uses check_logits_grad_logits_float16_float32_int64_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int64_2,
-#      write_table_sum_grad_logits_float16_float32_int64_case1, write_top_sum_grad_logits_bfloat16_float32_int32_case1, write_table__sum_grad_logits_bfloat16_float32_int32.
+#      write_table_sum_grad_logits_float16_float32_int64_case1, write_top_sum_grad_logits_bfloat16_float32_int32, write_table__sum_grad_logits_bfloat16_float32_int32.
 cdef void write_grad_logits_grad_logits_bfloat16_float32_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -4320,7 +4481,7 @@ cdef void run_sum_grad_logits_bfloat16_float32_int64(Job* job) noexcept nogil:
     v_sum_3 = v_product_3 + (v_product_4 * v_float64_3)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_4))
+    og_share(frame, write_top_sum_grad_logits_bfloat16_float32_int32, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_4))
     view_tableu27.shape[0] = v_argument
     view_tableu27.shape[1] = v_argument_2
     og_allocate(frame, 6, False, 2, 4)
@@ -4339,7 +4500,7 @@ cdef void run_sum_grad_logits_bfloat16_float32_int64(Job* job) noexcept nogil:
 
 # ---- T = float32, R = float32, labels = int32; when label_smoothing != 0
 # Uses check_logits_grad_logits_float16_float32_int32_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_table_sum_grad_logits_float16_float32_int32_case1,
-#      write_table___sum_grad_logits_float16_float32_int32_case1.
+#      write_table__sum_grad_logits_float16_float32_int32_case1.
 cdef void write_grad_logits_grad_logits_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -4391,16 +4552,14 @@ cdef void write_grad_logits_grad_logits_float32_int32_case1(void* context, int64
         float64 v_label_smoothing
         float64 v_grad_spread
         float64 v_grad_below
-        float64 v_negated
+        float32 v_negated
         float64 v_difference
         float64 v_grad_below_2
-        float64 v_negated_2
-        float64 v_choice
+        float32 v_negated_2
+        float32 v_choice
         int64 v_ignore_index
         boolean v_test
         float32 v_exp_2
-        float64 v_sum
-        float64 v_choice_2
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
@@ -4476,9 +4635,9 @@ cdef void write_grad_logits_grad_logits_float32_int32_case1(void* context, int64
         v_ratio = <float32>v_grad_total
         v_grad_spread = v_grad_smoothed * v_label_smoothing
         v_grad_below = v_grad_spread / v_n_2
-        v_negated = -v_grad_below
+        v_negated = <float32>(-v_grad_below)
         v_grad_below_2 = v_grad_smoothed * v_difference
-        v_negated_2 = -v_grad_below_2
+        v_negated_2 = <float32>(-v_grad_below_2)
         v_test = v_int64 == v_ignore_index
         v_k = 0
         while v_k < v_n:
@@ -4488,13 +4647,11 @@ cdef void write_grad_logits_grad_logits_float32_int32_case1(void* context, int64
             count_k = og_whole_blocks(count_k)
             to_grad_logits = <float32*>og_outlet(room_grad_logits, count_k, 4, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
             in_logits_2 = <const float32*>og_window(room_logits_2, count_k, 4, at_logits, view_logits, 0, v_k, <int64>1)
-            v_choice = og_select_float64(v_k == v_int64, v_negated_2, <float64>0.0)
+            v_choice = og_select_float32(v_k == v_int64, v_negated_2, <float32>0.0)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     v_exp_2 = og_exp_float32((in_logits_2[block + lane]) - v_top)
-                    v_sum = v_choice + (v_negated + (<float64>(v_ratio * v_exp_2)))
-                    v_choice_2 = og_select_float64(v_test, <float64>0.0, v_sum)
-                    out_choice[lane] = <float32>v_choice_2
+                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, v_choice + (v_negated + (v_ratio * v_exp_2)))
                 og_put(to_grad_logits + block, out_choice)
             if to_grad_logits == <float32*>room_grad_logits:
                 og_drain(room_grad_logits, count_k, 4, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
@@ -4528,9 +4685,9 @@ cdef void run_grad_logits_float32_int32_case1(Job* job) noexcept nogil:
     og_share(frame, check_logits_grad_logits_float16_float32_int32_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>1.03 * v_float64) * v_float64_2
+    v_product = (<float64>0.79 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
-    og_share(frame, write_grad_logits_grad_logits_float32_int32_case1, 1, 1, False, v_product + (<float64>15.9 * v_float64))
+    og_share(frame, write_grad_logits_grad_logits_float32_int32_case1, 1, 1, False, v_product + (<float64>15.98 * v_float64))
     og_close(frame)
 
 
@@ -4590,6 +4747,634 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float32_int32_case1_2(void* 
 
 
 cdef void write_top_sum_grad_logits_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        og_view* views = frame.views
+        int64 block
+        int lane
+        int64 first[2]
+        int64 stop[2]
+        int64 stop_i
+        int64 v_i
+        int64 stop_repeat
+        int64 v_repeat
+        int64 count_repeat
+        og_view* view_top = views + 5
+        char* at_top
+        Lanes room_top[32]
+        float32* to_top
+        float32 out_top[LANES]
+        int64 v_repeat_2
+        Lanes room_top_2[32]
+        float32* all_top = <float32*>room_top_2
+        float32 acc_top[LANES]
+        float32 saved_top[LANES]
+        int64 v_n
+        int64 v_k
+        int64 count_k
+        og_view* view_logits = views + 6
+        int64 v_argument
+        int64 v_product
+        int64 v_sum
+        char* at_logits
+        const float32* in_logits
+        Lanes room_logits[32]
+        float32 v_top
+    og_box(frame, task, first, stop)
+    stop_i = stop[0]
+    stop_repeat = stop[1]
+    v_n = frame.job.call[0].as_int64
+    v_argument = frame.job.call[3].as_int64
+    for v_i in range(first[0], stop_i):
+        at_top = og_along(view_top.data, view_top, 0, v_i)
+        v_product = v_i * v_argument
+        v_repeat = first[1]
+        while v_repeat < stop_repeat:
+            count_repeat = min(stop_repeat - v_repeat, 1024)
+            count_repeat = og_whole_blocks(count_repeat)
+            to_top = <float32*>og_outlet(room_top, count_repeat, 4, at_top, view_top, 1, v_repeat, <int64>1)
+            for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
+                for lane in range(LANES):
+                    acc_top[lane] = <float32>OG_INF
+                v_sum = v_repeat_2 + v_product
+                at_logits = og_row(view_logits, v_sum)
+                v_k = 0
+                while v_k < v_n:
+                    count_k = min(v_n - v_k, 1024)
+                    count_k = og_whole_blocks(count_k)
+                    for lane in range(LANES):
+                        saved_top[lane] = acc_top[lane]
+                    in_logits = <const float32*>og_window(room_logits, count_k, 4, at_logits, view_logits, 0, v_k, <int64>1)
+                    for block in range(0, count_k, 32):
+                        for lane in range(LANES):
+                            acc_top[lane] = og_min_float32(acc_top[lane], -(in_logits[block + lane]))
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            acc_top[lane] = og_select_float32(lane < <int>count_k, acc_top[lane], saved_top[lane])
+                    v_k += count_k
+                for lane in range(16):
+                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
+                for lane in range(8):
+                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
+                for lane in range(4):
+                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
+                for lane in range(2):
+                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
+                for lane in range(1):
+                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
+                v_top = -acc_top[0]
+                all_top[v_repeat_2 - v_repeat] = v_top
+            for block in range(0, count_repeat, 32):
+                for lane in range(LANES):
+                    out_top[lane] = all_top[block + lane]
+                og_put(to_top + block, out_top)
+            if to_top == <float32*>room_top:
+                og_drain(room_top, count_repeat, 4, at_top, view_top, 1, v_repeat, <int64>1)
+            v_repeat += count_repeat
+
+
+cdef void write_table___sum_grad_logits_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        og_view* views = frame.views
+        int64 block
+        int lane
+        int64 first[2]
+        int64 stop[2]
+        int64 stop_i
+        int64 v_i
+        int64 stop_repeat
+        int64 v_repeat
+        int64 count_repeat
+        og_view* view_tableu27u27 = views + 7
+        char* at_tableu27u27
+        Lanes room_tableu27u27[32]
+        float32* to_tableu27u27
+        float32 out_ratio[LANES]
+        int64 v_repeat_2
+        Lanes room_total[32]
+        float64* all_total = <float64*>room_total
+        float64 acc_total[LANES]
+        float64 saved_total[LANES]
+        int64 v_n
+        int64 v_k
+        int64 count_k
+        og_view* view_top = views + 5
+        char* at_top
+        char* at_top_2
+        float32 v_top
+        og_view* view_logits = views + 6
+        int64 v_argument
+        int64 v_product
+        int64 v_sum
+        char* at_logits
+        const float32* in_logits
+        Lanes room_logits[32]
+        float32 v_exp
+        float64 v_total
+        og_view* view_grad_loss = views + 2
+        char* at_grad_loss
+        const float32* in_grad_loss
+        Lanes room_grad_loss[32]
+        float64 v_grad_smoothed
+        float64 v_grad_total
+    og_box(frame, task, first, stop)
+    stop_i = stop[0]
+    stop_repeat = stop[1]
+    v_n = frame.job.call[0].as_int64
+    v_argument = frame.job.call[3].as_int64
+    for v_i in range(first[0], stop_i):
+        at_tableu27u27 = og_along(view_tableu27u27.data, view_tableu27u27, 0, v_i)
+        at_top = og_along(view_top.data, view_top, 0, v_i)
+        v_product = v_i * v_argument
+        v_repeat = first[1]
+        while v_repeat < stop_repeat:
+            count_repeat = min(stop_repeat - v_repeat, 1024)
+            count_repeat = og_whole_blocks(count_repeat)
+            to_tableu27u27 = <float32*>og_outlet(room_tableu27u27, count_repeat, 4, at_tableu27u27, view_tableu27u27, 1, v_repeat, <int64>1)
+            for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
+                for lane in range(LANES):
+                    acc_total[lane] = <float64>0.0
+                at_top_2 = og_along(at_top, view_top, 1, v_repeat_2)
+                v_top = (<const float32*>og_or_zero(at_top_2))[0]
+                v_sum = v_repeat_2 + v_product
+                at_logits = og_row(view_logits, v_sum)
+                v_k = 0
+                while v_k < v_n:
+                    count_k = min(v_n - v_k, 1024)
+                    count_k = og_whole_blocks(count_k)
+                    for lane in range(LANES):
+                        saved_total[lane] = acc_total[lane]
+                    in_logits = <const float32*>og_window(room_logits, count_k, 4, at_logits, view_logits, 0, v_k, <int64>1)
+                    for block in range(0, count_k, 32):
+                        for lane in range(LANES):
+                            v_exp = og_exp_float32((in_logits[block + lane]) - v_top)
+                            acc_total[lane] = acc_total[lane] + <float64>v_exp
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            acc_total[lane] = og_select_float64(lane < <int>count_k, acc_total[lane], saved_total[lane])
+                    v_k += count_k
+                for lane in range(16):
+                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 16])
+                for lane in range(8):
+                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 8])
+                for lane in range(4):
+                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 4])
+                for lane in range(2):
+                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 2])
+                for lane in range(1):
+                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 1])
+                v_total = acc_total[0]
+                all_total[v_repeat_2 - v_repeat] = v_total
+            at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
+            in_grad_loss = <const float32*>og_window(room_grad_loss, count_repeat, 4, at_grad_loss, view_grad_loss, OG_ROW_AXIS, 0, 1)
+            for block in range(0, count_repeat, 32):
+                for lane in range(LANES):
+                    v_grad_smoothed = <float64>(in_grad_loss[block + lane])
+                    v_grad_total = v_grad_smoothed / (all_total[block + lane])
+                    out_ratio[lane] = <float32>v_grad_total
+                og_put(to_tableu27u27 + block, out_ratio)
+            if to_tableu27u27 == <float32*>room_tableu27u27:
+                og_drain(room_tableu27u27, count_repeat, 4, at_tableu27u27, view_tableu27u27, 1, v_repeat, <int64>1)
+            v_repeat += count_repeat
+
+
+cdef void write_grad_logits_sum_grad_logits_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        og_view* views = frame.views
+        int64 block
+        int lane
+        int64 first[2]
+        int64 stop[2]
+        int64 stop_i
+        int64 v_i
+        int64 stop_k
+        int64 v_k
+        int64 count_k
+        og_view* view_grad_logits = views + 8
+        char* at_grad_logits
+        Lanes room_grad_logits[32]
+        float32* to_grad_logits
+        float32 out_choice[LANES]
+        og_view* view_sum_for_grad_logits = views + 1
+        char* at_sum_for_grad_logits
+        const float64* in_sum_for_grad_logits
+        Lanes room_sum_for_grad_logits[32]
+        Lanes room_sum[32]
+        float64* all_sum = <float64*>room_sum
+        float64 out_constant[LANES]
+        int64 v_repeat
+        int64 v_argument
+        float64 out_sum[LANES]
+        og_view* view_top = views + 5
+        char* at_top
+        char* at_top_2
+        float32 v_top
+        og_view* view_logits = views + 6
+        int64 v_product
+        char* at_logits
+        const float32* in_logits
+        Lanes room_logits[32]
+        og_view* view_tableu27u27 = views + 7
+        char* at_tableu27u27
+        char* at_tableu27u27_2
+        float32 v_tableu27u27
+        og_view* view_tableu27 = views + 4
+        char* at_tableu27
+        char* at_tableu27_2
+        float32 v_tableu27
+        int64 v_ignore_index
+        og_view* view_labels = views + 0
+        char* at_labels
+        int32 v_labels
+        boolean v_test
+        float32 v_exp
+        float32 v_choice
+        og_view* view_table = views + 3
+        char* at_table
+        boolean v_table
+        boolean v_test_2
+        float64 v_choice_2
+        float64 v_choice_3
+        float64 v_choice_4
+    og_box(frame, task, first, stop)
+    stop_i = stop[0]
+    stop_k = stop[1]
+    v_argument = frame.job.call[3].as_int64
+    v_ignore_index = frame.job.call[1].as_int64
+    for v_i in range(first[0], stop_i):
+        at_grad_logits = og_along(view_grad_logits.data, view_grad_logits, 0, v_i)
+        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
+        at_top = og_along(view_top.data, view_top, 0, v_i)
+        v_product = v_i * v_argument
+        at_tableu27u27 = og_along(view_tableu27u27.data, view_tableu27u27, 0, v_i)
+        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_i)
+        at_table = og_along(view_table.data, view_table, 0, v_i)
+        v_table = (<const boolean*>og_or_zero(at_table))[0] != 0
+        v_k = first[1]
+        while v_k < stop_k:
+            count_k = min(stop_k - v_k, 1024)
+            count_k = og_whole_blocks(count_k)
+            to_grad_logits = <float32*>og_outlet(room_grad_logits, count_k, 4, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
+            in_sum_for_grad_logits = <const float64*>og_window(room_sum_for_grad_logits, count_k, 8, at_sum_for_grad_logits, view_sum_for_grad_logits, 1, v_k, <int64>1)
+            for block in range(0, count_k, 32):
+                for lane in range(LANES):
+                    out_constant[lane] = <float64>0.0
+                og_put(all_sum + block, out_constant)
+            for v_repeat in range(v_argument):
+                at_top_2 = og_along(at_top, view_top, 1, v_repeat)
+                v_top = (<const float32*>og_or_zero(at_top_2))[0]
+                at_logits = og_row(view_logits, v_repeat + v_product)
+                in_logits = <const float32*>og_window(room_logits, count_k, 4, at_logits, view_logits, 0, v_k, <int64>1)
+                at_tableu27u27_2 = og_along(at_tableu27u27, view_tableu27u27, 1, v_repeat)
+                v_tableu27u27 = (<const float32*>og_or_zero(at_tableu27u27_2))[0]
+                at_tableu27_2 = og_along(at_tableu27, view_tableu27, 1, v_repeat)
+                v_tableu27 = (<const float32*>og_or_zero(at_tableu27_2))[0]
+                at_labels = og_row(view_labels, v_repeat + v_product)
+                v_labels = (<const int32*>og_or_zero(at_labels))[0]
+                v_test = <int64>v_labels == v_ignore_index
+                for block in range(0, count_k, 32):
+                    for lane in range(LANES):
+                        v_exp = og_exp_float32((in_logits[block + lane]) - v_top)
+                        v_choice = og_select_float32(v_test, <float32>0.0, v_tableu27 + (v_tableu27u27 * v_exp))
+                        out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice
+                    og_put(all_sum + block, out_sum)
+            for block in range(0, count_k, 32):
+                for lane in range(LANES):
+                    v_test_2 = (in_sum_for_grad_logits[block + lane]) != <float64>0.0
+                    v_choice_2 = og_select_float64(v_test_2, in_sum_for_grad_logits[block + lane], <float64>0.0)
+                    v_choice_3 = og_select_float64(v_table, all_sum[block + lane], <float64>0.0)
+                    v_choice_4 = og_select_float64(v_table | v_test_2, v_choice_3 + v_choice_2, <float64>0.0)
+                    out_choice[lane] = <float32>v_choice_4
+                og_put(to_grad_logits + block, out_choice)
+            if to_grad_logits == <float32*>room_grad_logits:
+                og_drain(room_grad_logits, count_k, 4, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
+            v_k += count_k
+
+
+cdef void run_sum_grad_logits_float32_int32_case1(Job* job) noexcept nogil:
+    cdef:
+        og_frame frame[1]
+        int64 block
+        int lane
+        og_view views[9]
+        int64 v_rows
+        float64 v_float64
+        float64 v_sum
+        og_view* view_sum_for_grad_logits = views + 1
+        int64 v_argument
+        int64 v_n
+        float64 v_float64_2
+        float64 v_float64_3
+        float64 v_product
+        og_view* view_table = views + 3
+        int64 v_argument_2
+        float64 v_float64_4
+        float64 v_product_2
+        float64 v_sum_2
+        og_view* view_tableu27 = views + 4
+        float64 v_product_3
+        float64 v_sum_3
+        og_view* view_top = views + 5
+        float64 v_product_4
+        float64 v_product_5
+        float64 v_sum_4
+        og_view* view_tableu27u27 = views + 7
+        float64 v_product_6
+        float64 v_sum_5
+        float64 v_product_7
+        float64 v_sum_6
+    og_open(frame, job, views, 9)
+    og_broadcast(frame, 0, 1)
+    og_broadcast(frame, 1, 0)
+    og_broadcast(frame, 2, 0)
+    og_bind(frame, 0, 1, 0, 4)  # labels
+    og_bind(frame, 2, 2, 0, 4)  # grad_loss
+    og_bind(frame, 6, 0, 1, 4)  # logits
+    og_bind(frame, 8, 3, 2, 4)  # grad_logits
+    v_rows = frame.job.rows
+    v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
+    v_sum = <float64>5.1 + (<float64>0.14 * v_float64)
+    frame.counts[0] = v_rows
+    og_share(frame, check_logits_grad_logits_float16_float32_int32_case1, 1, 1, False, v_sum)
+    v_argument = frame.job.call[2].as_int64
+    v_n = frame.job.call[0].as_int64
+    view_sum_for_grad_logits.shape[0] = v_argument
+    view_sum_for_grad_logits.shape[1] = v_n
+    og_allocate(frame, 1, False, 2, 8)
+    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_product = (<float64>0.04 * v_float64_2) * v_float64_3
+    frame.counts[0] = v_argument
+    frame.counts[1] = v_n
+    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, (<float64>5.0 * v_float64_2) + v_product)
+    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float32_int32_case1_2, 0, 1, False, 0)
+    view_table.shape[0] = v_argument
+    og_allocate(frame, 3, False, 1, 1)
+    v_argument_2 = frame.job.call[3].as_int64
+    v_float64_4 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
+    v_product_2 = (<float64>0.13 * v_float64_4) * v_float64_3
+    v_sum_2 = <float64>5.08 + (<float64>5.0 * v_float64_4)
+    frame.counts[0] = v_argument
+    og_share(frame, write_table_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_2 + v_product_2)
+    view_tableu27.shape[0] = v_argument
+    view_tableu27.shape[1] = v_argument_2
+    og_allocate(frame, 4, False, 2, 4)
+    v_product_3 = (<float64>0.52 * v_float64_4) * v_float64_3
+    v_sum_3 = (<float64>5.0 * v_float64_4) + v_product_3
+    frame.counts[0] = v_argument
+    frame.counts[1] = v_argument_2
+    og_share(frame, write_table__sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_3)
+    view_top.shape[0] = v_argument
+    view_top.shape[1] = v_argument_2
+    og_allocate(frame, 5, False, 2, 4)
+    v_product_4 = (<float64>5.0 * v_float64_2) * v_float64_4
+    v_product_5 = (<float64>0.06 * v_float64_2) * v_float64_4
+    v_sum_4 = v_product_4 + (v_product_5 * v_float64_3)
+    frame.counts[0] = v_argument
+    frame.counts[1] = v_argument_2
+    og_share(frame, write_top_sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_4))
+    view_tableu27u27.shape[0] = v_argument
+    view_tableu27u27.shape[1] = v_argument_2
+    og_allocate(frame, 7, False, 2, 4)
+    v_product_6 = (<float64>0.56 * v_float64_2) * v_float64_4
+    v_sum_5 = v_product_4 + (v_product_6 * v_float64_3)
+    frame.counts[0] = v_argument
+    frame.counts[1] = v_argument_2
+    og_share(frame, write_table___sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_5 + (<float64>5.0 * v_float64_4))
+    v_product_7 = (<float64>0.64 * v_float64_2) * v_float64_4
+    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_4
+    frame.counts[0] = v_argument
+    frame.counts[1] = v_n
+    og_share(frame, write_grad_logits_sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_6 + (v_product_7 * v_float64_3))
+    og_close(frame)
+
+
+# ---- T = float32, R = float32, labels = int32
+# Uses check_logits_grad_logits_float16_float32_int32_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_table_sum_grad_logits_float16_float32_int32_case1.
+cdef void write_grad_logits_grad_logits_float32_int32(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        og_view* views = frame.views
+        int64 block
+        int lane
+        int64 first[1]
+        int64 stop[1]
+        int64 stop_row
+        int64 v_row
+        int64 v_n
+        int64 v_k
+        int64 count_k
+        og_view* view_labels = views + 0
+        char* at_labels
+        int32 v_labels
+        int64 v_int64
+        og_view* view_grad_logits = views + 1
+        char* at_grad_logits
+        Lanes room_grad_logits[32]
+        float32* to_grad_logits
+        float32 out_choice[LANES]
+        float32 acc_top[LANES]
+        float32 saved_top[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        og_view* view_logits = views + 2
+        char* at_logits
+        const float32* in_logits
+        Lanes room_logits[32]
+        float32 v_top
+        const float32* in_logits_2
+        Lanes room_logits_2[32]
+        og_view* view_grad_loss = views + 3
+        char* at_grad_loss
+        float32 v_grad_loss
+        float64 acc_total[LANES]
+        float64 saved_total[LANES]
+        int64 v_k_3
+        int64 count_k_3
+        const float32* in_logits_3
+        Lanes room_logits_3[32]
+        float32 v_exp
+        float64 v_total
+        float64 v_grad_total
+        float32 v_ratio
+        float32 v_negated
+        float32 v_choice
+        int64 v_ignore_index
+        boolean v_test
+        float32 v_exp_2
+    og_box(frame, task, first, stop)
+    stop_row = stop[0]
+    v_n = frame.job.call[0].as_int64
+    v_ignore_index = frame.job.call[1].as_int64
+    for v_row in range(first[0], stop_row):
+        at_labels = og_row(view_labels, v_row)
+        v_labels = (<const int32*>og_or_zero(at_labels))[0]
+        v_int64 = <int64>v_labels
+        at_grad_logits = og_row(view_grad_logits, v_row)
+        for lane in range(LANES):
+            acc_top[lane] = <float32>OG_INF
+        at_logits = og_row(view_logits, v_row)
+        v_k_2 = 0
+        while v_k_2 < v_n:
+            count_k_2 = min(v_n - v_k_2, 1024)
+            count_k_2 = og_whole_blocks(count_k_2)
+            for lane in range(LANES):
+                saved_top[lane] = acc_top[lane]
+            in_logits = <const float32*>og_window(room_logits, count_k_2, 4, at_logits, view_logits, 0, v_k_2, <int64>1)
+            for block in range(0, count_k_2, 32):
+                for lane in range(LANES):
+                    acc_top[lane] = og_min_float32(acc_top[lane], -(in_logits[block + lane]))
+            if count_k_2 < LANES:
+                for lane in range(LANES):
+                    acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
+            v_k_2 += count_k_2
+        for lane in range(16):
+            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
+        for lane in range(8):
+            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
+        for lane in range(4):
+            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
+        for lane in range(2):
+            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
+        for lane in range(1):
+            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
+        v_top = -acc_top[0]
+        at_grad_loss = og_row(view_grad_loss, v_row)
+        v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
+        for lane in range(LANES):
+            acc_total[lane] = <float64>0.0
+        v_k_3 = 0
+        while v_k_3 < v_n:
+            count_k_3 = min(v_n - v_k_3, 1024)
+            count_k_3 = og_whole_blocks(count_k_3)
+            for lane in range(LANES):
+                saved_total[lane] = acc_total[lane]
+            in_logits_3 = <const float32*>og_window(room_logits_3, count_k_3, 4, at_logits, view_logits, 0, v_k_3, <int64>1)
+            for block in range(0, count_k_3, 32):
+                for lane in range(LANES):
+                    v_exp = og_exp_float32((in_logits_3[block + lane]) - v_top)
+                    acc_total[lane] = acc_total[lane] + <float64>v_exp
+            if count_k_3 < LANES:
+                for lane in range(LANES):
+                    acc_total[lane] = og_select_float64(lane < <int>count_k_3, acc_total[lane], saved_total[lane])
+            v_k_3 += count_k_3
+        for lane in range(16):
+            acc_total[lane] = acc_total[lane] + (acc_total[lane + 16])
+        for lane in range(8):
+            acc_total[lane] = acc_total[lane] + (acc_total[lane + 8])
+        for lane in range(4):
+            acc_total[lane] = acc_total[lane] + (acc_total[lane + 4])
+        for lane in range(2):
+            acc_total[lane] = acc_total[lane] + (acc_total[lane + 2])
+        for lane in range(1):
+            acc_total[lane] = acc_total[lane] + (acc_total[lane + 1])
+        v_total = acc_total[0]
+        v_grad_total = <float64>v_grad_loss / v_total
+        v_ratio = <float32>v_grad_total
+        v_negated = <float32>(-<float64>v_grad_loss)
+        v_test = v_int64 == v_ignore_index
+        v_k = 0
+        while v_k < v_n:
+            count_k = min(v_n - v_k, 1024)
+            count_k = og_while_less(count_k, v_k, <int64>1, v_int64, <int64>0)
+            count_k = og_while_less(count_k, v_int64, <int64>0, v_k, <int64>1)
+            count_k = og_whole_blocks(count_k)
+            to_grad_logits = <float32*>og_outlet(room_grad_logits, count_k, 4, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
+            in_logits_2 = <const float32*>og_window(room_logits_2, count_k, 4, at_logits, view_logits, 0, v_k, <int64>1)
+            v_choice = og_select_float32(v_k == v_int64, v_negated, <float32>0.0)
+            for block in range(0, count_k, 32):
+                for lane in range(LANES):
+                    v_exp_2 = og_exp_float32((in_logits_2[block + lane]) - v_top)
+                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, v_choice + (v_ratio * v_exp_2))
+                og_put(to_grad_logits + block, out_choice)
+            if to_grad_logits == <float32*>room_grad_logits:
+                og_drain(room_grad_logits, count_k, 4, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
+            v_k += count_k
+
+
+cdef void run_grad_logits_float32_int32(Job* job) noexcept nogil:
+    cdef:
+        og_frame frame[1]
+        int64 block
+        int lane
+        og_view views[4]
+        int64 v_rows
+        float64 v_float64
+        float64 v_sum
+        int64 v_n
+        float64 v_float64_2
+        float64 v_product
+    og_open(frame, job, views, 4)
+    og_broadcast(frame, 0, 1)
+    og_broadcast(frame, 1, 0)
+    og_broadcast(frame, 2, 0)
+    og_bind(frame, 0, 1, 0, 4)  # labels
+    og_bind(frame, 1, 3, 1, 4)  # grad_logits
+    og_bind(frame, 2, 0, 1, 4)  # logits
+    og_bind(frame, 3, 2, 0, 4)  # grad_loss
+    v_rows = frame.job.rows
+    v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
+    v_sum = <float64>5.1 + (<float64>0.14 * v_float64)
+    frame.counts[0] = v_rows
+    og_share(frame, check_logits_grad_logits_float16_float32_int32_case1, 1, 1, False, v_sum)
+    v_n = frame.job.call[0].as_int64
+    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_product = (<float64>0.77 * v_float64) * v_float64_2
+    frame.counts[0] = v_rows
+    og_share(frame, write_grad_logits_grad_logits_float32_int32, 1, 1, False, v_product + (<float64>15.58 * v_float64))
+    og_close(frame)
+
+
+cdef void write_sum_for_grad_logits_sum_grad_logits_float32_int32_2(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        og_view* views = frame.views
+        int64 block
+        int lane
+        og_tally tally_sum_for_grad_logits = og_tally(NULL, 0, 0)
+        int64 v_i
+        int64 v_argument
+        int64 v_repeat
+        int64 v_argument_2
+        int64 v_ignore_index
+        int64 v_product
+        og_view* view_labels = views + 0
+        char* at_labels
+        int32 v_labels
+        og_view* view_grad_loss = views + 2
+        char* at_grad_loss
+        float32 v_grad_loss
+        float64 v_negated
+        og_view* view_sum_for_grad_logits = views + 1
+        char* at_sum_for_grad_logits
+        char* at_sum_for_grad_logits_2
+        og_entry* entry_sum_for_grad_logits
+        int64 slot_sum_for_grad_logits
+    v_argument = frame.job.call[2].as_int64
+    v_argument_2 = frame.job.call[3].as_int64
+    v_ignore_index = frame.job.call[1].as_int64
+    for v_i in range(v_argument):
+        v_product = v_i * v_argument_2
+        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
+        for v_repeat in range(v_argument_2):
+            at_labels = og_row(view_labels, v_repeat + v_product)
+            v_labels = (<const int32*>og_or_zero(at_labels))[0]
+            at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
+            v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
+            v_negated = -<float64>v_grad_loss
+            at_sum_for_grad_logits_2 = og_along(at_sum_for_grad_logits, view_sum_for_grad_logits, 1, <int64>v_labels)
+            if not (<int64>v_labels == v_ignore_index):
+                og_add_to(frame, &tally_sum_for_grad_logits, at_sum_for_grad_logits_2, 8, <float64>v_negated)
+    for slot_sum_for_grad_logits in range(tally_sum_for_grad_logits.room):
+        entry_sum_for_grad_logits = tally_sum_for_grad_logits.entries + slot_sum_for_grad_logits
+        if og_is_owed(entry_sum_for_grad_logits):
+            (<float64*>entry_sum_for_grad_logits.place)[0] = ((<float64*>entry_sum_for_grad_logits.place)[0]) + og_tallied(entry_sum_for_grad_logits)
+    og_give(tally_sum_for_grad_logits.entries)
+
+
+cdef void write_top_sum_grad_logits_float32_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -4674,552 +5459,6 @@ cdef void write_top_sum_grad_logits_float32_int32_case1(void* context, int64 tas
             if to_top == <float32*>room_top:
                 og_drain(room_top, count_repeat, 4, at_top, view_top, 1, v_repeat, <int64>1)
             v_repeat += count_repeat
-
-
-cdef void write_table__sum_grad_logits_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_i
-        int64 v_i
-        int64 stop_repeat
-        int64 v_repeat
-        int64 count_repeat
-        og_view* view_tableu27 = views + 6
-        char* at_tableu27
-        Lanes room_tableu27[32]
-        float32* to_tableu27
-        float32 out_ratio[LANES]
-        int64 v_repeat_2
-        Lanes room_total[32]
-        float64* all_total = <float64*>room_total
-        float64 acc_total[LANES]
-        float64 saved_total[LANES]
-        int64 v_n
-        int64 v_k
-        int64 count_k
-        og_view* view_top = views + 4
-        char* at_top
-        char* at_top_2
-        float32 v_top
-        og_view* view_logits = views + 5
-        int64 v_argument
-        int64 v_product
-        int64 v_sum
-        char* at_logits
-        const float32* in_logits
-        Lanes room_logits[32]
-        float32 v_exp
-        float64 v_total
-        og_view* view_grad_loss = views + 2
-        char* at_grad_loss
-        const float32* in_grad_loss
-        Lanes room_grad_loss[32]
-        float64 v_grad_smoothed
-        float64 v_grad_total
-    og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_repeat = stop[1]
-    v_n = frame.job.call[0].as_int64
-    v_argument = frame.job.call[3].as_int64
-    for v_i in range(first[0], stop_i):
-        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_i)
-        at_top = og_along(view_top.data, view_top, 0, v_i)
-        v_product = v_i * v_argument
-        v_repeat = first[1]
-        while v_repeat < stop_repeat:
-            count_repeat = min(stop_repeat - v_repeat, 1024)
-            count_repeat = og_whole_blocks(count_repeat)
-            to_tableu27 = <float32*>og_outlet(room_tableu27, count_repeat, 4, at_tableu27, view_tableu27, 1, v_repeat, <int64>1)
-            for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
-                for lane in range(LANES):
-                    acc_total[lane] = <float64>0.0
-                at_top_2 = og_along(at_top, view_top, 1, v_repeat_2)
-                v_top = (<const float32*>og_or_zero(at_top_2))[0]
-                v_sum = v_repeat_2 + v_product
-                at_logits = og_row(view_logits, v_sum)
-                v_k = 0
-                while v_k < v_n:
-                    count_k = min(v_n - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_total[lane] = acc_total[lane]
-                    in_logits = <const float32*>og_window(room_logits, count_k, 4, at_logits, view_logits, 0, v_k, <int64>1)
-                    for block in range(0, count_k, 32):
-                        for lane in range(LANES):
-                            v_exp = og_exp_float32((in_logits[block + lane]) - v_top)
-                            acc_total[lane] = acc_total[lane] + <float64>v_exp
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_total[lane] = og_select_float64(lane < <int>count_k, acc_total[lane], saved_total[lane])
-                    v_k += count_k
-                for lane in range(16):
-                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 16])
-                for lane in range(8):
-                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 8])
-                for lane in range(4):
-                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 4])
-                for lane in range(2):
-                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 2])
-                for lane in range(1):
-                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 1])
-                v_total = acc_total[0]
-                all_total[v_repeat_2 - v_repeat] = v_total
-            at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
-            in_grad_loss = <const float32*>og_window(room_grad_loss, count_repeat, 4, at_grad_loss, view_grad_loss, OG_ROW_AXIS, 0, 1)
-            for block in range(0, count_repeat, 32):
-                for lane in range(LANES):
-                    v_grad_smoothed = <float64>(in_grad_loss[block + lane])
-                    v_grad_total = v_grad_smoothed / (all_total[block + lane])
-                    out_ratio[lane] = <float32>v_grad_total
-                og_put(to_tableu27 + block, out_ratio)
-            if to_tableu27 == <float32*>room_tableu27:
-                og_drain(room_tableu27, count_repeat, 4, at_tableu27, view_tableu27, 1, v_repeat, <int64>1)
-            v_repeat += count_repeat
-
-
-cdef void write_grad_logits_sum_grad_logits_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_i
-        int64 v_i
-        int64 stop_k
-        int64 v_k
-        int64 count_k
-        og_view* view_grad_logits = views + 8
-        char* at_grad_logits
-        Lanes room_grad_logits[32]
-        float32* to_grad_logits
-        float32 out_choice[LANES]
-        og_view* view_sum_for_grad_logits = views + 1
-        char* at_sum_for_grad_logits
-        const float64* in_sum_for_grad_logits
-        Lanes room_sum_for_grad_logits[32]
-        Lanes room_sum[32]
-        float64* all_sum = <float64*>room_sum
-        float64 out_constant[LANES]
-        int64 v_repeat
-        int64 v_argument
-        float64 out_sum[LANES]
-        og_view* view_top = views + 4
-        char* at_top
-        char* at_top_2
-        float32 v_top
-        og_view* view_logits = views + 5
-        int64 v_product
-        char* at_logits
-        const float32* in_logits
-        Lanes room_logits[32]
-        og_view* view_tableu27 = views + 6
-        char* at_tableu27
-        char* at_tableu27_2
-        float32 v_tableu27
-        og_view* view_tableu27u27 = views + 7
-        char* at_tableu27u27
-        char* at_tableu27u27_2
-        float64 v_tableu27u27
-        int64 v_ignore_index
-        og_view* view_labels = views + 0
-        char* at_labels
-        int32 v_labels
-        boolean v_test
-        float32 v_exp
-        float64 v_sum
-        float64 v_choice
-        og_view* view_table = views + 3
-        char* at_table
-        boolean v_table
-        boolean v_test_2
-        float64 v_choice_2
-        float64 v_choice_3
-        float64 v_choice_4
-    og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_k = stop[1]
-    v_argument = frame.job.call[3].as_int64
-    v_ignore_index = frame.job.call[1].as_int64
-    for v_i in range(first[0], stop_i):
-        at_grad_logits = og_along(view_grad_logits.data, view_grad_logits, 0, v_i)
-        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
-        at_top = og_along(view_top.data, view_top, 0, v_i)
-        v_product = v_i * v_argument
-        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_i)
-        at_tableu27u27 = og_along(view_tableu27u27.data, view_tableu27u27, 0, v_i)
-        at_table = og_along(view_table.data, view_table, 0, v_i)
-        v_table = (<const boolean*>og_or_zero(at_table))[0] != 0
-        v_k = first[1]
-        while v_k < stop_k:
-            count_k = min(stop_k - v_k, 1024)
-            count_k = og_whole_blocks(count_k)
-            to_grad_logits = <float32*>og_outlet(room_grad_logits, count_k, 4, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
-            in_sum_for_grad_logits = <const float64*>og_window(room_sum_for_grad_logits, count_k, 8, at_sum_for_grad_logits, view_sum_for_grad_logits, 1, v_k, <int64>1)
-            for block in range(0, count_k, 32):
-                for lane in range(LANES):
-                    out_constant[lane] = <float64>0.0
-                og_put(all_sum + block, out_constant)
-            for v_repeat in range(v_argument):
-                at_top_2 = og_along(at_top, view_top, 1, v_repeat)
-                v_top = (<const float32*>og_or_zero(at_top_2))[0]
-                at_logits = og_row(view_logits, v_repeat + v_product)
-                in_logits = <const float32*>og_window(room_logits, count_k, 4, at_logits, view_logits, 0, v_k, <int64>1)
-                at_tableu27_2 = og_along(at_tableu27, view_tableu27, 1, v_repeat)
-                v_tableu27 = (<const float32*>og_or_zero(at_tableu27_2))[0]
-                at_tableu27u27_2 = og_along(at_tableu27u27, view_tableu27u27, 1, v_repeat)
-                v_tableu27u27 = (<const float64*>og_or_zero(at_tableu27u27_2))[0]
-                at_labels = og_row(view_labels, v_repeat + v_product)
-                v_labels = (<const int32*>og_or_zero(at_labels))[0]
-                v_test = <int64>v_labels == v_ignore_index
-                for block in range(0, count_k, 32):
-                    for lane in range(LANES):
-                        v_exp = og_exp_float32((in_logits[block + lane]) - v_top)
-                        v_sum = v_tableu27u27 + (<float64>(v_tableu27 * v_exp))
-                        v_choice = og_select_float64(v_test, <float64>0.0, v_sum)
-                        out_sum[lane] = (all_sum[block + lane]) + v_choice
-                    og_put(all_sum + block, out_sum)
-            for block in range(0, count_k, 32):
-                for lane in range(LANES):
-                    v_test_2 = (in_sum_for_grad_logits[block + lane]) != <float64>0.0
-                    v_choice_2 = og_select_float64(v_test_2, in_sum_for_grad_logits[block + lane], <float64>0.0)
-                    v_choice_3 = og_select_float64(v_table, all_sum[block + lane], <float64>0.0)
-                    v_choice_4 = og_select_float64(v_table | v_test_2, v_choice_3 + v_choice_2, <float64>0.0)
-                    out_choice[lane] = <float32>v_choice_4
-                og_put(to_grad_logits + block, out_choice)
-            if to_grad_logits == <float32*>room_grad_logits:
-                og_drain(room_grad_logits, count_k, 4, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
-            v_k += count_k
-
-
-cdef void run_sum_grad_logits_float32_int32_case1(Job* job) noexcept nogil:
-    cdef:
-        og_frame frame[1]
-        int64 block
-        int lane
-        og_view views[9]
-        int64 v_rows
-        float64 v_float64
-        float64 v_sum
-        og_view* view_sum_for_grad_logits = views + 1
-        int64 v_argument
-        int64 v_n
-        float64 v_float64_2
-        float64 v_float64_3
-        float64 v_product
-        og_view* view_table = views + 3
-        int64 v_argument_2
-        float64 v_float64_4
-        float64 v_product_2
-        float64 v_sum_2
-        og_view* view_top = views + 4
-        float64 v_product_3
-        float64 v_product_4
-        float64 v_sum_3
-        og_view* view_tableu27 = views + 6
-        float64 v_product_5
-        float64 v_sum_4
-        og_view* view_tableu27u27 = views + 7
-        float64 v_product_6
-        float64 v_sum_5
-        float64 v_product_7
-        float64 v_sum_6
-    og_open(frame, job, views, 9)
-    og_broadcast(frame, 0, 1)
-    og_broadcast(frame, 1, 0)
-    og_broadcast(frame, 2, 0)
-    og_bind(frame, 0, 1, 0, 4)  # labels
-    og_bind(frame, 2, 2, 0, 4)  # grad_loss
-    og_bind(frame, 5, 0, 1, 4)  # logits
-    og_bind(frame, 8, 3, 2, 4)  # grad_logits
-    v_rows = frame.job.rows
-    v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
-    v_sum = <float64>5.1 + (<float64>0.14 * v_float64)
-    frame.counts[0] = v_rows
-    og_share(frame, check_logits_grad_logits_float16_float32_int32_case1, 1, 1, False, v_sum)
-    v_argument = frame.job.call[2].as_int64
-    v_n = frame.job.call[0].as_int64
-    view_sum_for_grad_logits.shape[0] = v_argument
-    view_sum_for_grad_logits.shape[1] = v_n
-    og_allocate(frame, 1, False, 2, 8)
-    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64_2) * v_float64_3
-    frame.counts[0] = v_argument
-    frame.counts[1] = v_n
-    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, (<float64>5.0 * v_float64_2) + v_product)
-    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float32_int32_case1_2, 0, 1, False, 0)
-    view_table.shape[0] = v_argument
-    og_allocate(frame, 3, False, 1, 1)
-    v_argument_2 = frame.job.call[3].as_int64
-    v_float64_4 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_product_2 = (<float64>0.13 * v_float64_4) * v_float64_3
-    v_sum_2 = <float64>5.08 + (<float64>5.0 * v_float64_4)
-    frame.counts[0] = v_argument
-    og_share(frame, write_table_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_2 + v_product_2)
-    view_top.shape[0] = v_argument
-    view_top.shape[1] = v_argument_2
-    og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>5.0 * v_float64_2) * v_float64_4
-    v_product_4 = (<float64>0.06 * v_float64_2) * v_float64_4
-    v_sum_3 = v_product_3 + (v_product_4 * v_float64_3)
-    frame.counts[0] = v_argument
-    frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_4))
-    view_tableu27.shape[0] = v_argument
-    view_tableu27.shape[1] = v_argument_2
-    og_allocate(frame, 6, False, 2, 4)
-    v_product_5 = (<float64>0.56 * v_float64_2) * v_float64_4
-    v_sum_4 = v_product_3 + (v_product_5 * v_float64_3)
-    frame.counts[0] = v_argument
-    frame.counts[1] = v_argument_2
-    og_share(frame, write_table__sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_4))
-    view_tableu27u27.shape[0] = v_argument
-    view_tableu27u27.shape[1] = v_argument_2
-    og_allocate(frame, 7, False, 2, 8)
-    v_product_6 = (<float64>0.48 * v_float64_4) * v_float64_3
-    v_sum_5 = (<float64>5.0 * v_float64_4) + v_product_6
-    frame.counts[0] = v_argument
-    frame.counts[1] = v_argument_2
-    og_share(frame, write_table___sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_5)
-    v_product_7 = (<float64>0.7 * v_float64_2) * v_float64_4
-    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_3
-    frame.counts[0] = v_argument
-    frame.counts[1] = v_n
-    og_share(frame, write_grad_logits_sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_6 + (v_product_7 * v_float64_3))
-    og_close(frame)
-
-
-# ---- T = float32, R = float32, labels = int32
-# Uses check_logits_grad_logits_float16_float32_int32_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_table_sum_grad_logits_float16_float32_int32_case1,
-#      write_top_sum_grad_logits_float32_int32_case1.
-cdef void write_grad_logits_grad_logits_float32_int32(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[1]
-        int64 stop[1]
-        int64 stop_row
-        int64 v_row
-        int64 v_n
-        int64 v_k
-        int64 count_k
-        og_view* view_labels = views + 0
-        char* at_labels
-        int32 v_labels
-        int64 v_int64
-        og_view* view_grad_logits = views + 1
-        char* at_grad_logits
-        Lanes room_grad_logits[32]
-        float32* to_grad_logits
-        float32 out_choice[LANES]
-        float32 acc_top[LANES]
-        float32 saved_top[LANES]
-        int64 v_k_2
-        int64 count_k_2
-        og_view* view_logits = views + 2
-        char* at_logits
-        const float32* in_logits
-        Lanes room_logits[32]
-        float32 v_top
-        const float32* in_logits_2
-        Lanes room_logits_2[32]
-        og_view* view_grad_loss = views + 3
-        char* at_grad_loss
-        float32 v_grad_loss
-        float64 acc_total[LANES]
-        float64 saved_total[LANES]
-        int64 v_k_3
-        int64 count_k_3
-        const float32* in_logits_3
-        Lanes room_logits_3[32]
-        float32 v_exp
-        float64 v_total
-        float64 v_grad_total
-        float32 v_ratio
-        float64 v_negated
-        float64 v_choice
-        int64 v_ignore_index
-        boolean v_test
-        float32 v_exp_2
-        float64 v_choice_2
-    og_box(frame, task, first, stop)
-    stop_row = stop[0]
-    v_n = frame.job.call[0].as_int64
-    v_ignore_index = frame.job.call[1].as_int64
-    for v_row in range(first[0], stop_row):
-        at_labels = og_row(view_labels, v_row)
-        v_labels = (<const int32*>og_or_zero(at_labels))[0]
-        v_int64 = <int64>v_labels
-        at_grad_logits = og_row(view_grad_logits, v_row)
-        for lane in range(LANES):
-            acc_top[lane] = <float32>OG_INF
-        at_logits = og_row(view_logits, v_row)
-        v_k_2 = 0
-        while v_k_2 < v_n:
-            count_k_2 = min(v_n - v_k_2, 1024)
-            count_k_2 = og_whole_blocks(count_k_2)
-            for lane in range(LANES):
-                saved_top[lane] = acc_top[lane]
-            in_logits = <const float32*>og_window(room_logits, count_k_2, 4, at_logits, view_logits, 0, v_k_2, <int64>1)
-            for block in range(0, count_k_2, 32):
-                for lane in range(LANES):
-                    acc_top[lane] = og_min_float32(acc_top[lane], -(in_logits[block + lane]))
-            if count_k_2 < LANES:
-                for lane in range(LANES):
-                    acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
-            v_k_2 += count_k_2
-        for lane in range(16):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
-        for lane in range(8):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
-        for lane in range(4):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
-        for lane in range(2):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
-        for lane in range(1):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
-        v_top = -acc_top[0]
-        at_grad_loss = og_row(view_grad_loss, v_row)
-        v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
-        for lane in range(LANES):
-            acc_total[lane] = <float64>0.0
-        v_k_3 = 0
-        while v_k_3 < v_n:
-            count_k_3 = min(v_n - v_k_3, 1024)
-            count_k_3 = og_whole_blocks(count_k_3)
-            for lane in range(LANES):
-                saved_total[lane] = acc_total[lane]
-            in_logits_3 = <const float32*>og_window(room_logits_3, count_k_3, 4, at_logits, view_logits, 0, v_k_3, <int64>1)
-            for block in range(0, count_k_3, 32):
-                for lane in range(LANES):
-                    v_exp = og_exp_float32((in_logits_3[block + lane]) - v_top)
-                    acc_total[lane] = acc_total[lane] + <float64>v_exp
-            if count_k_3 < LANES:
-                for lane in range(LANES):
-                    acc_total[lane] = og_select_float64(lane < <int>count_k_3, acc_total[lane], saved_total[lane])
-            v_k_3 += count_k_3
-        for lane in range(16):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 16])
-        for lane in range(8):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 8])
-        for lane in range(4):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 4])
-        for lane in range(2):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 2])
-        for lane in range(1):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 1])
-        v_total = acc_total[0]
-        v_grad_total = <float64>v_grad_loss / v_total
-        v_ratio = <float32>v_grad_total
-        v_negated = -<float64>v_grad_loss
-        v_test = v_int64 == v_ignore_index
-        v_k = 0
-        while v_k < v_n:
-            count_k = min(v_n - v_k, 1024)
-            count_k = og_while_less(count_k, v_k, <int64>1, v_int64, <int64>0)
-            count_k = og_while_less(count_k, v_int64, <int64>0, v_k, <int64>1)
-            count_k = og_whole_blocks(count_k)
-            to_grad_logits = <float32*>og_outlet(room_grad_logits, count_k, 4, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
-            in_logits_2 = <const float32*>og_window(room_logits_2, count_k, 4, at_logits, view_logits, 0, v_k, <int64>1)
-            v_choice = og_select_float64(v_k == v_int64, v_negated, <float64>0.0)
-            for block in range(0, count_k, 32):
-                for lane in range(LANES):
-                    v_exp_2 = og_exp_float32((in_logits_2[block + lane]) - v_top)
-                    v_choice_2 = og_select_float64(v_test, <float64>0.0, v_choice + (<float64>(v_ratio * v_exp_2)))
-                    out_choice[lane] = <float32>v_choice_2
-                og_put(to_grad_logits + block, out_choice)
-            if to_grad_logits == <float32*>room_grad_logits:
-                og_drain(room_grad_logits, count_k, 4, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
-            v_k += count_k
-
-
-cdef void run_grad_logits_float32_int32(Job* job) noexcept nogil:
-    cdef:
-        og_frame frame[1]
-        int64 block
-        int lane
-        og_view views[4]
-        int64 v_rows
-        float64 v_float64
-        float64 v_sum
-        int64 v_n
-        float64 v_float64_2
-        float64 v_product
-    og_open(frame, job, views, 4)
-    og_broadcast(frame, 0, 1)
-    og_broadcast(frame, 1, 0)
-    og_broadcast(frame, 2, 0)
-    og_bind(frame, 0, 1, 0, 4)  # labels
-    og_bind(frame, 1, 3, 1, 4)  # grad_logits
-    og_bind(frame, 2, 0, 1, 4)  # logits
-    og_bind(frame, 3, 2, 0, 4)  # grad_loss
-    v_rows = frame.job.rows
-    v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
-    v_sum = <float64>5.1 + (<float64>0.14 * v_float64)
-    frame.counts[0] = v_rows
-    og_share(frame, check_logits_grad_logits_float16_float32_int32_case1, 1, 1, False, v_sum)
-    v_n = frame.job.call[0].as_int64
-    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>0.99 * v_float64) * v_float64_2
-    frame.counts[0] = v_rows
-    og_share(frame, write_grad_logits_grad_logits_float32_int32, 1, 1, False, v_product + (<float64>15.54 * v_float64))
-    og_close(frame)
-
-
-cdef void write_sum_for_grad_logits_sum_grad_logits_float32_int32_2(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        og_tally tally_sum_for_grad_logits = og_tally(NULL, 0, 0)
-        int64 v_i
-        int64 v_argument
-        int64 v_repeat
-        int64 v_argument_2
-        int64 v_ignore_index
-        int64 v_product
-        og_view* view_labels = views + 0
-        char* at_labels
-        int32 v_labels
-        og_view* view_grad_loss = views + 2
-        char* at_grad_loss
-        float32 v_grad_loss
-        float64 v_negated
-        og_view* view_sum_for_grad_logits = views + 1
-        char* at_sum_for_grad_logits
-        char* at_sum_for_grad_logits_2
-        og_entry* entry_sum_for_grad_logits
-        int64 slot_sum_for_grad_logits
-    v_argument = frame.job.call[2].as_int64
-    v_argument_2 = frame.job.call[3].as_int64
-    v_ignore_index = frame.job.call[1].as_int64
-    for v_i in range(v_argument):
-        v_product = v_i * v_argument_2
-        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
-        for v_repeat in range(v_argument_2):
-            at_labels = og_row(view_labels, v_repeat + v_product)
-            v_labels = (<const int32*>og_or_zero(at_labels))[0]
-            at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
-            v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
-            v_negated = -<float64>v_grad_loss
-            at_sum_for_grad_logits_2 = og_along(at_sum_for_grad_logits, view_sum_for_grad_logits, 1, <int64>v_labels)
-            if not (<int64>v_labels == v_ignore_index):
-                og_add_to(frame, &tally_sum_for_grad_logits, at_sum_for_grad_logits_2, 8, <float64>v_negated)
-    for slot_sum_for_grad_logits in range(tally_sum_for_grad_logits.room):
-        entry_sum_for_grad_logits = tally_sum_for_grad_logits.entries + slot_sum_for_grad_logits
-        if og_is_owed(entry_sum_for_grad_logits):
-            (<float64*>entry_sum_for_grad_logits.place)[0] = ((<float64*>entry_sum_for_grad_logits.place)[0]) + og_tallied(entry_sum_for_grad_logits)
-    og_give(tally_sum_for_grad_logits.entries)
 
 
 cdef void write_table__sum_grad_logits_float32_int32(void* context, int64 task, int worker) noexcept nogil:
@@ -5503,7 +5742,7 @@ cdef void run_sum_grad_logits_float32_int32(Job* job) noexcept nogil:
     v_sum_3 = v_product_3 + (v_product_4 * v_float64_3)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_4))
+    og_share(frame, write_top_sum_grad_logits_float32_int32, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_4))
     view_tableu27.shape[0] = v_argument
     view_tableu27.shape[1] = v_argument_2
     og_allocate(frame, 6, False, 2, 4)
@@ -5522,7 +5761,7 @@ cdef void run_sum_grad_logits_float32_int32(Job* job) noexcept nogil:
 
 # ---- T = float32, R = float32, labels = int64; when label_smoothing != 0
 # Uses check_logits_grad_logits_float16_float32_int64_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_table_sum_grad_logits_float16_float32_int64_case1,
-#      write_top_sum_grad_logits_float32_int32_case1, write_table__sum_grad_logits_float32_int32_case1, write_table___sum_grad_logits_float16_float32_int32_case1.
+#      write_table__sum_grad_logits_float16_float32_int32_case1, write_top_sum_grad_logits_float32_int32_case1, write_table___sum_grad_logits_float32_int32_case1.
 cdef void write_grad_logits_grad_logits_float32_int64_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -5573,16 +5812,14 @@ cdef void write_grad_logits_grad_logits_float32_int64_case1(void* context, int64
         float64 v_label_smoothing
         float64 v_grad_spread
         float64 v_grad_below
-        float64 v_negated
+        float32 v_negated
         float64 v_difference
         float64 v_grad_below_2
-        float64 v_negated_2
-        float64 v_choice
+        float32 v_negated_2
+        float32 v_choice
         int64 v_ignore_index
         boolean v_test
         float32 v_exp_2
-        float64 v_sum
-        float64 v_choice_2
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
@@ -5657,9 +5894,9 @@ cdef void write_grad_logits_grad_logits_float32_int64_case1(void* context, int64
         v_ratio = <float32>v_grad_total
         v_grad_spread = v_grad_smoothed * v_label_smoothing
         v_grad_below = v_grad_spread / v_n_2
-        v_negated = -v_grad_below
+        v_negated = <float32>(-v_grad_below)
         v_grad_below_2 = v_grad_smoothed * v_difference
-        v_negated_2 = -v_grad_below_2
+        v_negated_2 = <float32>(-v_grad_below_2)
         v_test = v_labels == v_ignore_index
         v_k = 0
         while v_k < v_n:
@@ -5669,13 +5906,11 @@ cdef void write_grad_logits_grad_logits_float32_int64_case1(void* context, int64
             count_k = og_whole_blocks(count_k)
             to_grad_logits = <float32*>og_outlet(room_grad_logits, count_k, 4, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
             in_logits_2 = <const float32*>og_window(room_logits_2, count_k, 4, at_logits, view_logits, 0, v_k, <int64>1)
-            v_choice = og_select_float64(v_k == v_labels, v_negated_2, <float64>0.0)
+            v_choice = og_select_float32(v_k == v_labels, v_negated_2, <float32>0.0)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     v_exp_2 = og_exp_float32((in_logits_2[block + lane]) - v_top)
-                    v_sum = v_choice + (v_negated + (<float64>(v_ratio * v_exp_2)))
-                    v_choice_2 = og_select_float64(v_test, <float64>0.0, v_sum)
-                    out_choice[lane] = <float32>v_choice_2
+                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, v_choice + (v_negated + (v_ratio * v_exp_2)))
                 og_put(to_grad_logits + block, out_choice)
             if to_grad_logits == <float32*>room_grad_logits:
                 og_drain(room_grad_logits, count_k, 4, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
@@ -5709,9 +5944,9 @@ cdef void run_grad_logits_float32_int64_case1(Job* job) noexcept nogil:
     og_share(frame, check_logits_grad_logits_float16_float32_int64_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>1.03 * v_float64) * v_float64_2
+    v_product = (<float64>0.79 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
-    og_share(frame, write_grad_logits_grad_logits_float32_int64_case1, 1, 1, False, v_product + (<float64>15.87 * v_float64))
+    og_share(frame, write_grad_logits_grad_logits_float32_int64_case1, 1, 1, False, v_product + (<float64>15.95 * v_float64))
     og_close(frame)
 
 
@@ -5798,31 +6033,30 @@ cdef void write_grad_logits_sum_grad_logits_float32_int64_case1(void* context, i
         int64 v_repeat
         int64 v_argument
         float64 out_sum[LANES]
-        og_view* view_top = views + 4
+        og_view* view_top = views + 5
         char* at_top
         char* at_top_2
         float32 v_top
-        og_view* view_logits = views + 5
+        og_view* view_logits = views + 6
         int64 v_product
         char* at_logits
         const float32* in_logits
         Lanes room_logits[32]
-        og_view* view_tableu27 = views + 6
-        char* at_tableu27
-        char* at_tableu27_2
-        float32 v_tableu27
         og_view* view_tableu27u27 = views + 7
         char* at_tableu27u27
         char* at_tableu27u27_2
-        float64 v_tableu27u27
+        float32 v_tableu27u27
+        og_view* view_tableu27 = views + 4
+        char* at_tableu27
+        char* at_tableu27_2
+        float32 v_tableu27
         int64 v_ignore_index
         og_view* view_labels = views + 0
         char* at_labels
         int64 v_labels
         boolean v_test
         float32 v_exp
-        float64 v_sum
-        float64 v_choice
+        float32 v_choice
         og_view* view_table = views + 3
         char* at_table
         boolean v_table
@@ -5840,8 +6074,8 @@ cdef void write_grad_logits_sum_grad_logits_float32_int64_case1(void* context, i
         at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
         at_top = og_along(view_top.data, view_top, 0, v_i)
         v_product = v_i * v_argument
-        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_i)
         at_tableu27u27 = og_along(view_tableu27u27.data, view_tableu27u27, 0, v_i)
+        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_i)
         at_table = og_along(view_table.data, view_table, 0, v_i)
         v_table = (<const boolean*>og_or_zero(at_table))[0] != 0
         v_k = first[1]
@@ -5859,19 +6093,18 @@ cdef void write_grad_logits_sum_grad_logits_float32_int64_case1(void* context, i
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
                 at_logits = og_row(view_logits, v_repeat + v_product)
                 in_logits = <const float32*>og_window(room_logits, count_k, 4, at_logits, view_logits, 0, v_k, <int64>1)
+                at_tableu27u27_2 = og_along(at_tableu27u27, view_tableu27u27, 1, v_repeat)
+                v_tableu27u27 = (<const float32*>og_or_zero(at_tableu27u27_2))[0]
                 at_tableu27_2 = og_along(at_tableu27, view_tableu27, 1, v_repeat)
                 v_tableu27 = (<const float32*>og_or_zero(at_tableu27_2))[0]
-                at_tableu27u27_2 = og_along(at_tableu27u27, view_tableu27u27, 1, v_repeat)
-                v_tableu27u27 = (<const float64*>og_or_zero(at_tableu27u27_2))[0]
                 at_labels = og_row(view_labels, v_repeat + v_product)
                 v_labels = (<const int64*>og_or_zero(at_labels))[0]
                 v_test = v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
                         v_exp = og_exp_float32((in_logits[block + lane]) - v_top)
-                        v_sum = v_tableu27u27 + (<float64>(v_tableu27 * v_exp))
-                        v_choice = og_select_float64(v_test, <float64>0.0, v_sum)
-                        out_sum[lane] = (all_sum[block + lane]) + v_choice
+                        v_choice = og_select_float32(v_test, <float32>0.0, v_tableu27 + (v_tableu27u27 * v_exp))
+                        out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice
                     og_put(all_sum + block, out_sum)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
@@ -5906,11 +6139,11 @@ cdef void run_sum_grad_logits_float32_int64_case1(Job* job) noexcept nogil:
         float64 v_float64_4
         float64 v_product_2
         float64 v_sum_2
-        og_view* view_top = views + 4
+        og_view* view_tableu27 = views + 4
         float64 v_product_3
-        float64 v_product_4
         float64 v_sum_3
-        og_view* view_tableu27 = views + 6
+        og_view* view_top = views + 5
+        float64 v_product_4
         float64 v_product_5
         float64 v_sum_4
         og_view* view_tableu27u27 = views + 7
@@ -5924,7 +6157,7 @@ cdef void run_sum_grad_logits_float32_int64_case1(Job* job) noexcept nogil:
     og_broadcast(frame, 2, 0)
     og_bind(frame, 0, 1, 0, 8)  # labels
     og_bind(frame, 2, 2, 0, 4)  # grad_loss
-    og_bind(frame, 5, 0, 1, 4)  # logits
+    og_bind(frame, 6, 0, 1, 4)  # logits
     og_bind(frame, 8, 3, 2, 4)  # grad_logits
     v_rows = frame.job.rows
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
@@ -5951,33 +6184,33 @@ cdef void run_sum_grad_logits_float32_int64_case1(Job* job) noexcept nogil:
     v_sum_2 = <float64>5.06 + (<float64>5.0 * v_float64_4)
     frame.counts[0] = v_argument
     og_share(frame, write_table_sum_grad_logits_float16_float32_int64_case1, 1, LANES, False, v_sum_2 + v_product_2)
-    view_top.shape[0] = v_argument
-    view_top.shape[1] = v_argument_2
-    og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>5.0 * v_float64_2) * v_float64_4
-    v_product_4 = (<float64>0.06 * v_float64_2) * v_float64_4
-    v_sum_3 = v_product_3 + (v_product_4 * v_float64_3)
-    frame.counts[0] = v_argument
-    frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_4))
     view_tableu27.shape[0] = v_argument
     view_tableu27.shape[1] = v_argument_2
-    og_allocate(frame, 6, False, 2, 4)
-    v_product_5 = (<float64>0.56 * v_float64_2) * v_float64_4
-    v_sum_4 = v_product_3 + (v_product_5 * v_float64_3)
+    og_allocate(frame, 4, False, 2, 4)
+    v_product_3 = (<float64>0.52 * v_float64_4) * v_float64_3
+    v_sum_3 = (<float64>5.0 * v_float64_4) + v_product_3
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table__sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_4))
+    og_share(frame, write_table__sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_3)
+    view_top.shape[0] = v_argument
+    view_top.shape[1] = v_argument_2
+    og_allocate(frame, 5, False, 2, 4)
+    v_product_4 = (<float64>5.0 * v_float64_2) * v_float64_4
+    v_product_5 = (<float64>0.06 * v_float64_2) * v_float64_4
+    v_sum_4 = v_product_4 + (v_product_5 * v_float64_3)
+    frame.counts[0] = v_argument
+    frame.counts[1] = v_argument_2
+    og_share(frame, write_top_sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_4))
     view_tableu27u27.shape[0] = v_argument
     view_tableu27u27.shape[1] = v_argument_2
-    og_allocate(frame, 7, False, 2, 8)
-    v_product_6 = (<float64>0.48 * v_float64_4) * v_float64_3
-    v_sum_5 = (<float64>5.0 * v_float64_4) + v_product_6
+    og_allocate(frame, 7, False, 2, 4)
+    v_product_6 = (<float64>0.56 * v_float64_2) * v_float64_4
+    v_sum_5 = v_product_4 + (v_product_6 * v_float64_3)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table___sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_5)
-    v_product_7 = (<float64>0.7 * v_float64_2) * v_float64_4
-    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_3
+    og_share(frame, write_table___sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_5 + (<float64>5.0 * v_float64_4))
+    v_product_7 = (<float64>0.64 * v_float64_2) * v_float64_4
+    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_4
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
     og_share(frame, write_grad_logits_sum_grad_logits_float32_int64_case1, 2, LANES, False, v_sum_6 + (v_product_7 * v_float64_3))
@@ -5986,7 +6219,7 @@ cdef void run_sum_grad_logits_float32_int64_case1(Job* job) noexcept nogil:
 
 # ---- T = float32, R = float32, labels = int64
 # Uses check_logits_grad_logits_float16_float32_int64_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_table_sum_grad_logits_float16_float32_int64_case1,
-#      write_top_sum_grad_logits_float32_int32_case1, write_table__sum_grad_logits_float32_int32.
+#      write_top_sum_grad_logits_float32_int32, write_table__sum_grad_logits_float32_int32.
 cdef void write_grad_logits_grad_logits_float32_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -6032,12 +6265,11 @@ cdef void write_grad_logits_grad_logits_float32_int64(void* context, int64 task,
         float64 v_total
         float64 v_grad_total
         float32 v_ratio
-        float64 v_negated
-        float64 v_choice
+        float32 v_negated
+        float32 v_choice
         int64 v_ignore_index
         boolean v_test
         float32 v_exp_2
-        float64 v_choice_2
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
@@ -6106,7 +6338,7 @@ cdef void write_grad_logits_grad_logits_float32_int64(void* context, int64 task,
         v_total = acc_total[0]
         v_grad_total = <float64>v_grad_loss / v_total
         v_ratio = <float32>v_grad_total
-        v_negated = -<float64>v_grad_loss
+        v_negated = <float32>(-<float64>v_grad_loss)
         v_test = v_labels == v_ignore_index
         v_k = 0
         while v_k < v_n:
@@ -6116,12 +6348,11 @@ cdef void write_grad_logits_grad_logits_float32_int64(void* context, int64 task,
             count_k = og_whole_blocks(count_k)
             to_grad_logits = <float32*>og_outlet(room_grad_logits, count_k, 4, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
             in_logits_2 = <const float32*>og_window(room_logits_2, count_k, 4, at_logits, view_logits, 0, v_k, <int64>1)
-            v_choice = og_select_float64(v_k == v_labels, v_negated, <float64>0.0)
+            v_choice = og_select_float32(v_k == v_labels, v_negated, <float32>0.0)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     v_exp_2 = og_exp_float32((in_logits_2[block + lane]) - v_top)
-                    v_choice_2 = og_select_float64(v_test, <float64>0.0, v_choice + (<float64>(v_ratio * v_exp_2)))
-                    out_choice[lane] = <float32>v_choice_2
+                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, v_choice + (v_ratio * v_exp_2))
                 og_put(to_grad_logits + block, out_choice)
             if to_grad_logits == <float32*>room_grad_logits:
                 og_drain(room_grad_logits, count_k, 4, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
@@ -6155,9 +6386,9 @@ cdef void run_grad_logits_float32_int64(Job* job) noexcept nogil:
     og_share(frame, check_logits_grad_logits_float16_float32_int64_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>0.99 * v_float64) * v_float64_2
+    v_product = (<float64>0.77 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
-    og_share(frame, write_grad_logits_grad_logits_float32_int64, 1, 1, False, v_product + (<float64>15.51 * v_float64))
+    og_share(frame, write_grad_logits_grad_logits_float32_int64, 1, 1, False, v_product + (<float64>15.55 * v_float64))
     og_close(frame)
 
 
@@ -6385,7 +6616,7 @@ cdef void run_sum_grad_logits_float32_int64(Job* job) noexcept nogil:
     v_sum_3 = v_product_3 + (v_product_4 * v_float64_3)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_4))
+    og_share(frame, write_top_sum_grad_logits_float32_int32, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_4))
     view_tableu27.shape[0] = v_argument
     view_tableu27.shape[1] = v_argument_2
     og_allocate(frame, 6, False, 2, 4)
@@ -9067,7 +9298,7 @@ cdef void run_sum_grad_logits_float64_int64(Job* job) noexcept nogil:
     og_close(frame)
 
 
-cdef void* og_functions[97]
+cdef void* og_functions[100]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>check_logits_grad_logits_float16_float32_int32_case1
 og_functions[2] = <void*>write_grad_logits_grad_logits_float16_float32_int32_case1
@@ -9075,96 +9306,99 @@ og_functions[3] = <void*>run_grad_logits_float16_float32_int32_case1
 og_functions[4] = <void*>write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1
 og_functions[5] = <void*>write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1_2
 og_functions[6] = <void*>write_table_sum_grad_logits_float16_float32_int32_case1
-og_functions[7] = <void*>write_top_sum_grad_logits_float16_float32_int32_case1
-og_functions[8] = <void*>write_table__sum_grad_logits_float16_float32_int32_case1
+og_functions[7] = <void*>write_table__sum_grad_logits_float16_float32_int32_case1
+og_functions[8] = <void*>write_top_sum_grad_logits_float16_float32_int32_case1
 og_functions[9] = <void*>write_table___sum_grad_logits_float16_float32_int32_case1
 og_functions[10] = <void*>write_grad_logits_sum_grad_logits_float16_float32_int32_case1
 og_functions[11] = <void*>run_sum_grad_logits_float16_float32_int32_case1
 og_functions[12] = <void*>write_grad_logits_grad_logits_float16_float32_int32
 og_functions[13] = <void*>run_grad_logits_float16_float32_int32
 og_functions[14] = <void*>write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_2
-og_functions[15] = <void*>write_table__sum_grad_logits_float16_float32_int32
-og_functions[16] = <void*>write_grad_logits_sum_grad_logits_float16_float32_int32
-og_functions[17] = <void*>run_sum_grad_logits_float16_float32_int32
-og_functions[18] = <void*>check_logits_grad_logits_float16_float32_int64_case1
-og_functions[19] = <void*>write_grad_logits_grad_logits_float16_float32_int64_case1
-og_functions[20] = <void*>run_grad_logits_float16_float32_int64_case1
-og_functions[21] = <void*>write_sum_for_grad_logits_sum_grad_logits_float16_float32_int64_case1_2
-og_functions[22] = <void*>write_table_sum_grad_logits_float16_float32_int64_case1
-og_functions[23] = <void*>write_grad_logits_sum_grad_logits_float16_float32_int64_case1
-og_functions[24] = <void*>run_sum_grad_logits_float16_float32_int64_case1
-og_functions[25] = <void*>write_grad_logits_grad_logits_float16_float32_int64
-og_functions[26] = <void*>run_grad_logits_float16_float32_int64
-og_functions[27] = <void*>write_sum_for_grad_logits_sum_grad_logits_float16_float32_int64_2
-og_functions[28] = <void*>write_grad_logits_sum_grad_logits_float16_float32_int64
-og_functions[29] = <void*>run_sum_grad_logits_float16_float32_int64
-og_functions[30] = <void*>write_grad_logits_grad_logits_bfloat16_float32_int32_case1
-og_functions[31] = <void*>run_grad_logits_bfloat16_float32_int32_case1
-og_functions[32] = <void*>write_top_sum_grad_logits_bfloat16_float32_int32_case1
-og_functions[33] = <void*>write_table__sum_grad_logits_bfloat16_float32_int32_case1
-og_functions[34] = <void*>write_grad_logits_sum_grad_logits_bfloat16_float32_int32_case1
-og_functions[35] = <void*>run_sum_grad_logits_bfloat16_float32_int32_case1
-og_functions[36] = <void*>write_grad_logits_grad_logits_bfloat16_float32_int32
-og_functions[37] = <void*>run_grad_logits_bfloat16_float32_int32
-og_functions[38] = <void*>write_table__sum_grad_logits_bfloat16_float32_int32
-og_functions[39] = <void*>write_grad_logits_sum_grad_logits_bfloat16_float32_int32
-og_functions[40] = <void*>run_sum_grad_logits_bfloat16_float32_int32
-og_functions[41] = <void*>write_grad_logits_grad_logits_bfloat16_float32_int64_case1
-og_functions[42] = <void*>run_grad_logits_bfloat16_float32_int64_case1
-og_functions[43] = <void*>write_grad_logits_sum_grad_logits_bfloat16_float32_int64_case1
-og_functions[44] = <void*>run_sum_grad_logits_bfloat16_float32_int64_case1
-og_functions[45] = <void*>write_grad_logits_grad_logits_bfloat16_float32_int64
-og_functions[46] = <void*>run_grad_logits_bfloat16_float32_int64
-og_functions[47] = <void*>write_grad_logits_sum_grad_logits_bfloat16_float32_int64
-og_functions[48] = <void*>run_sum_grad_logits_bfloat16_float32_int64
-og_functions[49] = <void*>write_grad_logits_grad_logits_float32_int32_case1
-og_functions[50] = <void*>run_grad_logits_float32_int32_case1
-og_functions[51] = <void*>write_sum_for_grad_logits_sum_grad_logits_float32_int32_case1_2
-og_functions[52] = <void*>write_top_sum_grad_logits_float32_int32_case1
-og_functions[53] = <void*>write_table__sum_grad_logits_float32_int32_case1
-og_functions[54] = <void*>write_grad_logits_sum_grad_logits_float32_int32_case1
-og_functions[55] = <void*>run_sum_grad_logits_float32_int32_case1
-og_functions[56] = <void*>write_grad_logits_grad_logits_float32_int32
-og_functions[57] = <void*>run_grad_logits_float32_int32
-og_functions[58] = <void*>write_sum_for_grad_logits_sum_grad_logits_float32_int32_2
-og_functions[59] = <void*>write_table__sum_grad_logits_float32_int32
-og_functions[60] = <void*>write_grad_logits_sum_grad_logits_float32_int32
-og_functions[61] = <void*>run_sum_grad_logits_float32_int32
-og_functions[62] = <void*>write_grad_logits_grad_logits_float32_int64_case1
-og_functions[63] = <void*>run_grad_logits_float32_int64_case1
-og_functions[64] = <void*>write_sum_for_grad_logits_sum_grad_logits_float32_int64_case1_2
-og_functions[65] = <void*>write_grad_logits_sum_grad_logits_float32_int64_case1
-og_functions[66] = <void*>run_sum_grad_logits_float32_int64_case1
-og_functions[67] = <void*>write_grad_logits_grad_logits_float32_int64
-og_functions[68] = <void*>run_grad_logits_float32_int64
-og_functions[69] = <void*>write_sum_for_grad_logits_sum_grad_logits_float32_int64_2
-og_functions[70] = <void*>write_grad_logits_sum_grad_logits_float32_int64
-og_functions[71] = <void*>run_sum_grad_logits_float32_int64
-og_functions[72] = <void*>write_grad_logits_grad_logits_float64_int32_case1
-og_functions[73] = <void*>run_grad_logits_float64_int32_case1
-og_functions[74] = <void*>write_sum_for_grad_logits_sum_grad_logits_float64_int32_case1_2
-og_functions[75] = <void*>write_table__sum_grad_logits_float64_int32_case1
-og_functions[76] = <void*>write_top_sum_grad_logits_float64_int32_case1
-og_functions[77] = <void*>write_grad_total_sum_grad_logits_float64_int32_case1
-og_functions[78] = <void*>write_grad_logits_sum_grad_logits_float64_int32_case1
-og_functions[79] = <void*>run_sum_grad_logits_float64_int32_case1
-og_functions[80] = <void*>write_grad_logits_grad_logits_float64_int32
-og_functions[81] = <void*>run_grad_logits_float64_int32
-og_functions[82] = <void*>write_sum_for_grad_logits_sum_grad_logits_float64_int32_2
-og_functions[83] = <void*>write_top_sum_grad_logits_float64_int32
-og_functions[84] = <void*>write_grad_total_sum_grad_logits_float64_int32
-og_functions[85] = <void*>write_grad_logits_sum_grad_logits_float64_int32
-og_functions[86] = <void*>run_sum_grad_logits_float64_int32
-og_functions[87] = <void*>write_grad_logits_grad_logits_float64_int64_case1
-og_functions[88] = <void*>run_grad_logits_float64_int64_case1
-og_functions[89] = <void*>write_sum_for_grad_logits_sum_grad_logits_float64_int64_case1_2
-og_functions[90] = <void*>write_grad_logits_sum_grad_logits_float64_int64_case1
-og_functions[91] = <void*>run_sum_grad_logits_float64_int64_case1
-og_functions[92] = <void*>write_grad_logits_grad_logits_float64_int64
-og_functions[93] = <void*>run_grad_logits_float64_int64
-og_functions[94] = <void*>write_sum_for_grad_logits_sum_grad_logits_float64_int64_2
-og_functions[95] = <void*>write_grad_logits_sum_grad_logits_float64_int64
-og_functions[96] = <void*>run_sum_grad_logits_float64_int64
+og_functions[15] = <void*>write_top_sum_grad_logits_float16_float32_int32
+og_functions[16] = <void*>write_table__sum_grad_logits_float16_float32_int32
+og_functions[17] = <void*>write_grad_logits_sum_grad_logits_float16_float32_int32
+og_functions[18] = <void*>run_sum_grad_logits_float16_float32_int32
+og_functions[19] = <void*>check_logits_grad_logits_float16_float32_int64_case1
+og_functions[20] = <void*>write_grad_logits_grad_logits_float16_float32_int64_case1
+og_functions[21] = <void*>run_grad_logits_float16_float32_int64_case1
+og_functions[22] = <void*>write_sum_for_grad_logits_sum_grad_logits_float16_float32_int64_case1_2
+og_functions[23] = <void*>write_table_sum_grad_logits_float16_float32_int64_case1
+og_functions[24] = <void*>write_grad_logits_sum_grad_logits_float16_float32_int64_case1
+og_functions[25] = <void*>run_sum_grad_logits_float16_float32_int64_case1
+og_functions[26] = <void*>write_grad_logits_grad_logits_float16_float32_int64
+og_functions[27] = <void*>run_grad_logits_float16_float32_int64
+og_functions[28] = <void*>write_sum_for_grad_logits_sum_grad_logits_float16_float32_int64_2
+og_functions[29] = <void*>write_grad_logits_sum_grad_logits_float16_float32_int64
+og_functions[30] = <void*>run_sum_grad_logits_float16_float32_int64
+og_functions[31] = <void*>write_grad_logits_grad_logits_bfloat16_float32_int32_case1
+og_functions[32] = <void*>run_grad_logits_bfloat16_float32_int32_case1
+og_functions[33] = <void*>write_top_sum_grad_logits_bfloat16_float32_int32_case1
+og_functions[34] = <void*>write_table___sum_grad_logits_bfloat16_float32_int32_case1
+og_functions[35] = <void*>write_grad_logits_sum_grad_logits_bfloat16_float32_int32_case1
+og_functions[36] = <void*>run_sum_grad_logits_bfloat16_float32_int32_case1
+og_functions[37] = <void*>write_grad_logits_grad_logits_bfloat16_float32_int32
+og_functions[38] = <void*>run_grad_logits_bfloat16_float32_int32
+og_functions[39] = <void*>write_top_sum_grad_logits_bfloat16_float32_int32
+og_functions[40] = <void*>write_table__sum_grad_logits_bfloat16_float32_int32
+og_functions[41] = <void*>write_grad_logits_sum_grad_logits_bfloat16_float32_int32
+og_functions[42] = <void*>run_sum_grad_logits_bfloat16_float32_int32
+og_functions[43] = <void*>write_grad_logits_grad_logits_bfloat16_float32_int64_case1
+og_functions[44] = <void*>run_grad_logits_bfloat16_float32_int64_case1
+og_functions[45] = <void*>write_grad_logits_sum_grad_logits_bfloat16_float32_int64_case1
+og_functions[46] = <void*>run_sum_grad_logits_bfloat16_float32_int64_case1
+og_functions[47] = <void*>write_grad_logits_grad_logits_bfloat16_float32_int64
+og_functions[48] = <void*>run_grad_logits_bfloat16_float32_int64
+og_functions[49] = <void*>write_grad_logits_sum_grad_logits_bfloat16_float32_int64
+og_functions[50] = <void*>run_sum_grad_logits_bfloat16_float32_int64
+og_functions[51] = <void*>write_grad_logits_grad_logits_float32_int32_case1
+og_functions[52] = <void*>run_grad_logits_float32_int32_case1
+og_functions[53] = <void*>write_sum_for_grad_logits_sum_grad_logits_float32_int32_case1_2
+og_functions[54] = <void*>write_top_sum_grad_logits_float32_int32_case1
+og_functions[55] = <void*>write_table___sum_grad_logits_float32_int32_case1
+og_functions[56] = <void*>write_grad_logits_sum_grad_logits_float32_int32_case1
+og_functions[57] = <void*>run_sum_grad_logits_float32_int32_case1
+og_functions[58] = <void*>write_grad_logits_grad_logits_float32_int32
+og_functions[59] = <void*>run_grad_logits_float32_int32
+og_functions[60] = <void*>write_sum_for_grad_logits_sum_grad_logits_float32_int32_2
+og_functions[61] = <void*>write_top_sum_grad_logits_float32_int32
+og_functions[62] = <void*>write_table__sum_grad_logits_float32_int32
+og_functions[63] = <void*>write_grad_logits_sum_grad_logits_float32_int32
+og_functions[64] = <void*>run_sum_grad_logits_float32_int32
+og_functions[65] = <void*>write_grad_logits_grad_logits_float32_int64_case1
+og_functions[66] = <void*>run_grad_logits_float32_int64_case1
+og_functions[67] = <void*>write_sum_for_grad_logits_sum_grad_logits_float32_int64_case1_2
+og_functions[68] = <void*>write_grad_logits_sum_grad_logits_float32_int64_case1
+og_functions[69] = <void*>run_sum_grad_logits_float32_int64_case1
+og_functions[70] = <void*>write_grad_logits_grad_logits_float32_int64
+og_functions[71] = <void*>run_grad_logits_float32_int64
+og_functions[72] = <void*>write_sum_for_grad_logits_sum_grad_logits_float32_int64_2
+og_functions[73] = <void*>write_grad_logits_sum_grad_logits_float32_int64
+og_functions[74] = <void*>run_sum_grad_logits_float32_int64
+og_functions[75] = <void*>write_grad_logits_grad_logits_float64_int32_case1
+og_functions[76] = <void*>run_grad_logits_float64_int32_case1
+og_functions[77] = <void*>write_sum_for_grad_logits_sum_grad_logits_float64_int32_case1_2
+og_functions[78] = <void*>write_table__sum_grad_logits_float64_int32_case1
+og_functions[79] = <void*>write_top_sum_grad_logits_float64_int32_case1
+og_functions[80] = <void*>write_grad_total_sum_grad_logits_float64_int32_case1
+og_functions[81] = <void*>write_grad_logits_sum_grad_logits_float64_int32_case1
+og_functions[82] = <void*>run_sum_grad_logits_float64_int32_case1
+og_functions[83] = <void*>write_grad_logits_grad_logits_float64_int32
+og_functions[84] = <void*>run_grad_logits_float64_int32
+og_functions[85] = <void*>write_sum_for_grad_logits_sum_grad_logits_float64_int32_2
+og_functions[86] = <void*>write_top_sum_grad_logits_float64_int32
+og_functions[87] = <void*>write_grad_total_sum_grad_logits_float64_int32
+og_functions[88] = <void*>write_grad_logits_sum_grad_logits_float64_int32
+og_functions[89] = <void*>run_sum_grad_logits_float64_int32
+og_functions[90] = <void*>write_grad_logits_grad_logits_float64_int64_case1
+og_functions[91] = <void*>run_grad_logits_float64_int64_case1
+og_functions[92] = <void*>write_sum_for_grad_logits_sum_grad_logits_float64_int64_case1_2
+og_functions[93] = <void*>write_grad_logits_sum_grad_logits_float64_int64_case1
+og_functions[94] = <void*>run_sum_grad_logits_float64_int64_case1
+og_functions[95] = <void*>write_grad_logits_grad_logits_float64_int64
+og_functions[96] = <void*>run_grad_logits_float64_int64
+og_functions[97] = <void*>write_sum_for_grad_logits_sum_grad_logits_float64_int64_2
+og_functions[98] = <void*>write_grad_logits_sum_grad_logits_float64_int64
+og_functions[99] = <void*>run_sum_grad_logits_float64_int64
 
 ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

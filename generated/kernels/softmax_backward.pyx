@@ -235,12 +235,14 @@ cdef void finish2_grad_x_float16(Lanes* row, const Value* call) noexcept nogil:
         float64 v_grad_power_ratio
         float32 v_grad_power_float32
         float64 v_grad_power_ratio_2
+        float64 v_grad_power_product
     for lane in range(LANES):
         v_grad_power_ratio = <float64>1.0 / row_sum_power.as_float64[lane]
         v_grad_power_float32 = <float32>row_sum_product_grad_y.as_float64[lane]
         v_grad_power_ratio_2 = v_grad_power_ratio / row_sum_power.as_float64[lane]
+        v_grad_power_product = (-<float64>v_grad_power_float32) * v_grad_power_ratio_2
         row_grad_power_ratio.as_float32[lane] = <float32>v_grad_power_ratio
-        row_grad_power_product.as_float64[lane] = (-<float64>v_grad_power_float32) * v_grad_power_ratio_2
+        row_grad_power_product.as_float32[lane] = <float32>v_grad_power_product
 
 
 cdef void run3_grad_x_float16(const Tile* tile) noexcept nogil:
@@ -252,11 +254,9 @@ cdef void run3_grad_x_float16(const Tile* tile) noexcept nogil:
         Stream stream_power = tile.streams[3]
         const float32* in_power
         float32 row_grad_power_ratio[LANES]
-        float64 row_grad_power_product[LANES]
+        float32 row_grad_power_product[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
-        float64 v_grad_power_product
-        float64 v_grad_power_sum
         float32 v_grad_power
     for group in range(groups):
         og_get_row(row_grad_power_ratio, tile, group, 3)
@@ -265,9 +265,7 @@ cdef void run3_grad_x_float16(const Tile* tile) noexcept nogil:
             og_read_float16(in_grad_y, stream_grad_y, group, block)
             in_power = <const float32*>og_at(stream_power, group, block)
             for lane in range(LANES):
-                v_grad_power_product = <float64>(in_grad_y[lane] * row_grad_power_ratio[lane])
-                v_grad_power_sum = v_grad_power_product + row_grad_power_product[lane]
-                v_grad_power = <float32>v_grad_power_sum
+                v_grad_power = (in_grad_y[lane] * row_grad_power_ratio[lane]) + row_grad_power_product[lane]
                 out_grad_x[lane] = v_grad_power * in_power[lane]
             og_write_float16_from_float32(stream_grad_x, group, block, out_grad_x)
 
@@ -282,12 +280,10 @@ cdef void rerun3_grad_x_float16(const Tile* tile) noexcept nogil:
         Stream stream_grad_y = tile.streams[1]
         float32 in_grad_y[LANES]
         float32 row_grad_power_ratio[LANES]
-        float64 row_grad_power_product[LANES]
+        float32 row_grad_power_product[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
         float32 v_power
-        float64 v_grad_power_product
-        float64 v_grad_power_sum
         float32 v_grad_power
     for group in range(groups):
         og_get_row(row_max_x, tile, group, 2)
@@ -298,9 +294,7 @@ cdef void rerun3_grad_x_float16(const Tile* tile) noexcept nogil:
             og_read_float16(in_grad_y, stream_grad_y, group, block)
             for lane in range(LANES):
                 v_power = og_exp_float32(in_x[lane] - row_max_x[lane])
-                v_grad_power_product = <float64>(in_grad_y[lane] * row_grad_power_ratio[lane])
-                v_grad_power_sum = v_grad_power_product + row_grad_power_product[lane]
-                v_grad_power = <float32>v_grad_power_sum
+                v_grad_power = (in_grad_y[lane] * row_grad_power_ratio[lane]) + row_grad_power_product[lane]
                 out_grad_x[lane] = v_grad_power * v_power
             og_write_float16_from_float32(stream_grad_x, group, block, out_grad_x)
 
@@ -413,11 +407,9 @@ cdef void run3_grad_x_bfloat16(const Tile* tile) noexcept nogil:
         Stream stream_power = tile.streams[3]
         const float32* in_power
         float32 row_grad_power_ratio[LANES]
-        float64 row_grad_power_product[LANES]
+        float32 row_grad_power_product[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
-        float64 v_grad_power_product
-        float64 v_grad_power_sum
         float32 v_grad_power
     for group in range(groups):
         og_get_row(row_grad_power_ratio, tile, group, 3)
@@ -426,9 +418,7 @@ cdef void run3_grad_x_bfloat16(const Tile* tile) noexcept nogil:
             og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
             in_power = <const float32*>og_at(stream_power, group, block)
             for lane in range(LANES):
-                v_grad_power_product = <float64>(in_grad_y[lane] * row_grad_power_ratio[lane])
-                v_grad_power_sum = v_grad_power_product + row_grad_power_product[lane]
-                v_grad_power = <float32>v_grad_power_sum
+                v_grad_power = (in_grad_y[lane] * row_grad_power_ratio[lane]) + row_grad_power_product[lane]
                 out_grad_x[lane] = v_grad_power * in_power[lane]
             og_write_bfloat16_from_float32(stream_grad_x, group, block, out_grad_x)
 
@@ -443,12 +433,10 @@ cdef void rerun3_grad_x_bfloat16(const Tile* tile) noexcept nogil:
         Stream stream_grad_y = tile.streams[1]
         float32 in_grad_y[LANES]
         float32 row_grad_power_ratio[LANES]
-        float64 row_grad_power_product[LANES]
+        float32 row_grad_power_product[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
         float32 v_power
-        float64 v_grad_power_product
-        float64 v_grad_power_sum
         float32 v_grad_power
     for group in range(groups):
         og_get_row(row_max_x, tile, group, 2)
@@ -459,9 +447,7 @@ cdef void rerun3_grad_x_bfloat16(const Tile* tile) noexcept nogil:
             og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
             for lane in range(LANES):
                 v_power = og_exp_float32(in_x[lane] - row_max_x[lane])
-                v_grad_power_product = <float64>(in_grad_y[lane] * row_grad_power_ratio[lane])
-                v_grad_power_sum = v_grad_power_product + row_grad_power_product[lane]
-                v_grad_power = <float32>v_grad_power_sum
+                v_grad_power = (in_grad_y[lane] * row_grad_power_ratio[lane]) + row_grad_power_product[lane]
                 out_grad_x[lane] = v_grad_power * v_power
             og_write_bfloat16_from_float32(stream_grad_x, group, block, out_grad_x)
 
@@ -574,11 +560,9 @@ cdef void run3_grad_x_float32(const Tile* tile) noexcept nogil:
         Stream stream_power = tile.streams[3]
         const float32* in_power
         float32 row_grad_power_ratio[LANES]
-        float64 row_grad_power_product[LANES]
+        float32 row_grad_power_product[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
-        float64 v_grad_power_product
-        float64 v_grad_power_sum
         float32 v_grad_power
     for group in range(groups):
         og_get_row(row_grad_power_ratio, tile, group, 3)
@@ -587,9 +571,7 @@ cdef void run3_grad_x_float32(const Tile* tile) noexcept nogil:
             in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
             in_power = <const float32*>og_at(stream_power, group, block)
             for lane in range(LANES):
-                v_grad_power_product = <float64>(in_grad_y[lane] * row_grad_power_ratio[lane])
-                v_grad_power_sum = v_grad_power_product + row_grad_power_product[lane]
-                v_grad_power = <float32>v_grad_power_sum
+                v_grad_power = (in_grad_y[lane] * row_grad_power_ratio[lane]) + row_grad_power_product[lane]
                 out_grad_x[lane] = v_grad_power * in_power[lane]
             og_write(stream_grad_x, group, block, out_grad_x)
 
@@ -604,12 +586,10 @@ cdef void rerun3_grad_x_float32(const Tile* tile) noexcept nogil:
         Stream stream_grad_y = tile.streams[1]
         const float32* in_grad_y
         float32 row_grad_power_ratio[LANES]
-        float64 row_grad_power_product[LANES]
+        float32 row_grad_power_product[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
         float32 v_power
-        float64 v_grad_power_product
-        float64 v_grad_power_sum
         float32 v_grad_power
     for group in range(groups):
         og_get_row(row_max_x, tile, group, 2)
@@ -620,9 +600,7 @@ cdef void rerun3_grad_x_float32(const Tile* tile) noexcept nogil:
             in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
             for lane in range(LANES):
                 v_power = og_exp_float32(in_x[lane] - row_max_x[lane])
-                v_grad_power_product = <float64>(in_grad_y[lane] * row_grad_power_ratio[lane])
-                v_grad_power_sum = v_grad_power_product + row_grad_power_product[lane]
-                v_grad_power = <float32>v_grad_power_sum
+                v_grad_power = (in_grad_y[lane] * row_grad_power_ratio[lane]) + row_grad_power_product[lane]
                 out_grad_x[lane] = v_grad_power * v_power
             og_write(stream_grad_x, group, block, out_grad_x)
 

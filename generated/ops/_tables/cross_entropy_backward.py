@@ -51,7 +51,7 @@ TABLE = Table(
             grad=("logits",),
         ),
     ),
-    "e83ad980ea02",
+    "f3f0a419d89f",
     (
         Steps(
             (
@@ -113,7 +113,7 @@ TABLE = Table(
                 ),
                 Step(
                     NestKernel(
-                        17,
+                        18,
                         (
                             Parameter("n", "int64"),
                             Parameter("ignore_index", "int64"),
@@ -136,7 +136,7 @@ TABLE = Table(
             (
                 Step(
                     NestKernel(
-                        20,
+                        21,
                         (
                             Parameter("n", "int64"),
                             Parameter("ignore_index", "int64"),
@@ -154,7 +154,7 @@ TABLE = Table(
                 ),
                 Step(
                     NestKernel(
-                        24,
+                        25,
                         (
                             Parameter("n", "int64"),
                             Parameter("ignore_index", "int64"),
@@ -179,7 +179,7 @@ TABLE = Table(
             (
                 Step(
                     NestKernel(
-                        26,
+                        27,
                         (Parameter("n", "int64"), Parameter("ignore_index", "int64")),
                         faults=(Fault("logits", 0),),
                     ),
@@ -192,7 +192,7 @@ TABLE = Table(
                 ),
                 Step(
                     NestKernel(
-                        29,
+                        30,
                         (
                             Parameter("n", "int64"),
                             Parameter("ignore_index", "int64"),
@@ -215,7 +215,7 @@ TABLE = Table(
             (
                 Step(
                     NestKernel(
-                        31,
+                        32,
                         (
                             Parameter("n", "int64"),
                             Parameter("ignore_index", "int64"),
@@ -233,7 +233,7 @@ TABLE = Table(
                 ),
                 Step(
                     NestKernel(
-                        35,
+                        36,
                         (
                             Parameter("n", "int64"),
                             Parameter("ignore_index", "int64"),
@@ -258,7 +258,7 @@ TABLE = Table(
             (
                 Step(
                     NestKernel(
-                        37,
+                        38,
                         (Parameter("n", "int64"), Parameter("ignore_index", "int64")),
                         faults=(Fault("logits", 0),),
                     ),
@@ -269,53 +269,53 @@ TABLE = Table(
                     ),
                     (Output("grad_logits", "bfloat16", shape="[..., n]"),),
                 ),
-                Step(
-                    NestKernel(
-                        40,
-                        (
-                            Parameter("n", "int64"),
-                            Parameter("ignore_index", "int64"),
-                            Parameter("_kept_rows", "int64"),
-                            Parameter("_summed_rows", "int64"),
-                        ),
-                        faults=(Fault("logits", 0),),
-                    ),
-                    (
-                        Input("logits", "bfloat16", shape=("...", "n")),
-                        Input("labels", "int32", shape=("...",)),
-                        Input("grad_loss", "float32", shape=("...",)),
-                    ),
-                    (Output("grad_logits", "bfloat16", shape="[n, n]"),),
-                    sums="rows",
-                ),
-            ),
-        ),
-        Steps(
-            (
                 Step(
                     NestKernel(
                         42,
                         (
                             Parameter("n", "int64"),
                             Parameter("ignore_index", "int64"),
-                            Parameter("n", "float64"),
-                            Parameter("label_smoothing", "float64"),
+                            Parameter("_kept_rows", "int64"),
+                            Parameter("_summed_rows", "int64"),
                         ),
                         faults=(Fault("logits", 0),),
                     ),
                     (
                         Input("logits", "bfloat16", shape=("...", "n")),
-                        Input("labels", "int64", shape=("...",)),
+                        Input("labels", "int32", shape=("...",)),
                         Input("grad_loss", "float32", shape=("...",)),
                     ),
-                    (Output("grad_logits", "bfloat16", shape="[..., n]"),),
+                    (Output("grad_logits", "bfloat16", shape="[n, n]"),),
+                    sums="rows",
                 ),
+            ),
+        ),
+        Steps(
+            (
                 Step(
                     NestKernel(
                         44,
                         (
                             Parameter("n", "int64"),
                             Parameter("ignore_index", "int64"),
+                            Parameter("n", "float64"),
+                            Parameter("label_smoothing", "float64"),
+                        ),
+                        faults=(Fault("logits", 0),),
+                    ),
+                    (
+                        Input("logits", "bfloat16", shape=("...", "n")),
+                        Input("labels", "int64", shape=("...",)),
+                        Input("grad_loss", "float32", shape=("...",)),
+                    ),
+                    (Output("grad_logits", "bfloat16", shape="[..., n]"),),
+                ),
+                Step(
+                    NestKernel(
+                        46,
+                        (
+                            Parameter("n", "int64"),
+                            Parameter("ignore_index", "int64"),
                             Parameter("_kept_rows", "int64"),
                             Parameter("_summed_rows", "int64"),
                             Parameter("label_smoothing", "float64"),
@@ -337,7 +337,7 @@ TABLE = Table(
             (
                 Step(
                     NestKernel(
-                        46,
+                        48,
                         (Parameter("n", "int64"), Parameter("ignore_index", "int64")),
                         faults=(Fault("logits", 0),),
                     ),
@@ -350,7 +350,7 @@ TABLE = Table(
                 ),
                 Step(
                     NestKernel(
-                        48,
+                        50,
                         (
                             Parameter("n", "int64"),
                             Parameter("ignore_index", "int64"),
@@ -373,7 +373,7 @@ TABLE = Table(
             (
                 Step(
                     NestKernel(
-                        50,
+                        52,
                         (
                             Parameter("n", "int64"),
                             Parameter("ignore_index", "int64"),
@@ -391,7 +391,7 @@ TABLE = Table(
                 ),
                 Step(
                     NestKernel(
-                        55,
+                        57,
                         (
                             Parameter("n", "int64"),
                             Parameter("ignore_index", "int64"),
@@ -416,7 +416,7 @@ TABLE = Table(
             (
                 Step(
                     NestKernel(
-                        57,
+                        59,
                         (Parameter("n", "int64"), Parameter("ignore_index", "int64")),
                         faults=(Fault("logits", 0),),
                     ),
@@ -429,7 +429,7 @@ TABLE = Table(
                 ),
                 Step(
                     NestKernel(
-                        61,
+                        64,
                         (
                             Parameter("n", "int64"),
                             Parameter("ignore_index", "int64"),
@@ -450,30 +450,30 @@ TABLE = Table(
         ),
         Steps(
             (
-                Step(
-                    NestKernel(
-                        63,
-                        (
-                            Parameter("n", "int64"),
-                            Parameter("ignore_index", "int64"),
-                            Parameter("n", "float64"),
-                            Parameter("label_smoothing", "float64"),
-                        ),
-                        faults=(Fault("logits", 0),),
-                    ),
-                    (
-                        Input("logits", "float32", shape=("...", "n")),
-                        Input("labels", "int64", shape=("...",)),
-                        Input("grad_loss", "float32", shape=("...",)),
-                    ),
-                    (Output("grad_logits", "float32", shape="[..., n]"),),
-                ),
                 Step(
                     NestKernel(
                         66,
                         (
                             Parameter("n", "int64"),
                             Parameter("ignore_index", "int64"),
+                            Parameter("n", "float64"),
+                            Parameter("label_smoothing", "float64"),
+                        ),
+                        faults=(Fault("logits", 0),),
+                    ),
+                    (
+                        Input("logits", "float32", shape=("...", "n")),
+                        Input("labels", "int64", shape=("...",)),
+                        Input("grad_loss", "float32", shape=("...",)),
+                    ),
+                    (Output("grad_logits", "float32", shape="[..., n]"),),
+                ),
+                Step(
+                    NestKernel(
+                        69,
+                        (
+                            Parameter("n", "int64"),
+                            Parameter("ignore_index", "int64"),
                             Parameter("_kept_rows", "int64"),
                             Parameter("_summed_rows", "int64"),
                             Parameter("label_smoothing", "float64"),
@@ -495,7 +495,7 @@ TABLE = Table(
             (
                 Step(
                     NestKernel(
-                        68,
+                        71,
                         (Parameter("n", "int64"), Parameter("ignore_index", "int64")),
                         faults=(Fault("logits", 0),),
                     ),
@@ -508,7 +508,7 @@ TABLE = Table(
                 ),
                 Step(
                     NestKernel(
-                        71,
+                        74,
                         (
                             Parameter("n", "int64"),
                             Parameter("ignore_index", "int64"),
@@ -531,7 +531,7 @@ TABLE = Table(
             (
                 Step(
                     NestKernel(
-                        73,
+                        76,
                         (
                             Parameter("n", "int64"),
                             Parameter("ignore_index", "int64"),
@@ -549,7 +549,7 @@ TABLE = Table(
                 ),
                 Step(
                     NestKernel(
-                        79,
+                        82,
                         (
                             Parameter("n", "int64"),
                             Parameter("ignore_index", "int64"),
@@ -574,7 +574,7 @@ TABLE = Table(
             (
                 Step(
                     NestKernel(
-                        81,
+                        84,
                         (Parameter("n", "int64"), Parameter("ignore_index", "int64")),
                         faults=(Fault("logits", 0),),
                     ),
@@ -587,7 +587,7 @@ TABLE = Table(
                 ),
                 Step(
                     NestKernel(
-                        86,
+                        89,
                         (
                             Parameter("n", "int64"),
                             Parameter("ignore_index", "int64"),
@@ -608,30 +608,30 @@ TABLE = Table(
         ),
         Steps(
             (
-                Step(
-                    NestKernel(
-                        88,
-                        (
-                            Parameter("n", "int64"),
-                            Parameter("ignore_index", "int64"),
-                            Parameter("n", "float64"),
-                            Parameter("label_smoothing", "float64"),
-                        ),
-                        faults=(Fault("logits", 0),),
-                    ),
-                    (
-                        Input("logits", "float64", shape=("...", "n")),
-                        Input("labels", "int64", shape=("...",)),
-                        Input("grad_loss", "float64", shape=("...",)),
-                    ),
-                    (Output("grad_logits", "float64", shape="[..., n]"),),
-                ),
                 Step(
                     NestKernel(
                         91,
                         (
                             Parameter("n", "int64"),
                             Parameter("ignore_index", "int64"),
+                            Parameter("n", "float64"),
+                            Parameter("label_smoothing", "float64"),
+                        ),
+                        faults=(Fault("logits", 0),),
+                    ),
+                    (
+                        Input("logits", "float64", shape=("...", "n")),
+                        Input("labels", "int64", shape=("...",)),
+                        Input("grad_loss", "float64", shape=("...",)),
+                    ),
+                    (Output("grad_logits", "float64", shape="[..., n]"),),
+                ),
+                Step(
+                    NestKernel(
+                        94,
+                        (
+                            Parameter("n", "int64"),
+                            Parameter("ignore_index", "int64"),
                             Parameter("_kept_rows", "int64"),
                             Parameter("_summed_rows", "int64"),
                             Parameter("label_smoothing", "float64"),
@@ -653,7 +653,7 @@ TABLE = Table(
             (
                 Step(
                     NestKernel(
-                        93,
+                        96,
                         (Parameter("n", "int64"), Parameter("ignore_index", "int64")),
                         faults=(Fault("logits", 0),),
                     ),
@@ -666,7 +666,7 @@ TABLE = Table(
                 ),
                 Step(
                     NestKernel(
-                        96,
+                        99,
                         (
                             Parameter("n", "int64"),
                             Parameter("ignore_index", "int64"),

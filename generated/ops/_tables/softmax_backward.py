@@ -57,7 +57,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "fb87a925397f",
+    "b83475650e15",
     (
         Steps(
             (
@@ -88,7 +88,7 @@ TABLE = Table(
                             ),
                             Pass(run=10, reads=(1,), rerun=11, rereads=(0, 1)),
                         ),
-                        cost=54,
+                        cost=47,
                         row_slots=5,
                         scratch=(4,),
                         positional=True,
@@ -127,7 +127,7 @@ TABLE = Table(
                             ),
                             Pass(run=15, reads=(1,), rerun=16, rereads=(0, 1)),
                         ),
-                        cost=54,
+                        cost=47,
                         row_slots=5,
                         scratch=(4,),
                         positional=True,
@@ -166,7 +166,7 @@ TABLE = Table(
                             ),
                             Pass(run=20, reads=(1,), rerun=21, rereads=(0, 1)),
                         ),
-                        cost=52,
+                        cost=45,
                         row_slots=5,
                         scratch=(4,),
                         positional=True,

@@ -17,7 +17,7 @@ from opgen.runtime.kernels import NestKernel, Step, Steps
 from opgen.runtime.library import BuiltOp
 from opgen.runtime.planning import copies, layout, operands
 from opgen.runtime.planning.prepared import check_memory
-from opgen.runtime.planning.steps import Destination, Launcher
+from opgen.runtime.planning.steps import Destination, Launcher, Repeat
 from opgen.signature import steps as names
 from opgen.signature.call import OutputInfo
 from opgen.signature.domain import Domain, Segment, Shape
@@ -68,6 +68,7 @@ class Gradients:
         self.steps = self._chosen()
         read = {own.name for step in self.steps for own in step.inputs}
         self.needs_results = any(own.name in read for own in signature.outputs)
+        self.repeat: Repeat | None = None
 
     def _is_broadcast(self, name: str) -> bool:
         shape, domain = self.call.scope[name].shape, self.call.domain
@@ -83,15 +84,19 @@ class Gradients:
         domain = self.call.domain
         return domain.row_shape(False) if self.kernel.moves_axis else self.call.scope["..."]
 
+    def _misfits(self, step: Step) -> int:
+        """How many wanted gradients it sums though they are no sums, or the other way round."""
+        owners = {self.owners[own] for own in _gives(step)} & self.wanted.keys()
+        return sum(bool(step.sums) != self._is_broadcast(name) for name in owners)
+
     def _chosen(self) -> list[Step]:
         """The steps that give most of what is wanted and least else, and those that they need."""
         steps, chosen = self.kernel.steps, set[int]()
         waiting = {own for own, name in self.owners.items() if name in self.wanted}
         while waiting:
             name = max(waiting)  # the gradients first, since their steps may keep what is needed
-            is_sum = name in self.owners and self._is_broadcast(self.owners[name])
             able = [
-                (bool(step.sums) != is_sum, len(_gives(step) - waiting), -len(_gives(step)), n)
+                (self._misfits(step), len(_gives(step) - waiting), -len(_gives(step)), n)
                 for n, step in enumerate(steps)
                 if any(own.name.rstrip("'") == name for own in step.outputs)
             ]
@@ -116,6 +121,8 @@ class Gradients:
         then: Sequence[copies.Step] = (),
     ) -> list[Any]:
         """`results` runs the forward op. An out is written directly only where that is safe."""
+        if self.repeat and not then and (found := self.repeat(values)):
+            return found
         signature, count = self.call.signature, len(self.call.signature.inputs)
         arrays = {own.name: value for own, value in zip(signature.inputs, values, strict=False)}
         if self.needs_results:
@@ -129,6 +136,8 @@ class Gradients:
                 if not any(layout.share_memory(out, own) for own in others):
                     made[name] = out
         (self._by_nests if self.is_nest else self._by_rows)(arrays, values[count:], made)
+        if all(out is None for out in outs) and self._takes_arrays_as_they_are():
+            self.repeat = self._repeat()
         steps: list[copies.Step] = []
         for name, info in self.wanted.items():
             if given[name] is not None and made[name] is not given[name]:
@@ -136,6 +145,35 @@ class Gradients:
                 steps += copies.delivery(made[name], own, info, given[name])
         _core.without_pause(tuple, [*steps, *then])
         return [made.get(n) if out is None else out for n, out in given.items()]
+
+    def _takes_arrays_as_they_are(self) -> bool:
+        kernel, scope = self.kernel, self.call.scope
+        if self.needs_results or kernel.parts or kernel.moves_axis or self.call.domain.pitch:
+            return False
+        inputs = [own for step in self.steps for own in step.inputs]
+        if not self.is_nest:
+            is_placed = any(own.name == names.POSITION for own in inputs)
+            return not (is_placed or any(step.is_reversed for step in self.steps))
+        leading = self._leading()
+        return all(
+            not step.sums and DTYPES[own.dtype] is self.wanted[owner].result
+            for step in self.steps
+            for own in step.outputs
+            if (owner := self.owners[own.name.rstrip("'")]) in self.wanted
+        ) and all(
+            (shape := scope[own.name].shape)[: len(shape) - len(own.axes.sizes)] == leading
+            for own in inputs
+            if own.axes.leading
+        )
+
+    def _repeat(self) -> Repeat | None:
+        launches = list(self.launcher.launches.values())
+        if None in launches or len(launches) != len(self.steps):
+            return None
+        row = self.call.domain.row_shape(True)
+        by_row = [grad_name(o.name) for o in self.forward.outputs if o.per_row and not self.is_nest]
+        shapes = {name: self.wanted[name].shape for name in self.wanted}
+        return Repeat(self.call, self.steps, launches, dict.fromkeys(by_row, row), shapes)
 
     def _fresh(self, info: OutputInfo) -> Array:
         return np.empty(info.shape, info.result.numpy)

@@ -13,7 +13,7 @@ from opgen.runtime.planning.prepared import Prepared
 from opgen.signature import attrs
 from opgen.signature.call import Call, InputInfo, OutputInfo
 from opgen.signature.domain import Domain, Shape
-from opgen.signature.model import Signature
+from opgen.signature.model import Signature, grad_name
 from opgen.signature.scope import Operand
 from opgen.signature.steps import step_signature
 
@@ -99,3 +99,44 @@ class Launcher:
             return self.run(key, step, domain, arguments, destinations, sizes)
         pairs = zip(destinations, prepared.run(), strict=True)
         return [made if to.array is None else to.array for to, made in pairs]
+
+
+class Repeat:
+    """Runs launches that have run before, for a call whose arrays need only be reshaped."""
+
+    def __init__(
+        self,
+        call: Call,
+        steps: Sequence[Step],
+        launches: Sequence[Any],
+        reshaped: Mapping[str, Shape],
+        wanted: Mapping[str, Shape],
+    ) -> None:
+        """The mappings have the shapes in which inputs are read, and gradients returned."""
+        assert call.forward is not None
+        signature, self.launches = call.signature, []
+        places = {own.name: n for n, own in enumerate((*signature.inputs, *signature.attrs))}
+        self.reshaped = [(places[name], shape) for name, shape in reshaped.items() if name in places]
+        count = len(places)
+        for step, launch in zip(steps, launches, strict=True):
+            read = [places[own.name] for own in (*step.inputs, *signature.attrs)]
+            self.launches.append((launch, read, (None,) * len(step.outputs)))
+            places |= {own.name.rstrip("'"): n for n, own in enumerate(step.outputs, count)}
+            count += len(step.outputs)
+        self.results = [
+            (places[grad_name(name)], wanted[name]) if name in wanted else None
+            for name in call.forward.signature.grad
+        ]
+
+    def __call__(self, arguments: Sequence[Any]) -> list[Any] | None:
+        """None if a launch does not take these values."""
+        values = list(arguments)
+        for place, shape in self.reshaped:
+            if hasattr(values[place], "reshape"):
+                values[place] = values[place].reshape(shape)
+        for launch, read, outs in self.launches:
+            result = launch(*[values[place] for place in read], outs, scratch=True)
+            if result is NotImplemented:
+                return None
+            values += result if len(outs) > 1 else [result]
+        return [own and values[own[0]].reshape(own[1]) for own in self.results]
