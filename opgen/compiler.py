@@ -16,6 +16,7 @@ from opgen.emit.tests import render_tests
 from opgen.emit.wrapper import render_index, render_table, render_wrapper
 from opgen.errors import Place, Problem, SpecError
 from opgen.frontend import analyse, analyse_backward
+from opgen.graph.versions import Analysis
 from opgen.signature.model import Signature, backward_name
 from opgen.spec.model import Spec
 

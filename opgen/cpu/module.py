@@ -23,11 +23,20 @@ from opgen.errors import Place
 from opgen.graph.gradients.operands import arrays_of
 from opgen.graph.indexed import IndexedFormula, KernelCall
 from opgen.graph.nodes import Primitive, is_primitive
-from opgen.graph.versions import Analysis, Formula, Steps, Version
+from opgen.graph.versions import Analysis, Backward, Formula, Version
 from opgen.rendering import render
-from opgen.runtime import kernels
 from opgen.runtime.isa import ABI_VERSION
-from opgen.runtime.kernels import AnyKernel, Kernel, NestKernel, Parameter, Pass, Table, WholeKernel
+from opgen.runtime.kernels import (
+    AnyKernel,
+    BackwardKernel,
+    Kernel,
+    NestKernel,
+    Parameter,
+    Pass,
+    StepKernel,
+    Table,
+    WholeKernel,
+)
 from opgen.signature.integers import EXACT
 from opgen.signature.model import Signature
 from opgen.signature.steps import KEPT, step_signature
@@ -208,8 +217,8 @@ class _Module:
         run = self.add(entry.function(stem, add, add_callee))
         return NestKernel(run, (*entry.shared.parameters,), (*entry.faults,), entry.checks_late)
 
-    def steps(self, version: Version) -> kernels.Steps:
-        assert isinstance(version.formula, Steps)
+    def steps(self, version: Version) -> BackwardKernel:
+        assert isinstance(version.formula, Backward)
         ending, backward, made = self.start(version), self.analysis.signature, []
         for step in version.formula.steps:
             inputs, outputs = arrays_of(step, backward)
@@ -222,8 +231,8 @@ class _Module:
                 kernel: Kernel | NestKernel = self.compiled(own, stem)
             else:
                 kernel = self.nests(own, stem, step_signature(backward, inputs, outputs, True))
-            made.append(kernels.Step(kernel, inputs, outputs, step.sums, step.is_reversed))
-        return kernels.Steps(tuple(made), self.analysis.spec.parts, version.formula.moves_axis)
+            made.append(StepKernel(kernel, inputs, outputs, step.sums, step.is_reversed))
+        return BackwardKernel(tuple(made), self.analysis.spec.parts, version.formula.moves_axis)
 
     def helpers(self) -> list[str]:
         """The spec's `cython`, after that of the ops which it calls."""
@@ -233,7 +242,7 @@ class _Module:
 
 
 def _has_nests(kernel: AnyKernel) -> bool:
-    if isinstance(kernel, kernels.Steps):
+    if isinstance(kernel, BackwardKernel):
         return any(_has_nests(step.kernel) for step in kernel.steps)
     return isinstance(kernel, NestKernel)
 

@@ -15,7 +15,7 @@ from opgen.graph.gradients.operands import arrays_of
 from opgen.graph.indexed import IndexedFormula, KernelCall, leaves, with_effect
 from opgen.graph.listing import listing
 from opgen.graph.nodes import Node
-from opgen.graph.versions import Analysis, Formula, Steps
+from opgen.graph.versions import Analysis, Backward, Formula
 from opgen.signature.model import Attr, Input
 
 
@@ -81,7 +81,7 @@ def describe_backward(analysis: Analysis) -> str:
         analysis.versions,
         key=lambda own: (own.variant.special is not None, "float32" not in analysis.title(own)),
     )
-    assert isinstance(shown.formula, Steps)
+    assert isinstance(shown.formula, Backward)
     lines += ["", f"Steps for {analysis.title(shown)}"]
     for number, step in enumerate(shown.formula.steps, 1):
         formula, (_, outputs) = step.formula, arrays_of(step, signature)

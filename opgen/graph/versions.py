@@ -31,7 +31,7 @@ class Formula:
 
 
 @dataclass(frozen=True)
-class Step:
+class BackwardStep:
     """A part of a backward op that is an op by itself."""
 
     formula: Formula | IndexedFormula
@@ -40,10 +40,10 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Steps:
+class Backward:
     """A call runs those that it needs, in this order."""
 
-    steps: tuple[Step, ...]
+    steps: tuple[BackwardStep, ...]
     moves_axis: bool = False  # whether they see the op's axis as the last
 
 
@@ -53,7 +53,7 @@ class Version:
 
     variant: Variant
     statics: Statics  # the build-time values on which it depends
-    formula: Formula | IndexedFormula | Steps | None  # None where the spec gives a whole kernel
+    formula: Formula | IndexedFormula | Backward | None  # None where the spec gives a whole kernel
 
 
 @dataclass(frozen=True)

@@ -95,7 +95,7 @@ class NestKernel(NamedTuple):
     checks_late: bool = False  # whether a subscript may be refused after the first write
 
 
-class Step(NamedTuple):
+class StepKernel(NamedTuple):
     """A part of a backward op. It reads the op's arrays, and those that earlier steps keep."""
 
     kernel: Kernel | NestKernel
@@ -105,10 +105,10 @@ class Step(NamedTuple):
     is_reversed: bool = False  # whether it sees each row from its end
 
 
-class Steps(NamedTuple):
+class BackwardKernel(NamedTuple):
     """A backward op. A call runs the steps that it needs, in this order."""
 
-    steps: tuple[Step, ...]
+    steps: tuple[StepKernel, ...]
     parts: Mapping[str, tuple[str, ...]] = _EMPTY  # of each split input
     moves_axis: bool = False  # whether they see the op's axis as the last
 
@@ -117,7 +117,7 @@ class Steps(NamedTuple):
         return tuple([own for step in self.steps for own in step.kernel.parameters])
 
 
-AnyKernel = Kernel | WholeKernel | NestKernel | Steps
+AnyKernel = Kernel | WholeKernel | NestKernel | BackwardKernel
 
 
 class Code(NamedTuple):

@@ -31,6 +31,7 @@ ALONG_ROWS = [
 HEAD = """\
 inputs: {x: float64, u: float64, s: "float64[1]"}
 attrs: {axis: int}
+outputs: {y: float64, z: float64}
 axis: axis
 grad: [x, u, s]
 define:
@@ -47,15 +48,17 @@ CALLS = [
 
 
 def write_body(seed):
-    chooser, names = random.Random(seed), ["x", "x", "u", "u", "s"]
-    # Between them, four seeds use every form.
-    forms, lines = FORMS[seed % 4 :: 4] + ALONG_ROWS[seed % 4 :: 4], []
+    chooser, names, lines = random.Random(seed), ["x", "x", "u", "u", "s"], []
+    forms = chooser.sample(FORMS, k=3) + chooser.sample(ALONG_ROWS, k=2)
     for number, form in enumerate(chooser.sample(forms, k=len(forms))):
-        lines.append((f"v{number}", form.format(*chooser.choices(names, k=3))))
-        names.append(f"v{number}")
-    total = " + ".join(name for name, _ in lines)
-    lines += [("y", f"x + u + {total}"), ("z", f"reduce_sum(x * u * {lines[-1][0]})")]
-    return "\n".join(f"{name} = {text}" for name, text in lines)
+        lines.append(f"v{number} = {form.format(*chooser.choices(names, k=3))}")
+        names += [f"v{number}"] * 2
+    return "\n".join([*lines, "y = x + u + v0 + v1 + v2 + v3", "z = reduce_sum(x * u * v4)"])
+
+
+def loaded(folder, head, body):
+    (folder / "op.yaml").write_text(head + "body: |\n  " + body.replace("\n", "\n  "))
+    return opgen.load(folder / "op.yaml")
 
 
 class Where(ast.NodeTransformer):
@@ -102,20 +105,31 @@ def in_torch(body, x, u, s, axis):
     return names["y"], names["z"].squeeze(axis)
 
 
+def test_each_function_has_the_slopes_that_torch_gives_it(tmp_path):
+    terms = [form.format("x", "u", "s") for form in FORMS]
+    lines = [f"y = y + {number} * {term}" for number, term in enumerate(terms, 1)]
+    body = "\n".join(["u, s, y = cos(2 * x), x / 3, x", *lines])
+    op = loaded(tmp_path, "inputs: {x: float64}\noutputs: {y: float64}\ngrad: [x]\n", body)
+    x = torch.tensor(np.random.default_rng(0).normal(size=500) * 2, requires_grad=True)
+    y, _ = in_torch(body + "\nz = x", x, x, x, 0)
+    (right,) = torch.autograd.grad(y.sum(), x)
+    np.testing.assert_allclose(op.backward(np.ones(500), x.detach().numpy()), right, 0, 1e-10)
+
+
 @pytest.mark.parametrize(
-    "seed", [*range(4), *(pytest.param(n, marks=pytest.mark.slow) for n in range(4, 40))]
+    "seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 30))]
 )
 def test_gradients_are_those_of_torch(seed, tmp_path):
     body, generator = write_body(seed), np.random.default_rng(seed)
-    text = HEAD + "outputs: {y: float64, z: float64}\nbody: |\n  " + body.replace("\n", "\n  ")
-    (tmp_path / "random.yaml").write_text(text)
-    op = opgen.load(tmp_path / "random.yaml")
+    op = loaded(tmp_path, HEAD, body)
     for *shapes, axis in CALLS:
         arrays = [generator.normal(size=shape) for shape in (*shapes, (1,))]
         leaves = [torch.tensor(own, requires_grad=True) for own in arrays]
         results = in_torch(body, *leaves, axis)
         seeds = [generator.normal(size=own.shape) for own in results]
-        wanted = torch.autograd.grad(results, leaves, [*map(torch.tensor, seeds)], allow_unused=True)
+        wanted = torch.autograd.grad(
+            results, leaves, [*map(torch.tensor, seeds)], allow_unused=True
+        )
         for _ in range(2):  # The second call takes a shorter way.
             found = op.backward(*seeds, *arrays, axis)
             for own, array, right in zip(found, arrays, wanted, strict=True):

@@ -28,7 +28,7 @@ from opgen.graph.nodes import (
     reachable,
 )
 from opgen.graph.rewrite import rewrite
-from opgen.graph.versions import Formula, Step
+from opgen.graph.versions import BackwardStep, Formula
 from opgen.signature.steps import KEPT, POSITION, ROW_LENGTH, Sums
 
 _FORWARD: dict[type[Node], type[Node]] = {ScanBack: Scan, RunningBack: Running, FinalBack: Final}
@@ -47,7 +47,7 @@ class Cutter:
     def __init__(self, graph: Graph, element: Index) -> None:
         assert element.stop is not None
         self.graph, self.element, self.length = graph, element, element.stop
-        self.steps: list[Step] = []
+        self.steps: list[BackwardStep] = []
         self._names: dict[Node, str] = {}
         self._given: set[Node] = set()
 
@@ -137,4 +137,4 @@ class Cutter:
             stores.append(self.graph.add(Store(value.dtype, (value, *element.args, *own), name)))
         check(stores)
         formula = Formula(self.graph, tuple(stores), element, element, self.length)
-        self.steps.append(Step(formula, sums, is_back))
+        self.steps.append(BackwardStep(formula, sums, is_back))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from opgen.graph import indexed
 from opgen.graph.indexed import Array
 from opgen.graph.nodes import Argument, Load, reachable
-from opgen.graph.versions import Formula, Step
+from opgen.graph.versions import BackwardStep, Formula
 from opgen.signature.model import Input, Output, Signature
 
 
@@ -14,7 +14,9 @@ def _shape(array: Array) -> tuple[str, ...]:
     return ("...",) * array.leading + ("n",) * len(array.sizes)
 
 
-def arrays_of(step: Step, backward: Signature) -> tuple[tuple[Input, ...], tuple[Output, ...]]:
+def arrays_of(
+    step: BackwardStep, backward: Signature
+) -> tuple[tuple[Input, ...], tuple[Output, ...]]:
     formula, inputs = step.formula, dict[str, Input]()
     if isinstance(formula, Formula):
         nodes, per_row = reachable(formula.stores), formula.per_row

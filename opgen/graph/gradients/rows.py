@@ -87,10 +87,10 @@ class AlongRows(Reverse):
         """A second fold carries the state's gradient back. A body reads only the first field."""
         graph, fold, element = self.graph, node.fold, self.element
         state, step, count = fold.state[0], fold.step[0], len(fold.state)
-        kept = tuple(graph.state(own.dtype) for own in fold.state)
-        delayed = Fold(
-            "before", element, fold.state + kept, fold.initial * 2, fold.step + fold.state
-        )
+        # It may run beside the first fold, so it has states of its own.
+        now, kept = ([graph.state(own.dtype) for own in fold.state] for _ in range(2))
+        steps = replaced(graph, fold.step, dict(zip(fold.state, now, strict=True)).get)
+        delayed = Fold("before", element, (*now, *kept), fold.initial * 2, (*steps, *now))
         for field, own in enumerate(fold.state, count):
             self.before[own] = graph.add(Running(own.dtype, (), delayed, field), "before")
         guard, zero = self.outer(node, adjoint), graph.constant(0, state.dtype)

@@ -14,11 +14,11 @@ from opgen.graph.nodes import Node, Primitive
 from opgen.graph.operations import DERIVATIVE_HELPERS
 
 _OPERATIONS: dict[type[ast.AST], str] = {
-    **{ast.Add: "add", ast.Sub: "subtract", ast.Mult: "multiply", ast.Div: "divide"},
-    **{ast.FloorDiv: "quotient", ast.USub: "negate", ast.Not: "invert"},
-    **{ast.And: "bit_and", ast.Or: "bit_or", ast.Eq: "eq", ast.NotEq: "ne"},
-    **{ast.Lt: "lt", ast.Gt: "gt", ast.GtE: "ge"},
-}
+    ast.Add: "add", ast.Sub: "subtract", ast.Mult: "multiply", ast.Div: "divide",
+    ast.FloorDiv: "quotient", ast.USub: "negate", ast.Not: "invert",
+    ast.And: "bit_and", ast.Or: "bit_or",
+    ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "lt", ast.Gt: "gt", ast.GtE: "ge",
+}  # fmt: skip
 
 
 class Adjoint(NamedTuple):
@@ -96,5 +96,6 @@ def passed_on(graph: Graph, node: Primitive, place: int, adjoint: Adjoint) -> Ad
     names = {"g": adjoint.value, "y": node, **dict(zip("abc", node.args, strict=False))}
     tree, guard = _trees(node)[place], adjoint.guard
     if isinstance(tree, ast.IfExp) and _is_zero(tree.orelse):
-        tree, guard = tree.body, (*guard, _value(graph, tree.test, names))
+        guard += (_value(graph, tree.test, names),)
+        tree = tree.body
     return Adjoint(_value(graph, tree, names), tuple(dict.fromkeys(guard)))

@@ -15,7 +15,7 @@ from opgen.runtime.planning.gradients import Gradients
 MOST_PLANS = 256
 
 
-def _outline(value: Any, is_read_anew: bool = False) -> Hashable:
+def _outline(value: Any, is_read_anew: bool = False) -> object:
     kind = type(value)
     if kind is np.ndarray:
         dtype = value.dtype

@@ -13,7 +13,7 @@ import numpy as np
 
 from opgen.dtypes import DTYPES, FLOAT64, Array, DType
 from opgen.runtime import _core
-from opgen.runtime.kernels import NestKernel, Step, Steps
+from opgen.runtime.kernels import BackwardKernel, NestKernel, StepKernel
 from opgen.runtime.library import BuiltOp
 from opgen.runtime.planning import copies, layout, operands
 from opgen.runtime.planning.prepared import check_memory
@@ -39,7 +39,7 @@ def _shape(value: Any) -> Shape:
     return getattr(value, "shape", ())
 
 
-def _gives(step: Step) -> set[str]:
+def _gives(step: StepKernel) -> set[str]:
     return {own.name.rstrip("'") for own in step.outputs if not own.name.startswith(names.KEPT)}
 
 
@@ -53,7 +53,7 @@ class Gradients:
         self.call = call = operands.resolve(op.resolver, values, arch, outs)
         check_memory(call, outs)
         code = op.code(call)
-        assert call.forward is not None and isinstance(code.kernel, Steps)
+        assert call.forward is not None and isinstance(code.kernel, BackwardKernel)
         self.code, self.kernel, self.forward = code, code.kernel, call.forward
         signature, parts = self.forward.signature, self.kernel.parts
         self.launcher = Launcher(call, code, {p: n for n, own in parts.items() for p in own})
@@ -84,12 +84,12 @@ class Gradients:
         domain = self.call.domain
         return domain.row_shape(False) if self.kernel.moves_axis else self.call.scope["..."]
 
-    def _misfits(self, step: Step) -> int:
+    def _misfits(self, step: StepKernel) -> int:
         """How many wanted gradients it sums though they are no sums, or the other way round."""
         owners = {self.owners[own] for own in _gives(step)} & self.wanted.keys()
         return sum(bool(step.sums) != self._is_broadcast(name) for name in owners)
 
-    def _chosen(self) -> list[Step]:
+    def _chosen(self) -> list[StepKernel]:
         """The steps that give most of what is wanted and least else, and those that they need."""
         steps, chosen = self.kernel.steps, set[int]()
         waiting = {own for own, name in self.owners.items() if name in self.wanted}
@@ -329,7 +329,7 @@ def _over_rows(array: Any, named: int, leading: Shape, order: Sequence[int]) -> 
 def _flipped(array: Any, domain: Domain) -> Any:
     lacking = len(domain.shape) - len(_shape(array))
     axes = [axis - lacking for axis in domain.axes if axis >= lacking]
-    return np.flip(array, axes) if axes else array
+    return np.flip(array, tuple(axes)) if axes else array
 
 
 def _blocks(array: Any, domain: Domain, segment: Segment, is_per_row: bool) -> Any:

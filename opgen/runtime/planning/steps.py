@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from opgen.dtypes import DTYPES, DType, from_numpy
 from opgen.runtime import _core
-from opgen.runtime.kernels import Code, NestKernel, Step
+from opgen.runtime.kernels import Code, NestKernel, StepKernel
 from opgen.runtime.planning.prepared import Prepared
 from opgen.signature import attrs
 from opgen.signature.call import Call, InputInfo, OutputInfo
@@ -54,7 +54,7 @@ class Launcher:
 
     def prepared(
         self,
-        step: Step,
+        step: StepKernel,
         domain: Domain,
         arguments: Sequence[Any],
         destinations: Sequence[Destination],
@@ -80,7 +80,7 @@ class Launcher:
     def run(
         self,
         key: object,
-        step: Step,
+        step: StepKernel,
         domain: Domain,
         arguments: Sequence[Any],
         destinations: Sequence[Destination],
@@ -91,7 +91,7 @@ class Launcher:
             outs = tuple([to.array for to in destinations])
             result = launch(*arguments, outs, scratch=True)
             if result is not NotImplemented:
-                return result if len(outs) > 1 else [result]  # type: ignore[no-any-return]
+                return result if len(outs) > 1 else [result]
         prepared = self.prepared(step, domain, arguments, destinations, sizes)
         if key not in self.launches:
             recipe = prepared.recipe(any_shape=False)
@@ -107,7 +107,7 @@ class Repeat:
     def __init__(
         self,
         call: Call,
-        steps: Sequence[Step],
+        steps: Sequence[StepKernel],
         launches: Sequence[Any],
         reshaped: Mapping[str, Shape],
         wanted: Mapping[str, Shape],
@@ -115,11 +115,13 @@ class Repeat:
         """The mappings have the shapes in which inputs are read, and gradients returned."""
         assert call.forward is not None
         signature, self.launches = call.signature, []
-        places = {own.name: n for n, own in enumerate((*signature.inputs, *signature.attrs))}
-        self.reshaped = [(places[name], shape) for name, shape in reshaped.items() if name in places]
-        count = len(places)
+        places = {own.name: n for n, own in enumerate(signature.parameters)}
+        self.reshaped = [
+            (places[name], shape) for name, shape in reshaped.items() if name in places
+        ]
+        count, attrs = len(places), [places[own.name] for own in signature.attrs]
         for step, launch in zip(steps, launches, strict=True):
-            read = [places[own.name] for own in (*step.inputs, *signature.attrs)]
+            read = [places[own.name] for own in step.inputs] + attrs
             self.launches.append((launch, read, (None,) * len(step.outputs)))
             places |= {own.name.rstrip("'"): n for n, own in enumerate(step.outputs, count)}
             count += len(step.outputs)
