@@ -8,10 +8,13 @@ from opgen.runtime.nest cimport *
 
 cdef extern from "og_access.h" nogil:
     float64 og_cast_int64_to_float64(int64, int, bint)
-    float32 og_decode_bfloat16(bfloat16)
-    float32 og_decode_float16(float16)
-    float32 og_decode_float8_e4m3fn(float8_e4m3fn)
+    void og_load_bfloat16(float32*, const bfloat16*)
+    void og_load_float16(float32*, const float16*)
+    void og_load_float8_e4m3fn(float32*, const float8_e4m3fn*)
     int64 og_quotient_int64(int64, int64)
+    boolean og_select_bool(boolean, boolean, boolean)
+    float32 og_select_float32(boolean, float32, float32)
+    float64 og_select_float64(boolean, float64, float64)
 
 
 # ---- D = float16, W = float32
@@ -88,6 +91,100 @@ cdef void check_scale_grad_scale_float16_float32_2(void* context, int64 task, in
                 v_j += count_j
 
 
+cdef void write_table_grad_scale_float16_float32(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        og_view* views = frame.views
+        int64 block
+        int lane
+        int64 first[2]
+        int64 stop[2]
+        int64 stop_i
+        int64 v_i
+        int64 stop_j
+        int64 v_j
+        int64 count_j
+        og_view* view_table = views + 0
+        char* at_table
+        Lanes room_table[32]
+        boolean* to_table
+        boolean out_any[LANES]
+        int64 v_j_2
+        Lanes room_any[32]
+        boolean* all_any = <boolean*>room_any
+        boolean acc_any[LANES]
+        boolean saved_any[LANES]
+        int64 v_i_2
+        int64 v_block
+        int64 v_j_3
+        int64 count_j_2
+        int64 v_product
+        int64 v_n
+        int64 v_m
+        int64 v_product_2
+        boolean v_test
+        boolean v_test_2
+        boolean v_any
+    og_box(frame, task, first, stop)
+    stop_i = stop[0]
+    stop_j = stop[1]
+    v_block = frame.job.call[2].as_int64
+    v_n = frame.job.call[0].as_int64
+    v_m = frame.job.call[1].as_int64
+    for v_i in range(first[0], stop_i):
+        at_table = og_along(view_table.data, view_table, 0, v_i)
+        v_product_2 = v_block * v_i
+        v_j = first[1]
+        while v_j < stop_j:
+            count_j = min(stop_j - v_j, 1024)
+            count_j = og_whole_blocks(count_j)
+            to_table = <boolean*>og_outlet(room_table, count_j, 1, at_table, view_table, 1, v_j, <int64>1)
+            for v_j_2 in range(v_j, v_j + count_j):
+                for lane in range(LANES):
+                    acc_any[lane] = <boolean>0
+                v_product = v_block * v_j_2
+                for v_i_2 in range(v_block):
+                    if og_is_cancelled(frame, worker, v_i_2, 1):
+                        return
+                    v_test = (v_i_2 + v_product_2) < v_m
+                    v_j_3 = 0
+                    while v_j_3 < v_block:
+                        count_j_2 = min(v_block - v_j_3, 1024)
+                        count_j_2 = og_while_less(count_j_2, v_j_3 + v_product, <int64>1, v_n, <int64>0)
+                        count_j_2 = og_whole_blocks(count_j_2)
+                        if og_is_cancelled(frame, worker, v_j_3, count_j_2):
+                            return
+                        for lane in range(LANES):
+                            saved_any[lane] = acc_any[lane]
+                        v_test_2 = ((v_j_3 + v_product) < v_n) & v_test
+                        for block in range(0, count_j_2, 32):
+                            for lane in range(LANES):
+                                acc_any[lane] = acc_any[lane] | v_test_2
+                        if count_j_2 < LANES:
+                            for lane in range(LANES):
+                                acc_any[lane] = og_select_bool(lane < <int>count_j_2, acc_any[lane], saved_any[lane])
+                        v_j_3 += count_j_2
+                for lane in range(16):
+                    acc_any[lane] = acc_any[lane] | (acc_any[lane + 16])
+                for lane in range(8):
+                    acc_any[lane] = acc_any[lane] | (acc_any[lane + 8])
+                for lane in range(4):
+                    acc_any[lane] = acc_any[lane] | (acc_any[lane + 4])
+                for lane in range(2):
+                    acc_any[lane] = acc_any[lane] | (acc_any[lane + 2])
+                for lane in range(1):
+                    acc_any[lane] = acc_any[lane] | (acc_any[lane + 1])
+                v_any = acc_any[0]
+                all_any[v_j_2 - v_j] = v_any
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_any[lane] = all_any[block + lane]
+                og_put(to_table + block, out_any)
+            if to_table == <boolean*>room_table:
+                og_drain(room_table, count_j, 1, at_table, view_table, 1, v_j, <int64>1)
+            v_j += count_j
+
+
 cdef void write_grad_scale_grad_scale_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -103,96 +200,140 @@ cdef void write_grad_scale_grad_scale_float16_float32(void* context, int64 task,
         int64 stop_j
         int64 v_j
         int64 count_j
-        og_view* view_grad_scale = views + 0
+        int64 v_n
+        int64 v_block
+        int64 v_quotient
+        int64 v_product
+        og_view* view_grad_scale = views + 1
         char* at_grad_scale
         char* at_grad_scale_2
         Lanes room_grad_scale[32]
         float32* to_grad_scale
-        float32 out_constant[LANES]
+        float32 out_choice[LANES]
+        int64 v_j_2
+        Lanes room_sum[32]
+        float64* all_sum = <float64*>room_sum
+        float64 acc_sum[LANES]
+        float64 saved_sum[LANES]
+        int64 v_i_2
+        int64 v_j_3
+        int64 count_j_2
+        int64 v_product_2
+        float32 in_y[LANES]
+        og_view* view_y = views + 2
+        int64 v_product_3
+        int64 v_sum
+        char* at_y
+        char* at_y_2
+        const float8_e4m3fn* in_y_2
+        Lanes room_y[32]
+        float32 in_grad_x[LANES]
+        og_view* view_grad_x = views + 3
+        char* at_grad_x
+        char* at_grad_x_2
+        const float16* in_grad_x_2
+        Lanes room_grad_x[32]
+        int64 v_m
+        boolean v_test
+        boolean v_test_2
+        float32 v_choice
+        float32 v_choice_2
+        float64 v_sum_2
+        og_view* view_table = views + 0
+        char* at_table
+        const boolean* in_table
+        Lanes room_table[32]
+        int64 v_quotient_2
+        int64 v_product_4
+        boolean v_test_3
+        boolean v_test_4
+        float64 v_choice_3
+        float64 v_choice_4
+        float64 v_choice_5
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
     stop_j = stop[2]
+    v_n = frame.job.call[0].as_int64
+    v_block = frame.job.call[2].as_int64
+    v_quotient = og_quotient_int64(<int64>-1 * v_n, v_block)
+    v_product = <int64>-1 * v_quotient
+    v_m = frame.job.call[1].as_int64
+    v_quotient_2 = og_quotient_int64(<int64>-1 * v_m, v_block)
+    v_product_4 = <int64>-1 * v_quotient_2
     for v_row in range(first[0], stop_row):
         at_grad_scale = og_row(view_grad_scale, v_row)
+        at_y = og_row(view_y, v_row)
+        at_grad_x = og_row(view_grad_x, v_row)
         for v_i in range(first[1], stop_i):
             at_grad_scale_2 = og_along(at_grad_scale, view_grad_scale, 0, v_i)
+            v_product_3 = v_block * v_i
+            at_table = og_along(view_table.data, view_table, 0, v_i)
+            v_test_3 = v_i < v_product_4
             v_j = first[2]
             while v_j < stop_j:
                 count_j = min(stop_j - v_j, 1024)
+                count_j = og_while_less(count_j, v_j, <int64>1, v_product, <int64>0)
                 count_j = og_whole_blocks(count_j)
                 to_grad_scale = <float32*>og_outlet(room_grad_scale, count_j, 4, at_grad_scale_2, view_grad_scale, 1, v_j, <int64>1)
+                for v_j_2 in range(v_j, v_j + count_j):
+                    for lane in range(LANES):
+                        acc_sum[lane] = <float64>0.0
+                    v_product_2 = v_block * v_j_2
+                    for v_i_2 in range(v_block):
+                        if og_is_cancelled(frame, worker, v_i_2, 1):
+                            return
+                        v_sum = v_i_2 + v_product_3
+                        at_y_2 = og_along(at_y, view_y, 0, v_sum)
+                        at_grad_x_2 = og_along(at_grad_x, view_grad_x, 0, v_sum)
+                        v_test = v_sum < v_m
+                        v_j_3 = 0
+                        while v_j_3 < v_block:
+                            count_j_2 = min(v_block - v_j_3, 1024)
+                            count_j_2 = og_while_less(count_j_2, v_j_3 + v_product_2, <int64>1, v_n, <int64>0)
+                            count_j_2 = og_whole_blocks(count_j_2)
+                            if og_is_cancelled(frame, worker, v_j_3, count_j_2):
+                                return
+                            for lane in range(LANES):
+                                saved_sum[lane] = acc_sum[lane]
+                            in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j_2, 1, at_y_2, view_y, 1, v_j_3 + v_product_2, <int64>1)
+                            in_grad_x_2 = <const float16*>og_window(room_grad_x, count_j_2, 2, at_grad_x_2, view_grad_x, 1, v_j_3 + v_product_2, <int64>1)
+                            v_test_2 = (v_j_3 + v_product_2) < v_n
+                            for block in range(0, count_j_2, 32):
+                                og_load_float8_e4m3fn(in_y, in_y_2 + block)
+                                og_load_float16(in_grad_x, in_grad_x_2 + block)
+                                for lane in range(LANES):
+                                    v_choice = og_select_float32(v_test, in_grad_x[lane] * in_y[lane], <float32>0.0)
+                                    v_choice_2 = og_select_float32(v_test_2, v_choice, <float32>0.0)
+                                    acc_sum[lane] = acc_sum[lane] + <float64>v_choice_2
+                            if count_j_2 < LANES:
+                                for lane in range(LANES):
+                                    acc_sum[lane] = og_select_float64(lane < <int>count_j_2, acc_sum[lane], saved_sum[lane])
+                            v_j_3 += count_j_2
+                    for lane in range(16):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
+                    for lane in range(8):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
+                    for lane in range(4):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
+                    for lane in range(2):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
+                    for lane in range(1):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
+                    v_sum_2 = acc_sum[0]
+                    all_sum[v_j_2 - v_j] = v_sum_2
+                in_table = <const boolean*>og_window(room_table, count_j, 1, at_table, view_table, 1, v_j, <int64>1)
+                v_test_4 = v_j < v_product
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_constant[lane] = <float32>0.0
-                    og_put(to_grad_scale + block, out_constant)
+                        v_choice_3 = og_select_float64(in_table[block + lane] != 0, all_sum[block + lane], <float64>0.0)
+                        v_choice_4 = og_select_float64(v_test_3, v_choice_3, <float64>0.0)
+                        v_choice_5 = og_select_float64(v_test_4, v_choice_4, <float64>0.0)
+                        out_choice[lane] = <float32>v_choice_5
+                    og_put(to_grad_scale + block, out_choice)
                 if to_grad_scale == <float32*>room_grad_scale:
                     og_drain(room_grad_scale, count_j, 4, at_grad_scale_2, view_grad_scale, 1, v_j, <int64>1)
                 v_j += count_j
-
-
-cdef void write_grad_scale_grad_scale_float16_float32_2(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        og_tally tally_grad_scale = og_tally(NULL, 0, 0)
-        int64 v_row
-        int64 v_rows
-        int64 v_i
-        int64 v_m
-        int64 v_j
-        int64 v_n
-        og_view* view_y = views + 1
-        char* at_y
-        char* at_y_2
-        char* at_y_3
-        float8_e4m3fn v_y
-        og_view* view_grad_x = views + 2
-        char* at_grad_x
-        char* at_grad_x_2
-        char* at_grad_x_3
-        float16 v_grad_x
-        float32 v_product
-        float64 v_product_2
-        og_view* view_grad_scale = views + 0
-        int64 v_block
-        int64 v_quotient
-        char* at_grad_scale
-        char* at_grad_scale_2
-        char* at_grad_scale_3
-        og_entry* entry_grad_scale
-        int64 slot_grad_scale
-        float64 v_float64
-    v_rows = frame.job.rows
-    v_m = frame.job.call[1].as_int64
-    v_n = frame.job.call[0].as_int64
-    v_block = frame.job.call[2].as_int64
-    for v_row in range(v_rows):
-        at_y = og_row(view_y, v_row)
-        at_grad_x = og_row(view_grad_x, v_row)
-        at_grad_scale = og_row(view_grad_scale, v_row)
-        for v_i in range(v_m):
-            at_y_2 = og_along(at_y, view_y, 0, v_i)
-            at_grad_x_2 = og_along(at_grad_x, view_grad_x, 0, v_i)
-            v_quotient = og_quotient_int64(v_i, v_block)
-            at_grad_scale_2 = og_along(at_grad_scale, view_grad_scale, 0, v_quotient)
-            for v_j in range(v_n):
-                at_y_3 = og_along(at_y_2, view_y, 1, v_j)
-                v_y = (<const float8_e4m3fn*>og_or_zero(at_y_3))[0]
-                at_grad_x_3 = og_along(at_grad_x_2, view_grad_x, 1, v_j)
-                v_grad_x = (<const float16*>og_or_zero(at_grad_x_3))[0]
-                v_product = og_decode_float16(v_grad_x) * og_decode_float8_e4m3fn(v_y)
-                v_product_2 = <float64>v_product
-                at_grad_scale_3 = og_along(at_grad_scale_2, view_grad_scale, 1, og_quotient_int64(v_j, v_block))
-                og_add_to(frame, &tally_grad_scale, at_grad_scale_3, 4, <float64>v_product_2)
-    for slot_grad_scale in range(tally_grad_scale.room):
-        entry_grad_scale = tally_grad_scale.entries + slot_grad_scale
-        if og_is_owed(entry_grad_scale):
-            v_float64 = <float64>((<float32*>entry_grad_scale.place)[0])
-            (<float32*>entry_grad_scale.place)[0] = <float32>(v_float64 + og_tallied(entry_grad_scale))
-    og_give(tally_grad_scale.entries)
 
 
 cdef void run_grad_scale_float16_float32(Job* job) noexcept nogil:
@@ -200,38 +341,160 @@ cdef void run_grad_scale_float16_float32(Job* job) noexcept nogil:
         og_frame frame[1]
         int64 block
         int lane
-        og_view views[3]
-        int64 v_rows
+        og_view views[4]
+        og_view* view_table = views + 0
         int64 v_argument
         int64 v_argument_2
+        int64 v_block
         float64 v_float64
         float64 v_float64_2
         float64 v_product
+        float64 v_product_2
         float64 v_float64_3
         float64 v_sum
-    og_open(frame, job, views, 3)
+        int64 v_rows
+        float64 v_float64_4
+        float64 v_product_3
+        float64 v_product_4
+        float64 v_product_5
+        float64 v_product_6
+        float64 v_sum_2
+    og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 2)
     og_broadcast(frame, 1, 2)
     og_broadcast(frame, 2, 2)
-    og_bind(frame, 0, 3, 2, 4)  # grad_scale
-    og_bind(frame, 1, 1, 2, 1)  # y
-    og_bind(frame, 2, 2, 2, 2)  # grad_x
+    og_bind(frame, 1, 3, 2, 4)  # grad_scale
+    og_bind(frame, 2, 1, 2, 1)  # y
+    og_bind(frame, 3, 2, 2, 2)  # grad_x
     og_share(frame, check_scale_grad_scale_float16_float32, 0, 1, False, 0)
     og_share(frame, check_scale_grad_scale_float16_float32_2, 0, 1, False, 0)
-    v_rows = frame.job.rows
     v_argument = frame.job.call[3].as_int64
     v_argument_2 = frame.job.call[4].as_int64
-    v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
+    view_table.shape[0] = v_argument
+    view_table.shape[1] = v_argument_2
+    og_allocate(frame, 0, False, 2, 1)
+    v_block = frame.job.call[2].as_int64
+    v_float64 = og_cast_int64_to_float64(v_block, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64) * v_float64_2
+    v_product = ((<float64>5.0 * v_float64) * v_float64) * v_float64_2
+    v_product_2 = ((<float64>0.05 * v_float64) * v_float64) * v_float64_2
     v_float64_3 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + (v_product * v_float64_3)
+    v_sum = (v_product + (v_product_2 * v_float64_3)) + (<float64>5.02 * v_float64_2)
+    frame.counts[0] = v_argument
+    frame.counts[1] = v_argument_2
+    og_share(frame, write_table_grad_scale_float16_float32, 2, LANES, False, v_sum)
+    v_rows = frame.job.rows
+    v_float64_4 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
+    v_product_3 = ((<float64>5.0 * v_float64_4) * v_float64) * v_float64
+    v_product_4 = ((<float64>0.3 * v_float64_4) * v_float64) * v_float64
+    v_product_5 = (v_product_4 * v_float64_2) * v_float64_3
+    v_product_6 = (<float64>5.0 * v_float64_4) * v_float64_2
+    v_sum_2 = <float64>1.5 + (v_product_3 * v_float64_2)
     frame.counts[0] = v_rows
     frame.counts[1] = v_argument
     frame.counts[2] = v_argument_2
-    og_share(frame, write_grad_scale_grad_scale_float16_float32, 3, LANES, False, v_sum)
-    og_share(frame, write_grad_scale_grad_scale_float16_float32_2, 0, 1, False, 0)
+    og_share(frame, write_grad_scale_grad_scale_float16_float32, 3, LANES, False, (v_sum_2 + v_product_5) + v_product_6)
     og_close(frame)
+
+
+cdef void write_table_sum_grad_scale_float16_float32(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        og_view* views = frame.views
+        int64 block
+        int lane
+        int64 first[2]
+        int64 stop[2]
+        int64 stop_i
+        int64 v_i
+        int64 stop_j
+        int64 v_j
+        int64 count_j
+        og_view* view_table = views + 0
+        char* at_table
+        Lanes room_table[32]
+        boolean* to_table
+        boolean out_any[LANES]
+        int64 v_j_2
+        Lanes room_any[32]
+        boolean* all_any = <boolean*>room_any
+        boolean acc_any[LANES]
+        boolean saved_any[LANES]
+        int64 v_repeat
+        int64 v_argument
+        int64 v_i_2
+        int64 v_block
+        int64 v_j_3
+        int64 count_j_2
+        int64 v_product
+        int64 v_n
+        int64 v_m
+        int64 v_product_2
+        boolean v_test
+        boolean v_test_2
+        boolean v_any
+    og_box(frame, task, first, stop)
+    stop_i = stop[0]
+    stop_j = stop[1]
+    v_argument = frame.job.call[5].as_int64
+    v_block = frame.job.call[2].as_int64
+    v_n = frame.job.call[0].as_int64
+    v_m = frame.job.call[1].as_int64
+    for v_i in range(first[0], stop_i):
+        at_table = og_along(view_table.data, view_table, 0, v_i)
+        v_product_2 = v_block * v_i
+        v_j = first[1]
+        while v_j < stop_j:
+            count_j = min(stop_j - v_j, 1024)
+            count_j = og_whole_blocks(count_j)
+            to_table = <boolean*>og_outlet(room_table, count_j, 1, at_table, view_table, 1, v_j, <int64>1)
+            for v_j_2 in range(v_j, v_j + count_j):
+                for lane in range(LANES):
+                    acc_any[lane] = <boolean>0
+                v_product = v_block * v_j_2
+                for v_repeat in range(v_argument):
+                    if og_is_cancelled(frame, worker, v_repeat, 1):
+                        return
+                    for v_i_2 in range(v_block):
+                        if og_is_cancelled(frame, worker, v_i_2, 1):
+                            return
+                        v_test = (v_i_2 + v_product_2) < v_m
+                        v_j_3 = 0
+                        while v_j_3 < v_block:
+                            count_j_2 = min(v_block - v_j_3, 1024)
+                            count_j_2 = og_while_less(count_j_2, v_j_3 + v_product, <int64>1, v_n, <int64>0)
+                            count_j_2 = og_whole_blocks(count_j_2)
+                            if og_is_cancelled(frame, worker, v_j_3, count_j_2):
+                                return
+                            for lane in range(LANES):
+                                saved_any[lane] = acc_any[lane]
+                            v_test_2 = ((v_j_3 + v_product) < v_n) & v_test
+                            for block in range(0, count_j_2, 32):
+                                for lane in range(LANES):
+                                    acc_any[lane] = acc_any[lane] | v_test_2
+                            if count_j_2 < LANES:
+                                for lane in range(LANES):
+                                    acc_any[lane] = og_select_bool(lane < <int>count_j_2, acc_any[lane], saved_any[lane])
+                            v_j_3 += count_j_2
+                for lane in range(16):
+                    acc_any[lane] = acc_any[lane] | (acc_any[lane + 16])
+                for lane in range(8):
+                    acc_any[lane] = acc_any[lane] | (acc_any[lane + 8])
+                for lane in range(4):
+                    acc_any[lane] = acc_any[lane] | (acc_any[lane + 4])
+                for lane in range(2):
+                    acc_any[lane] = acc_any[lane] | (acc_any[lane + 2])
+                for lane in range(1):
+                    acc_any[lane] = acc_any[lane] | (acc_any[lane + 1])
+                v_any = acc_any[0]
+                all_any[v_j_2 - v_j] = v_any
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_any[lane] = all_any[block + lane]
+                og_put(to_table + block, out_any)
+            if to_table == <boolean*>room_table:
+                og_drain(room_table, count_j, 1, at_table, view_table, 1, v_j, <int64>1)
+            v_j += count_j
 
 
 cdef void write_grad_scale_sum_grad_scale_float16_float32(void* context, int64 task, int worker) noexcept nogil:
@@ -249,106 +512,150 @@ cdef void write_grad_scale_sum_grad_scale_float16_float32(void* context, int64 t
         int64 stop_j
         int64 v_j
         int64 count_j
-        og_view* view_grad_scale = views + 0
+        int64 v_n
+        int64 v_block
+        int64 v_quotient
+        int64 v_product
+        og_view* view_grad_scale = views + 1
         char* at_grad_scale
         char* at_grad_scale_2
         Lanes room_grad_scale[32]
         float32* to_grad_scale
-        float32 out_constant[LANES]
+        float32 out_choice[LANES]
+        int64 v_j_2
+        Lanes room_sum[32]
+        float64* all_sum = <float64*>room_sum
+        float64 acc_sum[LANES]
+        float64 saved_sum[LANES]
+        int64 v_repeat
+        int64 v_argument
+        int64 v_i_3
+        int64 v_j_3
+        int64 count_j_2
+        int64 v_product_2
+        float32 in_y[LANES]
+        og_view* view_y = views + 2
+        int64 v_product_3
+        int64 v_sum
+        int64 v_product_4
+        int64 v_sum_2
+        char* at_y
+        char* at_y_2
+        const float8_e4m3fn* in_y_2
+        Lanes room_y[32]
+        float32 in_grad_x[LANES]
+        og_view* view_grad_x = views + 3
+        char* at_grad_x
+        char* at_grad_x_2
+        const float16* in_grad_x_2
+        Lanes room_grad_x[32]
+        int64 v_m
+        boolean v_test
+        boolean v_test_2
+        float32 v_choice
+        float32 v_choice_2
+        float64 v_sum_3
+        og_view* view_table = views + 0
+        char* at_table
+        const boolean* in_table
+        Lanes room_table[32]
+        int64 v_quotient_2
+        int64 v_product_5
+        boolean v_test_3
+        boolean v_test_4
+        float64 v_choice_3
+        float64 v_choice_4
+        float64 v_choice_5
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_i_2 = stop[1]
     stop_j = stop[2]
+    v_n = frame.job.call[0].as_int64
+    v_block = frame.job.call[2].as_int64
+    v_quotient = og_quotient_int64(<int64>-1 * v_n, v_block)
+    v_product = <int64>-1 * v_quotient
+    v_argument = frame.job.call[5].as_int64
+    v_m = frame.job.call[1].as_int64
+    v_quotient_2 = og_quotient_int64(<int64>-1 * v_m, v_block)
+    v_product_5 = <int64>-1 * v_quotient_2
     for v_i in range(first[0], stop_i):
         at_grad_scale = og_along(view_grad_scale.data, view_grad_scale, 0, v_i)
+        v_product_3 = v_i * v_argument
         for v_i_2 in range(first[1], stop_i_2):
             at_grad_scale_2 = og_along(at_grad_scale, view_grad_scale, 1, v_i_2)
+            v_product_4 = v_block * v_i_2
+            at_table = og_along(view_table.data, view_table, 0, v_i_2)
+            v_test_3 = v_i_2 < v_product_5
             v_j = first[2]
             while v_j < stop_j:
                 count_j = min(stop_j - v_j, 1024)
+                count_j = og_while_less(count_j, v_j, <int64>1, v_product, <int64>0)
                 count_j = og_whole_blocks(count_j)
                 to_grad_scale = <float32*>og_outlet(room_grad_scale, count_j, 4, at_grad_scale_2, view_grad_scale, 2, v_j, <int64>1)
+                for v_j_2 in range(v_j, v_j + count_j):
+                    for lane in range(LANES):
+                        acc_sum[lane] = <float64>0.0
+                    v_product_2 = v_block * v_j_2
+                    for v_repeat in range(v_argument):
+                        if og_is_cancelled(frame, worker, v_repeat, 1):
+                            return
+                        v_sum = v_repeat + v_product_3
+                        at_y = og_row(view_y, v_sum)
+                        at_grad_x = og_row(view_grad_x, v_sum)
+                        for v_i_3 in range(v_block):
+                            if og_is_cancelled(frame, worker, v_i_3, 1):
+                                return
+                            v_sum_2 = v_i_3 + v_product_4
+                            at_y_2 = og_along(at_y, view_y, 0, v_sum_2)
+                            at_grad_x_2 = og_along(at_grad_x, view_grad_x, 0, v_sum_2)
+                            v_test = v_sum_2 < v_m
+                            v_j_3 = 0
+                            while v_j_3 < v_block:
+                                count_j_2 = min(v_block - v_j_3, 1024)
+                                count_j_2 = og_while_less(count_j_2, v_j_3 + v_product_2, <int64>1, v_n, <int64>0)
+                                count_j_2 = og_whole_blocks(count_j_2)
+                                if og_is_cancelled(frame, worker, v_j_3, count_j_2):
+                                    return
+                                for lane in range(LANES):
+                                    saved_sum[lane] = acc_sum[lane]
+                                in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j_2, 1, at_y_2, view_y, 1, v_j_3 + v_product_2, <int64>1)
+                                in_grad_x_2 = <const float16*>og_window(room_grad_x, count_j_2, 2, at_grad_x_2, view_grad_x, 1, v_j_3 + v_product_2, <int64>1)
+                                v_test_2 = (v_j_3 + v_product_2) < v_n
+                                for block in range(0, count_j_2, 32):
+                                    og_load_float8_e4m3fn(in_y, in_y_2 + block)
+                                    og_load_float16(in_grad_x, in_grad_x_2 + block)
+                                    for lane in range(LANES):
+                                        v_choice = og_select_float32(v_test, in_grad_x[lane] * in_y[lane], <float32>0.0)
+                                        v_choice_2 = og_select_float32(v_test_2, v_choice, <float32>0.0)
+                                        acc_sum[lane] = acc_sum[lane] + <float64>v_choice_2
+                                if count_j_2 < LANES:
+                                    for lane in range(LANES):
+                                        acc_sum[lane] = og_select_float64(lane < <int>count_j_2, acc_sum[lane], saved_sum[lane])
+                                v_j_3 += count_j_2
+                    for lane in range(16):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
+                    for lane in range(8):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
+                    for lane in range(4):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
+                    for lane in range(2):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
+                    for lane in range(1):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
+                    v_sum_3 = acc_sum[0]
+                    all_sum[v_j_2 - v_j] = v_sum_3
+                in_table = <const boolean*>og_window(room_table, count_j, 1, at_table, view_table, 1, v_j, <int64>1)
+                v_test_4 = v_j < v_product
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_constant[lane] = <float32>0.0
-                    og_put(to_grad_scale + block, out_constant)
+                        v_choice_3 = og_select_float64(in_table[block + lane] != 0, all_sum[block + lane], <float64>0.0)
+                        v_choice_4 = og_select_float64(v_test_3, v_choice_3, <float64>0.0)
+                        v_choice_5 = og_select_float64(v_test_4, v_choice_4, <float64>0.0)
+                        out_choice[lane] = <float32>v_choice_5
+                    og_put(to_grad_scale + block, out_choice)
                 if to_grad_scale == <float32*>room_grad_scale:
                     og_drain(room_grad_scale, count_j, 4, at_grad_scale_2, view_grad_scale, 2, v_j, <int64>1)
                 v_j += count_j
-
-
-cdef void write_grad_scale_sum_grad_scale_float16_float32_2(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        og_tally tally_grad_scale = og_tally(NULL, 0, 0)
-        int64 v_i
-        int64 v_m
-        int64 v_j
-        int64 v_n
-        int64 v_i_2
-        int64 v_argument
-        int64 v_repeat
-        int64 v_argument_2
-        int64 v_product
-        og_view* view_y = views + 1
-        char* at_y
-        char* at_y_2
-        char* at_y_3
-        float8_e4m3fn v_y
-        og_view* view_grad_x = views + 2
-        char* at_grad_x
-        char* at_grad_x_2
-        char* at_grad_x_3
-        float16 v_grad_x
-        float32 v_product_2
-        float64 v_product_3
-        og_view* view_grad_scale = views + 0
-        int64 v_block
-        int64 v_quotient
-        int64 v_quotient_2
-        char* at_grad_scale
-        char* at_grad_scale_2
-        char* at_grad_scale_3
-        og_entry* entry_grad_scale
-        int64 slot_grad_scale
-        float64 v_float64
-    v_m = frame.job.call[1].as_int64
-    v_n = frame.job.call[0].as_int64
-    v_argument = frame.job.call[5].as_int64
-    v_argument_2 = frame.job.call[6].as_int64
-    v_block = frame.job.call[2].as_int64
-    for v_i in range(v_m):
-        v_quotient = og_quotient_int64(v_i, v_block)
-        at_grad_scale = og_along(view_grad_scale.data, view_grad_scale, 1, v_quotient)
-        for v_j in range(v_n):
-            v_quotient_2 = og_quotient_int64(v_j, v_block)
-            at_grad_scale_2 = og_along(at_grad_scale, view_grad_scale, 2, v_quotient_2)
-            for v_i_2 in range(v_argument):
-                v_product = v_i_2 * v_argument_2
-                at_grad_scale_3 = og_along(at_grad_scale_2, view_grad_scale, 0, v_i_2)
-                for v_repeat in range(v_argument_2):
-                    if og_is_cancelled(frame, worker, v_repeat, 1):
-                        break
-                    at_y = og_row(view_y, v_repeat + v_product)
-                    at_y_2 = og_along(at_y, view_y, 0, v_i)
-                    at_y_3 = og_along(at_y_2, view_y, 1, v_j)
-                    v_y = (<const float8_e4m3fn*>og_or_zero(at_y_3))[0]
-                    at_grad_x = og_row(view_grad_x, v_repeat + v_product)
-                    at_grad_x_2 = og_along(at_grad_x, view_grad_x, 0, v_i)
-                    at_grad_x_3 = og_along(at_grad_x_2, view_grad_x, 1, v_j)
-                    v_grad_x = (<const float16*>og_or_zero(at_grad_x_3))[0]
-                    v_product_2 = og_decode_float16(v_grad_x) * og_decode_float8_e4m3fn(v_y)
-                    v_product_3 = <float64>v_product_2
-                    og_add_to(frame, &tally_grad_scale, at_grad_scale_3, 4, <float64>v_product_3)
-    for slot_grad_scale in range(tally_grad_scale.room):
-        entry_grad_scale = tally_grad_scale.entries + slot_grad_scale
-        if og_is_owed(entry_grad_scale):
-            v_float64 = <float64>((<float32*>entry_grad_scale.place)[0])
-            (<float32*>entry_grad_scale.place)[0] = <float32>(v_float64 + og_tallied(entry_grad_scale))
-    og_give(tally_grad_scale.entries)
 
 
 cdef void run_sum_grad_scale_float16_float32(Job* job) noexcept nogil:
@@ -356,105 +663,222 @@ cdef void run_sum_grad_scale_float16_float32(Job* job) noexcept nogil:
         og_frame frame[1]
         int64 block
         int lane
-        og_view views[3]
+        og_view views[4]
+        og_view* view_table = views + 0
         int64 v_argument
         int64 v_argument_2
+        int64 v_block
         int64 v_argument_3
         float64 v_float64
         float64 v_float64_2
-        float64 v_product
         float64 v_float64_3
+        float64 v_product
+        float64 v_product_2
+        float64 v_float64_4
+        float64 v_product_3
         float64 v_sum
-    og_open(frame, job, views, 3)
+        int64 v_argument_4
+        float64 v_product_4
+        float64 v_product_5
+        float64 v_product_6
+        float64 v_product_7
+        float64 v_float64_5
+        float64 v_product_8
+        float64 v_sum_2
+    og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 2)
     og_broadcast(frame, 1, 2)
     og_broadcast(frame, 2, 2)
-    og_bind(frame, 0, 3, 3, 4)  # grad_scale
-    og_bind(frame, 1, 1, 2, 1)  # y
-    og_bind(frame, 2, 2, 2, 2)  # grad_x
+    og_bind(frame, 1, 3, 3, 4)  # grad_scale
+    og_bind(frame, 2, 1, 2, 1)  # y
+    og_bind(frame, 3, 2, 2, 2)  # grad_x
     og_share(frame, check_scale_grad_scale_float16_float32, 0, 1, False, 0)
     og_share(frame, check_scale_grad_scale_float16_float32_2, 0, 1, False, 0)
-    v_argument = frame.job.call[5].as_int64
-    v_argument_2 = frame.job.call[3].as_int64
-    v_argument_3 = frame.job.call[4].as_int64
-    v_float64 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(v_argument_3, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64) * v_float64_2
-    v_float64_3 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + (v_product * v_float64_3)
+    v_argument = frame.job.call[3].as_int64
+    v_argument_2 = frame.job.call[4].as_int64
+    view_table.shape[0] = v_argument
+    view_table.shape[1] = v_argument_2
+    og_allocate(frame, 0, False, 2, 1)
+    v_block = frame.job.call[2].as_int64
+    v_argument_3 = frame.job.call[5].as_int64
+    v_float64 = og_cast_int64_to_float64(v_block, OG_RINT, False)
+    v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
+    v_product = ((<float64>5.01 * v_float64) * v_float64) * v_float64_2
+    v_product_2 = ((<float64>0.04 * v_float64) * v_float64) * v_float64_2
+    v_float64_4 = og_cast_int64_to_float64(v_argument_3, OG_RINT, False)
+    v_product_3 = (v_product_2 * v_float64_3) * v_float64_4
+    v_sum = ((v_product * v_float64_3) + v_product_3) + (<float64>5.02 * v_float64_2)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    frame.counts[2] = v_argument_3
-    og_share(frame, write_grad_scale_sum_grad_scale_float16_float32, 3, LANES, False, v_sum)
-    og_share(frame, write_grad_scale_sum_grad_scale_float16_float32_2, 0, 1, False, 0)
+    og_share(frame, write_table_sum_grad_scale_float16_float32, 2, LANES, False, v_sum)
+    v_argument_4 = frame.job.call[6].as_int64
+    v_product_4 = ((<float64>5.0 * v_float64) * v_float64) * v_float64_2
+    v_product_5 = (v_product_4 * v_float64_3) * v_float64_4
+    v_product_6 = ((<float64>0.3 * v_float64) * v_float64) * v_float64_2
+    v_product_7 = (v_product_6 * v_float64_3) * v_float64_4
+    v_float64_5 = og_cast_int64_to_float64(v_argument_4, OG_RINT, False)
+    v_product_8 = (<float64>5.01 * v_float64_2) * v_float64_3
+    v_sum_2 = (<float64>1.52 + v_product_5) + (v_product_7 * v_float64_5)
+    frame.counts[0] = v_argument_4
+    frame.counts[1] = v_argument
+    frame.counts[2] = v_argument_2
+    og_share(frame, write_grad_scale_sum_grad_scale_float16_float32, 3, LANES, False, v_sum_2 + v_product_8)
     og_close(frame)
 
 
 # ---- D = bfloat16, W = float32
-# Uses check_scale_grad_scale_float16_float32, check_scale_grad_scale_float16_float32_2, write_grad_scale_grad_scale_float16_float32,
-#      write_grad_scale_sum_grad_scale_float16_float32.
-cdef void write_grad_scale_grad_scale_bfloat16_float32_2(void* context, int64 task, int worker) noexcept nogil:
+# Uses check_scale_grad_scale_float16_float32, check_scale_grad_scale_float16_float32_2, write_table_grad_scale_float16_float32,
+#      write_table_sum_grad_scale_float16_float32.
+cdef void write_grad_scale_grad_scale_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
         int64 block
         int lane
-        og_tally tally_grad_scale = og_tally(NULL, 0, 0)
+        int64 first[3]
+        int64 stop[3]
+        int64 stop_row
         int64 v_row
-        int64 v_rows
+        int64 stop_i
         int64 v_i
-        int64 v_m
+        int64 stop_j
         int64 v_j
+        int64 count_j
         int64 v_n
-        og_view* view_y = views + 1
-        char* at_y
-        char* at_y_2
-        char* at_y_3
-        float8_e4m3fn v_y
-        og_view* view_grad_x = views + 2
-        char* at_grad_x
-        char* at_grad_x_2
-        char* at_grad_x_3
-        bfloat16 v_grad_x
-        float32 v_product
-        float64 v_product_2
-        og_view* view_grad_scale = views + 0
         int64 v_block
         int64 v_quotient
+        int64 v_product
+        og_view* view_grad_scale = views + 1
         char* at_grad_scale
         char* at_grad_scale_2
-        char* at_grad_scale_3
-        og_entry* entry_grad_scale
-        int64 slot_grad_scale
-        float64 v_float64
-    v_rows = frame.job.rows
-    v_m = frame.job.call[1].as_int64
+        Lanes room_grad_scale[32]
+        float32* to_grad_scale
+        float32 out_choice[LANES]
+        int64 v_j_2
+        Lanes room_sum[32]
+        float64* all_sum = <float64*>room_sum
+        float64 acc_sum[LANES]
+        float64 saved_sum[LANES]
+        int64 v_i_2
+        int64 v_j_3
+        int64 count_j_2
+        int64 v_product_2
+        float32 in_y[LANES]
+        og_view* view_y = views + 2
+        int64 v_product_3
+        int64 v_sum
+        char* at_y
+        char* at_y_2
+        const float8_e4m3fn* in_y_2
+        Lanes room_y[32]
+        float32 in_grad_x[LANES]
+        og_view* view_grad_x = views + 3
+        char* at_grad_x
+        char* at_grad_x_2
+        const bfloat16* in_grad_x_2
+        Lanes room_grad_x[32]
+        int64 v_m
+        boolean v_test
+        boolean v_test_2
+        float32 v_choice
+        float32 v_choice_2
+        float64 v_sum_2
+        og_view* view_table = views + 0
+        char* at_table
+        const boolean* in_table
+        Lanes room_table[32]
+        int64 v_quotient_2
+        int64 v_product_4
+        boolean v_test_3
+        boolean v_test_4
+        float64 v_choice_3
+        float64 v_choice_4
+        float64 v_choice_5
+    og_box(frame, task, first, stop)
+    stop_row = stop[0]
+    stop_i = stop[1]
+    stop_j = stop[2]
     v_n = frame.job.call[0].as_int64
     v_block = frame.job.call[2].as_int64
-    for v_row in range(v_rows):
+    v_quotient = og_quotient_int64(<int64>-1 * v_n, v_block)
+    v_product = <int64>-1 * v_quotient
+    v_m = frame.job.call[1].as_int64
+    v_quotient_2 = og_quotient_int64(<int64>-1 * v_m, v_block)
+    v_product_4 = <int64>-1 * v_quotient_2
+    for v_row in range(first[0], stop_row):
+        at_grad_scale = og_row(view_grad_scale, v_row)
         at_y = og_row(view_y, v_row)
         at_grad_x = og_row(view_grad_x, v_row)
-        at_grad_scale = og_row(view_grad_scale, v_row)
-        for v_i in range(v_m):
-            at_y_2 = og_along(at_y, view_y, 0, v_i)
-            at_grad_x_2 = og_along(at_grad_x, view_grad_x, 0, v_i)
-            v_quotient = og_quotient_int64(v_i, v_block)
-            at_grad_scale_2 = og_along(at_grad_scale, view_grad_scale, 0, v_quotient)
-            for v_j in range(v_n):
-                at_y_3 = og_along(at_y_2, view_y, 1, v_j)
-                v_y = (<const float8_e4m3fn*>og_or_zero(at_y_3))[0]
-                at_grad_x_3 = og_along(at_grad_x_2, view_grad_x, 1, v_j)
-                v_grad_x = (<const bfloat16*>og_or_zero(at_grad_x_3))[0]
-                v_product = og_decode_bfloat16(v_grad_x) * og_decode_float8_e4m3fn(v_y)
-                v_product_2 = <float64>v_product
-                at_grad_scale_3 = og_along(at_grad_scale_2, view_grad_scale, 1, og_quotient_int64(v_j, v_block))
-                og_add_to(frame, &tally_grad_scale, at_grad_scale_3, 4, <float64>v_product_2)
-    for slot_grad_scale in range(tally_grad_scale.room):
-        entry_grad_scale = tally_grad_scale.entries + slot_grad_scale
-        if og_is_owed(entry_grad_scale):
-            v_float64 = <float64>((<float32*>entry_grad_scale.place)[0])
-            (<float32*>entry_grad_scale.place)[0] = <float32>(v_float64 + og_tallied(entry_grad_scale))
-    og_give(tally_grad_scale.entries)
+        for v_i in range(first[1], stop_i):
+            at_grad_scale_2 = og_along(at_grad_scale, view_grad_scale, 0, v_i)
+            v_product_3 = v_block * v_i
+            at_table = og_along(view_table.data, view_table, 0, v_i)
+            v_test_3 = v_i < v_product_4
+            v_j = first[2]
+            while v_j < stop_j:
+                count_j = min(stop_j - v_j, 1024)
+                count_j = og_while_less(count_j, v_j, <int64>1, v_product, <int64>0)
+                count_j = og_whole_blocks(count_j)
+                to_grad_scale = <float32*>og_outlet(room_grad_scale, count_j, 4, at_grad_scale_2, view_grad_scale, 1, v_j, <int64>1)
+                for v_j_2 in range(v_j, v_j + count_j):
+                    for lane in range(LANES):
+                        acc_sum[lane] = <float64>0.0
+                    v_product_2 = v_block * v_j_2
+                    for v_i_2 in range(v_block):
+                        if og_is_cancelled(frame, worker, v_i_2, 1):
+                            return
+                        v_sum = v_i_2 + v_product_3
+                        at_y_2 = og_along(at_y, view_y, 0, v_sum)
+                        at_grad_x_2 = og_along(at_grad_x, view_grad_x, 0, v_sum)
+                        v_test = v_sum < v_m
+                        v_j_3 = 0
+                        while v_j_3 < v_block:
+                            count_j_2 = min(v_block - v_j_3, 1024)
+                            count_j_2 = og_while_less(count_j_2, v_j_3 + v_product_2, <int64>1, v_n, <int64>0)
+                            count_j_2 = og_whole_blocks(count_j_2)
+                            if og_is_cancelled(frame, worker, v_j_3, count_j_2):
+                                return
+                            for lane in range(LANES):
+                                saved_sum[lane] = acc_sum[lane]
+                            in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j_2, 1, at_y_2, view_y, 1, v_j_3 + v_product_2, <int64>1)
+                            in_grad_x_2 = <const bfloat16*>og_window(room_grad_x, count_j_2, 2, at_grad_x_2, view_grad_x, 1, v_j_3 + v_product_2, <int64>1)
+                            v_test_2 = (v_j_3 + v_product_2) < v_n
+                            for block in range(0, count_j_2, 32):
+                                og_load_float8_e4m3fn(in_y, in_y_2 + block)
+                                og_load_bfloat16(in_grad_x, in_grad_x_2 + block)
+                                for lane in range(LANES):
+                                    v_choice = og_select_float32(v_test, in_grad_x[lane] * in_y[lane], <float32>0.0)
+                                    v_choice_2 = og_select_float32(v_test_2, v_choice, <float32>0.0)
+                                    acc_sum[lane] = acc_sum[lane] + <float64>v_choice_2
+                            if count_j_2 < LANES:
+                                for lane in range(LANES):
+                                    acc_sum[lane] = og_select_float64(lane < <int>count_j_2, acc_sum[lane], saved_sum[lane])
+                            v_j_3 += count_j_2
+                    for lane in range(16):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
+                    for lane in range(8):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
+                    for lane in range(4):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
+                    for lane in range(2):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
+                    for lane in range(1):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
+                    v_sum_2 = acc_sum[0]
+                    all_sum[v_j_2 - v_j] = v_sum_2
+                in_table = <const boolean*>og_window(room_table, count_j, 1, at_table, view_table, 1, v_j, <int64>1)
+                v_test_4 = v_j < v_product
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_choice_3 = og_select_float64(in_table[block + lane] != 0, all_sum[block + lane], <float64>0.0)
+                        v_choice_4 = og_select_float64(v_test_3, v_choice_3, <float64>0.0)
+                        v_choice_5 = og_select_float64(v_test_4, v_choice_4, <float64>0.0)
+                        out_choice[lane] = <float32>v_choice_5
+                    og_put(to_grad_scale + block, out_choice)
+                if to_grad_scale == <float32*>room_grad_scale:
+                    og_drain(room_grad_scale, count_j, 4, at_grad_scale_2, view_grad_scale, 1, v_j, <int64>1)
+                v_j += count_j
 
 
 cdef void run_grad_scale_bfloat16_float32(Job* job) noexcept nogil:
@@ -462,112 +886,221 @@ cdef void run_grad_scale_bfloat16_float32(Job* job) noexcept nogil:
         og_frame frame[1]
         int64 block
         int lane
-        og_view views[3]
-        int64 v_rows
+        og_view views[4]
+        og_view* view_table = views + 0
         int64 v_argument
         int64 v_argument_2
+        int64 v_block
         float64 v_float64
         float64 v_float64_2
         float64 v_product
+        float64 v_product_2
         float64 v_float64_3
         float64 v_sum
-    og_open(frame, job, views, 3)
+        int64 v_rows
+        float64 v_float64_4
+        float64 v_product_3
+        float64 v_product_4
+        float64 v_product_5
+        float64 v_product_6
+        float64 v_sum_2
+    og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 2)
     og_broadcast(frame, 1, 2)
     og_broadcast(frame, 2, 2)
-    og_bind(frame, 0, 3, 2, 4)  # grad_scale
-    og_bind(frame, 1, 1, 2, 1)  # y
-    og_bind(frame, 2, 2, 2, 2)  # grad_x
+    og_bind(frame, 1, 3, 2, 4)  # grad_scale
+    og_bind(frame, 2, 1, 2, 1)  # y
+    og_bind(frame, 3, 2, 2, 2)  # grad_x
     og_share(frame, check_scale_grad_scale_float16_float32, 0, 1, False, 0)
     og_share(frame, check_scale_grad_scale_float16_float32_2, 0, 1, False, 0)
-    v_rows = frame.job.rows
     v_argument = frame.job.call[3].as_int64
     v_argument_2 = frame.job.call[4].as_int64
-    v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
+    view_table.shape[0] = v_argument
+    view_table.shape[1] = v_argument_2
+    og_allocate(frame, 0, False, 2, 1)
+    v_block = frame.job.call[2].as_int64
+    v_float64 = og_cast_int64_to_float64(v_block, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64) * v_float64_2
+    v_product = ((<float64>5.0 * v_float64) * v_float64) * v_float64_2
+    v_product_2 = ((<float64>0.05 * v_float64) * v_float64) * v_float64_2
     v_float64_3 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + (v_product * v_float64_3)
+    v_sum = (v_product + (v_product_2 * v_float64_3)) + (<float64>5.02 * v_float64_2)
+    frame.counts[0] = v_argument
+    frame.counts[1] = v_argument_2
+    og_share(frame, write_table_grad_scale_float16_float32, 2, LANES, False, v_sum)
+    v_rows = frame.job.rows
+    v_float64_4 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
+    v_product_3 = ((<float64>5.0 * v_float64_4) * v_float64) * v_float64
+    v_product_4 = ((<float64>0.3 * v_float64_4) * v_float64) * v_float64
+    v_product_5 = (v_product_4 * v_float64_2) * v_float64_3
+    v_product_6 = (<float64>5.0 * v_float64_4) * v_float64_2
+    v_sum_2 = <float64>1.5 + (v_product_3 * v_float64_2)
     frame.counts[0] = v_rows
     frame.counts[1] = v_argument
     frame.counts[2] = v_argument_2
-    og_share(frame, write_grad_scale_grad_scale_float16_float32, 3, LANES, False, v_sum)
-    og_share(frame, write_grad_scale_grad_scale_bfloat16_float32_2, 0, 1, False, 0)
+    og_share(frame, write_grad_scale_grad_scale_bfloat16_float32, 3, LANES, False, (v_sum_2 + v_product_5) + v_product_6)
     og_close(frame)
 
 
-cdef void write_grad_scale_sum_grad_scale_bfloat16_float32_2(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_grad_scale_sum_grad_scale_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
         int64 block
         int lane
-        og_tally tally_grad_scale = og_tally(NULL, 0, 0)
+        int64 first[3]
+        int64 stop[3]
+        int64 stop_i
         int64 v_i
-        int64 v_m
-        int64 v_j
-        int64 v_n
+        int64 stop_i_2
         int64 v_i_2
-        int64 v_argument
-        int64 v_repeat
-        int64 v_argument_2
-        int64 v_product
-        og_view* view_y = views + 1
-        char* at_y
-        char* at_y_2
-        char* at_y_3
-        float8_e4m3fn v_y
-        og_view* view_grad_x = views + 2
-        char* at_grad_x
-        char* at_grad_x_2
-        char* at_grad_x_3
-        bfloat16 v_grad_x
-        float32 v_product_2
-        float64 v_product_3
-        og_view* view_grad_scale = views + 0
+        int64 stop_j
+        int64 v_j
+        int64 count_j
+        int64 v_n
         int64 v_block
         int64 v_quotient
-        int64 v_quotient_2
+        int64 v_product
+        og_view* view_grad_scale = views + 1
         char* at_grad_scale
         char* at_grad_scale_2
-        char* at_grad_scale_3
-        og_entry* entry_grad_scale
-        int64 slot_grad_scale
-        float64 v_float64
-    v_m = frame.job.call[1].as_int64
+        Lanes room_grad_scale[32]
+        float32* to_grad_scale
+        float32 out_choice[LANES]
+        int64 v_j_2
+        Lanes room_sum[32]
+        float64* all_sum = <float64*>room_sum
+        float64 acc_sum[LANES]
+        float64 saved_sum[LANES]
+        int64 v_repeat
+        int64 v_argument
+        int64 v_i_3
+        int64 v_j_3
+        int64 count_j_2
+        int64 v_product_2
+        float32 in_y[LANES]
+        og_view* view_y = views + 2
+        int64 v_product_3
+        int64 v_sum
+        int64 v_product_4
+        int64 v_sum_2
+        char* at_y
+        char* at_y_2
+        const float8_e4m3fn* in_y_2
+        Lanes room_y[32]
+        float32 in_grad_x[LANES]
+        og_view* view_grad_x = views + 3
+        char* at_grad_x
+        char* at_grad_x_2
+        const bfloat16* in_grad_x_2
+        Lanes room_grad_x[32]
+        int64 v_m
+        boolean v_test
+        boolean v_test_2
+        float32 v_choice
+        float32 v_choice_2
+        float64 v_sum_3
+        og_view* view_table = views + 0
+        char* at_table
+        const boolean* in_table
+        Lanes room_table[32]
+        int64 v_quotient_2
+        int64 v_product_5
+        boolean v_test_3
+        boolean v_test_4
+        float64 v_choice_3
+        float64 v_choice_4
+        float64 v_choice_5
+    og_box(frame, task, first, stop)
+    stop_i = stop[0]
+    stop_i_2 = stop[1]
+    stop_j = stop[2]
     v_n = frame.job.call[0].as_int64
-    v_argument = frame.job.call[5].as_int64
-    v_argument_2 = frame.job.call[6].as_int64
     v_block = frame.job.call[2].as_int64
-    for v_i in range(v_m):
-        v_quotient = og_quotient_int64(v_i, v_block)
-        at_grad_scale = og_along(view_grad_scale.data, view_grad_scale, 1, v_quotient)
-        for v_j in range(v_n):
-            v_quotient_2 = og_quotient_int64(v_j, v_block)
-            at_grad_scale_2 = og_along(at_grad_scale, view_grad_scale, 2, v_quotient_2)
-            for v_i_2 in range(v_argument):
-                v_product = v_i_2 * v_argument_2
-                at_grad_scale_3 = og_along(at_grad_scale_2, view_grad_scale, 0, v_i_2)
-                for v_repeat in range(v_argument_2):
-                    if og_is_cancelled(frame, worker, v_repeat, 1):
-                        break
-                    at_y = og_row(view_y, v_repeat + v_product)
-                    at_y_2 = og_along(at_y, view_y, 0, v_i)
-                    at_y_3 = og_along(at_y_2, view_y, 1, v_j)
-                    v_y = (<const float8_e4m3fn*>og_or_zero(at_y_3))[0]
-                    at_grad_x = og_row(view_grad_x, v_repeat + v_product)
-                    at_grad_x_2 = og_along(at_grad_x, view_grad_x, 0, v_i)
-                    at_grad_x_3 = og_along(at_grad_x_2, view_grad_x, 1, v_j)
-                    v_grad_x = (<const bfloat16*>og_or_zero(at_grad_x_3))[0]
-                    v_product_2 = og_decode_bfloat16(v_grad_x) * og_decode_float8_e4m3fn(v_y)
-                    v_product_3 = <float64>v_product_2
-                    og_add_to(frame, &tally_grad_scale, at_grad_scale_3, 4, <float64>v_product_3)
-    for slot_grad_scale in range(tally_grad_scale.room):
-        entry_grad_scale = tally_grad_scale.entries + slot_grad_scale
-        if og_is_owed(entry_grad_scale):
-            v_float64 = <float64>((<float32*>entry_grad_scale.place)[0])
-            (<float32*>entry_grad_scale.place)[0] = <float32>(v_float64 + og_tallied(entry_grad_scale))
-    og_give(tally_grad_scale.entries)
+    v_quotient = og_quotient_int64(<int64>-1 * v_n, v_block)
+    v_product = <int64>-1 * v_quotient
+    v_argument = frame.job.call[5].as_int64
+    v_m = frame.job.call[1].as_int64
+    v_quotient_2 = og_quotient_int64(<int64>-1 * v_m, v_block)
+    v_product_5 = <int64>-1 * v_quotient_2
+    for v_i in range(first[0], stop_i):
+        at_grad_scale = og_along(view_grad_scale.data, view_grad_scale, 0, v_i)
+        v_product_3 = v_i * v_argument
+        for v_i_2 in range(first[1], stop_i_2):
+            at_grad_scale_2 = og_along(at_grad_scale, view_grad_scale, 1, v_i_2)
+            v_product_4 = v_block * v_i_2
+            at_table = og_along(view_table.data, view_table, 0, v_i_2)
+            v_test_3 = v_i_2 < v_product_5
+            v_j = first[2]
+            while v_j < stop_j:
+                count_j = min(stop_j - v_j, 1024)
+                count_j = og_while_less(count_j, v_j, <int64>1, v_product, <int64>0)
+                count_j = og_whole_blocks(count_j)
+                to_grad_scale = <float32*>og_outlet(room_grad_scale, count_j, 4, at_grad_scale_2, view_grad_scale, 2, v_j, <int64>1)
+                for v_j_2 in range(v_j, v_j + count_j):
+                    for lane in range(LANES):
+                        acc_sum[lane] = <float64>0.0
+                    v_product_2 = v_block * v_j_2
+                    for v_repeat in range(v_argument):
+                        if og_is_cancelled(frame, worker, v_repeat, 1):
+                            return
+                        v_sum = v_repeat + v_product_3
+                        at_y = og_row(view_y, v_sum)
+                        at_grad_x = og_row(view_grad_x, v_sum)
+                        for v_i_3 in range(v_block):
+                            if og_is_cancelled(frame, worker, v_i_3, 1):
+                                return
+                            v_sum_2 = v_i_3 + v_product_4
+                            at_y_2 = og_along(at_y, view_y, 0, v_sum_2)
+                            at_grad_x_2 = og_along(at_grad_x, view_grad_x, 0, v_sum_2)
+                            v_test = v_sum_2 < v_m
+                            v_j_3 = 0
+                            while v_j_3 < v_block:
+                                count_j_2 = min(v_block - v_j_3, 1024)
+                                count_j_2 = og_while_less(count_j_2, v_j_3 + v_product_2, <int64>1, v_n, <int64>0)
+                                count_j_2 = og_whole_blocks(count_j_2)
+                                if og_is_cancelled(frame, worker, v_j_3, count_j_2):
+                                    return
+                                for lane in range(LANES):
+                                    saved_sum[lane] = acc_sum[lane]
+                                in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j_2, 1, at_y_2, view_y, 1, v_j_3 + v_product_2, <int64>1)
+                                in_grad_x_2 = <const bfloat16*>og_window(room_grad_x, count_j_2, 2, at_grad_x_2, view_grad_x, 1, v_j_3 + v_product_2, <int64>1)
+                                v_test_2 = (v_j_3 + v_product_2) < v_n
+                                for block in range(0, count_j_2, 32):
+                                    og_load_float8_e4m3fn(in_y, in_y_2 + block)
+                                    og_load_bfloat16(in_grad_x, in_grad_x_2 + block)
+                                    for lane in range(LANES):
+                                        v_choice = og_select_float32(v_test, in_grad_x[lane] * in_y[lane], <float32>0.0)
+                                        v_choice_2 = og_select_float32(v_test_2, v_choice, <float32>0.0)
+                                        acc_sum[lane] = acc_sum[lane] + <float64>v_choice_2
+                                if count_j_2 < LANES:
+                                    for lane in range(LANES):
+                                        acc_sum[lane] = og_select_float64(lane < <int>count_j_2, acc_sum[lane], saved_sum[lane])
+                                v_j_3 += count_j_2
+                    for lane in range(16):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
+                    for lane in range(8):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
+                    for lane in range(4):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
+                    for lane in range(2):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
+                    for lane in range(1):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
+                    v_sum_3 = acc_sum[0]
+                    all_sum[v_j_2 - v_j] = v_sum_3
+                in_table = <const boolean*>og_window(room_table, count_j, 1, at_table, view_table, 1, v_j, <int64>1)
+                v_test_4 = v_j < v_product
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_choice_3 = og_select_float64(in_table[block + lane] != 0, all_sum[block + lane], <float64>0.0)
+                        v_choice_4 = og_select_float64(v_test_3, v_choice_3, <float64>0.0)
+                        v_choice_5 = og_select_float64(v_test_4, v_choice_4, <float64>0.0)
+                        out_choice[lane] = <float32>v_choice_5
+                    og_put(to_grad_scale + block, out_choice)
+                if to_grad_scale == <float32*>room_grad_scale:
+                    og_drain(room_grad_scale, count_j, 4, at_grad_scale_2, view_grad_scale, 2, v_j, <int64>1)
+                v_j += count_j
 
 
 cdef void run_sum_grad_scale_bfloat16_float32(Job* job) noexcept nogil:
@@ -575,103 +1108,220 @@ cdef void run_sum_grad_scale_bfloat16_float32(Job* job) noexcept nogil:
         og_frame frame[1]
         int64 block
         int lane
-        og_view views[3]
+        og_view views[4]
+        og_view* view_table = views + 0
         int64 v_argument
         int64 v_argument_2
+        int64 v_block
         int64 v_argument_3
         float64 v_float64
         float64 v_float64_2
-        float64 v_product
         float64 v_float64_3
+        float64 v_product
+        float64 v_product_2
+        float64 v_float64_4
+        float64 v_product_3
         float64 v_sum
-    og_open(frame, job, views, 3)
+        int64 v_argument_4
+        float64 v_product_4
+        float64 v_product_5
+        float64 v_product_6
+        float64 v_product_7
+        float64 v_float64_5
+        float64 v_product_8
+        float64 v_sum_2
+    og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 2)
     og_broadcast(frame, 1, 2)
     og_broadcast(frame, 2, 2)
-    og_bind(frame, 0, 3, 3, 4)  # grad_scale
-    og_bind(frame, 1, 1, 2, 1)  # y
-    og_bind(frame, 2, 2, 2, 2)  # grad_x
+    og_bind(frame, 1, 3, 3, 4)  # grad_scale
+    og_bind(frame, 2, 1, 2, 1)  # y
+    og_bind(frame, 3, 2, 2, 2)  # grad_x
     og_share(frame, check_scale_grad_scale_float16_float32, 0, 1, False, 0)
     og_share(frame, check_scale_grad_scale_float16_float32_2, 0, 1, False, 0)
-    v_argument = frame.job.call[5].as_int64
-    v_argument_2 = frame.job.call[3].as_int64
-    v_argument_3 = frame.job.call[4].as_int64
-    v_float64 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(v_argument_3, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64) * v_float64_2
-    v_float64_3 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + (v_product * v_float64_3)
+    v_argument = frame.job.call[3].as_int64
+    v_argument_2 = frame.job.call[4].as_int64
+    view_table.shape[0] = v_argument
+    view_table.shape[1] = v_argument_2
+    og_allocate(frame, 0, False, 2, 1)
+    v_block = frame.job.call[2].as_int64
+    v_argument_3 = frame.job.call[5].as_int64
+    v_float64 = og_cast_int64_to_float64(v_block, OG_RINT, False)
+    v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
+    v_product = ((<float64>5.01 * v_float64) * v_float64) * v_float64_2
+    v_product_2 = ((<float64>0.04 * v_float64) * v_float64) * v_float64_2
+    v_float64_4 = og_cast_int64_to_float64(v_argument_3, OG_RINT, False)
+    v_product_3 = (v_product_2 * v_float64_3) * v_float64_4
+    v_sum = ((v_product * v_float64_3) + v_product_3) + (<float64>5.02 * v_float64_2)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    frame.counts[2] = v_argument_3
-    og_share(frame, write_grad_scale_sum_grad_scale_float16_float32, 3, LANES, False, v_sum)
-    og_share(frame, write_grad_scale_sum_grad_scale_bfloat16_float32_2, 0, 1, False, 0)
+    og_share(frame, write_table_sum_grad_scale_float16_float32, 2, LANES, False, v_sum)
+    v_argument_4 = frame.job.call[6].as_int64
+    v_product_4 = ((<float64>5.0 * v_float64) * v_float64) * v_float64_2
+    v_product_5 = (v_product_4 * v_float64_3) * v_float64_4
+    v_product_6 = ((<float64>0.3 * v_float64) * v_float64) * v_float64_2
+    v_product_7 = (v_product_6 * v_float64_3) * v_float64_4
+    v_float64_5 = og_cast_int64_to_float64(v_argument_4, OG_RINT, False)
+    v_product_8 = (<float64>5.01 * v_float64_2) * v_float64_3
+    v_sum_2 = (<float64>1.52 + v_product_5) + (v_product_7 * v_float64_5)
+    frame.counts[0] = v_argument_4
+    frame.counts[1] = v_argument
+    frame.counts[2] = v_argument_2
+    og_share(frame, write_grad_scale_sum_grad_scale_bfloat16_float32, 3, LANES, False, v_sum_2 + v_product_8)
     og_close(frame)
 
 
 # ---- D = float32, W = float32
-# Uses check_scale_grad_scale_float16_float32, check_scale_grad_scale_float16_float32_2, write_grad_scale_grad_scale_float16_float32,
-#      write_grad_scale_sum_grad_scale_float16_float32.
-cdef void write_grad_scale_grad_scale_float32_2(void* context, int64 task, int worker) noexcept nogil:
+# Uses check_scale_grad_scale_float16_float32, check_scale_grad_scale_float16_float32_2, write_table_grad_scale_float16_float32,
+#      write_table_sum_grad_scale_float16_float32.
+cdef void write_grad_scale_grad_scale_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
         int64 block
         int lane
-        og_tally tally_grad_scale = og_tally(NULL, 0, 0)
+        int64 first[3]
+        int64 stop[3]
+        int64 stop_row
         int64 v_row
-        int64 v_rows
+        int64 stop_i
         int64 v_i
-        int64 v_m
+        int64 stop_j
         int64 v_j
+        int64 count_j
         int64 v_n
-        og_view* view_y = views + 1
-        char* at_y
-        char* at_y_2
-        char* at_y_3
-        float8_e4m3fn v_y
-        og_view* view_grad_x = views + 2
-        char* at_grad_x
-        char* at_grad_x_2
-        char* at_grad_x_3
-        float32 v_grad_x
-        float64 v_product
-        og_view* view_grad_scale = views + 0
         int64 v_block
         int64 v_quotient
+        int64 v_product
+        og_view* view_grad_scale = views + 1
         char* at_grad_scale
         char* at_grad_scale_2
-        char* at_grad_scale_3
-        og_entry* entry_grad_scale
-        int64 slot_grad_scale
-        float64 v_float64
-    v_rows = frame.job.rows
-    v_m = frame.job.call[1].as_int64
+        Lanes room_grad_scale[32]
+        float32* to_grad_scale
+        float32 out_choice[LANES]
+        int64 v_j_2
+        Lanes room_sum[32]
+        float64* all_sum = <float64*>room_sum
+        float64 acc_sum[LANES]
+        float64 saved_sum[LANES]
+        int64 v_i_2
+        int64 v_j_3
+        int64 count_j_2
+        int64 v_product_2
+        float32 in_y[LANES]
+        og_view* view_y = views + 2
+        int64 v_product_3
+        int64 v_sum
+        char* at_y
+        char* at_y_2
+        const float8_e4m3fn* in_y_2
+        Lanes room_y[32]
+        og_view* view_grad_x = views + 3
+        char* at_grad_x
+        char* at_grad_x_2
+        const float32* in_grad_x
+        Lanes room_grad_x[32]
+        int64 v_m
+        boolean v_test
+        boolean v_test_2
+        float32 v_choice
+        float32 v_choice_2
+        float64 v_sum_2
+        og_view* view_table = views + 0
+        char* at_table
+        const boolean* in_table
+        Lanes room_table[32]
+        int64 v_quotient_2
+        int64 v_product_4
+        boolean v_test_3
+        boolean v_test_4
+        float64 v_choice_3
+        float64 v_choice_4
+        float64 v_choice_5
+    og_box(frame, task, first, stop)
+    stop_row = stop[0]
+    stop_i = stop[1]
+    stop_j = stop[2]
     v_n = frame.job.call[0].as_int64
     v_block = frame.job.call[2].as_int64
-    for v_row in range(v_rows):
+    v_quotient = og_quotient_int64(<int64>-1 * v_n, v_block)
+    v_product = <int64>-1 * v_quotient
+    v_m = frame.job.call[1].as_int64
+    v_quotient_2 = og_quotient_int64(<int64>-1 * v_m, v_block)
+    v_product_4 = <int64>-1 * v_quotient_2
+    for v_row in range(first[0], stop_row):
+        at_grad_scale = og_row(view_grad_scale, v_row)
         at_y = og_row(view_y, v_row)
         at_grad_x = og_row(view_grad_x, v_row)
-        at_grad_scale = og_row(view_grad_scale, v_row)
-        for v_i in range(v_m):
-            at_y_2 = og_along(at_y, view_y, 0, v_i)
-            at_grad_x_2 = og_along(at_grad_x, view_grad_x, 0, v_i)
-            v_quotient = og_quotient_int64(v_i, v_block)
-            at_grad_scale_2 = og_along(at_grad_scale, view_grad_scale, 0, v_quotient)
-            for v_j in range(v_n):
-                at_y_3 = og_along(at_y_2, view_y, 1, v_j)
-                v_y = (<const float8_e4m3fn*>og_or_zero(at_y_3))[0]
-                at_grad_x_3 = og_along(at_grad_x_2, view_grad_x, 1, v_j)
-                v_grad_x = (<const float32*>og_or_zero(at_grad_x_3))[0]
-                v_product = <float64>(v_grad_x * og_decode_float8_e4m3fn(v_y))
-                at_grad_scale_3 = og_along(at_grad_scale_2, view_grad_scale, 1, og_quotient_int64(v_j, v_block))
-                og_add_to(frame, &tally_grad_scale, at_grad_scale_3, 4, <float64>v_product)
-    for slot_grad_scale in range(tally_grad_scale.room):
-        entry_grad_scale = tally_grad_scale.entries + slot_grad_scale
-        if og_is_owed(entry_grad_scale):
-            v_float64 = <float64>((<float32*>entry_grad_scale.place)[0])
-            (<float32*>entry_grad_scale.place)[0] = <float32>(v_float64 + og_tallied(entry_grad_scale))
-    og_give(tally_grad_scale.entries)
+        for v_i in range(first[1], stop_i):
+            at_grad_scale_2 = og_along(at_grad_scale, view_grad_scale, 0, v_i)
+            v_product_3 = v_block * v_i
+            at_table = og_along(view_table.data, view_table, 0, v_i)
+            v_test_3 = v_i < v_product_4
+            v_j = first[2]
+            while v_j < stop_j:
+                count_j = min(stop_j - v_j, 1024)
+                count_j = og_while_less(count_j, v_j, <int64>1, v_product, <int64>0)
+                count_j = og_whole_blocks(count_j)
+                to_grad_scale = <float32*>og_outlet(room_grad_scale, count_j, 4, at_grad_scale_2, view_grad_scale, 1, v_j, <int64>1)
+                for v_j_2 in range(v_j, v_j + count_j):
+                    for lane in range(LANES):
+                        acc_sum[lane] = <float64>0.0
+                    v_product_2 = v_block * v_j_2
+                    for v_i_2 in range(v_block):
+                        if og_is_cancelled(frame, worker, v_i_2, 1):
+                            return
+                        v_sum = v_i_2 + v_product_3
+                        at_y_2 = og_along(at_y, view_y, 0, v_sum)
+                        at_grad_x_2 = og_along(at_grad_x, view_grad_x, 0, v_sum)
+                        v_test = v_sum < v_m
+                        v_j_3 = 0
+                        while v_j_3 < v_block:
+                            count_j_2 = min(v_block - v_j_3, 1024)
+                            count_j_2 = og_while_less(count_j_2, v_j_3 + v_product_2, <int64>1, v_n, <int64>0)
+                            count_j_2 = og_whole_blocks(count_j_2)
+                            if og_is_cancelled(frame, worker, v_j_3, count_j_2):
+                                return
+                            for lane in range(LANES):
+                                saved_sum[lane] = acc_sum[lane]
+                            in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j_2, 1, at_y_2, view_y, 1, v_j_3 + v_product_2, <int64>1)
+                            in_grad_x = <const float32*>og_window(room_grad_x, count_j_2, 4, at_grad_x_2, view_grad_x, 1, v_j_3 + v_product_2, <int64>1)
+                            v_test_2 = (v_j_3 + v_product_2) < v_n
+                            for block in range(0, count_j_2, 32):
+                                og_load_float8_e4m3fn(in_y, in_y_2 + block)
+                                for lane in range(LANES):
+                                    v_choice = og_select_float32(v_test, (in_grad_x[block + lane]) * in_y[lane], <float32>0.0)
+                                    v_choice_2 = og_select_float32(v_test_2, v_choice, <float32>0.0)
+                                    acc_sum[lane] = acc_sum[lane] + <float64>v_choice_2
+                            if count_j_2 < LANES:
+                                for lane in range(LANES):
+                                    acc_sum[lane] = og_select_float64(lane < <int>count_j_2, acc_sum[lane], saved_sum[lane])
+                            v_j_3 += count_j_2
+                    for lane in range(16):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
+                    for lane in range(8):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
+                    for lane in range(4):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
+                    for lane in range(2):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
+                    for lane in range(1):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
+                    v_sum_2 = acc_sum[0]
+                    all_sum[v_j_2 - v_j] = v_sum_2
+                in_table = <const boolean*>og_window(room_table, count_j, 1, at_table, view_table, 1, v_j, <int64>1)
+                v_test_4 = v_j < v_product
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_choice_3 = og_select_float64(in_table[block + lane] != 0, all_sum[block + lane], <float64>0.0)
+                        v_choice_4 = og_select_float64(v_test_3, v_choice_3, <float64>0.0)
+                        v_choice_5 = og_select_float64(v_test_4, v_choice_4, <float64>0.0)
+                        out_choice[lane] = <float32>v_choice_5
+                    og_put(to_grad_scale + block, out_choice)
+                if to_grad_scale == <float32*>room_grad_scale:
+                    og_drain(room_grad_scale, count_j, 4, at_grad_scale_2, view_grad_scale, 1, v_j, <int64>1)
+                v_j += count_j
 
 
 cdef void run_grad_scale_float32(Job* job) noexcept nogil:
@@ -679,110 +1329,219 @@ cdef void run_grad_scale_float32(Job* job) noexcept nogil:
         og_frame frame[1]
         int64 block
         int lane
-        og_view views[3]
-        int64 v_rows
+        og_view views[4]
+        og_view* view_table = views + 0
         int64 v_argument
         int64 v_argument_2
+        int64 v_block
         float64 v_float64
         float64 v_float64_2
         float64 v_product
+        float64 v_product_2
         float64 v_float64_3
         float64 v_sum
-    og_open(frame, job, views, 3)
+        int64 v_rows
+        float64 v_float64_4
+        float64 v_product_3
+        float64 v_product_4
+        float64 v_product_5
+        float64 v_product_6
+        float64 v_sum_2
+    og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 2)
     og_broadcast(frame, 1, 2)
     og_broadcast(frame, 2, 2)
-    og_bind(frame, 0, 3, 2, 4)  # grad_scale
-    og_bind(frame, 1, 1, 2, 1)  # y
-    og_bind(frame, 2, 2, 2, 4)  # grad_x
+    og_bind(frame, 1, 3, 2, 4)  # grad_scale
+    og_bind(frame, 2, 1, 2, 1)  # y
+    og_bind(frame, 3, 2, 2, 4)  # grad_x
     og_share(frame, check_scale_grad_scale_float16_float32, 0, 1, False, 0)
     og_share(frame, check_scale_grad_scale_float16_float32_2, 0, 1, False, 0)
-    v_rows = frame.job.rows
     v_argument = frame.job.call[3].as_int64
     v_argument_2 = frame.job.call[4].as_int64
-    v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
+    view_table.shape[0] = v_argument
+    view_table.shape[1] = v_argument_2
+    og_allocate(frame, 0, False, 2, 1)
+    v_block = frame.job.call[2].as_int64
+    v_float64 = og_cast_int64_to_float64(v_block, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64) * v_float64_2
+    v_product = ((<float64>5.0 * v_float64) * v_float64) * v_float64_2
+    v_product_2 = ((<float64>0.05 * v_float64) * v_float64) * v_float64_2
     v_float64_3 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + (v_product * v_float64_3)
+    v_sum = (v_product + (v_product_2 * v_float64_3)) + (<float64>5.02 * v_float64_2)
+    frame.counts[0] = v_argument
+    frame.counts[1] = v_argument_2
+    og_share(frame, write_table_grad_scale_float16_float32, 2, LANES, False, v_sum)
+    v_rows = frame.job.rows
+    v_float64_4 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
+    v_product_3 = ((<float64>5.0 * v_float64_4) * v_float64) * v_float64
+    v_product_4 = (<float64>0.28 * v_float64_4) * v_float64
+    v_product_5 = ((v_product_4 * v_float64) * v_float64_2) * v_float64_3
+    v_product_6 = (<float64>5.0 * v_float64_4) * v_float64_2
+    v_sum_2 = <float64>1.5 + (v_product_3 * v_float64_2)
     frame.counts[0] = v_rows
     frame.counts[1] = v_argument
     frame.counts[2] = v_argument_2
-    og_share(frame, write_grad_scale_grad_scale_float16_float32, 3, LANES, False, v_sum)
-    og_share(frame, write_grad_scale_grad_scale_float32_2, 0, 1, False, 0)
+    og_share(frame, write_grad_scale_grad_scale_float32, 3, LANES, False, (v_sum_2 + v_product_5) + v_product_6)
     og_close(frame)
 
 
-cdef void write_grad_scale_sum_grad_scale_float32_2(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_grad_scale_sum_grad_scale_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
         int64 block
         int lane
-        og_tally tally_grad_scale = og_tally(NULL, 0, 0)
+        int64 first[3]
+        int64 stop[3]
+        int64 stop_i
         int64 v_i
-        int64 v_m
-        int64 v_j
-        int64 v_n
+        int64 stop_i_2
         int64 v_i_2
-        int64 v_argument
-        int64 v_repeat
-        int64 v_argument_2
-        int64 v_product
-        og_view* view_y = views + 1
-        char* at_y
-        char* at_y_2
-        char* at_y_3
-        float8_e4m3fn v_y
-        og_view* view_grad_x = views + 2
-        char* at_grad_x
-        char* at_grad_x_2
-        char* at_grad_x_3
-        float32 v_grad_x
-        float64 v_product_2
-        og_view* view_grad_scale = views + 0
+        int64 stop_j
+        int64 v_j
+        int64 count_j
+        int64 v_n
         int64 v_block
         int64 v_quotient
-        int64 v_quotient_2
+        int64 v_product
+        og_view* view_grad_scale = views + 1
         char* at_grad_scale
         char* at_grad_scale_2
-        char* at_grad_scale_3
-        og_entry* entry_grad_scale
-        int64 slot_grad_scale
-        float64 v_float64
-    v_m = frame.job.call[1].as_int64
+        Lanes room_grad_scale[32]
+        float32* to_grad_scale
+        float32 out_choice[LANES]
+        int64 v_j_2
+        Lanes room_sum[32]
+        float64* all_sum = <float64*>room_sum
+        float64 acc_sum[LANES]
+        float64 saved_sum[LANES]
+        int64 v_repeat
+        int64 v_argument
+        int64 v_i_3
+        int64 v_j_3
+        int64 count_j_2
+        int64 v_product_2
+        float32 in_y[LANES]
+        og_view* view_y = views + 2
+        int64 v_product_3
+        int64 v_sum
+        int64 v_product_4
+        int64 v_sum_2
+        char* at_y
+        char* at_y_2
+        const float8_e4m3fn* in_y_2
+        Lanes room_y[32]
+        og_view* view_grad_x = views + 3
+        char* at_grad_x
+        char* at_grad_x_2
+        const float32* in_grad_x
+        Lanes room_grad_x[32]
+        int64 v_m
+        boolean v_test
+        boolean v_test_2
+        float32 v_choice
+        float32 v_choice_2
+        float64 v_sum_3
+        og_view* view_table = views + 0
+        char* at_table
+        const boolean* in_table
+        Lanes room_table[32]
+        int64 v_quotient_2
+        int64 v_product_5
+        boolean v_test_3
+        boolean v_test_4
+        float64 v_choice_3
+        float64 v_choice_4
+        float64 v_choice_5
+    og_box(frame, task, first, stop)
+    stop_i = stop[0]
+    stop_i_2 = stop[1]
+    stop_j = stop[2]
     v_n = frame.job.call[0].as_int64
-    v_argument = frame.job.call[5].as_int64
-    v_argument_2 = frame.job.call[6].as_int64
     v_block = frame.job.call[2].as_int64
-    for v_i in range(v_m):
-        v_quotient = og_quotient_int64(v_i, v_block)
-        at_grad_scale = og_along(view_grad_scale.data, view_grad_scale, 1, v_quotient)
-        for v_j in range(v_n):
-            v_quotient_2 = og_quotient_int64(v_j, v_block)
-            at_grad_scale_2 = og_along(at_grad_scale, view_grad_scale, 2, v_quotient_2)
-            for v_i_2 in range(v_argument):
-                v_product = v_i_2 * v_argument_2
-                at_grad_scale_3 = og_along(at_grad_scale_2, view_grad_scale, 0, v_i_2)
-                for v_repeat in range(v_argument_2):
-                    if og_is_cancelled(frame, worker, v_repeat, 1):
-                        break
-                    at_y = og_row(view_y, v_repeat + v_product)
-                    at_y_2 = og_along(at_y, view_y, 0, v_i)
-                    at_y_3 = og_along(at_y_2, view_y, 1, v_j)
-                    v_y = (<const float8_e4m3fn*>og_or_zero(at_y_3))[0]
-                    at_grad_x = og_row(view_grad_x, v_repeat + v_product)
-                    at_grad_x_2 = og_along(at_grad_x, view_grad_x, 0, v_i)
-                    at_grad_x_3 = og_along(at_grad_x_2, view_grad_x, 1, v_j)
-                    v_grad_x = (<const float32*>og_or_zero(at_grad_x_3))[0]
-                    v_product_2 = <float64>(v_grad_x * og_decode_float8_e4m3fn(v_y))
-                    og_add_to(frame, &tally_grad_scale, at_grad_scale_3, 4, <float64>v_product_2)
-    for slot_grad_scale in range(tally_grad_scale.room):
-        entry_grad_scale = tally_grad_scale.entries + slot_grad_scale
-        if og_is_owed(entry_grad_scale):
-            v_float64 = <float64>((<float32*>entry_grad_scale.place)[0])
-            (<float32*>entry_grad_scale.place)[0] = <float32>(v_float64 + og_tallied(entry_grad_scale))
-    og_give(tally_grad_scale.entries)
+    v_quotient = og_quotient_int64(<int64>-1 * v_n, v_block)
+    v_product = <int64>-1 * v_quotient
+    v_argument = frame.job.call[5].as_int64
+    v_m = frame.job.call[1].as_int64
+    v_quotient_2 = og_quotient_int64(<int64>-1 * v_m, v_block)
+    v_product_5 = <int64>-1 * v_quotient_2
+    for v_i in range(first[0], stop_i):
+        at_grad_scale = og_along(view_grad_scale.data, view_grad_scale, 0, v_i)
+        v_product_3 = v_i * v_argument
+        for v_i_2 in range(first[1], stop_i_2):
+            at_grad_scale_2 = og_along(at_grad_scale, view_grad_scale, 1, v_i_2)
+            v_product_4 = v_block * v_i_2
+            at_table = og_along(view_table.data, view_table, 0, v_i_2)
+            v_test_3 = v_i_2 < v_product_5
+            v_j = first[2]
+            while v_j < stop_j:
+                count_j = min(stop_j - v_j, 1024)
+                count_j = og_while_less(count_j, v_j, <int64>1, v_product, <int64>0)
+                count_j = og_whole_blocks(count_j)
+                to_grad_scale = <float32*>og_outlet(room_grad_scale, count_j, 4, at_grad_scale_2, view_grad_scale, 2, v_j, <int64>1)
+                for v_j_2 in range(v_j, v_j + count_j):
+                    for lane in range(LANES):
+                        acc_sum[lane] = <float64>0.0
+                    v_product_2 = v_block * v_j_2
+                    for v_repeat in range(v_argument):
+                        if og_is_cancelled(frame, worker, v_repeat, 1):
+                            return
+                        v_sum = v_repeat + v_product_3
+                        at_y = og_row(view_y, v_sum)
+                        at_grad_x = og_row(view_grad_x, v_sum)
+                        for v_i_3 in range(v_block):
+                            if og_is_cancelled(frame, worker, v_i_3, 1):
+                                return
+                            v_sum_2 = v_i_3 + v_product_4
+                            at_y_2 = og_along(at_y, view_y, 0, v_sum_2)
+                            at_grad_x_2 = og_along(at_grad_x, view_grad_x, 0, v_sum_2)
+                            v_test = v_sum_2 < v_m
+                            v_j_3 = 0
+                            while v_j_3 < v_block:
+                                count_j_2 = min(v_block - v_j_3, 1024)
+                                count_j_2 = og_while_less(count_j_2, v_j_3 + v_product_2, <int64>1, v_n, <int64>0)
+                                count_j_2 = og_whole_blocks(count_j_2)
+                                if og_is_cancelled(frame, worker, v_j_3, count_j_2):
+                                    return
+                                for lane in range(LANES):
+                                    saved_sum[lane] = acc_sum[lane]
+                                in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j_2, 1, at_y_2, view_y, 1, v_j_3 + v_product_2, <int64>1)
+                                in_grad_x = <const float32*>og_window(room_grad_x, count_j_2, 4, at_grad_x_2, view_grad_x, 1, v_j_3 + v_product_2, <int64>1)
+                                v_test_2 = (v_j_3 + v_product_2) < v_n
+                                for block in range(0, count_j_2, 32):
+                                    og_load_float8_e4m3fn(in_y, in_y_2 + block)
+                                    for lane in range(LANES):
+                                        v_choice = og_select_float32(v_test, (in_grad_x[block + lane]) * in_y[lane], <float32>0.0)
+                                        v_choice_2 = og_select_float32(v_test_2, v_choice, <float32>0.0)
+                                        acc_sum[lane] = acc_sum[lane] + <float64>v_choice_2
+                                if count_j_2 < LANES:
+                                    for lane in range(LANES):
+                                        acc_sum[lane] = og_select_float64(lane < <int>count_j_2, acc_sum[lane], saved_sum[lane])
+                                v_j_3 += count_j_2
+                    for lane in range(16):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
+                    for lane in range(8):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
+                    for lane in range(4):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
+                    for lane in range(2):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
+                    for lane in range(1):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
+                    v_sum_3 = acc_sum[0]
+                    all_sum[v_j_2 - v_j] = v_sum_3
+                in_table = <const boolean*>og_window(room_table, count_j, 1, at_table, view_table, 1, v_j, <int64>1)
+                v_test_4 = v_j < v_product
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_choice_3 = og_select_float64(in_table[block + lane] != 0, all_sum[block + lane], <float64>0.0)
+                        v_choice_4 = og_select_float64(v_test_3, v_choice_3, <float64>0.0)
+                        v_choice_5 = og_select_float64(v_test_4, v_choice_4, <float64>0.0)
+                        out_choice[lane] = <float32>v_choice_5
+                    og_put(to_grad_scale + block, out_choice)
+                if to_grad_scale == <float32*>room_grad_scale:
+                    og_drain(room_grad_scale, count_j, 4, at_grad_scale_2, view_grad_scale, 2, v_j, <int64>1)
+                v_j += count_j
 
 
 cdef void run_sum_grad_scale_float32(Job* job) noexcept nogil:
@@ -790,103 +1549,222 @@ cdef void run_sum_grad_scale_float32(Job* job) noexcept nogil:
         og_frame frame[1]
         int64 block
         int lane
-        og_view views[3]
+        og_view views[4]
+        og_view* view_table = views + 0
         int64 v_argument
         int64 v_argument_2
+        int64 v_block
         int64 v_argument_3
         float64 v_float64
         float64 v_float64_2
-        float64 v_product
         float64 v_float64_3
+        float64 v_product
+        float64 v_product_2
+        float64 v_float64_4
+        float64 v_product_3
         float64 v_sum
-    og_open(frame, job, views, 3)
+        int64 v_argument_4
+        float64 v_product_4
+        float64 v_product_5
+        float64 v_product_6
+        float64 v_product_7
+        float64 v_float64_5
+        float64 v_product_8
+        float64 v_sum_2
+    og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 2)
     og_broadcast(frame, 1, 2)
     og_broadcast(frame, 2, 2)
-    og_bind(frame, 0, 3, 3, 4)  # grad_scale
-    og_bind(frame, 1, 1, 2, 1)  # y
-    og_bind(frame, 2, 2, 2, 4)  # grad_x
+    og_bind(frame, 1, 3, 3, 4)  # grad_scale
+    og_bind(frame, 2, 1, 2, 1)  # y
+    og_bind(frame, 3, 2, 2, 4)  # grad_x
     og_share(frame, check_scale_grad_scale_float16_float32, 0, 1, False, 0)
     og_share(frame, check_scale_grad_scale_float16_float32_2, 0, 1, False, 0)
-    v_argument = frame.job.call[5].as_int64
-    v_argument_2 = frame.job.call[3].as_int64
-    v_argument_3 = frame.job.call[4].as_int64
-    v_float64 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(v_argument_3, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64) * v_float64_2
-    v_float64_3 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + (v_product * v_float64_3)
+    v_argument = frame.job.call[3].as_int64
+    v_argument_2 = frame.job.call[4].as_int64
+    view_table.shape[0] = v_argument
+    view_table.shape[1] = v_argument_2
+    og_allocate(frame, 0, False, 2, 1)
+    v_block = frame.job.call[2].as_int64
+    v_argument_3 = frame.job.call[5].as_int64
+    v_float64 = og_cast_int64_to_float64(v_block, OG_RINT, False)
+    v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
+    v_product = ((<float64>5.01 * v_float64) * v_float64) * v_float64_2
+    v_product_2 = ((<float64>0.04 * v_float64) * v_float64) * v_float64_2
+    v_float64_4 = og_cast_int64_to_float64(v_argument_3, OG_RINT, False)
+    v_product_3 = (v_product_2 * v_float64_3) * v_float64_4
+    v_sum = ((v_product * v_float64_3) + v_product_3) + (<float64>5.02 * v_float64_2)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    frame.counts[2] = v_argument_3
-    og_share(frame, write_grad_scale_sum_grad_scale_float16_float32, 3, LANES, False, v_sum)
-    og_share(frame, write_grad_scale_sum_grad_scale_float32_2, 0, 1, False, 0)
+    og_share(frame, write_table_sum_grad_scale_float16_float32, 2, LANES, False, v_sum)
+    v_argument_4 = frame.job.call[6].as_int64
+    v_product_4 = ((<float64>5.0 * v_float64) * v_float64) * v_float64_2
+    v_product_5 = (v_product_4 * v_float64_3) * v_float64_4
+    v_product_6 = ((<float64>0.28 * v_float64) * v_float64) * v_float64_2
+    v_product_7 = (v_product_6 * v_float64_3) * v_float64_4
+    v_float64_5 = og_cast_int64_to_float64(v_argument_4, OG_RINT, False)
+    v_product_8 = (<float64>5.01 * v_float64_2) * v_float64_3
+    v_sum_2 = (<float64>1.52 + v_product_5) + (v_product_7 * v_float64_5)
+    frame.counts[0] = v_argument_4
+    frame.counts[1] = v_argument
+    frame.counts[2] = v_argument_2
+    og_share(frame, write_grad_scale_sum_grad_scale_float32, 3, LANES, False, v_sum_2 + v_product_8)
     og_close(frame)
 
 
 # ---- D = float64, W = float64
-# Uses check_scale_grad_scale_float16_float32, check_scale_grad_scale_float16_float32_2, write_grad_scale_grad_scale_float16_float32,
-#      write_grad_scale_sum_grad_scale_float16_float32.
-cdef void write_grad_scale_grad_scale_float64_2(void* context, int64 task, int worker) noexcept nogil:
+# Uses check_scale_grad_scale_float16_float32, check_scale_grad_scale_float16_float32_2, write_table_grad_scale_float16_float32,
+#      write_table_sum_grad_scale_float16_float32.
+cdef void write_grad_scale_grad_scale_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
         int64 block
         int lane
-        og_tally tally_grad_scale = og_tally(NULL, 0, 0)
+        int64 first[3]
+        int64 stop[3]
+        int64 stop_row
         int64 v_row
-        int64 v_rows
+        int64 stop_i
         int64 v_i
-        int64 v_m
+        int64 stop_j
         int64 v_j
+        int64 count_j
         int64 v_n
-        og_view* view_y = views + 1
-        char* at_y
-        char* at_y_2
-        char* at_y_3
-        float8_e4m3fn v_y
-        og_view* view_grad_x = views + 2
-        char* at_grad_x
-        char* at_grad_x_2
-        char* at_grad_x_3
-        float64 v_grad_x
-        float64 v_product
-        og_view* view_grad_scale = views + 0
         int64 v_block
         int64 v_quotient
+        int64 v_product
+        og_view* view_grad_scale = views + 1
         char* at_grad_scale
         char* at_grad_scale_2
-        char* at_grad_scale_3
-        og_entry* entry_grad_scale
-        int64 slot_grad_scale
-        float64 v_float64
-    v_rows = frame.job.rows
-    v_m = frame.job.call[1].as_int64
+        Lanes room_grad_scale[32]
+        float32* to_grad_scale
+        float32 out_choice[LANES]
+        int64 v_j_2
+        Lanes room_sum[32]
+        float64* all_sum = <float64*>room_sum
+        float64 acc_sum[LANES]
+        float64 saved_sum[LANES]
+        int64 v_i_2
+        int64 v_j_3
+        int64 count_j_2
+        int64 v_product_2
+        float32 in_y[LANES]
+        og_view* view_y = views + 2
+        int64 v_product_3
+        int64 v_sum
+        char* at_y
+        char* at_y_2
+        const float8_e4m3fn* in_y_2
+        Lanes room_y[32]
+        og_view* view_grad_x = views + 3
+        char* at_grad_x
+        char* at_grad_x_2
+        const float64* in_grad_x
+        Lanes room_grad_x[32]
+        int64 v_m
+        boolean v_test
+        boolean v_test_2
+        float64 v_product_4
+        float64 v_choice
+        float64 v_choice_2
+        float64 v_sum_2
+        og_view* view_table = views + 0
+        char* at_table
+        const boolean* in_table
+        Lanes room_table[32]
+        int64 v_quotient_2
+        int64 v_product_5
+        boolean v_test_3
+        boolean v_test_4
+        float64 v_choice_3
+        float64 v_choice_4
+        float64 v_choice_5
+    og_box(frame, task, first, stop)
+    stop_row = stop[0]
+    stop_i = stop[1]
+    stop_j = stop[2]
     v_n = frame.job.call[0].as_int64
     v_block = frame.job.call[2].as_int64
-    for v_row in range(v_rows):
+    v_quotient = og_quotient_int64(<int64>-1 * v_n, v_block)
+    v_product = <int64>-1 * v_quotient
+    v_m = frame.job.call[1].as_int64
+    v_quotient_2 = og_quotient_int64(<int64>-1 * v_m, v_block)
+    v_product_5 = <int64>-1 * v_quotient_2
+    for v_row in range(first[0], stop_row):
+        at_grad_scale = og_row(view_grad_scale, v_row)
         at_y = og_row(view_y, v_row)
         at_grad_x = og_row(view_grad_x, v_row)
-        at_grad_scale = og_row(view_grad_scale, v_row)
-        for v_i in range(v_m):
-            at_y_2 = og_along(at_y, view_y, 0, v_i)
-            at_grad_x_2 = og_along(at_grad_x, view_grad_x, 0, v_i)
-            v_quotient = og_quotient_int64(v_i, v_block)
-            at_grad_scale_2 = og_along(at_grad_scale, view_grad_scale, 0, v_quotient)
-            for v_j in range(v_n):
-                at_y_3 = og_along(at_y_2, view_y, 1, v_j)
-                v_y = (<const float8_e4m3fn*>og_or_zero(at_y_3))[0]
-                at_grad_x_3 = og_along(at_grad_x_2, view_grad_x, 1, v_j)
-                v_grad_x = (<const float64*>og_or_zero(at_grad_x_3))[0]
-                v_product = v_grad_x * (<float64>og_decode_float8_e4m3fn(v_y))
-                at_grad_scale_3 = og_along(at_grad_scale_2, view_grad_scale, 1, og_quotient_int64(v_j, v_block))
-                og_add_to(frame, &tally_grad_scale, at_grad_scale_3, 4, <float64>v_product)
-    for slot_grad_scale in range(tally_grad_scale.room):
-        entry_grad_scale = tally_grad_scale.entries + slot_grad_scale
-        if og_is_owed(entry_grad_scale):
-            v_float64 = <float64>((<float32*>entry_grad_scale.place)[0])
-            (<float32*>entry_grad_scale.place)[0] = <float32>(v_float64 + og_tallied(entry_grad_scale))
-    og_give(tally_grad_scale.entries)
+        for v_i in range(first[1], stop_i):
+            at_grad_scale_2 = og_along(at_grad_scale, view_grad_scale, 0, v_i)
+            v_product_3 = v_block * v_i
+            at_table = og_along(view_table.data, view_table, 0, v_i)
+            v_test_3 = v_i < v_product_5
+            v_j = first[2]
+            while v_j < stop_j:
+                count_j = min(stop_j - v_j, 1024)
+                count_j = og_while_less(count_j, v_j, <int64>1, v_product, <int64>0)
+                count_j = og_whole_blocks(count_j)
+                to_grad_scale = <float32*>og_outlet(room_grad_scale, count_j, 4, at_grad_scale_2, view_grad_scale, 1, v_j, <int64>1)
+                for v_j_2 in range(v_j, v_j + count_j):
+                    for lane in range(LANES):
+                        acc_sum[lane] = <float64>0.0
+                    v_product_2 = v_block * v_j_2
+                    for v_i_2 in range(v_block):
+                        if og_is_cancelled(frame, worker, v_i_2, 1):
+                            return
+                        v_sum = v_i_2 + v_product_3
+                        at_y_2 = og_along(at_y, view_y, 0, v_sum)
+                        at_grad_x_2 = og_along(at_grad_x, view_grad_x, 0, v_sum)
+                        v_test = v_sum < v_m
+                        v_j_3 = 0
+                        while v_j_3 < v_block:
+                            count_j_2 = min(v_block - v_j_3, 1024)
+                            count_j_2 = og_while_less(count_j_2, v_j_3 + v_product_2, <int64>1, v_n, <int64>0)
+                            count_j_2 = og_whole_blocks(count_j_2)
+                            if og_is_cancelled(frame, worker, v_j_3, count_j_2):
+                                return
+                            for lane in range(LANES):
+                                saved_sum[lane] = acc_sum[lane]
+                            in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j_2, 1, at_y_2, view_y, 1, v_j_3 + v_product_2, <int64>1)
+                            in_grad_x = <const float64*>og_window(room_grad_x, count_j_2, 8, at_grad_x_2, view_grad_x, 1, v_j_3 + v_product_2, <int64>1)
+                            v_test_2 = (v_j_3 + v_product_2) < v_n
+                            for block in range(0, count_j_2, 32):
+                                og_load_float8_e4m3fn(in_y, in_y_2 + block)
+                                for lane in range(LANES):
+                                    v_product_4 = (in_grad_x[block + lane]) * (<float64>in_y[lane])
+                                    v_choice = og_select_float64(v_test, v_product_4, <float64>0.0)
+                                    v_choice_2 = og_select_float64(v_test_2, v_choice, <float64>0.0)
+                                    acc_sum[lane] = acc_sum[lane] + v_choice_2
+                            if count_j_2 < LANES:
+                                for lane in range(LANES):
+                                    acc_sum[lane] = og_select_float64(lane < <int>count_j_2, acc_sum[lane], saved_sum[lane])
+                            v_j_3 += count_j_2
+                    for lane in range(16):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
+                    for lane in range(8):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
+                    for lane in range(4):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
+                    for lane in range(2):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
+                    for lane in range(1):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
+                    v_sum_2 = acc_sum[0]
+                    all_sum[v_j_2 - v_j] = v_sum_2
+                in_table = <const boolean*>og_window(room_table, count_j, 1, at_table, view_table, 1, v_j, <int64>1)
+                v_test_4 = v_j < v_product
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_choice_3 = og_select_float64(in_table[block + lane] != 0, all_sum[block + lane], <float64>0.0)
+                        v_choice_4 = og_select_float64(v_test_3, v_choice_3, <float64>0.0)
+                        v_choice_5 = og_select_float64(v_test_4, v_choice_4, <float64>0.0)
+                        out_choice[lane] = <float32>v_choice_5
+                    og_put(to_grad_scale + block, out_choice)
+                if to_grad_scale == <float32*>room_grad_scale:
+                    og_drain(room_grad_scale, count_j, 4, at_grad_scale_2, view_grad_scale, 1, v_j, <int64>1)
+                v_j += count_j
 
 
 cdef void run_grad_scale_float64(Job* job) noexcept nogil:
@@ -894,110 +1772,221 @@ cdef void run_grad_scale_float64(Job* job) noexcept nogil:
         og_frame frame[1]
         int64 block
         int lane
-        og_view views[3]
-        int64 v_rows
+        og_view views[4]
+        og_view* view_table = views + 0
         int64 v_argument
         int64 v_argument_2
+        int64 v_block
         float64 v_float64
         float64 v_float64_2
         float64 v_product
+        float64 v_product_2
         float64 v_float64_3
         float64 v_sum
-    og_open(frame, job, views, 3)
+        int64 v_rows
+        float64 v_float64_4
+        float64 v_product_3
+        float64 v_product_4
+        float64 v_product_5
+        float64 v_product_6
+        float64 v_sum_2
+    og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 2)
     og_broadcast(frame, 1, 2)
     og_broadcast(frame, 2, 2)
-    og_bind(frame, 0, 3, 2, 4)  # grad_scale
-    og_bind(frame, 1, 1, 2, 1)  # y
-    og_bind(frame, 2, 2, 2, 8)  # grad_x
+    og_bind(frame, 1, 3, 2, 4)  # grad_scale
+    og_bind(frame, 2, 1, 2, 1)  # y
+    og_bind(frame, 3, 2, 2, 8)  # grad_x
     og_share(frame, check_scale_grad_scale_float16_float32, 0, 1, False, 0)
     og_share(frame, check_scale_grad_scale_float16_float32_2, 0, 1, False, 0)
-    v_rows = frame.job.rows
     v_argument = frame.job.call[3].as_int64
     v_argument_2 = frame.job.call[4].as_int64
-    v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
+    view_table.shape[0] = v_argument
+    view_table.shape[1] = v_argument_2
+    og_allocate(frame, 0, False, 2, 1)
+    v_block = frame.job.call[2].as_int64
+    v_float64 = og_cast_int64_to_float64(v_block, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64) * v_float64_2
+    v_product = ((<float64>5.0 * v_float64) * v_float64) * v_float64_2
+    v_product_2 = ((<float64>0.05 * v_float64) * v_float64) * v_float64_2
     v_float64_3 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + (v_product * v_float64_3)
+    v_sum = (v_product + (v_product_2 * v_float64_3)) + (<float64>5.02 * v_float64_2)
+    frame.counts[0] = v_argument
+    frame.counts[1] = v_argument_2
+    og_share(frame, write_table_grad_scale_float16_float32, 2, LANES, False, v_sum)
+    v_rows = frame.job.rows
+    v_float64_4 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
+    v_product_3 = ((<float64>5.0 * v_float64_4) * v_float64) * v_float64
+    v_product_4 = ((<float64>0.4 * v_float64_4) * v_float64) * v_float64
+    v_product_5 = (v_product_4 * v_float64_2) * v_float64_3
+    v_product_6 = (<float64>5.0 * v_float64_4) * v_float64_2
+    v_sum_2 = <float64>1.48 + (v_product_3 * v_float64_2)
     frame.counts[0] = v_rows
     frame.counts[1] = v_argument
     frame.counts[2] = v_argument_2
-    og_share(frame, write_grad_scale_grad_scale_float16_float32, 3, LANES, False, v_sum)
-    og_share(frame, write_grad_scale_grad_scale_float64_2, 0, 1, False, 0)
+    og_share(frame, write_grad_scale_grad_scale_float64, 3, LANES, False, (v_sum_2 + v_product_5) + v_product_6)
     og_close(frame)
 
 
-cdef void write_grad_scale_sum_grad_scale_float64_2(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_grad_scale_sum_grad_scale_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
         int64 block
         int lane
-        og_tally tally_grad_scale = og_tally(NULL, 0, 0)
+        int64 first[3]
+        int64 stop[3]
+        int64 stop_i
         int64 v_i
-        int64 v_m
-        int64 v_j
-        int64 v_n
+        int64 stop_i_2
         int64 v_i_2
-        int64 v_argument
-        int64 v_repeat
-        int64 v_argument_2
-        int64 v_product
-        og_view* view_y = views + 1
-        char* at_y
-        char* at_y_2
-        char* at_y_3
-        float8_e4m3fn v_y
-        og_view* view_grad_x = views + 2
-        char* at_grad_x
-        char* at_grad_x_2
-        char* at_grad_x_3
-        float64 v_grad_x
-        float64 v_product_2
-        og_view* view_grad_scale = views + 0
+        int64 stop_j
+        int64 v_j
+        int64 count_j
+        int64 v_n
         int64 v_block
         int64 v_quotient
-        int64 v_quotient_2
+        int64 v_product
+        og_view* view_grad_scale = views + 1
         char* at_grad_scale
         char* at_grad_scale_2
-        char* at_grad_scale_3
-        og_entry* entry_grad_scale
-        int64 slot_grad_scale
-        float64 v_float64
-    v_m = frame.job.call[1].as_int64
+        Lanes room_grad_scale[32]
+        float32* to_grad_scale
+        float32 out_choice[LANES]
+        int64 v_j_2
+        Lanes room_sum[32]
+        float64* all_sum = <float64*>room_sum
+        float64 acc_sum[LANES]
+        float64 saved_sum[LANES]
+        int64 v_repeat
+        int64 v_argument
+        int64 v_i_3
+        int64 v_j_3
+        int64 count_j_2
+        int64 v_product_2
+        float32 in_y[LANES]
+        og_view* view_y = views + 2
+        int64 v_product_3
+        int64 v_sum
+        int64 v_product_4
+        int64 v_sum_2
+        char* at_y
+        char* at_y_2
+        const float8_e4m3fn* in_y_2
+        Lanes room_y[32]
+        og_view* view_grad_x = views + 3
+        char* at_grad_x
+        char* at_grad_x_2
+        const float64* in_grad_x
+        Lanes room_grad_x[32]
+        int64 v_m
+        boolean v_test
+        boolean v_test_2
+        float64 v_product_5
+        float64 v_choice
+        float64 v_choice_2
+        float64 v_sum_3
+        og_view* view_table = views + 0
+        char* at_table
+        const boolean* in_table
+        Lanes room_table[32]
+        int64 v_quotient_2
+        int64 v_product_6
+        boolean v_test_3
+        boolean v_test_4
+        float64 v_choice_3
+        float64 v_choice_4
+        float64 v_choice_5
+    og_box(frame, task, first, stop)
+    stop_i = stop[0]
+    stop_i_2 = stop[1]
+    stop_j = stop[2]
     v_n = frame.job.call[0].as_int64
-    v_argument = frame.job.call[5].as_int64
-    v_argument_2 = frame.job.call[6].as_int64
     v_block = frame.job.call[2].as_int64
-    for v_i in range(v_m):
-        v_quotient = og_quotient_int64(v_i, v_block)
-        at_grad_scale = og_along(view_grad_scale.data, view_grad_scale, 1, v_quotient)
-        for v_j in range(v_n):
-            v_quotient_2 = og_quotient_int64(v_j, v_block)
-            at_grad_scale_2 = og_along(at_grad_scale, view_grad_scale, 2, v_quotient_2)
-            for v_i_2 in range(v_argument):
-                v_product = v_i_2 * v_argument_2
-                at_grad_scale_3 = og_along(at_grad_scale_2, view_grad_scale, 0, v_i_2)
-                for v_repeat in range(v_argument_2):
-                    if og_is_cancelled(frame, worker, v_repeat, 1):
-                        break
-                    at_y = og_row(view_y, v_repeat + v_product)
-                    at_y_2 = og_along(at_y, view_y, 0, v_i)
-                    at_y_3 = og_along(at_y_2, view_y, 1, v_j)
-                    v_y = (<const float8_e4m3fn*>og_or_zero(at_y_3))[0]
-                    at_grad_x = og_row(view_grad_x, v_repeat + v_product)
-                    at_grad_x_2 = og_along(at_grad_x, view_grad_x, 0, v_i)
-                    at_grad_x_3 = og_along(at_grad_x_2, view_grad_x, 1, v_j)
-                    v_grad_x = (<const float64*>og_or_zero(at_grad_x_3))[0]
-                    v_product_2 = v_grad_x * (<float64>og_decode_float8_e4m3fn(v_y))
-                    og_add_to(frame, &tally_grad_scale, at_grad_scale_3, 4, <float64>v_product_2)
-    for slot_grad_scale in range(tally_grad_scale.room):
-        entry_grad_scale = tally_grad_scale.entries + slot_grad_scale
-        if og_is_owed(entry_grad_scale):
-            v_float64 = <float64>((<float32*>entry_grad_scale.place)[0])
-            (<float32*>entry_grad_scale.place)[0] = <float32>(v_float64 + og_tallied(entry_grad_scale))
-    og_give(tally_grad_scale.entries)
+    v_quotient = og_quotient_int64(<int64>-1 * v_n, v_block)
+    v_product = <int64>-1 * v_quotient
+    v_argument = frame.job.call[5].as_int64
+    v_m = frame.job.call[1].as_int64
+    v_quotient_2 = og_quotient_int64(<int64>-1 * v_m, v_block)
+    v_product_6 = <int64>-1 * v_quotient_2
+    for v_i in range(first[0], stop_i):
+        at_grad_scale = og_along(view_grad_scale.data, view_grad_scale, 0, v_i)
+        v_product_3 = v_i * v_argument
+        for v_i_2 in range(first[1], stop_i_2):
+            at_grad_scale_2 = og_along(at_grad_scale, view_grad_scale, 1, v_i_2)
+            v_product_4 = v_block * v_i_2
+            at_table = og_along(view_table.data, view_table, 0, v_i_2)
+            v_test_3 = v_i_2 < v_product_6
+            v_j = first[2]
+            while v_j < stop_j:
+                count_j = min(stop_j - v_j, 1024)
+                count_j = og_while_less(count_j, v_j, <int64>1, v_product, <int64>0)
+                count_j = og_whole_blocks(count_j)
+                to_grad_scale = <float32*>og_outlet(room_grad_scale, count_j, 4, at_grad_scale_2, view_grad_scale, 2, v_j, <int64>1)
+                for v_j_2 in range(v_j, v_j + count_j):
+                    for lane in range(LANES):
+                        acc_sum[lane] = <float64>0.0
+                    v_product_2 = v_block * v_j_2
+                    for v_repeat in range(v_argument):
+                        if og_is_cancelled(frame, worker, v_repeat, 1):
+                            return
+                        v_sum = v_repeat + v_product_3
+                        at_y = og_row(view_y, v_sum)
+                        at_grad_x = og_row(view_grad_x, v_sum)
+                        for v_i_3 in range(v_block):
+                            if og_is_cancelled(frame, worker, v_i_3, 1):
+                                return
+                            v_sum_2 = v_i_3 + v_product_4
+                            at_y_2 = og_along(at_y, view_y, 0, v_sum_2)
+                            at_grad_x_2 = og_along(at_grad_x, view_grad_x, 0, v_sum_2)
+                            v_test = v_sum_2 < v_m
+                            v_j_3 = 0
+                            while v_j_3 < v_block:
+                                count_j_2 = min(v_block - v_j_3, 1024)
+                                count_j_2 = og_while_less(count_j_2, v_j_3 + v_product_2, <int64>1, v_n, <int64>0)
+                                count_j_2 = og_whole_blocks(count_j_2)
+                                if og_is_cancelled(frame, worker, v_j_3, count_j_2):
+                                    return
+                                for lane in range(LANES):
+                                    saved_sum[lane] = acc_sum[lane]
+                                in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j_2, 1, at_y_2, view_y, 1, v_j_3 + v_product_2, <int64>1)
+                                in_grad_x = <const float64*>og_window(room_grad_x, count_j_2, 8, at_grad_x_2, view_grad_x, 1, v_j_3 + v_product_2, <int64>1)
+                                v_test_2 = (v_j_3 + v_product_2) < v_n
+                                for block in range(0, count_j_2, 32):
+                                    og_load_float8_e4m3fn(in_y, in_y_2 + block)
+                                    for lane in range(LANES):
+                                        v_product_5 = (in_grad_x[block + lane]) * (<float64>in_y[lane])
+                                        v_choice = og_select_float64(v_test, v_product_5, <float64>0.0)
+                                        v_choice_2 = og_select_float64(v_test_2, v_choice, <float64>0.0)
+                                        acc_sum[lane] = acc_sum[lane] + v_choice_2
+                                if count_j_2 < LANES:
+                                    for lane in range(LANES):
+                                        acc_sum[lane] = og_select_float64(lane < <int>count_j_2, acc_sum[lane], saved_sum[lane])
+                                v_j_3 += count_j_2
+                    for lane in range(16):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
+                    for lane in range(8):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
+                    for lane in range(4):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
+                    for lane in range(2):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
+                    for lane in range(1):
+                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
+                    v_sum_3 = acc_sum[0]
+                    all_sum[v_j_2 - v_j] = v_sum_3
+                in_table = <const boolean*>og_window(room_table, count_j, 1, at_table, view_table, 1, v_j, <int64>1)
+                v_test_4 = v_j < v_product
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_choice_3 = og_select_float64(in_table[block + lane] != 0, all_sum[block + lane], <float64>0.0)
+                        v_choice_4 = og_select_float64(v_test_3, v_choice_3, <float64>0.0)
+                        v_choice_5 = og_select_float64(v_test_4, v_choice_4, <float64>0.0)
+                        out_choice[lane] = <float32>v_choice_5
+                    og_put(to_grad_scale + block, out_choice)
+                if to_grad_scale == <float32*>room_grad_scale:
+                    og_drain(room_grad_scale, count_j, 4, at_grad_scale_2, view_grad_scale, 2, v_j, <int64>1)
+                v_j += count_j
 
 
 cdef void run_sum_grad_scale_float64(Job* job) noexcept nogil:
@@ -1005,37 +1994,67 @@ cdef void run_sum_grad_scale_float64(Job* job) noexcept nogil:
         og_frame frame[1]
         int64 block
         int lane
-        og_view views[3]
+        og_view views[4]
+        og_view* view_table = views + 0
         int64 v_argument
         int64 v_argument_2
+        int64 v_block
         int64 v_argument_3
         float64 v_float64
         float64 v_float64_2
-        float64 v_product
         float64 v_float64_3
+        float64 v_product
+        float64 v_product_2
+        float64 v_float64_4
+        float64 v_product_3
         float64 v_sum
-    og_open(frame, job, views, 3)
+        int64 v_argument_4
+        float64 v_product_4
+        float64 v_product_5
+        float64 v_product_6
+        float64 v_product_7
+        float64 v_float64_5
+        float64 v_product_8
+        float64 v_sum_2
+    og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 2)
     og_broadcast(frame, 1, 2)
     og_broadcast(frame, 2, 2)
-    og_bind(frame, 0, 3, 3, 4)  # grad_scale
-    og_bind(frame, 1, 1, 2, 1)  # y
-    og_bind(frame, 2, 2, 2, 8)  # grad_x
+    og_bind(frame, 1, 3, 3, 4)  # grad_scale
+    og_bind(frame, 2, 1, 2, 1)  # y
+    og_bind(frame, 3, 2, 2, 8)  # grad_x
     og_share(frame, check_scale_grad_scale_float16_float32, 0, 1, False, 0)
     og_share(frame, check_scale_grad_scale_float16_float32_2, 0, 1, False, 0)
-    v_argument = frame.job.call[5].as_int64
-    v_argument_2 = frame.job.call[3].as_int64
-    v_argument_3 = frame.job.call[4].as_int64
-    v_float64 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(v_argument_3, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64) * v_float64_2
-    v_float64_3 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + (v_product * v_float64_3)
+    v_argument = frame.job.call[3].as_int64
+    v_argument_2 = frame.job.call[4].as_int64
+    view_table.shape[0] = v_argument
+    view_table.shape[1] = v_argument_2
+    og_allocate(frame, 0, False, 2, 1)
+    v_block = frame.job.call[2].as_int64
+    v_argument_3 = frame.job.call[5].as_int64
+    v_float64 = og_cast_int64_to_float64(v_block, OG_RINT, False)
+    v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
+    v_product = ((<float64>5.01 * v_float64) * v_float64) * v_float64_2
+    v_product_2 = ((<float64>0.04 * v_float64) * v_float64) * v_float64_2
+    v_float64_4 = og_cast_int64_to_float64(v_argument_3, OG_RINT, False)
+    v_product_3 = (v_product_2 * v_float64_3) * v_float64_4
+    v_sum = ((v_product * v_float64_3) + v_product_3) + (<float64>5.02 * v_float64_2)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    frame.counts[2] = v_argument_3
-    og_share(frame, write_grad_scale_sum_grad_scale_float16_float32, 3, LANES, False, v_sum)
-    og_share(frame, write_grad_scale_sum_grad_scale_float64_2, 0, 1, False, 0)
+    og_share(frame, write_table_sum_grad_scale_float16_float32, 2, LANES, False, v_sum)
+    v_argument_4 = frame.job.call[6].as_int64
+    v_product_4 = ((<float64>5.0 * v_float64) * v_float64) * v_float64_2
+    v_product_5 = (v_product_4 * v_float64_3) * v_float64_4
+    v_product_6 = ((<float64>0.4 * v_float64) * v_float64) * v_float64_2
+    v_product_7 = (v_product_6 * v_float64_3) * v_float64_4
+    v_float64_5 = og_cast_int64_to_float64(v_argument_4, OG_RINT, False)
+    v_product_8 = (<float64>5.01 * v_float64_2) * v_float64_3
+    v_sum_2 = (<float64>1.5 + v_product_5) + (v_product_7 * v_float64_5)
+    frame.counts[0] = v_argument_4
+    frame.counts[1] = v_argument
+    frame.counts[2] = v_argument_2
+    og_share(frame, write_grad_scale_sum_grad_scale_float64, 3, LANES, False, v_sum_2 + v_product_8)
     og_close(frame)
 
 
@@ -1043,23 +2062,23 @@ cdef void* og_functions[21]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>check_scale_grad_scale_float16_float32
 og_functions[2] = <void*>check_scale_grad_scale_float16_float32_2
-og_functions[3] = <void*>write_grad_scale_grad_scale_float16_float32
-og_functions[4] = <void*>write_grad_scale_grad_scale_float16_float32_2
+og_functions[3] = <void*>write_table_grad_scale_float16_float32
+og_functions[4] = <void*>write_grad_scale_grad_scale_float16_float32
 og_functions[5] = <void*>run_grad_scale_float16_float32
-og_functions[6] = <void*>write_grad_scale_sum_grad_scale_float16_float32
-og_functions[7] = <void*>write_grad_scale_sum_grad_scale_float16_float32_2
+og_functions[6] = <void*>write_table_sum_grad_scale_float16_float32
+og_functions[7] = <void*>write_grad_scale_sum_grad_scale_float16_float32
 og_functions[8] = <void*>run_sum_grad_scale_float16_float32
-og_functions[9] = <void*>write_grad_scale_grad_scale_bfloat16_float32_2
+og_functions[9] = <void*>write_grad_scale_grad_scale_bfloat16_float32
 og_functions[10] = <void*>run_grad_scale_bfloat16_float32
-og_functions[11] = <void*>write_grad_scale_sum_grad_scale_bfloat16_float32_2
+og_functions[11] = <void*>write_grad_scale_sum_grad_scale_bfloat16_float32
 og_functions[12] = <void*>run_sum_grad_scale_bfloat16_float32
-og_functions[13] = <void*>write_grad_scale_grad_scale_float32_2
+og_functions[13] = <void*>write_grad_scale_grad_scale_float32
 og_functions[14] = <void*>run_grad_scale_float32
-og_functions[15] = <void*>write_grad_scale_sum_grad_scale_float32_2
+og_functions[15] = <void*>write_grad_scale_sum_grad_scale_float32
 og_functions[16] = <void*>run_sum_grad_scale_float32
-og_functions[17] = <void*>write_grad_scale_grad_scale_float64_2
+og_functions[17] = <void*>write_grad_scale_grad_scale_float64
 og_functions[18] = <void*>run_grad_scale_float64
-og_functions[19] = <void*>write_grad_scale_sum_grad_scale_float64_2
+og_functions[19] = <void*>write_grad_scale_sum_grad_scale_float64
 og_functions[20] = <void*>run_sum_grad_scale_float64
 
 ABI_VERSION = 3

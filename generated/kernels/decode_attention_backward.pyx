@@ -944,18 +944,18 @@ cdef void write_product_grad_q_grad_keys_grad_values_float16_float32(void* conte
         int64 count_k
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_choice
-        int64 v_product
-        int64 v_quotient
         char* at_keys
         char* at_keys_2
         const float16* in_keys_2
         Lanes room_keys[32]
         float32 in_q[LANES]
         og_view* view_q = views + 2
+        int64 v_h
+        int64 v_g
+        int64 v_sharing
+        int64 v_choice
+        int64 v_product
+        int64 v_sum
         char* at_q
         const float16* in_q_2
         Lanes room_q[32]
@@ -971,12 +971,12 @@ cdef void write_product_grad_q_grad_keys_grad_values_float16_float32(void* conte
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
     for v_j in range(first[0], stop_j):
         at_product = og_along(view_product.data, view_product, 0, v_j)
+        at_keys = og_along(view_keys.data, view_keys, 1, v_j)
         v_product = v_choice * v_j
         for v_i in range(first[1], stop_i):
             at_product_2 = og_along(at_product, view_product, 1, v_i)
-            v_quotient = og_quotient_int64(v_i + v_product, v_sharing)
-            at_keys = og_along(view_keys.data, view_keys, 1, v_quotient)
-            at_q = og_along(view_q.data, view_q, 0, v_i + v_product)
+            v_sum = v_i + v_product
+            at_q = og_along(view_q.data, view_q, 0, v_sum)
             v_p = first[2]
             while v_p < stop_p:
                 count_p = min(stop_p - v_p, 1024)
@@ -1150,18 +1150,18 @@ cdef void write_power_grad_q_grad_keys_grad_values_float16_float32(void* context
         int64 count_k
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_choice
-        int64 v_product
-        int64 v_quotient
         char* at_keys
         char* at_keys_2
         const float16* in_keys_2
         Lanes room_keys[32]
         float32 in_q[LANES]
         og_view* view_q = views + 2
+        int64 v_h
+        int64 v_g
+        int64 v_sharing
+        int64 v_choice
+        int64 v_product
+        int64 v_sum
         char* at_q
         const float16* in_q_2
         Lanes room_q[32]
@@ -1184,6 +1184,7 @@ cdef void write_power_grad_q_grad_keys_grad_values_float16_float32(void* context
         for v_j in range(first[1], stop_j):
             at_power_2 = og_along(at_power, view_power, 1, v_j)
             at_top = og_along(view_top.data, view_top, 0, v_j)
+            at_keys_2 = og_along(at_keys, view_keys, 1, v_j)
             v_product = v_choice * v_j
             v_i_2 = first[2]
             while v_i_2 < stop_i_2:
@@ -1194,9 +1195,8 @@ cdef void write_power_grad_q_grad_keys_grad_values_float16_float32(void* context
                 for v_i_3 in range(v_i_2, v_i_2 + count_i):
                     for lane in range(LANES):
                         acc_product[lane] = <float32>0.0
-                    v_quotient = og_quotient_int64(v_i_3 + v_product, v_sharing)
-                    at_keys_2 = og_along(at_keys, view_keys, 1, v_quotient)
-                    at_q = og_along(view_q.data, view_q, 0, v_i_3 + v_product)
+                    v_sum = v_i_3 + v_product
+                    at_q = og_along(view_q.data, view_q, 0, v_sum)
                     v_k = 0
                     while v_k < v_d_2:
                         count_k = min(v_d_2 - v_k, 1024)
@@ -1421,12 +1421,6 @@ cdef void write_table__grad_q_grad_keys_grad_values_float16_float32(void* contex
         float32 out_sum[LANES]
         float32 in_values[LANES]
         og_view* view_values = views + 7
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_choice
-        int64 v_product
-        int64 v_quotient
         char* at_values
         char* at_values_2
         const float16* in_values_2
@@ -1438,11 +1432,17 @@ cdef void write_table__grad_q_grad_keys_grad_values_float16_float32(void* contex
         float32 v_power
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 8
+        int64 v_h
+        int64 v_g
+        int64 v_sharing
+        int64 v_choice
+        int64 v_product
+        int64 v_sum
         char* at_grad_y
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
         float32 v_ratio
-        float64 v_sum
+        float64 v_sum_2
         float32 v_grad_total
     og_box(frame, task, first, stop)
     stop_j = stop[0]
@@ -1456,8 +1456,9 @@ cdef void write_table__grad_q_grad_keys_grad_values_float16_float32(void* contex
     for v_j in range(first[0], stop_j):
         at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_j)
         at_total = og_along(view_total.data, view_total, 0, v_j)
-        v_product = v_choice * v_j
+        at_values = og_along(view_values.data, view_values, 1, v_j)
         at_poweru27 = og_along(view_poweru27.data, view_poweru27, 0, v_j)
+        v_product = v_choice * v_j
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -1468,10 +1469,9 @@ cdef void write_table__grad_q_grad_keys_grad_values_float16_float32(void* contex
                     acc_sum[lane] = <float64>0.0
                 at_total_2 = og_along(at_total, view_total, 1, v_i_2)
                 v_total = (<const float32*>og_or_zero(at_total_2))[0]
-                v_quotient = og_quotient_int64(v_i_2 + v_product, v_sharing)
-                at_values = og_along(view_values.data, view_values, 1, v_quotient)
                 at_poweru27_2 = og_along(at_poweru27, view_poweru27, 1, v_i_2)
-                at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_i_2 + v_product)
+                v_sum = v_i_2 + v_product
+                at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_sum)
                 v_k = 0
                 while v_k < v_d:
                     count_k = min(v_d - v_k, 1024)
@@ -1512,8 +1512,8 @@ cdef void write_table__grad_q_grad_keys_grad_values_float16_float32(void* contex
                     acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
                 for lane in range(1):
                     acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum = acc_sum[0]
-                all_sum[v_i_2 - v_i] = v_sum
+                v_sum_2 = acc_sum[0]
+                all_sum[v_i_2 - v_i] = v_sum_2
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     v_grad_total = <float32>(all_sum[block + lane])
@@ -1562,12 +1562,6 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float16_float32(void* 
         int64 count_k
         float32 in_values[LANES]
         og_view* view_values = views + 7
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_choice
-        int64 v_product
-        int64 v_quotient
         char* at_values
         char* at_values_2
         const float16* in_values_2
@@ -1578,16 +1572,22 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float16_float32(void* 
         float32 v_total
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 8
+        int64 v_h
+        int64 v_g
+        int64 v_sharing
+        int64 v_choice
+        int64 v_product
+        int64 v_sum
         char* at_grad_y
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
         float32 v_grad_mixed
-        float64 v_sum
+        float64 v_sum_2
         og_view* view_tableu27 = views + 17
         char* at_tableu27
         const float64* in_tableu27
         Lanes room_tableu27[32]
-        float64 v_sum_2
+        float64 v_sum_3
         float32 v_grad_power
         float32 v_grad_score
     og_box(frame, task, first, stop)
@@ -1608,8 +1608,9 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float16_float32(void* 
         for v_j in range(first[1], stop_j):
             at_grad_product_2 = og_along(at_grad_product, view_grad_product, 1, v_j)
             at_power_2 = og_along(at_power, view_power, 1, v_j)
-            v_product = v_choice * v_j
+            at_values_2 = og_along(at_values, view_values, 1, v_j)
             at_total = og_along(view_total.data, view_total, 0, v_j)
+            v_product = v_choice * v_j
             at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_j)
             v_i_2 = first[2]
             while v_i_2 < stop_i_2:
@@ -1620,11 +1621,10 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float16_float32(void* 
                 for v_i_3 in range(v_i_2, v_i_2 + count_i):
                     for lane in range(LANES):
                         acc_sum[lane] = <float64>0.0
-                    v_quotient = og_quotient_int64(v_i_3 + v_product, v_sharing)
-                    at_values_2 = og_along(at_values, view_values, 1, v_quotient)
                     at_total_2 = og_along(at_total, view_total, 1, v_i_3)
                     v_total = (<const float32*>og_or_zero(at_total_2))[0]
-                    at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_i_3 + v_product)
+                    v_sum = v_i_3 + v_product
+                    at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_sum)
                     v_k = 0
                     while v_k < v_d_2:
                         count_k = min(v_d_2 - v_k, 1024)
@@ -1653,13 +1653,13 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float16_float32(void* 
                         acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
                     for lane in range(1):
                         acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                    v_sum = acc_sum[0]
-                    all_sum[v_i_3 - v_i_2] = v_sum
+                    v_sum_2 = acc_sum[0]
+                    all_sum[v_i_3 - v_i_2] = v_sum_2
                 in_tableu27 = <const float64*>og_window(room_tableu27, count_i, 8, at_tableu27, view_tableu27, 1, v_i_2, <int64>1)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
-                        v_sum_2 = (in_tableu27[block + lane]) + (all_sum[block + lane])
-                        v_grad_power = <float32>v_sum_2
+                        v_sum_3 = (in_tableu27[block + lane]) + (all_sum[block + lane])
+                        v_grad_power = <float32>v_sum_3
                         v_grad_score = v_grad_power * (in_power[block + lane])
                         out_grad_product[lane] = v_grad_score * v_pow
                     og_put(to_grad_product + block, out_grad_product)
@@ -1997,9 +1997,9 @@ cdef void run_grad_q_grad_keys_grad_values_float16_float32(Job* job) noexcept no
     view_product.shape[2] = v_length
     og_allocate(frame, 12, False, 3, 4)
     v_product_7 = ((<float64>5.0 * v_float64) * v_float64_2) * v_choice_2
-    v_product_8 = ((<float64>0.1 * v_float64) * v_float64_2) * v_choice_2
+    v_product_8 = (<float64>0.06 * v_float64) * v_float64_2
     v_product_9 = (<float64>5.0 * v_float64_2) * v_choice_2
-    v_sum_11 = v_product_7 + (v_product_8 * v_float64_4)
+    v_sum_11 = v_product_7 + ((v_product_8 * v_choice_2) * v_float64_4)
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
     frame.counts[2] = v_length
@@ -2019,7 +2019,7 @@ cdef void run_grad_q_grad_keys_grad_values_float16_float32(Job* job) noexcept no
     og_allocate(frame, 14, False, 3, 4)
     v_float64_5 = og_cast_int64_to_float64(v_s, OG_RINT, False)
     v_product_11 = ((<float64>5.0 * v_float64) * v_choice_2) * v_float64_5
-    v_product_12 = ((<float64>0.1 * v_float64) * v_choice_2) * v_float64_5
+    v_product_12 = ((<float64>0.06 * v_float64) * v_choice_2) * v_float64_5
     v_product_13 = (<float64>5.0 * v_choice_2) * v_float64_5
     v_sum_13 = (<float64>4.49 + v_product_11) + (v_product_12 * v_float64_4)
     frame.counts[0] = v_s
@@ -2055,7 +2055,7 @@ cdef void run_grad_q_grad_keys_grad_values_float16_float32(Job* job) noexcept no
     view_grad_product.shape[1] = v_g
     view_grad_product.shape[2] = v_choice
     og_allocate(frame, 18, False, 3, 4)
-    v_product_16 = ((<float64>0.18 * v_float64) * v_choice_2) * v_float64_5
+    v_product_16 = ((<float64>0.14 * v_float64) * v_choice_2) * v_float64_5
     v_sum_17 = (<float64>4.49 + v_product_11) + (v_product_16 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
@@ -2549,18 +2549,18 @@ cdef void write_product_grad_q_grad_keys_grad_values_bfloat16_float32(void* cont
         int64 count_k
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_choice
-        int64 v_product
-        int64 v_quotient
         char* at_keys
         char* at_keys_2
         const bfloat16* in_keys_2
         Lanes room_keys[32]
         float32 in_q[LANES]
         og_view* view_q = views + 2
+        int64 v_h
+        int64 v_g
+        int64 v_sharing
+        int64 v_choice
+        int64 v_product
+        int64 v_sum
         char* at_q
         const bfloat16* in_q_2
         Lanes room_q[32]
@@ -2576,12 +2576,12 @@ cdef void write_product_grad_q_grad_keys_grad_values_bfloat16_float32(void* cont
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
     for v_j in range(first[0], stop_j):
         at_product = og_along(view_product.data, view_product, 0, v_j)
+        at_keys = og_along(view_keys.data, view_keys, 1, v_j)
         v_product = v_choice * v_j
         for v_i in range(first[1], stop_i):
             at_product_2 = og_along(at_product, view_product, 1, v_i)
-            v_quotient = og_quotient_int64(v_i + v_product, v_sharing)
-            at_keys = og_along(view_keys.data, view_keys, 1, v_quotient)
-            at_q = og_along(view_q.data, view_q, 0, v_i + v_product)
+            v_sum = v_i + v_product
+            at_q = og_along(view_q.data, view_q, 0, v_sum)
             v_p = first[2]
             while v_p < stop_p:
                 count_p = min(stop_p - v_p, 1024)
@@ -2666,18 +2666,18 @@ cdef void write_power_grad_q_grad_keys_grad_values_bfloat16_float32(void* contex
         int64 count_k
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_choice
-        int64 v_product
-        int64 v_quotient
         char* at_keys
         char* at_keys_2
         const bfloat16* in_keys_2
         Lanes room_keys[32]
         float32 in_q[LANES]
         og_view* view_q = views + 2
+        int64 v_h
+        int64 v_g
+        int64 v_sharing
+        int64 v_choice
+        int64 v_product
+        int64 v_sum
         char* at_q
         const bfloat16* in_q_2
         Lanes room_q[32]
@@ -2700,6 +2700,7 @@ cdef void write_power_grad_q_grad_keys_grad_values_bfloat16_float32(void* contex
         for v_j in range(first[1], stop_j):
             at_power_2 = og_along(at_power, view_power, 1, v_j)
             at_top = og_along(view_top.data, view_top, 0, v_j)
+            at_keys_2 = og_along(at_keys, view_keys, 1, v_j)
             v_product = v_choice * v_j
             v_i_2 = first[2]
             while v_i_2 < stop_i_2:
@@ -2710,9 +2711,8 @@ cdef void write_power_grad_q_grad_keys_grad_values_bfloat16_float32(void* contex
                 for v_i_3 in range(v_i_2, v_i_2 + count_i):
                     for lane in range(LANES):
                         acc_product[lane] = <float32>0.0
-                    v_quotient = og_quotient_int64(v_i_3 + v_product, v_sharing)
-                    at_keys_2 = og_along(at_keys, view_keys, 1, v_quotient)
-                    at_q = og_along(view_q.data, view_q, 0, v_i_3 + v_product)
+                    v_sum = v_i_3 + v_product
+                    at_q = og_along(view_q.data, view_q, 0, v_sum)
                     v_k = 0
                     while v_k < v_d_2:
                         count_k = min(v_d_2 - v_k, 1024)
@@ -2790,12 +2790,6 @@ cdef void write_table__grad_q_grad_keys_grad_values_bfloat16_float32(void* conte
         float32 out_sum[LANES]
         float32 in_values[LANES]
         og_view* view_values = views + 7
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_choice
-        int64 v_product
-        int64 v_quotient
         char* at_values
         char* at_values_2
         const bfloat16* in_values_2
@@ -2807,11 +2801,17 @@ cdef void write_table__grad_q_grad_keys_grad_values_bfloat16_float32(void* conte
         float32 v_power
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 8
+        int64 v_h
+        int64 v_g
+        int64 v_sharing
+        int64 v_choice
+        int64 v_product
+        int64 v_sum
         char* at_grad_y
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
         float32 v_ratio
-        float64 v_sum
+        float64 v_sum_2
         float32 v_grad_total
     og_box(frame, task, first, stop)
     stop_j = stop[0]
@@ -2825,8 +2825,9 @@ cdef void write_table__grad_q_grad_keys_grad_values_bfloat16_float32(void* conte
     for v_j in range(first[0], stop_j):
         at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_j)
         at_total = og_along(view_total.data, view_total, 0, v_j)
-        v_product = v_choice * v_j
+        at_values = og_along(view_values.data, view_values, 1, v_j)
         at_poweru27 = og_along(view_poweru27.data, view_poweru27, 0, v_j)
+        v_product = v_choice * v_j
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -2837,10 +2838,9 @@ cdef void write_table__grad_q_grad_keys_grad_values_bfloat16_float32(void* conte
                     acc_sum[lane] = <float64>0.0
                 at_total_2 = og_along(at_total, view_total, 1, v_i_2)
                 v_total = (<const float32*>og_or_zero(at_total_2))[0]
-                v_quotient = og_quotient_int64(v_i_2 + v_product, v_sharing)
-                at_values = og_along(view_values.data, view_values, 1, v_quotient)
                 at_poweru27_2 = og_along(at_poweru27, view_poweru27, 1, v_i_2)
-                at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_i_2 + v_product)
+                v_sum = v_i_2 + v_product
+                at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_sum)
                 v_k = 0
                 while v_k < v_d:
                     count_k = min(v_d - v_k, 1024)
@@ -2881,8 +2881,8 @@ cdef void write_table__grad_q_grad_keys_grad_values_bfloat16_float32(void* conte
                     acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
                 for lane in range(1):
                     acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum = acc_sum[0]
-                all_sum[v_i_2 - v_i] = v_sum
+                v_sum_2 = acc_sum[0]
+                all_sum[v_i_2 - v_i] = v_sum_2
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     v_grad_total = <float32>(all_sum[block + lane])
@@ -2931,12 +2931,6 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_bfloat16_float32(void*
         int64 count_k
         float32 in_values[LANES]
         og_view* view_values = views + 7
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_choice
-        int64 v_product
-        int64 v_quotient
         char* at_values
         char* at_values_2
         const bfloat16* in_values_2
@@ -2947,16 +2941,22 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_bfloat16_float32(void*
         float32 v_total
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 8
+        int64 v_h
+        int64 v_g
+        int64 v_sharing
+        int64 v_choice
+        int64 v_product
+        int64 v_sum
         char* at_grad_y
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
         float32 v_grad_mixed
-        float64 v_sum
+        float64 v_sum_2
         og_view* view_tableu27 = views + 17
         char* at_tableu27
         const float64* in_tableu27
         Lanes room_tableu27[32]
-        float64 v_sum_2
+        float64 v_sum_3
         float32 v_grad_power
         float32 v_grad_score
     og_box(frame, task, first, stop)
@@ -2977,8 +2977,9 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_bfloat16_float32(void*
         for v_j in range(first[1], stop_j):
             at_grad_product_2 = og_along(at_grad_product, view_grad_product, 1, v_j)
             at_power_2 = og_along(at_power, view_power, 1, v_j)
-            v_product = v_choice * v_j
+            at_values_2 = og_along(at_values, view_values, 1, v_j)
             at_total = og_along(view_total.data, view_total, 0, v_j)
+            v_product = v_choice * v_j
             at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_j)
             v_i_2 = first[2]
             while v_i_2 < stop_i_2:
@@ -2989,11 +2990,10 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_bfloat16_float32(void*
                 for v_i_3 in range(v_i_2, v_i_2 + count_i):
                     for lane in range(LANES):
                         acc_sum[lane] = <float64>0.0
-                    v_quotient = og_quotient_int64(v_i_3 + v_product, v_sharing)
-                    at_values_2 = og_along(at_values, view_values, 1, v_quotient)
                     at_total_2 = og_along(at_total, view_total, 1, v_i_3)
                     v_total = (<const float32*>og_or_zero(at_total_2))[0]
-                    at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_i_3 + v_product)
+                    v_sum = v_i_3 + v_product
+                    at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_sum)
                     v_k = 0
                     while v_k < v_d_2:
                         count_k = min(v_d_2 - v_k, 1024)
@@ -3022,13 +3022,13 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_bfloat16_float32(void*
                         acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
                     for lane in range(1):
                         acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                    v_sum = acc_sum[0]
-                    all_sum[v_i_3 - v_i_2] = v_sum
+                    v_sum_2 = acc_sum[0]
+                    all_sum[v_i_3 - v_i_2] = v_sum_2
                 in_tableu27 = <const float64*>og_window(room_tableu27, count_i, 8, at_tableu27, view_tableu27, 1, v_i_2, <int64>1)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
-                        v_sum_2 = (in_tableu27[block + lane]) + (all_sum[block + lane])
-                        v_grad_power = <float32>v_sum_2
+                        v_sum_3 = (in_tableu27[block + lane]) + (all_sum[block + lane])
+                        v_grad_power = <float32>v_sum_3
                         v_grad_score = v_grad_power * (in_power[block + lane])
                         out_grad_product[lane] = v_grad_score * v_pow
                     og_put(to_grad_product + block, out_grad_product)
@@ -3366,9 +3366,9 @@ cdef void run_grad_q_grad_keys_grad_values_bfloat16_float32(Job* job) noexcept n
     view_product.shape[2] = v_length
     og_allocate(frame, 12, False, 3, 4)
     v_product_7 = ((<float64>5.0 * v_float64) * v_float64_2) * v_choice_2
-    v_product_8 = ((<float64>0.1 * v_float64) * v_float64_2) * v_choice_2
+    v_product_8 = (<float64>0.06 * v_float64) * v_float64_2
     v_product_9 = (<float64>5.0 * v_float64_2) * v_choice_2
-    v_sum_11 = v_product_7 + (v_product_8 * v_float64_4)
+    v_sum_11 = v_product_7 + ((v_product_8 * v_choice_2) * v_float64_4)
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
     frame.counts[2] = v_length
@@ -3388,7 +3388,7 @@ cdef void run_grad_q_grad_keys_grad_values_bfloat16_float32(Job* job) noexcept n
     og_allocate(frame, 14, False, 3, 4)
     v_float64_5 = og_cast_int64_to_float64(v_s, OG_RINT, False)
     v_product_11 = ((<float64>5.0 * v_float64) * v_choice_2) * v_float64_5
-    v_product_12 = ((<float64>0.1 * v_float64) * v_choice_2) * v_float64_5
+    v_product_12 = ((<float64>0.06 * v_float64) * v_choice_2) * v_float64_5
     v_product_13 = (<float64>5.0 * v_choice_2) * v_float64_5
     v_sum_13 = (<float64>4.49 + v_product_11) + (v_product_12 * v_float64_4)
     frame.counts[0] = v_s
@@ -3424,7 +3424,7 @@ cdef void run_grad_q_grad_keys_grad_values_bfloat16_float32(Job* job) noexcept n
     view_grad_product.shape[1] = v_g
     view_grad_product.shape[2] = v_choice
     og_allocate(frame, 18, False, 3, 4)
-    v_product_16 = ((<float64>0.18 * v_float64) * v_choice_2) * v_float64_5
+    v_product_16 = ((<float64>0.14 * v_float64) * v_choice_2) * v_float64_5
     v_sum_17 = (<float64>4.49 + v_product_11) + (v_product_16 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
@@ -3916,17 +3916,17 @@ cdef void write_product_grad_q_grad_keys_grad_values_float32_float16(void* conte
         int64 count_k
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_choice
-        int64 v_product
-        int64 v_quotient
         char* at_keys
         char* at_keys_2
         const float16* in_keys_2
         Lanes room_keys[32]
         og_view* view_q = views + 2
+        int64 v_h
+        int64 v_g
+        int64 v_sharing
+        int64 v_choice
+        int64 v_product
+        int64 v_sum
         char* at_q
         const float32* in_q
         Lanes room_q[32]
@@ -3942,12 +3942,12 @@ cdef void write_product_grad_q_grad_keys_grad_values_float32_float16(void* conte
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
     for v_j in range(first[0], stop_j):
         at_product = og_along(view_product.data, view_product, 0, v_j)
+        at_keys = og_along(view_keys.data, view_keys, 1, v_j)
         v_product = v_choice * v_j
         for v_i in range(first[1], stop_i):
             at_product_2 = og_along(at_product, view_product, 1, v_i)
-            v_quotient = og_quotient_int64(v_i + v_product, v_sharing)
-            at_keys = og_along(view_keys.data, view_keys, 1, v_quotient)
-            at_q = og_along(view_q.data, view_q, 0, v_i + v_product)
+            v_sum = v_i + v_product
+            at_q = og_along(view_q.data, view_q, 0, v_sum)
             v_p = first[2]
             while v_p < stop_p:
                 count_p = min(stop_p - v_p, 1024)
@@ -4031,17 +4031,17 @@ cdef void write_power_grad_q_grad_keys_grad_values_float32_float16(void* context
         int64 count_k
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_choice
-        int64 v_product
-        int64 v_quotient
         char* at_keys
         char* at_keys_2
         const float16* in_keys_2
         Lanes room_keys[32]
         og_view* view_q = views + 2
+        int64 v_h
+        int64 v_g
+        int64 v_sharing
+        int64 v_choice
+        int64 v_product
+        int64 v_sum
         char* at_q
         const float32* in_q
         Lanes room_q[32]
@@ -4064,6 +4064,7 @@ cdef void write_power_grad_q_grad_keys_grad_values_float32_float16(void* context
         for v_j in range(first[1], stop_j):
             at_power_2 = og_along(at_power, view_power, 1, v_j)
             at_top = og_along(view_top.data, view_top, 0, v_j)
+            at_keys_2 = og_along(at_keys, view_keys, 1, v_j)
             v_product = v_choice * v_j
             v_i_2 = first[2]
             while v_i_2 < stop_i_2:
@@ -4074,9 +4075,8 @@ cdef void write_power_grad_q_grad_keys_grad_values_float32_float16(void* context
                 for v_i_3 in range(v_i_2, v_i_2 + count_i):
                     for lane in range(LANES):
                         acc_product[lane] = <float32>0.0
-                    v_quotient = og_quotient_int64(v_i_3 + v_product, v_sharing)
-                    at_keys_2 = og_along(at_keys, view_keys, 1, v_quotient)
-                    at_q = og_along(view_q.data, view_q, 0, v_i_3 + v_product)
+                    v_sum = v_i_3 + v_product
+                    at_q = og_along(view_q.data, view_q, 0, v_sum)
                     v_k = 0
                     while v_k < v_d_2:
                         count_k = min(v_d_2 - v_k, 1024)
@@ -4153,12 +4153,6 @@ cdef void write_table__grad_q_grad_keys_grad_values_float32_float16(void* contex
         float32 out_sum[LANES]
         float32 in_values[LANES]
         og_view* view_values = views + 7
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_choice
-        int64 v_product
-        int64 v_quotient
         char* at_values
         char* at_values_2
         const float16* in_values_2
@@ -4169,12 +4163,18 @@ cdef void write_table__grad_q_grad_keys_grad_values_float32_float16(void* contex
         char* at_poweru27_3
         float32 v_power
         og_view* view_grad_y = views + 8
+        int64 v_h
+        int64 v_g
+        int64 v_sharing
+        int64 v_choice
+        int64 v_product
+        int64 v_sum
         char* at_grad_y
         const float32* in_grad_y
         Lanes room_grad_y[32]
         float32 v_ratio
         float64 v_product_2
-        float64 v_sum
+        float64 v_sum_2
         float32 v_grad_total
     og_box(frame, task, first, stop)
     stop_j = stop[0]
@@ -4188,8 +4188,9 @@ cdef void write_table__grad_q_grad_keys_grad_values_float32_float16(void* contex
     for v_j in range(first[0], stop_j):
         at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_j)
         at_total = og_along(view_total.data, view_total, 0, v_j)
-        v_product = v_choice * v_j
+        at_values = og_along(view_values.data, view_values, 1, v_j)
         at_poweru27 = og_along(view_poweru27.data, view_poweru27, 0, v_j)
+        v_product = v_choice * v_j
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -4200,10 +4201,9 @@ cdef void write_table__grad_q_grad_keys_grad_values_float32_float16(void* contex
                     acc_sum[lane] = <float64>0.0
                 at_total_2 = og_along(at_total, view_total, 1, v_i_2)
                 v_total = (<const float32*>og_or_zero(at_total_2))[0]
-                v_quotient = og_quotient_int64(v_i_2 + v_product, v_sharing)
-                at_values = og_along(view_values.data, view_values, 1, v_quotient)
                 at_poweru27_2 = og_along(at_poweru27, view_poweru27, 1, v_i_2)
-                at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_i_2 + v_product)
+                v_sum = v_i_2 + v_product
+                at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_sum)
                 v_k = 0
                 while v_k < v_d:
                     count_k = min(v_d - v_k, 1024)
@@ -4244,8 +4244,8 @@ cdef void write_table__grad_q_grad_keys_grad_values_float32_float16(void* contex
                     acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
                 for lane in range(1):
                     acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum = acc_sum[0]
-                all_sum[v_i_2 - v_i] = v_sum
+                v_sum_2 = acc_sum[0]
+                all_sum[v_i_2 - v_i] = v_sum_2
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     v_grad_total = <float32>(all_sum[block + lane])
@@ -4294,12 +4294,6 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_float16(void* 
         int64 count_k
         float32 in_values[LANES]
         og_view* view_values = views + 7
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_choice
-        int64 v_product
-        int64 v_quotient
         char* at_values
         char* at_values_2
         const float16* in_values_2
@@ -4309,16 +4303,22 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_float16(void* 
         char* at_total_2
         float32 v_total
         og_view* view_grad_y = views + 8
+        int64 v_h
+        int64 v_g
+        int64 v_sharing
+        int64 v_choice
+        int64 v_product
+        int64 v_sum
         char* at_grad_y
         const float32* in_grad_y
         Lanes room_grad_y[32]
         float32 v_grad_mixed
-        float64 v_sum
+        float64 v_sum_2
         og_view* view_tableu27 = views + 17
         char* at_tableu27
         const float64* in_tableu27
         Lanes room_tableu27[32]
-        float64 v_sum_2
+        float64 v_sum_3
         float32 v_grad_power
         float32 v_grad_score
     og_box(frame, task, first, stop)
@@ -4339,8 +4339,9 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_float16(void* 
         for v_j in range(first[1], stop_j):
             at_grad_product_2 = og_along(at_grad_product, view_grad_product, 1, v_j)
             at_power_2 = og_along(at_power, view_power, 1, v_j)
-            v_product = v_choice * v_j
+            at_values_2 = og_along(at_values, view_values, 1, v_j)
             at_total = og_along(view_total.data, view_total, 0, v_j)
+            v_product = v_choice * v_j
             at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_j)
             v_i_2 = first[2]
             while v_i_2 < stop_i_2:
@@ -4351,11 +4352,10 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_float16(void* 
                 for v_i_3 in range(v_i_2, v_i_2 + count_i):
                     for lane in range(LANES):
                         acc_sum[lane] = <float64>0.0
-                    v_quotient = og_quotient_int64(v_i_3 + v_product, v_sharing)
-                    at_values_2 = og_along(at_values, view_values, 1, v_quotient)
                     at_total_2 = og_along(at_total, view_total, 1, v_i_3)
                     v_total = (<const float32*>og_or_zero(at_total_2))[0]
-                    at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_i_3 + v_product)
+                    v_sum = v_i_3 + v_product
+                    at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_sum)
                     v_k = 0
                     while v_k < v_d_2:
                         count_k = min(v_d_2 - v_k, 1024)
@@ -4383,13 +4383,13 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_float16(void* 
                         acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
                     for lane in range(1):
                         acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                    v_sum = acc_sum[0]
-                    all_sum[v_i_3 - v_i_2] = v_sum
+                    v_sum_2 = acc_sum[0]
+                    all_sum[v_i_3 - v_i_2] = v_sum_2
                 in_tableu27 = <const float64*>og_window(room_tableu27, count_i, 8, at_tableu27, view_tableu27, 1, v_i_2, <int64>1)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
-                        v_sum_2 = (in_tableu27[block + lane]) + (all_sum[block + lane])
-                        v_grad_power = <float32>v_sum_2
+                        v_sum_3 = (in_tableu27[block + lane]) + (all_sum[block + lane])
+                        v_grad_power = <float32>v_sum_3
                         v_grad_score = v_grad_power * (in_power[block + lane])
                         out_grad_product[lane] = v_grad_score * v_pow
                     og_put(to_grad_product + block, out_grad_product)
@@ -4723,9 +4723,9 @@ cdef void run_grad_q_grad_keys_grad_values_float32_float16(Job* job) noexcept no
     view_product.shape[2] = v_length
     og_allocate(frame, 12, False, 3, 4)
     v_product_7 = ((<float64>5.0 * v_float64) * v_float64_2) * v_choice_2
-    v_product_8 = ((<float64>0.1 * v_float64) * v_float64_2) * v_choice_2
+    v_product_8 = (<float64>0.06 * v_float64) * v_float64_2
     v_product_9 = (<float64>5.0 * v_float64_2) * v_choice_2
-    v_sum_11 = v_product_7 + (v_product_8 * v_float64_4)
+    v_sum_11 = v_product_7 + ((v_product_8 * v_choice_2) * v_float64_4)
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
     frame.counts[2] = v_length
@@ -4745,7 +4745,7 @@ cdef void run_grad_q_grad_keys_grad_values_float32_float16(Job* job) noexcept no
     og_allocate(frame, 14, False, 3, 4)
     v_float64_5 = og_cast_int64_to_float64(v_s, OG_RINT, False)
     v_product_11 = ((<float64>5.0 * v_float64) * v_choice_2) * v_float64_5
-    v_product_12 = ((<float64>0.1 * v_float64) * v_choice_2) * v_float64_5
+    v_product_12 = ((<float64>0.06 * v_float64) * v_choice_2) * v_float64_5
     v_product_13 = (<float64>5.0 * v_choice_2) * v_float64_5
     v_sum_13 = (<float64>4.49 + v_product_11) + (v_product_12 * v_float64_4)
     frame.counts[0] = v_s
@@ -4781,7 +4781,7 @@ cdef void run_grad_q_grad_keys_grad_values_float32_float16(Job* job) noexcept no
     view_grad_product.shape[1] = v_g
     view_grad_product.shape[2] = v_choice
     og_allocate(frame, 18, False, 3, 4)
-    v_product_16 = ((<float64>0.18 * v_float64) * v_choice_2) * v_float64_5
+    v_product_16 = ((<float64>0.14 * v_float64) * v_choice_2) * v_float64_5
     v_sum_17 = (<float64>4.49 + v_product_11) + (v_product_16 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
@@ -5273,17 +5273,17 @@ cdef void write_product_grad_q_grad_keys_grad_values_float32_bfloat16(void* cont
         int64 count_k
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_choice
-        int64 v_product
-        int64 v_quotient
         char* at_keys
         char* at_keys_2
         const bfloat16* in_keys_2
         Lanes room_keys[32]
         og_view* view_q = views + 2
+        int64 v_h
+        int64 v_g
+        int64 v_sharing
+        int64 v_choice
+        int64 v_product
+        int64 v_sum
         char* at_q
         const float32* in_q
         Lanes room_q[32]
@@ -5299,12 +5299,12 @@ cdef void write_product_grad_q_grad_keys_grad_values_float32_bfloat16(void* cont
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
     for v_j in range(first[0], stop_j):
         at_product = og_along(view_product.data, view_product, 0, v_j)
+        at_keys = og_along(view_keys.data, view_keys, 1, v_j)
         v_product = v_choice * v_j
         for v_i in range(first[1], stop_i):
             at_product_2 = og_along(at_product, view_product, 1, v_i)
-            v_quotient = og_quotient_int64(v_i + v_product, v_sharing)
-            at_keys = og_along(view_keys.data, view_keys, 1, v_quotient)
-            at_q = og_along(view_q.data, view_q, 0, v_i + v_product)
+            v_sum = v_i + v_product
+            at_q = og_along(view_q.data, view_q, 0, v_sum)
             v_p = first[2]
             while v_p < stop_p:
                 count_p = min(stop_p - v_p, 1024)
@@ -5388,17 +5388,17 @@ cdef void write_power_grad_q_grad_keys_grad_values_float32_bfloat16(void* contex
         int64 count_k
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_choice
-        int64 v_product
-        int64 v_quotient
         char* at_keys
         char* at_keys_2
         const bfloat16* in_keys_2
         Lanes room_keys[32]
         og_view* view_q = views + 2
+        int64 v_h
+        int64 v_g
+        int64 v_sharing
+        int64 v_choice
+        int64 v_product
+        int64 v_sum
         char* at_q
         const float32* in_q
         Lanes room_q[32]
@@ -5421,6 +5421,7 @@ cdef void write_power_grad_q_grad_keys_grad_values_float32_bfloat16(void* contex
         for v_j in range(first[1], stop_j):
             at_power_2 = og_along(at_power, view_power, 1, v_j)
             at_top = og_along(view_top.data, view_top, 0, v_j)
+            at_keys_2 = og_along(at_keys, view_keys, 1, v_j)
             v_product = v_choice * v_j
             v_i_2 = first[2]
             while v_i_2 < stop_i_2:
@@ -5431,9 +5432,8 @@ cdef void write_power_grad_q_grad_keys_grad_values_float32_bfloat16(void* contex
                 for v_i_3 in range(v_i_2, v_i_2 + count_i):
                     for lane in range(LANES):
                         acc_product[lane] = <float32>0.0
-                    v_quotient = og_quotient_int64(v_i_3 + v_product, v_sharing)
-                    at_keys_2 = og_along(at_keys, view_keys, 1, v_quotient)
-                    at_q = og_along(view_q.data, view_q, 0, v_i_3 + v_product)
+                    v_sum = v_i_3 + v_product
+                    at_q = og_along(view_q.data, view_q, 0, v_sum)
                     v_k = 0
                     while v_k < v_d_2:
                         count_k = min(v_d_2 - v_k, 1024)
@@ -5510,12 +5510,6 @@ cdef void write_table__grad_q_grad_keys_grad_values_float32_bfloat16(void* conte
         float32 out_sum[LANES]
         float32 in_values[LANES]
         og_view* view_values = views + 7
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_choice
-        int64 v_product
-        int64 v_quotient
         char* at_values
         char* at_values_2
         const bfloat16* in_values_2
@@ -5526,12 +5520,18 @@ cdef void write_table__grad_q_grad_keys_grad_values_float32_bfloat16(void* conte
         char* at_poweru27_3
         float32 v_power
         og_view* view_grad_y = views + 8
+        int64 v_h
+        int64 v_g
+        int64 v_sharing
+        int64 v_choice
+        int64 v_product
+        int64 v_sum
         char* at_grad_y
         const float32* in_grad_y
         Lanes room_grad_y[32]
         float32 v_ratio
         float64 v_product_2
-        float64 v_sum
+        float64 v_sum_2
         float32 v_grad_total
     og_box(frame, task, first, stop)
     stop_j = stop[0]
@@ -5545,8 +5545,9 @@ cdef void write_table__grad_q_grad_keys_grad_values_float32_bfloat16(void* conte
     for v_j in range(first[0], stop_j):
         at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_j)
         at_total = og_along(view_total.data, view_total, 0, v_j)
-        v_product = v_choice * v_j
+        at_values = og_along(view_values.data, view_values, 1, v_j)
         at_poweru27 = og_along(view_poweru27.data, view_poweru27, 0, v_j)
+        v_product = v_choice * v_j
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -5557,10 +5558,9 @@ cdef void write_table__grad_q_grad_keys_grad_values_float32_bfloat16(void* conte
                     acc_sum[lane] = <float64>0.0
                 at_total_2 = og_along(at_total, view_total, 1, v_i_2)
                 v_total = (<const float32*>og_or_zero(at_total_2))[0]
-                v_quotient = og_quotient_int64(v_i_2 + v_product, v_sharing)
-                at_values = og_along(view_values.data, view_values, 1, v_quotient)
                 at_poweru27_2 = og_along(at_poweru27, view_poweru27, 1, v_i_2)
-                at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_i_2 + v_product)
+                v_sum = v_i_2 + v_product
+                at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_sum)
                 v_k = 0
                 while v_k < v_d:
                     count_k = min(v_d - v_k, 1024)
@@ -5601,8 +5601,8 @@ cdef void write_table__grad_q_grad_keys_grad_values_float32_bfloat16(void* conte
                     acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
                 for lane in range(1):
                     acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum = acc_sum[0]
-                all_sum[v_i_2 - v_i] = v_sum
+                v_sum_2 = acc_sum[0]
+                all_sum[v_i_2 - v_i] = v_sum_2
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     v_grad_total = <float32>(all_sum[block + lane])
@@ -5651,12 +5651,6 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_bfloat16(void*
         int64 count_k
         float32 in_values[LANES]
         og_view* view_values = views + 7
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_choice
-        int64 v_product
-        int64 v_quotient
         char* at_values
         char* at_values_2
         const bfloat16* in_values_2
@@ -5666,16 +5660,22 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_bfloat16(void*
         char* at_total_2
         float32 v_total
         og_view* view_grad_y = views + 8
+        int64 v_h
+        int64 v_g
+        int64 v_sharing
+        int64 v_choice
+        int64 v_product
+        int64 v_sum
         char* at_grad_y
         const float32* in_grad_y
         Lanes room_grad_y[32]
         float32 v_grad_mixed
-        float64 v_sum
+        float64 v_sum_2
         og_view* view_tableu27 = views + 17
         char* at_tableu27
         const float64* in_tableu27
         Lanes room_tableu27[32]
-        float64 v_sum_2
+        float64 v_sum_3
         float32 v_grad_power
         float32 v_grad_score
     og_box(frame, task, first, stop)
@@ -5696,8 +5696,9 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_bfloat16(void*
         for v_j in range(first[1], stop_j):
             at_grad_product_2 = og_along(at_grad_product, view_grad_product, 1, v_j)
             at_power_2 = og_along(at_power, view_power, 1, v_j)
-            v_product = v_choice * v_j
+            at_values_2 = og_along(at_values, view_values, 1, v_j)
             at_total = og_along(view_total.data, view_total, 0, v_j)
+            v_product = v_choice * v_j
             at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_j)
             v_i_2 = first[2]
             while v_i_2 < stop_i_2:
@@ -5708,11 +5709,10 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_bfloat16(void*
                 for v_i_3 in range(v_i_2, v_i_2 + count_i):
                     for lane in range(LANES):
                         acc_sum[lane] = <float64>0.0
-                    v_quotient = og_quotient_int64(v_i_3 + v_product, v_sharing)
-                    at_values_2 = og_along(at_values, view_values, 1, v_quotient)
                     at_total_2 = og_along(at_total, view_total, 1, v_i_3)
                     v_total = (<const float32*>og_or_zero(at_total_2))[0]
-                    at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_i_3 + v_product)
+                    v_sum = v_i_3 + v_product
+                    at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_sum)
                     v_k = 0
                     while v_k < v_d_2:
                         count_k = min(v_d_2 - v_k, 1024)
@@ -5740,13 +5740,13 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_bfloat16(void*
                         acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
                     for lane in range(1):
                         acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                    v_sum = acc_sum[0]
-                    all_sum[v_i_3 - v_i_2] = v_sum
+                    v_sum_2 = acc_sum[0]
+                    all_sum[v_i_3 - v_i_2] = v_sum_2
                 in_tableu27 = <const float64*>og_window(room_tableu27, count_i, 8, at_tableu27, view_tableu27, 1, v_i_2, <int64>1)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
-                        v_sum_2 = (in_tableu27[block + lane]) + (all_sum[block + lane])
-                        v_grad_power = <float32>v_sum_2
+                        v_sum_3 = (in_tableu27[block + lane]) + (all_sum[block + lane])
+                        v_grad_power = <float32>v_sum_3
                         v_grad_score = v_grad_power * (in_power[block + lane])
                         out_grad_product[lane] = v_grad_score * v_pow
                     og_put(to_grad_product + block, out_grad_product)
@@ -6080,9 +6080,9 @@ cdef void run_grad_q_grad_keys_grad_values_float32_bfloat16(Job* job) noexcept n
     view_product.shape[2] = v_length
     og_allocate(frame, 12, False, 3, 4)
     v_product_7 = ((<float64>5.0 * v_float64) * v_float64_2) * v_choice_2
-    v_product_8 = ((<float64>0.1 * v_float64) * v_float64_2) * v_choice_2
+    v_product_8 = (<float64>0.06 * v_float64) * v_float64_2
     v_product_9 = (<float64>5.0 * v_float64_2) * v_choice_2
-    v_sum_11 = v_product_7 + (v_product_8 * v_float64_4)
+    v_sum_11 = v_product_7 + ((v_product_8 * v_choice_2) * v_float64_4)
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
     frame.counts[2] = v_length
@@ -6102,7 +6102,7 @@ cdef void run_grad_q_grad_keys_grad_values_float32_bfloat16(Job* job) noexcept n
     og_allocate(frame, 14, False, 3, 4)
     v_float64_5 = og_cast_int64_to_float64(v_s, OG_RINT, False)
     v_product_11 = ((<float64>5.0 * v_float64) * v_choice_2) * v_float64_5
-    v_product_12 = ((<float64>0.1 * v_float64) * v_choice_2) * v_float64_5
+    v_product_12 = ((<float64>0.06 * v_float64) * v_choice_2) * v_float64_5
     v_product_13 = (<float64>5.0 * v_choice_2) * v_float64_5
     v_sum_13 = (<float64>4.49 + v_product_11) + (v_product_12 * v_float64_4)
     frame.counts[0] = v_s
@@ -6138,7 +6138,7 @@ cdef void run_grad_q_grad_keys_grad_values_float32_bfloat16(Job* job) noexcept n
     view_grad_product.shape[1] = v_g
     view_grad_product.shape[2] = v_choice
     og_allocate(frame, 18, False, 3, 4)
-    v_product_16 = ((<float64>0.18 * v_float64) * v_choice_2) * v_float64_5
+    v_product_16 = ((<float64>0.14 * v_float64) * v_choice_2) * v_float64_5
     v_sum_17 = (<float64>4.49 + v_product_11) + (v_product_16 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
@@ -6627,17 +6627,17 @@ cdef void write_product_grad_q_grad_keys_grad_values_float32(void* context, int6
         int64 v_k
         int64 count_k
         og_view* view_keys = views + 1
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_choice
-        int64 v_product
-        int64 v_quotient
         char* at_keys
         char* at_keys_2
         const float32* in_keys
         Lanes room_keys[32]
         og_view* view_q = views + 2
+        int64 v_h
+        int64 v_g
+        int64 v_sharing
+        int64 v_choice
+        int64 v_product
+        int64 v_sum
         char* at_q
         const float32* in_q
         Lanes room_q[32]
@@ -6654,12 +6654,12 @@ cdef void write_product_grad_q_grad_keys_grad_values_float32(void* context, int6
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
     for v_j in range(first[0], stop_j):
         at_product = og_along(view_product.data, view_product, 0, v_j)
+        at_keys = og_along(view_keys.data, view_keys, 1, v_j)
         v_product = v_choice * v_j
         for v_i in range(first[1], stop_i):
             at_product_2 = og_along(at_product, view_product, 1, v_i)
-            v_quotient = og_quotient_int64(v_i + v_product, v_sharing)
-            at_keys = og_along(view_keys.data, view_keys, 1, v_quotient)
-            at_q = og_along(view_q.data, view_q, 0, v_i + v_product)
+            v_sum = v_i + v_product
+            at_q = og_along(view_q.data, view_q, 0, v_sum)
             v_p = first[2]
             while v_p < stop_p:
                 count_p = min(stop_p - v_p, 1024)
@@ -6742,17 +6742,17 @@ cdef void write_power_grad_q_grad_keys_grad_values_float32(void* context, int64 
         int64 v_k
         int64 count_k
         og_view* view_keys = views + 1
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_choice
-        int64 v_product
-        int64 v_quotient
         char* at_keys
         char* at_keys_2
         const float32* in_keys
         Lanes room_keys[32]
         og_view* view_q = views + 2
+        int64 v_h
+        int64 v_g
+        int64 v_sharing
+        int64 v_choice
+        int64 v_product
+        int64 v_sum
         char* at_q
         const float32* in_q
         Lanes room_q[32]
@@ -6776,6 +6776,7 @@ cdef void write_power_grad_q_grad_keys_grad_values_float32(void* context, int64 
         for v_j in range(first[1], stop_j):
             at_power_2 = og_along(at_power, view_power, 1, v_j)
             at_top = og_along(view_top.data, view_top, 0, v_j)
+            at_keys_2 = og_along(at_keys, view_keys, 1, v_j)
             v_product = v_choice * v_j
             v_i_2 = first[2]
             while v_i_2 < stop_i_2:
@@ -6786,9 +6787,8 @@ cdef void write_power_grad_q_grad_keys_grad_values_float32(void* context, int64 
                 for v_i_3 in range(v_i_2, v_i_2 + count_i):
                     for lane in range(LANES):
                         acc_product[lane] = <float32>0.0
-                    v_quotient = og_quotient_int64(v_i_3 + v_product, v_sharing)
-                    at_keys_2 = og_along(at_keys, view_keys, 1, v_quotient)
-                    at_q = og_along(view_q.data, view_q, 0, v_i_3 + v_product)
+                    v_sum = v_i_3 + v_product
+                    at_q = og_along(view_q.data, view_q, 0, v_sum)
                     v_k = 0
                     while v_k < v_d_2:
                         count_k = min(v_d_2 - v_k, 1024)
@@ -6864,12 +6864,6 @@ cdef void write_table__grad_q_grad_keys_grad_values_float32(void* context, int64
         int64 v_length
         float32 out_sum[LANES]
         og_view* view_values = views + 7
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_choice
-        int64 v_product
-        int64 v_quotient
         char* at_values
         char* at_values_2
         const float32* in_values
@@ -6880,12 +6874,18 @@ cdef void write_table__grad_q_grad_keys_grad_values_float32(void* context, int64
         char* at_poweru27_3
         float32 v_power
         og_view* view_grad_y = views + 8
+        int64 v_h
+        int64 v_g
+        int64 v_sharing
+        int64 v_choice
+        int64 v_product
+        int64 v_sum
         char* at_grad_y
         const float32* in_grad_y
         Lanes room_grad_y[32]
         float32 v_ratio
         float64 v_product_2
-        float64 v_sum
+        float64 v_sum_2
         float32 v_grad_total
     og_box(frame, task, first, stop)
     stop_j = stop[0]
@@ -6899,8 +6899,9 @@ cdef void write_table__grad_q_grad_keys_grad_values_float32(void* context, int64
     for v_j in range(first[0], stop_j):
         at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_j)
         at_total = og_along(view_total.data, view_total, 0, v_j)
-        v_product = v_choice * v_j
+        at_values = og_along(view_values.data, view_values, 1, v_j)
         at_poweru27 = og_along(view_poweru27.data, view_poweru27, 0, v_j)
+        v_product = v_choice * v_j
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -6911,10 +6912,9 @@ cdef void write_table__grad_q_grad_keys_grad_values_float32(void* context, int64
                     acc_sum[lane] = <float64>0.0
                 at_total_2 = og_along(at_total, view_total, 1, v_i_2)
                 v_total = (<const float32*>og_or_zero(at_total_2))[0]
-                v_quotient = og_quotient_int64(v_i_2 + v_product, v_sharing)
-                at_values = og_along(view_values.data, view_values, 1, v_quotient)
                 at_poweru27_2 = og_along(at_poweru27, view_poweru27, 1, v_i_2)
-                at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_i_2 + v_product)
+                v_sum = v_i_2 + v_product
+                at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_sum)
                 v_k = 0
                 while v_k < v_d:
                     count_k = min(v_d - v_k, 1024)
@@ -6954,8 +6954,8 @@ cdef void write_table__grad_q_grad_keys_grad_values_float32(void* context, int64
                     acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
                 for lane in range(1):
                     acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum = acc_sum[0]
-                all_sum[v_i_2 - v_i] = v_sum
+                v_sum_2 = acc_sum[0]
+                all_sum[v_i_2 - v_i] = v_sum_2
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     v_grad_total = <float32>(all_sum[block + lane])
@@ -7003,12 +7003,6 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32(void* context,
         int64 v_k
         int64 count_k
         og_view* view_values = views + 7
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_choice
-        int64 v_product
-        int64 v_quotient
         char* at_values
         char* at_values_2
         const float32* in_values
@@ -7018,17 +7012,23 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32(void* context,
         char* at_total_2
         float32 v_total
         og_view* view_grad_y = views + 8
+        int64 v_h
+        int64 v_g
+        int64 v_sharing
+        int64 v_choice
+        int64 v_product
+        int64 v_sum
         char* at_grad_y
         const float32* in_grad_y
         Lanes room_grad_y[32]
         float32 v_grad_mixed
         float64 v_product_2
-        float64 v_sum
+        float64 v_sum_2
         og_view* view_tableu27 = views + 17
         char* at_tableu27
         const float64* in_tableu27
         Lanes room_tableu27[32]
-        float64 v_sum_2
+        float64 v_sum_3
         float32 v_grad_power
         float32 v_grad_score
     og_box(frame, task, first, stop)
@@ -7049,8 +7049,9 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32(void* context,
         for v_j in range(first[1], stop_j):
             at_grad_product_2 = og_along(at_grad_product, view_grad_product, 1, v_j)
             at_power_2 = og_along(at_power, view_power, 1, v_j)
-            v_product = v_choice * v_j
+            at_values_2 = og_along(at_values, view_values, 1, v_j)
             at_total = og_along(view_total.data, view_total, 0, v_j)
+            v_product = v_choice * v_j
             at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_j)
             v_i_2 = first[2]
             while v_i_2 < stop_i_2:
@@ -7061,11 +7062,10 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32(void* context,
                 for v_i_3 in range(v_i_2, v_i_2 + count_i):
                     for lane in range(LANES):
                         acc_sum[lane] = <float64>0.0
-                    v_quotient = og_quotient_int64(v_i_3 + v_product, v_sharing)
-                    at_values_2 = og_along(at_values, view_values, 1, v_quotient)
                     at_total_2 = og_along(at_total, view_total, 1, v_i_3)
                     v_total = (<const float32*>og_or_zero(at_total_2))[0]
-                    at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_i_3 + v_product)
+                    v_sum = v_i_3 + v_product
+                    at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_sum)
                     v_k = 0
                     while v_k < v_d_2:
                         count_k = min(v_d_2 - v_k, 1024)
@@ -7093,13 +7093,13 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32(void* context,
                         acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
                     for lane in range(1):
                         acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                    v_sum = acc_sum[0]
-                    all_sum[v_i_3 - v_i_2] = v_sum
+                    v_sum_2 = acc_sum[0]
+                    all_sum[v_i_3 - v_i_2] = v_sum_2
                 in_tableu27 = <const float64*>og_window(room_tableu27, count_i, 8, at_tableu27, view_tableu27, 1, v_i_2, <int64>1)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
-                        v_sum_2 = (in_tableu27[block + lane]) + (all_sum[block + lane])
-                        v_grad_power = <float32>v_sum_2
+                        v_sum_3 = (in_tableu27[block + lane]) + (all_sum[block + lane])
+                        v_grad_power = <float32>v_sum_3
                         v_grad_score = v_grad_power * (in_power[block + lane])
                         out_grad_product[lane] = v_grad_score * v_pow
                     og_put(to_grad_product + block, out_grad_product)
@@ -7325,31 +7325,32 @@ cdef void run_grad_q_grad_keys_grad_values_float32(Job* job) noexcept nogil:
         og_view* view_product = views + 12
         float64 v_product_7
         float64 v_product_8
+        float64 v_product_9
         float64 v_sum_11
         og_view* view_top = views + 13
-        float64 v_product_9
+        float64 v_product_10
         float64 v_sum_12
         og_view* view_power = views + 14
         int64 v_s
         float64 v_float64_5
-        float64 v_product_10
         float64 v_product_11
         float64 v_product_12
+        float64 v_product_13
         float64 v_sum_13
         og_view* view_poweru27 = views + 15
-        float64 v_product_13
+        float64 v_product_14
         float64 v_sum_14
         og_view* view_total = views + 16
-        float64 v_product_14
+        float64 v_product_15
         float64 v_sum_15
         og_view* view_tableu27 = views + 17
         float64 v_sum_16
         og_view* view_grad_product = views + 18
-        float64 v_product_15
-        float64 v_sum_17
         float64 v_product_16
+        float64 v_sum_17
         float64 v_product_17
         float64 v_product_18
+        float64 v_product_19
         float64 v_sum_18
     og_open(frame, job, views, 21)
     og_bind(frame, 1, 1, 3, 4)  # keys
@@ -7432,17 +7433,18 @@ cdef void run_grad_q_grad_keys_grad_values_float32(Job* job) noexcept nogil:
     view_product.shape[2] = v_length
     og_allocate(frame, 12, False, 3, 4)
     v_product_7 = ((<float64>5.0 * v_float64) * v_float64_2) * v_choice_2
-    v_product_8 = (<float64>5.0 * v_float64_2) * v_choice_2
-    v_sum_11 = v_product_7 + ((v_product * v_choice_2) * v_float64_4)
+    v_product_8 = (<float64>0.06 * v_float64) * v_float64_2
+    v_product_9 = (<float64>5.0 * v_float64_2) * v_choice_2
+    v_sum_11 = v_product_7 + ((v_product_8 * v_choice_2) * v_float64_4)
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
     frame.counts[2] = v_length
-    og_share(frame, write_product_grad_q_grad_keys_grad_values_float32, 3, LANES, False, v_sum_11 + v_product_8)
+    og_share(frame, write_product_grad_q_grad_keys_grad_values_float32, 3, LANES, False, v_sum_11 + v_product_9)
     view_top.shape[0] = v_g
     view_top.shape[1] = v_choice
     og_allocate(frame, 13, False, 2, 4)
-    v_product_9 = (<float64>0.08 * v_float64_2) * v_choice_2
-    v_sum_12 = (<float64>4.47 + v_product_8) + (v_product_9 * v_float64_4)
+    v_product_10 = (<float64>0.08 * v_float64_2) * v_choice_2
+    v_sum_12 = (<float64>4.47 + v_product_9) + (v_product_10 * v_float64_4)
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
     og_share(frame, write_top_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_12 + (<float64>5.0 * v_choice_2))
@@ -7452,20 +7454,20 @@ cdef void run_grad_q_grad_keys_grad_values_float32(Job* job) noexcept nogil:
     view_power.shape[2] = v_choice
     og_allocate(frame, 14, False, 3, 4)
     v_float64_5 = og_cast_int64_to_float64(v_s, OG_RINT, False)
-    v_product_10 = ((<float64>5.0 * v_float64) * v_choice_2) * v_float64_5
-    v_product_11 = ((<float64>0.08 * v_float64) * v_choice_2) * v_float64_5
-    v_product_12 = (<float64>5.0 * v_choice_2) * v_float64_5
-    v_sum_13 = (<float64>4.49 + v_product_10) + (v_product_11 * v_float64_4)
+    v_product_11 = ((<float64>5.0 * v_float64) * v_choice_2) * v_float64_5
+    v_product_12 = ((<float64>0.06 * v_float64) * v_choice_2) * v_float64_5
+    v_product_13 = (<float64>5.0 * v_choice_2) * v_float64_5
+    v_sum_13 = (<float64>4.49 + v_product_11) + (v_product_12 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_choice
-    og_share(frame, write_power_grad_q_grad_keys_grad_values_float32, 3, LANES, False, v_sum_13 + v_product_12)
+    og_share(frame, write_power_grad_q_grad_keys_grad_values_float32, 3, LANES, False, v_sum_13 + v_product_13)
     view_poweru27.shape[0] = v_g
     view_poweru27.shape[1] = v_choice
     view_poweru27.shape[2] = v_length
     og_allocate(frame, 15, False, 3, 4)
-    v_product_13 = (<float64>0.5 * v_float64_2) * v_choice_2
-    v_sum_14 = (<float64>4.47 + v_product_8) + (v_product_13 * v_float64_4)
+    v_product_14 = (<float64>0.5 * v_float64_2) * v_choice_2
+    v_sum_14 = (<float64>4.47 + v_product_9) + (v_product_14 * v_float64_4)
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
     frame.counts[2] = v_length
@@ -7473,8 +7475,8 @@ cdef void run_grad_q_grad_keys_grad_values_float32(Job* job) noexcept nogil:
     view_total.shape[0] = v_g
     view_total.shape[1] = v_choice
     og_allocate(frame, 16, False, 2, 4)
-    v_product_14 = (<float64>0.14 * v_float64_2) * v_choice_2
-    v_sum_15 = v_product_8 + (v_product_14 * v_float64_4)
+    v_product_15 = (<float64>0.14 * v_float64_2) * v_choice_2
+    v_sum_15 = v_product_9 + (v_product_15 * v_float64_4)
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
     og_share(frame, write_total_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_15 + (<float64>5.0 * v_choice_2))
@@ -7489,20 +7491,20 @@ cdef void run_grad_q_grad_keys_grad_values_float32(Job* job) noexcept nogil:
     view_grad_product.shape[1] = v_g
     view_grad_product.shape[2] = v_choice
     og_allocate(frame, 18, False, 3, 4)
-    v_product_15 = ((<float64>0.16 * v_float64) * v_choice_2) * v_float64_5
-    v_sum_17 = (<float64>4.49 + v_product_10) + (v_product_15 * v_float64_4)
+    v_product_16 = ((<float64>0.14 * v_float64) * v_choice_2) * v_float64_5
+    v_sum_17 = (<float64>4.49 + v_product_11) + (v_product_16 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_choice
-    og_share(frame, write_grad_product_grad_q_grad_keys_grad_values_float32, 3, LANES, False, v_sum_17 + v_product_12)
-    v_product_16 = ((<float64>10.0 * v_float64) * v_choice_2) * v_float64_5
-    v_product_17 = ((<float64>0.36 * v_float64) * v_choice_2) * v_float64_5
-    v_product_18 = (<float64>10.0 * v_float64) * v_float64_5
-    v_sum_18 = (<float64>1.52 + v_product_16) + (v_product_17 * v_float64_4)
+    og_share(frame, write_grad_product_grad_q_grad_keys_grad_values_float32, 3, LANES, False, v_sum_17 + v_product_13)
+    v_product_17 = ((<float64>10.0 * v_float64) * v_choice_2) * v_float64_5
+    v_product_18 = ((<float64>0.36 * v_float64) * v_choice_2) * v_float64_5
+    v_product_19 = (<float64>10.0 * v_float64) * v_float64_5
+    v_sum_18 = (<float64>1.52 + v_product_17) + (v_product_18 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_d
-    og_share(frame, write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32, 3, LANES, False, v_sum_18 + v_product_18)
+    og_share(frame, write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32, 3, LANES, False, v_sum_18 + v_product_19)
     og_close(frame)
 
 
@@ -8488,33 +8490,34 @@ cdef void write_product_grad_q_grad_keys_grad_values_float64(void* context, int6
         int64 v_k
         int64 count_k
         og_view* view_keys = views + 1
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_choice
-        int64 v_product
-        int64 v_quotient
         char* at_keys
         char* at_keys_2
         const float64* in_keys
         Lanes room_keys[32]
         og_view* view_q = views + 2
+        int64 v_h
+        int64 v_g
+        int64 v_sharing
+        int64 v_choice
+        int64 v_product
+        int64 v_sum
         char* at_q
         const float64* in_q
         Lanes room_q[32]
         float64 v_product_2
-        float64 v_sum
+        float64 v_sum_2
         float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
-        float64 v_sum_2
+        float64 v_difference_4
         float64 v_sum_3
         float64 v_sum_4
-        float64 v_difference_4
+        float64 v_sum_5
         float64 v_difference_5
         float64 v_difference_6
         float64 v_difference_7
-        float64 v_sum_5
+        float64 v_difference_8
+        float64 v_sum_6
         float64 v_product_3
         boolean v_test
     og_box(frame, task, first, stop)
@@ -8528,12 +8531,12 @@ cdef void write_product_grad_q_grad_keys_grad_values_float64(void* context, int6
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
     for v_j in range(first[0], stop_j):
         at_product = og_along(view_product.data, view_product, 0, v_j)
+        at_keys = og_along(view_keys.data, view_keys, 1, v_j)
         v_product = v_choice * v_j
         for v_i in range(first[1], stop_i):
             at_product_2 = og_along(at_product, view_product, 1, v_i)
-            v_quotient = og_quotient_int64(v_i + v_product, v_sharing)
-            at_keys = og_along(view_keys.data, view_keys, 1, v_quotient)
-            at_q = og_along(view_q.data, view_q, 0, v_i + v_product)
+            v_sum = v_i + v_product
+            at_q = og_along(view_q.data, view_q, 0, v_sum)
             v_p = first[2]
             while v_p < stop_p:
                 count_p = min(stop_p - v_p, 1024)
@@ -8556,68 +8559,69 @@ cdef void write_product_grad_q_grad_keys_grad_values_float64(void* context, int6
                         for block in range(0, count_k, 32):
                             for lane in range(LANES):
                                 v_product_2 = (in_q[block + lane]) * (in_keys[block + lane])
-                                v_sum = acc_product[lane] + v_product_2
-                                v_difference = v_sum - acc_product[lane]
-                                v_difference_2 = og_less_by_fma_float64(acc_product[lane], og_less_by_fma_float64(v_sum, v_difference))
-                                v_difference_3 = og_less_by_fma_float64(v_product_2, v_difference)
-                                v_sum_2 = acc_product_2[lane] + (v_difference_2 + v_difference_3)
-                                acc_product[lane] = v_sum
-                                acc_product_2[lane] = v_sum_2
+                                v_sum_2 = acc_product[lane] + v_product_2
+                                v_difference = v_sum_2 - acc_product[lane]
+                                v_difference_2 = og_less_by_fma_float64(v_sum_2, v_difference)
+                                v_difference_3 = og_less_by_fma_float64(acc_product[lane], v_difference_2)
+                                v_difference_4 = og_less_by_fma_float64(v_product_2, v_difference)
+                                v_sum_3 = acc_product_2[lane] + (v_difference_3 + v_difference_4)
+                                acc_product[lane] = v_sum_2
+                                acc_product_2[lane] = v_sum_3
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_product[lane] = og_select_float64(lane < <int>count_k, acc_product[lane], saved_product[lane])
                                 acc_product_2[lane] = og_select_float64(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
                         v_k += count_k
                     for lane in range(16):
-                        v_sum_3 = acc_product_2[lane] + (acc_product_2[lane + 16])
-                        v_sum_4 = acc_product[lane] + (acc_product[lane + 16])
-                        v_difference_4 = v_sum_4 - acc_product[lane]
-                        v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
-                        v_difference_6 = og_less_by_fma_float64(acc_product[lane], v_difference_5)
-                        v_difference_7 = og_less_by_fma_float64(acc_product[lane + 16], v_difference_4)
-                        v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
-                        acc_product[lane] = v_sum_4
-                        acc_product_2[lane] = v_sum_5
+                        v_sum_4 = acc_product_2[lane] + (acc_product_2[lane + 16])
+                        v_sum_5 = acc_product[lane] + (acc_product[lane + 16])
+                        v_difference_5 = v_sum_5 - acc_product[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_product[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_product[lane + 16], v_difference_5)
+                        v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
+                        acc_product[lane] = v_sum_5
+                        acc_product_2[lane] = v_sum_6
                     for lane in range(8):
-                        v_sum_3 = acc_product_2[lane] + (acc_product_2[lane + 8])
-                        v_sum_4 = acc_product[lane] + (acc_product[lane + 8])
-                        v_difference_4 = v_sum_4 - acc_product[lane]
-                        v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
-                        v_difference_6 = og_less_by_fma_float64(acc_product[lane], v_difference_5)
-                        v_difference_7 = og_less_by_fma_float64(acc_product[lane + 8], v_difference_4)
-                        v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
-                        acc_product[lane] = v_sum_4
-                        acc_product_2[lane] = v_sum_5
+                        v_sum_4 = acc_product_2[lane] + (acc_product_2[lane + 8])
+                        v_sum_5 = acc_product[lane] + (acc_product[lane + 8])
+                        v_difference_5 = v_sum_5 - acc_product[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_product[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_product[lane + 8], v_difference_5)
+                        v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
+                        acc_product[lane] = v_sum_5
+                        acc_product_2[lane] = v_sum_6
                     for lane in range(4):
-                        v_sum_3 = acc_product_2[lane] + (acc_product_2[lane + 4])
-                        v_sum_4 = acc_product[lane] + (acc_product[lane + 4])
-                        v_difference_4 = v_sum_4 - acc_product[lane]
-                        v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
-                        v_difference_6 = og_less_by_fma_float64(acc_product[lane], v_difference_5)
-                        v_difference_7 = og_less_by_fma_float64(acc_product[lane + 4], v_difference_4)
-                        v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
-                        acc_product[lane] = v_sum_4
-                        acc_product_2[lane] = v_sum_5
+                        v_sum_4 = acc_product_2[lane] + (acc_product_2[lane + 4])
+                        v_sum_5 = acc_product[lane] + (acc_product[lane + 4])
+                        v_difference_5 = v_sum_5 - acc_product[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_product[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_product[lane + 4], v_difference_5)
+                        v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
+                        acc_product[lane] = v_sum_5
+                        acc_product_2[lane] = v_sum_6
                     for lane in range(2):
-                        v_sum_3 = acc_product_2[lane] + (acc_product_2[lane + 2])
-                        v_sum_4 = acc_product[lane] + (acc_product[lane + 2])
-                        v_difference_4 = v_sum_4 - acc_product[lane]
-                        v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
-                        v_difference_6 = og_less_by_fma_float64(acc_product[lane], v_difference_5)
-                        v_difference_7 = og_less_by_fma_float64(acc_product[lane + 2], v_difference_4)
-                        v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
-                        acc_product[lane] = v_sum_4
-                        acc_product_2[lane] = v_sum_5
+                        v_sum_4 = acc_product_2[lane] + (acc_product_2[lane + 2])
+                        v_sum_5 = acc_product[lane] + (acc_product[lane + 2])
+                        v_difference_5 = v_sum_5 - acc_product[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_product[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_product[lane + 2], v_difference_5)
+                        v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
+                        acc_product[lane] = v_sum_5
+                        acc_product_2[lane] = v_sum_6
                     for lane in range(1):
-                        v_sum_3 = acc_product_2[lane] + (acc_product_2[lane + 1])
-                        v_sum_4 = acc_product[lane] + (acc_product[lane + 1])
-                        v_difference_4 = v_sum_4 - acc_product[lane]
-                        v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
-                        v_difference_6 = og_less_by_fma_float64(acc_product[lane], v_difference_5)
-                        v_difference_7 = og_less_by_fma_float64(acc_product[lane + 1], v_difference_4)
-                        v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
-                        acc_product[lane] = v_sum_4
-                        acc_product_2[lane] = v_sum_5
+                        v_sum_4 = acc_product_2[lane] + (acc_product_2[lane + 1])
+                        v_sum_5 = acc_product[lane] + (acc_product[lane + 1])
+                        v_difference_5 = v_sum_5 - acc_product[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_product[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_product[lane + 1], v_difference_5)
+                        v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
+                        acc_product[lane] = v_sum_5
+                        acc_product_2[lane] = v_sum_6
                     v_test = og_abs_float64(acc_product_2[0]) > <float64>0.0
                     v_product_3 = og_select_float64(v_test, acc_product[0] + acc_product_2[0], acc_product[0])
                     all_product[v_p_2 - v_p] = v_product_3
@@ -8757,33 +8761,34 @@ cdef void write_power_grad_q_grad_keys_grad_values_float64(void* context, int64 
         int64 v_k
         int64 count_k
         og_view* view_keys = views + 1
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_choice
-        int64 v_product
-        int64 v_quotient
         char* at_keys
         char* at_keys_2
         const float64* in_keys
         Lanes room_keys[32]
         og_view* view_q = views + 2
+        int64 v_h
+        int64 v_g
+        int64 v_sharing
+        int64 v_choice
+        int64 v_product
+        int64 v_sum
         char* at_q
         const float64* in_q
         Lanes room_q[32]
         float64 v_product_2
-        float64 v_sum
+        float64 v_sum_2
         float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
-        float64 v_sum_2
+        float64 v_difference_4
         float64 v_sum_3
         float64 v_sum_4
-        float64 v_difference_4
+        float64 v_sum_5
         float64 v_difference_5
         float64 v_difference_6
         float64 v_difference_7
-        float64 v_sum_5
+        float64 v_difference_8
+        float64 v_sum_6
         float64 v_product_3
         boolean v_test
         float64 v_score
@@ -8804,6 +8809,7 @@ cdef void write_power_grad_q_grad_keys_grad_values_float64(void* context, int64 
         for v_j in range(first[1], stop_j):
             at_power_2 = og_along(at_power, view_power, 1, v_j)
             at_top = og_along(view_top.data, view_top, 0, v_j)
+            at_keys_2 = og_along(at_keys, view_keys, 1, v_j)
             v_product = v_choice * v_j
             v_i_2 = first[2]
             while v_i_2 < stop_i_2:
@@ -8815,9 +8821,8 @@ cdef void write_power_grad_q_grad_keys_grad_values_float64(void* context, int64 
                     for lane in range(LANES):
                         acc_product[lane] = <float64>0.0
                         acc_product_2[lane] = <float64>0.0
-                    v_quotient = og_quotient_int64(v_i_3 + v_product, v_sharing)
-                    at_keys_2 = og_along(at_keys, view_keys, 1, v_quotient)
-                    at_q = og_along(view_q.data, view_q, 0, v_i_3 + v_product)
+                    v_sum = v_i_3 + v_product
+                    at_q = og_along(view_q.data, view_q, 0, v_sum)
                     v_k = 0
                     while v_k < v_d_2:
                         count_k = min(v_d_2 - v_k, 1024)
@@ -8830,68 +8835,69 @@ cdef void write_power_grad_q_grad_keys_grad_values_float64(void* context, int64 
                         for block in range(0, count_k, 32):
                             for lane in range(LANES):
                                 v_product_2 = (in_q[block + lane]) * (in_keys[block + lane])
-                                v_sum = acc_product[lane] + v_product_2
-                                v_difference = v_sum - acc_product[lane]
-                                v_difference_2 = og_less_by_fma_float64(acc_product[lane], og_less_by_fma_float64(v_sum, v_difference))
-                                v_difference_3 = og_less_by_fma_float64(v_product_2, v_difference)
-                                v_sum_2 = acc_product_2[lane] + (v_difference_2 + v_difference_3)
-                                acc_product[lane] = v_sum
-                                acc_product_2[lane] = v_sum_2
+                                v_sum_2 = acc_product[lane] + v_product_2
+                                v_difference = v_sum_2 - acc_product[lane]
+                                v_difference_2 = og_less_by_fma_float64(v_sum_2, v_difference)
+                                v_difference_3 = og_less_by_fma_float64(acc_product[lane], v_difference_2)
+                                v_difference_4 = og_less_by_fma_float64(v_product_2, v_difference)
+                                v_sum_3 = acc_product_2[lane] + (v_difference_3 + v_difference_4)
+                                acc_product[lane] = v_sum_2
+                                acc_product_2[lane] = v_sum_3
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_product[lane] = og_select_float64(lane < <int>count_k, acc_product[lane], saved_product[lane])
                                 acc_product_2[lane] = og_select_float64(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
                         v_k += count_k
                     for lane in range(16):
-                        v_sum_3 = acc_product_2[lane] + (acc_product_2[lane + 16])
-                        v_sum_4 = acc_product[lane] + (acc_product[lane + 16])
-                        v_difference_4 = v_sum_4 - acc_product[lane]
-                        v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
-                        v_difference_6 = og_less_by_fma_float64(acc_product[lane], v_difference_5)
-                        v_difference_7 = og_less_by_fma_float64(acc_product[lane + 16], v_difference_4)
-                        v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
-                        acc_product[lane] = v_sum_4
-                        acc_product_2[lane] = v_sum_5
+                        v_sum_4 = acc_product_2[lane] + (acc_product_2[lane + 16])
+                        v_sum_5 = acc_product[lane] + (acc_product[lane + 16])
+                        v_difference_5 = v_sum_5 - acc_product[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_product[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_product[lane + 16], v_difference_5)
+                        v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
+                        acc_product[lane] = v_sum_5
+                        acc_product_2[lane] = v_sum_6
                     for lane in range(8):
-                        v_sum_3 = acc_product_2[lane] + (acc_product_2[lane + 8])
-                        v_sum_4 = acc_product[lane] + (acc_product[lane + 8])
-                        v_difference_4 = v_sum_4 - acc_product[lane]
-                        v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
-                        v_difference_6 = og_less_by_fma_float64(acc_product[lane], v_difference_5)
-                        v_difference_7 = og_less_by_fma_float64(acc_product[lane + 8], v_difference_4)
-                        v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
-                        acc_product[lane] = v_sum_4
-                        acc_product_2[lane] = v_sum_5
+                        v_sum_4 = acc_product_2[lane] + (acc_product_2[lane + 8])
+                        v_sum_5 = acc_product[lane] + (acc_product[lane + 8])
+                        v_difference_5 = v_sum_5 - acc_product[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_product[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_product[lane + 8], v_difference_5)
+                        v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
+                        acc_product[lane] = v_sum_5
+                        acc_product_2[lane] = v_sum_6
                     for lane in range(4):
-                        v_sum_3 = acc_product_2[lane] + (acc_product_2[lane + 4])
-                        v_sum_4 = acc_product[lane] + (acc_product[lane + 4])
-                        v_difference_4 = v_sum_4 - acc_product[lane]
-                        v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
-                        v_difference_6 = og_less_by_fma_float64(acc_product[lane], v_difference_5)
-                        v_difference_7 = og_less_by_fma_float64(acc_product[lane + 4], v_difference_4)
-                        v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
-                        acc_product[lane] = v_sum_4
-                        acc_product_2[lane] = v_sum_5
+                        v_sum_4 = acc_product_2[lane] + (acc_product_2[lane + 4])
+                        v_sum_5 = acc_product[lane] + (acc_product[lane + 4])
+                        v_difference_5 = v_sum_5 - acc_product[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_product[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_product[lane + 4], v_difference_5)
+                        v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
+                        acc_product[lane] = v_sum_5
+                        acc_product_2[lane] = v_sum_6
                     for lane in range(2):
-                        v_sum_3 = acc_product_2[lane] + (acc_product_2[lane + 2])
-                        v_sum_4 = acc_product[lane] + (acc_product[lane + 2])
-                        v_difference_4 = v_sum_4 - acc_product[lane]
-                        v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
-                        v_difference_6 = og_less_by_fma_float64(acc_product[lane], v_difference_5)
-                        v_difference_7 = og_less_by_fma_float64(acc_product[lane + 2], v_difference_4)
-                        v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
-                        acc_product[lane] = v_sum_4
-                        acc_product_2[lane] = v_sum_5
+                        v_sum_4 = acc_product_2[lane] + (acc_product_2[lane + 2])
+                        v_sum_5 = acc_product[lane] + (acc_product[lane + 2])
+                        v_difference_5 = v_sum_5 - acc_product[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_product[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_product[lane + 2], v_difference_5)
+                        v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
+                        acc_product[lane] = v_sum_5
+                        acc_product_2[lane] = v_sum_6
                     for lane in range(1):
-                        v_sum_3 = acc_product_2[lane] + (acc_product_2[lane + 1])
-                        v_sum_4 = acc_product[lane] + (acc_product[lane + 1])
-                        v_difference_4 = v_sum_4 - acc_product[lane]
-                        v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
-                        v_difference_6 = og_less_by_fma_float64(acc_product[lane], v_difference_5)
-                        v_difference_7 = og_less_by_fma_float64(acc_product[lane + 1], v_difference_4)
-                        v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
-                        acc_product[lane] = v_sum_4
-                        acc_product_2[lane] = v_sum_5
+                        v_sum_4 = acc_product_2[lane] + (acc_product_2[lane + 1])
+                        v_sum_5 = acc_product[lane] + (acc_product[lane + 1])
+                        v_difference_5 = v_sum_5 - acc_product[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_product[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_product[lane + 1], v_difference_5)
+                        v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
+                        acc_product[lane] = v_sum_5
+                        acc_product_2[lane] = v_sum_6
                     v_test = og_abs_float64(acc_product_2[0]) > <float64>0.0
                     v_product_3 = og_select_float64(v_test, acc_product[0] + acc_product_2[0], acc_product[0])
                     all_product[v_i_3 - v_i_2] = v_product_3
@@ -9160,12 +9166,6 @@ cdef void write_grad_total_grad_q_grad_keys_grad_values_float64(void* context, i
         float64 out_sum[LANES]
         float64 out_sum_2[LANES]
         og_view* view_values = views + 7
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_choice
-        int64 v_product
-        int64 v_quotient
         char* at_values
         char* at_values_2
         const float64* in_values
@@ -9175,7 +9175,7 @@ cdef void write_grad_total_grad_q_grad_keys_grad_values_float64(void* context, i
         char* at_poweru27_2
         char* at_poweru27_3
         float64 v_power
-        float64 v_product_2
+        float64 v_product
         float64 v_sum
         float64 v_difference
         float64 v_difference_2
@@ -9185,24 +9185,30 @@ cdef void write_grad_total_grad_q_grad_keys_grad_values_float64(void* context, i
         boolean v_test
         float64 v_sum_3
         og_view* view_grad_y = views + 8
+        int64 v_h
+        int64 v_g
+        int64 v_sharing
+        int64 v_choice
+        int64 v_product_2
+        int64 v_sum_4
         char* at_grad_y
         const float64* in_grad_y
         Lanes room_grad_y[32]
         float64 v_ratio
         float64 v_product_3
-        float64 v_sum_4
+        float64 v_sum_5
         float64 v_difference_4
         float64 v_difference_5
         float64 v_difference_6
         float64 v_difference_7
-        float64 v_sum_5
         float64 v_sum_6
         float64 v_sum_7
+        float64 v_sum_8
         float64 v_difference_8
         float64 v_difference_9
         float64 v_difference_10
         float64 v_difference_11
-        float64 v_sum_8
+        float64 v_sum_9
         float64 v_grad_total
         boolean v_test_2
     og_box(frame, task, first, stop)
@@ -9217,8 +9223,9 @@ cdef void write_grad_total_grad_q_grad_keys_grad_values_float64(void* context, i
     for v_j in range(first[0], stop_j):
         at_grad_total = og_along(view_grad_total.data, view_grad_total, 0, v_j)
         at_total = og_along(view_total.data, view_total, 0, v_j)
-        v_product = v_choice * v_j
+        at_values = og_along(view_values.data, view_values, 1, v_j)
         at_poweru27 = og_along(view_poweru27.data, view_poweru27, 0, v_j)
+        v_product_2 = v_choice * v_j
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
@@ -9230,10 +9237,9 @@ cdef void write_grad_total_grad_q_grad_keys_grad_values_float64(void* context, i
                     acc_grad_total_2[lane] = <float64>0.0
                 at_total_2 = og_along(at_total, view_total, 1, v_i_2)
                 v_total = (<const float64*>og_or_zero(at_total_2))[0]
-                v_quotient = og_quotient_int64(v_i_2 + v_product, v_sharing)
-                at_values = og_along(view_values.data, view_values, 1, v_quotient)
                 at_poweru27_2 = og_along(at_poweru27, view_poweru27, 1, v_i_2)
-                at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_i_2 + v_product)
+                v_sum_4 = v_i_2 + v_product_2
+                at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_sum_4)
                 v_k = 0
                 while v_k < v_d:
                     count_k = min(v_d - v_k, 1024)
@@ -9254,11 +9260,11 @@ cdef void write_grad_total_grad_q_grad_keys_grad_values_float64(void* context, i
                         v_power = (<const float64*>og_or_zero(at_poweru27_3))[0]
                         for block in range(0, count_k, 32):
                             for lane in range(LANES):
-                                v_product_2 = v_power * (in_values[block + lane])
-                                v_sum = (all_mixed[block + lane]) + v_product_2
+                                v_product = v_power * (in_values[block + lane])
+                                v_sum = (all_mixed[block + lane]) + v_product
                                 v_difference = v_sum - (all_mixed[block + lane])
                                 v_difference_2 = og_less_by_fma_float64(all_mixed[block + lane], og_less_by_fma_float64(v_sum, v_difference))
-                                v_difference_3 = og_less_by_fma_float64(v_product_2, v_difference)
+                                v_difference_3 = og_less_by_fma_float64(v_product, v_difference)
                                 v_sum_2 = (all_mixed_2[block + lane]) + (v_difference_2 + v_difference_3)
                                 out_sum[lane] = v_sum
                                 out_sum_2[lane] = v_sum_2
@@ -9275,69 +9281,69 @@ cdef void write_grad_total_grad_q_grad_keys_grad_values_float64(void* context, i
                         for lane in range(LANES):
                             v_ratio = ((all_mixed[block + lane]) / v_total) / v_total
                             v_product_3 = (-(in_grad_y[block + lane])) * v_ratio
-                            v_sum_4 = acc_grad_total[lane] + v_product_3
-                            v_difference_4 = v_sum_4 - acc_grad_total[lane]
-                            v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
+                            v_sum_5 = acc_grad_total[lane] + v_product_3
+                            v_difference_4 = v_sum_5 - acc_grad_total[lane]
+                            v_difference_5 = og_less_by_fma_float64(v_sum_5, v_difference_4)
                             v_difference_6 = og_less_by_fma_float64(acc_grad_total[lane], v_difference_5)
                             v_difference_7 = og_less_by_fma_float64(v_product_3, v_difference_4)
-                            v_sum_5 = acc_grad_total_2[lane] + (v_difference_6 + v_difference_7)
-                            acc_grad_total[lane] = v_sum_4
-                            acc_grad_total_2[lane] = v_sum_5
+                            v_sum_6 = acc_grad_total_2[lane] + (v_difference_6 + v_difference_7)
+                            acc_grad_total[lane] = v_sum_5
+                            acc_grad_total_2[lane] = v_sum_6
                     if count_k < LANES:
                         for lane in range(LANES):
                             acc_grad_total[lane] = og_select_float64(lane < <int>count_k, acc_grad_total[lane], saved_grad_total[lane])
                             acc_grad_total_2[lane] = og_select_float64(lane < <int>count_k, acc_grad_total_2[lane], saved_grad_total_2[lane])
                     v_k += count_k
                 for lane in range(16):
-                    v_sum_6 = acc_grad_total_2[lane] + (acc_grad_total_2[lane + 16])
-                    v_sum_7 = acc_grad_total[lane] + (acc_grad_total[lane + 16])
-                    v_difference_8 = v_sum_7 - acc_grad_total[lane]
-                    v_difference_9 = og_less_by_fma_float64(v_sum_7, v_difference_8)
+                    v_sum_7 = acc_grad_total_2[lane] + (acc_grad_total_2[lane + 16])
+                    v_sum_8 = acc_grad_total[lane] + (acc_grad_total[lane + 16])
+                    v_difference_8 = v_sum_8 - acc_grad_total[lane]
+                    v_difference_9 = og_less_by_fma_float64(v_sum_8, v_difference_8)
                     v_difference_10 = og_less_by_fma_float64(acc_grad_total[lane], v_difference_9)
                     v_difference_11 = og_less_by_fma_float64(acc_grad_total[lane + 16], v_difference_8)
-                    v_sum_8 = v_sum_6 + (v_difference_10 + v_difference_11)
-                    acc_grad_total[lane] = v_sum_7
-                    acc_grad_total_2[lane] = v_sum_8
+                    v_sum_9 = v_sum_7 + (v_difference_10 + v_difference_11)
+                    acc_grad_total[lane] = v_sum_8
+                    acc_grad_total_2[lane] = v_sum_9
                 for lane in range(8):
-                    v_sum_6 = acc_grad_total_2[lane] + (acc_grad_total_2[lane + 8])
-                    v_sum_7 = acc_grad_total[lane] + (acc_grad_total[lane + 8])
-                    v_difference_8 = v_sum_7 - acc_grad_total[lane]
-                    v_difference_9 = og_less_by_fma_float64(v_sum_7, v_difference_8)
+                    v_sum_7 = acc_grad_total_2[lane] + (acc_grad_total_2[lane + 8])
+                    v_sum_8 = acc_grad_total[lane] + (acc_grad_total[lane + 8])
+                    v_difference_8 = v_sum_8 - acc_grad_total[lane]
+                    v_difference_9 = og_less_by_fma_float64(v_sum_8, v_difference_8)
                     v_difference_10 = og_less_by_fma_float64(acc_grad_total[lane], v_difference_9)
                     v_difference_11 = og_less_by_fma_float64(acc_grad_total[lane + 8], v_difference_8)
-                    v_sum_8 = v_sum_6 + (v_difference_10 + v_difference_11)
-                    acc_grad_total[lane] = v_sum_7
-                    acc_grad_total_2[lane] = v_sum_8
+                    v_sum_9 = v_sum_7 + (v_difference_10 + v_difference_11)
+                    acc_grad_total[lane] = v_sum_8
+                    acc_grad_total_2[lane] = v_sum_9
                 for lane in range(4):
-                    v_sum_6 = acc_grad_total_2[lane] + (acc_grad_total_2[lane + 4])
-                    v_sum_7 = acc_grad_total[lane] + (acc_grad_total[lane + 4])
-                    v_difference_8 = v_sum_7 - acc_grad_total[lane]
-                    v_difference_9 = og_less_by_fma_float64(v_sum_7, v_difference_8)
+                    v_sum_7 = acc_grad_total_2[lane] + (acc_grad_total_2[lane + 4])
+                    v_sum_8 = acc_grad_total[lane] + (acc_grad_total[lane + 4])
+                    v_difference_8 = v_sum_8 - acc_grad_total[lane]
+                    v_difference_9 = og_less_by_fma_float64(v_sum_8, v_difference_8)
                     v_difference_10 = og_less_by_fma_float64(acc_grad_total[lane], v_difference_9)
                     v_difference_11 = og_less_by_fma_float64(acc_grad_total[lane + 4], v_difference_8)
-                    v_sum_8 = v_sum_6 + (v_difference_10 + v_difference_11)
-                    acc_grad_total[lane] = v_sum_7
-                    acc_grad_total_2[lane] = v_sum_8
+                    v_sum_9 = v_sum_7 + (v_difference_10 + v_difference_11)
+                    acc_grad_total[lane] = v_sum_8
+                    acc_grad_total_2[lane] = v_sum_9
                 for lane in range(2):
-                    v_sum_6 = acc_grad_total_2[lane] + (acc_grad_total_2[lane + 2])
-                    v_sum_7 = acc_grad_total[lane] + (acc_grad_total[lane + 2])
-                    v_difference_8 = v_sum_7 - acc_grad_total[lane]
-                    v_difference_9 = og_less_by_fma_float64(v_sum_7, v_difference_8)
+                    v_sum_7 = acc_grad_total_2[lane] + (acc_grad_total_2[lane + 2])
+                    v_sum_8 = acc_grad_total[lane] + (acc_grad_total[lane + 2])
+                    v_difference_8 = v_sum_8 - acc_grad_total[lane]
+                    v_difference_9 = og_less_by_fma_float64(v_sum_8, v_difference_8)
                     v_difference_10 = og_less_by_fma_float64(acc_grad_total[lane], v_difference_9)
                     v_difference_11 = og_less_by_fma_float64(acc_grad_total[lane + 2], v_difference_8)
-                    v_sum_8 = v_sum_6 + (v_difference_10 + v_difference_11)
-                    acc_grad_total[lane] = v_sum_7
-                    acc_grad_total_2[lane] = v_sum_8
+                    v_sum_9 = v_sum_7 + (v_difference_10 + v_difference_11)
+                    acc_grad_total[lane] = v_sum_8
+                    acc_grad_total_2[lane] = v_sum_9
                 for lane in range(1):
-                    v_sum_6 = acc_grad_total_2[lane] + (acc_grad_total_2[lane + 1])
-                    v_sum_7 = acc_grad_total[lane] + (acc_grad_total[lane + 1])
-                    v_difference_8 = v_sum_7 - acc_grad_total[lane]
-                    v_difference_9 = og_less_by_fma_float64(v_sum_7, v_difference_8)
+                    v_sum_7 = acc_grad_total_2[lane] + (acc_grad_total_2[lane + 1])
+                    v_sum_8 = acc_grad_total[lane] + (acc_grad_total[lane + 1])
+                    v_difference_8 = v_sum_8 - acc_grad_total[lane]
+                    v_difference_9 = og_less_by_fma_float64(v_sum_8, v_difference_8)
                     v_difference_10 = og_less_by_fma_float64(acc_grad_total[lane], v_difference_9)
                     v_difference_11 = og_less_by_fma_float64(acc_grad_total[lane + 1], v_difference_8)
-                    v_sum_8 = v_sum_6 + (v_difference_10 + v_difference_11)
-                    acc_grad_total[lane] = v_sum_7
-                    acc_grad_total_2[lane] = v_sum_8
+                    v_sum_9 = v_sum_7 + (v_difference_10 + v_difference_11)
+                    acc_grad_total[lane] = v_sum_8
+                    acc_grad_total_2[lane] = v_sum_9
                 v_test_2 = og_abs_float64(acc_grad_total_2[0]) > <float64>0.0
                 v_grad_total = og_select_float64(v_test_2, acc_grad_total[0] + acc_grad_total_2[0], acc_grad_total[0])
                 all_grad_total[v_i_2 - v_i] = v_grad_total
@@ -9389,12 +9395,6 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float64(void* context,
         int64 v_k
         int64 count_k
         og_view* view_values = views + 7
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_choice
-        int64 v_product
-        int64 v_quotient
         char* at_values
         char* at_values_2
         const float64* in_values
@@ -9404,23 +9404,30 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float64(void* context,
         char* at_total_2
         float64 v_total
         og_view* view_grad_y = views + 8
+        int64 v_h
+        int64 v_g
+        int64 v_sharing
+        int64 v_choice
+        int64 v_product
+        int64 v_sum
         char* at_grad_y
         const float64* in_grad_y
         Lanes room_grad_y[32]
         float64 v_grad_mixed
         float64 v_product_2
-        float64 v_sum
+        float64 v_sum_2
         float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
-        float64 v_sum_2
-        float64 v_sum_3
         float64 v_difference_4
+        float64 v_sum_3
+        float64 v_sum_4
         float64 v_difference_5
         float64 v_difference_6
         float64 v_difference_7
-        float64 v_sum_4
+        float64 v_difference_8
         float64 v_sum_5
+        float64 v_sum_6
         og_view* view_grad_total = views + 17
         char* at_grad_total
         const float64* in_grad_total
@@ -9445,8 +9452,9 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float64(void* context,
         for v_j in range(first[1], stop_j):
             at_grad_product_2 = og_along(at_grad_product, view_grad_product, 1, v_j)
             at_power_2 = og_along(at_power, view_power, 1, v_j)
-            v_product = v_choice * v_j
+            at_values_2 = og_along(at_values, view_values, 1, v_j)
             at_total = og_along(view_total.data, view_total, 0, v_j)
+            v_product = v_choice * v_j
             at_grad_total = og_along(view_grad_total.data, view_grad_total, 0, v_j)
             v_i_2 = first[2]
             while v_i_2 < stop_i_2:
@@ -9458,11 +9466,10 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float64(void* context,
                     for lane in range(LANES):
                         acc_sum[lane] = <float64>0.0
                         acc_sum_2[lane] = <float64>0.0
-                    v_quotient = og_quotient_int64(v_i_3 + v_product, v_sharing)
-                    at_values_2 = og_along(at_values, view_values, 1, v_quotient)
                     at_total_2 = og_along(at_total, view_total, 1, v_i_3)
                     v_total = (<const float64*>og_or_zero(at_total_2))[0]
-                    at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_i_3 + v_product)
+                    v_sum = v_i_3 + v_product
+                    at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_sum)
                     v_k = 0
                     while v_k < v_d_2:
                         count_k = min(v_d_2 - v_k, 1024)
@@ -9476,65 +9483,66 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float64(void* context,
                             for lane in range(LANES):
                                 v_grad_mixed = (in_grad_y[block + lane]) / v_total
                                 v_product_2 = v_grad_mixed * (in_values[block + lane])
-                                v_sum = acc_sum[lane] + v_product_2
-                                v_difference = v_sum - acc_sum[lane]
-                                v_difference_2 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(v_sum, v_difference))
-                                v_difference_3 = og_less_by_fma_float64(v_product_2, v_difference)
-                                v_sum_2 = acc_sum_2[lane] + (v_difference_2 + v_difference_3)
-                                acc_sum[lane] = v_sum
-                                acc_sum_2[lane] = v_sum_2
+                                v_sum_2 = acc_sum[lane] + v_product_2
+                                v_difference = v_sum_2 - acc_sum[lane]
+                                v_difference_2 = og_less_by_fma_float64(v_sum_2, v_difference)
+                                v_difference_3 = og_less_by_fma_float64(acc_sum[lane], v_difference_2)
+                                v_difference_4 = og_less_by_fma_float64(v_product_2, v_difference)
+                                v_sum_3 = acc_sum_2[lane] + (v_difference_3 + v_difference_4)
+                                acc_sum[lane] = v_sum_2
+                                acc_sum_2[lane] = v_sum_3
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
                                 acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
                         v_k += count_k
                     for lane in range(16):
-                        v_sum_3 = acc_sum[lane] + (acc_sum[lane + 16])
-                        v_difference_4 = v_sum_3 - acc_sum[lane]
-                        v_difference_5 = og_less_by_fma_float64(v_sum_3, v_difference_4)
-                        v_difference_6 = og_less_by_fma_float64(acc_sum[lane], v_difference_5)
-                        v_difference_7 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_4)
-                        v_sum_4 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_6 + v_difference_7)
-                        acc_sum[lane] = v_sum_3
-                        acc_sum_2[lane] = v_sum_4
+                        v_sum_4 = acc_sum[lane] + (acc_sum[lane + 16])
+                        v_difference_5 = v_sum_4 - acc_sum[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_4, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_5)
+                        v_sum_5 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_7 + v_difference_8)
+                        acc_sum[lane] = v_sum_4
+                        acc_sum_2[lane] = v_sum_5
                     for lane in range(8):
-                        v_sum_3 = acc_sum[lane] + (acc_sum[lane + 8])
-                        v_difference_4 = v_sum_3 - acc_sum[lane]
-                        v_difference_5 = og_less_by_fma_float64(v_sum_3, v_difference_4)
-                        v_difference_6 = og_less_by_fma_float64(acc_sum[lane], v_difference_5)
-                        v_difference_7 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_4)
-                        v_sum_4 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_6 + v_difference_7)
-                        acc_sum[lane] = v_sum_3
-                        acc_sum_2[lane] = v_sum_4
+                        v_sum_4 = acc_sum[lane] + (acc_sum[lane + 8])
+                        v_difference_5 = v_sum_4 - acc_sum[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_4, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_5)
+                        v_sum_5 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_7 + v_difference_8)
+                        acc_sum[lane] = v_sum_4
+                        acc_sum_2[lane] = v_sum_5
                     for lane in range(4):
-                        v_sum_3 = acc_sum[lane] + (acc_sum[lane + 4])
-                        v_difference_4 = v_sum_3 - acc_sum[lane]
-                        v_difference_5 = og_less_by_fma_float64(v_sum_3, v_difference_4)
-                        v_difference_6 = og_less_by_fma_float64(acc_sum[lane], v_difference_5)
-                        v_difference_7 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_4)
-                        v_sum_4 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_6 + v_difference_7)
-                        acc_sum[lane] = v_sum_3
-                        acc_sum_2[lane] = v_sum_4
+                        v_sum_4 = acc_sum[lane] + (acc_sum[lane + 4])
+                        v_difference_5 = v_sum_4 - acc_sum[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_4, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_5)
+                        v_sum_5 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_7 + v_difference_8)
+                        acc_sum[lane] = v_sum_4
+                        acc_sum_2[lane] = v_sum_5
                     for lane in range(2):
-                        v_sum_3 = acc_sum[lane] + (acc_sum[lane + 2])
-                        v_difference_4 = v_sum_3 - acc_sum[lane]
-                        v_difference_5 = og_less_by_fma_float64(v_sum_3, v_difference_4)
-                        v_difference_6 = og_less_by_fma_float64(acc_sum[lane], v_difference_5)
-                        v_difference_7 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_4)
-                        v_sum_4 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_6 + v_difference_7)
-                        acc_sum[lane] = v_sum_3
-                        acc_sum_2[lane] = v_sum_4
+                        v_sum_4 = acc_sum[lane] + (acc_sum[lane + 2])
+                        v_difference_5 = v_sum_4 - acc_sum[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_4, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_5)
+                        v_sum_5 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_7 + v_difference_8)
+                        acc_sum[lane] = v_sum_4
+                        acc_sum_2[lane] = v_sum_5
                     for lane in range(1):
-                        v_sum_3 = acc_sum[lane] + (acc_sum[lane + 1])
-                        v_difference_4 = v_sum_3 - acc_sum[lane]
-                        v_difference_5 = og_less_by_fma_float64(v_sum_3, v_difference_4)
-                        v_difference_6 = og_less_by_fma_float64(acc_sum[lane], v_difference_5)
-                        v_difference_7 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_4)
-                        v_sum_4 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_6 + v_difference_7)
-                        acc_sum[lane] = v_sum_3
-                        acc_sum_2[lane] = v_sum_4
-                    v_sum_5 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
-                    all_sum[v_i_3 - v_i_2] = v_sum_5
+                        v_sum_4 = acc_sum[lane] + (acc_sum[lane + 1])
+                        v_difference_5 = v_sum_4 - acc_sum[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_4, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_sum[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_5)
+                        v_sum_5 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_7 + v_difference_8)
+                        acc_sum[lane] = v_sum_4
+                        acc_sum_2[lane] = v_sum_5
+                    v_sum_6 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
+                    all_sum[v_i_3 - v_i_2] = v_sum_6
                 in_grad_total = <const float64*>og_window(room_grad_total, count_i, 8, at_grad_total, view_grad_total, 1, v_i_2, <int64>1)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
@@ -9815,29 +9823,30 @@ cdef void run_grad_q_grad_keys_grad_values_float64(Job* job) noexcept nogil:
         og_view* view_product = views + 12
         float64 v_product_6
         float64 v_product_7
+        float64 v_product_8
         float64 v_sum_11
         og_view* view_top = views + 13
-        float64 v_product_8
+        float64 v_product_9
         float64 v_sum_12
         og_view* view_power = views + 14
         int64 v_s
         float64 v_float64_5
-        float64 v_product_9
         float64 v_product_10
         float64 v_product_11
+        float64 v_product_12
         float64 v_sum_13
         og_view* view_poweru27 = views + 15
-        float64 v_product_12
+        float64 v_product_13
         float64 v_sum_14
         og_view* view_total = views + 16
-        float64 v_product_13
+        float64 v_product_14
         float64 v_sum_15
         og_view* view_grad_total = views + 17
         float64 v_sum_16
         og_view* view_grad_product = views + 18
-        float64 v_product_14
         float64 v_product_15
         float64 v_product_16
+        float64 v_product_17
         float64 v_sum_17
     og_open(frame, job, views, 21)
     og_bind(frame, 1, 1, 3, 8)  # keys
@@ -9919,17 +9928,18 @@ cdef void run_grad_q_grad_keys_grad_values_float64(Job* job) noexcept nogil:
     view_product.shape[2] = v_length
     og_allocate(frame, 12, False, 3, 8)
     v_product_6 = ((<float64>5.0 * v_float64) * v_float64_2) * v_choice_2
-    v_product_7 = (<float64>5.0 * v_float64_2) * v_choice_2
-    v_sum_11 = v_product_6 + ((v_product * v_choice_2) * v_float64_4)
+    v_product_7 = (<float64>0.08 * v_float64) * v_float64_2
+    v_product_8 = (<float64>5.0 * v_float64_2) * v_choice_2
+    v_sum_11 = v_product_6 + ((v_product_7 * v_choice_2) * v_float64_4)
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
     frame.counts[2] = v_length
-    og_share(frame, write_product_grad_q_grad_keys_grad_values_float64, 3, LANES, False, v_sum_11 + v_product_7)
+    og_share(frame, write_product_grad_q_grad_keys_grad_values_float64, 3, LANES, False, v_sum_11 + v_product_8)
     view_top.shape[0] = v_g
     view_top.shape[1] = v_choice
     og_allocate(frame, 13, False, 2, 8)
-    v_product_8 = (<float64>0.12 * v_float64_2) * v_choice_2
-    v_sum_12 = (<float64>4.41 + v_product_7) + (v_product_8 * v_float64_4)
+    v_product_9 = (<float64>0.12 * v_float64_2) * v_choice_2
+    v_sum_12 = (<float64>4.41 + v_product_8) + (v_product_9 * v_float64_4)
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
     og_share(frame, write_top_grad_q_grad_keys_grad_values_float64, 2, LANES, False, v_sum_12 + (<float64>5.0 * v_choice_2))
@@ -9939,20 +9949,20 @@ cdef void run_grad_q_grad_keys_grad_values_float64(Job* job) noexcept nogil:
     view_power.shape[2] = v_choice
     og_allocate(frame, 14, False, 3, 8)
     v_float64_5 = og_cast_int64_to_float64(v_s, OG_RINT, False)
-    v_product_9 = ((<float64>5.0 * v_float64) * v_choice_2) * v_float64_5
-    v_product_10 = ((<float64>0.12 * v_float64) * v_choice_2) * v_float64_5
-    v_product_11 = (<float64>5.0 * v_choice_2) * v_float64_5
-    v_sum_13 = (<float64>4.43 + v_product_9) + (v_product_10 * v_float64_4)
+    v_product_10 = ((<float64>5.0 * v_float64) * v_choice_2) * v_float64_5
+    v_product_11 = ((<float64>0.08 * v_float64) * v_choice_2) * v_float64_5
+    v_product_12 = (<float64>5.0 * v_choice_2) * v_float64_5
+    v_sum_13 = (<float64>4.43 + v_product_10) + (v_product_11 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_choice
-    og_share(frame, write_power_grad_q_grad_keys_grad_values_float64, 3, LANES, False, v_sum_13 + v_product_11)
+    og_share(frame, write_power_grad_q_grad_keys_grad_values_float64, 3, LANES, False, v_sum_13 + v_product_12)
     view_poweru27.shape[0] = v_g
     view_poweru27.shape[1] = v_choice
     view_poweru27.shape[2] = v_length
     og_allocate(frame, 15, False, 3, 8)
-    v_product_12 = (<float64>0.96 * v_float64_2) * v_choice_2
-    v_sum_14 = (<float64>4.41 + v_product_7) + (v_product_12 * v_float64_4)
+    v_product_13 = (<float64>0.96 * v_float64_2) * v_choice_2
+    v_sum_14 = (<float64>4.41 + v_product_8) + (v_product_13 * v_float64_4)
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
     frame.counts[2] = v_length
@@ -9960,8 +9970,8 @@ cdef void run_grad_q_grad_keys_grad_values_float64(Job* job) noexcept nogil:
     view_total.shape[0] = v_g
     view_total.shape[1] = v_choice
     og_allocate(frame, 16, False, 2, 8)
-    v_product_13 = (<float64>0.08 * v_float64_2) * v_choice_2
-    v_sum_15 = v_product_7 + (v_product_13 * v_float64_4)
+    v_product_14 = (<float64>0.08 * v_float64_2) * v_choice_2
+    v_sum_15 = v_product_8 + (v_product_14 * v_float64_4)
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
     og_share(frame, write_total_grad_q_grad_keys_grad_values_float64, 2, LANES, False, v_sum_15 + (<float64>5.0 * v_choice_2))
@@ -9979,15 +9989,15 @@ cdef void run_grad_q_grad_keys_grad_values_float64(Job* job) noexcept nogil:
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_choice
-    og_share(frame, write_grad_product_grad_q_grad_keys_grad_values_float64, 3, LANES, False, v_sum_13 + v_product_11)
-    v_product_14 = ((<float64>10.0 * v_float64) * v_choice_2) * v_float64_5
-    v_product_15 = ((<float64>0.32 * v_float64) * v_choice_2) * v_float64_5
-    v_product_16 = (<float64>10.0 * v_float64) * v_float64_5
-    v_sum_17 = (<float64>1.48 + v_product_14) + (v_product_15 * v_float64_4)
+    og_share(frame, write_grad_product_grad_q_grad_keys_grad_values_float64, 3, LANES, False, v_sum_13 + v_product_12)
+    v_product_15 = ((<float64>10.0 * v_float64) * v_choice_2) * v_float64_5
+    v_product_16 = ((<float64>0.32 * v_float64) * v_choice_2) * v_float64_5
+    v_product_17 = (<float64>10.0 * v_float64) * v_float64_5
+    v_sum_17 = (<float64>1.48 + v_product_15) + (v_product_16 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_d
-    og_share(frame, write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float64, 3, LANES, False, v_sum_17 + v_product_16)
+    og_share(frame, write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float64, 3, LANES, False, v_sum_17 + v_product_17)
     og_close(frame)
 
 

@@ -582,7 +582,7 @@ cdef void write_topk_grad_x_grad_logits_float16_2(void* context, int64 task, int
         float64 v_product
         float64 v_sum_2
         float32 v_grad_total
-        float64 v_float64
+        float32 v_float32
         float32 in_grad_weights_3[LANES]
         const float16* in_grad_weights_4
         Lanes room_grad_weights_2[32]
@@ -591,9 +591,9 @@ cdef void write_topk_grad_x_grad_logits_float16_2(void* context, int64 task, int
         char* at_topku2eindices
         const int64* in_chosen
         Lanes room_chosen[32]
-        float64 v_choice
-        float64 v_sum_3
-        float64 v_choice_2
+        float32 v_choice
+        float32 v_sum_3
+        float32 v_choice_2
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_k = frame.job.call[1].as_int64
@@ -663,7 +663,7 @@ cdef void write_topk_grad_x_grad_logits_float16_2(void* context, int64 task, int
             acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
         v_sum_2 = acc_sum[0]
         v_grad_total = <float32>v_sum_2
-        v_float64 = <float64>v_grad_total
+        v_float32 = <float32><float64>v_grad_total
         at_topku2eindices = og_row(view_topku2eindices, v_row)
         v_i = 0
         while v_i < v_k:
@@ -674,11 +674,11 @@ cdef void write_topk_grad_x_grad_logits_float16_2(void* context, int64 task, int
             for block in range(0, count_i, 32):
                 og_load_float16(in_grad_weights_3, in_grad_weights_4 + block)
                 for lane in range(LANES):
-                    v_choice = og_select_float64(v_renormalize, <float64>0.0, <float64>in_grad_weights_3[lane])
-                    v_sum_3 = (<float64>(in_grad_weights_3[lane] / v_total)) + v_float64
-                    v_choice_2 = og_select_float64(v_renormalize, v_sum_3, <float64>0.0)
+                    v_choice = og_select_float32(v_renormalize, <float32>0.0, in_grad_weights_3[lane])
+                    v_sum_3 = (in_grad_weights_3[lane] / v_total) + v_float32
+                    v_choice_2 = og_select_float32(v_renormalize, v_sum_3, <float32>0.0)
                     out_chosen[lane] = in_chosen[block + lane]
-                    out_sum[lane] = <float32>(v_choice + v_choice_2)
+                    out_sum[lane] = v_choice + v_choice_2
                 for lane in range(min(count_i, LANES)):
                     at_topku2egrad_x = og_along(at_topku2egrad_x_3, view_topku2egrad_x, 0, out_chosen[lane])
                     if at_topku2egrad_x:
@@ -730,10 +730,10 @@ cdef void write_grad_logits_grad_logits_float16(void* context, int64 task, int w
         float64 v_product
         float64 v_sum
         float64 v_product_2
+        float32 v_product_3
         float32 v_ratio
         const float32* in_grad_y_2
         Lanes room_grad_y_2[32]
-        float64 v_product_3
         float32 v_power_2
         float32 v_grad_power
     og_box(frame, task, first, stop)
@@ -779,6 +779,7 @@ cdef void write_grad_logits_grad_logits_float16(void* context, int64 task, int w
             acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
         v_sum = acc_sum[0]
         v_product_2 = (-(<float64><float32>v_sum)) * ((<float64>1.0 / v_table) / v_table)
+        v_product_3 = <float32>v_product_2
         v_ratio = <float32>(<float64>1.0 / v_table)
         v_i = 0
         while v_i < v_n:
@@ -790,9 +791,8 @@ cdef void write_grad_logits_grad_logits_float16(void* context, int64 task, int w
             for block in range(0, count_i, 32):
                 og_load_float16(in_logits, in_logits_2 + block)
                 for lane in range(LANES):
-                    v_product_3 = <float64>((in_grad_y_2[block + lane]) * v_ratio)
                     v_power_2 = og_exp_float32(in_logits[lane] - v_tableu27)
-                    v_grad_power = <float32>(v_product_3 + v_product_2)
+                    v_grad_power = ((in_grad_y_2[block + lane]) * v_ratio) + v_product_3
                     out_product[lane] = v_grad_power * v_power_2
                 og_pack_float16(to_grad_logits + block, out_product)
             if to_grad_logits == <float16*>room_grad_logits:
@@ -829,7 +829,9 @@ cdef void run_grad_logits_float16(Job* job) noexcept nogil:
         float64 v_product_4
         og_view* view_topku2egrad_x = views + 6
         float64 v_product_5
+        float64 v_product_6
         float64 v_sum_4
+        float64 v_product_7
         float64 v_sum_5
     og_open(frame, job, views, 9)
     og_broadcast(frame, 0, 1)
@@ -881,10 +883,12 @@ cdef void run_grad_logits_float16(Job* job) noexcept nogil:
     frame.counts[0] = v_rows
     frame.counts[1] = v_n
     og_share(frame, write_topk_grad_x_grad_logits_float16, 2, LANES, False, v_product_5 + (<float64>5.0 * v_float64))
-    v_sum_4 = ((<float64>1.2 * v_float64) * v_float64_3) + (<float64>15.24 * v_float64)
+    v_product_6 = (<float64>0.88 * v_float64) * v_float64_3
+    v_sum_4 = v_product_6 + (<float64>15.28 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_topk_grad_x_grad_logits_float16_2, 1, 1, False, v_sum_4)
-    v_sum_5 = ((<float64>0.9 * v_float64) * v_float64_2) + (<float64>10.82 * v_float64)
+    v_product_7 = (<float64>0.76 * v_float64) * v_float64_2
+    v_sum_5 = v_product_7 + (<float64>10.86 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_grad_logits_grad_logits_float16, 1, 1, False, v_sum_5)
     og_close(frame)
@@ -1163,7 +1167,7 @@ cdef void write_topk_grad_x_grad_logits_bfloat16_2(void* context, int64 task, in
         float64 v_product
         float64 v_sum_2
         float32 v_grad_total
-        float64 v_float64
+        float32 v_float32
         float32 in_grad_weights_3[LANES]
         const bfloat16* in_grad_weights_4
         Lanes room_grad_weights_2[32]
@@ -1172,9 +1176,9 @@ cdef void write_topk_grad_x_grad_logits_bfloat16_2(void* context, int64 task, in
         char* at_topku2eindices
         const int64* in_chosen
         Lanes room_chosen[32]
-        float64 v_choice
-        float64 v_sum_3
-        float64 v_choice_2
+        float32 v_choice
+        float32 v_sum_3
+        float32 v_choice_2
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_k = frame.job.call[1].as_int64
@@ -1244,7 +1248,7 @@ cdef void write_topk_grad_x_grad_logits_bfloat16_2(void* context, int64 task, in
             acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
         v_sum_2 = acc_sum[0]
         v_grad_total = <float32>v_sum_2
-        v_float64 = <float64>v_grad_total
+        v_float32 = <float32><float64>v_grad_total
         at_topku2eindices = og_row(view_topku2eindices, v_row)
         v_i = 0
         while v_i < v_k:
@@ -1255,11 +1259,11 @@ cdef void write_topk_grad_x_grad_logits_bfloat16_2(void* context, int64 task, in
             for block in range(0, count_i, 32):
                 og_load_bfloat16(in_grad_weights_3, in_grad_weights_4 + block)
                 for lane in range(LANES):
-                    v_choice = og_select_float64(v_renormalize, <float64>0.0, <float64>in_grad_weights_3[lane])
-                    v_sum_3 = (<float64>(in_grad_weights_3[lane] / v_total)) + v_float64
-                    v_choice_2 = og_select_float64(v_renormalize, v_sum_3, <float64>0.0)
+                    v_choice = og_select_float32(v_renormalize, <float32>0.0, in_grad_weights_3[lane])
+                    v_sum_3 = (in_grad_weights_3[lane] / v_total) + v_float32
+                    v_choice_2 = og_select_float32(v_renormalize, v_sum_3, <float32>0.0)
                     out_chosen[lane] = in_chosen[block + lane]
-                    out_sum[lane] = <float32>(v_choice + v_choice_2)
+                    out_sum[lane] = v_choice + v_choice_2
                 for lane in range(min(count_i, LANES)):
                     at_topku2egrad_x = og_along(at_topku2egrad_x_3, view_topku2egrad_x, 0, out_chosen[lane])
                     if at_topku2egrad_x:
@@ -1311,10 +1315,10 @@ cdef void write_grad_logits_grad_logits_bfloat16(void* context, int64 task, int 
         float64 v_product
         float64 v_sum
         float64 v_product_2
+        float32 v_product_3
         float32 v_ratio
         const float32* in_grad_y_2
         Lanes room_grad_y_2[32]
-        float64 v_product_3
         float32 v_power_2
         float32 v_grad_power
     og_box(frame, task, first, stop)
@@ -1360,6 +1364,7 @@ cdef void write_grad_logits_grad_logits_bfloat16(void* context, int64 task, int 
             acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
         v_sum = acc_sum[0]
         v_product_2 = (-(<float64><float32>v_sum)) * ((<float64>1.0 / v_table) / v_table)
+        v_product_3 = <float32>v_product_2
         v_ratio = <float32>(<float64>1.0 / v_table)
         v_i = 0
         while v_i < v_n:
@@ -1371,9 +1376,8 @@ cdef void write_grad_logits_grad_logits_bfloat16(void* context, int64 task, int 
             for block in range(0, count_i, 32):
                 og_load_bfloat16(in_logits, in_logits_2 + block)
                 for lane in range(LANES):
-                    v_product_3 = <float64>((in_grad_y_2[block + lane]) * v_ratio)
                     v_power_2 = og_exp_float32(in_logits[lane] - v_tableu27)
-                    v_grad_power = <float32>(v_product_3 + v_product_2)
+                    v_grad_power = ((in_grad_y_2[block + lane]) * v_ratio) + v_product_3
                     out_product[lane] = v_grad_power * v_power_2
                 og_pack_bfloat16(to_grad_logits + block, out_product)
             if to_grad_logits == <bfloat16*>room_grad_logits:
@@ -1410,7 +1414,9 @@ cdef void run_grad_logits_bfloat16(Job* job) noexcept nogil:
         float64 v_product_4
         og_view* view_topku2egrad_x = views + 6
         float64 v_product_5
+        float64 v_product_6
         float64 v_sum_4
+        float64 v_product_7
         float64 v_sum_5
     og_open(frame, job, views, 9)
     og_broadcast(frame, 0, 1)
@@ -1462,10 +1468,12 @@ cdef void run_grad_logits_bfloat16(Job* job) noexcept nogil:
     frame.counts[0] = v_rows
     frame.counts[1] = v_n
     og_share(frame, write_topk_grad_x_grad_logits_float16, 2, LANES, False, v_product_5 + (<float64>5.0 * v_float64))
-    v_sum_4 = ((<float64>1.2 * v_float64) * v_float64_3) + (<float64>15.24 * v_float64)
+    v_product_6 = (<float64>0.88 * v_float64) * v_float64_3
+    v_sum_4 = v_product_6 + (<float64>15.28 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_topk_grad_x_grad_logits_bfloat16_2, 1, 1, False, v_sum_4)
-    v_sum_5 = ((<float64>0.9 * v_float64) * v_float64_2) + (<float64>10.82 * v_float64)
+    v_product_7 = (<float64>0.76 * v_float64) * v_float64_2
+    v_sum_5 = v_product_7 + (<float64>10.86 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_grad_logits_grad_logits_bfloat16, 1, 1, False, v_sum_5)
     og_close(frame)
@@ -1737,7 +1745,7 @@ cdef void write_topk_grad_x_grad_logits_float32_2(void* context, int64 task, int
         float64 v_product
         float64 v_sum_2
         float32 v_grad_total
-        float64 v_float64
+        float32 v_float32
         const float32* in_grad_weights_2
         Lanes room_grad_weights_2[32]
         boolean v_renormalize
@@ -1745,9 +1753,9 @@ cdef void write_topk_grad_x_grad_logits_float32_2(void* context, int64 task, int
         char* at_topku2eindices
         const int64* in_chosen
         Lanes room_chosen[32]
-        float64 v_choice
-        float64 v_ratio_2
-        float64 v_choice_2
+        float32 v_choice
+        float32 v_sum_3
+        float32 v_choice_2
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_k = frame.job.call[1].as_int64
@@ -1816,7 +1824,7 @@ cdef void write_topk_grad_x_grad_logits_float32_2(void* context, int64 task, int
             acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
         v_sum_2 = acc_sum[0]
         v_grad_total = <float32>v_sum_2
-        v_float64 = <float64>v_grad_total
+        v_float32 = <float32><float64>v_grad_total
         at_topku2eindices = og_row(view_topku2eindices, v_row)
         v_i = 0
         while v_i < v_k:
@@ -1826,11 +1834,11 @@ cdef void write_topk_grad_x_grad_logits_float32_2(void* context, int64 task, int
             in_chosen = <const int64*>og_window(room_chosen, count_i, 8, at_topku2eindices, view_topku2eindices, 0, v_i, <int64>1)
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
-                    v_choice = og_select_float64(v_renormalize, <float64>0.0, <float64>(in_grad_weights_2[block + lane]))
-                    v_ratio_2 = <float64>((in_grad_weights_2[block + lane]) / v_total)
-                    v_choice_2 = og_select_float64(v_renormalize, v_ratio_2 + v_float64, <float64>0.0)
+                    v_choice = og_select_float32(v_renormalize, <float32>0.0, in_grad_weights_2[block + lane])
+                    v_sum_3 = ((in_grad_weights_2[block + lane]) / v_total) + v_float32
+                    v_choice_2 = og_select_float32(v_renormalize, v_sum_3, <float32>0.0)
                     out_chosen[lane] = in_chosen[block + lane]
-                    out_sum[lane] = <float32>(v_choice + v_choice_2)
+                    out_sum[lane] = v_choice + v_choice_2
                 for lane in range(min(count_i, LANES)):
                     at_topku2egrad_x = og_along(at_topku2egrad_x_3, view_topku2egrad_x, 0, out_chosen[lane])
                     if at_topku2egrad_x:
@@ -1880,10 +1888,10 @@ cdef void write_grad_logits_grad_logits_float32(void* context, int64 task, int w
         float64 v_product
         float64 v_sum
         float64 v_product_2
+        float32 v_product_3
         float32 v_ratio
         const float32* in_grad_y_2
         Lanes room_grad_y_2[32]
-        float64 v_product_3
         float32 v_power_2
         float32 v_grad_power
     og_box(frame, task, first, stop)
@@ -1928,6 +1936,7 @@ cdef void write_grad_logits_grad_logits_float32(void* context, int64 task, int w
             acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
         v_sum = acc_sum[0]
         v_product_2 = (-(<float64><float32>v_sum)) * ((<float64>1.0 / v_table) / v_table)
+        v_product_3 = <float32>v_product_2
         v_ratio = <float32>(<float64>1.0 / v_table)
         v_i = 0
         while v_i < v_n:
@@ -1938,9 +1947,8 @@ cdef void write_grad_logits_grad_logits_float32(void* context, int64 task, int w
             in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_i, 4, at_topku2egrad_x, view_topku2egrad_x, 0, v_i, <int64>1)
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
-                    v_product_3 = <float64>((in_grad_y_2[block + lane]) * v_ratio)
                     v_power_2 = og_exp_float32((in_logits[block + lane]) - v_tableu27)
-                    v_grad_power = <float32>(v_product_3 + v_product_2)
+                    v_grad_power = ((in_grad_y_2[block + lane]) * v_ratio) + v_product_3
                     out_product[lane] = v_grad_power * v_power_2
                 og_put(to_grad_logits + block, out_product)
             if to_grad_logits == <float32*>room_grad_logits:
@@ -1978,7 +1986,6 @@ cdef void run_grad_logits_float32(Job* job) noexcept nogil:
         float64 v_product_4
         float64 v_product_5
         float64 v_sum_4
-        float64 v_product_6
         float64 v_sum_5
     og_open(frame, job, views, 9)
     og_broadcast(frame, 0, 1)
@@ -2029,12 +2036,11 @@ cdef void run_grad_logits_float32(Job* job) noexcept nogil:
     frame.counts[0] = v_rows
     frame.counts[1] = v_n
     og_share(frame, write_topk_grad_x_grad_logits_float16, 2, LANES, False, v_product_4 + (<float64>5.0 * v_float64))
-    v_product_5 = (<float64>1.18 * v_float64) * v_float64_3
-    v_sum_4 = v_product_5 + (<float64>15.24 * v_float64)
+    v_product_5 = (<float64>0.86 * v_float64) * v_float64_3
+    v_sum_4 = v_product_5 + (<float64>15.28 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_topk_grad_x_grad_logits_float32_2, 1, 1, False, v_sum_4)
-    v_product_6 = (<float64>0.84 * v_float64) * v_float64_2
-    v_sum_5 = v_product_6 + (<float64>10.82 * v_float64)
+    v_sum_5 = ((<float64>0.7 * v_float64) * v_float64_2) + (<float64>10.86 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_grad_logits_grad_logits_float32, 1, 1, False, v_sum_5)
     og_close(frame)
