@@ -11,15 +11,20 @@ from opgen.graph.operations import CALLABLE
 
 torch = pytest.importorskip("torch")
 
+
+def applied(names, argument):
+    return [f"{name}({argument})" for name in names.split()]
+
+
 # Each keeps its arguments where the function is smooth and of a moderate size.
 FORMS = [
     *("({} + {})", "({} - {})", "({} * {})", "({} / (2 + sin({})))", "-{}", "fma({}, {}, {})"),
     *("min({}, {})", "max({}, {})", "abs({})", "relu({})", "clamp({}, -0.5, 0.75)"),
     *("({} % (2 + sin({})))", "fmod({}, 2 + sin({}))", "floor({})", "copysign({}, {} + 0.01)"),
     *("pow(2 + sin({}), tanh({}))", "atan2({}, 2 + sin({}))", "hypot({}, 2 + sin({}))"),
-    *(f"{name}({{}})" for name in "tanh erf erfc sin cos atan asinh logistic silu".split()),
-    *(f"{name}(sin({{}}) / 2)" for name in "exp exp2 expm1 log1p tan asin acos atanh".split()),
-    *(f"{name}(2.5 + sin({{}}))" for name in "sqrt log log2 log10 acosh cbrt lgamma".split()),
+    *applied("tanh erf erfc sin cos atan asinh logistic silu", "{}"),
+    *applied("exp exp2 expm1 log1p tan asin acos atanh", "sin({}) / 2"),
+    *applied("sqrt log log2 log10 acosh cbrt lgamma", "2.5 + sin({})"),
     *("sinh(sin({}))", "cosh(sin({}))", "lgamma(sin({}) / 3 - 1.5)", "log1p_exp({})"),
     *("normal_tail(2 + sin({}))", "stop_gradient({})", "({} if {} > 0.01 else {})"),
 ]
