@@ -8,12 +8,13 @@
 # scalars    further cases, each by the number that stands for the last full input
 # large      the large size, if not 2^24
 # simple     held to a share of the copy's bandwidth
-# targets    the least ratio wanted, for `all` dtypes or for some
+# streamed   the dtype in which it is held to a share of the memory's read bandwidth
 # sizes      for small, medium and large: the named sizes and attrs. An indexed op needs them, and a
 #            variant may change them. A case's size is then that of its largest array.
 # leading    the sizes that `...` stands for, as expressions; an input may have its own
 # grows      the sizes that are ten times as large in the scaling case; by default, the first
-# peers      code in place of the spec's, where a library has a faster way for just these calls
+# peers      code in place of the spec's, where a library has a faster way for just these calls, or
+#            code in another language: onnx, openvino, torchao, gguf (see peers/) or numba
 # random     each library draws its own numbers, so only their typical magnitude must agree
 # compared   how many of the outputs must agree, if not all
 #
@@ -45,6 +46,10 @@ isnan: *simple
 isinf: *simple
 isfinite: *simple
 signbit: *simple
+sum: *simple
+mean: *simple
+amax: *simple
+amin: *simple
 bitwise_and: *simple
 bitwise_or: *simple
 bitwise_xor: *simple
@@ -103,19 +108,17 @@ dequantize_linear:
 quant_max:
   inputs: {scale: {values: 48}}
   variants: {to-e4m3fn: {dst_dtype: float8_e4m3fn}}
-  targets: {all: 2.2}
-dynamic_quant: {variants: {to-int8: {dtype: int8}}, targets: {all: 2}}
-mx_quant: {variants: {ceil: {scale_mode: ceil}}, targets: {all: 2}}
+dynamic_quant: {variants: {to-int8: {dtype: int8}}}
+mx_quant: {variants: {ceil: {scale_mode: ceil}}}
 
 full: {attrs: {shape: [$size], value: 3}}
 arange: {attrs: {start: 0, stop: 1, step: $step}, by_dtype: {int64: {stop: $size, step: 1}}}
-linspace: {attrs: {start: -1000, end: 3000, steps: $size}, targets: {float32: 2}}
-logspace: {attrs: {start: -2, end: 4, steps: $size}, targets: {float32: 4}}
+linspace: {attrs: {start: -1000, end: 3000, steps: $size}}
+logspace: {attrs: {start: -2, end: 4, steps: $size}}
 unique2:
   attrs: {return_inverse: true, return_counts: true}
   inputs: {x: {values: wide}}
   large: 4194304
-  targets: {all: 3, float16: 20, bfloat16: 20}
 
 # The ops of a language model. Medium is a model of 135M parameters on 128 tokens, and large one of
 # 7B on 2,048.
@@ -205,15 +208,12 @@ causal_conv1d:
     small: {b: 1, c: 2, t: 8, w: 4}
     medium: {b: 1, c: 1536, t: 128, w: 4}
     large: {b: 1, c: 8192, t: 2048, w: 4}
-silu_mul:
+dropout:
   leading: [t, n]
-  sizes: &hidden
+  sizes:
     small: {t: 1, n: 16}
     medium: {t: 128, n: 1536}
     large: {t: 2048, n: 11008}
-dropout:
-  leading: [t, n]
-  sizes: *hidden
   attrs: {p: 0.1, seed: 7}
   random: true
   peers:
@@ -244,6 +244,7 @@ matvec:
     small: {m: 4, n: 4, t: 1}
     medium: {m: 1536, n: 576, t: 1}
     large: {m: 4096, n: 4096, t: 1}
+  streamed: bfloat16
   variants: {four-tokens: {t: 4}}
   peers:  # Rounding `x` is less accurate than ours, and saves torch converting the weights.
     torch: F.linear(x.to(T), weight)
@@ -290,7 +291,7 @@ q4_0_dequant:
     small: {m: 1, width: 18}
     medium: {m: 1536, width: 324}
     large: {m: 4096, width: 2304}
-q8_0_matvec: &product {inputs: *blocks, sizes: *matrix}
+q8_0_matvec: &product {inputs: *blocks, sizes: *matrix, streamed: float32}
 q4_0_matvec: *product
 pack4: {leading: [m], inputs: {x: {dtype: uint8, values: [0, 15]}}, sizes: *matrix}
 unpack4:

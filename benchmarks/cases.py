@@ -32,8 +32,11 @@ VARIANTS = {
     "broadcast": "the last full input is one row",
     "scalar": "the last full input is a Python number",
     "mixed": "the last full input is bfloat16",
+    "tensors": "the small call, on torch's tensors",
+    "streamed": "ours alone, on weights of ten times the large size, which no cache holds",
     "scaling": "ours alone, uncached, with `out=` if it has one, at the large size and tenfold",
 }
+ALONE = ("streamed", "scaling")
 _ROW = 1024
 _SCALAR = 1.5
 
@@ -50,7 +53,7 @@ class Case(NamedTuple):
     variant: str
     inputs: tuple[Operand | None, ...]
     attrs: tuple[Any, ...]
-    peers: Mapping[str, str]
+    peers: Mapping[str, tuple[str, ...]]
     outputs: tuple[Operand, ...] = ()
     has_out: bool = False
     is_sparse: bool = False  # whether indices choose what is read or written
@@ -59,6 +62,10 @@ class Case(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.path.stem} {self.dtype} {self.size} {self.variant}"
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        return self.path.stem, self.dtype, self.size_name, self.variant
 
     @property
     def bytes(self) -> int:
@@ -211,13 +218,13 @@ def _varied(
 def _variants(subject: Subject) -> list[str]:
     signature = subject.signature
     axis = next((attr for attr in signature.attrs if attr.name == signature.axis), None)
-    applies = {"base": False, "out": signature.takes_out}
+    applies = {"base": False, "out": signature.takes_out, "streamed": False}
     applies |= dict.fromkeys(("rows-16", "rows-65536"), signature.axis != "all")
     applies["axis-0"] = axis is not None
     applies |= dict.fromkeys(("whole", "whole-transposed"), axis is not None and axis.optional)
     usual = [variant for variant in VARIANTS if applies.get(variant, True)]
     if "sizes" in subject.arguments:
-        usual = [variant for variant in usual if variant in ("out", "scaling")]
+        usual = [variant for variant in usual if variant in ("out", "tensors", "scaling")]
     return [*usual, *subject.arguments.get("variants", {}), *subject.arguments.get("scalars", {})]
 
 
@@ -261,7 +268,7 @@ def build_case(
     )
 
 
-def _dtypes(subject: Subject) -> list[str]:
+def dtypes_of(subject: Subject) -> list[str]:
     leader = _leader(subject)
     if leader is None:
         return [CASE_DTYPES[0]]
@@ -272,16 +279,18 @@ def _dtypes(subject: Subject) -> list[str]:
 
 def cases_of(subject: Subject) -> Iterator[Case]:
     """Raises OpError if the op refuses even its base case."""
-    dtypes = _dtypes(subject)
+    dtypes = dtypes_of(subject)
     base = dtypes[0]
     build_case(subject, "medium", base, "base")
     wanted = [(size, dtype, "base") for size in SIZES for dtype in dtypes]
     for variant in _variants(subject):
         sizes = ["large"] if variant in ("out", "scaling") else ["medium", "large"]
-        wanted += [(size, base, variant) for size in sizes]
+        wanted += [(size, base, variant) for size in (["small"] if variant == "tensors" else sizes)]
+    if streamed := subject.arguments.get("streamed"):
+        wanted.append(("large", streamed, "streamed"))
     for size, dtype, variant in wanted:
         try:
-            case = build_case(subject, size, dtype, variant)
+            case = build_case(subject, size, dtype, variant, 10 if variant == "streamed" else 1)
         except OpError:
             continue
         # An op that sends integers to floats has no integer kernel to time.

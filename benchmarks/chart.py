@@ -1,4 +1,4 @@
-"""One chart: a bar for each op's mean ratio, and a dot for each of its cases."""
+"""One chart: the ops by family, with a bar for each one's mean ratio and a dot for each case."""
 
 from __future__ import annotations
 
@@ -6,48 +6,79 @@ import importlib
 import math
 from pathlib import Path
 from statistics import geometric_mean
+from typing import Any, NamedTuple
 
 from benchmarks import targets
-from benchmarks.libraries import OURS
-from benchmarks.results import Results
+from benchmarks.libraries import PEERS
+from benchmarks.results import Results, Row
+from benchmarks.selection import FAMILIES
 
 _FASTER, _SLOWER, _INK = "#7fb2dd", "#eda37c", "#22303c"
+_MOST_LINES = 48  # in a column
+_TICKS = (0.25, 0.5, 1, 2, 4, 8, 16, 32)
 
 
-def draw(results: Results, path: Path) -> None:
-    """It needs matplotlib, and at least one case with a ratio."""
-    ratios = targets.ratios_by_op(results["rows"])
-    ops = sorted(ratios, key=lambda op: geometric_mean(ratios[op]))
-    means = [geometric_mean(ratios[op]) for op in ops]
-    figure_type = importlib.import_module("matplotlib.figure").Figure
-    figure = figure_type(figsize=(8, 1.9 + 0.2 * len(ops)), layout="constrained")
-    axes, places = figure.subplots(), range(len(ops))
-    colours = [_FASTER if mean >= 1 else _SLOWER for mean in means]
-    axes.barh(places, [mean - 1 for mean in means], 0.72, left=1, color=colours)
-    dots = [(value, place) for place, op in enumerate(ops) for value in ratios[op]]
-    axes.scatter(*zip(*dots, strict=True), s=5, color=_INK, alpha=0.55, linewidths=0, zorder=3)
+class _Line(NamedTuple):
+    """An op with its ratios, or without any, a heading."""
+
+    text: str
+    ratios: tuple[float, ...] = ()
+
+
+def _lines(rows: list[Row]) -> list[_Line]:
+    lines = []
+    for family in FAMILIES:
+        own = [row for row in rows if row["family"] == family]
+        if ratios := targets.ratios_by_op(own):
+            lines.append(_Line(f"{family}: {targets.mean_ratio(own):.2f}x"))
+            ops = sorted(ratios, key=lambda op: -geometric_mean(ratios[op]))
+            lines += [_Line(op, tuple(ratios[op])) for op in ops]
+    return lines
+
+
+def _shown(value: float) -> float:
+    return min(max(value, _TICKS[0]), _TICKS[-1])
+
+
+def _column(axes: Any, lines: list[_Line], height: int) -> None:
+    means = [geometric_mean(line.ratios) if line.ratios else 1 for line in lines]
+    places, colours = range(len(lines)), [_FASTER if mean >= 1 else _SLOWER for mean in means]
+    axes.barh(places, [_shown(mean) - 1 for mean in means], 0.72, left=1, color=colours)
+    dots = [(_shown(value), place) for place in places for value in lines[place].ratios]
+    axes.scatter(*zip(*dots, strict=True), s=6, color=_INK, alpha=0.6, linewidths=0, zorder=3)
     axes.axvline(1, color=_INK, linewidth=1)
-
-    low = min(0, math.floor(math.log2(min(dots)[0])))
-    high = max(1, math.ceil(math.log2(max(dots)[0])))
-    ticks = [2.0**power for power in range(low, high + 1)]
     axes.set_xscale("log")
-    axes.set(xlim=(ticks[0] / 1.1, ticks[-1] * 1.1), ylim=(-0.7, len(ops) - 0.3), axisbelow=True)
-    axes.set_xticks(ticks, [f"{tick:.3g}x" if tick < 100 else f"{tick:.0f}x" for tick in ticks])
+    axes.set(xlim=(_TICKS[0] / 1.1, _TICKS[-1] * 1.1), ylim=(height - 0.3, -0.7), axisbelow=True)
+    axes.set_xticks(_TICKS, [f"{tick:g}".removeprefix("0") for tick in _TICKS], fontsize=8)
     axes.minorticks_off()
-    axes.set_yticks(places, ops, fontsize=8)
+    axes.set_yticks(places, [line.text for line in lines], fontsize=9)
+    for text, line in zip(axes.get_yticklabels(), lines, strict=True):
+        text.set_fontweight("normal" if line.ratios else "bold")
     right = axes.secondary_yaxis("right")
-    right.set_yticks(places, [f"{mean:.1f}x" for mean in means], fontsize=8)
+    values = [f"{mean:.1f}" * bool(line.ratios) for mean, line in zip(means, lines, strict=True)]
+    right.set_yticks(places, values, fontsize=9)
     for one in (axes, right):
         one.spines[:].set_visible(False)
         one.tick_params(length=0)
     axes.grid(axis="x", color="#e2e6ea")
-    axes.set_xlabel("Fastest peer's time over opgen's (bar: geometric mean; dot: one case)")
 
-    run = results["runs"][0]
-    peers = {name for row in results["rows"] for name in row["times"] if name != OURS}
-    mean = targets.mean_ratio(results["rows"])
-    figure.suptitle(f"opgen runs at {mean:.1f}x the speed of the fastest peer", weight="bold")
-    detail = f"{', '.join(sorted(peers))}; fresh results; 65,536 elements and up"
-    axes.set_title(f"{detail}\n{run['cpu']}, {run['threads']} threads", fontsize=9)
-    figure.savefig(path, dpi=130, metadata={"Date": None} if path.suffix == ".svg" else None)
+
+def draw(results: Results, path: Path) -> None:
+    """It needs matplotlib, and at least one case with a ratio."""
+    rows, run = results["rows"], results["runs"][0]
+    lines = _lines(rows)
+    count = math.ceil(len(lines) / _MOST_LINES)
+    height = math.ceil(len(lines) / count)
+    figure_type = importlib.import_module("matplotlib.figure").Figure
+    figure = figure_type(figsize=(max(8, 3.4 * count), 1.7 + 0.19 * height), layout="constrained")
+    for column, axes in enumerate(figure.subplots(1, count, squeeze=False)[0]):
+        _column(axes, lines[column * height :][:height], height)
+    title = f"opgen runs at {targets.mean_ratio(rows):.2f} times the speed of the fastest peer"
+    figure.suptitle(title, weight="bold")
+    peers = ", ".join(name for name in PEERS if any(name in row["times"] for row in rows))
+    figure.supxlabel(
+        "The fastest peer's time over opgen's. A bar is a geometric mean, and a dot is one case.\n"
+        f"{peers}\n{run['cpu']}, {run['threads']} threads, the {run['allocator']} allocator",
+        fontsize=9,
+    )
+    figure.savefig(path, dpi=110, metadata={"Date": None} if path.suffix == ".svg" else None)

@@ -14,7 +14,7 @@ from opgen.dtypes import DTYPES, DType
 Array = NDArray[Any]
 
 _ALIGNMENT = 64  # that of torch's and JAX's own arrays
-_MOST_BYTES_KEPT = 2**31 + 2**29
+_MOST_BYTES_KEPT = 2**29 + 2**28
 # The range of each kind of values, for floats (None is the normal distribution) and for integers.
 _RANGES: dict[str, tuple[tuple[float, float] | None, tuple[int, int]]] = {
     "normal": (None, (-1000, 1000)),
@@ -32,11 +32,16 @@ class Operand(NamedTuple):
     dtype: str
     values: str | float | tuple[float, float] = "normal"  # a kind, a constant or a range
     seed: int = 0
-    form: str = "contiguous"  # or "transposed", or "scalar" for a Python number
+    form: str = "contiguous"  # or "transposed", "copied" from that, or "scalar" for a number
 
     @property
     def size(self) -> int:
         return math.prod(self.shape)
+
+    @property
+    def copied(self) -> Operand:
+        """The same values, contiguous."""
+        return self._replace(form="copied") if self.form == "transposed" else self
 
     @property
     def bytes(self) -> int:
@@ -66,7 +71,7 @@ def _draw(operand: Operand, dtype: DType) -> Any:
     floats, integers = _RANGES[values] if isinstance(values, str) else (values, values)
     if dtype.is_integer:
         low, high = max(integers[0], dtype.lowest), min(integers[1], dtype.largest)
-        return generator.integers(math.ceil(low), int(high), size, endpoint=True)
+        return generator.integers(math.ceil(low), int(high), size, dtype.numpy if dtype.bits == 8 else np.int64, True)
     if dtype.bits < 32:
         return make(operand._replace(dtype="float32", shape=(size,), form="contiguous"))
     if floats is None:
@@ -90,6 +95,8 @@ def make(operand: Operand | None) -> Any:
     flat = _remembered(key, lambda: _filled(operand))
     if operand.form == "transposed":
         return flat.reshape(operand.shape[::-1]).T
+    if operand.form == "copied":
+        return own_copy(flat.reshape(operand.shape[::-1]).T)
     return flat.reshape(operand.shape)
 
 

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import importlib
+import importlib.metadata
+import logging
 import os
+import sys
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 import opgen
 from benchmarks import inputs
-from benchmarks.cases import Case, arch_of, resolve
+from benchmarks.cases import ALONE, Case, arch_of, resolve
 from benchmarks.subjects import function_of
 from opgen.build.cache import cache_folder
 from opgen.dtypes import DTYPES
@@ -21,11 +24,55 @@ from opgen.runtime.op import signature_of
 from opgen.testing.conformance import peers
 
 OURS = "opgen"
-# Each peer, and the entry of `test.peers` that it runs.
-PEERS = {"numpy": "numpy", "torch": "torch", "torch.compile": "torch", "jax.jit": "jax"}
-COMPILERS = ("torch.compile", "jax.jit")
+
+
+class Peer(NamedTuple):
+    module: str
+    languages: tuple[str, ...]  # the entries of a case's `peers` that it runs
+
+
+# The likely winners come first, so that the others can be spared their repeats.
+PEERS = {
+    "torch": Peer("torch", ("torch",)),
+    "onnxruntime": Peer("onnxruntime", ("onnx",)),
+    "openvino": Peer("openvino", ("onnx", "openvino")),
+    "torch.compile": Peer("torch", ("torch",)),
+    "jax.jit": Peer("jax", ("jax",)),
+    "numpy": Peer("numpy", ("numpy",)),
+    "numba": Peer("numba", ("numba",)),
+    "torchao": Peer("torchao", ("torchao",)),
+    "gguf": Peer("gguf", ("gguf",)),
+}
 
 Thunk = Callable[[], Any]
+
+
+class Form(NamedTuple):
+    """One way for a library to run a case."""
+
+    language: str = ""
+    source: str = ""
+    is_inductor: bool = False
+
+
+def forms(library: str, case: Case) -> list[Form]:
+    if library == OURS:
+        return [Form()]
+    ways = {"torch.compile": [True], "torchao": [False, True]}.get(library, [False])
+    return [
+        Form(language, source, is_inductor)
+        for language in PEERS[library].languages
+        for source in case.peers.get(language, ())
+        for is_inductor in ways
+    ]
+
+
+def rivals(case: Case, peers: Collection[str]) -> list[str]:
+    """Those of the peers that run a case. A small call is set against the arrays' own library."""
+    if case.size_name == "small":
+        peers = {"torch" if case.variant == "tensors" else "numpy"}.intersection(peers)
+    due = [name for name in PEERS if name in peers and forms(name, case)]
+    return [] if case.variant in ALONE else due
 
 
 def start(library: str, threads: int) -> str:
@@ -33,26 +80,28 @@ def start(library: str, threads: int) -> str:
     # JAX has no setting for its threads: it counts the CPUs that the process may use.
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:threads])
     os.environ.update(OMP_NUM_THREADS=str(threads), MKL_NUM_THREADS=str(threads))
-    os.environ["JAX_PLATFORMS"] = "cpu"
+    os.environ.update(JAX_PLATFORMS="cpu", NUMBA_NUM_THREADS=str(threads))
     os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(cache_folder() / "inductor"))
     # No pool of compiler processes beside the timings, and no trial build for each vector ISA.
     os.environ.update(TORCHINDUCTOR_COMPILE_THREADS="1", TORCHINDUCTOR_VEC_ISA_OK="1")
     warnings.simplefilter("ignore")
     np.seterr(all="ignore")
-    module = importlib.import_module(PEERS.get(library, OURS))
+    logging.disable(logging.WARNING)
     if library == OURS:
         opgen.set_num_threads(threads)
-    elif PEERS[library] == "torch":
-        module.set_num_threads(threads)
-        module.set_grad_enabled(False)
-    return str(module.__version__)
+        return opgen.__version__
+    name = PEERS[library].module
+    # Importing OpenVINO's converter, which is not needed, would send usage statistics.
+    sys.modules["openvino.tools.ovc"] = None  # type: ignore[assignment]
+    importlib.import_module(name)
+    if name.startswith("torch"):
+        torch = peers.modules("torch")["torch"]
+        torch.set_num_threads(threads)
+        torch.set_grad_enabled(False)
+    return importlib.metadata.version(name)
 
 
-def takes_out(library: str, case: Case) -> bool:
-    return library not in ("numpy", "torch") or peers.takes_out(case.peers[library])
-
-
-def prepare(library: str, case: Case, scalars_as_arrays: bool = False) -> Thunk:
+def prepare(library: str, form: Form, case: Case, scalars_as_arrays: bool = False) -> Thunk:
     """Raises NotImplementedError if the library lacks a dtype."""
     op = function_of(case.path)
     signature = signature_of(op)
@@ -62,24 +111,37 @@ def prepare(library: str, case: Case, scalars_as_arrays: bool = False) -> Thunk:
     if scalars_as_arrays:
         dtype = DTYPES[case.dtype].numpy
         arrays = [np.array(a, dtype) if isinstance(a, float) else a for a in arrays]
-    wants_out = case.has_out and takes_out(library, case)
+    traces = library in (OURS, "jax.jit") or form.is_inductor
+    wants_out = case.has_out and (traces or peers.takes_out(form.source))
     outs = [
         inputs.make_out(operand) for operand in case.outputs[len(signature.updates) :] if wants_out
     ]
     if library == OURS:
+        if case.variant == "tensors":
+            arrays = [peers.to_library(array, "torch") for array in arrays]
         named = dict(
             zip([p.name for p in signature.parameters], (*arrays, *case.attrs), strict=True)
         )
         return _ours(op, tuple(named[p.name] for p in signature.positional), _as_out(outs))
-    name = PEERS[library]
-    function = peers.bind(case.peers[name], name, resolve(signature, case))
+    name = {"torch": "torch", "torchao": "torch", "jax": "jax"}.get(form.language, "numpy")
+    function = peers.bind(form.source, name, resolve(signature, case))
+    if library in ("onnxruntime", "openvino"):
+        from benchmarks.peers import runtimes  # It needs onnx, which other peers can do without.
+
+        if library == "openvino":
+            return runtimes.open_vino(function, case, arrays, form.language == "onnx")
+        return runtimes.onnx_runtime(function, case, arrays)
+    if library in ("numba", "gguf"):
+        function.__globals__[library] = importlib.import_module(library)
+    if library == "numba":
+        return _numba(function, case, arrays, _as_out(outs))
     outs = [peers.to_library(array, name) for array in outs]
     if library == "jax.jit" and signature.updates:
         return _jitted_in_place(function, signature.updated_positions, arrays)
     if library == "jax.jit":
         return _jitted(function, case, arrays, outs)
     arrays = [peers.to_library(array, name) for array in arrays]
-    if library == "torch.compile":
+    if form.is_inductor:
         return _compiled(function, arrays, outs)
     return partial(function, *arrays, _as_out(outs))
 
@@ -94,6 +156,20 @@ def _ours(op: Callable[..., Any], arguments: tuple[Any, ...], out: Any) -> Thunk
     if out is None and arch == "cpu":
         return lambda: op(*arguments)
     return partial(op, *arguments, **({} if out is None else {"out": out}), arch=arch)
+
+
+def _numba(function: Callable[..., Any], case: Case, arrays: list[Any], out: Any) -> Thunk:
+    """It has no narrow floats, so its code gives their bits as unsigned integers."""
+    if case.dtype in ("float16", "bfloat16") or case.variant == "mixed":
+        raise NotImplementedError("numba has no 16-bit floats")
+    jit = importlib.import_module("numba").njit(parallel=True, fastmath=True, error_model="numpy")
+    compiled, dtypes = jit(function), [DTYPES[output.dtype].numpy for output in case.outputs]
+
+    def call() -> Any:
+        found = compiled(*arrays, out)
+        return lambda: tuple(map(np.ndarray.view, found if len(dtypes) > 1 else [found], dtypes))
+
+    return call
 
 
 def _compiled(function: Callable[..., Any], arrays: list[Any], outs: list[Any]) -> Thunk:

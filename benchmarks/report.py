@@ -7,7 +7,8 @@ from statistics import geometric_mean
 
 from benchmarks import targets
 from benchmarks.libraries import OURS, PEERS
-from benchmarks.results import Results, Row, copy_share, fastest_peer, growth, label, ratio, seconds
+from benchmarks.results import Results, Row, copy_share, fastest_peer, key, label, ratio, read_share, seconds
+from benchmarks.selection import EVERYDAY, FAMILIES, SPECIAL
 
 
 def duration(value: float | None) -> str:
@@ -44,25 +45,61 @@ def _peers(rows: Sequence[Row]) -> list[str]:
     return [peer for peer in PEERS if any(peer in row["times"] for row in rows)]
 
 
-def case_table(rows: Sequence[Row], most: int | None = None) -> list[str]:
-    """Worst ratio first; the small calls, which have other targets, come after the rest."""
+def _worst_first(rows: Iterable[Row]) -> list[Row]:
+    """The small calls, which have other targets, come after the rest."""
+    return sorted(rows, key=lambda row: (row["size_name"] == "small", ratio(row) or float("inf")))
+
+
+def _share(row: Row) -> str:
+    return _number(copy_share(row) or read_share(row), ".0%")
+
+
+def case_table(rows: Sequence[Row]) -> list[str]:
+    """Every library's time. Peak memory is what one call adds to the process."""
     libraries = [OURS, *_peers(rows)]
-    rows = [row for row in rows if row["variant"] != "scaling"]
-    rows.sort(key=lambda row: (row["size_name"] == "small", ratio(row) or float("inf")))
+    has_peaks = any(_peak(row, OURS) for row in rows)
     return _table(
-        ["Case", "Ratio", *libraries, "Of copy", "Peak MiB", "Best peer's"],
+        ["Case", "Ratio", *libraries, "Of bandwidth", *["Peak MiB", "Best peer's"] * has_peaks],
         (
-            [
-                label(row) + " (exempt)" * row["exempt"],
-                _number(ratio(row)),
-                *(_time(row, library) for library in libraries),
-                _number(copy_share(row), ".0%"),
-                _peak(row, OURS),
-                _peak(row, fastest_peer(row)),
-            ]
-            for row in rows[:most]
+            [label(row), _number(ratio(row)), *(_time(row, name) for name in libraries), _share(row)]
+            + [_peak(row, OURS), _peak(row, fastest_peer(row))] * has_peaks
+            for row in _worst_first(rows)
         ),
     )
+
+
+def brief_table(rows: Sequence[Row], most: int | None = None, before: Sequence[Row] = ()) -> list[str]:
+    """Ours beside the fastest peer, and beside our time in an earlier run."""
+    earlier = {key(row): _time(row, OURS) for row in before}
+    lines = []
+    for row in _worst_first(rows)[:most]:
+        peer = fastest_peer(row) or ""
+        line = [label(row), _number(ratio(row)), _time(row, OURS), peer, _time(row, peer)]
+        lines.append([*line, _share(row), *[earlier.get(key(row), "")] * bool(before)])
+    header = ["Case", "Ratio", OURS, "Fastest peer", "Its time", "Of bandwidth"]
+    return _table([*header, *["Before"] * bool(before)], lines)
+
+
+def family_table(rows: Sequence[Row]) -> list[str]:
+    groups: dict[str, Sequence[str]] = {family: [family] for family in FAMILIES}
+    groups |= {"**everyday**: maps to softmax": EVERYDAY, "**sorting to quantizers**": SPECIAL}
+    lines = []
+    for name, families in {**groups, "**all**": FAMILIES}.items():
+        if own := targets.larger([row for row in rows if row["family"] in families]):
+            means = map(_number, (targets.mean_ratio(own), *targets.means_by_size(own)))
+            losses = sum((ratio(row) or 1) < 1 for row in own)
+            ops = {row["op"] for row in own}
+            lines.append([name, str(len(ops)), *means, f"{losses} of {len(own)}"])
+    return _table(["Family", "Ops", "Geometric mean", "Medium", "Large", "Cases lost"], lines)
+
+
+def _peer_table(rows: Sequence[Row]) -> list[str]:
+    lines = []
+    for peer in _peers(rows):
+        wins = sum(fastest_peer(row) == peer for row in targets.larger(rows))
+        ops = len(targets.ratios_by_op(rows, peer))
+        lines.append([peer, str(ops), _number(targets.mean_ratio(rows, peer)), str(wins)])
+    return _table(["Peer", "Ops", "Its time over ours", "Cases as the fastest peer"], lines)
 
 
 def target_table(rows: Sequence[Row]) -> list[str]:
@@ -74,15 +111,13 @@ def target_table(rows: Sequence[Row]) -> list[str]:
 def _op_table(rows: Sequence[Row]) -> list[str]:
     lines = []
     for op, ratios in sorted(targets.ratios_by_op(rows).items()):
-        large = [row for row in rows if row["op"] == op and row["size_name"] == "large"]
-        first = {row["variant"]: row for row in reversed(large)}
-        base, out, scaling = (first.get(name, {"times": {}}) for name in ("base", "out", "scaling"))
-        line = [op, *map(_number, (geometric_mean(ratios), min(ratios)))]
-        line += [_number(copy_share(base), ".0%"), _number(copy_share(out), ".0%")]
-        line += [_peak(base, OURS), _peak(base, fastest_peer(base))]
-        lines.append([*line, _number(growth(scaling), ".1f")])
-    header = ["Op", "Mean ratio", "Worst", "Of copy, fresh", "Of copy, out=", "Peak MiB"]
-    return _table([*header, "Best peer's", "10x growth"], lines)
+        own = [row for row in rows if row["op"] == op]
+        small = {row["variant"]: ratio(row) for row in reversed(own) if row["size_name"] == "small"}
+        values = geometric_mean(ratios), *targets.means_by_size(own), min(ratios)
+        values += small.get("base"), small.get("tensors")
+        lines.append([op, own[0]["family"], *map(_number, values)])
+    header = ["Op", "Family", "Mean", "Medium", "Large", "Worst", "16, arrays", "16, tensors"]
+    return _table(header, lines)
 
 
 def _exclusions(rows: Sequence[Row]) -> list[str]:
@@ -102,10 +137,11 @@ def _exclusions(rows: Sequence[Row]) -> list[str]:
 def _setting(results: Results) -> list[str]:
     lines = []
     for run in results["runs"]:
-        versions = {PEERS.get(name, name): one for name, one in run.get("versions", {}).items()}
+        versions = {PEERS[name].module if name in PEERS else name: one for name, one in run.get("versions", {}).items()}
         listed = ", ".join(f"{name} {version}" for name, version in versions.items())
         lines.append(
-            f"- `{run['command']}` on {run['cpu']} ({run['isa']}), {run['threads']} threads; "
+            f"- `{run['command']}` on {run['cpu']} ({run['isa']}), {run['threads']} threads, "
+            f"the {run['allocator']} allocator, {run.get('minutes', 0):.0f} minutes; "
             f"Python {run['python']}, {listed}"
         )
     return lines
@@ -113,21 +149,21 @@ def _setting(results: Results) -> list[str]:
 
 def summary(results: Results) -> str:
     rows = results["rows"]
-    means = [[peer, _number(targets.mean_ratio(rows, peer))] for peer in _peers(rows)]
     misses = [[v.work, miss] for v in targets.judge(rows) for miss in v.misses]
     sections = {
+        "By family": family_table(rows),
         "Targets": target_table(rows),
-        "Against each peer": _table(["Peer", "Geometric mean of its time over ours"], means),
+        "Against each peer": _peer_table(rows),
+        "Every case where a peer wins": brief_table([r for r in rows if (ratio(r) or 1) < 1]),
+        "Every case that misses its target": _table(["Work", "Case"], misses),
         "By op": _op_table(rows),
-        "Every case where a peer wins": case_table([r for r in rows if (ratio(r) or 1) < 1]),
-        "Other missed targets": _table(["Work", "Case"], misses),
         "Not counted": _exclusions(rows),
     }
     lines = [
         "# Benchmark results",
         "",
         "A ratio is the fastest peer's time over ours, so above 1 we are faster. Times are the",
-        "best of the repeats, without compiling. Peak memory is what one call adds to the process.",
+        "best of the repeats, without compiling. A mean weighs each op the same.",
         "",
         *_setting(results),
     ]

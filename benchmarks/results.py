@@ -1,8 +1,7 @@
 """The JSON file of a run, and what follows from one of its rows.
 
-A row has op, dtype, size, size_name, variant, bytes, and `times`: for each library, either
-seconds, repeats and peak_bytes, or `excluded` and `why`. A peer without `out=` has its time for a
-fresh result, marked `fresh`.
+A row has op, family, dtype, size, size_name, variant, bytes, and `times`: for each library, either
+seconds and repeats, or `excluded` and `why`. Some have the memory's copy or read bandwidth too.
 """
 
 from __future__ import annotations
@@ -18,7 +17,7 @@ import opgen
 from benchmarks.libraries import OURS
 from benchmarks.subjects import BenchmarkError
 
-FORMAT = "opgen-benchmark-1"
+FORMAT = "opgen-benchmark-2"
 
 Row = dict[str, Any]
 Results = dict[str, Any]  # "format", "runs" and "rows"
@@ -36,11 +35,27 @@ def machine() -> dict[str, Any]:
 
 def save(results: Results, path: Path) -> None:
     """A row to a line. The file is whole at every moment."""
-    head = json.dumps({key: value for key, value in results.items() if key != "rows"})
+    head = json.dumps({name: value for name, value in results.items() if name != "rows"})
     rows = ",\n".join(map(json.dumps, results["rows"]))
     unfinished = path.with_name(f"{path.name}.opgen-unfinished")
     unfinished.write_text(f'{head[:-1]}, "rows": [\n{rows}\n]}}\n')
     os.replace(unfinished, path)
+
+
+def key(row: Row) -> tuple[str, ...]:
+    return row["op"], row["dtype"], row["size_name"], row["variant"]
+
+
+def retimed(earlier: Row, row: Row) -> Row:
+    """The later row, with the peers and bandwidths that only the earlier one has."""
+    return {**earlier, **row, "times": {**earlier["times"], **row["times"]}}
+
+
+def check_alike(runs: Sequence[dict[str, Any]]) -> None:
+    if len({(run["cpu"], run["threads"], run["allocator"]) for run in runs}) > 1:
+        raise BenchmarkError(
+            "these runs differ in CPU, threads or allocator, so their times do not compare"
+        )
 
 
 def merge(paths: Sequence[Path]) -> Results:
@@ -52,13 +67,11 @@ def merge(paths: Sequence[Path]) -> Results:
         except (OSError, ValueError) as error:
             raise BenchmarkError(f"cannot read {path}: {error}") from None
         if not isinstance(results, dict) or results.get("format") != FORMAT:
-            raise BenchmarkError(f"{path} is not the JSON of a benchmark run")
+            raise BenchmarkError(f"{path} is not the JSON of a run of this benchmark")
         runs += [run for run in results["runs"] if run not in runs]
         for row in results["rows"]:
-            key = row["op"], row["dtype"], row["size"], row["variant"]
-            rows[key] = {**row, "times": {**rows.get(key, row)["times"], **row["times"]}}
-    if len({(run["cpu"], run["threads"]) for run in runs}) > 1:
-        raise BenchmarkError("these runs differ in CPU or threads, so their times do not compare")
+            rows[key(row)] = retimed(rows.get(key(row), row), row)
+    check_alike(runs)
     return {"format": FORMAT, "runs": runs, "rows": list(rows.values())}
 
 
@@ -78,9 +91,17 @@ def ratio(row: Row, peer: str | None = None) -> float | None:
     return theirs / ours if ours and theirs else None
 
 
+def _share(row: Row, bandwidth: str) -> float | None:
+    ours, whole = seconds(row), row.get(bandwidth)
+    return row["bytes"] / ours / whole if ours and whole and row["bytes"] else None
+
+
 def copy_share(row: Row) -> float | None:
-    ours, copy = seconds(row), row.get("copy_bandwidth")
-    return row["bytes"] / ours / copy if ours and copy and row["bytes"] else None
+    return _share(row, "copy_bandwidth")
+
+
+def read_share(row: Row) -> float | None:
+    return _share(row, "read_bandwidth")
 
 
 def growth(row: Row) -> float | None:

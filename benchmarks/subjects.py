@@ -16,9 +16,11 @@ from opgen.signature.model import Signature
 from opgen.spec.reader import read_spec
 
 _KEYS = (
-    *("attrs", "inputs", "by_dtype", "variants", "scalars", "large", "simple", "targets"),
+    *("attrs", "inputs", "by_dtype", "variants", "scalars", "large", "simple", "streamed"),
     *("sizes", "leading", "grows", "peers", "random", "compared"),
 )
+# The files in peers/. Each gives further code for the library's ops.
+_LANGUAGES = ("onnx", "openvino", "torchao", "gguf")
 
 
 class BenchmarkError(Exception):
@@ -28,7 +30,7 @@ class BenchmarkError(Exception):
 class Subject(NamedTuple):
     path: Path
     signature: Signature
-    peers: Mapping[str, str]
+    peers: Mapping[str, tuple[str, ...]]  # for each language, one or more forms of the op
     domain: Mapping[str, tuple[float, float]]
     arguments: Mapping[str, Any]  # its entry in arguments.yaml
     ranges: Mapping[str, tuple[str, str]] = {}  # the domains that are expressions over sizes
@@ -53,6 +55,12 @@ def read_arguments(path: Path) -> dict[str, Any]:
     return entries
 
 
+@functools.cache
+def further_peers() -> dict[str, dict[str, Any]]:
+    folder = Path(__file__).with_name("peers")
+    return {name: yaml.safe_load((folder / f"{name}.yaml").read_text()) for name in _LANGUAGES}
+
+
 def find_subjects(names: Sequence[str], folder: Path | None = None) -> list[Subject]:
     """The named ops, or all, of the project in `folder` or else of the library."""
     project = read_project(folder.resolve()) if folder else None
@@ -69,6 +77,10 @@ def find_subjects(names: Sequence[str], folder: Path | None = None) -> list[Subj
         checks = read_spec(paths[name], own.archs if own else ()).checks
         signature = signature_of(function_of(paths[name]))
         entry = arguments.get(name, {})
-        peers = {**checks.peers, **entry.get("peers", {})}
+        kept = {} if own else {k: ops[name] for k, ops in further_peers().items() if name in ops}
+        peers = {
+            language: (code,) if isinstance(code, str) else tuple(code)
+            for language, code in {**checks.peers, **kept, **entry.get("peers", {})}.items()
+        }
         subjects.append(Subject(paths[name], signature, peers, checks.domain, entry, checks.ranges))
     return subjects

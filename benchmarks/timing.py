@@ -20,6 +20,8 @@ _SHORTEST_BATCH = 2e-4  # seconds; far above the clock's own cost
 _LONGEST_SPIN = 0.5
 _COPIED = inputs.Operand((2**24,), "float32")
 _EVICTING = inputs.Operand((2**25,), "float32")
+_READ = inputs.Operand((2**15, 2**11), "float32")
+_MOST_RESIDENT = 3 * 2**29
 
 
 def best_time(call: Callable[[], Any], budget: float, fewest: int) -> tuple[float, int]:
@@ -48,10 +50,20 @@ def _status(field: str) -> int:
     return int(Path("/proc/self/status").read_text().partition(f"{field}:")[2].split()[0]) * 1024
 
 
-def reset_peak() -> int | None:
-    """Starts a new high-water mark, and returns the bytes now resident; None if it cannot."""
+def _trim() -> None:
     with contextlib.suppress(AttributeError):
         ctypes.CDLL(None).malloc_trim(0)
+
+
+def shed_memory() -> None:
+    """Many processes that each kept their greatest heap would not fit in the machine."""
+    if _status("VmRSS") > _MOST_RESIDENT:
+        _trim()
+
+
+def reset_peak() -> int | None:
+    """Starts a new high-water mark, and returns the bytes now resident; None if it cannot."""
+    _trim()
     try:
         Path("/proc/self/clear_refs").write_text("5")
     except OSError:
@@ -71,7 +83,7 @@ def _is_running(task: Path) -> bool:
 
 
 def wait_until_quiet() -> None:
-    """Thread pools spin for a while after their work, which would slow the next library."""
+    """Thread pools spin for a while after their work, which would slow the next call."""
     own, end = str(threading.get_native_id()), time.perf_counter() + _LONGEST_SPIN
     others = [task for task in Path("/proc/self/task").iterdir() if task.name != own]
     while any(map(_is_running, others)) and time.perf_counter() < end:
@@ -85,3 +97,14 @@ def copy_bandwidth(threads: int) -> float:
     with ThreadPoolExecutor(threads) as pool:
         seconds, _ = best_time(lambda: list(pool.map(np.copyto, targets, sources)), 0.03, 4)
     return 2 * _COPIED.bytes / seconds
+
+
+def read_bandwidth(threads: int) -> float:
+    """Bytes read per second from 256 MiB: the better of a threaded maximum and BLAS's product."""
+    matrix = inputs.make(_READ._replace(values=1.0))
+    parts = np.array_split(matrix.view(np.int32).ravel(), threads)
+    with ThreadPoolExecutor(threads) as pool:
+        maximum, _ = best_time(lambda: list(pool.map(np.max, parts)), 0.2, 4)
+    product, _ = best_time(lambda: matrix @ matrix[0], 0.2, 4)
+    wait_until_quiet()
+    return _READ.bytes / min(maximum, product)

@@ -1,0 +1,1 @@
+"""The peers whose code is kept here, and not in the specs."""
