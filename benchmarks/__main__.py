@@ -49,7 +49,9 @@ def _parser() -> argparse.ArgumentParser:
     add("--budget", type=float, default=0.012, metavar="S", help="seconds for a case's repeats")
     add("--turns", type=int, default=4, help="further turns of repeats for the fastest libraries")
     add("--allocator", choices=ALLOCATORS, default="warm", help="glibc also finds peak memory")
-    add("--compilers", type=int, metavar="N", help="processes that fill torch.compile's cache first")
+    add(
+        "--compilers", type=int, metavar="N", help="processes that fill torch.compile's cache first"
+    )
     add("--compile-only", action="store_true", help="fill that cache, and time nothing")
     add("--resume", action="store_true", help="go on with the run in the output folder")
     add("--against", type=Path, metavar="FILE", help="time only ours, beside this run's peers")
@@ -150,10 +152,16 @@ def _main(options: argparse.Namespace, command: str) -> int:
         print(*cases, sep="\n")
         return 0
     compilers = min(options.threads, 4) if options.compilers is None else options.compilers
-    settings = Settings(options.threads, options.allocator, options.budget, options.turns, compilers)
+    settings = Settings(
+        options.threads, options.allocator, options.budget, options.turns, compilers
+    )
     runner, path = Runner(subjects, peers, settings), options.output / "results.json"
     run = {"command": command, "threads": options.threads, "allocator": options.allocator}
-    found: results.Results = {"format": results.FORMAT, "runs": [run | results.machine()], "rows": []}
+    found: results.Results = {
+        "format": results.FORMAT,
+        "runs": [run | results.machine()],
+        "rows": [],
+    }
     if options.against:
         return _retime(runner, cases, found, options)
     if options.compile_only:

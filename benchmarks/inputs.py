@@ -71,7 +71,9 @@ def _draw(operand: Operand, dtype: DType) -> Any:
     floats, integers = _RANGES[values] if isinstance(values, str) else (values, values)
     if dtype.is_integer:
         low, high = max(integers[0], dtype.lowest), min(integers[1], dtype.largest)
-        return generator.integers(math.ceil(low), int(high), size, dtype.numpy if dtype.bits == 8 else np.int64, True)
+        return generator.integers(
+            math.ceil(low), int(high), size, dtype.numpy if dtype.bits == 8 else np.int64, True
+        )
     if dtype.bits < 32:
         return make(operand._replace(dtype="float32", shape=(size,), form="contiguous"))
     if floats is None:

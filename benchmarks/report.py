@@ -7,7 +7,17 @@ from statistics import geometric_mean
 
 from benchmarks import targets
 from benchmarks.libraries import OURS, PEERS
-from benchmarks.results import Results, Row, copy_share, fastest_peer, key, label, ratio, read_share, seconds
+from benchmarks.results import (
+    Results,
+    Row,
+    copy_share,
+    fastest_peer,
+    key,
+    label,
+    ratio,
+    read_share,
+    seconds,
+)
 from benchmarks.selection import EVERYDAY, FAMILIES, SPECIAL
 
 
@@ -61,14 +71,21 @@ def case_table(rows: Sequence[Row]) -> list[str]:
     return _table(
         ["Case", "Ratio", *libraries, "Of bandwidth", *["Peak MiB", "Best peer's"] * has_peaks],
         (
-            [label(row), _number(ratio(row)), *(_time(row, name) for name in libraries), _share(row)]
+            [
+                label(row),
+                _number(ratio(row)),
+                *(_time(row, name) for name in libraries),
+                _share(row),
+            ]
             + [_peak(row, OURS), _peak(row, fastest_peer(row))] * has_peaks
             for row in _worst_first(rows)
         ),
     )
 
 
-def brief_table(rows: Sequence[Row], most: int | None = None, before: Sequence[Row] = ()) -> list[str]:
+def brief_table(
+    rows: Sequence[Row], most: int | None = None, before: Sequence[Row] = ()
+) -> list[str]:
     """Ours beside the fastest peer, and beside our time in an earlier run."""
     earlier = {key(row): _time(row, OURS) for row in before}
     lines = []
@@ -137,7 +154,10 @@ def _exclusions(rows: Sequence[Row]) -> list[str]:
 def _setting(results: Results) -> list[str]:
     lines = []
     for run in results["runs"]:
-        versions = {PEERS[name].module if name in PEERS else name: one for name, one in run.get("versions", {}).items()}
+        versions = {
+            PEERS[name].module if name in PEERS else name: one
+            for name, one in run.get("versions", {}).items()
+        }
         listed = ", ".join(f"{name} {version}" for name, version in versions.items())
         lines.append(
             f"- `{run['command']}` on {run['cpu']} ({run['isa']}), {run['threads']} threads, "

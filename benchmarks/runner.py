@@ -129,7 +129,7 @@ class Runner:
             idle.put(worker)
             return work[1]
 
-        if not helpers:
+        if not helpers or not due:
             return
         pool = ThreadPoolExecutor(len(helpers))
         try:
@@ -199,7 +199,9 @@ class Runner:
         for _ in range(self._settings.turns):
             best = timed[results.fastest_peer(row) or OURS]["seconds"]
             for name, entry in timed.items():
-                if entry["seconds"] < min(_SETTLED, _SETTLED if name == OURS else best * _CONTENDER):
+                if entry["seconds"] < min(
+                    _SETTLED, _SETTLED if name == OURS else best * _CONTENDER
+                ):
                     with contextlib.suppress(WorkerError):  # Its earlier turns stand.
                         seconds, repeats = self._workers[name].ask(measure_again)
                         entry["seconds"] = min(entry["seconds"], seconds)

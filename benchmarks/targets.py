@@ -37,7 +37,9 @@ _TRANSPOSED = Target("sum", 0.9, " of a whole transposed array", variants=("whol
 _RATIOS = (
     Target("softmax, log_softmax, logsumexp", 1.5),
     Target("exp, tanh, sigmoid, gelu, silu_mul", 1.8, " at 65,536", ("medium",)),
-    Target("sum, mean, amax", 1.3, " at 65,536, along either axis", ("medium",), ("base", "axis-0")),
+    Target(
+        "sum, mean, amax", 1.3, " at 65,536, along either axis", ("medium",), ("base", "axis-0")
+    ),
     _TRANSPOSED,
     Target("rope, cross_entropy, moe_gate, group_norm, adamw_step, decode_attention", 2),
 )

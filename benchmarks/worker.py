@@ -26,7 +26,8 @@ from opgen.runtime.op import signature_of
 
 # What glibc's malloc is told. The warm one keeps what is freed, so a result costs no page faults.
 ALLOCATORS = {
-    "warm": "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=0x400000000:glibc.malloc.hugetlb=1",
+    "warm": "glibc.malloc.mmap_max=0:"
+    "glibc.malloc.trim_threshold=0x400000000:glibc.malloc.hugetlb=1",
     "glibc": "",
 }
 _LACKS = (
@@ -59,7 +60,7 @@ class Request(NamedTuple):
 def _in_words(error: Exception) -> str:
     text = " ".join(f"{type(error).__name__}: {error}".split())
     # OpenVINO begins with the places in its source that the error passed through.
-    return re.sub(r"(Exception from|Check '.*?' failed at) \S+:\d+: ", "", text)[:200]
+    return re.sub(r"(Exception from|Check '.*?' failed at) \S+:\d+: ", "", text)[:300]
 
 
 def excluded(why: str) -> dict[str, Any]:

@@ -83,11 +83,15 @@ class Graph:
         self.feeds[name := self._name()] = np.asarray(value, dtype)
         return Value(self, name, self.feeds[name])
 
-    def node(self, kind: str, *inputs: Any, outputs: int = 1, domain: str = "", **attrs: Any) -> Any:
+    def node(
+        self, kind: str, *inputs: Any, outputs: int = 1, domain: str = "", **attrs: Any
+    ) -> Any:
         names = [
             "" if one is None else (one if isinstance(one, Value) else self.constant(one)).name
             for one in inputs
         ]
+        while names and not names[-1]:
+            names.pop()
         made = [self._name() for _ in range(outputs)]
         self._nodes.append(helper.make_node(kind, names, made, domain=domain, **attrs))
         values = tuple(Value(self, name) for name in made)
@@ -120,7 +124,9 @@ class Graph:
     ) -> bytes:
         found = function(*(self._input(operand, array) for operand, array in inputs))
         results = []
-        for value, output in zip(found if isinstance(found, tuple) else [found], outputs, strict=True):
+        for value, output in zip(
+            found if isinstance(found, tuple) else [found], outputs, strict=True
+        ):
             dtype = DTYPES[output.dtype].numpy
             if self._widens and output.dtype in ("float16", "bfloat16"):
                 value = self.cast(value, dtype)
