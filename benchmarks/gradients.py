@@ -20,7 +20,7 @@ import numpy as np
 import opgen
 from benchmarks import inputs, libraries, timing
 from benchmarks.cases import Case, cases_of, resolve
-from benchmarks.libraries import OURS, PEERS
+from benchmarks.libraries import OURS
 from benchmarks.subjects import BenchmarkError, find_subjects, function_of
 from opgen.dtypes import DTYPES
 from opgen.runtime.op import signature_of
@@ -33,6 +33,8 @@ _SAMPLED = 4096
 _AGREEMENT = {"float32": 1e-4, "float64": 1e-10, "float16": 0.02, "bfloat16": 0.1}
 
 # In a worker: the call that was last prepared.
+# Each peer that has gradients, and the entry of `test.peers` that it runs.
+PEERS = {"torch": "torch", "torch.compile": "torch", "jax.jit": "jax"}
 _held: list[libraries.Thunk] = []
 
 
@@ -57,7 +59,9 @@ def _prepare(library: str, case: Case) -> libraries.Thunk:
         if counts
     )
     attrs = dict(zip([attr.name for attr in signature.attrs], case.attrs, strict=True))
-    peer = None if library == OURS else peers.bind(case.peers[name], name, resolve(signature, case))
+    peer = (
+        None if library == OURS else peers.bind(case.peers[name][0], name, resolve(signature, case))
+    )
 
     def forward(arrays: dict[str, Any]) -> tuple[Any, ...]:
         result = peer(*[arrays[n] for n in names]) if peer else op(**arrays, **attrs)
