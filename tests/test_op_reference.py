@@ -21,6 +21,7 @@ archs: [cpu]
 inputs: {{x: T, weight: T = None}}
 attrs: {{mode: "enum(near, far) = far"}}
 outputs: {{y: T, peak: T}}
+grad: [x]
 dtypes: {{T: [float16, float32]}}
 body: |
   y = x if weight is None or mode == near else x * weight
@@ -70,6 +71,10 @@ def test_the_index_leads_to_every_op_and_kind():
 def test_an_entry_has_the_signature_the_dtypes_and_the_examples():
     lines = page().splitlines()
     assert 'y, peak = weigh(x, weight=None, mode="far", *, out=None, arch=None)' in lines
+    backward = (
+        'weigh_backward(grad_y, grad_peak, x, weight=None, mode="far", *, out=None, arch=None)'
+    )
+    assert f"grad_x = {backward}" in lines
     assert "| `peak` | output, one for each row | `T` |" in lines
     assert "| cpu | T: float16, float32 |" in lines
     assert "weigh(float32([1])).peak == 1" in lines

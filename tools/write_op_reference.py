@@ -17,6 +17,7 @@ from opgen.dtypes import DTYPES
 from opgen.emit.wrapper import declared_type, dtype_table
 from opgen.errors import SpecError
 from opgen.rendering import environment, literal
+from opgen.signature.backward import backward_signature
 from opgen.signature.model import Attr, Input, Signature
 from opgen.spec.model import Spec
 
@@ -42,7 +43,6 @@ _KINDS = {
     "indexed": "Indexed ops",
     "narrow": "Casts and quantization",
     "generator": "New arrays",
-    "gradient": "Gradients",
 }
 
 
@@ -119,11 +119,12 @@ def _arguments(signature: Signature) -> list[tuple[str, str, str]]:
 
 def _entry(spec: Spec, signature: Signature) -> _Entry:
     paragraphs = re.split(r"\n\s*\n", spec.doc.strip() or f"The op {spec.name}.")
+    backward = [backward_signature(signature)] if signature.grad else []
     return _Entry(
         title=_prose(spec.name),
         anchor=spec.name.lower(),
         summary=_prose(re.split(r"(?<=\.)\s", paragraphs[0])[0], in_table=True),
-        call=_code_block([_call(signature)]),
+        call=_code_block(map(_call, [signature, *backward])),
         paragraphs=[_prose(paragraph) for paragraph in paragraphs],
         arguments=_arguments(signature),
         dtypes=[
@@ -140,7 +141,6 @@ def _kind(signature: Signature) -> str:
     name, outputs = signature.name, signature.outputs
     listed = [dtype for lists in signature.dtypes.values() for v in lists.values() for dtype in v]
     fits = {
-        "gradient": name.endswith("_backward"),
         "generator": not signature.inputs,
         "narrow": bool(re.search("quant|pack|cast", name)),
         "activation": name in _ACTIVATIONS,
