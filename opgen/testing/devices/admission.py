@@ -51,7 +51,7 @@ def _is_everyday_call(case: Case, fixed: Collection[str]) -> bool:
         return False  # a sum of ones would overflow once it is stored
     if case.arguments.get(str(signature.axis)) == ():
         return False
-    if _is_spread(case):
+    if _is_spread(case) or (signature.indexed and case.size == 1):
         return False
     return any(info.operand.ndim for info in case.call.inputs.values()) and all(
         attr.required or attr.name in fixed or case.arguments[attr.name] == attr.default

@@ -177,3 +177,9 @@ def test_a_baseline_sets_the_errors_allowed():
     assert json.loads(report.to_json())["options"]["baseline"]
     with pytest.raises(ConformanceError, match=r"the baseline .* fails"):
         judged(rms_norm, lambda x, weight, eps: 1 / 0)
+
+
+def test_torchs_group_norm_gets_no_call_that_it_refuses():
+    pytest.importorskip("torch")
+    report = run("group_norm", "torch", case="cpu-bfloat16-sizes", max_size=40)
+    assert report.ok, report
