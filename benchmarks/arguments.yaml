@@ -54,7 +54,7 @@ bitwise_and: *simple
 bitwise_or: *simple
 bitwise_xor: *simple
 bitwise_invert: *simple
-bitwise_left_shift: &shift {inputs: {other: {values: [0, 40]}}}
+bitwise_left_shift: &shift {inputs: {other: {values: [0, 20]}}}
 bitwise_right_shift: *shift
 logical_not: {simple: true, inputs: {x: {values: coin}}}
 logical_and: &logical {simple: true, inputs: {x: {values: coin}, other: {values: coin}}}
@@ -65,7 +65,7 @@ clip: {simple: true, inputs: {min: {values: -1, shape: one}, max: {values: 1, sh
 divide:
   simple: true
   inputs: {other: {values: positive}}
-  by_dtype: {int64: {rounding_mode: floor}}
+  by_dtype: {int32: {rounding_mode: floor}, int64: {rounding_mode: floor}}
   variants: {floor: {rounding_mode: floor}}
 remainder: &divisor {inputs: {other: {values: positive}}}
 floor_divide: *divisor
@@ -96,7 +96,7 @@ layer_norm: {inputs: {weight: {shape: row}, bias: {shape: row}}}
 cast:
   simple: true
   attrs: {dtype: float32}
-  by_dtype: {float32: {dtype: bfloat16}, int64: {dtype: int32}}
+  by_dtype: {float32: {dtype: bfloat16}, int32: {dtype: int64}, int64: {dtype: int32}}
   variants: {to-float16: {dtype: float16}, to-float8: {dtype: float8_e4m3fn}, to-int32: {dtype: int32}}
 quantize_linear:
   inputs: {scale: {values: 0.03125, shape: one}, zero_point: {values: 3, shape: one, dtype: int8}}
@@ -112,7 +112,7 @@ dynamic_quant: {variants: {to-int8: {dtype: int8}}}
 mx_quant: {variants: {ceil: {scale_mode: ceil}}}
 
 full: {attrs: {shape: [$size], value: 3}}
-arange: {attrs: {start: 0, stop: 1, step: $step}, by_dtype: {int64: {stop: $size, step: 1}}}
+arange: {attrs: {start: 0, stop: 1, step: $step}, by_dtype: {int32: &count {stop: $size, step: 1}, int64: *count}}
 linspace: {attrs: {start: -1000, end: 3000, steps: $size}}
 logspace: {attrs: {start: -2, end: 4, steps: $size}}
 unique2:
@@ -291,7 +291,7 @@ q4_0_dequant:
     small: {m: 1, width: 18}
     medium: {m: 1536, width: 324}
     large: {m: 4096, width: 2304}
-q8_0_matvec: &product {inputs: *blocks, sizes: *matrix, streamed: float32}
+q8_0_matvec: &product {inputs: *blocks, sizes: *matrix, streamed: uint8}
 q4_0_matvec: *product
 pack4: {leading: [m], inputs: {x: {dtype: uint8, values: [0, 15]}}, sizes: *matrix}
 unpack4:

@@ -19,7 +19,7 @@ from opgen.signature.resolve import Resolver
 from opgen.signature.rules import new_scope
 
 SIZES = {"small": 16, "medium": 65_536, "large": 2**24}
-CASE_DTYPES = ("float32", "float16", "bfloat16", "float64", "int64")
+CASE_DTYPES = ("float32", "float16", "bfloat16", "float64", "int32", "int64")
 VARIANTS = {
     "base": "contiguous, a fresh result, rows of 1,024 along the last axis",
     "out": "into an existing array",

@@ -22,6 +22,7 @@ from benchmarks import inputs, libraries, timing
 from benchmarks.cases import Case, cases_of, resolve
 from benchmarks.libraries import OURS
 from benchmarks.subjects import BenchmarkError, find_subjects, function_of
+from benchmarks.worker import ALLOCATORS
 from opgen.dtypes import DTYPES
 from opgen.runtime.op import signature_of
 from opgen.testing.conformance import peers
@@ -32,9 +33,10 @@ _SAMPLED = 4096
 # How far gradients may differ, as a share of their root mean square. Peers round intermediates.
 _AGREEMENT = {"float32": 1e-4, "float64": 1e-10, "float16": 0.02, "bfloat16": 0.1}
 
-# In a worker: the call that was last prepared.
 # Each peer that has gradients, and the entry of `test.peers` that it runs.
 PEERS = {"torch": "torch", "torch.compile": "torch", "jax.jit": "jax"}
+
+# In a worker: the call that was last prepared.
 _held: list[libraries.Thunk] = []
 
 
@@ -182,6 +184,7 @@ def main(arguments: Sequence[str]) -> int:
         parser.error(f"{PEERS.get(missing[0], 'torch')} is not installed")
     print(f"| Op | Dtype | Shape | {' | '.join(map(_TITLES.__getitem__, names))} | Ratio |")
     print("|---" * (4 + len(names)) + "|")
+    os.environ["GLIBC_TUNABLES"] = ALLOCATORS["warm"]  # for the workers
     context = multiprocessing.get_context("spawn")
     with contextlib.ExitStack() as stack:
         workers = {

@@ -32,7 +32,7 @@ def _number(value: float | None, style: str = ".2f") -> str:
     return "" if value is None else format(value, style)
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
     """Markdown, padded so that it also reads well as plain text."""
     cells = [[cell.replace("|", "\\|") for cell in row] for row in (header, *rows)]
     if len(cells) == 1:
@@ -68,7 +68,7 @@ def case_table(rows: Sequence[Row]) -> list[str]:
     """Every library's time. Peak memory is what one call adds to the process."""
     libraries = [OURS, *_peers(rows)]
     has_peaks = any(_peak(row, OURS) for row in rows)
-    return _table(
+    return table(
         ["Case", "Ratio", *libraries, "Of bandwidth", *["Peak MiB", "Best peer's"] * has_peaks],
         (
             [
@@ -94,7 +94,7 @@ def brief_table(
         line = [label(row), _number(ratio(row)), _time(row, OURS), peer, _time(row, peer)]
         lines.append([*line, _share(row), *[earlier.get(key(row), "")] * bool(before)])
     header = ["Case", "Ratio", OURS, "Fastest peer", "Its time", "Of bandwidth"]
-    return _table([*header, *["Before"] * bool(before)], lines)
+    return table([*header, *["Before"] * bool(before)], lines)
 
 
 def family_table(rows: Sequence[Row]) -> list[str]:
@@ -107,7 +107,7 @@ def family_table(rows: Sequence[Row]) -> list[str]:
             losses = sum((ratio(row) or 1) < 1 for row in own)
             ops = {row["op"] for row in own}
             lines.append([name, str(len(ops)), *means, f"{losses} of {len(own)}"])
-    return _table(["Family", "Ops", "Geometric mean", "Medium", "Large", "Cases lost"], lines)
+    return table(["Family", "Ops", "Geometric mean", "Medium", "Large", "Cases lost"], lines)
 
 
 def _peer_table(rows: Sequence[Row]) -> list[str]:
@@ -116,13 +116,13 @@ def _peer_table(rows: Sequence[Row]) -> list[str]:
         wins = sum(fastest_peer(row) == peer for row in targets.larger(rows))
         ops = len(targets.ratios_by_op(rows, peer))
         lines.append([peer, str(ops), _number(targets.mean_ratio(rows, peer)), str(wins)])
-    return _table(["Peer", "Ops", "Its time over ours", "Cases as the fastest peer"], lines)
+    return table(["Peer", "Ops", "Its time over ours", "Cases as the fastest peer"], lines)
 
 
 def target_table(rows: Sequence[Row]) -> list[str]:
     words = {True: "yes", False: "**no**", None: ""}
     lines = ([v.work, v.target, v.measured, words[v.met]] for v in targets.judge(rows))
-    return _table(["Work", "Target", "Measured", "Met"], lines)
+    return table(["Work", "Target", "Measured", "Met"], lines)
 
 
 def _op_table(rows: Sequence[Row]) -> list[str]:
@@ -134,7 +134,7 @@ def _op_table(rows: Sequence[Row]) -> list[str]:
         values += small.get("base"), small.get("tensors")
         lines.append([op, own[0]["family"], *map(_number, values)])
     header = ["Op", "Family", "Mean", "Medium", "Large", "Worst", "16, arrays", "16, tensors"]
-    return _table(header, lines)
+    return table(header, lines)
 
 
 def _exclusions(rows: Sequence[Row]) -> list[str]:
@@ -148,7 +148,7 @@ def _exclusions(rows: Sequence[Row]) -> list[str]:
         dtypes = ", ".join(dict.fromkeys(row["dtype"] for row in found))
         why = found[0]["times"][library]["why"].replace("`", "'")
         lines.append([op, library, kind, f"{len(found)} ({dtypes})", f"`{why}`"])
-    return _table(["Op", "Library", "Kind", "Cases", "First reason"], lines)
+    return table(["Op", "Library", "Kind", "Cases", "First reason"], lines)
 
 
 def _setting(results: Results) -> list[str]:
@@ -175,7 +175,7 @@ def summary(results: Results) -> str:
         "Targets": target_table(rows),
         "Against each peer": _peer_table(rows),
         "Every case where a peer wins": brief_table([r for r in rows if (ratio(r) or 1) < 1]),
-        "Every case that misses its target": _table(["Work", "Case"], misses),
+        "Every case that misses its target": table(["Work", "Case"], misses),
         "By op": _op_table(rows),
         "Not counted": _exclusions(rows),
     }

@@ -15,7 +15,9 @@ atan: op.Atan(x)
 atanh: op.Atanh(x)
 bitwise_and: op.BitwiseAnd(x, other)
 bitwise_invert: op.BitwiseNot(x)
-bitwise_left_shift: cast(op.BitShift(cast(x, "u8"), cast(other, "u8"), direction="LEFT"), T)
+bitwise_left_shift: |
+  unsigned = f"u{x.array.itemsize}"
+  y = cast(op.BitShift(cast(x, unsigned), cast(other, unsigned), direction="LEFT"), T)
 bitwise_or: op.BitwiseOr(x, other)
 bitwise_xor: op.BitwiseXor(x, other)
 cast: cast(x, D)
@@ -137,11 +139,13 @@ block_quant: |
   padded = op.Pad(x, [0, 0, -m % size, -n % size]) if m % size or n % size else x
   squares = op.Reshape(padded, [-(-m // size), size, -(-n // size), size])
   scale = op.ReduceMax(op.Abs(squares), [1, 3]) / 448.0
-  y = op.Reshape(cast(squares / scale, "float8_e4m3fn"), [m + -m % size, -1])
-  y = op.Slice(y, [0, 0], [m, n]) if m % size or n % size else y
-block_dequant: |
-  steps = op.Gather(scale, np.arange(y.shape[0]) // block)
-  x = op.DequantizeLinear(y, steps, axis=1, block_size=block)
+  scaled = op.Reshape(squares / scale, [m + -m % size, -1])
+  y = cast(op.Slice(scaled, [0, 0], [m, n]) if m % size or n % size else scaled, "float8_e4m3fn")
+block_dequant:
+  - op.DequantizeLinear(y, op.Gather(scale, np.arange(y.shape[0]) // block), axis=1, block_size=block)
+  - |
+    rows, columns = (np.arange(size) // block for size in y.shape)
+    x = cast(y, D) * op.Gather(op.Gather(scale, columns, axis=1), rows)
 
 embedding: op.Gather(table, ids)
 scatter_add: |
@@ -171,7 +175,7 @@ causal_conv1d: |
 dropout: op.Dropout(x, np.float32(p), True, seed=seed, outputs=2)
 matvec:
   - op.Gemm(x, weight.fixed, transB=1)
-  - op.Gemm(weight, x, transB=1) if x.shape[0] == 1 else op.Gemm(x, weight, transB=1)
+  - op.Gemm(x, weight, transB=1)
 decode_attention: |
   (h, d), g = q.shape, keys.shape[1]
   past, stored = (op.Slice(own, [0], [length]) for own in (keys, values))

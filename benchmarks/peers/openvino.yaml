@@ -1,5 +1,7 @@
 # Further forms for OpenVINO, in its own operators (`ov`), where ONNX has none that maps to them.
 
+bitwise_left_shift: ov.bitwise_left_shift(x, other)
+bitwise_right_shift: ov.bitwise_right_shift(x, other)
 isfinite: ov.is_finite(x)
 remainder: ov.floor_mod(x, other)
 moe_combine: ov.embedding_bag_packed(rows, places, weights)

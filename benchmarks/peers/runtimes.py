@@ -88,6 +88,8 @@ def open_vino(function: Any, case: Case, arrays: Sequence[Any], is_onnx: bool) -
         model = _core().read_model(text)
     else:
         model, feeds = _native_model(function, case, arrays)
+    if any(out.element_type == vino.Type.f64 for op in model.get_ops() for out in op.outputs()):
+        raise NotImplementedError("it would compute float64 in 32 bits")
     settings = {
         "INFERENCE_NUM_THREADS": _threads(),
         "PERFORMANCE_HINT": "LATENCY",
@@ -100,6 +102,8 @@ def open_vino(function: Any, case: Case, arrays: Sequence[Any], is_onnx: bool) -
     request = compiled.create_infer_request()
     for port in compiled.inputs:
         array = feeds[port.any_name]
+        if array.dtype.type.__module__ != "numpy":
+            array = array.view(f"u{array.itemsize}")
         request.set_tensor(port, vino.Tensor(array, vino.Shape(array.shape), port.element_type))
 
     def fetch(_kept_alive: object = feeds) -> tuple[Array, ...]:
