@@ -50,6 +50,10 @@ suite = Suite(
             "plus": "slack",
         },
     ],
+    cases=[
+        "cross_entropy(float64([0] + [-37.5] * 4095), int64(0))",
+        "cross_entropy(float64([0] + [-37.5] * 4095), int64(0), label_smoothing=2.0**-60)",
+    ],
     backward={
         "examples": [
             (
@@ -64,6 +68,11 @@ suite = Suite(
 @pytest.mark.parametrize("number", suite.examples())
 def test_example(number):
     suite.check_example(number)
+
+
+@pytest.mark.parametrize("number", suite.cases())
+def test_case(number):
+    suite.check_case(number)
 
 
 @pytest.mark.parametrize("number", suite.special_cases())

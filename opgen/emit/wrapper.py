@@ -25,6 +25,7 @@ _STRING = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
 _HOMES = {
     "opgen.archs": ("Arch",),
     "opgen.runtime.kernels": (
+        "BackwardKernel",
         "Fault",
         "Kernel",
         "NestKernel",
@@ -32,7 +33,6 @@ _HOMES = {
         "Pass",
         "Source",
         "StepKernel",
-        "BackwardKernel",
         "Table",
         "WholeKernel",
     ),

@@ -110,7 +110,7 @@ def test_refusals(device):
     with pytest.raises(opgen.OpError, match="do not broadcast"):
         torch.ops.opgen.minimum(x, x.T)
     with pytest.raises(opgen.OpError, match="requires a gradient"):
-        torch.ops.opgen.rms_norm(x.requires_grad_())
+        torch.ops.opgen.dynamic_quant(x.requires_grad_())
 
 
 def test_registering():

@@ -41,8 +41,9 @@ def test_the_project_is_read():
 @pytest.mark.parametrize("path", SPECS, ids=lambda path: path.stem)
 def test_a_spec_gives_its_stated_results(path):
     checks = read_spec(path, PROJECT.archs).checks
+    op = opgen.load(path)
     suite = Suite(
-        opgen.load(path),
+        op,
         reference=checks.reference,
         examples=checks.examples,
         canonical=checks.canonical,
@@ -54,6 +55,12 @@ def test_a_spec_gives_its_stated_results(path):
         suite.check_example(number)
     for number in suite.cases():
         suite.check_case(number)
+    if checks.backward:
+        stated = {"examples": checks.backward.examples}
+        suite = Suite(op.backward, reference=checks.reference, backward=stated)
+        assert suite.examples()
+        for number in suite.examples():
+            suite.check_example(number)
 
 
 @functools.cache

@@ -135,7 +135,7 @@ def test_ranges_may_be_data_and_a_scatter_sums_widely():
     sums, weighed = op("ragged")(x, ends, np.array([True, True, False, True]), bins)
     assert [*sums] == [0, 2, -1, 0]
     assert {place: weighed[place] for place in np.flatnonzero(weighed)} == {44: 2, 200: 5}
-    with pytest.raises(IndexError, match="5 is outside axis 0 .m. of x"):
+    with pytest.raises(IndexError, match=r"5 is outside axis 0 \(m\) of x"):
         op("ragged")(x, ends, np.ones(4, bool), bins)
 
 
