@@ -57,6 +57,8 @@ test:
     keys: [-100, 100]
     values: [-1e30, 1e30]
   tolerance: {ulp: 0.5, plus: slack}
+  backward:
+    domain: {q: [-2, 2], keys: [-2, 2]}
   peers:
     numpy: |
       (h, d), g = q.shape, keys.shape[1]

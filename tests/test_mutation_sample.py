@@ -21,3 +21,9 @@ def test_faulty_mutants_are_caught_and_an_equivalent_one_is_not():
         "equivalent minimum: drop when T == bool",
     ):
         assert line in done.stdout
+
+
+def test_wrong_derivatives_are_caught():
+    done = mutate("--backward", "tanh", "--each", "2")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "caught     tanh_backward: rule of tanh: g * (1 - y * y)" in done.stdout

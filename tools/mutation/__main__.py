@@ -18,7 +18,7 @@ import yaml
 from opgen.build.library import Library
 from opgen.errors import SpecError
 from opgen.runtime.cpus import usable_cpus
-from tools.mutation.mutants import faults_of, mutants_of
+from opgen.signature.model import backward_name
 from tools.mutation.trial import Subject, warm_up
 
 LEAST_SHARE = 0.95
@@ -49,19 +49,20 @@ def _parser() -> argparse.ArgumentParser:
     add("--match", default="", metavar="TEXT", help="only those whose name or kind has this text")
     add("--jobs", type=int, default=usable_cpus(), help="ops at a time")
     add("--thorough", action="store_true", help="give known equivalents every case too")
+    add("--backward", action="store_true", help="try wrong derivatives on the ops' backward suites")
     add("--list", action="store_true", help="print every mutant, and run nothing")
     return parser
 
 
-def run_op(op: str, options: argparse.Namespace) -> list[Result]:
-    library = Library()
+def run_op(spec: str, options: argparse.Namespace) -> list[Result]:
+    library, op = Library(), backward_name(spec) if options.backward else spec
     known = yaml.safe_load(Path(__file__).with_name("equivalent.yaml").read_text()).get(op, {})
     try:
-        subject = Subject(library.paths[op], library)
+        subject = Subject(library.paths[spec], library, options.backward)
     except SpecError as error:
         return [Result(op, "the spec itself", "", "error", str(error))]
     results, left = [], options.each
-    for mutant in (*faults_of(subject.spec), *mutants_of(subject.spec, options.seed)):
+    for mutant in subject.mutants(options.seed):
         if options.match not in f"{mutant.kind} {mutant.name}" or not (left or mutant.fault):
             continue
         start = time.monotonic()
@@ -75,7 +76,7 @@ def run_op(op: str, options: argparse.Namespace) -> list[Result]:
             left -= not mutant.fault
             results.append(Result(op, mutant.name, mutant.kind, verdict, detail))
             print(f"{time.monotonic() - start:5.1f} s {results[-1]}", flush=True)
-    if not results and options.each and not options.match:
+    if not results and options.each and not (options.match or options.backward):
         return [Result(op, "any mutant", "", "error", "none compiles to other code")]
     return results
 
@@ -106,10 +107,12 @@ def main(arguments: Sequence[str]) -> int:
         parser.error(f"unknown op {unknown[0]!r}")
     if options.jobs < 1 or options.each < 0:
         parser.error("--jobs must be at least 1, and --each at least 0")
-    ops = options.ops or list(library)
+    ops = options.ops or [op for op in library if library[op].signature.grad or not options.backward]
+    if lacking := [op for op in ops if options.backward and not library[op].signature.grad]:
+        parser.error(f"{lacking[0]} has no backward op")
     if options.list:
         for op in ops:
-            for mutant in (*faults_of(library[op]), *mutants_of(library[op], options.seed)):
+            for mutant in Subject(library.paths[op], library, options.backward).mutants(options.seed):
                 print(f"{mutant.kind:<10} {op}: {mutant.name}")
         return 0
     warm_up()

@@ -50,7 +50,7 @@ class Kernels:
 
     def __init__(self, analysis: Analysis) -> None:
         # Without the body, which is there only as a comment, equal kernels have equal text.
-        spec = dataclasses.replace(analysis.spec, body=None)
+        spec = dataclasses.replace(analysis.spec, body=None, backward=None)
         self.analysis = dataclasses.replace(analysis, spec=spec)
         self.whole = self.module(range(len(analysis.versions)))
         self.text = functools.cache(lambda number: self.module([number]).text)
@@ -61,6 +61,7 @@ class Kernels:
 
     def serving(self, call: Call) -> int:
         choice, signature = self.analysis.cases[call.special], self.analysis.signature
+        signature = signature.forward or signature
         return choice.kernels[tuple(variant_value(signature, call.scope, n) for n in choice.names)]
 
 
@@ -141,7 +142,7 @@ class Builder:
 
     def function(self) -> Callable[..., Any]:
         """The generated wrapper, on the real runtime, which gets its kernels from here."""
-        analysis, name = self.own.analysis, self.own.analysis.spec.name
+        analysis, name = self.own.analysis, self.own.analysis.signature.name
         variables: dict[str, Any] = {"__name__": f"{_PACKAGE}._{name}", "__file__": __file__}
         alone = analysis.signature._replace(grad=())  # a mutant has no backward op
         exec(render_wrapper(analysis.spec, alone, _PACKAGE), variables)

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from opgen.graph.operations import OPERATIONS
 from opgen.spec.model import Spec, Text
 from tools.mutation import indexing
 
@@ -43,6 +44,17 @@ _FUNCTIONS = {
 _MODES = {"rint": "round", "round": "rint", "floor": "ceil", "ceil": "floor", "trunc": "floor"}
 _CYTHON_WORDS = {" and ": " or ", " or ": " and ", " == ": " != ", " = 0": " = 1"}
 
+# Derivatives that are right on paper, or nearly everywhere.
+_TEMPTING = {
+    "tanh": "g * (1 - y * y)",
+    "expm1": "g * (y + 1)",
+    "asin": "g / sqrt(1 - a * a)",
+    "abs": "-g if a < 0 else g",
+    "min": "g if not a > b else 0, g if a > b else 0",
+    "max": "g if not a < b else 0, g if a < b else 0",
+    "pow": "g * (b * y / a), g * (y * log(a))",
+}
+
 
 class Fault(NamedTuple):
     """An entry of faults.yaml."""
@@ -58,6 +70,7 @@ class Mutant(NamedTuple):
     kind: str
     spec: Spec
     fault: Fault | None = None
+    rule: tuple[str, str] | None = None  # a primitive, and a wrong derivative for it
 
 
 def _edited(node: Any, **fields: Any) -> Any:
@@ -182,6 +195,32 @@ def mutants_of(spec: Spec, seed: int = 0) -> list[Mutant]:
             found.append(Mutant(f"kernel {what}", kind, dataclasses.replace(spec, kernel=kernel)))
     # These are easy to catch, so they go only to a body that has little else to change.
     found += _of_bodies(spec, _negations) if len(found) < 2 else ()
+    return _shuffled(found, seed)
+
+
+def _wrong_slopes(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
+    yield from _changes(node)
+    if isinstance(node, ast.Name) and node.id == "g":
+        yield "slope", ast.BinOp(node, ast.Mult(), ast.Constant(_nudged(1.0)))
+
+
+def backward_mutants_of(spec: Spec, primitives: set[str], seed: int = 0) -> list[Mutant]:
+    """Wrong derivatives for these primitives, and wrong forms of those that the spec gives."""
+    found = [
+        Mutant(f"rule of {name}: {what}", "rule", spec, rule=(name, source))
+        for name in sorted(primitives)
+        for _, what, source in _of_python(OPERATIONS[name].derivative, _wrong_slopes)
+    ]
+    for name in sorted(_TEMPTING.keys() & primitives):
+        rule = name, _TEMPTING[name]
+        found.append(Mutant(f"rule of {name}: {rule[1]}", "tempting", spec, rule=rule))
+    for _, what, source in _of_python(spec.backward.value if spec.backward else "", _changes):
+        own = dataclasses.replace(spec, backward=Text(source, ()))
+        found.append(Mutant(f"backward {what}", "backward", own))
+    return _shuffled(found, seed)
+
+
+def _shuffled(found: list[Mutant], seed: int) -> list[Mutant]:
     seen, by_kind = Counter[str](), dict[str, list[Mutant]]()
     for mutant in found:
         seen[mutant.name] += 1

@@ -9,11 +9,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
+from unittest import mock
 
 import opgen
 from opgen import compiler
 from opgen.build.translate import Translation, translate
 from opgen.errors import SpecError
+from opgen.graph.gradients import rules
+from opgen.graph.operations import OPERATIONS
+from opgen.graph.versions import Analysis
 from opgen.runtime.op import op_of
 from opgen.spec.model import Spec
 from opgen.testing import Suite
@@ -22,7 +26,7 @@ from opgen.testing.cases.catalogue import Group
 from opgen.testing.definition import Definition, define
 from opgen.testing.oracle.explain import Failure, Finding
 from tools.mutation.building import Builder, CannotBuild, Kernels, Unaffected
-from tools.mutation.mutants import Mutant
+from tools.mutation.mutants import Mutant, backward_mutants_of, faults_of, mutants_of
 
 _TIMEOUT = 600  # seconds
 _BRIEF_GROUPS = 6
@@ -88,18 +92,35 @@ class _QuickSuite(Suite):
 
 
 class Subject:
-    """An op, with what its mutants share."""
+    """An op or its backward op, with what its mutants share."""
 
-    def __init__(self, path: Path, library: Mapping[str, Spec]) -> None:
+    def __init__(self, path: Path, library: Mapping[str, Spec], is_backward: bool = False) -> None:
         self.path, self.library, self.spec = path, library, library[path.stem]
-        analysis = compiler.analyse(self.spec, library)
+        self.is_backward = is_backward
+        with mock.patch.object(rules, "passed_on", wraps=rules.passed_on) as applied:
+            analysis = self._analysed(self.spec)
+        self._primitives = {call.args[1].operation.name for call in applied.call_args_list}
         self.kernels = Kernels(analysis)
         self.definition = define(analysis.signature, self.spec.checks)
+
+    def mutants(self, seed: int) -> list[Mutant]:
+        if self.is_backward:
+            return backward_mutants_of(self.spec, self._primitives, seed)
+        return [*faults_of(self.spec), *mutants_of(self.spec, seed)]
+
+    def _analysed(self, spec: Spec, rule: tuple[str, str] | None = None) -> Analysis:
+        if not self.is_backward:
+            return compiler.analyse(spec, self.library)
+        wrong = {rule[0]: OPERATIONS[rule[0]]._replace(derivative=rule[1])} if rule else {}
+        with mock.patch.dict(OPERATIONS, wrong):
+            return compiler.analyse_all(spec, self.library)[1]
 
     def _true_op(self) -> Callable[..., Any]:
         op = getattr(opgen.ops, self.spec.name, None)
         fresh = compiler.compile_spec(self.spec, self.library, "opgen", f"specs/{self.path.name}")
-        return op if op and op_of(op).built.table.digest == fresh.digest else opgen.load(self.path)
+        if not op or op_of(op).built.table.digest != fresh.digest:
+            op = opgen.load(self.path)
+        return (self.is_backward and op_of(op).backward) or op
 
     def _failed(self, method: str, argument: Any) -> Outcome:
         """A failure proves nothing unless the true op passes that test."""
@@ -114,13 +135,15 @@ class Subject:
         own = self.kernels
         if not mutant.fault:
             try:
-                own = Kernels(compiler.analyse(mutant.spec, self.library))
+                own = Kernels(self._analysed(mutant.spec, mutant.rule))
             except SpecError:
                 return Outcome("void", "the compiler refuses it")
             if own.whole[:2] == self.kernels.whole[:2]:
                 return Outcome("void", "it compiles to the same code")
         builder = Builder(self.kernels, own, mutant.fault, folder, is_brief)
-        suite = _QuickSuite(builder.function(), self.definition, builder)
+        op = builder.function()
+        op_of(op).forward = op_of(self._true_op()).forward if self.is_backward else None
+        suite = _QuickSuite(op, self.definition, builder)
         for method, argument in suite.tests(is_brief):
             try:
                 getattr(suite, method)(argument)

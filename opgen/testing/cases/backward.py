@@ -12,7 +12,7 @@ import numpy as np
 from opgen.dtypes import FLOAT32, FLOAT64, Array
 from opgen.errors import STATUS_MISSING, OpError
 from opgen.signature.call import Call
-from opgen.signature.model import grad_name
+from opgen.signature.model import Signature, grad_name
 from opgen.testing import formats
 from opgen.testing.case import Case, resolve
 from opgen.testing.cases import fills
@@ -66,6 +66,12 @@ def with_gradients(definition: Definition, case: Case, random: Random) -> Case |
     layouts += overlapping(call) if len(layouts) < len(case.layouts) else []
     outs = same_out(call)
     return Case(arguments, outs, resolve(definition.resolver, arguments, outs, arch), (*layouts,))
+
+
+def of_floats(forward: Signature, variants: list[CaseVariant]) -> list[CaseVariant]:
+    """Those whose inputs with gradients are floats. The `mixed` family adds integers to them."""
+    declared = [own.dtype for own in forward.inputs if own.name in forward.grad]
+    return [v for v in variants if all(v.dtype(own).is_float for own in declared)] or variants
 
 
 def sample(shuffled: Sequence[_Group]) -> list[_Group]:

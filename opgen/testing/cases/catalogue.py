@@ -51,6 +51,8 @@ class Catalogue:
         self.definition, self.seed = definition, seed
         self.signature = definition.signature
         self.variants, self.refused_variants = all_variants(definition)
+        if self.backward:
+            self.variants = backward.of_floats(self.signature, self.variants)
 
     @functools.cached_property
     def written(self) -> list[Case]:
