@@ -41,6 +41,12 @@ suite = Suite(
             "plus": "slack",
         },
     ],
+    backward={
+        "domain": {
+            "q": (-2, 2),
+            "keys": (-2, 2),
+        },
+    },
 )
 
 
