@@ -22,6 +22,9 @@ test:
     - {ulp: 3}
   backward:
     formula: y = 1 / (1 + np.exp(-x))
+    textbook: |
+      y = 1 / (1 + np.exp(-x))
+      grad_x = grad_y * y * (1 - y)
     examples:
       - sigmoid_backward(float32([4, 4, 4]), float32([-inf, 0, inf])) == [0, 1, 0]
   peers:

@@ -52,7 +52,9 @@ def read_checks(draft: Draft, node: YamlNode | None) -> Checks:
 
 def _read_backward(draft: Draft, node: YamlNode) -> BackwardChecks:
     nodes = nodes_of(draft.keyed(node, keys.BACKWARD_TEST, "`test.backward`"))
-    formula, reference = (draft.python(nodes.get(key), "exec") for key in ("formula", "reference"))
+    formula, reference, textbook = (
+        draft.python(nodes.get(key), "exec") for key in ("formula", "reference", "textbook")
+    )
     if formula and reference:
         draft.fault(nodes["formula"].place, "give `formula` or `reference`, not both")
     domain, ranges = _read_domain(draft, nodes.get("domain"))
@@ -66,6 +68,7 @@ def _read_backward(draft: Draft, node: YamlNode) -> BackwardChecks:
     return BackwardChecks(
         formula=formula.value if formula else "",
         reference=reference.value if reference else "",
+        textbook=textbook.value if textbook else "",
         examples=_expressions(draft, nodes.get("examples")),
         domain=domain,
         tolerances=tolerances,

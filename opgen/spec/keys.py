@@ -94,6 +94,7 @@ TEST = {
 BACKWARD_TEST = {
     "formula": Key("code", "NumPy code for the op, whose slopes as written are the right ones."),
     "reference": Key("code", "NumPy code for each gradient, in place of differentiation."),
+    "textbook": Key("code", "NumPy code for the usual gradients, as a device may round them."),
     "examples": Key("calls", "Calls of the backward op, with literal results."),
     "domain": Key("domain", "The [low, high] of generated values, where it is not the op's."),
     "tolerance": Key("tolerances", "The error allowed on top of that which is derived."),

@@ -63,6 +63,7 @@ class BackwardChecks:
 
     formula: str = ""  # Python: the op again, to be differentiated as it is written
     reference: str = ""  # Python: assigns the gradients
+    textbook: str = ""  # Python: assigns them as kernels usually do, with a device's roundings
     examples: tuple[str, ...] = ()
     domain: Mapping[str, Bounds] = field(default_factory=dict)
     tolerances: tuple[Tolerance, ...] = ()  # on top of the error that is derived

@@ -107,12 +107,16 @@ def main(arguments: Sequence[str]) -> int:
         parser.error(f"unknown op {unknown[0]!r}")
     if options.jobs < 1 or options.each < 0:
         parser.error("--jobs must be at least 1, and --each at least 0")
-    ops = options.ops or [op for op in library if library[op].signature.grad or not options.backward]
+    ops = options.ops or [
+        op for op in library if library[op].signature.grad or not options.backward
+    ]
     if lacking := [op for op in ops if options.backward and not library[op].signature.grad]:
         parser.error(f"{lacking[0]} has no backward op")
     if options.list:
         for op in ops:
-            for mutant in Subject(library.paths[op], library, options.backward).mutants(options.seed):
+            for mutant in Subject(library.paths[op], library, options.backward).mutants(
+                options.seed
+            ):
                 print(f"{mutant.kind:<10} {op}: {mutant.name}")
         return 0
     warm_up()

@@ -65,7 +65,7 @@ def quietly() -> Iterator[None]:
 
 @functools.cache
 def _compiled(source: str, field: str) -> CodeType:
-    if field in ("reference", "generate", "canonical", "backward.formula", "backward.reference"):
+    if field.rpartition(".")[2] in ("reference", "generate", "canonical", "formula", "textbook"):
         return compile(source, f"test.{field}", "exec")
     return compile(f"(\n{source}\n)", f"test.{field}", "eval")
 
@@ -231,18 +231,17 @@ def _seed(definition: Definition, call: Call, output: OutputInfo, given: Array) 
     return Estimate(given, np.abs(given) * ulps * formats.ulp(np.ones(()), output.result))
 
 
-def estimate_gradients(definition: Definition, case: Case) -> list[Estimate]:
-    """For each output of a backward call."""
-    own, call, forward = definition.backward, case.call, case.call.forward
-    assert own and forward and definition.forward
+def _estimates(definition: Definition, case: Case, field: str, code: str) -> list[Estimate]:
+    """`code` assigns the gradients outright, or else the forward op's outputs."""
+    call, forward = case.call, case.call.forward
+    assert forward and definition.forward
+    is_outright = field in ("backward.reference", "backward.textbook")
     variables, arithmetic = _backward_variables(case), allowed.arithmetic_of(definition, call)
     results = [o for o in forward.outputs if o.name in call.signature.grad_outputs]
-    if not own.reference and all(0 in output.shape for output in results):
+    if not is_outright and all(0 in output.shape for output in results):
         return [Estimate(*np.zeros((2, *output.shape))) for output in call.outputs]
-    outputs = {o.name: o.shape for o in (call.outputs if own.reference else results)}
-    source = derive.without_measures(definition.reference, tuple(outputs))
-    field = "backward.reference" if own.reference else "backward.formula"
-    field = field if own.reference or own.formula else "reference"
+    outputs = {o.name: o.shape for o in (call.outputs if is_outright else results)}
+    source = derive.without_measures(code, tuple(outputs))
 
     def run(variables: dict[str, Any]) -> None:
         run_python(source, field, variables, case)
@@ -250,17 +249,34 @@ def estimate_gradients(definition: Definition, case: Case) -> list[Estimate]:
             raise ChecksError(f"test.{field} does not assign {name}\n  for {case.summary()}")
 
     floats = tuple(name for name, info in call.inputs.items() if info.promoted.is_float)
-    formula = derive.Formula(run, variables, floats, outputs, allowed.is_map(forward))
+    snippet = derive.Snippet(run, variables, floats, outputs, allowed.is_map(forward))
     with quietly():
-        if own.reference:
-            return derive.evaluated(formula, arithmetic)
+        if is_outright:
+            return derive.evaluated(snippet, arithmetic)
         seeds = [
             _seed(definition.forward, forward, o, variables[grad_name(o.name)]) for o in results
         ]
         wanted = [name for name in forward.signature.grad if name in call.inputs]
-        found = derive.gradients(formula, wanted, seeds, arithmetic)
+        found = derive.gradients(snippet, wanted, seeds, arithmetic)
     pairs = zip(found, call.outputs, strict=True)
     return [Estimate(*(np.reshape(part, o.shape) for part in one)) for one, o in pairs]
+
+
+def estimate_gradients(definition: Definition, case: Case) -> list[Estimate]:
+    """For each output of a backward call. A device may also make the errors of a `textbook`."""
+    own, forward = definition.backward, definition.forward
+    assert own and forward
+    field = "backward.reference" if own.reference else "backward.formula"
+    field = field if own.reference or own.formula else "reference"
+    found = _estimates(definition, case, field, definition.reference)
+    code = own.textbook or forward.textbook
+    if not (definition.roundoffs[0] and code) or code == definition.reference:
+        return found
+    usual = _estimates(definition, case, "backward.textbook" if own.textbook else "textbook", code)
+    return [
+        Estimate(value, np.where(np.isfinite(loose), np.maximum(error, loose), error))
+        for (value, error), (_, loose) in zip(found, usual, strict=True)
+    ]
 
 
 def expected_gradients(

@@ -12,11 +12,11 @@ from opgen.signature.domain import Shape
 from opgen.testing.oracle import precise
 from opgen.testing.oracle.gradients import differences
 from opgen.testing.oracle.gradients.functions import tracing
-from opgen.testing.oracle.gradients.tape import Arithmetic, Estimate, Tape
-from opgen.testing.oracle.gradients.traced import Traced, lifted
+from opgen.testing.oracle.gradients.tape import Arithmetic, Estimate, SlopeTape
+from opgen.testing.oracle.gradients.traced import Tracked, lifted
 
 
-class Formula(NamedTuple):
+class Snippet(NamedTuple):
     """Some Python, and what it reads and assigns."""
 
     run: Callable[[dict[str, Any]], object]
@@ -44,9 +44,9 @@ def _fitted(array: Array, shape: Shape) -> Array:
 
 
 class _Trace(NamedTuple):
-    tape: Tape
+    tape: SlopeTape
     inputs: list[Array]
-    outputs: list[Traced]
+    outputs: list[Tracked]
 
     def gradients(self, seeds: list[Estimate], among: list[Any]) -> list[Estimate]:
         """`among` selects the elements of each output that count."""
@@ -57,13 +57,13 @@ class _Trace(NamedTuple):
         return self.tape.gradients(chosen, self.inputs)
 
 
-def _trace(formula: Formula, wanted: list[str], tape: Tape) -> _Trace:
+def _trace(formula: Snippet, wanted: list[str], tape: SlopeTape) -> _Trace:
     variables = tracing(formula.fresh(), tape)
     places = {name: tape.add(variables[name], 0, name in wanted) for name in formula.floats}
-    variables.update({name: Traced(tape, own.copy()) for name, own in places.items()})
+    variables.update({name: Tracked(tape, own.copy()) for name, own in places.items()})
     formula.run(variables)
     outputs = [
-        Traced(tape, _fitted(lifted(tape, variables[name]).places, shape))
+        Tracked(tape, _fitted(lifted(tape, variables[name]).places, shape))
         for name, shape in formula.outputs.items()
     ]
     return _Trace(tape, [places[name] for name in wanted], outputs)
@@ -78,10 +78,10 @@ def _in_range(seeds: list[Estimate], results: list[Array], largest: float) -> li
 
 
 def _by_tape(
-    formula: Formula, wanted: list[str], seeds: list[Estimate], arithmetic: Arithmetic
+    formula: Snippet, wanted: list[str], seeds: list[Estimate], arithmetic: Arithmetic
 ) -> list[Estimate]:
     """Where a comparison is a tie, the slope of the other arm passes too, if the arms meet."""
-    first = _trace(formula, wanted, Tape(arithmetic))
+    first = _trace(formula, wanted, SlopeTape(arithmetic))
     seeds = _in_range(seeds, [own.values for own in first.outputs], arithmetic.compute.largest)
     found = first.gradients(seeds, [...] * len(seeds))
     for output in first.outputs:
@@ -92,7 +92,7 @@ def _by_tape(
                 np.inf
             )
     for lean in (1, -1)[: 2 * first.tape.has_ties]:
-        other = _trace(formula, wanted, Tape(arithmetic, lean))
+        other = _trace(formula, wanted, SlopeTape(arithmetic, lean))
         meet = [
             np.abs(a.values - b.values) <= first.tape.reach(a.errors + b.errors)
             for a, b in zip(first.outputs, other.outputs, strict=True)
@@ -105,7 +105,7 @@ def _by_tape(
     return found
 
 
-def _plain_results(formula: Formula, changes: Mapping[str, Any]) -> list[Array]:
+def _plain_results(formula: Snippet, changes: Mapping[str, Any]) -> list[Array]:
     variables = formula.fresh() | dict(changes)
     formula.run(variables)
     return [
@@ -114,7 +114,7 @@ def _plain_results(formula: Formula, changes: Mapping[str, Any]) -> list[Array]:
     ]
 
 
-def _smooth(formula: Formula) -> differences.Formula:
+def _smooth(formula: Snippet) -> differences.Function:
     """Roundings are left out, and what `stop_gradient` gave in the first run stays."""
     stopped: list[Any] = []
 
@@ -134,7 +134,7 @@ def _smooth(formula: Formula) -> differences.Formula:
 
 
 def gradients(
-    formula: Formula,
+    formula: Snippet,
     wanted: list[str],
     seeds: list[Estimate],
     arithmetic: Arithmetic,
@@ -152,10 +152,10 @@ def gradients(
     ]
 
 
-def evaluated(formula: Formula, arithmetic: Arithmetic) -> list[Estimate]:
+def evaluated(formula: Snippet, arithmetic: Arithmetic) -> list[Estimate]:
     """The outputs themselves, where a formula gives the gradients outright."""
     try:
-        trace = _trace(formula, [], Tape(arithmetic))
+        trace = _trace(formula, [], SlopeTape(arithmetic))
         found = [Estimate(own.values, trace.tape.reach(own.errors)) for own in trace.outputs]
     except Exception:
         found = [

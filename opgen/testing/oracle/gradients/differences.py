@@ -9,7 +9,7 @@ from opgen.dtypes import Array
 from opgen.testing.oracle.gradients.tape import Arithmetic, Estimate
 
 # Takes some inputs anew, and gives the outputs that have gradients.
-Formula = Callable[[Mapping[str, Array]], list[Array]]
+Function = Callable[[Mapping[str, Array]], list[Array]]
 
 _STEP = 2.0**-21
 _NOISE = 2.0**-50  # such a reference may well work in float64
@@ -18,7 +18,7 @@ _ROUNDINGS = 16
 
 
 def _terms(
-    formula: Formula,
+    formula: Function,
     inputs: Mapping[str, Array],
     name: str,
     where: Array | bool,
@@ -54,7 +54,7 @@ def _summed_to(array: Array, shape: tuple[int, ...]) -> Array:
 
 
 def by_differences(
-    formula: Formula,
+    formula: Function,
     inputs: Mapping[str, Array],
     name: str,
     seeds: list[Estimate],

@@ -11,10 +11,10 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from opgen.dtypes import Array
 from opgen.testing.oracle import names, precise
-from opgen.testing.oracle.gradients.tape import Tape, Untraceable
+from opgen.testing.oracle.gradients.tape import SlopeTape, Untrackable
 from opgen.testing.oracle.gradients.traced import (
     FUNCTIONS,
-    Traced,
+    Tracked,
     all_lifted,
     applied,
     extreme,
@@ -65,16 +65,16 @@ def _picking(pick: Callable[..., Any], *choices: Any) -> Any:
     return arrays[0].at(pick(*(array.places for array in arrays)))
 
 
-def _pad(x: Traced, widths: Any, mode: Any = "constant", constant_values: Any = 0) -> Traced:
+def _pad(x: Tracked, widths: Any, mode: Any = "constant", constant_values: Any = 0) -> Tracked:
     if mode == "constant":
         filler = lifted(x.tape, constant_values).places
         return x.at(np.pad(x.places, widths, constant_values=filler))
     if mode not in ("edge", "reflect", "symmetric", "wrap"):
-        raise Untraceable(f"it pads with {mode}")
+        raise Untrackable(f"it pads with {mode}")
     return x.at(np.pad(x.places, widths, mode))
 
 
-def _sort(x: Traced, axis: int = -1, **_: Any) -> Traced:
+def _sort(x: Tracked, axis: int = -1, **_: Any) -> Tracked:
     return x.at(np.take_along_axis(x.places, np.argsort(x.values, axis, kind="stable"), axis))
 
 
@@ -83,7 +83,7 @@ def _clip(x: Any, min: Any = None, max: Any = None) -> Any:
     return x if max is None else np.where(x > max, max, x)
 
 
-def _nan_to_num(x: Traced, **named: Any) -> Any:
+def _nan_to_num(x: Tracked, **named: Any) -> Any:
     return np.where(np.isfinite(x.values), x, np.nan_to_num(x.values, **named))
 
 
@@ -101,7 +101,7 @@ def _reduce(
     if "where" in named:
         x = np.where(named.pop("where"), x, ufunc.identity or (0 if ufunc is np.add else initial))
     if named:
-        raise Untraceable(f"it gives {', '.join(named)} to a reduction")
+        raise Untrackable(f"it gives {', '.join(named)} to a reduction")
     axes = normalize_axis_tuple(tuple(range(x.ndim)) if axis is None else axis, x.ndim)
     kept = [own for own in range(x.ndim) if own not in axes]
     length = math.prod(x.shape[own] for own in axes)
@@ -126,7 +126,7 @@ def _accumulate(ufunc: Any, x: Any, axis: int | None = 0, dtype: Any = None) -> 
     return np.moveaxis(y, 0, axis or 0)
 
 
-def _add_at(target: Traced, index: Any, terms: Any) -> None:
+def _add_at(target: Tracked, index: Any, terms: Any) -> None:
     own = np.arange(target.size).reshape(target.shape)
     chosen = np.asarray(own[index])
     where = np.concatenate([own.ravel(), chosen.ravel()])
@@ -153,7 +153,7 @@ def _var(x: Any, axis: Any = None, ddof: float = 0, keepdims: bool = False) -> A
 
 def _norm(x: Any, ord: None = None, axis: Any = None, keepdims: bool = False) -> Any:
     if ord is not None and (ord != 2 or not isinstance(axis, int)):
-        raise Untraceable(f"it takes the norm of order {ord}")
+        raise Untrackable(f"it takes the norm of order {ord}")
     return np.sqrt(np.sum(x * x, axis, keepdims=keepdims))
 
 
@@ -229,7 +229,7 @@ FUNCTIONS.update(
 class _NumPy:
     """`np`, but the arrays of floats that it makes can be assigned traced numbers."""
 
-    def __init__(self, tape: Tape) -> None:
+    def __init__(self, tape: SlopeTape) -> None:
         self._tape = tape
 
     def __getattr__(self, name: str) -> Any:
@@ -250,7 +250,7 @@ class _NumPy:
         return lifted(self._tape, value).astype(np.longdouble if dtype is None else dtype)
 
 
-def _rounded(values: Traced, dtype: Any, *given: Any, **named: Any) -> Traced:
+def _rounded(values: Tracked, dtype: Any, *given: Any, **named: Any) -> Tracked:
     """A cast between floats has slope 1, and one to an integer has slope 0."""
     step = functools.partial(names.namespace()["rounded"], dtype=dtype, **named)
     options = dict(zip(("mode", "saturate"), given, strict=False))
@@ -278,7 +278,7 @@ def _either(usual: Callable[..., Any], traced: Callable[..., Any], /, *a: Any, *
     return (traced if tape_of(a) else usual)(*a, **k)
 
 
-def tracing(variables: dict[str, Any], tape: Tape) -> dict[str, Any]:
+def tracing(variables: dict[str, Any], tape: SlopeTape) -> dict[str, Any]:
     """A reference's variables, with helpers that follow traced arrays. Arguments hide helpers."""
     usual = names.namespace()
     own = {name: functools.partial(_either, usual[name], new) for name, new in _HELPERS.items()}

@@ -81,4 +81,9 @@ KINKED_AT_TIES = (np.maximum, np.fmax, np.minimum, np.fmin)
 EXACT = (np.negative, np.positive, *KINKED_AT_ZERO, *KINKED_AT_TIES)
 # A kernel rounds `x * x` or `b - 1` on the way to their slopes.
 TOUCHY = (precise.erf, precise.erfc, np.power, np.float_power, np.logaddexp)
+# A device may take their slopes from their rounded results. This is how those slopes then move.
+BY_RESULT: dict[Callable[..., Any], Callable[..., Any]] = {
+    np.tanh: lambda x: 2 * np.tanh(x) ** 2,
+    np.expm1: np.expm1,
+}
 STEPS = (np.floor, np.ceil, np.trunc, np.rint, np.sign, np.floor_divide, np.heaviside)

@@ -13,7 +13,7 @@ from opgen.dtypes import Array, DType
 _MOST_STEPS = 50_000
 
 
-class Untraceable(Exception):
+class Untrackable(Exception):
     """The reference does something that the tape cannot follow."""
 
 
@@ -27,6 +27,10 @@ class Arithmetic(NamedTuple):
     power: int = 1
     # Whether the kernel has the formula's own slopes at ties, and no excuse where that overflows.
     is_strict: bool = False
+
+    @property
+    def is_device(self) -> bool:
+        return self.power == 2
 
 
 class Estimate(NamedTuple):
@@ -43,7 +47,7 @@ class Slope(NamedTuple):
     error: Any = 0
 
 
-class Tape:
+class SlopeTape:
     """Place 0 holds 0, so that what NumPy pads or masks with zeros stays right."""
 
     def __init__(self, arithmetic: Arithmetic, lean: int = 0) -> None:
@@ -98,7 +102,7 @@ class Tape:
 
     def link(self, slope: Slope) -> None:
         if len(self._slopes) >= _MOST_STEPS:
-            raise Untraceable("it takes too many steps")
+            raise Untrackable("it takes too many steps")
         # The arrays that hold these places may be assigned to later.
         self._slopes.append(slope._replace(old=np.array(slope.old), new=np.array(slope.new)))
 

@@ -10,19 +10,19 @@ from opgen import dtypes
 from opgen.dtypes import Array
 from opgen.testing import formats
 from opgen.testing.oracle.gradients import slopes
-from opgen.testing.oracle.gradients.tape import Slope, Tape, Untraceable
+from opgen.testing.oracle.gradients.tape import Slope, SlopeTape, Untrackable
 
 # By name: NumPy's functions, an array's methods, and those of ufuncs, as "add.reduce".
 FUNCTIONS: dict[str, Callable[..., Any]] = {}
 _COMPARISONS = (np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal)
 
 
-class Traced(np.lib.mixins.NDArrayOperatorsMixin):
+class Tracked(np.lib.mixins.NDArrayOperatorsMixin):
     """It refuses to become plain numbers if they vary, since their slopes would be lost."""
 
     dtype = np.dtype(np.longdouble)
 
-    def __init__(self, tape: Tape, places: Any) -> None:
+    def __init__(self, tape: SlopeTape, places: Any) -> None:
         self.tape, self.places = tape, np.asarray(places)
 
     @property
@@ -33,12 +33,12 @@ class Traced(np.lib.mixins.NDArrayOperatorsMixin):
     def errors(self) -> Array:
         return np.asarray(self.tape.errors[self.places])
 
-    def at(self, places: Any) -> "Traced":
-        return Traced(self.tape, places)
+    def at(self, places: Any) -> "Tracked":
+        return Tracked(self.tape, places)
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
         if self.tape.varies[self.places].any():
-            raise Untraceable("it makes plain numbers of an input")
+            raise Untrackable("it makes plain numbers of an input")
         return np.asarray(self.values, dtype)
 
     def __float__(self) -> float:
@@ -53,10 +53,10 @@ class Traced(np.lib.mixins.NDArrayOperatorsMixin):
     def __len__(self) -> int:
         return len(self.places)
 
-    def __iter__(self) -> Iterator["Traced"]:
+    def __iter__(self) -> Iterator["Tracked"]:
         return map(self.at, self.places)
 
-    def __getitem__(self, index: Any) -> "Traced":
+    def __getitem__(self, index: Any) -> "Tracked":
         return self.at(self.places[index])
 
     def __setitem__(self, index: Any, value: Any) -> None:
@@ -83,7 +83,7 @@ class Traced(np.lib.mixins.NDArrayOperatorsMixin):
 
     def __array_function__(self, function: Any, types: Any, given: Any, named: Any) -> Any:
         if function.__name__ not in FUNCTIONS:
-            raise Untraceable(f"it calls {function.__name__}")
+            raise Untrackable(f"it calls {function.__name__}")
         return FUNCTIONS[function.__name__](*given, **named)
 
     def __array_ufunc__(self, ufunc: Any, method: str, *given: Any, **named: Any) -> Any:
@@ -100,39 +100,41 @@ class Traced(np.lib.mixins.NDArrayOperatorsMixin):
         return out
 
 
-def tape_of(value: Any) -> Tape | None:
+def tape_of(value: Any) -> SlopeTape | None:
     """That of the first traced array in nested sequences."""
     if isinstance(value, list | tuple):
         return next(filter(None, map(tape_of, value)), None)
-    return value.tape if isinstance(value, Traced) else None
+    return value.tape if isinstance(value, Tracked) else None
 
 
-def lifted(tape: Tape, value: Any) -> Traced:
-    if isinstance(value, Traced):
+def lifted(tape: SlopeTape, value: Any) -> Tracked:
+    if isinstance(value, Tracked):
         return value
     if tape_of(value):
-        return Traced(tape, [lifted(tape, item).places for item in value])
-    return Traced(tape, tape.constant(value))
+        return Tracked(tape, [lifted(tape, item).places for item in value])
+    return Tracked(tape, tape.constant(value))
 
 
-def all_lifted(*values: Any) -> list[Traced]:
+def all_lifted(*values: Any) -> list[Tracked]:
     tape = tape_of(values)
     assert tape is not None
     return [lifted(tape, value) for value in values]
 
 
 def plain(value: Any) -> Any:
-    return value.values if isinstance(value, Traced) else value
+    return value.values if isinstance(value, Tracked) else value
 
 
-def in_doubt(tape: Tape, gap: Array, errors: Any) -> Array:
+def in_doubt(tape: SlopeTape, gap: Array, errors: Any) -> Array:
     """Where a kernel may be on either side of a branch, or have another convention for the tie."""
     reach = tape.reach(errors)
     is_near = (np.abs(gap) <= reach) & np.isfinite(gap)
     return np.asarray(is_near & (reach > 0) if tape.arithmetic.is_strict else is_near)
 
 
-def _moved(function: Callable[..., Any], arrays: list[Traced], reaches: list[Any]) -> Iterator[Any]:
+def _moved(
+    function: Callable[..., Any], arrays: list[Tracked], reaches: list[Any]
+) -> Iterator[Any]:
     """The function's results with one argument at a time at an end of its reach."""
     values = [array.values for array in arrays]
     for position, reach in enumerate(reaches):
@@ -142,7 +144,7 @@ def _moved(function: Callable[..., Any], arrays: list[Traced], reaches: list[Any
             )
 
 
-def stepped(function: Callable[..., Any], *given: Any, slope: int = 0) -> Traced:
+def stepped(function: Callable[..., Any], *given: Any, slope: int = 0) -> Tracked:
     """A function that moves in steps. A kernel's own errors may take it to the next one."""
     arrays = all_lifted(*given)
     tape = arrays[0].tape
@@ -153,10 +155,10 @@ def stepped(function: Callable[..., Any], *given: Any, slope: int = 0) -> Traced
     places = tape.add(result, errors)
     if slope:
         tape.link(Slope(arrays[0].places, places, slope))
-    return Traced(tape, places)
+    return Tracked(tape, places)
 
 
-def _compared(ufunc: Any, result: Any, a: Traced, b: Traced) -> Any:
+def _compared(ufunc: Any, result: Any, a: Tracked, b: Tracked) -> Any:
     tape = a.tape
     is_open = in_doubt(tape, a.values - b.values, a.errors + b.errors)
     is_open = is_open & (tape.varies[a.places] | tape.varies[b.places]) & (a.places != b.places)
@@ -164,7 +166,7 @@ def _compared(ufunc: Any, result: Any, a: Traced, b: Traced) -> Any:
     return np.where(is_open, ufunc(tape.lean, 0), result) if tape.lean else result
 
 
-def _slips(function: Any, arrays: list[Traced], found: list[Any]) -> list[Any]:
+def _slips(function: Any, arrays: list[Tracked], found: list[Any]) -> list[Any]:
     """How far a kernel's slopes may be from those that were found."""
     tape, first, last = arrays[0].tape, arrays[0], arrays[-1]
     if function in slopes.KINKED_AT_ZERO:
@@ -181,6 +183,8 @@ def _slips(function: Any, arrays: list[Traced], found: list[Any]) -> list[Any]:
             if tape.varies[array.places].any() or (array.values % 1).any():
                 reaches[position] = reaches[position] + tape.reach(tape.rounding(array.values))
     slips = [tape.rounding(2 * slope) for slope in found]
+    if tape.arithmetic.is_device and function in slopes.BY_RESULT:
+        slips[0] = slips[0] + tape.rounding(slopes.BY_RESULT[function](first.values))
     for others in _moved(slopes.SLOPES[function], arrays, reaches):
         for position, (other, slope) in enumerate(zip(others, found, strict=True)):
             slips[position] = slips[position] + tape.size(other - slope) / 2
@@ -203,7 +207,7 @@ def applied(function: Any, *given: Any) -> Any:
         return result[()]
     varying = [bool(tape.varies[array.places].any()) for array in arrays]
     if function not in slopes.SLOPES:
-        raise Untraceable(f"it calls {function.__name__}")
+        raise Untrackable(f"it calls {function.__name__}")
     found = list(slopes.SLOPES[function](*values))
     errors = 0 if function in slopes.EXACT else tape.rounding(result)
     for array, slope in zip(arrays, found, strict=True):
@@ -214,20 +218,22 @@ def applied(function: Any, *given: Any) -> Any:
     ):
         if varies:
             tape.link(Slope(array.places, places, slope, slip))
-    return Traced(tape, places)
+    return Tracked(tape, places)
 
 
-def summed(terms: Traced, add: Callable[[Array], Any], targets: Callable[[Array], Array]) -> Traced:
+def summed(
+    terms: Tracked, add: Callable[[Array], Any], targets: Callable[[Array], Array]
+) -> Tracked:
     """Sums that `add` makes of the terms. `targets` gives each term the place of its sum."""
     tape, values = terms.tape, terms.values
     result = np.asarray(add(values))
     errors = add(terms.errors) + tape.size(tape.arithmetic.summing * add(np.abs(values)))
     places = tape.add(result, errors + tape.rounding(result) * (tape.arithmetic.power - 1))
     tape.link(Slope(terms.places, targets(places), 1))
-    return Traced(tape, places)
+    return Tracked(tape, places)
 
 
-def extreme(rows: Traced, ufunc: Any) -> Traced:
+def extreme(rows: Tracked, ufunc: Any) -> Tracked:
     """The greatest or the least along the last axis. Ties share evenly."""
     tape, values, errors = rows.tape, rows.values, rows.errors
     best = ufunc.reduce(values, -1, keepdims=True)
@@ -239,4 +245,4 @@ def extreme(rows: Traced, ufunc: Any) -> Traced:
     places = tape.add(best, error)
     shares = is_best / is_best.sum(-1, keepdims=True, dtype=np.longdouble)
     tape.link(Slope(rows.places, places, shares, is_open * 1))
-    return Traced(tape, places[..., 0])
+    return Tracked(tape, places[..., 0])
