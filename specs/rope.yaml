@@ -35,7 +35,11 @@ special:
     body: |
       first[..., p] = x[..., 2 * p] * cos[..., p] - x[..., 2 * p + 1] * sin[..., p]
       second[..., p] = x[..., 2 * p + 1] * cos[..., p] + x[..., 2 * p] * sin[..., p]
-      y[..., j] = first[..., j // 2] if j % 2 == 0 else second[..., j // 2]
+      # The same by elements, which is quicker to undo than by pairs.
+      turned[..., j] = -x[..., j + 1] if j % 2 == 0 else x[..., j - 1]
+      y[..., j] = with_gradient_of(
+          first[..., j // 2] if j % 2 == 0 else second[..., j // 2],
+          x[..., j] * cos[..., j // 2] + turned[..., j] * sin[..., j // 2])
 test:
   reference: |
     a, b = (x[..., ::2], x[..., 1::2]) if interleaved else np.split(x, 2, -1)
