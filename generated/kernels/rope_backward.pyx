@@ -21,7 +21,6 @@ cdef extern from "og_access.h" nogil:
     void og_load_float16(float32*, const float16*)
     void og_pack_bfloat16(bfloat16*, float32*)
     void og_pack_float16(float16*, float32*)
-    int64 og_quotient_int64(int64, int64)
     float32 og_select_float32(boolean, float32, float32)
     float64 og_select_float64(boolean, float64, float64)
     int64 og_shift_right_int64(int64, int64)
@@ -29,8 +28,7 @@ cdef extern from "og_access.h" nogil:
 
 # ---- T = float16, cos = float16, sin = float16; when interleaved
 # Uses check_x_grad_x_float16_case1, check_x_grad_x_float16_case1_2, check_cos_grad_x_float16_case1,
-#      check_cos_grad_x_float16_case1_2, check_x_grad_x_float16_case1_3, check_x_grad_x_float16_case1_4,
-#      write_table_grad_x_float16_case1, write_table___grad_x_float16_case1.
+#      check_cos_grad_x_float16_case1_2, check_x_grad_x_float16_case1_3, check_x_grad_x_float16_case1_4.
 cdef void check_x_grad_x_float16_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -185,295 +183,6 @@ cdef void check_x_grad_x_float16_case1_4(void* context, int64 task, int worker) 
                     return
 
 
-cdef void write_table__grad_x_float16_case1(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[1]
-        int64 stop[1]
-        int64 stop_j
-        int64 v_j
-        int64 count_j
-        og_view* view_tableu27 = views + 0
-        Lanes room_tableu27[32]
-        boolean* to_tableu27
-        boolean out_any[LANES]
-        Lanes room_any[32]
-        boolean* all_any = <boolean*>room_any
-        boolean out_constant[LANES]
-        int64 v_j_2
-        boolean out_test[LANES]
-        int64 v_d
-        Lanes room_product[32]
-        int64* all_product = <int64*>room_product
-        int64 out_product[LANES]
-        int64 v_product
-        int64 v_shift_right
-    og_box(frame, task, first, stop)
-    stop_j = stop[0]
-    v_d = frame.job.call[0].as_int64
-    v_j = first[0]
-    while v_j < stop_j:
-        count_j = min(stop_j - v_j, 1024)
-        count_j = og_whole_blocks(count_j)
-        to_tableu27 = <boolean*>og_outlet(room_tableu27, count_j, 1, view_tableu27.data, view_tableu27, 0, v_j, <int64>1)
-        for block in range(0, count_j, 32):
-            for lane in range(LANES):
-                out_constant[lane] = <boolean>0
-            og_put(all_any + block, out_constant)
-        v_product = <int64>2 * v_j
-        for block in range(0, count_j, 32):
-            for lane in range(LANES):
-                v_shift_right = og_shift_right_int64(v_product + <int64>2 * (block + lane), <int64>1)
-                out_product[lane] = <int64>2 * v_shift_right
-            og_put(all_product + block, out_product)
-        for v_j_2 in range(<int64>2):
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_test[lane] = (all_any[block + lane]) | ((v_j_2 + (all_product[block + lane])) < v_d)
-                og_put(all_any + block, out_test)
-        for block in range(0, count_j, 32):
-            for lane in range(LANES):
-                out_any[lane] = all_any[block + lane]
-            og_put(to_tableu27 + block, out_any)
-        if to_tableu27 == <boolean*>room_tableu27:
-            og_drain(room_tableu27, count_j, 1, view_tableu27.data, view_tableu27, 0, v_j, <int64>1)
-        v_j += count_j
-
-
-cdef void write_table_____grad_x_float16_case1(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[1]
-        int64 stop[1]
-        int64 stop_j
-        int64 v_j
-        int64 count_j
-        og_view* view_tableu27u27u27u27 = views + 1
-        Lanes room_tableu27u27u27u27[32]
-        boolean* to_tableu27u27u27u27
-        boolean out_any[LANES]
-        Lanes room_any[32]
-        boolean* all_any = <boolean*>room_any
-        boolean out_constant[LANES]
-        int64 v_j_2
-        boolean out_test[LANES]
-        int64 v_d
-        int64 v_product
-        int64 v_sum
-    og_box(frame, task, first, stop)
-    stop_j = stop[0]
-    v_d = frame.job.call[0].as_int64
-    v_j = first[0]
-    while v_j < stop_j:
-        count_j = min(stop_j - v_j, 1024)
-        count_j = og_whole_blocks(count_j)
-        to_tableu27u27u27u27 = <boolean*>og_outlet(room_tableu27u27u27u27, count_j, 1, view_tableu27u27u27u27.data, view_tableu27u27u27u27, 0, v_j, <int64>1)
-        for block in range(0, count_j, 32):
-            for lane in range(LANES):
-                out_constant[lane] = <boolean>0
-            og_put(all_any + block, out_constant)
-        v_product = <int64>2 * v_j
-        for v_j_2 in range(<int64>2):
-            v_sum = v_j_2 + v_product
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_test[lane] = (all_any[block + lane]) | ((v_sum + <int64>2 * (block + lane)) < v_d)
-                og_put(all_any + block, out_test)
-        for block in range(0, count_j, 32):
-            for lane in range(LANES):
-                out_any[lane] = all_any[block + lane]
-            og_put(to_tableu27u27u27u27 + block, out_any)
-        if to_tableu27u27u27u27 == <boolean*>room_tableu27u27u27u27:
-            og_drain(room_tableu27u27u27u27, count_j, 1, view_tableu27u27u27u27.data, view_tableu27u27u27u27, 0, v_j, <int64>1)
-        v_j += count_j
-
-
-cdef void write_table_grad_x_float16_case1(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[1]
-        int64 stop[1]
-        int64 stop_j
-        int64 v_j
-        int64 count_j
-        int64 v_d
-        int64 v_shift_right
-        int64 v_product
-        og_view* view_table = views + 2
-        Lanes room_table[32]
-        boolean* to_table
-        boolean out_test[LANES]
-        og_view* view_tableu27u27u27u27 = views + 1
-        const boolean* in_tableu27u27u27u27
-        Lanes room_tableu27u27u27u27[32]
-        boolean v_test
-        og_view* view_tableu27 = views + 0
-        const boolean* in_tableu27
-        Lanes room_tableu27[32]
-        int64 v_product_2
-        int64 v_shift_right_2
-        int64 v_bit_and
-        boolean v_test_2
-        boolean v_test_3
-        boolean v_test_4
-    og_box(frame, task, first, stop)
-    stop_j = stop[0]
-    v_d = frame.job.call[0].as_int64
-    v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
-    v_product = <int64>-1 * v_shift_right
-    v_j = first[0]
-    while v_j < stop_j:
-        count_j = min(stop_j - v_j, 1024)
-        count_j = og_while_less(count_j, v_j, <int64>1, <int64>0, <int64>0)
-        count_j = og_while_less(count_j, v_j, <int64>1, v_product, <int64>0)
-        count_j = og_whole_blocks(count_j)
-        to_table = <boolean*>og_outlet(room_table, count_j, 1, view_table.data, view_table, 0, v_j, <int64>1)
-        in_tableu27u27u27u27 = <const boolean*>og_window(room_tableu27u27u27u27, count_j, 1, view_tableu27u27u27u27.data, view_tableu27u27u27u27, 0, v_j, <int64>1)
-        v_test = (<boolean>0 & (v_j >= <int64>0)) & (v_j < v_product)
-        in_tableu27 = <const boolean*>og_window(room_tableu27, count_j, 1, view_tableu27.data, view_tableu27, 0, v_j, <int64>1)
-        v_product_2 = <int64>2 * v_j
-        for block in range(0, count_j, 32):
-            for lane in range(LANES):
-                v_shift_right_2 = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
-                v_bit_and = (v_product_2 + <int64>2 * (block + lane)) & <int64>1
-                v_test_2 = (v_bit_and == <int64>0) & (v_shift_right_2 >= <int64>0)
-                v_test_3 = (v_test_2 & (v_shift_right_2 < v_product)) & (in_tableu27[block + lane] != 0)
-                v_test_4 = v_test & (in_tableu27u27u27u27[block + lane] != 0)
-                out_test[lane] = v_test_3 | v_test_4
-            og_put(to_table + block, out_test)
-        if to_table == <boolean*>room_table:
-            og_drain(room_table, count_j, 1, view_table.data, view_table, 0, v_j, <int64>1)
-        v_j += count_j
-
-
-cdef void write_table____grad_x_float16_case1(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[1]
-        int64 stop[1]
-        int64 stop_j
-        int64 v_j
-        int64 count_j
-        og_view* view_tableu27u27u27 = views + 3
-        Lanes room_tableu27u27u27[32]
-        boolean* to_tableu27u27u27
-        boolean out_any[LANES]
-        Lanes room_any[32]
-        boolean* all_any = <boolean*>room_any
-        boolean out_constant[LANES]
-        int64 v_j_2
-        boolean out_test[LANES]
-        int64 v_d
-        Lanes room_product[32]
-        int64* all_product = <int64*>room_product
-        int64 out_product[LANES]
-        int64 v_sum
-        int64 v_shift_right
-    og_box(frame, task, first, stop)
-    stop_j = stop[0]
-    v_d = frame.job.call[0].as_int64
-    v_j = first[0]
-    while v_j < stop_j:
-        count_j = min(stop_j - v_j, 1024)
-        count_j = og_whole_blocks(count_j)
-        to_tableu27u27u27 = <boolean*>og_outlet(room_tableu27u27u27, count_j, 1, view_tableu27u27u27.data, view_tableu27u27u27, 0, v_j, <int64>1)
-        for block in range(0, count_j, 32):
-            for lane in range(LANES):
-                out_constant[lane] = <boolean>0
-            og_put(all_any + block, out_constant)
-        v_sum = <int64>-1 + (<int64>2 * v_j)
-        for block in range(0, count_j, 32):
-            for lane in range(LANES):
-                v_shift_right = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
-                out_product[lane] = <int64>2 * v_shift_right
-            og_put(all_product + block, out_product)
-        for v_j_2 in range(<int64>2):
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_test[lane] = (all_any[block + lane]) | ((v_j_2 + (all_product[block + lane])) < v_d)
-                og_put(all_any + block, out_test)
-        for block in range(0, count_j, 32):
-            for lane in range(LANES):
-                out_any[lane] = all_any[block + lane]
-            og_put(to_tableu27u27u27 + block, out_any)
-        if to_tableu27u27u27 == <boolean*>room_tableu27u27u27:
-            og_drain(room_tableu27u27u27, count_j, 1, view_tableu27u27u27.data, view_tableu27u27u27, 0, v_j, <int64>1)
-        v_j += count_j
-
-
-cdef void write_table___grad_x_float16_case1(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[1]
-        int64 stop[1]
-        int64 stop_j
-        int64 v_j
-        int64 count_j
-        int64 v_d
-        int64 v_shift_right
-        int64 v_product
-        og_view* view_tableu27u27 = views + 4
-        Lanes room_tableu27u27[32]
-        boolean* to_tableu27u27
-        boolean out_test[LANES]
-        og_view* view_tableu27u27u27u27 = views + 1
-        const boolean* in_tableu27u27u27u27
-        Lanes room_tableu27u27u27u27[32]
-        boolean v_test
-        og_view* view_tableu27u27u27 = views + 3
-        const boolean* in_tableu27u27u27
-        Lanes room_tableu27u27u27[32]
-        int64 v_sum
-        int64 v_shift_right_2
-        int64 v_bit_and
-        boolean v_test_2
-        boolean v_test_3
-        boolean v_test_4
-    og_box(frame, task, first, stop)
-    stop_j = stop[0]
-    v_d = frame.job.call[0].as_int64
-    v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
-    v_product = <int64>-1 * v_shift_right
-    v_j = first[0]
-    while v_j < stop_j:
-        count_j = min(stop_j - v_j, 1024)
-        count_j = og_while_less(count_j, v_j, <int64>1, <int64>0, <int64>0)
-        count_j = og_while_less(count_j, v_j, <int64>1, v_product, <int64>0)
-        count_j = og_whole_blocks(count_j)
-        to_tableu27u27 = <boolean*>og_outlet(room_tableu27u27, count_j, 1, view_tableu27u27.data, view_tableu27u27, 0, v_j, <int64>1)
-        in_tableu27u27u27u27 = <const boolean*>og_window(room_tableu27u27u27u27, count_j, 1, view_tableu27u27u27u27.data, view_tableu27u27u27u27, 0, v_j, <int64>1)
-        v_test = (<boolean>1 & (v_j >= <int64>0)) & (v_j < v_product)
-        in_tableu27u27u27 = <const boolean*>og_window(room_tableu27u27u27, count_j, 1, view_tableu27u27u27.data, view_tableu27u27u27, 0, v_j, <int64>1)
-        v_sum = <int64>-1 + (<int64>2 * v_j)
-        for block in range(0, count_j, 32):
-            for lane in range(LANES):
-                v_shift_right_2 = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
-                v_bit_and = (v_sum + <int64>2 * (block + lane)) & <int64>1
-                v_test_2 = (v_bit_and == <int64>0) & (v_shift_right_2 >= <int64>0)
-                v_test_3 = (v_test_2 & (v_shift_right_2 < v_product)) & (in_tableu27u27u27[block + lane] != 0)
-                v_test_4 = v_test & (in_tableu27u27u27u27[block + lane] != 0)
-                out_test[lane] = v_test_3 | v_test_4
-            og_put(to_tableu27u27 + block, out_test)
-        if to_tableu27u27 == <boolean*>room_tableu27u27:
-            og_drain(room_tableu27u27, count_j, 1, view_tableu27u27.data, view_tableu27u27, 0, v_j, <int64>1)
-        v_j += count_j
-
-
 cdef void write_grad_x_grad_x_float16_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -488,316 +197,192 @@ cdef void write_grad_x_grad_x_float16_case1(void* context, int64 task, int worke
         int64 v_j
         int64 count_j
         int64 v_d
-        int64 v_shift_right
-        int64 v_product
-        og_view* view_grad_x = views + 5
+        og_view* view_grad_x = views + 0
         char* at_grad_x
         Lanes room_grad_x[32]
         float16* to_grad_x
-        float16 out_choice[LANES]
-        Lanes room_choice[32]
-        float16* all_choice = <float16*>room_choice
-        float16 out_choice_2[LANES]
+        float32 out_sum[LANES]
         Lanes room_sum[32]
-        float64* all_sum = <float64*>room_sum
-        float64 out_constant[LANES]
-        int64 v_j_2
-        float64 out_sum[LANES]
+        float32* all_sum = <float32*>room_sum
+        float32 out_sum_2[LANES]
         float32 in_cos[LANES]
-        og_view* view_cos = views + 6
+        og_view* view_cos = views + 1
         char* at_cos
         const float16* in_cos_2
         Lanes room_cos[32]
         float32 in_grad_y[LANES]
-        og_view* view_grad_y = views + 7
+        og_view* view_grad_y = views + 2
         char* at_grad_y
-        int64 v_product_2
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
-        boolean v_test
-        float32 in_sin[LANES]
-        og_view* view_sin = views + 8
-        char* at_sin
-        const float16* in_sin_2
-        Lanes room_sin[32]
         int64 v_sum
+        float32 in_grad_y_3[LANES]
+        const float16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        boolean v_test
+        boolean v_test_2
+        int64 v_sum_2
+        float32 in_grad_y_5[LANES]
+        const float16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        boolean v_test_3
+        boolean v_test_4
+        int64 lanes_shift_right[LANES]
+        float16 lanes_sin[LANES]
+        og_view* view_sin = views + 3
+        char* at_sin
+        char* at_sin_2
+        int64 lanes_shift_right_2[LANES]
+        float16 lanes_sin_2[LANES]
+        int64 v_bit_and
+        float32 v_grad_turned
+        int64 v_bit_and_2
+        float32 v_grad_turned_2
         float32 v_choice
         float32 v_choice_2
         float32 v_choice_3
-        og_view* view_tableu27u27u27u27 = views + 1
-        const boolean* in_tableu27u27u27u27
-        Lanes room_tableu27u27u27u27[32]
-        boolean v_test_2
-        boolean v_test_3
-        Lanes room_sum_2[32]
-        float64* all_sum_2 = <float64*>room_sum_2
-        float64 out_constant_2[LANES]
-        int64 v_j_3
-        float64 out_sum_2[LANES]
-        Lanes room_float32[32]
-        float32* all_float32 = <float32*>room_float32
-        float32 out_float32[LANES]
-        int64 v_sum_2
-        int64 lanes_shift_right[LANES]
-        float16 lanes_sin[LANES]
-        char* at_sin_2
-        Lanes room_product[32]
-        int64* all_product = <int64*>room_product
-        int64 out_product[LANES]
-        int64 v_shift_right_2
-        boolean v_test_4
-        Lanes room_float32_2[32]
-        float32* all_float32_2 = <float32*>room_float32_2
-        float32 out_float32_2[LANES]
-        int64 lanes_shift_right_2[LANES]
-        float16 lanes_cos[LANES]
-        char* at_cos_2
-        int64 lanes_sum[LANES]
-        float16 lanes_grad_y[LANES]
-        char* at_grad_y_2
-        float32 v_grad_second
-        float32 v_product_3
-        float32 v_product_4
         float32 v_choice_4
         float32 v_choice_5
         float32 v_choice_6
-        og_view* view_tableu27u27u27 = views + 3
-        const boolean* in_tableu27u27u27
-        Lanes room_tableu27u27u27[32]
-        og_view* view_tableu27u27 = views + 4
-        const boolean* in_tableu27u27
-        Lanes room_tableu27u27[32]
-        int64 v_shift_right_3
-        int64 v_bit_and
-        float64 v_choice_7
-        float64 v_choice_8
-        float64 v_choice_9
-        float64 v_choice_10
-        float64 v_choice_11
-        float64 v_choice_12
-        float64 v_choice_13
-        float64 v_choice_14
         Lanes room_grad_x_2[32]
         float16* to_grad_x_2
-        float16 out_choice_3[LANES]
-        Lanes room_choice_2[32]
-        float16* all_choice_2 = <float16*>room_choice_2
-        float16 out_choice_4[LANES]
-        Lanes room_sum_3[32]
-        float64* all_sum_3 = <float64*>room_sum_3
-        float64 out_constant_3[LANES]
-        int64 v_j_4
-        float64 out_sum_3[LANES]
-        Lanes room_float32_3[32]
-        float32* all_float32_3 = <float32*>room_float32_3
-        float32 out_float32_3[LANES]
-        int64 lanes_shift_right_3[LANES]
-        float16 lanes_sin_2[LANES]
-        Lanes room_product_2[32]
-        int64* all_product_2 = <int64*>room_product_2
-        int64 out_product_2[LANES]
-        int64 v_shift_right_4
+        float32 out_sum_3[LANES]
+        Lanes room_sum_2[32]
+        float32* all_sum_2 = <float32*>room_sum_2
+        float32 out_sum_4[LANES]
+        float32 in_cos_3[LANES]
+        float32 in_grad_y_7[LANES]
+        int64 v_product
+        float32 in_grad_y_8[LANES]
         boolean v_test_5
-        Lanes room_float32_4[32]
-        float32* all_float32_4 = <float32*>room_float32_4
-        float32 out_float32_4[LANES]
+        boolean v_test_6
+        int64 v_sum_3
+        float32 in_grad_y_9[LANES]
+        const float16* in_grad_y_10
+        Lanes room_grad_y_4[32]
+        boolean v_test_7
+        boolean v_test_8
+        int64 lanes_shift_right_3[LANES]
+        float16 lanes_sin_3[LANES]
         int64 lanes_shift_right_4[LANES]
-        float16 lanes_cos_2[LANES]
-        int64 lanes_sum_2[LANES]
-        float16 lanes_grad_y_2[LANES]
-        float32 v_grad_second_2
-        float32 v_product_5
-        float32 v_product_6
-        float32 v_choice_15
-        float32 v_choice_16
-        float32 v_choice_17
-        og_view* view_tableu27 = views + 0
-        const boolean* in_tableu27
-        Lanes room_tableu27[32]
-        og_view* view_table = views + 2
-        const boolean* in_table
-        Lanes room_table[32]
-        int64 v_shift_right_5
-        int64 v_bit_and_2
-        float64 v_choice_18
-        float64 v_choice_19
-        float64 v_choice_20
-        float64 v_choice_21
-        float64 v_choice_22
+        float16 lanes_sin_4[LANES]
+        int64 v_bit_and_3
+        float32 v_grad_turned_3
+        int64 v_bit_and_4
+        float32 v_grad_turned_4
+        float32 v_choice_7
+        float32 v_choice_8
+        float32 v_choice_9
+        float32 v_choice_10
+        float32 v_choice_11
+        float32 v_choice_12
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
-    v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
-    v_product = <int64>-1 * v_shift_right
     for v_row in range(first[0], stop_row):
         at_grad_x = og_row(view_grad_x, v_row)
         at_cos = og_row(view_cos, v_row)
         at_grad_y = og_row(view_grad_y, v_row)
         at_sin = og_row(view_sin, v_row)
         at_sin_2 = og_along(at_sin, view_sin, 0, <int64>0)
-        at_cos_2 = og_along(at_cos, view_cos, 0, <int64>0)
-        at_grad_y_2 = og_along(at_grad_y, view_grad_y, 0, <int64>0)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
-            count_j = og_while_less(count_j, v_j, <int64>1, <int64>0, <int64>0)
-            count_j = og_while_less(count_j, v_j, <int64>1, v_product, <int64>0)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>-1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
+            count_j = og_while_less(count_j, <int64>-1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant[lane] = <float64>0.0
-                og_put(all_sum + block, out_constant)
             in_cos_2 = <const float16*>og_window(room_cos, count_j, 2, at_cos, view_cos, 0, v_j, <int64>1)
-            v_product_2 = <int64>2 * v_j
-            in_sin_2 = <const float16*>og_window(room_sin, count_j, 2, at_sin, view_sin, 0, v_j, <int64>1)
-            for v_j_2 in range(<int64>2):
-                in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j_2 + v_product_2, <int64>2)
-                v_test = v_j_2 == <int64>0
-                v_sum = v_j_2 + v_product_2
-                for block in range(0, count_j, 32):
-                    og_load_float16(in_cos, in_cos_2 + block)
-                    og_load_float16(in_grad_y, in_grad_y_2 + block)
-                    og_load_float16(in_sin, in_sin_2 + block)
-                    for lane in range(LANES):
-                        v_choice = og_select_float32(v_test, <float32>0.0, in_grad_y[lane] * in_sin[lane])
-                        v_choice_2 = og_select_float32(v_test, in_grad_y[lane] * in_cos[lane], <float32>0.0)
-                        v_choice_3 = og_select_float32((v_sum + <int64>2 * (block + lane)) < v_d, v_choice + v_choice_2, <float32>0.0)
-                        out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice_3
-                    og_put(all_sum + block, out_sum)
-            in_tableu27u27u27u27 = <const boolean*>og_window(room_tableu27u27u27u27, count_j, 1, view_tableu27u27u27u27.data, view_tableu27u27u27u27, 0, v_j, <int64>1)
-            v_test_2 = v_j < v_product
-            v_test_3 = v_j >= <int64>0
+            in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, <int64>2 * v_j, <int64>2)
+            v_sum = <int64>-1 + (<int64>2 * v_j)
+            in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, 2, at_grad_y, view_grad_y, 0, v_sum, <int64>2)
+            v_test = v_sum < v_d
+            v_test_2 = v_sum >= <int64>0
+            v_sum_2 = <int64>1 + (<int64>2 * v_j)
+            in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, 2, at_grad_y, view_grad_y, 0, v_sum_2, <int64>2)
+            v_test_3 = v_sum_2 < v_d
+            v_test_4 = v_sum_2 >= <int64>0
             for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_2[lane] = <float64>0.0
-                og_put(all_sum_2 + block, out_constant_2)
-            v_sum_2 = <int64>-1 + v_product_2
-            for block in range(0, count_j, 32):
+                og_load_float16(in_cos, in_cos_2 + block)
+                og_load_float16(in_grad_y, in_grad_y_2 + block)
+                og_load_float16(in_grad_y_3, in_grad_y_4 + block)
+                og_load_float16(in_grad_y_5, in_grad_y_6 + block)
                 for lane in range(LANES):
                     lanes_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
                 for lane in range(LANES):
                     lanes_sin[lane] = (<const float16*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right[lane])))[0]
                 for lane in range(LANES):
-                    out_float32[lane] = og_decode_float16(lanes_sin[lane])
-                og_put(all_float32 + block, out_float32)
-            for block in range(0, count_j, 32):
+                    lanes_shift_right_2[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
                 for lane in range(LANES):
-                    v_shift_right_2 = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
-                    out_product[lane] = <int64>2 * v_shift_right_2
-                og_put(all_product + block, out_product)
-            for block in range(0, count_j, 32):
+                    lanes_sin_2[lane] = (<const float16*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_2[lane])))[0]
                 for lane in range(LANES):
-                    lanes_shift_right_2[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_cos[lane] = (<const float16*>og_or_zero(og_along(at_cos_2, view_cos, 0, lanes_shift_right_2[lane])))[0]
-                for lane in range(LANES):
-                    out_float32_2[lane] = og_decode_float16(lanes_cos[lane])
-                og_put(all_float32_2 + block, out_float32_2)
-            for v_j_3 in range(<int64>2):
-                v_test_4 = v_j_3 == <int64>0
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_sum[lane] = v_j_3 + (all_product[block + lane])
-                    for lane in range(LANES):
-                        lanes_grad_y[lane] = (<const float16*>og_or_zero(og_along(at_grad_y_2, view_grad_y, 0, lanes_sum[lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_second = og_decode_float16(lanes_grad_y[lane])
-                        v_product_3 = v_grad_second * (all_float32_2[block + lane])
-                        v_product_4 = (-v_grad_second) * (all_float32[block + lane])
-                        v_choice_4 = og_select_float32(v_test_4, <float32>0.0, v_product_3)
-                        v_choice_5 = og_select_float32(v_test_4, v_product_4, <float32>0.0)
-                        v_choice_6 = og_select_float32(lanes_sum[lane] < v_d, v_choice_4 + v_choice_5, <float32>0.0)
-                        out_sum_2[lane] = (all_sum_2[block + lane]) + <float64>v_choice_6
-                    og_put(all_sum_2 + block, out_sum_2)
-            in_tableu27u27u27 = <const boolean*>og_window(room_tableu27u27u27, count_j, 1, view_tableu27u27u27.data, view_tableu27u27u27, 0, v_j, <int64>1)
-            in_tableu27u27 = <const boolean*>og_window(room_tableu27u27, count_j, 1, view_tableu27u27.data, view_tableu27u27, 0, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_shift_right_3 = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
                     v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
-                    v_choice_7 = og_select_float64(in_tableu27u27u27[block + lane] != 0, all_sum_2[block + lane], <float64>0.0)
-                    v_choice_8 = og_select_float64(v_shift_right_3 < v_product, v_choice_7, <float64>0.0)
-                    v_choice_9 = og_select_float64(v_shift_right_3 >= <int64>0, v_choice_8, <float64>0.0)
-                    v_choice_10 = og_select_float64(v_bit_and == <int64>0, v_choice_9, <float64>0.0)
-                    v_choice_11 = og_select_float64(in_tableu27u27u27u27[block + lane] != 0, all_sum[block + lane], <float64>0.0)
-                    v_choice_12 = og_select_float64(v_test_2, v_choice_11, <float64>0.0)
-                    v_choice_13 = og_select_float64(v_test_3, v_choice_12, <float64>0.0)
-                    v_choice_14 = og_select_float64(in_tableu27u27[block + lane] != 0, v_choice_10 + v_choice_13, <float64>0.0)
-                    out_choice_2[lane] = og_cast_float64_to_float16(v_choice_14, OG_RINT, False)
-                og_put(all_choice + block, out_choice_2)
+                    v_grad_turned = in_grad_y_5[lane] * og_decode_float16(lanes_sin[lane])
+                    v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
+                    v_grad_turned_2 = in_grad_y_3[lane] * og_decode_float16(lanes_sin_2[lane])
+                    v_choice = og_select_float32(v_bit_and == <int64>0, <float32>0.0, v_grad_turned)
+                    v_choice_2 = og_select_float32(v_test_3, v_choice, <float32>0.0)
+                    v_choice_3 = og_select_float32(v_test_4, v_choice_2, <float32>0.0)
+                    v_choice_4 = og_select_float32(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float32>0.0)
+                    v_choice_5 = og_select_float32(v_test, v_choice_4, <float32>0.0)
+                    v_choice_6 = og_select_float32(v_test_2, v_choice_5, <float32>0.0)
+                    out_sum_2[lane] = (v_choice_3 + v_choice_6) + (in_grad_y[lane] * in_cos[lane])
+                og_put(all_sum + block, out_sum_2)
             if ((<int64>2 * v_j) < v_d):
                 to_grad_x = <float16*>og_outlet(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, <int64>2 * v_j, <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_choice[lane] = all_choice[block + lane]
-                    og_put(to_grad_x + block, out_choice)
+                        out_sum[lane] = all_sum[block + lane]
+                    og_pack_float16(to_grad_x + block, out_sum)
                 if to_grad_x == <float16*>room_grad_x:
                     og_drain(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, <int64>2 * v_j, <int64>2)
+            v_product = <int64>2 * v_j
+            v_test_5 = (<int64>2 * v_j) < v_d
+            v_test_6 = v_product >= <int64>0
+            v_sum_3 = <int64>2 + (<int64>2 * v_j)
+            in_grad_y_10 = <const float16*>og_window(room_grad_y_4, count_j, 2, at_grad_y, view_grad_y, 0, v_sum_3, <int64>2)
+            v_test_7 = v_sum_3 < v_d
+            v_test_8 = v_sum_3 >= <int64>0
             for block in range(0, count_j, 32):
+                og_load_float16(in_cos_3, in_cos_2 + block)
+                og_load_float16(in_grad_y_7, in_grad_y_6 + block)
+                og_load_float16(in_grad_y_8, in_grad_y_2 + block)
+                og_load_float16(in_grad_y_9, in_grad_y_10 + block)
                 for lane in range(LANES):
-                    out_constant_3[lane] = <float64>0.0
-                og_put(all_sum_3 + block, out_constant_3)
-            for block in range(0, count_j, 32):
+                    lanes_shift_right_3[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
                 for lane in range(LANES):
-                    lanes_shift_right_3[lane] = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
+                    lanes_sin_3[lane] = (<const float16*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_3[lane])))[0]
                 for lane in range(LANES):
-                    lanes_sin_2[lane] = (<const float16*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_3[lane])))[0]
+                    lanes_shift_right_4[lane] = og_shift_right_int64(v_product + <int64>2 * (block + lane), <int64>1)
                 for lane in range(LANES):
-                    out_float32_3[lane] = og_decode_float16(lanes_sin_2[lane])
-                og_put(all_float32_3 + block, out_float32_3)
-            for block in range(0, count_j, 32):
+                    lanes_sin_4[lane] = (<const float16*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_4[lane])))[0]
                 for lane in range(LANES):
-                    v_shift_right_4 = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
-                    out_product_2[lane] = <int64>2 * v_shift_right_4
-                og_put(all_product_2 + block, out_product_2)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    lanes_shift_right_4[lane] = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_cos_2[lane] = (<const float16*>og_or_zero(og_along(at_cos_2, view_cos, 0, lanes_shift_right_4[lane])))[0]
-                for lane in range(LANES):
-                    out_float32_4[lane] = og_decode_float16(lanes_cos_2[lane])
-                og_put(all_float32_4 + block, out_float32_4)
-            for v_j_4 in range(<int64>2):
-                v_test_5 = v_j_4 == <int64>0
+                    v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
+                    v_grad_turned_3 = in_grad_y_9[lane] * og_decode_float16(lanes_sin_3[lane])
+                    v_bit_and_4 = (v_product + <int64>2 * (block + lane)) & <int64>1
+                    v_grad_turned_4 = in_grad_y_8[lane] * og_decode_float16(lanes_sin_4[lane])
+                    v_choice_7 = og_select_float32(v_bit_and_3 == <int64>0, <float32>0.0, v_grad_turned_3)
+                    v_choice_8 = og_select_float32(v_test_7, v_choice_7, <float32>0.0)
+                    v_choice_9 = og_select_float32(v_test_8, v_choice_8, <float32>0.0)
+                    v_choice_10 = og_select_float32(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float32>0.0)
+                    v_choice_11 = og_select_float32(v_test_5, v_choice_10, <float32>0.0)
+                    v_choice_12 = og_select_float32(v_test_6, v_choice_11, <float32>0.0)
+                    out_sum_4[lane] = (v_choice_9 + v_choice_12) + (in_grad_y_7[lane] * in_cos_3[lane])
+                og_put(all_sum_2 + block, out_sum_4)
+            if (v_test_3):
+                to_grad_x_2 = <float16*>og_outlet(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 0, v_sum_2, <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        lanes_sum_2[lane] = v_j_4 + (all_product_2[block + lane])
-                    for lane in range(LANES):
-                        lanes_grad_y_2[lane] = (<const float16*>og_or_zero(og_along(at_grad_y_2, view_grad_y, 0, lanes_sum_2[lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_second_2 = og_decode_float16(lanes_grad_y_2[lane])
-                        v_product_5 = v_grad_second_2 * (all_float32_4[block + lane])
-                        v_product_6 = (-v_grad_second_2) * (all_float32_3[block + lane])
-                        v_choice_15 = og_select_float32(v_test_5, <float32>0.0, v_product_5)
-                        v_choice_16 = og_select_float32(v_test_5, v_product_6, <float32>0.0)
-                        v_choice_17 = og_select_float32(lanes_sum_2[lane] < v_d, v_choice_15 + v_choice_16, <float32>0.0)
-                        out_sum_3[lane] = (all_sum_3[block + lane]) + <float64>v_choice_17
-                    og_put(all_sum_3 + block, out_sum_3)
-            in_tableu27 = <const boolean*>og_window(room_tableu27, count_j, 1, view_tableu27.data, view_tableu27, 0, v_j, <int64>1)
-            in_table = <const boolean*>og_window(room_table, count_j, 1, view_table.data, view_table, 0, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_shift_right_5 = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
-                    v_bit_and_2 = (v_product_2 + <int64>2 * (block + lane)) & <int64>1
-                    v_choice_18 = og_select_float64(in_tableu27[block + lane] != 0, all_sum_3[block + lane], <float64>0.0)
-                    v_choice_19 = og_select_float64(v_shift_right_5 < v_product, v_choice_18, <float64>0.0)
-                    v_choice_20 = og_select_float64(v_shift_right_5 >= <int64>0, v_choice_19, <float64>0.0)
-                    v_choice_21 = og_select_float64(v_bit_and_2 == <int64>0, v_choice_20, <float64>0.0)
-                    v_choice_22 = og_select_float64(in_table[block + lane] != 0, v_choice_21 + <float64>0.0, <float64>0.0)
-                    out_choice_4[lane] = og_cast_float64_to_float16(v_choice_22, OG_RINT, False)
-                og_put(all_choice_2 + block, out_choice_4)
-            if ((<int64>1 + (<int64>2 * v_j)) < v_d):
-                to_grad_x_2 = <float16*>og_outlet(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        out_choice_3[lane] = all_choice_2[block + lane]
-                    og_put(to_grad_x_2 + block, out_choice_3)
+                        out_sum_3[lane] = all_sum_2[block + lane]
+                    og_pack_float16(to_grad_x_2 + block, out_sum_3)
                 if to_grad_x_2 == <float16*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    og_drain(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 0, v_sum_2, <int64>2)
             v_j += count_j
 
 
@@ -806,268 +391,38 @@ cdef void run_grad_x_float16_case1(Job* job) noexcept nogil:
         og_frame frame[1]
         int64 block
         int lane
-        og_view views[9]
-        og_view* view_tableu27 = views + 0
+        og_view views[4]
+        int64 v_rows
         int64 v_d
-        int64 v_quotient
         int64 v_shift_right
         float64 v_float64
         float64 v_product
         float64 v_sum
-        float64 v_sum_2
-        og_view* view_tableu27u27u27u27 = views + 1
-        og_view* view_table = views + 2
-        float64 v_sum_3
-        og_view* view_tableu27u27u27 = views + 3
-        og_view* view_tableu27u27 = views + 4
-        float64 v_sum_4
-        int64 v_rows
-        float64 v_float64_2
-        float64 v_product_2
-        float64 v_product_3
-        float64 v_product_4
-        float64 v_sum_5
-        float64 v_sum_6
-    og_open(frame, job, views, 9)
+    og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 1)
     og_broadcast(frame, 2, 1)
     og_broadcast(frame, 3, 1)
-    og_bind(frame, 5, 4, 1, 2)  # grad_x
-    og_bind(frame, 6, 1, 1, 2)  # cos
-    og_bind(frame, 7, 3, 1, 2)  # grad_y
-    og_bind(frame, 8, 2, 1, 2)  # sin
+    og_bind(frame, 0, 4, 1, 2)  # grad_x
+    og_bind(frame, 1, 1, 1, 2)  # cos
+    og_bind(frame, 2, 3, 1, 2)  # grad_y
+    og_bind(frame, 3, 2, 1, 2)  # sin
     og_share(frame, check_x_grad_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_cos_grad_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_cos_grad_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_4, 0, 1, False, 0)
-    v_d = frame.job.call[0].as_int64
-    v_quotient = og_quotient_int64(<int64>-1 * v_d, <int64>2)
-    view_tableu27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 0, False, 1, 1)
-    v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
-    v_float64 = og_cast_int64_to_float64(<int64>2, OG_RINT, False)
-    v_product = og_cast_int64_to_float64(<int64>-1 * v_shift_right, OG_RINT, False)
-    v_sum = <float64>5.18 + (<float64>5.0 * v_float64)
-    v_sum_2 = v_sum + ((<float64>0.07 * v_float64) * v_product)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table__grad_x_float16_case1, 1, LANES, False, v_sum_2)
-    view_tableu27u27u27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 1, False, 1, 1)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table_____grad_x_float16_case1, 1, LANES, False, v_sum_2)
-    view_table.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 2, False, 1, 1)
-    v_sum_3 = <float64>5.21 + (<float64>0.28 * v_product)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table_grad_x_float16_case1, 1, LANES, False, v_sum_3)
-    view_tableu27u27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 3, False, 1, 1)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table____grad_x_float16_case1, 1, LANES, False, v_sum_2)
-    view_tableu27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 4, False, 1, 1)
-    v_sum_4 = <float64>5.21 + (<float64>0.3 * v_product)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table___grad_x_float16_case1, 1, LANES, False, v_sum_4)
     v_rows = frame.job.rows
-    v_float64_2 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
-    v_product_2 = (<float64>15.0 * v_float64_2) * v_float64
-    v_product_3 = (<float64>1.06 * v_float64_2) * v_float64
-    v_product_4 = (<float64>1.64 * v_float64_2) * v_product
-    v_sum_5 = (<float64>10.0 * v_float64_2) + v_product_2
-    v_sum_6 = (v_sum_5 + (v_product_3 * v_product)) + v_product_4
+    v_d = frame.job.call[0].as_int64
+    v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
+    v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
+    v_product = og_cast_int64_to_float64(<int64>-1 * v_shift_right, OG_RINT, False)
+    v_sum = (<float64>10.0 * v_float64) + ((<float64>1.24 * v_float64) * v_product)
     frame.counts[0] = v_rows
     frame.counts[1] = <int64>-1 * v_shift_right
-    og_share(frame, write_grad_x_grad_x_float16_case1, 2, LANES, False, v_sum_6)
+    og_share(frame, write_grad_x_grad_x_float16_case1, 2, LANES, False, v_sum)
     og_close(frame)
-
-
-cdef void write_table__sum_grad_x_float16_case1(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[1]
-        int64 stop[1]
-        int64 stop_j
-        int64 v_j
-        int64 count_j
-        og_view* view_tableu27 = views + 0
-        Lanes room_tableu27[32]
-        boolean* to_tableu27
-        boolean out_any[LANES]
-        Lanes room_any[32]
-        boolean* all_any = <boolean*>room_any
-        boolean out_constant[LANES]
-        int64 v_repeat
-        int64 v_argument
-        int64 v_j_2
-        boolean out_test[LANES]
-        int64 v_d
-        Lanes room_product[32]
-        int64* all_product = <int64*>room_product
-        int64 out_product[LANES]
-        int64 v_product
-        int64 v_shift_right
-    og_box(frame, task, first, stop)
-    stop_j = stop[0]
-    v_argument = frame.job.call[2].as_int64
-    v_d = frame.job.call[0].as_int64
-    v_j = first[0]
-    while v_j < stop_j:
-        count_j = min(stop_j - v_j, 1024)
-        count_j = og_whole_blocks(count_j)
-        to_tableu27 = <boolean*>og_outlet(room_tableu27, count_j, 1, view_tableu27.data, view_tableu27, 0, v_j, <int64>1)
-        for block in range(0, count_j, 32):
-            for lane in range(LANES):
-                out_constant[lane] = <boolean>0
-            og_put(all_any + block, out_constant)
-        v_product = <int64>2 * v_j
-        for block in range(0, count_j, 32):
-            for lane in range(LANES):
-                v_shift_right = og_shift_right_int64(v_product + <int64>2 * (block + lane), <int64>1)
-                out_product[lane] = <int64>2 * v_shift_right
-            og_put(all_product + block, out_product)
-        for v_repeat in range(v_argument):
-            if og_is_cancelled(frame, worker, v_repeat, 1):
-                return
-            for v_j_2 in range(<int64>2):
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        out_test[lane] = (all_any[block + lane]) | ((v_j_2 + (all_product[block + lane])) < v_d)
-                    og_put(all_any + block, out_test)
-        for block in range(0, count_j, 32):
-            for lane in range(LANES):
-                out_any[lane] = all_any[block + lane]
-            og_put(to_tableu27 + block, out_any)
-        if to_tableu27 == <boolean*>room_tableu27:
-            og_drain(room_tableu27, count_j, 1, view_tableu27.data, view_tableu27, 0, v_j, <int64>1)
-        v_j += count_j
-
-
-cdef void write_table_____sum_grad_x_float16_case1(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[1]
-        int64 stop[1]
-        int64 stop_j
-        int64 v_j
-        int64 count_j
-        og_view* view_tableu27u27u27u27 = views + 1
-        Lanes room_tableu27u27u27u27[32]
-        boolean* to_tableu27u27u27u27
-        boolean out_any[LANES]
-        Lanes room_any[32]
-        boolean* all_any = <boolean*>room_any
-        boolean out_constant[LANES]
-        int64 v_repeat
-        int64 v_argument
-        int64 v_j_2
-        boolean out_test[LANES]
-        int64 v_d
-        int64 v_product
-        int64 v_sum
-    og_box(frame, task, first, stop)
-    stop_j = stop[0]
-    v_argument = frame.job.call[2].as_int64
-    v_d = frame.job.call[0].as_int64
-    v_j = first[0]
-    while v_j < stop_j:
-        count_j = min(stop_j - v_j, 1024)
-        count_j = og_whole_blocks(count_j)
-        to_tableu27u27u27u27 = <boolean*>og_outlet(room_tableu27u27u27u27, count_j, 1, view_tableu27u27u27u27.data, view_tableu27u27u27u27, 0, v_j, <int64>1)
-        for block in range(0, count_j, 32):
-            for lane in range(LANES):
-                out_constant[lane] = <boolean>0
-            og_put(all_any + block, out_constant)
-        v_product = <int64>2 * v_j
-        for v_repeat in range(v_argument):
-            if og_is_cancelled(frame, worker, v_repeat, 1):
-                return
-            for v_j_2 in range(<int64>2):
-                v_sum = v_j_2 + v_product
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        out_test[lane] = (all_any[block + lane]) | ((v_sum + <int64>2 * (block + lane)) < v_d)
-                    og_put(all_any + block, out_test)
-        for block in range(0, count_j, 32):
-            for lane in range(LANES):
-                out_any[lane] = all_any[block + lane]
-            og_put(to_tableu27u27u27u27 + block, out_any)
-        if to_tableu27u27u27u27 == <boolean*>room_tableu27u27u27u27:
-            og_drain(room_tableu27u27u27u27, count_j, 1, view_tableu27u27u27u27.data, view_tableu27u27u27u27, 0, v_j, <int64>1)
-        v_j += count_j
-
-
-cdef void write_table____sum_grad_x_float16_case1(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[1]
-        int64 stop[1]
-        int64 stop_j
-        int64 v_j
-        int64 count_j
-        og_view* view_tableu27u27u27 = views + 3
-        Lanes room_tableu27u27u27[32]
-        boolean* to_tableu27u27u27
-        boolean out_any[LANES]
-        Lanes room_any[32]
-        boolean* all_any = <boolean*>room_any
-        boolean out_constant[LANES]
-        int64 v_repeat
-        int64 v_argument
-        int64 v_j_2
-        boolean out_test[LANES]
-        int64 v_d
-        Lanes room_product[32]
-        int64* all_product = <int64*>room_product
-        int64 out_product[LANES]
-        int64 v_sum
-        int64 v_shift_right
-    og_box(frame, task, first, stop)
-    stop_j = stop[0]
-    v_argument = frame.job.call[2].as_int64
-    v_d = frame.job.call[0].as_int64
-    v_j = first[0]
-    while v_j < stop_j:
-        count_j = min(stop_j - v_j, 1024)
-        count_j = og_whole_blocks(count_j)
-        to_tableu27u27u27 = <boolean*>og_outlet(room_tableu27u27u27, count_j, 1, view_tableu27u27u27.data, view_tableu27u27u27, 0, v_j, <int64>1)
-        for block in range(0, count_j, 32):
-            for lane in range(LANES):
-                out_constant[lane] = <boolean>0
-            og_put(all_any + block, out_constant)
-        v_sum = <int64>-1 + (<int64>2 * v_j)
-        for block in range(0, count_j, 32):
-            for lane in range(LANES):
-                v_shift_right = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
-                out_product[lane] = <int64>2 * v_shift_right
-            og_put(all_product + block, out_product)
-        for v_repeat in range(v_argument):
-            if og_is_cancelled(frame, worker, v_repeat, 1):
-                return
-            for v_j_2 in range(<int64>2):
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        out_test[lane] = (all_any[block + lane]) | ((v_j_2 + (all_product[block + lane])) < v_d)
-                    og_put(all_any + block, out_test)
-        for block in range(0, count_j, 32):
-            for lane in range(LANES):
-                out_any[lane] = all_any[block + lane]
-            og_put(to_tableu27u27u27 + block, out_any)
-        if to_tableu27u27u27 == <boolean*>room_tableu27u27u27:
-            og_drain(room_tableu27u27u27, count_j, 1, view_tableu27u27u27.data, view_tableu27u27u27, 0, v_j, <int64>1)
-        v_j += count_j
 
 
 cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int worker) noexcept nogil:
@@ -1084,352 +439,355 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
         int64 v_j
         int64 count_j
         int64 v_d
-        int64 v_shift_right
-        int64 v_product
-        og_view* view_grad_x = views + 5
+        og_view* view_grad_x = views + 0
         char* at_grad_x
         Lanes room_grad_x[32]
         float16* to_grad_x
-        float16 out_choice[LANES]
-        Lanes room_choice[32]
-        float16* all_choice = <float16*>room_choice
-        float16 out_choice_2[LANES]
+        float16 out_sum[LANES]
         Lanes room_sum[32]
-        float64* all_sum = <float64*>room_sum
+        float16* all_sum = <float16*>room_sum
+        float16 out_sum_2[LANES]
+        Lanes room_sum_2[32]
+        float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant[LANES]
         int64 v_repeat
         int64 v_argument
-        int64 v_j_2
-        float64 out_sum[LANES]
+        float64 out_sum_3[LANES]
         float32 in_cos[LANES]
-        og_view* view_cos = views + 6
-        int64 v_product_2
+        og_view* view_cos = views + 1
+        int64 v_product
         char* at_cos
         const float16* in_cos_2
         Lanes room_cos[32]
         float32 in_grad_y[LANES]
-        og_view* view_grad_y = views + 7
+        og_view* view_grad_y = views + 2
         char* at_grad_y
-        int64 v_product_3
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
-        boolean v_test
-        float32 in_sin[LANES]
-        og_view* view_sin = views + 8
-        char* at_sin
-        const float16* in_sin_2
-        Lanes room_sin[32]
-        int64 v_sum
-        float32 v_choice
-        float32 v_choice_2
-        float32 v_choice_3
-        og_view* view_tableu27u27u27u27 = views + 1
-        const boolean* in_tableu27u27u27u27
-        Lanes room_tableu27u27u27u27[32]
-        boolean v_test_2
-        boolean v_test_3
-        Lanes room_sum_2[32]
-        float64* all_sum_2 = <float64*>room_sum_2
+        Lanes room_sum_3[32]
+        float64* all_sum_3 = <float64*>room_sum_3
         float64 out_constant_2[LANES]
         int64 v_repeat_2
-        int64 v_j_3
-        float64 out_sum_2[LANES]
-        Lanes room_float32[32]
-        float32* all_float32 = <float32*>room_float32
-        float32 out_float32[LANES]
+        float64 out_sum_4[LANES]
         Lanes room_shift_right[32]
         int64* all_shift_right = <int64*>room_shift_right
         int64 out_shift_right[LANES]
+        int64 v_sum
         int64 v_sum_2
-        int64 v_sum_3
-        float16 lanes_sin[LANES]
-        char* at_sin_2
-        char* at_sin_3
-        Lanes room_product[32]
-        int64* all_product = <int64*>room_product
-        int64 out_product[LANES]
-        boolean v_test_4
-        Lanes room_float32_2[32]
-        float32* all_float32_2 = <float32*>room_float32_2
-        float32 out_float32_2[LANES]
-        float16 lanes_cos[LANES]
-        char* at_cos_2
-        char* at_cos_3
-        int64 lanes_sum[LANES]
-        float16 lanes_grad_y[LANES]
+        float32 in_grad_y_3[LANES]
         char* at_grad_y_2
+        const float16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        float16 lanes_sin[LANES]
+        og_view* view_sin = views + 3
+        char* at_sin
+        char* at_sin_2
+        float32 v_grad_turned
+        boolean v_test
+        boolean v_test_2
+        Lanes room_sum_4[32]
+        float64* all_sum_4 = <float64*>room_sum_4
+        float64 out_constant_3[LANES]
+        int64 v_repeat_3
+        float64 out_sum_5[LANES]
+        Lanes room_shift_right_2[32]
+        int64* all_shift_right_2 = <int64*>room_shift_right_2
+        int64 out_shift_right_2[LANES]
+        int64 v_sum_3
+        int64 v_sum_4
+        float32 in_grad_y_5[LANES]
         char* at_grad_y_3
-        float32 v_grad_second
-        float32 v_product_4
-        float32 v_product_5
-        float32 v_choice_4
-        float32 v_choice_5
-        float32 v_choice_6
-        og_view* view_tableu27u27u27 = views + 3
-        const boolean* in_tableu27u27u27
-        Lanes room_tableu27u27u27[32]
-        og_view* view_tableu27u27 = views + 4
-        const boolean* in_tableu27u27
-        Lanes room_tableu27u27[32]
+        const float16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        float16 lanes_sin_2[LANES]
+        char* at_sin_3
+        char* at_sin_4
+        float32 v_grad_turned_2
+        boolean v_test_3
+        boolean v_test_4
         int64 v_bit_and
+        int64 v_bit_and_2
+        float64 v_choice
+        float64 v_choice_2
+        float64 v_choice_3
+        float64 v_choice_4
+        float64 v_choice_5
+        float64 v_choice_6
+        float64 v_sum_5
+        Lanes room_grad_x_2[32]
+        float16* to_grad_x_2
+        float16 out_sum_6[LANES]
+        Lanes room_sum_5[32]
+        float16* all_sum_5 = <float16*>room_sum_5
+        float16 out_sum_7[LANES]
+        Lanes room_sum_6[32]
+        float64* all_sum_6 = <float64*>room_sum_6
+        float64 out_constant_4[LANES]
+        int64 v_repeat_4
+        float64 out_sum_8[LANES]
+        float32 in_cos_3[LANES]
+        char* at_cos_2
+        const float16* in_cos_4
+        Lanes room_cos_2[32]
+        float32 in_grad_y_7[LANES]
+        char* at_grad_y_4
+        const float16* in_grad_y_8
+        Lanes room_grad_y_4[32]
+        float64 v_product_2
+        Lanes room_sum_7[32]
+        float64* all_sum_7 = <float64*>room_sum_7
+        float64 out_constant_5[LANES]
+        int64 v_repeat_5
+        float64 out_sum_9[LANES]
+        Lanes room_shift_right_3[32]
+        int64* all_shift_right_3 = <int64*>room_shift_right_3
+        int64 out_shift_right_3[LANES]
+        int64 v_product_3
+        int64 v_sum_6
+        float32 in_grad_y_9[LANES]
+        char* at_grad_y_5
+        const float16* in_grad_y_10
+        Lanes room_grad_y_5[32]
+        float16 lanes_sin_3[LANES]
+        char* at_sin_5
+        char* at_sin_6
+        float32 v_grad_turned_3
+        boolean v_test_5
+        boolean v_test_6
+        Lanes room_sum_8[32]
+        float64* all_sum_8 = <float64*>room_sum_8
+        float64 out_constant_6[LANES]
+        int64 v_repeat_6
+        float64 out_sum_10[LANES]
+        Lanes room_shift_right_4[32]
+        int64* all_shift_right_4 = <int64*>room_shift_right_4
+        int64 out_shift_right_4[LANES]
+        int64 v_sum_7
+        int64 v_sum_8
+        float32 in_grad_y_11[LANES]
+        char* at_grad_y_6
+        const float16* in_grad_y_12
+        Lanes room_grad_y_6[32]
+        float16 lanes_sin_4[LANES]
+        char* at_sin_7
+        char* at_sin_8
+        float32 v_grad_turned_4
+        boolean v_test_7
+        boolean v_test_8
+        int64 v_bit_and_3
+        int64 v_bit_and_4
         float64 v_choice_7
         float64 v_choice_8
         float64 v_choice_9
         float64 v_choice_10
         float64 v_choice_11
         float64 v_choice_12
-        float64 v_choice_13
-        float64 v_choice_14
-        Lanes room_grad_x_2[32]
-        float16* to_grad_x_2
-        float16 out_choice_3[LANES]
-        Lanes room_choice_2[32]
-        float16* all_choice_2 = <float16*>room_choice_2
-        float16 out_choice_4[LANES]
-        Lanes room_sum_3[32]
-        float64* all_sum_3 = <float64*>room_sum_3
-        float64 out_constant_3[LANES]
-        int64 v_repeat_3
-        int64 v_j_4
-        float64 out_sum_3[LANES]
-        Lanes room_float32_3[32]
-        float32* all_float32_3 = <float32*>room_float32_3
-        float32 out_float32_3[LANES]
-        Lanes room_shift_right_2[32]
-        int64* all_shift_right_2 = <int64*>room_shift_right_2
-        int64 out_shift_right_2[LANES]
-        int64 v_sum_4
-        float16 lanes_sin_2[LANES]
-        char* at_sin_4
-        char* at_sin_5
-        Lanes room_product_2[32]
-        int64* all_product_2 = <int64*>room_product_2
-        int64 out_product_2[LANES]
-        boolean v_test_5
-        Lanes room_float32_4[32]
-        float32* all_float32_4 = <float32*>room_float32_4
-        float32 out_float32_4[LANES]
-        float16 lanes_cos_2[LANES]
-        char* at_cos_4
-        char* at_cos_5
-        int64 lanes_sum_2[LANES]
-        float16 lanes_grad_y_2[LANES]
-        char* at_grad_y_4
-        char* at_grad_y_5
-        float32 v_grad_second_2
-        float32 v_product_6
-        float32 v_product_7
-        float32 v_choice_15
-        float32 v_choice_16
-        float32 v_choice_17
-        og_view* view_tableu27 = views + 0
-        const boolean* in_tableu27
-        Lanes room_tableu27[32]
-        og_view* view_table = views + 2
-        const boolean* in_table
-        Lanes room_table[32]
-        int64 v_bit_and_2
-        boolean v_test_6
-        boolean v_test_7
-        float64 v_choice_18
-        float64 v_choice_19
-        float64 v_choice_20
-        float64 v_choice_21
-        float64 v_choice_22
+        float64 v_sum_9
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
-    v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
-    v_product = <int64>-1 * v_shift_right
     v_argument = frame.job.call[2].as_int64
     for v_i in range(first[0], stop_i):
         at_grad_x = og_along(view_grad_x.data, view_grad_x, 0, v_i)
-        v_product_2 = v_i * v_argument
+        v_product = v_i * v_argument
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
-            count_j = og_while_less(count_j, v_j, <int64>1, <int64>0, <int64>0)
-            count_j = og_while_less(count_j, v_j, <int64>1, v_product, <int64>0)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>-1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
+            count_j = og_while_less(count_j, <int64>-1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
-                og_put(all_sum + block, out_constant)
-            v_product_3 = <int64>2 * v_j
+                og_put(all_sum_2 + block, out_constant)
             for v_repeat in range(v_argument):
                 if og_is_cancelled(frame, worker, v_repeat, 1):
                     return
-                at_cos = og_row(view_cos, v_repeat + v_product_2)
+                at_cos = og_row(view_cos, v_repeat + v_product)
                 in_cos_2 = <const float16*>og_window(room_cos, count_j, 2, at_cos, view_cos, 0, v_j, <int64>1)
-                at_grad_y = og_row(view_grad_y, v_repeat + v_product_2)
-                at_sin = og_row(view_sin, v_repeat + v_product_2)
-                in_sin_2 = <const float16*>og_window(room_sin, count_j, 2, at_sin, view_sin, 0, v_j, <int64>1)
-                for v_j_2 in range(<int64>2):
-                    in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j_2 + v_product_3, <int64>2)
-                    v_test = v_j_2 == <int64>0
-                    v_sum = v_j_2 + v_product_3
-                    for block in range(0, count_j, 32):
-                        og_load_float16(in_cos, in_cos_2 + block)
-                        og_load_float16(in_grad_y, in_grad_y_2 + block)
-                        og_load_float16(in_sin, in_sin_2 + block)
-                        for lane in range(LANES):
-                            v_choice = og_select_float32(v_test, <float32>0.0, in_grad_y[lane] * in_sin[lane])
-                            v_choice_2 = og_select_float32(v_test, in_grad_y[lane] * in_cos[lane], <float32>0.0)
-                            v_choice_3 = og_select_float32((v_sum + <int64>2 * (block + lane)) < v_d, v_choice + v_choice_2, <float32>0.0)
-                            out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice_3
-                        og_put(all_sum + block, out_sum)
-            in_tableu27u27u27u27 = <const boolean*>og_window(room_tableu27u27u27u27, count_j, 1, view_tableu27u27u27u27.data, view_tableu27u27u27u27, 0, v_j, <int64>1)
-            v_test_2 = v_j < v_product
-            v_test_3 = v_j >= <int64>0
+                at_grad_y = og_row(view_grad_y, v_repeat + v_product)
+                in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, <int64>2 * v_j, <int64>2)
+                for block in range(0, count_j, 32):
+                    og_load_float16(in_cos, in_cos_2 + block)
+                    og_load_float16(in_grad_y, in_grad_y_2 + block)
+                    for lane in range(LANES):
+                        out_sum_3[lane] = (all_sum_2[block + lane]) + (<float64>(in_grad_y[lane] * in_cos[lane]))
+                    og_put(all_sum_2 + block, out_sum_3)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant_2[lane] = <float64>0.0
-                og_put(all_sum_2 + block, out_constant_2)
-            v_sum_2 = <int64>-1 + v_product_3
+                og_put(all_sum_3 + block, out_constant_2)
+            v_sum = <int64>-1 + (<int64>2 * v_j)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    out_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
+                    out_shift_right[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
                 og_put(all_shift_right + block, out_shift_right)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_product[lane] = <int64>2 * (all_shift_right[block + lane])
-                og_put(all_product + block, out_product)
             for v_repeat_2 in range(v_argument):
                 if og_is_cancelled(frame, worker, v_repeat_2, 1):
                     return
-                v_sum_3 = v_repeat_2 + v_product_2
-                at_sin_2 = og_row(view_sin, v_sum_3)
-                at_sin_3 = og_along(at_sin_2, view_sin, 0, <int64>0)
+                v_sum_2 = v_repeat_2 + v_product
+                at_grad_y_2 = og_row(view_grad_y, v_sum_2)
+                in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, 2, at_grad_y_2, view_grad_y, 0, v_sum, <int64>2)
+                at_sin = og_row(view_sin, v_sum_2)
+                at_sin_2 = og_along(at_sin, view_sin, 0, <int64>0)
                 for block in range(0, count_j, 32):
+                    og_load_float16(in_grad_y_3, in_grad_y_4 + block)
                     for lane in range(LANES):
-                        lanes_sin[lane] = (<const float16*>og_or_zero(og_along(at_sin_3, view_sin, 0, all_shift_right[block + lane])))[0]
+                        lanes_sin[lane] = (<const float16*>og_or_zero(og_along(at_sin_2, view_sin, 0, all_shift_right[block + lane])))[0]
                     for lane in range(LANES):
-                        out_float32[lane] = og_decode_float16(lanes_sin[lane])
-                    og_put(all_float32 + block, out_float32)
-                at_cos_2 = og_row(view_cos, v_sum_3)
-                at_cos_3 = og_along(at_cos_2, view_cos, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_cos[lane] = (<const float16*>og_or_zero(og_along(at_cos_3, view_cos, 0, all_shift_right[block + lane])))[0]
-                    for lane in range(LANES):
-                        out_float32_2[lane] = og_decode_float16(lanes_cos[lane])
-                    og_put(all_float32_2 + block, out_float32_2)
-                at_grad_y_2 = og_row(view_grad_y, v_sum_3)
-                at_grad_y_3 = og_along(at_grad_y_2, view_grad_y, 0, <int64>0)
-                for v_j_3 in range(<int64>2):
-                    v_test_4 = v_j_3 == <int64>0
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            lanes_sum[lane] = v_j_3 + (all_product[block + lane])
-                        for lane in range(LANES):
-                            lanes_grad_y[lane] = (<const float16*>og_or_zero(og_along(at_grad_y_3, view_grad_y, 0, lanes_sum[lane])))[0]
-                        for lane in range(LANES):
-                            v_grad_second = og_decode_float16(lanes_grad_y[lane])
-                            v_product_4 = v_grad_second * (all_float32_2[block + lane])
-                            v_product_5 = (-v_grad_second) * (all_float32[block + lane])
-                            v_choice_4 = og_select_float32(v_test_4, <float32>0.0, v_product_4)
-                            v_choice_5 = og_select_float32(v_test_4, v_product_5, <float32>0.0)
-                            v_choice_6 = og_select_float32(lanes_sum[lane] < v_d, v_choice_4 + v_choice_5, <float32>0.0)
-                            out_sum_2[lane] = (all_sum_2[block + lane]) + <float64>v_choice_6
-                        og_put(all_sum_2 + block, out_sum_2)
-            in_tableu27u27u27 = <const boolean*>og_window(room_tableu27u27u27, count_j, 1, view_tableu27u27u27.data, view_tableu27u27u27, 0, v_j, <int64>1)
-            in_tableu27u27 = <const boolean*>og_window(room_tableu27u27, count_j, 1, view_tableu27u27.data, view_tableu27u27, 0, v_j, <int64>1)
+                        v_grad_turned = in_grad_y_3[lane] * og_decode_float16(lanes_sin[lane])
+                        out_sum_4[lane] = (all_sum_3[block + lane]) + (<float64>(-v_grad_turned))
+                    og_put(all_sum_3 + block, out_sum_4)
+            v_test = v_sum < v_d
+            v_test_2 = v_sum >= <int64>0
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
-                    v_choice_7 = og_select_float64(in_tableu27u27u27[block + lane] != 0, all_sum_2[block + lane], <float64>0.0)
-                    v_choice_8 = og_select_float64((all_shift_right[block + lane]) < v_product, v_choice_7, <float64>0.0)
-                    v_choice_9 = og_select_float64((all_shift_right[block + lane]) >= <int64>0, v_choice_8, <float64>0.0)
-                    v_choice_10 = og_select_float64(v_bit_and == <int64>0, v_choice_9, <float64>0.0)
-                    v_choice_11 = og_select_float64(in_tableu27u27u27u27[block + lane] != 0, all_sum[block + lane], <float64>0.0)
-                    v_choice_12 = og_select_float64(v_test_2, v_choice_11, <float64>0.0)
-                    v_choice_13 = og_select_float64(v_test_3, v_choice_12, <float64>0.0)
-                    v_choice_14 = og_select_float64(in_tableu27u27[block + lane] != 0, v_choice_10 + v_choice_13, <float64>0.0)
-                    out_choice_2[lane] = og_cast_float64_to_float16(v_choice_14, OG_RINT, False)
-                og_put(all_choice + block, out_choice_2)
+                    out_constant_3[lane] = <float64>0.0
+                og_put(all_sum_4 + block, out_constant_3)
+            v_sum_3 = <int64>1 + (<int64>2 * v_j)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_2[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_2 + block, out_shift_right_2)
+            for v_repeat_3 in range(v_argument):
+                if og_is_cancelled(frame, worker, v_repeat_3, 1):
+                    return
+                v_sum_4 = v_repeat_3 + v_product
+                at_grad_y_3 = og_row(view_grad_y, v_sum_4)
+                in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, 2, at_grad_y_3, view_grad_y, 0, v_sum_3, <int64>2)
+                at_sin_3 = og_row(view_sin, v_sum_4)
+                at_sin_4 = og_along(at_sin_3, view_sin, 0, <int64>0)
+                for block in range(0, count_j, 32):
+                    og_load_float16(in_grad_y_5, in_grad_y_6 + block)
+                    for lane in range(LANES):
+                        lanes_sin_2[lane] = (<const float16*>og_or_zero(og_along(at_sin_4, view_sin, 0, all_shift_right_2[block + lane])))[0]
+                    for lane in range(LANES):
+                        v_grad_turned_2 = in_grad_y_5[lane] * og_decode_float16(lanes_sin_2[lane])
+                        out_sum_5[lane] = (all_sum_4[block + lane]) + <float64>v_grad_turned_2
+                    og_put(all_sum_4 + block, out_sum_5)
+            v_test_3 = v_sum_3 < v_d
+            v_test_4 = v_sum_3 >= <int64>0
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    v_bit_and = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
+                    v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
+                    v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, all_sum_4[block + lane])
+                    v_choice_2 = og_select_float64(v_test_3, v_choice, <float64>0.0)
+                    v_choice_3 = og_select_float64(v_test_4, v_choice_2, <float64>0.0)
+                    v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, all_sum_3[block + lane], <float64>0.0)
+                    v_choice_5 = og_select_float64(v_test, v_choice_4, <float64>0.0)
+                    v_choice_6 = og_select_float64(v_test_2, v_choice_5, <float64>0.0)
+                    v_sum_5 = (v_choice_3 + v_choice_6) + (all_sum_2[block + lane])
+                    out_sum_2[lane] = og_cast_float64_to_float16(v_sum_5, OG_RINT, False)
+                og_put(all_sum + block, out_sum_2)
             if ((<int64>2 * v_j) < v_d):
                 to_grad_x = <float16*>og_outlet(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 1, <int64>2 * v_j, <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_choice[lane] = all_choice[block + lane]
-                    og_put(to_grad_x + block, out_choice)
+                        out_sum[lane] = all_sum[block + lane]
+                    og_put(to_grad_x + block, out_sum)
                 if to_grad_x == <float16*>room_grad_x:
                     og_drain(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 1, <int64>2 * v_j, <int64>2)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    out_constant_3[lane] = <float64>0.0
-                og_put(all_sum_3 + block, out_constant_3)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_2[lane] = og_shift_right_int64(v_product_3 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_2 + block, out_shift_right_2)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_product_2[lane] = <int64>2 * (all_shift_right_2[block + lane])
-                og_put(all_product_2 + block, out_product_2)
-            for v_repeat_3 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_3, 1):
+                    out_constant_4[lane] = <float64>0.0
+                og_put(all_sum_6 + block, out_constant_4)
+            for v_repeat_4 in range(v_argument):
+                if og_is_cancelled(frame, worker, v_repeat_4, 1):
                     return
-                v_sum_4 = v_repeat_3 + v_product_2
-                at_sin_4 = og_row(view_sin, v_sum_4)
-                at_sin_5 = og_along(at_sin_4, view_sin, 0, <int64>0)
+                at_cos_2 = og_row(view_cos, v_repeat_4 + v_product)
+                in_cos_4 = <const float16*>og_window(room_cos_2, count_j, 2, at_cos_2, view_cos, 0, v_j, <int64>1)
+                at_grad_y_4 = og_row(view_grad_y, v_repeat_4 + v_product)
+                in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, 2, at_grad_y_4, view_grad_y, 0, v_sum_3, <int64>2)
                 for block in range(0, count_j, 32):
+                    og_load_float16(in_cos_3, in_cos_4 + block)
+                    og_load_float16(in_grad_y_7, in_grad_y_8 + block)
                     for lane in range(LANES):
-                        lanes_sin_2[lane] = (<const float16*>og_or_zero(og_along(at_sin_5, view_sin, 0, all_shift_right_2[block + lane])))[0]
-                    for lane in range(LANES):
-                        out_float32_3[lane] = og_decode_float16(lanes_sin_2[lane])
-                    og_put(all_float32_3 + block, out_float32_3)
-                at_cos_4 = og_row(view_cos, v_sum_4)
-                at_cos_5 = og_along(at_cos_4, view_cos, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_cos_2[lane] = (<const float16*>og_or_zero(og_along(at_cos_5, view_cos, 0, all_shift_right_2[block + lane])))[0]
-                    for lane in range(LANES):
-                        out_float32_4[lane] = og_decode_float16(lanes_cos_2[lane])
-                    og_put(all_float32_4 + block, out_float32_4)
-                at_grad_y_4 = og_row(view_grad_y, v_sum_4)
-                at_grad_y_5 = og_along(at_grad_y_4, view_grad_y, 0, <int64>0)
-                for v_j_4 in range(<int64>2):
-                    v_test_5 = v_j_4 == <int64>0
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            lanes_sum_2[lane] = v_j_4 + (all_product_2[block + lane])
-                        for lane in range(LANES):
-                            lanes_grad_y_2[lane] = (<const float16*>og_or_zero(og_along(at_grad_y_5, view_grad_y, 0, lanes_sum_2[lane])))[0]
-                        for lane in range(LANES):
-                            v_grad_second_2 = og_decode_float16(lanes_grad_y_2[lane])
-                            v_product_6 = v_grad_second_2 * (all_float32_4[block + lane])
-                            v_product_7 = (-v_grad_second_2) * (all_float32_3[block + lane])
-                            v_choice_15 = og_select_float32(v_test_5, <float32>0.0, v_product_6)
-                            v_choice_16 = og_select_float32(v_test_5, v_product_7, <float32>0.0)
-                            v_choice_17 = og_select_float32(lanes_sum_2[lane] < v_d, v_choice_15 + v_choice_16, <float32>0.0)
-                            out_sum_3[lane] = (all_sum_3[block + lane]) + <float64>v_choice_17
-                        og_put(all_sum_3 + block, out_sum_3)
-            in_tableu27 = <const boolean*>og_window(room_tableu27, count_j, 1, view_tableu27.data, view_tableu27, 0, v_j, <int64>1)
-            in_table = <const boolean*>og_window(room_table, count_j, 1, view_table.data, view_table, 0, v_j, <int64>1)
+                        v_product_2 = <float64>(in_grad_y_7[lane] * in_cos_3[lane])
+                        out_sum_8[lane] = (all_sum_6[block + lane]) + v_product_2
+                    og_put(all_sum_6 + block, out_sum_8)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    v_bit_and_2 = (v_product_3 + <int64>2 * (block + lane)) & <int64>1
-                    v_test_6 = (all_shift_right_2[block + lane]) >= <int64>0
-                    v_test_7 = (all_shift_right_2[block + lane]) < v_product
-                    v_choice_18 = og_select_float64(in_tableu27[block + lane] != 0, all_sum_3[block + lane], <float64>0.0)
-                    v_choice_19 = og_select_float64(v_test_7, v_choice_18, <float64>0.0)
-                    v_choice_20 = og_select_float64(v_test_6, v_choice_19, <float64>0.0)
-                    v_choice_21 = og_select_float64(v_bit_and_2 == <int64>0, v_choice_20, <float64>0.0)
-                    v_choice_22 = og_select_float64(in_table[block + lane] != 0, v_choice_21 + <float64>0.0, <float64>0.0)
-                    out_choice_4[lane] = og_cast_float64_to_float16(v_choice_22, OG_RINT, False)
-                og_put(all_choice_2 + block, out_choice_4)
-            if ((<int64>1 + (<int64>2 * v_j)) < v_d):
-                to_grad_x_2 = <float16*>og_outlet(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 1, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    out_constant_5[lane] = <float64>0.0
+                og_put(all_sum_7 + block, out_constant_5)
+            v_product_3 = <int64>2 * v_j
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_3[lane] = og_shift_right_int64(v_product_3 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_3 + block, out_shift_right_3)
+            for v_repeat_5 in range(v_argument):
+                if og_is_cancelled(frame, worker, v_repeat_5, 1):
+                    return
+                v_sum_6 = v_repeat_5 + v_product
+                at_grad_y_5 = og_row(view_grad_y, v_sum_6)
+                in_grad_y_10 = <const float16*>og_window(room_grad_y_5, count_j, 2, at_grad_y_5, view_grad_y, 0, v_product_3, <int64>2)
+                at_sin_5 = og_row(view_sin, v_sum_6)
+                at_sin_6 = og_along(at_sin_5, view_sin, 0, <int64>0)
+                for block in range(0, count_j, 32):
+                    og_load_float16(in_grad_y_9, in_grad_y_10 + block)
+                    for lane in range(LANES):
+                        lanes_sin_3[lane] = (<const float16*>og_or_zero(og_along(at_sin_6, view_sin, 0, all_shift_right_3[block + lane])))[0]
+                    for lane in range(LANES):
+                        v_grad_turned_3 = in_grad_y_9[lane] * og_decode_float16(lanes_sin_3[lane])
+                        out_sum_9[lane] = (all_sum_7[block + lane]) + (<float64>(-v_grad_turned_3))
+                    og_put(all_sum_7 + block, out_sum_9)
+            v_test_5 = (<int64>2 * v_j) < v_d
+            v_test_6 = v_product_3 >= <int64>0
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_constant_6[lane] = <float64>0.0
+                og_put(all_sum_8 + block, out_constant_6)
+            v_sum_7 = <int64>2 + (<int64>2 * v_j)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_4[lane] = og_shift_right_int64(v_sum_7 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_4 + block, out_shift_right_4)
+            for v_repeat_6 in range(v_argument):
+                if og_is_cancelled(frame, worker, v_repeat_6, 1):
+                    return
+                v_sum_8 = v_repeat_6 + v_product
+                at_grad_y_6 = og_row(view_grad_y, v_sum_8)
+                in_grad_y_12 = <const float16*>og_window(room_grad_y_6, count_j, 2, at_grad_y_6, view_grad_y, 0, v_sum_7, <int64>2)
+                at_sin_7 = og_row(view_sin, v_sum_8)
+                at_sin_8 = og_along(at_sin_7, view_sin, 0, <int64>0)
+                for block in range(0, count_j, 32):
+                    og_load_float16(in_grad_y_11, in_grad_y_12 + block)
+                    for lane in range(LANES):
+                        lanes_sin_4[lane] = (<const float16*>og_or_zero(og_along(at_sin_8, view_sin, 0, all_shift_right_4[block + lane])))[0]
+                    for lane in range(LANES):
+                        v_grad_turned_4 = in_grad_y_11[lane] * og_decode_float16(lanes_sin_4[lane])
+                        out_sum_10[lane] = (all_sum_8[block + lane]) + <float64>v_grad_turned_4
+                    og_put(all_sum_8 + block, out_sum_10)
+            v_test_7 = v_sum_7 < v_d
+            v_test_8 = v_sum_7 >= <int64>0
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    v_bit_and_3 = (v_sum_7 + <int64>2 * (block + lane)) & <int64>1
+                    v_bit_and_4 = (v_product_3 + <int64>2 * (block + lane)) & <int64>1
+                    v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, all_sum_8[block + lane])
+                    v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
+                    v_choice_9 = og_select_float64(v_test_8, v_choice_8, <float64>0.0)
+                    v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, all_sum_7[block + lane], <float64>0.0)
+                    v_choice_11 = og_select_float64(v_test_5, v_choice_10, <float64>0.0)
+                    v_choice_12 = og_select_float64(v_test_6, v_choice_11, <float64>0.0)
+                    v_sum_9 = (v_choice_9 + v_choice_12) + (all_sum_6[block + lane])
+                    out_sum_7[lane] = og_cast_float64_to_float16(v_sum_9, OG_RINT, False)
+                og_put(all_sum_5 + block, out_sum_7)
+            if (v_test_3):
+                to_grad_x_2 = <float16*>og_outlet(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 1, v_sum_3, <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_choice_3[lane] = all_choice_2[block + lane]
-                    og_put(to_grad_x_2 + block, out_choice_3)
+                        out_sum_6[lane] = all_sum_5[block + lane]
+                    og_put(to_grad_x_2 + block, out_sum_6)
                 if to_grad_x_2 == <float16*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 1, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    og_drain(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 1, v_sum_3, <int64>2)
             v_j += count_j
 
 
@@ -1438,84 +796,47 @@ cdef void run_sum_grad_x_float16_case1(Job* job) noexcept nogil:
         og_frame frame[1]
         int64 block
         int lane
-        og_view views[9]
-        og_view* view_tableu27 = views + 0
-        int64 v_d
-        int64 v_quotient
-        int64 v_shift_right
+        og_view views[4]
         int64 v_argument
-        float64 v_float64
+        int64 v_d
+        int64 v_shift_right
+        int64 v_argument_2
         float64 v_product
+        float64 v_float64
         float64 v_float64_2
         float64 v_product_2
-        float64 v_sum
-        og_view* view_tableu27u27u27u27 = views + 1
-        og_view* view_table = views + 2
-        float64 v_sum_2
-        og_view* view_tableu27u27u27 = views + 3
-        og_view* view_tableu27u27 = views + 4
-        float64 v_sum_3
-        int64 v_argument_2
         float64 v_product_3
-        float64 v_float64_3
         float64 v_product_4
-        float64 v_sum_4
-        float64 v_sum_5
-    og_open(frame, job, views, 9)
+        float64 v_sum
+    og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 1)
     og_broadcast(frame, 2, 1)
     og_broadcast(frame, 3, 1)
-    og_bind(frame, 5, 4, 2, 2)  # grad_x
-    og_bind(frame, 6, 1, 1, 2)  # cos
-    og_bind(frame, 7, 3, 1, 2)  # grad_y
-    og_bind(frame, 8, 2, 1, 2)  # sin
+    og_bind(frame, 0, 4, 2, 2)  # grad_x
+    og_bind(frame, 1, 1, 1, 2)  # cos
+    og_bind(frame, 2, 3, 1, 2)  # grad_y
+    og_bind(frame, 3, 2, 1, 2)  # sin
     og_share(frame, check_x_grad_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_cos_grad_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_cos_grad_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_4, 0, 1, False, 0)
+    v_argument = frame.job.call[3].as_int64
     v_d = frame.job.call[0].as_int64
-    v_quotient = og_quotient_int64(<int64>-1 * v_d, <int64>2)
-    view_tableu27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 0, False, 1, 1)
     v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
-    v_argument = frame.job.call[2].as_int64
-    v_float64 = og_cast_int64_to_float64(<int64>2, OG_RINT, False)
+    v_argument_2 = frame.job.call[2].as_int64
     v_product = og_cast_int64_to_float64(<int64>-1 * v_shift_right, OG_RINT, False)
+    v_float64 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product_2 = (<float64>0.04 * v_float64) * v_float64_2
-    v_sum = <float64>5.2 + ((<float64>5.0 * v_float64) * v_float64_2)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table__sum_grad_x_float16_case1, 1, LANES, False, v_sum + (v_product_2 * v_product))
-    view_tableu27u27u27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 1, False, 1, 1)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table_____sum_grad_x_float16_case1, 1, LANES, False, v_sum + (v_product_2 * v_product))
-    view_table.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 2, False, 1, 1)
-    v_sum_2 = <float64>5.21 + (<float64>0.28 * v_product)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table_grad_x_float16_case1, 1, LANES, False, v_sum_2)
-    view_tableu27u27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 3, False, 1, 1)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table____sum_grad_x_float16_case1, 1, LANES, False, v_sum + (v_product_2 * v_product))
-    view_tableu27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 4, False, 1, 1)
-    v_sum_3 = <float64>5.21 + (<float64>0.3 * v_product)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table___grad_x_float16_case1, 1, LANES, False, v_sum_3)
-    v_argument_2 = frame.job.call[3].as_int64
-    v_product_3 = (<float64>15.0 * v_float64) * v_float64_2
-    v_float64_3 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_product_4 = (<float64>1.06 * v_float64) * v_float64_2
-    v_sum_4 = (v_product_3 * v_float64_3) + ((v_product_4 * v_float64_3) * v_product)
-    v_sum_5 = (v_sum_4 + (<float64>10.02 * v_float64_3)) + ((<float64>1.4 * v_float64_3) * v_product)
-    frame.counts[0] = v_argument_2
+    v_product_2 = (<float64>30.02 * v_float64) * v_float64_2
+    v_product_3 = (<float64>1.24 * v_float64) * v_float64_2
+    v_product_4 = (<float64>1.52 * v_float64_2) * v_product
+    v_sum = (v_product_2 + (v_product_3 * v_product)) + (<float64>10.02 * v_float64_2)
+    frame.counts[0] = v_argument
     frame.counts[1] = <int64>-1 * v_shift_right
-    og_share(frame, write_grad_x_sum_grad_x_float16_case1, 2, LANES, False, v_sum_5)
+    og_share(frame, write_grad_x_sum_grad_x_float16_case1, 2, LANES, False, v_sum + v_product_4)
     og_close(frame)
 
 
@@ -2109,10 +1430,7 @@ cdef void run_sum_grad_x_float16(Job* job) noexcept nogil:
 
 # ---- T = float16, cos = float32, sin = float32; when interleaved
 # Uses check_x_grad_x_float16_case1, check_x_grad_x_float16_case1_2, check_cos_grad_x_float16_case1,
-#      check_cos_grad_x_float16_case1_2, check_x_grad_x_float16_case1_3, check_x_grad_x_float16_case1_4,
-#      write_table__grad_x_float16_case1, write_table_____grad_x_float16_case1, write_table_grad_x_float16_case1,
-#      write_table____grad_x_float16_case1, write_table___grad_x_float16_case1, write_table__sum_grad_x_float16_case1,
-#      write_table_____sum_grad_x_float16_case1, write_table____sum_grad_x_float16_case1.
+#      check_cos_grad_x_float16_case1_2, check_x_grad_x_float16_case1_3, check_x_grad_x_float16_case1_4.
 cdef void write_grad_x_grad_x_float16_float32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -2127,306 +1445,188 @@ cdef void write_grad_x_grad_x_float16_float32_case1(void* context, int64 task, i
         int64 v_j
         int64 count_j
         int64 v_d
-        int64 v_shift_right
-        int64 v_product
-        og_view* view_grad_x = views + 5
+        og_view* view_grad_x = views + 0
         char* at_grad_x
         Lanes room_grad_x[32]
         float16* to_grad_x
-        float16 out_choice[LANES]
-        Lanes room_choice[32]
-        float16* all_choice = <float16*>room_choice
-        float16 out_choice_2[LANES]
+        float32 out_sum[LANES]
         Lanes room_sum[32]
-        float64* all_sum = <float64*>room_sum
-        float64 out_constant[LANES]
-        int64 v_j_2
-        float64 out_sum[LANES]
-        og_view* view_cos = views + 6
+        float32* all_sum = <float32*>room_sum
+        float32 out_sum_2[LANES]
+        og_view* view_cos = views + 1
         char* at_cos
         const float32* in_cos
         Lanes room_cos[32]
         float32 in_grad_y[LANES]
-        og_view* view_grad_y = views + 7
+        og_view* view_grad_y = views + 2
         char* at_grad_y
-        int64 v_product_2
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
-        boolean v_test
-        og_view* view_sin = views + 8
-        char* at_sin
-        const float32* in_sin
-        Lanes room_sin[32]
         int64 v_sum
+        float32 in_grad_y_3[LANES]
+        const float16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        boolean v_test
+        boolean v_test_2
+        int64 v_sum_2
+        float32 in_grad_y_5[LANES]
+        const float16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        boolean v_test_3
+        boolean v_test_4
+        int64 lanes_shift_right[LANES]
+        float32 lanes_sin[LANES]
+        og_view* view_sin = views + 3
+        char* at_sin
+        char* at_sin_2
+        int64 lanes_shift_right_2[LANES]
+        float32 lanes_sin_2[LANES]
+        int64 v_bit_and
+        float32 v_grad_turned
+        int64 v_bit_and_2
+        float32 v_grad_turned_2
         float32 v_choice
         float32 v_choice_2
         float32 v_choice_3
-        og_view* view_tableu27u27u27u27 = views + 1
-        const boolean* in_tableu27u27u27u27
-        Lanes room_tableu27u27u27u27[32]
-        boolean v_test_2
-        boolean v_test_3
-        Lanes room_sum_2[32]
-        float64* all_sum_2 = <float64*>room_sum_2
-        float64 out_constant_2[LANES]
-        int64 v_j_3
-        float64 out_sum_2[LANES]
-        Lanes room_sin_2[32]
-        float32* all_sin = <float32*>room_sin_2
-        float32 out_sin[LANES]
-        int64 v_sum_2
-        int64 lanes_shift_right[LANES]
-        float32 lanes_sin[LANES]
-        char* at_sin_2
-        Lanes room_product[32]
-        int64* all_product = <int64*>room_product
-        int64 out_product[LANES]
-        int64 v_shift_right_2
-        boolean v_test_4
-        Lanes room_cos_2[32]
-        float32* all_cos = <float32*>room_cos_2
-        float32 out_cos[LANES]
-        int64 lanes_shift_right_2[LANES]
-        float32 lanes_cos[LANES]
-        char* at_cos_2
-        int64 lanes_sum[LANES]
-        float16 lanes_grad_y[LANES]
-        char* at_grad_y_2
-        float32 v_grad_second
         float32 v_choice_4
         float32 v_choice_5
         float32 v_choice_6
-        og_view* view_tableu27u27u27 = views + 3
-        const boolean* in_tableu27u27u27
-        Lanes room_tableu27u27u27[32]
-        og_view* view_tableu27u27 = views + 4
-        const boolean* in_tableu27u27
-        Lanes room_tableu27u27[32]
-        int64 v_shift_right_3
-        int64 v_bit_and
-        float64 v_choice_7
-        float64 v_choice_8
-        float64 v_choice_9
-        float64 v_choice_10
-        float64 v_choice_11
-        float64 v_choice_12
-        float64 v_choice_13
-        float64 v_choice_14
         Lanes room_grad_x_2[32]
         float16* to_grad_x_2
-        float16 out_choice_3[LANES]
-        Lanes room_choice_2[32]
-        float16* all_choice_2 = <float16*>room_choice_2
-        float16 out_choice_4[LANES]
-        Lanes room_sum_3[32]
-        float64* all_sum_3 = <float64*>room_sum_3
-        float64 out_constant_3[LANES]
-        int64 v_j_4
-        float64 out_sum_3[LANES]
-        Lanes room_sin_3[32]
-        float32* all_sin_2 = <float32*>room_sin_3
-        float32 out_sin_2[LANES]
-        int64 lanes_shift_right_3[LANES]
-        float32 lanes_sin_2[LANES]
-        Lanes room_product_2[32]
-        int64* all_product_2 = <int64*>room_product_2
-        int64 out_product_2[LANES]
-        int64 v_shift_right_4
+        float32 out_sum_3[LANES]
+        Lanes room_sum_2[32]
+        float32* all_sum_2 = <float32*>room_sum_2
+        float32 out_sum_4[LANES]
+        float32 in_grad_y_7[LANES]
+        int64 v_product
+        float32 in_grad_y_8[LANES]
         boolean v_test_5
-        Lanes room_cos_3[32]
-        float32* all_cos_2 = <float32*>room_cos_3
-        float32 out_cos_2[LANES]
+        boolean v_test_6
+        int64 v_sum_3
+        float32 in_grad_y_9[LANES]
+        const float16* in_grad_y_10
+        Lanes room_grad_y_4[32]
+        boolean v_test_7
+        boolean v_test_8
+        int64 lanes_shift_right_3[LANES]
+        float32 lanes_sin_3[LANES]
         int64 lanes_shift_right_4[LANES]
-        float32 lanes_cos_2[LANES]
-        int64 lanes_sum_2[LANES]
-        float16 lanes_grad_y_2[LANES]
-        float32 v_grad_second_2
-        float32 v_product_3
-        float32 v_choice_15
-        float32 v_choice_16
-        float32 v_choice_17
-        og_view* view_tableu27 = views + 0
-        const boolean* in_tableu27
-        Lanes room_tableu27[32]
-        og_view* view_table = views + 2
-        const boolean* in_table
-        Lanes room_table[32]
-        int64 v_shift_right_5
-        int64 v_bit_and_2
-        float64 v_choice_18
-        float64 v_choice_19
-        float64 v_choice_20
-        float64 v_choice_21
-        float64 v_choice_22
+        float32 lanes_sin_4[LANES]
+        int64 v_bit_and_3
+        float32 v_grad_turned_3
+        int64 v_bit_and_4
+        float32 v_grad_turned_4
+        float32 v_choice_7
+        float32 v_choice_8
+        float32 v_choice_9
+        float32 v_choice_10
+        float32 v_choice_11
+        float32 v_choice_12
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
-    v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
-    v_product = <int64>-1 * v_shift_right
     for v_row in range(first[0], stop_row):
         at_grad_x = og_row(view_grad_x, v_row)
         at_cos = og_row(view_cos, v_row)
         at_grad_y = og_row(view_grad_y, v_row)
         at_sin = og_row(view_sin, v_row)
         at_sin_2 = og_along(at_sin, view_sin, 0, <int64>0)
-        at_cos_2 = og_along(at_cos, view_cos, 0, <int64>0)
-        at_grad_y_2 = og_along(at_grad_y, view_grad_y, 0, <int64>0)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
-            count_j = og_while_less(count_j, v_j, <int64>1, <int64>0, <int64>0)
-            count_j = og_while_less(count_j, v_j, <int64>1, v_product, <int64>0)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>-1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
+            count_j = og_while_less(count_j, <int64>-1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant[lane] = <float64>0.0
-                og_put(all_sum + block, out_constant)
             in_cos = <const float32*>og_window(room_cos, count_j, 4, at_cos, view_cos, 0, v_j, <int64>1)
-            v_product_2 = <int64>2 * v_j
-            in_sin = <const float32*>og_window(room_sin, count_j, 4, at_sin, view_sin, 0, v_j, <int64>1)
-            for v_j_2 in range(<int64>2):
-                in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j_2 + v_product_2, <int64>2)
-                v_test = v_j_2 == <int64>0
-                v_sum = v_j_2 + v_product_2
-                for block in range(0, count_j, 32):
-                    og_load_float16(in_grad_y, in_grad_y_2 + block)
-                    for lane in range(LANES):
-                        v_choice = og_select_float32(v_test, <float32>0.0, in_grad_y[lane] * (in_sin[block + lane]))
-                        v_choice_2 = og_select_float32(v_test, in_grad_y[lane] * (in_cos[block + lane]), <float32>0.0)
-                        v_choice_3 = og_select_float32((v_sum + <int64>2 * (block + lane)) < v_d, v_choice + v_choice_2, <float32>0.0)
-                        out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice_3
-                    og_put(all_sum + block, out_sum)
-            in_tableu27u27u27u27 = <const boolean*>og_window(room_tableu27u27u27u27, count_j, 1, view_tableu27u27u27u27.data, view_tableu27u27u27u27, 0, v_j, <int64>1)
-            v_test_2 = v_j < v_product
-            v_test_3 = v_j >= <int64>0
+            in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, <int64>2 * v_j, <int64>2)
+            v_sum = <int64>-1 + (<int64>2 * v_j)
+            in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, 2, at_grad_y, view_grad_y, 0, v_sum, <int64>2)
+            v_test = v_sum < v_d
+            v_test_2 = v_sum >= <int64>0
+            v_sum_2 = <int64>1 + (<int64>2 * v_j)
+            in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, 2, at_grad_y, view_grad_y, 0, v_sum_2, <int64>2)
+            v_test_3 = v_sum_2 < v_d
+            v_test_4 = v_sum_2 >= <int64>0
             for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_2[lane] = <float64>0.0
-                og_put(all_sum_2 + block, out_constant_2)
-            v_sum_2 = <int64>-1 + v_product_2
-            for block in range(0, count_j, 32):
+                og_load_float16(in_grad_y, in_grad_y_2 + block)
+                og_load_float16(in_grad_y_3, in_grad_y_4 + block)
+                og_load_float16(in_grad_y_5, in_grad_y_6 + block)
                 for lane in range(LANES):
                     lanes_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
                 for lane in range(LANES):
                     lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right[lane])))[0]
                 for lane in range(LANES):
-                    out_sin[lane] = lanes_sin[lane]
-                og_put(all_sin + block, out_sin)
-            for block in range(0, count_j, 32):
+                    lanes_shift_right_2[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
                 for lane in range(LANES):
-                    v_shift_right_2 = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
-                    out_product[lane] = <int64>2 * v_shift_right_2
-                og_put(all_product + block, out_product)
-            for block in range(0, count_j, 32):
+                    lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_2[lane])))[0]
                 for lane in range(LANES):
-                    lanes_shift_right_2[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_cos[lane] = (<const float32*>og_or_zero(og_along(at_cos_2, view_cos, 0, lanes_shift_right_2[lane])))[0]
-                for lane in range(LANES):
-                    out_cos[lane] = lanes_cos[lane]
-                og_put(all_cos + block, out_cos)
-            for v_j_3 in range(<int64>2):
-                v_test_4 = v_j_3 == <int64>0
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_sum[lane] = v_j_3 + (all_product[block + lane])
-                    for lane in range(LANES):
-                        lanes_grad_y[lane] = (<const float16*>og_or_zero(og_along(at_grad_y_2, view_grad_y, 0, lanes_sum[lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_second = og_decode_float16(lanes_grad_y[lane])
-                        v_choice_4 = og_select_float32(v_test_4, <float32>0.0, v_grad_second * (all_cos[block + lane]))
-                        v_choice_5 = og_select_float32(v_test_4, (-v_grad_second) * (all_sin[block + lane]), <float32>0.0)
-                        v_choice_6 = og_select_float32(lanes_sum[lane] < v_d, v_choice_4 + v_choice_5, <float32>0.0)
-                        out_sum_2[lane] = (all_sum_2[block + lane]) + <float64>v_choice_6
-                    og_put(all_sum_2 + block, out_sum_2)
-            in_tableu27u27u27 = <const boolean*>og_window(room_tableu27u27u27, count_j, 1, view_tableu27u27u27.data, view_tableu27u27u27, 0, v_j, <int64>1)
-            in_tableu27u27 = <const boolean*>og_window(room_tableu27u27, count_j, 1, view_tableu27u27.data, view_tableu27u27, 0, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_shift_right_3 = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
                     v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
-                    v_choice_7 = og_select_float64(in_tableu27u27u27[block + lane] != 0, all_sum_2[block + lane], <float64>0.0)
-                    v_choice_8 = og_select_float64(v_shift_right_3 < v_product, v_choice_7, <float64>0.0)
-                    v_choice_9 = og_select_float64(v_shift_right_3 >= <int64>0, v_choice_8, <float64>0.0)
-                    v_choice_10 = og_select_float64(v_bit_and == <int64>0, v_choice_9, <float64>0.0)
-                    v_choice_11 = og_select_float64(in_tableu27u27u27u27[block + lane] != 0, all_sum[block + lane], <float64>0.0)
-                    v_choice_12 = og_select_float64(v_test_2, v_choice_11, <float64>0.0)
-                    v_choice_13 = og_select_float64(v_test_3, v_choice_12, <float64>0.0)
-                    v_choice_14 = og_select_float64(in_tableu27u27[block + lane] != 0, v_choice_10 + v_choice_13, <float64>0.0)
-                    out_choice_2[lane] = og_cast_float64_to_float16(v_choice_14, OG_RINT, False)
-                og_put(all_choice + block, out_choice_2)
+                    v_grad_turned = in_grad_y_5[lane] * lanes_sin[lane]
+                    v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
+                    v_grad_turned_2 = in_grad_y_3[lane] * lanes_sin_2[lane]
+                    v_choice = og_select_float32(v_bit_and == <int64>0, <float32>0.0, v_grad_turned)
+                    v_choice_2 = og_select_float32(v_test_3, v_choice, <float32>0.0)
+                    v_choice_3 = og_select_float32(v_test_4, v_choice_2, <float32>0.0)
+                    v_choice_4 = og_select_float32(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float32>0.0)
+                    v_choice_5 = og_select_float32(v_test, v_choice_4, <float32>0.0)
+                    v_choice_6 = og_select_float32(v_test_2, v_choice_5, <float32>0.0)
+                    out_sum_2[lane] = (v_choice_3 + v_choice_6) + (in_grad_y[lane] * (in_cos[block + lane]))
+                og_put(all_sum + block, out_sum_2)
             if ((<int64>2 * v_j) < v_d):
                 to_grad_x = <float16*>og_outlet(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, <int64>2 * v_j, <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_choice[lane] = all_choice[block + lane]
-                    og_put(to_grad_x + block, out_choice)
+                        out_sum[lane] = all_sum[block + lane]
+                    og_pack_float16(to_grad_x + block, out_sum)
                 if to_grad_x == <float16*>room_grad_x:
                     og_drain(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, <int64>2 * v_j, <int64>2)
+            v_product = <int64>2 * v_j
+            v_test_5 = (<int64>2 * v_j) < v_d
+            v_test_6 = v_product >= <int64>0
+            v_sum_3 = <int64>2 + (<int64>2 * v_j)
+            in_grad_y_10 = <const float16*>og_window(room_grad_y_4, count_j, 2, at_grad_y, view_grad_y, 0, v_sum_3, <int64>2)
+            v_test_7 = v_sum_3 < v_d
+            v_test_8 = v_sum_3 >= <int64>0
             for block in range(0, count_j, 32):
+                og_load_float16(in_grad_y_7, in_grad_y_6 + block)
+                og_load_float16(in_grad_y_8, in_grad_y_2 + block)
+                og_load_float16(in_grad_y_9, in_grad_y_10 + block)
                 for lane in range(LANES):
-                    out_constant_3[lane] = <float64>0.0
-                og_put(all_sum_3 + block, out_constant_3)
-            for block in range(0, count_j, 32):
+                    lanes_shift_right_3[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
                 for lane in range(LANES):
-                    lanes_shift_right_3[lane] = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
+                    lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_3[lane])))[0]
                 for lane in range(LANES):
-                    lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_3[lane])))[0]
+                    lanes_shift_right_4[lane] = og_shift_right_int64(v_product + <int64>2 * (block + lane), <int64>1)
                 for lane in range(LANES):
-                    out_sin_2[lane] = lanes_sin_2[lane]
-                og_put(all_sin_2 + block, out_sin_2)
-            for block in range(0, count_j, 32):
+                    lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_4[lane])))[0]
                 for lane in range(LANES):
-                    v_shift_right_4 = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
-                    out_product_2[lane] = <int64>2 * v_shift_right_4
-                og_put(all_product_2 + block, out_product_2)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    lanes_shift_right_4[lane] = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_cos_2[lane] = (<const float32*>og_or_zero(og_along(at_cos_2, view_cos, 0, lanes_shift_right_4[lane])))[0]
-                for lane in range(LANES):
-                    out_cos_2[lane] = lanes_cos_2[lane]
-                og_put(all_cos_2 + block, out_cos_2)
-            for v_j_4 in range(<int64>2):
-                v_test_5 = v_j_4 == <int64>0
+                    v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
+                    v_grad_turned_3 = in_grad_y_9[lane] * lanes_sin_3[lane]
+                    v_bit_and_4 = (v_product + <int64>2 * (block + lane)) & <int64>1
+                    v_grad_turned_4 = in_grad_y_8[lane] * lanes_sin_4[lane]
+                    v_choice_7 = og_select_float32(v_bit_and_3 == <int64>0, <float32>0.0, v_grad_turned_3)
+                    v_choice_8 = og_select_float32(v_test_7, v_choice_7, <float32>0.0)
+                    v_choice_9 = og_select_float32(v_test_8, v_choice_8, <float32>0.0)
+                    v_choice_10 = og_select_float32(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float32>0.0)
+                    v_choice_11 = og_select_float32(v_test_5, v_choice_10, <float32>0.0)
+                    v_choice_12 = og_select_float32(v_test_6, v_choice_11, <float32>0.0)
+                    out_sum_4[lane] = (v_choice_9 + v_choice_12) + (in_grad_y_7[lane] * (in_cos[block + lane]))
+                og_put(all_sum_2 + block, out_sum_4)
+            if (v_test_3):
+                to_grad_x_2 = <float16*>og_outlet(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 0, v_sum_2, <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        lanes_sum_2[lane] = v_j_4 + (all_product_2[block + lane])
-                    for lane in range(LANES):
-                        lanes_grad_y_2[lane] = (<const float16*>og_or_zero(og_along(at_grad_y_2, view_grad_y, 0, lanes_sum_2[lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_second_2 = og_decode_float16(lanes_grad_y_2[lane])
-                        v_product_3 = (-v_grad_second_2) * (all_sin_2[block + lane])
-                        v_choice_15 = og_select_float32(v_test_5, <float32>0.0, v_grad_second_2 * (all_cos_2[block + lane]))
-                        v_choice_16 = og_select_float32(v_test_5, v_product_3, <float32>0.0)
-                        v_choice_17 = og_select_float32(lanes_sum_2[lane] < v_d, v_choice_15 + v_choice_16, <float32>0.0)
-                        out_sum_3[lane] = (all_sum_3[block + lane]) + <float64>v_choice_17
-                    og_put(all_sum_3 + block, out_sum_3)
-            in_tableu27 = <const boolean*>og_window(room_tableu27, count_j, 1, view_tableu27.data, view_tableu27, 0, v_j, <int64>1)
-            in_table = <const boolean*>og_window(room_table, count_j, 1, view_table.data, view_table, 0, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_shift_right_5 = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
-                    v_bit_and_2 = (v_product_2 + <int64>2 * (block + lane)) & <int64>1
-                    v_choice_18 = og_select_float64(in_tableu27[block + lane] != 0, all_sum_3[block + lane], <float64>0.0)
-                    v_choice_19 = og_select_float64(v_shift_right_5 < v_product, v_choice_18, <float64>0.0)
-                    v_choice_20 = og_select_float64(v_shift_right_5 >= <int64>0, v_choice_19, <float64>0.0)
-                    v_choice_21 = og_select_float64(v_bit_and_2 == <int64>0, v_choice_20, <float64>0.0)
-                    v_choice_22 = og_select_float64(in_table[block + lane] != 0, v_choice_21 + <float64>0.0, <float64>0.0)
-                    out_choice_4[lane] = og_cast_float64_to_float16(v_choice_22, OG_RINT, False)
-                og_put(all_choice_2 + block, out_choice_4)
-            if ((<int64>1 + (<int64>2 * v_j)) < v_d):
-                to_grad_x_2 = <float16*>og_outlet(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        out_choice_3[lane] = all_choice_2[block + lane]
-                    og_put(to_grad_x_2 + block, out_choice_3)
+                        out_sum_3[lane] = all_sum_2[block + lane]
+                    og_pack_float16(to_grad_x_2 + block, out_sum_3)
                 if to_grad_x_2 == <float16*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    og_drain(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 0, v_sum_2, <int64>2)
             v_j += count_j
 
 
@@ -2435,82 +1635,37 @@ cdef void run_grad_x_float16_float32_case1(Job* job) noexcept nogil:
         og_frame frame[1]
         int64 block
         int lane
-        og_view views[9]
-        og_view* view_tableu27 = views + 0
+        og_view views[4]
+        int64 v_rows
         int64 v_d
-        int64 v_quotient
         int64 v_shift_right
         float64 v_float64
         float64 v_product
         float64 v_sum
-        float64 v_sum_2
-        og_view* view_tableu27u27u27u27 = views + 1
-        og_view* view_table = views + 2
-        float64 v_sum_3
-        og_view* view_tableu27u27u27 = views + 3
-        og_view* view_tableu27u27 = views + 4
-        float64 v_sum_4
-        int64 v_rows
-        float64 v_float64_2
-        float64 v_product_2
-        float64 v_product_3
-        float64 v_product_4
-        float64 v_sum_5
-        float64 v_sum_6
-    og_open(frame, job, views, 9)
+    og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 1)
     og_broadcast(frame, 2, 1)
     og_broadcast(frame, 3, 1)
-    og_bind(frame, 5, 4, 1, 2)  # grad_x
-    og_bind(frame, 6, 1, 1, 4)  # cos
-    og_bind(frame, 7, 3, 1, 2)  # grad_y
-    og_bind(frame, 8, 2, 1, 4)  # sin
+    og_bind(frame, 0, 4, 1, 2)  # grad_x
+    og_bind(frame, 1, 1, 1, 4)  # cos
+    og_bind(frame, 2, 3, 1, 2)  # grad_y
+    og_bind(frame, 3, 2, 1, 4)  # sin
     og_share(frame, check_x_grad_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_cos_grad_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_cos_grad_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_4, 0, 1, False, 0)
-    v_d = frame.job.call[0].as_int64
-    v_quotient = og_quotient_int64(<int64>-1 * v_d, <int64>2)
-    view_tableu27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 0, False, 1, 1)
-    v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
-    v_float64 = og_cast_int64_to_float64(<int64>2, OG_RINT, False)
-    v_product = og_cast_int64_to_float64(<int64>-1 * v_shift_right, OG_RINT, False)
-    v_sum = <float64>5.18 + (<float64>5.0 * v_float64)
-    v_sum_2 = v_sum + ((<float64>0.07 * v_float64) * v_product)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table__grad_x_float16_case1, 1, LANES, False, v_sum_2)
-    view_tableu27u27u27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 1, False, 1, 1)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table_____grad_x_float16_case1, 1, LANES, False, v_sum_2)
-    view_table.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 2, False, 1, 1)
-    v_sum_3 = <float64>5.21 + (<float64>0.28 * v_product)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table_grad_x_float16_case1, 1, LANES, False, v_sum_3)
-    view_tableu27u27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 3, False, 1, 1)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table____grad_x_float16_case1, 1, LANES, False, v_sum_2)
-    view_tableu27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 4, False, 1, 1)
-    v_sum_4 = <float64>5.21 + (<float64>0.3 * v_product)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table___grad_x_float16_case1, 1, LANES, False, v_sum_4)
     v_rows = frame.job.rows
-    v_float64_2 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
-    v_product_2 = (<float64>15.0 * v_float64_2) * v_float64
-    v_product_3 = (<float64>1.06 * v_float64_2) * v_float64
-    v_product_4 = (<float64>1.52 * v_float64_2) * v_product
-    v_sum_5 = (<float64>10.0 * v_float64_2) + v_product_2
-    v_sum_6 = (v_sum_5 + (v_product_3 * v_product)) + v_product_4
+    v_d = frame.job.call[0].as_int64
+    v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
+    v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
+    v_product = og_cast_int64_to_float64(<int64>-1 * v_shift_right, OG_RINT, False)
+    v_sum = (<float64>10.0 * v_float64) + ((<float64>1.14 * v_float64) * v_product)
     frame.counts[0] = v_rows
     frame.counts[1] = <int64>-1 * v_shift_right
-    og_share(frame, write_grad_x_grad_x_float16_float32_case1, 2, LANES, False, v_sum_6)
+    og_share(frame, write_grad_x_grad_x_float16_float32_case1, 2, LANES, False, v_sum)
     og_close(frame)
 
 
@@ -2528,342 +1683,353 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
         int64 v_j
         int64 count_j
         int64 v_d
-        int64 v_shift_right
-        int64 v_product
-        og_view* view_grad_x = views + 5
+        og_view* view_grad_x = views + 0
         char* at_grad_x
         Lanes room_grad_x[32]
         float16* to_grad_x
-        float16 out_choice[LANES]
-        Lanes room_choice[32]
-        float16* all_choice = <float16*>room_choice
-        float16 out_choice_2[LANES]
+        float16 out_sum[LANES]
         Lanes room_sum[32]
-        float64* all_sum = <float64*>room_sum
+        float16* all_sum = <float16*>room_sum
+        float16 out_sum_2[LANES]
+        Lanes room_sum_2[32]
+        float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant[LANES]
         int64 v_repeat
         int64 v_argument
-        int64 v_j_2
-        float64 out_sum[LANES]
-        og_view* view_cos = views + 6
-        int64 v_product_2
+        float64 out_sum_3[LANES]
+        og_view* view_cos = views + 1
+        int64 v_product
         char* at_cos
         const float32* in_cos
         Lanes room_cos[32]
         float32 in_grad_y[LANES]
-        og_view* view_grad_y = views + 7
+        og_view* view_grad_y = views + 2
         char* at_grad_y
-        int64 v_product_3
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
-        boolean v_test
-        og_view* view_sin = views + 8
-        char* at_sin
-        const float32* in_sin
-        Lanes room_sin[32]
-        int64 v_sum
-        float32 v_choice
-        float32 v_choice_2
-        float32 v_choice_3
-        og_view* view_tableu27u27u27u27 = views + 1
-        const boolean* in_tableu27u27u27u27
-        Lanes room_tableu27u27u27u27[32]
-        boolean v_test_2
-        boolean v_test_3
-        Lanes room_sum_2[32]
-        float64* all_sum_2 = <float64*>room_sum_2
+        float64 v_product_2
+        Lanes room_sum_3[32]
+        float64* all_sum_3 = <float64*>room_sum_3
         float64 out_constant_2[LANES]
         int64 v_repeat_2
-        int64 v_j_3
-        float64 out_sum_2[LANES]
-        Lanes room_sin_2[32]
-        float32* all_sin = <float32*>room_sin_2
-        float32 out_sin[LANES]
+        float64 out_sum_4[LANES]
         Lanes room_shift_right[32]
         int64* all_shift_right = <int64*>room_shift_right
         int64 out_shift_right[LANES]
+        int64 v_sum
         int64 v_sum_2
-        int64 v_sum_3
-        float32 lanes_sin[LANES]
-        char* at_sin_2
-        char* at_sin_3
-        Lanes room_product[32]
-        int64* all_product = <int64*>room_product
-        int64 out_product[LANES]
-        boolean v_test_4
-        Lanes room_cos_2[32]
-        float32* all_cos = <float32*>room_cos_2
-        float32 out_cos[LANES]
-        float32 lanes_cos[LANES]
-        char* at_cos_2
-        char* at_cos_3
-        int64 lanes_sum[LANES]
-        float16 lanes_grad_y[LANES]
+        float32 in_grad_y_3[LANES]
         char* at_grad_y_2
+        const float16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        float32 lanes_sin[LANES]
+        og_view* view_sin = views + 3
+        char* at_sin
+        char* at_sin_2
+        float32 v_grad_turned
+        boolean v_test
+        boolean v_test_2
+        Lanes room_sum_4[32]
+        float64* all_sum_4 = <float64*>room_sum_4
+        float64 out_constant_3[LANES]
+        int64 v_repeat_3
+        float64 out_sum_5[LANES]
+        Lanes room_shift_right_2[32]
+        int64* all_shift_right_2 = <int64*>room_shift_right_2
+        int64 out_shift_right_2[LANES]
+        int64 v_sum_3
+        int64 v_sum_4
+        float32 in_grad_y_5[LANES]
         char* at_grad_y_3
-        float32 v_grad_second
-        float32 v_choice_4
-        float32 v_choice_5
-        float32 v_choice_6
-        og_view* view_tableu27u27u27 = views + 3
-        const boolean* in_tableu27u27u27
-        Lanes room_tableu27u27u27[32]
-        og_view* view_tableu27u27 = views + 4
-        const boolean* in_tableu27u27
-        Lanes room_tableu27u27[32]
+        const float16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        float32 lanes_sin_2[LANES]
+        char* at_sin_3
+        char* at_sin_4
+        float32 v_grad_turned_2
+        boolean v_test_3
+        boolean v_test_4
         int64 v_bit_and
+        int64 v_bit_and_2
+        float64 v_choice
+        float64 v_choice_2
+        float64 v_choice_3
+        float64 v_choice_4
+        float64 v_choice_5
+        float64 v_choice_6
+        float64 v_sum_5
+        Lanes room_grad_x_2[32]
+        float16* to_grad_x_2
+        float16 out_sum_6[LANES]
+        Lanes room_sum_5[32]
+        float16* all_sum_5 = <float16*>room_sum_5
+        float16 out_sum_7[LANES]
+        Lanes room_sum_6[32]
+        float64* all_sum_6 = <float64*>room_sum_6
+        float64 out_constant_4[LANES]
+        int64 v_repeat_4
+        float64 out_sum_8[LANES]
+        char* at_cos_2
+        const float32* in_cos_2
+        Lanes room_cos_2[32]
+        float32 in_grad_y_7[LANES]
+        char* at_grad_y_4
+        const float16* in_grad_y_8
+        Lanes room_grad_y_4[32]
+        float64 v_product_3
+        Lanes room_sum_7[32]
+        float64* all_sum_7 = <float64*>room_sum_7
+        float64 out_constant_5[LANES]
+        int64 v_repeat_5
+        float64 out_sum_9[LANES]
+        Lanes room_shift_right_3[32]
+        int64* all_shift_right_3 = <int64*>room_shift_right_3
+        int64 out_shift_right_3[LANES]
+        int64 v_product_4
+        int64 v_sum_6
+        float32 in_grad_y_9[LANES]
+        char* at_grad_y_5
+        const float16* in_grad_y_10
+        Lanes room_grad_y_5[32]
+        float32 lanes_sin_3[LANES]
+        char* at_sin_5
+        char* at_sin_6
+        float32 v_grad_turned_3
+        boolean v_test_5
+        boolean v_test_6
+        Lanes room_sum_8[32]
+        float64* all_sum_8 = <float64*>room_sum_8
+        float64 out_constant_6[LANES]
+        int64 v_repeat_6
+        float64 out_sum_10[LANES]
+        Lanes room_shift_right_4[32]
+        int64* all_shift_right_4 = <int64*>room_shift_right_4
+        int64 out_shift_right_4[LANES]
+        int64 v_sum_7
+        int64 v_sum_8
+        float32 in_grad_y_11[LANES]
+        char* at_grad_y_6
+        const float16* in_grad_y_12
+        Lanes room_grad_y_6[32]
+        float32 lanes_sin_4[LANES]
+        char* at_sin_7
+        char* at_sin_8
+        float32 v_grad_turned_4
+        boolean v_test_7
+        boolean v_test_8
+        int64 v_bit_and_3
+        int64 v_bit_and_4
         float64 v_choice_7
         float64 v_choice_8
         float64 v_choice_9
         float64 v_choice_10
         float64 v_choice_11
         float64 v_choice_12
-        float64 v_choice_13
-        float64 v_choice_14
-        Lanes room_grad_x_2[32]
-        float16* to_grad_x_2
-        float16 out_choice_3[LANES]
-        Lanes room_choice_2[32]
-        float16* all_choice_2 = <float16*>room_choice_2
-        float16 out_choice_4[LANES]
-        Lanes room_sum_3[32]
-        float64* all_sum_3 = <float64*>room_sum_3
-        float64 out_constant_3[LANES]
-        int64 v_repeat_3
-        int64 v_j_4
-        float64 out_sum_3[LANES]
-        Lanes room_sin_3[32]
-        float32* all_sin_2 = <float32*>room_sin_3
-        float32 out_sin_2[LANES]
-        Lanes room_shift_right_2[32]
-        int64* all_shift_right_2 = <int64*>room_shift_right_2
-        int64 out_shift_right_2[LANES]
-        int64 v_sum_4
-        float32 lanes_sin_2[LANES]
-        char* at_sin_4
-        char* at_sin_5
-        Lanes room_product_2[32]
-        int64* all_product_2 = <int64*>room_product_2
-        int64 out_product_2[LANES]
-        boolean v_test_5
-        Lanes room_cos_3[32]
-        float32* all_cos_2 = <float32*>room_cos_3
-        float32 out_cos_2[LANES]
-        float32 lanes_cos_2[LANES]
-        char* at_cos_4
-        char* at_cos_5
-        int64 lanes_sum_2[LANES]
-        float16 lanes_grad_y_2[LANES]
-        char* at_grad_y_4
-        char* at_grad_y_5
-        float32 v_grad_second_2
-        float32 v_product_4
-        float32 v_choice_15
-        float32 v_choice_16
-        float32 v_choice_17
-        og_view* view_tableu27 = views + 0
-        const boolean* in_tableu27
-        Lanes room_tableu27[32]
-        og_view* view_table = views + 2
-        const boolean* in_table
-        Lanes room_table[32]
-        int64 v_bit_and_2
-        boolean v_test_6
-        boolean v_test_7
-        float64 v_choice_18
-        float64 v_choice_19
-        float64 v_choice_20
-        float64 v_choice_21
-        float64 v_choice_22
+        float64 v_sum_9
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
-    v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
-    v_product = <int64>-1 * v_shift_right
     v_argument = frame.job.call[2].as_int64
     for v_i in range(first[0], stop_i):
         at_grad_x = og_along(view_grad_x.data, view_grad_x, 0, v_i)
-        v_product_2 = v_i * v_argument
+        v_product = v_i * v_argument
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
-            count_j = og_while_less(count_j, v_j, <int64>1, <int64>0, <int64>0)
-            count_j = og_while_less(count_j, v_j, <int64>1, v_product, <int64>0)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>-1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
+            count_j = og_while_less(count_j, <int64>-1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
-                og_put(all_sum + block, out_constant)
-            v_product_3 = <int64>2 * v_j
+                og_put(all_sum_2 + block, out_constant)
             for v_repeat in range(v_argument):
                 if og_is_cancelled(frame, worker, v_repeat, 1):
                     return
-                at_cos = og_row(view_cos, v_repeat + v_product_2)
+                at_cos = og_row(view_cos, v_repeat + v_product)
                 in_cos = <const float32*>og_window(room_cos, count_j, 4, at_cos, view_cos, 0, v_j, <int64>1)
-                at_grad_y = og_row(view_grad_y, v_repeat + v_product_2)
-                at_sin = og_row(view_sin, v_repeat + v_product_2)
-                in_sin = <const float32*>og_window(room_sin, count_j, 4, at_sin, view_sin, 0, v_j, <int64>1)
-                for v_j_2 in range(<int64>2):
-                    in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j_2 + v_product_3, <int64>2)
-                    v_test = v_j_2 == <int64>0
-                    v_sum = v_j_2 + v_product_3
-                    for block in range(0, count_j, 32):
-                        og_load_float16(in_grad_y, in_grad_y_2 + block)
-                        for lane in range(LANES):
-                            v_choice = og_select_float32(v_test, <float32>0.0, in_grad_y[lane] * (in_sin[block + lane]))
-                            v_choice_2 = og_select_float32(v_test, in_grad_y[lane] * (in_cos[block + lane]), <float32>0.0)
-                            v_choice_3 = og_select_float32((v_sum + <int64>2 * (block + lane)) < v_d, v_choice + v_choice_2, <float32>0.0)
-                            out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice_3
-                        og_put(all_sum + block, out_sum)
-            in_tableu27u27u27u27 = <const boolean*>og_window(room_tableu27u27u27u27, count_j, 1, view_tableu27u27u27u27.data, view_tableu27u27u27u27, 0, v_j, <int64>1)
-            v_test_2 = v_j < v_product
-            v_test_3 = v_j >= <int64>0
+                at_grad_y = og_row(view_grad_y, v_repeat + v_product)
+                in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, <int64>2 * v_j, <int64>2)
+                for block in range(0, count_j, 32):
+                    og_load_float16(in_grad_y, in_grad_y_2 + block)
+                    for lane in range(LANES):
+                        v_product_2 = <float64>(in_grad_y[lane] * (in_cos[block + lane]))
+                        out_sum_3[lane] = (all_sum_2[block + lane]) + v_product_2
+                    og_put(all_sum_2 + block, out_sum_3)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant_2[lane] = <float64>0.0
-                og_put(all_sum_2 + block, out_constant_2)
-            v_sum_2 = <int64>-1 + v_product_3
+                og_put(all_sum_3 + block, out_constant_2)
+            v_sum = <int64>-1 + (<int64>2 * v_j)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    out_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
+                    out_shift_right[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
                 og_put(all_shift_right + block, out_shift_right)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_product[lane] = <int64>2 * (all_shift_right[block + lane])
-                og_put(all_product + block, out_product)
             for v_repeat_2 in range(v_argument):
                 if og_is_cancelled(frame, worker, v_repeat_2, 1):
                     return
-                v_sum_3 = v_repeat_2 + v_product_2
-                at_sin_2 = og_row(view_sin, v_sum_3)
-                at_sin_3 = og_along(at_sin_2, view_sin, 0, <int64>0)
+                v_sum_2 = v_repeat_2 + v_product
+                at_grad_y_2 = og_row(view_grad_y, v_sum_2)
+                in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, 2, at_grad_y_2, view_grad_y, 0, v_sum, <int64>2)
+                at_sin = og_row(view_sin, v_sum_2)
+                at_sin_2 = og_along(at_sin, view_sin, 0, <int64>0)
                 for block in range(0, count_j, 32):
+                    og_load_float16(in_grad_y_3, in_grad_y_4 + block)
                     for lane in range(LANES):
-                        lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin_3, view_sin, 0, all_shift_right[block + lane])))[0]
+                        lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, all_shift_right[block + lane])))[0]
                     for lane in range(LANES):
-                        out_sin[lane] = lanes_sin[lane]
-                    og_put(all_sin + block, out_sin)
-                at_cos_2 = og_row(view_cos, v_sum_3)
-                at_cos_3 = og_along(at_cos_2, view_cos, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_cos[lane] = (<const float32*>og_or_zero(og_along(at_cos_3, view_cos, 0, all_shift_right[block + lane])))[0]
-                    for lane in range(LANES):
-                        out_cos[lane] = lanes_cos[lane]
-                    og_put(all_cos + block, out_cos)
-                at_grad_y_2 = og_row(view_grad_y, v_sum_3)
-                at_grad_y_3 = og_along(at_grad_y_2, view_grad_y, 0, <int64>0)
-                for v_j_3 in range(<int64>2):
-                    v_test_4 = v_j_3 == <int64>0
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            lanes_sum[lane] = v_j_3 + (all_product[block + lane])
-                        for lane in range(LANES):
-                            lanes_grad_y[lane] = (<const float16*>og_or_zero(og_along(at_grad_y_3, view_grad_y, 0, lanes_sum[lane])))[0]
-                        for lane in range(LANES):
-                            v_grad_second = og_decode_float16(lanes_grad_y[lane])
-                            v_choice_4 = og_select_float32(v_test_4, <float32>0.0, v_grad_second * (all_cos[block + lane]))
-                            v_choice_5 = og_select_float32(v_test_4, (-v_grad_second) * (all_sin[block + lane]), <float32>0.0)
-                            v_choice_6 = og_select_float32(lanes_sum[lane] < v_d, v_choice_4 + v_choice_5, <float32>0.0)
-                            out_sum_2[lane] = (all_sum_2[block + lane]) + <float64>v_choice_6
-                        og_put(all_sum_2 + block, out_sum_2)
-            in_tableu27u27u27 = <const boolean*>og_window(room_tableu27u27u27, count_j, 1, view_tableu27u27u27.data, view_tableu27u27u27, 0, v_j, <int64>1)
-            in_tableu27u27 = <const boolean*>og_window(room_tableu27u27, count_j, 1, view_tableu27u27.data, view_tableu27u27, 0, v_j, <int64>1)
+                        v_grad_turned = in_grad_y_3[lane] * lanes_sin[lane]
+                        out_sum_4[lane] = (all_sum_3[block + lane]) + (<float64>(-v_grad_turned))
+                    og_put(all_sum_3 + block, out_sum_4)
+            v_test = v_sum < v_d
+            v_test_2 = v_sum >= <int64>0
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
-                    v_choice_7 = og_select_float64(in_tableu27u27u27[block + lane] != 0, all_sum_2[block + lane], <float64>0.0)
-                    v_choice_8 = og_select_float64((all_shift_right[block + lane]) < v_product, v_choice_7, <float64>0.0)
-                    v_choice_9 = og_select_float64((all_shift_right[block + lane]) >= <int64>0, v_choice_8, <float64>0.0)
-                    v_choice_10 = og_select_float64(v_bit_and == <int64>0, v_choice_9, <float64>0.0)
-                    v_choice_11 = og_select_float64(in_tableu27u27u27u27[block + lane] != 0, all_sum[block + lane], <float64>0.0)
-                    v_choice_12 = og_select_float64(v_test_2, v_choice_11, <float64>0.0)
-                    v_choice_13 = og_select_float64(v_test_3, v_choice_12, <float64>0.0)
-                    v_choice_14 = og_select_float64(in_tableu27u27[block + lane] != 0, v_choice_10 + v_choice_13, <float64>0.0)
-                    out_choice_2[lane] = og_cast_float64_to_float16(v_choice_14, OG_RINT, False)
-                og_put(all_choice + block, out_choice_2)
+                    out_constant_3[lane] = <float64>0.0
+                og_put(all_sum_4 + block, out_constant_3)
+            v_sum_3 = <int64>1 + (<int64>2 * v_j)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_2[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_2 + block, out_shift_right_2)
+            for v_repeat_3 in range(v_argument):
+                if og_is_cancelled(frame, worker, v_repeat_3, 1):
+                    return
+                v_sum_4 = v_repeat_3 + v_product
+                at_grad_y_3 = og_row(view_grad_y, v_sum_4)
+                in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, 2, at_grad_y_3, view_grad_y, 0, v_sum_3, <int64>2)
+                at_sin_3 = og_row(view_sin, v_sum_4)
+                at_sin_4 = og_along(at_sin_3, view_sin, 0, <int64>0)
+                for block in range(0, count_j, 32):
+                    og_load_float16(in_grad_y_5, in_grad_y_6 + block)
+                    for lane in range(LANES):
+                        lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin_4, view_sin, 0, all_shift_right_2[block + lane])))[0]
+                    for lane in range(LANES):
+                        v_grad_turned_2 = in_grad_y_5[lane] * lanes_sin_2[lane]
+                        out_sum_5[lane] = (all_sum_4[block + lane]) + <float64>v_grad_turned_2
+                    og_put(all_sum_4 + block, out_sum_5)
+            v_test_3 = v_sum_3 < v_d
+            v_test_4 = v_sum_3 >= <int64>0
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    v_bit_and = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
+                    v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
+                    v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, all_sum_4[block + lane])
+                    v_choice_2 = og_select_float64(v_test_3, v_choice, <float64>0.0)
+                    v_choice_3 = og_select_float64(v_test_4, v_choice_2, <float64>0.0)
+                    v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, all_sum_3[block + lane], <float64>0.0)
+                    v_choice_5 = og_select_float64(v_test, v_choice_4, <float64>0.0)
+                    v_choice_6 = og_select_float64(v_test_2, v_choice_5, <float64>0.0)
+                    v_sum_5 = (v_choice_3 + v_choice_6) + (all_sum_2[block + lane])
+                    out_sum_2[lane] = og_cast_float64_to_float16(v_sum_5, OG_RINT, False)
+                og_put(all_sum + block, out_sum_2)
             if ((<int64>2 * v_j) < v_d):
                 to_grad_x = <float16*>og_outlet(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 1, <int64>2 * v_j, <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_choice[lane] = all_choice[block + lane]
-                    og_put(to_grad_x + block, out_choice)
+                        out_sum[lane] = all_sum[block + lane]
+                    og_put(to_grad_x + block, out_sum)
                 if to_grad_x == <float16*>room_grad_x:
                     og_drain(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 1, <int64>2 * v_j, <int64>2)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    out_constant_3[lane] = <float64>0.0
-                og_put(all_sum_3 + block, out_constant_3)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_2[lane] = og_shift_right_int64(v_product_3 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_2 + block, out_shift_right_2)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_product_2[lane] = <int64>2 * (all_shift_right_2[block + lane])
-                og_put(all_product_2 + block, out_product_2)
-            for v_repeat_3 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_3, 1):
+                    out_constant_4[lane] = <float64>0.0
+                og_put(all_sum_6 + block, out_constant_4)
+            for v_repeat_4 in range(v_argument):
+                if og_is_cancelled(frame, worker, v_repeat_4, 1):
                     return
-                v_sum_4 = v_repeat_3 + v_product_2
-                at_sin_4 = og_row(view_sin, v_sum_4)
-                at_sin_5 = og_along(at_sin_4, view_sin, 0, <int64>0)
+                at_cos_2 = og_row(view_cos, v_repeat_4 + v_product)
+                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, 4, at_cos_2, view_cos, 0, v_j, <int64>1)
+                at_grad_y_4 = og_row(view_grad_y, v_repeat_4 + v_product)
+                in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, 2, at_grad_y_4, view_grad_y, 0, v_sum_3, <int64>2)
                 for block in range(0, count_j, 32):
+                    og_load_float16(in_grad_y_7, in_grad_y_8 + block)
                     for lane in range(LANES):
-                        lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin_5, view_sin, 0, all_shift_right_2[block + lane])))[0]
-                    for lane in range(LANES):
-                        out_sin_2[lane] = lanes_sin_2[lane]
-                    og_put(all_sin_2 + block, out_sin_2)
-                at_cos_4 = og_row(view_cos, v_sum_4)
-                at_cos_5 = og_along(at_cos_4, view_cos, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_cos_2[lane] = (<const float32*>og_or_zero(og_along(at_cos_5, view_cos, 0, all_shift_right_2[block + lane])))[0]
-                    for lane in range(LANES):
-                        out_cos_2[lane] = lanes_cos_2[lane]
-                    og_put(all_cos_2 + block, out_cos_2)
-                at_grad_y_4 = og_row(view_grad_y, v_sum_4)
-                at_grad_y_5 = og_along(at_grad_y_4, view_grad_y, 0, <int64>0)
-                for v_j_4 in range(<int64>2):
-                    v_test_5 = v_j_4 == <int64>0
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            lanes_sum_2[lane] = v_j_4 + (all_product_2[block + lane])
-                        for lane in range(LANES):
-                            lanes_grad_y_2[lane] = (<const float16*>og_or_zero(og_along(at_grad_y_5, view_grad_y, 0, lanes_sum_2[lane])))[0]
-                        for lane in range(LANES):
-                            v_grad_second_2 = og_decode_float16(lanes_grad_y_2[lane])
-                            v_product_4 = (-v_grad_second_2) * (all_sin_2[block + lane])
-                            v_choice_15 = og_select_float32(v_test_5, <float32>0.0, v_grad_second_2 * (all_cos_2[block + lane]))
-                            v_choice_16 = og_select_float32(v_test_5, v_product_4, <float32>0.0)
-                            v_choice_17 = og_select_float32(lanes_sum_2[lane] < v_d, v_choice_15 + v_choice_16, <float32>0.0)
-                            out_sum_3[lane] = (all_sum_3[block + lane]) + <float64>v_choice_17
-                        og_put(all_sum_3 + block, out_sum_3)
-            in_tableu27 = <const boolean*>og_window(room_tableu27, count_j, 1, view_tableu27.data, view_tableu27, 0, v_j, <int64>1)
-            in_table = <const boolean*>og_window(room_table, count_j, 1, view_table.data, view_table, 0, v_j, <int64>1)
+                        v_product_3 = <float64>(in_grad_y_7[lane] * (in_cos_2[block + lane]))
+                        out_sum_8[lane] = (all_sum_6[block + lane]) + v_product_3
+                    og_put(all_sum_6 + block, out_sum_8)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    v_bit_and_2 = (v_product_3 + <int64>2 * (block + lane)) & <int64>1
-                    v_test_6 = (all_shift_right_2[block + lane]) >= <int64>0
-                    v_test_7 = (all_shift_right_2[block + lane]) < v_product
-                    v_choice_18 = og_select_float64(in_tableu27[block + lane] != 0, all_sum_3[block + lane], <float64>0.0)
-                    v_choice_19 = og_select_float64(v_test_7, v_choice_18, <float64>0.0)
-                    v_choice_20 = og_select_float64(v_test_6, v_choice_19, <float64>0.0)
-                    v_choice_21 = og_select_float64(v_bit_and_2 == <int64>0, v_choice_20, <float64>0.0)
-                    v_choice_22 = og_select_float64(in_table[block + lane] != 0, v_choice_21 + <float64>0.0, <float64>0.0)
-                    out_choice_4[lane] = og_cast_float64_to_float16(v_choice_22, OG_RINT, False)
-                og_put(all_choice_2 + block, out_choice_4)
-            if ((<int64>1 + (<int64>2 * v_j)) < v_d):
-                to_grad_x_2 = <float16*>og_outlet(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 1, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    out_constant_5[lane] = <float64>0.0
+                og_put(all_sum_7 + block, out_constant_5)
+            v_product_4 = <int64>2 * v_j
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_3[lane] = og_shift_right_int64(v_product_4 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_3 + block, out_shift_right_3)
+            for v_repeat_5 in range(v_argument):
+                if og_is_cancelled(frame, worker, v_repeat_5, 1):
+                    return
+                v_sum_6 = v_repeat_5 + v_product
+                at_grad_y_5 = og_row(view_grad_y, v_sum_6)
+                in_grad_y_10 = <const float16*>og_window(room_grad_y_5, count_j, 2, at_grad_y_5, view_grad_y, 0, v_product_4, <int64>2)
+                at_sin_5 = og_row(view_sin, v_sum_6)
+                at_sin_6 = og_along(at_sin_5, view_sin, 0, <int64>0)
+                for block in range(0, count_j, 32):
+                    og_load_float16(in_grad_y_9, in_grad_y_10 + block)
+                    for lane in range(LANES):
+                        lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin_6, view_sin, 0, all_shift_right_3[block + lane])))[0]
+                    for lane in range(LANES):
+                        v_grad_turned_3 = in_grad_y_9[lane] * lanes_sin_3[lane]
+                        out_sum_9[lane] = (all_sum_7[block + lane]) + (<float64>(-v_grad_turned_3))
+                    og_put(all_sum_7 + block, out_sum_9)
+            v_test_5 = (<int64>2 * v_j) < v_d
+            v_test_6 = v_product_4 >= <int64>0
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_constant_6[lane] = <float64>0.0
+                og_put(all_sum_8 + block, out_constant_6)
+            v_sum_7 = <int64>2 + (<int64>2 * v_j)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_4[lane] = og_shift_right_int64(v_sum_7 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_4 + block, out_shift_right_4)
+            for v_repeat_6 in range(v_argument):
+                if og_is_cancelled(frame, worker, v_repeat_6, 1):
+                    return
+                v_sum_8 = v_repeat_6 + v_product
+                at_grad_y_6 = og_row(view_grad_y, v_sum_8)
+                in_grad_y_12 = <const float16*>og_window(room_grad_y_6, count_j, 2, at_grad_y_6, view_grad_y, 0, v_sum_7, <int64>2)
+                at_sin_7 = og_row(view_sin, v_sum_8)
+                at_sin_8 = og_along(at_sin_7, view_sin, 0, <int64>0)
+                for block in range(0, count_j, 32):
+                    og_load_float16(in_grad_y_11, in_grad_y_12 + block)
+                    for lane in range(LANES):
+                        lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin_8, view_sin, 0, all_shift_right_4[block + lane])))[0]
+                    for lane in range(LANES):
+                        v_grad_turned_4 = in_grad_y_11[lane] * lanes_sin_4[lane]
+                        out_sum_10[lane] = (all_sum_8[block + lane]) + <float64>v_grad_turned_4
+                    og_put(all_sum_8 + block, out_sum_10)
+            v_test_7 = v_sum_7 < v_d
+            v_test_8 = v_sum_7 >= <int64>0
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    v_bit_and_3 = (v_sum_7 + <int64>2 * (block + lane)) & <int64>1
+                    v_bit_and_4 = (v_product_4 + <int64>2 * (block + lane)) & <int64>1
+                    v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, all_sum_8[block + lane])
+                    v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
+                    v_choice_9 = og_select_float64(v_test_8, v_choice_8, <float64>0.0)
+                    v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, all_sum_7[block + lane], <float64>0.0)
+                    v_choice_11 = og_select_float64(v_test_5, v_choice_10, <float64>0.0)
+                    v_choice_12 = og_select_float64(v_test_6, v_choice_11, <float64>0.0)
+                    v_sum_9 = (v_choice_9 + v_choice_12) + (all_sum_6[block + lane])
+                    out_sum_7[lane] = og_cast_float64_to_float16(v_sum_9, OG_RINT, False)
+                og_put(all_sum_5 + block, out_sum_7)
+            if (v_test_3):
+                to_grad_x_2 = <float16*>og_outlet(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 1, v_sum_3, <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_choice_3[lane] = all_choice_2[block + lane]
-                    og_put(to_grad_x_2 + block, out_choice_3)
+                        out_sum_6[lane] = all_sum_5[block + lane]
+                    og_put(to_grad_x_2 + block, out_sum_6)
                 if to_grad_x_2 == <float16*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 1, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    og_drain(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 1, v_sum_3, <int64>2)
             v_j += count_j
 
 
@@ -2872,84 +2038,47 @@ cdef void run_sum_grad_x_float16_float32_case1(Job* job) noexcept nogil:
         og_frame frame[1]
         int64 block
         int lane
-        og_view views[9]
-        og_view* view_tableu27 = views + 0
-        int64 v_d
-        int64 v_quotient
-        int64 v_shift_right
+        og_view views[4]
         int64 v_argument
-        float64 v_float64
+        int64 v_d
+        int64 v_shift_right
+        int64 v_argument_2
         float64 v_product
+        float64 v_float64
         float64 v_float64_2
         float64 v_product_2
-        float64 v_sum
-        og_view* view_tableu27u27u27u27 = views + 1
-        og_view* view_table = views + 2
-        float64 v_sum_2
-        og_view* view_tableu27u27u27 = views + 3
-        og_view* view_tableu27u27 = views + 4
-        float64 v_sum_3
-        int64 v_argument_2
         float64 v_product_3
-        float64 v_float64_3
         float64 v_product_4
-        float64 v_sum_4
-        float64 v_sum_5
-    og_open(frame, job, views, 9)
+        float64 v_sum
+    og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 1)
     og_broadcast(frame, 2, 1)
     og_broadcast(frame, 3, 1)
-    og_bind(frame, 5, 4, 2, 2)  # grad_x
-    og_bind(frame, 6, 1, 1, 4)  # cos
-    og_bind(frame, 7, 3, 1, 2)  # grad_y
-    og_bind(frame, 8, 2, 1, 4)  # sin
+    og_bind(frame, 0, 4, 2, 2)  # grad_x
+    og_bind(frame, 1, 1, 1, 4)  # cos
+    og_bind(frame, 2, 3, 1, 2)  # grad_y
+    og_bind(frame, 3, 2, 1, 4)  # sin
     og_share(frame, check_x_grad_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_cos_grad_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_cos_grad_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_4, 0, 1, False, 0)
+    v_argument = frame.job.call[3].as_int64
     v_d = frame.job.call[0].as_int64
-    v_quotient = og_quotient_int64(<int64>-1 * v_d, <int64>2)
-    view_tableu27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 0, False, 1, 1)
     v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
-    v_argument = frame.job.call[2].as_int64
-    v_float64 = og_cast_int64_to_float64(<int64>2, OG_RINT, False)
+    v_argument_2 = frame.job.call[2].as_int64
     v_product = og_cast_int64_to_float64(<int64>-1 * v_shift_right, OG_RINT, False)
+    v_float64 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product_2 = (<float64>0.04 * v_float64) * v_float64_2
-    v_sum = <float64>5.2 + ((<float64>5.0 * v_float64) * v_float64_2)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table__sum_grad_x_float16_case1, 1, LANES, False, v_sum + (v_product_2 * v_product))
-    view_tableu27u27u27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 1, False, 1, 1)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table_____sum_grad_x_float16_case1, 1, LANES, False, v_sum + (v_product_2 * v_product))
-    view_table.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 2, False, 1, 1)
-    v_sum_2 = <float64>5.21 + (<float64>0.28 * v_product)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table_grad_x_float16_case1, 1, LANES, False, v_sum_2)
-    view_tableu27u27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 3, False, 1, 1)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table____sum_grad_x_float16_case1, 1, LANES, False, v_sum + (v_product_2 * v_product))
-    view_tableu27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 4, False, 1, 1)
-    v_sum_3 = <float64>5.21 + (<float64>0.3 * v_product)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table___grad_x_float16_case1, 1, LANES, False, v_sum_3)
-    v_argument_2 = frame.job.call[3].as_int64
-    v_product_3 = (<float64>15.0 * v_float64) * v_float64_2
-    v_float64_3 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_product_4 = (<float64>1.06 * v_float64) * v_float64_2
-    v_sum_4 = (v_product_3 * v_float64_3) + ((v_product_4 * v_float64_3) * v_product)
-    v_sum_5 = (v_sum_4 + (<float64>10.02 * v_float64_3)) + ((<float64>1.4 * v_float64_3) * v_product)
-    frame.counts[0] = v_argument_2
+    v_product_2 = (<float64>30.02 * v_float64) * v_float64_2
+    v_product_3 = (<float64>1.14 * v_float64) * v_float64_2
+    v_product_4 = (<float64>1.52 * v_float64_2) * v_product
+    v_sum = (v_product_2 + (v_product_3 * v_product)) + (<float64>10.02 * v_float64_2)
+    frame.counts[0] = v_argument
     frame.counts[1] = <int64>-1 * v_shift_right
-    og_share(frame, write_grad_x_sum_grad_x_float16_float32_case1, 2, LANES, False, v_sum_5)
+    og_share(frame, write_grad_x_sum_grad_x_float16_float32_case1, 2, LANES, False, v_sum + v_product_4)
     og_close(frame)
 
 
@@ -3367,10 +2496,7 @@ cdef void run_sum_grad_x_float16_float32(Job* job) noexcept nogil:
 
 # ---- T = bfloat16, cos = bfloat16, sin = bfloat16; when interleaved
 # Uses check_x_grad_x_float16_case1, check_x_grad_x_float16_case1_2, check_cos_grad_x_float16_case1,
-#      check_cos_grad_x_float16_case1_2, check_x_grad_x_float16_case1_3, check_x_grad_x_float16_case1_4,
-#      write_table__grad_x_float16_case1, write_table_____grad_x_float16_case1, write_table_grad_x_float16_case1,
-#      write_table____grad_x_float16_case1, write_table___grad_x_float16_case1, write_table__sum_grad_x_float16_case1,
-#      write_table_____sum_grad_x_float16_case1, write_table____sum_grad_x_float16_case1.
+#      check_cos_grad_x_float16_case1_2, check_x_grad_x_float16_case1_3, check_x_grad_x_float16_case1_4.
 cdef void write_grad_x_grad_x_bfloat16_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -3385,316 +2511,192 @@ cdef void write_grad_x_grad_x_bfloat16_case1(void* context, int64 task, int work
         int64 v_j
         int64 count_j
         int64 v_d
-        int64 v_shift_right
-        int64 v_product
-        og_view* view_grad_x = views + 5
+        og_view* view_grad_x = views + 0
         char* at_grad_x
         Lanes room_grad_x[32]
         bfloat16* to_grad_x
-        bfloat16 out_choice[LANES]
-        Lanes room_choice[32]
-        bfloat16* all_choice = <bfloat16*>room_choice
-        bfloat16 out_choice_2[LANES]
+        float32 out_sum[LANES]
         Lanes room_sum[32]
-        float64* all_sum = <float64*>room_sum
-        float64 out_constant[LANES]
-        int64 v_j_2
-        float64 out_sum[LANES]
+        float32* all_sum = <float32*>room_sum
+        float32 out_sum_2[LANES]
         float32 in_cos[LANES]
-        og_view* view_cos = views + 6
+        og_view* view_cos = views + 1
         char* at_cos
         const bfloat16* in_cos_2
         Lanes room_cos[32]
         float32 in_grad_y[LANES]
-        og_view* view_grad_y = views + 7
+        og_view* view_grad_y = views + 2
         char* at_grad_y
-        int64 v_product_2
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
-        boolean v_test
-        float32 in_sin[LANES]
-        og_view* view_sin = views + 8
-        char* at_sin
-        const bfloat16* in_sin_2
-        Lanes room_sin[32]
         int64 v_sum
+        float32 in_grad_y_3[LANES]
+        const bfloat16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        boolean v_test
+        boolean v_test_2
+        int64 v_sum_2
+        float32 in_grad_y_5[LANES]
+        const bfloat16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        boolean v_test_3
+        boolean v_test_4
+        int64 lanes_shift_right[LANES]
+        bfloat16 lanes_sin[LANES]
+        og_view* view_sin = views + 3
+        char* at_sin
+        char* at_sin_2
+        int64 lanes_shift_right_2[LANES]
+        bfloat16 lanes_sin_2[LANES]
+        int64 v_bit_and
+        float32 v_grad_turned
+        int64 v_bit_and_2
+        float32 v_grad_turned_2
         float32 v_choice
         float32 v_choice_2
         float32 v_choice_3
-        og_view* view_tableu27u27u27u27 = views + 1
-        const boolean* in_tableu27u27u27u27
-        Lanes room_tableu27u27u27u27[32]
-        boolean v_test_2
-        boolean v_test_3
-        Lanes room_sum_2[32]
-        float64* all_sum_2 = <float64*>room_sum_2
-        float64 out_constant_2[LANES]
-        int64 v_j_3
-        float64 out_sum_2[LANES]
-        Lanes room_float32[32]
-        float32* all_float32 = <float32*>room_float32
-        float32 out_float32[LANES]
-        int64 v_sum_2
-        int64 lanes_shift_right[LANES]
-        bfloat16 lanes_sin[LANES]
-        char* at_sin_2
-        Lanes room_product[32]
-        int64* all_product = <int64*>room_product
-        int64 out_product[LANES]
-        int64 v_shift_right_2
-        boolean v_test_4
-        Lanes room_float32_2[32]
-        float32* all_float32_2 = <float32*>room_float32_2
-        float32 out_float32_2[LANES]
-        int64 lanes_shift_right_2[LANES]
-        bfloat16 lanes_cos[LANES]
-        char* at_cos_2
-        int64 lanes_sum[LANES]
-        bfloat16 lanes_grad_y[LANES]
-        char* at_grad_y_2
-        float32 v_grad_second
-        float32 v_product_3
-        float32 v_product_4
         float32 v_choice_4
         float32 v_choice_5
         float32 v_choice_6
-        og_view* view_tableu27u27u27 = views + 3
-        const boolean* in_tableu27u27u27
-        Lanes room_tableu27u27u27[32]
-        og_view* view_tableu27u27 = views + 4
-        const boolean* in_tableu27u27
-        Lanes room_tableu27u27[32]
-        int64 v_shift_right_3
-        int64 v_bit_and
-        float64 v_choice_7
-        float64 v_choice_8
-        float64 v_choice_9
-        float64 v_choice_10
-        float64 v_choice_11
-        float64 v_choice_12
-        float64 v_choice_13
-        float64 v_choice_14
         Lanes room_grad_x_2[32]
         bfloat16* to_grad_x_2
-        bfloat16 out_choice_3[LANES]
-        Lanes room_choice_2[32]
-        bfloat16* all_choice_2 = <bfloat16*>room_choice_2
-        bfloat16 out_choice_4[LANES]
-        Lanes room_sum_3[32]
-        float64* all_sum_3 = <float64*>room_sum_3
-        float64 out_constant_3[LANES]
-        int64 v_j_4
-        float64 out_sum_3[LANES]
-        Lanes room_float32_3[32]
-        float32* all_float32_3 = <float32*>room_float32_3
-        float32 out_float32_3[LANES]
-        int64 lanes_shift_right_3[LANES]
-        bfloat16 lanes_sin_2[LANES]
-        Lanes room_product_2[32]
-        int64* all_product_2 = <int64*>room_product_2
-        int64 out_product_2[LANES]
-        int64 v_shift_right_4
+        float32 out_sum_3[LANES]
+        Lanes room_sum_2[32]
+        float32* all_sum_2 = <float32*>room_sum_2
+        float32 out_sum_4[LANES]
+        float32 in_cos_3[LANES]
+        float32 in_grad_y_7[LANES]
+        int64 v_product
+        float32 in_grad_y_8[LANES]
         boolean v_test_5
-        Lanes room_float32_4[32]
-        float32* all_float32_4 = <float32*>room_float32_4
-        float32 out_float32_4[LANES]
+        boolean v_test_6
+        int64 v_sum_3
+        float32 in_grad_y_9[LANES]
+        const bfloat16* in_grad_y_10
+        Lanes room_grad_y_4[32]
+        boolean v_test_7
+        boolean v_test_8
+        int64 lanes_shift_right_3[LANES]
+        bfloat16 lanes_sin_3[LANES]
         int64 lanes_shift_right_4[LANES]
-        bfloat16 lanes_cos_2[LANES]
-        int64 lanes_sum_2[LANES]
-        bfloat16 lanes_grad_y_2[LANES]
-        float32 v_grad_second_2
-        float32 v_product_5
-        float32 v_product_6
-        float32 v_choice_15
-        float32 v_choice_16
-        float32 v_choice_17
-        og_view* view_tableu27 = views + 0
-        const boolean* in_tableu27
-        Lanes room_tableu27[32]
-        og_view* view_table = views + 2
-        const boolean* in_table
-        Lanes room_table[32]
-        int64 v_shift_right_5
-        int64 v_bit_and_2
-        float64 v_choice_18
-        float64 v_choice_19
-        float64 v_choice_20
-        float64 v_choice_21
-        float64 v_choice_22
+        bfloat16 lanes_sin_4[LANES]
+        int64 v_bit_and_3
+        float32 v_grad_turned_3
+        int64 v_bit_and_4
+        float32 v_grad_turned_4
+        float32 v_choice_7
+        float32 v_choice_8
+        float32 v_choice_9
+        float32 v_choice_10
+        float32 v_choice_11
+        float32 v_choice_12
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
-    v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
-    v_product = <int64>-1 * v_shift_right
     for v_row in range(first[0], stop_row):
         at_grad_x = og_row(view_grad_x, v_row)
         at_cos = og_row(view_cos, v_row)
         at_grad_y = og_row(view_grad_y, v_row)
         at_sin = og_row(view_sin, v_row)
         at_sin_2 = og_along(at_sin, view_sin, 0, <int64>0)
-        at_cos_2 = og_along(at_cos, view_cos, 0, <int64>0)
-        at_grad_y_2 = og_along(at_grad_y, view_grad_y, 0, <int64>0)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
-            count_j = og_while_less(count_j, v_j, <int64>1, <int64>0, <int64>0)
-            count_j = og_while_less(count_j, v_j, <int64>1, v_product, <int64>0)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>-1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
+            count_j = og_while_less(count_j, <int64>-1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant[lane] = <float64>0.0
-                og_put(all_sum + block, out_constant)
             in_cos_2 = <const bfloat16*>og_window(room_cos, count_j, 2, at_cos, view_cos, 0, v_j, <int64>1)
-            v_product_2 = <int64>2 * v_j
-            in_sin_2 = <const bfloat16*>og_window(room_sin, count_j, 2, at_sin, view_sin, 0, v_j, <int64>1)
-            for v_j_2 in range(<int64>2):
-                in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j_2 + v_product_2, <int64>2)
-                v_test = v_j_2 == <int64>0
-                v_sum = v_j_2 + v_product_2
-                for block in range(0, count_j, 32):
-                    og_load_bfloat16(in_cos, in_cos_2 + block)
-                    og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
-                    og_load_bfloat16(in_sin, in_sin_2 + block)
-                    for lane in range(LANES):
-                        v_choice = og_select_float32(v_test, <float32>0.0, in_grad_y[lane] * in_sin[lane])
-                        v_choice_2 = og_select_float32(v_test, in_grad_y[lane] * in_cos[lane], <float32>0.0)
-                        v_choice_3 = og_select_float32((v_sum + <int64>2 * (block + lane)) < v_d, v_choice + v_choice_2, <float32>0.0)
-                        out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice_3
-                    og_put(all_sum + block, out_sum)
-            in_tableu27u27u27u27 = <const boolean*>og_window(room_tableu27u27u27u27, count_j, 1, view_tableu27u27u27u27.data, view_tableu27u27u27u27, 0, v_j, <int64>1)
-            v_test_2 = v_j < v_product
-            v_test_3 = v_j >= <int64>0
+            in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, <int64>2 * v_j, <int64>2)
+            v_sum = <int64>-1 + (<int64>2 * v_j)
+            in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, 2, at_grad_y, view_grad_y, 0, v_sum, <int64>2)
+            v_test = v_sum < v_d
+            v_test_2 = v_sum >= <int64>0
+            v_sum_2 = <int64>1 + (<int64>2 * v_j)
+            in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, 2, at_grad_y, view_grad_y, 0, v_sum_2, <int64>2)
+            v_test_3 = v_sum_2 < v_d
+            v_test_4 = v_sum_2 >= <int64>0
             for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_2[lane] = <float64>0.0
-                og_put(all_sum_2 + block, out_constant_2)
-            v_sum_2 = <int64>-1 + v_product_2
-            for block in range(0, count_j, 32):
+                og_load_bfloat16(in_cos, in_cos_2 + block)
+                og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
+                og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
                 for lane in range(LANES):
                     lanes_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
                 for lane in range(LANES):
                     lanes_sin[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right[lane])))[0]
                 for lane in range(LANES):
-                    out_float32[lane] = og_decode_bfloat16(lanes_sin[lane])
-                og_put(all_float32 + block, out_float32)
-            for block in range(0, count_j, 32):
+                    lanes_shift_right_2[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
                 for lane in range(LANES):
-                    v_shift_right_2 = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
-                    out_product[lane] = <int64>2 * v_shift_right_2
-                og_put(all_product + block, out_product)
-            for block in range(0, count_j, 32):
+                    lanes_sin_2[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_2[lane])))[0]
                 for lane in range(LANES):
-                    lanes_shift_right_2[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_cos[lane] = (<const bfloat16*>og_or_zero(og_along(at_cos_2, view_cos, 0, lanes_shift_right_2[lane])))[0]
-                for lane in range(LANES):
-                    out_float32_2[lane] = og_decode_bfloat16(lanes_cos[lane])
-                og_put(all_float32_2 + block, out_float32_2)
-            for v_j_3 in range(<int64>2):
-                v_test_4 = v_j_3 == <int64>0
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_sum[lane] = v_j_3 + (all_product[block + lane])
-                    for lane in range(LANES):
-                        lanes_grad_y[lane] = (<const bfloat16*>og_or_zero(og_along(at_grad_y_2, view_grad_y, 0, lanes_sum[lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_second = og_decode_bfloat16(lanes_grad_y[lane])
-                        v_product_3 = v_grad_second * (all_float32_2[block + lane])
-                        v_product_4 = (-v_grad_second) * (all_float32[block + lane])
-                        v_choice_4 = og_select_float32(v_test_4, <float32>0.0, v_product_3)
-                        v_choice_5 = og_select_float32(v_test_4, v_product_4, <float32>0.0)
-                        v_choice_6 = og_select_float32(lanes_sum[lane] < v_d, v_choice_4 + v_choice_5, <float32>0.0)
-                        out_sum_2[lane] = (all_sum_2[block + lane]) + <float64>v_choice_6
-                    og_put(all_sum_2 + block, out_sum_2)
-            in_tableu27u27u27 = <const boolean*>og_window(room_tableu27u27u27, count_j, 1, view_tableu27u27u27.data, view_tableu27u27u27, 0, v_j, <int64>1)
-            in_tableu27u27 = <const boolean*>og_window(room_tableu27u27, count_j, 1, view_tableu27u27.data, view_tableu27u27, 0, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_shift_right_3 = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
                     v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
-                    v_choice_7 = og_select_float64(in_tableu27u27u27[block + lane] != 0, all_sum_2[block + lane], <float64>0.0)
-                    v_choice_8 = og_select_float64(v_shift_right_3 < v_product, v_choice_7, <float64>0.0)
-                    v_choice_9 = og_select_float64(v_shift_right_3 >= <int64>0, v_choice_8, <float64>0.0)
-                    v_choice_10 = og_select_float64(v_bit_and == <int64>0, v_choice_9, <float64>0.0)
-                    v_choice_11 = og_select_float64(in_tableu27u27u27u27[block + lane] != 0, all_sum[block + lane], <float64>0.0)
-                    v_choice_12 = og_select_float64(v_test_2, v_choice_11, <float64>0.0)
-                    v_choice_13 = og_select_float64(v_test_3, v_choice_12, <float64>0.0)
-                    v_choice_14 = og_select_float64(in_tableu27u27[block + lane] != 0, v_choice_10 + v_choice_13, <float64>0.0)
-                    out_choice_2[lane] = og_cast_float64_to_bfloat16(v_choice_14, OG_RINT, False)
-                og_put(all_choice + block, out_choice_2)
+                    v_grad_turned = in_grad_y_5[lane] * og_decode_bfloat16(lanes_sin[lane])
+                    v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
+                    v_grad_turned_2 = in_grad_y_3[lane] * og_decode_bfloat16(lanes_sin_2[lane])
+                    v_choice = og_select_float32(v_bit_and == <int64>0, <float32>0.0, v_grad_turned)
+                    v_choice_2 = og_select_float32(v_test_3, v_choice, <float32>0.0)
+                    v_choice_3 = og_select_float32(v_test_4, v_choice_2, <float32>0.0)
+                    v_choice_4 = og_select_float32(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float32>0.0)
+                    v_choice_5 = og_select_float32(v_test, v_choice_4, <float32>0.0)
+                    v_choice_6 = og_select_float32(v_test_2, v_choice_5, <float32>0.0)
+                    out_sum_2[lane] = (v_choice_3 + v_choice_6) + (in_grad_y[lane] * in_cos[lane])
+                og_put(all_sum + block, out_sum_2)
             if ((<int64>2 * v_j) < v_d):
                 to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, <int64>2 * v_j, <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_choice[lane] = all_choice[block + lane]
-                    og_put(to_grad_x + block, out_choice)
+                        out_sum[lane] = all_sum[block + lane]
+                    og_pack_bfloat16(to_grad_x + block, out_sum)
                 if to_grad_x == <bfloat16*>room_grad_x:
                     og_drain(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, <int64>2 * v_j, <int64>2)
+            v_product = <int64>2 * v_j
+            v_test_5 = (<int64>2 * v_j) < v_d
+            v_test_6 = v_product >= <int64>0
+            v_sum_3 = <int64>2 + (<int64>2 * v_j)
+            in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_4, count_j, 2, at_grad_y, view_grad_y, 0, v_sum_3, <int64>2)
+            v_test_7 = v_sum_3 < v_d
+            v_test_8 = v_sum_3 >= <int64>0
             for block in range(0, count_j, 32):
+                og_load_bfloat16(in_cos_3, in_cos_2 + block)
+                og_load_bfloat16(in_grad_y_7, in_grad_y_6 + block)
+                og_load_bfloat16(in_grad_y_8, in_grad_y_2 + block)
+                og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
                 for lane in range(LANES):
-                    out_constant_3[lane] = <float64>0.0
-                og_put(all_sum_3 + block, out_constant_3)
-            for block in range(0, count_j, 32):
+                    lanes_shift_right_3[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
                 for lane in range(LANES):
-                    lanes_shift_right_3[lane] = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
+                    lanes_sin_3[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_3[lane])))[0]
                 for lane in range(LANES):
-                    lanes_sin_2[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_3[lane])))[0]
+                    lanes_shift_right_4[lane] = og_shift_right_int64(v_product + <int64>2 * (block + lane), <int64>1)
                 for lane in range(LANES):
-                    out_float32_3[lane] = og_decode_bfloat16(lanes_sin_2[lane])
-                og_put(all_float32_3 + block, out_float32_3)
-            for block in range(0, count_j, 32):
+                    lanes_sin_4[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_4[lane])))[0]
                 for lane in range(LANES):
-                    v_shift_right_4 = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
-                    out_product_2[lane] = <int64>2 * v_shift_right_4
-                og_put(all_product_2 + block, out_product_2)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    lanes_shift_right_4[lane] = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_cos_2[lane] = (<const bfloat16*>og_or_zero(og_along(at_cos_2, view_cos, 0, lanes_shift_right_4[lane])))[0]
-                for lane in range(LANES):
-                    out_float32_4[lane] = og_decode_bfloat16(lanes_cos_2[lane])
-                og_put(all_float32_4 + block, out_float32_4)
-            for v_j_4 in range(<int64>2):
-                v_test_5 = v_j_4 == <int64>0
+                    v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
+                    v_grad_turned_3 = in_grad_y_9[lane] * og_decode_bfloat16(lanes_sin_3[lane])
+                    v_bit_and_4 = (v_product + <int64>2 * (block + lane)) & <int64>1
+                    v_grad_turned_4 = in_grad_y_8[lane] * og_decode_bfloat16(lanes_sin_4[lane])
+                    v_choice_7 = og_select_float32(v_bit_and_3 == <int64>0, <float32>0.0, v_grad_turned_3)
+                    v_choice_8 = og_select_float32(v_test_7, v_choice_7, <float32>0.0)
+                    v_choice_9 = og_select_float32(v_test_8, v_choice_8, <float32>0.0)
+                    v_choice_10 = og_select_float32(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float32>0.0)
+                    v_choice_11 = og_select_float32(v_test_5, v_choice_10, <float32>0.0)
+                    v_choice_12 = og_select_float32(v_test_6, v_choice_11, <float32>0.0)
+                    out_sum_4[lane] = (v_choice_9 + v_choice_12) + (in_grad_y_7[lane] * in_cos_3[lane])
+                og_put(all_sum_2 + block, out_sum_4)
+            if (v_test_3):
+                to_grad_x_2 = <bfloat16*>og_outlet(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 0, v_sum_2, <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        lanes_sum_2[lane] = v_j_4 + (all_product_2[block + lane])
-                    for lane in range(LANES):
-                        lanes_grad_y_2[lane] = (<const bfloat16*>og_or_zero(og_along(at_grad_y_2, view_grad_y, 0, lanes_sum_2[lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_second_2 = og_decode_bfloat16(lanes_grad_y_2[lane])
-                        v_product_5 = v_grad_second_2 * (all_float32_4[block + lane])
-                        v_product_6 = (-v_grad_second_2) * (all_float32_3[block + lane])
-                        v_choice_15 = og_select_float32(v_test_5, <float32>0.0, v_product_5)
-                        v_choice_16 = og_select_float32(v_test_5, v_product_6, <float32>0.0)
-                        v_choice_17 = og_select_float32(lanes_sum_2[lane] < v_d, v_choice_15 + v_choice_16, <float32>0.0)
-                        out_sum_3[lane] = (all_sum_3[block + lane]) + <float64>v_choice_17
-                    og_put(all_sum_3 + block, out_sum_3)
-            in_tableu27 = <const boolean*>og_window(room_tableu27, count_j, 1, view_tableu27.data, view_tableu27, 0, v_j, <int64>1)
-            in_table = <const boolean*>og_window(room_table, count_j, 1, view_table.data, view_table, 0, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_shift_right_5 = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
-                    v_bit_and_2 = (v_product_2 + <int64>2 * (block + lane)) & <int64>1
-                    v_choice_18 = og_select_float64(in_tableu27[block + lane] != 0, all_sum_3[block + lane], <float64>0.0)
-                    v_choice_19 = og_select_float64(v_shift_right_5 < v_product, v_choice_18, <float64>0.0)
-                    v_choice_20 = og_select_float64(v_shift_right_5 >= <int64>0, v_choice_19, <float64>0.0)
-                    v_choice_21 = og_select_float64(v_bit_and_2 == <int64>0, v_choice_20, <float64>0.0)
-                    v_choice_22 = og_select_float64(in_table[block + lane] != 0, v_choice_21 + <float64>0.0, <float64>0.0)
-                    out_choice_4[lane] = og_cast_float64_to_bfloat16(v_choice_22, OG_RINT, False)
-                og_put(all_choice_2 + block, out_choice_4)
-            if ((<int64>1 + (<int64>2 * v_j)) < v_d):
-                to_grad_x_2 = <bfloat16*>og_outlet(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        out_choice_3[lane] = all_choice_2[block + lane]
-                    og_put(to_grad_x_2 + block, out_choice_3)
+                        out_sum_3[lane] = all_sum_2[block + lane]
+                    og_pack_bfloat16(to_grad_x_2 + block, out_sum_3)
                 if to_grad_x_2 == <bfloat16*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    og_drain(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 0, v_sum_2, <int64>2)
             v_j += count_j
 
 
@@ -3703,82 +2705,37 @@ cdef void run_grad_x_bfloat16_case1(Job* job) noexcept nogil:
         og_frame frame[1]
         int64 block
         int lane
-        og_view views[9]
-        og_view* view_tableu27 = views + 0
+        og_view views[4]
+        int64 v_rows
         int64 v_d
-        int64 v_quotient
         int64 v_shift_right
         float64 v_float64
         float64 v_product
         float64 v_sum
-        float64 v_sum_2
-        og_view* view_tableu27u27u27u27 = views + 1
-        og_view* view_table = views + 2
-        float64 v_sum_3
-        og_view* view_tableu27u27u27 = views + 3
-        og_view* view_tableu27u27 = views + 4
-        float64 v_sum_4
-        int64 v_rows
-        float64 v_float64_2
-        float64 v_product_2
-        float64 v_product_3
-        float64 v_product_4
-        float64 v_sum_5
-        float64 v_sum_6
-    og_open(frame, job, views, 9)
+    og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 1)
     og_broadcast(frame, 2, 1)
     og_broadcast(frame, 3, 1)
-    og_bind(frame, 5, 4, 1, 2)  # grad_x
-    og_bind(frame, 6, 1, 1, 2)  # cos
-    og_bind(frame, 7, 3, 1, 2)  # grad_y
-    og_bind(frame, 8, 2, 1, 2)  # sin
+    og_bind(frame, 0, 4, 1, 2)  # grad_x
+    og_bind(frame, 1, 1, 1, 2)  # cos
+    og_bind(frame, 2, 3, 1, 2)  # grad_y
+    og_bind(frame, 3, 2, 1, 2)  # sin
     og_share(frame, check_x_grad_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_cos_grad_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_cos_grad_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_4, 0, 1, False, 0)
-    v_d = frame.job.call[0].as_int64
-    v_quotient = og_quotient_int64(<int64>-1 * v_d, <int64>2)
-    view_tableu27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 0, False, 1, 1)
-    v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
-    v_float64 = og_cast_int64_to_float64(<int64>2, OG_RINT, False)
-    v_product = og_cast_int64_to_float64(<int64>-1 * v_shift_right, OG_RINT, False)
-    v_sum = <float64>5.18 + (<float64>5.0 * v_float64)
-    v_sum_2 = v_sum + ((<float64>0.07 * v_float64) * v_product)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table__grad_x_float16_case1, 1, LANES, False, v_sum_2)
-    view_tableu27u27u27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 1, False, 1, 1)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table_____grad_x_float16_case1, 1, LANES, False, v_sum_2)
-    view_table.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 2, False, 1, 1)
-    v_sum_3 = <float64>5.21 + (<float64>0.28 * v_product)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table_grad_x_float16_case1, 1, LANES, False, v_sum_3)
-    view_tableu27u27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 3, False, 1, 1)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table____grad_x_float16_case1, 1, LANES, False, v_sum_2)
-    view_tableu27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 4, False, 1, 1)
-    v_sum_4 = <float64>5.21 + (<float64>0.3 * v_product)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table___grad_x_float16_case1, 1, LANES, False, v_sum_4)
     v_rows = frame.job.rows
-    v_float64_2 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
-    v_product_2 = (<float64>15.0 * v_float64_2) * v_float64
-    v_product_3 = (<float64>1.06 * v_float64_2) * v_float64
-    v_product_4 = (<float64>1.64 * v_float64_2) * v_product
-    v_sum_5 = (<float64>10.0 * v_float64_2) + v_product_2
-    v_sum_6 = (v_sum_5 + (v_product_3 * v_product)) + v_product_4
+    v_d = frame.job.call[0].as_int64
+    v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
+    v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
+    v_product = og_cast_int64_to_float64(<int64>-1 * v_shift_right, OG_RINT, False)
+    v_sum = (<float64>10.0 * v_float64) + ((<float64>1.24 * v_float64) * v_product)
     frame.counts[0] = v_rows
     frame.counts[1] = <int64>-1 * v_shift_right
-    og_share(frame, write_grad_x_grad_x_bfloat16_case1, 2, LANES, False, v_sum_6)
+    og_share(frame, write_grad_x_grad_x_bfloat16_case1, 2, LANES, False, v_sum)
     og_close(frame)
 
 
@@ -3796,352 +2753,355 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
         int64 v_j
         int64 count_j
         int64 v_d
-        int64 v_shift_right
-        int64 v_product
-        og_view* view_grad_x = views + 5
+        og_view* view_grad_x = views + 0
         char* at_grad_x
         Lanes room_grad_x[32]
         bfloat16* to_grad_x
-        bfloat16 out_choice[LANES]
-        Lanes room_choice[32]
-        bfloat16* all_choice = <bfloat16*>room_choice
-        bfloat16 out_choice_2[LANES]
+        bfloat16 out_sum[LANES]
         Lanes room_sum[32]
-        float64* all_sum = <float64*>room_sum
+        bfloat16* all_sum = <bfloat16*>room_sum
+        bfloat16 out_sum_2[LANES]
+        Lanes room_sum_2[32]
+        float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant[LANES]
         int64 v_repeat
         int64 v_argument
-        int64 v_j_2
-        float64 out_sum[LANES]
+        float64 out_sum_3[LANES]
         float32 in_cos[LANES]
-        og_view* view_cos = views + 6
-        int64 v_product_2
+        og_view* view_cos = views + 1
+        int64 v_product
         char* at_cos
         const bfloat16* in_cos_2
         Lanes room_cos[32]
         float32 in_grad_y[LANES]
-        og_view* view_grad_y = views + 7
+        og_view* view_grad_y = views + 2
         char* at_grad_y
-        int64 v_product_3
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
-        boolean v_test
-        float32 in_sin[LANES]
-        og_view* view_sin = views + 8
-        char* at_sin
-        const bfloat16* in_sin_2
-        Lanes room_sin[32]
-        int64 v_sum
-        float32 v_choice
-        float32 v_choice_2
-        float32 v_choice_3
-        og_view* view_tableu27u27u27u27 = views + 1
-        const boolean* in_tableu27u27u27u27
-        Lanes room_tableu27u27u27u27[32]
-        boolean v_test_2
-        boolean v_test_3
-        Lanes room_sum_2[32]
-        float64* all_sum_2 = <float64*>room_sum_2
+        Lanes room_sum_3[32]
+        float64* all_sum_3 = <float64*>room_sum_3
         float64 out_constant_2[LANES]
         int64 v_repeat_2
-        int64 v_j_3
-        float64 out_sum_2[LANES]
-        Lanes room_float32[32]
-        float32* all_float32 = <float32*>room_float32
-        float32 out_float32[LANES]
+        float64 out_sum_4[LANES]
         Lanes room_shift_right[32]
         int64* all_shift_right = <int64*>room_shift_right
         int64 out_shift_right[LANES]
+        int64 v_sum
         int64 v_sum_2
-        int64 v_sum_3
-        bfloat16 lanes_sin[LANES]
-        char* at_sin_2
-        char* at_sin_3
-        Lanes room_product[32]
-        int64* all_product = <int64*>room_product
-        int64 out_product[LANES]
-        boolean v_test_4
-        Lanes room_float32_2[32]
-        float32* all_float32_2 = <float32*>room_float32_2
-        float32 out_float32_2[LANES]
-        bfloat16 lanes_cos[LANES]
-        char* at_cos_2
-        char* at_cos_3
-        int64 lanes_sum[LANES]
-        bfloat16 lanes_grad_y[LANES]
+        float32 in_grad_y_3[LANES]
         char* at_grad_y_2
+        const bfloat16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        bfloat16 lanes_sin[LANES]
+        og_view* view_sin = views + 3
+        char* at_sin
+        char* at_sin_2
+        float32 v_grad_turned
+        boolean v_test
+        boolean v_test_2
+        Lanes room_sum_4[32]
+        float64* all_sum_4 = <float64*>room_sum_4
+        float64 out_constant_3[LANES]
+        int64 v_repeat_3
+        float64 out_sum_5[LANES]
+        Lanes room_shift_right_2[32]
+        int64* all_shift_right_2 = <int64*>room_shift_right_2
+        int64 out_shift_right_2[LANES]
+        int64 v_sum_3
+        int64 v_sum_4
+        float32 in_grad_y_5[LANES]
         char* at_grad_y_3
-        float32 v_grad_second
-        float32 v_product_4
-        float32 v_product_5
-        float32 v_choice_4
-        float32 v_choice_5
-        float32 v_choice_6
-        og_view* view_tableu27u27u27 = views + 3
-        const boolean* in_tableu27u27u27
-        Lanes room_tableu27u27u27[32]
-        og_view* view_tableu27u27 = views + 4
-        const boolean* in_tableu27u27
-        Lanes room_tableu27u27[32]
+        const bfloat16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        bfloat16 lanes_sin_2[LANES]
+        char* at_sin_3
+        char* at_sin_4
+        float32 v_grad_turned_2
+        boolean v_test_3
+        boolean v_test_4
         int64 v_bit_and
+        int64 v_bit_and_2
+        float64 v_choice
+        float64 v_choice_2
+        float64 v_choice_3
+        float64 v_choice_4
+        float64 v_choice_5
+        float64 v_choice_6
+        float64 v_sum_5
+        Lanes room_grad_x_2[32]
+        bfloat16* to_grad_x_2
+        bfloat16 out_sum_6[LANES]
+        Lanes room_sum_5[32]
+        bfloat16* all_sum_5 = <bfloat16*>room_sum_5
+        bfloat16 out_sum_7[LANES]
+        Lanes room_sum_6[32]
+        float64* all_sum_6 = <float64*>room_sum_6
+        float64 out_constant_4[LANES]
+        int64 v_repeat_4
+        float64 out_sum_8[LANES]
+        float32 in_cos_3[LANES]
+        char* at_cos_2
+        const bfloat16* in_cos_4
+        Lanes room_cos_2[32]
+        float32 in_grad_y_7[LANES]
+        char* at_grad_y_4
+        const bfloat16* in_grad_y_8
+        Lanes room_grad_y_4[32]
+        float64 v_product_2
+        Lanes room_sum_7[32]
+        float64* all_sum_7 = <float64*>room_sum_7
+        float64 out_constant_5[LANES]
+        int64 v_repeat_5
+        float64 out_sum_9[LANES]
+        Lanes room_shift_right_3[32]
+        int64* all_shift_right_3 = <int64*>room_shift_right_3
+        int64 out_shift_right_3[LANES]
+        int64 v_product_3
+        int64 v_sum_6
+        float32 in_grad_y_9[LANES]
+        char* at_grad_y_5
+        const bfloat16* in_grad_y_10
+        Lanes room_grad_y_5[32]
+        bfloat16 lanes_sin_3[LANES]
+        char* at_sin_5
+        char* at_sin_6
+        float32 v_grad_turned_3
+        boolean v_test_5
+        boolean v_test_6
+        Lanes room_sum_8[32]
+        float64* all_sum_8 = <float64*>room_sum_8
+        float64 out_constant_6[LANES]
+        int64 v_repeat_6
+        float64 out_sum_10[LANES]
+        Lanes room_shift_right_4[32]
+        int64* all_shift_right_4 = <int64*>room_shift_right_4
+        int64 out_shift_right_4[LANES]
+        int64 v_sum_7
+        int64 v_sum_8
+        float32 in_grad_y_11[LANES]
+        char* at_grad_y_6
+        const bfloat16* in_grad_y_12
+        Lanes room_grad_y_6[32]
+        bfloat16 lanes_sin_4[LANES]
+        char* at_sin_7
+        char* at_sin_8
+        float32 v_grad_turned_4
+        boolean v_test_7
+        boolean v_test_8
+        int64 v_bit_and_3
+        int64 v_bit_and_4
         float64 v_choice_7
         float64 v_choice_8
         float64 v_choice_9
         float64 v_choice_10
         float64 v_choice_11
         float64 v_choice_12
-        float64 v_choice_13
-        float64 v_choice_14
-        Lanes room_grad_x_2[32]
-        bfloat16* to_grad_x_2
-        bfloat16 out_choice_3[LANES]
-        Lanes room_choice_2[32]
-        bfloat16* all_choice_2 = <bfloat16*>room_choice_2
-        bfloat16 out_choice_4[LANES]
-        Lanes room_sum_3[32]
-        float64* all_sum_3 = <float64*>room_sum_3
-        float64 out_constant_3[LANES]
-        int64 v_repeat_3
-        int64 v_j_4
-        float64 out_sum_3[LANES]
-        Lanes room_float32_3[32]
-        float32* all_float32_3 = <float32*>room_float32_3
-        float32 out_float32_3[LANES]
-        Lanes room_shift_right_2[32]
-        int64* all_shift_right_2 = <int64*>room_shift_right_2
-        int64 out_shift_right_2[LANES]
-        int64 v_sum_4
-        bfloat16 lanes_sin_2[LANES]
-        char* at_sin_4
-        char* at_sin_5
-        Lanes room_product_2[32]
-        int64* all_product_2 = <int64*>room_product_2
-        int64 out_product_2[LANES]
-        boolean v_test_5
-        Lanes room_float32_4[32]
-        float32* all_float32_4 = <float32*>room_float32_4
-        float32 out_float32_4[LANES]
-        bfloat16 lanes_cos_2[LANES]
-        char* at_cos_4
-        char* at_cos_5
-        int64 lanes_sum_2[LANES]
-        bfloat16 lanes_grad_y_2[LANES]
-        char* at_grad_y_4
-        char* at_grad_y_5
-        float32 v_grad_second_2
-        float32 v_product_6
-        float32 v_product_7
-        float32 v_choice_15
-        float32 v_choice_16
-        float32 v_choice_17
-        og_view* view_tableu27 = views + 0
-        const boolean* in_tableu27
-        Lanes room_tableu27[32]
-        og_view* view_table = views + 2
-        const boolean* in_table
-        Lanes room_table[32]
-        int64 v_bit_and_2
-        boolean v_test_6
-        boolean v_test_7
-        float64 v_choice_18
-        float64 v_choice_19
-        float64 v_choice_20
-        float64 v_choice_21
-        float64 v_choice_22
+        float64 v_sum_9
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
-    v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
-    v_product = <int64>-1 * v_shift_right
     v_argument = frame.job.call[2].as_int64
     for v_i in range(first[0], stop_i):
         at_grad_x = og_along(view_grad_x.data, view_grad_x, 0, v_i)
-        v_product_2 = v_i * v_argument
+        v_product = v_i * v_argument
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
-            count_j = og_while_less(count_j, v_j, <int64>1, <int64>0, <int64>0)
-            count_j = og_while_less(count_j, v_j, <int64>1, v_product, <int64>0)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>-1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
+            count_j = og_while_less(count_j, <int64>-1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
-                og_put(all_sum + block, out_constant)
-            v_product_3 = <int64>2 * v_j
+                og_put(all_sum_2 + block, out_constant)
             for v_repeat in range(v_argument):
                 if og_is_cancelled(frame, worker, v_repeat, 1):
                     return
-                at_cos = og_row(view_cos, v_repeat + v_product_2)
+                at_cos = og_row(view_cos, v_repeat + v_product)
                 in_cos_2 = <const bfloat16*>og_window(room_cos, count_j, 2, at_cos, view_cos, 0, v_j, <int64>1)
-                at_grad_y = og_row(view_grad_y, v_repeat + v_product_2)
-                at_sin = og_row(view_sin, v_repeat + v_product_2)
-                in_sin_2 = <const bfloat16*>og_window(room_sin, count_j, 2, at_sin, view_sin, 0, v_j, <int64>1)
-                for v_j_2 in range(<int64>2):
-                    in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j_2 + v_product_3, <int64>2)
-                    v_test = v_j_2 == <int64>0
-                    v_sum = v_j_2 + v_product_3
-                    for block in range(0, count_j, 32):
-                        og_load_bfloat16(in_cos, in_cos_2 + block)
-                        og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
-                        og_load_bfloat16(in_sin, in_sin_2 + block)
-                        for lane in range(LANES):
-                            v_choice = og_select_float32(v_test, <float32>0.0, in_grad_y[lane] * in_sin[lane])
-                            v_choice_2 = og_select_float32(v_test, in_grad_y[lane] * in_cos[lane], <float32>0.0)
-                            v_choice_3 = og_select_float32((v_sum + <int64>2 * (block + lane)) < v_d, v_choice + v_choice_2, <float32>0.0)
-                            out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice_3
-                        og_put(all_sum + block, out_sum)
-            in_tableu27u27u27u27 = <const boolean*>og_window(room_tableu27u27u27u27, count_j, 1, view_tableu27u27u27u27.data, view_tableu27u27u27u27, 0, v_j, <int64>1)
-            v_test_2 = v_j < v_product
-            v_test_3 = v_j >= <int64>0
+                at_grad_y = og_row(view_grad_y, v_repeat + v_product)
+                in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, <int64>2 * v_j, <int64>2)
+                for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_cos, in_cos_2 + block)
+                    og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                    for lane in range(LANES):
+                        out_sum_3[lane] = (all_sum_2[block + lane]) + (<float64>(in_grad_y[lane] * in_cos[lane]))
+                    og_put(all_sum_2 + block, out_sum_3)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant_2[lane] = <float64>0.0
-                og_put(all_sum_2 + block, out_constant_2)
-            v_sum_2 = <int64>-1 + v_product_3
+                og_put(all_sum_3 + block, out_constant_2)
+            v_sum = <int64>-1 + (<int64>2 * v_j)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    out_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
+                    out_shift_right[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
                 og_put(all_shift_right + block, out_shift_right)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_product[lane] = <int64>2 * (all_shift_right[block + lane])
-                og_put(all_product + block, out_product)
             for v_repeat_2 in range(v_argument):
                 if og_is_cancelled(frame, worker, v_repeat_2, 1):
                     return
-                v_sum_3 = v_repeat_2 + v_product_2
-                at_sin_2 = og_row(view_sin, v_sum_3)
-                at_sin_3 = og_along(at_sin_2, view_sin, 0, <int64>0)
+                v_sum_2 = v_repeat_2 + v_product
+                at_grad_y_2 = og_row(view_grad_y, v_sum_2)
+                in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, 2, at_grad_y_2, view_grad_y, 0, v_sum, <int64>2)
+                at_sin = og_row(view_sin, v_sum_2)
+                at_sin_2 = og_along(at_sin, view_sin, 0, <int64>0)
                 for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
                     for lane in range(LANES):
-                        lanes_sin[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_3, view_sin, 0, all_shift_right[block + lane])))[0]
+                        lanes_sin[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_2, view_sin, 0, all_shift_right[block + lane])))[0]
                     for lane in range(LANES):
-                        out_float32[lane] = og_decode_bfloat16(lanes_sin[lane])
-                    og_put(all_float32 + block, out_float32)
-                at_cos_2 = og_row(view_cos, v_sum_3)
-                at_cos_3 = og_along(at_cos_2, view_cos, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_cos[lane] = (<const bfloat16*>og_or_zero(og_along(at_cos_3, view_cos, 0, all_shift_right[block + lane])))[0]
-                    for lane in range(LANES):
-                        out_float32_2[lane] = og_decode_bfloat16(lanes_cos[lane])
-                    og_put(all_float32_2 + block, out_float32_2)
-                at_grad_y_2 = og_row(view_grad_y, v_sum_3)
-                at_grad_y_3 = og_along(at_grad_y_2, view_grad_y, 0, <int64>0)
-                for v_j_3 in range(<int64>2):
-                    v_test_4 = v_j_3 == <int64>0
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            lanes_sum[lane] = v_j_3 + (all_product[block + lane])
-                        for lane in range(LANES):
-                            lanes_grad_y[lane] = (<const bfloat16*>og_or_zero(og_along(at_grad_y_3, view_grad_y, 0, lanes_sum[lane])))[0]
-                        for lane in range(LANES):
-                            v_grad_second = og_decode_bfloat16(lanes_grad_y[lane])
-                            v_product_4 = v_grad_second * (all_float32_2[block + lane])
-                            v_product_5 = (-v_grad_second) * (all_float32[block + lane])
-                            v_choice_4 = og_select_float32(v_test_4, <float32>0.0, v_product_4)
-                            v_choice_5 = og_select_float32(v_test_4, v_product_5, <float32>0.0)
-                            v_choice_6 = og_select_float32(lanes_sum[lane] < v_d, v_choice_4 + v_choice_5, <float32>0.0)
-                            out_sum_2[lane] = (all_sum_2[block + lane]) + <float64>v_choice_6
-                        og_put(all_sum_2 + block, out_sum_2)
-            in_tableu27u27u27 = <const boolean*>og_window(room_tableu27u27u27, count_j, 1, view_tableu27u27u27.data, view_tableu27u27u27, 0, v_j, <int64>1)
-            in_tableu27u27 = <const boolean*>og_window(room_tableu27u27, count_j, 1, view_tableu27u27.data, view_tableu27u27, 0, v_j, <int64>1)
+                        v_grad_turned = in_grad_y_3[lane] * og_decode_bfloat16(lanes_sin[lane])
+                        out_sum_4[lane] = (all_sum_3[block + lane]) + (<float64>(-v_grad_turned))
+                    og_put(all_sum_3 + block, out_sum_4)
+            v_test = v_sum < v_d
+            v_test_2 = v_sum >= <int64>0
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
-                    v_choice_7 = og_select_float64(in_tableu27u27u27[block + lane] != 0, all_sum_2[block + lane], <float64>0.0)
-                    v_choice_8 = og_select_float64((all_shift_right[block + lane]) < v_product, v_choice_7, <float64>0.0)
-                    v_choice_9 = og_select_float64((all_shift_right[block + lane]) >= <int64>0, v_choice_8, <float64>0.0)
-                    v_choice_10 = og_select_float64(v_bit_and == <int64>0, v_choice_9, <float64>0.0)
-                    v_choice_11 = og_select_float64(in_tableu27u27u27u27[block + lane] != 0, all_sum[block + lane], <float64>0.0)
-                    v_choice_12 = og_select_float64(v_test_2, v_choice_11, <float64>0.0)
-                    v_choice_13 = og_select_float64(v_test_3, v_choice_12, <float64>0.0)
-                    v_choice_14 = og_select_float64(in_tableu27u27[block + lane] != 0, v_choice_10 + v_choice_13, <float64>0.0)
-                    out_choice_2[lane] = og_cast_float64_to_bfloat16(v_choice_14, OG_RINT, False)
-                og_put(all_choice + block, out_choice_2)
+                    out_constant_3[lane] = <float64>0.0
+                og_put(all_sum_4 + block, out_constant_3)
+            v_sum_3 = <int64>1 + (<int64>2 * v_j)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_2[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_2 + block, out_shift_right_2)
+            for v_repeat_3 in range(v_argument):
+                if og_is_cancelled(frame, worker, v_repeat_3, 1):
+                    return
+                v_sum_4 = v_repeat_3 + v_product
+                at_grad_y_3 = og_row(view_grad_y, v_sum_4)
+                in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, 2, at_grad_y_3, view_grad_y, 0, v_sum_3, <int64>2)
+                at_sin_3 = og_row(view_sin, v_sum_4)
+                at_sin_4 = og_along(at_sin_3, view_sin, 0, <int64>0)
+                for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
+                    for lane in range(LANES):
+                        lanes_sin_2[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_4, view_sin, 0, all_shift_right_2[block + lane])))[0]
+                    for lane in range(LANES):
+                        v_grad_turned_2 = in_grad_y_5[lane] * og_decode_bfloat16(lanes_sin_2[lane])
+                        out_sum_5[lane] = (all_sum_4[block + lane]) + <float64>v_grad_turned_2
+                    og_put(all_sum_4 + block, out_sum_5)
+            v_test_3 = v_sum_3 < v_d
+            v_test_4 = v_sum_3 >= <int64>0
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    v_bit_and = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
+                    v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
+                    v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, all_sum_4[block + lane])
+                    v_choice_2 = og_select_float64(v_test_3, v_choice, <float64>0.0)
+                    v_choice_3 = og_select_float64(v_test_4, v_choice_2, <float64>0.0)
+                    v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, all_sum_3[block + lane], <float64>0.0)
+                    v_choice_5 = og_select_float64(v_test, v_choice_4, <float64>0.0)
+                    v_choice_6 = og_select_float64(v_test_2, v_choice_5, <float64>0.0)
+                    v_sum_5 = (v_choice_3 + v_choice_6) + (all_sum_2[block + lane])
+                    out_sum_2[lane] = og_cast_float64_to_bfloat16(v_sum_5, OG_RINT, False)
+                og_put(all_sum + block, out_sum_2)
             if ((<int64>2 * v_j) < v_d):
                 to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 1, <int64>2 * v_j, <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_choice[lane] = all_choice[block + lane]
-                    og_put(to_grad_x + block, out_choice)
+                        out_sum[lane] = all_sum[block + lane]
+                    og_put(to_grad_x + block, out_sum)
                 if to_grad_x == <bfloat16*>room_grad_x:
                     og_drain(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 1, <int64>2 * v_j, <int64>2)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    out_constant_3[lane] = <float64>0.0
-                og_put(all_sum_3 + block, out_constant_3)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_2[lane] = og_shift_right_int64(v_product_3 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_2 + block, out_shift_right_2)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_product_2[lane] = <int64>2 * (all_shift_right_2[block + lane])
-                og_put(all_product_2 + block, out_product_2)
-            for v_repeat_3 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_3, 1):
+                    out_constant_4[lane] = <float64>0.0
+                og_put(all_sum_6 + block, out_constant_4)
+            for v_repeat_4 in range(v_argument):
+                if og_is_cancelled(frame, worker, v_repeat_4, 1):
                     return
-                v_sum_4 = v_repeat_3 + v_product_2
-                at_sin_4 = og_row(view_sin, v_sum_4)
-                at_sin_5 = og_along(at_sin_4, view_sin, 0, <int64>0)
+                at_cos_2 = og_row(view_cos, v_repeat_4 + v_product)
+                in_cos_4 = <const bfloat16*>og_window(room_cos_2, count_j, 2, at_cos_2, view_cos, 0, v_j, <int64>1)
+                at_grad_y_4 = og_row(view_grad_y, v_repeat_4 + v_product)
+                in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, 2, at_grad_y_4, view_grad_y, 0, v_sum_3, <int64>2)
                 for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_cos_3, in_cos_4 + block)
+                    og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
                     for lane in range(LANES):
-                        lanes_sin_2[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_5, view_sin, 0, all_shift_right_2[block + lane])))[0]
-                    for lane in range(LANES):
-                        out_float32_3[lane] = og_decode_bfloat16(lanes_sin_2[lane])
-                    og_put(all_float32_3 + block, out_float32_3)
-                at_cos_4 = og_row(view_cos, v_sum_4)
-                at_cos_5 = og_along(at_cos_4, view_cos, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_cos_2[lane] = (<const bfloat16*>og_or_zero(og_along(at_cos_5, view_cos, 0, all_shift_right_2[block + lane])))[0]
-                    for lane in range(LANES):
-                        out_float32_4[lane] = og_decode_bfloat16(lanes_cos_2[lane])
-                    og_put(all_float32_4 + block, out_float32_4)
-                at_grad_y_4 = og_row(view_grad_y, v_sum_4)
-                at_grad_y_5 = og_along(at_grad_y_4, view_grad_y, 0, <int64>0)
-                for v_j_4 in range(<int64>2):
-                    v_test_5 = v_j_4 == <int64>0
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            lanes_sum_2[lane] = v_j_4 + (all_product_2[block + lane])
-                        for lane in range(LANES):
-                            lanes_grad_y_2[lane] = (<const bfloat16*>og_or_zero(og_along(at_grad_y_5, view_grad_y, 0, lanes_sum_2[lane])))[0]
-                        for lane in range(LANES):
-                            v_grad_second_2 = og_decode_bfloat16(lanes_grad_y_2[lane])
-                            v_product_6 = v_grad_second_2 * (all_float32_4[block + lane])
-                            v_product_7 = (-v_grad_second_2) * (all_float32_3[block + lane])
-                            v_choice_15 = og_select_float32(v_test_5, <float32>0.0, v_product_6)
-                            v_choice_16 = og_select_float32(v_test_5, v_product_7, <float32>0.0)
-                            v_choice_17 = og_select_float32(lanes_sum_2[lane] < v_d, v_choice_15 + v_choice_16, <float32>0.0)
-                            out_sum_3[lane] = (all_sum_3[block + lane]) + <float64>v_choice_17
-                        og_put(all_sum_3 + block, out_sum_3)
-            in_tableu27 = <const boolean*>og_window(room_tableu27, count_j, 1, view_tableu27.data, view_tableu27, 0, v_j, <int64>1)
-            in_table = <const boolean*>og_window(room_table, count_j, 1, view_table.data, view_table, 0, v_j, <int64>1)
+                        v_product_2 = <float64>(in_grad_y_7[lane] * in_cos_3[lane])
+                        out_sum_8[lane] = (all_sum_6[block + lane]) + v_product_2
+                    og_put(all_sum_6 + block, out_sum_8)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    v_bit_and_2 = (v_product_3 + <int64>2 * (block + lane)) & <int64>1
-                    v_test_6 = (all_shift_right_2[block + lane]) >= <int64>0
-                    v_test_7 = (all_shift_right_2[block + lane]) < v_product
-                    v_choice_18 = og_select_float64(in_tableu27[block + lane] != 0, all_sum_3[block + lane], <float64>0.0)
-                    v_choice_19 = og_select_float64(v_test_7, v_choice_18, <float64>0.0)
-                    v_choice_20 = og_select_float64(v_test_6, v_choice_19, <float64>0.0)
-                    v_choice_21 = og_select_float64(v_bit_and_2 == <int64>0, v_choice_20, <float64>0.0)
-                    v_choice_22 = og_select_float64(in_table[block + lane] != 0, v_choice_21 + <float64>0.0, <float64>0.0)
-                    out_choice_4[lane] = og_cast_float64_to_bfloat16(v_choice_22, OG_RINT, False)
-                og_put(all_choice_2 + block, out_choice_4)
-            if ((<int64>1 + (<int64>2 * v_j)) < v_d):
-                to_grad_x_2 = <bfloat16*>og_outlet(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 1, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    out_constant_5[lane] = <float64>0.0
+                og_put(all_sum_7 + block, out_constant_5)
+            v_product_3 = <int64>2 * v_j
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_3[lane] = og_shift_right_int64(v_product_3 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_3 + block, out_shift_right_3)
+            for v_repeat_5 in range(v_argument):
+                if og_is_cancelled(frame, worker, v_repeat_5, 1):
+                    return
+                v_sum_6 = v_repeat_5 + v_product
+                at_grad_y_5 = og_row(view_grad_y, v_sum_6)
+                in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_5, count_j, 2, at_grad_y_5, view_grad_y, 0, v_product_3, <int64>2)
+                at_sin_5 = og_row(view_sin, v_sum_6)
+                at_sin_6 = og_along(at_sin_5, view_sin, 0, <int64>0)
+                for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
+                    for lane in range(LANES):
+                        lanes_sin_3[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_6, view_sin, 0, all_shift_right_3[block + lane])))[0]
+                    for lane in range(LANES):
+                        v_grad_turned_3 = in_grad_y_9[lane] * og_decode_bfloat16(lanes_sin_3[lane])
+                        out_sum_9[lane] = (all_sum_7[block + lane]) + (<float64>(-v_grad_turned_3))
+                    og_put(all_sum_7 + block, out_sum_9)
+            v_test_5 = (<int64>2 * v_j) < v_d
+            v_test_6 = v_product_3 >= <int64>0
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_constant_6[lane] = <float64>0.0
+                og_put(all_sum_8 + block, out_constant_6)
+            v_sum_7 = <int64>2 + (<int64>2 * v_j)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_4[lane] = og_shift_right_int64(v_sum_7 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_4 + block, out_shift_right_4)
+            for v_repeat_6 in range(v_argument):
+                if og_is_cancelled(frame, worker, v_repeat_6, 1):
+                    return
+                v_sum_8 = v_repeat_6 + v_product
+                at_grad_y_6 = og_row(view_grad_y, v_sum_8)
+                in_grad_y_12 = <const bfloat16*>og_window(room_grad_y_6, count_j, 2, at_grad_y_6, view_grad_y, 0, v_sum_7, <int64>2)
+                at_sin_7 = og_row(view_sin, v_sum_8)
+                at_sin_8 = og_along(at_sin_7, view_sin, 0, <int64>0)
+                for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_grad_y_11, in_grad_y_12 + block)
+                    for lane in range(LANES):
+                        lanes_sin_4[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_8, view_sin, 0, all_shift_right_4[block + lane])))[0]
+                    for lane in range(LANES):
+                        v_grad_turned_4 = in_grad_y_11[lane] * og_decode_bfloat16(lanes_sin_4[lane])
+                        out_sum_10[lane] = (all_sum_8[block + lane]) + <float64>v_grad_turned_4
+                    og_put(all_sum_8 + block, out_sum_10)
+            v_test_7 = v_sum_7 < v_d
+            v_test_8 = v_sum_7 >= <int64>0
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    v_bit_and_3 = (v_sum_7 + <int64>2 * (block + lane)) & <int64>1
+                    v_bit_and_4 = (v_product_3 + <int64>2 * (block + lane)) & <int64>1
+                    v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, all_sum_8[block + lane])
+                    v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
+                    v_choice_9 = og_select_float64(v_test_8, v_choice_8, <float64>0.0)
+                    v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, all_sum_7[block + lane], <float64>0.0)
+                    v_choice_11 = og_select_float64(v_test_5, v_choice_10, <float64>0.0)
+                    v_choice_12 = og_select_float64(v_test_6, v_choice_11, <float64>0.0)
+                    v_sum_9 = (v_choice_9 + v_choice_12) + (all_sum_6[block + lane])
+                    out_sum_7[lane] = og_cast_float64_to_bfloat16(v_sum_9, OG_RINT, False)
+                og_put(all_sum_5 + block, out_sum_7)
+            if (v_test_3):
+                to_grad_x_2 = <bfloat16*>og_outlet(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 1, v_sum_3, <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_choice_3[lane] = all_choice_2[block + lane]
-                    og_put(to_grad_x_2 + block, out_choice_3)
+                        out_sum_6[lane] = all_sum_5[block + lane]
+                    og_put(to_grad_x_2 + block, out_sum_6)
                 if to_grad_x_2 == <bfloat16*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 1, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    og_drain(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 1, v_sum_3, <int64>2)
             v_j += count_j
 
 
@@ -4150,84 +3110,47 @@ cdef void run_sum_grad_x_bfloat16_case1(Job* job) noexcept nogil:
         og_frame frame[1]
         int64 block
         int lane
-        og_view views[9]
-        og_view* view_tableu27 = views + 0
-        int64 v_d
-        int64 v_quotient
-        int64 v_shift_right
+        og_view views[4]
         int64 v_argument
-        float64 v_float64
+        int64 v_d
+        int64 v_shift_right
+        int64 v_argument_2
         float64 v_product
+        float64 v_float64
         float64 v_float64_2
         float64 v_product_2
-        float64 v_sum
-        og_view* view_tableu27u27u27u27 = views + 1
-        og_view* view_table = views + 2
-        float64 v_sum_2
-        og_view* view_tableu27u27u27 = views + 3
-        og_view* view_tableu27u27 = views + 4
-        float64 v_sum_3
-        int64 v_argument_2
         float64 v_product_3
-        float64 v_float64_3
         float64 v_product_4
-        float64 v_sum_4
-        float64 v_sum_5
-    og_open(frame, job, views, 9)
+        float64 v_sum
+    og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 1)
     og_broadcast(frame, 2, 1)
     og_broadcast(frame, 3, 1)
-    og_bind(frame, 5, 4, 2, 2)  # grad_x
-    og_bind(frame, 6, 1, 1, 2)  # cos
-    og_bind(frame, 7, 3, 1, 2)  # grad_y
-    og_bind(frame, 8, 2, 1, 2)  # sin
+    og_bind(frame, 0, 4, 2, 2)  # grad_x
+    og_bind(frame, 1, 1, 1, 2)  # cos
+    og_bind(frame, 2, 3, 1, 2)  # grad_y
+    og_bind(frame, 3, 2, 1, 2)  # sin
     og_share(frame, check_x_grad_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_cos_grad_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_cos_grad_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_4, 0, 1, False, 0)
+    v_argument = frame.job.call[3].as_int64
     v_d = frame.job.call[0].as_int64
-    v_quotient = og_quotient_int64(<int64>-1 * v_d, <int64>2)
-    view_tableu27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 0, False, 1, 1)
     v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
-    v_argument = frame.job.call[2].as_int64
-    v_float64 = og_cast_int64_to_float64(<int64>2, OG_RINT, False)
+    v_argument_2 = frame.job.call[2].as_int64
     v_product = og_cast_int64_to_float64(<int64>-1 * v_shift_right, OG_RINT, False)
+    v_float64 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product_2 = (<float64>0.04 * v_float64) * v_float64_2
-    v_sum = <float64>5.2 + ((<float64>5.0 * v_float64) * v_float64_2)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table__sum_grad_x_float16_case1, 1, LANES, False, v_sum + (v_product_2 * v_product))
-    view_tableu27u27u27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 1, False, 1, 1)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table_____sum_grad_x_float16_case1, 1, LANES, False, v_sum + (v_product_2 * v_product))
-    view_table.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 2, False, 1, 1)
-    v_sum_2 = <float64>5.21 + (<float64>0.28 * v_product)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table_grad_x_float16_case1, 1, LANES, False, v_sum_2)
-    view_tableu27u27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 3, False, 1, 1)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table____sum_grad_x_float16_case1, 1, LANES, False, v_sum + (v_product_2 * v_product))
-    view_tableu27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 4, False, 1, 1)
-    v_sum_3 = <float64>5.21 + (<float64>0.3 * v_product)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table___grad_x_float16_case1, 1, LANES, False, v_sum_3)
-    v_argument_2 = frame.job.call[3].as_int64
-    v_product_3 = (<float64>15.0 * v_float64) * v_float64_2
-    v_float64_3 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_product_4 = (<float64>1.06 * v_float64) * v_float64_2
-    v_sum_4 = (v_product_3 * v_float64_3) + ((v_product_4 * v_float64_3) * v_product)
-    v_sum_5 = (v_sum_4 + (<float64>10.02 * v_float64_3)) + ((<float64>1.4 * v_float64_3) * v_product)
-    frame.counts[0] = v_argument_2
+    v_product_2 = (<float64>30.02 * v_float64) * v_float64_2
+    v_product_3 = (<float64>1.24 * v_float64) * v_float64_2
+    v_product_4 = (<float64>1.52 * v_float64_2) * v_product
+    v_sum = (v_product_2 + (v_product_3 * v_product)) + (<float64>10.02 * v_float64_2)
+    frame.counts[0] = v_argument
     frame.counts[1] = <int64>-1 * v_shift_right
-    og_share(frame, write_grad_x_sum_grad_x_bfloat16_case1, 2, LANES, False, v_sum_5)
+    og_share(frame, write_grad_x_sum_grad_x_bfloat16_case1, 2, LANES, False, v_sum + v_product_4)
     og_close(frame)
 
 
@@ -4657,10 +3580,7 @@ cdef void run_sum_grad_x_bfloat16(Job* job) noexcept nogil:
 
 # ---- T = bfloat16, cos = float32, sin = float32; when interleaved
 # Uses check_x_grad_x_float16_case1, check_x_grad_x_float16_case1_2, check_cos_grad_x_float16_case1,
-#      check_cos_grad_x_float16_case1_2, check_x_grad_x_float16_case1_3, check_x_grad_x_float16_case1_4,
-#      write_table__grad_x_float16_case1, write_table_____grad_x_float16_case1, write_table_grad_x_float16_case1,
-#      write_table____grad_x_float16_case1, write_table___grad_x_float16_case1, write_table__sum_grad_x_float16_case1,
-#      write_table_____sum_grad_x_float16_case1, write_table____sum_grad_x_float16_case1.
+#      check_cos_grad_x_float16_case1_2, check_x_grad_x_float16_case1_3, check_x_grad_x_float16_case1_4.
 cdef void write_grad_x_grad_x_bfloat16_float32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -4675,306 +3595,188 @@ cdef void write_grad_x_grad_x_bfloat16_float32_case1(void* context, int64 task, 
         int64 v_j
         int64 count_j
         int64 v_d
-        int64 v_shift_right
-        int64 v_product
-        og_view* view_grad_x = views + 5
+        og_view* view_grad_x = views + 0
         char* at_grad_x
         Lanes room_grad_x[32]
         bfloat16* to_grad_x
-        bfloat16 out_choice[LANES]
-        Lanes room_choice[32]
-        bfloat16* all_choice = <bfloat16*>room_choice
-        bfloat16 out_choice_2[LANES]
+        float32 out_sum[LANES]
         Lanes room_sum[32]
-        float64* all_sum = <float64*>room_sum
-        float64 out_constant[LANES]
-        int64 v_j_2
-        float64 out_sum[LANES]
-        og_view* view_cos = views + 6
+        float32* all_sum = <float32*>room_sum
+        float32 out_sum_2[LANES]
+        og_view* view_cos = views + 1
         char* at_cos
         const float32* in_cos
         Lanes room_cos[32]
         float32 in_grad_y[LANES]
-        og_view* view_grad_y = views + 7
+        og_view* view_grad_y = views + 2
         char* at_grad_y
-        int64 v_product_2
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
-        boolean v_test
-        og_view* view_sin = views + 8
-        char* at_sin
-        const float32* in_sin
-        Lanes room_sin[32]
         int64 v_sum
+        float32 in_grad_y_3[LANES]
+        const bfloat16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        boolean v_test
+        boolean v_test_2
+        int64 v_sum_2
+        float32 in_grad_y_5[LANES]
+        const bfloat16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        boolean v_test_3
+        boolean v_test_4
+        int64 lanes_shift_right[LANES]
+        float32 lanes_sin[LANES]
+        og_view* view_sin = views + 3
+        char* at_sin
+        char* at_sin_2
+        int64 lanes_shift_right_2[LANES]
+        float32 lanes_sin_2[LANES]
+        int64 v_bit_and
+        float32 v_grad_turned
+        int64 v_bit_and_2
+        float32 v_grad_turned_2
         float32 v_choice
         float32 v_choice_2
         float32 v_choice_3
-        og_view* view_tableu27u27u27u27 = views + 1
-        const boolean* in_tableu27u27u27u27
-        Lanes room_tableu27u27u27u27[32]
-        boolean v_test_2
-        boolean v_test_3
-        Lanes room_sum_2[32]
-        float64* all_sum_2 = <float64*>room_sum_2
-        float64 out_constant_2[LANES]
-        int64 v_j_3
-        float64 out_sum_2[LANES]
-        Lanes room_sin_2[32]
-        float32* all_sin = <float32*>room_sin_2
-        float32 out_sin[LANES]
-        int64 v_sum_2
-        int64 lanes_shift_right[LANES]
-        float32 lanes_sin[LANES]
-        char* at_sin_2
-        Lanes room_product[32]
-        int64* all_product = <int64*>room_product
-        int64 out_product[LANES]
-        int64 v_shift_right_2
-        boolean v_test_4
-        Lanes room_cos_2[32]
-        float32* all_cos = <float32*>room_cos_2
-        float32 out_cos[LANES]
-        int64 lanes_shift_right_2[LANES]
-        float32 lanes_cos[LANES]
-        char* at_cos_2
-        int64 lanes_sum[LANES]
-        bfloat16 lanes_grad_y[LANES]
-        char* at_grad_y_2
-        float32 v_grad_second
         float32 v_choice_4
         float32 v_choice_5
         float32 v_choice_6
-        og_view* view_tableu27u27u27 = views + 3
-        const boolean* in_tableu27u27u27
-        Lanes room_tableu27u27u27[32]
-        og_view* view_tableu27u27 = views + 4
-        const boolean* in_tableu27u27
-        Lanes room_tableu27u27[32]
-        int64 v_shift_right_3
-        int64 v_bit_and
-        float64 v_choice_7
-        float64 v_choice_8
-        float64 v_choice_9
-        float64 v_choice_10
-        float64 v_choice_11
-        float64 v_choice_12
-        float64 v_choice_13
-        float64 v_choice_14
         Lanes room_grad_x_2[32]
         bfloat16* to_grad_x_2
-        bfloat16 out_choice_3[LANES]
-        Lanes room_choice_2[32]
-        bfloat16* all_choice_2 = <bfloat16*>room_choice_2
-        bfloat16 out_choice_4[LANES]
-        Lanes room_sum_3[32]
-        float64* all_sum_3 = <float64*>room_sum_3
-        float64 out_constant_3[LANES]
-        int64 v_j_4
-        float64 out_sum_3[LANES]
-        Lanes room_sin_3[32]
-        float32* all_sin_2 = <float32*>room_sin_3
-        float32 out_sin_2[LANES]
-        int64 lanes_shift_right_3[LANES]
-        float32 lanes_sin_2[LANES]
-        Lanes room_product_2[32]
-        int64* all_product_2 = <int64*>room_product_2
-        int64 out_product_2[LANES]
-        int64 v_shift_right_4
+        float32 out_sum_3[LANES]
+        Lanes room_sum_2[32]
+        float32* all_sum_2 = <float32*>room_sum_2
+        float32 out_sum_4[LANES]
+        float32 in_grad_y_7[LANES]
+        int64 v_product
+        float32 in_grad_y_8[LANES]
         boolean v_test_5
-        Lanes room_cos_3[32]
-        float32* all_cos_2 = <float32*>room_cos_3
-        float32 out_cos_2[LANES]
+        boolean v_test_6
+        int64 v_sum_3
+        float32 in_grad_y_9[LANES]
+        const bfloat16* in_grad_y_10
+        Lanes room_grad_y_4[32]
+        boolean v_test_7
+        boolean v_test_8
+        int64 lanes_shift_right_3[LANES]
+        float32 lanes_sin_3[LANES]
         int64 lanes_shift_right_4[LANES]
-        float32 lanes_cos_2[LANES]
-        int64 lanes_sum_2[LANES]
-        bfloat16 lanes_grad_y_2[LANES]
-        float32 v_grad_second_2
-        float32 v_product_3
-        float32 v_choice_15
-        float32 v_choice_16
-        float32 v_choice_17
-        og_view* view_tableu27 = views + 0
-        const boolean* in_tableu27
-        Lanes room_tableu27[32]
-        og_view* view_table = views + 2
-        const boolean* in_table
-        Lanes room_table[32]
-        int64 v_shift_right_5
-        int64 v_bit_and_2
-        float64 v_choice_18
-        float64 v_choice_19
-        float64 v_choice_20
-        float64 v_choice_21
-        float64 v_choice_22
+        float32 lanes_sin_4[LANES]
+        int64 v_bit_and_3
+        float32 v_grad_turned_3
+        int64 v_bit_and_4
+        float32 v_grad_turned_4
+        float32 v_choice_7
+        float32 v_choice_8
+        float32 v_choice_9
+        float32 v_choice_10
+        float32 v_choice_11
+        float32 v_choice_12
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
-    v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
-    v_product = <int64>-1 * v_shift_right
     for v_row in range(first[0], stop_row):
         at_grad_x = og_row(view_grad_x, v_row)
         at_cos = og_row(view_cos, v_row)
         at_grad_y = og_row(view_grad_y, v_row)
         at_sin = og_row(view_sin, v_row)
         at_sin_2 = og_along(at_sin, view_sin, 0, <int64>0)
-        at_cos_2 = og_along(at_cos, view_cos, 0, <int64>0)
-        at_grad_y_2 = og_along(at_grad_y, view_grad_y, 0, <int64>0)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
-            count_j = og_while_less(count_j, v_j, <int64>1, <int64>0, <int64>0)
-            count_j = og_while_less(count_j, v_j, <int64>1, v_product, <int64>0)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>-1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
+            count_j = og_while_less(count_j, <int64>-1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant[lane] = <float64>0.0
-                og_put(all_sum + block, out_constant)
             in_cos = <const float32*>og_window(room_cos, count_j, 4, at_cos, view_cos, 0, v_j, <int64>1)
-            v_product_2 = <int64>2 * v_j
-            in_sin = <const float32*>og_window(room_sin, count_j, 4, at_sin, view_sin, 0, v_j, <int64>1)
-            for v_j_2 in range(<int64>2):
-                in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j_2 + v_product_2, <int64>2)
-                v_test = v_j_2 == <int64>0
-                v_sum = v_j_2 + v_product_2
-                for block in range(0, count_j, 32):
-                    og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
-                    for lane in range(LANES):
-                        v_choice = og_select_float32(v_test, <float32>0.0, in_grad_y[lane] * (in_sin[block + lane]))
-                        v_choice_2 = og_select_float32(v_test, in_grad_y[lane] * (in_cos[block + lane]), <float32>0.0)
-                        v_choice_3 = og_select_float32((v_sum + <int64>2 * (block + lane)) < v_d, v_choice + v_choice_2, <float32>0.0)
-                        out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice_3
-                    og_put(all_sum + block, out_sum)
-            in_tableu27u27u27u27 = <const boolean*>og_window(room_tableu27u27u27u27, count_j, 1, view_tableu27u27u27u27.data, view_tableu27u27u27u27, 0, v_j, <int64>1)
-            v_test_2 = v_j < v_product
-            v_test_3 = v_j >= <int64>0
+            in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, <int64>2 * v_j, <int64>2)
+            v_sum = <int64>-1 + (<int64>2 * v_j)
+            in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, 2, at_grad_y, view_grad_y, 0, v_sum, <int64>2)
+            v_test = v_sum < v_d
+            v_test_2 = v_sum >= <int64>0
+            v_sum_2 = <int64>1 + (<int64>2 * v_j)
+            in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, 2, at_grad_y, view_grad_y, 0, v_sum_2, <int64>2)
+            v_test_3 = v_sum_2 < v_d
+            v_test_4 = v_sum_2 >= <int64>0
             for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_2[lane] = <float64>0.0
-                og_put(all_sum_2 + block, out_constant_2)
-            v_sum_2 = <int64>-1 + v_product_2
-            for block in range(0, count_j, 32):
+                og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
+                og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
                 for lane in range(LANES):
                     lanes_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
                 for lane in range(LANES):
                     lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right[lane])))[0]
                 for lane in range(LANES):
-                    out_sin[lane] = lanes_sin[lane]
-                og_put(all_sin + block, out_sin)
-            for block in range(0, count_j, 32):
+                    lanes_shift_right_2[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
                 for lane in range(LANES):
-                    v_shift_right_2 = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
-                    out_product[lane] = <int64>2 * v_shift_right_2
-                og_put(all_product + block, out_product)
-            for block in range(0, count_j, 32):
+                    lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_2[lane])))[0]
                 for lane in range(LANES):
-                    lanes_shift_right_2[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_cos[lane] = (<const float32*>og_or_zero(og_along(at_cos_2, view_cos, 0, lanes_shift_right_2[lane])))[0]
-                for lane in range(LANES):
-                    out_cos[lane] = lanes_cos[lane]
-                og_put(all_cos + block, out_cos)
-            for v_j_3 in range(<int64>2):
-                v_test_4 = v_j_3 == <int64>0
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_sum[lane] = v_j_3 + (all_product[block + lane])
-                    for lane in range(LANES):
-                        lanes_grad_y[lane] = (<const bfloat16*>og_or_zero(og_along(at_grad_y_2, view_grad_y, 0, lanes_sum[lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_second = og_decode_bfloat16(lanes_grad_y[lane])
-                        v_choice_4 = og_select_float32(v_test_4, <float32>0.0, v_grad_second * (all_cos[block + lane]))
-                        v_choice_5 = og_select_float32(v_test_4, (-v_grad_second) * (all_sin[block + lane]), <float32>0.0)
-                        v_choice_6 = og_select_float32(lanes_sum[lane] < v_d, v_choice_4 + v_choice_5, <float32>0.0)
-                        out_sum_2[lane] = (all_sum_2[block + lane]) + <float64>v_choice_6
-                    og_put(all_sum_2 + block, out_sum_2)
-            in_tableu27u27u27 = <const boolean*>og_window(room_tableu27u27u27, count_j, 1, view_tableu27u27u27.data, view_tableu27u27u27, 0, v_j, <int64>1)
-            in_tableu27u27 = <const boolean*>og_window(room_tableu27u27, count_j, 1, view_tableu27u27.data, view_tableu27u27, 0, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_shift_right_3 = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
                     v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
-                    v_choice_7 = og_select_float64(in_tableu27u27u27[block + lane] != 0, all_sum_2[block + lane], <float64>0.0)
-                    v_choice_8 = og_select_float64(v_shift_right_3 < v_product, v_choice_7, <float64>0.0)
-                    v_choice_9 = og_select_float64(v_shift_right_3 >= <int64>0, v_choice_8, <float64>0.0)
-                    v_choice_10 = og_select_float64(v_bit_and == <int64>0, v_choice_9, <float64>0.0)
-                    v_choice_11 = og_select_float64(in_tableu27u27u27u27[block + lane] != 0, all_sum[block + lane], <float64>0.0)
-                    v_choice_12 = og_select_float64(v_test_2, v_choice_11, <float64>0.0)
-                    v_choice_13 = og_select_float64(v_test_3, v_choice_12, <float64>0.0)
-                    v_choice_14 = og_select_float64(in_tableu27u27[block + lane] != 0, v_choice_10 + v_choice_13, <float64>0.0)
-                    out_choice_2[lane] = og_cast_float64_to_bfloat16(v_choice_14, OG_RINT, False)
-                og_put(all_choice + block, out_choice_2)
+                    v_grad_turned = in_grad_y_5[lane] * lanes_sin[lane]
+                    v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
+                    v_grad_turned_2 = in_grad_y_3[lane] * lanes_sin_2[lane]
+                    v_choice = og_select_float32(v_bit_and == <int64>0, <float32>0.0, v_grad_turned)
+                    v_choice_2 = og_select_float32(v_test_3, v_choice, <float32>0.0)
+                    v_choice_3 = og_select_float32(v_test_4, v_choice_2, <float32>0.0)
+                    v_choice_4 = og_select_float32(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float32>0.0)
+                    v_choice_5 = og_select_float32(v_test, v_choice_4, <float32>0.0)
+                    v_choice_6 = og_select_float32(v_test_2, v_choice_5, <float32>0.0)
+                    out_sum_2[lane] = (v_choice_3 + v_choice_6) + (in_grad_y[lane] * (in_cos[block + lane]))
+                og_put(all_sum + block, out_sum_2)
             if ((<int64>2 * v_j) < v_d):
                 to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, <int64>2 * v_j, <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_choice[lane] = all_choice[block + lane]
-                    og_put(to_grad_x + block, out_choice)
+                        out_sum[lane] = all_sum[block + lane]
+                    og_pack_bfloat16(to_grad_x + block, out_sum)
                 if to_grad_x == <bfloat16*>room_grad_x:
                     og_drain(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, <int64>2 * v_j, <int64>2)
+            v_product = <int64>2 * v_j
+            v_test_5 = (<int64>2 * v_j) < v_d
+            v_test_6 = v_product >= <int64>0
+            v_sum_3 = <int64>2 + (<int64>2 * v_j)
+            in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_4, count_j, 2, at_grad_y, view_grad_y, 0, v_sum_3, <int64>2)
+            v_test_7 = v_sum_3 < v_d
+            v_test_8 = v_sum_3 >= <int64>0
             for block in range(0, count_j, 32):
+                og_load_bfloat16(in_grad_y_7, in_grad_y_6 + block)
+                og_load_bfloat16(in_grad_y_8, in_grad_y_2 + block)
+                og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
                 for lane in range(LANES):
-                    out_constant_3[lane] = <float64>0.0
-                og_put(all_sum_3 + block, out_constant_3)
-            for block in range(0, count_j, 32):
+                    lanes_shift_right_3[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
                 for lane in range(LANES):
-                    lanes_shift_right_3[lane] = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
+                    lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_3[lane])))[0]
                 for lane in range(LANES):
-                    lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_3[lane])))[0]
+                    lanes_shift_right_4[lane] = og_shift_right_int64(v_product + <int64>2 * (block + lane), <int64>1)
                 for lane in range(LANES):
-                    out_sin_2[lane] = lanes_sin_2[lane]
-                og_put(all_sin_2 + block, out_sin_2)
-            for block in range(0, count_j, 32):
+                    lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_4[lane])))[0]
                 for lane in range(LANES):
-                    v_shift_right_4 = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
-                    out_product_2[lane] = <int64>2 * v_shift_right_4
-                og_put(all_product_2 + block, out_product_2)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    lanes_shift_right_4[lane] = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_cos_2[lane] = (<const float32*>og_or_zero(og_along(at_cos_2, view_cos, 0, lanes_shift_right_4[lane])))[0]
-                for lane in range(LANES):
-                    out_cos_2[lane] = lanes_cos_2[lane]
-                og_put(all_cos_2 + block, out_cos_2)
-            for v_j_4 in range(<int64>2):
-                v_test_5 = v_j_4 == <int64>0
+                    v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
+                    v_grad_turned_3 = in_grad_y_9[lane] * lanes_sin_3[lane]
+                    v_bit_and_4 = (v_product + <int64>2 * (block + lane)) & <int64>1
+                    v_grad_turned_4 = in_grad_y_8[lane] * lanes_sin_4[lane]
+                    v_choice_7 = og_select_float32(v_bit_and_3 == <int64>0, <float32>0.0, v_grad_turned_3)
+                    v_choice_8 = og_select_float32(v_test_7, v_choice_7, <float32>0.0)
+                    v_choice_9 = og_select_float32(v_test_8, v_choice_8, <float32>0.0)
+                    v_choice_10 = og_select_float32(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float32>0.0)
+                    v_choice_11 = og_select_float32(v_test_5, v_choice_10, <float32>0.0)
+                    v_choice_12 = og_select_float32(v_test_6, v_choice_11, <float32>0.0)
+                    out_sum_4[lane] = (v_choice_9 + v_choice_12) + (in_grad_y_7[lane] * (in_cos[block + lane]))
+                og_put(all_sum_2 + block, out_sum_4)
+            if (v_test_3):
+                to_grad_x_2 = <bfloat16*>og_outlet(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 0, v_sum_2, <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        lanes_sum_2[lane] = v_j_4 + (all_product_2[block + lane])
-                    for lane in range(LANES):
-                        lanes_grad_y_2[lane] = (<const bfloat16*>og_or_zero(og_along(at_grad_y_2, view_grad_y, 0, lanes_sum_2[lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_second_2 = og_decode_bfloat16(lanes_grad_y_2[lane])
-                        v_product_3 = (-v_grad_second_2) * (all_sin_2[block + lane])
-                        v_choice_15 = og_select_float32(v_test_5, <float32>0.0, v_grad_second_2 * (all_cos_2[block + lane]))
-                        v_choice_16 = og_select_float32(v_test_5, v_product_3, <float32>0.0)
-                        v_choice_17 = og_select_float32(lanes_sum_2[lane] < v_d, v_choice_15 + v_choice_16, <float32>0.0)
-                        out_sum_3[lane] = (all_sum_3[block + lane]) + <float64>v_choice_17
-                    og_put(all_sum_3 + block, out_sum_3)
-            in_tableu27 = <const boolean*>og_window(room_tableu27, count_j, 1, view_tableu27.data, view_tableu27, 0, v_j, <int64>1)
-            in_table = <const boolean*>og_window(room_table, count_j, 1, view_table.data, view_table, 0, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_shift_right_5 = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
-                    v_bit_and_2 = (v_product_2 + <int64>2 * (block + lane)) & <int64>1
-                    v_choice_18 = og_select_float64(in_tableu27[block + lane] != 0, all_sum_3[block + lane], <float64>0.0)
-                    v_choice_19 = og_select_float64(v_shift_right_5 < v_product, v_choice_18, <float64>0.0)
-                    v_choice_20 = og_select_float64(v_shift_right_5 >= <int64>0, v_choice_19, <float64>0.0)
-                    v_choice_21 = og_select_float64(v_bit_and_2 == <int64>0, v_choice_20, <float64>0.0)
-                    v_choice_22 = og_select_float64(in_table[block + lane] != 0, v_choice_21 + <float64>0.0, <float64>0.0)
-                    out_choice_4[lane] = og_cast_float64_to_bfloat16(v_choice_22, OG_RINT, False)
-                og_put(all_choice_2 + block, out_choice_4)
-            if ((<int64>1 + (<int64>2 * v_j)) < v_d):
-                to_grad_x_2 = <bfloat16*>og_outlet(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        out_choice_3[lane] = all_choice_2[block + lane]
-                    og_put(to_grad_x_2 + block, out_choice_3)
+                        out_sum_3[lane] = all_sum_2[block + lane]
+                    og_pack_bfloat16(to_grad_x_2 + block, out_sum_3)
                 if to_grad_x_2 == <bfloat16*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    og_drain(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 0, v_sum_2, <int64>2)
             v_j += count_j
 
 
@@ -4983,82 +3785,37 @@ cdef void run_grad_x_bfloat16_float32_case1(Job* job) noexcept nogil:
         og_frame frame[1]
         int64 block
         int lane
-        og_view views[9]
-        og_view* view_tableu27 = views + 0
+        og_view views[4]
+        int64 v_rows
         int64 v_d
-        int64 v_quotient
         int64 v_shift_right
         float64 v_float64
         float64 v_product
         float64 v_sum
-        float64 v_sum_2
-        og_view* view_tableu27u27u27u27 = views + 1
-        og_view* view_table = views + 2
-        float64 v_sum_3
-        og_view* view_tableu27u27u27 = views + 3
-        og_view* view_tableu27u27 = views + 4
-        float64 v_sum_4
-        int64 v_rows
-        float64 v_float64_2
-        float64 v_product_2
-        float64 v_product_3
-        float64 v_product_4
-        float64 v_sum_5
-        float64 v_sum_6
-    og_open(frame, job, views, 9)
+    og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 1)
     og_broadcast(frame, 2, 1)
     og_broadcast(frame, 3, 1)
-    og_bind(frame, 5, 4, 1, 2)  # grad_x
-    og_bind(frame, 6, 1, 1, 4)  # cos
-    og_bind(frame, 7, 3, 1, 2)  # grad_y
-    og_bind(frame, 8, 2, 1, 4)  # sin
+    og_bind(frame, 0, 4, 1, 2)  # grad_x
+    og_bind(frame, 1, 1, 1, 4)  # cos
+    og_bind(frame, 2, 3, 1, 2)  # grad_y
+    og_bind(frame, 3, 2, 1, 4)  # sin
     og_share(frame, check_x_grad_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_cos_grad_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_cos_grad_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_4, 0, 1, False, 0)
-    v_d = frame.job.call[0].as_int64
-    v_quotient = og_quotient_int64(<int64>-1 * v_d, <int64>2)
-    view_tableu27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 0, False, 1, 1)
-    v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
-    v_float64 = og_cast_int64_to_float64(<int64>2, OG_RINT, False)
-    v_product = og_cast_int64_to_float64(<int64>-1 * v_shift_right, OG_RINT, False)
-    v_sum = <float64>5.18 + (<float64>5.0 * v_float64)
-    v_sum_2 = v_sum + ((<float64>0.07 * v_float64) * v_product)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table__grad_x_float16_case1, 1, LANES, False, v_sum_2)
-    view_tableu27u27u27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 1, False, 1, 1)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table_____grad_x_float16_case1, 1, LANES, False, v_sum_2)
-    view_table.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 2, False, 1, 1)
-    v_sum_3 = <float64>5.21 + (<float64>0.28 * v_product)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table_grad_x_float16_case1, 1, LANES, False, v_sum_3)
-    view_tableu27u27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 3, False, 1, 1)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table____grad_x_float16_case1, 1, LANES, False, v_sum_2)
-    view_tableu27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 4, False, 1, 1)
-    v_sum_4 = <float64>5.21 + (<float64>0.3 * v_product)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table___grad_x_float16_case1, 1, LANES, False, v_sum_4)
     v_rows = frame.job.rows
-    v_float64_2 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
-    v_product_2 = (<float64>15.0 * v_float64_2) * v_float64
-    v_product_3 = (<float64>1.06 * v_float64_2) * v_float64
-    v_product_4 = (<float64>1.52 * v_float64_2) * v_product
-    v_sum_5 = (<float64>10.0 * v_float64_2) + v_product_2
-    v_sum_6 = (v_sum_5 + (v_product_3 * v_product)) + v_product_4
+    v_d = frame.job.call[0].as_int64
+    v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
+    v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
+    v_product = og_cast_int64_to_float64(<int64>-1 * v_shift_right, OG_RINT, False)
+    v_sum = (<float64>10.0 * v_float64) + ((<float64>1.14 * v_float64) * v_product)
     frame.counts[0] = v_rows
     frame.counts[1] = <int64>-1 * v_shift_right
-    og_share(frame, write_grad_x_grad_x_bfloat16_float32_case1, 2, LANES, False, v_sum_6)
+    og_share(frame, write_grad_x_grad_x_bfloat16_float32_case1, 2, LANES, False, v_sum)
     og_close(frame)
 
 
@@ -5076,342 +3833,353 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
         int64 v_j
         int64 count_j
         int64 v_d
-        int64 v_shift_right
-        int64 v_product
-        og_view* view_grad_x = views + 5
+        og_view* view_grad_x = views + 0
         char* at_grad_x
         Lanes room_grad_x[32]
         bfloat16* to_grad_x
-        bfloat16 out_choice[LANES]
-        Lanes room_choice[32]
-        bfloat16* all_choice = <bfloat16*>room_choice
-        bfloat16 out_choice_2[LANES]
+        bfloat16 out_sum[LANES]
         Lanes room_sum[32]
-        float64* all_sum = <float64*>room_sum
+        bfloat16* all_sum = <bfloat16*>room_sum
+        bfloat16 out_sum_2[LANES]
+        Lanes room_sum_2[32]
+        float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant[LANES]
         int64 v_repeat
         int64 v_argument
-        int64 v_j_2
-        float64 out_sum[LANES]
-        og_view* view_cos = views + 6
-        int64 v_product_2
+        float64 out_sum_3[LANES]
+        og_view* view_cos = views + 1
+        int64 v_product
         char* at_cos
         const float32* in_cos
         Lanes room_cos[32]
         float32 in_grad_y[LANES]
-        og_view* view_grad_y = views + 7
+        og_view* view_grad_y = views + 2
         char* at_grad_y
-        int64 v_product_3
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
-        boolean v_test
-        og_view* view_sin = views + 8
-        char* at_sin
-        const float32* in_sin
-        Lanes room_sin[32]
-        int64 v_sum
-        float32 v_choice
-        float32 v_choice_2
-        float32 v_choice_3
-        og_view* view_tableu27u27u27u27 = views + 1
-        const boolean* in_tableu27u27u27u27
-        Lanes room_tableu27u27u27u27[32]
-        boolean v_test_2
-        boolean v_test_3
-        Lanes room_sum_2[32]
-        float64* all_sum_2 = <float64*>room_sum_2
+        float64 v_product_2
+        Lanes room_sum_3[32]
+        float64* all_sum_3 = <float64*>room_sum_3
         float64 out_constant_2[LANES]
         int64 v_repeat_2
-        int64 v_j_3
-        float64 out_sum_2[LANES]
-        Lanes room_sin_2[32]
-        float32* all_sin = <float32*>room_sin_2
-        float32 out_sin[LANES]
+        float64 out_sum_4[LANES]
         Lanes room_shift_right[32]
         int64* all_shift_right = <int64*>room_shift_right
         int64 out_shift_right[LANES]
+        int64 v_sum
         int64 v_sum_2
-        int64 v_sum_3
-        float32 lanes_sin[LANES]
-        char* at_sin_2
-        char* at_sin_3
-        Lanes room_product[32]
-        int64* all_product = <int64*>room_product
-        int64 out_product[LANES]
-        boolean v_test_4
-        Lanes room_cos_2[32]
-        float32* all_cos = <float32*>room_cos_2
-        float32 out_cos[LANES]
-        float32 lanes_cos[LANES]
-        char* at_cos_2
-        char* at_cos_3
-        int64 lanes_sum[LANES]
-        bfloat16 lanes_grad_y[LANES]
+        float32 in_grad_y_3[LANES]
         char* at_grad_y_2
+        const bfloat16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        float32 lanes_sin[LANES]
+        og_view* view_sin = views + 3
+        char* at_sin
+        char* at_sin_2
+        float32 v_grad_turned
+        boolean v_test
+        boolean v_test_2
+        Lanes room_sum_4[32]
+        float64* all_sum_4 = <float64*>room_sum_4
+        float64 out_constant_3[LANES]
+        int64 v_repeat_3
+        float64 out_sum_5[LANES]
+        Lanes room_shift_right_2[32]
+        int64* all_shift_right_2 = <int64*>room_shift_right_2
+        int64 out_shift_right_2[LANES]
+        int64 v_sum_3
+        int64 v_sum_4
+        float32 in_grad_y_5[LANES]
         char* at_grad_y_3
-        float32 v_grad_second
-        float32 v_choice_4
-        float32 v_choice_5
-        float32 v_choice_6
-        og_view* view_tableu27u27u27 = views + 3
-        const boolean* in_tableu27u27u27
-        Lanes room_tableu27u27u27[32]
-        og_view* view_tableu27u27 = views + 4
-        const boolean* in_tableu27u27
-        Lanes room_tableu27u27[32]
+        const bfloat16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        float32 lanes_sin_2[LANES]
+        char* at_sin_3
+        char* at_sin_4
+        float32 v_grad_turned_2
+        boolean v_test_3
+        boolean v_test_4
         int64 v_bit_and
+        int64 v_bit_and_2
+        float64 v_choice
+        float64 v_choice_2
+        float64 v_choice_3
+        float64 v_choice_4
+        float64 v_choice_5
+        float64 v_choice_6
+        float64 v_sum_5
+        Lanes room_grad_x_2[32]
+        bfloat16* to_grad_x_2
+        bfloat16 out_sum_6[LANES]
+        Lanes room_sum_5[32]
+        bfloat16* all_sum_5 = <bfloat16*>room_sum_5
+        bfloat16 out_sum_7[LANES]
+        Lanes room_sum_6[32]
+        float64* all_sum_6 = <float64*>room_sum_6
+        float64 out_constant_4[LANES]
+        int64 v_repeat_4
+        float64 out_sum_8[LANES]
+        char* at_cos_2
+        const float32* in_cos_2
+        Lanes room_cos_2[32]
+        float32 in_grad_y_7[LANES]
+        char* at_grad_y_4
+        const bfloat16* in_grad_y_8
+        Lanes room_grad_y_4[32]
+        float64 v_product_3
+        Lanes room_sum_7[32]
+        float64* all_sum_7 = <float64*>room_sum_7
+        float64 out_constant_5[LANES]
+        int64 v_repeat_5
+        float64 out_sum_9[LANES]
+        Lanes room_shift_right_3[32]
+        int64* all_shift_right_3 = <int64*>room_shift_right_3
+        int64 out_shift_right_3[LANES]
+        int64 v_product_4
+        int64 v_sum_6
+        float32 in_grad_y_9[LANES]
+        char* at_grad_y_5
+        const bfloat16* in_grad_y_10
+        Lanes room_grad_y_5[32]
+        float32 lanes_sin_3[LANES]
+        char* at_sin_5
+        char* at_sin_6
+        float32 v_grad_turned_3
+        boolean v_test_5
+        boolean v_test_6
+        Lanes room_sum_8[32]
+        float64* all_sum_8 = <float64*>room_sum_8
+        float64 out_constant_6[LANES]
+        int64 v_repeat_6
+        float64 out_sum_10[LANES]
+        Lanes room_shift_right_4[32]
+        int64* all_shift_right_4 = <int64*>room_shift_right_4
+        int64 out_shift_right_4[LANES]
+        int64 v_sum_7
+        int64 v_sum_8
+        float32 in_grad_y_11[LANES]
+        char* at_grad_y_6
+        const bfloat16* in_grad_y_12
+        Lanes room_grad_y_6[32]
+        float32 lanes_sin_4[LANES]
+        char* at_sin_7
+        char* at_sin_8
+        float32 v_grad_turned_4
+        boolean v_test_7
+        boolean v_test_8
+        int64 v_bit_and_3
+        int64 v_bit_and_4
         float64 v_choice_7
         float64 v_choice_8
         float64 v_choice_9
         float64 v_choice_10
         float64 v_choice_11
         float64 v_choice_12
-        float64 v_choice_13
-        float64 v_choice_14
-        Lanes room_grad_x_2[32]
-        bfloat16* to_grad_x_2
-        bfloat16 out_choice_3[LANES]
-        Lanes room_choice_2[32]
-        bfloat16* all_choice_2 = <bfloat16*>room_choice_2
-        bfloat16 out_choice_4[LANES]
-        Lanes room_sum_3[32]
-        float64* all_sum_3 = <float64*>room_sum_3
-        float64 out_constant_3[LANES]
-        int64 v_repeat_3
-        int64 v_j_4
-        float64 out_sum_3[LANES]
-        Lanes room_sin_3[32]
-        float32* all_sin_2 = <float32*>room_sin_3
-        float32 out_sin_2[LANES]
-        Lanes room_shift_right_2[32]
-        int64* all_shift_right_2 = <int64*>room_shift_right_2
-        int64 out_shift_right_2[LANES]
-        int64 v_sum_4
-        float32 lanes_sin_2[LANES]
-        char* at_sin_4
-        char* at_sin_5
-        Lanes room_product_2[32]
-        int64* all_product_2 = <int64*>room_product_2
-        int64 out_product_2[LANES]
-        boolean v_test_5
-        Lanes room_cos_3[32]
-        float32* all_cos_2 = <float32*>room_cos_3
-        float32 out_cos_2[LANES]
-        float32 lanes_cos_2[LANES]
-        char* at_cos_4
-        char* at_cos_5
-        int64 lanes_sum_2[LANES]
-        bfloat16 lanes_grad_y_2[LANES]
-        char* at_grad_y_4
-        char* at_grad_y_5
-        float32 v_grad_second_2
-        float32 v_product_4
-        float32 v_choice_15
-        float32 v_choice_16
-        float32 v_choice_17
-        og_view* view_tableu27 = views + 0
-        const boolean* in_tableu27
-        Lanes room_tableu27[32]
-        og_view* view_table = views + 2
-        const boolean* in_table
-        Lanes room_table[32]
-        int64 v_bit_and_2
-        boolean v_test_6
-        boolean v_test_7
-        float64 v_choice_18
-        float64 v_choice_19
-        float64 v_choice_20
-        float64 v_choice_21
-        float64 v_choice_22
+        float64 v_sum_9
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
-    v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
-    v_product = <int64>-1 * v_shift_right
     v_argument = frame.job.call[2].as_int64
     for v_i in range(first[0], stop_i):
         at_grad_x = og_along(view_grad_x.data, view_grad_x, 0, v_i)
-        v_product_2 = v_i * v_argument
+        v_product = v_i * v_argument
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
-            count_j = og_while_less(count_j, v_j, <int64>1, <int64>0, <int64>0)
-            count_j = og_while_less(count_j, v_j, <int64>1, v_product, <int64>0)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>-1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
+            count_j = og_while_less(count_j, <int64>-1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
-                og_put(all_sum + block, out_constant)
-            v_product_3 = <int64>2 * v_j
+                og_put(all_sum_2 + block, out_constant)
             for v_repeat in range(v_argument):
                 if og_is_cancelled(frame, worker, v_repeat, 1):
                     return
-                at_cos = og_row(view_cos, v_repeat + v_product_2)
+                at_cos = og_row(view_cos, v_repeat + v_product)
                 in_cos = <const float32*>og_window(room_cos, count_j, 4, at_cos, view_cos, 0, v_j, <int64>1)
-                at_grad_y = og_row(view_grad_y, v_repeat + v_product_2)
-                at_sin = og_row(view_sin, v_repeat + v_product_2)
-                in_sin = <const float32*>og_window(room_sin, count_j, 4, at_sin, view_sin, 0, v_j, <int64>1)
-                for v_j_2 in range(<int64>2):
-                    in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j_2 + v_product_3, <int64>2)
-                    v_test = v_j_2 == <int64>0
-                    v_sum = v_j_2 + v_product_3
-                    for block in range(0, count_j, 32):
-                        og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
-                        for lane in range(LANES):
-                            v_choice = og_select_float32(v_test, <float32>0.0, in_grad_y[lane] * (in_sin[block + lane]))
-                            v_choice_2 = og_select_float32(v_test, in_grad_y[lane] * (in_cos[block + lane]), <float32>0.0)
-                            v_choice_3 = og_select_float32((v_sum + <int64>2 * (block + lane)) < v_d, v_choice + v_choice_2, <float32>0.0)
-                            out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice_3
-                        og_put(all_sum + block, out_sum)
-            in_tableu27u27u27u27 = <const boolean*>og_window(room_tableu27u27u27u27, count_j, 1, view_tableu27u27u27u27.data, view_tableu27u27u27u27, 0, v_j, <int64>1)
-            v_test_2 = v_j < v_product
-            v_test_3 = v_j >= <int64>0
+                at_grad_y = og_row(view_grad_y, v_repeat + v_product)
+                in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, <int64>2 * v_j, <int64>2)
+                for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                    for lane in range(LANES):
+                        v_product_2 = <float64>(in_grad_y[lane] * (in_cos[block + lane]))
+                        out_sum_3[lane] = (all_sum_2[block + lane]) + v_product_2
+                    og_put(all_sum_2 + block, out_sum_3)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant_2[lane] = <float64>0.0
-                og_put(all_sum_2 + block, out_constant_2)
-            v_sum_2 = <int64>-1 + v_product_3
+                og_put(all_sum_3 + block, out_constant_2)
+            v_sum = <int64>-1 + (<int64>2 * v_j)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    out_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
+                    out_shift_right[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
                 og_put(all_shift_right + block, out_shift_right)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_product[lane] = <int64>2 * (all_shift_right[block + lane])
-                og_put(all_product + block, out_product)
             for v_repeat_2 in range(v_argument):
                 if og_is_cancelled(frame, worker, v_repeat_2, 1):
                     return
-                v_sum_3 = v_repeat_2 + v_product_2
-                at_sin_2 = og_row(view_sin, v_sum_3)
-                at_sin_3 = og_along(at_sin_2, view_sin, 0, <int64>0)
+                v_sum_2 = v_repeat_2 + v_product
+                at_grad_y_2 = og_row(view_grad_y, v_sum_2)
+                in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, 2, at_grad_y_2, view_grad_y, 0, v_sum, <int64>2)
+                at_sin = og_row(view_sin, v_sum_2)
+                at_sin_2 = og_along(at_sin, view_sin, 0, <int64>0)
                 for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
                     for lane in range(LANES):
-                        lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin_3, view_sin, 0, all_shift_right[block + lane])))[0]
+                        lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, all_shift_right[block + lane])))[0]
                     for lane in range(LANES):
-                        out_sin[lane] = lanes_sin[lane]
-                    og_put(all_sin + block, out_sin)
-                at_cos_2 = og_row(view_cos, v_sum_3)
-                at_cos_3 = og_along(at_cos_2, view_cos, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_cos[lane] = (<const float32*>og_or_zero(og_along(at_cos_3, view_cos, 0, all_shift_right[block + lane])))[0]
-                    for lane in range(LANES):
-                        out_cos[lane] = lanes_cos[lane]
-                    og_put(all_cos + block, out_cos)
-                at_grad_y_2 = og_row(view_grad_y, v_sum_3)
-                at_grad_y_3 = og_along(at_grad_y_2, view_grad_y, 0, <int64>0)
-                for v_j_3 in range(<int64>2):
-                    v_test_4 = v_j_3 == <int64>0
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            lanes_sum[lane] = v_j_3 + (all_product[block + lane])
-                        for lane in range(LANES):
-                            lanes_grad_y[lane] = (<const bfloat16*>og_or_zero(og_along(at_grad_y_3, view_grad_y, 0, lanes_sum[lane])))[0]
-                        for lane in range(LANES):
-                            v_grad_second = og_decode_bfloat16(lanes_grad_y[lane])
-                            v_choice_4 = og_select_float32(v_test_4, <float32>0.0, v_grad_second * (all_cos[block + lane]))
-                            v_choice_5 = og_select_float32(v_test_4, (-v_grad_second) * (all_sin[block + lane]), <float32>0.0)
-                            v_choice_6 = og_select_float32(lanes_sum[lane] < v_d, v_choice_4 + v_choice_5, <float32>0.0)
-                            out_sum_2[lane] = (all_sum_2[block + lane]) + <float64>v_choice_6
-                        og_put(all_sum_2 + block, out_sum_2)
-            in_tableu27u27u27 = <const boolean*>og_window(room_tableu27u27u27, count_j, 1, view_tableu27u27u27.data, view_tableu27u27u27, 0, v_j, <int64>1)
-            in_tableu27u27 = <const boolean*>og_window(room_tableu27u27, count_j, 1, view_tableu27u27.data, view_tableu27u27, 0, v_j, <int64>1)
+                        v_grad_turned = in_grad_y_3[lane] * lanes_sin[lane]
+                        out_sum_4[lane] = (all_sum_3[block + lane]) + (<float64>(-v_grad_turned))
+                    og_put(all_sum_3 + block, out_sum_4)
+            v_test = v_sum < v_d
+            v_test_2 = v_sum >= <int64>0
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
-                    v_choice_7 = og_select_float64(in_tableu27u27u27[block + lane] != 0, all_sum_2[block + lane], <float64>0.0)
-                    v_choice_8 = og_select_float64((all_shift_right[block + lane]) < v_product, v_choice_7, <float64>0.0)
-                    v_choice_9 = og_select_float64((all_shift_right[block + lane]) >= <int64>0, v_choice_8, <float64>0.0)
-                    v_choice_10 = og_select_float64(v_bit_and == <int64>0, v_choice_9, <float64>0.0)
-                    v_choice_11 = og_select_float64(in_tableu27u27u27u27[block + lane] != 0, all_sum[block + lane], <float64>0.0)
-                    v_choice_12 = og_select_float64(v_test_2, v_choice_11, <float64>0.0)
-                    v_choice_13 = og_select_float64(v_test_3, v_choice_12, <float64>0.0)
-                    v_choice_14 = og_select_float64(in_tableu27u27[block + lane] != 0, v_choice_10 + v_choice_13, <float64>0.0)
-                    out_choice_2[lane] = og_cast_float64_to_bfloat16(v_choice_14, OG_RINT, False)
-                og_put(all_choice + block, out_choice_2)
+                    out_constant_3[lane] = <float64>0.0
+                og_put(all_sum_4 + block, out_constant_3)
+            v_sum_3 = <int64>1 + (<int64>2 * v_j)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_2[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_2 + block, out_shift_right_2)
+            for v_repeat_3 in range(v_argument):
+                if og_is_cancelled(frame, worker, v_repeat_3, 1):
+                    return
+                v_sum_4 = v_repeat_3 + v_product
+                at_grad_y_3 = og_row(view_grad_y, v_sum_4)
+                in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, 2, at_grad_y_3, view_grad_y, 0, v_sum_3, <int64>2)
+                at_sin_3 = og_row(view_sin, v_sum_4)
+                at_sin_4 = og_along(at_sin_3, view_sin, 0, <int64>0)
+                for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
+                    for lane in range(LANES):
+                        lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin_4, view_sin, 0, all_shift_right_2[block + lane])))[0]
+                    for lane in range(LANES):
+                        v_grad_turned_2 = in_grad_y_5[lane] * lanes_sin_2[lane]
+                        out_sum_5[lane] = (all_sum_4[block + lane]) + <float64>v_grad_turned_2
+                    og_put(all_sum_4 + block, out_sum_5)
+            v_test_3 = v_sum_3 < v_d
+            v_test_4 = v_sum_3 >= <int64>0
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    v_bit_and = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
+                    v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
+                    v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, all_sum_4[block + lane])
+                    v_choice_2 = og_select_float64(v_test_3, v_choice, <float64>0.0)
+                    v_choice_3 = og_select_float64(v_test_4, v_choice_2, <float64>0.0)
+                    v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, all_sum_3[block + lane], <float64>0.0)
+                    v_choice_5 = og_select_float64(v_test, v_choice_4, <float64>0.0)
+                    v_choice_6 = og_select_float64(v_test_2, v_choice_5, <float64>0.0)
+                    v_sum_5 = (v_choice_3 + v_choice_6) + (all_sum_2[block + lane])
+                    out_sum_2[lane] = og_cast_float64_to_bfloat16(v_sum_5, OG_RINT, False)
+                og_put(all_sum + block, out_sum_2)
             if ((<int64>2 * v_j) < v_d):
                 to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 1, <int64>2 * v_j, <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_choice[lane] = all_choice[block + lane]
-                    og_put(to_grad_x + block, out_choice)
+                        out_sum[lane] = all_sum[block + lane]
+                    og_put(to_grad_x + block, out_sum)
                 if to_grad_x == <bfloat16*>room_grad_x:
                     og_drain(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 1, <int64>2 * v_j, <int64>2)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    out_constant_3[lane] = <float64>0.0
-                og_put(all_sum_3 + block, out_constant_3)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_2[lane] = og_shift_right_int64(v_product_3 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_2 + block, out_shift_right_2)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_product_2[lane] = <int64>2 * (all_shift_right_2[block + lane])
-                og_put(all_product_2 + block, out_product_2)
-            for v_repeat_3 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_3, 1):
+                    out_constant_4[lane] = <float64>0.0
+                og_put(all_sum_6 + block, out_constant_4)
+            for v_repeat_4 in range(v_argument):
+                if og_is_cancelled(frame, worker, v_repeat_4, 1):
                     return
-                v_sum_4 = v_repeat_3 + v_product_2
-                at_sin_4 = og_row(view_sin, v_sum_4)
-                at_sin_5 = og_along(at_sin_4, view_sin, 0, <int64>0)
+                at_cos_2 = og_row(view_cos, v_repeat_4 + v_product)
+                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, 4, at_cos_2, view_cos, 0, v_j, <int64>1)
+                at_grad_y_4 = og_row(view_grad_y, v_repeat_4 + v_product)
+                in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, 2, at_grad_y_4, view_grad_y, 0, v_sum_3, <int64>2)
                 for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
                     for lane in range(LANES):
-                        lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin_5, view_sin, 0, all_shift_right_2[block + lane])))[0]
-                    for lane in range(LANES):
-                        out_sin_2[lane] = lanes_sin_2[lane]
-                    og_put(all_sin_2 + block, out_sin_2)
-                at_cos_4 = og_row(view_cos, v_sum_4)
-                at_cos_5 = og_along(at_cos_4, view_cos, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_cos_2[lane] = (<const float32*>og_or_zero(og_along(at_cos_5, view_cos, 0, all_shift_right_2[block + lane])))[0]
-                    for lane in range(LANES):
-                        out_cos_2[lane] = lanes_cos_2[lane]
-                    og_put(all_cos_2 + block, out_cos_2)
-                at_grad_y_4 = og_row(view_grad_y, v_sum_4)
-                at_grad_y_5 = og_along(at_grad_y_4, view_grad_y, 0, <int64>0)
-                for v_j_4 in range(<int64>2):
-                    v_test_5 = v_j_4 == <int64>0
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            lanes_sum_2[lane] = v_j_4 + (all_product_2[block + lane])
-                        for lane in range(LANES):
-                            lanes_grad_y_2[lane] = (<const bfloat16*>og_or_zero(og_along(at_grad_y_5, view_grad_y, 0, lanes_sum_2[lane])))[0]
-                        for lane in range(LANES):
-                            v_grad_second_2 = og_decode_bfloat16(lanes_grad_y_2[lane])
-                            v_product_4 = (-v_grad_second_2) * (all_sin_2[block + lane])
-                            v_choice_15 = og_select_float32(v_test_5, <float32>0.0, v_grad_second_2 * (all_cos_2[block + lane]))
-                            v_choice_16 = og_select_float32(v_test_5, v_product_4, <float32>0.0)
-                            v_choice_17 = og_select_float32(lanes_sum_2[lane] < v_d, v_choice_15 + v_choice_16, <float32>0.0)
-                            out_sum_3[lane] = (all_sum_3[block + lane]) + <float64>v_choice_17
-                        og_put(all_sum_3 + block, out_sum_3)
-            in_tableu27 = <const boolean*>og_window(room_tableu27, count_j, 1, view_tableu27.data, view_tableu27, 0, v_j, <int64>1)
-            in_table = <const boolean*>og_window(room_table, count_j, 1, view_table.data, view_table, 0, v_j, <int64>1)
+                        v_product_3 = <float64>(in_grad_y_7[lane] * (in_cos_2[block + lane]))
+                        out_sum_8[lane] = (all_sum_6[block + lane]) + v_product_3
+                    og_put(all_sum_6 + block, out_sum_8)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    v_bit_and_2 = (v_product_3 + <int64>2 * (block + lane)) & <int64>1
-                    v_test_6 = (all_shift_right_2[block + lane]) >= <int64>0
-                    v_test_7 = (all_shift_right_2[block + lane]) < v_product
-                    v_choice_18 = og_select_float64(in_tableu27[block + lane] != 0, all_sum_3[block + lane], <float64>0.0)
-                    v_choice_19 = og_select_float64(v_test_7, v_choice_18, <float64>0.0)
-                    v_choice_20 = og_select_float64(v_test_6, v_choice_19, <float64>0.0)
-                    v_choice_21 = og_select_float64(v_bit_and_2 == <int64>0, v_choice_20, <float64>0.0)
-                    v_choice_22 = og_select_float64(in_table[block + lane] != 0, v_choice_21 + <float64>0.0, <float64>0.0)
-                    out_choice_4[lane] = og_cast_float64_to_bfloat16(v_choice_22, OG_RINT, False)
-                og_put(all_choice_2 + block, out_choice_4)
-            if ((<int64>1 + (<int64>2 * v_j)) < v_d):
-                to_grad_x_2 = <bfloat16*>og_outlet(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 1, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    out_constant_5[lane] = <float64>0.0
+                og_put(all_sum_7 + block, out_constant_5)
+            v_product_4 = <int64>2 * v_j
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_3[lane] = og_shift_right_int64(v_product_4 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_3 + block, out_shift_right_3)
+            for v_repeat_5 in range(v_argument):
+                if og_is_cancelled(frame, worker, v_repeat_5, 1):
+                    return
+                v_sum_6 = v_repeat_5 + v_product
+                at_grad_y_5 = og_row(view_grad_y, v_sum_6)
+                in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_5, count_j, 2, at_grad_y_5, view_grad_y, 0, v_product_4, <int64>2)
+                at_sin_5 = og_row(view_sin, v_sum_6)
+                at_sin_6 = og_along(at_sin_5, view_sin, 0, <int64>0)
+                for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
+                    for lane in range(LANES):
+                        lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin_6, view_sin, 0, all_shift_right_3[block + lane])))[0]
+                    for lane in range(LANES):
+                        v_grad_turned_3 = in_grad_y_9[lane] * lanes_sin_3[lane]
+                        out_sum_9[lane] = (all_sum_7[block + lane]) + (<float64>(-v_grad_turned_3))
+                    og_put(all_sum_7 + block, out_sum_9)
+            v_test_5 = (<int64>2 * v_j) < v_d
+            v_test_6 = v_product_4 >= <int64>0
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_constant_6[lane] = <float64>0.0
+                og_put(all_sum_8 + block, out_constant_6)
+            v_sum_7 = <int64>2 + (<int64>2 * v_j)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_4[lane] = og_shift_right_int64(v_sum_7 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_4 + block, out_shift_right_4)
+            for v_repeat_6 in range(v_argument):
+                if og_is_cancelled(frame, worker, v_repeat_6, 1):
+                    return
+                v_sum_8 = v_repeat_6 + v_product
+                at_grad_y_6 = og_row(view_grad_y, v_sum_8)
+                in_grad_y_12 = <const bfloat16*>og_window(room_grad_y_6, count_j, 2, at_grad_y_6, view_grad_y, 0, v_sum_7, <int64>2)
+                at_sin_7 = og_row(view_sin, v_sum_8)
+                at_sin_8 = og_along(at_sin_7, view_sin, 0, <int64>0)
+                for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_grad_y_11, in_grad_y_12 + block)
+                    for lane in range(LANES):
+                        lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin_8, view_sin, 0, all_shift_right_4[block + lane])))[0]
+                    for lane in range(LANES):
+                        v_grad_turned_4 = in_grad_y_11[lane] * lanes_sin_4[lane]
+                        out_sum_10[lane] = (all_sum_8[block + lane]) + <float64>v_grad_turned_4
+                    og_put(all_sum_8 + block, out_sum_10)
+            v_test_7 = v_sum_7 < v_d
+            v_test_8 = v_sum_7 >= <int64>0
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    v_bit_and_3 = (v_sum_7 + <int64>2 * (block + lane)) & <int64>1
+                    v_bit_and_4 = (v_product_4 + <int64>2 * (block + lane)) & <int64>1
+                    v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, all_sum_8[block + lane])
+                    v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
+                    v_choice_9 = og_select_float64(v_test_8, v_choice_8, <float64>0.0)
+                    v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, all_sum_7[block + lane], <float64>0.0)
+                    v_choice_11 = og_select_float64(v_test_5, v_choice_10, <float64>0.0)
+                    v_choice_12 = og_select_float64(v_test_6, v_choice_11, <float64>0.0)
+                    v_sum_9 = (v_choice_9 + v_choice_12) + (all_sum_6[block + lane])
+                    out_sum_7[lane] = og_cast_float64_to_bfloat16(v_sum_9, OG_RINT, False)
+                og_put(all_sum_5 + block, out_sum_7)
+            if (v_test_3):
+                to_grad_x_2 = <bfloat16*>og_outlet(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 1, v_sum_3, <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_choice_3[lane] = all_choice_2[block + lane]
-                    og_put(to_grad_x_2 + block, out_choice_3)
+                        out_sum_6[lane] = all_sum_5[block + lane]
+                    og_put(to_grad_x_2 + block, out_sum_6)
                 if to_grad_x_2 == <bfloat16*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 1, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    og_drain(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 1, v_sum_3, <int64>2)
             v_j += count_j
 
 
@@ -5420,84 +4188,47 @@ cdef void run_sum_grad_x_bfloat16_float32_case1(Job* job) noexcept nogil:
         og_frame frame[1]
         int64 block
         int lane
-        og_view views[9]
-        og_view* view_tableu27 = views + 0
-        int64 v_d
-        int64 v_quotient
-        int64 v_shift_right
+        og_view views[4]
         int64 v_argument
-        float64 v_float64
+        int64 v_d
+        int64 v_shift_right
+        int64 v_argument_2
         float64 v_product
+        float64 v_float64
         float64 v_float64_2
         float64 v_product_2
-        float64 v_sum
-        og_view* view_tableu27u27u27u27 = views + 1
-        og_view* view_table = views + 2
-        float64 v_sum_2
-        og_view* view_tableu27u27u27 = views + 3
-        og_view* view_tableu27u27 = views + 4
-        float64 v_sum_3
-        int64 v_argument_2
         float64 v_product_3
-        float64 v_float64_3
         float64 v_product_4
-        float64 v_sum_4
-        float64 v_sum_5
-    og_open(frame, job, views, 9)
+        float64 v_sum
+    og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 1)
     og_broadcast(frame, 2, 1)
     og_broadcast(frame, 3, 1)
-    og_bind(frame, 5, 4, 2, 2)  # grad_x
-    og_bind(frame, 6, 1, 1, 4)  # cos
-    og_bind(frame, 7, 3, 1, 2)  # grad_y
-    og_bind(frame, 8, 2, 1, 4)  # sin
+    og_bind(frame, 0, 4, 2, 2)  # grad_x
+    og_bind(frame, 1, 1, 1, 4)  # cos
+    og_bind(frame, 2, 3, 1, 2)  # grad_y
+    og_bind(frame, 3, 2, 1, 4)  # sin
     og_share(frame, check_x_grad_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_cos_grad_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_cos_grad_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_4, 0, 1, False, 0)
+    v_argument = frame.job.call[3].as_int64
     v_d = frame.job.call[0].as_int64
-    v_quotient = og_quotient_int64(<int64>-1 * v_d, <int64>2)
-    view_tableu27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 0, False, 1, 1)
     v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
-    v_argument = frame.job.call[2].as_int64
-    v_float64 = og_cast_int64_to_float64(<int64>2, OG_RINT, False)
+    v_argument_2 = frame.job.call[2].as_int64
     v_product = og_cast_int64_to_float64(<int64>-1 * v_shift_right, OG_RINT, False)
+    v_float64 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product_2 = (<float64>0.04 * v_float64) * v_float64_2
-    v_sum = <float64>5.2 + ((<float64>5.0 * v_float64) * v_float64_2)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table__sum_grad_x_float16_case1, 1, LANES, False, v_sum + (v_product_2 * v_product))
-    view_tableu27u27u27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 1, False, 1, 1)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table_____sum_grad_x_float16_case1, 1, LANES, False, v_sum + (v_product_2 * v_product))
-    view_table.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 2, False, 1, 1)
-    v_sum_2 = <float64>5.21 + (<float64>0.28 * v_product)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table_grad_x_float16_case1, 1, LANES, False, v_sum_2)
-    view_tableu27u27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 3, False, 1, 1)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table____sum_grad_x_float16_case1, 1, LANES, False, v_sum + (v_product_2 * v_product))
-    view_tableu27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 4, False, 1, 1)
-    v_sum_3 = <float64>5.21 + (<float64>0.3 * v_product)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table___grad_x_float16_case1, 1, LANES, False, v_sum_3)
-    v_argument_2 = frame.job.call[3].as_int64
-    v_product_3 = (<float64>15.0 * v_float64) * v_float64_2
-    v_float64_3 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_product_4 = (<float64>1.06 * v_float64) * v_float64_2
-    v_sum_4 = (v_product_3 * v_float64_3) + ((v_product_4 * v_float64_3) * v_product)
-    v_sum_5 = (v_sum_4 + (<float64>10.02 * v_float64_3)) + ((<float64>1.4 * v_float64_3) * v_product)
-    frame.counts[0] = v_argument_2
+    v_product_2 = (<float64>30.02 * v_float64) * v_float64_2
+    v_product_3 = (<float64>1.14 * v_float64) * v_float64_2
+    v_product_4 = (<float64>1.52 * v_float64_2) * v_product
+    v_sum = (v_product_2 + (v_product_3 * v_product)) + (<float64>10.02 * v_float64_2)
+    frame.counts[0] = v_argument
     frame.counts[1] = <int64>-1 * v_shift_right
-    og_share(frame, write_grad_x_sum_grad_x_bfloat16_float32_case1, 2, LANES, False, v_sum_5)
+    og_share(frame, write_grad_x_sum_grad_x_bfloat16_float32_case1, 2, LANES, False, v_sum + v_product_4)
     og_close(frame)
 
 
@@ -5915,10 +4646,7 @@ cdef void run_sum_grad_x_bfloat16_float32(Job* job) noexcept nogil:
 
 # ---- T = float32, cos = float32, sin = float32; when interleaved
 # Uses check_x_grad_x_float16_case1, check_x_grad_x_float16_case1_2, check_cos_grad_x_float16_case1,
-#      check_cos_grad_x_float16_case1_2, check_x_grad_x_float16_case1_3, check_x_grad_x_float16_case1_4,
-#      write_table__grad_x_float16_case1, write_table_____grad_x_float16_case1, write_table_grad_x_float16_case1,
-#      write_table____grad_x_float16_case1, write_table___grad_x_float16_case1, write_table__sum_grad_x_float16_case1,
-#      write_table_____sum_grad_x_float16_case1, write_table____sum_grad_x_float16_case1.
+#      check_cos_grad_x_float16_case1_2, check_x_grad_x_float16_case1_3, check_x_grad_x_float16_case1_4.
 cdef void write_grad_x_grad_x_float32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -5933,310 +4661,180 @@ cdef void write_grad_x_grad_x_float32_case1(void* context, int64 task, int worke
         int64 v_j
         int64 count_j
         int64 v_d
-        int64 v_shift_right
-        int64 v_product
-        og_view* view_grad_x = views + 5
+        og_view* view_grad_x = views + 0
         char* at_grad_x
         Lanes room_grad_x[32]
         float32* to_grad_x
-        float32 out_choice[LANES]
-        Lanes room_choice[32]
-        float32* all_choice = <float32*>room_choice
-        float32 out_choice_2[LANES]
+        float32 out_sum[LANES]
         Lanes room_sum[32]
-        float64* all_sum = <float64*>room_sum
-        float64 out_constant[LANES]
-        int64 v_j_2
-        float64 out_sum[LANES]
-        og_view* view_cos = views + 6
+        float32* all_sum = <float32*>room_sum
+        float32 out_sum_2[LANES]
+        og_view* view_cos = views + 1
         char* at_cos
         const float32* in_cos
         Lanes room_cos[32]
-        og_view* view_grad_y = views + 7
+        og_view* view_grad_y = views + 2
         char* at_grad_y
-        int64 v_product_2
-        const float32* in_grad_second
-        Lanes room_grad_second[32]
-        boolean v_test
-        og_view* view_sin = views + 8
-        char* at_sin
-        const float32* in_sin
-        Lanes room_sin[32]
+        const float32* in_grad_y
+        Lanes room_grad_y[32]
         int64 v_sum
-        float32 v_product_3
-        float32 v_product_4
+        const float32* in_grad_y_2
+        Lanes room_grad_y_2[32]
+        boolean v_test
+        boolean v_test_2
+        int64 v_sum_2
+        const float32* in_grad_y_3
+        Lanes room_grad_y_3[32]
+        boolean v_test_3
+        boolean v_test_4
+        int64 lanes_shift_right[LANES]
+        float32 lanes_sin[LANES]
+        og_view* view_sin = views + 3
+        char* at_sin
+        char* at_sin_2
+        int64 lanes_shift_right_2[LANES]
+        float32 lanes_sin_2[LANES]
+        float32 v_product
+        int64 v_bit_and
+        float32 v_grad_turned
+        int64 v_bit_and_2
+        float32 v_grad_turned_2
         float32 v_choice
         float32 v_choice_2
         float32 v_choice_3
-        og_view* view_tableu27u27u27u27 = views + 1
-        const boolean* in_tableu27u27u27u27
-        Lanes room_tableu27u27u27u27[32]
-        boolean v_test_2
-        boolean v_test_3
-        Lanes room_sum_2[32]
-        float64* all_sum_2 = <float64*>room_sum_2
-        float64 out_constant_2[LANES]
-        int64 v_j_3
-        float64 out_sum_2[LANES]
-        Lanes room_sin_2[32]
-        float32* all_sin = <float32*>room_sin_2
-        float32 out_sin[LANES]
-        int64 v_sum_2
-        int64 lanes_shift_right[LANES]
-        float32 lanes_sin[LANES]
-        char* at_sin_2
-        Lanes room_product[32]
-        int64* all_product = <int64*>room_product
-        int64 out_product[LANES]
-        int64 v_shift_right_2
-        boolean v_test_4
-        Lanes room_cos_2[32]
-        float32* all_cos = <float32*>room_cos_2
-        float32 out_cos[LANES]
-        int64 lanes_shift_right_2[LANES]
-        float32 lanes_cos[LANES]
-        char* at_cos_2
-        int64 lanes_sum[LANES]
-        float32 lanes_grad_second[LANES]
-        char* at_grad_y_2
-        float32 v_product_5
-        float32 v_product_6
         float32 v_choice_4
         float32 v_choice_5
         float32 v_choice_6
-        og_view* view_tableu27u27u27 = views + 3
-        const boolean* in_tableu27u27u27
-        Lanes room_tableu27u27u27[32]
-        og_view* view_tableu27u27 = views + 4
-        const boolean* in_tableu27u27
-        Lanes room_tableu27u27[32]
-        int64 v_shift_right_3
-        int64 v_bit_and
-        float64 v_choice_7
-        float64 v_choice_8
-        float64 v_choice_9
-        float64 v_choice_10
-        float64 v_choice_11
-        float64 v_choice_12
-        float64 v_choice_13
-        float64 v_choice_14
         Lanes room_grad_x_2[32]
         float32* to_grad_x_2
-        float32 out_choice_3[LANES]
-        Lanes room_choice_2[32]
-        float32* all_choice_2 = <float32*>room_choice_2
-        float32 out_choice_4[LANES]
-        Lanes room_sum_3[32]
-        float64* all_sum_3 = <float64*>room_sum_3
-        float64 out_constant_3[LANES]
-        int64 v_j_4
-        float64 out_sum_3[LANES]
-        Lanes room_sin_3[32]
-        float32* all_sin_2 = <float32*>room_sin_3
-        float32 out_sin_2[LANES]
-        int64 lanes_shift_right_3[LANES]
-        float32 lanes_sin_2[LANES]
-        Lanes room_product_2[32]
-        int64* all_product_2 = <int64*>room_product_2
-        int64 out_product_2[LANES]
-        int64 v_shift_right_4
+        float32 out_sum_3[LANES]
+        Lanes room_sum_2[32]
+        float32* all_sum_2 = <float32*>room_sum_2
+        float32 out_sum_4[LANES]
+        int64 v_product_2
         boolean v_test_5
-        Lanes room_cos_3[32]
-        float32* all_cos_2 = <float32*>room_cos_3
-        float32 out_cos_2[LANES]
+        boolean v_test_6
+        int64 v_sum_3
+        const float32* in_grad_y_4
+        Lanes room_grad_y_4[32]
+        boolean v_test_7
+        boolean v_test_8
+        int64 lanes_shift_right_3[LANES]
+        float32 lanes_sin_3[LANES]
         int64 lanes_shift_right_4[LANES]
-        float32 lanes_cos_2[LANES]
-        int64 lanes_sum_2[LANES]
-        float32 lanes_grad_second_2[LANES]
-        float32 v_product_7
-        float32 v_product_8
-        float32 v_choice_15
-        float32 v_choice_16
-        float32 v_choice_17
-        og_view* view_tableu27 = views + 0
-        const boolean* in_tableu27
-        Lanes room_tableu27[32]
-        og_view* view_table = views + 2
-        const boolean* in_table
-        Lanes room_table[32]
-        int64 v_shift_right_5
-        int64 v_bit_and_2
-        float64 v_choice_18
-        float64 v_choice_19
-        float64 v_choice_20
-        float64 v_choice_21
-        float64 v_choice_22
+        float32 lanes_sin_4[LANES]
+        float32 v_product_3
+        int64 v_bit_and_3
+        float32 v_grad_turned_3
+        int64 v_bit_and_4
+        float32 v_grad_turned_4
+        float32 v_choice_7
+        float32 v_choice_8
+        float32 v_choice_9
+        float32 v_choice_10
+        float32 v_choice_11
+        float32 v_choice_12
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
-    v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
-    v_product = <int64>-1 * v_shift_right
     for v_row in range(first[0], stop_row):
         at_grad_x = og_row(view_grad_x, v_row)
         at_cos = og_row(view_cos, v_row)
         at_grad_y = og_row(view_grad_y, v_row)
         at_sin = og_row(view_sin, v_row)
         at_sin_2 = og_along(at_sin, view_sin, 0, <int64>0)
-        at_cos_2 = og_along(at_cos, view_cos, 0, <int64>0)
-        at_grad_y_2 = og_along(at_grad_y, view_grad_y, 0, <int64>0)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
-            count_j = og_while_less(count_j, v_j, <int64>1, <int64>0, <int64>0)
-            count_j = og_while_less(count_j, v_j, <int64>1, v_product, <int64>0)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>-1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
+            count_j = og_while_less(count_j, <int64>-1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant[lane] = <float64>0.0
-                og_put(all_sum + block, out_constant)
             in_cos = <const float32*>og_window(room_cos, count_j, 4, at_cos, view_cos, 0, v_j, <int64>1)
-            v_product_2 = <int64>2 * v_j
-            in_sin = <const float32*>og_window(room_sin, count_j, 4, at_sin, view_sin, 0, v_j, <int64>1)
-            for v_j_2 in range(<int64>2):
-                in_grad_second = <const float32*>og_window(room_grad_second, count_j, 4, at_grad_y, view_grad_y, 0, v_j_2 + v_product_2, <int64>2)
-                v_test = v_j_2 == <int64>0
-                v_sum = v_j_2 + v_product_2
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        v_product_3 = (in_grad_second[block + lane]) * (in_sin[block + lane])
-                        v_product_4 = (in_grad_second[block + lane]) * (in_cos[block + lane])
-                        v_choice = og_select_float32(v_test, <float32>0.0, v_product_3)
-                        v_choice_2 = og_select_float32(v_test, v_product_4, <float32>0.0)
-                        v_choice_3 = og_select_float32((v_sum + <int64>2 * (block + lane)) < v_d, v_choice + v_choice_2, <float32>0.0)
-                        out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice_3
-                    og_put(all_sum + block, out_sum)
-            in_tableu27u27u27u27 = <const boolean*>og_window(room_tableu27u27u27u27, count_j, 1, view_tableu27u27u27u27.data, view_tableu27u27u27u27, 0, v_j, <int64>1)
-            v_test_2 = v_j < v_product
-            v_test_3 = v_j >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_2[lane] = <float64>0.0
-                og_put(all_sum_2 + block, out_constant_2)
-            v_sum_2 = <int64>-1 + v_product_2
+            in_grad_y = <const float32*>og_window(room_grad_y, count_j, 4, at_grad_y, view_grad_y, 0, <int64>2 * v_j, <int64>2)
+            v_sum = <int64>-1 + (<int64>2 * v_j)
+            in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_j, 4, at_grad_y, view_grad_y, 0, v_sum, <int64>2)
+            v_test = v_sum < v_d
+            v_test_2 = v_sum >= <int64>0
+            v_sum_2 = <int64>1 + (<int64>2 * v_j)
+            in_grad_y_3 = <const float32*>og_window(room_grad_y_3, count_j, 4, at_grad_y, view_grad_y, 0, v_sum_2, <int64>2)
+            v_test_3 = v_sum_2 < v_d
+            v_test_4 = v_sum_2 >= <int64>0
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     lanes_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
                 for lane in range(LANES):
                     lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right[lane])))[0]
                 for lane in range(LANES):
-                    out_sin[lane] = lanes_sin[lane]
-                og_put(all_sin + block, out_sin)
-            for block in range(0, count_j, 32):
+                    lanes_shift_right_2[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
                 for lane in range(LANES):
-                    v_shift_right_2 = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
-                    out_product[lane] = <int64>2 * v_shift_right_2
-                og_put(all_product + block, out_product)
-            for block in range(0, count_j, 32):
+                    lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_2[lane])))[0]
                 for lane in range(LANES):
-                    lanes_shift_right_2[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_cos[lane] = (<const float32*>og_or_zero(og_along(at_cos_2, view_cos, 0, lanes_shift_right_2[lane])))[0]
-                for lane in range(LANES):
-                    out_cos[lane] = lanes_cos[lane]
-                og_put(all_cos + block, out_cos)
-            for v_j_3 in range(<int64>2):
-                v_test_4 = v_j_3 == <int64>0
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_sum[lane] = v_j_3 + (all_product[block + lane])
-                    for lane in range(LANES):
-                        lanes_grad_second[lane] = (<const float32*>og_or_zero(og_along(at_grad_y_2, view_grad_y, 0, lanes_sum[lane])))[0]
-                    for lane in range(LANES):
-                        v_product_5 = lanes_grad_second[lane] * (all_cos[block + lane])
-                        v_product_6 = (-lanes_grad_second[lane]) * (all_sin[block + lane])
-                        v_choice_4 = og_select_float32(v_test_4, <float32>0.0, v_product_5)
-                        v_choice_5 = og_select_float32(v_test_4, v_product_6, <float32>0.0)
-                        v_choice_6 = og_select_float32(lanes_sum[lane] < v_d, v_choice_4 + v_choice_5, <float32>0.0)
-                        out_sum_2[lane] = (all_sum_2[block + lane]) + <float64>v_choice_6
-                    og_put(all_sum_2 + block, out_sum_2)
-            in_tableu27u27u27 = <const boolean*>og_window(room_tableu27u27u27, count_j, 1, view_tableu27u27u27.data, view_tableu27u27u27, 0, v_j, <int64>1)
-            in_tableu27u27 = <const boolean*>og_window(room_tableu27u27, count_j, 1, view_tableu27u27.data, view_tableu27u27, 0, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_shift_right_3 = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
+                    v_product = (in_grad_y[block + lane]) * (in_cos[block + lane])
                     v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
-                    v_choice_7 = og_select_float64(in_tableu27u27u27[block + lane] != 0, all_sum_2[block + lane], <float64>0.0)
-                    v_choice_8 = og_select_float64(v_shift_right_3 < v_product, v_choice_7, <float64>0.0)
-                    v_choice_9 = og_select_float64(v_shift_right_3 >= <int64>0, v_choice_8, <float64>0.0)
-                    v_choice_10 = og_select_float64(v_bit_and == <int64>0, v_choice_9, <float64>0.0)
-                    v_choice_11 = og_select_float64(in_tableu27u27u27u27[block + lane] != 0, all_sum[block + lane], <float64>0.0)
-                    v_choice_12 = og_select_float64(v_test_2, v_choice_11, <float64>0.0)
-                    v_choice_13 = og_select_float64(v_test_3, v_choice_12, <float64>0.0)
-                    v_choice_14 = og_select_float64(in_tableu27u27[block + lane] != 0, v_choice_10 + v_choice_13, <float64>0.0)
-                    out_choice_2[lane] = <float32>v_choice_14
-                og_put(all_choice + block, out_choice_2)
+                    v_grad_turned = (in_grad_y_3[block + lane]) * lanes_sin[lane]
+                    v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
+                    v_grad_turned_2 = (in_grad_y_2[block + lane]) * lanes_sin_2[lane]
+                    v_choice = og_select_float32(v_bit_and == <int64>0, <float32>0.0, v_grad_turned)
+                    v_choice_2 = og_select_float32(v_test_3, v_choice, <float32>0.0)
+                    v_choice_3 = og_select_float32(v_test_4, v_choice_2, <float32>0.0)
+                    v_choice_4 = og_select_float32(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float32>0.0)
+                    v_choice_5 = og_select_float32(v_test, v_choice_4, <float32>0.0)
+                    v_choice_6 = og_select_float32(v_test_2, v_choice_5, <float32>0.0)
+                    out_sum_2[lane] = (v_choice_3 + v_choice_6) + v_product
+                og_put(all_sum + block, out_sum_2)
             if ((<int64>2 * v_j) < v_d):
                 to_grad_x = <float32*>og_outlet(room_grad_x, count_j, 4, at_grad_x, view_grad_x, 0, <int64>2 * v_j, <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_choice[lane] = all_choice[block + lane]
-                    og_put(to_grad_x + block, out_choice)
+                        out_sum[lane] = all_sum[block + lane]
+                    og_put(to_grad_x + block, out_sum)
                 if to_grad_x == <float32*>room_grad_x:
                     og_drain(room_grad_x, count_j, 4, at_grad_x, view_grad_x, 0, <int64>2 * v_j, <int64>2)
+            v_product_2 = <int64>2 * v_j
+            v_test_5 = (<int64>2 * v_j) < v_d
+            v_test_6 = v_product_2 >= <int64>0
+            v_sum_3 = <int64>2 + (<int64>2 * v_j)
+            in_grad_y_4 = <const float32*>og_window(room_grad_y_4, count_j, 4, at_grad_y, view_grad_y, 0, v_sum_3, <int64>2)
+            v_test_7 = v_sum_3 < v_d
+            v_test_8 = v_sum_3 >= <int64>0
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    out_constant_3[lane] = <float64>0.0
-                og_put(all_sum_3 + block, out_constant_3)
-            for block in range(0, count_j, 32):
+                    lanes_shift_right_3[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
                 for lane in range(LANES):
-                    lanes_shift_right_3[lane] = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_3[lane])))[0]
-                for lane in range(LANES):
-                    out_sin_2[lane] = lanes_sin_2[lane]
-                og_put(all_sin_2 + block, out_sin_2)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_shift_right_4 = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
-                    out_product_2[lane] = <int64>2 * v_shift_right_4
-                og_put(all_product_2 + block, out_product_2)
-            for block in range(0, count_j, 32):
+                    lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_3[lane])))[0]
                 for lane in range(LANES):
                     lanes_shift_right_4[lane] = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
                 for lane in range(LANES):
-                    lanes_cos_2[lane] = (<const float32*>og_or_zero(og_along(at_cos_2, view_cos, 0, lanes_shift_right_4[lane])))[0]
+                    lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_4[lane])))[0]
                 for lane in range(LANES):
-                    out_cos_2[lane] = lanes_cos_2[lane]
-                og_put(all_cos_2 + block, out_cos_2)
-            for v_j_4 in range(<int64>2):
-                v_test_5 = v_j_4 == <int64>0
+                    v_product_3 = (in_grad_y_3[block + lane]) * (in_cos[block + lane])
+                    v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
+                    v_grad_turned_3 = (in_grad_y_4[block + lane]) * lanes_sin_3[lane]
+                    v_bit_and_4 = (v_product_2 + <int64>2 * (block + lane)) & <int64>1
+                    v_grad_turned_4 = (in_grad_y[block + lane]) * lanes_sin_4[lane]
+                    v_choice_7 = og_select_float32(v_bit_and_3 == <int64>0, <float32>0.0, v_grad_turned_3)
+                    v_choice_8 = og_select_float32(v_test_7, v_choice_7, <float32>0.0)
+                    v_choice_9 = og_select_float32(v_test_8, v_choice_8, <float32>0.0)
+                    v_choice_10 = og_select_float32(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float32>0.0)
+                    v_choice_11 = og_select_float32(v_test_5, v_choice_10, <float32>0.0)
+                    v_choice_12 = og_select_float32(v_test_6, v_choice_11, <float32>0.0)
+                    out_sum_4[lane] = (v_choice_9 + v_choice_12) + v_product_3
+                og_put(all_sum_2 + block, out_sum_4)
+            if (v_test_3):
+                to_grad_x_2 = <float32*>og_outlet(room_grad_x_2, count_j, 4, at_grad_x, view_grad_x, 0, v_sum_2, <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        lanes_sum_2[lane] = v_j_4 + (all_product_2[block + lane])
-                    for lane in range(LANES):
-                        lanes_grad_second_2[lane] = (<const float32*>og_or_zero(og_along(at_grad_y_2, view_grad_y, 0, lanes_sum_2[lane])))[0]
-                    for lane in range(LANES):
-                        v_product_7 = lanes_grad_second_2[lane] * (all_cos_2[block + lane])
-                        v_product_8 = (-lanes_grad_second_2[lane]) * (all_sin_2[block + lane])
-                        v_choice_15 = og_select_float32(v_test_5, <float32>0.0, v_product_7)
-                        v_choice_16 = og_select_float32(v_test_5, v_product_8, <float32>0.0)
-                        v_choice_17 = og_select_float32(lanes_sum_2[lane] < v_d, v_choice_15 + v_choice_16, <float32>0.0)
-                        out_sum_3[lane] = (all_sum_3[block + lane]) + <float64>v_choice_17
-                    og_put(all_sum_3 + block, out_sum_3)
-            in_tableu27 = <const boolean*>og_window(room_tableu27, count_j, 1, view_tableu27.data, view_tableu27, 0, v_j, <int64>1)
-            in_table = <const boolean*>og_window(room_table, count_j, 1, view_table.data, view_table, 0, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_shift_right_5 = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
-                    v_bit_and_2 = (v_product_2 + <int64>2 * (block + lane)) & <int64>1
-                    v_choice_18 = og_select_float64(in_tableu27[block + lane] != 0, all_sum_3[block + lane], <float64>0.0)
-                    v_choice_19 = og_select_float64(v_shift_right_5 < v_product, v_choice_18, <float64>0.0)
-                    v_choice_20 = og_select_float64(v_shift_right_5 >= <int64>0, v_choice_19, <float64>0.0)
-                    v_choice_21 = og_select_float64(v_bit_and_2 == <int64>0, v_choice_20, <float64>0.0)
-                    v_choice_22 = og_select_float64(in_table[block + lane] != 0, v_choice_21 + <float64>0.0, <float64>0.0)
-                    out_choice_4[lane] = <float32>v_choice_22
-                og_put(all_choice_2 + block, out_choice_4)
-            if ((<int64>1 + (<int64>2 * v_j)) < v_d):
-                to_grad_x_2 = <float32*>og_outlet(room_grad_x_2, count_j, 4, at_grad_x, view_grad_x, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        out_choice_3[lane] = all_choice_2[block + lane]
-                    og_put(to_grad_x_2 + block, out_choice_3)
+                        out_sum_3[lane] = all_sum_2[block + lane]
+                    og_put(to_grad_x_2 + block, out_sum_3)
                 if to_grad_x_2 == <float32*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, 4, at_grad_x, view_grad_x, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    og_drain(room_grad_x_2, count_j, 4, at_grad_x, view_grad_x, 0, v_sum_2, <int64>2)
             v_j += count_j
 
 
@@ -6245,80 +4843,37 @@ cdef void run_grad_x_float32_case1(Job* job) noexcept nogil:
         og_frame frame[1]
         int64 block
         int lane
-        og_view views[9]
-        og_view* view_tableu27 = views + 0
+        og_view views[4]
+        int64 v_rows
         int64 v_d
-        int64 v_quotient
         int64 v_shift_right
         float64 v_float64
         float64 v_product
         float64 v_sum
-        float64 v_sum_2
-        og_view* view_tableu27u27u27u27 = views + 1
-        og_view* view_table = views + 2
-        float64 v_sum_3
-        og_view* view_tableu27u27u27 = views + 3
-        og_view* view_tableu27u27 = views + 4
-        float64 v_sum_4
-        int64 v_rows
-        float64 v_float64_2
-        float64 v_product_2
-        float64 v_product_3
-        float64 v_product_4
-        float64 v_sum_5
-    og_open(frame, job, views, 9)
+    og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 1)
     og_broadcast(frame, 2, 1)
     og_broadcast(frame, 3, 1)
-    og_bind(frame, 5, 4, 1, 4)  # grad_x
-    og_bind(frame, 6, 1, 1, 4)  # cos
-    og_bind(frame, 7, 3, 1, 4)  # grad_y
-    og_bind(frame, 8, 2, 1, 4)  # sin
+    og_bind(frame, 0, 4, 1, 4)  # grad_x
+    og_bind(frame, 1, 1, 1, 4)  # cos
+    og_bind(frame, 2, 3, 1, 4)  # grad_y
+    og_bind(frame, 3, 2, 1, 4)  # sin
     og_share(frame, check_x_grad_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_cos_grad_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_cos_grad_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_4, 0, 1, False, 0)
-    v_d = frame.job.call[0].as_int64
-    v_quotient = og_quotient_int64(<int64>-1 * v_d, <int64>2)
-    view_tableu27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 0, False, 1, 1)
-    v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
-    v_float64 = og_cast_int64_to_float64(<int64>2, OG_RINT, False)
-    v_product = og_cast_int64_to_float64(<int64>-1 * v_shift_right, OG_RINT, False)
-    v_sum = <float64>5.18 + (<float64>5.0 * v_float64)
-    v_sum_2 = v_sum + ((<float64>0.07 * v_float64) * v_product)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table__grad_x_float16_case1, 1, LANES, False, v_sum_2)
-    view_tableu27u27u27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 1, False, 1, 1)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table_____grad_x_float16_case1, 1, LANES, False, v_sum_2)
-    view_table.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 2, False, 1, 1)
-    v_sum_3 = <float64>5.21 + (<float64>0.28 * v_product)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table_grad_x_float16_case1, 1, LANES, False, v_sum_3)
-    view_tableu27u27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 3, False, 1, 1)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table____grad_x_float16_case1, 1, LANES, False, v_sum_2)
-    view_tableu27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 4, False, 1, 1)
-    v_sum_4 = <float64>5.21 + (<float64>0.3 * v_product)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table___grad_x_float16_case1, 1, LANES, False, v_sum_4)
     v_rows = frame.job.rows
-    v_float64_2 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
-    v_product_2 = (<float64>15.0 * v_float64_2) * v_float64
-    v_product_3 = ((<float64>1.0 * v_float64_2) * v_float64) * v_product
-    v_product_4 = (<float64>1.52 * v_float64_2) * v_product
-    v_sum_5 = (<float64>10.0 * v_float64_2) + v_product_2
+    v_d = frame.job.call[0].as_int64
+    v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
+    v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
+    v_product = og_cast_int64_to_float64(<int64>-1 * v_shift_right, OG_RINT, False)
+    v_sum = (<float64>10.0 * v_float64) + ((<float64>0.98 * v_float64) * v_product)
     frame.counts[0] = v_rows
     frame.counts[1] = <int64>-1 * v_shift_right
-    og_share(frame, write_grad_x_grad_x_float32_case1, 2, LANES, False, (v_sum_5 + v_product_3) + v_product_4)
+    og_share(frame, write_grad_x_grad_x_float32_case1, 2, LANES, False, v_sum)
     og_close(frame)
 
 
@@ -6336,346 +4891,341 @@ cdef void write_grad_x_sum_grad_x_float32_case1(void* context, int64 task, int w
         int64 v_j
         int64 count_j
         int64 v_d
-        int64 v_shift_right
-        int64 v_product
-        og_view* view_grad_x = views + 5
+        og_view* view_grad_x = views + 0
         char* at_grad_x
         Lanes room_grad_x[32]
         float32* to_grad_x
-        float32 out_choice[LANES]
-        Lanes room_choice[32]
-        float32* all_choice = <float32*>room_choice
-        float32 out_choice_2[LANES]
+        float32 out_sum[LANES]
         Lanes room_sum[32]
-        float64* all_sum = <float64*>room_sum
+        float32* all_sum = <float32*>room_sum
+        float32 out_sum_2[LANES]
+        Lanes room_sum_2[32]
+        float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant[LANES]
         int64 v_repeat
         int64 v_argument
-        int64 v_j_2
-        float64 out_sum[LANES]
-        og_view* view_cos = views + 6
-        int64 v_product_2
+        float64 out_sum_3[LANES]
+        og_view* view_cos = views + 1
+        int64 v_product
         char* at_cos
         const float32* in_cos
         Lanes room_cos[32]
-        og_view* view_grad_y = views + 7
+        og_view* view_grad_y = views + 2
         char* at_grad_y
-        int64 v_product_3
-        const float32* in_grad_second
-        Lanes room_grad_second[32]
-        boolean v_test
-        og_view* view_sin = views + 8
-        char* at_sin
-        const float32* in_sin
-        Lanes room_sin[32]
-        int64 v_sum
-        float32 v_product_4
-        float32 v_product_5
-        float32 v_choice
-        float32 v_choice_2
-        float32 v_choice_3
-        og_view* view_tableu27u27u27u27 = views + 1
-        const boolean* in_tableu27u27u27u27
-        Lanes room_tableu27u27u27u27[32]
-        boolean v_test_2
-        boolean v_test_3
-        Lanes room_sum_2[32]
-        float64* all_sum_2 = <float64*>room_sum_2
+        const float32* in_grad_y
+        Lanes room_grad_y[32]
+        float32 v_product_2
+        Lanes room_sum_3[32]
+        float64* all_sum_3 = <float64*>room_sum_3
         float64 out_constant_2[LANES]
         int64 v_repeat_2
-        int64 v_j_3
-        float64 out_sum_2[LANES]
-        Lanes room_sin_2[32]
-        float32* all_sin = <float32*>room_sin_2
-        float32 out_sin[LANES]
+        float64 out_sum_4[LANES]
         Lanes room_shift_right[32]
         int64* all_shift_right = <int64*>room_shift_right
         int64 out_shift_right[LANES]
+        int64 v_sum
         int64 v_sum_2
-        int64 v_sum_3
-        float32 lanes_sin[LANES]
-        char* at_sin_2
-        char* at_sin_3
-        Lanes room_product[32]
-        int64* all_product = <int64*>room_product
-        int64 out_product[LANES]
-        boolean v_test_4
-        Lanes room_cos_2[32]
-        float32* all_cos = <float32*>room_cos_2
-        float32 out_cos[LANES]
-        float32 lanes_cos[LANES]
-        char* at_cos_2
-        char* at_cos_3
-        int64 lanes_sum[LANES]
-        float32 lanes_grad_second[LANES]
         char* at_grad_y_2
+        const float32* in_grad_y_2
+        Lanes room_grad_y_2[32]
+        float32 lanes_sin[LANES]
+        og_view* view_sin = views + 3
+        char* at_sin
+        char* at_sin_2
+        float32 v_grad_turned
+        boolean v_test
+        boolean v_test_2
+        Lanes room_sum_4[32]
+        float64* all_sum_4 = <float64*>room_sum_4
+        float64 out_constant_3[LANES]
+        int64 v_repeat_3
+        float64 out_sum_5[LANES]
+        Lanes room_shift_right_2[32]
+        int64* all_shift_right_2 = <int64*>room_shift_right_2
+        int64 out_shift_right_2[LANES]
+        int64 v_sum_3
+        int64 v_sum_4
         char* at_grad_y_3
-        float32 v_product_6
-        float32 v_product_7
-        float32 v_choice_4
-        float32 v_choice_5
-        float32 v_choice_6
-        og_view* view_tableu27u27u27 = views + 3
-        const boolean* in_tableu27u27u27
-        Lanes room_tableu27u27u27[32]
-        og_view* view_tableu27u27 = views + 4
-        const boolean* in_tableu27u27
-        Lanes room_tableu27u27[32]
+        const float32* in_grad_y_3
+        Lanes room_grad_y_3[32]
+        float32 lanes_sin_2[LANES]
+        char* at_sin_3
+        char* at_sin_4
+        float32 v_grad_turned_2
+        boolean v_test_3
+        boolean v_test_4
         int64 v_bit_and
+        int64 v_bit_and_2
+        float64 v_choice
+        float64 v_choice_2
+        float64 v_choice_3
+        float64 v_choice_4
+        float64 v_choice_5
+        float64 v_choice_6
+        float64 v_sum_5
+        Lanes room_grad_x_2[32]
+        float32* to_grad_x_2
+        float32 out_sum_6[LANES]
+        Lanes room_sum_5[32]
+        float32* all_sum_5 = <float32*>room_sum_5
+        float32 out_sum_7[LANES]
+        Lanes room_sum_6[32]
+        float64* all_sum_6 = <float64*>room_sum_6
+        float64 out_constant_4[LANES]
+        int64 v_repeat_4
+        float64 out_sum_8[LANES]
+        char* at_cos_2
+        const float32* in_cos_2
+        Lanes room_cos_2[32]
+        char* at_grad_y_4
+        const float32* in_grad_y_4
+        Lanes room_grad_y_4[32]
+        float32 v_product_3
+        Lanes room_sum_7[32]
+        float64* all_sum_7 = <float64*>room_sum_7
+        float64 out_constant_5[LANES]
+        int64 v_repeat_5
+        float64 out_sum_9[LANES]
+        Lanes room_shift_right_3[32]
+        int64* all_shift_right_3 = <int64*>room_shift_right_3
+        int64 out_shift_right_3[LANES]
+        int64 v_product_4
+        int64 v_sum_6
+        char* at_grad_y_5
+        const float32* in_grad_y_5
+        Lanes room_grad_y_5[32]
+        float32 lanes_sin_3[LANES]
+        char* at_sin_5
+        char* at_sin_6
+        float32 v_grad_turned_3
+        boolean v_test_5
+        boolean v_test_6
+        Lanes room_sum_8[32]
+        float64* all_sum_8 = <float64*>room_sum_8
+        float64 out_constant_6[LANES]
+        int64 v_repeat_6
+        float64 out_sum_10[LANES]
+        Lanes room_shift_right_4[32]
+        int64* all_shift_right_4 = <int64*>room_shift_right_4
+        int64 out_shift_right_4[LANES]
+        int64 v_sum_7
+        int64 v_sum_8
+        char* at_grad_y_6
+        const float32* in_grad_y_6
+        Lanes room_grad_y_6[32]
+        float32 lanes_sin_4[LANES]
+        char* at_sin_7
+        char* at_sin_8
+        float32 v_grad_turned_4
+        boolean v_test_7
+        boolean v_test_8
+        int64 v_bit_and_3
+        int64 v_bit_and_4
         float64 v_choice_7
         float64 v_choice_8
         float64 v_choice_9
         float64 v_choice_10
         float64 v_choice_11
         float64 v_choice_12
-        float64 v_choice_13
-        float64 v_choice_14
-        Lanes room_grad_x_2[32]
-        float32* to_grad_x_2
-        float32 out_choice_3[LANES]
-        Lanes room_choice_2[32]
-        float32* all_choice_2 = <float32*>room_choice_2
-        float32 out_choice_4[LANES]
-        Lanes room_sum_3[32]
-        float64* all_sum_3 = <float64*>room_sum_3
-        float64 out_constant_3[LANES]
-        int64 v_repeat_3
-        int64 v_j_4
-        float64 out_sum_3[LANES]
-        Lanes room_sin_3[32]
-        float32* all_sin_2 = <float32*>room_sin_3
-        float32 out_sin_2[LANES]
-        Lanes room_shift_right_2[32]
-        int64* all_shift_right_2 = <int64*>room_shift_right_2
-        int64 out_shift_right_2[LANES]
-        int64 v_sum_4
-        float32 lanes_sin_2[LANES]
-        char* at_sin_4
-        char* at_sin_5
-        Lanes room_product_2[32]
-        int64* all_product_2 = <int64*>room_product_2
-        int64 out_product_2[LANES]
-        boolean v_test_5
-        Lanes room_cos_3[32]
-        float32* all_cos_2 = <float32*>room_cos_3
-        float32 out_cos_2[LANES]
-        float32 lanes_cos_2[LANES]
-        char* at_cos_4
-        char* at_cos_5
-        int64 lanes_sum_2[LANES]
-        float32 lanes_grad_second_2[LANES]
-        char* at_grad_y_4
-        char* at_grad_y_5
-        float32 v_product_8
-        float32 v_product_9
-        float32 v_choice_15
-        float32 v_choice_16
-        float32 v_choice_17
-        og_view* view_tableu27 = views + 0
-        const boolean* in_tableu27
-        Lanes room_tableu27[32]
-        og_view* view_table = views + 2
-        const boolean* in_table
-        Lanes room_table[32]
-        int64 v_bit_and_2
-        boolean v_test_6
-        boolean v_test_7
-        float64 v_choice_18
-        float64 v_choice_19
-        float64 v_choice_20
-        float64 v_choice_21
-        float64 v_choice_22
+        float64 v_sum_9
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
-    v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
-    v_product = <int64>-1 * v_shift_right
     v_argument = frame.job.call[2].as_int64
     for v_i in range(first[0], stop_i):
         at_grad_x = og_along(view_grad_x.data, view_grad_x, 0, v_i)
-        v_product_2 = v_i * v_argument
+        v_product = v_i * v_argument
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
-            count_j = og_while_less(count_j, v_j, <int64>1, <int64>0, <int64>0)
-            count_j = og_while_less(count_j, v_j, <int64>1, v_product, <int64>0)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>-1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
+            count_j = og_while_less(count_j, <int64>-1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
-                og_put(all_sum + block, out_constant)
-            v_product_3 = <int64>2 * v_j
+                og_put(all_sum_2 + block, out_constant)
             for v_repeat in range(v_argument):
                 if og_is_cancelled(frame, worker, v_repeat, 1):
                     return
-                at_cos = og_row(view_cos, v_repeat + v_product_2)
+                at_cos = og_row(view_cos, v_repeat + v_product)
                 in_cos = <const float32*>og_window(room_cos, count_j, 4, at_cos, view_cos, 0, v_j, <int64>1)
-                at_grad_y = og_row(view_grad_y, v_repeat + v_product_2)
-                at_sin = og_row(view_sin, v_repeat + v_product_2)
-                in_sin = <const float32*>og_window(room_sin, count_j, 4, at_sin, view_sin, 0, v_j, <int64>1)
-                for v_j_2 in range(<int64>2):
-                    in_grad_second = <const float32*>og_window(room_grad_second, count_j, 4, at_grad_y, view_grad_y, 0, v_j_2 + v_product_3, <int64>2)
-                    v_test = v_j_2 == <int64>0
-                    v_sum = v_j_2 + v_product_3
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            v_product_4 = (in_grad_second[block + lane]) * (in_sin[block + lane])
-                            v_product_5 = (in_grad_second[block + lane]) * (in_cos[block + lane])
-                            v_choice = og_select_float32(v_test, <float32>0.0, v_product_4)
-                            v_choice_2 = og_select_float32(v_test, v_product_5, <float32>0.0)
-                            v_choice_3 = og_select_float32((v_sum + <int64>2 * (block + lane)) < v_d, v_choice + v_choice_2, <float32>0.0)
-                            out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice_3
-                        og_put(all_sum + block, out_sum)
-            in_tableu27u27u27u27 = <const boolean*>og_window(room_tableu27u27u27u27, count_j, 1, view_tableu27u27u27u27.data, view_tableu27u27u27u27, 0, v_j, <int64>1)
-            v_test_2 = v_j < v_product
-            v_test_3 = v_j >= <int64>0
+                at_grad_y = og_row(view_grad_y, v_repeat + v_product)
+                in_grad_y = <const float32*>og_window(room_grad_y, count_j, 4, at_grad_y, view_grad_y, 0, <int64>2 * v_j, <int64>2)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_product_2 = (in_grad_y[block + lane]) * (in_cos[block + lane])
+                        out_sum_3[lane] = (all_sum_2[block + lane]) + <float64>v_product_2
+                    og_put(all_sum_2 + block, out_sum_3)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant_2[lane] = <float64>0.0
-                og_put(all_sum_2 + block, out_constant_2)
-            v_sum_2 = <int64>-1 + v_product_3
+                og_put(all_sum_3 + block, out_constant_2)
+            v_sum = <int64>-1 + (<int64>2 * v_j)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    out_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
+                    out_shift_right[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
                 og_put(all_shift_right + block, out_shift_right)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_product[lane] = <int64>2 * (all_shift_right[block + lane])
-                og_put(all_product + block, out_product)
             for v_repeat_2 in range(v_argument):
                 if og_is_cancelled(frame, worker, v_repeat_2, 1):
                     return
-                v_sum_3 = v_repeat_2 + v_product_2
-                at_sin_2 = og_row(view_sin, v_sum_3)
-                at_sin_3 = og_along(at_sin_2, view_sin, 0, <int64>0)
+                v_sum_2 = v_repeat_2 + v_product
+                at_grad_y_2 = og_row(view_grad_y, v_sum_2)
+                in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_j, 4, at_grad_y_2, view_grad_y, 0, v_sum, <int64>2)
+                at_sin = og_row(view_sin, v_sum_2)
+                at_sin_2 = og_along(at_sin, view_sin, 0, <int64>0)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin_3, view_sin, 0, all_shift_right[block + lane])))[0]
+                        lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, all_shift_right[block + lane])))[0]
                     for lane in range(LANES):
-                        out_sin[lane] = lanes_sin[lane]
-                    og_put(all_sin + block, out_sin)
-                at_cos_2 = og_row(view_cos, v_sum_3)
-                at_cos_3 = og_along(at_cos_2, view_cos, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_cos[lane] = (<const float32*>og_or_zero(og_along(at_cos_3, view_cos, 0, all_shift_right[block + lane])))[0]
-                    for lane in range(LANES):
-                        out_cos[lane] = lanes_cos[lane]
-                    og_put(all_cos + block, out_cos)
-                at_grad_y_2 = og_row(view_grad_y, v_sum_3)
-                at_grad_y_3 = og_along(at_grad_y_2, view_grad_y, 0, <int64>0)
-                for v_j_3 in range(<int64>2):
-                    v_test_4 = v_j_3 == <int64>0
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            lanes_sum[lane] = v_j_3 + (all_product[block + lane])
-                        for lane in range(LANES):
-                            lanes_grad_second[lane] = (<const float32*>og_or_zero(og_along(at_grad_y_3, view_grad_y, 0, lanes_sum[lane])))[0]
-                        for lane in range(LANES):
-                            v_product_6 = lanes_grad_second[lane] * (all_cos[block + lane])
-                            v_product_7 = (-lanes_grad_second[lane]) * (all_sin[block + lane])
-                            v_choice_4 = og_select_float32(v_test_4, <float32>0.0, v_product_6)
-                            v_choice_5 = og_select_float32(v_test_4, v_product_7, <float32>0.0)
-                            v_choice_6 = og_select_float32(lanes_sum[lane] < v_d, v_choice_4 + v_choice_5, <float32>0.0)
-                            out_sum_2[lane] = (all_sum_2[block + lane]) + <float64>v_choice_6
-                        og_put(all_sum_2 + block, out_sum_2)
-            in_tableu27u27u27 = <const boolean*>og_window(room_tableu27u27u27, count_j, 1, view_tableu27u27u27.data, view_tableu27u27u27, 0, v_j, <int64>1)
-            in_tableu27u27 = <const boolean*>og_window(room_tableu27u27, count_j, 1, view_tableu27u27.data, view_tableu27u27, 0, v_j, <int64>1)
+                        v_grad_turned = (in_grad_y_2[block + lane]) * lanes_sin[lane]
+                        out_sum_4[lane] = (all_sum_3[block + lane]) + (<float64>(-v_grad_turned))
+                    og_put(all_sum_3 + block, out_sum_4)
+            v_test = v_sum < v_d
+            v_test_2 = v_sum >= <int64>0
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
-                    v_choice_7 = og_select_float64(in_tableu27u27u27[block + lane] != 0, all_sum_2[block + lane], <float64>0.0)
-                    v_choice_8 = og_select_float64((all_shift_right[block + lane]) < v_product, v_choice_7, <float64>0.0)
-                    v_choice_9 = og_select_float64((all_shift_right[block + lane]) >= <int64>0, v_choice_8, <float64>0.0)
-                    v_choice_10 = og_select_float64(v_bit_and == <int64>0, v_choice_9, <float64>0.0)
-                    v_choice_11 = og_select_float64(in_tableu27u27u27u27[block + lane] != 0, all_sum[block + lane], <float64>0.0)
-                    v_choice_12 = og_select_float64(v_test_2, v_choice_11, <float64>0.0)
-                    v_choice_13 = og_select_float64(v_test_3, v_choice_12, <float64>0.0)
-                    v_choice_14 = og_select_float64(in_tableu27u27[block + lane] != 0, v_choice_10 + v_choice_13, <float64>0.0)
-                    out_choice_2[lane] = <float32>v_choice_14
-                og_put(all_choice + block, out_choice_2)
+                    out_constant_3[lane] = <float64>0.0
+                og_put(all_sum_4 + block, out_constant_3)
+            v_sum_3 = <int64>1 + (<int64>2 * v_j)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_2[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_2 + block, out_shift_right_2)
+            for v_repeat_3 in range(v_argument):
+                if og_is_cancelled(frame, worker, v_repeat_3, 1):
+                    return
+                v_sum_4 = v_repeat_3 + v_product
+                at_grad_y_3 = og_row(view_grad_y, v_sum_4)
+                in_grad_y_3 = <const float32*>og_window(room_grad_y_3, count_j, 4, at_grad_y_3, view_grad_y, 0, v_sum_3, <int64>2)
+                at_sin_3 = og_row(view_sin, v_sum_4)
+                at_sin_4 = og_along(at_sin_3, view_sin, 0, <int64>0)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin_4, view_sin, 0, all_shift_right_2[block + lane])))[0]
+                    for lane in range(LANES):
+                        v_grad_turned_2 = (in_grad_y_3[block + lane]) * lanes_sin_2[lane]
+                        out_sum_5[lane] = (all_sum_4[block + lane]) + <float64>v_grad_turned_2
+                    og_put(all_sum_4 + block, out_sum_5)
+            v_test_3 = v_sum_3 < v_d
+            v_test_4 = v_sum_3 >= <int64>0
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    v_bit_and = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
+                    v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
+                    v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, all_sum_4[block + lane])
+                    v_choice_2 = og_select_float64(v_test_3, v_choice, <float64>0.0)
+                    v_choice_3 = og_select_float64(v_test_4, v_choice_2, <float64>0.0)
+                    v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, all_sum_3[block + lane], <float64>0.0)
+                    v_choice_5 = og_select_float64(v_test, v_choice_4, <float64>0.0)
+                    v_choice_6 = og_select_float64(v_test_2, v_choice_5, <float64>0.0)
+                    v_sum_5 = (v_choice_3 + v_choice_6) + (all_sum_2[block + lane])
+                    out_sum_2[lane] = <float32>v_sum_5
+                og_put(all_sum + block, out_sum_2)
             if ((<int64>2 * v_j) < v_d):
                 to_grad_x = <float32*>og_outlet(room_grad_x, count_j, 4, at_grad_x, view_grad_x, 1, <int64>2 * v_j, <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_choice[lane] = all_choice[block + lane]
-                    og_put(to_grad_x + block, out_choice)
+                        out_sum[lane] = all_sum[block + lane]
+                    og_put(to_grad_x + block, out_sum)
                 if to_grad_x == <float32*>room_grad_x:
                     og_drain(room_grad_x, count_j, 4, at_grad_x, view_grad_x, 1, <int64>2 * v_j, <int64>2)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    out_constant_3[lane] = <float64>0.0
-                og_put(all_sum_3 + block, out_constant_3)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_2[lane] = og_shift_right_int64(v_product_3 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_2 + block, out_shift_right_2)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_product_2[lane] = <int64>2 * (all_shift_right_2[block + lane])
-                og_put(all_product_2 + block, out_product_2)
-            for v_repeat_3 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_3, 1):
+                    out_constant_4[lane] = <float64>0.0
+                og_put(all_sum_6 + block, out_constant_4)
+            for v_repeat_4 in range(v_argument):
+                if og_is_cancelled(frame, worker, v_repeat_4, 1):
                     return
-                v_sum_4 = v_repeat_3 + v_product_2
-                at_sin_4 = og_row(view_sin, v_sum_4)
-                at_sin_5 = og_along(at_sin_4, view_sin, 0, <int64>0)
+                at_cos_2 = og_row(view_cos, v_repeat_4 + v_product)
+                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, 4, at_cos_2, view_cos, 0, v_j, <int64>1)
+                at_grad_y_4 = og_row(view_grad_y, v_repeat_4 + v_product)
+                in_grad_y_4 = <const float32*>og_window(room_grad_y_4, count_j, 4, at_grad_y_4, view_grad_y, 0, v_sum_3, <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin_5, view_sin, 0, all_shift_right_2[block + lane])))[0]
-                    for lane in range(LANES):
-                        out_sin_2[lane] = lanes_sin_2[lane]
-                    og_put(all_sin_2 + block, out_sin_2)
-                at_cos_4 = og_row(view_cos, v_sum_4)
-                at_cos_5 = og_along(at_cos_4, view_cos, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_cos_2[lane] = (<const float32*>og_or_zero(og_along(at_cos_5, view_cos, 0, all_shift_right_2[block + lane])))[0]
-                    for lane in range(LANES):
-                        out_cos_2[lane] = lanes_cos_2[lane]
-                    og_put(all_cos_2 + block, out_cos_2)
-                at_grad_y_4 = og_row(view_grad_y, v_sum_4)
-                at_grad_y_5 = og_along(at_grad_y_4, view_grad_y, 0, <int64>0)
-                for v_j_4 in range(<int64>2):
-                    v_test_5 = v_j_4 == <int64>0
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            lanes_sum_2[lane] = v_j_4 + (all_product_2[block + lane])
-                        for lane in range(LANES):
-                            lanes_grad_second_2[lane] = (<const float32*>og_or_zero(og_along(at_grad_y_5, view_grad_y, 0, lanes_sum_2[lane])))[0]
-                        for lane in range(LANES):
-                            v_product_8 = lanes_grad_second_2[lane] * (all_cos_2[block + lane])
-                            v_product_9 = (-lanes_grad_second_2[lane]) * (all_sin_2[block + lane])
-                            v_choice_15 = og_select_float32(v_test_5, <float32>0.0, v_product_8)
-                            v_choice_16 = og_select_float32(v_test_5, v_product_9, <float32>0.0)
-                            v_choice_17 = og_select_float32(lanes_sum_2[lane] < v_d, v_choice_15 + v_choice_16, <float32>0.0)
-                            out_sum_3[lane] = (all_sum_3[block + lane]) + <float64>v_choice_17
-                        og_put(all_sum_3 + block, out_sum_3)
-            in_tableu27 = <const boolean*>og_window(room_tableu27, count_j, 1, view_tableu27.data, view_tableu27, 0, v_j, <int64>1)
-            in_table = <const boolean*>og_window(room_table, count_j, 1, view_table.data, view_table, 0, v_j, <int64>1)
+                        v_product_3 = (in_grad_y_4[block + lane]) * (in_cos_2[block + lane])
+                        out_sum_8[lane] = (all_sum_6[block + lane]) + <float64>v_product_3
+                    og_put(all_sum_6 + block, out_sum_8)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    v_bit_and_2 = (v_product_3 + <int64>2 * (block + lane)) & <int64>1
-                    v_test_6 = (all_shift_right_2[block + lane]) >= <int64>0
-                    v_test_7 = (all_shift_right_2[block + lane]) < v_product
-                    v_choice_18 = og_select_float64(in_tableu27[block + lane] != 0, all_sum_3[block + lane], <float64>0.0)
-                    v_choice_19 = og_select_float64(v_test_7, v_choice_18, <float64>0.0)
-                    v_choice_20 = og_select_float64(v_test_6, v_choice_19, <float64>0.0)
-                    v_choice_21 = og_select_float64(v_bit_and_2 == <int64>0, v_choice_20, <float64>0.0)
-                    v_choice_22 = og_select_float64(in_table[block + lane] != 0, v_choice_21 + <float64>0.0, <float64>0.0)
-                    out_choice_4[lane] = <float32>v_choice_22
-                og_put(all_choice_2 + block, out_choice_4)
-            if ((<int64>1 + (<int64>2 * v_j)) < v_d):
-                to_grad_x_2 = <float32*>og_outlet(room_grad_x_2, count_j, 4, at_grad_x, view_grad_x, 1, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    out_constant_5[lane] = <float64>0.0
+                og_put(all_sum_7 + block, out_constant_5)
+            v_product_4 = <int64>2 * v_j
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_3[lane] = og_shift_right_int64(v_product_4 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_3 + block, out_shift_right_3)
+            for v_repeat_5 in range(v_argument):
+                if og_is_cancelled(frame, worker, v_repeat_5, 1):
+                    return
+                v_sum_6 = v_repeat_5 + v_product
+                at_grad_y_5 = og_row(view_grad_y, v_sum_6)
+                in_grad_y_5 = <const float32*>og_window(room_grad_y_5, count_j, 4, at_grad_y_5, view_grad_y, 0, v_product_4, <int64>2)
+                at_sin_5 = og_row(view_sin, v_sum_6)
+                at_sin_6 = og_along(at_sin_5, view_sin, 0, <int64>0)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_choice_3[lane] = all_choice_2[block + lane]
-                    og_put(to_grad_x_2 + block, out_choice_3)
+                        lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin_6, view_sin, 0, all_shift_right_3[block + lane])))[0]
+                    for lane in range(LANES):
+                        v_grad_turned_3 = (in_grad_y_5[block + lane]) * lanes_sin_3[lane]
+                        out_sum_9[lane] = (all_sum_7[block + lane]) + (<float64>(-v_grad_turned_3))
+                    og_put(all_sum_7 + block, out_sum_9)
+            v_test_5 = (<int64>2 * v_j) < v_d
+            v_test_6 = v_product_4 >= <int64>0
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_constant_6[lane] = <float64>0.0
+                og_put(all_sum_8 + block, out_constant_6)
+            v_sum_7 = <int64>2 + (<int64>2 * v_j)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_4[lane] = og_shift_right_int64(v_sum_7 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_4 + block, out_shift_right_4)
+            for v_repeat_6 in range(v_argument):
+                if og_is_cancelled(frame, worker, v_repeat_6, 1):
+                    return
+                v_sum_8 = v_repeat_6 + v_product
+                at_grad_y_6 = og_row(view_grad_y, v_sum_8)
+                in_grad_y_6 = <const float32*>og_window(room_grad_y_6, count_j, 4, at_grad_y_6, view_grad_y, 0, v_sum_7, <int64>2)
+                at_sin_7 = og_row(view_sin, v_sum_8)
+                at_sin_8 = og_along(at_sin_7, view_sin, 0, <int64>0)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin_8, view_sin, 0, all_shift_right_4[block + lane])))[0]
+                    for lane in range(LANES):
+                        v_grad_turned_4 = (in_grad_y_6[block + lane]) * lanes_sin_4[lane]
+                        out_sum_10[lane] = (all_sum_8[block + lane]) + <float64>v_grad_turned_4
+                    og_put(all_sum_8 + block, out_sum_10)
+            v_test_7 = v_sum_7 < v_d
+            v_test_8 = v_sum_7 >= <int64>0
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    v_bit_and_3 = (v_sum_7 + <int64>2 * (block + lane)) & <int64>1
+                    v_bit_and_4 = (v_product_4 + <int64>2 * (block + lane)) & <int64>1
+                    v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, all_sum_8[block + lane])
+                    v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
+                    v_choice_9 = og_select_float64(v_test_8, v_choice_8, <float64>0.0)
+                    v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, all_sum_7[block + lane], <float64>0.0)
+                    v_choice_11 = og_select_float64(v_test_5, v_choice_10, <float64>0.0)
+                    v_choice_12 = og_select_float64(v_test_6, v_choice_11, <float64>0.0)
+                    v_sum_9 = (v_choice_9 + v_choice_12) + (all_sum_6[block + lane])
+                    out_sum_7[lane] = <float32>v_sum_9
+                og_put(all_sum_5 + block, out_sum_7)
+            if (v_test_3):
+                to_grad_x_2 = <float32*>og_outlet(room_grad_x_2, count_j, 4, at_grad_x, view_grad_x, 1, v_sum_3, <int64>2)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_sum_6[lane] = all_sum_5[block + lane]
+                    og_put(to_grad_x_2 + block, out_sum_6)
                 if to_grad_x_2 == <float32*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, 4, at_grad_x, view_grad_x, 1, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    og_drain(room_grad_x_2, count_j, 4, at_grad_x, view_grad_x, 1, v_sum_3, <int64>2)
             v_j += count_j
 
 
@@ -6684,84 +5234,47 @@ cdef void run_sum_grad_x_float32_case1(Job* job) noexcept nogil:
         og_frame frame[1]
         int64 block
         int lane
-        og_view views[9]
-        og_view* view_tableu27 = views + 0
-        int64 v_d
-        int64 v_quotient
-        int64 v_shift_right
+        og_view views[4]
         int64 v_argument
-        float64 v_float64
+        int64 v_d
+        int64 v_shift_right
+        int64 v_argument_2
         float64 v_product
+        float64 v_float64
         float64 v_float64_2
         float64 v_product_2
-        float64 v_sum
-        og_view* view_tableu27u27u27u27 = views + 1
-        og_view* view_table = views + 2
-        float64 v_sum_2
-        og_view* view_tableu27u27u27 = views + 3
-        og_view* view_tableu27u27 = views + 4
-        float64 v_sum_3
-        int64 v_argument_2
         float64 v_product_3
-        float64 v_float64_3
         float64 v_product_4
-        float64 v_sum_4
-        float64 v_sum_5
-    og_open(frame, job, views, 9)
+        float64 v_sum
+    og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 1)
     og_broadcast(frame, 2, 1)
     og_broadcast(frame, 3, 1)
-    og_bind(frame, 5, 4, 2, 4)  # grad_x
-    og_bind(frame, 6, 1, 1, 4)  # cos
-    og_bind(frame, 7, 3, 1, 4)  # grad_y
-    og_bind(frame, 8, 2, 1, 4)  # sin
+    og_bind(frame, 0, 4, 2, 4)  # grad_x
+    og_bind(frame, 1, 1, 1, 4)  # cos
+    og_bind(frame, 2, 3, 1, 4)  # grad_y
+    og_bind(frame, 3, 2, 1, 4)  # sin
     og_share(frame, check_x_grad_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_cos_grad_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_cos_grad_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_4, 0, 1, False, 0)
+    v_argument = frame.job.call[3].as_int64
     v_d = frame.job.call[0].as_int64
-    v_quotient = og_quotient_int64(<int64>-1 * v_d, <int64>2)
-    view_tableu27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 0, False, 1, 1)
     v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
-    v_argument = frame.job.call[2].as_int64
-    v_float64 = og_cast_int64_to_float64(<int64>2, OG_RINT, False)
+    v_argument_2 = frame.job.call[2].as_int64
     v_product = og_cast_int64_to_float64(<int64>-1 * v_shift_right, OG_RINT, False)
+    v_float64 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product_2 = (<float64>0.04 * v_float64) * v_float64_2
-    v_sum = <float64>5.2 + ((<float64>5.0 * v_float64) * v_float64_2)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table__sum_grad_x_float16_case1, 1, LANES, False, v_sum + (v_product_2 * v_product))
-    view_tableu27u27u27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 1, False, 1, 1)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table_____sum_grad_x_float16_case1, 1, LANES, False, v_sum + (v_product_2 * v_product))
-    view_table.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 2, False, 1, 1)
-    v_sum_2 = <float64>5.21 + (<float64>0.28 * v_product)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table_grad_x_float16_case1, 1, LANES, False, v_sum_2)
-    view_tableu27u27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 3, False, 1, 1)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table____sum_grad_x_float16_case1, 1, LANES, False, v_sum + (v_product_2 * v_product))
-    view_tableu27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 4, False, 1, 1)
-    v_sum_3 = <float64>5.21 + (<float64>0.3 * v_product)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table___grad_x_float16_case1, 1, LANES, False, v_sum_3)
-    v_argument_2 = frame.job.call[3].as_int64
-    v_product_3 = (<float64>15.0 * v_float64) * v_float64_2
-    v_float64_3 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_product_4 = ((<float64>1.0 * v_float64) * v_float64_2) * v_float64_3
-    v_sum_4 = (v_product_3 * v_float64_3) + (v_product_4 * v_product)
-    v_sum_5 = (v_sum_4 + (<float64>10.02 * v_float64_3)) + ((<float64>1.4 * v_float64_3) * v_product)
-    frame.counts[0] = v_argument_2
+    v_product_2 = (<float64>30.02 * v_float64) * v_float64_2
+    v_product_3 = (<float64>1.06 * v_float64) * v_float64_2
+    v_product_4 = (<float64>1.52 * v_float64_2) * v_product
+    v_sum = (v_product_2 + (v_product_3 * v_product)) + (<float64>10.02 * v_float64_2)
+    frame.counts[0] = v_argument
     frame.counts[1] = <int64>-1 * v_shift_right
-    og_share(frame, write_grad_x_sum_grad_x_float32_case1, 2, LANES, False, v_sum_5)
+    og_share(frame, write_grad_x_sum_grad_x_float32_case1, 2, LANES, False, v_sum + v_product_4)
     og_close(frame)
 
 
@@ -7171,10 +5684,7 @@ cdef void run_sum_grad_x_float32(Job* job) noexcept nogil:
 
 # ---- T = float64, cos = float32, sin = float32; when interleaved
 # Uses check_x_grad_x_float16_case1, check_x_grad_x_float16_case1_2, check_cos_grad_x_float16_case1,
-#      check_cos_grad_x_float16_case1_2, check_x_grad_x_float16_case1_3, check_x_grad_x_float16_case1_4,
-#      write_table__grad_x_float16_case1, write_table_____grad_x_float16_case1, write_table_grad_x_float16_case1,
-#      write_table____grad_x_float16_case1, write_table___grad_x_float16_case1, write_table__sum_grad_x_float16_case1,
-#      write_table_____sum_grad_x_float16_case1, write_table____sum_grad_x_float16_case1.
+#      check_cos_grad_x_float16_case1_2, check_x_grad_x_float16_case1_3, check_x_grad_x_float16_case1_4.
 cdef void write_grad_x_grad_x_float64_float32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -7189,393 +5699,180 @@ cdef void write_grad_x_grad_x_float64_float32_case1(void* context, int64 task, i
         int64 v_j
         int64 count_j
         int64 v_d
-        int64 v_shift_right
-        int64 v_product
-        og_view* view_grad_x = views + 5
+        og_view* view_grad_x = views + 0
         char* at_grad_x
         Lanes room_grad_x[32]
         float64* to_grad_x
-        float64 out_choice[LANES]
-        Lanes room_choice[32]
-        float64* all_choice = <float64*>room_choice
-        float64 out_choice_2[LANES]
+        float64 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
-        Lanes room_sum_2[32]
-        float64* all_sum_2 = <float64*>room_sum_2
-        float64 out_constant[LANES]
-        float64 out_constant_2[LANES]
-        int64 v_j_2
-        float64 out_sum[LANES]
         float64 out_sum_2[LANES]
-        og_view* view_cos = views + 6
+        og_view* view_cos = views + 1
         char* at_cos
         const float32* in_cos
         Lanes room_cos[32]
-        og_view* view_grad_y = views + 7
+        og_view* view_grad_y = views + 2
         char* at_grad_y
-        int64 v_product_2
-        const float64* in_grad_second
-        Lanes room_grad_second[32]
-        boolean v_test
-        og_view* view_sin = views + 8
-        char* at_sin
-        const float32* in_sin
-        Lanes room_sin[32]
+        const float64* in_grad_y
+        Lanes room_grad_y[32]
         int64 v_sum
-        float64 v_product_3
-        float64 v_product_4
+        const float64* in_grad_y_2
+        Lanes room_grad_y_2[32]
+        boolean v_test
+        boolean v_test_2
+        int64 v_sum_2
+        const float64* in_grad_y_3
+        Lanes room_grad_y_3[32]
+        boolean v_test_3
+        boolean v_test_4
+        int64 lanes_shift_right[LANES]
+        float32 lanes_sin[LANES]
+        og_view* view_sin = views + 3
+        char* at_sin
+        char* at_sin_2
+        int64 lanes_shift_right_2[LANES]
+        float32 lanes_sin_2[LANES]
+        float64 v_product
+        int64 v_bit_and
+        float64 v_grad_turned
+        int64 v_bit_and_2
+        float64 v_grad_turned_2
         float64 v_choice
         float64 v_choice_2
         float64 v_choice_3
-        float64 v_sum_2
-        float64 v_difference
-        float64 v_difference_2
-        float64 v_difference_3
-        float64 v_difference_4
-        float64 v_sum_3
-        float64 out_choice_3[LANES]
-        boolean v_test_2
-        float64 v_sum_4
-        og_view* view_tableu27u27u27u27 = views + 1
-        const boolean* in_tableu27u27u27u27
-        Lanes room_tableu27u27u27u27[32]
-        boolean v_test_3
-        boolean v_test_4
-        Lanes room_sum_3[32]
-        float64* all_sum_3 = <float64*>room_sum_3
-        Lanes room_sum_4[32]
-        float64* all_sum_4 = <float64*>room_sum_4
-        float64 out_constant_3[LANES]
-        float64 out_constant_4[LANES]
-        int64 v_j_3
-        float64 out_sum_3[LANES]
-        float64 out_sum_4[LANES]
-        Lanes room_float64[32]
-        float64* all_float64 = <float64*>room_float64
-        float64 out_float64[LANES]
-        int64 v_sum_5
-        int64 lanes_shift_right[LANES]
-        float32 lanes_sin[LANES]
-        char* at_sin_2
-        Lanes room_product[32]
-        int64* all_product = <int64*>room_product
-        int64 out_product[LANES]
-        int64 v_shift_right_2
-        boolean v_test_5
-        Lanes room_float64_2[32]
-        float64* all_float64_2 = <float64*>room_float64_2
-        float64 out_float64_2[LANES]
-        int64 lanes_shift_right_2[LANES]
-        float32 lanes_cos[LANES]
-        char* at_cos_2
-        int64 lanes_sum[LANES]
-        float64 lanes_grad_second[LANES]
-        char* at_grad_y_2
-        float64 v_product_5
-        float64 v_product_6
         float64 v_choice_4
         float64 v_choice_5
         float64 v_choice_6
-        float64 v_sum_6
-        float64 v_difference_5
-        float64 v_difference_6
-        float64 v_difference_7
-        float64 v_difference_8
-        float64 v_sum_7
-        float64 out_choice_4[LANES]
+        Lanes room_grad_x_2[32]
+        float64* to_grad_x_2
+        float64 out_sum_3[LANES]
+        Lanes room_sum_2[32]
+        float64* all_sum_2 = <float64*>room_sum_2
+        float64 out_sum_4[LANES]
+        int64 v_product_2
+        boolean v_test_5
         boolean v_test_6
-        float64 v_sum_8
-        og_view* view_tableu27u27u27 = views + 3
-        const boolean* in_tableu27u27u27
-        Lanes room_tableu27u27u27[32]
-        og_view* view_tableu27u27 = views + 4
-        const boolean* in_tableu27u27
-        Lanes room_tableu27u27[32]
-        int64 v_shift_right_3
-        int64 v_bit_and
+        int64 v_sum_3
+        const float64* in_grad_y_4
+        Lanes room_grad_y_4[32]
+        boolean v_test_7
+        boolean v_test_8
+        int64 lanes_shift_right_3[LANES]
+        float32 lanes_sin_3[LANES]
+        int64 lanes_shift_right_4[LANES]
+        float32 lanes_sin_4[LANES]
+        float64 v_product_3
+        int64 v_bit_and_3
+        float64 v_grad_turned_3
+        int64 v_bit_and_4
+        float64 v_grad_turned_4
         float64 v_choice_7
         float64 v_choice_8
         float64 v_choice_9
         float64 v_choice_10
         float64 v_choice_11
         float64 v_choice_12
-        float64 v_choice_13
-        Lanes room_grad_x_2[32]
-        float64* to_grad_x_2
-        float64 out_choice_5[LANES]
-        Lanes room_choice_2[32]
-        float64* all_choice_2 = <float64*>room_choice_2
-        float64 out_choice_6[LANES]
-        Lanes room_sum_5[32]
-        float64* all_sum_5 = <float64*>room_sum_5
-        Lanes room_sum_6[32]
-        float64* all_sum_6 = <float64*>room_sum_6
-        float64 out_constant_5[LANES]
-        float64 out_constant_6[LANES]
-        int64 v_j_4
-        float64 out_sum_5[LANES]
-        float64 out_sum_6[LANES]
-        Lanes room_float64_3[32]
-        float64* all_float64_3 = <float64*>room_float64_3
-        float64 out_float64_3[LANES]
-        int64 lanes_shift_right_3[LANES]
-        float32 lanes_sin_2[LANES]
-        Lanes room_product_2[32]
-        int64* all_product_2 = <int64*>room_product_2
-        int64 out_product_2[LANES]
-        int64 v_shift_right_4
-        boolean v_test_7
-        Lanes room_float64_4[32]
-        float64* all_float64_4 = <float64*>room_float64_4
-        float64 out_float64_4[LANES]
-        int64 lanes_shift_right_4[LANES]
-        float32 lanes_cos_2[LANES]
-        int64 lanes_sum_2[LANES]
-        float64 lanes_grad_second_2[LANES]
-        float64 v_product_7
-        float64 v_product_8
-        float64 v_choice_14
-        float64 v_choice_15
-        float64 v_choice_16
-        float64 v_sum_9
-        float64 v_difference_9
-        float64 v_difference_10
-        float64 v_difference_11
-        float64 v_difference_12
-        float64 v_sum_10
-        float64 out_choice_7[LANES]
-        boolean v_test_8
-        float64 v_sum_11
-        og_view* view_tableu27 = views + 0
-        const boolean* in_tableu27
-        Lanes room_tableu27[32]
-        og_view* view_table = views + 2
-        const boolean* in_table
-        Lanes room_table[32]
-        int64 v_shift_right_5
-        int64 v_bit_and_2
-        float64 v_choice_17
-        float64 v_choice_18
-        float64 v_choice_19
-        float64 v_choice_20
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
-    v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
-    v_product = <int64>-1 * v_shift_right
     for v_row in range(first[0], stop_row):
         at_grad_x = og_row(view_grad_x, v_row)
         at_cos = og_row(view_cos, v_row)
         at_grad_y = og_row(view_grad_y, v_row)
         at_sin = og_row(view_sin, v_row)
         at_sin_2 = og_along(at_sin, view_sin, 0, <int64>0)
-        at_cos_2 = og_along(at_cos, view_cos, 0, <int64>0)
-        at_grad_y_2 = og_along(at_grad_y, view_grad_y, 0, <int64>0)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
-            count_j = og_while_less(count_j, v_j, <int64>1, <int64>0, <int64>0)
-            count_j = og_while_less(count_j, v_j, <int64>1, v_product, <int64>0)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>-1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
+            count_j = og_while_less(count_j, <int64>-1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant[lane] = <float64>0.0
-                    out_constant_2[lane] = <float64>0.0
-                og_put(all_sum + block, out_constant)
-                og_put(all_sum_2 + block, out_constant_2)
             in_cos = <const float32*>og_window(room_cos, count_j, 4, at_cos, view_cos, 0, v_j, <int64>1)
-            v_product_2 = <int64>2 * v_j
-            in_sin = <const float32*>og_window(room_sin, count_j, 4, at_sin, view_sin, 0, v_j, <int64>1)
-            for v_j_2 in range(<int64>2):
-                in_grad_second = <const float64*>og_window(room_grad_second, count_j, 8, at_grad_y, view_grad_y, 0, v_j_2 + v_product_2, <int64>2)
-                v_test = v_j_2 == <int64>0
-                v_sum = v_j_2 + v_product_2
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        v_product_3 = (in_grad_second[block + lane]) * (<float64>(in_sin[block + lane]))
-                        v_product_4 = (in_grad_second[block + lane]) * (<float64>(in_cos[block + lane]))
-                        v_choice = og_select_float64(v_test, <float64>0.0, v_product_3)
-                        v_choice_2 = og_select_float64(v_test, v_product_4, <float64>0.0)
-                        v_choice_3 = og_select_float64((v_sum + <int64>2 * (block + lane)) < v_d, v_choice + v_choice_2, <float64>0.0)
-                        v_sum_2 = (all_sum[block + lane]) + v_choice_3
-                        v_difference = v_sum_2 - (all_sum[block + lane])
-                        v_difference_2 = og_less_by_fma_float64(v_sum_2, v_difference)
-                        v_difference_3 = og_less_by_fma_float64(all_sum[block + lane], v_difference_2)
-                        v_difference_4 = og_less_by_fma_float64(v_choice_3, v_difference)
-                        v_sum_3 = (all_sum_2[block + lane]) + (v_difference_3 + v_difference_4)
-                        out_sum[lane] = v_sum_2
-                        out_sum_2[lane] = v_sum_3
-                    og_put(all_sum + block, out_sum)
-                    og_put(all_sum_2 + block, out_sum_2)
+            in_grad_y = <const float64*>og_window(room_grad_y, count_j, 8, at_grad_y, view_grad_y, 0, <int64>2 * v_j, <int64>2)
+            v_sum = <int64>-1 + (<int64>2 * v_j)
+            in_grad_y_2 = <const float64*>og_window(room_grad_y_2, count_j, 8, at_grad_y, view_grad_y, 0, v_sum, <int64>2)
+            v_test = v_sum < v_d
+            v_test_2 = v_sum >= <int64>0
+            v_sum_2 = <int64>1 + (<int64>2 * v_j)
+            in_grad_y_3 = <const float64*>og_window(room_grad_y_3, count_j, 8, at_grad_y, view_grad_y, 0, v_sum_2, <int64>2)
+            v_test_3 = v_sum_2 < v_d
+            v_test_4 = v_sum_2 >= <int64>0
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    v_test_2 = og_abs_float64(all_sum_2[block + lane]) > <float64>0.0
-                    v_sum_4 = (all_sum[block + lane]) + (all_sum_2[block + lane])
-                    out_choice_3[lane] = og_select_float64(v_test_2, v_sum_4, all_sum[block + lane])
-                og_put(all_sum + block, out_choice_3)
-            in_tableu27u27u27u27 = <const boolean*>og_window(room_tableu27u27u27u27, count_j, 1, view_tableu27u27u27u27.data, view_tableu27u27u27u27, 0, v_j, <int64>1)
-            v_test_3 = v_j < v_product
-            v_test_4 = v_j >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_3[lane] = <float64>0.0
-                    out_constant_4[lane] = <float64>0.0
-                og_put(all_sum_3 + block, out_constant_3)
-                og_put(all_sum_4 + block, out_constant_4)
-            v_sum_5 = <int64>-1 + v_product_2
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    lanes_shift_right[lane] = og_shift_right_int64(v_sum_5 + <int64>2 * (block + lane), <int64>1)
+                    lanes_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
                 for lane in range(LANES):
                     lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right[lane])))[0]
                 for lane in range(LANES):
-                    out_float64[lane] = <float64>lanes_sin[lane]
-                og_put(all_float64 + block, out_float64)
-            for block in range(0, count_j, 32):
+                    lanes_shift_right_2[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
                 for lane in range(LANES):
-                    v_shift_right_2 = og_shift_right_int64(v_sum_5 + <int64>2 * (block + lane), <int64>1)
-                    out_product[lane] = <int64>2 * v_shift_right_2
-                og_put(all_product + block, out_product)
-            for block in range(0, count_j, 32):
+                    lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_2[lane])))[0]
                 for lane in range(LANES):
-                    lanes_shift_right_2[lane] = og_shift_right_int64(v_sum_5 + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_cos[lane] = (<const float32*>og_or_zero(og_along(at_cos_2, view_cos, 0, lanes_shift_right_2[lane])))[0]
-                for lane in range(LANES):
-                    out_float64_2[lane] = <float64>lanes_cos[lane]
-                og_put(all_float64_2 + block, out_float64_2)
-            for v_j_3 in range(<int64>2):
-                v_test_5 = v_j_3 == <int64>0
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_sum[lane] = v_j_3 + (all_product[block + lane])
-                    for lane in range(LANES):
-                        lanes_grad_second[lane] = (<const float64*>og_or_zero(og_along(at_grad_y_2, view_grad_y, 0, lanes_sum[lane])))[0]
-                    for lane in range(LANES):
-                        v_product_5 = lanes_grad_second[lane] * (all_float64_2[block + lane])
-                        v_product_6 = (-lanes_grad_second[lane]) * (all_float64[block + lane])
-                        v_choice_4 = og_select_float64(v_test_5, <float64>0.0, v_product_5)
-                        v_choice_5 = og_select_float64(v_test_5, v_product_6, <float64>0.0)
-                        v_choice_6 = og_select_float64(lanes_sum[lane] < v_d, v_choice_4 + v_choice_5, <float64>0.0)
-                        v_sum_6 = (all_sum_3[block + lane]) + v_choice_6
-                        v_difference_5 = v_sum_6 - (all_sum_3[block + lane])
-                        v_difference_6 = og_less_by_fma_float64(v_sum_6, v_difference_5)
-                        v_difference_7 = og_less_by_fma_float64(all_sum_3[block + lane], v_difference_6)
-                        v_difference_8 = og_less_by_fma_float64(v_choice_6, v_difference_5)
-                        v_sum_7 = (all_sum_4[block + lane]) + (v_difference_7 + v_difference_8)
-                        out_sum_3[lane] = v_sum_6
-                        out_sum_4[lane] = v_sum_7
-                    og_put(all_sum_3 + block, out_sum_3)
-                    og_put(all_sum_4 + block, out_sum_4)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_test_6 = og_abs_float64(all_sum_4[block + lane]) > <float64>0.0
-                    v_sum_8 = (all_sum_3[block + lane]) + (all_sum_4[block + lane])
-                    out_choice_4[lane] = og_select_float64(v_test_6, v_sum_8, all_sum_3[block + lane])
-                og_put(all_sum_3 + block, out_choice_4)
-            in_tableu27u27u27 = <const boolean*>og_window(room_tableu27u27u27, count_j, 1, view_tableu27u27u27.data, view_tableu27u27u27, 0, v_j, <int64>1)
-            in_tableu27u27 = <const boolean*>og_window(room_tableu27u27, count_j, 1, view_tableu27u27.data, view_tableu27u27, 0, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_shift_right_3 = og_shift_right_int64(v_sum_5 + <int64>2 * (block + lane), <int64>1)
-                    v_bit_and = (v_sum_5 + <int64>2 * (block + lane)) & <int64>1
-                    v_choice_7 = og_select_float64(in_tableu27u27u27[block + lane] != 0, all_sum_3[block + lane], <float64>0.0)
-                    v_choice_8 = og_select_float64(v_shift_right_3 < v_product, v_choice_7, <float64>0.0)
-                    v_choice_9 = og_select_float64(v_shift_right_3 >= <int64>0, v_choice_8, <float64>0.0)
-                    v_choice_10 = og_select_float64(v_bit_and == <int64>0, v_choice_9, <float64>0.0)
-                    v_choice_11 = og_select_float64(in_tableu27u27u27u27[block + lane] != 0, all_sum[block + lane], <float64>0.0)
-                    v_choice_12 = og_select_float64(v_test_3, v_choice_11, <float64>0.0)
-                    v_choice_13 = og_select_float64(v_test_4, v_choice_12, <float64>0.0)
-                    out_choice_2[lane] = og_select_float64(in_tableu27u27[block + lane] != 0, v_choice_10 + v_choice_13, <float64>0.0)
-                og_put(all_choice + block, out_choice_2)
+                    v_product = (in_grad_y[block + lane]) * (<float64>(in_cos[block + lane]))
+                    v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
+                    v_grad_turned = (in_grad_y_3[block + lane]) * (<float64>lanes_sin[lane])
+                    v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
+                    v_grad_turned_2 = (in_grad_y_2[block + lane]) * (<float64>lanes_sin_2[lane])
+                    v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, v_grad_turned)
+                    v_choice_2 = og_select_float64(v_test_3, v_choice, <float64>0.0)
+                    v_choice_3 = og_select_float64(v_test_4, v_choice_2, <float64>0.0)
+                    v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float64>0.0)
+                    v_choice_5 = og_select_float64(v_test, v_choice_4, <float64>0.0)
+                    v_choice_6 = og_select_float64(v_test_2, v_choice_5, <float64>0.0)
+                    out_sum_2[lane] = (v_choice_3 + v_choice_6) + v_product
+                og_put(all_sum + block, out_sum_2)
             if ((<int64>2 * v_j) < v_d):
                 to_grad_x = <float64*>og_outlet(room_grad_x, count_j, 8, at_grad_x, view_grad_x, 0, <int64>2 * v_j, <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_choice[lane] = all_choice[block + lane]
-                    og_put(to_grad_x + block, out_choice)
+                        out_sum[lane] = all_sum[block + lane]
+                    og_put(to_grad_x + block, out_sum)
                 if to_grad_x == <float64*>room_grad_x:
                     og_drain(room_grad_x, count_j, 8, at_grad_x, view_grad_x, 0, <int64>2 * v_j, <int64>2)
+            v_product_2 = <int64>2 * v_j
+            v_test_5 = (<int64>2 * v_j) < v_d
+            v_test_6 = v_product_2 >= <int64>0
+            v_sum_3 = <int64>2 + (<int64>2 * v_j)
+            in_grad_y_4 = <const float64*>og_window(room_grad_y_4, count_j, 8, at_grad_y, view_grad_y, 0, v_sum_3, <int64>2)
+            v_test_7 = v_sum_3 < v_d
+            v_test_8 = v_sum_3 >= <int64>0
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    out_constant_5[lane] = <float64>0.0
-                    out_constant_6[lane] = <float64>0.0
-                og_put(all_sum_5 + block, out_constant_5)
-                og_put(all_sum_6 + block, out_constant_6)
-            for block in range(0, count_j, 32):
+                    lanes_shift_right_3[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
                 for lane in range(LANES):
-                    lanes_shift_right_3[lane] = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_3[lane])))[0]
-                for lane in range(LANES):
-                    out_float64_3[lane] = <float64>lanes_sin_2[lane]
-                og_put(all_float64_3 + block, out_float64_3)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_shift_right_4 = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
-                    out_product_2[lane] = <int64>2 * v_shift_right_4
-                og_put(all_product_2 + block, out_product_2)
-            for block in range(0, count_j, 32):
+                    lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_3[lane])))[0]
                 for lane in range(LANES):
                     lanes_shift_right_4[lane] = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
                 for lane in range(LANES):
-                    lanes_cos_2[lane] = (<const float32*>og_or_zero(og_along(at_cos_2, view_cos, 0, lanes_shift_right_4[lane])))[0]
+                    lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_4[lane])))[0]
                 for lane in range(LANES):
-                    out_float64_4[lane] = <float64>lanes_cos_2[lane]
-                og_put(all_float64_4 + block, out_float64_4)
-            for v_j_4 in range(<int64>2):
-                v_test_7 = v_j_4 == <int64>0
+                    v_product_3 = (in_grad_y_3[block + lane]) * (<float64>(in_cos[block + lane]))
+                    v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
+                    v_grad_turned_3 = (in_grad_y_4[block + lane]) * (<float64>lanes_sin_3[lane])
+                    v_bit_and_4 = (v_product_2 + <int64>2 * (block + lane)) & <int64>1
+                    v_grad_turned_4 = (in_grad_y[block + lane]) * (<float64>lanes_sin_4[lane])
+                    v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, v_grad_turned_3)
+                    v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
+                    v_choice_9 = og_select_float64(v_test_8, v_choice_8, <float64>0.0)
+                    v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float64>0.0)
+                    v_choice_11 = og_select_float64(v_test_5, v_choice_10, <float64>0.0)
+                    v_choice_12 = og_select_float64(v_test_6, v_choice_11, <float64>0.0)
+                    out_sum_4[lane] = (v_choice_9 + v_choice_12) + v_product_3
+                og_put(all_sum_2 + block, out_sum_4)
+            if (v_test_3):
+                to_grad_x_2 = <float64*>og_outlet(room_grad_x_2, count_j, 8, at_grad_x, view_grad_x, 0, v_sum_2, <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        lanes_sum_2[lane] = v_j_4 + (all_product_2[block + lane])
-                    for lane in range(LANES):
-                        lanes_grad_second_2[lane] = (<const float64*>og_or_zero(og_along(at_grad_y_2, view_grad_y, 0, lanes_sum_2[lane])))[0]
-                    for lane in range(LANES):
-                        v_product_7 = lanes_grad_second_2[lane] * (all_float64_4[block + lane])
-                        v_product_8 = (-lanes_grad_second_2[lane]) * (all_float64_3[block + lane])
-                        v_choice_14 = og_select_float64(v_test_7, <float64>0.0, v_product_7)
-                        v_choice_15 = og_select_float64(v_test_7, v_product_8, <float64>0.0)
-                        v_choice_16 = og_select_float64(lanes_sum_2[lane] < v_d, v_choice_14 + v_choice_15, <float64>0.0)
-                        v_sum_9 = (all_sum_5[block + lane]) + v_choice_16
-                        v_difference_9 = v_sum_9 - (all_sum_5[block + lane])
-                        v_difference_10 = og_less_by_fma_float64(v_sum_9, v_difference_9)
-                        v_difference_11 = og_less_by_fma_float64(all_sum_5[block + lane], v_difference_10)
-                        v_difference_12 = og_less_by_fma_float64(v_choice_16, v_difference_9)
-                        v_sum_10 = (all_sum_6[block + lane]) + (v_difference_11 + v_difference_12)
-                        out_sum_5[lane] = v_sum_9
-                        out_sum_6[lane] = v_sum_10
-                    og_put(all_sum_5 + block, out_sum_5)
-                    og_put(all_sum_6 + block, out_sum_6)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_test_8 = og_abs_float64(all_sum_6[block + lane]) > <float64>0.0
-                    v_sum_11 = (all_sum_5[block + lane]) + (all_sum_6[block + lane])
-                    out_choice_7[lane] = og_select_float64(v_test_8, v_sum_11, all_sum_5[block + lane])
-                og_put(all_sum_5 + block, out_choice_7)
-            in_tableu27 = <const boolean*>og_window(room_tableu27, count_j, 1, view_tableu27.data, view_tableu27, 0, v_j, <int64>1)
-            in_table = <const boolean*>og_window(room_table, count_j, 1, view_table.data, view_table, 0, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_shift_right_5 = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
-                    v_bit_and_2 = (v_product_2 + <int64>2 * (block + lane)) & <int64>1
-                    v_choice_17 = og_select_float64(in_tableu27[block + lane] != 0, all_sum_5[block + lane], <float64>0.0)
-                    v_choice_18 = og_select_float64(v_shift_right_5 < v_product, v_choice_17, <float64>0.0)
-                    v_choice_19 = og_select_float64(v_shift_right_5 >= <int64>0, v_choice_18, <float64>0.0)
-                    v_choice_20 = og_select_float64(v_bit_and_2 == <int64>0, v_choice_19, <float64>0.0)
-                    out_choice_6[lane] = og_select_float64(in_table[block + lane] != 0, v_choice_20 + <float64>0.0, <float64>0.0)
-                og_put(all_choice_2 + block, out_choice_6)
-            if ((<int64>1 + (<int64>2 * v_j)) < v_d):
-                to_grad_x_2 = <float64*>og_outlet(room_grad_x_2, count_j, 8, at_grad_x, view_grad_x, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        out_choice_5[lane] = all_choice_2[block + lane]
-                    og_put(to_grad_x_2 + block, out_choice_5)
+                        out_sum_3[lane] = all_sum_2[block + lane]
+                    og_put(to_grad_x_2 + block, out_sum_3)
                 if to_grad_x_2 == <float64*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, 8, at_grad_x, view_grad_x, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    og_drain(room_grad_x_2, count_j, 8, at_grad_x, view_grad_x, 0, v_sum_2, <int64>2)
             v_j += count_j
 
 
@@ -7584,80 +5881,37 @@ cdef void run_grad_x_float64_float32_case1(Job* job) noexcept nogil:
         og_frame frame[1]
         int64 block
         int lane
-        og_view views[9]
-        og_view* view_tableu27 = views + 0
+        og_view views[4]
+        int64 v_rows
         int64 v_d
-        int64 v_quotient
         int64 v_shift_right
         float64 v_float64
         float64 v_product
         float64 v_sum
-        float64 v_sum_2
-        og_view* view_tableu27u27u27u27 = views + 1
-        og_view* view_table = views + 2
-        float64 v_sum_3
-        og_view* view_tableu27u27u27 = views + 3
-        og_view* view_tableu27u27 = views + 4
-        float64 v_sum_4
-        int64 v_rows
-        float64 v_float64_2
-        float64 v_product_2
-        float64 v_product_3
-        float64 v_product_4
-        float64 v_sum_5
-    og_open(frame, job, views, 9)
+    og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 1)
     og_broadcast(frame, 2, 1)
     og_broadcast(frame, 3, 1)
-    og_bind(frame, 5, 4, 1, 8)  # grad_x
-    og_bind(frame, 6, 1, 1, 4)  # cos
-    og_bind(frame, 7, 3, 1, 8)  # grad_y
-    og_bind(frame, 8, 2, 1, 4)  # sin
+    og_bind(frame, 0, 4, 1, 8)  # grad_x
+    og_bind(frame, 1, 1, 1, 4)  # cos
+    og_bind(frame, 2, 3, 1, 8)  # grad_y
+    og_bind(frame, 3, 2, 1, 4)  # sin
     og_share(frame, check_x_grad_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_cos_grad_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_cos_grad_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_4, 0, 1, False, 0)
-    v_d = frame.job.call[0].as_int64
-    v_quotient = og_quotient_int64(<int64>-1 * v_d, <int64>2)
-    view_tableu27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 0, False, 1, 1)
-    v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
-    v_float64 = og_cast_int64_to_float64(<int64>2, OG_RINT, False)
-    v_product = og_cast_int64_to_float64(<int64>-1 * v_shift_right, OG_RINT, False)
-    v_sum = <float64>5.18 + (<float64>5.0 * v_float64)
-    v_sum_2 = v_sum + ((<float64>0.07 * v_float64) * v_product)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table__grad_x_float16_case1, 1, LANES, False, v_sum_2)
-    view_tableu27u27u27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 1, False, 1, 1)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table_____grad_x_float16_case1, 1, LANES, False, v_sum_2)
-    view_table.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 2, False, 1, 1)
-    v_sum_3 = <float64>5.21 + (<float64>0.28 * v_product)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table_grad_x_float16_case1, 1, LANES, False, v_sum_3)
-    view_tableu27u27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 3, False, 1, 1)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table____grad_x_float16_case1, 1, LANES, False, v_sum_2)
-    view_tableu27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 4, False, 1, 1)
-    v_sum_4 = <float64>5.21 + (<float64>0.3 * v_product)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table___grad_x_float16_case1, 1, LANES, False, v_sum_4)
     v_rows = frame.job.rows
-    v_float64_2 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
-    v_product_2 = (<float64>15.0 * v_float64_2) * v_float64
-    v_product_3 = ((<float64>1.4 * v_float64_2) * v_float64) * v_product
-    v_product_4 = (<float64>1.92 * v_float64_2) * v_product
-    v_sum_5 = (<float64>10.0 * v_float64_2) + v_product_2
+    v_d = frame.job.call[0].as_int64
+    v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
+    v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
+    v_product = og_cast_int64_to_float64(<int64>-1 * v_shift_right, OG_RINT, False)
+    v_sum = (<float64>10.0 * v_float64) + ((<float64>2.18 * v_float64) * v_product)
     frame.counts[0] = v_rows
     frame.counts[1] = <int64>-1 * v_shift_right
-    og_share(frame, write_grad_x_grad_x_float64_float32_case1, 2, LANES, False, (v_sum_5 + v_product_3) + v_product_4)
+    og_share(frame, write_grad_x_grad_x_float64_float32_case1, 2, LANES, False, v_sum)
     og_close(frame)
 
 
@@ -7675,429 +5929,513 @@ cdef void write_grad_x_sum_grad_x_float64_float32_case1(void* context, int64 tas
         int64 v_j
         int64 count_j
         int64 v_d
-        int64 v_shift_right
-        int64 v_product
-        og_view* view_grad_x = views + 5
+        og_view* view_grad_x = views + 0
         char* at_grad_x
         Lanes room_grad_x[32]
         float64* to_grad_x
-        float64 out_choice[LANES]
-        Lanes room_choice[32]
-        float64* all_choice = <float64*>room_choice
-        float64 out_choice_2[LANES]
+        float64 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        float64 out_sum_2[LANES]
         Lanes room_sum_2[32]
         float64* all_sum_2 = <float64*>room_sum_2
+        Lanes room_sum_3[32]
+        float64* all_sum_3 = <float64*>room_sum_3
         float64 out_constant[LANES]
         float64 out_constant_2[LANES]
         int64 v_repeat
         int64 v_argument
-        int64 v_j_2
-        float64 out_sum[LANES]
-        float64 out_sum_2[LANES]
-        og_view* view_cos = views + 6
-        int64 v_product_2
+        float64 out_sum_3[LANES]
+        float64 out_sum_4[LANES]
+        og_view* view_cos = views + 1
+        int64 v_product
         char* at_cos
         const float32* in_cos
         Lanes room_cos[32]
-        og_view* view_grad_y = views + 7
+        og_view* view_grad_y = views + 2
         char* at_grad_y
-        int64 v_product_3
-        const float64* in_grad_second
-        Lanes room_grad_second[32]
-        boolean v_test
-        og_view* view_sin = views + 8
-        char* at_sin
-        const float32* in_sin
-        Lanes room_sin[32]
-        int64 v_sum
-        float64 v_product_4
-        float64 v_product_5
-        float64 v_choice
-        float64 v_choice_2
-        float64 v_choice_3
-        float64 v_sum_2
+        const float64* in_grad_y
+        Lanes room_grad_y[32]
+        float64 v_product_2
+        float64 v_sum
         float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
-        float64 v_difference_4
+        float64 v_sum_2
+        float64 out_choice[LANES]
+        boolean v_test
         float64 v_sum_3
-        float64 out_choice_3[LANES]
-        boolean v_test_2
-        float64 v_sum_4
-        og_view* view_tableu27u27u27u27 = views + 1
-        const boolean* in_tableu27u27u27u27
-        Lanes room_tableu27u27u27u27[32]
-        boolean v_test_3
-        boolean v_test_4
-        Lanes room_sum_3[32]
-        float64* all_sum_3 = <float64*>room_sum_3
         Lanes room_sum_4[32]
         float64* all_sum_4 = <float64*>room_sum_4
+        Lanes room_sum_5[32]
+        float64* all_sum_5 = <float64*>room_sum_5
         float64 out_constant_3[LANES]
         float64 out_constant_4[LANES]
         int64 v_repeat_2
-        int64 v_j_3
-        float64 out_sum_3[LANES]
-        float64 out_sum_4[LANES]
-        Lanes room_float64[32]
-        float64* all_float64 = <float64*>room_float64
-        float64 out_float64[LANES]
+        float64 out_sum_5[LANES]
+        float64 out_sum_6[LANES]
         Lanes room_shift_right[32]
         int64* all_shift_right = <int64*>room_shift_right
         int64 out_shift_right[LANES]
+        int64 v_sum_4
         int64 v_sum_5
-        int64 v_sum_6
-        float32 lanes_sin[LANES]
-        char* at_sin_2
-        char* at_sin_3
-        Lanes room_product[32]
-        int64* all_product = <int64*>room_product
-        int64 out_product[LANES]
-        boolean v_test_5
-        Lanes room_float64_2[32]
-        float64* all_float64_2 = <float64*>room_float64_2
-        float64 out_float64_2[LANES]
-        float32 lanes_cos[LANES]
-        char* at_cos_2
-        char* at_cos_3
-        int64 lanes_sum[LANES]
-        float64 lanes_grad_second[LANES]
         char* at_grad_y_2
-        char* at_grad_y_3
-        float64 v_product_6
-        float64 v_product_7
-        float64 v_choice_4
-        float64 v_choice_5
-        float64 v_choice_6
-        float64 v_sum_7
+        const float64* in_grad_y_2
+        Lanes room_grad_y_2[32]
+        float32 lanes_sin[LANES]
+        og_view* view_sin = views + 3
+        char* at_sin
+        char* at_sin_2
+        float64 v_grad_turned
+        float64 v_negated
+        float64 v_sum_6
+        float64 v_difference_4
         float64 v_difference_5
         float64 v_difference_6
         float64 v_difference_7
-        float64 v_difference_8
+        float64 v_sum_7
+        float64 out_choice_2[LANES]
+        boolean v_test_2
         float64 v_sum_8
-        float64 out_choice_4[LANES]
+        boolean v_test_3
+        boolean v_test_4
+        Lanes room_sum_6[32]
+        float64* all_sum_6 = <float64*>room_sum_6
+        Lanes room_sum_7[32]
+        float64* all_sum_7 = <float64*>room_sum_7
+        float64 out_constant_5[LANES]
+        float64 out_constant_6[LANES]
+        int64 v_repeat_3
+        float64 out_sum_7[LANES]
+        float64 out_sum_8[LANES]
+        Lanes room_shift_right_2[32]
+        int64* all_shift_right_2 = <int64*>room_shift_right_2
+        int64 out_shift_right_2[LANES]
+        int64 v_sum_9
+        int64 v_sum_10
+        char* at_grad_y_3
+        const float64* in_grad_y_3
+        Lanes room_grad_y_3[32]
+        float32 lanes_sin_2[LANES]
+        char* at_sin_3
+        char* at_sin_4
+        float64 v_grad_turned_2
+        float64 v_sum_11
+        float64 v_difference_8
+        float64 v_difference_9
+        float64 v_difference_10
+        float64 v_difference_11
+        float64 v_sum_12
+        float64 out_choice_3[LANES]
+        boolean v_test_5
+        float64 v_sum_13
         boolean v_test_6
-        float64 v_sum_9
-        og_view* view_tableu27u27u27 = views + 3
-        const boolean* in_tableu27u27u27
-        Lanes room_tableu27u27u27[32]
-        og_view* view_tableu27u27 = views + 4
-        const boolean* in_tableu27u27
-        Lanes room_tableu27u27[32]
+        boolean v_test_7
         int64 v_bit_and
+        int64 v_bit_and_2
+        float64 v_choice
+        float64 v_choice_2
+        float64 v_choice_3
+        float64 v_choice_4
+        float64 v_choice_5
+        float64 v_choice_6
+        Lanes room_grad_x_2[32]
+        float64* to_grad_x_2
+        float64 out_sum_9[LANES]
+        Lanes room_sum_8[32]
+        float64* all_sum_8 = <float64*>room_sum_8
+        float64 out_sum_10[LANES]
+        Lanes room_sum_9[32]
+        float64* all_sum_9 = <float64*>room_sum_9
+        Lanes room_sum_10[32]
+        float64* all_sum_10 = <float64*>room_sum_10
+        float64 out_constant_7[LANES]
+        float64 out_constant_8[LANES]
+        int64 v_repeat_4
+        float64 out_sum_11[LANES]
+        float64 out_sum_12[LANES]
+        char* at_cos_2
+        const float32* in_cos_2
+        Lanes room_cos_2[32]
+        char* at_grad_y_4
+        const float64* in_grad_y_4
+        Lanes room_grad_y_4[32]
+        float64 v_product_3
+        float64 v_sum_14
+        float64 v_difference_12
+        float64 v_difference_13
+        float64 v_difference_14
+        float64 v_difference_15
+        float64 v_sum_15
+        float64 out_choice_4[LANES]
+        boolean v_test_8
+        float64 v_sum_16
+        Lanes room_sum_11[32]
+        float64* all_sum_11 = <float64*>room_sum_11
+        Lanes room_sum_12[32]
+        float64* all_sum_12 = <float64*>room_sum_12
+        float64 out_constant_9[LANES]
+        float64 out_constant_10[LANES]
+        int64 v_repeat_5
+        float64 out_sum_13[LANES]
+        float64 out_sum_14[LANES]
+        Lanes room_shift_right_3[32]
+        int64* all_shift_right_3 = <int64*>room_shift_right_3
+        int64 out_shift_right_3[LANES]
+        int64 v_product_4
+        int64 v_sum_17
+        char* at_grad_y_5
+        const float64* in_grad_y_5
+        Lanes room_grad_y_5[32]
+        float32 lanes_sin_3[LANES]
+        char* at_sin_5
+        char* at_sin_6
+        float64 v_grad_turned_3
+        float64 v_negated_2
+        float64 v_sum_18
+        float64 v_difference_16
+        float64 v_difference_17
+        float64 v_difference_18
+        float64 v_difference_19
+        float64 v_sum_19
+        float64 out_choice_5[LANES]
+        boolean v_test_9
+        float64 v_sum_20
+        boolean v_test_10
+        boolean v_test_11
+        Lanes room_sum_13[32]
+        float64* all_sum_13 = <float64*>room_sum_13
+        Lanes room_sum_14[32]
+        float64* all_sum_14 = <float64*>room_sum_14
+        float64 out_constant_11[LANES]
+        float64 out_constant_12[LANES]
+        int64 v_repeat_6
+        float64 out_sum_15[LANES]
+        float64 out_sum_16[LANES]
+        Lanes room_shift_right_4[32]
+        int64* all_shift_right_4 = <int64*>room_shift_right_4
+        int64 out_shift_right_4[LANES]
+        int64 v_sum_21
+        int64 v_sum_22
+        char* at_grad_y_6
+        const float64* in_grad_y_6
+        Lanes room_grad_y_6[32]
+        float32 lanes_sin_4[LANES]
+        char* at_sin_7
+        char* at_sin_8
+        float64 v_grad_turned_4
+        float64 v_sum_23
+        float64 v_difference_20
+        float64 v_difference_21
+        float64 v_difference_22
+        float64 v_difference_23
+        float64 v_sum_24
+        float64 out_choice_6[LANES]
+        boolean v_test_12
+        float64 v_sum_25
+        boolean v_test_13
+        boolean v_test_14
+        int64 v_bit_and_3
+        int64 v_bit_and_4
         float64 v_choice_7
         float64 v_choice_8
         float64 v_choice_9
         float64 v_choice_10
         float64 v_choice_11
         float64 v_choice_12
-        float64 v_choice_13
-        Lanes room_grad_x_2[32]
-        float64* to_grad_x_2
-        float64 out_choice_5[LANES]
-        Lanes room_choice_2[32]
-        float64* all_choice_2 = <float64*>room_choice_2
-        float64 out_choice_6[LANES]
-        Lanes room_sum_5[32]
-        float64* all_sum_5 = <float64*>room_sum_5
-        Lanes room_sum_6[32]
-        float64* all_sum_6 = <float64*>room_sum_6
-        float64 out_constant_5[LANES]
-        float64 out_constant_6[LANES]
-        int64 v_repeat_3
-        int64 v_j_4
-        float64 out_sum_5[LANES]
-        float64 out_sum_6[LANES]
-        Lanes room_float64_3[32]
-        float64* all_float64_3 = <float64*>room_float64_3
-        float64 out_float64_3[LANES]
-        Lanes room_shift_right_2[32]
-        int64* all_shift_right_2 = <int64*>room_shift_right_2
-        int64 out_shift_right_2[LANES]
-        int64 v_sum_10
-        float32 lanes_sin_2[LANES]
-        char* at_sin_4
-        char* at_sin_5
-        Lanes room_product_2[32]
-        int64* all_product_2 = <int64*>room_product_2
-        int64 out_product_2[LANES]
-        boolean v_test_7
-        Lanes room_float64_4[32]
-        float64* all_float64_4 = <float64*>room_float64_4
-        float64 out_float64_4[LANES]
-        float32 lanes_cos_2[LANES]
-        char* at_cos_4
-        char* at_cos_5
-        int64 lanes_sum_2[LANES]
-        float64 lanes_grad_second_2[LANES]
-        char* at_grad_y_4
-        char* at_grad_y_5
-        float64 v_product_8
-        float64 v_product_9
-        float64 v_choice_14
-        float64 v_choice_15
-        float64 v_choice_16
-        float64 v_sum_11
-        float64 v_difference_9
-        float64 v_difference_10
-        float64 v_difference_11
-        float64 v_difference_12
-        float64 v_sum_12
-        float64 out_choice_7[LANES]
-        boolean v_test_8
-        float64 v_sum_13
-        og_view* view_tableu27 = views + 0
-        const boolean* in_tableu27
-        Lanes room_tableu27[32]
-        og_view* view_table = views + 2
-        const boolean* in_table
-        Lanes room_table[32]
-        int64 v_bit_and_2
-        boolean v_test_9
-        boolean v_test_10
-        float64 v_choice_17
-        float64 v_choice_18
-        float64 v_choice_19
-        float64 v_choice_20
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
-    v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
-    v_product = <int64>-1 * v_shift_right
     v_argument = frame.job.call[2].as_int64
     for v_i in range(first[0], stop_i):
         at_grad_x = og_along(view_grad_x.data, view_grad_x, 0, v_i)
-        v_product_2 = v_i * v_argument
+        v_product = v_i * v_argument
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
-            count_j = og_while_less(count_j, v_j, <int64>1, <int64>0, <int64>0)
-            count_j = og_while_less(count_j, v_j, <int64>1, v_product, <int64>0)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>-1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
+            count_j = og_while_less(count_j, <int64>-1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                     out_constant_2[lane] = <float64>0.0
-                og_put(all_sum + block, out_constant)
-                og_put(all_sum_2 + block, out_constant_2)
-            v_product_3 = <int64>2 * v_j
+                og_put(all_sum_2 + block, out_constant)
+                og_put(all_sum_3 + block, out_constant_2)
             for v_repeat in range(v_argument):
                 if og_is_cancelled(frame, worker, v_repeat, 1):
                     return
-                at_cos = og_row(view_cos, v_repeat + v_product_2)
+                at_cos = og_row(view_cos, v_repeat + v_product)
                 in_cos = <const float32*>og_window(room_cos, count_j, 4, at_cos, view_cos, 0, v_j, <int64>1)
-                at_grad_y = og_row(view_grad_y, v_repeat + v_product_2)
-                at_sin = og_row(view_sin, v_repeat + v_product_2)
-                in_sin = <const float32*>og_window(room_sin, count_j, 4, at_sin, view_sin, 0, v_j, <int64>1)
-                for v_j_2 in range(<int64>2):
-                    in_grad_second = <const float64*>og_window(room_grad_second, count_j, 8, at_grad_y, view_grad_y, 0, v_j_2 + v_product_3, <int64>2)
-                    v_test = v_j_2 == <int64>0
-                    v_sum = v_j_2 + v_product_3
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            v_product_4 = (in_grad_second[block + lane]) * (<float64>(in_sin[block + lane]))
-                            v_product_5 = (in_grad_second[block + lane]) * (<float64>(in_cos[block + lane]))
-                            v_choice = og_select_float64(v_test, <float64>0.0, v_product_4)
-                            v_choice_2 = og_select_float64(v_test, v_product_5, <float64>0.0)
-                            v_choice_3 = og_select_float64((v_sum + <int64>2 * (block + lane)) < v_d, v_choice + v_choice_2, <float64>0.0)
-                            v_sum_2 = (all_sum[block + lane]) + v_choice_3
-                            v_difference = v_sum_2 - (all_sum[block + lane])
-                            v_difference_2 = og_less_by_fma_float64(v_sum_2, v_difference)
-                            v_difference_3 = og_less_by_fma_float64(all_sum[block + lane], v_difference_2)
-                            v_difference_4 = og_less_by_fma_float64(v_choice_3, v_difference)
-                            v_sum_3 = (all_sum_2[block + lane]) + (v_difference_3 + v_difference_4)
-                            out_sum[lane] = v_sum_2
-                            out_sum_2[lane] = v_sum_3
-                        og_put(all_sum + block, out_sum)
-                        og_put(all_sum_2 + block, out_sum_2)
+                at_grad_y = og_row(view_grad_y, v_repeat + v_product)
+                in_grad_y = <const float64*>og_window(room_grad_y, count_j, 8, at_grad_y, view_grad_y, 0, <int64>2 * v_j, <int64>2)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_product_2 = (in_grad_y[block + lane]) * (<float64>(in_cos[block + lane]))
+                        v_sum = (all_sum_2[block + lane]) + v_product_2
+                        v_difference = v_sum - (all_sum_2[block + lane])
+                        v_difference_2 = og_less_by_fma_float64(all_sum_2[block + lane], og_less_by_fma_float64(v_sum, v_difference))
+                        v_difference_3 = og_less_by_fma_float64(v_product_2, v_difference)
+                        v_sum_2 = (all_sum_3[block + lane]) + (v_difference_2 + v_difference_3)
+                        out_sum_3[lane] = v_sum
+                        out_sum_4[lane] = v_sum_2
+                    og_put(all_sum_2 + block, out_sum_3)
+                    og_put(all_sum_3 + block, out_sum_4)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    v_test_2 = og_abs_float64(all_sum_2[block + lane]) > <float64>0.0
-                    v_sum_4 = (all_sum[block + lane]) + (all_sum_2[block + lane])
-                    out_choice_3[lane] = og_select_float64(v_test_2, v_sum_4, all_sum[block + lane])
-                og_put(all_sum + block, out_choice_3)
-            in_tableu27u27u27u27 = <const boolean*>og_window(room_tableu27u27u27u27, count_j, 1, view_tableu27u27u27u27.data, view_tableu27u27u27u27, 0, v_j, <int64>1)
-            v_test_3 = v_j < v_product
-            v_test_4 = v_j >= <int64>0
+                    v_test = og_abs_float64(all_sum_3[block + lane]) > <float64>0.0
+                    v_sum_3 = (all_sum_2[block + lane]) + (all_sum_3[block + lane])
+                    out_choice[lane] = og_select_float64(v_test, v_sum_3, all_sum_2[block + lane])
+                og_put(all_sum_2 + block, out_choice)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant_3[lane] = <float64>0.0
                     out_constant_4[lane] = <float64>0.0
-                og_put(all_sum_3 + block, out_constant_3)
-                og_put(all_sum_4 + block, out_constant_4)
-            v_sum_5 = <int64>-1 + v_product_3
+                og_put(all_sum_4 + block, out_constant_3)
+                og_put(all_sum_5 + block, out_constant_4)
+            v_sum_4 = <int64>-1 + (<int64>2 * v_j)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    out_shift_right[lane] = og_shift_right_int64(v_sum_5 + <int64>2 * (block + lane), <int64>1)
+                    out_shift_right[lane] = og_shift_right_int64(v_sum_4 + <int64>2 * (block + lane), <int64>1)
                 og_put(all_shift_right + block, out_shift_right)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_product[lane] = <int64>2 * (all_shift_right[block + lane])
-                og_put(all_product + block, out_product)
             for v_repeat_2 in range(v_argument):
                 if og_is_cancelled(frame, worker, v_repeat_2, 1):
                     return
-                v_sum_6 = v_repeat_2 + v_product_2
-                at_sin_2 = og_row(view_sin, v_sum_6)
-                at_sin_3 = og_along(at_sin_2, view_sin, 0, <int64>0)
+                v_sum_5 = v_repeat_2 + v_product
+                at_grad_y_2 = og_row(view_grad_y, v_sum_5)
+                in_grad_y_2 = <const float64*>og_window(room_grad_y_2, count_j, 8, at_grad_y_2, view_grad_y, 0, v_sum_4, <int64>2)
+                at_sin = og_row(view_sin, v_sum_5)
+                at_sin_2 = og_along(at_sin, view_sin, 0, <int64>0)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin_3, view_sin, 0, all_shift_right[block + lane])))[0]
+                        lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, all_shift_right[block + lane])))[0]
                     for lane in range(LANES):
-                        out_float64[lane] = <float64>lanes_sin[lane]
-                    og_put(all_float64 + block, out_float64)
-                at_cos_2 = og_row(view_cos, v_sum_6)
-                at_cos_3 = og_along(at_cos_2, view_cos, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_cos[lane] = (<const float32*>og_or_zero(og_along(at_cos_3, view_cos, 0, all_shift_right[block + lane])))[0]
-                    for lane in range(LANES):
-                        out_float64_2[lane] = <float64>lanes_cos[lane]
-                    og_put(all_float64_2 + block, out_float64_2)
-                at_grad_y_2 = og_row(view_grad_y, v_sum_6)
-                at_grad_y_3 = og_along(at_grad_y_2, view_grad_y, 0, <int64>0)
-                for v_j_3 in range(<int64>2):
-                    v_test_5 = v_j_3 == <int64>0
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            lanes_sum[lane] = v_j_3 + (all_product[block + lane])
-                        for lane in range(LANES):
-                            lanes_grad_second[lane] = (<const float64*>og_or_zero(og_along(at_grad_y_3, view_grad_y, 0, lanes_sum[lane])))[0]
-                        for lane in range(LANES):
-                            v_product_6 = lanes_grad_second[lane] * (all_float64_2[block + lane])
-                            v_product_7 = (-lanes_grad_second[lane]) * (all_float64[block + lane])
-                            v_choice_4 = og_select_float64(v_test_5, <float64>0.0, v_product_6)
-                            v_choice_5 = og_select_float64(v_test_5, v_product_7, <float64>0.0)
-                            v_choice_6 = og_select_float64(lanes_sum[lane] < v_d, v_choice_4 + v_choice_5, <float64>0.0)
-                            v_sum_7 = (all_sum_3[block + lane]) + v_choice_6
-                            v_difference_5 = v_sum_7 - (all_sum_3[block + lane])
-                            v_difference_6 = og_less_by_fma_float64(v_sum_7, v_difference_5)
-                            v_difference_7 = og_less_by_fma_float64(all_sum_3[block + lane], v_difference_6)
-                            v_difference_8 = og_less_by_fma_float64(v_choice_6, v_difference_5)
-                            v_sum_8 = (all_sum_4[block + lane]) + (v_difference_7 + v_difference_8)
-                            out_sum_3[lane] = v_sum_7
-                            out_sum_4[lane] = v_sum_8
-                        og_put(all_sum_3 + block, out_sum_3)
-                        og_put(all_sum_4 + block, out_sum_4)
+                        v_grad_turned = (in_grad_y_2[block + lane]) * (<float64>lanes_sin[lane])
+                        v_negated = -v_grad_turned
+                        v_sum_6 = (all_sum_4[block + lane]) + v_negated
+                        v_difference_4 = v_sum_6 - (all_sum_4[block + lane])
+                        v_difference_5 = og_less_by_fma_float64(v_sum_6, v_difference_4)
+                        v_difference_6 = og_less_by_fma_float64(all_sum_4[block + lane], v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(v_negated, v_difference_4)
+                        v_sum_7 = (all_sum_5[block + lane]) + (v_difference_6 + v_difference_7)
+                        out_sum_5[lane] = v_sum_6
+                        out_sum_6[lane] = v_sum_7
+                    og_put(all_sum_4 + block, out_sum_5)
+                    og_put(all_sum_5 + block, out_sum_6)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    v_test_6 = og_abs_float64(all_sum_4[block + lane]) > <float64>0.0
-                    v_sum_9 = (all_sum_3[block + lane]) + (all_sum_4[block + lane])
-                    out_choice_4[lane] = og_select_float64(v_test_6, v_sum_9, all_sum_3[block + lane])
-                og_put(all_sum_3 + block, out_choice_4)
-            in_tableu27u27u27 = <const boolean*>og_window(room_tableu27u27u27, count_j, 1, view_tableu27u27u27.data, view_tableu27u27u27, 0, v_j, <int64>1)
-            in_tableu27u27 = <const boolean*>og_window(room_tableu27u27, count_j, 1, view_tableu27u27.data, view_tableu27u27, 0, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_bit_and = (v_sum_5 + <int64>2 * (block + lane)) & <int64>1
-                    v_choice_7 = og_select_float64(in_tableu27u27u27[block + lane] != 0, all_sum_3[block + lane], <float64>0.0)
-                    v_choice_8 = og_select_float64((all_shift_right[block + lane]) < v_product, v_choice_7, <float64>0.0)
-                    v_choice_9 = og_select_float64((all_shift_right[block + lane]) >= <int64>0, v_choice_8, <float64>0.0)
-                    v_choice_10 = og_select_float64(v_bit_and == <int64>0, v_choice_9, <float64>0.0)
-                    v_choice_11 = og_select_float64(in_tableu27u27u27u27[block + lane] != 0, all_sum[block + lane], <float64>0.0)
-                    v_choice_12 = og_select_float64(v_test_3, v_choice_11, <float64>0.0)
-                    v_choice_13 = og_select_float64(v_test_4, v_choice_12, <float64>0.0)
-                    out_choice_2[lane] = og_select_float64(in_tableu27u27[block + lane] != 0, v_choice_10 + v_choice_13, <float64>0.0)
-                og_put(all_choice + block, out_choice_2)
-            if ((<int64>2 * v_j) < v_d):
-                to_grad_x = <float64*>og_outlet(room_grad_x, count_j, 8, at_grad_x, view_grad_x, 1, <int64>2 * v_j, <int64>2)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        out_choice[lane] = all_choice[block + lane]
-                    og_put(to_grad_x + block, out_choice)
-                if to_grad_x == <float64*>room_grad_x:
-                    og_drain(room_grad_x, count_j, 8, at_grad_x, view_grad_x, 1, <int64>2 * v_j, <int64>2)
+                    v_test_2 = og_abs_float64(all_sum_5[block + lane]) > <float64>0.0
+                    v_sum_8 = (all_sum_4[block + lane]) + (all_sum_5[block + lane])
+                    out_choice_2[lane] = og_select_float64(v_test_2, v_sum_8, all_sum_4[block + lane])
+                og_put(all_sum_4 + block, out_choice_2)
+            v_test_3 = v_sum_4 < v_d
+            v_test_4 = v_sum_4 >= <int64>0
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant_5[lane] = <float64>0.0
                     out_constant_6[lane] = <float64>0.0
-                og_put(all_sum_5 + block, out_constant_5)
-                og_put(all_sum_6 + block, out_constant_6)
+                og_put(all_sum_6 + block, out_constant_5)
+                og_put(all_sum_7 + block, out_constant_6)
+            v_sum_9 = <int64>1 + (<int64>2 * v_j)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    out_shift_right_2[lane] = og_shift_right_int64(v_product_3 + <int64>2 * (block + lane), <int64>1)
+                    out_shift_right_2[lane] = og_shift_right_int64(v_sum_9 + <int64>2 * (block + lane), <int64>1)
                 og_put(all_shift_right_2 + block, out_shift_right_2)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_product_2[lane] = <int64>2 * (all_shift_right_2[block + lane])
-                og_put(all_product_2 + block, out_product_2)
             for v_repeat_3 in range(v_argument):
                 if og_is_cancelled(frame, worker, v_repeat_3, 1):
                     return
-                v_sum_10 = v_repeat_3 + v_product_2
-                at_sin_4 = og_row(view_sin, v_sum_10)
-                at_sin_5 = og_along(at_sin_4, view_sin, 0, <int64>0)
+                v_sum_10 = v_repeat_3 + v_product
+                at_grad_y_3 = og_row(view_grad_y, v_sum_10)
+                in_grad_y_3 = <const float64*>og_window(room_grad_y_3, count_j, 8, at_grad_y_3, view_grad_y, 0, v_sum_9, <int64>2)
+                at_sin_3 = og_row(view_sin, v_sum_10)
+                at_sin_4 = og_along(at_sin_3, view_sin, 0, <int64>0)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin_5, view_sin, 0, all_shift_right_2[block + lane])))[0]
+                        lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin_4, view_sin, 0, all_shift_right_2[block + lane])))[0]
                     for lane in range(LANES):
-                        out_float64_3[lane] = <float64>lanes_sin_2[lane]
-                    og_put(all_float64_3 + block, out_float64_3)
-                at_cos_4 = og_row(view_cos, v_sum_10)
-                at_cos_5 = og_along(at_cos_4, view_cos, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_cos_2[lane] = (<const float32*>og_or_zero(og_along(at_cos_5, view_cos, 0, all_shift_right_2[block + lane])))[0]
-                    for lane in range(LANES):
-                        out_float64_4[lane] = <float64>lanes_cos_2[lane]
-                    og_put(all_float64_4 + block, out_float64_4)
-                at_grad_y_4 = og_row(view_grad_y, v_sum_10)
-                at_grad_y_5 = og_along(at_grad_y_4, view_grad_y, 0, <int64>0)
-                for v_j_4 in range(<int64>2):
-                    v_test_7 = v_j_4 == <int64>0
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            lanes_sum_2[lane] = v_j_4 + (all_product_2[block + lane])
-                        for lane in range(LANES):
-                            lanes_grad_second_2[lane] = (<const float64*>og_or_zero(og_along(at_grad_y_5, view_grad_y, 0, lanes_sum_2[lane])))[0]
-                        for lane in range(LANES):
-                            v_product_8 = lanes_grad_second_2[lane] * (all_float64_4[block + lane])
-                            v_product_9 = (-lanes_grad_second_2[lane]) * (all_float64_3[block + lane])
-                            v_choice_14 = og_select_float64(v_test_7, <float64>0.0, v_product_8)
-                            v_choice_15 = og_select_float64(v_test_7, v_product_9, <float64>0.0)
-                            v_choice_16 = og_select_float64(lanes_sum_2[lane] < v_d, v_choice_14 + v_choice_15, <float64>0.0)
-                            v_sum_11 = (all_sum_5[block + lane]) + v_choice_16
-                            v_difference_9 = v_sum_11 - (all_sum_5[block + lane])
-                            v_difference_10 = og_less_by_fma_float64(v_sum_11, v_difference_9)
-                            v_difference_11 = og_less_by_fma_float64(all_sum_5[block + lane], v_difference_10)
-                            v_difference_12 = og_less_by_fma_float64(v_choice_16, v_difference_9)
-                            v_sum_12 = (all_sum_6[block + lane]) + (v_difference_11 + v_difference_12)
-                            out_sum_5[lane] = v_sum_11
-                            out_sum_6[lane] = v_sum_12
-                        og_put(all_sum_5 + block, out_sum_5)
-                        og_put(all_sum_6 + block, out_sum_6)
+                        v_grad_turned_2 = (in_grad_y_3[block + lane]) * (<float64>lanes_sin_2[lane])
+                        v_sum_11 = (all_sum_6[block + lane]) + v_grad_turned_2
+                        v_difference_8 = v_sum_11 - (all_sum_6[block + lane])
+                        v_difference_9 = og_less_by_fma_float64(v_sum_11, v_difference_8)
+                        v_difference_10 = og_less_by_fma_float64(all_sum_6[block + lane], v_difference_9)
+                        v_difference_11 = og_less_by_fma_float64(v_grad_turned_2, v_difference_8)
+                        v_sum_12 = (all_sum_7[block + lane]) + (v_difference_10 + v_difference_11)
+                        out_sum_7[lane] = v_sum_11
+                        out_sum_8[lane] = v_sum_12
+                    og_put(all_sum_6 + block, out_sum_7)
+                    og_put(all_sum_7 + block, out_sum_8)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    v_test_8 = og_abs_float64(all_sum_6[block + lane]) > <float64>0.0
-                    v_sum_13 = (all_sum_5[block + lane]) + (all_sum_6[block + lane])
-                    out_choice_7[lane] = og_select_float64(v_test_8, v_sum_13, all_sum_5[block + lane])
-                og_put(all_sum_5 + block, out_choice_7)
-            in_tableu27 = <const boolean*>og_window(room_tableu27, count_j, 1, view_tableu27.data, view_tableu27, 0, v_j, <int64>1)
-            in_table = <const boolean*>og_window(room_table, count_j, 1, view_table.data, view_table, 0, v_j, <int64>1)
+                    v_test_5 = og_abs_float64(all_sum_7[block + lane]) > <float64>0.0
+                    v_sum_13 = (all_sum_6[block + lane]) + (all_sum_7[block + lane])
+                    out_choice_3[lane] = og_select_float64(v_test_5, v_sum_13, all_sum_6[block + lane])
+                og_put(all_sum_6 + block, out_choice_3)
+            v_test_6 = v_sum_9 < v_d
+            v_test_7 = v_sum_9 >= <int64>0
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    v_bit_and_2 = (v_product_3 + <int64>2 * (block + lane)) & <int64>1
-                    v_test_9 = (all_shift_right_2[block + lane]) >= <int64>0
-                    v_test_10 = (all_shift_right_2[block + lane]) < v_product
-                    v_choice_17 = og_select_float64(in_tableu27[block + lane] != 0, all_sum_5[block + lane], <float64>0.0)
-                    v_choice_18 = og_select_float64(v_test_10, v_choice_17, <float64>0.0)
-                    v_choice_19 = og_select_float64(v_test_9, v_choice_18, <float64>0.0)
-                    v_choice_20 = og_select_float64(v_bit_and_2 == <int64>0, v_choice_19, <float64>0.0)
-                    out_choice_6[lane] = og_select_float64(in_table[block + lane] != 0, v_choice_20 + <float64>0.0, <float64>0.0)
-                og_put(all_choice_2 + block, out_choice_6)
-            if ((<int64>1 + (<int64>2 * v_j)) < v_d):
-                to_grad_x_2 = <float64*>og_outlet(room_grad_x_2, count_j, 8, at_grad_x, view_grad_x, 1, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    v_bit_and = (v_sum_9 + <int64>2 * (block + lane)) & <int64>1
+                    v_bit_and_2 = (v_sum_4 + <int64>2 * (block + lane)) & <int64>1
+                    v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, all_sum_6[block + lane])
+                    v_choice_2 = og_select_float64(v_test_6, v_choice, <float64>0.0)
+                    v_choice_3 = og_select_float64(v_test_7, v_choice_2, <float64>0.0)
+                    v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, all_sum_4[block + lane], <float64>0.0)
+                    v_choice_5 = og_select_float64(v_test_3, v_choice_4, <float64>0.0)
+                    v_choice_6 = og_select_float64(v_test_4, v_choice_5, <float64>0.0)
+                    out_sum_2[lane] = (v_choice_3 + v_choice_6) + (all_sum_2[block + lane])
+                og_put(all_sum + block, out_sum_2)
+            if ((<int64>2 * v_j) < v_d):
+                to_grad_x = <float64*>og_outlet(room_grad_x, count_j, 8, at_grad_x, view_grad_x, 1, <int64>2 * v_j, <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_choice_5[lane] = all_choice_2[block + lane]
-                    og_put(to_grad_x_2 + block, out_choice_5)
+                        out_sum[lane] = all_sum[block + lane]
+                    og_put(to_grad_x + block, out_sum)
+                if to_grad_x == <float64*>room_grad_x:
+                    og_drain(room_grad_x, count_j, 8, at_grad_x, view_grad_x, 1, <int64>2 * v_j, <int64>2)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_constant_7[lane] = <float64>0.0
+                    out_constant_8[lane] = <float64>0.0
+                og_put(all_sum_9 + block, out_constant_7)
+                og_put(all_sum_10 + block, out_constant_8)
+            for v_repeat_4 in range(v_argument):
+                if og_is_cancelled(frame, worker, v_repeat_4, 1):
+                    return
+                at_cos_2 = og_row(view_cos, v_repeat_4 + v_product)
+                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, 4, at_cos_2, view_cos, 0, v_j, <int64>1)
+                at_grad_y_4 = og_row(view_grad_y, v_repeat_4 + v_product)
+                in_grad_y_4 = <const float64*>og_window(room_grad_y_4, count_j, 8, at_grad_y_4, view_grad_y, 0, v_sum_9, <int64>2)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_product_3 = (in_grad_y_4[block + lane]) * (<float64>(in_cos_2[block + lane]))
+                        v_sum_14 = (all_sum_9[block + lane]) + v_product_3
+                        v_difference_12 = v_sum_14 - (all_sum_9[block + lane])
+                        v_difference_13 = og_less_by_fma_float64(v_sum_14, v_difference_12)
+                        v_difference_14 = og_less_by_fma_float64(all_sum_9[block + lane], v_difference_13)
+                        v_difference_15 = og_less_by_fma_float64(v_product_3, v_difference_12)
+                        v_sum_15 = (all_sum_10[block + lane]) + (v_difference_14 + v_difference_15)
+                        out_sum_11[lane] = v_sum_14
+                        out_sum_12[lane] = v_sum_15
+                    og_put(all_sum_9 + block, out_sum_11)
+                    og_put(all_sum_10 + block, out_sum_12)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    v_test_8 = og_abs_float64(all_sum_10[block + lane]) > <float64>0.0
+                    v_sum_16 = (all_sum_9[block + lane]) + (all_sum_10[block + lane])
+                    out_choice_4[lane] = og_select_float64(v_test_8, v_sum_16, all_sum_9[block + lane])
+                og_put(all_sum_9 + block, out_choice_4)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_constant_9[lane] = <float64>0.0
+                    out_constant_10[lane] = <float64>0.0
+                og_put(all_sum_11 + block, out_constant_9)
+                og_put(all_sum_12 + block, out_constant_10)
+            v_product_4 = <int64>2 * v_j
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_3[lane] = og_shift_right_int64(v_product_4 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_3 + block, out_shift_right_3)
+            for v_repeat_5 in range(v_argument):
+                if og_is_cancelled(frame, worker, v_repeat_5, 1):
+                    return
+                v_sum_17 = v_repeat_5 + v_product
+                at_grad_y_5 = og_row(view_grad_y, v_sum_17)
+                in_grad_y_5 = <const float64*>og_window(room_grad_y_5, count_j, 8, at_grad_y_5, view_grad_y, 0, v_product_4, <int64>2)
+                at_sin_5 = og_row(view_sin, v_sum_17)
+                at_sin_6 = og_along(at_sin_5, view_sin, 0, <int64>0)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin_6, view_sin, 0, all_shift_right_3[block + lane])))[0]
+                    for lane in range(LANES):
+                        v_grad_turned_3 = (in_grad_y_5[block + lane]) * (<float64>lanes_sin_3[lane])
+                        v_negated_2 = -v_grad_turned_3
+                        v_sum_18 = (all_sum_11[block + lane]) + v_negated_2
+                        v_difference_16 = v_sum_18 - (all_sum_11[block + lane])
+                        v_difference_17 = og_less_by_fma_float64(v_sum_18, v_difference_16)
+                        v_difference_18 = og_less_by_fma_float64(all_sum_11[block + lane], v_difference_17)
+                        v_difference_19 = og_less_by_fma_float64(v_negated_2, v_difference_16)
+                        v_sum_19 = (all_sum_12[block + lane]) + (v_difference_18 + v_difference_19)
+                        out_sum_13[lane] = v_sum_18
+                        out_sum_14[lane] = v_sum_19
+                    og_put(all_sum_11 + block, out_sum_13)
+                    og_put(all_sum_12 + block, out_sum_14)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    v_test_9 = og_abs_float64(all_sum_12[block + lane]) > <float64>0.0
+                    v_sum_20 = (all_sum_11[block + lane]) + (all_sum_12[block + lane])
+                    out_choice_5[lane] = og_select_float64(v_test_9, v_sum_20, all_sum_11[block + lane])
+                og_put(all_sum_11 + block, out_choice_5)
+            v_test_10 = (<int64>2 * v_j) < v_d
+            v_test_11 = v_product_4 >= <int64>0
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_constant_11[lane] = <float64>0.0
+                    out_constant_12[lane] = <float64>0.0
+                og_put(all_sum_13 + block, out_constant_11)
+                og_put(all_sum_14 + block, out_constant_12)
+            v_sum_21 = <int64>2 + (<int64>2 * v_j)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_4[lane] = og_shift_right_int64(v_sum_21 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_4 + block, out_shift_right_4)
+            for v_repeat_6 in range(v_argument):
+                if og_is_cancelled(frame, worker, v_repeat_6, 1):
+                    return
+                v_sum_22 = v_repeat_6 + v_product
+                at_grad_y_6 = og_row(view_grad_y, v_sum_22)
+                in_grad_y_6 = <const float64*>og_window(room_grad_y_6, count_j, 8, at_grad_y_6, view_grad_y, 0, v_sum_21, <int64>2)
+                at_sin_7 = og_row(view_sin, v_sum_22)
+                at_sin_8 = og_along(at_sin_7, view_sin, 0, <int64>0)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin_8, view_sin, 0, all_shift_right_4[block + lane])))[0]
+                    for lane in range(LANES):
+                        v_grad_turned_4 = (in_grad_y_6[block + lane]) * (<float64>lanes_sin_4[lane])
+                        v_sum_23 = (all_sum_13[block + lane]) + v_grad_turned_4
+                        v_difference_20 = v_sum_23 - (all_sum_13[block + lane])
+                        v_difference_21 = og_less_by_fma_float64(v_sum_23, v_difference_20)
+                        v_difference_22 = og_less_by_fma_float64(all_sum_13[block + lane], v_difference_21)
+                        v_difference_23 = og_less_by_fma_float64(v_grad_turned_4, v_difference_20)
+                        v_sum_24 = (all_sum_14[block + lane]) + (v_difference_22 + v_difference_23)
+                        out_sum_15[lane] = v_sum_23
+                        out_sum_16[lane] = v_sum_24
+                    og_put(all_sum_13 + block, out_sum_15)
+                    og_put(all_sum_14 + block, out_sum_16)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    v_test_12 = og_abs_float64(all_sum_14[block + lane]) > <float64>0.0
+                    v_sum_25 = (all_sum_13[block + lane]) + (all_sum_14[block + lane])
+                    out_choice_6[lane] = og_select_float64(v_test_12, v_sum_25, all_sum_13[block + lane])
+                og_put(all_sum_13 + block, out_choice_6)
+            v_test_13 = v_sum_21 < v_d
+            v_test_14 = v_sum_21 >= <int64>0
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    v_bit_and_3 = (v_sum_21 + <int64>2 * (block + lane)) & <int64>1
+                    v_bit_and_4 = (v_product_4 + <int64>2 * (block + lane)) & <int64>1
+                    v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, all_sum_13[block + lane])
+                    v_choice_8 = og_select_float64(v_test_13, v_choice_7, <float64>0.0)
+                    v_choice_9 = og_select_float64(v_test_14, v_choice_8, <float64>0.0)
+                    v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, all_sum_11[block + lane], <float64>0.0)
+                    v_choice_11 = og_select_float64(v_test_10, v_choice_10, <float64>0.0)
+                    v_choice_12 = og_select_float64(v_test_11, v_choice_11, <float64>0.0)
+                    out_sum_10[lane] = (v_choice_9 + v_choice_12) + (all_sum_9[block + lane])
+                og_put(all_sum_8 + block, out_sum_10)
+            if (v_test_6):
+                to_grad_x_2 = <float64*>og_outlet(room_grad_x_2, count_j, 8, at_grad_x, view_grad_x, 1, v_sum_9, <int64>2)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_sum_9[lane] = all_sum_8[block + lane]
+                    og_put(to_grad_x_2 + block, out_sum_9)
                 if to_grad_x_2 == <float64*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, 8, at_grad_x, view_grad_x, 1, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    og_drain(room_grad_x_2, count_j, 8, at_grad_x, view_grad_x, 1, v_sum_9, <int64>2)
             v_j += count_j
 
 
@@ -8106,86 +6444,47 @@ cdef void run_sum_grad_x_float64_float32_case1(Job* job) noexcept nogil:
         og_frame frame[1]
         int64 block
         int lane
-        og_view views[9]
-        og_view* view_tableu27 = views + 0
-        int64 v_d
-        int64 v_quotient
-        int64 v_shift_right
+        og_view views[4]
         int64 v_argument
-        float64 v_float64
+        int64 v_d
+        int64 v_shift_right
+        int64 v_argument_2
         float64 v_product
+        float64 v_float64
         float64 v_float64_2
         float64 v_product_2
-        float64 v_sum
-        og_view* view_tableu27u27u27u27 = views + 1
-        og_view* view_table = views + 2
-        float64 v_sum_2
-        og_view* view_tableu27u27u27 = views + 3
-        og_view* view_tableu27u27 = views + 4
-        float64 v_sum_3
-        int64 v_argument_2
         float64 v_product_3
-        float64 v_float64_3
         float64 v_product_4
-        float64 v_product_5
-        float64 v_sum_4
-        float64 v_sum_5
-    og_open(frame, job, views, 9)
+        float64 v_sum
+    og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 1)
     og_broadcast(frame, 2, 1)
     og_broadcast(frame, 3, 1)
-    og_bind(frame, 5, 4, 2, 8)  # grad_x
-    og_bind(frame, 6, 1, 1, 4)  # cos
-    og_bind(frame, 7, 3, 1, 8)  # grad_y
-    og_bind(frame, 8, 2, 1, 4)  # sin
+    og_bind(frame, 0, 4, 2, 8)  # grad_x
+    og_bind(frame, 1, 1, 1, 4)  # cos
+    og_bind(frame, 2, 3, 1, 8)  # grad_y
+    og_bind(frame, 3, 2, 1, 4)  # sin
     og_share(frame, check_x_grad_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_cos_grad_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_cos_grad_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_4, 0, 1, False, 0)
+    v_argument = frame.job.call[3].as_int64
     v_d = frame.job.call[0].as_int64
-    v_quotient = og_quotient_int64(<int64>-1 * v_d, <int64>2)
-    view_tableu27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 0, False, 1, 1)
     v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
-    v_argument = frame.job.call[2].as_int64
-    v_float64 = og_cast_int64_to_float64(<int64>2, OG_RINT, False)
+    v_argument_2 = frame.job.call[2].as_int64
     v_product = og_cast_int64_to_float64(<int64>-1 * v_shift_right, OG_RINT, False)
+    v_float64 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product_2 = (<float64>0.04 * v_float64) * v_float64_2
-    v_sum = <float64>5.2 + ((<float64>5.0 * v_float64) * v_float64_2)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table__sum_grad_x_float16_case1, 1, LANES, False, v_sum + (v_product_2 * v_product))
-    view_tableu27u27u27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 1, False, 1, 1)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table_____sum_grad_x_float16_case1, 1, LANES, False, v_sum + (v_product_2 * v_product))
-    view_table.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 2, False, 1, 1)
-    v_sum_2 = <float64>5.21 + (<float64>0.28 * v_product)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table_grad_x_float16_case1, 1, LANES, False, v_sum_2)
-    view_tableu27u27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 3, False, 1, 1)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table____sum_grad_x_float16_case1, 1, LANES, False, v_sum + (v_product_2 * v_product))
-    view_tableu27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 4, False, 1, 1)
-    v_sum_3 = <float64>5.21 + (<float64>0.3 * v_product)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table___grad_x_float16_case1, 1, LANES, False, v_sum_3)
-    v_argument_2 = frame.job.call[3].as_int64
-    v_product_3 = (<float64>15.0 * v_float64) * v_float64_2
-    v_float64_3 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_product_4 = ((<float64>1.4 * v_float64) * v_float64_2) * v_float64_3
-    v_product_5 = (<float64>1.32 * v_float64_3) * v_product
-    v_sum_4 = (v_product_3 * v_float64_3) + (v_product_4 * v_product)
-    v_sum_5 = (v_sum_4 + (<float64>10.02 * v_float64_3)) + v_product_5
-    frame.counts[0] = v_argument_2
+    v_product_2 = (<float64>30.02 * v_float64) * v_float64_2
+    v_product_3 = (<float64>1.22 * v_float64) * v_float64_2
+    v_product_4 = (<float64>1.44 * v_float64_2) * v_product
+    v_sum = (v_product_2 + (v_product_3 * v_product)) + (<float64>10.02 * v_float64_2)
+    frame.counts[0] = v_argument
     frame.counts[1] = <int64>-1 * v_shift_right
-    og_share(frame, write_grad_x_sum_grad_x_float64_float32_case1, 2, LANES, False, v_sum_5)
+    og_share(frame, write_grad_x_sum_grad_x_float64_float32_case1, 2, LANES, False, v_sum + v_product_4)
     og_close(frame)
 
 
@@ -8705,10 +7004,7 @@ cdef void run_sum_grad_x_float64_float32(Job* job) noexcept nogil:
 
 # ---- T = float64, cos = float64, sin = float64; when interleaved
 # Uses check_x_grad_x_float16_case1, check_x_grad_x_float16_case1_2, check_cos_grad_x_float16_case1,
-#      check_cos_grad_x_float16_case1_2, check_x_grad_x_float16_case1_3, check_x_grad_x_float16_case1_4,
-#      write_table__grad_x_float16_case1, write_table_____grad_x_float16_case1, write_table_grad_x_float16_case1,
-#      write_table____grad_x_float16_case1, write_table___grad_x_float16_case1, write_table__sum_grad_x_float16_case1,
-#      write_table_____sum_grad_x_float16_case1, write_table____sum_grad_x_float16_case1.
+#      check_cos_grad_x_float16_case1_2, check_x_grad_x_float16_case1_3, check_x_grad_x_float16_case1_4.
 cdef void write_grad_x_grad_x_float64_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -8723,393 +7019,180 @@ cdef void write_grad_x_grad_x_float64_case1(void* context, int64 task, int worke
         int64 v_j
         int64 count_j
         int64 v_d
-        int64 v_shift_right
-        int64 v_product
-        og_view* view_grad_x = views + 5
+        og_view* view_grad_x = views + 0
         char* at_grad_x
         Lanes room_grad_x[32]
         float64* to_grad_x
-        float64 out_choice[LANES]
-        Lanes room_choice[32]
-        float64* all_choice = <float64*>room_choice
-        float64 out_choice_2[LANES]
+        float64 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
-        Lanes room_sum_2[32]
-        float64* all_sum_2 = <float64*>room_sum_2
-        float64 out_constant[LANES]
-        float64 out_constant_2[LANES]
-        int64 v_j_2
-        float64 out_sum[LANES]
         float64 out_sum_2[LANES]
-        og_view* view_cos = views + 6
+        og_view* view_cos = views + 1
         char* at_cos
         const float64* in_cos
         Lanes room_cos[32]
-        og_view* view_grad_y = views + 7
+        og_view* view_grad_y = views + 2
         char* at_grad_y
-        int64 v_product_2
-        const float64* in_grad_second
-        Lanes room_grad_second[32]
-        boolean v_test
-        og_view* view_sin = views + 8
-        char* at_sin
-        const float64* in_sin
-        Lanes room_sin[32]
+        const float64* in_grad_y
+        Lanes room_grad_y[32]
         int64 v_sum
-        float64 v_product_3
-        float64 v_product_4
+        const float64* in_grad_y_2
+        Lanes room_grad_y_2[32]
+        boolean v_test
+        boolean v_test_2
+        int64 v_sum_2
+        const float64* in_grad_y_3
+        Lanes room_grad_y_3[32]
+        boolean v_test_3
+        boolean v_test_4
+        int64 lanes_shift_right[LANES]
+        float64 lanes_sin[LANES]
+        og_view* view_sin = views + 3
+        char* at_sin
+        char* at_sin_2
+        int64 lanes_shift_right_2[LANES]
+        float64 lanes_sin_2[LANES]
+        float64 v_product
+        int64 v_bit_and
+        float64 v_grad_turned
+        int64 v_bit_and_2
+        float64 v_grad_turned_2
         float64 v_choice
         float64 v_choice_2
         float64 v_choice_3
-        float64 v_sum_2
-        float64 v_difference
-        float64 v_difference_2
-        float64 v_difference_3
-        float64 v_difference_4
-        float64 v_sum_3
-        float64 out_choice_3[LANES]
-        boolean v_test_2
-        float64 v_sum_4
-        og_view* view_tableu27u27u27u27 = views + 1
-        const boolean* in_tableu27u27u27u27
-        Lanes room_tableu27u27u27u27[32]
-        boolean v_test_3
-        boolean v_test_4
-        Lanes room_sum_3[32]
-        float64* all_sum_3 = <float64*>room_sum_3
-        Lanes room_sum_4[32]
-        float64* all_sum_4 = <float64*>room_sum_4
-        float64 out_constant_3[LANES]
-        float64 out_constant_4[LANES]
-        int64 v_j_3
-        float64 out_sum_3[LANES]
-        float64 out_sum_4[LANES]
-        Lanes room_sin_2[32]
-        float64* all_sin = <float64*>room_sin_2
-        float64 out_sin[LANES]
-        int64 v_sum_5
-        int64 lanes_shift_right[LANES]
-        float64 lanes_sin[LANES]
-        char* at_sin_2
-        Lanes room_product[32]
-        int64* all_product = <int64*>room_product
-        int64 out_product[LANES]
-        int64 v_shift_right_2
-        boolean v_test_5
-        Lanes room_cos_2[32]
-        float64* all_cos = <float64*>room_cos_2
-        float64 out_cos[LANES]
-        int64 lanes_shift_right_2[LANES]
-        float64 lanes_cos[LANES]
-        char* at_cos_2
-        int64 lanes_sum[LANES]
-        float64 lanes_grad_second[LANES]
-        char* at_grad_y_2
-        float64 v_product_5
-        float64 v_product_6
         float64 v_choice_4
         float64 v_choice_5
         float64 v_choice_6
-        float64 v_sum_6
-        float64 v_difference_5
-        float64 v_difference_6
-        float64 v_difference_7
-        float64 v_difference_8
-        float64 v_sum_7
-        float64 out_choice_4[LANES]
+        Lanes room_grad_x_2[32]
+        float64* to_grad_x_2
+        float64 out_sum_3[LANES]
+        Lanes room_sum_2[32]
+        float64* all_sum_2 = <float64*>room_sum_2
+        float64 out_sum_4[LANES]
+        int64 v_product_2
+        boolean v_test_5
         boolean v_test_6
-        float64 v_sum_8
-        og_view* view_tableu27u27u27 = views + 3
-        const boolean* in_tableu27u27u27
-        Lanes room_tableu27u27u27[32]
-        og_view* view_tableu27u27 = views + 4
-        const boolean* in_tableu27u27
-        Lanes room_tableu27u27[32]
-        int64 v_shift_right_3
-        int64 v_bit_and
+        int64 v_sum_3
+        const float64* in_grad_y_4
+        Lanes room_grad_y_4[32]
+        boolean v_test_7
+        boolean v_test_8
+        int64 lanes_shift_right_3[LANES]
+        float64 lanes_sin_3[LANES]
+        int64 lanes_shift_right_4[LANES]
+        float64 lanes_sin_4[LANES]
+        float64 v_product_3
+        int64 v_bit_and_3
+        float64 v_grad_turned_3
+        int64 v_bit_and_4
+        float64 v_grad_turned_4
         float64 v_choice_7
         float64 v_choice_8
         float64 v_choice_9
         float64 v_choice_10
         float64 v_choice_11
         float64 v_choice_12
-        float64 v_choice_13
-        Lanes room_grad_x_2[32]
-        float64* to_grad_x_2
-        float64 out_choice_5[LANES]
-        Lanes room_choice_2[32]
-        float64* all_choice_2 = <float64*>room_choice_2
-        float64 out_choice_6[LANES]
-        Lanes room_sum_5[32]
-        float64* all_sum_5 = <float64*>room_sum_5
-        Lanes room_sum_6[32]
-        float64* all_sum_6 = <float64*>room_sum_6
-        float64 out_constant_5[LANES]
-        float64 out_constant_6[LANES]
-        int64 v_j_4
-        float64 out_sum_5[LANES]
-        float64 out_sum_6[LANES]
-        Lanes room_sin_3[32]
-        float64* all_sin_2 = <float64*>room_sin_3
-        float64 out_sin_2[LANES]
-        int64 lanes_shift_right_3[LANES]
-        float64 lanes_sin_2[LANES]
-        Lanes room_product_2[32]
-        int64* all_product_2 = <int64*>room_product_2
-        int64 out_product_2[LANES]
-        int64 v_shift_right_4
-        boolean v_test_7
-        Lanes room_cos_3[32]
-        float64* all_cos_2 = <float64*>room_cos_3
-        float64 out_cos_2[LANES]
-        int64 lanes_shift_right_4[LANES]
-        float64 lanes_cos_2[LANES]
-        int64 lanes_sum_2[LANES]
-        float64 lanes_grad_second_2[LANES]
-        float64 v_product_7
-        float64 v_product_8
-        float64 v_choice_14
-        float64 v_choice_15
-        float64 v_choice_16
-        float64 v_sum_9
-        float64 v_difference_9
-        float64 v_difference_10
-        float64 v_difference_11
-        float64 v_difference_12
-        float64 v_sum_10
-        float64 out_choice_7[LANES]
-        boolean v_test_8
-        float64 v_sum_11
-        og_view* view_tableu27 = views + 0
-        const boolean* in_tableu27
-        Lanes room_tableu27[32]
-        og_view* view_table = views + 2
-        const boolean* in_table
-        Lanes room_table[32]
-        int64 v_shift_right_5
-        int64 v_bit_and_2
-        float64 v_choice_17
-        float64 v_choice_18
-        float64 v_choice_19
-        float64 v_choice_20
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
-    v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
-    v_product = <int64>-1 * v_shift_right
     for v_row in range(first[0], stop_row):
         at_grad_x = og_row(view_grad_x, v_row)
         at_cos = og_row(view_cos, v_row)
         at_grad_y = og_row(view_grad_y, v_row)
         at_sin = og_row(view_sin, v_row)
         at_sin_2 = og_along(at_sin, view_sin, 0, <int64>0)
-        at_cos_2 = og_along(at_cos, view_cos, 0, <int64>0)
-        at_grad_y_2 = og_along(at_grad_y, view_grad_y, 0, <int64>0)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
-            count_j = og_while_less(count_j, v_j, <int64>1, <int64>0, <int64>0)
-            count_j = og_while_less(count_j, v_j, <int64>1, v_product, <int64>0)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>-1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
+            count_j = og_while_less(count_j, <int64>-1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant[lane] = <float64>0.0
-                    out_constant_2[lane] = <float64>0.0
-                og_put(all_sum + block, out_constant)
-                og_put(all_sum_2 + block, out_constant_2)
             in_cos = <const float64*>og_window(room_cos, count_j, 8, at_cos, view_cos, 0, v_j, <int64>1)
-            v_product_2 = <int64>2 * v_j
-            in_sin = <const float64*>og_window(room_sin, count_j, 8, at_sin, view_sin, 0, v_j, <int64>1)
-            for v_j_2 in range(<int64>2):
-                in_grad_second = <const float64*>og_window(room_grad_second, count_j, 8, at_grad_y, view_grad_y, 0, v_j_2 + v_product_2, <int64>2)
-                v_test = v_j_2 == <int64>0
-                v_sum = v_j_2 + v_product_2
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        v_product_3 = (in_grad_second[block + lane]) * (in_sin[block + lane])
-                        v_product_4 = (in_grad_second[block + lane]) * (in_cos[block + lane])
-                        v_choice = og_select_float64(v_test, <float64>0.0, v_product_3)
-                        v_choice_2 = og_select_float64(v_test, v_product_4, <float64>0.0)
-                        v_choice_3 = og_select_float64((v_sum + <int64>2 * (block + lane)) < v_d, v_choice + v_choice_2, <float64>0.0)
-                        v_sum_2 = (all_sum[block + lane]) + v_choice_3
-                        v_difference = v_sum_2 - (all_sum[block + lane])
-                        v_difference_2 = og_less_by_fma_float64(v_sum_2, v_difference)
-                        v_difference_3 = og_less_by_fma_float64(all_sum[block + lane], v_difference_2)
-                        v_difference_4 = og_less_by_fma_float64(v_choice_3, v_difference)
-                        v_sum_3 = (all_sum_2[block + lane]) + (v_difference_3 + v_difference_4)
-                        out_sum[lane] = v_sum_2
-                        out_sum_2[lane] = v_sum_3
-                    og_put(all_sum + block, out_sum)
-                    og_put(all_sum_2 + block, out_sum_2)
+            in_grad_y = <const float64*>og_window(room_grad_y, count_j, 8, at_grad_y, view_grad_y, 0, <int64>2 * v_j, <int64>2)
+            v_sum = <int64>-1 + (<int64>2 * v_j)
+            in_grad_y_2 = <const float64*>og_window(room_grad_y_2, count_j, 8, at_grad_y, view_grad_y, 0, v_sum, <int64>2)
+            v_test = v_sum < v_d
+            v_test_2 = v_sum >= <int64>0
+            v_sum_2 = <int64>1 + (<int64>2 * v_j)
+            in_grad_y_3 = <const float64*>og_window(room_grad_y_3, count_j, 8, at_grad_y, view_grad_y, 0, v_sum_2, <int64>2)
+            v_test_3 = v_sum_2 < v_d
+            v_test_4 = v_sum_2 >= <int64>0
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    v_test_2 = og_abs_float64(all_sum_2[block + lane]) > <float64>0.0
-                    v_sum_4 = (all_sum[block + lane]) + (all_sum_2[block + lane])
-                    out_choice_3[lane] = og_select_float64(v_test_2, v_sum_4, all_sum[block + lane])
-                og_put(all_sum + block, out_choice_3)
-            in_tableu27u27u27u27 = <const boolean*>og_window(room_tableu27u27u27u27, count_j, 1, view_tableu27u27u27u27.data, view_tableu27u27u27u27, 0, v_j, <int64>1)
-            v_test_3 = v_j < v_product
-            v_test_4 = v_j >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_3[lane] = <float64>0.0
-                    out_constant_4[lane] = <float64>0.0
-                og_put(all_sum_3 + block, out_constant_3)
-                og_put(all_sum_4 + block, out_constant_4)
-            v_sum_5 = <int64>-1 + v_product_2
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    lanes_shift_right[lane] = og_shift_right_int64(v_sum_5 + <int64>2 * (block + lane), <int64>1)
+                    lanes_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
                 for lane in range(LANES):
                     lanes_sin[lane] = (<const float64*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right[lane])))[0]
                 for lane in range(LANES):
-                    out_sin[lane] = lanes_sin[lane]
-                og_put(all_sin + block, out_sin)
-            for block in range(0, count_j, 32):
+                    lanes_shift_right_2[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
                 for lane in range(LANES):
-                    v_shift_right_2 = og_shift_right_int64(v_sum_5 + <int64>2 * (block + lane), <int64>1)
-                    out_product[lane] = <int64>2 * v_shift_right_2
-                og_put(all_product + block, out_product)
-            for block in range(0, count_j, 32):
+                    lanes_sin_2[lane] = (<const float64*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_2[lane])))[0]
                 for lane in range(LANES):
-                    lanes_shift_right_2[lane] = og_shift_right_int64(v_sum_5 + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_cos[lane] = (<const float64*>og_or_zero(og_along(at_cos_2, view_cos, 0, lanes_shift_right_2[lane])))[0]
-                for lane in range(LANES):
-                    out_cos[lane] = lanes_cos[lane]
-                og_put(all_cos + block, out_cos)
-            for v_j_3 in range(<int64>2):
-                v_test_5 = v_j_3 == <int64>0
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_sum[lane] = v_j_3 + (all_product[block + lane])
-                    for lane in range(LANES):
-                        lanes_grad_second[lane] = (<const float64*>og_or_zero(og_along(at_grad_y_2, view_grad_y, 0, lanes_sum[lane])))[0]
-                    for lane in range(LANES):
-                        v_product_5 = lanes_grad_second[lane] * (all_cos[block + lane])
-                        v_product_6 = (-lanes_grad_second[lane]) * (all_sin[block + lane])
-                        v_choice_4 = og_select_float64(v_test_5, <float64>0.0, v_product_5)
-                        v_choice_5 = og_select_float64(v_test_5, v_product_6, <float64>0.0)
-                        v_choice_6 = og_select_float64(lanes_sum[lane] < v_d, v_choice_4 + v_choice_5, <float64>0.0)
-                        v_sum_6 = (all_sum_3[block + lane]) + v_choice_6
-                        v_difference_5 = v_sum_6 - (all_sum_3[block + lane])
-                        v_difference_6 = og_less_by_fma_float64(v_sum_6, v_difference_5)
-                        v_difference_7 = og_less_by_fma_float64(all_sum_3[block + lane], v_difference_6)
-                        v_difference_8 = og_less_by_fma_float64(v_choice_6, v_difference_5)
-                        v_sum_7 = (all_sum_4[block + lane]) + (v_difference_7 + v_difference_8)
-                        out_sum_3[lane] = v_sum_6
-                        out_sum_4[lane] = v_sum_7
-                    og_put(all_sum_3 + block, out_sum_3)
-                    og_put(all_sum_4 + block, out_sum_4)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_test_6 = og_abs_float64(all_sum_4[block + lane]) > <float64>0.0
-                    v_sum_8 = (all_sum_3[block + lane]) + (all_sum_4[block + lane])
-                    out_choice_4[lane] = og_select_float64(v_test_6, v_sum_8, all_sum_3[block + lane])
-                og_put(all_sum_3 + block, out_choice_4)
-            in_tableu27u27u27 = <const boolean*>og_window(room_tableu27u27u27, count_j, 1, view_tableu27u27u27.data, view_tableu27u27u27, 0, v_j, <int64>1)
-            in_tableu27u27 = <const boolean*>og_window(room_tableu27u27, count_j, 1, view_tableu27u27.data, view_tableu27u27, 0, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_shift_right_3 = og_shift_right_int64(v_sum_5 + <int64>2 * (block + lane), <int64>1)
-                    v_bit_and = (v_sum_5 + <int64>2 * (block + lane)) & <int64>1
-                    v_choice_7 = og_select_float64(in_tableu27u27u27[block + lane] != 0, all_sum_3[block + lane], <float64>0.0)
-                    v_choice_8 = og_select_float64(v_shift_right_3 < v_product, v_choice_7, <float64>0.0)
-                    v_choice_9 = og_select_float64(v_shift_right_3 >= <int64>0, v_choice_8, <float64>0.0)
-                    v_choice_10 = og_select_float64(v_bit_and == <int64>0, v_choice_9, <float64>0.0)
-                    v_choice_11 = og_select_float64(in_tableu27u27u27u27[block + lane] != 0, all_sum[block + lane], <float64>0.0)
-                    v_choice_12 = og_select_float64(v_test_3, v_choice_11, <float64>0.0)
-                    v_choice_13 = og_select_float64(v_test_4, v_choice_12, <float64>0.0)
-                    out_choice_2[lane] = og_select_float64(in_tableu27u27[block + lane] != 0, v_choice_10 + v_choice_13, <float64>0.0)
-                og_put(all_choice + block, out_choice_2)
+                    v_product = (in_grad_y[block + lane]) * (in_cos[block + lane])
+                    v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
+                    v_grad_turned = (in_grad_y_3[block + lane]) * lanes_sin[lane]
+                    v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
+                    v_grad_turned_2 = (in_grad_y_2[block + lane]) * lanes_sin_2[lane]
+                    v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, v_grad_turned)
+                    v_choice_2 = og_select_float64(v_test_3, v_choice, <float64>0.0)
+                    v_choice_3 = og_select_float64(v_test_4, v_choice_2, <float64>0.0)
+                    v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float64>0.0)
+                    v_choice_5 = og_select_float64(v_test, v_choice_4, <float64>0.0)
+                    v_choice_6 = og_select_float64(v_test_2, v_choice_5, <float64>0.0)
+                    out_sum_2[lane] = (v_choice_3 + v_choice_6) + v_product
+                og_put(all_sum + block, out_sum_2)
             if ((<int64>2 * v_j) < v_d):
                 to_grad_x = <float64*>og_outlet(room_grad_x, count_j, 8, at_grad_x, view_grad_x, 0, <int64>2 * v_j, <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_choice[lane] = all_choice[block + lane]
-                    og_put(to_grad_x + block, out_choice)
+                        out_sum[lane] = all_sum[block + lane]
+                    og_put(to_grad_x + block, out_sum)
                 if to_grad_x == <float64*>room_grad_x:
                     og_drain(room_grad_x, count_j, 8, at_grad_x, view_grad_x, 0, <int64>2 * v_j, <int64>2)
+            v_product_2 = <int64>2 * v_j
+            v_test_5 = (<int64>2 * v_j) < v_d
+            v_test_6 = v_product_2 >= <int64>0
+            v_sum_3 = <int64>2 + (<int64>2 * v_j)
+            in_grad_y_4 = <const float64*>og_window(room_grad_y_4, count_j, 8, at_grad_y, view_grad_y, 0, v_sum_3, <int64>2)
+            v_test_7 = v_sum_3 < v_d
+            v_test_8 = v_sum_3 >= <int64>0
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    out_constant_5[lane] = <float64>0.0
-                    out_constant_6[lane] = <float64>0.0
-                og_put(all_sum_5 + block, out_constant_5)
-                og_put(all_sum_6 + block, out_constant_6)
-            for block in range(0, count_j, 32):
+                    lanes_shift_right_3[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
                 for lane in range(LANES):
-                    lanes_shift_right_3[lane] = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_sin_2[lane] = (<const float64*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_3[lane])))[0]
-                for lane in range(LANES):
-                    out_sin_2[lane] = lanes_sin_2[lane]
-                og_put(all_sin_2 + block, out_sin_2)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_shift_right_4 = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
-                    out_product_2[lane] = <int64>2 * v_shift_right_4
-                og_put(all_product_2 + block, out_product_2)
-            for block in range(0, count_j, 32):
+                    lanes_sin_3[lane] = (<const float64*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_3[lane])))[0]
                 for lane in range(LANES):
                     lanes_shift_right_4[lane] = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
                 for lane in range(LANES):
-                    lanes_cos_2[lane] = (<const float64*>og_or_zero(og_along(at_cos_2, view_cos, 0, lanes_shift_right_4[lane])))[0]
+                    lanes_sin_4[lane] = (<const float64*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_4[lane])))[0]
                 for lane in range(LANES):
-                    out_cos_2[lane] = lanes_cos_2[lane]
-                og_put(all_cos_2 + block, out_cos_2)
-            for v_j_4 in range(<int64>2):
-                v_test_7 = v_j_4 == <int64>0
+                    v_product_3 = (in_grad_y_3[block + lane]) * (in_cos[block + lane])
+                    v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
+                    v_grad_turned_3 = (in_grad_y_4[block + lane]) * lanes_sin_3[lane]
+                    v_bit_and_4 = (v_product_2 + <int64>2 * (block + lane)) & <int64>1
+                    v_grad_turned_4 = (in_grad_y[block + lane]) * lanes_sin_4[lane]
+                    v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, v_grad_turned_3)
+                    v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
+                    v_choice_9 = og_select_float64(v_test_8, v_choice_8, <float64>0.0)
+                    v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float64>0.0)
+                    v_choice_11 = og_select_float64(v_test_5, v_choice_10, <float64>0.0)
+                    v_choice_12 = og_select_float64(v_test_6, v_choice_11, <float64>0.0)
+                    out_sum_4[lane] = (v_choice_9 + v_choice_12) + v_product_3
+                og_put(all_sum_2 + block, out_sum_4)
+            if (v_test_3):
+                to_grad_x_2 = <float64*>og_outlet(room_grad_x_2, count_j, 8, at_grad_x, view_grad_x, 0, v_sum_2, <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        lanes_sum_2[lane] = v_j_4 + (all_product_2[block + lane])
-                    for lane in range(LANES):
-                        lanes_grad_second_2[lane] = (<const float64*>og_or_zero(og_along(at_grad_y_2, view_grad_y, 0, lanes_sum_2[lane])))[0]
-                    for lane in range(LANES):
-                        v_product_7 = lanes_grad_second_2[lane] * (all_cos_2[block + lane])
-                        v_product_8 = (-lanes_grad_second_2[lane]) * (all_sin_2[block + lane])
-                        v_choice_14 = og_select_float64(v_test_7, <float64>0.0, v_product_7)
-                        v_choice_15 = og_select_float64(v_test_7, v_product_8, <float64>0.0)
-                        v_choice_16 = og_select_float64(lanes_sum_2[lane] < v_d, v_choice_14 + v_choice_15, <float64>0.0)
-                        v_sum_9 = (all_sum_5[block + lane]) + v_choice_16
-                        v_difference_9 = v_sum_9 - (all_sum_5[block + lane])
-                        v_difference_10 = og_less_by_fma_float64(v_sum_9, v_difference_9)
-                        v_difference_11 = og_less_by_fma_float64(all_sum_5[block + lane], v_difference_10)
-                        v_difference_12 = og_less_by_fma_float64(v_choice_16, v_difference_9)
-                        v_sum_10 = (all_sum_6[block + lane]) + (v_difference_11 + v_difference_12)
-                        out_sum_5[lane] = v_sum_9
-                        out_sum_6[lane] = v_sum_10
-                    og_put(all_sum_5 + block, out_sum_5)
-                    og_put(all_sum_6 + block, out_sum_6)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_test_8 = og_abs_float64(all_sum_6[block + lane]) > <float64>0.0
-                    v_sum_11 = (all_sum_5[block + lane]) + (all_sum_6[block + lane])
-                    out_choice_7[lane] = og_select_float64(v_test_8, v_sum_11, all_sum_5[block + lane])
-                og_put(all_sum_5 + block, out_choice_7)
-            in_tableu27 = <const boolean*>og_window(room_tableu27, count_j, 1, view_tableu27.data, view_tableu27, 0, v_j, <int64>1)
-            in_table = <const boolean*>og_window(room_table, count_j, 1, view_table.data, view_table, 0, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_shift_right_5 = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
-                    v_bit_and_2 = (v_product_2 + <int64>2 * (block + lane)) & <int64>1
-                    v_choice_17 = og_select_float64(in_tableu27[block + lane] != 0, all_sum_5[block + lane], <float64>0.0)
-                    v_choice_18 = og_select_float64(v_shift_right_5 < v_product, v_choice_17, <float64>0.0)
-                    v_choice_19 = og_select_float64(v_shift_right_5 >= <int64>0, v_choice_18, <float64>0.0)
-                    v_choice_20 = og_select_float64(v_bit_and_2 == <int64>0, v_choice_19, <float64>0.0)
-                    out_choice_6[lane] = og_select_float64(in_table[block + lane] != 0, v_choice_20 + <float64>0.0, <float64>0.0)
-                og_put(all_choice_2 + block, out_choice_6)
-            if ((<int64>1 + (<int64>2 * v_j)) < v_d):
-                to_grad_x_2 = <float64*>og_outlet(room_grad_x_2, count_j, 8, at_grad_x, view_grad_x, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        out_choice_5[lane] = all_choice_2[block + lane]
-                    og_put(to_grad_x_2 + block, out_choice_5)
+                        out_sum_3[lane] = all_sum_2[block + lane]
+                    og_put(to_grad_x_2 + block, out_sum_3)
                 if to_grad_x_2 == <float64*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, 8, at_grad_x, view_grad_x, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    og_drain(room_grad_x_2, count_j, 8, at_grad_x, view_grad_x, 0, v_sum_2, <int64>2)
             v_j += count_j
 
 
@@ -9118,80 +7201,37 @@ cdef void run_grad_x_float64_case1(Job* job) noexcept nogil:
         og_frame frame[1]
         int64 block
         int lane
-        og_view views[9]
-        og_view* view_tableu27 = views + 0
+        og_view views[4]
+        int64 v_rows
         int64 v_d
-        int64 v_quotient
         int64 v_shift_right
         float64 v_float64
         float64 v_product
         float64 v_sum
-        float64 v_sum_2
-        og_view* view_tableu27u27u27u27 = views + 1
-        og_view* view_table = views + 2
-        float64 v_sum_3
-        og_view* view_tableu27u27u27 = views + 3
-        og_view* view_tableu27u27 = views + 4
-        float64 v_sum_4
-        int64 v_rows
-        float64 v_float64_2
-        float64 v_product_2
-        float64 v_product_3
-        float64 v_product_4
-        float64 v_sum_5
-    og_open(frame, job, views, 9)
+    og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 1)
     og_broadcast(frame, 2, 1)
     og_broadcast(frame, 3, 1)
-    og_bind(frame, 5, 4, 1, 8)  # grad_x
-    og_bind(frame, 6, 1, 1, 8)  # cos
-    og_bind(frame, 7, 3, 1, 8)  # grad_y
-    og_bind(frame, 8, 2, 1, 8)  # sin
+    og_bind(frame, 0, 4, 1, 8)  # grad_x
+    og_bind(frame, 1, 1, 1, 8)  # cos
+    og_bind(frame, 2, 3, 1, 8)  # grad_y
+    og_bind(frame, 3, 2, 1, 8)  # sin
     og_share(frame, check_x_grad_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_cos_grad_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_cos_grad_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_4, 0, 1, False, 0)
-    v_d = frame.job.call[0].as_int64
-    v_quotient = og_quotient_int64(<int64>-1 * v_d, <int64>2)
-    view_tableu27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 0, False, 1, 1)
-    v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
-    v_float64 = og_cast_int64_to_float64(<int64>2, OG_RINT, False)
-    v_product = og_cast_int64_to_float64(<int64>-1 * v_shift_right, OG_RINT, False)
-    v_sum = <float64>5.18 + (<float64>5.0 * v_float64)
-    v_sum_2 = v_sum + ((<float64>0.07 * v_float64) * v_product)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table__grad_x_float16_case1, 1, LANES, False, v_sum_2)
-    view_tableu27u27u27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 1, False, 1, 1)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table_____grad_x_float16_case1, 1, LANES, False, v_sum_2)
-    view_table.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 2, False, 1, 1)
-    v_sum_3 = <float64>5.21 + (<float64>0.28 * v_product)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table_grad_x_float16_case1, 1, LANES, False, v_sum_3)
-    view_tableu27u27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 3, False, 1, 1)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table____grad_x_float16_case1, 1, LANES, False, v_sum_2)
-    view_tableu27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 4, False, 1, 1)
-    v_sum_4 = <float64>5.21 + (<float64>0.3 * v_product)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table___grad_x_float16_case1, 1, LANES, False, v_sum_4)
     v_rows = frame.job.rows
-    v_float64_2 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
-    v_product_2 = (<float64>15.0 * v_float64_2) * v_float64
-    v_product_3 = ((<float64>1.4 * v_float64_2) * v_float64) * v_product
-    v_product_4 = (<float64>1.56 * v_float64_2) * v_product
-    v_sum_5 = (<float64>10.0 * v_float64_2) + v_product_2
+    v_d = frame.job.call[0].as_int64
+    v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
+    v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
+    v_product = og_cast_int64_to_float64(<int64>-1 * v_shift_right, OG_RINT, False)
+    v_sum = (<float64>10.0 * v_float64) + ((<float64>1.88 * v_float64) * v_product)
     frame.counts[0] = v_rows
     frame.counts[1] = <int64>-1 * v_shift_right
-    og_share(frame, write_grad_x_grad_x_float64_case1, 2, LANES, False, (v_sum_5 + v_product_3) + v_product_4)
+    og_share(frame, write_grad_x_grad_x_float64_case1, 2, LANES, False, v_sum)
     og_close(frame)
 
 
@@ -9209,429 +7249,513 @@ cdef void write_grad_x_sum_grad_x_float64_case1(void* context, int64 task, int w
         int64 v_j
         int64 count_j
         int64 v_d
-        int64 v_shift_right
-        int64 v_product
-        og_view* view_grad_x = views + 5
+        og_view* view_grad_x = views + 0
         char* at_grad_x
         Lanes room_grad_x[32]
         float64* to_grad_x
-        float64 out_choice[LANES]
-        Lanes room_choice[32]
-        float64* all_choice = <float64*>room_choice
-        float64 out_choice_2[LANES]
+        float64 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        float64 out_sum_2[LANES]
         Lanes room_sum_2[32]
         float64* all_sum_2 = <float64*>room_sum_2
+        Lanes room_sum_3[32]
+        float64* all_sum_3 = <float64*>room_sum_3
         float64 out_constant[LANES]
         float64 out_constant_2[LANES]
         int64 v_repeat
         int64 v_argument
-        int64 v_j_2
-        float64 out_sum[LANES]
-        float64 out_sum_2[LANES]
-        og_view* view_cos = views + 6
-        int64 v_product_2
+        float64 out_sum_3[LANES]
+        float64 out_sum_4[LANES]
+        og_view* view_cos = views + 1
+        int64 v_product
         char* at_cos
         const float64* in_cos
         Lanes room_cos[32]
-        og_view* view_grad_y = views + 7
+        og_view* view_grad_y = views + 2
         char* at_grad_y
-        int64 v_product_3
-        const float64* in_grad_second
-        Lanes room_grad_second[32]
-        boolean v_test
-        og_view* view_sin = views + 8
-        char* at_sin
-        const float64* in_sin
-        Lanes room_sin[32]
-        int64 v_sum
-        float64 v_product_4
-        float64 v_product_5
-        float64 v_choice
-        float64 v_choice_2
-        float64 v_choice_3
-        float64 v_sum_2
+        const float64* in_grad_y
+        Lanes room_grad_y[32]
+        float64 v_product_2
+        float64 v_sum
         float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
-        float64 v_difference_4
+        float64 v_sum_2
+        float64 out_choice[LANES]
+        boolean v_test
         float64 v_sum_3
-        float64 out_choice_3[LANES]
-        boolean v_test_2
-        float64 v_sum_4
-        og_view* view_tableu27u27u27u27 = views + 1
-        const boolean* in_tableu27u27u27u27
-        Lanes room_tableu27u27u27u27[32]
-        boolean v_test_3
-        boolean v_test_4
-        Lanes room_sum_3[32]
-        float64* all_sum_3 = <float64*>room_sum_3
         Lanes room_sum_4[32]
         float64* all_sum_4 = <float64*>room_sum_4
+        Lanes room_sum_5[32]
+        float64* all_sum_5 = <float64*>room_sum_5
         float64 out_constant_3[LANES]
         float64 out_constant_4[LANES]
         int64 v_repeat_2
-        int64 v_j_3
-        float64 out_sum_3[LANES]
-        float64 out_sum_4[LANES]
-        Lanes room_sin_2[32]
-        float64* all_sin = <float64*>room_sin_2
-        float64 out_sin[LANES]
+        float64 out_sum_5[LANES]
+        float64 out_sum_6[LANES]
         Lanes room_shift_right[32]
         int64* all_shift_right = <int64*>room_shift_right
         int64 out_shift_right[LANES]
+        int64 v_sum_4
         int64 v_sum_5
-        int64 v_sum_6
-        float64 lanes_sin[LANES]
-        char* at_sin_2
-        char* at_sin_3
-        Lanes room_product[32]
-        int64* all_product = <int64*>room_product
-        int64 out_product[LANES]
-        boolean v_test_5
-        Lanes room_cos_2[32]
-        float64* all_cos = <float64*>room_cos_2
-        float64 out_cos[LANES]
-        float64 lanes_cos[LANES]
-        char* at_cos_2
-        char* at_cos_3
-        int64 lanes_sum[LANES]
-        float64 lanes_grad_second[LANES]
         char* at_grad_y_2
-        char* at_grad_y_3
-        float64 v_product_6
-        float64 v_product_7
-        float64 v_choice_4
-        float64 v_choice_5
-        float64 v_choice_6
-        float64 v_sum_7
+        const float64* in_grad_y_2
+        Lanes room_grad_y_2[32]
+        float64 lanes_sin[LANES]
+        og_view* view_sin = views + 3
+        char* at_sin
+        char* at_sin_2
+        float64 v_grad_turned
+        float64 v_negated
+        float64 v_sum_6
+        float64 v_difference_4
         float64 v_difference_5
         float64 v_difference_6
         float64 v_difference_7
-        float64 v_difference_8
+        float64 v_sum_7
+        float64 out_choice_2[LANES]
+        boolean v_test_2
         float64 v_sum_8
-        float64 out_choice_4[LANES]
+        boolean v_test_3
+        boolean v_test_4
+        Lanes room_sum_6[32]
+        float64* all_sum_6 = <float64*>room_sum_6
+        Lanes room_sum_7[32]
+        float64* all_sum_7 = <float64*>room_sum_7
+        float64 out_constant_5[LANES]
+        float64 out_constant_6[LANES]
+        int64 v_repeat_3
+        float64 out_sum_7[LANES]
+        float64 out_sum_8[LANES]
+        Lanes room_shift_right_2[32]
+        int64* all_shift_right_2 = <int64*>room_shift_right_2
+        int64 out_shift_right_2[LANES]
+        int64 v_sum_9
+        int64 v_sum_10
+        char* at_grad_y_3
+        const float64* in_grad_y_3
+        Lanes room_grad_y_3[32]
+        float64 lanes_sin_2[LANES]
+        char* at_sin_3
+        char* at_sin_4
+        float64 v_grad_turned_2
+        float64 v_sum_11
+        float64 v_difference_8
+        float64 v_difference_9
+        float64 v_difference_10
+        float64 v_difference_11
+        float64 v_sum_12
+        float64 out_choice_3[LANES]
+        boolean v_test_5
+        float64 v_sum_13
         boolean v_test_6
-        float64 v_sum_9
-        og_view* view_tableu27u27u27 = views + 3
-        const boolean* in_tableu27u27u27
-        Lanes room_tableu27u27u27[32]
-        og_view* view_tableu27u27 = views + 4
-        const boolean* in_tableu27u27
-        Lanes room_tableu27u27[32]
+        boolean v_test_7
         int64 v_bit_and
+        int64 v_bit_and_2
+        float64 v_choice
+        float64 v_choice_2
+        float64 v_choice_3
+        float64 v_choice_4
+        float64 v_choice_5
+        float64 v_choice_6
+        Lanes room_grad_x_2[32]
+        float64* to_grad_x_2
+        float64 out_sum_9[LANES]
+        Lanes room_sum_8[32]
+        float64* all_sum_8 = <float64*>room_sum_8
+        float64 out_sum_10[LANES]
+        Lanes room_sum_9[32]
+        float64* all_sum_9 = <float64*>room_sum_9
+        Lanes room_sum_10[32]
+        float64* all_sum_10 = <float64*>room_sum_10
+        float64 out_constant_7[LANES]
+        float64 out_constant_8[LANES]
+        int64 v_repeat_4
+        float64 out_sum_11[LANES]
+        float64 out_sum_12[LANES]
+        char* at_cos_2
+        const float64* in_cos_2
+        Lanes room_cos_2[32]
+        char* at_grad_y_4
+        const float64* in_grad_y_4
+        Lanes room_grad_y_4[32]
+        float64 v_product_3
+        float64 v_sum_14
+        float64 v_difference_12
+        float64 v_difference_13
+        float64 v_difference_14
+        float64 v_difference_15
+        float64 v_sum_15
+        float64 out_choice_4[LANES]
+        boolean v_test_8
+        float64 v_sum_16
+        Lanes room_sum_11[32]
+        float64* all_sum_11 = <float64*>room_sum_11
+        Lanes room_sum_12[32]
+        float64* all_sum_12 = <float64*>room_sum_12
+        float64 out_constant_9[LANES]
+        float64 out_constant_10[LANES]
+        int64 v_repeat_5
+        float64 out_sum_13[LANES]
+        float64 out_sum_14[LANES]
+        Lanes room_shift_right_3[32]
+        int64* all_shift_right_3 = <int64*>room_shift_right_3
+        int64 out_shift_right_3[LANES]
+        int64 v_product_4
+        int64 v_sum_17
+        char* at_grad_y_5
+        const float64* in_grad_y_5
+        Lanes room_grad_y_5[32]
+        float64 lanes_sin_3[LANES]
+        char* at_sin_5
+        char* at_sin_6
+        float64 v_grad_turned_3
+        float64 v_negated_2
+        float64 v_sum_18
+        float64 v_difference_16
+        float64 v_difference_17
+        float64 v_difference_18
+        float64 v_difference_19
+        float64 v_sum_19
+        float64 out_choice_5[LANES]
+        boolean v_test_9
+        float64 v_sum_20
+        boolean v_test_10
+        boolean v_test_11
+        Lanes room_sum_13[32]
+        float64* all_sum_13 = <float64*>room_sum_13
+        Lanes room_sum_14[32]
+        float64* all_sum_14 = <float64*>room_sum_14
+        float64 out_constant_11[LANES]
+        float64 out_constant_12[LANES]
+        int64 v_repeat_6
+        float64 out_sum_15[LANES]
+        float64 out_sum_16[LANES]
+        Lanes room_shift_right_4[32]
+        int64* all_shift_right_4 = <int64*>room_shift_right_4
+        int64 out_shift_right_4[LANES]
+        int64 v_sum_21
+        int64 v_sum_22
+        char* at_grad_y_6
+        const float64* in_grad_y_6
+        Lanes room_grad_y_6[32]
+        float64 lanes_sin_4[LANES]
+        char* at_sin_7
+        char* at_sin_8
+        float64 v_grad_turned_4
+        float64 v_sum_23
+        float64 v_difference_20
+        float64 v_difference_21
+        float64 v_difference_22
+        float64 v_difference_23
+        float64 v_sum_24
+        float64 out_choice_6[LANES]
+        boolean v_test_12
+        float64 v_sum_25
+        boolean v_test_13
+        boolean v_test_14
+        int64 v_bit_and_3
+        int64 v_bit_and_4
         float64 v_choice_7
         float64 v_choice_8
         float64 v_choice_9
         float64 v_choice_10
         float64 v_choice_11
         float64 v_choice_12
-        float64 v_choice_13
-        Lanes room_grad_x_2[32]
-        float64* to_grad_x_2
-        float64 out_choice_5[LANES]
-        Lanes room_choice_2[32]
-        float64* all_choice_2 = <float64*>room_choice_2
-        float64 out_choice_6[LANES]
-        Lanes room_sum_5[32]
-        float64* all_sum_5 = <float64*>room_sum_5
-        Lanes room_sum_6[32]
-        float64* all_sum_6 = <float64*>room_sum_6
-        float64 out_constant_5[LANES]
-        float64 out_constant_6[LANES]
-        int64 v_repeat_3
-        int64 v_j_4
-        float64 out_sum_5[LANES]
-        float64 out_sum_6[LANES]
-        Lanes room_sin_3[32]
-        float64* all_sin_2 = <float64*>room_sin_3
-        float64 out_sin_2[LANES]
-        Lanes room_shift_right_2[32]
-        int64* all_shift_right_2 = <int64*>room_shift_right_2
-        int64 out_shift_right_2[LANES]
-        int64 v_sum_10
-        float64 lanes_sin_2[LANES]
-        char* at_sin_4
-        char* at_sin_5
-        Lanes room_product_2[32]
-        int64* all_product_2 = <int64*>room_product_2
-        int64 out_product_2[LANES]
-        boolean v_test_7
-        Lanes room_cos_3[32]
-        float64* all_cos_2 = <float64*>room_cos_3
-        float64 out_cos_2[LANES]
-        float64 lanes_cos_2[LANES]
-        char* at_cos_4
-        char* at_cos_5
-        int64 lanes_sum_2[LANES]
-        float64 lanes_grad_second_2[LANES]
-        char* at_grad_y_4
-        char* at_grad_y_5
-        float64 v_product_8
-        float64 v_product_9
-        float64 v_choice_14
-        float64 v_choice_15
-        float64 v_choice_16
-        float64 v_sum_11
-        float64 v_difference_9
-        float64 v_difference_10
-        float64 v_difference_11
-        float64 v_difference_12
-        float64 v_sum_12
-        float64 out_choice_7[LANES]
-        boolean v_test_8
-        float64 v_sum_13
-        og_view* view_tableu27 = views + 0
-        const boolean* in_tableu27
-        Lanes room_tableu27[32]
-        og_view* view_table = views + 2
-        const boolean* in_table
-        Lanes room_table[32]
-        int64 v_bit_and_2
-        boolean v_test_9
-        boolean v_test_10
-        float64 v_choice_17
-        float64 v_choice_18
-        float64 v_choice_19
-        float64 v_choice_20
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
-    v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
-    v_product = <int64>-1 * v_shift_right
     v_argument = frame.job.call[2].as_int64
     for v_i in range(first[0], stop_i):
         at_grad_x = og_along(view_grad_x.data, view_grad_x, 0, v_i)
-        v_product_2 = v_i * v_argument
+        v_product = v_i * v_argument
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
-            count_j = og_while_less(count_j, v_j, <int64>1, <int64>0, <int64>0)
-            count_j = og_while_less(count_j, v_j, <int64>1, v_product, <int64>0)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>-1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
+            count_j = og_while_less(count_j, <int64>-1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
+            count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                     out_constant_2[lane] = <float64>0.0
-                og_put(all_sum + block, out_constant)
-                og_put(all_sum_2 + block, out_constant_2)
-            v_product_3 = <int64>2 * v_j
+                og_put(all_sum_2 + block, out_constant)
+                og_put(all_sum_3 + block, out_constant_2)
             for v_repeat in range(v_argument):
                 if og_is_cancelled(frame, worker, v_repeat, 1):
                     return
-                at_cos = og_row(view_cos, v_repeat + v_product_2)
+                at_cos = og_row(view_cos, v_repeat + v_product)
                 in_cos = <const float64*>og_window(room_cos, count_j, 8, at_cos, view_cos, 0, v_j, <int64>1)
-                at_grad_y = og_row(view_grad_y, v_repeat + v_product_2)
-                at_sin = og_row(view_sin, v_repeat + v_product_2)
-                in_sin = <const float64*>og_window(room_sin, count_j, 8, at_sin, view_sin, 0, v_j, <int64>1)
-                for v_j_2 in range(<int64>2):
-                    in_grad_second = <const float64*>og_window(room_grad_second, count_j, 8, at_grad_y, view_grad_y, 0, v_j_2 + v_product_3, <int64>2)
-                    v_test = v_j_2 == <int64>0
-                    v_sum = v_j_2 + v_product_3
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            v_product_4 = (in_grad_second[block + lane]) * (in_sin[block + lane])
-                            v_product_5 = (in_grad_second[block + lane]) * (in_cos[block + lane])
-                            v_choice = og_select_float64(v_test, <float64>0.0, v_product_4)
-                            v_choice_2 = og_select_float64(v_test, v_product_5, <float64>0.0)
-                            v_choice_3 = og_select_float64((v_sum + <int64>2 * (block + lane)) < v_d, v_choice + v_choice_2, <float64>0.0)
-                            v_sum_2 = (all_sum[block + lane]) + v_choice_3
-                            v_difference = v_sum_2 - (all_sum[block + lane])
-                            v_difference_2 = og_less_by_fma_float64(v_sum_2, v_difference)
-                            v_difference_3 = og_less_by_fma_float64(all_sum[block + lane], v_difference_2)
-                            v_difference_4 = og_less_by_fma_float64(v_choice_3, v_difference)
-                            v_sum_3 = (all_sum_2[block + lane]) + (v_difference_3 + v_difference_4)
-                            out_sum[lane] = v_sum_2
-                            out_sum_2[lane] = v_sum_3
-                        og_put(all_sum + block, out_sum)
-                        og_put(all_sum_2 + block, out_sum_2)
+                at_grad_y = og_row(view_grad_y, v_repeat + v_product)
+                in_grad_y = <const float64*>og_window(room_grad_y, count_j, 8, at_grad_y, view_grad_y, 0, <int64>2 * v_j, <int64>2)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_product_2 = (in_grad_y[block + lane]) * (in_cos[block + lane])
+                        v_sum = (all_sum_2[block + lane]) + v_product_2
+                        v_difference = v_sum - (all_sum_2[block + lane])
+                        v_difference_2 = og_less_by_fma_float64(all_sum_2[block + lane], og_less_by_fma_float64(v_sum, v_difference))
+                        v_difference_3 = og_less_by_fma_float64(v_product_2, v_difference)
+                        v_sum_2 = (all_sum_3[block + lane]) + (v_difference_2 + v_difference_3)
+                        out_sum_3[lane] = v_sum
+                        out_sum_4[lane] = v_sum_2
+                    og_put(all_sum_2 + block, out_sum_3)
+                    og_put(all_sum_3 + block, out_sum_4)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    v_test_2 = og_abs_float64(all_sum_2[block + lane]) > <float64>0.0
-                    v_sum_4 = (all_sum[block + lane]) + (all_sum_2[block + lane])
-                    out_choice_3[lane] = og_select_float64(v_test_2, v_sum_4, all_sum[block + lane])
-                og_put(all_sum + block, out_choice_3)
-            in_tableu27u27u27u27 = <const boolean*>og_window(room_tableu27u27u27u27, count_j, 1, view_tableu27u27u27u27.data, view_tableu27u27u27u27, 0, v_j, <int64>1)
-            v_test_3 = v_j < v_product
-            v_test_4 = v_j >= <int64>0
+                    v_test = og_abs_float64(all_sum_3[block + lane]) > <float64>0.0
+                    v_sum_3 = (all_sum_2[block + lane]) + (all_sum_3[block + lane])
+                    out_choice[lane] = og_select_float64(v_test, v_sum_3, all_sum_2[block + lane])
+                og_put(all_sum_2 + block, out_choice)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant_3[lane] = <float64>0.0
                     out_constant_4[lane] = <float64>0.0
-                og_put(all_sum_3 + block, out_constant_3)
-                og_put(all_sum_4 + block, out_constant_4)
-            v_sum_5 = <int64>-1 + v_product_3
+                og_put(all_sum_4 + block, out_constant_3)
+                og_put(all_sum_5 + block, out_constant_4)
+            v_sum_4 = <int64>-1 + (<int64>2 * v_j)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    out_shift_right[lane] = og_shift_right_int64(v_sum_5 + <int64>2 * (block + lane), <int64>1)
+                    out_shift_right[lane] = og_shift_right_int64(v_sum_4 + <int64>2 * (block + lane), <int64>1)
                 og_put(all_shift_right + block, out_shift_right)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_product[lane] = <int64>2 * (all_shift_right[block + lane])
-                og_put(all_product + block, out_product)
             for v_repeat_2 in range(v_argument):
                 if og_is_cancelled(frame, worker, v_repeat_2, 1):
                     return
-                v_sum_6 = v_repeat_2 + v_product_2
-                at_sin_2 = og_row(view_sin, v_sum_6)
-                at_sin_3 = og_along(at_sin_2, view_sin, 0, <int64>0)
+                v_sum_5 = v_repeat_2 + v_product
+                at_grad_y_2 = og_row(view_grad_y, v_sum_5)
+                in_grad_y_2 = <const float64*>og_window(room_grad_y_2, count_j, 8, at_grad_y_2, view_grad_y, 0, v_sum_4, <int64>2)
+                at_sin = og_row(view_sin, v_sum_5)
+                at_sin_2 = og_along(at_sin, view_sin, 0, <int64>0)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        lanes_sin[lane] = (<const float64*>og_or_zero(og_along(at_sin_3, view_sin, 0, all_shift_right[block + lane])))[0]
+                        lanes_sin[lane] = (<const float64*>og_or_zero(og_along(at_sin_2, view_sin, 0, all_shift_right[block + lane])))[0]
                     for lane in range(LANES):
-                        out_sin[lane] = lanes_sin[lane]
-                    og_put(all_sin + block, out_sin)
-                at_cos_2 = og_row(view_cos, v_sum_6)
-                at_cos_3 = og_along(at_cos_2, view_cos, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_cos[lane] = (<const float64*>og_or_zero(og_along(at_cos_3, view_cos, 0, all_shift_right[block + lane])))[0]
-                    for lane in range(LANES):
-                        out_cos[lane] = lanes_cos[lane]
-                    og_put(all_cos + block, out_cos)
-                at_grad_y_2 = og_row(view_grad_y, v_sum_6)
-                at_grad_y_3 = og_along(at_grad_y_2, view_grad_y, 0, <int64>0)
-                for v_j_3 in range(<int64>2):
-                    v_test_5 = v_j_3 == <int64>0
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            lanes_sum[lane] = v_j_3 + (all_product[block + lane])
-                        for lane in range(LANES):
-                            lanes_grad_second[lane] = (<const float64*>og_or_zero(og_along(at_grad_y_3, view_grad_y, 0, lanes_sum[lane])))[0]
-                        for lane in range(LANES):
-                            v_product_6 = lanes_grad_second[lane] * (all_cos[block + lane])
-                            v_product_7 = (-lanes_grad_second[lane]) * (all_sin[block + lane])
-                            v_choice_4 = og_select_float64(v_test_5, <float64>0.0, v_product_6)
-                            v_choice_5 = og_select_float64(v_test_5, v_product_7, <float64>0.0)
-                            v_choice_6 = og_select_float64(lanes_sum[lane] < v_d, v_choice_4 + v_choice_5, <float64>0.0)
-                            v_sum_7 = (all_sum_3[block + lane]) + v_choice_6
-                            v_difference_5 = v_sum_7 - (all_sum_3[block + lane])
-                            v_difference_6 = og_less_by_fma_float64(v_sum_7, v_difference_5)
-                            v_difference_7 = og_less_by_fma_float64(all_sum_3[block + lane], v_difference_6)
-                            v_difference_8 = og_less_by_fma_float64(v_choice_6, v_difference_5)
-                            v_sum_8 = (all_sum_4[block + lane]) + (v_difference_7 + v_difference_8)
-                            out_sum_3[lane] = v_sum_7
-                            out_sum_4[lane] = v_sum_8
-                        og_put(all_sum_3 + block, out_sum_3)
-                        og_put(all_sum_4 + block, out_sum_4)
+                        v_grad_turned = (in_grad_y_2[block + lane]) * lanes_sin[lane]
+                        v_negated = -v_grad_turned
+                        v_sum_6 = (all_sum_4[block + lane]) + v_negated
+                        v_difference_4 = v_sum_6 - (all_sum_4[block + lane])
+                        v_difference_5 = og_less_by_fma_float64(v_sum_6, v_difference_4)
+                        v_difference_6 = og_less_by_fma_float64(all_sum_4[block + lane], v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(v_negated, v_difference_4)
+                        v_sum_7 = (all_sum_5[block + lane]) + (v_difference_6 + v_difference_7)
+                        out_sum_5[lane] = v_sum_6
+                        out_sum_6[lane] = v_sum_7
+                    og_put(all_sum_4 + block, out_sum_5)
+                    og_put(all_sum_5 + block, out_sum_6)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    v_test_6 = og_abs_float64(all_sum_4[block + lane]) > <float64>0.0
-                    v_sum_9 = (all_sum_3[block + lane]) + (all_sum_4[block + lane])
-                    out_choice_4[lane] = og_select_float64(v_test_6, v_sum_9, all_sum_3[block + lane])
-                og_put(all_sum_3 + block, out_choice_4)
-            in_tableu27u27u27 = <const boolean*>og_window(room_tableu27u27u27, count_j, 1, view_tableu27u27u27.data, view_tableu27u27u27, 0, v_j, <int64>1)
-            in_tableu27u27 = <const boolean*>og_window(room_tableu27u27, count_j, 1, view_tableu27u27.data, view_tableu27u27, 0, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_bit_and = (v_sum_5 + <int64>2 * (block + lane)) & <int64>1
-                    v_choice_7 = og_select_float64(in_tableu27u27u27[block + lane] != 0, all_sum_3[block + lane], <float64>0.0)
-                    v_choice_8 = og_select_float64((all_shift_right[block + lane]) < v_product, v_choice_7, <float64>0.0)
-                    v_choice_9 = og_select_float64((all_shift_right[block + lane]) >= <int64>0, v_choice_8, <float64>0.0)
-                    v_choice_10 = og_select_float64(v_bit_and == <int64>0, v_choice_9, <float64>0.0)
-                    v_choice_11 = og_select_float64(in_tableu27u27u27u27[block + lane] != 0, all_sum[block + lane], <float64>0.0)
-                    v_choice_12 = og_select_float64(v_test_3, v_choice_11, <float64>0.0)
-                    v_choice_13 = og_select_float64(v_test_4, v_choice_12, <float64>0.0)
-                    out_choice_2[lane] = og_select_float64(in_tableu27u27[block + lane] != 0, v_choice_10 + v_choice_13, <float64>0.0)
-                og_put(all_choice + block, out_choice_2)
-            if ((<int64>2 * v_j) < v_d):
-                to_grad_x = <float64*>og_outlet(room_grad_x, count_j, 8, at_grad_x, view_grad_x, 1, <int64>2 * v_j, <int64>2)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        out_choice[lane] = all_choice[block + lane]
-                    og_put(to_grad_x + block, out_choice)
-                if to_grad_x == <float64*>room_grad_x:
-                    og_drain(room_grad_x, count_j, 8, at_grad_x, view_grad_x, 1, <int64>2 * v_j, <int64>2)
+                    v_test_2 = og_abs_float64(all_sum_5[block + lane]) > <float64>0.0
+                    v_sum_8 = (all_sum_4[block + lane]) + (all_sum_5[block + lane])
+                    out_choice_2[lane] = og_select_float64(v_test_2, v_sum_8, all_sum_4[block + lane])
+                og_put(all_sum_4 + block, out_choice_2)
+            v_test_3 = v_sum_4 < v_d
+            v_test_4 = v_sum_4 >= <int64>0
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant_5[lane] = <float64>0.0
                     out_constant_6[lane] = <float64>0.0
-                og_put(all_sum_5 + block, out_constant_5)
-                og_put(all_sum_6 + block, out_constant_6)
+                og_put(all_sum_6 + block, out_constant_5)
+                og_put(all_sum_7 + block, out_constant_6)
+            v_sum_9 = <int64>1 + (<int64>2 * v_j)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    out_shift_right_2[lane] = og_shift_right_int64(v_product_3 + <int64>2 * (block + lane), <int64>1)
+                    out_shift_right_2[lane] = og_shift_right_int64(v_sum_9 + <int64>2 * (block + lane), <int64>1)
                 og_put(all_shift_right_2 + block, out_shift_right_2)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_product_2[lane] = <int64>2 * (all_shift_right_2[block + lane])
-                og_put(all_product_2 + block, out_product_2)
             for v_repeat_3 in range(v_argument):
                 if og_is_cancelled(frame, worker, v_repeat_3, 1):
                     return
-                v_sum_10 = v_repeat_3 + v_product_2
-                at_sin_4 = og_row(view_sin, v_sum_10)
-                at_sin_5 = og_along(at_sin_4, view_sin, 0, <int64>0)
+                v_sum_10 = v_repeat_3 + v_product
+                at_grad_y_3 = og_row(view_grad_y, v_sum_10)
+                in_grad_y_3 = <const float64*>og_window(room_grad_y_3, count_j, 8, at_grad_y_3, view_grad_y, 0, v_sum_9, <int64>2)
+                at_sin_3 = og_row(view_sin, v_sum_10)
+                at_sin_4 = og_along(at_sin_3, view_sin, 0, <int64>0)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        lanes_sin_2[lane] = (<const float64*>og_or_zero(og_along(at_sin_5, view_sin, 0, all_shift_right_2[block + lane])))[0]
+                        lanes_sin_2[lane] = (<const float64*>og_or_zero(og_along(at_sin_4, view_sin, 0, all_shift_right_2[block + lane])))[0]
                     for lane in range(LANES):
-                        out_sin_2[lane] = lanes_sin_2[lane]
-                    og_put(all_sin_2 + block, out_sin_2)
-                at_cos_4 = og_row(view_cos, v_sum_10)
-                at_cos_5 = og_along(at_cos_4, view_cos, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_cos_2[lane] = (<const float64*>og_or_zero(og_along(at_cos_5, view_cos, 0, all_shift_right_2[block + lane])))[0]
-                    for lane in range(LANES):
-                        out_cos_2[lane] = lanes_cos_2[lane]
-                    og_put(all_cos_2 + block, out_cos_2)
-                at_grad_y_4 = og_row(view_grad_y, v_sum_10)
-                at_grad_y_5 = og_along(at_grad_y_4, view_grad_y, 0, <int64>0)
-                for v_j_4 in range(<int64>2):
-                    v_test_7 = v_j_4 == <int64>0
-                    for block in range(0, count_j, 32):
-                        for lane in range(LANES):
-                            lanes_sum_2[lane] = v_j_4 + (all_product_2[block + lane])
-                        for lane in range(LANES):
-                            lanes_grad_second_2[lane] = (<const float64*>og_or_zero(og_along(at_grad_y_5, view_grad_y, 0, lanes_sum_2[lane])))[0]
-                        for lane in range(LANES):
-                            v_product_8 = lanes_grad_second_2[lane] * (all_cos_2[block + lane])
-                            v_product_9 = (-lanes_grad_second_2[lane]) * (all_sin_2[block + lane])
-                            v_choice_14 = og_select_float64(v_test_7, <float64>0.0, v_product_8)
-                            v_choice_15 = og_select_float64(v_test_7, v_product_9, <float64>0.0)
-                            v_choice_16 = og_select_float64(lanes_sum_2[lane] < v_d, v_choice_14 + v_choice_15, <float64>0.0)
-                            v_sum_11 = (all_sum_5[block + lane]) + v_choice_16
-                            v_difference_9 = v_sum_11 - (all_sum_5[block + lane])
-                            v_difference_10 = og_less_by_fma_float64(v_sum_11, v_difference_9)
-                            v_difference_11 = og_less_by_fma_float64(all_sum_5[block + lane], v_difference_10)
-                            v_difference_12 = og_less_by_fma_float64(v_choice_16, v_difference_9)
-                            v_sum_12 = (all_sum_6[block + lane]) + (v_difference_11 + v_difference_12)
-                            out_sum_5[lane] = v_sum_11
-                            out_sum_6[lane] = v_sum_12
-                        og_put(all_sum_5 + block, out_sum_5)
-                        og_put(all_sum_6 + block, out_sum_6)
+                        v_grad_turned_2 = (in_grad_y_3[block + lane]) * lanes_sin_2[lane]
+                        v_sum_11 = (all_sum_6[block + lane]) + v_grad_turned_2
+                        v_difference_8 = v_sum_11 - (all_sum_6[block + lane])
+                        v_difference_9 = og_less_by_fma_float64(v_sum_11, v_difference_8)
+                        v_difference_10 = og_less_by_fma_float64(all_sum_6[block + lane], v_difference_9)
+                        v_difference_11 = og_less_by_fma_float64(v_grad_turned_2, v_difference_8)
+                        v_sum_12 = (all_sum_7[block + lane]) + (v_difference_10 + v_difference_11)
+                        out_sum_7[lane] = v_sum_11
+                        out_sum_8[lane] = v_sum_12
+                    og_put(all_sum_6 + block, out_sum_7)
+                    og_put(all_sum_7 + block, out_sum_8)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    v_test_8 = og_abs_float64(all_sum_6[block + lane]) > <float64>0.0
-                    v_sum_13 = (all_sum_5[block + lane]) + (all_sum_6[block + lane])
-                    out_choice_7[lane] = og_select_float64(v_test_8, v_sum_13, all_sum_5[block + lane])
-                og_put(all_sum_5 + block, out_choice_7)
-            in_tableu27 = <const boolean*>og_window(room_tableu27, count_j, 1, view_tableu27.data, view_tableu27, 0, v_j, <int64>1)
-            in_table = <const boolean*>og_window(room_table, count_j, 1, view_table.data, view_table, 0, v_j, <int64>1)
+                    v_test_5 = og_abs_float64(all_sum_7[block + lane]) > <float64>0.0
+                    v_sum_13 = (all_sum_6[block + lane]) + (all_sum_7[block + lane])
+                    out_choice_3[lane] = og_select_float64(v_test_5, v_sum_13, all_sum_6[block + lane])
+                og_put(all_sum_6 + block, out_choice_3)
+            v_test_6 = v_sum_9 < v_d
+            v_test_7 = v_sum_9 >= <int64>0
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
-                    v_bit_and_2 = (v_product_3 + <int64>2 * (block + lane)) & <int64>1
-                    v_test_9 = (all_shift_right_2[block + lane]) >= <int64>0
-                    v_test_10 = (all_shift_right_2[block + lane]) < v_product
-                    v_choice_17 = og_select_float64(in_tableu27[block + lane] != 0, all_sum_5[block + lane], <float64>0.0)
-                    v_choice_18 = og_select_float64(v_test_10, v_choice_17, <float64>0.0)
-                    v_choice_19 = og_select_float64(v_test_9, v_choice_18, <float64>0.0)
-                    v_choice_20 = og_select_float64(v_bit_and_2 == <int64>0, v_choice_19, <float64>0.0)
-                    out_choice_6[lane] = og_select_float64(in_table[block + lane] != 0, v_choice_20 + <float64>0.0, <float64>0.0)
-                og_put(all_choice_2 + block, out_choice_6)
-            if ((<int64>1 + (<int64>2 * v_j)) < v_d):
-                to_grad_x_2 = <float64*>og_outlet(room_grad_x_2, count_j, 8, at_grad_x, view_grad_x, 1, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    v_bit_and = (v_sum_9 + <int64>2 * (block + lane)) & <int64>1
+                    v_bit_and_2 = (v_sum_4 + <int64>2 * (block + lane)) & <int64>1
+                    v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, all_sum_6[block + lane])
+                    v_choice_2 = og_select_float64(v_test_6, v_choice, <float64>0.0)
+                    v_choice_3 = og_select_float64(v_test_7, v_choice_2, <float64>0.0)
+                    v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, all_sum_4[block + lane], <float64>0.0)
+                    v_choice_5 = og_select_float64(v_test_3, v_choice_4, <float64>0.0)
+                    v_choice_6 = og_select_float64(v_test_4, v_choice_5, <float64>0.0)
+                    out_sum_2[lane] = (v_choice_3 + v_choice_6) + (all_sum_2[block + lane])
+                og_put(all_sum + block, out_sum_2)
+            if ((<int64>2 * v_j) < v_d):
+                to_grad_x = <float64*>og_outlet(room_grad_x, count_j, 8, at_grad_x, view_grad_x, 1, <int64>2 * v_j, <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_choice_5[lane] = all_choice_2[block + lane]
-                    og_put(to_grad_x_2 + block, out_choice_5)
+                        out_sum[lane] = all_sum[block + lane]
+                    og_put(to_grad_x + block, out_sum)
+                if to_grad_x == <float64*>room_grad_x:
+                    og_drain(room_grad_x, count_j, 8, at_grad_x, view_grad_x, 1, <int64>2 * v_j, <int64>2)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_constant_7[lane] = <float64>0.0
+                    out_constant_8[lane] = <float64>0.0
+                og_put(all_sum_9 + block, out_constant_7)
+                og_put(all_sum_10 + block, out_constant_8)
+            for v_repeat_4 in range(v_argument):
+                if og_is_cancelled(frame, worker, v_repeat_4, 1):
+                    return
+                at_cos_2 = og_row(view_cos, v_repeat_4 + v_product)
+                in_cos_2 = <const float64*>og_window(room_cos_2, count_j, 8, at_cos_2, view_cos, 0, v_j, <int64>1)
+                at_grad_y_4 = og_row(view_grad_y, v_repeat_4 + v_product)
+                in_grad_y_4 = <const float64*>og_window(room_grad_y_4, count_j, 8, at_grad_y_4, view_grad_y, 0, v_sum_9, <int64>2)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_product_3 = (in_grad_y_4[block + lane]) * (in_cos_2[block + lane])
+                        v_sum_14 = (all_sum_9[block + lane]) + v_product_3
+                        v_difference_12 = v_sum_14 - (all_sum_9[block + lane])
+                        v_difference_13 = og_less_by_fma_float64(v_sum_14, v_difference_12)
+                        v_difference_14 = og_less_by_fma_float64(all_sum_9[block + lane], v_difference_13)
+                        v_difference_15 = og_less_by_fma_float64(v_product_3, v_difference_12)
+                        v_sum_15 = (all_sum_10[block + lane]) + (v_difference_14 + v_difference_15)
+                        out_sum_11[lane] = v_sum_14
+                        out_sum_12[lane] = v_sum_15
+                    og_put(all_sum_9 + block, out_sum_11)
+                    og_put(all_sum_10 + block, out_sum_12)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    v_test_8 = og_abs_float64(all_sum_10[block + lane]) > <float64>0.0
+                    v_sum_16 = (all_sum_9[block + lane]) + (all_sum_10[block + lane])
+                    out_choice_4[lane] = og_select_float64(v_test_8, v_sum_16, all_sum_9[block + lane])
+                og_put(all_sum_9 + block, out_choice_4)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_constant_9[lane] = <float64>0.0
+                    out_constant_10[lane] = <float64>0.0
+                og_put(all_sum_11 + block, out_constant_9)
+                og_put(all_sum_12 + block, out_constant_10)
+            v_product_4 = <int64>2 * v_j
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_3[lane] = og_shift_right_int64(v_product_4 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_3 + block, out_shift_right_3)
+            for v_repeat_5 in range(v_argument):
+                if og_is_cancelled(frame, worker, v_repeat_5, 1):
+                    return
+                v_sum_17 = v_repeat_5 + v_product
+                at_grad_y_5 = og_row(view_grad_y, v_sum_17)
+                in_grad_y_5 = <const float64*>og_window(room_grad_y_5, count_j, 8, at_grad_y_5, view_grad_y, 0, v_product_4, <int64>2)
+                at_sin_5 = og_row(view_sin, v_sum_17)
+                at_sin_6 = og_along(at_sin_5, view_sin, 0, <int64>0)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        lanes_sin_3[lane] = (<const float64*>og_or_zero(og_along(at_sin_6, view_sin, 0, all_shift_right_3[block + lane])))[0]
+                    for lane in range(LANES):
+                        v_grad_turned_3 = (in_grad_y_5[block + lane]) * lanes_sin_3[lane]
+                        v_negated_2 = -v_grad_turned_3
+                        v_sum_18 = (all_sum_11[block + lane]) + v_negated_2
+                        v_difference_16 = v_sum_18 - (all_sum_11[block + lane])
+                        v_difference_17 = og_less_by_fma_float64(v_sum_18, v_difference_16)
+                        v_difference_18 = og_less_by_fma_float64(all_sum_11[block + lane], v_difference_17)
+                        v_difference_19 = og_less_by_fma_float64(v_negated_2, v_difference_16)
+                        v_sum_19 = (all_sum_12[block + lane]) + (v_difference_18 + v_difference_19)
+                        out_sum_13[lane] = v_sum_18
+                        out_sum_14[lane] = v_sum_19
+                    og_put(all_sum_11 + block, out_sum_13)
+                    og_put(all_sum_12 + block, out_sum_14)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    v_test_9 = og_abs_float64(all_sum_12[block + lane]) > <float64>0.0
+                    v_sum_20 = (all_sum_11[block + lane]) + (all_sum_12[block + lane])
+                    out_choice_5[lane] = og_select_float64(v_test_9, v_sum_20, all_sum_11[block + lane])
+                og_put(all_sum_11 + block, out_choice_5)
+            v_test_10 = (<int64>2 * v_j) < v_d
+            v_test_11 = v_product_4 >= <int64>0
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_constant_11[lane] = <float64>0.0
+                    out_constant_12[lane] = <float64>0.0
+                og_put(all_sum_13 + block, out_constant_11)
+                og_put(all_sum_14 + block, out_constant_12)
+            v_sum_21 = <int64>2 + (<int64>2 * v_j)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    out_shift_right_4[lane] = og_shift_right_int64(v_sum_21 + <int64>2 * (block + lane), <int64>1)
+                og_put(all_shift_right_4 + block, out_shift_right_4)
+            for v_repeat_6 in range(v_argument):
+                if og_is_cancelled(frame, worker, v_repeat_6, 1):
+                    return
+                v_sum_22 = v_repeat_6 + v_product
+                at_grad_y_6 = og_row(view_grad_y, v_sum_22)
+                in_grad_y_6 = <const float64*>og_window(room_grad_y_6, count_j, 8, at_grad_y_6, view_grad_y, 0, v_sum_21, <int64>2)
+                at_sin_7 = og_row(view_sin, v_sum_22)
+                at_sin_8 = og_along(at_sin_7, view_sin, 0, <int64>0)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        lanes_sin_4[lane] = (<const float64*>og_or_zero(og_along(at_sin_8, view_sin, 0, all_shift_right_4[block + lane])))[0]
+                    for lane in range(LANES):
+                        v_grad_turned_4 = (in_grad_y_6[block + lane]) * lanes_sin_4[lane]
+                        v_sum_23 = (all_sum_13[block + lane]) + v_grad_turned_4
+                        v_difference_20 = v_sum_23 - (all_sum_13[block + lane])
+                        v_difference_21 = og_less_by_fma_float64(v_sum_23, v_difference_20)
+                        v_difference_22 = og_less_by_fma_float64(all_sum_13[block + lane], v_difference_21)
+                        v_difference_23 = og_less_by_fma_float64(v_grad_turned_4, v_difference_20)
+                        v_sum_24 = (all_sum_14[block + lane]) + (v_difference_22 + v_difference_23)
+                        out_sum_15[lane] = v_sum_23
+                        out_sum_16[lane] = v_sum_24
+                    og_put(all_sum_13 + block, out_sum_15)
+                    og_put(all_sum_14 + block, out_sum_16)
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    v_test_12 = og_abs_float64(all_sum_14[block + lane]) > <float64>0.0
+                    v_sum_25 = (all_sum_13[block + lane]) + (all_sum_14[block + lane])
+                    out_choice_6[lane] = og_select_float64(v_test_12, v_sum_25, all_sum_13[block + lane])
+                og_put(all_sum_13 + block, out_choice_6)
+            v_test_13 = v_sum_21 < v_d
+            v_test_14 = v_sum_21 >= <int64>0
+            for block in range(0, count_j, 32):
+                for lane in range(LANES):
+                    v_bit_and_3 = (v_sum_21 + <int64>2 * (block + lane)) & <int64>1
+                    v_bit_and_4 = (v_product_4 + <int64>2 * (block + lane)) & <int64>1
+                    v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, all_sum_13[block + lane])
+                    v_choice_8 = og_select_float64(v_test_13, v_choice_7, <float64>0.0)
+                    v_choice_9 = og_select_float64(v_test_14, v_choice_8, <float64>0.0)
+                    v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, all_sum_11[block + lane], <float64>0.0)
+                    v_choice_11 = og_select_float64(v_test_10, v_choice_10, <float64>0.0)
+                    v_choice_12 = og_select_float64(v_test_11, v_choice_11, <float64>0.0)
+                    out_sum_10[lane] = (v_choice_9 + v_choice_12) + (all_sum_9[block + lane])
+                og_put(all_sum_8 + block, out_sum_10)
+            if (v_test_6):
+                to_grad_x_2 = <float64*>og_outlet(room_grad_x_2, count_j, 8, at_grad_x, view_grad_x, 1, v_sum_9, <int64>2)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_sum_9[lane] = all_sum_8[block + lane]
+                    og_put(to_grad_x_2 + block, out_sum_9)
                 if to_grad_x_2 == <float64*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, 8, at_grad_x, view_grad_x, 1, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    og_drain(room_grad_x_2, count_j, 8, at_grad_x, view_grad_x, 1, v_sum_9, <int64>2)
             v_j += count_j
 
 
@@ -9640,86 +7764,47 @@ cdef void run_sum_grad_x_float64_case1(Job* job) noexcept nogil:
         og_frame frame[1]
         int64 block
         int lane
-        og_view views[9]
-        og_view* view_tableu27 = views + 0
-        int64 v_d
-        int64 v_quotient
-        int64 v_shift_right
+        og_view views[4]
         int64 v_argument
-        float64 v_float64
+        int64 v_d
+        int64 v_shift_right
+        int64 v_argument_2
         float64 v_product
+        float64 v_float64
         float64 v_float64_2
         float64 v_product_2
-        float64 v_sum
-        og_view* view_tableu27u27u27u27 = views + 1
-        og_view* view_table = views + 2
-        float64 v_sum_2
-        og_view* view_tableu27u27u27 = views + 3
-        og_view* view_tableu27u27 = views + 4
-        float64 v_sum_3
-        int64 v_argument_2
         float64 v_product_3
-        float64 v_float64_3
         float64 v_product_4
-        float64 v_product_5
-        float64 v_sum_4
-        float64 v_sum_5
-    og_open(frame, job, views, 9)
+        float64 v_sum
+    og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 1)
     og_broadcast(frame, 2, 1)
     og_broadcast(frame, 3, 1)
-    og_bind(frame, 5, 4, 2, 8)  # grad_x
-    og_bind(frame, 6, 1, 1, 8)  # cos
-    og_bind(frame, 7, 3, 1, 8)  # grad_y
-    og_bind(frame, 8, 2, 1, 8)  # sin
+    og_bind(frame, 0, 4, 2, 8)  # grad_x
+    og_bind(frame, 1, 1, 1, 8)  # cos
+    og_bind(frame, 2, 3, 1, 8)  # grad_y
+    og_bind(frame, 3, 2, 1, 8)  # sin
     og_share(frame, check_x_grad_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_cos_grad_x_float16_case1, 0, 1, False, 0)
     og_share(frame, check_cos_grad_x_float16_case1_2, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_3, 0, 1, False, 0)
     og_share(frame, check_x_grad_x_float16_case1_4, 0, 1, False, 0)
+    v_argument = frame.job.call[3].as_int64
     v_d = frame.job.call[0].as_int64
-    v_quotient = og_quotient_int64(<int64>-1 * v_d, <int64>2)
-    view_tableu27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 0, False, 1, 1)
     v_shift_right = og_shift_right_int64(<int64>-1 * v_d, <int64>1)
-    v_argument = frame.job.call[2].as_int64
-    v_float64 = og_cast_int64_to_float64(<int64>2, OG_RINT, False)
+    v_argument_2 = frame.job.call[2].as_int64
     v_product = og_cast_int64_to_float64(<int64>-1 * v_shift_right, OG_RINT, False)
+    v_float64 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product_2 = (<float64>0.04 * v_float64) * v_float64_2
-    v_sum = <float64>5.2 + ((<float64>5.0 * v_float64) * v_float64_2)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table__sum_grad_x_float16_case1, 1, LANES, False, v_sum + (v_product_2 * v_product))
-    view_tableu27u27u27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 1, False, 1, 1)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table_____sum_grad_x_float16_case1, 1, LANES, False, v_sum + (v_product_2 * v_product))
-    view_table.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 2, False, 1, 1)
-    v_sum_2 = <float64>5.21 + (<float64>0.28 * v_product)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table_grad_x_float16_case1, 1, LANES, False, v_sum_2)
-    view_tableu27u27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 3, False, 1, 1)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table____sum_grad_x_float16_case1, 1, LANES, False, v_sum + (v_product_2 * v_product))
-    view_tableu27u27.shape[0] = <int64>-1 * v_quotient
-    og_allocate(frame, 4, False, 1, 1)
-    v_sum_3 = <float64>5.21 + (<float64>0.3 * v_product)
-    frame.counts[0] = <int64>-1 * v_shift_right
-    og_share(frame, write_table___grad_x_float16_case1, 1, LANES, False, v_sum_3)
-    v_argument_2 = frame.job.call[3].as_int64
-    v_product_3 = (<float64>15.0 * v_float64) * v_float64_2
-    v_float64_3 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_product_4 = ((<float64>1.4 * v_float64) * v_float64_2) * v_float64_3
-    v_product_5 = (<float64>1.32 * v_float64_3) * v_product
-    v_sum_4 = (v_product_3 * v_float64_3) + (v_product_4 * v_product)
-    v_sum_5 = (v_sum_4 + (<float64>10.02 * v_float64_3)) + v_product_5
-    frame.counts[0] = v_argument_2
+    v_product_2 = (<float64>30.02 * v_float64) * v_float64_2
+    v_product_3 = (<float64>0.92 * v_float64) * v_float64_2
+    v_product_4 = (<float64>1.44 * v_float64_2) * v_product
+    v_sum = (v_product_2 + (v_product_3 * v_product)) + (<float64>10.02 * v_float64_2)
+    frame.counts[0] = v_argument
     frame.counts[1] = <int64>-1 * v_shift_right
-    og_share(frame, write_grad_x_sum_grad_x_float64_case1, 2, LANES, False, v_sum_5)
+    og_share(frame, write_grad_x_sum_grad_x_float64_case1, 2, LANES, False, v_sum + v_product_4)
     og_close(frame)
 
 
@@ -10237,7 +8322,7 @@ cdef void run_sum_grad_x_float64(Job* job) noexcept nogil:
     og_close(frame)
 
 
-cdef void* og_functions[76]
+cdef void* og_functions[68]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>check_x_grad_x_float16_case1
 og_functions[2] = <void*>check_x_grad_x_float16_case1_2
@@ -10245,75 +8330,67 @@ og_functions[3] = <void*>check_cos_grad_x_float16_case1
 og_functions[4] = <void*>check_cos_grad_x_float16_case1_2
 og_functions[5] = <void*>check_x_grad_x_float16_case1_3
 og_functions[6] = <void*>check_x_grad_x_float16_case1_4
-og_functions[7] = <void*>write_table__grad_x_float16_case1
-og_functions[8] = <void*>write_table_____grad_x_float16_case1
-og_functions[9] = <void*>write_table_grad_x_float16_case1
-og_functions[10] = <void*>write_table____grad_x_float16_case1
-og_functions[11] = <void*>write_table___grad_x_float16_case1
-og_functions[12] = <void*>write_grad_x_grad_x_float16_case1
-og_functions[13] = <void*>run_grad_x_float16_case1
-og_functions[14] = <void*>write_table__sum_grad_x_float16_case1
-og_functions[15] = <void*>write_table_____sum_grad_x_float16_case1
-og_functions[16] = <void*>write_table____sum_grad_x_float16_case1
-og_functions[17] = <void*>write_grad_x_sum_grad_x_float16_case1
-og_functions[18] = <void*>run_sum_grad_x_float16_case1
-og_functions[19] = <void*>check_cos_grad_x_float16
-og_functions[20] = <void*>check_x_grad_x_float16
-og_functions[21] = <void*>check_x_grad_x_float16_2
-og_functions[22] = <void*>check_cos_grad_x_float16_2
-og_functions[23] = <void*>check_x_grad_x_float16_3
-og_functions[24] = <void*>write_grad_x_grad_x_float16
-og_functions[25] = <void*>run_grad_x_float16
-og_functions[26] = <void*>write_grad_x_sum_grad_x_float16
-og_functions[27] = <void*>run_sum_grad_x_float16
-og_functions[28] = <void*>write_grad_x_grad_x_float16_float32_case1
-og_functions[29] = <void*>run_grad_x_float16_float32_case1
-og_functions[30] = <void*>write_grad_x_sum_grad_x_float16_float32_case1
-og_functions[31] = <void*>run_sum_grad_x_float16_float32_case1
-og_functions[32] = <void*>write_grad_x_grad_x_float16_float32
-og_functions[33] = <void*>run_grad_x_float16_float32
-og_functions[34] = <void*>write_grad_x_sum_grad_x_float16_float32
-og_functions[35] = <void*>run_sum_grad_x_float16_float32
-og_functions[36] = <void*>write_grad_x_grad_x_bfloat16_case1
-og_functions[37] = <void*>run_grad_x_bfloat16_case1
-og_functions[38] = <void*>write_grad_x_sum_grad_x_bfloat16_case1
-og_functions[39] = <void*>run_sum_grad_x_bfloat16_case1
-og_functions[40] = <void*>write_grad_x_grad_x_bfloat16
-og_functions[41] = <void*>run_grad_x_bfloat16
-og_functions[42] = <void*>write_grad_x_sum_grad_x_bfloat16
-og_functions[43] = <void*>run_sum_grad_x_bfloat16
-og_functions[44] = <void*>write_grad_x_grad_x_bfloat16_float32_case1
-og_functions[45] = <void*>run_grad_x_bfloat16_float32_case1
-og_functions[46] = <void*>write_grad_x_sum_grad_x_bfloat16_float32_case1
-og_functions[47] = <void*>run_sum_grad_x_bfloat16_float32_case1
-og_functions[48] = <void*>write_grad_x_grad_x_bfloat16_float32
-og_functions[49] = <void*>run_grad_x_bfloat16_float32
-og_functions[50] = <void*>write_grad_x_sum_grad_x_bfloat16_float32
-og_functions[51] = <void*>run_sum_grad_x_bfloat16_float32
-og_functions[52] = <void*>write_grad_x_grad_x_float32_case1
-og_functions[53] = <void*>run_grad_x_float32_case1
-og_functions[54] = <void*>write_grad_x_sum_grad_x_float32_case1
-og_functions[55] = <void*>run_sum_grad_x_float32_case1
-og_functions[56] = <void*>write_grad_x_grad_x_float32
-og_functions[57] = <void*>run_grad_x_float32
-og_functions[58] = <void*>write_grad_x_sum_grad_x_float32
-og_functions[59] = <void*>run_sum_grad_x_float32
-og_functions[60] = <void*>write_grad_x_grad_x_float64_float32_case1
-og_functions[61] = <void*>run_grad_x_float64_float32_case1
-og_functions[62] = <void*>write_grad_x_sum_grad_x_float64_float32_case1
-og_functions[63] = <void*>run_sum_grad_x_float64_float32_case1
-og_functions[64] = <void*>write_grad_x_grad_x_float64_float32
-og_functions[65] = <void*>run_grad_x_float64_float32
-og_functions[66] = <void*>write_grad_x_sum_grad_x_float64_float32
-og_functions[67] = <void*>run_sum_grad_x_float64_float32
-og_functions[68] = <void*>write_grad_x_grad_x_float64_case1
-og_functions[69] = <void*>run_grad_x_float64_case1
-og_functions[70] = <void*>write_grad_x_sum_grad_x_float64_case1
-og_functions[71] = <void*>run_sum_grad_x_float64_case1
-og_functions[72] = <void*>write_grad_x_grad_x_float64
-og_functions[73] = <void*>run_grad_x_float64
-og_functions[74] = <void*>write_grad_x_sum_grad_x_float64
-og_functions[75] = <void*>run_sum_grad_x_float64
+og_functions[7] = <void*>write_grad_x_grad_x_float16_case1
+og_functions[8] = <void*>run_grad_x_float16_case1
+og_functions[9] = <void*>write_grad_x_sum_grad_x_float16_case1
+og_functions[10] = <void*>run_sum_grad_x_float16_case1
+og_functions[11] = <void*>check_cos_grad_x_float16
+og_functions[12] = <void*>check_x_grad_x_float16
+og_functions[13] = <void*>check_x_grad_x_float16_2
+og_functions[14] = <void*>check_cos_grad_x_float16_2
+og_functions[15] = <void*>check_x_grad_x_float16_3
+og_functions[16] = <void*>write_grad_x_grad_x_float16
+og_functions[17] = <void*>run_grad_x_float16
+og_functions[18] = <void*>write_grad_x_sum_grad_x_float16
+og_functions[19] = <void*>run_sum_grad_x_float16
+og_functions[20] = <void*>write_grad_x_grad_x_float16_float32_case1
+og_functions[21] = <void*>run_grad_x_float16_float32_case1
+og_functions[22] = <void*>write_grad_x_sum_grad_x_float16_float32_case1
+og_functions[23] = <void*>run_sum_grad_x_float16_float32_case1
+og_functions[24] = <void*>write_grad_x_grad_x_float16_float32
+og_functions[25] = <void*>run_grad_x_float16_float32
+og_functions[26] = <void*>write_grad_x_sum_grad_x_float16_float32
+og_functions[27] = <void*>run_sum_grad_x_float16_float32
+og_functions[28] = <void*>write_grad_x_grad_x_bfloat16_case1
+og_functions[29] = <void*>run_grad_x_bfloat16_case1
+og_functions[30] = <void*>write_grad_x_sum_grad_x_bfloat16_case1
+og_functions[31] = <void*>run_sum_grad_x_bfloat16_case1
+og_functions[32] = <void*>write_grad_x_grad_x_bfloat16
+og_functions[33] = <void*>run_grad_x_bfloat16
+og_functions[34] = <void*>write_grad_x_sum_grad_x_bfloat16
+og_functions[35] = <void*>run_sum_grad_x_bfloat16
+og_functions[36] = <void*>write_grad_x_grad_x_bfloat16_float32_case1
+og_functions[37] = <void*>run_grad_x_bfloat16_float32_case1
+og_functions[38] = <void*>write_grad_x_sum_grad_x_bfloat16_float32_case1
+og_functions[39] = <void*>run_sum_grad_x_bfloat16_float32_case1
+og_functions[40] = <void*>write_grad_x_grad_x_bfloat16_float32
+og_functions[41] = <void*>run_grad_x_bfloat16_float32
+og_functions[42] = <void*>write_grad_x_sum_grad_x_bfloat16_float32
+og_functions[43] = <void*>run_sum_grad_x_bfloat16_float32
+og_functions[44] = <void*>write_grad_x_grad_x_float32_case1
+og_functions[45] = <void*>run_grad_x_float32_case1
+og_functions[46] = <void*>write_grad_x_sum_grad_x_float32_case1
+og_functions[47] = <void*>run_sum_grad_x_float32_case1
+og_functions[48] = <void*>write_grad_x_grad_x_float32
+og_functions[49] = <void*>run_grad_x_float32
+og_functions[50] = <void*>write_grad_x_sum_grad_x_float32
+og_functions[51] = <void*>run_sum_grad_x_float32
+og_functions[52] = <void*>write_grad_x_grad_x_float64_float32_case1
+og_functions[53] = <void*>run_grad_x_float64_float32_case1
+og_functions[54] = <void*>write_grad_x_sum_grad_x_float64_float32_case1
+og_functions[55] = <void*>run_sum_grad_x_float64_float32_case1
+og_functions[56] = <void*>write_grad_x_grad_x_float64_float32
+og_functions[57] = <void*>run_grad_x_float64_float32
+og_functions[58] = <void*>write_grad_x_sum_grad_x_float64_float32
+og_functions[59] = <void*>run_sum_grad_x_float64_float32
+og_functions[60] = <void*>write_grad_x_grad_x_float64_case1
+og_functions[61] = <void*>run_grad_x_float64_case1
+og_functions[62] = <void*>write_grad_x_sum_grad_x_float64_case1
+og_functions[63] = <void*>run_sum_grad_x_float64_case1
+og_functions[64] = <void*>write_grad_x_grad_x_float64
+og_functions[65] = <void*>run_grad_x_float64
+og_functions[66] = <void*>write_grad_x_sum_grad_x_float64
+og_functions[67] = <void*>run_sum_grad_x_float64
 
 ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

@@ -3,221 +3,11 @@
 # fmt: off
 """The ops of opgen."""
 
+import typing as _typing
+
 from opgen.runtime.isa import require_abi as _require_abi
 
 _require_abi(3, __name__)
-
-from ._abs import abs
-from ._abs_backward import abs_backward
-from ._acos import acos
-from ._acos_backward import acos_backward
-from ._acosh import acosh
-from ._acosh_backward import acosh_backward
-from ._adamw_step import adamw_step
-from ._add import add
-from ._add_backward import add_backward
-from ._add_rms_norm import add_rms_norm
-from ._add_rms_norm_backward import add_rms_norm_backward
-from ._all import all
-from ._amax import amax
-from ._amax_backward import amax_backward
-from ._amin import amin
-from ._amin_backward import amin_backward
-from ._any import any
-from ._arange import arange
-from ._argmax import argmax
-from ._argmin import argmin
-from ._asin import asin
-from ._asin_backward import asin_backward
-from ._asinh import asinh
-from ._asinh_backward import asinh_backward
-from ._atan import atan
-from ._atan2 import atan2
-from ._atan2_backward import atan2_backward
-from ._atan_backward import atan_backward
-from ._atanh import atanh
-from ._atanh_backward import atanh_backward
-from ._bitwise_and import bitwise_and
-from ._bitwise_invert import bitwise_invert
-from ._bitwise_left_shift import bitwise_left_shift
-from ._bitwise_or import bitwise_or
-from ._bitwise_right_shift import bitwise_right_shift
-from ._bitwise_xor import bitwise_xor
-from ._block_dequant import block_dequant
-from ._block_dequant_backward import block_dequant_backward
-from ._block_quant import block_quant
-from ._cache_update import cache_update
-from ._cast import cast
-from ._causal_conv1d import causal_conv1d
-from ._causal_conv1d_backward import causal_conv1d_backward
-from ._ceil import ceil
-from ._clip import clip
-from ._clip_backward import clip_backward
-from ._copysign import copysign
-from ._copysign_backward import copysign_backward
-from ._cos import cos
-from ._cos_backward import cos_backward
-from ._cosh import cosh
-from ._cosh_backward import cosh_backward
-from ._cross_entropy import cross_entropy
-from ._cross_entropy_backward import cross_entropy_backward
-from ._cumprod import cumprod
-from ._cumprod_backward import cumprod_backward
-from ._cumsum import cumsum
-from ._cumsum_backward import cumsum_backward
-from ._decode_attention import decode_attention
-from ._decode_attention_backward import decode_attention_backward
-from ._dequantize_linear import dequantize_linear
-from ._dequantize_linear_backward import dequantize_linear_backward
-from ._divide import divide
-from ._divide_backward import divide_backward
-from ._dropout import dropout
-from ._dropout_backward import dropout_backward
-from ._dynamic_dequant import dynamic_dequant
-from ._dynamic_dequant_backward import dynamic_dequant_backward
-from ._dynamic_quant import dynamic_quant
-from ._embedding import embedding
-from ._embedding_backward import embedding_backward
-from ._equal import equal
-from ._erf import erf
-from ._erf_backward import erf_backward
-from ._exp import exp
-from ._exp_backward import exp_backward
-from ._expm1 import expm1
-from ._expm1_backward import expm1_backward
-from ._floor import floor
-from ._floor_divide import floor_divide
-from ._frexp import frexp
-from ._full import full
-from ._gelu import gelu
-from ._gelu_backward import gelu_backward
-from ._greater import greater
-from ._greater_equal import greater_equal
-from ._group_norm import group_norm
-from ._group_norm_backward import group_norm_backward
-from ._hypot import hypot
-from ._hypot_backward import hypot_backward
-from ._isfinite import isfinite
-from ._isinf import isinf
-from ._isnan import isnan
-from ._layer_norm import layer_norm
-from ._layer_norm_backward import layer_norm_backward
-from ._less import less
-from ._less_equal import less_equal
-from ._linspace import linspace
-from ._log import log
-from ._log10 import log10
-from ._log10_backward import log10_backward
-from ._log1p import log1p
-from ._log1p_backward import log1p_backward
-from ._log2 import log2
-from ._log2_backward import log2_backward
-from ._log_backward import log_backward
-from ._log_softmax import log_softmax
-from ._log_softmax_backward import log_softmax_backward
-from ._logaddexp import logaddexp
-from ._logaddexp_backward import logaddexp_backward
-from ._logical_and import logical_and
-from ._logical_not import logical_not
-from ._logical_or import logical_or
-from ._logical_xor import logical_xor
-from ._logspace import logspace
-from ._logsumexp import logsumexp
-from ._logsumexp_backward import logsumexp_backward
-from ._matvec import matvec
-from ._matvec_backward import matvec_backward
-from ._maximum import maximum
-from ._maximum_backward import maximum_backward
-from ._mean import mean
-from ._mean_backward import mean_backward
-from ._minimum import minimum
-from ._minimum_backward import minimum_backward
-from ._moe_combine import moe_combine
-from ._moe_combine_backward import moe_combine_backward
-from ._moe_gate import moe_gate
-from ._moe_gate_backward import moe_gate_backward
-from ._multiply import multiply
-from ._multiply_backward import multiply_backward
-from ._mx_dequant import mx_dequant
-from ._mx_quant import mx_quant
-from ._negative import negative
-from ._negative_backward import negative_backward
-from ._nextafter import nextafter
-from ._not_equal import not_equal
-from ._nvfp4_dequant import nvfp4_dequant
-from ._nvfp4_quant import nvfp4_quant
-from ._pack4 import pack4
-from ._positive import positive
-from ._positive_backward import positive_backward
-from ._pow import pow
-from ._pow_backward import pow_backward
-from ._prod import prod
-from ._prod_backward import prod_backward
-from ._q4_0_dequant import q4_0_dequant
-from ._q4_0_matvec import q4_0_matvec
-from ._q4_0_matvec_backward import q4_0_matvec_backward
-from ._q4_0_quant import q4_0_quant
-from ._q8_0_dequant import q8_0_dequant
-from ._q8_0_matvec import q8_0_matvec
-from ._q8_0_matvec_backward import q8_0_matvec_backward
-from ._q8_0_quant import q8_0_quant
-from ._quant_max import quant_max
-from ._quantize_linear import quantize_linear
-from ._reciprocal import reciprocal
-from ._reciprocal_backward import reciprocal_backward
-from ._relu import relu
-from ._relu_backward import relu_backward
-from ._remainder import remainder
-from ._remainder_backward import remainder_backward
-from ._rms_norm import rms_norm
-from ._rms_norm_backward import rms_norm_backward
-from ._rope import rope
-from ._rope_backward import rope_backward
-from ._rope_table import rope_table
-from ._round import round
-from ._scatter_add import scatter_add
-from ._scatter_add_backward import scatter_add_backward
-from ._sigmoid import sigmoid
-from ._sigmoid_backward import sigmoid_backward
-from ._sign import sign
-from ._signbit import signbit
-from ._silu import silu
-from ._silu_backward import silu_backward
-from ._silu_mul import silu_mul
-from ._silu_mul_backward import silu_mul_backward
-from ._sin import sin
-from ._sin_backward import sin_backward
-from ._sinh import sinh
-from ._sinh_backward import sinh_backward
-from ._softmax import softmax
-from ._softmax_backward import softmax_backward
-from ._softplus import softplus
-from ._softplus_backward import softplus_backward
-from ._sort import sort
-from ._sort_backward import sort_backward
-from ._sqrt import sqrt
-from ._sqrt_backward import sqrt_backward
-from ._square import square
-from ._square_backward import square_backward
-from ._subtract import subtract
-from ._subtract_backward import subtract_backward
-from ._sum import sum
-from ._sum_backward import sum_backward
-from ._swiglu import swiglu
-from ._swiglu_backward import swiglu_backward
-from ._tan import tan
-from ._tan_backward import tan_backward
-from ._tanh import tanh
-from ._tanh_backward import tanh_backward
-from ._topk import topk
-from ._topk_backward import topk_backward
-from ._trunc import trunc
-from ._unique2 import unique2
-from ._unpack4 import unpack4
-from ._var_mean import var_mean
-from ._var_mean_backward import var_mean_backward
-from ._where import where
-from ._where_backward import where_backward
 
 __all__ = [
     "abs", "abs_backward", "acos", "acos_backward", "acosh", "acosh_backward", "adamw_step", "add",
@@ -256,3 +46,220 @@ __all__ = [
     "tanh", "tanh_backward", "topk", "topk_backward", "trunc", "unique2", "unpack4", "var_mean",
     "var_mean_backward", "where", "where_backward",
 ]
+
+if _typing.TYPE_CHECKING:
+    from ._abs import abs
+    from ._abs_backward import abs_backward
+    from ._acos import acos
+    from ._acos_backward import acos_backward
+    from ._acosh import acosh
+    from ._acosh_backward import acosh_backward
+    from ._adamw_step import adamw_step
+    from ._add import add
+    from ._add_backward import add_backward
+    from ._add_rms_norm import add_rms_norm
+    from ._add_rms_norm_backward import add_rms_norm_backward
+    from ._all import all
+    from ._amax import amax
+    from ._amax_backward import amax_backward
+    from ._amin import amin
+    from ._amin_backward import amin_backward
+    from ._any import any
+    from ._arange import arange
+    from ._argmax import argmax
+    from ._argmin import argmin
+    from ._asin import asin
+    from ._asin_backward import asin_backward
+    from ._asinh import asinh
+    from ._asinh_backward import asinh_backward
+    from ._atan import atan
+    from ._atan2 import atan2
+    from ._atan2_backward import atan2_backward
+    from ._atan_backward import atan_backward
+    from ._atanh import atanh
+    from ._atanh_backward import atanh_backward
+    from ._bitwise_and import bitwise_and
+    from ._bitwise_invert import bitwise_invert
+    from ._bitwise_left_shift import bitwise_left_shift
+    from ._bitwise_or import bitwise_or
+    from ._bitwise_right_shift import bitwise_right_shift
+    from ._bitwise_xor import bitwise_xor
+    from ._block_dequant import block_dequant
+    from ._block_dequant_backward import block_dequant_backward
+    from ._block_quant import block_quant
+    from ._cache_update import cache_update
+    from ._cast import cast
+    from ._causal_conv1d import causal_conv1d
+    from ._causal_conv1d_backward import causal_conv1d_backward
+    from ._ceil import ceil
+    from ._clip import clip
+    from ._clip_backward import clip_backward
+    from ._copysign import copysign
+    from ._copysign_backward import copysign_backward
+    from ._cos import cos
+    from ._cos_backward import cos_backward
+    from ._cosh import cosh
+    from ._cosh_backward import cosh_backward
+    from ._cross_entropy import cross_entropy
+    from ._cross_entropy_backward import cross_entropy_backward
+    from ._cumprod import cumprod
+    from ._cumprod_backward import cumprod_backward
+    from ._cumsum import cumsum
+    from ._cumsum_backward import cumsum_backward
+    from ._decode_attention import decode_attention
+    from ._decode_attention_backward import decode_attention_backward
+    from ._dequantize_linear import dequantize_linear
+    from ._dequantize_linear_backward import dequantize_linear_backward
+    from ._divide import divide
+    from ._divide_backward import divide_backward
+    from ._dropout import dropout
+    from ._dropout_backward import dropout_backward
+    from ._dynamic_dequant import dynamic_dequant
+    from ._dynamic_dequant_backward import dynamic_dequant_backward
+    from ._dynamic_quant import dynamic_quant
+    from ._embedding import embedding
+    from ._embedding_backward import embedding_backward
+    from ._equal import equal
+    from ._erf import erf
+    from ._erf_backward import erf_backward
+    from ._exp import exp
+    from ._exp_backward import exp_backward
+    from ._expm1 import expm1
+    from ._expm1_backward import expm1_backward
+    from ._floor import floor
+    from ._floor_divide import floor_divide
+    from ._frexp import frexp
+    from ._full import full
+    from ._gelu import gelu
+    from ._gelu_backward import gelu_backward
+    from ._greater import greater
+    from ._greater_equal import greater_equal
+    from ._group_norm import group_norm
+    from ._group_norm_backward import group_norm_backward
+    from ._hypot import hypot
+    from ._hypot_backward import hypot_backward
+    from ._isfinite import isfinite
+    from ._isinf import isinf
+    from ._isnan import isnan
+    from ._layer_norm import layer_norm
+    from ._layer_norm_backward import layer_norm_backward
+    from ._less import less
+    from ._less_equal import less_equal
+    from ._linspace import linspace
+    from ._log import log
+    from ._log10 import log10
+    from ._log10_backward import log10_backward
+    from ._log1p import log1p
+    from ._log1p_backward import log1p_backward
+    from ._log2 import log2
+    from ._log2_backward import log2_backward
+    from ._log_backward import log_backward
+    from ._log_softmax import log_softmax
+    from ._log_softmax_backward import log_softmax_backward
+    from ._logaddexp import logaddexp
+    from ._logaddexp_backward import logaddexp_backward
+    from ._logical_and import logical_and
+    from ._logical_not import logical_not
+    from ._logical_or import logical_or
+    from ._logical_xor import logical_xor
+    from ._logspace import logspace
+    from ._logsumexp import logsumexp
+    from ._logsumexp_backward import logsumexp_backward
+    from ._matvec import matvec
+    from ._matvec_backward import matvec_backward
+    from ._maximum import maximum
+    from ._maximum_backward import maximum_backward
+    from ._mean import mean
+    from ._mean_backward import mean_backward
+    from ._minimum import minimum
+    from ._minimum_backward import minimum_backward
+    from ._moe_combine import moe_combine
+    from ._moe_combine_backward import moe_combine_backward
+    from ._moe_gate import moe_gate
+    from ._moe_gate_backward import moe_gate_backward
+    from ._multiply import multiply
+    from ._multiply_backward import multiply_backward
+    from ._mx_dequant import mx_dequant
+    from ._mx_quant import mx_quant
+    from ._negative import negative
+    from ._negative_backward import negative_backward
+    from ._nextafter import nextafter
+    from ._not_equal import not_equal
+    from ._nvfp4_dequant import nvfp4_dequant
+    from ._nvfp4_quant import nvfp4_quant
+    from ._pack4 import pack4
+    from ._positive import positive
+    from ._positive_backward import positive_backward
+    from ._pow import pow
+    from ._pow_backward import pow_backward
+    from ._prod import prod
+    from ._prod_backward import prod_backward
+    from ._q4_0_dequant import q4_0_dequant
+    from ._q4_0_matvec import q4_0_matvec
+    from ._q4_0_matvec_backward import q4_0_matvec_backward
+    from ._q4_0_quant import q4_0_quant
+    from ._q8_0_dequant import q8_0_dequant
+    from ._q8_0_matvec import q8_0_matvec
+    from ._q8_0_matvec_backward import q8_0_matvec_backward
+    from ._q8_0_quant import q8_0_quant
+    from ._quant_max import quant_max
+    from ._quantize_linear import quantize_linear
+    from ._reciprocal import reciprocal
+    from ._reciprocal_backward import reciprocal_backward
+    from ._relu import relu
+    from ._relu_backward import relu_backward
+    from ._remainder import remainder
+    from ._remainder_backward import remainder_backward
+    from ._rms_norm import rms_norm
+    from ._rms_norm_backward import rms_norm_backward
+    from ._rope import rope
+    from ._rope_backward import rope_backward
+    from ._rope_table import rope_table
+    from ._round import round
+    from ._scatter_add import scatter_add
+    from ._scatter_add_backward import scatter_add_backward
+    from ._sigmoid import sigmoid
+    from ._sigmoid_backward import sigmoid_backward
+    from ._sign import sign
+    from ._signbit import signbit
+    from ._silu import silu
+    from ._silu_backward import silu_backward
+    from ._silu_mul import silu_mul
+    from ._silu_mul_backward import silu_mul_backward
+    from ._sin import sin
+    from ._sin_backward import sin_backward
+    from ._sinh import sinh
+    from ._sinh_backward import sinh_backward
+    from ._softmax import softmax
+    from ._softmax_backward import softmax_backward
+    from ._softplus import softplus
+    from ._softplus_backward import softplus_backward
+    from ._sort import sort
+    from ._sort_backward import sort_backward
+    from ._sqrt import sqrt
+    from ._sqrt_backward import sqrt_backward
+    from ._square import square
+    from ._square_backward import square_backward
+    from ._subtract import subtract
+    from ._subtract_backward import subtract_backward
+    from ._sum import sum
+    from ._sum_backward import sum_backward
+    from ._swiglu import swiglu
+    from ._swiglu_backward import swiglu_backward
+    from ._tan import tan
+    from ._tan_backward import tan_backward
+    from ._tanh import tanh
+    from ._tanh_backward import tanh_backward
+    from ._topk import topk
+    from ._topk_backward import topk_backward
+    from ._trunc import trunc
+    from ._unique2 import unique2
+    from ._unpack4 import unpack4
+    from ._var_mean import var_mean
+    from ._var_mean_backward import var_mean_backward
+    from ._where import where
+    from ._where_backward import where_backward
+else:
+    from opgen.runtime.index import on_first_use as _on_first_use
+
+    __getattr__, __dir__ = _on_first_use(__name__)

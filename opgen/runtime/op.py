@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -36,7 +37,6 @@ class Op(ABC):
         self.package = function.__module__.rpartition(".")[0]
         self._folder = os.path.dirname(os.path.abspath(function.__globals__["__file__"]))
         self.backward: Callable[..., Any] | None = None  # NAME_backward, if it has `grad`
-        self.forward: Op | None = None  # of a backward op
         self._built: BuiltOp | None = None
         self._plans: Plans | None = None
         self._dispatcher = _core.Dispatcher(self)
@@ -60,7 +60,6 @@ class Op(ABC):
         op = function.__dict__["__opgen__"] = cls(function, result_type)
         if backward:
             op.backward = function.__dict__["backward"] = backward
-            op_of(backward).forward = op
         return op.dispatch
 
     @property
@@ -116,11 +115,13 @@ class Op(ABC):
         then: Sequence[Step] = (),
     ) -> list[Any]:
         """Of a backward op: a NumPy array for each gradient that is wanted, and otherwise None."""
-        plain, outs, forward = self.normalised(arguments), self.outs(arguments[-2]), self.forward
-        assert forward is not None
+        plain, outs = self.normalised(arguments), self.outs(arguments[-2])
 
         def results() -> Any:
-            own = plain[len(self.built.signature.grad_outputs) : -2]
+            signature = self.built.signature
+            assert signature.forward is not None
+            forward = op_of(getattr(sys.modules[self.package], signature.forward.name))
+            own = plain[len(signature.grad_outputs) : -2]
             found = forward.call_on_arrays([*own, None, plain[-1]])
             return found if forward.result_type else [found]
 
@@ -158,7 +159,7 @@ class Op(ABC):
 
     def call_on_arrays(self, arguments: Sequence[Any], then: Sequence[Step] = ()) -> Any:
         """Gives NumPy arrays, whatever the inputs were. If `out` is written, `then` is done too."""
-        if self.forward:
+        if self.built.signature.forward:
             found = self.gradients(arguments, then=then)
             return self.result_type(*found) if self.result_type else found[0]
         plain = self.normalised(arguments)

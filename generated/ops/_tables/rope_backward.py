@@ -54,13 +54,13 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "f4fbb2b8e827",
+    "f04e2c063261",
     (
         BackwardKernel(
             (
                 StepKernel(
                     NestKernel(
-                        13,
+                        8,
                         (Parameter("d", "int64"), Parameter("d // 2", "int64")),
                         faults=(Fault("x", 0), Fault("cos", 0)),
                     ),
@@ -74,7 +74,7 @@ TABLE = Table(
                 ),
                 StepKernel(
                     NestKernel(
-                        18,
+                        10,
                         (
                             Parameter("d", "int64"),
                             Parameter("d // 2", "int64"),
@@ -87,6 +87,82 @@ TABLE = Table(
                         Input("x", "float16", shape=("...", "n")),
                         Input("cos", "float16", shape=("...", "n")),
                         Input("sin", "float16", shape=("...", "n")),
+                        Input("grad_y", "float16", shape=("...", "n")),
+                    ),
+                    (Output("grad_x", "float16", shape="[n, n]"),),
+                    sums="rows",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    NestKernel(
+                        17,
+                        (Parameter("d", "int64"), Parameter("d // 2", "int64")),
+                        faults=(Fault("cos", 0), Fault("x", 0)),
+                    ),
+                    (
+                        Input("x", "float16", shape=("...", "n")),
+                        Input("cos", "float16", shape=("...", "n")),
+                        Input("sin", "float16", shape=("...", "n")),
+                        Input("grad_y", "float16", shape=("...", "n")),
+                    ),
+                    (Output("grad_x", "float16", shape="[..., n]"),),
+                ),
+                StepKernel(
+                    NestKernel(
+                        19,
+                        (
+                            Parameter("d", "int64"),
+                            Parameter("d // 2", "int64"),
+                            Parameter("_summed_rows", "int64"),
+                            Parameter("_kept_rows", "int64"),
+                        ),
+                        faults=(Fault("cos", 0), Fault("x", 0)),
+                    ),
+                    (
+                        Input("x", "float16", shape=("...", "n")),
+                        Input("cos", "float16", shape=("...", "n")),
+                        Input("sin", "float16", shape=("...", "n")),
+                        Input("grad_y", "float16", shape=("...", "n")),
+                    ),
+                    (Output("grad_x", "float16", shape="[n, n]"),),
+                    sums="rows",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    NestKernel(
+                        21,
+                        (Parameter("d", "int64"), Parameter("d // 2", "int64")),
+                        faults=(Fault("x", 0), Fault("cos", 0)),
+                    ),
+                    (
+                        Input("x", "float16", shape=("...", "n")),
+                        Input("cos", "float32", shape=("...", "n")),
+                        Input("sin", "float32", shape=("...", "n")),
+                        Input("grad_y", "float16", shape=("...", "n")),
+                    ),
+                    (Output("grad_x", "float16", shape="[..., n]"),),
+                ),
+                StepKernel(
+                    NestKernel(
+                        23,
+                        (
+                            Parameter("d", "int64"),
+                            Parameter("d // 2", "int64"),
+                            Parameter("_summed_rows", "int64"),
+                            Parameter("_kept_rows", "int64"),
+                        ),
+                        faults=(Fault("x", 0), Fault("cos", 0)),
+                    ),
+                    (
+                        Input("x", "float16", shape=("...", "n")),
+                        Input("cos", "float32", shape=("...", "n")),
+                        Input("sin", "float32", shape=("...", "n")),
                         Input("grad_y", "float16", shape=("...", "n")),
                     ),
                     (Output("grad_x", "float16", shape="[n, n]"),),
@@ -104,8 +180,8 @@ TABLE = Table(
                     ),
                     (
                         Input("x", "float16", shape=("...", "n")),
-                        Input("cos", "float16", shape=("...", "n")),
-                        Input("sin", "float16", shape=("...", "n")),
+                        Input("cos", "float32", shape=("...", "n")),
+                        Input("sin", "float32", shape=("...", "n")),
                         Input("grad_y", "float16", shape=("...", "n")),
                     ),
                     (Output("grad_x", "float16", shape="[..., n]"),),
@@ -123,8 +199,8 @@ TABLE = Table(
                     ),
                     (
                         Input("x", "float16", shape=("...", "n")),
-                        Input("cos", "float16", shape=("...", "n")),
-                        Input("sin", "float16", shape=("...", "n")),
+                        Input("cos", "float32", shape=("...", "n")),
+                        Input("sin", "float32", shape=("...", "n")),
                         Input("grad_y", "float16", shape=("...", "n")),
                     ),
                     (Output("grad_x", "float16", shape="[n, n]"),),
@@ -141,12 +217,12 @@ TABLE = Table(
                         faults=(Fault("x", 0), Fault("cos", 0)),
                     ),
                     (
-                        Input("x", "float16", shape=("...", "n")),
-                        Input("cos", "float32", shape=("...", "n")),
-                        Input("sin", "float32", shape=("...", "n")),
-                        Input("grad_y", "float16", shape=("...", "n")),
+                        Input("x", "bfloat16", shape=("...", "n")),
+                        Input("cos", "bfloat16", shape=("...", "n")),
+                        Input("sin", "bfloat16", shape=("...", "n")),
+                        Input("grad_y", "bfloat16", shape=("...", "n")),
                     ),
-                    (Output("grad_x", "float16", shape="[..., n]"),),
+                    (Output("grad_x", "bfloat16", shape="[..., n]"),),
                 ),
                 StepKernel(
                     NestKernel(
@@ -160,12 +236,12 @@ TABLE = Table(
                         faults=(Fault("x", 0), Fault("cos", 0)),
                     ),
                     (
-                        Input("x", "float16", shape=("...", "n")),
-                        Input("cos", "float32", shape=("...", "n")),
-                        Input("sin", "float32", shape=("...", "n")),
-                        Input("grad_y", "float16", shape=("...", "n")),
+                        Input("x", "bfloat16", shape=("...", "n")),
+                        Input("cos", "bfloat16", shape=("...", "n")),
+                        Input("sin", "bfloat16", shape=("...", "n")),
+                        Input("grad_y", "bfloat16", shape=("...", "n")),
                     ),
-                    (Output("grad_x", "float16", shape="[n, n]"),),
+                    (Output("grad_x", "bfloat16", shape="[n, n]"),),
                     sums="rows",
                 ),
             ),
@@ -179,12 +255,12 @@ TABLE = Table(
                         faults=(Fault("cos", 0), Fault("x", 0)),
                     ),
                     (
-                        Input("x", "float16", shape=("...", "n")),
-                        Input("cos", "float32", shape=("...", "n")),
-                        Input("sin", "float32", shape=("...", "n")),
-                        Input("grad_y", "float16", shape=("...", "n")),
+                        Input("x", "bfloat16", shape=("...", "n")),
+                        Input("cos", "bfloat16", shape=("...", "n")),
+                        Input("sin", "bfloat16", shape=("...", "n")),
+                        Input("grad_y", "bfloat16", shape=("...", "n")),
                     ),
-                    (Output("grad_x", "float16", shape="[..., n]"),),
+                    (Output("grad_x", "bfloat16", shape="[..., n]"),),
                 ),
                 StepKernel(
                     NestKernel(
@@ -198,12 +274,12 @@ TABLE = Table(
                         faults=(Fault("cos", 0), Fault("x", 0)),
                     ),
                     (
-                        Input("x", "float16", shape=("...", "n")),
-                        Input("cos", "float32", shape=("...", "n")),
-                        Input("sin", "float32", shape=("...", "n")),
-                        Input("grad_y", "float16", shape=("...", "n")),
+                        Input("x", "bfloat16", shape=("...", "n")),
+                        Input("cos", "bfloat16", shape=("...", "n")),
+                        Input("sin", "bfloat16", shape=("...", "n")),
+                        Input("grad_y", "bfloat16", shape=("...", "n")),
                     ),
-                    (Output("grad_x", "float16", shape="[n, n]"),),
+                    (Output("grad_x", "bfloat16", shape="[n, n]"),),
                     sums="rows",
                 ),
             ),
@@ -218,8 +294,8 @@ TABLE = Table(
                     ),
                     (
                         Input("x", "bfloat16", shape=("...", "n")),
-                        Input("cos", "bfloat16", shape=("...", "n")),
-                        Input("sin", "bfloat16", shape=("...", "n")),
+                        Input("cos", "float32", shape=("...", "n")),
+                        Input("sin", "float32", shape=("...", "n")),
                         Input("grad_y", "bfloat16", shape=("...", "n")),
                     ),
                     (Output("grad_x", "bfloat16", shape="[..., n]"),),
@@ -237,8 +313,8 @@ TABLE = Table(
                     ),
                     (
                         Input("x", "bfloat16", shape=("...", "n")),
-                        Input("cos", "bfloat16", shape=("...", "n")),
-                        Input("sin", "bfloat16", shape=("...", "n")),
+                        Input("cos", "float32", shape=("...", "n")),
+                        Input("sin", "float32", shape=("...", "n")),
                         Input("grad_y", "bfloat16", shape=("...", "n")),
                     ),
                     (Output("grad_x", "bfloat16", shape="[n, n]"),),
@@ -256,8 +332,8 @@ TABLE = Table(
                     ),
                     (
                         Input("x", "bfloat16", shape=("...", "n")),
-                        Input("cos", "bfloat16", shape=("...", "n")),
-                        Input("sin", "bfloat16", shape=("...", "n")),
+                        Input("cos", "float32", shape=("...", "n")),
+                        Input("sin", "float32", shape=("...", "n")),
                         Input("grad_y", "bfloat16", shape=("...", "n")),
                     ),
                     (Output("grad_x", "bfloat16", shape="[..., n]"),),
@@ -275,8 +351,8 @@ TABLE = Table(
                     ),
                     (
                         Input("x", "bfloat16", shape=("...", "n")),
-                        Input("cos", "bfloat16", shape=("...", "n")),
-                        Input("sin", "bfloat16", shape=("...", "n")),
+                        Input("cos", "float32", shape=("...", "n")),
+                        Input("sin", "float32", shape=("...", "n")),
                         Input("grad_y", "bfloat16", shape=("...", "n")),
                     ),
                     (Output("grad_x", "bfloat16", shape="[n, n]"),),
@@ -293,12 +369,12 @@ TABLE = Table(
                         faults=(Fault("x", 0), Fault("cos", 0)),
                     ),
                     (
-                        Input("x", "bfloat16", shape=("...", "n")),
+                        Input("x", "float32", shape=("...", "n")),
                         Input("cos", "float32", shape=("...", "n")),
                         Input("sin", "float32", shape=("...", "n")),
-                        Input("grad_y", "bfloat16", shape=("...", "n")),
+                        Input("grad_y", "float32", shape=("...", "n")),
                     ),
-                    (Output("grad_x", "bfloat16", shape="[..., n]"),),
+                    (Output("grad_x", "float32", shape="[..., n]"),),
                 ),
                 StepKernel(
                     NestKernel(
@@ -312,12 +388,12 @@ TABLE = Table(
                         faults=(Fault("x", 0), Fault("cos", 0)),
                     ),
                     (
-                        Input("x", "bfloat16", shape=("...", "n")),
+                        Input("x", "float32", shape=("...", "n")),
                         Input("cos", "float32", shape=("...", "n")),
                         Input("sin", "float32", shape=("...", "n")),
-                        Input("grad_y", "bfloat16", shape=("...", "n")),
+                        Input("grad_y", "float32", shape=("...", "n")),
                     ),
-                    (Output("grad_x", "bfloat16", shape="[n, n]"),),
+                    (Output("grad_x", "float32", shape="[n, n]"),),
                     sums="rows",
                 ),
             ),
@@ -331,12 +407,12 @@ TABLE = Table(
                         faults=(Fault("cos", 0), Fault("x", 0)),
                     ),
                     (
-                        Input("x", "bfloat16", shape=("...", "n")),
+                        Input("x", "float32", shape=("...", "n")),
                         Input("cos", "float32", shape=("...", "n")),
                         Input("sin", "float32", shape=("...", "n")),
-                        Input("grad_y", "bfloat16", shape=("...", "n")),
+                        Input("grad_y", "float32", shape=("...", "n")),
                     ),
-                    (Output("grad_x", "bfloat16", shape="[..., n]"),),
+                    (Output("grad_x", "float32", shape="[..., n]"),),
                 ),
                 StepKernel(
                     NestKernel(
@@ -350,12 +426,12 @@ TABLE = Table(
                         faults=(Fault("cos", 0), Fault("x", 0)),
                     ),
                     (
-                        Input("x", "bfloat16", shape=("...", "n")),
+                        Input("x", "float32", shape=("...", "n")),
                         Input("cos", "float32", shape=("...", "n")),
                         Input("sin", "float32", shape=("...", "n")),
-                        Input("grad_y", "bfloat16", shape=("...", "n")),
+                        Input("grad_y", "float32", shape=("...", "n")),
                     ),
-                    (Output("grad_x", "bfloat16", shape="[n, n]"),),
+                    (Output("grad_x", "float32", shape="[n, n]"),),
                     sums="rows",
                 ),
             ),
@@ -369,12 +445,12 @@ TABLE = Table(
                         faults=(Fault("x", 0), Fault("cos", 0)),
                     ),
                     (
-                        Input("x", "float32", shape=("...", "n")),
+                        Input("x", "float64", shape=("...", "n")),
                         Input("cos", "float32", shape=("...", "n")),
                         Input("sin", "float32", shape=("...", "n")),
-                        Input("grad_y", "float32", shape=("...", "n")),
+                        Input("grad_y", "float64", shape=("...", "n")),
                     ),
-                    (Output("grad_x", "float32", shape="[..., n]"),),
+                    (Output("grad_x", "float64", shape="[..., n]"),),
                 ),
                 StepKernel(
                     NestKernel(
@@ -388,12 +464,12 @@ TABLE = Table(
                         faults=(Fault("x", 0), Fault("cos", 0)),
                     ),
                     (
-                        Input("x", "float32", shape=("...", "n")),
+                        Input("x", "float64", shape=("...", "n")),
                         Input("cos", "float32", shape=("...", "n")),
                         Input("sin", "float32", shape=("...", "n")),
-                        Input("grad_y", "float32", shape=("...", "n")),
+                        Input("grad_y", "float64", shape=("...", "n")),
                     ),
-                    (Output("grad_x", "float32", shape="[n, n]"),),
+                    (Output("grad_x", "float64", shape="[n, n]"),),
                     sums="rows",
                 ),
             ),
@@ -407,12 +483,12 @@ TABLE = Table(
                         faults=(Fault("cos", 0), Fault("x", 0)),
                     ),
                     (
-                        Input("x", "float32", shape=("...", "n")),
+                        Input("x", "float64", shape=("...", "n")),
                         Input("cos", "float32", shape=("...", "n")),
                         Input("sin", "float32", shape=("...", "n")),
-                        Input("grad_y", "float32", shape=("...", "n")),
+                        Input("grad_y", "float64", shape=("...", "n")),
                     ),
-                    (Output("grad_x", "float32", shape="[..., n]"),),
+                    (Output("grad_x", "float64", shape="[..., n]"),),
                 ),
                 StepKernel(
                     NestKernel(
@@ -426,12 +502,12 @@ TABLE = Table(
                         faults=(Fault("cos", 0), Fault("x", 0)),
                     ),
                     (
-                        Input("x", "float32", shape=("...", "n")),
+                        Input("x", "float64", shape=("...", "n")),
                         Input("cos", "float32", shape=("...", "n")),
                         Input("sin", "float32", shape=("...", "n")),
-                        Input("grad_y", "float32", shape=("...", "n")),
+                        Input("grad_y", "float64", shape=("...", "n")),
                     ),
-                    (Output("grad_x", "float32", shape="[n, n]"),),
+                    (Output("grad_x", "float64", shape="[n, n]"),),
                     sums="rows",
                 ),
             ),
@@ -446,8 +522,8 @@ TABLE = Table(
                     ),
                     (
                         Input("x", "float64", shape=("...", "n")),
-                        Input("cos", "float32", shape=("...", "n")),
-                        Input("sin", "float32", shape=("...", "n")),
+                        Input("cos", "float64", shape=("...", "n")),
+                        Input("sin", "float64", shape=("...", "n")),
                         Input("grad_y", "float64", shape=("...", "n")),
                     ),
                     (Output("grad_x", "float64", shape="[..., n]"),),
@@ -465,8 +541,8 @@ TABLE = Table(
                     ),
                     (
                         Input("x", "float64", shape=("...", "n")),
-                        Input("cos", "float32", shape=("...", "n")),
-                        Input("sin", "float32", shape=("...", "n")),
+                        Input("cos", "float64", shape=("...", "n")),
+                        Input("sin", "float64", shape=("...", "n")),
                         Input("grad_y", "float64", shape=("...", "n")),
                     ),
                     (Output("grad_x", "float64", shape="[n, n]"),),
@@ -484,8 +560,8 @@ TABLE = Table(
                     ),
                     (
                         Input("x", "float64", shape=("...", "n")),
-                        Input("cos", "float32", shape=("...", "n")),
-                        Input("sin", "float32", shape=("...", "n")),
+                        Input("cos", "float64", shape=("...", "n")),
+                        Input("sin", "float64", shape=("...", "n")),
                         Input("grad_y", "float64", shape=("...", "n")),
                     ),
                     (Output("grad_x", "float64", shape="[..., n]"),),
@@ -493,82 +569,6 @@ TABLE = Table(
                 StepKernel(
                     NestKernel(
                         67,
-                        (
-                            Parameter("d", "int64"),
-                            Parameter("d // 2", "int64"),
-                            Parameter("_summed_rows", "int64"),
-                            Parameter("_kept_rows", "int64"),
-                        ),
-                        faults=(Fault("cos", 0), Fault("x", 0)),
-                    ),
-                    (
-                        Input("x", "float64", shape=("...", "n")),
-                        Input("cos", "float32", shape=("...", "n")),
-                        Input("sin", "float32", shape=("...", "n")),
-                        Input("grad_y", "float64", shape=("...", "n")),
-                    ),
-                    (Output("grad_x", "float64", shape="[n, n]"),),
-                    sums="rows",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    NestKernel(
-                        69,
-                        (Parameter("d", "int64"), Parameter("d // 2", "int64")),
-                        faults=(Fault("x", 0), Fault("cos", 0)),
-                    ),
-                    (
-                        Input("x", "float64", shape=("...", "n")),
-                        Input("cos", "float64", shape=("...", "n")),
-                        Input("sin", "float64", shape=("...", "n")),
-                        Input("grad_y", "float64", shape=("...", "n")),
-                    ),
-                    (Output("grad_x", "float64", shape="[..., n]"),),
-                ),
-                StepKernel(
-                    NestKernel(
-                        71,
-                        (
-                            Parameter("d", "int64"),
-                            Parameter("d // 2", "int64"),
-                            Parameter("_summed_rows", "int64"),
-                            Parameter("_kept_rows", "int64"),
-                        ),
-                        faults=(Fault("x", 0), Fault("cos", 0)),
-                    ),
-                    (
-                        Input("x", "float64", shape=("...", "n")),
-                        Input("cos", "float64", shape=("...", "n")),
-                        Input("sin", "float64", shape=("...", "n")),
-                        Input("grad_y", "float64", shape=("...", "n")),
-                    ),
-                    (Output("grad_x", "float64", shape="[n, n]"),),
-                    sums="rows",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    NestKernel(
-                        73,
-                        (Parameter("d", "int64"), Parameter("d // 2", "int64")),
-                        faults=(Fault("cos", 0), Fault("x", 0)),
-                    ),
-                    (
-                        Input("x", "float64", shape=("...", "n")),
-                        Input("cos", "float64", shape=("...", "n")),
-                        Input("sin", "float64", shape=("...", "n")),
-                        Input("grad_y", "float64", shape=("...", "n")),
-                    ),
-                    (Output("grad_x", "float64", shape="[..., n]"),),
-                ),
-                StepKernel(
-                    NestKernel(
-                        75,
                         (
                             Parameter("d", "int64"),
                             Parameter("d // 2", "int64"),
