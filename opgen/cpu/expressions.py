@@ -46,7 +46,12 @@ def qualified(op: str, name: str) -> str:
 
 
 def constant(node: Constant) -> str:
-    """Always cast, since Cython would take a bare literal as a double or a Python integer."""
+    """Numbers are cast, since Cython would take a bare literal as a double or a Python integer.
+
+    A bool is not: Cython takes any cast literal, `<boolean>0` too, as true in `if` and `not`.
+    """
+    if node.dtype is BOOL:
+        return str(bool(node.value))
     if node.dtype.is_float:
         value = node.value
         special = "OG_NAN" if math.isnan(value) else "-OG_INF" if value < 0 else "OG_INF"

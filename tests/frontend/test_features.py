@@ -176,3 +176,12 @@ def test_a_whole_kernel_keeps_its_sizes_on_every_way_out():
     assert_same(op("whole")(x, None, 5), [1, 2], np.int32)
     assert_same(op("whole")(x, x, 9, count=3), [2, 4, 18], np.int32)
     assert_same(op("whole")(x, None, 9, range=True), [], np.int32)
+
+
+def test_the_inverse_of_a_settled_bool(tmp_path):
+    path = tmp_path / "absent.yaml"
+    path.write_text(
+        "inputs: {x: bool, w: bool = None}\noutputs: {y: bool}\nbody: y = x & ~(w is None)\n"
+    )
+    absent, true = opgen.load(path), np.array([True])
+    assert [*absent(true), *absent(true, true)] == [False, True]

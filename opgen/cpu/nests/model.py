@@ -82,7 +82,7 @@ class Nests:
     def temporary(
         self, wanted: str, dtype: DType, sizes: Sequence[Node], leading: bool = False
     ) -> str:
-        names = (wanted + "'" * n for n in itertools.count())
+        names = (wanted + f"_{n}" * (n > 1) for n in itertools.count(1))
         name = next(own for own in names if own not in self.arrays)
         self.arrays[name] = Array(name, dtype, leading, tuple(sizes), is_temporary=True)
         return name

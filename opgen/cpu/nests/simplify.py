@@ -68,6 +68,8 @@ def simplified(graph: Graph, node: Node) -> Node | None:
         return _choice(graph, node)
     if isinstance(node, Primitive) and node.args[-1].dtype is INT64:
         return _integer(graph, node)
+    if is_primitive(node, "invert") and node.dtype is BOOL and isinstance(node.args[0], Constant):
+        return graph.constant(not node.args[0].value, BOOL)
     if is_primitive(node, "invert") and is_primitive(node.args[0], "invert"):
         return node.args[0].args[0]
     if is_plain_cast(node):

@@ -97,7 +97,7 @@ class Arrays:
         self, wanted: str, dtype: DType, outer: Sequence[Range], sizes: Sequence[Node]
     ) -> Target:
         taken = {*self.arrays, *(own.name for own in self.signature.parameters)}
-        names = (wanted + "'" * n for n in itertools.count())
+        names = (wanted + f"_{n}" * (n > 1) for n in itertools.count(1))
         name = next(own for own in names if own not in taken)
         named = (*(index.count for index in outer if index is not self.row), *sizes)
         if any(size.varies for size in named):
