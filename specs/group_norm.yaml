@@ -25,18 +25,21 @@ require:
     error: eps must not be negative, got {eps}
 body: |
   width = c // groups
-  # Deviations are first taken from one of the group's elements, so that a constant group has none.
+  size = width * h * w
+  # Deviations are taken from one of the group's elements, so that a constant group has none.
   moved[b, g, k, r, s] = float64(x[b, g * width + k, r, s]) - stop_gradient(x[b, g * width, 0, 0])
   mean[b, g] = reduce_sum(
       (moved[b, g, k, r, s] for k in range(width) for r in range(h) for s in range(w)),
-      compensate=T == float64) / (width * h * w)
-  var[b, g] = reduce_sum(
-      (square(moved[b, g, k, r, s] - mean[b, g]) for k in range(width) for r in range(h) for s in range(w)),
-      compensate=T == float64) / (width * h * w)
-  normed[b, g, k, r, s] = (moved[b, g, k, r, s] - mean[b, g]) * rsqrt(var[b, g] + eps)
-  plain[b, k, r, s] = normed[b, k // width, k % width, r, s]
-  scaled[b, k, r, s] = plain[b, k, r, s] if weight is None else plain[b, k, r, s] * weight[k]
-  y[b, k, r, s] = scaled[b, k, r, s] if bias is None else scaled[b, k, r, s] + bias[k]
+      compensate=T == float64) / size
+  # float64 has room for narrower values to cancel in, so one pass gives both of their sums.
+  centre[b, g] = mean[b, g] if T == float64 else 0
+  squares[b, g] = reduce_sum(
+      (square(moved[b, g, k, r, s] - centre[b, g]) for k in range(width) for r in range(h) for s in range(w)),
+      compensate=T == float64) / size
+  var[b, g] = squares[b, g] if T == float64 else max(squares[b, g] - square(mean[b, g]), 0)
+  gain[b, k] = rsqrt(var[b, k // width] + eps) * (1 if weight is None else weight[k])
+  scaled[b, k, r, s] = (moved[b, k // width, k % width, r, s] - mean[b, k // width]) * gain[b, k]
+  y[b, k, r, s] = cast_like(scaled[b, k, r, s] if bias is None else scaled[b, k, r, s] + bias[k], x[b, k, r, s])
 # Derived, it would pass over x twice as often.
 backward: |
   width, size = c // groups, c // groups * h * w

@@ -7,6 +7,9 @@ cdef extern from "og_scatter.h" nogil:
         char* data
         int64* shape
 
+    ctypedef struct og_axis:
+        pass
+
     ctypedef struct og_frame:
         Job* job
         og_view* views
@@ -34,12 +37,23 @@ cdef extern from "og_scatter.h" nogil:
     )
 
     char* og_row(og_view*, int64 row)
-    char* og_along(char* place, og_view*, int axis, int64 subscript)
+    og_axis og_axis_of(og_view*, int axis)
+    char* og_along(char* place, og_axis, int64 subscript)
     const void* og_or_zero(char* place)
-    const void* og_window(void*, int64 count, int itemsize, char*, og_view*, int, int64, int64)
-    void* og_outlet(void*, int64 count, int itemsize, char*, og_view*, int, int64, int64)
-    void og_drain(void*, int64 count, int itemsize, char*, og_view*, int, int64, int64)
+    # A buffer, the strip's length, a block's, the item size, and where the strip lies.
+    const void* og_window(void*, int64, int, int, char*, og_axis, int64 first, int64 step)
+    void* og_outlet(void*, int64, int, int, char*, og_axis, int64 first, int64 step)
+    void og_drain(void*, int64, int, int, char*, og_axis, int64 first, int64 step)
+    const void* og_window_of_two(void*, int64, int, int, char*, og_axis, og_axis, int64 first)
+    void* og_outlet_of_two(void*, int64, int, int, char*, og_axis, og_axis, int64 first)
+    void og_drain_of_two(void*, int64, int, int, char*, og_axis, og_axis, int64 first)
+    void og_fetch_ahead(const void* window, int64 bytes, og_axis)
+    void og_fetch_block(char* row, int64 element, int itemsize)
+    bint og_is_uncached(og_view*, void* to, void* buffer)
+    void og_fence(og_view*)
+    void og_put_out(void* to, void* lanes, bint is_uncached)
     void og_put(void* to, void* lanes)
+    void og_put_first(void* to, void* lanes, int count)
     int64 og_whole_blocks(int64 count)
     int64 og_while_in_run(int64 count, og_view*, int64 row)
     int64 og_while_less(int64 count, int64 a, int64 a_step, int64 b, int64 b_step)

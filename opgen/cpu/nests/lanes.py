@@ -16,7 +16,7 @@ from opgen.graph.nodes import Node, Primitive, is_constant, is_primitive, reacha
 SHORTEST_CUT = 16
 _LONGEST_IN_ORDER = 4
 _LONGEST_WINDOW_STEP = 8
-_PIECEWISE = ("min", "max", "abs", "modulo", "select", "quotient")
+_PIECEWISE = ("min", "max", "abs", "modulo", "select", "quotient", "inner_part")
 _TESTS = ("eq", "ne", "lt", "le", "gt", "ge")
 
 

@@ -6,14 +6,34 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from opgen.cpu.nests.model import Owning
+from opgen.cpu.nests.simplify import number
 from opgen.graph.indexed import For, Range, Statement, When, Write, writes
 from opgen.graph.linear import Linear, linear
 from opgen.graph.nodes import Node
 
 
+def _fit_between(index: Range, forms: Sequence[Linear], moving: Collection[Node]) -> bool:
+    """Whether one round's subscripts, over its short inner loops, all lie before the next round's."""
+    fixed, ends = [], []
+    for form in forms:
+        short = {
+            t: n
+            for t, n in form.terms.items()
+            if t is not index and isinstance(t, Range) and number(t.count)
+        }
+        spans = [n * ((number(term.args[0]) or 0) - 1) for term, n in short.items()]
+        ends += [form.constant + sum(pick(own, 0) for own in spans) for pick in (min, max)]
+        fixed.append({term: n for term, n in form.terms.items() if term not in short})
+    is_still = all(term is index or term.varies.isdisjoint(moving) for term in fixed[0])
+    is_alike = all(own == fixed[0] for own in fixed)
+    return is_still and is_alike and max(ends) - min(ends) < abs(fixed[0].get(index, 0)) < 2**16
+
+
 def _are_apart(index: Range, forms: Sequence[Linear], moving: Collection[Node]) -> bool:
     """Whether these subscripts, of one axis, never meet in two different rounds of `index`."""
     factor = forms[0].terms.get(index, 0)
+    if _fit_between(index, forms, moving):
+        return True
     for form in forms:
         others = (term for term in form.terms if term is not index)
         if form.terms.get(index) != factor or any(not t.varies.isdisjoint(moving) for t in others):

@@ -6,10 +6,11 @@ import functools
 
 from opgen.cpu.nests import hazards, scatters
 from opgen.cpu.nests.checks import checks
+from opgen.cpu.nests.flat import flatten
 from opgen.cpu.nests.lanes import SHORTEST_CUT
 from opgen.cpu.nests.model import Nests
 from opgen.cpu.nests.owners import with_owning_loops
-from opgen.cpu.nests.simplify import simplified, with_idle_arms, with_shifts
+from opgen.cpu.nests.simplify import simplified, with_idle_arms, with_shifts, without_padding
 from opgen.cpu.nests.splits import split_loops
 from opgen.cpu.nests.tables import tabulate
 from opgen.graph.check import check
@@ -32,7 +33,9 @@ def planned(formula: IndexedFormula) -> Nests:
             nest = simplify.statement(nest)
             plan.nests.append(split_loops(plan, with_owning_loops(nest)) if writes(nest) else nest)
     plan.rewrite(functools.partial(with_idle_arms, graph))
+    plan.rewrite(functools.partial(without_padding, plan.arrays))
     tabulate(plan)
+    flatten(plan)
     plan.rewrite(lambda node: with_shifts(graph, node, SHORTEST_CUT))
     check(roots(plan.nests))
     return plan

@@ -7,15 +7,16 @@ parent's only when it closes, so whatever it needs from further out comes before
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import itertools
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from opgen.cpu.expressions import Externs, Locals, c_type, constant, expression, member
 from opgen.cpu.names import noun
-from opgen.dtypes import BOOL
+from opgen.dtypes import BOOL, FLOAT16
 from opgen.graph.indexed import ROWS, Array, Fetch, Reduced
-from opgen.graph.nodes import Argument, Constant, Node, reachable
+from opgen.graph.nodes import Argument, Constant, Decode, Node, reachable
 from opgen.runtime.kernels import Parameter
 
 _LONGEST_INLINED = 40
@@ -43,16 +44,25 @@ class CodeBlock:
         wanted = set(indices)
         return next((s for s in reversed(self.chain) if s.binds & wanted), self.chain[0])
 
+    def under_branches(self, home: CodeBlock) -> CodeBlock:
+        """Where to put costly work: past the branches that follow its home, but into no loop."""
+        inside = self.chain[len(home.chain) :]
+        return [home, *itertools.takewhile(lambda own: own.is_branch, inside)][-1]
+
+    def find(self, home: CodeBlock, key: object) -> str | None:
+        inside = self.chain[len(home.chain) - 1 :]
+        return next((own.known[key] for own in inside if key in own.known), None)
+
     @property
     def bound(self) -> set[Node]:
         return {index for scope in self.chain for index in scope.binds}
 
     @contextlib.contextmanager
     def block(self, header: str, binds: Mapping[Node, str] | None = None) -> Iterator[CodeBlock]:
-        """Without `binds` it is a branch."""
+        """Without `binds` it is a branch, and without a header it is not indented."""
         inner = CodeBlock(self, frozenset(binds or ()), binds is None, known=dict(binds or {}))
         yield inner
-        self.lines += [header, *indented(inner.lines or ["pass"])]
+        self.lines += [header, *indented(inner.lines or ["pass"])] if header else inner.lines
 
 
 def indented(lines: Iterable[str]) -> list[str]:
@@ -85,11 +95,22 @@ class Scalars:
             self.root.known["view", name] = self.variables.new("view", name, "og_view*", place)
         return self.root.known["view", name]
 
-    def place(self, scope: CodeBlock, name: str, subscripts: Sequence[Node], but: int = -1) -> str:
-        """An element's address, or NULL. The named axis `but` is left at 0."""
+    def axis(self, name: str, axis: int) -> str:
+        """A named axis, or for -1 the leading ones."""
+        if ("axis", name, axis) not in self.root.known:
+            own = self.variables.new("axis", f"{name}_{axis if axis >= 0 else 'rows'}", "og_axis")
+            number = axis if axis >= 0 else "OG_ROW_AXIS"
+            self.root.lines.append(f"{own} = og_axis_of({self.view(name)}, {number})")
+            self.root.known["axis", name, axis] = own
+        return self.root.known["axis", name, axis]
+
+    def place(
+        self, scope: CodeBlock, name: str, subscripts: Sequence[Node], but: Collection[int] = ()
+    ) -> str:
+        """An element's address, or NULL. The named axes in `but` are left at 0."""
         array, view = self.shared.arrays[name], self.view(name)
         parts = [
-            own for own in enumerate(subscripts, -array.leading) if own[0] < 0 or own[0] != but
+            own for own in enumerate(subscripts, -array.leading) if own[0] < 0 or own[0] not in but
         ]
         texts = {axis: self.text(scope, subscript) for axis, subscript in parts}
         homes = {axis: self._found(scope, subscript) or self.root for axis, subscript in parts}
@@ -98,7 +119,11 @@ class Scalars:
         for done, (axis, _) in enumerate(parts, 1):
             home, key = _deepest([home, homes[axis]]), (name, *parts[:done])
             if key not in home.known:
-                step = f"og_along({place}, {view}, {axis}, " if axis >= 0 else f"og_row({view}, "
+                step = (
+                    f"og_along({place}, {self.axis(name, axis)}, "
+                    if axis >= 0
+                    else f"og_row({view}, "
+                )
                 home.known[key] = self.variables.new("at", name, "char*")
                 home.lines.append(f"{home.known[key]} = {step}{texts[axis]})")
             place = home.known[key]
@@ -142,10 +167,7 @@ class Scalars:
         elif isinstance(node, Argument):
             self._assign(home, node, self._argument(node))
         elif isinstance(node, Reduced):
-            for inner in scope.chain[len(home.chain) :]:
-                if not inner.is_branch:
-                    break
-                home = inner
+            home = scope.under_branches(home)
             home.known[node] = self.reduce(home, node)
         else:
             home = _deepest([home, *(self._found(scope, arg) or home for arg in node.args)])
@@ -155,6 +177,8 @@ class Scalars:
             is_here = {arg: self._found(home, arg) is home for arg in node.args}
             args = [(self.text if is_here[a] else self.variable)(home, a) for a in node.args]
             text = expression(node, args, self.externs)
+            if isinstance(node, Decode) and node.args[0].dtype is FLOAT16:
+                text = f"{self.externs.use('og_decode_one_float16', 'float32', ['float16'])}({args[0]})"
             if len(text) > _LONGEST_INLINED or node.name or (is_root and home is not scope):
                 self._assign(home, node, text)
             else:

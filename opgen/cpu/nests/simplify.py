@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from opgen.dtypes import BOOL, INT64
 from opgen.graph import nodes
 from opgen.graph.graph import Graph, is_plain_cast
-from opgen.graph.indexed import Checked, Fetch, Range, Reduced, Shaped
-from opgen.graph.linear import is_sum, linear
+from opgen.graph.indexed import Array, Checked, Fetch, Range, Reduced, Shaped
+from opgen.graph.linear import Linear, difference, is_sum, linear
 from opgen.graph.nodes import Constant, Node, Primitive, is_constant, is_primitive, reachable
 from opgen.graph.rewrite import rewrite
 from opgen.graph.substitute import Substitution
@@ -22,6 +22,9 @@ _FOLDED: dict[str, Callable[[int, int], int]] = {
     "quotient": lambda a, b: b and a // b,
     "modulo": lambda a, b: b and a % b,
 }
+
+
+_ZEROS = (("0",), ("0.0",))
 
 
 def number(node: Node) -> int | None:
@@ -87,6 +90,32 @@ def with_shifts(graph: Graph, node: Node, below: int) -> Node | None:
     if is_primitive(node, "modulo"):
         return graph.apply("bit_and", node.args[0], divisor - 1)
     return graph.apply("shift_right", node.args[0], divisor.bit_length() - 1)
+
+
+def _at_least_zero(test: Node) -> Linear | None:
+    """The sum that is not negative where an integer comparison holds."""
+    if not is_primitive(test, "lt", "le", "gt", "ge") or test.args[0].dtype is not INT64:
+        return None
+    low, high = test.args if is_primitive(test, "lt", "le") else test.args[::-1]
+    return difference(high, low).plus(Linear({}, is_primitive(test, "lt", "gt")), -1)
+
+
+def without_padding(arrays: Mapping[str, Array], node: Node) -> Node | None:
+    """An element outside its array reads as 0 anyway, so `x[i] if i >= 0 else 0` needs no test."""
+    if not is_primitive(node, "select") or getattr(node.args[2], "details", ()) not in _ZEROS:
+        return None
+    test, value, _ = node.args
+    read = value.args[0] if isinstance(value, nodes.Decode) else value
+    if not isinstance(read, Fetch) or read.dtype.name == "float8_e8m0fnu":  # its code 0 is not 0
+        return None
+    array, bounds = arrays[read.array], []
+    for subscript, size in zip(read.args[array.leading :], array.sizes, strict=False):
+        bounds += [linear(subscript), difference(size, subscript).plus(Linear({}, -1))]
+    parts = reachable([test], lambda own: own.args if is_primitive(own, "bit_and") else ())
+    tests = [own for own in parts if not is_primitive(own, "bit_and")]
+    # Only a test of the subscript itself is sure to wrap as that does.
+    is_direct = all(not {*own.args}.isdisjoint(read.args) for own in tests)
+    return value if is_direct and all(_at_least_zero(own) in bounds for own in tests) else None
 
 
 def with_idle_arms(graph: Graph, node: Node) -> Node | None:

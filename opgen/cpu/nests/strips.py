@@ -7,19 +7,32 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from opgen.cpu.costs import cost, is_blockwise
 from opgen.cpu.expressions import assignments, c_type, expression
+from opgen.cpu.nests.flat import INNER_PART, OUTER_PART
 from opgen.cpu.nests.lanes import Steps
 from opgen.cpu.nests.scopes import CodeBlock, Scalars, indented
+from opgen.cpu.nests.simplify import number
 from opgen.dtypes import BFLOAT16, BOOL, FLOAT16, FLOAT32, DType
 from opgen.graph.graph import Graph, is_plain_cast
 from opgen.graph.indexed import Fetch, Range, Reduced
-from opgen.graph.nodes import Decode, HelperCall, Node, Primitive, is_constant, reachable
+from opgen.graph.linear import linear
+from opgen.graph.nodes import (
+    Decode,
+    HelperCall,
+    Node,
+    Primitive,
+    is_constant,
+    is_primitive,
+    reachable,
+)
+from opgen.graph.substitute import Substitution
 
 STRIP = "\1"  # stands for the longest strip, until it is known how many a function holds
 _WORTH_KEEPING = 4  # vector instructions
+_MOST_BRANCHES = 2  # nested; each doubles the code
 _AT = "[block + lane]"
 
 
@@ -48,6 +61,7 @@ class Strip:
         self.scalars, self.scope, self.steps, self.count = scalars, scope, steps, count
         self.variables, self.externs, self.index = scalars.variables, scalars.externs, steps.index
         self._hold_reduction = hold
+        self.lanes = count if count.isdigit() and count != "32" else "LANES"  # of a block
 
     def buffer(self, name: str | Node) -> str:
         return self.variables.new("room", name, "Lanes", f"[{STRIP} // LANES]")
@@ -58,44 +72,88 @@ class Strip:
         return self.variables.new("all", name, pointer, f" = <{pointer}>{self.buffer(name)}")
 
     def home(self, scope: CodeBlock, node: Node) -> CodeBlock:
-        return scope.home({self.index, *node.varies})
+        return scope.under_branches(scope.home({self.index, *node.varies}))
 
-    def held(self, scope: CodeBlock, node: Node) -> str | None:
-        return self.home(scope, node).known.get(("lanes", node))
+    def held(self, scope: CodeBlock, node: Node, kind: str = "lanes") -> str | None:
+        return scope.find(scope.home({self.index, *node.varies}), (kind, node))
 
-    def axis(self, name: str, subscripts: Sequence[Node]) -> int | None:
-        """The one axis that the lanes move along at a constant step; -1 for the leading ones."""
-        leading = self.scalars.shared.arrays[name].leading
-        moving = [
-            (n, own) for n, own in enumerate(subscripts, -leading) if not self.steps.is_uniform(own)
-        ]
-        return moving[0][0] if len(moving) == 1 and self.steps[moving[0][1]] else None
+    def each_lane(self, lines: Sequence[str]) -> list[str]:
+        return each_lane(lines, self.lanes)
 
-    def route(self, scope: CodeBlock, name: str, subscripts: Sequence[Node]) -> str:
-        """The arguments that tell og_window and og_outlet where a strip lies."""
-        scalars, axis = self.scalars, self.axis(name, subscripts)
-        array, view = scalars.shared.arrays[name], scalars.view(name)
-        assert axis is not None
-        place = scalars.place(scope, name, subscripts, but=axis)
-        along = "OG_ROW_AXIS, 0, 1"
-        if axis >= 0:
-            subscript = subscripts[axis + array.leading]
-            first, step = (
+    def axes(self, name: str, subscripts: Sequence[Node]) -> list[int]:
+        """The axis that the lanes move along at a constant step, if any; -1 for the leading ones.
+
+        Or two axes, which they count through as if those were one.
+        """
+        leading, steps = self.scalars.shared.arrays[name].leading, self.steps
+        moving = {n: own for n, own in enumerate(subscripts, -leading) if not steps.is_uniform(own)}
+        nodes = list(moving.values())
+        is_pair = [getattr(own, "operation", None) for own in nodes] == [OUTER_PART, INNER_PART]
+        return list(moving) if is_pair or (len(nodes) == 1 and steps[nodes[0]]) else []
+
+    def route(
+        self, scope: CodeBlock, name: str, subscripts: Sequence[Node], lanes: str
+    ) -> tuple[str, str]:
+        """The ending of og_window's or og_outlet's name, and the arguments that find the strip."""
+        scalars, axes = self.scalars, self.axes(name, subscripts)
+        array, along = scalars.shared.arrays[name], ["0", "1"]
+        subscript = subscripts[axes[0] + array.leading]
+        if len(axes) == 2:
+            along = [scalars.text(scope, subscript.args[0])]
+        elif axes[0] >= 0:
+            along = [
                 scalars.text(scope, n) for n in (subscript, self.steps[subscript] or subscript)
-            )
-            along = f"{axis}, {first}, {step}"
-        return f"{self.count}, {array.dtype.itemsize}, {place}, {view}, {along}"
+            ]
+        place, size = scalars.place(scope, name, subscripts, but=axes), str(array.dtype.itemsize)
+        listed = [self.count, lanes, size, place, *(scalars.axis(name, n) for n in axes), *along]
+        return "_of_two" * (len(axes) == 2), ", ".join(listed)
 
     def window(self, scope: CodeBlock, node: Fetch) -> str:
-        home = self.home(scope, node)
-        if ("window", node) not in home.known:
-            pointer, route = f"const {c_type(node.dtype)}*", self.route(home, node.array, node.args)
-            home.known["window", node] = name = self.variables.new("in", node, pointer)
-            home.lines.append(f"{name} = <{pointer}>og_window({self.buffer(node)}, {route})")
-        return home.known["window", node]
+        if found := self.held(scope, node, "window"):
+            return found
+        home, pointer = self.home(scope, node), f"const {c_type(node.dtype)}*"
+        ending, route = self.route(
+            home, node.array, node.args, "LANES" if node.dtype.is_narrow else self.lanes
+        )
+        home.known["window", node] = name = self.variables.new("in", node, pointer)
+        home.lines.append(f"{name} = <{pointer}>og_window{ending}({self.buffer(node)}, {route})")
+        if (axis := self._next_round(scope, node)) is not None:
+            size, own = f"{self.count} * {node.dtype.itemsize}", self.scalars.axis(node.array, axis)
+            home.lines.append(f"og_fetch_ahead({name}, {size}, {own})")
+        return name
+
+    def _next_round(self, scope: CodeBlock, node: Fetch) -> int | None:
+        """The named axis that the nearest loop, other than the strip's own, steps along."""
+        loops = [index for own in scope.chain for index in own.binds if isinstance(index, Range)]
+        nearest = [index for index in loops if index is not self.index][-1:]
+        named = node.args[self.scalars.shared.arrays[node.array].leading : -1]
+        steps = (
+            n for n, own in enumerate(named) if [*linear(own).terms.items()][-1:] == [(*nearest, 1)]
+        )
+        return None if self.count.isdigit() else next(steps, None)
+
+    def _gathered_next(self, scope: CodeBlock, node: Fetch) -> list[str]:
+        """Fetches the row that the loop round the strip will gather next, a block at a time."""
+        loops = [i for own in self.scope.chain[:-1] for i in own.binds if isinstance(i, Range)]
+        data = [own for own in reachable(node.args[:-1]) if isinstance(own, Fetch | Reduced)]
+        is_plain = node.args[-1] is self.index and self.axes(node.array, node.args)[0] >= 0
+        if not (is_plain and loops) or any(isinstance(own, Reduced) for own in data):
+            return []
+        if not any(loops[-1] in own.varies for own in data) or self.count.isdigit():
+            return []
+        graph, index, scalars = self.steps.graph, loops[-1], self.scalars
+        later = graph.apply(
+            "min", graph.apply("add", index, 1), graph.apply("subtract", index.count, 1)
+        )
+        subscripts = Substitution(graph)(
+            node.args, {own: own for own in node.varies} | {index: later}
+        )
+        place = scalars.place(scope, node.array, subscripts, but=self.axes(node.array, node.args))
+        first = scalars.text(scope, self.index)
+        return [f"og_fetch_block({place}, {first} + block, {node.dtype.itemsize})"]
 
     def _is_window(self, node: Node) -> bool:
-        return isinstance(node, Fetch) and self.axis(node.array, node.args) is not None
+        return isinstance(node, Fetch) and bool(self.axes(node.array, node.args))
 
     def keep(self, scope: CodeBlock, node: Node) -> None:
         """Computes a value for the whole strip, in the block where it belongs."""
@@ -104,17 +162,18 @@ class Strip:
         self.blocks(home, [self.into(name, node)])
         home.known["lanes", node] = name + _AT
 
-    def into(self, pointer: str, node: Node) -> LaneValue:
+    def into(self, pointer: str, node: Node, uncached: str = "") -> LaneValue:
         """Through a block of its own, so that the compiler need not fear that arrays overlap."""
-        is_packed = is_plain_cast(node) and node.dtype in (FLOAT16, BFLOAT16)
-        if is_packed and node.args[0].dtype is FLOAT32 and not self.steps.is_uniform(node):
-            lanes = self.variables.lanes("out", node.args[0], FLOAT32)
-            pack = self.externs.use(f"og_pack_{node.dtype}", "void", [f"{node.dtype}*", "float32*"])
-            return LaneValue(
-                node.args[0], f"{lanes}[lane]", [f"{pack}({pointer} + block, {lanes})"]
-            )
         lanes = self.variables.lanes("out", node, node.dtype)
-        return LaneValue(node, f"{lanes}[lane]", [f"og_put({pointer} + block, {lanes})"])
+        put = f"og_put({pointer} + block, {lanes})"
+        put = f"og_put_out({pointer} + block, {lanes}, {uncached})" if uncached else put
+        put = put if self.lanes == "LANES" else f"og_put_first({pointer}, {lanes}, {self.lanes})"
+        is_packed = is_plain_cast(node) and node.dtype in (FLOAT16, BFLOAT16)
+        if not is_packed or node.args[0].dtype is not FLOAT32 or self.steps.is_uniform(node):
+            return LaneValue(node, f"{lanes}[lane]", [put])
+        wide = self.variables.lanes("out", node.args[0], FLOAT32)
+        pack = self.externs.use(f"og_pack_{node.dtype}", "void", [f"{node.dtype}*", "float32*"])
+        return LaneValue(node.args[0], f"{wide}[lane]", [f"{pack}({lanes}, {wide})", put])
 
     def _leaf(self, scope: CodeBlock, node: Node, reads: list[str]) -> str | None:
         """A value that a block only reads."""
@@ -128,6 +187,7 @@ class Strip:
             if isinstance(node, Reduced):
                 self._hold_reduction(self, self.home(scope, node), node)
             elif isinstance(node, Fetch) and self._is_window(node):
+                reads += self._gathered_next(scope, node)
                 return self.window(scope, node) + _AT + " != 0" * (node.dtype is BOOL)
             elif isinstance(node, Decode) and self._is_window(code := node.args[0]):
                 assert isinstance(code, Fetch)
@@ -135,6 +195,7 @@ class Strip:
                 load = self.externs.use(
                     f"og_load_{code.dtype}", "void", [f"{node.dtype}*", f"const {code.dtype}*"]
                 )
+                reads += self._gathered_next(scope, code)
                 reads.append(f"{load}({lanes}, {self.window(scope, code)} + block)")
                 return f"{lanes}[lane]"
             elif self.home(scope, node) is not scope and self._is_costly(node):
@@ -151,9 +212,57 @@ class Strip:
         is_gathered = any(isinstance(own, Fetch) and not self._is_window(own) for own in parts)
         return is_gathered or sum(map(cost, parts)) > _WORTH_KEEPING + len(parts) // 2
 
+    def _branch(self, scope: CodeBlock, roots: Sequence[Node]) -> Node | None:
+        """A condition that is the same in all lanes, and that decides which arrays are read."""
+
+        def follow(node: Node) -> list[Node]:
+            is_leaf = isinstance(node, Reduced | Fetch) or self.held(scope, node)
+            return [] if is_leaf else [arg for arg in node.args if self.steps[arg] is None]
+
+        def reads(node: Node) -> set[Node]:
+            found = reachable([node] * (self.steps[node] is None), follow)
+            return {own for own in found if isinstance(own, Reduced | Fetch)}
+
+        for node in reversed(reachable([own for own in roots if self.steps[own] is None], follow)):
+            is_choice = is_primitive(node, "select") and self.steps.is_uniform(node.args[0])
+            if (
+                is_choice
+                and all(map(reads, node.args[1:]))
+                and reads(node.args[1]) != reads(node.args[2])
+            ):
+                return node.args[0]
+        return None
+
     def blocks(
-        self, scope: CodeBlock, outputs: Sequence[LaneValue], after: Sequence[str] = ()
+        self,
+        scope: CodeBlock,
+        outputs: Sequence[LaneValue],
+        after: Sequence[str] = (),
+        branches: int = _MOST_BRANCHES,
     ) -> None:
+        roots, graph = [own.node for own in outputs], self.steps.graph
+        test = self._branch(scope, roots) if branches else None
+        if test is None:
+            self._blocks(scope, outputs, after)
+            return
+        holds = self.scalars.variable(scope, test)
+        for arm, header in ((1, f"if {holds}:"), (2, f"if not {holds}:")):
+            new: dict[Node, Node] = {}
+            for node in reachable(
+                roots, lambda n: () if isinstance(n, Reduced | Fetch) or self.steps[n] else n.args
+            ):
+                is_changed = any(new.get(arg, arg) is not arg for arg in node.args)
+                if is_primitive(node, "select") and node.args[0] is test and not self.steps[node]:
+                    new[node] = new.get(node.args[arm], node.args[arm])
+                elif is_changed and not (isinstance(node, Reduced | Fetch) or self.steps[node]):
+                    new[node] = graph.add(
+                        node.rebuilt({a: new.get(a, a) for a in node.args}), node.name
+                    )
+            with scope.block(header) as inner:
+                chosen = [replace(own, node=new.get(own.node, own.node)) for own in outputs]
+                self.blocks(inner, chosen, after, branches - 1)
+
+    def _blocks(self, scope: CodeBlock, outputs: Sequence[LaneValue], after: Sequence[str]) -> None:
         """The loop over a strip's blocks. What no vector can do gets a loop of its own."""
         lines: list[str] = []
         known: dict[Node, str] = {}
@@ -168,7 +277,7 @@ class Strip:
             if isinstance(node, Fetch | HelperCall) or is_blockwise(node):
                 self._apart(scope, node, nodes, known, lines)
         targets = [(own.target, own.node) for own in outputs]
-        lines += each_lane(assignments(targets, known, self.variables, self.externs))
+        lines += self.each_lane(assignments(targets, known, self.variables, self.externs))
         lines += [*(line for own in outputs for line in own.after), *after]
         scope.lines += [
             f"for block in range(0, {self.count}, 32):",
@@ -190,19 +299,21 @@ class Strip:
         kept = [*args, *(own for own in shared if own in inside and own not in known)]
         arrays = {own: self.variables.lanes("lanes", own, own.dtype) for own in dict.fromkeys(kept)}
         targets = [(f"{name}[lane]", own) for own, name in arrays.items()]
-        lines += each_lane(assignments(targets, known, self.variables, self.externs))
+        lines += self.each_lane(assignments(targets, known, self.variables, self.externs))
+        if is_block and self.lanes != "LANES":
+            lines += each_lane([f"{arrays[arg]}[lane] = 1" for arg in args], f"{self.lanes}, LANES")
         known |= {own: text for text, own in targets if own not in known}
         result = self.variables.lanes("lanes", node, node.dtype)
         if isinstance(node, Fetch):
             place = self.lane_place(scope, node.array, node.args, known.__getitem__)
-            lines += each_lane([f"{result}[lane] = {self.scalars.read(node, place)}"])
+            lines += self.each_lane([f"{result}[lane] = {self.scalars.read(node, place)}"])
         elif isinstance(node, Primitive):
             name = f"og_{node.operation.name}_block_{node.dtype}"
             self.externs.use(name, "void", [f"{node.dtype}*"] * (1 + len(args)))
             lines.append(f"{name}({', '.join([result, *map(arrays.__getitem__, args)])})")
         else:  # inline Cython never meets the lanes beyond the strip's end
             call = expression(node, [known[arg] for arg in node.args], self.externs)
-            lines += each_lane([f"{result}[lane] = {call} if lane < {self.count} else 0"])
+            lines += self.each_lane([f"{result}[lane] = {call} if lane < {self.count} else 0"])
         known[node] = f"{result}[lane]"
 
     def lane_place(
@@ -218,11 +329,9 @@ class Strip:
             )
             place = f"({place} if lane < {self.count} else NULL)"
         else:
-            zero = self.steps.zero
-            fixed = [zero if n in moving else own for n, own in enumerate(subscripts, -leading)]
-            place = self.scalars.place(scope, name, fixed)
+            place = self.scalars.place(scope, name, subscripts, but=moving)
         for axis in moving:
-            place = f"og_along({place}, {view}, {axis}, {text(subscripts[axis + leading])})"
+            place = f"og_along({place}, {self.scalars.axis(name, axis)}, {text(subscripts[axis + leading])})"
         return place
 
 
@@ -257,6 +366,10 @@ def pieces(
 ) -> Iterator[tuple[CodeBlock, Steps, str]]:
     """A loop whose rounds are runs of the index. It gives their block, and their length's name."""
     steps = Steps(graph, index, scope.bound - {index}, roots)
+    if bounds[0] == "0" and 0 < (number(index.count) or 0) <= 32 and not steps.cuts:
+        with scope.block("", {index: "0"}) as only:
+            yield only, steps, str(number(index.count))
+        return
     first = scalars.variables.new("v", index, "int64")
     count = scalars.variables.new("count", index, "int64")
     with scope.block(f"while {first} < {bounds[1]}:", {index: first}) as inner:

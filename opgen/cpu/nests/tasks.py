@@ -7,21 +7,24 @@ from collections.abc import Callable, Sequence
 
 from opgen.cpu.expressions import assignments, c_type
 from opgen.cpu.nests.lanes import Steps
-from opgen.cpu.nests.model import Nests, Owning, Record, Refuse, Trail
+from opgen.cpu.nests.model import Nests, Owning, Record, Refuse, Trail, elements
 from opgen.cpu.nests.owners import is_independent
 from opgen.cpu.nests.scatters import added
 from opgen.cpu.nests.scopes import CodeBlock, Shared, indented
+from opgen.cpu.nests.simplify import number
 from opgen.cpu.nests.strips import STRIP, LaneValue, Strip, each_lane, pieces
 from opgen.cpu.nests.totals import Totals
 from opgen.cpu.steps import StepFunction
 from opgen.dtypes import FLOAT64
 from opgen.graph.indexed import (
     Context,
+    Fetch,
     For,
     Leaf,
     Range,
     Reduced,
     Statement,
+    Total,
     When,
     Write,
     leaves,
@@ -32,6 +35,20 @@ from opgen.graph.nodes import Node, reachable
 
 MAX_SHARED = 8  # loops; OG_MAX_SHARED
 _LONGEST_STRIP, _STACK_LANES = 1024, 32768  # a lane has 8 bytes
+
+
+def _is_data(node: Node) -> bool:
+    return any(isinstance(own, Fetch) for own in reachable([node]))
+
+
+def _is_one_block(statement: For | When) -> bool:
+    """Whether it is a short loop of known length, with no reduction in it."""
+    if isinstance(statement, When) or not 0 < (number(statement.index.count) or 0) <= 32:
+        return False
+    inside = reachable(roots(statement.body))
+    return not any(
+        isinstance(n, Reduced | Range) and statement.index in n.varies - {n} for n in inside
+    ) and all(isinstance(own, Write) for own in statement.body)
 
 
 def shared_loops(nest: Statement) -> list[Range]:
@@ -45,6 +62,7 @@ def shared_loops(nest: Statement) -> list[Range]:
         first, *others = map(owned, statement.body)
         inside = [index for index in first if all(index in other for other in others)]
         is_shared = isinstance(statement, Owning) and not statement.index.count.varies
+        is_shared &= bool(inside) or not _is_one_block(statement)
         return [statement.index] * is_shared + inside if isinstance(statement, For) else inside
 
     found = owned(nest)
@@ -67,6 +85,7 @@ class Task(Totals):
         super().__init__(plan.graph, shared)
         self.plan, self.nest, self.fault = plan, nest, fault
         self.loops = shared_loops(nest)
+        self.reductions = [node for node in reachable(roots([nest])) if type(node) is Total]
         self.is_last_a_strip = False
         tallied = (w.array for w, _ in writes(nest) if w.adds and w.value.dtype.is_float)
         self.tallies = {
@@ -74,6 +93,13 @@ class Task(Totals):
             for name in dict.fromkeys(tallied)
         }
         self.ending: list[str] = []
+        self.fences: dict[str, None] = {}
+        # The caller's arrays that it fills, and does not read.
+        filled = [
+            w.array for w, own in writes(nest) if not any(map(_is_data, (*w.subscripts, *own)))
+        ]
+        read = {own.array for own in elements(nest)}
+        self.results = {n for n in filled if not plan.arrays[n].is_temporary} - read
 
     def function(self, name: str) -> StepFunction:
         root = self.root
@@ -87,7 +113,7 @@ class Task(Totals):
         self._block(root, [self.nest])
         for array, tally in self.tallies.items():
             self._settle(array, tally)
-        lines = root.lines + self.ending
+        lines = [*root.lines, *self.ending, *self.fences]
         if self.tallies or self.ending:  # what they hold must be given back
             lines = [re.sub(r"^( +)return$", r"\1break", line) for line in lines]
         return finished("task", name, self, lines)
@@ -280,18 +306,27 @@ class Task(Totals):
             )
             return outputs[-1].target
 
-        is_direct = not masks and all(strip.axis(w.array, w.subscripts) is not None for w in made)
+        is_direct = not masks and all(strip.axes(w.array, w.subscripts) for w in made)
         for write in made:
             pointer = f"{c_type(write.value.dtype)}*"
             if is_direct:
-                route, buffer = (
-                    strip.route(scope, write.array, write.subscripts),
-                    strip.buffer(write.array),
-                )
+                ending, route = strip.route(scope, write.array, write.subscripts, strip.lanes)
+                buffer = strip.buffer(write.array)
                 name = self.variables.new("to", write.array, pointer)
-                scope.lines.append(f"{name} = <{pointer}>og_outlet({buffer}, {route})")
-                outputs.append(strip.into(name, write.value))
-                drains += [f"if {name} == <{pointer}>{buffer}:", f"    og_drain({buffer}, {route})"]
+                scope.lines.append(f"{name} = <{pointer}>og_outlet{ending}({buffer}, {route})")
+                uncached = ""
+                if write.array in self.results and strip.lanes == "LANES":
+                    uncached, view = (
+                        self.variables.new("far", write.array, "bint"),
+                        self.scalars.view(write.array),
+                    )
+                    scope.lines.append(f"{uncached} = og_is_uncached({view}, {name}, {buffer})")
+                    self.fences[f"og_fence({view})"] = None
+                outputs.append(strip.into(name, write.value, uncached))
+                drains += [
+                    f"if {name} == <{pointer}>{buffer}:",
+                    f"    og_drain{ending}({buffer}, {route})",
+                ]
             else:
                 place = self.variables.new("at", write.array, "char*")
                 tests = " and ".join([place, *map(lane, masks)])

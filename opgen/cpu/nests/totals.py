@@ -4,18 +4,26 @@ from __future__ import annotations
 
 import contextlib
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
+from opgen.cpu.costs import cost, is_blockwise
 from opgen.cpu.expressions import assignments, c_type
 from opgen.cpu.folds import Folds
-from opgen.cpu.nests.lanes import is_along
-from opgen.cpu.nests.scopes import CodeBlock, Scalars, Shared
+from opgen.cpu.nests.lanes import Steps, is_along
+from opgen.cpu.nests.scopes import CodeBlock, Scalars, Shared, indented
+from opgen.cpu.nests.simplify import number
 from opgen.cpu.nests.strips import STRIP, LaneValue, Strip, each_lane, pieces
 from opgen.cpu.steps import FOLD_WIDTHS
 from opgen.graph.graph import Fields, Graph
-from opgen.graph.indexed import Range, Reduced, Total
-from opgen.graph.nodes import Fold, Node, Reduce, reachable
+from opgen.graph.indexed import Fetch, Range, Reduced, Total
+from opgen.graph.nodes import Argument, Fold, HelperCall, Node, Reduce, reachable
+from opgen.graph.substitute import Substitution
+
+_HALVINGS = ("og_add_lanes_float32", "og_add_lanes_float64", "og_min_lanes_float32")
+_LIGHT = 24  # vector instructions
+_GROUP = 4  # rounds
 
 # It is told of each step: the block, and the result so far.
 Watcher = Callable[[CodeBlock, Node], None]
@@ -71,23 +79,20 @@ class _RangeFolds(Folds):
 class Totals:
     def __init__(self, graph: Graph, shared: Shared) -> None:
         self.graph = graph
+        self.reductions: Sequence[Reduced] = ()  # all that the function computes
         self.scalars = scalars = Scalars(shared, self.single)
         self.variables, self.externs, self.root = scalars.variables, scalars.externs, scalars.root
 
     def _poll(self, scope: CodeBlock, index: Range, count: str = "1") -> None:
-        """A loop that reads an array by its index cannot run long."""
-        is_bounded = any(
-            index.count in array.sizes for array in self.scalars.shared.arrays.values()
-        )
-        if not (
-            is_bounded
-            or index.is_leading
-            or (not index.count.args and not hasattr(index.count, "source"))
+        """Lets Ctrl-C end a loop, unless an array's size shows that it cannot run long."""
+        sizes = {size for array in self.scalars.shared.arrays.values() for size in array.sizes}
+        parts = reachable([index.count], lambda node: () if node in sizes else node.args)
+        if (
+            any(isinstance(own, Argument | Fetch) and own not in sizes for own in parts)
+            and not index.is_leading
         ):
-            scope.lines += [
-                f"if og_is_cancelled(frame, worker, {scope.known[index]}, {count}):",
-                "    return",
-            ]
+            test = f"og_is_cancelled(frame, worker, {scope.known[index]}, {count})"
+            scope.lines += [f"if {test}:", "    return"]
 
     @contextlib.contextmanager
     def loop(
@@ -127,7 +132,7 @@ class Totals:
                 if scalars.shared.arrays[name].leading:
                     run = f"og_while_in_run({count}, {scalars.view(name)}, {inner.known[index]})"
                     inner.lines.append(f"{count} = {run}")
-            inner.lines.append(f"{count} = og_whole_blocks({count})")
+            inner.lines += [f"{count} = og_whole_blocks({count})"] * (not count.isdigit())
             yield Strip(scalars, inner, steps, count, self._hold)
 
     def _frontier(self, scope: CodeBlock, roots: Iterable[Node]) -> dict[Node, str]:
@@ -135,76 +140,136 @@ class Totals:
         nodes = reachable(roots, lambda node: node.args if node.is_carried else ())
         return {node: self.scalars.text(scope, node) for node in nodes if not node.is_carried}
 
-    def single(self, scope: CodeBlock, node: Reduced, watch: Watcher | None = None) -> str:
-        """Computes one reduction, and gives the variable that holds it."""
-        fold, result = _RangeFolds(self.graph, node.ranges[-1]).of(node)
-        if is_along(node) and not watch:
-            states = self._along(scope, node, fold)
-        else:
-            states = {s: self.variables.new("acc", node, c_type(s.dtype)) for s in fold.state}
-            starts = [self.scalars.text(scope, own) for own in fold.initial]
-            with self._loops(scope, node.ranges) as inner:
-                inner.binds |= frozenset(states)
-                inner.known |= states
-                steps = [self.scalars.variable(inner, step) for step in fold.step]
-                before = dict(inner.known)
-                inner.lines.append(f"{', '.join(states.values())} = {', '.join(steps)}")
-                if watch:
-                    inner.known = {
-                        k: v for k, v in before.items() if not getattr(k, "is_carried", False)
-                    } | states
-                    watch(inner, result)
-                scope.lines += [
-                    f"{name} = {start}" for name, start in zip(states.values(), starts, strict=True)
-                ]
+    def _result(self, scope: CodeBlock, node: Node, result: Node, states: dict[Node, str]) -> str:
         name = self.variables.new("v", node, c_type(node.dtype))
         known = self._frontier(scope, [result]) | states
         scope.lines += assignments([(name, result)], known, self.variables, self.externs)
         return name
 
-    def _along(self, scope: CodeBlock, node: Reduced, fold: Fold) -> dict[Node, str]:
+    def single(self, scope: CodeBlock, node: Reduced, watch: Watcher | None = None) -> str:
+        """Computes one reduction, and gives the variable that holds it."""
+        if watch or not is_along(node):
+            return self._in_order(scope, node, watch)
+        together = [node, *self._siblings(scope, node)]
+        folds = [_RangeFolds(self.graph, node.ranges[-1]).of(own) for own in together]
+        fields = ("state", "initial", "step", "other", "merge")
+        joined = {f: tuple(n for own in folds for n in getattr(own.fold, f)) for f in fields}
+        names = {s: own for own, (fold, _) in zip(together, folds, strict=True) for s in fold.state}
+        states = self._along(scope, node.ranges, replace(folds[0].fold, **joined), names)  # type: ignore[arg-type]
+        for own, (_, result) in zip(together, folds, strict=True):
+            scope.known[own] = self._result(scope, own, result, states)
+        return scope.known[node]
+
+    def _siblings(self, scope: CodeBlock, node: Reduced) -> list[Reduced]:
+        """Those that can share its loops. Cuts settle the bits of a sum, so none may have any."""
+
+        def needs(own: Reduced) -> set[Node]:
+            return {part for part in reachable(own.args) if isinstance(part, Reduced)}
+
+        def has_cuts(own: Reduced) -> bool:
+            return bool(
+                Steps(self.graph, own.ranges[-1], {*own.varies, *own.ranges}, own.terms).cuts
+            )
+
+        alike = (
+            own for own in self.reductions if (own.ranges, own.varies) == (node.ranges, node.varies)
+        )
+        fresh = [own for own in alike if own is not node and own not in scope.known]
+        ready = [own for own in fresh if is_along(own) and needs(own) <= needs(node) - {own}]
+        kept = [own for own in ready if own not in needs(node) and not has_cuts(own)]
+        return kept if kept and not has_cuts(node) else []
+
+    def _in_order(self, scope: CodeBlock, node: Reduced, watch: Watcher | None) -> str:
+        fold, result = _RangeFolds(self.graph, node.ranges[-1]).of(node)
+        states = {own: self.variables.new("acc", node, c_type(own.dtype)) for own in fold.state}
+        starts = [self.scalars.text(scope, own) for own in fold.initial]
+        with self._loops(scope, node.ranges) as inner:
+            inner.binds |= frozenset(states)
+            inner.known |= states
+            steps = [self.scalars.variable(inner, step) for step in fold.step]
+            inner.lines.append(f"{', '.join(states.values())} = {', '.join(steps)}")
+            if watch:
+                fresh = (own for own in inner.known.items() if not getattr(own[0], "is_carried", 0))
+                inner.known = dict(fresh) | states
+                watch(inner, result)
+            scope.lines += map("{} = {}".format, states.values(), starts)
+        return self._result(scope, node, result, states)
+
+    def _along(
+        self, scope: CodeBlock, ranges: Sequence[Range], fold: Fold, names: Mapping[Node, Node]
+    ) -> dict[Node, str]:
         """Lane k takes every 32nd term of each strip, from the k-th. Then the lanes are merged."""
         variables, scalars = self.variables, self.scalars
-        lanes = {state: variables.lanes("acc", node, state.dtype) for state in fold.state}
-        saved = {name: variables.lanes("saved", node, s.dtype) for s, name in lanes.items()}
-        pairs = zip(lanes.values(), fold.initial, strict=True)
-        scope.lines += each_lane(
-            [f"{name}[lane] = {scalars.text(scope, start)}" for name, start in pairs]
-        )
+        lanes = {state: variables.lanes("acc", names[state], state.dtype) for state in fold.state}
+        starts = [scalars.text(scope, start) for start in fold.initial]
+        scope.lines += each_lane(list(map("{}[lane] = {}".format, lanes.values(), starts)))
         with (
-            self._loops(scope, node.ranges[:-1]) as outer,
-            self.strips(outer, node.ranges[-1], fold.step) as strip,
+            self._loops(scope, ranges[:-1]) as outer,
+            self.strips(outer, ranges[-1], fold.step) as strip,
         ):
-            inner = strip.scope
-            self._poll(inner, node.ranges[-1], strip.count)
+            inner, count = strip.scope, strip.count
+            self._poll(inner, ranges[-1], count)
             inner.binds |= frozenset(lanes)
             inner.known |= {("lanes", state): f"{name}[lane]" for state, name in lanes.items()}
-            inner.lines += each_lane(
-                [f"{copy}[lane] = {name}[lane]" for name, copy in saved.items()]
-            )
+            saves, undone = list[str](), list[str]()
+            for state, name in () if count.isdigit() else lanes.items():
+                saved = variables.lanes("saved", names[state], state.dtype) + "[lane]"
+                saves.append(f"{saved} = {name}[lane]")
+                undone.append(
+                    f"{name}[lane] = {self._select(state)}(lane < <int>{count}, {name}[lane], {saved})"
+                )
+            inner.lines += [f"if {count} < LANES:", *indented(each_lane(saves))] * bool(saves)
             pairs = zip(lanes.values(), fold.step, strict=True)
             strip.blocks(inner, [LaneValue(step, f"{name}[lane]") for name, step in pairs])
-            is_real = f"lane < <int>{strip.count}"
-            undone = [
-                f"{name}[lane] = {self._select(s)}({is_real}, {name}[lane], {saved[name]}[lane])"
-                for s, name in lanes.items()
-            ]
-            inner.lines += [
-                f"if {strip.count} < LANES:",
-                *("    " + line for line in each_lane(undone)),
-            ]
-        known = self._frontier(scope, fold.merge)
-        for state, other in zip(fold.state, fold.other, strict=True):
+            inner.lines += [f"if {count} < LANES:", *indented(each_lane(undone))] * bool(undone)
+        return self._merged(scope, fold, lanes)
+
+    def _merged(self, scope: CodeBlock, fold: Fold, lanes: Mapping[Node, str]) -> dict[Node, str]:
+        known, targets, found = self._frontier(scope, fold.merge), [], {}
+        for state, other, merged in zip(fold.state, fold.other, fold.merge, strict=True):
             known |= {state: f"{lanes[state]}[lane]", other: f"{lanes[state]}[lane + WIDTH]"}
-        targets = [
-            (known[state], merged) for state, merged in zip(fold.state, fold.merge, strict=True)
-        ]
-        lines = assignments(targets, known, variables, self.externs)
-        for width in FOLD_WIDTHS:
-            scope.lines += each_lane(
-                [line.replace("+ WIDTH]", f"+ {width}]") for line in lines], str(width)
+            name = (
+                f"og_{getattr(getattr(merged, 'operation', None), 'name', '')}_lanes_{state.dtype}"
             )
-        return {state: f"{name}[0]" for state, name in lanes.items()}
+            is_alone = sum(state in own.varies for own in fold.merge) == 1
+            if name in _HALVINGS and merged.args == (state, other) and is_alone:
+                own = c_type(state.dtype)
+                found[state] = f"{self.externs.use(name, own, [f'{own}*'])}({lanes[state]})"
+            else:
+                targets.append((known[state], merged))
+                found[state] = f"{lanes[state]}[0]"
+        lines = assignments(targets, known, self.variables, self.externs)
+        for width in FOLD_WIDTHS:
+            halved = [line.replace("+ WIDTH]", f"+ {width}]") for line in lines]
+            scope.lines += each_lane(halved, str(width))
+        return found
+
+    def _is_light(self, node: Reduced, index: Range) -> bool:
+        """Whether its step is so short that several rounds of `index` are better done at once.
+
+        That reads several streams together, and shares the loop's own work among them.
+        """
+        moving = [own for own in reachable(node.terms) if index in own.varies]
+        is_simple = not any(
+            isinstance(own, Reduced | HelperCall) or is_blockwise(own) and own.dtype.is_float
+            for own in moving
+        )
+        is_plain = isinstance(node, Total) and node.kind == "sum" and not node.is_compensated
+        return (
+            is_plain
+            and is_simple
+            and sum(cost(own) for own in moving if own.dtype.is_float) <= _LIGHT
+        )
+
+    @contextlib.contextmanager
+    def _in_groups(
+        self, scope: CodeBlock, index: Range, bounds: tuple[str, str], size: int
+    ) -> Iterator[tuple[CodeBlock, list[Node]]]:
+        """A loop over all the whole groups of rounds. It gives each round's index."""
+        name = self.variables.new("v", index, "int64")
+        header = f"for {name} in range({bounds[0]}, {bounds[1]} - {size - 1}, {size}):"
+        with scope.block(header, {index: name}) as inner:
+            yield inner, [self.graph.apply("add", index, n) if n else index for n in range(size)]
 
     def _select(self, node: Node) -> str:
         own = c_type(node.dtype)
@@ -218,17 +283,36 @@ class Totals:
         arrays = {state: strip.array(node, state.dtype) for state in fold.state}
         held = {("lanes", state): f"{name}[block + lane]" for state, name in arrays.items()}
 
-        def update(block: CodeBlock, values: Sequence[Node]) -> None:
+        def update(block: CodeBlock, values: Sequence[Node], is_step: bool = False) -> None:
+            if is_step:
+                block.binds |= frozenset(arrays)
+                block.known |= held
             pairs = zip(arrays.values(), values, strict=True)
             strip.blocks(block, [strip.into(name, value) for name, value in pairs])
 
         update(scope, fold.initial)
-        with self._loops(scope, node.ranges) as inner:
-            inner.binds |= frozenset(arrays)
-            inner.known |= held
-            update(inner, fold.step)
-            if watch:
-                watch(inner, result)
+        with self._loops(scope, node.ranges[:-1]) as outer:
+            index = node.ranges[-1]
+            start, stop = "0", self.scalars.variable(outer, index.count)
+            if (
+                not watch
+                and self._is_light(node, index)
+                and (number(index.count) or _GROUP) >= _GROUP
+            ):
+                with self._in_groups(outer, index, (start, stop), _GROUP) as (inner, rounds):
+                    self._poll(inner, index, str(_GROUP))
+                    values: Sequence[Node] = fold.state
+                    for own in rounds:
+                        before = dict(zip(fold.state, values, strict=True))
+                        values = Substitution(self.graph)(fold.step, before | {index: own})
+                    update(inner, values, True)
+                start = f"{stop} & -{_GROUP} if {stop} > 0 else 0"
+            with self.loop(outer, index, (start, stop)) as inner:
+                if start == "0":
+                    self._poll(inner, index)
+                update(inner, fold.step, True)
+                if watch:
+                    watch(inner, result)
         name = arrays.get(result) or next((a for s, a in arrays.items() if s.dtype is node.dtype))
         if result not in arrays and not watch:
             after = CodeBlock(scope, frozenset(arrays), known=dict[Any, str](held))
@@ -248,13 +332,27 @@ class Totals:
             and strip.home(scope, own) is scope
             and not strip.held(scope, own)
         ]
-        first = strip.scope.known[strip.index]
-        with self.loop(scope, strip.index, (first, f"{first} + {strip.count}")) as inner:
-            inner.binds |= {own for own in scope.bound if strip.index in own.varies}
-            inner.known |= {
-                own: self.scalars.text(scope, own) for own in inner.binds - {strip.index}
-            }
-            for own in together:
-                name, value = strip.array(own, own.dtype), self.scalars.text(inner, own)
-                inner.lines.append(f"{name}[{inner.known[strip.index]} - {first}] = {value}")
-                scope.known["lanes", own] = f"{name}[block + lane]"
+        index, first = strip.index, strip.scope.known[strip.index]
+        start, stop = first, f"{first} + {strip.count}"
+        arrays = {own: strip.array(own, own.dtype) for own in together}
+
+        def compute(inner: CodeBlock, rounds: Sequence[Node]) -> None:
+            inner.binds |= {own for own in scope.bound if index in own.varies}
+            inner.known |= {own: self.scalars.text(scope, own) for own in inner.binds - {index}}
+            for own, name in arrays.items():
+                each = [Substitution(self.graph)([own], {index: n})[0] for n in rounds]
+                self.reductions = [*dict.fromkeys([*self.reductions, *each])]  # type: ignore[list-item]
+                for n, value in enumerate(each):
+                    place = f"{inner.known[index]} - {first}" + f" + {n}" * bool(n)
+                    inner.lines.append(f"{name}[{place}] = {self.scalars.text(inner, value)}")
+                self.reductions = [r for r in self.reductions if r not in each[1:]]
+
+        is_even = all(index not in own.count.varies for own in node.ranges)
+        if together == [node] and is_even and is_along(node) and self._is_light(node, index):
+            size = _GROUP * 32 // max(node.dtype.bits, 32)
+            with self._in_groups(scope, index, (start, stop), size) as (inner, rounds):
+                compute(inner, rounds)
+            start = f"{first} + ({strip.count} & -{size})"
+        with self.loop(scope, index, (start, stop)) as inner:
+            compute(inner, [index])
+        scope.known |= {("lanes", own): f"{name}[block + lane]" for own, name in arrays.items()}

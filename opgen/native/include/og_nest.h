@@ -67,6 +67,7 @@ OG_COLD void og_bind(og_frame *frame, int number, int position, int named, int i
     for (int axis = array->ndim; axis--; bytes *= array->shape[axis])
         is_dense &= array->shape[axis] == 1 || array->strides[axis] == bytes;
     view->data = array->data, view->end = is_dense ? array->data + bytes : NULL;
+    view->is_large = bytes >= OG_LARGE_BYTES;
     for (int axis = 0; axis < named; axis++) {
         view->shape[axis] = array->shape[own + axis];
         view->strides[axis] = view->shape[axis] == 1 ? itemsize : array->strides[own + axis];

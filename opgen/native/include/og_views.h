@@ -7,6 +7,7 @@
 
 #define OG_MAX_AXES 32 /* named ones; a temporary may have more than an input */
 #define OG_MAX_LEADING 64
+#define OG_LARGE_BYTES (12 << 20)
 #define OG_ROW_AXIS (-1)
 #define OG_COLD static __attribute__((noinline, unused))
 
@@ -19,7 +20,7 @@ typedef struct {
     const int64_t *outer_shape;
     int64_t outer_strides[OG_MAX_LEADING];
     int64_t shape[OG_MAX_AXES], strides[OG_MAX_AXES];
-    int is_temporary;
+    int is_temporary, is_large;
 } og_view;
 
 OG_COLD __attribute__((pure)) char *og_far_row(const og_view *view, uint64_t row) {
@@ -30,14 +31,25 @@ OG_COLD __attribute__((pure)) char *og_far_row(const og_view *view, uint64_t row
     return place;
 }
 
+/* A function keeps these parts of a view in locals, where no store to an array can change them. */
+typedef struct {
+    int64_t size, stride;
+    char *end;
+} og_axis;
+
+OG_INLINE og_axis og_axis_of(const og_view *view, int axis) {
+    if (axis == OG_ROW_AXIS) return (og_axis){INT64_MAX, view->row_stride, view->end};
+    return (og_axis){view->shape[axis], view->strides[axis], view->end};
+}
+
 /* Rows are never data: only loops count them. */
 OG_INLINE char *og_row(const og_view *view, int64_t row) {
     return row < view->run ? view->data + row * view->row_stride : og_far_row(view, row);
 }
 
-OG_INLINE char *og_along(char *place, const og_view *view, int axis, int64_t subscript) {
-    int is_inside = (place != NULL) & ((uint64_t)subscript < (uint64_t)view->shape[axis]);
-    return is_inside ? (char *)((uintptr_t)place + subscript * view->strides[axis]) : NULL;
+OG_INLINE char *og_along(char *place, og_axis axis, int64_t subscript) {
+    uint64_t size = place ? axis.size : 0;
+    return (uint64_t)subscript < size ? (char *)((uintptr_t)place + subscript * axis.stride) : NULL;
 }
 
 static __attribute__((unused)) const og_value og_zero_element;
@@ -52,15 +64,11 @@ typedef struct {
     int64_t first, step, size, stride;
 } og_strip;
 
-OG_INLINE og_strip og_strip_of(char *place, const og_view *view, int axis, int64_t first,
-                               int64_t step) {
-    if (axis == OG_ROW_AXIS) return (og_strip){place, 0, 1, INT64_MAX, view->row_stride};
-    return (og_strip){place, first, step, view->shape[axis], view->strides[axis]};
-}
-
+/* All but the last comparison is the same from round to round, and is made outside the loop. */
 OG_INLINE int og_is_plain(og_strip strip, int64_t count, int itemsize) {
-    return strip.place && strip.step == 1 && strip.stride == itemsize && strip.first >= 0 &&
-           strip.first <= strip.size - count;
+    int is_dense = (strip.step == 1) & (strip.stride == itemsize) & (strip.size >= count);
+    uint64_t starts = (strip.size - count + 1) & -(int64_t)is_dense;
+    return strip.place && (uint64_t)strip.first < starts;
 }
 
 OG_INLINE int og_is_inside(og_strip strip, int64_t count) {
@@ -100,9 +108,7 @@ OG_INLINE int og_is_inside(og_strip strip, int64_t count) {
     }                                                                                            \
     OG_COLD void og_spread_##bytes(const Word *restrict from, int64_t count, OG_STRIP_PARTS) {   \
         og_strip strip = {place, first, step, size, stride};                                     \
-        if (og_is_plain(strip, count, bytes))                                                    \
-            __builtin_memcpy(place + first * bytes, from, count * bytes);                        \
-        else if (og_is_inside(strip, count))                                                     \
+        if (og_is_inside(strip, count))                                                          \
             for (int64_t n = 0; n < count; n++)                                                  \
                 *(Word *)(place + (first + n * step) * stride) = from[n];                        \
         else if (place)                                                                          \
@@ -132,34 +138,155 @@ OG_EVERY_OTHER(8, uint64_t)
         if (itemsize == 8) function##_8(__VA_ARGS__);   \
     } while (0)
 
-/* The strip as whole blocks that can be read: where it lies if it can be, or else in `buffer`. */
-OG_INLINE const void *og_window(void *buffer, int64_t count, int itemsize, char *place,
-                                const og_view *view, int axis, int64_t first, int64_t step) {
-    og_strip strip = og_strip_of(place, view, axis, first, step);
+/* The strip as whole blocks that can be read: where it lies if it can be, or else in `buffer`.
+   A block has `lanes` elements. */
+OG_INLINE const void *og_window(void *buffer, int64_t count, int lanes, int itemsize, char *place,
+                                og_axis axis, int64_t first, int64_t step) {
+    og_strip strip = {place, first, step, axis.size, axis.stride};
     if (__builtin_expect(og_is_plain(strip, count, itemsize), 1)) {
-        char *start = place + strip.first * itemsize;
-        if (count >= OG_LANES || (uintptr_t)start + OG_LANES * itemsize <= (uintptr_t)view->end)
-            return start;
+        char *start = place + first * itemsize;
+        if (count >= lanes || (uintptr_t)start + lanes * itemsize <= (uintptr_t)axis.end) return start;
     }
     OG_BY_SIZE(og_gather, itemsize, buffer, count, OG_PARTS_OF(strip));
     return buffer;
 }
 
 /* Where to write the strip's whole blocks. If that is `buffer`, og_drain must follow. */
-OG_INLINE void *og_outlet(void *buffer, int64_t count, int itemsize, char *place,
-                          const og_view *view, int axis, int64_t first, int64_t step) {
-    og_strip strip = og_strip_of(place, view, axis, first, step);
-    int is_direct = count >= OG_LANES && og_is_plain(strip, count, itemsize);
-    return __builtin_expect(is_direct, 1) ? place + strip.first * itemsize : buffer;
+OG_INLINE void *og_outlet(void *buffer, int64_t count, int lanes, int itemsize, char *place,
+                          og_axis axis, int64_t first, int64_t step) {
+    og_strip strip = {place, first, step, axis.size, axis.stride};
+    int is_direct = count >= lanes && og_is_plain(strip, count, itemsize);
+    return __builtin_expect(is_direct, 1) ? place + first * itemsize : buffer;
 }
 
-OG_INLINE void og_drain(void *buffer, int64_t count, int itemsize, char *place,
-                        const og_view *view, int axis, int64_t first, int64_t step) {
-    og_strip strip = og_strip_of(place, view, axis, first, step);
-    OG_BY_SIZE(og_spread, itemsize, buffer, count, OG_PARTS_OF(strip));
+/* Copies less than a block. */
+OG_INLINE void og_copy_part(char *to, const char *from, int bytes, int itemsize) {
+#if defined(__AVX512BW__)
+    for (int done = 0; done < OG_LANES * itemsize && done < bytes; done += 64) {
+        uint64_t mask = __builtin_ia32_bzhi_di(-1ULL, og_min_int32(bytes - done, 64));
+        og_widest part = *(const og_widest *)(from + done);
+        __asm__ volatile("vmovdqu8 %1, (%0)%{%2%}" : : "r"(to + done), "v"(part), "Yk"(mask) : "memory");
+    }
+#else
+    __builtin_memcpy(to, from, bytes);
+#endif
 }
 
-#define og_put(to, lanes) og_move(to, lanes, sizeof(lanes))
+OG_INLINE void og_drain(void *buffer, int64_t count, int lanes, int itemsize, char *place,
+                        og_axis axis, int64_t first, int64_t step) {
+    og_strip strip = {place, first, step, axis.size, axis.stride};
+    if (og_is_plain(strip, count, itemsize))
+        og_copy_part(place + first * itemsize, buffer, count * itemsize, itemsize);
+    else OG_BY_SIZE(og_spread, itemsize, buffer, count, OG_PARTS_OF(strip));
+}
+
+/* The same three, for a strip that counts through two axes as if they were one. */
+OG_COLD void og_copy_across(char *buffer, int64_t count, int itemsize, int is_drain, char *place,
+                            int64_t rows, int64_t row_stride, int64_t size, int64_t stride,
+                            int64_t first) {
+    og_axis outer = {rows, row_stride, NULL}, inner = {size, stride, NULL};
+    if (!is_drain) __builtin_memset(buffer, 0, og_max_int64(count, OG_LANES) * itemsize);
+    for (int64_t done = 0, part; done < count && size > 0; done += part) {
+        int64_t row = (first + done) / size, at = (first + done) % size;
+        og_strip strip = {og_along(place, outer, row), at, 1, inner.size, inner.stride};
+        void *own = buffer + done * itemsize;
+        part = og_min_int64(count - done, size - at);
+        if (is_drain) OG_BY_SIZE(og_spread, itemsize, own, part, OG_PARTS_OF(strip));
+        else if (strip.place)
+            for (int64_t n = 0; n < part; n++)
+                __builtin_memcpy((char *)own + n * itemsize, strip.place + (at + n) * stride, itemsize);
+    }
+}
+
+#define OG_TWO_AXES void *buffer, int64_t count, int lanes, int itemsize, char *place, \
+                    og_axis outer, og_axis inner, int64_t first
+#define OG_ARE_ONE (outer.size == 1 || outer.stride == inner.size * inner.stride)
+#define OG_AS_ONE buffer, count, lanes, itemsize, place, \
+                  (og_axis){outer.size * inner.size, inner.stride, inner.end}, first, 1
+#define OG_COPY_ACROSS(is_drain) \
+    og_copy_across(buffer, count, itemsize, is_drain, place, outer.size, outer.stride, inner.size, \
+                   inner.stride, first)
+
+OG_INLINE const void *og_window_of_two(OG_TWO_AXES) {
+    return OG_ARE_ONE ? og_window(OG_AS_ONE) : (OG_COPY_ACROSS(0), buffer);
+}
+
+OG_INLINE void *og_outlet_of_two(OG_TWO_AXES) { return OG_ARE_ONE ? og_outlet(OG_AS_ONE) : buffer; }
+
+OG_INLINE void og_drain_of_two(OG_TWO_AXES) {
+    if (OG_ARE_ONE) og_drain(OG_AS_ONE);
+    else OG_COPY_ACROSS(1);
+}
+
+OG_INLINE int64_t og_outer_part_int64(int64_t a, int64_t size) { return og_quotient_int64(a, size); }
+OG_INLINE int64_t og_inner_part_int64(int64_t a, int64_t size) { return og_modulo_int64(a, size); }
+
+/* Short rows that lie far apart are fetched some rounds ahead, since the CPU does not see them. */
+OG_INLINE void og_fetch_ahead(const void *window, int64_t bytes, og_axis axis) {
+    if (axis.stride >= bytes + 128 && bytes <= 1024)
+        for (int64_t offset = 0; offset < bytes; offset += 64)
+            __builtin_prefetch((char *)((uintptr_t)window + 12 * axis.stride + offset), 0, 2);
+}
+
+/* One block of a row that a later round will gather. */
+#define og_fetch_block(row, element, itemsize)                  \
+    OG_EACH_MOVE (offset, OG_LANES * (itemsize), 64)            \
+    __builtin_prefetch((char *)((uintptr_t)(row) + (element) * (itemsize) + offset), 0, 2)
+
+/* A large result would only push the inputs out of the cache, so it goes past that. */
+OG_INLINE int og_is_uncached(const og_view *view, const void *to, const void *buffer) {
+    return view->is_large && to != buffer && (uintptr_t)to % 16 == 0;
+}
+
+OG_INLINE void og_fence(const og_view *view) {
+#if defined(__x86_64__)
+    if (view->is_large) __builtin_ia32_sfence();
+#endif
+}
+
+#define og_put_out(to, lanes, is_uncached) \
+    og_store((og_stream){.uncached = (is_uncached)}, to, lanes, sizeof(lanes))
+#define og_put(to, lanes) og_move_wide(to, lanes, sizeof(lanes))
+#define og_put_first(to, lanes, count) __builtin_memcpy(to, lanes, (count) * sizeof((lanes)[0]))
+
+/* For one value. In a loop over lanes, the compiler could not vectorise it. */
+OG_INLINE float og_decode_one_float16(og_float16 code) {
+#if defined(__F16C__)
+    OG_VECTOR_OF(uint32_t, 4) codes = {code};
+    OG_VECTOR_OF(float, 4) values;
+    __asm__("vcvtph2ps %1, %0" : "=x"(values) : "x"(codes));
+    return values[0];
+#else
+    return og_decode_float16(code);
+#endif
+}
+
+/* Merge 32 lanes by halving. Left to itself, the compiler does that with 31 scalar steps. */
+#define OG_HALF(T, v, n, part) (*(OG_VECTOR_OF(T, n) *)((T *)&(v) + (n) * (part)))
+#define OG_HALVING(name, T, merge, merge_one)                                                \
+    OG_INLINE T name(T *lanes) {                                                             \
+        OG_VECTOR_OF(T, 16) v16 = merge(OG_HALF(T, *lanes, 16, 0), OG_HALF(T, *lanes, 16, 1)); \
+        OG_VECTOR_OF(T, 8) v8 = merge(OG_HALF(T, v16, 8, 0), OG_HALF(T, v16, 8, 1));         \
+        OG_VECTOR_OF(T, 4) v4 = merge(OG_HALF(T, v8, 4, 0), OG_HALF(T, v8, 4, 1));           \
+        return merge_one(merge_one(v4[0], v4[2]), merge_one(v4[1], v4[3]));                  \
+    }
+#define OG_PLUS(a, b) ((a) + (b))
+#define OG_BITS_IF_LESS(a, b) \
+    ((((a) < (b)) & (__typeof__((a) < (b)))(a)) | (~((a) < (b)) & (__typeof__((a) < (b)))(b)))
+#define OG_LEAST(a, b) ((__typeof__((a) + (b)))(OG_BITS_IF_LESS(a, b) | OG_BITS_IF_LESS(b, a)))
+
+OG_HALVING(og_add_lanes_float32, float, OG_PLUS, OG_PLUS)
+OG_HALVING(og_add_lanes_float64, double, OG_PLUS, OG_PLUS)
+#if defined(__AVX512BW__) /* With narrower registers, gcc would compare these vectors by element. */
+OG_HALVING(og_min_lanes_float32, float, OG_LEAST, og_min_float32)
+#else
+OG_INLINE float og_min_lanes_float32(float *lanes) {
+    for (int width = OG_LANES / 2; width; width /= 2)
+        for (int lane = 0; lane < width; lane++)
+            lanes[lane] = og_min_float32(lanes[lane], lanes[lane + width]);
+    return lanes[0];
+}
+#endif
 
 /* Each of these shortens a strip. A strip is whole blocks, or else one part of a block. */
 OG_INLINE int64_t og_whole_blocks(int64_t count) {
