@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from mpmath import mp  # type: ignore[import-untyped, unused-ignore]
@@ -26,7 +27,7 @@ def exponential_fits(dtype: str) -> Iterator[Fit]:
     def tail(x: Real) -> Real:
         return (mp.expm1(x) - x) / x**2
 
-    yield Fit(
+    exp = Fit(
         "exp",
         dtype,
         "(exp(x) - 1 - x) / x^2",
@@ -35,6 +36,10 @@ def exponential_fits(dtype: str) -> Iterator[Fit]:
         tail,
         lambda x: x**2 / binade(mp.exp(x)),
     )
+    yield exp
+    headroom = 25 if single else 57
+    shrunk = tuple(own * 2.0**-headroom for own in solve(exp)[0])
+    yield replace(exp, name="decay", formula=f"2^-{headroom} times the last polynomial", given=shrunk)
     yield Fit(
         "expm1",
         dtype,

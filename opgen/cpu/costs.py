@@ -13,6 +13,7 @@ _COSTS = {
     "max": 5,
     "divide": 6,
     "sqrt": 8,
+    "decay": 16,
     "exp2": 18,
     "exp": 20,
     "expm1": 26,

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from opgen.cpu.folds import Folds
 from opgen.cpu.nodes import ELEMENT, LaneFold, Level, Position, Read, Undecoded, level
+from opgen.cpu.signs import with_decay
 from opgen.dtypes import BFLOAT16, BOOL, DTYPES, FLOAT16, FLOAT64, INT32, INT64
 from opgen.graph import nodes
 from opgen.graph.check import check
@@ -129,13 +130,17 @@ def routes(formula: Formula) -> list[Route]:
         values, lambda n: n.args[1:] if isinstance(n, nodes.ComputedAs) else n.operands
     )
     lanes = _Lanes(formula, any(isinstance(n, nodes.Reduce | nodes.Final) for n in used))
-    full = _checked(graph, _checked(graph, values, _as_written), lanes)
+
+    def lowered(roots: Sequence[Node]) -> list[Node]:
+        return _checked(graph, _checked(graph, roots, lambda _, n: with_decay(graph, n)), lanes)
+
+    full = lowered(_checked(graph, values, _as_written))
     found = [Route(dict(zip(names, full, strict=True)))]
     if usual := [node.args[0] for node in used if isinstance(node, nodes.Usually)]:
         assumed = _checked(graph, [*values, *usual], functools.partial(_assuming, graph))
         conditions = dict.fromkeys(assumed[len(values) :])
         condition = functools.reduce(functools.partial(graph.apply, "bit_and"), conditions)
-        *outputs, condition = _checked(graph, [*assumed[: len(values)], condition], lanes)
+        *outputs, condition = lowered([*assumed[: len(values)], condition])
         if level(condition) is Level.ROW:
             found.append(Route(dict(zip(names, outputs, strict=True)), condition))
     return found

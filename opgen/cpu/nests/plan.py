@@ -13,6 +13,7 @@ from opgen.cpu.nests.owners import with_owning_loops
 from opgen.cpu.nests.simplify import simplified, with_idle_arms, with_shifts, without_padding
 from opgen.cpu.nests.splits import split_loops
 from opgen.cpu.nests.tables import tabulate
+from opgen.cpu.signs import with_decay
 from opgen.graph.check import check
 from opgen.graph.indexed import IndexedFormula, roots, with_effect, writes
 from opgen.graph.substitute import Substitution
@@ -34,6 +35,7 @@ def planned(formula: IndexedFormula) -> Nests:
             plan.nests.append(split_loops(plan, with_owning_loops(nest)) if writes(nest) else nest)
     plan.rewrite(functools.partial(with_idle_arms, graph))
     plan.rewrite(functools.partial(without_padding, plan.arrays))
+    plan.rewrite(functools.partial(with_decay, graph))
     tabulate(plan)
     flatten(plan)
     plan.rewrite(lambda node: with_shifts(graph, node, SHORTEST_CUT))

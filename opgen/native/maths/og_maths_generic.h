@@ -11,7 +11,7 @@ __attribute__((unused)) static
 const struct {
     OG_REAL exp_lowest, exp_highest, exp2_lowest, exp2_highest, expm1_lowest, tanh_highest, one;
     OG_REAL erf_highest, erfc_highest, short_exp2_lowest, short_exp2_highest, always_even;
-    OG_REAL log_of_zero, normal_highest;
+    OG_REAL log_of_zero, normal_highest, decay_lowest;
 } OG_LIMITS = {
     /* The lowest of exp and exp2 make the scale zero, which spares -inf a slow underflow. */
     .exp_lowest = OG_BY_TYPE(-176, -1418),
@@ -28,6 +28,7 @@ const struct {
     .always_even = 2 * OG_EXPONENT_UNIT,
     .log_of_zero = -OG_INFINITY,
     .normal_highest = OG_BY_TYPE(14.5, 38.7),
+    .decay_lowest = OG_BY_TYPE(-105.3, -748.6),
 };
 
 OG_INLINE OG_WORD OG_MASK(_Bool condition) { return -(OG_WORD)condition; }
@@ -83,6 +84,18 @@ OG_INLINE OG_REAL OG_TYPED(og_exp)(OG_REAL x) {
     OG_REAL rounded = OG_FMA(x, OG_LOG2_E, OG_SCALE_ROUNDER);
     OG_REAL r = OG_TYPED(og_exp_reduce)(x, rounded - OG_SCALE_ROUNDER);
     return OG_TYPED(og_exp_scale)(OG_FMA(OG_FMA(OG_POLYNOMIAL(exp)(r), r, 1), r, 1), rounded);
+}
+
+/* The bits of exp(x), for an x that is not above 0. The scale is 2^headroom too large and the
+   polynomial as much too small, so that one factor reaches subnormals; at the lowest x it is zero. */
+OG_INLINE OG_REAL OG_TYPED(og_decay)(OG_REAL x) {
+    const OG_REAL rounder = OG_ROUNDER + OG_BIAS + OG_BY_TYPE(25, 57);
+    const OG_REAL unit = OG_BY_TYPE(0x1p-25, 0x1p-57);
+    x = OG_TYPED(og_at_least)(x, OG_LIMITS.decay_lowest);
+    OG_REAL rounded = OG_FMA(x, OG_LOG2_E, rounder);
+    OG_REAL r = OG_TYPED(og_exp_reduce)(x, rounded - rounder);
+    OG_REAL value = OG_FMA(OG_FMA(OG_POLYNOMIAL(decay)(r), r, unit), r, unit);
+    return value * OG_FROM_BITS(OG_BITS(rounded) << OG_FRACTION_BITS);
 }
 
 OG_INLINE OG_REAL OG_TYPED(og_exp2)(OG_REAL x) {

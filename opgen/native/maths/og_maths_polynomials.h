@@ -15,6 +15,17 @@ OG_INLINE float og_exp_polynomial_float32(float x) {
     return sum;
 }
 
+/* 2^-25 times the last polynomial,
+   on [-0.3467, 0.3467]. */
+OG_INLINE float og_decay_polynomial_float32(float x) {
+    float sum = 0x1.6977dcp-35f;
+    sum = __builtin_fmaf(sum, x, 0x1.123990p-32f);
+    sum = __builtin_fmaf(sum, x, 0x1.555a02p-30f);
+    sum = __builtin_fmaf(sum, x, 0x1.555492p-28f);
+    sum = __builtin_fmaf(sum, x, 0x1.fffffap-27f);
+    return sum;
+}
+
 /* (exp(x) - 1 - x) / x^2,
    on [-0.3467, 0.3467]; weighted error 2^-26.1. */
 OG_INLINE float og_expm1_polynomial_float32(float x) {
@@ -150,6 +161,24 @@ OG_INLINE double og_exp_polynomial_float64(double x) {
     odd = __builtin_fma(odd, square, 0x1.55555555512f4p-5);
     double sum = __builtin_fma(odd, x, even);
     sum = __builtin_fma(sum, x, 0x1.0000000000007p-1);
+    return sum;
+}
+
+/* 2^-57 times the last polynomial,
+   on [-0.3467, 0.3467]. */
+OG_INLINE double og_decay_polynomial_float64(double x) {
+    double square = x * x;
+    double even = 0x1.acf7b8fd22c61p-83;
+    even = __builtin_fma(even, square, 0x1.71df80ee3e808p-76);
+    even = __builtin_fma(even, square, 0x1.a01a00fe117d8p-70);
+    even = __builtin_fma(even, square, 0x1.1111111130af8p-64);
+    even = __builtin_fma(even, square, 0x1.55555555554d2p-60);
+    double odd = 0x1.28aa572d70dbfp-79;
+    odd = __builtin_fma(odd, square, 0x1.a0199e00a99dbp-73);
+    odd = __builtin_fma(odd, square, 0x1.6c16c1826343bp-67);
+    odd = __builtin_fma(odd, square, 0x1.55555555512f4p-62);
+    double sum = __builtin_fma(odd, x, even);
+    sum = __builtin_fma(sum, x, 0x1.0000000000007p-58);
     return sum;
 }
 
