@@ -19,7 +19,8 @@ define: |
 body: |
   step[..., b] = half_of(y[..., 18 * b], y[..., 18 * b + 1])
   byte[..., j] = y[..., 18 * (j // 32) + 2 + j % 16]
-  x[..., j] = step[..., j // 32] * (int32(byte[..., j] & 15 if j % 32 < 16 else byte[..., j] >> 4) - 8)
+  code[..., j] = int32(byte[..., j]) & 15 if j % 32 < 16 else int32(byte[..., j]) >> 4
+  x[..., j] = step[..., j // 32] * float32(code[..., j] - 8)
 test:
   reference: |
     blocks = y.reshape(*y.shape[:-1], y.shape[-1] // 18, 18)

@@ -18,8 +18,8 @@ define: |
 body: |
   step[i, b] = half_of(y[i, 18 * b], y[i, 18 * b + 1])
   byte[i, b, k] = int32(y[i, 18 * b + 2 + k])
-  low[..., i, b, k] = step[i, b] * ((byte[i, b, k] & 15) - 8) * x[..., 32 * b + k]
-  high[..., i, b, k] = step[i, b] * ((byte[i, b, k] >> 4) - 8) * x[..., 32 * b + 16 + k]
+  low[..., i, b, k] = step[i, b] * float32((byte[i, b, k] & 15) - 8) * x[..., 32 * b + k]
+  high[..., i, b, k] = step[i, b] * float32((byte[i, b, k] >> 4) - 8) * x[..., 32 * b + 16 + k]
   product[..., i] = reduce_sum(
       (low[..., i, b, k] + high[..., i, b, k] for b in range(n // 32) for k in range(16)),
       accumulate=float32)

@@ -39,7 +39,9 @@ def exponential_fits(dtype: str) -> Iterator[Fit]:
     yield exp
     headroom = 25 if single else 57
     shrunk = tuple(own * 2.0**-headroom for own in solve(exp)[0])
-    yield replace(exp, name="decay", formula=f"2^-{headroom} times the last polynomial", given=shrunk)
+    yield replace(
+        exp, name="decay", formula=f"2^-{headroom} times the last polynomial", given=shrunk
+    )
     yield Fit(
         "expm1",
         dtype,

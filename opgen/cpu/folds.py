@@ -73,9 +73,13 @@ class Folds:
         operation, identity = _PLAIN[node.kind]
         return [self._simple(operation, value, identity)]
 
+    def _fused(self, value: Node) -> Operation | None:
+        """What adds a product to a sum in one step, if that may be done."""
+        return _PLUS_EXACT_PRODUCT if _is_exact_product(value) else None
+
     def _simple(self, operation: str, value: Node, identity: float) -> Node:
-        is_fused = operation == "add" and _is_exact_product(value)
-        step, operands = (_PLUS_EXACT_PRODUCT, value.args) if is_fused else (operation, (value,))
+        fused = self._fused(value) if operation == "add" else None
+        step, operands = (fused, value.args) if fused else (operation, (value,))
         fold = self._fold(
             [self.graph.constant(identity, value.dtype)],
             lambda state: [self.apply(step, state[0], *operands)],

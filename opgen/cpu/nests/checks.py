@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator, Sequence
 
 from opgen.cpu.nests.model import Nests, Owning, Refuse, ordered
 from opgen.graph.demand import demands, needed_by
 from opgen.graph.indexed import Checked, Context, Fetch, For, Range, Reduced, Statement, When
+from opgen.graph.linear import Linear, linear
 from opgen.graph.nodes import Constant, Node, reachable
+
+# A sum of so many products of such numbers cannot wrap.
+_MODEST, _MODEST_TERMS = 2**29, 16
 
 
 def _is_inside(subscript: Node, size: Node) -> bool:
@@ -24,11 +29,33 @@ def _reads(node: Node, kinds: type | tuple[type, ...] = (Fetch, Reduced)) -> boo
     return any(isinstance(own, kinds) for own in reachable([node]))
 
 
+def _may_leave(plan: Nests, subscript: Node, size: Node) -> Node | None:
+    """A test of a linear subscript's two ends, which spares a call its loops if it is false."""
+    apply, (terms, constant) = plan.graph.apply, linear(subscript)
+    steps = {own: n for own, n in terms.items() if isinstance(own, Range) and abs(n) < _MODEST}
+    base = Linear({own: n for own, n in terms.items() if own not in steps}, constant).node(
+        plan.graph
+    )
+    parts = [base, size, *(index.count for index in steps)]
+    if not 0 < len(steps) < _MODEST_TERMS or any(own.varies or _reads(own) for own in parts):
+        return None
+    ends = {False: base, True: base}
+    tests = [apply("lt", base, -_MODEST), apply("gt", base, _MODEST)]
+    for index, n in steps.items():
+        ends[n > 0] = apply(
+            "add", ends[n > 0], apply("multiply", n, apply("subtract", index.count, 1))
+        )
+        tests.append(apply("gt", index.count, _MODEST))
+    tests += [apply("lt", ends[False], 0), apply("ge", ends[True], size)]
+    return functools.reduce(functools.partial(apply, "bit_or"), tests)
+
+
 def _nest(plan: Nests, node: Checked, context: Context) -> Statement:
     """The subscript's own loops are outermost, and the rest are entered only if it is bad."""
     apply, (subscript, size) = plan.graph.apply, node.args
     is_bad = apply("bit_or", apply("lt", subscript, 0), apply("ge", subscript, size))
     tests = [own for own in context if not isinstance(own, Range)]
+    tests += filter(None, [_may_leave(plan, subscript, size)])
     ranges = [own for own in context if isinstance(own, Range)]
     needed = is_bad.varies.union(*(test.varies for test in tests))
     for index in reversed(ranges):

@@ -45,7 +45,7 @@ class Entry(Totals):
             is_written |= any(not self.plan.arrays[name].is_temporary for name in written(nest))
         return False
 
-    def _poll(self, scope: CodeBlock, index: Range, count: str = "1") -> None:
+    def _poll(self, scope: CodeBlock, index: Range, count: str = "1", first: str = "") -> None:
         """Its own loops only find the sizes of temporaries."""
 
     def _fault(self, refusal: Refuse) -> int:

@@ -15,7 +15,7 @@ from opgen.cpu.nests.flat import INNER_PART, OUTER_PART
 from opgen.cpu.nests.lanes import Steps
 from opgen.cpu.nests.scopes import CodeBlock, Scalars, indented
 from opgen.cpu.nests.simplify import number
-from opgen.dtypes import BFLOAT16, BOOL, FLOAT16, FLOAT32, DType
+from opgen.dtypes import BFLOAT16, BOOL, FLOAT16, FLOAT32, INT32, DType
 from opgen.graph.graph import Graph, is_plain_cast
 from opgen.graph.indexed import Fetch, Range, Reduced
 from opgen.graph.linear import linear
@@ -155,6 +155,17 @@ class Strip:
     def _is_window(self, node: Node) -> bool:
         return isinstance(node, Fetch) and bool(self.axes(node.array, node.args))
 
+    def _widened(self, node: Node) -> Fetch | None:
+        """The bytes that a cast takes to 32 bits, whether as they are stored or with another sign."""
+        if not (is_plain_cast(node) and node.dtype.bits == 32 and self.lanes in ("16", "LANES")):
+            return None
+        value = node.args[0]
+        stored = value.args[0] if is_plain_cast(value) else value
+        is_bytes = {value.dtype.name, stored.dtype.name} <= {"int8", "uint8"}
+        return (
+            stored if is_bytes and isinstance(stored, Fetch) and self._is_window(stored) else None
+        )
+
     def keep(self, scope: CodeBlock, node: Node) -> None:
         """Computes a value for the whole strip, in the block where it belongs."""
         home = self.home(scope, node)
@@ -198,6 +209,16 @@ class Strip:
                 reads += self._gathered_next(scope, code)
                 reads.append(f"{load}({lanes}, {self.window(scope, code)} + block)")
                 return f"{lanes}[lane]"
+            elif stored := self._widened(node):
+                own = node.args[0].dtype
+                lanes = self.variables.lanes("in", stored, INT32)
+                load = self.externs.use(
+                    f"og_widen_{own}", "void", ["int32*", f"const {own}*", "int"]
+                )
+                reads += self._gathered_next(scope, stored)
+                place = f"<const {own}*>{self.window(scope, stored)} + block"
+                reads.append(f"{load}({lanes}, {place}, {self.lanes})")
+                return f"<{node.dtype}>{lanes}[lane]"
             elif self.home(scope, node) is not scope and self._is_costly(node):
                 self.keep(scope, node)
         return self.held(scope, node)

@@ -14,14 +14,18 @@ from opgen.cpu.folds import Folds
 from opgen.cpu.nests.lanes import Steps, is_along
 from opgen.cpu.nests.scopes import CodeBlock, Scalars, Shared, indented
 from opgen.cpu.nests.simplify import number
+from opgen.cpu.nests.spans import BLOCKS_IN_SPAN, spans
 from opgen.cpu.nests.strips import STRIP, LaneValue, Strip, each_lane, pieces
 from opgen.cpu.steps import FOLD_WIDTHS
+from opgen.dtypes import FLOAT32, INT64
 from opgen.graph.graph import Fields, Graph
 from opgen.graph.indexed import Fetch, Range, Reduced, Total
-from opgen.graph.nodes import Argument, Fold, HelperCall, Node, Reduce, reachable
+from opgen.graph.nodes import Argument, Fold, HelperCall, Node, Reduce, is_primitive, reachable
+from opgen.graph.operations import Operation
 from opgen.graph.substitute import Substitution
 
 _HALVINGS = ("og_add_lanes_float32", "og_add_lanes_float64", "og_min_lanes_float32")
+_PLUS_PRODUCT = Operation("plus_product", 3, "real")
 _LIGHT = 24  # vector instructions
 _GROUP = 4  # rounds
 
@@ -47,6 +51,11 @@ class _RangeFolds(Folds):
 
     def _read(self, fold: Fold, kind: Any = None) -> list[Node]:
         return list(fold.state)
+
+    def _fused(self, value: Node) -> Operation | None:
+        """A row's folds cannot do this, since they add up a short row's products afterwards."""
+        is_quick = value.dtype is FLOAT32 and is_primitive(value, "multiply")
+        return _PLUS_PRODUCT if is_quick else super()._fused(value)
 
     def _argmax(self, value: Node) -> Node:
         apply, dtype = self.apply, value.dtype
@@ -83,7 +92,7 @@ class Totals:
         self.scalars = scalars = Scalars(shared, self.single)
         self.variables, self.externs, self.root = scalars.variables, scalars.externs, scalars.root
 
-    def _poll(self, scope: CodeBlock, index: Range, count: str = "1") -> None:
+    def _poll(self, scope: CodeBlock, index: Range, count: str = "1", first: str = "") -> None:
         """Lets Ctrl-C end a loop, unless an array's size shows that it cannot run long."""
         sizes = {size for array in self.scalars.shared.arrays.values() for size in array.sizes}
         parts = reachable([index.count], lambda node: () if node in sizes else node.args)
@@ -91,7 +100,7 @@ class Totals:
             any(isinstance(own, Argument | Fetch) and own not in sizes for own in parts)
             and not index.is_leading
         ):
-            test = f"og_is_cancelled(frame, worker, {scope.known[index]}, {count})"
+            test = f"og_is_cancelled(frame, worker, {first or scope.known[index]}, {count})"
             scope.lines += [f"if {test}:", "    return"]
 
     @contextlib.contextmanager
@@ -134,6 +143,33 @@ class Totals:
                     inner.lines.append(f"{count} = {run}")
             inner.lines += [f"{count} = og_whole_blocks({count})"] * (not count.isdigit())
             yield Strip(scalars, inner, steps, count, self._hold)
+
+    @contextlib.contextmanager
+    def _last_strips(
+        self, scope: CodeBlock, ranges: Sequence[Range], roots: Sequence[Node]
+    ) -> Iterator[Strip]:
+        """Those of the last range, inside the loops of the others."""
+        *others, lane = ranges
+        found = spans(self.graph, others[-1], lane, roots) if others else []
+        if not found or Steps(self.graph, lane, {*scope.bound, *others}, roots).cuts:
+            with self._loops(scope, others) as outer, self.strips(outer, lane, roots) as strip:
+                yield strip
+            return
+        block = others.pop()
+        first, count = (self.variables.new(own, block, "int64") for own in ("first", "count"))
+        with self._loops(scope, others) as outer:
+            stop = self.scalars.variable(outer, block.count)
+            with outer.block(f"for {first} in range(0, {stop}, {BLOCKS_IN_SPAN}):", {}) as run:
+                run.lines.append(f"{count} = min({stop} - {first}, {BLOCKS_IN_SPAN})")
+                self._poll(run, block, count, first)
+                for span in found:
+                    span.open(self.scalars, run, first, count)
+                with self.loop(run, block, (first, f"{first} + {count}")) as each:
+                    with self.strips(each, lane, roots) as strip:
+                        for span in found:
+                            span.serve(each, strip.scope, lane)
+                        yield strip
+                    each.lines += [span.advance for span in found]
 
     def _frontier(self, scope: CodeBlock, roots: Iterable[Node]) -> dict[Node, str]:
         """What a step needs that does not depend on its state."""
@@ -203,10 +239,7 @@ class Totals:
         lanes = {state: variables.lanes("acc", names[state], state.dtype) for state in fold.state}
         starts = [scalars.text(scope, start) for start in fold.initial]
         scope.lines += each_lane(list(map("{}[lane] = {}".format, lanes.values(), starts)))
-        with (
-            self._loops(scope, ranges[:-1]) as outer,
-            self.strips(outer, ranges[-1], fold.step) as strip,
-        ):
+        with self._last_strips(scope, ranges, fold.step) as strip:
             inner, count = strip.scope, strip.count
             self._poll(inner, ranges[-1], count)
             inner.binds |= frozenset(lanes)
@@ -342,16 +375,22 @@ class Totals:
             for own, name in arrays.items():
                 each = [Substitution(self.graph)([own], {index: n})[0] for n in rounds]
                 self.reductions = [*dict.fromkeys([*self.reductions, *each])]  # type: ignore[list-item]
-                for n, value in enumerate(each):
-                    place = f"{inner.known[index]} - {first}" + f" + {n}" * bool(n)
+                for n, value in zip(rounds, each, strict=True):
+                    place = f"{self.scalars.text(inner, n)} - {first}"
                     inner.lines.append(f"{name}[{place}] = {self.scalars.text(inner, value)}")
                 self.reductions = [r for r in self.reductions if r not in each[1:]]
 
         is_even = all(index not in own.count.varies for own in node.ranges)
         if together == [node] and is_even and is_along(node) and self._is_light(node, index):
             size = _GROUP * 32 // max(node.dtype.bits, 32)
-            with self._in_groups(scope, index, (start, stop), size) as (inner, rounds):
-                compute(inner, rounds)
+            # Each takes a part of the strip for itself, since memory is quicker in long runs.
+            part = self.graph.add(Argument(INT64, (), f"#part{len(self.graph.nodes)}"), "part")
+            scope.known[part] = length = self.variables.new("v", part, "int64")
+            scope.lines.append(f"{length} = {strip.count} // {size}")
+            with self.loop(scope, index, (start, f"{first} + {length}")) as inner:
+                apply = self.graph.apply
+                later = [apply("add", index, apply("multiply", n, part)) for n in range(1, size)]
+                compute(inner, [index, *later])
             start = f"{first} + ({strip.count} & -{size})"
         with self.loop(scope, index, (start, stop)) as inner:
             compute(inner, [index])
