@@ -8,9 +8,10 @@ from dataclasses import replace
 from typing import Any
 
 from opgen.cpu.names import described
-from opgen.cpu.nodes import ELEMENT, Beat, LaneFold, Origin, Position
+from opgen.cpu.nodes import ELEMENT, Beat, LaneFold, Origin, Position, Read
 from opgen.dtypes import BOOL, DTYPES, FLOAT32, FLOAT64, INT32, INT64
-from opgen.graph.graph import Fields, Graph
+from opgen.graph.graph import Fields, Graph, is_plain_cast
+from opgen.graph.indexed import Fetch
 from opgen.graph.nodes import Cast, Final, Folded, Node, Reduce, Running, Scan, is_primitive
 from opgen.graph.operations import Operation
 from opgen.graph.pairs import Pair, Pairs
@@ -19,9 +20,10 @@ UINT32 = DTYPES["uint32"]
 # A running float32 sum adds up this many elements before it adds them to its total, so that one
 # addition need not wait for the last. It fixes the bits, and it must divide a block's lanes.
 SCAN_GROUP = 4
-# These two give the bits of a - b and a + b * c, where that product is exact. Where the ISA has
+# These give the bits of a - b, a + b and a + b * c, where that product is exact. Where the ISA has
 # fused multiply-adds they use them, which leaves the adders free for the rest of a sum.
 _LESS_BY_FMA = Operation("less_by_fma", 2, "real")
+_PLUS_BY_FMA = Operation("plus_by_fma", 2, "real")
 _PLUS_EXACT_PRODUCT = Operation("plus_exact_product", 3, "real")
 _PLAIN = {
     "sum": ("add", 0),
@@ -80,6 +82,9 @@ class Folds:
     def _simple(self, operation: str, value: Node, identity: float) -> Node:
         fused = self._fused(value) if operation == "add" else None
         step, operands = (fused, value.args) if fused else (operation, (value,))
+        # The conversion takes an adder, and nothing else keeps the multipliers busy.
+        if step == "add" and is_plain_cast(value) and value.dtype is FLOAT64:
+            step = _PLUS_BY_FMA if isinstance(value.args[0], Read | Fetch) else step
         fold = self._fold(
             [self.graph.constant(identity, value.dtype)],
             lambda state: [self.apply(step, state[0], *operands)],

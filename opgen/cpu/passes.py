@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from opgen.cpu.costs import is_blockwise
@@ -32,6 +32,8 @@ class PassFunction:
     name: str
     variables: Locals
     kind = "pass"
+    early: PassFunction | None = None  # a loop that runs first, over each few blocks
+    early_blocks = 8
     prologue: list[str] = field(default_factory=list)
     group_start: list[str] = field(default_factory=list)
     fresh_totals: list[str] = field(default_factory=list)
@@ -89,10 +91,17 @@ def _unpacked(node: Node) -> tuple[Node, DType] | None:
 
 
 class _PassWriter:
-    def __init__(self, name: str, sweep: Sweep, slots: Slots, externs: Externs) -> None:
-        self.sweep, self.slots, self.externs = sweep, slots, externs
-        self.variables = Locals(slots.labels)
-        self.function = PassFunction(name, self.variables)
+    def __init__(
+        self,
+        function: PassFunction,
+        sweep: Sweep,
+        slots: Slots,
+        externs: Externs,
+        handed: Mapping[Node, str],
+    ) -> None:
+        """`handed` are the values that go from the early loop to the other, without scratch."""
+        self.sweep, self.slots, self.externs, self.handed = sweep, slots, externs, handed
+        self.function, self.variables = function, function.variables
         self.known: dict[Node, str] = {}
         self.targets: dict[int, list[tuple[str, Node]]] = {}
         self.phase_of: dict[Node, int] = {}
@@ -137,7 +146,9 @@ class _PassWriter:
 
     def read(self, node: Node) -> None:
         function, variables = self.function, self.variables
-        if node in self.sweep.loads:
+        if node in self.sweep.loads and node in self.handed:
+            self.known[node] = self.handed[node]
+        elif node in self.sweep.loads:
             self.known[node] = self.pointer(node, self.stream(node, self.slots.scratch[node]))
         elif level(node) is Level.ROW:
             name = variables.lanes("row", node, node.dtype)
@@ -220,9 +231,11 @@ class _PassWriter:
         stores = [
             (name, node, self.slots.outputs[name]) for name, node in self.sweep.outputs.items()
         ]
-        stores += [
-            (self.slots.labels[node], node, self.slots.scratch[node]) for node in self.sweep.saves
-        ]
+        for node in self.sweep.saves:
+            if node in self.handed:
+                self.assign(self.handed[node], node)
+            else:
+                stores.append((self.slots.labels[node], node, self.slots.scratch[node]))
         for name, node, number in stores:
             writer, dtype = "og_write", node.dtype
             if name in self.sweep.outputs and node not in self.known and (wide := _unpacked(node)):
@@ -283,4 +296,19 @@ class _PassWriter:
 
 
 def pass_function(name: str, sweep: Sweep, slots: Slots, externs: Externs) -> PassFunction:
-    return _PassWriter(name, sweep, slots, externs).write()
+    variables = Locals(slots.labels)
+    function, handed = PassFunction(name, variables), dict[Node, str]()
+    if parts := sweep.in_two():
+        room = f"[{function.early_blocks} * LANES]"
+        for node in (own for own in parts[0].saves if own not in sweep.saves):
+            array = variables.new("early", node, c_type(node.dtype), room)
+            handed[node] = f"{array}[(block - first) * LANES + lane]"
+        variables.declarations.append("int64 first, last")
+        early = PassFunction(
+            name, variables, prologue=function.prologue, group_start=function.group_start
+        )
+        function.early, sweep = (
+            _PassWriter(early, parts[0], slots, externs, handed).write(),
+            parts[1],
+        )
+    return _PassWriter(function, sweep, slots, externs, handed).write()

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from opgen.cpu.costs import cost, width
+from opgen.cpu.fission import early_values
 from opgen.cpu.nodes import LaneFold, Level, Position, Read, level
 from opgen.cpu.tactics import Route
 from opgen.dtypes import DTYPES
@@ -32,6 +33,21 @@ class Sweep:
     @property
     def cost(self) -> int:
         return sum(cost(node) for node in self.nodes if node not in self.loads)
+
+    def in_two(self) -> tuple[Sweep, Sweep] | None:
+        """Two loops that would be quicker. The first saves what the second loads."""
+        roots = [*_roots(self.folds, self.outputs), *self.saves]
+        early = early_values(roots, lambda node: _operands(node, self.loads))
+        if not early or self.step_cost:
+            return None
+        first = _per_element(early, self.loads)
+        saves = [*early, *(node for node in self.saves if node in first and node not in early)]
+        given, rest = [*self.loads, *saves], [node for node in self.saves if node not in saves]
+        second = _per_element([*_roots(self.folds, self.outputs), *rest], given)
+        return (
+            Sweep(tuple(first), (), {}, tuple(saves), self.loads),
+            replace(self, nodes=tuple(second), saves=tuple(rest), loads=tuple(given)),
+        )
 
     @property
     def step_cost(self) -> int:
@@ -96,15 +112,16 @@ def _folds(nodes: Iterable[Node]) -> list[LaneFold]:
     return list(dict.fromkeys(fold for fold in folds if isinstance(fold, LaneFold)))
 
 
+def _operands(node: Node, given: Collection[Node]) -> Iterable[Node]:
+    if node in given or level(node) is not Level.ELEMENT:
+        return ()
+    return node.fold.step if isinstance(node, Running) else node.args
+
+
 def _per_element(roots: Iterable[Node], given: Collection[Node] = ()) -> list[Node]:
     """The per-element values that `roots` need, short of those `given`."""
-
-    def follow(node: Node) -> Iterable[Node]:
-        if node in given or level(node) is not Level.ELEMENT:
-            return ()
-        return node.fold.step if isinstance(node, Running) else node.args
-
-    return [node for node in reachable(roots, follow) if level(node) is Level.ELEMENT]
+    nodes = reachable(roots, lambda node: _operands(node, given))
+    return [node for node in nodes if level(node) is Level.ELEMENT]
 
 
 def _roots(folds: Iterable[LaneFold], outputs: Mapping[str, Node]) -> list[Node]:

@@ -10,10 +10,25 @@ from opgen.cpu.nodes import Level, level
 from opgen.cpu.passes import hoisted
 from opgen.cpu.schedule import Stage, Sweep
 from opgen.cpu.slots import Slots, accumulators
-from opgen.graph.nodes import Argument, Final, Node, reachable
+from opgen.dtypes import FLOAT32, FLOAT64
+from opgen.graph.nodes import Argument, Final, Fold, Node, Primitive, reachable
 
 # The order in which a row's lanes are merged. The driver merges rows side by side in the same one.
 FOLD_WIDTHS = (16, 8, 4, 2, 1)
+_HALVED = {(name, dtype) for name in ("add", "min") for dtype in (FLOAT32, FLOAT64)}
+
+
+def halving(fold: Fold, field: int, externs: Externs) -> str | None:
+    """The C function that merges the lanes of one field of a state, if there is one."""
+    state, merged = fold.state[field], fold.merge[field]
+    is_alone = sum(state in own.varies for own in fold.merge) == 1
+    if not (
+        isinstance(merged, Primitive) and merged.args == (state, fold.other[field]) and is_alone
+    ):
+        return None
+    name, own = merged.operation.name, c_type(state.dtype)
+    is_known = (name, state.dtype) in _HALVED
+    return externs.use(f"og_{name}_lanes_{own}", own, [f"const {own}*"]) if is_known else None
 
 
 @dataclass
@@ -77,13 +92,17 @@ def fold_function(name: str, sweep: Sweep, slots: Slots, externs: Externs) -> St
     function = StepFunction("fold", name, variables, [], slots=len(slot))
     for fold in folds:
         merge = fold.lane_merge or fold.merge
-        for own, other, merged in zip(fold.state, fold.other, merge, strict=True):
+        for n, (own, other, merged) in enumerate(zip(fold.state, fold.other, merge, strict=True)):
+            offset = f"(totals + {slot[own]})" if slot[own] else "totals"
+            put = externs.use(f"og_put_{own.dtype}", "void", ["Lanes*", "int64", c_type(own.dtype)])
+            if whole := halving(fold, n, externs):
+                value = f"{whole}({offset}.{member(own.dtype)})"
+                function.writes.append(f"{put}(row + {slot[own]}, group, {value})")
+                continue
             lanes = variables.lanes("acc", fold.name, own.dtype)
             known[own], known[other] = f"{lanes}[lane]", f"{lanes}[lane + WIDTH]"
             targets.append((known[own], merged))
-            offset = f"(totals + {slot[own]})" if slot[own] else "totals"
             function.reads.append(f"{known[own]} = {offset}.{member(own.dtype)}[lane]")
-            put = externs.use(f"og_put_{own.dtype}", "void", ["Lanes*", "int64", c_type(own.dtype)])
             function.writes.append(f"{put}(row + {slot[own]}, group, {lanes}[0])")
     lines = assignments(targets, known, variables, externs)
     for width in FOLD_WIDTHS:

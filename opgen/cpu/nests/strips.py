@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 
 from opgen.cpu.costs import cost, is_blockwise
 from opgen.cpu.expressions import assignments, c_type, expression
+from opgen.cpu.fission import early_values
 from opgen.cpu.nests.flat import INNER_PART, OUTER_PART
 from opgen.cpu.nests.lanes import Steps
 from opgen.cpu.nests.scopes import CodeBlock, Scalars, indented
@@ -261,9 +262,17 @@ class Strip:
         after: Sequence[str] = (),
         branches: int = _MOST_BRANCHES,
     ) -> None:
+        def operands(node: Node) -> tuple[Node, ...]:
+            is_read = (
+                isinstance(node, Reduced | Fetch) or self.steps[node] or self.held(scope, node)
+            )
+            return () if is_read else node.args
+
         roots, graph = [own.node for own in outputs], self.steps.graph
         test = self._branch(scope, roots) if branches else None
         if test is None:
+            for node in () if self.count.isdigit() else early_values(roots, operands):
+                self.keep(scope, node)
             self._blocks(scope, outputs, after)
             return
         holds = self.scalars.variable(scope, test)

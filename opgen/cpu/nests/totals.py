@@ -16,7 +16,7 @@ from opgen.cpu.nests.scopes import CodeBlock, Scalars, Shared, indented
 from opgen.cpu.nests.simplify import number
 from opgen.cpu.nests.spans import BLOCKS_IN_SPAN, spans
 from opgen.cpu.nests.strips import STRIP, LaneValue, Strip, each_lane, pieces
-from opgen.cpu.steps import FOLD_WIDTHS
+from opgen.cpu.steps import FOLD_WIDTHS, halving
 from opgen.dtypes import FLOAT32, INT64
 from opgen.graph.graph import Fields, Graph
 from opgen.graph.indexed import Fetch, Range, Reduced, Total
@@ -24,7 +24,6 @@ from opgen.graph.nodes import Argument, Fold, HelperCall, Node, Reduce, is_primi
 from opgen.graph.operations import Operation
 from opgen.graph.substitute import Substitution
 
-_HALVINGS = ("og_add_lanes_float32", "og_add_lanes_float64", "og_min_lanes_float32")
 _PLUS_PRODUCT = Operation("plus_product", 3, "real")
 _LIGHT = 24  # vector instructions
 _GROUP = 4  # rounds
@@ -259,17 +258,12 @@ class Totals:
 
     def _merged(self, scope: CodeBlock, fold: Fold, lanes: Mapping[Node, str]) -> dict[Node, str]:
         known, targets, found = self._frontier(scope, fold.merge), [], {}
-        for state, other, merged in zip(fold.state, fold.other, fold.merge, strict=True):
+        for n, (state, other) in enumerate(zip(fold.state, fold.other, strict=True)):
             known |= {state: f"{lanes[state]}[lane]", other: f"{lanes[state]}[lane + WIDTH]"}
-            name = (
-                f"og_{getattr(getattr(merged, 'operation', None), 'name', '')}_lanes_{state.dtype}"
-            )
-            is_alone = sum(state in own.varies for own in fold.merge) == 1
-            if name in _HALVINGS and merged.args == (state, other) and is_alone:
-                own = c_type(state.dtype)
-                found[state] = f"{self.externs.use(name, own, [f'{own}*'])}({lanes[state]})"
+            if whole := halving(fold, n, self.externs):
+                found[state] = f"{whole}({lanes[state]})"
             else:
-                targets.append((known[state], merged))
+                targets.append((known[state], fold.merge[n]))
                 found[state] = f"{lanes[state]}[0]"
         lines = assignments(targets, known, self.variables, self.externs)
         for width in FOLD_WIDTHS:

@@ -4,6 +4,7 @@
 
 #include "og_blocks.h"
 #include "og_division.h"
+#include "og_halving.h"
 #include "og_kernel.h"
 #include "og_pairs.h"
 

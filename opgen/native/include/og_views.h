@@ -288,33 +288,6 @@ OG_INLINE float og_decode_one_float16(og_float16 code) {
 #endif
 }
 
-/* Merge 32 lanes by halving. Left to itself, the compiler does that with 31 scalar steps. */
-#define OG_HALF(T, v, n, part) (*(OG_VECTOR_OF(T, n) *)((T *)&(v) + (n) * (part)))
-#define OG_HALVING(name, T, merge, merge_one)                                                \
-    OG_INLINE T name(T *lanes) {                                                             \
-        OG_VECTOR_OF(T, 16) v16 = merge(OG_HALF(T, *lanes, 16, 0), OG_HALF(T, *lanes, 16, 1)); \
-        OG_VECTOR_OF(T, 8) v8 = merge(OG_HALF(T, v16, 8, 0), OG_HALF(T, v16, 8, 1));         \
-        OG_VECTOR_OF(T, 4) v4 = merge(OG_HALF(T, v8, 4, 0), OG_HALF(T, v8, 4, 1));           \
-        return merge_one(merge_one(v4[0], v4[2]), merge_one(v4[1], v4[3]));                  \
-    }
-#define OG_PLUS(a, b) ((a) + (b))
-#define OG_BITS_IF_LESS(a, b) \
-    ((((a) < (b)) & (__typeof__((a) < (b)))(a)) | (~((a) < (b)) & (__typeof__((a) < (b)))(b)))
-#define OG_LEAST(a, b) ((__typeof__((a) + (b)))(OG_BITS_IF_LESS(a, b) | OG_BITS_IF_LESS(b, a)))
-
-OG_HALVING(og_add_lanes_float32, float, OG_PLUS, OG_PLUS)
-OG_HALVING(og_add_lanes_float64, double, OG_PLUS, OG_PLUS)
-#if defined(__AVX512BW__) /* With narrower registers, gcc would compare these vectors by element. */
-OG_HALVING(og_min_lanes_float32, float, OG_LEAST, og_min_float32)
-#else
-OG_INLINE float og_min_lanes_float32(float *lanes) {
-    for (int width = OG_LANES / 2; width; width /= 2)
-        for (int lane = 0; lane < width; lane++)
-            lanes[lane] = og_min_float32(lanes[lane], lanes[lane + width]);
-    return lanes[0];
-}
-#endif
-
 /* Each of these shortens a strip. A strip is whole blocks, or else one part of a block. */
 OG_INLINE int64_t og_whole_blocks(int64_t count) {
     return count < OG_LANES ? count : count & -OG_LANES;
