@@ -24,7 +24,10 @@ from opgen.runtime.isa import chosen_isa
 # words do: the compiler's family, the ISA, and "kernel" or "runtime".
 TUNING_FLAGS: dict[tuple[str, ...], str] = {
     (): "-O3 -g0 -DNDEBUG -Werror=implicit-function-declaration",
-    ("gcc", "kernel"): "-fno-unswitch-loops -fno-tree-loop-distribute-patterns -fno-split-loops",
+    ("gcc", "kernel"): (
+        "-fno-unswitch-loops -fno-tree-loop-distribute-patterns -fno-split-loops "
+        "-fno-loop-unroll-and-jam"
+    ),
     ("x86-64-v4",): "-mprefer-vector-width=512",
 }
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from opgen.dtypes import GROUPS
 from opgen.graph.nodes import Bitcast, Cast, HelperCall, Node, Primitive, Running, State
 
+LIGHT = 24  # a step that is no dearer takes about as long as its loads
+
 # A primitive that is not here costs 1.
 _COSTS = {
     **dict.fromkeys(("select", "copysign", "isinf"), 2),

@@ -8,11 +8,10 @@ from dataclasses import replace
 from typing import Any
 
 from opgen.cpu.names import described
-from opgen.cpu.nodes import ELEMENT, Beat, LaneFold, Origin, Position, Read
+from opgen.cpu.nodes import ELEMENT, Beat, LaneFold, Origin, Position
 from opgen.dtypes import BOOL, DTYPES, FLOAT32, FLOAT64, INT32, INT64
 from opgen.graph.graph import Fields, Graph, is_plain_cast
-from opgen.graph.indexed import Fetch
-from opgen.graph.nodes import Cast, Final, Folded, Node, Reduce, Running, Scan, is_primitive
+from opgen.graph.nodes import Cast, Final, Folded, Node, Reduce, Running, Scan, State, is_primitive
 from opgen.graph.operations import Operation
 from opgen.graph.pairs import Pair, Pairs
 
@@ -20,10 +19,9 @@ UINT32 = DTYPES["uint32"]
 # A running float32 sum adds up this many elements before it adds them to its total, so that one
 # addition need not wait for the last. It fixes the bits, and it must divide a block's lanes.
 SCAN_GROUP = 4
-# These give the bits of a - b, a + b and a + b * c, where that product is exact. Where the ISA has
+# These two give the bits of a - b and a + b * c, where that product is exact. Where the ISA has
 # fused multiply-adds they use them, which leaves the adders free for the rest of a sum.
 _LESS_BY_FMA = Operation("less_by_fma", 2, "real")
-_PLUS_BY_FMA = Operation("plus_by_fma", 2, "real")
 _PLUS_EXACT_PRODUCT = Operation("plus_exact_product", 3, "real")
 _PLAIN = {
     "sum": ("add", 0),
@@ -37,6 +35,17 @@ def _is_exact_product(node: Node) -> bool:
     """float64 holds the product of any two float32 values."""
     is_product = is_primitive(node, "multiply") and node.dtype is FLOAT64
     return is_product and all(isinstance(a, Cast) and a.args[0].dtype is FLOAT32 for a in node.args)
+
+
+def wide_step(step: Node) -> tuple[str, Node] | None:
+    """If a step adds a float32, or its square, to a float64: the C for a block of that, and it."""
+    if not is_primitive(step, "add", _PLUS_EXACT_PRODUCT.name) or step.dtype is not FLOAT64:
+        return None
+    state, value, *others = step.args
+    is_widened = is_plain_cast(value) and value.args[0].dtype is FLOAT32
+    if not (isinstance(state, State) and is_widened and others in ([], [value])):
+        return None
+    return "og_add_squares" if others else "og_add_values", value.args[0]
 
 
 class Folds:
@@ -82,9 +91,6 @@ class Folds:
     def _simple(self, operation: str, value: Node, identity: float) -> Node:
         fused = self._fused(value) if operation == "add" else None
         step, operands = (fused, value.args) if fused else (operation, (value,))
-        # The conversion takes an adder, and nothing else keeps the multipliers busy.
-        if step == "add" and is_plain_cast(value) and value.dtype is FLOAT64:
-            step = _PLUS_BY_FMA if isinstance(value.args[0], Read | Fetch) else step
         fold = self._fold(
             [self.graph.constant(identity, value.dtype)],
             lambda state: [self.apply(step, state[0], *operands)],

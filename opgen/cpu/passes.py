@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from opgen.cpu.costs import is_blockwise
 from opgen.cpu.expressions import Externs, Locals, assignments, c_type, member
+from opgen.cpu.folds import wide_step
 from opgen.cpu.nodes import Beat, Level, Origin, Position, Read, Undecoded, level
 from opgen.cpu.schedule import Sweep
 from opgen.cpu.slots import Slots, accumulators
@@ -223,9 +224,22 @@ class _PassWriter:
                 slot = accumulators(self.sweep)[state]
                 function.resume_totals.append(f"og_get_total({name}, tile, group, {slot})")
                 function.group_end.append(f"og_put_total(tile, group, {slot}, {name})")
-                self.assign(f"{name}[lane]", step, self.fold_phase(fold))
+                if not (len(fold.state) == 1 and self.adds_block(name, step)):
+                    self.assign(f"{name}[lane]", step, self.fold_phase(fold))
         fresh = function.fresh_carries if fold.is_ordered else function.fresh_totals
         fresh += assignments(starts, self.known, self.variables, self.externs)
+
+    def adds_block(self, total: str, step: Node) -> bool:
+        """A wide sum of values that lie in memory has a quicker form than a loop over lanes."""
+        name, value = wide_step(step) or ("", step)
+        is_stored = isinstance(value, Read) and value.source.dtype == FLOAT32.name
+        if not (name and (is_stored or value in self.sweep.loads)):
+            return False
+        self.externs.use(name, "void", ["float64*", "const float32*"])
+        self.function.writes.insert(
+            0, f"{name}({total}, &{self.known[value].replace('lane]', '0]')})"
+        )
+        return True
 
     def store(self) -> None:
         stores = [

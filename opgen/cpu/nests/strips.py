@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from opgen.cpu.costs import cost, is_blockwise
 from opgen.cpu.expressions import assignments, c_type, expression
 from opgen.cpu.fission import early_values
+from opgen.cpu.folds import wide_step
 from opgen.cpu.nests.flat import INNER_PART, OUTER_PART
 from opgen.cpu.nests.lanes import Steps
 from opgen.cpu.nests.scopes import CodeBlock, Scalars, indented
@@ -156,16 +157,25 @@ class Strip:
     def _is_window(self, node: Node) -> bool:
         return isinstance(node, Fetch) and bool(self.axes(node.array, node.args))
 
-    def _widened(self, node: Node) -> Fetch | None:
-        """The bytes that a cast takes to 32 bits, whether as they are stored or with another sign."""
+    def _address(self, scope: CodeBlock, node: Node, reads: list[str]) -> str | None:
+        """Of a block of values, if they lie in memory."""
+        if not (self._is_window(node) or (self.held(scope, node) or "").endswith(_AT)):
+            return None
+        return "&" + str(self._leaf(scope, node, reads)).replace(_AT, "[block]")
+
+    def _widened_bytes(self, scope: CodeBlock, node: Node, reads: list[str]) -> str | None:
+        """A cast to 32 bits, of bytes as they are stored or with the other sign."""
         if not (is_plain_cast(node) and node.dtype.bits == 32 and self.lanes in ("16", "LANES")):
             return None
         value = node.args[0]
-        stored = value.args[0] if is_plain_cast(value) else value
-        is_bytes = {value.dtype.name, stored.dtype.name} <= {"int8", "uint8"}
-        return (
-            stored if is_bytes and isinstance(stored, Fetch) and self._is_window(stored) else None
-        )
+        stored, own = value.args[0] if is_plain_cast(value) else value, value.dtype
+        is_bytes = {own.name, stored.dtype.name} <= {"int8", "uint8"}
+        if not (is_bytes and (address := self._address(scope, stored, reads))):
+            return None
+        lanes = self.variables.lanes("wide", stored, INT32)
+        load = self.externs.use(f"og_widen_{own}", "void", ["int32*", f"const {own}*", "int"])
+        reads.append(f"{load}({lanes}, <const {own}*>{address}, {self.lanes})")
+        return f"<{node.dtype}>{lanes}[lane]"
 
     def keep(self, scope: CodeBlock, node: Node) -> None:
         """Computes a value for the whole strip, in the block where it belongs."""
@@ -210,16 +220,8 @@ class Strip:
                 reads += self._gathered_next(scope, code)
                 reads.append(f"{load}({lanes}, {self.window(scope, code)} + block)")
                 return f"{lanes}[lane]"
-            elif stored := self._widened(node):
-                own = node.args[0].dtype
-                lanes = self.variables.lanes("in", stored, INT32)
-                load = self.externs.use(
-                    f"og_widen_{own}", "void", ["int32*", f"const {own}*", "int"]
-                )
-                reads += self._gathered_next(scope, stored)
-                place = f"<const {own}*>{self.window(scope, stored)} + block"
-                reads.append(f"{load}({lanes}, {place}, {self.lanes})")
-                return f"<{node.dtype}>{lanes}[lane]"
+            elif text := self._widened_bytes(scope, node, reads):
+                return text
             elif self.home(scope, node) is not scope and self._is_costly(node):
                 self.keep(scope, node)
         return self.held(scope, node)
@@ -273,7 +275,7 @@ class Strip:
         if test is None:
             for node in () if self.count.isdigit() else early_values(roots, operands):
                 self.keep(scope, node)
-            self._blocks(scope, outputs, after)
+            self._blocks(scope, [self._by_block(scope, own) for own in outputs], after)
             return
         holds = self.scalars.variable(scope, test)
         for arm, header in ((1, f"if {holds}:"), (2, f"if not {holds}:")):
@@ -291,6 +293,19 @@ class Strip:
             with scope.block(header) as inner:
                 chosen = [replace(own, node=new.get(own.node, own.node)) for own in outputs]
                 self.blocks(inner, chosen, after, branches - 1)
+
+    def _by_block(self, scope: CodeBlock, output: LaneValue) -> LaneValue:
+        """A wide sum of values that lie in memory has a quicker form than a loop over lanes."""
+        name, value = wide_step(output.node) or ("", output.node)
+        if not name or self.lanes != "LANES" or self.steps[value] is not None:
+            return output
+        state = output.node.args[0]
+        if self.held(scope, state) != output.target or not (at := self._address(scope, value, [])):
+            return output
+        self.externs.use(name, "void", ["float64*", "const float32*"])
+        return LaneValue(
+            state, output.target, [f"{name}({output.target.removesuffix('[lane]')}, {at})"]
+        )
 
     def _blocks(self, scope: CodeBlock, outputs: Sequence[LaneValue], after: Sequence[str]) -> None:
         """The loop over a strip's blocks. What no vector can do gets a loop of its own."""

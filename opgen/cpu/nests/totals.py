@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from opgen.cpu.costs import cost, is_blockwise
+from opgen.cpu.costs import LIGHT, cost, is_blockwise
 from opgen.cpu.expressions import assignments, c_type
 from opgen.cpu.folds import Folds
 from opgen.cpu.nests.lanes import Steps, is_along
@@ -25,7 +25,6 @@ from opgen.graph.operations import Operation
 from opgen.graph.substitute import Substitution
 
 _PLUS_PRODUCT = Operation("plus_product", 3, "real")
-_LIGHT = 24  # vector instructions
 _GROUP = 4  # rounds
 
 # It is told of each step: the block, and the result so far.
@@ -285,7 +284,7 @@ class Totals:
         return (
             is_plain
             and is_simple
-            and sum(cost(own) for own in moving if own.dtype.is_float) <= _LIGHT
+            and sum(cost(own) for own in moving if own.dtype.is_float) <= LIGHT
         )
 
     @contextlib.contextmanager

@@ -251,31 +251,6 @@ OG_INLINE void og_fence(const og_view *view) {
 
 OG_INLINE float og_plus_product_float32(float a, float b, float c) { return __builtin_fmaf(b, c, a); }
 
-/* Bytes as int32 lanes, a multiple of 16 of them. Left alone, gcc widens in two steps. */
-#if defined(__AVX2__) && defined(__F16C__)
-#if OG_LOAD_WIDTH == 8
-typedef double __attribute__((aligned(1), may_alias)) og_some_bytes;
-#else
-typedef og_load_bytes og_some_bytes;
-#endif
-#define OG_WIDEN(T, instruction)                                                        \
-    OG_INLINE void og_widen_##T(int32_t *lanes, const og_##T *from, int count) {        \
-        _Pragma("GCC unroll 4") for (int lane = 0; lane < count; lane += OG_LOAD_WIDTH) { \
-            og_load_words words;                                                        \
-            og_some_bytes stored = *(const og_some_bytes *)(from + lane);               \
-            __asm__(instruction " %1, %0" : "=v"(words) : OG_LOADED(stored));           \
-            *(og_load_words *)(lanes + lane) = words;                                   \
-        }                                                                               \
-    }
-#else
-#define OG_WIDEN(T, instruction)                                                 \
-    OG_INLINE void og_widen_##T(int32_t *lanes, const og_##T *from, int count) { \
-        for (int lane = 0; lane < count; lane++) lanes[lane] = from[lane];       \
-    }
-#endif
-OG_WIDEN(int8, "vpmovsxbd")
-OG_WIDEN(uint8, "vpmovzxbd")
-
 /* For one value. In a loop over lanes, the compiler could not vectorise it. */
 OG_INLINE float og_decode_one_float16(og_float16 code) {
 #if defined(__F16C__)

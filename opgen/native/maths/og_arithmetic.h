@@ -85,14 +85,6 @@ OG_INLINE double og_less_by_fma_float64(double a, double b) {
 OG_INLINE double og_less_by_fma_float64(double a, double b) { return a - b; }
 #endif
 
-OG_INLINE double og_plus_by_fma_float64(double a, double b) {
-#if defined(__FMA__)
-    return __builtin_fma(b, -og_minus_one, a);
-#else
-    return a + b;
-#endif
-}
-
 OG_INLINE double og_plus_exact_product_float64(double a, double b, double c) {
 #if defined(__FMA__) || defined(__aarch64__)
     return __builtin_fma(b, c, a);

@@ -1,6 +1,9 @@
 /* Whole blocks of OG_LANES elements, between a narrow format and its compute type:
  *
  *     og_load_<N>(lanes, from)                   every narrow N
+ *     og_widen_<T>(lanes, from, count)           16 or 32 int8 or uint8, to int32
+ *     og_add_values(sums, from)                  float32, each to its lane's float64
+ *     og_add_squares(sums, from)
  *     og_pack_float16(codes, lanes)              ties to even, not saturating
  *     og_pack_bfloat16(codes, lanes)
  *     og_pack_int32(bools, lanes)                from lanes that hold 0 or 1
@@ -40,7 +43,7 @@ OG_PLAIN_LOAD(int4, int8_t)
 OG_PLAIN_LOAD(hifloat8, float)
 OG_PLAIN_LOAD(float8_e8m0fnu, float)
 
-#if defined(__AVX2__) && defined(__F16C__)
+#if defined(__AVX2__) && defined(__F16C__) && defined(__FMA__)
 
 #ifdef __AVX512BW__
 #define OG_LOAD_WIDTH 16
@@ -86,6 +89,44 @@ OG_INLINE void og_load_bfloat16(float *lanes, const og_bfloat16 *from) {
         *(og_load_floats *)(lanes + lane) = (og_load_floats)(codes << 16);
     }
 }
+
+/* Converting from memory takes half the time, and gcc would take every other vector from a
+   register. The conversion needs an adder, so the addition goes to a multiplier. */
+#define OG_WIDE_SUM(name, factor)                                                           \
+    OG_INLINE void og_add_##name(double *sums, const float *from) {                         \
+        typedef OG_VECTOR_OF(float, OG_LOAD_WIDTH / 2) narrow;                              \
+        typedef OG_VECTOR_OF(double, OG_LOAD_WIDTH / 2) wide;                               \
+        _Pragma("GCC unroll 8") for (int at = 0; at < OG_LANES; at += OG_LOAD_WIDTH / 2) {  \
+            narrow stored = *(const narrow *)(from + at);                                   \
+            wide value, sum = *(wide *)(sums + at);                                         \
+            __asm__("vcvtps2pd %1, %0" : "=v"(value) : OG_LOADED(stored));                  \
+            __asm__("vfmadd231pd %2, %1, %0" : "+v"(sum) : "v"(value), "v"(factor));        \
+            *(wide *)(sums + at) = sum;                                                     \
+        }                                                                                   \
+    }
+
+OG_WIDE_SUM(values, (wide){0} + 1)
+OG_WIDE_SUM(squares, value)
+
+#if OG_LOAD_WIDTH == 8
+typedef double __attribute__((aligned(1), may_alias)) og_some_bytes;
+#else
+typedef og_load_bytes og_some_bytes;
+#endif
+
+/* Left alone, gcc widens bytes in two steps. */
+#define OG_WIDEN_BYTES(T, instruction)                                                    \
+    OG_INLINE void og_widen_##T(int32_t *lanes, const og_##T *from, int count) {          \
+        _Pragma("GCC unroll 4") for (int lane = 0; lane < count; lane += OG_LOAD_WIDTH) { \
+            og_load_words words;                                                          \
+            og_some_bytes stored = *(const og_some_bytes *)(from + lane);                 \
+            __asm__(instruction " %1, %0" : "=v"(words) : OG_LOADED(stored));             \
+            *(og_load_words *)(lanes + lane) = words;                                     \
+        }                                                                                 \
+    }
+
+OG_WIDEN_BYTES(int8, "vpmovsxbd")
+OG_WIDEN_BYTES(uint8, "vpmovzxbd")
 
 OG_INLINE og_load_halves og_sign_extend_bytes(const uint8_t *from) {
     og_load_halves codes;
@@ -214,6 +255,21 @@ OG_INLINE void og_pack_int64(og_bool *bools, const int64_t *lanes) {
     OG_EACH_LANE bools[lane] = lanes[lane];
 }
 
+#define OG_PLAIN_WIDEN(T)                                                     \
+    OG_INLINE void og_widen_##T(int32_t *lanes, const og_##T *from, int count) { \
+        for (int lane = 0; lane < count; lane++) lanes[lane] = from[lane];    \
+    }
+
+OG_INLINE void og_add_values(double *restrict sums, const float *restrict from) {
+    OG_EACH_LANE sums[lane] += from[lane];
+}
+
+OG_INLINE void og_add_squares(double *restrict sums, const float *restrict from) {
+    OG_EACH_LANE sums[lane] += (double)from[lane] * from[lane];
+}
+
+OG_PLAIN_WIDEN(int8)
+OG_PLAIN_WIDEN(uint8)
 OG_PLAIN_LOAD(bfloat16, float)
 OG_PLAIN_LOAD(float8_e4m3fn, float)
 OG_PLAIN_LOAD(float8_e5m2, float)

@@ -39,7 +39,7 @@
 OG_HALVING(add, float32, OG_PLUS)
 OG_HALVING(add, float64, OG_PLUS)
 
-#if defined(__AVX2__) && defined(__F16C__)
+#if defined(__AVX2__) && defined(__F16C__) && defined(__FMA__)
 
 /* As OG_FLOAT_MIN does for one lane. */
 #define OG_LEAST(minimum, a, b) \
