@@ -47,7 +47,7 @@ def _joined(
 def _total(plan: Nests, node: Node) -> Node | None:
     if type(node) is not Total or len(node.ranges) < 2 or not is_along(node):
         return None
-    if not (found := _joined(plan, *node.ranges[-2:], values=node.terms)):
+    if not (found := _joined(plan, node.ranges[-2], node.ranges[-1], node.terms)):
         return None
     substitute = Substitution(plan.graph)
     args = *substitute(node.terms, found[1]), *node.ranges[:-2], found[0]

@@ -13,7 +13,7 @@ from opgen.graph.nodes import Node
 
 
 def _fit_between(index: Range, forms: Sequence[Linear], moving: Collection[Node]) -> bool:
-    """Whether one round's subscripts, over its short inner loops, all lie before the next round's."""
+    """Whether a round's subscripts, over its short inner loops, all lie before the next's."""
     fixed, ends = [], []
     for form in forms:
         short = {

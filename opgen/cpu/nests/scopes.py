@@ -178,7 +178,8 @@ class Scalars:
             args = [(self.text if is_here[a] else self.variable)(home, a) for a in node.args]
             text = expression(node, args, self.externs)
             if isinstance(node, Decode) and node.args[0].dtype is FLOAT16:
-                text = f"{self.externs.use('og_decode_one_float16', 'float32', ['float16'])}({args[0]})"
+                decode = self.externs.use("og_decode_one_float16", "float32", ["float16"])
+                text = f"{decode}({args[0]})"
             if len(text) > _LONGEST_INLINED or node.name or (is_root and home is not scope):
                 self._assign(home, node, text)
             else:

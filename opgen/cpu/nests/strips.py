@@ -376,7 +376,8 @@ class Strip:
         else:
             place = self.scalars.place(scope, name, subscripts, but=moving)
         for axis in moving:
-            place = f"og_along({place}, {self.scalars.axis(name, axis)}, {text(subscripts[axis + leading])})"
+            subscript = text(subscripts[axis + leading])
+            place = f"og_along({place}, {self.scalars.axis(name, axis)}, {subscript})"
         return place
 
 

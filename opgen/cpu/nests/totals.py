@@ -246,9 +246,8 @@ class Totals:
             for state, name in () if count.isdigit() else lanes.items():
                 saved = variables.lanes("saved", names[state], state.dtype) + "[lane]"
                 saves.append(f"{saved} = {name}[lane]")
-                undone.append(
-                    f"{name}[lane] = {self._select(state)}(lane < <int>{count}, {name}[lane], {saved})"
-                )
+                choice = f"(lane < <int>{count}, {name}[lane], {saved})"
+                undone.append(f"{name}[lane] = {self._select(state)}{choice}")
             inner.lines += [f"if {count} < LANES:", *indented(each_lane(saves))] * bool(saves)
             pairs = zip(lanes.values(), fold.step, strict=True)
             strip.blocks(inner, [LaneValue(step, f"{name}[lane]") for name, step in pairs])
@@ -277,7 +276,7 @@ class Totals:
         """
         moving = [own for own in reachable(node.terms) if index in own.varies]
         is_simple = not any(
-            isinstance(own, Reduced | HelperCall) or is_blockwise(own) and own.dtype.is_float
+            isinstance(own, Reduced | HelperCall) or (is_blockwise(own) and own.dtype.is_float)
             for own in moving
         )
         is_plain = isinstance(node, Total) and node.kind == "sum" and not node.is_compensated
