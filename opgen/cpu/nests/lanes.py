@@ -59,7 +59,7 @@ def is_along(node: Reduced) -> bool:
     return along > across or not across
 
 
-class Steps:
+class LaneSteps:
     """`steps[node]` is what it gains from lane to lane, or None if that is not constant.
 
     Where a comparison or a quotient of such values changes, the strip is cut short. So within a

@@ -14,7 +14,7 @@ from opgen.cpu.expressions import assignments, c_type, expression
 from opgen.cpu.fission import early_values
 from opgen.cpu.folds import wide_step
 from opgen.cpu.nests.flat import INNER_PART, OUTER_PART
-from opgen.cpu.nests.lanes import Steps
+from opgen.cpu.nests.lanes import LaneSteps
 from opgen.cpu.nests.scopes import CodeBlock, Scalars, indented
 from opgen.cpu.nests.simplify import number
 from opgen.dtypes import BFLOAT16, BOOL, FLOAT16, FLOAT32, INT32, DType
@@ -56,7 +56,7 @@ class Strip:
         self,
         scalars: Scalars,
         scope: CodeBlock,
-        steps: Steps,
+        steps: LaneSteps,
         count: str,
         hold: Callable[[Strip, CodeBlock, Reduced], None],
     ) -> None:
@@ -381,7 +381,7 @@ class Strip:
         return place
 
 
-def cuts(scalars: Scalars, scope: CodeBlock, steps: Steps, count: str) -> None:
+def cuts(scalars: Scalars, scope: CodeBlock, steps: LaneSteps, count: str) -> None:
     """Shortens a strip, until all that `steps` takes as constant in it is so."""
 
     def moving(node: Node) -> str:
@@ -409,9 +409,9 @@ def pieces(
     bounds: tuple[str, str],
     roots: Iterable[Node],
     longest: str = "",
-) -> Iterator[tuple[CodeBlock, Steps, str]]:
+) -> Iterator[tuple[CodeBlock, LaneSteps, str]]:
     """A loop whose rounds are runs of the index. It gives their block, and their length's name."""
-    steps = Steps(graph, index, scope.bound - {index}, roots)
+    steps = LaneSteps(graph, index, scope.bound - {index}, roots)
     if bounds[0] == "0" and 0 < (number(index.count) or 0) <= 32 and not steps.cuts:
         with scope.block("", {index: "0"}) as only:
             yield only, steps, str(number(index.count))

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from opgen.cpu.expressions import assignments, c_type
-from opgen.cpu.nests.lanes import Steps
+from opgen.cpu.nests.lanes import LaneSteps
 from opgen.cpu.nests.model import Nests, Owning, Record, Refuse, Trail, elements
 from opgen.cpu.nests.owners import is_independent
 from opgen.cpu.nests.scatters import added
@@ -176,7 +176,7 @@ class Task(Totals):
                 self._block(inner, loop.body)
 
     def _is_piecewise(self, scope: CodeBlock, index: Range, tests: Context) -> bool:
-        steps = Steps(self.graph, index, scope.bound - {index}, tests)
+        steps = LaneSteps(self.graph, index, scope.bound - {index}, tests)
         return all(map(steps.is_uniform, tests))
 
     def _is_vector(self, scope: CodeBlock, loop: For, made: Sequence[Write]) -> bool:

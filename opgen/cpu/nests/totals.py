@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from opgen.cpu.costs import LIGHT, cost, is_blockwise
 from opgen.cpu.expressions import assignments, c_type
 from opgen.cpu.folds import Folds
-from opgen.cpu.nests.lanes import Steps, is_along
+from opgen.cpu.nests.lanes import LaneSteps, is_along
 from opgen.cpu.nests.scopes import CodeBlock, Scalars, Shared, indented
 from opgen.cpu.nests.simplify import number
 from opgen.cpu.nests.spans import BLOCKS_IN_SPAN, spans
@@ -149,7 +149,7 @@ class Totals:
         """Those of the last range, inside the loops of the others."""
         *others, lane = ranges
         found = spans(self.graph, others[-1], lane, roots) if others else []
-        if not found or Steps(self.graph, lane, {*scope.bound, *others}, roots).cuts:
+        if not found or LaneSteps(self.graph, lane, {*scope.bound, *others}, roots).cuts:
             with self._loops(scope, others) as outer, self.strips(outer, lane, roots) as strip:
                 yield strip
             return
@@ -202,7 +202,7 @@ class Totals:
 
         def has_cuts(own: Reduced) -> bool:
             return bool(
-                Steps(self.graph, own.ranges[-1], {*own.varies, *own.ranges}, own.terms).cuts
+                LaneSteps(self.graph, own.ranges[-1], {*own.varies, *own.ranges}, own.terms).cuts
             )
 
         alike = (
