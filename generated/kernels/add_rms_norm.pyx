@@ -9,6 +9,7 @@ from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
+    float64 og_add_lanes_float64(const float64*)
     uint64 og_bits_float64(float64)
     bfloat16 og_cast_float32_to_bfloat16(float32, int, bint)
     float16 og_cast_float32_to_float16(float32, int, bint)
@@ -100,21 +101,8 @@ cdef void fold1_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call
     cdef:
         int64 group
         int lane
-        float64 acc_sum_square_total[LANES]
     for group in range(rows):
-        for lane in range(LANES):
-            acc_sum_square_total[lane] = totals.as_float64[lane]
-        for lane in range(16):
-            acc_sum_square_total[lane] = acc_sum_square_total[lane] + (acc_sum_square_total[lane + 16])
-        for lane in range(8):
-            acc_sum_square_total[lane] = acc_sum_square_total[lane] + (acc_sum_square_total[lane + 8])
-        for lane in range(4):
-            acc_sum_square_total[lane] = acc_sum_square_total[lane] + (acc_sum_square_total[lane + 4])
-        for lane in range(2):
-            acc_sum_square_total[lane] = acc_sum_square_total[lane] + (acc_sum_square_total[lane + 2])
-        for lane in range(1):
-            acc_sum_square_total[lane] = acc_sum_square_total[lane] + (acc_sum_square_total[lane + 1])
-        og_put_float64(row + 0, group, acc_sum_square_total[0])
+        og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
         totals += 1
 
 

@@ -19,6 +19,8 @@ cdef extern from "og_access.h" nogil:
     uint8 og_max_uint8(uint8, uint8)
     float32 og_min_float32(float32, float32)
     float64 og_min_float64(float64, float64)
+    float32 og_min_lanes_float32(const float32*)
+    float64 og_min_lanes_float64(const float64*)
     void og_put_bool(Lanes*, int64, boolean)
     void og_put_float32(Lanes*, int64, float32)
     void og_put_float64(Lanes*, int64, float64)
@@ -45,7 +47,7 @@ cdef void run_bool(const Tile* tile) noexcept nogil:
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_max_x[lane] = <boolean>0
+                acc_max_x[lane] = False
         else:
             og_get_total(acc_max_x, tile, group, 0)
         for block in range(blocks):
@@ -647,21 +649,8 @@ cdef void fold_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call)
     cdef:
         int64 group
         int lane
-        float32 acc_max_x_negated[LANES]
     for group in range(rows):
-        for lane in range(LANES):
-            acc_max_x_negated[lane] = totals.as_float32[lane]
-        for lane in range(16):
-            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 16])
-        for lane in range(8):
-            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 8])
-        for lane in range(4):
-            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 4])
-        for lane in range(2):
-            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 2])
-        for lane in range(1):
-            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 1])
-        og_put_float32(row + 0, group, acc_max_x_negated[0])
+        og_put_float32(row + 0, group, og_min_lanes_float32(totals.as_float32))
         totals += 1
 
 
@@ -777,21 +766,8 @@ cdef void fold_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call)
     cdef:
         int64 group
         int lane
-        float64 acc_max_x_negated[LANES]
     for group in range(rows):
-        for lane in range(LANES):
-            acc_max_x_negated[lane] = totals.as_float64[lane]
-        for lane in range(16):
-            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 16])
-        for lane in range(8):
-            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 8])
-        for lane in range(4):
-            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 4])
-        for lane in range(2):
-            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 2])
-        for lane in range(1):
-            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 1])
-        og_put_float64(row + 0, group, acc_max_x_negated[0])
+        og_put_float64(row + 0, group, og_min_lanes_float64(totals.as_float64))
         totals += 1
 
 

@@ -12,6 +12,8 @@ cdef extern from "og_access.h" nogil:
     boolean og_isnan_float64(float64)
     float32 og_min_float32(float32, float32)
     float64 og_min_float64(float64, float64)
+    float32 og_min_lanes_float32(const float32*)
+    float64 og_min_lanes_float64(const float64*)
     void og_put_float32(Lanes*, int64, float32)
     void og_put_float64(Lanes*, int64, float64)
     void og_put_int64(Lanes*, int64, int64)
@@ -81,41 +83,9 @@ cdef void fold1_grad_x_float16(Lanes* totals, int64 rows, Lanes* row, const Valu
     cdef:
         int64 group
         int lane
-        float32 acc_max_x_negated[LANES]
-        float32 acc_max_grad_y_negated[LANES]
-        float32 v_max_x_negated_min
-        float32 v_max_grad_y_negated_min
     for group in range(rows):
-        for lane in range(LANES):
-            acc_max_x_negated[lane] = totals.as_float32[lane]
-            acc_max_grad_y_negated[lane] = (totals + 1).as_float32[lane]
-        for lane in range(16):
-            v_max_x_negated_min = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 16])
-            v_max_grad_y_negated_min = og_min_float32(acc_max_grad_y_negated[lane], acc_max_grad_y_negated[lane + 16])
-            acc_max_x_negated[lane] = v_max_x_negated_min
-            acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
-        for lane in range(8):
-            v_max_x_negated_min = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 8])
-            v_max_grad_y_negated_min = og_min_float32(acc_max_grad_y_negated[lane], acc_max_grad_y_negated[lane + 8])
-            acc_max_x_negated[lane] = v_max_x_negated_min
-            acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
-        for lane in range(4):
-            v_max_x_negated_min = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 4])
-            v_max_grad_y_negated_min = og_min_float32(acc_max_grad_y_negated[lane], acc_max_grad_y_negated[lane + 4])
-            acc_max_x_negated[lane] = v_max_x_negated_min
-            acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
-        for lane in range(2):
-            v_max_x_negated_min = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 2])
-            v_max_grad_y_negated_min = og_min_float32(acc_max_grad_y_negated[lane], acc_max_grad_y_negated[lane + 2])
-            acc_max_x_negated[lane] = v_max_x_negated_min
-            acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
-        for lane in range(1):
-            v_max_x_negated_min = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 1])
-            v_max_grad_y_negated_min = og_min_float32(acc_max_grad_y_negated[lane], acc_max_grad_y_negated[lane + 1])
-            acc_max_x_negated[lane] = v_max_x_negated_min
-            acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
-        og_put_float32(row + 0, group, acc_max_x_negated[0])
-        og_put_float32(row + 1, group, acc_max_grad_y_negated[0])
+        og_put_float32(row + 0, group, og_min_lanes_float32(totals.as_float32))
+        og_put_float32(row + 1, group, og_min_lanes_float32((totals + 1).as_float32))
         totals += 2
 
 
@@ -444,41 +414,9 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
     cdef:
         int64 group
         int lane
-        float64 acc_max_x_negated[LANES]
-        float64 acc_max_grad_y_negated[LANES]
-        float64 v_max_x_negated_min
-        float64 v_max_grad_y_negated_min
     for group in range(rows):
-        for lane in range(LANES):
-            acc_max_x_negated[lane] = totals.as_float64[lane]
-            acc_max_grad_y_negated[lane] = (totals + 1).as_float64[lane]
-        for lane in range(16):
-            v_max_x_negated_min = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 16])
-            v_max_grad_y_negated_min = og_min_float64(acc_max_grad_y_negated[lane], acc_max_grad_y_negated[lane + 16])
-            acc_max_x_negated[lane] = v_max_x_negated_min
-            acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
-        for lane in range(8):
-            v_max_x_negated_min = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 8])
-            v_max_grad_y_negated_min = og_min_float64(acc_max_grad_y_negated[lane], acc_max_grad_y_negated[lane + 8])
-            acc_max_x_negated[lane] = v_max_x_negated_min
-            acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
-        for lane in range(4):
-            v_max_x_negated_min = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 4])
-            v_max_grad_y_negated_min = og_min_float64(acc_max_grad_y_negated[lane], acc_max_grad_y_negated[lane + 4])
-            acc_max_x_negated[lane] = v_max_x_negated_min
-            acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
-        for lane in range(2):
-            v_max_x_negated_min = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 2])
-            v_max_grad_y_negated_min = og_min_float64(acc_max_grad_y_negated[lane], acc_max_grad_y_negated[lane + 2])
-            acc_max_x_negated[lane] = v_max_x_negated_min
-            acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
-        for lane in range(1):
-            v_max_x_negated_min = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 1])
-            v_max_grad_y_negated_min = og_min_float64(acc_max_grad_y_negated[lane], acc_max_grad_y_negated[lane + 1])
-            acc_max_x_negated[lane] = v_max_x_negated_min
-            acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
-        og_put_float64(row + 0, group, acc_max_x_negated[0])
-        og_put_float64(row + 1, group, acc_max_grad_y_negated[0])
+        og_put_float64(row + 0, group, og_min_lanes_float64(totals.as_float64))
+        og_put_float64(row + 1, group, og_min_lanes_float64((totals + 1).as_float64))
         totals += 2
 
 

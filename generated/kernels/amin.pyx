@@ -15,6 +15,8 @@ cdef extern from "og_access.h" nogil:
     int32 og_min_int32(int32, int32)
     int64 og_min_int64(int64, int64)
     int8 og_min_int8(int8, int8)
+    float32 og_min_lanes_float32(const float32*)
+    float64 og_min_lanes_float64(const float64*)
     uint16 og_min_uint16(uint16, uint16)
     uint32 og_min_uint32(uint32, uint32)
     uint64 og_min_uint64(uint64, uint64)
@@ -45,7 +47,7 @@ cdef void run_bool(const Tile* tile) noexcept nogil:
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_min_x[lane] = <boolean>1
+                acc_min_x[lane] = True
         else:
             og_get_total(acc_min_x, tile, group, 0)
         for block in range(blocks):
@@ -647,21 +649,8 @@ cdef void fold_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call)
     cdef:
         int64 group
         int lane
-        float32 acc_min_x[LANES]
     for group in range(rows):
-        for lane in range(LANES):
-            acc_min_x[lane] = totals.as_float32[lane]
-        for lane in range(16):
-            acc_min_x[lane] = og_min_float32(acc_min_x[lane], acc_min_x[lane + 16])
-        for lane in range(8):
-            acc_min_x[lane] = og_min_float32(acc_min_x[lane], acc_min_x[lane + 8])
-        for lane in range(4):
-            acc_min_x[lane] = og_min_float32(acc_min_x[lane], acc_min_x[lane + 4])
-        for lane in range(2):
-            acc_min_x[lane] = og_min_float32(acc_min_x[lane], acc_min_x[lane + 2])
-        for lane in range(1):
-            acc_min_x[lane] = og_min_float32(acc_min_x[lane], acc_min_x[lane + 1])
-        og_put_float32(row + 0, group, acc_min_x[0])
+        og_put_float32(row + 0, group, og_min_lanes_float32(totals.as_float32))
         totals += 1
 
 
@@ -773,21 +762,8 @@ cdef void fold_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call)
     cdef:
         int64 group
         int lane
-        float64 acc_min_x[LANES]
     for group in range(rows):
-        for lane in range(LANES):
-            acc_min_x[lane] = totals.as_float64[lane]
-        for lane in range(16):
-            acc_min_x[lane] = og_min_float64(acc_min_x[lane], acc_min_x[lane + 16])
-        for lane in range(8):
-            acc_min_x[lane] = og_min_float64(acc_min_x[lane], acc_min_x[lane + 8])
-        for lane in range(4):
-            acc_min_x[lane] = og_min_float64(acc_min_x[lane], acc_min_x[lane + 4])
-        for lane in range(2):
-            acc_min_x[lane] = og_min_float64(acc_min_x[lane], acc_min_x[lane + 2])
-        for lane in range(1):
-            acc_min_x[lane] = og_min_float64(acc_min_x[lane], acc_min_x[lane + 1])
-        og_put_float64(row + 0, group, acc_min_x[0])
+        og_put_float64(row + 0, group, og_min_lanes_float64(totals.as_float64))
         totals += 1
 
 

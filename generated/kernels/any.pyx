@@ -32,7 +32,7 @@ cdef void run_bool(const Tile* tile) noexcept nogil:
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_any_x[lane] = <boolean>0
+                acc_any_x[lane] = False
         else:
             og_get_total(acc_any_x, tile, group, 0)
         for block in range(blocks):
@@ -98,7 +98,7 @@ cdef void run_int8(const Tile* tile) noexcept nogil:
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_any_x[lane] = <boolean>0
+                acc_any_x[lane] = False
         else:
             og_get_total(acc_any_x, tile, group, 0)
         for block in range(blocks):
@@ -122,7 +122,7 @@ cdef void run_uint8(const Tile* tile) noexcept nogil:
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_any_x[lane] = <boolean>0
+                acc_any_x[lane] = False
         else:
             og_get_total(acc_any_x, tile, group, 0)
         for block in range(blocks):
@@ -146,7 +146,7 @@ cdef void run_int16(const Tile* tile) noexcept nogil:
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_any_x[lane] = <boolean>0
+                acc_any_x[lane] = False
         else:
             og_get_total(acc_any_x, tile, group, 0)
         for block in range(blocks):
@@ -170,7 +170,7 @@ cdef void run_uint16(const Tile* tile) noexcept nogil:
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_any_x[lane] = <boolean>0
+                acc_any_x[lane] = False
         else:
             og_get_total(acc_any_x, tile, group, 0)
         for block in range(blocks):
@@ -194,7 +194,7 @@ cdef void run_int32(const Tile* tile) noexcept nogil:
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_any_x[lane] = <boolean>0
+                acc_any_x[lane] = False
         else:
             og_get_total(acc_any_x, tile, group, 0)
         for block in range(blocks):
@@ -218,7 +218,7 @@ cdef void run_uint32(const Tile* tile) noexcept nogil:
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_any_x[lane] = <boolean>0
+                acc_any_x[lane] = False
         else:
             og_get_total(acc_any_x, tile, group, 0)
         for block in range(blocks):
@@ -242,7 +242,7 @@ cdef void run_int64(const Tile* tile) noexcept nogil:
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_any_x[lane] = <boolean>0
+                acc_any_x[lane] = False
         else:
             og_get_total(acc_any_x, tile, group, 0)
         for block in range(blocks):
@@ -266,7 +266,7 @@ cdef void run_uint64(const Tile* tile) noexcept nogil:
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_any_x[lane] = <boolean>0
+                acc_any_x[lane] = False
         else:
             og_get_total(acc_any_x, tile, group, 0)
         for block in range(blocks):
@@ -290,7 +290,7 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_any_x[lane] = <boolean>0
+                acc_any_x[lane] = False
         else:
             og_get_total(acc_any_x, tile, group, 0)
         for block in range(blocks):
@@ -314,7 +314,7 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_any_x[lane] = <boolean>0
+                acc_any_x[lane] = False
         else:
             og_get_total(acc_any_x, tile, group, 0)
         for block in range(blocks):
@@ -338,7 +338,7 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_any_x[lane] = <boolean>0
+                acc_any_x[lane] = False
         else:
             og_get_total(acc_any_x, tile, group, 0)
         for block in range(blocks):
@@ -362,7 +362,7 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_any_x[lane] = <boolean>0
+                acc_any_x[lane] = False
         else:
             og_get_total(acc_any_x, tile, group, 0)
         for block in range(blocks):

@@ -53,7 +53,7 @@ cdef void run_bool(const Tile* tile) noexcept nogil:
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
-                acc_argmax_test_x[lane] = <boolean>0
+                acc_argmax_test_x[lane] = False
                 acc_argmax_test_x_2[lane] = <uint32>(tile.index + call_start)
                 acc_argmax_test_x_3[lane] = tile.index + call_start
         else:

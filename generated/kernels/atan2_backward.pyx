@@ -8,6 +8,7 @@ from opgen.runtime.kernel cimport *
 cdef extern from "og_access.h" nogil:
     float32 og_abs_float32(float32)
     float64 og_abs_float64(float64)
+    float64 og_add_lanes_float64(const float64*)
     float32 og_copysign_float32(float32, float32)
     float64 og_copysign_float64(float64, float64)
     boolean og_isinf_float32(float32)
@@ -236,21 +237,8 @@ cdef void fold_sum_grad_x_float16(Lanes* totals, int64 rows, Lanes* row, const V
     cdef:
         int64 group
         int lane
-        float64 acc_sum_choice_x[LANES]
     for group in range(rows):
-        for lane in range(LANES):
-            acc_sum_choice_x[lane] = totals.as_float64[lane]
-        for lane in range(16):
-            acc_sum_choice_x[lane] = acc_sum_choice_x[lane] + (acc_sum_choice_x[lane + 16])
-        for lane in range(8):
-            acc_sum_choice_x[lane] = acc_sum_choice_x[lane] + (acc_sum_choice_x[lane + 8])
-        for lane in range(4):
-            acc_sum_choice_x[lane] = acc_sum_choice_x[lane] + (acc_sum_choice_x[lane + 4])
-        for lane in range(2):
-            acc_sum_choice_x[lane] = acc_sum_choice_x[lane] + (acc_sum_choice_x[lane + 2])
-        for lane in range(1):
-            acc_sum_choice_x[lane] = acc_sum_choice_x[lane] + (acc_sum_choice_x[lane + 1])
-        og_put_float64(row + 0, group, acc_sum_choice_x[0])
+        og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
         totals += 1
 
 

@@ -7,6 +7,7 @@ from opgen.runtime.kernel cimport *
 from opgen.runtime.nest cimport *
 
 cdef extern from "og_access.h" nogil:
+    float64 og_add_lanes_float64(const float64*)
     float64 og_cast_int64_to_float64(int64, int, bint)
     void og_load_bfloat16(float32*, const bfloat16*)
     void og_load_float16(float32*, const float16*)
@@ -105,21 +106,23 @@ cdef void write_table_grad_scale_float16_float32(void* context, int64 task, int 
         int64 v_j
         int64 count_j
         og_view* view_table = views + 0
+        og_axis axis_table_0
         char* at_table
+        og_axis axis_table_1
         Lanes room_table[32]
         boolean* to_table
         boolean out_any[LANES]
-        int64 v_j_2
         Lanes room_any[32]
         boolean* all_any = <boolean*>room_any
+        int64 v_j_2
         boolean acc_any[LANES]
-        boolean saved_any[LANES]
         int64 v_i_2
         int64 v_block
         int64 v_j_3
         int64 count_j_2
         int64 v_product
         int64 v_n
+        boolean saved_any[LANES]
         int64 v_m
         int64 v_product_2
         boolean v_test
@@ -128,20 +131,22 @@ cdef void write_table_grad_scale_float16_float32(void* context, int64 task, int 
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
     v_block = frame.job.call[2].as_int64
     v_n = frame.job.call[0].as_int64
     v_m = frame.job.call[1].as_int64
     for v_i in range(first[0], stop_i):
-        at_table = og_along(view_table.data, view_table, 0, v_i)
+        at_table = og_along(view_table.data, axis_table_0, v_i)
         v_product_2 = v_block * v_i
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_table = <boolean*>og_outlet(room_table, count_j, 1, at_table, view_table, 1, v_j, <int64>1)
+            to_table = <boolean*>og_outlet(room_table, count_j, LANES, 1, at_table, axis_table_1, v_j, <int64>1)
             for v_j_2 in range(v_j, v_j + count_j):
                 for lane in range(LANES):
-                    acc_any[lane] = <boolean>0
+                    acc_any[lane] = False
                 v_product = v_block * v_j_2
                 for v_i_2 in range(v_block):
                     if og_is_cancelled(frame, worker, v_i_2, 1):
@@ -154,8 +159,9 @@ cdef void write_table_grad_scale_float16_float32(void* context, int64 task, int 
                         count_j_2 = og_whole_blocks(count_j_2)
                         if og_is_cancelled(frame, worker, v_j_3, count_j_2):
                             return
-                        for lane in range(LANES):
-                            saved_any[lane] = acc_any[lane]
+                        if count_j_2 < LANES:
+                            for lane in range(LANES):
+                                saved_any[lane] = acc_any[lane]
                         v_test_2 = ((v_j_3 + v_product) < v_n) & v_test
                         for block in range(0, count_j_2, 32):
                             for lane in range(LANES):
@@ -181,7 +187,7 @@ cdef void write_table_grad_scale_float16_float32(void* context, int64 task, int 
                     out_any[lane] = all_any[block + lane]
                 og_put(to_table + block, out_any)
             if to_table == <boolean*>room_table:
-                og_drain(room_table, count_j, 1, at_table, view_table, 1, v_j, <int64>1)
+                og_drain(room_table, count_j, LANES, 1, at_table, axis_table_1, v_j, <int64>1)
             v_j += count_j
 
 
@@ -206,31 +212,39 @@ cdef void write_grad_scale_grad_scale_float16_float32(void* context, int64 task,
         int64 v_product
         og_view* view_grad_scale = views + 1
         char* at_grad_scale
+        og_axis axis_grad_scale_0
         char* at_grad_scale_2
+        og_axis axis_grad_scale_1
         Lanes room_grad_scale[32]
         float32* to_grad_scale
+        bint far_grad_scale
         float32 out_choice[LANES]
-        int64 v_j_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_j_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_i_2
         int64 v_j_3
         int64 count_j_2
         int64 v_product_2
+        float64 saved_sum[LANES]
         float32 in_y[LANES]
         og_view* view_y = views + 2
         int64 v_product_3
         int64 v_sum
         char* at_y
+        og_axis axis_y_0
         char* at_y_2
+        og_axis axis_y_1
         const float8_e4m3fn* in_y_2
         Lanes room_y[32]
         float32 in_grad_x[LANES]
         og_view* view_grad_x = views + 3
         char* at_grad_x
+        og_axis axis_grad_x_0
         char* at_grad_x_2
+        og_axis axis_grad_x_1
         const float16* in_grad_x_2
         Lanes room_grad_x[32]
         int64 v_m
@@ -239,17 +253,61 @@ cdef void write_grad_scale_grad_scale_float16_float32(void* context, int64 task,
         float32 v_choice
         float32 v_choice_2
         float64 v_sum_2
+        int64 v_product_4
+        float64 acc_sum_2[LANES]
+        int64 v_i_3
+        int64 v_j_4
+        int64 count_j_3
+        int64 v_product_5
+        float64 saved_sum_2[LANES]
+        float32 in_y_3[LANES]
+        int64 v_sum_3
+        char* at_y_3
+        const float8_e4m3fn* in_y_4
+        Lanes room_y_2[32]
+        float32 in_grad_x_3[LANES]
+        char* at_grad_x_3
+        const float16* in_grad_x_4
+        Lanes room_grad_x_2[32]
+        boolean v_test_3
+        boolean v_test_4
+        float32 v_choice_3
+        float32 v_choice_4
+        float64 v_sum_4
+        int64 v_j_5
+        float64 acc_sum_3[LANES]
+        int64 v_i_4
+        int64 v_j_6
+        int64 count_j_4
+        int64 v_product_6
+        float64 saved_sum_3[LANES]
+        float32 in_y_5[LANES]
+        int64 v_sum_5
+        char* at_y_4
+        const float8_e4m3fn* in_y_6
+        Lanes room_y_3[32]
+        float32 in_grad_x_5[LANES]
+        char* at_grad_x_4
+        const float16* in_grad_x_6
+        Lanes room_grad_x_3[32]
+        boolean v_test_5
+        boolean v_test_6
+        float32 v_choice_5
+        float32 v_choice_6
+        float64 v_sum_6
         og_view* view_table = views + 0
+        og_axis axis_table_0
         char* at_table
+        og_axis axis_table_1
         const boolean* in_table
         Lanes room_table[32]
         int64 v_quotient_2
-        int64 v_product_4
-        boolean v_test_3
-        boolean v_test_4
-        float64 v_choice_3
-        float64 v_choice_4
-        float64 v_choice_5
+        int64 v_product_7
+        boolean v_test_7
+        boolean v_test_8
+        float64 v_choice_7
+        float64 v_choice_8
+        float64 v_choice_9
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
@@ -258,25 +316,36 @@ cdef void write_grad_scale_grad_scale_float16_float32(void* context, int64 task,
     v_block = frame.job.call[2].as_int64
     v_quotient = og_quotient_int64(<int64>-1 * v_n, v_block)
     v_product = <int64>-1 * v_quotient
+    axis_grad_scale_0 = og_axis_of(view_grad_scale, 0)
+    axis_grad_scale_1 = og_axis_of(view_grad_scale, 1)
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_grad_x_1 = og_axis_of(view_grad_x, 1)
     v_m = frame.job.call[1].as_int64
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
     v_quotient_2 = og_quotient_int64(<int64>-1 * v_m, v_block)
-    v_product_4 = <int64>-1 * v_quotient_2
+    v_product_7 = <int64>-1 * v_quotient_2
     for v_row in range(first[0], stop_row):
         at_grad_scale = og_row(view_grad_scale, v_row)
         at_y = og_row(view_y, v_row)
         at_grad_x = og_row(view_grad_x, v_row)
         for v_i in range(first[1], stop_i):
-            at_grad_scale_2 = og_along(at_grad_scale, view_grad_scale, 0, v_i)
+            at_grad_scale_2 = og_along(at_grad_scale, axis_grad_scale_0, v_i)
             v_product_3 = v_block * v_i
-            at_table = og_along(view_table.data, view_table, 0, v_i)
-            v_test_3 = v_i < v_product_4
+            at_table = og_along(view_table.data, axis_table_0, v_i)
+            v_test_7 = v_i < v_product_7
             v_j = first[2]
             while v_j < stop_j:
                 count_j = min(stop_j - v_j, 1024)
                 count_j = og_while_less(count_j, v_j, <int64>1, v_product, <int64>0)
                 count_j = og_whole_blocks(count_j)
-                to_grad_scale = <float32*>og_outlet(room_grad_scale, count_j, 4, at_grad_scale_2, view_grad_scale, 1, v_j, <int64>1)
-                for v_j_2 in range(v_j, v_j + count_j):
+                to_grad_scale = <float32*>og_outlet(room_grad_scale, count_j, LANES, 4, at_grad_scale_2, axis_grad_scale_1, v_j, <int64>1)
+                far_grad_scale = og_is_uncached(view_grad_scale, to_grad_scale, room_grad_scale)
+                v_part = count_j // 2
+                v_product_4 = <int64>1 * v_part
+                for v_j_2 in range(v_j, v_j + v_part):
                     for lane in range(LANES):
                         acc_sum[lane] = <float64>0.0
                     v_product_2 = v_block * v_j_2
@@ -284,8 +353,8 @@ cdef void write_grad_scale_grad_scale_float16_float32(void* context, int64 task,
                         if og_is_cancelled(frame, worker, v_i_2, 1):
                             return
                         v_sum = v_i_2 + v_product_3
-                        at_y_2 = og_along(at_y, view_y, 0, v_sum)
-                        at_grad_x_2 = og_along(at_grad_x, view_grad_x, 0, v_sum)
+                        at_y_2 = og_along(at_y, axis_y_0, v_sum)
+                        at_grad_x_2 = og_along(at_grad_x, axis_grad_x_0, v_sum)
                         v_test = v_sum < v_m
                         v_j_3 = 0
                         while v_j_3 < v_block:
@@ -294,10 +363,11 @@ cdef void write_grad_scale_grad_scale_float16_float32(void* context, int64 task,
                             count_j_2 = og_whole_blocks(count_j_2)
                             if og_is_cancelled(frame, worker, v_j_3, count_j_2):
                                 return
-                            for lane in range(LANES):
-                                saved_sum[lane] = acc_sum[lane]
-                            in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j_2, 1, at_y_2, view_y, 1, v_j_3 + v_product_2, <int64>1)
-                            in_grad_x_2 = <const float16*>og_window(room_grad_x, count_j_2, 2, at_grad_x_2, view_grad_x, 1, v_j_3 + v_product_2, <int64>1)
+                            if count_j_2 < LANES:
+                                for lane in range(LANES):
+                                    saved_sum[lane] = acc_sum[lane]
+                            in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j_2, LANES, 1, at_y_2, axis_y_1, v_j_3 + v_product_2, <int64>1)
+                            in_grad_x_2 = <const float16*>og_window(room_grad_x, count_j_2, LANES, 2, at_grad_x_2, axis_grad_x_1, v_j_3 + v_product_2, <int64>1)
                             v_test_2 = (v_j_3 + v_product_2) < v_n
                             for block in range(0, count_j_2, 32):
                                 og_load_float8_e4m3fn(in_y, in_y_2 + block)
@@ -310,30 +380,95 @@ cdef void write_grad_scale_grad_scale_float16_float32(void* context, int64 task,
                                 for lane in range(LANES):
                                     acc_sum[lane] = og_select_float64(lane < <int>count_j_2, acc_sum[lane], saved_sum[lane])
                             v_j_3 += count_j_2
-                    for lane in range(16):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                    for lane in range(8):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                    for lane in range(4):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                    for lane in range(2):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                    for lane in range(1):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                    v_sum_2 = acc_sum[0]
+                    v_sum_2 = og_add_lanes_float64(acc_sum)
                     all_sum[v_j_2 - v_j] = v_sum_2
-                in_table = <const boolean*>og_window(room_table, count_j, 1, at_table, view_table, 1, v_j, <int64>1)
-                v_test_4 = v_j < v_product
+                    for lane in range(LANES):
+                        acc_sum_2[lane] = <float64>0.0
+                    v_product_5 = v_block * (v_j_2 + v_product_4)
+                    for v_i_3 in range(v_block):
+                        if og_is_cancelled(frame, worker, v_i_3, 1):
+                            return
+                        v_sum_3 = v_i_3 + v_product_3
+                        at_y_3 = og_along(at_y, axis_y_0, v_sum_3)
+                        at_grad_x_3 = og_along(at_grad_x, axis_grad_x_0, v_sum_3)
+                        v_test_3 = v_sum_3 < v_m
+                        v_j_4 = 0
+                        while v_j_4 < v_block:
+                            count_j_3 = min(v_block - v_j_4, 1024)
+                            count_j_3 = og_while_less(count_j_3, v_j_4 + v_product_5, <int64>1, v_n, <int64>0)
+                            count_j_3 = og_whole_blocks(count_j_3)
+                            if og_is_cancelled(frame, worker, v_j_4, count_j_3):
+                                return
+                            if count_j_3 < LANES:
+                                for lane in range(LANES):
+                                    saved_sum_2[lane] = acc_sum_2[lane]
+                            in_y_4 = <const float8_e4m3fn*>og_window(room_y_2, count_j_3, LANES, 1, at_y_3, axis_y_1, v_j_4 + v_product_5, <int64>1)
+                            in_grad_x_4 = <const float16*>og_window(room_grad_x_2, count_j_3, LANES, 2, at_grad_x_3, axis_grad_x_1, v_j_4 + v_product_5, <int64>1)
+                            v_test_4 = (v_j_4 + v_product_5) < v_n
+                            for block in range(0, count_j_3, 32):
+                                og_load_float8_e4m3fn(in_y_3, in_y_4 + block)
+                                og_load_float16(in_grad_x_3, in_grad_x_4 + block)
+                                for lane in range(LANES):
+                                    v_choice_3 = og_select_float32(v_test_3, in_grad_x_3[lane] * in_y_3[lane], <float32>0.0)
+                                    v_choice_4 = og_select_float32(v_test_4, v_choice_3, <float32>0.0)
+                                    acc_sum_2[lane] = acc_sum_2[lane] + <float64>v_choice_4
+                            if count_j_3 < LANES:
+                                for lane in range(LANES):
+                                    acc_sum_2[lane] = og_select_float64(lane < <int>count_j_3, acc_sum_2[lane], saved_sum_2[lane])
+                            v_j_4 += count_j_3
+                    v_sum_4 = og_add_lanes_float64(acc_sum_2)
+                    all_sum[v_j_2 + v_product_4 - v_j] = v_sum_4
+                for v_j_5 in range(v_j + (count_j & -2), v_j + count_j):
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = <float64>0.0
+                    v_product_6 = v_block * v_j_5
+                    for v_i_4 in range(v_block):
+                        if og_is_cancelled(frame, worker, v_i_4, 1):
+                            return
+                        v_sum_5 = v_i_4 + v_product_3
+                        at_y_4 = og_along(at_y, axis_y_0, v_sum_5)
+                        at_grad_x_4 = og_along(at_grad_x, axis_grad_x_0, v_sum_5)
+                        v_test_5 = v_sum_5 < v_m
+                        v_j_6 = 0
+                        while v_j_6 < v_block:
+                            count_j_4 = min(v_block - v_j_6, 1024)
+                            count_j_4 = og_while_less(count_j_4, v_j_6 + v_product_6, <int64>1, v_n, <int64>0)
+                            count_j_4 = og_whole_blocks(count_j_4)
+                            if og_is_cancelled(frame, worker, v_j_6, count_j_4):
+                                return
+                            if count_j_4 < LANES:
+                                for lane in range(LANES):
+                                    saved_sum_3[lane] = acc_sum_3[lane]
+                            in_y_6 = <const float8_e4m3fn*>og_window(room_y_3, count_j_4, LANES, 1, at_y_4, axis_y_1, v_j_6 + v_product_6, <int64>1)
+                            in_grad_x_6 = <const float16*>og_window(room_grad_x_3, count_j_4, LANES, 2, at_grad_x_4, axis_grad_x_1, v_j_6 + v_product_6, <int64>1)
+                            v_test_6 = (v_j_6 + v_product_6) < v_n
+                            for block in range(0, count_j_4, 32):
+                                og_load_float8_e4m3fn(in_y_5, in_y_6 + block)
+                                og_load_float16(in_grad_x_5, in_grad_x_6 + block)
+                                for lane in range(LANES):
+                                    v_choice_5 = og_select_float32(v_test_5, in_grad_x_5[lane] * in_y_5[lane], <float32>0.0)
+                                    v_choice_6 = og_select_float32(v_test_6, v_choice_5, <float32>0.0)
+                                    acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_choice_6
+                            if count_j_4 < LANES:
+                                for lane in range(LANES):
+                                    acc_sum_3[lane] = og_select_float64(lane < <int>count_j_4, acc_sum_3[lane], saved_sum_3[lane])
+                            v_j_6 += count_j_4
+                    v_sum_6 = og_add_lanes_float64(acc_sum_3)
+                    all_sum[v_j_5 - v_j] = v_sum_6
+                in_table = <const boolean*>og_window(room_table, count_j, LANES, 1, at_table, axis_table_1, v_j, <int64>1)
+                og_fetch_ahead(in_table, count_j * 1, axis_table_0)
+                v_test_8 = v_j < v_product
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        v_choice_3 = og_select_float64(in_table[block + lane] != 0, all_sum[block + lane], <float64>0.0)
-                        v_choice_4 = og_select_float64(v_test_3, v_choice_3, <float64>0.0)
-                        v_choice_5 = og_select_float64(v_test_4, v_choice_4, <float64>0.0)
-                        out_choice[lane] = <float32>v_choice_5
-                    og_put(to_grad_scale + block, out_choice)
+                        v_choice_7 = og_select_float64(in_table[block + lane] != 0, all_sum[block + lane], <float64>0.0)
+                        v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
+                        v_choice_9 = og_select_float64(v_test_8, v_choice_8, <float64>0.0)
+                        out_choice[lane] = <float32>v_choice_9
+                    og_put_out(to_grad_scale + block, out_choice, far_grad_scale)
                 if to_grad_scale == <float32*>room_grad_scale:
-                    og_drain(room_grad_scale, count_j, 4, at_grad_scale_2, view_grad_scale, 1, v_j, <int64>1)
+                    og_drain(room_grad_scale, count_j, LANES, 4, at_grad_scale_2, axis_grad_scale_1, v_j, <int64>1)
                 v_j += count_j
+    og_fence(view_grad_scale)
 
 
 cdef void run_grad_scale_float16_float32(Job* job) noexcept nogil:
@@ -411,15 +546,16 @@ cdef void write_table_sum_grad_scale_float16_float32(void* context, int64 task, 
         int64 v_j
         int64 count_j
         og_view* view_table = views + 0
+        og_axis axis_table_0
         char* at_table
+        og_axis axis_table_1
         Lanes room_table[32]
         boolean* to_table
         boolean out_any[LANES]
-        int64 v_j_2
         Lanes room_any[32]
         boolean* all_any = <boolean*>room_any
+        int64 v_j_2
         boolean acc_any[LANES]
-        boolean saved_any[LANES]
         int64 v_repeat
         int64 v_argument
         int64 v_i_2
@@ -428,6 +564,7 @@ cdef void write_table_sum_grad_scale_float16_float32(void* context, int64 task, 
         int64 count_j_2
         int64 v_product
         int64 v_n
+        boolean saved_any[LANES]
         int64 v_m
         int64 v_product_2
         boolean v_test
@@ -436,21 +573,23 @@ cdef void write_table_sum_grad_scale_float16_float32(void* context, int64 task, 
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
     v_argument = frame.job.call[5].as_int64
     v_block = frame.job.call[2].as_int64
     v_n = frame.job.call[0].as_int64
     v_m = frame.job.call[1].as_int64
     for v_i in range(first[0], stop_i):
-        at_table = og_along(view_table.data, view_table, 0, v_i)
+        at_table = og_along(view_table.data, axis_table_0, v_i)
         v_product_2 = v_block * v_i
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_table = <boolean*>og_outlet(room_table, count_j, 1, at_table, view_table, 1, v_j, <int64>1)
+            to_table = <boolean*>og_outlet(room_table, count_j, LANES, 1, at_table, axis_table_1, v_j, <int64>1)
             for v_j_2 in range(v_j, v_j + count_j):
                 for lane in range(LANES):
-                    acc_any[lane] = <boolean>0
+                    acc_any[lane] = False
                 v_product = v_block * v_j_2
                 for v_repeat in range(v_argument):
                     if og_is_cancelled(frame, worker, v_repeat, 1):
@@ -466,8 +605,9 @@ cdef void write_table_sum_grad_scale_float16_float32(void* context, int64 task, 
                             count_j_2 = og_whole_blocks(count_j_2)
                             if og_is_cancelled(frame, worker, v_j_3, count_j_2):
                                 return
-                            for lane in range(LANES):
-                                saved_any[lane] = acc_any[lane]
+                            if count_j_2 < LANES:
+                                for lane in range(LANES):
+                                    saved_any[lane] = acc_any[lane]
                             v_test_2 = ((v_j_3 + v_product) < v_n) & v_test
                             for block in range(0, count_j_2, 32):
                                 for lane in range(LANES):
@@ -493,7 +633,7 @@ cdef void write_table_sum_grad_scale_float16_float32(void* context, int64 task, 
                     out_any[lane] = all_any[block + lane]
                 og_put(to_table + block, out_any)
             if to_table == <boolean*>room_table:
-                og_drain(room_table, count_j, 1, at_table, view_table, 1, v_j, <int64>1)
+                og_drain(room_table, count_j, LANES, 1, at_table, axis_table_1, v_j, <int64>1)
             v_j += count_j
 
 
@@ -517,22 +657,27 @@ cdef void write_grad_scale_sum_grad_scale_float16_float32(void* context, int64 t
         int64 v_quotient
         int64 v_product
         og_view* view_grad_scale = views + 1
+        og_axis axis_grad_scale_0
         char* at_grad_scale
+        og_axis axis_grad_scale_1
         char* at_grad_scale_2
+        og_axis axis_grad_scale_2
         Lanes room_grad_scale[32]
         float32* to_grad_scale
+        bint far_grad_scale
         float32 out_choice[LANES]
-        int64 v_j_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_j_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_repeat
         int64 v_argument
         int64 v_i_3
         int64 v_j_3
         int64 count_j_2
         int64 v_product_2
+        float64 saved_sum[LANES]
         float32 in_y[LANES]
         og_view* view_y = views + 2
         int64 v_product_3
@@ -540,13 +685,17 @@ cdef void write_grad_scale_sum_grad_scale_float16_float32(void* context, int64 t
         int64 v_product_4
         int64 v_sum_2
         char* at_y
+        og_axis axis_y_0
         char* at_y_2
+        og_axis axis_y_1
         const float8_e4m3fn* in_y_2
         Lanes room_y[32]
         float32 in_grad_x[LANES]
         og_view* view_grad_x = views + 3
         char* at_grad_x
+        og_axis axis_grad_x_0
         char* at_grad_x_2
+        og_axis axis_grad_x_1
         const float16* in_grad_x_2
         Lanes room_grad_x[32]
         int64 v_m
@@ -555,17 +704,69 @@ cdef void write_grad_scale_sum_grad_scale_float16_float32(void* context, int64 t
         float32 v_choice
         float32 v_choice_2
         float64 v_sum_3
+        int64 v_product_5
+        float64 acc_sum_2[LANES]
+        int64 v_repeat_2
+        int64 v_i_4
+        int64 v_j_4
+        int64 count_j_3
+        int64 v_product_6
+        float64 saved_sum_2[LANES]
+        float32 in_y_3[LANES]
+        int64 v_sum_4
+        int64 v_sum_5
+        char* at_y_3
+        char* at_y_4
+        const float8_e4m3fn* in_y_4
+        Lanes room_y_2[32]
+        float32 in_grad_x_3[LANES]
+        char* at_grad_x_3
+        char* at_grad_x_4
+        const float16* in_grad_x_4
+        Lanes room_grad_x_2[32]
+        boolean v_test_3
+        boolean v_test_4
+        float32 v_choice_3
+        float32 v_choice_4
+        float64 v_sum_6
+        int64 v_j_5
+        float64 acc_sum_3[LANES]
+        int64 v_repeat_3
+        int64 v_i_5
+        int64 v_j_6
+        int64 count_j_4
+        int64 v_product_7
+        float64 saved_sum_3[LANES]
+        float32 in_y_5[LANES]
+        int64 v_sum_7
+        int64 v_sum_8
+        char* at_y_5
+        char* at_y_6
+        const float8_e4m3fn* in_y_6
+        Lanes room_y_3[32]
+        float32 in_grad_x_5[LANES]
+        char* at_grad_x_5
+        char* at_grad_x_6
+        const float16* in_grad_x_6
+        Lanes room_grad_x_3[32]
+        boolean v_test_5
+        boolean v_test_6
+        float32 v_choice_5
+        float32 v_choice_6
+        float64 v_sum_9
         og_view* view_table = views + 0
+        og_axis axis_table_0
         char* at_table
+        og_axis axis_table_1
         const boolean* in_table
         Lanes room_table[32]
         int64 v_quotient_2
-        int64 v_product_5
-        boolean v_test_3
-        boolean v_test_4
-        float64 v_choice_3
-        float64 v_choice_4
-        float64 v_choice_5
+        int64 v_product_8
+        boolean v_test_7
+        boolean v_test_8
+        float64 v_choice_7
+        float64 v_choice_8
+        float64 v_choice_9
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_i_2 = stop[1]
@@ -574,25 +775,37 @@ cdef void write_grad_scale_sum_grad_scale_float16_float32(void* context, int64 t
     v_block = frame.job.call[2].as_int64
     v_quotient = og_quotient_int64(<int64>-1 * v_n, v_block)
     v_product = <int64>-1 * v_quotient
+    axis_grad_scale_0 = og_axis_of(view_grad_scale, 0)
+    axis_grad_scale_1 = og_axis_of(view_grad_scale, 1)
+    axis_grad_scale_2 = og_axis_of(view_grad_scale, 2)
     v_argument = frame.job.call[5].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_grad_x_1 = og_axis_of(view_grad_x, 1)
     v_m = frame.job.call[1].as_int64
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
     v_quotient_2 = og_quotient_int64(<int64>-1 * v_m, v_block)
-    v_product_5 = <int64>-1 * v_quotient_2
+    v_product_8 = <int64>-1 * v_quotient_2
     for v_i in range(first[0], stop_i):
-        at_grad_scale = og_along(view_grad_scale.data, view_grad_scale, 0, v_i)
+        at_grad_scale = og_along(view_grad_scale.data, axis_grad_scale_0, v_i)
         v_product_3 = v_i * v_argument
         for v_i_2 in range(first[1], stop_i_2):
-            at_grad_scale_2 = og_along(at_grad_scale, view_grad_scale, 1, v_i_2)
+            at_grad_scale_2 = og_along(at_grad_scale, axis_grad_scale_1, v_i_2)
             v_product_4 = v_block * v_i_2
-            at_table = og_along(view_table.data, view_table, 0, v_i_2)
-            v_test_3 = v_i_2 < v_product_5
+            at_table = og_along(view_table.data, axis_table_0, v_i_2)
+            v_test_7 = v_i_2 < v_product_8
             v_j = first[2]
             while v_j < stop_j:
                 count_j = min(stop_j - v_j, 1024)
                 count_j = og_while_less(count_j, v_j, <int64>1, v_product, <int64>0)
                 count_j = og_whole_blocks(count_j)
-                to_grad_scale = <float32*>og_outlet(room_grad_scale, count_j, 4, at_grad_scale_2, view_grad_scale, 2, v_j, <int64>1)
-                for v_j_2 in range(v_j, v_j + count_j):
+                to_grad_scale = <float32*>og_outlet(room_grad_scale, count_j, LANES, 4, at_grad_scale_2, axis_grad_scale_2, v_j, <int64>1)
+                far_grad_scale = og_is_uncached(view_grad_scale, to_grad_scale, room_grad_scale)
+                v_part = count_j // 2
+                v_product_5 = <int64>1 * v_part
+                for v_j_2 in range(v_j, v_j + v_part):
                     for lane in range(LANES):
                         acc_sum[lane] = <float64>0.0
                     v_product_2 = v_block * v_j_2
@@ -606,8 +819,8 @@ cdef void write_grad_scale_sum_grad_scale_float16_float32(void* context, int64 t
                             if og_is_cancelled(frame, worker, v_i_3, 1):
                                 return
                             v_sum_2 = v_i_3 + v_product_4
-                            at_y_2 = og_along(at_y, view_y, 0, v_sum_2)
-                            at_grad_x_2 = og_along(at_grad_x, view_grad_x, 0, v_sum_2)
+                            at_y_2 = og_along(at_y, axis_y_0, v_sum_2)
+                            at_grad_x_2 = og_along(at_grad_x, axis_grad_x_0, v_sum_2)
                             v_test = v_sum_2 < v_m
                             v_j_3 = 0
                             while v_j_3 < v_block:
@@ -616,10 +829,11 @@ cdef void write_grad_scale_sum_grad_scale_float16_float32(void* context, int64 t
                                 count_j_2 = og_whole_blocks(count_j_2)
                                 if og_is_cancelled(frame, worker, v_j_3, count_j_2):
                                     return
-                                for lane in range(LANES):
-                                    saved_sum[lane] = acc_sum[lane]
-                                in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j_2, 1, at_y_2, view_y, 1, v_j_3 + v_product_2, <int64>1)
-                                in_grad_x_2 = <const float16*>og_window(room_grad_x, count_j_2, 2, at_grad_x_2, view_grad_x, 1, v_j_3 + v_product_2, <int64>1)
+                                if count_j_2 < LANES:
+                                    for lane in range(LANES):
+                                        saved_sum[lane] = acc_sum[lane]
+                                in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j_2, LANES, 1, at_y_2, axis_y_1, v_j_3 + v_product_2, <int64>1)
+                                in_grad_x_2 = <const float16*>og_window(room_grad_x, count_j_2, LANES, 2, at_grad_x_2, axis_grad_x_1, v_j_3 + v_product_2, <int64>1)
                                 v_test_2 = (v_j_3 + v_product_2) < v_n
                                 for block in range(0, count_j_2, 32):
                                     og_load_float8_e4m3fn(in_y, in_y_2 + block)
@@ -632,30 +846,107 @@ cdef void write_grad_scale_sum_grad_scale_float16_float32(void* context, int64 t
                                     for lane in range(LANES):
                                         acc_sum[lane] = og_select_float64(lane < <int>count_j_2, acc_sum[lane], saved_sum[lane])
                                 v_j_3 += count_j_2
-                    for lane in range(16):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                    for lane in range(8):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                    for lane in range(4):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                    for lane in range(2):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                    for lane in range(1):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                    v_sum_3 = acc_sum[0]
+                    v_sum_3 = og_add_lanes_float64(acc_sum)
                     all_sum[v_j_2 - v_j] = v_sum_3
-                in_table = <const boolean*>og_window(room_table, count_j, 1, at_table, view_table, 1, v_j, <int64>1)
-                v_test_4 = v_j < v_product
+                    for lane in range(LANES):
+                        acc_sum_2[lane] = <float64>0.0
+                    v_product_6 = v_block * (v_j_2 + v_product_5)
+                    for v_repeat_2 in range(v_argument):
+                        if og_is_cancelled(frame, worker, v_repeat_2, 1):
+                            return
+                        v_sum_4 = v_repeat_2 + v_product_3
+                        at_y_3 = og_row(view_y, v_sum_4)
+                        at_grad_x_3 = og_row(view_grad_x, v_sum_4)
+                        for v_i_4 in range(v_block):
+                            if og_is_cancelled(frame, worker, v_i_4, 1):
+                                return
+                            v_sum_5 = v_i_4 + v_product_4
+                            at_y_4 = og_along(at_y_3, axis_y_0, v_sum_5)
+                            at_grad_x_4 = og_along(at_grad_x_3, axis_grad_x_0, v_sum_5)
+                            v_test_3 = v_sum_5 < v_m
+                            v_j_4 = 0
+                            while v_j_4 < v_block:
+                                count_j_3 = min(v_block - v_j_4, 1024)
+                                count_j_3 = og_while_less(count_j_3, v_j_4 + v_product_6, <int64>1, v_n, <int64>0)
+                                count_j_3 = og_whole_blocks(count_j_3)
+                                if og_is_cancelled(frame, worker, v_j_4, count_j_3):
+                                    return
+                                if count_j_3 < LANES:
+                                    for lane in range(LANES):
+                                        saved_sum_2[lane] = acc_sum_2[lane]
+                                in_y_4 = <const float8_e4m3fn*>og_window(room_y_2, count_j_3, LANES, 1, at_y_4, axis_y_1, v_j_4 + v_product_6, <int64>1)
+                                in_grad_x_4 = <const float16*>og_window(room_grad_x_2, count_j_3, LANES, 2, at_grad_x_4, axis_grad_x_1, v_j_4 + v_product_6, <int64>1)
+                                v_test_4 = (v_j_4 + v_product_6) < v_n
+                                for block in range(0, count_j_3, 32):
+                                    og_load_float8_e4m3fn(in_y_3, in_y_4 + block)
+                                    og_load_float16(in_grad_x_3, in_grad_x_4 + block)
+                                    for lane in range(LANES):
+                                        v_choice_3 = og_select_float32(v_test_3, in_grad_x_3[lane] * in_y_3[lane], <float32>0.0)
+                                        v_choice_4 = og_select_float32(v_test_4, v_choice_3, <float32>0.0)
+                                        acc_sum_2[lane] = acc_sum_2[lane] + <float64>v_choice_4
+                                if count_j_3 < LANES:
+                                    for lane in range(LANES):
+                                        acc_sum_2[lane] = og_select_float64(lane < <int>count_j_3, acc_sum_2[lane], saved_sum_2[lane])
+                                v_j_4 += count_j_3
+                    v_sum_6 = og_add_lanes_float64(acc_sum_2)
+                    all_sum[v_j_2 + v_product_5 - v_j] = v_sum_6
+                for v_j_5 in range(v_j + (count_j & -2), v_j + count_j):
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = <float64>0.0
+                    v_product_7 = v_block * v_j_5
+                    for v_repeat_3 in range(v_argument):
+                        if og_is_cancelled(frame, worker, v_repeat_3, 1):
+                            return
+                        v_sum_7 = v_repeat_3 + v_product_3
+                        at_y_5 = og_row(view_y, v_sum_7)
+                        at_grad_x_5 = og_row(view_grad_x, v_sum_7)
+                        for v_i_5 in range(v_block):
+                            if og_is_cancelled(frame, worker, v_i_5, 1):
+                                return
+                            v_sum_8 = v_i_5 + v_product_4
+                            at_y_6 = og_along(at_y_5, axis_y_0, v_sum_8)
+                            at_grad_x_6 = og_along(at_grad_x_5, axis_grad_x_0, v_sum_8)
+                            v_test_5 = v_sum_8 < v_m
+                            v_j_6 = 0
+                            while v_j_6 < v_block:
+                                count_j_4 = min(v_block - v_j_6, 1024)
+                                count_j_4 = og_while_less(count_j_4, v_j_6 + v_product_7, <int64>1, v_n, <int64>0)
+                                count_j_4 = og_whole_blocks(count_j_4)
+                                if og_is_cancelled(frame, worker, v_j_6, count_j_4):
+                                    return
+                                if count_j_4 < LANES:
+                                    for lane in range(LANES):
+                                        saved_sum_3[lane] = acc_sum_3[lane]
+                                in_y_6 = <const float8_e4m3fn*>og_window(room_y_3, count_j_4, LANES, 1, at_y_6, axis_y_1, v_j_6 + v_product_7, <int64>1)
+                                in_grad_x_6 = <const float16*>og_window(room_grad_x_3, count_j_4, LANES, 2, at_grad_x_6, axis_grad_x_1, v_j_6 + v_product_7, <int64>1)
+                                v_test_6 = (v_j_6 + v_product_7) < v_n
+                                for block in range(0, count_j_4, 32):
+                                    og_load_float8_e4m3fn(in_y_5, in_y_6 + block)
+                                    og_load_float16(in_grad_x_5, in_grad_x_6 + block)
+                                    for lane in range(LANES):
+                                        v_choice_5 = og_select_float32(v_test_5, in_grad_x_5[lane] * in_y_5[lane], <float32>0.0)
+                                        v_choice_6 = og_select_float32(v_test_6, v_choice_5, <float32>0.0)
+                                        acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_choice_6
+                                if count_j_4 < LANES:
+                                    for lane in range(LANES):
+                                        acc_sum_3[lane] = og_select_float64(lane < <int>count_j_4, acc_sum_3[lane], saved_sum_3[lane])
+                                v_j_6 += count_j_4
+                    v_sum_9 = og_add_lanes_float64(acc_sum_3)
+                    all_sum[v_j_5 - v_j] = v_sum_9
+                in_table = <const boolean*>og_window(room_table, count_j, LANES, 1, at_table, axis_table_1, v_j, <int64>1)
+                og_fetch_ahead(in_table, count_j * 1, axis_table_0)
+                v_test_8 = v_j < v_product
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        v_choice_3 = og_select_float64(in_table[block + lane] != 0, all_sum[block + lane], <float64>0.0)
-                        v_choice_4 = og_select_float64(v_test_3, v_choice_3, <float64>0.0)
-                        v_choice_5 = og_select_float64(v_test_4, v_choice_4, <float64>0.0)
-                        out_choice[lane] = <float32>v_choice_5
-                    og_put(to_grad_scale + block, out_choice)
+                        v_choice_7 = og_select_float64(in_table[block + lane] != 0, all_sum[block + lane], <float64>0.0)
+                        v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
+                        v_choice_9 = og_select_float64(v_test_8, v_choice_8, <float64>0.0)
+                        out_choice[lane] = <float32>v_choice_9
+                    og_put_out(to_grad_scale + block, out_choice, far_grad_scale)
                 if to_grad_scale == <float32*>room_grad_scale:
-                    og_drain(room_grad_scale, count_j, 4, at_grad_scale_2, view_grad_scale, 2, v_j, <int64>1)
+                    og_drain(room_grad_scale, count_j, LANES, 4, at_grad_scale_2, axis_grad_scale_2, v_j, <int64>1)
                 v_j += count_j
+    og_fence(view_grad_scale)
 
 
 cdef void run_sum_grad_scale_float16_float32(Job* job) noexcept nogil:
@@ -751,31 +1042,39 @@ cdef void write_grad_scale_grad_scale_bfloat16_float32(void* context, int64 task
         int64 v_product
         og_view* view_grad_scale = views + 1
         char* at_grad_scale
+        og_axis axis_grad_scale_0
         char* at_grad_scale_2
+        og_axis axis_grad_scale_1
         Lanes room_grad_scale[32]
         float32* to_grad_scale
+        bint far_grad_scale
         float32 out_choice[LANES]
-        int64 v_j_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_j_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_i_2
         int64 v_j_3
         int64 count_j_2
         int64 v_product_2
+        float64 saved_sum[LANES]
         float32 in_y[LANES]
         og_view* view_y = views + 2
         int64 v_product_3
         int64 v_sum
         char* at_y
+        og_axis axis_y_0
         char* at_y_2
+        og_axis axis_y_1
         const float8_e4m3fn* in_y_2
         Lanes room_y[32]
         float32 in_grad_x[LANES]
         og_view* view_grad_x = views + 3
         char* at_grad_x
+        og_axis axis_grad_x_0
         char* at_grad_x_2
+        og_axis axis_grad_x_1
         const bfloat16* in_grad_x_2
         Lanes room_grad_x[32]
         int64 v_m
@@ -784,17 +1083,61 @@ cdef void write_grad_scale_grad_scale_bfloat16_float32(void* context, int64 task
         float32 v_choice
         float32 v_choice_2
         float64 v_sum_2
+        int64 v_product_4
+        float64 acc_sum_2[LANES]
+        int64 v_i_3
+        int64 v_j_4
+        int64 count_j_3
+        int64 v_product_5
+        float64 saved_sum_2[LANES]
+        float32 in_y_3[LANES]
+        int64 v_sum_3
+        char* at_y_3
+        const float8_e4m3fn* in_y_4
+        Lanes room_y_2[32]
+        float32 in_grad_x_3[LANES]
+        char* at_grad_x_3
+        const bfloat16* in_grad_x_4
+        Lanes room_grad_x_2[32]
+        boolean v_test_3
+        boolean v_test_4
+        float32 v_choice_3
+        float32 v_choice_4
+        float64 v_sum_4
+        int64 v_j_5
+        float64 acc_sum_3[LANES]
+        int64 v_i_4
+        int64 v_j_6
+        int64 count_j_4
+        int64 v_product_6
+        float64 saved_sum_3[LANES]
+        float32 in_y_5[LANES]
+        int64 v_sum_5
+        char* at_y_4
+        const float8_e4m3fn* in_y_6
+        Lanes room_y_3[32]
+        float32 in_grad_x_5[LANES]
+        char* at_grad_x_4
+        const bfloat16* in_grad_x_6
+        Lanes room_grad_x_3[32]
+        boolean v_test_5
+        boolean v_test_6
+        float32 v_choice_5
+        float32 v_choice_6
+        float64 v_sum_6
         og_view* view_table = views + 0
+        og_axis axis_table_0
         char* at_table
+        og_axis axis_table_1
         const boolean* in_table
         Lanes room_table[32]
         int64 v_quotient_2
-        int64 v_product_4
-        boolean v_test_3
-        boolean v_test_4
-        float64 v_choice_3
-        float64 v_choice_4
-        float64 v_choice_5
+        int64 v_product_7
+        boolean v_test_7
+        boolean v_test_8
+        float64 v_choice_7
+        float64 v_choice_8
+        float64 v_choice_9
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
@@ -803,25 +1146,36 @@ cdef void write_grad_scale_grad_scale_bfloat16_float32(void* context, int64 task
     v_block = frame.job.call[2].as_int64
     v_quotient = og_quotient_int64(<int64>-1 * v_n, v_block)
     v_product = <int64>-1 * v_quotient
+    axis_grad_scale_0 = og_axis_of(view_grad_scale, 0)
+    axis_grad_scale_1 = og_axis_of(view_grad_scale, 1)
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_grad_x_1 = og_axis_of(view_grad_x, 1)
     v_m = frame.job.call[1].as_int64
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
     v_quotient_2 = og_quotient_int64(<int64>-1 * v_m, v_block)
-    v_product_4 = <int64>-1 * v_quotient_2
+    v_product_7 = <int64>-1 * v_quotient_2
     for v_row in range(first[0], stop_row):
         at_grad_scale = og_row(view_grad_scale, v_row)
         at_y = og_row(view_y, v_row)
         at_grad_x = og_row(view_grad_x, v_row)
         for v_i in range(first[1], stop_i):
-            at_grad_scale_2 = og_along(at_grad_scale, view_grad_scale, 0, v_i)
+            at_grad_scale_2 = og_along(at_grad_scale, axis_grad_scale_0, v_i)
             v_product_3 = v_block * v_i
-            at_table = og_along(view_table.data, view_table, 0, v_i)
-            v_test_3 = v_i < v_product_4
+            at_table = og_along(view_table.data, axis_table_0, v_i)
+            v_test_7 = v_i < v_product_7
             v_j = first[2]
             while v_j < stop_j:
                 count_j = min(stop_j - v_j, 1024)
                 count_j = og_while_less(count_j, v_j, <int64>1, v_product, <int64>0)
                 count_j = og_whole_blocks(count_j)
-                to_grad_scale = <float32*>og_outlet(room_grad_scale, count_j, 4, at_grad_scale_2, view_grad_scale, 1, v_j, <int64>1)
-                for v_j_2 in range(v_j, v_j + count_j):
+                to_grad_scale = <float32*>og_outlet(room_grad_scale, count_j, LANES, 4, at_grad_scale_2, axis_grad_scale_1, v_j, <int64>1)
+                far_grad_scale = og_is_uncached(view_grad_scale, to_grad_scale, room_grad_scale)
+                v_part = count_j // 2
+                v_product_4 = <int64>1 * v_part
+                for v_j_2 in range(v_j, v_j + v_part):
                     for lane in range(LANES):
                         acc_sum[lane] = <float64>0.0
                     v_product_2 = v_block * v_j_2
@@ -829,8 +1183,8 @@ cdef void write_grad_scale_grad_scale_bfloat16_float32(void* context, int64 task
                         if og_is_cancelled(frame, worker, v_i_2, 1):
                             return
                         v_sum = v_i_2 + v_product_3
-                        at_y_2 = og_along(at_y, view_y, 0, v_sum)
-                        at_grad_x_2 = og_along(at_grad_x, view_grad_x, 0, v_sum)
+                        at_y_2 = og_along(at_y, axis_y_0, v_sum)
+                        at_grad_x_2 = og_along(at_grad_x, axis_grad_x_0, v_sum)
                         v_test = v_sum < v_m
                         v_j_3 = 0
                         while v_j_3 < v_block:
@@ -839,10 +1193,11 @@ cdef void write_grad_scale_grad_scale_bfloat16_float32(void* context, int64 task
                             count_j_2 = og_whole_blocks(count_j_2)
                             if og_is_cancelled(frame, worker, v_j_3, count_j_2):
                                 return
-                            for lane in range(LANES):
-                                saved_sum[lane] = acc_sum[lane]
-                            in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j_2, 1, at_y_2, view_y, 1, v_j_3 + v_product_2, <int64>1)
-                            in_grad_x_2 = <const bfloat16*>og_window(room_grad_x, count_j_2, 2, at_grad_x_2, view_grad_x, 1, v_j_3 + v_product_2, <int64>1)
+                            if count_j_2 < LANES:
+                                for lane in range(LANES):
+                                    saved_sum[lane] = acc_sum[lane]
+                            in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j_2, LANES, 1, at_y_2, axis_y_1, v_j_3 + v_product_2, <int64>1)
+                            in_grad_x_2 = <const bfloat16*>og_window(room_grad_x, count_j_2, LANES, 2, at_grad_x_2, axis_grad_x_1, v_j_3 + v_product_2, <int64>1)
                             v_test_2 = (v_j_3 + v_product_2) < v_n
                             for block in range(0, count_j_2, 32):
                                 og_load_float8_e4m3fn(in_y, in_y_2 + block)
@@ -855,30 +1210,95 @@ cdef void write_grad_scale_grad_scale_bfloat16_float32(void* context, int64 task
                                 for lane in range(LANES):
                                     acc_sum[lane] = og_select_float64(lane < <int>count_j_2, acc_sum[lane], saved_sum[lane])
                             v_j_3 += count_j_2
-                    for lane in range(16):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                    for lane in range(8):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                    for lane in range(4):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                    for lane in range(2):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                    for lane in range(1):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                    v_sum_2 = acc_sum[0]
+                    v_sum_2 = og_add_lanes_float64(acc_sum)
                     all_sum[v_j_2 - v_j] = v_sum_2
-                in_table = <const boolean*>og_window(room_table, count_j, 1, at_table, view_table, 1, v_j, <int64>1)
-                v_test_4 = v_j < v_product
+                    for lane in range(LANES):
+                        acc_sum_2[lane] = <float64>0.0
+                    v_product_5 = v_block * (v_j_2 + v_product_4)
+                    for v_i_3 in range(v_block):
+                        if og_is_cancelled(frame, worker, v_i_3, 1):
+                            return
+                        v_sum_3 = v_i_3 + v_product_3
+                        at_y_3 = og_along(at_y, axis_y_0, v_sum_3)
+                        at_grad_x_3 = og_along(at_grad_x, axis_grad_x_0, v_sum_3)
+                        v_test_3 = v_sum_3 < v_m
+                        v_j_4 = 0
+                        while v_j_4 < v_block:
+                            count_j_3 = min(v_block - v_j_4, 1024)
+                            count_j_3 = og_while_less(count_j_3, v_j_4 + v_product_5, <int64>1, v_n, <int64>0)
+                            count_j_3 = og_whole_blocks(count_j_3)
+                            if og_is_cancelled(frame, worker, v_j_4, count_j_3):
+                                return
+                            if count_j_3 < LANES:
+                                for lane in range(LANES):
+                                    saved_sum_2[lane] = acc_sum_2[lane]
+                            in_y_4 = <const float8_e4m3fn*>og_window(room_y_2, count_j_3, LANES, 1, at_y_3, axis_y_1, v_j_4 + v_product_5, <int64>1)
+                            in_grad_x_4 = <const bfloat16*>og_window(room_grad_x_2, count_j_3, LANES, 2, at_grad_x_3, axis_grad_x_1, v_j_4 + v_product_5, <int64>1)
+                            v_test_4 = (v_j_4 + v_product_5) < v_n
+                            for block in range(0, count_j_3, 32):
+                                og_load_float8_e4m3fn(in_y_3, in_y_4 + block)
+                                og_load_bfloat16(in_grad_x_3, in_grad_x_4 + block)
+                                for lane in range(LANES):
+                                    v_choice_3 = og_select_float32(v_test_3, in_grad_x_3[lane] * in_y_3[lane], <float32>0.0)
+                                    v_choice_4 = og_select_float32(v_test_4, v_choice_3, <float32>0.0)
+                                    acc_sum_2[lane] = acc_sum_2[lane] + <float64>v_choice_4
+                            if count_j_3 < LANES:
+                                for lane in range(LANES):
+                                    acc_sum_2[lane] = og_select_float64(lane < <int>count_j_3, acc_sum_2[lane], saved_sum_2[lane])
+                            v_j_4 += count_j_3
+                    v_sum_4 = og_add_lanes_float64(acc_sum_2)
+                    all_sum[v_j_2 + v_product_4 - v_j] = v_sum_4
+                for v_j_5 in range(v_j + (count_j & -2), v_j + count_j):
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = <float64>0.0
+                    v_product_6 = v_block * v_j_5
+                    for v_i_4 in range(v_block):
+                        if og_is_cancelled(frame, worker, v_i_4, 1):
+                            return
+                        v_sum_5 = v_i_4 + v_product_3
+                        at_y_4 = og_along(at_y, axis_y_0, v_sum_5)
+                        at_grad_x_4 = og_along(at_grad_x, axis_grad_x_0, v_sum_5)
+                        v_test_5 = v_sum_5 < v_m
+                        v_j_6 = 0
+                        while v_j_6 < v_block:
+                            count_j_4 = min(v_block - v_j_6, 1024)
+                            count_j_4 = og_while_less(count_j_4, v_j_6 + v_product_6, <int64>1, v_n, <int64>0)
+                            count_j_4 = og_whole_blocks(count_j_4)
+                            if og_is_cancelled(frame, worker, v_j_6, count_j_4):
+                                return
+                            if count_j_4 < LANES:
+                                for lane in range(LANES):
+                                    saved_sum_3[lane] = acc_sum_3[lane]
+                            in_y_6 = <const float8_e4m3fn*>og_window(room_y_3, count_j_4, LANES, 1, at_y_4, axis_y_1, v_j_6 + v_product_6, <int64>1)
+                            in_grad_x_6 = <const bfloat16*>og_window(room_grad_x_3, count_j_4, LANES, 2, at_grad_x_4, axis_grad_x_1, v_j_6 + v_product_6, <int64>1)
+                            v_test_6 = (v_j_6 + v_product_6) < v_n
+                            for block in range(0, count_j_4, 32):
+                                og_load_float8_e4m3fn(in_y_5, in_y_6 + block)
+                                og_load_bfloat16(in_grad_x_5, in_grad_x_6 + block)
+                                for lane in range(LANES):
+                                    v_choice_5 = og_select_float32(v_test_5, in_grad_x_5[lane] * in_y_5[lane], <float32>0.0)
+                                    v_choice_6 = og_select_float32(v_test_6, v_choice_5, <float32>0.0)
+                                    acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_choice_6
+                            if count_j_4 < LANES:
+                                for lane in range(LANES):
+                                    acc_sum_3[lane] = og_select_float64(lane < <int>count_j_4, acc_sum_3[lane], saved_sum_3[lane])
+                            v_j_6 += count_j_4
+                    v_sum_6 = og_add_lanes_float64(acc_sum_3)
+                    all_sum[v_j_5 - v_j] = v_sum_6
+                in_table = <const boolean*>og_window(room_table, count_j, LANES, 1, at_table, axis_table_1, v_j, <int64>1)
+                og_fetch_ahead(in_table, count_j * 1, axis_table_0)
+                v_test_8 = v_j < v_product
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        v_choice_3 = og_select_float64(in_table[block + lane] != 0, all_sum[block + lane], <float64>0.0)
-                        v_choice_4 = og_select_float64(v_test_3, v_choice_3, <float64>0.0)
-                        v_choice_5 = og_select_float64(v_test_4, v_choice_4, <float64>0.0)
-                        out_choice[lane] = <float32>v_choice_5
-                    og_put(to_grad_scale + block, out_choice)
+                        v_choice_7 = og_select_float64(in_table[block + lane] != 0, all_sum[block + lane], <float64>0.0)
+                        v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
+                        v_choice_9 = og_select_float64(v_test_8, v_choice_8, <float64>0.0)
+                        out_choice[lane] = <float32>v_choice_9
+                    og_put_out(to_grad_scale + block, out_choice, far_grad_scale)
                 if to_grad_scale == <float32*>room_grad_scale:
-                    og_drain(room_grad_scale, count_j, 4, at_grad_scale_2, view_grad_scale, 1, v_j, <int64>1)
+                    og_drain(room_grad_scale, count_j, LANES, 4, at_grad_scale_2, axis_grad_scale_1, v_j, <int64>1)
                 v_j += count_j
+    og_fence(view_grad_scale)
 
 
 cdef void run_grad_scale_bfloat16_float32(Job* job) noexcept nogil:
@@ -962,22 +1382,27 @@ cdef void write_grad_scale_sum_grad_scale_bfloat16_float32(void* context, int64 
         int64 v_quotient
         int64 v_product
         og_view* view_grad_scale = views + 1
+        og_axis axis_grad_scale_0
         char* at_grad_scale
+        og_axis axis_grad_scale_1
         char* at_grad_scale_2
+        og_axis axis_grad_scale_2
         Lanes room_grad_scale[32]
         float32* to_grad_scale
+        bint far_grad_scale
         float32 out_choice[LANES]
-        int64 v_j_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_j_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_repeat
         int64 v_argument
         int64 v_i_3
         int64 v_j_3
         int64 count_j_2
         int64 v_product_2
+        float64 saved_sum[LANES]
         float32 in_y[LANES]
         og_view* view_y = views + 2
         int64 v_product_3
@@ -985,13 +1410,17 @@ cdef void write_grad_scale_sum_grad_scale_bfloat16_float32(void* context, int64 
         int64 v_product_4
         int64 v_sum_2
         char* at_y
+        og_axis axis_y_0
         char* at_y_2
+        og_axis axis_y_1
         const float8_e4m3fn* in_y_2
         Lanes room_y[32]
         float32 in_grad_x[LANES]
         og_view* view_grad_x = views + 3
         char* at_grad_x
+        og_axis axis_grad_x_0
         char* at_grad_x_2
+        og_axis axis_grad_x_1
         const bfloat16* in_grad_x_2
         Lanes room_grad_x[32]
         int64 v_m
@@ -1000,17 +1429,69 @@ cdef void write_grad_scale_sum_grad_scale_bfloat16_float32(void* context, int64 
         float32 v_choice
         float32 v_choice_2
         float64 v_sum_3
+        int64 v_product_5
+        float64 acc_sum_2[LANES]
+        int64 v_repeat_2
+        int64 v_i_4
+        int64 v_j_4
+        int64 count_j_3
+        int64 v_product_6
+        float64 saved_sum_2[LANES]
+        float32 in_y_3[LANES]
+        int64 v_sum_4
+        int64 v_sum_5
+        char* at_y_3
+        char* at_y_4
+        const float8_e4m3fn* in_y_4
+        Lanes room_y_2[32]
+        float32 in_grad_x_3[LANES]
+        char* at_grad_x_3
+        char* at_grad_x_4
+        const bfloat16* in_grad_x_4
+        Lanes room_grad_x_2[32]
+        boolean v_test_3
+        boolean v_test_4
+        float32 v_choice_3
+        float32 v_choice_4
+        float64 v_sum_6
+        int64 v_j_5
+        float64 acc_sum_3[LANES]
+        int64 v_repeat_3
+        int64 v_i_5
+        int64 v_j_6
+        int64 count_j_4
+        int64 v_product_7
+        float64 saved_sum_3[LANES]
+        float32 in_y_5[LANES]
+        int64 v_sum_7
+        int64 v_sum_8
+        char* at_y_5
+        char* at_y_6
+        const float8_e4m3fn* in_y_6
+        Lanes room_y_3[32]
+        float32 in_grad_x_5[LANES]
+        char* at_grad_x_5
+        char* at_grad_x_6
+        const bfloat16* in_grad_x_6
+        Lanes room_grad_x_3[32]
+        boolean v_test_5
+        boolean v_test_6
+        float32 v_choice_5
+        float32 v_choice_6
+        float64 v_sum_9
         og_view* view_table = views + 0
+        og_axis axis_table_0
         char* at_table
+        og_axis axis_table_1
         const boolean* in_table
         Lanes room_table[32]
         int64 v_quotient_2
-        int64 v_product_5
-        boolean v_test_3
-        boolean v_test_4
-        float64 v_choice_3
-        float64 v_choice_4
-        float64 v_choice_5
+        int64 v_product_8
+        boolean v_test_7
+        boolean v_test_8
+        float64 v_choice_7
+        float64 v_choice_8
+        float64 v_choice_9
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_i_2 = stop[1]
@@ -1019,25 +1500,37 @@ cdef void write_grad_scale_sum_grad_scale_bfloat16_float32(void* context, int64 
     v_block = frame.job.call[2].as_int64
     v_quotient = og_quotient_int64(<int64>-1 * v_n, v_block)
     v_product = <int64>-1 * v_quotient
+    axis_grad_scale_0 = og_axis_of(view_grad_scale, 0)
+    axis_grad_scale_1 = og_axis_of(view_grad_scale, 1)
+    axis_grad_scale_2 = og_axis_of(view_grad_scale, 2)
     v_argument = frame.job.call[5].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_grad_x_1 = og_axis_of(view_grad_x, 1)
     v_m = frame.job.call[1].as_int64
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
     v_quotient_2 = og_quotient_int64(<int64>-1 * v_m, v_block)
-    v_product_5 = <int64>-1 * v_quotient_2
+    v_product_8 = <int64>-1 * v_quotient_2
     for v_i in range(first[0], stop_i):
-        at_grad_scale = og_along(view_grad_scale.data, view_grad_scale, 0, v_i)
+        at_grad_scale = og_along(view_grad_scale.data, axis_grad_scale_0, v_i)
         v_product_3 = v_i * v_argument
         for v_i_2 in range(first[1], stop_i_2):
-            at_grad_scale_2 = og_along(at_grad_scale, view_grad_scale, 1, v_i_2)
+            at_grad_scale_2 = og_along(at_grad_scale, axis_grad_scale_1, v_i_2)
             v_product_4 = v_block * v_i_2
-            at_table = og_along(view_table.data, view_table, 0, v_i_2)
-            v_test_3 = v_i_2 < v_product_5
+            at_table = og_along(view_table.data, axis_table_0, v_i_2)
+            v_test_7 = v_i_2 < v_product_8
             v_j = first[2]
             while v_j < stop_j:
                 count_j = min(stop_j - v_j, 1024)
                 count_j = og_while_less(count_j, v_j, <int64>1, v_product, <int64>0)
                 count_j = og_whole_blocks(count_j)
-                to_grad_scale = <float32*>og_outlet(room_grad_scale, count_j, 4, at_grad_scale_2, view_grad_scale, 2, v_j, <int64>1)
-                for v_j_2 in range(v_j, v_j + count_j):
+                to_grad_scale = <float32*>og_outlet(room_grad_scale, count_j, LANES, 4, at_grad_scale_2, axis_grad_scale_2, v_j, <int64>1)
+                far_grad_scale = og_is_uncached(view_grad_scale, to_grad_scale, room_grad_scale)
+                v_part = count_j // 2
+                v_product_5 = <int64>1 * v_part
+                for v_j_2 in range(v_j, v_j + v_part):
                     for lane in range(LANES):
                         acc_sum[lane] = <float64>0.0
                     v_product_2 = v_block * v_j_2
@@ -1051,8 +1544,8 @@ cdef void write_grad_scale_sum_grad_scale_bfloat16_float32(void* context, int64 
                             if og_is_cancelled(frame, worker, v_i_3, 1):
                                 return
                             v_sum_2 = v_i_3 + v_product_4
-                            at_y_2 = og_along(at_y, view_y, 0, v_sum_2)
-                            at_grad_x_2 = og_along(at_grad_x, view_grad_x, 0, v_sum_2)
+                            at_y_2 = og_along(at_y, axis_y_0, v_sum_2)
+                            at_grad_x_2 = og_along(at_grad_x, axis_grad_x_0, v_sum_2)
                             v_test = v_sum_2 < v_m
                             v_j_3 = 0
                             while v_j_3 < v_block:
@@ -1061,10 +1554,11 @@ cdef void write_grad_scale_sum_grad_scale_bfloat16_float32(void* context, int64 
                                 count_j_2 = og_whole_blocks(count_j_2)
                                 if og_is_cancelled(frame, worker, v_j_3, count_j_2):
                                     return
-                                for lane in range(LANES):
-                                    saved_sum[lane] = acc_sum[lane]
-                                in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j_2, 1, at_y_2, view_y, 1, v_j_3 + v_product_2, <int64>1)
-                                in_grad_x_2 = <const bfloat16*>og_window(room_grad_x, count_j_2, 2, at_grad_x_2, view_grad_x, 1, v_j_3 + v_product_2, <int64>1)
+                                if count_j_2 < LANES:
+                                    for lane in range(LANES):
+                                        saved_sum[lane] = acc_sum[lane]
+                                in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j_2, LANES, 1, at_y_2, axis_y_1, v_j_3 + v_product_2, <int64>1)
+                                in_grad_x_2 = <const bfloat16*>og_window(room_grad_x, count_j_2, LANES, 2, at_grad_x_2, axis_grad_x_1, v_j_3 + v_product_2, <int64>1)
                                 v_test_2 = (v_j_3 + v_product_2) < v_n
                                 for block in range(0, count_j_2, 32):
                                     og_load_float8_e4m3fn(in_y, in_y_2 + block)
@@ -1077,30 +1571,107 @@ cdef void write_grad_scale_sum_grad_scale_bfloat16_float32(void* context, int64 
                                     for lane in range(LANES):
                                         acc_sum[lane] = og_select_float64(lane < <int>count_j_2, acc_sum[lane], saved_sum[lane])
                                 v_j_3 += count_j_2
-                    for lane in range(16):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                    for lane in range(8):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                    for lane in range(4):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                    for lane in range(2):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                    for lane in range(1):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                    v_sum_3 = acc_sum[0]
+                    v_sum_3 = og_add_lanes_float64(acc_sum)
                     all_sum[v_j_2 - v_j] = v_sum_3
-                in_table = <const boolean*>og_window(room_table, count_j, 1, at_table, view_table, 1, v_j, <int64>1)
-                v_test_4 = v_j < v_product
+                    for lane in range(LANES):
+                        acc_sum_2[lane] = <float64>0.0
+                    v_product_6 = v_block * (v_j_2 + v_product_5)
+                    for v_repeat_2 in range(v_argument):
+                        if og_is_cancelled(frame, worker, v_repeat_2, 1):
+                            return
+                        v_sum_4 = v_repeat_2 + v_product_3
+                        at_y_3 = og_row(view_y, v_sum_4)
+                        at_grad_x_3 = og_row(view_grad_x, v_sum_4)
+                        for v_i_4 in range(v_block):
+                            if og_is_cancelled(frame, worker, v_i_4, 1):
+                                return
+                            v_sum_5 = v_i_4 + v_product_4
+                            at_y_4 = og_along(at_y_3, axis_y_0, v_sum_5)
+                            at_grad_x_4 = og_along(at_grad_x_3, axis_grad_x_0, v_sum_5)
+                            v_test_3 = v_sum_5 < v_m
+                            v_j_4 = 0
+                            while v_j_4 < v_block:
+                                count_j_3 = min(v_block - v_j_4, 1024)
+                                count_j_3 = og_while_less(count_j_3, v_j_4 + v_product_6, <int64>1, v_n, <int64>0)
+                                count_j_3 = og_whole_blocks(count_j_3)
+                                if og_is_cancelled(frame, worker, v_j_4, count_j_3):
+                                    return
+                                if count_j_3 < LANES:
+                                    for lane in range(LANES):
+                                        saved_sum_2[lane] = acc_sum_2[lane]
+                                in_y_4 = <const float8_e4m3fn*>og_window(room_y_2, count_j_3, LANES, 1, at_y_4, axis_y_1, v_j_4 + v_product_6, <int64>1)
+                                in_grad_x_4 = <const bfloat16*>og_window(room_grad_x_2, count_j_3, LANES, 2, at_grad_x_4, axis_grad_x_1, v_j_4 + v_product_6, <int64>1)
+                                v_test_4 = (v_j_4 + v_product_6) < v_n
+                                for block in range(0, count_j_3, 32):
+                                    og_load_float8_e4m3fn(in_y_3, in_y_4 + block)
+                                    og_load_bfloat16(in_grad_x_3, in_grad_x_4 + block)
+                                    for lane in range(LANES):
+                                        v_choice_3 = og_select_float32(v_test_3, in_grad_x_3[lane] * in_y_3[lane], <float32>0.0)
+                                        v_choice_4 = og_select_float32(v_test_4, v_choice_3, <float32>0.0)
+                                        acc_sum_2[lane] = acc_sum_2[lane] + <float64>v_choice_4
+                                if count_j_3 < LANES:
+                                    for lane in range(LANES):
+                                        acc_sum_2[lane] = og_select_float64(lane < <int>count_j_3, acc_sum_2[lane], saved_sum_2[lane])
+                                v_j_4 += count_j_3
+                    v_sum_6 = og_add_lanes_float64(acc_sum_2)
+                    all_sum[v_j_2 + v_product_5 - v_j] = v_sum_6
+                for v_j_5 in range(v_j + (count_j & -2), v_j + count_j):
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = <float64>0.0
+                    v_product_7 = v_block * v_j_5
+                    for v_repeat_3 in range(v_argument):
+                        if og_is_cancelled(frame, worker, v_repeat_3, 1):
+                            return
+                        v_sum_7 = v_repeat_3 + v_product_3
+                        at_y_5 = og_row(view_y, v_sum_7)
+                        at_grad_x_5 = og_row(view_grad_x, v_sum_7)
+                        for v_i_5 in range(v_block):
+                            if og_is_cancelled(frame, worker, v_i_5, 1):
+                                return
+                            v_sum_8 = v_i_5 + v_product_4
+                            at_y_6 = og_along(at_y_5, axis_y_0, v_sum_8)
+                            at_grad_x_6 = og_along(at_grad_x_5, axis_grad_x_0, v_sum_8)
+                            v_test_5 = v_sum_8 < v_m
+                            v_j_6 = 0
+                            while v_j_6 < v_block:
+                                count_j_4 = min(v_block - v_j_6, 1024)
+                                count_j_4 = og_while_less(count_j_4, v_j_6 + v_product_7, <int64>1, v_n, <int64>0)
+                                count_j_4 = og_whole_blocks(count_j_4)
+                                if og_is_cancelled(frame, worker, v_j_6, count_j_4):
+                                    return
+                                if count_j_4 < LANES:
+                                    for lane in range(LANES):
+                                        saved_sum_3[lane] = acc_sum_3[lane]
+                                in_y_6 = <const float8_e4m3fn*>og_window(room_y_3, count_j_4, LANES, 1, at_y_6, axis_y_1, v_j_6 + v_product_7, <int64>1)
+                                in_grad_x_6 = <const bfloat16*>og_window(room_grad_x_3, count_j_4, LANES, 2, at_grad_x_6, axis_grad_x_1, v_j_6 + v_product_7, <int64>1)
+                                v_test_6 = (v_j_6 + v_product_7) < v_n
+                                for block in range(0, count_j_4, 32):
+                                    og_load_float8_e4m3fn(in_y_5, in_y_6 + block)
+                                    og_load_bfloat16(in_grad_x_5, in_grad_x_6 + block)
+                                    for lane in range(LANES):
+                                        v_choice_5 = og_select_float32(v_test_5, in_grad_x_5[lane] * in_y_5[lane], <float32>0.0)
+                                        v_choice_6 = og_select_float32(v_test_6, v_choice_5, <float32>0.0)
+                                        acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_choice_6
+                                if count_j_4 < LANES:
+                                    for lane in range(LANES):
+                                        acc_sum_3[lane] = og_select_float64(lane < <int>count_j_4, acc_sum_3[lane], saved_sum_3[lane])
+                                v_j_6 += count_j_4
+                    v_sum_9 = og_add_lanes_float64(acc_sum_3)
+                    all_sum[v_j_5 - v_j] = v_sum_9
+                in_table = <const boolean*>og_window(room_table, count_j, LANES, 1, at_table, axis_table_1, v_j, <int64>1)
+                og_fetch_ahead(in_table, count_j * 1, axis_table_0)
+                v_test_8 = v_j < v_product
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        v_choice_3 = og_select_float64(in_table[block + lane] != 0, all_sum[block + lane], <float64>0.0)
-                        v_choice_4 = og_select_float64(v_test_3, v_choice_3, <float64>0.0)
-                        v_choice_5 = og_select_float64(v_test_4, v_choice_4, <float64>0.0)
-                        out_choice[lane] = <float32>v_choice_5
-                    og_put(to_grad_scale + block, out_choice)
+                        v_choice_7 = og_select_float64(in_table[block + lane] != 0, all_sum[block + lane], <float64>0.0)
+                        v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
+                        v_choice_9 = og_select_float64(v_test_8, v_choice_8, <float64>0.0)
+                        out_choice[lane] = <float32>v_choice_9
+                    og_put_out(to_grad_scale + block, out_choice, far_grad_scale)
                 if to_grad_scale == <float32*>room_grad_scale:
-                    og_drain(room_grad_scale, count_j, 4, at_grad_scale_2, view_grad_scale, 2, v_j, <int64>1)
+                    og_drain(room_grad_scale, count_j, LANES, 4, at_grad_scale_2, axis_grad_scale_2, v_j, <int64>1)
                 v_j += count_j
+    og_fence(view_grad_scale)
 
 
 cdef void run_sum_grad_scale_bfloat16_float32(Job* job) noexcept nogil:
@@ -1196,30 +1767,38 @@ cdef void write_grad_scale_grad_scale_float32(void* context, int64 task, int wor
         int64 v_product
         og_view* view_grad_scale = views + 1
         char* at_grad_scale
+        og_axis axis_grad_scale_0
         char* at_grad_scale_2
+        og_axis axis_grad_scale_1
         Lanes room_grad_scale[32]
         float32* to_grad_scale
+        bint far_grad_scale
         float32 out_choice[LANES]
-        int64 v_j_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_j_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_i_2
         int64 v_j_3
         int64 count_j_2
         int64 v_product_2
+        float64 saved_sum[LANES]
         float32 in_y[LANES]
         og_view* view_y = views + 2
         int64 v_product_3
         int64 v_sum
         char* at_y
+        og_axis axis_y_0
         char* at_y_2
+        og_axis axis_y_1
         const float8_e4m3fn* in_y_2
         Lanes room_y[32]
         og_view* view_grad_x = views + 3
         char* at_grad_x
+        og_axis axis_grad_x_0
         char* at_grad_x_2
+        og_axis axis_grad_x_1
         const float32* in_grad_x
         Lanes room_grad_x[32]
         int64 v_m
@@ -1228,17 +1807,59 @@ cdef void write_grad_scale_grad_scale_float32(void* context, int64 task, int wor
         float32 v_choice
         float32 v_choice_2
         float64 v_sum_2
+        int64 v_product_4
+        float64 acc_sum_2[LANES]
+        int64 v_i_3
+        int64 v_j_4
+        int64 count_j_3
+        int64 v_product_5
+        float64 saved_sum_2[LANES]
+        float32 in_y_3[LANES]
+        int64 v_sum_3
+        char* at_y_3
+        const float8_e4m3fn* in_y_4
+        Lanes room_y_2[32]
+        char* at_grad_x_3
+        const float32* in_grad_x_2
+        Lanes room_grad_x_2[32]
+        boolean v_test_3
+        boolean v_test_4
+        float32 v_choice_3
+        float32 v_choice_4
+        float64 v_sum_4
+        int64 v_j_5
+        float64 acc_sum_3[LANES]
+        int64 v_i_4
+        int64 v_j_6
+        int64 count_j_4
+        int64 v_product_6
+        float64 saved_sum_3[LANES]
+        float32 in_y_5[LANES]
+        int64 v_sum_5
+        char* at_y_4
+        const float8_e4m3fn* in_y_6
+        Lanes room_y_3[32]
+        char* at_grad_x_4
+        const float32* in_grad_x_3
+        Lanes room_grad_x_3[32]
+        boolean v_test_5
+        boolean v_test_6
+        float32 v_choice_5
+        float32 v_choice_6
+        float64 v_sum_6
         og_view* view_table = views + 0
+        og_axis axis_table_0
         char* at_table
+        og_axis axis_table_1
         const boolean* in_table
         Lanes room_table[32]
         int64 v_quotient_2
-        int64 v_product_4
-        boolean v_test_3
-        boolean v_test_4
-        float64 v_choice_3
-        float64 v_choice_4
-        float64 v_choice_5
+        int64 v_product_7
+        boolean v_test_7
+        boolean v_test_8
+        float64 v_choice_7
+        float64 v_choice_8
+        float64 v_choice_9
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
@@ -1247,25 +1868,36 @@ cdef void write_grad_scale_grad_scale_float32(void* context, int64 task, int wor
     v_block = frame.job.call[2].as_int64
     v_quotient = og_quotient_int64(<int64>-1 * v_n, v_block)
     v_product = <int64>-1 * v_quotient
+    axis_grad_scale_0 = og_axis_of(view_grad_scale, 0)
+    axis_grad_scale_1 = og_axis_of(view_grad_scale, 1)
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_grad_x_1 = og_axis_of(view_grad_x, 1)
     v_m = frame.job.call[1].as_int64
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
     v_quotient_2 = og_quotient_int64(<int64>-1 * v_m, v_block)
-    v_product_4 = <int64>-1 * v_quotient_2
+    v_product_7 = <int64>-1 * v_quotient_2
     for v_row in range(first[0], stop_row):
         at_grad_scale = og_row(view_grad_scale, v_row)
         at_y = og_row(view_y, v_row)
         at_grad_x = og_row(view_grad_x, v_row)
         for v_i in range(first[1], stop_i):
-            at_grad_scale_2 = og_along(at_grad_scale, view_grad_scale, 0, v_i)
+            at_grad_scale_2 = og_along(at_grad_scale, axis_grad_scale_0, v_i)
             v_product_3 = v_block * v_i
-            at_table = og_along(view_table.data, view_table, 0, v_i)
-            v_test_3 = v_i < v_product_4
+            at_table = og_along(view_table.data, axis_table_0, v_i)
+            v_test_7 = v_i < v_product_7
             v_j = first[2]
             while v_j < stop_j:
                 count_j = min(stop_j - v_j, 1024)
                 count_j = og_while_less(count_j, v_j, <int64>1, v_product, <int64>0)
                 count_j = og_whole_blocks(count_j)
-                to_grad_scale = <float32*>og_outlet(room_grad_scale, count_j, 4, at_grad_scale_2, view_grad_scale, 1, v_j, <int64>1)
-                for v_j_2 in range(v_j, v_j + count_j):
+                to_grad_scale = <float32*>og_outlet(room_grad_scale, count_j, LANES, 4, at_grad_scale_2, axis_grad_scale_1, v_j, <int64>1)
+                far_grad_scale = og_is_uncached(view_grad_scale, to_grad_scale, room_grad_scale)
+                v_part = count_j // 2
+                v_product_4 = <int64>1 * v_part
+                for v_j_2 in range(v_j, v_j + v_part):
                     for lane in range(LANES):
                         acc_sum[lane] = <float64>0.0
                     v_product_2 = v_block * v_j_2
@@ -1273,8 +1905,8 @@ cdef void write_grad_scale_grad_scale_float32(void* context, int64 task, int wor
                         if og_is_cancelled(frame, worker, v_i_2, 1):
                             return
                         v_sum = v_i_2 + v_product_3
-                        at_y_2 = og_along(at_y, view_y, 0, v_sum)
-                        at_grad_x_2 = og_along(at_grad_x, view_grad_x, 0, v_sum)
+                        at_y_2 = og_along(at_y, axis_y_0, v_sum)
+                        at_grad_x_2 = og_along(at_grad_x, axis_grad_x_0, v_sum)
                         v_test = v_sum < v_m
                         v_j_3 = 0
                         while v_j_3 < v_block:
@@ -1283,10 +1915,11 @@ cdef void write_grad_scale_grad_scale_float32(void* context, int64 task, int wor
                             count_j_2 = og_whole_blocks(count_j_2)
                             if og_is_cancelled(frame, worker, v_j_3, count_j_2):
                                 return
-                            for lane in range(LANES):
-                                saved_sum[lane] = acc_sum[lane]
-                            in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j_2, 1, at_y_2, view_y, 1, v_j_3 + v_product_2, <int64>1)
-                            in_grad_x = <const float32*>og_window(room_grad_x, count_j_2, 4, at_grad_x_2, view_grad_x, 1, v_j_3 + v_product_2, <int64>1)
+                            if count_j_2 < LANES:
+                                for lane in range(LANES):
+                                    saved_sum[lane] = acc_sum[lane]
+                            in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j_2, LANES, 1, at_y_2, axis_y_1, v_j_3 + v_product_2, <int64>1)
+                            in_grad_x = <const float32*>og_window(room_grad_x, count_j_2, LANES, 4, at_grad_x_2, axis_grad_x_1, v_j_3 + v_product_2, <int64>1)
                             v_test_2 = (v_j_3 + v_product_2) < v_n
                             for block in range(0, count_j_2, 32):
                                 og_load_float8_e4m3fn(in_y, in_y_2 + block)
@@ -1298,30 +1931,93 @@ cdef void write_grad_scale_grad_scale_float32(void* context, int64 task, int wor
                                 for lane in range(LANES):
                                     acc_sum[lane] = og_select_float64(lane < <int>count_j_2, acc_sum[lane], saved_sum[lane])
                             v_j_3 += count_j_2
-                    for lane in range(16):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                    for lane in range(8):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                    for lane in range(4):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                    for lane in range(2):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                    for lane in range(1):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                    v_sum_2 = acc_sum[0]
+                    v_sum_2 = og_add_lanes_float64(acc_sum)
                     all_sum[v_j_2 - v_j] = v_sum_2
-                in_table = <const boolean*>og_window(room_table, count_j, 1, at_table, view_table, 1, v_j, <int64>1)
-                v_test_4 = v_j < v_product
+                    for lane in range(LANES):
+                        acc_sum_2[lane] = <float64>0.0
+                    v_product_5 = v_block * (v_j_2 + v_product_4)
+                    for v_i_3 in range(v_block):
+                        if og_is_cancelled(frame, worker, v_i_3, 1):
+                            return
+                        v_sum_3 = v_i_3 + v_product_3
+                        at_y_3 = og_along(at_y, axis_y_0, v_sum_3)
+                        at_grad_x_3 = og_along(at_grad_x, axis_grad_x_0, v_sum_3)
+                        v_test_3 = v_sum_3 < v_m
+                        v_j_4 = 0
+                        while v_j_4 < v_block:
+                            count_j_3 = min(v_block - v_j_4, 1024)
+                            count_j_3 = og_while_less(count_j_3, v_j_4 + v_product_5, <int64>1, v_n, <int64>0)
+                            count_j_3 = og_whole_blocks(count_j_3)
+                            if og_is_cancelled(frame, worker, v_j_4, count_j_3):
+                                return
+                            if count_j_3 < LANES:
+                                for lane in range(LANES):
+                                    saved_sum_2[lane] = acc_sum_2[lane]
+                            in_y_4 = <const float8_e4m3fn*>og_window(room_y_2, count_j_3, LANES, 1, at_y_3, axis_y_1, v_j_4 + v_product_5, <int64>1)
+                            in_grad_x_2 = <const float32*>og_window(room_grad_x_2, count_j_3, LANES, 4, at_grad_x_3, axis_grad_x_1, v_j_4 + v_product_5, <int64>1)
+                            v_test_4 = (v_j_4 + v_product_5) < v_n
+                            for block in range(0, count_j_3, 32):
+                                og_load_float8_e4m3fn(in_y_3, in_y_4 + block)
+                                for lane in range(LANES):
+                                    v_choice_3 = og_select_float32(v_test_3, (in_grad_x_2[block + lane]) * in_y_3[lane], <float32>0.0)
+                                    v_choice_4 = og_select_float32(v_test_4, v_choice_3, <float32>0.0)
+                                    acc_sum_2[lane] = acc_sum_2[lane] + <float64>v_choice_4
+                            if count_j_3 < LANES:
+                                for lane in range(LANES):
+                                    acc_sum_2[lane] = og_select_float64(lane < <int>count_j_3, acc_sum_2[lane], saved_sum_2[lane])
+                            v_j_4 += count_j_3
+                    v_sum_4 = og_add_lanes_float64(acc_sum_2)
+                    all_sum[v_j_2 + v_product_4 - v_j] = v_sum_4
+                for v_j_5 in range(v_j + (count_j & -2), v_j + count_j):
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = <float64>0.0
+                    v_product_6 = v_block * v_j_5
+                    for v_i_4 in range(v_block):
+                        if og_is_cancelled(frame, worker, v_i_4, 1):
+                            return
+                        v_sum_5 = v_i_4 + v_product_3
+                        at_y_4 = og_along(at_y, axis_y_0, v_sum_5)
+                        at_grad_x_4 = og_along(at_grad_x, axis_grad_x_0, v_sum_5)
+                        v_test_5 = v_sum_5 < v_m
+                        v_j_6 = 0
+                        while v_j_6 < v_block:
+                            count_j_4 = min(v_block - v_j_6, 1024)
+                            count_j_4 = og_while_less(count_j_4, v_j_6 + v_product_6, <int64>1, v_n, <int64>0)
+                            count_j_4 = og_whole_blocks(count_j_4)
+                            if og_is_cancelled(frame, worker, v_j_6, count_j_4):
+                                return
+                            if count_j_4 < LANES:
+                                for lane in range(LANES):
+                                    saved_sum_3[lane] = acc_sum_3[lane]
+                            in_y_6 = <const float8_e4m3fn*>og_window(room_y_3, count_j_4, LANES, 1, at_y_4, axis_y_1, v_j_6 + v_product_6, <int64>1)
+                            in_grad_x_3 = <const float32*>og_window(room_grad_x_3, count_j_4, LANES, 4, at_grad_x_4, axis_grad_x_1, v_j_6 + v_product_6, <int64>1)
+                            v_test_6 = (v_j_6 + v_product_6) < v_n
+                            for block in range(0, count_j_4, 32):
+                                og_load_float8_e4m3fn(in_y_5, in_y_6 + block)
+                                for lane in range(LANES):
+                                    v_choice_5 = og_select_float32(v_test_5, (in_grad_x_3[block + lane]) * in_y_5[lane], <float32>0.0)
+                                    v_choice_6 = og_select_float32(v_test_6, v_choice_5, <float32>0.0)
+                                    acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_choice_6
+                            if count_j_4 < LANES:
+                                for lane in range(LANES):
+                                    acc_sum_3[lane] = og_select_float64(lane < <int>count_j_4, acc_sum_3[lane], saved_sum_3[lane])
+                            v_j_6 += count_j_4
+                    v_sum_6 = og_add_lanes_float64(acc_sum_3)
+                    all_sum[v_j_5 - v_j] = v_sum_6
+                in_table = <const boolean*>og_window(room_table, count_j, LANES, 1, at_table, axis_table_1, v_j, <int64>1)
+                og_fetch_ahead(in_table, count_j * 1, axis_table_0)
+                v_test_8 = v_j < v_product
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        v_choice_3 = og_select_float64(in_table[block + lane] != 0, all_sum[block + lane], <float64>0.0)
-                        v_choice_4 = og_select_float64(v_test_3, v_choice_3, <float64>0.0)
-                        v_choice_5 = og_select_float64(v_test_4, v_choice_4, <float64>0.0)
-                        out_choice[lane] = <float32>v_choice_5
-                    og_put(to_grad_scale + block, out_choice)
+                        v_choice_7 = og_select_float64(in_table[block + lane] != 0, all_sum[block + lane], <float64>0.0)
+                        v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
+                        v_choice_9 = og_select_float64(v_test_8, v_choice_8, <float64>0.0)
+                        out_choice[lane] = <float32>v_choice_9
+                    og_put_out(to_grad_scale + block, out_choice, far_grad_scale)
                 if to_grad_scale == <float32*>room_grad_scale:
-                    og_drain(room_grad_scale, count_j, 4, at_grad_scale_2, view_grad_scale, 1, v_j, <int64>1)
+                    og_drain(room_grad_scale, count_j, LANES, 4, at_grad_scale_2, axis_grad_scale_1, v_j, <int64>1)
                 v_j += count_j
+    og_fence(view_grad_scale)
 
 
 cdef void run_grad_scale_float32(Job* job) noexcept nogil:
@@ -1405,22 +2101,27 @@ cdef void write_grad_scale_sum_grad_scale_float32(void* context, int64 task, int
         int64 v_quotient
         int64 v_product
         og_view* view_grad_scale = views + 1
+        og_axis axis_grad_scale_0
         char* at_grad_scale
+        og_axis axis_grad_scale_1
         char* at_grad_scale_2
+        og_axis axis_grad_scale_2
         Lanes room_grad_scale[32]
         float32* to_grad_scale
+        bint far_grad_scale
         float32 out_choice[LANES]
-        int64 v_j_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_j_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_repeat
         int64 v_argument
         int64 v_i_3
         int64 v_j_3
         int64 count_j_2
         int64 v_product_2
+        float64 saved_sum[LANES]
         float32 in_y[LANES]
         og_view* view_y = views + 2
         int64 v_product_3
@@ -1428,12 +2129,16 @@ cdef void write_grad_scale_sum_grad_scale_float32(void* context, int64 task, int
         int64 v_product_4
         int64 v_sum_2
         char* at_y
+        og_axis axis_y_0
         char* at_y_2
+        og_axis axis_y_1
         const float8_e4m3fn* in_y_2
         Lanes room_y[32]
         og_view* view_grad_x = views + 3
         char* at_grad_x
+        og_axis axis_grad_x_0
         char* at_grad_x_2
+        og_axis axis_grad_x_1
         const float32* in_grad_x
         Lanes room_grad_x[32]
         int64 v_m
@@ -1442,17 +2147,67 @@ cdef void write_grad_scale_sum_grad_scale_float32(void* context, int64 task, int
         float32 v_choice
         float32 v_choice_2
         float64 v_sum_3
+        int64 v_product_5
+        float64 acc_sum_2[LANES]
+        int64 v_repeat_2
+        int64 v_i_4
+        int64 v_j_4
+        int64 count_j_3
+        int64 v_product_6
+        float64 saved_sum_2[LANES]
+        float32 in_y_3[LANES]
+        int64 v_sum_4
+        int64 v_sum_5
+        char* at_y_3
+        char* at_y_4
+        const float8_e4m3fn* in_y_4
+        Lanes room_y_2[32]
+        char* at_grad_x_3
+        char* at_grad_x_4
+        const float32* in_grad_x_2
+        Lanes room_grad_x_2[32]
+        boolean v_test_3
+        boolean v_test_4
+        float32 v_choice_3
+        float32 v_choice_4
+        float64 v_sum_6
+        int64 v_j_5
+        float64 acc_sum_3[LANES]
+        int64 v_repeat_3
+        int64 v_i_5
+        int64 v_j_6
+        int64 count_j_4
+        int64 v_product_7
+        float64 saved_sum_3[LANES]
+        float32 in_y_5[LANES]
+        int64 v_sum_7
+        int64 v_sum_8
+        char* at_y_5
+        char* at_y_6
+        const float8_e4m3fn* in_y_6
+        Lanes room_y_3[32]
+        char* at_grad_x_5
+        char* at_grad_x_6
+        const float32* in_grad_x_3
+        Lanes room_grad_x_3[32]
+        boolean v_test_5
+        boolean v_test_6
+        float32 v_choice_5
+        float32 v_choice_6
+        float64 v_sum_9
         og_view* view_table = views + 0
+        og_axis axis_table_0
         char* at_table
+        og_axis axis_table_1
         const boolean* in_table
         Lanes room_table[32]
         int64 v_quotient_2
-        int64 v_product_5
-        boolean v_test_3
-        boolean v_test_4
-        float64 v_choice_3
-        float64 v_choice_4
-        float64 v_choice_5
+        int64 v_product_8
+        boolean v_test_7
+        boolean v_test_8
+        float64 v_choice_7
+        float64 v_choice_8
+        float64 v_choice_9
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_i_2 = stop[1]
@@ -1461,25 +2216,37 @@ cdef void write_grad_scale_sum_grad_scale_float32(void* context, int64 task, int
     v_block = frame.job.call[2].as_int64
     v_quotient = og_quotient_int64(<int64>-1 * v_n, v_block)
     v_product = <int64>-1 * v_quotient
+    axis_grad_scale_0 = og_axis_of(view_grad_scale, 0)
+    axis_grad_scale_1 = og_axis_of(view_grad_scale, 1)
+    axis_grad_scale_2 = og_axis_of(view_grad_scale, 2)
     v_argument = frame.job.call[5].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_grad_x_1 = og_axis_of(view_grad_x, 1)
     v_m = frame.job.call[1].as_int64
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
     v_quotient_2 = og_quotient_int64(<int64>-1 * v_m, v_block)
-    v_product_5 = <int64>-1 * v_quotient_2
+    v_product_8 = <int64>-1 * v_quotient_2
     for v_i in range(first[0], stop_i):
-        at_grad_scale = og_along(view_grad_scale.data, view_grad_scale, 0, v_i)
+        at_grad_scale = og_along(view_grad_scale.data, axis_grad_scale_0, v_i)
         v_product_3 = v_i * v_argument
         for v_i_2 in range(first[1], stop_i_2):
-            at_grad_scale_2 = og_along(at_grad_scale, view_grad_scale, 1, v_i_2)
+            at_grad_scale_2 = og_along(at_grad_scale, axis_grad_scale_1, v_i_2)
             v_product_4 = v_block * v_i_2
-            at_table = og_along(view_table.data, view_table, 0, v_i_2)
-            v_test_3 = v_i_2 < v_product_5
+            at_table = og_along(view_table.data, axis_table_0, v_i_2)
+            v_test_7 = v_i_2 < v_product_8
             v_j = first[2]
             while v_j < stop_j:
                 count_j = min(stop_j - v_j, 1024)
                 count_j = og_while_less(count_j, v_j, <int64>1, v_product, <int64>0)
                 count_j = og_whole_blocks(count_j)
-                to_grad_scale = <float32*>og_outlet(room_grad_scale, count_j, 4, at_grad_scale_2, view_grad_scale, 2, v_j, <int64>1)
-                for v_j_2 in range(v_j, v_j + count_j):
+                to_grad_scale = <float32*>og_outlet(room_grad_scale, count_j, LANES, 4, at_grad_scale_2, axis_grad_scale_2, v_j, <int64>1)
+                far_grad_scale = og_is_uncached(view_grad_scale, to_grad_scale, room_grad_scale)
+                v_part = count_j // 2
+                v_product_5 = <int64>1 * v_part
+                for v_j_2 in range(v_j, v_j + v_part):
                     for lane in range(LANES):
                         acc_sum[lane] = <float64>0.0
                     v_product_2 = v_block * v_j_2
@@ -1493,8 +2260,8 @@ cdef void write_grad_scale_sum_grad_scale_float32(void* context, int64 task, int
                             if og_is_cancelled(frame, worker, v_i_3, 1):
                                 return
                             v_sum_2 = v_i_3 + v_product_4
-                            at_y_2 = og_along(at_y, view_y, 0, v_sum_2)
-                            at_grad_x_2 = og_along(at_grad_x, view_grad_x, 0, v_sum_2)
+                            at_y_2 = og_along(at_y, axis_y_0, v_sum_2)
+                            at_grad_x_2 = og_along(at_grad_x, axis_grad_x_0, v_sum_2)
                             v_test = v_sum_2 < v_m
                             v_j_3 = 0
                             while v_j_3 < v_block:
@@ -1503,10 +2270,11 @@ cdef void write_grad_scale_sum_grad_scale_float32(void* context, int64 task, int
                                 count_j_2 = og_whole_blocks(count_j_2)
                                 if og_is_cancelled(frame, worker, v_j_3, count_j_2):
                                     return
-                                for lane in range(LANES):
-                                    saved_sum[lane] = acc_sum[lane]
-                                in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j_2, 1, at_y_2, view_y, 1, v_j_3 + v_product_2, <int64>1)
-                                in_grad_x = <const float32*>og_window(room_grad_x, count_j_2, 4, at_grad_x_2, view_grad_x, 1, v_j_3 + v_product_2, <int64>1)
+                                if count_j_2 < LANES:
+                                    for lane in range(LANES):
+                                        saved_sum[lane] = acc_sum[lane]
+                                in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j_2, LANES, 1, at_y_2, axis_y_1, v_j_3 + v_product_2, <int64>1)
+                                in_grad_x = <const float32*>og_window(room_grad_x, count_j_2, LANES, 4, at_grad_x_2, axis_grad_x_1, v_j_3 + v_product_2, <int64>1)
                                 v_test_2 = (v_j_3 + v_product_2) < v_n
                                 for block in range(0, count_j_2, 32):
                                     og_load_float8_e4m3fn(in_y, in_y_2 + block)
@@ -1518,30 +2286,105 @@ cdef void write_grad_scale_sum_grad_scale_float32(void* context, int64 task, int
                                     for lane in range(LANES):
                                         acc_sum[lane] = og_select_float64(lane < <int>count_j_2, acc_sum[lane], saved_sum[lane])
                                 v_j_3 += count_j_2
-                    for lane in range(16):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                    for lane in range(8):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                    for lane in range(4):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                    for lane in range(2):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                    for lane in range(1):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                    v_sum_3 = acc_sum[0]
+                    v_sum_3 = og_add_lanes_float64(acc_sum)
                     all_sum[v_j_2 - v_j] = v_sum_3
-                in_table = <const boolean*>og_window(room_table, count_j, 1, at_table, view_table, 1, v_j, <int64>1)
-                v_test_4 = v_j < v_product
+                    for lane in range(LANES):
+                        acc_sum_2[lane] = <float64>0.0
+                    v_product_6 = v_block * (v_j_2 + v_product_5)
+                    for v_repeat_2 in range(v_argument):
+                        if og_is_cancelled(frame, worker, v_repeat_2, 1):
+                            return
+                        v_sum_4 = v_repeat_2 + v_product_3
+                        at_y_3 = og_row(view_y, v_sum_4)
+                        at_grad_x_3 = og_row(view_grad_x, v_sum_4)
+                        for v_i_4 in range(v_block):
+                            if og_is_cancelled(frame, worker, v_i_4, 1):
+                                return
+                            v_sum_5 = v_i_4 + v_product_4
+                            at_y_4 = og_along(at_y_3, axis_y_0, v_sum_5)
+                            at_grad_x_4 = og_along(at_grad_x_3, axis_grad_x_0, v_sum_5)
+                            v_test_3 = v_sum_5 < v_m
+                            v_j_4 = 0
+                            while v_j_4 < v_block:
+                                count_j_3 = min(v_block - v_j_4, 1024)
+                                count_j_3 = og_while_less(count_j_3, v_j_4 + v_product_6, <int64>1, v_n, <int64>0)
+                                count_j_3 = og_whole_blocks(count_j_3)
+                                if og_is_cancelled(frame, worker, v_j_4, count_j_3):
+                                    return
+                                if count_j_3 < LANES:
+                                    for lane in range(LANES):
+                                        saved_sum_2[lane] = acc_sum_2[lane]
+                                in_y_4 = <const float8_e4m3fn*>og_window(room_y_2, count_j_3, LANES, 1, at_y_4, axis_y_1, v_j_4 + v_product_6, <int64>1)
+                                in_grad_x_2 = <const float32*>og_window(room_grad_x_2, count_j_3, LANES, 4, at_grad_x_4, axis_grad_x_1, v_j_4 + v_product_6, <int64>1)
+                                v_test_4 = (v_j_4 + v_product_6) < v_n
+                                for block in range(0, count_j_3, 32):
+                                    og_load_float8_e4m3fn(in_y_3, in_y_4 + block)
+                                    for lane in range(LANES):
+                                        v_choice_3 = og_select_float32(v_test_3, (in_grad_x_2[block + lane]) * in_y_3[lane], <float32>0.0)
+                                        v_choice_4 = og_select_float32(v_test_4, v_choice_3, <float32>0.0)
+                                        acc_sum_2[lane] = acc_sum_2[lane] + <float64>v_choice_4
+                                if count_j_3 < LANES:
+                                    for lane in range(LANES):
+                                        acc_sum_2[lane] = og_select_float64(lane < <int>count_j_3, acc_sum_2[lane], saved_sum_2[lane])
+                                v_j_4 += count_j_3
+                    v_sum_6 = og_add_lanes_float64(acc_sum_2)
+                    all_sum[v_j_2 + v_product_5 - v_j] = v_sum_6
+                for v_j_5 in range(v_j + (count_j & -2), v_j + count_j):
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = <float64>0.0
+                    v_product_7 = v_block * v_j_5
+                    for v_repeat_3 in range(v_argument):
+                        if og_is_cancelled(frame, worker, v_repeat_3, 1):
+                            return
+                        v_sum_7 = v_repeat_3 + v_product_3
+                        at_y_5 = og_row(view_y, v_sum_7)
+                        at_grad_x_5 = og_row(view_grad_x, v_sum_7)
+                        for v_i_5 in range(v_block):
+                            if og_is_cancelled(frame, worker, v_i_5, 1):
+                                return
+                            v_sum_8 = v_i_5 + v_product_4
+                            at_y_6 = og_along(at_y_5, axis_y_0, v_sum_8)
+                            at_grad_x_6 = og_along(at_grad_x_5, axis_grad_x_0, v_sum_8)
+                            v_test_5 = v_sum_8 < v_m
+                            v_j_6 = 0
+                            while v_j_6 < v_block:
+                                count_j_4 = min(v_block - v_j_6, 1024)
+                                count_j_4 = og_while_less(count_j_4, v_j_6 + v_product_7, <int64>1, v_n, <int64>0)
+                                count_j_4 = og_whole_blocks(count_j_4)
+                                if og_is_cancelled(frame, worker, v_j_6, count_j_4):
+                                    return
+                                if count_j_4 < LANES:
+                                    for lane in range(LANES):
+                                        saved_sum_3[lane] = acc_sum_3[lane]
+                                in_y_6 = <const float8_e4m3fn*>og_window(room_y_3, count_j_4, LANES, 1, at_y_6, axis_y_1, v_j_6 + v_product_7, <int64>1)
+                                in_grad_x_3 = <const float32*>og_window(room_grad_x_3, count_j_4, LANES, 4, at_grad_x_6, axis_grad_x_1, v_j_6 + v_product_7, <int64>1)
+                                v_test_6 = (v_j_6 + v_product_7) < v_n
+                                for block in range(0, count_j_4, 32):
+                                    og_load_float8_e4m3fn(in_y_5, in_y_6 + block)
+                                    for lane in range(LANES):
+                                        v_choice_5 = og_select_float32(v_test_5, (in_grad_x_3[block + lane]) * in_y_5[lane], <float32>0.0)
+                                        v_choice_6 = og_select_float32(v_test_6, v_choice_5, <float32>0.0)
+                                        acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_choice_6
+                                if count_j_4 < LANES:
+                                    for lane in range(LANES):
+                                        acc_sum_3[lane] = og_select_float64(lane < <int>count_j_4, acc_sum_3[lane], saved_sum_3[lane])
+                                v_j_6 += count_j_4
+                    v_sum_9 = og_add_lanes_float64(acc_sum_3)
+                    all_sum[v_j_5 - v_j] = v_sum_9
+                in_table = <const boolean*>og_window(room_table, count_j, LANES, 1, at_table, axis_table_1, v_j, <int64>1)
+                og_fetch_ahead(in_table, count_j * 1, axis_table_0)
+                v_test_8 = v_j < v_product
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        v_choice_3 = og_select_float64(in_table[block + lane] != 0, all_sum[block + lane], <float64>0.0)
-                        v_choice_4 = og_select_float64(v_test_3, v_choice_3, <float64>0.0)
-                        v_choice_5 = og_select_float64(v_test_4, v_choice_4, <float64>0.0)
-                        out_choice[lane] = <float32>v_choice_5
-                    og_put(to_grad_scale + block, out_choice)
+                        v_choice_7 = og_select_float64(in_table[block + lane] != 0, all_sum[block + lane], <float64>0.0)
+                        v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
+                        v_choice_9 = og_select_float64(v_test_8, v_choice_8, <float64>0.0)
+                        out_choice[lane] = <float32>v_choice_9
+                    og_put_out(to_grad_scale + block, out_choice, far_grad_scale)
                 if to_grad_scale == <float32*>room_grad_scale:
-                    og_drain(room_grad_scale, count_j, 4, at_grad_scale_2, view_grad_scale, 2, v_j, <int64>1)
+                    og_drain(room_grad_scale, count_j, LANES, 4, at_grad_scale_2, axis_grad_scale_2, v_j, <int64>1)
                 v_j += count_j
+    og_fence(view_grad_scale)
 
 
 cdef void run_sum_grad_scale_float32(Job* job) noexcept nogil:
@@ -1637,30 +2480,38 @@ cdef void write_grad_scale_grad_scale_float64(void* context, int64 task, int wor
         int64 v_product
         og_view* view_grad_scale = views + 1
         char* at_grad_scale
+        og_axis axis_grad_scale_0
         char* at_grad_scale_2
+        og_axis axis_grad_scale_1
         Lanes room_grad_scale[32]
         float32* to_grad_scale
+        bint far_grad_scale
         float32 out_choice[LANES]
-        int64 v_j_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_j_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_i_2
         int64 v_j_3
         int64 count_j_2
         int64 v_product_2
+        float64 saved_sum[LANES]
         float32 in_y[LANES]
         og_view* view_y = views + 2
         int64 v_product_3
         int64 v_sum
         char* at_y
+        og_axis axis_y_0
         char* at_y_2
+        og_axis axis_y_1
         const float8_e4m3fn* in_y_2
         Lanes room_y[32]
         og_view* view_grad_x = views + 3
         char* at_grad_x
+        og_axis axis_grad_x_0
         char* at_grad_x_2
+        og_axis axis_grad_x_1
         const float64* in_grad_x
         Lanes room_grad_x[32]
         int64 v_m
@@ -1670,17 +2521,61 @@ cdef void write_grad_scale_grad_scale_float64(void* context, int64 task, int wor
         float64 v_choice
         float64 v_choice_2
         float64 v_sum_2
+        int64 v_product_5
+        float64 acc_sum_2[LANES]
+        int64 v_i_3
+        int64 v_j_4
+        int64 count_j_3
+        int64 v_product_6
+        float64 saved_sum_2[LANES]
+        float32 in_y_3[LANES]
+        int64 v_sum_3
+        char* at_y_3
+        const float8_e4m3fn* in_y_4
+        Lanes room_y_2[32]
+        char* at_grad_x_3
+        const float64* in_grad_x_2
+        Lanes room_grad_x_2[32]
+        boolean v_test_3
+        boolean v_test_4
+        float64 v_product_7
+        float64 v_choice_3
+        float64 v_choice_4
+        float64 v_sum_4
+        int64 v_j_5
+        float64 acc_sum_3[LANES]
+        int64 v_i_4
+        int64 v_j_6
+        int64 count_j_4
+        int64 v_product_8
+        float64 saved_sum_3[LANES]
+        float32 in_y_5[LANES]
+        int64 v_sum_5
+        char* at_y_4
+        const float8_e4m3fn* in_y_6
+        Lanes room_y_3[32]
+        char* at_grad_x_4
+        const float64* in_grad_x_3
+        Lanes room_grad_x_3[32]
+        boolean v_test_5
+        boolean v_test_6
+        float64 v_product_9
+        float64 v_choice_5
+        float64 v_choice_6
+        float64 v_sum_6
         og_view* view_table = views + 0
+        og_axis axis_table_0
         char* at_table
+        og_axis axis_table_1
         const boolean* in_table
         Lanes room_table[32]
         int64 v_quotient_2
-        int64 v_product_5
-        boolean v_test_3
-        boolean v_test_4
-        float64 v_choice_3
-        float64 v_choice_4
-        float64 v_choice_5
+        int64 v_product_10
+        boolean v_test_7
+        boolean v_test_8
+        float64 v_choice_7
+        float64 v_choice_8
+        float64 v_choice_9
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
@@ -1689,25 +2584,36 @@ cdef void write_grad_scale_grad_scale_float64(void* context, int64 task, int wor
     v_block = frame.job.call[2].as_int64
     v_quotient = og_quotient_int64(<int64>-1 * v_n, v_block)
     v_product = <int64>-1 * v_quotient
+    axis_grad_scale_0 = og_axis_of(view_grad_scale, 0)
+    axis_grad_scale_1 = og_axis_of(view_grad_scale, 1)
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_grad_x_1 = og_axis_of(view_grad_x, 1)
     v_m = frame.job.call[1].as_int64
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
     v_quotient_2 = og_quotient_int64(<int64>-1 * v_m, v_block)
-    v_product_5 = <int64>-1 * v_quotient_2
+    v_product_10 = <int64>-1 * v_quotient_2
     for v_row in range(first[0], stop_row):
         at_grad_scale = og_row(view_grad_scale, v_row)
         at_y = og_row(view_y, v_row)
         at_grad_x = og_row(view_grad_x, v_row)
         for v_i in range(first[1], stop_i):
-            at_grad_scale_2 = og_along(at_grad_scale, view_grad_scale, 0, v_i)
+            at_grad_scale_2 = og_along(at_grad_scale, axis_grad_scale_0, v_i)
             v_product_3 = v_block * v_i
-            at_table = og_along(view_table.data, view_table, 0, v_i)
-            v_test_3 = v_i < v_product_5
+            at_table = og_along(view_table.data, axis_table_0, v_i)
+            v_test_7 = v_i < v_product_10
             v_j = first[2]
             while v_j < stop_j:
                 count_j = min(stop_j - v_j, 1024)
                 count_j = og_while_less(count_j, v_j, <int64>1, v_product, <int64>0)
                 count_j = og_whole_blocks(count_j)
-                to_grad_scale = <float32*>og_outlet(room_grad_scale, count_j, 4, at_grad_scale_2, view_grad_scale, 1, v_j, <int64>1)
-                for v_j_2 in range(v_j, v_j + count_j):
+                to_grad_scale = <float32*>og_outlet(room_grad_scale, count_j, LANES, 4, at_grad_scale_2, axis_grad_scale_1, v_j, <int64>1)
+                far_grad_scale = og_is_uncached(view_grad_scale, to_grad_scale, room_grad_scale)
+                v_part = count_j // 2
+                v_product_5 = <int64>1 * v_part
+                for v_j_2 in range(v_j, v_j + v_part):
                     for lane in range(LANES):
                         acc_sum[lane] = <float64>0.0
                     v_product_2 = v_block * v_j_2
@@ -1715,8 +2621,8 @@ cdef void write_grad_scale_grad_scale_float64(void* context, int64 task, int wor
                         if og_is_cancelled(frame, worker, v_i_2, 1):
                             return
                         v_sum = v_i_2 + v_product_3
-                        at_y_2 = og_along(at_y, view_y, 0, v_sum)
-                        at_grad_x_2 = og_along(at_grad_x, view_grad_x, 0, v_sum)
+                        at_y_2 = og_along(at_y, axis_y_0, v_sum)
+                        at_grad_x_2 = og_along(at_grad_x, axis_grad_x_0, v_sum)
                         v_test = v_sum < v_m
                         v_j_3 = 0
                         while v_j_3 < v_block:
@@ -1725,10 +2631,11 @@ cdef void write_grad_scale_grad_scale_float64(void* context, int64 task, int wor
                             count_j_2 = og_whole_blocks(count_j_2)
                             if og_is_cancelled(frame, worker, v_j_3, count_j_2):
                                 return
-                            for lane in range(LANES):
-                                saved_sum[lane] = acc_sum[lane]
-                            in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j_2, 1, at_y_2, view_y, 1, v_j_3 + v_product_2, <int64>1)
-                            in_grad_x = <const float64*>og_window(room_grad_x, count_j_2, 8, at_grad_x_2, view_grad_x, 1, v_j_3 + v_product_2, <int64>1)
+                            if count_j_2 < LANES:
+                                for lane in range(LANES):
+                                    saved_sum[lane] = acc_sum[lane]
+                            in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j_2, LANES, 1, at_y_2, axis_y_1, v_j_3 + v_product_2, <int64>1)
+                            in_grad_x = <const float64*>og_window(room_grad_x, count_j_2, LANES, 8, at_grad_x_2, axis_grad_x_1, v_j_3 + v_product_2, <int64>1)
                             v_test_2 = (v_j_3 + v_product_2) < v_n
                             for block in range(0, count_j_2, 32):
                                 og_load_float8_e4m3fn(in_y, in_y_2 + block)
@@ -1741,30 +2648,95 @@ cdef void write_grad_scale_grad_scale_float64(void* context, int64 task, int wor
                                 for lane in range(LANES):
                                     acc_sum[lane] = og_select_float64(lane < <int>count_j_2, acc_sum[lane], saved_sum[lane])
                             v_j_3 += count_j_2
-                    for lane in range(16):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                    for lane in range(8):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                    for lane in range(4):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                    for lane in range(2):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                    for lane in range(1):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                    v_sum_2 = acc_sum[0]
+                    v_sum_2 = og_add_lanes_float64(acc_sum)
                     all_sum[v_j_2 - v_j] = v_sum_2
-                in_table = <const boolean*>og_window(room_table, count_j, 1, at_table, view_table, 1, v_j, <int64>1)
-                v_test_4 = v_j < v_product
+                    for lane in range(LANES):
+                        acc_sum_2[lane] = <float64>0.0
+                    v_product_6 = v_block * (v_j_2 + v_product_5)
+                    for v_i_3 in range(v_block):
+                        if og_is_cancelled(frame, worker, v_i_3, 1):
+                            return
+                        v_sum_3 = v_i_3 + v_product_3
+                        at_y_3 = og_along(at_y, axis_y_0, v_sum_3)
+                        at_grad_x_3 = og_along(at_grad_x, axis_grad_x_0, v_sum_3)
+                        v_test_3 = v_sum_3 < v_m
+                        v_j_4 = 0
+                        while v_j_4 < v_block:
+                            count_j_3 = min(v_block - v_j_4, 1024)
+                            count_j_3 = og_while_less(count_j_3, v_j_4 + v_product_6, <int64>1, v_n, <int64>0)
+                            count_j_3 = og_whole_blocks(count_j_3)
+                            if og_is_cancelled(frame, worker, v_j_4, count_j_3):
+                                return
+                            if count_j_3 < LANES:
+                                for lane in range(LANES):
+                                    saved_sum_2[lane] = acc_sum_2[lane]
+                            in_y_4 = <const float8_e4m3fn*>og_window(room_y_2, count_j_3, LANES, 1, at_y_3, axis_y_1, v_j_4 + v_product_6, <int64>1)
+                            in_grad_x_2 = <const float64*>og_window(room_grad_x_2, count_j_3, LANES, 8, at_grad_x_3, axis_grad_x_1, v_j_4 + v_product_6, <int64>1)
+                            v_test_4 = (v_j_4 + v_product_6) < v_n
+                            for block in range(0, count_j_3, 32):
+                                og_load_float8_e4m3fn(in_y_3, in_y_4 + block)
+                                for lane in range(LANES):
+                                    v_product_7 = (in_grad_x_2[block + lane]) * (<float64>in_y_3[lane])
+                                    v_choice_3 = og_select_float64(v_test_3, v_product_7, <float64>0.0)
+                                    v_choice_4 = og_select_float64(v_test_4, v_choice_3, <float64>0.0)
+                                    acc_sum_2[lane] = acc_sum_2[lane] + v_choice_4
+                            if count_j_3 < LANES:
+                                for lane in range(LANES):
+                                    acc_sum_2[lane] = og_select_float64(lane < <int>count_j_3, acc_sum_2[lane], saved_sum_2[lane])
+                            v_j_4 += count_j_3
+                    v_sum_4 = og_add_lanes_float64(acc_sum_2)
+                    all_sum[v_j_2 + v_product_5 - v_j] = v_sum_4
+                for v_j_5 in range(v_j + (count_j & -2), v_j + count_j):
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = <float64>0.0
+                    v_product_8 = v_block * v_j_5
+                    for v_i_4 in range(v_block):
+                        if og_is_cancelled(frame, worker, v_i_4, 1):
+                            return
+                        v_sum_5 = v_i_4 + v_product_3
+                        at_y_4 = og_along(at_y, axis_y_0, v_sum_5)
+                        at_grad_x_4 = og_along(at_grad_x, axis_grad_x_0, v_sum_5)
+                        v_test_5 = v_sum_5 < v_m
+                        v_j_6 = 0
+                        while v_j_6 < v_block:
+                            count_j_4 = min(v_block - v_j_6, 1024)
+                            count_j_4 = og_while_less(count_j_4, v_j_6 + v_product_8, <int64>1, v_n, <int64>0)
+                            count_j_4 = og_whole_blocks(count_j_4)
+                            if og_is_cancelled(frame, worker, v_j_6, count_j_4):
+                                return
+                            if count_j_4 < LANES:
+                                for lane in range(LANES):
+                                    saved_sum_3[lane] = acc_sum_3[lane]
+                            in_y_6 = <const float8_e4m3fn*>og_window(room_y_3, count_j_4, LANES, 1, at_y_4, axis_y_1, v_j_6 + v_product_8, <int64>1)
+                            in_grad_x_3 = <const float64*>og_window(room_grad_x_3, count_j_4, LANES, 8, at_grad_x_4, axis_grad_x_1, v_j_6 + v_product_8, <int64>1)
+                            v_test_6 = (v_j_6 + v_product_8) < v_n
+                            for block in range(0, count_j_4, 32):
+                                og_load_float8_e4m3fn(in_y_5, in_y_6 + block)
+                                for lane in range(LANES):
+                                    v_product_9 = (in_grad_x_3[block + lane]) * (<float64>in_y_5[lane])
+                                    v_choice_5 = og_select_float64(v_test_5, v_product_9, <float64>0.0)
+                                    v_choice_6 = og_select_float64(v_test_6, v_choice_5, <float64>0.0)
+                                    acc_sum_3[lane] = acc_sum_3[lane] + v_choice_6
+                            if count_j_4 < LANES:
+                                for lane in range(LANES):
+                                    acc_sum_3[lane] = og_select_float64(lane < <int>count_j_4, acc_sum_3[lane], saved_sum_3[lane])
+                            v_j_6 += count_j_4
+                    v_sum_6 = og_add_lanes_float64(acc_sum_3)
+                    all_sum[v_j_5 - v_j] = v_sum_6
+                in_table = <const boolean*>og_window(room_table, count_j, LANES, 1, at_table, axis_table_1, v_j, <int64>1)
+                og_fetch_ahead(in_table, count_j * 1, axis_table_0)
+                v_test_8 = v_j < v_product
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        v_choice_3 = og_select_float64(in_table[block + lane] != 0, all_sum[block + lane], <float64>0.0)
-                        v_choice_4 = og_select_float64(v_test_3, v_choice_3, <float64>0.0)
-                        v_choice_5 = og_select_float64(v_test_4, v_choice_4, <float64>0.0)
-                        out_choice[lane] = <float32>v_choice_5
-                    og_put(to_grad_scale + block, out_choice)
+                        v_choice_7 = og_select_float64(in_table[block + lane] != 0, all_sum[block + lane], <float64>0.0)
+                        v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
+                        v_choice_9 = og_select_float64(v_test_8, v_choice_8, <float64>0.0)
+                        out_choice[lane] = <float32>v_choice_9
+                    og_put_out(to_grad_scale + block, out_choice, far_grad_scale)
                 if to_grad_scale == <float32*>room_grad_scale:
-                    og_drain(room_grad_scale, count_j, 4, at_grad_scale_2, view_grad_scale, 1, v_j, <int64>1)
+                    og_drain(room_grad_scale, count_j, LANES, 4, at_grad_scale_2, axis_grad_scale_1, v_j, <int64>1)
                 v_j += count_j
+    og_fence(view_grad_scale)
 
 
 cdef void run_grad_scale_float64(Job* job) noexcept nogil:
@@ -1848,22 +2820,27 @@ cdef void write_grad_scale_sum_grad_scale_float64(void* context, int64 task, int
         int64 v_quotient
         int64 v_product
         og_view* view_grad_scale = views + 1
+        og_axis axis_grad_scale_0
         char* at_grad_scale
+        og_axis axis_grad_scale_1
         char* at_grad_scale_2
+        og_axis axis_grad_scale_2
         Lanes room_grad_scale[32]
         float32* to_grad_scale
+        bint far_grad_scale
         float32 out_choice[LANES]
-        int64 v_j_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_j_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_repeat
         int64 v_argument
         int64 v_i_3
         int64 v_j_3
         int64 count_j_2
         int64 v_product_2
+        float64 saved_sum[LANES]
         float32 in_y[LANES]
         og_view* view_y = views + 2
         int64 v_product_3
@@ -1871,12 +2848,16 @@ cdef void write_grad_scale_sum_grad_scale_float64(void* context, int64 task, int
         int64 v_product_4
         int64 v_sum_2
         char* at_y
+        og_axis axis_y_0
         char* at_y_2
+        og_axis axis_y_1
         const float8_e4m3fn* in_y_2
         Lanes room_y[32]
         og_view* view_grad_x = views + 3
         char* at_grad_x
+        og_axis axis_grad_x_0
         char* at_grad_x_2
+        og_axis axis_grad_x_1
         const float64* in_grad_x
         Lanes room_grad_x[32]
         int64 v_m
@@ -1886,17 +2867,69 @@ cdef void write_grad_scale_sum_grad_scale_float64(void* context, int64 task, int
         float64 v_choice
         float64 v_choice_2
         float64 v_sum_3
+        int64 v_product_6
+        float64 acc_sum_2[LANES]
+        int64 v_repeat_2
+        int64 v_i_4
+        int64 v_j_4
+        int64 count_j_3
+        int64 v_product_7
+        float64 saved_sum_2[LANES]
+        float32 in_y_3[LANES]
+        int64 v_sum_4
+        int64 v_sum_5
+        char* at_y_3
+        char* at_y_4
+        const float8_e4m3fn* in_y_4
+        Lanes room_y_2[32]
+        char* at_grad_x_3
+        char* at_grad_x_4
+        const float64* in_grad_x_2
+        Lanes room_grad_x_2[32]
+        boolean v_test_3
+        boolean v_test_4
+        float64 v_product_8
+        float64 v_choice_3
+        float64 v_choice_4
+        float64 v_sum_6
+        int64 v_j_5
+        float64 acc_sum_3[LANES]
+        int64 v_repeat_3
+        int64 v_i_5
+        int64 v_j_6
+        int64 count_j_4
+        int64 v_product_9
+        float64 saved_sum_3[LANES]
+        float32 in_y_5[LANES]
+        int64 v_sum_7
+        int64 v_sum_8
+        char* at_y_5
+        char* at_y_6
+        const float8_e4m3fn* in_y_6
+        Lanes room_y_3[32]
+        char* at_grad_x_5
+        char* at_grad_x_6
+        const float64* in_grad_x_3
+        Lanes room_grad_x_3[32]
+        boolean v_test_5
+        boolean v_test_6
+        float64 v_product_10
+        float64 v_choice_5
+        float64 v_choice_6
+        float64 v_sum_9
         og_view* view_table = views + 0
+        og_axis axis_table_0
         char* at_table
+        og_axis axis_table_1
         const boolean* in_table
         Lanes room_table[32]
         int64 v_quotient_2
-        int64 v_product_6
-        boolean v_test_3
-        boolean v_test_4
-        float64 v_choice_3
-        float64 v_choice_4
-        float64 v_choice_5
+        int64 v_product_11
+        boolean v_test_7
+        boolean v_test_8
+        float64 v_choice_7
+        float64 v_choice_8
+        float64 v_choice_9
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_i_2 = stop[1]
@@ -1905,25 +2938,37 @@ cdef void write_grad_scale_sum_grad_scale_float64(void* context, int64 task, int
     v_block = frame.job.call[2].as_int64
     v_quotient = og_quotient_int64(<int64>-1 * v_n, v_block)
     v_product = <int64>-1 * v_quotient
+    axis_grad_scale_0 = og_axis_of(view_grad_scale, 0)
+    axis_grad_scale_1 = og_axis_of(view_grad_scale, 1)
+    axis_grad_scale_2 = og_axis_of(view_grad_scale, 2)
     v_argument = frame.job.call[5].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_grad_x_1 = og_axis_of(view_grad_x, 1)
     v_m = frame.job.call[1].as_int64
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
     v_quotient_2 = og_quotient_int64(<int64>-1 * v_m, v_block)
-    v_product_6 = <int64>-1 * v_quotient_2
+    v_product_11 = <int64>-1 * v_quotient_2
     for v_i in range(first[0], stop_i):
-        at_grad_scale = og_along(view_grad_scale.data, view_grad_scale, 0, v_i)
+        at_grad_scale = og_along(view_grad_scale.data, axis_grad_scale_0, v_i)
         v_product_3 = v_i * v_argument
         for v_i_2 in range(first[1], stop_i_2):
-            at_grad_scale_2 = og_along(at_grad_scale, view_grad_scale, 1, v_i_2)
+            at_grad_scale_2 = og_along(at_grad_scale, axis_grad_scale_1, v_i_2)
             v_product_4 = v_block * v_i_2
-            at_table = og_along(view_table.data, view_table, 0, v_i_2)
-            v_test_3 = v_i_2 < v_product_6
+            at_table = og_along(view_table.data, axis_table_0, v_i_2)
+            v_test_7 = v_i_2 < v_product_11
             v_j = first[2]
             while v_j < stop_j:
                 count_j = min(stop_j - v_j, 1024)
                 count_j = og_while_less(count_j, v_j, <int64>1, v_product, <int64>0)
                 count_j = og_whole_blocks(count_j)
-                to_grad_scale = <float32*>og_outlet(room_grad_scale, count_j, 4, at_grad_scale_2, view_grad_scale, 2, v_j, <int64>1)
-                for v_j_2 in range(v_j, v_j + count_j):
+                to_grad_scale = <float32*>og_outlet(room_grad_scale, count_j, LANES, 4, at_grad_scale_2, axis_grad_scale_2, v_j, <int64>1)
+                far_grad_scale = og_is_uncached(view_grad_scale, to_grad_scale, room_grad_scale)
+                v_part = count_j // 2
+                v_product_6 = <int64>1 * v_part
+                for v_j_2 in range(v_j, v_j + v_part):
                     for lane in range(LANES):
                         acc_sum[lane] = <float64>0.0
                     v_product_2 = v_block * v_j_2
@@ -1937,8 +2982,8 @@ cdef void write_grad_scale_sum_grad_scale_float64(void* context, int64 task, int
                             if og_is_cancelled(frame, worker, v_i_3, 1):
                                 return
                             v_sum_2 = v_i_3 + v_product_4
-                            at_y_2 = og_along(at_y, view_y, 0, v_sum_2)
-                            at_grad_x_2 = og_along(at_grad_x, view_grad_x, 0, v_sum_2)
+                            at_y_2 = og_along(at_y, axis_y_0, v_sum_2)
+                            at_grad_x_2 = og_along(at_grad_x, axis_grad_x_0, v_sum_2)
                             v_test = v_sum_2 < v_m
                             v_j_3 = 0
                             while v_j_3 < v_block:
@@ -1947,10 +2992,11 @@ cdef void write_grad_scale_sum_grad_scale_float64(void* context, int64 task, int
                                 count_j_2 = og_whole_blocks(count_j_2)
                                 if og_is_cancelled(frame, worker, v_j_3, count_j_2):
                                     return
-                                for lane in range(LANES):
-                                    saved_sum[lane] = acc_sum[lane]
-                                in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j_2, 1, at_y_2, view_y, 1, v_j_3 + v_product_2, <int64>1)
-                                in_grad_x = <const float64*>og_window(room_grad_x, count_j_2, 8, at_grad_x_2, view_grad_x, 1, v_j_3 + v_product_2, <int64>1)
+                                if count_j_2 < LANES:
+                                    for lane in range(LANES):
+                                        saved_sum[lane] = acc_sum[lane]
+                                in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j_2, LANES, 1, at_y_2, axis_y_1, v_j_3 + v_product_2, <int64>1)
+                                in_grad_x = <const float64*>og_window(room_grad_x, count_j_2, LANES, 8, at_grad_x_2, axis_grad_x_1, v_j_3 + v_product_2, <int64>1)
                                 v_test_2 = (v_j_3 + v_product_2) < v_n
                                 for block in range(0, count_j_2, 32):
                                     og_load_float8_e4m3fn(in_y, in_y_2 + block)
@@ -1963,30 +3009,107 @@ cdef void write_grad_scale_sum_grad_scale_float64(void* context, int64 task, int
                                     for lane in range(LANES):
                                         acc_sum[lane] = og_select_float64(lane < <int>count_j_2, acc_sum[lane], saved_sum[lane])
                                 v_j_3 += count_j_2
-                    for lane in range(16):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                    for lane in range(8):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                    for lane in range(4):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                    for lane in range(2):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                    for lane in range(1):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                    v_sum_3 = acc_sum[0]
+                    v_sum_3 = og_add_lanes_float64(acc_sum)
                     all_sum[v_j_2 - v_j] = v_sum_3
-                in_table = <const boolean*>og_window(room_table, count_j, 1, at_table, view_table, 1, v_j, <int64>1)
-                v_test_4 = v_j < v_product
+                    for lane in range(LANES):
+                        acc_sum_2[lane] = <float64>0.0
+                    v_product_7 = v_block * (v_j_2 + v_product_6)
+                    for v_repeat_2 in range(v_argument):
+                        if og_is_cancelled(frame, worker, v_repeat_2, 1):
+                            return
+                        v_sum_4 = v_repeat_2 + v_product_3
+                        at_y_3 = og_row(view_y, v_sum_4)
+                        at_grad_x_3 = og_row(view_grad_x, v_sum_4)
+                        for v_i_4 in range(v_block):
+                            if og_is_cancelled(frame, worker, v_i_4, 1):
+                                return
+                            v_sum_5 = v_i_4 + v_product_4
+                            at_y_4 = og_along(at_y_3, axis_y_0, v_sum_5)
+                            at_grad_x_4 = og_along(at_grad_x_3, axis_grad_x_0, v_sum_5)
+                            v_test_3 = v_sum_5 < v_m
+                            v_j_4 = 0
+                            while v_j_4 < v_block:
+                                count_j_3 = min(v_block - v_j_4, 1024)
+                                count_j_3 = og_while_less(count_j_3, v_j_4 + v_product_7, <int64>1, v_n, <int64>0)
+                                count_j_3 = og_whole_blocks(count_j_3)
+                                if og_is_cancelled(frame, worker, v_j_4, count_j_3):
+                                    return
+                                if count_j_3 < LANES:
+                                    for lane in range(LANES):
+                                        saved_sum_2[lane] = acc_sum_2[lane]
+                                in_y_4 = <const float8_e4m3fn*>og_window(room_y_2, count_j_3, LANES, 1, at_y_4, axis_y_1, v_j_4 + v_product_7, <int64>1)
+                                in_grad_x_2 = <const float64*>og_window(room_grad_x_2, count_j_3, LANES, 8, at_grad_x_4, axis_grad_x_1, v_j_4 + v_product_7, <int64>1)
+                                v_test_4 = (v_j_4 + v_product_7) < v_n
+                                for block in range(0, count_j_3, 32):
+                                    og_load_float8_e4m3fn(in_y_3, in_y_4 + block)
+                                    for lane in range(LANES):
+                                        v_product_8 = (in_grad_x_2[block + lane]) * (<float64>in_y_3[lane])
+                                        v_choice_3 = og_select_float64(v_test_3, v_product_8, <float64>0.0)
+                                        v_choice_4 = og_select_float64(v_test_4, v_choice_3, <float64>0.0)
+                                        acc_sum_2[lane] = acc_sum_2[lane] + v_choice_4
+                                if count_j_3 < LANES:
+                                    for lane in range(LANES):
+                                        acc_sum_2[lane] = og_select_float64(lane < <int>count_j_3, acc_sum_2[lane], saved_sum_2[lane])
+                                v_j_4 += count_j_3
+                    v_sum_6 = og_add_lanes_float64(acc_sum_2)
+                    all_sum[v_j_2 + v_product_6 - v_j] = v_sum_6
+                for v_j_5 in range(v_j + (count_j & -2), v_j + count_j):
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = <float64>0.0
+                    v_product_9 = v_block * v_j_5
+                    for v_repeat_3 in range(v_argument):
+                        if og_is_cancelled(frame, worker, v_repeat_3, 1):
+                            return
+                        v_sum_7 = v_repeat_3 + v_product_3
+                        at_y_5 = og_row(view_y, v_sum_7)
+                        at_grad_x_5 = og_row(view_grad_x, v_sum_7)
+                        for v_i_5 in range(v_block):
+                            if og_is_cancelled(frame, worker, v_i_5, 1):
+                                return
+                            v_sum_8 = v_i_5 + v_product_4
+                            at_y_6 = og_along(at_y_5, axis_y_0, v_sum_8)
+                            at_grad_x_6 = og_along(at_grad_x_5, axis_grad_x_0, v_sum_8)
+                            v_test_5 = v_sum_8 < v_m
+                            v_j_6 = 0
+                            while v_j_6 < v_block:
+                                count_j_4 = min(v_block - v_j_6, 1024)
+                                count_j_4 = og_while_less(count_j_4, v_j_6 + v_product_9, <int64>1, v_n, <int64>0)
+                                count_j_4 = og_whole_blocks(count_j_4)
+                                if og_is_cancelled(frame, worker, v_j_6, count_j_4):
+                                    return
+                                if count_j_4 < LANES:
+                                    for lane in range(LANES):
+                                        saved_sum_3[lane] = acc_sum_3[lane]
+                                in_y_6 = <const float8_e4m3fn*>og_window(room_y_3, count_j_4, LANES, 1, at_y_6, axis_y_1, v_j_6 + v_product_9, <int64>1)
+                                in_grad_x_3 = <const float64*>og_window(room_grad_x_3, count_j_4, LANES, 8, at_grad_x_6, axis_grad_x_1, v_j_6 + v_product_9, <int64>1)
+                                v_test_6 = (v_j_6 + v_product_9) < v_n
+                                for block in range(0, count_j_4, 32):
+                                    og_load_float8_e4m3fn(in_y_5, in_y_6 + block)
+                                    for lane in range(LANES):
+                                        v_product_10 = (in_grad_x_3[block + lane]) * (<float64>in_y_5[lane])
+                                        v_choice_5 = og_select_float64(v_test_5, v_product_10, <float64>0.0)
+                                        v_choice_6 = og_select_float64(v_test_6, v_choice_5, <float64>0.0)
+                                        acc_sum_3[lane] = acc_sum_3[lane] + v_choice_6
+                                if count_j_4 < LANES:
+                                    for lane in range(LANES):
+                                        acc_sum_3[lane] = og_select_float64(lane < <int>count_j_4, acc_sum_3[lane], saved_sum_3[lane])
+                                v_j_6 += count_j_4
+                    v_sum_9 = og_add_lanes_float64(acc_sum_3)
+                    all_sum[v_j_5 - v_j] = v_sum_9
+                in_table = <const boolean*>og_window(room_table, count_j, LANES, 1, at_table, axis_table_1, v_j, <int64>1)
+                og_fetch_ahead(in_table, count_j * 1, axis_table_0)
+                v_test_8 = v_j < v_product
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        v_choice_3 = og_select_float64(in_table[block + lane] != 0, all_sum[block + lane], <float64>0.0)
-                        v_choice_4 = og_select_float64(v_test_3, v_choice_3, <float64>0.0)
-                        v_choice_5 = og_select_float64(v_test_4, v_choice_4, <float64>0.0)
-                        out_choice[lane] = <float32>v_choice_5
-                    og_put(to_grad_scale + block, out_choice)
+                        v_choice_7 = og_select_float64(in_table[block + lane] != 0, all_sum[block + lane], <float64>0.0)
+                        v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
+                        v_choice_9 = og_select_float64(v_test_8, v_choice_8, <float64>0.0)
+                        out_choice[lane] = <float32>v_choice_9
+                    og_put_out(to_grad_scale + block, out_choice, far_grad_scale)
                 if to_grad_scale == <float32*>room_grad_scale:
-                    og_drain(room_grad_scale, count_j, 4, at_grad_scale_2, view_grad_scale, 2, v_j, <int64>1)
+                    og_drain(room_grad_scale, count_j, LANES, 4, at_grad_scale_2, axis_grad_scale_2, v_j, <int64>1)
                 v_j += count_j
+    og_fence(view_grad_scale)
 
 
 cdef void run_sum_grad_scale_float64(Job* job) noexcept nogil:

@@ -214,15 +214,17 @@ cdef void write_scale_float16(void* context, int64 task, int worker) noexcept no
         int64 count_q
         og_view* view_scale = views + 0
         char* at_scale
+        og_axis axis_scale_0
         char* at_scale_2
+        og_axis axis_scale_1
         Lanes room_scale[32]
         float32* to_scale
+        bint far_scale
         float32 out_choice[LANES]
-        int64 v_q_2
         Lanes room_amax[32]
         float32* all_amax = <float32*>room_amax
+        int64 v_q_2
         int32 acc_amax[LANES]
-        int32 saved_amax[LANES]
         int64 v_r
         int64 v_m
         int64 v_block
@@ -233,13 +235,16 @@ cdef void write_scale_float16(void* context, int64 task, int worker) noexcept no
         int64 v_distance_2
         int64 v_c
         int64 count_c
+        int32 saved_amax[LANES]
         float32 in_x[LANES]
-        og_view* view_x = views + 1
         int64 v_product
+        og_view* view_x = views + 1
+        int64 v_product_2
         int64 v_sum
         char* at_x
+        og_axis axis_x_0
         char* at_x_2
-        int64 v_product_2
+        og_axis axis_x_1
         const float16* in_x_2
         Lanes room_x[32]
         int32 v_abs
@@ -249,42 +254,49 @@ cdef void write_scale_float16(void* context, int64 task, int worker) noexcept no
     stop_row = stop[0]
     stop_p = stop[1]
     stop_q = stop[2]
+    axis_scale_0 = og_axis_of(view_scale, 0)
+    axis_scale_1 = og_axis_of(view_scale, 1)
     v_m = frame.job.call[1].as_int64
     v_block = frame.job.call[2].as_int64
     v_n = frame.job.call[4].as_int64
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
     for v_row in range(first[0], stop_row):
         at_scale = og_row(view_scale, v_row)
         at_x = og_row(view_x, v_row)
         for v_p in range(first[1], stop_p):
-            at_scale_2 = og_along(at_scale, view_scale, 0, v_p)
+            at_scale_2 = og_along(at_scale, axis_scale_0, v_p)
             v_min = og_min_int64(v_block + (v_block * v_p), v_m)
             v_distance = og_distance_int64(v_block * v_p, v_min)
-            v_product = v_block * v_p
+            v_product_2 = v_block * v_p
             v_q = first[2]
             while v_q < stop_q:
                 count_q = min(stop_q - v_q, 1024)
                 count_q = og_whole_blocks(count_q)
-                to_scale = <float32*>og_outlet(room_scale, count_q, 4, at_scale_2, view_scale, 1, v_q, <int64>1)
+                to_scale = <float32*>og_outlet(room_scale, count_q, LANES, 4, at_scale_2, axis_scale_1, v_q, <int64>1)
+                far_scale = og_is_uncached(view_scale, to_scale, room_scale)
                 for v_q_2 in range(v_q, v_q + count_q):
                     for lane in range(LANES):
                         acc_amax[lane] = <int32>-8388608
                     v_min_2 = og_min_int64(v_block + (v_block * v_q_2), v_n)
                     v_distance_2 = og_distance_int64(v_block * v_q_2, v_min_2)
-                    v_product_2 = v_block * v_q_2
+                    v_product = v_block * v_q_2
                     for v_r in range(v_distance):
                         if og_is_cancelled(frame, worker, v_r, 1):
                             return
-                        v_sum = v_product + v_r
-                        at_x_2 = og_along(at_x, view_x, 0, v_sum)
+                        v_sum = v_product_2 + v_r
+                        at_x_2 = og_along(at_x, axis_x_0, v_sum)
                         v_c = 0
                         while v_c < v_distance_2:
                             count_c = min(v_distance_2 - v_c, 1024)
                             count_c = og_whole_blocks(count_c)
                             if og_is_cancelled(frame, worker, v_c, count_c):
                                 return
-                            for lane in range(LANES):
-                                saved_amax[lane] = acc_amax[lane]
-                            in_x_2 = <const float16*>og_window(room_x, count_c, 2, at_x_2, view_x, 1, v_product_2 + v_c, <int64>1)
+                            if count_c < LANES:
+                                for lane in range(LANES):
+                                    saved_amax[lane] = acc_amax[lane]
+                            in_x_2 = <const float16*>og_window(room_x, count_c, LANES, 2, at_x_2, axis_x_1, v_product + v_c, <int64>1)
+                            og_fetch_ahead(in_x_2, count_c * 2, axis_x_0)
                             for block in range(0, count_c, 32):
                                 og_load_float16(in_x, in_x_2 + block)
                                 for lane in range(LANES):
@@ -310,10 +322,11 @@ cdef void write_scale_float16(void* context, int64 task, int worker) noexcept no
                     for lane in range(LANES):
                         v_step = (all_amax[block + lane]) / <float32>448.0
                         out_choice[lane] = og_select_float32(v_step == <float32>0.0, <float32>1.0, v_step)
-                    og_put(to_scale + block, out_choice)
+                    og_put_out(to_scale + block, out_choice, far_scale)
                 if to_scale == <float32*>room_scale:
-                    og_drain(room_scale, count_q, 4, at_scale_2, view_scale, 1, v_q, <int64>1)
+                    og_drain(room_scale, count_q, LANES, 4, at_scale_2, axis_scale_1, v_q, <int64>1)
                 v_q += count_q
+    og_fence(view_scale)
 
 
 cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
@@ -334,19 +347,26 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
         int64 v_block
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         char* at_y_2
+        og_axis axis_y_1
         Lanes room_y[32]
         float8_e4m3fn* to_y
+        bint far_y
         float8_e4m3fn out_ratio[LANES]
         og_view* view_scale = views + 0
         char* at_scale
+        og_axis axis_scale_0
         char* at_scale_2
+        og_axis axis_scale_1
         char* at_scale_3
         float32 v_scale
         float32 in_x[LANES]
         og_view* view_x = views + 1
         char* at_x
+        og_axis axis_x_0
         char* at_x_2
+        og_axis axis_x_1
         const float16* in_x_2
         Lanes room_x[32]
     og_box(frame, task, first, stop)
@@ -354,31 +374,40 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
     stop_i = stop[1]
     stop_j = stop[2]
     v_block = frame.job.call[2].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_scale_0 = og_axis_of(view_scale, 0)
+    axis_scale_1 = og_axis_of(view_scale, 1)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         at_scale = og_row(view_scale, v_row)
         at_x = og_row(view_x, v_row)
         for v_i in range(first[1], stop_i):
-            at_y_2 = og_along(at_y, view_y, 0, v_i)
-            at_scale_2 = og_along(at_scale, view_scale, 0, og_quotient_int64(v_i, v_block))
-            at_x_2 = og_along(at_x, view_x, 0, v_i)
+            at_y_2 = og_along(at_y, axis_y_0, v_i)
+            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_i, v_block))
+            at_x_2 = og_along(at_x, axis_x_0, v_i)
             v_j = first[2]
             while v_j < stop_j:
                 count_j = min(stop_j - v_j, 1024)
                 count_j = og_while_quotient(count_j, v_j, <int64>1, v_block)
                 count_j = og_whole_blocks(count_j)
-                to_y = <float8_e4m3fn*>og_outlet(room_y, count_j, 1, at_y_2, view_y, 1, v_j, <int64>1)
-                at_scale_3 = og_along(at_scale_2, view_scale, 1, og_quotient_int64(v_j, v_block))
+                to_y = <float8_e4m3fn*>og_outlet(room_y, count_j, LANES, 1, at_y_2, axis_y_1, v_j, <int64>1)
+                far_y = og_is_uncached(view_y, to_y, room_y)
+                at_scale_3 = og_along(at_scale_2, axis_scale_1, og_quotient_int64(v_j, v_block))
                 v_scale = (<const float32*>og_or_zero(at_scale_3))[0]
-                in_x_2 = <const float16*>og_window(room_x, count_j, 2, at_x_2, view_x, 1, v_j, <int64>1)
+                in_x_2 = <const float16*>og_window(room_x, count_j, LANES, 2, at_x_2, axis_x_1, v_j, <int64>1)
+                og_fetch_ahead(in_x_2, count_j * 2, axis_x_0)
                 for block in range(0, count_j, 32):
                     og_load_float16(in_x, in_x_2 + block)
                     for lane in range(LANES):
                         out_ratio[lane] = og_cast_float32_to_float8_e4m3fn(in_x[lane] / v_scale, OG_RINT, True)
-                    og_put(to_y + block, out_ratio)
+                    og_put_out(to_y + block, out_ratio, far_y)
                 if to_y == <float8_e4m3fn*>room_y:
-                    og_drain(room_y, count_j, 1, at_y_2, view_y, 1, v_j, <int64>1)
+                    og_drain(room_y, count_j, LANES, 1, at_y_2, axis_y_1, v_j, <int64>1)
                 v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_float16(Job* job) noexcept nogil:
@@ -473,15 +502,17 @@ cdef void write_scale_bfloat16(void* context, int64 task, int worker) noexcept n
         int64 count_q
         og_view* view_scale = views + 0
         char* at_scale
+        og_axis axis_scale_0
         char* at_scale_2
+        og_axis axis_scale_1
         Lanes room_scale[32]
         float32* to_scale
+        bint far_scale
         float32 out_choice[LANES]
-        int64 v_q_2
         Lanes room_amax[32]
         float32* all_amax = <float32*>room_amax
+        int64 v_q_2
         int32 acc_amax[LANES]
-        int32 saved_amax[LANES]
         int64 v_r
         int64 v_m
         int64 v_block
@@ -492,13 +523,16 @@ cdef void write_scale_bfloat16(void* context, int64 task, int worker) noexcept n
         int64 v_distance_2
         int64 v_c
         int64 count_c
+        int32 saved_amax[LANES]
         float32 in_x[LANES]
-        og_view* view_x = views + 1
         int64 v_product
+        og_view* view_x = views + 1
+        int64 v_product_2
         int64 v_sum
         char* at_x
+        og_axis axis_x_0
         char* at_x_2
-        int64 v_product_2
+        og_axis axis_x_1
         const bfloat16* in_x_2
         Lanes room_x[32]
         int32 v_abs
@@ -508,42 +542,49 @@ cdef void write_scale_bfloat16(void* context, int64 task, int worker) noexcept n
     stop_row = stop[0]
     stop_p = stop[1]
     stop_q = stop[2]
+    axis_scale_0 = og_axis_of(view_scale, 0)
+    axis_scale_1 = og_axis_of(view_scale, 1)
     v_m = frame.job.call[1].as_int64
     v_block = frame.job.call[2].as_int64
     v_n = frame.job.call[4].as_int64
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
     for v_row in range(first[0], stop_row):
         at_scale = og_row(view_scale, v_row)
         at_x = og_row(view_x, v_row)
         for v_p in range(first[1], stop_p):
-            at_scale_2 = og_along(at_scale, view_scale, 0, v_p)
+            at_scale_2 = og_along(at_scale, axis_scale_0, v_p)
             v_min = og_min_int64(v_block + (v_block * v_p), v_m)
             v_distance = og_distance_int64(v_block * v_p, v_min)
-            v_product = v_block * v_p
+            v_product_2 = v_block * v_p
             v_q = first[2]
             while v_q < stop_q:
                 count_q = min(stop_q - v_q, 1024)
                 count_q = og_whole_blocks(count_q)
-                to_scale = <float32*>og_outlet(room_scale, count_q, 4, at_scale_2, view_scale, 1, v_q, <int64>1)
+                to_scale = <float32*>og_outlet(room_scale, count_q, LANES, 4, at_scale_2, axis_scale_1, v_q, <int64>1)
+                far_scale = og_is_uncached(view_scale, to_scale, room_scale)
                 for v_q_2 in range(v_q, v_q + count_q):
                     for lane in range(LANES):
                         acc_amax[lane] = <int32>-8388608
                     v_min_2 = og_min_int64(v_block + (v_block * v_q_2), v_n)
                     v_distance_2 = og_distance_int64(v_block * v_q_2, v_min_2)
-                    v_product_2 = v_block * v_q_2
+                    v_product = v_block * v_q_2
                     for v_r in range(v_distance):
                         if og_is_cancelled(frame, worker, v_r, 1):
                             return
-                        v_sum = v_product + v_r
-                        at_x_2 = og_along(at_x, view_x, 0, v_sum)
+                        v_sum = v_product_2 + v_r
+                        at_x_2 = og_along(at_x, axis_x_0, v_sum)
                         v_c = 0
                         while v_c < v_distance_2:
                             count_c = min(v_distance_2 - v_c, 1024)
                             count_c = og_whole_blocks(count_c)
                             if og_is_cancelled(frame, worker, v_c, count_c):
                                 return
-                            for lane in range(LANES):
-                                saved_amax[lane] = acc_amax[lane]
-                            in_x_2 = <const bfloat16*>og_window(room_x, count_c, 2, at_x_2, view_x, 1, v_product_2 + v_c, <int64>1)
+                            if count_c < LANES:
+                                for lane in range(LANES):
+                                    saved_amax[lane] = acc_amax[lane]
+                            in_x_2 = <const bfloat16*>og_window(room_x, count_c, LANES, 2, at_x_2, axis_x_1, v_product + v_c, <int64>1)
+                            og_fetch_ahead(in_x_2, count_c * 2, axis_x_0)
                             for block in range(0, count_c, 32):
                                 og_load_bfloat16(in_x, in_x_2 + block)
                                 for lane in range(LANES):
@@ -569,10 +610,11 @@ cdef void write_scale_bfloat16(void* context, int64 task, int worker) noexcept n
                     for lane in range(LANES):
                         v_step = (all_amax[block + lane]) / <float32>448.0
                         out_choice[lane] = og_select_float32(v_step == <float32>0.0, <float32>1.0, v_step)
-                    og_put(to_scale + block, out_choice)
+                    og_put_out(to_scale + block, out_choice, far_scale)
                 if to_scale == <float32*>room_scale:
-                    og_drain(room_scale, count_q, 4, at_scale_2, view_scale, 1, v_q, <int64>1)
+                    og_drain(room_scale, count_q, LANES, 4, at_scale_2, axis_scale_1, v_q, <int64>1)
                 v_q += count_q
+    og_fence(view_scale)
 
 
 cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil:
@@ -593,19 +635,26 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
         int64 v_block
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         char* at_y_2
+        og_axis axis_y_1
         Lanes room_y[32]
         float8_e4m3fn* to_y
+        bint far_y
         float8_e4m3fn out_ratio[LANES]
         og_view* view_scale = views + 0
         char* at_scale
+        og_axis axis_scale_0
         char* at_scale_2
+        og_axis axis_scale_1
         char* at_scale_3
         float32 v_scale
         float32 in_x[LANES]
         og_view* view_x = views + 1
         char* at_x
+        og_axis axis_x_0
         char* at_x_2
+        og_axis axis_x_1
         const bfloat16* in_x_2
         Lanes room_x[32]
     og_box(frame, task, first, stop)
@@ -613,31 +662,40 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
     stop_i = stop[1]
     stop_j = stop[2]
     v_block = frame.job.call[2].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_scale_0 = og_axis_of(view_scale, 0)
+    axis_scale_1 = og_axis_of(view_scale, 1)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         at_scale = og_row(view_scale, v_row)
         at_x = og_row(view_x, v_row)
         for v_i in range(first[1], stop_i):
-            at_y_2 = og_along(at_y, view_y, 0, v_i)
-            at_scale_2 = og_along(at_scale, view_scale, 0, og_quotient_int64(v_i, v_block))
-            at_x_2 = og_along(at_x, view_x, 0, v_i)
+            at_y_2 = og_along(at_y, axis_y_0, v_i)
+            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_i, v_block))
+            at_x_2 = og_along(at_x, axis_x_0, v_i)
             v_j = first[2]
             while v_j < stop_j:
                 count_j = min(stop_j - v_j, 1024)
                 count_j = og_while_quotient(count_j, v_j, <int64>1, v_block)
                 count_j = og_whole_blocks(count_j)
-                to_y = <float8_e4m3fn*>og_outlet(room_y, count_j, 1, at_y_2, view_y, 1, v_j, <int64>1)
-                at_scale_3 = og_along(at_scale_2, view_scale, 1, og_quotient_int64(v_j, v_block))
+                to_y = <float8_e4m3fn*>og_outlet(room_y, count_j, LANES, 1, at_y_2, axis_y_1, v_j, <int64>1)
+                far_y = og_is_uncached(view_y, to_y, room_y)
+                at_scale_3 = og_along(at_scale_2, axis_scale_1, og_quotient_int64(v_j, v_block))
                 v_scale = (<const float32*>og_or_zero(at_scale_3))[0]
-                in_x_2 = <const bfloat16*>og_window(room_x, count_j, 2, at_x_2, view_x, 1, v_j, <int64>1)
+                in_x_2 = <const bfloat16*>og_window(room_x, count_j, LANES, 2, at_x_2, axis_x_1, v_j, <int64>1)
+                og_fetch_ahead(in_x_2, count_j * 2, axis_x_0)
                 for block in range(0, count_j, 32):
                     og_load_bfloat16(in_x, in_x_2 + block)
                     for lane in range(LANES):
                         out_ratio[lane] = og_cast_float32_to_float8_e4m3fn(in_x[lane] / v_scale, OG_RINT, True)
-                    og_put(to_y + block, out_ratio)
+                    og_put_out(to_y + block, out_ratio, far_y)
                 if to_y == <float8_e4m3fn*>room_y:
-                    og_drain(room_y, count_j, 1, at_y_2, view_y, 1, v_j, <int64>1)
+                    og_drain(room_y, count_j, LANES, 1, at_y_2, axis_y_1, v_j, <int64>1)
                 v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_bfloat16(Job* job) noexcept nogil:
@@ -732,15 +790,17 @@ cdef void write_scale_float32(void* context, int64 task, int worker) noexcept no
         int64 count_q
         og_view* view_scale = views + 0
         char* at_scale
+        og_axis axis_scale_0
         char* at_scale_2
+        og_axis axis_scale_1
         Lanes room_scale[32]
         float32* to_scale
+        bint far_scale
         float32 out_choice[LANES]
-        int64 v_q_2
         Lanes room_amax[32]
         float32* all_amax = <float32*>room_amax
+        int64 v_q_2
         int32 acc_amax[LANES]
-        int32 saved_amax[LANES]
         int64 v_r
         int64 v_m
         int64 v_block
@@ -751,12 +811,15 @@ cdef void write_scale_float32(void* context, int64 task, int worker) noexcept no
         int64 v_distance_2
         int64 v_c
         int64 count_c
-        og_view* view_x = views + 1
+        int32 saved_amax[LANES]
         int64 v_product
+        og_view* view_x = views + 1
+        int64 v_product_2
         int64 v_sum
         char* at_x
+        og_axis axis_x_0
         char* at_x_2
-        int64 v_product_2
+        og_axis axis_x_1
         const float32* in_x
         Lanes room_x[32]
         int32 v_abs
@@ -766,42 +829,49 @@ cdef void write_scale_float32(void* context, int64 task, int worker) noexcept no
     stop_row = stop[0]
     stop_p = stop[1]
     stop_q = stop[2]
+    axis_scale_0 = og_axis_of(view_scale, 0)
+    axis_scale_1 = og_axis_of(view_scale, 1)
     v_m = frame.job.call[1].as_int64
     v_block = frame.job.call[2].as_int64
     v_n = frame.job.call[4].as_int64
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
     for v_row in range(first[0], stop_row):
         at_scale = og_row(view_scale, v_row)
         at_x = og_row(view_x, v_row)
         for v_p in range(first[1], stop_p):
-            at_scale_2 = og_along(at_scale, view_scale, 0, v_p)
+            at_scale_2 = og_along(at_scale, axis_scale_0, v_p)
             v_min = og_min_int64(v_block + (v_block * v_p), v_m)
             v_distance = og_distance_int64(v_block * v_p, v_min)
-            v_product = v_block * v_p
+            v_product_2 = v_block * v_p
             v_q = first[2]
             while v_q < stop_q:
                 count_q = min(stop_q - v_q, 1024)
                 count_q = og_whole_blocks(count_q)
-                to_scale = <float32*>og_outlet(room_scale, count_q, 4, at_scale_2, view_scale, 1, v_q, <int64>1)
+                to_scale = <float32*>og_outlet(room_scale, count_q, LANES, 4, at_scale_2, axis_scale_1, v_q, <int64>1)
+                far_scale = og_is_uncached(view_scale, to_scale, room_scale)
                 for v_q_2 in range(v_q, v_q + count_q):
                     for lane in range(LANES):
                         acc_amax[lane] = <int32>-8388608
                     v_min_2 = og_min_int64(v_block + (v_block * v_q_2), v_n)
                     v_distance_2 = og_distance_int64(v_block * v_q_2, v_min_2)
-                    v_product_2 = v_block * v_q_2
+                    v_product = v_block * v_q_2
                     for v_r in range(v_distance):
                         if og_is_cancelled(frame, worker, v_r, 1):
                             return
-                        v_sum = v_product + v_r
-                        at_x_2 = og_along(at_x, view_x, 0, v_sum)
+                        v_sum = v_product_2 + v_r
+                        at_x_2 = og_along(at_x, axis_x_0, v_sum)
                         v_c = 0
                         while v_c < v_distance_2:
                             count_c = min(v_distance_2 - v_c, 1024)
                             count_c = og_whole_blocks(count_c)
                             if og_is_cancelled(frame, worker, v_c, count_c):
                                 return
-                            for lane in range(LANES):
-                                saved_amax[lane] = acc_amax[lane]
-                            in_x = <const float32*>og_window(room_x, count_c, 4, at_x_2, view_x, 1, v_product_2 + v_c, <int64>1)
+                            if count_c < LANES:
+                                for lane in range(LANES):
+                                    saved_amax[lane] = acc_amax[lane]
+                            in_x = <const float32*>og_window(room_x, count_c, LANES, 4, at_x_2, axis_x_1, v_product + v_c, <int64>1)
+                            og_fetch_ahead(in_x, count_c * 4, axis_x_0)
                             for block in range(0, count_c, 32):
                                 for lane in range(LANES):
                                     v_abs = <int32>og_bits_float32(og_abs_float32(in_x[block + lane]))
@@ -826,10 +896,11 @@ cdef void write_scale_float32(void* context, int64 task, int worker) noexcept no
                     for lane in range(LANES):
                         v_step = (all_amax[block + lane]) / <float32>448.0
                         out_choice[lane] = og_select_float32(v_step == <float32>0.0, <float32>1.0, v_step)
-                    og_put(to_scale + block, out_choice)
+                    og_put_out(to_scale + block, out_choice, far_scale)
                 if to_scale == <float32*>room_scale:
-                    og_drain(room_scale, count_q, 4, at_scale_2, view_scale, 1, v_q, <int64>1)
+                    og_drain(room_scale, count_q, LANES, 4, at_scale_2, axis_scale_1, v_q, <int64>1)
                 v_q += count_q
+    og_fence(view_scale)
 
 
 cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
@@ -850,18 +921,25 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
         int64 v_block
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         char* at_y_2
+        og_axis axis_y_1
         Lanes room_y[32]
         float8_e4m3fn* to_y
+        bint far_y
         float8_e4m3fn out_ratio[LANES]
         og_view* view_scale = views + 0
         char* at_scale
+        og_axis axis_scale_0
         char* at_scale_2
+        og_axis axis_scale_1
         char* at_scale_3
         float32 v_scale
         og_view* view_x = views + 1
         char* at_x
+        og_axis axis_x_0
         char* at_x_2
+        og_axis axis_x_1
         const float32* in_x
         Lanes room_x[32]
     og_box(frame, task, first, stop)
@@ -869,30 +947,39 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
     stop_i = stop[1]
     stop_j = stop[2]
     v_block = frame.job.call[2].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_scale_0 = og_axis_of(view_scale, 0)
+    axis_scale_1 = og_axis_of(view_scale, 1)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         at_scale = og_row(view_scale, v_row)
         at_x = og_row(view_x, v_row)
         for v_i in range(first[1], stop_i):
-            at_y_2 = og_along(at_y, view_y, 0, v_i)
-            at_scale_2 = og_along(at_scale, view_scale, 0, og_quotient_int64(v_i, v_block))
-            at_x_2 = og_along(at_x, view_x, 0, v_i)
+            at_y_2 = og_along(at_y, axis_y_0, v_i)
+            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_i, v_block))
+            at_x_2 = og_along(at_x, axis_x_0, v_i)
             v_j = first[2]
             while v_j < stop_j:
                 count_j = min(stop_j - v_j, 1024)
                 count_j = og_while_quotient(count_j, v_j, <int64>1, v_block)
                 count_j = og_whole_blocks(count_j)
-                to_y = <float8_e4m3fn*>og_outlet(room_y, count_j, 1, at_y_2, view_y, 1, v_j, <int64>1)
-                at_scale_3 = og_along(at_scale_2, view_scale, 1, og_quotient_int64(v_j, v_block))
+                to_y = <float8_e4m3fn*>og_outlet(room_y, count_j, LANES, 1, at_y_2, axis_y_1, v_j, <int64>1)
+                far_y = og_is_uncached(view_y, to_y, room_y)
+                at_scale_3 = og_along(at_scale_2, axis_scale_1, og_quotient_int64(v_j, v_block))
                 v_scale = (<const float32*>og_or_zero(at_scale_3))[0]
-                in_x = <const float32*>og_window(room_x, count_j, 4, at_x_2, view_x, 1, v_j, <int64>1)
+                in_x = <const float32*>og_window(room_x, count_j, LANES, 4, at_x_2, axis_x_1, v_j, <int64>1)
+                og_fetch_ahead(in_x, count_j * 4, axis_x_0)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
                         out_ratio[lane] = og_cast_float32_to_float8_e4m3fn((in_x[block + lane]) / v_scale, OG_RINT, True)
-                    og_put(to_y + block, out_ratio)
+                    og_put_out(to_y + block, out_ratio, far_y)
                 if to_y == <float8_e4m3fn*>room_y:
-                    og_drain(room_y, count_j, 1, at_y_2, view_y, 1, v_j, <int64>1)
+                    og_drain(room_y, count_j, LANES, 1, at_y_2, axis_y_1, v_j, <int64>1)
                 v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_float32(Job* job) noexcept nogil:
@@ -987,15 +1074,17 @@ cdef void write_scale_float64(void* context, int64 task, int worker) noexcept no
         int64 count_q
         og_view* view_scale = views + 0
         char* at_scale
+        og_axis axis_scale_0
         char* at_scale_2
+        og_axis axis_scale_1
         Lanes room_scale[32]
         float32* to_scale
+        bint far_scale
         float32 out_choice[LANES]
-        int64 v_q_2
         Lanes room_amax[32]
         float64* all_amax = <float64*>room_amax
+        int64 v_q_2
         int64 acc_amax[LANES]
-        int64 saved_amax[LANES]
         int64 v_r
         int64 v_m
         int64 v_block
@@ -1006,12 +1095,15 @@ cdef void write_scale_float64(void* context, int64 task, int worker) noexcept no
         int64 v_distance_2
         int64 v_c
         int64 count_c
-        og_view* view_x = views + 1
+        int64 saved_amax[LANES]
         int64 v_product
+        og_view* view_x = views + 1
+        int64 v_product_2
         int64 v_sum
         char* at_x
+        og_axis axis_x_0
         char* at_x_2
-        int64 v_product_2
+        og_axis axis_x_1
         const float64* in_x
         Lanes room_x[32]
         int64 v_abs
@@ -1021,42 +1113,49 @@ cdef void write_scale_float64(void* context, int64 task, int worker) noexcept no
     stop_row = stop[0]
     stop_p = stop[1]
     stop_q = stop[2]
+    axis_scale_0 = og_axis_of(view_scale, 0)
+    axis_scale_1 = og_axis_of(view_scale, 1)
     v_m = frame.job.call[1].as_int64
     v_block = frame.job.call[2].as_int64
     v_n = frame.job.call[4].as_int64
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
     for v_row in range(first[0], stop_row):
         at_scale = og_row(view_scale, v_row)
         at_x = og_row(view_x, v_row)
         for v_p in range(first[1], stop_p):
-            at_scale_2 = og_along(at_scale, view_scale, 0, v_p)
+            at_scale_2 = og_along(at_scale, axis_scale_0, v_p)
             v_min = og_min_int64(v_block + (v_block * v_p), v_m)
             v_distance = og_distance_int64(v_block * v_p, v_min)
-            v_product = v_block * v_p
+            v_product_2 = v_block * v_p
             v_q = first[2]
             while v_q < stop_q:
                 count_q = min(stop_q - v_q, 1024)
                 count_q = og_whole_blocks(count_q)
-                to_scale = <float32*>og_outlet(room_scale, count_q, 4, at_scale_2, view_scale, 1, v_q, <int64>1)
+                to_scale = <float32*>og_outlet(room_scale, count_q, LANES, 4, at_scale_2, axis_scale_1, v_q, <int64>1)
+                far_scale = og_is_uncached(view_scale, to_scale, room_scale)
                 for v_q_2 in range(v_q, v_q + count_q):
                     for lane in range(LANES):
                         acc_amax[lane] = <int64>18442240474082181120ULL
                     v_min_2 = og_min_int64(v_block + (v_block * v_q_2), v_n)
                     v_distance_2 = og_distance_int64(v_block * v_q_2, v_min_2)
-                    v_product_2 = v_block * v_q_2
+                    v_product = v_block * v_q_2
                     for v_r in range(v_distance):
                         if og_is_cancelled(frame, worker, v_r, 1):
                             return
-                        v_sum = v_product + v_r
-                        at_x_2 = og_along(at_x, view_x, 0, v_sum)
+                        v_sum = v_product_2 + v_r
+                        at_x_2 = og_along(at_x, axis_x_0, v_sum)
                         v_c = 0
                         while v_c < v_distance_2:
                             count_c = min(v_distance_2 - v_c, 1024)
                             count_c = og_whole_blocks(count_c)
                             if og_is_cancelled(frame, worker, v_c, count_c):
                                 return
-                            for lane in range(LANES):
-                                saved_amax[lane] = acc_amax[lane]
-                            in_x = <const float64*>og_window(room_x, count_c, 8, at_x_2, view_x, 1, v_product_2 + v_c, <int64>1)
+                            if count_c < LANES:
+                                for lane in range(LANES):
+                                    saved_amax[lane] = acc_amax[lane]
+                            in_x = <const float64*>og_window(room_x, count_c, LANES, 8, at_x_2, axis_x_1, v_product + v_c, <int64>1)
+                            og_fetch_ahead(in_x, count_c * 8, axis_x_0)
                             for block in range(0, count_c, 32):
                                 for lane in range(LANES):
                                     v_abs = <int64>og_bits_float64(og_abs_float64(in_x[block + lane]))
@@ -1081,10 +1180,11 @@ cdef void write_scale_float64(void* context, int64 task, int worker) noexcept no
                     for lane in range(LANES):
                         v_step = <float32>((all_amax[block + lane]) / <float64>448.0)
                         out_choice[lane] = og_select_float32(v_step == <float32>0.0, <float32>1.0, v_step)
-                    og_put(to_scale + block, out_choice)
+                    og_put_out(to_scale + block, out_choice, far_scale)
                 if to_scale == <float32*>room_scale:
-                    og_drain(room_scale, count_q, 4, at_scale_2, view_scale, 1, v_q, <int64>1)
+                    og_drain(room_scale, count_q, LANES, 4, at_scale_2, axis_scale_1, v_q, <int64>1)
                 v_q += count_q
+    og_fence(view_scale)
 
 
 cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
@@ -1105,19 +1205,26 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
         int64 v_block
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         char* at_y_2
+        og_axis axis_y_1
         Lanes room_y[32]
         float8_e4m3fn* to_y
+        bint far_y
         float8_e4m3fn out_ratio[LANES]
         og_view* view_scale = views + 0
         char* at_scale
+        og_axis axis_scale_0
         char* at_scale_2
+        og_axis axis_scale_1
         char* at_scale_3
         float32 v_scale
         float64 v_float64
         og_view* view_x = views + 1
         char* at_x
+        og_axis axis_x_0
         char* at_x_2
+        og_axis axis_x_1
         const float64* in_x
         Lanes room_x[32]
     og_box(frame, task, first, stop)
@@ -1125,31 +1232,40 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
     stop_i = stop[1]
     stop_j = stop[2]
     v_block = frame.job.call[2].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_scale_0 = og_axis_of(view_scale, 0)
+    axis_scale_1 = og_axis_of(view_scale, 1)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         at_scale = og_row(view_scale, v_row)
         at_x = og_row(view_x, v_row)
         for v_i in range(first[1], stop_i):
-            at_y_2 = og_along(at_y, view_y, 0, v_i)
-            at_scale_2 = og_along(at_scale, view_scale, 0, og_quotient_int64(v_i, v_block))
-            at_x_2 = og_along(at_x, view_x, 0, v_i)
+            at_y_2 = og_along(at_y, axis_y_0, v_i)
+            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_i, v_block))
+            at_x_2 = og_along(at_x, axis_x_0, v_i)
             v_j = first[2]
             while v_j < stop_j:
                 count_j = min(stop_j - v_j, 1024)
                 count_j = og_while_quotient(count_j, v_j, <int64>1, v_block)
                 count_j = og_whole_blocks(count_j)
-                to_y = <float8_e4m3fn*>og_outlet(room_y, count_j, 1, at_y_2, view_y, 1, v_j, <int64>1)
-                at_scale_3 = og_along(at_scale_2, view_scale, 1, og_quotient_int64(v_j, v_block))
+                to_y = <float8_e4m3fn*>og_outlet(room_y, count_j, LANES, 1, at_y_2, axis_y_1, v_j, <int64>1)
+                far_y = og_is_uncached(view_y, to_y, room_y)
+                at_scale_3 = og_along(at_scale_2, axis_scale_1, og_quotient_int64(v_j, v_block))
                 v_scale = (<const float32*>og_or_zero(at_scale_3))[0]
                 v_float64 = <float64>v_scale
-                in_x = <const float64*>og_window(room_x, count_j, 8, at_x_2, view_x, 1, v_j, <int64>1)
+                in_x = <const float64*>og_window(room_x, count_j, LANES, 8, at_x_2, axis_x_1, v_j, <int64>1)
+                og_fetch_ahead(in_x, count_j * 8, axis_x_0)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
                         out_ratio[lane] = og_cast_float64_to_float8_e4m3fn((in_x[block + lane]) / v_float64, OG_RINT, True)
-                    og_put(to_y + block, out_ratio)
+                    og_put_out(to_y + block, out_ratio, far_y)
                 if to_y == <float8_e4m3fn*>room_y:
-                    og_drain(room_y, count_j, 1, at_y_2, view_y, 1, v_j, <int64>1)
+                    og_drain(room_y, count_j, LANES, 1, at_y_2, axis_y_1, v_j, <int64>1)
                 v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_float64(Job* job) noexcept nogil:

@@ -26,6 +26,7 @@ cdef void check_cache_float16_int32(void* context, int64 task, int worker) noexc
         int64 v_i
         int64 v_s
         og_view* view_slots = views + 0
+        og_axis axis_slots_0
         char* at_slots
         int32 v_slots
         boolean v_test
@@ -36,9 +37,10 @@ cdef void check_cache_float16_int32(void* context, int64 task, int worker) noexc
     v_d = frame.job.call[0].as_int64
     stop_i = stop[0]
     v_s = frame.job.call[1].as_int64
+    axis_slots_0 = og_axis_of(view_slots, 0)
     if v_d > <int64>0:
         for v_i in range(first[0], stop_i):
-            at_slots = og_along(view_slots.data, view_slots, 0, v_i)
+            at_slots = og_along(view_slots.data, axis_slots_0, v_i)
             v_slots = (<const int32*>og_or_zero(at_slots))[0]
             v_test = (<int64>v_slots < <int64>0) | (<int64>v_slots >= v_s)
             v_test_2 = v_slots >= <int32>0
@@ -59,6 +61,7 @@ cdef void write_cache_float16_int32(void* context, int64 task, int worker) noexc
         int64 v_i
         int64 v_t
         og_view* view_slots = views + 0
+        og_axis axis_slots_0
         char* at_slots
         int32 v_slots
         int64 stop_j
@@ -66,36 +69,46 @@ cdef void write_cache_float16_int32(void* context, int64 task, int worker) noexc
         int64 count_j
         og_view* view_cache = views + 1
         int64 v_int64
+        og_axis axis_cache_0
         char* at_cache
+        og_axis axis_cache_1
         Lanes room_cache[32]
         float16* to_cache
         float16 out_rows[LANES]
         og_view* view_rows = views + 2
+        og_axis axis_rows_0
         char* at_rows
+        og_axis axis_rows_1
         const float16* in_rows
         Lanes room_rows[32]
     og_box(frame, task, first, stop)
     v_t = frame.job.call[2].as_int64
+    axis_slots_0 = og_axis_of(view_slots, 0)
     stop_j = stop[0]
+    axis_cache_0 = og_axis_of(view_cache, 0)
+    axis_cache_1 = og_axis_of(view_cache, 1)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
     for v_i in range(v_t):
-        at_slots = og_along(view_slots.data, view_slots, 0, v_i)
+        at_slots = og_along(view_slots.data, axis_slots_0, v_i)
         v_slots = (<const int32*>og_or_zero(at_slots))[0]
         v_int64 = <int64>v_slots
-        at_cache = og_along(view_cache.data, view_cache, 0, v_int64)
-        at_rows = og_along(view_rows.data, view_rows, 0, v_i)
+        at_cache = og_along(view_cache.data, axis_cache_0, v_int64)
+        at_rows = og_along(view_rows.data, axis_rows_0, v_i)
         if v_slots >= <int32>0:
             v_j = first[0]
             while v_j < stop_j:
                 count_j = min(stop_j - v_j, 1024)
                 count_j = og_whole_blocks(count_j)
-                to_cache = <float16*>og_outlet(room_cache, count_j, 2, at_cache, view_cache, 1, v_j, <int64>1)
-                in_rows = <const float16*>og_window(room_rows, count_j, 2, at_rows, view_rows, 1, v_j, <int64>1)
+                to_cache = <float16*>og_outlet(room_cache, count_j, LANES, 2, at_cache, axis_cache_1, v_j, <int64>1)
+                in_rows = <const float16*>og_window(room_rows, count_j, LANES, 2, at_rows, axis_rows_1, v_j, <int64>1)
+                og_fetch_ahead(in_rows, count_j * 2, axis_rows_0)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
                         out_rows[lane] = in_rows[block + lane]
                     og_put(to_cache + block, out_rows)
                 if to_cache == <float16*>room_cache:
-                    og_drain(room_cache, count_j, 2, at_cache, view_cache, 1, v_j, <int64>1)
+                    og_drain(room_cache, count_j, LANES, 2, at_cache, axis_cache_1, v_j, <int64>1)
                 v_j += count_j
 
 
@@ -142,6 +155,7 @@ cdef void check_cache_float16_int64(void* context, int64 task, int worker) noexc
         int64 v_i
         int64 v_s
         og_view* view_slots = views + 0
+        og_axis axis_slots_0
         char* at_slots
         int64 v_slots
         boolean v_test
@@ -151,9 +165,10 @@ cdef void check_cache_float16_int64(void* context, int64 task, int worker) noexc
     v_d = frame.job.call[0].as_int64
     stop_i = stop[0]
     v_s = frame.job.call[1].as_int64
+    axis_slots_0 = og_axis_of(view_slots, 0)
     if v_d > <int64>0:
         for v_i in range(first[0], stop_i):
-            at_slots = og_along(view_slots.data, view_slots, 0, v_i)
+            at_slots = og_along(view_slots.data, axis_slots_0, v_i)
             v_slots = (<const int64*>og_or_zero(at_slots))[0]
             v_test = v_slots >= <int64>0
             if (v_slots < <int64>0) | (v_slots >= v_s):
@@ -173,41 +188,52 @@ cdef void write_cache_float16_int64(void* context, int64 task, int worker) noexc
         int64 v_i
         int64 v_t
         og_view* view_slots = views + 0
+        og_axis axis_slots_0
         char* at_slots
         int64 v_slots
         int64 stop_j
         int64 v_j
         int64 count_j
         og_view* view_cache = views + 1
+        og_axis axis_cache_0
         char* at_cache
+        og_axis axis_cache_1
         Lanes room_cache[32]
         float16* to_cache
         float16 out_rows[LANES]
         og_view* view_rows = views + 2
+        og_axis axis_rows_0
         char* at_rows
+        og_axis axis_rows_1
         const float16* in_rows
         Lanes room_rows[32]
     og_box(frame, task, first, stop)
     v_t = frame.job.call[2].as_int64
+    axis_slots_0 = og_axis_of(view_slots, 0)
     stop_j = stop[0]
+    axis_cache_0 = og_axis_of(view_cache, 0)
+    axis_cache_1 = og_axis_of(view_cache, 1)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
     for v_i in range(v_t):
-        at_slots = og_along(view_slots.data, view_slots, 0, v_i)
+        at_slots = og_along(view_slots.data, axis_slots_0, v_i)
         v_slots = (<const int64*>og_or_zero(at_slots))[0]
-        at_cache = og_along(view_cache.data, view_cache, 0, v_slots)
-        at_rows = og_along(view_rows.data, view_rows, 0, v_i)
+        at_cache = og_along(view_cache.data, axis_cache_0, v_slots)
+        at_rows = og_along(view_rows.data, axis_rows_0, v_i)
         if v_slots >= <int64>0:
             v_j = first[0]
             while v_j < stop_j:
                 count_j = min(stop_j - v_j, 1024)
                 count_j = og_whole_blocks(count_j)
-                to_cache = <float16*>og_outlet(room_cache, count_j, 2, at_cache, view_cache, 1, v_j, <int64>1)
-                in_rows = <const float16*>og_window(room_rows, count_j, 2, at_rows, view_rows, 1, v_j, <int64>1)
+                to_cache = <float16*>og_outlet(room_cache, count_j, LANES, 2, at_cache, axis_cache_1, v_j, <int64>1)
+                in_rows = <const float16*>og_window(room_rows, count_j, LANES, 2, at_rows, axis_rows_1, v_j, <int64>1)
+                og_fetch_ahead(in_rows, count_j * 2, axis_rows_0)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
                         out_rows[lane] = in_rows[block + lane]
                     og_put(to_cache + block, out_rows)
                 if to_cache == <float16*>room_cache:
-                    og_drain(room_cache, count_j, 2, at_cache, view_cache, 1, v_j, <int64>1)
+                    og_drain(room_cache, count_j, LANES, 2, at_cache, axis_cache_1, v_j, <int64>1)
                 v_j += count_j
 
 
@@ -253,6 +279,7 @@ cdef void write_cache_bfloat16_int32(void* context, int64 task, int worker) noex
         int64 v_i
         int64 v_t
         og_view* view_slots = views + 0
+        og_axis axis_slots_0
         char* at_slots
         int32 v_slots
         int64 stop_j
@@ -260,36 +287,46 @@ cdef void write_cache_bfloat16_int32(void* context, int64 task, int worker) noex
         int64 count_j
         og_view* view_cache = views + 1
         int64 v_int64
+        og_axis axis_cache_0
         char* at_cache
+        og_axis axis_cache_1
         Lanes room_cache[32]
         bfloat16* to_cache
         bfloat16 out_rows[LANES]
         og_view* view_rows = views + 2
+        og_axis axis_rows_0
         char* at_rows
+        og_axis axis_rows_1
         const bfloat16* in_rows
         Lanes room_rows[32]
     og_box(frame, task, first, stop)
     v_t = frame.job.call[2].as_int64
+    axis_slots_0 = og_axis_of(view_slots, 0)
     stop_j = stop[0]
+    axis_cache_0 = og_axis_of(view_cache, 0)
+    axis_cache_1 = og_axis_of(view_cache, 1)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
     for v_i in range(v_t):
-        at_slots = og_along(view_slots.data, view_slots, 0, v_i)
+        at_slots = og_along(view_slots.data, axis_slots_0, v_i)
         v_slots = (<const int32*>og_or_zero(at_slots))[0]
         v_int64 = <int64>v_slots
-        at_cache = og_along(view_cache.data, view_cache, 0, v_int64)
-        at_rows = og_along(view_rows.data, view_rows, 0, v_i)
+        at_cache = og_along(view_cache.data, axis_cache_0, v_int64)
+        at_rows = og_along(view_rows.data, axis_rows_0, v_i)
         if v_slots >= <int32>0:
             v_j = first[0]
             while v_j < stop_j:
                 count_j = min(stop_j - v_j, 1024)
                 count_j = og_whole_blocks(count_j)
-                to_cache = <bfloat16*>og_outlet(room_cache, count_j, 2, at_cache, view_cache, 1, v_j, <int64>1)
-                in_rows = <const bfloat16*>og_window(room_rows, count_j, 2, at_rows, view_rows, 1, v_j, <int64>1)
+                to_cache = <bfloat16*>og_outlet(room_cache, count_j, LANES, 2, at_cache, axis_cache_1, v_j, <int64>1)
+                in_rows = <const bfloat16*>og_window(room_rows, count_j, LANES, 2, at_rows, axis_rows_1, v_j, <int64>1)
+                og_fetch_ahead(in_rows, count_j * 2, axis_rows_0)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
                         out_rows[lane] = in_rows[block + lane]
                     og_put(to_cache + block, out_rows)
                 if to_cache == <bfloat16*>room_cache:
-                    og_drain(room_cache, count_j, 2, at_cache, view_cache, 1, v_j, <int64>1)
+                    og_drain(room_cache, count_j, LANES, 2, at_cache, axis_cache_1, v_j, <int64>1)
                 v_j += count_j
 
 
@@ -335,41 +372,52 @@ cdef void write_cache_bfloat16_int64(void* context, int64 task, int worker) noex
         int64 v_i
         int64 v_t
         og_view* view_slots = views + 0
+        og_axis axis_slots_0
         char* at_slots
         int64 v_slots
         int64 stop_j
         int64 v_j
         int64 count_j
         og_view* view_cache = views + 1
+        og_axis axis_cache_0
         char* at_cache
+        og_axis axis_cache_1
         Lanes room_cache[32]
         bfloat16* to_cache
         bfloat16 out_rows[LANES]
         og_view* view_rows = views + 2
+        og_axis axis_rows_0
         char* at_rows
+        og_axis axis_rows_1
         const bfloat16* in_rows
         Lanes room_rows[32]
     og_box(frame, task, first, stop)
     v_t = frame.job.call[2].as_int64
+    axis_slots_0 = og_axis_of(view_slots, 0)
     stop_j = stop[0]
+    axis_cache_0 = og_axis_of(view_cache, 0)
+    axis_cache_1 = og_axis_of(view_cache, 1)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
     for v_i in range(v_t):
-        at_slots = og_along(view_slots.data, view_slots, 0, v_i)
+        at_slots = og_along(view_slots.data, axis_slots_0, v_i)
         v_slots = (<const int64*>og_or_zero(at_slots))[0]
-        at_cache = og_along(view_cache.data, view_cache, 0, v_slots)
-        at_rows = og_along(view_rows.data, view_rows, 0, v_i)
+        at_cache = og_along(view_cache.data, axis_cache_0, v_slots)
+        at_rows = og_along(view_rows.data, axis_rows_0, v_i)
         if v_slots >= <int64>0:
             v_j = first[0]
             while v_j < stop_j:
                 count_j = min(stop_j - v_j, 1024)
                 count_j = og_whole_blocks(count_j)
-                to_cache = <bfloat16*>og_outlet(room_cache, count_j, 2, at_cache, view_cache, 1, v_j, <int64>1)
-                in_rows = <const bfloat16*>og_window(room_rows, count_j, 2, at_rows, view_rows, 1, v_j, <int64>1)
+                to_cache = <bfloat16*>og_outlet(room_cache, count_j, LANES, 2, at_cache, axis_cache_1, v_j, <int64>1)
+                in_rows = <const bfloat16*>og_window(room_rows, count_j, LANES, 2, at_rows, axis_rows_1, v_j, <int64>1)
+                og_fetch_ahead(in_rows, count_j * 2, axis_rows_0)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
                         out_rows[lane] = in_rows[block + lane]
                     og_put(to_cache + block, out_rows)
                 if to_cache == <bfloat16*>room_cache:
-                    og_drain(room_cache, count_j, 2, at_cache, view_cache, 1, v_j, <int64>1)
+                    og_drain(room_cache, count_j, LANES, 2, at_cache, axis_cache_1, v_j, <int64>1)
                 v_j += count_j
 
 
@@ -415,6 +463,7 @@ cdef void write_cache_float32_int32(void* context, int64 task, int worker) noexc
         int64 v_i
         int64 v_t
         og_view* view_slots = views + 0
+        og_axis axis_slots_0
         char* at_slots
         int32 v_slots
         int64 stop_j
@@ -422,36 +471,46 @@ cdef void write_cache_float32_int32(void* context, int64 task, int worker) noexc
         int64 count_j
         og_view* view_cache = views + 1
         int64 v_int64
+        og_axis axis_cache_0
         char* at_cache
+        og_axis axis_cache_1
         Lanes room_cache[32]
         float32* to_cache
         float32 out_rows[LANES]
         og_view* view_rows = views + 2
+        og_axis axis_rows_0
         char* at_rows
+        og_axis axis_rows_1
         const float32* in_rows
         Lanes room_rows[32]
     og_box(frame, task, first, stop)
     v_t = frame.job.call[2].as_int64
+    axis_slots_0 = og_axis_of(view_slots, 0)
     stop_j = stop[0]
+    axis_cache_0 = og_axis_of(view_cache, 0)
+    axis_cache_1 = og_axis_of(view_cache, 1)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
     for v_i in range(v_t):
-        at_slots = og_along(view_slots.data, view_slots, 0, v_i)
+        at_slots = og_along(view_slots.data, axis_slots_0, v_i)
         v_slots = (<const int32*>og_or_zero(at_slots))[0]
         v_int64 = <int64>v_slots
-        at_cache = og_along(view_cache.data, view_cache, 0, v_int64)
-        at_rows = og_along(view_rows.data, view_rows, 0, v_i)
+        at_cache = og_along(view_cache.data, axis_cache_0, v_int64)
+        at_rows = og_along(view_rows.data, axis_rows_0, v_i)
         if v_slots >= <int32>0:
             v_j = first[0]
             while v_j < stop_j:
                 count_j = min(stop_j - v_j, 1024)
                 count_j = og_whole_blocks(count_j)
-                to_cache = <float32*>og_outlet(room_cache, count_j, 4, at_cache, view_cache, 1, v_j, <int64>1)
-                in_rows = <const float32*>og_window(room_rows, count_j, 4, at_rows, view_rows, 1, v_j, <int64>1)
+                to_cache = <float32*>og_outlet(room_cache, count_j, LANES, 4, at_cache, axis_cache_1, v_j, <int64>1)
+                in_rows = <const float32*>og_window(room_rows, count_j, LANES, 4, at_rows, axis_rows_1, v_j, <int64>1)
+                og_fetch_ahead(in_rows, count_j * 4, axis_rows_0)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
                         out_rows[lane] = in_rows[block + lane]
                     og_put(to_cache + block, out_rows)
                 if to_cache == <float32*>room_cache:
-                    og_drain(room_cache, count_j, 4, at_cache, view_cache, 1, v_j, <int64>1)
+                    og_drain(room_cache, count_j, LANES, 4, at_cache, axis_cache_1, v_j, <int64>1)
                 v_j += count_j
 
 
@@ -497,41 +556,52 @@ cdef void write_cache_float32_int64(void* context, int64 task, int worker) noexc
         int64 v_i
         int64 v_t
         og_view* view_slots = views + 0
+        og_axis axis_slots_0
         char* at_slots
         int64 v_slots
         int64 stop_j
         int64 v_j
         int64 count_j
         og_view* view_cache = views + 1
+        og_axis axis_cache_0
         char* at_cache
+        og_axis axis_cache_1
         Lanes room_cache[32]
         float32* to_cache
         float32 out_rows[LANES]
         og_view* view_rows = views + 2
+        og_axis axis_rows_0
         char* at_rows
+        og_axis axis_rows_1
         const float32* in_rows
         Lanes room_rows[32]
     og_box(frame, task, first, stop)
     v_t = frame.job.call[2].as_int64
+    axis_slots_0 = og_axis_of(view_slots, 0)
     stop_j = stop[0]
+    axis_cache_0 = og_axis_of(view_cache, 0)
+    axis_cache_1 = og_axis_of(view_cache, 1)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
     for v_i in range(v_t):
-        at_slots = og_along(view_slots.data, view_slots, 0, v_i)
+        at_slots = og_along(view_slots.data, axis_slots_0, v_i)
         v_slots = (<const int64*>og_or_zero(at_slots))[0]
-        at_cache = og_along(view_cache.data, view_cache, 0, v_slots)
-        at_rows = og_along(view_rows.data, view_rows, 0, v_i)
+        at_cache = og_along(view_cache.data, axis_cache_0, v_slots)
+        at_rows = og_along(view_rows.data, axis_rows_0, v_i)
         if v_slots >= <int64>0:
             v_j = first[0]
             while v_j < stop_j:
                 count_j = min(stop_j - v_j, 1024)
                 count_j = og_whole_blocks(count_j)
-                to_cache = <float32*>og_outlet(room_cache, count_j, 4, at_cache, view_cache, 1, v_j, <int64>1)
-                in_rows = <const float32*>og_window(room_rows, count_j, 4, at_rows, view_rows, 1, v_j, <int64>1)
+                to_cache = <float32*>og_outlet(room_cache, count_j, LANES, 4, at_cache, axis_cache_1, v_j, <int64>1)
+                in_rows = <const float32*>og_window(room_rows, count_j, LANES, 4, at_rows, axis_rows_1, v_j, <int64>1)
+                og_fetch_ahead(in_rows, count_j * 4, axis_rows_0)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
                         out_rows[lane] = in_rows[block + lane]
                     og_put(to_cache + block, out_rows)
                 if to_cache == <float32*>room_cache:
-                    og_drain(room_cache, count_j, 4, at_cache, view_cache, 1, v_j, <int64>1)
+                    og_drain(room_cache, count_j, LANES, 4, at_cache, axis_cache_1, v_j, <int64>1)
                 v_j += count_j
 
 
@@ -577,6 +647,7 @@ cdef void write_cache_float64_int32(void* context, int64 task, int worker) noexc
         int64 v_i
         int64 v_t
         og_view* view_slots = views + 0
+        og_axis axis_slots_0
         char* at_slots
         int32 v_slots
         int64 stop_j
@@ -584,36 +655,46 @@ cdef void write_cache_float64_int32(void* context, int64 task, int worker) noexc
         int64 count_j
         og_view* view_cache = views + 1
         int64 v_int64
+        og_axis axis_cache_0
         char* at_cache
+        og_axis axis_cache_1
         Lanes room_cache[32]
         float64* to_cache
         float64 out_rows[LANES]
         og_view* view_rows = views + 2
+        og_axis axis_rows_0
         char* at_rows
+        og_axis axis_rows_1
         const float64* in_rows
         Lanes room_rows[32]
     og_box(frame, task, first, stop)
     v_t = frame.job.call[2].as_int64
+    axis_slots_0 = og_axis_of(view_slots, 0)
     stop_j = stop[0]
+    axis_cache_0 = og_axis_of(view_cache, 0)
+    axis_cache_1 = og_axis_of(view_cache, 1)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
     for v_i in range(v_t):
-        at_slots = og_along(view_slots.data, view_slots, 0, v_i)
+        at_slots = og_along(view_slots.data, axis_slots_0, v_i)
         v_slots = (<const int32*>og_or_zero(at_slots))[0]
         v_int64 = <int64>v_slots
-        at_cache = og_along(view_cache.data, view_cache, 0, v_int64)
-        at_rows = og_along(view_rows.data, view_rows, 0, v_i)
+        at_cache = og_along(view_cache.data, axis_cache_0, v_int64)
+        at_rows = og_along(view_rows.data, axis_rows_0, v_i)
         if v_slots >= <int32>0:
             v_j = first[0]
             while v_j < stop_j:
                 count_j = min(stop_j - v_j, 1024)
                 count_j = og_whole_blocks(count_j)
-                to_cache = <float64*>og_outlet(room_cache, count_j, 8, at_cache, view_cache, 1, v_j, <int64>1)
-                in_rows = <const float64*>og_window(room_rows, count_j, 8, at_rows, view_rows, 1, v_j, <int64>1)
+                to_cache = <float64*>og_outlet(room_cache, count_j, LANES, 8, at_cache, axis_cache_1, v_j, <int64>1)
+                in_rows = <const float64*>og_window(room_rows, count_j, LANES, 8, at_rows, axis_rows_1, v_j, <int64>1)
+                og_fetch_ahead(in_rows, count_j * 8, axis_rows_0)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
                         out_rows[lane] = in_rows[block + lane]
                     og_put(to_cache + block, out_rows)
                 if to_cache == <float64*>room_cache:
-                    og_drain(room_cache, count_j, 8, at_cache, view_cache, 1, v_j, <int64>1)
+                    og_drain(room_cache, count_j, LANES, 8, at_cache, axis_cache_1, v_j, <int64>1)
                 v_j += count_j
 
 
@@ -659,41 +740,52 @@ cdef void write_cache_float64_int64(void* context, int64 task, int worker) noexc
         int64 v_i
         int64 v_t
         og_view* view_slots = views + 0
+        og_axis axis_slots_0
         char* at_slots
         int64 v_slots
         int64 stop_j
         int64 v_j
         int64 count_j
         og_view* view_cache = views + 1
+        og_axis axis_cache_0
         char* at_cache
+        og_axis axis_cache_1
         Lanes room_cache[32]
         float64* to_cache
         float64 out_rows[LANES]
         og_view* view_rows = views + 2
+        og_axis axis_rows_0
         char* at_rows
+        og_axis axis_rows_1
         const float64* in_rows
         Lanes room_rows[32]
     og_box(frame, task, first, stop)
     v_t = frame.job.call[2].as_int64
+    axis_slots_0 = og_axis_of(view_slots, 0)
     stop_j = stop[0]
+    axis_cache_0 = og_axis_of(view_cache, 0)
+    axis_cache_1 = og_axis_of(view_cache, 1)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
     for v_i in range(v_t):
-        at_slots = og_along(view_slots.data, view_slots, 0, v_i)
+        at_slots = og_along(view_slots.data, axis_slots_0, v_i)
         v_slots = (<const int64*>og_or_zero(at_slots))[0]
-        at_cache = og_along(view_cache.data, view_cache, 0, v_slots)
-        at_rows = og_along(view_rows.data, view_rows, 0, v_i)
+        at_cache = og_along(view_cache.data, axis_cache_0, v_slots)
+        at_rows = og_along(view_rows.data, axis_rows_0, v_i)
         if v_slots >= <int64>0:
             v_j = first[0]
             while v_j < stop_j:
                 count_j = min(stop_j - v_j, 1024)
                 count_j = og_whole_blocks(count_j)
-                to_cache = <float64*>og_outlet(room_cache, count_j, 8, at_cache, view_cache, 1, v_j, <int64>1)
-                in_rows = <const float64*>og_window(room_rows, count_j, 8, at_rows, view_rows, 1, v_j, <int64>1)
+                to_cache = <float64*>og_outlet(room_cache, count_j, LANES, 8, at_cache, axis_cache_1, v_j, <int64>1)
+                in_rows = <const float64*>og_window(room_rows, count_j, LANES, 8, at_rows, axis_rows_1, v_j, <int64>1)
+                og_fetch_ahead(in_rows, count_j * 8, axis_rows_0)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
                         out_rows[lane] = in_rows[block + lane]
                     og_put(to_cache + block, out_rows)
                 if to_cache == <float64*>room_cache:
-                    og_drain(room_cache, count_j, 8, at_cache, view_cache, 1, v_j, <int64>1)
+                    og_drain(room_cache, count_j, LANES, 8, at_cache, axis_cache_1, v_j, <int64>1)
                 v_j += count_j
 
 

@@ -13,12 +13,12 @@ cdef extern from "og_access.h" nogil:
     float64 og_cast_int64_to_float64(int64, int, bint)
     float32 og_decode_bfloat16(bfloat16)
     float32 og_decode_float16(float16)
+    float32 og_decode_one_float16(float16)
     float64 og_less_by_fma_float64(float64, float64)
     void og_load_bfloat16(float32*, const bfloat16*)
     void og_load_float16(float32*, const float16*)
     void og_pack_bfloat16(bfloat16*, float32*)
     void og_pack_float16(float16*, float32*)
-    float32 og_select_float32(boolean, float32, float32)
     float64 og_select_float64(boolean, float64, float64)
 
 
@@ -29,40 +29,49 @@ cdef void check_x_float16(void* context, int64 task, int worker) noexcept nogil:
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_c
-        int64 v_rows
-        boolean v_test
-        int64 v_j
-        int64 v_w
         int64 v_t
+        int64 v_w
+        boolean v_test
+        boolean v_test_2
+        boolean v_test_3
+        int64 v_c
+        boolean v_test_4
+        int64 v_rows
+        boolean v_test_5
+        int64 v_j
         int64 v_i
         int64 count_i
         int64 v_difference
         int64 v_sum
-        boolean v_test_2
-        boolean v_test_3
-    v_c = frame.job.call[0].as_int64
-    v_rows = frame.job.rows
-    v_test = v_rows > <int64>0
+        boolean v_test_6
+        boolean v_test_7
+    v_t = frame.job.call[0].as_int64
     v_w = frame.job.call[1].as_int64
-    v_t = frame.job.call[2].as_int64
+    v_test = ((<int64>1 - v_w) < <int64>-536870912) | ((<int64>1 - v_w) > <int64>536870912)
+    v_test_2 = (v_test | (v_t > <int64>536870912)) | (v_w > <int64>536870912)
+    v_test_3 = (v_test_2 | ((<int64>1 - v_w) < <int64>0)) | ((v_t - <int64>1) >= v_t)
+    v_c = frame.job.call[2].as_int64
+    v_test_4 = v_c > <int64>0
+    v_rows = frame.job.rows
+    v_test_5 = v_rows > <int64>0
     v_difference = <int64>1 - v_w
-    if v_c > <int64>0:
-        if v_test:
-            for v_j in range(v_w):
-                v_sum = v_difference + v_j
-                v_i = 0
-                while v_i < v_t:
-                    count_i = v_t - v_i
-                    count_i = og_while_less(count_i, v_sum + v_i, <int64>1, <int64>0, <int64>0)
-                    count_i = og_while_less(count_i, v_sum + v_i, <int64>1, v_t, <int64>0)
-                    v_test_2 = ((v_sum + v_i) < <int64>0) | ((v_sum + v_i) >= v_t)
-                    v_test_3 = (v_sum + v_i) >= <int64>0
-                    if v_test_2:
-                        if v_test_3:
-                            og_refuse(frame, task, 1, v_sum + v_i, v_t)
-                            return
-                    v_i += count_i
+    if v_test_3:
+        if v_test_4:
+            if v_test_5:
+                for v_j in range(v_w):
+                    v_sum = v_difference + v_j
+                    v_i = 0
+                    while v_i < v_t:
+                        count_i = v_t - v_i
+                        count_i = og_while_less(count_i, v_sum + v_i, <int64>1, <int64>0, <int64>0)
+                        count_i = og_while_less(count_i, v_sum + v_i, <int64>1, v_t, <int64>0)
+                        v_test_6 = ((v_sum + v_i) < <int64>0) | ((v_sum + v_i) >= v_t)
+                        v_test_7 = (v_sum + v_i) >= <int64>0
+                        if v_test_6:
+                            if v_test_7:
+                                og_refuse(frame, task, 1, v_sum + v_i, v_t)
+                                return
+                        v_i += count_i
 
 
 cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
@@ -82,80 +91,152 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
         int64 count_i
         og_view* view_y = views + 0
         char* at_y
+        og_axis axis_y_0
         char* at_y_2
+        og_axis axis_y_1
         Lanes room_y[32]
         float16* to_y
-        float32 out_sum[LANES]
+        bint far_y
+        float16 out_sum[LANES]
+        float32 out_sum_2[LANES]
         og_view* view_bias = views + 1
+        og_axis axis_bias_0
         char* at_bias
         float16 v_bias
         float32 v_float32
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_j
         int64 v_w
-        float64 out_sum_2[LANES]
+        int64 v_j
+        float64 out_sum_3[LANES]
         float32 in_x[LANES]
+        int64 v_difference
         og_view* view_x = views + 2
         char* at_x
+        og_axis axis_x_0
         char* at_x_2
-        int64 v_difference
+        og_axis axis_x_1
         const float16* in_x_2
         Lanes room_x[32]
-        int64 v_sum
         og_view* view_weight = views + 3
+        og_axis axis_weight_0
         char* at_weight
+        og_axis axis_weight_1
         char* at_weight_2
         float16 v_weight
         float32 v_float32_2
-        float32 v_padded
+        float32 in_x_3[LANES]
+        const float16* in_x_4
+        Lanes room_x_2[32]
+        char* at_weight_3
+        float16 v_weight_2
+        float32 v_float32_3
+        float32 in_x_5[LANES]
+        const float16* in_x_6
+        Lanes room_x_3[32]
+        char* at_weight_4
+        float16 v_weight_3
+        float32 v_float32_4
+        float32 in_x_7[LANES]
+        const float16* in_x_8
+        Lanes room_x_4[32]
+        char* at_weight_5
+        float16 v_weight_4
+        float32 v_float32_5
+        float64 v_sum
+        float64 v_sum_2
+        float64 v_sum_3
+        int64 v_j_2
+        float64 out_sum_4[LANES]
+        float32 in_x_9[LANES]
+        const float16* in_x_10
+        Lanes room_x_5[32]
+        char* at_weight_6
+        float16 v_weight_5
+        float32 v_float32_6
         float32 v_total
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_k = stop[1]
     stop_i = stop[2]
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_bias_0 = og_axis_of(view_bias, 0)
     v_w = frame.job.call[1].as_int64
     v_difference = <int64>1 - v_w
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
+    axis_weight_0 = og_axis_of(view_weight, 0)
+    axis_weight_1 = og_axis_of(view_weight, 1)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         at_x = og_row(view_x, v_row)
         for v_k in range(first[1], stop_k):
-            at_y_2 = og_along(at_y, view_y, 0, v_k)
-            at_bias = og_along(view_bias.data, view_bias, 0, v_k)
+            at_y_2 = og_along(at_y, axis_y_0, v_k)
+            at_bias = og_along(view_bias.data, axis_bias_0, v_k)
             v_bias = (<const float16*>og_or_zero(at_bias))[0]
-            v_float32 = og_decode_float16(v_bias)
-            at_x_2 = og_along(at_x, view_x, 0, v_k)
-            at_weight = og_along(view_weight.data, view_weight, 0, v_k)
+            v_float32 = og_decode_one_float16(v_bias)
+            at_x_2 = og_along(at_x, axis_x_0, v_k)
+            at_weight = og_along(view_weight.data, axis_weight_0, v_k)
             v_i = first[2]
             while v_i < stop_i:
                 count_i = min(stop_i - v_i, 1024)
                 count_i = og_whole_blocks(count_i)
-                to_y = <float16*>og_outlet(room_y, count_i, 2, at_y_2, view_y, 1, v_i, <int64>1)
+                to_y = <float16*>og_outlet(room_y, count_i, LANES, 2, at_y_2, axis_y_1, v_i, <int64>1)
+                far_y = og_is_uncached(view_y, to_y, room_y)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
                         out_constant[lane] = <float64>0.0
                     og_put(all_sum + block, out_constant)
-                for v_j in range(v_w):
-                    in_x_2 = <const float16*>og_window(room_x, count_i, 2, at_x_2, view_x, 1, (v_difference + v_j) + v_i, <int64>1)
-                    v_sum = (v_difference + v_j) + v_i
-                    at_weight_2 = og_along(at_weight, view_weight, 1, v_j)
+                for v_j in range(0, v_w - 3, 4):
+                    in_x_2 = <const float16*>og_window(room_x, count_i, LANES, 2, at_x_2, axis_x_1, (v_difference + (v_j + <int64>3)) + v_i, <int64>1)
+                    at_weight_2 = og_along(at_weight, axis_weight_1, v_j + <int64>3)
                     v_weight = (<const float16*>og_or_zero(at_weight_2))[0]
-                    v_float32_2 = og_decode_float16(v_weight)
+                    v_float32_2 = og_decode_one_float16(v_weight)
+                    in_x_4 = <const float16*>og_window(room_x_2, count_i, LANES, 2, at_x_2, axis_x_1, (v_difference + (v_j + <int64>2)) + v_i, <int64>1)
+                    at_weight_3 = og_along(at_weight, axis_weight_1, v_j + <int64>2)
+                    v_weight_2 = (<const float16*>og_or_zero(at_weight_3))[0]
+                    v_float32_3 = og_decode_one_float16(v_weight_2)
+                    in_x_6 = <const float16*>og_window(room_x_3, count_i, LANES, 2, at_x_2, axis_x_1, (v_difference + (v_j + <int64>1)) + v_i, <int64>1)
+                    at_weight_4 = og_along(at_weight, axis_weight_1, v_j + <int64>1)
+                    v_weight_3 = (<const float16*>og_or_zero(at_weight_4))[0]
+                    v_float32_4 = og_decode_one_float16(v_weight_3)
+                    in_x_8 = <const float16*>og_window(room_x_4, count_i, LANES, 2, at_x_2, axis_x_1, (v_difference + v_j) + v_i, <int64>1)
+                    at_weight_5 = og_along(at_weight, axis_weight_1, v_j)
+                    v_weight_4 = (<const float16*>og_or_zero(at_weight_5))[0]
+                    v_float32_5 = og_decode_one_float16(v_weight_4)
                     for block in range(0, count_i, 32):
                         og_load_float16(in_x, in_x_2 + block)
+                        og_load_float16(in_x_3, in_x_4 + block)
+                        og_load_float16(in_x_5, in_x_6 + block)
+                        og_load_float16(in_x_7, in_x_8 + block)
                         for lane in range(LANES):
-                            v_padded = og_select_float32((v_sum + (block + lane)) >= <int64>0, in_x[lane], <float32>0.0)
-                            out_sum_2[lane] = (all_sum[block + lane]) + (<float64>(v_float32_2 * v_padded))
-                        og_put(all_sum + block, out_sum_2)
+                            v_sum = (all_sum[block + lane]) + (<float64>(v_float32_5 * in_x_7[lane]))
+                            v_sum_2 = v_sum + (<float64>(v_float32_4 * in_x_5[lane]))
+                            v_sum_3 = v_sum_2 + (<float64>(v_float32_3 * in_x_3[lane]))
+                            out_sum_3[lane] = v_sum_3 + (<float64>(v_float32_2 * in_x[lane]))
+                        og_put(all_sum + block, out_sum_3)
+                for v_j_2 in range(v_w & -4 if v_w > 0 else 0, v_w):
+                    in_x_10 = <const float16*>og_window(room_x_5, count_i, LANES, 2, at_x_2, axis_x_1, (v_difference + v_j_2) + v_i, <int64>1)
+                    at_weight_6 = og_along(at_weight, axis_weight_1, v_j_2)
+                    v_weight_5 = (<const float16*>og_or_zero(at_weight_6))[0]
+                    v_float32_6 = og_decode_one_float16(v_weight_5)
+                    for block in range(0, count_i, 32):
+                        og_load_float16(in_x_9, in_x_10 + block)
+                        for lane in range(LANES):
+                            out_sum_4[lane] = (all_sum[block + lane]) + (<float64>(v_float32_6 * in_x_9[lane]))
+                        og_put(all_sum + block, out_sum_4)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
                         v_total = <float32>(all_sum[block + lane])
-                        out_sum[lane] = v_total + v_float32
-                    og_pack_float16(to_y + block, out_sum)
+                        out_sum_2[lane] = v_total + v_float32
+                    og_pack_float16(out_sum, out_sum_2)
+                    og_put_out(to_y + block, out_sum, far_y)
                 if to_y == <float16*>room_y:
-                    og_drain(room_y, count_i, 2, at_y_2, view_y, 1, v_i, <int64>1)
+                    og_drain(room_y, count_i, LANES, 2, at_y_2, axis_y_1, v_i, <int64>1)
                 v_i += count_i
+    og_fence(view_y)
 
 
 cdef void run_float16(Job* job) noexcept nogil:
@@ -184,14 +265,14 @@ cdef void run_float16(Job* job) noexcept nogil:
     og_bind(frame, 3, 1, 2, 2)  # weight
     og_share(frame, check_x_float16, 0, 1, False, 0)
     v_rows = frame.job.rows
-    v_c = frame.job.call[0].as_int64
-    v_t = frame.job.call[2].as_int64
+    v_c = frame.job.call[2].as_int64
+    v_t = frame.job.call[0].as_int64
     v_w = frame.job.call[1].as_int64
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_w, OG_RINT, False)
     v_float64_3 = og_cast_int64_to_float64(v_c, OG_RINT, False)
     v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_float64_3
-    v_product_2 = (<float64>0.22 * v_float64) * v_float64_2
+    v_product_2 = (<float64>0.18 * v_float64) * v_float64_2
     v_float64_4 = og_cast_int64_to_float64(v_t, OG_RINT, False)
     v_product_3 = (v_product_2 * v_float64_3) * v_float64_4
     v_sum = (v_product + v_product_3) + ((<float64>5.0 * v_float64) * v_float64_3)
@@ -221,71 +302,141 @@ cdef void write_y_float16_no_bias(void* context, int64 task, int worker) noexcep
         int64 count_i
         og_view* view_y = views + 0
         char* at_y
+        og_axis axis_y_0
         char* at_y_2
+        og_axis axis_y_1
         Lanes room_y[32]
         float16* to_y
+        bint far_y
+        float16 out_float16[LANES]
         float32 out_total[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_j
         int64 v_w
+        int64 v_j
         float64 out_sum[LANES]
         float32 in_x[LANES]
+        int64 v_difference
         og_view* view_x = views + 1
         char* at_x
+        og_axis axis_x_0
         char* at_x_2
-        int64 v_difference
+        og_axis axis_x_1
         const float16* in_x_2
         Lanes room_x[32]
-        int64 v_sum
         og_view* view_weight = views + 2
+        og_axis axis_weight_0
         char* at_weight
+        og_axis axis_weight_1
         char* at_weight_2
         float16 v_weight
         float32 v_float32
-        float32 v_padded
+        float32 in_x_3[LANES]
+        const float16* in_x_4
+        Lanes room_x_2[32]
+        char* at_weight_3
+        float16 v_weight_2
+        float32 v_float32_2
+        float32 in_x_5[LANES]
+        const float16* in_x_6
+        Lanes room_x_3[32]
+        char* at_weight_4
+        float16 v_weight_3
+        float32 v_float32_3
+        float32 in_x_7[LANES]
+        const float16* in_x_8
+        Lanes room_x_4[32]
+        char* at_weight_5
+        float16 v_weight_4
+        float32 v_float32_4
+        float64 v_sum
+        float64 v_sum_2
+        float64 v_sum_3
+        int64 v_j_2
+        float64 out_sum_2[LANES]
+        float32 in_x_9[LANES]
+        const float16* in_x_10
+        Lanes room_x_5[32]
+        char* at_weight_6
+        float16 v_weight_5
+        float32 v_float32_5
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_k = stop[1]
     stop_i = stop[2]
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
     v_w = frame.job.call[1].as_int64
     v_difference = <int64>1 - v_w
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
+    axis_weight_0 = og_axis_of(view_weight, 0)
+    axis_weight_1 = og_axis_of(view_weight, 1)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         at_x = og_row(view_x, v_row)
         for v_k in range(first[1], stop_k):
-            at_y_2 = og_along(at_y, view_y, 0, v_k)
-            at_x_2 = og_along(at_x, view_x, 0, v_k)
-            at_weight = og_along(view_weight.data, view_weight, 0, v_k)
+            at_y_2 = og_along(at_y, axis_y_0, v_k)
+            at_x_2 = og_along(at_x, axis_x_0, v_k)
+            at_weight = og_along(view_weight.data, axis_weight_0, v_k)
             v_i = first[2]
             while v_i < stop_i:
                 count_i = min(stop_i - v_i, 1024)
                 count_i = og_whole_blocks(count_i)
-                to_y = <float16*>og_outlet(room_y, count_i, 2, at_y_2, view_y, 1, v_i, <int64>1)
+                to_y = <float16*>og_outlet(room_y, count_i, LANES, 2, at_y_2, axis_y_1, v_i, <int64>1)
+                far_y = og_is_uncached(view_y, to_y, room_y)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
                         out_constant[lane] = <float64>0.0
                     og_put(all_sum + block, out_constant)
-                for v_j in range(v_w):
-                    in_x_2 = <const float16*>og_window(room_x, count_i, 2, at_x_2, view_x, 1, (v_difference + v_j) + v_i, <int64>1)
-                    v_sum = (v_difference + v_j) + v_i
-                    at_weight_2 = og_along(at_weight, view_weight, 1, v_j)
+                for v_j in range(0, v_w - 3, 4):
+                    in_x_2 = <const float16*>og_window(room_x, count_i, LANES, 2, at_x_2, axis_x_1, (v_difference + (v_j + <int64>3)) + v_i, <int64>1)
+                    at_weight_2 = og_along(at_weight, axis_weight_1, v_j + <int64>3)
                     v_weight = (<const float16*>og_or_zero(at_weight_2))[0]
-                    v_float32 = og_decode_float16(v_weight)
+                    v_float32 = og_decode_one_float16(v_weight)
+                    in_x_4 = <const float16*>og_window(room_x_2, count_i, LANES, 2, at_x_2, axis_x_1, (v_difference + (v_j + <int64>2)) + v_i, <int64>1)
+                    at_weight_3 = og_along(at_weight, axis_weight_1, v_j + <int64>2)
+                    v_weight_2 = (<const float16*>og_or_zero(at_weight_3))[0]
+                    v_float32_2 = og_decode_one_float16(v_weight_2)
+                    in_x_6 = <const float16*>og_window(room_x_3, count_i, LANES, 2, at_x_2, axis_x_1, (v_difference + (v_j + <int64>1)) + v_i, <int64>1)
+                    at_weight_4 = og_along(at_weight, axis_weight_1, v_j + <int64>1)
+                    v_weight_3 = (<const float16*>og_or_zero(at_weight_4))[0]
+                    v_float32_3 = og_decode_one_float16(v_weight_3)
+                    in_x_8 = <const float16*>og_window(room_x_4, count_i, LANES, 2, at_x_2, axis_x_1, (v_difference + v_j) + v_i, <int64>1)
+                    at_weight_5 = og_along(at_weight, axis_weight_1, v_j)
+                    v_weight_4 = (<const float16*>og_or_zero(at_weight_5))[0]
+                    v_float32_4 = og_decode_one_float16(v_weight_4)
                     for block in range(0, count_i, 32):
                         og_load_float16(in_x, in_x_2 + block)
+                        og_load_float16(in_x_3, in_x_4 + block)
+                        og_load_float16(in_x_5, in_x_6 + block)
+                        og_load_float16(in_x_7, in_x_8 + block)
                         for lane in range(LANES):
-                            v_padded = og_select_float32((v_sum + (block + lane)) >= <int64>0, in_x[lane], <float32>0.0)
-                            out_sum[lane] = (all_sum[block + lane]) + (<float64>(v_float32 * v_padded))
+                            v_sum = (all_sum[block + lane]) + (<float64>(v_float32_4 * in_x_7[lane]))
+                            v_sum_2 = v_sum + (<float64>(v_float32_3 * in_x_5[lane]))
+                            v_sum_3 = v_sum_2 + (<float64>(v_float32_2 * in_x_3[lane]))
+                            out_sum[lane] = v_sum_3 + (<float64>(v_float32 * in_x[lane]))
                         og_put(all_sum + block, out_sum)
+                for v_j_2 in range(v_w & -4 if v_w > 0 else 0, v_w):
+                    in_x_10 = <const float16*>og_window(room_x_5, count_i, LANES, 2, at_x_2, axis_x_1, (v_difference + v_j_2) + v_i, <int64>1)
+                    at_weight_6 = og_along(at_weight, axis_weight_1, v_j_2)
+                    v_weight_5 = (<const float16*>og_or_zero(at_weight_6))[0]
+                    v_float32_5 = og_decode_one_float16(v_weight_5)
+                    for block in range(0, count_i, 32):
+                        og_load_float16(in_x_9, in_x_10 + block)
+                        for lane in range(LANES):
+                            out_sum_2[lane] = (all_sum[block + lane]) + (<float64>(v_float32_5 * in_x_9[lane]))
+                        og_put(all_sum + block, out_sum_2)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
                         out_total[lane] = <float32>(all_sum[block + lane])
-                    og_pack_float16(to_y + block, out_total)
+                    og_pack_float16(out_float16, out_total)
+                    og_put_out(to_y + block, out_float16, far_y)
                 if to_y == <float16*>room_y:
-                    og_drain(room_y, count_i, 2, at_y_2, view_y, 1, v_i, <int64>1)
+                    og_drain(room_y, count_i, LANES, 2, at_y_2, axis_y_1, v_i, <int64>1)
                 v_i += count_i
+    og_fence(view_y)
 
 
 cdef void run_float16_no_bias(Job* job) noexcept nogil:
@@ -313,14 +464,14 @@ cdef void run_float16_no_bias(Job* job) noexcept nogil:
     og_bind(frame, 2, 1, 2, 2)  # weight
     og_share(frame, check_x_float16, 0, 1, False, 0)
     v_rows = frame.job.rows
-    v_c = frame.job.call[0].as_int64
-    v_t = frame.job.call[2].as_int64
+    v_c = frame.job.call[2].as_int64
+    v_t = frame.job.call[0].as_int64
     v_w = frame.job.call[1].as_int64
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_w, OG_RINT, False)
     v_float64_3 = og_cast_int64_to_float64(v_c, OG_RINT, False)
     v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_float64_3
-    v_product_2 = (<float64>0.22 * v_float64) * v_float64_2
+    v_product_2 = (<float64>0.18 * v_float64) * v_float64_2
     v_float64_4 = og_cast_int64_to_float64(v_t, OG_RINT, False)
     v_product_3 = (v_product_2 * v_float64_3) * v_float64_4
     v_sum = (v_product + v_product_3) + ((<float64>5.0 * v_float64) * v_float64_3)
@@ -350,80 +501,152 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
         int64 count_i
         og_view* view_y = views + 0
         char* at_y
+        og_axis axis_y_0
         char* at_y_2
+        og_axis axis_y_1
         Lanes room_y[32]
         bfloat16* to_y
-        float32 out_sum[LANES]
+        bint far_y
+        bfloat16 out_sum[LANES]
+        float32 out_sum_2[LANES]
         og_view* view_bias = views + 1
+        og_axis axis_bias_0
         char* at_bias
         bfloat16 v_bias
         float32 v_float32
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_j
         int64 v_w
-        float64 out_sum_2[LANES]
+        int64 v_j
+        float64 out_sum_3[LANES]
         float32 in_x[LANES]
+        int64 v_difference
         og_view* view_x = views + 2
         char* at_x
+        og_axis axis_x_0
         char* at_x_2
-        int64 v_difference
+        og_axis axis_x_1
         const bfloat16* in_x_2
         Lanes room_x[32]
-        int64 v_sum
         og_view* view_weight = views + 3
+        og_axis axis_weight_0
         char* at_weight
+        og_axis axis_weight_1
         char* at_weight_2
         bfloat16 v_weight
         float32 v_float32_2
-        float32 v_padded
+        float32 in_x_3[LANES]
+        const bfloat16* in_x_4
+        Lanes room_x_2[32]
+        char* at_weight_3
+        bfloat16 v_weight_2
+        float32 v_float32_3
+        float32 in_x_5[LANES]
+        const bfloat16* in_x_6
+        Lanes room_x_3[32]
+        char* at_weight_4
+        bfloat16 v_weight_3
+        float32 v_float32_4
+        float32 in_x_7[LANES]
+        const bfloat16* in_x_8
+        Lanes room_x_4[32]
+        char* at_weight_5
+        bfloat16 v_weight_4
+        float32 v_float32_5
+        float64 v_sum
+        float64 v_sum_2
+        float64 v_sum_3
+        int64 v_j_2
+        float64 out_sum_4[LANES]
+        float32 in_x_9[LANES]
+        const bfloat16* in_x_10
+        Lanes room_x_5[32]
+        char* at_weight_6
+        bfloat16 v_weight_5
+        float32 v_float32_6
         float32 v_total
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_k = stop[1]
     stop_i = stop[2]
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_bias_0 = og_axis_of(view_bias, 0)
     v_w = frame.job.call[1].as_int64
     v_difference = <int64>1 - v_w
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
+    axis_weight_0 = og_axis_of(view_weight, 0)
+    axis_weight_1 = og_axis_of(view_weight, 1)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         at_x = og_row(view_x, v_row)
         for v_k in range(first[1], stop_k):
-            at_y_2 = og_along(at_y, view_y, 0, v_k)
-            at_bias = og_along(view_bias.data, view_bias, 0, v_k)
+            at_y_2 = og_along(at_y, axis_y_0, v_k)
+            at_bias = og_along(view_bias.data, axis_bias_0, v_k)
             v_bias = (<const bfloat16*>og_or_zero(at_bias))[0]
             v_float32 = og_decode_bfloat16(v_bias)
-            at_x_2 = og_along(at_x, view_x, 0, v_k)
-            at_weight = og_along(view_weight.data, view_weight, 0, v_k)
+            at_x_2 = og_along(at_x, axis_x_0, v_k)
+            at_weight = og_along(view_weight.data, axis_weight_0, v_k)
             v_i = first[2]
             while v_i < stop_i:
                 count_i = min(stop_i - v_i, 1024)
                 count_i = og_whole_blocks(count_i)
-                to_y = <bfloat16*>og_outlet(room_y, count_i, 2, at_y_2, view_y, 1, v_i, <int64>1)
+                to_y = <bfloat16*>og_outlet(room_y, count_i, LANES, 2, at_y_2, axis_y_1, v_i, <int64>1)
+                far_y = og_is_uncached(view_y, to_y, room_y)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
                         out_constant[lane] = <float64>0.0
                     og_put(all_sum + block, out_constant)
-                for v_j in range(v_w):
-                    in_x_2 = <const bfloat16*>og_window(room_x, count_i, 2, at_x_2, view_x, 1, (v_difference + v_j) + v_i, <int64>1)
-                    v_sum = (v_difference + v_j) + v_i
-                    at_weight_2 = og_along(at_weight, view_weight, 1, v_j)
+                for v_j in range(0, v_w - 3, 4):
+                    in_x_2 = <const bfloat16*>og_window(room_x, count_i, LANES, 2, at_x_2, axis_x_1, (v_difference + (v_j + <int64>3)) + v_i, <int64>1)
+                    at_weight_2 = og_along(at_weight, axis_weight_1, v_j + <int64>3)
                     v_weight = (<const bfloat16*>og_or_zero(at_weight_2))[0]
                     v_float32_2 = og_decode_bfloat16(v_weight)
+                    in_x_4 = <const bfloat16*>og_window(room_x_2, count_i, LANES, 2, at_x_2, axis_x_1, (v_difference + (v_j + <int64>2)) + v_i, <int64>1)
+                    at_weight_3 = og_along(at_weight, axis_weight_1, v_j + <int64>2)
+                    v_weight_2 = (<const bfloat16*>og_or_zero(at_weight_3))[0]
+                    v_float32_3 = og_decode_bfloat16(v_weight_2)
+                    in_x_6 = <const bfloat16*>og_window(room_x_3, count_i, LANES, 2, at_x_2, axis_x_1, (v_difference + (v_j + <int64>1)) + v_i, <int64>1)
+                    at_weight_4 = og_along(at_weight, axis_weight_1, v_j + <int64>1)
+                    v_weight_3 = (<const bfloat16*>og_or_zero(at_weight_4))[0]
+                    v_float32_4 = og_decode_bfloat16(v_weight_3)
+                    in_x_8 = <const bfloat16*>og_window(room_x_4, count_i, LANES, 2, at_x_2, axis_x_1, (v_difference + v_j) + v_i, <int64>1)
+                    at_weight_5 = og_along(at_weight, axis_weight_1, v_j)
+                    v_weight_4 = (<const bfloat16*>og_or_zero(at_weight_5))[0]
+                    v_float32_5 = og_decode_bfloat16(v_weight_4)
                     for block in range(0, count_i, 32):
                         og_load_bfloat16(in_x, in_x_2 + block)
+                        og_load_bfloat16(in_x_3, in_x_4 + block)
+                        og_load_bfloat16(in_x_5, in_x_6 + block)
+                        og_load_bfloat16(in_x_7, in_x_8 + block)
                         for lane in range(LANES):
-                            v_padded = og_select_float32((v_sum + (block + lane)) >= <int64>0, in_x[lane], <float32>0.0)
-                            out_sum_2[lane] = (all_sum[block + lane]) + (<float64>(v_float32_2 * v_padded))
-                        og_put(all_sum + block, out_sum_2)
+                            v_sum = (all_sum[block + lane]) + (<float64>(v_float32_5 * in_x_7[lane]))
+                            v_sum_2 = v_sum + (<float64>(v_float32_4 * in_x_5[lane]))
+                            v_sum_3 = v_sum_2 + (<float64>(v_float32_3 * in_x_3[lane]))
+                            out_sum_3[lane] = v_sum_3 + (<float64>(v_float32_2 * in_x[lane]))
+                        og_put(all_sum + block, out_sum_3)
+                for v_j_2 in range(v_w & -4 if v_w > 0 else 0, v_w):
+                    in_x_10 = <const bfloat16*>og_window(room_x_5, count_i, LANES, 2, at_x_2, axis_x_1, (v_difference + v_j_2) + v_i, <int64>1)
+                    at_weight_6 = og_along(at_weight, axis_weight_1, v_j_2)
+                    v_weight_5 = (<const bfloat16*>og_or_zero(at_weight_6))[0]
+                    v_float32_6 = og_decode_bfloat16(v_weight_5)
+                    for block in range(0, count_i, 32):
+                        og_load_bfloat16(in_x_9, in_x_10 + block)
+                        for lane in range(LANES):
+                            out_sum_4[lane] = (all_sum[block + lane]) + (<float64>(v_float32_6 * in_x_9[lane]))
+                        og_put(all_sum + block, out_sum_4)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
                         v_total = <float32>(all_sum[block + lane])
-                        out_sum[lane] = v_total + v_float32
-                    og_pack_bfloat16(to_y + block, out_sum)
+                        out_sum_2[lane] = v_total + v_float32
+                    og_pack_bfloat16(out_sum, out_sum_2)
+                    og_put_out(to_y + block, out_sum, far_y)
                 if to_y == <bfloat16*>room_y:
-                    og_drain(room_y, count_i, 2, at_y_2, view_y, 1, v_i, <int64>1)
+                    og_drain(room_y, count_i, LANES, 2, at_y_2, axis_y_1, v_i, <int64>1)
                 v_i += count_i
+    og_fence(view_y)
 
 
 cdef void run_bfloat16(Job* job) noexcept nogil:
@@ -452,14 +675,14 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
     og_bind(frame, 3, 1, 2, 2)  # weight
     og_share(frame, check_x_float16, 0, 1, False, 0)
     v_rows = frame.job.rows
-    v_c = frame.job.call[0].as_int64
-    v_t = frame.job.call[2].as_int64
+    v_c = frame.job.call[2].as_int64
+    v_t = frame.job.call[0].as_int64
     v_w = frame.job.call[1].as_int64
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_w, OG_RINT, False)
     v_float64_3 = og_cast_int64_to_float64(v_c, OG_RINT, False)
     v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_float64_3
-    v_product_2 = (<float64>0.22 * v_float64) * v_float64_2
+    v_product_2 = (<float64>0.18 * v_float64) * v_float64_2
     v_float64_4 = og_cast_int64_to_float64(v_t, OG_RINT, False)
     v_product_3 = (v_product_2 * v_float64_3) * v_float64_4
     v_sum = (v_product + v_product_3) + ((<float64>5.0 * v_float64) * v_float64_3)
@@ -489,71 +712,141 @@ cdef void write_y_bfloat16_no_bias(void* context, int64 task, int worker) noexce
         int64 count_i
         og_view* view_y = views + 0
         char* at_y
+        og_axis axis_y_0
         char* at_y_2
+        og_axis axis_y_1
         Lanes room_y[32]
         bfloat16* to_y
+        bint far_y
+        bfloat16 out_bfloat16[LANES]
         float32 out_total[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_j
         int64 v_w
+        int64 v_j
         float64 out_sum[LANES]
         float32 in_x[LANES]
+        int64 v_difference
         og_view* view_x = views + 1
         char* at_x
+        og_axis axis_x_0
         char* at_x_2
-        int64 v_difference
+        og_axis axis_x_1
         const bfloat16* in_x_2
         Lanes room_x[32]
-        int64 v_sum
         og_view* view_weight = views + 2
+        og_axis axis_weight_0
         char* at_weight
+        og_axis axis_weight_1
         char* at_weight_2
         bfloat16 v_weight
         float32 v_float32
-        float32 v_padded
+        float32 in_x_3[LANES]
+        const bfloat16* in_x_4
+        Lanes room_x_2[32]
+        char* at_weight_3
+        bfloat16 v_weight_2
+        float32 v_float32_2
+        float32 in_x_5[LANES]
+        const bfloat16* in_x_6
+        Lanes room_x_3[32]
+        char* at_weight_4
+        bfloat16 v_weight_3
+        float32 v_float32_3
+        float32 in_x_7[LANES]
+        const bfloat16* in_x_8
+        Lanes room_x_4[32]
+        char* at_weight_5
+        bfloat16 v_weight_4
+        float32 v_float32_4
+        float64 v_sum
+        float64 v_sum_2
+        float64 v_sum_3
+        int64 v_j_2
+        float64 out_sum_2[LANES]
+        float32 in_x_9[LANES]
+        const bfloat16* in_x_10
+        Lanes room_x_5[32]
+        char* at_weight_6
+        bfloat16 v_weight_5
+        float32 v_float32_5
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_k = stop[1]
     stop_i = stop[2]
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
     v_w = frame.job.call[1].as_int64
     v_difference = <int64>1 - v_w
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
+    axis_weight_0 = og_axis_of(view_weight, 0)
+    axis_weight_1 = og_axis_of(view_weight, 1)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         at_x = og_row(view_x, v_row)
         for v_k in range(first[1], stop_k):
-            at_y_2 = og_along(at_y, view_y, 0, v_k)
-            at_x_2 = og_along(at_x, view_x, 0, v_k)
-            at_weight = og_along(view_weight.data, view_weight, 0, v_k)
+            at_y_2 = og_along(at_y, axis_y_0, v_k)
+            at_x_2 = og_along(at_x, axis_x_0, v_k)
+            at_weight = og_along(view_weight.data, axis_weight_0, v_k)
             v_i = first[2]
             while v_i < stop_i:
                 count_i = min(stop_i - v_i, 1024)
                 count_i = og_whole_blocks(count_i)
-                to_y = <bfloat16*>og_outlet(room_y, count_i, 2, at_y_2, view_y, 1, v_i, <int64>1)
+                to_y = <bfloat16*>og_outlet(room_y, count_i, LANES, 2, at_y_2, axis_y_1, v_i, <int64>1)
+                far_y = og_is_uncached(view_y, to_y, room_y)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
                         out_constant[lane] = <float64>0.0
                     og_put(all_sum + block, out_constant)
-                for v_j in range(v_w):
-                    in_x_2 = <const bfloat16*>og_window(room_x, count_i, 2, at_x_2, view_x, 1, (v_difference + v_j) + v_i, <int64>1)
-                    v_sum = (v_difference + v_j) + v_i
-                    at_weight_2 = og_along(at_weight, view_weight, 1, v_j)
+                for v_j in range(0, v_w - 3, 4):
+                    in_x_2 = <const bfloat16*>og_window(room_x, count_i, LANES, 2, at_x_2, axis_x_1, (v_difference + (v_j + <int64>3)) + v_i, <int64>1)
+                    at_weight_2 = og_along(at_weight, axis_weight_1, v_j + <int64>3)
                     v_weight = (<const bfloat16*>og_or_zero(at_weight_2))[0]
                     v_float32 = og_decode_bfloat16(v_weight)
+                    in_x_4 = <const bfloat16*>og_window(room_x_2, count_i, LANES, 2, at_x_2, axis_x_1, (v_difference + (v_j + <int64>2)) + v_i, <int64>1)
+                    at_weight_3 = og_along(at_weight, axis_weight_1, v_j + <int64>2)
+                    v_weight_2 = (<const bfloat16*>og_or_zero(at_weight_3))[0]
+                    v_float32_2 = og_decode_bfloat16(v_weight_2)
+                    in_x_6 = <const bfloat16*>og_window(room_x_3, count_i, LANES, 2, at_x_2, axis_x_1, (v_difference + (v_j + <int64>1)) + v_i, <int64>1)
+                    at_weight_4 = og_along(at_weight, axis_weight_1, v_j + <int64>1)
+                    v_weight_3 = (<const bfloat16*>og_or_zero(at_weight_4))[0]
+                    v_float32_3 = og_decode_bfloat16(v_weight_3)
+                    in_x_8 = <const bfloat16*>og_window(room_x_4, count_i, LANES, 2, at_x_2, axis_x_1, (v_difference + v_j) + v_i, <int64>1)
+                    at_weight_5 = og_along(at_weight, axis_weight_1, v_j)
+                    v_weight_4 = (<const bfloat16*>og_or_zero(at_weight_5))[0]
+                    v_float32_4 = og_decode_bfloat16(v_weight_4)
                     for block in range(0, count_i, 32):
                         og_load_bfloat16(in_x, in_x_2 + block)
+                        og_load_bfloat16(in_x_3, in_x_4 + block)
+                        og_load_bfloat16(in_x_5, in_x_6 + block)
+                        og_load_bfloat16(in_x_7, in_x_8 + block)
                         for lane in range(LANES):
-                            v_padded = og_select_float32((v_sum + (block + lane)) >= <int64>0, in_x[lane], <float32>0.0)
-                            out_sum[lane] = (all_sum[block + lane]) + (<float64>(v_float32 * v_padded))
+                            v_sum = (all_sum[block + lane]) + (<float64>(v_float32_4 * in_x_7[lane]))
+                            v_sum_2 = v_sum + (<float64>(v_float32_3 * in_x_5[lane]))
+                            v_sum_3 = v_sum_2 + (<float64>(v_float32_2 * in_x_3[lane]))
+                            out_sum[lane] = v_sum_3 + (<float64>(v_float32 * in_x[lane]))
                         og_put(all_sum + block, out_sum)
+                for v_j_2 in range(v_w & -4 if v_w > 0 else 0, v_w):
+                    in_x_10 = <const bfloat16*>og_window(room_x_5, count_i, LANES, 2, at_x_2, axis_x_1, (v_difference + v_j_2) + v_i, <int64>1)
+                    at_weight_6 = og_along(at_weight, axis_weight_1, v_j_2)
+                    v_weight_5 = (<const bfloat16*>og_or_zero(at_weight_6))[0]
+                    v_float32_5 = og_decode_bfloat16(v_weight_5)
+                    for block in range(0, count_i, 32):
+                        og_load_bfloat16(in_x_9, in_x_10 + block)
+                        for lane in range(LANES):
+                            out_sum_2[lane] = (all_sum[block + lane]) + (<float64>(v_float32_5 * in_x_9[lane]))
+                        og_put(all_sum + block, out_sum_2)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
                         out_total[lane] = <float32>(all_sum[block + lane])
-                    og_pack_bfloat16(to_y + block, out_total)
+                    og_pack_bfloat16(out_bfloat16, out_total)
+                    og_put_out(to_y + block, out_bfloat16, far_y)
                 if to_y == <bfloat16*>room_y:
-                    og_drain(room_y, count_i, 2, at_y_2, view_y, 1, v_i, <int64>1)
+                    og_drain(room_y, count_i, LANES, 2, at_y_2, axis_y_1, v_i, <int64>1)
                 v_i += count_i
+    og_fence(view_y)
 
 
 cdef void run_bfloat16_no_bias(Job* job) noexcept nogil:
@@ -581,14 +874,14 @@ cdef void run_bfloat16_no_bias(Job* job) noexcept nogil:
     og_bind(frame, 2, 1, 2, 2)  # weight
     og_share(frame, check_x_float16, 0, 1, False, 0)
     v_rows = frame.job.rows
-    v_c = frame.job.call[0].as_int64
-    v_t = frame.job.call[2].as_int64
+    v_c = frame.job.call[2].as_int64
+    v_t = frame.job.call[0].as_int64
     v_w = frame.job.call[1].as_int64
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_w, OG_RINT, False)
     v_float64_3 = og_cast_int64_to_float64(v_c, OG_RINT, False)
     v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_float64_3
-    v_product_2 = (<float64>0.22 * v_float64) * v_float64_2
+    v_product_2 = (<float64>0.18 * v_float64) * v_float64_2
     v_float64_4 = og_cast_int64_to_float64(v_t, OG_RINT, False)
     v_product_3 = (v_product_2 * v_float64_3) * v_float64_4
     v_sum = (v_product + v_product_3) + ((<float64>5.0 * v_float64) * v_float64_3)
@@ -618,74 +911,134 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
         int64 count_i
         og_view* view_y = views + 0
         char* at_y
+        og_axis axis_y_0
         char* at_y_2
+        og_axis axis_y_1
         Lanes room_y[32]
         float32* to_y
+        bint far_y
         float32 out_sum[LANES]
         og_view* view_bias = views + 1
+        og_axis axis_bias_0
         char* at_bias
         float32 v_bias
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_j
         int64 v_w
+        int64 v_j
         float64 out_sum_2[LANES]
+        int64 v_difference
         og_view* view_x = views + 2
         char* at_x
+        og_axis axis_x_0
         char* at_x_2
-        int64 v_difference
-        const float32* in_x
-        Lanes room_x[32]
-        int64 v_sum
+        og_axis axis_x_1
+        const float32* in_padded
+        Lanes room_padded[32]
         og_view* view_weight = views + 3
+        og_axis axis_weight_0
         char* at_weight
+        og_axis axis_weight_1
         char* at_weight_2
         float32 v_weight
-        float32 v_padded
+        const float32* in_padded_2
+        Lanes room_padded_2[32]
+        char* at_weight_3
+        float32 v_weight_2
+        const float32* in_padded_3
+        Lanes room_padded_3[32]
+        char* at_weight_4
+        float32 v_weight_3
+        const float32* in_padded_4
+        Lanes room_padded_4[32]
+        char* at_weight_5
+        float32 v_weight_4
+        float64 v_product
+        float64 v_product_2
+        float64 v_sum
+        float64 v_product_3
+        float64 v_product_4
+        int64 v_j_2
+        float64 out_sum_3[LANES]
+        const float32* in_padded_5
+        Lanes room_padded_5[32]
+        char* at_weight_6
+        float32 v_weight_5
+        float64 v_product_5
         float32 v_total
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_k = stop[1]
     stop_i = stop[2]
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_bias_0 = og_axis_of(view_bias, 0)
     v_w = frame.job.call[1].as_int64
     v_difference = <int64>1 - v_w
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
+    axis_weight_0 = og_axis_of(view_weight, 0)
+    axis_weight_1 = og_axis_of(view_weight, 1)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         at_x = og_row(view_x, v_row)
         for v_k in range(first[1], stop_k):
-            at_y_2 = og_along(at_y, view_y, 0, v_k)
-            at_bias = og_along(view_bias.data, view_bias, 0, v_k)
+            at_y_2 = og_along(at_y, axis_y_0, v_k)
+            at_bias = og_along(view_bias.data, axis_bias_0, v_k)
             v_bias = (<const float32*>og_or_zero(at_bias))[0]
-            at_x_2 = og_along(at_x, view_x, 0, v_k)
-            at_weight = og_along(view_weight.data, view_weight, 0, v_k)
+            at_x_2 = og_along(at_x, axis_x_0, v_k)
+            at_weight = og_along(view_weight.data, axis_weight_0, v_k)
             v_i = first[2]
             while v_i < stop_i:
                 count_i = min(stop_i - v_i, 1024)
                 count_i = og_whole_blocks(count_i)
-                to_y = <float32*>og_outlet(room_y, count_i, 4, at_y_2, view_y, 1, v_i, <int64>1)
+                to_y = <float32*>og_outlet(room_y, count_i, LANES, 4, at_y_2, axis_y_1, v_i, <int64>1)
+                far_y = og_is_uncached(view_y, to_y, room_y)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
                         out_constant[lane] = <float64>0.0
                     og_put(all_sum + block, out_constant)
-                for v_j in range(v_w):
-                    in_x = <const float32*>og_window(room_x, count_i, 4, at_x_2, view_x, 1, (v_difference + v_j) + v_i, <int64>1)
-                    v_sum = (v_difference + v_j) + v_i
-                    at_weight_2 = og_along(at_weight, view_weight, 1, v_j)
+                for v_j in range(0, v_w - 3, 4):
+                    in_padded = <const float32*>og_window(room_padded, count_i, LANES, 4, at_x_2, axis_x_1, (v_difference + (v_j + <int64>3)) + v_i, <int64>1)
+                    at_weight_2 = og_along(at_weight, axis_weight_1, v_j + <int64>3)
                     v_weight = (<const float32*>og_or_zero(at_weight_2))[0]
+                    in_padded_2 = <const float32*>og_window(room_padded_2, count_i, LANES, 4, at_x_2, axis_x_1, (v_difference + (v_j + <int64>2)) + v_i, <int64>1)
+                    at_weight_3 = og_along(at_weight, axis_weight_1, v_j + <int64>2)
+                    v_weight_2 = (<const float32*>og_or_zero(at_weight_3))[0]
+                    in_padded_3 = <const float32*>og_window(room_padded_3, count_i, LANES, 4, at_x_2, axis_x_1, (v_difference + (v_j + <int64>1)) + v_i, <int64>1)
+                    at_weight_4 = og_along(at_weight, axis_weight_1, v_j + <int64>1)
+                    v_weight_3 = (<const float32*>og_or_zero(at_weight_4))[0]
+                    in_padded_4 = <const float32*>og_window(room_padded_4, count_i, LANES, 4, at_x_2, axis_x_1, (v_difference + v_j) + v_i, <int64>1)
+                    at_weight_5 = og_along(at_weight, axis_weight_1, v_j)
+                    v_weight_4 = (<const float32*>og_or_zero(at_weight_5))[0]
                     for block in range(0, count_i, 32):
                         for lane in range(LANES):
-                            v_padded = og_select_float32((v_sum + (block + lane)) >= <int64>0, in_x[block + lane], <float32>0.0)
-                            out_sum_2[lane] = (all_sum[block + lane]) + (<float64>(v_weight * v_padded))
+                            v_product = <float64>(v_weight_4 * (in_padded_4[block + lane]))
+                            v_product_2 = <float64>(v_weight_3 * (in_padded_3[block + lane]))
+                            v_sum = ((all_sum[block + lane]) + v_product) + v_product_2
+                            v_product_3 = <float64>(v_weight_2 * (in_padded_2[block + lane]))
+                            v_product_4 = <float64>(v_weight * (in_padded[block + lane]))
+                            out_sum_2[lane] = (v_sum + v_product_3) + v_product_4
                         og_put(all_sum + block, out_sum_2)
+                for v_j_2 in range(v_w & -4 if v_w > 0 else 0, v_w):
+                    in_padded_5 = <const float32*>og_window(room_padded_5, count_i, LANES, 4, at_x_2, axis_x_1, (v_difference + v_j_2) + v_i, <int64>1)
+                    at_weight_6 = og_along(at_weight, axis_weight_1, v_j_2)
+                    v_weight_5 = (<const float32*>og_or_zero(at_weight_6))[0]
+                    for block in range(0, count_i, 32):
+                        for lane in range(LANES):
+                            v_product_5 = <float64>(v_weight_5 * (in_padded_5[block + lane]))
+                            out_sum_3[lane] = (all_sum[block + lane]) + v_product_5
+                        og_put(all_sum + block, out_sum_3)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
                         v_total = <float32>(all_sum[block + lane])
                         out_sum[lane] = v_total + v_bias
-                    og_put(to_y + block, out_sum)
+                    og_put_out(to_y + block, out_sum, far_y)
                 if to_y == <float32*>room_y:
-                    og_drain(room_y, count_i, 4, at_y_2, view_y, 1, v_i, <int64>1)
+                    og_drain(room_y, count_i, LANES, 4, at_y_2, axis_y_1, v_i, <int64>1)
                 v_i += count_i
+    og_fence(view_y)
 
 
 cdef void run_float32(Job* job) noexcept nogil:
@@ -704,6 +1057,7 @@ cdef void run_float32(Job* job) noexcept nogil:
         float64 v_product
         float64 v_product_2
         float64 v_float64_4
+        float64 v_product_3
         float64 v_sum
     og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 2)
@@ -713,16 +1067,17 @@ cdef void run_float32(Job* job) noexcept nogil:
     og_bind(frame, 3, 1, 2, 4)  # weight
     og_share(frame, check_x_float16, 0, 1, False, 0)
     v_rows = frame.job.rows
-    v_c = frame.job.call[0].as_int64
-    v_t = frame.job.call[2].as_int64
+    v_c = frame.job.call[2].as_int64
+    v_t = frame.job.call[0].as_int64
     v_w = frame.job.call[1].as_int64
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_w, OG_RINT, False)
     v_float64_3 = og_cast_int64_to_float64(v_c, OG_RINT, False)
     v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_float64_3
-    v_product_2 = ((<float64>0.2 * v_float64) * v_float64_2) * v_float64_3
+    v_product_2 = (<float64>0.16 * v_float64) * v_float64_2
     v_float64_4 = og_cast_int64_to_float64(v_t, OG_RINT, False)
-    v_sum = (v_product + (v_product_2 * v_float64_4)) + ((<float64>5.0 * v_float64) * v_float64_3)
+    v_product_3 = (v_product_2 * v_float64_3) * v_float64_4
+    v_sum = (v_product + v_product_3) + ((<float64>5.0 * v_float64) * v_float64_3)
     frame.counts[0] = v_rows
     frame.counts[1] = v_c
     frame.counts[2] = v_t
@@ -749,67 +1104,125 @@ cdef void write_y_float32_no_bias(void* context, int64 task, int worker) noexcep
         int64 count_i
         og_view* view_y = views + 0
         char* at_y
+        og_axis axis_y_0
         char* at_y_2
+        og_axis axis_y_1
         Lanes room_y[32]
         float32* to_y
+        bint far_y
         float32 out_total[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_j
         int64 v_w
+        int64 v_j
         float64 out_sum[LANES]
+        int64 v_difference
         og_view* view_x = views + 1
         char* at_x
+        og_axis axis_x_0
         char* at_x_2
-        int64 v_difference
-        const float32* in_x
-        Lanes room_x[32]
-        int64 v_sum
+        og_axis axis_x_1
+        const float32* in_padded
+        Lanes room_padded[32]
         og_view* view_weight = views + 2
+        og_axis axis_weight_0
         char* at_weight
+        og_axis axis_weight_1
         char* at_weight_2
         float32 v_weight
-        float32 v_padded
+        const float32* in_padded_2
+        Lanes room_padded_2[32]
+        char* at_weight_3
+        float32 v_weight_2
+        const float32* in_padded_3
+        Lanes room_padded_3[32]
+        char* at_weight_4
+        float32 v_weight_3
+        const float32* in_padded_4
+        Lanes room_padded_4[32]
+        char* at_weight_5
+        float32 v_weight_4
+        float64 v_product
+        float64 v_product_2
+        float64 v_sum
+        float64 v_product_3
+        float64 v_product_4
+        int64 v_j_2
+        float64 out_sum_2[LANES]
+        const float32* in_padded_5
+        Lanes room_padded_5[32]
+        char* at_weight_6
+        float32 v_weight_5
+        float64 v_product_5
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_k = stop[1]
     stop_i = stop[2]
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
     v_w = frame.job.call[1].as_int64
     v_difference = <int64>1 - v_w
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
+    axis_weight_0 = og_axis_of(view_weight, 0)
+    axis_weight_1 = og_axis_of(view_weight, 1)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         at_x = og_row(view_x, v_row)
         for v_k in range(first[1], stop_k):
-            at_y_2 = og_along(at_y, view_y, 0, v_k)
-            at_x_2 = og_along(at_x, view_x, 0, v_k)
-            at_weight = og_along(view_weight.data, view_weight, 0, v_k)
+            at_y_2 = og_along(at_y, axis_y_0, v_k)
+            at_x_2 = og_along(at_x, axis_x_0, v_k)
+            at_weight = og_along(view_weight.data, axis_weight_0, v_k)
             v_i = first[2]
             while v_i < stop_i:
                 count_i = min(stop_i - v_i, 1024)
                 count_i = og_whole_blocks(count_i)
-                to_y = <float32*>og_outlet(room_y, count_i, 4, at_y_2, view_y, 1, v_i, <int64>1)
+                to_y = <float32*>og_outlet(room_y, count_i, LANES, 4, at_y_2, axis_y_1, v_i, <int64>1)
+                far_y = og_is_uncached(view_y, to_y, room_y)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
                         out_constant[lane] = <float64>0.0
                     og_put(all_sum + block, out_constant)
-                for v_j in range(v_w):
-                    in_x = <const float32*>og_window(room_x, count_i, 4, at_x_2, view_x, 1, (v_difference + v_j) + v_i, <int64>1)
-                    v_sum = (v_difference + v_j) + v_i
-                    at_weight_2 = og_along(at_weight, view_weight, 1, v_j)
+                for v_j in range(0, v_w - 3, 4):
+                    in_padded = <const float32*>og_window(room_padded, count_i, LANES, 4, at_x_2, axis_x_1, (v_difference + (v_j + <int64>3)) + v_i, <int64>1)
+                    at_weight_2 = og_along(at_weight, axis_weight_1, v_j + <int64>3)
                     v_weight = (<const float32*>og_or_zero(at_weight_2))[0]
+                    in_padded_2 = <const float32*>og_window(room_padded_2, count_i, LANES, 4, at_x_2, axis_x_1, (v_difference + (v_j + <int64>2)) + v_i, <int64>1)
+                    at_weight_3 = og_along(at_weight, axis_weight_1, v_j + <int64>2)
+                    v_weight_2 = (<const float32*>og_or_zero(at_weight_3))[0]
+                    in_padded_3 = <const float32*>og_window(room_padded_3, count_i, LANES, 4, at_x_2, axis_x_1, (v_difference + (v_j + <int64>1)) + v_i, <int64>1)
+                    at_weight_4 = og_along(at_weight, axis_weight_1, v_j + <int64>1)
+                    v_weight_3 = (<const float32*>og_or_zero(at_weight_4))[0]
+                    in_padded_4 = <const float32*>og_window(room_padded_4, count_i, LANES, 4, at_x_2, axis_x_1, (v_difference + v_j) + v_i, <int64>1)
+                    at_weight_5 = og_along(at_weight, axis_weight_1, v_j)
+                    v_weight_4 = (<const float32*>og_or_zero(at_weight_5))[0]
                     for block in range(0, count_i, 32):
                         for lane in range(LANES):
-                            v_padded = og_select_float32((v_sum + (block + lane)) >= <int64>0, in_x[block + lane], <float32>0.0)
-                            out_sum[lane] = (all_sum[block + lane]) + (<float64>(v_weight * v_padded))
+                            v_product = <float64>(v_weight_4 * (in_padded_4[block + lane]))
+                            v_product_2 = <float64>(v_weight_3 * (in_padded_3[block + lane]))
+                            v_sum = ((all_sum[block + lane]) + v_product) + v_product_2
+                            v_product_3 = <float64>(v_weight_2 * (in_padded_2[block + lane]))
+                            v_product_4 = <float64>(v_weight * (in_padded[block + lane]))
+                            out_sum[lane] = (v_sum + v_product_3) + v_product_4
                         og_put(all_sum + block, out_sum)
+                for v_j_2 in range(v_w & -4 if v_w > 0 else 0, v_w):
+                    in_padded_5 = <const float32*>og_window(room_padded_5, count_i, LANES, 4, at_x_2, axis_x_1, (v_difference + v_j_2) + v_i, <int64>1)
+                    at_weight_6 = og_along(at_weight, axis_weight_1, v_j_2)
+                    v_weight_5 = (<const float32*>og_or_zero(at_weight_6))[0]
+                    for block in range(0, count_i, 32):
+                        for lane in range(LANES):
+                            v_product_5 = <float64>(v_weight_5 * (in_padded_5[block + lane]))
+                            out_sum_2[lane] = (all_sum[block + lane]) + v_product_5
+                        og_put(all_sum + block, out_sum_2)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
                         out_total[lane] = <float32>(all_sum[block + lane])
-                    og_put(to_y + block, out_total)
+                    og_put_out(to_y + block, out_total, far_y)
                 if to_y == <float32*>room_y:
-                    og_drain(room_y, count_i, 4, at_y_2, view_y, 1, v_i, <int64>1)
+                    og_drain(room_y, count_i, LANES, 4, at_y_2, axis_y_1, v_i, <int64>1)
                 v_i += count_i
+    og_fence(view_y)
 
 
 cdef void run_float32_no_bias(Job* job) noexcept nogil:
@@ -828,6 +1241,7 @@ cdef void run_float32_no_bias(Job* job) noexcept nogil:
         float64 v_product
         float64 v_product_2
         float64 v_float64_4
+        float64 v_product_3
         float64 v_sum
     og_open(frame, job, views, 3)
     og_broadcast(frame, 0, 2)
@@ -836,16 +1250,17 @@ cdef void run_float32_no_bias(Job* job) noexcept nogil:
     og_bind(frame, 2, 1, 2, 4)  # weight
     og_share(frame, check_x_float16, 0, 1, False, 0)
     v_rows = frame.job.rows
-    v_c = frame.job.call[0].as_int64
-    v_t = frame.job.call[2].as_int64
+    v_c = frame.job.call[2].as_int64
+    v_t = frame.job.call[0].as_int64
     v_w = frame.job.call[1].as_int64
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_w, OG_RINT, False)
     v_float64_3 = og_cast_int64_to_float64(v_c, OG_RINT, False)
     v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_float64_3
-    v_product_2 = ((<float64>0.2 * v_float64) * v_float64_2) * v_float64_3
+    v_product_2 = (<float64>0.16 * v_float64) * v_float64_2
     v_float64_4 = og_cast_int64_to_float64(v_t, OG_RINT, False)
-    v_sum = (v_product + (v_product_2 * v_float64_4)) + ((<float64>5.0 * v_float64) * v_float64_3)
+    v_product_3 = (v_product_2 * v_float64_3) * v_float64_4
+    v_sum = (v_product + v_product_3) + ((<float64>5.0 * v_float64) * v_float64_3)
     frame.counts[0] = v_rows
     frame.counts[1] = v_c
     frame.counts[2] = v_t
@@ -872,11 +1287,15 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
         int64 count_i
         og_view* view_y = views + 0
         char* at_y
+        og_axis axis_y_0
         char* at_y_2
+        og_axis axis_y_1
         Lanes room_y[32]
         float64* to_y
+        bint far_y
         float64 out_sum[LANES]
         og_view* view_bias = views + 1
+        og_axis axis_bias_0
         char* at_bias
         float64 v_bias
         Lanes room_total[32]
@@ -885,90 +1304,99 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
         float64* all_total_2 = <float64*>room_total_2
         float64 out_constant[LANES]
         float64 out_constant_2[LANES]
-        int64 v_j
         int64 v_w
+        int64 v_j
         float64 out_sum_2[LANES]
         float64 out_sum_3[LANES]
+        int64 v_difference
         og_view* view_x = views + 2
         char* at_x
+        og_axis axis_x_0
         char* at_x_2
-        int64 v_difference
-        const float64* in_x
-        Lanes room_x[32]
-        int64 v_sum
+        og_axis axis_x_1
+        const float64* in_padded
+        Lanes room_padded[32]
         og_view* view_weight = views + 3
+        og_axis axis_weight_0
         char* at_weight
+        og_axis axis_weight_1
         char* at_weight_2
         float64 v_weight
-        float64 v_padded
         float64 v_product
-        float64 v_sum_2
+        float64 v_sum
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
         float64 v_difference_5
-        float64 v_sum_3
+        float64 v_sum_2
         float64 out_choice[LANES]
         boolean v_test
-        float64 v_sum_4
+        float64 v_sum_3
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_k = stop[1]
     stop_i = stop[2]
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_bias_0 = og_axis_of(view_bias, 0)
     v_w = frame.job.call[1].as_int64
     v_difference = <int64>1 - v_w
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
+    axis_weight_0 = og_axis_of(view_weight, 0)
+    axis_weight_1 = og_axis_of(view_weight, 1)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         at_x = og_row(view_x, v_row)
         for v_k in range(first[1], stop_k):
-            at_y_2 = og_along(at_y, view_y, 0, v_k)
-            at_bias = og_along(view_bias.data, view_bias, 0, v_k)
+            at_y_2 = og_along(at_y, axis_y_0, v_k)
+            at_bias = og_along(view_bias.data, axis_bias_0, v_k)
             v_bias = (<const float64*>og_or_zero(at_bias))[0]
-            at_x_2 = og_along(at_x, view_x, 0, v_k)
-            at_weight = og_along(view_weight.data, view_weight, 0, v_k)
+            at_x_2 = og_along(at_x, axis_x_0, v_k)
+            at_weight = og_along(view_weight.data, axis_weight_0, v_k)
             v_i = first[2]
             while v_i < stop_i:
                 count_i = min(stop_i - v_i, 1024)
                 count_i = og_whole_blocks(count_i)
-                to_y = <float64*>og_outlet(room_y, count_i, 8, at_y_2, view_y, 1, v_i, <int64>1)
+                to_y = <float64*>og_outlet(room_y, count_i, LANES, 8, at_y_2, axis_y_1, v_i, <int64>1)
+                far_y = og_is_uncached(view_y, to_y, room_y)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
                         out_constant[lane] = <float64>0.0
                         out_constant_2[lane] = <float64>0.0
                     og_put(all_total + block, out_constant)
                     og_put(all_total_2 + block, out_constant_2)
-                for v_j in range(v_w):
-                    in_x = <const float64*>og_window(room_x, count_i, 8, at_x_2, view_x, 1, (v_difference + v_j) + v_i, <int64>1)
-                    v_sum = (v_difference + v_j) + v_i
-                    at_weight_2 = og_along(at_weight, view_weight, 1, v_j)
+                for v_j in range(0, v_w):
+                    in_padded = <const float64*>og_window(room_padded, count_i, LANES, 8, at_x_2, axis_x_1, (v_difference + v_j) + v_i, <int64>1)
+                    at_weight_2 = og_along(at_weight, axis_weight_1, v_j)
                     v_weight = (<const float64*>og_or_zero(at_weight_2))[0]
                     for block in range(0, count_i, 32):
                         for lane in range(LANES):
-                            v_padded = og_select_float64((v_sum + (block + lane)) >= <int64>0, in_x[block + lane], <float64>0.0)
-                            v_product = v_weight * v_padded
-                            v_sum_2 = (all_total[block + lane]) + v_product
-                            v_difference_2 = v_sum_2 - (all_total[block + lane])
-                            v_difference_3 = og_less_by_fma_float64(v_sum_2, v_difference_2)
+                            v_product = v_weight * (in_padded[block + lane])
+                            v_sum = (all_total[block + lane]) + v_product
+                            v_difference_2 = v_sum - (all_total[block + lane])
+                            v_difference_3 = og_less_by_fma_float64(v_sum, v_difference_2)
                             v_difference_4 = og_less_by_fma_float64(all_total[block + lane], v_difference_3)
                             v_difference_5 = og_less_by_fma_float64(v_product, v_difference_2)
-                            v_sum_3 = (all_total_2[block + lane]) + (v_difference_4 + v_difference_5)
-                            out_sum_2[lane] = v_sum_2
-                            out_sum_3[lane] = v_sum_3
+                            v_sum_2 = (all_total_2[block + lane]) + (v_difference_4 + v_difference_5)
+                            out_sum_2[lane] = v_sum
+                            out_sum_3[lane] = v_sum_2
                         og_put(all_total + block, out_sum_2)
                         og_put(all_total_2 + block, out_sum_3)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
                         v_test = og_abs_float64(all_total_2[block + lane]) > <float64>0.0
-                        v_sum_4 = (all_total[block + lane]) + (all_total_2[block + lane])
-                        out_choice[lane] = og_select_float64(v_test, v_sum_4, all_total[block + lane])
+                        v_sum_3 = (all_total[block + lane]) + (all_total_2[block + lane])
+                        out_choice[lane] = og_select_float64(v_test, v_sum_3, all_total[block + lane])
                     og_put(all_total + block, out_choice)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
                         out_sum[lane] = (all_total[block + lane]) + v_bias
-                    og_put(to_y + block, out_sum)
+                    og_put_out(to_y + block, out_sum, far_y)
                 if to_y == <float64*>room_y:
-                    og_drain(room_y, count_i, 8, at_y_2, view_y, 1, v_i, <int64>1)
+                    og_drain(room_y, count_i, LANES, 8, at_y_2, axis_y_1, v_i, <int64>1)
                 v_i += count_i
+    og_fence(view_y)
 
 
 cdef void run_float64(Job* job) noexcept nogil:
@@ -987,6 +1415,7 @@ cdef void run_float64(Job* job) noexcept nogil:
         float64 v_product
         float64 v_product_2
         float64 v_float64_4
+        float64 v_product_3
         float64 v_sum
     og_open(frame, job, views, 4)
     og_broadcast(frame, 0, 2)
@@ -996,16 +1425,17 @@ cdef void run_float64(Job* job) noexcept nogil:
     og_bind(frame, 3, 1, 2, 8)  # weight
     og_share(frame, check_x_float16, 0, 1, False, 0)
     v_rows = frame.job.rows
-    v_c = frame.job.call[0].as_int64
-    v_t = frame.job.call[2].as_int64
+    v_c = frame.job.call[2].as_int64
+    v_t = frame.job.call[0].as_int64
     v_w = frame.job.call[1].as_int64
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_w, OG_RINT, False)
     v_float64_3 = og_cast_int64_to_float64(v_c, OG_RINT, False)
     v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_float64_3
-    v_product_2 = ((<float64>0.2 * v_float64) * v_float64_2) * v_float64_3
+    v_product_2 = (<float64>0.12 * v_float64) * v_float64_2
     v_float64_4 = og_cast_int64_to_float64(v_t, OG_RINT, False)
-    v_sum = (v_product + (v_product_2 * v_float64_4)) + ((<float64>5.0 * v_float64) * v_float64_3)
+    v_product_3 = (v_product_2 * v_float64_3) * v_float64_4
+    v_sum = (v_product + v_product_3) + ((<float64>5.0 * v_float64) * v_float64_3)
     frame.counts[0] = v_rows
     frame.counts[1] = v_c
     frame.counts[2] = v_t
@@ -1032,9 +1462,12 @@ cdef void write_y_float64_no_bias(void* context, int64 task, int worker) noexcep
         int64 count_i
         og_view* view_y = views + 0
         char* at_y
+        og_axis axis_y_0
         char* at_y_2
+        og_axis axis_y_1
         Lanes room_y[32]
         float64* to_y
+        bint far_y
         float64 out_total[LANES]
         Lanes room_total[32]
         float64* all_total = <float64*>room_total
@@ -1042,88 +1475,96 @@ cdef void write_y_float64_no_bias(void* context, int64 task, int worker) noexcep
         float64* all_total_2 = <float64*>room_total_2
         float64 out_constant[LANES]
         float64 out_constant_2[LANES]
-        int64 v_j
         int64 v_w
+        int64 v_j
         float64 out_sum[LANES]
         float64 out_sum_2[LANES]
+        int64 v_difference
         og_view* view_x = views + 1
         char* at_x
+        og_axis axis_x_0
         char* at_x_2
-        int64 v_difference
-        const float64* in_x
-        Lanes room_x[32]
-        int64 v_sum
+        og_axis axis_x_1
+        const float64* in_padded
+        Lanes room_padded[32]
         og_view* view_weight = views + 2
+        og_axis axis_weight_0
         char* at_weight
+        og_axis axis_weight_1
         char* at_weight_2
         float64 v_weight
-        float64 v_padded
         float64 v_product
-        float64 v_sum_2
+        float64 v_sum
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
         float64 v_difference_5
-        float64 v_sum_3
+        float64 v_sum_2
         float64 out_choice[LANES]
         boolean v_test
-        float64 v_sum_4
+        float64 v_sum_3
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_k = stop[1]
     stop_i = stop[2]
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
     v_w = frame.job.call[1].as_int64
     v_difference = <int64>1 - v_w
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
+    axis_weight_0 = og_axis_of(view_weight, 0)
+    axis_weight_1 = og_axis_of(view_weight, 1)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         at_x = og_row(view_x, v_row)
         for v_k in range(first[1], stop_k):
-            at_y_2 = og_along(at_y, view_y, 0, v_k)
-            at_x_2 = og_along(at_x, view_x, 0, v_k)
-            at_weight = og_along(view_weight.data, view_weight, 0, v_k)
+            at_y_2 = og_along(at_y, axis_y_0, v_k)
+            at_x_2 = og_along(at_x, axis_x_0, v_k)
+            at_weight = og_along(view_weight.data, axis_weight_0, v_k)
             v_i = first[2]
             while v_i < stop_i:
                 count_i = min(stop_i - v_i, 1024)
                 count_i = og_whole_blocks(count_i)
-                to_y = <float64*>og_outlet(room_y, count_i, 8, at_y_2, view_y, 1, v_i, <int64>1)
+                to_y = <float64*>og_outlet(room_y, count_i, LANES, 8, at_y_2, axis_y_1, v_i, <int64>1)
+                far_y = og_is_uncached(view_y, to_y, room_y)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
                         out_constant[lane] = <float64>0.0
                         out_constant_2[lane] = <float64>0.0
                     og_put(all_total + block, out_constant)
                     og_put(all_total_2 + block, out_constant_2)
-                for v_j in range(v_w):
-                    in_x = <const float64*>og_window(room_x, count_i, 8, at_x_2, view_x, 1, (v_difference + v_j) + v_i, <int64>1)
-                    v_sum = (v_difference + v_j) + v_i
-                    at_weight_2 = og_along(at_weight, view_weight, 1, v_j)
+                for v_j in range(0, v_w):
+                    in_padded = <const float64*>og_window(room_padded, count_i, LANES, 8, at_x_2, axis_x_1, (v_difference + v_j) + v_i, <int64>1)
+                    at_weight_2 = og_along(at_weight, axis_weight_1, v_j)
                     v_weight = (<const float64*>og_or_zero(at_weight_2))[0]
                     for block in range(0, count_i, 32):
                         for lane in range(LANES):
-                            v_padded = og_select_float64((v_sum + (block + lane)) >= <int64>0, in_x[block + lane], <float64>0.0)
-                            v_product = v_weight * v_padded
-                            v_sum_2 = (all_total[block + lane]) + v_product
-                            v_difference_2 = v_sum_2 - (all_total[block + lane])
-                            v_difference_3 = og_less_by_fma_float64(v_sum_2, v_difference_2)
+                            v_product = v_weight * (in_padded[block + lane])
+                            v_sum = (all_total[block + lane]) + v_product
+                            v_difference_2 = v_sum - (all_total[block + lane])
+                            v_difference_3 = og_less_by_fma_float64(v_sum, v_difference_2)
                             v_difference_4 = og_less_by_fma_float64(all_total[block + lane], v_difference_3)
                             v_difference_5 = og_less_by_fma_float64(v_product, v_difference_2)
-                            v_sum_3 = (all_total_2[block + lane]) + (v_difference_4 + v_difference_5)
-                            out_sum[lane] = v_sum_2
-                            out_sum_2[lane] = v_sum_3
+                            v_sum_2 = (all_total_2[block + lane]) + (v_difference_4 + v_difference_5)
+                            out_sum[lane] = v_sum
+                            out_sum_2[lane] = v_sum_2
                         og_put(all_total + block, out_sum)
                         og_put(all_total_2 + block, out_sum_2)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
                         v_test = og_abs_float64(all_total_2[block + lane]) > <float64>0.0
-                        v_sum_4 = (all_total[block + lane]) + (all_total_2[block + lane])
-                        out_choice[lane] = og_select_float64(v_test, v_sum_4, all_total[block + lane])
+                        v_sum_3 = (all_total[block + lane]) + (all_total_2[block + lane])
+                        out_choice[lane] = og_select_float64(v_test, v_sum_3, all_total[block + lane])
                     og_put(all_total + block, out_choice)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
                         out_total[lane] = all_total[block + lane]
-                    og_put(to_y + block, out_total)
+                    og_put_out(to_y + block, out_total, far_y)
                 if to_y == <float64*>room_y:
-                    og_drain(room_y, count_i, 8, at_y_2, view_y, 1, v_i, <int64>1)
+                    og_drain(room_y, count_i, LANES, 8, at_y_2, axis_y_1, v_i, <int64>1)
                 v_i += count_i
+    og_fence(view_y)
 
 
 cdef void run_float64_no_bias(Job* job) noexcept nogil:
@@ -1142,6 +1583,7 @@ cdef void run_float64_no_bias(Job* job) noexcept nogil:
         float64 v_product
         float64 v_product_2
         float64 v_float64_4
+        float64 v_product_3
         float64 v_sum
     og_open(frame, job, views, 3)
     og_broadcast(frame, 0, 2)
@@ -1150,16 +1592,17 @@ cdef void run_float64_no_bias(Job* job) noexcept nogil:
     og_bind(frame, 2, 1, 2, 8)  # weight
     og_share(frame, check_x_float16, 0, 1, False, 0)
     v_rows = frame.job.rows
-    v_c = frame.job.call[0].as_int64
-    v_t = frame.job.call[2].as_int64
+    v_c = frame.job.call[2].as_int64
+    v_t = frame.job.call[0].as_int64
     v_w = frame.job.call[1].as_int64
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_w, OG_RINT, False)
     v_float64_3 = og_cast_int64_to_float64(v_c, OG_RINT, False)
     v_product = ((<float64>5.0 * v_float64) * v_float64_2) * v_float64_3
-    v_product_2 = ((<float64>0.2 * v_float64) * v_float64_2) * v_float64_3
+    v_product_2 = (<float64>0.12 * v_float64) * v_float64_2
     v_float64_4 = og_cast_int64_to_float64(v_t, OG_RINT, False)
-    v_sum = (v_product + (v_product_2 * v_float64_4)) + ((<float64>5.0 * v_float64) * v_float64_3)
+    v_product_3 = (v_product_2 * v_float64_3) * v_float64_4
+    v_sum = (v_product + v_product_3) + ((<float64>5.0 * v_float64) * v_float64_3)
     frame.counts[0] = v_rows
     frame.counts[1] = v_c
     frame.counts[2] = v_t

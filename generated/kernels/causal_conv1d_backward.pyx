@@ -10,11 +10,14 @@ from opgen.runtime.nest cimport *
 
 cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
+    float64 og_add_lanes_float64(const float64*)
+    void og_add_values(float64*, const float32*)
     bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
     float16 og_cast_float64_to_float16(float64, int, bint)
     float64 og_cast_int64_to_float64(int64, int, bint)
     float32 og_decode_bfloat16(bfloat16)
     float32 og_decode_float16(float16)
+    float32 og_decode_one_float16(float16)
     float64 og_less_by_fma_float64(float64, float64)
     void og_load_bfloat16(float32*, const bfloat16*)
     void og_load_float16(float32*, const float16*)
@@ -32,40 +35,49 @@ cdef void check_x_grad_x_grad_weight_grad_bias_float16(void* context, int64 task
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_c
-        int64 v_rows
-        boolean v_test
-        int64 v_j
-        int64 v_w
         int64 v_t
+        int64 v_w
+        boolean v_test
+        boolean v_test_2
+        boolean v_test_3
+        int64 v_c
+        boolean v_test_4
+        int64 v_rows
+        boolean v_test_5
+        int64 v_j
         int64 v_i
         int64 count_i
         int64 v_difference
         int64 v_sum
-        boolean v_test_2
-        boolean v_test_3
-    v_c = frame.job.call[0].as_int64
-    v_rows = frame.job.rows
-    v_test = v_rows > <int64>0
+        boolean v_test_6
+        boolean v_test_7
+    v_t = frame.job.call[0].as_int64
     v_w = frame.job.call[1].as_int64
-    v_t = frame.job.call[2].as_int64
+    v_test = ((<int64>1 - v_w) < <int64>-536870912) | ((<int64>1 - v_w) > <int64>536870912)
+    v_test_2 = (v_test | (v_t > <int64>536870912)) | (v_w > <int64>536870912)
+    v_test_3 = (v_test_2 | ((<int64>1 - v_w) < <int64>0)) | ((v_t - <int64>1) >= v_t)
+    v_c = frame.job.call[2].as_int64
+    v_test_4 = v_c > <int64>0
+    v_rows = frame.job.rows
+    v_test_5 = v_rows > <int64>0
     v_difference = <int64>1 - v_w
-    if v_c > <int64>0:
-        if v_test:
-            for v_j in range(v_w):
-                v_sum = v_difference + v_j
-                v_i = 0
-                while v_i < v_t:
-                    count_i = v_t - v_i
-                    count_i = og_while_less(count_i, v_sum + v_i, <int64>1, <int64>0, <int64>0)
-                    count_i = og_while_less(count_i, v_sum + v_i, <int64>1, v_t, <int64>0)
-                    v_test_2 = ((v_sum + v_i) < <int64>0) | ((v_sum + v_i) >= v_t)
-                    v_test_3 = (v_sum + v_i) >= <int64>0
-                    if v_test_2:
-                        if v_test_3:
-                            og_refuse(frame, task, 1, v_sum + v_i, v_t)
-                            return
-                    v_i += count_i
+    if v_test_3:
+        if v_test_4:
+            if v_test_5:
+                for v_j in range(v_w):
+                    v_sum = v_difference + v_j
+                    v_i = 0
+                    while v_i < v_t:
+                        count_i = v_t - v_i
+                        count_i = og_while_less(count_i, v_sum + v_i, <int64>1, <int64>0, <int64>0)
+                        count_i = og_while_less(count_i, v_sum + v_i, <int64>1, v_t, <int64>0)
+                        v_test_6 = ((v_sum + v_i) < <int64>0) | ((v_sum + v_i) >= v_t)
+                        v_test_7 = (v_sum + v_i) >= <int64>0
+                        if v_test_6:
+                            if v_test_7:
+                                og_refuse(frame, task, 1, v_sum + v_i, v_t)
+                                return
+                        v_i += count_i
 
 
 cdef void write_table_grad_x_grad_weight_grad_bias_float16(void* context, int64 task, int worker) noexcept nogil:
@@ -80,18 +92,19 @@ cdef void write_table_grad_x_grad_weight_grad_bias_float16(void* context, int64 
         int64 v_i
         int64 count_i
         og_view* view_table = views + 0
+        og_axis axis_table_0
         Lanes room_table[32]
         boolean* to_table
         boolean out_any[LANES]
-        int64 v_i_2
         Lanes room_any[32]
         boolean* all_any = <boolean*>room_any
+        int64 v_i_2
         boolean acc_any[LANES]
-        boolean saved_any[LANES]
         int64 v_w
         int64 v_j
         int64 count_j
         int64 v_t
+        boolean saved_any[LANES]
         boolean v_test
         boolean v_test_2
         boolean v_test_3
@@ -99,16 +112,17 @@ cdef void write_table_grad_x_grad_weight_grad_bias_float16(void* context, int64 
         boolean v_any
     og_box(frame, task, first, stop)
     stop_i = stop[0]
+    axis_table_0 = og_axis_of(view_table, 0)
     v_w = frame.job.call[1].as_int64
-    v_t = frame.job.call[2].as_int64
+    v_t = frame.job.call[0].as_int64
     v_i = first[0]
     while v_i < stop_i:
         count_i = min(stop_i - v_i, 1024)
         count_i = og_whole_blocks(count_i)
-        to_table = <boolean*>og_outlet(room_table, count_i, 1, view_table.data, view_table, 0, v_i, <int64>1)
+        to_table = <boolean*>og_outlet(room_table, count_i, LANES, 1, view_table.data, axis_table_0, v_i, <int64>1)
         for v_i_2 in range(v_i, v_i + count_i):
             for lane in range(LANES):
-                acc_any[lane] = <boolean>0
+                acc_any[lane] = False
             v_test_3 = v_i_2 >= <int64>0
             v_j = 0
             while v_j < v_w:
@@ -116,8 +130,9 @@ cdef void write_table_grad_x_grad_weight_grad_bias_float16(void* context, int64 
                 count_j = og_while_less(count_j, ((v_w - v_j) + v_i_2) - <int64>1, <int64>-1, <int64>0, <int64>0)
                 count_j = og_while_less(count_j, ((v_w - v_j) + v_i_2) - <int64>1, <int64>-1, v_t, <int64>0)
                 count_j = og_whole_blocks(count_j)
-                for lane in range(LANES):
-                    saved_any[lane] = acc_any[lane]
+                if count_j < LANES:
+                    for lane in range(LANES):
+                        saved_any[lane] = acc_any[lane]
                 v_test = (((v_w - v_j) + v_i_2) - <int64>1) >= <int64>0
                 v_test_2 = v_test & ((((v_w - v_j) + v_i_2) - <int64>1) < v_t)
                 v_test_4 = v_test_2 & v_test_3
@@ -145,7 +160,7 @@ cdef void write_table_grad_x_grad_weight_grad_bias_float16(void* context, int64 
                 out_any[lane] = all_any[block + lane]
             og_put(to_table + block, out_any)
         if to_table == <boolean*>room_table:
-            og_drain(room_table, count_i, 1, view_table.data, view_table, 0, v_i, <int64>1)
+            og_drain(room_table, count_i, LANES, 1, view_table.data, axis_table_0, v_i, <int64>1)
         v_i += count_i
 
 
@@ -166,86 +181,206 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float16(void* context, int64
         int64 count_i
         og_view* view_grad_x = views + 1
         char* at_grad_x
+        og_axis axis_grad_x_0
         char* at_grad_x_2
+        og_axis axis_grad_x_1
         Lanes room_grad_x[32]
         float16* to_grad_x
+        bint far_grad_x
         float16 out_choice[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_j
         int64 v_w
+        int64 v_j
         float64 out_sum[LANES]
         og_view* view_weight = views + 2
+        og_axis axis_weight_0
         char* at_weight
+        og_axis axis_weight_1
         char* at_weight_2
         float16 v_weight
         float32 v_float32
         float32 in_grad_y[LANES]
+        int64 v_difference
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         char* at_grad_y_2
+        og_axis axis_grad_y_1
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
         boolean v_test
         int64 v_t
-        int64 v_difference
+        char* at_weight_3
+        float16 v_weight_2
+        float32 v_float32_2
+        float32 in_grad_y_3[LANES]
+        int64 v_difference_2
+        const float16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        char* at_weight_4
+        float16 v_weight_3
+        float32 v_float32_3
+        float32 in_grad_y_5[LANES]
+        int64 v_difference_3
+        const float16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        char* at_weight_5
+        float16 v_weight_4
+        float32 v_float32_4
+        float32 in_grad_y_7[LANES]
+        const float16* in_grad_y_8
+        Lanes room_grad_y_4[32]
+        int64 v_difference_4
+        boolean v_test_2
         float32 v_grad_padded
         float32 v_choice
         float32 v_choice_2
         float32 v_choice_3
+        float64 v_sum
+        boolean v_test_3
+        float32 v_grad_padded_2
+        float32 v_choice_4
+        float32 v_choice_5
+        float32 v_choice_6
+        boolean v_test_4
+        float32 v_grad_padded_3
+        float32 v_choice_7
+        float32 v_choice_8
+        float32 v_choice_9
+        float64 v_sum_2
+        float32 v_grad_padded_4
+        float32 v_choice_10
+        float32 v_choice_11
+        float32 v_choice_12
+        int64 v_j_2
+        float64 out_sum_2[LANES]
+        char* at_weight_6
+        float16 v_weight_5
+        float32 v_float32_5
+        float32 in_grad_y_9[LANES]
+        const float16* in_grad_y_10
+        Lanes room_grad_y_5[32]
+        int64 v_difference_5
+        boolean v_test_5
+        float32 v_grad_padded_5
+        float32 v_choice_13
+        float32 v_choice_14
+        float32 v_choice_15
         og_view* view_table = views + 0
+        og_axis axis_table_0
         const boolean* in_table
         Lanes room_table[32]
-        float64 v_choice_4
+        float64 v_choice_16
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_k = stop[1]
     stop_i = stop[2]
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_grad_x_1 = og_axis_of(view_grad_x, 1)
     v_w = frame.job.call[1].as_int64
-    v_t = frame.job.call[2].as_int64
+    axis_weight_0 = og_axis_of(view_weight, 0)
+    axis_weight_1 = og_axis_of(view_weight, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
+    v_t = frame.job.call[0].as_int64
+    axis_table_0 = og_axis_of(view_table, 0)
     for v_row in range(first[0], stop_row):
         at_grad_x = og_row(view_grad_x, v_row)
         at_grad_y = og_row(view_grad_y, v_row)
         for v_k in range(first[1], stop_k):
-            at_grad_x_2 = og_along(at_grad_x, view_grad_x, 0, v_k)
-            at_weight = og_along(view_weight.data, view_weight, 0, v_k)
-            at_grad_y_2 = og_along(at_grad_y, view_grad_y, 0, v_k)
+            at_grad_x_2 = og_along(at_grad_x, axis_grad_x_0, v_k)
+            at_weight = og_along(view_weight.data, axis_weight_0, v_k)
+            at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_k)
             v_i = first[2]
             while v_i < stop_i:
                 count_i = min(stop_i - v_i, 1024)
                 count_i = og_while_less(count_i, v_i, <int64>1, <int64>0, <int64>0)
                 count_i = og_whole_blocks(count_i)
-                to_grad_x = <float16*>og_outlet(room_grad_x, count_i, 2, at_grad_x_2, view_grad_x, 1, v_i, <int64>1)
+                to_grad_x = <float16*>og_outlet(room_grad_x, count_i, LANES, 2, at_grad_x_2, axis_grad_x_1, v_i, <int64>1)
+                far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
                         out_constant[lane] = <float64>0.0
                     og_put(all_sum + block, out_constant)
                 v_test = v_i >= <int64>0
-                for v_j in range(v_w):
-                    at_weight_2 = og_along(at_weight, view_weight, 1, v_j)
+                for v_j in range(0, v_w - 3, 4):
+                    at_weight_2 = og_along(at_weight, axis_weight_1, v_j + <int64>3)
                     v_weight = (<const float16*>og_or_zero(at_weight_2))[0]
-                    v_float32 = og_decode_float16(v_weight)
-                    in_grad_y_2 = <const float16*>og_window(room_grad_y, count_i, 2, at_grad_y_2, view_grad_y, 1, ((v_w - v_j) + v_i) - <int64>1, <int64>1)
-                    v_difference = ((v_w - v_j) + v_i) - <int64>1
+                    v_float32 = og_decode_one_float16(v_weight)
+                    v_difference = ((v_w - (v_j + <int64>3)) + v_i) - <int64>1
+                    in_grad_y_2 = <const float16*>og_window(room_grad_y, count_i, LANES, 2, at_grad_y_2, axis_grad_y_1, v_difference, <int64>1)
+                    at_weight_3 = og_along(at_weight, axis_weight_1, v_j + <int64>2)
+                    v_weight_2 = (<const float16*>og_or_zero(at_weight_3))[0]
+                    v_float32_2 = og_decode_one_float16(v_weight_2)
+                    v_difference_2 = ((v_w - (v_j + <int64>2)) + v_i) - <int64>1
+                    in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_i, LANES, 2, at_grad_y_2, axis_grad_y_1, v_difference_2, <int64>1)
+                    at_weight_4 = og_along(at_weight, axis_weight_1, v_j + <int64>1)
+                    v_weight_3 = (<const float16*>og_or_zero(at_weight_4))[0]
+                    v_float32_3 = og_decode_one_float16(v_weight_3)
+                    v_difference_3 = ((v_w - (v_j + <int64>1)) + v_i) - <int64>1
+                    in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_i, LANES, 2, at_grad_y_2, axis_grad_y_1, v_difference_3, <int64>1)
+                    at_weight_5 = og_along(at_weight, axis_weight_1, v_j)
+                    v_weight_4 = (<const float16*>og_or_zero(at_weight_5))[0]
+                    v_float32_4 = og_decode_one_float16(v_weight_4)
+                    in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_i, LANES, 2, at_grad_y_2, axis_grad_y_1, ((v_w - v_j) + v_i) - <int64>1, <int64>1)
+                    v_difference_4 = ((v_w - v_j) + v_i) - <int64>1
                     for block in range(0, count_i, 32):
                         og_load_float16(in_grad_y, in_grad_y_2 + block)
+                        og_load_float16(in_grad_y_3, in_grad_y_4 + block)
+                        og_load_float16(in_grad_y_5, in_grad_y_6 + block)
+                        og_load_float16(in_grad_y_7, in_grad_y_8 + block)
                         for lane in range(LANES):
-                            v_grad_padded = (<float32>(<float64>in_grad_y[lane])) * v_float32
+                            v_test_2 = (v_difference_4 + (block + lane)) >= <int64>0
+                            v_grad_padded = (<float32>(<float64>in_grad_y_7[lane])) * v_float32_4
                             v_choice = og_select_float32(v_test, v_grad_padded, <float32>0.0)
-                            v_choice_2 = og_select_float32((v_difference + (block + lane)) < v_t, v_choice, <float32>0.0)
-                            v_choice_3 = og_select_float32((v_difference + (block + lane)) >= <int64>0, v_choice_2, <float32>0.0)
-                            out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice_3
+                            v_choice_2 = og_select_float32((v_difference_4 + (block + lane)) < v_t, v_choice, <float32>0.0)
+                            v_choice_3 = og_select_float32(v_test_2, v_choice_2, <float32>0.0)
+                            v_sum = (all_sum[block + lane]) + <float64>v_choice_3
+                            v_test_3 = (v_difference_3 + (block + lane)) >= <int64>0
+                            v_grad_padded_2 = (<float32>(<float64>in_grad_y_5[lane])) * v_float32_3
+                            v_choice_4 = og_select_float32(v_test, v_grad_padded_2, <float32>0.0)
+                            v_choice_5 = og_select_float32((v_difference_3 + (block + lane)) < v_t, v_choice_4, <float32>0.0)
+                            v_choice_6 = og_select_float32(v_test_3, v_choice_5, <float32>0.0)
+                            v_test_4 = (v_difference_2 + (block + lane)) >= <int64>0
+                            v_grad_padded_3 = (<float32>(<float64>in_grad_y_3[lane])) * v_float32_2
+                            v_choice_7 = og_select_float32(v_test, v_grad_padded_3, <float32>0.0)
+                            v_choice_8 = og_select_float32((v_difference_2 + (block + lane)) < v_t, v_choice_7, <float32>0.0)
+                            v_choice_9 = og_select_float32(v_test_4, v_choice_8, <float32>0.0)
+                            v_sum_2 = (v_sum + <float64>v_choice_6) + <float64>v_choice_9
+                            v_grad_padded_4 = (<float32>(<float64>in_grad_y[lane])) * v_float32
+                            v_choice_10 = og_select_float32(v_test, v_grad_padded_4, <float32>0.0)
+                            v_choice_11 = og_select_float32((v_difference + (block + lane)) < v_t, v_choice_10, <float32>0.0)
+                            v_choice_12 = og_select_float32((v_difference + (block + lane)) >= <int64>0, v_choice_11, <float32>0.0)
+                            out_sum[lane] = v_sum_2 + <float64>v_choice_12
                         og_put(all_sum + block, out_sum)
-                in_table = <const boolean*>og_window(room_table, count_i, 1, view_table.data, view_table, 0, v_i, <int64>1)
+                for v_j_2 in range(v_w & -4 if v_w > 0 else 0, v_w):
+                    at_weight_6 = og_along(at_weight, axis_weight_1, v_j_2)
+                    v_weight_5 = (<const float16*>og_or_zero(at_weight_6))[0]
+                    v_float32_5 = og_decode_one_float16(v_weight_5)
+                    in_grad_y_10 = <const float16*>og_window(room_grad_y_5, count_i, LANES, 2, at_grad_y_2, axis_grad_y_1, ((v_w - v_j_2) + v_i) - <int64>1, <int64>1)
+                    v_difference_5 = ((v_w - v_j_2) + v_i) - <int64>1
+                    for block in range(0, count_i, 32):
+                        og_load_float16(in_grad_y_9, in_grad_y_10 + block)
+                        for lane in range(LANES):
+                            v_test_5 = (v_difference_5 + (block + lane)) >= <int64>0
+                            v_grad_padded_5 = (<float32>(<float64>in_grad_y_9[lane])) * v_float32_5
+                            v_choice_13 = og_select_float32(v_test, v_grad_padded_5, <float32>0.0)
+                            v_choice_14 = og_select_float32((v_difference_5 + (block + lane)) < v_t, v_choice_13, <float32>0.0)
+                            v_choice_15 = og_select_float32(v_test_5, v_choice_14, <float32>0.0)
+                            out_sum_2[lane] = (all_sum[block + lane]) + <float64>v_choice_15
+                        og_put(all_sum + block, out_sum_2)
+                in_table = <const boolean*>og_window(room_table, count_i, LANES, 1, view_table.data, axis_table_0, v_i, <int64>1)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
-                        v_choice_4 = og_select_float64(in_table[block + lane] != 0, all_sum[block + lane], <float64>0.0)
-                        out_choice[lane] = og_cast_float64_to_float16(v_choice_4, OG_RINT, False)
-                    og_put(to_grad_x + block, out_choice)
+                        v_choice_16 = og_select_float64(in_table[block + lane] != 0, all_sum[block + lane], <float64>0.0)
+                        out_choice[lane] = og_cast_float64_to_float16(v_choice_16, OG_RINT, False)
+                    og_put_out(to_grad_x + block, out_choice, far_grad_x)
                 if to_grad_x == <float16*>room_grad_x:
-                    og_drain(room_grad_x, count_i, 2, at_grad_x_2, view_grad_x, 1, v_i, <int64>1)
+                    og_drain(room_grad_x, count_i, LANES, 2, at_grad_x_2, axis_grad_x_1, v_i, <int64>1)
                 v_i += count_i
+    og_fence(view_grad_x)
 
 
 cdef void write_grad_weight_grad_x_grad_weight_grad_bias_float16(void* context, int64 task, int worker) noexcept nogil:
@@ -262,50 +397,96 @@ cdef void write_grad_weight_grad_x_grad_weight_grad_bias_float16(void* context, 
         int64 v_j
         int64 count_j
         og_view* view_grad_weight = views + 4
+        og_axis axis_grad_weight_0
         char* at_grad_weight
+        og_axis axis_grad_weight_1
         Lanes room_grad_weight[32]
         float16* to_grad_weight
+        bint far_grad_weight
+        float16 out_float16[LANES]
         float32 out_float32[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
         int64 v_row
         int64 v_rows
-        int64 v_i
         int64 v_t
+        int64 v_i
         float64 out_sum[LANES]
         float32 in_x[LANES]
-        og_view* view_x = views + 5
-        char* at_x
-        char* at_x_2
         int64 v_w
         int64 v_difference
         int64 v_sum
+        og_view* view_x = views + 5
+        char* at_x
+        og_axis axis_x_0
+        char* at_x_2
+        og_axis axis_x_1
         const float16* in_x_2
         Lanes room_x[32]
-        int64 v_sum_2
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         char* at_grad_y_2
+        og_axis axis_grad_y_1
         char* at_grad_y_3
         float16 v_grad_y
         float32 v_grad_total
         float32 v_float32
-        float32 v_padded
+        float32 in_x_3[LANES]
+        const float16* in_x_4
+        Lanes room_x_2[32]
+        char* at_grad_y_4
+        float16 v_grad_y_2
+        float32 v_grad_total_2
+        float32 v_float32_2
+        float32 in_x_5[LANES]
+        const float16* in_x_6
+        Lanes room_x_3[32]
+        char* at_grad_y_5
+        float16 v_grad_y_3
+        float32 v_grad_total_3
+        float32 v_float32_3
+        float32 in_x_7[LANES]
+        const float16* in_x_8
+        Lanes room_x_4[32]
+        char* at_grad_y_6
+        float16 v_grad_y_4
+        float32 v_grad_total_4
+        float32 v_float32_4
+        float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        int64 v_i_2
+        float64 out_sum_2[LANES]
+        float32 in_x_9[LANES]
+        const float16* in_x_10
+        Lanes room_x_5[32]
+        char* at_grad_y_7
+        float16 v_grad_y_5
+        float32 v_grad_total_5
+        float32 v_float32_5
     og_box(frame, task, first, stop)
     stop_k = stop[0]
     stop_j = stop[1]
+    axis_grad_weight_0 = og_axis_of(view_grad_weight, 0)
+    axis_grad_weight_1 = og_axis_of(view_grad_weight, 1)
     v_rows = frame.job.rows
-    v_t = frame.job.call[2].as_int64
+    v_t = frame.job.call[0].as_int64
     v_w = frame.job.call[1].as_int64
     v_difference = <int64>1 - v_w
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     for v_k in range(first[0], stop_k):
-        at_grad_weight = og_along(view_grad_weight.data, view_grad_weight, 0, v_k)
+        at_grad_weight = og_along(view_grad_weight.data, axis_grad_weight_0, v_k)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_grad_weight = <float16*>og_outlet(room_grad_weight, count_j, 2, at_grad_weight, view_grad_weight, 1, v_j, <int64>1)
+            to_grad_weight = <float16*>og_outlet(room_grad_weight, count_j, LANES, 2, at_grad_weight, axis_grad_weight_1, v_j, <int64>1)
+            far_grad_weight = og_is_uncached(view_grad_weight, to_grad_weight, room_grad_weight)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
@@ -313,29 +494,61 @@ cdef void write_grad_weight_grad_x_grad_weight_grad_bias_float16(void* context, 
             v_sum = v_difference + v_j
             for v_row in range(v_rows):
                 at_x = og_row(view_x, v_row)
-                at_x_2 = og_along(at_x, view_x, 0, v_k)
+                at_x_2 = og_along(at_x, axis_x_0, v_k)
                 at_grad_y = og_row(view_grad_y, v_row)
-                at_grad_y_2 = og_along(at_grad_y, view_grad_y, 0, v_k)
-                for v_i in range(v_t):
-                    in_x_2 = <const float16*>og_window(room_x, count_j, 2, at_x_2, view_x, 1, v_sum + v_i, <int64>1)
-                    v_sum_2 = v_sum + v_i
-                    at_grad_y_3 = og_along(at_grad_y_2, view_grad_y, 1, v_i)
+                at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_k)
+                for v_i in range(0, v_t - 3, 4):
+                    in_x_2 = <const float16*>og_window(room_x, count_j, LANES, 2, at_x_2, axis_x_1, v_sum + (v_i + <int64>3), <int64>1)
+                    at_grad_y_3 = og_along(at_grad_y_2, axis_grad_y_1, v_i + <int64>3)
                     v_grad_y = (<const float16*>og_or_zero(at_grad_y_3))[0]
-                    v_grad_total = og_decode_float16(v_grad_y)
+                    v_grad_total = og_decode_one_float16(v_grad_y)
                     v_float32 = <float32><float64>v_grad_total
+                    in_x_4 = <const float16*>og_window(room_x_2, count_j, LANES, 2, at_x_2, axis_x_1, v_sum + (v_i + <int64>2), <int64>1)
+                    at_grad_y_4 = og_along(at_grad_y_2, axis_grad_y_1, v_i + <int64>2)
+                    v_grad_y_2 = (<const float16*>og_or_zero(at_grad_y_4))[0]
+                    v_grad_total_2 = og_decode_one_float16(v_grad_y_2)
+                    v_float32_2 = <float32><float64>v_grad_total_2
+                    in_x_6 = <const float16*>og_window(room_x_3, count_j, LANES, 2, at_x_2, axis_x_1, v_sum + (v_i + <int64>1), <int64>1)
+                    at_grad_y_5 = og_along(at_grad_y_2, axis_grad_y_1, v_i + <int64>1)
+                    v_grad_y_3 = (<const float16*>og_or_zero(at_grad_y_5))[0]
+                    v_grad_total_3 = og_decode_one_float16(v_grad_y_3)
+                    v_float32_3 = <float32><float64>v_grad_total_3
+                    in_x_8 = <const float16*>og_window(room_x_4, count_j, LANES, 2, at_x_2, axis_x_1, v_sum + v_i, <int64>1)
+                    at_grad_y_6 = og_along(at_grad_y_2, axis_grad_y_1, v_i)
+                    v_grad_y_4 = (<const float16*>og_or_zero(at_grad_y_6))[0]
+                    v_grad_total_4 = og_decode_one_float16(v_grad_y_4)
+                    v_float32_4 = <float32><float64>v_grad_total_4
                     for block in range(0, count_j, 32):
                         og_load_float16(in_x, in_x_2 + block)
+                        og_load_float16(in_x_3, in_x_4 + block)
+                        og_load_float16(in_x_5, in_x_6 + block)
+                        og_load_float16(in_x_7, in_x_8 + block)
                         for lane in range(LANES):
-                            v_padded = og_select_float32((v_sum_2 + (block + lane)) >= <int64>0, in_x[lane], <float32>0.0)
-                            out_sum[lane] = (all_sum[block + lane]) + (<float64>(v_float32 * v_padded))
+                            v_sum_2 = (all_sum[block + lane]) + (<float64>(v_float32_4 * in_x_7[lane]))
+                            v_sum_3 = v_sum_2 + (<float64>(v_float32_3 * in_x_5[lane]))
+                            v_sum_4 = v_sum_3 + (<float64>(v_float32_2 * in_x_3[lane]))
+                            out_sum[lane] = v_sum_4 + (<float64>(v_float32 * in_x[lane]))
                         og_put(all_sum + block, out_sum)
+                for v_i_2 in range(v_t & -4 if v_t > 0 else 0, v_t):
+                    in_x_10 = <const float16*>og_window(room_x_5, count_j, LANES, 2, at_x_2, axis_x_1, v_sum + v_i_2, <int64>1)
+                    at_grad_y_7 = og_along(at_grad_y_2, axis_grad_y_1, v_i_2)
+                    v_grad_y_5 = (<const float16*>og_or_zero(at_grad_y_7))[0]
+                    v_grad_total_5 = og_decode_one_float16(v_grad_y_5)
+                    v_float32_5 = <float32><float64>v_grad_total_5
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_x_9, in_x_10 + block)
+                        for lane in range(LANES):
+                            out_sum_2[lane] = (all_sum[block + lane]) + (<float64>(v_float32_5 * in_x_9[lane]))
+                        og_put(all_sum + block, out_sum_2)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_pack_float16(to_grad_weight + block, out_float32)
+                og_pack_float16(out_float16, out_float32)
+                og_put_out(to_grad_weight + block, out_float16, far_grad_weight)
             if to_grad_weight == <float16*>room_grad_weight:
-                og_drain(room_grad_weight, count_j, 2, at_grad_weight, view_grad_weight, 1, v_j, <int64>1)
+                og_drain(room_grad_weight, count_j, LANES, 2, at_grad_weight, axis_grad_weight_1, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_grad_weight)
 
 
 cdef void write_grad_bias_grad_x_grad_weight_grad_bias_float16(void* context, int64 task, int worker) noexcept nogil:
@@ -350,75 +563,139 @@ cdef void write_grad_bias_grad_x_grad_weight_grad_bias_float16(void* context, in
         int64 v_k
         int64 count_k
         og_view* view_grad_bias = views + 6
+        og_axis axis_grad_bias_0
         Lanes room_grad_bias[32]
         float16* to_grad_bias
+        bint far_grad_bias
+        float16 out_float16[LANES]
         float32 out_float32[LANES]
-        int64 v_k_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_k_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_row
         int64 v_rows
         int64 v_t
         int64 v_i
         int64 count_i
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
+        int64 v_product
+        int64 v_sum
         char* at_grad_y
+        og_axis axis_grad_y_0
         char* at_grad_y_2
+        og_axis axis_grad_y_1
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
-        float64 v_sum
+        float32 in_grad_y_3[LANES]
+        char* at_grad_y_3
+        const float16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        int64 v_k_3
+        float64 acc_sum_3[LANES]
+        int64 v_row_2
+        int64 v_i_2
+        int64 count_i_2
+        float64 saved_sum_3[LANES]
+        float32 in_grad_y_5[LANES]
+        char* at_grad_y_4
+        char* at_grad_y_5
+        const float16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        float64 v_sum_6
     og_box(frame, task, first, stop)
     stop_k = stop[0]
+    axis_grad_bias_0 = og_axis_of(view_grad_bias, 0)
     v_rows = frame.job.rows
-    v_t = frame.job.call[2].as_int64
+    v_t = frame.job.call[0].as_int64
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     v_k = first[0]
     while v_k < stop_k:
         count_k = min(stop_k - v_k, 1024)
         count_k = og_whole_blocks(count_k)
-        to_grad_bias = <float16*>og_outlet(room_grad_bias, count_k, 2, view_grad_bias.data, view_grad_bias, 0, v_k, <int64>1)
-        for v_k_2 in range(v_k, v_k + count_k):
+        to_grad_bias = <float16*>og_outlet(room_grad_bias, count_k, LANES, 2, view_grad_bias.data, axis_grad_bias_0, v_k, <int64>1)
+        far_grad_bias = og_is_uncached(view_grad_bias, to_grad_bias, room_grad_bias)
+        v_part = count_k // 2
+        v_product = <int64>1 * v_part
+        for v_k_2 in range(v_k, v_k + v_part):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+            v_sum = v_k_2 + v_product
             for v_row in range(v_rows):
                 at_grad_y = og_row(view_grad_y, v_row)
-                at_grad_y_2 = og_along(at_grad_y, view_grad_y, 0, v_k_2)
+                at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_sum)
+                at_grad_y_3 = og_along(at_grad_y, axis_grad_y_0, v_k_2)
                 v_i = 0
                 while v_i < v_t:
                     count_i = min(v_t - v_i, 1024)
                     count_i = og_whole_blocks(count_i)
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    in_grad_y_2 = <const float16*>og_window(room_grad_y, count_i, 2, at_grad_y_2, view_grad_y, 1, v_i, <int64>1)
+                    if count_i < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_grad_y_2 = <const float16*>og_window(room_grad_y, count_i, LANES, 2, at_grad_y_2, axis_grad_y_1, v_i, <int64>1)
+                    in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_i, LANES, 2, at_grad_y_3, axis_grad_y_1, v_i, <int64>1)
                     for block in range(0, count_i, 32):
                         og_load_float16(in_grad_y, in_grad_y_2 + block)
+                        og_load_float16(in_grad_y_3, in_grad_y_4 + block)
                         for lane in range(LANES):
-                            acc_sum[lane] = acc_sum[lane] + (<float64>in_grad_y[lane])
+                            v_sum_2 = acc_sum[lane] + (<float64>in_grad_y_3[lane])
+                            v_sum_3 = acc_sum_2[lane] + (<float64>in_grad_y[lane])
+                            acc_sum[lane] = v_sum_2
+                            acc_sum_2[lane] = v_sum_3
                     if count_i < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_i, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_i, acc_sum_2[lane], saved_sum_2[lane])
                     v_i += count_i
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum = acc_sum[0]
-            all_sum[v_k_2 - v_k] = v_sum
+            v_sum_4 = og_add_lanes_float64(acc_sum)
+            v_sum_5 = og_add_lanes_float64(acc_sum_2)
+            all_sum[v_k_2 - v_k] = v_sum_4
+            all_sum[v_sum - v_k] = v_sum_5
+        for v_k_3 in range(v_k + (count_k & -2), v_k + count_k):
+            for lane in range(LANES):
+                acc_sum_3[lane] = <float64>0.0
+            for v_row_2 in range(v_rows):
+                at_grad_y_4 = og_row(view_grad_y, v_row_2)
+                at_grad_y_5 = og_along(at_grad_y_4, axis_grad_y_0, v_k_3)
+                v_i_2 = 0
+                while v_i_2 < v_t:
+                    count_i_2 = min(v_t - v_i_2, 1024)
+                    count_i_2 = og_whole_blocks(count_i_2)
+                    if count_i_2 < LANES:
+                        for lane in range(LANES):
+                            saved_sum_3[lane] = acc_sum_3[lane]
+                    in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_i_2, LANES, 2, at_grad_y_5, axis_grad_y_1, v_i_2, <int64>1)
+                    for block in range(0, count_i_2, 32):
+                        og_load_float16(in_grad_y_5, in_grad_y_6 + block)
+                        for lane in range(LANES):
+                            acc_sum_3[lane] = acc_sum_3[lane] + (<float64>in_grad_y_5[lane])
+                    if count_i_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum_3[lane] = og_select_float64(lane < <int>count_i_2, acc_sum_3[lane], saved_sum_3[lane])
+                    v_i_2 += count_i_2
+            v_sum_6 = og_add_lanes_float64(acc_sum_3)
+            all_sum[v_k_3 - v_k] = v_sum_6
         for block in range(0, count_k, 32):
             for lane in range(LANES):
                 out_float32[lane] = <float32>(all_sum[block + lane])
-            og_pack_float16(to_grad_bias + block, out_float32)
+            og_pack_float16(out_float16, out_float32)
+            og_put_out(to_grad_bias + block, out_float16, far_grad_bias)
         if to_grad_bias == <float16*>room_grad_bias:
-            og_drain(room_grad_bias, count_k, 2, view_grad_bias.data, view_grad_bias, 0, v_k, <int64>1)
+            og_drain(room_grad_bias, count_k, LANES, 2, view_grad_bias.data, axis_grad_bias_0, v_k, <int64>1)
         v_k += count_k
+    og_fence(view_grad_bias)
 
 
 cdef void run_grad_x_grad_weight_grad_bias_float16(Job* job) noexcept nogil:
@@ -458,7 +735,7 @@ cdef void run_grad_x_grad_weight_grad_bias_float16(Job* job) noexcept nogil:
     og_bind(frame, 5, 0, 2, 2)  # x
     og_bind(frame, 6, 6, 1, 2)  # grad_bias
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    v_t = frame.job.call[2].as_int64
+    v_t = frame.job.call[0].as_int64
     view_table.shape[0] = v_t
     og_allocate(frame, 0, False, 1, 1)
     v_w = frame.job.call[1].as_int64
@@ -469,7 +746,7 @@ cdef void run_grad_x_grad_weight_grad_bias_float16(Job* job) noexcept nogil:
     frame.counts[0] = v_t
     og_share(frame, write_table_grad_x_grad_weight_grad_bias_float16, 1, LANES, False, v_sum + v_product)
     v_rows = frame.job.rows
-    v_c = frame.job.call[0].as_int64
+    v_c = frame.job.call[2].as_int64
     v_float64_3 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_4 = og_cast_int64_to_float64(v_c, OG_RINT, False)
     v_product_2 = ((<float64>5.0 * v_float64_3) * v_float64) * v_float64_4
@@ -481,7 +758,7 @@ cdef void run_grad_x_grad_weight_grad_bias_float16(Job* job) noexcept nogil:
     frame.counts[1] = v_c
     frame.counts[2] = v_t
     og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float16, 3, LANES, False, v_sum_2)
-    v_product_6 = (<float64>0.22 * v_float64_3) * v_float64
+    v_product_6 = (<float64>0.18 * v_float64_3) * v_float64
     v_product_7 = (v_product_6 * v_float64_4) * v_float64_2
     v_sum_3 = (<float64>5.02 * v_float64) + v_product_2
     frame.counts[0] = v_c
@@ -531,7 +808,7 @@ cdef void run_grad_x_grad_weight_float16_no_bias(Job* job) noexcept nogil:
     og_bind(frame, 4, 4, 2, 2)  # grad_weight
     og_bind(frame, 5, 0, 2, 2)  # x
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    v_t = frame.job.call[2].as_int64
+    v_t = frame.job.call[0].as_int64
     view_table.shape[0] = v_t
     og_allocate(frame, 0, False, 1, 1)
     v_w = frame.job.call[1].as_int64
@@ -542,7 +819,7 @@ cdef void run_grad_x_grad_weight_float16_no_bias(Job* job) noexcept nogil:
     frame.counts[0] = v_t
     og_share(frame, write_table_grad_x_grad_weight_grad_bias_float16, 1, LANES, False, v_sum + v_product)
     v_rows = frame.job.rows
-    v_c = frame.job.call[0].as_int64
+    v_c = frame.job.call[2].as_int64
     v_float64_3 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_4 = og_cast_int64_to_float64(v_c, OG_RINT, False)
     v_product_2 = ((<float64>5.0 * v_float64_3) * v_float64) * v_float64_4
@@ -554,7 +831,7 @@ cdef void run_grad_x_grad_weight_float16_no_bias(Job* job) noexcept nogil:
     frame.counts[1] = v_c
     frame.counts[2] = v_t
     og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float16, 3, LANES, False, v_sum_2)
-    v_product_6 = (<float64>0.22 * v_float64_3) * v_float64
+    v_product_6 = (<float64>0.18 * v_float64_3) * v_float64
     v_product_7 = (v_product_6 * v_float64_4) * v_float64_2
     v_sum_3 = (<float64>5.02 * v_float64) + v_product_2
     frame.counts[0] = v_c
@@ -582,86 +859,206 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_bfloat16(void* context, int6
         int64 count_i
         og_view* view_grad_x = views + 1
         char* at_grad_x
+        og_axis axis_grad_x_0
         char* at_grad_x_2
+        og_axis axis_grad_x_1
         Lanes room_grad_x[32]
         bfloat16* to_grad_x
+        bint far_grad_x
         bfloat16 out_choice[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_j
         int64 v_w
+        int64 v_j
         float64 out_sum[LANES]
         og_view* view_weight = views + 2
+        og_axis axis_weight_0
         char* at_weight
+        og_axis axis_weight_1
         char* at_weight_2
         bfloat16 v_weight
         float32 v_float32
         float32 in_grad_y[LANES]
+        int64 v_difference
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         char* at_grad_y_2
+        og_axis axis_grad_y_1
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
         boolean v_test
         int64 v_t
-        int64 v_difference
+        char* at_weight_3
+        bfloat16 v_weight_2
+        float32 v_float32_2
+        float32 in_grad_y_3[LANES]
+        int64 v_difference_2
+        const bfloat16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        char* at_weight_4
+        bfloat16 v_weight_3
+        float32 v_float32_3
+        float32 in_grad_y_5[LANES]
+        int64 v_difference_3
+        const bfloat16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        char* at_weight_5
+        bfloat16 v_weight_4
+        float32 v_float32_4
+        float32 in_grad_y_7[LANES]
+        const bfloat16* in_grad_y_8
+        Lanes room_grad_y_4[32]
+        int64 v_difference_4
+        boolean v_test_2
         float32 v_grad_padded
         float32 v_choice
         float32 v_choice_2
         float32 v_choice_3
+        float64 v_sum
+        boolean v_test_3
+        float32 v_grad_padded_2
+        float32 v_choice_4
+        float32 v_choice_5
+        float32 v_choice_6
+        boolean v_test_4
+        float32 v_grad_padded_3
+        float32 v_choice_7
+        float32 v_choice_8
+        float32 v_choice_9
+        float64 v_sum_2
+        float32 v_grad_padded_4
+        float32 v_choice_10
+        float32 v_choice_11
+        float32 v_choice_12
+        int64 v_j_2
+        float64 out_sum_2[LANES]
+        char* at_weight_6
+        bfloat16 v_weight_5
+        float32 v_float32_5
+        float32 in_grad_y_9[LANES]
+        const bfloat16* in_grad_y_10
+        Lanes room_grad_y_5[32]
+        int64 v_difference_5
+        boolean v_test_5
+        float32 v_grad_padded_5
+        float32 v_choice_13
+        float32 v_choice_14
+        float32 v_choice_15
         og_view* view_table = views + 0
+        og_axis axis_table_0
         const boolean* in_table
         Lanes room_table[32]
-        float64 v_choice_4
+        float64 v_choice_16
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_k = stop[1]
     stop_i = stop[2]
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_grad_x_1 = og_axis_of(view_grad_x, 1)
     v_w = frame.job.call[1].as_int64
-    v_t = frame.job.call[2].as_int64
+    axis_weight_0 = og_axis_of(view_weight, 0)
+    axis_weight_1 = og_axis_of(view_weight, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
+    v_t = frame.job.call[0].as_int64
+    axis_table_0 = og_axis_of(view_table, 0)
     for v_row in range(first[0], stop_row):
         at_grad_x = og_row(view_grad_x, v_row)
         at_grad_y = og_row(view_grad_y, v_row)
         for v_k in range(first[1], stop_k):
-            at_grad_x_2 = og_along(at_grad_x, view_grad_x, 0, v_k)
-            at_weight = og_along(view_weight.data, view_weight, 0, v_k)
-            at_grad_y_2 = og_along(at_grad_y, view_grad_y, 0, v_k)
+            at_grad_x_2 = og_along(at_grad_x, axis_grad_x_0, v_k)
+            at_weight = og_along(view_weight.data, axis_weight_0, v_k)
+            at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_k)
             v_i = first[2]
             while v_i < stop_i:
                 count_i = min(stop_i - v_i, 1024)
                 count_i = og_while_less(count_i, v_i, <int64>1, <int64>0, <int64>0)
                 count_i = og_whole_blocks(count_i)
-                to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_i, 2, at_grad_x_2, view_grad_x, 1, v_i, <int64>1)
+                to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_i, LANES, 2, at_grad_x_2, axis_grad_x_1, v_i, <int64>1)
+                far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
                         out_constant[lane] = <float64>0.0
                     og_put(all_sum + block, out_constant)
                 v_test = v_i >= <int64>0
-                for v_j in range(v_w):
-                    at_weight_2 = og_along(at_weight, view_weight, 1, v_j)
+                for v_j in range(0, v_w - 3, 4):
+                    at_weight_2 = og_along(at_weight, axis_weight_1, v_j + <int64>3)
                     v_weight = (<const bfloat16*>og_or_zero(at_weight_2))[0]
                     v_float32 = og_decode_bfloat16(v_weight)
-                    in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_i, 2, at_grad_y_2, view_grad_y, 1, ((v_w - v_j) + v_i) - <int64>1, <int64>1)
-                    v_difference = ((v_w - v_j) + v_i) - <int64>1
+                    v_difference = ((v_w - (v_j + <int64>3)) + v_i) - <int64>1
+                    in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_i, LANES, 2, at_grad_y_2, axis_grad_y_1, v_difference, <int64>1)
+                    at_weight_3 = og_along(at_weight, axis_weight_1, v_j + <int64>2)
+                    v_weight_2 = (<const bfloat16*>og_or_zero(at_weight_3))[0]
+                    v_float32_2 = og_decode_bfloat16(v_weight_2)
+                    v_difference_2 = ((v_w - (v_j + <int64>2)) + v_i) - <int64>1
+                    in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_i, LANES, 2, at_grad_y_2, axis_grad_y_1, v_difference_2, <int64>1)
+                    at_weight_4 = og_along(at_weight, axis_weight_1, v_j + <int64>1)
+                    v_weight_3 = (<const bfloat16*>og_or_zero(at_weight_4))[0]
+                    v_float32_3 = og_decode_bfloat16(v_weight_3)
+                    v_difference_3 = ((v_w - (v_j + <int64>1)) + v_i) - <int64>1
+                    in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_i, LANES, 2, at_grad_y_2, axis_grad_y_1, v_difference_3, <int64>1)
+                    at_weight_5 = og_along(at_weight, axis_weight_1, v_j)
+                    v_weight_4 = (<const bfloat16*>og_or_zero(at_weight_5))[0]
+                    v_float32_4 = og_decode_bfloat16(v_weight_4)
+                    in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_i, LANES, 2, at_grad_y_2, axis_grad_y_1, ((v_w - v_j) + v_i) - <int64>1, <int64>1)
+                    v_difference_4 = ((v_w - v_j) + v_i) - <int64>1
                     for block in range(0, count_i, 32):
                         og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                        og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
+                        og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
+                        og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
                         for lane in range(LANES):
-                            v_grad_padded = (<float32>(<float64>in_grad_y[lane])) * v_float32
+                            v_test_2 = (v_difference_4 + (block + lane)) >= <int64>0
+                            v_grad_padded = (<float32>(<float64>in_grad_y_7[lane])) * v_float32_4
                             v_choice = og_select_float32(v_test, v_grad_padded, <float32>0.0)
-                            v_choice_2 = og_select_float32((v_difference + (block + lane)) < v_t, v_choice, <float32>0.0)
-                            v_choice_3 = og_select_float32((v_difference + (block + lane)) >= <int64>0, v_choice_2, <float32>0.0)
-                            out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice_3
+                            v_choice_2 = og_select_float32((v_difference_4 + (block + lane)) < v_t, v_choice, <float32>0.0)
+                            v_choice_3 = og_select_float32(v_test_2, v_choice_2, <float32>0.0)
+                            v_sum = (all_sum[block + lane]) + <float64>v_choice_3
+                            v_test_3 = (v_difference_3 + (block + lane)) >= <int64>0
+                            v_grad_padded_2 = (<float32>(<float64>in_grad_y_5[lane])) * v_float32_3
+                            v_choice_4 = og_select_float32(v_test, v_grad_padded_2, <float32>0.0)
+                            v_choice_5 = og_select_float32((v_difference_3 + (block + lane)) < v_t, v_choice_4, <float32>0.0)
+                            v_choice_6 = og_select_float32(v_test_3, v_choice_5, <float32>0.0)
+                            v_test_4 = (v_difference_2 + (block + lane)) >= <int64>0
+                            v_grad_padded_3 = (<float32>(<float64>in_grad_y_3[lane])) * v_float32_2
+                            v_choice_7 = og_select_float32(v_test, v_grad_padded_3, <float32>0.0)
+                            v_choice_8 = og_select_float32((v_difference_2 + (block + lane)) < v_t, v_choice_7, <float32>0.0)
+                            v_choice_9 = og_select_float32(v_test_4, v_choice_8, <float32>0.0)
+                            v_sum_2 = (v_sum + <float64>v_choice_6) + <float64>v_choice_9
+                            v_grad_padded_4 = (<float32>(<float64>in_grad_y[lane])) * v_float32
+                            v_choice_10 = og_select_float32(v_test, v_grad_padded_4, <float32>0.0)
+                            v_choice_11 = og_select_float32((v_difference + (block + lane)) < v_t, v_choice_10, <float32>0.0)
+                            v_choice_12 = og_select_float32((v_difference + (block + lane)) >= <int64>0, v_choice_11, <float32>0.0)
+                            out_sum[lane] = v_sum_2 + <float64>v_choice_12
                         og_put(all_sum + block, out_sum)
-                in_table = <const boolean*>og_window(room_table, count_i, 1, view_table.data, view_table, 0, v_i, <int64>1)
+                for v_j_2 in range(v_w & -4 if v_w > 0 else 0, v_w):
+                    at_weight_6 = og_along(at_weight, axis_weight_1, v_j_2)
+                    v_weight_5 = (<const bfloat16*>og_or_zero(at_weight_6))[0]
+                    v_float32_5 = og_decode_bfloat16(v_weight_5)
+                    in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_5, count_i, LANES, 2, at_grad_y_2, axis_grad_y_1, ((v_w - v_j_2) + v_i) - <int64>1, <int64>1)
+                    v_difference_5 = ((v_w - v_j_2) + v_i) - <int64>1
+                    for block in range(0, count_i, 32):
+                        og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
+                        for lane in range(LANES):
+                            v_test_5 = (v_difference_5 + (block + lane)) >= <int64>0
+                            v_grad_padded_5 = (<float32>(<float64>in_grad_y_9[lane])) * v_float32_5
+                            v_choice_13 = og_select_float32(v_test, v_grad_padded_5, <float32>0.0)
+                            v_choice_14 = og_select_float32((v_difference_5 + (block + lane)) < v_t, v_choice_13, <float32>0.0)
+                            v_choice_15 = og_select_float32(v_test_5, v_choice_14, <float32>0.0)
+                            out_sum_2[lane] = (all_sum[block + lane]) + <float64>v_choice_15
+                        og_put(all_sum + block, out_sum_2)
+                in_table = <const boolean*>og_window(room_table, count_i, LANES, 1, view_table.data, axis_table_0, v_i, <int64>1)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
-                        v_choice_4 = og_select_float64(in_table[block + lane] != 0, all_sum[block + lane], <float64>0.0)
-                        out_choice[lane] = og_cast_float64_to_bfloat16(v_choice_4, OG_RINT, False)
-                    og_put(to_grad_x + block, out_choice)
+                        v_choice_16 = og_select_float64(in_table[block + lane] != 0, all_sum[block + lane], <float64>0.0)
+                        out_choice[lane] = og_cast_float64_to_bfloat16(v_choice_16, OG_RINT, False)
+                    og_put_out(to_grad_x + block, out_choice, far_grad_x)
                 if to_grad_x == <bfloat16*>room_grad_x:
-                    og_drain(room_grad_x, count_i, 2, at_grad_x_2, view_grad_x, 1, v_i, <int64>1)
+                    og_drain(room_grad_x, count_i, LANES, 2, at_grad_x_2, axis_grad_x_1, v_i, <int64>1)
                 v_i += count_i
+    og_fence(view_grad_x)
 
 
 cdef void write_grad_weight_grad_x_grad_weight_grad_bias_bfloat16(void* context, int64 task, int worker) noexcept nogil:
@@ -678,50 +1075,96 @@ cdef void write_grad_weight_grad_x_grad_weight_grad_bias_bfloat16(void* context,
         int64 v_j
         int64 count_j
         og_view* view_grad_weight = views + 4
+        og_axis axis_grad_weight_0
         char* at_grad_weight
+        og_axis axis_grad_weight_1
         Lanes room_grad_weight[32]
         bfloat16* to_grad_weight
+        bint far_grad_weight
+        bfloat16 out_bfloat16[LANES]
         float32 out_float32[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
         int64 v_row
         int64 v_rows
-        int64 v_i
         int64 v_t
+        int64 v_i
         float64 out_sum[LANES]
         float32 in_x[LANES]
-        og_view* view_x = views + 5
-        char* at_x
-        char* at_x_2
         int64 v_w
         int64 v_difference
         int64 v_sum
+        og_view* view_x = views + 5
+        char* at_x
+        og_axis axis_x_0
+        char* at_x_2
+        og_axis axis_x_1
         const bfloat16* in_x_2
         Lanes room_x[32]
-        int64 v_sum_2
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         char* at_grad_y_2
+        og_axis axis_grad_y_1
         char* at_grad_y_3
         bfloat16 v_grad_y
         float32 v_grad_total
         float32 v_float32
-        float32 v_padded
+        float32 in_x_3[LANES]
+        const bfloat16* in_x_4
+        Lanes room_x_2[32]
+        char* at_grad_y_4
+        bfloat16 v_grad_y_2
+        float32 v_grad_total_2
+        float32 v_float32_2
+        float32 in_x_5[LANES]
+        const bfloat16* in_x_6
+        Lanes room_x_3[32]
+        char* at_grad_y_5
+        bfloat16 v_grad_y_3
+        float32 v_grad_total_3
+        float32 v_float32_3
+        float32 in_x_7[LANES]
+        const bfloat16* in_x_8
+        Lanes room_x_4[32]
+        char* at_grad_y_6
+        bfloat16 v_grad_y_4
+        float32 v_grad_total_4
+        float32 v_float32_4
+        float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        int64 v_i_2
+        float64 out_sum_2[LANES]
+        float32 in_x_9[LANES]
+        const bfloat16* in_x_10
+        Lanes room_x_5[32]
+        char* at_grad_y_7
+        bfloat16 v_grad_y_5
+        float32 v_grad_total_5
+        float32 v_float32_5
     og_box(frame, task, first, stop)
     stop_k = stop[0]
     stop_j = stop[1]
+    axis_grad_weight_0 = og_axis_of(view_grad_weight, 0)
+    axis_grad_weight_1 = og_axis_of(view_grad_weight, 1)
     v_rows = frame.job.rows
-    v_t = frame.job.call[2].as_int64
+    v_t = frame.job.call[0].as_int64
     v_w = frame.job.call[1].as_int64
     v_difference = <int64>1 - v_w
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     for v_k in range(first[0], stop_k):
-        at_grad_weight = og_along(view_grad_weight.data, view_grad_weight, 0, v_k)
+        at_grad_weight = og_along(view_grad_weight.data, axis_grad_weight_0, v_k)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_grad_weight = <bfloat16*>og_outlet(room_grad_weight, count_j, 2, at_grad_weight, view_grad_weight, 1, v_j, <int64>1)
+            to_grad_weight = <bfloat16*>og_outlet(room_grad_weight, count_j, LANES, 2, at_grad_weight, axis_grad_weight_1, v_j, <int64>1)
+            far_grad_weight = og_is_uncached(view_grad_weight, to_grad_weight, room_grad_weight)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
@@ -729,29 +1172,61 @@ cdef void write_grad_weight_grad_x_grad_weight_grad_bias_bfloat16(void* context,
             v_sum = v_difference + v_j
             for v_row in range(v_rows):
                 at_x = og_row(view_x, v_row)
-                at_x_2 = og_along(at_x, view_x, 0, v_k)
+                at_x_2 = og_along(at_x, axis_x_0, v_k)
                 at_grad_y = og_row(view_grad_y, v_row)
-                at_grad_y_2 = og_along(at_grad_y, view_grad_y, 0, v_k)
-                for v_i in range(v_t):
-                    in_x_2 = <const bfloat16*>og_window(room_x, count_j, 2, at_x_2, view_x, 1, v_sum + v_i, <int64>1)
-                    v_sum_2 = v_sum + v_i
-                    at_grad_y_3 = og_along(at_grad_y_2, view_grad_y, 1, v_i)
+                at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_k)
+                for v_i in range(0, v_t - 3, 4):
+                    in_x_2 = <const bfloat16*>og_window(room_x, count_j, LANES, 2, at_x_2, axis_x_1, v_sum + (v_i + <int64>3), <int64>1)
+                    at_grad_y_3 = og_along(at_grad_y_2, axis_grad_y_1, v_i + <int64>3)
                     v_grad_y = (<const bfloat16*>og_or_zero(at_grad_y_3))[0]
                     v_grad_total = og_decode_bfloat16(v_grad_y)
                     v_float32 = <float32><float64>v_grad_total
+                    in_x_4 = <const bfloat16*>og_window(room_x_2, count_j, LANES, 2, at_x_2, axis_x_1, v_sum + (v_i + <int64>2), <int64>1)
+                    at_grad_y_4 = og_along(at_grad_y_2, axis_grad_y_1, v_i + <int64>2)
+                    v_grad_y_2 = (<const bfloat16*>og_or_zero(at_grad_y_4))[0]
+                    v_grad_total_2 = og_decode_bfloat16(v_grad_y_2)
+                    v_float32_2 = <float32><float64>v_grad_total_2
+                    in_x_6 = <const bfloat16*>og_window(room_x_3, count_j, LANES, 2, at_x_2, axis_x_1, v_sum + (v_i + <int64>1), <int64>1)
+                    at_grad_y_5 = og_along(at_grad_y_2, axis_grad_y_1, v_i + <int64>1)
+                    v_grad_y_3 = (<const bfloat16*>og_or_zero(at_grad_y_5))[0]
+                    v_grad_total_3 = og_decode_bfloat16(v_grad_y_3)
+                    v_float32_3 = <float32><float64>v_grad_total_3
+                    in_x_8 = <const bfloat16*>og_window(room_x_4, count_j, LANES, 2, at_x_2, axis_x_1, v_sum + v_i, <int64>1)
+                    at_grad_y_6 = og_along(at_grad_y_2, axis_grad_y_1, v_i)
+                    v_grad_y_4 = (<const bfloat16*>og_or_zero(at_grad_y_6))[0]
+                    v_grad_total_4 = og_decode_bfloat16(v_grad_y_4)
+                    v_float32_4 = <float32><float64>v_grad_total_4
                     for block in range(0, count_j, 32):
                         og_load_bfloat16(in_x, in_x_2 + block)
+                        og_load_bfloat16(in_x_3, in_x_4 + block)
+                        og_load_bfloat16(in_x_5, in_x_6 + block)
+                        og_load_bfloat16(in_x_7, in_x_8 + block)
                         for lane in range(LANES):
-                            v_padded = og_select_float32((v_sum_2 + (block + lane)) >= <int64>0, in_x[lane], <float32>0.0)
-                            out_sum[lane] = (all_sum[block + lane]) + (<float64>(v_float32 * v_padded))
+                            v_sum_2 = (all_sum[block + lane]) + (<float64>(v_float32_4 * in_x_7[lane]))
+                            v_sum_3 = v_sum_2 + (<float64>(v_float32_3 * in_x_5[lane]))
+                            v_sum_4 = v_sum_3 + (<float64>(v_float32_2 * in_x_3[lane]))
+                            out_sum[lane] = v_sum_4 + (<float64>(v_float32 * in_x[lane]))
                         og_put(all_sum + block, out_sum)
+                for v_i_2 in range(v_t & -4 if v_t > 0 else 0, v_t):
+                    in_x_10 = <const bfloat16*>og_window(room_x_5, count_j, LANES, 2, at_x_2, axis_x_1, v_sum + v_i_2, <int64>1)
+                    at_grad_y_7 = og_along(at_grad_y_2, axis_grad_y_1, v_i_2)
+                    v_grad_y_5 = (<const bfloat16*>og_or_zero(at_grad_y_7))[0]
+                    v_grad_total_5 = og_decode_bfloat16(v_grad_y_5)
+                    v_float32_5 = <float32><float64>v_grad_total_5
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_x_9, in_x_10 + block)
+                        for lane in range(LANES):
+                            out_sum_2[lane] = (all_sum[block + lane]) + (<float64>(v_float32_5 * in_x_9[lane]))
+                        og_put(all_sum + block, out_sum_2)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_pack_bfloat16(to_grad_weight + block, out_float32)
+                og_pack_bfloat16(out_bfloat16, out_float32)
+                og_put_out(to_grad_weight + block, out_bfloat16, far_grad_weight)
             if to_grad_weight == <bfloat16*>room_grad_weight:
-                og_drain(room_grad_weight, count_j, 2, at_grad_weight, view_grad_weight, 1, v_j, <int64>1)
+                og_drain(room_grad_weight, count_j, LANES, 2, at_grad_weight, axis_grad_weight_1, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_grad_weight)
 
 
 cdef void write_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void* context, int64 task, int worker) noexcept nogil:
@@ -766,75 +1241,139 @@ cdef void write_grad_bias_grad_x_grad_weight_grad_bias_bfloat16(void* context, i
         int64 v_k
         int64 count_k
         og_view* view_grad_bias = views + 6
+        og_axis axis_grad_bias_0
         Lanes room_grad_bias[32]
         bfloat16* to_grad_bias
+        bint far_grad_bias
+        bfloat16 out_bfloat16[LANES]
         float32 out_float32[LANES]
-        int64 v_k_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_k_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_row
         int64 v_rows
         int64 v_t
         int64 v_i
         int64 count_i
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
+        int64 v_product
+        int64 v_sum
         char* at_grad_y
+        og_axis axis_grad_y_0
         char* at_grad_y_2
+        og_axis axis_grad_y_1
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
-        float64 v_sum
+        float32 in_grad_y_3[LANES]
+        char* at_grad_y_3
+        const bfloat16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        int64 v_k_3
+        float64 acc_sum_3[LANES]
+        int64 v_row_2
+        int64 v_i_2
+        int64 count_i_2
+        float64 saved_sum_3[LANES]
+        float32 in_grad_y_5[LANES]
+        char* at_grad_y_4
+        char* at_grad_y_5
+        const bfloat16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        float64 v_sum_6
     og_box(frame, task, first, stop)
     stop_k = stop[0]
+    axis_grad_bias_0 = og_axis_of(view_grad_bias, 0)
     v_rows = frame.job.rows
-    v_t = frame.job.call[2].as_int64
+    v_t = frame.job.call[0].as_int64
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     v_k = first[0]
     while v_k < stop_k:
         count_k = min(stop_k - v_k, 1024)
         count_k = og_whole_blocks(count_k)
-        to_grad_bias = <bfloat16*>og_outlet(room_grad_bias, count_k, 2, view_grad_bias.data, view_grad_bias, 0, v_k, <int64>1)
-        for v_k_2 in range(v_k, v_k + count_k):
+        to_grad_bias = <bfloat16*>og_outlet(room_grad_bias, count_k, LANES, 2, view_grad_bias.data, axis_grad_bias_0, v_k, <int64>1)
+        far_grad_bias = og_is_uncached(view_grad_bias, to_grad_bias, room_grad_bias)
+        v_part = count_k // 2
+        v_product = <int64>1 * v_part
+        for v_k_2 in range(v_k, v_k + v_part):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+            v_sum = v_k_2 + v_product
             for v_row in range(v_rows):
                 at_grad_y = og_row(view_grad_y, v_row)
-                at_grad_y_2 = og_along(at_grad_y, view_grad_y, 0, v_k_2)
+                at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_sum)
+                at_grad_y_3 = og_along(at_grad_y, axis_grad_y_0, v_k_2)
                 v_i = 0
                 while v_i < v_t:
                     count_i = min(v_t - v_i, 1024)
                     count_i = og_whole_blocks(count_i)
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_i, 2, at_grad_y_2, view_grad_y, 1, v_i, <int64>1)
+                    if count_i < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_i, LANES, 2, at_grad_y_2, axis_grad_y_1, v_i, <int64>1)
+                    in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_i, LANES, 2, at_grad_y_3, axis_grad_y_1, v_i, <int64>1)
                     for block in range(0, count_i, 32):
                         og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                        og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
                         for lane in range(LANES):
-                            acc_sum[lane] = acc_sum[lane] + (<float64>in_grad_y[lane])
+                            v_sum_2 = acc_sum[lane] + (<float64>in_grad_y_3[lane])
+                            v_sum_3 = acc_sum_2[lane] + (<float64>in_grad_y[lane])
+                            acc_sum[lane] = v_sum_2
+                            acc_sum_2[lane] = v_sum_3
                     if count_i < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_i, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_i, acc_sum_2[lane], saved_sum_2[lane])
                     v_i += count_i
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum = acc_sum[0]
-            all_sum[v_k_2 - v_k] = v_sum
+            v_sum_4 = og_add_lanes_float64(acc_sum)
+            v_sum_5 = og_add_lanes_float64(acc_sum_2)
+            all_sum[v_k_2 - v_k] = v_sum_4
+            all_sum[v_sum - v_k] = v_sum_5
+        for v_k_3 in range(v_k + (count_k & -2), v_k + count_k):
+            for lane in range(LANES):
+                acc_sum_3[lane] = <float64>0.0
+            for v_row_2 in range(v_rows):
+                at_grad_y_4 = og_row(view_grad_y, v_row_2)
+                at_grad_y_5 = og_along(at_grad_y_4, axis_grad_y_0, v_k_3)
+                v_i_2 = 0
+                while v_i_2 < v_t:
+                    count_i_2 = min(v_t - v_i_2, 1024)
+                    count_i_2 = og_whole_blocks(count_i_2)
+                    if count_i_2 < LANES:
+                        for lane in range(LANES):
+                            saved_sum_3[lane] = acc_sum_3[lane]
+                    in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_i_2, LANES, 2, at_grad_y_5, axis_grad_y_1, v_i_2, <int64>1)
+                    for block in range(0, count_i_2, 32):
+                        og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
+                        for lane in range(LANES):
+                            acc_sum_3[lane] = acc_sum_3[lane] + (<float64>in_grad_y_5[lane])
+                    if count_i_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum_3[lane] = og_select_float64(lane < <int>count_i_2, acc_sum_3[lane], saved_sum_3[lane])
+                    v_i_2 += count_i_2
+            v_sum_6 = og_add_lanes_float64(acc_sum_3)
+            all_sum[v_k_3 - v_k] = v_sum_6
         for block in range(0, count_k, 32):
             for lane in range(LANES):
                 out_float32[lane] = <float32>(all_sum[block + lane])
-            og_pack_bfloat16(to_grad_bias + block, out_float32)
+            og_pack_bfloat16(out_bfloat16, out_float32)
+            og_put_out(to_grad_bias + block, out_bfloat16, far_grad_bias)
         if to_grad_bias == <bfloat16*>room_grad_bias:
-            og_drain(room_grad_bias, count_k, 2, view_grad_bias.data, view_grad_bias, 0, v_k, <int64>1)
+            og_drain(room_grad_bias, count_k, LANES, 2, view_grad_bias.data, axis_grad_bias_0, v_k, <int64>1)
         v_k += count_k
+    og_fence(view_grad_bias)
 
 
 cdef void run_grad_x_grad_weight_grad_bias_bfloat16(Job* job) noexcept nogil:
@@ -874,7 +1413,7 @@ cdef void run_grad_x_grad_weight_grad_bias_bfloat16(Job* job) noexcept nogil:
     og_bind(frame, 5, 0, 2, 2)  # x
     og_bind(frame, 6, 6, 1, 2)  # grad_bias
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    v_t = frame.job.call[2].as_int64
+    v_t = frame.job.call[0].as_int64
     view_table.shape[0] = v_t
     og_allocate(frame, 0, False, 1, 1)
     v_w = frame.job.call[1].as_int64
@@ -885,7 +1424,7 @@ cdef void run_grad_x_grad_weight_grad_bias_bfloat16(Job* job) noexcept nogil:
     frame.counts[0] = v_t
     og_share(frame, write_table_grad_x_grad_weight_grad_bias_float16, 1, LANES, False, v_sum + v_product)
     v_rows = frame.job.rows
-    v_c = frame.job.call[0].as_int64
+    v_c = frame.job.call[2].as_int64
     v_float64_3 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_4 = og_cast_int64_to_float64(v_c, OG_RINT, False)
     v_product_2 = ((<float64>5.0 * v_float64_3) * v_float64) * v_float64_4
@@ -897,7 +1436,7 @@ cdef void run_grad_x_grad_weight_grad_bias_bfloat16(Job* job) noexcept nogil:
     frame.counts[1] = v_c
     frame.counts[2] = v_t
     og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_bfloat16, 3, LANES, False, v_sum_2)
-    v_product_6 = (<float64>0.22 * v_float64_3) * v_float64
+    v_product_6 = (<float64>0.18 * v_float64_3) * v_float64
     v_product_7 = (v_product_6 * v_float64_4) * v_float64_2
     v_sum_3 = (<float64>5.02 * v_float64) + v_product_2
     frame.counts[0] = v_c
@@ -947,7 +1486,7 @@ cdef void run_grad_x_grad_weight_bfloat16_no_bias(Job* job) noexcept nogil:
     og_bind(frame, 4, 4, 2, 2)  # grad_weight
     og_bind(frame, 5, 0, 2, 2)  # x
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    v_t = frame.job.call[2].as_int64
+    v_t = frame.job.call[0].as_int64
     view_table.shape[0] = v_t
     og_allocate(frame, 0, False, 1, 1)
     v_w = frame.job.call[1].as_int64
@@ -958,7 +1497,7 @@ cdef void run_grad_x_grad_weight_bfloat16_no_bias(Job* job) noexcept nogil:
     frame.counts[0] = v_t
     og_share(frame, write_table_grad_x_grad_weight_grad_bias_float16, 1, LANES, False, v_sum + v_product)
     v_rows = frame.job.rows
-    v_c = frame.job.call[0].as_int64
+    v_c = frame.job.call[2].as_int64
     v_float64_3 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_4 = og_cast_int64_to_float64(v_c, OG_RINT, False)
     v_product_2 = ((<float64>5.0 * v_float64_3) * v_float64) * v_float64_4
@@ -970,7 +1509,7 @@ cdef void run_grad_x_grad_weight_bfloat16_no_bias(Job* job) noexcept nogil:
     frame.counts[1] = v_c
     frame.counts[2] = v_t
     og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_bfloat16, 3, LANES, False, v_sum_2)
-    v_product_6 = (<float64>0.22 * v_float64_3) * v_float64
+    v_product_6 = (<float64>0.18 * v_float64_3) * v_float64
     v_product_7 = (v_product_6 * v_float64_4) * v_float64_2
     v_sum_3 = (<float64>5.02 * v_float64) + v_product_2
     frame.counts[0] = v_c
@@ -998,84 +1537,196 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float32(void* context, int64
         int64 count_i
         og_view* view_grad_x = views + 1
         char* at_grad_x
+        og_axis axis_grad_x_0
         char* at_grad_x_2
+        og_axis axis_grad_x_1
         Lanes room_grad_x[32]
         float32* to_grad_x
+        bint far_grad_x
         float32 out_choice[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_j
         int64 v_w
+        int64 v_j
         float64 out_sum[LANES]
         og_view* view_weight = views + 2
+        og_axis axis_weight_0
         char* at_weight
+        og_axis axis_weight_1
         char* at_weight_2
         float32 v_weight
+        int64 v_difference
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         char* at_grad_y_2
+        og_axis axis_grad_y_1
         const float32* in_grad_total
         Lanes room_grad_total[32]
         boolean v_test
         int64 v_t
-        int64 v_difference
+        char* at_weight_3
+        float32 v_weight_2
+        int64 v_difference_2
+        const float32* in_grad_total_2
+        Lanes room_grad_total_2[32]
+        char* at_weight_4
+        float32 v_weight_3
+        int64 v_difference_3
+        const float32* in_grad_total_3
+        Lanes room_grad_total_3[32]
+        char* at_weight_5
+        float32 v_weight_4
+        const float32* in_grad_total_4
+        Lanes room_grad_total_4[32]
+        int64 v_difference_4
+        boolean v_test_2
         float32 v_float32
         float32 v_grad_padded
         float32 v_choice
         float32 v_choice_2
         float32 v_choice_3
+        float64 v_sum
+        boolean v_test_3
+        float32 v_float32_2
+        float32 v_grad_padded_2
+        float32 v_choice_4
+        float32 v_choice_5
+        float32 v_choice_6
+        boolean v_test_4
+        float32 v_float32_3
+        float32 v_grad_padded_3
+        float32 v_choice_7
+        float32 v_choice_8
+        float32 v_choice_9
+        float64 v_sum_2
+        float32 v_float32_4
+        float32 v_grad_padded_4
+        float32 v_choice_10
+        float32 v_choice_11
+        float32 v_choice_12
+        int64 v_j_2
+        float64 out_sum_2[LANES]
+        char* at_weight_6
+        float32 v_weight_5
+        const float32* in_grad_total_5
+        Lanes room_grad_total_5[32]
+        int64 v_difference_5
+        boolean v_test_5
+        float32 v_float32_5
+        float32 v_grad_padded_5
+        float32 v_choice_13
+        float32 v_choice_14
+        float32 v_choice_15
         og_view* view_table = views + 0
+        og_axis axis_table_0
         const boolean* in_table
         Lanes room_table[32]
-        float64 v_choice_4
+        float64 v_choice_16
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_k = stop[1]
     stop_i = stop[2]
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_grad_x_1 = og_axis_of(view_grad_x, 1)
     v_w = frame.job.call[1].as_int64
-    v_t = frame.job.call[2].as_int64
+    axis_weight_0 = og_axis_of(view_weight, 0)
+    axis_weight_1 = og_axis_of(view_weight, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
+    v_t = frame.job.call[0].as_int64
+    axis_table_0 = og_axis_of(view_table, 0)
     for v_row in range(first[0], stop_row):
         at_grad_x = og_row(view_grad_x, v_row)
         at_grad_y = og_row(view_grad_y, v_row)
         for v_k in range(first[1], stop_k):
-            at_grad_x_2 = og_along(at_grad_x, view_grad_x, 0, v_k)
-            at_weight = og_along(view_weight.data, view_weight, 0, v_k)
-            at_grad_y_2 = og_along(at_grad_y, view_grad_y, 0, v_k)
+            at_grad_x_2 = og_along(at_grad_x, axis_grad_x_0, v_k)
+            at_weight = og_along(view_weight.data, axis_weight_0, v_k)
+            at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_k)
             v_i = first[2]
             while v_i < stop_i:
                 count_i = min(stop_i - v_i, 1024)
                 count_i = og_while_less(count_i, v_i, <int64>1, <int64>0, <int64>0)
                 count_i = og_whole_blocks(count_i)
-                to_grad_x = <float32*>og_outlet(room_grad_x, count_i, 4, at_grad_x_2, view_grad_x, 1, v_i, <int64>1)
+                to_grad_x = <float32*>og_outlet(room_grad_x, count_i, LANES, 4, at_grad_x_2, axis_grad_x_1, v_i, <int64>1)
+                far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
                         out_constant[lane] = <float64>0.0
                     og_put(all_sum + block, out_constant)
                 v_test = v_i >= <int64>0
-                for v_j in range(v_w):
-                    at_weight_2 = og_along(at_weight, view_weight, 1, v_j)
+                for v_j in range(0, v_w - 3, 4):
+                    at_weight_2 = og_along(at_weight, axis_weight_1, v_j + <int64>3)
                     v_weight = (<const float32*>og_or_zero(at_weight_2))[0]
-                    in_grad_total = <const float32*>og_window(room_grad_total, count_i, 4, at_grad_y_2, view_grad_y, 1, ((v_w - v_j) + v_i) - <int64>1, <int64>1)
-                    v_difference = ((v_w - v_j) + v_i) - <int64>1
+                    v_difference = ((v_w - (v_j + <int64>3)) + v_i) - <int64>1
+                    in_grad_total = <const float32*>og_window(room_grad_total, count_i, LANES, 4, at_grad_y_2, axis_grad_y_1, v_difference, <int64>1)
+                    at_weight_3 = og_along(at_weight, axis_weight_1, v_j + <int64>2)
+                    v_weight_2 = (<const float32*>og_or_zero(at_weight_3))[0]
+                    v_difference_2 = ((v_w - (v_j + <int64>2)) + v_i) - <int64>1
+                    in_grad_total_2 = <const float32*>og_window(room_grad_total_2, count_i, LANES, 4, at_grad_y_2, axis_grad_y_1, v_difference_2, <int64>1)
+                    at_weight_4 = og_along(at_weight, axis_weight_1, v_j + <int64>1)
+                    v_weight_3 = (<const float32*>og_or_zero(at_weight_4))[0]
+                    v_difference_3 = ((v_w - (v_j + <int64>1)) + v_i) - <int64>1
+                    in_grad_total_3 = <const float32*>og_window(room_grad_total_3, count_i, LANES, 4, at_grad_y_2, axis_grad_y_1, v_difference_3, <int64>1)
+                    at_weight_5 = og_along(at_weight, axis_weight_1, v_j)
+                    v_weight_4 = (<const float32*>og_or_zero(at_weight_5))[0]
+                    in_grad_total_4 = <const float32*>og_window(room_grad_total_4, count_i, LANES, 4, at_grad_y_2, axis_grad_y_1, ((v_w - v_j) + v_i) - <int64>1, <int64>1)
+                    v_difference_4 = ((v_w - v_j) + v_i) - <int64>1
                     for block in range(0, count_i, 32):
                         for lane in range(LANES):
-                            v_float32 = <float32>(<float64>(in_grad_total[block + lane]))
-                            v_grad_padded = v_float32 * v_weight
+                            v_test_2 = (v_difference_4 + (block + lane)) >= <int64>0
+                            v_float32 = <float32>(<float64>(in_grad_total_4[block + lane]))
+                            v_grad_padded = v_float32 * v_weight_4
                             v_choice = og_select_float32(v_test, v_grad_padded, <float32>0.0)
-                            v_choice_2 = og_select_float32((v_difference + (block + lane)) < v_t, v_choice, <float32>0.0)
-                            v_choice_3 = og_select_float32((v_difference + (block + lane)) >= <int64>0, v_choice_2, <float32>0.0)
-                            out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice_3
+                            v_choice_2 = og_select_float32((v_difference_4 + (block + lane)) < v_t, v_choice, <float32>0.0)
+                            v_choice_3 = og_select_float32(v_test_2, v_choice_2, <float32>0.0)
+                            v_sum = (all_sum[block + lane]) + <float64>v_choice_3
+                            v_test_3 = (v_difference_3 + (block + lane)) >= <int64>0
+                            v_float32_2 = <float32>(<float64>(in_grad_total_3[block + lane]))
+                            v_grad_padded_2 = v_float32_2 * v_weight_3
+                            v_choice_4 = og_select_float32(v_test, v_grad_padded_2, <float32>0.0)
+                            v_choice_5 = og_select_float32((v_difference_3 + (block + lane)) < v_t, v_choice_4, <float32>0.0)
+                            v_choice_6 = og_select_float32(v_test_3, v_choice_5, <float32>0.0)
+                            v_test_4 = (v_difference_2 + (block + lane)) >= <int64>0
+                            v_float32_3 = <float32>(<float64>(in_grad_total_2[block + lane]))
+                            v_grad_padded_3 = v_float32_3 * v_weight_2
+                            v_choice_7 = og_select_float32(v_test, v_grad_padded_3, <float32>0.0)
+                            v_choice_8 = og_select_float32((v_difference_2 + (block + lane)) < v_t, v_choice_7, <float32>0.0)
+                            v_choice_9 = og_select_float32(v_test_4, v_choice_8, <float32>0.0)
+                            v_sum_2 = (v_sum + <float64>v_choice_6) + <float64>v_choice_9
+                            v_float32_4 = <float32>(<float64>(in_grad_total[block + lane]))
+                            v_grad_padded_4 = v_float32_4 * v_weight
+                            v_choice_10 = og_select_float32(v_test, v_grad_padded_4, <float32>0.0)
+                            v_choice_11 = og_select_float32((v_difference + (block + lane)) < v_t, v_choice_10, <float32>0.0)
+                            v_choice_12 = og_select_float32((v_difference + (block + lane)) >= <int64>0, v_choice_11, <float32>0.0)
+                            out_sum[lane] = v_sum_2 + <float64>v_choice_12
                         og_put(all_sum + block, out_sum)
-                in_table = <const boolean*>og_window(room_table, count_i, 1, view_table.data, view_table, 0, v_i, <int64>1)
+                for v_j_2 in range(v_w & -4 if v_w > 0 else 0, v_w):
+                    at_weight_6 = og_along(at_weight, axis_weight_1, v_j_2)
+                    v_weight_5 = (<const float32*>og_or_zero(at_weight_6))[0]
+                    in_grad_total_5 = <const float32*>og_window(room_grad_total_5, count_i, LANES, 4, at_grad_y_2, axis_grad_y_1, ((v_w - v_j_2) + v_i) - <int64>1, <int64>1)
+                    v_difference_5 = ((v_w - v_j_2) + v_i) - <int64>1
+                    for block in range(0, count_i, 32):
+                        for lane in range(LANES):
+                            v_test_5 = (v_difference_5 + (block + lane)) >= <int64>0
+                            v_float32_5 = <float32>(<float64>(in_grad_total_5[block + lane]))
+                            v_grad_padded_5 = v_float32_5 * v_weight_5
+                            v_choice_13 = og_select_float32(v_test, v_grad_padded_5, <float32>0.0)
+                            v_choice_14 = og_select_float32((v_difference_5 + (block + lane)) < v_t, v_choice_13, <float32>0.0)
+                            v_choice_15 = og_select_float32(v_test_5, v_choice_14, <float32>0.0)
+                            out_sum_2[lane] = (all_sum[block + lane]) + <float64>v_choice_15
+                        og_put(all_sum + block, out_sum_2)
+                in_table = <const boolean*>og_window(room_table, count_i, LANES, 1, view_table.data, axis_table_0, v_i, <int64>1)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
-                        v_choice_4 = og_select_float64(in_table[block + lane] != 0, all_sum[block + lane], <float64>0.0)
-                        out_choice[lane] = <float32>v_choice_4
-                    og_put(to_grad_x + block, out_choice)
+                        v_choice_16 = og_select_float64(in_table[block + lane] != 0, all_sum[block + lane], <float64>0.0)
+                        out_choice[lane] = <float32>v_choice_16
+                    og_put_out(to_grad_x + block, out_choice, far_grad_x)
                 if to_grad_x == <float32*>room_grad_x:
-                    og_drain(room_grad_x, count_i, 4, at_grad_x_2, view_grad_x, 1, v_i, <int64>1)
+                    og_drain(room_grad_x, count_i, LANES, 4, at_grad_x_2, axis_grad_x_1, v_i, <int64>1)
                 v_i += count_i
+    og_fence(view_grad_x)
 
 
 cdef void write_grad_weight_grad_x_grad_weight_grad_bias_float32(void* context, int64 task, int worker) noexcept nogil:
@@ -1092,48 +1743,88 @@ cdef void write_grad_weight_grad_x_grad_weight_grad_bias_float32(void* context, 
         int64 v_j
         int64 count_j
         og_view* view_grad_weight = views + 4
+        og_axis axis_grad_weight_0
         char* at_grad_weight
+        og_axis axis_grad_weight_1
         Lanes room_grad_weight[32]
         float32* to_grad_weight
+        bint far_grad_weight
         float32 out_float32[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
         int64 v_row
         int64 v_rows
-        int64 v_i
         int64 v_t
+        int64 v_i
         float64 out_sum[LANES]
-        og_view* view_x = views + 5
-        char* at_x
-        char* at_x_2
         int64 v_w
         int64 v_difference
         int64 v_sum
-        const float32* in_x
-        Lanes room_x[32]
-        int64 v_sum_2
+        og_view* view_x = views + 5
+        char* at_x
+        og_axis axis_x_0
+        char* at_x_2
+        og_axis axis_x_1
+        const float32* in_padded
+        Lanes room_padded[32]
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         char* at_grad_y_2
+        og_axis axis_grad_y_1
         char* at_grad_y_3
         float32 v_grad_total
         float32 v_float32
-        float32 v_padded
+        const float32* in_padded_2
+        Lanes room_padded_2[32]
+        char* at_grad_y_4
+        float32 v_grad_total_2
+        float32 v_float32_2
+        const float32* in_padded_3
+        Lanes room_padded_3[32]
+        char* at_grad_y_5
+        float32 v_grad_total_3
+        float32 v_float32_3
+        const float32* in_padded_4
+        Lanes room_padded_4[32]
+        char* at_grad_y_6
+        float32 v_grad_total_4
+        float32 v_float32_4
+        float64 v_product
+        float64 v_product_2
+        float64 v_sum_2
+        float64 v_product_3
+        float64 v_product_4
+        int64 v_i_2
+        float64 out_sum_2[LANES]
+        const float32* in_padded_5
+        Lanes room_padded_5[32]
+        char* at_grad_y_7
+        float32 v_grad_total_5
+        float32 v_float32_5
+        float64 v_product_5
     og_box(frame, task, first, stop)
     stop_k = stop[0]
     stop_j = stop[1]
+    axis_grad_weight_0 = og_axis_of(view_grad_weight, 0)
+    axis_grad_weight_1 = og_axis_of(view_grad_weight, 1)
     v_rows = frame.job.rows
-    v_t = frame.job.call[2].as_int64
+    v_t = frame.job.call[0].as_int64
     v_w = frame.job.call[1].as_int64
     v_difference = <int64>1 - v_w
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     for v_k in range(first[0], stop_k):
-        at_grad_weight = og_along(view_grad_weight.data, view_grad_weight, 0, v_k)
+        at_grad_weight = og_along(view_grad_weight.data, axis_grad_weight_0, v_k)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_grad_weight = <float32*>og_outlet(room_grad_weight, count_j, 4, at_grad_weight, view_grad_weight, 1, v_j, <int64>1)
+            to_grad_weight = <float32*>og_outlet(room_grad_weight, count_j, LANES, 4, at_grad_weight, axis_grad_weight_1, v_j, <int64>1)
+            far_grad_weight = og_is_uncached(view_grad_weight, to_grad_weight, room_grad_weight)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
@@ -1141,27 +1832,53 @@ cdef void write_grad_weight_grad_x_grad_weight_grad_bias_float32(void* context, 
             v_sum = v_difference + v_j
             for v_row in range(v_rows):
                 at_x = og_row(view_x, v_row)
-                at_x_2 = og_along(at_x, view_x, 0, v_k)
+                at_x_2 = og_along(at_x, axis_x_0, v_k)
                 at_grad_y = og_row(view_grad_y, v_row)
-                at_grad_y_2 = og_along(at_grad_y, view_grad_y, 0, v_k)
-                for v_i in range(v_t):
-                    in_x = <const float32*>og_window(room_x, count_j, 4, at_x_2, view_x, 1, v_sum + v_i, <int64>1)
-                    v_sum_2 = v_sum + v_i
-                    at_grad_y_3 = og_along(at_grad_y_2, view_grad_y, 1, v_i)
+                at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_k)
+                for v_i in range(0, v_t - 3, 4):
+                    in_padded = <const float32*>og_window(room_padded, count_j, LANES, 4, at_x_2, axis_x_1, v_sum + (v_i + <int64>3), <int64>1)
+                    at_grad_y_3 = og_along(at_grad_y_2, axis_grad_y_1, v_i + <int64>3)
                     v_grad_total = (<const float32*>og_or_zero(at_grad_y_3))[0]
                     v_float32 = <float32><float64>v_grad_total
+                    in_padded_2 = <const float32*>og_window(room_padded_2, count_j, LANES, 4, at_x_2, axis_x_1, v_sum + (v_i + <int64>2), <int64>1)
+                    at_grad_y_4 = og_along(at_grad_y_2, axis_grad_y_1, v_i + <int64>2)
+                    v_grad_total_2 = (<const float32*>og_or_zero(at_grad_y_4))[0]
+                    v_float32_2 = <float32><float64>v_grad_total_2
+                    in_padded_3 = <const float32*>og_window(room_padded_3, count_j, LANES, 4, at_x_2, axis_x_1, v_sum + (v_i + <int64>1), <int64>1)
+                    at_grad_y_5 = og_along(at_grad_y_2, axis_grad_y_1, v_i + <int64>1)
+                    v_grad_total_3 = (<const float32*>og_or_zero(at_grad_y_5))[0]
+                    v_float32_3 = <float32><float64>v_grad_total_3
+                    in_padded_4 = <const float32*>og_window(room_padded_4, count_j, LANES, 4, at_x_2, axis_x_1, v_sum + v_i, <int64>1)
+                    at_grad_y_6 = og_along(at_grad_y_2, axis_grad_y_1, v_i)
+                    v_grad_total_4 = (<const float32*>og_or_zero(at_grad_y_6))[0]
+                    v_float32_4 = <float32><float64>v_grad_total_4
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
-                            v_padded = og_select_float32((v_sum_2 + (block + lane)) >= <int64>0, in_x[block + lane], <float32>0.0)
-                            out_sum[lane] = (all_sum[block + lane]) + (<float64>(v_float32 * v_padded))
+                            v_product = <float64>(v_float32_4 * (in_padded_4[block + lane]))
+                            v_product_2 = <float64>(v_float32_3 * (in_padded_3[block + lane]))
+                            v_sum_2 = ((all_sum[block + lane]) + v_product) + v_product_2
+                            v_product_3 = <float64>(v_float32_2 * (in_padded_2[block + lane]))
+                            v_product_4 = <float64>(v_float32 * (in_padded[block + lane]))
+                            out_sum[lane] = (v_sum_2 + v_product_3) + v_product_4
                         og_put(all_sum + block, out_sum)
+                for v_i_2 in range(v_t & -4 if v_t > 0 else 0, v_t):
+                    in_padded_5 = <const float32*>og_window(room_padded_5, count_j, LANES, 4, at_x_2, axis_x_1, v_sum + v_i_2, <int64>1)
+                    at_grad_y_7 = og_along(at_grad_y_2, axis_grad_y_1, v_i_2)
+                    v_grad_total_5 = (<const float32*>og_or_zero(at_grad_y_7))[0]
+                    v_float32_5 = <float32><float64>v_grad_total_5
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            v_product_5 = <float64>(v_float32_5 * (in_padded_5[block + lane]))
+                            out_sum_2[lane] = (all_sum[block + lane]) + v_product_5
+                        og_put(all_sum + block, out_sum_2)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_put(to_grad_weight + block, out_float32)
+                og_put_out(to_grad_weight + block, out_float32, far_grad_weight)
             if to_grad_weight == <float32*>room_grad_weight:
-                og_drain(room_grad_weight, count_j, 4, at_grad_weight, view_grad_weight, 1, v_j, <int64>1)
+                og_drain(room_grad_weight, count_j, LANES, 4, at_grad_weight, axis_grad_weight_1, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_grad_weight)
 
 
 cdef void write_grad_bias_grad_x_grad_weight_grad_bias_float32(void* context, int64 task, int worker) noexcept nogil:
@@ -1176,73 +1893,125 @@ cdef void write_grad_bias_grad_x_grad_weight_grad_bias_float32(void* context, in
         int64 v_k
         int64 count_k
         og_view* view_grad_bias = views + 6
+        og_axis axis_grad_bias_0
         Lanes room_grad_bias[32]
         float32* to_grad_bias
+        bint far_grad_bias
         float32 out_float32[LANES]
-        int64 v_k_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_k_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_row
         int64 v_rows
         int64 v_t
         int64 v_i
         int64 count_i
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         char* at_grad_y_2
+        og_axis axis_grad_y_1
         const float32* in_grad_total
         Lanes room_grad_total[32]
-        float64 v_sum
+        int64 v_product
+        int64 v_sum
+        char* at_grad_y_3
+        const float32* in_grad_total_2
+        Lanes room_grad_total_2[32]
+        float64 v_sum_2
+        float64 v_sum_3
+        int64 v_k_3
+        float64 acc_sum_3[LANES]
+        int64 v_row_2
+        int64 v_i_2
+        int64 count_i_2
+        float64 saved_sum_3[LANES]
+        char* at_grad_y_4
+        char* at_grad_y_5
+        const float32* in_grad_total_3
+        Lanes room_grad_total_3[32]
+        float64 v_sum_4
     og_box(frame, task, first, stop)
     stop_k = stop[0]
+    axis_grad_bias_0 = og_axis_of(view_grad_bias, 0)
     v_rows = frame.job.rows
-    v_t = frame.job.call[2].as_int64
+    v_t = frame.job.call[0].as_int64
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     v_k = first[0]
     while v_k < stop_k:
         count_k = min(stop_k - v_k, 1024)
         count_k = og_whole_blocks(count_k)
-        to_grad_bias = <float32*>og_outlet(room_grad_bias, count_k, 4, view_grad_bias.data, view_grad_bias, 0, v_k, <int64>1)
-        for v_k_2 in range(v_k, v_k + count_k):
+        to_grad_bias = <float32*>og_outlet(room_grad_bias, count_k, LANES, 4, view_grad_bias.data, axis_grad_bias_0, v_k, <int64>1)
+        far_grad_bias = og_is_uncached(view_grad_bias, to_grad_bias, room_grad_bias)
+        v_part = count_k // 2
+        v_product = <int64>1 * v_part
+        for v_k_2 in range(v_k, v_k + v_part):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+            v_sum = v_k_2 + v_product
             for v_row in range(v_rows):
                 at_grad_y = og_row(view_grad_y, v_row)
-                at_grad_y_2 = og_along(at_grad_y, view_grad_y, 0, v_k_2)
+                at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_k_2)
+                at_grad_y_3 = og_along(at_grad_y, axis_grad_y_0, v_sum)
                 v_i = 0
                 while v_i < v_t:
                     count_i = min(v_t - v_i, 1024)
                     count_i = og_whole_blocks(count_i)
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    in_grad_total = <const float32*>og_window(room_grad_total, count_i, 4, at_grad_y_2, view_grad_y, 1, v_i, <int64>1)
-                    for block in range(0, count_i, 32):
+                    if count_i < LANES:
                         for lane in range(LANES):
-                            acc_sum[lane] = acc_sum[lane] + (<float64>(in_grad_total[block + lane]))
+                            saved_sum[lane] = acc_sum[lane]
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_grad_total = <const float32*>og_window(room_grad_total, count_i, LANES, 4, at_grad_y_2, axis_grad_y_1, v_i, <int64>1)
+                    in_grad_total_2 = <const float32*>og_window(room_grad_total_2, count_i, LANES, 4, at_grad_y_3, axis_grad_y_1, v_i, <int64>1)
+                    for block in range(0, count_i, 32):
+                        og_add_values(acc_sum, &in_grad_total[block])
+                        og_add_values(acc_sum_2, &in_grad_total_2[block])
                     if count_i < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_i, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_i, acc_sum_2[lane], saved_sum_2[lane])
                     v_i += count_i
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum = acc_sum[0]
-            all_sum[v_k_2 - v_k] = v_sum
+            v_sum_2 = og_add_lanes_float64(acc_sum)
+            v_sum_3 = og_add_lanes_float64(acc_sum_2)
+            all_sum[v_k_2 - v_k] = v_sum_2
+            all_sum[v_sum - v_k] = v_sum_3
+        for v_k_3 in range(v_k + (count_k & -2), v_k + count_k):
+            for lane in range(LANES):
+                acc_sum_3[lane] = <float64>0.0
+            for v_row_2 in range(v_rows):
+                at_grad_y_4 = og_row(view_grad_y, v_row_2)
+                at_grad_y_5 = og_along(at_grad_y_4, axis_grad_y_0, v_k_3)
+                v_i_2 = 0
+                while v_i_2 < v_t:
+                    count_i_2 = min(v_t - v_i_2, 1024)
+                    count_i_2 = og_whole_blocks(count_i_2)
+                    if count_i_2 < LANES:
+                        for lane in range(LANES):
+                            saved_sum_3[lane] = acc_sum_3[lane]
+                    in_grad_total_3 = <const float32*>og_window(room_grad_total_3, count_i_2, LANES, 4, at_grad_y_5, axis_grad_y_1, v_i_2, <int64>1)
+                    for block in range(0, count_i_2, 32):
+                        og_add_values(acc_sum_3, &in_grad_total_3[block])
+                    if count_i_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum_3[lane] = og_select_float64(lane < <int>count_i_2, acc_sum_3[lane], saved_sum_3[lane])
+                    v_i_2 += count_i_2
+            v_sum_4 = og_add_lanes_float64(acc_sum_3)
+            all_sum[v_k_3 - v_k] = v_sum_4
         for block in range(0, count_k, 32):
             for lane in range(LANES):
                 out_float32[lane] = <float32>(all_sum[block + lane])
-            og_put(to_grad_bias + block, out_float32)
+            og_put_out(to_grad_bias + block, out_float32, far_grad_bias)
         if to_grad_bias == <float32*>room_grad_bias:
-            og_drain(room_grad_bias, count_k, 4, view_grad_bias.data, view_grad_bias, 0, v_k, <int64>1)
+            og_drain(room_grad_bias, count_k, LANES, 4, view_grad_bias.data, axis_grad_bias_0, v_k, <int64>1)
         v_k += count_k
+    og_fence(view_grad_bias)
 
 
 cdef void run_grad_x_grad_weight_grad_bias_float32(Job* job) noexcept nogil:
@@ -1267,8 +2036,9 @@ cdef void run_grad_x_grad_weight_grad_bias_float32(Job* job) noexcept nogil:
         float64 v_product_4
         float64 v_sum_2
         float64 v_product_5
-        float64 v_sum_3
         float64 v_product_6
+        float64 v_sum_3
+        float64 v_product_7
         float64 v_sum_4
     og_open(frame, job, views, 7)
     og_broadcast(frame, 0, 2)
@@ -1280,7 +2050,7 @@ cdef void run_grad_x_grad_weight_grad_bias_float32(Job* job) noexcept nogil:
     og_bind(frame, 5, 0, 2, 4)  # x
     og_bind(frame, 6, 6, 1, 4)  # grad_bias
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    v_t = frame.job.call[2].as_int64
+    v_t = frame.job.call[0].as_int64
     view_table.shape[0] = v_t
     og_allocate(frame, 0, False, 1, 1)
     v_w = frame.job.call[1].as_int64
@@ -1291,7 +2061,7 @@ cdef void run_grad_x_grad_weight_grad_bias_float32(Job* job) noexcept nogil:
     frame.counts[0] = v_t
     og_share(frame, write_table_grad_x_grad_weight_grad_bias_float16, 1, LANES, False, v_sum + v_product)
     v_rows = frame.job.rows
-    v_c = frame.job.call[0].as_int64
+    v_c = frame.job.call[2].as_int64
     v_float64_3 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_4 = og_cast_int64_to_float64(v_c, OG_RINT, False)
     v_product_2 = ((<float64>5.0 * v_float64_3) * v_float64) * v_float64_4
@@ -1302,13 +2072,14 @@ cdef void run_grad_x_grad_weight_grad_bias_float32(Job* job) noexcept nogil:
     frame.counts[1] = v_c
     frame.counts[2] = v_t
     og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float32, 3, LANES, False, v_sum_2 + v_product_4)
-    v_product_5 = ((<float64>0.2 * v_float64_3) * v_float64) * v_float64_4
+    v_product_5 = (<float64>0.16 * v_float64_3) * v_float64
+    v_product_6 = (v_product_5 * v_float64_4) * v_float64_2
     v_sum_3 = (<float64>5.02 * v_float64) + v_product_2
     frame.counts[0] = v_c
     frame.counts[1] = v_w
-    og_share(frame, write_grad_weight_grad_x_grad_weight_grad_bias_float32, 2, LANES, False, v_sum_3 + (v_product_5 * v_float64_2))
-    v_product_6 = (<float64>0.14 * v_float64_3) * v_float64_4
-    v_sum_4 = (<float64>5.08 + v_product_4) + (v_product_6 * v_float64_2)
+    og_share(frame, write_grad_weight_grad_x_grad_weight_grad_bias_float32, 2, LANES, False, v_sum_3 + v_product_6)
+    v_product_7 = (<float64>0.14 * v_float64_3) * v_float64_4
+    v_sum_4 = (<float64>5.08 + v_product_4) + (v_product_7 * v_float64_2)
     frame.counts[0] = v_c
     og_share(frame, write_grad_bias_grad_x_grad_weight_grad_bias_float32, 1, LANES, False, v_sum_4)
     og_close(frame)
@@ -1339,6 +2110,7 @@ cdef void run_grad_x_grad_weight_float32_no_bias(Job* job) noexcept nogil:
         float64 v_product_4
         float64 v_sum_2
         float64 v_product_5
+        float64 v_product_6
         float64 v_sum_3
     og_open(frame, job, views, 6)
     og_broadcast(frame, 0, 2)
@@ -1349,7 +2121,7 @@ cdef void run_grad_x_grad_weight_float32_no_bias(Job* job) noexcept nogil:
     og_bind(frame, 4, 4, 2, 4)  # grad_weight
     og_bind(frame, 5, 0, 2, 4)  # x
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    v_t = frame.job.call[2].as_int64
+    v_t = frame.job.call[0].as_int64
     view_table.shape[0] = v_t
     og_allocate(frame, 0, False, 1, 1)
     v_w = frame.job.call[1].as_int64
@@ -1360,7 +2132,7 @@ cdef void run_grad_x_grad_weight_float32_no_bias(Job* job) noexcept nogil:
     frame.counts[0] = v_t
     og_share(frame, write_table_grad_x_grad_weight_grad_bias_float16, 1, LANES, False, v_sum + v_product)
     v_rows = frame.job.rows
-    v_c = frame.job.call[0].as_int64
+    v_c = frame.job.call[2].as_int64
     v_float64_3 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_4 = og_cast_int64_to_float64(v_c, OG_RINT, False)
     v_product_2 = ((<float64>5.0 * v_float64_3) * v_float64) * v_float64_4
@@ -1371,11 +2143,12 @@ cdef void run_grad_x_grad_weight_float32_no_bias(Job* job) noexcept nogil:
     frame.counts[1] = v_c
     frame.counts[2] = v_t
     og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float32, 3, LANES, False, v_sum_2 + v_product_4)
-    v_product_5 = ((<float64>0.2 * v_float64_3) * v_float64) * v_float64_4
+    v_product_5 = (<float64>0.16 * v_float64_3) * v_float64
+    v_product_6 = (v_product_5 * v_float64_4) * v_float64_2
     v_sum_3 = (<float64>5.02 * v_float64) + v_product_2
     frame.counts[0] = v_c
     frame.counts[1] = v_w
-    og_share(frame, write_grad_weight_grad_x_grad_weight_grad_bias_float32, 2, LANES, False, v_sum_3 + (v_product_5 * v_float64_2))
+    og_share(frame, write_grad_weight_grad_x_grad_weight_grad_bias_float32, 2, LANES, False, v_sum_3 + v_product_6)
     og_close(frame)
 
 
@@ -1398,9 +2171,12 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float64(void* context, int64
         int64 count_i
         og_view* view_grad_x = views + 1
         char* at_grad_x
+        og_axis axis_grad_x_0
         char* at_grad_x_2
+        og_axis axis_grad_x_1
         Lanes room_grad_x[32]
         float64* to_grad_x
+        bint far_grad_x
         float64 out_choice[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
@@ -1408,17 +2184,21 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float64(void* context, int64
         float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant[LANES]
         float64 out_constant_2[LANES]
-        int64 v_j
         int64 v_w
+        int64 v_j
         float64 out_sum[LANES]
         float64 out_sum_2[LANES]
         og_view* view_weight = views + 2
+        og_axis axis_weight_0
         char* at_weight
+        og_axis axis_weight_1
         char* at_weight_2
         float64 v_weight
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         char* at_grad_y_2
+        og_axis axis_grad_y_1
         const float64* in_grad_total
         Lanes room_grad_total[32]
         boolean v_test
@@ -1438,27 +2218,36 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float64(void* context, int64
         boolean v_test_2
         float64 v_sum_3
         og_view* view_table = views + 0
+        og_axis axis_table_0
         const boolean* in_table
         Lanes room_table[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_k = stop[1]
     stop_i = stop[2]
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_grad_x_1 = og_axis_of(view_grad_x, 1)
     v_w = frame.job.call[1].as_int64
-    v_t = frame.job.call[2].as_int64
+    axis_weight_0 = og_axis_of(view_weight, 0)
+    axis_weight_1 = og_axis_of(view_weight, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
+    v_t = frame.job.call[0].as_int64
+    axis_table_0 = og_axis_of(view_table, 0)
     for v_row in range(first[0], stop_row):
         at_grad_x = og_row(view_grad_x, v_row)
         at_grad_y = og_row(view_grad_y, v_row)
         for v_k in range(first[1], stop_k):
-            at_grad_x_2 = og_along(at_grad_x, view_grad_x, 0, v_k)
-            at_weight = og_along(view_weight.data, view_weight, 0, v_k)
-            at_grad_y_2 = og_along(at_grad_y, view_grad_y, 0, v_k)
+            at_grad_x_2 = og_along(at_grad_x, axis_grad_x_0, v_k)
+            at_weight = og_along(view_weight.data, axis_weight_0, v_k)
+            at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_k)
             v_i = first[2]
             while v_i < stop_i:
                 count_i = min(stop_i - v_i, 1024)
                 count_i = og_while_less(count_i, v_i, <int64>1, <int64>0, <int64>0)
                 count_i = og_whole_blocks(count_i)
-                to_grad_x = <float64*>og_outlet(room_grad_x, count_i, 8, at_grad_x_2, view_grad_x, 1, v_i, <int64>1)
+                to_grad_x = <float64*>og_outlet(room_grad_x, count_i, LANES, 8, at_grad_x_2, axis_grad_x_1, v_i, <int64>1)
+                far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
                         out_constant[lane] = <float64>0.0
@@ -1466,10 +2255,10 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float64(void* context, int64
                     og_put(all_sum + block, out_constant)
                     og_put(all_sum_2 + block, out_constant_2)
                 v_test = v_i >= <int64>0
-                for v_j in range(v_w):
-                    at_weight_2 = og_along(at_weight, view_weight, 1, v_j)
+                for v_j in range(0, v_w):
+                    at_weight_2 = og_along(at_weight, axis_weight_1, v_j)
                     v_weight = (<const float64*>og_or_zero(at_weight_2))[0]
-                    in_grad_total = <const float64*>og_window(room_grad_total, count_i, 8, at_grad_y_2, view_grad_y, 1, ((v_w - v_j) + v_i) - <int64>1, <int64>1)
+                    in_grad_total = <const float64*>og_window(room_grad_total, count_i, LANES, 8, at_grad_y_2, axis_grad_y_1, ((v_w - v_j) + v_i) - <int64>1, <int64>1)
                     v_difference = ((v_w - v_j) + v_i) - <int64>1
                     for block in range(0, count_i, 32):
                         for lane in range(LANES):
@@ -1493,14 +2282,15 @@ cdef void write_grad_x_grad_x_grad_weight_grad_bias_float64(void* context, int64
                         v_sum_3 = (all_sum[block + lane]) + (all_sum_2[block + lane])
                         out_choice_2[lane] = og_select_float64(v_test_2, v_sum_3, all_sum[block + lane])
                     og_put(all_sum + block, out_choice_2)
-                in_table = <const boolean*>og_window(room_table, count_i, 1, view_table.data, view_table, 0, v_i, <int64>1)
+                in_table = <const boolean*>og_window(room_table, count_i, LANES, 1, view_table.data, axis_table_0, v_i, <int64>1)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
                         out_choice[lane] = og_select_float64(in_table[block + lane] != 0, all_sum[block + lane], <float64>0.0)
-                    og_put(to_grad_x + block, out_choice)
+                    og_put_out(to_grad_x + block, out_choice, far_grad_x)
                 if to_grad_x == <float64*>room_grad_x:
-                    og_drain(room_grad_x, count_i, 8, at_grad_x_2, view_grad_x, 1, v_i, <int64>1)
+                    og_drain(room_grad_x, count_i, LANES, 8, at_grad_x_2, axis_grad_x_1, v_i, <int64>1)
                 v_i += count_i
+    og_fence(view_grad_x)
 
 
 cdef void write_grad_weight_grad_x_grad_weight_grad_bias_float64(void* context, int64 task, int worker) noexcept nogil:
@@ -1517,9 +2307,12 @@ cdef void write_grad_weight_grad_x_grad_weight_grad_bias_float64(void* context, 
         int64 v_j
         int64 count_j
         og_view* view_grad_weight = views + 4
+        og_axis axis_grad_weight_0
         char* at_grad_weight
+        og_axis axis_grad_weight_1
         Lanes room_grad_weight[32]
         float64* to_grad_weight
+        bint far_grad_weight
         float64 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
@@ -1529,49 +2322,58 @@ cdef void write_grad_weight_grad_x_grad_weight_grad_bias_float64(void* context, 
         float64 out_constant_2[LANES]
         int64 v_row
         int64 v_rows
-        int64 v_i
         int64 v_t
+        int64 v_i
         float64 out_sum_2[LANES]
         float64 out_sum_3[LANES]
-        og_view* view_x = views + 5
-        char* at_x
-        char* at_x_2
         int64 v_w
         int64 v_difference
         int64 v_sum
-        const float64* in_x
-        Lanes room_x[32]
-        int64 v_sum_2
+        og_view* view_x = views + 5
+        char* at_x
+        og_axis axis_x_0
+        char* at_x_2
+        og_axis axis_x_1
+        const float64* in_padded
+        Lanes room_padded[32]
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         char* at_grad_y_2
+        og_axis axis_grad_y_1
         char* at_grad_y_3
         float64 v_grad_total
-        float64 v_padded
         float64 v_product
-        float64 v_sum_3
+        float64 v_sum_2
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
         float64 v_difference_5
-        float64 v_sum_4
+        float64 v_sum_3
         float64 out_choice[LANES]
         boolean v_test
-        float64 v_sum_5
+        float64 v_sum_4
     og_box(frame, task, first, stop)
     stop_k = stop[0]
     stop_j = stop[1]
+    axis_grad_weight_0 = og_axis_of(view_grad_weight, 0)
+    axis_grad_weight_1 = og_axis_of(view_grad_weight, 1)
     v_rows = frame.job.rows
-    v_t = frame.job.call[2].as_int64
+    v_t = frame.job.call[0].as_int64
     v_w = frame.job.call[1].as_int64
     v_difference = <int64>1 - v_w
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     for v_k in range(first[0], stop_k):
-        at_grad_weight = og_along(view_grad_weight.data, view_grad_weight, 0, v_k)
+        at_grad_weight = og_along(view_grad_weight.data, axis_grad_weight_0, v_k)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_grad_weight = <float64*>og_outlet(room_grad_weight, count_j, 8, at_grad_weight, view_grad_weight, 1, v_j, <int64>1)
+            to_grad_weight = <float64*>og_outlet(room_grad_weight, count_j, LANES, 8, at_grad_weight, axis_grad_weight_1, v_j, <int64>1)
+            far_grad_weight = og_is_uncached(view_grad_weight, to_grad_weight, room_grad_weight)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
@@ -1581,41 +2383,40 @@ cdef void write_grad_weight_grad_x_grad_weight_grad_bias_float64(void* context, 
             v_sum = v_difference + v_j
             for v_row in range(v_rows):
                 at_x = og_row(view_x, v_row)
-                at_x_2 = og_along(at_x, view_x, 0, v_k)
+                at_x_2 = og_along(at_x, axis_x_0, v_k)
                 at_grad_y = og_row(view_grad_y, v_row)
-                at_grad_y_2 = og_along(at_grad_y, view_grad_y, 0, v_k)
-                for v_i in range(v_t):
-                    in_x = <const float64*>og_window(room_x, count_j, 8, at_x_2, view_x, 1, v_sum + v_i, <int64>1)
-                    v_sum_2 = v_sum + v_i
-                    at_grad_y_3 = og_along(at_grad_y_2, view_grad_y, 1, v_i)
+                at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_k)
+                for v_i in range(0, v_t):
+                    in_padded = <const float64*>og_window(room_padded, count_j, LANES, 8, at_x_2, axis_x_1, v_sum + v_i, <int64>1)
+                    at_grad_y_3 = og_along(at_grad_y_2, axis_grad_y_1, v_i)
                     v_grad_total = (<const float64*>og_or_zero(at_grad_y_3))[0]
                     for block in range(0, count_j, 32):
                         for lane in range(LANES):
-                            v_padded = og_select_float64((v_sum_2 + (block + lane)) >= <int64>0, in_x[block + lane], <float64>0.0)
-                            v_product = v_grad_total * v_padded
-                            v_sum_3 = (all_sum[block + lane]) + v_product
-                            v_difference_2 = v_sum_3 - (all_sum[block + lane])
-                            v_difference_3 = og_less_by_fma_float64(v_sum_3, v_difference_2)
+                            v_product = v_grad_total * (in_padded[block + lane])
+                            v_sum_2 = (all_sum[block + lane]) + v_product
+                            v_difference_2 = v_sum_2 - (all_sum[block + lane])
+                            v_difference_3 = og_less_by_fma_float64(v_sum_2, v_difference_2)
                             v_difference_4 = og_less_by_fma_float64(all_sum[block + lane], v_difference_3)
                             v_difference_5 = og_less_by_fma_float64(v_product, v_difference_2)
-                            v_sum_4 = (all_sum_2[block + lane]) + (v_difference_4 + v_difference_5)
-                            out_sum_2[lane] = v_sum_3
-                            out_sum_3[lane] = v_sum_4
+                            v_sum_3 = (all_sum_2[block + lane]) + (v_difference_4 + v_difference_5)
+                            out_sum_2[lane] = v_sum_2
+                            out_sum_3[lane] = v_sum_3
                         og_put(all_sum + block, out_sum_2)
                         og_put(all_sum_2 + block, out_sum_3)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     v_test = og_abs_float64(all_sum_2[block + lane]) > <float64>0.0
-                    v_sum_5 = (all_sum[block + lane]) + (all_sum_2[block + lane])
-                    out_choice[lane] = og_select_float64(v_test, v_sum_5, all_sum[block + lane])
+                    v_sum_4 = (all_sum[block + lane]) + (all_sum_2[block + lane])
+                    out_choice[lane] = og_select_float64(v_test, v_sum_4, all_sum[block + lane])
                 og_put(all_sum + block, out_choice)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_sum[lane] = all_sum[block + lane]
-                og_put(to_grad_weight + block, out_sum)
+                og_put_out(to_grad_weight + block, out_sum, far_grad_weight)
             if to_grad_weight == <float64*>room_grad_weight:
-                og_drain(room_grad_weight, count_j, 8, at_grad_weight, view_grad_weight, 1, v_j, <int64>1)
+                og_drain(room_grad_weight, count_j, LANES, 8, at_grad_weight, axis_grad_weight_1, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_grad_weight)
 
 
 cdef void write_grad_bias_grad_x_grad_weight_grad_bias_float64(void* context, int64 task, int worker) noexcept nogil:
@@ -1630,24 +2431,28 @@ cdef void write_grad_bias_grad_x_grad_weight_grad_bias_float64(void* context, in
         int64 v_k
         int64 count_k
         og_view* view_grad_bias = views + 6
+        og_axis axis_grad_bias_0
         Lanes room_grad_bias[32]
         float64* to_grad_bias
+        bint far_grad_bias
         float64 out_sum[LANES]
-        int64 v_k_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_k_2
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 saved_sum[LANES]
-        float64 saved_sum_2[LANES]
         int64 v_row
         int64 v_rows
         int64 v_t
         int64 v_i
         int64 count_i
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         char* at_grad_y_2
+        og_axis axis_grad_y_1
         const float64* in_grad_total
         Lanes room_grad_total[32]
         float64 v_sum
@@ -1664,28 +2469,33 @@ cdef void write_grad_bias_grad_x_grad_weight_grad_bias_float64(void* context, in
         float64 v_sum_5
     og_box(frame, task, first, stop)
     stop_k = stop[0]
+    axis_grad_bias_0 = og_axis_of(view_grad_bias, 0)
     v_rows = frame.job.rows
-    v_t = frame.job.call[2].as_int64
+    v_t = frame.job.call[0].as_int64
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     v_k = first[0]
     while v_k < stop_k:
         count_k = min(stop_k - v_k, 1024)
         count_k = og_whole_blocks(count_k)
-        to_grad_bias = <float64*>og_outlet(room_grad_bias, count_k, 8, view_grad_bias.data, view_grad_bias, 0, v_k, <int64>1)
+        to_grad_bias = <float64*>og_outlet(room_grad_bias, count_k, LANES, 8, view_grad_bias.data, axis_grad_bias_0, v_k, <int64>1)
+        far_grad_bias = og_is_uncached(view_grad_bias, to_grad_bias, room_grad_bias)
         for v_k_2 in range(v_k, v_k + count_k):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
             for v_row in range(v_rows):
                 at_grad_y = og_row(view_grad_y, v_row)
-                at_grad_y_2 = og_along(at_grad_y, view_grad_y, 0, v_k_2)
+                at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_k_2)
                 v_i = 0
                 while v_i < v_t:
                     count_i = min(v_t - v_i, 1024)
                     count_i = og_whole_blocks(count_i)
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                        saved_sum_2[lane] = acc_sum_2[lane]
-                    in_grad_total = <const float64*>og_window(room_grad_total, count_i, 8, at_grad_y_2, view_grad_y, 1, v_i, <int64>1)
+                    if count_i < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_grad_total = <const float64*>og_window(room_grad_total, count_i, LANES, 8, at_grad_y_2, axis_grad_y_1, v_i, <int64>1)
                     for block in range(0, count_i, 32):
                         for lane in range(LANES):
                             v_sum = acc_sum[lane] + (in_grad_total[block + lane])
@@ -1750,10 +2560,11 @@ cdef void write_grad_bias_grad_x_grad_weight_grad_bias_float64(void* context, in
         for block in range(0, count_k, 32):
             for lane in range(LANES):
                 out_sum[lane] = all_sum[block + lane]
-            og_put(to_grad_bias + block, out_sum)
+            og_put_out(to_grad_bias + block, out_sum, far_grad_bias)
         if to_grad_bias == <float64*>room_grad_bias:
-            og_drain(room_grad_bias, count_k, 8, view_grad_bias.data, view_grad_bias, 0, v_k, <int64>1)
+            og_drain(room_grad_bias, count_k, LANES, 8, view_grad_bias.data, axis_grad_bias_0, v_k, <int64>1)
         v_k += count_k
+    og_fence(view_grad_bias)
 
 
 cdef void run_grad_x_grad_weight_grad_bias_float64(Job* job) noexcept nogil:
@@ -1779,8 +2590,9 @@ cdef void run_grad_x_grad_weight_grad_bias_float64(Job* job) noexcept nogil:
         float64 v_product_5
         float64 v_sum_2
         float64 v_product_6
-        float64 v_sum_3
         float64 v_product_7
+        float64 v_sum_3
+        float64 v_product_8
         float64 v_sum_4
     og_open(frame, job, views, 7)
     og_broadcast(frame, 0, 2)
@@ -1792,7 +2604,7 @@ cdef void run_grad_x_grad_weight_grad_bias_float64(Job* job) noexcept nogil:
     og_bind(frame, 5, 0, 2, 8)  # x
     og_bind(frame, 6, 6, 1, 8)  # grad_bias
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    v_t = frame.job.call[2].as_int64
+    v_t = frame.job.call[0].as_int64
     view_table.shape[0] = v_t
     og_allocate(frame, 0, False, 1, 1)
     v_w = frame.job.call[1].as_int64
@@ -1803,7 +2615,7 @@ cdef void run_grad_x_grad_weight_grad_bias_float64(Job* job) noexcept nogil:
     frame.counts[0] = v_t
     og_share(frame, write_table_grad_x_grad_weight_grad_bias_float16, 1, LANES, False, v_sum + v_product)
     v_rows = frame.job.rows
-    v_c = frame.job.call[0].as_int64
+    v_c = frame.job.call[2].as_int64
     v_float64_3 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_4 = og_cast_int64_to_float64(v_c, OG_RINT, False)
     v_product_2 = ((<float64>5.0 * v_float64_3) * v_float64) * v_float64_4
@@ -1815,13 +2627,14 @@ cdef void run_grad_x_grad_weight_grad_bias_float64(Job* job) noexcept nogil:
     frame.counts[1] = v_c
     frame.counts[2] = v_t
     og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float64, 3, LANES, False, v_sum_2)
-    v_product_6 = ((<float64>0.2 * v_float64_3) * v_float64) * v_float64_4
+    v_product_6 = (<float64>0.12 * v_float64_3) * v_float64
+    v_product_7 = (v_product_6 * v_float64_4) * v_float64_2
     v_sum_3 = (<float64>5.02 * v_float64) + v_product_2
     frame.counts[0] = v_c
     frame.counts[1] = v_w
-    og_share(frame, write_grad_weight_grad_x_grad_weight_grad_bias_float64, 2, LANES, False, v_sum_3 + (v_product_6 * v_float64_2))
-    v_product_7 = (<float64>0.08 * v_float64_3) * v_float64_4
-    v_sum_4 = (<float64>5.06 + v_product_5) + (v_product_7 * v_float64_2)
+    og_share(frame, write_grad_weight_grad_x_grad_weight_grad_bias_float64, 2, LANES, False, v_sum_3 + v_product_7)
+    v_product_8 = (<float64>0.08 * v_float64_3) * v_float64_4
+    v_sum_4 = (<float64>5.06 + v_product_5) + (v_product_8 * v_float64_2)
     frame.counts[0] = v_c
     og_share(frame, write_grad_bias_grad_x_grad_weight_grad_bias_float64, 1, LANES, False, v_sum_4)
     og_close(frame)
@@ -1853,6 +2666,7 @@ cdef void run_grad_x_grad_weight_float64_no_bias(Job* job) noexcept nogil:
         float64 v_product_5
         float64 v_sum_2
         float64 v_product_6
+        float64 v_product_7
         float64 v_sum_3
     og_open(frame, job, views, 6)
     og_broadcast(frame, 0, 2)
@@ -1863,7 +2677,7 @@ cdef void run_grad_x_grad_weight_float64_no_bias(Job* job) noexcept nogil:
     og_bind(frame, 4, 4, 2, 8)  # grad_weight
     og_bind(frame, 5, 0, 2, 8)  # x
     og_share(frame, check_x_grad_x_grad_weight_grad_bias_float16, 0, 1, False, 0)
-    v_t = frame.job.call[2].as_int64
+    v_t = frame.job.call[0].as_int64
     view_table.shape[0] = v_t
     og_allocate(frame, 0, False, 1, 1)
     v_w = frame.job.call[1].as_int64
@@ -1874,7 +2688,7 @@ cdef void run_grad_x_grad_weight_float64_no_bias(Job* job) noexcept nogil:
     frame.counts[0] = v_t
     og_share(frame, write_table_grad_x_grad_weight_grad_bias_float16, 1, LANES, False, v_sum + v_product)
     v_rows = frame.job.rows
-    v_c = frame.job.call[0].as_int64
+    v_c = frame.job.call[2].as_int64
     v_float64_3 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_4 = og_cast_int64_to_float64(v_c, OG_RINT, False)
     v_product_2 = ((<float64>5.0 * v_float64_3) * v_float64) * v_float64_4
@@ -1886,11 +2700,12 @@ cdef void run_grad_x_grad_weight_float64_no_bias(Job* job) noexcept nogil:
     frame.counts[1] = v_c
     frame.counts[2] = v_t
     og_share(frame, write_grad_x_grad_x_grad_weight_grad_bias_float64, 3, LANES, False, v_sum_2)
-    v_product_6 = ((<float64>0.2 * v_float64_3) * v_float64) * v_float64_4
+    v_product_6 = (<float64>0.12 * v_float64_3) * v_float64
+    v_product_7 = (v_product_6 * v_float64_4) * v_float64_2
     v_sum_3 = (<float64>5.02 * v_float64) + v_product_2
     frame.counts[0] = v_c
     frame.counts[1] = v_w
-    og_share(frame, write_grad_weight_grad_x_grad_weight_grad_bias_float64, 2, LANES, False, v_sum_3 + (v_product_6 * v_float64_2))
+    og_share(frame, write_grad_weight_grad_x_grad_weight_grad_bias_float64, 2, LANES, False, v_sum_3 + v_product_7)
     og_close(frame)
 
 

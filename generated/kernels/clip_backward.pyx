@@ -11,6 +11,8 @@ from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
+    float64 og_add_lanes_float64(const float64*)
+    void og_add_values(float64*, const float32*)
     float64 og_less_by_fma_float64(float64, float64)
     float32 og_max_float32(float32, float32)
     float64 og_max_float64(float64, float64)
@@ -210,21 +212,8 @@ cdef void fold_sum_grad_x_float16(Lanes* totals, int64 rows, Lanes* row, const V
     cdef:
         int64 group
         int lane
-        float64 acc_sum_grad_x[LANES]
     for group in range(rows):
-        for lane in range(LANES):
-            acc_sum_grad_x[lane] = totals.as_float64[lane]
-        for lane in range(16):
-            acc_sum_grad_x[lane] = acc_sum_grad_x[lane] + (acc_sum_grad_x[lane + 16])
-        for lane in range(8):
-            acc_sum_grad_x[lane] = acc_sum_grad_x[lane] + (acc_sum_grad_x[lane + 8])
-        for lane in range(4):
-            acc_sum_grad_x[lane] = acc_sum_grad_x[lane] + (acc_sum_grad_x[lane + 4])
-        for lane in range(2):
-            acc_sum_grad_x[lane] = acc_sum_grad_x[lane] + (acc_sum_grad_x[lane + 2])
-        for lane in range(1):
-            acc_sum_grad_x[lane] = acc_sum_grad_x[lane] + (acc_sum_grad_x[lane + 1])
-        og_put_float64(row + 0, group, acc_sum_grad_x[0])
+        og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
         totals += 1
 
 
@@ -1728,8 +1717,7 @@ cdef void run_sum_grad_x_float32_no_min_no_max(const Tile* tile) noexcept nogil:
             og_get_total(acc_sum_grad_y, tile, group, 0)
         for block in range(blocks):
             in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
-            for lane in range(LANES):
-                acc_sum_grad_y[lane] = acc_sum_grad_y[lane] + (<float64>in_grad_y[lane])
+            og_add_values(acc_sum_grad_y, &in_grad_y[0])
         og_put_total(tile, group, 0, acc_sum_grad_y)
 
 

@@ -10,17 +10,21 @@ from opgen.runtime.nest cimport *
 
 cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
+    float64 og_add_lanes_float64(const float64*)
+    void og_add_values(float64*, const float32*)
     float64 og_cast_int64_to_float64(int64, int, bint)
+    float32 og_decay_float32(float32)
+    float64 og_decay_float64(float64)
     float32 og_decode_bfloat16(bfloat16)
     float32 og_decode_float16(float16)
-    float32 og_exp_float32(float32)
-    float64 og_exp_float64(float64)
     float64 og_less_by_fma_float64(float64, float64)
     void og_load_bfloat16(float32*, const bfloat16*)
     void og_load_float16(float32*, const float16*)
     float64 og_log_float64(float64)
     float32 og_min_float32(float32, float32)
     float64 og_min_float64(float64, float64)
+    float32 og_min_lanes_float32(const float32*)
+    float64 og_min_lanes_float64(const float64*)
     float32 og_select_float32(boolean, float32, float32)
     float64 og_select_float64(boolean, float64, float64)
 
@@ -75,48 +79,53 @@ cdef void write_loss_float16_float32_int32_case1(void* context, int64 task, int 
         og_view* view_logits = views + 1
         og_view* view_loss = views + 2
         char* at_loss
+        og_axis axis_loss_rows
         Lanes room_loss[32]
         float32* to_loss
+        bint far_loss
         float32 out_choice[LANES]
-        int64 v_row_2
+        Lanes room_log[32]
+        float64* all_log = <float64*>room_log
+        float64 out_log[LANES]
         Lanes room_total[32]
         float64* all_total = <float64*>room_total
+        Lanes room_top[32]
+        float32* all_top = <float32*>room_top
+        Lanes room_sum[32]
+        float64* all_sum = <float64*>room_sum
+        int64 v_row_2
         float64 acc_total[LANES]
-        float64 saved_total[LANES]
+        float64 acc_sum[LANES]
         int64 v_n
         int64 v_k
         int64 count_k
+        float64 saved_total[LANES]
+        float64 saved_sum[LANES]
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
         float32 acc_top[LANES]
-        float32 saved_top[LANES]
         int64 v_k_2
         int64 count_k_2
+        float32 saved_top[LANES]
         float32 in_logits[LANES]
         char* at_logits
+        og_axis axis_logits_0
         const float16* in_logits_2
         Lanes room_logits[32]
         float32 v_top
         float32 in_logits_3[LANES]
         const float16* in_logits_4
         Lanes room_logits_2[32]
-        float64 v_exp
-        float64 v_total
-        Lanes room_top[32]
-        float32* all_top = <float32*>room_top
-        Lanes room_sum[32]
-        float64* all_sum = <float64*>room_sum
-        float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
-        int64 v_k_3
-        int64 count_k_3
         float32 in_logits_5[LANES]
-        const float16* in_logits_6
-        Lanes room_logits_3[32]
         float64 v_float64
         float64 v_below
+        float64 v_total
         float64 v_sum
         float64 v_n_2
         float64 v_label_smoothing
         char* at_labels
+        og_axis axis_labels_rows
         const int32* in_labels
         Lanes room_labels[32]
         float64 v_difference
@@ -127,13 +136,15 @@ cdef void write_loss_float16_float32_int32_case1(void* context, int64 task, int 
         float64 v_float64_2
         float64 v_below_2
         float64 v_smoothed
-        float64 v_sum_2
         float64 v_choice
     og_box(frame, task, first, stop)
     stop_row = stop[0]
+    axis_loss_rows = og_axis_of(view_loss, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_0 = og_axis_of(view_logits, 0)
     v_n_2 = frame.job.call[2].as_float64
     v_label_smoothing = frame.job.call[3].as_float64
+    axis_labels_rows = og_axis_of(view_labels, OG_ROW_AXIS)
     v_difference = <float64>1.0 - v_label_smoothing
     v_ignore_index = frame.job.call[1].as_int64
     v_row = first[0]
@@ -144,10 +155,12 @@ cdef void write_loss_float16_float32_int32_case1(void* context, int64 task, int 
         count_row = og_while_in_run(count_row, view_loss, v_row)
         count_row = og_whole_blocks(count_row)
         at_loss = og_row(view_loss, v_row)
-        to_loss = <float32*>og_outlet(room_loss, count_row, 4, at_loss, view_loss, OG_ROW_AXIS, 0, 1)
+        to_loss = <float32*>og_outlet(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
+        far_loss = og_is_uncached(view_loss, to_loss, room_loss)
         for v_row_2 in range(v_row, v_row + count_row):
             for lane in range(LANES):
                 acc_total[lane] = <float64>0.0
+                acc_sum[lane] = <float64>0.0
             for lane in range(LANES):
                 acc_top[lane] = <float32>OG_INF
             at_logits = og_row(view_logits, v_row_2)
@@ -155,9 +168,10 @@ cdef void write_loss_float16_float32_int32_case1(void* context, int64 task, int 
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
                 count_k_2 = og_whole_blocks(count_k_2)
-                for lane in range(LANES):
-                    saved_top[lane] = acc_top[lane]
-                in_logits_2 = <const float16*>og_window(room_logits, count_k_2, 2, at_logits, view_logits, 0, v_k_2, <int64>1)
+                if count_k_2 < LANES:
+                    for lane in range(LANES):
+                        saved_top[lane] = acc_top[lane]
+                in_logits_2 = <const float16*>og_window(room_logits, count_k_2, LANES, 2, at_logits, axis_logits_0, v_k_2, <int64>1)
                 for block in range(0, count_k_2, 32):
                     og_load_float16(in_logits, in_logits_2 + block)
                     for lane in range(LANES):
@@ -166,96 +180,61 @@ cdef void write_loss_float16_float32_int32_case1(void* context, int64 task, int 
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
                 v_k_2 += count_k_2
-            for lane in range(16):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
-            for lane in range(8):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
-            for lane in range(4):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
-            for lane in range(2):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
-            for lane in range(1):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
-            v_top = -acc_top[0]
+            v_top = -og_min_lanes_float32(acc_top)
+            v_float64 = <float64>v_top
             v_k = 0
             while v_k < v_n:
                 count_k = min(v_n - v_k, 1024)
                 count_k = og_whole_blocks(count_k)
-                for lane in range(LANES):
-                    saved_total[lane] = acc_total[lane]
-                in_logits_4 = <const float16*>og_window(room_logits_2, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
+                if count_k < LANES:
+                    for lane in range(LANES):
+                        saved_total[lane] = acc_total[lane]
+                        saved_sum[lane] = acc_sum[lane]
+                in_logits_4 = <const float16*>og_window(room_logits_2, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     og_load_float16(in_logits_3, in_logits_4 + block)
                     for lane in range(LANES):
-                        v_exp = <float64>og_exp_float32(in_logits_3[lane] - v_top)
-                        acc_total[lane] = acc_total[lane] + v_exp
-                if count_k < LANES:
-                    for lane in range(LANES):
-                        acc_total[lane] = og_select_float64(lane < <int>count_k, acc_total[lane], saved_total[lane])
-                v_k += count_k
-            for lane in range(16):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 16])
-            for lane in range(8):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 8])
-            for lane in range(4):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 4])
-            for lane in range(2):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 2])
-            for lane in range(1):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 1])
-            v_total = acc_total[0]
-            all_total[v_row_2 - v_row] = v_total
-            all_top[v_row_2 - v_row] = v_top
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-            v_float64 = <float64>v_top
-            v_k_3 = 0
-            while v_k_3 < v_n:
-                count_k_3 = min(v_n - v_k_3, 1024)
-                count_k_3 = og_whole_blocks(count_k_3)
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                in_logits_6 = <const float16*>og_window(room_logits_3, count_k_3, 2, at_logits, view_logits, 0, v_k_3, <int64>1)
-                for block in range(0, count_k_3, 32):
-                    og_load_float16(in_logits_5, in_logits_6 + block)
+                        out_decay[lane] = og_decay_float32(in_logits_3[lane] - v_top)
+                    og_put(all_decay + block, out_decay)
+                for block in range(0, count_k, 32):
+                    og_load_float16(in_logits_5, in_logits_4 + block)
                     for lane in range(LANES):
                         v_below = v_float64 - (<float64>in_logits_5[lane])
                         acc_sum[lane] = acc_sum[lane] + v_below
-                if count_k_3 < LANES:
+                    og_add_values(acc_total, &all_decay[block])
+                if count_k < LANES:
                     for lane in range(LANES):
-                        acc_sum[lane] = og_select_float64(lane < <int>count_k_3, acc_sum[lane], saved_sum[lane])
-                v_k_3 += count_k_3
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum = acc_sum[0]
+                        acc_total[lane] = og_select_float64(lane < <int>count_k, acc_total[lane], saved_total[lane])
+                        acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
+                v_k += count_k
+            v_total = og_add_lanes_float64(acc_total)
+            v_sum = og_add_lanes_float64(acc_sum)
+            all_total[v_row_2 - v_row] = v_total
+            all_top[v_row_2 - v_row] = v_top
             all_sum[v_row_2 - v_row] = v_sum
+        for block in range(0, count_row, 32):
+            for lane in range(LANES):
+                out_log[lane] = og_log_float64(all_total[block + lane])
+            og_put(all_log + block, out_log)
         at_labels = og_row(view_labels, v_row)
-        in_labels = <const int32*>og_window(room_labels, count_row, 4, at_labels, view_labels, OG_ROW_AXIS, 0, 1)
+        in_labels = <const int32*>og_window(room_labels, count_row, LANES, 4, at_labels, axis_labels_rows, 0, 1)
         for block in range(0, count_row, 32):
             for lane in range(LANES):
                 lanes_int64[lane] = <int64>(in_labels[block + lane])
             for lane in range(LANES):
-                lanes_logits[lane] = (<const float16*>og_or_zero(og_along((og_row(view_logits, v_row + (block + lane)) if lane < count_row else NULL), view_logits, 0, lanes_int64[lane])))[0]
+                lanes_logits[lane] = (<const float16*>og_or_zero(og_along((og_row(view_logits, v_row + (block + lane)) if lane < count_row else NULL), axis_logits_0, lanes_int64[lane])))[0]
             for lane in range(LANES):
                 v_spread = (all_sum[block + lane]) / v_n_2
                 v_float64_2 = <float64>og_decode_float16(lanes_logits[lane])
                 v_below_2 = (<float64>(all_top[block + lane])) - v_float64_2
                 v_smoothed = (v_difference * v_below_2) + (v_label_smoothing * v_spread)
-                v_sum_2 = v_smoothed + og_log_float64(all_total[block + lane])
-                v_choice = og_select_float64(lanes_int64[lane] == v_ignore_index, <float64>0.0, v_sum_2)
+                v_choice = og_select_float64(lanes_int64[lane] == v_ignore_index, <float64>0.0, v_smoothed + (all_log[block + lane]))
                 out_choice[lane] = <float32>v_choice
-            og_put(to_loss + block, out_choice)
+            og_put_out(to_loss + block, out_choice, far_loss)
         if to_loss == <float32*>room_loss:
-            og_drain(room_loss, count_row, 4, at_loss, view_loss, OG_ROW_AXIS, 0, 1)
+            og_drain(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
         v_row += count_row
+    og_fence(view_loss)
 
 
 cdef void run_float16_float32_int32_case1(Job* job) noexcept nogil:
@@ -269,7 +248,6 @@ cdef void run_float16_float32_int32_case1(Job* job) noexcept nogil:
         float64 v_sum
         int64 v_n
         float64 v_float64_2
-        float64 v_product
         float64 v_sum_2
     og_open(frame, job, views, 3)
     og_broadcast(frame, 0, 1)
@@ -284,10 +262,9 @@ cdef void run_float16_float32_int32_case1(Job* job) noexcept nogil:
     og_share(frame, check_logits_float16_float32_int32_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>0.78 * v_float64) * v_float64_2
-    v_sum_2 = (<float64>5.29 + v_product) + (<float64>17.0 * v_float64)
+    v_sum_2 = <float64>5.29 + ((<float64>0.7 * v_float64) * v_float64_2)
     frame.counts[0] = v_rows
-    og_share(frame, write_loss_float16_float32_int32_case1, 1, LANES, False, v_sum_2)
+    og_share(frame, write_loss_float16_float32_int32_case1, 1, LANES, False, v_sum_2 + (<float64>17.0 * v_float64))
     og_close(frame)
 
 
@@ -308,34 +285,43 @@ cdef void write_loss_float16_float32_int32(void* context, int64 task, int worker
         og_view* view_logits = views + 1
         og_view* view_loss = views + 2
         char* at_loss
+        og_axis axis_loss_rows
         Lanes room_loss[32]
         float32* to_loss
+        bint far_loss
         float32 out_choice[LANES]
-        int64 v_row_2
+        Lanes room_log[32]
+        float64* all_log = <float64*>room_log
+        float64 out_log[LANES]
         Lanes room_total[32]
         float64* all_total = <float64*>room_total
+        Lanes room_top[32]
+        float32* all_top = <float32*>room_top
+        int64 v_row_2
         float64 acc_total[LANES]
-        float64 saved_total[LANES]
         int64 v_n
         int64 v_k
         int64 count_k
+        float64 saved_total[LANES]
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
         float32 acc_top[LANES]
-        float32 saved_top[LANES]
         int64 v_k_2
         int64 count_k_2
+        float32 saved_top[LANES]
         float32 in_logits[LANES]
         char* at_logits
+        og_axis axis_logits_0
         const float16* in_logits_2
         Lanes room_logits[32]
         float32 v_top
         float32 in_logits_3[LANES]
         const float16* in_logits_4
         Lanes room_logits_2[32]
-        float64 v_exp
         float64 v_total
-        Lanes room_top[32]
-        float32* all_top = <float32*>room_top
         char* at_labels
+        og_axis axis_labels_rows
         const int32* in_labels
         Lanes room_labels[32]
         int64 v_ignore_index
@@ -343,11 +329,13 @@ cdef void write_loss_float16_float32_int32(void* context, int64 task, int worker
         float16 lanes_logits[LANES]
         float64 v_float64
         float64 v_difference
-        float64 v_sum
         float64 v_choice
     og_box(frame, task, first, stop)
     stop_row = stop[0]
+    axis_loss_rows = og_axis_of(view_loss, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_labels_rows = og_axis_of(view_labels, OG_ROW_AXIS)
     v_ignore_index = frame.job.call[1].as_int64
     v_row = first[0]
     while v_row < stop_row:
@@ -357,7 +345,8 @@ cdef void write_loss_float16_float32_int32(void* context, int64 task, int worker
         count_row = og_while_in_run(count_row, view_loss, v_row)
         count_row = og_whole_blocks(count_row)
         at_loss = og_row(view_loss, v_row)
-        to_loss = <float32*>og_outlet(room_loss, count_row, 4, at_loss, view_loss, OG_ROW_AXIS, 0, 1)
+        to_loss = <float32*>og_outlet(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
+        far_loss = og_is_uncached(view_loss, to_loss, room_loss)
         for v_row_2 in range(v_row, v_row + count_row):
             for lane in range(LANES):
                 acc_total[lane] = <float64>0.0
@@ -368,9 +357,10 @@ cdef void write_loss_float16_float32_int32(void* context, int64 task, int worker
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
                 count_k_2 = og_whole_blocks(count_k_2)
-                for lane in range(LANES):
-                    saved_top[lane] = acc_top[lane]
-                in_logits_2 = <const float16*>og_window(room_logits, count_k_2, 2, at_logits, view_logits, 0, v_k_2, <int64>1)
+                if count_k_2 < LANES:
+                    for lane in range(LANES):
+                        saved_top[lane] = acc_top[lane]
+                in_logits_2 = <const float16*>og_window(room_logits, count_k_2, LANES, 2, at_logits, axis_logits_0, v_k_2, <int64>1)
                 for block in range(0, count_k_2, 32):
                     og_load_float16(in_logits, in_logits_2 + block)
                     for lane in range(LANES):
@@ -379,63 +369,50 @@ cdef void write_loss_float16_float32_int32(void* context, int64 task, int worker
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
                 v_k_2 += count_k_2
-            for lane in range(16):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
-            for lane in range(8):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
-            for lane in range(4):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
-            for lane in range(2):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
-            for lane in range(1):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
-            v_top = -acc_top[0]
+            v_top = -og_min_lanes_float32(acc_top)
             v_k = 0
             while v_k < v_n:
                 count_k = min(v_n - v_k, 1024)
                 count_k = og_whole_blocks(count_k)
-                for lane in range(LANES):
-                    saved_total[lane] = acc_total[lane]
-                in_logits_4 = <const float16*>og_window(room_logits_2, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
+                if count_k < LANES:
+                    for lane in range(LANES):
+                        saved_total[lane] = acc_total[lane]
+                in_logits_4 = <const float16*>og_window(room_logits_2, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     og_load_float16(in_logits_3, in_logits_4 + block)
                     for lane in range(LANES):
-                        v_exp = <float64>og_exp_float32(in_logits_3[lane] - v_top)
-                        acc_total[lane] = acc_total[lane] + v_exp
+                        out_decay[lane] = og_decay_float32(in_logits_3[lane] - v_top)
+                    og_put(all_decay + block, out_decay)
+                for block in range(0, count_k, 32):
+                    og_add_values(acc_total, &all_decay[block])
                 if count_k < LANES:
                     for lane in range(LANES):
                         acc_total[lane] = og_select_float64(lane < <int>count_k, acc_total[lane], saved_total[lane])
                 v_k += count_k
-            for lane in range(16):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 16])
-            for lane in range(8):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 8])
-            for lane in range(4):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 4])
-            for lane in range(2):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 2])
-            for lane in range(1):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 1])
-            v_total = acc_total[0]
+            v_total = og_add_lanes_float64(acc_total)
             all_total[v_row_2 - v_row] = v_total
             all_top[v_row_2 - v_row] = v_top
+        for block in range(0, count_row, 32):
+            for lane in range(LANES):
+                out_log[lane] = og_log_float64(all_total[block + lane])
+            og_put(all_log + block, out_log)
         at_labels = og_row(view_labels, v_row)
-        in_labels = <const int32*>og_window(room_labels, count_row, 4, at_labels, view_labels, OG_ROW_AXIS, 0, 1)
+        in_labels = <const int32*>og_window(room_labels, count_row, LANES, 4, at_labels, axis_labels_rows, 0, 1)
         for block in range(0, count_row, 32):
             for lane in range(LANES):
                 lanes_int64[lane] = <int64>(in_labels[block + lane])
             for lane in range(LANES):
-                lanes_logits[lane] = (<const float16*>og_or_zero(og_along((og_row(view_logits, v_row + (block + lane)) if lane < count_row else NULL), view_logits, 0, lanes_int64[lane])))[0]
+                lanes_logits[lane] = (<const float16*>og_or_zero(og_along((og_row(view_logits, v_row + (block + lane)) if lane < count_row else NULL), axis_logits_0, lanes_int64[lane])))[0]
             for lane in range(LANES):
                 v_float64 = <float64>og_decode_float16(lanes_logits[lane])
                 v_difference = (<float64>(all_top[block + lane])) - v_float64
-                v_sum = v_difference + og_log_float64(all_total[block + lane])
-                v_choice = og_select_float64(lanes_int64[lane] == v_ignore_index, <float64>0.0, v_sum)
+                v_choice = og_select_float64(lanes_int64[lane] == v_ignore_index, <float64>0.0, v_difference + (all_log[block + lane]))
                 out_choice[lane] = <float32>v_choice
-            og_put(to_loss + block, out_choice)
+            og_put_out(to_loss + block, out_choice, far_loss)
         if to_loss == <float32*>room_loss:
-            og_drain(room_loss, count_row, 4, at_loss, view_loss, OG_ROW_AXIS, 0, 1)
+            og_drain(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
         v_row += count_row
+    og_fence(view_loss)
 
 
 cdef void run_float16_float32_int32(Job* job) noexcept nogil:
@@ -464,7 +441,7 @@ cdef void run_float16_float32_int32(Job* job) noexcept nogil:
     og_share(frame, check_logits_float16_float32_int32_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>0.62 * v_float64) * v_float64_2
+    v_product = (<float64>0.54 * v_float64) * v_float64_2
     v_sum_2 = (<float64>5.13 + v_product) + (<float64>11.6 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_loss_float16_float32_int32, 1, LANES, False, v_sum_2)
@@ -521,48 +498,53 @@ cdef void write_loss_float16_float32_int64_case1(void* context, int64 task, int 
         og_view* view_logits = views + 1
         og_view* view_loss = views + 2
         char* at_loss
+        og_axis axis_loss_rows
         Lanes room_loss[32]
         float32* to_loss
+        bint far_loss
         float32 out_choice[LANES]
-        int64 v_row_2
+        Lanes room_log[32]
+        float64* all_log = <float64*>room_log
+        float64 out_log[LANES]
         Lanes room_total[32]
         float64* all_total = <float64*>room_total
+        Lanes room_top[32]
+        float32* all_top = <float32*>room_top
+        Lanes room_sum[32]
+        float64* all_sum = <float64*>room_sum
+        int64 v_row_2
         float64 acc_total[LANES]
-        float64 saved_total[LANES]
+        float64 acc_sum[LANES]
         int64 v_n
         int64 v_k
         int64 count_k
+        float64 saved_total[LANES]
+        float64 saved_sum[LANES]
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
         float32 acc_top[LANES]
-        float32 saved_top[LANES]
         int64 v_k_2
         int64 count_k_2
+        float32 saved_top[LANES]
         float32 in_logits[LANES]
         char* at_logits
+        og_axis axis_logits_0
         const float16* in_logits_2
         Lanes room_logits[32]
         float32 v_top
         float32 in_logits_3[LANES]
         const float16* in_logits_4
         Lanes room_logits_2[32]
-        float64 v_exp
-        float64 v_total
-        Lanes room_top[32]
-        float32* all_top = <float32*>room_top
-        Lanes room_sum[32]
-        float64* all_sum = <float64*>room_sum
-        float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
-        int64 v_k_3
-        int64 count_k_3
         float32 in_logits_5[LANES]
-        const float16* in_logits_6
-        Lanes room_logits_3[32]
         float64 v_float64
         float64 v_below
+        float64 v_total
         float64 v_sum
         float64 v_n_2
         float64 v_label_smoothing
         char* at_labels
+        og_axis axis_labels_rows
         const int64* in_labels
         Lanes room_labels[32]
         float64 v_difference
@@ -572,13 +554,15 @@ cdef void write_loss_float16_float32_int64_case1(void* context, int64 task, int 
         float64 v_float64_2
         float64 v_below_2
         float64 v_smoothed
-        float64 v_sum_2
         float64 v_choice
     og_box(frame, task, first, stop)
     stop_row = stop[0]
+    axis_loss_rows = og_axis_of(view_loss, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_0 = og_axis_of(view_logits, 0)
     v_n_2 = frame.job.call[2].as_float64
     v_label_smoothing = frame.job.call[3].as_float64
+    axis_labels_rows = og_axis_of(view_labels, OG_ROW_AXIS)
     v_difference = <float64>1.0 - v_label_smoothing
     v_ignore_index = frame.job.call[1].as_int64
     v_row = first[0]
@@ -589,10 +573,12 @@ cdef void write_loss_float16_float32_int64_case1(void* context, int64 task, int 
         count_row = og_while_in_run(count_row, view_loss, v_row)
         count_row = og_whole_blocks(count_row)
         at_loss = og_row(view_loss, v_row)
-        to_loss = <float32*>og_outlet(room_loss, count_row, 4, at_loss, view_loss, OG_ROW_AXIS, 0, 1)
+        to_loss = <float32*>og_outlet(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
+        far_loss = og_is_uncached(view_loss, to_loss, room_loss)
         for v_row_2 in range(v_row, v_row + count_row):
             for lane in range(LANES):
                 acc_total[lane] = <float64>0.0
+                acc_sum[lane] = <float64>0.0
             for lane in range(LANES):
                 acc_top[lane] = <float32>OG_INF
             at_logits = og_row(view_logits, v_row_2)
@@ -600,9 +586,10 @@ cdef void write_loss_float16_float32_int64_case1(void* context, int64 task, int 
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
                 count_k_2 = og_whole_blocks(count_k_2)
-                for lane in range(LANES):
-                    saved_top[lane] = acc_top[lane]
-                in_logits_2 = <const float16*>og_window(room_logits, count_k_2, 2, at_logits, view_logits, 0, v_k_2, <int64>1)
+                if count_k_2 < LANES:
+                    for lane in range(LANES):
+                        saved_top[lane] = acc_top[lane]
+                in_logits_2 = <const float16*>og_window(room_logits, count_k_2, LANES, 2, at_logits, axis_logits_0, v_k_2, <int64>1)
                 for block in range(0, count_k_2, 32):
                     og_load_float16(in_logits, in_logits_2 + block)
                     for lane in range(LANES):
@@ -611,94 +598,59 @@ cdef void write_loss_float16_float32_int64_case1(void* context, int64 task, int 
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
                 v_k_2 += count_k_2
-            for lane in range(16):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
-            for lane in range(8):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
-            for lane in range(4):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
-            for lane in range(2):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
-            for lane in range(1):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
-            v_top = -acc_top[0]
+            v_top = -og_min_lanes_float32(acc_top)
+            v_float64 = <float64>v_top
             v_k = 0
             while v_k < v_n:
                 count_k = min(v_n - v_k, 1024)
                 count_k = og_whole_blocks(count_k)
-                for lane in range(LANES):
-                    saved_total[lane] = acc_total[lane]
-                in_logits_4 = <const float16*>og_window(room_logits_2, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
+                if count_k < LANES:
+                    for lane in range(LANES):
+                        saved_total[lane] = acc_total[lane]
+                        saved_sum[lane] = acc_sum[lane]
+                in_logits_4 = <const float16*>og_window(room_logits_2, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     og_load_float16(in_logits_3, in_logits_4 + block)
                     for lane in range(LANES):
-                        v_exp = <float64>og_exp_float32(in_logits_3[lane] - v_top)
-                        acc_total[lane] = acc_total[lane] + v_exp
-                if count_k < LANES:
-                    for lane in range(LANES):
-                        acc_total[lane] = og_select_float64(lane < <int>count_k, acc_total[lane], saved_total[lane])
-                v_k += count_k
-            for lane in range(16):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 16])
-            for lane in range(8):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 8])
-            for lane in range(4):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 4])
-            for lane in range(2):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 2])
-            for lane in range(1):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 1])
-            v_total = acc_total[0]
-            all_total[v_row_2 - v_row] = v_total
-            all_top[v_row_2 - v_row] = v_top
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-            v_float64 = <float64>v_top
-            v_k_3 = 0
-            while v_k_3 < v_n:
-                count_k_3 = min(v_n - v_k_3, 1024)
-                count_k_3 = og_whole_blocks(count_k_3)
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                in_logits_6 = <const float16*>og_window(room_logits_3, count_k_3, 2, at_logits, view_logits, 0, v_k_3, <int64>1)
-                for block in range(0, count_k_3, 32):
-                    og_load_float16(in_logits_5, in_logits_6 + block)
+                        out_decay[lane] = og_decay_float32(in_logits_3[lane] - v_top)
+                    og_put(all_decay + block, out_decay)
+                for block in range(0, count_k, 32):
+                    og_load_float16(in_logits_5, in_logits_4 + block)
                     for lane in range(LANES):
                         v_below = v_float64 - (<float64>in_logits_5[lane])
                         acc_sum[lane] = acc_sum[lane] + v_below
-                if count_k_3 < LANES:
+                    og_add_values(acc_total, &all_decay[block])
+                if count_k < LANES:
                     for lane in range(LANES):
-                        acc_sum[lane] = og_select_float64(lane < <int>count_k_3, acc_sum[lane], saved_sum[lane])
-                v_k_3 += count_k_3
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum = acc_sum[0]
+                        acc_total[lane] = og_select_float64(lane < <int>count_k, acc_total[lane], saved_total[lane])
+                        acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
+                v_k += count_k
+            v_total = og_add_lanes_float64(acc_total)
+            v_sum = og_add_lanes_float64(acc_sum)
+            all_total[v_row_2 - v_row] = v_total
+            all_top[v_row_2 - v_row] = v_top
             all_sum[v_row_2 - v_row] = v_sum
-        at_labels = og_row(view_labels, v_row)
-        in_labels = <const int64*>og_window(room_labels, count_row, 8, at_labels, view_labels, OG_ROW_AXIS, 0, 1)
         for block in range(0, count_row, 32):
             for lane in range(LANES):
-                lanes_logits[lane] = (<const float16*>og_or_zero(og_along((og_row(view_logits, v_row + (block + lane)) if lane < count_row else NULL), view_logits, 0, in_labels[block + lane])))[0]
+                out_log[lane] = og_log_float64(all_total[block + lane])
+            og_put(all_log + block, out_log)
+        at_labels = og_row(view_labels, v_row)
+        in_labels = <const int64*>og_window(room_labels, count_row, LANES, 8, at_labels, axis_labels_rows, 0, 1)
+        for block in range(0, count_row, 32):
+            for lane in range(LANES):
+                lanes_logits[lane] = (<const float16*>og_or_zero(og_along((og_row(view_logits, v_row + (block + lane)) if lane < count_row else NULL), axis_logits_0, in_labels[block + lane])))[0]
             for lane in range(LANES):
                 v_spread = (all_sum[block + lane]) / v_n_2
                 v_float64_2 = <float64>og_decode_float16(lanes_logits[lane])
                 v_below_2 = (<float64>(all_top[block + lane])) - v_float64_2
                 v_smoothed = (v_difference * v_below_2) + (v_label_smoothing * v_spread)
-                v_sum_2 = v_smoothed + og_log_float64(all_total[block + lane])
-                v_choice = og_select_float64((in_labels[block + lane]) == v_ignore_index, <float64>0.0, v_sum_2)
+                v_choice = og_select_float64((in_labels[block + lane]) == v_ignore_index, <float64>0.0, v_smoothed + (all_log[block + lane]))
                 out_choice[lane] = <float32>v_choice
-            og_put(to_loss + block, out_choice)
+            og_put_out(to_loss + block, out_choice, far_loss)
         if to_loss == <float32*>room_loss:
-            og_drain(room_loss, count_row, 4, at_loss, view_loss, OG_ROW_AXIS, 0, 1)
+            og_drain(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
         v_row += count_row
+    og_fence(view_loss)
 
 
 cdef void run_float16_float32_int64_case1(Job* job) noexcept nogil:
@@ -712,7 +664,6 @@ cdef void run_float16_float32_int64_case1(Job* job) noexcept nogil:
         float64 v_sum
         int64 v_n
         float64 v_float64_2
-        float64 v_product
         float64 v_sum_2
     og_open(frame, job, views, 3)
     og_broadcast(frame, 0, 1)
@@ -727,10 +678,9 @@ cdef void run_float16_float32_int64_case1(Job* job) noexcept nogil:
     og_share(frame, check_logits_float16_float32_int64_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>0.78 * v_float64) * v_float64_2
-    v_sum_2 = (<float64>5.28 + v_product) + (<float64>16.97 * v_float64)
+    v_sum_2 = <float64>5.28 + ((<float64>0.7 * v_float64) * v_float64_2)
     frame.counts[0] = v_rows
-    og_share(frame, write_loss_float16_float32_int64_case1, 1, LANES, False, v_sum_2)
+    og_share(frame, write_loss_float16_float32_int64_case1, 1, LANES, False, v_sum_2 + (<float64>16.97 * v_float64))
     og_close(frame)
 
 
@@ -751,45 +701,56 @@ cdef void write_loss_float16_float32_int64(void* context, int64 task, int worker
         og_view* view_logits = views + 1
         og_view* view_loss = views + 2
         char* at_loss
+        og_axis axis_loss_rows
         Lanes room_loss[32]
         float32* to_loss
+        bint far_loss
         float32 out_choice[LANES]
-        int64 v_row_2
+        Lanes room_log[32]
+        float64* all_log = <float64*>room_log
+        float64 out_log[LANES]
         Lanes room_total[32]
         float64* all_total = <float64*>room_total
+        Lanes room_top[32]
+        float32* all_top = <float32*>room_top
+        int64 v_row_2
         float64 acc_total[LANES]
-        float64 saved_total[LANES]
         int64 v_n
         int64 v_k
         int64 count_k
+        float64 saved_total[LANES]
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
         float32 acc_top[LANES]
-        float32 saved_top[LANES]
         int64 v_k_2
         int64 count_k_2
+        float32 saved_top[LANES]
         float32 in_logits[LANES]
         char* at_logits
+        og_axis axis_logits_0
         const float16* in_logits_2
         Lanes room_logits[32]
         float32 v_top
         float32 in_logits_3[LANES]
         const float16* in_logits_4
         Lanes room_logits_2[32]
-        float64 v_exp
         float64 v_total
-        Lanes room_top[32]
-        float32* all_top = <float32*>room_top
         char* at_labels
+        og_axis axis_labels_rows
         const int64* in_labels
         Lanes room_labels[32]
         int64 v_ignore_index
         float16 lanes_logits[LANES]
         float64 v_float64
         float64 v_difference
-        float64 v_sum
         float64 v_choice
     og_box(frame, task, first, stop)
     stop_row = stop[0]
+    axis_loss_rows = og_axis_of(view_loss, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_labels_rows = og_axis_of(view_labels, OG_ROW_AXIS)
     v_ignore_index = frame.job.call[1].as_int64
     v_row = first[0]
     while v_row < stop_row:
@@ -799,7 +760,8 @@ cdef void write_loss_float16_float32_int64(void* context, int64 task, int worker
         count_row = og_while_in_run(count_row, view_loss, v_row)
         count_row = og_whole_blocks(count_row)
         at_loss = og_row(view_loss, v_row)
-        to_loss = <float32*>og_outlet(room_loss, count_row, 4, at_loss, view_loss, OG_ROW_AXIS, 0, 1)
+        to_loss = <float32*>og_outlet(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
+        far_loss = og_is_uncached(view_loss, to_loss, room_loss)
         for v_row_2 in range(v_row, v_row + count_row):
             for lane in range(LANES):
                 acc_total[lane] = <float64>0.0
@@ -810,9 +772,10 @@ cdef void write_loss_float16_float32_int64(void* context, int64 task, int worker
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
                 count_k_2 = og_whole_blocks(count_k_2)
-                for lane in range(LANES):
-                    saved_top[lane] = acc_top[lane]
-                in_logits_2 = <const float16*>og_window(room_logits, count_k_2, 2, at_logits, view_logits, 0, v_k_2, <int64>1)
+                if count_k_2 < LANES:
+                    for lane in range(LANES):
+                        saved_top[lane] = acc_top[lane]
+                in_logits_2 = <const float16*>og_window(room_logits, count_k_2, LANES, 2, at_logits, axis_logits_0, v_k_2, <int64>1)
                 for block in range(0, count_k_2, 32):
                     og_load_float16(in_logits, in_logits_2 + block)
                     for lane in range(LANES):
@@ -821,61 +784,48 @@ cdef void write_loss_float16_float32_int64(void* context, int64 task, int worker
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
                 v_k_2 += count_k_2
-            for lane in range(16):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
-            for lane in range(8):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
-            for lane in range(4):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
-            for lane in range(2):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
-            for lane in range(1):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
-            v_top = -acc_top[0]
+            v_top = -og_min_lanes_float32(acc_top)
             v_k = 0
             while v_k < v_n:
                 count_k = min(v_n - v_k, 1024)
                 count_k = og_whole_blocks(count_k)
-                for lane in range(LANES):
-                    saved_total[lane] = acc_total[lane]
-                in_logits_4 = <const float16*>og_window(room_logits_2, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
+                if count_k < LANES:
+                    for lane in range(LANES):
+                        saved_total[lane] = acc_total[lane]
+                in_logits_4 = <const float16*>og_window(room_logits_2, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     og_load_float16(in_logits_3, in_logits_4 + block)
                     for lane in range(LANES):
-                        v_exp = <float64>og_exp_float32(in_logits_3[lane] - v_top)
-                        acc_total[lane] = acc_total[lane] + v_exp
+                        out_decay[lane] = og_decay_float32(in_logits_3[lane] - v_top)
+                    og_put(all_decay + block, out_decay)
+                for block in range(0, count_k, 32):
+                    og_add_values(acc_total, &all_decay[block])
                 if count_k < LANES:
                     for lane in range(LANES):
                         acc_total[lane] = og_select_float64(lane < <int>count_k, acc_total[lane], saved_total[lane])
                 v_k += count_k
-            for lane in range(16):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 16])
-            for lane in range(8):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 8])
-            for lane in range(4):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 4])
-            for lane in range(2):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 2])
-            for lane in range(1):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 1])
-            v_total = acc_total[0]
+            v_total = og_add_lanes_float64(acc_total)
             all_total[v_row_2 - v_row] = v_total
             all_top[v_row_2 - v_row] = v_top
-        at_labels = og_row(view_labels, v_row)
-        in_labels = <const int64*>og_window(room_labels, count_row, 8, at_labels, view_labels, OG_ROW_AXIS, 0, 1)
         for block in range(0, count_row, 32):
             for lane in range(LANES):
-                lanes_logits[lane] = (<const float16*>og_or_zero(og_along((og_row(view_logits, v_row + (block + lane)) if lane < count_row else NULL), view_logits, 0, in_labels[block + lane])))[0]
+                out_log[lane] = og_log_float64(all_total[block + lane])
+            og_put(all_log + block, out_log)
+        at_labels = og_row(view_labels, v_row)
+        in_labels = <const int64*>og_window(room_labels, count_row, LANES, 8, at_labels, axis_labels_rows, 0, 1)
+        for block in range(0, count_row, 32):
+            for lane in range(LANES):
+                lanes_logits[lane] = (<const float16*>og_or_zero(og_along((og_row(view_logits, v_row + (block + lane)) if lane < count_row else NULL), axis_logits_0, in_labels[block + lane])))[0]
             for lane in range(LANES):
                 v_float64 = <float64>og_decode_float16(lanes_logits[lane])
                 v_difference = (<float64>(all_top[block + lane])) - v_float64
-                v_sum = v_difference + og_log_float64(all_total[block + lane])
-                v_choice = og_select_float64((in_labels[block + lane]) == v_ignore_index, <float64>0.0, v_sum)
+                v_choice = og_select_float64((in_labels[block + lane]) == v_ignore_index, <float64>0.0, v_difference + (all_log[block + lane]))
                 out_choice[lane] = <float32>v_choice
-            og_put(to_loss + block, out_choice)
+            og_put_out(to_loss + block, out_choice, far_loss)
         if to_loss == <float32*>room_loss:
-            og_drain(room_loss, count_row, 4, at_loss, view_loss, OG_ROW_AXIS, 0, 1)
+            og_drain(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
         v_row += count_row
+    og_fence(view_loss)
 
 
 cdef void run_float16_float32_int64(Job* job) noexcept nogil:
@@ -904,7 +854,7 @@ cdef void run_float16_float32_int64(Job* job) noexcept nogil:
     og_share(frame, check_logits_float16_float32_int64_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>0.62 * v_float64) * v_float64_2
+    v_product = (<float64>0.54 * v_float64) * v_float64_2
     v_sum_2 = (<float64>5.12 + v_product) + (<float64>11.57 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_loss_float16_float32_int64, 1, LANES, False, v_sum_2)
@@ -928,48 +878,53 @@ cdef void write_loss_bfloat16_float32_int32_case1(void* context, int64 task, int
         og_view* view_logits = views + 1
         og_view* view_loss = views + 2
         char* at_loss
+        og_axis axis_loss_rows
         Lanes room_loss[32]
         float32* to_loss
+        bint far_loss
         float32 out_choice[LANES]
-        int64 v_row_2
+        Lanes room_log[32]
+        float64* all_log = <float64*>room_log
+        float64 out_log[LANES]
         Lanes room_total[32]
         float64* all_total = <float64*>room_total
+        Lanes room_top[32]
+        float32* all_top = <float32*>room_top
+        Lanes room_sum[32]
+        float64* all_sum = <float64*>room_sum
+        int64 v_row_2
         float64 acc_total[LANES]
-        float64 saved_total[LANES]
+        float64 acc_sum[LANES]
         int64 v_n
         int64 v_k
         int64 count_k
+        float64 saved_total[LANES]
+        float64 saved_sum[LANES]
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
         float32 acc_top[LANES]
-        float32 saved_top[LANES]
         int64 v_k_2
         int64 count_k_2
+        float32 saved_top[LANES]
         float32 in_logits[LANES]
         char* at_logits
+        og_axis axis_logits_0
         const bfloat16* in_logits_2
         Lanes room_logits[32]
         float32 v_top
         float32 in_logits_3[LANES]
         const bfloat16* in_logits_4
         Lanes room_logits_2[32]
-        float64 v_exp
-        float64 v_total
-        Lanes room_top[32]
-        float32* all_top = <float32*>room_top
-        Lanes room_sum[32]
-        float64* all_sum = <float64*>room_sum
-        float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
-        int64 v_k_3
-        int64 count_k_3
         float32 in_logits_5[LANES]
-        const bfloat16* in_logits_6
-        Lanes room_logits_3[32]
         float64 v_float64
         float64 v_below
+        float64 v_total
         float64 v_sum
         float64 v_n_2
         float64 v_label_smoothing
         char* at_labels
+        og_axis axis_labels_rows
         const int32* in_labels
         Lanes room_labels[32]
         float64 v_difference
@@ -980,13 +935,15 @@ cdef void write_loss_bfloat16_float32_int32_case1(void* context, int64 task, int
         float64 v_float64_2
         float64 v_below_2
         float64 v_smoothed
-        float64 v_sum_2
         float64 v_choice
     og_box(frame, task, first, stop)
     stop_row = stop[0]
+    axis_loss_rows = og_axis_of(view_loss, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_0 = og_axis_of(view_logits, 0)
     v_n_2 = frame.job.call[2].as_float64
     v_label_smoothing = frame.job.call[3].as_float64
+    axis_labels_rows = og_axis_of(view_labels, OG_ROW_AXIS)
     v_difference = <float64>1.0 - v_label_smoothing
     v_ignore_index = frame.job.call[1].as_int64
     v_row = first[0]
@@ -997,10 +954,12 @@ cdef void write_loss_bfloat16_float32_int32_case1(void* context, int64 task, int
         count_row = og_while_in_run(count_row, view_loss, v_row)
         count_row = og_whole_blocks(count_row)
         at_loss = og_row(view_loss, v_row)
-        to_loss = <float32*>og_outlet(room_loss, count_row, 4, at_loss, view_loss, OG_ROW_AXIS, 0, 1)
+        to_loss = <float32*>og_outlet(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
+        far_loss = og_is_uncached(view_loss, to_loss, room_loss)
         for v_row_2 in range(v_row, v_row + count_row):
             for lane in range(LANES):
                 acc_total[lane] = <float64>0.0
+                acc_sum[lane] = <float64>0.0
             for lane in range(LANES):
                 acc_top[lane] = <float32>OG_INF
             at_logits = og_row(view_logits, v_row_2)
@@ -1008,9 +967,10 @@ cdef void write_loss_bfloat16_float32_int32_case1(void* context, int64 task, int
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
                 count_k_2 = og_whole_blocks(count_k_2)
-                for lane in range(LANES):
-                    saved_top[lane] = acc_top[lane]
-                in_logits_2 = <const bfloat16*>og_window(room_logits, count_k_2, 2, at_logits, view_logits, 0, v_k_2, <int64>1)
+                if count_k_2 < LANES:
+                    for lane in range(LANES):
+                        saved_top[lane] = acc_top[lane]
+                in_logits_2 = <const bfloat16*>og_window(room_logits, count_k_2, LANES, 2, at_logits, axis_logits_0, v_k_2, <int64>1)
                 for block in range(0, count_k_2, 32):
                     og_load_bfloat16(in_logits, in_logits_2 + block)
                     for lane in range(LANES):
@@ -1019,96 +979,61 @@ cdef void write_loss_bfloat16_float32_int32_case1(void* context, int64 task, int
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
                 v_k_2 += count_k_2
-            for lane in range(16):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
-            for lane in range(8):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
-            for lane in range(4):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
-            for lane in range(2):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
-            for lane in range(1):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
-            v_top = -acc_top[0]
+            v_top = -og_min_lanes_float32(acc_top)
+            v_float64 = <float64>v_top
             v_k = 0
             while v_k < v_n:
                 count_k = min(v_n - v_k, 1024)
                 count_k = og_whole_blocks(count_k)
-                for lane in range(LANES):
-                    saved_total[lane] = acc_total[lane]
-                in_logits_4 = <const bfloat16*>og_window(room_logits_2, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
+                if count_k < LANES:
+                    for lane in range(LANES):
+                        saved_total[lane] = acc_total[lane]
+                        saved_sum[lane] = acc_sum[lane]
+                in_logits_4 = <const bfloat16*>og_window(room_logits_2, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     og_load_bfloat16(in_logits_3, in_logits_4 + block)
                     for lane in range(LANES):
-                        v_exp = <float64>og_exp_float32(in_logits_3[lane] - v_top)
-                        acc_total[lane] = acc_total[lane] + v_exp
-                if count_k < LANES:
-                    for lane in range(LANES):
-                        acc_total[lane] = og_select_float64(lane < <int>count_k, acc_total[lane], saved_total[lane])
-                v_k += count_k
-            for lane in range(16):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 16])
-            for lane in range(8):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 8])
-            for lane in range(4):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 4])
-            for lane in range(2):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 2])
-            for lane in range(1):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 1])
-            v_total = acc_total[0]
-            all_total[v_row_2 - v_row] = v_total
-            all_top[v_row_2 - v_row] = v_top
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-            v_float64 = <float64>v_top
-            v_k_3 = 0
-            while v_k_3 < v_n:
-                count_k_3 = min(v_n - v_k_3, 1024)
-                count_k_3 = og_whole_blocks(count_k_3)
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                in_logits_6 = <const bfloat16*>og_window(room_logits_3, count_k_3, 2, at_logits, view_logits, 0, v_k_3, <int64>1)
-                for block in range(0, count_k_3, 32):
-                    og_load_bfloat16(in_logits_5, in_logits_6 + block)
+                        out_decay[lane] = og_decay_float32(in_logits_3[lane] - v_top)
+                    og_put(all_decay + block, out_decay)
+                for block in range(0, count_k, 32):
+                    og_load_bfloat16(in_logits_5, in_logits_4 + block)
                     for lane in range(LANES):
                         v_below = v_float64 - (<float64>in_logits_5[lane])
                         acc_sum[lane] = acc_sum[lane] + v_below
-                if count_k_3 < LANES:
+                    og_add_values(acc_total, &all_decay[block])
+                if count_k < LANES:
                     for lane in range(LANES):
-                        acc_sum[lane] = og_select_float64(lane < <int>count_k_3, acc_sum[lane], saved_sum[lane])
-                v_k_3 += count_k_3
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum = acc_sum[0]
+                        acc_total[lane] = og_select_float64(lane < <int>count_k, acc_total[lane], saved_total[lane])
+                        acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
+                v_k += count_k
+            v_total = og_add_lanes_float64(acc_total)
+            v_sum = og_add_lanes_float64(acc_sum)
+            all_total[v_row_2 - v_row] = v_total
+            all_top[v_row_2 - v_row] = v_top
             all_sum[v_row_2 - v_row] = v_sum
+        for block in range(0, count_row, 32):
+            for lane in range(LANES):
+                out_log[lane] = og_log_float64(all_total[block + lane])
+            og_put(all_log + block, out_log)
         at_labels = og_row(view_labels, v_row)
-        in_labels = <const int32*>og_window(room_labels, count_row, 4, at_labels, view_labels, OG_ROW_AXIS, 0, 1)
+        in_labels = <const int32*>og_window(room_labels, count_row, LANES, 4, at_labels, axis_labels_rows, 0, 1)
         for block in range(0, count_row, 32):
             for lane in range(LANES):
                 lanes_int64[lane] = <int64>(in_labels[block + lane])
             for lane in range(LANES):
-                lanes_logits[lane] = (<const bfloat16*>og_or_zero(og_along((og_row(view_logits, v_row + (block + lane)) if lane < count_row else NULL), view_logits, 0, lanes_int64[lane])))[0]
+                lanes_logits[lane] = (<const bfloat16*>og_or_zero(og_along((og_row(view_logits, v_row + (block + lane)) if lane < count_row else NULL), axis_logits_0, lanes_int64[lane])))[0]
             for lane in range(LANES):
                 v_spread = (all_sum[block + lane]) / v_n_2
                 v_float64_2 = <float64>og_decode_bfloat16(lanes_logits[lane])
                 v_below_2 = (<float64>(all_top[block + lane])) - v_float64_2
                 v_smoothed = (v_difference * v_below_2) + (v_label_smoothing * v_spread)
-                v_sum_2 = v_smoothed + og_log_float64(all_total[block + lane])
-                v_choice = og_select_float64(lanes_int64[lane] == v_ignore_index, <float64>0.0, v_sum_2)
+                v_choice = og_select_float64(lanes_int64[lane] == v_ignore_index, <float64>0.0, v_smoothed + (all_log[block + lane]))
                 out_choice[lane] = <float32>v_choice
-            og_put(to_loss + block, out_choice)
+            og_put_out(to_loss + block, out_choice, far_loss)
         if to_loss == <float32*>room_loss:
-            og_drain(room_loss, count_row, 4, at_loss, view_loss, OG_ROW_AXIS, 0, 1)
+            og_drain(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
         v_row += count_row
+    og_fence(view_loss)
 
 
 cdef void run_bfloat16_float32_int32_case1(Job* job) noexcept nogil:
@@ -1122,7 +1047,6 @@ cdef void run_bfloat16_float32_int32_case1(Job* job) noexcept nogil:
         float64 v_sum
         int64 v_n
         float64 v_float64_2
-        float64 v_product
         float64 v_sum_2
     og_open(frame, job, views, 3)
     og_broadcast(frame, 0, 1)
@@ -1137,10 +1061,9 @@ cdef void run_bfloat16_float32_int32_case1(Job* job) noexcept nogil:
     og_share(frame, check_logits_float16_float32_int32_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>0.78 * v_float64) * v_float64_2
-    v_sum_2 = (<float64>5.29 + v_product) + (<float64>17.0 * v_float64)
+    v_sum_2 = <float64>5.29 + ((<float64>0.7 * v_float64) * v_float64_2)
     frame.counts[0] = v_rows
-    og_share(frame, write_loss_bfloat16_float32_int32_case1, 1, LANES, False, v_sum_2)
+    og_share(frame, write_loss_bfloat16_float32_int32_case1, 1, LANES, False, v_sum_2 + (<float64>17.0 * v_float64))
     og_close(frame)
 
 
@@ -1161,34 +1084,43 @@ cdef void write_loss_bfloat16_float32_int32(void* context, int64 task, int worke
         og_view* view_logits = views + 1
         og_view* view_loss = views + 2
         char* at_loss
+        og_axis axis_loss_rows
         Lanes room_loss[32]
         float32* to_loss
+        bint far_loss
         float32 out_choice[LANES]
-        int64 v_row_2
+        Lanes room_log[32]
+        float64* all_log = <float64*>room_log
+        float64 out_log[LANES]
         Lanes room_total[32]
         float64* all_total = <float64*>room_total
+        Lanes room_top[32]
+        float32* all_top = <float32*>room_top
+        int64 v_row_2
         float64 acc_total[LANES]
-        float64 saved_total[LANES]
         int64 v_n
         int64 v_k
         int64 count_k
+        float64 saved_total[LANES]
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
         float32 acc_top[LANES]
-        float32 saved_top[LANES]
         int64 v_k_2
         int64 count_k_2
+        float32 saved_top[LANES]
         float32 in_logits[LANES]
         char* at_logits
+        og_axis axis_logits_0
         const bfloat16* in_logits_2
         Lanes room_logits[32]
         float32 v_top
         float32 in_logits_3[LANES]
         const bfloat16* in_logits_4
         Lanes room_logits_2[32]
-        float64 v_exp
         float64 v_total
-        Lanes room_top[32]
-        float32* all_top = <float32*>room_top
         char* at_labels
+        og_axis axis_labels_rows
         const int32* in_labels
         Lanes room_labels[32]
         int64 v_ignore_index
@@ -1196,11 +1128,13 @@ cdef void write_loss_bfloat16_float32_int32(void* context, int64 task, int worke
         bfloat16 lanes_logits[LANES]
         float64 v_float64
         float64 v_difference
-        float64 v_sum
         float64 v_choice
     og_box(frame, task, first, stop)
     stop_row = stop[0]
+    axis_loss_rows = og_axis_of(view_loss, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_labels_rows = og_axis_of(view_labels, OG_ROW_AXIS)
     v_ignore_index = frame.job.call[1].as_int64
     v_row = first[0]
     while v_row < stop_row:
@@ -1210,7 +1144,8 @@ cdef void write_loss_bfloat16_float32_int32(void* context, int64 task, int worke
         count_row = og_while_in_run(count_row, view_loss, v_row)
         count_row = og_whole_blocks(count_row)
         at_loss = og_row(view_loss, v_row)
-        to_loss = <float32*>og_outlet(room_loss, count_row, 4, at_loss, view_loss, OG_ROW_AXIS, 0, 1)
+        to_loss = <float32*>og_outlet(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
+        far_loss = og_is_uncached(view_loss, to_loss, room_loss)
         for v_row_2 in range(v_row, v_row + count_row):
             for lane in range(LANES):
                 acc_total[lane] = <float64>0.0
@@ -1221,9 +1156,10 @@ cdef void write_loss_bfloat16_float32_int32(void* context, int64 task, int worke
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
                 count_k_2 = og_whole_blocks(count_k_2)
-                for lane in range(LANES):
-                    saved_top[lane] = acc_top[lane]
-                in_logits_2 = <const bfloat16*>og_window(room_logits, count_k_2, 2, at_logits, view_logits, 0, v_k_2, <int64>1)
+                if count_k_2 < LANES:
+                    for lane in range(LANES):
+                        saved_top[lane] = acc_top[lane]
+                in_logits_2 = <const bfloat16*>og_window(room_logits, count_k_2, LANES, 2, at_logits, axis_logits_0, v_k_2, <int64>1)
                 for block in range(0, count_k_2, 32):
                     og_load_bfloat16(in_logits, in_logits_2 + block)
                     for lane in range(LANES):
@@ -1232,63 +1168,50 @@ cdef void write_loss_bfloat16_float32_int32(void* context, int64 task, int worke
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
                 v_k_2 += count_k_2
-            for lane in range(16):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
-            for lane in range(8):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
-            for lane in range(4):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
-            for lane in range(2):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
-            for lane in range(1):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
-            v_top = -acc_top[0]
+            v_top = -og_min_lanes_float32(acc_top)
             v_k = 0
             while v_k < v_n:
                 count_k = min(v_n - v_k, 1024)
                 count_k = og_whole_blocks(count_k)
-                for lane in range(LANES):
-                    saved_total[lane] = acc_total[lane]
-                in_logits_4 = <const bfloat16*>og_window(room_logits_2, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
+                if count_k < LANES:
+                    for lane in range(LANES):
+                        saved_total[lane] = acc_total[lane]
+                in_logits_4 = <const bfloat16*>og_window(room_logits_2, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     og_load_bfloat16(in_logits_3, in_logits_4 + block)
                     for lane in range(LANES):
-                        v_exp = <float64>og_exp_float32(in_logits_3[lane] - v_top)
-                        acc_total[lane] = acc_total[lane] + v_exp
+                        out_decay[lane] = og_decay_float32(in_logits_3[lane] - v_top)
+                    og_put(all_decay + block, out_decay)
+                for block in range(0, count_k, 32):
+                    og_add_values(acc_total, &all_decay[block])
                 if count_k < LANES:
                     for lane in range(LANES):
                         acc_total[lane] = og_select_float64(lane < <int>count_k, acc_total[lane], saved_total[lane])
                 v_k += count_k
-            for lane in range(16):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 16])
-            for lane in range(8):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 8])
-            for lane in range(4):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 4])
-            for lane in range(2):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 2])
-            for lane in range(1):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 1])
-            v_total = acc_total[0]
+            v_total = og_add_lanes_float64(acc_total)
             all_total[v_row_2 - v_row] = v_total
             all_top[v_row_2 - v_row] = v_top
+        for block in range(0, count_row, 32):
+            for lane in range(LANES):
+                out_log[lane] = og_log_float64(all_total[block + lane])
+            og_put(all_log + block, out_log)
         at_labels = og_row(view_labels, v_row)
-        in_labels = <const int32*>og_window(room_labels, count_row, 4, at_labels, view_labels, OG_ROW_AXIS, 0, 1)
+        in_labels = <const int32*>og_window(room_labels, count_row, LANES, 4, at_labels, axis_labels_rows, 0, 1)
         for block in range(0, count_row, 32):
             for lane in range(LANES):
                 lanes_int64[lane] = <int64>(in_labels[block + lane])
             for lane in range(LANES):
-                lanes_logits[lane] = (<const bfloat16*>og_or_zero(og_along((og_row(view_logits, v_row + (block + lane)) if lane < count_row else NULL), view_logits, 0, lanes_int64[lane])))[0]
+                lanes_logits[lane] = (<const bfloat16*>og_or_zero(og_along((og_row(view_logits, v_row + (block + lane)) if lane < count_row else NULL), axis_logits_0, lanes_int64[lane])))[0]
             for lane in range(LANES):
                 v_float64 = <float64>og_decode_bfloat16(lanes_logits[lane])
                 v_difference = (<float64>(all_top[block + lane])) - v_float64
-                v_sum = v_difference + og_log_float64(all_total[block + lane])
-                v_choice = og_select_float64(lanes_int64[lane] == v_ignore_index, <float64>0.0, v_sum)
+                v_choice = og_select_float64(lanes_int64[lane] == v_ignore_index, <float64>0.0, v_difference + (all_log[block + lane]))
                 out_choice[lane] = <float32>v_choice
-            og_put(to_loss + block, out_choice)
+            og_put_out(to_loss + block, out_choice, far_loss)
         if to_loss == <float32*>room_loss:
-            og_drain(room_loss, count_row, 4, at_loss, view_loss, OG_ROW_AXIS, 0, 1)
+            og_drain(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
         v_row += count_row
+    og_fence(view_loss)
 
 
 cdef void run_bfloat16_float32_int32(Job* job) noexcept nogil:
@@ -1317,7 +1240,7 @@ cdef void run_bfloat16_float32_int32(Job* job) noexcept nogil:
     og_share(frame, check_logits_float16_float32_int32_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>0.62 * v_float64) * v_float64_2
+    v_product = (<float64>0.54 * v_float64) * v_float64_2
     v_sum_2 = (<float64>5.13 + v_product) + (<float64>11.6 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_loss_bfloat16_float32_int32, 1, LANES, False, v_sum_2)
@@ -1341,48 +1264,53 @@ cdef void write_loss_bfloat16_float32_int64_case1(void* context, int64 task, int
         og_view* view_logits = views + 1
         og_view* view_loss = views + 2
         char* at_loss
+        og_axis axis_loss_rows
         Lanes room_loss[32]
         float32* to_loss
+        bint far_loss
         float32 out_choice[LANES]
-        int64 v_row_2
+        Lanes room_log[32]
+        float64* all_log = <float64*>room_log
+        float64 out_log[LANES]
         Lanes room_total[32]
         float64* all_total = <float64*>room_total
+        Lanes room_top[32]
+        float32* all_top = <float32*>room_top
+        Lanes room_sum[32]
+        float64* all_sum = <float64*>room_sum
+        int64 v_row_2
         float64 acc_total[LANES]
-        float64 saved_total[LANES]
+        float64 acc_sum[LANES]
         int64 v_n
         int64 v_k
         int64 count_k
+        float64 saved_total[LANES]
+        float64 saved_sum[LANES]
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
         float32 acc_top[LANES]
-        float32 saved_top[LANES]
         int64 v_k_2
         int64 count_k_2
+        float32 saved_top[LANES]
         float32 in_logits[LANES]
         char* at_logits
+        og_axis axis_logits_0
         const bfloat16* in_logits_2
         Lanes room_logits[32]
         float32 v_top
         float32 in_logits_3[LANES]
         const bfloat16* in_logits_4
         Lanes room_logits_2[32]
-        float64 v_exp
-        float64 v_total
-        Lanes room_top[32]
-        float32* all_top = <float32*>room_top
-        Lanes room_sum[32]
-        float64* all_sum = <float64*>room_sum
-        float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
-        int64 v_k_3
-        int64 count_k_3
         float32 in_logits_5[LANES]
-        const bfloat16* in_logits_6
-        Lanes room_logits_3[32]
         float64 v_float64
         float64 v_below
+        float64 v_total
         float64 v_sum
         float64 v_n_2
         float64 v_label_smoothing
         char* at_labels
+        og_axis axis_labels_rows
         const int64* in_labels
         Lanes room_labels[32]
         float64 v_difference
@@ -1392,13 +1320,15 @@ cdef void write_loss_bfloat16_float32_int64_case1(void* context, int64 task, int
         float64 v_float64_2
         float64 v_below_2
         float64 v_smoothed
-        float64 v_sum_2
         float64 v_choice
     og_box(frame, task, first, stop)
     stop_row = stop[0]
+    axis_loss_rows = og_axis_of(view_loss, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_0 = og_axis_of(view_logits, 0)
     v_n_2 = frame.job.call[2].as_float64
     v_label_smoothing = frame.job.call[3].as_float64
+    axis_labels_rows = og_axis_of(view_labels, OG_ROW_AXIS)
     v_difference = <float64>1.0 - v_label_smoothing
     v_ignore_index = frame.job.call[1].as_int64
     v_row = first[0]
@@ -1409,10 +1339,12 @@ cdef void write_loss_bfloat16_float32_int64_case1(void* context, int64 task, int
         count_row = og_while_in_run(count_row, view_loss, v_row)
         count_row = og_whole_blocks(count_row)
         at_loss = og_row(view_loss, v_row)
-        to_loss = <float32*>og_outlet(room_loss, count_row, 4, at_loss, view_loss, OG_ROW_AXIS, 0, 1)
+        to_loss = <float32*>og_outlet(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
+        far_loss = og_is_uncached(view_loss, to_loss, room_loss)
         for v_row_2 in range(v_row, v_row + count_row):
             for lane in range(LANES):
                 acc_total[lane] = <float64>0.0
+                acc_sum[lane] = <float64>0.0
             for lane in range(LANES):
                 acc_top[lane] = <float32>OG_INF
             at_logits = og_row(view_logits, v_row_2)
@@ -1420,9 +1352,10 @@ cdef void write_loss_bfloat16_float32_int64_case1(void* context, int64 task, int
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
                 count_k_2 = og_whole_blocks(count_k_2)
-                for lane in range(LANES):
-                    saved_top[lane] = acc_top[lane]
-                in_logits_2 = <const bfloat16*>og_window(room_logits, count_k_2, 2, at_logits, view_logits, 0, v_k_2, <int64>1)
+                if count_k_2 < LANES:
+                    for lane in range(LANES):
+                        saved_top[lane] = acc_top[lane]
+                in_logits_2 = <const bfloat16*>og_window(room_logits, count_k_2, LANES, 2, at_logits, axis_logits_0, v_k_2, <int64>1)
                 for block in range(0, count_k_2, 32):
                     og_load_bfloat16(in_logits, in_logits_2 + block)
                     for lane in range(LANES):
@@ -1431,94 +1364,59 @@ cdef void write_loss_bfloat16_float32_int64_case1(void* context, int64 task, int
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
                 v_k_2 += count_k_2
-            for lane in range(16):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
-            for lane in range(8):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
-            for lane in range(4):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
-            for lane in range(2):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
-            for lane in range(1):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
-            v_top = -acc_top[0]
+            v_top = -og_min_lanes_float32(acc_top)
+            v_float64 = <float64>v_top
             v_k = 0
             while v_k < v_n:
                 count_k = min(v_n - v_k, 1024)
                 count_k = og_whole_blocks(count_k)
-                for lane in range(LANES):
-                    saved_total[lane] = acc_total[lane]
-                in_logits_4 = <const bfloat16*>og_window(room_logits_2, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
+                if count_k < LANES:
+                    for lane in range(LANES):
+                        saved_total[lane] = acc_total[lane]
+                        saved_sum[lane] = acc_sum[lane]
+                in_logits_4 = <const bfloat16*>og_window(room_logits_2, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     og_load_bfloat16(in_logits_3, in_logits_4 + block)
                     for lane in range(LANES):
-                        v_exp = <float64>og_exp_float32(in_logits_3[lane] - v_top)
-                        acc_total[lane] = acc_total[lane] + v_exp
-                if count_k < LANES:
-                    for lane in range(LANES):
-                        acc_total[lane] = og_select_float64(lane < <int>count_k, acc_total[lane], saved_total[lane])
-                v_k += count_k
-            for lane in range(16):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 16])
-            for lane in range(8):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 8])
-            for lane in range(4):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 4])
-            for lane in range(2):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 2])
-            for lane in range(1):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 1])
-            v_total = acc_total[0]
-            all_total[v_row_2 - v_row] = v_total
-            all_top[v_row_2 - v_row] = v_top
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-            v_float64 = <float64>v_top
-            v_k_3 = 0
-            while v_k_3 < v_n:
-                count_k_3 = min(v_n - v_k_3, 1024)
-                count_k_3 = og_whole_blocks(count_k_3)
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                in_logits_6 = <const bfloat16*>og_window(room_logits_3, count_k_3, 2, at_logits, view_logits, 0, v_k_3, <int64>1)
-                for block in range(0, count_k_3, 32):
-                    og_load_bfloat16(in_logits_5, in_logits_6 + block)
+                        out_decay[lane] = og_decay_float32(in_logits_3[lane] - v_top)
+                    og_put(all_decay + block, out_decay)
+                for block in range(0, count_k, 32):
+                    og_load_bfloat16(in_logits_5, in_logits_4 + block)
                     for lane in range(LANES):
                         v_below = v_float64 - (<float64>in_logits_5[lane])
                         acc_sum[lane] = acc_sum[lane] + v_below
-                if count_k_3 < LANES:
+                    og_add_values(acc_total, &all_decay[block])
+                if count_k < LANES:
                     for lane in range(LANES):
-                        acc_sum[lane] = og_select_float64(lane < <int>count_k_3, acc_sum[lane], saved_sum[lane])
-                v_k_3 += count_k_3
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum = acc_sum[0]
+                        acc_total[lane] = og_select_float64(lane < <int>count_k, acc_total[lane], saved_total[lane])
+                        acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
+                v_k += count_k
+            v_total = og_add_lanes_float64(acc_total)
+            v_sum = og_add_lanes_float64(acc_sum)
+            all_total[v_row_2 - v_row] = v_total
+            all_top[v_row_2 - v_row] = v_top
             all_sum[v_row_2 - v_row] = v_sum
-        at_labels = og_row(view_labels, v_row)
-        in_labels = <const int64*>og_window(room_labels, count_row, 8, at_labels, view_labels, OG_ROW_AXIS, 0, 1)
         for block in range(0, count_row, 32):
             for lane in range(LANES):
-                lanes_logits[lane] = (<const bfloat16*>og_or_zero(og_along((og_row(view_logits, v_row + (block + lane)) if lane < count_row else NULL), view_logits, 0, in_labels[block + lane])))[0]
+                out_log[lane] = og_log_float64(all_total[block + lane])
+            og_put(all_log + block, out_log)
+        at_labels = og_row(view_labels, v_row)
+        in_labels = <const int64*>og_window(room_labels, count_row, LANES, 8, at_labels, axis_labels_rows, 0, 1)
+        for block in range(0, count_row, 32):
+            for lane in range(LANES):
+                lanes_logits[lane] = (<const bfloat16*>og_or_zero(og_along((og_row(view_logits, v_row + (block + lane)) if lane < count_row else NULL), axis_logits_0, in_labels[block + lane])))[0]
             for lane in range(LANES):
                 v_spread = (all_sum[block + lane]) / v_n_2
                 v_float64_2 = <float64>og_decode_bfloat16(lanes_logits[lane])
                 v_below_2 = (<float64>(all_top[block + lane])) - v_float64_2
                 v_smoothed = (v_difference * v_below_2) + (v_label_smoothing * v_spread)
-                v_sum_2 = v_smoothed + og_log_float64(all_total[block + lane])
-                v_choice = og_select_float64((in_labels[block + lane]) == v_ignore_index, <float64>0.0, v_sum_2)
+                v_choice = og_select_float64((in_labels[block + lane]) == v_ignore_index, <float64>0.0, v_smoothed + (all_log[block + lane]))
                 out_choice[lane] = <float32>v_choice
-            og_put(to_loss + block, out_choice)
+            og_put_out(to_loss + block, out_choice, far_loss)
         if to_loss == <float32*>room_loss:
-            og_drain(room_loss, count_row, 4, at_loss, view_loss, OG_ROW_AXIS, 0, 1)
+            og_drain(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
         v_row += count_row
+    og_fence(view_loss)
 
 
 cdef void run_bfloat16_float32_int64_case1(Job* job) noexcept nogil:
@@ -1532,7 +1430,6 @@ cdef void run_bfloat16_float32_int64_case1(Job* job) noexcept nogil:
         float64 v_sum
         int64 v_n
         float64 v_float64_2
-        float64 v_product
         float64 v_sum_2
     og_open(frame, job, views, 3)
     og_broadcast(frame, 0, 1)
@@ -1547,10 +1444,9 @@ cdef void run_bfloat16_float32_int64_case1(Job* job) noexcept nogil:
     og_share(frame, check_logits_float16_float32_int64_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>0.78 * v_float64) * v_float64_2
-    v_sum_2 = (<float64>5.28 + v_product) + (<float64>16.97 * v_float64)
+    v_sum_2 = <float64>5.28 + ((<float64>0.7 * v_float64) * v_float64_2)
     frame.counts[0] = v_rows
-    og_share(frame, write_loss_bfloat16_float32_int64_case1, 1, LANES, False, v_sum_2)
+    og_share(frame, write_loss_bfloat16_float32_int64_case1, 1, LANES, False, v_sum_2 + (<float64>16.97 * v_float64))
     og_close(frame)
 
 
@@ -1571,45 +1467,56 @@ cdef void write_loss_bfloat16_float32_int64(void* context, int64 task, int worke
         og_view* view_logits = views + 1
         og_view* view_loss = views + 2
         char* at_loss
+        og_axis axis_loss_rows
         Lanes room_loss[32]
         float32* to_loss
+        bint far_loss
         float32 out_choice[LANES]
-        int64 v_row_2
+        Lanes room_log[32]
+        float64* all_log = <float64*>room_log
+        float64 out_log[LANES]
         Lanes room_total[32]
         float64* all_total = <float64*>room_total
+        Lanes room_top[32]
+        float32* all_top = <float32*>room_top
+        int64 v_row_2
         float64 acc_total[LANES]
-        float64 saved_total[LANES]
         int64 v_n
         int64 v_k
         int64 count_k
+        float64 saved_total[LANES]
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
         float32 acc_top[LANES]
-        float32 saved_top[LANES]
         int64 v_k_2
         int64 count_k_2
+        float32 saved_top[LANES]
         float32 in_logits[LANES]
         char* at_logits
+        og_axis axis_logits_0
         const bfloat16* in_logits_2
         Lanes room_logits[32]
         float32 v_top
         float32 in_logits_3[LANES]
         const bfloat16* in_logits_4
         Lanes room_logits_2[32]
-        float64 v_exp
         float64 v_total
-        Lanes room_top[32]
-        float32* all_top = <float32*>room_top
         char* at_labels
+        og_axis axis_labels_rows
         const int64* in_labels
         Lanes room_labels[32]
         int64 v_ignore_index
         bfloat16 lanes_logits[LANES]
         float64 v_float64
         float64 v_difference
-        float64 v_sum
         float64 v_choice
     og_box(frame, task, first, stop)
     stop_row = stop[0]
+    axis_loss_rows = og_axis_of(view_loss, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_labels_rows = og_axis_of(view_labels, OG_ROW_AXIS)
     v_ignore_index = frame.job.call[1].as_int64
     v_row = first[0]
     while v_row < stop_row:
@@ -1619,7 +1526,8 @@ cdef void write_loss_bfloat16_float32_int64(void* context, int64 task, int worke
         count_row = og_while_in_run(count_row, view_loss, v_row)
         count_row = og_whole_blocks(count_row)
         at_loss = og_row(view_loss, v_row)
-        to_loss = <float32*>og_outlet(room_loss, count_row, 4, at_loss, view_loss, OG_ROW_AXIS, 0, 1)
+        to_loss = <float32*>og_outlet(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
+        far_loss = og_is_uncached(view_loss, to_loss, room_loss)
         for v_row_2 in range(v_row, v_row + count_row):
             for lane in range(LANES):
                 acc_total[lane] = <float64>0.0
@@ -1630,9 +1538,10 @@ cdef void write_loss_bfloat16_float32_int64(void* context, int64 task, int worke
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
                 count_k_2 = og_whole_blocks(count_k_2)
-                for lane in range(LANES):
-                    saved_top[lane] = acc_top[lane]
-                in_logits_2 = <const bfloat16*>og_window(room_logits, count_k_2, 2, at_logits, view_logits, 0, v_k_2, <int64>1)
+                if count_k_2 < LANES:
+                    for lane in range(LANES):
+                        saved_top[lane] = acc_top[lane]
+                in_logits_2 = <const bfloat16*>og_window(room_logits, count_k_2, LANES, 2, at_logits, axis_logits_0, v_k_2, <int64>1)
                 for block in range(0, count_k_2, 32):
                     og_load_bfloat16(in_logits, in_logits_2 + block)
                     for lane in range(LANES):
@@ -1641,61 +1550,48 @@ cdef void write_loss_bfloat16_float32_int64(void* context, int64 task, int worke
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
                 v_k_2 += count_k_2
-            for lane in range(16):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
-            for lane in range(8):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
-            for lane in range(4):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
-            for lane in range(2):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
-            for lane in range(1):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
-            v_top = -acc_top[0]
+            v_top = -og_min_lanes_float32(acc_top)
             v_k = 0
             while v_k < v_n:
                 count_k = min(v_n - v_k, 1024)
                 count_k = og_whole_blocks(count_k)
-                for lane in range(LANES):
-                    saved_total[lane] = acc_total[lane]
-                in_logits_4 = <const bfloat16*>og_window(room_logits_2, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
+                if count_k < LANES:
+                    for lane in range(LANES):
+                        saved_total[lane] = acc_total[lane]
+                in_logits_4 = <const bfloat16*>og_window(room_logits_2, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     og_load_bfloat16(in_logits_3, in_logits_4 + block)
                     for lane in range(LANES):
-                        v_exp = <float64>og_exp_float32(in_logits_3[lane] - v_top)
-                        acc_total[lane] = acc_total[lane] + v_exp
+                        out_decay[lane] = og_decay_float32(in_logits_3[lane] - v_top)
+                    og_put(all_decay + block, out_decay)
+                for block in range(0, count_k, 32):
+                    og_add_values(acc_total, &all_decay[block])
                 if count_k < LANES:
                     for lane in range(LANES):
                         acc_total[lane] = og_select_float64(lane < <int>count_k, acc_total[lane], saved_total[lane])
                 v_k += count_k
-            for lane in range(16):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 16])
-            for lane in range(8):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 8])
-            for lane in range(4):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 4])
-            for lane in range(2):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 2])
-            for lane in range(1):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 1])
-            v_total = acc_total[0]
+            v_total = og_add_lanes_float64(acc_total)
             all_total[v_row_2 - v_row] = v_total
             all_top[v_row_2 - v_row] = v_top
-        at_labels = og_row(view_labels, v_row)
-        in_labels = <const int64*>og_window(room_labels, count_row, 8, at_labels, view_labels, OG_ROW_AXIS, 0, 1)
         for block in range(0, count_row, 32):
             for lane in range(LANES):
-                lanes_logits[lane] = (<const bfloat16*>og_or_zero(og_along((og_row(view_logits, v_row + (block + lane)) if lane < count_row else NULL), view_logits, 0, in_labels[block + lane])))[0]
+                out_log[lane] = og_log_float64(all_total[block + lane])
+            og_put(all_log + block, out_log)
+        at_labels = og_row(view_labels, v_row)
+        in_labels = <const int64*>og_window(room_labels, count_row, LANES, 8, at_labels, axis_labels_rows, 0, 1)
+        for block in range(0, count_row, 32):
+            for lane in range(LANES):
+                lanes_logits[lane] = (<const bfloat16*>og_or_zero(og_along((og_row(view_logits, v_row + (block + lane)) if lane < count_row else NULL), axis_logits_0, in_labels[block + lane])))[0]
             for lane in range(LANES):
                 v_float64 = <float64>og_decode_bfloat16(lanes_logits[lane])
                 v_difference = (<float64>(all_top[block + lane])) - v_float64
-                v_sum = v_difference + og_log_float64(all_total[block + lane])
-                v_choice = og_select_float64((in_labels[block + lane]) == v_ignore_index, <float64>0.0, v_sum)
+                v_choice = og_select_float64((in_labels[block + lane]) == v_ignore_index, <float64>0.0, v_difference + (all_log[block + lane]))
                 out_choice[lane] = <float32>v_choice
-            og_put(to_loss + block, out_choice)
+            og_put_out(to_loss + block, out_choice, far_loss)
         if to_loss == <float32*>room_loss:
-            og_drain(room_loss, count_row, 4, at_loss, view_loss, OG_ROW_AXIS, 0, 1)
+            og_drain(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
         v_row += count_row
+    og_fence(view_loss)
 
 
 cdef void run_bfloat16_float32_int64(Job* job) noexcept nogil:
@@ -1724,7 +1620,7 @@ cdef void run_bfloat16_float32_int64(Job* job) noexcept nogil:
     og_share(frame, check_logits_float16_float32_int64_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>0.62 * v_float64) * v_float64_2
+    v_product = (<float64>0.54 * v_float64) * v_float64_2
     v_sum_2 = (<float64>5.12 + v_product) + (<float64>11.57 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_loss_bfloat16_float32_int64, 1, LANES, False, v_sum_2)
@@ -1748,45 +1644,50 @@ cdef void write_loss_float32_int32_case1(void* context, int64 task, int worker) 
         og_view* view_logits = views + 1
         og_view* view_loss = views + 2
         char* at_loss
+        og_axis axis_loss_rows
         Lanes room_loss[32]
         float32* to_loss
+        bint far_loss
         float32 out_choice[LANES]
-        int64 v_row_2
+        Lanes room_log[32]
+        float64* all_log = <float64*>room_log
+        float64 out_log[LANES]
         Lanes room_total[32]
         float64* all_total = <float64*>room_total
+        Lanes room_top[32]
+        float32* all_top = <float32*>room_top
+        Lanes room_sum[32]
+        float64* all_sum = <float64*>room_sum
+        int64 v_row_2
         float64 acc_total[LANES]
-        float64 saved_total[LANES]
+        float64 acc_sum[LANES]
         int64 v_n
         int64 v_k
         int64 count_k
+        float64 saved_total[LANES]
+        float64 saved_sum[LANES]
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
         float32 acc_top[LANES]
-        float32 saved_top[LANES]
         int64 v_k_2
         int64 count_k_2
+        float32 saved_top[LANES]
         char* at_logits
+        og_axis axis_logits_0
         const float32* in_logits
         Lanes room_logits[32]
         float32 v_top
         const float32* in_logits_2
         Lanes room_logits_2[32]
-        float32 v_exp
-        float64 v_total
-        Lanes room_top[32]
-        float32* all_top = <float32*>room_top
-        Lanes room_sum[32]
-        float64* all_sum = <float64*>room_sum
-        float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
-        int64 v_k_3
-        int64 count_k_3
-        const float32* in_logits_3
-        Lanes room_logits_3[32]
         float64 v_float64
         float64 v_below
+        float64 v_total
         float64 v_sum
         float64 v_n_2
         float64 v_label_smoothing
         char* at_labels
+        og_axis axis_labels_rows
         const int32* in_labels
         Lanes room_labels[32]
         float64 v_difference
@@ -1796,13 +1697,15 @@ cdef void write_loss_float32_int32_case1(void* context, int64 task, int worker) 
         float64 v_spread
         float64 v_below_2
         float64 v_smoothed
-        float64 v_sum_2
         float64 v_choice
     og_box(frame, task, first, stop)
     stop_row = stop[0]
+    axis_loss_rows = og_axis_of(view_loss, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_0 = og_axis_of(view_logits, 0)
     v_n_2 = frame.job.call[2].as_float64
     v_label_smoothing = frame.job.call[3].as_float64
+    axis_labels_rows = og_axis_of(view_labels, OG_ROW_AXIS)
     v_difference = <float64>1.0 - v_label_smoothing
     v_ignore_index = frame.job.call[1].as_int64
     v_row = first[0]
@@ -1813,10 +1716,12 @@ cdef void write_loss_float32_int32_case1(void* context, int64 task, int worker) 
         count_row = og_while_in_run(count_row, view_loss, v_row)
         count_row = og_whole_blocks(count_row)
         at_loss = og_row(view_loss, v_row)
-        to_loss = <float32*>og_outlet(room_loss, count_row, 4, at_loss, view_loss, OG_ROW_AXIS, 0, 1)
+        to_loss = <float32*>og_outlet(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
+        far_loss = og_is_uncached(view_loss, to_loss, room_loss)
         for v_row_2 in range(v_row, v_row + count_row):
             for lane in range(LANES):
                 acc_total[lane] = <float64>0.0
+                acc_sum[lane] = <float64>0.0
             for lane in range(LANES):
                 acc_top[lane] = <float32>OG_INF
             at_logits = og_row(view_logits, v_row_2)
@@ -1824,9 +1729,10 @@ cdef void write_loss_float32_int32_case1(void* context, int64 task, int worker) 
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
                 count_k_2 = og_whole_blocks(count_k_2)
-                for lane in range(LANES):
-                    saved_top[lane] = acc_top[lane]
-                in_logits = <const float32*>og_window(room_logits, count_k_2, 4, at_logits, view_logits, 0, v_k_2, <int64>1)
+                if count_k_2 < LANES:
+                    for lane in range(LANES):
+                        saved_top[lane] = acc_top[lane]
+                in_logits = <const float32*>og_window(room_logits, count_k_2, LANES, 4, at_logits, axis_logits_0, v_k_2, <int64>1)
                 for block in range(0, count_k_2, 32):
                     for lane in range(LANES):
                         acc_top[lane] = og_min_float32(acc_top[lane], -(in_logits[block + lane]))
@@ -1834,93 +1740,58 @@ cdef void write_loss_float32_int32_case1(void* context, int64 task, int worker) 
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
                 v_k_2 += count_k_2
-            for lane in range(16):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
-            for lane in range(8):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
-            for lane in range(4):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
-            for lane in range(2):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
-            for lane in range(1):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
-            v_top = -acc_top[0]
+            v_top = -og_min_lanes_float32(acc_top)
+            v_float64 = <float64>v_top
             v_k = 0
             while v_k < v_n:
                 count_k = min(v_n - v_k, 1024)
                 count_k = og_whole_blocks(count_k)
-                for lane in range(LANES):
-                    saved_total[lane] = acc_total[lane]
-                in_logits_2 = <const float32*>og_window(room_logits_2, count_k, 4, at_logits, view_logits, 0, v_k, <int64>1)
+                if count_k < LANES:
+                    for lane in range(LANES):
+                        saved_total[lane] = acc_total[lane]
+                        saved_sum[lane] = acc_sum[lane]
+                in_logits_2 = <const float32*>og_window(room_logits_2, count_k, LANES, 4, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_exp = og_exp_float32((in_logits_2[block + lane]) - v_top)
-                        acc_total[lane] = acc_total[lane] + <float64>v_exp
+                        out_decay[lane] = og_decay_float32((in_logits_2[block + lane]) - v_top)
+                    og_put(all_decay + block, out_decay)
+                for block in range(0, count_k, 32):
+                    for lane in range(LANES):
+                        v_below = v_float64 - (<float64>(in_logits_2[block + lane]))
+                        acc_sum[lane] = acc_sum[lane] + v_below
+                    og_add_values(acc_total, &all_decay[block])
                 if count_k < LANES:
                     for lane in range(LANES):
                         acc_total[lane] = og_select_float64(lane < <int>count_k, acc_total[lane], saved_total[lane])
+                        acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
                 v_k += count_k
-            for lane in range(16):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 16])
-            for lane in range(8):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 8])
-            for lane in range(4):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 4])
-            for lane in range(2):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 2])
-            for lane in range(1):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 1])
-            v_total = acc_total[0]
+            v_total = og_add_lanes_float64(acc_total)
+            v_sum = og_add_lanes_float64(acc_sum)
             all_total[v_row_2 - v_row] = v_total
             all_top[v_row_2 - v_row] = v_top
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-            v_float64 = <float64>v_top
-            v_k_3 = 0
-            while v_k_3 < v_n:
-                count_k_3 = min(v_n - v_k_3, 1024)
-                count_k_3 = og_whole_blocks(count_k_3)
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                in_logits_3 = <const float32*>og_window(room_logits_3, count_k_3, 4, at_logits, view_logits, 0, v_k_3, <int64>1)
-                for block in range(0, count_k_3, 32):
-                    for lane in range(LANES):
-                        v_below = v_float64 - (<float64>(in_logits_3[block + lane]))
-                        acc_sum[lane] = acc_sum[lane] + v_below
-                if count_k_3 < LANES:
-                    for lane in range(LANES):
-                        acc_sum[lane] = og_select_float64(lane < <int>count_k_3, acc_sum[lane], saved_sum[lane])
-                v_k_3 += count_k_3
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum = acc_sum[0]
             all_sum[v_row_2 - v_row] = v_sum
+        for block in range(0, count_row, 32):
+            for lane in range(LANES):
+                out_log[lane] = og_log_float64(all_total[block + lane])
+            og_put(all_log + block, out_log)
         at_labels = og_row(view_labels, v_row)
-        in_labels = <const int32*>og_window(room_labels, count_row, 4, at_labels, view_labels, OG_ROW_AXIS, 0, 1)
+        in_labels = <const int32*>og_window(room_labels, count_row, LANES, 4, at_labels, axis_labels_rows, 0, 1)
         for block in range(0, count_row, 32):
             for lane in range(LANES):
                 lanes_int64[lane] = <int64>(in_labels[block + lane])
             for lane in range(LANES):
-                lanes_logits[lane] = (<const float32*>og_or_zero(og_along((og_row(view_logits, v_row + (block + lane)) if lane < count_row else NULL), view_logits, 0, lanes_int64[lane])))[0]
+                lanes_logits[lane] = (<const float32*>og_or_zero(og_along((og_row(view_logits, v_row + (block + lane)) if lane < count_row else NULL), axis_logits_0, lanes_int64[lane])))[0]
             for lane in range(LANES):
                 v_spread = (all_sum[block + lane]) / v_n_2
                 v_below_2 = (<float64>(all_top[block + lane])) - (<float64>lanes_logits[lane])
                 v_smoothed = (v_difference * v_below_2) + (v_label_smoothing * v_spread)
-                v_sum_2 = v_smoothed + og_log_float64(all_total[block + lane])
-                v_choice = og_select_float64(lanes_int64[lane] == v_ignore_index, <float64>0.0, v_sum_2)
+                v_choice = og_select_float64(lanes_int64[lane] == v_ignore_index, <float64>0.0, v_smoothed + (all_log[block + lane]))
                 out_choice[lane] = <float32>v_choice
-            og_put(to_loss + block, out_choice)
+            og_put_out(to_loss + block, out_choice, far_loss)
         if to_loss == <float32*>room_loss:
-            og_drain(room_loss, count_row, 4, at_loss, view_loss, OG_ROW_AXIS, 0, 1)
+            og_drain(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
         v_row += count_row
+    og_fence(view_loss)
 
 
 cdef void run_float32_int32_case1(Job* job) noexcept nogil:
@@ -1949,7 +1820,7 @@ cdef void run_float32_int32_case1(Job* job) noexcept nogil:
     og_share(frame, check_logits_float16_float32_int32_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>0.76 * v_float64) * v_float64_2
+    v_product = (<float64>0.68 * v_float64) * v_float64_2
     v_sum_2 = (<float64>5.29 + v_product) + (<float64>16.98 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_loss_float32_int32_case1, 1, LANES, False, v_sum_2)
@@ -1973,43 +1844,54 @@ cdef void write_loss_float32_int32(void* context, int64 task, int worker) noexce
         og_view* view_logits = views + 1
         og_view* view_loss = views + 2
         char* at_loss
+        og_axis axis_loss_rows
         Lanes room_loss[32]
         float32* to_loss
+        bint far_loss
         float32 out_choice[LANES]
-        int64 v_row_2
+        Lanes room_log[32]
+        float64* all_log = <float64*>room_log
+        float64 out_log[LANES]
         Lanes room_total[32]
         float64* all_total = <float64*>room_total
+        Lanes room_top[32]
+        float32* all_top = <float32*>room_top
+        int64 v_row_2
         float64 acc_total[LANES]
-        float64 saved_total[LANES]
         int64 v_n
         int64 v_k
         int64 count_k
+        float64 saved_total[LANES]
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
         float32 acc_top[LANES]
-        float32 saved_top[LANES]
         int64 v_k_2
         int64 count_k_2
+        float32 saved_top[LANES]
         char* at_logits
+        og_axis axis_logits_0
         const float32* in_logits
         Lanes room_logits[32]
         float32 v_top
         const float32* in_logits_2
         Lanes room_logits_2[32]
-        float32 v_exp
         float64 v_total
-        Lanes room_top[32]
-        float32* all_top = <float32*>room_top
         char* at_labels
+        og_axis axis_labels_rows
         const int32* in_labels
         Lanes room_labels[32]
         int64 v_ignore_index
         int64 lanes_int64[LANES]
         float32 lanes_logits[LANES]
         float64 v_difference
-        float64 v_sum
         float64 v_choice
     og_box(frame, task, first, stop)
     stop_row = stop[0]
+    axis_loss_rows = og_axis_of(view_loss, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_labels_rows = og_axis_of(view_labels, OG_ROW_AXIS)
     v_ignore_index = frame.job.call[1].as_int64
     v_row = first[0]
     while v_row < stop_row:
@@ -2019,7 +1901,8 @@ cdef void write_loss_float32_int32(void* context, int64 task, int worker) noexce
         count_row = og_while_in_run(count_row, view_loss, v_row)
         count_row = og_whole_blocks(count_row)
         at_loss = og_row(view_loss, v_row)
-        to_loss = <float32*>og_outlet(room_loss, count_row, 4, at_loss, view_loss, OG_ROW_AXIS, 0, 1)
+        to_loss = <float32*>og_outlet(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
+        far_loss = og_is_uncached(view_loss, to_loss, room_loss)
         for v_row_2 in range(v_row, v_row + count_row):
             for lane in range(LANES):
                 acc_total[lane] = <float64>0.0
@@ -2030,9 +1913,10 @@ cdef void write_loss_float32_int32(void* context, int64 task, int worker) noexce
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
                 count_k_2 = og_whole_blocks(count_k_2)
-                for lane in range(LANES):
-                    saved_top[lane] = acc_top[lane]
-                in_logits = <const float32*>og_window(room_logits, count_k_2, 4, at_logits, view_logits, 0, v_k_2, <int64>1)
+                if count_k_2 < LANES:
+                    for lane in range(LANES):
+                        saved_top[lane] = acc_top[lane]
+                in_logits = <const float32*>og_window(room_logits, count_k_2, LANES, 4, at_logits, axis_logits_0, v_k_2, <int64>1)
                 for block in range(0, count_k_2, 32):
                     for lane in range(LANES):
                         acc_top[lane] = og_min_float32(acc_top[lane], -(in_logits[block + lane]))
@@ -2040,61 +1924,48 @@ cdef void write_loss_float32_int32(void* context, int64 task, int worker) noexce
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
                 v_k_2 += count_k_2
-            for lane in range(16):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
-            for lane in range(8):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
-            for lane in range(4):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
-            for lane in range(2):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
-            for lane in range(1):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
-            v_top = -acc_top[0]
+            v_top = -og_min_lanes_float32(acc_top)
             v_k = 0
             while v_k < v_n:
                 count_k = min(v_n - v_k, 1024)
                 count_k = og_whole_blocks(count_k)
-                for lane in range(LANES):
-                    saved_total[lane] = acc_total[lane]
-                in_logits_2 = <const float32*>og_window(room_logits_2, count_k, 4, at_logits, view_logits, 0, v_k, <int64>1)
+                if count_k < LANES:
+                    for lane in range(LANES):
+                        saved_total[lane] = acc_total[lane]
+                in_logits_2 = <const float32*>og_window(room_logits_2, count_k, LANES, 4, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_exp = og_exp_float32((in_logits_2[block + lane]) - v_top)
-                        acc_total[lane] = acc_total[lane] + <float64>v_exp
+                        out_decay[lane] = og_decay_float32((in_logits_2[block + lane]) - v_top)
+                    og_put(all_decay + block, out_decay)
+                for block in range(0, count_k, 32):
+                    og_add_values(acc_total, &all_decay[block])
                 if count_k < LANES:
                     for lane in range(LANES):
                         acc_total[lane] = og_select_float64(lane < <int>count_k, acc_total[lane], saved_total[lane])
                 v_k += count_k
-            for lane in range(16):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 16])
-            for lane in range(8):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 8])
-            for lane in range(4):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 4])
-            for lane in range(2):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 2])
-            for lane in range(1):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 1])
-            v_total = acc_total[0]
+            v_total = og_add_lanes_float64(acc_total)
             all_total[v_row_2 - v_row] = v_total
             all_top[v_row_2 - v_row] = v_top
+        for block in range(0, count_row, 32):
+            for lane in range(LANES):
+                out_log[lane] = og_log_float64(all_total[block + lane])
+            og_put(all_log + block, out_log)
         at_labels = og_row(view_labels, v_row)
-        in_labels = <const int32*>og_window(room_labels, count_row, 4, at_labels, view_labels, OG_ROW_AXIS, 0, 1)
+        in_labels = <const int32*>og_window(room_labels, count_row, LANES, 4, at_labels, axis_labels_rows, 0, 1)
         for block in range(0, count_row, 32):
             for lane in range(LANES):
                 lanes_int64[lane] = <int64>(in_labels[block + lane])
             for lane in range(LANES):
-                lanes_logits[lane] = (<const float32*>og_or_zero(og_along((og_row(view_logits, v_row + (block + lane)) if lane < count_row else NULL), view_logits, 0, lanes_int64[lane])))[0]
+                lanes_logits[lane] = (<const float32*>og_or_zero(og_along((og_row(view_logits, v_row + (block + lane)) if lane < count_row else NULL), axis_logits_0, lanes_int64[lane])))[0]
             for lane in range(LANES):
                 v_difference = (<float64>(all_top[block + lane])) - (<float64>lanes_logits[lane])
-                v_sum = v_difference + og_log_float64(all_total[block + lane])
-                v_choice = og_select_float64(lanes_int64[lane] == v_ignore_index, <float64>0.0, v_sum)
+                v_choice = og_select_float64(lanes_int64[lane] == v_ignore_index, <float64>0.0, v_difference + (all_log[block + lane]))
                 out_choice[lane] = <float32>v_choice
-            og_put(to_loss + block, out_choice)
+            og_put_out(to_loss + block, out_choice, far_loss)
         if to_loss == <float32*>room_loss:
-            og_drain(room_loss, count_row, 4, at_loss, view_loss, OG_ROW_AXIS, 0, 1)
+            og_drain(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
         v_row += count_row
+    og_fence(view_loss)
 
 
 cdef void run_float32_int32(Job* job) noexcept nogil:
@@ -2108,6 +1979,7 @@ cdef void run_float32_int32(Job* job) noexcept nogil:
         float64 v_sum
         int64 v_n
         float64 v_float64_2
+        float64 v_product
         float64 v_sum_2
     og_open(frame, job, views, 3)
     og_broadcast(frame, 0, 1)
@@ -2122,9 +1994,10 @@ cdef void run_float32_int32(Job* job) noexcept nogil:
     og_share(frame, check_logits_float16_float32_int32_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_sum_2 = <float64>5.13 + ((<float64>0.6 * v_float64) * v_float64_2)
+    v_product = (<float64>0.52 * v_float64) * v_float64_2
+    v_sum_2 = (<float64>5.13 + v_product) + (<float64>11.58 * v_float64)
     frame.counts[0] = v_rows
-    og_share(frame, write_loss_float32_int32, 1, LANES, False, v_sum_2 + (<float64>11.58 * v_float64))
+    og_share(frame, write_loss_float32_int32, 1, LANES, False, v_sum_2)
     og_close(frame)
 
 
@@ -2145,45 +2018,50 @@ cdef void write_loss_float32_int64_case1(void* context, int64 task, int worker) 
         og_view* view_logits = views + 1
         og_view* view_loss = views + 2
         char* at_loss
+        og_axis axis_loss_rows
         Lanes room_loss[32]
         float32* to_loss
+        bint far_loss
         float32 out_choice[LANES]
-        int64 v_row_2
+        Lanes room_log[32]
+        float64* all_log = <float64*>room_log
+        float64 out_log[LANES]
         Lanes room_total[32]
         float64* all_total = <float64*>room_total
+        Lanes room_top[32]
+        float32* all_top = <float32*>room_top
+        Lanes room_sum[32]
+        float64* all_sum = <float64*>room_sum
+        int64 v_row_2
         float64 acc_total[LANES]
-        float64 saved_total[LANES]
+        float64 acc_sum[LANES]
         int64 v_n
         int64 v_k
         int64 count_k
+        float64 saved_total[LANES]
+        float64 saved_sum[LANES]
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
         float32 acc_top[LANES]
-        float32 saved_top[LANES]
         int64 v_k_2
         int64 count_k_2
+        float32 saved_top[LANES]
         char* at_logits
+        og_axis axis_logits_0
         const float32* in_logits
         Lanes room_logits[32]
         float32 v_top
         const float32* in_logits_2
         Lanes room_logits_2[32]
-        float32 v_exp
-        float64 v_total
-        Lanes room_top[32]
-        float32* all_top = <float32*>room_top
-        Lanes room_sum[32]
-        float64* all_sum = <float64*>room_sum
-        float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
-        int64 v_k_3
-        int64 count_k_3
-        const float32* in_logits_3
-        Lanes room_logits_3[32]
         float64 v_float64
         float64 v_below
+        float64 v_total
         float64 v_sum
         float64 v_n_2
         float64 v_label_smoothing
         char* at_labels
+        og_axis axis_labels_rows
         const int64* in_labels
         Lanes room_labels[32]
         float64 v_difference
@@ -2192,13 +2070,15 @@ cdef void write_loss_float32_int64_case1(void* context, int64 task, int worker) 
         float64 v_spread
         float64 v_below_2
         float64 v_smoothed
-        float64 v_sum_2
         float64 v_choice
     og_box(frame, task, first, stop)
     stop_row = stop[0]
+    axis_loss_rows = og_axis_of(view_loss, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_0 = og_axis_of(view_logits, 0)
     v_n_2 = frame.job.call[2].as_float64
     v_label_smoothing = frame.job.call[3].as_float64
+    axis_labels_rows = og_axis_of(view_labels, OG_ROW_AXIS)
     v_difference = <float64>1.0 - v_label_smoothing
     v_ignore_index = frame.job.call[1].as_int64
     v_row = first[0]
@@ -2209,10 +2089,12 @@ cdef void write_loss_float32_int64_case1(void* context, int64 task, int worker) 
         count_row = og_while_in_run(count_row, view_loss, v_row)
         count_row = og_whole_blocks(count_row)
         at_loss = og_row(view_loss, v_row)
-        to_loss = <float32*>og_outlet(room_loss, count_row, 4, at_loss, view_loss, OG_ROW_AXIS, 0, 1)
+        to_loss = <float32*>og_outlet(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
+        far_loss = og_is_uncached(view_loss, to_loss, room_loss)
         for v_row_2 in range(v_row, v_row + count_row):
             for lane in range(LANES):
                 acc_total[lane] = <float64>0.0
+                acc_sum[lane] = <float64>0.0
             for lane in range(LANES):
                 acc_top[lane] = <float32>OG_INF
             at_logits = og_row(view_logits, v_row_2)
@@ -2220,9 +2102,10 @@ cdef void write_loss_float32_int64_case1(void* context, int64 task, int worker) 
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
                 count_k_2 = og_whole_blocks(count_k_2)
-                for lane in range(LANES):
-                    saved_top[lane] = acc_top[lane]
-                in_logits = <const float32*>og_window(room_logits, count_k_2, 4, at_logits, view_logits, 0, v_k_2, <int64>1)
+                if count_k_2 < LANES:
+                    for lane in range(LANES):
+                        saved_top[lane] = acc_top[lane]
+                in_logits = <const float32*>og_window(room_logits, count_k_2, LANES, 4, at_logits, axis_logits_0, v_k_2, <int64>1)
                 for block in range(0, count_k_2, 32):
                     for lane in range(LANES):
                         acc_top[lane] = og_min_float32(acc_top[lane], -(in_logits[block + lane]))
@@ -2230,91 +2113,56 @@ cdef void write_loss_float32_int64_case1(void* context, int64 task, int worker) 
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
                 v_k_2 += count_k_2
-            for lane in range(16):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
-            for lane in range(8):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
-            for lane in range(4):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
-            for lane in range(2):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
-            for lane in range(1):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
-            v_top = -acc_top[0]
+            v_top = -og_min_lanes_float32(acc_top)
+            v_float64 = <float64>v_top
             v_k = 0
             while v_k < v_n:
                 count_k = min(v_n - v_k, 1024)
                 count_k = og_whole_blocks(count_k)
-                for lane in range(LANES):
-                    saved_total[lane] = acc_total[lane]
-                in_logits_2 = <const float32*>og_window(room_logits_2, count_k, 4, at_logits, view_logits, 0, v_k, <int64>1)
+                if count_k < LANES:
+                    for lane in range(LANES):
+                        saved_total[lane] = acc_total[lane]
+                        saved_sum[lane] = acc_sum[lane]
+                in_logits_2 = <const float32*>og_window(room_logits_2, count_k, LANES, 4, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_exp = og_exp_float32((in_logits_2[block + lane]) - v_top)
-                        acc_total[lane] = acc_total[lane] + <float64>v_exp
+                        out_decay[lane] = og_decay_float32((in_logits_2[block + lane]) - v_top)
+                    og_put(all_decay + block, out_decay)
+                for block in range(0, count_k, 32):
+                    for lane in range(LANES):
+                        v_below = v_float64 - (<float64>(in_logits_2[block + lane]))
+                        acc_sum[lane] = acc_sum[lane] + v_below
+                    og_add_values(acc_total, &all_decay[block])
                 if count_k < LANES:
                     for lane in range(LANES):
                         acc_total[lane] = og_select_float64(lane < <int>count_k, acc_total[lane], saved_total[lane])
+                        acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
                 v_k += count_k
-            for lane in range(16):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 16])
-            for lane in range(8):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 8])
-            for lane in range(4):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 4])
-            for lane in range(2):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 2])
-            for lane in range(1):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 1])
-            v_total = acc_total[0]
+            v_total = og_add_lanes_float64(acc_total)
+            v_sum = og_add_lanes_float64(acc_sum)
             all_total[v_row_2 - v_row] = v_total
             all_top[v_row_2 - v_row] = v_top
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-            v_float64 = <float64>v_top
-            v_k_3 = 0
-            while v_k_3 < v_n:
-                count_k_3 = min(v_n - v_k_3, 1024)
-                count_k_3 = og_whole_blocks(count_k_3)
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                in_logits_3 = <const float32*>og_window(room_logits_3, count_k_3, 4, at_logits, view_logits, 0, v_k_3, <int64>1)
-                for block in range(0, count_k_3, 32):
-                    for lane in range(LANES):
-                        v_below = v_float64 - (<float64>(in_logits_3[block + lane]))
-                        acc_sum[lane] = acc_sum[lane] + v_below
-                if count_k_3 < LANES:
-                    for lane in range(LANES):
-                        acc_sum[lane] = og_select_float64(lane < <int>count_k_3, acc_sum[lane], saved_sum[lane])
-                v_k_3 += count_k_3
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum = acc_sum[0]
             all_sum[v_row_2 - v_row] = v_sum
-        at_labels = og_row(view_labels, v_row)
-        in_labels = <const int64*>og_window(room_labels, count_row, 8, at_labels, view_labels, OG_ROW_AXIS, 0, 1)
         for block in range(0, count_row, 32):
             for lane in range(LANES):
-                lanes_logits[lane] = (<const float32*>og_or_zero(og_along((og_row(view_logits, v_row + (block + lane)) if lane < count_row else NULL), view_logits, 0, in_labels[block + lane])))[0]
+                out_log[lane] = og_log_float64(all_total[block + lane])
+            og_put(all_log + block, out_log)
+        at_labels = og_row(view_labels, v_row)
+        in_labels = <const int64*>og_window(room_labels, count_row, LANES, 8, at_labels, axis_labels_rows, 0, 1)
+        for block in range(0, count_row, 32):
+            for lane in range(LANES):
+                lanes_logits[lane] = (<const float32*>og_or_zero(og_along((og_row(view_logits, v_row + (block + lane)) if lane < count_row else NULL), axis_logits_0, in_labels[block + lane])))[0]
             for lane in range(LANES):
                 v_spread = (all_sum[block + lane]) / v_n_2
                 v_below_2 = (<float64>(all_top[block + lane])) - (<float64>lanes_logits[lane])
                 v_smoothed = (v_difference * v_below_2) + (v_label_smoothing * v_spread)
-                v_sum_2 = v_smoothed + og_log_float64(all_total[block + lane])
-                v_choice = og_select_float64((in_labels[block + lane]) == v_ignore_index, <float64>0.0, v_sum_2)
+                v_choice = og_select_float64((in_labels[block + lane]) == v_ignore_index, <float64>0.0, v_smoothed + (all_log[block + lane]))
                 out_choice[lane] = <float32>v_choice
-            og_put(to_loss + block, out_choice)
+            og_put_out(to_loss + block, out_choice, far_loss)
         if to_loss == <float32*>room_loss:
-            og_drain(room_loss, count_row, 4, at_loss, view_loss, OG_ROW_AXIS, 0, 1)
+            og_drain(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
         v_row += count_row
+    og_fence(view_loss)
 
 
 cdef void run_float32_int64_case1(Job* job) noexcept nogil:
@@ -2343,7 +2191,7 @@ cdef void run_float32_int64_case1(Job* job) noexcept nogil:
     og_share(frame, check_logits_float16_float32_int64_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>0.76 * v_float64) * v_float64_2
+    v_product = (<float64>0.68 * v_float64) * v_float64_2
     v_sum_2 = (<float64>5.28 + v_product) + (<float64>16.95 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_loss_float32_int64_case1, 1, LANES, False, v_sum_2)
@@ -2367,42 +2215,53 @@ cdef void write_loss_float32_int64(void* context, int64 task, int worker) noexce
         og_view* view_logits = views + 1
         og_view* view_loss = views + 2
         char* at_loss
+        og_axis axis_loss_rows
         Lanes room_loss[32]
         float32* to_loss
+        bint far_loss
         float32 out_choice[LANES]
-        int64 v_row_2
+        Lanes room_log[32]
+        float64* all_log = <float64*>room_log
+        float64 out_log[LANES]
         Lanes room_total[32]
         float64* all_total = <float64*>room_total
+        Lanes room_top[32]
+        float32* all_top = <float32*>room_top
+        int64 v_row_2
         float64 acc_total[LANES]
-        float64 saved_total[LANES]
         int64 v_n
         int64 v_k
         int64 count_k
+        float64 saved_total[LANES]
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
         float32 acc_top[LANES]
-        float32 saved_top[LANES]
         int64 v_k_2
         int64 count_k_2
+        float32 saved_top[LANES]
         char* at_logits
+        og_axis axis_logits_0
         const float32* in_logits
         Lanes room_logits[32]
         float32 v_top
         const float32* in_logits_2
         Lanes room_logits_2[32]
-        float32 v_exp
         float64 v_total
-        Lanes room_top[32]
-        float32* all_top = <float32*>room_top
         char* at_labels
+        og_axis axis_labels_rows
         const int64* in_labels
         Lanes room_labels[32]
         int64 v_ignore_index
         float32 lanes_logits[LANES]
         float64 v_difference
-        float64 v_sum
         float64 v_choice
     og_box(frame, task, first, stop)
     stop_row = stop[0]
+    axis_loss_rows = og_axis_of(view_loss, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_labels_rows = og_axis_of(view_labels, OG_ROW_AXIS)
     v_ignore_index = frame.job.call[1].as_int64
     v_row = first[0]
     while v_row < stop_row:
@@ -2412,7 +2271,8 @@ cdef void write_loss_float32_int64(void* context, int64 task, int worker) noexce
         count_row = og_while_in_run(count_row, view_loss, v_row)
         count_row = og_whole_blocks(count_row)
         at_loss = og_row(view_loss, v_row)
-        to_loss = <float32*>og_outlet(room_loss, count_row, 4, at_loss, view_loss, OG_ROW_AXIS, 0, 1)
+        to_loss = <float32*>og_outlet(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
+        far_loss = og_is_uncached(view_loss, to_loss, room_loss)
         for v_row_2 in range(v_row, v_row + count_row):
             for lane in range(LANES):
                 acc_total[lane] = <float64>0.0
@@ -2423,9 +2283,10 @@ cdef void write_loss_float32_int64(void* context, int64 task, int worker) noexce
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
                 count_k_2 = og_whole_blocks(count_k_2)
-                for lane in range(LANES):
-                    saved_top[lane] = acc_top[lane]
-                in_logits = <const float32*>og_window(room_logits, count_k_2, 4, at_logits, view_logits, 0, v_k_2, <int64>1)
+                if count_k_2 < LANES:
+                    for lane in range(LANES):
+                        saved_top[lane] = acc_top[lane]
+                in_logits = <const float32*>og_window(room_logits, count_k_2, LANES, 4, at_logits, axis_logits_0, v_k_2, <int64>1)
                 for block in range(0, count_k_2, 32):
                     for lane in range(LANES):
                         acc_top[lane] = og_min_float32(acc_top[lane], -(in_logits[block + lane]))
@@ -2433,59 +2294,46 @@ cdef void write_loss_float32_int64(void* context, int64 task, int worker) noexce
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
                 v_k_2 += count_k_2
-            for lane in range(16):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
-            for lane in range(8):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
-            for lane in range(4):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
-            for lane in range(2):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
-            for lane in range(1):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
-            v_top = -acc_top[0]
+            v_top = -og_min_lanes_float32(acc_top)
             v_k = 0
             while v_k < v_n:
                 count_k = min(v_n - v_k, 1024)
                 count_k = og_whole_blocks(count_k)
-                for lane in range(LANES):
-                    saved_total[lane] = acc_total[lane]
-                in_logits_2 = <const float32*>og_window(room_logits_2, count_k, 4, at_logits, view_logits, 0, v_k, <int64>1)
+                if count_k < LANES:
+                    for lane in range(LANES):
+                        saved_total[lane] = acc_total[lane]
+                in_logits_2 = <const float32*>og_window(room_logits_2, count_k, LANES, 4, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_exp = og_exp_float32((in_logits_2[block + lane]) - v_top)
-                        acc_total[lane] = acc_total[lane] + <float64>v_exp
+                        out_decay[lane] = og_decay_float32((in_logits_2[block + lane]) - v_top)
+                    og_put(all_decay + block, out_decay)
+                for block in range(0, count_k, 32):
+                    og_add_values(acc_total, &all_decay[block])
                 if count_k < LANES:
                     for lane in range(LANES):
                         acc_total[lane] = og_select_float64(lane < <int>count_k, acc_total[lane], saved_total[lane])
                 v_k += count_k
-            for lane in range(16):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 16])
-            for lane in range(8):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 8])
-            for lane in range(4):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 4])
-            for lane in range(2):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 2])
-            for lane in range(1):
-                acc_total[lane] = acc_total[lane] + (acc_total[lane + 1])
-            v_total = acc_total[0]
+            v_total = og_add_lanes_float64(acc_total)
             all_total[v_row_2 - v_row] = v_total
             all_top[v_row_2 - v_row] = v_top
-        at_labels = og_row(view_labels, v_row)
-        in_labels = <const int64*>og_window(room_labels, count_row, 8, at_labels, view_labels, OG_ROW_AXIS, 0, 1)
         for block in range(0, count_row, 32):
             for lane in range(LANES):
-                lanes_logits[lane] = (<const float32*>og_or_zero(og_along((og_row(view_logits, v_row + (block + lane)) if lane < count_row else NULL), view_logits, 0, in_labels[block + lane])))[0]
+                out_log[lane] = og_log_float64(all_total[block + lane])
+            og_put(all_log + block, out_log)
+        at_labels = og_row(view_labels, v_row)
+        in_labels = <const int64*>og_window(room_labels, count_row, LANES, 8, at_labels, axis_labels_rows, 0, 1)
+        for block in range(0, count_row, 32):
+            for lane in range(LANES):
+                lanes_logits[lane] = (<const float32*>og_or_zero(og_along((og_row(view_logits, v_row + (block + lane)) if lane < count_row else NULL), axis_logits_0, in_labels[block + lane])))[0]
             for lane in range(LANES):
                 v_difference = (<float64>(all_top[block + lane])) - (<float64>lanes_logits[lane])
-                v_sum = v_difference + og_log_float64(all_total[block + lane])
-                v_choice = og_select_float64((in_labels[block + lane]) == v_ignore_index, <float64>0.0, v_sum)
+                v_choice = og_select_float64((in_labels[block + lane]) == v_ignore_index, <float64>0.0, v_difference + (all_log[block + lane]))
                 out_choice[lane] = <float32>v_choice
-            og_put(to_loss + block, out_choice)
+            og_put_out(to_loss + block, out_choice, far_loss)
         if to_loss == <float32*>room_loss:
-            og_drain(room_loss, count_row, 4, at_loss, view_loss, OG_ROW_AXIS, 0, 1)
+            og_drain(room_loss, count_row, LANES, 4, at_loss, axis_loss_rows, 0, 1)
         v_row += count_row
+    og_fence(view_loss)
 
 
 cdef void run_float32_int64(Job* job) noexcept nogil:
@@ -2499,6 +2347,7 @@ cdef void run_float32_int64(Job* job) noexcept nogil:
         float64 v_sum
         int64 v_n
         float64 v_float64_2
+        float64 v_product
         float64 v_sum_2
     og_open(frame, job, views, 3)
     og_broadcast(frame, 0, 1)
@@ -2513,9 +2362,10 @@ cdef void run_float32_int64(Job* job) noexcept nogil:
     og_share(frame, check_logits_float16_float32_int64_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_sum_2 = <float64>5.12 + ((<float64>0.6 * v_float64) * v_float64_2)
+    v_product = (<float64>0.52 * v_float64) * v_float64_2
+    v_sum_2 = (<float64>5.12 + v_product) + (<float64>11.55 * v_float64)
     frame.counts[0] = v_rows
-    og_share(frame, write_loss_float32_int64, 1, LANES, False, v_sum_2 + (<float64>11.55 * v_float64))
+    og_share(frame, write_loss_float32_int64, 1, LANES, False, v_sum_2)
     og_close(frame)
 
 
@@ -2536,89 +2386,96 @@ cdef void write_loss_float64_int32_case1(void* context, int64 task, int worker) 
         og_view* view_logits = views + 1
         og_view* view_loss = views + 2
         char* at_loss
+        og_axis axis_loss_rows
         Lanes room_loss[32]
         float64* to_loss
+        bint far_loss
         float64 out_choice[LANES]
-        int64 v_row_2
+        Lanes room_log[32]
+        float64* all_log = <float64*>room_log
+        float64 out_log[LANES]
         Lanes room_total[32]
         float64* all_total = <float64*>room_total
+        Lanes room_top[32]
+        float64* all_top = <float64*>room_top
+        Lanes room_sum[32]
+        float64* all_sum = <float64*>room_sum
+        int64 v_row_2
         float64 acc_total[LANES]
         float64 acc_total_2[LANES]
-        float64 saved_total[LANES]
-        float64 saved_total_2[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_n
         int64 v_k
         int64 count_k
+        float64 saved_total[LANES]
+        float64 saved_total_2[LANES]
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
+        Lanes room_decay[32]
+        float64* all_decay = <float64*>room_decay
+        float64 out_decay[LANES]
         float64 acc_top[LANES]
-        float64 saved_top[LANES]
         int64 v_k_2
         int64 count_k_2
+        float64 saved_top[LANES]
         char* at_logits
+        og_axis axis_logits_0
         const float64* in_logits
         Lanes room_logits[32]
         float64 v_top
         const float64* in_logits_2
         Lanes room_logits_2[32]
-        float64 v_exp
+        float64 v_below
         float64 v_sum
         float64 v_difference
         float64 v_difference_2
+        float64 v_difference_3
         float64 v_sum_2
         float64 v_sum_3
-        float64 v_sum_4
-        float64 v_sum_5
-        float64 v_difference_3
         float64 v_difference_4
         float64 v_difference_5
         float64 v_difference_6
-        float64 v_sum_6
-        float64 v_total
-        boolean v_test
-        Lanes room_top[32]
-        float64* all_top = <float64*>room_top
-        Lanes room_sum[32]
-        float64* all_sum = <float64*>room_sum
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 saved_sum[LANES]
-        float64 saved_sum_2[LANES]
-        int64 v_k_3
-        int64 count_k_3
-        const float64* in_logits_3
-        Lanes room_logits_3[32]
-        float64 v_below
-        float64 v_sum_7
         float64 v_difference_7
+        float64 v_sum_4
+        float64 v_sum_5
+        float64 v_sum_6
         float64 v_difference_8
         float64 v_difference_9
         float64 v_difference_10
-        float64 v_sum_8
-        float64 v_sum_9
         float64 v_difference_11
+        float64 v_sum_7
+        float64 v_sum_8
         float64 v_difference_12
         float64 v_difference_13
         float64 v_difference_14
+        float64 v_difference_15
+        float64 v_sum_9
+        float64 v_total
+        boolean v_test
         float64 v_sum_10
-        float64 v_sum_11
         float64 v_n_2
         float64 v_label_smoothing
         char* at_labels
+        og_axis axis_labels_rows
         const int32* in_labels
         Lanes room_labels[32]
-        float64 v_difference_15
+        float64 v_difference_16
         int64 v_ignore_index
         int64 lanes_int64[LANES]
         float64 lanes_logits[LANES]
         float64 v_spread
         float64 v_below_2
         float64 v_smoothed
-        float64 v_sum_12
     og_box(frame, task, first, stop)
     stop_row = stop[0]
+    axis_loss_rows = og_axis_of(view_loss, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_0 = og_axis_of(view_logits, 0)
     v_n_2 = frame.job.call[2].as_float64
     v_label_smoothing = frame.job.call[3].as_float64
-    v_difference_15 = <float64>1.0 - v_label_smoothing
+    axis_labels_rows = og_axis_of(view_labels, OG_ROW_AXIS)
+    v_difference_16 = <float64>1.0 - v_label_smoothing
     v_ignore_index = frame.job.call[1].as_int64
     v_row = first[0]
     while v_row < stop_row:
@@ -2628,11 +2485,14 @@ cdef void write_loss_float64_int32_case1(void* context, int64 task, int worker) 
         count_row = og_while_in_run(count_row, view_loss, v_row)
         count_row = og_whole_blocks(count_row)
         at_loss = og_row(view_loss, v_row)
-        to_loss = <float64*>og_outlet(room_loss, count_row, 8, at_loss, view_loss, OG_ROW_AXIS, 0, 1)
+        to_loss = <float64*>og_outlet(room_loss, count_row, LANES, 8, at_loss, axis_loss_rows, 0, 1)
+        far_loss = og_is_uncached(view_loss, to_loss, room_loss)
         for v_row_2 in range(v_row, v_row + count_row):
             for lane in range(LANES):
                 acc_total[lane] = <float64>0.0
                 acc_total_2[lane] = <float64>0.0
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
             for lane in range(LANES):
                 acc_top[lane] = <float64>OG_INF
             at_logits = og_row(view_logits, v_row_2)
@@ -2640,9 +2500,10 @@ cdef void write_loss_float64_int32_case1(void* context, int64 task, int worker) 
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
                 count_k_2 = og_whole_blocks(count_k_2)
-                for lane in range(LANES):
-                    saved_top[lane] = acc_top[lane]
-                in_logits = <const float64*>og_window(room_logits, count_k_2, 8, at_logits, view_logits, 0, v_k_2, <int64>1)
+                if count_k_2 < LANES:
+                    for lane in range(LANES):
+                        saved_top[lane] = acc_top[lane]
+                in_logits = <const float64*>og_window(room_logits, count_k_2, LANES, 8, at_logits, axis_logits_0, v_k_2, <int64>1)
                 for block in range(0, count_k_2, 32):
                     for lane in range(LANES):
                         acc_top[lane] = og_min_float64(acc_top[lane], -(in_logits[block + lane]))
@@ -2650,185 +2511,164 @@ cdef void write_loss_float64_int32_case1(void* context, int64 task, int worker) 
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float64(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
                 v_k_2 += count_k_2
-            for lane in range(16):
-                acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 16])
-            for lane in range(8):
-                acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 8])
-            for lane in range(4):
-                acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 4])
-            for lane in range(2):
-                acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 2])
-            for lane in range(1):
-                acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 1])
-            v_top = -acc_top[0]
+            v_top = -og_min_lanes_float64(acc_top)
             v_k = 0
             while v_k < v_n:
                 count_k = min(v_n - v_k, 1024)
                 count_k = og_whole_blocks(count_k)
-                for lane in range(LANES):
-                    saved_total[lane] = acc_total[lane]
-                    saved_total_2[lane] = acc_total_2[lane]
-                in_logits_2 = <const float64*>og_window(room_logits_2, count_k, 8, at_logits, view_logits, 0, v_k, <int64>1)
+                if count_k < LANES:
+                    for lane in range(LANES):
+                        saved_total[lane] = acc_total[lane]
+                        saved_total_2[lane] = acc_total_2[lane]
+                        saved_sum[lane] = acc_sum[lane]
+                        saved_sum_2[lane] = acc_sum_2[lane]
+                in_logits_2 = <const float64*>og_window(room_logits_2, count_k, LANES, 8, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_exp = og_exp_float64((in_logits_2[block + lane]) - v_top)
-                        v_sum = acc_total[lane] + v_exp
+                        out_decay[lane] = og_decay_float64((in_logits_2[block + lane]) - v_top)
+                    og_put(all_decay + block, out_decay)
+                for block in range(0, count_k, 32):
+                    for lane in range(LANES):
+                        v_below = v_top - (in_logits_2[block + lane])
+                        v_sum = acc_total[lane] + (all_decay[block + lane])
                         v_difference = v_sum - acc_total[lane]
                         v_difference_2 = og_less_by_fma_float64(acc_total[lane], og_less_by_fma_float64(v_sum, v_difference))
-                        v_sum_2 = v_difference_2 + og_less_by_fma_float64(v_exp, v_difference)
-                        v_sum_3 = acc_total_2[lane] + v_sum_2
+                        v_difference_3 = og_less_by_fma_float64(all_decay[block + lane], v_difference)
+                        v_sum_2 = acc_total_2[lane] + (v_difference_2 + v_difference_3)
+                        v_sum_3 = acc_sum[lane] + v_below
+                        v_difference_4 = v_sum_3 - acc_sum[lane]
+                        v_difference_5 = og_less_by_fma_float64(v_sum_3, v_difference_4)
+                        v_difference_6 = og_less_by_fma_float64(acc_sum[lane], v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(v_below, v_difference_4)
+                        v_sum_4 = acc_sum_2[lane] + (v_difference_6 + v_difference_7)
                         acc_total[lane] = v_sum
-                        acc_total_2[lane] = v_sum_3
+                        acc_total_2[lane] = v_sum_2
+                        acc_sum[lane] = v_sum_3
+                        acc_sum_2[lane] = v_sum_4
                 if count_k < LANES:
                     for lane in range(LANES):
                         acc_total[lane] = og_select_float64(lane < <int>count_k, acc_total[lane], saved_total[lane])
                         acc_total_2[lane] = og_select_float64(lane < <int>count_k, acc_total_2[lane], saved_total_2[lane])
+                        acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
+                        acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
                 v_k += count_k
             for lane in range(16):
-                v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 16])
-                v_sum_5 = acc_total[lane] + (acc_total[lane + 16])
-                v_difference_3 = v_sum_5 - acc_total[lane]
-                v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-                v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-                v_difference_6 = og_less_by_fma_float64(acc_total[lane + 16], v_difference_3)
-                v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-                acc_total[lane] = v_sum_5
-                acc_total_2[lane] = v_sum_6
+                v_sum_5 = acc_total_2[lane] + (acc_total_2[lane + 16])
+                v_sum_6 = acc_total[lane] + (acc_total[lane + 16])
+                v_difference_8 = v_sum_6 - acc_total[lane]
+                v_difference_9 = og_less_by_fma_float64(v_sum_6, v_difference_8)
+                v_difference_10 = og_less_by_fma_float64(acc_total[lane], v_difference_9)
+                v_difference_11 = og_less_by_fma_float64(acc_total[lane + 16], v_difference_8)
+                v_sum_7 = v_sum_5 + (v_difference_10 + v_difference_11)
+                v_sum_8 = acc_sum[lane] + (acc_sum[lane + 16])
+                v_difference_12 = v_sum_8 - acc_sum[lane]
+                v_difference_13 = og_less_by_fma_float64(v_sum_8, v_difference_12)
+                v_difference_14 = og_less_by_fma_float64(acc_sum[lane], v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_12)
+                v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_14 + v_difference_15)
+                acc_total[lane] = v_sum_6
+                acc_total_2[lane] = v_sum_7
+                acc_sum[lane] = v_sum_8
+                acc_sum_2[lane] = v_sum_9
             for lane in range(8):
-                v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 8])
-                v_sum_5 = acc_total[lane] + (acc_total[lane + 8])
-                v_difference_3 = v_sum_5 - acc_total[lane]
-                v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-                v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-                v_difference_6 = og_less_by_fma_float64(acc_total[lane + 8], v_difference_3)
-                v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-                acc_total[lane] = v_sum_5
-                acc_total_2[lane] = v_sum_6
+                v_sum_5 = acc_total_2[lane] + (acc_total_2[lane + 8])
+                v_sum_6 = acc_total[lane] + (acc_total[lane + 8])
+                v_difference_8 = v_sum_6 - acc_total[lane]
+                v_difference_9 = og_less_by_fma_float64(v_sum_6, v_difference_8)
+                v_difference_10 = og_less_by_fma_float64(acc_total[lane], v_difference_9)
+                v_difference_11 = og_less_by_fma_float64(acc_total[lane + 8], v_difference_8)
+                v_sum_7 = v_sum_5 + (v_difference_10 + v_difference_11)
+                v_sum_8 = acc_sum[lane] + (acc_sum[lane + 8])
+                v_difference_12 = v_sum_8 - acc_sum[lane]
+                v_difference_13 = og_less_by_fma_float64(v_sum_8, v_difference_12)
+                v_difference_14 = og_less_by_fma_float64(acc_sum[lane], v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_12)
+                v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_14 + v_difference_15)
+                acc_total[lane] = v_sum_6
+                acc_total_2[lane] = v_sum_7
+                acc_sum[lane] = v_sum_8
+                acc_sum_2[lane] = v_sum_9
             for lane in range(4):
-                v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 4])
-                v_sum_5 = acc_total[lane] + (acc_total[lane + 4])
-                v_difference_3 = v_sum_5 - acc_total[lane]
-                v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-                v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-                v_difference_6 = og_less_by_fma_float64(acc_total[lane + 4], v_difference_3)
-                v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-                acc_total[lane] = v_sum_5
-                acc_total_2[lane] = v_sum_6
+                v_sum_5 = acc_total_2[lane] + (acc_total_2[lane + 4])
+                v_sum_6 = acc_total[lane] + (acc_total[lane + 4])
+                v_difference_8 = v_sum_6 - acc_total[lane]
+                v_difference_9 = og_less_by_fma_float64(v_sum_6, v_difference_8)
+                v_difference_10 = og_less_by_fma_float64(acc_total[lane], v_difference_9)
+                v_difference_11 = og_less_by_fma_float64(acc_total[lane + 4], v_difference_8)
+                v_sum_7 = v_sum_5 + (v_difference_10 + v_difference_11)
+                v_sum_8 = acc_sum[lane] + (acc_sum[lane + 4])
+                v_difference_12 = v_sum_8 - acc_sum[lane]
+                v_difference_13 = og_less_by_fma_float64(v_sum_8, v_difference_12)
+                v_difference_14 = og_less_by_fma_float64(acc_sum[lane], v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_12)
+                v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_14 + v_difference_15)
+                acc_total[lane] = v_sum_6
+                acc_total_2[lane] = v_sum_7
+                acc_sum[lane] = v_sum_8
+                acc_sum_2[lane] = v_sum_9
             for lane in range(2):
-                v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 2])
-                v_sum_5 = acc_total[lane] + (acc_total[lane + 2])
-                v_difference_3 = v_sum_5 - acc_total[lane]
-                v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-                v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-                v_difference_6 = og_less_by_fma_float64(acc_total[lane + 2], v_difference_3)
-                v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-                acc_total[lane] = v_sum_5
-                acc_total_2[lane] = v_sum_6
+                v_sum_5 = acc_total_2[lane] + (acc_total_2[lane + 2])
+                v_sum_6 = acc_total[lane] + (acc_total[lane + 2])
+                v_difference_8 = v_sum_6 - acc_total[lane]
+                v_difference_9 = og_less_by_fma_float64(v_sum_6, v_difference_8)
+                v_difference_10 = og_less_by_fma_float64(acc_total[lane], v_difference_9)
+                v_difference_11 = og_less_by_fma_float64(acc_total[lane + 2], v_difference_8)
+                v_sum_7 = v_sum_5 + (v_difference_10 + v_difference_11)
+                v_sum_8 = acc_sum[lane] + (acc_sum[lane + 2])
+                v_difference_12 = v_sum_8 - acc_sum[lane]
+                v_difference_13 = og_less_by_fma_float64(v_sum_8, v_difference_12)
+                v_difference_14 = og_less_by_fma_float64(acc_sum[lane], v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_12)
+                v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_14 + v_difference_15)
+                acc_total[lane] = v_sum_6
+                acc_total_2[lane] = v_sum_7
+                acc_sum[lane] = v_sum_8
+                acc_sum_2[lane] = v_sum_9
             for lane in range(1):
-                v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 1])
-                v_sum_5 = acc_total[lane] + (acc_total[lane + 1])
-                v_difference_3 = v_sum_5 - acc_total[lane]
-                v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-                v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-                v_difference_6 = og_less_by_fma_float64(acc_total[lane + 1], v_difference_3)
-                v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-                acc_total[lane] = v_sum_5
-                acc_total_2[lane] = v_sum_6
+                v_sum_5 = acc_total_2[lane] + (acc_total_2[lane + 1])
+                v_sum_6 = acc_total[lane] + (acc_total[lane + 1])
+                v_difference_8 = v_sum_6 - acc_total[lane]
+                v_difference_9 = og_less_by_fma_float64(v_sum_6, v_difference_8)
+                v_difference_10 = og_less_by_fma_float64(acc_total[lane], v_difference_9)
+                v_difference_11 = og_less_by_fma_float64(acc_total[lane + 1], v_difference_8)
+                v_sum_7 = v_sum_5 + (v_difference_10 + v_difference_11)
+                v_sum_8 = acc_sum[lane] + (acc_sum[lane + 1])
+                v_difference_12 = v_sum_8 - acc_sum[lane]
+                v_difference_13 = og_less_by_fma_float64(v_sum_8, v_difference_12)
+                v_difference_14 = og_less_by_fma_float64(acc_sum[lane], v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_12)
+                v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_14 + v_difference_15)
+                acc_total[lane] = v_sum_6
+                acc_total_2[lane] = v_sum_7
+                acc_sum[lane] = v_sum_8
+                acc_sum_2[lane] = v_sum_9
             v_test = og_abs_float64(acc_total_2[0]) > <float64>0.0
             v_total = og_select_float64(v_test, acc_total[0] + acc_total_2[0], acc_total[0])
+            v_sum_10 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
             all_total[v_row_2 - v_row] = v_total
             all_top[v_row_2 - v_row] = v_top
+            all_sum[v_row_2 - v_row] = v_sum_10
+        for block in range(0, count_row, 32):
             for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-            v_k_3 = 0
-            while v_k_3 < v_n:
-                count_k_3 = min(v_n - v_k_3, 1024)
-                count_k_3 = og_whole_blocks(count_k_3)
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                    saved_sum_2[lane] = acc_sum_2[lane]
-                in_logits_3 = <const float64*>og_window(room_logits_3, count_k_3, 8, at_logits, view_logits, 0, v_k_3, <int64>1)
-                for block in range(0, count_k_3, 32):
-                    for lane in range(LANES):
-                        v_below = v_top - (in_logits_3[block + lane])
-                        v_sum_7 = acc_sum[lane] + v_below
-                        v_difference_7 = v_sum_7 - acc_sum[lane]
-                        v_difference_8 = og_less_by_fma_float64(v_sum_7, v_difference_7)
-                        v_difference_9 = og_less_by_fma_float64(acc_sum[lane], v_difference_8)
-                        v_difference_10 = og_less_by_fma_float64(v_below, v_difference_7)
-                        v_sum_8 = acc_sum_2[lane] + (v_difference_9 + v_difference_10)
-                        acc_sum[lane] = v_sum_7
-                        acc_sum_2[lane] = v_sum_8
-                if count_k_3 < LANES:
-                    for lane in range(LANES):
-                        acc_sum[lane] = og_select_float64(lane < <int>count_k_3, acc_sum[lane], saved_sum[lane])
-                        acc_sum_2[lane] = og_select_float64(lane < <int>count_k_3, acc_sum_2[lane], saved_sum_2[lane])
-                v_k_3 += count_k_3
-            for lane in range(16):
-                v_sum_9 = acc_sum[lane] + (acc_sum[lane + 16])
-                v_difference_11 = v_sum_9 - acc_sum[lane]
-                v_difference_12 = og_less_by_fma_float64(v_sum_9, v_difference_11)
-                v_difference_13 = og_less_by_fma_float64(acc_sum[lane], v_difference_12)
-                v_difference_14 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_11)
-                v_sum_10 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_13 + v_difference_14)
-                acc_sum[lane] = v_sum_9
-                acc_sum_2[lane] = v_sum_10
-            for lane in range(8):
-                v_sum_9 = acc_sum[lane] + (acc_sum[lane + 8])
-                v_difference_11 = v_sum_9 - acc_sum[lane]
-                v_difference_12 = og_less_by_fma_float64(v_sum_9, v_difference_11)
-                v_difference_13 = og_less_by_fma_float64(acc_sum[lane], v_difference_12)
-                v_difference_14 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_11)
-                v_sum_10 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_13 + v_difference_14)
-                acc_sum[lane] = v_sum_9
-                acc_sum_2[lane] = v_sum_10
-            for lane in range(4):
-                v_sum_9 = acc_sum[lane] + (acc_sum[lane + 4])
-                v_difference_11 = v_sum_9 - acc_sum[lane]
-                v_difference_12 = og_less_by_fma_float64(v_sum_9, v_difference_11)
-                v_difference_13 = og_less_by_fma_float64(acc_sum[lane], v_difference_12)
-                v_difference_14 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_11)
-                v_sum_10 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_13 + v_difference_14)
-                acc_sum[lane] = v_sum_9
-                acc_sum_2[lane] = v_sum_10
-            for lane in range(2):
-                v_sum_9 = acc_sum[lane] + (acc_sum[lane + 2])
-                v_difference_11 = v_sum_9 - acc_sum[lane]
-                v_difference_12 = og_less_by_fma_float64(v_sum_9, v_difference_11)
-                v_difference_13 = og_less_by_fma_float64(acc_sum[lane], v_difference_12)
-                v_difference_14 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_11)
-                v_sum_10 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_13 + v_difference_14)
-                acc_sum[lane] = v_sum_9
-                acc_sum_2[lane] = v_sum_10
-            for lane in range(1):
-                v_sum_9 = acc_sum[lane] + (acc_sum[lane + 1])
-                v_difference_11 = v_sum_9 - acc_sum[lane]
-                v_difference_12 = og_less_by_fma_float64(v_sum_9, v_difference_11)
-                v_difference_13 = og_less_by_fma_float64(acc_sum[lane], v_difference_12)
-                v_difference_14 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_11)
-                v_sum_10 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_13 + v_difference_14)
-                acc_sum[lane] = v_sum_9
-                acc_sum_2[lane] = v_sum_10
-            v_sum_11 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
-            all_sum[v_row_2 - v_row] = v_sum_11
+                out_log[lane] = og_log_float64(all_total[block + lane])
+            og_put(all_log + block, out_log)
         at_labels = og_row(view_labels, v_row)
-        in_labels = <const int32*>og_window(room_labels, count_row, 4, at_labels, view_labels, OG_ROW_AXIS, 0, 1)
+        in_labels = <const int32*>og_window(room_labels, count_row, LANES, 4, at_labels, axis_labels_rows, 0, 1)
         for block in range(0, count_row, 32):
             for lane in range(LANES):
                 lanes_int64[lane] = <int64>(in_labels[block + lane])
             for lane in range(LANES):
-                lanes_logits[lane] = (<const float64*>og_or_zero(og_along((og_row(view_logits, v_row + (block + lane)) if lane < count_row else NULL), view_logits, 0, lanes_int64[lane])))[0]
+                lanes_logits[lane] = (<const float64*>og_or_zero(og_along((og_row(view_logits, v_row + (block + lane)) if lane < count_row else NULL), axis_logits_0, lanes_int64[lane])))[0]
             for lane in range(LANES):
                 v_spread = (all_sum[block + lane]) / v_n_2
                 v_below_2 = (all_top[block + lane]) - lanes_logits[lane]
-                v_smoothed = (v_difference_15 * v_below_2) + (v_label_smoothing * v_spread)
-                v_sum_12 = v_smoothed + og_log_float64(all_total[block + lane])
-                out_choice[lane] = og_select_float64(lanes_int64[lane] == v_ignore_index, <float64>0.0, v_sum_12)
-            og_put(to_loss + block, out_choice)
+                v_smoothed = (v_difference_16 * v_below_2) + (v_label_smoothing * v_spread)
+                out_choice[lane] = og_select_float64(lanes_int64[lane] == v_ignore_index, <float64>0.0, v_smoothed + (all_log[block + lane]))
+            og_put_out(to_loss + block, out_choice, far_loss)
         if to_loss == <float64*>room_loss:
-            og_drain(room_loss, count_row, 8, at_loss, view_loss, OG_ROW_AXIS, 0, 1)
+            og_drain(room_loss, count_row, LANES, 8, at_loss, axis_loss_rows, 0, 1)
         v_row += count_row
+    og_fence(view_loss)
 
 
 cdef void run_float64_int32_case1(Job* job) noexcept nogil:
@@ -2857,7 +2697,7 @@ cdef void run_float64_int32_case1(Job* job) noexcept nogil:
     og_share(frame, check_logits_float16_float32_int32_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>1.04 * v_float64) * v_float64_2
+    v_product = (<float64>0.88 * v_float64) * v_float64_2
     v_sum_2 = (<float64>5.28 + v_product) + (<float64>16.82 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_loss_float64_int32_case1, 1, LANES, False, v_sum_2)
@@ -2881,56 +2721,68 @@ cdef void write_loss_float64_int32(void* context, int64 task, int worker) noexce
         og_view* view_logits = views + 1
         og_view* view_loss = views + 2
         char* at_loss
+        og_axis axis_loss_rows
         Lanes room_loss[32]
         float64* to_loss
+        bint far_loss
         float64 out_choice[LANES]
-        int64 v_row_2
+        Lanes room_log[32]
+        float64* all_log = <float64*>room_log
+        float64 out_log[LANES]
         Lanes room_total[32]
         float64* all_total = <float64*>room_total
+        Lanes room_top[32]
+        float64* all_top = <float64*>room_top
+        int64 v_row_2
         float64 acc_total[LANES]
         float64 acc_total_2[LANES]
-        float64 saved_total[LANES]
-        float64 saved_total_2[LANES]
         int64 v_n
         int64 v_k
         int64 count_k
+        float64 saved_total[LANES]
+        float64 saved_total_2[LANES]
+        Lanes room_decay[32]
+        float64* all_decay = <float64*>room_decay
+        float64 out_decay[LANES]
         float64 acc_top[LANES]
-        float64 saved_top[LANES]
         int64 v_k_2
         int64 count_k_2
+        float64 saved_top[LANES]
         char* at_logits
+        og_axis axis_logits_0
         const float64* in_logits
         Lanes room_logits[32]
         float64 v_top
         const float64* in_logits_2
         Lanes room_logits_2[32]
-        float64 v_exp
         float64 v_sum
         float64 v_difference
         float64 v_difference_2
+        float64 v_difference_3
         float64 v_sum_2
         float64 v_sum_3
         float64 v_sum_4
-        float64 v_sum_5
-        float64 v_difference_3
         float64 v_difference_4
         float64 v_difference_5
         float64 v_difference_6
-        float64 v_sum_6
+        float64 v_difference_7
+        float64 v_sum_5
         float64 v_total
         boolean v_test
-        Lanes room_top[32]
-        float64* all_top = <float64*>room_top
         char* at_labels
+        og_axis axis_labels_rows
         const int32* in_labels
         Lanes room_labels[32]
         int64 v_ignore_index
         int64 lanes_int64[LANES]
         float64 lanes_logits[LANES]
-        float64 v_sum_7
+        float64 v_sum_6
     og_box(frame, task, first, stop)
     stop_row = stop[0]
+    axis_loss_rows = og_axis_of(view_loss, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_labels_rows = og_axis_of(view_labels, OG_ROW_AXIS)
     v_ignore_index = frame.job.call[1].as_int64
     v_row = first[0]
     while v_row < stop_row:
@@ -2940,7 +2792,8 @@ cdef void write_loss_float64_int32(void* context, int64 task, int worker) noexce
         count_row = og_while_in_run(count_row, view_loss, v_row)
         count_row = og_whole_blocks(count_row)
         at_loss = og_row(view_loss, v_row)
-        to_loss = <float64*>og_outlet(room_loss, count_row, 8, at_loss, view_loss, OG_ROW_AXIS, 0, 1)
+        to_loss = <float64*>og_outlet(room_loss, count_row, LANES, 8, at_loss, axis_loss_rows, 0, 1)
+        far_loss = og_is_uncached(view_loss, to_loss, room_loss)
         for v_row_2 in range(v_row, v_row + count_row):
             for lane in range(LANES):
                 acc_total[lane] = <float64>0.0
@@ -2952,9 +2805,10 @@ cdef void write_loss_float64_int32(void* context, int64 task, int worker) noexce
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
                 count_k_2 = og_whole_blocks(count_k_2)
-                for lane in range(LANES):
-                    saved_top[lane] = acc_top[lane]
-                in_logits = <const float64*>og_window(room_logits, count_k_2, 8, at_logits, view_logits, 0, v_k_2, <int64>1)
+                if count_k_2 < LANES:
+                    for lane in range(LANES):
+                        saved_top[lane] = acc_top[lane]
+                in_logits = <const float64*>og_window(room_logits, count_k_2, LANES, 8, at_logits, axis_logits_0, v_k_2, <int64>1)
                 for block in range(0, count_k_2, 32):
                     for lane in range(LANES):
                         acc_top[lane] = og_min_float64(acc_top[lane], -(in_logits[block + lane]))
@@ -2962,108 +2816,107 @@ cdef void write_loss_float64_int32(void* context, int64 task, int worker) noexce
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float64(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
                 v_k_2 += count_k_2
-            for lane in range(16):
-                acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 16])
-            for lane in range(8):
-                acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 8])
-            for lane in range(4):
-                acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 4])
-            for lane in range(2):
-                acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 2])
-            for lane in range(1):
-                acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 1])
-            v_top = -acc_top[0]
+            v_top = -og_min_lanes_float64(acc_top)
             v_k = 0
             while v_k < v_n:
                 count_k = min(v_n - v_k, 1024)
                 count_k = og_whole_blocks(count_k)
-                for lane in range(LANES):
-                    saved_total[lane] = acc_total[lane]
-                    saved_total_2[lane] = acc_total_2[lane]
-                in_logits_2 = <const float64*>og_window(room_logits_2, count_k, 8, at_logits, view_logits, 0, v_k, <int64>1)
+                if count_k < LANES:
+                    for lane in range(LANES):
+                        saved_total[lane] = acc_total[lane]
+                        saved_total_2[lane] = acc_total_2[lane]
+                in_logits_2 = <const float64*>og_window(room_logits_2, count_k, LANES, 8, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_exp = og_exp_float64((in_logits_2[block + lane]) - v_top)
-                        v_sum = acc_total[lane] + v_exp
+                        out_decay[lane] = og_decay_float64((in_logits_2[block + lane]) - v_top)
+                    og_put(all_decay + block, out_decay)
+                for block in range(0, count_k, 32):
+                    for lane in range(LANES):
+                        v_sum = acc_total[lane] + (all_decay[block + lane])
                         v_difference = v_sum - acc_total[lane]
                         v_difference_2 = og_less_by_fma_float64(acc_total[lane], og_less_by_fma_float64(v_sum, v_difference))
-                        v_sum_2 = v_difference_2 + og_less_by_fma_float64(v_exp, v_difference)
-                        v_sum_3 = acc_total_2[lane] + v_sum_2
+                        v_difference_3 = og_less_by_fma_float64(all_decay[block + lane], v_difference)
+                        v_sum_2 = acc_total_2[lane] + (v_difference_2 + v_difference_3)
                         acc_total[lane] = v_sum
-                        acc_total_2[lane] = v_sum_3
+                        acc_total_2[lane] = v_sum_2
                 if count_k < LANES:
                     for lane in range(LANES):
                         acc_total[lane] = og_select_float64(lane < <int>count_k, acc_total[lane], saved_total[lane])
                         acc_total_2[lane] = og_select_float64(lane < <int>count_k, acc_total_2[lane], saved_total_2[lane])
                 v_k += count_k
             for lane in range(16):
-                v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 16])
-                v_sum_5 = acc_total[lane] + (acc_total[lane + 16])
-                v_difference_3 = v_sum_5 - acc_total[lane]
-                v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-                v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-                v_difference_6 = og_less_by_fma_float64(acc_total[lane + 16], v_difference_3)
-                v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-                acc_total[lane] = v_sum_5
-                acc_total_2[lane] = v_sum_6
+                v_sum_3 = acc_total_2[lane] + (acc_total_2[lane + 16])
+                v_sum_4 = acc_total[lane] + (acc_total[lane + 16])
+                v_difference_4 = v_sum_4 - acc_total[lane]
+                v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
+                v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_total[lane + 16], v_difference_4)
+                v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
+                acc_total[lane] = v_sum_4
+                acc_total_2[lane] = v_sum_5
             for lane in range(8):
-                v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 8])
-                v_sum_5 = acc_total[lane] + (acc_total[lane + 8])
-                v_difference_3 = v_sum_5 - acc_total[lane]
-                v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-                v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-                v_difference_6 = og_less_by_fma_float64(acc_total[lane + 8], v_difference_3)
-                v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-                acc_total[lane] = v_sum_5
-                acc_total_2[lane] = v_sum_6
+                v_sum_3 = acc_total_2[lane] + (acc_total_2[lane + 8])
+                v_sum_4 = acc_total[lane] + (acc_total[lane + 8])
+                v_difference_4 = v_sum_4 - acc_total[lane]
+                v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
+                v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_total[lane + 8], v_difference_4)
+                v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
+                acc_total[lane] = v_sum_4
+                acc_total_2[lane] = v_sum_5
             for lane in range(4):
-                v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 4])
-                v_sum_5 = acc_total[lane] + (acc_total[lane + 4])
-                v_difference_3 = v_sum_5 - acc_total[lane]
-                v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-                v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-                v_difference_6 = og_less_by_fma_float64(acc_total[lane + 4], v_difference_3)
-                v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-                acc_total[lane] = v_sum_5
-                acc_total_2[lane] = v_sum_6
+                v_sum_3 = acc_total_2[lane] + (acc_total_2[lane + 4])
+                v_sum_4 = acc_total[lane] + (acc_total[lane + 4])
+                v_difference_4 = v_sum_4 - acc_total[lane]
+                v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
+                v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_total[lane + 4], v_difference_4)
+                v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
+                acc_total[lane] = v_sum_4
+                acc_total_2[lane] = v_sum_5
             for lane in range(2):
-                v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 2])
-                v_sum_5 = acc_total[lane] + (acc_total[lane + 2])
-                v_difference_3 = v_sum_5 - acc_total[lane]
-                v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-                v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-                v_difference_6 = og_less_by_fma_float64(acc_total[lane + 2], v_difference_3)
-                v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-                acc_total[lane] = v_sum_5
-                acc_total_2[lane] = v_sum_6
+                v_sum_3 = acc_total_2[lane] + (acc_total_2[lane + 2])
+                v_sum_4 = acc_total[lane] + (acc_total[lane + 2])
+                v_difference_4 = v_sum_4 - acc_total[lane]
+                v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
+                v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_total[lane + 2], v_difference_4)
+                v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
+                acc_total[lane] = v_sum_4
+                acc_total_2[lane] = v_sum_5
             for lane in range(1):
-                v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 1])
-                v_sum_5 = acc_total[lane] + (acc_total[lane + 1])
-                v_difference_3 = v_sum_5 - acc_total[lane]
-                v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-                v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-                v_difference_6 = og_less_by_fma_float64(acc_total[lane + 1], v_difference_3)
-                v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-                acc_total[lane] = v_sum_5
-                acc_total_2[lane] = v_sum_6
+                v_sum_3 = acc_total_2[lane] + (acc_total_2[lane + 1])
+                v_sum_4 = acc_total[lane] + (acc_total[lane + 1])
+                v_difference_4 = v_sum_4 - acc_total[lane]
+                v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
+                v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_total[lane + 1], v_difference_4)
+                v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
+                acc_total[lane] = v_sum_4
+                acc_total_2[lane] = v_sum_5
             v_test = og_abs_float64(acc_total_2[0]) > <float64>0.0
             v_total = og_select_float64(v_test, acc_total[0] + acc_total_2[0], acc_total[0])
             all_total[v_row_2 - v_row] = v_total
             all_top[v_row_2 - v_row] = v_top
+        for block in range(0, count_row, 32):
+            for lane in range(LANES):
+                out_log[lane] = og_log_float64(all_total[block + lane])
+            og_put(all_log + block, out_log)
         at_labels = og_row(view_labels, v_row)
-        in_labels = <const int32*>og_window(room_labels, count_row, 4, at_labels, view_labels, OG_ROW_AXIS, 0, 1)
+        in_labels = <const int32*>og_window(room_labels, count_row, LANES, 4, at_labels, axis_labels_rows, 0, 1)
         for block in range(0, count_row, 32):
             for lane in range(LANES):
                 lanes_int64[lane] = <int64>(in_labels[block + lane])
             for lane in range(LANES):
-                lanes_logits[lane] = (<const float64*>og_or_zero(og_along((og_row(view_logits, v_row + (block + lane)) if lane < count_row else NULL), view_logits, 0, lanes_int64[lane])))[0]
+                lanes_logits[lane] = (<const float64*>og_or_zero(og_along((og_row(view_logits, v_row + (block + lane)) if lane < count_row else NULL), axis_logits_0, lanes_int64[lane])))[0]
             for lane in range(LANES):
-                v_sum_7 = ((all_top[block + lane]) - lanes_logits[lane]) + og_log_float64(all_total[block + lane])
-                out_choice[lane] = og_select_float64(lanes_int64[lane] == v_ignore_index, <float64>0.0, v_sum_7)
-            og_put(to_loss + block, out_choice)
+                v_sum_6 = ((all_top[block + lane]) - lanes_logits[lane]) + (all_log[block + lane])
+                out_choice[lane] = og_select_float64(lanes_int64[lane] == v_ignore_index, <float64>0.0, v_sum_6)
+            og_put_out(to_loss + block, out_choice, far_loss)
         if to_loss == <float64*>room_loss:
-            og_drain(room_loss, count_row, 8, at_loss, view_loss, OG_ROW_AXIS, 0, 1)
+            og_drain(room_loss, count_row, LANES, 8, at_loss, axis_loss_rows, 0, 1)
         v_row += count_row
+    og_fence(view_loss)
 
 
 cdef void run_float64_int32(Job* job) noexcept nogil:
@@ -3077,7 +2930,6 @@ cdef void run_float64_int32(Job* job) noexcept nogil:
         float64 v_sum
         int64 v_n
         float64 v_float64_2
-        float64 v_product
         float64 v_sum_2
     og_open(frame, job, views, 3)
     og_broadcast(frame, 0, 1)
@@ -3092,10 +2944,9 @@ cdef void run_float64_int32(Job* job) noexcept nogil:
     og_share(frame, check_logits_float16_float32_int32_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>0.96 * v_float64) * v_float64_2
-    v_sum_2 = (<float64>5.12 + v_product) + (<float64>11.42 * v_float64)
+    v_sum_2 = <float64>5.12 + ((<float64>0.8 * v_float64) * v_float64_2)
     frame.counts[0] = v_rows
-    og_share(frame, write_loss_float64_int32, 1, LANES, False, v_sum_2)
+    og_share(frame, write_loss_float64_int32, 1, LANES, False, v_sum_2 + (<float64>11.42 * v_float64))
     og_close(frame)
 
 
@@ -3116,88 +2967,95 @@ cdef void write_loss_float64_int64_case1(void* context, int64 task, int worker) 
         og_view* view_logits = views + 1
         og_view* view_loss = views + 2
         char* at_loss
+        og_axis axis_loss_rows
         Lanes room_loss[32]
         float64* to_loss
+        bint far_loss
         float64 out_choice[LANES]
-        int64 v_row_2
+        Lanes room_log[32]
+        float64* all_log = <float64*>room_log
+        float64 out_log[LANES]
         Lanes room_total[32]
         float64* all_total = <float64*>room_total
+        Lanes room_top[32]
+        float64* all_top = <float64*>room_top
+        Lanes room_sum[32]
+        float64* all_sum = <float64*>room_sum
+        int64 v_row_2
         float64 acc_total[LANES]
         float64 acc_total_2[LANES]
-        float64 saved_total[LANES]
-        float64 saved_total_2[LANES]
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_n
         int64 v_k
         int64 count_k
+        float64 saved_total[LANES]
+        float64 saved_total_2[LANES]
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
+        Lanes room_decay[32]
+        float64* all_decay = <float64*>room_decay
+        float64 out_decay[LANES]
         float64 acc_top[LANES]
-        float64 saved_top[LANES]
         int64 v_k_2
         int64 count_k_2
+        float64 saved_top[LANES]
         char* at_logits
+        og_axis axis_logits_0
         const float64* in_logits
         Lanes room_logits[32]
         float64 v_top
         const float64* in_logits_2
         Lanes room_logits_2[32]
-        float64 v_exp
+        float64 v_below
         float64 v_sum
         float64 v_difference
         float64 v_difference_2
+        float64 v_difference_3
         float64 v_sum_2
         float64 v_sum_3
-        float64 v_sum_4
-        float64 v_sum_5
-        float64 v_difference_3
         float64 v_difference_4
         float64 v_difference_5
         float64 v_difference_6
-        float64 v_sum_6
-        float64 v_total
-        boolean v_test
-        Lanes room_top[32]
-        float64* all_top = <float64*>room_top
-        Lanes room_sum[32]
-        float64* all_sum = <float64*>room_sum
-        float64 acc_sum[LANES]
-        float64 acc_sum_2[LANES]
-        float64 saved_sum[LANES]
-        float64 saved_sum_2[LANES]
-        int64 v_k_3
-        int64 count_k_3
-        const float64* in_logits_3
-        Lanes room_logits_3[32]
-        float64 v_below
-        float64 v_sum_7
         float64 v_difference_7
+        float64 v_sum_4
+        float64 v_sum_5
+        float64 v_sum_6
         float64 v_difference_8
         float64 v_difference_9
         float64 v_difference_10
-        float64 v_sum_8
-        float64 v_sum_9
         float64 v_difference_11
+        float64 v_sum_7
+        float64 v_sum_8
         float64 v_difference_12
         float64 v_difference_13
         float64 v_difference_14
+        float64 v_difference_15
+        float64 v_sum_9
+        float64 v_total
+        boolean v_test
         float64 v_sum_10
-        float64 v_sum_11
         float64 v_n_2
         float64 v_label_smoothing
         char* at_labels
+        og_axis axis_labels_rows
         const int64* in_labels
         Lanes room_labels[32]
-        float64 v_difference_15
+        float64 v_difference_16
         int64 v_ignore_index
         float64 lanes_logits[LANES]
         float64 v_spread
         float64 v_below_2
         float64 v_smoothed
-        float64 v_sum_12
     og_box(frame, task, first, stop)
     stop_row = stop[0]
+    axis_loss_rows = og_axis_of(view_loss, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_0 = og_axis_of(view_logits, 0)
     v_n_2 = frame.job.call[2].as_float64
     v_label_smoothing = frame.job.call[3].as_float64
-    v_difference_15 = <float64>1.0 - v_label_smoothing
+    axis_labels_rows = og_axis_of(view_labels, OG_ROW_AXIS)
+    v_difference_16 = <float64>1.0 - v_label_smoothing
     v_ignore_index = frame.job.call[1].as_int64
     v_row = first[0]
     while v_row < stop_row:
@@ -3207,11 +3065,14 @@ cdef void write_loss_float64_int64_case1(void* context, int64 task, int worker) 
         count_row = og_while_in_run(count_row, view_loss, v_row)
         count_row = og_whole_blocks(count_row)
         at_loss = og_row(view_loss, v_row)
-        to_loss = <float64*>og_outlet(room_loss, count_row, 8, at_loss, view_loss, OG_ROW_AXIS, 0, 1)
+        to_loss = <float64*>og_outlet(room_loss, count_row, LANES, 8, at_loss, axis_loss_rows, 0, 1)
+        far_loss = og_is_uncached(view_loss, to_loss, room_loss)
         for v_row_2 in range(v_row, v_row + count_row):
             for lane in range(LANES):
                 acc_total[lane] = <float64>0.0
                 acc_total_2[lane] = <float64>0.0
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
             for lane in range(LANES):
                 acc_top[lane] = <float64>OG_INF
             at_logits = og_row(view_logits, v_row_2)
@@ -3219,9 +3080,10 @@ cdef void write_loss_float64_int64_case1(void* context, int64 task, int worker) 
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
                 count_k_2 = og_whole_blocks(count_k_2)
-                for lane in range(LANES):
-                    saved_top[lane] = acc_top[lane]
-                in_logits = <const float64*>og_window(room_logits, count_k_2, 8, at_logits, view_logits, 0, v_k_2, <int64>1)
+                if count_k_2 < LANES:
+                    for lane in range(LANES):
+                        saved_top[lane] = acc_top[lane]
+                in_logits = <const float64*>og_window(room_logits, count_k_2, LANES, 8, at_logits, axis_logits_0, v_k_2, <int64>1)
                 for block in range(0, count_k_2, 32):
                     for lane in range(LANES):
                         acc_top[lane] = og_min_float64(acc_top[lane], -(in_logits[block + lane]))
@@ -3229,183 +3091,162 @@ cdef void write_loss_float64_int64_case1(void* context, int64 task, int worker) 
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float64(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
                 v_k_2 += count_k_2
-            for lane in range(16):
-                acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 16])
-            for lane in range(8):
-                acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 8])
-            for lane in range(4):
-                acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 4])
-            for lane in range(2):
-                acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 2])
-            for lane in range(1):
-                acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 1])
-            v_top = -acc_top[0]
+            v_top = -og_min_lanes_float64(acc_top)
             v_k = 0
             while v_k < v_n:
                 count_k = min(v_n - v_k, 1024)
                 count_k = og_whole_blocks(count_k)
-                for lane in range(LANES):
-                    saved_total[lane] = acc_total[lane]
-                    saved_total_2[lane] = acc_total_2[lane]
-                in_logits_2 = <const float64*>og_window(room_logits_2, count_k, 8, at_logits, view_logits, 0, v_k, <int64>1)
+                if count_k < LANES:
+                    for lane in range(LANES):
+                        saved_total[lane] = acc_total[lane]
+                        saved_total_2[lane] = acc_total_2[lane]
+                        saved_sum[lane] = acc_sum[lane]
+                        saved_sum_2[lane] = acc_sum_2[lane]
+                in_logits_2 = <const float64*>og_window(room_logits_2, count_k, LANES, 8, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_exp = og_exp_float64((in_logits_2[block + lane]) - v_top)
-                        v_sum = acc_total[lane] + v_exp
+                        out_decay[lane] = og_decay_float64((in_logits_2[block + lane]) - v_top)
+                    og_put(all_decay + block, out_decay)
+                for block in range(0, count_k, 32):
+                    for lane in range(LANES):
+                        v_below = v_top - (in_logits_2[block + lane])
+                        v_sum = acc_total[lane] + (all_decay[block + lane])
                         v_difference = v_sum - acc_total[lane]
                         v_difference_2 = og_less_by_fma_float64(acc_total[lane], og_less_by_fma_float64(v_sum, v_difference))
-                        v_sum_2 = v_difference_2 + og_less_by_fma_float64(v_exp, v_difference)
-                        v_sum_3 = acc_total_2[lane] + v_sum_2
+                        v_difference_3 = og_less_by_fma_float64(all_decay[block + lane], v_difference)
+                        v_sum_2 = acc_total_2[lane] + (v_difference_2 + v_difference_3)
+                        v_sum_3 = acc_sum[lane] + v_below
+                        v_difference_4 = v_sum_3 - acc_sum[lane]
+                        v_difference_5 = og_less_by_fma_float64(v_sum_3, v_difference_4)
+                        v_difference_6 = og_less_by_fma_float64(acc_sum[lane], v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(v_below, v_difference_4)
+                        v_sum_4 = acc_sum_2[lane] + (v_difference_6 + v_difference_7)
                         acc_total[lane] = v_sum
-                        acc_total_2[lane] = v_sum_3
+                        acc_total_2[lane] = v_sum_2
+                        acc_sum[lane] = v_sum_3
+                        acc_sum_2[lane] = v_sum_4
                 if count_k < LANES:
                     for lane in range(LANES):
                         acc_total[lane] = og_select_float64(lane < <int>count_k, acc_total[lane], saved_total[lane])
                         acc_total_2[lane] = og_select_float64(lane < <int>count_k, acc_total_2[lane], saved_total_2[lane])
+                        acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
+                        acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
                 v_k += count_k
             for lane in range(16):
-                v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 16])
-                v_sum_5 = acc_total[lane] + (acc_total[lane + 16])
-                v_difference_3 = v_sum_5 - acc_total[lane]
-                v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-                v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-                v_difference_6 = og_less_by_fma_float64(acc_total[lane + 16], v_difference_3)
-                v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-                acc_total[lane] = v_sum_5
-                acc_total_2[lane] = v_sum_6
+                v_sum_5 = acc_total_2[lane] + (acc_total_2[lane + 16])
+                v_sum_6 = acc_total[lane] + (acc_total[lane + 16])
+                v_difference_8 = v_sum_6 - acc_total[lane]
+                v_difference_9 = og_less_by_fma_float64(v_sum_6, v_difference_8)
+                v_difference_10 = og_less_by_fma_float64(acc_total[lane], v_difference_9)
+                v_difference_11 = og_less_by_fma_float64(acc_total[lane + 16], v_difference_8)
+                v_sum_7 = v_sum_5 + (v_difference_10 + v_difference_11)
+                v_sum_8 = acc_sum[lane] + (acc_sum[lane + 16])
+                v_difference_12 = v_sum_8 - acc_sum[lane]
+                v_difference_13 = og_less_by_fma_float64(v_sum_8, v_difference_12)
+                v_difference_14 = og_less_by_fma_float64(acc_sum[lane], v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_12)
+                v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_14 + v_difference_15)
+                acc_total[lane] = v_sum_6
+                acc_total_2[lane] = v_sum_7
+                acc_sum[lane] = v_sum_8
+                acc_sum_2[lane] = v_sum_9
             for lane in range(8):
-                v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 8])
-                v_sum_5 = acc_total[lane] + (acc_total[lane + 8])
-                v_difference_3 = v_sum_5 - acc_total[lane]
-                v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-                v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-                v_difference_6 = og_less_by_fma_float64(acc_total[lane + 8], v_difference_3)
-                v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-                acc_total[lane] = v_sum_5
-                acc_total_2[lane] = v_sum_6
+                v_sum_5 = acc_total_2[lane] + (acc_total_2[lane + 8])
+                v_sum_6 = acc_total[lane] + (acc_total[lane + 8])
+                v_difference_8 = v_sum_6 - acc_total[lane]
+                v_difference_9 = og_less_by_fma_float64(v_sum_6, v_difference_8)
+                v_difference_10 = og_less_by_fma_float64(acc_total[lane], v_difference_9)
+                v_difference_11 = og_less_by_fma_float64(acc_total[lane + 8], v_difference_8)
+                v_sum_7 = v_sum_5 + (v_difference_10 + v_difference_11)
+                v_sum_8 = acc_sum[lane] + (acc_sum[lane + 8])
+                v_difference_12 = v_sum_8 - acc_sum[lane]
+                v_difference_13 = og_less_by_fma_float64(v_sum_8, v_difference_12)
+                v_difference_14 = og_less_by_fma_float64(acc_sum[lane], v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_12)
+                v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_14 + v_difference_15)
+                acc_total[lane] = v_sum_6
+                acc_total_2[lane] = v_sum_7
+                acc_sum[lane] = v_sum_8
+                acc_sum_2[lane] = v_sum_9
             for lane in range(4):
-                v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 4])
-                v_sum_5 = acc_total[lane] + (acc_total[lane + 4])
-                v_difference_3 = v_sum_5 - acc_total[lane]
-                v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-                v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-                v_difference_6 = og_less_by_fma_float64(acc_total[lane + 4], v_difference_3)
-                v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-                acc_total[lane] = v_sum_5
-                acc_total_2[lane] = v_sum_6
+                v_sum_5 = acc_total_2[lane] + (acc_total_2[lane + 4])
+                v_sum_6 = acc_total[lane] + (acc_total[lane + 4])
+                v_difference_8 = v_sum_6 - acc_total[lane]
+                v_difference_9 = og_less_by_fma_float64(v_sum_6, v_difference_8)
+                v_difference_10 = og_less_by_fma_float64(acc_total[lane], v_difference_9)
+                v_difference_11 = og_less_by_fma_float64(acc_total[lane + 4], v_difference_8)
+                v_sum_7 = v_sum_5 + (v_difference_10 + v_difference_11)
+                v_sum_8 = acc_sum[lane] + (acc_sum[lane + 4])
+                v_difference_12 = v_sum_8 - acc_sum[lane]
+                v_difference_13 = og_less_by_fma_float64(v_sum_8, v_difference_12)
+                v_difference_14 = og_less_by_fma_float64(acc_sum[lane], v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_12)
+                v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_14 + v_difference_15)
+                acc_total[lane] = v_sum_6
+                acc_total_2[lane] = v_sum_7
+                acc_sum[lane] = v_sum_8
+                acc_sum_2[lane] = v_sum_9
             for lane in range(2):
-                v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 2])
-                v_sum_5 = acc_total[lane] + (acc_total[lane + 2])
-                v_difference_3 = v_sum_5 - acc_total[lane]
-                v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-                v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-                v_difference_6 = og_less_by_fma_float64(acc_total[lane + 2], v_difference_3)
-                v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-                acc_total[lane] = v_sum_5
-                acc_total_2[lane] = v_sum_6
+                v_sum_5 = acc_total_2[lane] + (acc_total_2[lane + 2])
+                v_sum_6 = acc_total[lane] + (acc_total[lane + 2])
+                v_difference_8 = v_sum_6 - acc_total[lane]
+                v_difference_9 = og_less_by_fma_float64(v_sum_6, v_difference_8)
+                v_difference_10 = og_less_by_fma_float64(acc_total[lane], v_difference_9)
+                v_difference_11 = og_less_by_fma_float64(acc_total[lane + 2], v_difference_8)
+                v_sum_7 = v_sum_5 + (v_difference_10 + v_difference_11)
+                v_sum_8 = acc_sum[lane] + (acc_sum[lane + 2])
+                v_difference_12 = v_sum_8 - acc_sum[lane]
+                v_difference_13 = og_less_by_fma_float64(v_sum_8, v_difference_12)
+                v_difference_14 = og_less_by_fma_float64(acc_sum[lane], v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_12)
+                v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_14 + v_difference_15)
+                acc_total[lane] = v_sum_6
+                acc_total_2[lane] = v_sum_7
+                acc_sum[lane] = v_sum_8
+                acc_sum_2[lane] = v_sum_9
             for lane in range(1):
-                v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 1])
-                v_sum_5 = acc_total[lane] + (acc_total[lane + 1])
-                v_difference_3 = v_sum_5 - acc_total[lane]
-                v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-                v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-                v_difference_6 = og_less_by_fma_float64(acc_total[lane + 1], v_difference_3)
-                v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-                acc_total[lane] = v_sum_5
-                acc_total_2[lane] = v_sum_6
+                v_sum_5 = acc_total_2[lane] + (acc_total_2[lane + 1])
+                v_sum_6 = acc_total[lane] + (acc_total[lane + 1])
+                v_difference_8 = v_sum_6 - acc_total[lane]
+                v_difference_9 = og_less_by_fma_float64(v_sum_6, v_difference_8)
+                v_difference_10 = og_less_by_fma_float64(acc_total[lane], v_difference_9)
+                v_difference_11 = og_less_by_fma_float64(acc_total[lane + 1], v_difference_8)
+                v_sum_7 = v_sum_5 + (v_difference_10 + v_difference_11)
+                v_sum_8 = acc_sum[lane] + (acc_sum[lane + 1])
+                v_difference_12 = v_sum_8 - acc_sum[lane]
+                v_difference_13 = og_less_by_fma_float64(v_sum_8, v_difference_12)
+                v_difference_14 = og_less_by_fma_float64(acc_sum[lane], v_difference_13)
+                v_difference_15 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_12)
+                v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_14 + v_difference_15)
+                acc_total[lane] = v_sum_6
+                acc_total_2[lane] = v_sum_7
+                acc_sum[lane] = v_sum_8
+                acc_sum_2[lane] = v_sum_9
             v_test = og_abs_float64(acc_total_2[0]) > <float64>0.0
             v_total = og_select_float64(v_test, acc_total[0] + acc_total_2[0], acc_total[0])
+            v_sum_10 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
             all_total[v_row_2 - v_row] = v_total
             all_top[v_row_2 - v_row] = v_top
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-                acc_sum_2[lane] = <float64>0.0
-            v_k_3 = 0
-            while v_k_3 < v_n:
-                count_k_3 = min(v_n - v_k_3, 1024)
-                count_k_3 = og_whole_blocks(count_k_3)
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                    saved_sum_2[lane] = acc_sum_2[lane]
-                in_logits_3 = <const float64*>og_window(room_logits_3, count_k_3, 8, at_logits, view_logits, 0, v_k_3, <int64>1)
-                for block in range(0, count_k_3, 32):
-                    for lane in range(LANES):
-                        v_below = v_top - (in_logits_3[block + lane])
-                        v_sum_7 = acc_sum[lane] + v_below
-                        v_difference_7 = v_sum_7 - acc_sum[lane]
-                        v_difference_8 = og_less_by_fma_float64(v_sum_7, v_difference_7)
-                        v_difference_9 = og_less_by_fma_float64(acc_sum[lane], v_difference_8)
-                        v_difference_10 = og_less_by_fma_float64(v_below, v_difference_7)
-                        v_sum_8 = acc_sum_2[lane] + (v_difference_9 + v_difference_10)
-                        acc_sum[lane] = v_sum_7
-                        acc_sum_2[lane] = v_sum_8
-                if count_k_3 < LANES:
-                    for lane in range(LANES):
-                        acc_sum[lane] = og_select_float64(lane < <int>count_k_3, acc_sum[lane], saved_sum[lane])
-                        acc_sum_2[lane] = og_select_float64(lane < <int>count_k_3, acc_sum_2[lane], saved_sum_2[lane])
-                v_k_3 += count_k_3
-            for lane in range(16):
-                v_sum_9 = acc_sum[lane] + (acc_sum[lane + 16])
-                v_difference_11 = v_sum_9 - acc_sum[lane]
-                v_difference_12 = og_less_by_fma_float64(v_sum_9, v_difference_11)
-                v_difference_13 = og_less_by_fma_float64(acc_sum[lane], v_difference_12)
-                v_difference_14 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_11)
-                v_sum_10 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_13 + v_difference_14)
-                acc_sum[lane] = v_sum_9
-                acc_sum_2[lane] = v_sum_10
-            for lane in range(8):
-                v_sum_9 = acc_sum[lane] + (acc_sum[lane + 8])
-                v_difference_11 = v_sum_9 - acc_sum[lane]
-                v_difference_12 = og_less_by_fma_float64(v_sum_9, v_difference_11)
-                v_difference_13 = og_less_by_fma_float64(acc_sum[lane], v_difference_12)
-                v_difference_14 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_11)
-                v_sum_10 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_13 + v_difference_14)
-                acc_sum[lane] = v_sum_9
-                acc_sum_2[lane] = v_sum_10
-            for lane in range(4):
-                v_sum_9 = acc_sum[lane] + (acc_sum[lane + 4])
-                v_difference_11 = v_sum_9 - acc_sum[lane]
-                v_difference_12 = og_less_by_fma_float64(v_sum_9, v_difference_11)
-                v_difference_13 = og_less_by_fma_float64(acc_sum[lane], v_difference_12)
-                v_difference_14 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_11)
-                v_sum_10 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_13 + v_difference_14)
-                acc_sum[lane] = v_sum_9
-                acc_sum_2[lane] = v_sum_10
-            for lane in range(2):
-                v_sum_9 = acc_sum[lane] + (acc_sum[lane + 2])
-                v_difference_11 = v_sum_9 - acc_sum[lane]
-                v_difference_12 = og_less_by_fma_float64(v_sum_9, v_difference_11)
-                v_difference_13 = og_less_by_fma_float64(acc_sum[lane], v_difference_12)
-                v_difference_14 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_11)
-                v_sum_10 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_13 + v_difference_14)
-                acc_sum[lane] = v_sum_9
-                acc_sum_2[lane] = v_sum_10
-            for lane in range(1):
-                v_sum_9 = acc_sum[lane] + (acc_sum[lane + 1])
-                v_difference_11 = v_sum_9 - acc_sum[lane]
-                v_difference_12 = og_less_by_fma_float64(v_sum_9, v_difference_11)
-                v_difference_13 = og_less_by_fma_float64(acc_sum[lane], v_difference_12)
-                v_difference_14 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_11)
-                v_sum_10 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_13 + v_difference_14)
-                acc_sum[lane] = v_sum_9
-                acc_sum_2[lane] = v_sum_10
-            v_sum_11 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
-            all_sum[v_row_2 - v_row] = v_sum_11
-        at_labels = og_row(view_labels, v_row)
-        in_labels = <const int64*>og_window(room_labels, count_row, 8, at_labels, view_labels, OG_ROW_AXIS, 0, 1)
+            all_sum[v_row_2 - v_row] = v_sum_10
         for block in range(0, count_row, 32):
             for lane in range(LANES):
-                lanes_logits[lane] = (<const float64*>og_or_zero(og_along((og_row(view_logits, v_row + (block + lane)) if lane < count_row else NULL), view_logits, 0, in_labels[block + lane])))[0]
+                out_log[lane] = og_log_float64(all_total[block + lane])
+            og_put(all_log + block, out_log)
+        at_labels = og_row(view_labels, v_row)
+        in_labels = <const int64*>og_window(room_labels, count_row, LANES, 8, at_labels, axis_labels_rows, 0, 1)
+        for block in range(0, count_row, 32):
+            for lane in range(LANES):
+                lanes_logits[lane] = (<const float64*>og_or_zero(og_along((og_row(view_logits, v_row + (block + lane)) if lane < count_row else NULL), axis_logits_0, in_labels[block + lane])))[0]
             for lane in range(LANES):
                 v_spread = (all_sum[block + lane]) / v_n_2
                 v_below_2 = (all_top[block + lane]) - lanes_logits[lane]
-                v_smoothed = (v_difference_15 * v_below_2) + (v_label_smoothing * v_spread)
-                v_sum_12 = v_smoothed + og_log_float64(all_total[block + lane])
-                out_choice[lane] = og_select_float64((in_labels[block + lane]) == v_ignore_index, <float64>0.0, v_sum_12)
-            og_put(to_loss + block, out_choice)
+                v_smoothed = (v_difference_16 * v_below_2) + (v_label_smoothing * v_spread)
+                out_choice[lane] = og_select_float64((in_labels[block + lane]) == v_ignore_index, <float64>0.0, v_smoothed + (all_log[block + lane]))
+            og_put_out(to_loss + block, out_choice, far_loss)
         if to_loss == <float64*>room_loss:
-            og_drain(room_loss, count_row, 8, at_loss, view_loss, OG_ROW_AXIS, 0, 1)
+            og_drain(room_loss, count_row, LANES, 8, at_loss, axis_loss_rows, 0, 1)
         v_row += count_row
+    og_fence(view_loss)
 
 
 cdef void run_float64_int64_case1(Job* job) noexcept nogil:
@@ -3434,7 +3275,7 @@ cdef void run_float64_int64_case1(Job* job) noexcept nogil:
     og_share(frame, check_logits_float16_float32_int64_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>1.04 * v_float64) * v_float64_2
+    v_product = (<float64>0.88 * v_float64) * v_float64_2
     v_sum_2 = (<float64>5.26 + v_product) + (<float64>16.79 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_loss_float64_int64_case1, 1, LANES, False, v_sum_2)
@@ -3458,55 +3299,67 @@ cdef void write_loss_float64_int64(void* context, int64 task, int worker) noexce
         og_view* view_logits = views + 1
         og_view* view_loss = views + 2
         char* at_loss
+        og_axis axis_loss_rows
         Lanes room_loss[32]
         float64* to_loss
+        bint far_loss
         float64 out_choice[LANES]
-        int64 v_row_2
+        Lanes room_log[32]
+        float64* all_log = <float64*>room_log
+        float64 out_log[LANES]
         Lanes room_total[32]
         float64* all_total = <float64*>room_total
+        Lanes room_top[32]
+        float64* all_top = <float64*>room_top
+        int64 v_row_2
         float64 acc_total[LANES]
         float64 acc_total_2[LANES]
-        float64 saved_total[LANES]
-        float64 saved_total_2[LANES]
         int64 v_n
         int64 v_k
         int64 count_k
+        float64 saved_total[LANES]
+        float64 saved_total_2[LANES]
+        Lanes room_decay[32]
+        float64* all_decay = <float64*>room_decay
+        float64 out_decay[LANES]
         float64 acc_top[LANES]
-        float64 saved_top[LANES]
         int64 v_k_2
         int64 count_k_2
+        float64 saved_top[LANES]
         char* at_logits
+        og_axis axis_logits_0
         const float64* in_logits
         Lanes room_logits[32]
         float64 v_top
         const float64* in_logits_2
         Lanes room_logits_2[32]
-        float64 v_exp
         float64 v_sum
         float64 v_difference
         float64 v_difference_2
+        float64 v_difference_3
         float64 v_sum_2
         float64 v_sum_3
         float64 v_sum_4
-        float64 v_sum_5
-        float64 v_difference_3
         float64 v_difference_4
         float64 v_difference_5
         float64 v_difference_6
-        float64 v_sum_6
+        float64 v_difference_7
+        float64 v_sum_5
         float64 v_total
         boolean v_test
-        Lanes room_top[32]
-        float64* all_top = <float64*>room_top
         char* at_labels
+        og_axis axis_labels_rows
         const int64* in_labels
         Lanes room_labels[32]
         int64 v_ignore_index
         float64 lanes_logits[LANES]
-        float64 v_sum_7
+        float64 v_sum_6
     og_box(frame, task, first, stop)
     stop_row = stop[0]
+    axis_loss_rows = og_axis_of(view_loss, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_labels_rows = og_axis_of(view_labels, OG_ROW_AXIS)
     v_ignore_index = frame.job.call[1].as_int64
     v_row = first[0]
     while v_row < stop_row:
@@ -3516,7 +3369,8 @@ cdef void write_loss_float64_int64(void* context, int64 task, int worker) noexce
         count_row = og_while_in_run(count_row, view_loss, v_row)
         count_row = og_whole_blocks(count_row)
         at_loss = og_row(view_loss, v_row)
-        to_loss = <float64*>og_outlet(room_loss, count_row, 8, at_loss, view_loss, OG_ROW_AXIS, 0, 1)
+        to_loss = <float64*>og_outlet(room_loss, count_row, LANES, 8, at_loss, axis_loss_rows, 0, 1)
+        far_loss = og_is_uncached(view_loss, to_loss, room_loss)
         for v_row_2 in range(v_row, v_row + count_row):
             for lane in range(LANES):
                 acc_total[lane] = <float64>0.0
@@ -3528,9 +3382,10 @@ cdef void write_loss_float64_int64(void* context, int64 task, int worker) noexce
             while v_k_2 < v_n:
                 count_k_2 = min(v_n - v_k_2, 1024)
                 count_k_2 = og_whole_blocks(count_k_2)
-                for lane in range(LANES):
-                    saved_top[lane] = acc_top[lane]
-                in_logits = <const float64*>og_window(room_logits, count_k_2, 8, at_logits, view_logits, 0, v_k_2, <int64>1)
+                if count_k_2 < LANES:
+                    for lane in range(LANES):
+                        saved_top[lane] = acc_top[lane]
+                in_logits = <const float64*>og_window(room_logits, count_k_2, LANES, 8, at_logits, axis_logits_0, v_k_2, <int64>1)
                 for block in range(0, count_k_2, 32):
                     for lane in range(LANES):
                         acc_top[lane] = og_min_float64(acc_top[lane], -(in_logits[block + lane]))
@@ -3538,106 +3393,105 @@ cdef void write_loss_float64_int64(void* context, int64 task, int worker) noexce
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float64(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
                 v_k_2 += count_k_2
-            for lane in range(16):
-                acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 16])
-            for lane in range(8):
-                acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 8])
-            for lane in range(4):
-                acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 4])
-            for lane in range(2):
-                acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 2])
-            for lane in range(1):
-                acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 1])
-            v_top = -acc_top[0]
+            v_top = -og_min_lanes_float64(acc_top)
             v_k = 0
             while v_k < v_n:
                 count_k = min(v_n - v_k, 1024)
                 count_k = og_whole_blocks(count_k)
-                for lane in range(LANES):
-                    saved_total[lane] = acc_total[lane]
-                    saved_total_2[lane] = acc_total_2[lane]
-                in_logits_2 = <const float64*>og_window(room_logits_2, count_k, 8, at_logits, view_logits, 0, v_k, <int64>1)
+                if count_k < LANES:
+                    for lane in range(LANES):
+                        saved_total[lane] = acc_total[lane]
+                        saved_total_2[lane] = acc_total_2[lane]
+                in_logits_2 = <const float64*>og_window(room_logits_2, count_k, LANES, 8, at_logits, axis_logits_0, v_k, <int64>1)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_exp = og_exp_float64((in_logits_2[block + lane]) - v_top)
-                        v_sum = acc_total[lane] + v_exp
+                        out_decay[lane] = og_decay_float64((in_logits_2[block + lane]) - v_top)
+                    og_put(all_decay + block, out_decay)
+                for block in range(0, count_k, 32):
+                    for lane in range(LANES):
+                        v_sum = acc_total[lane] + (all_decay[block + lane])
                         v_difference = v_sum - acc_total[lane]
                         v_difference_2 = og_less_by_fma_float64(acc_total[lane], og_less_by_fma_float64(v_sum, v_difference))
-                        v_sum_2 = v_difference_2 + og_less_by_fma_float64(v_exp, v_difference)
-                        v_sum_3 = acc_total_2[lane] + v_sum_2
+                        v_difference_3 = og_less_by_fma_float64(all_decay[block + lane], v_difference)
+                        v_sum_2 = acc_total_2[lane] + (v_difference_2 + v_difference_3)
                         acc_total[lane] = v_sum
-                        acc_total_2[lane] = v_sum_3
+                        acc_total_2[lane] = v_sum_2
                 if count_k < LANES:
                     for lane in range(LANES):
                         acc_total[lane] = og_select_float64(lane < <int>count_k, acc_total[lane], saved_total[lane])
                         acc_total_2[lane] = og_select_float64(lane < <int>count_k, acc_total_2[lane], saved_total_2[lane])
                 v_k += count_k
             for lane in range(16):
-                v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 16])
-                v_sum_5 = acc_total[lane] + (acc_total[lane + 16])
-                v_difference_3 = v_sum_5 - acc_total[lane]
-                v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-                v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-                v_difference_6 = og_less_by_fma_float64(acc_total[lane + 16], v_difference_3)
-                v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-                acc_total[lane] = v_sum_5
-                acc_total_2[lane] = v_sum_6
+                v_sum_3 = acc_total_2[lane] + (acc_total_2[lane + 16])
+                v_sum_4 = acc_total[lane] + (acc_total[lane + 16])
+                v_difference_4 = v_sum_4 - acc_total[lane]
+                v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
+                v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_total[lane + 16], v_difference_4)
+                v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
+                acc_total[lane] = v_sum_4
+                acc_total_2[lane] = v_sum_5
             for lane in range(8):
-                v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 8])
-                v_sum_5 = acc_total[lane] + (acc_total[lane + 8])
-                v_difference_3 = v_sum_5 - acc_total[lane]
-                v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-                v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-                v_difference_6 = og_less_by_fma_float64(acc_total[lane + 8], v_difference_3)
-                v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-                acc_total[lane] = v_sum_5
-                acc_total_2[lane] = v_sum_6
+                v_sum_3 = acc_total_2[lane] + (acc_total_2[lane + 8])
+                v_sum_4 = acc_total[lane] + (acc_total[lane + 8])
+                v_difference_4 = v_sum_4 - acc_total[lane]
+                v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
+                v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_total[lane + 8], v_difference_4)
+                v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
+                acc_total[lane] = v_sum_4
+                acc_total_2[lane] = v_sum_5
             for lane in range(4):
-                v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 4])
-                v_sum_5 = acc_total[lane] + (acc_total[lane + 4])
-                v_difference_3 = v_sum_5 - acc_total[lane]
-                v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-                v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-                v_difference_6 = og_less_by_fma_float64(acc_total[lane + 4], v_difference_3)
-                v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-                acc_total[lane] = v_sum_5
-                acc_total_2[lane] = v_sum_6
+                v_sum_3 = acc_total_2[lane] + (acc_total_2[lane + 4])
+                v_sum_4 = acc_total[lane] + (acc_total[lane + 4])
+                v_difference_4 = v_sum_4 - acc_total[lane]
+                v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
+                v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_total[lane + 4], v_difference_4)
+                v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
+                acc_total[lane] = v_sum_4
+                acc_total_2[lane] = v_sum_5
             for lane in range(2):
-                v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 2])
-                v_sum_5 = acc_total[lane] + (acc_total[lane + 2])
-                v_difference_3 = v_sum_5 - acc_total[lane]
-                v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-                v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-                v_difference_6 = og_less_by_fma_float64(acc_total[lane + 2], v_difference_3)
-                v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-                acc_total[lane] = v_sum_5
-                acc_total_2[lane] = v_sum_6
+                v_sum_3 = acc_total_2[lane] + (acc_total_2[lane + 2])
+                v_sum_4 = acc_total[lane] + (acc_total[lane + 2])
+                v_difference_4 = v_sum_4 - acc_total[lane]
+                v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
+                v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_total[lane + 2], v_difference_4)
+                v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
+                acc_total[lane] = v_sum_4
+                acc_total_2[lane] = v_sum_5
             for lane in range(1):
-                v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 1])
-                v_sum_5 = acc_total[lane] + (acc_total[lane + 1])
-                v_difference_3 = v_sum_5 - acc_total[lane]
-                v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-                v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-                v_difference_6 = og_less_by_fma_float64(acc_total[lane + 1], v_difference_3)
-                v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-                acc_total[lane] = v_sum_5
-                acc_total_2[lane] = v_sum_6
+                v_sum_3 = acc_total_2[lane] + (acc_total_2[lane + 1])
+                v_sum_4 = acc_total[lane] + (acc_total[lane + 1])
+                v_difference_4 = v_sum_4 - acc_total[lane]
+                v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
+                v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
+                v_difference_7 = og_less_by_fma_float64(acc_total[lane + 1], v_difference_4)
+                v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
+                acc_total[lane] = v_sum_4
+                acc_total_2[lane] = v_sum_5
             v_test = og_abs_float64(acc_total_2[0]) > <float64>0.0
             v_total = og_select_float64(v_test, acc_total[0] + acc_total_2[0], acc_total[0])
             all_total[v_row_2 - v_row] = v_total
             all_top[v_row_2 - v_row] = v_top
-        at_labels = og_row(view_labels, v_row)
-        in_labels = <const int64*>og_window(room_labels, count_row, 8, at_labels, view_labels, OG_ROW_AXIS, 0, 1)
         for block in range(0, count_row, 32):
             for lane in range(LANES):
-                lanes_logits[lane] = (<const float64*>og_or_zero(og_along((og_row(view_logits, v_row + (block + lane)) if lane < count_row else NULL), view_logits, 0, in_labels[block + lane])))[0]
+                out_log[lane] = og_log_float64(all_total[block + lane])
+            og_put(all_log + block, out_log)
+        at_labels = og_row(view_labels, v_row)
+        in_labels = <const int64*>og_window(room_labels, count_row, LANES, 8, at_labels, axis_labels_rows, 0, 1)
+        for block in range(0, count_row, 32):
             for lane in range(LANES):
-                v_sum_7 = ((all_top[block + lane]) - lanes_logits[lane]) + og_log_float64(all_total[block + lane])
-                out_choice[lane] = og_select_float64((in_labels[block + lane]) == v_ignore_index, <float64>0.0, v_sum_7)
-            og_put(to_loss + block, out_choice)
+                lanes_logits[lane] = (<const float64*>og_or_zero(og_along((og_row(view_logits, v_row + (block + lane)) if lane < count_row else NULL), axis_logits_0, in_labels[block + lane])))[0]
+            for lane in range(LANES):
+                v_sum_6 = ((all_top[block + lane]) - lanes_logits[lane]) + (all_log[block + lane])
+                out_choice[lane] = og_select_float64((in_labels[block + lane]) == v_ignore_index, <float64>0.0, v_sum_6)
+            og_put_out(to_loss + block, out_choice, far_loss)
         if to_loss == <float64*>room_loss:
-            og_drain(room_loss, count_row, 8, at_loss, view_loss, OG_ROW_AXIS, 0, 1)
+            og_drain(room_loss, count_row, LANES, 8, at_loss, axis_loss_rows, 0, 1)
         v_row += count_row
+    og_fence(view_loss)
 
 
 cdef void run_float64_int64(Job* job) noexcept nogil:
@@ -3651,7 +3505,6 @@ cdef void run_float64_int64(Job* job) noexcept nogil:
         float64 v_sum
         int64 v_n
         float64 v_float64_2
-        float64 v_product
         float64 v_sum_2
     og_open(frame, job, views, 3)
     og_broadcast(frame, 0, 1)
@@ -3666,10 +3519,9 @@ cdef void run_float64_int64(Job* job) noexcept nogil:
     og_share(frame, check_logits_float16_float32_int64_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>0.96 * v_float64) * v_float64_2
-    v_sum_2 = (<float64>5.1 + v_product) + (<float64>11.39 * v_float64)
+    v_sum_2 = <float64>5.1 + ((<float64>0.8 * v_float64) * v_float64_2)
     frame.counts[0] = v_rows
-    og_share(frame, write_loss_float64_int64, 1, LANES, False, v_sum_2)
+    og_share(frame, write_loss_float64_int64, 1, LANES, False, v_sum_2 + (<float64>11.39 * v_float64))
     og_close(frame)
 
 

@@ -10,16 +10,20 @@ from opgen.runtime.nest cimport *
 
 cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
+    float64 og_add_lanes_float64(const float64*)
+    void og_add_values(float64*, const float32*)
     bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
     float16 og_cast_float64_to_float16(float64, int, bint)
     float64 og_cast_int64_to_float64(int64, int, bint)
-    float32 og_exp_float32(float32)
-    float64 og_exp_float64(float64)
+    float32 og_decay_float32(float32)
+    float64 og_decay_float64(float64)
     float64 og_less_by_fma_float64(float64, float64)
     void og_load_bfloat16(float32*, const bfloat16*)
     void og_load_float16(float32*, const float16*)
     float32 og_min_float32(float32, float32)
     float64 og_min_float64(float64, float64)
+    float32 og_min_lanes_float32(const float32*)
+    float64 og_min_lanes_float64(const float64*)
     void og_pack_bfloat16(bfloat16*, float32*)
     void og_pack_float16(float16*, float32*)
     boolean og_select_bool(boolean, boolean, boolean)
@@ -82,16 +86,20 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32_case1(void* contex
         int64 v_int64
         og_view* view_grad_logits = views + 1
         char* at_grad_logits
+        og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
         float16* to_grad_logits
-        float32 out_choice[LANES]
+        bint far_grad_logits
+        float16 out_choice[LANES]
+        float32 out_choice_2[LANES]
         float32 acc_top[LANES]
-        float32 saved_top[LANES]
         int64 v_k_2
         int64 count_k_2
+        float32 saved_top[LANES]
         float32 in_logits[LANES]
         og_view* view_logits = views + 2
         char* at_logits
+        og_axis axis_logits_0
         const float16* in_logits_2
         Lanes room_logits[32]
         float32 v_top
@@ -103,13 +111,15 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32_case1(void* contex
         float32 v_grad_loss
         float64 v_grad_smoothed
         float64 acc_total[LANES]
-        float64 saved_total[LANES]
         int64 v_k_3
         int64 count_k_3
+        float64 saved_total[LANES]
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
         float32 in_logits_5[LANES]
         const float16* in_logits_6
         Lanes room_logits_3[32]
-        float64 v_exp
         float64 v_total
         float64 v_grad_total
         float32 v_ratio
@@ -128,6 +138,8 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32_case1(void* contex
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_logits_0 = og_axis_of(view_logits, 0)
     v_n_2 = frame.job.call[2].as_float64
     v_label_smoothing = frame.job.call[3].as_float64
     v_difference = <float64>1.0 - v_label_smoothing
@@ -144,9 +156,10 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32_case1(void* contex
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
             count_k_2 = og_whole_blocks(count_k_2)
-            for lane in range(LANES):
-                saved_top[lane] = acc_top[lane]
-            in_logits_2 = <const float16*>og_window(room_logits, count_k_2, 2, at_logits, view_logits, 0, v_k_2, <int64>1)
+            if count_k_2 < LANES:
+                for lane in range(LANES):
+                    saved_top[lane] = acc_top[lane]
+            in_logits_2 = <const float16*>og_window(room_logits, count_k_2, LANES, 2, at_logits, axis_logits_0, v_k_2, <int64>1)
             for block in range(0, count_k_2, 32):
                 og_load_float16(in_logits, in_logits_2 + block)
                 for lane in range(LANES):
@@ -155,17 +168,7 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32_case1(void* contex
                 for lane in range(LANES):
                     acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
             v_k_2 += count_k_2
-        for lane in range(16):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
-        for lane in range(8):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
-        for lane in range(4):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
-        for lane in range(2):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
-        for lane in range(1):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
-        v_top = -acc_top[0]
+        v_top = -og_min_lanes_float32(acc_top)
         at_grad_loss = og_row(view_grad_loss, v_row)
         v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
         v_grad_smoothed = <float64>v_grad_loss
@@ -175,29 +178,22 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32_case1(void* contex
         while v_k_3 < v_n:
             count_k_3 = min(v_n - v_k_3, 1024)
             count_k_3 = og_whole_blocks(count_k_3)
-            for lane in range(LANES):
-                saved_total[lane] = acc_total[lane]
-            in_logits_6 = <const float16*>og_window(room_logits_3, count_k_3, 2, at_logits, view_logits, 0, v_k_3, <int64>1)
+            if count_k_3 < LANES:
+                for lane in range(LANES):
+                    saved_total[lane] = acc_total[lane]
+            in_logits_6 = <const float16*>og_window(room_logits_3, count_k_3, LANES, 2, at_logits, axis_logits_0, v_k_3, <int64>1)
             for block in range(0, count_k_3, 32):
                 og_load_float16(in_logits_5, in_logits_6 + block)
                 for lane in range(LANES):
-                    v_exp = <float64>og_exp_float32(in_logits_5[lane] - v_top)
-                    acc_total[lane] = acc_total[lane] + v_exp
+                    out_decay[lane] = og_decay_float32(in_logits_5[lane] - v_top)
+                og_put(all_decay + block, out_decay)
+            for block in range(0, count_k_3, 32):
+                og_add_values(acc_total, &all_decay[block])
             if count_k_3 < LANES:
                 for lane in range(LANES):
                     acc_total[lane] = og_select_float64(lane < <int>count_k_3, acc_total[lane], saved_total[lane])
             v_k_3 += count_k_3
-        for lane in range(16):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 16])
-        for lane in range(8):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 8])
-        for lane in range(4):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 4])
-        for lane in range(2):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 2])
-        for lane in range(1):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 1])
-        v_total = acc_total[0]
+        v_total = og_add_lanes_float64(acc_total)
         v_grad_total = v_grad_smoothed / v_total
         v_ratio = <float32>v_grad_total
         v_grad_spread = v_grad_smoothed * v_label_smoothing
@@ -212,18 +208,21 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32_case1(void* contex
             count_k = og_while_less(count_k, v_k, <int64>1, v_int64, <int64>0)
             count_k = og_while_less(count_k, v_int64, <int64>0, v_k, <int64>1)
             count_k = og_whole_blocks(count_k)
-            to_grad_logits = <float16*>og_outlet(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
-            in_logits_4 = <const float16*>og_window(room_logits_2, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
+            to_grad_logits = <float16*>og_outlet(room_grad_logits, count_k, LANES, 2, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_logits_4 = <const float16*>og_window(room_logits_2, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
             v_choice = og_select_float32(v_k == v_int64, v_negated_2, <float32>0.0)
             for block in range(0, count_k, 32):
                 og_load_float16(in_logits_3, in_logits_4 + block)
                 for lane in range(LANES):
-                    v_product = v_ratio * og_exp_float32(in_logits_3[lane] - v_top)
-                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, v_choice + (v_negated + v_product))
-                og_pack_float16(to_grad_logits + block, out_choice)
+                    v_product = v_ratio * og_decay_float32(in_logits_3[lane] - v_top)
+                    out_choice_2[lane] = og_select_float32(v_test, <float32>0.0, v_choice + (v_negated + v_product))
+                og_pack_float16(out_choice, out_choice_2)
+                og_put_out(to_grad_logits + block, out_choice, far_grad_logits)
             if to_grad_logits == <float16*>room_grad_logits:
-                og_drain(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
+                og_drain(room_grad_logits, count_k, LANES, 2, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_logits)
 
 
 cdef void run_grad_logits_float16_float32_int32_case1(Job* job) noexcept nogil:
@@ -253,7 +252,7 @@ cdef void run_grad_logits_float16_float32_int32_case1(Job* job) noexcept nogil:
     og_share(frame, check_logits_grad_logits_float16_float32_int32_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>0.85 * v_float64) * v_float64_2
+    v_product = (<float64>0.77 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
     og_share(frame, write_grad_logits_grad_logits_float16_float32_int32_case1, 1, 1, False, v_product + (<float64>15.98 * v_float64))
     og_close(frame)
@@ -265,35 +264,33 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1(
         og_view* views = frame.views
         int64 block
         int lane
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_i
-        int64 v_i
-        int64 stop_k
-        int64 v_k
-        int64 count_k
+        int64 first[1]
+        int64 stop[1]
+        int64 stop_i_k
+        int64 v_i_k
+        int64 count_i_k
         og_view* view_sum_for_grad_logits = views + 1
-        char* at_sum_for_grad_logits
+        og_axis axis_sum_for_grad_logits_0
+        og_axis axis_sum_for_grad_logits_1
         Lanes room_sum_for_grad_logits[32]
         float64* to_sum_for_grad_logits
         float64 out_constant[LANES]
     og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_k = stop[1]
-    for v_i in range(first[0], stop_i):
-        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
-        v_k = first[1]
-        while v_k < stop_k:
-            count_k = min(stop_k - v_k, 1024)
-            count_k = og_whole_blocks(count_k)
-            to_sum_for_grad_logits = <float64*>og_outlet(room_sum_for_grad_logits, count_k, 8, at_sum_for_grad_logits, view_sum_for_grad_logits, 1, v_k, <int64>1)
-            for block in range(0, count_k, 32):
-                for lane in range(LANES):
-                    out_constant[lane] = <float64>0.0
-                og_put(to_sum_for_grad_logits + block, out_constant)
-            if to_sum_for_grad_logits == <float64*>room_sum_for_grad_logits:
-                og_drain(room_sum_for_grad_logits, count_k, 8, at_sum_for_grad_logits, view_sum_for_grad_logits, 1, v_k, <int64>1)
-            v_k += count_k
+    stop_i_k = stop[0]
+    axis_sum_for_grad_logits_0 = og_axis_of(view_sum_for_grad_logits, 0)
+    axis_sum_for_grad_logits_1 = og_axis_of(view_sum_for_grad_logits, 1)
+    v_i_k = first[0]
+    while v_i_k < stop_i_k:
+        count_i_k = min(stop_i_k - v_i_k, 1024)
+        count_i_k = og_whole_blocks(count_i_k)
+        to_sum_for_grad_logits = <float64*>og_outlet_of_two(room_sum_for_grad_logits, count_i_k, LANES, 8, view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, axis_sum_for_grad_logits_1, v_i_k)
+        for block in range(0, count_i_k, 32):
+            for lane in range(LANES):
+                out_constant[lane] = <float64>0.0
+            og_put(to_sum_for_grad_logits + block, out_constant)
+        if to_sum_for_grad_logits == <float64*>room_sum_for_grad_logits:
+            og_drain_of_two(room_sum_for_grad_logits, count_i_k, LANES, 8, view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, axis_sum_for_grad_logits_1, v_i_k)
+        v_i_k += count_i_k
 
 
 cdef void write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1_2(void* context, int64 task, int worker) noexcept nogil:
@@ -321,7 +318,9 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1_
         float64 v_grad_below
         float64 v_float64
         og_view* view_sum_for_grad_logits = views + 1
+        og_axis axis_sum_for_grad_logits_0
         char* at_sum_for_grad_logits
+        og_axis axis_sum_for_grad_logits_1
         char* at_sum_for_grad_logits_2
         og_entry* entry_sum_for_grad_logits
         int64 slot_sum_for_grad_logits
@@ -330,9 +329,11 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1_
     v_ignore_index = frame.job.call[1].as_int64
     v_label_smoothing = frame.job.call[4].as_float64
     v_difference = <float64>1.0 - v_label_smoothing
+    axis_sum_for_grad_logits_0 = og_axis_of(view_sum_for_grad_logits, 0)
+    axis_sum_for_grad_logits_1 = og_axis_of(view_sum_for_grad_logits, 1)
     for v_i in range(v_argument):
         v_product = v_i * v_argument_2
-        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
+        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
         for v_repeat in range(v_argument_2):
             at_labels = og_row(view_labels, v_repeat + v_product)
             v_labels = (<const int32*>og_or_zero(at_labels))[0]
@@ -341,7 +342,7 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1_
             v_grad_smoothed = <float64>v_grad_loss
             v_grad_below = v_grad_smoothed * v_difference
             v_float64 = <float64>(<float32>(-v_grad_below))
-            at_sum_for_grad_logits_2 = og_along(at_sum_for_grad_logits, view_sum_for_grad_logits, 1, <int64>v_labels)
+            at_sum_for_grad_logits_2 = og_along(at_sum_for_grad_logits, axis_sum_for_grad_logits_1, <int64>v_labels)
             if not (<int64>v_labels == v_ignore_index):
                 og_add_to(frame, &tally_sum_for_grad_logits, at_sum_for_grad_logits_2, 8, <float64>v_float64)
     for slot_sum_for_grad_logits in range(tally_sum_for_grad_logits.room):
@@ -351,7 +352,285 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1_
     og_give(tally_sum_for_grad_logits.entries)
 
 
+cdef void write_top_sum_grad_logits_float16_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        og_view* views = frame.views
+        int64 block
+        int lane
+        int64 first[2]
+        int64 stop[2]
+        int64 stop_i
+        int64 v_i
+        int64 stop_repeat
+        int64 v_repeat
+        int64 count_repeat
+        og_view* view_top = views + 3
+        og_axis axis_top_0
+        char* at_top
+        og_axis axis_top_1
+        Lanes room_top[32]
+        float32* to_top
+        float32 out_top[LANES]
+        Lanes room_top_2[32]
+        float32* all_top = <float32*>room_top_2
+        int64 v_repeat_2
+        float32 acc_top[LANES]
+        int64 v_n
+        int64 v_k
+        int64 count_k
+        float32 saved_top[LANES]
+        float32 in_logits[LANES]
+        og_view* view_logits = views + 4
+        int64 v_argument
+        int64 v_product
+        int64 v_sum
+        char* at_logits
+        og_axis axis_logits_0
+        const float16* in_logits_2
+        Lanes room_logits[32]
+        float32 v_top
+    og_box(frame, task, first, stop)
+    stop_i = stop[0]
+    stop_repeat = stop[1]
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
+    v_n = frame.job.call[0].as_int64
+    v_argument = frame.job.call[3].as_int64
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    for v_i in range(first[0], stop_i):
+        at_top = og_along(view_top.data, axis_top_0, v_i)
+        v_product = v_i * v_argument
+        v_repeat = first[1]
+        while v_repeat < stop_repeat:
+            count_repeat = min(stop_repeat - v_repeat, 1024)
+            count_repeat = og_whole_blocks(count_repeat)
+            to_top = <float32*>og_outlet(room_top, count_repeat, LANES, 4, at_top, axis_top_1, v_repeat, <int64>1)
+            for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
+                for lane in range(LANES):
+                    acc_top[lane] = <float32>OG_INF
+                v_sum = v_repeat_2 + v_product
+                at_logits = og_row(view_logits, v_sum)
+                v_k = 0
+                while v_k < v_n:
+                    count_k = min(v_n - v_k, 1024)
+                    count_k = og_whole_blocks(count_k)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_top[lane] = acc_top[lane]
+                    in_logits_2 = <const float16*>og_window(room_logits, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
+                    for block in range(0, count_k, 32):
+                        og_load_float16(in_logits, in_logits_2 + block)
+                        for lane in range(LANES):
+                            acc_top[lane] = og_min_float32(acc_top[lane], -in_logits[lane])
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            acc_top[lane] = og_select_float32(lane < <int>count_k, acc_top[lane], saved_top[lane])
+                    v_k += count_k
+                v_top = -og_min_lanes_float32(acc_top)
+                all_top[v_repeat_2 - v_repeat] = v_top
+            for block in range(0, count_repeat, 32):
+                for lane in range(LANES):
+                    out_top[lane] = all_top[block + lane]
+                og_put(to_top + block, out_top)
+            if to_top == <float32*>room_top:
+                og_drain(room_top, count_repeat, LANES, 4, at_top, axis_top_1, v_repeat, <int64>1)
+            v_repeat += count_repeat
+
+
 cdef void write_table_sum_grad_logits_float16_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        og_view* views = frame.views
+        int64 block
+        int lane
+        int64 first[2]
+        int64 stop[2]
+        int64 stop_i
+        int64 v_i
+        int64 stop_repeat
+        int64 v_repeat
+        int64 count_repeat
+        og_view* view_table = views + 5
+        og_axis axis_table_0
+        char* at_table
+        og_axis axis_table_1
+        Lanes room_table[32]
+        float32* to_table
+        float32 out_ratio[LANES]
+        Lanes room_total[32]
+        float64* all_total = <float64*>room_total
+        int64 v_part
+        int64 v_repeat_2
+        float64 acc_total[LANES]
+        float64 acc_total_2[LANES]
+        int64 v_n
+        int64 v_k
+        int64 count_k
+        float64 saved_total[LANES]
+        float64 saved_total_2[LANES]
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
+        og_view* view_top = views + 3
+        og_axis axis_top_0
+        char* at_top
+        og_axis axis_top_1
+        char* at_top_2
+        float32 v_top
+        float32 in_logits[LANES]
+        og_view* view_logits = views + 4
+        int64 v_argument
+        int64 v_product
+        int64 v_sum
+        char* at_logits
+        og_axis axis_logits_0
+        const float16* in_logits_2
+        Lanes room_logits[32]
+        Lanes room_decay_2[32]
+        float32* all_decay_2 = <float32*>room_decay_2
+        float32 out_decay_2[LANES]
+        int64 v_product_2
+        char* at_top_3
+        float32 v_top_2
+        float32 in_logits_3[LANES]
+        int64 v_sum_2
+        char* at_logits_2
+        const float16* in_logits_4
+        Lanes room_logits_2[32]
+        float64 v_total
+        float64 v_total_2
+        int64 v_repeat_3
+        float64 acc_total_3[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float64 saved_total_3[LANES]
+        Lanes room_decay_3[32]
+        float32* all_decay_3 = <float32*>room_decay_3
+        float32 out_decay_3[LANES]
+        char* at_top_4
+        float32 v_top_3
+        float32 in_logits_5[LANES]
+        int64 v_sum_3
+        char* at_logits_3
+        const float16* in_logits_6
+        Lanes room_logits_3[32]
+        float64 v_total_3
+        og_view* view_grad_loss = views + 2
+        char* at_grad_loss
+        og_axis axis_grad_loss_rows
+        const float32* in_grad_loss
+        Lanes room_grad_loss[32]
+        float64 v_grad_smoothed
+        float64 v_grad_total
+    og_box(frame, task, first, stop)
+    stop_i = stop[0]
+    stop_repeat = stop[1]
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
+    v_n = frame.job.call[0].as_int64
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
+    v_argument = frame.job.call[3].as_int64
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_grad_loss_rows = og_axis_of(view_grad_loss, OG_ROW_AXIS)
+    for v_i in range(first[0], stop_i):
+        at_table = og_along(view_table.data, axis_table_0, v_i)
+        at_top = og_along(view_top.data, axis_top_0, v_i)
+        v_product = v_i * v_argument
+        v_repeat = first[1]
+        while v_repeat < stop_repeat:
+            count_repeat = min(stop_repeat - v_repeat, 1024)
+            count_repeat = og_whole_blocks(count_repeat)
+            to_table = <float32*>og_outlet(room_table, count_repeat, LANES, 4, at_table, axis_table_1, v_repeat, <int64>1)
+            v_part = count_repeat // 2
+            v_product_2 = <int64>1 * v_part
+            for v_repeat_2 in range(v_repeat, v_repeat + v_part):
+                for lane in range(LANES):
+                    acc_total[lane] = <float64>0.0
+                    acc_total_2[lane] = <float64>0.0
+                at_top_2 = og_along(at_top, axis_top_1, v_repeat_2)
+                v_top = (<const float32*>og_or_zero(at_top_2))[0]
+                v_sum = v_repeat_2 + v_product
+                at_logits = og_row(view_logits, v_sum)
+                at_top_3 = og_along(at_top, axis_top_1, v_repeat_2 + v_product_2)
+                v_top_2 = (<const float32*>og_or_zero(at_top_3))[0]
+                v_sum_2 = (v_repeat_2 + v_product_2) + v_product
+                at_logits_2 = og_row(view_logits, v_sum_2)
+                v_k = 0
+                while v_k < v_n:
+                    count_k = min(v_n - v_k, 1024)
+                    count_k = og_whole_blocks(count_k)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_total[lane] = acc_total[lane]
+                            saved_total_2[lane] = acc_total_2[lane]
+                    in_logits_2 = <const float16*>og_window(room_logits, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
+                    for block in range(0, count_k, 32):
+                        og_load_float16(in_logits, in_logits_2 + block)
+                        for lane in range(LANES):
+                            out_decay[lane] = og_decay_float32(in_logits[lane] - v_top)
+                        og_put(all_decay + block, out_decay)
+                    in_logits_4 = <const float16*>og_window(room_logits_2, count_k, LANES, 2, at_logits_2, axis_logits_0, v_k, <int64>1)
+                    for block in range(0, count_k, 32):
+                        og_load_float16(in_logits_3, in_logits_4 + block)
+                        for lane in range(LANES):
+                            out_decay_2[lane] = og_decay_float32(in_logits_3[lane] - v_top_2)
+                        og_put(all_decay_2 + block, out_decay_2)
+                    for block in range(0, count_k, 32):
+                        og_add_values(acc_total, &all_decay[block])
+                        og_add_values(acc_total_2, &all_decay_2[block])
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            acc_total[lane] = og_select_float64(lane < <int>count_k, acc_total[lane], saved_total[lane])
+                            acc_total_2[lane] = og_select_float64(lane < <int>count_k, acc_total_2[lane], saved_total_2[lane])
+                    v_k += count_k
+                v_total = og_add_lanes_float64(acc_total)
+                v_total_2 = og_add_lanes_float64(acc_total_2)
+                all_total[v_repeat_2 - v_repeat] = v_total
+                all_total[v_repeat_2 + v_product_2 - v_repeat] = v_total_2
+            for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
+                for lane in range(LANES):
+                    acc_total_3[lane] = <float64>0.0
+                at_top_4 = og_along(at_top, axis_top_1, v_repeat_3)
+                v_top_3 = (<const float32*>og_or_zero(at_top_4))[0]
+                v_sum_3 = v_repeat_3 + v_product
+                at_logits_3 = og_row(view_logits, v_sum_3)
+                v_k_2 = 0
+                while v_k_2 < v_n:
+                    count_k_2 = min(v_n - v_k_2, 1024)
+                    count_k_2 = og_whole_blocks(count_k_2)
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            saved_total_3[lane] = acc_total_3[lane]
+                    in_logits_6 = <const float16*>og_window(room_logits_3, count_k_2, LANES, 2, at_logits_3, axis_logits_0, v_k_2, <int64>1)
+                    for block in range(0, count_k_2, 32):
+                        og_load_float16(in_logits_5, in_logits_6 + block)
+                        for lane in range(LANES):
+                            out_decay_3[lane] = og_decay_float32(in_logits_5[lane] - v_top_3)
+                        og_put(all_decay_3 + block, out_decay_3)
+                    for block in range(0, count_k_2, 32):
+                        og_add_values(acc_total_3, &all_decay_3[block])
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            acc_total_3[lane] = og_select_float64(lane < <int>count_k_2, acc_total_3[lane], saved_total_3[lane])
+                    v_k_2 += count_k_2
+                v_total_3 = og_add_lanes_float64(acc_total_3)
+                all_total[v_repeat_3 - v_repeat] = v_total_3
+            at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
+            in_grad_loss = <const float32*>og_window(room_grad_loss, count_repeat, LANES, 4, at_grad_loss, axis_grad_loss_rows, 0, 1)
+            for block in range(0, count_repeat, 32):
+                for lane in range(LANES):
+                    v_grad_smoothed = <float64>(in_grad_loss[block + lane])
+                    v_grad_total = v_grad_smoothed / (all_total[block + lane])
+                    out_ratio[lane] = <float32>v_grad_total
+                og_put(to_table + block, out_ratio)
+            if to_table == <float32*>room_table:
+                og_drain(room_table, count_repeat, LANES, 4, at_table, axis_table_1, v_repeat, <int64>1)
+            v_repeat += count_repeat
+
+
+cdef void write_table_2_sum_grad_logits_float16_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -362,47 +641,52 @@ cdef void write_table_sum_grad_logits_float16_float32_int32_case1(void* context,
         int64 stop_i
         int64 v_i
         int64 count_i
-        og_view* view_table = views + 3
-        Lanes room_table[32]
-        boolean* to_table
+        og_view* view_table_2 = views + 6
+        og_axis axis_table_2_0
+        Lanes room_table_2[32]
+        boolean* to_table_2
         boolean out_any[LANES]
-        int64 v_i_2
         Lanes room_any[32]
         boolean* all_any = <boolean*>room_any
+        int64 v_i_2
         boolean acc_any[LANES]
-        boolean saved_any[LANES]
         int64 v_argument
         int64 v_repeat
         int64 count_repeat
+        boolean saved_any[LANES]
         int64 v_ignore_index
         og_view* view_labels = views + 0
         int64 v_product
         char* at_labels
+        og_axis axis_labels_rows
         const int32* in_labels
         Lanes room_labels[32]
         boolean v_test
         boolean v_any
     og_box(frame, task, first, stop)
     stop_i = stop[0]
+    axis_table_2_0 = og_axis_of(view_table_2, 0)
     v_argument = frame.job.call[3].as_int64
     v_ignore_index = frame.job.call[1].as_int64
+    axis_labels_rows = og_axis_of(view_labels, OG_ROW_AXIS)
     v_i = first[0]
     while v_i < stop_i:
         count_i = min(stop_i - v_i, 1024)
         count_i = og_whole_blocks(count_i)
-        to_table = <boolean*>og_outlet(room_table, count_i, 1, view_table.data, view_table, 0, v_i, <int64>1)
+        to_table_2 = <boolean*>og_outlet(room_table_2, count_i, LANES, 1, view_table_2.data, axis_table_2_0, v_i, <int64>1)
         for v_i_2 in range(v_i, v_i + count_i):
             for lane in range(LANES):
-                acc_any[lane] = <boolean>0
+                acc_any[lane] = False
             v_product = v_i_2 * v_argument
             v_repeat = 0
             while v_repeat < v_argument:
                 count_repeat = min(v_argument - v_repeat, 1024)
                 count_repeat = og_whole_blocks(count_repeat)
-                for lane in range(LANES):
-                    saved_any[lane] = acc_any[lane]
+                if count_repeat < LANES:
+                    for lane in range(LANES):
+                        saved_any[lane] = acc_any[lane]
                 at_labels = og_row(view_labels, v_repeat + v_product)
-                in_labels = <const int32*>og_window(room_labels, count_repeat, 4, at_labels, view_labels, OG_ROW_AXIS, 0, 1)
+                in_labels = <const int32*>og_window(room_labels, count_repeat, LANES, 4, at_labels, axis_labels_rows, 0, 1)
                 for block in range(0, count_repeat, 32):
                     for lane in range(LANES):
                         v_test = (<int64>(in_labels[block + lane])) == v_ignore_index
@@ -426,13 +710,13 @@ cdef void write_table_sum_grad_logits_float16_float32_int32_case1(void* context,
         for block in range(0, count_i, 32):
             for lane in range(LANES):
                 out_any[lane] = all_any[block + lane]
-            og_put(to_table + block, out_any)
-        if to_table == <boolean*>room_table:
-            og_drain(room_table, count_i, 1, view_table.data, view_table, 0, v_i, <int64>1)
+            og_put(to_table_2 + block, out_any)
+        if to_table_2 == <boolean*>room_table_2:
+            og_drain(room_table_2, count_i, LANES, 1, view_table_2.data, axis_table_2_0, v_i, <int64>1)
         v_i += count_i
 
 
-cdef void write_table__sum_grad_logits_float16_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_table_3_sum_grad_logits_float16_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -445,10 +729,12 @@ cdef void write_table__sum_grad_logits_float16_float32_int32_case1(void* context
         int64 stop_repeat
         int64 v_repeat
         int64 count_repeat
-        og_view* view_tableu27 = views + 4
-        char* at_tableu27
-        Lanes room_tableu27[32]
-        float32* to_tableu27
+        og_view* view_table_3 = views + 7
+        og_axis axis_table_3_0
+        char* at_table_3
+        og_axis axis_table_3_1
+        Lanes room_table_3[32]
+        float32* to_table_3
         float32 out_negated[LANES]
         float64 v_n
         float64 v_label_smoothing
@@ -456,6 +742,7 @@ cdef void write_table__sum_grad_logits_float16_float32_int32_case1(void* context
         int64 v_argument
         int64 v_product
         char* at_grad_loss
+        og_axis axis_grad_loss_rows
         const float32* in_grad_loss
         Lanes room_grad_loss[32]
         float64 v_grad_smoothed
@@ -464,225 +751,31 @@ cdef void write_table__sum_grad_logits_float16_float32_int32_case1(void* context
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_repeat = stop[1]
+    axis_table_3_0 = og_axis_of(view_table_3, 0)
+    axis_table_3_1 = og_axis_of(view_table_3, 1)
     v_n = frame.job.call[5].as_float64
     v_label_smoothing = frame.job.call[4].as_float64
     v_argument = frame.job.call[3].as_int64
+    axis_grad_loss_rows = og_axis_of(view_grad_loss, OG_ROW_AXIS)
     for v_i in range(first[0], stop_i):
-        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_i)
+        at_table_3 = og_along(view_table_3.data, axis_table_3_0, v_i)
         v_product = v_i * v_argument
         v_repeat = first[1]
         while v_repeat < stop_repeat:
             count_repeat = min(stop_repeat - v_repeat, 1024)
             count_repeat = og_whole_blocks(count_repeat)
-            to_tableu27 = <float32*>og_outlet(room_tableu27, count_repeat, 4, at_tableu27, view_tableu27, 1, v_repeat, <int64>1)
+            to_table_3 = <float32*>og_outlet(room_table_3, count_repeat, LANES, 4, at_table_3, axis_table_3_1, v_repeat, <int64>1)
             at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
-            in_grad_loss = <const float32*>og_window(room_grad_loss, count_repeat, 4, at_grad_loss, view_grad_loss, OG_ROW_AXIS, 0, 1)
+            in_grad_loss = <const float32*>og_window(room_grad_loss, count_repeat, LANES, 4, at_grad_loss, axis_grad_loss_rows, 0, 1)
             for block in range(0, count_repeat, 32):
                 for lane in range(LANES):
                     v_grad_smoothed = <float64>(in_grad_loss[block + lane])
                     v_grad_spread = v_grad_smoothed * v_label_smoothing
                     v_grad_below = v_grad_spread / v_n
                     out_negated[lane] = <float32>(-v_grad_below)
-                og_put(to_tableu27 + block, out_negated)
-            if to_tableu27 == <float32*>room_tableu27:
-                og_drain(room_tableu27, count_repeat, 4, at_tableu27, view_tableu27, 1, v_repeat, <int64>1)
-            v_repeat += count_repeat
-
-
-cdef void write_top_sum_grad_logits_float16_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_i
-        int64 v_i
-        int64 stop_repeat
-        int64 v_repeat
-        int64 count_repeat
-        og_view* view_top = views + 5
-        char* at_top
-        Lanes room_top[32]
-        float32* to_top
-        float32 out_top[LANES]
-        int64 v_repeat_2
-        Lanes room_top_2[32]
-        float32* all_top = <float32*>room_top_2
-        float32 acc_top[LANES]
-        float32 saved_top[LANES]
-        int64 v_n
-        int64 v_k
-        int64 count_k
-        float32 in_logits[LANES]
-        og_view* view_logits = views + 6
-        int64 v_argument
-        int64 v_product
-        int64 v_sum
-        char* at_logits
-        const float16* in_logits_2
-        Lanes room_logits[32]
-        float32 v_top
-    og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_repeat = stop[1]
-    v_n = frame.job.call[0].as_int64
-    v_argument = frame.job.call[3].as_int64
-    for v_i in range(first[0], stop_i):
-        at_top = og_along(view_top.data, view_top, 0, v_i)
-        v_product = v_i * v_argument
-        v_repeat = first[1]
-        while v_repeat < stop_repeat:
-            count_repeat = min(stop_repeat - v_repeat, 1024)
-            count_repeat = og_whole_blocks(count_repeat)
-            to_top = <float32*>og_outlet(room_top, count_repeat, 4, at_top, view_top, 1, v_repeat, <int64>1)
-            for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
-                for lane in range(LANES):
-                    acc_top[lane] = <float32>OG_INF
-                v_sum = v_repeat_2 + v_product
-                at_logits = og_row(view_logits, v_sum)
-                v_k = 0
-                while v_k < v_n:
-                    count_k = min(v_n - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_top[lane] = acc_top[lane]
-                    in_logits_2 = <const float16*>og_window(room_logits, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
-                    for block in range(0, count_k, 32):
-                        og_load_float16(in_logits, in_logits_2 + block)
-                        for lane in range(LANES):
-                            acc_top[lane] = og_min_float32(acc_top[lane], -in_logits[lane])
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_top[lane] = og_select_float32(lane < <int>count_k, acc_top[lane], saved_top[lane])
-                    v_k += count_k
-                for lane in range(16):
-                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
-                for lane in range(8):
-                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
-                for lane in range(4):
-                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
-                for lane in range(2):
-                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
-                for lane in range(1):
-                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
-                v_top = -acc_top[0]
-                all_top[v_repeat_2 - v_repeat] = v_top
-            for block in range(0, count_repeat, 32):
-                for lane in range(LANES):
-                    out_top[lane] = all_top[block + lane]
-                og_put(to_top + block, out_top)
-            if to_top == <float32*>room_top:
-                og_drain(room_top, count_repeat, 4, at_top, view_top, 1, v_repeat, <int64>1)
-            v_repeat += count_repeat
-
-
-cdef void write_table___sum_grad_logits_float16_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_i
-        int64 v_i
-        int64 stop_repeat
-        int64 v_repeat
-        int64 count_repeat
-        og_view* view_tableu27u27 = views + 7
-        char* at_tableu27u27
-        Lanes room_tableu27u27[32]
-        float32* to_tableu27u27
-        float32 out_ratio[LANES]
-        int64 v_repeat_2
-        Lanes room_total[32]
-        float64* all_total = <float64*>room_total
-        float64 acc_total[LANES]
-        float64 saved_total[LANES]
-        int64 v_n
-        int64 v_k
-        int64 count_k
-        og_view* view_top = views + 5
-        char* at_top
-        char* at_top_2
-        float32 v_top
-        float32 in_logits[LANES]
-        og_view* view_logits = views + 6
-        int64 v_argument
-        int64 v_product
-        int64 v_sum
-        char* at_logits
-        const float16* in_logits_2
-        Lanes room_logits[32]
-        float64 v_exp
-        float64 v_total
-        og_view* view_grad_loss = views + 2
-        char* at_grad_loss
-        const float32* in_grad_loss
-        Lanes room_grad_loss[32]
-        float64 v_grad_smoothed
-        float64 v_grad_total
-    og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_repeat = stop[1]
-    v_n = frame.job.call[0].as_int64
-    v_argument = frame.job.call[3].as_int64
-    for v_i in range(first[0], stop_i):
-        at_tableu27u27 = og_along(view_tableu27u27.data, view_tableu27u27, 0, v_i)
-        at_top = og_along(view_top.data, view_top, 0, v_i)
-        v_product = v_i * v_argument
-        v_repeat = first[1]
-        while v_repeat < stop_repeat:
-            count_repeat = min(stop_repeat - v_repeat, 1024)
-            count_repeat = og_whole_blocks(count_repeat)
-            to_tableu27u27 = <float32*>og_outlet(room_tableu27u27, count_repeat, 4, at_tableu27u27, view_tableu27u27, 1, v_repeat, <int64>1)
-            for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
-                for lane in range(LANES):
-                    acc_total[lane] = <float64>0.0
-                at_top_2 = og_along(at_top, view_top, 1, v_repeat_2)
-                v_top = (<const float32*>og_or_zero(at_top_2))[0]
-                v_sum = v_repeat_2 + v_product
-                at_logits = og_row(view_logits, v_sum)
-                v_k = 0
-                while v_k < v_n:
-                    count_k = min(v_n - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_total[lane] = acc_total[lane]
-                    in_logits_2 = <const float16*>og_window(room_logits, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
-                    for block in range(0, count_k, 32):
-                        og_load_float16(in_logits, in_logits_2 + block)
-                        for lane in range(LANES):
-                            v_exp = <float64>og_exp_float32(in_logits[lane] - v_top)
-                            acc_total[lane] = acc_total[lane] + v_exp
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_total[lane] = og_select_float64(lane < <int>count_k, acc_total[lane], saved_total[lane])
-                    v_k += count_k
-                for lane in range(16):
-                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 16])
-                for lane in range(8):
-                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 8])
-                for lane in range(4):
-                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 4])
-                for lane in range(2):
-                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 2])
-                for lane in range(1):
-                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 1])
-                v_total = acc_total[0]
-                all_total[v_repeat_2 - v_repeat] = v_total
-            at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
-            in_grad_loss = <const float32*>og_window(room_grad_loss, count_repeat, 4, at_grad_loss, view_grad_loss, OG_ROW_AXIS, 0, 1)
-            for block in range(0, count_repeat, 32):
-                for lane in range(LANES):
-                    v_grad_smoothed = <float64>(in_grad_loss[block + lane])
-                    v_grad_total = v_grad_smoothed / (all_total[block + lane])
-                    out_ratio[lane] = <float32>v_grad_total
-                og_put(to_tableu27u27 + block, out_ratio)
-            if to_tableu27u27 == <float32*>room_tableu27u27:
-                og_drain(room_tableu27u27, count_repeat, 4, at_tableu27u27, view_tableu27u27, 1, v_repeat, <int64>1)
+                og_put(to_table_3 + block, out_negated)
+            if to_table_3 == <float32*>room_table_3:
+                og_drain(room_table_3, count_repeat, LANES, 4, at_table_3, axis_table_3_1, v_repeat, <int64>1)
             v_repeat += count_repeat
 
 
@@ -700,48 +793,64 @@ cdef void write_grad_logits_sum_grad_logits_float16_float32_int32_case1(void* co
         int64 v_k
         int64 count_k
         og_view* view_grad_logits = views + 8
+        og_axis axis_grad_logits_0
         char* at_grad_logits
+        og_axis axis_grad_logits_1
         Lanes room_grad_logits[32]
         float16* to_grad_logits
+        bint far_grad_logits
         float16 out_choice[LANES]
         og_view* view_sum_for_grad_logits = views + 1
+        og_axis axis_sum_for_grad_logits_0
         char* at_sum_for_grad_logits
+        og_axis axis_sum_for_grad_logits_1
         const float64* in_sum_for_grad_logits
         Lanes room_sum_for_grad_logits[32]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_repeat
         int64 v_argument
+        int64 v_repeat
         float64 out_sum[LANES]
-        og_view* view_top = views + 5
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
+        og_view* view_top = views + 3
+        og_axis axis_top_0
         char* at_top
+        og_axis axis_top_1
         char* at_top_2
         float32 v_top
         float32 in_logits[LANES]
-        og_view* view_logits = views + 6
+        og_view* view_logits = views + 4
         int64 v_product
         char* at_logits
+        og_axis axis_logits_0
         const float16* in_logits_2
         Lanes room_logits[32]
-        og_view* view_tableu27u27 = views + 7
-        char* at_tableu27u27
-        char* at_tableu27u27_2
-        float32 v_tableu27u27
-        og_view* view_tableu27 = views + 4
-        char* at_tableu27
-        char* at_tableu27_2
-        float32 v_tableu27
+        og_view* view_table = views + 5
+        og_axis axis_table_0
+        char* at_table
+        og_axis axis_table_1
+        char* at_table_2
+        float32 v_table
+        og_view* view_table_3 = views + 7
+        og_axis axis_table_3_0
+        char* at_table_3
+        og_axis axis_table_3_1
+        char* at_table_3_2
+        float32 v_table_3
         int64 v_ignore_index
         og_view* view_labels = views + 0
         char* at_labels
         int32 v_labels
         boolean v_test
-        float32 v_product_2
+        float32 v_sum
         float32 v_choice
-        og_view* view_table = views + 3
-        char* at_table
-        boolean v_table
+        og_view* view_table_2 = views + 6
+        og_axis axis_table_2_0
+        char* at_table_2_2
+        boolean v_table_2
         boolean v_test_2
         float64 v_choice_2
         float64 v_choice_3
@@ -749,57 +858,76 @@ cdef void write_grad_logits_sum_grad_logits_float16_float32_int32_case1(void* co
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_k = stop[1]
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_grad_logits_1 = og_axis_of(view_grad_logits, 1)
+    axis_sum_for_grad_logits_0 = og_axis_of(view_sum_for_grad_logits, 0)
+    axis_sum_for_grad_logits_1 = og_axis_of(view_sum_for_grad_logits, 1)
     v_argument = frame.job.call[3].as_int64
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
+    axis_table_3_0 = og_axis_of(view_table_3, 0)
+    axis_table_3_1 = og_axis_of(view_table_3, 1)
     v_ignore_index = frame.job.call[1].as_int64
+    axis_table_2_0 = og_axis_of(view_table_2, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_logits = og_along(view_grad_logits.data, view_grad_logits, 0, v_i)
-        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
-        at_top = og_along(view_top.data, view_top, 0, v_i)
+        at_grad_logits = og_along(view_grad_logits.data, axis_grad_logits_0, v_i)
+        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
+        at_top = og_along(view_top.data, axis_top_0, v_i)
         v_product = v_i * v_argument
-        at_tableu27u27 = og_along(view_tableu27u27.data, view_tableu27u27, 0, v_i)
-        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_i)
-        at_table = og_along(view_table.data, view_table, 0, v_i)
-        v_table = (<const boolean*>og_or_zero(at_table))[0] != 0
+        at_table = og_along(view_table.data, axis_table_0, v_i)
+        at_table_3 = og_along(view_table_3.data, axis_table_3_0, v_i)
+        at_table_2_2 = og_along(view_table_2.data, axis_table_2_0, v_i)
+        v_table_2 = (<const boolean*>og_or_zero(at_table_2_2))[0] != 0
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_grad_logits = <float16*>og_outlet(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
-            in_sum_for_grad_logits = <const float64*>og_window(room_sum_for_grad_logits, count_k, 8, at_sum_for_grad_logits, view_sum_for_grad_logits, 1, v_k, <int64>1)
+            to_grad_logits = <float16*>og_outlet(room_grad_logits, count_k, LANES, 2, at_grad_logits, axis_grad_logits_1, v_k, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_sum_for_grad_logits = <const float64*>og_window(room_sum_for_grad_logits, count_k, LANES, 8, at_sum_for_grad_logits, axis_sum_for_grad_logits_1, v_k, <int64>1)
+            og_fetch_ahead(in_sum_for_grad_logits, count_k * 8, axis_sum_for_grad_logits_0)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_repeat in range(v_argument):
-                at_top_2 = og_along(at_top, view_top, 1, v_repeat)
+            for v_repeat in range(0, v_argument):
+                at_top_2 = og_along(at_top, axis_top_1, v_repeat)
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
                 at_logits = og_row(view_logits, v_repeat + v_product)
-                in_logits_2 = <const float16*>og_window(room_logits, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
-                at_tableu27u27_2 = og_along(at_tableu27u27, view_tableu27u27, 1, v_repeat)
-                v_tableu27u27 = (<const float32*>og_or_zero(at_tableu27u27_2))[0]
-                at_tableu27_2 = og_along(at_tableu27, view_tableu27, 1, v_repeat)
-                v_tableu27 = (<const float32*>og_or_zero(at_tableu27_2))[0]
+                in_logits_2 = <const float16*>og_window(room_logits, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
+                for block in range(0, count_k, 32):
+                    og_load_float16(in_logits, in_logits_2 + block)
+                    for lane in range(LANES):
+                        out_decay[lane] = og_decay_float32(in_logits[lane] - v_top)
+                    og_put(all_decay + block, out_decay)
+                at_table_2 = og_along(at_table, axis_table_1, v_repeat)
+                v_table = (<const float32*>og_or_zero(at_table_2))[0]
+                at_table_3_2 = og_along(at_table_3, axis_table_3_1, v_repeat)
+                v_table_3 = (<const float32*>og_or_zero(at_table_3_2))[0]
                 at_labels = og_row(view_labels, v_repeat + v_product)
                 v_labels = (<const int32*>og_or_zero(at_labels))[0]
                 v_test = <int64>v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
-                    og_load_float16(in_logits, in_logits_2 + block)
                     for lane in range(LANES):
-                        v_product_2 = v_tableu27u27 * og_exp_float32(in_logits[lane] - v_top)
-                        v_choice = og_select_float32(v_test, <float32>0.0, v_tableu27 + v_product_2)
+                        v_sum = v_table_3 + (v_table * (all_decay[block + lane]))
+                        v_choice = og_select_float32(v_test, <float32>0.0, v_sum)
                         out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice
                     og_put(all_sum + block, out_sum)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     v_test_2 = (in_sum_for_grad_logits[block + lane]) != <float64>0.0
                     v_choice_2 = og_select_float64(v_test_2, in_sum_for_grad_logits[block + lane], <float64>0.0)
-                    v_choice_3 = og_select_float64(v_table, all_sum[block + lane], <float64>0.0)
-                    v_choice_4 = og_select_float64(v_table | v_test_2, v_choice_3 + v_choice_2, <float64>0.0)
+                    v_choice_3 = og_select_float64(v_table_2, all_sum[block + lane], <float64>0.0)
+                    v_choice_4 = og_select_float64(v_table_2 | v_test_2, v_choice_3 + v_choice_2, <float64>0.0)
                     out_choice[lane] = og_cast_float64_to_float16(v_choice_4, OG_RINT, False)
-                og_put(to_grad_logits + block, out_choice)
+                og_put_out(to_grad_logits + block, out_choice, far_grad_logits)
             if to_grad_logits == <float16*>room_grad_logits:
-                og_drain(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
+                og_drain(room_grad_logits, count_k, LANES, 2, at_grad_logits, axis_grad_logits_1, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_logits)
 
 
 cdef void run_sum_grad_logits_float16_float32_int32_case1(Job* job) noexcept nogil:
@@ -814,33 +942,34 @@ cdef void run_sum_grad_logits_float16_float32_int32_case1(Job* job) noexcept nog
         og_view* view_sum_for_grad_logits = views + 1
         int64 v_argument
         int64 v_n
+        float64 v_product
+        float64 v_sum_2
+        og_view* view_top = views + 3
+        int64 v_argument_2
         float64 v_float64_2
         float64 v_float64_3
-        float64 v_product
-        og_view* view_table = views + 3
-        int64 v_argument_2
-        float64 v_float64_4
         float64 v_product_2
-        float64 v_sum_2
-        og_view* view_tableu27 = views + 4
         float64 v_product_3
+        float64 v_float64_4
         float64 v_sum_3
-        og_view* view_top = views + 5
+        og_view* view_table = views + 5
         float64 v_product_4
-        float64 v_product_5
         float64 v_sum_4
-        og_view* view_tableu27u27 = views + 7
-        float64 v_product_6
+        og_view* view_table_2 = views + 6
+        float64 v_product_5
         float64 v_sum_5
-        float64 v_product_7
+        og_view* view_table_3 = views + 7
+        float64 v_product_6
         float64 v_sum_6
+        float64 v_product_7
+        float64 v_sum_7
     og_open(frame, job, views, 9)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 0)
     og_broadcast(frame, 2, 0)
     og_bind(frame, 0, 1, 0, 4)  # labels
     og_bind(frame, 2, 2, 0, 4)  # grad_loss
-    og_bind(frame, 6, 0, 1, 2)  # logits
+    og_bind(frame, 4, 0, 1, 2)  # logits
     og_bind(frame, 8, 3, 2, 2)  # grad_logits
     v_rows = frame.job.rows
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
@@ -852,56 +981,57 @@ cdef void run_sum_grad_logits_float16_float32_int32_case1(Job* job) noexcept nog
     view_sum_for_grad_logits.shape[0] = v_argument
     view_sum_for_grad_logits.shape[1] = v_n
     og_allocate(frame, 1, False, 2, 8)
-    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64_2) * v_float64_3
-    frame.counts[0] = v_argument
-    frame.counts[1] = v_n
-    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, (<float64>5.0 * v_float64_2) + v_product)
+    v_product = og_cast_int64_to_float64(v_argument * v_n, OG_RINT, False)
+    v_sum_2 = <float64>5.1 + (<float64>0.08 * v_product)
+    frame.counts[0] = v_argument * v_n
+    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_2)
     og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1_2, 0, 1, False, 0)
-    view_table.shape[0] = v_argument
-    og_allocate(frame, 3, False, 1, 1)
     v_argument_2 = frame.job.call[3].as_int64
-    v_float64_4 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_product_2 = (<float64>0.13 * v_float64_4) * v_float64_3
-    v_sum_2 = <float64>5.08 + (<float64>5.0 * v_float64_4)
-    frame.counts[0] = v_argument
-    og_share(frame, write_table_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_2 + v_product_2)
-    view_tableu27.shape[0] = v_argument
-    view_tableu27.shape[1] = v_argument_2
-    og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>0.52 * v_float64_4) * v_float64_3
-    v_sum_3 = (<float64>5.0 * v_float64_4) + v_product_3
-    frame.counts[0] = v_argument
-    frame.counts[1] = v_argument_2
-    og_share(frame, write_table__sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_3)
     view_top.shape[0] = v_argument
     view_top.shape[1] = v_argument_2
+    og_allocate(frame, 3, False, 2, 4)
+    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
+    v_product_2 = (<float64>5.0 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.08 * v_float64_2) * v_float64_3
+    v_float64_4 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_sum_3 = v_product_2 + (v_product_3 * v_float64_4)
+    frame.counts[0] = v_argument
+    frame.counts[1] = v_argument_2
+    og_share(frame, write_top_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_3))
+    view_table.shape[0] = v_argument
+    view_table.shape[1] = v_argument_2
     og_allocate(frame, 5, False, 2, 4)
-    v_product_4 = (<float64>5.0 * v_float64_2) * v_float64_4
-    v_product_5 = (<float64>0.08 * v_float64_2) * v_float64_4
-    v_sum_4 = v_product_4 + (v_product_5 * v_float64_3)
+    v_product_4 = (<float64>0.5 * v_float64_2) * v_float64_3
+    v_sum_4 = v_product_2 + (v_product_4 * v_float64_4)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_4))
-    view_tableu27u27.shape[0] = v_argument
-    view_tableu27u27.shape[1] = v_argument_2
+    og_share(frame, write_table_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_3))
+    view_table_2.shape[0] = v_argument
+    og_allocate(frame, 6, False, 1, 1)
+    v_product_5 = (<float64>0.13 * v_float64_3) * v_float64_4
+    v_sum_5 = <float64>5.08 + (<float64>5.0 * v_float64_3)
+    frame.counts[0] = v_argument
+    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_5 + v_product_5)
+    view_table_3.shape[0] = v_argument
+    view_table_3.shape[1] = v_argument_2
     og_allocate(frame, 7, False, 2, 4)
-    v_product_6 = (<float64>0.58 * v_float64_2) * v_float64_4
-    v_sum_5 = v_product_4 + (v_product_6 * v_float64_3)
+    v_product_6 = (<float64>0.52 * v_float64_3) * v_float64_4
+    v_sum_6 = (<float64>5.0 * v_float64_3) + v_product_6
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table___sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_5 + (<float64>5.0 * v_float64_4))
-    v_product_7 = (<float64>0.66 * v_float64_2) * v_float64_4
-    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_4
+    og_share(frame, write_table_3_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_6)
+    v_product_7 = (<float64>0.58 * v_float64_2) * v_float64_3
+    v_sum_7 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
-    og_share(frame, write_grad_logits_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_6 + (v_product_7 * v_float64_3))
+    og_share(frame, write_grad_logits_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_7 + (v_product_7 * v_float64_4))
     og_close(frame)
 
 
 # ---- T = float16, R = float32, labels = int32
-# Uses check_logits_grad_logits_float16_float32_int32_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_table_sum_grad_logits_float16_float32_int32_case1.
+# Uses check_logits_grad_logits_float16_float32_int32_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_top_sum_grad_logits_float16_float32_int32_case1,
+#      write_table_2_sum_grad_logits_float16_float32_int32_case1.
 cdef void write_grad_logits_grad_logits_float16_float32_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -921,16 +1051,20 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32(void* context, int
         int64 v_int64
         og_view* view_grad_logits = views + 1
         char* at_grad_logits
+        og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
         float16* to_grad_logits
-        float32 out_choice[LANES]
+        bint far_grad_logits
+        float16 out_choice[LANES]
+        float32 out_choice_2[LANES]
         float32 acc_top[LANES]
-        float32 saved_top[LANES]
         int64 v_k_2
         int64 count_k_2
+        float32 saved_top[LANES]
         float32 in_logits[LANES]
         og_view* view_logits = views + 2
         char* at_logits
+        og_axis axis_logits_0
         const float16* in_logits_2
         Lanes room_logits[32]
         float32 v_top
@@ -941,13 +1075,15 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32(void* context, int
         char* at_grad_loss
         float32 v_grad_loss
         float64 acc_total[LANES]
-        float64 saved_total[LANES]
         int64 v_k_3
         int64 count_k_3
+        float64 saved_total[LANES]
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
         float32 in_logits_5[LANES]
         const float16* in_logits_6
         Lanes room_logits_3[32]
-        float64 v_exp
         float64 v_total
         float64 v_grad_total
         float32 v_ratio
@@ -959,6 +1095,8 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32(void* context, int
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_logits_0 = og_axis_of(view_logits, 0)
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
         at_labels = og_row(view_labels, v_row)
@@ -972,9 +1110,10 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32(void* context, int
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
             count_k_2 = og_whole_blocks(count_k_2)
-            for lane in range(LANES):
-                saved_top[lane] = acc_top[lane]
-            in_logits_2 = <const float16*>og_window(room_logits, count_k_2, 2, at_logits, view_logits, 0, v_k_2, <int64>1)
+            if count_k_2 < LANES:
+                for lane in range(LANES):
+                    saved_top[lane] = acc_top[lane]
+            in_logits_2 = <const float16*>og_window(room_logits, count_k_2, LANES, 2, at_logits, axis_logits_0, v_k_2, <int64>1)
             for block in range(0, count_k_2, 32):
                 og_load_float16(in_logits, in_logits_2 + block)
                 for lane in range(LANES):
@@ -983,17 +1122,7 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32(void* context, int
                 for lane in range(LANES):
                     acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
             v_k_2 += count_k_2
-        for lane in range(16):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
-        for lane in range(8):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
-        for lane in range(4):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
-        for lane in range(2):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
-        for lane in range(1):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
-        v_top = -acc_top[0]
+        v_top = -og_min_lanes_float32(acc_top)
         at_grad_loss = og_row(view_grad_loss, v_row)
         v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
         for lane in range(LANES):
@@ -1002,29 +1131,22 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32(void* context, int
         while v_k_3 < v_n:
             count_k_3 = min(v_n - v_k_3, 1024)
             count_k_3 = og_whole_blocks(count_k_3)
-            for lane in range(LANES):
-                saved_total[lane] = acc_total[lane]
-            in_logits_6 = <const float16*>og_window(room_logits_3, count_k_3, 2, at_logits, view_logits, 0, v_k_3, <int64>1)
+            if count_k_3 < LANES:
+                for lane in range(LANES):
+                    saved_total[lane] = acc_total[lane]
+            in_logits_6 = <const float16*>og_window(room_logits_3, count_k_3, LANES, 2, at_logits, axis_logits_0, v_k_3, <int64>1)
             for block in range(0, count_k_3, 32):
                 og_load_float16(in_logits_5, in_logits_6 + block)
                 for lane in range(LANES):
-                    v_exp = <float64>og_exp_float32(in_logits_5[lane] - v_top)
-                    acc_total[lane] = acc_total[lane] + v_exp
+                    out_decay[lane] = og_decay_float32(in_logits_5[lane] - v_top)
+                og_put(all_decay + block, out_decay)
+            for block in range(0, count_k_3, 32):
+                og_add_values(acc_total, &all_decay[block])
             if count_k_3 < LANES:
                 for lane in range(LANES):
                     acc_total[lane] = og_select_float64(lane < <int>count_k_3, acc_total[lane], saved_total[lane])
             v_k_3 += count_k_3
-        for lane in range(16):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 16])
-        for lane in range(8):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 8])
-        for lane in range(4):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 4])
-        for lane in range(2):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 2])
-        for lane in range(1):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 1])
-        v_total = acc_total[0]
+        v_total = og_add_lanes_float64(acc_total)
         v_grad_total = <float64>v_grad_loss / v_total
         v_ratio = <float32>v_grad_total
         v_negated = <float32>(-<float64>v_grad_loss)
@@ -1035,18 +1157,21 @@ cdef void write_grad_logits_grad_logits_float16_float32_int32(void* context, int
             count_k = og_while_less(count_k, v_k, <int64>1, v_int64, <int64>0)
             count_k = og_while_less(count_k, v_int64, <int64>0, v_k, <int64>1)
             count_k = og_whole_blocks(count_k)
-            to_grad_logits = <float16*>og_outlet(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
-            in_logits_4 = <const float16*>og_window(room_logits_2, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
+            to_grad_logits = <float16*>og_outlet(room_grad_logits, count_k, LANES, 2, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_logits_4 = <const float16*>og_window(room_logits_2, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
             v_choice = og_select_float32(v_k == v_int64, v_negated, <float32>0.0)
             for block in range(0, count_k, 32):
                 og_load_float16(in_logits_3, in_logits_4 + block)
                 for lane in range(LANES):
-                    v_product = v_ratio * og_exp_float32(in_logits_3[lane] - v_top)
-                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, v_choice + v_product)
-                og_pack_float16(to_grad_logits + block, out_choice)
+                    v_product = v_ratio * og_decay_float32(in_logits_3[lane] - v_top)
+                    out_choice_2[lane] = og_select_float32(v_test, <float32>0.0, v_choice + v_product)
+                og_pack_float16(out_choice, out_choice_2)
+                og_put_out(to_grad_logits + block, out_choice, far_grad_logits)
             if to_grad_logits == <float16*>room_grad_logits:
-                og_drain(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
+                og_drain(room_grad_logits, count_k, LANES, 2, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_logits)
 
 
 cdef void run_grad_logits_float16_float32_int32(Job* job) noexcept nogil:
@@ -1076,7 +1201,7 @@ cdef void run_grad_logits_float16_float32_int32(Job* job) noexcept nogil:
     og_share(frame, check_logits_grad_logits_float16_float32_int32_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>0.83 * v_float64) * v_float64_2
+    v_product = (<float64>0.75 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
     og_share(frame, write_grad_logits_grad_logits_float16_float32_int32, 1, 1, False, v_product + (<float64>15.58 * v_float64))
     og_close(frame)
@@ -1103,23 +1228,27 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_2(void
         float32 v_grad_loss
         float64 v_float64
         og_view* view_sum_for_grad_logits = views + 1
+        og_axis axis_sum_for_grad_logits_0
         char* at_sum_for_grad_logits
+        og_axis axis_sum_for_grad_logits_1
         char* at_sum_for_grad_logits_2
         og_entry* entry_sum_for_grad_logits
         int64 slot_sum_for_grad_logits
     v_argument = frame.job.call[2].as_int64
     v_argument_2 = frame.job.call[3].as_int64
     v_ignore_index = frame.job.call[1].as_int64
+    axis_sum_for_grad_logits_0 = og_axis_of(view_sum_for_grad_logits, 0)
+    axis_sum_for_grad_logits_1 = og_axis_of(view_sum_for_grad_logits, 1)
     for v_i in range(v_argument):
         v_product = v_i * v_argument_2
-        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
+        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
         for v_repeat in range(v_argument_2):
             at_labels = og_row(view_labels, v_repeat + v_product)
             v_labels = (<const int32*>og_or_zero(at_labels))[0]
             at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
             v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
             v_float64 = <float64>(<float32>(-<float64>v_grad_loss))
-            at_sum_for_grad_logits_2 = og_along(at_sum_for_grad_logits, view_sum_for_grad_logits, 1, <int64>v_labels)
+            at_sum_for_grad_logits_2 = og_along(at_sum_for_grad_logits, axis_sum_for_grad_logits_1, <int64>v_labels)
             if not (<int64>v_labels == v_ignore_index):
                 og_add_to(frame, &tally_sum_for_grad_logits, at_sum_for_grad_logits_2, 8, <float64>v_float64)
     for slot_sum_for_grad_logits in range(tally_sum_for_grad_logits.room):
@@ -1129,7 +1258,7 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_2(void
     og_give(tally_sum_for_grad_logits.entries)
 
 
-cdef void write_top_sum_grad_logits_float16_float32_int32(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_table_sum_grad_logits_float16_float32_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -1142,185 +1271,180 @@ cdef void write_top_sum_grad_logits_float16_float32_int32(void* context, int64 t
         int64 stop_repeat
         int64 v_repeat
         int64 count_repeat
-        og_view* view_top = views + 4
-        char* at_top
-        Lanes room_top[32]
-        float32* to_top
-        float32 out_top[LANES]
-        int64 v_repeat_2
-        Lanes room_top_2[32]
-        float32* all_top = <float32*>room_top_2
-        float32 acc_top[LANES]
-        float32 saved_top[LANES]
-        int64 v_n
-        int64 v_k
-        int64 count_k
-        float32 in_logits[LANES]
-        og_view* view_logits = views + 5
-        int64 v_argument
-        int64 v_product
-        int64 v_sum
-        char* at_logits
-        const float16* in_logits_2
-        Lanes room_logits[32]
-        float32 v_top
-    og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_repeat = stop[1]
-    v_n = frame.job.call[0].as_int64
-    v_argument = frame.job.call[3].as_int64
-    for v_i in range(first[0], stop_i):
-        at_top = og_along(view_top.data, view_top, 0, v_i)
-        v_product = v_i * v_argument
-        v_repeat = first[1]
-        while v_repeat < stop_repeat:
-            count_repeat = min(stop_repeat - v_repeat, 1024)
-            count_repeat = og_whole_blocks(count_repeat)
-            to_top = <float32*>og_outlet(room_top, count_repeat, 4, at_top, view_top, 1, v_repeat, <int64>1)
-            for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
-                for lane in range(LANES):
-                    acc_top[lane] = <float32>OG_INF
-                v_sum = v_repeat_2 + v_product
-                at_logits = og_row(view_logits, v_sum)
-                v_k = 0
-                while v_k < v_n:
-                    count_k = min(v_n - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_top[lane] = acc_top[lane]
-                    in_logits_2 = <const float16*>og_window(room_logits, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
-                    for block in range(0, count_k, 32):
-                        og_load_float16(in_logits, in_logits_2 + block)
-                        for lane in range(LANES):
-                            acc_top[lane] = og_min_float32(acc_top[lane], -in_logits[lane])
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_top[lane] = og_select_float32(lane < <int>count_k, acc_top[lane], saved_top[lane])
-                    v_k += count_k
-                for lane in range(16):
-                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
-                for lane in range(8):
-                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
-                for lane in range(4):
-                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
-                for lane in range(2):
-                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
-                for lane in range(1):
-                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
-                v_top = -acc_top[0]
-                all_top[v_repeat_2 - v_repeat] = v_top
-            for block in range(0, count_repeat, 32):
-                for lane in range(LANES):
-                    out_top[lane] = all_top[block + lane]
-                og_put(to_top + block, out_top)
-            if to_top == <float32*>room_top:
-                og_drain(room_top, count_repeat, 4, at_top, view_top, 1, v_repeat, <int64>1)
-            v_repeat += count_repeat
-
-
-cdef void write_table__sum_grad_logits_float16_float32_int32(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_i
-        int64 v_i
-        int64 stop_repeat
-        int64 v_repeat
-        int64 count_repeat
-        og_view* view_tableu27 = views + 6
-        char* at_tableu27
-        Lanes room_tableu27[32]
-        float32* to_tableu27
+        og_view* view_table = views + 5
+        og_axis axis_table_0
+        char* at_table
+        og_axis axis_table_1
+        Lanes room_table[32]
+        float32* to_table
         float32 out_ratio[LANES]
-        int64 v_repeat_2
         Lanes room_total[32]
         float64* all_total = <float64*>room_total
+        int64 v_part
+        int64 v_repeat_2
         float64 acc_total[LANES]
-        float64 saved_total[LANES]
+        float64 acc_total_2[LANES]
         int64 v_n
         int64 v_k
         int64 count_k
-        og_view* view_top = views + 4
+        float64 saved_total[LANES]
+        float64 saved_total_2[LANES]
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
+        og_view* view_top = views + 3
+        og_axis axis_top_0
         char* at_top
+        og_axis axis_top_1
         char* at_top_2
         float32 v_top
         float32 in_logits[LANES]
-        og_view* view_logits = views + 5
+        og_view* view_logits = views + 4
         int64 v_argument
         int64 v_product
         int64 v_sum
         char* at_logits
+        og_axis axis_logits_0
         const float16* in_logits_2
         Lanes room_logits[32]
-        float64 v_exp
+        Lanes room_decay_2[32]
+        float32* all_decay_2 = <float32*>room_decay_2
+        float32 out_decay_2[LANES]
+        int64 v_product_2
+        char* at_top_3
+        float32 v_top_2
+        float32 in_logits_3[LANES]
+        int64 v_sum_2
+        char* at_logits_2
+        const float16* in_logits_4
+        Lanes room_logits_2[32]
         float64 v_total
+        float64 v_total_2
+        int64 v_repeat_3
+        float64 acc_total_3[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float64 saved_total_3[LANES]
+        Lanes room_decay_3[32]
+        float32* all_decay_3 = <float32*>room_decay_3
+        float32 out_decay_3[LANES]
+        char* at_top_4
+        float32 v_top_3
+        float32 in_logits_5[LANES]
+        int64 v_sum_3
+        char* at_logits_3
+        const float16* in_logits_6
+        Lanes room_logits_3[32]
+        float64 v_total_3
         og_view* view_grad_loss = views + 2
         char* at_grad_loss
+        og_axis axis_grad_loss_rows
         const float32* in_grad_loss
         Lanes room_grad_loss[32]
         float64 v_grad_total
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_repeat = stop[1]
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
     v_n = frame.job.call[0].as_int64
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
     v_argument = frame.job.call[3].as_int64
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_grad_loss_rows = og_axis_of(view_grad_loss, OG_ROW_AXIS)
     for v_i in range(first[0], stop_i):
-        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_i)
-        at_top = og_along(view_top.data, view_top, 0, v_i)
+        at_table = og_along(view_table.data, axis_table_0, v_i)
+        at_top = og_along(view_top.data, axis_top_0, v_i)
         v_product = v_i * v_argument
         v_repeat = first[1]
         while v_repeat < stop_repeat:
             count_repeat = min(stop_repeat - v_repeat, 1024)
             count_repeat = og_whole_blocks(count_repeat)
-            to_tableu27 = <float32*>og_outlet(room_tableu27, count_repeat, 4, at_tableu27, view_tableu27, 1, v_repeat, <int64>1)
-            for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
+            to_table = <float32*>og_outlet(room_table, count_repeat, LANES, 4, at_table, axis_table_1, v_repeat, <int64>1)
+            v_part = count_repeat // 2
+            v_product_2 = <int64>1 * v_part
+            for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                 for lane in range(LANES):
                     acc_total[lane] = <float64>0.0
-                at_top_2 = og_along(at_top, view_top, 1, v_repeat_2)
+                    acc_total_2[lane] = <float64>0.0
+                at_top_2 = og_along(at_top, axis_top_1, v_repeat_2)
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
                 v_sum = v_repeat_2 + v_product
                 at_logits = og_row(view_logits, v_sum)
+                at_top_3 = og_along(at_top, axis_top_1, v_repeat_2 + v_product_2)
+                v_top_2 = (<const float32*>og_or_zero(at_top_3))[0]
+                v_sum_2 = (v_repeat_2 + v_product_2) + v_product
+                at_logits_2 = og_row(view_logits, v_sum_2)
                 v_k = 0
                 while v_k < v_n:
                     count_k = min(v_n - v_k, 1024)
                     count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_total[lane] = acc_total[lane]
-                    in_logits_2 = <const float16*>og_window(room_logits, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_total[lane] = acc_total[lane]
+                            saved_total_2[lane] = acc_total_2[lane]
+                    in_logits_2 = <const float16*>og_window(room_logits, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
                     for block in range(0, count_k, 32):
                         og_load_float16(in_logits, in_logits_2 + block)
                         for lane in range(LANES):
-                            v_exp = <float64>og_exp_float32(in_logits[lane] - v_top)
-                            acc_total[lane] = acc_total[lane] + v_exp
+                            out_decay[lane] = og_decay_float32(in_logits[lane] - v_top)
+                        og_put(all_decay + block, out_decay)
+                    in_logits_4 = <const float16*>og_window(room_logits_2, count_k, LANES, 2, at_logits_2, axis_logits_0, v_k, <int64>1)
+                    for block in range(0, count_k, 32):
+                        og_load_float16(in_logits_3, in_logits_4 + block)
+                        for lane in range(LANES):
+                            out_decay_2[lane] = og_decay_float32(in_logits_3[lane] - v_top_2)
+                        og_put(all_decay_2 + block, out_decay_2)
+                    for block in range(0, count_k, 32):
+                        og_add_values(acc_total, &all_decay[block])
+                        og_add_values(acc_total_2, &all_decay_2[block])
                     if count_k < LANES:
                         for lane in range(LANES):
                             acc_total[lane] = og_select_float64(lane < <int>count_k, acc_total[lane], saved_total[lane])
+                            acc_total_2[lane] = og_select_float64(lane < <int>count_k, acc_total_2[lane], saved_total_2[lane])
                     v_k += count_k
-                for lane in range(16):
-                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 16])
-                for lane in range(8):
-                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 8])
-                for lane in range(4):
-                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 4])
-                for lane in range(2):
-                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 2])
-                for lane in range(1):
-                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 1])
-                v_total = acc_total[0]
+                v_total = og_add_lanes_float64(acc_total)
+                v_total_2 = og_add_lanes_float64(acc_total_2)
                 all_total[v_repeat_2 - v_repeat] = v_total
+                all_total[v_repeat_2 + v_product_2 - v_repeat] = v_total_2
+            for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
+                for lane in range(LANES):
+                    acc_total_3[lane] = <float64>0.0
+                at_top_4 = og_along(at_top, axis_top_1, v_repeat_3)
+                v_top_3 = (<const float32*>og_or_zero(at_top_4))[0]
+                v_sum_3 = v_repeat_3 + v_product
+                at_logits_3 = og_row(view_logits, v_sum_3)
+                v_k_2 = 0
+                while v_k_2 < v_n:
+                    count_k_2 = min(v_n - v_k_2, 1024)
+                    count_k_2 = og_whole_blocks(count_k_2)
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            saved_total_3[lane] = acc_total_3[lane]
+                    in_logits_6 = <const float16*>og_window(room_logits_3, count_k_2, LANES, 2, at_logits_3, axis_logits_0, v_k_2, <int64>1)
+                    for block in range(0, count_k_2, 32):
+                        og_load_float16(in_logits_5, in_logits_6 + block)
+                        for lane in range(LANES):
+                            out_decay_3[lane] = og_decay_float32(in_logits_5[lane] - v_top_3)
+                        og_put(all_decay_3 + block, out_decay_3)
+                    for block in range(0, count_k_2, 32):
+                        og_add_values(acc_total_3, &all_decay_3[block])
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            acc_total_3[lane] = og_select_float64(lane < <int>count_k_2, acc_total_3[lane], saved_total_3[lane])
+                    v_k_2 += count_k_2
+                v_total_3 = og_add_lanes_float64(acc_total_3)
+                all_total[v_repeat_3 - v_repeat] = v_total_3
             at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
-            in_grad_loss = <const float32*>og_window(room_grad_loss, count_repeat, 4, at_grad_loss, view_grad_loss, OG_ROW_AXIS, 0, 1)
+            in_grad_loss = <const float32*>og_window(room_grad_loss, count_repeat, LANES, 4, at_grad_loss, axis_grad_loss_rows, 0, 1)
             for block in range(0, count_repeat, 32):
                 for lane in range(LANES):
                     v_grad_total = (<float64>(in_grad_loss[block + lane])) / (all_total[block + lane])
                     out_ratio[lane] = <float32>v_grad_total
-                og_put(to_tableu27 + block, out_ratio)
-            if to_tableu27 == <float32*>room_tableu27:
-                og_drain(room_tableu27, count_repeat, 4, at_tableu27, view_tableu27, 1, v_repeat, <int64>1)
+                og_put(to_table + block, out_ratio)
+            if to_table == <float32*>room_table:
+                og_drain(room_table, count_repeat, LANES, 4, at_table, axis_table_1, v_repeat, <int64>1)
             v_repeat += count_repeat
 
 
@@ -1338,44 +1462,57 @@ cdef void write_grad_logits_sum_grad_logits_float16_float32_int32(void* context,
         int64 v_k
         int64 count_k
         og_view* view_grad_logits = views + 7
+        og_axis axis_grad_logits_0
         char* at_grad_logits
+        og_axis axis_grad_logits_1
         Lanes room_grad_logits[32]
         float16* to_grad_logits
+        bint far_grad_logits
         float16 out_choice[LANES]
         og_view* view_sum_for_grad_logits = views + 1
+        og_axis axis_sum_for_grad_logits_0
         char* at_sum_for_grad_logits
+        og_axis axis_sum_for_grad_logits_1
         const float64* in_sum_for_grad_logits
         Lanes room_sum_for_grad_logits[32]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_repeat
         int64 v_argument
+        int64 v_repeat
         float64 out_sum[LANES]
-        og_view* view_top = views + 4
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
+        og_view* view_top = views + 3
+        og_axis axis_top_0
         char* at_top
+        og_axis axis_top_1
         char* at_top_2
         float32 v_top
         float32 in_logits[LANES]
-        og_view* view_logits = views + 5
+        og_view* view_logits = views + 4
         int64 v_product
         char* at_logits
+        og_axis axis_logits_0
         const float16* in_logits_2
         Lanes room_logits[32]
-        og_view* view_tableu27 = views + 6
-        char* at_tableu27
-        char* at_tableu27_2
-        float32 v_tableu27
+        og_view* view_table = views + 5
+        og_axis axis_table_0
+        char* at_table
+        og_axis axis_table_1
+        char* at_table_2
+        float32 v_table
         int64 v_ignore_index
         og_view* view_labels = views + 0
         char* at_labels
         int32 v_labels
         boolean v_test
-        float32 v_product_2
         float32 v_choice
-        og_view* view_table = views + 3
-        char* at_table
-        boolean v_table
+        og_view* view_table_2 = views + 6
+        og_axis axis_table_2_0
+        char* at_table_2_2
+        boolean v_table_2
         boolean v_test_2
         float64 v_choice_2
         float64 v_choice_3
@@ -1383,54 +1520,70 @@ cdef void write_grad_logits_sum_grad_logits_float16_float32_int32(void* context,
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_k = stop[1]
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_grad_logits_1 = og_axis_of(view_grad_logits, 1)
+    axis_sum_for_grad_logits_0 = og_axis_of(view_sum_for_grad_logits, 0)
+    axis_sum_for_grad_logits_1 = og_axis_of(view_sum_for_grad_logits, 1)
     v_argument = frame.job.call[3].as_int64
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
     v_ignore_index = frame.job.call[1].as_int64
+    axis_table_2_0 = og_axis_of(view_table_2, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_logits = og_along(view_grad_logits.data, view_grad_logits, 0, v_i)
-        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
-        at_top = og_along(view_top.data, view_top, 0, v_i)
+        at_grad_logits = og_along(view_grad_logits.data, axis_grad_logits_0, v_i)
+        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
+        at_top = og_along(view_top.data, axis_top_0, v_i)
         v_product = v_i * v_argument
-        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_i)
-        at_table = og_along(view_table.data, view_table, 0, v_i)
-        v_table = (<const boolean*>og_or_zero(at_table))[0] != 0
+        at_table = og_along(view_table.data, axis_table_0, v_i)
+        at_table_2_2 = og_along(view_table_2.data, axis_table_2_0, v_i)
+        v_table_2 = (<const boolean*>og_or_zero(at_table_2_2))[0] != 0
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_grad_logits = <float16*>og_outlet(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
-            in_sum_for_grad_logits = <const float64*>og_window(room_sum_for_grad_logits, count_k, 8, at_sum_for_grad_logits, view_sum_for_grad_logits, 1, v_k, <int64>1)
+            to_grad_logits = <float16*>og_outlet(room_grad_logits, count_k, LANES, 2, at_grad_logits, axis_grad_logits_1, v_k, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_sum_for_grad_logits = <const float64*>og_window(room_sum_for_grad_logits, count_k, LANES, 8, at_sum_for_grad_logits, axis_sum_for_grad_logits_1, v_k, <int64>1)
+            og_fetch_ahead(in_sum_for_grad_logits, count_k * 8, axis_sum_for_grad_logits_0)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_repeat in range(v_argument):
-                at_top_2 = og_along(at_top, view_top, 1, v_repeat)
+            for v_repeat in range(0, v_argument):
+                at_top_2 = og_along(at_top, axis_top_1, v_repeat)
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
                 at_logits = og_row(view_logits, v_repeat + v_product)
-                in_logits_2 = <const float16*>og_window(room_logits, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
-                at_tableu27_2 = og_along(at_tableu27, view_tableu27, 1, v_repeat)
-                v_tableu27 = (<const float32*>og_or_zero(at_tableu27_2))[0]
+                in_logits_2 = <const float16*>og_window(room_logits, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
+                for block in range(0, count_k, 32):
+                    og_load_float16(in_logits, in_logits_2 + block)
+                    for lane in range(LANES):
+                        out_decay[lane] = og_decay_float32(in_logits[lane] - v_top)
+                    og_put(all_decay + block, out_decay)
+                at_table_2 = og_along(at_table, axis_table_1, v_repeat)
+                v_table = (<const float32*>og_or_zero(at_table_2))[0]
                 at_labels = og_row(view_labels, v_repeat + v_product)
                 v_labels = (<const int32*>og_or_zero(at_labels))[0]
                 v_test = <int64>v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
-                    og_load_float16(in_logits, in_logits_2 + block)
                     for lane in range(LANES):
-                        v_product_2 = v_tableu27 * og_exp_float32(in_logits[lane] - v_top)
-                        v_choice = og_select_float32(v_test, <float32>0.0, v_product_2)
+                        v_choice = og_select_float32(v_test, <float32>0.0, v_table * (all_decay[block + lane]))
                         out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice
                     og_put(all_sum + block, out_sum)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     v_test_2 = (in_sum_for_grad_logits[block + lane]) != <float64>0.0
                     v_choice_2 = og_select_float64(v_test_2, in_sum_for_grad_logits[block + lane], <float64>0.0)
-                    v_choice_3 = og_select_float64(v_table, all_sum[block + lane], <float64>0.0)
-                    v_choice_4 = og_select_float64(v_table | v_test_2, v_choice_3 + v_choice_2, <float64>0.0)
+                    v_choice_3 = og_select_float64(v_table_2, all_sum[block + lane], <float64>0.0)
+                    v_choice_4 = og_select_float64(v_table_2 | v_test_2, v_choice_3 + v_choice_2, <float64>0.0)
                     out_choice[lane] = og_cast_float64_to_float16(v_choice_4, OG_RINT, False)
-                og_put(to_grad_logits + block, out_choice)
+                og_put_out(to_grad_logits + block, out_choice, far_grad_logits)
             if to_grad_logits == <float16*>room_grad_logits:
-                og_drain(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
+                og_drain(room_grad_logits, count_k, LANES, 2, at_grad_logits, axis_grad_logits_1, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_logits)
 
 
 cdef void run_sum_grad_logits_float16_float32_int32(Job* job) noexcept nogil:
@@ -1445,30 +1598,31 @@ cdef void run_sum_grad_logits_float16_float32_int32(Job* job) noexcept nogil:
         og_view* view_sum_for_grad_logits = views + 1
         int64 v_argument
         int64 v_n
+        float64 v_product
+        float64 v_sum_2
+        og_view* view_top = views + 3
+        int64 v_argument_2
         float64 v_float64_2
         float64 v_float64_3
-        float64 v_product
-        og_view* view_table = views + 3
-        int64 v_argument_2
-        float64 v_float64_4
         float64 v_product_2
-        float64 v_sum_2
-        og_view* view_top = views + 4
         float64 v_product_3
-        float64 v_product_4
+        float64 v_float64_4
         float64 v_sum_3
-        og_view* view_tableu27 = views + 6
-        float64 v_product_5
+        og_view* view_table = views + 5
+        float64 v_product_4
         float64 v_sum_4
-        float64 v_product_6
+        og_view* view_table_2 = views + 6
+        float64 v_product_5
         float64 v_sum_5
+        float64 v_product_6
+        float64 v_sum_6
     og_open(frame, job, views, 8)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 0)
     og_broadcast(frame, 2, 0)
     og_bind(frame, 0, 1, 0, 4)  # labels
     og_bind(frame, 2, 2, 0, 4)  # grad_loss
-    og_bind(frame, 5, 0, 1, 2)  # logits
+    og_bind(frame, 4, 0, 1, 2)  # logits
     og_bind(frame, 7, 3, 2, 2)  # grad_logits
     v_rows = frame.job.rows
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
@@ -1480,49 +1634,49 @@ cdef void run_sum_grad_logits_float16_float32_int32(Job* job) noexcept nogil:
     view_sum_for_grad_logits.shape[0] = v_argument
     view_sum_for_grad_logits.shape[1] = v_n
     og_allocate(frame, 1, False, 2, 8)
-    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64_2) * v_float64_3
-    frame.counts[0] = v_argument
-    frame.counts[1] = v_n
-    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, (<float64>5.0 * v_float64_2) + v_product)
+    v_product = og_cast_int64_to_float64(v_argument * v_n, OG_RINT, False)
+    v_sum_2 = <float64>5.1 + (<float64>0.08 * v_product)
+    frame.counts[0] = v_argument * v_n
+    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_2)
     og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_2, 0, 1, False, 0)
-    view_table.shape[0] = v_argument
-    og_allocate(frame, 3, False, 1, 1)
     v_argument_2 = frame.job.call[3].as_int64
-    v_float64_4 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_product_2 = (<float64>0.13 * v_float64_4) * v_float64_3
-    v_sum_2 = <float64>5.08 + (<float64>5.0 * v_float64_4)
-    frame.counts[0] = v_argument
-    og_share(frame, write_table_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_2 + v_product_2)
     view_top.shape[0] = v_argument
     view_top.shape[1] = v_argument_2
-    og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>5.0 * v_float64_2) * v_float64_4
-    v_product_4 = (<float64>0.08 * v_float64_2) * v_float64_4
-    v_sum_3 = v_product_3 + (v_product_4 * v_float64_3)
+    og_allocate(frame, 3, False, 2, 4)
+    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
+    v_product_2 = (<float64>5.0 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.08 * v_float64_2) * v_float64_3
+    v_float64_4 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_sum_3 = v_product_2 + (v_product_3 * v_float64_4)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_float16_float32_int32, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_4))
-    view_tableu27.shape[0] = v_argument
-    view_tableu27.shape[1] = v_argument_2
-    og_allocate(frame, 6, False, 2, 4)
-    v_product_5 = (<float64>0.58 * v_float64_2) * v_float64_4
-    v_sum_4 = v_product_3 + (v_product_5 * v_float64_3)
+    og_share(frame, write_top_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_3))
+    view_table.shape[0] = v_argument
+    view_table.shape[1] = v_argument_2
+    og_allocate(frame, 5, False, 2, 4)
+    v_product_4 = (<float64>0.5 * v_float64_2) * v_float64_3
+    v_sum_4 = v_product_2 + (v_product_4 * v_float64_4)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table__sum_grad_logits_float16_float32_int32, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_4))
-    v_product_6 = (<float64>0.64 * v_float64_2) * v_float64_4
-    v_sum_5 = (<float64>5.0 * v_float64_2) + v_product_3
+    og_share(frame, write_table_sum_grad_logits_float16_float32_int32, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_3))
+    view_table_2.shape[0] = v_argument
+    og_allocate(frame, 6, False, 1, 1)
+    v_product_5 = (<float64>0.13 * v_float64_3) * v_float64_4
+    v_sum_5 = <float64>5.08 + (<float64>5.0 * v_float64_3)
+    frame.counts[0] = v_argument
+    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_5 + v_product_5)
+    v_product_6 = (<float64>0.56 * v_float64_2) * v_float64_3
+    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
-    og_share(frame, write_grad_logits_sum_grad_logits_float16_float32_int32, 2, LANES, False, v_sum_5 + (v_product_6 * v_float64_3))
+    og_share(frame, write_grad_logits_sum_grad_logits_float16_float32_int32, 2, LANES, False, v_sum_6 + (v_product_6 * v_float64_4))
     og_close(frame)
 
 
 # ---- T = float16, R = float32, labels = int64; when label_smoothing != 0
-# Uses check_logits_grad_logits_float16_float32_int64_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_table__sum_grad_logits_float16_float32_int32_case1,
-#      write_top_sum_grad_logits_float16_float32_int32_case1, write_table___sum_grad_logits_float16_float32_int32_case1.
+# Uses check_logits_grad_logits_float16_float32_int64_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_top_sum_grad_logits_float16_float32_int32_case1,
+#      write_table_sum_grad_logits_float16_float32_int32_case1, write_table_3_sum_grad_logits_float16_float32_int32_case1.
 cdef void check_logits_grad_logits_float16_float32_int64_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -1575,16 +1729,20 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64_case1(void* contex
         int64 v_labels
         og_view* view_grad_logits = views + 1
         char* at_grad_logits
+        og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
         float16* to_grad_logits
-        float32 out_choice[LANES]
+        bint far_grad_logits
+        float16 out_choice[LANES]
+        float32 out_choice_2[LANES]
         float32 acc_top[LANES]
-        float32 saved_top[LANES]
         int64 v_k_2
         int64 count_k_2
+        float32 saved_top[LANES]
         float32 in_logits[LANES]
         og_view* view_logits = views + 2
         char* at_logits
+        og_axis axis_logits_0
         const float16* in_logits_2
         Lanes room_logits[32]
         float32 v_top
@@ -1596,13 +1754,15 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64_case1(void* contex
         float32 v_grad_loss
         float64 v_grad_smoothed
         float64 acc_total[LANES]
-        float64 saved_total[LANES]
         int64 v_k_3
         int64 count_k_3
+        float64 saved_total[LANES]
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
         float32 in_logits_5[LANES]
         const float16* in_logits_6
         Lanes room_logits_3[32]
-        float64 v_exp
         float64 v_total
         float64 v_grad_total
         float32 v_ratio
@@ -1621,6 +1781,8 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64_case1(void* contex
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_logits_0 = og_axis_of(view_logits, 0)
     v_n_2 = frame.job.call[2].as_float64
     v_label_smoothing = frame.job.call[3].as_float64
     v_difference = <float64>1.0 - v_label_smoothing
@@ -1636,9 +1798,10 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64_case1(void* contex
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
             count_k_2 = og_whole_blocks(count_k_2)
-            for lane in range(LANES):
-                saved_top[lane] = acc_top[lane]
-            in_logits_2 = <const float16*>og_window(room_logits, count_k_2, 2, at_logits, view_logits, 0, v_k_2, <int64>1)
+            if count_k_2 < LANES:
+                for lane in range(LANES):
+                    saved_top[lane] = acc_top[lane]
+            in_logits_2 = <const float16*>og_window(room_logits, count_k_2, LANES, 2, at_logits, axis_logits_0, v_k_2, <int64>1)
             for block in range(0, count_k_2, 32):
                 og_load_float16(in_logits, in_logits_2 + block)
                 for lane in range(LANES):
@@ -1647,17 +1810,7 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64_case1(void* contex
                 for lane in range(LANES):
                     acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
             v_k_2 += count_k_2
-        for lane in range(16):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
-        for lane in range(8):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
-        for lane in range(4):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
-        for lane in range(2):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
-        for lane in range(1):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
-        v_top = -acc_top[0]
+        v_top = -og_min_lanes_float32(acc_top)
         at_grad_loss = og_row(view_grad_loss, v_row)
         v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
         v_grad_smoothed = <float64>v_grad_loss
@@ -1667,29 +1820,22 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64_case1(void* contex
         while v_k_3 < v_n:
             count_k_3 = min(v_n - v_k_3, 1024)
             count_k_3 = og_whole_blocks(count_k_3)
-            for lane in range(LANES):
-                saved_total[lane] = acc_total[lane]
-            in_logits_6 = <const float16*>og_window(room_logits_3, count_k_3, 2, at_logits, view_logits, 0, v_k_3, <int64>1)
+            if count_k_3 < LANES:
+                for lane in range(LANES):
+                    saved_total[lane] = acc_total[lane]
+            in_logits_6 = <const float16*>og_window(room_logits_3, count_k_3, LANES, 2, at_logits, axis_logits_0, v_k_3, <int64>1)
             for block in range(0, count_k_3, 32):
                 og_load_float16(in_logits_5, in_logits_6 + block)
                 for lane in range(LANES):
-                    v_exp = <float64>og_exp_float32(in_logits_5[lane] - v_top)
-                    acc_total[lane] = acc_total[lane] + v_exp
+                    out_decay[lane] = og_decay_float32(in_logits_5[lane] - v_top)
+                og_put(all_decay + block, out_decay)
+            for block in range(0, count_k_3, 32):
+                og_add_values(acc_total, &all_decay[block])
             if count_k_3 < LANES:
                 for lane in range(LANES):
                     acc_total[lane] = og_select_float64(lane < <int>count_k_3, acc_total[lane], saved_total[lane])
             v_k_3 += count_k_3
-        for lane in range(16):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 16])
-        for lane in range(8):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 8])
-        for lane in range(4):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 4])
-        for lane in range(2):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 2])
-        for lane in range(1):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 1])
-        v_total = acc_total[0]
+        v_total = og_add_lanes_float64(acc_total)
         v_grad_total = v_grad_smoothed / v_total
         v_ratio = <float32>v_grad_total
         v_grad_spread = v_grad_smoothed * v_label_smoothing
@@ -1704,18 +1850,21 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64_case1(void* contex
             count_k = og_while_less(count_k, v_k, <int64>1, v_labels, <int64>0)
             count_k = og_while_less(count_k, v_labels, <int64>0, v_k, <int64>1)
             count_k = og_whole_blocks(count_k)
-            to_grad_logits = <float16*>og_outlet(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
-            in_logits_4 = <const float16*>og_window(room_logits_2, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
+            to_grad_logits = <float16*>og_outlet(room_grad_logits, count_k, LANES, 2, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_logits_4 = <const float16*>og_window(room_logits_2, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
             v_choice = og_select_float32(v_k == v_labels, v_negated_2, <float32>0.0)
             for block in range(0, count_k, 32):
                 og_load_float16(in_logits_3, in_logits_4 + block)
                 for lane in range(LANES):
-                    v_product = v_ratio * og_exp_float32(in_logits_3[lane] - v_top)
-                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, v_choice + (v_negated + v_product))
-                og_pack_float16(to_grad_logits + block, out_choice)
+                    v_product = v_ratio * og_decay_float32(in_logits_3[lane] - v_top)
+                    out_choice_2[lane] = og_select_float32(v_test, <float32>0.0, v_choice + (v_negated + v_product))
+                og_pack_float16(out_choice, out_choice_2)
+                og_put_out(to_grad_logits + block, out_choice, far_grad_logits)
             if to_grad_logits == <float16*>room_grad_logits:
-                og_drain(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
+                og_drain(room_grad_logits, count_k, LANES, 2, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_logits)
 
 
 cdef void run_grad_logits_float16_float32_int64_case1(Job* job) noexcept nogil:
@@ -1745,7 +1894,7 @@ cdef void run_grad_logits_float16_float32_int64_case1(Job* job) noexcept nogil:
     og_share(frame, check_logits_grad_logits_float16_float32_int64_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>0.85 * v_float64) * v_float64_2
+    v_product = (<float64>0.77 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
     og_share(frame, write_grad_logits_grad_logits_float16_float32_int64_case1, 1, 1, False, v_product + (<float64>15.95 * v_float64))
     og_close(frame)
@@ -1776,7 +1925,9 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float16_float32_int64_case1_
         float64 v_grad_below
         float64 v_float64
         og_view* view_sum_for_grad_logits = views + 1
+        og_axis axis_sum_for_grad_logits_0
         char* at_sum_for_grad_logits
+        og_axis axis_sum_for_grad_logits_1
         char* at_sum_for_grad_logits_2
         og_entry* entry_sum_for_grad_logits
         int64 slot_sum_for_grad_logits
@@ -1785,9 +1936,11 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float16_float32_int64_case1_
     v_ignore_index = frame.job.call[1].as_int64
     v_label_smoothing = frame.job.call[4].as_float64
     v_difference = <float64>1.0 - v_label_smoothing
+    axis_sum_for_grad_logits_0 = og_axis_of(view_sum_for_grad_logits, 0)
+    axis_sum_for_grad_logits_1 = og_axis_of(view_sum_for_grad_logits, 1)
     for v_i in range(v_argument):
         v_product = v_i * v_argument_2
-        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
+        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
         for v_repeat in range(v_argument_2):
             at_labels = og_row(view_labels, v_repeat + v_product)
             v_labels = (<const int64*>og_or_zero(at_labels))[0]
@@ -1796,7 +1949,7 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float16_float32_int64_case1_
             v_grad_smoothed = <float64>v_grad_loss
             v_grad_below = v_grad_smoothed * v_difference
             v_float64 = <float64>(<float32>(-v_grad_below))
-            at_sum_for_grad_logits_2 = og_along(at_sum_for_grad_logits, view_sum_for_grad_logits, 1, v_labels)
+            at_sum_for_grad_logits_2 = og_along(at_sum_for_grad_logits, axis_sum_for_grad_logits_1, v_labels)
             if not (v_labels == v_ignore_index):
                 og_add_to(frame, &tally_sum_for_grad_logits, at_sum_for_grad_logits_2, 8, <float64>v_float64)
     for slot_sum_for_grad_logits in range(tally_sum_for_grad_logits.room):
@@ -1806,7 +1959,7 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float16_float32_int64_case1_
     og_give(tally_sum_for_grad_logits.entries)
 
 
-cdef void write_table_sum_grad_logits_float16_float32_int64_case1(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_table_2_sum_grad_logits_float16_float32_int64_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -1817,47 +1970,52 @@ cdef void write_table_sum_grad_logits_float16_float32_int64_case1(void* context,
         int64 stop_i
         int64 v_i
         int64 count_i
-        og_view* view_table = views + 3
-        Lanes room_table[32]
-        boolean* to_table
+        og_view* view_table_2 = views + 6
+        og_axis axis_table_2_0
+        Lanes room_table_2[32]
+        boolean* to_table_2
         boolean out_any[LANES]
-        int64 v_i_2
         Lanes room_any[32]
         boolean* all_any = <boolean*>room_any
+        int64 v_i_2
         boolean acc_any[LANES]
-        boolean saved_any[LANES]
         int64 v_argument
         int64 v_repeat
         int64 count_repeat
+        boolean saved_any[LANES]
         int64 v_ignore_index
         og_view* view_labels = views + 0
         int64 v_product
         char* at_labels
+        og_axis axis_labels_rows
         const int64* in_labels
         Lanes room_labels[32]
         boolean v_test
         boolean v_any
     og_box(frame, task, first, stop)
     stop_i = stop[0]
+    axis_table_2_0 = og_axis_of(view_table_2, 0)
     v_argument = frame.job.call[3].as_int64
     v_ignore_index = frame.job.call[1].as_int64
+    axis_labels_rows = og_axis_of(view_labels, OG_ROW_AXIS)
     v_i = first[0]
     while v_i < stop_i:
         count_i = min(stop_i - v_i, 1024)
         count_i = og_whole_blocks(count_i)
-        to_table = <boolean*>og_outlet(room_table, count_i, 1, view_table.data, view_table, 0, v_i, <int64>1)
+        to_table_2 = <boolean*>og_outlet(room_table_2, count_i, LANES, 1, view_table_2.data, axis_table_2_0, v_i, <int64>1)
         for v_i_2 in range(v_i, v_i + count_i):
             for lane in range(LANES):
-                acc_any[lane] = <boolean>0
+                acc_any[lane] = False
             v_product = v_i_2 * v_argument
             v_repeat = 0
             while v_repeat < v_argument:
                 count_repeat = min(v_argument - v_repeat, 1024)
                 count_repeat = og_whole_blocks(count_repeat)
-                for lane in range(LANES):
-                    saved_any[lane] = acc_any[lane]
+                if count_repeat < LANES:
+                    for lane in range(LANES):
+                        saved_any[lane] = acc_any[lane]
                 at_labels = og_row(view_labels, v_repeat + v_product)
-                in_labels = <const int64*>og_window(room_labels, count_repeat, 8, at_labels, view_labels, OG_ROW_AXIS, 0, 1)
+                in_labels = <const int64*>og_window(room_labels, count_repeat, LANES, 8, at_labels, axis_labels_rows, 0, 1)
                 for block in range(0, count_repeat, 32):
                     for lane in range(LANES):
                         v_test = not ((in_labels[block + lane]) == v_ignore_index)
@@ -1881,9 +2039,9 @@ cdef void write_table_sum_grad_logits_float16_float32_int64_case1(void* context,
         for block in range(0, count_i, 32):
             for lane in range(LANES):
                 out_any[lane] = all_any[block + lane]
-            og_put(to_table + block, out_any)
-        if to_table == <boolean*>room_table:
-            og_drain(room_table, count_i, 1, view_table.data, view_table, 0, v_i, <int64>1)
+            og_put(to_table_2 + block, out_any)
+        if to_table_2 == <boolean*>room_table_2:
+            og_drain(room_table_2, count_i, LANES, 1, view_table_2.data, axis_table_2_0, v_i, <int64>1)
         v_i += count_i
 
 
@@ -1901,48 +2059,64 @@ cdef void write_grad_logits_sum_grad_logits_float16_float32_int64_case1(void* co
         int64 v_k
         int64 count_k
         og_view* view_grad_logits = views + 8
+        og_axis axis_grad_logits_0
         char* at_grad_logits
+        og_axis axis_grad_logits_1
         Lanes room_grad_logits[32]
         float16* to_grad_logits
+        bint far_grad_logits
         float16 out_choice[LANES]
         og_view* view_sum_for_grad_logits = views + 1
+        og_axis axis_sum_for_grad_logits_0
         char* at_sum_for_grad_logits
+        og_axis axis_sum_for_grad_logits_1
         const float64* in_sum_for_grad_logits
         Lanes room_sum_for_grad_logits[32]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_repeat
         int64 v_argument
+        int64 v_repeat
         float64 out_sum[LANES]
-        og_view* view_top = views + 5
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
+        og_view* view_top = views + 3
+        og_axis axis_top_0
         char* at_top
+        og_axis axis_top_1
         char* at_top_2
         float32 v_top
         float32 in_logits[LANES]
-        og_view* view_logits = views + 6
+        og_view* view_logits = views + 4
         int64 v_product
         char* at_logits
+        og_axis axis_logits_0
         const float16* in_logits_2
         Lanes room_logits[32]
-        og_view* view_tableu27u27 = views + 7
-        char* at_tableu27u27
-        char* at_tableu27u27_2
-        float32 v_tableu27u27
-        og_view* view_tableu27 = views + 4
-        char* at_tableu27
-        char* at_tableu27_2
-        float32 v_tableu27
+        og_view* view_table = views + 5
+        og_axis axis_table_0
+        char* at_table
+        og_axis axis_table_1
+        char* at_table_2
+        float32 v_table
+        og_view* view_table_3 = views + 7
+        og_axis axis_table_3_0
+        char* at_table_3
+        og_axis axis_table_3_1
+        char* at_table_3_2
+        float32 v_table_3
         int64 v_ignore_index
         og_view* view_labels = views + 0
         char* at_labels
         int64 v_labels
         boolean v_test
-        float32 v_product_2
+        float32 v_sum
         float32 v_choice
-        og_view* view_table = views + 3
-        char* at_table
-        boolean v_table
+        og_view* view_table_2 = views + 6
+        og_axis axis_table_2_0
+        char* at_table_2_2
+        boolean v_table_2
         boolean v_test_2
         float64 v_choice_2
         float64 v_choice_3
@@ -1950,57 +2124,76 @@ cdef void write_grad_logits_sum_grad_logits_float16_float32_int64_case1(void* co
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_k = stop[1]
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_grad_logits_1 = og_axis_of(view_grad_logits, 1)
+    axis_sum_for_grad_logits_0 = og_axis_of(view_sum_for_grad_logits, 0)
+    axis_sum_for_grad_logits_1 = og_axis_of(view_sum_for_grad_logits, 1)
     v_argument = frame.job.call[3].as_int64
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
+    axis_table_3_0 = og_axis_of(view_table_3, 0)
+    axis_table_3_1 = og_axis_of(view_table_3, 1)
     v_ignore_index = frame.job.call[1].as_int64
+    axis_table_2_0 = og_axis_of(view_table_2, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_logits = og_along(view_grad_logits.data, view_grad_logits, 0, v_i)
-        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
-        at_top = og_along(view_top.data, view_top, 0, v_i)
+        at_grad_logits = og_along(view_grad_logits.data, axis_grad_logits_0, v_i)
+        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
+        at_top = og_along(view_top.data, axis_top_0, v_i)
         v_product = v_i * v_argument
-        at_tableu27u27 = og_along(view_tableu27u27.data, view_tableu27u27, 0, v_i)
-        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_i)
-        at_table = og_along(view_table.data, view_table, 0, v_i)
-        v_table = (<const boolean*>og_or_zero(at_table))[0] != 0
+        at_table = og_along(view_table.data, axis_table_0, v_i)
+        at_table_3 = og_along(view_table_3.data, axis_table_3_0, v_i)
+        at_table_2_2 = og_along(view_table_2.data, axis_table_2_0, v_i)
+        v_table_2 = (<const boolean*>og_or_zero(at_table_2_2))[0] != 0
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_grad_logits = <float16*>og_outlet(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
-            in_sum_for_grad_logits = <const float64*>og_window(room_sum_for_grad_logits, count_k, 8, at_sum_for_grad_logits, view_sum_for_grad_logits, 1, v_k, <int64>1)
+            to_grad_logits = <float16*>og_outlet(room_grad_logits, count_k, LANES, 2, at_grad_logits, axis_grad_logits_1, v_k, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_sum_for_grad_logits = <const float64*>og_window(room_sum_for_grad_logits, count_k, LANES, 8, at_sum_for_grad_logits, axis_sum_for_grad_logits_1, v_k, <int64>1)
+            og_fetch_ahead(in_sum_for_grad_logits, count_k * 8, axis_sum_for_grad_logits_0)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_repeat in range(v_argument):
-                at_top_2 = og_along(at_top, view_top, 1, v_repeat)
+            for v_repeat in range(0, v_argument):
+                at_top_2 = og_along(at_top, axis_top_1, v_repeat)
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
                 at_logits = og_row(view_logits, v_repeat + v_product)
-                in_logits_2 = <const float16*>og_window(room_logits, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
-                at_tableu27u27_2 = og_along(at_tableu27u27, view_tableu27u27, 1, v_repeat)
-                v_tableu27u27 = (<const float32*>og_or_zero(at_tableu27u27_2))[0]
-                at_tableu27_2 = og_along(at_tableu27, view_tableu27, 1, v_repeat)
-                v_tableu27 = (<const float32*>og_or_zero(at_tableu27_2))[0]
+                in_logits_2 = <const float16*>og_window(room_logits, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
+                for block in range(0, count_k, 32):
+                    og_load_float16(in_logits, in_logits_2 + block)
+                    for lane in range(LANES):
+                        out_decay[lane] = og_decay_float32(in_logits[lane] - v_top)
+                    og_put(all_decay + block, out_decay)
+                at_table_2 = og_along(at_table, axis_table_1, v_repeat)
+                v_table = (<const float32*>og_or_zero(at_table_2))[0]
+                at_table_3_2 = og_along(at_table_3, axis_table_3_1, v_repeat)
+                v_table_3 = (<const float32*>og_or_zero(at_table_3_2))[0]
                 at_labels = og_row(view_labels, v_repeat + v_product)
                 v_labels = (<const int64*>og_or_zero(at_labels))[0]
                 v_test = v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
-                    og_load_float16(in_logits, in_logits_2 + block)
                     for lane in range(LANES):
-                        v_product_2 = v_tableu27u27 * og_exp_float32(in_logits[lane] - v_top)
-                        v_choice = og_select_float32(v_test, <float32>0.0, v_tableu27 + v_product_2)
+                        v_sum = v_table_3 + (v_table * (all_decay[block + lane]))
+                        v_choice = og_select_float32(v_test, <float32>0.0, v_sum)
                         out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice
                     og_put(all_sum + block, out_sum)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     v_test_2 = (in_sum_for_grad_logits[block + lane]) != <float64>0.0
                     v_choice_2 = og_select_float64(v_test_2, in_sum_for_grad_logits[block + lane], <float64>0.0)
-                    v_choice_3 = og_select_float64(v_table, all_sum[block + lane], <float64>0.0)
-                    v_choice_4 = og_select_float64(v_table | v_test_2, v_choice_3 + v_choice_2, <float64>0.0)
+                    v_choice_3 = og_select_float64(v_table_2, all_sum[block + lane], <float64>0.0)
+                    v_choice_4 = og_select_float64(v_table_2 | v_test_2, v_choice_3 + v_choice_2, <float64>0.0)
                     out_choice[lane] = og_cast_float64_to_float16(v_choice_4, OG_RINT, False)
-                og_put(to_grad_logits + block, out_choice)
+                og_put_out(to_grad_logits + block, out_choice, far_grad_logits)
             if to_grad_logits == <float16*>room_grad_logits:
-                og_drain(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
+                og_drain(room_grad_logits, count_k, LANES, 2, at_grad_logits, axis_grad_logits_1, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_logits)
 
 
 cdef void run_sum_grad_logits_float16_float32_int64_case1(Job* job) noexcept nogil:
@@ -2015,33 +2208,34 @@ cdef void run_sum_grad_logits_float16_float32_int64_case1(Job* job) noexcept nog
         og_view* view_sum_for_grad_logits = views + 1
         int64 v_argument
         int64 v_n
+        float64 v_product
+        float64 v_sum_2
+        og_view* view_top = views + 3
+        int64 v_argument_2
         float64 v_float64_2
         float64 v_float64_3
-        float64 v_product
-        og_view* view_table = views + 3
-        int64 v_argument_2
-        float64 v_float64_4
         float64 v_product_2
-        float64 v_sum_2
-        og_view* view_tableu27 = views + 4
         float64 v_product_3
+        float64 v_float64_4
         float64 v_sum_3
-        og_view* view_top = views + 5
+        og_view* view_table = views + 5
         float64 v_product_4
-        float64 v_product_5
         float64 v_sum_4
-        og_view* view_tableu27u27 = views + 7
-        float64 v_product_6
+        og_view* view_table_2 = views + 6
+        float64 v_product_5
         float64 v_sum_5
-        float64 v_product_7
+        og_view* view_table_3 = views + 7
+        float64 v_product_6
         float64 v_sum_6
+        float64 v_product_7
+        float64 v_sum_7
     og_open(frame, job, views, 9)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 0)
     og_broadcast(frame, 2, 0)
     og_bind(frame, 0, 1, 0, 8)  # labels
     og_bind(frame, 2, 2, 0, 4)  # grad_loss
-    og_bind(frame, 6, 0, 1, 2)  # logits
+    og_bind(frame, 4, 0, 1, 2)  # logits
     og_bind(frame, 8, 3, 2, 2)  # grad_logits
     v_rows = frame.job.rows
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
@@ -2053,57 +2247,57 @@ cdef void run_sum_grad_logits_float16_float32_int64_case1(Job* job) noexcept nog
     view_sum_for_grad_logits.shape[0] = v_argument
     view_sum_for_grad_logits.shape[1] = v_n
     og_allocate(frame, 1, False, 2, 8)
-    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64_2) * v_float64_3
-    frame.counts[0] = v_argument
-    frame.counts[1] = v_n
-    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, (<float64>5.0 * v_float64_2) + v_product)
+    v_product = og_cast_int64_to_float64(v_argument * v_n, OG_RINT, False)
+    v_sum_2 = <float64>5.1 + (<float64>0.08 * v_product)
+    frame.counts[0] = v_argument * v_n
+    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_2)
     og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int64_case1_2, 0, 1, False, 0)
-    view_table.shape[0] = v_argument
-    og_allocate(frame, 3, False, 1, 1)
     v_argument_2 = frame.job.call[3].as_int64
-    v_float64_4 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_product_2 = (<float64>0.1 * v_float64_4) * v_float64_3
-    v_sum_2 = <float64>5.06 + (<float64>5.0 * v_float64_4)
-    frame.counts[0] = v_argument
-    og_share(frame, write_table_sum_grad_logits_float16_float32_int64_case1, 1, LANES, False, v_sum_2 + v_product_2)
-    view_tableu27.shape[0] = v_argument
-    view_tableu27.shape[1] = v_argument_2
-    og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>0.52 * v_float64_4) * v_float64_3
-    v_sum_3 = (<float64>5.0 * v_float64_4) + v_product_3
-    frame.counts[0] = v_argument
-    frame.counts[1] = v_argument_2
-    og_share(frame, write_table__sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_3)
     view_top.shape[0] = v_argument
     view_top.shape[1] = v_argument_2
+    og_allocate(frame, 3, False, 2, 4)
+    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
+    v_product_2 = (<float64>5.0 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.08 * v_float64_2) * v_float64_3
+    v_float64_4 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_sum_3 = v_product_2 + (v_product_3 * v_float64_4)
+    frame.counts[0] = v_argument
+    frame.counts[1] = v_argument_2
+    og_share(frame, write_top_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_3))
+    view_table.shape[0] = v_argument
+    view_table.shape[1] = v_argument_2
     og_allocate(frame, 5, False, 2, 4)
-    v_product_4 = (<float64>5.0 * v_float64_2) * v_float64_4
-    v_product_5 = (<float64>0.08 * v_float64_2) * v_float64_4
-    v_sum_4 = v_product_4 + (v_product_5 * v_float64_3)
+    v_product_4 = (<float64>0.5 * v_float64_2) * v_float64_3
+    v_sum_4 = v_product_2 + (v_product_4 * v_float64_4)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_4))
-    view_tableu27u27.shape[0] = v_argument
-    view_tableu27u27.shape[1] = v_argument_2
+    og_share(frame, write_table_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_3))
+    view_table_2.shape[0] = v_argument
+    og_allocate(frame, 6, False, 1, 1)
+    v_product_5 = (<float64>0.1 * v_float64_3) * v_float64_4
+    v_sum_5 = <float64>5.06 + (<float64>5.0 * v_float64_3)
+    frame.counts[0] = v_argument
+    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int64_case1, 1, LANES, False, v_sum_5 + v_product_5)
+    view_table_3.shape[0] = v_argument
+    view_table_3.shape[1] = v_argument_2
     og_allocate(frame, 7, False, 2, 4)
-    v_product_6 = (<float64>0.58 * v_float64_2) * v_float64_4
-    v_sum_5 = v_product_4 + (v_product_6 * v_float64_3)
+    v_product_6 = (<float64>0.52 * v_float64_3) * v_float64_4
+    v_sum_6 = (<float64>5.0 * v_float64_3) + v_product_6
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table___sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_5 + (<float64>5.0 * v_float64_4))
-    v_product_7 = (<float64>0.66 * v_float64_2) * v_float64_4
-    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_4
+    og_share(frame, write_table_3_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_6)
+    v_product_7 = (<float64>0.58 * v_float64_2) * v_float64_3
+    v_sum_7 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
-    og_share(frame, write_grad_logits_sum_grad_logits_float16_float32_int64_case1, 2, LANES, False, v_sum_6 + (v_product_7 * v_float64_3))
+    og_share(frame, write_grad_logits_sum_grad_logits_float16_float32_int64_case1, 2, LANES, False, v_sum_7 + (v_product_7 * v_float64_4))
     og_close(frame)
 
 
 # ---- T = float16, R = float32, labels = int64
-# Uses check_logits_grad_logits_float16_float32_int64_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_table_sum_grad_logits_float16_float32_int64_case1,
-#      write_top_sum_grad_logits_float16_float32_int32, write_table__sum_grad_logits_float16_float32_int32.
+# Uses check_logits_grad_logits_float16_float32_int64_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_top_sum_grad_logits_float16_float32_int32_case1,
+#      write_table_sum_grad_logits_float16_float32_int32, write_table_2_sum_grad_logits_float16_float32_int64_case1.
 cdef void write_grad_logits_grad_logits_float16_float32_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -2122,16 +2316,20 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64(void* context, int
         int64 v_labels
         og_view* view_grad_logits = views + 1
         char* at_grad_logits
+        og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
         float16* to_grad_logits
-        float32 out_choice[LANES]
+        bint far_grad_logits
+        float16 out_choice[LANES]
+        float32 out_choice_2[LANES]
         float32 acc_top[LANES]
-        float32 saved_top[LANES]
         int64 v_k_2
         int64 count_k_2
+        float32 saved_top[LANES]
         float32 in_logits[LANES]
         og_view* view_logits = views + 2
         char* at_logits
+        og_axis axis_logits_0
         const float16* in_logits_2
         Lanes room_logits[32]
         float32 v_top
@@ -2142,13 +2340,15 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64(void* context, int
         char* at_grad_loss
         float32 v_grad_loss
         float64 acc_total[LANES]
-        float64 saved_total[LANES]
         int64 v_k_3
         int64 count_k_3
+        float64 saved_total[LANES]
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
         float32 in_logits_5[LANES]
         const float16* in_logits_6
         Lanes room_logits_3[32]
-        float64 v_exp
         float64 v_total
         float64 v_grad_total
         float32 v_ratio
@@ -2160,6 +2360,8 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64(void* context, int
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_logits_0 = og_axis_of(view_logits, 0)
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
         at_labels = og_row(view_labels, v_row)
@@ -2172,9 +2374,10 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64(void* context, int
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
             count_k_2 = og_whole_blocks(count_k_2)
-            for lane in range(LANES):
-                saved_top[lane] = acc_top[lane]
-            in_logits_2 = <const float16*>og_window(room_logits, count_k_2, 2, at_logits, view_logits, 0, v_k_2, <int64>1)
+            if count_k_2 < LANES:
+                for lane in range(LANES):
+                    saved_top[lane] = acc_top[lane]
+            in_logits_2 = <const float16*>og_window(room_logits, count_k_2, LANES, 2, at_logits, axis_logits_0, v_k_2, <int64>1)
             for block in range(0, count_k_2, 32):
                 og_load_float16(in_logits, in_logits_2 + block)
                 for lane in range(LANES):
@@ -2183,17 +2386,7 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64(void* context, int
                 for lane in range(LANES):
                     acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
             v_k_2 += count_k_2
-        for lane in range(16):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
-        for lane in range(8):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
-        for lane in range(4):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
-        for lane in range(2):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
-        for lane in range(1):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
-        v_top = -acc_top[0]
+        v_top = -og_min_lanes_float32(acc_top)
         at_grad_loss = og_row(view_grad_loss, v_row)
         v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
         for lane in range(LANES):
@@ -2202,29 +2395,22 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64(void* context, int
         while v_k_3 < v_n:
             count_k_3 = min(v_n - v_k_3, 1024)
             count_k_3 = og_whole_blocks(count_k_3)
-            for lane in range(LANES):
-                saved_total[lane] = acc_total[lane]
-            in_logits_6 = <const float16*>og_window(room_logits_3, count_k_3, 2, at_logits, view_logits, 0, v_k_3, <int64>1)
+            if count_k_3 < LANES:
+                for lane in range(LANES):
+                    saved_total[lane] = acc_total[lane]
+            in_logits_6 = <const float16*>og_window(room_logits_3, count_k_3, LANES, 2, at_logits, axis_logits_0, v_k_3, <int64>1)
             for block in range(0, count_k_3, 32):
                 og_load_float16(in_logits_5, in_logits_6 + block)
                 for lane in range(LANES):
-                    v_exp = <float64>og_exp_float32(in_logits_5[lane] - v_top)
-                    acc_total[lane] = acc_total[lane] + v_exp
+                    out_decay[lane] = og_decay_float32(in_logits_5[lane] - v_top)
+                og_put(all_decay + block, out_decay)
+            for block in range(0, count_k_3, 32):
+                og_add_values(acc_total, &all_decay[block])
             if count_k_3 < LANES:
                 for lane in range(LANES):
                     acc_total[lane] = og_select_float64(lane < <int>count_k_3, acc_total[lane], saved_total[lane])
             v_k_3 += count_k_3
-        for lane in range(16):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 16])
-        for lane in range(8):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 8])
-        for lane in range(4):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 4])
-        for lane in range(2):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 2])
-        for lane in range(1):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 1])
-        v_total = acc_total[0]
+        v_total = og_add_lanes_float64(acc_total)
         v_grad_total = <float64>v_grad_loss / v_total
         v_ratio = <float32>v_grad_total
         v_negated = <float32>(-<float64>v_grad_loss)
@@ -2235,18 +2421,21 @@ cdef void write_grad_logits_grad_logits_float16_float32_int64(void* context, int
             count_k = og_while_less(count_k, v_k, <int64>1, v_labels, <int64>0)
             count_k = og_while_less(count_k, v_labels, <int64>0, v_k, <int64>1)
             count_k = og_whole_blocks(count_k)
-            to_grad_logits = <float16*>og_outlet(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
-            in_logits_4 = <const float16*>og_window(room_logits_2, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
+            to_grad_logits = <float16*>og_outlet(room_grad_logits, count_k, LANES, 2, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_logits_4 = <const float16*>og_window(room_logits_2, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
             v_choice = og_select_float32(v_k == v_labels, v_negated, <float32>0.0)
             for block in range(0, count_k, 32):
                 og_load_float16(in_logits_3, in_logits_4 + block)
                 for lane in range(LANES):
-                    v_product = v_ratio * og_exp_float32(in_logits_3[lane] - v_top)
-                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, v_choice + v_product)
-                og_pack_float16(to_grad_logits + block, out_choice)
+                    v_product = v_ratio * og_decay_float32(in_logits_3[lane] - v_top)
+                    out_choice_2[lane] = og_select_float32(v_test, <float32>0.0, v_choice + v_product)
+                og_pack_float16(out_choice, out_choice_2)
+                og_put_out(to_grad_logits + block, out_choice, far_grad_logits)
             if to_grad_logits == <float16*>room_grad_logits:
-                og_drain(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
+                og_drain(room_grad_logits, count_k, LANES, 2, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_logits)
 
 
 cdef void run_grad_logits_float16_float32_int64(Job* job) noexcept nogil:
@@ -2276,7 +2465,7 @@ cdef void run_grad_logits_float16_float32_int64(Job* job) noexcept nogil:
     og_share(frame, check_logits_grad_logits_float16_float32_int64_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>0.83 * v_float64) * v_float64_2
+    v_product = (<float64>0.75 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
     og_share(frame, write_grad_logits_grad_logits_float16_float32_int64, 1, 1, False, v_product + (<float64>15.55 * v_float64))
     og_close(frame)
@@ -2303,23 +2492,27 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float16_float32_int64_2(void
         float32 v_grad_loss
         float64 v_float64
         og_view* view_sum_for_grad_logits = views + 1
+        og_axis axis_sum_for_grad_logits_0
         char* at_sum_for_grad_logits
+        og_axis axis_sum_for_grad_logits_1
         char* at_sum_for_grad_logits_2
         og_entry* entry_sum_for_grad_logits
         int64 slot_sum_for_grad_logits
     v_argument = frame.job.call[2].as_int64
     v_argument_2 = frame.job.call[3].as_int64
     v_ignore_index = frame.job.call[1].as_int64
+    axis_sum_for_grad_logits_0 = og_axis_of(view_sum_for_grad_logits, 0)
+    axis_sum_for_grad_logits_1 = og_axis_of(view_sum_for_grad_logits, 1)
     for v_i in range(v_argument):
         v_product = v_i * v_argument_2
-        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
+        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
         for v_repeat in range(v_argument_2):
             at_labels = og_row(view_labels, v_repeat + v_product)
             v_labels = (<const int64*>og_or_zero(at_labels))[0]
             at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
             v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
             v_float64 = <float64>(<float32>(-<float64>v_grad_loss))
-            at_sum_for_grad_logits_2 = og_along(at_sum_for_grad_logits, view_sum_for_grad_logits, 1, v_labels)
+            at_sum_for_grad_logits_2 = og_along(at_sum_for_grad_logits, axis_sum_for_grad_logits_1, v_labels)
             if not (v_labels == v_ignore_index):
                 og_add_to(frame, &tally_sum_for_grad_logits, at_sum_for_grad_logits_2, 8, <float64>v_float64)
     for slot_sum_for_grad_logits in range(tally_sum_for_grad_logits.room):
@@ -2343,44 +2536,57 @@ cdef void write_grad_logits_sum_grad_logits_float16_float32_int64(void* context,
         int64 v_k
         int64 count_k
         og_view* view_grad_logits = views + 7
+        og_axis axis_grad_logits_0
         char* at_grad_logits
+        og_axis axis_grad_logits_1
         Lanes room_grad_logits[32]
         float16* to_grad_logits
+        bint far_grad_logits
         float16 out_choice[LANES]
         og_view* view_sum_for_grad_logits = views + 1
+        og_axis axis_sum_for_grad_logits_0
         char* at_sum_for_grad_logits
+        og_axis axis_sum_for_grad_logits_1
         const float64* in_sum_for_grad_logits
         Lanes room_sum_for_grad_logits[32]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_repeat
         int64 v_argument
+        int64 v_repeat
         float64 out_sum[LANES]
-        og_view* view_top = views + 4
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
+        og_view* view_top = views + 3
+        og_axis axis_top_0
         char* at_top
+        og_axis axis_top_1
         char* at_top_2
         float32 v_top
         float32 in_logits[LANES]
-        og_view* view_logits = views + 5
+        og_view* view_logits = views + 4
         int64 v_product
         char* at_logits
+        og_axis axis_logits_0
         const float16* in_logits_2
         Lanes room_logits[32]
-        og_view* view_tableu27 = views + 6
-        char* at_tableu27
-        char* at_tableu27_2
-        float32 v_tableu27
+        og_view* view_table = views + 5
+        og_axis axis_table_0
+        char* at_table
+        og_axis axis_table_1
+        char* at_table_2
+        float32 v_table
         int64 v_ignore_index
         og_view* view_labels = views + 0
         char* at_labels
         int64 v_labels
         boolean v_test
-        float32 v_product_2
         float32 v_choice
-        og_view* view_table = views + 3
-        char* at_table
-        boolean v_table
+        og_view* view_table_2 = views + 6
+        og_axis axis_table_2_0
+        char* at_table_2_2
+        boolean v_table_2
         boolean v_test_2
         float64 v_choice_2
         float64 v_choice_3
@@ -2388,54 +2594,70 @@ cdef void write_grad_logits_sum_grad_logits_float16_float32_int64(void* context,
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_k = stop[1]
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_grad_logits_1 = og_axis_of(view_grad_logits, 1)
+    axis_sum_for_grad_logits_0 = og_axis_of(view_sum_for_grad_logits, 0)
+    axis_sum_for_grad_logits_1 = og_axis_of(view_sum_for_grad_logits, 1)
     v_argument = frame.job.call[3].as_int64
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
     v_ignore_index = frame.job.call[1].as_int64
+    axis_table_2_0 = og_axis_of(view_table_2, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_logits = og_along(view_grad_logits.data, view_grad_logits, 0, v_i)
-        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
-        at_top = og_along(view_top.data, view_top, 0, v_i)
+        at_grad_logits = og_along(view_grad_logits.data, axis_grad_logits_0, v_i)
+        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
+        at_top = og_along(view_top.data, axis_top_0, v_i)
         v_product = v_i * v_argument
-        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_i)
-        at_table = og_along(view_table.data, view_table, 0, v_i)
-        v_table = (<const boolean*>og_or_zero(at_table))[0] != 0
+        at_table = og_along(view_table.data, axis_table_0, v_i)
+        at_table_2_2 = og_along(view_table_2.data, axis_table_2_0, v_i)
+        v_table_2 = (<const boolean*>og_or_zero(at_table_2_2))[0] != 0
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_grad_logits = <float16*>og_outlet(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
-            in_sum_for_grad_logits = <const float64*>og_window(room_sum_for_grad_logits, count_k, 8, at_sum_for_grad_logits, view_sum_for_grad_logits, 1, v_k, <int64>1)
+            to_grad_logits = <float16*>og_outlet(room_grad_logits, count_k, LANES, 2, at_grad_logits, axis_grad_logits_1, v_k, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_sum_for_grad_logits = <const float64*>og_window(room_sum_for_grad_logits, count_k, LANES, 8, at_sum_for_grad_logits, axis_sum_for_grad_logits_1, v_k, <int64>1)
+            og_fetch_ahead(in_sum_for_grad_logits, count_k * 8, axis_sum_for_grad_logits_0)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_repeat in range(v_argument):
-                at_top_2 = og_along(at_top, view_top, 1, v_repeat)
+            for v_repeat in range(0, v_argument):
+                at_top_2 = og_along(at_top, axis_top_1, v_repeat)
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
                 at_logits = og_row(view_logits, v_repeat + v_product)
-                in_logits_2 = <const float16*>og_window(room_logits, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
-                at_tableu27_2 = og_along(at_tableu27, view_tableu27, 1, v_repeat)
-                v_tableu27 = (<const float32*>og_or_zero(at_tableu27_2))[0]
+                in_logits_2 = <const float16*>og_window(room_logits, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
+                for block in range(0, count_k, 32):
+                    og_load_float16(in_logits, in_logits_2 + block)
+                    for lane in range(LANES):
+                        out_decay[lane] = og_decay_float32(in_logits[lane] - v_top)
+                    og_put(all_decay + block, out_decay)
+                at_table_2 = og_along(at_table, axis_table_1, v_repeat)
+                v_table = (<const float32*>og_or_zero(at_table_2))[0]
                 at_labels = og_row(view_labels, v_repeat + v_product)
                 v_labels = (<const int64*>og_or_zero(at_labels))[0]
                 v_test = v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
-                    og_load_float16(in_logits, in_logits_2 + block)
                     for lane in range(LANES):
-                        v_product_2 = v_tableu27 * og_exp_float32(in_logits[lane] - v_top)
-                        v_choice = og_select_float32(v_test, <float32>0.0, v_product_2)
+                        v_choice = og_select_float32(v_test, <float32>0.0, v_table * (all_decay[block + lane]))
                         out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice
                     og_put(all_sum + block, out_sum)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     v_test_2 = (in_sum_for_grad_logits[block + lane]) != <float64>0.0
                     v_choice_2 = og_select_float64(v_test_2, in_sum_for_grad_logits[block + lane], <float64>0.0)
-                    v_choice_3 = og_select_float64(v_table, all_sum[block + lane], <float64>0.0)
-                    v_choice_4 = og_select_float64(v_table | v_test_2, v_choice_3 + v_choice_2, <float64>0.0)
+                    v_choice_3 = og_select_float64(v_table_2, all_sum[block + lane], <float64>0.0)
+                    v_choice_4 = og_select_float64(v_table_2 | v_test_2, v_choice_3 + v_choice_2, <float64>0.0)
                     out_choice[lane] = og_cast_float64_to_float16(v_choice_4, OG_RINT, False)
-                og_put(to_grad_logits + block, out_choice)
+                og_put_out(to_grad_logits + block, out_choice, far_grad_logits)
             if to_grad_logits == <float16*>room_grad_logits:
-                og_drain(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
+                og_drain(room_grad_logits, count_k, LANES, 2, at_grad_logits, axis_grad_logits_1, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_logits)
 
 
 cdef void run_sum_grad_logits_float16_float32_int64(Job* job) noexcept nogil:
@@ -2450,30 +2672,31 @@ cdef void run_sum_grad_logits_float16_float32_int64(Job* job) noexcept nogil:
         og_view* view_sum_for_grad_logits = views + 1
         int64 v_argument
         int64 v_n
+        float64 v_product
+        float64 v_sum_2
+        og_view* view_top = views + 3
+        int64 v_argument_2
         float64 v_float64_2
         float64 v_float64_3
-        float64 v_product
-        og_view* view_table = views + 3
-        int64 v_argument_2
-        float64 v_float64_4
         float64 v_product_2
-        float64 v_sum_2
-        og_view* view_top = views + 4
         float64 v_product_3
-        float64 v_product_4
+        float64 v_float64_4
         float64 v_sum_3
-        og_view* view_tableu27 = views + 6
-        float64 v_product_5
+        og_view* view_table = views + 5
+        float64 v_product_4
         float64 v_sum_4
-        float64 v_product_6
+        og_view* view_table_2 = views + 6
+        float64 v_product_5
         float64 v_sum_5
+        float64 v_product_6
+        float64 v_sum_6
     og_open(frame, job, views, 8)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 0)
     og_broadcast(frame, 2, 0)
     og_bind(frame, 0, 1, 0, 8)  # labels
     og_bind(frame, 2, 2, 0, 4)  # grad_loss
-    og_bind(frame, 5, 0, 1, 2)  # logits
+    og_bind(frame, 4, 0, 1, 2)  # logits
     og_bind(frame, 7, 3, 2, 2)  # grad_logits
     v_rows = frame.job.rows
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
@@ -2485,49 +2708,49 @@ cdef void run_sum_grad_logits_float16_float32_int64(Job* job) noexcept nogil:
     view_sum_for_grad_logits.shape[0] = v_argument
     view_sum_for_grad_logits.shape[1] = v_n
     og_allocate(frame, 1, False, 2, 8)
-    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64_2) * v_float64_3
-    frame.counts[0] = v_argument
-    frame.counts[1] = v_n
-    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, (<float64>5.0 * v_float64_2) + v_product)
+    v_product = og_cast_int64_to_float64(v_argument * v_n, OG_RINT, False)
+    v_sum_2 = <float64>5.1 + (<float64>0.08 * v_product)
+    frame.counts[0] = v_argument * v_n
+    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_2)
     og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int64_2, 0, 1, False, 0)
-    view_table.shape[0] = v_argument
-    og_allocate(frame, 3, False, 1, 1)
     v_argument_2 = frame.job.call[3].as_int64
-    v_float64_4 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_product_2 = (<float64>0.1 * v_float64_4) * v_float64_3
-    v_sum_2 = <float64>5.06 + (<float64>5.0 * v_float64_4)
-    frame.counts[0] = v_argument
-    og_share(frame, write_table_sum_grad_logits_float16_float32_int64_case1, 1, LANES, False, v_sum_2 + v_product_2)
     view_top.shape[0] = v_argument
     view_top.shape[1] = v_argument_2
-    og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>5.0 * v_float64_2) * v_float64_4
-    v_product_4 = (<float64>0.08 * v_float64_2) * v_float64_4
-    v_sum_3 = v_product_3 + (v_product_4 * v_float64_3)
+    og_allocate(frame, 3, False, 2, 4)
+    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
+    v_product_2 = (<float64>5.0 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.08 * v_float64_2) * v_float64_3
+    v_float64_4 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_sum_3 = v_product_2 + (v_product_3 * v_float64_4)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_float16_float32_int32, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_4))
-    view_tableu27.shape[0] = v_argument
-    view_tableu27.shape[1] = v_argument_2
-    og_allocate(frame, 6, False, 2, 4)
-    v_product_5 = (<float64>0.58 * v_float64_2) * v_float64_4
-    v_sum_4 = v_product_3 + (v_product_5 * v_float64_3)
+    og_share(frame, write_top_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_3))
+    view_table.shape[0] = v_argument
+    view_table.shape[1] = v_argument_2
+    og_allocate(frame, 5, False, 2, 4)
+    v_product_4 = (<float64>0.5 * v_float64_2) * v_float64_3
+    v_sum_4 = v_product_2 + (v_product_4 * v_float64_4)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table__sum_grad_logits_float16_float32_int32, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_4))
-    v_product_6 = (<float64>0.64 * v_float64_2) * v_float64_4
-    v_sum_5 = (<float64>5.0 * v_float64_2) + v_product_3
+    og_share(frame, write_table_sum_grad_logits_float16_float32_int32, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_3))
+    view_table_2.shape[0] = v_argument
+    og_allocate(frame, 6, False, 1, 1)
+    v_product_5 = (<float64>0.1 * v_float64_3) * v_float64_4
+    v_sum_5 = <float64>5.06 + (<float64>5.0 * v_float64_3)
+    frame.counts[0] = v_argument
+    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int64_case1, 1, LANES, False, v_sum_5 + v_product_5)
+    v_product_6 = (<float64>0.56 * v_float64_2) * v_float64_3
+    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
-    og_share(frame, write_grad_logits_sum_grad_logits_float16_float32_int64, 2, LANES, False, v_sum_5 + (v_product_6 * v_float64_3))
+    og_share(frame, write_grad_logits_sum_grad_logits_float16_float32_int64, 2, LANES, False, v_sum_6 + (v_product_6 * v_float64_4))
     og_close(frame)
 
 
 # ---- T = bfloat16, R = float32, labels = int32; when label_smoothing != 0
 # Uses check_logits_grad_logits_float16_float32_int32_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1_2,
-#      write_table_sum_grad_logits_float16_float32_int32_case1, write_table__sum_grad_logits_float16_float32_int32_case1.
+#      write_table_2_sum_grad_logits_float16_float32_int32_case1, write_table_3_sum_grad_logits_float16_float32_int32_case1.
 cdef void write_grad_logits_grad_logits_bfloat16_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -2547,16 +2770,20 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32_case1(void* conte
         int64 v_int64
         og_view* view_grad_logits = views + 1
         char* at_grad_logits
+        og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
         bfloat16* to_grad_logits
-        float32 out_choice[LANES]
+        bint far_grad_logits
+        bfloat16 out_choice[LANES]
+        float32 out_choice_2[LANES]
         float32 acc_top[LANES]
-        float32 saved_top[LANES]
         int64 v_k_2
         int64 count_k_2
+        float32 saved_top[LANES]
         float32 in_logits[LANES]
         og_view* view_logits = views + 2
         char* at_logits
+        og_axis axis_logits_0
         const bfloat16* in_logits_2
         Lanes room_logits[32]
         float32 v_top
@@ -2568,13 +2795,15 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32_case1(void* conte
         float32 v_grad_loss
         float64 v_grad_smoothed
         float64 acc_total[LANES]
-        float64 saved_total[LANES]
         int64 v_k_3
         int64 count_k_3
+        float64 saved_total[LANES]
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
         float32 in_logits_5[LANES]
         const bfloat16* in_logits_6
         Lanes room_logits_3[32]
-        float64 v_exp
         float64 v_total
         float64 v_grad_total
         float32 v_ratio
@@ -2593,6 +2822,8 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32_case1(void* conte
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_logits_0 = og_axis_of(view_logits, 0)
     v_n_2 = frame.job.call[2].as_float64
     v_label_smoothing = frame.job.call[3].as_float64
     v_difference = <float64>1.0 - v_label_smoothing
@@ -2609,9 +2840,10 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32_case1(void* conte
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
             count_k_2 = og_whole_blocks(count_k_2)
-            for lane in range(LANES):
-                saved_top[lane] = acc_top[lane]
-            in_logits_2 = <const bfloat16*>og_window(room_logits, count_k_2, 2, at_logits, view_logits, 0, v_k_2, <int64>1)
+            if count_k_2 < LANES:
+                for lane in range(LANES):
+                    saved_top[lane] = acc_top[lane]
+            in_logits_2 = <const bfloat16*>og_window(room_logits, count_k_2, LANES, 2, at_logits, axis_logits_0, v_k_2, <int64>1)
             for block in range(0, count_k_2, 32):
                 og_load_bfloat16(in_logits, in_logits_2 + block)
                 for lane in range(LANES):
@@ -2620,17 +2852,7 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32_case1(void* conte
                 for lane in range(LANES):
                     acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
             v_k_2 += count_k_2
-        for lane in range(16):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
-        for lane in range(8):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
-        for lane in range(4):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
-        for lane in range(2):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
-        for lane in range(1):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
-        v_top = -acc_top[0]
+        v_top = -og_min_lanes_float32(acc_top)
         at_grad_loss = og_row(view_grad_loss, v_row)
         v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
         v_grad_smoothed = <float64>v_grad_loss
@@ -2640,29 +2862,22 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32_case1(void* conte
         while v_k_3 < v_n:
             count_k_3 = min(v_n - v_k_3, 1024)
             count_k_3 = og_whole_blocks(count_k_3)
-            for lane in range(LANES):
-                saved_total[lane] = acc_total[lane]
-            in_logits_6 = <const bfloat16*>og_window(room_logits_3, count_k_3, 2, at_logits, view_logits, 0, v_k_3, <int64>1)
+            if count_k_3 < LANES:
+                for lane in range(LANES):
+                    saved_total[lane] = acc_total[lane]
+            in_logits_6 = <const bfloat16*>og_window(room_logits_3, count_k_3, LANES, 2, at_logits, axis_logits_0, v_k_3, <int64>1)
             for block in range(0, count_k_3, 32):
                 og_load_bfloat16(in_logits_5, in_logits_6 + block)
                 for lane in range(LANES):
-                    v_exp = <float64>og_exp_float32(in_logits_5[lane] - v_top)
-                    acc_total[lane] = acc_total[lane] + v_exp
+                    out_decay[lane] = og_decay_float32(in_logits_5[lane] - v_top)
+                og_put(all_decay + block, out_decay)
+            for block in range(0, count_k_3, 32):
+                og_add_values(acc_total, &all_decay[block])
             if count_k_3 < LANES:
                 for lane in range(LANES):
                     acc_total[lane] = og_select_float64(lane < <int>count_k_3, acc_total[lane], saved_total[lane])
             v_k_3 += count_k_3
-        for lane in range(16):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 16])
-        for lane in range(8):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 8])
-        for lane in range(4):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 4])
-        for lane in range(2):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 2])
-        for lane in range(1):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 1])
-        v_total = acc_total[0]
+        v_total = og_add_lanes_float64(acc_total)
         v_grad_total = v_grad_smoothed / v_total
         v_ratio = <float32>v_grad_total
         v_grad_spread = v_grad_smoothed * v_label_smoothing
@@ -2677,18 +2892,21 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32_case1(void* conte
             count_k = og_while_less(count_k, v_k, <int64>1, v_int64, <int64>0)
             count_k = og_while_less(count_k, v_int64, <int64>0, v_k, <int64>1)
             count_k = og_whole_blocks(count_k)
-            to_grad_logits = <bfloat16*>og_outlet(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
-            in_logits_4 = <const bfloat16*>og_window(room_logits_2, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
+            to_grad_logits = <bfloat16*>og_outlet(room_grad_logits, count_k, LANES, 2, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_logits_4 = <const bfloat16*>og_window(room_logits_2, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
             v_choice = og_select_float32(v_k == v_int64, v_negated_2, <float32>0.0)
             for block in range(0, count_k, 32):
                 og_load_bfloat16(in_logits_3, in_logits_4 + block)
                 for lane in range(LANES):
-                    v_product = v_ratio * og_exp_float32(in_logits_3[lane] - v_top)
-                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, v_choice + (v_negated + v_product))
-                og_pack_bfloat16(to_grad_logits + block, out_choice)
+                    v_product = v_ratio * og_decay_float32(in_logits_3[lane] - v_top)
+                    out_choice_2[lane] = og_select_float32(v_test, <float32>0.0, v_choice + (v_negated + v_product))
+                og_pack_bfloat16(out_choice, out_choice_2)
+                og_put_out(to_grad_logits + block, out_choice, far_grad_logits)
             if to_grad_logits == <bfloat16*>room_grad_logits:
-                og_drain(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
+                og_drain(room_grad_logits, count_k, LANES, 2, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_logits)
 
 
 cdef void run_grad_logits_bfloat16_float32_int32_case1(Job* job) noexcept nogil:
@@ -2718,7 +2936,7 @@ cdef void run_grad_logits_bfloat16_float32_int32_case1(Job* job) noexcept nogil:
     og_share(frame, check_logits_grad_logits_float16_float32_int32_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>0.85 * v_float64) * v_float64_2
+    v_product = (<float64>0.77 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
     og_share(frame, write_grad_logits_grad_logits_bfloat16_float32_int32_case1, 1, 1, False, v_product + (<float64>15.98 * v_float64))
     og_close(frame)
@@ -2737,41 +2955,47 @@ cdef void write_top_sum_grad_logits_bfloat16_float32_int32_case1(void* context, 
         int64 stop_repeat
         int64 v_repeat
         int64 count_repeat
-        og_view* view_top = views + 5
+        og_view* view_top = views + 3
+        og_axis axis_top_0
         char* at_top
+        og_axis axis_top_1
         Lanes room_top[32]
         float32* to_top
         float32 out_top[LANES]
-        int64 v_repeat_2
         Lanes room_top_2[32]
         float32* all_top = <float32*>room_top_2
+        int64 v_repeat_2
         float32 acc_top[LANES]
-        float32 saved_top[LANES]
         int64 v_n
         int64 v_k
         int64 count_k
+        float32 saved_top[LANES]
         float32 in_logits[LANES]
-        og_view* view_logits = views + 6
+        og_view* view_logits = views + 4
         int64 v_argument
         int64 v_product
         int64 v_sum
         char* at_logits
+        og_axis axis_logits_0
         const bfloat16* in_logits_2
         Lanes room_logits[32]
         float32 v_top
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_repeat = stop[1]
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
     v_n = frame.job.call[0].as_int64
     v_argument = frame.job.call[3].as_int64
+    axis_logits_0 = og_axis_of(view_logits, 0)
     for v_i in range(first[0], stop_i):
-        at_top = og_along(view_top.data, view_top, 0, v_i)
+        at_top = og_along(view_top.data, axis_top_0, v_i)
         v_product = v_i * v_argument
         v_repeat = first[1]
         while v_repeat < stop_repeat:
             count_repeat = min(stop_repeat - v_repeat, 1024)
             count_repeat = og_whole_blocks(count_repeat)
-            to_top = <float32*>og_outlet(room_top, count_repeat, 4, at_top, view_top, 1, v_repeat, <int64>1)
+            to_top = <float32*>og_outlet(room_top, count_repeat, LANES, 4, at_top, axis_top_1, v_repeat, <int64>1)
             for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
                 for lane in range(LANES):
                     acc_top[lane] = <float32>OG_INF
@@ -2781,9 +3005,10 @@ cdef void write_top_sum_grad_logits_bfloat16_float32_int32_case1(void* context, 
                 while v_k < v_n:
                     count_k = min(v_n - v_k, 1024)
                     count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_top[lane] = acc_top[lane]
-                    in_logits_2 = <const bfloat16*>og_window(room_logits, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_top[lane] = acc_top[lane]
+                    in_logits_2 = <const bfloat16*>og_window(room_logits, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
                     for block in range(0, count_k, 32):
                         og_load_bfloat16(in_logits, in_logits_2 + block)
                         for lane in range(LANES):
@@ -2792,28 +3017,18 @@ cdef void write_top_sum_grad_logits_bfloat16_float32_int32_case1(void* context, 
                         for lane in range(LANES):
                             acc_top[lane] = og_select_float32(lane < <int>count_k, acc_top[lane], saved_top[lane])
                     v_k += count_k
-                for lane in range(16):
-                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
-                for lane in range(8):
-                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
-                for lane in range(4):
-                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
-                for lane in range(2):
-                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
-                for lane in range(1):
-                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
-                v_top = -acc_top[0]
+                v_top = -og_min_lanes_float32(acc_top)
                 all_top[v_repeat_2 - v_repeat] = v_top
             for block in range(0, count_repeat, 32):
                 for lane in range(LANES):
                     out_top[lane] = all_top[block + lane]
                 og_put(to_top + block, out_top)
             if to_top == <float32*>room_top:
-                og_drain(room_top, count_repeat, 4, at_top, view_top, 1, v_repeat, <int64>1)
+                og_drain(room_top, count_repeat, LANES, 4, at_top, axis_top_1, v_repeat, <int64>1)
             v_repeat += count_repeat
 
 
-cdef void write_table___sum_grad_logits_bfloat16_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_table_sum_grad_logits_bfloat16_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -2826,35 +3041,74 @@ cdef void write_table___sum_grad_logits_bfloat16_float32_int32_case1(void* conte
         int64 stop_repeat
         int64 v_repeat
         int64 count_repeat
-        og_view* view_tableu27u27 = views + 7
-        char* at_tableu27u27
-        Lanes room_tableu27u27[32]
-        float32* to_tableu27u27
+        og_view* view_table = views + 5
+        og_axis axis_table_0
+        char* at_table
+        og_axis axis_table_1
+        Lanes room_table[32]
+        float32* to_table
         float32 out_ratio[LANES]
-        int64 v_repeat_2
         Lanes room_total[32]
         float64* all_total = <float64*>room_total
+        int64 v_part
+        int64 v_repeat_2
         float64 acc_total[LANES]
-        float64 saved_total[LANES]
+        float64 acc_total_2[LANES]
         int64 v_n
         int64 v_k
         int64 count_k
-        og_view* view_top = views + 5
+        float64 saved_total[LANES]
+        float64 saved_total_2[LANES]
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
+        og_view* view_top = views + 3
+        og_axis axis_top_0
         char* at_top
+        og_axis axis_top_1
         char* at_top_2
         float32 v_top
         float32 in_logits[LANES]
-        og_view* view_logits = views + 6
+        og_view* view_logits = views + 4
         int64 v_argument
         int64 v_product
         int64 v_sum
         char* at_logits
+        og_axis axis_logits_0
         const bfloat16* in_logits_2
         Lanes room_logits[32]
-        float64 v_exp
+        Lanes room_decay_2[32]
+        float32* all_decay_2 = <float32*>room_decay_2
+        float32 out_decay_2[LANES]
+        int64 v_product_2
+        char* at_top_3
+        float32 v_top_2
+        float32 in_logits_3[LANES]
+        int64 v_sum_2
+        char* at_logits_2
+        const bfloat16* in_logits_4
+        Lanes room_logits_2[32]
         float64 v_total
+        float64 v_total_2
+        int64 v_repeat_3
+        float64 acc_total_3[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float64 saved_total_3[LANES]
+        Lanes room_decay_3[32]
+        float32* all_decay_3 = <float32*>room_decay_3
+        float32 out_decay_3[LANES]
+        char* at_top_4
+        float32 v_top_3
+        float32 in_logits_5[LANES]
+        int64 v_sum_3
+        char* at_logits_3
+        const bfloat16* in_logits_6
+        Lanes room_logits_3[32]
+        float64 v_total_3
         og_view* view_grad_loss = views + 2
         char* at_grad_loss
+        og_axis axis_grad_loss_rows
         const float32* in_grad_loss
         Lanes room_grad_loss[32]
         float64 v_grad_smoothed
@@ -2862,62 +3116,107 @@ cdef void write_table___sum_grad_logits_bfloat16_float32_int32_case1(void* conte
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_repeat = stop[1]
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
     v_n = frame.job.call[0].as_int64
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
     v_argument = frame.job.call[3].as_int64
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_grad_loss_rows = og_axis_of(view_grad_loss, OG_ROW_AXIS)
     for v_i in range(first[0], stop_i):
-        at_tableu27u27 = og_along(view_tableu27u27.data, view_tableu27u27, 0, v_i)
-        at_top = og_along(view_top.data, view_top, 0, v_i)
+        at_table = og_along(view_table.data, axis_table_0, v_i)
+        at_top = og_along(view_top.data, axis_top_0, v_i)
         v_product = v_i * v_argument
         v_repeat = first[1]
         while v_repeat < stop_repeat:
             count_repeat = min(stop_repeat - v_repeat, 1024)
             count_repeat = og_whole_blocks(count_repeat)
-            to_tableu27u27 = <float32*>og_outlet(room_tableu27u27, count_repeat, 4, at_tableu27u27, view_tableu27u27, 1, v_repeat, <int64>1)
-            for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
+            to_table = <float32*>og_outlet(room_table, count_repeat, LANES, 4, at_table, axis_table_1, v_repeat, <int64>1)
+            v_part = count_repeat // 2
+            v_product_2 = <int64>1 * v_part
+            for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                 for lane in range(LANES):
                     acc_total[lane] = <float64>0.0
-                at_top_2 = og_along(at_top, view_top, 1, v_repeat_2)
+                    acc_total_2[lane] = <float64>0.0
+                at_top_2 = og_along(at_top, axis_top_1, v_repeat_2)
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
                 v_sum = v_repeat_2 + v_product
                 at_logits = og_row(view_logits, v_sum)
+                at_top_3 = og_along(at_top, axis_top_1, v_repeat_2 + v_product_2)
+                v_top_2 = (<const float32*>og_or_zero(at_top_3))[0]
+                v_sum_2 = (v_repeat_2 + v_product_2) + v_product
+                at_logits_2 = og_row(view_logits, v_sum_2)
                 v_k = 0
                 while v_k < v_n:
                     count_k = min(v_n - v_k, 1024)
                     count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_total[lane] = acc_total[lane]
-                    in_logits_2 = <const bfloat16*>og_window(room_logits, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_total[lane] = acc_total[lane]
+                            saved_total_2[lane] = acc_total_2[lane]
+                    in_logits_2 = <const bfloat16*>og_window(room_logits, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
                     for block in range(0, count_k, 32):
                         og_load_bfloat16(in_logits, in_logits_2 + block)
                         for lane in range(LANES):
-                            v_exp = <float64>og_exp_float32(in_logits[lane] - v_top)
-                            acc_total[lane] = acc_total[lane] + v_exp
+                            out_decay[lane] = og_decay_float32(in_logits[lane] - v_top)
+                        og_put(all_decay + block, out_decay)
+                    in_logits_4 = <const bfloat16*>og_window(room_logits_2, count_k, LANES, 2, at_logits_2, axis_logits_0, v_k, <int64>1)
+                    for block in range(0, count_k, 32):
+                        og_load_bfloat16(in_logits_3, in_logits_4 + block)
+                        for lane in range(LANES):
+                            out_decay_2[lane] = og_decay_float32(in_logits_3[lane] - v_top_2)
+                        og_put(all_decay_2 + block, out_decay_2)
+                    for block in range(0, count_k, 32):
+                        og_add_values(acc_total, &all_decay[block])
+                        og_add_values(acc_total_2, &all_decay_2[block])
                     if count_k < LANES:
                         for lane in range(LANES):
                             acc_total[lane] = og_select_float64(lane < <int>count_k, acc_total[lane], saved_total[lane])
+                            acc_total_2[lane] = og_select_float64(lane < <int>count_k, acc_total_2[lane], saved_total_2[lane])
                     v_k += count_k
-                for lane in range(16):
-                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 16])
-                for lane in range(8):
-                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 8])
-                for lane in range(4):
-                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 4])
-                for lane in range(2):
-                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 2])
-                for lane in range(1):
-                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 1])
-                v_total = acc_total[0]
+                v_total = og_add_lanes_float64(acc_total)
+                v_total_2 = og_add_lanes_float64(acc_total_2)
                 all_total[v_repeat_2 - v_repeat] = v_total
+                all_total[v_repeat_2 + v_product_2 - v_repeat] = v_total_2
+            for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
+                for lane in range(LANES):
+                    acc_total_3[lane] = <float64>0.0
+                at_top_4 = og_along(at_top, axis_top_1, v_repeat_3)
+                v_top_3 = (<const float32*>og_or_zero(at_top_4))[0]
+                v_sum_3 = v_repeat_3 + v_product
+                at_logits_3 = og_row(view_logits, v_sum_3)
+                v_k_2 = 0
+                while v_k_2 < v_n:
+                    count_k_2 = min(v_n - v_k_2, 1024)
+                    count_k_2 = og_whole_blocks(count_k_2)
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            saved_total_3[lane] = acc_total_3[lane]
+                    in_logits_6 = <const bfloat16*>og_window(room_logits_3, count_k_2, LANES, 2, at_logits_3, axis_logits_0, v_k_2, <int64>1)
+                    for block in range(0, count_k_2, 32):
+                        og_load_bfloat16(in_logits_5, in_logits_6 + block)
+                        for lane in range(LANES):
+                            out_decay_3[lane] = og_decay_float32(in_logits_5[lane] - v_top_3)
+                        og_put(all_decay_3 + block, out_decay_3)
+                    for block in range(0, count_k_2, 32):
+                        og_add_values(acc_total_3, &all_decay_3[block])
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            acc_total_3[lane] = og_select_float64(lane < <int>count_k_2, acc_total_3[lane], saved_total_3[lane])
+                    v_k_2 += count_k_2
+                v_total_3 = og_add_lanes_float64(acc_total_3)
+                all_total[v_repeat_3 - v_repeat] = v_total_3
             at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
-            in_grad_loss = <const float32*>og_window(room_grad_loss, count_repeat, 4, at_grad_loss, view_grad_loss, OG_ROW_AXIS, 0, 1)
+            in_grad_loss = <const float32*>og_window(room_grad_loss, count_repeat, LANES, 4, at_grad_loss, axis_grad_loss_rows, 0, 1)
             for block in range(0, count_repeat, 32):
                 for lane in range(LANES):
                     v_grad_smoothed = <float64>(in_grad_loss[block + lane])
                     v_grad_total = v_grad_smoothed / (all_total[block + lane])
                     out_ratio[lane] = <float32>v_grad_total
-                og_put(to_tableu27u27 + block, out_ratio)
-            if to_tableu27u27 == <float32*>room_tableu27u27:
-                og_drain(room_tableu27u27, count_repeat, 4, at_tableu27u27, view_tableu27u27, 1, v_repeat, <int64>1)
+                og_put(to_table + block, out_ratio)
+            if to_table == <float32*>room_table:
+                og_drain(room_table, count_repeat, LANES, 4, at_table, axis_table_1, v_repeat, <int64>1)
             v_repeat += count_repeat
 
 
@@ -2935,48 +3234,64 @@ cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int32_case1(void* c
         int64 v_k
         int64 count_k
         og_view* view_grad_logits = views + 8
+        og_axis axis_grad_logits_0
         char* at_grad_logits
+        og_axis axis_grad_logits_1
         Lanes room_grad_logits[32]
         bfloat16* to_grad_logits
+        bint far_grad_logits
         bfloat16 out_choice[LANES]
         og_view* view_sum_for_grad_logits = views + 1
+        og_axis axis_sum_for_grad_logits_0
         char* at_sum_for_grad_logits
+        og_axis axis_sum_for_grad_logits_1
         const float64* in_sum_for_grad_logits
         Lanes room_sum_for_grad_logits[32]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_repeat
         int64 v_argument
+        int64 v_repeat
         float64 out_sum[LANES]
-        og_view* view_top = views + 5
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
+        og_view* view_top = views + 3
+        og_axis axis_top_0
         char* at_top
+        og_axis axis_top_1
         char* at_top_2
         float32 v_top
         float32 in_logits[LANES]
-        og_view* view_logits = views + 6
+        og_view* view_logits = views + 4
         int64 v_product
         char* at_logits
+        og_axis axis_logits_0
         const bfloat16* in_logits_2
         Lanes room_logits[32]
-        og_view* view_tableu27u27 = views + 7
-        char* at_tableu27u27
-        char* at_tableu27u27_2
-        float32 v_tableu27u27
-        og_view* view_tableu27 = views + 4
-        char* at_tableu27
-        char* at_tableu27_2
-        float32 v_tableu27
+        og_view* view_table = views + 5
+        og_axis axis_table_0
+        char* at_table
+        og_axis axis_table_1
+        char* at_table_2
+        float32 v_table
+        og_view* view_table_3 = views + 7
+        og_axis axis_table_3_0
+        char* at_table_3
+        og_axis axis_table_3_1
+        char* at_table_3_2
+        float32 v_table_3
         int64 v_ignore_index
         og_view* view_labels = views + 0
         char* at_labels
         int32 v_labels
         boolean v_test
-        float32 v_product_2
+        float32 v_sum
         float32 v_choice
-        og_view* view_table = views + 3
-        char* at_table
-        boolean v_table
+        og_view* view_table_2 = views + 6
+        og_axis axis_table_2_0
+        char* at_table_2_2
+        boolean v_table_2
         boolean v_test_2
         float64 v_choice_2
         float64 v_choice_3
@@ -2984,57 +3299,76 @@ cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int32_case1(void* c
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_k = stop[1]
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_grad_logits_1 = og_axis_of(view_grad_logits, 1)
+    axis_sum_for_grad_logits_0 = og_axis_of(view_sum_for_grad_logits, 0)
+    axis_sum_for_grad_logits_1 = og_axis_of(view_sum_for_grad_logits, 1)
     v_argument = frame.job.call[3].as_int64
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
+    axis_table_3_0 = og_axis_of(view_table_3, 0)
+    axis_table_3_1 = og_axis_of(view_table_3, 1)
     v_ignore_index = frame.job.call[1].as_int64
+    axis_table_2_0 = og_axis_of(view_table_2, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_logits = og_along(view_grad_logits.data, view_grad_logits, 0, v_i)
-        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
-        at_top = og_along(view_top.data, view_top, 0, v_i)
+        at_grad_logits = og_along(view_grad_logits.data, axis_grad_logits_0, v_i)
+        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
+        at_top = og_along(view_top.data, axis_top_0, v_i)
         v_product = v_i * v_argument
-        at_tableu27u27 = og_along(view_tableu27u27.data, view_tableu27u27, 0, v_i)
-        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_i)
-        at_table = og_along(view_table.data, view_table, 0, v_i)
-        v_table = (<const boolean*>og_or_zero(at_table))[0] != 0
+        at_table = og_along(view_table.data, axis_table_0, v_i)
+        at_table_3 = og_along(view_table_3.data, axis_table_3_0, v_i)
+        at_table_2_2 = og_along(view_table_2.data, axis_table_2_0, v_i)
+        v_table_2 = (<const boolean*>og_or_zero(at_table_2_2))[0] != 0
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_grad_logits = <bfloat16*>og_outlet(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
-            in_sum_for_grad_logits = <const float64*>og_window(room_sum_for_grad_logits, count_k, 8, at_sum_for_grad_logits, view_sum_for_grad_logits, 1, v_k, <int64>1)
+            to_grad_logits = <bfloat16*>og_outlet(room_grad_logits, count_k, LANES, 2, at_grad_logits, axis_grad_logits_1, v_k, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_sum_for_grad_logits = <const float64*>og_window(room_sum_for_grad_logits, count_k, LANES, 8, at_sum_for_grad_logits, axis_sum_for_grad_logits_1, v_k, <int64>1)
+            og_fetch_ahead(in_sum_for_grad_logits, count_k * 8, axis_sum_for_grad_logits_0)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_repeat in range(v_argument):
-                at_top_2 = og_along(at_top, view_top, 1, v_repeat)
+            for v_repeat in range(0, v_argument):
+                at_top_2 = og_along(at_top, axis_top_1, v_repeat)
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
                 at_logits = og_row(view_logits, v_repeat + v_product)
-                in_logits_2 = <const bfloat16*>og_window(room_logits, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
-                at_tableu27u27_2 = og_along(at_tableu27u27, view_tableu27u27, 1, v_repeat)
-                v_tableu27u27 = (<const float32*>og_or_zero(at_tableu27u27_2))[0]
-                at_tableu27_2 = og_along(at_tableu27, view_tableu27, 1, v_repeat)
-                v_tableu27 = (<const float32*>og_or_zero(at_tableu27_2))[0]
+                in_logits_2 = <const bfloat16*>og_window(room_logits, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
+                for block in range(0, count_k, 32):
+                    og_load_bfloat16(in_logits, in_logits_2 + block)
+                    for lane in range(LANES):
+                        out_decay[lane] = og_decay_float32(in_logits[lane] - v_top)
+                    og_put(all_decay + block, out_decay)
+                at_table_2 = og_along(at_table, axis_table_1, v_repeat)
+                v_table = (<const float32*>og_or_zero(at_table_2))[0]
+                at_table_3_2 = og_along(at_table_3, axis_table_3_1, v_repeat)
+                v_table_3 = (<const float32*>og_or_zero(at_table_3_2))[0]
                 at_labels = og_row(view_labels, v_repeat + v_product)
                 v_labels = (<const int32*>og_or_zero(at_labels))[0]
                 v_test = <int64>v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
-                    og_load_bfloat16(in_logits, in_logits_2 + block)
                     for lane in range(LANES):
-                        v_product_2 = v_tableu27u27 * og_exp_float32(in_logits[lane] - v_top)
-                        v_choice = og_select_float32(v_test, <float32>0.0, v_tableu27 + v_product_2)
+                        v_sum = v_table_3 + (v_table * (all_decay[block + lane]))
+                        v_choice = og_select_float32(v_test, <float32>0.0, v_sum)
                         out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice
                     og_put(all_sum + block, out_sum)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     v_test_2 = (in_sum_for_grad_logits[block + lane]) != <float64>0.0
                     v_choice_2 = og_select_float64(v_test_2, in_sum_for_grad_logits[block + lane], <float64>0.0)
-                    v_choice_3 = og_select_float64(v_table, all_sum[block + lane], <float64>0.0)
-                    v_choice_4 = og_select_float64(v_table | v_test_2, v_choice_3 + v_choice_2, <float64>0.0)
+                    v_choice_3 = og_select_float64(v_table_2, all_sum[block + lane], <float64>0.0)
+                    v_choice_4 = og_select_float64(v_table_2 | v_test_2, v_choice_3 + v_choice_2, <float64>0.0)
                     out_choice[lane] = og_cast_float64_to_bfloat16(v_choice_4, OG_RINT, False)
-                og_put(to_grad_logits + block, out_choice)
+                og_put_out(to_grad_logits + block, out_choice, far_grad_logits)
             if to_grad_logits == <bfloat16*>room_grad_logits:
-                og_drain(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
+                og_drain(room_grad_logits, count_k, LANES, 2, at_grad_logits, axis_grad_logits_1, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_logits)
 
 
 cdef void run_sum_grad_logits_bfloat16_float32_int32_case1(Job* job) noexcept nogil:
@@ -3049,33 +3383,34 @@ cdef void run_sum_grad_logits_bfloat16_float32_int32_case1(Job* job) noexcept no
         og_view* view_sum_for_grad_logits = views + 1
         int64 v_argument
         int64 v_n
+        float64 v_product
+        float64 v_sum_2
+        og_view* view_top = views + 3
+        int64 v_argument_2
         float64 v_float64_2
         float64 v_float64_3
-        float64 v_product
-        og_view* view_table = views + 3
-        int64 v_argument_2
-        float64 v_float64_4
         float64 v_product_2
-        float64 v_sum_2
-        og_view* view_tableu27 = views + 4
         float64 v_product_3
+        float64 v_float64_4
         float64 v_sum_3
-        og_view* view_top = views + 5
+        og_view* view_table = views + 5
         float64 v_product_4
-        float64 v_product_5
         float64 v_sum_4
-        og_view* view_tableu27u27 = views + 7
-        float64 v_product_6
+        og_view* view_table_2 = views + 6
+        float64 v_product_5
         float64 v_sum_5
-        float64 v_product_7
+        og_view* view_table_3 = views + 7
+        float64 v_product_6
         float64 v_sum_6
+        float64 v_product_7
+        float64 v_sum_7
     og_open(frame, job, views, 9)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 0)
     og_broadcast(frame, 2, 0)
     og_bind(frame, 0, 1, 0, 4)  # labels
     og_bind(frame, 2, 2, 0, 4)  # grad_loss
-    og_bind(frame, 6, 0, 1, 2)  # logits
+    og_bind(frame, 4, 0, 1, 2)  # logits
     og_bind(frame, 8, 3, 2, 2)  # grad_logits
     v_rows = frame.job.rows
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
@@ -3087,57 +3422,57 @@ cdef void run_sum_grad_logits_bfloat16_float32_int32_case1(Job* job) noexcept no
     view_sum_for_grad_logits.shape[0] = v_argument
     view_sum_for_grad_logits.shape[1] = v_n
     og_allocate(frame, 1, False, 2, 8)
-    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64_2) * v_float64_3
-    frame.counts[0] = v_argument
-    frame.counts[1] = v_n
-    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, (<float64>5.0 * v_float64_2) + v_product)
+    v_product = og_cast_int64_to_float64(v_argument * v_n, OG_RINT, False)
+    v_sum_2 = <float64>5.1 + (<float64>0.08 * v_product)
+    frame.counts[0] = v_argument * v_n
+    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_2)
     og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1_2, 0, 1, False, 0)
-    view_table.shape[0] = v_argument
-    og_allocate(frame, 3, False, 1, 1)
     v_argument_2 = frame.job.call[3].as_int64
-    v_float64_4 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_product_2 = (<float64>0.13 * v_float64_4) * v_float64_3
-    v_sum_2 = <float64>5.08 + (<float64>5.0 * v_float64_4)
-    frame.counts[0] = v_argument
-    og_share(frame, write_table_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_2 + v_product_2)
-    view_tableu27.shape[0] = v_argument
-    view_tableu27.shape[1] = v_argument_2
-    og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>0.52 * v_float64_4) * v_float64_3
-    v_sum_3 = (<float64>5.0 * v_float64_4) + v_product_3
-    frame.counts[0] = v_argument
-    frame.counts[1] = v_argument_2
-    og_share(frame, write_table__sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_3)
     view_top.shape[0] = v_argument
     view_top.shape[1] = v_argument_2
+    og_allocate(frame, 3, False, 2, 4)
+    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
+    v_product_2 = (<float64>5.0 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.08 * v_float64_2) * v_float64_3
+    v_float64_4 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_sum_3 = v_product_2 + (v_product_3 * v_float64_4)
+    frame.counts[0] = v_argument
+    frame.counts[1] = v_argument_2
+    og_share(frame, write_top_sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_3))
+    view_table.shape[0] = v_argument
+    view_table.shape[1] = v_argument_2
     og_allocate(frame, 5, False, 2, 4)
-    v_product_4 = (<float64>5.0 * v_float64_2) * v_float64_4
-    v_product_5 = (<float64>0.08 * v_float64_2) * v_float64_4
-    v_sum_4 = v_product_4 + (v_product_5 * v_float64_3)
+    v_product_4 = (<float64>0.5 * v_float64_2) * v_float64_3
+    v_sum_4 = v_product_2 + (v_product_4 * v_float64_4)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_4))
-    view_tableu27u27.shape[0] = v_argument
-    view_tableu27u27.shape[1] = v_argument_2
+    og_share(frame, write_table_sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_3))
+    view_table_2.shape[0] = v_argument
+    og_allocate(frame, 6, False, 1, 1)
+    v_product_5 = (<float64>0.13 * v_float64_3) * v_float64_4
+    v_sum_5 = <float64>5.08 + (<float64>5.0 * v_float64_3)
+    frame.counts[0] = v_argument
+    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_5 + v_product_5)
+    view_table_3.shape[0] = v_argument
+    view_table_3.shape[1] = v_argument_2
     og_allocate(frame, 7, False, 2, 4)
-    v_product_6 = (<float64>0.58 * v_float64_2) * v_float64_4
-    v_sum_5 = v_product_4 + (v_product_6 * v_float64_3)
+    v_product_6 = (<float64>0.52 * v_float64_3) * v_float64_4
+    v_sum_6 = (<float64>5.0 * v_float64_3) + v_product_6
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table___sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_5 + (<float64>5.0 * v_float64_4))
-    v_product_7 = (<float64>0.66 * v_float64_2) * v_float64_4
-    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_4
+    og_share(frame, write_table_3_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_6)
+    v_product_7 = (<float64>0.58 * v_float64_2) * v_float64_3
+    v_sum_7 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
-    og_share(frame, write_grad_logits_sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_6 + (v_product_7 * v_float64_3))
+    og_share(frame, write_grad_logits_sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_7 + (v_product_7 * v_float64_4))
     og_close(frame)
 
 
 # ---- T = bfloat16, R = float32, labels = int32
 # Uses check_logits_grad_logits_float16_float32_int32_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_2,
-#      write_table_sum_grad_logits_float16_float32_int32_case1.
+#      write_top_sum_grad_logits_bfloat16_float32_int32_case1, write_table_2_sum_grad_logits_float16_float32_int32_case1.
 cdef void write_grad_logits_grad_logits_bfloat16_float32_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -3157,16 +3492,20 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32(void* context, in
         int64 v_int64
         og_view* view_grad_logits = views + 1
         char* at_grad_logits
+        og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
         bfloat16* to_grad_logits
-        float32 out_choice[LANES]
+        bint far_grad_logits
+        bfloat16 out_choice[LANES]
+        float32 out_choice_2[LANES]
         float32 acc_top[LANES]
-        float32 saved_top[LANES]
         int64 v_k_2
         int64 count_k_2
+        float32 saved_top[LANES]
         float32 in_logits[LANES]
         og_view* view_logits = views + 2
         char* at_logits
+        og_axis axis_logits_0
         const bfloat16* in_logits_2
         Lanes room_logits[32]
         float32 v_top
@@ -3177,13 +3516,15 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32(void* context, in
         char* at_grad_loss
         float32 v_grad_loss
         float64 acc_total[LANES]
-        float64 saved_total[LANES]
         int64 v_k_3
         int64 count_k_3
+        float64 saved_total[LANES]
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
         float32 in_logits_5[LANES]
         const bfloat16* in_logits_6
         Lanes room_logits_3[32]
-        float64 v_exp
         float64 v_total
         float64 v_grad_total
         float32 v_ratio
@@ -3195,6 +3536,8 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32(void* context, in
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_logits_0 = og_axis_of(view_logits, 0)
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
         at_labels = og_row(view_labels, v_row)
@@ -3208,9 +3551,10 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32(void* context, in
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
             count_k_2 = og_whole_blocks(count_k_2)
-            for lane in range(LANES):
-                saved_top[lane] = acc_top[lane]
-            in_logits_2 = <const bfloat16*>og_window(room_logits, count_k_2, 2, at_logits, view_logits, 0, v_k_2, <int64>1)
+            if count_k_2 < LANES:
+                for lane in range(LANES):
+                    saved_top[lane] = acc_top[lane]
+            in_logits_2 = <const bfloat16*>og_window(room_logits, count_k_2, LANES, 2, at_logits, axis_logits_0, v_k_2, <int64>1)
             for block in range(0, count_k_2, 32):
                 og_load_bfloat16(in_logits, in_logits_2 + block)
                 for lane in range(LANES):
@@ -3219,17 +3563,7 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32(void* context, in
                 for lane in range(LANES):
                     acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
             v_k_2 += count_k_2
-        for lane in range(16):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
-        for lane in range(8):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
-        for lane in range(4):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
-        for lane in range(2):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
-        for lane in range(1):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
-        v_top = -acc_top[0]
+        v_top = -og_min_lanes_float32(acc_top)
         at_grad_loss = og_row(view_grad_loss, v_row)
         v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
         for lane in range(LANES):
@@ -3238,29 +3572,22 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32(void* context, in
         while v_k_3 < v_n:
             count_k_3 = min(v_n - v_k_3, 1024)
             count_k_3 = og_whole_blocks(count_k_3)
-            for lane in range(LANES):
-                saved_total[lane] = acc_total[lane]
-            in_logits_6 = <const bfloat16*>og_window(room_logits_3, count_k_3, 2, at_logits, view_logits, 0, v_k_3, <int64>1)
+            if count_k_3 < LANES:
+                for lane in range(LANES):
+                    saved_total[lane] = acc_total[lane]
+            in_logits_6 = <const bfloat16*>og_window(room_logits_3, count_k_3, LANES, 2, at_logits, axis_logits_0, v_k_3, <int64>1)
             for block in range(0, count_k_3, 32):
                 og_load_bfloat16(in_logits_5, in_logits_6 + block)
                 for lane in range(LANES):
-                    v_exp = <float64>og_exp_float32(in_logits_5[lane] - v_top)
-                    acc_total[lane] = acc_total[lane] + v_exp
+                    out_decay[lane] = og_decay_float32(in_logits_5[lane] - v_top)
+                og_put(all_decay + block, out_decay)
+            for block in range(0, count_k_3, 32):
+                og_add_values(acc_total, &all_decay[block])
             if count_k_3 < LANES:
                 for lane in range(LANES):
                     acc_total[lane] = og_select_float64(lane < <int>count_k_3, acc_total[lane], saved_total[lane])
             v_k_3 += count_k_3
-        for lane in range(16):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 16])
-        for lane in range(8):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 8])
-        for lane in range(4):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 4])
-        for lane in range(2):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 2])
-        for lane in range(1):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 1])
-        v_total = acc_total[0]
+        v_total = og_add_lanes_float64(acc_total)
         v_grad_total = <float64>v_grad_loss / v_total
         v_ratio = <float32>v_grad_total
         v_negated = <float32>(-<float64>v_grad_loss)
@@ -3271,18 +3598,21 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int32(void* context, in
             count_k = og_while_less(count_k, v_k, <int64>1, v_int64, <int64>0)
             count_k = og_while_less(count_k, v_int64, <int64>0, v_k, <int64>1)
             count_k = og_whole_blocks(count_k)
-            to_grad_logits = <bfloat16*>og_outlet(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
-            in_logits_4 = <const bfloat16*>og_window(room_logits_2, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
+            to_grad_logits = <bfloat16*>og_outlet(room_grad_logits, count_k, LANES, 2, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_logits_4 = <const bfloat16*>og_window(room_logits_2, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
             v_choice = og_select_float32(v_k == v_int64, v_negated, <float32>0.0)
             for block in range(0, count_k, 32):
                 og_load_bfloat16(in_logits_3, in_logits_4 + block)
                 for lane in range(LANES):
-                    v_product = v_ratio * og_exp_float32(in_logits_3[lane] - v_top)
-                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, v_choice + v_product)
-                og_pack_bfloat16(to_grad_logits + block, out_choice)
+                    v_product = v_ratio * og_decay_float32(in_logits_3[lane] - v_top)
+                    out_choice_2[lane] = og_select_float32(v_test, <float32>0.0, v_choice + v_product)
+                og_pack_bfloat16(out_choice, out_choice_2)
+                og_put_out(to_grad_logits + block, out_choice, far_grad_logits)
             if to_grad_logits == <bfloat16*>room_grad_logits:
-                og_drain(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
+                og_drain(room_grad_logits, count_k, LANES, 2, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_logits)
 
 
 cdef void run_grad_logits_bfloat16_float32_int32(Job* job) noexcept nogil:
@@ -3312,13 +3642,13 @@ cdef void run_grad_logits_bfloat16_float32_int32(Job* job) noexcept nogil:
     og_share(frame, check_logits_grad_logits_float16_float32_int32_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>0.83 * v_float64) * v_float64_2
+    v_product = (<float64>0.75 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
     og_share(frame, write_grad_logits_grad_logits_bfloat16_float32_int32, 1, 1, False, v_product + (<float64>15.58 * v_float64))
     og_close(frame)
 
 
-cdef void write_top_sum_grad_logits_bfloat16_float32_int32(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_table_sum_grad_logits_bfloat16_float32_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -3331,185 +3661,180 @@ cdef void write_top_sum_grad_logits_bfloat16_float32_int32(void* context, int64 
         int64 stop_repeat
         int64 v_repeat
         int64 count_repeat
-        og_view* view_top = views + 4
-        char* at_top
-        Lanes room_top[32]
-        float32* to_top
-        float32 out_top[LANES]
-        int64 v_repeat_2
-        Lanes room_top_2[32]
-        float32* all_top = <float32*>room_top_2
-        float32 acc_top[LANES]
-        float32 saved_top[LANES]
-        int64 v_n
-        int64 v_k
-        int64 count_k
-        float32 in_logits[LANES]
-        og_view* view_logits = views + 5
-        int64 v_argument
-        int64 v_product
-        int64 v_sum
-        char* at_logits
-        const bfloat16* in_logits_2
-        Lanes room_logits[32]
-        float32 v_top
-    og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_repeat = stop[1]
-    v_n = frame.job.call[0].as_int64
-    v_argument = frame.job.call[3].as_int64
-    for v_i in range(first[0], stop_i):
-        at_top = og_along(view_top.data, view_top, 0, v_i)
-        v_product = v_i * v_argument
-        v_repeat = first[1]
-        while v_repeat < stop_repeat:
-            count_repeat = min(stop_repeat - v_repeat, 1024)
-            count_repeat = og_whole_blocks(count_repeat)
-            to_top = <float32*>og_outlet(room_top, count_repeat, 4, at_top, view_top, 1, v_repeat, <int64>1)
-            for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
-                for lane in range(LANES):
-                    acc_top[lane] = <float32>OG_INF
-                v_sum = v_repeat_2 + v_product
-                at_logits = og_row(view_logits, v_sum)
-                v_k = 0
-                while v_k < v_n:
-                    count_k = min(v_n - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_top[lane] = acc_top[lane]
-                    in_logits_2 = <const bfloat16*>og_window(room_logits, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
-                    for block in range(0, count_k, 32):
-                        og_load_bfloat16(in_logits, in_logits_2 + block)
-                        for lane in range(LANES):
-                            acc_top[lane] = og_min_float32(acc_top[lane], -in_logits[lane])
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_top[lane] = og_select_float32(lane < <int>count_k, acc_top[lane], saved_top[lane])
-                    v_k += count_k
-                for lane in range(16):
-                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
-                for lane in range(8):
-                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
-                for lane in range(4):
-                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
-                for lane in range(2):
-                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
-                for lane in range(1):
-                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
-                v_top = -acc_top[0]
-                all_top[v_repeat_2 - v_repeat] = v_top
-            for block in range(0, count_repeat, 32):
-                for lane in range(LANES):
-                    out_top[lane] = all_top[block + lane]
-                og_put(to_top + block, out_top)
-            if to_top == <float32*>room_top:
-                og_drain(room_top, count_repeat, 4, at_top, view_top, 1, v_repeat, <int64>1)
-            v_repeat += count_repeat
-
-
-cdef void write_table__sum_grad_logits_bfloat16_float32_int32(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_i
-        int64 v_i
-        int64 stop_repeat
-        int64 v_repeat
-        int64 count_repeat
-        og_view* view_tableu27 = views + 6
-        char* at_tableu27
-        Lanes room_tableu27[32]
-        float32* to_tableu27
+        og_view* view_table = views + 5
+        og_axis axis_table_0
+        char* at_table
+        og_axis axis_table_1
+        Lanes room_table[32]
+        float32* to_table
         float32 out_ratio[LANES]
-        int64 v_repeat_2
         Lanes room_total[32]
         float64* all_total = <float64*>room_total
+        int64 v_part
+        int64 v_repeat_2
         float64 acc_total[LANES]
-        float64 saved_total[LANES]
+        float64 acc_total_2[LANES]
         int64 v_n
         int64 v_k
         int64 count_k
-        og_view* view_top = views + 4
+        float64 saved_total[LANES]
+        float64 saved_total_2[LANES]
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
+        og_view* view_top = views + 3
+        og_axis axis_top_0
         char* at_top
+        og_axis axis_top_1
         char* at_top_2
         float32 v_top
         float32 in_logits[LANES]
-        og_view* view_logits = views + 5
+        og_view* view_logits = views + 4
         int64 v_argument
         int64 v_product
         int64 v_sum
         char* at_logits
+        og_axis axis_logits_0
         const bfloat16* in_logits_2
         Lanes room_logits[32]
-        float64 v_exp
+        Lanes room_decay_2[32]
+        float32* all_decay_2 = <float32*>room_decay_2
+        float32 out_decay_2[LANES]
+        int64 v_product_2
+        char* at_top_3
+        float32 v_top_2
+        float32 in_logits_3[LANES]
+        int64 v_sum_2
+        char* at_logits_2
+        const bfloat16* in_logits_4
+        Lanes room_logits_2[32]
         float64 v_total
+        float64 v_total_2
+        int64 v_repeat_3
+        float64 acc_total_3[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float64 saved_total_3[LANES]
+        Lanes room_decay_3[32]
+        float32* all_decay_3 = <float32*>room_decay_3
+        float32 out_decay_3[LANES]
+        char* at_top_4
+        float32 v_top_3
+        float32 in_logits_5[LANES]
+        int64 v_sum_3
+        char* at_logits_3
+        const bfloat16* in_logits_6
+        Lanes room_logits_3[32]
+        float64 v_total_3
         og_view* view_grad_loss = views + 2
         char* at_grad_loss
+        og_axis axis_grad_loss_rows
         const float32* in_grad_loss
         Lanes room_grad_loss[32]
         float64 v_grad_total
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_repeat = stop[1]
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
     v_n = frame.job.call[0].as_int64
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
     v_argument = frame.job.call[3].as_int64
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_grad_loss_rows = og_axis_of(view_grad_loss, OG_ROW_AXIS)
     for v_i in range(first[0], stop_i):
-        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_i)
-        at_top = og_along(view_top.data, view_top, 0, v_i)
+        at_table = og_along(view_table.data, axis_table_0, v_i)
+        at_top = og_along(view_top.data, axis_top_0, v_i)
         v_product = v_i * v_argument
         v_repeat = first[1]
         while v_repeat < stop_repeat:
             count_repeat = min(stop_repeat - v_repeat, 1024)
             count_repeat = og_whole_blocks(count_repeat)
-            to_tableu27 = <float32*>og_outlet(room_tableu27, count_repeat, 4, at_tableu27, view_tableu27, 1, v_repeat, <int64>1)
-            for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
+            to_table = <float32*>og_outlet(room_table, count_repeat, LANES, 4, at_table, axis_table_1, v_repeat, <int64>1)
+            v_part = count_repeat // 2
+            v_product_2 = <int64>1 * v_part
+            for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                 for lane in range(LANES):
                     acc_total[lane] = <float64>0.0
-                at_top_2 = og_along(at_top, view_top, 1, v_repeat_2)
+                    acc_total_2[lane] = <float64>0.0
+                at_top_2 = og_along(at_top, axis_top_1, v_repeat_2)
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
                 v_sum = v_repeat_2 + v_product
                 at_logits = og_row(view_logits, v_sum)
+                at_top_3 = og_along(at_top, axis_top_1, v_repeat_2 + v_product_2)
+                v_top_2 = (<const float32*>og_or_zero(at_top_3))[0]
+                v_sum_2 = (v_repeat_2 + v_product_2) + v_product
+                at_logits_2 = og_row(view_logits, v_sum_2)
                 v_k = 0
                 while v_k < v_n:
                     count_k = min(v_n - v_k, 1024)
                     count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_total[lane] = acc_total[lane]
-                    in_logits_2 = <const bfloat16*>og_window(room_logits, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_total[lane] = acc_total[lane]
+                            saved_total_2[lane] = acc_total_2[lane]
+                    in_logits_2 = <const bfloat16*>og_window(room_logits, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
                     for block in range(0, count_k, 32):
                         og_load_bfloat16(in_logits, in_logits_2 + block)
                         for lane in range(LANES):
-                            v_exp = <float64>og_exp_float32(in_logits[lane] - v_top)
-                            acc_total[lane] = acc_total[lane] + v_exp
+                            out_decay[lane] = og_decay_float32(in_logits[lane] - v_top)
+                        og_put(all_decay + block, out_decay)
+                    in_logits_4 = <const bfloat16*>og_window(room_logits_2, count_k, LANES, 2, at_logits_2, axis_logits_0, v_k, <int64>1)
+                    for block in range(0, count_k, 32):
+                        og_load_bfloat16(in_logits_3, in_logits_4 + block)
+                        for lane in range(LANES):
+                            out_decay_2[lane] = og_decay_float32(in_logits_3[lane] - v_top_2)
+                        og_put(all_decay_2 + block, out_decay_2)
+                    for block in range(0, count_k, 32):
+                        og_add_values(acc_total, &all_decay[block])
+                        og_add_values(acc_total_2, &all_decay_2[block])
                     if count_k < LANES:
                         for lane in range(LANES):
                             acc_total[lane] = og_select_float64(lane < <int>count_k, acc_total[lane], saved_total[lane])
+                            acc_total_2[lane] = og_select_float64(lane < <int>count_k, acc_total_2[lane], saved_total_2[lane])
                     v_k += count_k
-                for lane in range(16):
-                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 16])
-                for lane in range(8):
-                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 8])
-                for lane in range(4):
-                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 4])
-                for lane in range(2):
-                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 2])
-                for lane in range(1):
-                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 1])
-                v_total = acc_total[0]
+                v_total = og_add_lanes_float64(acc_total)
+                v_total_2 = og_add_lanes_float64(acc_total_2)
                 all_total[v_repeat_2 - v_repeat] = v_total
+                all_total[v_repeat_2 + v_product_2 - v_repeat] = v_total_2
+            for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
+                for lane in range(LANES):
+                    acc_total_3[lane] = <float64>0.0
+                at_top_4 = og_along(at_top, axis_top_1, v_repeat_3)
+                v_top_3 = (<const float32*>og_or_zero(at_top_4))[0]
+                v_sum_3 = v_repeat_3 + v_product
+                at_logits_3 = og_row(view_logits, v_sum_3)
+                v_k_2 = 0
+                while v_k_2 < v_n:
+                    count_k_2 = min(v_n - v_k_2, 1024)
+                    count_k_2 = og_whole_blocks(count_k_2)
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            saved_total_3[lane] = acc_total_3[lane]
+                    in_logits_6 = <const bfloat16*>og_window(room_logits_3, count_k_2, LANES, 2, at_logits_3, axis_logits_0, v_k_2, <int64>1)
+                    for block in range(0, count_k_2, 32):
+                        og_load_bfloat16(in_logits_5, in_logits_6 + block)
+                        for lane in range(LANES):
+                            out_decay_3[lane] = og_decay_float32(in_logits_5[lane] - v_top_3)
+                        og_put(all_decay_3 + block, out_decay_3)
+                    for block in range(0, count_k_2, 32):
+                        og_add_values(acc_total_3, &all_decay_3[block])
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            acc_total_3[lane] = og_select_float64(lane < <int>count_k_2, acc_total_3[lane], saved_total_3[lane])
+                    v_k_2 += count_k_2
+                v_total_3 = og_add_lanes_float64(acc_total_3)
+                all_total[v_repeat_3 - v_repeat] = v_total_3
             at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
-            in_grad_loss = <const float32*>og_window(room_grad_loss, count_repeat, 4, at_grad_loss, view_grad_loss, OG_ROW_AXIS, 0, 1)
+            in_grad_loss = <const float32*>og_window(room_grad_loss, count_repeat, LANES, 4, at_grad_loss, axis_grad_loss_rows, 0, 1)
             for block in range(0, count_repeat, 32):
                 for lane in range(LANES):
                     v_grad_total = (<float64>(in_grad_loss[block + lane])) / (all_total[block + lane])
                     out_ratio[lane] = <float32>v_grad_total
-                og_put(to_tableu27 + block, out_ratio)
-            if to_tableu27 == <float32*>room_tableu27:
-                og_drain(room_tableu27, count_repeat, 4, at_tableu27, view_tableu27, 1, v_repeat, <int64>1)
+                og_put(to_table + block, out_ratio)
+            if to_table == <float32*>room_table:
+                og_drain(room_table, count_repeat, LANES, 4, at_table, axis_table_1, v_repeat, <int64>1)
             v_repeat += count_repeat
 
 
@@ -3527,44 +3852,57 @@ cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int32(void* context
         int64 v_k
         int64 count_k
         og_view* view_grad_logits = views + 7
+        og_axis axis_grad_logits_0
         char* at_grad_logits
+        og_axis axis_grad_logits_1
         Lanes room_grad_logits[32]
         bfloat16* to_grad_logits
+        bint far_grad_logits
         bfloat16 out_choice[LANES]
         og_view* view_sum_for_grad_logits = views + 1
+        og_axis axis_sum_for_grad_logits_0
         char* at_sum_for_grad_logits
+        og_axis axis_sum_for_grad_logits_1
         const float64* in_sum_for_grad_logits
         Lanes room_sum_for_grad_logits[32]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_repeat
         int64 v_argument
+        int64 v_repeat
         float64 out_sum[LANES]
-        og_view* view_top = views + 4
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
+        og_view* view_top = views + 3
+        og_axis axis_top_0
         char* at_top
+        og_axis axis_top_1
         char* at_top_2
         float32 v_top
         float32 in_logits[LANES]
-        og_view* view_logits = views + 5
+        og_view* view_logits = views + 4
         int64 v_product
         char* at_logits
+        og_axis axis_logits_0
         const bfloat16* in_logits_2
         Lanes room_logits[32]
-        og_view* view_tableu27 = views + 6
-        char* at_tableu27
-        char* at_tableu27_2
-        float32 v_tableu27
+        og_view* view_table = views + 5
+        og_axis axis_table_0
+        char* at_table
+        og_axis axis_table_1
+        char* at_table_2
+        float32 v_table
         int64 v_ignore_index
         og_view* view_labels = views + 0
         char* at_labels
         int32 v_labels
         boolean v_test
-        float32 v_product_2
         float32 v_choice
-        og_view* view_table = views + 3
-        char* at_table
-        boolean v_table
+        og_view* view_table_2 = views + 6
+        og_axis axis_table_2_0
+        char* at_table_2_2
+        boolean v_table_2
         boolean v_test_2
         float64 v_choice_2
         float64 v_choice_3
@@ -3572,54 +3910,70 @@ cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int32(void* context
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_k = stop[1]
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_grad_logits_1 = og_axis_of(view_grad_logits, 1)
+    axis_sum_for_grad_logits_0 = og_axis_of(view_sum_for_grad_logits, 0)
+    axis_sum_for_grad_logits_1 = og_axis_of(view_sum_for_grad_logits, 1)
     v_argument = frame.job.call[3].as_int64
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
     v_ignore_index = frame.job.call[1].as_int64
+    axis_table_2_0 = og_axis_of(view_table_2, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_logits = og_along(view_grad_logits.data, view_grad_logits, 0, v_i)
-        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
-        at_top = og_along(view_top.data, view_top, 0, v_i)
+        at_grad_logits = og_along(view_grad_logits.data, axis_grad_logits_0, v_i)
+        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
+        at_top = og_along(view_top.data, axis_top_0, v_i)
         v_product = v_i * v_argument
-        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_i)
-        at_table = og_along(view_table.data, view_table, 0, v_i)
-        v_table = (<const boolean*>og_or_zero(at_table))[0] != 0
+        at_table = og_along(view_table.data, axis_table_0, v_i)
+        at_table_2_2 = og_along(view_table_2.data, axis_table_2_0, v_i)
+        v_table_2 = (<const boolean*>og_or_zero(at_table_2_2))[0] != 0
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_grad_logits = <bfloat16*>og_outlet(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
-            in_sum_for_grad_logits = <const float64*>og_window(room_sum_for_grad_logits, count_k, 8, at_sum_for_grad_logits, view_sum_for_grad_logits, 1, v_k, <int64>1)
+            to_grad_logits = <bfloat16*>og_outlet(room_grad_logits, count_k, LANES, 2, at_grad_logits, axis_grad_logits_1, v_k, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_sum_for_grad_logits = <const float64*>og_window(room_sum_for_grad_logits, count_k, LANES, 8, at_sum_for_grad_logits, axis_sum_for_grad_logits_1, v_k, <int64>1)
+            og_fetch_ahead(in_sum_for_grad_logits, count_k * 8, axis_sum_for_grad_logits_0)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_repeat in range(v_argument):
-                at_top_2 = og_along(at_top, view_top, 1, v_repeat)
+            for v_repeat in range(0, v_argument):
+                at_top_2 = og_along(at_top, axis_top_1, v_repeat)
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
                 at_logits = og_row(view_logits, v_repeat + v_product)
-                in_logits_2 = <const bfloat16*>og_window(room_logits, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
-                at_tableu27_2 = og_along(at_tableu27, view_tableu27, 1, v_repeat)
-                v_tableu27 = (<const float32*>og_or_zero(at_tableu27_2))[0]
+                in_logits_2 = <const bfloat16*>og_window(room_logits, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
+                for block in range(0, count_k, 32):
+                    og_load_bfloat16(in_logits, in_logits_2 + block)
+                    for lane in range(LANES):
+                        out_decay[lane] = og_decay_float32(in_logits[lane] - v_top)
+                    og_put(all_decay + block, out_decay)
+                at_table_2 = og_along(at_table, axis_table_1, v_repeat)
+                v_table = (<const float32*>og_or_zero(at_table_2))[0]
                 at_labels = og_row(view_labels, v_repeat + v_product)
                 v_labels = (<const int32*>og_or_zero(at_labels))[0]
                 v_test = <int64>v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
-                    og_load_bfloat16(in_logits, in_logits_2 + block)
                     for lane in range(LANES):
-                        v_product_2 = v_tableu27 * og_exp_float32(in_logits[lane] - v_top)
-                        v_choice = og_select_float32(v_test, <float32>0.0, v_product_2)
+                        v_choice = og_select_float32(v_test, <float32>0.0, v_table * (all_decay[block + lane]))
                         out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice
                     og_put(all_sum + block, out_sum)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     v_test_2 = (in_sum_for_grad_logits[block + lane]) != <float64>0.0
                     v_choice_2 = og_select_float64(v_test_2, in_sum_for_grad_logits[block + lane], <float64>0.0)
-                    v_choice_3 = og_select_float64(v_table, all_sum[block + lane], <float64>0.0)
-                    v_choice_4 = og_select_float64(v_table | v_test_2, v_choice_3 + v_choice_2, <float64>0.0)
+                    v_choice_3 = og_select_float64(v_table_2, all_sum[block + lane], <float64>0.0)
+                    v_choice_4 = og_select_float64(v_table_2 | v_test_2, v_choice_3 + v_choice_2, <float64>0.0)
                     out_choice[lane] = og_cast_float64_to_bfloat16(v_choice_4, OG_RINT, False)
-                og_put(to_grad_logits + block, out_choice)
+                og_put_out(to_grad_logits + block, out_choice, far_grad_logits)
             if to_grad_logits == <bfloat16*>room_grad_logits:
-                og_drain(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
+                og_drain(room_grad_logits, count_k, LANES, 2, at_grad_logits, axis_grad_logits_1, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_logits)
 
 
 cdef void run_sum_grad_logits_bfloat16_float32_int32(Job* job) noexcept nogil:
@@ -3634,30 +3988,31 @@ cdef void run_sum_grad_logits_bfloat16_float32_int32(Job* job) noexcept nogil:
         og_view* view_sum_for_grad_logits = views + 1
         int64 v_argument
         int64 v_n
+        float64 v_product
+        float64 v_sum_2
+        og_view* view_top = views + 3
+        int64 v_argument_2
         float64 v_float64_2
         float64 v_float64_3
-        float64 v_product
-        og_view* view_table = views + 3
-        int64 v_argument_2
-        float64 v_float64_4
         float64 v_product_2
-        float64 v_sum_2
-        og_view* view_top = views + 4
         float64 v_product_3
-        float64 v_product_4
+        float64 v_float64_4
         float64 v_sum_3
-        og_view* view_tableu27 = views + 6
-        float64 v_product_5
+        og_view* view_table = views + 5
+        float64 v_product_4
         float64 v_sum_4
-        float64 v_product_6
+        og_view* view_table_2 = views + 6
+        float64 v_product_5
         float64 v_sum_5
+        float64 v_product_6
+        float64 v_sum_6
     og_open(frame, job, views, 8)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 0)
     og_broadcast(frame, 2, 0)
     og_bind(frame, 0, 1, 0, 4)  # labels
     og_bind(frame, 2, 2, 0, 4)  # grad_loss
-    og_bind(frame, 5, 0, 1, 2)  # logits
+    og_bind(frame, 4, 0, 1, 2)  # logits
     og_bind(frame, 7, 3, 2, 2)  # grad_logits
     v_rows = frame.job.rows
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
@@ -3669,50 +4024,50 @@ cdef void run_sum_grad_logits_bfloat16_float32_int32(Job* job) noexcept nogil:
     view_sum_for_grad_logits.shape[0] = v_argument
     view_sum_for_grad_logits.shape[1] = v_n
     og_allocate(frame, 1, False, 2, 8)
-    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64_2) * v_float64_3
-    frame.counts[0] = v_argument
-    frame.counts[1] = v_n
-    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, (<float64>5.0 * v_float64_2) + v_product)
+    v_product = og_cast_int64_to_float64(v_argument * v_n, OG_RINT, False)
+    v_sum_2 = <float64>5.1 + (<float64>0.08 * v_product)
+    frame.counts[0] = v_argument * v_n
+    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_2)
     og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_2, 0, 1, False, 0)
-    view_table.shape[0] = v_argument
-    og_allocate(frame, 3, False, 1, 1)
     v_argument_2 = frame.job.call[3].as_int64
-    v_float64_4 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_product_2 = (<float64>0.13 * v_float64_4) * v_float64_3
-    v_sum_2 = <float64>5.08 + (<float64>5.0 * v_float64_4)
-    frame.counts[0] = v_argument
-    og_share(frame, write_table_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_2 + v_product_2)
     view_top.shape[0] = v_argument
     view_top.shape[1] = v_argument_2
-    og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>5.0 * v_float64_2) * v_float64_4
-    v_product_4 = (<float64>0.08 * v_float64_2) * v_float64_4
-    v_sum_3 = v_product_3 + (v_product_4 * v_float64_3)
+    og_allocate(frame, 3, False, 2, 4)
+    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
+    v_product_2 = (<float64>5.0 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.08 * v_float64_2) * v_float64_3
+    v_float64_4 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_sum_3 = v_product_2 + (v_product_3 * v_float64_4)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_bfloat16_float32_int32, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_4))
-    view_tableu27.shape[0] = v_argument
-    view_tableu27.shape[1] = v_argument_2
-    og_allocate(frame, 6, False, 2, 4)
-    v_product_5 = (<float64>0.58 * v_float64_2) * v_float64_4
-    v_sum_4 = v_product_3 + (v_product_5 * v_float64_3)
+    og_share(frame, write_top_sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_3))
+    view_table.shape[0] = v_argument
+    view_table.shape[1] = v_argument_2
+    og_allocate(frame, 5, False, 2, 4)
+    v_product_4 = (<float64>0.5 * v_float64_2) * v_float64_3
+    v_sum_4 = v_product_2 + (v_product_4 * v_float64_4)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table__sum_grad_logits_bfloat16_float32_int32, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_4))
-    v_product_6 = (<float64>0.64 * v_float64_2) * v_float64_4
-    v_sum_5 = (<float64>5.0 * v_float64_2) + v_product_3
+    og_share(frame, write_table_sum_grad_logits_bfloat16_float32_int32, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_3))
+    view_table_2.shape[0] = v_argument
+    og_allocate(frame, 6, False, 1, 1)
+    v_product_5 = (<float64>0.13 * v_float64_3) * v_float64_4
+    v_sum_5 = <float64>5.08 + (<float64>5.0 * v_float64_3)
+    frame.counts[0] = v_argument
+    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_5 + v_product_5)
+    v_product_6 = (<float64>0.56 * v_float64_2) * v_float64_3
+    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
-    og_share(frame, write_grad_logits_sum_grad_logits_bfloat16_float32_int32, 2, LANES, False, v_sum_5 + (v_product_6 * v_float64_3))
+    og_share(frame, write_grad_logits_sum_grad_logits_bfloat16_float32_int32, 2, LANES, False, v_sum_6 + (v_product_6 * v_float64_4))
     og_close(frame)
 
 
 # ---- T = bfloat16, R = float32, labels = int64; when label_smoothing != 0
 # Uses check_logits_grad_logits_float16_float32_int64_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int64_case1_2,
-#      write_table_sum_grad_logits_float16_float32_int64_case1, write_table__sum_grad_logits_float16_float32_int32_case1, write_top_sum_grad_logits_bfloat16_float32_int32_case1,
-#      write_table___sum_grad_logits_bfloat16_float32_int32_case1.
+#      write_top_sum_grad_logits_bfloat16_float32_int32_case1, write_table_sum_grad_logits_bfloat16_float32_int32_case1, write_table_2_sum_grad_logits_float16_float32_int64_case1,
+#      write_table_3_sum_grad_logits_float16_float32_int32_case1.
 cdef void write_grad_logits_grad_logits_bfloat16_float32_int64_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -3731,16 +4086,20 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64_case1(void* conte
         int64 v_labels
         og_view* view_grad_logits = views + 1
         char* at_grad_logits
+        og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
         bfloat16* to_grad_logits
-        float32 out_choice[LANES]
+        bint far_grad_logits
+        bfloat16 out_choice[LANES]
+        float32 out_choice_2[LANES]
         float32 acc_top[LANES]
-        float32 saved_top[LANES]
         int64 v_k_2
         int64 count_k_2
+        float32 saved_top[LANES]
         float32 in_logits[LANES]
         og_view* view_logits = views + 2
         char* at_logits
+        og_axis axis_logits_0
         const bfloat16* in_logits_2
         Lanes room_logits[32]
         float32 v_top
@@ -3752,13 +4111,15 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64_case1(void* conte
         float32 v_grad_loss
         float64 v_grad_smoothed
         float64 acc_total[LANES]
-        float64 saved_total[LANES]
         int64 v_k_3
         int64 count_k_3
+        float64 saved_total[LANES]
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
         float32 in_logits_5[LANES]
         const bfloat16* in_logits_6
         Lanes room_logits_3[32]
-        float64 v_exp
         float64 v_total
         float64 v_grad_total
         float32 v_ratio
@@ -3777,6 +4138,8 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64_case1(void* conte
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_logits_0 = og_axis_of(view_logits, 0)
     v_n_2 = frame.job.call[2].as_float64
     v_label_smoothing = frame.job.call[3].as_float64
     v_difference = <float64>1.0 - v_label_smoothing
@@ -3792,9 +4155,10 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64_case1(void* conte
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
             count_k_2 = og_whole_blocks(count_k_2)
-            for lane in range(LANES):
-                saved_top[lane] = acc_top[lane]
-            in_logits_2 = <const bfloat16*>og_window(room_logits, count_k_2, 2, at_logits, view_logits, 0, v_k_2, <int64>1)
+            if count_k_2 < LANES:
+                for lane in range(LANES):
+                    saved_top[lane] = acc_top[lane]
+            in_logits_2 = <const bfloat16*>og_window(room_logits, count_k_2, LANES, 2, at_logits, axis_logits_0, v_k_2, <int64>1)
             for block in range(0, count_k_2, 32):
                 og_load_bfloat16(in_logits, in_logits_2 + block)
                 for lane in range(LANES):
@@ -3803,17 +4167,7 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64_case1(void* conte
                 for lane in range(LANES):
                     acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
             v_k_2 += count_k_2
-        for lane in range(16):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
-        for lane in range(8):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
-        for lane in range(4):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
-        for lane in range(2):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
-        for lane in range(1):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
-        v_top = -acc_top[0]
+        v_top = -og_min_lanes_float32(acc_top)
         at_grad_loss = og_row(view_grad_loss, v_row)
         v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
         v_grad_smoothed = <float64>v_grad_loss
@@ -3823,29 +4177,22 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64_case1(void* conte
         while v_k_3 < v_n:
             count_k_3 = min(v_n - v_k_3, 1024)
             count_k_3 = og_whole_blocks(count_k_3)
-            for lane in range(LANES):
-                saved_total[lane] = acc_total[lane]
-            in_logits_6 = <const bfloat16*>og_window(room_logits_3, count_k_3, 2, at_logits, view_logits, 0, v_k_3, <int64>1)
+            if count_k_3 < LANES:
+                for lane in range(LANES):
+                    saved_total[lane] = acc_total[lane]
+            in_logits_6 = <const bfloat16*>og_window(room_logits_3, count_k_3, LANES, 2, at_logits, axis_logits_0, v_k_3, <int64>1)
             for block in range(0, count_k_3, 32):
                 og_load_bfloat16(in_logits_5, in_logits_6 + block)
                 for lane in range(LANES):
-                    v_exp = <float64>og_exp_float32(in_logits_5[lane] - v_top)
-                    acc_total[lane] = acc_total[lane] + v_exp
+                    out_decay[lane] = og_decay_float32(in_logits_5[lane] - v_top)
+                og_put(all_decay + block, out_decay)
+            for block in range(0, count_k_3, 32):
+                og_add_values(acc_total, &all_decay[block])
             if count_k_3 < LANES:
                 for lane in range(LANES):
                     acc_total[lane] = og_select_float64(lane < <int>count_k_3, acc_total[lane], saved_total[lane])
             v_k_3 += count_k_3
-        for lane in range(16):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 16])
-        for lane in range(8):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 8])
-        for lane in range(4):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 4])
-        for lane in range(2):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 2])
-        for lane in range(1):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 1])
-        v_total = acc_total[0]
+        v_total = og_add_lanes_float64(acc_total)
         v_grad_total = v_grad_smoothed / v_total
         v_ratio = <float32>v_grad_total
         v_grad_spread = v_grad_smoothed * v_label_smoothing
@@ -3860,18 +4207,21 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64_case1(void* conte
             count_k = og_while_less(count_k, v_k, <int64>1, v_labels, <int64>0)
             count_k = og_while_less(count_k, v_labels, <int64>0, v_k, <int64>1)
             count_k = og_whole_blocks(count_k)
-            to_grad_logits = <bfloat16*>og_outlet(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
-            in_logits_4 = <const bfloat16*>og_window(room_logits_2, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
+            to_grad_logits = <bfloat16*>og_outlet(room_grad_logits, count_k, LANES, 2, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_logits_4 = <const bfloat16*>og_window(room_logits_2, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
             v_choice = og_select_float32(v_k == v_labels, v_negated_2, <float32>0.0)
             for block in range(0, count_k, 32):
                 og_load_bfloat16(in_logits_3, in_logits_4 + block)
                 for lane in range(LANES):
-                    v_product = v_ratio * og_exp_float32(in_logits_3[lane] - v_top)
-                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, v_choice + (v_negated + v_product))
-                og_pack_bfloat16(to_grad_logits + block, out_choice)
+                    v_product = v_ratio * og_decay_float32(in_logits_3[lane] - v_top)
+                    out_choice_2[lane] = og_select_float32(v_test, <float32>0.0, v_choice + (v_negated + v_product))
+                og_pack_bfloat16(out_choice, out_choice_2)
+                og_put_out(to_grad_logits + block, out_choice, far_grad_logits)
             if to_grad_logits == <bfloat16*>room_grad_logits:
-                og_drain(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
+                og_drain(room_grad_logits, count_k, LANES, 2, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_logits)
 
 
 cdef void run_grad_logits_bfloat16_float32_int64_case1(Job* job) noexcept nogil:
@@ -3901,7 +4251,7 @@ cdef void run_grad_logits_bfloat16_float32_int64_case1(Job* job) noexcept nogil:
     og_share(frame, check_logits_grad_logits_float16_float32_int64_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>0.85 * v_float64) * v_float64_2
+    v_product = (<float64>0.77 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
     og_share(frame, write_grad_logits_grad_logits_bfloat16_float32_int64_case1, 1, 1, False, v_product + (<float64>15.95 * v_float64))
     og_close(frame)
@@ -3921,48 +4271,64 @@ cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int64_case1(void* c
         int64 v_k
         int64 count_k
         og_view* view_grad_logits = views + 8
+        og_axis axis_grad_logits_0
         char* at_grad_logits
+        og_axis axis_grad_logits_1
         Lanes room_grad_logits[32]
         bfloat16* to_grad_logits
+        bint far_grad_logits
         bfloat16 out_choice[LANES]
         og_view* view_sum_for_grad_logits = views + 1
+        og_axis axis_sum_for_grad_logits_0
         char* at_sum_for_grad_logits
+        og_axis axis_sum_for_grad_logits_1
         const float64* in_sum_for_grad_logits
         Lanes room_sum_for_grad_logits[32]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_repeat
         int64 v_argument
+        int64 v_repeat
         float64 out_sum[LANES]
-        og_view* view_top = views + 5
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
+        og_view* view_top = views + 3
+        og_axis axis_top_0
         char* at_top
+        og_axis axis_top_1
         char* at_top_2
         float32 v_top
         float32 in_logits[LANES]
-        og_view* view_logits = views + 6
+        og_view* view_logits = views + 4
         int64 v_product
         char* at_logits
+        og_axis axis_logits_0
         const bfloat16* in_logits_2
         Lanes room_logits[32]
-        og_view* view_tableu27u27 = views + 7
-        char* at_tableu27u27
-        char* at_tableu27u27_2
-        float32 v_tableu27u27
-        og_view* view_tableu27 = views + 4
-        char* at_tableu27
-        char* at_tableu27_2
-        float32 v_tableu27
+        og_view* view_table = views + 5
+        og_axis axis_table_0
+        char* at_table
+        og_axis axis_table_1
+        char* at_table_2
+        float32 v_table
+        og_view* view_table_3 = views + 7
+        og_axis axis_table_3_0
+        char* at_table_3
+        og_axis axis_table_3_1
+        char* at_table_3_2
+        float32 v_table_3
         int64 v_ignore_index
         og_view* view_labels = views + 0
         char* at_labels
         int64 v_labels
         boolean v_test
-        float32 v_product_2
+        float32 v_sum
         float32 v_choice
-        og_view* view_table = views + 3
-        char* at_table
-        boolean v_table
+        og_view* view_table_2 = views + 6
+        og_axis axis_table_2_0
+        char* at_table_2_2
+        boolean v_table_2
         boolean v_test_2
         float64 v_choice_2
         float64 v_choice_3
@@ -3970,57 +4336,76 @@ cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int64_case1(void* c
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_k = stop[1]
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_grad_logits_1 = og_axis_of(view_grad_logits, 1)
+    axis_sum_for_grad_logits_0 = og_axis_of(view_sum_for_grad_logits, 0)
+    axis_sum_for_grad_logits_1 = og_axis_of(view_sum_for_grad_logits, 1)
     v_argument = frame.job.call[3].as_int64
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
+    axis_table_3_0 = og_axis_of(view_table_3, 0)
+    axis_table_3_1 = og_axis_of(view_table_3, 1)
     v_ignore_index = frame.job.call[1].as_int64
+    axis_table_2_0 = og_axis_of(view_table_2, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_logits = og_along(view_grad_logits.data, view_grad_logits, 0, v_i)
-        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
-        at_top = og_along(view_top.data, view_top, 0, v_i)
+        at_grad_logits = og_along(view_grad_logits.data, axis_grad_logits_0, v_i)
+        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
+        at_top = og_along(view_top.data, axis_top_0, v_i)
         v_product = v_i * v_argument
-        at_tableu27u27 = og_along(view_tableu27u27.data, view_tableu27u27, 0, v_i)
-        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_i)
-        at_table = og_along(view_table.data, view_table, 0, v_i)
-        v_table = (<const boolean*>og_or_zero(at_table))[0] != 0
+        at_table = og_along(view_table.data, axis_table_0, v_i)
+        at_table_3 = og_along(view_table_3.data, axis_table_3_0, v_i)
+        at_table_2_2 = og_along(view_table_2.data, axis_table_2_0, v_i)
+        v_table_2 = (<const boolean*>og_or_zero(at_table_2_2))[0] != 0
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_grad_logits = <bfloat16*>og_outlet(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
-            in_sum_for_grad_logits = <const float64*>og_window(room_sum_for_grad_logits, count_k, 8, at_sum_for_grad_logits, view_sum_for_grad_logits, 1, v_k, <int64>1)
+            to_grad_logits = <bfloat16*>og_outlet(room_grad_logits, count_k, LANES, 2, at_grad_logits, axis_grad_logits_1, v_k, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_sum_for_grad_logits = <const float64*>og_window(room_sum_for_grad_logits, count_k, LANES, 8, at_sum_for_grad_logits, axis_sum_for_grad_logits_1, v_k, <int64>1)
+            og_fetch_ahead(in_sum_for_grad_logits, count_k * 8, axis_sum_for_grad_logits_0)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_repeat in range(v_argument):
-                at_top_2 = og_along(at_top, view_top, 1, v_repeat)
+            for v_repeat in range(0, v_argument):
+                at_top_2 = og_along(at_top, axis_top_1, v_repeat)
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
                 at_logits = og_row(view_logits, v_repeat + v_product)
-                in_logits_2 = <const bfloat16*>og_window(room_logits, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
-                at_tableu27u27_2 = og_along(at_tableu27u27, view_tableu27u27, 1, v_repeat)
-                v_tableu27u27 = (<const float32*>og_or_zero(at_tableu27u27_2))[0]
-                at_tableu27_2 = og_along(at_tableu27, view_tableu27, 1, v_repeat)
-                v_tableu27 = (<const float32*>og_or_zero(at_tableu27_2))[0]
+                in_logits_2 = <const bfloat16*>og_window(room_logits, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
+                for block in range(0, count_k, 32):
+                    og_load_bfloat16(in_logits, in_logits_2 + block)
+                    for lane in range(LANES):
+                        out_decay[lane] = og_decay_float32(in_logits[lane] - v_top)
+                    og_put(all_decay + block, out_decay)
+                at_table_2 = og_along(at_table, axis_table_1, v_repeat)
+                v_table = (<const float32*>og_or_zero(at_table_2))[0]
+                at_table_3_2 = og_along(at_table_3, axis_table_3_1, v_repeat)
+                v_table_3 = (<const float32*>og_or_zero(at_table_3_2))[0]
                 at_labels = og_row(view_labels, v_repeat + v_product)
                 v_labels = (<const int64*>og_or_zero(at_labels))[0]
                 v_test = v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
-                    og_load_bfloat16(in_logits, in_logits_2 + block)
                     for lane in range(LANES):
-                        v_product_2 = v_tableu27u27 * og_exp_float32(in_logits[lane] - v_top)
-                        v_choice = og_select_float32(v_test, <float32>0.0, v_tableu27 + v_product_2)
+                        v_sum = v_table_3 + (v_table * (all_decay[block + lane]))
+                        v_choice = og_select_float32(v_test, <float32>0.0, v_sum)
                         out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice
                     og_put(all_sum + block, out_sum)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     v_test_2 = (in_sum_for_grad_logits[block + lane]) != <float64>0.0
                     v_choice_2 = og_select_float64(v_test_2, in_sum_for_grad_logits[block + lane], <float64>0.0)
-                    v_choice_3 = og_select_float64(v_table, all_sum[block + lane], <float64>0.0)
-                    v_choice_4 = og_select_float64(v_table | v_test_2, v_choice_3 + v_choice_2, <float64>0.0)
+                    v_choice_3 = og_select_float64(v_table_2, all_sum[block + lane], <float64>0.0)
+                    v_choice_4 = og_select_float64(v_table_2 | v_test_2, v_choice_3 + v_choice_2, <float64>0.0)
                     out_choice[lane] = og_cast_float64_to_bfloat16(v_choice_4, OG_RINT, False)
-                og_put(to_grad_logits + block, out_choice)
+                og_put_out(to_grad_logits + block, out_choice, far_grad_logits)
             if to_grad_logits == <bfloat16*>room_grad_logits:
-                og_drain(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
+                og_drain(room_grad_logits, count_k, LANES, 2, at_grad_logits, axis_grad_logits_1, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_logits)
 
 
 cdef void run_sum_grad_logits_bfloat16_float32_int64_case1(Job* job) noexcept nogil:
@@ -4035,33 +4420,34 @@ cdef void run_sum_grad_logits_bfloat16_float32_int64_case1(Job* job) noexcept no
         og_view* view_sum_for_grad_logits = views + 1
         int64 v_argument
         int64 v_n
+        float64 v_product
+        float64 v_sum_2
+        og_view* view_top = views + 3
+        int64 v_argument_2
         float64 v_float64_2
         float64 v_float64_3
-        float64 v_product
-        og_view* view_table = views + 3
-        int64 v_argument_2
-        float64 v_float64_4
         float64 v_product_2
-        float64 v_sum_2
-        og_view* view_tableu27 = views + 4
         float64 v_product_3
+        float64 v_float64_4
         float64 v_sum_3
-        og_view* view_top = views + 5
+        og_view* view_table = views + 5
         float64 v_product_4
-        float64 v_product_5
         float64 v_sum_4
-        og_view* view_tableu27u27 = views + 7
-        float64 v_product_6
+        og_view* view_table_2 = views + 6
+        float64 v_product_5
         float64 v_sum_5
-        float64 v_product_7
+        og_view* view_table_3 = views + 7
+        float64 v_product_6
         float64 v_sum_6
+        float64 v_product_7
+        float64 v_sum_7
     og_open(frame, job, views, 9)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 0)
     og_broadcast(frame, 2, 0)
     og_bind(frame, 0, 1, 0, 8)  # labels
     og_bind(frame, 2, 2, 0, 4)  # grad_loss
-    og_bind(frame, 6, 0, 1, 2)  # logits
+    og_bind(frame, 4, 0, 1, 2)  # logits
     og_bind(frame, 8, 3, 2, 2)  # grad_logits
     v_rows = frame.job.rows
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
@@ -4073,57 +4459,57 @@ cdef void run_sum_grad_logits_bfloat16_float32_int64_case1(Job* job) noexcept no
     view_sum_for_grad_logits.shape[0] = v_argument
     view_sum_for_grad_logits.shape[1] = v_n
     og_allocate(frame, 1, False, 2, 8)
-    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64_2) * v_float64_3
-    frame.counts[0] = v_argument
-    frame.counts[1] = v_n
-    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, (<float64>5.0 * v_float64_2) + v_product)
+    v_product = og_cast_int64_to_float64(v_argument * v_n, OG_RINT, False)
+    v_sum_2 = <float64>5.1 + (<float64>0.08 * v_product)
+    frame.counts[0] = v_argument * v_n
+    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_2)
     og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int64_case1_2, 0, 1, False, 0)
-    view_table.shape[0] = v_argument
-    og_allocate(frame, 3, False, 1, 1)
     v_argument_2 = frame.job.call[3].as_int64
-    v_float64_4 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_product_2 = (<float64>0.1 * v_float64_4) * v_float64_3
-    v_sum_2 = <float64>5.06 + (<float64>5.0 * v_float64_4)
-    frame.counts[0] = v_argument
-    og_share(frame, write_table_sum_grad_logits_float16_float32_int64_case1, 1, LANES, False, v_sum_2 + v_product_2)
-    view_tableu27.shape[0] = v_argument
-    view_tableu27.shape[1] = v_argument_2
-    og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>0.52 * v_float64_4) * v_float64_3
-    v_sum_3 = (<float64>5.0 * v_float64_4) + v_product_3
-    frame.counts[0] = v_argument
-    frame.counts[1] = v_argument_2
-    og_share(frame, write_table__sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_3)
     view_top.shape[0] = v_argument
     view_top.shape[1] = v_argument_2
+    og_allocate(frame, 3, False, 2, 4)
+    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
+    v_product_2 = (<float64>5.0 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.08 * v_float64_2) * v_float64_3
+    v_float64_4 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_sum_3 = v_product_2 + (v_product_3 * v_float64_4)
+    frame.counts[0] = v_argument
+    frame.counts[1] = v_argument_2
+    og_share(frame, write_top_sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_3))
+    view_table.shape[0] = v_argument
+    view_table.shape[1] = v_argument_2
     og_allocate(frame, 5, False, 2, 4)
-    v_product_4 = (<float64>5.0 * v_float64_2) * v_float64_4
-    v_product_5 = (<float64>0.08 * v_float64_2) * v_float64_4
-    v_sum_4 = v_product_4 + (v_product_5 * v_float64_3)
+    v_product_4 = (<float64>0.5 * v_float64_2) * v_float64_3
+    v_sum_4 = v_product_2 + (v_product_4 * v_float64_4)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_4))
-    view_tableu27u27.shape[0] = v_argument
-    view_tableu27u27.shape[1] = v_argument_2
+    og_share(frame, write_table_sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_3))
+    view_table_2.shape[0] = v_argument
+    og_allocate(frame, 6, False, 1, 1)
+    v_product_5 = (<float64>0.1 * v_float64_3) * v_float64_4
+    v_sum_5 = <float64>5.06 + (<float64>5.0 * v_float64_3)
+    frame.counts[0] = v_argument
+    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int64_case1, 1, LANES, False, v_sum_5 + v_product_5)
+    view_table_3.shape[0] = v_argument
+    view_table_3.shape[1] = v_argument_2
     og_allocate(frame, 7, False, 2, 4)
-    v_product_6 = (<float64>0.58 * v_float64_2) * v_float64_4
-    v_sum_5 = v_product_4 + (v_product_6 * v_float64_3)
+    v_product_6 = (<float64>0.52 * v_float64_3) * v_float64_4
+    v_sum_6 = (<float64>5.0 * v_float64_3) + v_product_6
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table___sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_5 + (<float64>5.0 * v_float64_4))
-    v_product_7 = (<float64>0.66 * v_float64_2) * v_float64_4
-    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_4
+    og_share(frame, write_table_3_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_6)
+    v_product_7 = (<float64>0.58 * v_float64_2) * v_float64_3
+    v_sum_7 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
-    og_share(frame, write_grad_logits_sum_grad_logits_bfloat16_float32_int64_case1, 2, LANES, False, v_sum_6 + (v_product_7 * v_float64_3))
+    og_share(frame, write_grad_logits_sum_grad_logits_bfloat16_float32_int64_case1, 2, LANES, False, v_sum_7 + (v_product_7 * v_float64_4))
     og_close(frame)
 
 
 # ---- T = bfloat16, R = float32, labels = int64
 # Uses check_logits_grad_logits_float16_float32_int64_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int64_2,
-#      write_table_sum_grad_logits_float16_float32_int64_case1, write_top_sum_grad_logits_bfloat16_float32_int32, write_table__sum_grad_logits_bfloat16_float32_int32.
+#      write_top_sum_grad_logits_bfloat16_float32_int32_case1, write_table_sum_grad_logits_bfloat16_float32_int32, write_table_2_sum_grad_logits_float16_float32_int64_case1.
 cdef void write_grad_logits_grad_logits_bfloat16_float32_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -4142,16 +4528,20 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64(void* context, in
         int64 v_labels
         og_view* view_grad_logits = views + 1
         char* at_grad_logits
+        og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
         bfloat16* to_grad_logits
-        float32 out_choice[LANES]
+        bint far_grad_logits
+        bfloat16 out_choice[LANES]
+        float32 out_choice_2[LANES]
         float32 acc_top[LANES]
-        float32 saved_top[LANES]
         int64 v_k_2
         int64 count_k_2
+        float32 saved_top[LANES]
         float32 in_logits[LANES]
         og_view* view_logits = views + 2
         char* at_logits
+        og_axis axis_logits_0
         const bfloat16* in_logits_2
         Lanes room_logits[32]
         float32 v_top
@@ -4162,13 +4552,15 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64(void* context, in
         char* at_grad_loss
         float32 v_grad_loss
         float64 acc_total[LANES]
-        float64 saved_total[LANES]
         int64 v_k_3
         int64 count_k_3
+        float64 saved_total[LANES]
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
         float32 in_logits_5[LANES]
         const bfloat16* in_logits_6
         Lanes room_logits_3[32]
-        float64 v_exp
         float64 v_total
         float64 v_grad_total
         float32 v_ratio
@@ -4180,6 +4572,8 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64(void* context, in
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_logits_0 = og_axis_of(view_logits, 0)
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
         at_labels = og_row(view_labels, v_row)
@@ -4192,9 +4586,10 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64(void* context, in
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
             count_k_2 = og_whole_blocks(count_k_2)
-            for lane in range(LANES):
-                saved_top[lane] = acc_top[lane]
-            in_logits_2 = <const bfloat16*>og_window(room_logits, count_k_2, 2, at_logits, view_logits, 0, v_k_2, <int64>1)
+            if count_k_2 < LANES:
+                for lane in range(LANES):
+                    saved_top[lane] = acc_top[lane]
+            in_logits_2 = <const bfloat16*>og_window(room_logits, count_k_2, LANES, 2, at_logits, axis_logits_0, v_k_2, <int64>1)
             for block in range(0, count_k_2, 32):
                 og_load_bfloat16(in_logits, in_logits_2 + block)
                 for lane in range(LANES):
@@ -4203,17 +4598,7 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64(void* context, in
                 for lane in range(LANES):
                     acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
             v_k_2 += count_k_2
-        for lane in range(16):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
-        for lane in range(8):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
-        for lane in range(4):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
-        for lane in range(2):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
-        for lane in range(1):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
-        v_top = -acc_top[0]
+        v_top = -og_min_lanes_float32(acc_top)
         at_grad_loss = og_row(view_grad_loss, v_row)
         v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
         for lane in range(LANES):
@@ -4222,29 +4607,22 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64(void* context, in
         while v_k_3 < v_n:
             count_k_3 = min(v_n - v_k_3, 1024)
             count_k_3 = og_whole_blocks(count_k_3)
-            for lane in range(LANES):
-                saved_total[lane] = acc_total[lane]
-            in_logits_6 = <const bfloat16*>og_window(room_logits_3, count_k_3, 2, at_logits, view_logits, 0, v_k_3, <int64>1)
+            if count_k_3 < LANES:
+                for lane in range(LANES):
+                    saved_total[lane] = acc_total[lane]
+            in_logits_6 = <const bfloat16*>og_window(room_logits_3, count_k_3, LANES, 2, at_logits, axis_logits_0, v_k_3, <int64>1)
             for block in range(0, count_k_3, 32):
                 og_load_bfloat16(in_logits_5, in_logits_6 + block)
                 for lane in range(LANES):
-                    v_exp = <float64>og_exp_float32(in_logits_5[lane] - v_top)
-                    acc_total[lane] = acc_total[lane] + v_exp
+                    out_decay[lane] = og_decay_float32(in_logits_5[lane] - v_top)
+                og_put(all_decay + block, out_decay)
+            for block in range(0, count_k_3, 32):
+                og_add_values(acc_total, &all_decay[block])
             if count_k_3 < LANES:
                 for lane in range(LANES):
                     acc_total[lane] = og_select_float64(lane < <int>count_k_3, acc_total[lane], saved_total[lane])
             v_k_3 += count_k_3
-        for lane in range(16):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 16])
-        for lane in range(8):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 8])
-        for lane in range(4):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 4])
-        for lane in range(2):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 2])
-        for lane in range(1):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 1])
-        v_total = acc_total[0]
+        v_total = og_add_lanes_float64(acc_total)
         v_grad_total = <float64>v_grad_loss / v_total
         v_ratio = <float32>v_grad_total
         v_negated = <float32>(-<float64>v_grad_loss)
@@ -4255,18 +4633,21 @@ cdef void write_grad_logits_grad_logits_bfloat16_float32_int64(void* context, in
             count_k = og_while_less(count_k, v_k, <int64>1, v_labels, <int64>0)
             count_k = og_while_less(count_k, v_labels, <int64>0, v_k, <int64>1)
             count_k = og_whole_blocks(count_k)
-            to_grad_logits = <bfloat16*>og_outlet(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
-            in_logits_4 = <const bfloat16*>og_window(room_logits_2, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
+            to_grad_logits = <bfloat16*>og_outlet(room_grad_logits, count_k, LANES, 2, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_logits_4 = <const bfloat16*>og_window(room_logits_2, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
             v_choice = og_select_float32(v_k == v_labels, v_negated, <float32>0.0)
             for block in range(0, count_k, 32):
                 og_load_bfloat16(in_logits_3, in_logits_4 + block)
                 for lane in range(LANES):
-                    v_product = v_ratio * og_exp_float32(in_logits_3[lane] - v_top)
-                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, v_choice + v_product)
-                og_pack_bfloat16(to_grad_logits + block, out_choice)
+                    v_product = v_ratio * og_decay_float32(in_logits_3[lane] - v_top)
+                    out_choice_2[lane] = og_select_float32(v_test, <float32>0.0, v_choice + v_product)
+                og_pack_bfloat16(out_choice, out_choice_2)
+                og_put_out(to_grad_logits + block, out_choice, far_grad_logits)
             if to_grad_logits == <bfloat16*>room_grad_logits:
-                og_drain(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
+                og_drain(room_grad_logits, count_k, LANES, 2, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_logits)
 
 
 cdef void run_grad_logits_bfloat16_float32_int64(Job* job) noexcept nogil:
@@ -4296,7 +4677,7 @@ cdef void run_grad_logits_bfloat16_float32_int64(Job* job) noexcept nogil:
     og_share(frame, check_logits_grad_logits_float16_float32_int64_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>0.83 * v_float64) * v_float64_2
+    v_product = (<float64>0.75 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
     og_share(frame, write_grad_logits_grad_logits_bfloat16_float32_int64, 1, 1, False, v_product + (<float64>15.55 * v_float64))
     og_close(frame)
@@ -4316,44 +4697,57 @@ cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int64(void* context
         int64 v_k
         int64 count_k
         og_view* view_grad_logits = views + 7
+        og_axis axis_grad_logits_0
         char* at_grad_logits
+        og_axis axis_grad_logits_1
         Lanes room_grad_logits[32]
         bfloat16* to_grad_logits
+        bint far_grad_logits
         bfloat16 out_choice[LANES]
         og_view* view_sum_for_grad_logits = views + 1
+        og_axis axis_sum_for_grad_logits_0
         char* at_sum_for_grad_logits
+        og_axis axis_sum_for_grad_logits_1
         const float64* in_sum_for_grad_logits
         Lanes room_sum_for_grad_logits[32]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_repeat
         int64 v_argument
+        int64 v_repeat
         float64 out_sum[LANES]
-        og_view* view_top = views + 4
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
+        og_view* view_top = views + 3
+        og_axis axis_top_0
         char* at_top
+        og_axis axis_top_1
         char* at_top_2
         float32 v_top
         float32 in_logits[LANES]
-        og_view* view_logits = views + 5
+        og_view* view_logits = views + 4
         int64 v_product
         char* at_logits
+        og_axis axis_logits_0
         const bfloat16* in_logits_2
         Lanes room_logits[32]
-        og_view* view_tableu27 = views + 6
-        char* at_tableu27
-        char* at_tableu27_2
-        float32 v_tableu27
+        og_view* view_table = views + 5
+        og_axis axis_table_0
+        char* at_table
+        og_axis axis_table_1
+        char* at_table_2
+        float32 v_table
         int64 v_ignore_index
         og_view* view_labels = views + 0
         char* at_labels
         int64 v_labels
         boolean v_test
-        float32 v_product_2
         float32 v_choice
-        og_view* view_table = views + 3
-        char* at_table
-        boolean v_table
+        og_view* view_table_2 = views + 6
+        og_axis axis_table_2_0
+        char* at_table_2_2
+        boolean v_table_2
         boolean v_test_2
         float64 v_choice_2
         float64 v_choice_3
@@ -4361,54 +4755,70 @@ cdef void write_grad_logits_sum_grad_logits_bfloat16_float32_int64(void* context
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_k = stop[1]
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_grad_logits_1 = og_axis_of(view_grad_logits, 1)
+    axis_sum_for_grad_logits_0 = og_axis_of(view_sum_for_grad_logits, 0)
+    axis_sum_for_grad_logits_1 = og_axis_of(view_sum_for_grad_logits, 1)
     v_argument = frame.job.call[3].as_int64
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
     v_ignore_index = frame.job.call[1].as_int64
+    axis_table_2_0 = og_axis_of(view_table_2, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_logits = og_along(view_grad_logits.data, view_grad_logits, 0, v_i)
-        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
-        at_top = og_along(view_top.data, view_top, 0, v_i)
+        at_grad_logits = og_along(view_grad_logits.data, axis_grad_logits_0, v_i)
+        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
+        at_top = og_along(view_top.data, axis_top_0, v_i)
         v_product = v_i * v_argument
-        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_i)
-        at_table = og_along(view_table.data, view_table, 0, v_i)
-        v_table = (<const boolean*>og_or_zero(at_table))[0] != 0
+        at_table = og_along(view_table.data, axis_table_0, v_i)
+        at_table_2_2 = og_along(view_table_2.data, axis_table_2_0, v_i)
+        v_table_2 = (<const boolean*>og_or_zero(at_table_2_2))[0] != 0
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_grad_logits = <bfloat16*>og_outlet(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
-            in_sum_for_grad_logits = <const float64*>og_window(room_sum_for_grad_logits, count_k, 8, at_sum_for_grad_logits, view_sum_for_grad_logits, 1, v_k, <int64>1)
+            to_grad_logits = <bfloat16*>og_outlet(room_grad_logits, count_k, LANES, 2, at_grad_logits, axis_grad_logits_1, v_k, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_sum_for_grad_logits = <const float64*>og_window(room_sum_for_grad_logits, count_k, LANES, 8, at_sum_for_grad_logits, axis_sum_for_grad_logits_1, v_k, <int64>1)
+            og_fetch_ahead(in_sum_for_grad_logits, count_k * 8, axis_sum_for_grad_logits_0)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_repeat in range(v_argument):
-                at_top_2 = og_along(at_top, view_top, 1, v_repeat)
+            for v_repeat in range(0, v_argument):
+                at_top_2 = og_along(at_top, axis_top_1, v_repeat)
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
                 at_logits = og_row(view_logits, v_repeat + v_product)
-                in_logits_2 = <const bfloat16*>og_window(room_logits, count_k, 2, at_logits, view_logits, 0, v_k, <int64>1)
-                at_tableu27_2 = og_along(at_tableu27, view_tableu27, 1, v_repeat)
-                v_tableu27 = (<const float32*>og_or_zero(at_tableu27_2))[0]
+                in_logits_2 = <const bfloat16*>og_window(room_logits, count_k, LANES, 2, at_logits, axis_logits_0, v_k, <int64>1)
+                for block in range(0, count_k, 32):
+                    og_load_bfloat16(in_logits, in_logits_2 + block)
+                    for lane in range(LANES):
+                        out_decay[lane] = og_decay_float32(in_logits[lane] - v_top)
+                    og_put(all_decay + block, out_decay)
+                at_table_2 = og_along(at_table, axis_table_1, v_repeat)
+                v_table = (<const float32*>og_or_zero(at_table_2))[0]
                 at_labels = og_row(view_labels, v_repeat + v_product)
                 v_labels = (<const int64*>og_or_zero(at_labels))[0]
                 v_test = v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
-                    og_load_bfloat16(in_logits, in_logits_2 + block)
                     for lane in range(LANES):
-                        v_product_2 = v_tableu27 * og_exp_float32(in_logits[lane] - v_top)
-                        v_choice = og_select_float32(v_test, <float32>0.0, v_product_2)
+                        v_choice = og_select_float32(v_test, <float32>0.0, v_table * (all_decay[block + lane]))
                         out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice
                     og_put(all_sum + block, out_sum)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     v_test_2 = (in_sum_for_grad_logits[block + lane]) != <float64>0.0
                     v_choice_2 = og_select_float64(v_test_2, in_sum_for_grad_logits[block + lane], <float64>0.0)
-                    v_choice_3 = og_select_float64(v_table, all_sum[block + lane], <float64>0.0)
-                    v_choice_4 = og_select_float64(v_table | v_test_2, v_choice_3 + v_choice_2, <float64>0.0)
+                    v_choice_3 = og_select_float64(v_table_2, all_sum[block + lane], <float64>0.0)
+                    v_choice_4 = og_select_float64(v_table_2 | v_test_2, v_choice_3 + v_choice_2, <float64>0.0)
                     out_choice[lane] = og_cast_float64_to_bfloat16(v_choice_4, OG_RINT, False)
-                og_put(to_grad_logits + block, out_choice)
+                og_put_out(to_grad_logits + block, out_choice, far_grad_logits)
             if to_grad_logits == <bfloat16*>room_grad_logits:
-                og_drain(room_grad_logits, count_k, 2, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
+                og_drain(room_grad_logits, count_k, LANES, 2, at_grad_logits, axis_grad_logits_1, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_logits)
 
 
 cdef void run_sum_grad_logits_bfloat16_float32_int64(Job* job) noexcept nogil:
@@ -4423,30 +4833,31 @@ cdef void run_sum_grad_logits_bfloat16_float32_int64(Job* job) noexcept nogil:
         og_view* view_sum_for_grad_logits = views + 1
         int64 v_argument
         int64 v_n
+        float64 v_product
+        float64 v_sum_2
+        og_view* view_top = views + 3
+        int64 v_argument_2
         float64 v_float64_2
         float64 v_float64_3
-        float64 v_product
-        og_view* view_table = views + 3
-        int64 v_argument_2
-        float64 v_float64_4
         float64 v_product_2
-        float64 v_sum_2
-        og_view* view_top = views + 4
         float64 v_product_3
-        float64 v_product_4
+        float64 v_float64_4
         float64 v_sum_3
-        og_view* view_tableu27 = views + 6
-        float64 v_product_5
+        og_view* view_table = views + 5
+        float64 v_product_4
         float64 v_sum_4
-        float64 v_product_6
+        og_view* view_table_2 = views + 6
+        float64 v_product_5
         float64 v_sum_5
+        float64 v_product_6
+        float64 v_sum_6
     og_open(frame, job, views, 8)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 0)
     og_broadcast(frame, 2, 0)
     og_bind(frame, 0, 1, 0, 8)  # labels
     og_bind(frame, 2, 2, 0, 4)  # grad_loss
-    og_bind(frame, 5, 0, 1, 2)  # logits
+    og_bind(frame, 4, 0, 1, 2)  # logits
     og_bind(frame, 7, 3, 2, 2)  # grad_logits
     v_rows = frame.job.rows
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
@@ -4458,49 +4869,49 @@ cdef void run_sum_grad_logits_bfloat16_float32_int64(Job* job) noexcept nogil:
     view_sum_for_grad_logits.shape[0] = v_argument
     view_sum_for_grad_logits.shape[1] = v_n
     og_allocate(frame, 1, False, 2, 8)
-    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64_2) * v_float64_3
-    frame.counts[0] = v_argument
-    frame.counts[1] = v_n
-    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, (<float64>5.0 * v_float64_2) + v_product)
+    v_product = og_cast_int64_to_float64(v_argument * v_n, OG_RINT, False)
+    v_sum_2 = <float64>5.1 + (<float64>0.08 * v_product)
+    frame.counts[0] = v_argument * v_n
+    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_2)
     og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int64_2, 0, 1, False, 0)
-    view_table.shape[0] = v_argument
-    og_allocate(frame, 3, False, 1, 1)
     v_argument_2 = frame.job.call[3].as_int64
-    v_float64_4 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_product_2 = (<float64>0.1 * v_float64_4) * v_float64_3
-    v_sum_2 = <float64>5.06 + (<float64>5.0 * v_float64_4)
-    frame.counts[0] = v_argument
-    og_share(frame, write_table_sum_grad_logits_float16_float32_int64_case1, 1, LANES, False, v_sum_2 + v_product_2)
     view_top.shape[0] = v_argument
     view_top.shape[1] = v_argument_2
-    og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>5.0 * v_float64_2) * v_float64_4
-    v_product_4 = (<float64>0.08 * v_float64_2) * v_float64_4
-    v_sum_3 = v_product_3 + (v_product_4 * v_float64_3)
+    og_allocate(frame, 3, False, 2, 4)
+    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
+    v_product_2 = (<float64>5.0 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.08 * v_float64_2) * v_float64_3
+    v_float64_4 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_sum_3 = v_product_2 + (v_product_3 * v_float64_4)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_bfloat16_float32_int32, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_4))
-    view_tableu27.shape[0] = v_argument
-    view_tableu27.shape[1] = v_argument_2
-    og_allocate(frame, 6, False, 2, 4)
-    v_product_5 = (<float64>0.58 * v_float64_2) * v_float64_4
-    v_sum_4 = v_product_3 + (v_product_5 * v_float64_3)
+    og_share(frame, write_top_sum_grad_logits_bfloat16_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_3))
+    view_table.shape[0] = v_argument
+    view_table.shape[1] = v_argument_2
+    og_allocate(frame, 5, False, 2, 4)
+    v_product_4 = (<float64>0.5 * v_float64_2) * v_float64_3
+    v_sum_4 = v_product_2 + (v_product_4 * v_float64_4)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table__sum_grad_logits_bfloat16_float32_int32, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_4))
-    v_product_6 = (<float64>0.64 * v_float64_2) * v_float64_4
-    v_sum_5 = (<float64>5.0 * v_float64_2) + v_product_3
+    og_share(frame, write_table_sum_grad_logits_bfloat16_float32_int32, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_3))
+    view_table_2.shape[0] = v_argument
+    og_allocate(frame, 6, False, 1, 1)
+    v_product_5 = (<float64>0.1 * v_float64_3) * v_float64_4
+    v_sum_5 = <float64>5.06 + (<float64>5.0 * v_float64_3)
+    frame.counts[0] = v_argument
+    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int64_case1, 1, LANES, False, v_sum_5 + v_product_5)
+    v_product_6 = (<float64>0.56 * v_float64_2) * v_float64_3
+    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
-    og_share(frame, write_grad_logits_sum_grad_logits_bfloat16_float32_int64, 2, LANES, False, v_sum_5 + (v_product_6 * v_float64_3))
+    og_share(frame, write_grad_logits_sum_grad_logits_bfloat16_float32_int64, 2, LANES, False, v_sum_6 + (v_product_6 * v_float64_4))
     og_close(frame)
 
 
 # ---- T = float32, R = float32, labels = int32; when label_smoothing != 0
-# Uses check_logits_grad_logits_float16_float32_int32_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_table_sum_grad_logits_float16_float32_int32_case1,
-#      write_table__sum_grad_logits_float16_float32_int32_case1.
+# Uses check_logits_grad_logits_float16_float32_int32_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_table_2_sum_grad_logits_float16_float32_int32_case1,
+#      write_table_3_sum_grad_logits_float16_float32_int32_case1.
 cdef void write_grad_logits_grad_logits_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -4520,15 +4931,18 @@ cdef void write_grad_logits_grad_logits_float32_int32_case1(void* context, int64
         int64 v_int64
         og_view* view_grad_logits = views + 1
         char* at_grad_logits
+        og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
         float32* to_grad_logits
+        bint far_grad_logits
         float32 out_choice[LANES]
         float32 acc_top[LANES]
-        float32 saved_top[LANES]
         int64 v_k_2
         int64 count_k_2
+        float32 saved_top[LANES]
         og_view* view_logits = views + 2
         char* at_logits
+        og_axis axis_logits_0
         const float32* in_logits
         Lanes room_logits[32]
         float32 v_top
@@ -4539,12 +4953,14 @@ cdef void write_grad_logits_grad_logits_float32_int32_case1(void* context, int64
         float32 v_grad_loss
         float64 v_grad_smoothed
         float64 acc_total[LANES]
-        float64 saved_total[LANES]
         int64 v_k_3
         int64 count_k_3
+        float64 saved_total[LANES]
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
         const float32* in_logits_3
         Lanes room_logits_3[32]
-        float32 v_exp
         float64 v_total
         float64 v_grad_total
         float32 v_ratio
@@ -4559,10 +4975,12 @@ cdef void write_grad_logits_grad_logits_float32_int32_case1(void* context, int64
         float32 v_choice
         int64 v_ignore_index
         boolean v_test
-        float32 v_exp_2
+        float32 v_decay
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_logits_0 = og_axis_of(view_logits, 0)
     v_n_2 = frame.job.call[2].as_float64
     v_label_smoothing = frame.job.call[3].as_float64
     v_difference = <float64>1.0 - v_label_smoothing
@@ -4579,9 +4997,10 @@ cdef void write_grad_logits_grad_logits_float32_int32_case1(void* context, int64
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
             count_k_2 = og_whole_blocks(count_k_2)
-            for lane in range(LANES):
-                saved_top[lane] = acc_top[lane]
-            in_logits = <const float32*>og_window(room_logits, count_k_2, 4, at_logits, view_logits, 0, v_k_2, <int64>1)
+            if count_k_2 < LANES:
+                for lane in range(LANES):
+                    saved_top[lane] = acc_top[lane]
+            in_logits = <const float32*>og_window(room_logits, count_k_2, LANES, 4, at_logits, axis_logits_0, v_k_2, <int64>1)
             for block in range(0, count_k_2, 32):
                 for lane in range(LANES):
                     acc_top[lane] = og_min_float32(acc_top[lane], -(in_logits[block + lane]))
@@ -4589,17 +5008,7 @@ cdef void write_grad_logits_grad_logits_float32_int32_case1(void* context, int64
                 for lane in range(LANES):
                     acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
             v_k_2 += count_k_2
-        for lane in range(16):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
-        for lane in range(8):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
-        for lane in range(4):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
-        for lane in range(2):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
-        for lane in range(1):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
-        v_top = -acc_top[0]
+        v_top = -og_min_lanes_float32(acc_top)
         at_grad_loss = og_row(view_grad_loss, v_row)
         v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
         v_grad_smoothed = <float64>v_grad_loss
@@ -4609,28 +5018,21 @@ cdef void write_grad_logits_grad_logits_float32_int32_case1(void* context, int64
         while v_k_3 < v_n:
             count_k_3 = min(v_n - v_k_3, 1024)
             count_k_3 = og_whole_blocks(count_k_3)
-            for lane in range(LANES):
-                saved_total[lane] = acc_total[lane]
-            in_logits_3 = <const float32*>og_window(room_logits_3, count_k_3, 4, at_logits, view_logits, 0, v_k_3, <int64>1)
+            if count_k_3 < LANES:
+                for lane in range(LANES):
+                    saved_total[lane] = acc_total[lane]
+            in_logits_3 = <const float32*>og_window(room_logits_3, count_k_3, LANES, 4, at_logits, axis_logits_0, v_k_3, <int64>1)
             for block in range(0, count_k_3, 32):
                 for lane in range(LANES):
-                    v_exp = og_exp_float32((in_logits_3[block + lane]) - v_top)
-                    acc_total[lane] = acc_total[lane] + <float64>v_exp
+                    out_decay[lane] = og_decay_float32((in_logits_3[block + lane]) - v_top)
+                og_put(all_decay + block, out_decay)
+            for block in range(0, count_k_3, 32):
+                og_add_values(acc_total, &all_decay[block])
             if count_k_3 < LANES:
                 for lane in range(LANES):
                     acc_total[lane] = og_select_float64(lane < <int>count_k_3, acc_total[lane], saved_total[lane])
             v_k_3 += count_k_3
-        for lane in range(16):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 16])
-        for lane in range(8):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 8])
-        for lane in range(4):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 4])
-        for lane in range(2):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 2])
-        for lane in range(1):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 1])
-        v_total = acc_total[0]
+        v_total = og_add_lanes_float64(acc_total)
         v_grad_total = v_grad_smoothed / v_total
         v_ratio = <float32>v_grad_total
         v_grad_spread = v_grad_smoothed * v_label_smoothing
@@ -4645,17 +5047,19 @@ cdef void write_grad_logits_grad_logits_float32_int32_case1(void* context, int64
             count_k = og_while_less(count_k, v_k, <int64>1, v_int64, <int64>0)
             count_k = og_while_less(count_k, v_int64, <int64>0, v_k, <int64>1)
             count_k = og_whole_blocks(count_k)
-            to_grad_logits = <float32*>og_outlet(room_grad_logits, count_k, 4, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
-            in_logits_2 = <const float32*>og_window(room_logits_2, count_k, 4, at_logits, view_logits, 0, v_k, <int64>1)
+            to_grad_logits = <float32*>og_outlet(room_grad_logits, count_k, LANES, 4, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_logits_2 = <const float32*>og_window(room_logits_2, count_k, LANES, 4, at_logits, axis_logits_0, v_k, <int64>1)
             v_choice = og_select_float32(v_k == v_int64, v_negated_2, <float32>0.0)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
-                    v_exp_2 = og_exp_float32((in_logits_2[block + lane]) - v_top)
-                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, v_choice + (v_negated + (v_ratio * v_exp_2)))
-                og_put(to_grad_logits + block, out_choice)
+                    v_decay = og_decay_float32((in_logits_2[block + lane]) - v_top)
+                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, v_choice + (v_negated + (v_ratio * v_decay)))
+                og_put_out(to_grad_logits + block, out_choice, far_grad_logits)
             if to_grad_logits == <float32*>room_grad_logits:
-                og_drain(room_grad_logits, count_k, 4, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
+                og_drain(room_grad_logits, count_k, LANES, 4, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_logits)
 
 
 cdef void run_grad_logits_float32_int32_case1(Job* job) noexcept nogil:
@@ -4685,7 +5089,7 @@ cdef void run_grad_logits_float32_int32_case1(Job* job) noexcept nogil:
     og_share(frame, check_logits_grad_logits_float16_float32_int32_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>0.79 * v_float64) * v_float64_2
+    v_product = (<float64>0.71 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
     og_share(frame, write_grad_logits_grad_logits_float32_int32_case1, 1, 1, False, v_product + (<float64>15.98 * v_float64))
     og_close(frame)
@@ -4716,7 +5120,9 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float32_int32_case1_2(void* 
         float64 v_grad_below
         float64 v_negated
         og_view* view_sum_for_grad_logits = views + 1
+        og_axis axis_sum_for_grad_logits_0
         char* at_sum_for_grad_logits
+        og_axis axis_sum_for_grad_logits_1
         char* at_sum_for_grad_logits_2
         og_entry* entry_sum_for_grad_logits
         int64 slot_sum_for_grad_logits
@@ -4725,9 +5131,11 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float32_int32_case1_2(void* 
     v_ignore_index = frame.job.call[1].as_int64
     v_label_smoothing = frame.job.call[4].as_float64
     v_difference = <float64>1.0 - v_label_smoothing
+    axis_sum_for_grad_logits_0 = og_axis_of(view_sum_for_grad_logits, 0)
+    axis_sum_for_grad_logits_1 = og_axis_of(view_sum_for_grad_logits, 1)
     for v_i in range(v_argument):
         v_product = v_i * v_argument_2
-        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
+        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
         for v_repeat in range(v_argument_2):
             at_labels = og_row(view_labels, v_repeat + v_product)
             v_labels = (<const int32*>og_or_zero(at_labels))[0]
@@ -4736,7 +5144,7 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float32_int32_case1_2(void* 
             v_grad_smoothed = <float64>v_grad_loss
             v_grad_below = v_grad_smoothed * v_difference
             v_negated = -v_grad_below
-            at_sum_for_grad_logits_2 = og_along(at_sum_for_grad_logits, view_sum_for_grad_logits, 1, <int64>v_labels)
+            at_sum_for_grad_logits_2 = og_along(at_sum_for_grad_logits, axis_sum_for_grad_logits_1, <int64>v_labels)
             if not (<int64>v_labels == v_ignore_index):
                 og_add_to(frame, &tally_sum_for_grad_logits, at_sum_for_grad_logits_2, 8, <float64>v_negated)
     for slot_sum_for_grad_logits in range(tally_sum_for_grad_logits.room):
@@ -4759,40 +5167,46 @@ cdef void write_top_sum_grad_logits_float32_int32_case1(void* context, int64 tas
         int64 stop_repeat
         int64 v_repeat
         int64 count_repeat
-        og_view* view_top = views + 5
+        og_view* view_top = views + 3
+        og_axis axis_top_0
         char* at_top
+        og_axis axis_top_1
         Lanes room_top[32]
         float32* to_top
         float32 out_top[LANES]
-        int64 v_repeat_2
         Lanes room_top_2[32]
         float32* all_top = <float32*>room_top_2
+        int64 v_repeat_2
         float32 acc_top[LANES]
-        float32 saved_top[LANES]
         int64 v_n
         int64 v_k
         int64 count_k
-        og_view* view_logits = views + 6
+        float32 saved_top[LANES]
+        og_view* view_logits = views + 4
         int64 v_argument
         int64 v_product
         int64 v_sum
         char* at_logits
+        og_axis axis_logits_0
         const float32* in_logits
         Lanes room_logits[32]
         float32 v_top
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_repeat = stop[1]
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
     v_n = frame.job.call[0].as_int64
     v_argument = frame.job.call[3].as_int64
+    axis_logits_0 = og_axis_of(view_logits, 0)
     for v_i in range(first[0], stop_i):
-        at_top = og_along(view_top.data, view_top, 0, v_i)
+        at_top = og_along(view_top.data, axis_top_0, v_i)
         v_product = v_i * v_argument
         v_repeat = first[1]
         while v_repeat < stop_repeat:
             count_repeat = min(stop_repeat - v_repeat, 1024)
             count_repeat = og_whole_blocks(count_repeat)
-            to_top = <float32*>og_outlet(room_top, count_repeat, 4, at_top, view_top, 1, v_repeat, <int64>1)
+            to_top = <float32*>og_outlet(room_top, count_repeat, LANES, 4, at_top, axis_top_1, v_repeat, <int64>1)
             for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
                 for lane in range(LANES):
                     acc_top[lane] = <float32>OG_INF
@@ -4802,9 +5216,10 @@ cdef void write_top_sum_grad_logits_float32_int32_case1(void* context, int64 tas
                 while v_k < v_n:
                     count_k = min(v_n - v_k, 1024)
                     count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_top[lane] = acc_top[lane]
-                    in_logits = <const float32*>og_window(room_logits, count_k, 4, at_logits, view_logits, 0, v_k, <int64>1)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_top[lane] = acc_top[lane]
+                    in_logits = <const float32*>og_window(room_logits, count_k, LANES, 4, at_logits, axis_logits_0, v_k, <int64>1)
                     for block in range(0, count_k, 32):
                         for lane in range(LANES):
                             acc_top[lane] = og_min_float32(acc_top[lane], -(in_logits[block + lane]))
@@ -4812,28 +5227,18 @@ cdef void write_top_sum_grad_logits_float32_int32_case1(void* context, int64 tas
                         for lane in range(LANES):
                             acc_top[lane] = og_select_float32(lane < <int>count_k, acc_top[lane], saved_top[lane])
                     v_k += count_k
-                for lane in range(16):
-                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
-                for lane in range(8):
-                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
-                for lane in range(4):
-                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
-                for lane in range(2):
-                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
-                for lane in range(1):
-                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
-                v_top = -acc_top[0]
+                v_top = -og_min_lanes_float32(acc_top)
                 all_top[v_repeat_2 - v_repeat] = v_top
             for block in range(0, count_repeat, 32):
                 for lane in range(LANES):
                     out_top[lane] = all_top[block + lane]
                 og_put(to_top + block, out_top)
             if to_top == <float32*>room_top:
-                og_drain(room_top, count_repeat, 4, at_top, view_top, 1, v_repeat, <int64>1)
+                og_drain(room_top, count_repeat, LANES, 4, at_top, axis_top_1, v_repeat, <int64>1)
             v_repeat += count_repeat
 
 
-cdef void write_table___sum_grad_logits_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_table_sum_grad_logits_float32_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -4846,34 +5251,71 @@ cdef void write_table___sum_grad_logits_float32_int32_case1(void* context, int64
         int64 stop_repeat
         int64 v_repeat
         int64 count_repeat
-        og_view* view_tableu27u27 = views + 7
-        char* at_tableu27u27
-        Lanes room_tableu27u27[32]
-        float32* to_tableu27u27
+        og_view* view_table = views + 5
+        og_axis axis_table_0
+        char* at_table
+        og_axis axis_table_1
+        Lanes room_table[32]
+        float32* to_table
         float32 out_ratio[LANES]
-        int64 v_repeat_2
         Lanes room_total[32]
         float64* all_total = <float64*>room_total
+        int64 v_part
+        int64 v_repeat_2
         float64 acc_total[LANES]
-        float64 saved_total[LANES]
+        float64 acc_total_2[LANES]
         int64 v_n
         int64 v_k
         int64 count_k
-        og_view* view_top = views + 5
+        float64 saved_total[LANES]
+        float64 saved_total_2[LANES]
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
+        og_view* view_top = views + 3
+        og_axis axis_top_0
         char* at_top
+        og_axis axis_top_1
         char* at_top_2
         float32 v_top
-        og_view* view_logits = views + 6
+        og_view* view_logits = views + 4
         int64 v_argument
         int64 v_product
         int64 v_sum
         char* at_logits
+        og_axis axis_logits_0
         const float32* in_logits
         Lanes room_logits[32]
-        float32 v_exp
+        Lanes room_decay_2[32]
+        float32* all_decay_2 = <float32*>room_decay_2
+        float32 out_decay_2[LANES]
+        int64 v_product_2
+        char* at_top_3
+        float32 v_top_2
+        int64 v_sum_2
+        char* at_logits_2
+        const float32* in_logits_2
+        Lanes room_logits_2[32]
         float64 v_total
+        float64 v_total_2
+        int64 v_repeat_3
+        float64 acc_total_3[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float64 saved_total_3[LANES]
+        Lanes room_decay_3[32]
+        float32* all_decay_3 = <float32*>room_decay_3
+        float32 out_decay_3[LANES]
+        char* at_top_4
+        float32 v_top_3
+        int64 v_sum_3
+        char* at_logits_3
+        const float32* in_logits_3
+        Lanes room_logits_3[32]
+        float64 v_total_3
         og_view* view_grad_loss = views + 2
         char* at_grad_loss
+        og_axis axis_grad_loss_rows
         const float32* in_grad_loss
         Lanes room_grad_loss[32]
         float64 v_grad_smoothed
@@ -4881,61 +5323,104 @@ cdef void write_table___sum_grad_logits_float32_int32_case1(void* context, int64
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_repeat = stop[1]
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
     v_n = frame.job.call[0].as_int64
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
     v_argument = frame.job.call[3].as_int64
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_grad_loss_rows = og_axis_of(view_grad_loss, OG_ROW_AXIS)
     for v_i in range(first[0], stop_i):
-        at_tableu27u27 = og_along(view_tableu27u27.data, view_tableu27u27, 0, v_i)
-        at_top = og_along(view_top.data, view_top, 0, v_i)
+        at_table = og_along(view_table.data, axis_table_0, v_i)
+        at_top = og_along(view_top.data, axis_top_0, v_i)
         v_product = v_i * v_argument
         v_repeat = first[1]
         while v_repeat < stop_repeat:
             count_repeat = min(stop_repeat - v_repeat, 1024)
             count_repeat = og_whole_blocks(count_repeat)
-            to_tableu27u27 = <float32*>og_outlet(room_tableu27u27, count_repeat, 4, at_tableu27u27, view_tableu27u27, 1, v_repeat, <int64>1)
-            for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
+            to_table = <float32*>og_outlet(room_table, count_repeat, LANES, 4, at_table, axis_table_1, v_repeat, <int64>1)
+            v_part = count_repeat // 2
+            v_product_2 = <int64>1 * v_part
+            for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                 for lane in range(LANES):
                     acc_total[lane] = <float64>0.0
-                at_top_2 = og_along(at_top, view_top, 1, v_repeat_2)
+                    acc_total_2[lane] = <float64>0.0
+                at_top_2 = og_along(at_top, axis_top_1, v_repeat_2)
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
                 v_sum = v_repeat_2 + v_product
                 at_logits = og_row(view_logits, v_sum)
+                at_top_3 = og_along(at_top, axis_top_1, v_repeat_2 + v_product_2)
+                v_top_2 = (<const float32*>og_or_zero(at_top_3))[0]
+                v_sum_2 = (v_repeat_2 + v_product_2) + v_product
+                at_logits_2 = og_row(view_logits, v_sum_2)
                 v_k = 0
                 while v_k < v_n:
                     count_k = min(v_n - v_k, 1024)
                     count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_total[lane] = acc_total[lane]
-                    in_logits = <const float32*>og_window(room_logits, count_k, 4, at_logits, view_logits, 0, v_k, <int64>1)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_total[lane] = acc_total[lane]
+                            saved_total_2[lane] = acc_total_2[lane]
+                    in_logits = <const float32*>og_window(room_logits, count_k, LANES, 4, at_logits, axis_logits_0, v_k, <int64>1)
                     for block in range(0, count_k, 32):
                         for lane in range(LANES):
-                            v_exp = og_exp_float32((in_logits[block + lane]) - v_top)
-                            acc_total[lane] = acc_total[lane] + <float64>v_exp
+                            out_decay[lane] = og_decay_float32((in_logits[block + lane]) - v_top)
+                        og_put(all_decay + block, out_decay)
+                    in_logits_2 = <const float32*>og_window(room_logits_2, count_k, LANES, 4, at_logits_2, axis_logits_0, v_k, <int64>1)
+                    for block in range(0, count_k, 32):
+                        for lane in range(LANES):
+                            out_decay_2[lane] = og_decay_float32((in_logits_2[block + lane]) - v_top_2)
+                        og_put(all_decay_2 + block, out_decay_2)
+                    for block in range(0, count_k, 32):
+                        og_add_values(acc_total, &all_decay[block])
+                        og_add_values(acc_total_2, &all_decay_2[block])
                     if count_k < LANES:
                         for lane in range(LANES):
                             acc_total[lane] = og_select_float64(lane < <int>count_k, acc_total[lane], saved_total[lane])
+                            acc_total_2[lane] = og_select_float64(lane < <int>count_k, acc_total_2[lane], saved_total_2[lane])
                     v_k += count_k
-                for lane in range(16):
-                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 16])
-                for lane in range(8):
-                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 8])
-                for lane in range(4):
-                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 4])
-                for lane in range(2):
-                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 2])
-                for lane in range(1):
-                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 1])
-                v_total = acc_total[0]
+                v_total = og_add_lanes_float64(acc_total)
+                v_total_2 = og_add_lanes_float64(acc_total_2)
                 all_total[v_repeat_2 - v_repeat] = v_total
+                all_total[v_repeat_2 + v_product_2 - v_repeat] = v_total_2
+            for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
+                for lane in range(LANES):
+                    acc_total_3[lane] = <float64>0.0
+                at_top_4 = og_along(at_top, axis_top_1, v_repeat_3)
+                v_top_3 = (<const float32*>og_or_zero(at_top_4))[0]
+                v_sum_3 = v_repeat_3 + v_product
+                at_logits_3 = og_row(view_logits, v_sum_3)
+                v_k_2 = 0
+                while v_k_2 < v_n:
+                    count_k_2 = min(v_n - v_k_2, 1024)
+                    count_k_2 = og_whole_blocks(count_k_2)
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            saved_total_3[lane] = acc_total_3[lane]
+                    in_logits_3 = <const float32*>og_window(room_logits_3, count_k_2, LANES, 4, at_logits_3, axis_logits_0, v_k_2, <int64>1)
+                    for block in range(0, count_k_2, 32):
+                        for lane in range(LANES):
+                            out_decay_3[lane] = og_decay_float32((in_logits_3[block + lane]) - v_top_3)
+                        og_put(all_decay_3 + block, out_decay_3)
+                    for block in range(0, count_k_2, 32):
+                        og_add_values(acc_total_3, &all_decay_3[block])
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            acc_total_3[lane] = og_select_float64(lane < <int>count_k_2, acc_total_3[lane], saved_total_3[lane])
+                    v_k_2 += count_k_2
+                v_total_3 = og_add_lanes_float64(acc_total_3)
+                all_total[v_repeat_3 - v_repeat] = v_total_3
             at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
-            in_grad_loss = <const float32*>og_window(room_grad_loss, count_repeat, 4, at_grad_loss, view_grad_loss, OG_ROW_AXIS, 0, 1)
+            in_grad_loss = <const float32*>og_window(room_grad_loss, count_repeat, LANES, 4, at_grad_loss, axis_grad_loss_rows, 0, 1)
             for block in range(0, count_repeat, 32):
                 for lane in range(LANES):
                     v_grad_smoothed = <float64>(in_grad_loss[block + lane])
                     v_grad_total = v_grad_smoothed / (all_total[block + lane])
                     out_ratio[lane] = <float32>v_grad_total
-                og_put(to_tableu27u27 + block, out_ratio)
-            if to_tableu27u27 == <float32*>room_tableu27u27:
-                og_drain(room_tableu27u27, count_repeat, 4, at_tableu27u27, view_tableu27u27, 1, v_repeat, <int64>1)
+                og_put(to_table + block, out_ratio)
+            if to_table == <float32*>room_table:
+                og_drain(room_table, count_repeat, LANES, 4, at_table, axis_table_1, v_repeat, <int64>1)
             v_repeat += count_repeat
 
 
@@ -4953,47 +5438,63 @@ cdef void write_grad_logits_sum_grad_logits_float32_int32_case1(void* context, i
         int64 v_k
         int64 count_k
         og_view* view_grad_logits = views + 8
+        og_axis axis_grad_logits_0
         char* at_grad_logits
+        og_axis axis_grad_logits_1
         Lanes room_grad_logits[32]
         float32* to_grad_logits
+        bint far_grad_logits
         float32 out_choice[LANES]
         og_view* view_sum_for_grad_logits = views + 1
+        og_axis axis_sum_for_grad_logits_0
         char* at_sum_for_grad_logits
+        og_axis axis_sum_for_grad_logits_1
         const float64* in_sum_for_grad_logits
         Lanes room_sum_for_grad_logits[32]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_repeat
         int64 v_argument
+        int64 v_repeat
         float64 out_sum[LANES]
-        og_view* view_top = views + 5
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
+        og_view* view_top = views + 3
+        og_axis axis_top_0
         char* at_top
+        og_axis axis_top_1
         char* at_top_2
         float32 v_top
-        og_view* view_logits = views + 6
+        og_view* view_logits = views + 4
         int64 v_product
         char* at_logits
+        og_axis axis_logits_0
         const float32* in_logits
         Lanes room_logits[32]
-        og_view* view_tableu27u27 = views + 7
-        char* at_tableu27u27
-        char* at_tableu27u27_2
-        float32 v_tableu27u27
-        og_view* view_tableu27 = views + 4
-        char* at_tableu27
-        char* at_tableu27_2
-        float32 v_tableu27
+        og_view* view_table = views + 5
+        og_axis axis_table_0
+        char* at_table
+        og_axis axis_table_1
+        char* at_table_2
+        float32 v_table
+        og_view* view_table_3 = views + 7
+        og_axis axis_table_3_0
+        char* at_table_3
+        og_axis axis_table_3_1
+        char* at_table_3_2
+        float32 v_table_3
         int64 v_ignore_index
         og_view* view_labels = views + 0
         char* at_labels
         int32 v_labels
         boolean v_test
-        float32 v_exp
+        float32 v_sum
         float32 v_choice
-        og_view* view_table = views + 3
-        char* at_table
-        boolean v_table
+        og_view* view_table_2 = views + 6
+        og_axis axis_table_2_0
+        char* at_table_2_2
+        boolean v_table_2
         boolean v_test_2
         float64 v_choice_2
         float64 v_choice_3
@@ -5001,56 +5502,75 @@ cdef void write_grad_logits_sum_grad_logits_float32_int32_case1(void* context, i
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_k = stop[1]
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_grad_logits_1 = og_axis_of(view_grad_logits, 1)
+    axis_sum_for_grad_logits_0 = og_axis_of(view_sum_for_grad_logits, 0)
+    axis_sum_for_grad_logits_1 = og_axis_of(view_sum_for_grad_logits, 1)
     v_argument = frame.job.call[3].as_int64
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
+    axis_table_3_0 = og_axis_of(view_table_3, 0)
+    axis_table_3_1 = og_axis_of(view_table_3, 1)
     v_ignore_index = frame.job.call[1].as_int64
+    axis_table_2_0 = og_axis_of(view_table_2, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_logits = og_along(view_grad_logits.data, view_grad_logits, 0, v_i)
-        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
-        at_top = og_along(view_top.data, view_top, 0, v_i)
+        at_grad_logits = og_along(view_grad_logits.data, axis_grad_logits_0, v_i)
+        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
+        at_top = og_along(view_top.data, axis_top_0, v_i)
         v_product = v_i * v_argument
-        at_tableu27u27 = og_along(view_tableu27u27.data, view_tableu27u27, 0, v_i)
-        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_i)
-        at_table = og_along(view_table.data, view_table, 0, v_i)
-        v_table = (<const boolean*>og_or_zero(at_table))[0] != 0
+        at_table = og_along(view_table.data, axis_table_0, v_i)
+        at_table_3 = og_along(view_table_3.data, axis_table_3_0, v_i)
+        at_table_2_2 = og_along(view_table_2.data, axis_table_2_0, v_i)
+        v_table_2 = (<const boolean*>og_or_zero(at_table_2_2))[0] != 0
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_grad_logits = <float32*>og_outlet(room_grad_logits, count_k, 4, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
-            in_sum_for_grad_logits = <const float64*>og_window(room_sum_for_grad_logits, count_k, 8, at_sum_for_grad_logits, view_sum_for_grad_logits, 1, v_k, <int64>1)
+            to_grad_logits = <float32*>og_outlet(room_grad_logits, count_k, LANES, 4, at_grad_logits, axis_grad_logits_1, v_k, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_sum_for_grad_logits = <const float64*>og_window(room_sum_for_grad_logits, count_k, LANES, 8, at_sum_for_grad_logits, axis_sum_for_grad_logits_1, v_k, <int64>1)
+            og_fetch_ahead(in_sum_for_grad_logits, count_k * 8, axis_sum_for_grad_logits_0)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_repeat in range(v_argument):
-                at_top_2 = og_along(at_top, view_top, 1, v_repeat)
+            for v_repeat in range(0, v_argument):
+                at_top_2 = og_along(at_top, axis_top_1, v_repeat)
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
                 at_logits = og_row(view_logits, v_repeat + v_product)
-                in_logits = <const float32*>og_window(room_logits, count_k, 4, at_logits, view_logits, 0, v_k, <int64>1)
-                at_tableu27u27_2 = og_along(at_tableu27u27, view_tableu27u27, 1, v_repeat)
-                v_tableu27u27 = (<const float32*>og_or_zero(at_tableu27u27_2))[0]
-                at_tableu27_2 = og_along(at_tableu27, view_tableu27, 1, v_repeat)
-                v_tableu27 = (<const float32*>og_or_zero(at_tableu27_2))[0]
+                in_logits = <const float32*>og_window(room_logits, count_k, LANES, 4, at_logits, axis_logits_0, v_k, <int64>1)
+                for block in range(0, count_k, 32):
+                    for lane in range(LANES):
+                        out_decay[lane] = og_decay_float32((in_logits[block + lane]) - v_top)
+                    og_put(all_decay + block, out_decay)
+                at_table_2 = og_along(at_table, axis_table_1, v_repeat)
+                v_table = (<const float32*>og_or_zero(at_table_2))[0]
+                at_table_3_2 = og_along(at_table_3, axis_table_3_1, v_repeat)
+                v_table_3 = (<const float32*>og_or_zero(at_table_3_2))[0]
                 at_labels = og_row(view_labels, v_repeat + v_product)
                 v_labels = (<const int32*>og_or_zero(at_labels))[0]
                 v_test = <int64>v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_exp = og_exp_float32((in_logits[block + lane]) - v_top)
-                        v_choice = og_select_float32(v_test, <float32>0.0, v_tableu27 + (v_tableu27u27 * v_exp))
+                        v_sum = v_table_3 + (v_table * (all_decay[block + lane]))
+                        v_choice = og_select_float32(v_test, <float32>0.0, v_sum)
                         out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice
                     og_put(all_sum + block, out_sum)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     v_test_2 = (in_sum_for_grad_logits[block + lane]) != <float64>0.0
                     v_choice_2 = og_select_float64(v_test_2, in_sum_for_grad_logits[block + lane], <float64>0.0)
-                    v_choice_3 = og_select_float64(v_table, all_sum[block + lane], <float64>0.0)
-                    v_choice_4 = og_select_float64(v_table | v_test_2, v_choice_3 + v_choice_2, <float64>0.0)
+                    v_choice_3 = og_select_float64(v_table_2, all_sum[block + lane], <float64>0.0)
+                    v_choice_4 = og_select_float64(v_table_2 | v_test_2, v_choice_3 + v_choice_2, <float64>0.0)
                     out_choice[lane] = <float32>v_choice_4
-                og_put(to_grad_logits + block, out_choice)
+                og_put_out(to_grad_logits + block, out_choice, far_grad_logits)
             if to_grad_logits == <float32*>room_grad_logits:
-                og_drain(room_grad_logits, count_k, 4, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
+                og_drain(room_grad_logits, count_k, LANES, 4, at_grad_logits, axis_grad_logits_1, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_logits)
 
 
 cdef void run_sum_grad_logits_float32_int32_case1(Job* job) noexcept nogil:
@@ -5065,33 +5585,34 @@ cdef void run_sum_grad_logits_float32_int32_case1(Job* job) noexcept nogil:
         og_view* view_sum_for_grad_logits = views + 1
         int64 v_argument
         int64 v_n
+        float64 v_product
+        float64 v_sum_2
+        og_view* view_top = views + 3
+        int64 v_argument_2
         float64 v_float64_2
         float64 v_float64_3
-        float64 v_product
-        og_view* view_table = views + 3
-        int64 v_argument_2
-        float64 v_float64_4
         float64 v_product_2
-        float64 v_sum_2
-        og_view* view_tableu27 = views + 4
         float64 v_product_3
+        float64 v_float64_4
         float64 v_sum_3
-        og_view* view_top = views + 5
+        og_view* view_table = views + 5
         float64 v_product_4
-        float64 v_product_5
         float64 v_sum_4
-        og_view* view_tableu27u27 = views + 7
-        float64 v_product_6
+        og_view* view_table_2 = views + 6
+        float64 v_product_5
         float64 v_sum_5
-        float64 v_product_7
+        og_view* view_table_3 = views + 7
+        float64 v_product_6
         float64 v_sum_6
+        float64 v_product_7
+        float64 v_sum_7
     og_open(frame, job, views, 9)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 0)
     og_broadcast(frame, 2, 0)
     og_bind(frame, 0, 1, 0, 4)  # labels
     og_bind(frame, 2, 2, 0, 4)  # grad_loss
-    og_bind(frame, 6, 0, 1, 4)  # logits
+    og_bind(frame, 4, 0, 1, 4)  # logits
     og_bind(frame, 8, 3, 2, 4)  # grad_logits
     v_rows = frame.job.rows
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
@@ -5103,56 +5624,57 @@ cdef void run_sum_grad_logits_float32_int32_case1(Job* job) noexcept nogil:
     view_sum_for_grad_logits.shape[0] = v_argument
     view_sum_for_grad_logits.shape[1] = v_n
     og_allocate(frame, 1, False, 2, 8)
-    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64_2) * v_float64_3
-    frame.counts[0] = v_argument
-    frame.counts[1] = v_n
-    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, (<float64>5.0 * v_float64_2) + v_product)
+    v_product = og_cast_int64_to_float64(v_argument * v_n, OG_RINT, False)
+    v_sum_2 = <float64>5.1 + (<float64>0.08 * v_product)
+    frame.counts[0] = v_argument * v_n
+    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_2)
     og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float32_int32_case1_2, 0, 1, False, 0)
-    view_table.shape[0] = v_argument
-    og_allocate(frame, 3, False, 1, 1)
     v_argument_2 = frame.job.call[3].as_int64
-    v_float64_4 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_product_2 = (<float64>0.13 * v_float64_4) * v_float64_3
-    v_sum_2 = <float64>5.08 + (<float64>5.0 * v_float64_4)
-    frame.counts[0] = v_argument
-    og_share(frame, write_table_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_2 + v_product_2)
-    view_tableu27.shape[0] = v_argument
-    view_tableu27.shape[1] = v_argument_2
-    og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>0.52 * v_float64_4) * v_float64_3
-    v_sum_3 = (<float64>5.0 * v_float64_4) + v_product_3
-    frame.counts[0] = v_argument
-    frame.counts[1] = v_argument_2
-    og_share(frame, write_table__sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_3)
     view_top.shape[0] = v_argument
     view_top.shape[1] = v_argument_2
+    og_allocate(frame, 3, False, 2, 4)
+    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
+    v_product_2 = (<float64>5.0 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.06 * v_float64_2) * v_float64_3
+    v_float64_4 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_sum_3 = v_product_2 + (v_product_3 * v_float64_4)
+    frame.counts[0] = v_argument
+    frame.counts[1] = v_argument_2
+    og_share(frame, write_top_sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_3))
+    view_table.shape[0] = v_argument
+    view_table.shape[1] = v_argument_2
     og_allocate(frame, 5, False, 2, 4)
-    v_product_4 = (<float64>5.0 * v_float64_2) * v_float64_4
-    v_product_5 = (<float64>0.06 * v_float64_2) * v_float64_4
-    v_sum_4 = v_product_4 + (v_product_5 * v_float64_3)
+    v_product_4 = (<float64>0.48 * v_float64_2) * v_float64_3
+    v_sum_4 = v_product_2 + (v_product_4 * v_float64_4)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_4))
-    view_tableu27u27.shape[0] = v_argument
-    view_tableu27u27.shape[1] = v_argument_2
+    og_share(frame, write_table_sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_3))
+    view_table_2.shape[0] = v_argument
+    og_allocate(frame, 6, False, 1, 1)
+    v_product_5 = (<float64>0.13 * v_float64_3) * v_float64_4
+    v_sum_5 = <float64>5.08 + (<float64>5.0 * v_float64_3)
+    frame.counts[0] = v_argument
+    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_5 + v_product_5)
+    view_table_3.shape[0] = v_argument
+    view_table_3.shape[1] = v_argument_2
     og_allocate(frame, 7, False, 2, 4)
-    v_product_6 = (<float64>0.56 * v_float64_2) * v_float64_4
-    v_sum_5 = v_product_4 + (v_product_6 * v_float64_3)
+    v_product_6 = (<float64>0.52 * v_float64_3) * v_float64_4
+    v_sum_6 = (<float64>5.0 * v_float64_3) + v_product_6
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table___sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_5 + (<float64>5.0 * v_float64_4))
-    v_product_7 = (<float64>0.64 * v_float64_2) * v_float64_4
-    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_4
+    og_share(frame, write_table_3_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_6)
+    v_product_7 = (<float64>0.56 * v_float64_2) * v_float64_3
+    v_sum_7 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
-    og_share(frame, write_grad_logits_sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_6 + (v_product_7 * v_float64_3))
+    og_share(frame, write_grad_logits_sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_7 + (v_product_7 * v_float64_4))
     og_close(frame)
 
 
 # ---- T = float32, R = float32, labels = int32
-# Uses check_logits_grad_logits_float16_float32_int32_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_table_sum_grad_logits_float16_float32_int32_case1.
+# Uses check_logits_grad_logits_float16_float32_int32_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_top_sum_grad_logits_float32_int32_case1,
+#      write_table_2_sum_grad_logits_float16_float32_int32_case1.
 cdef void write_grad_logits_grad_logits_float32_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -5172,15 +5694,18 @@ cdef void write_grad_logits_grad_logits_float32_int32(void* context, int64 task,
         int64 v_int64
         og_view* view_grad_logits = views + 1
         char* at_grad_logits
+        og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
         float32* to_grad_logits
+        bint far_grad_logits
         float32 out_choice[LANES]
         float32 acc_top[LANES]
-        float32 saved_top[LANES]
         int64 v_k_2
         int64 count_k_2
+        float32 saved_top[LANES]
         og_view* view_logits = views + 2
         char* at_logits
+        og_axis axis_logits_0
         const float32* in_logits
         Lanes room_logits[32]
         float32 v_top
@@ -5190,12 +5715,14 @@ cdef void write_grad_logits_grad_logits_float32_int32(void* context, int64 task,
         char* at_grad_loss
         float32 v_grad_loss
         float64 acc_total[LANES]
-        float64 saved_total[LANES]
         int64 v_k_3
         int64 count_k_3
+        float64 saved_total[LANES]
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
         const float32* in_logits_3
         Lanes room_logits_3[32]
-        float32 v_exp
         float64 v_total
         float64 v_grad_total
         float32 v_ratio
@@ -5203,10 +5730,12 @@ cdef void write_grad_logits_grad_logits_float32_int32(void* context, int64 task,
         float32 v_choice
         int64 v_ignore_index
         boolean v_test
-        float32 v_exp_2
+        float32 v_decay
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_logits_0 = og_axis_of(view_logits, 0)
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
         at_labels = og_row(view_labels, v_row)
@@ -5220,9 +5749,10 @@ cdef void write_grad_logits_grad_logits_float32_int32(void* context, int64 task,
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
             count_k_2 = og_whole_blocks(count_k_2)
-            for lane in range(LANES):
-                saved_top[lane] = acc_top[lane]
-            in_logits = <const float32*>og_window(room_logits, count_k_2, 4, at_logits, view_logits, 0, v_k_2, <int64>1)
+            if count_k_2 < LANES:
+                for lane in range(LANES):
+                    saved_top[lane] = acc_top[lane]
+            in_logits = <const float32*>og_window(room_logits, count_k_2, LANES, 4, at_logits, axis_logits_0, v_k_2, <int64>1)
             for block in range(0, count_k_2, 32):
                 for lane in range(LANES):
                     acc_top[lane] = og_min_float32(acc_top[lane], -(in_logits[block + lane]))
@@ -5230,17 +5760,7 @@ cdef void write_grad_logits_grad_logits_float32_int32(void* context, int64 task,
                 for lane in range(LANES):
                     acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
             v_k_2 += count_k_2
-        for lane in range(16):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
-        for lane in range(8):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
-        for lane in range(4):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
-        for lane in range(2):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
-        for lane in range(1):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
-        v_top = -acc_top[0]
+        v_top = -og_min_lanes_float32(acc_top)
         at_grad_loss = og_row(view_grad_loss, v_row)
         v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
         for lane in range(LANES):
@@ -5249,28 +5769,21 @@ cdef void write_grad_logits_grad_logits_float32_int32(void* context, int64 task,
         while v_k_3 < v_n:
             count_k_3 = min(v_n - v_k_3, 1024)
             count_k_3 = og_whole_blocks(count_k_3)
-            for lane in range(LANES):
-                saved_total[lane] = acc_total[lane]
-            in_logits_3 = <const float32*>og_window(room_logits_3, count_k_3, 4, at_logits, view_logits, 0, v_k_3, <int64>1)
+            if count_k_3 < LANES:
+                for lane in range(LANES):
+                    saved_total[lane] = acc_total[lane]
+            in_logits_3 = <const float32*>og_window(room_logits_3, count_k_3, LANES, 4, at_logits, axis_logits_0, v_k_3, <int64>1)
             for block in range(0, count_k_3, 32):
                 for lane in range(LANES):
-                    v_exp = og_exp_float32((in_logits_3[block + lane]) - v_top)
-                    acc_total[lane] = acc_total[lane] + <float64>v_exp
+                    out_decay[lane] = og_decay_float32((in_logits_3[block + lane]) - v_top)
+                og_put(all_decay + block, out_decay)
+            for block in range(0, count_k_3, 32):
+                og_add_values(acc_total, &all_decay[block])
             if count_k_3 < LANES:
                 for lane in range(LANES):
                     acc_total[lane] = og_select_float64(lane < <int>count_k_3, acc_total[lane], saved_total[lane])
             v_k_3 += count_k_3
-        for lane in range(16):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 16])
-        for lane in range(8):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 8])
-        for lane in range(4):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 4])
-        for lane in range(2):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 2])
-        for lane in range(1):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 1])
-        v_total = acc_total[0]
+        v_total = og_add_lanes_float64(acc_total)
         v_grad_total = <float64>v_grad_loss / v_total
         v_ratio = <float32>v_grad_total
         v_negated = <float32>(-<float64>v_grad_loss)
@@ -5281,17 +5794,19 @@ cdef void write_grad_logits_grad_logits_float32_int32(void* context, int64 task,
             count_k = og_while_less(count_k, v_k, <int64>1, v_int64, <int64>0)
             count_k = og_while_less(count_k, v_int64, <int64>0, v_k, <int64>1)
             count_k = og_whole_blocks(count_k)
-            to_grad_logits = <float32*>og_outlet(room_grad_logits, count_k, 4, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
-            in_logits_2 = <const float32*>og_window(room_logits_2, count_k, 4, at_logits, view_logits, 0, v_k, <int64>1)
+            to_grad_logits = <float32*>og_outlet(room_grad_logits, count_k, LANES, 4, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_logits_2 = <const float32*>og_window(room_logits_2, count_k, LANES, 4, at_logits, axis_logits_0, v_k, <int64>1)
             v_choice = og_select_float32(v_k == v_int64, v_negated, <float32>0.0)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
-                    v_exp_2 = og_exp_float32((in_logits_2[block + lane]) - v_top)
-                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, v_choice + (v_ratio * v_exp_2))
-                og_put(to_grad_logits + block, out_choice)
+                    v_decay = og_decay_float32((in_logits_2[block + lane]) - v_top)
+                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, v_choice + (v_ratio * v_decay))
+                og_put_out(to_grad_logits + block, out_choice, far_grad_logits)
             if to_grad_logits == <float32*>room_grad_logits:
-                og_drain(room_grad_logits, count_k, 4, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
+                og_drain(room_grad_logits, count_k, LANES, 4, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_logits)
 
 
 cdef void run_grad_logits_float32_int32(Job* job) noexcept nogil:
@@ -5321,7 +5836,7 @@ cdef void run_grad_logits_float32_int32(Job* job) noexcept nogil:
     og_share(frame, check_logits_grad_logits_float16_float32_int32_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>0.77 * v_float64) * v_float64_2
+    v_product = (<float64>0.69 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
     og_share(frame, write_grad_logits_grad_logits_float32_int32, 1, 1, False, v_product + (<float64>15.58 * v_float64))
     og_close(frame)
@@ -5348,23 +5863,27 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float32_int32_2(void* contex
         float32 v_grad_loss
         float64 v_negated
         og_view* view_sum_for_grad_logits = views + 1
+        og_axis axis_sum_for_grad_logits_0
         char* at_sum_for_grad_logits
+        og_axis axis_sum_for_grad_logits_1
         char* at_sum_for_grad_logits_2
         og_entry* entry_sum_for_grad_logits
         int64 slot_sum_for_grad_logits
     v_argument = frame.job.call[2].as_int64
     v_argument_2 = frame.job.call[3].as_int64
     v_ignore_index = frame.job.call[1].as_int64
+    axis_sum_for_grad_logits_0 = og_axis_of(view_sum_for_grad_logits, 0)
+    axis_sum_for_grad_logits_1 = og_axis_of(view_sum_for_grad_logits, 1)
     for v_i in range(v_argument):
         v_product = v_i * v_argument_2
-        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
+        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
         for v_repeat in range(v_argument_2):
             at_labels = og_row(view_labels, v_repeat + v_product)
             v_labels = (<const int32*>og_or_zero(at_labels))[0]
             at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
             v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
             v_negated = -<float64>v_grad_loss
-            at_sum_for_grad_logits_2 = og_along(at_sum_for_grad_logits, view_sum_for_grad_logits, 1, <int64>v_labels)
+            at_sum_for_grad_logits_2 = og_along(at_sum_for_grad_logits, axis_sum_for_grad_logits_1, <int64>v_labels)
             if not (<int64>v_labels == v_ignore_index):
                 og_add_to(frame, &tally_sum_for_grad_logits, at_sum_for_grad_logits_2, 8, <float64>v_negated)
     for slot_sum_for_grad_logits in range(tally_sum_for_grad_logits.room):
@@ -5374,7 +5893,7 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float32_int32_2(void* contex
     og_give(tally_sum_for_grad_logits.entries)
 
 
-cdef void write_top_sum_grad_logits_float32_int32(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_table_sum_grad_logits_float32_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -5387,181 +5906,174 @@ cdef void write_top_sum_grad_logits_float32_int32(void* context, int64 task, int
         int64 stop_repeat
         int64 v_repeat
         int64 count_repeat
-        og_view* view_top = views + 4
-        char* at_top
-        Lanes room_top[32]
-        float32* to_top
-        float32 out_top[LANES]
-        int64 v_repeat_2
-        Lanes room_top_2[32]
-        float32* all_top = <float32*>room_top_2
-        float32 acc_top[LANES]
-        float32 saved_top[LANES]
-        int64 v_n
-        int64 v_k
-        int64 count_k
-        og_view* view_logits = views + 5
-        int64 v_argument
-        int64 v_product
-        int64 v_sum
-        char* at_logits
-        const float32* in_logits
-        Lanes room_logits[32]
-        float32 v_top
-    og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_repeat = stop[1]
-    v_n = frame.job.call[0].as_int64
-    v_argument = frame.job.call[3].as_int64
-    for v_i in range(first[0], stop_i):
-        at_top = og_along(view_top.data, view_top, 0, v_i)
-        v_product = v_i * v_argument
-        v_repeat = first[1]
-        while v_repeat < stop_repeat:
-            count_repeat = min(stop_repeat - v_repeat, 1024)
-            count_repeat = og_whole_blocks(count_repeat)
-            to_top = <float32*>og_outlet(room_top, count_repeat, 4, at_top, view_top, 1, v_repeat, <int64>1)
-            for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
-                for lane in range(LANES):
-                    acc_top[lane] = <float32>OG_INF
-                v_sum = v_repeat_2 + v_product
-                at_logits = og_row(view_logits, v_sum)
-                v_k = 0
-                while v_k < v_n:
-                    count_k = min(v_n - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_top[lane] = acc_top[lane]
-                    in_logits = <const float32*>og_window(room_logits, count_k, 4, at_logits, view_logits, 0, v_k, <int64>1)
-                    for block in range(0, count_k, 32):
-                        for lane in range(LANES):
-                            acc_top[lane] = og_min_float32(acc_top[lane], -(in_logits[block + lane]))
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_top[lane] = og_select_float32(lane < <int>count_k, acc_top[lane], saved_top[lane])
-                    v_k += count_k
-                for lane in range(16):
-                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
-                for lane in range(8):
-                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
-                for lane in range(4):
-                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
-                for lane in range(2):
-                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
-                for lane in range(1):
-                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
-                v_top = -acc_top[0]
-                all_top[v_repeat_2 - v_repeat] = v_top
-            for block in range(0, count_repeat, 32):
-                for lane in range(LANES):
-                    out_top[lane] = all_top[block + lane]
-                og_put(to_top + block, out_top)
-            if to_top == <float32*>room_top:
-                og_drain(room_top, count_repeat, 4, at_top, view_top, 1, v_repeat, <int64>1)
-            v_repeat += count_repeat
-
-
-cdef void write_table__sum_grad_logits_float32_int32(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_i
-        int64 v_i
-        int64 stop_repeat
-        int64 v_repeat
-        int64 count_repeat
-        og_view* view_tableu27 = views + 6
-        char* at_tableu27
-        Lanes room_tableu27[32]
-        float32* to_tableu27
+        og_view* view_table = views + 5
+        og_axis axis_table_0
+        char* at_table
+        og_axis axis_table_1
+        Lanes room_table[32]
+        float32* to_table
         float32 out_ratio[LANES]
-        int64 v_repeat_2
         Lanes room_total[32]
         float64* all_total = <float64*>room_total
+        int64 v_part
+        int64 v_repeat_2
         float64 acc_total[LANES]
-        float64 saved_total[LANES]
+        float64 acc_total_2[LANES]
         int64 v_n
         int64 v_k
         int64 count_k
-        og_view* view_top = views + 4
+        float64 saved_total[LANES]
+        float64 saved_total_2[LANES]
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
+        og_view* view_top = views + 3
+        og_axis axis_top_0
         char* at_top
+        og_axis axis_top_1
         char* at_top_2
         float32 v_top
-        og_view* view_logits = views + 5
+        og_view* view_logits = views + 4
         int64 v_argument
         int64 v_product
         int64 v_sum
         char* at_logits
+        og_axis axis_logits_0
         const float32* in_logits
         Lanes room_logits[32]
-        float32 v_exp
+        Lanes room_decay_2[32]
+        float32* all_decay_2 = <float32*>room_decay_2
+        float32 out_decay_2[LANES]
+        int64 v_product_2
+        char* at_top_3
+        float32 v_top_2
+        int64 v_sum_2
+        char* at_logits_2
+        const float32* in_logits_2
+        Lanes room_logits_2[32]
         float64 v_total
+        float64 v_total_2
+        int64 v_repeat_3
+        float64 acc_total_3[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float64 saved_total_3[LANES]
+        Lanes room_decay_3[32]
+        float32* all_decay_3 = <float32*>room_decay_3
+        float32 out_decay_3[LANES]
+        char* at_top_4
+        float32 v_top_3
+        int64 v_sum_3
+        char* at_logits_3
+        const float32* in_logits_3
+        Lanes room_logits_3[32]
+        float64 v_total_3
         og_view* view_grad_loss = views + 2
         char* at_grad_loss
+        og_axis axis_grad_loss_rows
         const float32* in_grad_loss
         Lanes room_grad_loss[32]
         float64 v_grad_total
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_repeat = stop[1]
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
     v_n = frame.job.call[0].as_int64
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
     v_argument = frame.job.call[3].as_int64
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_grad_loss_rows = og_axis_of(view_grad_loss, OG_ROW_AXIS)
     for v_i in range(first[0], stop_i):
-        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_i)
-        at_top = og_along(view_top.data, view_top, 0, v_i)
+        at_table = og_along(view_table.data, axis_table_0, v_i)
+        at_top = og_along(view_top.data, axis_top_0, v_i)
         v_product = v_i * v_argument
         v_repeat = first[1]
         while v_repeat < stop_repeat:
             count_repeat = min(stop_repeat - v_repeat, 1024)
             count_repeat = og_whole_blocks(count_repeat)
-            to_tableu27 = <float32*>og_outlet(room_tableu27, count_repeat, 4, at_tableu27, view_tableu27, 1, v_repeat, <int64>1)
-            for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
+            to_table = <float32*>og_outlet(room_table, count_repeat, LANES, 4, at_table, axis_table_1, v_repeat, <int64>1)
+            v_part = count_repeat // 2
+            v_product_2 = <int64>1 * v_part
+            for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                 for lane in range(LANES):
                     acc_total[lane] = <float64>0.0
-                at_top_2 = og_along(at_top, view_top, 1, v_repeat_2)
+                    acc_total_2[lane] = <float64>0.0
+                at_top_2 = og_along(at_top, axis_top_1, v_repeat_2)
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
                 v_sum = v_repeat_2 + v_product
                 at_logits = og_row(view_logits, v_sum)
+                at_top_3 = og_along(at_top, axis_top_1, v_repeat_2 + v_product_2)
+                v_top_2 = (<const float32*>og_or_zero(at_top_3))[0]
+                v_sum_2 = (v_repeat_2 + v_product_2) + v_product
+                at_logits_2 = og_row(view_logits, v_sum_2)
                 v_k = 0
                 while v_k < v_n:
                     count_k = min(v_n - v_k, 1024)
                     count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_total[lane] = acc_total[lane]
-                    in_logits = <const float32*>og_window(room_logits, count_k, 4, at_logits, view_logits, 0, v_k, <int64>1)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_total[lane] = acc_total[lane]
+                            saved_total_2[lane] = acc_total_2[lane]
+                    in_logits = <const float32*>og_window(room_logits, count_k, LANES, 4, at_logits, axis_logits_0, v_k, <int64>1)
                     for block in range(0, count_k, 32):
                         for lane in range(LANES):
-                            v_exp = og_exp_float32((in_logits[block + lane]) - v_top)
-                            acc_total[lane] = acc_total[lane] + <float64>v_exp
+                            out_decay[lane] = og_decay_float32((in_logits[block + lane]) - v_top)
+                        og_put(all_decay + block, out_decay)
+                    in_logits_2 = <const float32*>og_window(room_logits_2, count_k, LANES, 4, at_logits_2, axis_logits_0, v_k, <int64>1)
+                    for block in range(0, count_k, 32):
+                        for lane in range(LANES):
+                            out_decay_2[lane] = og_decay_float32((in_logits_2[block + lane]) - v_top_2)
+                        og_put(all_decay_2 + block, out_decay_2)
+                    for block in range(0, count_k, 32):
+                        og_add_values(acc_total, &all_decay[block])
+                        og_add_values(acc_total_2, &all_decay_2[block])
                     if count_k < LANES:
                         for lane in range(LANES):
                             acc_total[lane] = og_select_float64(lane < <int>count_k, acc_total[lane], saved_total[lane])
+                            acc_total_2[lane] = og_select_float64(lane < <int>count_k, acc_total_2[lane], saved_total_2[lane])
                     v_k += count_k
-                for lane in range(16):
-                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 16])
-                for lane in range(8):
-                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 8])
-                for lane in range(4):
-                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 4])
-                for lane in range(2):
-                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 2])
-                for lane in range(1):
-                    acc_total[lane] = acc_total[lane] + (acc_total[lane + 1])
-                v_total = acc_total[0]
+                v_total = og_add_lanes_float64(acc_total)
+                v_total_2 = og_add_lanes_float64(acc_total_2)
                 all_total[v_repeat_2 - v_repeat] = v_total
+                all_total[v_repeat_2 + v_product_2 - v_repeat] = v_total_2
+            for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
+                for lane in range(LANES):
+                    acc_total_3[lane] = <float64>0.0
+                at_top_4 = og_along(at_top, axis_top_1, v_repeat_3)
+                v_top_3 = (<const float32*>og_or_zero(at_top_4))[0]
+                v_sum_3 = v_repeat_3 + v_product
+                at_logits_3 = og_row(view_logits, v_sum_3)
+                v_k_2 = 0
+                while v_k_2 < v_n:
+                    count_k_2 = min(v_n - v_k_2, 1024)
+                    count_k_2 = og_whole_blocks(count_k_2)
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            saved_total_3[lane] = acc_total_3[lane]
+                    in_logits_3 = <const float32*>og_window(room_logits_3, count_k_2, LANES, 4, at_logits_3, axis_logits_0, v_k_2, <int64>1)
+                    for block in range(0, count_k_2, 32):
+                        for lane in range(LANES):
+                            out_decay_3[lane] = og_decay_float32((in_logits_3[block + lane]) - v_top_3)
+                        og_put(all_decay_3 + block, out_decay_3)
+                    for block in range(0, count_k_2, 32):
+                        og_add_values(acc_total_3, &all_decay_3[block])
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            acc_total_3[lane] = og_select_float64(lane < <int>count_k_2, acc_total_3[lane], saved_total_3[lane])
+                    v_k_2 += count_k_2
+                v_total_3 = og_add_lanes_float64(acc_total_3)
+                all_total[v_repeat_3 - v_repeat] = v_total_3
             at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
-            in_grad_loss = <const float32*>og_window(room_grad_loss, count_repeat, 4, at_grad_loss, view_grad_loss, OG_ROW_AXIS, 0, 1)
+            in_grad_loss = <const float32*>og_window(room_grad_loss, count_repeat, LANES, 4, at_grad_loss, axis_grad_loss_rows, 0, 1)
             for block in range(0, count_repeat, 32):
                 for lane in range(LANES):
                     v_grad_total = (<float64>(in_grad_loss[block + lane])) / (all_total[block + lane])
                     out_ratio[lane] = <float32>v_grad_total
-                og_put(to_tableu27 + block, out_ratio)
-            if to_tableu27 == <float32*>room_tableu27:
-                og_drain(room_tableu27, count_repeat, 4, at_tableu27, view_tableu27, 1, v_repeat, <int64>1)
+                og_put(to_table + block, out_ratio)
+            if to_table == <float32*>room_table:
+                og_drain(room_table, count_repeat, LANES, 4, at_table, axis_table_1, v_repeat, <int64>1)
             v_repeat += count_repeat
 
 
@@ -5579,43 +6091,56 @@ cdef void write_grad_logits_sum_grad_logits_float32_int32(void* context, int64 t
         int64 v_k
         int64 count_k
         og_view* view_grad_logits = views + 7
+        og_axis axis_grad_logits_0
         char* at_grad_logits
+        og_axis axis_grad_logits_1
         Lanes room_grad_logits[32]
         float32* to_grad_logits
+        bint far_grad_logits
         float32 out_choice[LANES]
         og_view* view_sum_for_grad_logits = views + 1
+        og_axis axis_sum_for_grad_logits_0
         char* at_sum_for_grad_logits
+        og_axis axis_sum_for_grad_logits_1
         const float64* in_sum_for_grad_logits
         Lanes room_sum_for_grad_logits[32]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_repeat
         int64 v_argument
+        int64 v_repeat
         float64 out_sum[LANES]
-        og_view* view_top = views + 4
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
+        og_view* view_top = views + 3
+        og_axis axis_top_0
         char* at_top
+        og_axis axis_top_1
         char* at_top_2
         float32 v_top
-        og_view* view_logits = views + 5
+        og_view* view_logits = views + 4
         int64 v_product
         char* at_logits
+        og_axis axis_logits_0
         const float32* in_logits
         Lanes room_logits[32]
-        og_view* view_tableu27 = views + 6
-        char* at_tableu27
-        char* at_tableu27_2
-        float32 v_tableu27
+        og_view* view_table = views + 5
+        og_axis axis_table_0
+        char* at_table
+        og_axis axis_table_1
+        char* at_table_2
+        float32 v_table
         int64 v_ignore_index
         og_view* view_labels = views + 0
         char* at_labels
         int32 v_labels
         boolean v_test
-        float32 v_exp
         float32 v_choice
-        og_view* view_table = views + 3
-        char* at_table
-        boolean v_table
+        og_view* view_table_2 = views + 6
+        og_axis axis_table_2_0
+        char* at_table_2_2
+        boolean v_table_2
         boolean v_test_2
         float64 v_choice_2
         float64 v_choice_3
@@ -5623,53 +6148,69 @@ cdef void write_grad_logits_sum_grad_logits_float32_int32(void* context, int64 t
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_k = stop[1]
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_grad_logits_1 = og_axis_of(view_grad_logits, 1)
+    axis_sum_for_grad_logits_0 = og_axis_of(view_sum_for_grad_logits, 0)
+    axis_sum_for_grad_logits_1 = og_axis_of(view_sum_for_grad_logits, 1)
     v_argument = frame.job.call[3].as_int64
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
     v_ignore_index = frame.job.call[1].as_int64
+    axis_table_2_0 = og_axis_of(view_table_2, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_logits = og_along(view_grad_logits.data, view_grad_logits, 0, v_i)
-        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
-        at_top = og_along(view_top.data, view_top, 0, v_i)
+        at_grad_logits = og_along(view_grad_logits.data, axis_grad_logits_0, v_i)
+        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
+        at_top = og_along(view_top.data, axis_top_0, v_i)
         v_product = v_i * v_argument
-        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_i)
-        at_table = og_along(view_table.data, view_table, 0, v_i)
-        v_table = (<const boolean*>og_or_zero(at_table))[0] != 0
+        at_table = og_along(view_table.data, axis_table_0, v_i)
+        at_table_2_2 = og_along(view_table_2.data, axis_table_2_0, v_i)
+        v_table_2 = (<const boolean*>og_or_zero(at_table_2_2))[0] != 0
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_grad_logits = <float32*>og_outlet(room_grad_logits, count_k, 4, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
-            in_sum_for_grad_logits = <const float64*>og_window(room_sum_for_grad_logits, count_k, 8, at_sum_for_grad_logits, view_sum_for_grad_logits, 1, v_k, <int64>1)
+            to_grad_logits = <float32*>og_outlet(room_grad_logits, count_k, LANES, 4, at_grad_logits, axis_grad_logits_1, v_k, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_sum_for_grad_logits = <const float64*>og_window(room_sum_for_grad_logits, count_k, LANES, 8, at_sum_for_grad_logits, axis_sum_for_grad_logits_1, v_k, <int64>1)
+            og_fetch_ahead(in_sum_for_grad_logits, count_k * 8, axis_sum_for_grad_logits_0)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_repeat in range(v_argument):
-                at_top_2 = og_along(at_top, view_top, 1, v_repeat)
+            for v_repeat in range(0, v_argument):
+                at_top_2 = og_along(at_top, axis_top_1, v_repeat)
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
                 at_logits = og_row(view_logits, v_repeat + v_product)
-                in_logits = <const float32*>og_window(room_logits, count_k, 4, at_logits, view_logits, 0, v_k, <int64>1)
-                at_tableu27_2 = og_along(at_tableu27, view_tableu27, 1, v_repeat)
-                v_tableu27 = (<const float32*>og_or_zero(at_tableu27_2))[0]
+                in_logits = <const float32*>og_window(room_logits, count_k, LANES, 4, at_logits, axis_logits_0, v_k, <int64>1)
+                for block in range(0, count_k, 32):
+                    for lane in range(LANES):
+                        out_decay[lane] = og_decay_float32((in_logits[block + lane]) - v_top)
+                    og_put(all_decay + block, out_decay)
+                at_table_2 = og_along(at_table, axis_table_1, v_repeat)
+                v_table = (<const float32*>og_or_zero(at_table_2))[0]
                 at_labels = og_row(view_labels, v_repeat + v_product)
                 v_labels = (<const int32*>og_or_zero(at_labels))[0]
                 v_test = <int64>v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_exp = og_exp_float32((in_logits[block + lane]) - v_top)
-                        v_choice = og_select_float32(v_test, <float32>0.0, v_tableu27 * v_exp)
+                        v_choice = og_select_float32(v_test, <float32>0.0, v_table * (all_decay[block + lane]))
                         out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice
                     og_put(all_sum + block, out_sum)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     v_test_2 = (in_sum_for_grad_logits[block + lane]) != <float64>0.0
                     v_choice_2 = og_select_float64(v_test_2, in_sum_for_grad_logits[block + lane], <float64>0.0)
-                    v_choice_3 = og_select_float64(v_table, all_sum[block + lane], <float64>0.0)
-                    v_choice_4 = og_select_float64(v_table | v_test_2, v_choice_3 + v_choice_2, <float64>0.0)
+                    v_choice_3 = og_select_float64(v_table_2, all_sum[block + lane], <float64>0.0)
+                    v_choice_4 = og_select_float64(v_table_2 | v_test_2, v_choice_3 + v_choice_2, <float64>0.0)
                     out_choice[lane] = <float32>v_choice_4
-                og_put(to_grad_logits + block, out_choice)
+                og_put_out(to_grad_logits + block, out_choice, far_grad_logits)
             if to_grad_logits == <float32*>room_grad_logits:
-                og_drain(room_grad_logits, count_k, 4, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
+                og_drain(room_grad_logits, count_k, LANES, 4, at_grad_logits, axis_grad_logits_1, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_logits)
 
 
 cdef void run_sum_grad_logits_float32_int32(Job* job) noexcept nogil:
@@ -5684,30 +6225,31 @@ cdef void run_sum_grad_logits_float32_int32(Job* job) noexcept nogil:
         og_view* view_sum_for_grad_logits = views + 1
         int64 v_argument
         int64 v_n
+        float64 v_product
+        float64 v_sum_2
+        og_view* view_top = views + 3
+        int64 v_argument_2
         float64 v_float64_2
         float64 v_float64_3
-        float64 v_product
-        og_view* view_table = views + 3
-        int64 v_argument_2
-        float64 v_float64_4
         float64 v_product_2
-        float64 v_sum_2
-        og_view* view_top = views + 4
         float64 v_product_3
-        float64 v_product_4
+        float64 v_float64_4
         float64 v_sum_3
-        og_view* view_tableu27 = views + 6
-        float64 v_product_5
+        og_view* view_table = views + 5
+        float64 v_product_4
         float64 v_sum_4
-        float64 v_product_6
+        og_view* view_table_2 = views + 6
+        float64 v_product_5
         float64 v_sum_5
+        float64 v_product_6
+        float64 v_sum_6
     og_open(frame, job, views, 8)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 0)
     og_broadcast(frame, 2, 0)
     og_bind(frame, 0, 1, 0, 4)  # labels
     og_bind(frame, 2, 2, 0, 4)  # grad_loss
-    og_bind(frame, 5, 0, 1, 4)  # logits
+    og_bind(frame, 4, 0, 1, 4)  # logits
     og_bind(frame, 7, 3, 2, 4)  # grad_logits
     v_rows = frame.job.rows
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
@@ -5719,49 +6261,49 @@ cdef void run_sum_grad_logits_float32_int32(Job* job) noexcept nogil:
     view_sum_for_grad_logits.shape[0] = v_argument
     view_sum_for_grad_logits.shape[1] = v_n
     og_allocate(frame, 1, False, 2, 8)
-    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64_2) * v_float64_3
-    frame.counts[0] = v_argument
-    frame.counts[1] = v_n
-    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, (<float64>5.0 * v_float64_2) + v_product)
+    v_product = og_cast_int64_to_float64(v_argument * v_n, OG_RINT, False)
+    v_sum_2 = <float64>5.1 + (<float64>0.08 * v_product)
+    frame.counts[0] = v_argument * v_n
+    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_2)
     og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float32_int32_2, 0, 1, False, 0)
-    view_table.shape[0] = v_argument
-    og_allocate(frame, 3, False, 1, 1)
     v_argument_2 = frame.job.call[3].as_int64
-    v_float64_4 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_product_2 = (<float64>0.13 * v_float64_4) * v_float64_3
-    v_sum_2 = <float64>5.08 + (<float64>5.0 * v_float64_4)
-    frame.counts[0] = v_argument
-    og_share(frame, write_table_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_2 + v_product_2)
     view_top.shape[0] = v_argument
     view_top.shape[1] = v_argument_2
-    og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>5.0 * v_float64_2) * v_float64_4
-    v_product_4 = (<float64>0.06 * v_float64_2) * v_float64_4
-    v_sum_3 = v_product_3 + (v_product_4 * v_float64_3)
+    og_allocate(frame, 3, False, 2, 4)
+    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
+    v_product_2 = (<float64>5.0 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.06 * v_float64_2) * v_float64_3
+    v_float64_4 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_sum_3 = v_product_2 + (v_product_3 * v_float64_4)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_float32_int32, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_4))
-    view_tableu27.shape[0] = v_argument
-    view_tableu27.shape[1] = v_argument_2
-    og_allocate(frame, 6, False, 2, 4)
-    v_product_5 = (<float64>0.56 * v_float64_2) * v_float64_4
-    v_sum_4 = v_product_3 + (v_product_5 * v_float64_3)
+    og_share(frame, write_top_sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_3))
+    view_table.shape[0] = v_argument
+    view_table.shape[1] = v_argument_2
+    og_allocate(frame, 5, False, 2, 4)
+    v_product_4 = (<float64>0.48 * v_float64_2) * v_float64_3
+    v_sum_4 = v_product_2 + (v_product_4 * v_float64_4)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table__sum_grad_logits_float32_int32, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_4))
-    v_product_6 = (<float64>0.62 * v_float64_2) * v_float64_4
-    v_sum_5 = (<float64>5.0 * v_float64_2) + v_product_3
+    og_share(frame, write_table_sum_grad_logits_float32_int32, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_3))
+    view_table_2.shape[0] = v_argument
+    og_allocate(frame, 6, False, 1, 1)
+    v_product_5 = (<float64>0.13 * v_float64_3) * v_float64_4
+    v_sum_5 = <float64>5.08 + (<float64>5.0 * v_float64_3)
+    frame.counts[0] = v_argument
+    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_5 + v_product_5)
+    v_product_6 = (<float64>0.54 * v_float64_2) * v_float64_3
+    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
-    og_share(frame, write_grad_logits_sum_grad_logits_float32_int32, 2, LANES, False, v_sum_5 + (v_product_6 * v_float64_3))
+    og_share(frame, write_grad_logits_sum_grad_logits_float32_int32, 2, LANES, False, v_sum_6 + (v_product_6 * v_float64_4))
     og_close(frame)
 
 
 # ---- T = float32, R = float32, labels = int64; when label_smoothing != 0
-# Uses check_logits_grad_logits_float16_float32_int64_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_table_sum_grad_logits_float16_float32_int64_case1,
-#      write_table__sum_grad_logits_float16_float32_int32_case1, write_top_sum_grad_logits_float32_int32_case1, write_table___sum_grad_logits_float32_int32_case1.
+# Uses check_logits_grad_logits_float16_float32_int64_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_top_sum_grad_logits_float32_int32_case1,
+#      write_table_sum_grad_logits_float32_int32_case1, write_table_2_sum_grad_logits_float16_float32_int64_case1, write_table_3_sum_grad_logits_float16_float32_int32_case1.
 cdef void write_grad_logits_grad_logits_float32_int64_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -5780,15 +6322,18 @@ cdef void write_grad_logits_grad_logits_float32_int64_case1(void* context, int64
         int64 v_labels
         og_view* view_grad_logits = views + 1
         char* at_grad_logits
+        og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
         float32* to_grad_logits
+        bint far_grad_logits
         float32 out_choice[LANES]
         float32 acc_top[LANES]
-        float32 saved_top[LANES]
         int64 v_k_2
         int64 count_k_2
+        float32 saved_top[LANES]
         og_view* view_logits = views + 2
         char* at_logits
+        og_axis axis_logits_0
         const float32* in_logits
         Lanes room_logits[32]
         float32 v_top
@@ -5799,12 +6344,14 @@ cdef void write_grad_logits_grad_logits_float32_int64_case1(void* context, int64
         float32 v_grad_loss
         float64 v_grad_smoothed
         float64 acc_total[LANES]
-        float64 saved_total[LANES]
         int64 v_k_3
         int64 count_k_3
+        float64 saved_total[LANES]
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
         const float32* in_logits_3
         Lanes room_logits_3[32]
-        float32 v_exp
         float64 v_total
         float64 v_grad_total
         float32 v_ratio
@@ -5819,10 +6366,12 @@ cdef void write_grad_logits_grad_logits_float32_int64_case1(void* context, int64
         float32 v_choice
         int64 v_ignore_index
         boolean v_test
-        float32 v_exp_2
+        float32 v_decay
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_logits_0 = og_axis_of(view_logits, 0)
     v_n_2 = frame.job.call[2].as_float64
     v_label_smoothing = frame.job.call[3].as_float64
     v_difference = <float64>1.0 - v_label_smoothing
@@ -5838,9 +6387,10 @@ cdef void write_grad_logits_grad_logits_float32_int64_case1(void* context, int64
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
             count_k_2 = og_whole_blocks(count_k_2)
-            for lane in range(LANES):
-                saved_top[lane] = acc_top[lane]
-            in_logits = <const float32*>og_window(room_logits, count_k_2, 4, at_logits, view_logits, 0, v_k_2, <int64>1)
+            if count_k_2 < LANES:
+                for lane in range(LANES):
+                    saved_top[lane] = acc_top[lane]
+            in_logits = <const float32*>og_window(room_logits, count_k_2, LANES, 4, at_logits, axis_logits_0, v_k_2, <int64>1)
             for block in range(0, count_k_2, 32):
                 for lane in range(LANES):
                     acc_top[lane] = og_min_float32(acc_top[lane], -(in_logits[block + lane]))
@@ -5848,17 +6398,7 @@ cdef void write_grad_logits_grad_logits_float32_int64_case1(void* context, int64
                 for lane in range(LANES):
                     acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
             v_k_2 += count_k_2
-        for lane in range(16):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
-        for lane in range(8):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
-        for lane in range(4):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
-        for lane in range(2):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
-        for lane in range(1):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
-        v_top = -acc_top[0]
+        v_top = -og_min_lanes_float32(acc_top)
         at_grad_loss = og_row(view_grad_loss, v_row)
         v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
         v_grad_smoothed = <float64>v_grad_loss
@@ -5868,28 +6408,21 @@ cdef void write_grad_logits_grad_logits_float32_int64_case1(void* context, int64
         while v_k_3 < v_n:
             count_k_3 = min(v_n - v_k_3, 1024)
             count_k_3 = og_whole_blocks(count_k_3)
-            for lane in range(LANES):
-                saved_total[lane] = acc_total[lane]
-            in_logits_3 = <const float32*>og_window(room_logits_3, count_k_3, 4, at_logits, view_logits, 0, v_k_3, <int64>1)
+            if count_k_3 < LANES:
+                for lane in range(LANES):
+                    saved_total[lane] = acc_total[lane]
+            in_logits_3 = <const float32*>og_window(room_logits_3, count_k_3, LANES, 4, at_logits, axis_logits_0, v_k_3, <int64>1)
             for block in range(0, count_k_3, 32):
                 for lane in range(LANES):
-                    v_exp = og_exp_float32((in_logits_3[block + lane]) - v_top)
-                    acc_total[lane] = acc_total[lane] + <float64>v_exp
+                    out_decay[lane] = og_decay_float32((in_logits_3[block + lane]) - v_top)
+                og_put(all_decay + block, out_decay)
+            for block in range(0, count_k_3, 32):
+                og_add_values(acc_total, &all_decay[block])
             if count_k_3 < LANES:
                 for lane in range(LANES):
                     acc_total[lane] = og_select_float64(lane < <int>count_k_3, acc_total[lane], saved_total[lane])
             v_k_3 += count_k_3
-        for lane in range(16):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 16])
-        for lane in range(8):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 8])
-        for lane in range(4):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 4])
-        for lane in range(2):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 2])
-        for lane in range(1):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 1])
-        v_total = acc_total[0]
+        v_total = og_add_lanes_float64(acc_total)
         v_grad_total = v_grad_smoothed / v_total
         v_ratio = <float32>v_grad_total
         v_grad_spread = v_grad_smoothed * v_label_smoothing
@@ -5904,17 +6437,19 @@ cdef void write_grad_logits_grad_logits_float32_int64_case1(void* context, int64
             count_k = og_while_less(count_k, v_k, <int64>1, v_labels, <int64>0)
             count_k = og_while_less(count_k, v_labels, <int64>0, v_k, <int64>1)
             count_k = og_whole_blocks(count_k)
-            to_grad_logits = <float32*>og_outlet(room_grad_logits, count_k, 4, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
-            in_logits_2 = <const float32*>og_window(room_logits_2, count_k, 4, at_logits, view_logits, 0, v_k, <int64>1)
+            to_grad_logits = <float32*>og_outlet(room_grad_logits, count_k, LANES, 4, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_logits_2 = <const float32*>og_window(room_logits_2, count_k, LANES, 4, at_logits, axis_logits_0, v_k, <int64>1)
             v_choice = og_select_float32(v_k == v_labels, v_negated_2, <float32>0.0)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
-                    v_exp_2 = og_exp_float32((in_logits_2[block + lane]) - v_top)
-                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, v_choice + (v_negated + (v_ratio * v_exp_2)))
-                og_put(to_grad_logits + block, out_choice)
+                    v_decay = og_decay_float32((in_logits_2[block + lane]) - v_top)
+                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, v_choice + (v_negated + (v_ratio * v_decay)))
+                og_put_out(to_grad_logits + block, out_choice, far_grad_logits)
             if to_grad_logits == <float32*>room_grad_logits:
-                og_drain(room_grad_logits, count_k, 4, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
+                og_drain(room_grad_logits, count_k, LANES, 4, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_logits)
 
 
 cdef void run_grad_logits_float32_int64_case1(Job* job) noexcept nogil:
@@ -5944,7 +6479,7 @@ cdef void run_grad_logits_float32_int64_case1(Job* job) noexcept nogil:
     og_share(frame, check_logits_grad_logits_float16_float32_int64_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>0.79 * v_float64) * v_float64_2
+    v_product = (<float64>0.71 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
     og_share(frame, write_grad_logits_grad_logits_float32_int64_case1, 1, 1, False, v_product + (<float64>15.95 * v_float64))
     og_close(frame)
@@ -5975,7 +6510,9 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float32_int64_case1_2(void* 
         float64 v_grad_below
         float64 v_negated
         og_view* view_sum_for_grad_logits = views + 1
+        og_axis axis_sum_for_grad_logits_0
         char* at_sum_for_grad_logits
+        og_axis axis_sum_for_grad_logits_1
         char* at_sum_for_grad_logits_2
         og_entry* entry_sum_for_grad_logits
         int64 slot_sum_for_grad_logits
@@ -5984,9 +6521,11 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float32_int64_case1_2(void* 
     v_ignore_index = frame.job.call[1].as_int64
     v_label_smoothing = frame.job.call[4].as_float64
     v_difference = <float64>1.0 - v_label_smoothing
+    axis_sum_for_grad_logits_0 = og_axis_of(view_sum_for_grad_logits, 0)
+    axis_sum_for_grad_logits_1 = og_axis_of(view_sum_for_grad_logits, 1)
     for v_i in range(v_argument):
         v_product = v_i * v_argument_2
-        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
+        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
         for v_repeat in range(v_argument_2):
             at_labels = og_row(view_labels, v_repeat + v_product)
             v_labels = (<const int64*>og_or_zero(at_labels))[0]
@@ -5995,7 +6534,7 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float32_int64_case1_2(void* 
             v_grad_smoothed = <float64>v_grad_loss
             v_grad_below = v_grad_smoothed * v_difference
             v_negated = -v_grad_below
-            at_sum_for_grad_logits_2 = og_along(at_sum_for_grad_logits, view_sum_for_grad_logits, 1, v_labels)
+            at_sum_for_grad_logits_2 = og_along(at_sum_for_grad_logits, axis_sum_for_grad_logits_1, v_labels)
             if not (v_labels == v_ignore_index):
                 og_add_to(frame, &tally_sum_for_grad_logits, at_sum_for_grad_logits_2, 8, <float64>v_negated)
     for slot_sum_for_grad_logits in range(tally_sum_for_grad_logits.room):
@@ -6019,47 +6558,63 @@ cdef void write_grad_logits_sum_grad_logits_float32_int64_case1(void* context, i
         int64 v_k
         int64 count_k
         og_view* view_grad_logits = views + 8
+        og_axis axis_grad_logits_0
         char* at_grad_logits
+        og_axis axis_grad_logits_1
         Lanes room_grad_logits[32]
         float32* to_grad_logits
+        bint far_grad_logits
         float32 out_choice[LANES]
         og_view* view_sum_for_grad_logits = views + 1
+        og_axis axis_sum_for_grad_logits_0
         char* at_sum_for_grad_logits
+        og_axis axis_sum_for_grad_logits_1
         const float64* in_sum_for_grad_logits
         Lanes room_sum_for_grad_logits[32]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_repeat
         int64 v_argument
+        int64 v_repeat
         float64 out_sum[LANES]
-        og_view* view_top = views + 5
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
+        og_view* view_top = views + 3
+        og_axis axis_top_0
         char* at_top
+        og_axis axis_top_1
         char* at_top_2
         float32 v_top
-        og_view* view_logits = views + 6
+        og_view* view_logits = views + 4
         int64 v_product
         char* at_logits
+        og_axis axis_logits_0
         const float32* in_logits
         Lanes room_logits[32]
-        og_view* view_tableu27u27 = views + 7
-        char* at_tableu27u27
-        char* at_tableu27u27_2
-        float32 v_tableu27u27
-        og_view* view_tableu27 = views + 4
-        char* at_tableu27
-        char* at_tableu27_2
-        float32 v_tableu27
+        og_view* view_table = views + 5
+        og_axis axis_table_0
+        char* at_table
+        og_axis axis_table_1
+        char* at_table_2
+        float32 v_table
+        og_view* view_table_3 = views + 7
+        og_axis axis_table_3_0
+        char* at_table_3
+        og_axis axis_table_3_1
+        char* at_table_3_2
+        float32 v_table_3
         int64 v_ignore_index
         og_view* view_labels = views + 0
         char* at_labels
         int64 v_labels
         boolean v_test
-        float32 v_exp
+        float32 v_sum
         float32 v_choice
-        og_view* view_table = views + 3
-        char* at_table
-        boolean v_table
+        og_view* view_table_2 = views + 6
+        og_axis axis_table_2_0
+        char* at_table_2_2
+        boolean v_table_2
         boolean v_test_2
         float64 v_choice_2
         float64 v_choice_3
@@ -6067,56 +6622,75 @@ cdef void write_grad_logits_sum_grad_logits_float32_int64_case1(void* context, i
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_k = stop[1]
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_grad_logits_1 = og_axis_of(view_grad_logits, 1)
+    axis_sum_for_grad_logits_0 = og_axis_of(view_sum_for_grad_logits, 0)
+    axis_sum_for_grad_logits_1 = og_axis_of(view_sum_for_grad_logits, 1)
     v_argument = frame.job.call[3].as_int64
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
+    axis_table_3_0 = og_axis_of(view_table_3, 0)
+    axis_table_3_1 = og_axis_of(view_table_3, 1)
     v_ignore_index = frame.job.call[1].as_int64
+    axis_table_2_0 = og_axis_of(view_table_2, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_logits = og_along(view_grad_logits.data, view_grad_logits, 0, v_i)
-        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
-        at_top = og_along(view_top.data, view_top, 0, v_i)
+        at_grad_logits = og_along(view_grad_logits.data, axis_grad_logits_0, v_i)
+        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
+        at_top = og_along(view_top.data, axis_top_0, v_i)
         v_product = v_i * v_argument
-        at_tableu27u27 = og_along(view_tableu27u27.data, view_tableu27u27, 0, v_i)
-        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_i)
-        at_table = og_along(view_table.data, view_table, 0, v_i)
-        v_table = (<const boolean*>og_or_zero(at_table))[0] != 0
+        at_table = og_along(view_table.data, axis_table_0, v_i)
+        at_table_3 = og_along(view_table_3.data, axis_table_3_0, v_i)
+        at_table_2_2 = og_along(view_table_2.data, axis_table_2_0, v_i)
+        v_table_2 = (<const boolean*>og_or_zero(at_table_2_2))[0] != 0
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_grad_logits = <float32*>og_outlet(room_grad_logits, count_k, 4, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
-            in_sum_for_grad_logits = <const float64*>og_window(room_sum_for_grad_logits, count_k, 8, at_sum_for_grad_logits, view_sum_for_grad_logits, 1, v_k, <int64>1)
+            to_grad_logits = <float32*>og_outlet(room_grad_logits, count_k, LANES, 4, at_grad_logits, axis_grad_logits_1, v_k, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_sum_for_grad_logits = <const float64*>og_window(room_sum_for_grad_logits, count_k, LANES, 8, at_sum_for_grad_logits, axis_sum_for_grad_logits_1, v_k, <int64>1)
+            og_fetch_ahead(in_sum_for_grad_logits, count_k * 8, axis_sum_for_grad_logits_0)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_repeat in range(v_argument):
-                at_top_2 = og_along(at_top, view_top, 1, v_repeat)
+            for v_repeat in range(0, v_argument):
+                at_top_2 = og_along(at_top, axis_top_1, v_repeat)
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
                 at_logits = og_row(view_logits, v_repeat + v_product)
-                in_logits = <const float32*>og_window(room_logits, count_k, 4, at_logits, view_logits, 0, v_k, <int64>1)
-                at_tableu27u27_2 = og_along(at_tableu27u27, view_tableu27u27, 1, v_repeat)
-                v_tableu27u27 = (<const float32*>og_or_zero(at_tableu27u27_2))[0]
-                at_tableu27_2 = og_along(at_tableu27, view_tableu27, 1, v_repeat)
-                v_tableu27 = (<const float32*>og_or_zero(at_tableu27_2))[0]
+                in_logits = <const float32*>og_window(room_logits, count_k, LANES, 4, at_logits, axis_logits_0, v_k, <int64>1)
+                for block in range(0, count_k, 32):
+                    for lane in range(LANES):
+                        out_decay[lane] = og_decay_float32((in_logits[block + lane]) - v_top)
+                    og_put(all_decay + block, out_decay)
+                at_table_2 = og_along(at_table, axis_table_1, v_repeat)
+                v_table = (<const float32*>og_or_zero(at_table_2))[0]
+                at_table_3_2 = og_along(at_table_3, axis_table_3_1, v_repeat)
+                v_table_3 = (<const float32*>og_or_zero(at_table_3_2))[0]
                 at_labels = og_row(view_labels, v_repeat + v_product)
                 v_labels = (<const int64*>og_or_zero(at_labels))[0]
                 v_test = v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_exp = og_exp_float32((in_logits[block + lane]) - v_top)
-                        v_choice = og_select_float32(v_test, <float32>0.0, v_tableu27 + (v_tableu27u27 * v_exp))
+                        v_sum = v_table_3 + (v_table * (all_decay[block + lane]))
+                        v_choice = og_select_float32(v_test, <float32>0.0, v_sum)
                         out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice
                     og_put(all_sum + block, out_sum)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     v_test_2 = (in_sum_for_grad_logits[block + lane]) != <float64>0.0
                     v_choice_2 = og_select_float64(v_test_2, in_sum_for_grad_logits[block + lane], <float64>0.0)
-                    v_choice_3 = og_select_float64(v_table, all_sum[block + lane], <float64>0.0)
-                    v_choice_4 = og_select_float64(v_table | v_test_2, v_choice_3 + v_choice_2, <float64>0.0)
+                    v_choice_3 = og_select_float64(v_table_2, all_sum[block + lane], <float64>0.0)
+                    v_choice_4 = og_select_float64(v_table_2 | v_test_2, v_choice_3 + v_choice_2, <float64>0.0)
                     out_choice[lane] = <float32>v_choice_4
-                og_put(to_grad_logits + block, out_choice)
+                og_put_out(to_grad_logits + block, out_choice, far_grad_logits)
             if to_grad_logits == <float32*>room_grad_logits:
-                og_drain(room_grad_logits, count_k, 4, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
+                og_drain(room_grad_logits, count_k, LANES, 4, at_grad_logits, axis_grad_logits_1, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_logits)
 
 
 cdef void run_sum_grad_logits_float32_int64_case1(Job* job) noexcept nogil:
@@ -6131,33 +6705,34 @@ cdef void run_sum_grad_logits_float32_int64_case1(Job* job) noexcept nogil:
         og_view* view_sum_for_grad_logits = views + 1
         int64 v_argument
         int64 v_n
+        float64 v_product
+        float64 v_sum_2
+        og_view* view_top = views + 3
+        int64 v_argument_2
         float64 v_float64_2
         float64 v_float64_3
-        float64 v_product
-        og_view* view_table = views + 3
-        int64 v_argument_2
-        float64 v_float64_4
         float64 v_product_2
-        float64 v_sum_2
-        og_view* view_tableu27 = views + 4
         float64 v_product_3
+        float64 v_float64_4
         float64 v_sum_3
-        og_view* view_top = views + 5
+        og_view* view_table = views + 5
         float64 v_product_4
-        float64 v_product_5
         float64 v_sum_4
-        og_view* view_tableu27u27 = views + 7
-        float64 v_product_6
+        og_view* view_table_2 = views + 6
+        float64 v_product_5
         float64 v_sum_5
-        float64 v_product_7
+        og_view* view_table_3 = views + 7
+        float64 v_product_6
         float64 v_sum_6
+        float64 v_product_7
+        float64 v_sum_7
     og_open(frame, job, views, 9)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 0)
     og_broadcast(frame, 2, 0)
     og_bind(frame, 0, 1, 0, 8)  # labels
     og_bind(frame, 2, 2, 0, 4)  # grad_loss
-    og_bind(frame, 6, 0, 1, 4)  # logits
+    og_bind(frame, 4, 0, 1, 4)  # logits
     og_bind(frame, 8, 3, 2, 4)  # grad_logits
     v_rows = frame.job.rows
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
@@ -6169,57 +6744,57 @@ cdef void run_sum_grad_logits_float32_int64_case1(Job* job) noexcept nogil:
     view_sum_for_grad_logits.shape[0] = v_argument
     view_sum_for_grad_logits.shape[1] = v_n
     og_allocate(frame, 1, False, 2, 8)
-    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64_2) * v_float64_3
-    frame.counts[0] = v_argument
-    frame.counts[1] = v_n
-    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, (<float64>5.0 * v_float64_2) + v_product)
+    v_product = og_cast_int64_to_float64(v_argument * v_n, OG_RINT, False)
+    v_sum_2 = <float64>5.1 + (<float64>0.08 * v_product)
+    frame.counts[0] = v_argument * v_n
+    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_2)
     og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float32_int64_case1_2, 0, 1, False, 0)
-    view_table.shape[0] = v_argument
-    og_allocate(frame, 3, False, 1, 1)
     v_argument_2 = frame.job.call[3].as_int64
-    v_float64_4 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_product_2 = (<float64>0.1 * v_float64_4) * v_float64_3
-    v_sum_2 = <float64>5.06 + (<float64>5.0 * v_float64_4)
-    frame.counts[0] = v_argument
-    og_share(frame, write_table_sum_grad_logits_float16_float32_int64_case1, 1, LANES, False, v_sum_2 + v_product_2)
-    view_tableu27.shape[0] = v_argument
-    view_tableu27.shape[1] = v_argument_2
-    og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>0.52 * v_float64_4) * v_float64_3
-    v_sum_3 = (<float64>5.0 * v_float64_4) + v_product_3
-    frame.counts[0] = v_argument
-    frame.counts[1] = v_argument_2
-    og_share(frame, write_table__sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_3)
     view_top.shape[0] = v_argument
     view_top.shape[1] = v_argument_2
+    og_allocate(frame, 3, False, 2, 4)
+    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
+    v_product_2 = (<float64>5.0 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.06 * v_float64_2) * v_float64_3
+    v_float64_4 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_sum_3 = v_product_2 + (v_product_3 * v_float64_4)
+    frame.counts[0] = v_argument
+    frame.counts[1] = v_argument_2
+    og_share(frame, write_top_sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_3))
+    view_table.shape[0] = v_argument
+    view_table.shape[1] = v_argument_2
     og_allocate(frame, 5, False, 2, 4)
-    v_product_4 = (<float64>5.0 * v_float64_2) * v_float64_4
-    v_product_5 = (<float64>0.06 * v_float64_2) * v_float64_4
-    v_sum_4 = v_product_4 + (v_product_5 * v_float64_3)
+    v_product_4 = (<float64>0.48 * v_float64_2) * v_float64_3
+    v_sum_4 = v_product_2 + (v_product_4 * v_float64_4)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_4))
-    view_tableu27u27.shape[0] = v_argument
-    view_tableu27u27.shape[1] = v_argument_2
+    og_share(frame, write_table_sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_3))
+    view_table_2.shape[0] = v_argument
+    og_allocate(frame, 6, False, 1, 1)
+    v_product_5 = (<float64>0.1 * v_float64_3) * v_float64_4
+    v_sum_5 = <float64>5.06 + (<float64>5.0 * v_float64_3)
+    frame.counts[0] = v_argument
+    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int64_case1, 1, LANES, False, v_sum_5 + v_product_5)
+    view_table_3.shape[0] = v_argument
+    view_table_3.shape[1] = v_argument_2
     og_allocate(frame, 7, False, 2, 4)
-    v_product_6 = (<float64>0.56 * v_float64_2) * v_float64_4
-    v_sum_5 = v_product_4 + (v_product_6 * v_float64_3)
+    v_product_6 = (<float64>0.52 * v_float64_3) * v_float64_4
+    v_sum_6 = (<float64>5.0 * v_float64_3) + v_product_6
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table___sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_5 + (<float64>5.0 * v_float64_4))
-    v_product_7 = (<float64>0.64 * v_float64_2) * v_float64_4
-    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_4
+    og_share(frame, write_table_3_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, v_sum_6)
+    v_product_7 = (<float64>0.56 * v_float64_2) * v_float64_3
+    v_sum_7 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
-    og_share(frame, write_grad_logits_sum_grad_logits_float32_int64_case1, 2, LANES, False, v_sum_6 + (v_product_7 * v_float64_3))
+    og_share(frame, write_grad_logits_sum_grad_logits_float32_int64_case1, 2, LANES, False, v_sum_7 + (v_product_7 * v_float64_4))
     og_close(frame)
 
 
 # ---- T = float32, R = float32, labels = int64
-# Uses check_logits_grad_logits_float16_float32_int64_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_table_sum_grad_logits_float16_float32_int64_case1,
-#      write_top_sum_grad_logits_float32_int32, write_table__sum_grad_logits_float32_int32.
+# Uses check_logits_grad_logits_float16_float32_int64_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_top_sum_grad_logits_float32_int32_case1,
+#      write_table_sum_grad_logits_float32_int32, write_table_2_sum_grad_logits_float16_float32_int64_case1.
 cdef void write_grad_logits_grad_logits_float32_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -6238,15 +6813,18 @@ cdef void write_grad_logits_grad_logits_float32_int64(void* context, int64 task,
         int64 v_labels
         og_view* view_grad_logits = views + 1
         char* at_grad_logits
+        og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
         float32* to_grad_logits
+        bint far_grad_logits
         float32 out_choice[LANES]
         float32 acc_top[LANES]
-        float32 saved_top[LANES]
         int64 v_k_2
         int64 count_k_2
+        float32 saved_top[LANES]
         og_view* view_logits = views + 2
         char* at_logits
+        og_axis axis_logits_0
         const float32* in_logits
         Lanes room_logits[32]
         float32 v_top
@@ -6256,12 +6834,14 @@ cdef void write_grad_logits_grad_logits_float32_int64(void* context, int64 task,
         char* at_grad_loss
         float32 v_grad_loss
         float64 acc_total[LANES]
-        float64 saved_total[LANES]
         int64 v_k_3
         int64 count_k_3
+        float64 saved_total[LANES]
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
         const float32* in_logits_3
         Lanes room_logits_3[32]
-        float32 v_exp
         float64 v_total
         float64 v_grad_total
         float32 v_ratio
@@ -6269,10 +6849,12 @@ cdef void write_grad_logits_grad_logits_float32_int64(void* context, int64 task,
         float32 v_choice
         int64 v_ignore_index
         boolean v_test
-        float32 v_exp_2
+        float32 v_decay
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_logits_0 = og_axis_of(view_logits, 0)
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
         at_labels = og_row(view_labels, v_row)
@@ -6285,9 +6867,10 @@ cdef void write_grad_logits_grad_logits_float32_int64(void* context, int64 task,
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
             count_k_2 = og_whole_blocks(count_k_2)
-            for lane in range(LANES):
-                saved_top[lane] = acc_top[lane]
-            in_logits = <const float32*>og_window(room_logits, count_k_2, 4, at_logits, view_logits, 0, v_k_2, <int64>1)
+            if count_k_2 < LANES:
+                for lane in range(LANES):
+                    saved_top[lane] = acc_top[lane]
+            in_logits = <const float32*>og_window(room_logits, count_k_2, LANES, 4, at_logits, axis_logits_0, v_k_2, <int64>1)
             for block in range(0, count_k_2, 32):
                 for lane in range(LANES):
                     acc_top[lane] = og_min_float32(acc_top[lane], -(in_logits[block + lane]))
@@ -6295,17 +6878,7 @@ cdef void write_grad_logits_grad_logits_float32_int64(void* context, int64 task,
                 for lane in range(LANES):
                     acc_top[lane] = og_select_float32(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
             v_k_2 += count_k_2
-        for lane in range(16):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
-        for lane in range(8):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
-        for lane in range(4):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
-        for lane in range(2):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
-        for lane in range(1):
-            acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
-        v_top = -acc_top[0]
+        v_top = -og_min_lanes_float32(acc_top)
         at_grad_loss = og_row(view_grad_loss, v_row)
         v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
         for lane in range(LANES):
@@ -6314,28 +6887,21 @@ cdef void write_grad_logits_grad_logits_float32_int64(void* context, int64 task,
         while v_k_3 < v_n:
             count_k_3 = min(v_n - v_k_3, 1024)
             count_k_3 = og_whole_blocks(count_k_3)
-            for lane in range(LANES):
-                saved_total[lane] = acc_total[lane]
-            in_logits_3 = <const float32*>og_window(room_logits_3, count_k_3, 4, at_logits, view_logits, 0, v_k_3, <int64>1)
+            if count_k_3 < LANES:
+                for lane in range(LANES):
+                    saved_total[lane] = acc_total[lane]
+            in_logits_3 = <const float32*>og_window(room_logits_3, count_k_3, LANES, 4, at_logits, axis_logits_0, v_k_3, <int64>1)
             for block in range(0, count_k_3, 32):
                 for lane in range(LANES):
-                    v_exp = og_exp_float32((in_logits_3[block + lane]) - v_top)
-                    acc_total[lane] = acc_total[lane] + <float64>v_exp
+                    out_decay[lane] = og_decay_float32((in_logits_3[block + lane]) - v_top)
+                og_put(all_decay + block, out_decay)
+            for block in range(0, count_k_3, 32):
+                og_add_values(acc_total, &all_decay[block])
             if count_k_3 < LANES:
                 for lane in range(LANES):
                     acc_total[lane] = og_select_float64(lane < <int>count_k_3, acc_total[lane], saved_total[lane])
             v_k_3 += count_k_3
-        for lane in range(16):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 16])
-        for lane in range(8):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 8])
-        for lane in range(4):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 4])
-        for lane in range(2):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 2])
-        for lane in range(1):
-            acc_total[lane] = acc_total[lane] + (acc_total[lane + 1])
-        v_total = acc_total[0]
+        v_total = og_add_lanes_float64(acc_total)
         v_grad_total = <float64>v_grad_loss / v_total
         v_ratio = <float32>v_grad_total
         v_negated = <float32>(-<float64>v_grad_loss)
@@ -6346,17 +6912,19 @@ cdef void write_grad_logits_grad_logits_float32_int64(void* context, int64 task,
             count_k = og_while_less(count_k, v_k, <int64>1, v_labels, <int64>0)
             count_k = og_while_less(count_k, v_labels, <int64>0, v_k, <int64>1)
             count_k = og_whole_blocks(count_k)
-            to_grad_logits = <float32*>og_outlet(room_grad_logits, count_k, 4, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
-            in_logits_2 = <const float32*>og_window(room_logits_2, count_k, 4, at_logits, view_logits, 0, v_k, <int64>1)
+            to_grad_logits = <float32*>og_outlet(room_grad_logits, count_k, LANES, 4, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_logits_2 = <const float32*>og_window(room_logits_2, count_k, LANES, 4, at_logits, axis_logits_0, v_k, <int64>1)
             v_choice = og_select_float32(v_k == v_labels, v_negated, <float32>0.0)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
-                    v_exp_2 = og_exp_float32((in_logits_2[block + lane]) - v_top)
-                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, v_choice + (v_ratio * v_exp_2))
-                og_put(to_grad_logits + block, out_choice)
+                    v_decay = og_decay_float32((in_logits_2[block + lane]) - v_top)
+                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, v_choice + (v_ratio * v_decay))
+                og_put_out(to_grad_logits + block, out_choice, far_grad_logits)
             if to_grad_logits == <float32*>room_grad_logits:
-                og_drain(room_grad_logits, count_k, 4, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
+                og_drain(room_grad_logits, count_k, LANES, 4, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_logits)
 
 
 cdef void run_grad_logits_float32_int64(Job* job) noexcept nogil:
@@ -6386,7 +6954,7 @@ cdef void run_grad_logits_float32_int64(Job* job) noexcept nogil:
     og_share(frame, check_logits_grad_logits_float16_float32_int64_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>0.77 * v_float64) * v_float64_2
+    v_product = (<float64>0.69 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
     og_share(frame, write_grad_logits_grad_logits_float32_int64, 1, 1, False, v_product + (<float64>15.55 * v_float64))
     og_close(frame)
@@ -6413,23 +6981,27 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float32_int64_2(void* contex
         float32 v_grad_loss
         float64 v_negated
         og_view* view_sum_for_grad_logits = views + 1
+        og_axis axis_sum_for_grad_logits_0
         char* at_sum_for_grad_logits
+        og_axis axis_sum_for_grad_logits_1
         char* at_sum_for_grad_logits_2
         og_entry* entry_sum_for_grad_logits
         int64 slot_sum_for_grad_logits
     v_argument = frame.job.call[2].as_int64
     v_argument_2 = frame.job.call[3].as_int64
     v_ignore_index = frame.job.call[1].as_int64
+    axis_sum_for_grad_logits_0 = og_axis_of(view_sum_for_grad_logits, 0)
+    axis_sum_for_grad_logits_1 = og_axis_of(view_sum_for_grad_logits, 1)
     for v_i in range(v_argument):
         v_product = v_i * v_argument_2
-        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
+        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
         for v_repeat in range(v_argument_2):
             at_labels = og_row(view_labels, v_repeat + v_product)
             v_labels = (<const int64*>og_or_zero(at_labels))[0]
             at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
             v_grad_loss = (<const float32*>og_or_zero(at_grad_loss))[0]
             v_negated = -<float64>v_grad_loss
-            at_sum_for_grad_logits_2 = og_along(at_sum_for_grad_logits, view_sum_for_grad_logits, 1, v_labels)
+            at_sum_for_grad_logits_2 = og_along(at_sum_for_grad_logits, axis_sum_for_grad_logits_1, v_labels)
             if not (v_labels == v_ignore_index):
                 og_add_to(frame, &tally_sum_for_grad_logits, at_sum_for_grad_logits_2, 8, <float64>v_negated)
     for slot_sum_for_grad_logits in range(tally_sum_for_grad_logits.room):
@@ -6453,43 +7025,56 @@ cdef void write_grad_logits_sum_grad_logits_float32_int64(void* context, int64 t
         int64 v_k
         int64 count_k
         og_view* view_grad_logits = views + 7
+        og_axis axis_grad_logits_0
         char* at_grad_logits
+        og_axis axis_grad_logits_1
         Lanes room_grad_logits[32]
         float32* to_grad_logits
+        bint far_grad_logits
         float32 out_choice[LANES]
         og_view* view_sum_for_grad_logits = views + 1
+        og_axis axis_sum_for_grad_logits_0
         char* at_sum_for_grad_logits
+        og_axis axis_sum_for_grad_logits_1
         const float64* in_sum_for_grad_logits
         Lanes room_sum_for_grad_logits[32]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_repeat
         int64 v_argument
+        int64 v_repeat
         float64 out_sum[LANES]
-        og_view* view_top = views + 4
+        Lanes room_decay[32]
+        float32* all_decay = <float32*>room_decay
+        float32 out_decay[LANES]
+        og_view* view_top = views + 3
+        og_axis axis_top_0
         char* at_top
+        og_axis axis_top_1
         char* at_top_2
         float32 v_top
-        og_view* view_logits = views + 5
+        og_view* view_logits = views + 4
         int64 v_product
         char* at_logits
+        og_axis axis_logits_0
         const float32* in_logits
         Lanes room_logits[32]
-        og_view* view_tableu27 = views + 6
-        char* at_tableu27
-        char* at_tableu27_2
-        float32 v_tableu27
+        og_view* view_table = views + 5
+        og_axis axis_table_0
+        char* at_table
+        og_axis axis_table_1
+        char* at_table_2
+        float32 v_table
         int64 v_ignore_index
         og_view* view_labels = views + 0
         char* at_labels
         int64 v_labels
         boolean v_test
-        float32 v_exp
         float32 v_choice
-        og_view* view_table = views + 3
-        char* at_table
-        boolean v_table
+        og_view* view_table_2 = views + 6
+        og_axis axis_table_2_0
+        char* at_table_2_2
+        boolean v_table_2
         boolean v_test_2
         float64 v_choice_2
         float64 v_choice_3
@@ -6497,53 +7082,69 @@ cdef void write_grad_logits_sum_grad_logits_float32_int64(void* context, int64 t
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_k = stop[1]
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_grad_logits_1 = og_axis_of(view_grad_logits, 1)
+    axis_sum_for_grad_logits_0 = og_axis_of(view_sum_for_grad_logits, 0)
+    axis_sum_for_grad_logits_1 = og_axis_of(view_sum_for_grad_logits, 1)
     v_argument = frame.job.call[3].as_int64
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
     v_ignore_index = frame.job.call[1].as_int64
+    axis_table_2_0 = og_axis_of(view_table_2, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_logits = og_along(view_grad_logits.data, view_grad_logits, 0, v_i)
-        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
-        at_top = og_along(view_top.data, view_top, 0, v_i)
+        at_grad_logits = og_along(view_grad_logits.data, axis_grad_logits_0, v_i)
+        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
+        at_top = og_along(view_top.data, axis_top_0, v_i)
         v_product = v_i * v_argument
-        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_i)
-        at_table = og_along(view_table.data, view_table, 0, v_i)
-        v_table = (<const boolean*>og_or_zero(at_table))[0] != 0
+        at_table = og_along(view_table.data, axis_table_0, v_i)
+        at_table_2_2 = og_along(view_table_2.data, axis_table_2_0, v_i)
+        v_table_2 = (<const boolean*>og_or_zero(at_table_2_2))[0] != 0
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_grad_logits = <float32*>og_outlet(room_grad_logits, count_k, 4, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
-            in_sum_for_grad_logits = <const float64*>og_window(room_sum_for_grad_logits, count_k, 8, at_sum_for_grad_logits, view_sum_for_grad_logits, 1, v_k, <int64>1)
+            to_grad_logits = <float32*>og_outlet(room_grad_logits, count_k, LANES, 4, at_grad_logits, axis_grad_logits_1, v_k, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_sum_for_grad_logits = <const float64*>og_window(room_sum_for_grad_logits, count_k, LANES, 8, at_sum_for_grad_logits, axis_sum_for_grad_logits_1, v_k, <int64>1)
+            og_fetch_ahead(in_sum_for_grad_logits, count_k * 8, axis_sum_for_grad_logits_0)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_repeat in range(v_argument):
-                at_top_2 = og_along(at_top, view_top, 1, v_repeat)
+            for v_repeat in range(0, v_argument):
+                at_top_2 = og_along(at_top, axis_top_1, v_repeat)
                 v_top = (<const float32*>og_or_zero(at_top_2))[0]
                 at_logits = og_row(view_logits, v_repeat + v_product)
-                in_logits = <const float32*>og_window(room_logits, count_k, 4, at_logits, view_logits, 0, v_k, <int64>1)
-                at_tableu27_2 = og_along(at_tableu27, view_tableu27, 1, v_repeat)
-                v_tableu27 = (<const float32*>og_or_zero(at_tableu27_2))[0]
+                in_logits = <const float32*>og_window(room_logits, count_k, LANES, 4, at_logits, axis_logits_0, v_k, <int64>1)
+                for block in range(0, count_k, 32):
+                    for lane in range(LANES):
+                        out_decay[lane] = og_decay_float32((in_logits[block + lane]) - v_top)
+                    og_put(all_decay + block, out_decay)
+                at_table_2 = og_along(at_table, axis_table_1, v_repeat)
+                v_table = (<const float32*>og_or_zero(at_table_2))[0]
                 at_labels = og_row(view_labels, v_repeat + v_product)
                 v_labels = (<const int64*>og_or_zero(at_labels))[0]
                 v_test = v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_exp = og_exp_float32((in_logits[block + lane]) - v_top)
-                        v_choice = og_select_float32(v_test, <float32>0.0, v_tableu27 * v_exp)
+                        v_choice = og_select_float32(v_test, <float32>0.0, v_table * (all_decay[block + lane]))
                         out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice
                     og_put(all_sum + block, out_sum)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     v_test_2 = (in_sum_for_grad_logits[block + lane]) != <float64>0.0
                     v_choice_2 = og_select_float64(v_test_2, in_sum_for_grad_logits[block + lane], <float64>0.0)
-                    v_choice_3 = og_select_float64(v_table, all_sum[block + lane], <float64>0.0)
-                    v_choice_4 = og_select_float64(v_table | v_test_2, v_choice_3 + v_choice_2, <float64>0.0)
+                    v_choice_3 = og_select_float64(v_table_2, all_sum[block + lane], <float64>0.0)
+                    v_choice_4 = og_select_float64(v_table_2 | v_test_2, v_choice_3 + v_choice_2, <float64>0.0)
                     out_choice[lane] = <float32>v_choice_4
-                og_put(to_grad_logits + block, out_choice)
+                og_put_out(to_grad_logits + block, out_choice, far_grad_logits)
             if to_grad_logits == <float32*>room_grad_logits:
-                og_drain(room_grad_logits, count_k, 4, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
+                og_drain(room_grad_logits, count_k, LANES, 4, at_grad_logits, axis_grad_logits_1, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_logits)
 
 
 cdef void run_sum_grad_logits_float32_int64(Job* job) noexcept nogil:
@@ -6558,30 +7159,31 @@ cdef void run_sum_grad_logits_float32_int64(Job* job) noexcept nogil:
         og_view* view_sum_for_grad_logits = views + 1
         int64 v_argument
         int64 v_n
+        float64 v_product
+        float64 v_sum_2
+        og_view* view_top = views + 3
+        int64 v_argument_2
         float64 v_float64_2
         float64 v_float64_3
-        float64 v_product
-        og_view* view_table = views + 3
-        int64 v_argument_2
-        float64 v_float64_4
         float64 v_product_2
-        float64 v_sum_2
-        og_view* view_top = views + 4
         float64 v_product_3
-        float64 v_product_4
+        float64 v_float64_4
         float64 v_sum_3
-        og_view* view_tableu27 = views + 6
-        float64 v_product_5
+        og_view* view_table = views + 5
+        float64 v_product_4
         float64 v_sum_4
-        float64 v_product_6
+        og_view* view_table_2 = views + 6
+        float64 v_product_5
         float64 v_sum_5
+        float64 v_product_6
+        float64 v_sum_6
     og_open(frame, job, views, 8)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 0)
     og_broadcast(frame, 2, 0)
     og_bind(frame, 0, 1, 0, 8)  # labels
     og_bind(frame, 2, 2, 0, 4)  # grad_loss
-    og_bind(frame, 5, 0, 1, 4)  # logits
+    og_bind(frame, 4, 0, 1, 4)  # logits
     og_bind(frame, 7, 3, 2, 4)  # grad_logits
     v_rows = frame.job.rows
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
@@ -6593,48 +7195,48 @@ cdef void run_sum_grad_logits_float32_int64(Job* job) noexcept nogil:
     view_sum_for_grad_logits.shape[0] = v_argument
     view_sum_for_grad_logits.shape[1] = v_n
     og_allocate(frame, 1, False, 2, 8)
-    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64_2) * v_float64_3
-    frame.counts[0] = v_argument
-    frame.counts[1] = v_n
-    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, (<float64>5.0 * v_float64_2) + v_product)
+    v_product = og_cast_int64_to_float64(v_argument * v_n, OG_RINT, False)
+    v_sum_2 = <float64>5.1 + (<float64>0.08 * v_product)
+    frame.counts[0] = v_argument * v_n
+    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_2)
     og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float32_int64_2, 0, 1, False, 0)
-    view_table.shape[0] = v_argument
-    og_allocate(frame, 3, False, 1, 1)
     v_argument_2 = frame.job.call[3].as_int64
-    v_float64_4 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_product_2 = (<float64>0.1 * v_float64_4) * v_float64_3
-    v_sum_2 = <float64>5.06 + (<float64>5.0 * v_float64_4)
-    frame.counts[0] = v_argument
-    og_share(frame, write_table_sum_grad_logits_float16_float32_int64_case1, 1, LANES, False, v_sum_2 + v_product_2)
     view_top.shape[0] = v_argument
     view_top.shape[1] = v_argument_2
-    og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>5.0 * v_float64_2) * v_float64_4
-    v_product_4 = (<float64>0.06 * v_float64_2) * v_float64_4
-    v_sum_3 = v_product_3 + (v_product_4 * v_float64_3)
+    og_allocate(frame, 3, False, 2, 4)
+    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
+    v_product_2 = (<float64>5.0 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.06 * v_float64_2) * v_float64_3
+    v_float64_4 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_sum_3 = v_product_2 + (v_product_3 * v_float64_4)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_float32_int32, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_4))
-    view_tableu27.shape[0] = v_argument
-    view_tableu27.shape[1] = v_argument_2
-    og_allocate(frame, 6, False, 2, 4)
-    v_product_5 = (<float64>0.56 * v_float64_2) * v_float64_4
-    v_sum_4 = v_product_3 + (v_product_5 * v_float64_3)
+    og_share(frame, write_top_sum_grad_logits_float32_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_3))
+    view_table.shape[0] = v_argument
+    view_table.shape[1] = v_argument_2
+    og_allocate(frame, 5, False, 2, 4)
+    v_product_4 = (<float64>0.48 * v_float64_2) * v_float64_3
+    v_sum_4 = v_product_2 + (v_product_4 * v_float64_4)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_table__sum_grad_logits_float32_int32, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_4))
-    v_product_6 = (<float64>0.62 * v_float64_2) * v_float64_4
-    v_sum_5 = (<float64>5.0 * v_float64_2) + v_product_3
+    og_share(frame, write_table_sum_grad_logits_float32_int32, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_3))
+    view_table_2.shape[0] = v_argument
+    og_allocate(frame, 6, False, 1, 1)
+    v_product_5 = (<float64>0.1 * v_float64_3) * v_float64_4
+    v_sum_5 = <float64>5.06 + (<float64>5.0 * v_float64_3)
+    frame.counts[0] = v_argument
+    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int64_case1, 1, LANES, False, v_sum_5 + v_product_5)
+    v_product_6 = (<float64>0.54 * v_float64_2) * v_float64_3
+    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
-    og_share(frame, write_grad_logits_sum_grad_logits_float32_int64, 2, LANES, False, v_sum_5 + (v_product_6 * v_float64_3))
+    og_share(frame, write_grad_logits_sum_grad_logits_float32_int64, 2, LANES, False, v_sum_6 + (v_product_6 * v_float64_4))
     og_close(frame)
 
 
 # ---- T = float64, R = float64, labels = int32; when label_smoothing != 0
-# Uses check_logits_grad_logits_float16_float32_int32_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_table_sum_grad_logits_float16_float32_int32_case1.
+# Uses check_logits_grad_logits_float16_float32_int32_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_table_2_sum_grad_logits_float16_float32_int32_case1.
 cdef void write_grad_logits_grad_logits_float64_int32_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -6654,15 +7256,21 @@ cdef void write_grad_logits_grad_logits_float64_int32_case1(void* context, int64
         int64 v_int64
         og_view* view_grad_logits = views + 1
         char* at_grad_logits
+        og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
         float64* to_grad_logits
+        bint far_grad_logits
         float64 out_choice[LANES]
+        Lanes room_decay[32]
+        float64* all_decay = <float64*>room_decay
+        float64 out_decay[LANES]
         float64 acc_top[LANES]
-        float64 saved_top[LANES]
         int64 v_k_2
         int64 count_k_2
+        float64 saved_top[LANES]
         og_view* view_logits = views + 2
         char* at_logits
+        og_axis axis_logits_0
         const float64* in_logits
         Lanes room_logits[32]
         float64 v_top
@@ -6673,25 +7281,27 @@ cdef void write_grad_logits_grad_logits_float64_int32_case1(void* context, int64
         float64 v_grad_smoothed
         float64 acc_total[LANES]
         float64 acc_total_2[LANES]
-        float64 saved_total[LANES]
-        float64 saved_total_2[LANES]
         int64 v_k_3
         int64 count_k_3
+        float64 saved_total[LANES]
+        float64 saved_total_2[LANES]
+        Lanes room_decay_2[32]
+        float64* all_decay_2 = <float64*>room_decay_2
+        float64 out_decay_2[LANES]
         const float64* in_logits_3
         Lanes room_logits_3[32]
-        float64 v_exp
         float64 v_sum
         float64 v_difference
         float64 v_difference_2
+        float64 v_difference_3
         float64 v_sum_2
         float64 v_sum_3
         float64 v_sum_4
-        float64 v_sum_5
-        float64 v_difference_3
         float64 v_difference_4
         float64 v_difference_5
         float64 v_difference_6
-        float64 v_sum_6
+        float64 v_difference_7
+        float64 v_sum_5
         float64 v_total
         boolean v_test
         float64 v_grad_total
@@ -6700,20 +7310,21 @@ cdef void write_grad_logits_grad_logits_float64_int32_case1(void* context, int64
         float64 v_grad_spread
         float64 v_grad_below
         float64 v_negated
-        float64 v_difference_7
+        float64 v_difference_8
         float64 v_grad_below_2
         float64 v_negated_2
         float64 v_choice
         int64 v_ignore_index
         boolean v_test_2
-        float64 v_exp_2
-        float64 v_sum_7
+        float64 v_sum_6
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_logits_0 = og_axis_of(view_logits, 0)
     v_n_2 = frame.job.call[2].as_float64
     v_label_smoothing = frame.job.call[3].as_float64
-    v_difference_7 = <float64>1.0 - v_label_smoothing
+    v_difference_8 = <float64>1.0 - v_label_smoothing
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
         at_labels = og_row(view_labels, v_row)
@@ -6727,9 +7338,10 @@ cdef void write_grad_logits_grad_logits_float64_int32_case1(void* context, int64
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
             count_k_2 = og_whole_blocks(count_k_2)
-            for lane in range(LANES):
-                saved_top[lane] = acc_top[lane]
-            in_logits = <const float64*>og_window(room_logits, count_k_2, 8, at_logits, view_logits, 0, v_k_2, <int64>1)
+            if count_k_2 < LANES:
+                for lane in range(LANES):
+                    saved_top[lane] = acc_top[lane]
+            in_logits = <const float64*>og_window(room_logits, count_k_2, LANES, 8, at_logits, axis_logits_0, v_k_2, <int64>1)
             for block in range(0, count_k_2, 32):
                 for lane in range(LANES):
                     acc_top[lane] = og_min_float64(acc_top[lane], -(in_logits[block + lane]))
@@ -6737,17 +7349,7 @@ cdef void write_grad_logits_grad_logits_float64_int32_case1(void* context, int64
                 for lane in range(LANES):
                     acc_top[lane] = og_select_float64(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
             v_k_2 += count_k_2
-        for lane in range(16):
-            acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 16])
-        for lane in range(8):
-            acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 8])
-        for lane in range(4):
-            acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 4])
-        for lane in range(2):
-            acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 2])
-        for lane in range(1):
-            acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 1])
-        v_top = -acc_top[0]
+        v_top = -og_min_lanes_float64(acc_top)
         at_grad_loss = og_row(view_grad_loss, v_row)
         v_grad_smoothed = (<const float64*>og_or_zero(at_grad_loss))[0]
         for lane in range(LANES):
@@ -6757,82 +7359,86 @@ cdef void write_grad_logits_grad_logits_float64_int32_case1(void* context, int64
         while v_k_3 < v_n:
             count_k_3 = min(v_n - v_k_3, 1024)
             count_k_3 = og_whole_blocks(count_k_3)
-            for lane in range(LANES):
-                saved_total[lane] = acc_total[lane]
-                saved_total_2[lane] = acc_total_2[lane]
-            in_logits_3 = <const float64*>og_window(room_logits_3, count_k_3, 8, at_logits, view_logits, 0, v_k_3, <int64>1)
+            if count_k_3 < LANES:
+                for lane in range(LANES):
+                    saved_total[lane] = acc_total[lane]
+                    saved_total_2[lane] = acc_total_2[lane]
+            in_logits_3 = <const float64*>og_window(room_logits_3, count_k_3, LANES, 8, at_logits, axis_logits_0, v_k_3, <int64>1)
             for block in range(0, count_k_3, 32):
                 for lane in range(LANES):
-                    v_exp = og_exp_float64((in_logits_3[block + lane]) - v_top)
-                    v_sum = acc_total[lane] + v_exp
+                    out_decay_2[lane] = og_decay_float64((in_logits_3[block + lane]) - v_top)
+                og_put(all_decay_2 + block, out_decay_2)
+            for block in range(0, count_k_3, 32):
+                for lane in range(LANES):
+                    v_sum = acc_total[lane] + (all_decay_2[block + lane])
                     v_difference = v_sum - acc_total[lane]
                     v_difference_2 = og_less_by_fma_float64(acc_total[lane], og_less_by_fma_float64(v_sum, v_difference))
-                    v_sum_2 = v_difference_2 + og_less_by_fma_float64(v_exp, v_difference)
-                    v_sum_3 = acc_total_2[lane] + v_sum_2
+                    v_difference_3 = og_less_by_fma_float64(all_decay_2[block + lane], v_difference)
+                    v_sum_2 = acc_total_2[lane] + (v_difference_2 + v_difference_3)
                     acc_total[lane] = v_sum
-                    acc_total_2[lane] = v_sum_3
+                    acc_total_2[lane] = v_sum_2
             if count_k_3 < LANES:
                 for lane in range(LANES):
                     acc_total[lane] = og_select_float64(lane < <int>count_k_3, acc_total[lane], saved_total[lane])
                     acc_total_2[lane] = og_select_float64(lane < <int>count_k_3, acc_total_2[lane], saved_total_2[lane])
             v_k_3 += count_k_3
         for lane in range(16):
-            v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 16])
-            v_sum_5 = acc_total[lane] + (acc_total[lane + 16])
-            v_difference_3 = v_sum_5 - acc_total[lane]
-            v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-            v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-            v_difference_6 = og_less_by_fma_float64(acc_total[lane + 16], v_difference_3)
-            v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-            acc_total[lane] = v_sum_5
-            acc_total_2[lane] = v_sum_6
+            v_sum_3 = acc_total_2[lane] + (acc_total_2[lane + 16])
+            v_sum_4 = acc_total[lane] + (acc_total[lane + 16])
+            v_difference_4 = v_sum_4 - acc_total[lane]
+            v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
+            v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
+            v_difference_7 = og_less_by_fma_float64(acc_total[lane + 16], v_difference_4)
+            v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
+            acc_total[lane] = v_sum_4
+            acc_total_2[lane] = v_sum_5
         for lane in range(8):
-            v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 8])
-            v_sum_5 = acc_total[lane] + (acc_total[lane + 8])
-            v_difference_3 = v_sum_5 - acc_total[lane]
-            v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-            v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-            v_difference_6 = og_less_by_fma_float64(acc_total[lane + 8], v_difference_3)
-            v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-            acc_total[lane] = v_sum_5
-            acc_total_2[lane] = v_sum_6
+            v_sum_3 = acc_total_2[lane] + (acc_total_2[lane + 8])
+            v_sum_4 = acc_total[lane] + (acc_total[lane + 8])
+            v_difference_4 = v_sum_4 - acc_total[lane]
+            v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
+            v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
+            v_difference_7 = og_less_by_fma_float64(acc_total[lane + 8], v_difference_4)
+            v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
+            acc_total[lane] = v_sum_4
+            acc_total_2[lane] = v_sum_5
         for lane in range(4):
-            v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 4])
-            v_sum_5 = acc_total[lane] + (acc_total[lane + 4])
-            v_difference_3 = v_sum_5 - acc_total[lane]
-            v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-            v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-            v_difference_6 = og_less_by_fma_float64(acc_total[lane + 4], v_difference_3)
-            v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-            acc_total[lane] = v_sum_5
-            acc_total_2[lane] = v_sum_6
+            v_sum_3 = acc_total_2[lane] + (acc_total_2[lane + 4])
+            v_sum_4 = acc_total[lane] + (acc_total[lane + 4])
+            v_difference_4 = v_sum_4 - acc_total[lane]
+            v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
+            v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
+            v_difference_7 = og_less_by_fma_float64(acc_total[lane + 4], v_difference_4)
+            v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
+            acc_total[lane] = v_sum_4
+            acc_total_2[lane] = v_sum_5
         for lane in range(2):
-            v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 2])
-            v_sum_5 = acc_total[lane] + (acc_total[lane + 2])
-            v_difference_3 = v_sum_5 - acc_total[lane]
-            v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-            v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-            v_difference_6 = og_less_by_fma_float64(acc_total[lane + 2], v_difference_3)
-            v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-            acc_total[lane] = v_sum_5
-            acc_total_2[lane] = v_sum_6
+            v_sum_3 = acc_total_2[lane] + (acc_total_2[lane + 2])
+            v_sum_4 = acc_total[lane] + (acc_total[lane + 2])
+            v_difference_4 = v_sum_4 - acc_total[lane]
+            v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
+            v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
+            v_difference_7 = og_less_by_fma_float64(acc_total[lane + 2], v_difference_4)
+            v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
+            acc_total[lane] = v_sum_4
+            acc_total_2[lane] = v_sum_5
         for lane in range(1):
-            v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 1])
-            v_sum_5 = acc_total[lane] + (acc_total[lane + 1])
-            v_difference_3 = v_sum_5 - acc_total[lane]
-            v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-            v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-            v_difference_6 = og_less_by_fma_float64(acc_total[lane + 1], v_difference_3)
-            v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-            acc_total[lane] = v_sum_5
-            acc_total_2[lane] = v_sum_6
+            v_sum_3 = acc_total_2[lane] + (acc_total_2[lane + 1])
+            v_sum_4 = acc_total[lane] + (acc_total[lane + 1])
+            v_difference_4 = v_sum_4 - acc_total[lane]
+            v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
+            v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
+            v_difference_7 = og_less_by_fma_float64(acc_total[lane + 1], v_difference_4)
+            v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
+            acc_total[lane] = v_sum_4
+            acc_total_2[lane] = v_sum_5
         v_test = og_abs_float64(acc_total_2[0]) > <float64>0.0
         v_total = og_select_float64(v_test, acc_total[0] + acc_total_2[0], acc_total[0])
         v_grad_total = v_grad_smoothed / v_total
         v_grad_spread = v_grad_smoothed * v_label_smoothing
         v_grad_below = v_grad_spread / v_n_2
         v_negated = -v_grad_below
-        v_grad_below_2 = v_grad_smoothed * v_difference_7
+        v_grad_below_2 = v_grad_smoothed * v_difference_8
         v_negated_2 = -v_grad_below_2
         v_test_2 = v_int64 == v_ignore_index
         v_k = 0
@@ -6841,18 +7447,23 @@ cdef void write_grad_logits_grad_logits_float64_int32_case1(void* context, int64
             count_k = og_while_less(count_k, v_k, <int64>1, v_int64, <int64>0)
             count_k = og_while_less(count_k, v_int64, <int64>0, v_k, <int64>1)
             count_k = og_whole_blocks(count_k)
-            to_grad_logits = <float64*>og_outlet(room_grad_logits, count_k, 8, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
-            in_logits_2 = <const float64*>og_window(room_logits_2, count_k, 8, at_logits, view_logits, 0, v_k, <int64>1)
+            to_grad_logits = <float64*>og_outlet(room_grad_logits, count_k, LANES, 8, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_logits_2 = <const float64*>og_window(room_logits_2, count_k, LANES, 8, at_logits, axis_logits_0, v_k, <int64>1)
+            for block in range(0, count_k, 32):
+                for lane in range(LANES):
+                    out_decay[lane] = og_decay_float64((in_logits_2[block + lane]) - v_top)
+                og_put(all_decay + block, out_decay)
             v_choice = og_select_float64(v_k == v_int64, v_negated_2, <float64>0.0)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
-                    v_exp_2 = og_exp_float64((in_logits_2[block + lane]) - v_top)
-                    v_sum_7 = v_choice + (v_negated + (v_grad_total * v_exp_2))
-                    out_choice[lane] = og_select_float64(v_test_2, <float64>0.0, v_sum_7)
-                og_put(to_grad_logits + block, out_choice)
+                    v_sum_6 = v_negated + (v_grad_total * (all_decay[block + lane]))
+                    out_choice[lane] = og_select_float64(v_test_2, <float64>0.0, v_choice + v_sum_6)
+                og_put_out(to_grad_logits + block, out_choice, far_grad_logits)
             if to_grad_logits == <float64*>room_grad_logits:
-                og_drain(room_grad_logits, count_k, 8, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
+                og_drain(room_grad_logits, count_k, LANES, 8, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_logits)
 
 
 cdef void run_grad_logits_float64_int32_case1(Job* job) noexcept nogil:
@@ -6882,7 +7493,7 @@ cdef void run_grad_logits_float64_int32_case1(Job* job) noexcept nogil:
     og_share(frame, check_logits_grad_logits_float16_float32_int32_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>1.29 * v_float64) * v_float64_2
+    v_product = (<float64>1.13 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
     og_share(frame, write_grad_logits_grad_logits_float64_int32_case1, 1, 1, False, v_product + (<float64>15.82 * v_float64))
     og_close(frame)
@@ -6912,7 +7523,9 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float64_int32_case1_2(void* 
         float64 v_grad_below
         float64 v_negated
         og_view* view_sum_for_grad_logits = views + 1
+        og_axis axis_sum_for_grad_logits_0
         char* at_sum_for_grad_logits
+        og_axis axis_sum_for_grad_logits_1
         char* at_sum_for_grad_logits_2
         og_entry* entry_sum_for_grad_logits
         int64 slot_sum_for_grad_logits
@@ -6921,9 +7534,11 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float64_int32_case1_2(void* 
     v_ignore_index = frame.job.call[1].as_int64
     v_label_smoothing = frame.job.call[4].as_float64
     v_difference = <float64>1.0 - v_label_smoothing
+    axis_sum_for_grad_logits_0 = og_axis_of(view_sum_for_grad_logits, 0)
+    axis_sum_for_grad_logits_1 = og_axis_of(view_sum_for_grad_logits, 1)
     for v_i in range(v_argument):
         v_product = v_i * v_argument_2
-        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
+        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
         for v_repeat in range(v_argument_2):
             at_labels = og_row(view_labels, v_repeat + v_product)
             v_labels = (<const int32*>og_or_zero(at_labels))[0]
@@ -6931,7 +7546,7 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float64_int32_case1_2(void* 
             v_grad_smoothed = (<const float64*>og_or_zero(at_grad_loss))[0]
             v_grad_below = v_grad_smoothed * v_difference
             v_negated = -v_grad_below
-            at_sum_for_grad_logits_2 = og_along(at_sum_for_grad_logits, view_sum_for_grad_logits, 1, <int64>v_labels)
+            at_sum_for_grad_logits_2 = og_along(at_sum_for_grad_logits, axis_sum_for_grad_logits_1, <int64>v_labels)
             if not (<int64>v_labels == v_ignore_index):
                 og_add_to(frame, &tally_sum_for_grad_logits, at_sum_for_grad_logits_2, 8, <float64>v_negated)
     for slot_sum_for_grad_logits in range(tally_sum_for_grad_logits.room):
@@ -6939,61 +7554,6 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float64_int32_case1_2(void* 
         if og_is_owed(entry_sum_for_grad_logits):
             (<float64*>entry_sum_for_grad_logits.place)[0] = ((<float64*>entry_sum_for_grad_logits.place)[0]) + og_tallied(entry_sum_for_grad_logits)
     og_give(tally_sum_for_grad_logits.entries)
-
-
-cdef void write_table__sum_grad_logits_float64_int32_case1(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_i
-        int64 v_i
-        int64 stop_repeat
-        int64 v_repeat
-        int64 count_repeat
-        og_view* view_tableu27 = views + 4
-        char* at_tableu27
-        Lanes room_tableu27[32]
-        float64* to_tableu27
-        float64 out_negated[LANES]
-        float64 v_n
-        float64 v_label_smoothing
-        og_view* view_grad_loss = views + 2
-        int64 v_argument
-        int64 v_product
-        char* at_grad_loss
-        const float64* in_grad_smoothed
-        Lanes room_grad_smoothed[32]
-        float64 v_grad_spread
-        float64 v_grad_below
-    og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_repeat = stop[1]
-    v_n = frame.job.call[5].as_float64
-    v_label_smoothing = frame.job.call[4].as_float64
-    v_argument = frame.job.call[3].as_int64
-    for v_i in range(first[0], stop_i):
-        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_i)
-        v_product = v_i * v_argument
-        v_repeat = first[1]
-        while v_repeat < stop_repeat:
-            count_repeat = min(stop_repeat - v_repeat, 1024)
-            count_repeat = og_whole_blocks(count_repeat)
-            to_tableu27 = <float64*>og_outlet(room_tableu27, count_repeat, 8, at_tableu27, view_tableu27, 1, v_repeat, <int64>1)
-            at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
-            in_grad_smoothed = <const float64*>og_window(room_grad_smoothed, count_repeat, 8, at_grad_loss, view_grad_loss, OG_ROW_AXIS, 0, 1)
-            for block in range(0, count_repeat, 32):
-                for lane in range(LANES):
-                    v_grad_spread = (in_grad_smoothed[block + lane]) * v_label_smoothing
-                    v_grad_below = v_grad_spread / v_n
-                    out_negated[lane] = -v_grad_below
-                og_put(to_tableu27 + block, out_negated)
-            if to_tableu27 == <float64*>room_tableu27:
-                og_drain(room_tableu27, count_repeat, 8, at_tableu27, view_tableu27, 1, v_repeat, <int64>1)
-            v_repeat += count_repeat
 
 
 cdef void write_top_sum_grad_logits_float64_int32_case1(void* context, int64 task, int worker) noexcept nogil:
@@ -7009,40 +7569,46 @@ cdef void write_top_sum_grad_logits_float64_int32_case1(void* context, int64 tas
         int64 stop_repeat
         int64 v_repeat
         int64 count_repeat
-        og_view* view_top = views + 5
+        og_view* view_top = views + 3
+        og_axis axis_top_0
         char* at_top
+        og_axis axis_top_1
         Lanes room_top[32]
         float64* to_top
         float64 out_top[LANES]
-        int64 v_repeat_2
         Lanes room_top_2[32]
         float64* all_top = <float64*>room_top_2
+        int64 v_repeat_2
         float64 acc_top[LANES]
-        float64 saved_top[LANES]
         int64 v_n
         int64 v_k
         int64 count_k
-        og_view* view_logits = views + 6
+        float64 saved_top[LANES]
+        og_view* view_logits = views + 4
         int64 v_argument
         int64 v_product
         int64 v_sum
         char* at_logits
+        og_axis axis_logits_0
         const float64* in_logits
         Lanes room_logits[32]
         float64 v_top
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_repeat = stop[1]
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
     v_n = frame.job.call[0].as_int64
     v_argument = frame.job.call[3].as_int64
+    axis_logits_0 = og_axis_of(view_logits, 0)
     for v_i in range(first[0], stop_i):
-        at_top = og_along(view_top.data, view_top, 0, v_i)
+        at_top = og_along(view_top.data, axis_top_0, v_i)
         v_product = v_i * v_argument
         v_repeat = first[1]
         while v_repeat < stop_repeat:
             count_repeat = min(stop_repeat - v_repeat, 1024)
             count_repeat = og_whole_blocks(count_repeat)
-            to_top = <float64*>og_outlet(room_top, count_repeat, 8, at_top, view_top, 1, v_repeat, <int64>1)
+            to_top = <float64*>og_outlet(room_top, count_repeat, LANES, 8, at_top, axis_top_1, v_repeat, <int64>1)
             for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
                 for lane in range(LANES):
                     acc_top[lane] = <float64>OG_INF
@@ -7052,9 +7618,10 @@ cdef void write_top_sum_grad_logits_float64_int32_case1(void* context, int64 tas
                 while v_k < v_n:
                     count_k = min(v_n - v_k, 1024)
                     count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_top[lane] = acc_top[lane]
-                    in_logits = <const float64*>og_window(room_logits, count_k, 8, at_logits, view_logits, 0, v_k, <int64>1)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_top[lane] = acc_top[lane]
+                    in_logits = <const float64*>og_window(room_logits, count_k, LANES, 8, at_logits, axis_logits_0, v_k, <int64>1)
                     for block in range(0, count_k, 32):
                         for lane in range(LANES):
                             acc_top[lane] = og_min_float64(acc_top[lane], -(in_logits[block + lane]))
@@ -7062,24 +7629,14 @@ cdef void write_top_sum_grad_logits_float64_int32_case1(void* context, int64 tas
                         for lane in range(LANES):
                             acc_top[lane] = og_select_float64(lane < <int>count_k, acc_top[lane], saved_top[lane])
                     v_k += count_k
-                for lane in range(16):
-                    acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 16])
-                for lane in range(8):
-                    acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 8])
-                for lane in range(4):
-                    acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 4])
-                for lane in range(2):
-                    acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 2])
-                for lane in range(1):
-                    acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 1])
-                v_top = -acc_top[0]
+                v_top = -og_min_lanes_float64(acc_top)
                 all_top[v_repeat_2 - v_repeat] = v_top
             for block in range(0, count_repeat, 32):
                 for lane in range(LANES):
                     out_top[lane] = all_top[block + lane]
                 og_put(to_top + block, out_top)
             if to_top == <float64*>room_top:
-                og_drain(room_top, count_repeat, 8, at_top, view_top, 1, v_repeat, <int64>1)
+                og_drain(room_top, count_repeat, LANES, 8, at_top, axis_top_1, v_repeat, <int64>1)
             v_repeat += count_repeat
 
 
@@ -7096,71 +7653,85 @@ cdef void write_grad_total_sum_grad_logits_float64_int32_case1(void* context, in
         int64 stop_repeat
         int64 v_repeat
         int64 count_repeat
-        og_view* view_grad_total = views + 7
+        og_view* view_grad_total = views + 5
+        og_axis axis_grad_total_0
         char* at_grad_total
+        og_axis axis_grad_total_1
         Lanes room_grad_total[32]
         float64* to_grad_total
         float64 out_grad_total[LANES]
-        int64 v_repeat_2
         Lanes room_total[32]
         float64* all_total = <float64*>room_total
+        int64 v_repeat_2
         float64 acc_total[LANES]
         float64 acc_total_2[LANES]
-        float64 saved_total[LANES]
-        float64 saved_total_2[LANES]
         int64 v_n
         int64 v_k
         int64 count_k
-        og_view* view_top = views + 5
+        float64 saved_total[LANES]
+        float64 saved_total_2[LANES]
+        Lanes room_decay[32]
+        float64* all_decay = <float64*>room_decay
+        float64 out_decay[LANES]
+        og_view* view_top = views + 3
+        og_axis axis_top_0
         char* at_top
+        og_axis axis_top_1
         char* at_top_2
         float64 v_top
-        og_view* view_logits = views + 6
+        og_view* view_logits = views + 4
         int64 v_argument
         int64 v_product
         int64 v_sum
         char* at_logits
+        og_axis axis_logits_0
         const float64* in_logits
         Lanes room_logits[32]
-        float64 v_exp
         float64 v_sum_2
         float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
+        float64 v_difference_4
         float64 v_sum_3
         float64 v_sum_4
         float64 v_sum_5
-        float64 v_sum_6
-        float64 v_difference_4
         float64 v_difference_5
         float64 v_difference_6
         float64 v_difference_7
-        float64 v_sum_7
+        float64 v_difference_8
+        float64 v_sum_6
         float64 v_total
         boolean v_test
         og_view* view_grad_loss = views + 2
         char* at_grad_loss
+        og_axis axis_grad_loss_rows
         const float64* in_grad_smoothed
         Lanes room_grad_smoothed[32]
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_repeat = stop[1]
+    axis_grad_total_0 = og_axis_of(view_grad_total, 0)
+    axis_grad_total_1 = og_axis_of(view_grad_total, 1)
     v_n = frame.job.call[0].as_int64
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
     v_argument = frame.job.call[3].as_int64
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_grad_loss_rows = og_axis_of(view_grad_loss, OG_ROW_AXIS)
     for v_i in range(first[0], stop_i):
-        at_grad_total = og_along(view_grad_total.data, view_grad_total, 0, v_i)
-        at_top = og_along(view_top.data, view_top, 0, v_i)
+        at_grad_total = og_along(view_grad_total.data, axis_grad_total_0, v_i)
+        at_top = og_along(view_top.data, axis_top_0, v_i)
         v_product = v_i * v_argument
         v_repeat = first[1]
         while v_repeat < stop_repeat:
             count_repeat = min(stop_repeat - v_repeat, 1024)
             count_repeat = og_whole_blocks(count_repeat)
-            to_grad_total = <float64*>og_outlet(room_grad_total, count_repeat, 8, at_grad_total, view_grad_total, 1, v_repeat, <int64>1)
+            to_grad_total = <float64*>og_outlet(room_grad_total, count_repeat, LANES, 8, at_grad_total, axis_grad_total_1, v_repeat, <int64>1)
             for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
                 for lane in range(LANES):
                     acc_total[lane] = <float64>0.0
                     acc_total_2[lane] = <float64>0.0
-                at_top_2 = og_along(at_top, view_top, 1, v_repeat_2)
+                at_top_2 = og_along(at_top, axis_top_1, v_repeat_2)
                 v_top = (<const float64*>og_or_zero(at_top_2))[0]
                 v_sum = v_repeat_2 + v_product
                 at_logits = og_row(view_logits, v_sum)
@@ -7168,87 +7739,152 @@ cdef void write_grad_total_sum_grad_logits_float64_int32_case1(void* context, in
                 while v_k < v_n:
                     count_k = min(v_n - v_k, 1024)
                     count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_total[lane] = acc_total[lane]
-                        saved_total_2[lane] = acc_total_2[lane]
-                    in_logits = <const float64*>og_window(room_logits, count_k, 8, at_logits, view_logits, 0, v_k, <int64>1)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_total[lane] = acc_total[lane]
+                            saved_total_2[lane] = acc_total_2[lane]
+                    in_logits = <const float64*>og_window(room_logits, count_k, LANES, 8, at_logits, axis_logits_0, v_k, <int64>1)
                     for block in range(0, count_k, 32):
                         for lane in range(LANES):
-                            v_exp = og_exp_float64((in_logits[block + lane]) - v_top)
-                            v_sum_2 = acc_total[lane] + v_exp
+                            out_decay[lane] = og_decay_float64((in_logits[block + lane]) - v_top)
+                        og_put(all_decay + block, out_decay)
+                    for block in range(0, count_k, 32):
+                        for lane in range(LANES):
+                            v_sum_2 = acc_total[lane] + (all_decay[block + lane])
                             v_difference = v_sum_2 - acc_total[lane]
                             v_difference_2 = og_less_by_fma_float64(v_sum_2, v_difference)
                             v_difference_3 = og_less_by_fma_float64(acc_total[lane], v_difference_2)
-                            v_sum_3 = v_difference_3 + og_less_by_fma_float64(v_exp, v_difference)
-                            v_sum_4 = acc_total_2[lane] + v_sum_3
+                            v_difference_4 = og_less_by_fma_float64(all_decay[block + lane], v_difference)
+                            v_sum_3 = acc_total_2[lane] + (v_difference_3 + v_difference_4)
                             acc_total[lane] = v_sum_2
-                            acc_total_2[lane] = v_sum_4
+                            acc_total_2[lane] = v_sum_3
                     if count_k < LANES:
                         for lane in range(LANES):
                             acc_total[lane] = og_select_float64(lane < <int>count_k, acc_total[lane], saved_total[lane])
                             acc_total_2[lane] = og_select_float64(lane < <int>count_k, acc_total_2[lane], saved_total_2[lane])
                     v_k += count_k
                 for lane in range(16):
-                    v_sum_5 = acc_total_2[lane] + (acc_total_2[lane + 16])
-                    v_sum_6 = acc_total[lane] + (acc_total[lane + 16])
-                    v_difference_4 = v_sum_6 - acc_total[lane]
-                    v_difference_5 = og_less_by_fma_float64(v_sum_6, v_difference_4)
-                    v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
-                    v_difference_7 = og_less_by_fma_float64(acc_total[lane + 16], v_difference_4)
-                    v_sum_7 = v_sum_5 + (v_difference_6 + v_difference_7)
-                    acc_total[lane] = v_sum_6
-                    acc_total_2[lane] = v_sum_7
+                    v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 16])
+                    v_sum_5 = acc_total[lane] + (acc_total[lane + 16])
+                    v_difference_5 = v_sum_5 - acc_total[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                    v_difference_7 = og_less_by_fma_float64(acc_total[lane], v_difference_6)
+                    v_difference_8 = og_less_by_fma_float64(acc_total[lane + 16], v_difference_5)
+                    v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
+                    acc_total[lane] = v_sum_5
+                    acc_total_2[lane] = v_sum_6
                 for lane in range(8):
-                    v_sum_5 = acc_total_2[lane] + (acc_total_2[lane + 8])
-                    v_sum_6 = acc_total[lane] + (acc_total[lane + 8])
-                    v_difference_4 = v_sum_6 - acc_total[lane]
-                    v_difference_5 = og_less_by_fma_float64(v_sum_6, v_difference_4)
-                    v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
-                    v_difference_7 = og_less_by_fma_float64(acc_total[lane + 8], v_difference_4)
-                    v_sum_7 = v_sum_5 + (v_difference_6 + v_difference_7)
-                    acc_total[lane] = v_sum_6
-                    acc_total_2[lane] = v_sum_7
+                    v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 8])
+                    v_sum_5 = acc_total[lane] + (acc_total[lane + 8])
+                    v_difference_5 = v_sum_5 - acc_total[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                    v_difference_7 = og_less_by_fma_float64(acc_total[lane], v_difference_6)
+                    v_difference_8 = og_less_by_fma_float64(acc_total[lane + 8], v_difference_5)
+                    v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
+                    acc_total[lane] = v_sum_5
+                    acc_total_2[lane] = v_sum_6
                 for lane in range(4):
-                    v_sum_5 = acc_total_2[lane] + (acc_total_2[lane + 4])
-                    v_sum_6 = acc_total[lane] + (acc_total[lane + 4])
-                    v_difference_4 = v_sum_6 - acc_total[lane]
-                    v_difference_5 = og_less_by_fma_float64(v_sum_6, v_difference_4)
-                    v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
-                    v_difference_7 = og_less_by_fma_float64(acc_total[lane + 4], v_difference_4)
-                    v_sum_7 = v_sum_5 + (v_difference_6 + v_difference_7)
-                    acc_total[lane] = v_sum_6
-                    acc_total_2[lane] = v_sum_7
+                    v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 4])
+                    v_sum_5 = acc_total[lane] + (acc_total[lane + 4])
+                    v_difference_5 = v_sum_5 - acc_total[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                    v_difference_7 = og_less_by_fma_float64(acc_total[lane], v_difference_6)
+                    v_difference_8 = og_less_by_fma_float64(acc_total[lane + 4], v_difference_5)
+                    v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
+                    acc_total[lane] = v_sum_5
+                    acc_total_2[lane] = v_sum_6
                 for lane in range(2):
-                    v_sum_5 = acc_total_2[lane] + (acc_total_2[lane + 2])
-                    v_sum_6 = acc_total[lane] + (acc_total[lane + 2])
-                    v_difference_4 = v_sum_6 - acc_total[lane]
-                    v_difference_5 = og_less_by_fma_float64(v_sum_6, v_difference_4)
-                    v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
-                    v_difference_7 = og_less_by_fma_float64(acc_total[lane + 2], v_difference_4)
-                    v_sum_7 = v_sum_5 + (v_difference_6 + v_difference_7)
-                    acc_total[lane] = v_sum_6
-                    acc_total_2[lane] = v_sum_7
+                    v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 2])
+                    v_sum_5 = acc_total[lane] + (acc_total[lane + 2])
+                    v_difference_5 = v_sum_5 - acc_total[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                    v_difference_7 = og_less_by_fma_float64(acc_total[lane], v_difference_6)
+                    v_difference_8 = og_less_by_fma_float64(acc_total[lane + 2], v_difference_5)
+                    v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
+                    acc_total[lane] = v_sum_5
+                    acc_total_2[lane] = v_sum_6
                 for lane in range(1):
-                    v_sum_5 = acc_total_2[lane] + (acc_total_2[lane + 1])
-                    v_sum_6 = acc_total[lane] + (acc_total[lane + 1])
-                    v_difference_4 = v_sum_6 - acc_total[lane]
-                    v_difference_5 = og_less_by_fma_float64(v_sum_6, v_difference_4)
-                    v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
-                    v_difference_7 = og_less_by_fma_float64(acc_total[lane + 1], v_difference_4)
-                    v_sum_7 = v_sum_5 + (v_difference_6 + v_difference_7)
-                    acc_total[lane] = v_sum_6
-                    acc_total_2[lane] = v_sum_7
+                    v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 1])
+                    v_sum_5 = acc_total[lane] + (acc_total[lane + 1])
+                    v_difference_5 = v_sum_5 - acc_total[lane]
+                    v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                    v_difference_7 = og_less_by_fma_float64(acc_total[lane], v_difference_6)
+                    v_difference_8 = og_less_by_fma_float64(acc_total[lane + 1], v_difference_5)
+                    v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
+                    acc_total[lane] = v_sum_5
+                    acc_total_2[lane] = v_sum_6
                 v_test = og_abs_float64(acc_total_2[0]) > <float64>0.0
                 v_total = og_select_float64(v_test, acc_total[0] + acc_total_2[0], acc_total[0])
                 all_total[v_repeat_2 - v_repeat] = v_total
             at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
-            in_grad_smoothed = <const float64*>og_window(room_grad_smoothed, count_repeat, 8, at_grad_loss, view_grad_loss, OG_ROW_AXIS, 0, 1)
+            in_grad_smoothed = <const float64*>og_window(room_grad_smoothed, count_repeat, LANES, 8, at_grad_loss, axis_grad_loss_rows, 0, 1)
             for block in range(0, count_repeat, 32):
                 for lane in range(LANES):
                     out_grad_total[lane] = (in_grad_smoothed[block + lane]) / (all_total[block + lane])
                 og_put(to_grad_total + block, out_grad_total)
             if to_grad_total == <float64*>room_grad_total:
-                og_drain(room_grad_total, count_repeat, 8, at_grad_total, view_grad_total, 1, v_repeat, <int64>1)
+                og_drain(room_grad_total, count_repeat, LANES, 8, at_grad_total, axis_grad_total_1, v_repeat, <int64>1)
+            v_repeat += count_repeat
+
+
+cdef void write_table_2_sum_grad_logits_float64_int32_case1(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        og_view* views = frame.views
+        int64 block
+        int lane
+        int64 first[2]
+        int64 stop[2]
+        int64 stop_i
+        int64 v_i
+        int64 stop_repeat
+        int64 v_repeat
+        int64 count_repeat
+        og_view* view_table_2 = views + 7
+        og_axis axis_table_2_0
+        char* at_table_2
+        og_axis axis_table_2_1
+        Lanes room_table_2[32]
+        float64* to_table_2
+        float64 out_negated[LANES]
+        float64 v_n
+        float64 v_label_smoothing
+        og_view* view_grad_loss = views + 2
+        int64 v_argument
+        int64 v_product
+        char* at_grad_loss
+        og_axis axis_grad_loss_rows
+        const float64* in_grad_smoothed
+        Lanes room_grad_smoothed[32]
+        float64 v_grad_spread
+        float64 v_grad_below
+    og_box(frame, task, first, stop)
+    stop_i = stop[0]
+    stop_repeat = stop[1]
+    axis_table_2_0 = og_axis_of(view_table_2, 0)
+    axis_table_2_1 = og_axis_of(view_table_2, 1)
+    v_n = frame.job.call[5].as_float64
+    v_label_smoothing = frame.job.call[4].as_float64
+    v_argument = frame.job.call[3].as_int64
+    axis_grad_loss_rows = og_axis_of(view_grad_loss, OG_ROW_AXIS)
+    for v_i in range(first[0], stop_i):
+        at_table_2 = og_along(view_table_2.data, axis_table_2_0, v_i)
+        v_product = v_i * v_argument
+        v_repeat = first[1]
+        while v_repeat < stop_repeat:
+            count_repeat = min(stop_repeat - v_repeat, 1024)
+            count_repeat = og_whole_blocks(count_repeat)
+            to_table_2 = <float64*>og_outlet(room_table_2, count_repeat, LANES, 8, at_table_2, axis_table_2_1, v_repeat, <int64>1)
+            at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
+            in_grad_smoothed = <const float64*>og_window(room_grad_smoothed, count_repeat, LANES, 8, at_grad_loss, axis_grad_loss_rows, 0, 1)
+            for block in range(0, count_repeat, 32):
+                for lane in range(LANES):
+                    v_grad_spread = (in_grad_smoothed[block + lane]) * v_label_smoothing
+                    v_grad_below = v_grad_spread / v_n
+                    out_negated[lane] = -v_grad_below
+                og_put(to_table_2 + block, out_negated)
+            if to_table_2 == <float64*>room_table_2:
+                og_drain(room_table_2, count_repeat, LANES, 8, at_table_2, axis_table_2_1, v_repeat, <int64>1)
             v_repeat += count_repeat
 
 
@@ -7266,12 +7902,17 @@ cdef void write_grad_logits_sum_grad_logits_float64_int32_case1(void* context, i
         int64 v_k
         int64 count_k
         og_view* view_grad_logits = views + 8
+        og_axis axis_grad_logits_0
         char* at_grad_logits
+        og_axis axis_grad_logits_1
         Lanes room_grad_logits[32]
         float64* to_grad_logits
+        bint far_grad_logits
         float64 out_choice[LANES]
         og_view* view_sum_for_grad_logits = views + 1
+        og_axis axis_sum_for_grad_logits_0
         char* at_sum_for_grad_logits
+        og_axis axis_sum_for_grad_logits_1
         const float64* in_sum_for_grad_logits
         Lanes room_sum_for_grad_logits[32]
         Lanes room_sum[32]
@@ -7280,43 +7921,55 @@ cdef void write_grad_logits_sum_grad_logits_float64_int32_case1(void* context, i
         float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant[LANES]
         float64 out_constant_2[LANES]
-        int64 v_repeat
         int64 v_argument
+        int64 v_repeat
         float64 out_sum[LANES]
         float64 out_sum_2[LANES]
-        og_view* view_top = views + 5
+        Lanes room_decay[32]
+        float64* all_decay = <float64*>room_decay
+        float64 out_decay[LANES]
+        og_view* view_top = views + 3
+        og_axis axis_top_0
         char* at_top
+        og_axis axis_top_1
         char* at_top_2
         float64 v_top
-        og_view* view_logits = views + 6
+        og_view* view_logits = views + 4
         int64 v_product
         char* at_logits
+        og_axis axis_logits_0
         const float64* in_logits
         Lanes room_logits[32]
-        og_view* view_grad_total = views + 7
+        og_view* view_grad_total = views + 5
+        og_axis axis_grad_total_0
         char* at_grad_total
+        og_axis axis_grad_total_1
         char* at_grad_total_2
         float64 v_grad_total
-        og_view* view_tableu27 = views + 4
-        char* at_tableu27
-        char* at_tableu27_2
-        float64 v_tableu27
+        og_view* view_table_2 = views + 7
+        og_axis axis_table_2_0
+        char* at_table_2
+        og_axis axis_table_2_1
+        char* at_table_2_2
+        float64 v_table_2
         int64 v_ignore_index
         og_view* view_labels = views + 0
         char* at_labels
         int32 v_labels
         boolean v_test
-        float64 v_exp
-        float64 v_choice
         float64 v_sum
+        float64 v_choice
+        float64 v_sum_2
         float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
-        float64 v_sum_2
+        float64 v_difference_4
+        float64 v_sum_3
         float64 out_choice_2[LANES]
         boolean v_test_2
-        float64 v_sum_3
-        og_view* view_table = views + 3
+        float64 v_sum_4
+        og_view* view_table = views + 6
+        og_axis axis_table_0
         char* at_table
         boolean v_table
         boolean v_test_3
@@ -7325,59 +7978,78 @@ cdef void write_grad_logits_sum_grad_logits_float64_int32_case1(void* context, i
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_k = stop[1]
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_grad_logits_1 = og_axis_of(view_grad_logits, 1)
+    axis_sum_for_grad_logits_0 = og_axis_of(view_sum_for_grad_logits, 0)
+    axis_sum_for_grad_logits_1 = og_axis_of(view_sum_for_grad_logits, 1)
     v_argument = frame.job.call[3].as_int64
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_grad_total_0 = og_axis_of(view_grad_total, 0)
+    axis_grad_total_1 = og_axis_of(view_grad_total, 1)
+    axis_table_2_0 = og_axis_of(view_table_2, 0)
+    axis_table_2_1 = og_axis_of(view_table_2, 1)
     v_ignore_index = frame.job.call[1].as_int64
+    axis_table_0 = og_axis_of(view_table, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_logits = og_along(view_grad_logits.data, view_grad_logits, 0, v_i)
-        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
-        at_top = og_along(view_top.data, view_top, 0, v_i)
+        at_grad_logits = og_along(view_grad_logits.data, axis_grad_logits_0, v_i)
+        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
+        at_top = og_along(view_top.data, axis_top_0, v_i)
         v_product = v_i * v_argument
-        at_grad_total = og_along(view_grad_total.data, view_grad_total, 0, v_i)
-        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_i)
-        at_table = og_along(view_table.data, view_table, 0, v_i)
+        at_grad_total = og_along(view_grad_total.data, axis_grad_total_0, v_i)
+        at_table_2 = og_along(view_table_2.data, axis_table_2_0, v_i)
+        at_table = og_along(view_table.data, axis_table_0, v_i)
         v_table = (<const boolean*>og_or_zero(at_table))[0] != 0
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_grad_logits = <float64*>og_outlet(room_grad_logits, count_k, 8, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
-            in_sum_for_grad_logits = <const float64*>og_window(room_sum_for_grad_logits, count_k, 8, at_sum_for_grad_logits, view_sum_for_grad_logits, 1, v_k, <int64>1)
+            to_grad_logits = <float64*>og_outlet(room_grad_logits, count_k, LANES, 8, at_grad_logits, axis_grad_logits_1, v_k, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_sum_for_grad_logits = <const float64*>og_window(room_sum_for_grad_logits, count_k, LANES, 8, at_sum_for_grad_logits, axis_sum_for_grad_logits_1, v_k, <int64>1)
+            og_fetch_ahead(in_sum_for_grad_logits, count_k * 8, axis_sum_for_grad_logits_0)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                     out_constant_2[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
                 og_put(all_sum_2 + block, out_constant_2)
-            for v_repeat in range(v_argument):
-                at_top_2 = og_along(at_top, view_top, 1, v_repeat)
+            for v_repeat in range(0, v_argument):
+                at_top_2 = og_along(at_top, axis_top_1, v_repeat)
                 v_top = (<const float64*>og_or_zero(at_top_2))[0]
                 at_logits = og_row(view_logits, v_repeat + v_product)
-                in_logits = <const float64*>og_window(room_logits, count_k, 8, at_logits, view_logits, 0, v_k, <int64>1)
-                at_grad_total_2 = og_along(at_grad_total, view_grad_total, 1, v_repeat)
+                in_logits = <const float64*>og_window(room_logits, count_k, LANES, 8, at_logits, axis_logits_0, v_k, <int64>1)
+                for block in range(0, count_k, 32):
+                    for lane in range(LANES):
+                        out_decay[lane] = og_decay_float64((in_logits[block + lane]) - v_top)
+                    og_put(all_decay + block, out_decay)
+                at_grad_total_2 = og_along(at_grad_total, axis_grad_total_1, v_repeat)
                 v_grad_total = (<const float64*>og_or_zero(at_grad_total_2))[0]
-                at_tableu27_2 = og_along(at_tableu27, view_tableu27, 1, v_repeat)
-                v_tableu27 = (<const float64*>og_or_zero(at_tableu27_2))[0]
+                at_table_2_2 = og_along(at_table_2, axis_table_2_1, v_repeat)
+                v_table_2 = (<const float64*>og_or_zero(at_table_2_2))[0]
                 at_labels = og_row(view_labels, v_repeat + v_product)
                 v_labels = (<const int32*>og_or_zero(at_labels))[0]
                 v_test = <int64>v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_exp = og_exp_float64((in_logits[block + lane]) - v_top)
-                        v_choice = og_select_float64(v_test, <float64>0.0, v_tableu27 + (v_grad_total * v_exp))
-                        v_sum = (all_sum[block + lane]) + v_choice
-                        v_difference = v_sum - (all_sum[block + lane])
-                        v_difference_2 = og_less_by_fma_float64(all_sum[block + lane], og_less_by_fma_float64(v_sum, v_difference))
-                        v_difference_3 = og_less_by_fma_float64(v_choice, v_difference)
-                        v_sum_2 = (all_sum_2[block + lane]) + (v_difference_2 + v_difference_3)
-                        out_sum[lane] = v_sum
-                        out_sum_2[lane] = v_sum_2
+                        v_sum = v_table_2 + (v_grad_total * (all_decay[block + lane]))
+                        v_choice = og_select_float64(v_test, <float64>0.0, v_sum)
+                        v_sum_2 = (all_sum[block + lane]) + v_choice
+                        v_difference = v_sum_2 - (all_sum[block + lane])
+                        v_difference_2 = og_less_by_fma_float64(v_sum_2, v_difference)
+                        v_difference_3 = og_less_by_fma_float64(all_sum[block + lane], v_difference_2)
+                        v_difference_4 = og_less_by_fma_float64(v_choice, v_difference)
+                        v_sum_3 = (all_sum_2[block + lane]) + (v_difference_3 + v_difference_4)
+                        out_sum[lane] = v_sum_2
+                        out_sum_2[lane] = v_sum_3
                     og_put(all_sum + block, out_sum)
                     og_put(all_sum_2 + block, out_sum_2)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     v_test_2 = og_abs_float64(all_sum_2[block + lane]) > <float64>0.0
-                    v_sum_3 = (all_sum[block + lane]) + (all_sum_2[block + lane])
-                    out_choice_2[lane] = og_select_float64(v_test_2, v_sum_3, all_sum[block + lane])
+                    v_sum_4 = (all_sum[block + lane]) + (all_sum_2[block + lane])
+                    out_choice_2[lane] = og_select_float64(v_test_2, v_sum_4, all_sum[block + lane])
                 og_put(all_sum + block, out_choice_2)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
@@ -7385,10 +8057,11 @@ cdef void write_grad_logits_sum_grad_logits_float64_int32_case1(void* context, i
                     v_choice_2 = og_select_float64(v_test_3, in_sum_for_grad_logits[block + lane], <float64>0.0)
                     v_choice_3 = og_select_float64(v_table, all_sum[block + lane], <float64>0.0)
                     out_choice[lane] = og_select_float64(v_table | v_test_3, v_choice_3 + v_choice_2, <float64>0.0)
-                og_put(to_grad_logits + block, out_choice)
+                og_put_out(to_grad_logits + block, out_choice, far_grad_logits)
             if to_grad_logits == <float64*>room_grad_logits:
-                og_drain(room_grad_logits, count_k, 8, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
+                og_drain(room_grad_logits, count_k, LANES, 8, at_grad_logits, axis_grad_logits_1, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_logits)
 
 
 cdef void run_sum_grad_logits_float64_int32_case1(Job* job) noexcept nogil:
@@ -7403,33 +8076,34 @@ cdef void run_sum_grad_logits_float64_int32_case1(Job* job) noexcept nogil:
         og_view* view_sum_for_grad_logits = views + 1
         int64 v_argument
         int64 v_n
+        float64 v_product
+        float64 v_sum_2
+        og_view* view_top = views + 3
+        int64 v_argument_2
         float64 v_float64_2
         float64 v_float64_3
-        float64 v_product
-        og_view* view_table = views + 3
-        int64 v_argument_2
-        float64 v_float64_4
         float64 v_product_2
-        float64 v_sum_2
-        og_view* view_tableu27 = views + 4
         float64 v_product_3
+        float64 v_float64_4
         float64 v_sum_3
-        og_view* view_top = views + 5
+        og_view* view_grad_total = views + 5
         float64 v_product_4
-        float64 v_product_5
         float64 v_sum_4
-        og_view* view_grad_total = views + 7
-        float64 v_product_6
+        og_view* view_table = views + 6
+        float64 v_product_5
         float64 v_sum_5
-        float64 v_product_7
+        og_view* view_table_2 = views + 7
+        float64 v_product_6
         float64 v_sum_6
+        float64 v_product_7
+        float64 v_sum_7
     og_open(frame, job, views, 9)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 0)
     og_broadcast(frame, 2, 0)
     og_bind(frame, 0, 1, 0, 4)  # labels
     og_bind(frame, 2, 2, 0, 8)  # grad_loss
-    og_bind(frame, 6, 0, 1, 8)  # logits
+    og_bind(frame, 4, 0, 1, 8)  # logits
     og_bind(frame, 8, 3, 2, 8)  # grad_logits
     v_rows = frame.job.rows
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
@@ -7441,56 +8115,57 @@ cdef void run_sum_grad_logits_float64_int32_case1(Job* job) noexcept nogil:
     view_sum_for_grad_logits.shape[0] = v_argument
     view_sum_for_grad_logits.shape[1] = v_n
     og_allocate(frame, 1, False, 2, 8)
-    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64_2) * v_float64_3
-    frame.counts[0] = v_argument
-    frame.counts[1] = v_n
-    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, (<float64>5.0 * v_float64_2) + v_product)
+    v_product = og_cast_int64_to_float64(v_argument * v_n, OG_RINT, False)
+    v_sum_2 = <float64>5.1 + (<float64>0.08 * v_product)
+    frame.counts[0] = v_argument * v_n
+    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_2)
     og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float64_int32_case1_2, 0, 1, False, 0)
-    view_table.shape[0] = v_argument
-    og_allocate(frame, 3, False, 1, 1)
     v_argument_2 = frame.job.call[3].as_int64
-    v_float64_4 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_product_2 = (<float64>0.13 * v_float64_4) * v_float64_3
-    v_sum_2 = <float64>5.08 + (<float64>5.0 * v_float64_4)
-    frame.counts[0] = v_argument
-    og_share(frame, write_table_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_2 + v_product_2)
-    view_tableu27.shape[0] = v_argument
-    view_tableu27.shape[1] = v_argument_2
-    og_allocate(frame, 4, False, 2, 8)
-    v_product_3 = (<float64>0.42 * v_float64_4) * v_float64_3
-    v_sum_3 = (<float64>5.0 * v_float64_4) + v_product_3
-    frame.counts[0] = v_argument
-    frame.counts[1] = v_argument_2
-    og_share(frame, write_table__sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_3)
     view_top.shape[0] = v_argument
     view_top.shape[1] = v_argument_2
-    og_allocate(frame, 5, False, 2, 8)
-    v_product_4 = (<float64>5.0 * v_float64_2) * v_float64_4
-    v_product_5 = (<float64>0.08 * v_float64_2) * v_float64_4
-    v_sum_4 = v_product_4 + (v_product_5 * v_float64_3)
+    og_allocate(frame, 3, False, 2, 8)
+    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
+    v_product_2 = (<float64>5.0 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.08 * v_float64_2) * v_float64_3
+    v_float64_4 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_sum_3 = v_product_2 + (v_product_3 * v_float64_4)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_4))
+    og_share(frame, write_top_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_3))
     view_grad_total.shape[0] = v_argument
     view_grad_total.shape[1] = v_argument_2
-    og_allocate(frame, 7, False, 2, 8)
-    v_product_6 = (<float64>0.92 * v_float64_2) * v_float64_4
-    v_sum_5 = v_product_4 + (v_product_6 * v_float64_3)
+    og_allocate(frame, 5, False, 2, 8)
+    v_product_4 = (<float64>0.76 * v_float64_2) * v_float64_3
+    v_sum_4 = v_product_2 + (v_product_4 * v_float64_4)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_grad_total_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_5 + (<float64>5.0 * v_float64_4))
-    v_product_7 = (<float64>1.08 * v_float64_2) * v_float64_4
-    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_4
+    og_share(frame, write_grad_total_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_3))
+    view_table.shape[0] = v_argument
+    og_allocate(frame, 6, False, 1, 1)
+    v_product_5 = (<float64>0.13 * v_float64_3) * v_float64_4
+    v_sum_5 = <float64>5.08 + (<float64>5.0 * v_float64_3)
+    frame.counts[0] = v_argument
+    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_5 + v_product_5)
+    view_table_2.shape[0] = v_argument
+    view_table_2.shape[1] = v_argument_2
+    og_allocate(frame, 7, False, 2, 8)
+    v_product_6 = (<float64>0.42 * v_float64_3) * v_float64_4
+    v_sum_6 = (<float64>5.0 * v_float64_3) + v_product_6
+    frame.counts[0] = v_argument
+    frame.counts[1] = v_argument_2
+    og_share(frame, write_table_2_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_6)
+    v_product_7 = (<float64>0.92 * v_float64_2) * v_float64_3
+    v_sum_7 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
-    og_share(frame, write_grad_logits_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_6 + (v_product_7 * v_float64_3))
+    og_share(frame, write_grad_logits_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_7 + (v_product_7 * v_float64_4))
     og_close(frame)
 
 
 # ---- T = float64, R = float64, labels = int32
-# Uses check_logits_grad_logits_float16_float32_int32_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_table_sum_grad_logits_float16_float32_int32_case1.
+# Uses check_logits_grad_logits_float16_float32_int32_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_top_sum_grad_logits_float64_int32_case1,
+#      write_grad_total_sum_grad_logits_float64_int32_case1, write_table_2_sum_grad_logits_float16_float32_int32_case1.
 cdef void write_grad_logits_grad_logits_float64_int32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -7510,15 +8185,21 @@ cdef void write_grad_logits_grad_logits_float64_int32(void* context, int64 task,
         int64 v_int64
         og_view* view_grad_logits = views + 1
         char* at_grad_logits
+        og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
         float64* to_grad_logits
+        bint far_grad_logits
         float64 out_choice[LANES]
+        Lanes room_decay[32]
+        float64* all_decay = <float64*>room_decay
+        float64 out_decay[LANES]
         float64 acc_top[LANES]
-        float64 saved_top[LANES]
         int64 v_k_2
         int64 count_k_2
+        float64 saved_top[LANES]
         og_view* view_logits = views + 2
         char* at_logits
+        og_axis axis_logits_0
         const float64* in_logits
         Lanes room_logits[32]
         float64 v_top
@@ -7529,25 +8210,27 @@ cdef void write_grad_logits_grad_logits_float64_int32(void* context, int64 task,
         float64 v_grad_loss
         float64 acc_total[LANES]
         float64 acc_total_2[LANES]
-        float64 saved_total[LANES]
-        float64 saved_total_2[LANES]
         int64 v_k_3
         int64 count_k_3
+        float64 saved_total[LANES]
+        float64 saved_total_2[LANES]
+        Lanes room_decay_2[32]
+        float64* all_decay_2 = <float64*>room_decay_2
+        float64 out_decay_2[LANES]
         const float64* in_logits_3
         Lanes room_logits_3[32]
-        float64 v_exp
         float64 v_sum
         float64 v_difference
         float64 v_difference_2
+        float64 v_difference_3
         float64 v_sum_2
         float64 v_sum_3
         float64 v_sum_4
-        float64 v_sum_5
-        float64 v_difference_3
         float64 v_difference_4
         float64 v_difference_5
         float64 v_difference_6
-        float64 v_sum_6
+        float64 v_difference_7
+        float64 v_sum_5
         float64 v_total
         boolean v_test
         float64 v_grad_total
@@ -7555,10 +8238,12 @@ cdef void write_grad_logits_grad_logits_float64_int32(void* context, int64 task,
         float64 v_choice
         int64 v_ignore_index
         boolean v_test_2
-        float64 v_exp_2
+        float64 v_sum_6
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_logits_0 = og_axis_of(view_logits, 0)
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
         at_labels = og_row(view_labels, v_row)
@@ -7572,9 +8257,10 @@ cdef void write_grad_logits_grad_logits_float64_int32(void* context, int64 task,
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
             count_k_2 = og_whole_blocks(count_k_2)
-            for lane in range(LANES):
-                saved_top[lane] = acc_top[lane]
-            in_logits = <const float64*>og_window(room_logits, count_k_2, 8, at_logits, view_logits, 0, v_k_2, <int64>1)
+            if count_k_2 < LANES:
+                for lane in range(LANES):
+                    saved_top[lane] = acc_top[lane]
+            in_logits = <const float64*>og_window(room_logits, count_k_2, LANES, 8, at_logits, axis_logits_0, v_k_2, <int64>1)
             for block in range(0, count_k_2, 32):
                 for lane in range(LANES):
                     acc_top[lane] = og_min_float64(acc_top[lane], -(in_logits[block + lane]))
@@ -7582,17 +8268,7 @@ cdef void write_grad_logits_grad_logits_float64_int32(void* context, int64 task,
                 for lane in range(LANES):
                     acc_top[lane] = og_select_float64(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
             v_k_2 += count_k_2
-        for lane in range(16):
-            acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 16])
-        for lane in range(8):
-            acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 8])
-        for lane in range(4):
-            acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 4])
-        for lane in range(2):
-            acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 2])
-        for lane in range(1):
-            acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 1])
-        v_top = -acc_top[0]
+        v_top = -og_min_lanes_float64(acc_top)
         at_grad_loss = og_row(view_grad_loss, v_row)
         v_grad_loss = (<const float64*>og_or_zero(at_grad_loss))[0]
         for lane in range(LANES):
@@ -7602,75 +8278,79 @@ cdef void write_grad_logits_grad_logits_float64_int32(void* context, int64 task,
         while v_k_3 < v_n:
             count_k_3 = min(v_n - v_k_3, 1024)
             count_k_3 = og_whole_blocks(count_k_3)
-            for lane in range(LANES):
-                saved_total[lane] = acc_total[lane]
-                saved_total_2[lane] = acc_total_2[lane]
-            in_logits_3 = <const float64*>og_window(room_logits_3, count_k_3, 8, at_logits, view_logits, 0, v_k_3, <int64>1)
+            if count_k_3 < LANES:
+                for lane in range(LANES):
+                    saved_total[lane] = acc_total[lane]
+                    saved_total_2[lane] = acc_total_2[lane]
+            in_logits_3 = <const float64*>og_window(room_logits_3, count_k_3, LANES, 8, at_logits, axis_logits_0, v_k_3, <int64>1)
             for block in range(0, count_k_3, 32):
                 for lane in range(LANES):
-                    v_exp = og_exp_float64((in_logits_3[block + lane]) - v_top)
-                    v_sum = acc_total[lane] + v_exp
+                    out_decay_2[lane] = og_decay_float64((in_logits_3[block + lane]) - v_top)
+                og_put(all_decay_2 + block, out_decay_2)
+            for block in range(0, count_k_3, 32):
+                for lane in range(LANES):
+                    v_sum = acc_total[lane] + (all_decay_2[block + lane])
                     v_difference = v_sum - acc_total[lane]
                     v_difference_2 = og_less_by_fma_float64(acc_total[lane], og_less_by_fma_float64(v_sum, v_difference))
-                    v_sum_2 = v_difference_2 + og_less_by_fma_float64(v_exp, v_difference)
-                    v_sum_3 = acc_total_2[lane] + v_sum_2
+                    v_difference_3 = og_less_by_fma_float64(all_decay_2[block + lane], v_difference)
+                    v_sum_2 = acc_total_2[lane] + (v_difference_2 + v_difference_3)
                     acc_total[lane] = v_sum
-                    acc_total_2[lane] = v_sum_3
+                    acc_total_2[lane] = v_sum_2
             if count_k_3 < LANES:
                 for lane in range(LANES):
                     acc_total[lane] = og_select_float64(lane < <int>count_k_3, acc_total[lane], saved_total[lane])
                     acc_total_2[lane] = og_select_float64(lane < <int>count_k_3, acc_total_2[lane], saved_total_2[lane])
             v_k_3 += count_k_3
         for lane in range(16):
-            v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 16])
-            v_sum_5 = acc_total[lane] + (acc_total[lane + 16])
-            v_difference_3 = v_sum_5 - acc_total[lane]
-            v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-            v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-            v_difference_6 = og_less_by_fma_float64(acc_total[lane + 16], v_difference_3)
-            v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-            acc_total[lane] = v_sum_5
-            acc_total_2[lane] = v_sum_6
+            v_sum_3 = acc_total_2[lane] + (acc_total_2[lane + 16])
+            v_sum_4 = acc_total[lane] + (acc_total[lane + 16])
+            v_difference_4 = v_sum_4 - acc_total[lane]
+            v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
+            v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
+            v_difference_7 = og_less_by_fma_float64(acc_total[lane + 16], v_difference_4)
+            v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
+            acc_total[lane] = v_sum_4
+            acc_total_2[lane] = v_sum_5
         for lane in range(8):
-            v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 8])
-            v_sum_5 = acc_total[lane] + (acc_total[lane + 8])
-            v_difference_3 = v_sum_5 - acc_total[lane]
-            v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-            v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-            v_difference_6 = og_less_by_fma_float64(acc_total[lane + 8], v_difference_3)
-            v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-            acc_total[lane] = v_sum_5
-            acc_total_2[lane] = v_sum_6
+            v_sum_3 = acc_total_2[lane] + (acc_total_2[lane + 8])
+            v_sum_4 = acc_total[lane] + (acc_total[lane + 8])
+            v_difference_4 = v_sum_4 - acc_total[lane]
+            v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
+            v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
+            v_difference_7 = og_less_by_fma_float64(acc_total[lane + 8], v_difference_4)
+            v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
+            acc_total[lane] = v_sum_4
+            acc_total_2[lane] = v_sum_5
         for lane in range(4):
-            v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 4])
-            v_sum_5 = acc_total[lane] + (acc_total[lane + 4])
-            v_difference_3 = v_sum_5 - acc_total[lane]
-            v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-            v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-            v_difference_6 = og_less_by_fma_float64(acc_total[lane + 4], v_difference_3)
-            v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-            acc_total[lane] = v_sum_5
-            acc_total_2[lane] = v_sum_6
+            v_sum_3 = acc_total_2[lane] + (acc_total_2[lane + 4])
+            v_sum_4 = acc_total[lane] + (acc_total[lane + 4])
+            v_difference_4 = v_sum_4 - acc_total[lane]
+            v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
+            v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
+            v_difference_7 = og_less_by_fma_float64(acc_total[lane + 4], v_difference_4)
+            v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
+            acc_total[lane] = v_sum_4
+            acc_total_2[lane] = v_sum_5
         for lane in range(2):
-            v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 2])
-            v_sum_5 = acc_total[lane] + (acc_total[lane + 2])
-            v_difference_3 = v_sum_5 - acc_total[lane]
-            v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-            v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-            v_difference_6 = og_less_by_fma_float64(acc_total[lane + 2], v_difference_3)
-            v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-            acc_total[lane] = v_sum_5
-            acc_total_2[lane] = v_sum_6
+            v_sum_3 = acc_total_2[lane] + (acc_total_2[lane + 2])
+            v_sum_4 = acc_total[lane] + (acc_total[lane + 2])
+            v_difference_4 = v_sum_4 - acc_total[lane]
+            v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
+            v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
+            v_difference_7 = og_less_by_fma_float64(acc_total[lane + 2], v_difference_4)
+            v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
+            acc_total[lane] = v_sum_4
+            acc_total_2[lane] = v_sum_5
         for lane in range(1):
-            v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 1])
-            v_sum_5 = acc_total[lane] + (acc_total[lane + 1])
-            v_difference_3 = v_sum_5 - acc_total[lane]
-            v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-            v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-            v_difference_6 = og_less_by_fma_float64(acc_total[lane + 1], v_difference_3)
-            v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-            acc_total[lane] = v_sum_5
-            acc_total_2[lane] = v_sum_6
+            v_sum_3 = acc_total_2[lane] + (acc_total_2[lane + 1])
+            v_sum_4 = acc_total[lane] + (acc_total[lane + 1])
+            v_difference_4 = v_sum_4 - acc_total[lane]
+            v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
+            v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
+            v_difference_7 = og_less_by_fma_float64(acc_total[lane + 1], v_difference_4)
+            v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
+            acc_total[lane] = v_sum_4
+            acc_total_2[lane] = v_sum_5
         v_test = og_abs_float64(acc_total_2[0]) > <float64>0.0
         v_total = og_select_float64(v_test, acc_total[0] + acc_total_2[0], acc_total[0])
         v_grad_total = v_grad_loss / v_total
@@ -7682,17 +8362,23 @@ cdef void write_grad_logits_grad_logits_float64_int32(void* context, int64 task,
             count_k = og_while_less(count_k, v_k, <int64>1, v_int64, <int64>0)
             count_k = og_while_less(count_k, v_int64, <int64>0, v_k, <int64>1)
             count_k = og_whole_blocks(count_k)
-            to_grad_logits = <float64*>og_outlet(room_grad_logits, count_k, 8, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
-            in_logits_2 = <const float64*>og_window(room_logits_2, count_k, 8, at_logits, view_logits, 0, v_k, <int64>1)
+            to_grad_logits = <float64*>og_outlet(room_grad_logits, count_k, LANES, 8, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_logits_2 = <const float64*>og_window(room_logits_2, count_k, LANES, 8, at_logits, axis_logits_0, v_k, <int64>1)
+            for block in range(0, count_k, 32):
+                for lane in range(LANES):
+                    out_decay[lane] = og_decay_float64((in_logits_2[block + lane]) - v_top)
+                og_put(all_decay + block, out_decay)
             v_choice = og_select_float64(v_k == v_int64, v_negated, <float64>0.0)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
-                    v_exp_2 = og_exp_float64((in_logits_2[block + lane]) - v_top)
-                    out_choice[lane] = og_select_float64(v_test_2, <float64>0.0, v_choice + (v_grad_total * v_exp_2))
-                og_put(to_grad_logits + block, out_choice)
+                    v_sum_6 = v_choice + (v_grad_total * (all_decay[block + lane]))
+                    out_choice[lane] = og_select_float64(v_test_2, <float64>0.0, v_sum_6)
+                og_put_out(to_grad_logits + block, out_choice, far_grad_logits)
             if to_grad_logits == <float64*>room_grad_logits:
-                og_drain(room_grad_logits, count_k, 8, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
+                og_drain(room_grad_logits, count_k, LANES, 8, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_logits)
 
 
 cdef void run_grad_logits_float64_int32(Job* job) noexcept nogil:
@@ -7722,7 +8408,7 @@ cdef void run_grad_logits_float64_int32(Job* job) noexcept nogil:
     og_share(frame, check_logits_grad_logits_float16_float32_int32_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>1.25 * v_float64) * v_float64_2
+    v_product = (<float64>1.09 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
     og_share(frame, write_grad_logits_grad_logits_float64_int32, 1, 1, False, v_product + (<float64>15.46 * v_float64))
     og_close(frame)
@@ -7749,23 +8435,27 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float64_int32_2(void* contex
         float64 v_grad_loss
         float64 v_negated
         og_view* view_sum_for_grad_logits = views + 1
+        og_axis axis_sum_for_grad_logits_0
         char* at_sum_for_grad_logits
+        og_axis axis_sum_for_grad_logits_1
         char* at_sum_for_grad_logits_2
         og_entry* entry_sum_for_grad_logits
         int64 slot_sum_for_grad_logits
     v_argument = frame.job.call[2].as_int64
     v_argument_2 = frame.job.call[3].as_int64
     v_ignore_index = frame.job.call[1].as_int64
+    axis_sum_for_grad_logits_0 = og_axis_of(view_sum_for_grad_logits, 0)
+    axis_sum_for_grad_logits_1 = og_axis_of(view_sum_for_grad_logits, 1)
     for v_i in range(v_argument):
         v_product = v_i * v_argument_2
-        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
+        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
         for v_repeat in range(v_argument_2):
             at_labels = og_row(view_labels, v_repeat + v_product)
             v_labels = (<const int32*>og_or_zero(at_labels))[0]
             at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
             v_grad_loss = (<const float64*>og_or_zero(at_grad_loss))[0]
             v_negated = -v_grad_loss
-            at_sum_for_grad_logits_2 = og_along(at_sum_for_grad_logits, view_sum_for_grad_logits, 1, <int64>v_labels)
+            at_sum_for_grad_logits_2 = og_along(at_sum_for_grad_logits, axis_sum_for_grad_logits_1, <int64>v_labels)
             if not (<int64>v_labels == v_ignore_index):
                 og_add_to(frame, &tally_sum_for_grad_logits, at_sum_for_grad_logits_2, 8, <float64>v_negated)
     for slot_sum_for_grad_logits in range(tally_sum_for_grad_logits.room):
@@ -7773,262 +8463,6 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float64_int32_2(void* contex
         if og_is_owed(entry_sum_for_grad_logits):
             (<float64*>entry_sum_for_grad_logits.place)[0] = ((<float64*>entry_sum_for_grad_logits.place)[0]) + og_tallied(entry_sum_for_grad_logits)
     og_give(tally_sum_for_grad_logits.entries)
-
-
-cdef void write_top_sum_grad_logits_float64_int32(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_i
-        int64 v_i
-        int64 stop_repeat
-        int64 v_repeat
-        int64 count_repeat
-        og_view* view_top = views + 4
-        char* at_top
-        Lanes room_top[32]
-        float64* to_top
-        float64 out_top[LANES]
-        int64 v_repeat_2
-        Lanes room_top_2[32]
-        float64* all_top = <float64*>room_top_2
-        float64 acc_top[LANES]
-        float64 saved_top[LANES]
-        int64 v_n
-        int64 v_k
-        int64 count_k
-        og_view* view_logits = views + 5
-        int64 v_argument
-        int64 v_product
-        int64 v_sum
-        char* at_logits
-        const float64* in_logits
-        Lanes room_logits[32]
-        float64 v_top
-    og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_repeat = stop[1]
-    v_n = frame.job.call[0].as_int64
-    v_argument = frame.job.call[3].as_int64
-    for v_i in range(first[0], stop_i):
-        at_top = og_along(view_top.data, view_top, 0, v_i)
-        v_product = v_i * v_argument
-        v_repeat = first[1]
-        while v_repeat < stop_repeat:
-            count_repeat = min(stop_repeat - v_repeat, 1024)
-            count_repeat = og_whole_blocks(count_repeat)
-            to_top = <float64*>og_outlet(room_top, count_repeat, 8, at_top, view_top, 1, v_repeat, <int64>1)
-            for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
-                for lane in range(LANES):
-                    acc_top[lane] = <float64>OG_INF
-                v_sum = v_repeat_2 + v_product
-                at_logits = og_row(view_logits, v_sum)
-                v_k = 0
-                while v_k < v_n:
-                    count_k = min(v_n - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_top[lane] = acc_top[lane]
-                    in_logits = <const float64*>og_window(room_logits, count_k, 8, at_logits, view_logits, 0, v_k, <int64>1)
-                    for block in range(0, count_k, 32):
-                        for lane in range(LANES):
-                            acc_top[lane] = og_min_float64(acc_top[lane], -(in_logits[block + lane]))
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_top[lane] = og_select_float64(lane < <int>count_k, acc_top[lane], saved_top[lane])
-                    v_k += count_k
-                for lane in range(16):
-                    acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 16])
-                for lane in range(8):
-                    acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 8])
-                for lane in range(4):
-                    acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 4])
-                for lane in range(2):
-                    acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 2])
-                for lane in range(1):
-                    acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 1])
-                v_top = -acc_top[0]
-                all_top[v_repeat_2 - v_repeat] = v_top
-            for block in range(0, count_repeat, 32):
-                for lane in range(LANES):
-                    out_top[lane] = all_top[block + lane]
-                og_put(to_top + block, out_top)
-            if to_top == <float64*>room_top:
-                og_drain(room_top, count_repeat, 8, at_top, view_top, 1, v_repeat, <int64>1)
-            v_repeat += count_repeat
-
-
-cdef void write_grad_total_sum_grad_logits_float64_int32(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_i
-        int64 v_i
-        int64 stop_repeat
-        int64 v_repeat
-        int64 count_repeat
-        og_view* view_grad_total = views + 6
-        char* at_grad_total
-        Lanes room_grad_total[32]
-        float64* to_grad_total
-        float64 out_grad_total[LANES]
-        int64 v_repeat_2
-        Lanes room_total[32]
-        float64* all_total = <float64*>room_total
-        float64 acc_total[LANES]
-        float64 acc_total_2[LANES]
-        float64 saved_total[LANES]
-        float64 saved_total_2[LANES]
-        int64 v_n
-        int64 v_k
-        int64 count_k
-        og_view* view_top = views + 4
-        char* at_top
-        char* at_top_2
-        float64 v_top
-        og_view* view_logits = views + 5
-        int64 v_argument
-        int64 v_product
-        int64 v_sum
-        char* at_logits
-        const float64* in_logits
-        Lanes room_logits[32]
-        float64 v_exp
-        float64 v_sum_2
-        float64 v_difference
-        float64 v_difference_2
-        float64 v_difference_3
-        float64 v_sum_3
-        float64 v_sum_4
-        float64 v_sum_5
-        float64 v_sum_6
-        float64 v_difference_4
-        float64 v_difference_5
-        float64 v_difference_6
-        float64 v_difference_7
-        float64 v_sum_7
-        float64 v_total
-        boolean v_test
-        og_view* view_grad_loss = views + 2
-        char* at_grad_loss
-        const float64* in_grad_loss
-        Lanes room_grad_loss[32]
-    og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_repeat = stop[1]
-    v_n = frame.job.call[0].as_int64
-    v_argument = frame.job.call[3].as_int64
-    for v_i in range(first[0], stop_i):
-        at_grad_total = og_along(view_grad_total.data, view_grad_total, 0, v_i)
-        at_top = og_along(view_top.data, view_top, 0, v_i)
-        v_product = v_i * v_argument
-        v_repeat = first[1]
-        while v_repeat < stop_repeat:
-            count_repeat = min(stop_repeat - v_repeat, 1024)
-            count_repeat = og_whole_blocks(count_repeat)
-            to_grad_total = <float64*>og_outlet(room_grad_total, count_repeat, 8, at_grad_total, view_grad_total, 1, v_repeat, <int64>1)
-            for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
-                for lane in range(LANES):
-                    acc_total[lane] = <float64>0.0
-                    acc_total_2[lane] = <float64>0.0
-                at_top_2 = og_along(at_top, view_top, 1, v_repeat_2)
-                v_top = (<const float64*>og_or_zero(at_top_2))[0]
-                v_sum = v_repeat_2 + v_product
-                at_logits = og_row(view_logits, v_sum)
-                v_k = 0
-                while v_k < v_n:
-                    count_k = min(v_n - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_total[lane] = acc_total[lane]
-                        saved_total_2[lane] = acc_total_2[lane]
-                    in_logits = <const float64*>og_window(room_logits, count_k, 8, at_logits, view_logits, 0, v_k, <int64>1)
-                    for block in range(0, count_k, 32):
-                        for lane in range(LANES):
-                            v_exp = og_exp_float64((in_logits[block + lane]) - v_top)
-                            v_sum_2 = acc_total[lane] + v_exp
-                            v_difference = v_sum_2 - acc_total[lane]
-                            v_difference_2 = og_less_by_fma_float64(v_sum_2, v_difference)
-                            v_difference_3 = og_less_by_fma_float64(acc_total[lane], v_difference_2)
-                            v_sum_3 = v_difference_3 + og_less_by_fma_float64(v_exp, v_difference)
-                            v_sum_4 = acc_total_2[lane] + v_sum_3
-                            acc_total[lane] = v_sum_2
-                            acc_total_2[lane] = v_sum_4
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_total[lane] = og_select_float64(lane < <int>count_k, acc_total[lane], saved_total[lane])
-                            acc_total_2[lane] = og_select_float64(lane < <int>count_k, acc_total_2[lane], saved_total_2[lane])
-                    v_k += count_k
-                for lane in range(16):
-                    v_sum_5 = acc_total_2[lane] + (acc_total_2[lane + 16])
-                    v_sum_6 = acc_total[lane] + (acc_total[lane + 16])
-                    v_difference_4 = v_sum_6 - acc_total[lane]
-                    v_difference_5 = og_less_by_fma_float64(v_sum_6, v_difference_4)
-                    v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
-                    v_difference_7 = og_less_by_fma_float64(acc_total[lane + 16], v_difference_4)
-                    v_sum_7 = v_sum_5 + (v_difference_6 + v_difference_7)
-                    acc_total[lane] = v_sum_6
-                    acc_total_2[lane] = v_sum_7
-                for lane in range(8):
-                    v_sum_5 = acc_total_2[lane] + (acc_total_2[lane + 8])
-                    v_sum_6 = acc_total[lane] + (acc_total[lane + 8])
-                    v_difference_4 = v_sum_6 - acc_total[lane]
-                    v_difference_5 = og_less_by_fma_float64(v_sum_6, v_difference_4)
-                    v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
-                    v_difference_7 = og_less_by_fma_float64(acc_total[lane + 8], v_difference_4)
-                    v_sum_7 = v_sum_5 + (v_difference_6 + v_difference_7)
-                    acc_total[lane] = v_sum_6
-                    acc_total_2[lane] = v_sum_7
-                for lane in range(4):
-                    v_sum_5 = acc_total_2[lane] + (acc_total_2[lane + 4])
-                    v_sum_6 = acc_total[lane] + (acc_total[lane + 4])
-                    v_difference_4 = v_sum_6 - acc_total[lane]
-                    v_difference_5 = og_less_by_fma_float64(v_sum_6, v_difference_4)
-                    v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
-                    v_difference_7 = og_less_by_fma_float64(acc_total[lane + 4], v_difference_4)
-                    v_sum_7 = v_sum_5 + (v_difference_6 + v_difference_7)
-                    acc_total[lane] = v_sum_6
-                    acc_total_2[lane] = v_sum_7
-                for lane in range(2):
-                    v_sum_5 = acc_total_2[lane] + (acc_total_2[lane + 2])
-                    v_sum_6 = acc_total[lane] + (acc_total[lane + 2])
-                    v_difference_4 = v_sum_6 - acc_total[lane]
-                    v_difference_5 = og_less_by_fma_float64(v_sum_6, v_difference_4)
-                    v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
-                    v_difference_7 = og_less_by_fma_float64(acc_total[lane + 2], v_difference_4)
-                    v_sum_7 = v_sum_5 + (v_difference_6 + v_difference_7)
-                    acc_total[lane] = v_sum_6
-                    acc_total_2[lane] = v_sum_7
-                for lane in range(1):
-                    v_sum_5 = acc_total_2[lane] + (acc_total_2[lane + 1])
-                    v_sum_6 = acc_total[lane] + (acc_total[lane + 1])
-                    v_difference_4 = v_sum_6 - acc_total[lane]
-                    v_difference_5 = og_less_by_fma_float64(v_sum_6, v_difference_4)
-                    v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
-                    v_difference_7 = og_less_by_fma_float64(acc_total[lane + 1], v_difference_4)
-                    v_sum_7 = v_sum_5 + (v_difference_6 + v_difference_7)
-                    acc_total[lane] = v_sum_6
-                    acc_total_2[lane] = v_sum_7
-                v_test = og_abs_float64(acc_total_2[0]) > <float64>0.0
-                v_total = og_select_float64(v_test, acc_total[0] + acc_total_2[0], acc_total[0])
-                all_total[v_repeat_2 - v_repeat] = v_total
-            at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
-            in_grad_loss = <const float64*>og_window(room_grad_loss, count_repeat, 8, at_grad_loss, view_grad_loss, OG_ROW_AXIS, 0, 1)
-            for block in range(0, count_repeat, 32):
-                for lane in range(LANES):
-                    out_grad_total[lane] = (in_grad_loss[block + lane]) / (all_total[block + lane])
-                og_put(to_grad_total + block, out_grad_total)
-            if to_grad_total == <float64*>room_grad_total:
-                og_drain(room_grad_total, count_repeat, 8, at_grad_total, view_grad_total, 1, v_repeat, <int64>1)
-            v_repeat += count_repeat
 
 
 cdef void write_grad_logits_sum_grad_logits_float64_int32(void* context, int64 task, int worker) noexcept nogil:
@@ -8045,12 +8479,17 @@ cdef void write_grad_logits_sum_grad_logits_float64_int32(void* context, int64 t
         int64 v_k
         int64 count_k
         og_view* view_grad_logits = views + 7
+        og_axis axis_grad_logits_0
         char* at_grad_logits
+        og_axis axis_grad_logits_1
         Lanes room_grad_logits[32]
         float64* to_grad_logits
+        bint far_grad_logits
         float64 out_choice[LANES]
         og_view* view_sum_for_grad_logits = views + 1
+        og_axis axis_sum_for_grad_logits_0
         char* at_sum_for_grad_logits
+        og_axis axis_sum_for_grad_logits_1
         const float64* in_sum_for_grad_logits
         Lanes room_sum_for_grad_logits[32]
         Lanes room_sum[32]
@@ -8059,21 +8498,29 @@ cdef void write_grad_logits_sum_grad_logits_float64_int32(void* context, int64 t
         float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant[LANES]
         float64 out_constant_2[LANES]
-        int64 v_repeat
         int64 v_argument
+        int64 v_repeat
         float64 out_sum[LANES]
         float64 out_sum_2[LANES]
-        og_view* view_top = views + 4
+        Lanes room_decay[32]
+        float64* all_decay = <float64*>room_decay
+        float64 out_decay[LANES]
+        og_view* view_top = views + 3
+        og_axis axis_top_0
         char* at_top
+        og_axis axis_top_1
         char* at_top_2
         float64 v_top
-        og_view* view_logits = views + 5
+        og_view* view_logits = views + 4
         int64 v_product
         char* at_logits
+        og_axis axis_logits_0
         const float64* in_logits
         Lanes room_logits[32]
-        og_view* view_grad_total = views + 6
+        og_view* view_grad_total = views + 5
+        og_axis axis_grad_total_0
         char* at_grad_total
+        og_axis axis_grad_total_1
         char* at_grad_total_2
         float64 v_grad_total
         int64 v_ignore_index
@@ -8081,7 +8528,6 @@ cdef void write_grad_logits_sum_grad_logits_float64_int32(void* context, int64 t
         char* at_labels
         int32 v_labels
         boolean v_test
-        float64 v_exp
         float64 v_choice
         float64 v_sum
         float64 v_difference
@@ -8091,7 +8537,8 @@ cdef void write_grad_logits_sum_grad_logits_float64_int32(void* context, int64 t
         float64 out_choice_2[LANES]
         boolean v_test_2
         float64 v_sum_3
-        og_view* view_table = views + 3
+        og_view* view_table = views + 6
+        og_axis axis_table_0
         char* at_table
         boolean v_table
         boolean v_test_3
@@ -8100,42 +8547,57 @@ cdef void write_grad_logits_sum_grad_logits_float64_int32(void* context, int64 t
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_k = stop[1]
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_grad_logits_1 = og_axis_of(view_grad_logits, 1)
+    axis_sum_for_grad_logits_0 = og_axis_of(view_sum_for_grad_logits, 0)
+    axis_sum_for_grad_logits_1 = og_axis_of(view_sum_for_grad_logits, 1)
     v_argument = frame.job.call[3].as_int64
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_grad_total_0 = og_axis_of(view_grad_total, 0)
+    axis_grad_total_1 = og_axis_of(view_grad_total, 1)
     v_ignore_index = frame.job.call[1].as_int64
+    axis_table_0 = og_axis_of(view_table, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_logits = og_along(view_grad_logits.data, view_grad_logits, 0, v_i)
-        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
-        at_top = og_along(view_top.data, view_top, 0, v_i)
+        at_grad_logits = og_along(view_grad_logits.data, axis_grad_logits_0, v_i)
+        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
+        at_top = og_along(view_top.data, axis_top_0, v_i)
         v_product = v_i * v_argument
-        at_grad_total = og_along(view_grad_total.data, view_grad_total, 0, v_i)
-        at_table = og_along(view_table.data, view_table, 0, v_i)
+        at_grad_total = og_along(view_grad_total.data, axis_grad_total_0, v_i)
+        at_table = og_along(view_table.data, axis_table_0, v_i)
         v_table = (<const boolean*>og_or_zero(at_table))[0] != 0
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_grad_logits = <float64*>og_outlet(room_grad_logits, count_k, 8, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
-            in_sum_for_grad_logits = <const float64*>og_window(room_sum_for_grad_logits, count_k, 8, at_sum_for_grad_logits, view_sum_for_grad_logits, 1, v_k, <int64>1)
+            to_grad_logits = <float64*>og_outlet(room_grad_logits, count_k, LANES, 8, at_grad_logits, axis_grad_logits_1, v_k, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_sum_for_grad_logits = <const float64*>og_window(room_sum_for_grad_logits, count_k, LANES, 8, at_sum_for_grad_logits, axis_sum_for_grad_logits_1, v_k, <int64>1)
+            og_fetch_ahead(in_sum_for_grad_logits, count_k * 8, axis_sum_for_grad_logits_0)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                     out_constant_2[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
                 og_put(all_sum_2 + block, out_constant_2)
-            for v_repeat in range(v_argument):
-                at_top_2 = og_along(at_top, view_top, 1, v_repeat)
+            for v_repeat in range(0, v_argument):
+                at_top_2 = og_along(at_top, axis_top_1, v_repeat)
                 v_top = (<const float64*>og_or_zero(at_top_2))[0]
                 at_logits = og_row(view_logits, v_repeat + v_product)
-                in_logits = <const float64*>og_window(room_logits, count_k, 8, at_logits, view_logits, 0, v_k, <int64>1)
-                at_grad_total_2 = og_along(at_grad_total, view_grad_total, 1, v_repeat)
+                in_logits = <const float64*>og_window(room_logits, count_k, LANES, 8, at_logits, axis_logits_0, v_k, <int64>1)
+                for block in range(0, count_k, 32):
+                    for lane in range(LANES):
+                        out_decay[lane] = og_decay_float64((in_logits[block + lane]) - v_top)
+                    og_put(all_decay + block, out_decay)
+                at_grad_total_2 = og_along(at_grad_total, axis_grad_total_1, v_repeat)
                 v_grad_total = (<const float64*>og_or_zero(at_grad_total_2))[0]
                 at_labels = og_row(view_labels, v_repeat + v_product)
                 v_labels = (<const int32*>og_or_zero(at_labels))[0]
                 v_test = <int64>v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_exp = og_exp_float64((in_logits[block + lane]) - v_top)
-                        v_choice = og_select_float64(v_test, <float64>0.0, v_grad_total * v_exp)
+                        v_choice = og_select_float64(v_test, <float64>0.0, v_grad_total * (all_decay[block + lane]))
                         v_sum = (all_sum[block + lane]) + v_choice
                         v_difference = v_sum - (all_sum[block + lane])
                         v_difference_2 = og_less_by_fma_float64(all_sum[block + lane], og_less_by_fma_float64(v_sum, v_difference))
@@ -8157,10 +8619,11 @@ cdef void write_grad_logits_sum_grad_logits_float64_int32(void* context, int64 t
                     v_choice_2 = og_select_float64(v_test_3, in_sum_for_grad_logits[block + lane], <float64>0.0)
                     v_choice_3 = og_select_float64(v_table, all_sum[block + lane], <float64>0.0)
                     out_choice[lane] = og_select_float64(v_table | v_test_3, v_choice_3 + v_choice_2, <float64>0.0)
-                og_put(to_grad_logits + block, out_choice)
+                og_put_out(to_grad_logits + block, out_choice, far_grad_logits)
             if to_grad_logits == <float64*>room_grad_logits:
-                og_drain(room_grad_logits, count_k, 8, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
+                og_drain(room_grad_logits, count_k, LANES, 8, at_grad_logits, axis_grad_logits_1, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_logits)
 
 
 cdef void run_sum_grad_logits_float64_int32(Job* job) noexcept nogil:
@@ -8175,30 +8638,31 @@ cdef void run_sum_grad_logits_float64_int32(Job* job) noexcept nogil:
         og_view* view_sum_for_grad_logits = views + 1
         int64 v_argument
         int64 v_n
+        float64 v_product
+        float64 v_sum_2
+        og_view* view_top = views + 3
+        int64 v_argument_2
         float64 v_float64_2
         float64 v_float64_3
-        float64 v_product
-        og_view* view_table = views + 3
-        int64 v_argument_2
-        float64 v_float64_4
         float64 v_product_2
-        float64 v_sum_2
-        og_view* view_top = views + 4
         float64 v_product_3
-        float64 v_product_4
+        float64 v_float64_4
         float64 v_sum_3
-        og_view* view_grad_total = views + 6
-        float64 v_product_5
+        og_view* view_grad_total = views + 5
+        float64 v_product_4
         float64 v_sum_4
-        float64 v_product_6
+        og_view* view_table = views + 6
+        float64 v_product_5
         float64 v_sum_5
+        float64 v_product_6
+        float64 v_sum_6
     og_open(frame, job, views, 8)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 0)
     og_broadcast(frame, 2, 0)
     og_bind(frame, 0, 1, 0, 4)  # labels
     og_bind(frame, 2, 2, 0, 8)  # grad_loss
-    og_bind(frame, 5, 0, 1, 8)  # logits
+    og_bind(frame, 4, 0, 1, 8)  # logits
     og_bind(frame, 7, 3, 2, 8)  # grad_logits
     v_rows = frame.job.rows
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
@@ -8210,49 +8674,49 @@ cdef void run_sum_grad_logits_float64_int32(Job* job) noexcept nogil:
     view_sum_for_grad_logits.shape[0] = v_argument
     view_sum_for_grad_logits.shape[1] = v_n
     og_allocate(frame, 1, False, 2, 8)
-    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64_2) * v_float64_3
-    frame.counts[0] = v_argument
-    frame.counts[1] = v_n
-    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, (<float64>5.0 * v_float64_2) + v_product)
+    v_product = og_cast_int64_to_float64(v_argument * v_n, OG_RINT, False)
+    v_sum_2 = <float64>5.1 + (<float64>0.08 * v_product)
+    frame.counts[0] = v_argument * v_n
+    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_2)
     og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float64_int32_2, 0, 1, False, 0)
-    view_table.shape[0] = v_argument
-    og_allocate(frame, 3, False, 1, 1)
     v_argument_2 = frame.job.call[3].as_int64
-    v_float64_4 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_product_2 = (<float64>0.13 * v_float64_4) * v_float64_3
-    v_sum_2 = <float64>5.08 + (<float64>5.0 * v_float64_4)
-    frame.counts[0] = v_argument
-    og_share(frame, write_table_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_2 + v_product_2)
     view_top.shape[0] = v_argument
     view_top.shape[1] = v_argument_2
-    og_allocate(frame, 4, False, 2, 8)
-    v_product_3 = (<float64>5.0 * v_float64_2) * v_float64_4
-    v_product_4 = (<float64>0.08 * v_float64_2) * v_float64_4
-    v_sum_3 = v_product_3 + (v_product_4 * v_float64_3)
+    og_allocate(frame, 3, False, 2, 8)
+    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
+    v_product_2 = (<float64>5.0 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.08 * v_float64_2) * v_float64_3
+    v_float64_4 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_sum_3 = v_product_2 + (v_product_3 * v_float64_4)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_float64_int32, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_4))
+    og_share(frame, write_top_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_3))
     view_grad_total.shape[0] = v_argument
     view_grad_total.shape[1] = v_argument_2
-    og_allocate(frame, 6, False, 2, 8)
-    v_product_5 = (<float64>0.92 * v_float64_2) * v_float64_4
-    v_sum_4 = v_product_3 + (v_product_5 * v_float64_3)
+    og_allocate(frame, 5, False, 2, 8)
+    v_product_4 = (<float64>0.76 * v_float64_2) * v_float64_3
+    v_sum_4 = v_product_2 + (v_product_4 * v_float64_4)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_grad_total_sum_grad_logits_float64_int32, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_4))
-    v_product_6 = (<float64>1.04 * v_float64_2) * v_float64_4
-    v_sum_5 = (<float64>5.0 * v_float64_2) + v_product_3
+    og_share(frame, write_grad_total_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_3))
+    view_table.shape[0] = v_argument
+    og_allocate(frame, 6, False, 1, 1)
+    v_product_5 = (<float64>0.13 * v_float64_3) * v_float64_4
+    v_sum_5 = <float64>5.08 + (<float64>5.0 * v_float64_3)
+    frame.counts[0] = v_argument
+    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_5 + v_product_5)
+    v_product_6 = (<float64>0.88 * v_float64_2) * v_float64_3
+    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
-    og_share(frame, write_grad_logits_sum_grad_logits_float64_int32, 2, LANES, False, v_sum_5 + (v_product_6 * v_float64_3))
+    og_share(frame, write_grad_logits_sum_grad_logits_float64_int32, 2, LANES, False, v_sum_6 + (v_product_6 * v_float64_4))
     og_close(frame)
 
 
 # ---- T = float64, R = float64, labels = int64; when label_smoothing != 0
-# Uses check_logits_grad_logits_float16_float32_int64_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_table_sum_grad_logits_float16_float32_int64_case1,
-#      write_table__sum_grad_logits_float64_int32_case1, write_top_sum_grad_logits_float64_int32_case1, write_grad_total_sum_grad_logits_float64_int32_case1.
+# Uses check_logits_grad_logits_float16_float32_int64_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_top_sum_grad_logits_float64_int32_case1,
+#      write_grad_total_sum_grad_logits_float64_int32_case1, write_table_2_sum_grad_logits_float16_float32_int64_case1, write_table_2_sum_grad_logits_float64_int32_case1.
 cdef void write_grad_logits_grad_logits_float64_int64_case1(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -8271,15 +8735,21 @@ cdef void write_grad_logits_grad_logits_float64_int64_case1(void* context, int64
         int64 v_labels
         og_view* view_grad_logits = views + 1
         char* at_grad_logits
+        og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
         float64* to_grad_logits
+        bint far_grad_logits
         float64 out_choice[LANES]
+        Lanes room_decay[32]
+        float64* all_decay = <float64*>room_decay
+        float64 out_decay[LANES]
         float64 acc_top[LANES]
-        float64 saved_top[LANES]
         int64 v_k_2
         int64 count_k_2
+        float64 saved_top[LANES]
         og_view* view_logits = views + 2
         char* at_logits
+        og_axis axis_logits_0
         const float64* in_logits
         Lanes room_logits[32]
         float64 v_top
@@ -8290,25 +8760,27 @@ cdef void write_grad_logits_grad_logits_float64_int64_case1(void* context, int64
         float64 v_grad_smoothed
         float64 acc_total[LANES]
         float64 acc_total_2[LANES]
-        float64 saved_total[LANES]
-        float64 saved_total_2[LANES]
         int64 v_k_3
         int64 count_k_3
+        float64 saved_total[LANES]
+        float64 saved_total_2[LANES]
+        Lanes room_decay_2[32]
+        float64* all_decay_2 = <float64*>room_decay_2
+        float64 out_decay_2[LANES]
         const float64* in_logits_3
         Lanes room_logits_3[32]
-        float64 v_exp
         float64 v_sum
         float64 v_difference
         float64 v_difference_2
+        float64 v_difference_3
         float64 v_sum_2
         float64 v_sum_3
         float64 v_sum_4
-        float64 v_sum_5
-        float64 v_difference_3
         float64 v_difference_4
         float64 v_difference_5
         float64 v_difference_6
-        float64 v_sum_6
+        float64 v_difference_7
+        float64 v_sum_5
         float64 v_total
         boolean v_test
         float64 v_grad_total
@@ -8317,20 +8789,21 @@ cdef void write_grad_logits_grad_logits_float64_int64_case1(void* context, int64
         float64 v_grad_spread
         float64 v_grad_below
         float64 v_negated
-        float64 v_difference_7
+        float64 v_difference_8
         float64 v_grad_below_2
         float64 v_negated_2
         float64 v_choice
         int64 v_ignore_index
         boolean v_test_2
-        float64 v_exp_2
-        float64 v_sum_7
+        float64 v_sum_6
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_logits_0 = og_axis_of(view_logits, 0)
     v_n_2 = frame.job.call[2].as_float64
     v_label_smoothing = frame.job.call[3].as_float64
-    v_difference_7 = <float64>1.0 - v_label_smoothing
+    v_difference_8 = <float64>1.0 - v_label_smoothing
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
         at_labels = og_row(view_labels, v_row)
@@ -8343,9 +8816,10 @@ cdef void write_grad_logits_grad_logits_float64_int64_case1(void* context, int64
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
             count_k_2 = og_whole_blocks(count_k_2)
-            for lane in range(LANES):
-                saved_top[lane] = acc_top[lane]
-            in_logits = <const float64*>og_window(room_logits, count_k_2, 8, at_logits, view_logits, 0, v_k_2, <int64>1)
+            if count_k_2 < LANES:
+                for lane in range(LANES):
+                    saved_top[lane] = acc_top[lane]
+            in_logits = <const float64*>og_window(room_logits, count_k_2, LANES, 8, at_logits, axis_logits_0, v_k_2, <int64>1)
             for block in range(0, count_k_2, 32):
                 for lane in range(LANES):
                     acc_top[lane] = og_min_float64(acc_top[lane], -(in_logits[block + lane]))
@@ -8353,17 +8827,7 @@ cdef void write_grad_logits_grad_logits_float64_int64_case1(void* context, int64
                 for lane in range(LANES):
                     acc_top[lane] = og_select_float64(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
             v_k_2 += count_k_2
-        for lane in range(16):
-            acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 16])
-        for lane in range(8):
-            acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 8])
-        for lane in range(4):
-            acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 4])
-        for lane in range(2):
-            acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 2])
-        for lane in range(1):
-            acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 1])
-        v_top = -acc_top[0]
+        v_top = -og_min_lanes_float64(acc_top)
         at_grad_loss = og_row(view_grad_loss, v_row)
         v_grad_smoothed = (<const float64*>og_or_zero(at_grad_loss))[0]
         for lane in range(LANES):
@@ -8373,82 +8837,86 @@ cdef void write_grad_logits_grad_logits_float64_int64_case1(void* context, int64
         while v_k_3 < v_n:
             count_k_3 = min(v_n - v_k_3, 1024)
             count_k_3 = og_whole_blocks(count_k_3)
-            for lane in range(LANES):
-                saved_total[lane] = acc_total[lane]
-                saved_total_2[lane] = acc_total_2[lane]
-            in_logits_3 = <const float64*>og_window(room_logits_3, count_k_3, 8, at_logits, view_logits, 0, v_k_3, <int64>1)
+            if count_k_3 < LANES:
+                for lane in range(LANES):
+                    saved_total[lane] = acc_total[lane]
+                    saved_total_2[lane] = acc_total_2[lane]
+            in_logits_3 = <const float64*>og_window(room_logits_3, count_k_3, LANES, 8, at_logits, axis_logits_0, v_k_3, <int64>1)
             for block in range(0, count_k_3, 32):
                 for lane in range(LANES):
-                    v_exp = og_exp_float64((in_logits_3[block + lane]) - v_top)
-                    v_sum = acc_total[lane] + v_exp
+                    out_decay_2[lane] = og_decay_float64((in_logits_3[block + lane]) - v_top)
+                og_put(all_decay_2 + block, out_decay_2)
+            for block in range(0, count_k_3, 32):
+                for lane in range(LANES):
+                    v_sum = acc_total[lane] + (all_decay_2[block + lane])
                     v_difference = v_sum - acc_total[lane]
                     v_difference_2 = og_less_by_fma_float64(acc_total[lane], og_less_by_fma_float64(v_sum, v_difference))
-                    v_sum_2 = v_difference_2 + og_less_by_fma_float64(v_exp, v_difference)
-                    v_sum_3 = acc_total_2[lane] + v_sum_2
+                    v_difference_3 = og_less_by_fma_float64(all_decay_2[block + lane], v_difference)
+                    v_sum_2 = acc_total_2[lane] + (v_difference_2 + v_difference_3)
                     acc_total[lane] = v_sum
-                    acc_total_2[lane] = v_sum_3
+                    acc_total_2[lane] = v_sum_2
             if count_k_3 < LANES:
                 for lane in range(LANES):
                     acc_total[lane] = og_select_float64(lane < <int>count_k_3, acc_total[lane], saved_total[lane])
                     acc_total_2[lane] = og_select_float64(lane < <int>count_k_3, acc_total_2[lane], saved_total_2[lane])
             v_k_3 += count_k_3
         for lane in range(16):
-            v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 16])
-            v_sum_5 = acc_total[lane] + (acc_total[lane + 16])
-            v_difference_3 = v_sum_5 - acc_total[lane]
-            v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-            v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-            v_difference_6 = og_less_by_fma_float64(acc_total[lane + 16], v_difference_3)
-            v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-            acc_total[lane] = v_sum_5
-            acc_total_2[lane] = v_sum_6
+            v_sum_3 = acc_total_2[lane] + (acc_total_2[lane + 16])
+            v_sum_4 = acc_total[lane] + (acc_total[lane + 16])
+            v_difference_4 = v_sum_4 - acc_total[lane]
+            v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
+            v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
+            v_difference_7 = og_less_by_fma_float64(acc_total[lane + 16], v_difference_4)
+            v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
+            acc_total[lane] = v_sum_4
+            acc_total_2[lane] = v_sum_5
         for lane in range(8):
-            v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 8])
-            v_sum_5 = acc_total[lane] + (acc_total[lane + 8])
-            v_difference_3 = v_sum_5 - acc_total[lane]
-            v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-            v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-            v_difference_6 = og_less_by_fma_float64(acc_total[lane + 8], v_difference_3)
-            v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-            acc_total[lane] = v_sum_5
-            acc_total_2[lane] = v_sum_6
+            v_sum_3 = acc_total_2[lane] + (acc_total_2[lane + 8])
+            v_sum_4 = acc_total[lane] + (acc_total[lane + 8])
+            v_difference_4 = v_sum_4 - acc_total[lane]
+            v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
+            v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
+            v_difference_7 = og_less_by_fma_float64(acc_total[lane + 8], v_difference_4)
+            v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
+            acc_total[lane] = v_sum_4
+            acc_total_2[lane] = v_sum_5
         for lane in range(4):
-            v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 4])
-            v_sum_5 = acc_total[lane] + (acc_total[lane + 4])
-            v_difference_3 = v_sum_5 - acc_total[lane]
-            v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-            v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-            v_difference_6 = og_less_by_fma_float64(acc_total[lane + 4], v_difference_3)
-            v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-            acc_total[lane] = v_sum_5
-            acc_total_2[lane] = v_sum_6
+            v_sum_3 = acc_total_2[lane] + (acc_total_2[lane + 4])
+            v_sum_4 = acc_total[lane] + (acc_total[lane + 4])
+            v_difference_4 = v_sum_4 - acc_total[lane]
+            v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
+            v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
+            v_difference_7 = og_less_by_fma_float64(acc_total[lane + 4], v_difference_4)
+            v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
+            acc_total[lane] = v_sum_4
+            acc_total_2[lane] = v_sum_5
         for lane in range(2):
-            v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 2])
-            v_sum_5 = acc_total[lane] + (acc_total[lane + 2])
-            v_difference_3 = v_sum_5 - acc_total[lane]
-            v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-            v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-            v_difference_6 = og_less_by_fma_float64(acc_total[lane + 2], v_difference_3)
-            v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-            acc_total[lane] = v_sum_5
-            acc_total_2[lane] = v_sum_6
+            v_sum_3 = acc_total_2[lane] + (acc_total_2[lane + 2])
+            v_sum_4 = acc_total[lane] + (acc_total[lane + 2])
+            v_difference_4 = v_sum_4 - acc_total[lane]
+            v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
+            v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
+            v_difference_7 = og_less_by_fma_float64(acc_total[lane + 2], v_difference_4)
+            v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
+            acc_total[lane] = v_sum_4
+            acc_total_2[lane] = v_sum_5
         for lane in range(1):
-            v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 1])
-            v_sum_5 = acc_total[lane] + (acc_total[lane + 1])
-            v_difference_3 = v_sum_5 - acc_total[lane]
-            v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-            v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-            v_difference_6 = og_less_by_fma_float64(acc_total[lane + 1], v_difference_3)
-            v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-            acc_total[lane] = v_sum_5
-            acc_total_2[lane] = v_sum_6
+            v_sum_3 = acc_total_2[lane] + (acc_total_2[lane + 1])
+            v_sum_4 = acc_total[lane] + (acc_total[lane + 1])
+            v_difference_4 = v_sum_4 - acc_total[lane]
+            v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
+            v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
+            v_difference_7 = og_less_by_fma_float64(acc_total[lane + 1], v_difference_4)
+            v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
+            acc_total[lane] = v_sum_4
+            acc_total_2[lane] = v_sum_5
         v_test = og_abs_float64(acc_total_2[0]) > <float64>0.0
         v_total = og_select_float64(v_test, acc_total[0] + acc_total_2[0], acc_total[0])
         v_grad_total = v_grad_smoothed / v_total
         v_grad_spread = v_grad_smoothed * v_label_smoothing
         v_grad_below = v_grad_spread / v_n_2
         v_negated = -v_grad_below
-        v_grad_below_2 = v_grad_smoothed * v_difference_7
+        v_grad_below_2 = v_grad_smoothed * v_difference_8
         v_negated_2 = -v_grad_below_2
         v_test_2 = v_labels == v_ignore_index
         v_k = 0
@@ -8457,18 +8925,23 @@ cdef void write_grad_logits_grad_logits_float64_int64_case1(void* context, int64
             count_k = og_while_less(count_k, v_k, <int64>1, v_labels, <int64>0)
             count_k = og_while_less(count_k, v_labels, <int64>0, v_k, <int64>1)
             count_k = og_whole_blocks(count_k)
-            to_grad_logits = <float64*>og_outlet(room_grad_logits, count_k, 8, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
-            in_logits_2 = <const float64*>og_window(room_logits_2, count_k, 8, at_logits, view_logits, 0, v_k, <int64>1)
+            to_grad_logits = <float64*>og_outlet(room_grad_logits, count_k, LANES, 8, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_logits_2 = <const float64*>og_window(room_logits_2, count_k, LANES, 8, at_logits, axis_logits_0, v_k, <int64>1)
+            for block in range(0, count_k, 32):
+                for lane in range(LANES):
+                    out_decay[lane] = og_decay_float64((in_logits_2[block + lane]) - v_top)
+                og_put(all_decay + block, out_decay)
             v_choice = og_select_float64(v_k == v_labels, v_negated_2, <float64>0.0)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
-                    v_exp_2 = og_exp_float64((in_logits_2[block + lane]) - v_top)
-                    v_sum_7 = v_choice + (v_negated + (v_grad_total * v_exp_2))
-                    out_choice[lane] = og_select_float64(v_test_2, <float64>0.0, v_sum_7)
-                og_put(to_grad_logits + block, out_choice)
+                    v_sum_6 = v_negated + (v_grad_total * (all_decay[block + lane]))
+                    out_choice[lane] = og_select_float64(v_test_2, <float64>0.0, v_choice + v_sum_6)
+                og_put_out(to_grad_logits + block, out_choice, far_grad_logits)
             if to_grad_logits == <float64*>room_grad_logits:
-                og_drain(room_grad_logits, count_k, 8, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
+                og_drain(room_grad_logits, count_k, LANES, 8, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_logits)
 
 
 cdef void run_grad_logits_float64_int64_case1(Job* job) noexcept nogil:
@@ -8498,7 +8971,7 @@ cdef void run_grad_logits_float64_int64_case1(Job* job) noexcept nogil:
     og_share(frame, check_logits_grad_logits_float16_float32_int64_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>1.29 * v_float64) * v_float64_2
+    v_product = (<float64>1.13 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
     og_share(frame, write_grad_logits_grad_logits_float64_int64_case1, 1, 1, False, v_product + (<float64>15.79 * v_float64))
     og_close(frame)
@@ -8528,7 +9001,9 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float64_int64_case1_2(void* 
         float64 v_grad_below
         float64 v_negated
         og_view* view_sum_for_grad_logits = views + 1
+        og_axis axis_sum_for_grad_logits_0
         char* at_sum_for_grad_logits
+        og_axis axis_sum_for_grad_logits_1
         char* at_sum_for_grad_logits_2
         og_entry* entry_sum_for_grad_logits
         int64 slot_sum_for_grad_logits
@@ -8537,9 +9012,11 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float64_int64_case1_2(void* 
     v_ignore_index = frame.job.call[1].as_int64
     v_label_smoothing = frame.job.call[4].as_float64
     v_difference = <float64>1.0 - v_label_smoothing
+    axis_sum_for_grad_logits_0 = og_axis_of(view_sum_for_grad_logits, 0)
+    axis_sum_for_grad_logits_1 = og_axis_of(view_sum_for_grad_logits, 1)
     for v_i in range(v_argument):
         v_product = v_i * v_argument_2
-        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
+        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
         for v_repeat in range(v_argument_2):
             at_labels = og_row(view_labels, v_repeat + v_product)
             v_labels = (<const int64*>og_or_zero(at_labels))[0]
@@ -8547,7 +9024,7 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float64_int64_case1_2(void* 
             v_grad_smoothed = (<const float64*>og_or_zero(at_grad_loss))[0]
             v_grad_below = v_grad_smoothed * v_difference
             v_negated = -v_grad_below
-            at_sum_for_grad_logits_2 = og_along(at_sum_for_grad_logits, view_sum_for_grad_logits, 1, v_labels)
+            at_sum_for_grad_logits_2 = og_along(at_sum_for_grad_logits, axis_sum_for_grad_logits_1, v_labels)
             if not (v_labels == v_ignore_index):
                 og_add_to(frame, &tally_sum_for_grad_logits, at_sum_for_grad_logits_2, 8, <float64>v_negated)
     for slot_sum_for_grad_logits in range(tally_sum_for_grad_logits.room):
@@ -8571,12 +9048,17 @@ cdef void write_grad_logits_sum_grad_logits_float64_int64_case1(void* context, i
         int64 v_k
         int64 count_k
         og_view* view_grad_logits = views + 8
+        og_axis axis_grad_logits_0
         char* at_grad_logits
+        og_axis axis_grad_logits_1
         Lanes room_grad_logits[32]
         float64* to_grad_logits
+        bint far_grad_logits
         float64 out_choice[LANES]
         og_view* view_sum_for_grad_logits = views + 1
+        og_axis axis_sum_for_grad_logits_0
         char* at_sum_for_grad_logits
+        og_axis axis_sum_for_grad_logits_1
         const float64* in_sum_for_grad_logits
         Lanes room_sum_for_grad_logits[32]
         Lanes room_sum[32]
@@ -8585,43 +9067,55 @@ cdef void write_grad_logits_sum_grad_logits_float64_int64_case1(void* context, i
         float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant[LANES]
         float64 out_constant_2[LANES]
-        int64 v_repeat
         int64 v_argument
+        int64 v_repeat
         float64 out_sum[LANES]
         float64 out_sum_2[LANES]
-        og_view* view_top = views + 5
+        Lanes room_decay[32]
+        float64* all_decay = <float64*>room_decay
+        float64 out_decay[LANES]
+        og_view* view_top = views + 3
+        og_axis axis_top_0
         char* at_top
+        og_axis axis_top_1
         char* at_top_2
         float64 v_top
-        og_view* view_logits = views + 6
+        og_view* view_logits = views + 4
         int64 v_product
         char* at_logits
+        og_axis axis_logits_0
         const float64* in_logits
         Lanes room_logits[32]
-        og_view* view_grad_total = views + 7
+        og_view* view_grad_total = views + 5
+        og_axis axis_grad_total_0
         char* at_grad_total
+        og_axis axis_grad_total_1
         char* at_grad_total_2
         float64 v_grad_total
-        og_view* view_tableu27 = views + 4
-        char* at_tableu27
-        char* at_tableu27_2
-        float64 v_tableu27
+        og_view* view_table_2 = views + 7
+        og_axis axis_table_2_0
+        char* at_table_2
+        og_axis axis_table_2_1
+        char* at_table_2_2
+        float64 v_table_2
         int64 v_ignore_index
         og_view* view_labels = views + 0
         char* at_labels
         int64 v_labels
         boolean v_test
-        float64 v_exp
-        float64 v_choice
         float64 v_sum
+        float64 v_choice
+        float64 v_sum_2
         float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
-        float64 v_sum_2
+        float64 v_difference_4
+        float64 v_sum_3
         float64 out_choice_2[LANES]
         boolean v_test_2
-        float64 v_sum_3
-        og_view* view_table = views + 3
+        float64 v_sum_4
+        og_view* view_table = views + 6
+        og_axis axis_table_0
         char* at_table
         boolean v_table
         boolean v_test_3
@@ -8630,59 +9124,78 @@ cdef void write_grad_logits_sum_grad_logits_float64_int64_case1(void* context, i
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_k = stop[1]
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_grad_logits_1 = og_axis_of(view_grad_logits, 1)
+    axis_sum_for_grad_logits_0 = og_axis_of(view_sum_for_grad_logits, 0)
+    axis_sum_for_grad_logits_1 = og_axis_of(view_sum_for_grad_logits, 1)
     v_argument = frame.job.call[3].as_int64
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_grad_total_0 = og_axis_of(view_grad_total, 0)
+    axis_grad_total_1 = og_axis_of(view_grad_total, 1)
+    axis_table_2_0 = og_axis_of(view_table_2, 0)
+    axis_table_2_1 = og_axis_of(view_table_2, 1)
     v_ignore_index = frame.job.call[1].as_int64
+    axis_table_0 = og_axis_of(view_table, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_logits = og_along(view_grad_logits.data, view_grad_logits, 0, v_i)
-        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
-        at_top = og_along(view_top.data, view_top, 0, v_i)
+        at_grad_logits = og_along(view_grad_logits.data, axis_grad_logits_0, v_i)
+        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
+        at_top = og_along(view_top.data, axis_top_0, v_i)
         v_product = v_i * v_argument
-        at_grad_total = og_along(view_grad_total.data, view_grad_total, 0, v_i)
-        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_i)
-        at_table = og_along(view_table.data, view_table, 0, v_i)
+        at_grad_total = og_along(view_grad_total.data, axis_grad_total_0, v_i)
+        at_table_2 = og_along(view_table_2.data, axis_table_2_0, v_i)
+        at_table = og_along(view_table.data, axis_table_0, v_i)
         v_table = (<const boolean*>og_or_zero(at_table))[0] != 0
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_grad_logits = <float64*>og_outlet(room_grad_logits, count_k, 8, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
-            in_sum_for_grad_logits = <const float64*>og_window(room_sum_for_grad_logits, count_k, 8, at_sum_for_grad_logits, view_sum_for_grad_logits, 1, v_k, <int64>1)
+            to_grad_logits = <float64*>og_outlet(room_grad_logits, count_k, LANES, 8, at_grad_logits, axis_grad_logits_1, v_k, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_sum_for_grad_logits = <const float64*>og_window(room_sum_for_grad_logits, count_k, LANES, 8, at_sum_for_grad_logits, axis_sum_for_grad_logits_1, v_k, <int64>1)
+            og_fetch_ahead(in_sum_for_grad_logits, count_k * 8, axis_sum_for_grad_logits_0)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                     out_constant_2[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
                 og_put(all_sum_2 + block, out_constant_2)
-            for v_repeat in range(v_argument):
-                at_top_2 = og_along(at_top, view_top, 1, v_repeat)
+            for v_repeat in range(0, v_argument):
+                at_top_2 = og_along(at_top, axis_top_1, v_repeat)
                 v_top = (<const float64*>og_or_zero(at_top_2))[0]
                 at_logits = og_row(view_logits, v_repeat + v_product)
-                in_logits = <const float64*>og_window(room_logits, count_k, 8, at_logits, view_logits, 0, v_k, <int64>1)
-                at_grad_total_2 = og_along(at_grad_total, view_grad_total, 1, v_repeat)
+                in_logits = <const float64*>og_window(room_logits, count_k, LANES, 8, at_logits, axis_logits_0, v_k, <int64>1)
+                for block in range(0, count_k, 32):
+                    for lane in range(LANES):
+                        out_decay[lane] = og_decay_float64((in_logits[block + lane]) - v_top)
+                    og_put(all_decay + block, out_decay)
+                at_grad_total_2 = og_along(at_grad_total, axis_grad_total_1, v_repeat)
                 v_grad_total = (<const float64*>og_or_zero(at_grad_total_2))[0]
-                at_tableu27_2 = og_along(at_tableu27, view_tableu27, 1, v_repeat)
-                v_tableu27 = (<const float64*>og_or_zero(at_tableu27_2))[0]
+                at_table_2_2 = og_along(at_table_2, axis_table_2_1, v_repeat)
+                v_table_2 = (<const float64*>og_or_zero(at_table_2_2))[0]
                 at_labels = og_row(view_labels, v_repeat + v_product)
                 v_labels = (<const int64*>og_or_zero(at_labels))[0]
                 v_test = v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_exp = og_exp_float64((in_logits[block + lane]) - v_top)
-                        v_choice = og_select_float64(v_test, <float64>0.0, v_tableu27 + (v_grad_total * v_exp))
-                        v_sum = (all_sum[block + lane]) + v_choice
-                        v_difference = v_sum - (all_sum[block + lane])
-                        v_difference_2 = og_less_by_fma_float64(all_sum[block + lane], og_less_by_fma_float64(v_sum, v_difference))
-                        v_difference_3 = og_less_by_fma_float64(v_choice, v_difference)
-                        v_sum_2 = (all_sum_2[block + lane]) + (v_difference_2 + v_difference_3)
-                        out_sum[lane] = v_sum
-                        out_sum_2[lane] = v_sum_2
+                        v_sum = v_table_2 + (v_grad_total * (all_decay[block + lane]))
+                        v_choice = og_select_float64(v_test, <float64>0.0, v_sum)
+                        v_sum_2 = (all_sum[block + lane]) + v_choice
+                        v_difference = v_sum_2 - (all_sum[block + lane])
+                        v_difference_2 = og_less_by_fma_float64(v_sum_2, v_difference)
+                        v_difference_3 = og_less_by_fma_float64(all_sum[block + lane], v_difference_2)
+                        v_difference_4 = og_less_by_fma_float64(v_choice, v_difference)
+                        v_sum_3 = (all_sum_2[block + lane]) + (v_difference_3 + v_difference_4)
+                        out_sum[lane] = v_sum_2
+                        out_sum_2[lane] = v_sum_3
                     og_put(all_sum + block, out_sum)
                     og_put(all_sum_2 + block, out_sum_2)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     v_test_2 = og_abs_float64(all_sum_2[block + lane]) > <float64>0.0
-                    v_sum_3 = (all_sum[block + lane]) + (all_sum_2[block + lane])
-                    out_choice_2[lane] = og_select_float64(v_test_2, v_sum_3, all_sum[block + lane])
+                    v_sum_4 = (all_sum[block + lane]) + (all_sum_2[block + lane])
+                    out_choice_2[lane] = og_select_float64(v_test_2, v_sum_4, all_sum[block + lane])
                 og_put(all_sum + block, out_choice_2)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
@@ -8690,10 +9203,11 @@ cdef void write_grad_logits_sum_grad_logits_float64_int64_case1(void* context, i
                     v_choice_2 = og_select_float64(v_test_3, in_sum_for_grad_logits[block + lane], <float64>0.0)
                     v_choice_3 = og_select_float64(v_table, all_sum[block + lane], <float64>0.0)
                     out_choice[lane] = og_select_float64(v_table | v_test_3, v_choice_3 + v_choice_2, <float64>0.0)
-                og_put(to_grad_logits + block, out_choice)
+                og_put_out(to_grad_logits + block, out_choice, far_grad_logits)
             if to_grad_logits == <float64*>room_grad_logits:
-                og_drain(room_grad_logits, count_k, 8, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
+                og_drain(room_grad_logits, count_k, LANES, 8, at_grad_logits, axis_grad_logits_1, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_logits)
 
 
 cdef void run_sum_grad_logits_float64_int64_case1(Job* job) noexcept nogil:
@@ -8708,33 +9222,34 @@ cdef void run_sum_grad_logits_float64_int64_case1(Job* job) noexcept nogil:
         og_view* view_sum_for_grad_logits = views + 1
         int64 v_argument
         int64 v_n
+        float64 v_product
+        float64 v_sum_2
+        og_view* view_top = views + 3
+        int64 v_argument_2
         float64 v_float64_2
         float64 v_float64_3
-        float64 v_product
-        og_view* view_table = views + 3
-        int64 v_argument_2
-        float64 v_float64_4
         float64 v_product_2
-        float64 v_sum_2
-        og_view* view_tableu27 = views + 4
         float64 v_product_3
+        float64 v_float64_4
         float64 v_sum_3
-        og_view* view_top = views + 5
+        og_view* view_grad_total = views + 5
         float64 v_product_4
-        float64 v_product_5
         float64 v_sum_4
-        og_view* view_grad_total = views + 7
-        float64 v_product_6
+        og_view* view_table = views + 6
+        float64 v_product_5
         float64 v_sum_5
-        float64 v_product_7
+        og_view* view_table_2 = views + 7
+        float64 v_product_6
         float64 v_sum_6
+        float64 v_product_7
+        float64 v_sum_7
     og_open(frame, job, views, 9)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 0)
     og_broadcast(frame, 2, 0)
     og_bind(frame, 0, 1, 0, 8)  # labels
     og_bind(frame, 2, 2, 0, 8)  # grad_loss
-    og_bind(frame, 6, 0, 1, 8)  # logits
+    og_bind(frame, 4, 0, 1, 8)  # logits
     og_bind(frame, 8, 3, 2, 8)  # grad_logits
     v_rows = frame.job.rows
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
@@ -8746,57 +9261,57 @@ cdef void run_sum_grad_logits_float64_int64_case1(Job* job) noexcept nogil:
     view_sum_for_grad_logits.shape[0] = v_argument
     view_sum_for_grad_logits.shape[1] = v_n
     og_allocate(frame, 1, False, 2, 8)
-    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64_2) * v_float64_3
-    frame.counts[0] = v_argument
-    frame.counts[1] = v_n
-    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, (<float64>5.0 * v_float64_2) + v_product)
+    v_product = og_cast_int64_to_float64(v_argument * v_n, OG_RINT, False)
+    v_sum_2 = <float64>5.1 + (<float64>0.08 * v_product)
+    frame.counts[0] = v_argument * v_n
+    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_2)
     og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float64_int64_case1_2, 0, 1, False, 0)
-    view_table.shape[0] = v_argument
-    og_allocate(frame, 3, False, 1, 1)
     v_argument_2 = frame.job.call[3].as_int64
-    v_float64_4 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_product_2 = (<float64>0.1 * v_float64_4) * v_float64_3
-    v_sum_2 = <float64>5.06 + (<float64>5.0 * v_float64_4)
-    frame.counts[0] = v_argument
-    og_share(frame, write_table_sum_grad_logits_float16_float32_int64_case1, 1, LANES, False, v_sum_2 + v_product_2)
-    view_tableu27.shape[0] = v_argument
-    view_tableu27.shape[1] = v_argument_2
-    og_allocate(frame, 4, False, 2, 8)
-    v_product_3 = (<float64>0.42 * v_float64_4) * v_float64_3
-    v_sum_3 = (<float64>5.0 * v_float64_4) + v_product_3
-    frame.counts[0] = v_argument
-    frame.counts[1] = v_argument_2
-    og_share(frame, write_table__sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_3)
     view_top.shape[0] = v_argument
     view_top.shape[1] = v_argument_2
-    og_allocate(frame, 5, False, 2, 8)
-    v_product_4 = (<float64>5.0 * v_float64_2) * v_float64_4
-    v_product_5 = (<float64>0.08 * v_float64_2) * v_float64_4
-    v_sum_4 = v_product_4 + (v_product_5 * v_float64_3)
+    og_allocate(frame, 3, False, 2, 8)
+    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
+    v_product_2 = (<float64>5.0 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.08 * v_float64_2) * v_float64_3
+    v_float64_4 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_sum_3 = v_product_2 + (v_product_3 * v_float64_4)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_4))
+    og_share(frame, write_top_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_3))
     view_grad_total.shape[0] = v_argument
     view_grad_total.shape[1] = v_argument_2
-    og_allocate(frame, 7, False, 2, 8)
-    v_product_6 = (<float64>0.92 * v_float64_2) * v_float64_4
-    v_sum_5 = v_product_4 + (v_product_6 * v_float64_3)
+    og_allocate(frame, 5, False, 2, 8)
+    v_product_4 = (<float64>0.76 * v_float64_2) * v_float64_3
+    v_sum_4 = v_product_2 + (v_product_4 * v_float64_4)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_grad_total_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_5 + (<float64>5.0 * v_float64_4))
-    v_product_7 = (<float64>1.08 * v_float64_2) * v_float64_4
-    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_4
+    og_share(frame, write_grad_total_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_3))
+    view_table.shape[0] = v_argument
+    og_allocate(frame, 6, False, 1, 1)
+    v_product_5 = (<float64>0.1 * v_float64_3) * v_float64_4
+    v_sum_5 = <float64>5.06 + (<float64>5.0 * v_float64_3)
+    frame.counts[0] = v_argument
+    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int64_case1, 1, LANES, False, v_sum_5 + v_product_5)
+    view_table_2.shape[0] = v_argument
+    view_table_2.shape[1] = v_argument_2
+    og_allocate(frame, 7, False, 2, 8)
+    v_product_6 = (<float64>0.42 * v_float64_3) * v_float64_4
+    v_sum_6 = (<float64>5.0 * v_float64_3) + v_product_6
+    frame.counts[0] = v_argument
+    frame.counts[1] = v_argument_2
+    og_share(frame, write_table_2_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_6)
+    v_product_7 = (<float64>0.92 * v_float64_2) * v_float64_3
+    v_sum_7 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
-    og_share(frame, write_grad_logits_sum_grad_logits_float64_int64_case1, 2, LANES, False, v_sum_6 + (v_product_7 * v_float64_3))
+    og_share(frame, write_grad_logits_sum_grad_logits_float64_int64_case1, 2, LANES, False, v_sum_7 + (v_product_7 * v_float64_4))
     og_close(frame)
 
 
 # ---- T = float64, R = float64, labels = int64
-# Uses check_logits_grad_logits_float16_float32_int64_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_table_sum_grad_logits_float16_float32_int64_case1,
-#      write_top_sum_grad_logits_float64_int32, write_grad_total_sum_grad_logits_float64_int32.
+# Uses check_logits_grad_logits_float16_float32_int64_case1, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, write_top_sum_grad_logits_float64_int32_case1,
+#      write_grad_total_sum_grad_logits_float64_int32_case1, write_table_2_sum_grad_logits_float16_float32_int64_case1.
 cdef void write_grad_logits_grad_logits_float64_int64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
@@ -8815,15 +9330,21 @@ cdef void write_grad_logits_grad_logits_float64_int64(void* context, int64 task,
         int64 v_labels
         og_view* view_grad_logits = views + 1
         char* at_grad_logits
+        og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
         float64* to_grad_logits
+        bint far_grad_logits
         float64 out_choice[LANES]
+        Lanes room_decay[32]
+        float64* all_decay = <float64*>room_decay
+        float64 out_decay[LANES]
         float64 acc_top[LANES]
-        float64 saved_top[LANES]
         int64 v_k_2
         int64 count_k_2
+        float64 saved_top[LANES]
         og_view* view_logits = views + 2
         char* at_logits
+        og_axis axis_logits_0
         const float64* in_logits
         Lanes room_logits[32]
         float64 v_top
@@ -8834,25 +9355,27 @@ cdef void write_grad_logits_grad_logits_float64_int64(void* context, int64 task,
         float64 v_grad_loss
         float64 acc_total[LANES]
         float64 acc_total_2[LANES]
-        float64 saved_total[LANES]
-        float64 saved_total_2[LANES]
         int64 v_k_3
         int64 count_k_3
+        float64 saved_total[LANES]
+        float64 saved_total_2[LANES]
+        Lanes room_decay_2[32]
+        float64* all_decay_2 = <float64*>room_decay_2
+        float64 out_decay_2[LANES]
         const float64* in_logits_3
         Lanes room_logits_3[32]
-        float64 v_exp
         float64 v_sum
         float64 v_difference
         float64 v_difference_2
+        float64 v_difference_3
         float64 v_sum_2
         float64 v_sum_3
         float64 v_sum_4
-        float64 v_sum_5
-        float64 v_difference_3
         float64 v_difference_4
         float64 v_difference_5
         float64 v_difference_6
-        float64 v_sum_6
+        float64 v_difference_7
+        float64 v_sum_5
         float64 v_total
         boolean v_test
         float64 v_grad_total
@@ -8860,10 +9383,12 @@ cdef void write_grad_logits_grad_logits_float64_int64(void* context, int64 task,
         float64 v_choice
         int64 v_ignore_index
         boolean v_test_2
-        float64 v_exp_2
+        float64 v_sum_6
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_logits_0 = og_axis_of(view_logits, 0)
     v_ignore_index = frame.job.call[1].as_int64
     for v_row in range(first[0], stop_row):
         at_labels = og_row(view_labels, v_row)
@@ -8876,9 +9401,10 @@ cdef void write_grad_logits_grad_logits_float64_int64(void* context, int64 task,
         while v_k_2 < v_n:
             count_k_2 = min(v_n - v_k_2, 1024)
             count_k_2 = og_whole_blocks(count_k_2)
-            for lane in range(LANES):
-                saved_top[lane] = acc_top[lane]
-            in_logits = <const float64*>og_window(room_logits, count_k_2, 8, at_logits, view_logits, 0, v_k_2, <int64>1)
+            if count_k_2 < LANES:
+                for lane in range(LANES):
+                    saved_top[lane] = acc_top[lane]
+            in_logits = <const float64*>og_window(room_logits, count_k_2, LANES, 8, at_logits, axis_logits_0, v_k_2, <int64>1)
             for block in range(0, count_k_2, 32):
                 for lane in range(LANES):
                     acc_top[lane] = og_min_float64(acc_top[lane], -(in_logits[block + lane]))
@@ -8886,17 +9412,7 @@ cdef void write_grad_logits_grad_logits_float64_int64(void* context, int64 task,
                 for lane in range(LANES):
                     acc_top[lane] = og_select_float64(lane < <int>count_k_2, acc_top[lane], saved_top[lane])
             v_k_2 += count_k_2
-        for lane in range(16):
-            acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 16])
-        for lane in range(8):
-            acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 8])
-        for lane in range(4):
-            acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 4])
-        for lane in range(2):
-            acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 2])
-        for lane in range(1):
-            acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 1])
-        v_top = -acc_top[0]
+        v_top = -og_min_lanes_float64(acc_top)
         at_grad_loss = og_row(view_grad_loss, v_row)
         v_grad_loss = (<const float64*>og_or_zero(at_grad_loss))[0]
         for lane in range(LANES):
@@ -8906,75 +9422,79 @@ cdef void write_grad_logits_grad_logits_float64_int64(void* context, int64 task,
         while v_k_3 < v_n:
             count_k_3 = min(v_n - v_k_3, 1024)
             count_k_3 = og_whole_blocks(count_k_3)
-            for lane in range(LANES):
-                saved_total[lane] = acc_total[lane]
-                saved_total_2[lane] = acc_total_2[lane]
-            in_logits_3 = <const float64*>og_window(room_logits_3, count_k_3, 8, at_logits, view_logits, 0, v_k_3, <int64>1)
+            if count_k_3 < LANES:
+                for lane in range(LANES):
+                    saved_total[lane] = acc_total[lane]
+                    saved_total_2[lane] = acc_total_2[lane]
+            in_logits_3 = <const float64*>og_window(room_logits_3, count_k_3, LANES, 8, at_logits, axis_logits_0, v_k_3, <int64>1)
             for block in range(0, count_k_3, 32):
                 for lane in range(LANES):
-                    v_exp = og_exp_float64((in_logits_3[block + lane]) - v_top)
-                    v_sum = acc_total[lane] + v_exp
+                    out_decay_2[lane] = og_decay_float64((in_logits_3[block + lane]) - v_top)
+                og_put(all_decay_2 + block, out_decay_2)
+            for block in range(0, count_k_3, 32):
+                for lane in range(LANES):
+                    v_sum = acc_total[lane] + (all_decay_2[block + lane])
                     v_difference = v_sum - acc_total[lane]
                     v_difference_2 = og_less_by_fma_float64(acc_total[lane], og_less_by_fma_float64(v_sum, v_difference))
-                    v_sum_2 = v_difference_2 + og_less_by_fma_float64(v_exp, v_difference)
-                    v_sum_3 = acc_total_2[lane] + v_sum_2
+                    v_difference_3 = og_less_by_fma_float64(all_decay_2[block + lane], v_difference)
+                    v_sum_2 = acc_total_2[lane] + (v_difference_2 + v_difference_3)
                     acc_total[lane] = v_sum
-                    acc_total_2[lane] = v_sum_3
+                    acc_total_2[lane] = v_sum_2
             if count_k_3 < LANES:
                 for lane in range(LANES):
                     acc_total[lane] = og_select_float64(lane < <int>count_k_3, acc_total[lane], saved_total[lane])
                     acc_total_2[lane] = og_select_float64(lane < <int>count_k_3, acc_total_2[lane], saved_total_2[lane])
             v_k_3 += count_k_3
         for lane in range(16):
-            v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 16])
-            v_sum_5 = acc_total[lane] + (acc_total[lane + 16])
-            v_difference_3 = v_sum_5 - acc_total[lane]
-            v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-            v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-            v_difference_6 = og_less_by_fma_float64(acc_total[lane + 16], v_difference_3)
-            v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-            acc_total[lane] = v_sum_5
-            acc_total_2[lane] = v_sum_6
+            v_sum_3 = acc_total_2[lane] + (acc_total_2[lane + 16])
+            v_sum_4 = acc_total[lane] + (acc_total[lane + 16])
+            v_difference_4 = v_sum_4 - acc_total[lane]
+            v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
+            v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
+            v_difference_7 = og_less_by_fma_float64(acc_total[lane + 16], v_difference_4)
+            v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
+            acc_total[lane] = v_sum_4
+            acc_total_2[lane] = v_sum_5
         for lane in range(8):
-            v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 8])
-            v_sum_5 = acc_total[lane] + (acc_total[lane + 8])
-            v_difference_3 = v_sum_5 - acc_total[lane]
-            v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-            v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-            v_difference_6 = og_less_by_fma_float64(acc_total[lane + 8], v_difference_3)
-            v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-            acc_total[lane] = v_sum_5
-            acc_total_2[lane] = v_sum_6
+            v_sum_3 = acc_total_2[lane] + (acc_total_2[lane + 8])
+            v_sum_4 = acc_total[lane] + (acc_total[lane + 8])
+            v_difference_4 = v_sum_4 - acc_total[lane]
+            v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
+            v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
+            v_difference_7 = og_less_by_fma_float64(acc_total[lane + 8], v_difference_4)
+            v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
+            acc_total[lane] = v_sum_4
+            acc_total_2[lane] = v_sum_5
         for lane in range(4):
-            v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 4])
-            v_sum_5 = acc_total[lane] + (acc_total[lane + 4])
-            v_difference_3 = v_sum_5 - acc_total[lane]
-            v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-            v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-            v_difference_6 = og_less_by_fma_float64(acc_total[lane + 4], v_difference_3)
-            v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-            acc_total[lane] = v_sum_5
-            acc_total_2[lane] = v_sum_6
+            v_sum_3 = acc_total_2[lane] + (acc_total_2[lane + 4])
+            v_sum_4 = acc_total[lane] + (acc_total[lane + 4])
+            v_difference_4 = v_sum_4 - acc_total[lane]
+            v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
+            v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
+            v_difference_7 = og_less_by_fma_float64(acc_total[lane + 4], v_difference_4)
+            v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
+            acc_total[lane] = v_sum_4
+            acc_total_2[lane] = v_sum_5
         for lane in range(2):
-            v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 2])
-            v_sum_5 = acc_total[lane] + (acc_total[lane + 2])
-            v_difference_3 = v_sum_5 - acc_total[lane]
-            v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-            v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-            v_difference_6 = og_less_by_fma_float64(acc_total[lane + 2], v_difference_3)
-            v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-            acc_total[lane] = v_sum_5
-            acc_total_2[lane] = v_sum_6
+            v_sum_3 = acc_total_2[lane] + (acc_total_2[lane + 2])
+            v_sum_4 = acc_total[lane] + (acc_total[lane + 2])
+            v_difference_4 = v_sum_4 - acc_total[lane]
+            v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
+            v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
+            v_difference_7 = og_less_by_fma_float64(acc_total[lane + 2], v_difference_4)
+            v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
+            acc_total[lane] = v_sum_4
+            acc_total_2[lane] = v_sum_5
         for lane in range(1):
-            v_sum_4 = acc_total_2[lane] + (acc_total_2[lane + 1])
-            v_sum_5 = acc_total[lane] + (acc_total[lane + 1])
-            v_difference_3 = v_sum_5 - acc_total[lane]
-            v_difference_4 = og_less_by_fma_float64(v_sum_5, v_difference_3)
-            v_difference_5 = og_less_by_fma_float64(acc_total[lane], v_difference_4)
-            v_difference_6 = og_less_by_fma_float64(acc_total[lane + 1], v_difference_3)
-            v_sum_6 = v_sum_4 + (v_difference_5 + v_difference_6)
-            acc_total[lane] = v_sum_5
-            acc_total_2[lane] = v_sum_6
+            v_sum_3 = acc_total_2[lane] + (acc_total_2[lane + 1])
+            v_sum_4 = acc_total[lane] + (acc_total[lane + 1])
+            v_difference_4 = v_sum_4 - acc_total[lane]
+            v_difference_5 = og_less_by_fma_float64(v_sum_4, v_difference_4)
+            v_difference_6 = og_less_by_fma_float64(acc_total[lane], v_difference_5)
+            v_difference_7 = og_less_by_fma_float64(acc_total[lane + 1], v_difference_4)
+            v_sum_5 = v_sum_3 + (v_difference_6 + v_difference_7)
+            acc_total[lane] = v_sum_4
+            acc_total_2[lane] = v_sum_5
         v_test = og_abs_float64(acc_total_2[0]) > <float64>0.0
         v_total = og_select_float64(v_test, acc_total[0] + acc_total_2[0], acc_total[0])
         v_grad_total = v_grad_loss / v_total
@@ -8986,17 +9506,23 @@ cdef void write_grad_logits_grad_logits_float64_int64(void* context, int64 task,
             count_k = og_while_less(count_k, v_k, <int64>1, v_labels, <int64>0)
             count_k = og_while_less(count_k, v_labels, <int64>0, v_k, <int64>1)
             count_k = og_whole_blocks(count_k)
-            to_grad_logits = <float64*>og_outlet(room_grad_logits, count_k, 8, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
-            in_logits_2 = <const float64*>og_window(room_logits_2, count_k, 8, at_logits, view_logits, 0, v_k, <int64>1)
+            to_grad_logits = <float64*>og_outlet(room_grad_logits, count_k, LANES, 8, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_logits_2 = <const float64*>og_window(room_logits_2, count_k, LANES, 8, at_logits, axis_logits_0, v_k, <int64>1)
+            for block in range(0, count_k, 32):
+                for lane in range(LANES):
+                    out_decay[lane] = og_decay_float64((in_logits_2[block + lane]) - v_top)
+                og_put(all_decay + block, out_decay)
             v_choice = og_select_float64(v_k == v_labels, v_negated, <float64>0.0)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
-                    v_exp_2 = og_exp_float64((in_logits_2[block + lane]) - v_top)
-                    out_choice[lane] = og_select_float64(v_test_2, <float64>0.0, v_choice + (v_grad_total * v_exp_2))
-                og_put(to_grad_logits + block, out_choice)
+                    v_sum_6 = v_choice + (v_grad_total * (all_decay[block + lane]))
+                    out_choice[lane] = og_select_float64(v_test_2, <float64>0.0, v_sum_6)
+                og_put_out(to_grad_logits + block, out_choice, far_grad_logits)
             if to_grad_logits == <float64*>room_grad_logits:
-                og_drain(room_grad_logits, count_k, 8, at_grad_logits, view_grad_logits, 0, v_k, <int64>1)
+                og_drain(room_grad_logits, count_k, LANES, 8, at_grad_logits, axis_grad_logits_0, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_logits)
 
 
 cdef void run_grad_logits_float64_int64(Job* job) noexcept nogil:
@@ -9026,7 +9552,7 @@ cdef void run_grad_logits_float64_int64(Job* job) noexcept nogil:
     og_share(frame, check_logits_grad_logits_float16_float32_int64_case1, 1, 1, False, v_sum)
     v_n = frame.job.call[0].as_int64
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>1.25 * v_float64) * v_float64_2
+    v_product = (<float64>1.09 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
     og_share(frame, write_grad_logits_grad_logits_float64_int64, 1, 1, False, v_product + (<float64>15.43 * v_float64))
     og_close(frame)
@@ -9053,23 +9579,27 @@ cdef void write_sum_for_grad_logits_sum_grad_logits_float64_int64_2(void* contex
         float64 v_grad_loss
         float64 v_negated
         og_view* view_sum_for_grad_logits = views + 1
+        og_axis axis_sum_for_grad_logits_0
         char* at_sum_for_grad_logits
+        og_axis axis_sum_for_grad_logits_1
         char* at_sum_for_grad_logits_2
         og_entry* entry_sum_for_grad_logits
         int64 slot_sum_for_grad_logits
     v_argument = frame.job.call[2].as_int64
     v_argument_2 = frame.job.call[3].as_int64
     v_ignore_index = frame.job.call[1].as_int64
+    axis_sum_for_grad_logits_0 = og_axis_of(view_sum_for_grad_logits, 0)
+    axis_sum_for_grad_logits_1 = og_axis_of(view_sum_for_grad_logits, 1)
     for v_i in range(v_argument):
         v_product = v_i * v_argument_2
-        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
+        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
         for v_repeat in range(v_argument_2):
             at_labels = og_row(view_labels, v_repeat + v_product)
             v_labels = (<const int64*>og_or_zero(at_labels))[0]
             at_grad_loss = og_row(view_grad_loss, v_repeat + v_product)
             v_grad_loss = (<const float64*>og_or_zero(at_grad_loss))[0]
             v_negated = -v_grad_loss
-            at_sum_for_grad_logits_2 = og_along(at_sum_for_grad_logits, view_sum_for_grad_logits, 1, v_labels)
+            at_sum_for_grad_logits_2 = og_along(at_sum_for_grad_logits, axis_sum_for_grad_logits_1, v_labels)
             if not (v_labels == v_ignore_index):
                 og_add_to(frame, &tally_sum_for_grad_logits, at_sum_for_grad_logits_2, 8, <float64>v_negated)
     for slot_sum_for_grad_logits in range(tally_sum_for_grad_logits.room):
@@ -9093,12 +9623,17 @@ cdef void write_grad_logits_sum_grad_logits_float64_int64(void* context, int64 t
         int64 v_k
         int64 count_k
         og_view* view_grad_logits = views + 7
+        og_axis axis_grad_logits_0
         char* at_grad_logits
+        og_axis axis_grad_logits_1
         Lanes room_grad_logits[32]
         float64* to_grad_logits
+        bint far_grad_logits
         float64 out_choice[LANES]
         og_view* view_sum_for_grad_logits = views + 1
+        og_axis axis_sum_for_grad_logits_0
         char* at_sum_for_grad_logits
+        og_axis axis_sum_for_grad_logits_1
         const float64* in_sum_for_grad_logits
         Lanes room_sum_for_grad_logits[32]
         Lanes room_sum[32]
@@ -9107,21 +9642,29 @@ cdef void write_grad_logits_sum_grad_logits_float64_int64(void* context, int64 t
         float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant[LANES]
         float64 out_constant_2[LANES]
-        int64 v_repeat
         int64 v_argument
+        int64 v_repeat
         float64 out_sum[LANES]
         float64 out_sum_2[LANES]
-        og_view* view_top = views + 4
+        Lanes room_decay[32]
+        float64* all_decay = <float64*>room_decay
+        float64 out_decay[LANES]
+        og_view* view_top = views + 3
+        og_axis axis_top_0
         char* at_top
+        og_axis axis_top_1
         char* at_top_2
         float64 v_top
-        og_view* view_logits = views + 5
+        og_view* view_logits = views + 4
         int64 v_product
         char* at_logits
+        og_axis axis_logits_0
         const float64* in_logits
         Lanes room_logits[32]
-        og_view* view_grad_total = views + 6
+        og_view* view_grad_total = views + 5
+        og_axis axis_grad_total_0
         char* at_grad_total
+        og_axis axis_grad_total_1
         char* at_grad_total_2
         float64 v_grad_total
         int64 v_ignore_index
@@ -9129,7 +9672,6 @@ cdef void write_grad_logits_sum_grad_logits_float64_int64(void* context, int64 t
         char* at_labels
         int64 v_labels
         boolean v_test
-        float64 v_exp
         float64 v_choice
         float64 v_sum
         float64 v_difference
@@ -9139,7 +9681,8 @@ cdef void write_grad_logits_sum_grad_logits_float64_int64(void* context, int64 t
         float64 out_choice_2[LANES]
         boolean v_test_2
         float64 v_sum_3
-        og_view* view_table = views + 3
+        og_view* view_table = views + 6
+        og_axis axis_table_0
         char* at_table
         boolean v_table
         boolean v_test_3
@@ -9148,42 +9691,57 @@ cdef void write_grad_logits_sum_grad_logits_float64_int64(void* context, int64 t
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_k = stop[1]
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_grad_logits_1 = og_axis_of(view_grad_logits, 1)
+    axis_sum_for_grad_logits_0 = og_axis_of(view_sum_for_grad_logits, 0)
+    axis_sum_for_grad_logits_1 = og_axis_of(view_sum_for_grad_logits, 1)
     v_argument = frame.job.call[3].as_int64
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_grad_total_0 = og_axis_of(view_grad_total, 0)
+    axis_grad_total_1 = og_axis_of(view_grad_total, 1)
     v_ignore_index = frame.job.call[1].as_int64
+    axis_table_0 = og_axis_of(view_table, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_logits = og_along(view_grad_logits.data, view_grad_logits, 0, v_i)
-        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, view_sum_for_grad_logits, 0, v_i)
-        at_top = og_along(view_top.data, view_top, 0, v_i)
+        at_grad_logits = og_along(view_grad_logits.data, axis_grad_logits_0, v_i)
+        at_sum_for_grad_logits = og_along(view_sum_for_grad_logits.data, axis_sum_for_grad_logits_0, v_i)
+        at_top = og_along(view_top.data, axis_top_0, v_i)
         v_product = v_i * v_argument
-        at_grad_total = og_along(view_grad_total.data, view_grad_total, 0, v_i)
-        at_table = og_along(view_table.data, view_table, 0, v_i)
+        at_grad_total = og_along(view_grad_total.data, axis_grad_total_0, v_i)
+        at_table = og_along(view_table.data, axis_table_0, v_i)
         v_table = (<const boolean*>og_or_zero(at_table))[0] != 0
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_grad_logits = <float64*>og_outlet(room_grad_logits, count_k, 8, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
-            in_sum_for_grad_logits = <const float64*>og_window(room_sum_for_grad_logits, count_k, 8, at_sum_for_grad_logits, view_sum_for_grad_logits, 1, v_k, <int64>1)
+            to_grad_logits = <float64*>og_outlet(room_grad_logits, count_k, LANES, 8, at_grad_logits, axis_grad_logits_1, v_k, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_sum_for_grad_logits = <const float64*>og_window(room_sum_for_grad_logits, count_k, LANES, 8, at_sum_for_grad_logits, axis_sum_for_grad_logits_1, v_k, <int64>1)
+            og_fetch_ahead(in_sum_for_grad_logits, count_k * 8, axis_sum_for_grad_logits_0)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                     out_constant_2[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
                 og_put(all_sum_2 + block, out_constant_2)
-            for v_repeat in range(v_argument):
-                at_top_2 = og_along(at_top, view_top, 1, v_repeat)
+            for v_repeat in range(0, v_argument):
+                at_top_2 = og_along(at_top, axis_top_1, v_repeat)
                 v_top = (<const float64*>og_or_zero(at_top_2))[0]
                 at_logits = og_row(view_logits, v_repeat + v_product)
-                in_logits = <const float64*>og_window(room_logits, count_k, 8, at_logits, view_logits, 0, v_k, <int64>1)
-                at_grad_total_2 = og_along(at_grad_total, view_grad_total, 1, v_repeat)
+                in_logits = <const float64*>og_window(room_logits, count_k, LANES, 8, at_logits, axis_logits_0, v_k, <int64>1)
+                for block in range(0, count_k, 32):
+                    for lane in range(LANES):
+                        out_decay[lane] = og_decay_float64((in_logits[block + lane]) - v_top)
+                    og_put(all_decay + block, out_decay)
+                at_grad_total_2 = og_along(at_grad_total, axis_grad_total_1, v_repeat)
                 v_grad_total = (<const float64*>og_or_zero(at_grad_total_2))[0]
                 at_labels = og_row(view_labels, v_repeat + v_product)
                 v_labels = (<const int64*>og_or_zero(at_labels))[0]
                 v_test = v_labels == v_ignore_index
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_exp = og_exp_float64((in_logits[block + lane]) - v_top)
-                        v_choice = og_select_float64(v_test, <float64>0.0, v_grad_total * v_exp)
+                        v_choice = og_select_float64(v_test, <float64>0.0, v_grad_total * (all_decay[block + lane]))
                         v_sum = (all_sum[block + lane]) + v_choice
                         v_difference = v_sum - (all_sum[block + lane])
                         v_difference_2 = og_less_by_fma_float64(all_sum[block + lane], og_less_by_fma_float64(v_sum, v_difference))
@@ -9205,10 +9763,11 @@ cdef void write_grad_logits_sum_grad_logits_float64_int64(void* context, int64 t
                     v_choice_2 = og_select_float64(v_test_3, in_sum_for_grad_logits[block + lane], <float64>0.0)
                     v_choice_3 = og_select_float64(v_table, all_sum[block + lane], <float64>0.0)
                     out_choice[lane] = og_select_float64(v_table | v_test_3, v_choice_3 + v_choice_2, <float64>0.0)
-                og_put(to_grad_logits + block, out_choice)
+                og_put_out(to_grad_logits + block, out_choice, far_grad_logits)
             if to_grad_logits == <float64*>room_grad_logits:
-                og_drain(room_grad_logits, count_k, 8, at_grad_logits, view_grad_logits, 1, v_k, <int64>1)
+                og_drain(room_grad_logits, count_k, LANES, 8, at_grad_logits, axis_grad_logits_1, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_logits)
 
 
 cdef void run_sum_grad_logits_float64_int64(Job* job) noexcept nogil:
@@ -9223,30 +9782,31 @@ cdef void run_sum_grad_logits_float64_int64(Job* job) noexcept nogil:
         og_view* view_sum_for_grad_logits = views + 1
         int64 v_argument
         int64 v_n
+        float64 v_product
+        float64 v_sum_2
+        og_view* view_top = views + 3
+        int64 v_argument_2
         float64 v_float64_2
         float64 v_float64_3
-        float64 v_product
-        og_view* view_table = views + 3
-        int64 v_argument_2
-        float64 v_float64_4
         float64 v_product_2
-        float64 v_sum_2
-        og_view* view_top = views + 4
         float64 v_product_3
-        float64 v_product_4
+        float64 v_float64_4
         float64 v_sum_3
-        og_view* view_grad_total = views + 6
-        float64 v_product_5
+        og_view* view_grad_total = views + 5
+        float64 v_product_4
         float64 v_sum_4
-        float64 v_product_6
+        og_view* view_table = views + 6
+        float64 v_product_5
         float64 v_sum_5
+        float64 v_product_6
+        float64 v_sum_6
     og_open(frame, job, views, 8)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 0)
     og_broadcast(frame, 2, 0)
     og_bind(frame, 0, 1, 0, 8)  # labels
     og_bind(frame, 2, 2, 0, 8)  # grad_loss
-    og_bind(frame, 5, 0, 1, 8)  # logits
+    og_bind(frame, 4, 0, 1, 8)  # logits
     og_bind(frame, 7, 3, 2, 8)  # grad_logits
     v_rows = frame.job.rows
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
@@ -9258,147 +9818,142 @@ cdef void run_sum_grad_logits_float64_int64(Job* job) noexcept nogil:
     view_sum_for_grad_logits.shape[0] = v_argument
     view_sum_for_grad_logits.shape[1] = v_n
     og_allocate(frame, 1, False, 2, 8)
-    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64_2) * v_float64_3
-    frame.counts[0] = v_argument
-    frame.counts[1] = v_n
-    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, 2, LANES, False, (<float64>5.0 * v_float64_2) + v_product)
+    v_product = og_cast_int64_to_float64(v_argument * v_n, OG_RINT, False)
+    v_sum_2 = <float64>5.1 + (<float64>0.08 * v_product)
+    frame.counts[0] = v_argument * v_n
+    og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1, 1, LANES, False, v_sum_2)
     og_share(frame, write_sum_for_grad_logits_sum_grad_logits_float64_int64_2, 0, 1, False, 0)
-    view_table.shape[0] = v_argument
-    og_allocate(frame, 3, False, 1, 1)
     v_argument_2 = frame.job.call[3].as_int64
-    v_float64_4 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
-    v_product_2 = (<float64>0.1 * v_float64_4) * v_float64_3
-    v_sum_2 = <float64>5.06 + (<float64>5.0 * v_float64_4)
-    frame.counts[0] = v_argument
-    og_share(frame, write_table_sum_grad_logits_float16_float32_int64_case1, 1, LANES, False, v_sum_2 + v_product_2)
     view_top.shape[0] = v_argument
     view_top.shape[1] = v_argument_2
-    og_allocate(frame, 4, False, 2, 8)
-    v_product_3 = (<float64>5.0 * v_float64_2) * v_float64_4
-    v_product_4 = (<float64>0.08 * v_float64_2) * v_float64_4
-    v_sum_3 = v_product_3 + (v_product_4 * v_float64_3)
+    og_allocate(frame, 3, False, 2, 8)
+    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_argument_2, OG_RINT, False)
+    v_product_2 = (<float64>5.0 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.08 * v_float64_2) * v_float64_3
+    v_float64_4 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
+    v_sum_3 = v_product_2 + (v_product_3 * v_float64_4)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_top_sum_grad_logits_float64_int32, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_4))
+    og_share(frame, write_top_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_3 + (<float64>5.0 * v_float64_3))
     view_grad_total.shape[0] = v_argument
     view_grad_total.shape[1] = v_argument_2
-    og_allocate(frame, 6, False, 2, 8)
-    v_product_5 = (<float64>0.92 * v_float64_2) * v_float64_4
-    v_sum_4 = v_product_3 + (v_product_5 * v_float64_3)
+    og_allocate(frame, 5, False, 2, 8)
+    v_product_4 = (<float64>0.76 * v_float64_2) * v_float64_3
+    v_sum_4 = v_product_2 + (v_product_4 * v_float64_4)
     frame.counts[0] = v_argument
     frame.counts[1] = v_argument_2
-    og_share(frame, write_grad_total_sum_grad_logits_float64_int32, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_4))
-    v_product_6 = (<float64>1.04 * v_float64_2) * v_float64_4
-    v_sum_5 = (<float64>5.0 * v_float64_2) + v_product_3
+    og_share(frame, write_grad_total_sum_grad_logits_float64_int32_case1, 2, LANES, False, v_sum_4 + (<float64>5.0 * v_float64_3))
+    view_table.shape[0] = v_argument
+    og_allocate(frame, 6, False, 1, 1)
+    v_product_5 = (<float64>0.1 * v_float64_3) * v_float64_4
+    v_sum_5 = <float64>5.06 + (<float64>5.0 * v_float64_3)
+    frame.counts[0] = v_argument
+    og_share(frame, write_table_2_sum_grad_logits_float16_float32_int64_case1, 1, LANES, False, v_sum_5 + v_product_5)
+    v_product_6 = (<float64>0.88 * v_float64_2) * v_float64_3
+    v_sum_6 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_argument
     frame.counts[1] = v_n
-    og_share(frame, write_grad_logits_sum_grad_logits_float64_int64, 2, LANES, False, v_sum_5 + (v_product_6 * v_float64_3))
+    og_share(frame, write_grad_logits_sum_grad_logits_float64_int64, 2, LANES, False, v_sum_6 + (v_product_6 * v_float64_4))
     og_close(frame)
 
 
-cdef void* og_functions[100]
+cdef void* og_functions[95]
 og_functions[0] = <void*>&og_runtime
 og_functions[1] = <void*>check_logits_grad_logits_float16_float32_int32_case1
 og_functions[2] = <void*>write_grad_logits_grad_logits_float16_float32_int32_case1
 og_functions[3] = <void*>run_grad_logits_float16_float32_int32_case1
 og_functions[4] = <void*>write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1
 og_functions[5] = <void*>write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_case1_2
-og_functions[6] = <void*>write_table_sum_grad_logits_float16_float32_int32_case1
-og_functions[7] = <void*>write_table__sum_grad_logits_float16_float32_int32_case1
-og_functions[8] = <void*>write_top_sum_grad_logits_float16_float32_int32_case1
-og_functions[9] = <void*>write_table___sum_grad_logits_float16_float32_int32_case1
+og_functions[6] = <void*>write_top_sum_grad_logits_float16_float32_int32_case1
+og_functions[7] = <void*>write_table_sum_grad_logits_float16_float32_int32_case1
+og_functions[8] = <void*>write_table_2_sum_grad_logits_float16_float32_int32_case1
+og_functions[9] = <void*>write_table_3_sum_grad_logits_float16_float32_int32_case1
 og_functions[10] = <void*>write_grad_logits_sum_grad_logits_float16_float32_int32_case1
 og_functions[11] = <void*>run_sum_grad_logits_float16_float32_int32_case1
 og_functions[12] = <void*>write_grad_logits_grad_logits_float16_float32_int32
 og_functions[13] = <void*>run_grad_logits_float16_float32_int32
 og_functions[14] = <void*>write_sum_for_grad_logits_sum_grad_logits_float16_float32_int32_2
-og_functions[15] = <void*>write_top_sum_grad_logits_float16_float32_int32
-og_functions[16] = <void*>write_table__sum_grad_logits_float16_float32_int32
-og_functions[17] = <void*>write_grad_logits_sum_grad_logits_float16_float32_int32
-og_functions[18] = <void*>run_sum_grad_logits_float16_float32_int32
-og_functions[19] = <void*>check_logits_grad_logits_float16_float32_int64_case1
-og_functions[20] = <void*>write_grad_logits_grad_logits_float16_float32_int64_case1
-og_functions[21] = <void*>run_grad_logits_float16_float32_int64_case1
-og_functions[22] = <void*>write_sum_for_grad_logits_sum_grad_logits_float16_float32_int64_case1_2
-og_functions[23] = <void*>write_table_sum_grad_logits_float16_float32_int64_case1
-og_functions[24] = <void*>write_grad_logits_sum_grad_logits_float16_float32_int64_case1
-og_functions[25] = <void*>run_sum_grad_logits_float16_float32_int64_case1
-og_functions[26] = <void*>write_grad_logits_grad_logits_float16_float32_int64
-og_functions[27] = <void*>run_grad_logits_float16_float32_int64
-og_functions[28] = <void*>write_sum_for_grad_logits_sum_grad_logits_float16_float32_int64_2
-og_functions[29] = <void*>write_grad_logits_sum_grad_logits_float16_float32_int64
-og_functions[30] = <void*>run_sum_grad_logits_float16_float32_int64
-og_functions[31] = <void*>write_grad_logits_grad_logits_bfloat16_float32_int32_case1
-og_functions[32] = <void*>run_grad_logits_bfloat16_float32_int32_case1
-og_functions[33] = <void*>write_top_sum_grad_logits_bfloat16_float32_int32_case1
-og_functions[34] = <void*>write_table___sum_grad_logits_bfloat16_float32_int32_case1
-og_functions[35] = <void*>write_grad_logits_sum_grad_logits_bfloat16_float32_int32_case1
-og_functions[36] = <void*>run_sum_grad_logits_bfloat16_float32_int32_case1
-og_functions[37] = <void*>write_grad_logits_grad_logits_bfloat16_float32_int32
-og_functions[38] = <void*>run_grad_logits_bfloat16_float32_int32
-og_functions[39] = <void*>write_top_sum_grad_logits_bfloat16_float32_int32
-og_functions[40] = <void*>write_table__sum_grad_logits_bfloat16_float32_int32
-og_functions[41] = <void*>write_grad_logits_sum_grad_logits_bfloat16_float32_int32
-og_functions[42] = <void*>run_sum_grad_logits_bfloat16_float32_int32
-og_functions[43] = <void*>write_grad_logits_grad_logits_bfloat16_float32_int64_case1
-og_functions[44] = <void*>run_grad_logits_bfloat16_float32_int64_case1
-og_functions[45] = <void*>write_grad_logits_sum_grad_logits_bfloat16_float32_int64_case1
-og_functions[46] = <void*>run_sum_grad_logits_bfloat16_float32_int64_case1
-og_functions[47] = <void*>write_grad_logits_grad_logits_bfloat16_float32_int64
-og_functions[48] = <void*>run_grad_logits_bfloat16_float32_int64
-og_functions[49] = <void*>write_grad_logits_sum_grad_logits_bfloat16_float32_int64
-og_functions[50] = <void*>run_sum_grad_logits_bfloat16_float32_int64
-og_functions[51] = <void*>write_grad_logits_grad_logits_float32_int32_case1
-og_functions[52] = <void*>run_grad_logits_float32_int32_case1
-og_functions[53] = <void*>write_sum_for_grad_logits_sum_grad_logits_float32_int32_case1_2
-og_functions[54] = <void*>write_top_sum_grad_logits_float32_int32_case1
-og_functions[55] = <void*>write_table___sum_grad_logits_float32_int32_case1
-og_functions[56] = <void*>write_grad_logits_sum_grad_logits_float32_int32_case1
-og_functions[57] = <void*>run_sum_grad_logits_float32_int32_case1
-og_functions[58] = <void*>write_grad_logits_grad_logits_float32_int32
-og_functions[59] = <void*>run_grad_logits_float32_int32
-og_functions[60] = <void*>write_sum_for_grad_logits_sum_grad_logits_float32_int32_2
-og_functions[61] = <void*>write_top_sum_grad_logits_float32_int32
-og_functions[62] = <void*>write_table__sum_grad_logits_float32_int32
-og_functions[63] = <void*>write_grad_logits_sum_grad_logits_float32_int32
-og_functions[64] = <void*>run_sum_grad_logits_float32_int32
-og_functions[65] = <void*>write_grad_logits_grad_logits_float32_int64_case1
-og_functions[66] = <void*>run_grad_logits_float32_int64_case1
-og_functions[67] = <void*>write_sum_for_grad_logits_sum_grad_logits_float32_int64_case1_2
-og_functions[68] = <void*>write_grad_logits_sum_grad_logits_float32_int64_case1
-og_functions[69] = <void*>run_sum_grad_logits_float32_int64_case1
-og_functions[70] = <void*>write_grad_logits_grad_logits_float32_int64
-og_functions[71] = <void*>run_grad_logits_float32_int64
-og_functions[72] = <void*>write_sum_for_grad_logits_sum_grad_logits_float32_int64_2
-og_functions[73] = <void*>write_grad_logits_sum_grad_logits_float32_int64
-og_functions[74] = <void*>run_sum_grad_logits_float32_int64
-og_functions[75] = <void*>write_grad_logits_grad_logits_float64_int32_case1
-og_functions[76] = <void*>run_grad_logits_float64_int32_case1
-og_functions[77] = <void*>write_sum_for_grad_logits_sum_grad_logits_float64_int32_case1_2
-og_functions[78] = <void*>write_table__sum_grad_logits_float64_int32_case1
-og_functions[79] = <void*>write_top_sum_grad_logits_float64_int32_case1
-og_functions[80] = <void*>write_grad_total_sum_grad_logits_float64_int32_case1
-og_functions[81] = <void*>write_grad_logits_sum_grad_logits_float64_int32_case1
-og_functions[82] = <void*>run_sum_grad_logits_float64_int32_case1
-og_functions[83] = <void*>write_grad_logits_grad_logits_float64_int32
-og_functions[84] = <void*>run_grad_logits_float64_int32
-og_functions[85] = <void*>write_sum_for_grad_logits_sum_grad_logits_float64_int32_2
-og_functions[86] = <void*>write_top_sum_grad_logits_float64_int32
-og_functions[87] = <void*>write_grad_total_sum_grad_logits_float64_int32
-og_functions[88] = <void*>write_grad_logits_sum_grad_logits_float64_int32
-og_functions[89] = <void*>run_sum_grad_logits_float64_int32
-og_functions[90] = <void*>write_grad_logits_grad_logits_float64_int64_case1
-og_functions[91] = <void*>run_grad_logits_float64_int64_case1
-og_functions[92] = <void*>write_sum_for_grad_logits_sum_grad_logits_float64_int64_case1_2
-og_functions[93] = <void*>write_grad_logits_sum_grad_logits_float64_int64_case1
-og_functions[94] = <void*>run_sum_grad_logits_float64_int64_case1
-og_functions[95] = <void*>write_grad_logits_grad_logits_float64_int64
-og_functions[96] = <void*>run_grad_logits_float64_int64
-og_functions[97] = <void*>write_sum_for_grad_logits_sum_grad_logits_float64_int64_2
-og_functions[98] = <void*>write_grad_logits_sum_grad_logits_float64_int64
-og_functions[99] = <void*>run_sum_grad_logits_float64_int64
+og_functions[15] = <void*>write_table_sum_grad_logits_float16_float32_int32
+og_functions[16] = <void*>write_grad_logits_sum_grad_logits_float16_float32_int32
+og_functions[17] = <void*>run_sum_grad_logits_float16_float32_int32
+og_functions[18] = <void*>check_logits_grad_logits_float16_float32_int64_case1
+og_functions[19] = <void*>write_grad_logits_grad_logits_float16_float32_int64_case1
+og_functions[20] = <void*>run_grad_logits_float16_float32_int64_case1
+og_functions[21] = <void*>write_sum_for_grad_logits_sum_grad_logits_float16_float32_int64_case1_2
+og_functions[22] = <void*>write_table_2_sum_grad_logits_float16_float32_int64_case1
+og_functions[23] = <void*>write_grad_logits_sum_grad_logits_float16_float32_int64_case1
+og_functions[24] = <void*>run_sum_grad_logits_float16_float32_int64_case1
+og_functions[25] = <void*>write_grad_logits_grad_logits_float16_float32_int64
+og_functions[26] = <void*>run_grad_logits_float16_float32_int64
+og_functions[27] = <void*>write_sum_for_grad_logits_sum_grad_logits_float16_float32_int64_2
+og_functions[28] = <void*>write_grad_logits_sum_grad_logits_float16_float32_int64
+og_functions[29] = <void*>run_sum_grad_logits_float16_float32_int64
+og_functions[30] = <void*>write_grad_logits_grad_logits_bfloat16_float32_int32_case1
+og_functions[31] = <void*>run_grad_logits_bfloat16_float32_int32_case1
+og_functions[32] = <void*>write_top_sum_grad_logits_bfloat16_float32_int32_case1
+og_functions[33] = <void*>write_table_sum_grad_logits_bfloat16_float32_int32_case1
+og_functions[34] = <void*>write_grad_logits_sum_grad_logits_bfloat16_float32_int32_case1
+og_functions[35] = <void*>run_sum_grad_logits_bfloat16_float32_int32_case1
+og_functions[36] = <void*>write_grad_logits_grad_logits_bfloat16_float32_int32
+og_functions[37] = <void*>run_grad_logits_bfloat16_float32_int32
+og_functions[38] = <void*>write_table_sum_grad_logits_bfloat16_float32_int32
+og_functions[39] = <void*>write_grad_logits_sum_grad_logits_bfloat16_float32_int32
+og_functions[40] = <void*>run_sum_grad_logits_bfloat16_float32_int32
+og_functions[41] = <void*>write_grad_logits_grad_logits_bfloat16_float32_int64_case1
+og_functions[42] = <void*>run_grad_logits_bfloat16_float32_int64_case1
+og_functions[43] = <void*>write_grad_logits_sum_grad_logits_bfloat16_float32_int64_case1
+og_functions[44] = <void*>run_sum_grad_logits_bfloat16_float32_int64_case1
+og_functions[45] = <void*>write_grad_logits_grad_logits_bfloat16_float32_int64
+og_functions[46] = <void*>run_grad_logits_bfloat16_float32_int64
+og_functions[47] = <void*>write_grad_logits_sum_grad_logits_bfloat16_float32_int64
+og_functions[48] = <void*>run_sum_grad_logits_bfloat16_float32_int64
+og_functions[49] = <void*>write_grad_logits_grad_logits_float32_int32_case1
+og_functions[50] = <void*>run_grad_logits_float32_int32_case1
+og_functions[51] = <void*>write_sum_for_grad_logits_sum_grad_logits_float32_int32_case1_2
+og_functions[52] = <void*>write_top_sum_grad_logits_float32_int32_case1
+og_functions[53] = <void*>write_table_sum_grad_logits_float32_int32_case1
+og_functions[54] = <void*>write_grad_logits_sum_grad_logits_float32_int32_case1
+og_functions[55] = <void*>run_sum_grad_logits_float32_int32_case1
+og_functions[56] = <void*>write_grad_logits_grad_logits_float32_int32
+og_functions[57] = <void*>run_grad_logits_float32_int32
+og_functions[58] = <void*>write_sum_for_grad_logits_sum_grad_logits_float32_int32_2
+og_functions[59] = <void*>write_table_sum_grad_logits_float32_int32
+og_functions[60] = <void*>write_grad_logits_sum_grad_logits_float32_int32
+og_functions[61] = <void*>run_sum_grad_logits_float32_int32
+og_functions[62] = <void*>write_grad_logits_grad_logits_float32_int64_case1
+og_functions[63] = <void*>run_grad_logits_float32_int64_case1
+og_functions[64] = <void*>write_sum_for_grad_logits_sum_grad_logits_float32_int64_case1_2
+og_functions[65] = <void*>write_grad_logits_sum_grad_logits_float32_int64_case1
+og_functions[66] = <void*>run_sum_grad_logits_float32_int64_case1
+og_functions[67] = <void*>write_grad_logits_grad_logits_float32_int64
+og_functions[68] = <void*>run_grad_logits_float32_int64
+og_functions[69] = <void*>write_sum_for_grad_logits_sum_grad_logits_float32_int64_2
+og_functions[70] = <void*>write_grad_logits_sum_grad_logits_float32_int64
+og_functions[71] = <void*>run_sum_grad_logits_float32_int64
+og_functions[72] = <void*>write_grad_logits_grad_logits_float64_int32_case1
+og_functions[73] = <void*>run_grad_logits_float64_int32_case1
+og_functions[74] = <void*>write_sum_for_grad_logits_sum_grad_logits_float64_int32_case1_2
+og_functions[75] = <void*>write_top_sum_grad_logits_float64_int32_case1
+og_functions[76] = <void*>write_grad_total_sum_grad_logits_float64_int32_case1
+og_functions[77] = <void*>write_table_2_sum_grad_logits_float64_int32_case1
+og_functions[78] = <void*>write_grad_logits_sum_grad_logits_float64_int32_case1
+og_functions[79] = <void*>run_sum_grad_logits_float64_int32_case1
+og_functions[80] = <void*>write_grad_logits_grad_logits_float64_int32
+og_functions[81] = <void*>run_grad_logits_float64_int32
+og_functions[82] = <void*>write_sum_for_grad_logits_sum_grad_logits_float64_int32_2
+og_functions[83] = <void*>write_grad_logits_sum_grad_logits_float64_int32
+og_functions[84] = <void*>run_sum_grad_logits_float64_int32
+og_functions[85] = <void*>write_grad_logits_grad_logits_float64_int64_case1
+og_functions[86] = <void*>run_grad_logits_float64_int64_case1
+og_functions[87] = <void*>write_sum_for_grad_logits_sum_grad_logits_float64_int64_case1_2
+og_functions[88] = <void*>write_grad_logits_sum_grad_logits_float64_int64_case1
+og_functions[89] = <void*>run_sum_grad_logits_float64_int64_case1
+og_functions[90] = <void*>write_grad_logits_grad_logits_float64_int64
+og_functions[91] = <void*>run_grad_logits_float64_int64
+og_functions[92] = <void*>write_sum_for_grad_logits_sum_grad_logits_float64_int64_2
+og_functions[93] = <void*>write_grad_logits_sum_grad_logits_float64_int64
+og_functions[94] = <void*>run_sum_grad_logits_float64_int64
 
 ABI_VERSION = 3
 FUNCTIONS = <size_t>og_functions

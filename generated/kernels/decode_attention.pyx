@@ -15,16 +15,22 @@ from opgen.runtime.nest cimport *
 
 cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
+    float32 og_add_lanes_float32(const float32*)
+    float64 og_add_lanes_float64(const float64*)
+    void og_add_values(float64*, const float32*)
     float64 og_cast_int64_to_float64(int64, int, bint)
-    float32 og_exp_float32(float32)
-    float64 og_exp_float64(float64)
+    float32 og_decay_float32(float32)
+    float64 og_decay_float64(float64)
     float64 og_less_by_fma_float64(float64, float64)
     void og_load_bfloat16(float32*, const bfloat16*)
     void og_load_float16(float32*, const float16*)
     float32 og_min_float32(float32, float32)
     float64 og_min_float64(float64, float64)
+    float32 og_min_lanes_float32(const float32*)
+    float64 og_min_lanes_float64(const float64*)
     void og_pack_bfloat16(bfloat16*, float32*)
     void og_pack_float16(float16*, float32*)
+    float32 og_plus_product_float32(float32, float32, float32)
     float64 og_pow_float64(float64, float64)
     int64 og_quotient_int64(int64, int64)
     float32 og_select_float32(boolean, float32, float32)
@@ -39,31 +45,36 @@ cdef void check_keys_float16_float32(void* context, int64 task, int worker) noex
         int64 block
         int lane
         int64 v_length
-        int64 v_d
+        int64 v_s
         boolean v_test
-        int64 v_h
         boolean v_test_2
+        int64 v_d
+        boolean v_test_3
+        int64 v_h
+        boolean v_test_4
         int64 v_p
         int64 count_p
-        int64 v_s
     v_length = frame.job.call[0].as_int64
-    v_d = frame.job.call[1].as_int64
-    v_test = v_d > <int64>0
-    v_h = frame.job.call[2].as_int64
-    v_test_2 = v_h > <int64>0
-    v_s = frame.job.call[3].as_int64
+    v_s = frame.job.call[1].as_int64
+    v_test = (False | False) | (v_length > <int64>536870912)
+    v_test_2 = (v_test | False) | ((v_length - <int64>1) >= v_s)
+    v_d = frame.job.call[2].as_int64
+    v_test_3 = v_d > <int64>0
+    v_h = frame.job.call[3].as_int64
+    v_test_4 = v_h > <int64>0
     if not (v_length == <int64>0):
-        if v_test:
-            if v_test_2:
-                v_p = 0
-                while v_p < v_length:
-                    count_p = v_length - v_p
-                    count_p = og_while_less(count_p, v_p, <int64>1, <int64>0, <int64>0)
-                    count_p = og_while_less(count_p, v_p, <int64>1, v_s, <int64>0)
-                    if (v_p < <int64>0) | (v_p >= v_s):
-                        og_refuse(frame, task, 1, v_p, v_s)
-                        return
-                    v_p += count_p
+        if v_test_2:
+            if v_test_3:
+                if v_test_4:
+                    v_p = 0
+                    while v_p < v_length:
+                        count_p = v_length - v_p
+                        count_p = og_while_less(count_p, v_p, <int64>1, <int64>0, <int64>0)
+                        count_p = og_while_less(count_p, v_p, <int64>1, v_s, <int64>0)
+                        if (v_p < <int64>0) | (v_p >= v_s):
+                            og_refuse(frame, task, 1, v_p, v_s)
+                            return
+                        v_p += count_p
 
 
 cdef void check_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
@@ -73,31 +84,36 @@ cdef void check_values_float16_float32(void* context, int64 task, int worker) no
         int64 block
         int lane
         int64 v_length
-        int64 v_d
+        int64 v_s
         boolean v_test
-        int64 v_h
         boolean v_test_2
+        int64 v_d
+        boolean v_test_3
+        int64 v_h
+        boolean v_test_4
         int64 v_p
         int64 count_p
-        int64 v_s
     v_length = frame.job.call[0].as_int64
-    v_d = frame.job.call[1].as_int64
-    v_test = v_d > <int64>0
-    v_h = frame.job.call[2].as_int64
-    v_test_2 = v_h > <int64>0
-    v_s = frame.job.call[3].as_int64
+    v_s = frame.job.call[1].as_int64
+    v_test = (False | False) | (v_length > <int64>536870912)
+    v_test_2 = (v_test | False) | ((v_length - <int64>1) >= v_s)
+    v_d = frame.job.call[2].as_int64
+    v_test_3 = v_d > <int64>0
+    v_h = frame.job.call[3].as_int64
+    v_test_4 = v_h > <int64>0
     if not (v_length == <int64>0):
-        if v_test:
-            if v_test_2:
-                v_p = 0
-                while v_p < v_length:
-                    count_p = v_length - v_p
-                    count_p = og_while_less(count_p, v_p, <int64>1, <int64>0, <int64>0)
-                    count_p = og_while_less(count_p, v_p, <int64>1, v_s, <int64>0)
-                    if (v_p < <int64>0) | (v_p >= v_s):
-                        og_refuse(frame, task, 2, v_p, v_s)
-                        return
-                    v_p += count_p
+        if v_test_2:
+            if v_test_3:
+                if v_test_4:
+                    v_p = 0
+                    while v_p < v_length:
+                        count_p = v_length - v_p
+                        count_p = og_while_less(count_p, v_p, <int64>1, <int64>0, <int64>0)
+                        count_p = og_while_less(count_p, v_p, <int64>1, v_s, <int64>0)
+                        if (v_p < <int64>0) | (v_p >= v_s):
+                            og_refuse(frame, task, 2, v_p, v_s)
+                            return
+                        v_p += count_p
 
 
 cdef void check_keys_float16_float32_2(void* context, int64 task, int worker) noexcept nogil:
@@ -118,10 +134,10 @@ cdef void check_keys_float16_float32_2(void* context, int64 task, int worker) no
         boolean v_test_3
         boolean v_test_4
     v_length = frame.job.call[0].as_int64
-    v_d = frame.job.call[1].as_int64
+    v_d = frame.job.call[2].as_int64
     v_test = v_d > <int64>0
     v_test_2 = v_length > <int64>0
-    v_h = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
     if not (v_length == <int64>0):
@@ -158,9 +174,9 @@ cdef void check_values_float16_float32_2(void* context, int64 task, int worker) 
         boolean v_test_4
     v_length = frame.job.call[0].as_int64
     v_test = v_length > <int64>0
-    v_d = frame.job.call[1].as_int64
+    v_d = frame.job.call[2].as_int64
     v_test_2 = v_d > <int64>0
-    v_h = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
     if not (v_length == <int64>0):
@@ -192,90 +208,204 @@ cdef void write_product_float16_float32(void* context, int64 task, int worker) n
         int64 v_p
         int64 count_p
         og_view* view_product = views + 0
+        og_axis axis_product_0
         char* at_product
+        og_axis axis_product_1
         Lanes room_product[32]
         float32* to_product
         float32 out_product[LANES]
-        int64 v_p_2
         Lanes room_product_2[32]
         float32* all_product = <float32*>room_product_2
+        int64 v_part
+        int64 v_p_2
         float32 acc_product[LANES]
-        float32 saved_product[LANES]
+        float32 acc_product_2[LANES]
+        float32 acc_product_3[LANES]
+        float32 acc_product_4[LANES]
         int64 v_d
         int64 v_k
         int64 count_k
+        float32 saved_product[LANES]
+        float32 saved_product_2[LANES]
+        float32 saved_product_3[LANES]
+        float32 saved_product_4[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
+        int64 v_product
+        int64 v_sum
         int64 v_h
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_keys_1
         char* at_keys
+        og_axis axis_keys_0
         char* at_keys_2
+        og_axis axis_keys_2
         const float16* in_keys_2
         Lanes room_keys[32]
         float32 in_q[LANES]
         og_view* view_q = views + 2
+        og_axis axis_q_0
         char* at_q
+        og_axis axis_q_1
         const float16* in_q_2
         Lanes room_q[32]
-        float32 v_product
+        float32 in_keys_3[LANES]
+        int64 v_product_2
+        int64 v_sum_2
+        char* at_keys_3
+        const float16* in_keys_4
+        Lanes room_keys_2[32]
+        float32 in_keys_5[LANES]
+        int64 v_product_3
+        int64 v_sum_3
+        char* at_keys_4
+        const float16* in_keys_6
+        Lanes room_keys_3[32]
+        float32 in_keys_7[LANES]
+        char* at_keys_5
+        const float16* in_keys_8
+        Lanes room_keys_4[32]
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        float32 v_plus_product_4
+        float32 v_product_4
+        float32 v_product_5
+        float32 v_product_6
+        float32 v_product_7
+        int64 v_p_3
+        float32 acc_product_5[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float32 saved_product_5[LANES]
+        float32 in_keys_9[LANES]
+        char* at_keys_6
+        const float16* in_keys_10
+        Lanes room_keys_5[32]
+        float32 in_q_3[LANES]
+        const float16* in_q_4
+        Lanes room_q_2[32]
+        float32 v_product_8
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_p = stop[1]
-    v_d = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
+    axis_product_0 = og_axis_of(view_product, 0)
+    axis_product_1 = og_axis_of(view_product, 1)
+    v_d = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_keys_1 = og_axis_of(view_keys, 1)
+    axis_keys_0 = og_axis_of(view_keys, 0)
+    axis_keys_2 = og_axis_of(view_keys, 2)
+    axis_q_0 = og_axis_of(view_q, 0)
+    axis_q_1 = og_axis_of(view_q, 1)
     for v_i in range(first[0], stop_i):
-        at_product = og_along(view_product.data, view_product, 0, v_i)
+        at_product = og_along(view_product.data, axis_product_0, v_i)
         v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_keys = og_along(view_keys.data, view_keys, 1, v_quotient)
-        at_q = og_along(view_q.data, view_q, 0, v_i)
+        at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
+        at_q = og_along(view_q.data, axis_q_0, v_i)
         v_p = first[1]
         while v_p < stop_p:
             count_p = min(stop_p - v_p, 1024)
             count_p = og_whole_blocks(count_p)
-            to_product = <float32*>og_outlet(room_product, count_p, 4, at_product, view_product, 1, v_p, <int64>1)
-            for v_p_2 in range(v_p, v_p + count_p):
+            to_product = <float32*>og_outlet(room_product, count_p, LANES, 4, at_product, axis_product_1, v_p, <int64>1)
+            v_part = count_p // 4
+            v_product = <int64>3 * v_part
+            v_product_2 = <int64>2 * v_part
+            v_product_3 = <int64>1 * v_part
+            for v_p_2 in range(v_p, v_p + v_part):
                 for lane in range(LANES):
                     acc_product[lane] = <float32>0.0
-                at_keys_2 = og_along(at_keys, view_keys, 0, v_p_2)
+                    acc_product_2[lane] = <float32>0.0
+                    acc_product_3[lane] = <float32>0.0
+                    acc_product_4[lane] = <float32>0.0
+                v_sum = v_p_2 + v_product
+                at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
+                v_sum_2 = v_p_2 + v_product_2
+                at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
+                v_sum_3 = v_p_2 + v_product_3
+                at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
+                at_keys_5 = og_along(at_keys, axis_keys_0, v_p_2)
                 v_k = 0
                 while v_k < v_d:
                     count_k = min(v_d - v_k, 1024)
                     count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_product[lane] = acc_product[lane]
-                    in_keys_2 = <const float16*>og_window(room_keys, count_k, 2, at_keys_2, view_keys, 2, v_k, <int64>1)
-                    in_q_2 = <const float16*>og_window(room_q, count_k, 2, at_q, view_q, 1, v_k, <int64>1)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_product[lane] = acc_product[lane]
+                            saved_product_2[lane] = acc_product_2[lane]
+                            saved_product_3[lane] = acc_product_3[lane]
+                            saved_product_4[lane] = acc_product_4[lane]
+                    in_keys_2 = <const float16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                    in_q_2 = <const float16*>og_window(room_q, count_k, LANES, 2, at_q, axis_q_1, v_k, <int64>1)
+                    in_keys_4 = <const float16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
+                    in_keys_6 = <const float16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
+                    in_keys_8 = <const float16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
+                    og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
                     for block in range(0, count_k, 32):
                         og_load_float16(in_keys, in_keys_2 + block)
                         og_load_float16(in_q, in_q_2 + block)
+                        og_load_float16(in_keys_3, in_keys_4 + block)
+                        og_load_float16(in_keys_5, in_keys_6 + block)
+                        og_load_float16(in_keys_7, in_keys_8 + block)
                         for lane in range(LANES):
-                            acc_product[lane] = acc_product[lane] + (in_q[lane] * in_keys[lane])
+                            v_plus_product = og_plus_product_float32(acc_product[lane], in_q[lane], in_keys_7[lane])
+                            v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[lane], in_keys_5[lane])
+                            v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[lane], in_keys_3[lane])
+                            v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[lane], in_keys[lane])
+                            acc_product[lane] = v_plus_product
+                            acc_product_2[lane] = v_plus_product_2
+                            acc_product_3[lane] = v_plus_product_3
+                            acc_product_4[lane] = v_plus_product_4
                     if count_k < LANES:
                         for lane in range(LANES):
                             acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
+                            acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
+                            acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
+                            acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
                     v_k += count_k
-                for lane in range(16):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 16])
-                for lane in range(8):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 8])
-                for lane in range(4):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 4])
-                for lane in range(2):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 2])
-                for lane in range(1):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 1])
-                v_product = acc_product[0]
-                all_product[v_p_2 - v_p] = v_product
+                v_product_4 = og_add_lanes_float32(acc_product)
+                v_product_5 = og_add_lanes_float32(acc_product_2)
+                v_product_6 = og_add_lanes_float32(acc_product_3)
+                v_product_7 = og_add_lanes_float32(acc_product_4)
+                all_product[v_p_2 - v_p] = v_product_4
+                all_product[v_sum_3 - v_p] = v_product_5
+                all_product[v_sum_2 - v_p] = v_product_6
+                all_product[v_sum - v_p] = v_product_7
+            for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
+                for lane in range(LANES):
+                    acc_product_5[lane] = <float32>0.0
+                at_keys_6 = og_along(at_keys, axis_keys_0, v_p_3)
+                v_k_2 = 0
+                while v_k_2 < v_d:
+                    count_k_2 = min(v_d - v_k_2, 1024)
+                    count_k_2 = og_whole_blocks(count_k_2)
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            saved_product_5[lane] = acc_product_5[lane]
+                    in_keys_10 = <const float16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
+                    og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
+                    in_q_4 = <const float16*>og_window(room_q_2, count_k_2, LANES, 2, at_q, axis_q_1, v_k_2, <int64>1)
+                    for block in range(0, count_k_2, 32):
+                        og_load_float16(in_keys_9, in_keys_10 + block)
+                        og_load_float16(in_q_3, in_q_4 + block)
+                        for lane in range(LANES):
+                            acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_3[lane], in_keys_9[lane])
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
+                    v_k_2 += count_k_2
+                v_product_8 = og_add_lanes_float32(acc_product_5)
+                all_product[v_p_3 - v_p] = v_product_8
             for block in range(0, count_p, 32):
                 for lane in range(LANES):
                     out_product[lane] = all_product[block + lane]
                 og_put(to_product + block, out_product)
             if to_product == <float32*>room_product:
-                og_drain(room_product, count_p, 4, at_product, view_product, 1, v_p, <int64>1)
+                og_drain(room_product, count_p, LANES, 4, at_product, axis_product_1, v_p, <int64>1)
             v_p += count_p
 
 
@@ -291,46 +421,54 @@ cdef void write_top_float16_float32(void* context, int64 task, int worker) noexc
         int64 v_i
         int64 count_i
         og_view* view_top = views + 3
+        og_axis axis_top_0
         Lanes room_top[32]
         float32* to_top
         float32 out_top[LANES]
-        int64 v_i_2
         Lanes room_top_2[32]
         float32* all_top = <float32*>room_top_2
+        int64 v_i_2
         float32 acc_top[LANES]
-        float32 saved_top[LANES]
         int64 v_length
         int64 v_p
         int64 count_p
+        float32 saved_top[LANES]
         float64 v_d
         float32 v_pow
         og_view* view_product = views + 0
+        og_axis axis_product_0
         char* at_product
+        og_axis axis_product_1
         const float32* in_product
         Lanes room_product[32]
         float32 v_score
         float32 v_top
     og_box(frame, task, first, stop)
     stop_i = stop[0]
+    axis_top_0 = og_axis_of(view_top, 0)
     v_length = frame.job.call[0].as_int64
     v_d = frame.job.call[5].as_float64
     v_pow = <float32>og_pow_float64(v_d, <float64>-0.5)
+    axis_product_0 = og_axis_of(view_product, 0)
+    axis_product_1 = og_axis_of(view_product, 1)
     v_i = first[0]
     while v_i < stop_i:
         count_i = min(stop_i - v_i, 1024)
         count_i = og_whole_blocks(count_i)
-        to_top = <float32*>og_outlet(room_top, count_i, 4, view_top.data, view_top, 0, v_i, <int64>1)
+        to_top = <float32*>og_outlet(room_top, count_i, LANES, 4, view_top.data, axis_top_0, v_i, <int64>1)
         for v_i_2 in range(v_i, v_i + count_i):
             for lane in range(LANES):
                 acc_top[lane] = <float32>OG_INF
-            at_product = og_along(view_product.data, view_product, 0, v_i_2)
+            at_product = og_along(view_product.data, axis_product_0, v_i_2)
             v_p = 0
             while v_p < v_length:
                 count_p = min(v_length - v_p, 1024)
                 count_p = og_whole_blocks(count_p)
-                for lane in range(LANES):
-                    saved_top[lane] = acc_top[lane]
-                in_product = <const float32*>og_window(room_product, count_p, 4, at_product, view_product, 1, v_p, <int64>1)
+                if count_p < LANES:
+                    for lane in range(LANES):
+                        saved_top[lane] = acc_top[lane]
+                in_product = <const float32*>og_window(room_product, count_p, LANES, 4, at_product, axis_product_1, v_p, <int64>1)
+                og_fetch_ahead(in_product, count_p * 4, axis_product_0)
                 for block in range(0, count_p, 32):
                     for lane in range(LANES):
                         v_score = (in_product[block + lane]) * v_pow
@@ -339,24 +477,14 @@ cdef void write_top_float16_float32(void* context, int64 task, int worker) noexc
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float32(lane < <int>count_p, acc_top[lane], saved_top[lane])
                 v_p += count_p
-            for lane in range(16):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
-            for lane in range(8):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
-            for lane in range(4):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
-            for lane in range(2):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
-            for lane in range(1):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
-            v_top = -acc_top[0]
+            v_top = -og_min_lanes_float32(acc_top)
             all_top[v_i_2 - v_i] = v_top
         for block in range(0, count_i, 32):
             for lane in range(LANES):
                 out_top[lane] = all_top[block + lane]
             og_put(to_top + block, out_top)
         if to_top == <float32*>room_top:
-            og_drain(room_top, count_i, 4, view_top.data, view_top, 0, v_i, <int64>1)
+            og_drain(room_top, count_i, LANES, 4, view_top.data, axis_top_0, v_i, <int64>1)
         v_i += count_i
 
 
@@ -374,43 +502,54 @@ cdef void write_power_float16_float32(void* context, int64 task, int worker) noe
         int64 v_p
         int64 count_p
         og_view* view_power = views + 4
+        og_axis axis_power_0
         char* at_power
+        og_axis axis_power_1
         Lanes room_power[32]
         float32* to_power
         float32 out_power[LANES]
         og_view* view_top = views + 3
+        og_axis axis_top_0
         char* at_top
         float32 v_top
         float64 v_d
         float32 v_pow
         og_view* view_product = views + 0
+        og_axis axis_product_0
         char* at_product
+        og_axis axis_product_1
         const float32* in_product
         Lanes room_product[32]
         float32 v_score
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_p = stop[1]
+    axis_power_0 = og_axis_of(view_power, 0)
+    axis_power_1 = og_axis_of(view_power, 1)
+    axis_top_0 = og_axis_of(view_top, 0)
     v_d = frame.job.call[5].as_float64
     v_pow = <float32>og_pow_float64(v_d, <float64>-0.5)
+    axis_product_0 = og_axis_of(view_product, 0)
+    axis_product_1 = og_axis_of(view_product, 1)
     for v_i in range(first[0], stop_i):
-        at_power = og_along(view_power.data, view_power, 0, v_i)
-        at_top = og_along(view_top.data, view_top, 0, v_i)
+        at_power = og_along(view_power.data, axis_power_0, v_i)
+        at_top = og_along(view_top.data, axis_top_0, v_i)
         v_top = (<const float32*>og_or_zero(at_top))[0]
-        at_product = og_along(view_product.data, view_product, 0, v_i)
+        at_product = og_along(view_product.data, axis_product_0, v_i)
         v_p = first[1]
         while v_p < stop_p:
             count_p = min(stop_p - v_p, 1024)
             count_p = og_whole_blocks(count_p)
-            to_power = <float32*>og_outlet(room_power, count_p, 4, at_power, view_power, 1, v_p, <int64>1)
-            in_product = <const float32*>og_window(room_product, count_p, 4, at_product, view_product, 1, v_p, <int64>1)
+            to_power = <float32*>og_outlet(room_power, count_p, LANES, 4, at_power, axis_power_1, v_p, <int64>1)
+            in_product = <const float32*>og_window(room_product, count_p, LANES, 4, at_product, axis_product_1, v_p, <int64>1)
+            og_fetch_ahead(in_product, count_p * 4, axis_product_0)
             for block in range(0, count_p, 32):
                 for lane in range(LANES):
                     v_score = (in_product[block + lane]) * v_pow
-                    out_power[lane] = og_exp_float32(v_score - v_top)
+                    out_power[lane] = og_decay_float32(v_score - v_top)
                 og_put(to_power + block, out_power)
             if to_power == <float32*>room_power:
-                og_drain(room_power, count_p, 4, at_power, view_power, 1, v_p, <int64>1)
+                og_drain(room_power, count_p, LANES, 4, at_power, axis_power_1, v_p, <int64>1)
             v_p += count_p
 
 
@@ -426,66 +565,113 @@ cdef void write_table_float16_float32(void* context, int64 task, int worker) noe
         int64 v_i
         int64 count_i
         og_view* view_table = views + 5
+        og_axis axis_table_0
         Lanes room_table[32]
         float64* to_table
         float64 out_sum[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_i_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_length
         int64 v_p
         int64 count_p
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         og_view* view_power = views + 4
+        og_axis axis_power_0
         char* at_power
+        og_axis axis_power_1
         const float32* in_power
         Lanes room_power[32]
-        float64 v_sum
+        int64 v_product
+        int64 v_sum
+        char* at_power_2
+        const float32* in_power_2
+        Lanes room_power_2[32]
+        float64 v_sum_2
+        float64 v_sum_3
+        int64 v_i_3
+        float64 acc_sum_3[LANES]
+        int64 v_p_2
+        int64 count_p_2
+        float64 saved_sum_3[LANES]
+        char* at_power_3
+        const float32* in_power_3
+        Lanes room_power_3[32]
+        float64 v_sum_4
     og_box(frame, task, first, stop)
     stop_i = stop[0]
+    axis_table_0 = og_axis_of(view_table, 0)
     v_length = frame.job.call[0].as_int64
+    axis_power_0 = og_axis_of(view_power, 0)
+    axis_power_1 = og_axis_of(view_power, 1)
     v_i = first[0]
     while v_i < stop_i:
         count_i = min(stop_i - v_i, 1024)
         count_i = og_whole_blocks(count_i)
-        to_table = <float64*>og_outlet(room_table, count_i, 8, view_table.data, view_table, 0, v_i, <int64>1)
-        for v_i_2 in range(v_i, v_i + count_i):
+        to_table = <float64*>og_outlet(room_table, count_i, LANES, 8, view_table.data, axis_table_0, v_i, <int64>1)
+        v_part = count_i // 2
+        v_product = <int64>1 * v_part
+        for v_i_2 in range(v_i, v_i + v_part):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            at_power = og_along(view_power.data, view_power, 0, v_i_2)
+                acc_sum_2[lane] = <float64>0.0
+            at_power = og_along(view_power.data, axis_power_0, v_i_2)
+            v_sum = v_i_2 + v_product
+            at_power_2 = og_along(view_power.data, axis_power_0, v_sum)
             v_p = 0
             while v_p < v_length:
                 count_p = min(v_length - v_p, 1024)
                 count_p = og_whole_blocks(count_p)
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                in_power = <const float32*>og_window(room_power, count_p, 4, at_power, view_power, 1, v_p, <int64>1)
-                for block in range(0, count_p, 32):
+                if count_p < LANES:
                     for lane in range(LANES):
-                        acc_sum[lane] = acc_sum[lane] + (<float64>(in_power[block + lane]))
+                        saved_sum[lane] = acc_sum[lane]
+                        saved_sum_2[lane] = acc_sum_2[lane]
+                in_power = <const float32*>og_window(room_power, count_p, LANES, 4, at_power, axis_power_1, v_p, <int64>1)
+                og_fetch_ahead(in_power, count_p * 4, axis_power_0)
+                in_power_2 = <const float32*>og_window(room_power_2, count_p, LANES, 4, at_power_2, axis_power_1, v_p, <int64>1)
+                for block in range(0, count_p, 32):
+                    og_add_values(acc_sum, &in_power[block])
+                    og_add_values(acc_sum_2, &in_power_2[block])
                 if count_p < LANES:
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_p, acc_sum[lane], saved_sum[lane])
+                        acc_sum_2[lane] = og_select_float64(lane < <int>count_p, acc_sum_2[lane], saved_sum_2[lane])
                 v_p += count_p
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum = acc_sum[0]
-            all_sum[v_i_2 - v_i] = v_sum
+            v_sum_2 = og_add_lanes_float64(acc_sum)
+            v_sum_3 = og_add_lanes_float64(acc_sum_2)
+            all_sum[v_i_2 - v_i] = v_sum_2
+            all_sum[v_sum - v_i] = v_sum_3
+        for v_i_3 in range(v_i + (count_i & -2), v_i + count_i):
+            for lane in range(LANES):
+                acc_sum_3[lane] = <float64>0.0
+            at_power_3 = og_along(view_power.data, axis_power_0, v_i_3)
+            v_p_2 = 0
+            while v_p_2 < v_length:
+                count_p_2 = min(v_length - v_p_2, 1024)
+                count_p_2 = og_whole_blocks(count_p_2)
+                if count_p_2 < LANES:
+                    for lane in range(LANES):
+                        saved_sum_3[lane] = acc_sum_3[lane]
+                in_power_3 = <const float32*>og_window(room_power_3, count_p_2, LANES, 4, at_power_3, axis_power_1, v_p_2, <int64>1)
+                og_fetch_ahead(in_power_3, count_p_2 * 4, axis_power_0)
+                for block in range(0, count_p_2, 32):
+                    og_add_values(acc_sum_3, &in_power_3[block])
+                if count_p_2 < LANES:
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = og_select_float64(lane < <int>count_p_2, acc_sum_3[lane], saved_sum_3[lane])
+                v_p_2 += count_p_2
+            v_sum_4 = og_add_lanes_float64(acc_sum_3)
+            all_sum[v_i_3 - v_i] = v_sum_4
         for block in range(0, count_i, 32):
             for lane in range(LANES):
                 out_sum[lane] = all_sum[block + lane]
             og_put(to_table + block, out_sum)
         if to_table == <float64*>room_table:
-            og_drain(room_table, count_i, 8, view_table.data, view_table, 0, v_i, <int64>1)
+            og_drain(room_table, count_i, LANES, 8, view_table.data, axis_table_0, v_i, <int64>1)
         v_i += count_i
 
 
@@ -503,77 +689,160 @@ cdef void write_y_float16_float32(void* context, int64 task, int worker) noexcep
         int64 v_k
         int64 count_k
         og_view* view_y = views + 6
+        og_axis axis_y_0
         char* at_y
+        og_axis axis_y_1
         Lanes room_y[32]
         float16* to_y
-        float32 out_choice[LANES]
+        bint far_y
+        float16 out_choice[LANES]
+        float32 out_choice_2[LANES]
         og_view* view_table = views + 5
+        og_axis axis_table_0
         char* at_table
         float64 v_table
         float32 v_total
         Lanes room_mixed[32]
         float32* all_mixed = <float32*>room_mixed
         float32 out_constant[LANES]
-        int64 v_p
         int64 v_length
-        float32 out_sum[LANES]
+        int64 v_p
+        float32 out_plus_product[LANES]
         float32 in_values[LANES]
         og_view* view_values = views + 7
         int64 v_h
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_values_1
         char* at_values
+        og_axis axis_values_0
         char* at_values_2
+        og_axis axis_values_2
         const float16* in_values_2
         Lanes room_values[32]
         og_view* view_power = views + 4
+        og_axis axis_power_0
         char* at_power
+        og_axis axis_power_1
         char* at_power_2
         float32 v_power
+        float32 in_values_3[LANES]
+        char* at_values_3
+        const float16* in_values_4
+        Lanes room_values_2[32]
+        char* at_power_3
+        float32 v_power_2
+        float32 in_values_5[LANES]
+        char* at_values_4
+        const float16* in_values_6
+        Lanes room_values_3[32]
+        char* at_power_4
+        float32 v_power_3
+        float32 in_values_7[LANES]
+        char* at_values_5
+        const float16* in_values_8
+        Lanes room_values_4[32]
+        char* at_power_5
+        float32 v_power_4
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        int64 v_p_2
+        float32 out_plus_product_2[LANES]
+        float32 in_values_9[LANES]
+        char* at_values_6
+        const float16* in_values_10
+        Lanes room_values_5[32]
+        char* at_power_6
+        float32 v_power_5
         boolean v_test
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_k = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_table_0 = og_axis_of(view_table, 0)
     v_length = frame.job.call[0].as_int64
-    v_h = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_values_1 = og_axis_of(view_values, 1)
+    axis_values_0 = og_axis_of(view_values, 0)
+    axis_values_2 = og_axis_of(view_values, 2)
+    axis_power_0 = og_axis_of(view_power, 0)
+    axis_power_1 = og_axis_of(view_power, 1)
     v_test = v_length == <int64>0
     for v_i in range(first[0], stop_i):
-        at_y = og_along(view_y.data, view_y, 0, v_i)
-        at_table = og_along(view_table.data, view_table, 0, v_i)
+        at_y = og_along(view_y.data, axis_y_0, v_i)
+        at_table = og_along(view_table.data, axis_table_0, v_i)
         v_table = (<const float64*>og_or_zero(at_table))[0]
         v_total = <float32>v_table
         v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_values = og_along(view_values.data, view_values, 1, v_quotient)
-        at_power = og_along(view_power.data, view_power, 0, v_i)
+        at_values = og_along(view_values.data, axis_values_1, v_quotient)
+        at_power = og_along(view_power.data, axis_power_0, v_i)
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_y = <float16*>og_outlet(room_y, count_k, 2, at_y, view_y, 1, v_k, <int64>1)
+            to_y = <float16*>og_outlet(room_y, count_k, LANES, 2, at_y, axis_y_1, v_k, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float32>0.0
                 og_put(all_mixed + block, out_constant)
-            for v_p in range(v_length):
-                at_values_2 = og_along(at_values, view_values, 0, v_p)
-                in_values_2 = <const float16*>og_window(room_values, count_k, 2, at_values_2, view_values, 2, v_k, <int64>1)
-                at_power_2 = og_along(at_power, view_power, 1, v_p)
+            for v_p in range(0, v_length - 3, 4):
+                at_values_2 = og_along(at_values, axis_values_0, v_p + <int64>3)
+                in_values_2 = <const float16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
+                og_fetch_ahead(in_values_2, count_k * 2, axis_values_0)
+                at_power_2 = og_along(at_power, axis_power_1, v_p + <int64>3)
                 v_power = (<const float32*>og_or_zero(at_power_2))[0]
+                at_values_3 = og_along(at_values, axis_values_0, v_p + <int64>2)
+                in_values_4 = <const float16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
+                og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
+                at_power_3 = og_along(at_power, axis_power_1, v_p + <int64>2)
+                v_power_2 = (<const float32*>og_or_zero(at_power_3))[0]
+                at_values_4 = og_along(at_values, axis_values_0, v_p + <int64>1)
+                in_values_6 = <const float16*>og_window(room_values_3, count_k, LANES, 2, at_values_4, axis_values_2, v_k, <int64>1)
+                og_fetch_ahead(in_values_6, count_k * 2, axis_values_0)
+                at_power_4 = og_along(at_power, axis_power_1, v_p + <int64>1)
+                v_power_3 = (<const float32*>og_or_zero(at_power_4))[0]
+                at_values_5 = og_along(at_values, axis_values_0, v_p)
+                in_values_8 = <const float16*>og_window(room_values_4, count_k, LANES, 2, at_values_5, axis_values_2, v_k, <int64>1)
+                og_fetch_ahead(in_values_8, count_k * 2, axis_values_0)
+                at_power_5 = og_along(at_power, axis_power_1, v_p)
+                v_power_4 = (<const float32*>og_or_zero(at_power_5))[0]
                 for block in range(0, count_k, 32):
                     og_load_float16(in_values, in_values_2 + block)
+                    og_load_float16(in_values_3, in_values_4 + block)
+                    og_load_float16(in_values_5, in_values_6 + block)
+                    og_load_float16(in_values_7, in_values_8 + block)
                     for lane in range(LANES):
-                        out_sum[lane] = (all_mixed[block + lane]) + (v_power * in_values[lane])
-                    og_put(all_mixed + block, out_sum)
+                        v_plus_product = og_plus_product_float32(all_mixed[block + lane], v_power_4, in_values_7[lane])
+                        v_plus_product_2 = og_plus_product_float32(v_plus_product, v_power_3, in_values_5[lane])
+                        v_plus_product_3 = og_plus_product_float32(v_plus_product_2, v_power_2, in_values_3[lane])
+                        out_plus_product[lane] = og_plus_product_float32(v_plus_product_3, v_power, in_values[lane])
+                    og_put(all_mixed + block, out_plus_product)
+            for v_p_2 in range(v_length & -4 if v_length > 0 else 0, v_length):
+                at_values_6 = og_along(at_values, axis_values_0, v_p_2)
+                in_values_10 = <const float16*>og_window(room_values_5, count_k, LANES, 2, at_values_6, axis_values_2, v_k, <int64>1)
+                og_fetch_ahead(in_values_10, count_k * 2, axis_values_0)
+                at_power_6 = og_along(at_power, axis_power_1, v_p_2)
+                v_power_5 = (<const float32*>og_or_zero(at_power_6))[0]
+                for block in range(0, count_k, 32):
+                    og_load_float16(in_values_9, in_values_10 + block)
+                    for lane in range(LANES):
+                        out_plus_product_2[lane] = og_plus_product_float32(all_mixed[block + lane], v_power_5, in_values_9[lane])
+                    og_put(all_mixed + block, out_plus_product_2)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
-                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, (all_mixed[block + lane]) / v_total)
-                og_pack_float16(to_y + block, out_choice)
+                    out_choice_2[lane] = og_select_float32(v_test, <float32>0.0, (all_mixed[block + lane]) / v_total)
+                og_pack_float16(out_choice, out_choice_2)
+                og_put_out(to_y + block, out_choice, far_y)
             if to_y == <float16*>room_y:
-                og_drain(room_y, count_k, 2, at_y, view_y, 1, v_k, <int64>1)
+                og_drain(room_y, count_k, LANES, 2, at_y, axis_y_1, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_y)
 
 
 cdef void run_float16_float32(Job* job) noexcept nogil:
@@ -610,12 +879,12 @@ cdef void run_float16_float32(Job* job) noexcept nogil:
     og_share(frame, check_values_float16_float32, 0, 1, False, 0)
     og_share(frame, check_keys_float16_float32_2, 0, 1, False, 0)
     og_share(frame, check_values_float16_float32_2, 0, 1, False, 0)
-    v_h = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_length = frame.job.call[0].as_int64
     view_product.shape[0] = v_h
     view_product.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 4)
-    v_d = frame.job.call[1].as_int64
+    v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_length, OG_RINT, False)
     v_float64_3 = og_cast_int64_to_float64(v_h, OG_RINT, False)
@@ -633,7 +902,7 @@ cdef void run_float16_float32(Job* job) noexcept nogil:
     view_power.shape[0] = v_h
     view_power.shape[1] = v_length
     og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>0.5 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.42 * v_float64_2) * v_float64_3
     v_sum_3 = <float64>3.78 + (<float64>5.0 * v_float64_2)
     frame.counts[0] = v_h
     frame.counts[1] = v_length
@@ -669,90 +938,204 @@ cdef void write_product_bfloat16_float32(void* context, int64 task, int worker) 
         int64 v_p
         int64 count_p
         og_view* view_product = views + 0
+        og_axis axis_product_0
         char* at_product
+        og_axis axis_product_1
         Lanes room_product[32]
         float32* to_product
         float32 out_product[LANES]
-        int64 v_p_2
         Lanes room_product_2[32]
         float32* all_product = <float32*>room_product_2
+        int64 v_part
+        int64 v_p_2
         float32 acc_product[LANES]
-        float32 saved_product[LANES]
+        float32 acc_product_2[LANES]
+        float32 acc_product_3[LANES]
+        float32 acc_product_4[LANES]
         int64 v_d
         int64 v_k
         int64 count_k
+        float32 saved_product[LANES]
+        float32 saved_product_2[LANES]
+        float32 saved_product_3[LANES]
+        float32 saved_product_4[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
+        int64 v_product
+        int64 v_sum
         int64 v_h
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_keys_1
         char* at_keys
+        og_axis axis_keys_0
         char* at_keys_2
+        og_axis axis_keys_2
         const bfloat16* in_keys_2
         Lanes room_keys[32]
         float32 in_q[LANES]
         og_view* view_q = views + 2
+        og_axis axis_q_0
         char* at_q
+        og_axis axis_q_1
         const bfloat16* in_q_2
         Lanes room_q[32]
-        float32 v_product
+        float32 in_keys_3[LANES]
+        int64 v_product_2
+        int64 v_sum_2
+        char* at_keys_3
+        const bfloat16* in_keys_4
+        Lanes room_keys_2[32]
+        float32 in_keys_5[LANES]
+        int64 v_product_3
+        int64 v_sum_3
+        char* at_keys_4
+        const bfloat16* in_keys_6
+        Lanes room_keys_3[32]
+        float32 in_keys_7[LANES]
+        char* at_keys_5
+        const bfloat16* in_keys_8
+        Lanes room_keys_4[32]
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        float32 v_plus_product_4
+        float32 v_product_4
+        float32 v_product_5
+        float32 v_product_6
+        float32 v_product_7
+        int64 v_p_3
+        float32 acc_product_5[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float32 saved_product_5[LANES]
+        float32 in_keys_9[LANES]
+        char* at_keys_6
+        const bfloat16* in_keys_10
+        Lanes room_keys_5[32]
+        float32 in_q_3[LANES]
+        const bfloat16* in_q_4
+        Lanes room_q_2[32]
+        float32 v_product_8
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_p = stop[1]
-    v_d = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
+    axis_product_0 = og_axis_of(view_product, 0)
+    axis_product_1 = og_axis_of(view_product, 1)
+    v_d = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_keys_1 = og_axis_of(view_keys, 1)
+    axis_keys_0 = og_axis_of(view_keys, 0)
+    axis_keys_2 = og_axis_of(view_keys, 2)
+    axis_q_0 = og_axis_of(view_q, 0)
+    axis_q_1 = og_axis_of(view_q, 1)
     for v_i in range(first[0], stop_i):
-        at_product = og_along(view_product.data, view_product, 0, v_i)
+        at_product = og_along(view_product.data, axis_product_0, v_i)
         v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_keys = og_along(view_keys.data, view_keys, 1, v_quotient)
-        at_q = og_along(view_q.data, view_q, 0, v_i)
+        at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
+        at_q = og_along(view_q.data, axis_q_0, v_i)
         v_p = first[1]
         while v_p < stop_p:
             count_p = min(stop_p - v_p, 1024)
             count_p = og_whole_blocks(count_p)
-            to_product = <float32*>og_outlet(room_product, count_p, 4, at_product, view_product, 1, v_p, <int64>1)
-            for v_p_2 in range(v_p, v_p + count_p):
+            to_product = <float32*>og_outlet(room_product, count_p, LANES, 4, at_product, axis_product_1, v_p, <int64>1)
+            v_part = count_p // 4
+            v_product = <int64>3 * v_part
+            v_product_2 = <int64>2 * v_part
+            v_product_3 = <int64>1 * v_part
+            for v_p_2 in range(v_p, v_p + v_part):
                 for lane in range(LANES):
                     acc_product[lane] = <float32>0.0
-                at_keys_2 = og_along(at_keys, view_keys, 0, v_p_2)
+                    acc_product_2[lane] = <float32>0.0
+                    acc_product_3[lane] = <float32>0.0
+                    acc_product_4[lane] = <float32>0.0
+                v_sum = v_p_2 + v_product
+                at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
+                v_sum_2 = v_p_2 + v_product_2
+                at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
+                v_sum_3 = v_p_2 + v_product_3
+                at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
+                at_keys_5 = og_along(at_keys, axis_keys_0, v_p_2)
                 v_k = 0
                 while v_k < v_d:
                     count_k = min(v_d - v_k, 1024)
                     count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_product[lane] = acc_product[lane]
-                    in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, 2, at_keys_2, view_keys, 2, v_k, <int64>1)
-                    in_q_2 = <const bfloat16*>og_window(room_q, count_k, 2, at_q, view_q, 1, v_k, <int64>1)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_product[lane] = acc_product[lane]
+                            saved_product_2[lane] = acc_product_2[lane]
+                            saved_product_3[lane] = acc_product_3[lane]
+                            saved_product_4[lane] = acc_product_4[lane]
+                    in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                    in_q_2 = <const bfloat16*>og_window(room_q, count_k, LANES, 2, at_q, axis_q_1, v_k, <int64>1)
+                    in_keys_4 = <const bfloat16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
+                    in_keys_6 = <const bfloat16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
+                    in_keys_8 = <const bfloat16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
+                    og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
                     for block in range(0, count_k, 32):
                         og_load_bfloat16(in_keys, in_keys_2 + block)
                         og_load_bfloat16(in_q, in_q_2 + block)
+                        og_load_bfloat16(in_keys_3, in_keys_4 + block)
+                        og_load_bfloat16(in_keys_5, in_keys_6 + block)
+                        og_load_bfloat16(in_keys_7, in_keys_8 + block)
                         for lane in range(LANES):
-                            acc_product[lane] = acc_product[lane] + (in_q[lane] * in_keys[lane])
+                            v_plus_product = og_plus_product_float32(acc_product[lane], in_q[lane], in_keys_7[lane])
+                            v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[lane], in_keys_5[lane])
+                            v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[lane], in_keys_3[lane])
+                            v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[lane], in_keys[lane])
+                            acc_product[lane] = v_plus_product
+                            acc_product_2[lane] = v_plus_product_2
+                            acc_product_3[lane] = v_plus_product_3
+                            acc_product_4[lane] = v_plus_product_4
                     if count_k < LANES:
                         for lane in range(LANES):
                             acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
+                            acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
+                            acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
+                            acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
                     v_k += count_k
-                for lane in range(16):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 16])
-                for lane in range(8):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 8])
-                for lane in range(4):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 4])
-                for lane in range(2):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 2])
-                for lane in range(1):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 1])
-                v_product = acc_product[0]
-                all_product[v_p_2 - v_p] = v_product
+                v_product_4 = og_add_lanes_float32(acc_product)
+                v_product_5 = og_add_lanes_float32(acc_product_2)
+                v_product_6 = og_add_lanes_float32(acc_product_3)
+                v_product_7 = og_add_lanes_float32(acc_product_4)
+                all_product[v_p_2 - v_p] = v_product_4
+                all_product[v_sum_3 - v_p] = v_product_5
+                all_product[v_sum_2 - v_p] = v_product_6
+                all_product[v_sum - v_p] = v_product_7
+            for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
+                for lane in range(LANES):
+                    acc_product_5[lane] = <float32>0.0
+                at_keys_6 = og_along(at_keys, axis_keys_0, v_p_3)
+                v_k_2 = 0
+                while v_k_2 < v_d:
+                    count_k_2 = min(v_d - v_k_2, 1024)
+                    count_k_2 = og_whole_blocks(count_k_2)
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            saved_product_5[lane] = acc_product_5[lane]
+                    in_keys_10 = <const bfloat16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
+                    og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
+                    in_q_4 = <const bfloat16*>og_window(room_q_2, count_k_2, LANES, 2, at_q, axis_q_1, v_k_2, <int64>1)
+                    for block in range(0, count_k_2, 32):
+                        og_load_bfloat16(in_keys_9, in_keys_10 + block)
+                        og_load_bfloat16(in_q_3, in_q_4 + block)
+                        for lane in range(LANES):
+                            acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_3[lane], in_keys_9[lane])
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
+                    v_k_2 += count_k_2
+                v_product_8 = og_add_lanes_float32(acc_product_5)
+                all_product[v_p_3 - v_p] = v_product_8
             for block in range(0, count_p, 32):
                 for lane in range(LANES):
                     out_product[lane] = all_product[block + lane]
                 og_put(to_product + block, out_product)
             if to_product == <float32*>room_product:
-                og_drain(room_product, count_p, 4, at_product, view_product, 1, v_p, <int64>1)
+                og_drain(room_product, count_p, LANES, 4, at_product, axis_product_1, v_p, <int64>1)
             v_p += count_p
 
 
@@ -770,77 +1153,160 @@ cdef void write_y_bfloat16_float32(void* context, int64 task, int worker) noexce
         int64 v_k
         int64 count_k
         og_view* view_y = views + 6
+        og_axis axis_y_0
         char* at_y
+        og_axis axis_y_1
         Lanes room_y[32]
         bfloat16* to_y
-        float32 out_choice[LANES]
+        bint far_y
+        bfloat16 out_choice[LANES]
+        float32 out_choice_2[LANES]
         og_view* view_table = views + 5
+        og_axis axis_table_0
         char* at_table
         float64 v_table
         float32 v_total
         Lanes room_mixed[32]
         float32* all_mixed = <float32*>room_mixed
         float32 out_constant[LANES]
-        int64 v_p
         int64 v_length
-        float32 out_sum[LANES]
+        int64 v_p
+        float32 out_plus_product[LANES]
         float32 in_values[LANES]
         og_view* view_values = views + 7
         int64 v_h
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_values_1
         char* at_values
+        og_axis axis_values_0
         char* at_values_2
+        og_axis axis_values_2
         const bfloat16* in_values_2
         Lanes room_values[32]
         og_view* view_power = views + 4
+        og_axis axis_power_0
         char* at_power
+        og_axis axis_power_1
         char* at_power_2
         float32 v_power
+        float32 in_values_3[LANES]
+        char* at_values_3
+        const bfloat16* in_values_4
+        Lanes room_values_2[32]
+        char* at_power_3
+        float32 v_power_2
+        float32 in_values_5[LANES]
+        char* at_values_4
+        const bfloat16* in_values_6
+        Lanes room_values_3[32]
+        char* at_power_4
+        float32 v_power_3
+        float32 in_values_7[LANES]
+        char* at_values_5
+        const bfloat16* in_values_8
+        Lanes room_values_4[32]
+        char* at_power_5
+        float32 v_power_4
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        int64 v_p_2
+        float32 out_plus_product_2[LANES]
+        float32 in_values_9[LANES]
+        char* at_values_6
+        const bfloat16* in_values_10
+        Lanes room_values_5[32]
+        char* at_power_6
+        float32 v_power_5
         boolean v_test
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_k = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_table_0 = og_axis_of(view_table, 0)
     v_length = frame.job.call[0].as_int64
-    v_h = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_values_1 = og_axis_of(view_values, 1)
+    axis_values_0 = og_axis_of(view_values, 0)
+    axis_values_2 = og_axis_of(view_values, 2)
+    axis_power_0 = og_axis_of(view_power, 0)
+    axis_power_1 = og_axis_of(view_power, 1)
     v_test = v_length == <int64>0
     for v_i in range(first[0], stop_i):
-        at_y = og_along(view_y.data, view_y, 0, v_i)
-        at_table = og_along(view_table.data, view_table, 0, v_i)
+        at_y = og_along(view_y.data, axis_y_0, v_i)
+        at_table = og_along(view_table.data, axis_table_0, v_i)
         v_table = (<const float64*>og_or_zero(at_table))[0]
         v_total = <float32>v_table
         v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_values = og_along(view_values.data, view_values, 1, v_quotient)
-        at_power = og_along(view_power.data, view_power, 0, v_i)
+        at_values = og_along(view_values.data, axis_values_1, v_quotient)
+        at_power = og_along(view_power.data, axis_power_0, v_i)
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_y = <bfloat16*>og_outlet(room_y, count_k, 2, at_y, view_y, 1, v_k, <int64>1)
+            to_y = <bfloat16*>og_outlet(room_y, count_k, LANES, 2, at_y, axis_y_1, v_k, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float32>0.0
                 og_put(all_mixed + block, out_constant)
-            for v_p in range(v_length):
-                at_values_2 = og_along(at_values, view_values, 0, v_p)
-                in_values_2 = <const bfloat16*>og_window(room_values, count_k, 2, at_values_2, view_values, 2, v_k, <int64>1)
-                at_power_2 = og_along(at_power, view_power, 1, v_p)
+            for v_p in range(0, v_length - 3, 4):
+                at_values_2 = og_along(at_values, axis_values_0, v_p + <int64>3)
+                in_values_2 = <const bfloat16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
+                og_fetch_ahead(in_values_2, count_k * 2, axis_values_0)
+                at_power_2 = og_along(at_power, axis_power_1, v_p + <int64>3)
                 v_power = (<const float32*>og_or_zero(at_power_2))[0]
+                at_values_3 = og_along(at_values, axis_values_0, v_p + <int64>2)
+                in_values_4 = <const bfloat16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
+                og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
+                at_power_3 = og_along(at_power, axis_power_1, v_p + <int64>2)
+                v_power_2 = (<const float32*>og_or_zero(at_power_3))[0]
+                at_values_4 = og_along(at_values, axis_values_0, v_p + <int64>1)
+                in_values_6 = <const bfloat16*>og_window(room_values_3, count_k, LANES, 2, at_values_4, axis_values_2, v_k, <int64>1)
+                og_fetch_ahead(in_values_6, count_k * 2, axis_values_0)
+                at_power_4 = og_along(at_power, axis_power_1, v_p + <int64>1)
+                v_power_3 = (<const float32*>og_or_zero(at_power_4))[0]
+                at_values_5 = og_along(at_values, axis_values_0, v_p)
+                in_values_8 = <const bfloat16*>og_window(room_values_4, count_k, LANES, 2, at_values_5, axis_values_2, v_k, <int64>1)
+                og_fetch_ahead(in_values_8, count_k * 2, axis_values_0)
+                at_power_5 = og_along(at_power, axis_power_1, v_p)
+                v_power_4 = (<const float32*>og_or_zero(at_power_5))[0]
                 for block in range(0, count_k, 32):
                     og_load_bfloat16(in_values, in_values_2 + block)
+                    og_load_bfloat16(in_values_3, in_values_4 + block)
+                    og_load_bfloat16(in_values_5, in_values_6 + block)
+                    og_load_bfloat16(in_values_7, in_values_8 + block)
                     for lane in range(LANES):
-                        out_sum[lane] = (all_mixed[block + lane]) + (v_power * in_values[lane])
-                    og_put(all_mixed + block, out_sum)
+                        v_plus_product = og_plus_product_float32(all_mixed[block + lane], v_power_4, in_values_7[lane])
+                        v_plus_product_2 = og_plus_product_float32(v_plus_product, v_power_3, in_values_5[lane])
+                        v_plus_product_3 = og_plus_product_float32(v_plus_product_2, v_power_2, in_values_3[lane])
+                        out_plus_product[lane] = og_plus_product_float32(v_plus_product_3, v_power, in_values[lane])
+                    og_put(all_mixed + block, out_plus_product)
+            for v_p_2 in range(v_length & -4 if v_length > 0 else 0, v_length):
+                at_values_6 = og_along(at_values, axis_values_0, v_p_2)
+                in_values_10 = <const bfloat16*>og_window(room_values_5, count_k, LANES, 2, at_values_6, axis_values_2, v_k, <int64>1)
+                og_fetch_ahead(in_values_10, count_k * 2, axis_values_0)
+                at_power_6 = og_along(at_power, axis_power_1, v_p_2)
+                v_power_5 = (<const float32*>og_or_zero(at_power_6))[0]
+                for block in range(0, count_k, 32):
+                    og_load_bfloat16(in_values_9, in_values_10 + block)
+                    for lane in range(LANES):
+                        out_plus_product_2[lane] = og_plus_product_float32(all_mixed[block + lane], v_power_5, in_values_9[lane])
+                    og_put(all_mixed + block, out_plus_product_2)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
-                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, (all_mixed[block + lane]) / v_total)
-                og_pack_bfloat16(to_y + block, out_choice)
+                    out_choice_2[lane] = og_select_float32(v_test, <float32>0.0, (all_mixed[block + lane]) / v_total)
+                og_pack_bfloat16(out_choice, out_choice_2)
+                og_put_out(to_y + block, out_choice, far_y)
             if to_y == <bfloat16*>room_y:
-                og_drain(room_y, count_k, 2, at_y, view_y, 1, v_k, <int64>1)
+                og_drain(room_y, count_k, LANES, 2, at_y, axis_y_1, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_y)
 
 
 cdef void run_bfloat16_float32(Job* job) noexcept nogil:
@@ -877,12 +1343,12 @@ cdef void run_bfloat16_float32(Job* job) noexcept nogil:
     og_share(frame, check_values_float16_float32, 0, 1, False, 0)
     og_share(frame, check_keys_float16_float32_2, 0, 1, False, 0)
     og_share(frame, check_values_float16_float32_2, 0, 1, False, 0)
-    v_h = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_length = frame.job.call[0].as_int64
     view_product.shape[0] = v_h
     view_product.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 4)
-    v_d = frame.job.call[1].as_int64
+    v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_length, OG_RINT, False)
     v_float64_3 = og_cast_int64_to_float64(v_h, OG_RINT, False)
@@ -900,7 +1366,7 @@ cdef void run_bfloat16_float32(Job* job) noexcept nogil:
     view_power.shape[0] = v_h
     view_power.shape[1] = v_length
     og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>0.5 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.42 * v_float64_2) * v_float64_3
     v_sum_3 = <float64>3.78 + (<float64>5.0 * v_float64_2)
     frame.counts[0] = v_h
     frame.counts[1] = v_length
@@ -936,88 +1402,200 @@ cdef void write_product_float32_float16(void* context, int64 task, int worker) n
         int64 v_p
         int64 count_p
         og_view* view_product = views + 0
+        og_axis axis_product_0
         char* at_product
+        og_axis axis_product_1
         Lanes room_product[32]
         float32* to_product
         float32 out_product[LANES]
-        int64 v_p_2
         Lanes room_product_2[32]
         float32* all_product = <float32*>room_product_2
+        int64 v_part
+        int64 v_p_2
         float32 acc_product[LANES]
-        float32 saved_product[LANES]
+        float32 acc_product_2[LANES]
+        float32 acc_product_3[LANES]
+        float32 acc_product_4[LANES]
         int64 v_d
         int64 v_k
         int64 count_k
+        float32 saved_product[LANES]
+        float32 saved_product_2[LANES]
+        float32 saved_product_3[LANES]
+        float32 saved_product_4[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
+        int64 v_product
+        int64 v_sum
         int64 v_h
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_keys_1
         char* at_keys
+        og_axis axis_keys_0
         char* at_keys_2
+        og_axis axis_keys_2
         const float16* in_keys_2
         Lanes room_keys[32]
         og_view* view_q = views + 2
+        og_axis axis_q_0
         char* at_q
+        og_axis axis_q_1
         const float32* in_q
         Lanes room_q[32]
-        float32 v_product
+        float32 in_keys_3[LANES]
+        int64 v_product_2
+        int64 v_sum_2
+        char* at_keys_3
+        const float16* in_keys_4
+        Lanes room_keys_2[32]
+        float32 in_keys_5[LANES]
+        int64 v_product_3
+        int64 v_sum_3
+        char* at_keys_4
+        const float16* in_keys_6
+        Lanes room_keys_3[32]
+        float32 in_keys_7[LANES]
+        char* at_keys_5
+        const float16* in_keys_8
+        Lanes room_keys_4[32]
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        float32 v_plus_product_4
+        float32 v_product_4
+        float32 v_product_5
+        float32 v_product_6
+        float32 v_product_7
+        int64 v_p_3
+        float32 acc_product_5[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float32 saved_product_5[LANES]
+        float32 in_keys_9[LANES]
+        char* at_keys_6
+        const float16* in_keys_10
+        Lanes room_keys_5[32]
+        const float32* in_q_2
+        Lanes room_q_2[32]
+        float32 v_product_8
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_p = stop[1]
-    v_d = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
+    axis_product_0 = og_axis_of(view_product, 0)
+    axis_product_1 = og_axis_of(view_product, 1)
+    v_d = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_keys_1 = og_axis_of(view_keys, 1)
+    axis_keys_0 = og_axis_of(view_keys, 0)
+    axis_keys_2 = og_axis_of(view_keys, 2)
+    axis_q_0 = og_axis_of(view_q, 0)
+    axis_q_1 = og_axis_of(view_q, 1)
     for v_i in range(first[0], stop_i):
-        at_product = og_along(view_product.data, view_product, 0, v_i)
+        at_product = og_along(view_product.data, axis_product_0, v_i)
         v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_keys = og_along(view_keys.data, view_keys, 1, v_quotient)
-        at_q = og_along(view_q.data, view_q, 0, v_i)
+        at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
+        at_q = og_along(view_q.data, axis_q_0, v_i)
         v_p = first[1]
         while v_p < stop_p:
             count_p = min(stop_p - v_p, 1024)
             count_p = og_whole_blocks(count_p)
-            to_product = <float32*>og_outlet(room_product, count_p, 4, at_product, view_product, 1, v_p, <int64>1)
-            for v_p_2 in range(v_p, v_p + count_p):
+            to_product = <float32*>og_outlet(room_product, count_p, LANES, 4, at_product, axis_product_1, v_p, <int64>1)
+            v_part = count_p // 4
+            v_product = <int64>3 * v_part
+            v_product_2 = <int64>2 * v_part
+            v_product_3 = <int64>1 * v_part
+            for v_p_2 in range(v_p, v_p + v_part):
                 for lane in range(LANES):
                     acc_product[lane] = <float32>0.0
-                at_keys_2 = og_along(at_keys, view_keys, 0, v_p_2)
+                    acc_product_2[lane] = <float32>0.0
+                    acc_product_3[lane] = <float32>0.0
+                    acc_product_4[lane] = <float32>0.0
+                v_sum = v_p_2 + v_product
+                at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
+                v_sum_2 = v_p_2 + v_product_2
+                at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
+                v_sum_3 = v_p_2 + v_product_3
+                at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
+                at_keys_5 = og_along(at_keys, axis_keys_0, v_p_2)
                 v_k = 0
                 while v_k < v_d:
                     count_k = min(v_d - v_k, 1024)
                     count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_product[lane] = acc_product[lane]
-                    in_keys_2 = <const float16*>og_window(room_keys, count_k, 2, at_keys_2, view_keys, 2, v_k, <int64>1)
-                    in_q = <const float32*>og_window(room_q, count_k, 4, at_q, view_q, 1, v_k, <int64>1)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_product[lane] = acc_product[lane]
+                            saved_product_2[lane] = acc_product_2[lane]
+                            saved_product_3[lane] = acc_product_3[lane]
+                            saved_product_4[lane] = acc_product_4[lane]
+                    in_keys_2 = <const float16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                    in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
+                    in_keys_4 = <const float16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
+                    in_keys_6 = <const float16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
+                    in_keys_8 = <const float16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
+                    og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
                     for block in range(0, count_k, 32):
                         og_load_float16(in_keys, in_keys_2 + block)
+                        og_load_float16(in_keys_3, in_keys_4 + block)
+                        og_load_float16(in_keys_5, in_keys_6 + block)
+                        og_load_float16(in_keys_7, in_keys_8 + block)
                         for lane in range(LANES):
-                            acc_product[lane] = acc_product[lane] + ((in_q[block + lane]) * in_keys[lane])
+                            v_plus_product = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys_7[lane])
+                            v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_5[lane])
+                            v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_3[lane])
+                            v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[lane])
+                            acc_product[lane] = v_plus_product
+                            acc_product_2[lane] = v_plus_product_2
+                            acc_product_3[lane] = v_plus_product_3
+                            acc_product_4[lane] = v_plus_product_4
                     if count_k < LANES:
                         for lane in range(LANES):
                             acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
+                            acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
+                            acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
+                            acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
                     v_k += count_k
-                for lane in range(16):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 16])
-                for lane in range(8):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 8])
-                for lane in range(4):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 4])
-                for lane in range(2):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 2])
-                for lane in range(1):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 1])
-                v_product = acc_product[0]
-                all_product[v_p_2 - v_p] = v_product
+                v_product_4 = og_add_lanes_float32(acc_product)
+                v_product_5 = og_add_lanes_float32(acc_product_2)
+                v_product_6 = og_add_lanes_float32(acc_product_3)
+                v_product_7 = og_add_lanes_float32(acc_product_4)
+                all_product[v_p_2 - v_p] = v_product_4
+                all_product[v_sum_3 - v_p] = v_product_5
+                all_product[v_sum_2 - v_p] = v_product_6
+                all_product[v_sum - v_p] = v_product_7
+            for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
+                for lane in range(LANES):
+                    acc_product_5[lane] = <float32>0.0
+                at_keys_6 = og_along(at_keys, axis_keys_0, v_p_3)
+                v_k_2 = 0
+                while v_k_2 < v_d:
+                    count_k_2 = min(v_d - v_k_2, 1024)
+                    count_k_2 = og_whole_blocks(count_k_2)
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            saved_product_5[lane] = acc_product_5[lane]
+                    in_keys_10 = <const float16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
+                    og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
+                    in_q_2 = <const float32*>og_window(room_q_2, count_k_2, LANES, 4, at_q, axis_q_1, v_k_2, <int64>1)
+                    for block in range(0, count_k_2, 32):
+                        og_load_float16(in_keys_9, in_keys_10 + block)
+                        for lane in range(LANES):
+                            acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_2[block + lane], in_keys_9[lane])
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
+                    v_k_2 += count_k_2
+                v_product_8 = og_add_lanes_float32(acc_product_5)
+                all_product[v_p_3 - v_p] = v_product_8
             for block in range(0, count_p, 32):
                 for lane in range(LANES):
                     out_product[lane] = all_product[block + lane]
                 og_put(to_product + block, out_product)
             if to_product == <float32*>room_product:
-                og_drain(room_product, count_p, 4, at_product, view_product, 1, v_p, <int64>1)
+                og_drain(room_product, count_p, LANES, 4, at_product, axis_product_1, v_p, <int64>1)
             v_p += count_p
 
 
@@ -1035,77 +1613,158 @@ cdef void write_y_float32_float16(void* context, int64 task, int worker) noexcep
         int64 v_k
         int64 count_k
         og_view* view_y = views + 6
+        og_axis axis_y_0
         char* at_y
+        og_axis axis_y_1
         Lanes room_y[32]
         float32* to_y
+        bint far_y
         float32 out_choice[LANES]
         og_view* view_table = views + 5
+        og_axis axis_table_0
         char* at_table
         float64 v_table
         float32 v_total
         Lanes room_mixed[32]
         float32* all_mixed = <float32*>room_mixed
         float32 out_constant[LANES]
-        int64 v_p
         int64 v_length
-        float32 out_sum[LANES]
+        int64 v_p
+        float32 out_plus_product[LANES]
         float32 in_values[LANES]
         og_view* view_values = views + 7
         int64 v_h
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_values_1
         char* at_values
+        og_axis axis_values_0
         char* at_values_2
+        og_axis axis_values_2
         const float16* in_values_2
         Lanes room_values[32]
         og_view* view_power = views + 4
+        og_axis axis_power_0
         char* at_power
+        og_axis axis_power_1
         char* at_power_2
         float32 v_power
+        float32 in_values_3[LANES]
+        char* at_values_3
+        const float16* in_values_4
+        Lanes room_values_2[32]
+        char* at_power_3
+        float32 v_power_2
+        float32 in_values_5[LANES]
+        char* at_values_4
+        const float16* in_values_6
+        Lanes room_values_3[32]
+        char* at_power_4
+        float32 v_power_3
+        float32 in_values_7[LANES]
+        char* at_values_5
+        const float16* in_values_8
+        Lanes room_values_4[32]
+        char* at_power_5
+        float32 v_power_4
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        int64 v_p_2
+        float32 out_plus_product_2[LANES]
+        float32 in_values_9[LANES]
+        char* at_values_6
+        const float16* in_values_10
+        Lanes room_values_5[32]
+        char* at_power_6
+        float32 v_power_5
         boolean v_test
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_k = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_table_0 = og_axis_of(view_table, 0)
     v_length = frame.job.call[0].as_int64
-    v_h = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_values_1 = og_axis_of(view_values, 1)
+    axis_values_0 = og_axis_of(view_values, 0)
+    axis_values_2 = og_axis_of(view_values, 2)
+    axis_power_0 = og_axis_of(view_power, 0)
+    axis_power_1 = og_axis_of(view_power, 1)
     v_test = v_length == <int64>0
     for v_i in range(first[0], stop_i):
-        at_y = og_along(view_y.data, view_y, 0, v_i)
-        at_table = og_along(view_table.data, view_table, 0, v_i)
+        at_y = og_along(view_y.data, axis_y_0, v_i)
+        at_table = og_along(view_table.data, axis_table_0, v_i)
         v_table = (<const float64*>og_or_zero(at_table))[0]
         v_total = <float32>v_table
         v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_values = og_along(view_values.data, view_values, 1, v_quotient)
-        at_power = og_along(view_power.data, view_power, 0, v_i)
+        at_values = og_along(view_values.data, axis_values_1, v_quotient)
+        at_power = og_along(view_power.data, axis_power_0, v_i)
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_y = <float32*>og_outlet(room_y, count_k, 4, at_y, view_y, 1, v_k, <int64>1)
+            to_y = <float32*>og_outlet(room_y, count_k, LANES, 4, at_y, axis_y_1, v_k, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float32>0.0
                 og_put(all_mixed + block, out_constant)
-            for v_p in range(v_length):
-                at_values_2 = og_along(at_values, view_values, 0, v_p)
-                in_values_2 = <const float16*>og_window(room_values, count_k, 2, at_values_2, view_values, 2, v_k, <int64>1)
-                at_power_2 = og_along(at_power, view_power, 1, v_p)
+            for v_p in range(0, v_length - 3, 4):
+                at_values_2 = og_along(at_values, axis_values_0, v_p + <int64>3)
+                in_values_2 = <const float16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
+                og_fetch_ahead(in_values_2, count_k * 2, axis_values_0)
+                at_power_2 = og_along(at_power, axis_power_1, v_p + <int64>3)
                 v_power = (<const float32*>og_or_zero(at_power_2))[0]
+                at_values_3 = og_along(at_values, axis_values_0, v_p + <int64>2)
+                in_values_4 = <const float16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
+                og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
+                at_power_3 = og_along(at_power, axis_power_1, v_p + <int64>2)
+                v_power_2 = (<const float32*>og_or_zero(at_power_3))[0]
+                at_values_4 = og_along(at_values, axis_values_0, v_p + <int64>1)
+                in_values_6 = <const float16*>og_window(room_values_3, count_k, LANES, 2, at_values_4, axis_values_2, v_k, <int64>1)
+                og_fetch_ahead(in_values_6, count_k * 2, axis_values_0)
+                at_power_4 = og_along(at_power, axis_power_1, v_p + <int64>1)
+                v_power_3 = (<const float32*>og_or_zero(at_power_4))[0]
+                at_values_5 = og_along(at_values, axis_values_0, v_p)
+                in_values_8 = <const float16*>og_window(room_values_4, count_k, LANES, 2, at_values_5, axis_values_2, v_k, <int64>1)
+                og_fetch_ahead(in_values_8, count_k * 2, axis_values_0)
+                at_power_5 = og_along(at_power, axis_power_1, v_p)
+                v_power_4 = (<const float32*>og_or_zero(at_power_5))[0]
                 for block in range(0, count_k, 32):
                     og_load_float16(in_values, in_values_2 + block)
+                    og_load_float16(in_values_3, in_values_4 + block)
+                    og_load_float16(in_values_5, in_values_6 + block)
+                    og_load_float16(in_values_7, in_values_8 + block)
                     for lane in range(LANES):
-                        out_sum[lane] = (all_mixed[block + lane]) + (v_power * in_values[lane])
-                    og_put(all_mixed + block, out_sum)
+                        v_plus_product = og_plus_product_float32(all_mixed[block + lane], v_power_4, in_values_7[lane])
+                        v_plus_product_2 = og_plus_product_float32(v_plus_product, v_power_3, in_values_5[lane])
+                        v_plus_product_3 = og_plus_product_float32(v_plus_product_2, v_power_2, in_values_3[lane])
+                        out_plus_product[lane] = og_plus_product_float32(v_plus_product_3, v_power, in_values[lane])
+                    og_put(all_mixed + block, out_plus_product)
+            for v_p_2 in range(v_length & -4 if v_length > 0 else 0, v_length):
+                at_values_6 = og_along(at_values, axis_values_0, v_p_2)
+                in_values_10 = <const float16*>og_window(room_values_5, count_k, LANES, 2, at_values_6, axis_values_2, v_k, <int64>1)
+                og_fetch_ahead(in_values_10, count_k * 2, axis_values_0)
+                at_power_6 = og_along(at_power, axis_power_1, v_p_2)
+                v_power_5 = (<const float32*>og_or_zero(at_power_6))[0]
+                for block in range(0, count_k, 32):
+                    og_load_float16(in_values_9, in_values_10 + block)
+                    for lane in range(LANES):
+                        out_plus_product_2[lane] = og_plus_product_float32(all_mixed[block + lane], v_power_5, in_values_9[lane])
+                    og_put(all_mixed + block, out_plus_product_2)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_choice[lane] = og_select_float32(v_test, <float32>0.0, (all_mixed[block + lane]) / v_total)
-                og_put(to_y + block, out_choice)
+                og_put_out(to_y + block, out_choice, far_y)
             if to_y == <float32*>room_y:
-                og_drain(room_y, count_k, 4, at_y, view_y, 1, v_k, <int64>1)
+                og_drain(room_y, count_k, LANES, 4, at_y, axis_y_1, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_y)
 
 
 cdef void run_float32_float16(Job* job) noexcept nogil:
@@ -1142,12 +1801,12 @@ cdef void run_float32_float16(Job* job) noexcept nogil:
     og_share(frame, check_values_float16_float32, 0, 1, False, 0)
     og_share(frame, check_keys_float16_float32_2, 0, 1, False, 0)
     og_share(frame, check_values_float16_float32_2, 0, 1, False, 0)
-    v_h = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_length = frame.job.call[0].as_int64
     view_product.shape[0] = v_h
     view_product.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 4)
-    v_d = frame.job.call[1].as_int64
+    v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_length, OG_RINT, False)
     v_float64_3 = og_cast_int64_to_float64(v_h, OG_RINT, False)
@@ -1165,7 +1824,7 @@ cdef void run_float32_float16(Job* job) noexcept nogil:
     view_power.shape[0] = v_h
     view_power.shape[1] = v_length
     og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>0.5 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.42 * v_float64_2) * v_float64_3
     v_sum_3 = <float64>3.78 + (<float64>5.0 * v_float64_2)
     frame.counts[0] = v_h
     frame.counts[1] = v_length
@@ -1201,88 +1860,200 @@ cdef void write_product_float32_bfloat16(void* context, int64 task, int worker) 
         int64 v_p
         int64 count_p
         og_view* view_product = views + 0
+        og_axis axis_product_0
         char* at_product
+        og_axis axis_product_1
         Lanes room_product[32]
         float32* to_product
         float32 out_product[LANES]
-        int64 v_p_2
         Lanes room_product_2[32]
         float32* all_product = <float32*>room_product_2
+        int64 v_part
+        int64 v_p_2
         float32 acc_product[LANES]
-        float32 saved_product[LANES]
+        float32 acc_product_2[LANES]
+        float32 acc_product_3[LANES]
+        float32 acc_product_4[LANES]
         int64 v_d
         int64 v_k
         int64 count_k
+        float32 saved_product[LANES]
+        float32 saved_product_2[LANES]
+        float32 saved_product_3[LANES]
+        float32 saved_product_4[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
+        int64 v_product
+        int64 v_sum
         int64 v_h
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_keys_1
         char* at_keys
+        og_axis axis_keys_0
         char* at_keys_2
+        og_axis axis_keys_2
         const bfloat16* in_keys_2
         Lanes room_keys[32]
         og_view* view_q = views + 2
+        og_axis axis_q_0
         char* at_q
+        og_axis axis_q_1
         const float32* in_q
         Lanes room_q[32]
-        float32 v_product
+        float32 in_keys_3[LANES]
+        int64 v_product_2
+        int64 v_sum_2
+        char* at_keys_3
+        const bfloat16* in_keys_4
+        Lanes room_keys_2[32]
+        float32 in_keys_5[LANES]
+        int64 v_product_3
+        int64 v_sum_3
+        char* at_keys_4
+        const bfloat16* in_keys_6
+        Lanes room_keys_3[32]
+        float32 in_keys_7[LANES]
+        char* at_keys_5
+        const bfloat16* in_keys_8
+        Lanes room_keys_4[32]
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        float32 v_plus_product_4
+        float32 v_product_4
+        float32 v_product_5
+        float32 v_product_6
+        float32 v_product_7
+        int64 v_p_3
+        float32 acc_product_5[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float32 saved_product_5[LANES]
+        float32 in_keys_9[LANES]
+        char* at_keys_6
+        const bfloat16* in_keys_10
+        Lanes room_keys_5[32]
+        const float32* in_q_2
+        Lanes room_q_2[32]
+        float32 v_product_8
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_p = stop[1]
-    v_d = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
+    axis_product_0 = og_axis_of(view_product, 0)
+    axis_product_1 = og_axis_of(view_product, 1)
+    v_d = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_keys_1 = og_axis_of(view_keys, 1)
+    axis_keys_0 = og_axis_of(view_keys, 0)
+    axis_keys_2 = og_axis_of(view_keys, 2)
+    axis_q_0 = og_axis_of(view_q, 0)
+    axis_q_1 = og_axis_of(view_q, 1)
     for v_i in range(first[0], stop_i):
-        at_product = og_along(view_product.data, view_product, 0, v_i)
+        at_product = og_along(view_product.data, axis_product_0, v_i)
         v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_keys = og_along(view_keys.data, view_keys, 1, v_quotient)
-        at_q = og_along(view_q.data, view_q, 0, v_i)
+        at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
+        at_q = og_along(view_q.data, axis_q_0, v_i)
         v_p = first[1]
         while v_p < stop_p:
             count_p = min(stop_p - v_p, 1024)
             count_p = og_whole_blocks(count_p)
-            to_product = <float32*>og_outlet(room_product, count_p, 4, at_product, view_product, 1, v_p, <int64>1)
-            for v_p_2 in range(v_p, v_p + count_p):
+            to_product = <float32*>og_outlet(room_product, count_p, LANES, 4, at_product, axis_product_1, v_p, <int64>1)
+            v_part = count_p // 4
+            v_product = <int64>3 * v_part
+            v_product_2 = <int64>2 * v_part
+            v_product_3 = <int64>1 * v_part
+            for v_p_2 in range(v_p, v_p + v_part):
                 for lane in range(LANES):
                     acc_product[lane] = <float32>0.0
-                at_keys_2 = og_along(at_keys, view_keys, 0, v_p_2)
+                    acc_product_2[lane] = <float32>0.0
+                    acc_product_3[lane] = <float32>0.0
+                    acc_product_4[lane] = <float32>0.0
+                v_sum = v_p_2 + v_product
+                at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
+                v_sum_2 = v_p_2 + v_product_2
+                at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
+                v_sum_3 = v_p_2 + v_product_3
+                at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
+                at_keys_5 = og_along(at_keys, axis_keys_0, v_p_2)
                 v_k = 0
                 while v_k < v_d:
                     count_k = min(v_d - v_k, 1024)
                     count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_product[lane] = acc_product[lane]
-                    in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, 2, at_keys_2, view_keys, 2, v_k, <int64>1)
-                    in_q = <const float32*>og_window(room_q, count_k, 4, at_q, view_q, 1, v_k, <int64>1)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_product[lane] = acc_product[lane]
+                            saved_product_2[lane] = acc_product_2[lane]
+                            saved_product_3[lane] = acc_product_3[lane]
+                            saved_product_4[lane] = acc_product_4[lane]
+                    in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                    in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
+                    in_keys_4 = <const bfloat16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
+                    in_keys_6 = <const bfloat16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
+                    in_keys_8 = <const bfloat16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
+                    og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
                     for block in range(0, count_k, 32):
                         og_load_bfloat16(in_keys, in_keys_2 + block)
+                        og_load_bfloat16(in_keys_3, in_keys_4 + block)
+                        og_load_bfloat16(in_keys_5, in_keys_6 + block)
+                        og_load_bfloat16(in_keys_7, in_keys_8 + block)
                         for lane in range(LANES):
-                            acc_product[lane] = acc_product[lane] + ((in_q[block + lane]) * in_keys[lane])
+                            v_plus_product = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys_7[lane])
+                            v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_5[lane])
+                            v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_3[lane])
+                            v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[lane])
+                            acc_product[lane] = v_plus_product
+                            acc_product_2[lane] = v_plus_product_2
+                            acc_product_3[lane] = v_plus_product_3
+                            acc_product_4[lane] = v_plus_product_4
                     if count_k < LANES:
                         for lane in range(LANES):
                             acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
+                            acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
+                            acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
+                            acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
                     v_k += count_k
-                for lane in range(16):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 16])
-                for lane in range(8):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 8])
-                for lane in range(4):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 4])
-                for lane in range(2):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 2])
-                for lane in range(1):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 1])
-                v_product = acc_product[0]
-                all_product[v_p_2 - v_p] = v_product
+                v_product_4 = og_add_lanes_float32(acc_product)
+                v_product_5 = og_add_lanes_float32(acc_product_2)
+                v_product_6 = og_add_lanes_float32(acc_product_3)
+                v_product_7 = og_add_lanes_float32(acc_product_4)
+                all_product[v_p_2 - v_p] = v_product_4
+                all_product[v_sum_3 - v_p] = v_product_5
+                all_product[v_sum_2 - v_p] = v_product_6
+                all_product[v_sum - v_p] = v_product_7
+            for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
+                for lane in range(LANES):
+                    acc_product_5[lane] = <float32>0.0
+                at_keys_6 = og_along(at_keys, axis_keys_0, v_p_3)
+                v_k_2 = 0
+                while v_k_2 < v_d:
+                    count_k_2 = min(v_d - v_k_2, 1024)
+                    count_k_2 = og_whole_blocks(count_k_2)
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            saved_product_5[lane] = acc_product_5[lane]
+                    in_keys_10 = <const bfloat16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
+                    og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
+                    in_q_2 = <const float32*>og_window(room_q_2, count_k_2, LANES, 4, at_q, axis_q_1, v_k_2, <int64>1)
+                    for block in range(0, count_k_2, 32):
+                        og_load_bfloat16(in_keys_9, in_keys_10 + block)
+                        for lane in range(LANES):
+                            acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_2[block + lane], in_keys_9[lane])
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
+                    v_k_2 += count_k_2
+                v_product_8 = og_add_lanes_float32(acc_product_5)
+                all_product[v_p_3 - v_p] = v_product_8
             for block in range(0, count_p, 32):
                 for lane in range(LANES):
                     out_product[lane] = all_product[block + lane]
                 og_put(to_product + block, out_product)
             if to_product == <float32*>room_product:
-                og_drain(room_product, count_p, 4, at_product, view_product, 1, v_p, <int64>1)
+                og_drain(room_product, count_p, LANES, 4, at_product, axis_product_1, v_p, <int64>1)
             v_p += count_p
 
 
@@ -1300,77 +2071,158 @@ cdef void write_y_float32_bfloat16(void* context, int64 task, int worker) noexce
         int64 v_k
         int64 count_k
         og_view* view_y = views + 6
+        og_axis axis_y_0
         char* at_y
+        og_axis axis_y_1
         Lanes room_y[32]
         float32* to_y
+        bint far_y
         float32 out_choice[LANES]
         og_view* view_table = views + 5
+        og_axis axis_table_0
         char* at_table
         float64 v_table
         float32 v_total
         Lanes room_mixed[32]
         float32* all_mixed = <float32*>room_mixed
         float32 out_constant[LANES]
-        int64 v_p
         int64 v_length
-        float32 out_sum[LANES]
+        int64 v_p
+        float32 out_plus_product[LANES]
         float32 in_values[LANES]
         og_view* view_values = views + 7
         int64 v_h
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_values_1
         char* at_values
+        og_axis axis_values_0
         char* at_values_2
+        og_axis axis_values_2
         const bfloat16* in_values_2
         Lanes room_values[32]
         og_view* view_power = views + 4
+        og_axis axis_power_0
         char* at_power
+        og_axis axis_power_1
         char* at_power_2
         float32 v_power
+        float32 in_values_3[LANES]
+        char* at_values_3
+        const bfloat16* in_values_4
+        Lanes room_values_2[32]
+        char* at_power_3
+        float32 v_power_2
+        float32 in_values_5[LANES]
+        char* at_values_4
+        const bfloat16* in_values_6
+        Lanes room_values_3[32]
+        char* at_power_4
+        float32 v_power_3
+        float32 in_values_7[LANES]
+        char* at_values_5
+        const bfloat16* in_values_8
+        Lanes room_values_4[32]
+        char* at_power_5
+        float32 v_power_4
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        int64 v_p_2
+        float32 out_plus_product_2[LANES]
+        float32 in_values_9[LANES]
+        char* at_values_6
+        const bfloat16* in_values_10
+        Lanes room_values_5[32]
+        char* at_power_6
+        float32 v_power_5
         boolean v_test
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_k = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_table_0 = og_axis_of(view_table, 0)
     v_length = frame.job.call[0].as_int64
-    v_h = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_values_1 = og_axis_of(view_values, 1)
+    axis_values_0 = og_axis_of(view_values, 0)
+    axis_values_2 = og_axis_of(view_values, 2)
+    axis_power_0 = og_axis_of(view_power, 0)
+    axis_power_1 = og_axis_of(view_power, 1)
     v_test = v_length == <int64>0
     for v_i in range(first[0], stop_i):
-        at_y = og_along(view_y.data, view_y, 0, v_i)
-        at_table = og_along(view_table.data, view_table, 0, v_i)
+        at_y = og_along(view_y.data, axis_y_0, v_i)
+        at_table = og_along(view_table.data, axis_table_0, v_i)
         v_table = (<const float64*>og_or_zero(at_table))[0]
         v_total = <float32>v_table
         v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_values = og_along(view_values.data, view_values, 1, v_quotient)
-        at_power = og_along(view_power.data, view_power, 0, v_i)
+        at_values = og_along(view_values.data, axis_values_1, v_quotient)
+        at_power = og_along(view_power.data, axis_power_0, v_i)
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_y = <float32*>og_outlet(room_y, count_k, 4, at_y, view_y, 1, v_k, <int64>1)
+            to_y = <float32*>og_outlet(room_y, count_k, LANES, 4, at_y, axis_y_1, v_k, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float32>0.0
                 og_put(all_mixed + block, out_constant)
-            for v_p in range(v_length):
-                at_values_2 = og_along(at_values, view_values, 0, v_p)
-                in_values_2 = <const bfloat16*>og_window(room_values, count_k, 2, at_values_2, view_values, 2, v_k, <int64>1)
-                at_power_2 = og_along(at_power, view_power, 1, v_p)
+            for v_p in range(0, v_length - 3, 4):
+                at_values_2 = og_along(at_values, axis_values_0, v_p + <int64>3)
+                in_values_2 = <const bfloat16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
+                og_fetch_ahead(in_values_2, count_k * 2, axis_values_0)
+                at_power_2 = og_along(at_power, axis_power_1, v_p + <int64>3)
                 v_power = (<const float32*>og_or_zero(at_power_2))[0]
+                at_values_3 = og_along(at_values, axis_values_0, v_p + <int64>2)
+                in_values_4 = <const bfloat16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
+                og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
+                at_power_3 = og_along(at_power, axis_power_1, v_p + <int64>2)
+                v_power_2 = (<const float32*>og_or_zero(at_power_3))[0]
+                at_values_4 = og_along(at_values, axis_values_0, v_p + <int64>1)
+                in_values_6 = <const bfloat16*>og_window(room_values_3, count_k, LANES, 2, at_values_4, axis_values_2, v_k, <int64>1)
+                og_fetch_ahead(in_values_6, count_k * 2, axis_values_0)
+                at_power_4 = og_along(at_power, axis_power_1, v_p + <int64>1)
+                v_power_3 = (<const float32*>og_or_zero(at_power_4))[0]
+                at_values_5 = og_along(at_values, axis_values_0, v_p)
+                in_values_8 = <const bfloat16*>og_window(room_values_4, count_k, LANES, 2, at_values_5, axis_values_2, v_k, <int64>1)
+                og_fetch_ahead(in_values_8, count_k * 2, axis_values_0)
+                at_power_5 = og_along(at_power, axis_power_1, v_p)
+                v_power_4 = (<const float32*>og_or_zero(at_power_5))[0]
                 for block in range(0, count_k, 32):
                     og_load_bfloat16(in_values, in_values_2 + block)
+                    og_load_bfloat16(in_values_3, in_values_4 + block)
+                    og_load_bfloat16(in_values_5, in_values_6 + block)
+                    og_load_bfloat16(in_values_7, in_values_8 + block)
                     for lane in range(LANES):
-                        out_sum[lane] = (all_mixed[block + lane]) + (v_power * in_values[lane])
-                    og_put(all_mixed + block, out_sum)
+                        v_plus_product = og_plus_product_float32(all_mixed[block + lane], v_power_4, in_values_7[lane])
+                        v_plus_product_2 = og_plus_product_float32(v_plus_product, v_power_3, in_values_5[lane])
+                        v_plus_product_3 = og_plus_product_float32(v_plus_product_2, v_power_2, in_values_3[lane])
+                        out_plus_product[lane] = og_plus_product_float32(v_plus_product_3, v_power, in_values[lane])
+                    og_put(all_mixed + block, out_plus_product)
+            for v_p_2 in range(v_length & -4 if v_length > 0 else 0, v_length):
+                at_values_6 = og_along(at_values, axis_values_0, v_p_2)
+                in_values_10 = <const bfloat16*>og_window(room_values_5, count_k, LANES, 2, at_values_6, axis_values_2, v_k, <int64>1)
+                og_fetch_ahead(in_values_10, count_k * 2, axis_values_0)
+                at_power_6 = og_along(at_power, axis_power_1, v_p_2)
+                v_power_5 = (<const float32*>og_or_zero(at_power_6))[0]
+                for block in range(0, count_k, 32):
+                    og_load_bfloat16(in_values_9, in_values_10 + block)
+                    for lane in range(LANES):
+                        out_plus_product_2[lane] = og_plus_product_float32(all_mixed[block + lane], v_power_5, in_values_9[lane])
+                    og_put(all_mixed + block, out_plus_product_2)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_choice[lane] = og_select_float32(v_test, <float32>0.0, (all_mixed[block + lane]) / v_total)
-                og_put(to_y + block, out_choice)
+                og_put_out(to_y + block, out_choice, far_y)
             if to_y == <float32*>room_y:
-                og_drain(room_y, count_k, 4, at_y, view_y, 1, v_k, <int64>1)
+                og_drain(room_y, count_k, LANES, 4, at_y, axis_y_1, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_y)
 
 
 cdef void run_float32_bfloat16(Job* job) noexcept nogil:
@@ -1407,12 +2259,12 @@ cdef void run_float32_bfloat16(Job* job) noexcept nogil:
     og_share(frame, check_values_float16_float32, 0, 1, False, 0)
     og_share(frame, check_keys_float16_float32_2, 0, 1, False, 0)
     og_share(frame, check_values_float16_float32_2, 0, 1, False, 0)
-    v_h = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_length = frame.job.call[0].as_int64
     view_product.shape[0] = v_h
     view_product.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 4)
-    v_d = frame.job.call[1].as_int64
+    v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_length, OG_RINT, False)
     v_float64_3 = og_cast_int64_to_float64(v_h, OG_RINT, False)
@@ -1430,7 +2282,7 @@ cdef void run_float32_bfloat16(Job* job) noexcept nogil:
     view_power.shape[0] = v_h
     view_power.shape[1] = v_length
     og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>0.5 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.42 * v_float64_2) * v_float64_3
     v_sum_3 = <float64>3.78 + (<float64>5.0 * v_float64_2)
     frame.counts[0] = v_h
     frame.counts[1] = v_length
@@ -1466,88 +2318,190 @@ cdef void write_product_float32(void* context, int64 task, int worker) noexcept 
         int64 v_p
         int64 count_p
         og_view* view_product = views + 0
+        og_axis axis_product_0
         char* at_product
+        og_axis axis_product_1
         Lanes room_product[32]
         float32* to_product
         float32 out_product[LANES]
-        int64 v_p_2
         Lanes room_product_2[32]
         float32* all_product = <float32*>room_product_2
+        int64 v_part
+        int64 v_p_2
         float32 acc_product[LANES]
-        float32 saved_product[LANES]
+        float32 acc_product_2[LANES]
+        float32 acc_product_3[LANES]
+        float32 acc_product_4[LANES]
         int64 v_d
         int64 v_k
         int64 count_k
+        float32 saved_product[LANES]
+        float32 saved_product_2[LANES]
+        float32 saved_product_3[LANES]
+        float32 saved_product_4[LANES]
         og_view* view_keys = views + 1
+        int64 v_product
+        int64 v_sum
         int64 v_h
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_keys_1
         char* at_keys
+        og_axis axis_keys_0
         char* at_keys_2
+        og_axis axis_keys_2
         const float32* in_keys
         Lanes room_keys[32]
         og_view* view_q = views + 2
+        og_axis axis_q_0
         char* at_q
+        og_axis axis_q_1
         const float32* in_q
         Lanes room_q[32]
-        float32 v_product
-        float32 v_product_2
+        int64 v_product_2
+        int64 v_sum_2
+        char* at_keys_3
+        const float32* in_keys_2
+        Lanes room_keys_2[32]
+        int64 v_product_3
+        int64 v_sum_3
+        char* at_keys_4
+        const float32* in_keys_3
+        Lanes room_keys_3[32]
+        char* at_keys_5
+        const float32* in_keys_4
+        Lanes room_keys_4[32]
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        float32 v_plus_product_4
+        float32 v_product_4
+        float32 v_product_5
+        float32 v_product_6
+        float32 v_product_7
+        int64 v_p_3
+        float32 acc_product_5[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float32 saved_product_5[LANES]
+        char* at_keys_6
+        const float32* in_keys_5
+        Lanes room_keys_5[32]
+        const float32* in_q_2
+        Lanes room_q_2[32]
+        float32 v_product_8
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_p = stop[1]
-    v_d = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
+    axis_product_0 = og_axis_of(view_product, 0)
+    axis_product_1 = og_axis_of(view_product, 1)
+    v_d = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_keys_1 = og_axis_of(view_keys, 1)
+    axis_keys_0 = og_axis_of(view_keys, 0)
+    axis_keys_2 = og_axis_of(view_keys, 2)
+    axis_q_0 = og_axis_of(view_q, 0)
+    axis_q_1 = og_axis_of(view_q, 1)
     for v_i in range(first[0], stop_i):
-        at_product = og_along(view_product.data, view_product, 0, v_i)
+        at_product = og_along(view_product.data, axis_product_0, v_i)
         v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_keys = og_along(view_keys.data, view_keys, 1, v_quotient)
-        at_q = og_along(view_q.data, view_q, 0, v_i)
+        at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
+        at_q = og_along(view_q.data, axis_q_0, v_i)
         v_p = first[1]
         while v_p < stop_p:
             count_p = min(stop_p - v_p, 1024)
             count_p = og_whole_blocks(count_p)
-            to_product = <float32*>og_outlet(room_product, count_p, 4, at_product, view_product, 1, v_p, <int64>1)
-            for v_p_2 in range(v_p, v_p + count_p):
+            to_product = <float32*>og_outlet(room_product, count_p, LANES, 4, at_product, axis_product_1, v_p, <int64>1)
+            v_part = count_p // 4
+            v_product = <int64>3 * v_part
+            v_product_2 = <int64>2 * v_part
+            v_product_3 = <int64>1 * v_part
+            for v_p_2 in range(v_p, v_p + v_part):
                 for lane in range(LANES):
                     acc_product[lane] = <float32>0.0
-                at_keys_2 = og_along(at_keys, view_keys, 0, v_p_2)
+                    acc_product_2[lane] = <float32>0.0
+                    acc_product_3[lane] = <float32>0.0
+                    acc_product_4[lane] = <float32>0.0
+                v_sum = v_p_2 + v_product
+                at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
+                v_sum_2 = v_p_2 + v_product_2
+                at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
+                v_sum_3 = v_p_2 + v_product_3
+                at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
+                at_keys_5 = og_along(at_keys, axis_keys_0, v_p_2)
                 v_k = 0
                 while v_k < v_d:
                     count_k = min(v_d - v_k, 1024)
                     count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_product[lane] = acc_product[lane]
-                    in_keys = <const float32*>og_window(room_keys, count_k, 4, at_keys_2, view_keys, 2, v_k, <int64>1)
-                    in_q = <const float32*>og_window(room_q, count_k, 4, at_q, view_q, 1, v_k, <int64>1)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_product[lane] = acc_product[lane]
+                            saved_product_2[lane] = acc_product_2[lane]
+                            saved_product_3[lane] = acc_product_3[lane]
+                            saved_product_4[lane] = acc_product_4[lane]
+                    in_keys = <const float32*>og_window(room_keys, count_k, LANES, 4, at_keys_2, axis_keys_2, v_k, <int64>1)
+                    in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
+                    in_keys_2 = <const float32*>og_window(room_keys_2, count_k, LANES, 4, at_keys_3, axis_keys_2, v_k, <int64>1)
+                    in_keys_3 = <const float32*>og_window(room_keys_3, count_k, LANES, 4, at_keys_4, axis_keys_2, v_k, <int64>1)
+                    in_keys_4 = <const float32*>og_window(room_keys_4, count_k, LANES, 4, at_keys_5, axis_keys_2, v_k, <int64>1)
+                    og_fetch_ahead(in_keys_4, count_k * 4, axis_keys_0)
                     for block in range(0, count_k, 32):
                         for lane in range(LANES):
-                            v_product = (in_q[block + lane]) * (in_keys[block + lane])
-                            acc_product[lane] = acc_product[lane] + v_product
+                            v_plus_product = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys_4[block + lane])
+                            v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_3[block + lane])
+                            v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_2[block + lane])
+                            v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[block + lane])
+                            acc_product[lane] = v_plus_product
+                            acc_product_2[lane] = v_plus_product_2
+                            acc_product_3[lane] = v_plus_product_3
+                            acc_product_4[lane] = v_plus_product_4
                     if count_k < LANES:
                         for lane in range(LANES):
                             acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
+                            acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
+                            acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
+                            acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
                     v_k += count_k
-                for lane in range(16):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 16])
-                for lane in range(8):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 8])
-                for lane in range(4):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 4])
-                for lane in range(2):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 2])
-                for lane in range(1):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 1])
-                v_product_2 = acc_product[0]
-                all_product[v_p_2 - v_p] = v_product_2
+                v_product_4 = og_add_lanes_float32(acc_product)
+                v_product_5 = og_add_lanes_float32(acc_product_2)
+                v_product_6 = og_add_lanes_float32(acc_product_3)
+                v_product_7 = og_add_lanes_float32(acc_product_4)
+                all_product[v_p_2 - v_p] = v_product_4
+                all_product[v_sum_3 - v_p] = v_product_5
+                all_product[v_sum_2 - v_p] = v_product_6
+                all_product[v_sum - v_p] = v_product_7
+            for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
+                for lane in range(LANES):
+                    acc_product_5[lane] = <float32>0.0
+                at_keys_6 = og_along(at_keys, axis_keys_0, v_p_3)
+                v_k_2 = 0
+                while v_k_2 < v_d:
+                    count_k_2 = min(v_d - v_k_2, 1024)
+                    count_k_2 = og_whole_blocks(count_k_2)
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            saved_product_5[lane] = acc_product_5[lane]
+                    in_keys_5 = <const float32*>og_window(room_keys_5, count_k_2, LANES, 4, at_keys_6, axis_keys_2, v_k_2, <int64>1)
+                    og_fetch_ahead(in_keys_5, count_k_2 * 4, axis_keys_0)
+                    in_q_2 = <const float32*>og_window(room_q_2, count_k_2, LANES, 4, at_q, axis_q_1, v_k_2, <int64>1)
+                    for block in range(0, count_k_2, 32):
+                        for lane in range(LANES):
+                            acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_2[block + lane], in_keys_5[block + lane])
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
+                    v_k_2 += count_k_2
+                v_product_8 = og_add_lanes_float32(acc_product_5)
+                all_product[v_p_3 - v_p] = v_product_8
             for block in range(0, count_p, 32):
                 for lane in range(LANES):
                     out_product[lane] = all_product[block + lane]
                 og_put(to_product + block, out_product)
             if to_product == <float32*>room_product:
-                og_drain(room_product, count_p, 4, at_product, view_product, 1, v_p, <int64>1)
+                og_drain(room_product, count_p, LANES, 4, at_product, axis_product_1, v_p, <int64>1)
             v_p += count_p
 
 
@@ -1565,75 +2519,148 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
         int64 v_k
         int64 count_k
         og_view* view_y = views + 6
+        og_axis axis_y_0
         char* at_y
+        og_axis axis_y_1
         Lanes room_y[32]
         float32* to_y
+        bint far_y
         float32 out_choice[LANES]
         og_view* view_table = views + 5
+        og_axis axis_table_0
         char* at_table
         float64 v_table
         float32 v_total
         Lanes room_mixed[32]
         float32* all_mixed = <float32*>room_mixed
         float32 out_constant[LANES]
-        int64 v_p
         int64 v_length
-        float32 out_sum[LANES]
+        int64 v_p
+        float32 out_plus_product[LANES]
         og_view* view_values = views + 7
         int64 v_h
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_values_1
         char* at_values
+        og_axis axis_values_0
         char* at_values_2
+        og_axis axis_values_2
         const float32* in_values
         Lanes room_values[32]
         og_view* view_power = views + 4
+        og_axis axis_power_0
         char* at_power
+        og_axis axis_power_1
         char* at_power_2
         float32 v_power
+        char* at_values_3
+        const float32* in_values_2
+        Lanes room_values_2[32]
+        char* at_power_3
+        float32 v_power_2
+        char* at_values_4
+        const float32* in_values_3
+        Lanes room_values_3[32]
+        char* at_power_4
+        float32 v_power_3
+        char* at_values_5
+        const float32* in_values_4
+        Lanes room_values_4[32]
+        char* at_power_5
+        float32 v_power_4
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        int64 v_p_2
+        float32 out_plus_product_2[LANES]
+        char* at_values_6
+        const float32* in_values_5
+        Lanes room_values_5[32]
+        char* at_power_6
+        float32 v_power_5
         boolean v_test
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_k = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_table_0 = og_axis_of(view_table, 0)
     v_length = frame.job.call[0].as_int64
-    v_h = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_values_1 = og_axis_of(view_values, 1)
+    axis_values_0 = og_axis_of(view_values, 0)
+    axis_values_2 = og_axis_of(view_values, 2)
+    axis_power_0 = og_axis_of(view_power, 0)
+    axis_power_1 = og_axis_of(view_power, 1)
     v_test = v_length == <int64>0
     for v_i in range(first[0], stop_i):
-        at_y = og_along(view_y.data, view_y, 0, v_i)
-        at_table = og_along(view_table.data, view_table, 0, v_i)
+        at_y = og_along(view_y.data, axis_y_0, v_i)
+        at_table = og_along(view_table.data, axis_table_0, v_i)
         v_table = (<const float64*>og_or_zero(at_table))[0]
         v_total = <float32>v_table
         v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_values = og_along(view_values.data, view_values, 1, v_quotient)
-        at_power = og_along(view_power.data, view_power, 0, v_i)
+        at_values = og_along(view_values.data, axis_values_1, v_quotient)
+        at_power = og_along(view_power.data, axis_power_0, v_i)
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_y = <float32*>og_outlet(room_y, count_k, 4, at_y, view_y, 1, v_k, <int64>1)
+            to_y = <float32*>og_outlet(room_y, count_k, LANES, 4, at_y, axis_y_1, v_k, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float32>0.0
                 og_put(all_mixed + block, out_constant)
-            for v_p in range(v_length):
-                at_values_2 = og_along(at_values, view_values, 0, v_p)
-                in_values = <const float32*>og_window(room_values, count_k, 4, at_values_2, view_values, 2, v_k, <int64>1)
-                at_power_2 = og_along(at_power, view_power, 1, v_p)
+            for v_p in range(0, v_length - 3, 4):
+                at_values_2 = og_along(at_values, axis_values_0, v_p + <int64>3)
+                in_values = <const float32*>og_window(room_values, count_k, LANES, 4, at_values_2, axis_values_2, v_k, <int64>1)
+                og_fetch_ahead(in_values, count_k * 4, axis_values_0)
+                at_power_2 = og_along(at_power, axis_power_1, v_p + <int64>3)
                 v_power = (<const float32*>og_or_zero(at_power_2))[0]
+                at_values_3 = og_along(at_values, axis_values_0, v_p + <int64>2)
+                in_values_2 = <const float32*>og_window(room_values_2, count_k, LANES, 4, at_values_3, axis_values_2, v_k, <int64>1)
+                og_fetch_ahead(in_values_2, count_k * 4, axis_values_0)
+                at_power_3 = og_along(at_power, axis_power_1, v_p + <int64>2)
+                v_power_2 = (<const float32*>og_or_zero(at_power_3))[0]
+                at_values_4 = og_along(at_values, axis_values_0, v_p + <int64>1)
+                in_values_3 = <const float32*>og_window(room_values_3, count_k, LANES, 4, at_values_4, axis_values_2, v_k, <int64>1)
+                og_fetch_ahead(in_values_3, count_k * 4, axis_values_0)
+                at_power_4 = og_along(at_power, axis_power_1, v_p + <int64>1)
+                v_power_3 = (<const float32*>og_or_zero(at_power_4))[0]
+                at_values_5 = og_along(at_values, axis_values_0, v_p)
+                in_values_4 = <const float32*>og_window(room_values_4, count_k, LANES, 4, at_values_5, axis_values_2, v_k, <int64>1)
+                og_fetch_ahead(in_values_4, count_k * 4, axis_values_0)
+                at_power_5 = og_along(at_power, axis_power_1, v_p)
+                v_power_4 = (<const float32*>og_or_zero(at_power_5))[0]
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        out_sum[lane] = (all_mixed[block + lane]) + (v_power * (in_values[block + lane]))
-                    og_put(all_mixed + block, out_sum)
+                        v_plus_product = og_plus_product_float32(all_mixed[block + lane], v_power_4, in_values_4[block + lane])
+                        v_plus_product_2 = og_plus_product_float32(v_plus_product, v_power_3, in_values_3[block + lane])
+                        v_plus_product_3 = og_plus_product_float32(v_plus_product_2, v_power_2, in_values_2[block + lane])
+                        out_plus_product[lane] = og_plus_product_float32(v_plus_product_3, v_power, in_values[block + lane])
+                    og_put(all_mixed + block, out_plus_product)
+            for v_p_2 in range(v_length & -4 if v_length > 0 else 0, v_length):
+                at_values_6 = og_along(at_values, axis_values_0, v_p_2)
+                in_values_5 = <const float32*>og_window(room_values_5, count_k, LANES, 4, at_values_6, axis_values_2, v_k, <int64>1)
+                og_fetch_ahead(in_values_5, count_k * 4, axis_values_0)
+                at_power_6 = og_along(at_power, axis_power_1, v_p_2)
+                v_power_5 = (<const float32*>og_or_zero(at_power_6))[0]
+                for block in range(0, count_k, 32):
+                    for lane in range(LANES):
+                        out_plus_product_2[lane] = og_plus_product_float32(all_mixed[block + lane], v_power_5, in_values_5[block + lane])
+                    og_put(all_mixed + block, out_plus_product_2)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_choice[lane] = og_select_float32(v_test, <float32>0.0, (all_mixed[block + lane]) / v_total)
-                og_put(to_y + block, out_choice)
+                og_put_out(to_y + block, out_choice, far_y)
             if to_y == <float32*>room_y:
-                og_drain(room_y, count_k, 4, at_y, view_y, 1, v_k, <int64>1)
+                og_drain(room_y, count_k, LANES, 4, at_y, axis_y_1, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_y)
 
 
 cdef void run_float32(Job* job) noexcept nogil:
@@ -1670,12 +2697,12 @@ cdef void run_float32(Job* job) noexcept nogil:
     og_share(frame, check_values_float16_float32, 0, 1, False, 0)
     og_share(frame, check_keys_float16_float32_2, 0, 1, False, 0)
     og_share(frame, check_values_float16_float32_2, 0, 1, False, 0)
-    v_h = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_length = frame.job.call[0].as_int64
     view_product.shape[0] = v_h
     view_product.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 4)
-    v_d = frame.job.call[1].as_int64
+    v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_length, OG_RINT, False)
     v_product = (<float64>0.08 * v_float64) * v_float64_2
@@ -1693,7 +2720,7 @@ cdef void run_float32(Job* job) noexcept nogil:
     view_power.shape[0] = v_h
     view_power.shape[1] = v_length
     og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>0.5 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.42 * v_float64_2) * v_float64_3
     v_sum_3 = <float64>3.78 + (<float64>5.0 * v_float64_2)
     frame.counts[0] = v_h
     frame.counts[1] = v_length
@@ -1728,31 +2755,38 @@ cdef void write_product_float64(void* context, int64 task, int worker) noexcept 
         int64 v_p
         int64 count_p
         og_view* view_product = views + 0
+        og_axis axis_product_0
         char* at_product
+        og_axis axis_product_1
         Lanes room_product[32]
         float64* to_product
         float64 out_product[LANES]
-        int64 v_p_2
         Lanes room_product_2[32]
         float64* all_product = <float64*>room_product_2
+        int64 v_p_2
         float64 acc_product[LANES]
         float64 acc_product_2[LANES]
-        float64 saved_product[LANES]
-        float64 saved_product_2[LANES]
         int64 v_d
         int64 v_k
         int64 count_k
+        float64 saved_product[LANES]
+        float64 saved_product_2[LANES]
         og_view* view_keys = views + 1
         int64 v_h
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_keys_1
         char* at_keys
+        og_axis axis_keys_0
         char* at_keys_2
+        og_axis axis_keys_2
         const float64* in_keys
         Lanes room_keys[32]
         og_view* view_q = views + 2
+        og_axis axis_q_0
         char* at_q
+        og_axis axis_q_1
         const float64* in_q
         Lanes room_q[32]
         float64 v_product
@@ -1773,34 +2807,43 @@ cdef void write_product_float64(void* context, int64 task, int worker) noexcept 
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_p = stop[1]
-    v_d = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
+    axis_product_0 = og_axis_of(view_product, 0)
+    axis_product_1 = og_axis_of(view_product, 1)
+    v_d = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_keys_1 = og_axis_of(view_keys, 1)
+    axis_keys_0 = og_axis_of(view_keys, 0)
+    axis_keys_2 = og_axis_of(view_keys, 2)
+    axis_q_0 = og_axis_of(view_q, 0)
+    axis_q_1 = og_axis_of(view_q, 1)
     for v_i in range(first[0], stop_i):
-        at_product = og_along(view_product.data, view_product, 0, v_i)
+        at_product = og_along(view_product.data, axis_product_0, v_i)
         v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_keys = og_along(view_keys.data, view_keys, 1, v_quotient)
-        at_q = og_along(view_q.data, view_q, 0, v_i)
+        at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
+        at_q = og_along(view_q.data, axis_q_0, v_i)
         v_p = first[1]
         while v_p < stop_p:
             count_p = min(stop_p - v_p, 1024)
             count_p = og_whole_blocks(count_p)
-            to_product = <float64*>og_outlet(room_product, count_p, 8, at_product, view_product, 1, v_p, <int64>1)
+            to_product = <float64*>og_outlet(room_product, count_p, LANES, 8, at_product, axis_product_1, v_p, <int64>1)
             for v_p_2 in range(v_p, v_p + count_p):
                 for lane in range(LANES):
                     acc_product[lane] = <float64>0.0
                     acc_product_2[lane] = <float64>0.0
-                at_keys_2 = og_along(at_keys, view_keys, 0, v_p_2)
+                at_keys_2 = og_along(at_keys, axis_keys_0, v_p_2)
                 v_k = 0
                 while v_k < v_d:
                     count_k = min(v_d - v_k, 1024)
                     count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_product[lane] = acc_product[lane]
-                        saved_product_2[lane] = acc_product_2[lane]
-                    in_keys = <const float64*>og_window(room_keys, count_k, 8, at_keys_2, view_keys, 2, v_k, <int64>1)
-                    in_q = <const float64*>og_window(room_q, count_k, 8, at_q, view_q, 1, v_k, <int64>1)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_product[lane] = acc_product[lane]
+                            saved_product_2[lane] = acc_product_2[lane]
+                    in_keys = <const float64*>og_window(room_keys, count_k, LANES, 8, at_keys_2, axis_keys_2, v_k, <int64>1)
+                    og_fetch_ahead(in_keys, count_k * 8, axis_keys_0)
+                    in_q = <const float64*>og_window(room_q, count_k, LANES, 8, at_q, axis_q_1, v_k, <int64>1)
                     for block in range(0, count_k, 32):
                         for lane in range(LANES):
                             v_product = (in_q[block + lane]) * (in_keys[block + lane])
@@ -1874,7 +2917,7 @@ cdef void write_product_float64(void* context, int64 task, int worker) noexcept 
                     out_product[lane] = all_product[block + lane]
                 og_put(to_product + block, out_product)
             if to_product == <float64*>room_product:
-                og_drain(room_product, count_p, 8, at_product, view_product, 1, v_p, <int64>1)
+                og_drain(room_product, count_p, LANES, 8, at_product, axis_product_1, v_p, <int64>1)
             v_p += count_p
 
 
@@ -1890,46 +2933,54 @@ cdef void write_top_float64(void* context, int64 task, int worker) noexcept nogi
         int64 v_i
         int64 count_i
         og_view* view_top = views + 3
+        og_axis axis_top_0
         Lanes room_top[32]
         float64* to_top
         float64 out_top[LANES]
-        int64 v_i_2
         Lanes room_top_2[32]
         float64* all_top = <float64*>room_top_2
+        int64 v_i_2
         float64 acc_top[LANES]
-        float64 saved_top[LANES]
         int64 v_length
         int64 v_p
         int64 count_p
+        float64 saved_top[LANES]
         float64 v_d
         float64 v_pow
         og_view* view_product = views + 0
+        og_axis axis_product_0
         char* at_product
+        og_axis axis_product_1
         const float64* in_product
         Lanes room_product[32]
         float64 v_score
         float64 v_top
     og_box(frame, task, first, stop)
     stop_i = stop[0]
+    axis_top_0 = og_axis_of(view_top, 0)
     v_length = frame.job.call[0].as_int64
     v_d = frame.job.call[5].as_float64
     v_pow = og_pow_float64(v_d, <float64>-0.5)
+    axis_product_0 = og_axis_of(view_product, 0)
+    axis_product_1 = og_axis_of(view_product, 1)
     v_i = first[0]
     while v_i < stop_i:
         count_i = min(stop_i - v_i, 1024)
         count_i = og_whole_blocks(count_i)
-        to_top = <float64*>og_outlet(room_top, count_i, 8, view_top.data, view_top, 0, v_i, <int64>1)
+        to_top = <float64*>og_outlet(room_top, count_i, LANES, 8, view_top.data, axis_top_0, v_i, <int64>1)
         for v_i_2 in range(v_i, v_i + count_i):
             for lane in range(LANES):
                 acc_top[lane] = <float64>OG_INF
-            at_product = og_along(view_product.data, view_product, 0, v_i_2)
+            at_product = og_along(view_product.data, axis_product_0, v_i_2)
             v_p = 0
             while v_p < v_length:
                 count_p = min(v_length - v_p, 1024)
                 count_p = og_whole_blocks(count_p)
-                for lane in range(LANES):
-                    saved_top[lane] = acc_top[lane]
-                in_product = <const float64*>og_window(room_product, count_p, 8, at_product, view_product, 1, v_p, <int64>1)
+                if count_p < LANES:
+                    for lane in range(LANES):
+                        saved_top[lane] = acc_top[lane]
+                in_product = <const float64*>og_window(room_product, count_p, LANES, 8, at_product, axis_product_1, v_p, <int64>1)
+                og_fetch_ahead(in_product, count_p * 8, axis_product_0)
                 for block in range(0, count_p, 32):
                     for lane in range(LANES):
                         v_score = (in_product[block + lane]) * v_pow
@@ -1938,24 +2989,14 @@ cdef void write_top_float64(void* context, int64 task, int worker) noexcept nogi
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float64(lane < <int>count_p, acc_top[lane], saved_top[lane])
                 v_p += count_p
-            for lane in range(16):
-                acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 16])
-            for lane in range(8):
-                acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 8])
-            for lane in range(4):
-                acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 4])
-            for lane in range(2):
-                acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 2])
-            for lane in range(1):
-                acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 1])
-            v_top = -acc_top[0]
+            v_top = -og_min_lanes_float64(acc_top)
             all_top[v_i_2 - v_i] = v_top
         for block in range(0, count_i, 32):
             for lane in range(LANES):
                 out_top[lane] = all_top[block + lane]
             og_put(to_top + block, out_top)
         if to_top == <float64*>room_top:
-            og_drain(room_top, count_i, 8, view_top.data, view_top, 0, v_i, <int64>1)
+            og_drain(room_top, count_i, LANES, 8, view_top.data, axis_top_0, v_i, <int64>1)
         v_i += count_i
 
 
@@ -1973,43 +3014,54 @@ cdef void write_power_float64(void* context, int64 task, int worker) noexcept no
         int64 v_p
         int64 count_p
         og_view* view_power = views + 4
+        og_axis axis_power_0
         char* at_power
+        og_axis axis_power_1
         Lanes room_power[32]
         float64* to_power
         float64 out_power[LANES]
         og_view* view_top = views + 3
+        og_axis axis_top_0
         char* at_top
         float64 v_top
         float64 v_d
         float64 v_pow
         og_view* view_product = views + 0
+        og_axis axis_product_0
         char* at_product
+        og_axis axis_product_1
         const float64* in_product
         Lanes room_product[32]
         float64 v_score
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_p = stop[1]
+    axis_power_0 = og_axis_of(view_power, 0)
+    axis_power_1 = og_axis_of(view_power, 1)
+    axis_top_0 = og_axis_of(view_top, 0)
     v_d = frame.job.call[5].as_float64
     v_pow = og_pow_float64(v_d, <float64>-0.5)
+    axis_product_0 = og_axis_of(view_product, 0)
+    axis_product_1 = og_axis_of(view_product, 1)
     for v_i in range(first[0], stop_i):
-        at_power = og_along(view_power.data, view_power, 0, v_i)
-        at_top = og_along(view_top.data, view_top, 0, v_i)
+        at_power = og_along(view_power.data, axis_power_0, v_i)
+        at_top = og_along(view_top.data, axis_top_0, v_i)
         v_top = (<const float64*>og_or_zero(at_top))[0]
-        at_product = og_along(view_product.data, view_product, 0, v_i)
+        at_product = og_along(view_product.data, axis_product_0, v_i)
         v_p = first[1]
         while v_p < stop_p:
             count_p = min(stop_p - v_p, 1024)
             count_p = og_whole_blocks(count_p)
-            to_power = <float64*>og_outlet(room_power, count_p, 8, at_power, view_power, 1, v_p, <int64>1)
-            in_product = <const float64*>og_window(room_product, count_p, 8, at_product, view_product, 1, v_p, <int64>1)
+            to_power = <float64*>og_outlet(room_power, count_p, LANES, 8, at_power, axis_power_1, v_p, <int64>1)
+            in_product = <const float64*>og_window(room_product, count_p, LANES, 8, at_product, axis_product_1, v_p, <int64>1)
+            og_fetch_ahead(in_product, count_p * 8, axis_product_0)
             for block in range(0, count_p, 32):
                 for lane in range(LANES):
                     v_score = (in_product[block + lane]) * v_pow
-                    out_power[lane] = og_exp_float64(v_score - v_top)
+                    out_power[lane] = og_decay_float64(v_score - v_top)
                 og_put(to_power + block, out_power)
             if to_power == <float64*>room_power:
-                og_drain(room_power, count_p, 8, at_power, view_power, 1, v_p, <int64>1)
+                og_drain(room_power, count_p, LANES, 8, at_power, axis_power_1, v_p, <int64>1)
             v_p += count_p
 
 
@@ -2025,21 +3077,24 @@ cdef void write_total_float64(void* context, int64 task, int worker) noexcept no
         int64 v_i
         int64 count_i
         og_view* view_total = views + 5
+        og_axis axis_total_0
         Lanes room_total[32]
         float64* to_total
         float64 out_total[LANES]
-        int64 v_i_2
         Lanes room_total_2[32]
         float64* all_total = <float64*>room_total_2
+        int64 v_i_2
         float64 acc_total[LANES]
         float64 acc_total_2[LANES]
-        float64 saved_total[LANES]
-        float64 saved_total_2[LANES]
         int64 v_length
         int64 v_p
         int64 count_p
+        float64 saved_total[LANES]
+        float64 saved_total_2[LANES]
         og_view* view_power = views + 4
+        og_axis axis_power_0
         char* at_power
+        og_axis axis_power_1
         const float64* in_power
         Lanes room_power[32]
         float64 v_sum
@@ -2058,25 +3113,30 @@ cdef void write_total_float64(void* context, int64 task, int worker) noexcept no
         boolean v_test
     og_box(frame, task, first, stop)
     stop_i = stop[0]
+    axis_total_0 = og_axis_of(view_total, 0)
     v_length = frame.job.call[0].as_int64
+    axis_power_0 = og_axis_of(view_power, 0)
+    axis_power_1 = og_axis_of(view_power, 1)
     v_i = first[0]
     while v_i < stop_i:
         count_i = min(stop_i - v_i, 1024)
         count_i = og_whole_blocks(count_i)
-        to_total = <float64*>og_outlet(room_total, count_i, 8, view_total.data, view_total, 0, v_i, <int64>1)
+        to_total = <float64*>og_outlet(room_total, count_i, LANES, 8, view_total.data, axis_total_0, v_i, <int64>1)
         for v_i_2 in range(v_i, v_i + count_i):
             for lane in range(LANES):
                 acc_total[lane] = <float64>0.0
                 acc_total_2[lane] = <float64>0.0
-            at_power = og_along(view_power.data, view_power, 0, v_i_2)
+            at_power = og_along(view_power.data, axis_power_0, v_i_2)
             v_p = 0
             while v_p < v_length:
                 count_p = min(v_length - v_p, 1024)
                 count_p = og_whole_blocks(count_p)
-                for lane in range(LANES):
-                    saved_total[lane] = acc_total[lane]
-                    saved_total_2[lane] = acc_total_2[lane]
-                in_power = <const float64*>og_window(room_power, count_p, 8, at_power, view_power, 1, v_p, <int64>1)
+                if count_p < LANES:
+                    for lane in range(LANES):
+                        saved_total[lane] = acc_total[lane]
+                        saved_total_2[lane] = acc_total_2[lane]
+                in_power = <const float64*>og_window(room_power, count_p, LANES, 8, at_power, axis_power_1, v_p, <int64>1)
+                og_fetch_ahead(in_power, count_p * 8, axis_power_0)
                 for block in range(0, count_p, 32):
                     for lane in range(LANES):
                         v_sum = acc_total[lane] + (in_power[block + lane])
@@ -2149,7 +3209,7 @@ cdef void write_total_float64(void* context, int64 task, int worker) noexcept no
                 out_total[lane] = all_total[block + lane]
             og_put(to_total + block, out_total)
         if to_total == <float64*>room_total:
-            og_drain(room_total, count_i, 8, view_total.data, view_total, 0, v_i, <int64>1)
+            og_drain(room_total, count_i, LANES, 8, view_total.data, axis_total_0, v_i, <int64>1)
         v_i += count_i
 
 
@@ -2167,11 +3227,15 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
         int64 v_k
         int64 count_k
         og_view* view_y = views + 6
+        og_axis axis_y_0
         char* at_y
+        og_axis axis_y_1
         Lanes room_y[32]
         float64* to_y
+        bint far_y
         float64 out_choice[LANES]
         og_view* view_total = views + 5
+        og_axis axis_total_0
         char* at_total
         float64 v_total
         Lanes room_mixed[32]
@@ -2180,8 +3244,8 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
         float64* all_mixed_2 = <float64*>room_mixed_2
         float64 out_constant[LANES]
         float64 out_constant_2[LANES]
-        int64 v_p
         int64 v_length
+        int64 v_p
         float64 out_sum[LANES]
         float64 out_sum_2[LANES]
         og_view* view_values = views + 7
@@ -2189,12 +3253,17 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_values_1
         char* at_values
+        og_axis axis_values_0
         char* at_values_2
+        og_axis axis_values_2
         const float64* in_values
         Lanes room_values[32]
         og_view* view_power = views + 4
+        og_axis axis_power_0
         char* at_power
+        og_axis axis_power_1
         char* at_power_2
         float64 v_power
         float64 v_product
@@ -2210,33 +3279,43 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_k = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_total_0 = og_axis_of(view_total, 0)
     v_length = frame.job.call[0].as_int64
-    v_h = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_values_1 = og_axis_of(view_values, 1)
+    axis_values_0 = og_axis_of(view_values, 0)
+    axis_values_2 = og_axis_of(view_values, 2)
+    axis_power_0 = og_axis_of(view_power, 0)
+    axis_power_1 = og_axis_of(view_power, 1)
     v_test_2 = v_length == <int64>0
     for v_i in range(first[0], stop_i):
-        at_y = og_along(view_y.data, view_y, 0, v_i)
-        at_total = og_along(view_total.data, view_total, 0, v_i)
+        at_y = og_along(view_y.data, axis_y_0, v_i)
+        at_total = og_along(view_total.data, axis_total_0, v_i)
         v_total = (<const float64*>og_or_zero(at_total))[0]
         v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_values = og_along(view_values.data, view_values, 1, v_quotient)
-        at_power = og_along(view_power.data, view_power, 0, v_i)
+        at_values = og_along(view_values.data, axis_values_1, v_quotient)
+        at_power = og_along(view_power.data, axis_power_0, v_i)
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_y = <float64*>og_outlet(room_y, count_k, 8, at_y, view_y, 1, v_k, <int64>1)
+            to_y = <float64*>og_outlet(room_y, count_k, LANES, 8, at_y, axis_y_1, v_k, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                     out_constant_2[lane] = <float64>0.0
                 og_put(all_mixed + block, out_constant)
                 og_put(all_mixed_2 + block, out_constant_2)
-            for v_p in range(v_length):
-                at_values_2 = og_along(at_values, view_values, 0, v_p)
-                in_values = <const float64*>og_window(room_values, count_k, 8, at_values_2, view_values, 2, v_k, <int64>1)
-                at_power_2 = og_along(at_power, view_power, 1, v_p)
+            for v_p in range(0, v_length):
+                at_values_2 = og_along(at_values, axis_values_0, v_p)
+                in_values = <const float64*>og_window(room_values, count_k, LANES, 8, at_values_2, axis_values_2, v_k, <int64>1)
+                og_fetch_ahead(in_values, count_k * 8, axis_values_0)
+                at_power_2 = og_along(at_power, axis_power_1, v_p)
                 v_power = (<const float64*>og_or_zero(at_power_2))[0]
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
@@ -2259,10 +3338,11 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_choice[lane] = og_select_float64(v_test_2, <float64>0.0, (all_mixed[block + lane]) / v_total)
-                og_put(to_y + block, out_choice)
+                og_put_out(to_y + block, out_choice, far_y)
             if to_y == <float64*>room_y:
-                og_drain(room_y, count_k, 8, at_y, view_y, 1, v_k, <int64>1)
+                og_drain(room_y, count_k, LANES, 8, at_y, axis_y_1, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_y)
 
 
 cdef void run_float64(Job* job) noexcept nogil:
@@ -2299,12 +3379,12 @@ cdef void run_float64(Job* job) noexcept nogil:
     og_share(frame, check_values_float16_float32, 0, 1, False, 0)
     og_share(frame, check_keys_float16_float32_2, 0, 1, False, 0)
     og_share(frame, check_values_float16_float32_2, 0, 1, False, 0)
-    v_h = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_length = frame.job.call[0].as_int64
     view_product.shape[0] = v_h
     view_product.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 8)
-    v_d = frame.job.call[1].as_int64
+    v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_length, OG_RINT, False)
     v_product = (<float64>0.12 * v_float64) * v_float64_2
@@ -2322,7 +3402,7 @@ cdef void run_float64(Job* job) noexcept nogil:
     view_power.shape[0] = v_h
     view_power.shape[1] = v_length
     og_allocate(frame, 4, False, 2, 8)
-    v_product_3 = (<float64>0.96 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.8 * v_float64_2) * v_float64_3
     v_sum_3 = <float64>3.72 + (<float64>5.0 * v_float64_2)
     frame.counts[0] = v_h
     frame.counts[1] = v_length

@@ -15,9 +15,14 @@ from opgen.runtime.nest cimport *
 
 cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
+    float32 og_add_lanes_float32(const float32*)
+    float64 og_add_lanes_float64(const float64*)
+    void og_add_values(float64*, const float32*)
     bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
     float16 og_cast_float64_to_float16(float64, int, bint)
     float64 og_cast_int64_to_float64(int64, int, bint)
+    float32 og_decay_float32(float32)
+    float64 og_decay_float64(float64)
     float32 og_exp_float32(float32)
     float64 og_exp_float64(float64)
     float64 og_less_by_fma_float64(float64, float64)
@@ -25,8 +30,11 @@ cdef extern from "og_access.h" nogil:
     void og_load_float16(float32*, const float16*)
     float32 og_min_float32(float32, float32)
     float64 og_min_float64(float64, float64)
+    float32 og_min_lanes_float32(const float32*)
+    float64 og_min_lanes_float64(const float64*)
     void og_pack_bfloat16(bfloat16*, float32*)
     void og_pack_float16(float16*, float32*)
+    float32 og_plus_product_float32(float32, float32, float32)
     float64 og_pow_float64(float64, float64)
     int64 og_quotient_int64(int64, int64)
     boolean og_select_bool(boolean, boolean, boolean)
@@ -43,31 +51,36 @@ cdef void check_keys_grad_q_grad_keys_grad_values_float16_float32(void* context,
         int64 block
         int lane
         int64 v_length
-        int64 v_d
+        int64 v_s
         boolean v_test
-        int64 v_h
         boolean v_test_2
+        int64 v_d
+        boolean v_test_3
+        int64 v_h
+        boolean v_test_4
         int64 v_p
         int64 count_p
-        int64 v_s
     v_length = frame.job.call[0].as_int64
-    v_d = frame.job.call[1].as_int64
-    v_test = v_d > <int64>0
-    v_h = frame.job.call[2].as_int64
-    v_test_2 = v_h > <int64>0
-    v_s = frame.job.call[3].as_int64
+    v_s = frame.job.call[1].as_int64
+    v_test = (False | False) | (v_length > <int64>536870912)
+    v_test_2 = (v_test | False) | ((v_length - <int64>1) >= v_s)
+    v_d = frame.job.call[2].as_int64
+    v_test_3 = v_d > <int64>0
+    v_h = frame.job.call[3].as_int64
+    v_test_4 = v_h > <int64>0
     if not (v_length == <int64>0):
-        if v_test:
-            if v_test_2:
-                v_p = 0
-                while v_p < v_length:
-                    count_p = v_length - v_p
-                    count_p = og_while_less(count_p, v_p, <int64>1, <int64>0, <int64>0)
-                    count_p = og_while_less(count_p, v_p, <int64>1, v_s, <int64>0)
-                    if (v_p < <int64>0) | (v_p >= v_s):
-                        og_refuse(frame, task, 1, v_p, v_s)
-                        return
-                    v_p += count_p
+        if v_test_2:
+            if v_test_3:
+                if v_test_4:
+                    v_p = 0
+                    while v_p < v_length:
+                        count_p = v_length - v_p
+                        count_p = og_while_less(count_p, v_p, <int64>1, <int64>0, <int64>0)
+                        count_p = og_while_less(count_p, v_p, <int64>1, v_s, <int64>0)
+                        if (v_p < <int64>0) | (v_p >= v_s):
+                            og_refuse(frame, task, 1, v_p, v_s)
+                            return
+                        v_p += count_p
 
 
 cdef void check_values_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
@@ -77,31 +90,36 @@ cdef void check_values_grad_q_grad_keys_grad_values_float16_float32(void* contex
         int64 block
         int lane
         int64 v_length
-        int64 v_d
+        int64 v_s
         boolean v_test
-        int64 v_h
         boolean v_test_2
+        int64 v_d
+        boolean v_test_3
+        int64 v_h
+        boolean v_test_4
         int64 v_p
         int64 count_p
-        int64 v_s
     v_length = frame.job.call[0].as_int64
-    v_d = frame.job.call[1].as_int64
-    v_test = v_d > <int64>0
-    v_h = frame.job.call[2].as_int64
-    v_test_2 = v_h > <int64>0
-    v_s = frame.job.call[3].as_int64
+    v_s = frame.job.call[1].as_int64
+    v_test = (False | False) | (v_length > <int64>536870912)
+    v_test_2 = (v_test | False) | ((v_length - <int64>1) >= v_s)
+    v_d = frame.job.call[2].as_int64
+    v_test_3 = v_d > <int64>0
+    v_h = frame.job.call[3].as_int64
+    v_test_4 = v_h > <int64>0
     if not (v_length == <int64>0):
-        if v_test:
-            if v_test_2:
-                v_p = 0
-                while v_p < v_length:
-                    count_p = v_length - v_p
-                    count_p = og_while_less(count_p, v_p, <int64>1, <int64>0, <int64>0)
-                    count_p = og_while_less(count_p, v_p, <int64>1, v_s, <int64>0)
-                    if (v_p < <int64>0) | (v_p >= v_s):
-                        og_refuse(frame, task, 2, v_p, v_s)
-                        return
-                    v_p += count_p
+        if v_test_2:
+            if v_test_3:
+                if v_test_4:
+                    v_p = 0
+                    while v_p < v_length:
+                        count_p = v_length - v_p
+                        count_p = og_while_less(count_p, v_p, <int64>1, <int64>0, <int64>0)
+                        count_p = og_while_less(count_p, v_p, <int64>1, v_s, <int64>0)
+                        if (v_p < <int64>0) | (v_p >= v_s):
+                            og_refuse(frame, task, 2, v_p, v_s)
+                            return
+                        v_p += count_p
 
 
 cdef void check_keys_grad_q_grad_keys_grad_values_float16_float32_2(void* context, int64 task, int worker) noexcept nogil:
@@ -122,10 +140,10 @@ cdef void check_keys_grad_q_grad_keys_grad_values_float16_float32_2(void* contex
         boolean v_test_3
         boolean v_test_4
     v_length = frame.job.call[0].as_int64
-    v_d = frame.job.call[1].as_int64
+    v_d = frame.job.call[2].as_int64
     v_test = v_d > <int64>0
     v_test_2 = v_length > <int64>0
-    v_h = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
     if not (v_length == <int64>0):
@@ -162,9 +180,9 @@ cdef void check_values_grad_q_grad_keys_grad_values_float16_float32_2(void* cont
         boolean v_test_4
     v_length = frame.job.call[0].as_int64
     v_test = v_length > <int64>0
-    v_d = frame.job.call[1].as_int64
+    v_d = frame.job.call[2].as_int64
     v_test_2 = v_d > <int64>0
-    v_h = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
     if not (v_length == <int64>0):
@@ -182,7 +200,7 @@ cdef void check_values_grad_q_grad_keys_grad_values_float16_float32_2(void* cont
                     v_i += count_i
 
 
-cdef void write_product__grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_product_2_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -195,95 +213,209 @@ cdef void write_product__grad_q_grad_keys_grad_values_float16_float32(void* cont
         int64 stop_p
         int64 v_p
         int64 count_p
-        og_view* view_productu27 = views + 0
-        char* at_productu27
-        Lanes room_productu27[32]
-        float32* to_productu27
+        og_view* view_product_2 = views + 0
+        og_axis axis_product_2_0
+        char* at_product_2
+        og_axis axis_product_2_1
+        Lanes room_product_2[32]
+        float32* to_product_2
         float32 out_product[LANES]
-        int64 v_p_2
         Lanes room_product[32]
         float32* all_product = <float32*>room_product
+        int64 v_part
+        int64 v_p_2
         float32 acc_product[LANES]
-        float32 saved_product[LANES]
+        float32 acc_product_2[LANES]
+        float32 acc_product_3[LANES]
+        float32 acc_product_4[LANES]
         int64 v_d
         int64 v_k
         int64 count_k
+        float32 saved_product[LANES]
+        float32 saved_product_2[LANES]
+        float32 saved_product_3[LANES]
+        float32 saved_product_4[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
+        int64 v_product
+        int64 v_sum
         int64 v_h
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_keys_1
         char* at_keys
+        og_axis axis_keys_0
         char* at_keys_2
+        og_axis axis_keys_2
         const float16* in_keys_2
         Lanes room_keys[32]
         float32 in_q[LANES]
         og_view* view_q = views + 2
+        og_axis axis_q_0
         char* at_q
+        og_axis axis_q_1
         const float16* in_q_2
         Lanes room_q[32]
-        float32 v_product
+        float32 in_keys_3[LANES]
+        int64 v_product_2
+        int64 v_sum_2
+        char* at_keys_3
+        const float16* in_keys_4
+        Lanes room_keys_2[32]
+        float32 in_keys_5[LANES]
+        int64 v_product_3
+        int64 v_sum_3
+        char* at_keys_4
+        const float16* in_keys_6
+        Lanes room_keys_3[32]
+        float32 in_keys_7[LANES]
+        char* at_keys_5
+        const float16* in_keys_8
+        Lanes room_keys_4[32]
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        float32 v_plus_product_4
+        float32 v_product_4
+        float32 v_product_5
+        float32 v_product_6
+        float32 v_product_7
+        int64 v_p_3
+        float32 acc_product_5[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float32 saved_product_5[LANES]
+        float32 in_keys_9[LANES]
+        char* at_keys_6
+        const float16* in_keys_10
+        Lanes room_keys_5[32]
+        float32 in_q_3[LANES]
+        const float16* in_q_4
+        Lanes room_q_2[32]
+        float32 v_product_8
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_p = stop[1]
-    v_d = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
+    axis_product_2_0 = og_axis_of(view_product_2, 0)
+    axis_product_2_1 = og_axis_of(view_product_2, 1)
+    v_d = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_keys_1 = og_axis_of(view_keys, 1)
+    axis_keys_0 = og_axis_of(view_keys, 0)
+    axis_keys_2 = og_axis_of(view_keys, 2)
+    axis_q_0 = og_axis_of(view_q, 0)
+    axis_q_1 = og_axis_of(view_q, 1)
     for v_i in range(first[0], stop_i):
-        at_productu27 = og_along(view_productu27.data, view_productu27, 0, v_i)
+        at_product_2 = og_along(view_product_2.data, axis_product_2_0, v_i)
         v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_keys = og_along(view_keys.data, view_keys, 1, v_quotient)
-        at_q = og_along(view_q.data, view_q, 0, v_i)
+        at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
+        at_q = og_along(view_q.data, axis_q_0, v_i)
         v_p = first[1]
         while v_p < stop_p:
             count_p = min(stop_p - v_p, 1024)
             count_p = og_whole_blocks(count_p)
-            to_productu27 = <float32*>og_outlet(room_productu27, count_p, 4, at_productu27, view_productu27, 1, v_p, <int64>1)
-            for v_p_2 in range(v_p, v_p + count_p):
+            to_product_2 = <float32*>og_outlet(room_product_2, count_p, LANES, 4, at_product_2, axis_product_2_1, v_p, <int64>1)
+            v_part = count_p // 4
+            v_product = <int64>3 * v_part
+            v_product_2 = <int64>2 * v_part
+            v_product_3 = <int64>1 * v_part
+            for v_p_2 in range(v_p, v_p + v_part):
                 for lane in range(LANES):
                     acc_product[lane] = <float32>0.0
-                at_keys_2 = og_along(at_keys, view_keys, 0, v_p_2)
+                    acc_product_2[lane] = <float32>0.0
+                    acc_product_3[lane] = <float32>0.0
+                    acc_product_4[lane] = <float32>0.0
+                v_sum = v_p_2 + v_product
+                at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
+                v_sum_2 = v_p_2 + v_product_2
+                at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
+                v_sum_3 = v_p_2 + v_product_3
+                at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
+                at_keys_5 = og_along(at_keys, axis_keys_0, v_p_2)
                 v_k = 0
                 while v_k < v_d:
                     count_k = min(v_d - v_k, 1024)
                     count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_product[lane] = acc_product[lane]
-                    in_keys_2 = <const float16*>og_window(room_keys, count_k, 2, at_keys_2, view_keys, 2, v_k, <int64>1)
-                    in_q_2 = <const float16*>og_window(room_q, count_k, 2, at_q, view_q, 1, v_k, <int64>1)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_product[lane] = acc_product[lane]
+                            saved_product_2[lane] = acc_product_2[lane]
+                            saved_product_3[lane] = acc_product_3[lane]
+                            saved_product_4[lane] = acc_product_4[lane]
+                    in_keys_2 = <const float16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                    in_q_2 = <const float16*>og_window(room_q, count_k, LANES, 2, at_q, axis_q_1, v_k, <int64>1)
+                    in_keys_4 = <const float16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
+                    in_keys_6 = <const float16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
+                    in_keys_8 = <const float16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
+                    og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
                     for block in range(0, count_k, 32):
                         og_load_float16(in_keys, in_keys_2 + block)
                         og_load_float16(in_q, in_q_2 + block)
+                        og_load_float16(in_keys_3, in_keys_4 + block)
+                        og_load_float16(in_keys_5, in_keys_6 + block)
+                        og_load_float16(in_keys_7, in_keys_8 + block)
                         for lane in range(LANES):
-                            acc_product[lane] = acc_product[lane] + (in_q[lane] * in_keys[lane])
+                            v_plus_product = og_plus_product_float32(acc_product[lane], in_q[lane], in_keys_7[lane])
+                            v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[lane], in_keys_5[lane])
+                            v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[lane], in_keys_3[lane])
+                            v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[lane], in_keys[lane])
+                            acc_product[lane] = v_plus_product
+                            acc_product_2[lane] = v_plus_product_2
+                            acc_product_3[lane] = v_plus_product_3
+                            acc_product_4[lane] = v_plus_product_4
                     if count_k < LANES:
                         for lane in range(LANES):
                             acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
+                            acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
+                            acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
+                            acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
                     v_k += count_k
-                for lane in range(16):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 16])
-                for lane in range(8):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 8])
-                for lane in range(4):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 4])
-                for lane in range(2):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 2])
-                for lane in range(1):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 1])
-                v_product = acc_product[0]
-                all_product[v_p_2 - v_p] = v_product
+                v_product_4 = og_add_lanes_float32(acc_product)
+                v_product_5 = og_add_lanes_float32(acc_product_2)
+                v_product_6 = og_add_lanes_float32(acc_product_3)
+                v_product_7 = og_add_lanes_float32(acc_product_4)
+                all_product[v_p_2 - v_p] = v_product_4
+                all_product[v_sum_3 - v_p] = v_product_5
+                all_product[v_sum_2 - v_p] = v_product_6
+                all_product[v_sum - v_p] = v_product_7
+            for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
+                for lane in range(LANES):
+                    acc_product_5[lane] = <float32>0.0
+                at_keys_6 = og_along(at_keys, axis_keys_0, v_p_3)
+                v_k_2 = 0
+                while v_k_2 < v_d:
+                    count_k_2 = min(v_d - v_k_2, 1024)
+                    count_k_2 = og_whole_blocks(count_k_2)
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            saved_product_5[lane] = acc_product_5[lane]
+                    in_keys_10 = <const float16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
+                    og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
+                    in_q_4 = <const float16*>og_window(room_q_2, count_k_2, LANES, 2, at_q, axis_q_1, v_k_2, <int64>1)
+                    for block in range(0, count_k_2, 32):
+                        og_load_float16(in_keys_9, in_keys_10 + block)
+                        og_load_float16(in_q_3, in_q_4 + block)
+                        for lane in range(LANES):
+                            acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_3[lane], in_keys_9[lane])
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
+                    v_k_2 += count_k_2
+                v_product_8 = og_add_lanes_float32(acc_product_5)
+                all_product[v_p_3 - v_p] = v_product_8
             for block in range(0, count_p, 32):
                 for lane in range(LANES):
                     out_product[lane] = all_product[block + lane]
-                og_put(to_productu27 + block, out_product)
-            if to_productu27 == <float32*>room_productu27:
-                og_drain(room_productu27, count_p, 4, at_productu27, view_productu27, 1, v_p, <int64>1)
+                og_put(to_product_2 + block, out_product)
+            if to_product_2 == <float32*>room_product_2:
+                og_drain(room_product_2, count_p, LANES, 4, at_product_2, axis_product_2_1, v_p, <int64>1)
             v_p += count_p
 
 
-cdef void write_top__grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_top_2_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -294,47 +426,55 @@ cdef void write_top__grad_q_grad_keys_grad_values_float16_float32(void* context,
         int64 stop_i
         int64 v_i
         int64 count_i
-        og_view* view_topu27 = views + 3
-        Lanes room_topu27[32]
-        float32* to_topu27
+        og_view* view_top_2 = views + 3
+        og_axis axis_top_2_0
+        Lanes room_top_2[32]
+        float32* to_top_2
         float32 out_top[LANES]
-        int64 v_i_2
         Lanes room_top[32]
         float32* all_top = <float32*>room_top
+        int64 v_i_2
         float32 acc_top[LANES]
-        float32 saved_top[LANES]
         int64 v_length
         int64 v_p
         int64 count_p
+        float32 saved_top[LANES]
         float64 v_d
         float32 v_pow
-        og_view* view_productu27 = views + 0
-        char* at_productu27
+        og_view* view_product_2 = views + 0
+        og_axis axis_product_2_0
+        char* at_product_2
+        og_axis axis_product_2_1
         const float32* in_product
         Lanes room_product[32]
         float32 v_score
         float32 v_top
     og_box(frame, task, first, stop)
     stop_i = stop[0]
+    axis_top_2_0 = og_axis_of(view_top_2, 0)
     v_length = frame.job.call[0].as_int64
     v_d = frame.job.call[5].as_float64
     v_pow = <float32>og_pow_float64(v_d, <float64>-0.5)
+    axis_product_2_0 = og_axis_of(view_product_2, 0)
+    axis_product_2_1 = og_axis_of(view_product_2, 1)
     v_i = first[0]
     while v_i < stop_i:
         count_i = min(stop_i - v_i, 1024)
         count_i = og_whole_blocks(count_i)
-        to_topu27 = <float32*>og_outlet(room_topu27, count_i, 4, view_topu27.data, view_topu27, 0, v_i, <int64>1)
+        to_top_2 = <float32*>og_outlet(room_top_2, count_i, LANES, 4, view_top_2.data, axis_top_2_0, v_i, <int64>1)
         for v_i_2 in range(v_i, v_i + count_i):
             for lane in range(LANES):
                 acc_top[lane] = <float32>OG_INF
-            at_productu27 = og_along(view_productu27.data, view_productu27, 0, v_i_2)
+            at_product_2 = og_along(view_product_2.data, axis_product_2_0, v_i_2)
             v_p = 0
             while v_p < v_length:
                 count_p = min(v_length - v_p, 1024)
                 count_p = og_whole_blocks(count_p)
-                for lane in range(LANES):
-                    saved_top[lane] = acc_top[lane]
-                in_product = <const float32*>og_window(room_product, count_p, 4, at_productu27, view_productu27, 1, v_p, <int64>1)
+                if count_p < LANES:
+                    for lane in range(LANES):
+                        saved_top[lane] = acc_top[lane]
+                in_product = <const float32*>og_window(room_product, count_p, LANES, 4, at_product_2, axis_product_2_1, v_p, <int64>1)
+                og_fetch_ahead(in_product, count_p * 4, axis_product_2_0)
                 for block in range(0, count_p, 32):
                     for lane in range(LANES):
                         v_score = (in_product[block + lane]) * v_pow
@@ -343,28 +483,18 @@ cdef void write_top__grad_q_grad_keys_grad_values_float16_float32(void* context,
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float32(lane < <int>count_p, acc_top[lane], saved_top[lane])
                 v_p += count_p
-            for lane in range(16):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
-            for lane in range(8):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
-            for lane in range(4):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
-            for lane in range(2):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
-            for lane in range(1):
-                acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
-            v_top = -acc_top[0]
+            v_top = -og_min_lanes_float32(acc_top)
             all_top[v_i_2 - v_i] = v_top
         for block in range(0, count_i, 32):
             for lane in range(LANES):
                 out_top[lane] = all_top[block + lane]
-            og_put(to_topu27 + block, out_top)
-        if to_topu27 == <float32*>room_topu27:
-            og_drain(room_topu27, count_i, 4, view_topu27.data, view_topu27, 0, v_i, <int64>1)
+            og_put(to_top_2 + block, out_top)
+        if to_top_2 == <float32*>room_top_2:
+            og_drain(room_top_2, count_i, LANES, 4, view_top_2.data, axis_top_2_0, v_i, <int64>1)
         v_i += count_i
 
 
-cdef void write_power___grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_power_2_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -377,48 +507,59 @@ cdef void write_power___grad_q_grad_keys_grad_values_float16_float32(void* conte
         int64 stop_p
         int64 v_p
         int64 count_p
-        og_view* view_poweru27u27 = views + 4
-        char* at_poweru27u27
-        Lanes room_poweru27u27[32]
-        float32* to_poweru27u27
+        og_view* view_power_2 = views + 4
+        og_axis axis_power_2_0
+        char* at_power_2
+        og_axis axis_power_2_1
+        Lanes room_power_2[32]
+        float32* to_power_2
         float32 out_power[LANES]
-        og_view* view_topu27 = views + 3
-        char* at_topu27
+        og_view* view_top_2 = views + 3
+        og_axis axis_top_2_0
+        char* at_top_2
         float32 v_top
         float64 v_d
         float32 v_pow
-        og_view* view_productu27 = views + 0
-        char* at_productu27
+        og_view* view_product_2 = views + 0
+        og_axis axis_product_2_0
+        char* at_product_2
+        og_axis axis_product_2_1
         const float32* in_product
         Lanes room_product[32]
         float32 v_score
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_p = stop[1]
+    axis_power_2_0 = og_axis_of(view_power_2, 0)
+    axis_power_2_1 = og_axis_of(view_power_2, 1)
+    axis_top_2_0 = og_axis_of(view_top_2, 0)
     v_d = frame.job.call[5].as_float64
     v_pow = <float32>og_pow_float64(v_d, <float64>-0.5)
+    axis_product_2_0 = og_axis_of(view_product_2, 0)
+    axis_product_2_1 = og_axis_of(view_product_2, 1)
     for v_i in range(first[0], stop_i):
-        at_poweru27u27 = og_along(view_poweru27u27.data, view_poweru27u27, 0, v_i)
-        at_topu27 = og_along(view_topu27.data, view_topu27, 0, v_i)
-        v_top = (<const float32*>og_or_zero(at_topu27))[0]
-        at_productu27 = og_along(view_productu27.data, view_productu27, 0, v_i)
+        at_power_2 = og_along(view_power_2.data, axis_power_2_0, v_i)
+        at_top_2 = og_along(view_top_2.data, axis_top_2_0, v_i)
+        v_top = (<const float32*>og_or_zero(at_top_2))[0]
+        at_product_2 = og_along(view_product_2.data, axis_product_2_0, v_i)
         v_p = first[1]
         while v_p < stop_p:
             count_p = min(stop_p - v_p, 1024)
             count_p = og_whole_blocks(count_p)
-            to_poweru27u27 = <float32*>og_outlet(room_poweru27u27, count_p, 4, at_poweru27u27, view_poweru27u27, 1, v_p, <int64>1)
-            in_product = <const float32*>og_window(room_product, count_p, 4, at_productu27, view_productu27, 1, v_p, <int64>1)
+            to_power_2 = <float32*>og_outlet(room_power_2, count_p, LANES, 4, at_power_2, axis_power_2_1, v_p, <int64>1)
+            in_product = <const float32*>og_window(room_product, count_p, LANES, 4, at_product_2, axis_product_2_1, v_p, <int64>1)
+            og_fetch_ahead(in_product, count_p * 4, axis_product_2_0)
             for block in range(0, count_p, 32):
                 for lane in range(LANES):
                     v_score = (in_product[block + lane]) * v_pow
-                    out_power[lane] = og_exp_float32(v_score - v_top)
-                og_put(to_poweru27u27 + block, out_power)
-            if to_poweru27u27 == <float32*>room_poweru27u27:
-                og_drain(room_poweru27u27, count_p, 4, at_poweru27u27, view_poweru27u27, 1, v_p, <int64>1)
+                    out_power[lane] = og_decay_float32(v_score - v_top)
+                og_put(to_power_2 + block, out_power)
+            if to_power_2 == <float32*>room_power_2:
+                og_drain(room_power_2, count_p, LANES, 4, at_power_2, axis_power_2_1, v_p, <int64>1)
             v_p += count_p
 
 
-cdef void write_table____grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_table_3_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -429,71 +570,118 @@ cdef void write_table____grad_q_grad_keys_grad_values_float16_float32(void* cont
         int64 stop_i
         int64 v_i
         int64 count_i
-        og_view* view_tableu27u27u27 = views + 5
-        Lanes room_tableu27u27u27[32]
-        float64* to_tableu27u27u27
+        og_view* view_table_3 = views + 5
+        og_axis axis_table_3_0
+        Lanes room_table_3[32]
+        float64* to_table_3
         float64 out_sum[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_i_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_length
         int64 v_p
         int64 count_p
-        og_view* view_poweru27u27 = views + 4
-        char* at_poweru27u27
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
+        og_view* view_power_2 = views + 4
+        og_axis axis_power_2_0
+        char* at_power_2
+        og_axis axis_power_2_1
         const float32* in_power
         Lanes room_power[32]
-        float64 v_sum
+        int64 v_product
+        int64 v_sum
+        char* at_power_2_2
+        const float32* in_power_2
+        Lanes room_power_2[32]
+        float64 v_sum_2
+        float64 v_sum_3
+        int64 v_i_3
+        float64 acc_sum_3[LANES]
+        int64 v_p_2
+        int64 count_p_2
+        float64 saved_sum_3[LANES]
+        char* at_power_2_3
+        const float32* in_power_3
+        Lanes room_power_3[32]
+        float64 v_sum_4
     og_box(frame, task, first, stop)
     stop_i = stop[0]
+    axis_table_3_0 = og_axis_of(view_table_3, 0)
     v_length = frame.job.call[0].as_int64
+    axis_power_2_0 = og_axis_of(view_power_2, 0)
+    axis_power_2_1 = og_axis_of(view_power_2, 1)
     v_i = first[0]
     while v_i < stop_i:
         count_i = min(stop_i - v_i, 1024)
         count_i = og_whole_blocks(count_i)
-        to_tableu27u27u27 = <float64*>og_outlet(room_tableu27u27u27, count_i, 8, view_tableu27u27u27.data, view_tableu27u27u27, 0, v_i, <int64>1)
-        for v_i_2 in range(v_i, v_i + count_i):
+        to_table_3 = <float64*>og_outlet(room_table_3, count_i, LANES, 8, view_table_3.data, axis_table_3_0, v_i, <int64>1)
+        v_part = count_i // 2
+        v_product = <int64>1 * v_part
+        for v_i_2 in range(v_i, v_i + v_part):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            at_poweru27u27 = og_along(view_poweru27u27.data, view_poweru27u27, 0, v_i_2)
+                acc_sum_2[lane] = <float64>0.0
+            at_power_2 = og_along(view_power_2.data, axis_power_2_0, v_i_2)
+            v_sum = v_i_2 + v_product
+            at_power_2_2 = og_along(view_power_2.data, axis_power_2_0, v_sum)
             v_p = 0
             while v_p < v_length:
                 count_p = min(v_length - v_p, 1024)
                 count_p = og_whole_blocks(count_p)
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                in_power = <const float32*>og_window(room_power, count_p, 4, at_poweru27u27, view_poweru27u27, 1, v_p, <int64>1)
-                for block in range(0, count_p, 32):
+                if count_p < LANES:
                     for lane in range(LANES):
-                        acc_sum[lane] = acc_sum[lane] + (<float64>(in_power[block + lane]))
+                        saved_sum[lane] = acc_sum[lane]
+                        saved_sum_2[lane] = acc_sum_2[lane]
+                in_power = <const float32*>og_window(room_power, count_p, LANES, 4, at_power_2, axis_power_2_1, v_p, <int64>1)
+                og_fetch_ahead(in_power, count_p * 4, axis_power_2_0)
+                in_power_2 = <const float32*>og_window(room_power_2, count_p, LANES, 4, at_power_2_2, axis_power_2_1, v_p, <int64>1)
+                for block in range(0, count_p, 32):
+                    og_add_values(acc_sum, &in_power[block])
+                    og_add_values(acc_sum_2, &in_power_2[block])
                 if count_p < LANES:
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_p, acc_sum[lane], saved_sum[lane])
+                        acc_sum_2[lane] = og_select_float64(lane < <int>count_p, acc_sum_2[lane], saved_sum_2[lane])
                 v_p += count_p
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum = acc_sum[0]
-            all_sum[v_i_2 - v_i] = v_sum
+            v_sum_2 = og_add_lanes_float64(acc_sum)
+            v_sum_3 = og_add_lanes_float64(acc_sum_2)
+            all_sum[v_i_2 - v_i] = v_sum_2
+            all_sum[v_sum - v_i] = v_sum_3
+        for v_i_3 in range(v_i + (count_i & -2), v_i + count_i):
+            for lane in range(LANES):
+                acc_sum_3[lane] = <float64>0.0
+            at_power_2_3 = og_along(view_power_2.data, axis_power_2_0, v_i_3)
+            v_p_2 = 0
+            while v_p_2 < v_length:
+                count_p_2 = min(v_length - v_p_2, 1024)
+                count_p_2 = og_whole_blocks(count_p_2)
+                if count_p_2 < LANES:
+                    for lane in range(LANES):
+                        saved_sum_3[lane] = acc_sum_3[lane]
+                in_power_3 = <const float32*>og_window(room_power_3, count_p_2, LANES, 4, at_power_2_3, axis_power_2_1, v_p_2, <int64>1)
+                og_fetch_ahead(in_power_3, count_p_2 * 4, axis_power_2_0)
+                for block in range(0, count_p_2, 32):
+                    og_add_values(acc_sum_3, &in_power_3[block])
+                if count_p_2 < LANES:
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = og_select_float64(lane < <int>count_p_2, acc_sum_3[lane], saved_sum_3[lane])
+                v_p_2 += count_p_2
+            v_sum_4 = og_add_lanes_float64(acc_sum_3)
+            all_sum[v_i_3 - v_i] = v_sum_4
         for block in range(0, count_i, 32):
             for lane in range(LANES):
                 out_sum[lane] = all_sum[block + lane]
-            og_put(to_tableu27u27u27 + block, out_sum)
-        if to_tableu27u27u27 == <float64*>room_tableu27u27u27:
-            og_drain(room_tableu27u27u27, count_i, 8, view_tableu27u27u27.data, view_tableu27u27u27, 0, v_i, <int64>1)
+            og_put(to_table_3 + block, out_sum)
+        if to_table_3 == <float64*>room_table_3:
+            og_drain(room_table_3, count_i, LANES, 8, view_table_3.data, axis_table_3_0, v_i, <int64>1)
         v_i += count_i
 
 
-cdef void write_table___grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_table_2_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -504,92 +692,174 @@ cdef void write_table___grad_q_grad_keys_grad_values_float16_float32(void* conte
         int64 stop_i
         int64 v_i
         int64 count_i
-        og_view* view_tableu27u27 = views + 6
-        Lanes room_tableu27u27[32]
-        float64* to_tableu27u27
+        og_view* view_table_2 = views + 6
+        og_axis axis_table_2_0
+        Lanes room_table_2[32]
+        float64* to_table_2
         float64 out_sum[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_i_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_d
         int64 v_k
         int64 count_k
-        og_view* view_tableu27u27u27 = views + 5
-        char* at_tableu27u27u27
-        float64 v_tableu27u27u27
+        float64 saved_sum[LANES]
+        og_view* view_table_3 = views + 5
+        og_axis axis_table_3_0
+        char* at_table_3
+        float64 v_table_3
         float32 v_total
         Lanes room_mixed[32]
         float32* all_mixed = <float32*>room_mixed
         float32 out_constant[LANES]
-        int64 v_p
         int64 v_length
-        float32 out_sum_2[LANES]
+        int64 v_p
+        float32 out_plus_product[LANES]
         float32 in_values[LANES]
         og_view* view_values = views + 7
         int64 v_h
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_values_1
         char* at_values
+        og_axis axis_values_0
         char* at_values_2
+        og_axis axis_values_2
         const float16* in_values_2
         Lanes room_values[32]
-        og_view* view_poweru27u27 = views + 4
-        char* at_poweru27u27
-        char* at_poweru27u27_2
+        og_view* view_power_2 = views + 4
+        og_axis axis_power_2_0
+        char* at_power_2
+        og_axis axis_power_2_1
+        char* at_power_2_2
         float32 v_power
+        float32 in_values_3[LANES]
+        char* at_values_3
+        const float16* in_values_4
+        Lanes room_values_2[32]
+        char* at_power_2_3
+        float32 v_power_2
+        float32 in_values_5[LANES]
+        char* at_values_4
+        const float16* in_values_6
+        Lanes room_values_3[32]
+        char* at_power_2_4
+        float32 v_power_3
+        float32 in_values_7[LANES]
+        char* at_values_5
+        const float16* in_values_8
+        Lanes room_values_4[32]
+        char* at_power_2_5
+        float32 v_power_4
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        int64 v_p_2
+        float32 out_plus_product_2[LANES]
+        float32 in_values_9[LANES]
+        char* at_values_6
+        const float16* in_values_10
+        Lanes room_values_5[32]
+        char* at_power_2_6
+        float32 v_power_5
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 8
+        og_axis axis_grad_y_0
         char* at_grad_y
+        og_axis axis_grad_y_1
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
         float32 v_ratio
         float64 v_sum
     og_box(frame, task, first, stop)
     stop_i = stop[0]
-    v_d = frame.job.call[1].as_int64
+    axis_table_2_0 = og_axis_of(view_table_2, 0)
+    v_d = frame.job.call[2].as_int64
+    axis_table_3_0 = og_axis_of(view_table_3, 0)
     v_length = frame.job.call[0].as_int64
-    v_h = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_values_1 = og_axis_of(view_values, 1)
+    axis_values_0 = og_axis_of(view_values, 0)
+    axis_values_2 = og_axis_of(view_values, 2)
+    axis_power_2_0 = og_axis_of(view_power_2, 0)
+    axis_power_2_1 = og_axis_of(view_power_2, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     v_i = first[0]
     while v_i < stop_i:
         count_i = min(stop_i - v_i, 1024)
         count_i = og_whole_blocks(count_i)
-        to_tableu27u27 = <float64*>og_outlet(room_tableu27u27, count_i, 8, view_tableu27u27.data, view_tableu27u27, 0, v_i, <int64>1)
+        to_table_2 = <float64*>og_outlet(room_table_2, count_i, LANES, 8, view_table_2.data, axis_table_2_0, v_i, <int64>1)
         for v_i_2 in range(v_i, v_i + count_i):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            at_tableu27u27u27 = og_along(view_tableu27u27u27.data, view_tableu27u27u27, 0, v_i_2)
-            v_tableu27u27u27 = (<const float64*>og_or_zero(at_tableu27u27u27))[0]
-            v_total = <float32>v_tableu27u27u27
+            at_table_3 = og_along(view_table_3.data, axis_table_3_0, v_i_2)
+            v_table_3 = (<const float64*>og_or_zero(at_table_3))[0]
+            v_total = <float32>v_table_3
             v_quotient = og_quotient_int64(v_i_2, v_sharing)
-            at_values = og_along(view_values.data, view_values, 1, v_quotient)
-            at_poweru27u27 = og_along(view_poweru27u27.data, view_poweru27u27, 0, v_i_2)
-            at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_i_2)
+            at_values = og_along(view_values.data, axis_values_1, v_quotient)
+            at_power_2 = og_along(view_power_2.data, axis_power_2_0, v_i_2)
+            at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_i_2)
             v_k = 0
             while v_k < v_d:
                 count_k = min(v_d - v_k, 1024)
                 count_k = og_whole_blocks(count_k)
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
+                if count_k < LANES:
+                    for lane in range(LANES):
+                        saved_sum[lane] = acc_sum[lane]
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
                         out_constant[lane] = <float32>0.0
                     og_put(all_mixed + block, out_constant)
-                for v_p in range(v_length):
-                    at_values_2 = og_along(at_values, view_values, 0, v_p)
-                    in_values_2 = <const float16*>og_window(room_values, count_k, 2, at_values_2, view_values, 2, v_k, <int64>1)
-                    at_poweru27u27_2 = og_along(at_poweru27u27, view_poweru27u27, 1, v_p)
-                    v_power = (<const float32*>og_or_zero(at_poweru27u27_2))[0]
+                for v_p in range(0, v_length - 3, 4):
+                    at_values_2 = og_along(at_values, axis_values_0, v_p + <int64>3)
+                    in_values_2 = <const float16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_2, count_k * 2, axis_values_0)
+                    at_power_2_2 = og_along(at_power_2, axis_power_2_1, v_p + <int64>3)
+                    v_power = (<const float32*>og_or_zero(at_power_2_2))[0]
+                    at_values_3 = og_along(at_values, axis_values_0, v_p + <int64>2)
+                    in_values_4 = <const float16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
+                    at_power_2_3 = og_along(at_power_2, axis_power_2_1, v_p + <int64>2)
+                    v_power_2 = (<const float32*>og_or_zero(at_power_2_3))[0]
+                    at_values_4 = og_along(at_values, axis_values_0, v_p + <int64>1)
+                    in_values_6 = <const float16*>og_window(room_values_3, count_k, LANES, 2, at_values_4, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_6, count_k * 2, axis_values_0)
+                    at_power_2_4 = og_along(at_power_2, axis_power_2_1, v_p + <int64>1)
+                    v_power_3 = (<const float32*>og_or_zero(at_power_2_4))[0]
+                    at_values_5 = og_along(at_values, axis_values_0, v_p)
+                    in_values_8 = <const float16*>og_window(room_values_4, count_k, LANES, 2, at_values_5, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_8, count_k * 2, axis_values_0)
+                    at_power_2_5 = og_along(at_power_2, axis_power_2_1, v_p)
+                    v_power_4 = (<const float32*>og_or_zero(at_power_2_5))[0]
                     for block in range(0, count_k, 32):
                         og_load_float16(in_values, in_values_2 + block)
+                        og_load_float16(in_values_3, in_values_4 + block)
+                        og_load_float16(in_values_5, in_values_6 + block)
+                        og_load_float16(in_values_7, in_values_8 + block)
                         for lane in range(LANES):
-                            out_sum_2[lane] = (all_mixed[block + lane]) + (v_power * in_values[lane])
-                        og_put(all_mixed + block, out_sum_2)
-                in_grad_y_2 = <const float16*>og_window(room_grad_y, count_k, 2, at_grad_y, view_grad_y, 1, v_k, <int64>1)
+                            v_plus_product = og_plus_product_float32(all_mixed[block + lane], v_power_4, in_values_7[lane])
+                            v_plus_product_2 = og_plus_product_float32(v_plus_product, v_power_3, in_values_5[lane])
+                            v_plus_product_3 = og_plus_product_float32(v_plus_product_2, v_power_2, in_values_3[lane])
+                            out_plus_product[lane] = og_plus_product_float32(v_plus_product_3, v_power, in_values[lane])
+                        og_put(all_mixed + block, out_plus_product)
+                for v_p_2 in range(v_length & -4 if v_length > 0 else 0, v_length):
+                    at_values_6 = og_along(at_values, axis_values_0, v_p_2)
+                    in_values_10 = <const float16*>og_window(room_values_5, count_k, LANES, 2, at_values_6, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_10, count_k * 2, axis_values_0)
+                    at_power_2_6 = og_along(at_power_2, axis_power_2_1, v_p_2)
+                    v_power_5 = (<const float32*>og_or_zero(at_power_2_6))[0]
+                    for block in range(0, count_k, 32):
+                        og_load_float16(in_values_9, in_values_10 + block)
+                        for lane in range(LANES):
+                            out_plus_product_2[lane] = og_plus_product_float32(all_mixed[block + lane], v_power_5, in_values_9[lane])
+                        og_put(all_mixed + block, out_plus_product_2)
+                in_grad_y_2 = <const float16*>og_window(room_grad_y, count_k, LANES, 2, at_grad_y, axis_grad_y_1, v_k, <int64>1)
+                og_fetch_ahead(in_grad_y_2, count_k * 2, axis_grad_y_0)
                 for block in range(0, count_k, 32):
                     og_load_float16(in_grad_y, in_grad_y_2 + block)
                     for lane in range(LANES):
@@ -599,28 +869,18 @@ cdef void write_table___grad_q_grad_keys_grad_values_float16_float32(void* conte
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
                 v_k += count_k
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum = acc_sum[0]
+            v_sum = og_add_lanes_float64(acc_sum)
             all_sum[v_i_2 - v_i] = v_sum
         for block in range(0, count_i, 32):
             for lane in range(LANES):
                 out_sum[lane] = all_sum[block + lane]
-            og_put(to_tableu27u27 + block, out_sum)
-        if to_tableu27u27 == <float64*>room_tableu27u27:
-            og_drain(room_tableu27u27, count_i, 8, view_tableu27u27.data, view_tableu27u27, 0, v_i, <int64>1)
+            og_put(to_table_2 + block, out_sum)
+        if to_table_2 == <float64*>room_table_2:
+            og_drain(room_table_2, count_i, LANES, 8, view_table_2.data, axis_table_2_0, v_i, <int64>1)
         v_i += count_i
 
 
-cdef void write_grad_product__grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -633,49 +893,87 @@ cdef void write_grad_product__grad_q_grad_keys_grad_values_float16_float32(void*
         int64 stop_p
         int64 v_p
         int64 count_p
-        og_view* view_grad_productu27 = views + 9
-        char* at_grad_productu27
-        Lanes room_grad_productu27[32]
-        float32* to_grad_productu27
+        og_view* view_grad_product_2 = views + 9
+        og_axis axis_grad_product_2_0
+        char* at_grad_product_2
+        og_axis axis_grad_product_2_1
+        Lanes room_grad_product_2[32]
+        float32* to_grad_product_2
         float32 out_grad_product[LANES]
         float64 v_d
         float32 v_pow
-        og_view* view_poweru27u27 = views + 4
-        char* at_poweru27u27
+        og_view* view_power_2 = views + 4
+        og_axis axis_power_2_0
+        char* at_power_2
+        og_axis axis_power_2_1
         const float32* in_power
         Lanes room_power[32]
-        int64 v_p_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_p_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_d_2
         int64 v_k
         int64 count_k
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         float32 in_values[LANES]
         og_view* view_values = views + 7
+        int64 v_product
+        int64 v_sum
         int64 v_h
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_values_1
         char* at_values
+        og_axis axis_values_0
         char* at_values_2
+        og_axis axis_values_2
         const float16* in_values_2
         Lanes room_values[32]
-        og_view* view_tableu27u27u27 = views + 5
-        char* at_tableu27u27u27
-        float64 v_tableu27u27u27
+        og_view* view_table_3 = views + 5
+        og_axis axis_table_3_0
+        char* at_table_3
+        float64 v_table_3
         float32 v_total
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 8
+        og_axis axis_grad_y_0
         char* at_grad_y
+        og_axis axis_grad_y_1
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
+        float32 in_values_3[LANES]
+        char* at_values_3
+        const float16* in_values_4
+        Lanes room_values_2[32]
         float32 v_grad_mixed
-        float64 v_sum
-        og_view* view_tableu27u27 = views + 6
-        char* at_tableu27u27
-        float64 v_tableu27u27
+        float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        int64 v_p_3
+        float64 acc_sum_3[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float64 saved_sum_3[LANES]
+        float32 in_values_5[LANES]
+        char* at_values_4
+        const float16* in_values_6
+        Lanes room_values_3[32]
+        float32 in_grad_y_3[LANES]
+        const float16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        float32 v_grad_mixed_2
+        float64 v_product_2
+        float64 v_sum_6
+        og_view* view_table_2 = views + 6
+        og_axis axis_table_2_0
+        char* at_table_2
+        float64 v_table_2
         float32 v_grad_total
         float64 v_float64
         float32 v_grad_power
@@ -683,73 +981,118 @@ cdef void write_grad_product__grad_q_grad_keys_grad_values_float16_float32(void*
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_p = stop[1]
+    axis_grad_product_2_0 = og_axis_of(view_grad_product_2, 0)
+    axis_grad_product_2_1 = og_axis_of(view_grad_product_2, 1)
     v_d = frame.job.call[5].as_float64
     v_pow = <float32>og_pow_float64(v_d, <float64>-0.5)
-    v_d_2 = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
+    axis_power_2_0 = og_axis_of(view_power_2, 0)
+    axis_power_2_1 = og_axis_of(view_power_2, 1)
+    v_d_2 = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_values_1 = og_axis_of(view_values, 1)
+    axis_values_0 = og_axis_of(view_values, 0)
+    axis_values_2 = og_axis_of(view_values, 2)
+    axis_table_3_0 = og_axis_of(view_table_3, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
+    axis_table_2_0 = og_axis_of(view_table_2, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_productu27 = og_along(view_grad_productu27.data, view_grad_productu27, 0, v_i)
-        at_poweru27u27 = og_along(view_poweru27u27.data, view_poweru27u27, 0, v_i)
+        at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
+        at_power_2 = og_along(view_power_2.data, axis_power_2_0, v_i)
         v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_values = og_along(view_values.data, view_values, 1, v_quotient)
-        at_tableu27u27u27 = og_along(view_tableu27u27u27.data, view_tableu27u27u27, 0, v_i)
-        v_tableu27u27u27 = (<const float64*>og_or_zero(at_tableu27u27u27))[0]
-        v_total = <float32>v_tableu27u27u27
-        at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_i)
-        at_tableu27u27 = og_along(view_tableu27u27.data, view_tableu27u27, 0, v_i)
-        v_tableu27u27 = (<const float64*>og_or_zero(at_tableu27u27))[0]
-        v_grad_total = <float32>v_tableu27u27
+        at_values = og_along(view_values.data, axis_values_1, v_quotient)
+        at_table_3 = og_along(view_table_3.data, axis_table_3_0, v_i)
+        v_table_3 = (<const float64*>og_or_zero(at_table_3))[0]
+        v_total = <float32>v_table_3
+        at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_i)
+        at_table_2 = og_along(view_table_2.data, axis_table_2_0, v_i)
+        v_table_2 = (<const float64*>og_or_zero(at_table_2))[0]
+        v_grad_total = <float32>v_table_2
         v_float64 = <float64>v_grad_total
         v_p = first[1]
         while v_p < stop_p:
             count_p = min(stop_p - v_p, 1024)
             count_p = og_whole_blocks(count_p)
-            to_grad_productu27 = <float32*>og_outlet(room_grad_productu27, count_p, 4, at_grad_productu27, view_grad_productu27, 1, v_p, <int64>1)
-            in_power = <const float32*>og_window(room_power, count_p, 4, at_poweru27u27, view_poweru27u27, 1, v_p, <int64>1)
-            for v_p_2 in range(v_p, v_p + count_p):
+            to_grad_product_2 = <float32*>og_outlet(room_grad_product_2, count_p, LANES, 4, at_grad_product_2, axis_grad_product_2_1, v_p, <int64>1)
+            in_power = <const float32*>og_window(room_power, count_p, LANES, 4, at_power_2, axis_power_2_1, v_p, <int64>1)
+            og_fetch_ahead(in_power, count_p * 4, axis_power_2_0)
+            v_part = count_p // 2
+            v_product = <int64>1 * v_part
+            for v_p_2 in range(v_p, v_p + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
-                at_values_2 = og_along(at_values, view_values, 0, v_p_2)
+                    acc_sum_2[lane] = <float64>0.0
+                v_sum = v_p_2 + v_product
+                at_values_2 = og_along(at_values, axis_values_0, v_sum)
+                at_values_3 = og_along(at_values, axis_values_0, v_p_2)
                 v_k = 0
                 while v_k < v_d_2:
                     count_k = min(v_d_2 - v_k, 1024)
                     count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    in_values_2 = <const float16*>og_window(room_values, count_k, 2, at_values_2, view_values, 2, v_k, <int64>1)
-                    in_grad_y_2 = <const float16*>og_window(room_grad_y, count_k, 2, at_grad_y, view_grad_y, 1, v_k, <int64>1)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_values_2 = <const float16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
+                    in_grad_y_2 = <const float16*>og_window(room_grad_y, count_k, LANES, 2, at_grad_y, axis_grad_y_1, v_k, <int64>1)
+                    in_values_4 = <const float16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
                     for block in range(0, count_k, 32):
                         og_load_float16(in_values, in_values_2 + block)
                         og_load_float16(in_grad_y, in_grad_y_2 + block)
+                        og_load_float16(in_values_3, in_values_4 + block)
                         for lane in range(LANES):
                             v_grad_mixed = in_grad_y[lane] / v_total
-                            acc_sum[lane] = acc_sum[lane] + (<float64>(v_grad_mixed * in_values[lane]))
+                            v_sum_2 = acc_sum[lane] + (<float64>(v_grad_mixed * in_values_3[lane]))
+                            v_sum_3 = acc_sum_2[lane] + (<float64>(v_grad_mixed * in_values[lane]))
+                            acc_sum[lane] = v_sum_2
+                            acc_sum_2[lane] = v_sum_3
                     if count_k < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
                     v_k += count_k
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum = acc_sum[0]
-                all_sum[v_p_2 - v_p] = v_sum
+                v_sum_4 = og_add_lanes_float64(acc_sum)
+                v_sum_5 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_p_2 - v_p] = v_sum_4
+                all_sum[v_sum - v_p] = v_sum_5
+            for v_p_3 in range(v_p + (count_p & -2), v_p + count_p):
+                for lane in range(LANES):
+                    acc_sum_3[lane] = <float64>0.0
+                at_values_4 = og_along(at_values, axis_values_0, v_p_3)
+                v_k_2 = 0
+                while v_k_2 < v_d_2:
+                    count_k_2 = min(v_d_2 - v_k_2, 1024)
+                    count_k_2 = og_whole_blocks(count_k_2)
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            saved_sum_3[lane] = acc_sum_3[lane]
+                    in_values_6 = <const float16*>og_window(room_values_3, count_k_2, LANES, 2, at_values_4, axis_values_2, v_k_2, <int64>1)
+                    og_fetch_ahead(in_values_6, count_k_2 * 2, axis_values_0)
+                    in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_k_2, LANES, 2, at_grad_y, axis_grad_y_1, v_k_2, <int64>1)
+                    for block in range(0, count_k_2, 32):
+                        og_load_float16(in_values_5, in_values_6 + block)
+                        og_load_float16(in_grad_y_3, in_grad_y_4 + block)
+                        for lane in range(LANES):
+                            v_grad_mixed_2 = in_grad_y_3[lane] / v_total
+                            v_product_2 = <float64>(v_grad_mixed_2 * in_values_5[lane])
+                            acc_sum_3[lane] = acc_sum_3[lane] + v_product_2
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum_3[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_3[lane], saved_sum_3[lane])
+                    v_k_2 += count_k_2
+                v_sum_6 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_p_3 - v_p] = v_sum_6
             for block in range(0, count_p, 32):
                 for lane in range(LANES):
                     v_grad_power = <float32>(v_float64 + (all_sum[block + lane]))
                     v_grad_score = v_grad_power * (in_power[block + lane])
                     out_grad_product[lane] = v_grad_score * v_pow
-                og_put(to_grad_productu27 + block, out_grad_product)
-            if to_grad_productu27 == <float32*>room_grad_productu27:
-                og_drain(room_grad_productu27, count_p, 4, at_grad_productu27, view_grad_productu27, 1, v_p, <int64>1)
+                og_put(to_grad_product_2 + block, out_grad_product)
+            if to_grad_product_2 == <float32*>room_grad_product_2:
+                og_drain(room_grad_product_2, count_p, LANES, 4, at_grad_product_2, axis_grad_product_2_1, v_p, <int64>1)
             v_p += count_p
 
 
@@ -767,15 +1110,19 @@ cdef void write_grad_q_grad_q_grad_keys_grad_values_float16_float32(void* contex
         int64 v_k
         int64 count_k
         og_view* view_grad_q = views + 10
+        og_axis axis_grad_q_0
         char* at_grad_q
+        og_axis axis_grad_q_1
         Lanes room_grad_q[32]
         float16* to_grad_q
-        float32 out_choice[LANES]
+        bint far_grad_q
+        float16 out_choice[LANES]
+        float32 out_choice_2[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_p
         int64 v_length
+        int64 v_p
         float64 out_sum[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
@@ -783,57 +1130,1379 @@ cdef void write_grad_q_grad_q_grad_keys_grad_values_float16_float32(void* contex
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_keys_1
         char* at_keys
+        og_axis axis_keys_0
         char* at_keys_2
+        og_axis axis_keys_2
         const float16* in_keys_2
         Lanes room_keys[32]
-        og_view* view_grad_productu27 = views + 9
-        char* at_grad_productu27
-        char* at_grad_productu27_2
+        og_view* view_grad_product_2 = views + 9
+        og_axis axis_grad_product_2_0
+        char* at_grad_product_2
+        og_axis axis_grad_product_2_1
+        char* at_grad_product_2_2
         float32 v_grad_product
+        float32 in_keys_3[LANES]
+        char* at_keys_3
+        const float16* in_keys_4
+        Lanes room_keys_2[32]
+        char* at_grad_product_2_3
+        float32 v_grad_product_2
+        float32 in_keys_5[LANES]
+        char* at_keys_4
+        const float16* in_keys_6
+        Lanes room_keys_3[32]
+        char* at_grad_product_2_4
+        float32 v_grad_product_3
+        float32 in_keys_7[LANES]
+        char* at_keys_5
+        const float16* in_keys_8
+        Lanes room_keys_4[32]
+        char* at_grad_product_2_5
+        float32 v_grad_product_4
+        float64 v_product
+        float64 v_product_2
+        float64 v_sum
+        float64 v_product_3
+        int64 v_p_2
+        float64 out_sum_2[LANES]
+        float32 in_keys_9[LANES]
+        char* at_keys_6
+        const float16* in_keys_10
+        Lanes room_keys_5[32]
+        char* at_grad_product_2_6
+        float32 v_grad_product_5
+        float64 v_product_4
         boolean v_test
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_k = stop[1]
+    axis_grad_q_0 = og_axis_of(view_grad_q, 0)
+    axis_grad_q_1 = og_axis_of(view_grad_q, 1)
     v_length = frame.job.call[0].as_int64
-    v_h = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_keys_1 = og_axis_of(view_keys, 1)
+    axis_keys_0 = og_axis_of(view_keys, 0)
+    axis_keys_2 = og_axis_of(view_keys, 2)
+    axis_grad_product_2_0 = og_axis_of(view_grad_product_2, 0)
+    axis_grad_product_2_1 = og_axis_of(view_grad_product_2, 1)
     v_test = v_length == <int64>0
     for v_i in range(first[0], stop_i):
-        at_grad_q = og_along(view_grad_q.data, view_grad_q, 0, v_i)
+        at_grad_q = og_along(view_grad_q.data, axis_grad_q_0, v_i)
         v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_keys = og_along(view_keys.data, view_keys, 1, v_quotient)
-        at_grad_productu27 = og_along(view_grad_productu27.data, view_grad_productu27, 0, v_i)
+        at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
+        at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_grad_q = <float16*>og_outlet(room_grad_q, count_k, 2, at_grad_q, view_grad_q, 1, v_k, <int64>1)
+            to_grad_q = <float16*>og_outlet(room_grad_q, count_k, LANES, 2, at_grad_q, axis_grad_q_1, v_k, <int64>1)
+            far_grad_q = og_is_uncached(view_grad_q, to_grad_q, room_grad_q)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_p in range(v_length):
-                at_keys_2 = og_along(at_keys, view_keys, 0, v_p)
-                in_keys_2 = <const float16*>og_window(room_keys, count_k, 2, at_keys_2, view_keys, 2, v_k, <int64>1)
-                at_grad_productu27_2 = og_along(at_grad_productu27, view_grad_productu27, 1, v_p)
-                v_grad_product = (<const float32*>og_or_zero(at_grad_productu27_2))[0]
+            for v_p in range(0, v_length - 3, 4):
+                at_keys_2 = og_along(at_keys, axis_keys_0, v_p + <int64>3)
+                in_keys_2 = <const float16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                og_fetch_ahead(in_keys_2, count_k * 2, axis_keys_0)
+                at_grad_product_2_2 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p + <int64>3)
+                v_grad_product = (<const float32*>og_or_zero(at_grad_product_2_2))[0]
+                at_keys_3 = og_along(at_keys, axis_keys_0, v_p + <int64>2)
+                in_keys_4 = <const float16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
+                og_fetch_ahead(in_keys_4, count_k * 2, axis_keys_0)
+                at_grad_product_2_3 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p + <int64>2)
+                v_grad_product_2 = (<const float32*>og_or_zero(at_grad_product_2_3))[0]
+                at_keys_4 = og_along(at_keys, axis_keys_0, v_p + <int64>1)
+                in_keys_6 = <const float16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
+                og_fetch_ahead(in_keys_6, count_k * 2, axis_keys_0)
+                at_grad_product_2_4 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p + <int64>1)
+                v_grad_product_3 = (<const float32*>og_or_zero(at_grad_product_2_4))[0]
+                at_keys_5 = og_along(at_keys, axis_keys_0, v_p)
+                in_keys_8 = <const float16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
+                og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
+                at_grad_product_2_5 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p)
+                v_grad_product_4 = (<const float32*>og_or_zero(at_grad_product_2_5))[0]
                 for block in range(0, count_k, 32):
                     og_load_float16(in_keys, in_keys_2 + block)
+                    og_load_float16(in_keys_3, in_keys_4 + block)
+                    og_load_float16(in_keys_5, in_keys_6 + block)
+                    og_load_float16(in_keys_7, in_keys_8 + block)
                     for lane in range(LANES):
-                        out_sum[lane] = (all_sum[block + lane]) + (<float64>(v_grad_product * in_keys[lane]))
+                        v_product = <float64>(v_grad_product_4 * in_keys_7[lane])
+                        v_product_2 = <float64>(v_grad_product_3 * in_keys_5[lane])
+                        v_sum = ((all_sum[block + lane]) + v_product) + v_product_2
+                        v_product_3 = <float64>(v_grad_product_2 * in_keys_3[lane])
+                        out_sum[lane] = (v_sum + v_product_3) + (<float64>(v_grad_product * in_keys[lane]))
                     og_put(all_sum + block, out_sum)
+            for v_p_2 in range(v_length & -4 if v_length > 0 else 0, v_length):
+                at_keys_6 = og_along(at_keys, axis_keys_0, v_p_2)
+                in_keys_10 = <const float16*>og_window(room_keys_5, count_k, LANES, 2, at_keys_6, axis_keys_2, v_k, <int64>1)
+                og_fetch_ahead(in_keys_10, count_k * 2, axis_keys_0)
+                at_grad_product_2_6 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p_2)
+                v_grad_product_5 = (<const float32*>og_or_zero(at_grad_product_2_6))[0]
+                for block in range(0, count_k, 32):
+                    og_load_float16(in_keys_9, in_keys_10 + block)
+                    for lane in range(LANES):
+                        v_product_4 = <float64>(v_grad_product_5 * in_keys_9[lane])
+                        out_sum_2[lane] = (all_sum[block + lane]) + v_product_4
+                    og_put(all_sum + block, out_sum_2)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
-                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, <float32>(all_sum[block + lane]))
-                og_pack_float16(to_grad_q + block, out_choice)
+                    out_choice_2[lane] = og_select_float32(v_test, <float32>0.0, <float32>(all_sum[block + lane]))
+                og_pack_float16(out_choice, out_choice_2)
+                og_put_out(to_grad_q + block, out_choice, far_grad_q)
             if to_grad_q == <float16*>room_grad_q:
-                og_drain(room_grad_q, count_k, 2, at_grad_q, view_grad_q, 1, v_k, <int64>1)
+                og_drain(room_grad_q, count_k, LANES, 2, at_grad_q, axis_grad_q_1, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_q)
+
+
+cdef void write_product_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        og_view* views = frame.views
+        int64 block
+        int lane
+        int64 first[3]
+        int64 stop[3]
+        int64 stop_j
+        int64 v_j
+        int64 stop_i
+        int64 v_i
+        int64 stop_p
+        int64 v_p
+        int64 count_p
+        og_view* view_product = views + 11
+        og_axis axis_product_0
+        char* at_product
+        og_axis axis_product_1
+        char* at_product_2
+        og_axis axis_product_2
+        Lanes room_product[32]
+        float32* to_product
+        float32 out_product[LANES]
+        Lanes room_product_2[32]
+        float32* all_product = <float32*>room_product_2
+        int64 v_part
+        int64 v_p_2
+        float32 acc_product[LANES]
+        float32 acc_product_2[LANES]
+        float32 acc_product_3[LANES]
+        float32 acc_product_4[LANES]
+        int64 v_d
+        int64 v_k
+        int64 count_k
+        float32 saved_product[LANES]
+        float32 saved_product_2[LANES]
+        float32 saved_product_3[LANES]
+        float32 saved_product_4[LANES]
+        float32 in_keys[LANES]
+        og_view* view_keys = views + 1
+        int64 v_product
+        int64 v_sum
+        og_axis axis_keys_1
+        char* at_keys
+        og_axis axis_keys_0
+        char* at_keys_2
+        og_axis axis_keys_2
+        const float16* in_keys_2
+        Lanes room_keys[32]
+        float32 in_q[LANES]
+        og_view* view_q = views + 2
+        int64 v_h
+        int64 v_g
+        int64 v_sharing
+        int64 v_choice
+        int64 v_product_2
+        int64 v_sum_2
+        og_axis axis_q_0
+        char* at_q
+        og_axis axis_q_1
+        const float16* in_q_2
+        Lanes room_q[32]
+        float32 in_keys_3[LANES]
+        int64 v_product_3
+        int64 v_sum_3
+        char* at_keys_3
+        const float16* in_keys_4
+        Lanes room_keys_2[32]
+        float32 in_keys_5[LANES]
+        int64 v_product_4
+        int64 v_sum_4
+        char* at_keys_4
+        const float16* in_keys_6
+        Lanes room_keys_3[32]
+        float32 in_keys_7[LANES]
+        char* at_keys_5
+        const float16* in_keys_8
+        Lanes room_keys_4[32]
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        float32 v_plus_product_4
+        float32 v_product_5
+        float32 v_product_6
+        float32 v_product_7
+        float32 v_product_8
+        int64 v_p_3
+        float32 acc_product_5[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float32 saved_product_5[LANES]
+        float32 in_keys_9[LANES]
+        char* at_keys_6
+        const float16* in_keys_10
+        Lanes room_keys_5[32]
+        float32 in_q_3[LANES]
+        const float16* in_q_4
+        Lanes room_q_2[32]
+        float32 v_product_9
+    og_box(frame, task, first, stop)
+    stop_j = stop[0]
+    stop_i = stop[1]
+    stop_p = stop[2]
+    axis_product_0 = og_axis_of(view_product, 0)
+    axis_product_1 = og_axis_of(view_product, 1)
+    axis_product_2 = og_axis_of(view_product, 2)
+    v_d = frame.job.call[2].as_int64
+    axis_keys_1 = og_axis_of(view_keys, 1)
+    axis_keys_0 = og_axis_of(view_keys, 0)
+    axis_keys_2 = og_axis_of(view_keys, 2)
+    v_h = frame.job.call[3].as_int64
+    v_g = frame.job.call[4].as_int64
+    v_sharing = og_quotient_int64(v_h, v_g)
+    v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
+    axis_q_0 = og_axis_of(view_q, 0)
+    axis_q_1 = og_axis_of(view_q, 1)
+    for v_j in range(first[0], stop_j):
+        at_product = og_along(view_product.data, axis_product_0, v_j)
+        at_keys = og_along(view_keys.data, axis_keys_1, v_j)
+        v_product_2 = v_choice * v_j
+        for v_i in range(first[1], stop_i):
+            at_product_2 = og_along(at_product, axis_product_1, v_i)
+            v_sum_2 = v_i + v_product_2
+            at_q = og_along(view_q.data, axis_q_0, v_sum_2)
+            v_p = first[2]
+            while v_p < stop_p:
+                count_p = min(stop_p - v_p, 1024)
+                count_p = og_whole_blocks(count_p)
+                to_product = <float32*>og_outlet(room_product, count_p, LANES, 4, at_product_2, axis_product_2, v_p, <int64>1)
+                v_part = count_p // 4
+                v_product = <int64>3 * v_part
+                v_product_3 = <int64>2 * v_part
+                v_product_4 = <int64>1 * v_part
+                for v_p_2 in range(v_p, v_p + v_part):
+                    for lane in range(LANES):
+                        acc_product[lane] = <float32>0.0
+                        acc_product_2[lane] = <float32>0.0
+                        acc_product_3[lane] = <float32>0.0
+                        acc_product_4[lane] = <float32>0.0
+                    v_sum = v_p_2 + v_product
+                    at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
+                    v_sum_3 = v_p_2 + v_product_3
+                    at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_3)
+                    v_sum_4 = v_p_2 + v_product_4
+                    at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_4)
+                    at_keys_5 = og_along(at_keys, axis_keys_0, v_p_2)
+                    v_k = 0
+                    while v_k < v_d:
+                        count_k = min(v_d - v_k, 1024)
+                        count_k = og_whole_blocks(count_k)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_product[lane] = acc_product[lane]
+                                saved_product_2[lane] = acc_product_2[lane]
+                                saved_product_3[lane] = acc_product_3[lane]
+                                saved_product_4[lane] = acc_product_4[lane]
+                        in_keys_2 = <const float16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        in_q_2 = <const float16*>og_window(room_q, count_k, LANES, 2, at_q, axis_q_1, v_k, <int64>1)
+                        in_keys_4 = <const float16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
+                        in_keys_6 = <const float16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
+                        in_keys_8 = <const float16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
+                        og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
+                        for block in range(0, count_k, 32):
+                            og_load_float16(in_keys, in_keys_2 + block)
+                            og_load_float16(in_q, in_q_2 + block)
+                            og_load_float16(in_keys_3, in_keys_4 + block)
+                            og_load_float16(in_keys_5, in_keys_6 + block)
+                            og_load_float16(in_keys_7, in_keys_8 + block)
+                            for lane in range(LANES):
+                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q[lane], in_keys_7[lane])
+                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[lane], in_keys_5[lane])
+                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[lane], in_keys_3[lane])
+                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[lane], in_keys[lane])
+                                acc_product[lane] = v_plus_product
+                                acc_product_2[lane] = v_plus_product_2
+                                acc_product_3[lane] = v_plus_product_3
+                                acc_product_4[lane] = v_plus_product_4
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
+                                acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
+                                acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
+                                acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
+                        v_k += count_k
+                    v_product_5 = og_add_lanes_float32(acc_product)
+                    v_product_6 = og_add_lanes_float32(acc_product_2)
+                    v_product_7 = og_add_lanes_float32(acc_product_3)
+                    v_product_8 = og_add_lanes_float32(acc_product_4)
+                    all_product[v_p_2 - v_p] = v_product_5
+                    all_product[v_sum_4 - v_p] = v_product_6
+                    all_product[v_sum_3 - v_p] = v_product_7
+                    all_product[v_sum - v_p] = v_product_8
+                for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
+                    for lane in range(LANES):
+                        acc_product_5[lane] = <float32>0.0
+                    at_keys_6 = og_along(at_keys, axis_keys_0, v_p_3)
+                    v_k_2 = 0
+                    while v_k_2 < v_d:
+                        count_k_2 = min(v_d - v_k_2, 1024)
+                        count_k_2 = og_whole_blocks(count_k_2)
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                saved_product_5[lane] = acc_product_5[lane]
+                        in_keys_10 = <const float16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
+                        og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
+                        in_q_4 = <const float16*>og_window(room_q_2, count_k_2, LANES, 2, at_q, axis_q_1, v_k_2, <int64>1)
+                        for block in range(0, count_k_2, 32):
+                            og_load_float16(in_keys_9, in_keys_10 + block)
+                            og_load_float16(in_q_3, in_q_4 + block)
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_3[lane], in_keys_9[lane])
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
+                        v_k_2 += count_k_2
+                    v_product_9 = og_add_lanes_float32(acc_product_5)
+                    all_product[v_p_3 - v_p] = v_product_9
+                for block in range(0, count_p, 32):
+                    for lane in range(LANES):
+                        out_product[lane] = all_product[block + lane]
+                    og_put(to_product + block, out_product)
+                if to_product == <float32*>room_product:
+                    og_drain(room_product, count_p, LANES, 4, at_product_2, axis_product_2, v_p, <int64>1)
+                v_p += count_p
+
+
+cdef void write_top_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        og_view* views = frame.views
+        int64 block
+        int lane
+        int64 first[2]
+        int64 stop[2]
+        int64 stop_j
+        int64 v_j
+        int64 stop_i
+        int64 v_i
+        int64 count_i
+        og_view* view_top = views + 12
+        og_axis axis_top_0
+        char* at_top
+        og_axis axis_top_1
+        Lanes room_top[32]
+        float32* to_top
+        float32 out_top[LANES]
+        Lanes room_top_2[32]
+        float32* all_top = <float32*>room_top_2
+        int64 v_i_2
+        float32 acc_top[LANES]
+        int64 v_length
+        int64 v_p
+        int64 count_p
+        float32 saved_top[LANES]
+        float64 v_d
+        float32 v_pow
+        og_view* view_product = views + 11
+        og_axis axis_product_0
+        char* at_product
+        og_axis axis_product_1
+        char* at_product_2
+        og_axis axis_product_2
+        const float32* in_product
+        Lanes room_product[32]
+        float32 v_score
+        float32 v_top
+    og_box(frame, task, first, stop)
+    stop_j = stop[0]
+    stop_i = stop[1]
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
+    v_length = frame.job.call[0].as_int64
+    v_d = frame.job.call[5].as_float64
+    v_pow = <float32>og_pow_float64(v_d, <float64>-0.5)
+    axis_product_0 = og_axis_of(view_product, 0)
+    axis_product_1 = og_axis_of(view_product, 1)
+    axis_product_2 = og_axis_of(view_product, 2)
+    for v_j in range(first[0], stop_j):
+        at_top = og_along(view_top.data, axis_top_0, v_j)
+        at_product = og_along(view_product.data, axis_product_0, v_j)
+        v_i = first[1]
+        while v_i < stop_i:
+            count_i = min(stop_i - v_i, 1024)
+            count_i = og_whole_blocks(count_i)
+            to_top = <float32*>og_outlet(room_top, count_i, LANES, 4, at_top, axis_top_1, v_i, <int64>1)
+            for v_i_2 in range(v_i, v_i + count_i):
+                for lane in range(LANES):
+                    acc_top[lane] = <float32>OG_INF
+                at_product_2 = og_along(at_product, axis_product_1, v_i_2)
+                v_p = 0
+                while v_p < v_length:
+                    count_p = min(v_length - v_p, 1024)
+                    count_p = og_whole_blocks(count_p)
+                    if count_p < LANES:
+                        for lane in range(LANES):
+                            saved_top[lane] = acc_top[lane]
+                    in_product = <const float32*>og_window(room_product, count_p, LANES, 4, at_product_2, axis_product_2, v_p, <int64>1)
+                    og_fetch_ahead(in_product, count_p * 4, axis_product_1)
+                    for block in range(0, count_p, 32):
+                        for lane in range(LANES):
+                            v_score = (in_product[block + lane]) * v_pow
+                            acc_top[lane] = og_min_float32(acc_top[lane], -v_score)
+                    if count_p < LANES:
+                        for lane in range(LANES):
+                            acc_top[lane] = og_select_float32(lane < <int>count_p, acc_top[lane], saved_top[lane])
+                    v_p += count_p
+                v_top = -og_min_lanes_float32(acc_top)
+                all_top[v_i_2 - v_i] = v_top
+            for block in range(0, count_i, 32):
+                for lane in range(LANES):
+                    out_top[lane] = all_top[block + lane]
+                og_put(to_top + block, out_top)
+            if to_top == <float32*>room_top:
+                og_drain(room_top, count_i, LANES, 4, at_top, axis_top_1, v_i, <int64>1)
+            v_i += count_i
+
+
+cdef void write_power_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        og_view* views = frame.views
+        int64 block
+        int lane
+        int64 first[3]
+        int64 stop[3]
+        int64 stop_j
+        int64 v_j
+        int64 stop_i
+        int64 v_i
+        int64 stop_p
+        int64 v_p
+        int64 count_p
+        og_view* view_power = views + 13
+        og_axis axis_power_0
+        char* at_power
+        og_axis axis_power_1
+        char* at_power_2
+        og_axis axis_power_2
+        Lanes room_power[32]
+        float32* to_power
+        float32 out_power[LANES]
+        og_view* view_top = views + 12
+        og_axis axis_top_0
+        char* at_top
+        og_axis axis_top_1
+        char* at_top_2
+        float32 v_top
+        float64 v_d
+        float32 v_pow
+        og_view* view_product = views + 11
+        og_axis axis_product_0
+        char* at_product
+        og_axis axis_product_1
+        char* at_product_2
+        og_axis axis_product_2
+        const float32* in_product
+        Lanes room_product[32]
+        float32 v_score
+    og_box(frame, task, first, stop)
+    stop_j = stop[0]
+    stop_i = stop[1]
+    stop_p = stop[2]
+    axis_power_0 = og_axis_of(view_power, 0)
+    axis_power_1 = og_axis_of(view_power, 1)
+    axis_power_2 = og_axis_of(view_power, 2)
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
+    v_d = frame.job.call[5].as_float64
+    v_pow = <float32>og_pow_float64(v_d, <float64>-0.5)
+    axis_product_0 = og_axis_of(view_product, 0)
+    axis_product_1 = og_axis_of(view_product, 1)
+    axis_product_2 = og_axis_of(view_product, 2)
+    for v_j in range(first[0], stop_j):
+        at_power = og_along(view_power.data, axis_power_0, v_j)
+        at_top = og_along(view_top.data, axis_top_0, v_j)
+        at_product = og_along(view_product.data, axis_product_0, v_j)
+        for v_i in range(first[1], stop_i):
+            at_power_2 = og_along(at_power, axis_power_1, v_i)
+            at_top_2 = og_along(at_top, axis_top_1, v_i)
+            v_top = (<const float32*>og_or_zero(at_top_2))[0]
+            at_product_2 = og_along(at_product, axis_product_1, v_i)
+            v_p = first[2]
+            while v_p < stop_p:
+                count_p = min(stop_p - v_p, 1024)
+                count_p = og_whole_blocks(count_p)
+                to_power = <float32*>og_outlet(room_power, count_p, LANES, 4, at_power_2, axis_power_2, v_p, <int64>1)
+                in_product = <const float32*>og_window(room_product, count_p, LANES, 4, at_product_2, axis_product_2, v_p, <int64>1)
+                og_fetch_ahead(in_product, count_p * 4, axis_product_1)
+                for block in range(0, count_p, 32):
+                    for lane in range(LANES):
+                        v_score = (in_product[block + lane]) * v_pow
+                        out_power[lane] = og_decay_float32(v_score - v_top)
+                    og_put(to_power + block, out_power)
+                if to_power == <float32*>room_power:
+                    og_drain(room_power, count_p, LANES, 4, at_power_2, axis_power_2, v_p, <int64>1)
+                v_p += count_p
+
+
+cdef void write_total_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        og_view* views = frame.views
+        int64 block
+        int lane
+        int64 first[2]
+        int64 stop[2]
+        int64 stop_j
+        int64 v_j
+        int64 stop_i
+        int64 v_i
+        int64 count_i
+        og_view* view_total = views + 14
+        og_axis axis_total_0
+        char* at_total
+        og_axis axis_total_1
+        Lanes room_total[32]
+        float32* to_total
+        float32 out_total[LANES]
+        Lanes room_sum[32]
+        float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_i_2
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        int64 v_length
+        int64 v_p
+        int64 count_p
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
+        og_view* view_power = views + 13
+        og_axis axis_power_0
+        char* at_power
+        og_axis axis_power_1
+        char* at_power_2
+        og_axis axis_power_2
+        const float32* in_power
+        Lanes room_power[32]
+        int64 v_product
+        int64 v_sum
+        char* at_power_3
+        const float32* in_power_2
+        Lanes room_power_2[32]
+        float64 v_sum_2
+        float64 v_sum_3
+        int64 v_i_3
+        float64 acc_sum_3[LANES]
+        int64 v_p_2
+        int64 count_p_2
+        float64 saved_sum_3[LANES]
+        char* at_power_4
+        const float32* in_power_3
+        Lanes room_power_3[32]
+        float64 v_sum_4
+    og_box(frame, task, first, stop)
+    stop_j = stop[0]
+    stop_i = stop[1]
+    axis_total_0 = og_axis_of(view_total, 0)
+    axis_total_1 = og_axis_of(view_total, 1)
+    v_length = frame.job.call[0].as_int64
+    axis_power_0 = og_axis_of(view_power, 0)
+    axis_power_1 = og_axis_of(view_power, 1)
+    axis_power_2 = og_axis_of(view_power, 2)
+    for v_j in range(first[0], stop_j):
+        at_total = og_along(view_total.data, axis_total_0, v_j)
+        at_power = og_along(view_power.data, axis_power_0, v_j)
+        v_i = first[1]
+        while v_i < stop_i:
+            count_i = min(stop_i - v_i, 1024)
+            count_i = og_whole_blocks(count_i)
+            to_total = <float32*>og_outlet(room_total, count_i, LANES, 4, at_total, axis_total_1, v_i, <int64>1)
+            v_part = count_i // 2
+            v_product = <int64>1 * v_part
+            for v_i_2 in range(v_i, v_i + v_part):
+                for lane in range(LANES):
+                    acc_sum[lane] = <float64>0.0
+                    acc_sum_2[lane] = <float64>0.0
+                at_power_2 = og_along(at_power, axis_power_1, v_i_2)
+                v_sum = v_i_2 + v_product
+                at_power_3 = og_along(at_power, axis_power_1, v_sum)
+                v_p = 0
+                while v_p < v_length:
+                    count_p = min(v_length - v_p, 1024)
+                    count_p = og_whole_blocks(count_p)
+                    if count_p < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_power = <const float32*>og_window(room_power, count_p, LANES, 4, at_power_2, axis_power_2, v_p, <int64>1)
+                    og_fetch_ahead(in_power, count_p * 4, axis_power_1)
+                    in_power_2 = <const float32*>og_window(room_power_2, count_p, LANES, 4, at_power_3, axis_power_2, v_p, <int64>1)
+                    for block in range(0, count_p, 32):
+                        og_add_values(acc_sum, &in_power[block])
+                        og_add_values(acc_sum_2, &in_power_2[block])
+                    if count_p < LANES:
+                        for lane in range(LANES):
+                            acc_sum[lane] = og_select_float64(lane < <int>count_p, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_p, acc_sum_2[lane], saved_sum_2[lane])
+                    v_p += count_p
+                v_sum_2 = og_add_lanes_float64(acc_sum)
+                v_sum_3 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_i_2 - v_i] = v_sum_2
+                all_sum[v_sum - v_i] = v_sum_3
+            for v_i_3 in range(v_i + (count_i & -2), v_i + count_i):
+                for lane in range(LANES):
+                    acc_sum_3[lane] = <float64>0.0
+                at_power_4 = og_along(at_power, axis_power_1, v_i_3)
+                v_p_2 = 0
+                while v_p_2 < v_length:
+                    count_p_2 = min(v_length - v_p_2, 1024)
+                    count_p_2 = og_whole_blocks(count_p_2)
+                    if count_p_2 < LANES:
+                        for lane in range(LANES):
+                            saved_sum_3[lane] = acc_sum_3[lane]
+                    in_power_3 = <const float32*>og_window(room_power_3, count_p_2, LANES, 4, at_power_4, axis_power_2, v_p_2, <int64>1)
+                    og_fetch_ahead(in_power_3, count_p_2 * 4, axis_power_1)
+                    for block in range(0, count_p_2, 32):
+                        og_add_values(acc_sum_3, &in_power_3[block])
+                    if count_p_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum_3[lane] = og_select_float64(lane < <int>count_p_2, acc_sum_3[lane], saved_sum_3[lane])
+                    v_p_2 += count_p_2
+                v_sum_4 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_i_3 - v_i] = v_sum_4
+            for block in range(0, count_i, 32):
+                for lane in range(LANES):
+                    out_total[lane] = <float32>(all_sum[block + lane])
+                og_put(to_total + block, out_total)
+            if to_total == <float32*>room_total:
+                og_drain(room_total, count_i, LANES, 4, at_total, axis_total_1, v_i, <int64>1)
+            v_i += count_i
 
 
 cdef void write_table_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        og_view* views = frame.views
+        int64 block
+        int lane
+        int64 first[2]
+        int64 stop[2]
+        int64 stop_j
+        int64 v_j
+        int64 stop_i
+        int64 v_i
+        int64 count_i
+        og_view* view_table = views + 15
+        og_axis axis_table_0
+        char* at_table
+        og_axis axis_table_1
+        Lanes room_table[32]
+        float64* to_table
+        float64 out_float64[LANES]
+        Lanes room_sum[32]
+        float64* all_sum = <float64*>room_sum
+        int64 v_i_2
+        float64 acc_sum[LANES]
+        int64 v_d
+        int64 v_k
+        int64 count_k
+        float64 saved_sum[LANES]
+        og_view* view_total = views + 14
+        og_axis axis_total_0
+        char* at_total
+        og_axis axis_total_1
+        char* at_total_2
+        float32 v_total
+        Lanes room_mixed[32]
+        float32* all_mixed = <float32*>room_mixed
+        float32 out_constant[LANES]
+        int64 v_length
+        int64 v_p
+        float32 out_plus_product[LANES]
+        float32 in_values[LANES]
+        og_view* view_values = views + 7
+        og_axis axis_values_1
+        char* at_values
+        og_axis axis_values_0
+        char* at_values_2
+        og_axis axis_values_2
+        const float16* in_values_2
+        Lanes room_values[32]
+        og_view* view_power = views + 13
+        og_axis axis_power_0
+        char* at_power
+        og_axis axis_power_1
+        char* at_power_2
+        og_axis axis_power_2
+        char* at_power_3
+        float32 v_power
+        float32 in_values_3[LANES]
+        char* at_values_3
+        const float16* in_values_4
+        Lanes room_values_2[32]
+        char* at_power_4
+        float32 v_power_2
+        float32 in_values_5[LANES]
+        char* at_values_4
+        const float16* in_values_6
+        Lanes room_values_3[32]
+        char* at_power_5
+        float32 v_power_3
+        float32 in_values_7[LANES]
+        char* at_values_5
+        const float16* in_values_8
+        Lanes room_values_4[32]
+        char* at_power_6
+        float32 v_power_4
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        int64 v_p_2
+        float32 out_plus_product_2[LANES]
+        float32 in_values_9[LANES]
+        char* at_values_6
+        const float16* in_values_10
+        Lanes room_values_5[32]
+        char* at_power_7
+        float32 v_power_5
+        float32 in_grad_y[LANES]
+        og_view* view_grad_y = views + 8
+        int64 v_h
+        int64 v_g
+        int64 v_sharing
+        int64 v_choice
+        int64 v_product
+        int64 v_sum
+        og_axis axis_grad_y_0
+        char* at_grad_y
+        og_axis axis_grad_y_1
+        const float16* in_grad_y_2
+        Lanes room_grad_y[32]
+        float32 v_ratio
+        float64 v_sum_2
+        float32 v_grad_total
+    og_box(frame, task, first, stop)
+    stop_j = stop[0]
+    stop_i = stop[1]
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
+    v_d = frame.job.call[2].as_int64
+    axis_total_0 = og_axis_of(view_total, 0)
+    axis_total_1 = og_axis_of(view_total, 1)
+    v_length = frame.job.call[0].as_int64
+    axis_values_1 = og_axis_of(view_values, 1)
+    axis_values_0 = og_axis_of(view_values, 0)
+    axis_values_2 = og_axis_of(view_values, 2)
+    axis_power_0 = og_axis_of(view_power, 0)
+    axis_power_1 = og_axis_of(view_power, 1)
+    axis_power_2 = og_axis_of(view_power, 2)
+    v_h = frame.job.call[3].as_int64
+    v_g = frame.job.call[4].as_int64
+    v_sharing = og_quotient_int64(v_h, v_g)
+    v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
+    for v_j in range(first[0], stop_j):
+        at_table = og_along(view_table.data, axis_table_0, v_j)
+        at_total = og_along(view_total.data, axis_total_0, v_j)
+        at_values = og_along(view_values.data, axis_values_1, v_j)
+        at_power = og_along(view_power.data, axis_power_0, v_j)
+        v_product = v_choice * v_j
+        v_i = first[1]
+        while v_i < stop_i:
+            count_i = min(stop_i - v_i, 1024)
+            count_i = og_whole_blocks(count_i)
+            to_table = <float64*>og_outlet(room_table, count_i, LANES, 8, at_table, axis_table_1, v_i, <int64>1)
+            for v_i_2 in range(v_i, v_i + count_i):
+                for lane in range(LANES):
+                    acc_sum[lane] = <float64>0.0
+                at_total_2 = og_along(at_total, axis_total_1, v_i_2)
+                v_total = (<const float32*>og_or_zero(at_total_2))[0]
+                at_power_2 = og_along(at_power, axis_power_1, v_i_2)
+                v_sum = v_i_2 + v_product
+                at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_sum)
+                v_k = 0
+                while v_k < v_d:
+                    count_k = min(v_d - v_k, 1024)
+                    count_k = og_whole_blocks(count_k)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                    for block in range(0, count_k, 32):
+                        for lane in range(LANES):
+                            out_constant[lane] = <float32>0.0
+                        og_put(all_mixed + block, out_constant)
+                    for v_p in range(0, v_length - 3, 4):
+                        at_values_2 = og_along(at_values, axis_values_0, v_p + <int64>3)
+                        in_values_2 = <const float16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values_2, count_k * 2, axis_values_0)
+                        at_power_3 = og_along(at_power_2, axis_power_2, v_p + <int64>3)
+                        v_power = (<const float32*>og_or_zero(at_power_3))[0]
+                        at_values_3 = og_along(at_values, axis_values_0, v_p + <int64>2)
+                        in_values_4 = <const float16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
+                        at_power_4 = og_along(at_power_2, axis_power_2, v_p + <int64>2)
+                        v_power_2 = (<const float32*>og_or_zero(at_power_4))[0]
+                        at_values_4 = og_along(at_values, axis_values_0, v_p + <int64>1)
+                        in_values_6 = <const float16*>og_window(room_values_3, count_k, LANES, 2, at_values_4, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values_6, count_k * 2, axis_values_0)
+                        at_power_5 = og_along(at_power_2, axis_power_2, v_p + <int64>1)
+                        v_power_3 = (<const float32*>og_or_zero(at_power_5))[0]
+                        at_values_5 = og_along(at_values, axis_values_0, v_p)
+                        in_values_8 = <const float16*>og_window(room_values_4, count_k, LANES, 2, at_values_5, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values_8, count_k * 2, axis_values_0)
+                        at_power_6 = og_along(at_power_2, axis_power_2, v_p)
+                        v_power_4 = (<const float32*>og_or_zero(at_power_6))[0]
+                        for block in range(0, count_k, 32):
+                            og_load_float16(in_values, in_values_2 + block)
+                            og_load_float16(in_values_3, in_values_4 + block)
+                            og_load_float16(in_values_5, in_values_6 + block)
+                            og_load_float16(in_values_7, in_values_8 + block)
+                            for lane in range(LANES):
+                                v_plus_product = og_plus_product_float32(all_mixed[block + lane], v_power_4, in_values_7[lane])
+                                v_plus_product_2 = og_plus_product_float32(v_plus_product, v_power_3, in_values_5[lane])
+                                v_plus_product_3 = og_plus_product_float32(v_plus_product_2, v_power_2, in_values_3[lane])
+                                out_plus_product[lane] = og_plus_product_float32(v_plus_product_3, v_power, in_values[lane])
+                            og_put(all_mixed + block, out_plus_product)
+                    for v_p_2 in range(v_length & -4 if v_length > 0 else 0, v_length):
+                        at_values_6 = og_along(at_values, axis_values_0, v_p_2)
+                        in_values_10 = <const float16*>og_window(room_values_5, count_k, LANES, 2, at_values_6, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values_10, count_k * 2, axis_values_0)
+                        at_power_7 = og_along(at_power_2, axis_power_2, v_p_2)
+                        v_power_5 = (<const float32*>og_or_zero(at_power_7))[0]
+                        for block in range(0, count_k, 32):
+                            og_load_float16(in_values_9, in_values_10 + block)
+                            for lane in range(LANES):
+                                out_plus_product_2[lane] = og_plus_product_float32(all_mixed[block + lane], v_power_5, in_values_9[lane])
+                            og_put(all_mixed + block, out_plus_product_2)
+                    in_grad_y_2 = <const float16*>og_window(room_grad_y, count_k, LANES, 2, at_grad_y, axis_grad_y_1, v_k, <int64>1)
+                    for block in range(0, count_k, 32):
+                        og_load_float16(in_grad_y, in_grad_y_2 + block)
+                        for lane in range(LANES):
+                            v_ratio = ((all_mixed[block + lane]) / v_total) / v_total
+                            acc_sum[lane] = acc_sum[lane] + (<float64>((-in_grad_y[lane]) * v_ratio))
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
+                    v_k += count_k
+                v_sum_2 = og_add_lanes_float64(acc_sum)
+                all_sum[v_i_2 - v_i] = v_sum_2
+            for block in range(0, count_i, 32):
+                for lane in range(LANES):
+                    v_grad_total = <float32>(all_sum[block + lane])
+                    out_float64[lane] = <float64>v_grad_total
+                og_put(to_table + block, out_float64)
+            if to_table == <float64*>room_table:
+                og_drain(room_table, count_i, LANES, 8, at_table, axis_table_1, v_i, <int64>1)
+            v_i += count_i
+
+
+cdef void write_power_3_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        og_view* views = frame.views
+        int64 block
+        int lane
+        int64 first[3]
+        int64 stop[3]
+        int64 stop_i
+        int64 v_i
+        int64 stop_j
+        int64 v_j
+        int64 stop_i_2
+        int64 v_i_2
+        int64 count_i
+        og_view* view_power_3 = views + 16
+        og_axis axis_power_3_0
+        char* at_power_3
+        og_axis axis_power_3_1
+        char* at_power_3_2
+        og_axis axis_power_3_2
+        Lanes room_power_3[32]
+        float32* to_power_3
+        float32 out_power[LANES]
+        og_view* view_top = views + 12
+        og_axis axis_top_0
+        char* at_top
+        og_axis axis_top_1
+        const float32* in_top
+        Lanes room_top[32]
+        float64 v_d
+        float32 v_pow
+        Lanes room_product[32]
+        float32* all_product = <float32*>room_product
+        int64 v_part
+        int64 v_i_3
+        float32 acc_product[LANES]
+        float32 acc_product_2[LANES]
+        float32 acc_product_3[LANES]
+        float32 acc_product_4[LANES]
+        int64 v_d_2
+        int64 v_k
+        int64 count_k
+        float32 saved_product[LANES]
+        float32 saved_product_2[LANES]
+        float32 saved_product_3[LANES]
+        float32 saved_product_4[LANES]
+        float32 in_keys[LANES]
+        og_view* view_keys = views + 1
+        og_axis axis_keys_0
+        char* at_keys
+        og_axis axis_keys_1
+        char* at_keys_2
+        og_axis axis_keys_2
+        const float16* in_keys_2
+        Lanes room_keys[32]
+        float32 in_q[LANES]
+        og_view* view_q = views + 2
+        int64 v_h
+        int64 v_g
+        int64 v_sharing
+        int64 v_choice
+        int64 v_product
+        int64 v_product_2
+        int64 v_sum
+        og_axis axis_q_0
+        char* at_q
+        og_axis axis_q_1
+        const float16* in_q_2
+        Lanes room_q[32]
+        float32 in_q_3[LANES]
+        int64 v_product_3
+        int64 v_sum_2
+        char* at_q_2
+        const float16* in_q_4
+        Lanes room_q_2[32]
+        float32 in_q_5[LANES]
+        int64 v_product_4
+        int64 v_sum_3
+        char* at_q_3
+        const float16* in_q_6
+        Lanes room_q_3[32]
+        float32 in_q_7[LANES]
+        int64 v_sum_4
+        char* at_q_4
+        const float16* in_q_8
+        Lanes room_q_4[32]
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        float32 v_plus_product_4
+        float32 v_product_5
+        float32 v_product_6
+        float32 v_product_7
+        float32 v_product_8
+        int64 v_i_4
+        float32 acc_product_5[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float32 saved_product_5[LANES]
+        float32 in_keys_3[LANES]
+        const float16* in_keys_4
+        Lanes room_keys_2[32]
+        float32 in_q_9[LANES]
+        int64 v_sum_5
+        char* at_q_5
+        const float16* in_q_10
+        Lanes room_q_5[32]
+        float32 v_product_9
+        float32 v_score
+    og_box(frame, task, first, stop)
+    stop_i = stop[0]
+    stop_j = stop[1]
+    stop_i_2 = stop[2]
+    axis_power_3_0 = og_axis_of(view_power_3, 0)
+    axis_power_3_1 = og_axis_of(view_power_3, 1)
+    axis_power_3_2 = og_axis_of(view_power_3, 2)
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
+    v_d = frame.job.call[5].as_float64
+    v_pow = <float32>og_pow_float64(v_d, <float64>-0.5)
+    v_d_2 = frame.job.call[2].as_int64
+    axis_keys_0 = og_axis_of(view_keys, 0)
+    axis_keys_1 = og_axis_of(view_keys, 1)
+    axis_keys_2 = og_axis_of(view_keys, 2)
+    v_h = frame.job.call[3].as_int64
+    v_g = frame.job.call[4].as_int64
+    v_sharing = og_quotient_int64(v_h, v_g)
+    v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
+    axis_q_0 = og_axis_of(view_q, 0)
+    axis_q_1 = og_axis_of(view_q, 1)
+    for v_i in range(first[0], stop_i):
+        at_power_3 = og_along(view_power_3.data, axis_power_3_0, v_i)
+        at_keys = og_along(view_keys.data, axis_keys_0, v_i)
+        for v_j in range(first[1], stop_j):
+            at_power_3_2 = og_along(at_power_3, axis_power_3_1, v_j)
+            at_top = og_along(view_top.data, axis_top_0, v_j)
+            at_keys_2 = og_along(at_keys, axis_keys_1, v_j)
+            v_product_2 = v_choice * v_j
+            v_i_2 = first[2]
+            while v_i_2 < stop_i_2:
+                count_i = min(stop_i_2 - v_i_2, 1024)
+                count_i = og_whole_blocks(count_i)
+                to_power_3 = <float32*>og_outlet(room_power_3, count_i, LANES, 4, at_power_3_2, axis_power_3_2, v_i_2, <int64>1)
+                in_top = <const float32*>og_window(room_top, count_i, LANES, 4, at_top, axis_top_1, v_i_2, <int64>1)
+                og_fetch_ahead(in_top, count_i * 4, axis_top_0)
+                v_part = count_i // 4
+                v_product = <int64>3 * v_part
+                v_product_3 = <int64>2 * v_part
+                v_product_4 = <int64>1 * v_part
+                for v_i_3 in range(v_i_2, v_i_2 + v_part):
+                    for lane in range(LANES):
+                        acc_product[lane] = <float32>0.0
+                        acc_product_2[lane] = <float32>0.0
+                        acc_product_3[lane] = <float32>0.0
+                        acc_product_4[lane] = <float32>0.0
+                    v_sum = (v_i_3 + v_product) + v_product_2
+                    at_q = og_along(view_q.data, axis_q_0, v_sum)
+                    v_sum_2 = (v_i_3 + v_product_3) + v_product_2
+                    at_q_2 = og_along(view_q.data, axis_q_0, v_sum_2)
+                    v_sum_3 = (v_i_3 + v_product_4) + v_product_2
+                    at_q_3 = og_along(view_q.data, axis_q_0, v_sum_3)
+                    v_sum_4 = v_i_3 + v_product_2
+                    at_q_4 = og_along(view_q.data, axis_q_0, v_sum_4)
+                    v_k = 0
+                    while v_k < v_d_2:
+                        count_k = min(v_d_2 - v_k, 1024)
+                        count_k = og_whole_blocks(count_k)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_product[lane] = acc_product[lane]
+                                saved_product_2[lane] = acc_product_2[lane]
+                                saved_product_3[lane] = acc_product_3[lane]
+                                saved_product_4[lane] = acc_product_4[lane]
+                        in_keys_2 = <const float16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        in_q_2 = <const float16*>og_window(room_q, count_k, LANES, 2, at_q, axis_q_1, v_k, <int64>1)
+                        in_q_4 = <const float16*>og_window(room_q_2, count_k, LANES, 2, at_q_2, axis_q_1, v_k, <int64>1)
+                        in_q_6 = <const float16*>og_window(room_q_3, count_k, LANES, 2, at_q_3, axis_q_1, v_k, <int64>1)
+                        in_q_8 = <const float16*>og_window(room_q_4, count_k, LANES, 2, at_q_4, axis_q_1, v_k, <int64>1)
+                        for block in range(0, count_k, 32):
+                            og_load_float16(in_keys, in_keys_2 + block)
+                            og_load_float16(in_q, in_q_2 + block)
+                            og_load_float16(in_q_3, in_q_4 + block)
+                            og_load_float16(in_q_5, in_q_6 + block)
+                            og_load_float16(in_q_7, in_q_8 + block)
+                            for lane in range(LANES):
+                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q_7[lane], in_keys[lane])
+                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q_5[lane], in_keys[lane])
+                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q_3[lane], in_keys[lane])
+                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[lane], in_keys[lane])
+                                acc_product[lane] = v_plus_product
+                                acc_product_2[lane] = v_plus_product_2
+                                acc_product_3[lane] = v_plus_product_3
+                                acc_product_4[lane] = v_plus_product_4
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
+                                acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
+                                acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
+                                acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
+                        v_k += count_k
+                    v_product_5 = og_add_lanes_float32(acc_product)
+                    v_product_6 = og_add_lanes_float32(acc_product_2)
+                    v_product_7 = og_add_lanes_float32(acc_product_3)
+                    v_product_8 = og_add_lanes_float32(acc_product_4)
+                    all_product[v_i_3 - v_i_2] = v_product_5
+                    all_product[v_i_3 + v_product_4 - v_i_2] = v_product_6
+                    all_product[v_i_3 + v_product_3 - v_i_2] = v_product_7
+                    all_product[v_i_3 + v_product - v_i_2] = v_product_8
+                for v_i_4 in range(v_i_2 + (count_i & -4), v_i_2 + count_i):
+                    for lane in range(LANES):
+                        acc_product_5[lane] = <float32>0.0
+                    v_sum_5 = v_i_4 + v_product_2
+                    at_q_5 = og_along(view_q.data, axis_q_0, v_sum_5)
+                    v_k_2 = 0
+                    while v_k_2 < v_d_2:
+                        count_k_2 = min(v_d_2 - v_k_2, 1024)
+                        count_k_2 = og_whole_blocks(count_k_2)
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                saved_product_5[lane] = acc_product_5[lane]
+                        in_keys_4 = <const float16*>og_window(room_keys_2, count_k_2, LANES, 2, at_keys_2, axis_keys_2, v_k_2, <int64>1)
+                        in_q_10 = <const float16*>og_window(room_q_5, count_k_2, LANES, 2, at_q_5, axis_q_1, v_k_2, <int64>1)
+                        for block in range(0, count_k_2, 32):
+                            og_load_float16(in_keys_3, in_keys_4 + block)
+                            og_load_float16(in_q_9, in_q_10 + block)
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_9[lane], in_keys_3[lane])
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
+                        v_k_2 += count_k_2
+                    v_product_9 = og_add_lanes_float32(acc_product_5)
+                    all_product[v_i_4 - v_i_2] = v_product_9
+                for block in range(0, count_i, 32):
+                    for lane in range(LANES):
+                        v_score = (all_product[block + lane]) * v_pow
+                        out_power[lane] = og_exp_float32(v_score - (in_top[block + lane]))
+                    og_put(to_power_3 + block, out_power)
+                if to_power_3 == <float32*>room_power_3:
+                    og_drain(room_power_3, count_i, LANES, 4, at_power_3_2, axis_power_3_2, v_i_2, <int64>1)
+                v_i_2 += count_i
+
+
+cdef void write_grad_product_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        og_view* views = frame.views
+        int64 block
+        int lane
+        int64 first[3]
+        int64 stop[3]
+        int64 stop_i
+        int64 v_i
+        int64 stop_j
+        int64 v_j
+        int64 stop_i_2
+        int64 v_i_2
+        int64 count_i
+        og_view* view_grad_product = views + 17
+        og_axis axis_grad_product_0
+        char* at_grad_product
+        og_axis axis_grad_product_1
+        char* at_grad_product_2
+        og_axis axis_grad_product_2
+        Lanes room_grad_product[32]
+        float32* to_grad_product
+        float32 out_grad_product[LANES]
+        float64 v_d
+        float32 v_pow
+        og_view* view_power_3 = views + 16
+        og_axis axis_power_3_0
+        char* at_power_3
+        og_axis axis_power_3_1
+        char* at_power_3_2
+        og_axis axis_power_3_2
+        const float32* in_power
+        Lanes room_power[32]
+        Lanes room_sum[32]
+        float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_i_3
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        int64 v_d_2
+        int64 v_k
+        int64 count_k
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
+        float32 in_values[LANES]
+        og_view* view_values = views + 7
+        og_axis axis_values_0
+        char* at_values
+        og_axis axis_values_1
+        char* at_values_2
+        og_axis axis_values_2
+        const float16* in_values_2
+        Lanes room_values[32]
+        int64 v_product
+        og_view* view_total = views + 14
+        og_axis axis_total_0
+        char* at_total
+        og_axis axis_total_1
+        char* at_total_2
+        float32 v_total
+        float32 in_grad_y[LANES]
+        og_view* view_grad_y = views + 8
+        int64 v_h
+        int64 v_g
+        int64 v_sharing
+        int64 v_choice
+        int64 v_product_2
+        int64 v_sum
+        og_axis axis_grad_y_0
+        char* at_grad_y
+        og_axis axis_grad_y_1
+        const float16* in_grad_y_2
+        Lanes room_grad_y[32]
+        char* at_total_3
+        float32 v_total_2
+        float32 in_grad_y_3[LANES]
+        int64 v_sum_2
+        char* at_grad_y_2
+        const float16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        float32 v_grad_mixed
+        float32 v_grad_mixed_2
+        float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        float64 v_sum_6
+        int64 v_i_4
+        float64 acc_sum_3[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float64 saved_sum_3[LANES]
+        float32 in_values_3[LANES]
+        const float16* in_values_4
+        Lanes room_values_2[32]
+        char* at_total_4
+        float32 v_total_3
+        float32 in_grad_y_5[LANES]
+        int64 v_sum_7
+        char* at_grad_y_3
+        const float16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        float32 v_grad_mixed_3
+        float64 v_product_3
+        float64 v_sum_8
+        og_view* view_table = views + 15
+        og_axis axis_table_0
+        char* at_table
+        og_axis axis_table_1
+        const float64* in_table
+        Lanes room_table[32]
+        float64 v_sum_9
+        float32 v_grad_power
+        float32 v_grad_score
+    og_box(frame, task, first, stop)
+    stop_i = stop[0]
+    stop_j = stop[1]
+    stop_i_2 = stop[2]
+    axis_grad_product_0 = og_axis_of(view_grad_product, 0)
+    axis_grad_product_1 = og_axis_of(view_grad_product, 1)
+    axis_grad_product_2 = og_axis_of(view_grad_product, 2)
+    v_d = frame.job.call[5].as_float64
+    v_pow = <float32>og_pow_float64(v_d, <float64>-0.5)
+    axis_power_3_0 = og_axis_of(view_power_3, 0)
+    axis_power_3_1 = og_axis_of(view_power_3, 1)
+    axis_power_3_2 = og_axis_of(view_power_3, 2)
+    v_d_2 = frame.job.call[2].as_int64
+    axis_values_0 = og_axis_of(view_values, 0)
+    axis_values_1 = og_axis_of(view_values, 1)
+    axis_values_2 = og_axis_of(view_values, 2)
+    axis_total_0 = og_axis_of(view_total, 0)
+    axis_total_1 = og_axis_of(view_total, 1)
+    v_h = frame.job.call[3].as_int64
+    v_g = frame.job.call[4].as_int64
+    v_sharing = og_quotient_int64(v_h, v_g)
+    v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
+    for v_i in range(first[0], stop_i):
+        at_grad_product = og_along(view_grad_product.data, axis_grad_product_0, v_i)
+        at_power_3 = og_along(view_power_3.data, axis_power_3_0, v_i)
+        at_values = og_along(view_values.data, axis_values_0, v_i)
+        for v_j in range(first[1], stop_j):
+            at_grad_product_2 = og_along(at_grad_product, axis_grad_product_1, v_j)
+            at_power_3_2 = og_along(at_power_3, axis_power_3_1, v_j)
+            at_values_2 = og_along(at_values, axis_values_1, v_j)
+            at_total = og_along(view_total.data, axis_total_0, v_j)
+            v_product_2 = v_choice * v_j
+            at_table = og_along(view_table.data, axis_table_0, v_j)
+            v_i_2 = first[2]
+            while v_i_2 < stop_i_2:
+                count_i = min(stop_i_2 - v_i_2, 1024)
+                count_i = og_whole_blocks(count_i)
+                to_grad_product = <float32*>og_outlet(room_grad_product, count_i, LANES, 4, at_grad_product_2, axis_grad_product_2, v_i_2, <int64>1)
+                in_power = <const float32*>og_window(room_power, count_i, LANES, 4, at_power_3_2, axis_power_3_2, v_i_2, <int64>1)
+                og_fetch_ahead(in_power, count_i * 4, axis_power_3_1)
+                v_part = count_i // 2
+                v_product = <int64>1 * v_part
+                for v_i_3 in range(v_i_2, v_i_2 + v_part):
+                    for lane in range(LANES):
+                        acc_sum[lane] = <float64>0.0
+                        acc_sum_2[lane] = <float64>0.0
+                    at_total_2 = og_along(at_total, axis_total_1, v_i_3 + v_product)
+                    v_total = (<const float32*>og_or_zero(at_total_2))[0]
+                    v_sum = (v_i_3 + v_product) + v_product_2
+                    at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_sum)
+                    at_total_3 = og_along(at_total, axis_total_1, v_i_3)
+                    v_total_2 = (<const float32*>og_or_zero(at_total_3))[0]
+                    v_sum_2 = v_i_3 + v_product_2
+                    at_grad_y_2 = og_along(view_grad_y.data, axis_grad_y_0, v_sum_2)
+                    v_k = 0
+                    while v_k < v_d_2:
+                        count_k = min(v_d_2 - v_k, 1024)
+                        count_k = og_whole_blocks(count_k)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_sum[lane] = acc_sum[lane]
+                                saved_sum_2[lane] = acc_sum_2[lane]
+                        in_values_2 = <const float16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
+                        in_grad_y_2 = <const float16*>og_window(room_grad_y, count_k, LANES, 2, at_grad_y, axis_grad_y_1, v_k, <int64>1)
+                        in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_k, LANES, 2, at_grad_y_2, axis_grad_y_1, v_k, <int64>1)
+                        for block in range(0, count_k, 32):
+                            og_load_float16(in_values, in_values_2 + block)
+                            og_load_float16(in_grad_y, in_grad_y_2 + block)
+                            og_load_float16(in_grad_y_3, in_grad_y_4 + block)
+                            for lane in range(LANES):
+                                v_grad_mixed = in_grad_y_3[lane] / v_total_2
+                                v_grad_mixed_2 = in_grad_y[lane] / v_total
+                                v_sum_3 = acc_sum[lane] + (<float64>(v_grad_mixed * in_values[lane]))
+                                v_sum_4 = acc_sum_2[lane] + (<float64>(v_grad_mixed_2 * in_values[lane]))
+                                acc_sum[lane] = v_sum_3
+                                acc_sum_2[lane] = v_sum_4
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
+                                acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
+                        v_k += count_k
+                    v_sum_5 = og_add_lanes_float64(acc_sum)
+                    v_sum_6 = og_add_lanes_float64(acc_sum_2)
+                    all_sum[v_i_3 - v_i_2] = v_sum_5
+                    all_sum[v_i_3 + v_product - v_i_2] = v_sum_6
+                for v_i_4 in range(v_i_2 + (count_i & -2), v_i_2 + count_i):
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = <float64>0.0
+                    at_total_4 = og_along(at_total, axis_total_1, v_i_4)
+                    v_total_3 = (<const float32*>og_or_zero(at_total_4))[0]
+                    v_sum_7 = v_i_4 + v_product_2
+                    at_grad_y_3 = og_along(view_grad_y.data, axis_grad_y_0, v_sum_7)
+                    v_k_2 = 0
+                    while v_k_2 < v_d_2:
+                        count_k_2 = min(v_d_2 - v_k_2, 1024)
+                        count_k_2 = og_whole_blocks(count_k_2)
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                saved_sum_3[lane] = acc_sum_3[lane]
+                        in_values_4 = <const float16*>og_window(room_values_2, count_k_2, LANES, 2, at_values_2, axis_values_2, v_k_2, <int64>1)
+                        in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_k_2, LANES, 2, at_grad_y_3, axis_grad_y_1, v_k_2, <int64>1)
+                        for block in range(0, count_k_2, 32):
+                            og_load_float16(in_values_3, in_values_4 + block)
+                            og_load_float16(in_grad_y_5, in_grad_y_6 + block)
+                            for lane in range(LANES):
+                                v_grad_mixed_3 = in_grad_y_5[lane] / v_total_3
+                                v_product_3 = <float64>(v_grad_mixed_3 * in_values_3[lane])
+                                acc_sum_3[lane] = acc_sum_3[lane] + v_product_3
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                acc_sum_3[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_3[lane], saved_sum_3[lane])
+                        v_k_2 += count_k_2
+                    v_sum_8 = og_add_lanes_float64(acc_sum_3)
+                    all_sum[v_i_4 - v_i_2] = v_sum_8
+                in_table = <const float64*>og_window(room_table, count_i, LANES, 8, at_table, axis_table_1, v_i_2, <int64>1)
+                og_fetch_ahead(in_table, count_i * 8, axis_table_0)
+                for block in range(0, count_i, 32):
+                    for lane in range(LANES):
+                        v_sum_9 = (in_table[block + lane]) + (all_sum[block + lane])
+                        v_grad_power = <float32>v_sum_9
+                        v_grad_score = v_grad_power * (in_power[block + lane])
+                        out_grad_product[lane] = v_grad_score * v_pow
+                    og_put(to_grad_product + block, out_grad_product)
+                if to_grad_product == <float32*>room_grad_product:
+                    og_drain(room_grad_product, count_i, LANES, 4, at_grad_product_2, axis_grad_product_2, v_i_2, <int64>1)
+                v_i_2 += count_i
+
+
+cdef void write_table_4_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -844,15 +2513,15 @@ cdef void write_table_grad_q_grad_keys_grad_values_float16_float32(void* context
         int64 stop_j
         int64 v_j
         int64 count_j
-        og_view* view_table = views + 11
-        Lanes room_table[32]
-        boolean* to_table
+        og_view* view_table_4 = views + 18
+        og_axis axis_table_4_0
+        Lanes room_table_4[32]
+        boolean* to_table_4
         boolean out_any[LANES]
-        int64 v_j_2
         Lanes room_any[32]
         boolean* all_any = <boolean*>room_any
+        int64 v_j_2
         boolean acc_any[LANES]
-        boolean saved_any[LANES]
         int64 v_h
         int64 v_g
         int64 v_sharing
@@ -860,11 +2529,13 @@ cdef void write_table_grad_q_grad_keys_grad_values_float16_float32(void* context
         int64 v_i
         int64 count_i
         int64 v_product
+        boolean saved_any[LANES]
         boolean v_test
         boolean v_any
     og_box(frame, task, first, stop)
     stop_j = stop[0]
-    v_h = frame.job.call[2].as_int64
+    axis_table_4_0 = og_axis_of(view_table_4, 0)
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
@@ -872,18 +2543,19 @@ cdef void write_table_grad_q_grad_keys_grad_values_float16_float32(void* context
     while v_j < stop_j:
         count_j = min(stop_j - v_j, 1024)
         count_j = og_whole_blocks(count_j)
-        to_table = <boolean*>og_outlet(room_table, count_j, 1, view_table.data, view_table, 0, v_j, <int64>1)
+        to_table_4 = <boolean*>og_outlet(room_table_4, count_j, LANES, 1, view_table_4.data, axis_table_4_0, v_j, <int64>1)
         for v_j_2 in range(v_j, v_j + count_j):
             for lane in range(LANES):
-                acc_any[lane] = <boolean>0
+                acc_any[lane] = False
             v_product = v_choice * v_j_2
             v_i = 0
             while v_i < v_choice:
                 count_i = min(v_choice - v_i, 1024)
                 count_i = og_while_less(count_i, v_i + v_product, <int64>1, v_h, <int64>0)
                 count_i = og_whole_blocks(count_i)
-                for lane in range(LANES):
-                    saved_any[lane] = acc_any[lane]
+                if count_i < LANES:
+                    for lane in range(LANES):
+                        saved_any[lane] = acc_any[lane]
                 v_test = (v_i + v_product) < v_h
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
@@ -907,765 +2579,10 @@ cdef void write_table_grad_q_grad_keys_grad_values_float16_float32(void* context
         for block in range(0, count_j, 32):
             for lane in range(LANES):
                 out_any[lane] = all_any[block + lane]
-            og_put(to_table + block, out_any)
-        if to_table == <boolean*>room_table:
-            og_drain(room_table, count_j, 1, view_table.data, view_table, 0, v_j, <int64>1)
+            og_put(to_table_4 + block, out_any)
+        if to_table_4 == <boolean*>room_table_4:
+            og_drain(room_table_4, count_j, LANES, 1, view_table_4.data, axis_table_4_0, v_j, <int64>1)
         v_j += count_j
-
-
-cdef void write_product_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[3]
-        int64 stop[3]
-        int64 stop_j
-        int64 v_j
-        int64 stop_i
-        int64 v_i
-        int64 stop_p
-        int64 v_p
-        int64 count_p
-        og_view* view_product = views + 12
-        char* at_product
-        char* at_product_2
-        Lanes room_product[32]
-        float32* to_product
-        float32 out_product[LANES]
-        int64 v_p_2
-        Lanes room_product_2[32]
-        float32* all_product = <float32*>room_product_2
-        float32 acc_product[LANES]
-        float32 saved_product[LANES]
-        int64 v_d
-        int64 v_k
-        int64 count_k
-        float32 in_keys[LANES]
-        og_view* view_keys = views + 1
-        char* at_keys
-        char* at_keys_2
-        const float16* in_keys_2
-        Lanes room_keys[32]
-        float32 in_q[LANES]
-        og_view* view_q = views + 2
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_choice
-        int64 v_product
-        int64 v_sum
-        char* at_q
-        const float16* in_q_2
-        Lanes room_q[32]
-        float32 v_product_2
-    og_box(frame, task, first, stop)
-    stop_j = stop[0]
-    stop_i = stop[1]
-    stop_p = stop[2]
-    v_d = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
-    v_g = frame.job.call[4].as_int64
-    v_sharing = og_quotient_int64(v_h, v_g)
-    v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
-    for v_j in range(first[0], stop_j):
-        at_product = og_along(view_product.data, view_product, 0, v_j)
-        at_keys = og_along(view_keys.data, view_keys, 1, v_j)
-        v_product = v_choice * v_j
-        for v_i in range(first[1], stop_i):
-            at_product_2 = og_along(at_product, view_product, 1, v_i)
-            v_sum = v_i + v_product
-            at_q = og_along(view_q.data, view_q, 0, v_sum)
-            v_p = first[2]
-            while v_p < stop_p:
-                count_p = min(stop_p - v_p, 1024)
-                count_p = og_whole_blocks(count_p)
-                to_product = <float32*>og_outlet(room_product, count_p, 4, at_product_2, view_product, 2, v_p, <int64>1)
-                for v_p_2 in range(v_p, v_p + count_p):
-                    for lane in range(LANES):
-                        acc_product[lane] = <float32>0.0
-                    at_keys_2 = og_along(at_keys, view_keys, 0, v_p_2)
-                    v_k = 0
-                    while v_k < v_d:
-                        count_k = min(v_d - v_k, 1024)
-                        count_k = og_whole_blocks(count_k)
-                        for lane in range(LANES):
-                            saved_product[lane] = acc_product[lane]
-                        in_keys_2 = <const float16*>og_window(room_keys, count_k, 2, at_keys_2, view_keys, 2, v_k, <int64>1)
-                        in_q_2 = <const float16*>og_window(room_q, count_k, 2, at_q, view_q, 1, v_k, <int64>1)
-                        for block in range(0, count_k, 32):
-                            og_load_float16(in_keys, in_keys_2 + block)
-                            og_load_float16(in_q, in_q_2 + block)
-                            for lane in range(LANES):
-                                acc_product[lane] = acc_product[lane] + (in_q[lane] * in_keys[lane])
-                        if count_k < LANES:
-                            for lane in range(LANES):
-                                acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
-                        v_k += count_k
-                    for lane in range(16):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 16])
-                    for lane in range(8):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 8])
-                    for lane in range(4):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 4])
-                    for lane in range(2):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 2])
-                    for lane in range(1):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 1])
-                    v_product_2 = acc_product[0]
-                    all_product[v_p_2 - v_p] = v_product_2
-                for block in range(0, count_p, 32):
-                    for lane in range(LANES):
-                        out_product[lane] = all_product[block + lane]
-                    og_put(to_product + block, out_product)
-                if to_product == <float32*>room_product:
-                    og_drain(room_product, count_p, 4, at_product_2, view_product, 2, v_p, <int64>1)
-                v_p += count_p
-
-
-cdef void write_top_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_j
-        int64 v_j
-        int64 stop_i
-        int64 v_i
-        int64 count_i
-        og_view* view_top = views + 13
-        char* at_top
-        Lanes room_top[32]
-        float32* to_top
-        float32 out_top[LANES]
-        int64 v_i_2
-        Lanes room_top_2[32]
-        float32* all_top = <float32*>room_top_2
-        float32 acc_top[LANES]
-        float32 saved_top[LANES]
-        int64 v_length
-        int64 v_p
-        int64 count_p
-        float64 v_d
-        float32 v_pow
-        og_view* view_product = views + 12
-        char* at_product
-        char* at_product_2
-        const float32* in_product
-        Lanes room_product[32]
-        float32 v_score
-        float32 v_top
-    og_box(frame, task, first, stop)
-    stop_j = stop[0]
-    stop_i = stop[1]
-    v_length = frame.job.call[0].as_int64
-    v_d = frame.job.call[5].as_float64
-    v_pow = <float32>og_pow_float64(v_d, <float64>-0.5)
-    for v_j in range(first[0], stop_j):
-        at_top = og_along(view_top.data, view_top, 0, v_j)
-        at_product = og_along(view_product.data, view_product, 0, v_j)
-        v_i = first[1]
-        while v_i < stop_i:
-            count_i = min(stop_i - v_i, 1024)
-            count_i = og_whole_blocks(count_i)
-            to_top = <float32*>og_outlet(room_top, count_i, 4, at_top, view_top, 1, v_i, <int64>1)
-            for v_i_2 in range(v_i, v_i + count_i):
-                for lane in range(LANES):
-                    acc_top[lane] = <float32>OG_INF
-                at_product_2 = og_along(at_product, view_product, 1, v_i_2)
-                v_p = 0
-                while v_p < v_length:
-                    count_p = min(v_length - v_p, 1024)
-                    count_p = og_whole_blocks(count_p)
-                    for lane in range(LANES):
-                        saved_top[lane] = acc_top[lane]
-                    in_product = <const float32*>og_window(room_product, count_p, 4, at_product_2, view_product, 2, v_p, <int64>1)
-                    for block in range(0, count_p, 32):
-                        for lane in range(LANES):
-                            v_score = (in_product[block + lane]) * v_pow
-                            acc_top[lane] = og_min_float32(acc_top[lane], -v_score)
-                    if count_p < LANES:
-                        for lane in range(LANES):
-                            acc_top[lane] = og_select_float32(lane < <int>count_p, acc_top[lane], saved_top[lane])
-                    v_p += count_p
-                for lane in range(16):
-                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 16])
-                for lane in range(8):
-                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 8])
-                for lane in range(4):
-                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 4])
-                for lane in range(2):
-                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 2])
-                for lane in range(1):
-                    acc_top[lane] = og_min_float32(acc_top[lane], acc_top[lane + 1])
-                v_top = -acc_top[0]
-                all_top[v_i_2 - v_i] = v_top
-            for block in range(0, count_i, 32):
-                for lane in range(LANES):
-                    out_top[lane] = all_top[block + lane]
-                og_put(to_top + block, out_top)
-            if to_top == <float32*>room_top:
-                og_drain(room_top, count_i, 4, at_top, view_top, 1, v_i, <int64>1)
-            v_i += count_i
-
-
-cdef void write_power_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[3]
-        int64 stop[3]
-        int64 stop_i
-        int64 v_i
-        int64 stop_j
-        int64 v_j
-        int64 stop_i_2
-        int64 v_i_2
-        int64 count_i
-        og_view* view_power = views + 14
-        char* at_power
-        char* at_power_2
-        Lanes room_power[32]
-        float32* to_power
-        float32 out_power[LANES]
-        og_view* view_top = views + 13
-        char* at_top
-        const float32* in_top
-        Lanes room_top[32]
-        float64 v_d
-        float32 v_pow
-        int64 v_i_3
-        Lanes room_product[32]
-        float32* all_product = <float32*>room_product
-        float32 acc_product[LANES]
-        float32 saved_product[LANES]
-        int64 v_d_2
-        int64 v_k
-        int64 count_k
-        float32 in_keys[LANES]
-        og_view* view_keys = views + 1
-        char* at_keys
-        char* at_keys_2
-        const float16* in_keys_2
-        Lanes room_keys[32]
-        float32 in_q[LANES]
-        og_view* view_q = views + 2
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_choice
-        int64 v_product
-        int64 v_sum
-        char* at_q
-        const float16* in_q_2
-        Lanes room_q[32]
-        float32 v_product_2
-        float32 v_score
-    og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_j = stop[1]
-    stop_i_2 = stop[2]
-    v_d = frame.job.call[5].as_float64
-    v_pow = <float32>og_pow_float64(v_d, <float64>-0.5)
-    v_d_2 = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
-    v_g = frame.job.call[4].as_int64
-    v_sharing = og_quotient_int64(v_h, v_g)
-    v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
-    for v_i in range(first[0], stop_i):
-        at_power = og_along(view_power.data, view_power, 0, v_i)
-        at_keys = og_along(view_keys.data, view_keys, 0, v_i)
-        for v_j in range(first[1], stop_j):
-            at_power_2 = og_along(at_power, view_power, 1, v_j)
-            at_top = og_along(view_top.data, view_top, 0, v_j)
-            at_keys_2 = og_along(at_keys, view_keys, 1, v_j)
-            v_product = v_choice * v_j
-            v_i_2 = first[2]
-            while v_i_2 < stop_i_2:
-                count_i = min(stop_i_2 - v_i_2, 1024)
-                count_i = og_whole_blocks(count_i)
-                to_power = <float32*>og_outlet(room_power, count_i, 4, at_power_2, view_power, 2, v_i_2, <int64>1)
-                in_top = <const float32*>og_window(room_top, count_i, 4, at_top, view_top, 1, v_i_2, <int64>1)
-                for v_i_3 in range(v_i_2, v_i_2 + count_i):
-                    for lane in range(LANES):
-                        acc_product[lane] = <float32>0.0
-                    v_sum = v_i_3 + v_product
-                    at_q = og_along(view_q.data, view_q, 0, v_sum)
-                    v_k = 0
-                    while v_k < v_d_2:
-                        count_k = min(v_d_2 - v_k, 1024)
-                        count_k = og_whole_blocks(count_k)
-                        for lane in range(LANES):
-                            saved_product[lane] = acc_product[lane]
-                        in_keys_2 = <const float16*>og_window(room_keys, count_k, 2, at_keys_2, view_keys, 2, v_k, <int64>1)
-                        in_q_2 = <const float16*>og_window(room_q, count_k, 2, at_q, view_q, 1, v_k, <int64>1)
-                        for block in range(0, count_k, 32):
-                            og_load_float16(in_keys, in_keys_2 + block)
-                            og_load_float16(in_q, in_q_2 + block)
-                            for lane in range(LANES):
-                                acc_product[lane] = acc_product[lane] + (in_q[lane] * in_keys[lane])
-                        if count_k < LANES:
-                            for lane in range(LANES):
-                                acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
-                        v_k += count_k
-                    for lane in range(16):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 16])
-                    for lane in range(8):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 8])
-                    for lane in range(4):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 4])
-                    for lane in range(2):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 2])
-                    for lane in range(1):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 1])
-                    v_product_2 = acc_product[0]
-                    all_product[v_i_3 - v_i_2] = v_product_2
-                for block in range(0, count_i, 32):
-                    for lane in range(LANES):
-                        v_score = (all_product[block + lane]) * v_pow
-                        out_power[lane] = og_exp_float32(v_score - (in_top[block + lane]))
-                    og_put(to_power + block, out_power)
-                if to_power == <float32*>room_power:
-                    og_drain(room_power, count_i, 4, at_power_2, view_power, 2, v_i_2, <int64>1)
-                v_i_2 += count_i
-
-
-cdef void write_power__grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[3]
-        int64 stop[3]
-        int64 stop_j
-        int64 v_j
-        int64 stop_i
-        int64 v_i
-        int64 stop_p
-        int64 v_p
-        int64 count_p
-        og_view* view_poweru27 = views + 15
-        char* at_poweru27
-        char* at_poweru27_2
-        Lanes room_poweru27[32]
-        float32* to_poweru27
-        float32 out_power[LANES]
-        og_view* view_top = views + 13
-        char* at_top
-        char* at_top_2
-        float32 v_top
-        float64 v_d
-        float32 v_pow
-        og_view* view_product = views + 12
-        char* at_product
-        char* at_product_2
-        const float32* in_product
-        Lanes room_product[32]
-        float32 v_score
-    og_box(frame, task, first, stop)
-    stop_j = stop[0]
-    stop_i = stop[1]
-    stop_p = stop[2]
-    v_d = frame.job.call[5].as_float64
-    v_pow = <float32>og_pow_float64(v_d, <float64>-0.5)
-    for v_j in range(first[0], stop_j):
-        at_poweru27 = og_along(view_poweru27.data, view_poweru27, 0, v_j)
-        at_top = og_along(view_top.data, view_top, 0, v_j)
-        at_product = og_along(view_product.data, view_product, 0, v_j)
-        for v_i in range(first[1], stop_i):
-            at_poweru27_2 = og_along(at_poweru27, view_poweru27, 1, v_i)
-            at_top_2 = og_along(at_top, view_top, 1, v_i)
-            v_top = (<const float32*>og_or_zero(at_top_2))[0]
-            at_product_2 = og_along(at_product, view_product, 1, v_i)
-            v_p = first[2]
-            while v_p < stop_p:
-                count_p = min(stop_p - v_p, 1024)
-                count_p = og_whole_blocks(count_p)
-                to_poweru27 = <float32*>og_outlet(room_poweru27, count_p, 4, at_poweru27_2, view_poweru27, 2, v_p, <int64>1)
-                in_product = <const float32*>og_window(room_product, count_p, 4, at_product_2, view_product, 2, v_p, <int64>1)
-                for block in range(0, count_p, 32):
-                    for lane in range(LANES):
-                        v_score = (in_product[block + lane]) * v_pow
-                        out_power[lane] = og_exp_float32(v_score - v_top)
-                    og_put(to_poweru27 + block, out_power)
-                if to_poweru27 == <float32*>room_poweru27:
-                    og_drain(room_poweru27, count_p, 4, at_poweru27_2, view_poweru27, 2, v_p, <int64>1)
-                v_p += count_p
-
-
-cdef void write_total_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_j
-        int64 v_j
-        int64 stop_i
-        int64 v_i
-        int64 count_i
-        og_view* view_total = views + 16
-        char* at_total
-        Lanes room_total[32]
-        float32* to_total
-        float32 out_total[LANES]
-        int64 v_i_2
-        Lanes room_sum[32]
-        float64* all_sum = <float64*>room_sum
-        float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
-        int64 v_length
-        int64 v_p
-        int64 count_p
-        og_view* view_poweru27 = views + 15
-        char* at_poweru27
-        char* at_poweru27_2
-        const float32* in_power
-        Lanes room_power[32]
-        float64 v_sum
-    og_box(frame, task, first, stop)
-    stop_j = stop[0]
-    stop_i = stop[1]
-    v_length = frame.job.call[0].as_int64
-    for v_j in range(first[0], stop_j):
-        at_total = og_along(view_total.data, view_total, 0, v_j)
-        at_poweru27 = og_along(view_poweru27.data, view_poweru27, 0, v_j)
-        v_i = first[1]
-        while v_i < stop_i:
-            count_i = min(stop_i - v_i, 1024)
-            count_i = og_whole_blocks(count_i)
-            to_total = <float32*>og_outlet(room_total, count_i, 4, at_total, view_total, 1, v_i, <int64>1)
-            for v_i_2 in range(v_i, v_i + count_i):
-                for lane in range(LANES):
-                    acc_sum[lane] = <float64>0.0
-                at_poweru27_2 = og_along(at_poweru27, view_poweru27, 1, v_i_2)
-                v_p = 0
-                while v_p < v_length:
-                    count_p = min(v_length - v_p, 1024)
-                    count_p = og_whole_blocks(count_p)
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    in_power = <const float32*>og_window(room_power, count_p, 4, at_poweru27_2, view_poweru27, 2, v_p, <int64>1)
-                    for block in range(0, count_p, 32):
-                        for lane in range(LANES):
-                            acc_sum[lane] = acc_sum[lane] + (<float64>(in_power[block + lane]))
-                    if count_p < LANES:
-                        for lane in range(LANES):
-                            acc_sum[lane] = og_select_float64(lane < <int>count_p, acc_sum[lane], saved_sum[lane])
-                    v_p += count_p
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum = acc_sum[0]
-                all_sum[v_i_2 - v_i] = v_sum
-            for block in range(0, count_i, 32):
-                for lane in range(LANES):
-                    out_total[lane] = <float32>(all_sum[block + lane])
-                og_put(to_total + block, out_total)
-            if to_total == <float32*>room_total:
-                og_drain(room_total, count_i, 4, at_total, view_total, 1, v_i, <int64>1)
-            v_i += count_i
-
-
-cdef void write_table__grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_j
-        int64 v_j
-        int64 stop_i
-        int64 v_i
-        int64 count_i
-        og_view* view_tableu27 = views + 17
-        char* at_tableu27
-        Lanes room_tableu27[32]
-        float64* to_tableu27
-        float64 out_float64[LANES]
-        int64 v_i_2
-        Lanes room_sum[32]
-        float64* all_sum = <float64*>room_sum
-        float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
-        int64 v_d
-        int64 v_k
-        int64 count_k
-        og_view* view_total = views + 16
-        char* at_total
-        char* at_total_2
-        float32 v_total
-        Lanes room_mixed[32]
-        float32* all_mixed = <float32*>room_mixed
-        float32 out_constant[LANES]
-        int64 v_p
-        int64 v_length
-        float32 out_sum[LANES]
-        float32 in_values[LANES]
-        og_view* view_values = views + 7
-        char* at_values
-        char* at_values_2
-        const float16* in_values_2
-        Lanes room_values[32]
-        og_view* view_poweru27 = views + 15
-        char* at_poweru27
-        char* at_poweru27_2
-        char* at_poweru27_3
-        float32 v_power
-        float32 in_grad_y[LANES]
-        og_view* view_grad_y = views + 8
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_choice
-        int64 v_product
-        int64 v_sum
-        char* at_grad_y
-        const float16* in_grad_y_2
-        Lanes room_grad_y[32]
-        float32 v_ratio
-        float64 v_sum_2
-        float32 v_grad_total
-    og_box(frame, task, first, stop)
-    stop_j = stop[0]
-    stop_i = stop[1]
-    v_d = frame.job.call[1].as_int64
-    v_length = frame.job.call[0].as_int64
-    v_h = frame.job.call[2].as_int64
-    v_g = frame.job.call[4].as_int64
-    v_sharing = og_quotient_int64(v_h, v_g)
-    v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
-    for v_j in range(first[0], stop_j):
-        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_j)
-        at_total = og_along(view_total.data, view_total, 0, v_j)
-        at_values = og_along(view_values.data, view_values, 1, v_j)
-        at_poweru27 = og_along(view_poweru27.data, view_poweru27, 0, v_j)
-        v_product = v_choice * v_j
-        v_i = first[1]
-        while v_i < stop_i:
-            count_i = min(stop_i - v_i, 1024)
-            count_i = og_whole_blocks(count_i)
-            to_tableu27 = <float64*>og_outlet(room_tableu27, count_i, 8, at_tableu27, view_tableu27, 1, v_i, <int64>1)
-            for v_i_2 in range(v_i, v_i + count_i):
-                for lane in range(LANES):
-                    acc_sum[lane] = <float64>0.0
-                at_total_2 = og_along(at_total, view_total, 1, v_i_2)
-                v_total = (<const float32*>og_or_zero(at_total_2))[0]
-                at_poweru27_2 = og_along(at_poweru27, view_poweru27, 1, v_i_2)
-                v_sum = v_i_2 + v_product
-                at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_sum)
-                v_k = 0
-                while v_k < v_d:
-                    count_k = min(v_d - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    for block in range(0, count_k, 32):
-                        for lane in range(LANES):
-                            out_constant[lane] = <float32>0.0
-                        og_put(all_mixed + block, out_constant)
-                    for v_p in range(v_length):
-                        at_values_2 = og_along(at_values, view_values, 0, v_p)
-                        in_values_2 = <const float16*>og_window(room_values, count_k, 2, at_values_2, view_values, 2, v_k, <int64>1)
-                        at_poweru27_3 = og_along(at_poweru27_2, view_poweru27, 2, v_p)
-                        v_power = (<const float32*>og_or_zero(at_poweru27_3))[0]
-                        for block in range(0, count_k, 32):
-                            og_load_float16(in_values, in_values_2 + block)
-                            for lane in range(LANES):
-                                out_sum[lane] = (all_mixed[block + lane]) + (v_power * in_values[lane])
-                            og_put(all_mixed + block, out_sum)
-                    in_grad_y_2 = <const float16*>og_window(room_grad_y, count_k, 2, at_grad_y, view_grad_y, 1, v_k, <int64>1)
-                    for block in range(0, count_k, 32):
-                        og_load_float16(in_grad_y, in_grad_y_2 + block)
-                        for lane in range(LANES):
-                            v_ratio = ((all_mixed[block + lane]) / v_total) / v_total
-                            acc_sum[lane] = acc_sum[lane] + (<float64>((-in_grad_y[lane]) * v_ratio))
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
-                    v_k += count_k
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum_2 = acc_sum[0]
-                all_sum[v_i_2 - v_i] = v_sum_2
-            for block in range(0, count_i, 32):
-                for lane in range(LANES):
-                    v_grad_total = <float32>(all_sum[block + lane])
-                    out_float64[lane] = <float64>v_grad_total
-                og_put(to_tableu27 + block, out_float64)
-            if to_tableu27 == <float64*>room_tableu27:
-                og_drain(room_tableu27, count_i, 8, at_tableu27, view_tableu27, 1, v_i, <int64>1)
-            v_i += count_i
-
-
-cdef void write_grad_product_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[3]
-        int64 stop[3]
-        int64 stop_i
-        int64 v_i
-        int64 stop_j
-        int64 v_j
-        int64 stop_i_2
-        int64 v_i_2
-        int64 count_i
-        og_view* view_grad_product = views + 18
-        char* at_grad_product
-        char* at_grad_product_2
-        Lanes room_grad_product[32]
-        float32* to_grad_product
-        float32 out_grad_product[LANES]
-        float64 v_d
-        float32 v_pow
-        og_view* view_power = views + 14
-        char* at_power
-        char* at_power_2
-        const float32* in_power
-        Lanes room_power[32]
-        int64 v_i_3
-        Lanes room_sum[32]
-        float64* all_sum = <float64*>room_sum
-        float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
-        int64 v_d_2
-        int64 v_k
-        int64 count_k
-        float32 in_values[LANES]
-        og_view* view_values = views + 7
-        char* at_values
-        char* at_values_2
-        const float16* in_values_2
-        Lanes room_values[32]
-        og_view* view_total = views + 16
-        char* at_total
-        char* at_total_2
-        float32 v_total
-        float32 in_grad_y[LANES]
-        og_view* view_grad_y = views + 8
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_choice
-        int64 v_product
-        int64 v_sum
-        char* at_grad_y
-        const float16* in_grad_y_2
-        Lanes room_grad_y[32]
-        float32 v_grad_mixed
-        float64 v_sum_2
-        og_view* view_tableu27 = views + 17
-        char* at_tableu27
-        const float64* in_tableu27
-        Lanes room_tableu27[32]
-        float64 v_sum_3
-        float32 v_grad_power
-        float32 v_grad_score
-    og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_j = stop[1]
-    stop_i_2 = stop[2]
-    v_d = frame.job.call[5].as_float64
-    v_pow = <float32>og_pow_float64(v_d, <float64>-0.5)
-    v_d_2 = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
-    v_g = frame.job.call[4].as_int64
-    v_sharing = og_quotient_int64(v_h, v_g)
-    v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
-    for v_i in range(first[0], stop_i):
-        at_grad_product = og_along(view_grad_product.data, view_grad_product, 0, v_i)
-        at_power = og_along(view_power.data, view_power, 0, v_i)
-        at_values = og_along(view_values.data, view_values, 0, v_i)
-        for v_j in range(first[1], stop_j):
-            at_grad_product_2 = og_along(at_grad_product, view_grad_product, 1, v_j)
-            at_power_2 = og_along(at_power, view_power, 1, v_j)
-            at_values_2 = og_along(at_values, view_values, 1, v_j)
-            at_total = og_along(view_total.data, view_total, 0, v_j)
-            v_product = v_choice * v_j
-            at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_j)
-            v_i_2 = first[2]
-            while v_i_2 < stop_i_2:
-                count_i = min(stop_i_2 - v_i_2, 1024)
-                count_i = og_whole_blocks(count_i)
-                to_grad_product = <float32*>og_outlet(room_grad_product, count_i, 4, at_grad_product_2, view_grad_product, 2, v_i_2, <int64>1)
-                in_power = <const float32*>og_window(room_power, count_i, 4, at_power_2, view_power, 2, v_i_2, <int64>1)
-                for v_i_3 in range(v_i_2, v_i_2 + count_i):
-                    for lane in range(LANES):
-                        acc_sum[lane] = <float64>0.0
-                    at_total_2 = og_along(at_total, view_total, 1, v_i_3)
-                    v_total = (<const float32*>og_or_zero(at_total_2))[0]
-                    v_sum = v_i_3 + v_product
-                    at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_sum)
-                    v_k = 0
-                    while v_k < v_d_2:
-                        count_k = min(v_d_2 - v_k, 1024)
-                        count_k = og_whole_blocks(count_k)
-                        for lane in range(LANES):
-                            saved_sum[lane] = acc_sum[lane]
-                        in_values_2 = <const float16*>og_window(room_values, count_k, 2, at_values_2, view_values, 2, v_k, <int64>1)
-                        in_grad_y_2 = <const float16*>og_window(room_grad_y, count_k, 2, at_grad_y, view_grad_y, 1, v_k, <int64>1)
-                        for block in range(0, count_k, 32):
-                            og_load_float16(in_values, in_values_2 + block)
-                            og_load_float16(in_grad_y, in_grad_y_2 + block)
-                            for lane in range(LANES):
-                                v_grad_mixed = in_grad_y[lane] / v_total
-                                acc_sum[lane] = acc_sum[lane] + (<float64>(v_grad_mixed * in_values[lane]))
-                        if count_k < LANES:
-                            for lane in range(LANES):
-                                acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
-                        v_k += count_k
-                    for lane in range(16):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                    for lane in range(8):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                    for lane in range(4):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                    for lane in range(2):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                    for lane in range(1):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                    v_sum_2 = acc_sum[0]
-                    all_sum[v_i_3 - v_i_2] = v_sum_2
-                in_tableu27 = <const float64*>og_window(room_tableu27, count_i, 8, at_tableu27, view_tableu27, 1, v_i_2, <int64>1)
-                for block in range(0, count_i, 32):
-                    for lane in range(LANES):
-                        v_sum_3 = (in_tableu27[block + lane]) + (all_sum[block + lane])
-                        v_grad_power = <float32>v_sum_3
-                        v_grad_score = v_grad_power * (in_power[block + lane])
-                        out_grad_product[lane] = v_grad_score * v_pow
-                    og_put(to_grad_product + block, out_grad_product)
-                if to_grad_product == <float32*>room_grad_product:
-                    og_drain(room_grad_product, count_i, 4, at_grad_product_2, view_grad_product, 2, v_i_2, <int64>1)
-                v_i_2 += count_i
 
 
 cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float16_float32(void* context, int64 task, int worker) noexcept nogil:
@@ -1684,166 +2601,376 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float16_float
         int64 v_k
         int64 count_k
         og_view* view_grad_keys = views + 19
+        og_axis axis_grad_keys_0
         char* at_grad_keys
+        og_axis axis_grad_keys_1
         char* at_grad_keys_2
+        og_axis axis_grad_keys_2
         Lanes room_grad_keys[32]
         float16* to_grad_keys
+        bint far_grad_keys
         float16 out_choice[LANES]
         og_view* view_grad_values = views + 20
+        og_axis axis_grad_values_0
         char* at_grad_values
+        og_axis axis_grad_values_1
         char* at_grad_values_2
+        og_axis axis_grad_values_2
         Lanes room_grad_values[32]
         float16* to_grad_values
+        bint far_grad_values
         float16 out_choice_2[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_i_2
         int64 v_h
         int64 v_g
         int64 v_sharing
         int64 v_choice
+        int64 v_i_2
         float64 out_sum[LANES]
-        og_view* view_power = views + 14
-        char* at_power
-        char* at_power_2
+        og_view* view_power_3 = views + 16
+        og_axis axis_power_3_0
         char* at_power_3
+        og_axis axis_power_3_1
+        char* at_power_3_2
+        og_axis axis_power_3_2
+        char* at_power_3_3
         float32 v_power
-        og_view* view_total = views + 16
+        og_view* view_total = views + 14
+        og_axis axis_total_0
         char* at_total
+        og_axis axis_total_1
         char* at_total_2
         float32 v_total
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 8
         int64 v_product
+        og_axis axis_grad_y_0
         char* at_grad_y
+        og_axis axis_grad_y_1
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
         boolean v_test
+        char* at_power_3_4
+        float32 v_power_2
+        char* at_total_3
+        float32 v_total_2
+        float32 in_grad_y_3[LANES]
+        char* at_grad_y_2
+        const float16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        boolean v_test_2
+        char* at_power_3_5
+        float32 v_power_3
+        char* at_total_4
+        float32 v_total_3
+        float32 in_grad_y_5[LANES]
+        char* at_grad_y_3
+        const float16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        boolean v_test_3
+        char* at_power_3_6
+        float32 v_power_4
+        char* at_total_5
+        float32 v_total_4
+        float32 in_grad_y_7[LANES]
+        char* at_grad_y_4
+        const float16* in_grad_y_8
+        Lanes room_grad_y_4[32]
+        boolean v_test_4
         float32 v_grad_mixed
         float32 v_choice_2
-        og_view* view_table = views + 11
-        char* at_table
-        boolean v_table
+        float64 v_sum
+        float32 v_grad_mixed_2
+        float32 v_choice_3
+        float32 v_grad_mixed_3
+        float32 v_choice_4
+        float64 v_sum_2
+        float32 v_grad_mixed_4
+        float32 v_choice_5
+        int64 v_i_3
+        float64 out_sum_2[LANES]
+        char* at_power_3_7
+        float32 v_power_5
+        char* at_total_6
+        float32 v_total_5
+        float32 in_grad_y_9[LANES]
+        char* at_grad_y_5
+        const float16* in_grad_y_10
+        Lanes room_grad_y_5[32]
+        boolean v_test_5
+        float32 v_grad_mixed_5
+        float32 v_choice_6
+        og_view* view_table_4 = views + 18
+        og_axis axis_table_4_0
+        char* at_table_4
+        boolean v_table_4
         int64 v_length
-        boolean v_test_2
-        boolean v_test_3
+        boolean v_test_6
+        boolean v_test_7
         int64 v_quotient
         int64 v_product_2
-        boolean v_test_4
+        boolean v_test_8
         Lanes room_sum_2[32]
         float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant_2[LANES]
-        int64 v_i_3
-        float64 out_sum_2[LANES]
+        int64 v_i_4
+        float64 out_sum_3[LANES]
         float32 in_q[LANES]
         og_view* view_q = views + 2
+        og_axis axis_q_0
         char* at_q
+        og_axis axis_q_1
         const float16* in_q_2
         Lanes room_q[32]
-        og_view* view_grad_product = views + 18
+        og_view* view_grad_product = views + 17
+        og_axis axis_grad_product_0
         char* at_grad_product
+        og_axis axis_grad_product_1
         char* at_grad_product_2
+        og_axis axis_grad_product_2
         char* at_grad_product_3
         float32 v_grad_product
-        boolean v_test_5
-        float32 v_choice_3
-        float64 v_choice_4
-        float64 v_choice_5
-        float64 v_choice_6
-        float64 v_choice_7
-        float64 v_choice_8
-        float64 v_choice_9
-        float64 v_choice_10
-        float64 v_choice_11
+        boolean v_test_9
+        float32 in_q_3[LANES]
+        char* at_q_2
+        const float16* in_q_4
+        Lanes room_q_2[32]
+        char* at_grad_product_4
+        float32 v_grad_product_2
+        boolean v_test_10
+        float32 in_q_5[LANES]
+        char* at_q_3
+        const float16* in_q_6
+        Lanes room_q_3[32]
+        char* at_grad_product_5
+        float32 v_grad_product_3
+        boolean v_test_11
+        float32 in_q_7[LANES]
+        char* at_q_4
+        const float16* in_q_8
+        Lanes room_q_4[32]
+        char* at_grad_product_6
+        float32 v_grad_product_4
+        boolean v_test_12
+        float32 v_choice_7
+        float64 v_sum_3
+        float32 v_choice_8
+        float32 v_choice_9
+        float64 v_sum_4
+        float32 v_choice_10
+        int64 v_i_5
+        float64 out_sum_4[LANES]
+        float32 in_q_9[LANES]
+        char* at_q_5
+        const float16* in_q_10
+        Lanes room_q_5[32]
+        char* at_grad_product_7
+        float32 v_grad_product_5
+        boolean v_test_13
+        float32 v_choice_11
+        float64 v_choice_12
+        float64 v_choice_13
+        float64 v_choice_14
+        float64 v_choice_15
+        float64 v_choice_16
+        float64 v_choice_17
+        float64 v_choice_18
+        float64 v_choice_19
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
     stop_k = stop[2]
-    v_h = frame.job.call[2].as_int64
+    axis_grad_keys_0 = og_axis_of(view_grad_keys, 0)
+    axis_grad_keys_1 = og_axis_of(view_grad_keys, 1)
+    axis_grad_keys_2 = og_axis_of(view_grad_keys, 2)
+    axis_grad_values_0 = og_axis_of(view_grad_values, 0)
+    axis_grad_values_1 = og_axis_of(view_grad_values, 1)
+    axis_grad_values_2 = og_axis_of(view_grad_values, 2)
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
+    axis_power_3_0 = og_axis_of(view_power_3, 0)
+    axis_power_3_1 = og_axis_of(view_power_3, 1)
+    axis_power_3_2 = og_axis_of(view_power_3, 2)
+    axis_total_0 = og_axis_of(view_total, 0)
+    axis_total_1 = og_axis_of(view_total, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
+    axis_table_4_0 = og_axis_of(view_table_4, 0)
     v_length = frame.job.call[0].as_int64
-    v_test_2 = v_length == <int64>0
+    v_test_6 = v_length == <int64>0
     v_quotient = og_quotient_int64(<int64>-1 * v_h, v_choice)
     v_product_2 = <int64>-1 * v_quotient
+    axis_q_0 = og_axis_of(view_q, 0)
+    axis_q_1 = og_axis_of(view_q, 1)
+    axis_grad_product_0 = og_axis_of(view_grad_product, 0)
+    axis_grad_product_1 = og_axis_of(view_grad_product, 1)
+    axis_grad_product_2 = og_axis_of(view_grad_product, 2)
     for v_i in range(first[0], stop_i):
-        at_grad_keys = og_along(view_grad_keys.data, view_grad_keys, 0, v_i)
-        at_grad_values = og_along(view_grad_values.data, view_grad_values, 0, v_i)
-        at_power = og_along(view_power.data, view_power, 0, v_i)
-        v_test_3 = v_i < v_length
-        at_grad_product = og_along(view_grad_product.data, view_grad_product, 0, v_i)
+        at_grad_keys = og_along(view_grad_keys.data, axis_grad_keys_0, v_i)
+        at_grad_values = og_along(view_grad_values.data, axis_grad_values_0, v_i)
+        at_power_3 = og_along(view_power_3.data, axis_power_3_0, v_i)
+        v_test_7 = v_i < v_length
+        at_grad_product = og_along(view_grad_product.data, axis_grad_product_0, v_i)
         for v_j in range(first[1], stop_j):
-            at_grad_keys_2 = og_along(at_grad_keys, view_grad_keys, 1, v_j)
-            at_grad_values_2 = og_along(at_grad_values, view_grad_values, 1, v_j)
-            at_power_2 = og_along(at_power, view_power, 1, v_j)
-            at_total = og_along(view_total.data, view_total, 0, v_j)
+            at_grad_keys_2 = og_along(at_grad_keys, axis_grad_keys_1, v_j)
+            at_grad_values_2 = og_along(at_grad_values, axis_grad_values_1, v_j)
+            at_power_3_2 = og_along(at_power_3, axis_power_3_1, v_j)
+            at_total = og_along(view_total.data, axis_total_0, v_j)
             v_product = v_choice * v_j
-            at_table = og_along(view_table.data, view_table, 0, v_j)
-            v_table = (<const boolean*>og_or_zero(at_table))[0] != 0
-            v_test_4 = v_j < v_product_2
-            at_grad_product_2 = og_along(at_grad_product, view_grad_product, 1, v_j)
+            at_table_4 = og_along(view_table_4.data, axis_table_4_0, v_j)
+            v_table_4 = (<const boolean*>og_or_zero(at_table_4))[0] != 0
+            v_test_8 = v_j < v_product_2
+            at_grad_product_2 = og_along(at_grad_product, axis_grad_product_1, v_j)
             v_k = first[2]
             while v_k < stop_k:
                 count_k = min(stop_k - v_k, 1024)
                 count_k = og_whole_blocks(count_k)
-                to_grad_keys = <float16*>og_outlet(room_grad_keys, count_k, 2, at_grad_keys_2, view_grad_keys, 2, v_k, <int64>1)
-                to_grad_values = <float16*>og_outlet(room_grad_values, count_k, 2, at_grad_values_2, view_grad_values, 2, v_k, <int64>1)
+                to_grad_keys = <float16*>og_outlet(room_grad_keys, count_k, LANES, 2, at_grad_keys_2, axis_grad_keys_2, v_k, <int64>1)
+                far_grad_keys = og_is_uncached(view_grad_keys, to_grad_keys, room_grad_keys)
+                to_grad_values = <float16*>og_outlet(room_grad_values, count_k, LANES, 2, at_grad_values_2, axis_grad_values_2, v_k, <int64>1)
+                far_grad_values = og_is_uncached(view_grad_values, to_grad_values, room_grad_values)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
                         out_constant[lane] = <float64>0.0
                     og_put(all_sum + block, out_constant)
-                for v_i_2 in range(v_choice):
-                    at_power_3 = og_along(at_power_2, view_power, 2, v_i_2)
-                    v_power = (<const float32*>og_or_zero(at_power_3))[0]
-                    at_total_2 = og_along(at_total, view_total, 1, v_i_2)
+                for v_i_2 in range(0, v_choice - 3, 4):
+                    at_power_3_3 = og_along(at_power_3_2, axis_power_3_2, v_i_2 + <int64>3)
+                    v_power = (<const float32*>og_or_zero(at_power_3_3))[0]
+                    at_total_2 = og_along(at_total, axis_total_1, v_i_2 + <int64>3)
                     v_total = (<const float32*>og_or_zero(at_total_2))[0]
-                    at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_i_2 + v_product)
-                    in_grad_y_2 = <const float16*>og_window(room_grad_y, count_k, 2, at_grad_y, view_grad_y, 1, v_k, <int64>1)
-                    v_test = (v_i_2 + v_product) < v_h
+                    at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, (v_i_2 + <int64>3) + v_product)
+                    in_grad_y_2 = <const float16*>og_window(room_grad_y, count_k, LANES, 2, at_grad_y, axis_grad_y_1, v_k, <int64>1)
+                    v_test = ((v_i_2 + <int64>3) + v_product) < v_h
+                    at_power_3_4 = og_along(at_power_3_2, axis_power_3_2, v_i_2 + <int64>2)
+                    v_power_2 = (<const float32*>og_or_zero(at_power_3_4))[0]
+                    at_total_3 = og_along(at_total, axis_total_1, v_i_2 + <int64>2)
+                    v_total_2 = (<const float32*>og_or_zero(at_total_3))[0]
+                    at_grad_y_2 = og_along(view_grad_y.data, axis_grad_y_0, (v_i_2 + <int64>2) + v_product)
+                    in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_k, LANES, 2, at_grad_y_2, axis_grad_y_1, v_k, <int64>1)
+                    v_test_2 = ((v_i_2 + <int64>2) + v_product) < v_h
+                    at_power_3_5 = og_along(at_power_3_2, axis_power_3_2, v_i_2 + <int64>1)
+                    v_power_3 = (<const float32*>og_or_zero(at_power_3_5))[0]
+                    at_total_4 = og_along(at_total, axis_total_1, v_i_2 + <int64>1)
+                    v_total_3 = (<const float32*>og_or_zero(at_total_4))[0]
+                    at_grad_y_3 = og_along(view_grad_y.data, axis_grad_y_0, (v_i_2 + <int64>1) + v_product)
+                    in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_k, LANES, 2, at_grad_y_3, axis_grad_y_1, v_k, <int64>1)
+                    v_test_3 = ((v_i_2 + <int64>1) + v_product) < v_h
+                    at_power_3_6 = og_along(at_power_3_2, axis_power_3_2, v_i_2)
+                    v_power_4 = (<const float32*>og_or_zero(at_power_3_6))[0]
+                    at_total_5 = og_along(at_total, axis_total_1, v_i_2)
+                    v_total_4 = (<const float32*>og_or_zero(at_total_5))[0]
+                    at_grad_y_4 = og_along(view_grad_y.data, axis_grad_y_0, v_i_2 + v_product)
+                    in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_k, LANES, 2, at_grad_y_4, axis_grad_y_1, v_k, <int64>1)
+                    v_test_4 = (v_i_2 + v_product) < v_h
                     for block in range(0, count_k, 32):
                         og_load_float16(in_grad_y, in_grad_y_2 + block)
+                        og_load_float16(in_grad_y_3, in_grad_y_4 + block)
+                        og_load_float16(in_grad_y_5, in_grad_y_6 + block)
+                        og_load_float16(in_grad_y_7, in_grad_y_8 + block)
                         for lane in range(LANES):
-                            v_grad_mixed = in_grad_y[lane] / v_total
-                            v_choice_2 = og_select_float32(v_test, v_grad_mixed * v_power, <float32>0.0)
-                            out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice_2
+                            v_grad_mixed = in_grad_y_7[lane] / v_total_4
+                            v_choice_2 = og_select_float32(v_test_4, v_grad_mixed * v_power_4, <float32>0.0)
+                            v_sum = (all_sum[block + lane]) + <float64>v_choice_2
+                            v_grad_mixed_2 = in_grad_y_5[lane] / v_total_3
+                            v_choice_3 = og_select_float32(v_test_3, v_grad_mixed_2 * v_power_3, <float32>0.0)
+                            v_grad_mixed_3 = in_grad_y_3[lane] / v_total_2
+                            v_choice_4 = og_select_float32(v_test_2, v_grad_mixed_3 * v_power_2, <float32>0.0)
+                            v_sum_2 = (v_sum + <float64>v_choice_3) + <float64>v_choice_4
+                            v_grad_mixed_4 = in_grad_y[lane] / v_total
+                            v_choice_5 = og_select_float32(v_test, v_grad_mixed_4 * v_power, <float32>0.0)
+                            out_sum[lane] = v_sum_2 + <float64>v_choice_5
                         og_put(all_sum + block, out_sum)
+                for v_i_3 in range(v_choice & -4 if v_choice > 0 else 0, v_choice):
+                    at_power_3_7 = og_along(at_power_3_2, axis_power_3_2, v_i_3)
+                    v_power_5 = (<const float32*>og_or_zero(at_power_3_7))[0]
+                    at_total_6 = og_along(at_total, axis_total_1, v_i_3)
+                    v_total_5 = (<const float32*>og_or_zero(at_total_6))[0]
+                    at_grad_y_5 = og_along(view_grad_y.data, axis_grad_y_0, v_i_3 + v_product)
+                    in_grad_y_10 = <const float16*>og_window(room_grad_y_5, count_k, LANES, 2, at_grad_y_5, axis_grad_y_1, v_k, <int64>1)
+                    v_test_5 = (v_i_3 + v_product) < v_h
+                    for block in range(0, count_k, 32):
+                        og_load_float16(in_grad_y_9, in_grad_y_10 + block)
+                        for lane in range(LANES):
+                            v_grad_mixed_5 = in_grad_y_9[lane] / v_total_5
+                            v_choice_6 = og_select_float32(v_test_5, v_grad_mixed_5 * v_power_5, <float32>0.0)
+                            out_sum_2[lane] = (all_sum[block + lane]) + <float64>v_choice_6
+                        og_put(all_sum + block, out_sum_2)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
                         out_constant_2[lane] = <float64>0.0
                     og_put(all_sum_2 + block, out_constant_2)
-                for v_i_3 in range(v_choice):
-                    at_q = og_along(view_q.data, view_q, 0, v_i_3 + v_product)
-                    in_q_2 = <const float16*>og_window(room_q, count_k, 2, at_q, view_q, 1, v_k, <int64>1)
-                    at_grad_product_3 = og_along(at_grad_product_2, view_grad_product, 2, v_i_3)
+                for v_i_4 in range(0, v_choice - 3, 4):
+                    at_q = og_along(view_q.data, axis_q_0, (v_i_4 + <int64>3) + v_product)
+                    in_q_2 = <const float16*>og_window(room_q, count_k, LANES, 2, at_q, axis_q_1, v_k, <int64>1)
+                    at_grad_product_3 = og_along(at_grad_product_2, axis_grad_product_2, v_i_4 + <int64>3)
                     v_grad_product = (<const float32*>og_or_zero(at_grad_product_3))[0]
-                    v_test_5 = (v_i_3 + v_product) < v_h
+                    v_test_9 = ((v_i_4 + <int64>3) + v_product) < v_h
+                    at_q_2 = og_along(view_q.data, axis_q_0, (v_i_4 + <int64>2) + v_product)
+                    in_q_4 = <const float16*>og_window(room_q_2, count_k, LANES, 2, at_q_2, axis_q_1, v_k, <int64>1)
+                    at_grad_product_4 = og_along(at_grad_product_2, axis_grad_product_2, v_i_4 + <int64>2)
+                    v_grad_product_2 = (<const float32*>og_or_zero(at_grad_product_4))[0]
+                    v_test_10 = ((v_i_4 + <int64>2) + v_product) < v_h
+                    at_q_3 = og_along(view_q.data, axis_q_0, (v_i_4 + <int64>1) + v_product)
+                    in_q_6 = <const float16*>og_window(room_q_3, count_k, LANES, 2, at_q_3, axis_q_1, v_k, <int64>1)
+                    at_grad_product_5 = og_along(at_grad_product_2, axis_grad_product_2, v_i_4 + <int64>1)
+                    v_grad_product_3 = (<const float32*>og_or_zero(at_grad_product_5))[0]
+                    v_test_11 = ((v_i_4 + <int64>1) + v_product) < v_h
+                    at_q_4 = og_along(view_q.data, axis_q_0, v_i_4 + v_product)
+                    in_q_8 = <const float16*>og_window(room_q_4, count_k, LANES, 2, at_q_4, axis_q_1, v_k, <int64>1)
+                    at_grad_product_6 = og_along(at_grad_product_2, axis_grad_product_2, v_i_4)
+                    v_grad_product_4 = (<const float32*>og_or_zero(at_grad_product_6))[0]
+                    v_test_12 = (v_i_4 + v_product) < v_h
                     for block in range(0, count_k, 32):
                         og_load_float16(in_q, in_q_2 + block)
+                        og_load_float16(in_q_3, in_q_4 + block)
+                        og_load_float16(in_q_5, in_q_6 + block)
+                        og_load_float16(in_q_7, in_q_8 + block)
                         for lane in range(LANES):
-                            v_choice_3 = og_select_float32(v_test_5, v_grad_product * in_q[lane], <float32>0.0)
-                            out_sum_2[lane] = (all_sum_2[block + lane]) + <float64>v_choice_3
-                        og_put(all_sum_2 + block, out_sum_2)
+                            v_choice_7 = og_select_float32(v_test_12, v_grad_product_4 * in_q_7[lane], <float32>0.0)
+                            v_sum_3 = (all_sum_2[block + lane]) + <float64>v_choice_7
+                            v_choice_8 = og_select_float32(v_test_11, v_grad_product_3 * in_q_5[lane], <float32>0.0)
+                            v_choice_9 = og_select_float32(v_test_10, v_grad_product_2 * in_q_3[lane], <float32>0.0)
+                            v_sum_4 = (v_sum_3 + <float64>v_choice_8) + <float64>v_choice_9
+                            v_choice_10 = og_select_float32(v_test_9, v_grad_product * in_q[lane], <float32>0.0)
+                            out_sum_3[lane] = v_sum_4 + <float64>v_choice_10
+                        og_put(all_sum_2 + block, out_sum_3)
+                for v_i_5 in range(v_choice & -4 if v_choice > 0 else 0, v_choice):
+                    at_q_5 = og_along(view_q.data, axis_q_0, v_i_5 + v_product)
+                    in_q_10 = <const float16*>og_window(room_q_5, count_k, LANES, 2, at_q_5, axis_q_1, v_k, <int64>1)
+                    at_grad_product_7 = og_along(at_grad_product_2, axis_grad_product_2, v_i_5)
+                    v_grad_product_5 = (<const float32*>og_or_zero(at_grad_product_7))[0]
+                    v_test_13 = (v_i_5 + v_product) < v_h
+                    for block in range(0, count_k, 32):
+                        og_load_float16(in_q_9, in_q_10 + block)
+                        for lane in range(LANES):
+                            v_choice_11 = og_select_float32(v_test_13, v_grad_product_5 * in_q_9[lane], <float32>0.0)
+                            out_sum_4[lane] = (all_sum_2[block + lane]) + <float64>v_choice_11
+                        og_put(all_sum_2 + block, out_sum_4)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_choice_4 = og_select_float64(v_table, all_sum_2[block + lane], <float64>0.0)
-                        v_choice_5 = og_select_float64(v_test_2, <float64>0.0, v_choice_4)
-                        v_choice_6 = og_select_float64(v_test_3, v_choice_5, <float64>0.0)
-                        v_choice_7 = og_select_float64(v_test_4, v_choice_6, <float64>0.0)
-                        v_choice_8 = og_select_float64(v_table, all_sum[block + lane], <float64>0.0)
-                        v_choice_9 = og_select_float64(v_test_2, <float64>0.0, v_choice_8)
-                        v_choice_10 = og_select_float64(v_test_3, v_choice_9, <float64>0.0)
-                        v_choice_11 = og_select_float64(v_test_4, v_choice_10, <float64>0.0)
-                        out_choice[lane] = og_cast_float64_to_float16(v_choice_7, OG_RINT, False)
-                        out_choice_2[lane] = og_cast_float64_to_float16(v_choice_11, OG_RINT, False)
-                    og_put(to_grad_keys + block, out_choice)
-                    og_put(to_grad_values + block, out_choice_2)
+                        v_choice_12 = og_select_float64(v_table_4, all_sum_2[block + lane], <float64>0.0)
+                        v_choice_13 = og_select_float64(v_test_6, <float64>0.0, v_choice_12)
+                        v_choice_14 = og_select_float64(v_test_7, v_choice_13, <float64>0.0)
+                        v_choice_15 = og_select_float64(v_test_8, v_choice_14, <float64>0.0)
+                        v_choice_16 = og_select_float64(v_table_4, all_sum[block + lane], <float64>0.0)
+                        v_choice_17 = og_select_float64(v_test_6, <float64>0.0, v_choice_16)
+                        v_choice_18 = og_select_float64(v_test_7, v_choice_17, <float64>0.0)
+                        v_choice_19 = og_select_float64(v_test_8, v_choice_18, <float64>0.0)
+                        out_choice[lane] = og_cast_float64_to_float16(v_choice_15, OG_RINT, False)
+                        out_choice_2[lane] = og_cast_float64_to_float16(v_choice_19, OG_RINT, False)
+                    og_put_out(to_grad_keys + block, out_choice, far_grad_keys)
+                    og_put_out(to_grad_values + block, out_choice_2, far_grad_values)
                 if to_grad_keys == <float16*>room_grad_keys:
-                    og_drain(room_grad_keys, count_k, 2, at_grad_keys_2, view_grad_keys, 2, v_k, <int64>1)
+                    og_drain(room_grad_keys, count_k, LANES, 2, at_grad_keys_2, axis_grad_keys_2, v_k, <int64>1)
                 if to_grad_values == <float16*>room_grad_values:
-                    og_drain(room_grad_values, count_k, 2, at_grad_values_2, view_grad_values, 2, v_k, <int64>1)
+                    og_drain(room_grad_values, count_k, LANES, 2, at_grad_values_2, axis_grad_values_2, v_k, <int64>1)
                 v_k += count_k
+    og_fence(view_grad_keys)
+    og_fence(view_grad_values)
 
 
 cdef void run_grad_q_grad_keys_grad_values_float16_float32(Job* job) noexcept nogil:
@@ -1852,7 +2979,7 @@ cdef void run_grad_q_grad_keys_grad_values_float16_float32(Job* job) noexcept no
         int64 block
         int lane
         og_view views[21]
-        og_view* view_productu27 = views + 0
+        og_view* view_product_2 = views + 0
         int64 v_h
         int64 v_length
         int64 v_d
@@ -1861,55 +2988,55 @@ cdef void run_grad_q_grad_keys_grad_values_float16_float32(Job* job) noexcept no
         float64 v_float64_3
         float64 v_product
         float64 v_sum
-        og_view* view_topu27 = views + 3
+        og_view* view_top_2 = views + 3
         float64 v_product_2
         float64 v_sum_2
-        og_view* view_poweru27u27 = views + 4
+        og_view* view_power_2 = views + 4
         float64 v_product_3
         float64 v_sum_3
-        og_view* view_tableu27u27u27 = views + 5
+        og_view* view_table_3 = views + 5
         float64 v_product_4
         float64 v_sum_4
-        og_view* view_tableu27u27 = views + 6
+        og_view* view_table_2 = views + 6
         float64 v_sum_5
         float64 v_sum_6
-        og_view* view_grad_productu27 = views + 9
+        og_view* view_grad_product_2 = views + 9
         float64 v_product_5
         float64 v_sum_7
         float64 v_sum_8
         float64 v_sum_9
-        og_view* view_table = views + 11
+        og_view* view_product = views + 11
         int64 v_g
         int64 v_sharing
         int64 v_choice
         float64 v_choice_2
-        float64 v_float64_4
         float64 v_product_6
-        float64 v_sum_10
-        og_view* view_product = views + 12
         float64 v_product_7
+        float64 v_float64_4
         float64 v_product_8
+        float64 v_sum_10
+        og_view* view_top = views + 12
         float64 v_product_9
         float64 v_sum_11
-        og_view* view_top = views + 13
+        og_view* view_power = views + 13
         float64 v_product_10
         float64 v_sum_12
-        og_view* view_power = views + 14
+        og_view* view_total = views + 14
+        float64 v_product_11
+        float64 v_sum_13
+        og_view* view_table = views + 15
+        float64 v_sum_14
+        og_view* view_power_3 = views + 16
         int64 v_s
         float64 v_float64_5
-        float64 v_product_11
         float64 v_product_12
         float64 v_product_13
-        float64 v_sum_13
-        og_view* view_poweru27 = views + 15
         float64 v_product_14
-        float64 v_sum_14
-        og_view* view_total = views + 16
-        float64 v_product_15
         float64 v_sum_15
-        og_view* view_tableu27 = views + 17
+        og_view* view_grad_product = views + 17
+        float64 v_product_15
         float64 v_sum_16
-        og_view* view_grad_product = views + 18
+        og_view* view_table_4 = views + 18
         float64 v_product_16
         float64 v_sum_17
         float64 v_product_17
@@ -1928,12 +3055,12 @@ cdef void run_grad_q_grad_keys_grad_values_float16_float32(Job* job) noexcept no
     og_share(frame, check_values_grad_q_grad_keys_grad_values_float16_float32, 0, 1, False, 0)
     og_share(frame, check_keys_grad_q_grad_keys_grad_values_float16_float32_2, 0, 1, False, 0)
     og_share(frame, check_values_grad_q_grad_keys_grad_values_float16_float32_2, 0, 1, False, 0)
-    v_h = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_length = frame.job.call[0].as_int64
-    view_productu27.shape[0] = v_h
-    view_productu27.shape[1] = v_length
+    view_product_2.shape[0] = v_h
+    view_product_2.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 4)
-    v_d = frame.job.call[1].as_int64
+    v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_length, OG_RINT, False)
     v_float64_3 = og_cast_int64_to_float64(v_h, OG_RINT, False)
@@ -1941,126 +3068,126 @@ cdef void run_grad_q_grad_keys_grad_values_float16_float32(Job* job) noexcept no
     v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + v_product
     frame.counts[0] = v_h
     frame.counts[1] = v_length
-    og_share(frame, write_product__grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum + (<float64>5.0 * v_float64_2))
-    view_topu27.shape[0] = v_h
+    og_share(frame, write_product_2_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum + (<float64>5.0 * v_float64_2))
+    view_top_2.shape[0] = v_h
     og_allocate(frame, 3, False, 1, 4)
     v_product_2 = (<float64>0.08 * v_float64_2) * v_float64_3
     v_sum_2 = <float64>8.78 + (<float64>5.0 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_top__grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_2 + v_product_2)
-    view_poweru27u27.shape[0] = v_h
-    view_poweru27u27.shape[1] = v_length
+    og_share(frame, write_top_2_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_2 + v_product_2)
+    view_power_2.shape[0] = v_h
+    view_power_2.shape[1] = v_length
     og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>0.5 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.42 * v_float64_2) * v_float64_3
     v_sum_3 = <float64>3.78 + (<float64>5.0 * v_float64_2)
     frame.counts[0] = v_h
     frame.counts[1] = v_length
-    og_share(frame, write_power___grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_3 + v_product_3)
-    view_tableu27u27u27.shape[0] = v_h
+    og_share(frame, write_power_2_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_3 + v_product_3)
+    view_table_3.shape[0] = v_h
     og_allocate(frame, 5, False, 1, 8)
     v_product_4 = (<float64>0.14 * v_float64_2) * v_float64_3
     v_sum_4 = <float64>5.06 + (<float64>5.0 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_table____grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_4 + v_product_4)
-    view_tableu27u27.shape[0] = v_h
+    og_share(frame, write_table_3_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_4 + v_product_4)
+    view_table_2.shape[0] = v_h
     og_allocate(frame, 6, False, 1, 8)
     v_sum_5 = <float64>5.7 + (<float64>5.0 * v_float64)
     v_sum_6 = v_sum_5 + ((<float64>5.0 * v_float64) * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_table___grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_6 + v_product)
-    view_grad_productu27.shape[0] = v_h
-    view_grad_productu27.shape[1] = v_length
+    og_share(frame, write_table_2_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_6 + v_product)
+    view_grad_product_2.shape[0] = v_h
+    view_grad_product_2.shape[1] = v_length
     og_allocate(frame, 9, False, 2, 4)
     v_product_5 = (<float64>0.18 * v_float64) * v_float64_2
     v_sum_7 = <float64>4.42 + ((<float64>5.0 * v_float64) * v_float64_2)
     v_sum_8 = (v_sum_7 + (v_product_5 * v_float64_3)) + (<float64>5.0 * v_float64_2)
     frame.counts[0] = v_h
     frame.counts[1] = v_length
-    og_share(frame, write_grad_product__grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_8)
+    og_share(frame, write_grad_product_2_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_8)
     v_sum_9 = (<float64>5.0 * v_float64) + ((<float64>5.0 * v_float64) * v_float64_2)
     frame.counts[0] = v_h
     frame.counts[1] = v_d
     og_share(frame, write_grad_q_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_9 + (v_product_5 * v_float64_3))
     v_g = frame.job.call[4].as_int64
-    view_table.shape[0] = v_g
-    og_allocate(frame, 11, False, 1, 1)
     v_sharing = og_quotient_int64(v_h, v_g)
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
-    v_choice_2 = og_cast_int64_to_float64(v_choice, OG_RINT, False)
-    v_float64_4 = og_cast_int64_to_float64(v_g, OG_RINT, False)
-    v_product_6 = (<float64>0.07 * v_choice_2) * v_float64_4
-    v_sum_10 = <float64>5.71 + (<float64>5.0 * v_choice_2)
-    frame.counts[0] = v_g
-    og_share(frame, write_table_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_10 + v_product_6)
     view_product.shape[0] = v_g
     view_product.shape[1] = v_choice
     view_product.shape[2] = v_length
-    og_allocate(frame, 12, False, 3, 4)
-    v_product_7 = ((<float64>5.0 * v_float64) * v_float64_2) * v_choice_2
-    v_product_8 = (<float64>0.06 * v_float64) * v_float64_2
-    v_product_9 = (<float64>5.0 * v_float64_2) * v_choice_2
-    v_sum_11 = v_product_7 + ((v_product_8 * v_choice_2) * v_float64_4)
+    og_allocate(frame, 11, False, 3, 4)
+    v_choice_2 = og_cast_int64_to_float64(v_choice, OG_RINT, False)
+    v_product_6 = ((<float64>5.0 * v_float64) * v_float64_2) * v_choice_2
+    v_product_7 = (<float64>0.06 * v_float64) * v_float64_2
+    v_float64_4 = og_cast_int64_to_float64(v_g, OG_RINT, False)
+    v_product_8 = (<float64>5.0 * v_float64_2) * v_choice_2
+    v_sum_10 = v_product_6 + ((v_product_7 * v_choice_2) * v_float64_4)
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
     frame.counts[2] = v_length
-    og_share(frame, write_product_grad_q_grad_keys_grad_values_float16_float32, 3, LANES, False, v_sum_11 + v_product_9)
+    og_share(frame, write_product_grad_q_grad_keys_grad_values_float16_float32, 3, LANES, False, v_sum_10 + v_product_8)
     view_top.shape[0] = v_g
     view_top.shape[1] = v_choice
-    og_allocate(frame, 13, False, 2, 4)
-    v_product_10 = (<float64>0.08 * v_float64_2) * v_choice_2
-    v_sum_12 = (<float64>4.47 + v_product_9) + (v_product_10 * v_float64_4)
+    og_allocate(frame, 12, False, 2, 4)
+    v_product_9 = (<float64>0.08 * v_float64_2) * v_choice_2
+    v_sum_11 = (<float64>4.47 + v_product_8) + (v_product_9 * v_float64_4)
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
-    og_share(frame, write_top_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_12 + (<float64>5.0 * v_choice_2))
-    v_s = frame.job.call[3].as_int64
-    view_power.shape[0] = v_s
-    view_power.shape[1] = v_g
-    view_power.shape[2] = v_choice
-    og_allocate(frame, 14, False, 3, 4)
+    og_share(frame, write_top_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_11 + (<float64>5.0 * v_choice_2))
+    view_power.shape[0] = v_g
+    view_power.shape[1] = v_choice
+    view_power.shape[2] = v_length
+    og_allocate(frame, 13, False, 3, 4)
+    v_product_10 = (<float64>0.42 * v_float64_2) * v_choice_2
+    v_sum_12 = (<float64>4.47 + v_product_8) + (v_product_10 * v_float64_4)
+    frame.counts[0] = v_g
+    frame.counts[1] = v_choice
+    frame.counts[2] = v_length
+    og_share(frame, write_power_grad_q_grad_keys_grad_values_float16_float32, 3, LANES, False, v_sum_12)
+    view_total.shape[0] = v_g
+    view_total.shape[1] = v_choice
+    og_allocate(frame, 14, False, 2, 4)
+    v_product_11 = (<float64>0.14 * v_float64_2) * v_choice_2
+    v_sum_13 = v_product_8 + (v_product_11 * v_float64_4)
+    frame.counts[0] = v_g
+    frame.counts[1] = v_choice
+    og_share(frame, write_total_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_13 + (<float64>5.0 * v_choice_2))
+    view_table.shape[0] = v_g
+    view_table.shape[1] = v_choice
+    og_allocate(frame, 15, False, 2, 8)
+    v_sum_14 = v_sum_10 + ((<float64>5.0 * v_float64) * v_choice_2)
+    frame.counts[0] = v_g
+    frame.counts[1] = v_choice
+    og_share(frame, write_table_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_14 + (<float64>5.0 * v_choice_2))
+    v_s = frame.job.call[1].as_int64
+    view_power_3.shape[0] = v_s
+    view_power_3.shape[1] = v_g
+    view_power_3.shape[2] = v_choice
+    og_allocate(frame, 16, False, 3, 4)
     v_float64_5 = og_cast_int64_to_float64(v_s, OG_RINT, False)
-    v_product_11 = ((<float64>5.0 * v_float64) * v_choice_2) * v_float64_5
-    v_product_12 = ((<float64>0.06 * v_float64) * v_choice_2) * v_float64_5
-    v_product_13 = (<float64>5.0 * v_choice_2) * v_float64_5
-    v_sum_13 = (<float64>4.49 + v_product_11) + (v_product_12 * v_float64_4)
+    v_product_12 = ((<float64>5.0 * v_float64) * v_choice_2) * v_float64_5
+    v_product_13 = ((<float64>0.06 * v_float64) * v_choice_2) * v_float64_5
+    v_product_14 = (<float64>5.0 * v_choice_2) * v_float64_5
+    v_sum_15 = (<float64>4.49 + v_product_12) + (v_product_13 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_choice
-    og_share(frame, write_power_grad_q_grad_keys_grad_values_float16_float32, 3, LANES, False, v_sum_13 + v_product_13)
-    view_poweru27.shape[0] = v_g
-    view_poweru27.shape[1] = v_choice
-    view_poweru27.shape[2] = v_length
-    og_allocate(frame, 15, False, 3, 4)
-    v_product_14 = (<float64>0.5 * v_float64_2) * v_choice_2
-    v_sum_14 = (<float64>4.47 + v_product_9) + (v_product_14 * v_float64_4)
-    frame.counts[0] = v_g
-    frame.counts[1] = v_choice
-    frame.counts[2] = v_length
-    og_share(frame, write_power__grad_q_grad_keys_grad_values_float16_float32, 3, LANES, False, v_sum_14)
-    view_total.shape[0] = v_g
-    view_total.shape[1] = v_choice
-    og_allocate(frame, 16, False, 2, 4)
-    v_product_15 = (<float64>0.14 * v_float64_2) * v_choice_2
-    v_sum_15 = v_product_9 + (v_product_15 * v_float64_4)
-    frame.counts[0] = v_g
-    frame.counts[1] = v_choice
-    og_share(frame, write_total_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_15 + (<float64>5.0 * v_choice_2))
-    view_tableu27.shape[0] = v_g
-    view_tableu27.shape[1] = v_choice
-    og_allocate(frame, 17, False, 2, 8)
-    v_sum_16 = v_sum_11 + ((<float64>5.0 * v_float64) * v_choice_2)
-    frame.counts[0] = v_g
-    frame.counts[1] = v_choice
-    og_share(frame, write_table__grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_16 + (<float64>5.0 * v_choice_2))
+    og_share(frame, write_power_3_grad_q_grad_keys_grad_values_float16_float32, 3, LANES, False, v_sum_15 + v_product_14)
     view_grad_product.shape[0] = v_s
     view_grad_product.shape[1] = v_g
     view_grad_product.shape[2] = v_choice
-    og_allocate(frame, 18, False, 3, 4)
-    v_product_16 = ((<float64>0.14 * v_float64) * v_choice_2) * v_float64_5
-    v_sum_17 = (<float64>4.49 + v_product_11) + (v_product_16 * v_float64_4)
+    og_allocate(frame, 17, False, 3, 4)
+    v_product_15 = ((<float64>0.14 * v_float64) * v_choice_2) * v_float64_5
+    v_sum_16 = (<float64>4.49 + v_product_12) + (v_product_15 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_choice
-    og_share(frame, write_grad_product_grad_q_grad_keys_grad_values_float16_float32, 3, LANES, False, v_sum_17 + v_product_13)
+    og_share(frame, write_grad_product_grad_q_grad_keys_grad_values_float16_float32, 3, LANES, False, v_sum_16 + v_product_14)
+    view_table_4.shape[0] = v_g
+    og_allocate(frame, 18, False, 1, 1)
+    v_product_16 = (<float64>0.07 * v_choice_2) * v_float64_4
+    v_sum_17 = <float64>5.71 + (<float64>5.0 * v_choice_2)
+    frame.counts[0] = v_g
+    og_share(frame, write_table_4_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_17 + v_product_16)
     v_product_17 = ((<float64>10.0 * v_float64) * v_choice_2) * v_float64_5
     v_product_18 = ((<float64>0.36 * v_float64) * v_choice_2) * v_float64_5
     v_product_19 = (<float64>10.0 * v_float64) * v_float64_5
@@ -2074,10 +3201,10 @@ cdef void run_grad_q_grad_keys_grad_values_float16_float32(Job* job) noexcept no
 
 # ---- T = bfloat16, A = float32, keys = bfloat16, values = bfloat16
 # Uses check_keys_grad_q_grad_keys_grad_values_float16_float32, check_values_grad_q_grad_keys_grad_values_float16_float32, check_keys_grad_q_grad_keys_grad_values_float16_float32_2,
-#      check_values_grad_q_grad_keys_grad_values_float16_float32_2, write_top__grad_q_grad_keys_grad_values_float16_float32, write_power___grad_q_grad_keys_grad_values_float16_float32,
-#      write_table____grad_q_grad_keys_grad_values_float16_float32, write_table_grad_q_grad_keys_grad_values_float16_float32, write_top_grad_q_grad_keys_grad_values_float16_float32,
-#      write_power__grad_q_grad_keys_grad_values_float16_float32, write_total_grad_q_grad_keys_grad_values_float16_float32.
-cdef void write_product__grad_q_grad_keys_grad_values_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
+#      check_values_grad_q_grad_keys_grad_values_float16_float32_2, write_top_2_grad_q_grad_keys_grad_values_float16_float32, write_power_2_grad_q_grad_keys_grad_values_float16_float32,
+#      write_table_3_grad_q_grad_keys_grad_values_float16_float32, write_top_grad_q_grad_keys_grad_values_float16_float32, write_power_grad_q_grad_keys_grad_values_float16_float32,
+#      write_total_grad_q_grad_keys_grad_values_float16_float32, write_table_4_grad_q_grad_keys_grad_values_float16_float32.
+cdef void write_product_2_grad_q_grad_keys_grad_values_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -2090,95 +3217,209 @@ cdef void write_product__grad_q_grad_keys_grad_values_bfloat16_float32(void* con
         int64 stop_p
         int64 v_p
         int64 count_p
-        og_view* view_productu27 = views + 0
-        char* at_productu27
-        Lanes room_productu27[32]
-        float32* to_productu27
+        og_view* view_product_2 = views + 0
+        og_axis axis_product_2_0
+        char* at_product_2
+        og_axis axis_product_2_1
+        Lanes room_product_2[32]
+        float32* to_product_2
         float32 out_product[LANES]
-        int64 v_p_2
         Lanes room_product[32]
         float32* all_product = <float32*>room_product
+        int64 v_part
+        int64 v_p_2
         float32 acc_product[LANES]
-        float32 saved_product[LANES]
+        float32 acc_product_2[LANES]
+        float32 acc_product_3[LANES]
+        float32 acc_product_4[LANES]
         int64 v_d
         int64 v_k
         int64 count_k
+        float32 saved_product[LANES]
+        float32 saved_product_2[LANES]
+        float32 saved_product_3[LANES]
+        float32 saved_product_4[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
+        int64 v_product
+        int64 v_sum
         int64 v_h
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_keys_1
         char* at_keys
+        og_axis axis_keys_0
         char* at_keys_2
+        og_axis axis_keys_2
         const bfloat16* in_keys_2
         Lanes room_keys[32]
         float32 in_q[LANES]
         og_view* view_q = views + 2
+        og_axis axis_q_0
         char* at_q
+        og_axis axis_q_1
         const bfloat16* in_q_2
         Lanes room_q[32]
-        float32 v_product
+        float32 in_keys_3[LANES]
+        int64 v_product_2
+        int64 v_sum_2
+        char* at_keys_3
+        const bfloat16* in_keys_4
+        Lanes room_keys_2[32]
+        float32 in_keys_5[LANES]
+        int64 v_product_3
+        int64 v_sum_3
+        char* at_keys_4
+        const bfloat16* in_keys_6
+        Lanes room_keys_3[32]
+        float32 in_keys_7[LANES]
+        char* at_keys_5
+        const bfloat16* in_keys_8
+        Lanes room_keys_4[32]
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        float32 v_plus_product_4
+        float32 v_product_4
+        float32 v_product_5
+        float32 v_product_6
+        float32 v_product_7
+        int64 v_p_3
+        float32 acc_product_5[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float32 saved_product_5[LANES]
+        float32 in_keys_9[LANES]
+        char* at_keys_6
+        const bfloat16* in_keys_10
+        Lanes room_keys_5[32]
+        float32 in_q_3[LANES]
+        const bfloat16* in_q_4
+        Lanes room_q_2[32]
+        float32 v_product_8
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_p = stop[1]
-    v_d = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
+    axis_product_2_0 = og_axis_of(view_product_2, 0)
+    axis_product_2_1 = og_axis_of(view_product_2, 1)
+    v_d = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_keys_1 = og_axis_of(view_keys, 1)
+    axis_keys_0 = og_axis_of(view_keys, 0)
+    axis_keys_2 = og_axis_of(view_keys, 2)
+    axis_q_0 = og_axis_of(view_q, 0)
+    axis_q_1 = og_axis_of(view_q, 1)
     for v_i in range(first[0], stop_i):
-        at_productu27 = og_along(view_productu27.data, view_productu27, 0, v_i)
+        at_product_2 = og_along(view_product_2.data, axis_product_2_0, v_i)
         v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_keys = og_along(view_keys.data, view_keys, 1, v_quotient)
-        at_q = og_along(view_q.data, view_q, 0, v_i)
+        at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
+        at_q = og_along(view_q.data, axis_q_0, v_i)
         v_p = first[1]
         while v_p < stop_p:
             count_p = min(stop_p - v_p, 1024)
             count_p = og_whole_blocks(count_p)
-            to_productu27 = <float32*>og_outlet(room_productu27, count_p, 4, at_productu27, view_productu27, 1, v_p, <int64>1)
-            for v_p_2 in range(v_p, v_p + count_p):
+            to_product_2 = <float32*>og_outlet(room_product_2, count_p, LANES, 4, at_product_2, axis_product_2_1, v_p, <int64>1)
+            v_part = count_p // 4
+            v_product = <int64>3 * v_part
+            v_product_2 = <int64>2 * v_part
+            v_product_3 = <int64>1 * v_part
+            for v_p_2 in range(v_p, v_p + v_part):
                 for lane in range(LANES):
                     acc_product[lane] = <float32>0.0
-                at_keys_2 = og_along(at_keys, view_keys, 0, v_p_2)
+                    acc_product_2[lane] = <float32>0.0
+                    acc_product_3[lane] = <float32>0.0
+                    acc_product_4[lane] = <float32>0.0
+                v_sum = v_p_2 + v_product
+                at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
+                v_sum_2 = v_p_2 + v_product_2
+                at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
+                v_sum_3 = v_p_2 + v_product_3
+                at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
+                at_keys_5 = og_along(at_keys, axis_keys_0, v_p_2)
                 v_k = 0
                 while v_k < v_d:
                     count_k = min(v_d - v_k, 1024)
                     count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_product[lane] = acc_product[lane]
-                    in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, 2, at_keys_2, view_keys, 2, v_k, <int64>1)
-                    in_q_2 = <const bfloat16*>og_window(room_q, count_k, 2, at_q, view_q, 1, v_k, <int64>1)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_product[lane] = acc_product[lane]
+                            saved_product_2[lane] = acc_product_2[lane]
+                            saved_product_3[lane] = acc_product_3[lane]
+                            saved_product_4[lane] = acc_product_4[lane]
+                    in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                    in_q_2 = <const bfloat16*>og_window(room_q, count_k, LANES, 2, at_q, axis_q_1, v_k, <int64>1)
+                    in_keys_4 = <const bfloat16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
+                    in_keys_6 = <const bfloat16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
+                    in_keys_8 = <const bfloat16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
+                    og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
                     for block in range(0, count_k, 32):
                         og_load_bfloat16(in_keys, in_keys_2 + block)
                         og_load_bfloat16(in_q, in_q_2 + block)
+                        og_load_bfloat16(in_keys_3, in_keys_4 + block)
+                        og_load_bfloat16(in_keys_5, in_keys_6 + block)
+                        og_load_bfloat16(in_keys_7, in_keys_8 + block)
                         for lane in range(LANES):
-                            acc_product[lane] = acc_product[lane] + (in_q[lane] * in_keys[lane])
+                            v_plus_product = og_plus_product_float32(acc_product[lane], in_q[lane], in_keys_7[lane])
+                            v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[lane], in_keys_5[lane])
+                            v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[lane], in_keys_3[lane])
+                            v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[lane], in_keys[lane])
+                            acc_product[lane] = v_plus_product
+                            acc_product_2[lane] = v_plus_product_2
+                            acc_product_3[lane] = v_plus_product_3
+                            acc_product_4[lane] = v_plus_product_4
                     if count_k < LANES:
                         for lane in range(LANES):
                             acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
+                            acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
+                            acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
+                            acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
                     v_k += count_k
-                for lane in range(16):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 16])
-                for lane in range(8):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 8])
-                for lane in range(4):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 4])
-                for lane in range(2):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 2])
-                for lane in range(1):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 1])
-                v_product = acc_product[0]
-                all_product[v_p_2 - v_p] = v_product
+                v_product_4 = og_add_lanes_float32(acc_product)
+                v_product_5 = og_add_lanes_float32(acc_product_2)
+                v_product_6 = og_add_lanes_float32(acc_product_3)
+                v_product_7 = og_add_lanes_float32(acc_product_4)
+                all_product[v_p_2 - v_p] = v_product_4
+                all_product[v_sum_3 - v_p] = v_product_5
+                all_product[v_sum_2 - v_p] = v_product_6
+                all_product[v_sum - v_p] = v_product_7
+            for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
+                for lane in range(LANES):
+                    acc_product_5[lane] = <float32>0.0
+                at_keys_6 = og_along(at_keys, axis_keys_0, v_p_3)
+                v_k_2 = 0
+                while v_k_2 < v_d:
+                    count_k_2 = min(v_d - v_k_2, 1024)
+                    count_k_2 = og_whole_blocks(count_k_2)
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            saved_product_5[lane] = acc_product_5[lane]
+                    in_keys_10 = <const bfloat16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
+                    og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
+                    in_q_4 = <const bfloat16*>og_window(room_q_2, count_k_2, LANES, 2, at_q, axis_q_1, v_k_2, <int64>1)
+                    for block in range(0, count_k_2, 32):
+                        og_load_bfloat16(in_keys_9, in_keys_10 + block)
+                        og_load_bfloat16(in_q_3, in_q_4 + block)
+                        for lane in range(LANES):
+                            acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_3[lane], in_keys_9[lane])
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
+                    v_k_2 += count_k_2
+                v_product_8 = og_add_lanes_float32(acc_product_5)
+                all_product[v_p_3 - v_p] = v_product_8
             for block in range(0, count_p, 32):
                 for lane in range(LANES):
                     out_product[lane] = all_product[block + lane]
-                og_put(to_productu27 + block, out_product)
-            if to_productu27 == <float32*>room_productu27:
-                og_drain(room_productu27, count_p, 4, at_productu27, view_productu27, 1, v_p, <int64>1)
+                og_put(to_product_2 + block, out_product)
+            if to_product_2 == <float32*>room_product_2:
+                og_drain(room_product_2, count_p, LANES, 4, at_product_2, axis_product_2_1, v_p, <int64>1)
             v_p += count_p
 
 
-cdef void write_table___grad_q_grad_keys_grad_values_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_table_2_grad_q_grad_keys_grad_values_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -2189,92 +3430,174 @@ cdef void write_table___grad_q_grad_keys_grad_values_bfloat16_float32(void* cont
         int64 stop_i
         int64 v_i
         int64 count_i
-        og_view* view_tableu27u27 = views + 6
-        Lanes room_tableu27u27[32]
-        float64* to_tableu27u27
+        og_view* view_table_2 = views + 6
+        og_axis axis_table_2_0
+        Lanes room_table_2[32]
+        float64* to_table_2
         float64 out_sum[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_i_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_d
         int64 v_k
         int64 count_k
-        og_view* view_tableu27u27u27 = views + 5
-        char* at_tableu27u27u27
-        float64 v_tableu27u27u27
+        float64 saved_sum[LANES]
+        og_view* view_table_3 = views + 5
+        og_axis axis_table_3_0
+        char* at_table_3
+        float64 v_table_3
         float32 v_total
         Lanes room_mixed[32]
         float32* all_mixed = <float32*>room_mixed
         float32 out_constant[LANES]
-        int64 v_p
         int64 v_length
-        float32 out_sum_2[LANES]
+        int64 v_p
+        float32 out_plus_product[LANES]
         float32 in_values[LANES]
         og_view* view_values = views + 7
         int64 v_h
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_values_1
         char* at_values
+        og_axis axis_values_0
         char* at_values_2
+        og_axis axis_values_2
         const bfloat16* in_values_2
         Lanes room_values[32]
-        og_view* view_poweru27u27 = views + 4
-        char* at_poweru27u27
-        char* at_poweru27u27_2
+        og_view* view_power_2 = views + 4
+        og_axis axis_power_2_0
+        char* at_power_2
+        og_axis axis_power_2_1
+        char* at_power_2_2
         float32 v_power
+        float32 in_values_3[LANES]
+        char* at_values_3
+        const bfloat16* in_values_4
+        Lanes room_values_2[32]
+        char* at_power_2_3
+        float32 v_power_2
+        float32 in_values_5[LANES]
+        char* at_values_4
+        const bfloat16* in_values_6
+        Lanes room_values_3[32]
+        char* at_power_2_4
+        float32 v_power_3
+        float32 in_values_7[LANES]
+        char* at_values_5
+        const bfloat16* in_values_8
+        Lanes room_values_4[32]
+        char* at_power_2_5
+        float32 v_power_4
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        int64 v_p_2
+        float32 out_plus_product_2[LANES]
+        float32 in_values_9[LANES]
+        char* at_values_6
+        const bfloat16* in_values_10
+        Lanes room_values_5[32]
+        char* at_power_2_6
+        float32 v_power_5
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 8
+        og_axis axis_grad_y_0
         char* at_grad_y
+        og_axis axis_grad_y_1
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
         float32 v_ratio
         float64 v_sum
     og_box(frame, task, first, stop)
     stop_i = stop[0]
-    v_d = frame.job.call[1].as_int64
+    axis_table_2_0 = og_axis_of(view_table_2, 0)
+    v_d = frame.job.call[2].as_int64
+    axis_table_3_0 = og_axis_of(view_table_3, 0)
     v_length = frame.job.call[0].as_int64
-    v_h = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_values_1 = og_axis_of(view_values, 1)
+    axis_values_0 = og_axis_of(view_values, 0)
+    axis_values_2 = og_axis_of(view_values, 2)
+    axis_power_2_0 = og_axis_of(view_power_2, 0)
+    axis_power_2_1 = og_axis_of(view_power_2, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     v_i = first[0]
     while v_i < stop_i:
         count_i = min(stop_i - v_i, 1024)
         count_i = og_whole_blocks(count_i)
-        to_tableu27u27 = <float64*>og_outlet(room_tableu27u27, count_i, 8, view_tableu27u27.data, view_tableu27u27, 0, v_i, <int64>1)
+        to_table_2 = <float64*>og_outlet(room_table_2, count_i, LANES, 8, view_table_2.data, axis_table_2_0, v_i, <int64>1)
         for v_i_2 in range(v_i, v_i + count_i):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            at_tableu27u27u27 = og_along(view_tableu27u27u27.data, view_tableu27u27u27, 0, v_i_2)
-            v_tableu27u27u27 = (<const float64*>og_or_zero(at_tableu27u27u27))[0]
-            v_total = <float32>v_tableu27u27u27
+            at_table_3 = og_along(view_table_3.data, axis_table_3_0, v_i_2)
+            v_table_3 = (<const float64*>og_or_zero(at_table_3))[0]
+            v_total = <float32>v_table_3
             v_quotient = og_quotient_int64(v_i_2, v_sharing)
-            at_values = og_along(view_values.data, view_values, 1, v_quotient)
-            at_poweru27u27 = og_along(view_poweru27u27.data, view_poweru27u27, 0, v_i_2)
-            at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_i_2)
+            at_values = og_along(view_values.data, axis_values_1, v_quotient)
+            at_power_2 = og_along(view_power_2.data, axis_power_2_0, v_i_2)
+            at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_i_2)
             v_k = 0
             while v_k < v_d:
                 count_k = min(v_d - v_k, 1024)
                 count_k = og_whole_blocks(count_k)
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
+                if count_k < LANES:
+                    for lane in range(LANES):
+                        saved_sum[lane] = acc_sum[lane]
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
                         out_constant[lane] = <float32>0.0
                     og_put(all_mixed + block, out_constant)
-                for v_p in range(v_length):
-                    at_values_2 = og_along(at_values, view_values, 0, v_p)
-                    in_values_2 = <const bfloat16*>og_window(room_values, count_k, 2, at_values_2, view_values, 2, v_k, <int64>1)
-                    at_poweru27u27_2 = og_along(at_poweru27u27, view_poweru27u27, 1, v_p)
-                    v_power = (<const float32*>og_or_zero(at_poweru27u27_2))[0]
+                for v_p in range(0, v_length - 3, 4):
+                    at_values_2 = og_along(at_values, axis_values_0, v_p + <int64>3)
+                    in_values_2 = <const bfloat16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_2, count_k * 2, axis_values_0)
+                    at_power_2_2 = og_along(at_power_2, axis_power_2_1, v_p + <int64>3)
+                    v_power = (<const float32*>og_or_zero(at_power_2_2))[0]
+                    at_values_3 = og_along(at_values, axis_values_0, v_p + <int64>2)
+                    in_values_4 = <const bfloat16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
+                    at_power_2_3 = og_along(at_power_2, axis_power_2_1, v_p + <int64>2)
+                    v_power_2 = (<const float32*>og_or_zero(at_power_2_3))[0]
+                    at_values_4 = og_along(at_values, axis_values_0, v_p + <int64>1)
+                    in_values_6 = <const bfloat16*>og_window(room_values_3, count_k, LANES, 2, at_values_4, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_6, count_k * 2, axis_values_0)
+                    at_power_2_4 = og_along(at_power_2, axis_power_2_1, v_p + <int64>1)
+                    v_power_3 = (<const float32*>og_or_zero(at_power_2_4))[0]
+                    at_values_5 = og_along(at_values, axis_values_0, v_p)
+                    in_values_8 = <const bfloat16*>og_window(room_values_4, count_k, LANES, 2, at_values_5, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_8, count_k * 2, axis_values_0)
+                    at_power_2_5 = og_along(at_power_2, axis_power_2_1, v_p)
+                    v_power_4 = (<const float32*>og_or_zero(at_power_2_5))[0]
                     for block in range(0, count_k, 32):
                         og_load_bfloat16(in_values, in_values_2 + block)
+                        og_load_bfloat16(in_values_3, in_values_4 + block)
+                        og_load_bfloat16(in_values_5, in_values_6 + block)
+                        og_load_bfloat16(in_values_7, in_values_8 + block)
                         for lane in range(LANES):
-                            out_sum_2[lane] = (all_mixed[block + lane]) + (v_power * in_values[lane])
-                        og_put(all_mixed + block, out_sum_2)
-                in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_k, 2, at_grad_y, view_grad_y, 1, v_k, <int64>1)
+                            v_plus_product = og_plus_product_float32(all_mixed[block + lane], v_power_4, in_values_7[lane])
+                            v_plus_product_2 = og_plus_product_float32(v_plus_product, v_power_3, in_values_5[lane])
+                            v_plus_product_3 = og_plus_product_float32(v_plus_product_2, v_power_2, in_values_3[lane])
+                            out_plus_product[lane] = og_plus_product_float32(v_plus_product_3, v_power, in_values[lane])
+                        og_put(all_mixed + block, out_plus_product)
+                for v_p_2 in range(v_length & -4 if v_length > 0 else 0, v_length):
+                    at_values_6 = og_along(at_values, axis_values_0, v_p_2)
+                    in_values_10 = <const bfloat16*>og_window(room_values_5, count_k, LANES, 2, at_values_6, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_10, count_k * 2, axis_values_0)
+                    at_power_2_6 = og_along(at_power_2, axis_power_2_1, v_p_2)
+                    v_power_5 = (<const float32*>og_or_zero(at_power_2_6))[0]
+                    for block in range(0, count_k, 32):
+                        og_load_bfloat16(in_values_9, in_values_10 + block)
+                        for lane in range(LANES):
+                            out_plus_product_2[lane] = og_plus_product_float32(all_mixed[block + lane], v_power_5, in_values_9[lane])
+                        og_put(all_mixed + block, out_plus_product_2)
+                in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_k, LANES, 2, at_grad_y, axis_grad_y_1, v_k, <int64>1)
+                og_fetch_ahead(in_grad_y_2, count_k * 2, axis_grad_y_0)
                 for block in range(0, count_k, 32):
                     og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
                     for lane in range(LANES):
@@ -2284,28 +3607,18 @@ cdef void write_table___grad_q_grad_keys_grad_values_bfloat16_float32(void* cont
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
                 v_k += count_k
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum = acc_sum[0]
+            v_sum = og_add_lanes_float64(acc_sum)
             all_sum[v_i_2 - v_i] = v_sum
         for block in range(0, count_i, 32):
             for lane in range(LANES):
                 out_sum[lane] = all_sum[block + lane]
-            og_put(to_tableu27u27 + block, out_sum)
-        if to_tableu27u27 == <float64*>room_tableu27u27:
-            og_drain(room_tableu27u27, count_i, 8, view_tableu27u27.data, view_tableu27u27, 0, v_i, <int64>1)
+            og_put(to_table_2 + block, out_sum)
+        if to_table_2 == <float64*>room_table_2:
+            og_drain(room_table_2, count_i, LANES, 8, view_table_2.data, axis_table_2_0, v_i, <int64>1)
         v_i += count_i
 
 
-cdef void write_grad_product__grad_q_grad_keys_grad_values_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_grad_product_2_grad_q_grad_keys_grad_values_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -2318,49 +3631,87 @@ cdef void write_grad_product__grad_q_grad_keys_grad_values_bfloat16_float32(void
         int64 stop_p
         int64 v_p
         int64 count_p
-        og_view* view_grad_productu27 = views + 9
-        char* at_grad_productu27
-        Lanes room_grad_productu27[32]
-        float32* to_grad_productu27
+        og_view* view_grad_product_2 = views + 9
+        og_axis axis_grad_product_2_0
+        char* at_grad_product_2
+        og_axis axis_grad_product_2_1
+        Lanes room_grad_product_2[32]
+        float32* to_grad_product_2
         float32 out_grad_product[LANES]
         float64 v_d
         float32 v_pow
-        og_view* view_poweru27u27 = views + 4
-        char* at_poweru27u27
+        og_view* view_power_2 = views + 4
+        og_axis axis_power_2_0
+        char* at_power_2
+        og_axis axis_power_2_1
         const float32* in_power
         Lanes room_power[32]
-        int64 v_p_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_p_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_d_2
         int64 v_k
         int64 count_k
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         float32 in_values[LANES]
         og_view* view_values = views + 7
+        int64 v_product
+        int64 v_sum
         int64 v_h
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_values_1
         char* at_values
+        og_axis axis_values_0
         char* at_values_2
+        og_axis axis_values_2
         const bfloat16* in_values_2
         Lanes room_values[32]
-        og_view* view_tableu27u27u27 = views + 5
-        char* at_tableu27u27u27
-        float64 v_tableu27u27u27
+        og_view* view_table_3 = views + 5
+        og_axis axis_table_3_0
+        char* at_table_3
+        float64 v_table_3
         float32 v_total
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 8
+        og_axis axis_grad_y_0
         char* at_grad_y
+        og_axis axis_grad_y_1
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
+        float32 in_values_3[LANES]
+        char* at_values_3
+        const bfloat16* in_values_4
+        Lanes room_values_2[32]
         float32 v_grad_mixed
-        float64 v_sum
-        og_view* view_tableu27u27 = views + 6
-        char* at_tableu27u27
-        float64 v_tableu27u27
+        float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        int64 v_p_3
+        float64 acc_sum_3[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float64 saved_sum_3[LANES]
+        float32 in_values_5[LANES]
+        char* at_values_4
+        const bfloat16* in_values_6
+        Lanes room_values_3[32]
+        float32 in_grad_y_3[LANES]
+        const bfloat16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        float32 v_grad_mixed_2
+        float64 v_product_2
+        float64 v_sum_6
+        og_view* view_table_2 = views + 6
+        og_axis axis_table_2_0
+        char* at_table_2
+        float64 v_table_2
         float32 v_grad_total
         float64 v_float64
         float32 v_grad_power
@@ -2368,73 +3719,118 @@ cdef void write_grad_product__grad_q_grad_keys_grad_values_bfloat16_float32(void
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_p = stop[1]
+    axis_grad_product_2_0 = og_axis_of(view_grad_product_2, 0)
+    axis_grad_product_2_1 = og_axis_of(view_grad_product_2, 1)
     v_d = frame.job.call[5].as_float64
     v_pow = <float32>og_pow_float64(v_d, <float64>-0.5)
-    v_d_2 = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
+    axis_power_2_0 = og_axis_of(view_power_2, 0)
+    axis_power_2_1 = og_axis_of(view_power_2, 1)
+    v_d_2 = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_values_1 = og_axis_of(view_values, 1)
+    axis_values_0 = og_axis_of(view_values, 0)
+    axis_values_2 = og_axis_of(view_values, 2)
+    axis_table_3_0 = og_axis_of(view_table_3, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
+    axis_table_2_0 = og_axis_of(view_table_2, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_productu27 = og_along(view_grad_productu27.data, view_grad_productu27, 0, v_i)
-        at_poweru27u27 = og_along(view_poweru27u27.data, view_poweru27u27, 0, v_i)
+        at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
+        at_power_2 = og_along(view_power_2.data, axis_power_2_0, v_i)
         v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_values = og_along(view_values.data, view_values, 1, v_quotient)
-        at_tableu27u27u27 = og_along(view_tableu27u27u27.data, view_tableu27u27u27, 0, v_i)
-        v_tableu27u27u27 = (<const float64*>og_or_zero(at_tableu27u27u27))[0]
-        v_total = <float32>v_tableu27u27u27
-        at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_i)
-        at_tableu27u27 = og_along(view_tableu27u27.data, view_tableu27u27, 0, v_i)
-        v_tableu27u27 = (<const float64*>og_or_zero(at_tableu27u27))[0]
-        v_grad_total = <float32>v_tableu27u27
+        at_values = og_along(view_values.data, axis_values_1, v_quotient)
+        at_table_3 = og_along(view_table_3.data, axis_table_3_0, v_i)
+        v_table_3 = (<const float64*>og_or_zero(at_table_3))[0]
+        v_total = <float32>v_table_3
+        at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_i)
+        at_table_2 = og_along(view_table_2.data, axis_table_2_0, v_i)
+        v_table_2 = (<const float64*>og_or_zero(at_table_2))[0]
+        v_grad_total = <float32>v_table_2
         v_float64 = <float64>v_grad_total
         v_p = first[1]
         while v_p < stop_p:
             count_p = min(stop_p - v_p, 1024)
             count_p = og_whole_blocks(count_p)
-            to_grad_productu27 = <float32*>og_outlet(room_grad_productu27, count_p, 4, at_grad_productu27, view_grad_productu27, 1, v_p, <int64>1)
-            in_power = <const float32*>og_window(room_power, count_p, 4, at_poweru27u27, view_poweru27u27, 1, v_p, <int64>1)
-            for v_p_2 in range(v_p, v_p + count_p):
+            to_grad_product_2 = <float32*>og_outlet(room_grad_product_2, count_p, LANES, 4, at_grad_product_2, axis_grad_product_2_1, v_p, <int64>1)
+            in_power = <const float32*>og_window(room_power, count_p, LANES, 4, at_power_2, axis_power_2_1, v_p, <int64>1)
+            og_fetch_ahead(in_power, count_p * 4, axis_power_2_0)
+            v_part = count_p // 2
+            v_product = <int64>1 * v_part
+            for v_p_2 in range(v_p, v_p + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
-                at_values_2 = og_along(at_values, view_values, 0, v_p_2)
+                    acc_sum_2[lane] = <float64>0.0
+                v_sum = v_p_2 + v_product
+                at_values_2 = og_along(at_values, axis_values_0, v_sum)
+                at_values_3 = og_along(at_values, axis_values_0, v_p_2)
                 v_k = 0
                 while v_k < v_d_2:
                     count_k = min(v_d_2 - v_k, 1024)
                     count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    in_values_2 = <const bfloat16*>og_window(room_values, count_k, 2, at_values_2, view_values, 2, v_k, <int64>1)
-                    in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_k, 2, at_grad_y, view_grad_y, 1, v_k, <int64>1)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_values_2 = <const bfloat16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
+                    in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_k, LANES, 2, at_grad_y, axis_grad_y_1, v_k, <int64>1)
+                    in_values_4 = <const bfloat16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
                     for block in range(0, count_k, 32):
                         og_load_bfloat16(in_values, in_values_2 + block)
                         og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                        og_load_bfloat16(in_values_3, in_values_4 + block)
                         for lane in range(LANES):
                             v_grad_mixed = in_grad_y[lane] / v_total
-                            acc_sum[lane] = acc_sum[lane] + (<float64>(v_grad_mixed * in_values[lane]))
+                            v_sum_2 = acc_sum[lane] + (<float64>(v_grad_mixed * in_values_3[lane]))
+                            v_sum_3 = acc_sum_2[lane] + (<float64>(v_grad_mixed * in_values[lane]))
+                            acc_sum[lane] = v_sum_2
+                            acc_sum_2[lane] = v_sum_3
                     if count_k < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
                     v_k += count_k
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum = acc_sum[0]
-                all_sum[v_p_2 - v_p] = v_sum
+                v_sum_4 = og_add_lanes_float64(acc_sum)
+                v_sum_5 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_p_2 - v_p] = v_sum_4
+                all_sum[v_sum - v_p] = v_sum_5
+            for v_p_3 in range(v_p + (count_p & -2), v_p + count_p):
+                for lane in range(LANES):
+                    acc_sum_3[lane] = <float64>0.0
+                at_values_4 = og_along(at_values, axis_values_0, v_p_3)
+                v_k_2 = 0
+                while v_k_2 < v_d_2:
+                    count_k_2 = min(v_d_2 - v_k_2, 1024)
+                    count_k_2 = og_whole_blocks(count_k_2)
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            saved_sum_3[lane] = acc_sum_3[lane]
+                    in_values_6 = <const bfloat16*>og_window(room_values_3, count_k_2, LANES, 2, at_values_4, axis_values_2, v_k_2, <int64>1)
+                    og_fetch_ahead(in_values_6, count_k_2 * 2, axis_values_0)
+                    in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_k_2, LANES, 2, at_grad_y, axis_grad_y_1, v_k_2, <int64>1)
+                    for block in range(0, count_k_2, 32):
+                        og_load_bfloat16(in_values_5, in_values_6 + block)
+                        og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
+                        for lane in range(LANES):
+                            v_grad_mixed_2 = in_grad_y_3[lane] / v_total
+                            v_product_2 = <float64>(v_grad_mixed_2 * in_values_5[lane])
+                            acc_sum_3[lane] = acc_sum_3[lane] + v_product_2
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum_3[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_3[lane], saved_sum_3[lane])
+                    v_k_2 += count_k_2
+                v_sum_6 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_p_3 - v_p] = v_sum_6
             for block in range(0, count_p, 32):
                 for lane in range(LANES):
                     v_grad_power = <float32>(v_float64 + (all_sum[block + lane]))
                     v_grad_score = v_grad_power * (in_power[block + lane])
                     out_grad_product[lane] = v_grad_score * v_pow
-                og_put(to_grad_productu27 + block, out_grad_product)
-            if to_grad_productu27 == <float32*>room_grad_productu27:
-                og_drain(room_grad_productu27, count_p, 4, at_grad_productu27, view_grad_productu27, 1, v_p, <int64>1)
+                og_put(to_grad_product_2 + block, out_grad_product)
+            if to_grad_product_2 == <float32*>room_grad_product_2:
+                og_drain(room_grad_product_2, count_p, LANES, 4, at_grad_product_2, axis_grad_product_2_1, v_p, <int64>1)
             v_p += count_p
 
 
@@ -2452,15 +3848,19 @@ cdef void write_grad_q_grad_q_grad_keys_grad_values_bfloat16_float32(void* conte
         int64 v_k
         int64 count_k
         og_view* view_grad_q = views + 10
+        og_axis axis_grad_q_0
         char* at_grad_q
+        og_axis axis_grad_q_1
         Lanes room_grad_q[32]
         bfloat16* to_grad_q
-        float32 out_choice[LANES]
+        bint far_grad_q
+        bfloat16 out_choice[LANES]
+        float32 out_choice_2[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_p
         int64 v_length
+        int64 v_p
         float64 out_sum[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
@@ -2468,54 +3868,135 @@ cdef void write_grad_q_grad_q_grad_keys_grad_values_bfloat16_float32(void* conte
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_keys_1
         char* at_keys
+        og_axis axis_keys_0
         char* at_keys_2
+        og_axis axis_keys_2
         const bfloat16* in_keys_2
         Lanes room_keys[32]
-        og_view* view_grad_productu27 = views + 9
-        char* at_grad_productu27
-        char* at_grad_productu27_2
+        og_view* view_grad_product_2 = views + 9
+        og_axis axis_grad_product_2_0
+        char* at_grad_product_2
+        og_axis axis_grad_product_2_1
+        char* at_grad_product_2_2
         float32 v_grad_product
+        float32 in_keys_3[LANES]
+        char* at_keys_3
+        const bfloat16* in_keys_4
+        Lanes room_keys_2[32]
+        char* at_grad_product_2_3
+        float32 v_grad_product_2
+        float32 in_keys_5[LANES]
+        char* at_keys_4
+        const bfloat16* in_keys_6
+        Lanes room_keys_3[32]
+        char* at_grad_product_2_4
+        float32 v_grad_product_3
+        float32 in_keys_7[LANES]
+        char* at_keys_5
+        const bfloat16* in_keys_8
+        Lanes room_keys_4[32]
+        char* at_grad_product_2_5
+        float32 v_grad_product_4
+        float64 v_product
+        float64 v_product_2
+        float64 v_sum
+        float64 v_product_3
+        int64 v_p_2
+        float64 out_sum_2[LANES]
+        float32 in_keys_9[LANES]
+        char* at_keys_6
+        const bfloat16* in_keys_10
+        Lanes room_keys_5[32]
+        char* at_grad_product_2_6
+        float32 v_grad_product_5
+        float64 v_product_4
         boolean v_test
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_k = stop[1]
+    axis_grad_q_0 = og_axis_of(view_grad_q, 0)
+    axis_grad_q_1 = og_axis_of(view_grad_q, 1)
     v_length = frame.job.call[0].as_int64
-    v_h = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_keys_1 = og_axis_of(view_keys, 1)
+    axis_keys_0 = og_axis_of(view_keys, 0)
+    axis_keys_2 = og_axis_of(view_keys, 2)
+    axis_grad_product_2_0 = og_axis_of(view_grad_product_2, 0)
+    axis_grad_product_2_1 = og_axis_of(view_grad_product_2, 1)
     v_test = v_length == <int64>0
     for v_i in range(first[0], stop_i):
-        at_grad_q = og_along(view_grad_q.data, view_grad_q, 0, v_i)
+        at_grad_q = og_along(view_grad_q.data, axis_grad_q_0, v_i)
         v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_keys = og_along(view_keys.data, view_keys, 1, v_quotient)
-        at_grad_productu27 = og_along(view_grad_productu27.data, view_grad_productu27, 0, v_i)
+        at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
+        at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_grad_q = <bfloat16*>og_outlet(room_grad_q, count_k, 2, at_grad_q, view_grad_q, 1, v_k, <int64>1)
+            to_grad_q = <bfloat16*>og_outlet(room_grad_q, count_k, LANES, 2, at_grad_q, axis_grad_q_1, v_k, <int64>1)
+            far_grad_q = og_is_uncached(view_grad_q, to_grad_q, room_grad_q)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_p in range(v_length):
-                at_keys_2 = og_along(at_keys, view_keys, 0, v_p)
-                in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, 2, at_keys_2, view_keys, 2, v_k, <int64>1)
-                at_grad_productu27_2 = og_along(at_grad_productu27, view_grad_productu27, 1, v_p)
-                v_grad_product = (<const float32*>og_or_zero(at_grad_productu27_2))[0]
+            for v_p in range(0, v_length - 3, 4):
+                at_keys_2 = og_along(at_keys, axis_keys_0, v_p + <int64>3)
+                in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                og_fetch_ahead(in_keys_2, count_k * 2, axis_keys_0)
+                at_grad_product_2_2 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p + <int64>3)
+                v_grad_product = (<const float32*>og_or_zero(at_grad_product_2_2))[0]
+                at_keys_3 = og_along(at_keys, axis_keys_0, v_p + <int64>2)
+                in_keys_4 = <const bfloat16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
+                og_fetch_ahead(in_keys_4, count_k * 2, axis_keys_0)
+                at_grad_product_2_3 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p + <int64>2)
+                v_grad_product_2 = (<const float32*>og_or_zero(at_grad_product_2_3))[0]
+                at_keys_4 = og_along(at_keys, axis_keys_0, v_p + <int64>1)
+                in_keys_6 = <const bfloat16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
+                og_fetch_ahead(in_keys_6, count_k * 2, axis_keys_0)
+                at_grad_product_2_4 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p + <int64>1)
+                v_grad_product_3 = (<const float32*>og_or_zero(at_grad_product_2_4))[0]
+                at_keys_5 = og_along(at_keys, axis_keys_0, v_p)
+                in_keys_8 = <const bfloat16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
+                og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
+                at_grad_product_2_5 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p)
+                v_grad_product_4 = (<const float32*>og_or_zero(at_grad_product_2_5))[0]
                 for block in range(0, count_k, 32):
                     og_load_bfloat16(in_keys, in_keys_2 + block)
+                    og_load_bfloat16(in_keys_3, in_keys_4 + block)
+                    og_load_bfloat16(in_keys_5, in_keys_6 + block)
+                    og_load_bfloat16(in_keys_7, in_keys_8 + block)
                     for lane in range(LANES):
-                        out_sum[lane] = (all_sum[block + lane]) + (<float64>(v_grad_product * in_keys[lane]))
+                        v_product = <float64>(v_grad_product_4 * in_keys_7[lane])
+                        v_product_2 = <float64>(v_grad_product_3 * in_keys_5[lane])
+                        v_sum = ((all_sum[block + lane]) + v_product) + v_product_2
+                        v_product_3 = <float64>(v_grad_product_2 * in_keys_3[lane])
+                        out_sum[lane] = (v_sum + v_product_3) + (<float64>(v_grad_product * in_keys[lane]))
                     og_put(all_sum + block, out_sum)
+            for v_p_2 in range(v_length & -4 if v_length > 0 else 0, v_length):
+                at_keys_6 = og_along(at_keys, axis_keys_0, v_p_2)
+                in_keys_10 = <const bfloat16*>og_window(room_keys_5, count_k, LANES, 2, at_keys_6, axis_keys_2, v_k, <int64>1)
+                og_fetch_ahead(in_keys_10, count_k * 2, axis_keys_0)
+                at_grad_product_2_6 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p_2)
+                v_grad_product_5 = (<const float32*>og_or_zero(at_grad_product_2_6))[0]
+                for block in range(0, count_k, 32):
+                    og_load_bfloat16(in_keys_9, in_keys_10 + block)
+                    for lane in range(LANES):
+                        v_product_4 = <float64>(v_grad_product_5 * in_keys_9[lane])
+                        out_sum_2[lane] = (all_sum[block + lane]) + v_product_4
+                    og_put(all_sum + block, out_sum_2)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
-                    out_choice[lane] = og_select_float32(v_test, <float32>0.0, <float32>(all_sum[block + lane]))
-                og_pack_bfloat16(to_grad_q + block, out_choice)
+                    out_choice_2[lane] = og_select_float32(v_test, <float32>0.0, <float32>(all_sum[block + lane]))
+                og_pack_bfloat16(out_choice, out_choice_2)
+                og_put_out(to_grad_q + block, out_choice, far_grad_q)
             if to_grad_q == <bfloat16*>room_grad_q:
-                og_drain(room_grad_q, count_k, 2, at_grad_q, view_grad_q, 1, v_k, <int64>1)
+                og_drain(room_grad_q, count_k, LANES, 2, at_grad_q, axis_grad_q_1, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_q)
 
 
 cdef void write_product_grad_q_grad_keys_grad_values_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
@@ -2533,24 +4014,39 @@ cdef void write_product_grad_q_grad_keys_grad_values_bfloat16_float32(void* cont
         int64 stop_p
         int64 v_p
         int64 count_p
-        og_view* view_product = views + 12
+        og_view* view_product = views + 11
+        og_axis axis_product_0
         char* at_product
+        og_axis axis_product_1
         char* at_product_2
+        og_axis axis_product_2
         Lanes room_product[32]
         float32* to_product
         float32 out_product[LANES]
-        int64 v_p_2
         Lanes room_product_2[32]
         float32* all_product = <float32*>room_product_2
+        int64 v_part
+        int64 v_p_2
         float32 acc_product[LANES]
-        float32 saved_product[LANES]
+        float32 acc_product_2[LANES]
+        float32 acc_product_3[LANES]
+        float32 acc_product_4[LANES]
         int64 v_d
         int64 v_k
         int64 count_k
+        float32 saved_product[LANES]
+        float32 saved_product_2[LANES]
+        float32 saved_product_3[LANES]
+        float32 saved_product_4[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
+        int64 v_product
+        int64 v_sum
+        og_axis axis_keys_1
         char* at_keys
+        og_axis axis_keys_0
         char* at_keys_2
+        og_axis axis_keys_2
         const bfloat16* in_keys_2
         Lanes room_keys[32]
         float32 in_q[LANES]
@@ -2559,77 +4055,396 @@ cdef void write_product_grad_q_grad_keys_grad_values_bfloat16_float32(void* cont
         int64 v_g
         int64 v_sharing
         int64 v_choice
-        int64 v_product
-        int64 v_sum
+        int64 v_product_2
+        int64 v_sum_2
+        og_axis axis_q_0
         char* at_q
+        og_axis axis_q_1
         const bfloat16* in_q_2
         Lanes room_q[32]
-        float32 v_product_2
+        float32 in_keys_3[LANES]
+        int64 v_product_3
+        int64 v_sum_3
+        char* at_keys_3
+        const bfloat16* in_keys_4
+        Lanes room_keys_2[32]
+        float32 in_keys_5[LANES]
+        int64 v_product_4
+        int64 v_sum_4
+        char* at_keys_4
+        const bfloat16* in_keys_6
+        Lanes room_keys_3[32]
+        float32 in_keys_7[LANES]
+        char* at_keys_5
+        const bfloat16* in_keys_8
+        Lanes room_keys_4[32]
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        float32 v_plus_product_4
+        float32 v_product_5
+        float32 v_product_6
+        float32 v_product_7
+        float32 v_product_8
+        int64 v_p_3
+        float32 acc_product_5[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float32 saved_product_5[LANES]
+        float32 in_keys_9[LANES]
+        char* at_keys_6
+        const bfloat16* in_keys_10
+        Lanes room_keys_5[32]
+        float32 in_q_3[LANES]
+        const bfloat16* in_q_4
+        Lanes room_q_2[32]
+        float32 v_product_9
     og_box(frame, task, first, stop)
     stop_j = stop[0]
     stop_i = stop[1]
     stop_p = stop[2]
-    v_d = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
+    axis_product_0 = og_axis_of(view_product, 0)
+    axis_product_1 = og_axis_of(view_product, 1)
+    axis_product_2 = og_axis_of(view_product, 2)
+    v_d = frame.job.call[2].as_int64
+    axis_keys_1 = og_axis_of(view_keys, 1)
+    axis_keys_0 = og_axis_of(view_keys, 0)
+    axis_keys_2 = og_axis_of(view_keys, 2)
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
+    axis_q_0 = og_axis_of(view_q, 0)
+    axis_q_1 = og_axis_of(view_q, 1)
     for v_j in range(first[0], stop_j):
-        at_product = og_along(view_product.data, view_product, 0, v_j)
-        at_keys = og_along(view_keys.data, view_keys, 1, v_j)
-        v_product = v_choice * v_j
+        at_product = og_along(view_product.data, axis_product_0, v_j)
+        at_keys = og_along(view_keys.data, axis_keys_1, v_j)
+        v_product_2 = v_choice * v_j
         for v_i in range(first[1], stop_i):
-            at_product_2 = og_along(at_product, view_product, 1, v_i)
-            v_sum = v_i + v_product
-            at_q = og_along(view_q.data, view_q, 0, v_sum)
+            at_product_2 = og_along(at_product, axis_product_1, v_i)
+            v_sum_2 = v_i + v_product_2
+            at_q = og_along(view_q.data, axis_q_0, v_sum_2)
             v_p = first[2]
             while v_p < stop_p:
                 count_p = min(stop_p - v_p, 1024)
                 count_p = og_whole_blocks(count_p)
-                to_product = <float32*>og_outlet(room_product, count_p, 4, at_product_2, view_product, 2, v_p, <int64>1)
-                for v_p_2 in range(v_p, v_p + count_p):
+                to_product = <float32*>og_outlet(room_product, count_p, LANES, 4, at_product_2, axis_product_2, v_p, <int64>1)
+                v_part = count_p // 4
+                v_product = <int64>3 * v_part
+                v_product_3 = <int64>2 * v_part
+                v_product_4 = <int64>1 * v_part
+                for v_p_2 in range(v_p, v_p + v_part):
                     for lane in range(LANES):
                         acc_product[lane] = <float32>0.0
-                    at_keys_2 = og_along(at_keys, view_keys, 0, v_p_2)
+                        acc_product_2[lane] = <float32>0.0
+                        acc_product_3[lane] = <float32>0.0
+                        acc_product_4[lane] = <float32>0.0
+                    v_sum = v_p_2 + v_product
+                    at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
+                    v_sum_3 = v_p_2 + v_product_3
+                    at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_3)
+                    v_sum_4 = v_p_2 + v_product_4
+                    at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_4)
+                    at_keys_5 = og_along(at_keys, axis_keys_0, v_p_2)
                     v_k = 0
                     while v_k < v_d:
                         count_k = min(v_d - v_k, 1024)
                         count_k = og_whole_blocks(count_k)
-                        for lane in range(LANES):
-                            saved_product[lane] = acc_product[lane]
-                        in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, 2, at_keys_2, view_keys, 2, v_k, <int64>1)
-                        in_q_2 = <const bfloat16*>og_window(room_q, count_k, 2, at_q, view_q, 1, v_k, <int64>1)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_product[lane] = acc_product[lane]
+                                saved_product_2[lane] = acc_product_2[lane]
+                                saved_product_3[lane] = acc_product_3[lane]
+                                saved_product_4[lane] = acc_product_4[lane]
+                        in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        in_q_2 = <const bfloat16*>og_window(room_q, count_k, LANES, 2, at_q, axis_q_1, v_k, <int64>1)
+                        in_keys_4 = <const bfloat16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
+                        in_keys_6 = <const bfloat16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
+                        in_keys_8 = <const bfloat16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
+                        og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
                         for block in range(0, count_k, 32):
                             og_load_bfloat16(in_keys, in_keys_2 + block)
                             og_load_bfloat16(in_q, in_q_2 + block)
+                            og_load_bfloat16(in_keys_3, in_keys_4 + block)
+                            og_load_bfloat16(in_keys_5, in_keys_6 + block)
+                            og_load_bfloat16(in_keys_7, in_keys_8 + block)
                             for lane in range(LANES):
-                                acc_product[lane] = acc_product[lane] + (in_q[lane] * in_keys[lane])
+                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q[lane], in_keys_7[lane])
+                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[lane], in_keys_5[lane])
+                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[lane], in_keys_3[lane])
+                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[lane], in_keys[lane])
+                                acc_product[lane] = v_plus_product
+                                acc_product_2[lane] = v_plus_product_2
+                                acc_product_3[lane] = v_plus_product_3
+                                acc_product_4[lane] = v_plus_product_4
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
+                                acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
+                                acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
+                                acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
                         v_k += count_k
-                    for lane in range(16):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 16])
-                    for lane in range(8):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 8])
-                    for lane in range(4):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 4])
-                    for lane in range(2):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 2])
-                    for lane in range(1):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 1])
-                    v_product_2 = acc_product[0]
-                    all_product[v_p_2 - v_p] = v_product_2
+                    v_product_5 = og_add_lanes_float32(acc_product)
+                    v_product_6 = og_add_lanes_float32(acc_product_2)
+                    v_product_7 = og_add_lanes_float32(acc_product_3)
+                    v_product_8 = og_add_lanes_float32(acc_product_4)
+                    all_product[v_p_2 - v_p] = v_product_5
+                    all_product[v_sum_4 - v_p] = v_product_6
+                    all_product[v_sum_3 - v_p] = v_product_7
+                    all_product[v_sum - v_p] = v_product_8
+                for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
+                    for lane in range(LANES):
+                        acc_product_5[lane] = <float32>0.0
+                    at_keys_6 = og_along(at_keys, axis_keys_0, v_p_3)
+                    v_k_2 = 0
+                    while v_k_2 < v_d:
+                        count_k_2 = min(v_d - v_k_2, 1024)
+                        count_k_2 = og_whole_blocks(count_k_2)
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                saved_product_5[lane] = acc_product_5[lane]
+                        in_keys_10 = <const bfloat16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
+                        og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
+                        in_q_4 = <const bfloat16*>og_window(room_q_2, count_k_2, LANES, 2, at_q, axis_q_1, v_k_2, <int64>1)
+                        for block in range(0, count_k_2, 32):
+                            og_load_bfloat16(in_keys_9, in_keys_10 + block)
+                            og_load_bfloat16(in_q_3, in_q_4 + block)
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_3[lane], in_keys_9[lane])
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
+                        v_k_2 += count_k_2
+                    v_product_9 = og_add_lanes_float32(acc_product_5)
+                    all_product[v_p_3 - v_p] = v_product_9
                 for block in range(0, count_p, 32):
                     for lane in range(LANES):
                         out_product[lane] = all_product[block + lane]
                     og_put(to_product + block, out_product)
                 if to_product == <float32*>room_product:
-                    og_drain(room_product, count_p, 4, at_product_2, view_product, 2, v_p, <int64>1)
+                    og_drain(room_product, count_p, LANES, 4, at_product_2, axis_product_2, v_p, <int64>1)
                 v_p += count_p
 
 
-cdef void write_power_grad_q_grad_keys_grad_values_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_table_grad_q_grad_keys_grad_values_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        og_view* views = frame.views
+        int64 block
+        int lane
+        int64 first[2]
+        int64 stop[2]
+        int64 stop_j
+        int64 v_j
+        int64 stop_i
+        int64 v_i
+        int64 count_i
+        og_view* view_table = views + 15
+        og_axis axis_table_0
+        char* at_table
+        og_axis axis_table_1
+        Lanes room_table[32]
+        float64* to_table
+        float64 out_float64[LANES]
+        Lanes room_sum[32]
+        float64* all_sum = <float64*>room_sum
+        int64 v_i_2
+        float64 acc_sum[LANES]
+        int64 v_d
+        int64 v_k
+        int64 count_k
+        float64 saved_sum[LANES]
+        og_view* view_total = views + 14
+        og_axis axis_total_0
+        char* at_total
+        og_axis axis_total_1
+        char* at_total_2
+        float32 v_total
+        Lanes room_mixed[32]
+        float32* all_mixed = <float32*>room_mixed
+        float32 out_constant[LANES]
+        int64 v_length
+        int64 v_p
+        float32 out_plus_product[LANES]
+        float32 in_values[LANES]
+        og_view* view_values = views + 7
+        og_axis axis_values_1
+        char* at_values
+        og_axis axis_values_0
+        char* at_values_2
+        og_axis axis_values_2
+        const bfloat16* in_values_2
+        Lanes room_values[32]
+        og_view* view_power = views + 13
+        og_axis axis_power_0
+        char* at_power
+        og_axis axis_power_1
+        char* at_power_2
+        og_axis axis_power_2
+        char* at_power_3
+        float32 v_power
+        float32 in_values_3[LANES]
+        char* at_values_3
+        const bfloat16* in_values_4
+        Lanes room_values_2[32]
+        char* at_power_4
+        float32 v_power_2
+        float32 in_values_5[LANES]
+        char* at_values_4
+        const bfloat16* in_values_6
+        Lanes room_values_3[32]
+        char* at_power_5
+        float32 v_power_3
+        float32 in_values_7[LANES]
+        char* at_values_5
+        const bfloat16* in_values_8
+        Lanes room_values_4[32]
+        char* at_power_6
+        float32 v_power_4
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        int64 v_p_2
+        float32 out_plus_product_2[LANES]
+        float32 in_values_9[LANES]
+        char* at_values_6
+        const bfloat16* in_values_10
+        Lanes room_values_5[32]
+        char* at_power_7
+        float32 v_power_5
+        float32 in_grad_y[LANES]
+        og_view* view_grad_y = views + 8
+        int64 v_h
+        int64 v_g
+        int64 v_sharing
+        int64 v_choice
+        int64 v_product
+        int64 v_sum
+        og_axis axis_grad_y_0
+        char* at_grad_y
+        og_axis axis_grad_y_1
+        const bfloat16* in_grad_y_2
+        Lanes room_grad_y[32]
+        float32 v_ratio
+        float64 v_sum_2
+        float32 v_grad_total
+    og_box(frame, task, first, stop)
+    stop_j = stop[0]
+    stop_i = stop[1]
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
+    v_d = frame.job.call[2].as_int64
+    axis_total_0 = og_axis_of(view_total, 0)
+    axis_total_1 = og_axis_of(view_total, 1)
+    v_length = frame.job.call[0].as_int64
+    axis_values_1 = og_axis_of(view_values, 1)
+    axis_values_0 = og_axis_of(view_values, 0)
+    axis_values_2 = og_axis_of(view_values, 2)
+    axis_power_0 = og_axis_of(view_power, 0)
+    axis_power_1 = og_axis_of(view_power, 1)
+    axis_power_2 = og_axis_of(view_power, 2)
+    v_h = frame.job.call[3].as_int64
+    v_g = frame.job.call[4].as_int64
+    v_sharing = og_quotient_int64(v_h, v_g)
+    v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
+    for v_j in range(first[0], stop_j):
+        at_table = og_along(view_table.data, axis_table_0, v_j)
+        at_total = og_along(view_total.data, axis_total_0, v_j)
+        at_values = og_along(view_values.data, axis_values_1, v_j)
+        at_power = og_along(view_power.data, axis_power_0, v_j)
+        v_product = v_choice * v_j
+        v_i = first[1]
+        while v_i < stop_i:
+            count_i = min(stop_i - v_i, 1024)
+            count_i = og_whole_blocks(count_i)
+            to_table = <float64*>og_outlet(room_table, count_i, LANES, 8, at_table, axis_table_1, v_i, <int64>1)
+            for v_i_2 in range(v_i, v_i + count_i):
+                for lane in range(LANES):
+                    acc_sum[lane] = <float64>0.0
+                at_total_2 = og_along(at_total, axis_total_1, v_i_2)
+                v_total = (<const float32*>og_or_zero(at_total_2))[0]
+                at_power_2 = og_along(at_power, axis_power_1, v_i_2)
+                v_sum = v_i_2 + v_product
+                at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_sum)
+                v_k = 0
+                while v_k < v_d:
+                    count_k = min(v_d - v_k, 1024)
+                    count_k = og_whole_blocks(count_k)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                    for block in range(0, count_k, 32):
+                        for lane in range(LANES):
+                            out_constant[lane] = <float32>0.0
+                        og_put(all_mixed + block, out_constant)
+                    for v_p in range(0, v_length - 3, 4):
+                        at_values_2 = og_along(at_values, axis_values_0, v_p + <int64>3)
+                        in_values_2 = <const bfloat16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values_2, count_k * 2, axis_values_0)
+                        at_power_3 = og_along(at_power_2, axis_power_2, v_p + <int64>3)
+                        v_power = (<const float32*>og_or_zero(at_power_3))[0]
+                        at_values_3 = og_along(at_values, axis_values_0, v_p + <int64>2)
+                        in_values_4 = <const bfloat16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
+                        at_power_4 = og_along(at_power_2, axis_power_2, v_p + <int64>2)
+                        v_power_2 = (<const float32*>og_or_zero(at_power_4))[0]
+                        at_values_4 = og_along(at_values, axis_values_0, v_p + <int64>1)
+                        in_values_6 = <const bfloat16*>og_window(room_values_3, count_k, LANES, 2, at_values_4, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values_6, count_k * 2, axis_values_0)
+                        at_power_5 = og_along(at_power_2, axis_power_2, v_p + <int64>1)
+                        v_power_3 = (<const float32*>og_or_zero(at_power_5))[0]
+                        at_values_5 = og_along(at_values, axis_values_0, v_p)
+                        in_values_8 = <const bfloat16*>og_window(room_values_4, count_k, LANES, 2, at_values_5, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values_8, count_k * 2, axis_values_0)
+                        at_power_6 = og_along(at_power_2, axis_power_2, v_p)
+                        v_power_4 = (<const float32*>og_or_zero(at_power_6))[0]
+                        for block in range(0, count_k, 32):
+                            og_load_bfloat16(in_values, in_values_2 + block)
+                            og_load_bfloat16(in_values_3, in_values_4 + block)
+                            og_load_bfloat16(in_values_5, in_values_6 + block)
+                            og_load_bfloat16(in_values_7, in_values_8 + block)
+                            for lane in range(LANES):
+                                v_plus_product = og_plus_product_float32(all_mixed[block + lane], v_power_4, in_values_7[lane])
+                                v_plus_product_2 = og_plus_product_float32(v_plus_product, v_power_3, in_values_5[lane])
+                                v_plus_product_3 = og_plus_product_float32(v_plus_product_2, v_power_2, in_values_3[lane])
+                                out_plus_product[lane] = og_plus_product_float32(v_plus_product_3, v_power, in_values[lane])
+                            og_put(all_mixed + block, out_plus_product)
+                    for v_p_2 in range(v_length & -4 if v_length > 0 else 0, v_length):
+                        at_values_6 = og_along(at_values, axis_values_0, v_p_2)
+                        in_values_10 = <const bfloat16*>og_window(room_values_5, count_k, LANES, 2, at_values_6, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values_10, count_k * 2, axis_values_0)
+                        at_power_7 = og_along(at_power_2, axis_power_2, v_p_2)
+                        v_power_5 = (<const float32*>og_or_zero(at_power_7))[0]
+                        for block in range(0, count_k, 32):
+                            og_load_bfloat16(in_values_9, in_values_10 + block)
+                            for lane in range(LANES):
+                                out_plus_product_2[lane] = og_plus_product_float32(all_mixed[block + lane], v_power_5, in_values_9[lane])
+                            og_put(all_mixed + block, out_plus_product_2)
+                    in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_k, LANES, 2, at_grad_y, axis_grad_y_1, v_k, <int64>1)
+                    for block in range(0, count_k, 32):
+                        og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                        for lane in range(LANES):
+                            v_ratio = ((all_mixed[block + lane]) / v_total) / v_total
+                            acc_sum[lane] = acc_sum[lane] + (<float64>((-in_grad_y[lane]) * v_ratio))
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
+                    v_k += count_k
+                v_sum_2 = og_add_lanes_float64(acc_sum)
+                all_sum[v_i_2 - v_i] = v_sum_2
+            for block in range(0, count_i, 32):
+                for lane in range(LANES):
+                    v_grad_total = <float32>(all_sum[block + lane])
+                    out_float64[lane] = <float64>v_grad_total
+                og_put(to_table + block, out_float64)
+            if to_table == <float64*>room_table:
+                og_drain(room_table, count_i, LANES, 8, at_table, axis_table_1, v_i, <int64>1)
+            v_i += count_i
+
+
+cdef void write_power_3_grad_q_grad_keys_grad_values_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -2644,30 +4459,45 @@ cdef void write_power_grad_q_grad_keys_grad_values_bfloat16_float32(void* contex
         int64 stop_i_2
         int64 v_i_2
         int64 count_i
-        og_view* view_power = views + 14
-        char* at_power
-        char* at_power_2
-        Lanes room_power[32]
-        float32* to_power
+        og_view* view_power_3 = views + 16
+        og_axis axis_power_3_0
+        char* at_power_3
+        og_axis axis_power_3_1
+        char* at_power_3_2
+        og_axis axis_power_3_2
+        Lanes room_power_3[32]
+        float32* to_power_3
         float32 out_power[LANES]
-        og_view* view_top = views + 13
+        og_view* view_top = views + 12
+        og_axis axis_top_0
         char* at_top
+        og_axis axis_top_1
         const float32* in_top
         Lanes room_top[32]
         float64 v_d
         float32 v_pow
-        int64 v_i_3
         Lanes room_product[32]
         float32* all_product = <float32*>room_product
+        int64 v_part
+        int64 v_i_3
         float32 acc_product[LANES]
-        float32 saved_product[LANES]
+        float32 acc_product_2[LANES]
+        float32 acc_product_3[LANES]
+        float32 acc_product_4[LANES]
         int64 v_d_2
         int64 v_k
         int64 count_k
+        float32 saved_product[LANES]
+        float32 saved_product_2[LANES]
+        float32 saved_product_3[LANES]
+        float32 saved_product_4[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
+        og_axis axis_keys_0
         char* at_keys
+        og_axis axis_keys_1
         char* at_keys_2
+        og_axis axis_keys_2
         const bfloat16* in_keys_2
         Lanes room_keys[32]
         float32 in_q[LANES]
@@ -2677,220 +4507,185 @@ cdef void write_power_grad_q_grad_keys_grad_values_bfloat16_float32(void* contex
         int64 v_sharing
         int64 v_choice
         int64 v_product
+        int64 v_product_2
         int64 v_sum
+        og_axis axis_q_0
         char* at_q
+        og_axis axis_q_1
         const bfloat16* in_q_2
         Lanes room_q[32]
-        float32 v_product_2
+        float32 in_q_3[LANES]
+        int64 v_product_3
+        int64 v_sum_2
+        char* at_q_2
+        const bfloat16* in_q_4
+        Lanes room_q_2[32]
+        float32 in_q_5[LANES]
+        int64 v_product_4
+        int64 v_sum_3
+        char* at_q_3
+        const bfloat16* in_q_6
+        Lanes room_q_3[32]
+        float32 in_q_7[LANES]
+        int64 v_sum_4
+        char* at_q_4
+        const bfloat16* in_q_8
+        Lanes room_q_4[32]
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        float32 v_plus_product_4
+        float32 v_product_5
+        float32 v_product_6
+        float32 v_product_7
+        float32 v_product_8
+        int64 v_i_4
+        float32 acc_product_5[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float32 saved_product_5[LANES]
+        float32 in_keys_3[LANES]
+        const bfloat16* in_keys_4
+        Lanes room_keys_2[32]
+        float32 in_q_9[LANES]
+        int64 v_sum_5
+        char* at_q_5
+        const bfloat16* in_q_10
+        Lanes room_q_5[32]
+        float32 v_product_9
         float32 v_score
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
     stop_i_2 = stop[2]
+    axis_power_3_0 = og_axis_of(view_power_3, 0)
+    axis_power_3_1 = og_axis_of(view_power_3, 1)
+    axis_power_3_2 = og_axis_of(view_power_3, 2)
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
     v_d = frame.job.call[5].as_float64
     v_pow = <float32>og_pow_float64(v_d, <float64>-0.5)
-    v_d_2 = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
+    v_d_2 = frame.job.call[2].as_int64
+    axis_keys_0 = og_axis_of(view_keys, 0)
+    axis_keys_1 = og_axis_of(view_keys, 1)
+    axis_keys_2 = og_axis_of(view_keys, 2)
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
+    axis_q_0 = og_axis_of(view_q, 0)
+    axis_q_1 = og_axis_of(view_q, 1)
     for v_i in range(first[0], stop_i):
-        at_power = og_along(view_power.data, view_power, 0, v_i)
-        at_keys = og_along(view_keys.data, view_keys, 0, v_i)
+        at_power_3 = og_along(view_power_3.data, axis_power_3_0, v_i)
+        at_keys = og_along(view_keys.data, axis_keys_0, v_i)
         for v_j in range(first[1], stop_j):
-            at_power_2 = og_along(at_power, view_power, 1, v_j)
-            at_top = og_along(view_top.data, view_top, 0, v_j)
-            at_keys_2 = og_along(at_keys, view_keys, 1, v_j)
-            v_product = v_choice * v_j
+            at_power_3_2 = og_along(at_power_3, axis_power_3_1, v_j)
+            at_top = og_along(view_top.data, axis_top_0, v_j)
+            at_keys_2 = og_along(at_keys, axis_keys_1, v_j)
+            v_product_2 = v_choice * v_j
             v_i_2 = first[2]
             while v_i_2 < stop_i_2:
                 count_i = min(stop_i_2 - v_i_2, 1024)
                 count_i = og_whole_blocks(count_i)
-                to_power = <float32*>og_outlet(room_power, count_i, 4, at_power_2, view_power, 2, v_i_2, <int64>1)
-                in_top = <const float32*>og_window(room_top, count_i, 4, at_top, view_top, 1, v_i_2, <int64>1)
-                for v_i_3 in range(v_i_2, v_i_2 + count_i):
+                to_power_3 = <float32*>og_outlet(room_power_3, count_i, LANES, 4, at_power_3_2, axis_power_3_2, v_i_2, <int64>1)
+                in_top = <const float32*>og_window(room_top, count_i, LANES, 4, at_top, axis_top_1, v_i_2, <int64>1)
+                og_fetch_ahead(in_top, count_i * 4, axis_top_0)
+                v_part = count_i // 4
+                v_product = <int64>3 * v_part
+                v_product_3 = <int64>2 * v_part
+                v_product_4 = <int64>1 * v_part
+                for v_i_3 in range(v_i_2, v_i_2 + v_part):
                     for lane in range(LANES):
                         acc_product[lane] = <float32>0.0
-                    v_sum = v_i_3 + v_product
-                    at_q = og_along(view_q.data, view_q, 0, v_sum)
+                        acc_product_2[lane] = <float32>0.0
+                        acc_product_3[lane] = <float32>0.0
+                        acc_product_4[lane] = <float32>0.0
+                    v_sum = (v_i_3 + v_product) + v_product_2
+                    at_q = og_along(view_q.data, axis_q_0, v_sum)
+                    v_sum_2 = (v_i_3 + v_product_3) + v_product_2
+                    at_q_2 = og_along(view_q.data, axis_q_0, v_sum_2)
+                    v_sum_3 = (v_i_3 + v_product_4) + v_product_2
+                    at_q_3 = og_along(view_q.data, axis_q_0, v_sum_3)
+                    v_sum_4 = v_i_3 + v_product_2
+                    at_q_4 = og_along(view_q.data, axis_q_0, v_sum_4)
                     v_k = 0
                     while v_k < v_d_2:
                         count_k = min(v_d_2 - v_k, 1024)
                         count_k = og_whole_blocks(count_k)
-                        for lane in range(LANES):
-                            saved_product[lane] = acc_product[lane]
-                        in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, 2, at_keys_2, view_keys, 2, v_k, <int64>1)
-                        in_q_2 = <const bfloat16*>og_window(room_q, count_k, 2, at_q, view_q, 1, v_k, <int64>1)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_product[lane] = acc_product[lane]
+                                saved_product_2[lane] = acc_product_2[lane]
+                                saved_product_3[lane] = acc_product_3[lane]
+                                saved_product_4[lane] = acc_product_4[lane]
+                        in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        in_q_2 = <const bfloat16*>og_window(room_q, count_k, LANES, 2, at_q, axis_q_1, v_k, <int64>1)
+                        in_q_4 = <const bfloat16*>og_window(room_q_2, count_k, LANES, 2, at_q_2, axis_q_1, v_k, <int64>1)
+                        in_q_6 = <const bfloat16*>og_window(room_q_3, count_k, LANES, 2, at_q_3, axis_q_1, v_k, <int64>1)
+                        in_q_8 = <const bfloat16*>og_window(room_q_4, count_k, LANES, 2, at_q_4, axis_q_1, v_k, <int64>1)
                         for block in range(0, count_k, 32):
                             og_load_bfloat16(in_keys, in_keys_2 + block)
                             og_load_bfloat16(in_q, in_q_2 + block)
+                            og_load_bfloat16(in_q_3, in_q_4 + block)
+                            og_load_bfloat16(in_q_5, in_q_6 + block)
+                            og_load_bfloat16(in_q_7, in_q_8 + block)
                             for lane in range(LANES):
-                                acc_product[lane] = acc_product[lane] + (in_q[lane] * in_keys[lane])
+                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q_7[lane], in_keys[lane])
+                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q_5[lane], in_keys[lane])
+                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q_3[lane], in_keys[lane])
+                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[lane], in_keys[lane])
+                                acc_product[lane] = v_plus_product
+                                acc_product_2[lane] = v_plus_product_2
+                                acc_product_3[lane] = v_plus_product_3
+                                acc_product_4[lane] = v_plus_product_4
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
+                                acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
+                                acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
+                                acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
                         v_k += count_k
-                    for lane in range(16):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 16])
-                    for lane in range(8):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 8])
-                    for lane in range(4):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 4])
-                    for lane in range(2):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 2])
-                    for lane in range(1):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 1])
-                    v_product_2 = acc_product[0]
-                    all_product[v_i_3 - v_i_2] = v_product_2
+                    v_product_5 = og_add_lanes_float32(acc_product)
+                    v_product_6 = og_add_lanes_float32(acc_product_2)
+                    v_product_7 = og_add_lanes_float32(acc_product_3)
+                    v_product_8 = og_add_lanes_float32(acc_product_4)
+                    all_product[v_i_3 - v_i_2] = v_product_5
+                    all_product[v_i_3 + v_product_4 - v_i_2] = v_product_6
+                    all_product[v_i_3 + v_product_3 - v_i_2] = v_product_7
+                    all_product[v_i_3 + v_product - v_i_2] = v_product_8
+                for v_i_4 in range(v_i_2 + (count_i & -4), v_i_2 + count_i):
+                    for lane in range(LANES):
+                        acc_product_5[lane] = <float32>0.0
+                    v_sum_5 = v_i_4 + v_product_2
+                    at_q_5 = og_along(view_q.data, axis_q_0, v_sum_5)
+                    v_k_2 = 0
+                    while v_k_2 < v_d_2:
+                        count_k_2 = min(v_d_2 - v_k_2, 1024)
+                        count_k_2 = og_whole_blocks(count_k_2)
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                saved_product_5[lane] = acc_product_5[lane]
+                        in_keys_4 = <const bfloat16*>og_window(room_keys_2, count_k_2, LANES, 2, at_keys_2, axis_keys_2, v_k_2, <int64>1)
+                        in_q_10 = <const bfloat16*>og_window(room_q_5, count_k_2, LANES, 2, at_q_5, axis_q_1, v_k_2, <int64>1)
+                        for block in range(0, count_k_2, 32):
+                            og_load_bfloat16(in_keys_3, in_keys_4 + block)
+                            og_load_bfloat16(in_q_9, in_q_10 + block)
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_9[lane], in_keys_3[lane])
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
+                        v_k_2 += count_k_2
+                    v_product_9 = og_add_lanes_float32(acc_product_5)
+                    all_product[v_i_4 - v_i_2] = v_product_9
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
                         v_score = (all_product[block + lane]) * v_pow
                         out_power[lane] = og_exp_float32(v_score - (in_top[block + lane]))
-                    og_put(to_power + block, out_power)
-                if to_power == <float32*>room_power:
-                    og_drain(room_power, count_i, 4, at_power_2, view_power, 2, v_i_2, <int64>1)
+                    og_put(to_power_3 + block, out_power)
+                if to_power_3 == <float32*>room_power_3:
+                    og_drain(room_power_3, count_i, LANES, 4, at_power_3_2, axis_power_3_2, v_i_2, <int64>1)
                 v_i_2 += count_i
-
-
-cdef void write_table__grad_q_grad_keys_grad_values_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_j
-        int64 v_j
-        int64 stop_i
-        int64 v_i
-        int64 count_i
-        og_view* view_tableu27 = views + 17
-        char* at_tableu27
-        Lanes room_tableu27[32]
-        float64* to_tableu27
-        float64 out_float64[LANES]
-        int64 v_i_2
-        Lanes room_sum[32]
-        float64* all_sum = <float64*>room_sum
-        float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
-        int64 v_d
-        int64 v_k
-        int64 count_k
-        og_view* view_total = views + 16
-        char* at_total
-        char* at_total_2
-        float32 v_total
-        Lanes room_mixed[32]
-        float32* all_mixed = <float32*>room_mixed
-        float32 out_constant[LANES]
-        int64 v_p
-        int64 v_length
-        float32 out_sum[LANES]
-        float32 in_values[LANES]
-        og_view* view_values = views + 7
-        char* at_values
-        char* at_values_2
-        const bfloat16* in_values_2
-        Lanes room_values[32]
-        og_view* view_poweru27 = views + 15
-        char* at_poweru27
-        char* at_poweru27_2
-        char* at_poweru27_3
-        float32 v_power
-        float32 in_grad_y[LANES]
-        og_view* view_grad_y = views + 8
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_choice
-        int64 v_product
-        int64 v_sum
-        char* at_grad_y
-        const bfloat16* in_grad_y_2
-        Lanes room_grad_y[32]
-        float32 v_ratio
-        float64 v_sum_2
-        float32 v_grad_total
-    og_box(frame, task, first, stop)
-    stop_j = stop[0]
-    stop_i = stop[1]
-    v_d = frame.job.call[1].as_int64
-    v_length = frame.job.call[0].as_int64
-    v_h = frame.job.call[2].as_int64
-    v_g = frame.job.call[4].as_int64
-    v_sharing = og_quotient_int64(v_h, v_g)
-    v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
-    for v_j in range(first[0], stop_j):
-        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_j)
-        at_total = og_along(view_total.data, view_total, 0, v_j)
-        at_values = og_along(view_values.data, view_values, 1, v_j)
-        at_poweru27 = og_along(view_poweru27.data, view_poweru27, 0, v_j)
-        v_product = v_choice * v_j
-        v_i = first[1]
-        while v_i < stop_i:
-            count_i = min(stop_i - v_i, 1024)
-            count_i = og_whole_blocks(count_i)
-            to_tableu27 = <float64*>og_outlet(room_tableu27, count_i, 8, at_tableu27, view_tableu27, 1, v_i, <int64>1)
-            for v_i_2 in range(v_i, v_i + count_i):
-                for lane in range(LANES):
-                    acc_sum[lane] = <float64>0.0
-                at_total_2 = og_along(at_total, view_total, 1, v_i_2)
-                v_total = (<const float32*>og_or_zero(at_total_2))[0]
-                at_poweru27_2 = og_along(at_poweru27, view_poweru27, 1, v_i_2)
-                v_sum = v_i_2 + v_product
-                at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_sum)
-                v_k = 0
-                while v_k < v_d:
-                    count_k = min(v_d - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    for block in range(0, count_k, 32):
-                        for lane in range(LANES):
-                            out_constant[lane] = <float32>0.0
-                        og_put(all_mixed + block, out_constant)
-                    for v_p in range(v_length):
-                        at_values_2 = og_along(at_values, view_values, 0, v_p)
-                        in_values_2 = <const bfloat16*>og_window(room_values, count_k, 2, at_values_2, view_values, 2, v_k, <int64>1)
-                        at_poweru27_3 = og_along(at_poweru27_2, view_poweru27, 2, v_p)
-                        v_power = (<const float32*>og_or_zero(at_poweru27_3))[0]
-                        for block in range(0, count_k, 32):
-                            og_load_bfloat16(in_values, in_values_2 + block)
-                            for lane in range(LANES):
-                                out_sum[lane] = (all_mixed[block + lane]) + (v_power * in_values[lane])
-                            og_put(all_mixed + block, out_sum)
-                    in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_k, 2, at_grad_y, view_grad_y, 1, v_k, <int64>1)
-                    for block in range(0, count_k, 32):
-                        og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
-                        for lane in range(LANES):
-                            v_ratio = ((all_mixed[block + lane]) / v_total) / v_total
-                            acc_sum[lane] = acc_sum[lane] + (<float64>((-in_grad_y[lane]) * v_ratio))
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
-                    v_k += count_k
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum_2 = acc_sum[0]
-                all_sum[v_i_2 - v_i] = v_sum_2
-            for block in range(0, count_i, 32):
-                for lane in range(LANES):
-                    v_grad_total = <float32>(all_sum[block + lane])
-                    out_float64[lane] = <float64>v_grad_total
-                og_put(to_tableu27 + block, out_float64)
-            if to_tableu27 == <float64*>room_tableu27:
-                og_drain(room_tableu27, count_i, 8, at_tableu27, view_tableu27, 1, v_i, <int64>1)
-            v_i += count_i
 
 
 cdef void write_grad_product_grad_q_grad_keys_grad_values_bfloat16_float32(void* context, int64 task, int worker) noexcept nogil:
@@ -2908,35 +4703,50 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_bfloat16_float32(void*
         int64 stop_i_2
         int64 v_i_2
         int64 count_i
-        og_view* view_grad_product = views + 18
+        og_view* view_grad_product = views + 17
+        og_axis axis_grad_product_0
         char* at_grad_product
+        og_axis axis_grad_product_1
         char* at_grad_product_2
+        og_axis axis_grad_product_2
         Lanes room_grad_product[32]
         float32* to_grad_product
         float32 out_grad_product[LANES]
         float64 v_d
         float32 v_pow
-        og_view* view_power = views + 14
-        char* at_power
-        char* at_power_2
+        og_view* view_power_3 = views + 16
+        og_axis axis_power_3_0
+        char* at_power_3
+        og_axis axis_power_3_1
+        char* at_power_3_2
+        og_axis axis_power_3_2
         const float32* in_power
         Lanes room_power[32]
-        int64 v_i_3
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_i_3
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_d_2
         int64 v_k
         int64 count_k
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         float32 in_values[LANES]
         og_view* view_values = views + 7
+        og_axis axis_values_0
         char* at_values
+        og_axis axis_values_1
         char* at_values_2
+        og_axis axis_values_2
         const bfloat16* in_values_2
         Lanes room_values[32]
-        og_view* view_total = views + 16
+        int64 v_product
+        og_view* view_total = views + 14
+        og_axis axis_total_0
         char* at_total
+        og_axis axis_total_1
         char* at_total_2
         float32 v_total
         float32 in_grad_y[LANES]
@@ -2945,95 +4755,182 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_bfloat16_float32(void*
         int64 v_g
         int64 v_sharing
         int64 v_choice
-        int64 v_product
+        int64 v_product_2
         int64 v_sum
+        og_axis axis_grad_y_0
         char* at_grad_y
+        og_axis axis_grad_y_1
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
+        char* at_total_3
+        float32 v_total_2
+        float32 in_grad_y_3[LANES]
+        int64 v_sum_2
+        char* at_grad_y_2
+        const bfloat16* in_grad_y_4
+        Lanes room_grad_y_2[32]
         float32 v_grad_mixed
-        float64 v_sum_2
-        og_view* view_tableu27 = views + 17
-        char* at_tableu27
-        const float64* in_tableu27
-        Lanes room_tableu27[32]
+        float32 v_grad_mixed_2
         float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        float64 v_sum_6
+        int64 v_i_4
+        float64 acc_sum_3[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float64 saved_sum_3[LANES]
+        float32 in_values_3[LANES]
+        const bfloat16* in_values_4
+        Lanes room_values_2[32]
+        char* at_total_4
+        float32 v_total_3
+        float32 in_grad_y_5[LANES]
+        int64 v_sum_7
+        char* at_grad_y_3
+        const bfloat16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        float32 v_grad_mixed_3
+        float64 v_product_3
+        float64 v_sum_8
+        og_view* view_table = views + 15
+        og_axis axis_table_0
+        char* at_table
+        og_axis axis_table_1
+        const float64* in_table
+        Lanes room_table[32]
+        float64 v_sum_9
         float32 v_grad_power
         float32 v_grad_score
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
     stop_i_2 = stop[2]
+    axis_grad_product_0 = og_axis_of(view_grad_product, 0)
+    axis_grad_product_1 = og_axis_of(view_grad_product, 1)
+    axis_grad_product_2 = og_axis_of(view_grad_product, 2)
     v_d = frame.job.call[5].as_float64
     v_pow = <float32>og_pow_float64(v_d, <float64>-0.5)
-    v_d_2 = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
+    axis_power_3_0 = og_axis_of(view_power_3, 0)
+    axis_power_3_1 = og_axis_of(view_power_3, 1)
+    axis_power_3_2 = og_axis_of(view_power_3, 2)
+    v_d_2 = frame.job.call[2].as_int64
+    axis_values_0 = og_axis_of(view_values, 0)
+    axis_values_1 = og_axis_of(view_values, 1)
+    axis_values_2 = og_axis_of(view_values, 2)
+    axis_total_0 = og_axis_of(view_total, 0)
+    axis_total_1 = og_axis_of(view_total, 1)
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
     for v_i in range(first[0], stop_i):
-        at_grad_product = og_along(view_grad_product.data, view_grad_product, 0, v_i)
-        at_power = og_along(view_power.data, view_power, 0, v_i)
-        at_values = og_along(view_values.data, view_values, 0, v_i)
+        at_grad_product = og_along(view_grad_product.data, axis_grad_product_0, v_i)
+        at_power_3 = og_along(view_power_3.data, axis_power_3_0, v_i)
+        at_values = og_along(view_values.data, axis_values_0, v_i)
         for v_j in range(first[1], stop_j):
-            at_grad_product_2 = og_along(at_grad_product, view_grad_product, 1, v_j)
-            at_power_2 = og_along(at_power, view_power, 1, v_j)
-            at_values_2 = og_along(at_values, view_values, 1, v_j)
-            at_total = og_along(view_total.data, view_total, 0, v_j)
-            v_product = v_choice * v_j
-            at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_j)
+            at_grad_product_2 = og_along(at_grad_product, axis_grad_product_1, v_j)
+            at_power_3_2 = og_along(at_power_3, axis_power_3_1, v_j)
+            at_values_2 = og_along(at_values, axis_values_1, v_j)
+            at_total = og_along(view_total.data, axis_total_0, v_j)
+            v_product_2 = v_choice * v_j
+            at_table = og_along(view_table.data, axis_table_0, v_j)
             v_i_2 = first[2]
             while v_i_2 < stop_i_2:
                 count_i = min(stop_i_2 - v_i_2, 1024)
                 count_i = og_whole_blocks(count_i)
-                to_grad_product = <float32*>og_outlet(room_grad_product, count_i, 4, at_grad_product_2, view_grad_product, 2, v_i_2, <int64>1)
-                in_power = <const float32*>og_window(room_power, count_i, 4, at_power_2, view_power, 2, v_i_2, <int64>1)
-                for v_i_3 in range(v_i_2, v_i_2 + count_i):
+                to_grad_product = <float32*>og_outlet(room_grad_product, count_i, LANES, 4, at_grad_product_2, axis_grad_product_2, v_i_2, <int64>1)
+                in_power = <const float32*>og_window(room_power, count_i, LANES, 4, at_power_3_2, axis_power_3_2, v_i_2, <int64>1)
+                og_fetch_ahead(in_power, count_i * 4, axis_power_3_1)
+                v_part = count_i // 2
+                v_product = <int64>1 * v_part
+                for v_i_3 in range(v_i_2, v_i_2 + v_part):
                     for lane in range(LANES):
                         acc_sum[lane] = <float64>0.0
-                    at_total_2 = og_along(at_total, view_total, 1, v_i_3)
+                        acc_sum_2[lane] = <float64>0.0
+                    at_total_2 = og_along(at_total, axis_total_1, v_i_3 + v_product)
                     v_total = (<const float32*>og_or_zero(at_total_2))[0]
-                    v_sum = v_i_3 + v_product
-                    at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_sum)
+                    v_sum = (v_i_3 + v_product) + v_product_2
+                    at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_sum)
+                    at_total_3 = og_along(at_total, axis_total_1, v_i_3)
+                    v_total_2 = (<const float32*>og_or_zero(at_total_3))[0]
+                    v_sum_2 = v_i_3 + v_product_2
+                    at_grad_y_2 = og_along(view_grad_y.data, axis_grad_y_0, v_sum_2)
                     v_k = 0
                     while v_k < v_d_2:
                         count_k = min(v_d_2 - v_k, 1024)
                         count_k = og_whole_blocks(count_k)
-                        for lane in range(LANES):
-                            saved_sum[lane] = acc_sum[lane]
-                        in_values_2 = <const bfloat16*>og_window(room_values, count_k, 2, at_values_2, view_values, 2, v_k, <int64>1)
-                        in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_k, 2, at_grad_y, view_grad_y, 1, v_k, <int64>1)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_sum[lane] = acc_sum[lane]
+                                saved_sum_2[lane] = acc_sum_2[lane]
+                        in_values_2 = <const bfloat16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
+                        in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_k, LANES, 2, at_grad_y, axis_grad_y_1, v_k, <int64>1)
+                        in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_k, LANES, 2, at_grad_y_2, axis_grad_y_1, v_k, <int64>1)
                         for block in range(0, count_k, 32):
                             og_load_bfloat16(in_values, in_values_2 + block)
                             og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                            og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
                             for lane in range(LANES):
-                                v_grad_mixed = in_grad_y[lane] / v_total
-                                acc_sum[lane] = acc_sum[lane] + (<float64>(v_grad_mixed * in_values[lane]))
+                                v_grad_mixed = in_grad_y_3[lane] / v_total_2
+                                v_grad_mixed_2 = in_grad_y[lane] / v_total
+                                v_sum_3 = acc_sum[lane] + (<float64>(v_grad_mixed * in_values[lane]))
+                                v_sum_4 = acc_sum_2[lane] + (<float64>(v_grad_mixed_2 * in_values[lane]))
+                                acc_sum[lane] = v_sum_3
+                                acc_sum_2[lane] = v_sum_4
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
+                                acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
                         v_k += count_k
-                    for lane in range(16):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                    for lane in range(8):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                    for lane in range(4):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                    for lane in range(2):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                    for lane in range(1):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                    v_sum_2 = acc_sum[0]
-                    all_sum[v_i_3 - v_i_2] = v_sum_2
-                in_tableu27 = <const float64*>og_window(room_tableu27, count_i, 8, at_tableu27, view_tableu27, 1, v_i_2, <int64>1)
+                    v_sum_5 = og_add_lanes_float64(acc_sum)
+                    v_sum_6 = og_add_lanes_float64(acc_sum_2)
+                    all_sum[v_i_3 - v_i_2] = v_sum_5
+                    all_sum[v_i_3 + v_product - v_i_2] = v_sum_6
+                for v_i_4 in range(v_i_2 + (count_i & -2), v_i_2 + count_i):
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = <float64>0.0
+                    at_total_4 = og_along(at_total, axis_total_1, v_i_4)
+                    v_total_3 = (<const float32*>og_or_zero(at_total_4))[0]
+                    v_sum_7 = v_i_4 + v_product_2
+                    at_grad_y_3 = og_along(view_grad_y.data, axis_grad_y_0, v_sum_7)
+                    v_k_2 = 0
+                    while v_k_2 < v_d_2:
+                        count_k_2 = min(v_d_2 - v_k_2, 1024)
+                        count_k_2 = og_whole_blocks(count_k_2)
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                saved_sum_3[lane] = acc_sum_3[lane]
+                        in_values_4 = <const bfloat16*>og_window(room_values_2, count_k_2, LANES, 2, at_values_2, axis_values_2, v_k_2, <int64>1)
+                        in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_k_2, LANES, 2, at_grad_y_3, axis_grad_y_1, v_k_2, <int64>1)
+                        for block in range(0, count_k_2, 32):
+                            og_load_bfloat16(in_values_3, in_values_4 + block)
+                            og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
+                            for lane in range(LANES):
+                                v_grad_mixed_3 = in_grad_y_5[lane] / v_total_3
+                                v_product_3 = <float64>(v_grad_mixed_3 * in_values_3[lane])
+                                acc_sum_3[lane] = acc_sum_3[lane] + v_product_3
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                acc_sum_3[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_3[lane], saved_sum_3[lane])
+                        v_k_2 += count_k_2
+                    v_sum_8 = og_add_lanes_float64(acc_sum_3)
+                    all_sum[v_i_4 - v_i_2] = v_sum_8
+                in_table = <const float64*>og_window(room_table, count_i, LANES, 8, at_table, axis_table_1, v_i_2, <int64>1)
+                og_fetch_ahead(in_table, count_i * 8, axis_table_0)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
-                        v_sum_3 = (in_tableu27[block + lane]) + (all_sum[block + lane])
-                        v_grad_power = <float32>v_sum_3
+                        v_sum_9 = (in_table[block + lane]) + (all_sum[block + lane])
+                        v_grad_power = <float32>v_sum_9
                         v_grad_score = v_grad_power * (in_power[block + lane])
                         out_grad_product[lane] = v_grad_score * v_pow
                     og_put(to_grad_product + block, out_grad_product)
                 if to_grad_product == <float32*>room_grad_product:
-                    og_drain(room_grad_product, count_i, 4, at_grad_product_2, view_grad_product, 2, v_i_2, <int64>1)
+                    og_drain(room_grad_product, count_i, LANES, 4, at_grad_product_2, axis_grad_product_2, v_i_2, <int64>1)
                 v_i_2 += count_i
 
 
@@ -3053,166 +4950,376 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_bfloat16_floa
         int64 v_k
         int64 count_k
         og_view* view_grad_keys = views + 19
+        og_axis axis_grad_keys_0
         char* at_grad_keys
+        og_axis axis_grad_keys_1
         char* at_grad_keys_2
+        og_axis axis_grad_keys_2
         Lanes room_grad_keys[32]
         bfloat16* to_grad_keys
+        bint far_grad_keys
         bfloat16 out_choice[LANES]
         og_view* view_grad_values = views + 20
+        og_axis axis_grad_values_0
         char* at_grad_values
+        og_axis axis_grad_values_1
         char* at_grad_values_2
+        og_axis axis_grad_values_2
         Lanes room_grad_values[32]
         bfloat16* to_grad_values
+        bint far_grad_values
         bfloat16 out_choice_2[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_i_2
         int64 v_h
         int64 v_g
         int64 v_sharing
         int64 v_choice
+        int64 v_i_2
         float64 out_sum[LANES]
-        og_view* view_power = views + 14
-        char* at_power
-        char* at_power_2
+        og_view* view_power_3 = views + 16
+        og_axis axis_power_3_0
         char* at_power_3
+        og_axis axis_power_3_1
+        char* at_power_3_2
+        og_axis axis_power_3_2
+        char* at_power_3_3
         float32 v_power
-        og_view* view_total = views + 16
+        og_view* view_total = views + 14
+        og_axis axis_total_0
         char* at_total
+        og_axis axis_total_1
         char* at_total_2
         float32 v_total
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 8
         int64 v_product
+        og_axis axis_grad_y_0
         char* at_grad_y
+        og_axis axis_grad_y_1
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
         boolean v_test
+        char* at_power_3_4
+        float32 v_power_2
+        char* at_total_3
+        float32 v_total_2
+        float32 in_grad_y_3[LANES]
+        char* at_grad_y_2
+        const bfloat16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        boolean v_test_2
+        char* at_power_3_5
+        float32 v_power_3
+        char* at_total_4
+        float32 v_total_3
+        float32 in_grad_y_5[LANES]
+        char* at_grad_y_3
+        const bfloat16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        boolean v_test_3
+        char* at_power_3_6
+        float32 v_power_4
+        char* at_total_5
+        float32 v_total_4
+        float32 in_grad_y_7[LANES]
+        char* at_grad_y_4
+        const bfloat16* in_grad_y_8
+        Lanes room_grad_y_4[32]
+        boolean v_test_4
         float32 v_grad_mixed
         float32 v_choice_2
-        og_view* view_table = views + 11
-        char* at_table
-        boolean v_table
+        float64 v_sum
+        float32 v_grad_mixed_2
+        float32 v_choice_3
+        float32 v_grad_mixed_3
+        float32 v_choice_4
+        float64 v_sum_2
+        float32 v_grad_mixed_4
+        float32 v_choice_5
+        int64 v_i_3
+        float64 out_sum_2[LANES]
+        char* at_power_3_7
+        float32 v_power_5
+        char* at_total_6
+        float32 v_total_5
+        float32 in_grad_y_9[LANES]
+        char* at_grad_y_5
+        const bfloat16* in_grad_y_10
+        Lanes room_grad_y_5[32]
+        boolean v_test_5
+        float32 v_grad_mixed_5
+        float32 v_choice_6
+        og_view* view_table_4 = views + 18
+        og_axis axis_table_4_0
+        char* at_table_4
+        boolean v_table_4
         int64 v_length
-        boolean v_test_2
-        boolean v_test_3
+        boolean v_test_6
+        boolean v_test_7
         int64 v_quotient
         int64 v_product_2
-        boolean v_test_4
+        boolean v_test_8
         Lanes room_sum_2[32]
         float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant_2[LANES]
-        int64 v_i_3
-        float64 out_sum_2[LANES]
+        int64 v_i_4
+        float64 out_sum_3[LANES]
         float32 in_q[LANES]
         og_view* view_q = views + 2
+        og_axis axis_q_0
         char* at_q
+        og_axis axis_q_1
         const bfloat16* in_q_2
         Lanes room_q[32]
-        og_view* view_grad_product = views + 18
+        og_view* view_grad_product = views + 17
+        og_axis axis_grad_product_0
         char* at_grad_product
+        og_axis axis_grad_product_1
         char* at_grad_product_2
+        og_axis axis_grad_product_2
         char* at_grad_product_3
         float32 v_grad_product
-        boolean v_test_5
-        float32 v_choice_3
-        float64 v_choice_4
-        float64 v_choice_5
-        float64 v_choice_6
-        float64 v_choice_7
-        float64 v_choice_8
-        float64 v_choice_9
-        float64 v_choice_10
-        float64 v_choice_11
+        boolean v_test_9
+        float32 in_q_3[LANES]
+        char* at_q_2
+        const bfloat16* in_q_4
+        Lanes room_q_2[32]
+        char* at_grad_product_4
+        float32 v_grad_product_2
+        boolean v_test_10
+        float32 in_q_5[LANES]
+        char* at_q_3
+        const bfloat16* in_q_6
+        Lanes room_q_3[32]
+        char* at_grad_product_5
+        float32 v_grad_product_3
+        boolean v_test_11
+        float32 in_q_7[LANES]
+        char* at_q_4
+        const bfloat16* in_q_8
+        Lanes room_q_4[32]
+        char* at_grad_product_6
+        float32 v_grad_product_4
+        boolean v_test_12
+        float32 v_choice_7
+        float64 v_sum_3
+        float32 v_choice_8
+        float32 v_choice_9
+        float64 v_sum_4
+        float32 v_choice_10
+        int64 v_i_5
+        float64 out_sum_4[LANES]
+        float32 in_q_9[LANES]
+        char* at_q_5
+        const bfloat16* in_q_10
+        Lanes room_q_5[32]
+        char* at_grad_product_7
+        float32 v_grad_product_5
+        boolean v_test_13
+        float32 v_choice_11
+        float64 v_choice_12
+        float64 v_choice_13
+        float64 v_choice_14
+        float64 v_choice_15
+        float64 v_choice_16
+        float64 v_choice_17
+        float64 v_choice_18
+        float64 v_choice_19
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
     stop_k = stop[2]
-    v_h = frame.job.call[2].as_int64
+    axis_grad_keys_0 = og_axis_of(view_grad_keys, 0)
+    axis_grad_keys_1 = og_axis_of(view_grad_keys, 1)
+    axis_grad_keys_2 = og_axis_of(view_grad_keys, 2)
+    axis_grad_values_0 = og_axis_of(view_grad_values, 0)
+    axis_grad_values_1 = og_axis_of(view_grad_values, 1)
+    axis_grad_values_2 = og_axis_of(view_grad_values, 2)
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
+    axis_power_3_0 = og_axis_of(view_power_3, 0)
+    axis_power_3_1 = og_axis_of(view_power_3, 1)
+    axis_power_3_2 = og_axis_of(view_power_3, 2)
+    axis_total_0 = og_axis_of(view_total, 0)
+    axis_total_1 = og_axis_of(view_total, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
+    axis_table_4_0 = og_axis_of(view_table_4, 0)
     v_length = frame.job.call[0].as_int64
-    v_test_2 = v_length == <int64>0
+    v_test_6 = v_length == <int64>0
     v_quotient = og_quotient_int64(<int64>-1 * v_h, v_choice)
     v_product_2 = <int64>-1 * v_quotient
+    axis_q_0 = og_axis_of(view_q, 0)
+    axis_q_1 = og_axis_of(view_q, 1)
+    axis_grad_product_0 = og_axis_of(view_grad_product, 0)
+    axis_grad_product_1 = og_axis_of(view_grad_product, 1)
+    axis_grad_product_2 = og_axis_of(view_grad_product, 2)
     for v_i in range(first[0], stop_i):
-        at_grad_keys = og_along(view_grad_keys.data, view_grad_keys, 0, v_i)
-        at_grad_values = og_along(view_grad_values.data, view_grad_values, 0, v_i)
-        at_power = og_along(view_power.data, view_power, 0, v_i)
-        v_test_3 = v_i < v_length
-        at_grad_product = og_along(view_grad_product.data, view_grad_product, 0, v_i)
+        at_grad_keys = og_along(view_grad_keys.data, axis_grad_keys_0, v_i)
+        at_grad_values = og_along(view_grad_values.data, axis_grad_values_0, v_i)
+        at_power_3 = og_along(view_power_3.data, axis_power_3_0, v_i)
+        v_test_7 = v_i < v_length
+        at_grad_product = og_along(view_grad_product.data, axis_grad_product_0, v_i)
         for v_j in range(first[1], stop_j):
-            at_grad_keys_2 = og_along(at_grad_keys, view_grad_keys, 1, v_j)
-            at_grad_values_2 = og_along(at_grad_values, view_grad_values, 1, v_j)
-            at_power_2 = og_along(at_power, view_power, 1, v_j)
-            at_total = og_along(view_total.data, view_total, 0, v_j)
+            at_grad_keys_2 = og_along(at_grad_keys, axis_grad_keys_1, v_j)
+            at_grad_values_2 = og_along(at_grad_values, axis_grad_values_1, v_j)
+            at_power_3_2 = og_along(at_power_3, axis_power_3_1, v_j)
+            at_total = og_along(view_total.data, axis_total_0, v_j)
             v_product = v_choice * v_j
-            at_table = og_along(view_table.data, view_table, 0, v_j)
-            v_table = (<const boolean*>og_or_zero(at_table))[0] != 0
-            v_test_4 = v_j < v_product_2
-            at_grad_product_2 = og_along(at_grad_product, view_grad_product, 1, v_j)
+            at_table_4 = og_along(view_table_4.data, axis_table_4_0, v_j)
+            v_table_4 = (<const boolean*>og_or_zero(at_table_4))[0] != 0
+            v_test_8 = v_j < v_product_2
+            at_grad_product_2 = og_along(at_grad_product, axis_grad_product_1, v_j)
             v_k = first[2]
             while v_k < stop_k:
                 count_k = min(stop_k - v_k, 1024)
                 count_k = og_whole_blocks(count_k)
-                to_grad_keys = <bfloat16*>og_outlet(room_grad_keys, count_k, 2, at_grad_keys_2, view_grad_keys, 2, v_k, <int64>1)
-                to_grad_values = <bfloat16*>og_outlet(room_grad_values, count_k, 2, at_grad_values_2, view_grad_values, 2, v_k, <int64>1)
+                to_grad_keys = <bfloat16*>og_outlet(room_grad_keys, count_k, LANES, 2, at_grad_keys_2, axis_grad_keys_2, v_k, <int64>1)
+                far_grad_keys = og_is_uncached(view_grad_keys, to_grad_keys, room_grad_keys)
+                to_grad_values = <bfloat16*>og_outlet(room_grad_values, count_k, LANES, 2, at_grad_values_2, axis_grad_values_2, v_k, <int64>1)
+                far_grad_values = og_is_uncached(view_grad_values, to_grad_values, room_grad_values)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
                         out_constant[lane] = <float64>0.0
                     og_put(all_sum + block, out_constant)
-                for v_i_2 in range(v_choice):
-                    at_power_3 = og_along(at_power_2, view_power, 2, v_i_2)
-                    v_power = (<const float32*>og_or_zero(at_power_3))[0]
-                    at_total_2 = og_along(at_total, view_total, 1, v_i_2)
+                for v_i_2 in range(0, v_choice - 3, 4):
+                    at_power_3_3 = og_along(at_power_3_2, axis_power_3_2, v_i_2 + <int64>3)
+                    v_power = (<const float32*>og_or_zero(at_power_3_3))[0]
+                    at_total_2 = og_along(at_total, axis_total_1, v_i_2 + <int64>3)
                     v_total = (<const float32*>og_or_zero(at_total_2))[0]
-                    at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_i_2 + v_product)
-                    in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_k, 2, at_grad_y, view_grad_y, 1, v_k, <int64>1)
-                    v_test = (v_i_2 + v_product) < v_h
+                    at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, (v_i_2 + <int64>3) + v_product)
+                    in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_k, LANES, 2, at_grad_y, axis_grad_y_1, v_k, <int64>1)
+                    v_test = ((v_i_2 + <int64>3) + v_product) < v_h
+                    at_power_3_4 = og_along(at_power_3_2, axis_power_3_2, v_i_2 + <int64>2)
+                    v_power_2 = (<const float32*>og_or_zero(at_power_3_4))[0]
+                    at_total_3 = og_along(at_total, axis_total_1, v_i_2 + <int64>2)
+                    v_total_2 = (<const float32*>og_or_zero(at_total_3))[0]
+                    at_grad_y_2 = og_along(view_grad_y.data, axis_grad_y_0, (v_i_2 + <int64>2) + v_product)
+                    in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_k, LANES, 2, at_grad_y_2, axis_grad_y_1, v_k, <int64>1)
+                    v_test_2 = ((v_i_2 + <int64>2) + v_product) < v_h
+                    at_power_3_5 = og_along(at_power_3_2, axis_power_3_2, v_i_2 + <int64>1)
+                    v_power_3 = (<const float32*>og_or_zero(at_power_3_5))[0]
+                    at_total_4 = og_along(at_total, axis_total_1, v_i_2 + <int64>1)
+                    v_total_3 = (<const float32*>og_or_zero(at_total_4))[0]
+                    at_grad_y_3 = og_along(view_grad_y.data, axis_grad_y_0, (v_i_2 + <int64>1) + v_product)
+                    in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_k, LANES, 2, at_grad_y_3, axis_grad_y_1, v_k, <int64>1)
+                    v_test_3 = ((v_i_2 + <int64>1) + v_product) < v_h
+                    at_power_3_6 = og_along(at_power_3_2, axis_power_3_2, v_i_2)
+                    v_power_4 = (<const float32*>og_or_zero(at_power_3_6))[0]
+                    at_total_5 = og_along(at_total, axis_total_1, v_i_2)
+                    v_total_4 = (<const float32*>og_or_zero(at_total_5))[0]
+                    at_grad_y_4 = og_along(view_grad_y.data, axis_grad_y_0, v_i_2 + v_product)
+                    in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_k, LANES, 2, at_grad_y_4, axis_grad_y_1, v_k, <int64>1)
+                    v_test_4 = (v_i_2 + v_product) < v_h
                     for block in range(0, count_k, 32):
                         og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                        og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
+                        og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
+                        og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
                         for lane in range(LANES):
-                            v_grad_mixed = in_grad_y[lane] / v_total
-                            v_choice_2 = og_select_float32(v_test, v_grad_mixed * v_power, <float32>0.0)
-                            out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice_2
+                            v_grad_mixed = in_grad_y_7[lane] / v_total_4
+                            v_choice_2 = og_select_float32(v_test_4, v_grad_mixed * v_power_4, <float32>0.0)
+                            v_sum = (all_sum[block + lane]) + <float64>v_choice_2
+                            v_grad_mixed_2 = in_grad_y_5[lane] / v_total_3
+                            v_choice_3 = og_select_float32(v_test_3, v_grad_mixed_2 * v_power_3, <float32>0.0)
+                            v_grad_mixed_3 = in_grad_y_3[lane] / v_total_2
+                            v_choice_4 = og_select_float32(v_test_2, v_grad_mixed_3 * v_power_2, <float32>0.0)
+                            v_sum_2 = (v_sum + <float64>v_choice_3) + <float64>v_choice_4
+                            v_grad_mixed_4 = in_grad_y[lane] / v_total
+                            v_choice_5 = og_select_float32(v_test, v_grad_mixed_4 * v_power, <float32>0.0)
+                            out_sum[lane] = v_sum_2 + <float64>v_choice_5
                         og_put(all_sum + block, out_sum)
+                for v_i_3 in range(v_choice & -4 if v_choice > 0 else 0, v_choice):
+                    at_power_3_7 = og_along(at_power_3_2, axis_power_3_2, v_i_3)
+                    v_power_5 = (<const float32*>og_or_zero(at_power_3_7))[0]
+                    at_total_6 = og_along(at_total, axis_total_1, v_i_3)
+                    v_total_5 = (<const float32*>og_or_zero(at_total_6))[0]
+                    at_grad_y_5 = og_along(view_grad_y.data, axis_grad_y_0, v_i_3 + v_product)
+                    in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_5, count_k, LANES, 2, at_grad_y_5, axis_grad_y_1, v_k, <int64>1)
+                    v_test_5 = (v_i_3 + v_product) < v_h
+                    for block in range(0, count_k, 32):
+                        og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
+                        for lane in range(LANES):
+                            v_grad_mixed_5 = in_grad_y_9[lane] / v_total_5
+                            v_choice_6 = og_select_float32(v_test_5, v_grad_mixed_5 * v_power_5, <float32>0.0)
+                            out_sum_2[lane] = (all_sum[block + lane]) + <float64>v_choice_6
+                        og_put(all_sum + block, out_sum_2)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
                         out_constant_2[lane] = <float64>0.0
                     og_put(all_sum_2 + block, out_constant_2)
-                for v_i_3 in range(v_choice):
-                    at_q = og_along(view_q.data, view_q, 0, v_i_3 + v_product)
-                    in_q_2 = <const bfloat16*>og_window(room_q, count_k, 2, at_q, view_q, 1, v_k, <int64>1)
-                    at_grad_product_3 = og_along(at_grad_product_2, view_grad_product, 2, v_i_3)
+                for v_i_4 in range(0, v_choice - 3, 4):
+                    at_q = og_along(view_q.data, axis_q_0, (v_i_4 + <int64>3) + v_product)
+                    in_q_2 = <const bfloat16*>og_window(room_q, count_k, LANES, 2, at_q, axis_q_1, v_k, <int64>1)
+                    at_grad_product_3 = og_along(at_grad_product_2, axis_grad_product_2, v_i_4 + <int64>3)
                     v_grad_product = (<const float32*>og_or_zero(at_grad_product_3))[0]
-                    v_test_5 = (v_i_3 + v_product) < v_h
+                    v_test_9 = ((v_i_4 + <int64>3) + v_product) < v_h
+                    at_q_2 = og_along(view_q.data, axis_q_0, (v_i_4 + <int64>2) + v_product)
+                    in_q_4 = <const bfloat16*>og_window(room_q_2, count_k, LANES, 2, at_q_2, axis_q_1, v_k, <int64>1)
+                    at_grad_product_4 = og_along(at_grad_product_2, axis_grad_product_2, v_i_4 + <int64>2)
+                    v_grad_product_2 = (<const float32*>og_or_zero(at_grad_product_4))[0]
+                    v_test_10 = ((v_i_4 + <int64>2) + v_product) < v_h
+                    at_q_3 = og_along(view_q.data, axis_q_0, (v_i_4 + <int64>1) + v_product)
+                    in_q_6 = <const bfloat16*>og_window(room_q_3, count_k, LANES, 2, at_q_3, axis_q_1, v_k, <int64>1)
+                    at_grad_product_5 = og_along(at_grad_product_2, axis_grad_product_2, v_i_4 + <int64>1)
+                    v_grad_product_3 = (<const float32*>og_or_zero(at_grad_product_5))[0]
+                    v_test_11 = ((v_i_4 + <int64>1) + v_product) < v_h
+                    at_q_4 = og_along(view_q.data, axis_q_0, v_i_4 + v_product)
+                    in_q_8 = <const bfloat16*>og_window(room_q_4, count_k, LANES, 2, at_q_4, axis_q_1, v_k, <int64>1)
+                    at_grad_product_6 = og_along(at_grad_product_2, axis_grad_product_2, v_i_4)
+                    v_grad_product_4 = (<const float32*>og_or_zero(at_grad_product_6))[0]
+                    v_test_12 = (v_i_4 + v_product) < v_h
                     for block in range(0, count_k, 32):
                         og_load_bfloat16(in_q, in_q_2 + block)
+                        og_load_bfloat16(in_q_3, in_q_4 + block)
+                        og_load_bfloat16(in_q_5, in_q_6 + block)
+                        og_load_bfloat16(in_q_7, in_q_8 + block)
                         for lane in range(LANES):
-                            v_choice_3 = og_select_float32(v_test_5, v_grad_product * in_q[lane], <float32>0.0)
-                            out_sum_2[lane] = (all_sum_2[block + lane]) + <float64>v_choice_3
-                        og_put(all_sum_2 + block, out_sum_2)
+                            v_choice_7 = og_select_float32(v_test_12, v_grad_product_4 * in_q_7[lane], <float32>0.0)
+                            v_sum_3 = (all_sum_2[block + lane]) + <float64>v_choice_7
+                            v_choice_8 = og_select_float32(v_test_11, v_grad_product_3 * in_q_5[lane], <float32>0.0)
+                            v_choice_9 = og_select_float32(v_test_10, v_grad_product_2 * in_q_3[lane], <float32>0.0)
+                            v_sum_4 = (v_sum_3 + <float64>v_choice_8) + <float64>v_choice_9
+                            v_choice_10 = og_select_float32(v_test_9, v_grad_product * in_q[lane], <float32>0.0)
+                            out_sum_3[lane] = v_sum_4 + <float64>v_choice_10
+                        og_put(all_sum_2 + block, out_sum_3)
+                for v_i_5 in range(v_choice & -4 if v_choice > 0 else 0, v_choice):
+                    at_q_5 = og_along(view_q.data, axis_q_0, v_i_5 + v_product)
+                    in_q_10 = <const bfloat16*>og_window(room_q_5, count_k, LANES, 2, at_q_5, axis_q_1, v_k, <int64>1)
+                    at_grad_product_7 = og_along(at_grad_product_2, axis_grad_product_2, v_i_5)
+                    v_grad_product_5 = (<const float32*>og_or_zero(at_grad_product_7))[0]
+                    v_test_13 = (v_i_5 + v_product) < v_h
+                    for block in range(0, count_k, 32):
+                        og_load_bfloat16(in_q_9, in_q_10 + block)
+                        for lane in range(LANES):
+                            v_choice_11 = og_select_float32(v_test_13, v_grad_product_5 * in_q_9[lane], <float32>0.0)
+                            out_sum_4[lane] = (all_sum_2[block + lane]) + <float64>v_choice_11
+                        og_put(all_sum_2 + block, out_sum_4)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_choice_4 = og_select_float64(v_table, all_sum_2[block + lane], <float64>0.0)
-                        v_choice_5 = og_select_float64(v_test_2, <float64>0.0, v_choice_4)
-                        v_choice_6 = og_select_float64(v_test_3, v_choice_5, <float64>0.0)
-                        v_choice_7 = og_select_float64(v_test_4, v_choice_6, <float64>0.0)
-                        v_choice_8 = og_select_float64(v_table, all_sum[block + lane], <float64>0.0)
-                        v_choice_9 = og_select_float64(v_test_2, <float64>0.0, v_choice_8)
-                        v_choice_10 = og_select_float64(v_test_3, v_choice_9, <float64>0.0)
-                        v_choice_11 = og_select_float64(v_test_4, v_choice_10, <float64>0.0)
-                        out_choice[lane] = og_cast_float64_to_bfloat16(v_choice_7, OG_RINT, False)
-                        out_choice_2[lane] = og_cast_float64_to_bfloat16(v_choice_11, OG_RINT, False)
-                    og_put(to_grad_keys + block, out_choice)
-                    og_put(to_grad_values + block, out_choice_2)
+                        v_choice_12 = og_select_float64(v_table_4, all_sum_2[block + lane], <float64>0.0)
+                        v_choice_13 = og_select_float64(v_test_6, <float64>0.0, v_choice_12)
+                        v_choice_14 = og_select_float64(v_test_7, v_choice_13, <float64>0.0)
+                        v_choice_15 = og_select_float64(v_test_8, v_choice_14, <float64>0.0)
+                        v_choice_16 = og_select_float64(v_table_4, all_sum[block + lane], <float64>0.0)
+                        v_choice_17 = og_select_float64(v_test_6, <float64>0.0, v_choice_16)
+                        v_choice_18 = og_select_float64(v_test_7, v_choice_17, <float64>0.0)
+                        v_choice_19 = og_select_float64(v_test_8, v_choice_18, <float64>0.0)
+                        out_choice[lane] = og_cast_float64_to_bfloat16(v_choice_15, OG_RINT, False)
+                        out_choice_2[lane] = og_cast_float64_to_bfloat16(v_choice_19, OG_RINT, False)
+                    og_put_out(to_grad_keys + block, out_choice, far_grad_keys)
+                    og_put_out(to_grad_values + block, out_choice_2, far_grad_values)
                 if to_grad_keys == <bfloat16*>room_grad_keys:
-                    og_drain(room_grad_keys, count_k, 2, at_grad_keys_2, view_grad_keys, 2, v_k, <int64>1)
+                    og_drain(room_grad_keys, count_k, LANES, 2, at_grad_keys_2, axis_grad_keys_2, v_k, <int64>1)
                 if to_grad_values == <bfloat16*>room_grad_values:
-                    og_drain(room_grad_values, count_k, 2, at_grad_values_2, view_grad_values, 2, v_k, <int64>1)
+                    og_drain(room_grad_values, count_k, LANES, 2, at_grad_values_2, axis_grad_values_2, v_k, <int64>1)
                 v_k += count_k
+    og_fence(view_grad_keys)
+    og_fence(view_grad_values)
 
 
 cdef void run_grad_q_grad_keys_grad_values_bfloat16_float32(Job* job) noexcept nogil:
@@ -3221,7 +5328,7 @@ cdef void run_grad_q_grad_keys_grad_values_bfloat16_float32(Job* job) noexcept n
         int64 block
         int lane
         og_view views[21]
-        og_view* view_productu27 = views + 0
+        og_view* view_product_2 = views + 0
         int64 v_h
         int64 v_length
         int64 v_d
@@ -3230,55 +5337,55 @@ cdef void run_grad_q_grad_keys_grad_values_bfloat16_float32(Job* job) noexcept n
         float64 v_float64_3
         float64 v_product
         float64 v_sum
-        og_view* view_topu27 = views + 3
+        og_view* view_top_2 = views + 3
         float64 v_product_2
         float64 v_sum_2
-        og_view* view_poweru27u27 = views + 4
+        og_view* view_power_2 = views + 4
         float64 v_product_3
         float64 v_sum_3
-        og_view* view_tableu27u27u27 = views + 5
+        og_view* view_table_3 = views + 5
         float64 v_product_4
         float64 v_sum_4
-        og_view* view_tableu27u27 = views + 6
+        og_view* view_table_2 = views + 6
         float64 v_sum_5
         float64 v_sum_6
-        og_view* view_grad_productu27 = views + 9
+        og_view* view_grad_product_2 = views + 9
         float64 v_product_5
         float64 v_sum_7
         float64 v_sum_8
         float64 v_sum_9
-        og_view* view_table = views + 11
+        og_view* view_product = views + 11
         int64 v_g
         int64 v_sharing
         int64 v_choice
         float64 v_choice_2
-        float64 v_float64_4
         float64 v_product_6
-        float64 v_sum_10
-        og_view* view_product = views + 12
         float64 v_product_7
+        float64 v_float64_4
         float64 v_product_8
+        float64 v_sum_10
+        og_view* view_top = views + 12
         float64 v_product_9
         float64 v_sum_11
-        og_view* view_top = views + 13
+        og_view* view_power = views + 13
         float64 v_product_10
         float64 v_sum_12
-        og_view* view_power = views + 14
+        og_view* view_total = views + 14
+        float64 v_product_11
+        float64 v_sum_13
+        og_view* view_table = views + 15
+        float64 v_sum_14
+        og_view* view_power_3 = views + 16
         int64 v_s
         float64 v_float64_5
-        float64 v_product_11
         float64 v_product_12
         float64 v_product_13
-        float64 v_sum_13
-        og_view* view_poweru27 = views + 15
         float64 v_product_14
-        float64 v_sum_14
-        og_view* view_total = views + 16
-        float64 v_product_15
         float64 v_sum_15
-        og_view* view_tableu27 = views + 17
+        og_view* view_grad_product = views + 17
+        float64 v_product_15
         float64 v_sum_16
-        og_view* view_grad_product = views + 18
+        og_view* view_table_4 = views + 18
         float64 v_product_16
         float64 v_sum_17
         float64 v_product_17
@@ -3297,12 +5404,12 @@ cdef void run_grad_q_grad_keys_grad_values_bfloat16_float32(Job* job) noexcept n
     og_share(frame, check_values_grad_q_grad_keys_grad_values_float16_float32, 0, 1, False, 0)
     og_share(frame, check_keys_grad_q_grad_keys_grad_values_float16_float32_2, 0, 1, False, 0)
     og_share(frame, check_values_grad_q_grad_keys_grad_values_float16_float32_2, 0, 1, False, 0)
-    v_h = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_length = frame.job.call[0].as_int64
-    view_productu27.shape[0] = v_h
-    view_productu27.shape[1] = v_length
+    view_product_2.shape[0] = v_h
+    view_product_2.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 4)
-    v_d = frame.job.call[1].as_int64
+    v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_length, OG_RINT, False)
     v_float64_3 = og_cast_int64_to_float64(v_h, OG_RINT, False)
@@ -3310,126 +5417,126 @@ cdef void run_grad_q_grad_keys_grad_values_bfloat16_float32(Job* job) noexcept n
     v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + v_product
     frame.counts[0] = v_h
     frame.counts[1] = v_length
-    og_share(frame, write_product__grad_q_grad_keys_grad_values_bfloat16_float32, 2, LANES, False, v_sum + (<float64>5.0 * v_float64_2))
-    view_topu27.shape[0] = v_h
+    og_share(frame, write_product_2_grad_q_grad_keys_grad_values_bfloat16_float32, 2, LANES, False, v_sum + (<float64>5.0 * v_float64_2))
+    view_top_2.shape[0] = v_h
     og_allocate(frame, 3, False, 1, 4)
     v_product_2 = (<float64>0.08 * v_float64_2) * v_float64_3
     v_sum_2 = <float64>8.78 + (<float64>5.0 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_top__grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_2 + v_product_2)
-    view_poweru27u27.shape[0] = v_h
-    view_poweru27u27.shape[1] = v_length
+    og_share(frame, write_top_2_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_2 + v_product_2)
+    view_power_2.shape[0] = v_h
+    view_power_2.shape[1] = v_length
     og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>0.5 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.42 * v_float64_2) * v_float64_3
     v_sum_3 = <float64>3.78 + (<float64>5.0 * v_float64_2)
     frame.counts[0] = v_h
     frame.counts[1] = v_length
-    og_share(frame, write_power___grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_3 + v_product_3)
-    view_tableu27u27u27.shape[0] = v_h
+    og_share(frame, write_power_2_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_3 + v_product_3)
+    view_table_3.shape[0] = v_h
     og_allocate(frame, 5, False, 1, 8)
     v_product_4 = (<float64>0.14 * v_float64_2) * v_float64_3
     v_sum_4 = <float64>5.06 + (<float64>5.0 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_table____grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_4 + v_product_4)
-    view_tableu27u27.shape[0] = v_h
+    og_share(frame, write_table_3_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_4 + v_product_4)
+    view_table_2.shape[0] = v_h
     og_allocate(frame, 6, False, 1, 8)
     v_sum_5 = <float64>5.7 + (<float64>5.0 * v_float64)
     v_sum_6 = v_sum_5 + ((<float64>5.0 * v_float64) * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_table___grad_q_grad_keys_grad_values_bfloat16_float32, 1, LANES, False, v_sum_6 + v_product)
-    view_grad_productu27.shape[0] = v_h
-    view_grad_productu27.shape[1] = v_length
+    og_share(frame, write_table_2_grad_q_grad_keys_grad_values_bfloat16_float32, 1, LANES, False, v_sum_6 + v_product)
+    view_grad_product_2.shape[0] = v_h
+    view_grad_product_2.shape[1] = v_length
     og_allocate(frame, 9, False, 2, 4)
     v_product_5 = (<float64>0.18 * v_float64) * v_float64_2
     v_sum_7 = <float64>4.42 + ((<float64>5.0 * v_float64) * v_float64_2)
     v_sum_8 = (v_sum_7 + (v_product_5 * v_float64_3)) + (<float64>5.0 * v_float64_2)
     frame.counts[0] = v_h
     frame.counts[1] = v_length
-    og_share(frame, write_grad_product__grad_q_grad_keys_grad_values_bfloat16_float32, 2, LANES, False, v_sum_8)
+    og_share(frame, write_grad_product_2_grad_q_grad_keys_grad_values_bfloat16_float32, 2, LANES, False, v_sum_8)
     v_sum_9 = (<float64>5.0 * v_float64) + ((<float64>5.0 * v_float64) * v_float64_2)
     frame.counts[0] = v_h
     frame.counts[1] = v_d
     og_share(frame, write_grad_q_grad_q_grad_keys_grad_values_bfloat16_float32, 2, LANES, False, v_sum_9 + (v_product_5 * v_float64_3))
     v_g = frame.job.call[4].as_int64
-    view_table.shape[0] = v_g
-    og_allocate(frame, 11, False, 1, 1)
     v_sharing = og_quotient_int64(v_h, v_g)
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
-    v_choice_2 = og_cast_int64_to_float64(v_choice, OG_RINT, False)
-    v_float64_4 = og_cast_int64_to_float64(v_g, OG_RINT, False)
-    v_product_6 = (<float64>0.07 * v_choice_2) * v_float64_4
-    v_sum_10 = <float64>5.71 + (<float64>5.0 * v_choice_2)
-    frame.counts[0] = v_g
-    og_share(frame, write_table_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_10 + v_product_6)
     view_product.shape[0] = v_g
     view_product.shape[1] = v_choice
     view_product.shape[2] = v_length
-    og_allocate(frame, 12, False, 3, 4)
-    v_product_7 = ((<float64>5.0 * v_float64) * v_float64_2) * v_choice_2
-    v_product_8 = (<float64>0.06 * v_float64) * v_float64_2
-    v_product_9 = (<float64>5.0 * v_float64_2) * v_choice_2
-    v_sum_11 = v_product_7 + ((v_product_8 * v_choice_2) * v_float64_4)
+    og_allocate(frame, 11, False, 3, 4)
+    v_choice_2 = og_cast_int64_to_float64(v_choice, OG_RINT, False)
+    v_product_6 = ((<float64>5.0 * v_float64) * v_float64_2) * v_choice_2
+    v_product_7 = (<float64>0.06 * v_float64) * v_float64_2
+    v_float64_4 = og_cast_int64_to_float64(v_g, OG_RINT, False)
+    v_product_8 = (<float64>5.0 * v_float64_2) * v_choice_2
+    v_sum_10 = v_product_6 + ((v_product_7 * v_choice_2) * v_float64_4)
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
     frame.counts[2] = v_length
-    og_share(frame, write_product_grad_q_grad_keys_grad_values_bfloat16_float32, 3, LANES, False, v_sum_11 + v_product_9)
+    og_share(frame, write_product_grad_q_grad_keys_grad_values_bfloat16_float32, 3, LANES, False, v_sum_10 + v_product_8)
     view_top.shape[0] = v_g
     view_top.shape[1] = v_choice
-    og_allocate(frame, 13, False, 2, 4)
-    v_product_10 = (<float64>0.08 * v_float64_2) * v_choice_2
-    v_sum_12 = (<float64>4.47 + v_product_9) + (v_product_10 * v_float64_4)
+    og_allocate(frame, 12, False, 2, 4)
+    v_product_9 = (<float64>0.08 * v_float64_2) * v_choice_2
+    v_sum_11 = (<float64>4.47 + v_product_8) + (v_product_9 * v_float64_4)
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
-    og_share(frame, write_top_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_12 + (<float64>5.0 * v_choice_2))
-    v_s = frame.job.call[3].as_int64
-    view_power.shape[0] = v_s
-    view_power.shape[1] = v_g
-    view_power.shape[2] = v_choice
-    og_allocate(frame, 14, False, 3, 4)
+    og_share(frame, write_top_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_11 + (<float64>5.0 * v_choice_2))
+    view_power.shape[0] = v_g
+    view_power.shape[1] = v_choice
+    view_power.shape[2] = v_length
+    og_allocate(frame, 13, False, 3, 4)
+    v_product_10 = (<float64>0.42 * v_float64_2) * v_choice_2
+    v_sum_12 = (<float64>4.47 + v_product_8) + (v_product_10 * v_float64_4)
+    frame.counts[0] = v_g
+    frame.counts[1] = v_choice
+    frame.counts[2] = v_length
+    og_share(frame, write_power_grad_q_grad_keys_grad_values_float16_float32, 3, LANES, False, v_sum_12)
+    view_total.shape[0] = v_g
+    view_total.shape[1] = v_choice
+    og_allocate(frame, 14, False, 2, 4)
+    v_product_11 = (<float64>0.14 * v_float64_2) * v_choice_2
+    v_sum_13 = v_product_8 + (v_product_11 * v_float64_4)
+    frame.counts[0] = v_g
+    frame.counts[1] = v_choice
+    og_share(frame, write_total_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_13 + (<float64>5.0 * v_choice_2))
+    view_table.shape[0] = v_g
+    view_table.shape[1] = v_choice
+    og_allocate(frame, 15, False, 2, 8)
+    v_sum_14 = v_sum_10 + ((<float64>5.0 * v_float64) * v_choice_2)
+    frame.counts[0] = v_g
+    frame.counts[1] = v_choice
+    og_share(frame, write_table_grad_q_grad_keys_grad_values_bfloat16_float32, 2, LANES, False, v_sum_14 + (<float64>5.0 * v_choice_2))
+    v_s = frame.job.call[1].as_int64
+    view_power_3.shape[0] = v_s
+    view_power_3.shape[1] = v_g
+    view_power_3.shape[2] = v_choice
+    og_allocate(frame, 16, False, 3, 4)
     v_float64_5 = og_cast_int64_to_float64(v_s, OG_RINT, False)
-    v_product_11 = ((<float64>5.0 * v_float64) * v_choice_2) * v_float64_5
-    v_product_12 = ((<float64>0.06 * v_float64) * v_choice_2) * v_float64_5
-    v_product_13 = (<float64>5.0 * v_choice_2) * v_float64_5
-    v_sum_13 = (<float64>4.49 + v_product_11) + (v_product_12 * v_float64_4)
+    v_product_12 = ((<float64>5.0 * v_float64) * v_choice_2) * v_float64_5
+    v_product_13 = ((<float64>0.06 * v_float64) * v_choice_2) * v_float64_5
+    v_product_14 = (<float64>5.0 * v_choice_2) * v_float64_5
+    v_sum_15 = (<float64>4.49 + v_product_12) + (v_product_13 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_choice
-    og_share(frame, write_power_grad_q_grad_keys_grad_values_bfloat16_float32, 3, LANES, False, v_sum_13 + v_product_13)
-    view_poweru27.shape[0] = v_g
-    view_poweru27.shape[1] = v_choice
-    view_poweru27.shape[2] = v_length
-    og_allocate(frame, 15, False, 3, 4)
-    v_product_14 = (<float64>0.5 * v_float64_2) * v_choice_2
-    v_sum_14 = (<float64>4.47 + v_product_9) + (v_product_14 * v_float64_4)
-    frame.counts[0] = v_g
-    frame.counts[1] = v_choice
-    frame.counts[2] = v_length
-    og_share(frame, write_power__grad_q_grad_keys_grad_values_float16_float32, 3, LANES, False, v_sum_14)
-    view_total.shape[0] = v_g
-    view_total.shape[1] = v_choice
-    og_allocate(frame, 16, False, 2, 4)
-    v_product_15 = (<float64>0.14 * v_float64_2) * v_choice_2
-    v_sum_15 = v_product_9 + (v_product_15 * v_float64_4)
-    frame.counts[0] = v_g
-    frame.counts[1] = v_choice
-    og_share(frame, write_total_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_15 + (<float64>5.0 * v_choice_2))
-    view_tableu27.shape[0] = v_g
-    view_tableu27.shape[1] = v_choice
-    og_allocate(frame, 17, False, 2, 8)
-    v_sum_16 = v_sum_11 + ((<float64>5.0 * v_float64) * v_choice_2)
-    frame.counts[0] = v_g
-    frame.counts[1] = v_choice
-    og_share(frame, write_table__grad_q_grad_keys_grad_values_bfloat16_float32, 2, LANES, False, v_sum_16 + (<float64>5.0 * v_choice_2))
+    og_share(frame, write_power_3_grad_q_grad_keys_grad_values_bfloat16_float32, 3, LANES, False, v_sum_15 + v_product_14)
     view_grad_product.shape[0] = v_s
     view_grad_product.shape[1] = v_g
     view_grad_product.shape[2] = v_choice
-    og_allocate(frame, 18, False, 3, 4)
-    v_product_16 = ((<float64>0.14 * v_float64) * v_choice_2) * v_float64_5
-    v_sum_17 = (<float64>4.49 + v_product_11) + (v_product_16 * v_float64_4)
+    og_allocate(frame, 17, False, 3, 4)
+    v_product_15 = ((<float64>0.14 * v_float64) * v_choice_2) * v_float64_5
+    v_sum_16 = (<float64>4.49 + v_product_12) + (v_product_15 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_choice
-    og_share(frame, write_grad_product_grad_q_grad_keys_grad_values_bfloat16_float32, 3, LANES, False, v_sum_17 + v_product_13)
+    og_share(frame, write_grad_product_grad_q_grad_keys_grad_values_bfloat16_float32, 3, LANES, False, v_sum_16 + v_product_14)
+    view_table_4.shape[0] = v_g
+    og_allocate(frame, 18, False, 1, 1)
+    v_product_16 = (<float64>0.07 * v_choice_2) * v_float64_4
+    v_sum_17 = <float64>5.71 + (<float64>5.0 * v_choice_2)
+    frame.counts[0] = v_g
+    og_share(frame, write_table_4_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_17 + v_product_16)
     v_product_17 = ((<float64>10.0 * v_float64) * v_choice_2) * v_float64_5
     v_product_18 = ((<float64>0.36 * v_float64) * v_choice_2) * v_float64_5
     v_product_19 = (<float64>10.0 * v_float64) * v_float64_5
@@ -3443,10 +5550,10 @@ cdef void run_grad_q_grad_keys_grad_values_bfloat16_float32(Job* job) noexcept n
 
 # ---- T = float32, A = float32, keys = float16, values = float16
 # Uses check_keys_grad_q_grad_keys_grad_values_float16_float32, check_values_grad_q_grad_keys_grad_values_float16_float32, check_keys_grad_q_grad_keys_grad_values_float16_float32_2,
-#      check_values_grad_q_grad_keys_grad_values_float16_float32_2, write_top__grad_q_grad_keys_grad_values_float16_float32, write_power___grad_q_grad_keys_grad_values_float16_float32,
-#      write_table____grad_q_grad_keys_grad_values_float16_float32, write_table_grad_q_grad_keys_grad_values_float16_float32, write_top_grad_q_grad_keys_grad_values_float16_float32,
-#      write_power__grad_q_grad_keys_grad_values_float16_float32, write_total_grad_q_grad_keys_grad_values_float16_float32.
-cdef void write_product__grad_q_grad_keys_grad_values_float32_float16(void* context, int64 task, int worker) noexcept nogil:
+#      check_values_grad_q_grad_keys_grad_values_float16_float32_2, write_top_2_grad_q_grad_keys_grad_values_float16_float32, write_power_2_grad_q_grad_keys_grad_values_float16_float32,
+#      write_table_3_grad_q_grad_keys_grad_values_float16_float32, write_top_grad_q_grad_keys_grad_values_float16_float32, write_power_grad_q_grad_keys_grad_values_float16_float32,
+#      write_total_grad_q_grad_keys_grad_values_float16_float32, write_table_4_grad_q_grad_keys_grad_values_float16_float32.
+cdef void write_product_2_grad_q_grad_keys_grad_values_float32_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -3459,93 +5566,205 @@ cdef void write_product__grad_q_grad_keys_grad_values_float32_float16(void* cont
         int64 stop_p
         int64 v_p
         int64 count_p
-        og_view* view_productu27 = views + 0
-        char* at_productu27
-        Lanes room_productu27[32]
-        float32* to_productu27
+        og_view* view_product_2 = views + 0
+        og_axis axis_product_2_0
+        char* at_product_2
+        og_axis axis_product_2_1
+        Lanes room_product_2[32]
+        float32* to_product_2
         float32 out_product[LANES]
-        int64 v_p_2
         Lanes room_product[32]
         float32* all_product = <float32*>room_product
+        int64 v_part
+        int64 v_p_2
         float32 acc_product[LANES]
-        float32 saved_product[LANES]
+        float32 acc_product_2[LANES]
+        float32 acc_product_3[LANES]
+        float32 acc_product_4[LANES]
         int64 v_d
         int64 v_k
         int64 count_k
+        float32 saved_product[LANES]
+        float32 saved_product_2[LANES]
+        float32 saved_product_3[LANES]
+        float32 saved_product_4[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
+        int64 v_product
+        int64 v_sum
         int64 v_h
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_keys_1
         char* at_keys
+        og_axis axis_keys_0
         char* at_keys_2
+        og_axis axis_keys_2
         const float16* in_keys_2
         Lanes room_keys[32]
         og_view* view_q = views + 2
+        og_axis axis_q_0
         char* at_q
+        og_axis axis_q_1
         const float32* in_q
         Lanes room_q[32]
-        float32 v_product
+        float32 in_keys_3[LANES]
+        int64 v_product_2
+        int64 v_sum_2
+        char* at_keys_3
+        const float16* in_keys_4
+        Lanes room_keys_2[32]
+        float32 in_keys_5[LANES]
+        int64 v_product_3
+        int64 v_sum_3
+        char* at_keys_4
+        const float16* in_keys_6
+        Lanes room_keys_3[32]
+        float32 in_keys_7[LANES]
+        char* at_keys_5
+        const float16* in_keys_8
+        Lanes room_keys_4[32]
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        float32 v_plus_product_4
+        float32 v_product_4
+        float32 v_product_5
+        float32 v_product_6
+        float32 v_product_7
+        int64 v_p_3
+        float32 acc_product_5[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float32 saved_product_5[LANES]
+        float32 in_keys_9[LANES]
+        char* at_keys_6
+        const float16* in_keys_10
+        Lanes room_keys_5[32]
+        const float32* in_q_2
+        Lanes room_q_2[32]
+        float32 v_product_8
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_p = stop[1]
-    v_d = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
+    axis_product_2_0 = og_axis_of(view_product_2, 0)
+    axis_product_2_1 = og_axis_of(view_product_2, 1)
+    v_d = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_keys_1 = og_axis_of(view_keys, 1)
+    axis_keys_0 = og_axis_of(view_keys, 0)
+    axis_keys_2 = og_axis_of(view_keys, 2)
+    axis_q_0 = og_axis_of(view_q, 0)
+    axis_q_1 = og_axis_of(view_q, 1)
     for v_i in range(first[0], stop_i):
-        at_productu27 = og_along(view_productu27.data, view_productu27, 0, v_i)
+        at_product_2 = og_along(view_product_2.data, axis_product_2_0, v_i)
         v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_keys = og_along(view_keys.data, view_keys, 1, v_quotient)
-        at_q = og_along(view_q.data, view_q, 0, v_i)
+        at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
+        at_q = og_along(view_q.data, axis_q_0, v_i)
         v_p = first[1]
         while v_p < stop_p:
             count_p = min(stop_p - v_p, 1024)
             count_p = og_whole_blocks(count_p)
-            to_productu27 = <float32*>og_outlet(room_productu27, count_p, 4, at_productu27, view_productu27, 1, v_p, <int64>1)
-            for v_p_2 in range(v_p, v_p + count_p):
+            to_product_2 = <float32*>og_outlet(room_product_2, count_p, LANES, 4, at_product_2, axis_product_2_1, v_p, <int64>1)
+            v_part = count_p // 4
+            v_product = <int64>3 * v_part
+            v_product_2 = <int64>2 * v_part
+            v_product_3 = <int64>1 * v_part
+            for v_p_2 in range(v_p, v_p + v_part):
                 for lane in range(LANES):
                     acc_product[lane] = <float32>0.0
-                at_keys_2 = og_along(at_keys, view_keys, 0, v_p_2)
+                    acc_product_2[lane] = <float32>0.0
+                    acc_product_3[lane] = <float32>0.0
+                    acc_product_4[lane] = <float32>0.0
+                v_sum = v_p_2 + v_product
+                at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
+                v_sum_2 = v_p_2 + v_product_2
+                at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
+                v_sum_3 = v_p_2 + v_product_3
+                at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
+                at_keys_5 = og_along(at_keys, axis_keys_0, v_p_2)
                 v_k = 0
                 while v_k < v_d:
                     count_k = min(v_d - v_k, 1024)
                     count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_product[lane] = acc_product[lane]
-                    in_keys_2 = <const float16*>og_window(room_keys, count_k, 2, at_keys_2, view_keys, 2, v_k, <int64>1)
-                    in_q = <const float32*>og_window(room_q, count_k, 4, at_q, view_q, 1, v_k, <int64>1)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_product[lane] = acc_product[lane]
+                            saved_product_2[lane] = acc_product_2[lane]
+                            saved_product_3[lane] = acc_product_3[lane]
+                            saved_product_4[lane] = acc_product_4[lane]
+                    in_keys_2 = <const float16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                    in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
+                    in_keys_4 = <const float16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
+                    in_keys_6 = <const float16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
+                    in_keys_8 = <const float16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
+                    og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
                     for block in range(0, count_k, 32):
                         og_load_float16(in_keys, in_keys_2 + block)
+                        og_load_float16(in_keys_3, in_keys_4 + block)
+                        og_load_float16(in_keys_5, in_keys_6 + block)
+                        og_load_float16(in_keys_7, in_keys_8 + block)
                         for lane in range(LANES):
-                            acc_product[lane] = acc_product[lane] + ((in_q[block + lane]) * in_keys[lane])
+                            v_plus_product = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys_7[lane])
+                            v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_5[lane])
+                            v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_3[lane])
+                            v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[lane])
+                            acc_product[lane] = v_plus_product
+                            acc_product_2[lane] = v_plus_product_2
+                            acc_product_3[lane] = v_plus_product_3
+                            acc_product_4[lane] = v_plus_product_4
                     if count_k < LANES:
                         for lane in range(LANES):
                             acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
+                            acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
+                            acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
+                            acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
                     v_k += count_k
-                for lane in range(16):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 16])
-                for lane in range(8):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 8])
-                for lane in range(4):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 4])
-                for lane in range(2):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 2])
-                for lane in range(1):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 1])
-                v_product = acc_product[0]
-                all_product[v_p_2 - v_p] = v_product
+                v_product_4 = og_add_lanes_float32(acc_product)
+                v_product_5 = og_add_lanes_float32(acc_product_2)
+                v_product_6 = og_add_lanes_float32(acc_product_3)
+                v_product_7 = og_add_lanes_float32(acc_product_4)
+                all_product[v_p_2 - v_p] = v_product_4
+                all_product[v_sum_3 - v_p] = v_product_5
+                all_product[v_sum_2 - v_p] = v_product_6
+                all_product[v_sum - v_p] = v_product_7
+            for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
+                for lane in range(LANES):
+                    acc_product_5[lane] = <float32>0.0
+                at_keys_6 = og_along(at_keys, axis_keys_0, v_p_3)
+                v_k_2 = 0
+                while v_k_2 < v_d:
+                    count_k_2 = min(v_d - v_k_2, 1024)
+                    count_k_2 = og_whole_blocks(count_k_2)
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            saved_product_5[lane] = acc_product_5[lane]
+                    in_keys_10 = <const float16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
+                    og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
+                    in_q_2 = <const float32*>og_window(room_q_2, count_k_2, LANES, 4, at_q, axis_q_1, v_k_2, <int64>1)
+                    for block in range(0, count_k_2, 32):
+                        og_load_float16(in_keys_9, in_keys_10 + block)
+                        for lane in range(LANES):
+                            acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_2[block + lane], in_keys_9[lane])
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
+                    v_k_2 += count_k_2
+                v_product_8 = og_add_lanes_float32(acc_product_5)
+                all_product[v_p_3 - v_p] = v_product_8
             for block in range(0, count_p, 32):
                 for lane in range(LANES):
                     out_product[lane] = all_product[block + lane]
-                og_put(to_productu27 + block, out_product)
-            if to_productu27 == <float32*>room_productu27:
-                og_drain(room_productu27, count_p, 4, at_productu27, view_productu27, 1, v_p, <int64>1)
+                og_put(to_product_2 + block, out_product)
+            if to_product_2 == <float32*>room_product_2:
+                og_drain(room_product_2, count_p, LANES, 4, at_product_2, axis_product_2_1, v_p, <int64>1)
             v_p += count_p
 
 
-cdef void write_table___grad_q_grad_keys_grad_values_float32_float16(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_table_2_grad_q_grad_keys_grad_values_float32_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -3556,44 +5775,82 @@ cdef void write_table___grad_q_grad_keys_grad_values_float32_float16(void* conte
         int64 stop_i
         int64 v_i
         int64 count_i
-        og_view* view_tableu27u27 = views + 6
-        Lanes room_tableu27u27[32]
-        float64* to_tableu27u27
+        og_view* view_table_2 = views + 6
+        og_axis axis_table_2_0
+        Lanes room_table_2[32]
+        float64* to_table_2
         float64 out_sum[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_i_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_d
         int64 v_k
         int64 count_k
-        og_view* view_tableu27u27u27 = views + 5
-        char* at_tableu27u27u27
-        float64 v_tableu27u27u27
+        float64 saved_sum[LANES]
+        og_view* view_table_3 = views + 5
+        og_axis axis_table_3_0
+        char* at_table_3
+        float64 v_table_3
         float32 v_total
         Lanes room_mixed[32]
         float32* all_mixed = <float32*>room_mixed
         float32 out_constant[LANES]
-        int64 v_p
         int64 v_length
-        float32 out_sum_2[LANES]
+        int64 v_p
+        float32 out_plus_product[LANES]
         float32 in_values[LANES]
         og_view* view_values = views + 7
         int64 v_h
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_values_1
         char* at_values
+        og_axis axis_values_0
         char* at_values_2
+        og_axis axis_values_2
         const float16* in_values_2
         Lanes room_values[32]
-        og_view* view_poweru27u27 = views + 4
-        char* at_poweru27u27
-        char* at_poweru27u27_2
+        og_view* view_power_2 = views + 4
+        og_axis axis_power_2_0
+        char* at_power_2
+        og_axis axis_power_2_1
+        char* at_power_2_2
         float32 v_power
+        float32 in_values_3[LANES]
+        char* at_values_3
+        const float16* in_values_4
+        Lanes room_values_2[32]
+        char* at_power_2_3
+        float32 v_power_2
+        float32 in_values_5[LANES]
+        char* at_values_4
+        const float16* in_values_6
+        Lanes room_values_3[32]
+        char* at_power_2_4
+        float32 v_power_3
+        float32 in_values_7[LANES]
+        char* at_values_5
+        const float16* in_values_8
+        Lanes room_values_4[32]
+        char* at_power_2_5
+        float32 v_power_4
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        int64 v_p_2
+        float32 out_plus_product_2[LANES]
+        float32 in_values_9[LANES]
+        char* at_values_6
+        const float16* in_values_10
+        Lanes room_values_5[32]
+        char* at_power_2_6
+        float32 v_power_5
         og_view* view_grad_y = views + 8
+        og_axis axis_grad_y_0
         char* at_grad_y
+        og_axis axis_grad_y_1
         const float32* in_grad_y
         Lanes room_grad_y[32]
         float32 v_ratio
@@ -3601,47 +5858,91 @@ cdef void write_table___grad_q_grad_keys_grad_values_float32_float16(void* conte
         float64 v_sum
     og_box(frame, task, first, stop)
     stop_i = stop[0]
-    v_d = frame.job.call[1].as_int64
+    axis_table_2_0 = og_axis_of(view_table_2, 0)
+    v_d = frame.job.call[2].as_int64
+    axis_table_3_0 = og_axis_of(view_table_3, 0)
     v_length = frame.job.call[0].as_int64
-    v_h = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_values_1 = og_axis_of(view_values, 1)
+    axis_values_0 = og_axis_of(view_values, 0)
+    axis_values_2 = og_axis_of(view_values, 2)
+    axis_power_2_0 = og_axis_of(view_power_2, 0)
+    axis_power_2_1 = og_axis_of(view_power_2, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     v_i = first[0]
     while v_i < stop_i:
         count_i = min(stop_i - v_i, 1024)
         count_i = og_whole_blocks(count_i)
-        to_tableu27u27 = <float64*>og_outlet(room_tableu27u27, count_i, 8, view_tableu27u27.data, view_tableu27u27, 0, v_i, <int64>1)
+        to_table_2 = <float64*>og_outlet(room_table_2, count_i, LANES, 8, view_table_2.data, axis_table_2_0, v_i, <int64>1)
         for v_i_2 in range(v_i, v_i + count_i):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            at_tableu27u27u27 = og_along(view_tableu27u27u27.data, view_tableu27u27u27, 0, v_i_2)
-            v_tableu27u27u27 = (<const float64*>og_or_zero(at_tableu27u27u27))[0]
-            v_total = <float32>v_tableu27u27u27
+            at_table_3 = og_along(view_table_3.data, axis_table_3_0, v_i_2)
+            v_table_3 = (<const float64*>og_or_zero(at_table_3))[0]
+            v_total = <float32>v_table_3
             v_quotient = og_quotient_int64(v_i_2, v_sharing)
-            at_values = og_along(view_values.data, view_values, 1, v_quotient)
-            at_poweru27u27 = og_along(view_poweru27u27.data, view_poweru27u27, 0, v_i_2)
-            at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_i_2)
+            at_values = og_along(view_values.data, axis_values_1, v_quotient)
+            at_power_2 = og_along(view_power_2.data, axis_power_2_0, v_i_2)
+            at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_i_2)
             v_k = 0
             while v_k < v_d:
                 count_k = min(v_d - v_k, 1024)
                 count_k = og_whole_blocks(count_k)
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
+                if count_k < LANES:
+                    for lane in range(LANES):
+                        saved_sum[lane] = acc_sum[lane]
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
                         out_constant[lane] = <float32>0.0
                     og_put(all_mixed + block, out_constant)
-                for v_p in range(v_length):
-                    at_values_2 = og_along(at_values, view_values, 0, v_p)
-                    in_values_2 = <const float16*>og_window(room_values, count_k, 2, at_values_2, view_values, 2, v_k, <int64>1)
-                    at_poweru27u27_2 = og_along(at_poweru27u27, view_poweru27u27, 1, v_p)
-                    v_power = (<const float32*>og_or_zero(at_poweru27u27_2))[0]
+                for v_p in range(0, v_length - 3, 4):
+                    at_values_2 = og_along(at_values, axis_values_0, v_p + <int64>3)
+                    in_values_2 = <const float16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_2, count_k * 2, axis_values_0)
+                    at_power_2_2 = og_along(at_power_2, axis_power_2_1, v_p + <int64>3)
+                    v_power = (<const float32*>og_or_zero(at_power_2_2))[0]
+                    at_values_3 = og_along(at_values, axis_values_0, v_p + <int64>2)
+                    in_values_4 = <const float16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
+                    at_power_2_3 = og_along(at_power_2, axis_power_2_1, v_p + <int64>2)
+                    v_power_2 = (<const float32*>og_or_zero(at_power_2_3))[0]
+                    at_values_4 = og_along(at_values, axis_values_0, v_p + <int64>1)
+                    in_values_6 = <const float16*>og_window(room_values_3, count_k, LANES, 2, at_values_4, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_6, count_k * 2, axis_values_0)
+                    at_power_2_4 = og_along(at_power_2, axis_power_2_1, v_p + <int64>1)
+                    v_power_3 = (<const float32*>og_or_zero(at_power_2_4))[0]
+                    at_values_5 = og_along(at_values, axis_values_0, v_p)
+                    in_values_8 = <const float16*>og_window(room_values_4, count_k, LANES, 2, at_values_5, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_8, count_k * 2, axis_values_0)
+                    at_power_2_5 = og_along(at_power_2, axis_power_2_1, v_p)
+                    v_power_4 = (<const float32*>og_or_zero(at_power_2_5))[0]
                     for block in range(0, count_k, 32):
                         og_load_float16(in_values, in_values_2 + block)
+                        og_load_float16(in_values_3, in_values_4 + block)
+                        og_load_float16(in_values_5, in_values_6 + block)
+                        og_load_float16(in_values_7, in_values_8 + block)
                         for lane in range(LANES):
-                            out_sum_2[lane] = (all_mixed[block + lane]) + (v_power * in_values[lane])
-                        og_put(all_mixed + block, out_sum_2)
-                in_grad_y = <const float32*>og_window(room_grad_y, count_k, 4, at_grad_y, view_grad_y, 1, v_k, <int64>1)
+                            v_plus_product = og_plus_product_float32(all_mixed[block + lane], v_power_4, in_values_7[lane])
+                            v_plus_product_2 = og_plus_product_float32(v_plus_product, v_power_3, in_values_5[lane])
+                            v_plus_product_3 = og_plus_product_float32(v_plus_product_2, v_power_2, in_values_3[lane])
+                            out_plus_product[lane] = og_plus_product_float32(v_plus_product_3, v_power, in_values[lane])
+                        og_put(all_mixed + block, out_plus_product)
+                for v_p_2 in range(v_length & -4 if v_length > 0 else 0, v_length):
+                    at_values_6 = og_along(at_values, axis_values_0, v_p_2)
+                    in_values_10 = <const float16*>og_window(room_values_5, count_k, LANES, 2, at_values_6, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_10, count_k * 2, axis_values_0)
+                    at_power_2_6 = og_along(at_power_2, axis_power_2_1, v_p_2)
+                    v_power_5 = (<const float32*>og_or_zero(at_power_2_6))[0]
+                    for block in range(0, count_k, 32):
+                        og_load_float16(in_values_9, in_values_10 + block)
+                        for lane in range(LANES):
+                            out_plus_product_2[lane] = og_plus_product_float32(all_mixed[block + lane], v_power_5, in_values_9[lane])
+                        og_put(all_mixed + block, out_plus_product_2)
+                in_grad_y = <const float32*>og_window(room_grad_y, count_k, LANES, 4, at_grad_y, axis_grad_y_1, v_k, <int64>1)
+                og_fetch_ahead(in_grad_y, count_k * 4, axis_grad_y_0)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
                         v_ratio = ((all_mixed[block + lane]) / v_total) / v_total
@@ -3651,28 +5952,18 @@ cdef void write_table___grad_q_grad_keys_grad_values_float32_float16(void* conte
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
                 v_k += count_k
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum = acc_sum[0]
+            v_sum = og_add_lanes_float64(acc_sum)
             all_sum[v_i_2 - v_i] = v_sum
         for block in range(0, count_i, 32):
             for lane in range(LANES):
                 out_sum[lane] = all_sum[block + lane]
-            og_put(to_tableu27u27 + block, out_sum)
-        if to_tableu27u27 == <float64*>room_tableu27u27:
-            og_drain(room_tableu27u27, count_i, 8, view_tableu27u27.data, view_tableu27u27, 0, v_i, <int64>1)
+            og_put(to_table_2 + block, out_sum)
+        if to_table_2 == <float64*>room_table_2:
+            og_drain(room_table_2, count_i, LANES, 8, view_table_2.data, axis_table_2_0, v_i, <int64>1)
         v_i += count_i
 
 
-cdef void write_grad_product__grad_q_grad_keys_grad_values_float32_float16(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -3685,48 +5976,85 @@ cdef void write_grad_product__grad_q_grad_keys_grad_values_float32_float16(void*
         int64 stop_p
         int64 v_p
         int64 count_p
-        og_view* view_grad_productu27 = views + 9
-        char* at_grad_productu27
-        Lanes room_grad_productu27[32]
-        float32* to_grad_productu27
+        og_view* view_grad_product_2 = views + 9
+        og_axis axis_grad_product_2_0
+        char* at_grad_product_2
+        og_axis axis_grad_product_2_1
+        Lanes room_grad_product_2[32]
+        float32* to_grad_product_2
         float32 out_grad_product[LANES]
         float64 v_d
         float32 v_pow
-        og_view* view_poweru27u27 = views + 4
-        char* at_poweru27u27
+        og_view* view_power_2 = views + 4
+        og_axis axis_power_2_0
+        char* at_power_2
+        og_axis axis_power_2_1
         const float32* in_power
         Lanes room_power[32]
-        int64 v_p_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_p_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_d_2
         int64 v_k
         int64 count_k
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         float32 in_values[LANES]
         og_view* view_values = views + 7
+        int64 v_product
+        int64 v_sum
         int64 v_h
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_values_1
         char* at_values
+        og_axis axis_values_0
         char* at_values_2
+        og_axis axis_values_2
         const float16* in_values_2
         Lanes room_values[32]
-        og_view* view_tableu27u27u27 = views + 5
-        char* at_tableu27u27u27
-        float64 v_tableu27u27u27
+        og_view* view_table_3 = views + 5
+        og_axis axis_table_3_0
+        char* at_table_3
+        float64 v_table_3
         float32 v_total
         og_view* view_grad_y = views + 8
+        og_axis axis_grad_y_0
         char* at_grad_y
+        og_axis axis_grad_y_1
         const float32* in_grad_y
         Lanes room_grad_y[32]
+        float32 in_values_3[LANES]
+        char* at_values_3
+        const float16* in_values_4
+        Lanes room_values_2[32]
         float32 v_grad_mixed
-        float64 v_sum
-        og_view* view_tableu27u27 = views + 6
-        char* at_tableu27u27
-        float64 v_tableu27u27
+        float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        int64 v_p_3
+        float64 acc_sum_3[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float64 saved_sum_3[LANES]
+        float32 in_values_5[LANES]
+        char* at_values_4
+        const float16* in_values_6
+        Lanes room_values_3[32]
+        const float32* in_grad_y_2
+        Lanes room_grad_y_2[32]
+        float32 v_grad_mixed_2
+        float64 v_product_2
+        float64 v_sum_6
+        og_view* view_table_2 = views + 6
+        og_axis axis_table_2_0
+        char* at_table_2
+        float64 v_table_2
         float32 v_grad_total
         float64 v_float64
         float32 v_grad_power
@@ -3734,72 +6062,116 @@ cdef void write_grad_product__grad_q_grad_keys_grad_values_float32_float16(void*
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_p = stop[1]
+    axis_grad_product_2_0 = og_axis_of(view_grad_product_2, 0)
+    axis_grad_product_2_1 = og_axis_of(view_grad_product_2, 1)
     v_d = frame.job.call[5].as_float64
     v_pow = <float32>og_pow_float64(v_d, <float64>-0.5)
-    v_d_2 = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
+    axis_power_2_0 = og_axis_of(view_power_2, 0)
+    axis_power_2_1 = og_axis_of(view_power_2, 1)
+    v_d_2 = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_values_1 = og_axis_of(view_values, 1)
+    axis_values_0 = og_axis_of(view_values, 0)
+    axis_values_2 = og_axis_of(view_values, 2)
+    axis_table_3_0 = og_axis_of(view_table_3, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
+    axis_table_2_0 = og_axis_of(view_table_2, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_productu27 = og_along(view_grad_productu27.data, view_grad_productu27, 0, v_i)
-        at_poweru27u27 = og_along(view_poweru27u27.data, view_poweru27u27, 0, v_i)
+        at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
+        at_power_2 = og_along(view_power_2.data, axis_power_2_0, v_i)
         v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_values = og_along(view_values.data, view_values, 1, v_quotient)
-        at_tableu27u27u27 = og_along(view_tableu27u27u27.data, view_tableu27u27u27, 0, v_i)
-        v_tableu27u27u27 = (<const float64*>og_or_zero(at_tableu27u27u27))[0]
-        v_total = <float32>v_tableu27u27u27
-        at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_i)
-        at_tableu27u27 = og_along(view_tableu27u27.data, view_tableu27u27, 0, v_i)
-        v_tableu27u27 = (<const float64*>og_or_zero(at_tableu27u27))[0]
-        v_grad_total = <float32>v_tableu27u27
+        at_values = og_along(view_values.data, axis_values_1, v_quotient)
+        at_table_3 = og_along(view_table_3.data, axis_table_3_0, v_i)
+        v_table_3 = (<const float64*>og_or_zero(at_table_3))[0]
+        v_total = <float32>v_table_3
+        at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_i)
+        at_table_2 = og_along(view_table_2.data, axis_table_2_0, v_i)
+        v_table_2 = (<const float64*>og_or_zero(at_table_2))[0]
+        v_grad_total = <float32>v_table_2
         v_float64 = <float64>v_grad_total
         v_p = first[1]
         while v_p < stop_p:
             count_p = min(stop_p - v_p, 1024)
             count_p = og_whole_blocks(count_p)
-            to_grad_productu27 = <float32*>og_outlet(room_grad_productu27, count_p, 4, at_grad_productu27, view_grad_productu27, 1, v_p, <int64>1)
-            in_power = <const float32*>og_window(room_power, count_p, 4, at_poweru27u27, view_poweru27u27, 1, v_p, <int64>1)
-            for v_p_2 in range(v_p, v_p + count_p):
+            to_grad_product_2 = <float32*>og_outlet(room_grad_product_2, count_p, LANES, 4, at_grad_product_2, axis_grad_product_2_1, v_p, <int64>1)
+            in_power = <const float32*>og_window(room_power, count_p, LANES, 4, at_power_2, axis_power_2_1, v_p, <int64>1)
+            og_fetch_ahead(in_power, count_p * 4, axis_power_2_0)
+            v_part = count_p // 2
+            v_product = <int64>1 * v_part
+            for v_p_2 in range(v_p, v_p + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
-                at_values_2 = og_along(at_values, view_values, 0, v_p_2)
+                    acc_sum_2[lane] = <float64>0.0
+                v_sum = v_p_2 + v_product
+                at_values_2 = og_along(at_values, axis_values_0, v_sum)
+                at_values_3 = og_along(at_values, axis_values_0, v_p_2)
                 v_k = 0
                 while v_k < v_d_2:
                     count_k = min(v_d_2 - v_k, 1024)
                     count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    in_values_2 = <const float16*>og_window(room_values, count_k, 2, at_values_2, view_values, 2, v_k, <int64>1)
-                    in_grad_y = <const float32*>og_window(room_grad_y, count_k, 4, at_grad_y, view_grad_y, 1, v_k, <int64>1)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_values_2 = <const float16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
+                    in_grad_y = <const float32*>og_window(room_grad_y, count_k, LANES, 4, at_grad_y, axis_grad_y_1, v_k, <int64>1)
+                    in_values_4 = <const float16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
                     for block in range(0, count_k, 32):
                         og_load_float16(in_values, in_values_2 + block)
+                        og_load_float16(in_values_3, in_values_4 + block)
                         for lane in range(LANES):
                             v_grad_mixed = (in_grad_y[block + lane]) / v_total
-                            acc_sum[lane] = acc_sum[lane] + (<float64>(v_grad_mixed * in_values[lane]))
+                            v_sum_2 = acc_sum[lane] + (<float64>(v_grad_mixed * in_values_3[lane]))
+                            v_sum_3 = acc_sum_2[lane] + (<float64>(v_grad_mixed * in_values[lane]))
+                            acc_sum[lane] = v_sum_2
+                            acc_sum_2[lane] = v_sum_3
                     if count_k < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
                     v_k += count_k
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum = acc_sum[0]
-                all_sum[v_p_2 - v_p] = v_sum
+                v_sum_4 = og_add_lanes_float64(acc_sum)
+                v_sum_5 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_p_2 - v_p] = v_sum_4
+                all_sum[v_sum - v_p] = v_sum_5
+            for v_p_3 in range(v_p + (count_p & -2), v_p + count_p):
+                for lane in range(LANES):
+                    acc_sum_3[lane] = <float64>0.0
+                at_values_4 = og_along(at_values, axis_values_0, v_p_3)
+                v_k_2 = 0
+                while v_k_2 < v_d_2:
+                    count_k_2 = min(v_d_2 - v_k_2, 1024)
+                    count_k_2 = og_whole_blocks(count_k_2)
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            saved_sum_3[lane] = acc_sum_3[lane]
+                    in_values_6 = <const float16*>og_window(room_values_3, count_k_2, LANES, 2, at_values_4, axis_values_2, v_k_2, <int64>1)
+                    og_fetch_ahead(in_values_6, count_k_2 * 2, axis_values_0)
+                    in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_k_2, LANES, 4, at_grad_y, axis_grad_y_1, v_k_2, <int64>1)
+                    for block in range(0, count_k_2, 32):
+                        og_load_float16(in_values_5, in_values_6 + block)
+                        for lane in range(LANES):
+                            v_grad_mixed_2 = (in_grad_y_2[block + lane]) / v_total
+                            v_product_2 = <float64>(v_grad_mixed_2 * in_values_5[lane])
+                            acc_sum_3[lane] = acc_sum_3[lane] + v_product_2
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum_3[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_3[lane], saved_sum_3[lane])
+                    v_k_2 += count_k_2
+                v_sum_6 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_p_3 - v_p] = v_sum_6
             for block in range(0, count_p, 32):
                 for lane in range(LANES):
                     v_grad_power = <float32>(v_float64 + (all_sum[block + lane]))
                     v_grad_score = v_grad_power * (in_power[block + lane])
                     out_grad_product[lane] = v_grad_score * v_pow
-                og_put(to_grad_productu27 + block, out_grad_product)
-            if to_grad_productu27 == <float32*>room_grad_productu27:
-                og_drain(room_grad_productu27, count_p, 4, at_grad_productu27, view_grad_productu27, 1, v_p, <int64>1)
+                og_put(to_grad_product_2 + block, out_grad_product)
+            if to_grad_product_2 == <float32*>room_grad_product_2:
+                og_drain(room_grad_product_2, count_p, LANES, 4, at_grad_product_2, axis_grad_product_2_1, v_p, <int64>1)
             v_p += count_p
 
 
@@ -3817,15 +6189,18 @@ cdef void write_grad_q_grad_q_grad_keys_grad_values_float32_float16(void* contex
         int64 v_k
         int64 count_k
         og_view* view_grad_q = views + 10
+        og_axis axis_grad_q_0
         char* at_grad_q
+        og_axis axis_grad_q_1
         Lanes room_grad_q[32]
         float32* to_grad_q
+        bint far_grad_q
         float32 out_choice[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_p
         int64 v_length
+        int64 v_p
         float64 out_sum[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
@@ -3833,56 +6208,136 @@ cdef void write_grad_q_grad_q_grad_keys_grad_values_float32_float16(void* contex
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_keys_1
         char* at_keys
+        og_axis axis_keys_0
         char* at_keys_2
+        og_axis axis_keys_2
         const float16* in_keys_2
         Lanes room_keys[32]
-        og_view* view_grad_productu27 = views + 9
-        char* at_grad_productu27
-        char* at_grad_productu27_2
+        og_view* view_grad_product_2 = views + 9
+        og_axis axis_grad_product_2_0
+        char* at_grad_product_2
+        og_axis axis_grad_product_2_1
+        char* at_grad_product_2_2
         float32 v_grad_product
+        float32 in_keys_3[LANES]
+        char* at_keys_3
+        const float16* in_keys_4
+        Lanes room_keys_2[32]
+        char* at_grad_product_2_3
+        float32 v_grad_product_2
+        float32 in_keys_5[LANES]
+        char* at_keys_4
+        const float16* in_keys_6
+        Lanes room_keys_3[32]
+        char* at_grad_product_2_4
+        float32 v_grad_product_3
+        float32 in_keys_7[LANES]
+        char* at_keys_5
+        const float16* in_keys_8
+        Lanes room_keys_4[32]
+        char* at_grad_product_2_5
+        float32 v_grad_product_4
+        float64 v_product
+        float64 v_product_2
+        float64 v_sum
+        float64 v_product_3
+        int64 v_p_2
+        float64 out_sum_2[LANES]
+        float32 in_keys_9[LANES]
+        char* at_keys_6
+        const float16* in_keys_10
+        Lanes room_keys_5[32]
+        char* at_grad_product_2_6
+        float32 v_grad_product_5
+        float64 v_product_4
         boolean v_test
         float64 v_choice
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_k = stop[1]
+    axis_grad_q_0 = og_axis_of(view_grad_q, 0)
+    axis_grad_q_1 = og_axis_of(view_grad_q, 1)
     v_length = frame.job.call[0].as_int64
-    v_h = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_keys_1 = og_axis_of(view_keys, 1)
+    axis_keys_0 = og_axis_of(view_keys, 0)
+    axis_keys_2 = og_axis_of(view_keys, 2)
+    axis_grad_product_2_0 = og_axis_of(view_grad_product_2, 0)
+    axis_grad_product_2_1 = og_axis_of(view_grad_product_2, 1)
     v_test = v_length == <int64>0
     for v_i in range(first[0], stop_i):
-        at_grad_q = og_along(view_grad_q.data, view_grad_q, 0, v_i)
+        at_grad_q = og_along(view_grad_q.data, axis_grad_q_0, v_i)
         v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_keys = og_along(view_keys.data, view_keys, 1, v_quotient)
-        at_grad_productu27 = og_along(view_grad_productu27.data, view_grad_productu27, 0, v_i)
+        at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
+        at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_grad_q = <float32*>og_outlet(room_grad_q, count_k, 4, at_grad_q, view_grad_q, 1, v_k, <int64>1)
+            to_grad_q = <float32*>og_outlet(room_grad_q, count_k, LANES, 4, at_grad_q, axis_grad_q_1, v_k, <int64>1)
+            far_grad_q = og_is_uncached(view_grad_q, to_grad_q, room_grad_q)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_p in range(v_length):
-                at_keys_2 = og_along(at_keys, view_keys, 0, v_p)
-                in_keys_2 = <const float16*>og_window(room_keys, count_k, 2, at_keys_2, view_keys, 2, v_k, <int64>1)
-                at_grad_productu27_2 = og_along(at_grad_productu27, view_grad_productu27, 1, v_p)
-                v_grad_product = (<const float32*>og_or_zero(at_grad_productu27_2))[0]
+            for v_p in range(0, v_length - 3, 4):
+                at_keys_2 = og_along(at_keys, axis_keys_0, v_p + <int64>3)
+                in_keys_2 = <const float16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                og_fetch_ahead(in_keys_2, count_k * 2, axis_keys_0)
+                at_grad_product_2_2 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p + <int64>3)
+                v_grad_product = (<const float32*>og_or_zero(at_grad_product_2_2))[0]
+                at_keys_3 = og_along(at_keys, axis_keys_0, v_p + <int64>2)
+                in_keys_4 = <const float16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
+                og_fetch_ahead(in_keys_4, count_k * 2, axis_keys_0)
+                at_grad_product_2_3 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p + <int64>2)
+                v_grad_product_2 = (<const float32*>og_or_zero(at_grad_product_2_3))[0]
+                at_keys_4 = og_along(at_keys, axis_keys_0, v_p + <int64>1)
+                in_keys_6 = <const float16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
+                og_fetch_ahead(in_keys_6, count_k * 2, axis_keys_0)
+                at_grad_product_2_4 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p + <int64>1)
+                v_grad_product_3 = (<const float32*>og_or_zero(at_grad_product_2_4))[0]
+                at_keys_5 = og_along(at_keys, axis_keys_0, v_p)
+                in_keys_8 = <const float16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
+                og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
+                at_grad_product_2_5 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p)
+                v_grad_product_4 = (<const float32*>og_or_zero(at_grad_product_2_5))[0]
                 for block in range(0, count_k, 32):
                     og_load_float16(in_keys, in_keys_2 + block)
+                    og_load_float16(in_keys_3, in_keys_4 + block)
+                    og_load_float16(in_keys_5, in_keys_6 + block)
+                    og_load_float16(in_keys_7, in_keys_8 + block)
                     for lane in range(LANES):
-                        out_sum[lane] = (all_sum[block + lane]) + (<float64>(v_grad_product * in_keys[lane]))
+                        v_product = <float64>(v_grad_product_4 * in_keys_7[lane])
+                        v_product_2 = <float64>(v_grad_product_3 * in_keys_5[lane])
+                        v_sum = ((all_sum[block + lane]) + v_product) + v_product_2
+                        v_product_3 = <float64>(v_grad_product_2 * in_keys_3[lane])
+                        out_sum[lane] = (v_sum + v_product_3) + (<float64>(v_grad_product * in_keys[lane]))
                     og_put(all_sum + block, out_sum)
+            for v_p_2 in range(v_length & -4 if v_length > 0 else 0, v_length):
+                at_keys_6 = og_along(at_keys, axis_keys_0, v_p_2)
+                in_keys_10 = <const float16*>og_window(room_keys_5, count_k, LANES, 2, at_keys_6, axis_keys_2, v_k, <int64>1)
+                og_fetch_ahead(in_keys_10, count_k * 2, axis_keys_0)
+                at_grad_product_2_6 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p_2)
+                v_grad_product_5 = (<const float32*>og_or_zero(at_grad_product_2_6))[0]
+                for block in range(0, count_k, 32):
+                    og_load_float16(in_keys_9, in_keys_10 + block)
+                    for lane in range(LANES):
+                        v_product_4 = <float64>(v_grad_product_5 * in_keys_9[lane])
+                        out_sum_2[lane] = (all_sum[block + lane]) + v_product_4
+                    og_put(all_sum + block, out_sum_2)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     v_choice = og_select_float64(v_test, <float64>0.0, all_sum[block + lane])
                     out_choice[lane] = <float32>v_choice
-                og_put(to_grad_q + block, out_choice)
+                og_put_out(to_grad_q + block, out_choice, far_grad_q)
             if to_grad_q == <float32*>room_grad_q:
-                og_drain(room_grad_q, count_k, 4, at_grad_q, view_grad_q, 1, v_k, <int64>1)
+                og_drain(room_grad_q, count_k, LANES, 4, at_grad_q, axis_grad_q_1, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_q)
 
 
 cdef void write_product_grad_q_grad_keys_grad_values_float32_float16(void* context, int64 task, int worker) noexcept nogil:
@@ -3900,24 +6355,39 @@ cdef void write_product_grad_q_grad_keys_grad_values_float32_float16(void* conte
         int64 stop_p
         int64 v_p
         int64 count_p
-        og_view* view_product = views + 12
+        og_view* view_product = views + 11
+        og_axis axis_product_0
         char* at_product
+        og_axis axis_product_1
         char* at_product_2
+        og_axis axis_product_2
         Lanes room_product[32]
         float32* to_product
         float32 out_product[LANES]
-        int64 v_p_2
         Lanes room_product_2[32]
         float32* all_product = <float32*>room_product_2
+        int64 v_part
+        int64 v_p_2
         float32 acc_product[LANES]
-        float32 saved_product[LANES]
+        float32 acc_product_2[LANES]
+        float32 acc_product_3[LANES]
+        float32 acc_product_4[LANES]
         int64 v_d
         int64 v_k
         int64 count_k
+        float32 saved_product[LANES]
+        float32 saved_product_2[LANES]
+        float32 saved_product_3[LANES]
+        float32 saved_product_4[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
+        int64 v_product
+        int64 v_sum
+        og_axis axis_keys_1
         char* at_keys
+        og_axis axis_keys_0
         char* at_keys_2
+        og_axis axis_keys_2
         const float16* in_keys_2
         Lanes room_keys[32]
         og_view* view_q = views + 2
@@ -3925,76 +6395,393 @@ cdef void write_product_grad_q_grad_keys_grad_values_float32_float16(void* conte
         int64 v_g
         int64 v_sharing
         int64 v_choice
-        int64 v_product
-        int64 v_sum
+        int64 v_product_2
+        int64 v_sum_2
+        og_axis axis_q_0
         char* at_q
+        og_axis axis_q_1
         const float32* in_q
         Lanes room_q[32]
-        float32 v_product_2
+        float32 in_keys_3[LANES]
+        int64 v_product_3
+        int64 v_sum_3
+        char* at_keys_3
+        const float16* in_keys_4
+        Lanes room_keys_2[32]
+        float32 in_keys_5[LANES]
+        int64 v_product_4
+        int64 v_sum_4
+        char* at_keys_4
+        const float16* in_keys_6
+        Lanes room_keys_3[32]
+        float32 in_keys_7[LANES]
+        char* at_keys_5
+        const float16* in_keys_8
+        Lanes room_keys_4[32]
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        float32 v_plus_product_4
+        float32 v_product_5
+        float32 v_product_6
+        float32 v_product_7
+        float32 v_product_8
+        int64 v_p_3
+        float32 acc_product_5[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float32 saved_product_5[LANES]
+        float32 in_keys_9[LANES]
+        char* at_keys_6
+        const float16* in_keys_10
+        Lanes room_keys_5[32]
+        const float32* in_q_2
+        Lanes room_q_2[32]
+        float32 v_product_9
     og_box(frame, task, first, stop)
     stop_j = stop[0]
     stop_i = stop[1]
     stop_p = stop[2]
-    v_d = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
+    axis_product_0 = og_axis_of(view_product, 0)
+    axis_product_1 = og_axis_of(view_product, 1)
+    axis_product_2 = og_axis_of(view_product, 2)
+    v_d = frame.job.call[2].as_int64
+    axis_keys_1 = og_axis_of(view_keys, 1)
+    axis_keys_0 = og_axis_of(view_keys, 0)
+    axis_keys_2 = og_axis_of(view_keys, 2)
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
+    axis_q_0 = og_axis_of(view_q, 0)
+    axis_q_1 = og_axis_of(view_q, 1)
     for v_j in range(first[0], stop_j):
-        at_product = og_along(view_product.data, view_product, 0, v_j)
-        at_keys = og_along(view_keys.data, view_keys, 1, v_j)
-        v_product = v_choice * v_j
+        at_product = og_along(view_product.data, axis_product_0, v_j)
+        at_keys = og_along(view_keys.data, axis_keys_1, v_j)
+        v_product_2 = v_choice * v_j
         for v_i in range(first[1], stop_i):
-            at_product_2 = og_along(at_product, view_product, 1, v_i)
-            v_sum = v_i + v_product
-            at_q = og_along(view_q.data, view_q, 0, v_sum)
+            at_product_2 = og_along(at_product, axis_product_1, v_i)
+            v_sum_2 = v_i + v_product_2
+            at_q = og_along(view_q.data, axis_q_0, v_sum_2)
             v_p = first[2]
             while v_p < stop_p:
                 count_p = min(stop_p - v_p, 1024)
                 count_p = og_whole_blocks(count_p)
-                to_product = <float32*>og_outlet(room_product, count_p, 4, at_product_2, view_product, 2, v_p, <int64>1)
-                for v_p_2 in range(v_p, v_p + count_p):
+                to_product = <float32*>og_outlet(room_product, count_p, LANES, 4, at_product_2, axis_product_2, v_p, <int64>1)
+                v_part = count_p // 4
+                v_product = <int64>3 * v_part
+                v_product_3 = <int64>2 * v_part
+                v_product_4 = <int64>1 * v_part
+                for v_p_2 in range(v_p, v_p + v_part):
                     for lane in range(LANES):
                         acc_product[lane] = <float32>0.0
-                    at_keys_2 = og_along(at_keys, view_keys, 0, v_p_2)
+                        acc_product_2[lane] = <float32>0.0
+                        acc_product_3[lane] = <float32>0.0
+                        acc_product_4[lane] = <float32>0.0
+                    v_sum = v_p_2 + v_product
+                    at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
+                    v_sum_3 = v_p_2 + v_product_3
+                    at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_3)
+                    v_sum_4 = v_p_2 + v_product_4
+                    at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_4)
+                    at_keys_5 = og_along(at_keys, axis_keys_0, v_p_2)
                     v_k = 0
                     while v_k < v_d:
                         count_k = min(v_d - v_k, 1024)
                         count_k = og_whole_blocks(count_k)
-                        for lane in range(LANES):
-                            saved_product[lane] = acc_product[lane]
-                        in_keys_2 = <const float16*>og_window(room_keys, count_k, 2, at_keys_2, view_keys, 2, v_k, <int64>1)
-                        in_q = <const float32*>og_window(room_q, count_k, 4, at_q, view_q, 1, v_k, <int64>1)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_product[lane] = acc_product[lane]
+                                saved_product_2[lane] = acc_product_2[lane]
+                                saved_product_3[lane] = acc_product_3[lane]
+                                saved_product_4[lane] = acc_product_4[lane]
+                        in_keys_2 = <const float16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
+                        in_keys_4 = <const float16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
+                        in_keys_6 = <const float16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
+                        in_keys_8 = <const float16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
+                        og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
                         for block in range(0, count_k, 32):
                             og_load_float16(in_keys, in_keys_2 + block)
+                            og_load_float16(in_keys_3, in_keys_4 + block)
+                            og_load_float16(in_keys_5, in_keys_6 + block)
+                            og_load_float16(in_keys_7, in_keys_8 + block)
                             for lane in range(LANES):
-                                acc_product[lane] = acc_product[lane] + ((in_q[block + lane]) * in_keys[lane])
+                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys_7[lane])
+                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_5[lane])
+                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_3[lane])
+                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[lane])
+                                acc_product[lane] = v_plus_product
+                                acc_product_2[lane] = v_plus_product_2
+                                acc_product_3[lane] = v_plus_product_3
+                                acc_product_4[lane] = v_plus_product_4
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
+                                acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
+                                acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
+                                acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
                         v_k += count_k
-                    for lane in range(16):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 16])
-                    for lane in range(8):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 8])
-                    for lane in range(4):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 4])
-                    for lane in range(2):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 2])
-                    for lane in range(1):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 1])
-                    v_product_2 = acc_product[0]
-                    all_product[v_p_2 - v_p] = v_product_2
+                    v_product_5 = og_add_lanes_float32(acc_product)
+                    v_product_6 = og_add_lanes_float32(acc_product_2)
+                    v_product_7 = og_add_lanes_float32(acc_product_3)
+                    v_product_8 = og_add_lanes_float32(acc_product_4)
+                    all_product[v_p_2 - v_p] = v_product_5
+                    all_product[v_sum_4 - v_p] = v_product_6
+                    all_product[v_sum_3 - v_p] = v_product_7
+                    all_product[v_sum - v_p] = v_product_8
+                for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
+                    for lane in range(LANES):
+                        acc_product_5[lane] = <float32>0.0
+                    at_keys_6 = og_along(at_keys, axis_keys_0, v_p_3)
+                    v_k_2 = 0
+                    while v_k_2 < v_d:
+                        count_k_2 = min(v_d - v_k_2, 1024)
+                        count_k_2 = og_whole_blocks(count_k_2)
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                saved_product_5[lane] = acc_product_5[lane]
+                        in_keys_10 = <const float16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
+                        og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
+                        in_q_2 = <const float32*>og_window(room_q_2, count_k_2, LANES, 4, at_q, axis_q_1, v_k_2, <int64>1)
+                        for block in range(0, count_k_2, 32):
+                            og_load_float16(in_keys_9, in_keys_10 + block)
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_2[block + lane], in_keys_9[lane])
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
+                        v_k_2 += count_k_2
+                    v_product_9 = og_add_lanes_float32(acc_product_5)
+                    all_product[v_p_3 - v_p] = v_product_9
                 for block in range(0, count_p, 32):
                     for lane in range(LANES):
                         out_product[lane] = all_product[block + lane]
                     og_put(to_product + block, out_product)
                 if to_product == <float32*>room_product:
-                    og_drain(room_product, count_p, 4, at_product_2, view_product, 2, v_p, <int64>1)
+                    og_drain(room_product, count_p, LANES, 4, at_product_2, axis_product_2, v_p, <int64>1)
                 v_p += count_p
 
 
-cdef void write_power_grad_q_grad_keys_grad_values_float32_float16(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_table_grad_q_grad_keys_grad_values_float32_float16(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        og_view* views = frame.views
+        int64 block
+        int lane
+        int64 first[2]
+        int64 stop[2]
+        int64 stop_j
+        int64 v_j
+        int64 stop_i
+        int64 v_i
+        int64 count_i
+        og_view* view_table = views + 15
+        og_axis axis_table_0
+        char* at_table
+        og_axis axis_table_1
+        Lanes room_table[32]
+        float64* to_table
+        float64 out_float64[LANES]
+        Lanes room_sum[32]
+        float64* all_sum = <float64*>room_sum
+        int64 v_i_2
+        float64 acc_sum[LANES]
+        int64 v_d
+        int64 v_k
+        int64 count_k
+        float64 saved_sum[LANES]
+        og_view* view_total = views + 14
+        og_axis axis_total_0
+        char* at_total
+        og_axis axis_total_1
+        char* at_total_2
+        float32 v_total
+        Lanes room_mixed[32]
+        float32* all_mixed = <float32*>room_mixed
+        float32 out_constant[LANES]
+        int64 v_length
+        int64 v_p
+        float32 out_plus_product[LANES]
+        float32 in_values[LANES]
+        og_view* view_values = views + 7
+        og_axis axis_values_1
+        char* at_values
+        og_axis axis_values_0
+        char* at_values_2
+        og_axis axis_values_2
+        const float16* in_values_2
+        Lanes room_values[32]
+        og_view* view_power = views + 13
+        og_axis axis_power_0
+        char* at_power
+        og_axis axis_power_1
+        char* at_power_2
+        og_axis axis_power_2
+        char* at_power_3
+        float32 v_power
+        float32 in_values_3[LANES]
+        char* at_values_3
+        const float16* in_values_4
+        Lanes room_values_2[32]
+        char* at_power_4
+        float32 v_power_2
+        float32 in_values_5[LANES]
+        char* at_values_4
+        const float16* in_values_6
+        Lanes room_values_3[32]
+        char* at_power_5
+        float32 v_power_3
+        float32 in_values_7[LANES]
+        char* at_values_5
+        const float16* in_values_8
+        Lanes room_values_4[32]
+        char* at_power_6
+        float32 v_power_4
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        int64 v_p_2
+        float32 out_plus_product_2[LANES]
+        float32 in_values_9[LANES]
+        char* at_values_6
+        const float16* in_values_10
+        Lanes room_values_5[32]
+        char* at_power_7
+        float32 v_power_5
+        og_view* view_grad_y = views + 8
+        int64 v_h
+        int64 v_g
+        int64 v_sharing
+        int64 v_choice
+        int64 v_product
+        int64 v_sum
+        og_axis axis_grad_y_0
+        char* at_grad_y
+        og_axis axis_grad_y_1
+        const float32* in_grad_y
+        Lanes room_grad_y[32]
+        float32 v_ratio
+        float64 v_product_2
+        float64 v_sum_2
+        float32 v_grad_total
+    og_box(frame, task, first, stop)
+    stop_j = stop[0]
+    stop_i = stop[1]
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
+    v_d = frame.job.call[2].as_int64
+    axis_total_0 = og_axis_of(view_total, 0)
+    axis_total_1 = og_axis_of(view_total, 1)
+    v_length = frame.job.call[0].as_int64
+    axis_values_1 = og_axis_of(view_values, 1)
+    axis_values_0 = og_axis_of(view_values, 0)
+    axis_values_2 = og_axis_of(view_values, 2)
+    axis_power_0 = og_axis_of(view_power, 0)
+    axis_power_1 = og_axis_of(view_power, 1)
+    axis_power_2 = og_axis_of(view_power, 2)
+    v_h = frame.job.call[3].as_int64
+    v_g = frame.job.call[4].as_int64
+    v_sharing = og_quotient_int64(v_h, v_g)
+    v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
+    for v_j in range(first[0], stop_j):
+        at_table = og_along(view_table.data, axis_table_0, v_j)
+        at_total = og_along(view_total.data, axis_total_0, v_j)
+        at_values = og_along(view_values.data, axis_values_1, v_j)
+        at_power = og_along(view_power.data, axis_power_0, v_j)
+        v_product = v_choice * v_j
+        v_i = first[1]
+        while v_i < stop_i:
+            count_i = min(stop_i - v_i, 1024)
+            count_i = og_whole_blocks(count_i)
+            to_table = <float64*>og_outlet(room_table, count_i, LANES, 8, at_table, axis_table_1, v_i, <int64>1)
+            for v_i_2 in range(v_i, v_i + count_i):
+                for lane in range(LANES):
+                    acc_sum[lane] = <float64>0.0
+                at_total_2 = og_along(at_total, axis_total_1, v_i_2)
+                v_total = (<const float32*>og_or_zero(at_total_2))[0]
+                at_power_2 = og_along(at_power, axis_power_1, v_i_2)
+                v_sum = v_i_2 + v_product
+                at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_sum)
+                v_k = 0
+                while v_k < v_d:
+                    count_k = min(v_d - v_k, 1024)
+                    count_k = og_whole_blocks(count_k)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                    for block in range(0, count_k, 32):
+                        for lane in range(LANES):
+                            out_constant[lane] = <float32>0.0
+                        og_put(all_mixed + block, out_constant)
+                    for v_p in range(0, v_length - 3, 4):
+                        at_values_2 = og_along(at_values, axis_values_0, v_p + <int64>3)
+                        in_values_2 = <const float16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values_2, count_k * 2, axis_values_0)
+                        at_power_3 = og_along(at_power_2, axis_power_2, v_p + <int64>3)
+                        v_power = (<const float32*>og_or_zero(at_power_3))[0]
+                        at_values_3 = og_along(at_values, axis_values_0, v_p + <int64>2)
+                        in_values_4 = <const float16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
+                        at_power_4 = og_along(at_power_2, axis_power_2, v_p + <int64>2)
+                        v_power_2 = (<const float32*>og_or_zero(at_power_4))[0]
+                        at_values_4 = og_along(at_values, axis_values_0, v_p + <int64>1)
+                        in_values_6 = <const float16*>og_window(room_values_3, count_k, LANES, 2, at_values_4, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values_6, count_k * 2, axis_values_0)
+                        at_power_5 = og_along(at_power_2, axis_power_2, v_p + <int64>1)
+                        v_power_3 = (<const float32*>og_or_zero(at_power_5))[0]
+                        at_values_5 = og_along(at_values, axis_values_0, v_p)
+                        in_values_8 = <const float16*>og_window(room_values_4, count_k, LANES, 2, at_values_5, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values_8, count_k * 2, axis_values_0)
+                        at_power_6 = og_along(at_power_2, axis_power_2, v_p)
+                        v_power_4 = (<const float32*>og_or_zero(at_power_6))[0]
+                        for block in range(0, count_k, 32):
+                            og_load_float16(in_values, in_values_2 + block)
+                            og_load_float16(in_values_3, in_values_4 + block)
+                            og_load_float16(in_values_5, in_values_6 + block)
+                            og_load_float16(in_values_7, in_values_8 + block)
+                            for lane in range(LANES):
+                                v_plus_product = og_plus_product_float32(all_mixed[block + lane], v_power_4, in_values_7[lane])
+                                v_plus_product_2 = og_plus_product_float32(v_plus_product, v_power_3, in_values_5[lane])
+                                v_plus_product_3 = og_plus_product_float32(v_plus_product_2, v_power_2, in_values_3[lane])
+                                out_plus_product[lane] = og_plus_product_float32(v_plus_product_3, v_power, in_values[lane])
+                            og_put(all_mixed + block, out_plus_product)
+                    for v_p_2 in range(v_length & -4 if v_length > 0 else 0, v_length):
+                        at_values_6 = og_along(at_values, axis_values_0, v_p_2)
+                        in_values_10 = <const float16*>og_window(room_values_5, count_k, LANES, 2, at_values_6, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values_10, count_k * 2, axis_values_0)
+                        at_power_7 = og_along(at_power_2, axis_power_2, v_p_2)
+                        v_power_5 = (<const float32*>og_or_zero(at_power_7))[0]
+                        for block in range(0, count_k, 32):
+                            og_load_float16(in_values_9, in_values_10 + block)
+                            for lane in range(LANES):
+                                out_plus_product_2[lane] = og_plus_product_float32(all_mixed[block + lane], v_power_5, in_values_9[lane])
+                            og_put(all_mixed + block, out_plus_product_2)
+                    in_grad_y = <const float32*>og_window(room_grad_y, count_k, LANES, 4, at_grad_y, axis_grad_y_1, v_k, <int64>1)
+                    for block in range(0, count_k, 32):
+                        for lane in range(LANES):
+                            v_ratio = ((all_mixed[block + lane]) / v_total) / v_total
+                            v_product_2 = <float64>((-(in_grad_y[block + lane])) * v_ratio)
+                            acc_sum[lane] = acc_sum[lane] + v_product_2
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
+                    v_k += count_k
+                v_sum_2 = og_add_lanes_float64(acc_sum)
+                all_sum[v_i_2 - v_i] = v_sum_2
+            for block in range(0, count_i, 32):
+                for lane in range(LANES):
+                    v_grad_total = <float32>(all_sum[block + lane])
+                    out_float64[lane] = <float64>v_grad_total
+                og_put(to_table + block, out_float64)
+            if to_table == <float64*>room_table:
+                og_drain(room_table, count_i, LANES, 8, at_table, axis_table_1, v_i, <int64>1)
+            v_i += count_i
+
+
+cdef void write_power_3_grad_q_grad_keys_grad_values_float32_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -4009,30 +6796,45 @@ cdef void write_power_grad_q_grad_keys_grad_values_float32_float16(void* context
         int64 stop_i_2
         int64 v_i_2
         int64 count_i
-        og_view* view_power = views + 14
-        char* at_power
-        char* at_power_2
-        Lanes room_power[32]
-        float32* to_power
+        og_view* view_power_3 = views + 16
+        og_axis axis_power_3_0
+        char* at_power_3
+        og_axis axis_power_3_1
+        char* at_power_3_2
+        og_axis axis_power_3_2
+        Lanes room_power_3[32]
+        float32* to_power_3
         float32 out_power[LANES]
-        og_view* view_top = views + 13
+        og_view* view_top = views + 12
+        og_axis axis_top_0
         char* at_top
+        og_axis axis_top_1
         const float32* in_top
         Lanes room_top[32]
         float64 v_d
         float32 v_pow
-        int64 v_i_3
         Lanes room_product[32]
         float32* all_product = <float32*>room_product
+        int64 v_part
+        int64 v_i_3
         float32 acc_product[LANES]
-        float32 saved_product[LANES]
+        float32 acc_product_2[LANES]
+        float32 acc_product_3[LANES]
+        float32 acc_product_4[LANES]
         int64 v_d_2
         int64 v_k
         int64 count_k
+        float32 saved_product[LANES]
+        float32 saved_product_2[LANES]
+        float32 saved_product_3[LANES]
+        float32 saved_product_4[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
+        og_axis axis_keys_0
         char* at_keys
+        og_axis axis_keys_1
         char* at_keys_2
+        og_axis axis_keys_2
         const float16* in_keys_2
         Lanes room_keys[32]
         og_view* view_q = views + 2
@@ -4041,219 +6843,176 @@ cdef void write_power_grad_q_grad_keys_grad_values_float32_float16(void* context
         int64 v_sharing
         int64 v_choice
         int64 v_product
+        int64 v_product_2
         int64 v_sum
+        og_axis axis_q_0
         char* at_q
+        og_axis axis_q_1
         const float32* in_q
         Lanes room_q[32]
-        float32 v_product_2
+        int64 v_product_3
+        int64 v_sum_2
+        char* at_q_2
+        const float32* in_q_2
+        Lanes room_q_2[32]
+        int64 v_product_4
+        int64 v_sum_3
+        char* at_q_3
+        const float32* in_q_3
+        Lanes room_q_3[32]
+        int64 v_sum_4
+        char* at_q_4
+        const float32* in_q_4
+        Lanes room_q_4[32]
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        float32 v_plus_product_4
+        float32 v_product_5
+        float32 v_product_6
+        float32 v_product_7
+        float32 v_product_8
+        int64 v_i_4
+        float32 acc_product_5[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float32 saved_product_5[LANES]
+        float32 in_keys_3[LANES]
+        const float16* in_keys_4
+        Lanes room_keys_2[32]
+        int64 v_sum_5
+        char* at_q_5
+        const float32* in_q_5
+        Lanes room_q_5[32]
+        float32 v_product_9
         float32 v_score
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
     stop_i_2 = stop[2]
+    axis_power_3_0 = og_axis_of(view_power_3, 0)
+    axis_power_3_1 = og_axis_of(view_power_3, 1)
+    axis_power_3_2 = og_axis_of(view_power_3, 2)
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
     v_d = frame.job.call[5].as_float64
     v_pow = <float32>og_pow_float64(v_d, <float64>-0.5)
-    v_d_2 = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
+    v_d_2 = frame.job.call[2].as_int64
+    axis_keys_0 = og_axis_of(view_keys, 0)
+    axis_keys_1 = og_axis_of(view_keys, 1)
+    axis_keys_2 = og_axis_of(view_keys, 2)
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
+    axis_q_0 = og_axis_of(view_q, 0)
+    axis_q_1 = og_axis_of(view_q, 1)
     for v_i in range(first[0], stop_i):
-        at_power = og_along(view_power.data, view_power, 0, v_i)
-        at_keys = og_along(view_keys.data, view_keys, 0, v_i)
+        at_power_3 = og_along(view_power_3.data, axis_power_3_0, v_i)
+        at_keys = og_along(view_keys.data, axis_keys_0, v_i)
         for v_j in range(first[1], stop_j):
-            at_power_2 = og_along(at_power, view_power, 1, v_j)
-            at_top = og_along(view_top.data, view_top, 0, v_j)
-            at_keys_2 = og_along(at_keys, view_keys, 1, v_j)
-            v_product = v_choice * v_j
+            at_power_3_2 = og_along(at_power_3, axis_power_3_1, v_j)
+            at_top = og_along(view_top.data, axis_top_0, v_j)
+            at_keys_2 = og_along(at_keys, axis_keys_1, v_j)
+            v_product_2 = v_choice * v_j
             v_i_2 = first[2]
             while v_i_2 < stop_i_2:
                 count_i = min(stop_i_2 - v_i_2, 1024)
                 count_i = og_whole_blocks(count_i)
-                to_power = <float32*>og_outlet(room_power, count_i, 4, at_power_2, view_power, 2, v_i_2, <int64>1)
-                in_top = <const float32*>og_window(room_top, count_i, 4, at_top, view_top, 1, v_i_2, <int64>1)
-                for v_i_3 in range(v_i_2, v_i_2 + count_i):
+                to_power_3 = <float32*>og_outlet(room_power_3, count_i, LANES, 4, at_power_3_2, axis_power_3_2, v_i_2, <int64>1)
+                in_top = <const float32*>og_window(room_top, count_i, LANES, 4, at_top, axis_top_1, v_i_2, <int64>1)
+                og_fetch_ahead(in_top, count_i * 4, axis_top_0)
+                v_part = count_i // 4
+                v_product = <int64>3 * v_part
+                v_product_3 = <int64>2 * v_part
+                v_product_4 = <int64>1 * v_part
+                for v_i_3 in range(v_i_2, v_i_2 + v_part):
                     for lane in range(LANES):
                         acc_product[lane] = <float32>0.0
-                    v_sum = v_i_3 + v_product
-                    at_q = og_along(view_q.data, view_q, 0, v_sum)
+                        acc_product_2[lane] = <float32>0.0
+                        acc_product_3[lane] = <float32>0.0
+                        acc_product_4[lane] = <float32>0.0
+                    v_sum = (v_i_3 + v_product) + v_product_2
+                    at_q = og_along(view_q.data, axis_q_0, v_sum)
+                    v_sum_2 = (v_i_3 + v_product_3) + v_product_2
+                    at_q_2 = og_along(view_q.data, axis_q_0, v_sum_2)
+                    v_sum_3 = (v_i_3 + v_product_4) + v_product_2
+                    at_q_3 = og_along(view_q.data, axis_q_0, v_sum_3)
+                    v_sum_4 = v_i_3 + v_product_2
+                    at_q_4 = og_along(view_q.data, axis_q_0, v_sum_4)
                     v_k = 0
                     while v_k < v_d_2:
                         count_k = min(v_d_2 - v_k, 1024)
                         count_k = og_whole_blocks(count_k)
-                        for lane in range(LANES):
-                            saved_product[lane] = acc_product[lane]
-                        in_keys_2 = <const float16*>og_window(room_keys, count_k, 2, at_keys_2, view_keys, 2, v_k, <int64>1)
-                        in_q = <const float32*>og_window(room_q, count_k, 4, at_q, view_q, 1, v_k, <int64>1)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_product[lane] = acc_product[lane]
+                                saved_product_2[lane] = acc_product_2[lane]
+                                saved_product_3[lane] = acc_product_3[lane]
+                                saved_product_4[lane] = acc_product_4[lane]
+                        in_keys_2 = <const float16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
+                        in_q_2 = <const float32*>og_window(room_q_2, count_k, LANES, 4, at_q_2, axis_q_1, v_k, <int64>1)
+                        in_q_3 = <const float32*>og_window(room_q_3, count_k, LANES, 4, at_q_3, axis_q_1, v_k, <int64>1)
+                        in_q_4 = <const float32*>og_window(room_q_4, count_k, LANES, 4, at_q_4, axis_q_1, v_k, <int64>1)
                         for block in range(0, count_k, 32):
                             og_load_float16(in_keys, in_keys_2 + block)
                             for lane in range(LANES):
-                                acc_product[lane] = acc_product[lane] + ((in_q[block + lane]) * in_keys[lane])
+                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q_4[block + lane], in_keys[lane])
+                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q_3[block + lane], in_keys[lane])
+                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q_2[block + lane], in_keys[lane])
+                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[lane])
+                                acc_product[lane] = v_plus_product
+                                acc_product_2[lane] = v_plus_product_2
+                                acc_product_3[lane] = v_plus_product_3
+                                acc_product_4[lane] = v_plus_product_4
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
+                                acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
+                                acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
+                                acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
                         v_k += count_k
-                    for lane in range(16):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 16])
-                    for lane in range(8):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 8])
-                    for lane in range(4):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 4])
-                    for lane in range(2):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 2])
-                    for lane in range(1):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 1])
-                    v_product_2 = acc_product[0]
-                    all_product[v_i_3 - v_i_2] = v_product_2
+                    v_product_5 = og_add_lanes_float32(acc_product)
+                    v_product_6 = og_add_lanes_float32(acc_product_2)
+                    v_product_7 = og_add_lanes_float32(acc_product_3)
+                    v_product_8 = og_add_lanes_float32(acc_product_4)
+                    all_product[v_i_3 - v_i_2] = v_product_5
+                    all_product[v_i_3 + v_product_4 - v_i_2] = v_product_6
+                    all_product[v_i_3 + v_product_3 - v_i_2] = v_product_7
+                    all_product[v_i_3 + v_product - v_i_2] = v_product_8
+                for v_i_4 in range(v_i_2 + (count_i & -4), v_i_2 + count_i):
+                    for lane in range(LANES):
+                        acc_product_5[lane] = <float32>0.0
+                    v_sum_5 = v_i_4 + v_product_2
+                    at_q_5 = og_along(view_q.data, axis_q_0, v_sum_5)
+                    v_k_2 = 0
+                    while v_k_2 < v_d_2:
+                        count_k_2 = min(v_d_2 - v_k_2, 1024)
+                        count_k_2 = og_whole_blocks(count_k_2)
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                saved_product_5[lane] = acc_product_5[lane]
+                        in_keys_4 = <const float16*>og_window(room_keys_2, count_k_2, LANES, 2, at_keys_2, axis_keys_2, v_k_2, <int64>1)
+                        in_q_5 = <const float32*>og_window(room_q_5, count_k_2, LANES, 4, at_q_5, axis_q_1, v_k_2, <int64>1)
+                        for block in range(0, count_k_2, 32):
+                            og_load_float16(in_keys_3, in_keys_4 + block)
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_5[block + lane], in_keys_3[lane])
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
+                        v_k_2 += count_k_2
+                    v_product_9 = og_add_lanes_float32(acc_product_5)
+                    all_product[v_i_4 - v_i_2] = v_product_9
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
                         v_score = (all_product[block + lane]) * v_pow
                         out_power[lane] = og_exp_float32(v_score - (in_top[block + lane]))
-                    og_put(to_power + block, out_power)
-                if to_power == <float32*>room_power:
-                    og_drain(room_power, count_i, 4, at_power_2, view_power, 2, v_i_2, <int64>1)
+                    og_put(to_power_3 + block, out_power)
+                if to_power_3 == <float32*>room_power_3:
+                    og_drain(room_power_3, count_i, LANES, 4, at_power_3_2, axis_power_3_2, v_i_2, <int64>1)
                 v_i_2 += count_i
-
-
-cdef void write_table__grad_q_grad_keys_grad_values_float32_float16(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_j
-        int64 v_j
-        int64 stop_i
-        int64 v_i
-        int64 count_i
-        og_view* view_tableu27 = views + 17
-        char* at_tableu27
-        Lanes room_tableu27[32]
-        float64* to_tableu27
-        float64 out_float64[LANES]
-        int64 v_i_2
-        Lanes room_sum[32]
-        float64* all_sum = <float64*>room_sum
-        float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
-        int64 v_d
-        int64 v_k
-        int64 count_k
-        og_view* view_total = views + 16
-        char* at_total
-        char* at_total_2
-        float32 v_total
-        Lanes room_mixed[32]
-        float32* all_mixed = <float32*>room_mixed
-        float32 out_constant[LANES]
-        int64 v_p
-        int64 v_length
-        float32 out_sum[LANES]
-        float32 in_values[LANES]
-        og_view* view_values = views + 7
-        char* at_values
-        char* at_values_2
-        const float16* in_values_2
-        Lanes room_values[32]
-        og_view* view_poweru27 = views + 15
-        char* at_poweru27
-        char* at_poweru27_2
-        char* at_poweru27_3
-        float32 v_power
-        og_view* view_grad_y = views + 8
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_choice
-        int64 v_product
-        int64 v_sum
-        char* at_grad_y
-        const float32* in_grad_y
-        Lanes room_grad_y[32]
-        float32 v_ratio
-        float64 v_product_2
-        float64 v_sum_2
-        float32 v_grad_total
-    og_box(frame, task, first, stop)
-    stop_j = stop[0]
-    stop_i = stop[1]
-    v_d = frame.job.call[1].as_int64
-    v_length = frame.job.call[0].as_int64
-    v_h = frame.job.call[2].as_int64
-    v_g = frame.job.call[4].as_int64
-    v_sharing = og_quotient_int64(v_h, v_g)
-    v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
-    for v_j in range(first[0], stop_j):
-        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_j)
-        at_total = og_along(view_total.data, view_total, 0, v_j)
-        at_values = og_along(view_values.data, view_values, 1, v_j)
-        at_poweru27 = og_along(view_poweru27.data, view_poweru27, 0, v_j)
-        v_product = v_choice * v_j
-        v_i = first[1]
-        while v_i < stop_i:
-            count_i = min(stop_i - v_i, 1024)
-            count_i = og_whole_blocks(count_i)
-            to_tableu27 = <float64*>og_outlet(room_tableu27, count_i, 8, at_tableu27, view_tableu27, 1, v_i, <int64>1)
-            for v_i_2 in range(v_i, v_i + count_i):
-                for lane in range(LANES):
-                    acc_sum[lane] = <float64>0.0
-                at_total_2 = og_along(at_total, view_total, 1, v_i_2)
-                v_total = (<const float32*>og_or_zero(at_total_2))[0]
-                at_poweru27_2 = og_along(at_poweru27, view_poweru27, 1, v_i_2)
-                v_sum = v_i_2 + v_product
-                at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_sum)
-                v_k = 0
-                while v_k < v_d:
-                    count_k = min(v_d - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    for block in range(0, count_k, 32):
-                        for lane in range(LANES):
-                            out_constant[lane] = <float32>0.0
-                        og_put(all_mixed + block, out_constant)
-                    for v_p in range(v_length):
-                        at_values_2 = og_along(at_values, view_values, 0, v_p)
-                        in_values_2 = <const float16*>og_window(room_values, count_k, 2, at_values_2, view_values, 2, v_k, <int64>1)
-                        at_poweru27_3 = og_along(at_poweru27_2, view_poweru27, 2, v_p)
-                        v_power = (<const float32*>og_or_zero(at_poweru27_3))[0]
-                        for block in range(0, count_k, 32):
-                            og_load_float16(in_values, in_values_2 + block)
-                            for lane in range(LANES):
-                                out_sum[lane] = (all_mixed[block + lane]) + (v_power * in_values[lane])
-                            og_put(all_mixed + block, out_sum)
-                    in_grad_y = <const float32*>og_window(room_grad_y, count_k, 4, at_grad_y, view_grad_y, 1, v_k, <int64>1)
-                    for block in range(0, count_k, 32):
-                        for lane in range(LANES):
-                            v_ratio = ((all_mixed[block + lane]) / v_total) / v_total
-                            v_product_2 = <float64>((-(in_grad_y[block + lane])) * v_ratio)
-                            acc_sum[lane] = acc_sum[lane] + v_product_2
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
-                    v_k += count_k
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum_2 = acc_sum[0]
-                all_sum[v_i_2 - v_i] = v_sum_2
-            for block in range(0, count_i, 32):
-                for lane in range(LANES):
-                    v_grad_total = <float32>(all_sum[block + lane])
-                    out_float64[lane] = <float64>v_grad_total
-                og_put(to_tableu27 + block, out_float64)
-            if to_tableu27 == <float64*>room_tableu27:
-                og_drain(room_tableu27, count_i, 8, at_tableu27, view_tableu27, 1, v_i, <int64>1)
-            v_i += count_i
 
 
 cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_float16(void* context, int64 task, int worker) noexcept nogil:
@@ -4271,35 +7030,50 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_float16(void* 
         int64 stop_i_2
         int64 v_i_2
         int64 count_i
-        og_view* view_grad_product = views + 18
+        og_view* view_grad_product = views + 17
+        og_axis axis_grad_product_0
         char* at_grad_product
+        og_axis axis_grad_product_1
         char* at_grad_product_2
+        og_axis axis_grad_product_2
         Lanes room_grad_product[32]
         float32* to_grad_product
         float32 out_grad_product[LANES]
         float64 v_d
         float32 v_pow
-        og_view* view_power = views + 14
-        char* at_power
-        char* at_power_2
+        og_view* view_power_3 = views + 16
+        og_axis axis_power_3_0
+        char* at_power_3
+        og_axis axis_power_3_1
+        char* at_power_3_2
+        og_axis axis_power_3_2
         const float32* in_power
         Lanes room_power[32]
-        int64 v_i_3
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_i_3
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_d_2
         int64 v_k
         int64 count_k
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         float32 in_values[LANES]
         og_view* view_values = views + 7
+        og_axis axis_values_0
         char* at_values
+        og_axis axis_values_1
         char* at_values_2
+        og_axis axis_values_2
         const float16* in_values_2
         Lanes room_values[32]
-        og_view* view_total = views + 16
+        int64 v_product
+        og_view* view_total = views + 14
+        og_axis axis_total_0
         char* at_total
+        og_axis axis_total_1
         char* at_total_2
         float32 v_total
         og_view* view_grad_y = views + 8
@@ -4307,94 +7081,177 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_float16(void* 
         int64 v_g
         int64 v_sharing
         int64 v_choice
-        int64 v_product
+        int64 v_product_2
         int64 v_sum
+        og_axis axis_grad_y_0
         char* at_grad_y
+        og_axis axis_grad_y_1
         const float32* in_grad_y
         Lanes room_grad_y[32]
+        char* at_total_3
+        float32 v_total_2
+        int64 v_sum_2
+        char* at_grad_y_2
+        const float32* in_grad_y_2
+        Lanes room_grad_y_2[32]
         float32 v_grad_mixed
-        float64 v_sum_2
-        og_view* view_tableu27 = views + 17
-        char* at_tableu27
-        const float64* in_tableu27
-        Lanes room_tableu27[32]
+        float32 v_grad_mixed_2
         float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        float64 v_sum_6
+        int64 v_i_4
+        float64 acc_sum_3[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float64 saved_sum_3[LANES]
+        float32 in_values_3[LANES]
+        const float16* in_values_4
+        Lanes room_values_2[32]
+        char* at_total_4
+        float32 v_total_3
+        int64 v_sum_7
+        char* at_grad_y_3
+        const float32* in_grad_y_3
+        Lanes room_grad_y_3[32]
+        float32 v_grad_mixed_3
+        float64 v_product_3
+        float64 v_sum_8
+        og_view* view_table = views + 15
+        og_axis axis_table_0
+        char* at_table
+        og_axis axis_table_1
+        const float64* in_table
+        Lanes room_table[32]
+        float64 v_sum_9
         float32 v_grad_power
         float32 v_grad_score
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
     stop_i_2 = stop[2]
+    axis_grad_product_0 = og_axis_of(view_grad_product, 0)
+    axis_grad_product_1 = og_axis_of(view_grad_product, 1)
+    axis_grad_product_2 = og_axis_of(view_grad_product, 2)
     v_d = frame.job.call[5].as_float64
     v_pow = <float32>og_pow_float64(v_d, <float64>-0.5)
-    v_d_2 = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
+    axis_power_3_0 = og_axis_of(view_power_3, 0)
+    axis_power_3_1 = og_axis_of(view_power_3, 1)
+    axis_power_3_2 = og_axis_of(view_power_3, 2)
+    v_d_2 = frame.job.call[2].as_int64
+    axis_values_0 = og_axis_of(view_values, 0)
+    axis_values_1 = og_axis_of(view_values, 1)
+    axis_values_2 = og_axis_of(view_values, 2)
+    axis_total_0 = og_axis_of(view_total, 0)
+    axis_total_1 = og_axis_of(view_total, 1)
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
     for v_i in range(first[0], stop_i):
-        at_grad_product = og_along(view_grad_product.data, view_grad_product, 0, v_i)
-        at_power = og_along(view_power.data, view_power, 0, v_i)
-        at_values = og_along(view_values.data, view_values, 0, v_i)
+        at_grad_product = og_along(view_grad_product.data, axis_grad_product_0, v_i)
+        at_power_3 = og_along(view_power_3.data, axis_power_3_0, v_i)
+        at_values = og_along(view_values.data, axis_values_0, v_i)
         for v_j in range(first[1], stop_j):
-            at_grad_product_2 = og_along(at_grad_product, view_grad_product, 1, v_j)
-            at_power_2 = og_along(at_power, view_power, 1, v_j)
-            at_values_2 = og_along(at_values, view_values, 1, v_j)
-            at_total = og_along(view_total.data, view_total, 0, v_j)
-            v_product = v_choice * v_j
-            at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_j)
+            at_grad_product_2 = og_along(at_grad_product, axis_grad_product_1, v_j)
+            at_power_3_2 = og_along(at_power_3, axis_power_3_1, v_j)
+            at_values_2 = og_along(at_values, axis_values_1, v_j)
+            at_total = og_along(view_total.data, axis_total_0, v_j)
+            v_product_2 = v_choice * v_j
+            at_table = og_along(view_table.data, axis_table_0, v_j)
             v_i_2 = first[2]
             while v_i_2 < stop_i_2:
                 count_i = min(stop_i_2 - v_i_2, 1024)
                 count_i = og_whole_blocks(count_i)
-                to_grad_product = <float32*>og_outlet(room_grad_product, count_i, 4, at_grad_product_2, view_grad_product, 2, v_i_2, <int64>1)
-                in_power = <const float32*>og_window(room_power, count_i, 4, at_power_2, view_power, 2, v_i_2, <int64>1)
-                for v_i_3 in range(v_i_2, v_i_2 + count_i):
+                to_grad_product = <float32*>og_outlet(room_grad_product, count_i, LANES, 4, at_grad_product_2, axis_grad_product_2, v_i_2, <int64>1)
+                in_power = <const float32*>og_window(room_power, count_i, LANES, 4, at_power_3_2, axis_power_3_2, v_i_2, <int64>1)
+                og_fetch_ahead(in_power, count_i * 4, axis_power_3_1)
+                v_part = count_i // 2
+                v_product = <int64>1 * v_part
+                for v_i_3 in range(v_i_2, v_i_2 + v_part):
                     for lane in range(LANES):
                         acc_sum[lane] = <float64>0.0
-                    at_total_2 = og_along(at_total, view_total, 1, v_i_3)
+                        acc_sum_2[lane] = <float64>0.0
+                    at_total_2 = og_along(at_total, axis_total_1, v_i_3 + v_product)
                     v_total = (<const float32*>og_or_zero(at_total_2))[0]
-                    v_sum = v_i_3 + v_product
-                    at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_sum)
+                    v_sum = (v_i_3 + v_product) + v_product_2
+                    at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_sum)
+                    at_total_3 = og_along(at_total, axis_total_1, v_i_3)
+                    v_total_2 = (<const float32*>og_or_zero(at_total_3))[0]
+                    v_sum_2 = v_i_3 + v_product_2
+                    at_grad_y_2 = og_along(view_grad_y.data, axis_grad_y_0, v_sum_2)
                     v_k = 0
                     while v_k < v_d_2:
                         count_k = min(v_d_2 - v_k, 1024)
                         count_k = og_whole_blocks(count_k)
-                        for lane in range(LANES):
-                            saved_sum[lane] = acc_sum[lane]
-                        in_values_2 = <const float16*>og_window(room_values, count_k, 2, at_values_2, view_values, 2, v_k, <int64>1)
-                        in_grad_y = <const float32*>og_window(room_grad_y, count_k, 4, at_grad_y, view_grad_y, 1, v_k, <int64>1)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_sum[lane] = acc_sum[lane]
+                                saved_sum_2[lane] = acc_sum_2[lane]
+                        in_values_2 = <const float16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
+                        in_grad_y = <const float32*>og_window(room_grad_y, count_k, LANES, 4, at_grad_y, axis_grad_y_1, v_k, <int64>1)
+                        in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_k, LANES, 4, at_grad_y_2, axis_grad_y_1, v_k, <int64>1)
                         for block in range(0, count_k, 32):
                             og_load_float16(in_values, in_values_2 + block)
                             for lane in range(LANES):
-                                v_grad_mixed = (in_grad_y[block + lane]) / v_total
-                                acc_sum[lane] = acc_sum[lane] + (<float64>(v_grad_mixed * in_values[lane]))
+                                v_grad_mixed = (in_grad_y_2[block + lane]) / v_total_2
+                                v_grad_mixed_2 = (in_grad_y[block + lane]) / v_total
+                                v_sum_3 = acc_sum[lane] + (<float64>(v_grad_mixed * in_values[lane]))
+                                v_sum_4 = acc_sum_2[lane] + (<float64>(v_grad_mixed_2 * in_values[lane]))
+                                acc_sum[lane] = v_sum_3
+                                acc_sum_2[lane] = v_sum_4
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
+                                acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
                         v_k += count_k
-                    for lane in range(16):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                    for lane in range(8):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                    for lane in range(4):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                    for lane in range(2):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                    for lane in range(1):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                    v_sum_2 = acc_sum[0]
-                    all_sum[v_i_3 - v_i_2] = v_sum_2
-                in_tableu27 = <const float64*>og_window(room_tableu27, count_i, 8, at_tableu27, view_tableu27, 1, v_i_2, <int64>1)
+                    v_sum_5 = og_add_lanes_float64(acc_sum)
+                    v_sum_6 = og_add_lanes_float64(acc_sum_2)
+                    all_sum[v_i_3 - v_i_2] = v_sum_5
+                    all_sum[v_i_3 + v_product - v_i_2] = v_sum_6
+                for v_i_4 in range(v_i_2 + (count_i & -2), v_i_2 + count_i):
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = <float64>0.0
+                    at_total_4 = og_along(at_total, axis_total_1, v_i_4)
+                    v_total_3 = (<const float32*>og_or_zero(at_total_4))[0]
+                    v_sum_7 = v_i_4 + v_product_2
+                    at_grad_y_3 = og_along(view_grad_y.data, axis_grad_y_0, v_sum_7)
+                    v_k_2 = 0
+                    while v_k_2 < v_d_2:
+                        count_k_2 = min(v_d_2 - v_k_2, 1024)
+                        count_k_2 = og_whole_blocks(count_k_2)
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                saved_sum_3[lane] = acc_sum_3[lane]
+                        in_values_4 = <const float16*>og_window(room_values_2, count_k_2, LANES, 2, at_values_2, axis_values_2, v_k_2, <int64>1)
+                        in_grad_y_3 = <const float32*>og_window(room_grad_y_3, count_k_2, LANES, 4, at_grad_y_3, axis_grad_y_1, v_k_2, <int64>1)
+                        for block in range(0, count_k_2, 32):
+                            og_load_float16(in_values_3, in_values_4 + block)
+                            for lane in range(LANES):
+                                v_grad_mixed_3 = (in_grad_y_3[block + lane]) / v_total_3
+                                v_product_3 = <float64>(v_grad_mixed_3 * in_values_3[lane])
+                                acc_sum_3[lane] = acc_sum_3[lane] + v_product_3
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                acc_sum_3[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_3[lane], saved_sum_3[lane])
+                        v_k_2 += count_k_2
+                    v_sum_8 = og_add_lanes_float64(acc_sum_3)
+                    all_sum[v_i_4 - v_i_2] = v_sum_8
+                in_table = <const float64*>og_window(room_table, count_i, LANES, 8, at_table, axis_table_1, v_i_2, <int64>1)
+                og_fetch_ahead(in_table, count_i * 8, axis_table_0)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
-                        v_sum_3 = (in_tableu27[block + lane]) + (all_sum[block + lane])
-                        v_grad_power = <float32>v_sum_3
+                        v_sum_9 = (in_table[block + lane]) + (all_sum[block + lane])
+                        v_grad_power = <float32>v_sum_9
                         v_grad_score = v_grad_power * (in_power[block + lane])
                         out_grad_product[lane] = v_grad_score * v_pow
                     og_put(to_grad_product + block, out_grad_product)
                 if to_grad_product == <float32*>room_grad_product:
-                    og_drain(room_grad_product, count_i, 4, at_grad_product_2, view_grad_product, 2, v_i_2, <int64>1)
+                    og_drain(room_grad_product, count_i, LANES, 4, at_grad_product_2, axis_grad_product_2, v_i_2, <int64>1)
                 v_i_2 += count_i
 
 
@@ -4414,162 +7271,356 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32_float
         int64 v_k
         int64 count_k
         og_view* view_grad_keys = views + 19
+        og_axis axis_grad_keys_0
         char* at_grad_keys
+        og_axis axis_grad_keys_1
         char* at_grad_keys_2
+        og_axis axis_grad_keys_2
         Lanes room_grad_keys[32]
         float16* to_grad_keys
+        bint far_grad_keys
         float16 out_choice[LANES]
         og_view* view_grad_values = views + 20
+        og_axis axis_grad_values_0
         char* at_grad_values
+        og_axis axis_grad_values_1
         char* at_grad_values_2
+        og_axis axis_grad_values_2
         Lanes room_grad_values[32]
         float16* to_grad_values
+        bint far_grad_values
         float16 out_choice_2[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_i_2
         int64 v_h
         int64 v_g
         int64 v_sharing
         int64 v_choice
+        int64 v_i_2
         float64 out_sum[LANES]
-        og_view* view_power = views + 14
-        char* at_power
-        char* at_power_2
+        og_view* view_power_3 = views + 16
+        og_axis axis_power_3_0
         char* at_power_3
+        og_axis axis_power_3_1
+        char* at_power_3_2
+        og_axis axis_power_3_2
+        char* at_power_3_3
         float32 v_power
-        og_view* view_total = views + 16
+        og_view* view_total = views + 14
+        og_axis axis_total_0
         char* at_total
+        og_axis axis_total_1
         char* at_total_2
         float32 v_total
         og_view* view_grad_y = views + 8
         int64 v_product
+        og_axis axis_grad_y_0
         char* at_grad_y
+        og_axis axis_grad_y_1
         const float32* in_grad_y
         Lanes room_grad_y[32]
         boolean v_test
+        char* at_power_3_4
+        float32 v_power_2
+        char* at_total_3
+        float32 v_total_2
+        char* at_grad_y_2
+        const float32* in_grad_y_2
+        Lanes room_grad_y_2[32]
+        boolean v_test_2
+        char* at_power_3_5
+        float32 v_power_3
+        char* at_total_4
+        float32 v_total_3
+        char* at_grad_y_3
+        const float32* in_grad_y_3
+        Lanes room_grad_y_3[32]
+        boolean v_test_3
+        char* at_power_3_6
+        float32 v_power_4
+        char* at_total_5
+        float32 v_total_4
+        char* at_grad_y_4
+        const float32* in_grad_y_4
+        Lanes room_grad_y_4[32]
+        boolean v_test_4
         float32 v_grad_mixed
         float32 v_choice_2
-        og_view* view_table = views + 11
-        char* at_table
-        boolean v_table
+        float64 v_sum
+        float32 v_grad_mixed_2
+        float32 v_choice_3
+        float32 v_grad_mixed_3
+        float32 v_choice_4
+        float64 v_sum_2
+        float32 v_grad_mixed_4
+        float32 v_choice_5
+        int64 v_i_3
+        float64 out_sum_2[LANES]
+        char* at_power_3_7
+        float32 v_power_5
+        char* at_total_6
+        float32 v_total_5
+        char* at_grad_y_5
+        const float32* in_grad_y_5
+        Lanes room_grad_y_5[32]
+        boolean v_test_5
+        float32 v_grad_mixed_5
+        float32 v_choice_6
+        og_view* view_table_4 = views + 18
+        og_axis axis_table_4_0
+        char* at_table_4
+        boolean v_table_4
         int64 v_length
-        boolean v_test_2
-        boolean v_test_3
+        boolean v_test_6
+        boolean v_test_7
         int64 v_quotient
         int64 v_product_2
-        boolean v_test_4
+        boolean v_test_8
         Lanes room_sum_2[32]
         float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant_2[LANES]
-        int64 v_i_3
-        float64 out_sum_2[LANES]
+        int64 v_i_4
+        float64 out_sum_3[LANES]
         og_view* view_q = views + 2
+        og_axis axis_q_0
         char* at_q
+        og_axis axis_q_1
         const float32* in_q
         Lanes room_q[32]
-        og_view* view_grad_product = views + 18
+        og_view* view_grad_product = views + 17
+        og_axis axis_grad_product_0
         char* at_grad_product
+        og_axis axis_grad_product_1
         char* at_grad_product_2
+        og_axis axis_grad_product_2
         char* at_grad_product_3
         float32 v_grad_product
-        boolean v_test_5
-        float32 v_choice_3
-        float64 v_choice_4
-        float64 v_choice_5
-        float64 v_choice_6
-        float64 v_choice_7
-        float64 v_choice_8
-        float64 v_choice_9
-        float64 v_choice_10
-        float64 v_choice_11
+        boolean v_test_9
+        char* at_q_2
+        const float32* in_q_2
+        Lanes room_q_2[32]
+        char* at_grad_product_4
+        float32 v_grad_product_2
+        boolean v_test_10
+        char* at_q_3
+        const float32* in_q_3
+        Lanes room_q_3[32]
+        char* at_grad_product_5
+        float32 v_grad_product_3
+        boolean v_test_11
+        char* at_q_4
+        const float32* in_q_4
+        Lanes room_q_4[32]
+        char* at_grad_product_6
+        float32 v_grad_product_4
+        boolean v_test_12
+        float32 v_choice_7
+        float64 v_sum_3
+        float32 v_choice_8
+        float32 v_choice_9
+        float64 v_sum_4
+        float32 v_choice_10
+        int64 v_i_5
+        float64 out_sum_4[LANES]
+        char* at_q_5
+        const float32* in_q_5
+        Lanes room_q_5[32]
+        char* at_grad_product_7
+        float32 v_grad_product_5
+        boolean v_test_13
+        float32 v_choice_11
+        float64 v_choice_12
+        float64 v_choice_13
+        float64 v_choice_14
+        float64 v_choice_15
+        float64 v_choice_16
+        float64 v_choice_17
+        float64 v_choice_18
+        float64 v_choice_19
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
     stop_k = stop[2]
-    v_h = frame.job.call[2].as_int64
+    axis_grad_keys_0 = og_axis_of(view_grad_keys, 0)
+    axis_grad_keys_1 = og_axis_of(view_grad_keys, 1)
+    axis_grad_keys_2 = og_axis_of(view_grad_keys, 2)
+    axis_grad_values_0 = og_axis_of(view_grad_values, 0)
+    axis_grad_values_1 = og_axis_of(view_grad_values, 1)
+    axis_grad_values_2 = og_axis_of(view_grad_values, 2)
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
+    axis_power_3_0 = og_axis_of(view_power_3, 0)
+    axis_power_3_1 = og_axis_of(view_power_3, 1)
+    axis_power_3_2 = og_axis_of(view_power_3, 2)
+    axis_total_0 = og_axis_of(view_total, 0)
+    axis_total_1 = og_axis_of(view_total, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
+    axis_table_4_0 = og_axis_of(view_table_4, 0)
     v_length = frame.job.call[0].as_int64
-    v_test_2 = v_length == <int64>0
+    v_test_6 = v_length == <int64>0
     v_quotient = og_quotient_int64(<int64>-1 * v_h, v_choice)
     v_product_2 = <int64>-1 * v_quotient
+    axis_q_0 = og_axis_of(view_q, 0)
+    axis_q_1 = og_axis_of(view_q, 1)
+    axis_grad_product_0 = og_axis_of(view_grad_product, 0)
+    axis_grad_product_1 = og_axis_of(view_grad_product, 1)
+    axis_grad_product_2 = og_axis_of(view_grad_product, 2)
     for v_i in range(first[0], stop_i):
-        at_grad_keys = og_along(view_grad_keys.data, view_grad_keys, 0, v_i)
-        at_grad_values = og_along(view_grad_values.data, view_grad_values, 0, v_i)
-        at_power = og_along(view_power.data, view_power, 0, v_i)
-        v_test_3 = v_i < v_length
-        at_grad_product = og_along(view_grad_product.data, view_grad_product, 0, v_i)
+        at_grad_keys = og_along(view_grad_keys.data, axis_grad_keys_0, v_i)
+        at_grad_values = og_along(view_grad_values.data, axis_grad_values_0, v_i)
+        at_power_3 = og_along(view_power_3.data, axis_power_3_0, v_i)
+        v_test_7 = v_i < v_length
+        at_grad_product = og_along(view_grad_product.data, axis_grad_product_0, v_i)
         for v_j in range(first[1], stop_j):
-            at_grad_keys_2 = og_along(at_grad_keys, view_grad_keys, 1, v_j)
-            at_grad_values_2 = og_along(at_grad_values, view_grad_values, 1, v_j)
-            at_power_2 = og_along(at_power, view_power, 1, v_j)
-            at_total = og_along(view_total.data, view_total, 0, v_j)
+            at_grad_keys_2 = og_along(at_grad_keys, axis_grad_keys_1, v_j)
+            at_grad_values_2 = og_along(at_grad_values, axis_grad_values_1, v_j)
+            at_power_3_2 = og_along(at_power_3, axis_power_3_1, v_j)
+            at_total = og_along(view_total.data, axis_total_0, v_j)
             v_product = v_choice * v_j
-            at_table = og_along(view_table.data, view_table, 0, v_j)
-            v_table = (<const boolean*>og_or_zero(at_table))[0] != 0
-            v_test_4 = v_j < v_product_2
-            at_grad_product_2 = og_along(at_grad_product, view_grad_product, 1, v_j)
+            at_table_4 = og_along(view_table_4.data, axis_table_4_0, v_j)
+            v_table_4 = (<const boolean*>og_or_zero(at_table_4))[0] != 0
+            v_test_8 = v_j < v_product_2
+            at_grad_product_2 = og_along(at_grad_product, axis_grad_product_1, v_j)
             v_k = first[2]
             while v_k < stop_k:
                 count_k = min(stop_k - v_k, 1024)
                 count_k = og_whole_blocks(count_k)
-                to_grad_keys = <float16*>og_outlet(room_grad_keys, count_k, 2, at_grad_keys_2, view_grad_keys, 2, v_k, <int64>1)
-                to_grad_values = <float16*>og_outlet(room_grad_values, count_k, 2, at_grad_values_2, view_grad_values, 2, v_k, <int64>1)
+                to_grad_keys = <float16*>og_outlet(room_grad_keys, count_k, LANES, 2, at_grad_keys_2, axis_grad_keys_2, v_k, <int64>1)
+                far_grad_keys = og_is_uncached(view_grad_keys, to_grad_keys, room_grad_keys)
+                to_grad_values = <float16*>og_outlet(room_grad_values, count_k, LANES, 2, at_grad_values_2, axis_grad_values_2, v_k, <int64>1)
+                far_grad_values = og_is_uncached(view_grad_values, to_grad_values, room_grad_values)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
                         out_constant[lane] = <float64>0.0
                     og_put(all_sum + block, out_constant)
-                for v_i_2 in range(v_choice):
-                    at_power_3 = og_along(at_power_2, view_power, 2, v_i_2)
-                    v_power = (<const float32*>og_or_zero(at_power_3))[0]
-                    at_total_2 = og_along(at_total, view_total, 1, v_i_2)
+                for v_i_2 in range(0, v_choice - 3, 4):
+                    at_power_3_3 = og_along(at_power_3_2, axis_power_3_2, v_i_2 + <int64>3)
+                    v_power = (<const float32*>og_or_zero(at_power_3_3))[0]
+                    at_total_2 = og_along(at_total, axis_total_1, v_i_2 + <int64>3)
                     v_total = (<const float32*>og_or_zero(at_total_2))[0]
-                    at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_i_2 + v_product)
-                    in_grad_y = <const float32*>og_window(room_grad_y, count_k, 4, at_grad_y, view_grad_y, 1, v_k, <int64>1)
-                    v_test = (v_i_2 + v_product) < v_h
+                    at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, (v_i_2 + <int64>3) + v_product)
+                    in_grad_y = <const float32*>og_window(room_grad_y, count_k, LANES, 4, at_grad_y, axis_grad_y_1, v_k, <int64>1)
+                    v_test = ((v_i_2 + <int64>3) + v_product) < v_h
+                    at_power_3_4 = og_along(at_power_3_2, axis_power_3_2, v_i_2 + <int64>2)
+                    v_power_2 = (<const float32*>og_or_zero(at_power_3_4))[0]
+                    at_total_3 = og_along(at_total, axis_total_1, v_i_2 + <int64>2)
+                    v_total_2 = (<const float32*>og_or_zero(at_total_3))[0]
+                    at_grad_y_2 = og_along(view_grad_y.data, axis_grad_y_0, (v_i_2 + <int64>2) + v_product)
+                    in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_k, LANES, 4, at_grad_y_2, axis_grad_y_1, v_k, <int64>1)
+                    v_test_2 = ((v_i_2 + <int64>2) + v_product) < v_h
+                    at_power_3_5 = og_along(at_power_3_2, axis_power_3_2, v_i_2 + <int64>1)
+                    v_power_3 = (<const float32*>og_or_zero(at_power_3_5))[0]
+                    at_total_4 = og_along(at_total, axis_total_1, v_i_2 + <int64>1)
+                    v_total_3 = (<const float32*>og_or_zero(at_total_4))[0]
+                    at_grad_y_3 = og_along(view_grad_y.data, axis_grad_y_0, (v_i_2 + <int64>1) + v_product)
+                    in_grad_y_3 = <const float32*>og_window(room_grad_y_3, count_k, LANES, 4, at_grad_y_3, axis_grad_y_1, v_k, <int64>1)
+                    v_test_3 = ((v_i_2 + <int64>1) + v_product) < v_h
+                    at_power_3_6 = og_along(at_power_3_2, axis_power_3_2, v_i_2)
+                    v_power_4 = (<const float32*>og_or_zero(at_power_3_6))[0]
+                    at_total_5 = og_along(at_total, axis_total_1, v_i_2)
+                    v_total_4 = (<const float32*>og_or_zero(at_total_5))[0]
+                    at_grad_y_4 = og_along(view_grad_y.data, axis_grad_y_0, v_i_2 + v_product)
+                    in_grad_y_4 = <const float32*>og_window(room_grad_y_4, count_k, LANES, 4, at_grad_y_4, axis_grad_y_1, v_k, <int64>1)
+                    v_test_4 = (v_i_2 + v_product) < v_h
                     for block in range(0, count_k, 32):
                         for lane in range(LANES):
-                            v_grad_mixed = (in_grad_y[block + lane]) / v_total
-                            v_choice_2 = og_select_float32(v_test, v_grad_mixed * v_power, <float32>0.0)
-                            out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice_2
+                            v_grad_mixed = (in_grad_y_4[block + lane]) / v_total_4
+                            v_choice_2 = og_select_float32(v_test_4, v_grad_mixed * v_power_4, <float32>0.0)
+                            v_sum = (all_sum[block + lane]) + <float64>v_choice_2
+                            v_grad_mixed_2 = (in_grad_y_3[block + lane]) / v_total_3
+                            v_choice_3 = og_select_float32(v_test_3, v_grad_mixed_2 * v_power_3, <float32>0.0)
+                            v_grad_mixed_3 = (in_grad_y_2[block + lane]) / v_total_2
+                            v_choice_4 = og_select_float32(v_test_2, v_grad_mixed_3 * v_power_2, <float32>0.0)
+                            v_sum_2 = (v_sum + <float64>v_choice_3) + <float64>v_choice_4
+                            v_grad_mixed_4 = (in_grad_y[block + lane]) / v_total
+                            v_choice_5 = og_select_float32(v_test, v_grad_mixed_4 * v_power, <float32>0.0)
+                            out_sum[lane] = v_sum_2 + <float64>v_choice_5
                         og_put(all_sum + block, out_sum)
+                for v_i_3 in range(v_choice & -4 if v_choice > 0 else 0, v_choice):
+                    at_power_3_7 = og_along(at_power_3_2, axis_power_3_2, v_i_3)
+                    v_power_5 = (<const float32*>og_or_zero(at_power_3_7))[0]
+                    at_total_6 = og_along(at_total, axis_total_1, v_i_3)
+                    v_total_5 = (<const float32*>og_or_zero(at_total_6))[0]
+                    at_grad_y_5 = og_along(view_grad_y.data, axis_grad_y_0, v_i_3 + v_product)
+                    in_grad_y_5 = <const float32*>og_window(room_grad_y_5, count_k, LANES, 4, at_grad_y_5, axis_grad_y_1, v_k, <int64>1)
+                    v_test_5 = (v_i_3 + v_product) < v_h
+                    for block in range(0, count_k, 32):
+                        for lane in range(LANES):
+                            v_grad_mixed_5 = (in_grad_y_5[block + lane]) / v_total_5
+                            v_choice_6 = og_select_float32(v_test_5, v_grad_mixed_5 * v_power_5, <float32>0.0)
+                            out_sum_2[lane] = (all_sum[block + lane]) + <float64>v_choice_6
+                        og_put(all_sum + block, out_sum_2)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
                         out_constant_2[lane] = <float64>0.0
                     og_put(all_sum_2 + block, out_constant_2)
-                for v_i_3 in range(v_choice):
-                    at_q = og_along(view_q.data, view_q, 0, v_i_3 + v_product)
-                    in_q = <const float32*>og_window(room_q, count_k, 4, at_q, view_q, 1, v_k, <int64>1)
-                    at_grad_product_3 = og_along(at_grad_product_2, view_grad_product, 2, v_i_3)
+                for v_i_4 in range(0, v_choice - 3, 4):
+                    at_q = og_along(view_q.data, axis_q_0, (v_i_4 + <int64>3) + v_product)
+                    in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
+                    at_grad_product_3 = og_along(at_grad_product_2, axis_grad_product_2, v_i_4 + <int64>3)
                     v_grad_product = (<const float32*>og_or_zero(at_grad_product_3))[0]
-                    v_test_5 = (v_i_3 + v_product) < v_h
+                    v_test_9 = ((v_i_4 + <int64>3) + v_product) < v_h
+                    at_q_2 = og_along(view_q.data, axis_q_0, (v_i_4 + <int64>2) + v_product)
+                    in_q_2 = <const float32*>og_window(room_q_2, count_k, LANES, 4, at_q_2, axis_q_1, v_k, <int64>1)
+                    at_grad_product_4 = og_along(at_grad_product_2, axis_grad_product_2, v_i_4 + <int64>2)
+                    v_grad_product_2 = (<const float32*>og_or_zero(at_grad_product_4))[0]
+                    v_test_10 = ((v_i_4 + <int64>2) + v_product) < v_h
+                    at_q_3 = og_along(view_q.data, axis_q_0, (v_i_4 + <int64>1) + v_product)
+                    in_q_3 = <const float32*>og_window(room_q_3, count_k, LANES, 4, at_q_3, axis_q_1, v_k, <int64>1)
+                    at_grad_product_5 = og_along(at_grad_product_2, axis_grad_product_2, v_i_4 + <int64>1)
+                    v_grad_product_3 = (<const float32*>og_or_zero(at_grad_product_5))[0]
+                    v_test_11 = ((v_i_4 + <int64>1) + v_product) < v_h
+                    at_q_4 = og_along(view_q.data, axis_q_0, v_i_4 + v_product)
+                    in_q_4 = <const float32*>og_window(room_q_4, count_k, LANES, 4, at_q_4, axis_q_1, v_k, <int64>1)
+                    at_grad_product_6 = og_along(at_grad_product_2, axis_grad_product_2, v_i_4)
+                    v_grad_product_4 = (<const float32*>og_or_zero(at_grad_product_6))[0]
+                    v_test_12 = (v_i_4 + v_product) < v_h
                     for block in range(0, count_k, 32):
                         for lane in range(LANES):
-                            v_choice_3 = og_select_float32(v_test_5, v_grad_product * (in_q[block + lane]), <float32>0.0)
-                            out_sum_2[lane] = (all_sum_2[block + lane]) + <float64>v_choice_3
-                        og_put(all_sum_2 + block, out_sum_2)
+                            v_choice_7 = og_select_float32(v_test_12, v_grad_product_4 * (in_q_4[block + lane]), <float32>0.0)
+                            v_sum_3 = (all_sum_2[block + lane]) + <float64>v_choice_7
+                            v_choice_8 = og_select_float32(v_test_11, v_grad_product_3 * (in_q_3[block + lane]), <float32>0.0)
+                            v_choice_9 = og_select_float32(v_test_10, v_grad_product_2 * (in_q_2[block + lane]), <float32>0.0)
+                            v_sum_4 = (v_sum_3 + <float64>v_choice_8) + <float64>v_choice_9
+                            v_choice_10 = og_select_float32(v_test_9, v_grad_product * (in_q[block + lane]), <float32>0.0)
+                            out_sum_3[lane] = v_sum_4 + <float64>v_choice_10
+                        og_put(all_sum_2 + block, out_sum_3)
+                for v_i_5 in range(v_choice & -4 if v_choice > 0 else 0, v_choice):
+                    at_q_5 = og_along(view_q.data, axis_q_0, v_i_5 + v_product)
+                    in_q_5 = <const float32*>og_window(room_q_5, count_k, LANES, 4, at_q_5, axis_q_1, v_k, <int64>1)
+                    at_grad_product_7 = og_along(at_grad_product_2, axis_grad_product_2, v_i_5)
+                    v_grad_product_5 = (<const float32*>og_or_zero(at_grad_product_7))[0]
+                    v_test_13 = (v_i_5 + v_product) < v_h
+                    for block in range(0, count_k, 32):
+                        for lane in range(LANES):
+                            v_choice_11 = og_select_float32(v_test_13, v_grad_product_5 * (in_q_5[block + lane]), <float32>0.0)
+                            out_sum_4[lane] = (all_sum_2[block + lane]) + <float64>v_choice_11
+                        og_put(all_sum_2 + block, out_sum_4)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_choice_4 = og_select_float64(v_table, all_sum_2[block + lane], <float64>0.0)
-                        v_choice_5 = og_select_float64(v_test_2, <float64>0.0, v_choice_4)
-                        v_choice_6 = og_select_float64(v_test_3, v_choice_5, <float64>0.0)
-                        v_choice_7 = og_select_float64(v_test_4, v_choice_6, <float64>0.0)
-                        v_choice_8 = og_select_float64(v_table, all_sum[block + lane], <float64>0.0)
-                        v_choice_9 = og_select_float64(v_test_2, <float64>0.0, v_choice_8)
-                        v_choice_10 = og_select_float64(v_test_3, v_choice_9, <float64>0.0)
-                        v_choice_11 = og_select_float64(v_test_4, v_choice_10, <float64>0.0)
-                        out_choice[lane] = og_cast_float64_to_float16(v_choice_7, OG_RINT, False)
-                        out_choice_2[lane] = og_cast_float64_to_float16(v_choice_11, OG_RINT, False)
-                    og_put(to_grad_keys + block, out_choice)
-                    og_put(to_grad_values + block, out_choice_2)
+                        v_choice_12 = og_select_float64(v_table_4, all_sum_2[block + lane], <float64>0.0)
+                        v_choice_13 = og_select_float64(v_test_6, <float64>0.0, v_choice_12)
+                        v_choice_14 = og_select_float64(v_test_7, v_choice_13, <float64>0.0)
+                        v_choice_15 = og_select_float64(v_test_8, v_choice_14, <float64>0.0)
+                        v_choice_16 = og_select_float64(v_table_4, all_sum[block + lane], <float64>0.0)
+                        v_choice_17 = og_select_float64(v_test_6, <float64>0.0, v_choice_16)
+                        v_choice_18 = og_select_float64(v_test_7, v_choice_17, <float64>0.0)
+                        v_choice_19 = og_select_float64(v_test_8, v_choice_18, <float64>0.0)
+                        out_choice[lane] = og_cast_float64_to_float16(v_choice_15, OG_RINT, False)
+                        out_choice_2[lane] = og_cast_float64_to_float16(v_choice_19, OG_RINT, False)
+                    og_put_out(to_grad_keys + block, out_choice, far_grad_keys)
+                    og_put_out(to_grad_values + block, out_choice_2, far_grad_values)
                 if to_grad_keys == <float16*>room_grad_keys:
-                    og_drain(room_grad_keys, count_k, 2, at_grad_keys_2, view_grad_keys, 2, v_k, <int64>1)
+                    og_drain(room_grad_keys, count_k, LANES, 2, at_grad_keys_2, axis_grad_keys_2, v_k, <int64>1)
                 if to_grad_values == <float16*>room_grad_values:
-                    og_drain(room_grad_values, count_k, 2, at_grad_values_2, view_grad_values, 2, v_k, <int64>1)
+                    og_drain(room_grad_values, count_k, LANES, 2, at_grad_values_2, axis_grad_values_2, v_k, <int64>1)
                 v_k += count_k
+    og_fence(view_grad_keys)
+    og_fence(view_grad_values)
 
 
 cdef void run_grad_q_grad_keys_grad_values_float32_float16(Job* job) noexcept nogil:
@@ -4578,7 +7629,7 @@ cdef void run_grad_q_grad_keys_grad_values_float32_float16(Job* job) noexcept no
         int64 block
         int lane
         og_view views[21]
-        og_view* view_productu27 = views + 0
+        og_view* view_product_2 = views + 0
         int64 v_h
         int64 v_length
         int64 v_d
@@ -4587,55 +7638,55 @@ cdef void run_grad_q_grad_keys_grad_values_float32_float16(Job* job) noexcept no
         float64 v_float64_3
         float64 v_product
         float64 v_sum
-        og_view* view_topu27 = views + 3
+        og_view* view_top_2 = views + 3
         float64 v_product_2
         float64 v_sum_2
-        og_view* view_poweru27u27 = views + 4
+        og_view* view_power_2 = views + 4
         float64 v_product_3
         float64 v_sum_3
-        og_view* view_tableu27u27u27 = views + 5
+        og_view* view_table_3 = views + 5
         float64 v_product_4
         float64 v_sum_4
-        og_view* view_tableu27u27 = views + 6
+        og_view* view_table_2 = views + 6
         float64 v_sum_5
         float64 v_sum_6
-        og_view* view_grad_productu27 = views + 9
+        og_view* view_grad_product_2 = views + 9
         float64 v_product_5
         float64 v_sum_7
         float64 v_sum_8
         float64 v_sum_9
-        og_view* view_table = views + 11
+        og_view* view_product = views + 11
         int64 v_g
         int64 v_sharing
         int64 v_choice
         float64 v_choice_2
-        float64 v_float64_4
         float64 v_product_6
-        float64 v_sum_10
-        og_view* view_product = views + 12
         float64 v_product_7
+        float64 v_float64_4
         float64 v_product_8
+        float64 v_sum_10
+        og_view* view_top = views + 12
         float64 v_product_9
         float64 v_sum_11
-        og_view* view_top = views + 13
+        og_view* view_power = views + 13
         float64 v_product_10
         float64 v_sum_12
-        og_view* view_power = views + 14
+        og_view* view_total = views + 14
+        float64 v_product_11
+        float64 v_sum_13
+        og_view* view_table = views + 15
+        float64 v_sum_14
+        og_view* view_power_3 = views + 16
         int64 v_s
         float64 v_float64_5
-        float64 v_product_11
         float64 v_product_12
         float64 v_product_13
-        float64 v_sum_13
-        og_view* view_poweru27 = views + 15
         float64 v_product_14
-        float64 v_sum_14
-        og_view* view_total = views + 16
-        float64 v_product_15
         float64 v_sum_15
-        og_view* view_tableu27 = views + 17
+        og_view* view_grad_product = views + 17
+        float64 v_product_15
         float64 v_sum_16
-        og_view* view_grad_product = views + 18
+        og_view* view_table_4 = views + 18
         float64 v_product_16
         float64 v_sum_17
         float64 v_product_17
@@ -4654,12 +7705,12 @@ cdef void run_grad_q_grad_keys_grad_values_float32_float16(Job* job) noexcept no
     og_share(frame, check_values_grad_q_grad_keys_grad_values_float16_float32, 0, 1, False, 0)
     og_share(frame, check_keys_grad_q_grad_keys_grad_values_float16_float32_2, 0, 1, False, 0)
     og_share(frame, check_values_grad_q_grad_keys_grad_values_float16_float32_2, 0, 1, False, 0)
-    v_h = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_length = frame.job.call[0].as_int64
-    view_productu27.shape[0] = v_h
-    view_productu27.shape[1] = v_length
+    view_product_2.shape[0] = v_h
+    view_product_2.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 4)
-    v_d = frame.job.call[1].as_int64
+    v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_length, OG_RINT, False)
     v_float64_3 = og_cast_int64_to_float64(v_h, OG_RINT, False)
@@ -4667,126 +7718,126 @@ cdef void run_grad_q_grad_keys_grad_values_float32_float16(Job* job) noexcept no
     v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + v_product
     frame.counts[0] = v_h
     frame.counts[1] = v_length
-    og_share(frame, write_product__grad_q_grad_keys_grad_values_float32_float16, 2, LANES, False, v_sum + (<float64>5.0 * v_float64_2))
-    view_topu27.shape[0] = v_h
+    og_share(frame, write_product_2_grad_q_grad_keys_grad_values_float32_float16, 2, LANES, False, v_sum + (<float64>5.0 * v_float64_2))
+    view_top_2.shape[0] = v_h
     og_allocate(frame, 3, False, 1, 4)
     v_product_2 = (<float64>0.08 * v_float64_2) * v_float64_3
     v_sum_2 = <float64>8.78 + (<float64>5.0 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_top__grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_2 + v_product_2)
-    view_poweru27u27.shape[0] = v_h
-    view_poweru27u27.shape[1] = v_length
+    og_share(frame, write_top_2_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_2 + v_product_2)
+    view_power_2.shape[0] = v_h
+    view_power_2.shape[1] = v_length
     og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>0.5 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.42 * v_float64_2) * v_float64_3
     v_sum_3 = <float64>3.78 + (<float64>5.0 * v_float64_2)
     frame.counts[0] = v_h
     frame.counts[1] = v_length
-    og_share(frame, write_power___grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_3 + v_product_3)
-    view_tableu27u27u27.shape[0] = v_h
+    og_share(frame, write_power_2_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_3 + v_product_3)
+    view_table_3.shape[0] = v_h
     og_allocate(frame, 5, False, 1, 8)
     v_product_4 = (<float64>0.14 * v_float64_2) * v_float64_3
     v_sum_4 = <float64>5.06 + (<float64>5.0 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_table____grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_4 + v_product_4)
-    view_tableu27u27.shape[0] = v_h
+    og_share(frame, write_table_3_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_4 + v_product_4)
+    view_table_2.shape[0] = v_h
     og_allocate(frame, 6, False, 1, 8)
     v_sum_5 = <float64>5.7 + (<float64>5.0 * v_float64)
     v_sum_6 = v_sum_5 + ((<float64>5.0 * v_float64) * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_table___grad_q_grad_keys_grad_values_float32_float16, 1, LANES, False, v_sum_6 + v_product)
-    view_grad_productu27.shape[0] = v_h
-    view_grad_productu27.shape[1] = v_length
+    og_share(frame, write_table_2_grad_q_grad_keys_grad_values_float32_float16, 1, LANES, False, v_sum_6 + v_product)
+    view_grad_product_2.shape[0] = v_h
+    view_grad_product_2.shape[1] = v_length
     og_allocate(frame, 9, False, 2, 4)
     v_product_5 = (<float64>0.18 * v_float64) * v_float64_2
     v_sum_7 = <float64>4.42 + ((<float64>5.0 * v_float64) * v_float64_2)
     v_sum_8 = (v_sum_7 + (v_product_5 * v_float64_3)) + (<float64>5.0 * v_float64_2)
     frame.counts[0] = v_h
     frame.counts[1] = v_length
-    og_share(frame, write_grad_product__grad_q_grad_keys_grad_values_float32_float16, 2, LANES, False, v_sum_8)
+    og_share(frame, write_grad_product_2_grad_q_grad_keys_grad_values_float32_float16, 2, LANES, False, v_sum_8)
     v_sum_9 = (<float64>5.0 * v_float64) + ((<float64>5.0 * v_float64) * v_float64_2)
     frame.counts[0] = v_h
     frame.counts[1] = v_d
     og_share(frame, write_grad_q_grad_q_grad_keys_grad_values_float32_float16, 2, LANES, False, v_sum_9 + (v_product_5 * v_float64_3))
     v_g = frame.job.call[4].as_int64
-    view_table.shape[0] = v_g
-    og_allocate(frame, 11, False, 1, 1)
     v_sharing = og_quotient_int64(v_h, v_g)
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
-    v_choice_2 = og_cast_int64_to_float64(v_choice, OG_RINT, False)
-    v_float64_4 = og_cast_int64_to_float64(v_g, OG_RINT, False)
-    v_product_6 = (<float64>0.07 * v_choice_2) * v_float64_4
-    v_sum_10 = <float64>5.71 + (<float64>5.0 * v_choice_2)
-    frame.counts[0] = v_g
-    og_share(frame, write_table_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_10 + v_product_6)
     view_product.shape[0] = v_g
     view_product.shape[1] = v_choice
     view_product.shape[2] = v_length
-    og_allocate(frame, 12, False, 3, 4)
-    v_product_7 = ((<float64>5.0 * v_float64) * v_float64_2) * v_choice_2
-    v_product_8 = (<float64>0.06 * v_float64) * v_float64_2
-    v_product_9 = (<float64>5.0 * v_float64_2) * v_choice_2
-    v_sum_11 = v_product_7 + ((v_product_8 * v_choice_2) * v_float64_4)
+    og_allocate(frame, 11, False, 3, 4)
+    v_choice_2 = og_cast_int64_to_float64(v_choice, OG_RINT, False)
+    v_product_6 = ((<float64>5.0 * v_float64) * v_float64_2) * v_choice_2
+    v_product_7 = (<float64>0.06 * v_float64) * v_float64_2
+    v_float64_4 = og_cast_int64_to_float64(v_g, OG_RINT, False)
+    v_product_8 = (<float64>5.0 * v_float64_2) * v_choice_2
+    v_sum_10 = v_product_6 + ((v_product_7 * v_choice_2) * v_float64_4)
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
     frame.counts[2] = v_length
-    og_share(frame, write_product_grad_q_grad_keys_grad_values_float32_float16, 3, LANES, False, v_sum_11 + v_product_9)
+    og_share(frame, write_product_grad_q_grad_keys_grad_values_float32_float16, 3, LANES, False, v_sum_10 + v_product_8)
     view_top.shape[0] = v_g
     view_top.shape[1] = v_choice
-    og_allocate(frame, 13, False, 2, 4)
-    v_product_10 = (<float64>0.08 * v_float64_2) * v_choice_2
-    v_sum_12 = (<float64>4.47 + v_product_9) + (v_product_10 * v_float64_4)
+    og_allocate(frame, 12, False, 2, 4)
+    v_product_9 = (<float64>0.08 * v_float64_2) * v_choice_2
+    v_sum_11 = (<float64>4.47 + v_product_8) + (v_product_9 * v_float64_4)
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
-    og_share(frame, write_top_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_12 + (<float64>5.0 * v_choice_2))
-    v_s = frame.job.call[3].as_int64
-    view_power.shape[0] = v_s
-    view_power.shape[1] = v_g
-    view_power.shape[2] = v_choice
-    og_allocate(frame, 14, False, 3, 4)
+    og_share(frame, write_top_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_11 + (<float64>5.0 * v_choice_2))
+    view_power.shape[0] = v_g
+    view_power.shape[1] = v_choice
+    view_power.shape[2] = v_length
+    og_allocate(frame, 13, False, 3, 4)
+    v_product_10 = (<float64>0.42 * v_float64_2) * v_choice_2
+    v_sum_12 = (<float64>4.47 + v_product_8) + (v_product_10 * v_float64_4)
+    frame.counts[0] = v_g
+    frame.counts[1] = v_choice
+    frame.counts[2] = v_length
+    og_share(frame, write_power_grad_q_grad_keys_grad_values_float16_float32, 3, LANES, False, v_sum_12)
+    view_total.shape[0] = v_g
+    view_total.shape[1] = v_choice
+    og_allocate(frame, 14, False, 2, 4)
+    v_product_11 = (<float64>0.14 * v_float64_2) * v_choice_2
+    v_sum_13 = v_product_8 + (v_product_11 * v_float64_4)
+    frame.counts[0] = v_g
+    frame.counts[1] = v_choice
+    og_share(frame, write_total_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_13 + (<float64>5.0 * v_choice_2))
+    view_table.shape[0] = v_g
+    view_table.shape[1] = v_choice
+    og_allocate(frame, 15, False, 2, 8)
+    v_sum_14 = v_sum_10 + ((<float64>5.0 * v_float64) * v_choice_2)
+    frame.counts[0] = v_g
+    frame.counts[1] = v_choice
+    og_share(frame, write_table_grad_q_grad_keys_grad_values_float32_float16, 2, LANES, False, v_sum_14 + (<float64>5.0 * v_choice_2))
+    v_s = frame.job.call[1].as_int64
+    view_power_3.shape[0] = v_s
+    view_power_3.shape[1] = v_g
+    view_power_3.shape[2] = v_choice
+    og_allocate(frame, 16, False, 3, 4)
     v_float64_5 = og_cast_int64_to_float64(v_s, OG_RINT, False)
-    v_product_11 = ((<float64>5.0 * v_float64) * v_choice_2) * v_float64_5
-    v_product_12 = ((<float64>0.06 * v_float64) * v_choice_2) * v_float64_5
-    v_product_13 = (<float64>5.0 * v_choice_2) * v_float64_5
-    v_sum_13 = (<float64>4.49 + v_product_11) + (v_product_12 * v_float64_4)
+    v_product_12 = ((<float64>5.0 * v_float64) * v_choice_2) * v_float64_5
+    v_product_13 = ((<float64>0.06 * v_float64) * v_choice_2) * v_float64_5
+    v_product_14 = (<float64>5.0 * v_choice_2) * v_float64_5
+    v_sum_15 = (<float64>4.49 + v_product_12) + (v_product_13 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_choice
-    og_share(frame, write_power_grad_q_grad_keys_grad_values_float32_float16, 3, LANES, False, v_sum_13 + v_product_13)
-    view_poweru27.shape[0] = v_g
-    view_poweru27.shape[1] = v_choice
-    view_poweru27.shape[2] = v_length
-    og_allocate(frame, 15, False, 3, 4)
-    v_product_14 = (<float64>0.5 * v_float64_2) * v_choice_2
-    v_sum_14 = (<float64>4.47 + v_product_9) + (v_product_14 * v_float64_4)
-    frame.counts[0] = v_g
-    frame.counts[1] = v_choice
-    frame.counts[2] = v_length
-    og_share(frame, write_power__grad_q_grad_keys_grad_values_float16_float32, 3, LANES, False, v_sum_14)
-    view_total.shape[0] = v_g
-    view_total.shape[1] = v_choice
-    og_allocate(frame, 16, False, 2, 4)
-    v_product_15 = (<float64>0.14 * v_float64_2) * v_choice_2
-    v_sum_15 = v_product_9 + (v_product_15 * v_float64_4)
-    frame.counts[0] = v_g
-    frame.counts[1] = v_choice
-    og_share(frame, write_total_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_15 + (<float64>5.0 * v_choice_2))
-    view_tableu27.shape[0] = v_g
-    view_tableu27.shape[1] = v_choice
-    og_allocate(frame, 17, False, 2, 8)
-    v_sum_16 = v_sum_11 + ((<float64>5.0 * v_float64) * v_choice_2)
-    frame.counts[0] = v_g
-    frame.counts[1] = v_choice
-    og_share(frame, write_table__grad_q_grad_keys_grad_values_float32_float16, 2, LANES, False, v_sum_16 + (<float64>5.0 * v_choice_2))
+    og_share(frame, write_power_3_grad_q_grad_keys_grad_values_float32_float16, 3, LANES, False, v_sum_15 + v_product_14)
     view_grad_product.shape[0] = v_s
     view_grad_product.shape[1] = v_g
     view_grad_product.shape[2] = v_choice
-    og_allocate(frame, 18, False, 3, 4)
-    v_product_16 = ((<float64>0.14 * v_float64) * v_choice_2) * v_float64_5
-    v_sum_17 = (<float64>4.49 + v_product_11) + (v_product_16 * v_float64_4)
+    og_allocate(frame, 17, False, 3, 4)
+    v_product_15 = ((<float64>0.14 * v_float64) * v_choice_2) * v_float64_5
+    v_sum_16 = (<float64>4.49 + v_product_12) + (v_product_15 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_choice
-    og_share(frame, write_grad_product_grad_q_grad_keys_grad_values_float32_float16, 3, LANES, False, v_sum_17 + v_product_13)
+    og_share(frame, write_grad_product_grad_q_grad_keys_grad_values_float32_float16, 3, LANES, False, v_sum_16 + v_product_14)
+    view_table_4.shape[0] = v_g
+    og_allocate(frame, 18, False, 1, 1)
+    v_product_16 = (<float64>0.07 * v_choice_2) * v_float64_4
+    v_sum_17 = <float64>5.71 + (<float64>5.0 * v_choice_2)
+    frame.counts[0] = v_g
+    og_share(frame, write_table_4_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_17 + v_product_16)
     v_product_17 = ((<float64>10.0 * v_float64) * v_choice_2) * v_float64_5
     v_product_18 = ((<float64>0.36 * v_float64) * v_choice_2) * v_float64_5
     v_product_19 = (<float64>10.0 * v_float64) * v_float64_5
@@ -4800,10 +7851,10 @@ cdef void run_grad_q_grad_keys_grad_values_float32_float16(Job* job) noexcept no
 
 # ---- T = float32, A = float32, keys = bfloat16, values = bfloat16
 # Uses check_keys_grad_q_grad_keys_grad_values_float16_float32, check_values_grad_q_grad_keys_grad_values_float16_float32, check_keys_grad_q_grad_keys_grad_values_float16_float32_2,
-#      check_values_grad_q_grad_keys_grad_values_float16_float32_2, write_top__grad_q_grad_keys_grad_values_float16_float32, write_power___grad_q_grad_keys_grad_values_float16_float32,
-#      write_table____grad_q_grad_keys_grad_values_float16_float32, write_table_grad_q_grad_keys_grad_values_float16_float32, write_top_grad_q_grad_keys_grad_values_float16_float32,
-#      write_power__grad_q_grad_keys_grad_values_float16_float32, write_total_grad_q_grad_keys_grad_values_float16_float32.
-cdef void write_product__grad_q_grad_keys_grad_values_float32_bfloat16(void* context, int64 task, int worker) noexcept nogil:
+#      check_values_grad_q_grad_keys_grad_values_float16_float32_2, write_top_2_grad_q_grad_keys_grad_values_float16_float32, write_power_2_grad_q_grad_keys_grad_values_float16_float32,
+#      write_table_3_grad_q_grad_keys_grad_values_float16_float32, write_top_grad_q_grad_keys_grad_values_float16_float32, write_power_grad_q_grad_keys_grad_values_float16_float32,
+#      write_total_grad_q_grad_keys_grad_values_float16_float32, write_table_4_grad_q_grad_keys_grad_values_float16_float32.
+cdef void write_product_2_grad_q_grad_keys_grad_values_float32_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -4816,93 +7867,205 @@ cdef void write_product__grad_q_grad_keys_grad_values_float32_bfloat16(void* con
         int64 stop_p
         int64 v_p
         int64 count_p
-        og_view* view_productu27 = views + 0
-        char* at_productu27
-        Lanes room_productu27[32]
-        float32* to_productu27
+        og_view* view_product_2 = views + 0
+        og_axis axis_product_2_0
+        char* at_product_2
+        og_axis axis_product_2_1
+        Lanes room_product_2[32]
+        float32* to_product_2
         float32 out_product[LANES]
-        int64 v_p_2
         Lanes room_product[32]
         float32* all_product = <float32*>room_product
+        int64 v_part
+        int64 v_p_2
         float32 acc_product[LANES]
-        float32 saved_product[LANES]
+        float32 acc_product_2[LANES]
+        float32 acc_product_3[LANES]
+        float32 acc_product_4[LANES]
         int64 v_d
         int64 v_k
         int64 count_k
+        float32 saved_product[LANES]
+        float32 saved_product_2[LANES]
+        float32 saved_product_3[LANES]
+        float32 saved_product_4[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
+        int64 v_product
+        int64 v_sum
         int64 v_h
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_keys_1
         char* at_keys
+        og_axis axis_keys_0
         char* at_keys_2
+        og_axis axis_keys_2
         const bfloat16* in_keys_2
         Lanes room_keys[32]
         og_view* view_q = views + 2
+        og_axis axis_q_0
         char* at_q
+        og_axis axis_q_1
         const float32* in_q
         Lanes room_q[32]
-        float32 v_product
+        float32 in_keys_3[LANES]
+        int64 v_product_2
+        int64 v_sum_2
+        char* at_keys_3
+        const bfloat16* in_keys_4
+        Lanes room_keys_2[32]
+        float32 in_keys_5[LANES]
+        int64 v_product_3
+        int64 v_sum_3
+        char* at_keys_4
+        const bfloat16* in_keys_6
+        Lanes room_keys_3[32]
+        float32 in_keys_7[LANES]
+        char* at_keys_5
+        const bfloat16* in_keys_8
+        Lanes room_keys_4[32]
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        float32 v_plus_product_4
+        float32 v_product_4
+        float32 v_product_5
+        float32 v_product_6
+        float32 v_product_7
+        int64 v_p_3
+        float32 acc_product_5[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float32 saved_product_5[LANES]
+        float32 in_keys_9[LANES]
+        char* at_keys_6
+        const bfloat16* in_keys_10
+        Lanes room_keys_5[32]
+        const float32* in_q_2
+        Lanes room_q_2[32]
+        float32 v_product_8
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_p = stop[1]
-    v_d = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
+    axis_product_2_0 = og_axis_of(view_product_2, 0)
+    axis_product_2_1 = og_axis_of(view_product_2, 1)
+    v_d = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_keys_1 = og_axis_of(view_keys, 1)
+    axis_keys_0 = og_axis_of(view_keys, 0)
+    axis_keys_2 = og_axis_of(view_keys, 2)
+    axis_q_0 = og_axis_of(view_q, 0)
+    axis_q_1 = og_axis_of(view_q, 1)
     for v_i in range(first[0], stop_i):
-        at_productu27 = og_along(view_productu27.data, view_productu27, 0, v_i)
+        at_product_2 = og_along(view_product_2.data, axis_product_2_0, v_i)
         v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_keys = og_along(view_keys.data, view_keys, 1, v_quotient)
-        at_q = og_along(view_q.data, view_q, 0, v_i)
+        at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
+        at_q = og_along(view_q.data, axis_q_0, v_i)
         v_p = first[1]
         while v_p < stop_p:
             count_p = min(stop_p - v_p, 1024)
             count_p = og_whole_blocks(count_p)
-            to_productu27 = <float32*>og_outlet(room_productu27, count_p, 4, at_productu27, view_productu27, 1, v_p, <int64>1)
-            for v_p_2 in range(v_p, v_p + count_p):
+            to_product_2 = <float32*>og_outlet(room_product_2, count_p, LANES, 4, at_product_2, axis_product_2_1, v_p, <int64>1)
+            v_part = count_p // 4
+            v_product = <int64>3 * v_part
+            v_product_2 = <int64>2 * v_part
+            v_product_3 = <int64>1 * v_part
+            for v_p_2 in range(v_p, v_p + v_part):
                 for lane in range(LANES):
                     acc_product[lane] = <float32>0.0
-                at_keys_2 = og_along(at_keys, view_keys, 0, v_p_2)
+                    acc_product_2[lane] = <float32>0.0
+                    acc_product_3[lane] = <float32>0.0
+                    acc_product_4[lane] = <float32>0.0
+                v_sum = v_p_2 + v_product
+                at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
+                v_sum_2 = v_p_2 + v_product_2
+                at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
+                v_sum_3 = v_p_2 + v_product_3
+                at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
+                at_keys_5 = og_along(at_keys, axis_keys_0, v_p_2)
                 v_k = 0
                 while v_k < v_d:
                     count_k = min(v_d - v_k, 1024)
                     count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_product[lane] = acc_product[lane]
-                    in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, 2, at_keys_2, view_keys, 2, v_k, <int64>1)
-                    in_q = <const float32*>og_window(room_q, count_k, 4, at_q, view_q, 1, v_k, <int64>1)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_product[lane] = acc_product[lane]
+                            saved_product_2[lane] = acc_product_2[lane]
+                            saved_product_3[lane] = acc_product_3[lane]
+                            saved_product_4[lane] = acc_product_4[lane]
+                    in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                    in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
+                    in_keys_4 = <const bfloat16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
+                    in_keys_6 = <const bfloat16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
+                    in_keys_8 = <const bfloat16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
+                    og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
                     for block in range(0, count_k, 32):
                         og_load_bfloat16(in_keys, in_keys_2 + block)
+                        og_load_bfloat16(in_keys_3, in_keys_4 + block)
+                        og_load_bfloat16(in_keys_5, in_keys_6 + block)
+                        og_load_bfloat16(in_keys_7, in_keys_8 + block)
                         for lane in range(LANES):
-                            acc_product[lane] = acc_product[lane] + ((in_q[block + lane]) * in_keys[lane])
+                            v_plus_product = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys_7[lane])
+                            v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_5[lane])
+                            v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_3[lane])
+                            v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[lane])
+                            acc_product[lane] = v_plus_product
+                            acc_product_2[lane] = v_plus_product_2
+                            acc_product_3[lane] = v_plus_product_3
+                            acc_product_4[lane] = v_plus_product_4
                     if count_k < LANES:
                         for lane in range(LANES):
                             acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
+                            acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
+                            acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
+                            acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
                     v_k += count_k
-                for lane in range(16):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 16])
-                for lane in range(8):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 8])
-                for lane in range(4):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 4])
-                for lane in range(2):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 2])
-                for lane in range(1):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 1])
-                v_product = acc_product[0]
-                all_product[v_p_2 - v_p] = v_product
+                v_product_4 = og_add_lanes_float32(acc_product)
+                v_product_5 = og_add_lanes_float32(acc_product_2)
+                v_product_6 = og_add_lanes_float32(acc_product_3)
+                v_product_7 = og_add_lanes_float32(acc_product_4)
+                all_product[v_p_2 - v_p] = v_product_4
+                all_product[v_sum_3 - v_p] = v_product_5
+                all_product[v_sum_2 - v_p] = v_product_6
+                all_product[v_sum - v_p] = v_product_7
+            for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
+                for lane in range(LANES):
+                    acc_product_5[lane] = <float32>0.0
+                at_keys_6 = og_along(at_keys, axis_keys_0, v_p_3)
+                v_k_2 = 0
+                while v_k_2 < v_d:
+                    count_k_2 = min(v_d - v_k_2, 1024)
+                    count_k_2 = og_whole_blocks(count_k_2)
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            saved_product_5[lane] = acc_product_5[lane]
+                    in_keys_10 = <const bfloat16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
+                    og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
+                    in_q_2 = <const float32*>og_window(room_q_2, count_k_2, LANES, 4, at_q, axis_q_1, v_k_2, <int64>1)
+                    for block in range(0, count_k_2, 32):
+                        og_load_bfloat16(in_keys_9, in_keys_10 + block)
+                        for lane in range(LANES):
+                            acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_2[block + lane], in_keys_9[lane])
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
+                    v_k_2 += count_k_2
+                v_product_8 = og_add_lanes_float32(acc_product_5)
+                all_product[v_p_3 - v_p] = v_product_8
             for block in range(0, count_p, 32):
                 for lane in range(LANES):
                     out_product[lane] = all_product[block + lane]
-                og_put(to_productu27 + block, out_product)
-            if to_productu27 == <float32*>room_productu27:
-                og_drain(room_productu27, count_p, 4, at_productu27, view_productu27, 1, v_p, <int64>1)
+                og_put(to_product_2 + block, out_product)
+            if to_product_2 == <float32*>room_product_2:
+                og_drain(room_product_2, count_p, LANES, 4, at_product_2, axis_product_2_1, v_p, <int64>1)
             v_p += count_p
 
 
-cdef void write_table___grad_q_grad_keys_grad_values_float32_bfloat16(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_table_2_grad_q_grad_keys_grad_values_float32_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -4913,44 +8076,82 @@ cdef void write_table___grad_q_grad_keys_grad_values_float32_bfloat16(void* cont
         int64 stop_i
         int64 v_i
         int64 count_i
-        og_view* view_tableu27u27 = views + 6
-        Lanes room_tableu27u27[32]
-        float64* to_tableu27u27
+        og_view* view_table_2 = views + 6
+        og_axis axis_table_2_0
+        Lanes room_table_2[32]
+        float64* to_table_2
         float64 out_sum[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_i_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_d
         int64 v_k
         int64 count_k
-        og_view* view_tableu27u27u27 = views + 5
-        char* at_tableu27u27u27
-        float64 v_tableu27u27u27
+        float64 saved_sum[LANES]
+        og_view* view_table_3 = views + 5
+        og_axis axis_table_3_0
+        char* at_table_3
+        float64 v_table_3
         float32 v_total
         Lanes room_mixed[32]
         float32* all_mixed = <float32*>room_mixed
         float32 out_constant[LANES]
-        int64 v_p
         int64 v_length
-        float32 out_sum_2[LANES]
+        int64 v_p
+        float32 out_plus_product[LANES]
         float32 in_values[LANES]
         og_view* view_values = views + 7
         int64 v_h
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_values_1
         char* at_values
+        og_axis axis_values_0
         char* at_values_2
+        og_axis axis_values_2
         const bfloat16* in_values_2
         Lanes room_values[32]
-        og_view* view_poweru27u27 = views + 4
-        char* at_poweru27u27
-        char* at_poweru27u27_2
+        og_view* view_power_2 = views + 4
+        og_axis axis_power_2_0
+        char* at_power_2
+        og_axis axis_power_2_1
+        char* at_power_2_2
         float32 v_power
+        float32 in_values_3[LANES]
+        char* at_values_3
+        const bfloat16* in_values_4
+        Lanes room_values_2[32]
+        char* at_power_2_3
+        float32 v_power_2
+        float32 in_values_5[LANES]
+        char* at_values_4
+        const bfloat16* in_values_6
+        Lanes room_values_3[32]
+        char* at_power_2_4
+        float32 v_power_3
+        float32 in_values_7[LANES]
+        char* at_values_5
+        const bfloat16* in_values_8
+        Lanes room_values_4[32]
+        char* at_power_2_5
+        float32 v_power_4
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        int64 v_p_2
+        float32 out_plus_product_2[LANES]
+        float32 in_values_9[LANES]
+        char* at_values_6
+        const bfloat16* in_values_10
+        Lanes room_values_5[32]
+        char* at_power_2_6
+        float32 v_power_5
         og_view* view_grad_y = views + 8
+        og_axis axis_grad_y_0
         char* at_grad_y
+        og_axis axis_grad_y_1
         const float32* in_grad_y
         Lanes room_grad_y[32]
         float32 v_ratio
@@ -4958,47 +8159,91 @@ cdef void write_table___grad_q_grad_keys_grad_values_float32_bfloat16(void* cont
         float64 v_sum
     og_box(frame, task, first, stop)
     stop_i = stop[0]
-    v_d = frame.job.call[1].as_int64
+    axis_table_2_0 = og_axis_of(view_table_2, 0)
+    v_d = frame.job.call[2].as_int64
+    axis_table_3_0 = og_axis_of(view_table_3, 0)
     v_length = frame.job.call[0].as_int64
-    v_h = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_values_1 = og_axis_of(view_values, 1)
+    axis_values_0 = og_axis_of(view_values, 0)
+    axis_values_2 = og_axis_of(view_values, 2)
+    axis_power_2_0 = og_axis_of(view_power_2, 0)
+    axis_power_2_1 = og_axis_of(view_power_2, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     v_i = first[0]
     while v_i < stop_i:
         count_i = min(stop_i - v_i, 1024)
         count_i = og_whole_blocks(count_i)
-        to_tableu27u27 = <float64*>og_outlet(room_tableu27u27, count_i, 8, view_tableu27u27.data, view_tableu27u27, 0, v_i, <int64>1)
+        to_table_2 = <float64*>og_outlet(room_table_2, count_i, LANES, 8, view_table_2.data, axis_table_2_0, v_i, <int64>1)
         for v_i_2 in range(v_i, v_i + count_i):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            at_tableu27u27u27 = og_along(view_tableu27u27u27.data, view_tableu27u27u27, 0, v_i_2)
-            v_tableu27u27u27 = (<const float64*>og_or_zero(at_tableu27u27u27))[0]
-            v_total = <float32>v_tableu27u27u27
+            at_table_3 = og_along(view_table_3.data, axis_table_3_0, v_i_2)
+            v_table_3 = (<const float64*>og_or_zero(at_table_3))[0]
+            v_total = <float32>v_table_3
             v_quotient = og_quotient_int64(v_i_2, v_sharing)
-            at_values = og_along(view_values.data, view_values, 1, v_quotient)
-            at_poweru27u27 = og_along(view_poweru27u27.data, view_poweru27u27, 0, v_i_2)
-            at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_i_2)
+            at_values = og_along(view_values.data, axis_values_1, v_quotient)
+            at_power_2 = og_along(view_power_2.data, axis_power_2_0, v_i_2)
+            at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_i_2)
             v_k = 0
             while v_k < v_d:
                 count_k = min(v_d - v_k, 1024)
                 count_k = og_whole_blocks(count_k)
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
+                if count_k < LANES:
+                    for lane in range(LANES):
+                        saved_sum[lane] = acc_sum[lane]
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
                         out_constant[lane] = <float32>0.0
                     og_put(all_mixed + block, out_constant)
-                for v_p in range(v_length):
-                    at_values_2 = og_along(at_values, view_values, 0, v_p)
-                    in_values_2 = <const bfloat16*>og_window(room_values, count_k, 2, at_values_2, view_values, 2, v_k, <int64>1)
-                    at_poweru27u27_2 = og_along(at_poweru27u27, view_poweru27u27, 1, v_p)
-                    v_power = (<const float32*>og_or_zero(at_poweru27u27_2))[0]
+                for v_p in range(0, v_length - 3, 4):
+                    at_values_2 = og_along(at_values, axis_values_0, v_p + <int64>3)
+                    in_values_2 = <const bfloat16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_2, count_k * 2, axis_values_0)
+                    at_power_2_2 = og_along(at_power_2, axis_power_2_1, v_p + <int64>3)
+                    v_power = (<const float32*>og_or_zero(at_power_2_2))[0]
+                    at_values_3 = og_along(at_values, axis_values_0, v_p + <int64>2)
+                    in_values_4 = <const bfloat16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
+                    at_power_2_3 = og_along(at_power_2, axis_power_2_1, v_p + <int64>2)
+                    v_power_2 = (<const float32*>og_or_zero(at_power_2_3))[0]
+                    at_values_4 = og_along(at_values, axis_values_0, v_p + <int64>1)
+                    in_values_6 = <const bfloat16*>og_window(room_values_3, count_k, LANES, 2, at_values_4, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_6, count_k * 2, axis_values_0)
+                    at_power_2_4 = og_along(at_power_2, axis_power_2_1, v_p + <int64>1)
+                    v_power_3 = (<const float32*>og_or_zero(at_power_2_4))[0]
+                    at_values_5 = og_along(at_values, axis_values_0, v_p)
+                    in_values_8 = <const bfloat16*>og_window(room_values_4, count_k, LANES, 2, at_values_5, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_8, count_k * 2, axis_values_0)
+                    at_power_2_5 = og_along(at_power_2, axis_power_2_1, v_p)
+                    v_power_4 = (<const float32*>og_or_zero(at_power_2_5))[0]
                     for block in range(0, count_k, 32):
                         og_load_bfloat16(in_values, in_values_2 + block)
+                        og_load_bfloat16(in_values_3, in_values_4 + block)
+                        og_load_bfloat16(in_values_5, in_values_6 + block)
+                        og_load_bfloat16(in_values_7, in_values_8 + block)
                         for lane in range(LANES):
-                            out_sum_2[lane] = (all_mixed[block + lane]) + (v_power * in_values[lane])
-                        og_put(all_mixed + block, out_sum_2)
-                in_grad_y = <const float32*>og_window(room_grad_y, count_k, 4, at_grad_y, view_grad_y, 1, v_k, <int64>1)
+                            v_plus_product = og_plus_product_float32(all_mixed[block + lane], v_power_4, in_values_7[lane])
+                            v_plus_product_2 = og_plus_product_float32(v_plus_product, v_power_3, in_values_5[lane])
+                            v_plus_product_3 = og_plus_product_float32(v_plus_product_2, v_power_2, in_values_3[lane])
+                            out_plus_product[lane] = og_plus_product_float32(v_plus_product_3, v_power, in_values[lane])
+                        og_put(all_mixed + block, out_plus_product)
+                for v_p_2 in range(v_length & -4 if v_length > 0 else 0, v_length):
+                    at_values_6 = og_along(at_values, axis_values_0, v_p_2)
+                    in_values_10 = <const bfloat16*>og_window(room_values_5, count_k, LANES, 2, at_values_6, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_10, count_k * 2, axis_values_0)
+                    at_power_2_6 = og_along(at_power_2, axis_power_2_1, v_p_2)
+                    v_power_5 = (<const float32*>og_or_zero(at_power_2_6))[0]
+                    for block in range(0, count_k, 32):
+                        og_load_bfloat16(in_values_9, in_values_10 + block)
+                        for lane in range(LANES):
+                            out_plus_product_2[lane] = og_plus_product_float32(all_mixed[block + lane], v_power_5, in_values_9[lane])
+                        og_put(all_mixed + block, out_plus_product_2)
+                in_grad_y = <const float32*>og_window(room_grad_y, count_k, LANES, 4, at_grad_y, axis_grad_y_1, v_k, <int64>1)
+                og_fetch_ahead(in_grad_y, count_k * 4, axis_grad_y_0)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
                         v_ratio = ((all_mixed[block + lane]) / v_total) / v_total
@@ -5008,28 +8253,18 @@ cdef void write_table___grad_q_grad_keys_grad_values_float32_bfloat16(void* cont
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
                 v_k += count_k
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum = acc_sum[0]
+            v_sum = og_add_lanes_float64(acc_sum)
             all_sum[v_i_2 - v_i] = v_sum
         for block in range(0, count_i, 32):
             for lane in range(LANES):
                 out_sum[lane] = all_sum[block + lane]
-            og_put(to_tableu27u27 + block, out_sum)
-        if to_tableu27u27 == <float64*>room_tableu27u27:
-            og_drain(room_tableu27u27, count_i, 8, view_tableu27u27.data, view_tableu27u27, 0, v_i, <int64>1)
+            og_put(to_table_2 + block, out_sum)
+        if to_table_2 == <float64*>room_table_2:
+            og_drain(room_table_2, count_i, LANES, 8, view_table_2.data, axis_table_2_0, v_i, <int64>1)
         v_i += count_i
 
 
-cdef void write_grad_product__grad_q_grad_keys_grad_values_float32_bfloat16(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -5042,48 +8277,85 @@ cdef void write_grad_product__grad_q_grad_keys_grad_values_float32_bfloat16(void
         int64 stop_p
         int64 v_p
         int64 count_p
-        og_view* view_grad_productu27 = views + 9
-        char* at_grad_productu27
-        Lanes room_grad_productu27[32]
-        float32* to_grad_productu27
+        og_view* view_grad_product_2 = views + 9
+        og_axis axis_grad_product_2_0
+        char* at_grad_product_2
+        og_axis axis_grad_product_2_1
+        Lanes room_grad_product_2[32]
+        float32* to_grad_product_2
         float32 out_grad_product[LANES]
         float64 v_d
         float32 v_pow
-        og_view* view_poweru27u27 = views + 4
-        char* at_poweru27u27
+        og_view* view_power_2 = views + 4
+        og_axis axis_power_2_0
+        char* at_power_2
+        og_axis axis_power_2_1
         const float32* in_power
         Lanes room_power[32]
-        int64 v_p_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_p_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_d_2
         int64 v_k
         int64 count_k
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         float32 in_values[LANES]
         og_view* view_values = views + 7
+        int64 v_product
+        int64 v_sum
         int64 v_h
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_values_1
         char* at_values
+        og_axis axis_values_0
         char* at_values_2
+        og_axis axis_values_2
         const bfloat16* in_values_2
         Lanes room_values[32]
-        og_view* view_tableu27u27u27 = views + 5
-        char* at_tableu27u27u27
-        float64 v_tableu27u27u27
+        og_view* view_table_3 = views + 5
+        og_axis axis_table_3_0
+        char* at_table_3
+        float64 v_table_3
         float32 v_total
         og_view* view_grad_y = views + 8
+        og_axis axis_grad_y_0
         char* at_grad_y
+        og_axis axis_grad_y_1
         const float32* in_grad_y
         Lanes room_grad_y[32]
+        float32 in_values_3[LANES]
+        char* at_values_3
+        const bfloat16* in_values_4
+        Lanes room_values_2[32]
         float32 v_grad_mixed
-        float64 v_sum
-        og_view* view_tableu27u27 = views + 6
-        char* at_tableu27u27
-        float64 v_tableu27u27
+        float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        int64 v_p_3
+        float64 acc_sum_3[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float64 saved_sum_3[LANES]
+        float32 in_values_5[LANES]
+        char* at_values_4
+        const bfloat16* in_values_6
+        Lanes room_values_3[32]
+        const float32* in_grad_y_2
+        Lanes room_grad_y_2[32]
+        float32 v_grad_mixed_2
+        float64 v_product_2
+        float64 v_sum_6
+        og_view* view_table_2 = views + 6
+        og_axis axis_table_2_0
+        char* at_table_2
+        float64 v_table_2
         float32 v_grad_total
         float64 v_float64
         float32 v_grad_power
@@ -5091,72 +8363,116 @@ cdef void write_grad_product__grad_q_grad_keys_grad_values_float32_bfloat16(void
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_p = stop[1]
+    axis_grad_product_2_0 = og_axis_of(view_grad_product_2, 0)
+    axis_grad_product_2_1 = og_axis_of(view_grad_product_2, 1)
     v_d = frame.job.call[5].as_float64
     v_pow = <float32>og_pow_float64(v_d, <float64>-0.5)
-    v_d_2 = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
+    axis_power_2_0 = og_axis_of(view_power_2, 0)
+    axis_power_2_1 = og_axis_of(view_power_2, 1)
+    v_d_2 = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_values_1 = og_axis_of(view_values, 1)
+    axis_values_0 = og_axis_of(view_values, 0)
+    axis_values_2 = og_axis_of(view_values, 2)
+    axis_table_3_0 = og_axis_of(view_table_3, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
+    axis_table_2_0 = og_axis_of(view_table_2, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_productu27 = og_along(view_grad_productu27.data, view_grad_productu27, 0, v_i)
-        at_poweru27u27 = og_along(view_poweru27u27.data, view_poweru27u27, 0, v_i)
+        at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
+        at_power_2 = og_along(view_power_2.data, axis_power_2_0, v_i)
         v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_values = og_along(view_values.data, view_values, 1, v_quotient)
-        at_tableu27u27u27 = og_along(view_tableu27u27u27.data, view_tableu27u27u27, 0, v_i)
-        v_tableu27u27u27 = (<const float64*>og_or_zero(at_tableu27u27u27))[0]
-        v_total = <float32>v_tableu27u27u27
-        at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_i)
-        at_tableu27u27 = og_along(view_tableu27u27.data, view_tableu27u27, 0, v_i)
-        v_tableu27u27 = (<const float64*>og_or_zero(at_tableu27u27))[0]
-        v_grad_total = <float32>v_tableu27u27
+        at_values = og_along(view_values.data, axis_values_1, v_quotient)
+        at_table_3 = og_along(view_table_3.data, axis_table_3_0, v_i)
+        v_table_3 = (<const float64*>og_or_zero(at_table_3))[0]
+        v_total = <float32>v_table_3
+        at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_i)
+        at_table_2 = og_along(view_table_2.data, axis_table_2_0, v_i)
+        v_table_2 = (<const float64*>og_or_zero(at_table_2))[0]
+        v_grad_total = <float32>v_table_2
         v_float64 = <float64>v_grad_total
         v_p = first[1]
         while v_p < stop_p:
             count_p = min(stop_p - v_p, 1024)
             count_p = og_whole_blocks(count_p)
-            to_grad_productu27 = <float32*>og_outlet(room_grad_productu27, count_p, 4, at_grad_productu27, view_grad_productu27, 1, v_p, <int64>1)
-            in_power = <const float32*>og_window(room_power, count_p, 4, at_poweru27u27, view_poweru27u27, 1, v_p, <int64>1)
-            for v_p_2 in range(v_p, v_p + count_p):
+            to_grad_product_2 = <float32*>og_outlet(room_grad_product_2, count_p, LANES, 4, at_grad_product_2, axis_grad_product_2_1, v_p, <int64>1)
+            in_power = <const float32*>og_window(room_power, count_p, LANES, 4, at_power_2, axis_power_2_1, v_p, <int64>1)
+            og_fetch_ahead(in_power, count_p * 4, axis_power_2_0)
+            v_part = count_p // 2
+            v_product = <int64>1 * v_part
+            for v_p_2 in range(v_p, v_p + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
-                at_values_2 = og_along(at_values, view_values, 0, v_p_2)
+                    acc_sum_2[lane] = <float64>0.0
+                v_sum = v_p_2 + v_product
+                at_values_2 = og_along(at_values, axis_values_0, v_sum)
+                at_values_3 = og_along(at_values, axis_values_0, v_p_2)
                 v_k = 0
                 while v_k < v_d_2:
                     count_k = min(v_d_2 - v_k, 1024)
                     count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    in_values_2 = <const bfloat16*>og_window(room_values, count_k, 2, at_values_2, view_values, 2, v_k, <int64>1)
-                    in_grad_y = <const float32*>og_window(room_grad_y, count_k, 4, at_grad_y, view_grad_y, 1, v_k, <int64>1)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_values_2 = <const bfloat16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
+                    in_grad_y = <const float32*>og_window(room_grad_y, count_k, LANES, 4, at_grad_y, axis_grad_y_1, v_k, <int64>1)
+                    in_values_4 = <const bfloat16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
                     for block in range(0, count_k, 32):
                         og_load_bfloat16(in_values, in_values_2 + block)
+                        og_load_bfloat16(in_values_3, in_values_4 + block)
                         for lane in range(LANES):
                             v_grad_mixed = (in_grad_y[block + lane]) / v_total
-                            acc_sum[lane] = acc_sum[lane] + (<float64>(v_grad_mixed * in_values[lane]))
+                            v_sum_2 = acc_sum[lane] + (<float64>(v_grad_mixed * in_values_3[lane]))
+                            v_sum_3 = acc_sum_2[lane] + (<float64>(v_grad_mixed * in_values[lane]))
+                            acc_sum[lane] = v_sum_2
+                            acc_sum_2[lane] = v_sum_3
                     if count_k < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
                     v_k += count_k
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum = acc_sum[0]
-                all_sum[v_p_2 - v_p] = v_sum
+                v_sum_4 = og_add_lanes_float64(acc_sum)
+                v_sum_5 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_p_2 - v_p] = v_sum_4
+                all_sum[v_sum - v_p] = v_sum_5
+            for v_p_3 in range(v_p + (count_p & -2), v_p + count_p):
+                for lane in range(LANES):
+                    acc_sum_3[lane] = <float64>0.0
+                at_values_4 = og_along(at_values, axis_values_0, v_p_3)
+                v_k_2 = 0
+                while v_k_2 < v_d_2:
+                    count_k_2 = min(v_d_2 - v_k_2, 1024)
+                    count_k_2 = og_whole_blocks(count_k_2)
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            saved_sum_3[lane] = acc_sum_3[lane]
+                    in_values_6 = <const bfloat16*>og_window(room_values_3, count_k_2, LANES, 2, at_values_4, axis_values_2, v_k_2, <int64>1)
+                    og_fetch_ahead(in_values_6, count_k_2 * 2, axis_values_0)
+                    in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_k_2, LANES, 4, at_grad_y, axis_grad_y_1, v_k_2, <int64>1)
+                    for block in range(0, count_k_2, 32):
+                        og_load_bfloat16(in_values_5, in_values_6 + block)
+                        for lane in range(LANES):
+                            v_grad_mixed_2 = (in_grad_y_2[block + lane]) / v_total
+                            v_product_2 = <float64>(v_grad_mixed_2 * in_values_5[lane])
+                            acc_sum_3[lane] = acc_sum_3[lane] + v_product_2
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum_3[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_3[lane], saved_sum_3[lane])
+                    v_k_2 += count_k_2
+                v_sum_6 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_p_3 - v_p] = v_sum_6
             for block in range(0, count_p, 32):
                 for lane in range(LANES):
                     v_grad_power = <float32>(v_float64 + (all_sum[block + lane]))
                     v_grad_score = v_grad_power * (in_power[block + lane])
                     out_grad_product[lane] = v_grad_score * v_pow
-                og_put(to_grad_productu27 + block, out_grad_product)
-            if to_grad_productu27 == <float32*>room_grad_productu27:
-                og_drain(room_grad_productu27, count_p, 4, at_grad_productu27, view_grad_productu27, 1, v_p, <int64>1)
+                og_put(to_grad_product_2 + block, out_grad_product)
+            if to_grad_product_2 == <float32*>room_grad_product_2:
+                og_drain(room_grad_product_2, count_p, LANES, 4, at_grad_product_2, axis_grad_product_2_1, v_p, <int64>1)
             v_p += count_p
 
 
@@ -5174,15 +8490,18 @@ cdef void write_grad_q_grad_q_grad_keys_grad_values_float32_bfloat16(void* conte
         int64 v_k
         int64 count_k
         og_view* view_grad_q = views + 10
+        og_axis axis_grad_q_0
         char* at_grad_q
+        og_axis axis_grad_q_1
         Lanes room_grad_q[32]
         float32* to_grad_q
+        bint far_grad_q
         float32 out_choice[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_p
         int64 v_length
+        int64 v_p
         float64 out_sum[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
@@ -5190,56 +8509,136 @@ cdef void write_grad_q_grad_q_grad_keys_grad_values_float32_bfloat16(void* conte
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_keys_1
         char* at_keys
+        og_axis axis_keys_0
         char* at_keys_2
+        og_axis axis_keys_2
         const bfloat16* in_keys_2
         Lanes room_keys[32]
-        og_view* view_grad_productu27 = views + 9
-        char* at_grad_productu27
-        char* at_grad_productu27_2
+        og_view* view_grad_product_2 = views + 9
+        og_axis axis_grad_product_2_0
+        char* at_grad_product_2
+        og_axis axis_grad_product_2_1
+        char* at_grad_product_2_2
         float32 v_grad_product
+        float32 in_keys_3[LANES]
+        char* at_keys_3
+        const bfloat16* in_keys_4
+        Lanes room_keys_2[32]
+        char* at_grad_product_2_3
+        float32 v_grad_product_2
+        float32 in_keys_5[LANES]
+        char* at_keys_4
+        const bfloat16* in_keys_6
+        Lanes room_keys_3[32]
+        char* at_grad_product_2_4
+        float32 v_grad_product_3
+        float32 in_keys_7[LANES]
+        char* at_keys_5
+        const bfloat16* in_keys_8
+        Lanes room_keys_4[32]
+        char* at_grad_product_2_5
+        float32 v_grad_product_4
+        float64 v_product
+        float64 v_product_2
+        float64 v_sum
+        float64 v_product_3
+        int64 v_p_2
+        float64 out_sum_2[LANES]
+        float32 in_keys_9[LANES]
+        char* at_keys_6
+        const bfloat16* in_keys_10
+        Lanes room_keys_5[32]
+        char* at_grad_product_2_6
+        float32 v_grad_product_5
+        float64 v_product_4
         boolean v_test
         float64 v_choice
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_k = stop[1]
+    axis_grad_q_0 = og_axis_of(view_grad_q, 0)
+    axis_grad_q_1 = og_axis_of(view_grad_q, 1)
     v_length = frame.job.call[0].as_int64
-    v_h = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_keys_1 = og_axis_of(view_keys, 1)
+    axis_keys_0 = og_axis_of(view_keys, 0)
+    axis_keys_2 = og_axis_of(view_keys, 2)
+    axis_grad_product_2_0 = og_axis_of(view_grad_product_2, 0)
+    axis_grad_product_2_1 = og_axis_of(view_grad_product_2, 1)
     v_test = v_length == <int64>0
     for v_i in range(first[0], stop_i):
-        at_grad_q = og_along(view_grad_q.data, view_grad_q, 0, v_i)
+        at_grad_q = og_along(view_grad_q.data, axis_grad_q_0, v_i)
         v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_keys = og_along(view_keys.data, view_keys, 1, v_quotient)
-        at_grad_productu27 = og_along(view_grad_productu27.data, view_grad_productu27, 0, v_i)
+        at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
+        at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_grad_q = <float32*>og_outlet(room_grad_q, count_k, 4, at_grad_q, view_grad_q, 1, v_k, <int64>1)
+            to_grad_q = <float32*>og_outlet(room_grad_q, count_k, LANES, 4, at_grad_q, axis_grad_q_1, v_k, <int64>1)
+            far_grad_q = og_is_uncached(view_grad_q, to_grad_q, room_grad_q)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_p in range(v_length):
-                at_keys_2 = og_along(at_keys, view_keys, 0, v_p)
-                in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, 2, at_keys_2, view_keys, 2, v_k, <int64>1)
-                at_grad_productu27_2 = og_along(at_grad_productu27, view_grad_productu27, 1, v_p)
-                v_grad_product = (<const float32*>og_or_zero(at_grad_productu27_2))[0]
+            for v_p in range(0, v_length - 3, 4):
+                at_keys_2 = og_along(at_keys, axis_keys_0, v_p + <int64>3)
+                in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                og_fetch_ahead(in_keys_2, count_k * 2, axis_keys_0)
+                at_grad_product_2_2 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p + <int64>3)
+                v_grad_product = (<const float32*>og_or_zero(at_grad_product_2_2))[0]
+                at_keys_3 = og_along(at_keys, axis_keys_0, v_p + <int64>2)
+                in_keys_4 = <const bfloat16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
+                og_fetch_ahead(in_keys_4, count_k * 2, axis_keys_0)
+                at_grad_product_2_3 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p + <int64>2)
+                v_grad_product_2 = (<const float32*>og_or_zero(at_grad_product_2_3))[0]
+                at_keys_4 = og_along(at_keys, axis_keys_0, v_p + <int64>1)
+                in_keys_6 = <const bfloat16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
+                og_fetch_ahead(in_keys_6, count_k * 2, axis_keys_0)
+                at_grad_product_2_4 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p + <int64>1)
+                v_grad_product_3 = (<const float32*>og_or_zero(at_grad_product_2_4))[0]
+                at_keys_5 = og_along(at_keys, axis_keys_0, v_p)
+                in_keys_8 = <const bfloat16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
+                og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
+                at_grad_product_2_5 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p)
+                v_grad_product_4 = (<const float32*>og_or_zero(at_grad_product_2_5))[0]
                 for block in range(0, count_k, 32):
                     og_load_bfloat16(in_keys, in_keys_2 + block)
+                    og_load_bfloat16(in_keys_3, in_keys_4 + block)
+                    og_load_bfloat16(in_keys_5, in_keys_6 + block)
+                    og_load_bfloat16(in_keys_7, in_keys_8 + block)
                     for lane in range(LANES):
-                        out_sum[lane] = (all_sum[block + lane]) + (<float64>(v_grad_product * in_keys[lane]))
+                        v_product = <float64>(v_grad_product_4 * in_keys_7[lane])
+                        v_product_2 = <float64>(v_grad_product_3 * in_keys_5[lane])
+                        v_sum = ((all_sum[block + lane]) + v_product) + v_product_2
+                        v_product_3 = <float64>(v_grad_product_2 * in_keys_3[lane])
+                        out_sum[lane] = (v_sum + v_product_3) + (<float64>(v_grad_product * in_keys[lane]))
                     og_put(all_sum + block, out_sum)
+            for v_p_2 in range(v_length & -4 if v_length > 0 else 0, v_length):
+                at_keys_6 = og_along(at_keys, axis_keys_0, v_p_2)
+                in_keys_10 = <const bfloat16*>og_window(room_keys_5, count_k, LANES, 2, at_keys_6, axis_keys_2, v_k, <int64>1)
+                og_fetch_ahead(in_keys_10, count_k * 2, axis_keys_0)
+                at_grad_product_2_6 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p_2)
+                v_grad_product_5 = (<const float32*>og_or_zero(at_grad_product_2_6))[0]
+                for block in range(0, count_k, 32):
+                    og_load_bfloat16(in_keys_9, in_keys_10 + block)
+                    for lane in range(LANES):
+                        v_product_4 = <float64>(v_grad_product_5 * in_keys_9[lane])
+                        out_sum_2[lane] = (all_sum[block + lane]) + v_product_4
+                    og_put(all_sum + block, out_sum_2)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     v_choice = og_select_float64(v_test, <float64>0.0, all_sum[block + lane])
                     out_choice[lane] = <float32>v_choice
-                og_put(to_grad_q + block, out_choice)
+                og_put_out(to_grad_q + block, out_choice, far_grad_q)
             if to_grad_q == <float32*>room_grad_q:
-                og_drain(room_grad_q, count_k, 4, at_grad_q, view_grad_q, 1, v_k, <int64>1)
+                og_drain(room_grad_q, count_k, LANES, 4, at_grad_q, axis_grad_q_1, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_q)
 
 
 cdef void write_product_grad_q_grad_keys_grad_values_float32_bfloat16(void* context, int64 task, int worker) noexcept nogil:
@@ -5257,24 +8656,39 @@ cdef void write_product_grad_q_grad_keys_grad_values_float32_bfloat16(void* cont
         int64 stop_p
         int64 v_p
         int64 count_p
-        og_view* view_product = views + 12
+        og_view* view_product = views + 11
+        og_axis axis_product_0
         char* at_product
+        og_axis axis_product_1
         char* at_product_2
+        og_axis axis_product_2
         Lanes room_product[32]
         float32* to_product
         float32 out_product[LANES]
-        int64 v_p_2
         Lanes room_product_2[32]
         float32* all_product = <float32*>room_product_2
+        int64 v_part
+        int64 v_p_2
         float32 acc_product[LANES]
-        float32 saved_product[LANES]
+        float32 acc_product_2[LANES]
+        float32 acc_product_3[LANES]
+        float32 acc_product_4[LANES]
         int64 v_d
         int64 v_k
         int64 count_k
+        float32 saved_product[LANES]
+        float32 saved_product_2[LANES]
+        float32 saved_product_3[LANES]
+        float32 saved_product_4[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
+        int64 v_product
+        int64 v_sum
+        og_axis axis_keys_1
         char* at_keys
+        og_axis axis_keys_0
         char* at_keys_2
+        og_axis axis_keys_2
         const bfloat16* in_keys_2
         Lanes room_keys[32]
         og_view* view_q = views + 2
@@ -5282,76 +8696,393 @@ cdef void write_product_grad_q_grad_keys_grad_values_float32_bfloat16(void* cont
         int64 v_g
         int64 v_sharing
         int64 v_choice
-        int64 v_product
-        int64 v_sum
+        int64 v_product_2
+        int64 v_sum_2
+        og_axis axis_q_0
         char* at_q
+        og_axis axis_q_1
         const float32* in_q
         Lanes room_q[32]
-        float32 v_product_2
+        float32 in_keys_3[LANES]
+        int64 v_product_3
+        int64 v_sum_3
+        char* at_keys_3
+        const bfloat16* in_keys_4
+        Lanes room_keys_2[32]
+        float32 in_keys_5[LANES]
+        int64 v_product_4
+        int64 v_sum_4
+        char* at_keys_4
+        const bfloat16* in_keys_6
+        Lanes room_keys_3[32]
+        float32 in_keys_7[LANES]
+        char* at_keys_5
+        const bfloat16* in_keys_8
+        Lanes room_keys_4[32]
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        float32 v_plus_product_4
+        float32 v_product_5
+        float32 v_product_6
+        float32 v_product_7
+        float32 v_product_8
+        int64 v_p_3
+        float32 acc_product_5[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float32 saved_product_5[LANES]
+        float32 in_keys_9[LANES]
+        char* at_keys_6
+        const bfloat16* in_keys_10
+        Lanes room_keys_5[32]
+        const float32* in_q_2
+        Lanes room_q_2[32]
+        float32 v_product_9
     og_box(frame, task, first, stop)
     stop_j = stop[0]
     stop_i = stop[1]
     stop_p = stop[2]
-    v_d = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
+    axis_product_0 = og_axis_of(view_product, 0)
+    axis_product_1 = og_axis_of(view_product, 1)
+    axis_product_2 = og_axis_of(view_product, 2)
+    v_d = frame.job.call[2].as_int64
+    axis_keys_1 = og_axis_of(view_keys, 1)
+    axis_keys_0 = og_axis_of(view_keys, 0)
+    axis_keys_2 = og_axis_of(view_keys, 2)
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
+    axis_q_0 = og_axis_of(view_q, 0)
+    axis_q_1 = og_axis_of(view_q, 1)
     for v_j in range(first[0], stop_j):
-        at_product = og_along(view_product.data, view_product, 0, v_j)
-        at_keys = og_along(view_keys.data, view_keys, 1, v_j)
-        v_product = v_choice * v_j
+        at_product = og_along(view_product.data, axis_product_0, v_j)
+        at_keys = og_along(view_keys.data, axis_keys_1, v_j)
+        v_product_2 = v_choice * v_j
         for v_i in range(first[1], stop_i):
-            at_product_2 = og_along(at_product, view_product, 1, v_i)
-            v_sum = v_i + v_product
-            at_q = og_along(view_q.data, view_q, 0, v_sum)
+            at_product_2 = og_along(at_product, axis_product_1, v_i)
+            v_sum_2 = v_i + v_product_2
+            at_q = og_along(view_q.data, axis_q_0, v_sum_2)
             v_p = first[2]
             while v_p < stop_p:
                 count_p = min(stop_p - v_p, 1024)
                 count_p = og_whole_blocks(count_p)
-                to_product = <float32*>og_outlet(room_product, count_p, 4, at_product_2, view_product, 2, v_p, <int64>1)
-                for v_p_2 in range(v_p, v_p + count_p):
+                to_product = <float32*>og_outlet(room_product, count_p, LANES, 4, at_product_2, axis_product_2, v_p, <int64>1)
+                v_part = count_p // 4
+                v_product = <int64>3 * v_part
+                v_product_3 = <int64>2 * v_part
+                v_product_4 = <int64>1 * v_part
+                for v_p_2 in range(v_p, v_p + v_part):
                     for lane in range(LANES):
                         acc_product[lane] = <float32>0.0
-                    at_keys_2 = og_along(at_keys, view_keys, 0, v_p_2)
+                        acc_product_2[lane] = <float32>0.0
+                        acc_product_3[lane] = <float32>0.0
+                        acc_product_4[lane] = <float32>0.0
+                    v_sum = v_p_2 + v_product
+                    at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
+                    v_sum_3 = v_p_2 + v_product_3
+                    at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_3)
+                    v_sum_4 = v_p_2 + v_product_4
+                    at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_4)
+                    at_keys_5 = og_along(at_keys, axis_keys_0, v_p_2)
                     v_k = 0
                     while v_k < v_d:
                         count_k = min(v_d - v_k, 1024)
                         count_k = og_whole_blocks(count_k)
-                        for lane in range(LANES):
-                            saved_product[lane] = acc_product[lane]
-                        in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, 2, at_keys_2, view_keys, 2, v_k, <int64>1)
-                        in_q = <const float32*>og_window(room_q, count_k, 4, at_q, view_q, 1, v_k, <int64>1)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_product[lane] = acc_product[lane]
+                                saved_product_2[lane] = acc_product_2[lane]
+                                saved_product_3[lane] = acc_product_3[lane]
+                                saved_product_4[lane] = acc_product_4[lane]
+                        in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
+                        in_keys_4 = <const bfloat16*>og_window(room_keys_2, count_k, LANES, 2, at_keys_3, axis_keys_2, v_k, <int64>1)
+                        in_keys_6 = <const bfloat16*>og_window(room_keys_3, count_k, LANES, 2, at_keys_4, axis_keys_2, v_k, <int64>1)
+                        in_keys_8 = <const bfloat16*>og_window(room_keys_4, count_k, LANES, 2, at_keys_5, axis_keys_2, v_k, <int64>1)
+                        og_fetch_ahead(in_keys_8, count_k * 2, axis_keys_0)
                         for block in range(0, count_k, 32):
                             og_load_bfloat16(in_keys, in_keys_2 + block)
+                            og_load_bfloat16(in_keys_3, in_keys_4 + block)
+                            og_load_bfloat16(in_keys_5, in_keys_6 + block)
+                            og_load_bfloat16(in_keys_7, in_keys_8 + block)
                             for lane in range(LANES):
-                                acc_product[lane] = acc_product[lane] + ((in_q[block + lane]) * in_keys[lane])
+                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys_7[lane])
+                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_5[lane])
+                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_3[lane])
+                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[lane])
+                                acc_product[lane] = v_plus_product
+                                acc_product_2[lane] = v_plus_product_2
+                                acc_product_3[lane] = v_plus_product_3
+                                acc_product_4[lane] = v_plus_product_4
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
+                                acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
+                                acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
+                                acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
                         v_k += count_k
-                    for lane in range(16):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 16])
-                    for lane in range(8):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 8])
-                    for lane in range(4):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 4])
-                    for lane in range(2):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 2])
-                    for lane in range(1):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 1])
-                    v_product_2 = acc_product[0]
-                    all_product[v_p_2 - v_p] = v_product_2
+                    v_product_5 = og_add_lanes_float32(acc_product)
+                    v_product_6 = og_add_lanes_float32(acc_product_2)
+                    v_product_7 = og_add_lanes_float32(acc_product_3)
+                    v_product_8 = og_add_lanes_float32(acc_product_4)
+                    all_product[v_p_2 - v_p] = v_product_5
+                    all_product[v_sum_4 - v_p] = v_product_6
+                    all_product[v_sum_3 - v_p] = v_product_7
+                    all_product[v_sum - v_p] = v_product_8
+                for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
+                    for lane in range(LANES):
+                        acc_product_5[lane] = <float32>0.0
+                    at_keys_6 = og_along(at_keys, axis_keys_0, v_p_3)
+                    v_k_2 = 0
+                    while v_k_2 < v_d:
+                        count_k_2 = min(v_d - v_k_2, 1024)
+                        count_k_2 = og_whole_blocks(count_k_2)
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                saved_product_5[lane] = acc_product_5[lane]
+                        in_keys_10 = <const bfloat16*>og_window(room_keys_5, count_k_2, LANES, 2, at_keys_6, axis_keys_2, v_k_2, <int64>1)
+                        og_fetch_ahead(in_keys_10, count_k_2 * 2, axis_keys_0)
+                        in_q_2 = <const float32*>og_window(room_q_2, count_k_2, LANES, 4, at_q, axis_q_1, v_k_2, <int64>1)
+                        for block in range(0, count_k_2, 32):
+                            og_load_bfloat16(in_keys_9, in_keys_10 + block)
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_2[block + lane], in_keys_9[lane])
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
+                        v_k_2 += count_k_2
+                    v_product_9 = og_add_lanes_float32(acc_product_5)
+                    all_product[v_p_3 - v_p] = v_product_9
                 for block in range(0, count_p, 32):
                     for lane in range(LANES):
                         out_product[lane] = all_product[block + lane]
                     og_put(to_product + block, out_product)
                 if to_product == <float32*>room_product:
-                    og_drain(room_product, count_p, 4, at_product_2, view_product, 2, v_p, <int64>1)
+                    og_drain(room_product, count_p, LANES, 4, at_product_2, axis_product_2, v_p, <int64>1)
                 v_p += count_p
 
 
-cdef void write_power_grad_q_grad_keys_grad_values_float32_bfloat16(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_table_grad_q_grad_keys_grad_values_float32_bfloat16(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        og_view* views = frame.views
+        int64 block
+        int lane
+        int64 first[2]
+        int64 stop[2]
+        int64 stop_j
+        int64 v_j
+        int64 stop_i
+        int64 v_i
+        int64 count_i
+        og_view* view_table = views + 15
+        og_axis axis_table_0
+        char* at_table
+        og_axis axis_table_1
+        Lanes room_table[32]
+        float64* to_table
+        float64 out_float64[LANES]
+        Lanes room_sum[32]
+        float64* all_sum = <float64*>room_sum
+        int64 v_i_2
+        float64 acc_sum[LANES]
+        int64 v_d
+        int64 v_k
+        int64 count_k
+        float64 saved_sum[LANES]
+        og_view* view_total = views + 14
+        og_axis axis_total_0
+        char* at_total
+        og_axis axis_total_1
+        char* at_total_2
+        float32 v_total
+        Lanes room_mixed[32]
+        float32* all_mixed = <float32*>room_mixed
+        float32 out_constant[LANES]
+        int64 v_length
+        int64 v_p
+        float32 out_plus_product[LANES]
+        float32 in_values[LANES]
+        og_view* view_values = views + 7
+        og_axis axis_values_1
+        char* at_values
+        og_axis axis_values_0
+        char* at_values_2
+        og_axis axis_values_2
+        const bfloat16* in_values_2
+        Lanes room_values[32]
+        og_view* view_power = views + 13
+        og_axis axis_power_0
+        char* at_power
+        og_axis axis_power_1
+        char* at_power_2
+        og_axis axis_power_2
+        char* at_power_3
+        float32 v_power
+        float32 in_values_3[LANES]
+        char* at_values_3
+        const bfloat16* in_values_4
+        Lanes room_values_2[32]
+        char* at_power_4
+        float32 v_power_2
+        float32 in_values_5[LANES]
+        char* at_values_4
+        const bfloat16* in_values_6
+        Lanes room_values_3[32]
+        char* at_power_5
+        float32 v_power_3
+        float32 in_values_7[LANES]
+        char* at_values_5
+        const bfloat16* in_values_8
+        Lanes room_values_4[32]
+        char* at_power_6
+        float32 v_power_4
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        int64 v_p_2
+        float32 out_plus_product_2[LANES]
+        float32 in_values_9[LANES]
+        char* at_values_6
+        const bfloat16* in_values_10
+        Lanes room_values_5[32]
+        char* at_power_7
+        float32 v_power_5
+        og_view* view_grad_y = views + 8
+        int64 v_h
+        int64 v_g
+        int64 v_sharing
+        int64 v_choice
+        int64 v_product
+        int64 v_sum
+        og_axis axis_grad_y_0
+        char* at_grad_y
+        og_axis axis_grad_y_1
+        const float32* in_grad_y
+        Lanes room_grad_y[32]
+        float32 v_ratio
+        float64 v_product_2
+        float64 v_sum_2
+        float32 v_grad_total
+    og_box(frame, task, first, stop)
+    stop_j = stop[0]
+    stop_i = stop[1]
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
+    v_d = frame.job.call[2].as_int64
+    axis_total_0 = og_axis_of(view_total, 0)
+    axis_total_1 = og_axis_of(view_total, 1)
+    v_length = frame.job.call[0].as_int64
+    axis_values_1 = og_axis_of(view_values, 1)
+    axis_values_0 = og_axis_of(view_values, 0)
+    axis_values_2 = og_axis_of(view_values, 2)
+    axis_power_0 = og_axis_of(view_power, 0)
+    axis_power_1 = og_axis_of(view_power, 1)
+    axis_power_2 = og_axis_of(view_power, 2)
+    v_h = frame.job.call[3].as_int64
+    v_g = frame.job.call[4].as_int64
+    v_sharing = og_quotient_int64(v_h, v_g)
+    v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
+    for v_j in range(first[0], stop_j):
+        at_table = og_along(view_table.data, axis_table_0, v_j)
+        at_total = og_along(view_total.data, axis_total_0, v_j)
+        at_values = og_along(view_values.data, axis_values_1, v_j)
+        at_power = og_along(view_power.data, axis_power_0, v_j)
+        v_product = v_choice * v_j
+        v_i = first[1]
+        while v_i < stop_i:
+            count_i = min(stop_i - v_i, 1024)
+            count_i = og_whole_blocks(count_i)
+            to_table = <float64*>og_outlet(room_table, count_i, LANES, 8, at_table, axis_table_1, v_i, <int64>1)
+            for v_i_2 in range(v_i, v_i + count_i):
+                for lane in range(LANES):
+                    acc_sum[lane] = <float64>0.0
+                at_total_2 = og_along(at_total, axis_total_1, v_i_2)
+                v_total = (<const float32*>og_or_zero(at_total_2))[0]
+                at_power_2 = og_along(at_power, axis_power_1, v_i_2)
+                v_sum = v_i_2 + v_product
+                at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_sum)
+                v_k = 0
+                while v_k < v_d:
+                    count_k = min(v_d - v_k, 1024)
+                    count_k = og_whole_blocks(count_k)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                    for block in range(0, count_k, 32):
+                        for lane in range(LANES):
+                            out_constant[lane] = <float32>0.0
+                        og_put(all_mixed + block, out_constant)
+                    for v_p in range(0, v_length - 3, 4):
+                        at_values_2 = og_along(at_values, axis_values_0, v_p + <int64>3)
+                        in_values_2 = <const bfloat16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values_2, count_k * 2, axis_values_0)
+                        at_power_3 = og_along(at_power_2, axis_power_2, v_p + <int64>3)
+                        v_power = (<const float32*>og_or_zero(at_power_3))[0]
+                        at_values_3 = og_along(at_values, axis_values_0, v_p + <int64>2)
+                        in_values_4 = <const bfloat16*>og_window(room_values_2, count_k, LANES, 2, at_values_3, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values_4, count_k * 2, axis_values_0)
+                        at_power_4 = og_along(at_power_2, axis_power_2, v_p + <int64>2)
+                        v_power_2 = (<const float32*>og_or_zero(at_power_4))[0]
+                        at_values_4 = og_along(at_values, axis_values_0, v_p + <int64>1)
+                        in_values_6 = <const bfloat16*>og_window(room_values_3, count_k, LANES, 2, at_values_4, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values_6, count_k * 2, axis_values_0)
+                        at_power_5 = og_along(at_power_2, axis_power_2, v_p + <int64>1)
+                        v_power_3 = (<const float32*>og_or_zero(at_power_5))[0]
+                        at_values_5 = og_along(at_values, axis_values_0, v_p)
+                        in_values_8 = <const bfloat16*>og_window(room_values_4, count_k, LANES, 2, at_values_5, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values_8, count_k * 2, axis_values_0)
+                        at_power_6 = og_along(at_power_2, axis_power_2, v_p)
+                        v_power_4 = (<const float32*>og_or_zero(at_power_6))[0]
+                        for block in range(0, count_k, 32):
+                            og_load_bfloat16(in_values, in_values_2 + block)
+                            og_load_bfloat16(in_values_3, in_values_4 + block)
+                            og_load_bfloat16(in_values_5, in_values_6 + block)
+                            og_load_bfloat16(in_values_7, in_values_8 + block)
+                            for lane in range(LANES):
+                                v_plus_product = og_plus_product_float32(all_mixed[block + lane], v_power_4, in_values_7[lane])
+                                v_plus_product_2 = og_plus_product_float32(v_plus_product, v_power_3, in_values_5[lane])
+                                v_plus_product_3 = og_plus_product_float32(v_plus_product_2, v_power_2, in_values_3[lane])
+                                out_plus_product[lane] = og_plus_product_float32(v_plus_product_3, v_power, in_values[lane])
+                            og_put(all_mixed + block, out_plus_product)
+                    for v_p_2 in range(v_length & -4 if v_length > 0 else 0, v_length):
+                        at_values_6 = og_along(at_values, axis_values_0, v_p_2)
+                        in_values_10 = <const bfloat16*>og_window(room_values_5, count_k, LANES, 2, at_values_6, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values_10, count_k * 2, axis_values_0)
+                        at_power_7 = og_along(at_power_2, axis_power_2, v_p_2)
+                        v_power_5 = (<const float32*>og_or_zero(at_power_7))[0]
+                        for block in range(0, count_k, 32):
+                            og_load_bfloat16(in_values_9, in_values_10 + block)
+                            for lane in range(LANES):
+                                out_plus_product_2[lane] = og_plus_product_float32(all_mixed[block + lane], v_power_5, in_values_9[lane])
+                            og_put(all_mixed + block, out_plus_product_2)
+                    in_grad_y = <const float32*>og_window(room_grad_y, count_k, LANES, 4, at_grad_y, axis_grad_y_1, v_k, <int64>1)
+                    for block in range(0, count_k, 32):
+                        for lane in range(LANES):
+                            v_ratio = ((all_mixed[block + lane]) / v_total) / v_total
+                            v_product_2 = <float64>((-(in_grad_y[block + lane])) * v_ratio)
+                            acc_sum[lane] = acc_sum[lane] + v_product_2
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
+                    v_k += count_k
+                v_sum_2 = og_add_lanes_float64(acc_sum)
+                all_sum[v_i_2 - v_i] = v_sum_2
+            for block in range(0, count_i, 32):
+                for lane in range(LANES):
+                    v_grad_total = <float32>(all_sum[block + lane])
+                    out_float64[lane] = <float64>v_grad_total
+                og_put(to_table + block, out_float64)
+            if to_table == <float64*>room_table:
+                og_drain(room_table, count_i, LANES, 8, at_table, axis_table_1, v_i, <int64>1)
+            v_i += count_i
+
+
+cdef void write_power_3_grad_q_grad_keys_grad_values_float32_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -5366,30 +9097,45 @@ cdef void write_power_grad_q_grad_keys_grad_values_float32_bfloat16(void* contex
         int64 stop_i_2
         int64 v_i_2
         int64 count_i
-        og_view* view_power = views + 14
-        char* at_power
-        char* at_power_2
-        Lanes room_power[32]
-        float32* to_power
+        og_view* view_power_3 = views + 16
+        og_axis axis_power_3_0
+        char* at_power_3
+        og_axis axis_power_3_1
+        char* at_power_3_2
+        og_axis axis_power_3_2
+        Lanes room_power_3[32]
+        float32* to_power_3
         float32 out_power[LANES]
-        og_view* view_top = views + 13
+        og_view* view_top = views + 12
+        og_axis axis_top_0
         char* at_top
+        og_axis axis_top_1
         const float32* in_top
         Lanes room_top[32]
         float64 v_d
         float32 v_pow
-        int64 v_i_3
         Lanes room_product[32]
         float32* all_product = <float32*>room_product
+        int64 v_part
+        int64 v_i_3
         float32 acc_product[LANES]
-        float32 saved_product[LANES]
+        float32 acc_product_2[LANES]
+        float32 acc_product_3[LANES]
+        float32 acc_product_4[LANES]
         int64 v_d_2
         int64 v_k
         int64 count_k
+        float32 saved_product[LANES]
+        float32 saved_product_2[LANES]
+        float32 saved_product_3[LANES]
+        float32 saved_product_4[LANES]
         float32 in_keys[LANES]
         og_view* view_keys = views + 1
+        og_axis axis_keys_0
         char* at_keys
+        og_axis axis_keys_1
         char* at_keys_2
+        og_axis axis_keys_2
         const bfloat16* in_keys_2
         Lanes room_keys[32]
         og_view* view_q = views + 2
@@ -5398,219 +9144,176 @@ cdef void write_power_grad_q_grad_keys_grad_values_float32_bfloat16(void* contex
         int64 v_sharing
         int64 v_choice
         int64 v_product
+        int64 v_product_2
         int64 v_sum
+        og_axis axis_q_0
         char* at_q
+        og_axis axis_q_1
         const float32* in_q
         Lanes room_q[32]
-        float32 v_product_2
+        int64 v_product_3
+        int64 v_sum_2
+        char* at_q_2
+        const float32* in_q_2
+        Lanes room_q_2[32]
+        int64 v_product_4
+        int64 v_sum_3
+        char* at_q_3
+        const float32* in_q_3
+        Lanes room_q_3[32]
+        int64 v_sum_4
+        char* at_q_4
+        const float32* in_q_4
+        Lanes room_q_4[32]
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        float32 v_plus_product_4
+        float32 v_product_5
+        float32 v_product_6
+        float32 v_product_7
+        float32 v_product_8
+        int64 v_i_4
+        float32 acc_product_5[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float32 saved_product_5[LANES]
+        float32 in_keys_3[LANES]
+        const bfloat16* in_keys_4
+        Lanes room_keys_2[32]
+        int64 v_sum_5
+        char* at_q_5
+        const float32* in_q_5
+        Lanes room_q_5[32]
+        float32 v_product_9
         float32 v_score
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
     stop_i_2 = stop[2]
+    axis_power_3_0 = og_axis_of(view_power_3, 0)
+    axis_power_3_1 = og_axis_of(view_power_3, 1)
+    axis_power_3_2 = og_axis_of(view_power_3, 2)
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
     v_d = frame.job.call[5].as_float64
     v_pow = <float32>og_pow_float64(v_d, <float64>-0.5)
-    v_d_2 = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
+    v_d_2 = frame.job.call[2].as_int64
+    axis_keys_0 = og_axis_of(view_keys, 0)
+    axis_keys_1 = og_axis_of(view_keys, 1)
+    axis_keys_2 = og_axis_of(view_keys, 2)
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
+    axis_q_0 = og_axis_of(view_q, 0)
+    axis_q_1 = og_axis_of(view_q, 1)
     for v_i in range(first[0], stop_i):
-        at_power = og_along(view_power.data, view_power, 0, v_i)
-        at_keys = og_along(view_keys.data, view_keys, 0, v_i)
+        at_power_3 = og_along(view_power_3.data, axis_power_3_0, v_i)
+        at_keys = og_along(view_keys.data, axis_keys_0, v_i)
         for v_j in range(first[1], stop_j):
-            at_power_2 = og_along(at_power, view_power, 1, v_j)
-            at_top = og_along(view_top.data, view_top, 0, v_j)
-            at_keys_2 = og_along(at_keys, view_keys, 1, v_j)
-            v_product = v_choice * v_j
+            at_power_3_2 = og_along(at_power_3, axis_power_3_1, v_j)
+            at_top = og_along(view_top.data, axis_top_0, v_j)
+            at_keys_2 = og_along(at_keys, axis_keys_1, v_j)
+            v_product_2 = v_choice * v_j
             v_i_2 = first[2]
             while v_i_2 < stop_i_2:
                 count_i = min(stop_i_2 - v_i_2, 1024)
                 count_i = og_whole_blocks(count_i)
-                to_power = <float32*>og_outlet(room_power, count_i, 4, at_power_2, view_power, 2, v_i_2, <int64>1)
-                in_top = <const float32*>og_window(room_top, count_i, 4, at_top, view_top, 1, v_i_2, <int64>1)
-                for v_i_3 in range(v_i_2, v_i_2 + count_i):
+                to_power_3 = <float32*>og_outlet(room_power_3, count_i, LANES, 4, at_power_3_2, axis_power_3_2, v_i_2, <int64>1)
+                in_top = <const float32*>og_window(room_top, count_i, LANES, 4, at_top, axis_top_1, v_i_2, <int64>1)
+                og_fetch_ahead(in_top, count_i * 4, axis_top_0)
+                v_part = count_i // 4
+                v_product = <int64>3 * v_part
+                v_product_3 = <int64>2 * v_part
+                v_product_4 = <int64>1 * v_part
+                for v_i_3 in range(v_i_2, v_i_2 + v_part):
                     for lane in range(LANES):
                         acc_product[lane] = <float32>0.0
-                    v_sum = v_i_3 + v_product
-                    at_q = og_along(view_q.data, view_q, 0, v_sum)
+                        acc_product_2[lane] = <float32>0.0
+                        acc_product_3[lane] = <float32>0.0
+                        acc_product_4[lane] = <float32>0.0
+                    v_sum = (v_i_3 + v_product) + v_product_2
+                    at_q = og_along(view_q.data, axis_q_0, v_sum)
+                    v_sum_2 = (v_i_3 + v_product_3) + v_product_2
+                    at_q_2 = og_along(view_q.data, axis_q_0, v_sum_2)
+                    v_sum_3 = (v_i_3 + v_product_4) + v_product_2
+                    at_q_3 = og_along(view_q.data, axis_q_0, v_sum_3)
+                    v_sum_4 = v_i_3 + v_product_2
+                    at_q_4 = og_along(view_q.data, axis_q_0, v_sum_4)
                     v_k = 0
                     while v_k < v_d_2:
                         count_k = min(v_d_2 - v_k, 1024)
                         count_k = og_whole_blocks(count_k)
-                        for lane in range(LANES):
-                            saved_product[lane] = acc_product[lane]
-                        in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, 2, at_keys_2, view_keys, 2, v_k, <int64>1)
-                        in_q = <const float32*>og_window(room_q, count_k, 4, at_q, view_q, 1, v_k, <int64>1)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_product[lane] = acc_product[lane]
+                                saved_product_2[lane] = acc_product_2[lane]
+                                saved_product_3[lane] = acc_product_3[lane]
+                                saved_product_4[lane] = acc_product_4[lane]
+                        in_keys_2 = <const bfloat16*>og_window(room_keys, count_k, LANES, 2, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
+                        in_q_2 = <const float32*>og_window(room_q_2, count_k, LANES, 4, at_q_2, axis_q_1, v_k, <int64>1)
+                        in_q_3 = <const float32*>og_window(room_q_3, count_k, LANES, 4, at_q_3, axis_q_1, v_k, <int64>1)
+                        in_q_4 = <const float32*>og_window(room_q_4, count_k, LANES, 4, at_q_4, axis_q_1, v_k, <int64>1)
                         for block in range(0, count_k, 32):
                             og_load_bfloat16(in_keys, in_keys_2 + block)
                             for lane in range(LANES):
-                                acc_product[lane] = acc_product[lane] + ((in_q[block + lane]) * in_keys[lane])
+                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q_4[block + lane], in_keys[lane])
+                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q_3[block + lane], in_keys[lane])
+                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q_2[block + lane], in_keys[lane])
+                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[lane])
+                                acc_product[lane] = v_plus_product
+                                acc_product_2[lane] = v_plus_product_2
+                                acc_product_3[lane] = v_plus_product_3
+                                acc_product_4[lane] = v_plus_product_4
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
+                                acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
+                                acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
+                                acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
                         v_k += count_k
-                    for lane in range(16):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 16])
-                    for lane in range(8):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 8])
-                    for lane in range(4):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 4])
-                    for lane in range(2):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 2])
-                    for lane in range(1):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 1])
-                    v_product_2 = acc_product[0]
-                    all_product[v_i_3 - v_i_2] = v_product_2
+                    v_product_5 = og_add_lanes_float32(acc_product)
+                    v_product_6 = og_add_lanes_float32(acc_product_2)
+                    v_product_7 = og_add_lanes_float32(acc_product_3)
+                    v_product_8 = og_add_lanes_float32(acc_product_4)
+                    all_product[v_i_3 - v_i_2] = v_product_5
+                    all_product[v_i_3 + v_product_4 - v_i_2] = v_product_6
+                    all_product[v_i_3 + v_product_3 - v_i_2] = v_product_7
+                    all_product[v_i_3 + v_product - v_i_2] = v_product_8
+                for v_i_4 in range(v_i_2 + (count_i & -4), v_i_2 + count_i):
+                    for lane in range(LANES):
+                        acc_product_5[lane] = <float32>0.0
+                    v_sum_5 = v_i_4 + v_product_2
+                    at_q_5 = og_along(view_q.data, axis_q_0, v_sum_5)
+                    v_k_2 = 0
+                    while v_k_2 < v_d_2:
+                        count_k_2 = min(v_d_2 - v_k_2, 1024)
+                        count_k_2 = og_whole_blocks(count_k_2)
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                saved_product_5[lane] = acc_product_5[lane]
+                        in_keys_4 = <const bfloat16*>og_window(room_keys_2, count_k_2, LANES, 2, at_keys_2, axis_keys_2, v_k_2, <int64>1)
+                        in_q_5 = <const float32*>og_window(room_q_5, count_k_2, LANES, 4, at_q_5, axis_q_1, v_k_2, <int64>1)
+                        for block in range(0, count_k_2, 32):
+                            og_load_bfloat16(in_keys_3, in_keys_4 + block)
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_5[block + lane], in_keys_3[lane])
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
+                        v_k_2 += count_k_2
+                    v_product_9 = og_add_lanes_float32(acc_product_5)
+                    all_product[v_i_4 - v_i_2] = v_product_9
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
                         v_score = (all_product[block + lane]) * v_pow
                         out_power[lane] = og_exp_float32(v_score - (in_top[block + lane]))
-                    og_put(to_power + block, out_power)
-                if to_power == <float32*>room_power:
-                    og_drain(room_power, count_i, 4, at_power_2, view_power, 2, v_i_2, <int64>1)
+                    og_put(to_power_3 + block, out_power)
+                if to_power_3 == <float32*>room_power_3:
+                    og_drain(room_power_3, count_i, LANES, 4, at_power_3_2, axis_power_3_2, v_i_2, <int64>1)
                 v_i_2 += count_i
-
-
-cdef void write_table__grad_q_grad_keys_grad_values_float32_bfloat16(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_j
-        int64 v_j
-        int64 stop_i
-        int64 v_i
-        int64 count_i
-        og_view* view_tableu27 = views + 17
-        char* at_tableu27
-        Lanes room_tableu27[32]
-        float64* to_tableu27
-        float64 out_float64[LANES]
-        int64 v_i_2
-        Lanes room_sum[32]
-        float64* all_sum = <float64*>room_sum
-        float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
-        int64 v_d
-        int64 v_k
-        int64 count_k
-        og_view* view_total = views + 16
-        char* at_total
-        char* at_total_2
-        float32 v_total
-        Lanes room_mixed[32]
-        float32* all_mixed = <float32*>room_mixed
-        float32 out_constant[LANES]
-        int64 v_p
-        int64 v_length
-        float32 out_sum[LANES]
-        float32 in_values[LANES]
-        og_view* view_values = views + 7
-        char* at_values
-        char* at_values_2
-        const bfloat16* in_values_2
-        Lanes room_values[32]
-        og_view* view_poweru27 = views + 15
-        char* at_poweru27
-        char* at_poweru27_2
-        char* at_poweru27_3
-        float32 v_power
-        og_view* view_grad_y = views + 8
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_choice
-        int64 v_product
-        int64 v_sum
-        char* at_grad_y
-        const float32* in_grad_y
-        Lanes room_grad_y[32]
-        float32 v_ratio
-        float64 v_product_2
-        float64 v_sum_2
-        float32 v_grad_total
-    og_box(frame, task, first, stop)
-    stop_j = stop[0]
-    stop_i = stop[1]
-    v_d = frame.job.call[1].as_int64
-    v_length = frame.job.call[0].as_int64
-    v_h = frame.job.call[2].as_int64
-    v_g = frame.job.call[4].as_int64
-    v_sharing = og_quotient_int64(v_h, v_g)
-    v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
-    for v_j in range(first[0], stop_j):
-        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_j)
-        at_total = og_along(view_total.data, view_total, 0, v_j)
-        at_values = og_along(view_values.data, view_values, 1, v_j)
-        at_poweru27 = og_along(view_poweru27.data, view_poweru27, 0, v_j)
-        v_product = v_choice * v_j
-        v_i = first[1]
-        while v_i < stop_i:
-            count_i = min(stop_i - v_i, 1024)
-            count_i = og_whole_blocks(count_i)
-            to_tableu27 = <float64*>og_outlet(room_tableu27, count_i, 8, at_tableu27, view_tableu27, 1, v_i, <int64>1)
-            for v_i_2 in range(v_i, v_i + count_i):
-                for lane in range(LANES):
-                    acc_sum[lane] = <float64>0.0
-                at_total_2 = og_along(at_total, view_total, 1, v_i_2)
-                v_total = (<const float32*>og_or_zero(at_total_2))[0]
-                at_poweru27_2 = og_along(at_poweru27, view_poweru27, 1, v_i_2)
-                v_sum = v_i_2 + v_product
-                at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_sum)
-                v_k = 0
-                while v_k < v_d:
-                    count_k = min(v_d - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    for block in range(0, count_k, 32):
-                        for lane in range(LANES):
-                            out_constant[lane] = <float32>0.0
-                        og_put(all_mixed + block, out_constant)
-                    for v_p in range(v_length):
-                        at_values_2 = og_along(at_values, view_values, 0, v_p)
-                        in_values_2 = <const bfloat16*>og_window(room_values, count_k, 2, at_values_2, view_values, 2, v_k, <int64>1)
-                        at_poweru27_3 = og_along(at_poweru27_2, view_poweru27, 2, v_p)
-                        v_power = (<const float32*>og_or_zero(at_poweru27_3))[0]
-                        for block in range(0, count_k, 32):
-                            og_load_bfloat16(in_values, in_values_2 + block)
-                            for lane in range(LANES):
-                                out_sum[lane] = (all_mixed[block + lane]) + (v_power * in_values[lane])
-                            og_put(all_mixed + block, out_sum)
-                    in_grad_y = <const float32*>og_window(room_grad_y, count_k, 4, at_grad_y, view_grad_y, 1, v_k, <int64>1)
-                    for block in range(0, count_k, 32):
-                        for lane in range(LANES):
-                            v_ratio = ((all_mixed[block + lane]) / v_total) / v_total
-                            v_product_2 = <float64>((-(in_grad_y[block + lane])) * v_ratio)
-                            acc_sum[lane] = acc_sum[lane] + v_product_2
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
-                    v_k += count_k
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum_2 = acc_sum[0]
-                all_sum[v_i_2 - v_i] = v_sum_2
-            for block in range(0, count_i, 32):
-                for lane in range(LANES):
-                    v_grad_total = <float32>(all_sum[block + lane])
-                    out_float64[lane] = <float64>v_grad_total
-                og_put(to_tableu27 + block, out_float64)
-            if to_tableu27 == <float64*>room_tableu27:
-                og_drain(room_tableu27, count_i, 8, at_tableu27, view_tableu27, 1, v_i, <int64>1)
-            v_i += count_i
 
 
 cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_bfloat16(void* context, int64 task, int worker) noexcept nogil:
@@ -5628,35 +9331,50 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_bfloat16(void*
         int64 stop_i_2
         int64 v_i_2
         int64 count_i
-        og_view* view_grad_product = views + 18
+        og_view* view_grad_product = views + 17
+        og_axis axis_grad_product_0
         char* at_grad_product
+        og_axis axis_grad_product_1
         char* at_grad_product_2
+        og_axis axis_grad_product_2
         Lanes room_grad_product[32]
         float32* to_grad_product
         float32 out_grad_product[LANES]
         float64 v_d
         float32 v_pow
-        og_view* view_power = views + 14
-        char* at_power
-        char* at_power_2
+        og_view* view_power_3 = views + 16
+        og_axis axis_power_3_0
+        char* at_power_3
+        og_axis axis_power_3_1
+        char* at_power_3_2
+        og_axis axis_power_3_2
         const float32* in_power
         Lanes room_power[32]
-        int64 v_i_3
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_i_3
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_d_2
         int64 v_k
         int64 count_k
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         float32 in_values[LANES]
         og_view* view_values = views + 7
+        og_axis axis_values_0
         char* at_values
+        og_axis axis_values_1
         char* at_values_2
+        og_axis axis_values_2
         const bfloat16* in_values_2
         Lanes room_values[32]
-        og_view* view_total = views + 16
+        int64 v_product
+        og_view* view_total = views + 14
+        og_axis axis_total_0
         char* at_total
+        og_axis axis_total_1
         char* at_total_2
         float32 v_total
         og_view* view_grad_y = views + 8
@@ -5664,94 +9382,177 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32_bfloat16(void*
         int64 v_g
         int64 v_sharing
         int64 v_choice
-        int64 v_product
+        int64 v_product_2
         int64 v_sum
+        og_axis axis_grad_y_0
         char* at_grad_y
+        og_axis axis_grad_y_1
         const float32* in_grad_y
         Lanes room_grad_y[32]
+        char* at_total_3
+        float32 v_total_2
+        int64 v_sum_2
+        char* at_grad_y_2
+        const float32* in_grad_y_2
+        Lanes room_grad_y_2[32]
         float32 v_grad_mixed
-        float64 v_sum_2
-        og_view* view_tableu27 = views + 17
-        char* at_tableu27
-        const float64* in_tableu27
-        Lanes room_tableu27[32]
+        float32 v_grad_mixed_2
         float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        float64 v_sum_6
+        int64 v_i_4
+        float64 acc_sum_3[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float64 saved_sum_3[LANES]
+        float32 in_values_3[LANES]
+        const bfloat16* in_values_4
+        Lanes room_values_2[32]
+        char* at_total_4
+        float32 v_total_3
+        int64 v_sum_7
+        char* at_grad_y_3
+        const float32* in_grad_y_3
+        Lanes room_grad_y_3[32]
+        float32 v_grad_mixed_3
+        float64 v_product_3
+        float64 v_sum_8
+        og_view* view_table = views + 15
+        og_axis axis_table_0
+        char* at_table
+        og_axis axis_table_1
+        const float64* in_table
+        Lanes room_table[32]
+        float64 v_sum_9
         float32 v_grad_power
         float32 v_grad_score
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
     stop_i_2 = stop[2]
+    axis_grad_product_0 = og_axis_of(view_grad_product, 0)
+    axis_grad_product_1 = og_axis_of(view_grad_product, 1)
+    axis_grad_product_2 = og_axis_of(view_grad_product, 2)
     v_d = frame.job.call[5].as_float64
     v_pow = <float32>og_pow_float64(v_d, <float64>-0.5)
-    v_d_2 = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
+    axis_power_3_0 = og_axis_of(view_power_3, 0)
+    axis_power_3_1 = og_axis_of(view_power_3, 1)
+    axis_power_3_2 = og_axis_of(view_power_3, 2)
+    v_d_2 = frame.job.call[2].as_int64
+    axis_values_0 = og_axis_of(view_values, 0)
+    axis_values_1 = og_axis_of(view_values, 1)
+    axis_values_2 = og_axis_of(view_values, 2)
+    axis_total_0 = og_axis_of(view_total, 0)
+    axis_total_1 = og_axis_of(view_total, 1)
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
     for v_i in range(first[0], stop_i):
-        at_grad_product = og_along(view_grad_product.data, view_grad_product, 0, v_i)
-        at_power = og_along(view_power.data, view_power, 0, v_i)
-        at_values = og_along(view_values.data, view_values, 0, v_i)
+        at_grad_product = og_along(view_grad_product.data, axis_grad_product_0, v_i)
+        at_power_3 = og_along(view_power_3.data, axis_power_3_0, v_i)
+        at_values = og_along(view_values.data, axis_values_0, v_i)
         for v_j in range(first[1], stop_j):
-            at_grad_product_2 = og_along(at_grad_product, view_grad_product, 1, v_j)
-            at_power_2 = og_along(at_power, view_power, 1, v_j)
-            at_values_2 = og_along(at_values, view_values, 1, v_j)
-            at_total = og_along(view_total.data, view_total, 0, v_j)
-            v_product = v_choice * v_j
-            at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_j)
+            at_grad_product_2 = og_along(at_grad_product, axis_grad_product_1, v_j)
+            at_power_3_2 = og_along(at_power_3, axis_power_3_1, v_j)
+            at_values_2 = og_along(at_values, axis_values_1, v_j)
+            at_total = og_along(view_total.data, axis_total_0, v_j)
+            v_product_2 = v_choice * v_j
+            at_table = og_along(view_table.data, axis_table_0, v_j)
             v_i_2 = first[2]
             while v_i_2 < stop_i_2:
                 count_i = min(stop_i_2 - v_i_2, 1024)
                 count_i = og_whole_blocks(count_i)
-                to_grad_product = <float32*>og_outlet(room_grad_product, count_i, 4, at_grad_product_2, view_grad_product, 2, v_i_2, <int64>1)
-                in_power = <const float32*>og_window(room_power, count_i, 4, at_power_2, view_power, 2, v_i_2, <int64>1)
-                for v_i_3 in range(v_i_2, v_i_2 + count_i):
+                to_grad_product = <float32*>og_outlet(room_grad_product, count_i, LANES, 4, at_grad_product_2, axis_grad_product_2, v_i_2, <int64>1)
+                in_power = <const float32*>og_window(room_power, count_i, LANES, 4, at_power_3_2, axis_power_3_2, v_i_2, <int64>1)
+                og_fetch_ahead(in_power, count_i * 4, axis_power_3_1)
+                v_part = count_i // 2
+                v_product = <int64>1 * v_part
+                for v_i_3 in range(v_i_2, v_i_2 + v_part):
                     for lane in range(LANES):
                         acc_sum[lane] = <float64>0.0
-                    at_total_2 = og_along(at_total, view_total, 1, v_i_3)
+                        acc_sum_2[lane] = <float64>0.0
+                    at_total_2 = og_along(at_total, axis_total_1, v_i_3 + v_product)
                     v_total = (<const float32*>og_or_zero(at_total_2))[0]
-                    v_sum = v_i_3 + v_product
-                    at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_sum)
+                    v_sum = (v_i_3 + v_product) + v_product_2
+                    at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_sum)
+                    at_total_3 = og_along(at_total, axis_total_1, v_i_3)
+                    v_total_2 = (<const float32*>og_or_zero(at_total_3))[0]
+                    v_sum_2 = v_i_3 + v_product_2
+                    at_grad_y_2 = og_along(view_grad_y.data, axis_grad_y_0, v_sum_2)
                     v_k = 0
                     while v_k < v_d_2:
                         count_k = min(v_d_2 - v_k, 1024)
                         count_k = og_whole_blocks(count_k)
-                        for lane in range(LANES):
-                            saved_sum[lane] = acc_sum[lane]
-                        in_values_2 = <const bfloat16*>og_window(room_values, count_k, 2, at_values_2, view_values, 2, v_k, <int64>1)
-                        in_grad_y = <const float32*>og_window(room_grad_y, count_k, 4, at_grad_y, view_grad_y, 1, v_k, <int64>1)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_sum[lane] = acc_sum[lane]
+                                saved_sum_2[lane] = acc_sum_2[lane]
+                        in_values_2 = <const bfloat16*>og_window(room_values, count_k, LANES, 2, at_values_2, axis_values_2, v_k, <int64>1)
+                        in_grad_y = <const float32*>og_window(room_grad_y, count_k, LANES, 4, at_grad_y, axis_grad_y_1, v_k, <int64>1)
+                        in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_k, LANES, 4, at_grad_y_2, axis_grad_y_1, v_k, <int64>1)
                         for block in range(0, count_k, 32):
                             og_load_bfloat16(in_values, in_values_2 + block)
                             for lane in range(LANES):
-                                v_grad_mixed = (in_grad_y[block + lane]) / v_total
-                                acc_sum[lane] = acc_sum[lane] + (<float64>(v_grad_mixed * in_values[lane]))
+                                v_grad_mixed = (in_grad_y_2[block + lane]) / v_total_2
+                                v_grad_mixed_2 = (in_grad_y[block + lane]) / v_total
+                                v_sum_3 = acc_sum[lane] + (<float64>(v_grad_mixed * in_values[lane]))
+                                v_sum_4 = acc_sum_2[lane] + (<float64>(v_grad_mixed_2 * in_values[lane]))
+                                acc_sum[lane] = v_sum_3
+                                acc_sum_2[lane] = v_sum_4
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
+                                acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
                         v_k += count_k
-                    for lane in range(16):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                    for lane in range(8):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                    for lane in range(4):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                    for lane in range(2):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                    for lane in range(1):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                    v_sum_2 = acc_sum[0]
-                    all_sum[v_i_3 - v_i_2] = v_sum_2
-                in_tableu27 = <const float64*>og_window(room_tableu27, count_i, 8, at_tableu27, view_tableu27, 1, v_i_2, <int64>1)
+                    v_sum_5 = og_add_lanes_float64(acc_sum)
+                    v_sum_6 = og_add_lanes_float64(acc_sum_2)
+                    all_sum[v_i_3 - v_i_2] = v_sum_5
+                    all_sum[v_i_3 + v_product - v_i_2] = v_sum_6
+                for v_i_4 in range(v_i_2 + (count_i & -2), v_i_2 + count_i):
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = <float64>0.0
+                    at_total_4 = og_along(at_total, axis_total_1, v_i_4)
+                    v_total_3 = (<const float32*>og_or_zero(at_total_4))[0]
+                    v_sum_7 = v_i_4 + v_product_2
+                    at_grad_y_3 = og_along(view_grad_y.data, axis_grad_y_0, v_sum_7)
+                    v_k_2 = 0
+                    while v_k_2 < v_d_2:
+                        count_k_2 = min(v_d_2 - v_k_2, 1024)
+                        count_k_2 = og_whole_blocks(count_k_2)
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                saved_sum_3[lane] = acc_sum_3[lane]
+                        in_values_4 = <const bfloat16*>og_window(room_values_2, count_k_2, LANES, 2, at_values_2, axis_values_2, v_k_2, <int64>1)
+                        in_grad_y_3 = <const float32*>og_window(room_grad_y_3, count_k_2, LANES, 4, at_grad_y_3, axis_grad_y_1, v_k_2, <int64>1)
+                        for block in range(0, count_k_2, 32):
+                            og_load_bfloat16(in_values_3, in_values_4 + block)
+                            for lane in range(LANES):
+                                v_grad_mixed_3 = (in_grad_y_3[block + lane]) / v_total_3
+                                v_product_3 = <float64>(v_grad_mixed_3 * in_values_3[lane])
+                                acc_sum_3[lane] = acc_sum_3[lane] + v_product_3
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                acc_sum_3[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_3[lane], saved_sum_3[lane])
+                        v_k_2 += count_k_2
+                    v_sum_8 = og_add_lanes_float64(acc_sum_3)
+                    all_sum[v_i_4 - v_i_2] = v_sum_8
+                in_table = <const float64*>og_window(room_table, count_i, LANES, 8, at_table, axis_table_1, v_i_2, <int64>1)
+                og_fetch_ahead(in_table, count_i * 8, axis_table_0)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
-                        v_sum_3 = (in_tableu27[block + lane]) + (all_sum[block + lane])
-                        v_grad_power = <float32>v_sum_3
+                        v_sum_9 = (in_table[block + lane]) + (all_sum[block + lane])
+                        v_grad_power = <float32>v_sum_9
                         v_grad_score = v_grad_power * (in_power[block + lane])
                         out_grad_product[lane] = v_grad_score * v_pow
                     og_put(to_grad_product + block, out_grad_product)
                 if to_grad_product == <float32*>room_grad_product:
-                    og_drain(room_grad_product, count_i, 4, at_grad_product_2, view_grad_product, 2, v_i_2, <int64>1)
+                    og_drain(room_grad_product, count_i, LANES, 4, at_grad_product_2, axis_grad_product_2, v_i_2, <int64>1)
                 v_i_2 += count_i
 
 
@@ -5771,162 +9572,356 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32_bfloa
         int64 v_k
         int64 count_k
         og_view* view_grad_keys = views + 19
+        og_axis axis_grad_keys_0
         char* at_grad_keys
+        og_axis axis_grad_keys_1
         char* at_grad_keys_2
+        og_axis axis_grad_keys_2
         Lanes room_grad_keys[32]
         bfloat16* to_grad_keys
+        bint far_grad_keys
         bfloat16 out_choice[LANES]
         og_view* view_grad_values = views + 20
+        og_axis axis_grad_values_0
         char* at_grad_values
+        og_axis axis_grad_values_1
         char* at_grad_values_2
+        og_axis axis_grad_values_2
         Lanes room_grad_values[32]
         bfloat16* to_grad_values
+        bint far_grad_values
         bfloat16 out_choice_2[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_i_2
         int64 v_h
         int64 v_g
         int64 v_sharing
         int64 v_choice
+        int64 v_i_2
         float64 out_sum[LANES]
-        og_view* view_power = views + 14
-        char* at_power
-        char* at_power_2
+        og_view* view_power_3 = views + 16
+        og_axis axis_power_3_0
         char* at_power_3
+        og_axis axis_power_3_1
+        char* at_power_3_2
+        og_axis axis_power_3_2
+        char* at_power_3_3
         float32 v_power
-        og_view* view_total = views + 16
+        og_view* view_total = views + 14
+        og_axis axis_total_0
         char* at_total
+        og_axis axis_total_1
         char* at_total_2
         float32 v_total
         og_view* view_grad_y = views + 8
         int64 v_product
+        og_axis axis_grad_y_0
         char* at_grad_y
+        og_axis axis_grad_y_1
         const float32* in_grad_y
         Lanes room_grad_y[32]
         boolean v_test
+        char* at_power_3_4
+        float32 v_power_2
+        char* at_total_3
+        float32 v_total_2
+        char* at_grad_y_2
+        const float32* in_grad_y_2
+        Lanes room_grad_y_2[32]
+        boolean v_test_2
+        char* at_power_3_5
+        float32 v_power_3
+        char* at_total_4
+        float32 v_total_3
+        char* at_grad_y_3
+        const float32* in_grad_y_3
+        Lanes room_grad_y_3[32]
+        boolean v_test_3
+        char* at_power_3_6
+        float32 v_power_4
+        char* at_total_5
+        float32 v_total_4
+        char* at_grad_y_4
+        const float32* in_grad_y_4
+        Lanes room_grad_y_4[32]
+        boolean v_test_4
         float32 v_grad_mixed
         float32 v_choice_2
-        og_view* view_table = views + 11
-        char* at_table
-        boolean v_table
+        float64 v_sum
+        float32 v_grad_mixed_2
+        float32 v_choice_3
+        float32 v_grad_mixed_3
+        float32 v_choice_4
+        float64 v_sum_2
+        float32 v_grad_mixed_4
+        float32 v_choice_5
+        int64 v_i_3
+        float64 out_sum_2[LANES]
+        char* at_power_3_7
+        float32 v_power_5
+        char* at_total_6
+        float32 v_total_5
+        char* at_grad_y_5
+        const float32* in_grad_y_5
+        Lanes room_grad_y_5[32]
+        boolean v_test_5
+        float32 v_grad_mixed_5
+        float32 v_choice_6
+        og_view* view_table_4 = views + 18
+        og_axis axis_table_4_0
+        char* at_table_4
+        boolean v_table_4
         int64 v_length
-        boolean v_test_2
-        boolean v_test_3
+        boolean v_test_6
+        boolean v_test_7
         int64 v_quotient
         int64 v_product_2
-        boolean v_test_4
+        boolean v_test_8
         Lanes room_sum_2[32]
         float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant_2[LANES]
-        int64 v_i_3
-        float64 out_sum_2[LANES]
+        int64 v_i_4
+        float64 out_sum_3[LANES]
         og_view* view_q = views + 2
+        og_axis axis_q_0
         char* at_q
+        og_axis axis_q_1
         const float32* in_q
         Lanes room_q[32]
-        og_view* view_grad_product = views + 18
+        og_view* view_grad_product = views + 17
+        og_axis axis_grad_product_0
         char* at_grad_product
+        og_axis axis_grad_product_1
         char* at_grad_product_2
+        og_axis axis_grad_product_2
         char* at_grad_product_3
         float32 v_grad_product
-        boolean v_test_5
-        float32 v_choice_3
-        float64 v_choice_4
-        float64 v_choice_5
-        float64 v_choice_6
-        float64 v_choice_7
-        float64 v_choice_8
-        float64 v_choice_9
-        float64 v_choice_10
-        float64 v_choice_11
+        boolean v_test_9
+        char* at_q_2
+        const float32* in_q_2
+        Lanes room_q_2[32]
+        char* at_grad_product_4
+        float32 v_grad_product_2
+        boolean v_test_10
+        char* at_q_3
+        const float32* in_q_3
+        Lanes room_q_3[32]
+        char* at_grad_product_5
+        float32 v_grad_product_3
+        boolean v_test_11
+        char* at_q_4
+        const float32* in_q_4
+        Lanes room_q_4[32]
+        char* at_grad_product_6
+        float32 v_grad_product_4
+        boolean v_test_12
+        float32 v_choice_7
+        float64 v_sum_3
+        float32 v_choice_8
+        float32 v_choice_9
+        float64 v_sum_4
+        float32 v_choice_10
+        int64 v_i_5
+        float64 out_sum_4[LANES]
+        char* at_q_5
+        const float32* in_q_5
+        Lanes room_q_5[32]
+        char* at_grad_product_7
+        float32 v_grad_product_5
+        boolean v_test_13
+        float32 v_choice_11
+        float64 v_choice_12
+        float64 v_choice_13
+        float64 v_choice_14
+        float64 v_choice_15
+        float64 v_choice_16
+        float64 v_choice_17
+        float64 v_choice_18
+        float64 v_choice_19
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
     stop_k = stop[2]
-    v_h = frame.job.call[2].as_int64
+    axis_grad_keys_0 = og_axis_of(view_grad_keys, 0)
+    axis_grad_keys_1 = og_axis_of(view_grad_keys, 1)
+    axis_grad_keys_2 = og_axis_of(view_grad_keys, 2)
+    axis_grad_values_0 = og_axis_of(view_grad_values, 0)
+    axis_grad_values_1 = og_axis_of(view_grad_values, 1)
+    axis_grad_values_2 = og_axis_of(view_grad_values, 2)
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
+    axis_power_3_0 = og_axis_of(view_power_3, 0)
+    axis_power_3_1 = og_axis_of(view_power_3, 1)
+    axis_power_3_2 = og_axis_of(view_power_3, 2)
+    axis_total_0 = og_axis_of(view_total, 0)
+    axis_total_1 = og_axis_of(view_total, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
+    axis_table_4_0 = og_axis_of(view_table_4, 0)
     v_length = frame.job.call[0].as_int64
-    v_test_2 = v_length == <int64>0
+    v_test_6 = v_length == <int64>0
     v_quotient = og_quotient_int64(<int64>-1 * v_h, v_choice)
     v_product_2 = <int64>-1 * v_quotient
+    axis_q_0 = og_axis_of(view_q, 0)
+    axis_q_1 = og_axis_of(view_q, 1)
+    axis_grad_product_0 = og_axis_of(view_grad_product, 0)
+    axis_grad_product_1 = og_axis_of(view_grad_product, 1)
+    axis_grad_product_2 = og_axis_of(view_grad_product, 2)
     for v_i in range(first[0], stop_i):
-        at_grad_keys = og_along(view_grad_keys.data, view_grad_keys, 0, v_i)
-        at_grad_values = og_along(view_grad_values.data, view_grad_values, 0, v_i)
-        at_power = og_along(view_power.data, view_power, 0, v_i)
-        v_test_3 = v_i < v_length
-        at_grad_product = og_along(view_grad_product.data, view_grad_product, 0, v_i)
+        at_grad_keys = og_along(view_grad_keys.data, axis_grad_keys_0, v_i)
+        at_grad_values = og_along(view_grad_values.data, axis_grad_values_0, v_i)
+        at_power_3 = og_along(view_power_3.data, axis_power_3_0, v_i)
+        v_test_7 = v_i < v_length
+        at_grad_product = og_along(view_grad_product.data, axis_grad_product_0, v_i)
         for v_j in range(first[1], stop_j):
-            at_grad_keys_2 = og_along(at_grad_keys, view_grad_keys, 1, v_j)
-            at_grad_values_2 = og_along(at_grad_values, view_grad_values, 1, v_j)
-            at_power_2 = og_along(at_power, view_power, 1, v_j)
-            at_total = og_along(view_total.data, view_total, 0, v_j)
+            at_grad_keys_2 = og_along(at_grad_keys, axis_grad_keys_1, v_j)
+            at_grad_values_2 = og_along(at_grad_values, axis_grad_values_1, v_j)
+            at_power_3_2 = og_along(at_power_3, axis_power_3_1, v_j)
+            at_total = og_along(view_total.data, axis_total_0, v_j)
             v_product = v_choice * v_j
-            at_table = og_along(view_table.data, view_table, 0, v_j)
-            v_table = (<const boolean*>og_or_zero(at_table))[0] != 0
-            v_test_4 = v_j < v_product_2
-            at_grad_product_2 = og_along(at_grad_product, view_grad_product, 1, v_j)
+            at_table_4 = og_along(view_table_4.data, axis_table_4_0, v_j)
+            v_table_4 = (<const boolean*>og_or_zero(at_table_4))[0] != 0
+            v_test_8 = v_j < v_product_2
+            at_grad_product_2 = og_along(at_grad_product, axis_grad_product_1, v_j)
             v_k = first[2]
             while v_k < stop_k:
                 count_k = min(stop_k - v_k, 1024)
                 count_k = og_whole_blocks(count_k)
-                to_grad_keys = <bfloat16*>og_outlet(room_grad_keys, count_k, 2, at_grad_keys_2, view_grad_keys, 2, v_k, <int64>1)
-                to_grad_values = <bfloat16*>og_outlet(room_grad_values, count_k, 2, at_grad_values_2, view_grad_values, 2, v_k, <int64>1)
+                to_grad_keys = <bfloat16*>og_outlet(room_grad_keys, count_k, LANES, 2, at_grad_keys_2, axis_grad_keys_2, v_k, <int64>1)
+                far_grad_keys = og_is_uncached(view_grad_keys, to_grad_keys, room_grad_keys)
+                to_grad_values = <bfloat16*>og_outlet(room_grad_values, count_k, LANES, 2, at_grad_values_2, axis_grad_values_2, v_k, <int64>1)
+                far_grad_values = og_is_uncached(view_grad_values, to_grad_values, room_grad_values)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
                         out_constant[lane] = <float64>0.0
                     og_put(all_sum + block, out_constant)
-                for v_i_2 in range(v_choice):
-                    at_power_3 = og_along(at_power_2, view_power, 2, v_i_2)
-                    v_power = (<const float32*>og_or_zero(at_power_3))[0]
-                    at_total_2 = og_along(at_total, view_total, 1, v_i_2)
+                for v_i_2 in range(0, v_choice - 3, 4):
+                    at_power_3_3 = og_along(at_power_3_2, axis_power_3_2, v_i_2 + <int64>3)
+                    v_power = (<const float32*>og_or_zero(at_power_3_3))[0]
+                    at_total_2 = og_along(at_total, axis_total_1, v_i_2 + <int64>3)
                     v_total = (<const float32*>og_or_zero(at_total_2))[0]
-                    at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_i_2 + v_product)
-                    in_grad_y = <const float32*>og_window(room_grad_y, count_k, 4, at_grad_y, view_grad_y, 1, v_k, <int64>1)
-                    v_test = (v_i_2 + v_product) < v_h
+                    at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, (v_i_2 + <int64>3) + v_product)
+                    in_grad_y = <const float32*>og_window(room_grad_y, count_k, LANES, 4, at_grad_y, axis_grad_y_1, v_k, <int64>1)
+                    v_test = ((v_i_2 + <int64>3) + v_product) < v_h
+                    at_power_3_4 = og_along(at_power_3_2, axis_power_3_2, v_i_2 + <int64>2)
+                    v_power_2 = (<const float32*>og_or_zero(at_power_3_4))[0]
+                    at_total_3 = og_along(at_total, axis_total_1, v_i_2 + <int64>2)
+                    v_total_2 = (<const float32*>og_or_zero(at_total_3))[0]
+                    at_grad_y_2 = og_along(view_grad_y.data, axis_grad_y_0, (v_i_2 + <int64>2) + v_product)
+                    in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_k, LANES, 4, at_grad_y_2, axis_grad_y_1, v_k, <int64>1)
+                    v_test_2 = ((v_i_2 + <int64>2) + v_product) < v_h
+                    at_power_3_5 = og_along(at_power_3_2, axis_power_3_2, v_i_2 + <int64>1)
+                    v_power_3 = (<const float32*>og_or_zero(at_power_3_5))[0]
+                    at_total_4 = og_along(at_total, axis_total_1, v_i_2 + <int64>1)
+                    v_total_3 = (<const float32*>og_or_zero(at_total_4))[0]
+                    at_grad_y_3 = og_along(view_grad_y.data, axis_grad_y_0, (v_i_2 + <int64>1) + v_product)
+                    in_grad_y_3 = <const float32*>og_window(room_grad_y_3, count_k, LANES, 4, at_grad_y_3, axis_grad_y_1, v_k, <int64>1)
+                    v_test_3 = ((v_i_2 + <int64>1) + v_product) < v_h
+                    at_power_3_6 = og_along(at_power_3_2, axis_power_3_2, v_i_2)
+                    v_power_4 = (<const float32*>og_or_zero(at_power_3_6))[0]
+                    at_total_5 = og_along(at_total, axis_total_1, v_i_2)
+                    v_total_4 = (<const float32*>og_or_zero(at_total_5))[0]
+                    at_grad_y_4 = og_along(view_grad_y.data, axis_grad_y_0, v_i_2 + v_product)
+                    in_grad_y_4 = <const float32*>og_window(room_grad_y_4, count_k, LANES, 4, at_grad_y_4, axis_grad_y_1, v_k, <int64>1)
+                    v_test_4 = (v_i_2 + v_product) < v_h
                     for block in range(0, count_k, 32):
                         for lane in range(LANES):
-                            v_grad_mixed = (in_grad_y[block + lane]) / v_total
-                            v_choice_2 = og_select_float32(v_test, v_grad_mixed * v_power, <float32>0.0)
-                            out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice_2
+                            v_grad_mixed = (in_grad_y_4[block + lane]) / v_total_4
+                            v_choice_2 = og_select_float32(v_test_4, v_grad_mixed * v_power_4, <float32>0.0)
+                            v_sum = (all_sum[block + lane]) + <float64>v_choice_2
+                            v_grad_mixed_2 = (in_grad_y_3[block + lane]) / v_total_3
+                            v_choice_3 = og_select_float32(v_test_3, v_grad_mixed_2 * v_power_3, <float32>0.0)
+                            v_grad_mixed_3 = (in_grad_y_2[block + lane]) / v_total_2
+                            v_choice_4 = og_select_float32(v_test_2, v_grad_mixed_3 * v_power_2, <float32>0.0)
+                            v_sum_2 = (v_sum + <float64>v_choice_3) + <float64>v_choice_4
+                            v_grad_mixed_4 = (in_grad_y[block + lane]) / v_total
+                            v_choice_5 = og_select_float32(v_test, v_grad_mixed_4 * v_power, <float32>0.0)
+                            out_sum[lane] = v_sum_2 + <float64>v_choice_5
                         og_put(all_sum + block, out_sum)
+                for v_i_3 in range(v_choice & -4 if v_choice > 0 else 0, v_choice):
+                    at_power_3_7 = og_along(at_power_3_2, axis_power_3_2, v_i_3)
+                    v_power_5 = (<const float32*>og_or_zero(at_power_3_7))[0]
+                    at_total_6 = og_along(at_total, axis_total_1, v_i_3)
+                    v_total_5 = (<const float32*>og_or_zero(at_total_6))[0]
+                    at_grad_y_5 = og_along(view_grad_y.data, axis_grad_y_0, v_i_3 + v_product)
+                    in_grad_y_5 = <const float32*>og_window(room_grad_y_5, count_k, LANES, 4, at_grad_y_5, axis_grad_y_1, v_k, <int64>1)
+                    v_test_5 = (v_i_3 + v_product) < v_h
+                    for block in range(0, count_k, 32):
+                        for lane in range(LANES):
+                            v_grad_mixed_5 = (in_grad_y_5[block + lane]) / v_total_5
+                            v_choice_6 = og_select_float32(v_test_5, v_grad_mixed_5 * v_power_5, <float32>0.0)
+                            out_sum_2[lane] = (all_sum[block + lane]) + <float64>v_choice_6
+                        og_put(all_sum + block, out_sum_2)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
                         out_constant_2[lane] = <float64>0.0
                     og_put(all_sum_2 + block, out_constant_2)
-                for v_i_3 in range(v_choice):
-                    at_q = og_along(view_q.data, view_q, 0, v_i_3 + v_product)
-                    in_q = <const float32*>og_window(room_q, count_k, 4, at_q, view_q, 1, v_k, <int64>1)
-                    at_grad_product_3 = og_along(at_grad_product_2, view_grad_product, 2, v_i_3)
+                for v_i_4 in range(0, v_choice - 3, 4):
+                    at_q = og_along(view_q.data, axis_q_0, (v_i_4 + <int64>3) + v_product)
+                    in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
+                    at_grad_product_3 = og_along(at_grad_product_2, axis_grad_product_2, v_i_4 + <int64>3)
                     v_grad_product = (<const float32*>og_or_zero(at_grad_product_3))[0]
-                    v_test_5 = (v_i_3 + v_product) < v_h
+                    v_test_9 = ((v_i_4 + <int64>3) + v_product) < v_h
+                    at_q_2 = og_along(view_q.data, axis_q_0, (v_i_4 + <int64>2) + v_product)
+                    in_q_2 = <const float32*>og_window(room_q_2, count_k, LANES, 4, at_q_2, axis_q_1, v_k, <int64>1)
+                    at_grad_product_4 = og_along(at_grad_product_2, axis_grad_product_2, v_i_4 + <int64>2)
+                    v_grad_product_2 = (<const float32*>og_or_zero(at_grad_product_4))[0]
+                    v_test_10 = ((v_i_4 + <int64>2) + v_product) < v_h
+                    at_q_3 = og_along(view_q.data, axis_q_0, (v_i_4 + <int64>1) + v_product)
+                    in_q_3 = <const float32*>og_window(room_q_3, count_k, LANES, 4, at_q_3, axis_q_1, v_k, <int64>1)
+                    at_grad_product_5 = og_along(at_grad_product_2, axis_grad_product_2, v_i_4 + <int64>1)
+                    v_grad_product_3 = (<const float32*>og_or_zero(at_grad_product_5))[0]
+                    v_test_11 = ((v_i_4 + <int64>1) + v_product) < v_h
+                    at_q_4 = og_along(view_q.data, axis_q_0, v_i_4 + v_product)
+                    in_q_4 = <const float32*>og_window(room_q_4, count_k, LANES, 4, at_q_4, axis_q_1, v_k, <int64>1)
+                    at_grad_product_6 = og_along(at_grad_product_2, axis_grad_product_2, v_i_4)
+                    v_grad_product_4 = (<const float32*>og_or_zero(at_grad_product_6))[0]
+                    v_test_12 = (v_i_4 + v_product) < v_h
                     for block in range(0, count_k, 32):
                         for lane in range(LANES):
-                            v_choice_3 = og_select_float32(v_test_5, v_grad_product * (in_q[block + lane]), <float32>0.0)
-                            out_sum_2[lane] = (all_sum_2[block + lane]) + <float64>v_choice_3
-                        og_put(all_sum_2 + block, out_sum_2)
+                            v_choice_7 = og_select_float32(v_test_12, v_grad_product_4 * (in_q_4[block + lane]), <float32>0.0)
+                            v_sum_3 = (all_sum_2[block + lane]) + <float64>v_choice_7
+                            v_choice_8 = og_select_float32(v_test_11, v_grad_product_3 * (in_q_3[block + lane]), <float32>0.0)
+                            v_choice_9 = og_select_float32(v_test_10, v_grad_product_2 * (in_q_2[block + lane]), <float32>0.0)
+                            v_sum_4 = (v_sum_3 + <float64>v_choice_8) + <float64>v_choice_9
+                            v_choice_10 = og_select_float32(v_test_9, v_grad_product * (in_q[block + lane]), <float32>0.0)
+                            out_sum_3[lane] = v_sum_4 + <float64>v_choice_10
+                        og_put(all_sum_2 + block, out_sum_3)
+                for v_i_5 in range(v_choice & -4 if v_choice > 0 else 0, v_choice):
+                    at_q_5 = og_along(view_q.data, axis_q_0, v_i_5 + v_product)
+                    in_q_5 = <const float32*>og_window(room_q_5, count_k, LANES, 4, at_q_5, axis_q_1, v_k, <int64>1)
+                    at_grad_product_7 = og_along(at_grad_product_2, axis_grad_product_2, v_i_5)
+                    v_grad_product_5 = (<const float32*>og_or_zero(at_grad_product_7))[0]
+                    v_test_13 = (v_i_5 + v_product) < v_h
+                    for block in range(0, count_k, 32):
+                        for lane in range(LANES):
+                            v_choice_11 = og_select_float32(v_test_13, v_grad_product_5 * (in_q_5[block + lane]), <float32>0.0)
+                            out_sum_4[lane] = (all_sum_2[block + lane]) + <float64>v_choice_11
+                        og_put(all_sum_2 + block, out_sum_4)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_choice_4 = og_select_float64(v_table, all_sum_2[block + lane], <float64>0.0)
-                        v_choice_5 = og_select_float64(v_test_2, <float64>0.0, v_choice_4)
-                        v_choice_6 = og_select_float64(v_test_3, v_choice_5, <float64>0.0)
-                        v_choice_7 = og_select_float64(v_test_4, v_choice_6, <float64>0.0)
-                        v_choice_8 = og_select_float64(v_table, all_sum[block + lane], <float64>0.0)
-                        v_choice_9 = og_select_float64(v_test_2, <float64>0.0, v_choice_8)
-                        v_choice_10 = og_select_float64(v_test_3, v_choice_9, <float64>0.0)
-                        v_choice_11 = og_select_float64(v_test_4, v_choice_10, <float64>0.0)
-                        out_choice[lane] = og_cast_float64_to_bfloat16(v_choice_7, OG_RINT, False)
-                        out_choice_2[lane] = og_cast_float64_to_bfloat16(v_choice_11, OG_RINT, False)
-                    og_put(to_grad_keys + block, out_choice)
-                    og_put(to_grad_values + block, out_choice_2)
+                        v_choice_12 = og_select_float64(v_table_4, all_sum_2[block + lane], <float64>0.0)
+                        v_choice_13 = og_select_float64(v_test_6, <float64>0.0, v_choice_12)
+                        v_choice_14 = og_select_float64(v_test_7, v_choice_13, <float64>0.0)
+                        v_choice_15 = og_select_float64(v_test_8, v_choice_14, <float64>0.0)
+                        v_choice_16 = og_select_float64(v_table_4, all_sum[block + lane], <float64>0.0)
+                        v_choice_17 = og_select_float64(v_test_6, <float64>0.0, v_choice_16)
+                        v_choice_18 = og_select_float64(v_test_7, v_choice_17, <float64>0.0)
+                        v_choice_19 = og_select_float64(v_test_8, v_choice_18, <float64>0.0)
+                        out_choice[lane] = og_cast_float64_to_bfloat16(v_choice_15, OG_RINT, False)
+                        out_choice_2[lane] = og_cast_float64_to_bfloat16(v_choice_19, OG_RINT, False)
+                    og_put_out(to_grad_keys + block, out_choice, far_grad_keys)
+                    og_put_out(to_grad_values + block, out_choice_2, far_grad_values)
                 if to_grad_keys == <bfloat16*>room_grad_keys:
-                    og_drain(room_grad_keys, count_k, 2, at_grad_keys_2, view_grad_keys, 2, v_k, <int64>1)
+                    og_drain(room_grad_keys, count_k, LANES, 2, at_grad_keys_2, axis_grad_keys_2, v_k, <int64>1)
                 if to_grad_values == <bfloat16*>room_grad_values:
-                    og_drain(room_grad_values, count_k, 2, at_grad_values_2, view_grad_values, 2, v_k, <int64>1)
+                    og_drain(room_grad_values, count_k, LANES, 2, at_grad_values_2, axis_grad_values_2, v_k, <int64>1)
                 v_k += count_k
+    og_fence(view_grad_keys)
+    og_fence(view_grad_values)
 
 
 cdef void run_grad_q_grad_keys_grad_values_float32_bfloat16(Job* job) noexcept nogil:
@@ -5935,7 +9930,7 @@ cdef void run_grad_q_grad_keys_grad_values_float32_bfloat16(Job* job) noexcept n
         int64 block
         int lane
         og_view views[21]
-        og_view* view_productu27 = views + 0
+        og_view* view_product_2 = views + 0
         int64 v_h
         int64 v_length
         int64 v_d
@@ -5944,55 +9939,55 @@ cdef void run_grad_q_grad_keys_grad_values_float32_bfloat16(Job* job) noexcept n
         float64 v_float64_3
         float64 v_product
         float64 v_sum
-        og_view* view_topu27 = views + 3
+        og_view* view_top_2 = views + 3
         float64 v_product_2
         float64 v_sum_2
-        og_view* view_poweru27u27 = views + 4
+        og_view* view_power_2 = views + 4
         float64 v_product_3
         float64 v_sum_3
-        og_view* view_tableu27u27u27 = views + 5
+        og_view* view_table_3 = views + 5
         float64 v_product_4
         float64 v_sum_4
-        og_view* view_tableu27u27 = views + 6
+        og_view* view_table_2 = views + 6
         float64 v_sum_5
         float64 v_sum_6
-        og_view* view_grad_productu27 = views + 9
+        og_view* view_grad_product_2 = views + 9
         float64 v_product_5
         float64 v_sum_7
         float64 v_sum_8
         float64 v_sum_9
-        og_view* view_table = views + 11
+        og_view* view_product = views + 11
         int64 v_g
         int64 v_sharing
         int64 v_choice
         float64 v_choice_2
-        float64 v_float64_4
         float64 v_product_6
-        float64 v_sum_10
-        og_view* view_product = views + 12
         float64 v_product_7
+        float64 v_float64_4
         float64 v_product_8
+        float64 v_sum_10
+        og_view* view_top = views + 12
         float64 v_product_9
         float64 v_sum_11
-        og_view* view_top = views + 13
+        og_view* view_power = views + 13
         float64 v_product_10
         float64 v_sum_12
-        og_view* view_power = views + 14
+        og_view* view_total = views + 14
+        float64 v_product_11
+        float64 v_sum_13
+        og_view* view_table = views + 15
+        float64 v_sum_14
+        og_view* view_power_3 = views + 16
         int64 v_s
         float64 v_float64_5
-        float64 v_product_11
         float64 v_product_12
         float64 v_product_13
-        float64 v_sum_13
-        og_view* view_poweru27 = views + 15
         float64 v_product_14
-        float64 v_sum_14
-        og_view* view_total = views + 16
-        float64 v_product_15
         float64 v_sum_15
-        og_view* view_tableu27 = views + 17
+        og_view* view_grad_product = views + 17
+        float64 v_product_15
         float64 v_sum_16
-        og_view* view_grad_product = views + 18
+        og_view* view_table_4 = views + 18
         float64 v_product_16
         float64 v_sum_17
         float64 v_product_17
@@ -6011,12 +10006,12 @@ cdef void run_grad_q_grad_keys_grad_values_float32_bfloat16(Job* job) noexcept n
     og_share(frame, check_values_grad_q_grad_keys_grad_values_float16_float32, 0, 1, False, 0)
     og_share(frame, check_keys_grad_q_grad_keys_grad_values_float16_float32_2, 0, 1, False, 0)
     og_share(frame, check_values_grad_q_grad_keys_grad_values_float16_float32_2, 0, 1, False, 0)
-    v_h = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_length = frame.job.call[0].as_int64
-    view_productu27.shape[0] = v_h
-    view_productu27.shape[1] = v_length
+    view_product_2.shape[0] = v_h
+    view_product_2.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 4)
-    v_d = frame.job.call[1].as_int64
+    v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_length, OG_RINT, False)
     v_float64_3 = og_cast_int64_to_float64(v_h, OG_RINT, False)
@@ -6024,126 +10019,126 @@ cdef void run_grad_q_grad_keys_grad_values_float32_bfloat16(Job* job) noexcept n
     v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + v_product
     frame.counts[0] = v_h
     frame.counts[1] = v_length
-    og_share(frame, write_product__grad_q_grad_keys_grad_values_float32_bfloat16, 2, LANES, False, v_sum + (<float64>5.0 * v_float64_2))
-    view_topu27.shape[0] = v_h
+    og_share(frame, write_product_2_grad_q_grad_keys_grad_values_float32_bfloat16, 2, LANES, False, v_sum + (<float64>5.0 * v_float64_2))
+    view_top_2.shape[0] = v_h
     og_allocate(frame, 3, False, 1, 4)
     v_product_2 = (<float64>0.08 * v_float64_2) * v_float64_3
     v_sum_2 = <float64>8.78 + (<float64>5.0 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_top__grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_2 + v_product_2)
-    view_poweru27u27.shape[0] = v_h
-    view_poweru27u27.shape[1] = v_length
+    og_share(frame, write_top_2_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_2 + v_product_2)
+    view_power_2.shape[0] = v_h
+    view_power_2.shape[1] = v_length
     og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>0.5 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.42 * v_float64_2) * v_float64_3
     v_sum_3 = <float64>3.78 + (<float64>5.0 * v_float64_2)
     frame.counts[0] = v_h
     frame.counts[1] = v_length
-    og_share(frame, write_power___grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_3 + v_product_3)
-    view_tableu27u27u27.shape[0] = v_h
+    og_share(frame, write_power_2_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_3 + v_product_3)
+    view_table_3.shape[0] = v_h
     og_allocate(frame, 5, False, 1, 8)
     v_product_4 = (<float64>0.14 * v_float64_2) * v_float64_3
     v_sum_4 = <float64>5.06 + (<float64>5.0 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_table____grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_4 + v_product_4)
-    view_tableu27u27.shape[0] = v_h
+    og_share(frame, write_table_3_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_4 + v_product_4)
+    view_table_2.shape[0] = v_h
     og_allocate(frame, 6, False, 1, 8)
     v_sum_5 = <float64>5.7 + (<float64>5.0 * v_float64)
     v_sum_6 = v_sum_5 + ((<float64>5.0 * v_float64) * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_table___grad_q_grad_keys_grad_values_float32_bfloat16, 1, LANES, False, v_sum_6 + v_product)
-    view_grad_productu27.shape[0] = v_h
-    view_grad_productu27.shape[1] = v_length
+    og_share(frame, write_table_2_grad_q_grad_keys_grad_values_float32_bfloat16, 1, LANES, False, v_sum_6 + v_product)
+    view_grad_product_2.shape[0] = v_h
+    view_grad_product_2.shape[1] = v_length
     og_allocate(frame, 9, False, 2, 4)
     v_product_5 = (<float64>0.18 * v_float64) * v_float64_2
     v_sum_7 = <float64>4.42 + ((<float64>5.0 * v_float64) * v_float64_2)
     v_sum_8 = (v_sum_7 + (v_product_5 * v_float64_3)) + (<float64>5.0 * v_float64_2)
     frame.counts[0] = v_h
     frame.counts[1] = v_length
-    og_share(frame, write_grad_product__grad_q_grad_keys_grad_values_float32_bfloat16, 2, LANES, False, v_sum_8)
+    og_share(frame, write_grad_product_2_grad_q_grad_keys_grad_values_float32_bfloat16, 2, LANES, False, v_sum_8)
     v_sum_9 = (<float64>5.0 * v_float64) + ((<float64>5.0 * v_float64) * v_float64_2)
     frame.counts[0] = v_h
     frame.counts[1] = v_d
     og_share(frame, write_grad_q_grad_q_grad_keys_grad_values_float32_bfloat16, 2, LANES, False, v_sum_9 + (v_product_5 * v_float64_3))
     v_g = frame.job.call[4].as_int64
-    view_table.shape[0] = v_g
-    og_allocate(frame, 11, False, 1, 1)
     v_sharing = og_quotient_int64(v_h, v_g)
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
-    v_choice_2 = og_cast_int64_to_float64(v_choice, OG_RINT, False)
-    v_float64_4 = og_cast_int64_to_float64(v_g, OG_RINT, False)
-    v_product_6 = (<float64>0.07 * v_choice_2) * v_float64_4
-    v_sum_10 = <float64>5.71 + (<float64>5.0 * v_choice_2)
-    frame.counts[0] = v_g
-    og_share(frame, write_table_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_10 + v_product_6)
     view_product.shape[0] = v_g
     view_product.shape[1] = v_choice
     view_product.shape[2] = v_length
-    og_allocate(frame, 12, False, 3, 4)
-    v_product_7 = ((<float64>5.0 * v_float64) * v_float64_2) * v_choice_2
-    v_product_8 = (<float64>0.06 * v_float64) * v_float64_2
-    v_product_9 = (<float64>5.0 * v_float64_2) * v_choice_2
-    v_sum_11 = v_product_7 + ((v_product_8 * v_choice_2) * v_float64_4)
+    og_allocate(frame, 11, False, 3, 4)
+    v_choice_2 = og_cast_int64_to_float64(v_choice, OG_RINT, False)
+    v_product_6 = ((<float64>5.0 * v_float64) * v_float64_2) * v_choice_2
+    v_product_7 = (<float64>0.06 * v_float64) * v_float64_2
+    v_float64_4 = og_cast_int64_to_float64(v_g, OG_RINT, False)
+    v_product_8 = (<float64>5.0 * v_float64_2) * v_choice_2
+    v_sum_10 = v_product_6 + ((v_product_7 * v_choice_2) * v_float64_4)
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
     frame.counts[2] = v_length
-    og_share(frame, write_product_grad_q_grad_keys_grad_values_float32_bfloat16, 3, LANES, False, v_sum_11 + v_product_9)
+    og_share(frame, write_product_grad_q_grad_keys_grad_values_float32_bfloat16, 3, LANES, False, v_sum_10 + v_product_8)
     view_top.shape[0] = v_g
     view_top.shape[1] = v_choice
-    og_allocate(frame, 13, False, 2, 4)
-    v_product_10 = (<float64>0.08 * v_float64_2) * v_choice_2
-    v_sum_12 = (<float64>4.47 + v_product_9) + (v_product_10 * v_float64_4)
+    og_allocate(frame, 12, False, 2, 4)
+    v_product_9 = (<float64>0.08 * v_float64_2) * v_choice_2
+    v_sum_11 = (<float64>4.47 + v_product_8) + (v_product_9 * v_float64_4)
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
-    og_share(frame, write_top_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_12 + (<float64>5.0 * v_choice_2))
-    v_s = frame.job.call[3].as_int64
-    view_power.shape[0] = v_s
-    view_power.shape[1] = v_g
-    view_power.shape[2] = v_choice
-    og_allocate(frame, 14, False, 3, 4)
+    og_share(frame, write_top_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_11 + (<float64>5.0 * v_choice_2))
+    view_power.shape[0] = v_g
+    view_power.shape[1] = v_choice
+    view_power.shape[2] = v_length
+    og_allocate(frame, 13, False, 3, 4)
+    v_product_10 = (<float64>0.42 * v_float64_2) * v_choice_2
+    v_sum_12 = (<float64>4.47 + v_product_8) + (v_product_10 * v_float64_4)
+    frame.counts[0] = v_g
+    frame.counts[1] = v_choice
+    frame.counts[2] = v_length
+    og_share(frame, write_power_grad_q_grad_keys_grad_values_float16_float32, 3, LANES, False, v_sum_12)
+    view_total.shape[0] = v_g
+    view_total.shape[1] = v_choice
+    og_allocate(frame, 14, False, 2, 4)
+    v_product_11 = (<float64>0.14 * v_float64_2) * v_choice_2
+    v_sum_13 = v_product_8 + (v_product_11 * v_float64_4)
+    frame.counts[0] = v_g
+    frame.counts[1] = v_choice
+    og_share(frame, write_total_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_13 + (<float64>5.0 * v_choice_2))
+    view_table.shape[0] = v_g
+    view_table.shape[1] = v_choice
+    og_allocate(frame, 15, False, 2, 8)
+    v_sum_14 = v_sum_10 + ((<float64>5.0 * v_float64) * v_choice_2)
+    frame.counts[0] = v_g
+    frame.counts[1] = v_choice
+    og_share(frame, write_table_grad_q_grad_keys_grad_values_float32_bfloat16, 2, LANES, False, v_sum_14 + (<float64>5.0 * v_choice_2))
+    v_s = frame.job.call[1].as_int64
+    view_power_3.shape[0] = v_s
+    view_power_3.shape[1] = v_g
+    view_power_3.shape[2] = v_choice
+    og_allocate(frame, 16, False, 3, 4)
     v_float64_5 = og_cast_int64_to_float64(v_s, OG_RINT, False)
-    v_product_11 = ((<float64>5.0 * v_float64) * v_choice_2) * v_float64_5
-    v_product_12 = ((<float64>0.06 * v_float64) * v_choice_2) * v_float64_5
-    v_product_13 = (<float64>5.0 * v_choice_2) * v_float64_5
-    v_sum_13 = (<float64>4.49 + v_product_11) + (v_product_12 * v_float64_4)
+    v_product_12 = ((<float64>5.0 * v_float64) * v_choice_2) * v_float64_5
+    v_product_13 = ((<float64>0.06 * v_float64) * v_choice_2) * v_float64_5
+    v_product_14 = (<float64>5.0 * v_choice_2) * v_float64_5
+    v_sum_15 = (<float64>4.49 + v_product_12) + (v_product_13 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_choice
-    og_share(frame, write_power_grad_q_grad_keys_grad_values_float32_bfloat16, 3, LANES, False, v_sum_13 + v_product_13)
-    view_poweru27.shape[0] = v_g
-    view_poweru27.shape[1] = v_choice
-    view_poweru27.shape[2] = v_length
-    og_allocate(frame, 15, False, 3, 4)
-    v_product_14 = (<float64>0.5 * v_float64_2) * v_choice_2
-    v_sum_14 = (<float64>4.47 + v_product_9) + (v_product_14 * v_float64_4)
-    frame.counts[0] = v_g
-    frame.counts[1] = v_choice
-    frame.counts[2] = v_length
-    og_share(frame, write_power__grad_q_grad_keys_grad_values_float16_float32, 3, LANES, False, v_sum_14)
-    view_total.shape[0] = v_g
-    view_total.shape[1] = v_choice
-    og_allocate(frame, 16, False, 2, 4)
-    v_product_15 = (<float64>0.14 * v_float64_2) * v_choice_2
-    v_sum_15 = v_product_9 + (v_product_15 * v_float64_4)
-    frame.counts[0] = v_g
-    frame.counts[1] = v_choice
-    og_share(frame, write_total_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_15 + (<float64>5.0 * v_choice_2))
-    view_tableu27.shape[0] = v_g
-    view_tableu27.shape[1] = v_choice
-    og_allocate(frame, 17, False, 2, 8)
-    v_sum_16 = v_sum_11 + ((<float64>5.0 * v_float64) * v_choice_2)
-    frame.counts[0] = v_g
-    frame.counts[1] = v_choice
-    og_share(frame, write_table__grad_q_grad_keys_grad_values_float32_bfloat16, 2, LANES, False, v_sum_16 + (<float64>5.0 * v_choice_2))
+    og_share(frame, write_power_3_grad_q_grad_keys_grad_values_float32_bfloat16, 3, LANES, False, v_sum_15 + v_product_14)
     view_grad_product.shape[0] = v_s
     view_grad_product.shape[1] = v_g
     view_grad_product.shape[2] = v_choice
-    og_allocate(frame, 18, False, 3, 4)
-    v_product_16 = ((<float64>0.14 * v_float64) * v_choice_2) * v_float64_5
-    v_sum_17 = (<float64>4.49 + v_product_11) + (v_product_16 * v_float64_4)
+    og_allocate(frame, 17, False, 3, 4)
+    v_product_15 = ((<float64>0.14 * v_float64) * v_choice_2) * v_float64_5
+    v_sum_16 = (<float64>4.49 + v_product_12) + (v_product_15 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_choice
-    og_share(frame, write_grad_product_grad_q_grad_keys_grad_values_float32_bfloat16, 3, LANES, False, v_sum_17 + v_product_13)
+    og_share(frame, write_grad_product_grad_q_grad_keys_grad_values_float32_bfloat16, 3, LANES, False, v_sum_16 + v_product_14)
+    view_table_4.shape[0] = v_g
+    og_allocate(frame, 18, False, 1, 1)
+    v_product_16 = (<float64>0.07 * v_choice_2) * v_float64_4
+    v_sum_17 = <float64>5.71 + (<float64>5.0 * v_choice_2)
+    frame.counts[0] = v_g
+    og_share(frame, write_table_4_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_17 + v_product_16)
     v_product_17 = ((<float64>10.0 * v_float64) * v_choice_2) * v_float64_5
     v_product_18 = ((<float64>0.36 * v_float64) * v_choice_2) * v_float64_5
     v_product_19 = (<float64>10.0 * v_float64) * v_float64_5
@@ -6157,10 +10152,10 @@ cdef void run_grad_q_grad_keys_grad_values_float32_bfloat16(Job* job) noexcept n
 
 # ---- T = float32, A = float32, keys = float32, values = float32
 # Uses check_keys_grad_q_grad_keys_grad_values_float16_float32, check_values_grad_q_grad_keys_grad_values_float16_float32, check_keys_grad_q_grad_keys_grad_values_float16_float32_2,
-#      check_values_grad_q_grad_keys_grad_values_float16_float32_2, write_top__grad_q_grad_keys_grad_values_float16_float32, write_power___grad_q_grad_keys_grad_values_float16_float32,
-#      write_table____grad_q_grad_keys_grad_values_float16_float32, write_table_grad_q_grad_keys_grad_values_float16_float32, write_top_grad_q_grad_keys_grad_values_float16_float32,
-#      write_power__grad_q_grad_keys_grad_values_float16_float32, write_total_grad_q_grad_keys_grad_values_float16_float32.
-cdef void write_product__grad_q_grad_keys_grad_values_float32(void* context, int64 task, int worker) noexcept nogil:
+#      check_values_grad_q_grad_keys_grad_values_float16_float32_2, write_top_2_grad_q_grad_keys_grad_values_float16_float32, write_power_2_grad_q_grad_keys_grad_values_float16_float32,
+#      write_table_3_grad_q_grad_keys_grad_values_float16_float32, write_top_grad_q_grad_keys_grad_values_float16_float32, write_power_grad_q_grad_keys_grad_values_float16_float32,
+#      write_total_grad_q_grad_keys_grad_values_float16_float32, write_table_4_grad_q_grad_keys_grad_values_float16_float32.
+cdef void write_product_2_grad_q_grad_keys_grad_values_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -6173,93 +10168,195 @@ cdef void write_product__grad_q_grad_keys_grad_values_float32(void* context, int
         int64 stop_p
         int64 v_p
         int64 count_p
-        og_view* view_productu27 = views + 0
-        char* at_productu27
-        Lanes room_productu27[32]
-        float32* to_productu27
+        og_view* view_product_2 = views + 0
+        og_axis axis_product_2_0
+        char* at_product_2
+        og_axis axis_product_2_1
+        Lanes room_product_2[32]
+        float32* to_product_2
         float32 out_product[LANES]
-        int64 v_p_2
         Lanes room_product[32]
         float32* all_product = <float32*>room_product
+        int64 v_part
+        int64 v_p_2
         float32 acc_product[LANES]
-        float32 saved_product[LANES]
+        float32 acc_product_2[LANES]
+        float32 acc_product_3[LANES]
+        float32 acc_product_4[LANES]
         int64 v_d
         int64 v_k
         int64 count_k
+        float32 saved_product[LANES]
+        float32 saved_product_2[LANES]
+        float32 saved_product_3[LANES]
+        float32 saved_product_4[LANES]
         og_view* view_keys = views + 1
+        int64 v_product
+        int64 v_sum
         int64 v_h
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_keys_1
         char* at_keys
+        og_axis axis_keys_0
         char* at_keys_2
+        og_axis axis_keys_2
         const float32* in_keys
         Lanes room_keys[32]
         og_view* view_q = views + 2
+        og_axis axis_q_0
         char* at_q
+        og_axis axis_q_1
         const float32* in_q
         Lanes room_q[32]
-        float32 v_product
-        float32 v_product_2
+        int64 v_product_2
+        int64 v_sum_2
+        char* at_keys_3
+        const float32* in_keys_2
+        Lanes room_keys_2[32]
+        int64 v_product_3
+        int64 v_sum_3
+        char* at_keys_4
+        const float32* in_keys_3
+        Lanes room_keys_3[32]
+        char* at_keys_5
+        const float32* in_keys_4
+        Lanes room_keys_4[32]
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        float32 v_plus_product_4
+        float32 v_product_4
+        float32 v_product_5
+        float32 v_product_6
+        float32 v_product_7
+        int64 v_p_3
+        float32 acc_product_5[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float32 saved_product_5[LANES]
+        char* at_keys_6
+        const float32* in_keys_5
+        Lanes room_keys_5[32]
+        const float32* in_q_2
+        Lanes room_q_2[32]
+        float32 v_product_8
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_p = stop[1]
-    v_d = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
+    axis_product_2_0 = og_axis_of(view_product_2, 0)
+    axis_product_2_1 = og_axis_of(view_product_2, 1)
+    v_d = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_keys_1 = og_axis_of(view_keys, 1)
+    axis_keys_0 = og_axis_of(view_keys, 0)
+    axis_keys_2 = og_axis_of(view_keys, 2)
+    axis_q_0 = og_axis_of(view_q, 0)
+    axis_q_1 = og_axis_of(view_q, 1)
     for v_i in range(first[0], stop_i):
-        at_productu27 = og_along(view_productu27.data, view_productu27, 0, v_i)
+        at_product_2 = og_along(view_product_2.data, axis_product_2_0, v_i)
         v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_keys = og_along(view_keys.data, view_keys, 1, v_quotient)
-        at_q = og_along(view_q.data, view_q, 0, v_i)
+        at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
+        at_q = og_along(view_q.data, axis_q_0, v_i)
         v_p = first[1]
         while v_p < stop_p:
             count_p = min(stop_p - v_p, 1024)
             count_p = og_whole_blocks(count_p)
-            to_productu27 = <float32*>og_outlet(room_productu27, count_p, 4, at_productu27, view_productu27, 1, v_p, <int64>1)
-            for v_p_2 in range(v_p, v_p + count_p):
+            to_product_2 = <float32*>og_outlet(room_product_2, count_p, LANES, 4, at_product_2, axis_product_2_1, v_p, <int64>1)
+            v_part = count_p // 4
+            v_product = <int64>3 * v_part
+            v_product_2 = <int64>2 * v_part
+            v_product_3 = <int64>1 * v_part
+            for v_p_2 in range(v_p, v_p + v_part):
                 for lane in range(LANES):
                     acc_product[lane] = <float32>0.0
-                at_keys_2 = og_along(at_keys, view_keys, 0, v_p_2)
+                    acc_product_2[lane] = <float32>0.0
+                    acc_product_3[lane] = <float32>0.0
+                    acc_product_4[lane] = <float32>0.0
+                v_sum = v_p_2 + v_product
+                at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
+                v_sum_2 = v_p_2 + v_product_2
+                at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_2)
+                v_sum_3 = v_p_2 + v_product_3
+                at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_3)
+                at_keys_5 = og_along(at_keys, axis_keys_0, v_p_2)
                 v_k = 0
                 while v_k < v_d:
                     count_k = min(v_d - v_k, 1024)
                     count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_product[lane] = acc_product[lane]
-                    in_keys = <const float32*>og_window(room_keys, count_k, 4, at_keys_2, view_keys, 2, v_k, <int64>1)
-                    in_q = <const float32*>og_window(room_q, count_k, 4, at_q, view_q, 1, v_k, <int64>1)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_product[lane] = acc_product[lane]
+                            saved_product_2[lane] = acc_product_2[lane]
+                            saved_product_3[lane] = acc_product_3[lane]
+                            saved_product_4[lane] = acc_product_4[lane]
+                    in_keys = <const float32*>og_window(room_keys, count_k, LANES, 4, at_keys_2, axis_keys_2, v_k, <int64>1)
+                    in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
+                    in_keys_2 = <const float32*>og_window(room_keys_2, count_k, LANES, 4, at_keys_3, axis_keys_2, v_k, <int64>1)
+                    in_keys_3 = <const float32*>og_window(room_keys_3, count_k, LANES, 4, at_keys_4, axis_keys_2, v_k, <int64>1)
+                    in_keys_4 = <const float32*>og_window(room_keys_4, count_k, LANES, 4, at_keys_5, axis_keys_2, v_k, <int64>1)
+                    og_fetch_ahead(in_keys_4, count_k * 4, axis_keys_0)
                     for block in range(0, count_k, 32):
                         for lane in range(LANES):
-                            v_product = (in_q[block + lane]) * (in_keys[block + lane])
-                            acc_product[lane] = acc_product[lane] + v_product
+                            v_plus_product = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys_4[block + lane])
+                            v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_3[block + lane])
+                            v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_2[block + lane])
+                            v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[block + lane])
+                            acc_product[lane] = v_plus_product
+                            acc_product_2[lane] = v_plus_product_2
+                            acc_product_3[lane] = v_plus_product_3
+                            acc_product_4[lane] = v_plus_product_4
                     if count_k < LANES:
                         for lane in range(LANES):
                             acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
+                            acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
+                            acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
+                            acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
                     v_k += count_k
-                for lane in range(16):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 16])
-                for lane in range(8):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 8])
-                for lane in range(4):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 4])
-                for lane in range(2):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 2])
-                for lane in range(1):
-                    acc_product[lane] = acc_product[lane] + (acc_product[lane + 1])
-                v_product_2 = acc_product[0]
-                all_product[v_p_2 - v_p] = v_product_2
+                v_product_4 = og_add_lanes_float32(acc_product)
+                v_product_5 = og_add_lanes_float32(acc_product_2)
+                v_product_6 = og_add_lanes_float32(acc_product_3)
+                v_product_7 = og_add_lanes_float32(acc_product_4)
+                all_product[v_p_2 - v_p] = v_product_4
+                all_product[v_sum_3 - v_p] = v_product_5
+                all_product[v_sum_2 - v_p] = v_product_6
+                all_product[v_sum - v_p] = v_product_7
+            for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
+                for lane in range(LANES):
+                    acc_product_5[lane] = <float32>0.0
+                at_keys_6 = og_along(at_keys, axis_keys_0, v_p_3)
+                v_k_2 = 0
+                while v_k_2 < v_d:
+                    count_k_2 = min(v_d - v_k_2, 1024)
+                    count_k_2 = og_whole_blocks(count_k_2)
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            saved_product_5[lane] = acc_product_5[lane]
+                    in_keys_5 = <const float32*>og_window(room_keys_5, count_k_2, LANES, 4, at_keys_6, axis_keys_2, v_k_2, <int64>1)
+                    og_fetch_ahead(in_keys_5, count_k_2 * 4, axis_keys_0)
+                    in_q_2 = <const float32*>og_window(room_q_2, count_k_2, LANES, 4, at_q, axis_q_1, v_k_2, <int64>1)
+                    for block in range(0, count_k_2, 32):
+                        for lane in range(LANES):
+                            acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_2[block + lane], in_keys_5[block + lane])
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
+                    v_k_2 += count_k_2
+                v_product_8 = og_add_lanes_float32(acc_product_5)
+                all_product[v_p_3 - v_p] = v_product_8
             for block in range(0, count_p, 32):
                 for lane in range(LANES):
                     out_product[lane] = all_product[block + lane]
-                og_put(to_productu27 + block, out_product)
-            if to_productu27 == <float32*>room_productu27:
-                og_drain(room_productu27, count_p, 4, at_productu27, view_productu27, 1, v_p, <int64>1)
+                og_put(to_product_2 + block, out_product)
+            if to_product_2 == <float32*>room_product_2:
+                og_drain(room_product_2, count_p, LANES, 4, at_product_2, axis_product_2_1, v_p, <int64>1)
             v_p += count_p
 
 
-cdef void write_table___grad_q_grad_keys_grad_values_float32(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_table_2_grad_q_grad_keys_grad_values_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -6270,43 +10367,77 @@ cdef void write_table___grad_q_grad_keys_grad_values_float32(void* context, int6
         int64 stop_i
         int64 v_i
         int64 count_i
-        og_view* view_tableu27u27 = views + 6
-        Lanes room_tableu27u27[32]
-        float64* to_tableu27u27
+        og_view* view_table_2 = views + 6
+        og_axis axis_table_2_0
+        Lanes room_table_2[32]
+        float64* to_table_2
         float64 out_sum[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_i_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_d
         int64 v_k
         int64 count_k
-        og_view* view_tableu27u27u27 = views + 5
-        char* at_tableu27u27u27
-        float64 v_tableu27u27u27
+        float64 saved_sum[LANES]
+        og_view* view_table_3 = views + 5
+        og_axis axis_table_3_0
+        char* at_table_3
+        float64 v_table_3
         float32 v_total
         Lanes room_mixed[32]
         float32* all_mixed = <float32*>room_mixed
         float32 out_constant[LANES]
-        int64 v_p
         int64 v_length
-        float32 out_sum_2[LANES]
+        int64 v_p
+        float32 out_plus_product[LANES]
         og_view* view_values = views + 7
         int64 v_h
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_values_1
         char* at_values
+        og_axis axis_values_0
         char* at_values_2
+        og_axis axis_values_2
         const float32* in_values
         Lanes room_values[32]
-        og_view* view_poweru27u27 = views + 4
-        char* at_poweru27u27
-        char* at_poweru27u27_2
+        og_view* view_power_2 = views + 4
+        og_axis axis_power_2_0
+        char* at_power_2
+        og_axis axis_power_2_1
+        char* at_power_2_2
         float32 v_power
+        char* at_values_3
+        const float32* in_values_2
+        Lanes room_values_2[32]
+        char* at_power_2_3
+        float32 v_power_2
+        char* at_values_4
+        const float32* in_values_3
+        Lanes room_values_3[32]
+        char* at_power_2_4
+        float32 v_power_3
+        char* at_values_5
+        const float32* in_values_4
+        Lanes room_values_4[32]
+        char* at_power_2_5
+        float32 v_power_4
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        int64 v_p_2
+        float32 out_plus_product_2[LANES]
+        char* at_values_6
+        const float32* in_values_5
+        Lanes room_values_5[32]
+        char* at_power_2_6
+        float32 v_power_5
         og_view* view_grad_y = views + 8
+        og_axis axis_grad_y_0
         char* at_grad_y
+        og_axis axis_grad_y_1
         const float32* in_grad_y
         Lanes room_grad_y[32]
         float32 v_ratio
@@ -6314,46 +10445,86 @@ cdef void write_table___grad_q_grad_keys_grad_values_float32(void* context, int6
         float64 v_sum
     og_box(frame, task, first, stop)
     stop_i = stop[0]
-    v_d = frame.job.call[1].as_int64
+    axis_table_2_0 = og_axis_of(view_table_2, 0)
+    v_d = frame.job.call[2].as_int64
+    axis_table_3_0 = og_axis_of(view_table_3, 0)
     v_length = frame.job.call[0].as_int64
-    v_h = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_values_1 = og_axis_of(view_values, 1)
+    axis_values_0 = og_axis_of(view_values, 0)
+    axis_values_2 = og_axis_of(view_values, 2)
+    axis_power_2_0 = og_axis_of(view_power_2, 0)
+    axis_power_2_1 = og_axis_of(view_power_2, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     v_i = first[0]
     while v_i < stop_i:
         count_i = min(stop_i - v_i, 1024)
         count_i = og_whole_blocks(count_i)
-        to_tableu27u27 = <float64*>og_outlet(room_tableu27u27, count_i, 8, view_tableu27u27.data, view_tableu27u27, 0, v_i, <int64>1)
+        to_table_2 = <float64*>og_outlet(room_table_2, count_i, LANES, 8, view_table_2.data, axis_table_2_0, v_i, <int64>1)
         for v_i_2 in range(v_i, v_i + count_i):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            at_tableu27u27u27 = og_along(view_tableu27u27u27.data, view_tableu27u27u27, 0, v_i_2)
-            v_tableu27u27u27 = (<const float64*>og_or_zero(at_tableu27u27u27))[0]
-            v_total = <float32>v_tableu27u27u27
+            at_table_3 = og_along(view_table_3.data, axis_table_3_0, v_i_2)
+            v_table_3 = (<const float64*>og_or_zero(at_table_3))[0]
+            v_total = <float32>v_table_3
             v_quotient = og_quotient_int64(v_i_2, v_sharing)
-            at_values = og_along(view_values.data, view_values, 1, v_quotient)
-            at_poweru27u27 = og_along(view_poweru27u27.data, view_poweru27u27, 0, v_i_2)
-            at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_i_2)
+            at_values = og_along(view_values.data, axis_values_1, v_quotient)
+            at_power_2 = og_along(view_power_2.data, axis_power_2_0, v_i_2)
+            at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_i_2)
             v_k = 0
             while v_k < v_d:
                 count_k = min(v_d - v_k, 1024)
                 count_k = og_whole_blocks(count_k)
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
+                if count_k < LANES:
+                    for lane in range(LANES):
+                        saved_sum[lane] = acc_sum[lane]
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
                         out_constant[lane] = <float32>0.0
                     og_put(all_mixed + block, out_constant)
-                for v_p in range(v_length):
-                    at_values_2 = og_along(at_values, view_values, 0, v_p)
-                    in_values = <const float32*>og_window(room_values, count_k, 4, at_values_2, view_values, 2, v_k, <int64>1)
-                    at_poweru27u27_2 = og_along(at_poweru27u27, view_poweru27u27, 1, v_p)
-                    v_power = (<const float32*>og_or_zero(at_poweru27u27_2))[0]
+                for v_p in range(0, v_length - 3, 4):
+                    at_values_2 = og_along(at_values, axis_values_0, v_p + <int64>3)
+                    in_values = <const float32*>og_window(room_values, count_k, LANES, 4, at_values_2, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values, count_k * 4, axis_values_0)
+                    at_power_2_2 = og_along(at_power_2, axis_power_2_1, v_p + <int64>3)
+                    v_power = (<const float32*>og_or_zero(at_power_2_2))[0]
+                    at_values_3 = og_along(at_values, axis_values_0, v_p + <int64>2)
+                    in_values_2 = <const float32*>og_window(room_values_2, count_k, LANES, 4, at_values_3, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_2, count_k * 4, axis_values_0)
+                    at_power_2_3 = og_along(at_power_2, axis_power_2_1, v_p + <int64>2)
+                    v_power_2 = (<const float32*>og_or_zero(at_power_2_3))[0]
+                    at_values_4 = og_along(at_values, axis_values_0, v_p + <int64>1)
+                    in_values_3 = <const float32*>og_window(room_values_3, count_k, LANES, 4, at_values_4, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_3, count_k * 4, axis_values_0)
+                    at_power_2_4 = og_along(at_power_2, axis_power_2_1, v_p + <int64>1)
+                    v_power_3 = (<const float32*>og_or_zero(at_power_2_4))[0]
+                    at_values_5 = og_along(at_values, axis_values_0, v_p)
+                    in_values_4 = <const float32*>og_window(room_values_4, count_k, LANES, 4, at_values_5, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_4, count_k * 4, axis_values_0)
+                    at_power_2_5 = og_along(at_power_2, axis_power_2_1, v_p)
+                    v_power_4 = (<const float32*>og_or_zero(at_power_2_5))[0]
                     for block in range(0, count_k, 32):
                         for lane in range(LANES):
-                            out_sum_2[lane] = (all_mixed[block + lane]) + (v_power * (in_values[block + lane]))
-                        og_put(all_mixed + block, out_sum_2)
-                in_grad_y = <const float32*>og_window(room_grad_y, count_k, 4, at_grad_y, view_grad_y, 1, v_k, <int64>1)
+                            v_plus_product = og_plus_product_float32(all_mixed[block + lane], v_power_4, in_values_4[block + lane])
+                            v_plus_product_2 = og_plus_product_float32(v_plus_product, v_power_3, in_values_3[block + lane])
+                            v_plus_product_3 = og_plus_product_float32(v_plus_product_2, v_power_2, in_values_2[block + lane])
+                            out_plus_product[lane] = og_plus_product_float32(v_plus_product_3, v_power, in_values[block + lane])
+                        og_put(all_mixed + block, out_plus_product)
+                for v_p_2 in range(v_length & -4 if v_length > 0 else 0, v_length):
+                    at_values_6 = og_along(at_values, axis_values_0, v_p_2)
+                    in_values_5 = <const float32*>og_window(room_values_5, count_k, LANES, 4, at_values_6, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_5, count_k * 4, axis_values_0)
+                    at_power_2_6 = og_along(at_power_2, axis_power_2_1, v_p_2)
+                    v_power_5 = (<const float32*>og_or_zero(at_power_2_6))[0]
+                    for block in range(0, count_k, 32):
+                        for lane in range(LANES):
+                            out_plus_product_2[lane] = og_plus_product_float32(all_mixed[block + lane], v_power_5, in_values_5[block + lane])
+                        og_put(all_mixed + block, out_plus_product_2)
+                in_grad_y = <const float32*>og_window(room_grad_y, count_k, LANES, 4, at_grad_y, axis_grad_y_1, v_k, <int64>1)
+                og_fetch_ahead(in_grad_y, count_k * 4, axis_grad_y_0)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
                         v_ratio = ((all_mixed[block + lane]) / v_total) / v_total
@@ -6363,28 +10534,18 @@ cdef void write_table___grad_q_grad_keys_grad_values_float32(void* context, int6
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
                 v_k += count_k
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum = acc_sum[0]
+            v_sum = og_add_lanes_float64(acc_sum)
             all_sum[v_i_2 - v_i] = v_sum
         for block in range(0, count_i, 32):
             for lane in range(LANES):
                 out_sum[lane] = all_sum[block + lane]
-            og_put(to_tableu27u27 + block, out_sum)
-        if to_tableu27u27 == <float64*>room_tableu27u27:
-            og_drain(room_tableu27u27, count_i, 8, view_tableu27u27.data, view_tableu27u27, 0, v_i, <int64>1)
+            og_put(to_table_2 + block, out_sum)
+        if to_table_2 == <float64*>room_table_2:
+            og_drain(room_table_2, count_i, LANES, 8, view_table_2.data, axis_table_2_0, v_i, <int64>1)
         v_i += count_i
 
 
-cdef void write_grad_product__grad_q_grad_keys_grad_values_float32(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -6397,48 +10558,84 @@ cdef void write_grad_product__grad_q_grad_keys_grad_values_float32(void* context
         int64 stop_p
         int64 v_p
         int64 count_p
-        og_view* view_grad_productu27 = views + 9
-        char* at_grad_productu27
-        Lanes room_grad_productu27[32]
-        float32* to_grad_productu27
+        og_view* view_grad_product_2 = views + 9
+        og_axis axis_grad_product_2_0
+        char* at_grad_product_2
+        og_axis axis_grad_product_2_1
+        Lanes room_grad_product_2[32]
+        float32* to_grad_product_2
         float32 out_grad_product[LANES]
         float64 v_d
         float32 v_pow
-        og_view* view_poweru27u27 = views + 4
-        char* at_poweru27u27
+        og_view* view_power_2 = views + 4
+        og_axis axis_power_2_0
+        char* at_power_2
+        og_axis axis_power_2_1
         const float32* in_power
         Lanes room_power[32]
-        int64 v_p_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_p_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_d_2
         int64 v_k
         int64 count_k
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         og_view* view_values = views + 7
+        int64 v_product
+        int64 v_sum
         int64 v_h
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_values_1
         char* at_values
+        og_axis axis_values_0
         char* at_values_2
+        og_axis axis_values_2
         const float32* in_values
         Lanes room_values[32]
-        og_view* view_tableu27u27u27 = views + 5
-        char* at_tableu27u27u27
-        float64 v_tableu27u27u27
+        og_view* view_table_3 = views + 5
+        og_axis axis_table_3_0
+        char* at_table_3
+        float64 v_table_3
         float32 v_total
         og_view* view_grad_y = views + 8
+        og_axis axis_grad_y_0
         char* at_grad_y
+        og_axis axis_grad_y_1
         const float32* in_grad_y
         Lanes room_grad_y[32]
+        char* at_values_3
+        const float32* in_values_2
+        Lanes room_values_2[32]
         float32 v_grad_mixed
-        float64 v_product
-        float64 v_sum
-        og_view* view_tableu27u27 = views + 6
-        char* at_tableu27u27
-        float64 v_tableu27u27
+        float64 v_product_2
+        float64 v_product_3
+        float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        int64 v_p_3
+        float64 acc_sum_3[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float64 saved_sum_3[LANES]
+        char* at_values_4
+        const float32* in_values_3
+        Lanes room_values_3[32]
+        const float32* in_grad_y_2
+        Lanes room_grad_y_2[32]
+        float32 v_grad_mixed_2
+        float64 v_product_4
+        float64 v_sum_6
+        og_view* view_table_2 = views + 6
+        og_axis axis_table_2_0
+        char* at_table_2
+        float64 v_table_2
         float32 v_grad_total
         float64 v_float64
         float32 v_grad_power
@@ -6446,72 +10643,115 @@ cdef void write_grad_product__grad_q_grad_keys_grad_values_float32(void* context
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_p = stop[1]
+    axis_grad_product_2_0 = og_axis_of(view_grad_product_2, 0)
+    axis_grad_product_2_1 = og_axis_of(view_grad_product_2, 1)
     v_d = frame.job.call[5].as_float64
     v_pow = <float32>og_pow_float64(v_d, <float64>-0.5)
-    v_d_2 = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
+    axis_power_2_0 = og_axis_of(view_power_2, 0)
+    axis_power_2_1 = og_axis_of(view_power_2, 1)
+    v_d_2 = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_values_1 = og_axis_of(view_values, 1)
+    axis_values_0 = og_axis_of(view_values, 0)
+    axis_values_2 = og_axis_of(view_values, 2)
+    axis_table_3_0 = og_axis_of(view_table_3, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
+    axis_table_2_0 = og_axis_of(view_table_2, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_productu27 = og_along(view_grad_productu27.data, view_grad_productu27, 0, v_i)
-        at_poweru27u27 = og_along(view_poweru27u27.data, view_poweru27u27, 0, v_i)
+        at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
+        at_power_2 = og_along(view_power_2.data, axis_power_2_0, v_i)
         v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_values = og_along(view_values.data, view_values, 1, v_quotient)
-        at_tableu27u27u27 = og_along(view_tableu27u27u27.data, view_tableu27u27u27, 0, v_i)
-        v_tableu27u27u27 = (<const float64*>og_or_zero(at_tableu27u27u27))[0]
-        v_total = <float32>v_tableu27u27u27
-        at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_i)
-        at_tableu27u27 = og_along(view_tableu27u27.data, view_tableu27u27, 0, v_i)
-        v_tableu27u27 = (<const float64*>og_or_zero(at_tableu27u27))[0]
-        v_grad_total = <float32>v_tableu27u27
+        at_values = og_along(view_values.data, axis_values_1, v_quotient)
+        at_table_3 = og_along(view_table_3.data, axis_table_3_0, v_i)
+        v_table_3 = (<const float64*>og_or_zero(at_table_3))[0]
+        v_total = <float32>v_table_3
+        at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_i)
+        at_table_2 = og_along(view_table_2.data, axis_table_2_0, v_i)
+        v_table_2 = (<const float64*>og_or_zero(at_table_2))[0]
+        v_grad_total = <float32>v_table_2
         v_float64 = <float64>v_grad_total
         v_p = first[1]
         while v_p < stop_p:
             count_p = min(stop_p - v_p, 1024)
             count_p = og_whole_blocks(count_p)
-            to_grad_productu27 = <float32*>og_outlet(room_grad_productu27, count_p, 4, at_grad_productu27, view_grad_productu27, 1, v_p, <int64>1)
-            in_power = <const float32*>og_window(room_power, count_p, 4, at_poweru27u27, view_poweru27u27, 1, v_p, <int64>1)
-            for v_p_2 in range(v_p, v_p + count_p):
+            to_grad_product_2 = <float32*>og_outlet(room_grad_product_2, count_p, LANES, 4, at_grad_product_2, axis_grad_product_2_1, v_p, <int64>1)
+            in_power = <const float32*>og_window(room_power, count_p, LANES, 4, at_power_2, axis_power_2_1, v_p, <int64>1)
+            og_fetch_ahead(in_power, count_p * 4, axis_power_2_0)
+            v_part = count_p // 2
+            v_product = <int64>1 * v_part
+            for v_p_2 in range(v_p, v_p + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
-                at_values_2 = og_along(at_values, view_values, 0, v_p_2)
+                    acc_sum_2[lane] = <float64>0.0
+                v_sum = v_p_2 + v_product
+                at_values_2 = og_along(at_values, axis_values_0, v_sum)
+                at_values_3 = og_along(at_values, axis_values_0, v_p_2)
                 v_k = 0
                 while v_k < v_d_2:
                     count_k = min(v_d_2 - v_k, 1024)
                     count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    in_values = <const float32*>og_window(room_values, count_k, 4, at_values_2, view_values, 2, v_k, <int64>1)
-                    in_grad_y = <const float32*>og_window(room_grad_y, count_k, 4, at_grad_y, view_grad_y, 1, v_k, <int64>1)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_values = <const float32*>og_window(room_values, count_k, LANES, 4, at_values_2, axis_values_2, v_k, <int64>1)
+                    in_grad_y = <const float32*>og_window(room_grad_y, count_k, LANES, 4, at_grad_y, axis_grad_y_1, v_k, <int64>1)
+                    in_values_2 = <const float32*>og_window(room_values_2, count_k, LANES, 4, at_values_3, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values_2, count_k * 4, axis_values_0)
                     for block in range(0, count_k, 32):
                         for lane in range(LANES):
                             v_grad_mixed = (in_grad_y[block + lane]) / v_total
-                            v_product = <float64>(v_grad_mixed * (in_values[block + lane]))
-                            acc_sum[lane] = acc_sum[lane] + v_product
+                            v_product_2 = <float64>(v_grad_mixed * (in_values_2[block + lane]))
+                            v_product_3 = <float64>(v_grad_mixed * (in_values[block + lane]))
+                            v_sum_2 = acc_sum[lane] + v_product_2
+                            v_sum_3 = acc_sum_2[lane] + v_product_3
+                            acc_sum[lane] = v_sum_2
+                            acc_sum_2[lane] = v_sum_3
                     if count_k < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
                     v_k += count_k
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum = acc_sum[0]
-                all_sum[v_p_2 - v_p] = v_sum
+                v_sum_4 = og_add_lanes_float64(acc_sum)
+                v_sum_5 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_p_2 - v_p] = v_sum_4
+                all_sum[v_sum - v_p] = v_sum_5
+            for v_p_3 in range(v_p + (count_p & -2), v_p + count_p):
+                for lane in range(LANES):
+                    acc_sum_3[lane] = <float64>0.0
+                at_values_4 = og_along(at_values, axis_values_0, v_p_3)
+                v_k_2 = 0
+                while v_k_2 < v_d_2:
+                    count_k_2 = min(v_d_2 - v_k_2, 1024)
+                    count_k_2 = og_whole_blocks(count_k_2)
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            saved_sum_3[lane] = acc_sum_3[lane]
+                    in_values_3 = <const float32*>og_window(room_values_3, count_k_2, LANES, 4, at_values_4, axis_values_2, v_k_2, <int64>1)
+                    og_fetch_ahead(in_values_3, count_k_2 * 4, axis_values_0)
+                    in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_k_2, LANES, 4, at_grad_y, axis_grad_y_1, v_k_2, <int64>1)
+                    for block in range(0, count_k_2, 32):
+                        for lane in range(LANES):
+                            v_grad_mixed_2 = (in_grad_y_2[block + lane]) / v_total
+                            v_product_4 = <float64>(v_grad_mixed_2 * (in_values_3[block + lane]))
+                            acc_sum_3[lane] = acc_sum_3[lane] + v_product_4
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum_3[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_3[lane], saved_sum_3[lane])
+                    v_k_2 += count_k_2
+                v_sum_6 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_p_3 - v_p] = v_sum_6
             for block in range(0, count_p, 32):
                 for lane in range(LANES):
                     v_grad_power = <float32>(v_float64 + (all_sum[block + lane]))
                     v_grad_score = v_grad_power * (in_power[block + lane])
                     out_grad_product[lane] = v_grad_score * v_pow
-                og_put(to_grad_productu27 + block, out_grad_product)
-            if to_grad_productu27 == <float32*>room_grad_productu27:
-                og_drain(room_grad_productu27, count_p, 4, at_grad_productu27, view_grad_productu27, 1, v_p, <int64>1)
+                og_put(to_grad_product_2 + block, out_grad_product)
+            if to_grad_product_2 == <float32*>room_grad_product_2:
+                og_drain(room_grad_product_2, count_p, LANES, 4, at_grad_product_2, axis_grad_product_2_1, v_p, <int64>1)
             v_p += count_p
 
 
@@ -6529,72 +10769,147 @@ cdef void write_grad_q_grad_q_grad_keys_grad_values_float32(void* context, int64
         int64 v_k
         int64 count_k
         og_view* view_grad_q = views + 10
+        og_axis axis_grad_q_0
         char* at_grad_q
+        og_axis axis_grad_q_1
         Lanes room_grad_q[32]
         float32* to_grad_q
+        bint far_grad_q
         float32 out_choice[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_p
         int64 v_length
+        int64 v_p
         float64 out_sum[LANES]
         og_view* view_keys = views + 1
         int64 v_h
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_keys_1
         char* at_keys
+        og_axis axis_keys_0
         char* at_keys_2
+        og_axis axis_keys_2
         const float32* in_keys
         Lanes room_keys[32]
-        og_view* view_grad_productu27 = views + 9
-        char* at_grad_productu27
-        char* at_grad_productu27_2
+        og_view* view_grad_product_2 = views + 9
+        og_axis axis_grad_product_2_0
+        char* at_grad_product_2
+        og_axis axis_grad_product_2_1
+        char* at_grad_product_2_2
         float32 v_grad_product
+        char* at_keys_3
+        const float32* in_keys_2
+        Lanes room_keys_2[32]
+        char* at_grad_product_2_3
+        float32 v_grad_product_2
+        char* at_keys_4
+        const float32* in_keys_3
+        Lanes room_keys_3[32]
+        char* at_grad_product_2_4
+        float32 v_grad_product_3
+        char* at_keys_5
+        const float32* in_keys_4
+        Lanes room_keys_4[32]
+        char* at_grad_product_2_5
+        float32 v_grad_product_4
         float64 v_product
+        float64 v_product_2
+        float64 v_sum
+        float64 v_product_3
+        float64 v_product_4
+        int64 v_p_2
+        float64 out_sum_2[LANES]
+        char* at_keys_6
+        const float32* in_keys_5
+        Lanes room_keys_5[32]
+        char* at_grad_product_2_6
+        float32 v_grad_product_5
+        float64 v_product_5
         boolean v_test
         float64 v_choice
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_k = stop[1]
+    axis_grad_q_0 = og_axis_of(view_grad_q, 0)
+    axis_grad_q_1 = og_axis_of(view_grad_q, 1)
     v_length = frame.job.call[0].as_int64
-    v_h = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_keys_1 = og_axis_of(view_keys, 1)
+    axis_keys_0 = og_axis_of(view_keys, 0)
+    axis_keys_2 = og_axis_of(view_keys, 2)
+    axis_grad_product_2_0 = og_axis_of(view_grad_product_2, 0)
+    axis_grad_product_2_1 = og_axis_of(view_grad_product_2, 1)
     v_test = v_length == <int64>0
     for v_i in range(first[0], stop_i):
-        at_grad_q = og_along(view_grad_q.data, view_grad_q, 0, v_i)
+        at_grad_q = og_along(view_grad_q.data, axis_grad_q_0, v_i)
         v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_keys = og_along(view_keys.data, view_keys, 1, v_quotient)
-        at_grad_productu27 = og_along(view_grad_productu27.data, view_grad_productu27, 0, v_i)
+        at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
+        at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_grad_q = <float32*>og_outlet(room_grad_q, count_k, 4, at_grad_q, view_grad_q, 1, v_k, <int64>1)
+            to_grad_q = <float32*>og_outlet(room_grad_q, count_k, LANES, 4, at_grad_q, axis_grad_q_1, v_k, <int64>1)
+            far_grad_q = og_is_uncached(view_grad_q, to_grad_q, room_grad_q)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_p in range(v_length):
-                at_keys_2 = og_along(at_keys, view_keys, 0, v_p)
-                in_keys = <const float32*>og_window(room_keys, count_k, 4, at_keys_2, view_keys, 2, v_k, <int64>1)
-                at_grad_productu27_2 = og_along(at_grad_productu27, view_grad_productu27, 1, v_p)
-                v_grad_product = (<const float32*>og_or_zero(at_grad_productu27_2))[0]
+            for v_p in range(0, v_length - 3, 4):
+                at_keys_2 = og_along(at_keys, axis_keys_0, v_p + <int64>3)
+                in_keys = <const float32*>og_window(room_keys, count_k, LANES, 4, at_keys_2, axis_keys_2, v_k, <int64>1)
+                og_fetch_ahead(in_keys, count_k * 4, axis_keys_0)
+                at_grad_product_2_2 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p + <int64>3)
+                v_grad_product = (<const float32*>og_or_zero(at_grad_product_2_2))[0]
+                at_keys_3 = og_along(at_keys, axis_keys_0, v_p + <int64>2)
+                in_keys_2 = <const float32*>og_window(room_keys_2, count_k, LANES, 4, at_keys_3, axis_keys_2, v_k, <int64>1)
+                og_fetch_ahead(in_keys_2, count_k * 4, axis_keys_0)
+                at_grad_product_2_3 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p + <int64>2)
+                v_grad_product_2 = (<const float32*>og_or_zero(at_grad_product_2_3))[0]
+                at_keys_4 = og_along(at_keys, axis_keys_0, v_p + <int64>1)
+                in_keys_3 = <const float32*>og_window(room_keys_3, count_k, LANES, 4, at_keys_4, axis_keys_2, v_k, <int64>1)
+                og_fetch_ahead(in_keys_3, count_k * 4, axis_keys_0)
+                at_grad_product_2_4 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p + <int64>1)
+                v_grad_product_3 = (<const float32*>og_or_zero(at_grad_product_2_4))[0]
+                at_keys_5 = og_along(at_keys, axis_keys_0, v_p)
+                in_keys_4 = <const float32*>og_window(room_keys_4, count_k, LANES, 4, at_keys_5, axis_keys_2, v_k, <int64>1)
+                og_fetch_ahead(in_keys_4, count_k * 4, axis_keys_0)
+                at_grad_product_2_5 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p)
+                v_grad_product_4 = (<const float32*>og_or_zero(at_grad_product_2_5))[0]
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_product = <float64>(v_grad_product * (in_keys[block + lane]))
-                        out_sum[lane] = (all_sum[block + lane]) + v_product
+                        v_product = <float64>(v_grad_product_4 * (in_keys_4[block + lane]))
+                        v_product_2 = <float64>(v_grad_product_3 * (in_keys_3[block + lane]))
+                        v_sum = ((all_sum[block + lane]) + v_product) + v_product_2
+                        v_product_3 = <float64>(v_grad_product_2 * (in_keys_2[block + lane]))
+                        v_product_4 = <float64>(v_grad_product * (in_keys[block + lane]))
+                        out_sum[lane] = (v_sum + v_product_3) + v_product_4
                     og_put(all_sum + block, out_sum)
+            for v_p_2 in range(v_length & -4 if v_length > 0 else 0, v_length):
+                at_keys_6 = og_along(at_keys, axis_keys_0, v_p_2)
+                in_keys_5 = <const float32*>og_window(room_keys_5, count_k, LANES, 4, at_keys_6, axis_keys_2, v_k, <int64>1)
+                og_fetch_ahead(in_keys_5, count_k * 4, axis_keys_0)
+                at_grad_product_2_6 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p_2)
+                v_grad_product_5 = (<const float32*>og_or_zero(at_grad_product_2_6))[0]
+                for block in range(0, count_k, 32):
+                    for lane in range(LANES):
+                        v_product_5 = <float64>(v_grad_product_5 * (in_keys_5[block + lane]))
+                        out_sum_2[lane] = (all_sum[block + lane]) + v_product_5
+                    og_put(all_sum + block, out_sum_2)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     v_choice = og_select_float64(v_test, <float64>0.0, all_sum[block + lane])
                     out_choice[lane] = <float32>v_choice
-                og_put(to_grad_q + block, out_choice)
+                og_put_out(to_grad_q + block, out_choice, far_grad_q)
             if to_grad_q == <float32*>room_grad_q:
-                og_drain(room_grad_q, count_k, 4, at_grad_q, view_grad_q, 1, v_k, <int64>1)
+                og_drain(room_grad_q, count_k, LANES, 4, at_grad_q, axis_grad_q_1, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_q)
 
 
 cdef void write_product_grad_q_grad_keys_grad_values_float32(void* context, int64 task, int worker) noexcept nogil:
@@ -6612,23 +10927,38 @@ cdef void write_product_grad_q_grad_keys_grad_values_float32(void* context, int6
         int64 stop_p
         int64 v_p
         int64 count_p
-        og_view* view_product = views + 12
+        og_view* view_product = views + 11
+        og_axis axis_product_0
         char* at_product
+        og_axis axis_product_1
         char* at_product_2
+        og_axis axis_product_2
         Lanes room_product[32]
         float32* to_product
         float32 out_product[LANES]
-        int64 v_p_2
         Lanes room_product_2[32]
         float32* all_product = <float32*>room_product_2
+        int64 v_part
+        int64 v_p_2
         float32 acc_product[LANES]
-        float32 saved_product[LANES]
+        float32 acc_product_2[LANES]
+        float32 acc_product_3[LANES]
+        float32 acc_product_4[LANES]
         int64 v_d
         int64 v_k
         int64 count_k
+        float32 saved_product[LANES]
+        float32 saved_product_2[LANES]
+        float32 saved_product_3[LANES]
+        float32 saved_product_4[LANES]
         og_view* view_keys = views + 1
+        int64 v_product
+        int64 v_sum
+        og_axis axis_keys_1
         char* at_keys
+        og_axis axis_keys_0
         char* at_keys_2
+        og_axis axis_keys_2
         const float32* in_keys
         Lanes room_keys[32]
         og_view* view_q = views + 2
@@ -6636,77 +10966,374 @@ cdef void write_product_grad_q_grad_keys_grad_values_float32(void* context, int6
         int64 v_g
         int64 v_sharing
         int64 v_choice
-        int64 v_product
-        int64 v_sum
+        int64 v_product_2
+        int64 v_sum_2
+        og_axis axis_q_0
         char* at_q
+        og_axis axis_q_1
         const float32* in_q
         Lanes room_q[32]
-        float32 v_product_2
-        float32 v_product_3
+        int64 v_product_3
+        int64 v_sum_3
+        char* at_keys_3
+        const float32* in_keys_2
+        Lanes room_keys_2[32]
+        int64 v_product_4
+        int64 v_sum_4
+        char* at_keys_4
+        const float32* in_keys_3
+        Lanes room_keys_3[32]
+        char* at_keys_5
+        const float32* in_keys_4
+        Lanes room_keys_4[32]
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        float32 v_plus_product_4
+        float32 v_product_5
+        float32 v_product_6
+        float32 v_product_7
+        float32 v_product_8
+        int64 v_p_3
+        float32 acc_product_5[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float32 saved_product_5[LANES]
+        char* at_keys_6
+        const float32* in_keys_5
+        Lanes room_keys_5[32]
+        const float32* in_q_2
+        Lanes room_q_2[32]
+        float32 v_product_9
     og_box(frame, task, first, stop)
     stop_j = stop[0]
     stop_i = stop[1]
     stop_p = stop[2]
-    v_d = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
+    axis_product_0 = og_axis_of(view_product, 0)
+    axis_product_1 = og_axis_of(view_product, 1)
+    axis_product_2 = og_axis_of(view_product, 2)
+    v_d = frame.job.call[2].as_int64
+    axis_keys_1 = og_axis_of(view_keys, 1)
+    axis_keys_0 = og_axis_of(view_keys, 0)
+    axis_keys_2 = og_axis_of(view_keys, 2)
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
+    axis_q_0 = og_axis_of(view_q, 0)
+    axis_q_1 = og_axis_of(view_q, 1)
     for v_j in range(first[0], stop_j):
-        at_product = og_along(view_product.data, view_product, 0, v_j)
-        at_keys = og_along(view_keys.data, view_keys, 1, v_j)
-        v_product = v_choice * v_j
+        at_product = og_along(view_product.data, axis_product_0, v_j)
+        at_keys = og_along(view_keys.data, axis_keys_1, v_j)
+        v_product_2 = v_choice * v_j
         for v_i in range(first[1], stop_i):
-            at_product_2 = og_along(at_product, view_product, 1, v_i)
-            v_sum = v_i + v_product
-            at_q = og_along(view_q.data, view_q, 0, v_sum)
+            at_product_2 = og_along(at_product, axis_product_1, v_i)
+            v_sum_2 = v_i + v_product_2
+            at_q = og_along(view_q.data, axis_q_0, v_sum_2)
             v_p = first[2]
             while v_p < stop_p:
                 count_p = min(stop_p - v_p, 1024)
                 count_p = og_whole_blocks(count_p)
-                to_product = <float32*>og_outlet(room_product, count_p, 4, at_product_2, view_product, 2, v_p, <int64>1)
-                for v_p_2 in range(v_p, v_p + count_p):
+                to_product = <float32*>og_outlet(room_product, count_p, LANES, 4, at_product_2, axis_product_2, v_p, <int64>1)
+                v_part = count_p // 4
+                v_product = <int64>3 * v_part
+                v_product_3 = <int64>2 * v_part
+                v_product_4 = <int64>1 * v_part
+                for v_p_2 in range(v_p, v_p + v_part):
                     for lane in range(LANES):
                         acc_product[lane] = <float32>0.0
-                    at_keys_2 = og_along(at_keys, view_keys, 0, v_p_2)
+                        acc_product_2[lane] = <float32>0.0
+                        acc_product_3[lane] = <float32>0.0
+                        acc_product_4[lane] = <float32>0.0
+                    v_sum = v_p_2 + v_product
+                    at_keys_2 = og_along(at_keys, axis_keys_0, v_sum)
+                    v_sum_3 = v_p_2 + v_product_3
+                    at_keys_3 = og_along(at_keys, axis_keys_0, v_sum_3)
+                    v_sum_4 = v_p_2 + v_product_4
+                    at_keys_4 = og_along(at_keys, axis_keys_0, v_sum_4)
+                    at_keys_5 = og_along(at_keys, axis_keys_0, v_p_2)
                     v_k = 0
                     while v_k < v_d:
                         count_k = min(v_d - v_k, 1024)
                         count_k = og_whole_blocks(count_k)
-                        for lane in range(LANES):
-                            saved_product[lane] = acc_product[lane]
-                        in_keys = <const float32*>og_window(room_keys, count_k, 4, at_keys_2, view_keys, 2, v_k, <int64>1)
-                        in_q = <const float32*>og_window(room_q, count_k, 4, at_q, view_q, 1, v_k, <int64>1)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_product[lane] = acc_product[lane]
+                                saved_product_2[lane] = acc_product_2[lane]
+                                saved_product_3[lane] = acc_product_3[lane]
+                                saved_product_4[lane] = acc_product_4[lane]
+                        in_keys = <const float32*>og_window(room_keys, count_k, LANES, 4, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
+                        in_keys_2 = <const float32*>og_window(room_keys_2, count_k, LANES, 4, at_keys_3, axis_keys_2, v_k, <int64>1)
+                        in_keys_3 = <const float32*>og_window(room_keys_3, count_k, LANES, 4, at_keys_4, axis_keys_2, v_k, <int64>1)
+                        in_keys_4 = <const float32*>og_window(room_keys_4, count_k, LANES, 4, at_keys_5, axis_keys_2, v_k, <int64>1)
+                        og_fetch_ahead(in_keys_4, count_k * 4, axis_keys_0)
                         for block in range(0, count_k, 32):
                             for lane in range(LANES):
-                                v_product_2 = (in_q[block + lane]) * (in_keys[block + lane])
-                                acc_product[lane] = acc_product[lane] + v_product_2
+                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q[block + lane], in_keys_4[block + lane])
+                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q[block + lane], in_keys_3[block + lane])
+                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q[block + lane], in_keys_2[block + lane])
+                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[block + lane])
+                                acc_product[lane] = v_plus_product
+                                acc_product_2[lane] = v_plus_product_2
+                                acc_product_3[lane] = v_plus_product_3
+                                acc_product_4[lane] = v_plus_product_4
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
+                                acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
+                                acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
+                                acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
                         v_k += count_k
-                    for lane in range(16):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 16])
-                    for lane in range(8):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 8])
-                    for lane in range(4):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 4])
-                    for lane in range(2):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 2])
-                    for lane in range(1):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 1])
-                    v_product_3 = acc_product[0]
-                    all_product[v_p_2 - v_p] = v_product_3
+                    v_product_5 = og_add_lanes_float32(acc_product)
+                    v_product_6 = og_add_lanes_float32(acc_product_2)
+                    v_product_7 = og_add_lanes_float32(acc_product_3)
+                    v_product_8 = og_add_lanes_float32(acc_product_4)
+                    all_product[v_p_2 - v_p] = v_product_5
+                    all_product[v_sum_4 - v_p] = v_product_6
+                    all_product[v_sum_3 - v_p] = v_product_7
+                    all_product[v_sum - v_p] = v_product_8
+                for v_p_3 in range(v_p + (count_p & -4), v_p + count_p):
+                    for lane in range(LANES):
+                        acc_product_5[lane] = <float32>0.0
+                    at_keys_6 = og_along(at_keys, axis_keys_0, v_p_3)
+                    v_k_2 = 0
+                    while v_k_2 < v_d:
+                        count_k_2 = min(v_d - v_k_2, 1024)
+                        count_k_2 = og_whole_blocks(count_k_2)
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                saved_product_5[lane] = acc_product_5[lane]
+                        in_keys_5 = <const float32*>og_window(room_keys_5, count_k_2, LANES, 4, at_keys_6, axis_keys_2, v_k_2, <int64>1)
+                        og_fetch_ahead(in_keys_5, count_k_2 * 4, axis_keys_0)
+                        in_q_2 = <const float32*>og_window(room_q_2, count_k_2, LANES, 4, at_q, axis_q_1, v_k_2, <int64>1)
+                        for block in range(0, count_k_2, 32):
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_2[block + lane], in_keys_5[block + lane])
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
+                        v_k_2 += count_k_2
+                    v_product_9 = og_add_lanes_float32(acc_product_5)
+                    all_product[v_p_3 - v_p] = v_product_9
                 for block in range(0, count_p, 32):
                     for lane in range(LANES):
                         out_product[lane] = all_product[block + lane]
                     og_put(to_product + block, out_product)
                 if to_product == <float32*>room_product:
-                    og_drain(room_product, count_p, 4, at_product_2, view_product, 2, v_p, <int64>1)
+                    og_drain(room_product, count_p, LANES, 4, at_product_2, axis_product_2, v_p, <int64>1)
                 v_p += count_p
 
 
-cdef void write_power_grad_q_grad_keys_grad_values_float32(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_table_grad_q_grad_keys_grad_values_float32(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        og_view* views = frame.views
+        int64 block
+        int lane
+        int64 first[2]
+        int64 stop[2]
+        int64 stop_j
+        int64 v_j
+        int64 stop_i
+        int64 v_i
+        int64 count_i
+        og_view* view_table = views + 15
+        og_axis axis_table_0
+        char* at_table
+        og_axis axis_table_1
+        Lanes room_table[32]
+        float64* to_table
+        float64 out_float64[LANES]
+        Lanes room_sum[32]
+        float64* all_sum = <float64*>room_sum
+        int64 v_i_2
+        float64 acc_sum[LANES]
+        int64 v_d
+        int64 v_k
+        int64 count_k
+        float64 saved_sum[LANES]
+        og_view* view_total = views + 14
+        og_axis axis_total_0
+        char* at_total
+        og_axis axis_total_1
+        char* at_total_2
+        float32 v_total
+        Lanes room_mixed[32]
+        float32* all_mixed = <float32*>room_mixed
+        float32 out_constant[LANES]
+        int64 v_length
+        int64 v_p
+        float32 out_plus_product[LANES]
+        og_view* view_values = views + 7
+        og_axis axis_values_1
+        char* at_values
+        og_axis axis_values_0
+        char* at_values_2
+        og_axis axis_values_2
+        const float32* in_values
+        Lanes room_values[32]
+        og_view* view_power = views + 13
+        og_axis axis_power_0
+        char* at_power
+        og_axis axis_power_1
+        char* at_power_2
+        og_axis axis_power_2
+        char* at_power_3
+        float32 v_power
+        char* at_values_3
+        const float32* in_values_2
+        Lanes room_values_2[32]
+        char* at_power_4
+        float32 v_power_2
+        char* at_values_4
+        const float32* in_values_3
+        Lanes room_values_3[32]
+        char* at_power_5
+        float32 v_power_3
+        char* at_values_5
+        const float32* in_values_4
+        Lanes room_values_4[32]
+        char* at_power_6
+        float32 v_power_4
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        int64 v_p_2
+        float32 out_plus_product_2[LANES]
+        char* at_values_6
+        const float32* in_values_5
+        Lanes room_values_5[32]
+        char* at_power_7
+        float32 v_power_5
+        og_view* view_grad_y = views + 8
+        int64 v_h
+        int64 v_g
+        int64 v_sharing
+        int64 v_choice
+        int64 v_product
+        int64 v_sum
+        og_axis axis_grad_y_0
+        char* at_grad_y
+        og_axis axis_grad_y_1
+        const float32* in_grad_y
+        Lanes room_grad_y[32]
+        float32 v_ratio
+        float64 v_product_2
+        float64 v_sum_2
+        float32 v_grad_total
+    og_box(frame, task, first, stop)
+    stop_j = stop[0]
+    stop_i = stop[1]
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
+    v_d = frame.job.call[2].as_int64
+    axis_total_0 = og_axis_of(view_total, 0)
+    axis_total_1 = og_axis_of(view_total, 1)
+    v_length = frame.job.call[0].as_int64
+    axis_values_1 = og_axis_of(view_values, 1)
+    axis_values_0 = og_axis_of(view_values, 0)
+    axis_values_2 = og_axis_of(view_values, 2)
+    axis_power_0 = og_axis_of(view_power, 0)
+    axis_power_1 = og_axis_of(view_power, 1)
+    axis_power_2 = og_axis_of(view_power, 2)
+    v_h = frame.job.call[3].as_int64
+    v_g = frame.job.call[4].as_int64
+    v_sharing = og_quotient_int64(v_h, v_g)
+    v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
+    for v_j in range(first[0], stop_j):
+        at_table = og_along(view_table.data, axis_table_0, v_j)
+        at_total = og_along(view_total.data, axis_total_0, v_j)
+        at_values = og_along(view_values.data, axis_values_1, v_j)
+        at_power = og_along(view_power.data, axis_power_0, v_j)
+        v_product = v_choice * v_j
+        v_i = first[1]
+        while v_i < stop_i:
+            count_i = min(stop_i - v_i, 1024)
+            count_i = og_whole_blocks(count_i)
+            to_table = <float64*>og_outlet(room_table, count_i, LANES, 8, at_table, axis_table_1, v_i, <int64>1)
+            for v_i_2 in range(v_i, v_i + count_i):
+                for lane in range(LANES):
+                    acc_sum[lane] = <float64>0.0
+                at_total_2 = og_along(at_total, axis_total_1, v_i_2)
+                v_total = (<const float32*>og_or_zero(at_total_2))[0]
+                at_power_2 = og_along(at_power, axis_power_1, v_i_2)
+                v_sum = v_i_2 + v_product
+                at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_sum)
+                v_k = 0
+                while v_k < v_d:
+                    count_k = min(v_d - v_k, 1024)
+                    count_k = og_whole_blocks(count_k)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                    for block in range(0, count_k, 32):
+                        for lane in range(LANES):
+                            out_constant[lane] = <float32>0.0
+                        og_put(all_mixed + block, out_constant)
+                    for v_p in range(0, v_length - 3, 4):
+                        at_values_2 = og_along(at_values, axis_values_0, v_p + <int64>3)
+                        in_values = <const float32*>og_window(room_values, count_k, LANES, 4, at_values_2, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values, count_k * 4, axis_values_0)
+                        at_power_3 = og_along(at_power_2, axis_power_2, v_p + <int64>3)
+                        v_power = (<const float32*>og_or_zero(at_power_3))[0]
+                        at_values_3 = og_along(at_values, axis_values_0, v_p + <int64>2)
+                        in_values_2 = <const float32*>og_window(room_values_2, count_k, LANES, 4, at_values_3, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values_2, count_k * 4, axis_values_0)
+                        at_power_4 = og_along(at_power_2, axis_power_2, v_p + <int64>2)
+                        v_power_2 = (<const float32*>og_or_zero(at_power_4))[0]
+                        at_values_4 = og_along(at_values, axis_values_0, v_p + <int64>1)
+                        in_values_3 = <const float32*>og_window(room_values_3, count_k, LANES, 4, at_values_4, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values_3, count_k * 4, axis_values_0)
+                        at_power_5 = og_along(at_power_2, axis_power_2, v_p + <int64>1)
+                        v_power_3 = (<const float32*>og_or_zero(at_power_5))[0]
+                        at_values_5 = og_along(at_values, axis_values_0, v_p)
+                        in_values_4 = <const float32*>og_window(room_values_4, count_k, LANES, 4, at_values_5, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values_4, count_k * 4, axis_values_0)
+                        at_power_6 = og_along(at_power_2, axis_power_2, v_p)
+                        v_power_4 = (<const float32*>og_or_zero(at_power_6))[0]
+                        for block in range(0, count_k, 32):
+                            for lane in range(LANES):
+                                v_plus_product = og_plus_product_float32(all_mixed[block + lane], v_power_4, in_values_4[block + lane])
+                                v_plus_product_2 = og_plus_product_float32(v_plus_product, v_power_3, in_values_3[block + lane])
+                                v_plus_product_3 = og_plus_product_float32(v_plus_product_2, v_power_2, in_values_2[block + lane])
+                                out_plus_product[lane] = og_plus_product_float32(v_plus_product_3, v_power, in_values[block + lane])
+                            og_put(all_mixed + block, out_plus_product)
+                    for v_p_2 in range(v_length & -4 if v_length > 0 else 0, v_length):
+                        at_values_6 = og_along(at_values, axis_values_0, v_p_2)
+                        in_values_5 = <const float32*>og_window(room_values_5, count_k, LANES, 4, at_values_6, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values_5, count_k * 4, axis_values_0)
+                        at_power_7 = og_along(at_power_2, axis_power_2, v_p_2)
+                        v_power_5 = (<const float32*>og_or_zero(at_power_7))[0]
+                        for block in range(0, count_k, 32):
+                            for lane in range(LANES):
+                                out_plus_product_2[lane] = og_plus_product_float32(all_mixed[block + lane], v_power_5, in_values_5[block + lane])
+                            og_put(all_mixed + block, out_plus_product_2)
+                    in_grad_y = <const float32*>og_window(room_grad_y, count_k, LANES, 4, at_grad_y, axis_grad_y_1, v_k, <int64>1)
+                    for block in range(0, count_k, 32):
+                        for lane in range(LANES):
+                            v_ratio = ((all_mixed[block + lane]) / v_total) / v_total
+                            v_product_2 = <float64>((-(in_grad_y[block + lane])) * v_ratio)
+                            acc_sum[lane] = acc_sum[lane] + v_product_2
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
+                    v_k += count_k
+                v_sum_2 = og_add_lanes_float64(acc_sum)
+                all_sum[v_i_2 - v_i] = v_sum_2
+            for block in range(0, count_i, 32):
+                for lane in range(LANES):
+                    v_grad_total = <float32>(all_sum[block + lane])
+                    out_float64[lane] = <float64>v_grad_total
+                og_put(to_table + block, out_float64)
+            if to_table == <float64*>room_table:
+                og_drain(room_table, count_i, LANES, 8, at_table, axis_table_1, v_i, <int64>1)
+            v_i += count_i
+
+
+cdef void write_power_3_grad_q_grad_keys_grad_values_float32(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -6721,29 +11348,44 @@ cdef void write_power_grad_q_grad_keys_grad_values_float32(void* context, int64 
         int64 stop_i_2
         int64 v_i_2
         int64 count_i
-        og_view* view_power = views + 14
-        char* at_power
-        char* at_power_2
-        Lanes room_power[32]
-        float32* to_power
+        og_view* view_power_3 = views + 16
+        og_axis axis_power_3_0
+        char* at_power_3
+        og_axis axis_power_3_1
+        char* at_power_3_2
+        og_axis axis_power_3_2
+        Lanes room_power_3[32]
+        float32* to_power_3
         float32 out_power[LANES]
-        og_view* view_top = views + 13
+        og_view* view_top = views + 12
+        og_axis axis_top_0
         char* at_top
+        og_axis axis_top_1
         const float32* in_top
         Lanes room_top[32]
         float64 v_d
         float32 v_pow
-        int64 v_i_3
         Lanes room_product[32]
         float32* all_product = <float32*>room_product
+        int64 v_part
+        int64 v_i_3
         float32 acc_product[LANES]
-        float32 saved_product[LANES]
+        float32 acc_product_2[LANES]
+        float32 acc_product_3[LANES]
+        float32 acc_product_4[LANES]
         int64 v_d_2
         int64 v_k
         int64 count_k
+        float32 saved_product[LANES]
+        float32 saved_product_2[LANES]
+        float32 saved_product_3[LANES]
+        float32 saved_product_4[LANES]
         og_view* view_keys = views + 1
+        og_axis axis_keys_0
         char* at_keys
+        og_axis axis_keys_1
         char* at_keys_2
+        og_axis axis_keys_2
         const float32* in_keys
         Lanes room_keys[32]
         og_view* view_q = views + 2
@@ -6752,218 +11394,173 @@ cdef void write_power_grad_q_grad_keys_grad_values_float32(void* context, int64 
         int64 v_sharing
         int64 v_choice
         int64 v_product
+        int64 v_product_2
         int64 v_sum
+        og_axis axis_q_0
         char* at_q
+        og_axis axis_q_1
         const float32* in_q
         Lanes room_q[32]
-        float32 v_product_2
-        float32 v_product_3
+        int64 v_product_3
+        int64 v_sum_2
+        char* at_q_2
+        const float32* in_q_2
+        Lanes room_q_2[32]
+        int64 v_product_4
+        int64 v_sum_3
+        char* at_q_3
+        const float32* in_q_3
+        Lanes room_q_3[32]
+        int64 v_sum_4
+        char* at_q_4
+        const float32* in_q_4
+        Lanes room_q_4[32]
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        float32 v_plus_product_4
+        float32 v_product_5
+        float32 v_product_6
+        float32 v_product_7
+        float32 v_product_8
+        int64 v_i_4
+        float32 acc_product_5[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float32 saved_product_5[LANES]
+        const float32* in_keys_2
+        Lanes room_keys_2[32]
+        int64 v_sum_5
+        char* at_q_5
+        const float32* in_q_5
+        Lanes room_q_5[32]
+        float32 v_product_9
         float32 v_score
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
     stop_i_2 = stop[2]
+    axis_power_3_0 = og_axis_of(view_power_3, 0)
+    axis_power_3_1 = og_axis_of(view_power_3, 1)
+    axis_power_3_2 = og_axis_of(view_power_3, 2)
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
     v_d = frame.job.call[5].as_float64
     v_pow = <float32>og_pow_float64(v_d, <float64>-0.5)
-    v_d_2 = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
+    v_d_2 = frame.job.call[2].as_int64
+    axis_keys_0 = og_axis_of(view_keys, 0)
+    axis_keys_1 = og_axis_of(view_keys, 1)
+    axis_keys_2 = og_axis_of(view_keys, 2)
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
+    axis_q_0 = og_axis_of(view_q, 0)
+    axis_q_1 = og_axis_of(view_q, 1)
     for v_i in range(first[0], stop_i):
-        at_power = og_along(view_power.data, view_power, 0, v_i)
-        at_keys = og_along(view_keys.data, view_keys, 0, v_i)
+        at_power_3 = og_along(view_power_3.data, axis_power_3_0, v_i)
+        at_keys = og_along(view_keys.data, axis_keys_0, v_i)
         for v_j in range(first[1], stop_j):
-            at_power_2 = og_along(at_power, view_power, 1, v_j)
-            at_top = og_along(view_top.data, view_top, 0, v_j)
-            at_keys_2 = og_along(at_keys, view_keys, 1, v_j)
-            v_product = v_choice * v_j
+            at_power_3_2 = og_along(at_power_3, axis_power_3_1, v_j)
+            at_top = og_along(view_top.data, axis_top_0, v_j)
+            at_keys_2 = og_along(at_keys, axis_keys_1, v_j)
+            v_product_2 = v_choice * v_j
             v_i_2 = first[2]
             while v_i_2 < stop_i_2:
                 count_i = min(stop_i_2 - v_i_2, 1024)
                 count_i = og_whole_blocks(count_i)
-                to_power = <float32*>og_outlet(room_power, count_i, 4, at_power_2, view_power, 2, v_i_2, <int64>1)
-                in_top = <const float32*>og_window(room_top, count_i, 4, at_top, view_top, 1, v_i_2, <int64>1)
-                for v_i_3 in range(v_i_2, v_i_2 + count_i):
+                to_power_3 = <float32*>og_outlet(room_power_3, count_i, LANES, 4, at_power_3_2, axis_power_3_2, v_i_2, <int64>1)
+                in_top = <const float32*>og_window(room_top, count_i, LANES, 4, at_top, axis_top_1, v_i_2, <int64>1)
+                og_fetch_ahead(in_top, count_i * 4, axis_top_0)
+                v_part = count_i // 4
+                v_product = <int64>3 * v_part
+                v_product_3 = <int64>2 * v_part
+                v_product_4 = <int64>1 * v_part
+                for v_i_3 in range(v_i_2, v_i_2 + v_part):
                     for lane in range(LANES):
                         acc_product[lane] = <float32>0.0
-                    v_sum = v_i_3 + v_product
-                    at_q = og_along(view_q.data, view_q, 0, v_sum)
+                        acc_product_2[lane] = <float32>0.0
+                        acc_product_3[lane] = <float32>0.0
+                        acc_product_4[lane] = <float32>0.0
+                    v_sum = (v_i_3 + v_product) + v_product_2
+                    at_q = og_along(view_q.data, axis_q_0, v_sum)
+                    v_sum_2 = (v_i_3 + v_product_3) + v_product_2
+                    at_q_2 = og_along(view_q.data, axis_q_0, v_sum_2)
+                    v_sum_3 = (v_i_3 + v_product_4) + v_product_2
+                    at_q_3 = og_along(view_q.data, axis_q_0, v_sum_3)
+                    v_sum_4 = v_i_3 + v_product_2
+                    at_q_4 = og_along(view_q.data, axis_q_0, v_sum_4)
                     v_k = 0
                     while v_k < v_d_2:
                         count_k = min(v_d_2 - v_k, 1024)
                         count_k = og_whole_blocks(count_k)
-                        for lane in range(LANES):
-                            saved_product[lane] = acc_product[lane]
-                        in_keys = <const float32*>og_window(room_keys, count_k, 4, at_keys_2, view_keys, 2, v_k, <int64>1)
-                        in_q = <const float32*>og_window(room_q, count_k, 4, at_q, view_q, 1, v_k, <int64>1)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_product[lane] = acc_product[lane]
+                                saved_product_2[lane] = acc_product_2[lane]
+                                saved_product_3[lane] = acc_product_3[lane]
+                                saved_product_4[lane] = acc_product_4[lane]
+                        in_keys = <const float32*>og_window(room_keys, count_k, LANES, 4, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
+                        in_q_2 = <const float32*>og_window(room_q_2, count_k, LANES, 4, at_q_2, axis_q_1, v_k, <int64>1)
+                        in_q_3 = <const float32*>og_window(room_q_3, count_k, LANES, 4, at_q_3, axis_q_1, v_k, <int64>1)
+                        in_q_4 = <const float32*>og_window(room_q_4, count_k, LANES, 4, at_q_4, axis_q_1, v_k, <int64>1)
                         for block in range(0, count_k, 32):
                             for lane in range(LANES):
-                                v_product_2 = (in_q[block + lane]) * (in_keys[block + lane])
-                                acc_product[lane] = acc_product[lane] + v_product_2
+                                v_plus_product = og_plus_product_float32(acc_product[lane], in_q_4[block + lane], in_keys[block + lane])
+                                v_plus_product_2 = og_plus_product_float32(acc_product_2[lane], in_q_3[block + lane], in_keys[block + lane])
+                                v_plus_product_3 = og_plus_product_float32(acc_product_3[lane], in_q_2[block + lane], in_keys[block + lane])
+                                v_plus_product_4 = og_plus_product_float32(acc_product_4[lane], in_q[block + lane], in_keys[block + lane])
+                                acc_product[lane] = v_plus_product
+                                acc_product_2[lane] = v_plus_product_2
+                                acc_product_3[lane] = v_plus_product_3
+                                acc_product_4[lane] = v_plus_product_4
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_product[lane] = og_select_float32(lane < <int>count_k, acc_product[lane], saved_product[lane])
+                                acc_product_2[lane] = og_select_float32(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
+                                acc_product_3[lane] = og_select_float32(lane < <int>count_k, acc_product_3[lane], saved_product_3[lane])
+                                acc_product_4[lane] = og_select_float32(lane < <int>count_k, acc_product_4[lane], saved_product_4[lane])
                         v_k += count_k
-                    for lane in range(16):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 16])
-                    for lane in range(8):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 8])
-                    for lane in range(4):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 4])
-                    for lane in range(2):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 2])
-                    for lane in range(1):
-                        acc_product[lane] = acc_product[lane] + (acc_product[lane + 1])
-                    v_product_3 = acc_product[0]
-                    all_product[v_i_3 - v_i_2] = v_product_3
+                    v_product_5 = og_add_lanes_float32(acc_product)
+                    v_product_6 = og_add_lanes_float32(acc_product_2)
+                    v_product_7 = og_add_lanes_float32(acc_product_3)
+                    v_product_8 = og_add_lanes_float32(acc_product_4)
+                    all_product[v_i_3 - v_i_2] = v_product_5
+                    all_product[v_i_3 + v_product_4 - v_i_2] = v_product_6
+                    all_product[v_i_3 + v_product_3 - v_i_2] = v_product_7
+                    all_product[v_i_3 + v_product - v_i_2] = v_product_8
+                for v_i_4 in range(v_i_2 + (count_i & -4), v_i_2 + count_i):
+                    for lane in range(LANES):
+                        acc_product_5[lane] = <float32>0.0
+                    v_sum_5 = v_i_4 + v_product_2
+                    at_q_5 = og_along(view_q.data, axis_q_0, v_sum_5)
+                    v_k_2 = 0
+                    while v_k_2 < v_d_2:
+                        count_k_2 = min(v_d_2 - v_k_2, 1024)
+                        count_k_2 = og_whole_blocks(count_k_2)
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                saved_product_5[lane] = acc_product_5[lane]
+                        in_keys_2 = <const float32*>og_window(room_keys_2, count_k_2, LANES, 4, at_keys_2, axis_keys_2, v_k_2, <int64>1)
+                        in_q_5 = <const float32*>og_window(room_q_5, count_k_2, LANES, 4, at_q_5, axis_q_1, v_k_2, <int64>1)
+                        for block in range(0, count_k_2, 32):
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_plus_product_float32(acc_product_5[lane], in_q_5[block + lane], in_keys_2[block + lane])
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                acc_product_5[lane] = og_select_float32(lane < <int>count_k_2, acc_product_5[lane], saved_product_5[lane])
+                        v_k_2 += count_k_2
+                    v_product_9 = og_add_lanes_float32(acc_product_5)
+                    all_product[v_i_4 - v_i_2] = v_product_9
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
                         v_score = (all_product[block + lane]) * v_pow
                         out_power[lane] = og_exp_float32(v_score - (in_top[block + lane]))
-                    og_put(to_power + block, out_power)
-                if to_power == <float32*>room_power:
-                    og_drain(room_power, count_i, 4, at_power_2, view_power, 2, v_i_2, <int64>1)
+                    og_put(to_power_3 + block, out_power)
+                if to_power_3 == <float32*>room_power_3:
+                    og_drain(room_power_3, count_i, LANES, 4, at_power_3_2, axis_power_3_2, v_i_2, <int64>1)
                 v_i_2 += count_i
-
-
-cdef void write_table__grad_q_grad_keys_grad_values_float32(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_j
-        int64 v_j
-        int64 stop_i
-        int64 v_i
-        int64 count_i
-        og_view* view_tableu27 = views + 17
-        char* at_tableu27
-        Lanes room_tableu27[32]
-        float64* to_tableu27
-        float64 out_float64[LANES]
-        int64 v_i_2
-        Lanes room_sum[32]
-        float64* all_sum = <float64*>room_sum
-        float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
-        int64 v_d
-        int64 v_k
-        int64 count_k
-        og_view* view_total = views + 16
-        char* at_total
-        char* at_total_2
-        float32 v_total
-        Lanes room_mixed[32]
-        float32* all_mixed = <float32*>room_mixed
-        float32 out_constant[LANES]
-        int64 v_p
-        int64 v_length
-        float32 out_sum[LANES]
-        og_view* view_values = views + 7
-        char* at_values
-        char* at_values_2
-        const float32* in_values
-        Lanes room_values[32]
-        og_view* view_poweru27 = views + 15
-        char* at_poweru27
-        char* at_poweru27_2
-        char* at_poweru27_3
-        float32 v_power
-        og_view* view_grad_y = views + 8
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_choice
-        int64 v_product
-        int64 v_sum
-        char* at_grad_y
-        const float32* in_grad_y
-        Lanes room_grad_y[32]
-        float32 v_ratio
-        float64 v_product_2
-        float64 v_sum_2
-        float32 v_grad_total
-    og_box(frame, task, first, stop)
-    stop_j = stop[0]
-    stop_i = stop[1]
-    v_d = frame.job.call[1].as_int64
-    v_length = frame.job.call[0].as_int64
-    v_h = frame.job.call[2].as_int64
-    v_g = frame.job.call[4].as_int64
-    v_sharing = og_quotient_int64(v_h, v_g)
-    v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
-    for v_j in range(first[0], stop_j):
-        at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_j)
-        at_total = og_along(view_total.data, view_total, 0, v_j)
-        at_values = og_along(view_values.data, view_values, 1, v_j)
-        at_poweru27 = og_along(view_poweru27.data, view_poweru27, 0, v_j)
-        v_product = v_choice * v_j
-        v_i = first[1]
-        while v_i < stop_i:
-            count_i = min(stop_i - v_i, 1024)
-            count_i = og_whole_blocks(count_i)
-            to_tableu27 = <float64*>og_outlet(room_tableu27, count_i, 8, at_tableu27, view_tableu27, 1, v_i, <int64>1)
-            for v_i_2 in range(v_i, v_i + count_i):
-                for lane in range(LANES):
-                    acc_sum[lane] = <float64>0.0
-                at_total_2 = og_along(at_total, view_total, 1, v_i_2)
-                v_total = (<const float32*>og_or_zero(at_total_2))[0]
-                at_poweru27_2 = og_along(at_poweru27, view_poweru27, 1, v_i_2)
-                v_sum = v_i_2 + v_product
-                at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_sum)
-                v_k = 0
-                while v_k < v_d:
-                    count_k = min(v_d - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    for block in range(0, count_k, 32):
-                        for lane in range(LANES):
-                            out_constant[lane] = <float32>0.0
-                        og_put(all_mixed + block, out_constant)
-                    for v_p in range(v_length):
-                        at_values_2 = og_along(at_values, view_values, 0, v_p)
-                        in_values = <const float32*>og_window(room_values, count_k, 4, at_values_2, view_values, 2, v_k, <int64>1)
-                        at_poweru27_3 = og_along(at_poweru27_2, view_poweru27, 2, v_p)
-                        v_power = (<const float32*>og_or_zero(at_poweru27_3))[0]
-                        for block in range(0, count_k, 32):
-                            for lane in range(LANES):
-                                out_sum[lane] = (all_mixed[block + lane]) + (v_power * (in_values[block + lane]))
-                            og_put(all_mixed + block, out_sum)
-                    in_grad_y = <const float32*>og_window(room_grad_y, count_k, 4, at_grad_y, view_grad_y, 1, v_k, <int64>1)
-                    for block in range(0, count_k, 32):
-                        for lane in range(LANES):
-                            v_ratio = ((all_mixed[block + lane]) / v_total) / v_total
-                            v_product_2 = <float64>((-(in_grad_y[block + lane])) * v_ratio)
-                            acc_sum[lane] = acc_sum[lane] + v_product_2
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
-                    v_k += count_k
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum_2 = acc_sum[0]
-                all_sum[v_i_2 - v_i] = v_sum_2
-            for block in range(0, count_i, 32):
-                for lane in range(LANES):
-                    v_grad_total = <float32>(all_sum[block + lane])
-                    out_float64[lane] = <float64>v_grad_total
-                og_put(to_tableu27 + block, out_float64)
-            if to_tableu27 == <float64*>room_tableu27:
-                og_drain(room_tableu27, count_i, 8, at_tableu27, view_tableu27, 1, v_i, <int64>1)
-            v_i += count_i
 
 
 cdef void write_grad_product_grad_q_grad_keys_grad_values_float32(void* context, int64 task, int worker) noexcept nogil:
@@ -6981,34 +11578,49 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32(void* context,
         int64 stop_i_2
         int64 v_i_2
         int64 count_i
-        og_view* view_grad_product = views + 18
+        og_view* view_grad_product = views + 17
+        og_axis axis_grad_product_0
         char* at_grad_product
+        og_axis axis_grad_product_1
         char* at_grad_product_2
+        og_axis axis_grad_product_2
         Lanes room_grad_product[32]
         float32* to_grad_product
         float32 out_grad_product[LANES]
         float64 v_d
         float32 v_pow
-        og_view* view_power = views + 14
-        char* at_power
-        char* at_power_2
+        og_view* view_power_3 = views + 16
+        og_axis axis_power_3_0
+        char* at_power_3
+        og_axis axis_power_3_1
+        char* at_power_3_2
+        og_axis axis_power_3_2
         const float32* in_power
         Lanes room_power[32]
-        int64 v_i_3
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_i_3
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_d_2
         int64 v_k
         int64 count_k
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         og_view* view_values = views + 7
+        og_axis axis_values_0
         char* at_values
+        og_axis axis_values_1
         char* at_values_2
+        og_axis axis_values_2
         const float32* in_values
         Lanes room_values[32]
-        og_view* view_total = views + 16
+        int64 v_product
+        og_view* view_total = views + 14
+        og_axis axis_total_0
         char* at_total
+        og_axis axis_total_1
         char* at_total_2
         float32 v_total
         og_view* view_grad_y = views + 8
@@ -7016,95 +11628,178 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float32(void* context,
         int64 v_g
         int64 v_sharing
         int64 v_choice
-        int64 v_product
+        int64 v_product_2
         int64 v_sum
+        og_axis axis_grad_y_0
         char* at_grad_y
+        og_axis axis_grad_y_1
         const float32* in_grad_y
         Lanes room_grad_y[32]
+        char* at_total_3
+        float32 v_total_2
+        int64 v_sum_2
+        char* at_grad_y_2
+        const float32* in_grad_y_2
+        Lanes room_grad_y_2[32]
         float32 v_grad_mixed
-        float64 v_product_2
-        float64 v_sum_2
-        og_view* view_tableu27 = views + 17
-        char* at_tableu27
-        const float64* in_tableu27
-        Lanes room_tableu27[32]
+        float64 v_product_3
+        float32 v_grad_mixed_2
+        float64 v_product_4
         float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        float64 v_sum_6
+        int64 v_i_4
+        float64 acc_sum_3[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float64 saved_sum_3[LANES]
+        const float32* in_values_2
+        Lanes room_values_2[32]
+        char* at_total_4
+        float32 v_total_3
+        int64 v_sum_7
+        char* at_grad_y_3
+        const float32* in_grad_y_3
+        Lanes room_grad_y_3[32]
+        float32 v_grad_mixed_3
+        float64 v_product_5
+        float64 v_sum_8
+        og_view* view_table = views + 15
+        og_axis axis_table_0
+        char* at_table
+        og_axis axis_table_1
+        const float64* in_table
+        Lanes room_table[32]
+        float64 v_sum_9
         float32 v_grad_power
         float32 v_grad_score
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
     stop_i_2 = stop[2]
+    axis_grad_product_0 = og_axis_of(view_grad_product, 0)
+    axis_grad_product_1 = og_axis_of(view_grad_product, 1)
+    axis_grad_product_2 = og_axis_of(view_grad_product, 2)
     v_d = frame.job.call[5].as_float64
     v_pow = <float32>og_pow_float64(v_d, <float64>-0.5)
-    v_d_2 = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
+    axis_power_3_0 = og_axis_of(view_power_3, 0)
+    axis_power_3_1 = og_axis_of(view_power_3, 1)
+    axis_power_3_2 = og_axis_of(view_power_3, 2)
+    v_d_2 = frame.job.call[2].as_int64
+    axis_values_0 = og_axis_of(view_values, 0)
+    axis_values_1 = og_axis_of(view_values, 1)
+    axis_values_2 = og_axis_of(view_values, 2)
+    axis_total_0 = og_axis_of(view_total, 0)
+    axis_total_1 = og_axis_of(view_total, 1)
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
     for v_i in range(first[0], stop_i):
-        at_grad_product = og_along(view_grad_product.data, view_grad_product, 0, v_i)
-        at_power = og_along(view_power.data, view_power, 0, v_i)
-        at_values = og_along(view_values.data, view_values, 0, v_i)
+        at_grad_product = og_along(view_grad_product.data, axis_grad_product_0, v_i)
+        at_power_3 = og_along(view_power_3.data, axis_power_3_0, v_i)
+        at_values = og_along(view_values.data, axis_values_0, v_i)
         for v_j in range(first[1], stop_j):
-            at_grad_product_2 = og_along(at_grad_product, view_grad_product, 1, v_j)
-            at_power_2 = og_along(at_power, view_power, 1, v_j)
-            at_values_2 = og_along(at_values, view_values, 1, v_j)
-            at_total = og_along(view_total.data, view_total, 0, v_j)
-            v_product = v_choice * v_j
-            at_tableu27 = og_along(view_tableu27.data, view_tableu27, 0, v_j)
+            at_grad_product_2 = og_along(at_grad_product, axis_grad_product_1, v_j)
+            at_power_3_2 = og_along(at_power_3, axis_power_3_1, v_j)
+            at_values_2 = og_along(at_values, axis_values_1, v_j)
+            at_total = og_along(view_total.data, axis_total_0, v_j)
+            v_product_2 = v_choice * v_j
+            at_table = og_along(view_table.data, axis_table_0, v_j)
             v_i_2 = first[2]
             while v_i_2 < stop_i_2:
                 count_i = min(stop_i_2 - v_i_2, 1024)
                 count_i = og_whole_blocks(count_i)
-                to_grad_product = <float32*>og_outlet(room_grad_product, count_i, 4, at_grad_product_2, view_grad_product, 2, v_i_2, <int64>1)
-                in_power = <const float32*>og_window(room_power, count_i, 4, at_power_2, view_power, 2, v_i_2, <int64>1)
-                for v_i_3 in range(v_i_2, v_i_2 + count_i):
+                to_grad_product = <float32*>og_outlet(room_grad_product, count_i, LANES, 4, at_grad_product_2, axis_grad_product_2, v_i_2, <int64>1)
+                in_power = <const float32*>og_window(room_power, count_i, LANES, 4, at_power_3_2, axis_power_3_2, v_i_2, <int64>1)
+                og_fetch_ahead(in_power, count_i * 4, axis_power_3_1)
+                v_part = count_i // 2
+                v_product = <int64>1 * v_part
+                for v_i_3 in range(v_i_2, v_i_2 + v_part):
                     for lane in range(LANES):
                         acc_sum[lane] = <float64>0.0
-                    at_total_2 = og_along(at_total, view_total, 1, v_i_3)
+                        acc_sum_2[lane] = <float64>0.0
+                    at_total_2 = og_along(at_total, axis_total_1, v_i_3 + v_product)
                     v_total = (<const float32*>og_or_zero(at_total_2))[0]
-                    v_sum = v_i_3 + v_product
-                    at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_sum)
+                    v_sum = (v_i_3 + v_product) + v_product_2
+                    at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_sum)
+                    at_total_3 = og_along(at_total, axis_total_1, v_i_3)
+                    v_total_2 = (<const float32*>og_or_zero(at_total_3))[0]
+                    v_sum_2 = v_i_3 + v_product_2
+                    at_grad_y_2 = og_along(view_grad_y.data, axis_grad_y_0, v_sum_2)
                     v_k = 0
                     while v_k < v_d_2:
                         count_k = min(v_d_2 - v_k, 1024)
                         count_k = og_whole_blocks(count_k)
-                        for lane in range(LANES):
-                            saved_sum[lane] = acc_sum[lane]
-                        in_values = <const float32*>og_window(room_values, count_k, 4, at_values_2, view_values, 2, v_k, <int64>1)
-                        in_grad_y = <const float32*>og_window(room_grad_y, count_k, 4, at_grad_y, view_grad_y, 1, v_k, <int64>1)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_sum[lane] = acc_sum[lane]
+                                saved_sum_2[lane] = acc_sum_2[lane]
+                        in_values = <const float32*>og_window(room_values, count_k, LANES, 4, at_values_2, axis_values_2, v_k, <int64>1)
+                        in_grad_y = <const float32*>og_window(room_grad_y, count_k, LANES, 4, at_grad_y, axis_grad_y_1, v_k, <int64>1)
+                        in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_k, LANES, 4, at_grad_y_2, axis_grad_y_1, v_k, <int64>1)
                         for block in range(0, count_k, 32):
                             for lane in range(LANES):
-                                v_grad_mixed = (in_grad_y[block + lane]) / v_total
-                                v_product_2 = <float64>(v_grad_mixed * (in_values[block + lane]))
-                                acc_sum[lane] = acc_sum[lane] + v_product_2
+                                v_grad_mixed = (in_grad_y_2[block + lane]) / v_total_2
+                                v_product_3 = <float64>(v_grad_mixed * (in_values[block + lane]))
+                                v_grad_mixed_2 = (in_grad_y[block + lane]) / v_total
+                                v_product_4 = <float64>(v_grad_mixed_2 * (in_values[block + lane]))
+                                v_sum_3 = acc_sum[lane] + v_product_3
+                                v_sum_4 = acc_sum_2[lane] + v_product_4
+                                acc_sum[lane] = v_sum_3
+                                acc_sum_2[lane] = v_sum_4
                         if count_k < LANES:
                             for lane in range(LANES):
                                 acc_sum[lane] = og_select_float64(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
+                                acc_sum_2[lane] = og_select_float64(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
                         v_k += count_k
-                    for lane in range(16):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                    for lane in range(8):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                    for lane in range(4):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                    for lane in range(2):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                    for lane in range(1):
-                        acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                    v_sum_2 = acc_sum[0]
-                    all_sum[v_i_3 - v_i_2] = v_sum_2
-                in_tableu27 = <const float64*>og_window(room_tableu27, count_i, 8, at_tableu27, view_tableu27, 1, v_i_2, <int64>1)
+                    v_sum_5 = og_add_lanes_float64(acc_sum)
+                    v_sum_6 = og_add_lanes_float64(acc_sum_2)
+                    all_sum[v_i_3 - v_i_2] = v_sum_5
+                    all_sum[v_i_3 + v_product - v_i_2] = v_sum_6
+                for v_i_4 in range(v_i_2 + (count_i & -2), v_i_2 + count_i):
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = <float64>0.0
+                    at_total_4 = og_along(at_total, axis_total_1, v_i_4)
+                    v_total_3 = (<const float32*>og_or_zero(at_total_4))[0]
+                    v_sum_7 = v_i_4 + v_product_2
+                    at_grad_y_3 = og_along(view_grad_y.data, axis_grad_y_0, v_sum_7)
+                    v_k_2 = 0
+                    while v_k_2 < v_d_2:
+                        count_k_2 = min(v_d_2 - v_k_2, 1024)
+                        count_k_2 = og_whole_blocks(count_k_2)
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                saved_sum_3[lane] = acc_sum_3[lane]
+                        in_values_2 = <const float32*>og_window(room_values_2, count_k_2, LANES, 4, at_values_2, axis_values_2, v_k_2, <int64>1)
+                        in_grad_y_3 = <const float32*>og_window(room_grad_y_3, count_k_2, LANES, 4, at_grad_y_3, axis_grad_y_1, v_k_2, <int64>1)
+                        for block in range(0, count_k_2, 32):
+                            for lane in range(LANES):
+                                v_grad_mixed_3 = (in_grad_y_3[block + lane]) / v_total_3
+                                v_product_5 = <float64>(v_grad_mixed_3 * (in_values_2[block + lane]))
+                                acc_sum_3[lane] = acc_sum_3[lane] + v_product_5
+                        if count_k_2 < LANES:
+                            for lane in range(LANES):
+                                acc_sum_3[lane] = og_select_float64(lane < <int>count_k_2, acc_sum_3[lane], saved_sum_3[lane])
+                        v_k_2 += count_k_2
+                    v_sum_8 = og_add_lanes_float64(acc_sum_3)
+                    all_sum[v_i_4 - v_i_2] = v_sum_8
+                in_table = <const float64*>og_window(room_table, count_i, LANES, 8, at_table, axis_table_1, v_i_2, <int64>1)
+                og_fetch_ahead(in_table, count_i * 8, axis_table_0)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
-                        v_sum_3 = (in_tableu27[block + lane]) + (all_sum[block + lane])
-                        v_grad_power = <float32>v_sum_3
+                        v_sum_9 = (in_table[block + lane]) + (all_sum[block + lane])
+                        v_grad_power = <float32>v_sum_9
                         v_grad_score = v_grad_power * (in_power[block + lane])
                         out_grad_product[lane] = v_grad_score * v_pow
                     og_put(to_grad_product + block, out_grad_product)
                 if to_grad_product == <float32*>room_grad_product:
-                    og_drain(room_grad_product, count_i, 4, at_grad_product_2, view_grad_product, 2, v_i_2, <int64>1)
+                    og_drain(room_grad_product, count_i, LANES, 4, at_grad_product_2, axis_grad_product_2, v_i_2, <int64>1)
                 v_i_2 += count_i
 
 
@@ -7124,162 +11819,356 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32(void*
         int64 v_k
         int64 count_k
         og_view* view_grad_keys = views + 19
+        og_axis axis_grad_keys_0
         char* at_grad_keys
+        og_axis axis_grad_keys_1
         char* at_grad_keys_2
+        og_axis axis_grad_keys_2
         Lanes room_grad_keys[32]
         float32* to_grad_keys
+        bint far_grad_keys
         float32 out_choice[LANES]
         og_view* view_grad_values = views + 20
+        og_axis axis_grad_values_0
         char* at_grad_values
+        og_axis axis_grad_values_1
         char* at_grad_values_2
+        og_axis axis_grad_values_2
         Lanes room_grad_values[32]
         float32* to_grad_values
+        bint far_grad_values
         float32 out_choice_2[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_i_2
         int64 v_h
         int64 v_g
         int64 v_sharing
         int64 v_choice
+        int64 v_i_2
         float64 out_sum[LANES]
-        og_view* view_power = views + 14
-        char* at_power
-        char* at_power_2
+        og_view* view_power_3 = views + 16
+        og_axis axis_power_3_0
         char* at_power_3
+        og_axis axis_power_3_1
+        char* at_power_3_2
+        og_axis axis_power_3_2
+        char* at_power_3_3
         float32 v_power
-        og_view* view_total = views + 16
+        og_view* view_total = views + 14
+        og_axis axis_total_0
         char* at_total
+        og_axis axis_total_1
         char* at_total_2
         float32 v_total
         og_view* view_grad_y = views + 8
         int64 v_product
+        og_axis axis_grad_y_0
         char* at_grad_y
+        og_axis axis_grad_y_1
         const float32* in_grad_y
         Lanes room_grad_y[32]
         boolean v_test
+        char* at_power_3_4
+        float32 v_power_2
+        char* at_total_3
+        float32 v_total_2
+        char* at_grad_y_2
+        const float32* in_grad_y_2
+        Lanes room_grad_y_2[32]
+        boolean v_test_2
+        char* at_power_3_5
+        float32 v_power_3
+        char* at_total_4
+        float32 v_total_3
+        char* at_grad_y_3
+        const float32* in_grad_y_3
+        Lanes room_grad_y_3[32]
+        boolean v_test_3
+        char* at_power_3_6
+        float32 v_power_4
+        char* at_total_5
+        float32 v_total_4
+        char* at_grad_y_4
+        const float32* in_grad_y_4
+        Lanes room_grad_y_4[32]
+        boolean v_test_4
         float32 v_grad_mixed
         float32 v_choice_2
-        og_view* view_table = views + 11
-        char* at_table
-        boolean v_table
+        float64 v_sum
+        float32 v_grad_mixed_2
+        float32 v_choice_3
+        float32 v_grad_mixed_3
+        float32 v_choice_4
+        float64 v_sum_2
+        float32 v_grad_mixed_4
+        float32 v_choice_5
+        int64 v_i_3
+        float64 out_sum_2[LANES]
+        char* at_power_3_7
+        float32 v_power_5
+        char* at_total_6
+        float32 v_total_5
+        char* at_grad_y_5
+        const float32* in_grad_y_5
+        Lanes room_grad_y_5[32]
+        boolean v_test_5
+        float32 v_grad_mixed_5
+        float32 v_choice_6
+        og_view* view_table_4 = views + 18
+        og_axis axis_table_4_0
+        char* at_table_4
+        boolean v_table_4
         int64 v_length
-        boolean v_test_2
-        boolean v_test_3
+        boolean v_test_6
+        boolean v_test_7
         int64 v_quotient
         int64 v_product_2
-        boolean v_test_4
+        boolean v_test_8
         Lanes room_sum_2[32]
         float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant_2[LANES]
-        int64 v_i_3
-        float64 out_sum_2[LANES]
+        int64 v_i_4
+        float64 out_sum_3[LANES]
         og_view* view_q = views + 2
+        og_axis axis_q_0
         char* at_q
+        og_axis axis_q_1
         const float32* in_q
         Lanes room_q[32]
-        og_view* view_grad_product = views + 18
+        og_view* view_grad_product = views + 17
+        og_axis axis_grad_product_0
         char* at_grad_product
+        og_axis axis_grad_product_1
         char* at_grad_product_2
+        og_axis axis_grad_product_2
         char* at_grad_product_3
         float32 v_grad_product
-        boolean v_test_5
-        float32 v_choice_3
-        float64 v_choice_4
-        float64 v_choice_5
-        float64 v_choice_6
-        float64 v_choice_7
-        float64 v_choice_8
-        float64 v_choice_9
-        float64 v_choice_10
-        float64 v_choice_11
+        boolean v_test_9
+        char* at_q_2
+        const float32* in_q_2
+        Lanes room_q_2[32]
+        char* at_grad_product_4
+        float32 v_grad_product_2
+        boolean v_test_10
+        char* at_q_3
+        const float32* in_q_3
+        Lanes room_q_3[32]
+        char* at_grad_product_5
+        float32 v_grad_product_3
+        boolean v_test_11
+        char* at_q_4
+        const float32* in_q_4
+        Lanes room_q_4[32]
+        char* at_grad_product_6
+        float32 v_grad_product_4
+        boolean v_test_12
+        float32 v_choice_7
+        float64 v_sum_3
+        float32 v_choice_8
+        float32 v_choice_9
+        float64 v_sum_4
+        float32 v_choice_10
+        int64 v_i_5
+        float64 out_sum_4[LANES]
+        char* at_q_5
+        const float32* in_q_5
+        Lanes room_q_5[32]
+        char* at_grad_product_7
+        float32 v_grad_product_5
+        boolean v_test_13
+        float32 v_choice_11
+        float64 v_choice_12
+        float64 v_choice_13
+        float64 v_choice_14
+        float64 v_choice_15
+        float64 v_choice_16
+        float64 v_choice_17
+        float64 v_choice_18
+        float64 v_choice_19
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
     stop_k = stop[2]
-    v_h = frame.job.call[2].as_int64
+    axis_grad_keys_0 = og_axis_of(view_grad_keys, 0)
+    axis_grad_keys_1 = og_axis_of(view_grad_keys, 1)
+    axis_grad_keys_2 = og_axis_of(view_grad_keys, 2)
+    axis_grad_values_0 = og_axis_of(view_grad_values, 0)
+    axis_grad_values_1 = og_axis_of(view_grad_values, 1)
+    axis_grad_values_2 = og_axis_of(view_grad_values, 2)
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
+    axis_power_3_0 = og_axis_of(view_power_3, 0)
+    axis_power_3_1 = og_axis_of(view_power_3, 1)
+    axis_power_3_2 = og_axis_of(view_power_3, 2)
+    axis_total_0 = og_axis_of(view_total, 0)
+    axis_total_1 = og_axis_of(view_total, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
+    axis_table_4_0 = og_axis_of(view_table_4, 0)
     v_length = frame.job.call[0].as_int64
-    v_test_2 = v_length == <int64>0
+    v_test_6 = v_length == <int64>0
     v_quotient = og_quotient_int64(<int64>-1 * v_h, v_choice)
     v_product_2 = <int64>-1 * v_quotient
+    axis_q_0 = og_axis_of(view_q, 0)
+    axis_q_1 = og_axis_of(view_q, 1)
+    axis_grad_product_0 = og_axis_of(view_grad_product, 0)
+    axis_grad_product_1 = og_axis_of(view_grad_product, 1)
+    axis_grad_product_2 = og_axis_of(view_grad_product, 2)
     for v_i in range(first[0], stop_i):
-        at_grad_keys = og_along(view_grad_keys.data, view_grad_keys, 0, v_i)
-        at_grad_values = og_along(view_grad_values.data, view_grad_values, 0, v_i)
-        at_power = og_along(view_power.data, view_power, 0, v_i)
-        v_test_3 = v_i < v_length
-        at_grad_product = og_along(view_grad_product.data, view_grad_product, 0, v_i)
+        at_grad_keys = og_along(view_grad_keys.data, axis_grad_keys_0, v_i)
+        at_grad_values = og_along(view_grad_values.data, axis_grad_values_0, v_i)
+        at_power_3 = og_along(view_power_3.data, axis_power_3_0, v_i)
+        v_test_7 = v_i < v_length
+        at_grad_product = og_along(view_grad_product.data, axis_grad_product_0, v_i)
         for v_j in range(first[1], stop_j):
-            at_grad_keys_2 = og_along(at_grad_keys, view_grad_keys, 1, v_j)
-            at_grad_values_2 = og_along(at_grad_values, view_grad_values, 1, v_j)
-            at_power_2 = og_along(at_power, view_power, 1, v_j)
-            at_total = og_along(view_total.data, view_total, 0, v_j)
+            at_grad_keys_2 = og_along(at_grad_keys, axis_grad_keys_1, v_j)
+            at_grad_values_2 = og_along(at_grad_values, axis_grad_values_1, v_j)
+            at_power_3_2 = og_along(at_power_3, axis_power_3_1, v_j)
+            at_total = og_along(view_total.data, axis_total_0, v_j)
             v_product = v_choice * v_j
-            at_table = og_along(view_table.data, view_table, 0, v_j)
-            v_table = (<const boolean*>og_or_zero(at_table))[0] != 0
-            v_test_4 = v_j < v_product_2
-            at_grad_product_2 = og_along(at_grad_product, view_grad_product, 1, v_j)
+            at_table_4 = og_along(view_table_4.data, axis_table_4_0, v_j)
+            v_table_4 = (<const boolean*>og_or_zero(at_table_4))[0] != 0
+            v_test_8 = v_j < v_product_2
+            at_grad_product_2 = og_along(at_grad_product, axis_grad_product_1, v_j)
             v_k = first[2]
             while v_k < stop_k:
                 count_k = min(stop_k - v_k, 1024)
                 count_k = og_whole_blocks(count_k)
-                to_grad_keys = <float32*>og_outlet(room_grad_keys, count_k, 4, at_grad_keys_2, view_grad_keys, 2, v_k, <int64>1)
-                to_grad_values = <float32*>og_outlet(room_grad_values, count_k, 4, at_grad_values_2, view_grad_values, 2, v_k, <int64>1)
+                to_grad_keys = <float32*>og_outlet(room_grad_keys, count_k, LANES, 4, at_grad_keys_2, axis_grad_keys_2, v_k, <int64>1)
+                far_grad_keys = og_is_uncached(view_grad_keys, to_grad_keys, room_grad_keys)
+                to_grad_values = <float32*>og_outlet(room_grad_values, count_k, LANES, 4, at_grad_values_2, axis_grad_values_2, v_k, <int64>1)
+                far_grad_values = og_is_uncached(view_grad_values, to_grad_values, room_grad_values)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
                         out_constant[lane] = <float64>0.0
                     og_put(all_sum + block, out_constant)
-                for v_i_2 in range(v_choice):
-                    at_power_3 = og_along(at_power_2, view_power, 2, v_i_2)
-                    v_power = (<const float32*>og_or_zero(at_power_3))[0]
-                    at_total_2 = og_along(at_total, view_total, 1, v_i_2)
+                for v_i_2 in range(0, v_choice - 3, 4):
+                    at_power_3_3 = og_along(at_power_3_2, axis_power_3_2, v_i_2 + <int64>3)
+                    v_power = (<const float32*>og_or_zero(at_power_3_3))[0]
+                    at_total_2 = og_along(at_total, axis_total_1, v_i_2 + <int64>3)
                     v_total = (<const float32*>og_or_zero(at_total_2))[0]
-                    at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_i_2 + v_product)
-                    in_grad_y = <const float32*>og_window(room_grad_y, count_k, 4, at_grad_y, view_grad_y, 1, v_k, <int64>1)
-                    v_test = (v_i_2 + v_product) < v_h
+                    at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, (v_i_2 + <int64>3) + v_product)
+                    in_grad_y = <const float32*>og_window(room_grad_y, count_k, LANES, 4, at_grad_y, axis_grad_y_1, v_k, <int64>1)
+                    v_test = ((v_i_2 + <int64>3) + v_product) < v_h
+                    at_power_3_4 = og_along(at_power_3_2, axis_power_3_2, v_i_2 + <int64>2)
+                    v_power_2 = (<const float32*>og_or_zero(at_power_3_4))[0]
+                    at_total_3 = og_along(at_total, axis_total_1, v_i_2 + <int64>2)
+                    v_total_2 = (<const float32*>og_or_zero(at_total_3))[0]
+                    at_grad_y_2 = og_along(view_grad_y.data, axis_grad_y_0, (v_i_2 + <int64>2) + v_product)
+                    in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_k, LANES, 4, at_grad_y_2, axis_grad_y_1, v_k, <int64>1)
+                    v_test_2 = ((v_i_2 + <int64>2) + v_product) < v_h
+                    at_power_3_5 = og_along(at_power_3_2, axis_power_3_2, v_i_2 + <int64>1)
+                    v_power_3 = (<const float32*>og_or_zero(at_power_3_5))[0]
+                    at_total_4 = og_along(at_total, axis_total_1, v_i_2 + <int64>1)
+                    v_total_3 = (<const float32*>og_or_zero(at_total_4))[0]
+                    at_grad_y_3 = og_along(view_grad_y.data, axis_grad_y_0, (v_i_2 + <int64>1) + v_product)
+                    in_grad_y_3 = <const float32*>og_window(room_grad_y_3, count_k, LANES, 4, at_grad_y_3, axis_grad_y_1, v_k, <int64>1)
+                    v_test_3 = ((v_i_2 + <int64>1) + v_product) < v_h
+                    at_power_3_6 = og_along(at_power_3_2, axis_power_3_2, v_i_2)
+                    v_power_4 = (<const float32*>og_or_zero(at_power_3_6))[0]
+                    at_total_5 = og_along(at_total, axis_total_1, v_i_2)
+                    v_total_4 = (<const float32*>og_or_zero(at_total_5))[0]
+                    at_grad_y_4 = og_along(view_grad_y.data, axis_grad_y_0, v_i_2 + v_product)
+                    in_grad_y_4 = <const float32*>og_window(room_grad_y_4, count_k, LANES, 4, at_grad_y_4, axis_grad_y_1, v_k, <int64>1)
+                    v_test_4 = (v_i_2 + v_product) < v_h
                     for block in range(0, count_k, 32):
                         for lane in range(LANES):
-                            v_grad_mixed = (in_grad_y[block + lane]) / v_total
-                            v_choice_2 = og_select_float32(v_test, v_grad_mixed * v_power, <float32>0.0)
-                            out_sum[lane] = (all_sum[block + lane]) + <float64>v_choice_2
+                            v_grad_mixed = (in_grad_y_4[block + lane]) / v_total_4
+                            v_choice_2 = og_select_float32(v_test_4, v_grad_mixed * v_power_4, <float32>0.0)
+                            v_sum = (all_sum[block + lane]) + <float64>v_choice_2
+                            v_grad_mixed_2 = (in_grad_y_3[block + lane]) / v_total_3
+                            v_choice_3 = og_select_float32(v_test_3, v_grad_mixed_2 * v_power_3, <float32>0.0)
+                            v_grad_mixed_3 = (in_grad_y_2[block + lane]) / v_total_2
+                            v_choice_4 = og_select_float32(v_test_2, v_grad_mixed_3 * v_power_2, <float32>0.0)
+                            v_sum_2 = (v_sum + <float64>v_choice_3) + <float64>v_choice_4
+                            v_grad_mixed_4 = (in_grad_y[block + lane]) / v_total
+                            v_choice_5 = og_select_float32(v_test, v_grad_mixed_4 * v_power, <float32>0.0)
+                            out_sum[lane] = v_sum_2 + <float64>v_choice_5
                         og_put(all_sum + block, out_sum)
+                for v_i_3 in range(v_choice & -4 if v_choice > 0 else 0, v_choice):
+                    at_power_3_7 = og_along(at_power_3_2, axis_power_3_2, v_i_3)
+                    v_power_5 = (<const float32*>og_or_zero(at_power_3_7))[0]
+                    at_total_6 = og_along(at_total, axis_total_1, v_i_3)
+                    v_total_5 = (<const float32*>og_or_zero(at_total_6))[0]
+                    at_grad_y_5 = og_along(view_grad_y.data, axis_grad_y_0, v_i_3 + v_product)
+                    in_grad_y_5 = <const float32*>og_window(room_grad_y_5, count_k, LANES, 4, at_grad_y_5, axis_grad_y_1, v_k, <int64>1)
+                    v_test_5 = (v_i_3 + v_product) < v_h
+                    for block in range(0, count_k, 32):
+                        for lane in range(LANES):
+                            v_grad_mixed_5 = (in_grad_y_5[block + lane]) / v_total_5
+                            v_choice_6 = og_select_float32(v_test_5, v_grad_mixed_5 * v_power_5, <float32>0.0)
+                            out_sum_2[lane] = (all_sum[block + lane]) + <float64>v_choice_6
+                        og_put(all_sum + block, out_sum_2)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
                         out_constant_2[lane] = <float64>0.0
                     og_put(all_sum_2 + block, out_constant_2)
-                for v_i_3 in range(v_choice):
-                    at_q = og_along(view_q.data, view_q, 0, v_i_3 + v_product)
-                    in_q = <const float32*>og_window(room_q, count_k, 4, at_q, view_q, 1, v_k, <int64>1)
-                    at_grad_product_3 = og_along(at_grad_product_2, view_grad_product, 2, v_i_3)
+                for v_i_4 in range(0, v_choice - 3, 4):
+                    at_q = og_along(view_q.data, axis_q_0, (v_i_4 + <int64>3) + v_product)
+                    in_q = <const float32*>og_window(room_q, count_k, LANES, 4, at_q, axis_q_1, v_k, <int64>1)
+                    at_grad_product_3 = og_along(at_grad_product_2, axis_grad_product_2, v_i_4 + <int64>3)
                     v_grad_product = (<const float32*>og_or_zero(at_grad_product_3))[0]
-                    v_test_5 = (v_i_3 + v_product) < v_h
+                    v_test_9 = ((v_i_4 + <int64>3) + v_product) < v_h
+                    at_q_2 = og_along(view_q.data, axis_q_0, (v_i_4 + <int64>2) + v_product)
+                    in_q_2 = <const float32*>og_window(room_q_2, count_k, LANES, 4, at_q_2, axis_q_1, v_k, <int64>1)
+                    at_grad_product_4 = og_along(at_grad_product_2, axis_grad_product_2, v_i_4 + <int64>2)
+                    v_grad_product_2 = (<const float32*>og_or_zero(at_grad_product_4))[0]
+                    v_test_10 = ((v_i_4 + <int64>2) + v_product) < v_h
+                    at_q_3 = og_along(view_q.data, axis_q_0, (v_i_4 + <int64>1) + v_product)
+                    in_q_3 = <const float32*>og_window(room_q_3, count_k, LANES, 4, at_q_3, axis_q_1, v_k, <int64>1)
+                    at_grad_product_5 = og_along(at_grad_product_2, axis_grad_product_2, v_i_4 + <int64>1)
+                    v_grad_product_3 = (<const float32*>og_or_zero(at_grad_product_5))[0]
+                    v_test_11 = ((v_i_4 + <int64>1) + v_product) < v_h
+                    at_q_4 = og_along(view_q.data, axis_q_0, v_i_4 + v_product)
+                    in_q_4 = <const float32*>og_window(room_q_4, count_k, LANES, 4, at_q_4, axis_q_1, v_k, <int64>1)
+                    at_grad_product_6 = og_along(at_grad_product_2, axis_grad_product_2, v_i_4)
+                    v_grad_product_4 = (<const float32*>og_or_zero(at_grad_product_6))[0]
+                    v_test_12 = (v_i_4 + v_product) < v_h
                     for block in range(0, count_k, 32):
                         for lane in range(LANES):
-                            v_choice_3 = og_select_float32(v_test_5, v_grad_product * (in_q[block + lane]), <float32>0.0)
-                            out_sum_2[lane] = (all_sum_2[block + lane]) + <float64>v_choice_3
-                        og_put(all_sum_2 + block, out_sum_2)
+                            v_choice_7 = og_select_float32(v_test_12, v_grad_product_4 * (in_q_4[block + lane]), <float32>0.0)
+                            v_sum_3 = (all_sum_2[block + lane]) + <float64>v_choice_7
+                            v_choice_8 = og_select_float32(v_test_11, v_grad_product_3 * (in_q_3[block + lane]), <float32>0.0)
+                            v_choice_9 = og_select_float32(v_test_10, v_grad_product_2 * (in_q_2[block + lane]), <float32>0.0)
+                            v_sum_4 = (v_sum_3 + <float64>v_choice_8) + <float64>v_choice_9
+                            v_choice_10 = og_select_float32(v_test_9, v_grad_product * (in_q[block + lane]), <float32>0.0)
+                            out_sum_3[lane] = v_sum_4 + <float64>v_choice_10
+                        og_put(all_sum_2 + block, out_sum_3)
+                for v_i_5 in range(v_choice & -4 if v_choice > 0 else 0, v_choice):
+                    at_q_5 = og_along(view_q.data, axis_q_0, v_i_5 + v_product)
+                    in_q_5 = <const float32*>og_window(room_q_5, count_k, LANES, 4, at_q_5, axis_q_1, v_k, <int64>1)
+                    at_grad_product_7 = og_along(at_grad_product_2, axis_grad_product_2, v_i_5)
+                    v_grad_product_5 = (<const float32*>og_or_zero(at_grad_product_7))[0]
+                    v_test_13 = (v_i_5 + v_product) < v_h
+                    for block in range(0, count_k, 32):
+                        for lane in range(LANES):
+                            v_choice_11 = og_select_float32(v_test_13, v_grad_product_5 * (in_q_5[block + lane]), <float32>0.0)
+                            out_sum_4[lane] = (all_sum_2[block + lane]) + <float64>v_choice_11
+                        og_put(all_sum_2 + block, out_sum_4)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_choice_4 = og_select_float64(v_table, all_sum_2[block + lane], <float64>0.0)
-                        v_choice_5 = og_select_float64(v_test_2, <float64>0.0, v_choice_4)
-                        v_choice_6 = og_select_float64(v_test_3, v_choice_5, <float64>0.0)
-                        v_choice_7 = og_select_float64(v_test_4, v_choice_6, <float64>0.0)
-                        v_choice_8 = og_select_float64(v_table, all_sum[block + lane], <float64>0.0)
-                        v_choice_9 = og_select_float64(v_test_2, <float64>0.0, v_choice_8)
-                        v_choice_10 = og_select_float64(v_test_3, v_choice_9, <float64>0.0)
-                        v_choice_11 = og_select_float64(v_test_4, v_choice_10, <float64>0.0)
-                        out_choice[lane] = <float32>v_choice_7
-                        out_choice_2[lane] = <float32>v_choice_11
-                    og_put(to_grad_keys + block, out_choice)
-                    og_put(to_grad_values + block, out_choice_2)
+                        v_choice_12 = og_select_float64(v_table_4, all_sum_2[block + lane], <float64>0.0)
+                        v_choice_13 = og_select_float64(v_test_6, <float64>0.0, v_choice_12)
+                        v_choice_14 = og_select_float64(v_test_7, v_choice_13, <float64>0.0)
+                        v_choice_15 = og_select_float64(v_test_8, v_choice_14, <float64>0.0)
+                        v_choice_16 = og_select_float64(v_table_4, all_sum[block + lane], <float64>0.0)
+                        v_choice_17 = og_select_float64(v_test_6, <float64>0.0, v_choice_16)
+                        v_choice_18 = og_select_float64(v_test_7, v_choice_17, <float64>0.0)
+                        v_choice_19 = og_select_float64(v_test_8, v_choice_18, <float64>0.0)
+                        out_choice[lane] = <float32>v_choice_15
+                        out_choice_2[lane] = <float32>v_choice_19
+                    og_put_out(to_grad_keys + block, out_choice, far_grad_keys)
+                    og_put_out(to_grad_values + block, out_choice_2, far_grad_values)
                 if to_grad_keys == <float32*>room_grad_keys:
-                    og_drain(room_grad_keys, count_k, 4, at_grad_keys_2, view_grad_keys, 2, v_k, <int64>1)
+                    og_drain(room_grad_keys, count_k, LANES, 4, at_grad_keys_2, axis_grad_keys_2, v_k, <int64>1)
                 if to_grad_values == <float32*>room_grad_values:
-                    og_drain(room_grad_values, count_k, 4, at_grad_values_2, view_grad_values, 2, v_k, <int64>1)
+                    og_drain(room_grad_values, count_k, LANES, 4, at_grad_values_2, axis_grad_values_2, v_k, <int64>1)
                 v_k += count_k
+    og_fence(view_grad_keys)
+    og_fence(view_grad_values)
 
 
 cdef void run_grad_q_grad_keys_grad_values_float32(Job* job) noexcept nogil:
@@ -7288,7 +12177,7 @@ cdef void run_grad_q_grad_keys_grad_values_float32(Job* job) noexcept nogil:
         int64 block
         int lane
         og_view views[21]
-        og_view* view_productu27 = views + 0
+        og_view* view_product_2 = views + 0
         int64 v_h
         int64 v_length
         int64 v_d
@@ -7297,55 +12186,55 @@ cdef void run_grad_q_grad_keys_grad_values_float32(Job* job) noexcept nogil:
         float64 v_product
         float64 v_float64_3
         float64 v_sum
-        og_view* view_topu27 = views + 3
+        og_view* view_top_2 = views + 3
         float64 v_product_2
         float64 v_sum_2
-        og_view* view_poweru27u27 = views + 4
+        og_view* view_power_2 = views + 4
         float64 v_product_3
         float64 v_sum_3
-        og_view* view_tableu27u27u27 = views + 5
+        og_view* view_table_3 = views + 5
         float64 v_product_4
         float64 v_sum_4
-        og_view* view_tableu27u27 = views + 6
+        og_view* view_table_2 = views + 6
         float64 v_sum_5
         float64 v_sum_6
-        og_view* view_grad_productu27 = views + 9
+        og_view* view_grad_product_2 = views + 9
         float64 v_product_5
         float64 v_sum_7
         float64 v_sum_8
         float64 v_sum_9
-        og_view* view_table = views + 11
+        og_view* view_product = views + 11
         int64 v_g
         int64 v_sharing
         int64 v_choice
         float64 v_choice_2
-        float64 v_float64_4
         float64 v_product_6
-        float64 v_sum_10
-        og_view* view_product = views + 12
         float64 v_product_7
+        float64 v_float64_4
         float64 v_product_8
+        float64 v_sum_10
+        og_view* view_top = views + 12
         float64 v_product_9
         float64 v_sum_11
-        og_view* view_top = views + 13
+        og_view* view_power = views + 13
         float64 v_product_10
         float64 v_sum_12
-        og_view* view_power = views + 14
+        og_view* view_total = views + 14
+        float64 v_product_11
+        float64 v_sum_13
+        og_view* view_table = views + 15
+        float64 v_sum_14
+        og_view* view_power_3 = views + 16
         int64 v_s
         float64 v_float64_5
-        float64 v_product_11
         float64 v_product_12
         float64 v_product_13
-        float64 v_sum_13
-        og_view* view_poweru27 = views + 15
         float64 v_product_14
-        float64 v_sum_14
-        og_view* view_total = views + 16
-        float64 v_product_15
         float64 v_sum_15
-        og_view* view_tableu27 = views + 17
+        og_view* view_grad_product = views + 17
+        float64 v_product_15
         float64 v_sum_16
-        og_view* view_grad_product = views + 18
+        og_view* view_table_4 = views + 18
         float64 v_product_16
         float64 v_sum_17
         float64 v_product_17
@@ -7364,12 +12253,12 @@ cdef void run_grad_q_grad_keys_grad_values_float32(Job* job) noexcept nogil:
     og_share(frame, check_values_grad_q_grad_keys_grad_values_float16_float32, 0, 1, False, 0)
     og_share(frame, check_keys_grad_q_grad_keys_grad_values_float16_float32_2, 0, 1, False, 0)
     og_share(frame, check_values_grad_q_grad_keys_grad_values_float16_float32_2, 0, 1, False, 0)
-    v_h = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_length = frame.job.call[0].as_int64
-    view_productu27.shape[0] = v_h
-    view_productu27.shape[1] = v_length
+    view_product_2.shape[0] = v_h
+    view_product_2.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 4)
-    v_d = frame.job.call[1].as_int64
+    v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_length, OG_RINT, False)
     v_product = (<float64>0.08 * v_float64) * v_float64_2
@@ -7377,126 +12266,126 @@ cdef void run_grad_q_grad_keys_grad_values_float32(Job* job) noexcept nogil:
     v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + (v_product * v_float64_3)
     frame.counts[0] = v_h
     frame.counts[1] = v_length
-    og_share(frame, write_product__grad_q_grad_keys_grad_values_float32, 2, LANES, False, v_sum + (<float64>5.0 * v_float64_2))
-    view_topu27.shape[0] = v_h
+    og_share(frame, write_product_2_grad_q_grad_keys_grad_values_float32, 2, LANES, False, v_sum + (<float64>5.0 * v_float64_2))
+    view_top_2.shape[0] = v_h
     og_allocate(frame, 3, False, 1, 4)
     v_product_2 = (<float64>0.08 * v_float64_2) * v_float64_3
     v_sum_2 = <float64>8.78 + (<float64>5.0 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_top__grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_2 + v_product_2)
-    view_poweru27u27.shape[0] = v_h
-    view_poweru27u27.shape[1] = v_length
+    og_share(frame, write_top_2_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_2 + v_product_2)
+    view_power_2.shape[0] = v_h
+    view_power_2.shape[1] = v_length
     og_allocate(frame, 4, False, 2, 4)
-    v_product_3 = (<float64>0.5 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.42 * v_float64_2) * v_float64_3
     v_sum_3 = <float64>3.78 + (<float64>5.0 * v_float64_2)
     frame.counts[0] = v_h
     frame.counts[1] = v_length
-    og_share(frame, write_power___grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_3 + v_product_3)
-    view_tableu27u27u27.shape[0] = v_h
+    og_share(frame, write_power_2_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_3 + v_product_3)
+    view_table_3.shape[0] = v_h
     og_allocate(frame, 5, False, 1, 8)
     v_product_4 = (<float64>0.14 * v_float64_2) * v_float64_3
     v_sum_4 = <float64>5.06 + (<float64>5.0 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_table____grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_4 + v_product_4)
-    view_tableu27u27.shape[0] = v_h
+    og_share(frame, write_table_3_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_4 + v_product_4)
+    view_table_2.shape[0] = v_h
     og_allocate(frame, 6, False, 1, 8)
     v_sum_5 = <float64>5.7 + (<float64>5.0 * v_float64)
     v_sum_6 = v_sum_5 + ((<float64>5.0 * v_float64) * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_table___grad_q_grad_keys_grad_values_float32, 1, LANES, False, v_sum_6 + (v_product * v_float64_3))
-    view_grad_productu27.shape[0] = v_h
-    view_grad_productu27.shape[1] = v_length
+    og_share(frame, write_table_2_grad_q_grad_keys_grad_values_float32, 1, LANES, False, v_sum_6 + (v_product * v_float64_3))
+    view_grad_product_2.shape[0] = v_h
+    view_grad_product_2.shape[1] = v_length
     og_allocate(frame, 9, False, 2, 4)
     v_product_5 = (<float64>0.16 * v_float64) * v_float64_2
     v_sum_7 = <float64>4.42 + ((<float64>5.0 * v_float64) * v_float64_2)
     v_sum_8 = (v_sum_7 + (v_product_5 * v_float64_3)) + (<float64>5.0 * v_float64_2)
     frame.counts[0] = v_h
     frame.counts[1] = v_length
-    og_share(frame, write_grad_product__grad_q_grad_keys_grad_values_float32, 2, LANES, False, v_sum_8)
+    og_share(frame, write_grad_product_2_grad_q_grad_keys_grad_values_float32, 2, LANES, False, v_sum_8)
     v_sum_9 = (<float64>5.0 * v_float64) + ((<float64>5.0 * v_float64) * v_float64_2)
     frame.counts[0] = v_h
     frame.counts[1] = v_d
     og_share(frame, write_grad_q_grad_q_grad_keys_grad_values_float32, 2, LANES, False, v_sum_9 + (v_product_5 * v_float64_3))
     v_g = frame.job.call[4].as_int64
-    view_table.shape[0] = v_g
-    og_allocate(frame, 11, False, 1, 1)
     v_sharing = og_quotient_int64(v_h, v_g)
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
-    v_choice_2 = og_cast_int64_to_float64(v_choice, OG_RINT, False)
-    v_float64_4 = og_cast_int64_to_float64(v_g, OG_RINT, False)
-    v_product_6 = (<float64>0.07 * v_choice_2) * v_float64_4
-    v_sum_10 = <float64>5.71 + (<float64>5.0 * v_choice_2)
-    frame.counts[0] = v_g
-    og_share(frame, write_table_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_10 + v_product_6)
     view_product.shape[0] = v_g
     view_product.shape[1] = v_choice
     view_product.shape[2] = v_length
-    og_allocate(frame, 12, False, 3, 4)
-    v_product_7 = ((<float64>5.0 * v_float64) * v_float64_2) * v_choice_2
-    v_product_8 = (<float64>0.06 * v_float64) * v_float64_2
-    v_product_9 = (<float64>5.0 * v_float64_2) * v_choice_2
-    v_sum_11 = v_product_7 + ((v_product_8 * v_choice_2) * v_float64_4)
+    og_allocate(frame, 11, False, 3, 4)
+    v_choice_2 = og_cast_int64_to_float64(v_choice, OG_RINT, False)
+    v_product_6 = ((<float64>5.0 * v_float64) * v_float64_2) * v_choice_2
+    v_product_7 = (<float64>0.06 * v_float64) * v_float64_2
+    v_float64_4 = og_cast_int64_to_float64(v_g, OG_RINT, False)
+    v_product_8 = (<float64>5.0 * v_float64_2) * v_choice_2
+    v_sum_10 = v_product_6 + ((v_product_7 * v_choice_2) * v_float64_4)
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
     frame.counts[2] = v_length
-    og_share(frame, write_product_grad_q_grad_keys_grad_values_float32, 3, LANES, False, v_sum_11 + v_product_9)
+    og_share(frame, write_product_grad_q_grad_keys_grad_values_float32, 3, LANES, False, v_sum_10 + v_product_8)
     view_top.shape[0] = v_g
     view_top.shape[1] = v_choice
-    og_allocate(frame, 13, False, 2, 4)
-    v_product_10 = (<float64>0.08 * v_float64_2) * v_choice_2
-    v_sum_12 = (<float64>4.47 + v_product_9) + (v_product_10 * v_float64_4)
+    og_allocate(frame, 12, False, 2, 4)
+    v_product_9 = (<float64>0.08 * v_float64_2) * v_choice_2
+    v_sum_11 = (<float64>4.47 + v_product_8) + (v_product_9 * v_float64_4)
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
-    og_share(frame, write_top_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_12 + (<float64>5.0 * v_choice_2))
-    v_s = frame.job.call[3].as_int64
-    view_power.shape[0] = v_s
-    view_power.shape[1] = v_g
-    view_power.shape[2] = v_choice
-    og_allocate(frame, 14, False, 3, 4)
+    og_share(frame, write_top_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_11 + (<float64>5.0 * v_choice_2))
+    view_power.shape[0] = v_g
+    view_power.shape[1] = v_choice
+    view_power.shape[2] = v_length
+    og_allocate(frame, 13, False, 3, 4)
+    v_product_10 = (<float64>0.42 * v_float64_2) * v_choice_2
+    v_sum_12 = (<float64>4.47 + v_product_8) + (v_product_10 * v_float64_4)
+    frame.counts[0] = v_g
+    frame.counts[1] = v_choice
+    frame.counts[2] = v_length
+    og_share(frame, write_power_grad_q_grad_keys_grad_values_float16_float32, 3, LANES, False, v_sum_12)
+    view_total.shape[0] = v_g
+    view_total.shape[1] = v_choice
+    og_allocate(frame, 14, False, 2, 4)
+    v_product_11 = (<float64>0.14 * v_float64_2) * v_choice_2
+    v_sum_13 = v_product_8 + (v_product_11 * v_float64_4)
+    frame.counts[0] = v_g
+    frame.counts[1] = v_choice
+    og_share(frame, write_total_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_13 + (<float64>5.0 * v_choice_2))
+    view_table.shape[0] = v_g
+    view_table.shape[1] = v_choice
+    og_allocate(frame, 15, False, 2, 8)
+    v_sum_14 = v_sum_10 + ((<float64>5.0 * v_float64) * v_choice_2)
+    frame.counts[0] = v_g
+    frame.counts[1] = v_choice
+    og_share(frame, write_table_grad_q_grad_keys_grad_values_float32, 2, LANES, False, v_sum_14 + (<float64>5.0 * v_choice_2))
+    v_s = frame.job.call[1].as_int64
+    view_power_3.shape[0] = v_s
+    view_power_3.shape[1] = v_g
+    view_power_3.shape[2] = v_choice
+    og_allocate(frame, 16, False, 3, 4)
     v_float64_5 = og_cast_int64_to_float64(v_s, OG_RINT, False)
-    v_product_11 = ((<float64>5.0 * v_float64) * v_choice_2) * v_float64_5
-    v_product_12 = ((<float64>0.06 * v_float64) * v_choice_2) * v_float64_5
-    v_product_13 = (<float64>5.0 * v_choice_2) * v_float64_5
-    v_sum_13 = (<float64>4.49 + v_product_11) + (v_product_12 * v_float64_4)
+    v_product_12 = ((<float64>5.0 * v_float64) * v_choice_2) * v_float64_5
+    v_product_13 = ((<float64>0.06 * v_float64) * v_choice_2) * v_float64_5
+    v_product_14 = (<float64>5.0 * v_choice_2) * v_float64_5
+    v_sum_15 = (<float64>4.49 + v_product_12) + (v_product_13 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_choice
-    og_share(frame, write_power_grad_q_grad_keys_grad_values_float32, 3, LANES, False, v_sum_13 + v_product_13)
-    view_poweru27.shape[0] = v_g
-    view_poweru27.shape[1] = v_choice
-    view_poweru27.shape[2] = v_length
-    og_allocate(frame, 15, False, 3, 4)
-    v_product_14 = (<float64>0.5 * v_float64_2) * v_choice_2
-    v_sum_14 = (<float64>4.47 + v_product_9) + (v_product_14 * v_float64_4)
-    frame.counts[0] = v_g
-    frame.counts[1] = v_choice
-    frame.counts[2] = v_length
-    og_share(frame, write_power__grad_q_grad_keys_grad_values_float16_float32, 3, LANES, False, v_sum_14)
-    view_total.shape[0] = v_g
-    view_total.shape[1] = v_choice
-    og_allocate(frame, 16, False, 2, 4)
-    v_product_15 = (<float64>0.14 * v_float64_2) * v_choice_2
-    v_sum_15 = v_product_9 + (v_product_15 * v_float64_4)
-    frame.counts[0] = v_g
-    frame.counts[1] = v_choice
-    og_share(frame, write_total_grad_q_grad_keys_grad_values_float16_float32, 2, LANES, False, v_sum_15 + (<float64>5.0 * v_choice_2))
-    view_tableu27.shape[0] = v_g
-    view_tableu27.shape[1] = v_choice
-    og_allocate(frame, 17, False, 2, 8)
-    v_sum_16 = v_sum_11 + ((<float64>5.0 * v_float64) * v_choice_2)
-    frame.counts[0] = v_g
-    frame.counts[1] = v_choice
-    og_share(frame, write_table__grad_q_grad_keys_grad_values_float32, 2, LANES, False, v_sum_16 + (<float64>5.0 * v_choice_2))
+    og_share(frame, write_power_3_grad_q_grad_keys_grad_values_float32, 3, LANES, False, v_sum_15 + v_product_14)
     view_grad_product.shape[0] = v_s
     view_grad_product.shape[1] = v_g
     view_grad_product.shape[2] = v_choice
-    og_allocate(frame, 18, False, 3, 4)
-    v_product_16 = ((<float64>0.14 * v_float64) * v_choice_2) * v_float64_5
-    v_sum_17 = (<float64>4.49 + v_product_11) + (v_product_16 * v_float64_4)
+    og_allocate(frame, 17, False, 3, 4)
+    v_product_15 = ((<float64>0.14 * v_float64) * v_choice_2) * v_float64_5
+    v_sum_16 = (<float64>4.49 + v_product_12) + (v_product_15 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_choice
-    og_share(frame, write_grad_product_grad_q_grad_keys_grad_values_float32, 3, LANES, False, v_sum_17 + v_product_13)
+    og_share(frame, write_grad_product_grad_q_grad_keys_grad_values_float32, 3, LANES, False, v_sum_16 + v_product_14)
+    view_table_4.shape[0] = v_g
+    og_allocate(frame, 18, False, 1, 1)
+    v_product_16 = (<float64>0.07 * v_choice_2) * v_float64_4
+    v_sum_17 = <float64>5.71 + (<float64>5.0 * v_choice_2)
+    frame.counts[0] = v_g
+    og_share(frame, write_table_4_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_17 + v_product_16)
     v_product_17 = ((<float64>10.0 * v_float64) * v_choice_2) * v_float64_5
     v_product_18 = ((<float64>0.36 * v_float64) * v_choice_2) * v_float64_5
     v_product_19 = (<float64>10.0 * v_float64) * v_float64_5
@@ -7510,8 +12399,8 @@ cdef void run_grad_q_grad_keys_grad_values_float32(Job* job) noexcept nogil:
 
 # ---- T = float64, A = float64, keys = float64, values = float64
 # Uses check_keys_grad_q_grad_keys_grad_values_float16_float32, check_values_grad_q_grad_keys_grad_values_float16_float32, check_keys_grad_q_grad_keys_grad_values_float16_float32_2,
-#      check_values_grad_q_grad_keys_grad_values_float16_float32_2, write_table_grad_q_grad_keys_grad_values_float16_float32.
-cdef void write_product__grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
+#      check_values_grad_q_grad_keys_grad_values_float16_float32_2, write_table_4_grad_q_grad_keys_grad_values_float16_float32.
+cdef void write_product_2_grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -7524,32 +12413,39 @@ cdef void write_product__grad_q_grad_keys_grad_values_float64(void* context, int
         int64 stop_p
         int64 v_p
         int64 count_p
-        og_view* view_productu27 = views + 0
-        char* at_productu27
-        Lanes room_productu27[32]
-        float64* to_productu27
+        og_view* view_product_2 = views + 0
+        og_axis axis_product_2_0
+        char* at_product_2
+        og_axis axis_product_2_1
+        Lanes room_product_2[32]
+        float64* to_product_2
         float64 out_product[LANES]
-        int64 v_p_2
         Lanes room_product[32]
         float64* all_product = <float64*>room_product
+        int64 v_p_2
         float64 acc_product[LANES]
         float64 acc_product_2[LANES]
-        float64 saved_product[LANES]
-        float64 saved_product_2[LANES]
         int64 v_d
         int64 v_k
         int64 count_k
+        float64 saved_product[LANES]
+        float64 saved_product_2[LANES]
         og_view* view_keys = views + 1
         int64 v_h
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_keys_1
         char* at_keys
+        og_axis axis_keys_0
         char* at_keys_2
+        og_axis axis_keys_2
         const float64* in_keys
         Lanes room_keys[32]
         og_view* view_q = views + 2
+        og_axis axis_q_0
         char* at_q
+        og_axis axis_q_1
         const float64* in_q
         Lanes room_q[32]
         float64 v_product
@@ -7570,34 +12466,43 @@ cdef void write_product__grad_q_grad_keys_grad_values_float64(void* context, int
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_p = stop[1]
-    v_d = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
+    axis_product_2_0 = og_axis_of(view_product_2, 0)
+    axis_product_2_1 = og_axis_of(view_product_2, 1)
+    v_d = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_keys_1 = og_axis_of(view_keys, 1)
+    axis_keys_0 = og_axis_of(view_keys, 0)
+    axis_keys_2 = og_axis_of(view_keys, 2)
+    axis_q_0 = og_axis_of(view_q, 0)
+    axis_q_1 = og_axis_of(view_q, 1)
     for v_i in range(first[0], stop_i):
-        at_productu27 = og_along(view_productu27.data, view_productu27, 0, v_i)
+        at_product_2 = og_along(view_product_2.data, axis_product_2_0, v_i)
         v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_keys = og_along(view_keys.data, view_keys, 1, v_quotient)
-        at_q = og_along(view_q.data, view_q, 0, v_i)
+        at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
+        at_q = og_along(view_q.data, axis_q_0, v_i)
         v_p = first[1]
         while v_p < stop_p:
             count_p = min(stop_p - v_p, 1024)
             count_p = og_whole_blocks(count_p)
-            to_productu27 = <float64*>og_outlet(room_productu27, count_p, 8, at_productu27, view_productu27, 1, v_p, <int64>1)
+            to_product_2 = <float64*>og_outlet(room_product_2, count_p, LANES, 8, at_product_2, axis_product_2_1, v_p, <int64>1)
             for v_p_2 in range(v_p, v_p + count_p):
                 for lane in range(LANES):
                     acc_product[lane] = <float64>0.0
                     acc_product_2[lane] = <float64>0.0
-                at_keys_2 = og_along(at_keys, view_keys, 0, v_p_2)
+                at_keys_2 = og_along(at_keys, axis_keys_0, v_p_2)
                 v_k = 0
                 while v_k < v_d:
                     count_k = min(v_d - v_k, 1024)
                     count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_product[lane] = acc_product[lane]
-                        saved_product_2[lane] = acc_product_2[lane]
-                    in_keys = <const float64*>og_window(room_keys, count_k, 8, at_keys_2, view_keys, 2, v_k, <int64>1)
-                    in_q = <const float64*>og_window(room_q, count_k, 8, at_q, view_q, 1, v_k, <int64>1)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_product[lane] = acc_product[lane]
+                            saved_product_2[lane] = acc_product_2[lane]
+                    in_keys = <const float64*>og_window(room_keys, count_k, LANES, 8, at_keys_2, axis_keys_2, v_k, <int64>1)
+                    og_fetch_ahead(in_keys, count_k * 8, axis_keys_0)
+                    in_q = <const float64*>og_window(room_q, count_k, LANES, 8, at_q, axis_q_1, v_k, <int64>1)
                     for block in range(0, count_k, 32):
                         for lane in range(LANES):
                             v_product = (in_q[block + lane]) * (in_keys[block + lane])
@@ -7669,13 +12574,13 @@ cdef void write_product__grad_q_grad_keys_grad_values_float64(void* context, int
             for block in range(0, count_p, 32):
                 for lane in range(LANES):
                     out_product[lane] = all_product[block + lane]
-                og_put(to_productu27 + block, out_product)
-            if to_productu27 == <float64*>room_productu27:
-                og_drain(room_productu27, count_p, 8, at_productu27, view_productu27, 1, v_p, <int64>1)
+                og_put(to_product_2 + block, out_product)
+            if to_product_2 == <float64*>room_product_2:
+                og_drain(room_product_2, count_p, LANES, 8, at_product_2, axis_product_2_1, v_p, <int64>1)
             v_p += count_p
 
 
-cdef void write_top__grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_top_2_grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -7686,47 +12591,55 @@ cdef void write_top__grad_q_grad_keys_grad_values_float64(void* context, int64 t
         int64 stop_i
         int64 v_i
         int64 count_i
-        og_view* view_topu27 = views + 3
-        Lanes room_topu27[32]
-        float64* to_topu27
+        og_view* view_top_2 = views + 3
+        og_axis axis_top_2_0
+        Lanes room_top_2[32]
+        float64* to_top_2
         float64 out_top[LANES]
-        int64 v_i_2
         Lanes room_top[32]
         float64* all_top = <float64*>room_top
+        int64 v_i_2
         float64 acc_top[LANES]
-        float64 saved_top[LANES]
         int64 v_length
         int64 v_p
         int64 count_p
+        float64 saved_top[LANES]
         float64 v_d
         float64 v_pow
-        og_view* view_productu27 = views + 0
-        char* at_productu27
+        og_view* view_product_2 = views + 0
+        og_axis axis_product_2_0
+        char* at_product_2
+        og_axis axis_product_2_1
         const float64* in_product
         Lanes room_product[32]
         float64 v_score
         float64 v_top
     og_box(frame, task, first, stop)
     stop_i = stop[0]
+    axis_top_2_0 = og_axis_of(view_top_2, 0)
     v_length = frame.job.call[0].as_int64
     v_d = frame.job.call[5].as_float64
     v_pow = og_pow_float64(v_d, <float64>-0.5)
+    axis_product_2_0 = og_axis_of(view_product_2, 0)
+    axis_product_2_1 = og_axis_of(view_product_2, 1)
     v_i = first[0]
     while v_i < stop_i:
         count_i = min(stop_i - v_i, 1024)
         count_i = og_whole_blocks(count_i)
-        to_topu27 = <float64*>og_outlet(room_topu27, count_i, 8, view_topu27.data, view_topu27, 0, v_i, <int64>1)
+        to_top_2 = <float64*>og_outlet(room_top_2, count_i, LANES, 8, view_top_2.data, axis_top_2_0, v_i, <int64>1)
         for v_i_2 in range(v_i, v_i + count_i):
             for lane in range(LANES):
                 acc_top[lane] = <float64>OG_INF
-            at_productu27 = og_along(view_productu27.data, view_productu27, 0, v_i_2)
+            at_product_2 = og_along(view_product_2.data, axis_product_2_0, v_i_2)
             v_p = 0
             while v_p < v_length:
                 count_p = min(v_length - v_p, 1024)
                 count_p = og_whole_blocks(count_p)
-                for lane in range(LANES):
-                    saved_top[lane] = acc_top[lane]
-                in_product = <const float64*>og_window(room_product, count_p, 8, at_productu27, view_productu27, 1, v_p, <int64>1)
+                if count_p < LANES:
+                    for lane in range(LANES):
+                        saved_top[lane] = acc_top[lane]
+                in_product = <const float64*>og_window(room_product, count_p, LANES, 8, at_product_2, axis_product_2_1, v_p, <int64>1)
+                og_fetch_ahead(in_product, count_p * 8, axis_product_2_0)
                 for block in range(0, count_p, 32):
                     for lane in range(LANES):
                         v_score = (in_product[block + lane]) * v_pow
@@ -7735,28 +12648,18 @@ cdef void write_top__grad_q_grad_keys_grad_values_float64(void* context, int64 t
                     for lane in range(LANES):
                         acc_top[lane] = og_select_float64(lane < <int>count_p, acc_top[lane], saved_top[lane])
                 v_p += count_p
-            for lane in range(16):
-                acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 16])
-            for lane in range(8):
-                acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 8])
-            for lane in range(4):
-                acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 4])
-            for lane in range(2):
-                acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 2])
-            for lane in range(1):
-                acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 1])
-            v_top = -acc_top[0]
+            v_top = -og_min_lanes_float64(acc_top)
             all_top[v_i_2 - v_i] = v_top
         for block in range(0, count_i, 32):
             for lane in range(LANES):
                 out_top[lane] = all_top[block + lane]
-            og_put(to_topu27 + block, out_top)
-        if to_topu27 == <float64*>room_topu27:
-            og_drain(room_topu27, count_i, 8, view_topu27.data, view_topu27, 0, v_i, <int64>1)
+            og_put(to_top_2 + block, out_top)
+        if to_top_2 == <float64*>room_top_2:
+            og_drain(room_top_2, count_i, LANES, 8, view_top_2.data, axis_top_2_0, v_i, <int64>1)
         v_i += count_i
 
 
-cdef void write_power___grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_power_2_grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -7769,48 +12672,59 @@ cdef void write_power___grad_q_grad_keys_grad_values_float64(void* context, int6
         int64 stop_p
         int64 v_p
         int64 count_p
-        og_view* view_poweru27u27 = views + 4
-        char* at_poweru27u27
-        Lanes room_poweru27u27[32]
-        float64* to_poweru27u27
+        og_view* view_power_2 = views + 4
+        og_axis axis_power_2_0
+        char* at_power_2
+        og_axis axis_power_2_1
+        Lanes room_power_2[32]
+        float64* to_power_2
         float64 out_power[LANES]
-        og_view* view_topu27 = views + 3
-        char* at_topu27
+        og_view* view_top_2 = views + 3
+        og_axis axis_top_2_0
+        char* at_top_2
         float64 v_top
         float64 v_d
         float64 v_pow
-        og_view* view_productu27 = views + 0
-        char* at_productu27
+        og_view* view_product_2 = views + 0
+        og_axis axis_product_2_0
+        char* at_product_2
+        og_axis axis_product_2_1
         const float64* in_product
         Lanes room_product[32]
         float64 v_score
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_p = stop[1]
+    axis_power_2_0 = og_axis_of(view_power_2, 0)
+    axis_power_2_1 = og_axis_of(view_power_2, 1)
+    axis_top_2_0 = og_axis_of(view_top_2, 0)
     v_d = frame.job.call[5].as_float64
     v_pow = og_pow_float64(v_d, <float64>-0.5)
+    axis_product_2_0 = og_axis_of(view_product_2, 0)
+    axis_product_2_1 = og_axis_of(view_product_2, 1)
     for v_i in range(first[0], stop_i):
-        at_poweru27u27 = og_along(view_poweru27u27.data, view_poweru27u27, 0, v_i)
-        at_topu27 = og_along(view_topu27.data, view_topu27, 0, v_i)
-        v_top = (<const float64*>og_or_zero(at_topu27))[0]
-        at_productu27 = og_along(view_productu27.data, view_productu27, 0, v_i)
+        at_power_2 = og_along(view_power_2.data, axis_power_2_0, v_i)
+        at_top_2 = og_along(view_top_2.data, axis_top_2_0, v_i)
+        v_top = (<const float64*>og_or_zero(at_top_2))[0]
+        at_product_2 = og_along(view_product_2.data, axis_product_2_0, v_i)
         v_p = first[1]
         while v_p < stop_p:
             count_p = min(stop_p - v_p, 1024)
             count_p = og_whole_blocks(count_p)
-            to_poweru27u27 = <float64*>og_outlet(room_poweru27u27, count_p, 8, at_poweru27u27, view_poweru27u27, 1, v_p, <int64>1)
-            in_product = <const float64*>og_window(room_product, count_p, 8, at_productu27, view_productu27, 1, v_p, <int64>1)
+            to_power_2 = <float64*>og_outlet(room_power_2, count_p, LANES, 8, at_power_2, axis_power_2_1, v_p, <int64>1)
+            in_product = <const float64*>og_window(room_product, count_p, LANES, 8, at_product_2, axis_product_2_1, v_p, <int64>1)
+            og_fetch_ahead(in_product, count_p * 8, axis_product_2_0)
             for block in range(0, count_p, 32):
                 for lane in range(LANES):
                     v_score = (in_product[block + lane]) * v_pow
-                    out_power[lane] = og_exp_float64(v_score - v_top)
-                og_put(to_poweru27u27 + block, out_power)
-            if to_poweru27u27 == <float64*>room_poweru27u27:
-                og_drain(room_poweru27u27, count_p, 8, at_poweru27u27, view_poweru27u27, 1, v_p, <int64>1)
+                    out_power[lane] = og_decay_float64(v_score - v_top)
+                og_put(to_power_2 + block, out_power)
+            if to_power_2 == <float64*>room_power_2:
+                og_drain(room_power_2, count_p, LANES, 8, at_power_2, axis_power_2_1, v_p, <int64>1)
             v_p += count_p
 
 
-cdef void write_total__grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_total_2_grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -7821,22 +12735,25 @@ cdef void write_total__grad_q_grad_keys_grad_values_float64(void* context, int64
         int64 stop_i
         int64 v_i
         int64 count_i
-        og_view* view_totalu27 = views + 5
-        Lanes room_totalu27[32]
-        float64* to_totalu27
+        og_view* view_total_2 = views + 5
+        og_axis axis_total_2_0
+        Lanes room_total_2[32]
+        float64* to_total_2
         float64 out_total[LANES]
-        int64 v_i_2
         Lanes room_total[32]
         float64* all_total = <float64*>room_total
+        int64 v_i_2
         float64 acc_total[LANES]
         float64 acc_total_2[LANES]
-        float64 saved_total[LANES]
-        float64 saved_total_2[LANES]
         int64 v_length
         int64 v_p
         int64 count_p
-        og_view* view_poweru27u27 = views + 4
-        char* at_poweru27u27
+        float64 saved_total[LANES]
+        float64 saved_total_2[LANES]
+        og_view* view_power_2 = views + 4
+        og_axis axis_power_2_0
+        char* at_power_2
+        og_axis axis_power_2_1
         const float64* in_power
         Lanes room_power[32]
         float64 v_sum
@@ -7855,25 +12772,30 @@ cdef void write_total__grad_q_grad_keys_grad_values_float64(void* context, int64
         boolean v_test
     og_box(frame, task, first, stop)
     stop_i = stop[0]
+    axis_total_2_0 = og_axis_of(view_total_2, 0)
     v_length = frame.job.call[0].as_int64
+    axis_power_2_0 = og_axis_of(view_power_2, 0)
+    axis_power_2_1 = og_axis_of(view_power_2, 1)
     v_i = first[0]
     while v_i < stop_i:
         count_i = min(stop_i - v_i, 1024)
         count_i = og_whole_blocks(count_i)
-        to_totalu27 = <float64*>og_outlet(room_totalu27, count_i, 8, view_totalu27.data, view_totalu27, 0, v_i, <int64>1)
+        to_total_2 = <float64*>og_outlet(room_total_2, count_i, LANES, 8, view_total_2.data, axis_total_2_0, v_i, <int64>1)
         for v_i_2 in range(v_i, v_i + count_i):
             for lane in range(LANES):
                 acc_total[lane] = <float64>0.0
                 acc_total_2[lane] = <float64>0.0
-            at_poweru27u27 = og_along(view_poweru27u27.data, view_poweru27u27, 0, v_i_2)
+            at_power_2 = og_along(view_power_2.data, axis_power_2_0, v_i_2)
             v_p = 0
             while v_p < v_length:
                 count_p = min(v_length - v_p, 1024)
                 count_p = og_whole_blocks(count_p)
-                for lane in range(LANES):
-                    saved_total[lane] = acc_total[lane]
-                    saved_total_2[lane] = acc_total_2[lane]
-                in_power = <const float64*>og_window(room_power, count_p, 8, at_poweru27u27, view_poweru27u27, 1, v_p, <int64>1)
+                if count_p < LANES:
+                    for lane in range(LANES):
+                        saved_total[lane] = acc_total[lane]
+                        saved_total_2[lane] = acc_total_2[lane]
+                in_power = <const float64*>og_window(room_power, count_p, LANES, 8, at_power_2, axis_power_2_1, v_p, <int64>1)
+                og_fetch_ahead(in_power, count_p * 8, axis_power_2_0)
                 for block in range(0, count_p, 32):
                     for lane in range(LANES):
                         v_sum = acc_total[lane] + (in_power[block + lane])
@@ -7944,13 +12866,13 @@ cdef void write_total__grad_q_grad_keys_grad_values_float64(void* context, int64
         for block in range(0, count_i, 32):
             for lane in range(LANES):
                 out_total[lane] = all_total[block + lane]
-            og_put(to_totalu27 + block, out_total)
-        if to_totalu27 == <float64*>room_totalu27:
-            og_drain(room_totalu27, count_i, 8, view_totalu27.data, view_totalu27, 0, v_i, <int64>1)
+            og_put(to_total_2 + block, out_total)
+        if to_total_2 == <float64*>room_total_2:
+            og_drain(room_total_2, count_i, LANES, 8, view_total_2.data, axis_total_2_0, v_i, <int64>1)
         v_i += count_i
 
 
-cdef void write_grad_total__grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_grad_total_2_grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -7961,22 +12883,24 @@ cdef void write_grad_total__grad_q_grad_keys_grad_values_float64(void* context, 
         int64 stop_i
         int64 v_i
         int64 count_i
-        og_view* view_grad_totalu27 = views + 6
-        Lanes room_grad_totalu27[32]
-        float64* to_grad_totalu27
+        og_view* view_grad_total_2 = views + 6
+        og_axis axis_grad_total_2_0
+        Lanes room_grad_total_2[32]
+        float64* to_grad_total_2
         float64 out_grad_total[LANES]
-        int64 v_i_2
         Lanes room_grad_total[32]
         float64* all_grad_total = <float64*>room_grad_total
+        int64 v_i_2
         float64 acc_grad_total[LANES]
         float64 acc_grad_total_2[LANES]
-        float64 saved_grad_total[LANES]
-        float64 saved_grad_total_2[LANES]
         int64 v_d
         int64 v_k
         int64 count_k
-        og_view* view_totalu27 = views + 5
-        char* at_totalu27
+        float64 saved_grad_total[LANES]
+        float64 saved_grad_total_2[LANES]
+        og_view* view_total_2 = views + 5
+        og_axis axis_total_2_0
+        char* at_total_2
         float64 v_total
         Lanes room_mixed[32]
         float64* all_mixed = <float64*>room_mixed
@@ -7984,8 +12908,8 @@ cdef void write_grad_total__grad_q_grad_keys_grad_values_float64(void* context, 
         float64* all_mixed_2 = <float64*>room_mixed_2
         float64 out_constant[LANES]
         float64 out_constant_2[LANES]
-        int64 v_p
         int64 v_length
+        int64 v_p
         float64 out_sum[LANES]
         float64 out_sum_2[LANES]
         og_view* view_values = views + 7
@@ -7993,13 +12917,18 @@ cdef void write_grad_total__grad_q_grad_keys_grad_values_float64(void* context, 
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_values_1
         char* at_values
+        og_axis axis_values_0
         char* at_values_2
+        og_axis axis_values_2
         const float64* in_values
         Lanes room_values[32]
-        og_view* view_poweru27u27 = views + 4
-        char* at_poweru27u27
-        char* at_poweru27u27_2
+        og_view* view_power_2 = views + 4
+        og_axis axis_power_2_0
+        char* at_power_2
+        og_axis axis_power_2_1
+        char* at_power_2_2
         float64 v_power
         float64 v_product
         float64 v_sum
@@ -8011,7 +12940,9 @@ cdef void write_grad_total__grad_q_grad_keys_grad_values_float64(void* context, 
         boolean v_test
         float64 v_sum_3
         og_view* view_grad_y = views + 8
+        og_axis axis_grad_y_0
         char* at_grad_y
+        og_axis axis_grad_y_1
         const float64* in_grad_y
         Lanes room_grad_y[32]
         float64 v_ratio
@@ -8033,44 +12964,55 @@ cdef void write_grad_total__grad_q_grad_keys_grad_values_float64(void* context, 
         boolean v_test_2
     og_box(frame, task, first, stop)
     stop_i = stop[0]
-    v_d = frame.job.call[1].as_int64
+    axis_grad_total_2_0 = og_axis_of(view_grad_total_2, 0)
+    v_d = frame.job.call[2].as_int64
+    axis_total_2_0 = og_axis_of(view_total_2, 0)
     v_length = frame.job.call[0].as_int64
-    v_h = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_values_1 = og_axis_of(view_values, 1)
+    axis_values_0 = og_axis_of(view_values, 0)
+    axis_values_2 = og_axis_of(view_values, 2)
+    axis_power_2_0 = og_axis_of(view_power_2, 0)
+    axis_power_2_1 = og_axis_of(view_power_2, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     v_i = first[0]
     while v_i < stop_i:
         count_i = min(stop_i - v_i, 1024)
         count_i = og_whole_blocks(count_i)
-        to_grad_totalu27 = <float64*>og_outlet(room_grad_totalu27, count_i, 8, view_grad_totalu27.data, view_grad_totalu27, 0, v_i, <int64>1)
+        to_grad_total_2 = <float64*>og_outlet(room_grad_total_2, count_i, LANES, 8, view_grad_total_2.data, axis_grad_total_2_0, v_i, <int64>1)
         for v_i_2 in range(v_i, v_i + count_i):
             for lane in range(LANES):
                 acc_grad_total[lane] = <float64>0.0
                 acc_grad_total_2[lane] = <float64>0.0
-            at_totalu27 = og_along(view_totalu27.data, view_totalu27, 0, v_i_2)
-            v_total = (<const float64*>og_or_zero(at_totalu27))[0]
+            at_total_2 = og_along(view_total_2.data, axis_total_2_0, v_i_2)
+            v_total = (<const float64*>og_or_zero(at_total_2))[0]
             v_quotient = og_quotient_int64(v_i_2, v_sharing)
-            at_values = og_along(view_values.data, view_values, 1, v_quotient)
-            at_poweru27u27 = og_along(view_poweru27u27.data, view_poweru27u27, 0, v_i_2)
-            at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_i_2)
+            at_values = og_along(view_values.data, axis_values_1, v_quotient)
+            at_power_2 = og_along(view_power_2.data, axis_power_2_0, v_i_2)
+            at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_i_2)
             v_k = 0
             while v_k < v_d:
                 count_k = min(v_d - v_k, 1024)
                 count_k = og_whole_blocks(count_k)
-                for lane in range(LANES):
-                    saved_grad_total[lane] = acc_grad_total[lane]
-                    saved_grad_total_2[lane] = acc_grad_total_2[lane]
+                if count_k < LANES:
+                    for lane in range(LANES):
+                        saved_grad_total[lane] = acc_grad_total[lane]
+                        saved_grad_total_2[lane] = acc_grad_total_2[lane]
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
                         out_constant[lane] = <float64>0.0
                         out_constant_2[lane] = <float64>0.0
                     og_put(all_mixed + block, out_constant)
                     og_put(all_mixed_2 + block, out_constant_2)
-                for v_p in range(v_length):
-                    at_values_2 = og_along(at_values, view_values, 0, v_p)
-                    in_values = <const float64*>og_window(room_values, count_k, 8, at_values_2, view_values, 2, v_k, <int64>1)
-                    at_poweru27u27_2 = og_along(at_poweru27u27, view_poweru27u27, 1, v_p)
-                    v_power = (<const float64*>og_or_zero(at_poweru27u27_2))[0]
+                for v_p in range(0, v_length):
+                    at_values_2 = og_along(at_values, axis_values_0, v_p)
+                    in_values = <const float64*>og_window(room_values, count_k, LANES, 8, at_values_2, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values, count_k * 8, axis_values_0)
+                    at_power_2_2 = og_along(at_power_2, axis_power_2_1, v_p)
+                    v_power = (<const float64*>og_or_zero(at_power_2_2))[0]
                     for block in range(0, count_k, 32):
                         for lane in range(LANES):
                             v_product = v_power * (in_values[block + lane])
@@ -8089,7 +13031,8 @@ cdef void write_grad_total__grad_q_grad_keys_grad_values_float64(void* context, 
                         v_sum_3 = (all_mixed[block + lane]) + (all_mixed_2[block + lane])
                         out_choice[lane] = og_select_float64(v_test, v_sum_3, all_mixed[block + lane])
                     og_put(all_mixed + block, out_choice)
-                in_grad_y = <const float64*>og_window(room_grad_y, count_k, 8, at_grad_y, view_grad_y, 1, v_k, <int64>1)
+                in_grad_y = <const float64*>og_window(room_grad_y, count_k, LANES, 8, at_grad_y, axis_grad_y_1, v_k, <int64>1)
+                og_fetch_ahead(in_grad_y, count_k * 8, axis_grad_y_0)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
                         v_ratio = ((all_mixed[block + lane]) / v_total) / v_total
@@ -8163,13 +13106,13 @@ cdef void write_grad_total__grad_q_grad_keys_grad_values_float64(void* context, 
         for block in range(0, count_i, 32):
             for lane in range(LANES):
                 out_grad_total[lane] = all_grad_total[block + lane]
-            og_put(to_grad_totalu27 + block, out_grad_total)
-        if to_grad_totalu27 == <float64*>room_grad_totalu27:
-            og_drain(room_grad_totalu27, count_i, 8, view_grad_totalu27.data, view_grad_totalu27, 0, v_i, <int64>1)
+            og_put(to_grad_total_2 + block, out_grad_total)
+        if to_grad_total_2 == <float64*>room_grad_total_2:
+            og_drain(room_grad_total_2, count_i, LANES, 8, view_grad_total_2.data, axis_grad_total_2_0, v_i, <int64>1)
         v_i += count_i
 
 
-cdef void write_grad_product__grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_grad_product_2_grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -8182,41 +13125,51 @@ cdef void write_grad_product__grad_q_grad_keys_grad_values_float64(void* context
         int64 stop_p
         int64 v_p
         int64 count_p
-        og_view* view_grad_productu27 = views + 9
-        char* at_grad_productu27
-        Lanes room_grad_productu27[32]
-        float64* to_grad_productu27
+        og_view* view_grad_product_2 = views + 9
+        og_axis axis_grad_product_2_0
+        char* at_grad_product_2
+        og_axis axis_grad_product_2_1
+        Lanes room_grad_product_2[32]
+        float64* to_grad_product_2
         float64 out_grad_product[LANES]
         float64 v_d
         float64 v_pow
-        og_view* view_poweru27u27 = views + 4
-        char* at_poweru27u27
+        og_view* view_power_2 = views + 4
+        og_axis axis_power_2_0
+        char* at_power_2
+        og_axis axis_power_2_1
         const float64* in_power
         Lanes room_power[32]
-        int64 v_p_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_p_2
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 saved_sum[LANES]
-        float64 saved_sum_2[LANES]
         int64 v_d_2
         int64 v_k
         int64 count_k
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         og_view* view_values = views + 7
         int64 v_h
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_values_1
         char* at_values
+        og_axis axis_values_0
         char* at_values_2
+        og_axis axis_values_2
         const float64* in_values
         Lanes room_values[32]
-        og_view* view_totalu27 = views + 5
-        char* at_totalu27
+        og_view* view_total_2 = views + 5
+        og_axis axis_total_2_0
+        char* at_total_2
         float64 v_total
         og_view* view_grad_y = views + 8
+        og_axis axis_grad_y_0
         char* at_grad_y
+        og_axis axis_grad_y_1
         const float64* in_grad_y
         Lanes room_grad_y[32]
         float64 v_grad_mixed
@@ -8233,50 +13186,65 @@ cdef void write_grad_product__grad_q_grad_keys_grad_values_float64(void* context
         float64 v_difference_7
         float64 v_sum_4
         float64 v_sum_5
-        og_view* view_grad_totalu27 = views + 6
-        char* at_grad_totalu27
+        og_view* view_grad_total_2 = views + 6
+        og_axis axis_grad_total_2_0
+        char* at_grad_total_2
         float64 v_grad_total
         float64 v_grad_power
         float64 v_grad_score
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_p = stop[1]
+    axis_grad_product_2_0 = og_axis_of(view_grad_product_2, 0)
+    axis_grad_product_2_1 = og_axis_of(view_grad_product_2, 1)
     v_d = frame.job.call[5].as_float64
     v_pow = og_pow_float64(v_d, <float64>-0.5)
-    v_d_2 = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
+    axis_power_2_0 = og_axis_of(view_power_2, 0)
+    axis_power_2_1 = og_axis_of(view_power_2, 1)
+    v_d_2 = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_values_1 = og_axis_of(view_values, 1)
+    axis_values_0 = og_axis_of(view_values, 0)
+    axis_values_2 = og_axis_of(view_values, 2)
+    axis_total_2_0 = og_axis_of(view_total_2, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
+    axis_grad_total_2_0 = og_axis_of(view_grad_total_2, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_productu27 = og_along(view_grad_productu27.data, view_grad_productu27, 0, v_i)
-        at_poweru27u27 = og_along(view_poweru27u27.data, view_poweru27u27, 0, v_i)
+        at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
+        at_power_2 = og_along(view_power_2.data, axis_power_2_0, v_i)
         v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_values = og_along(view_values.data, view_values, 1, v_quotient)
-        at_totalu27 = og_along(view_totalu27.data, view_totalu27, 0, v_i)
-        v_total = (<const float64*>og_or_zero(at_totalu27))[0]
-        at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_i)
-        at_grad_totalu27 = og_along(view_grad_totalu27.data, view_grad_totalu27, 0, v_i)
-        v_grad_total = (<const float64*>og_or_zero(at_grad_totalu27))[0]
+        at_values = og_along(view_values.data, axis_values_1, v_quotient)
+        at_total_2 = og_along(view_total_2.data, axis_total_2_0, v_i)
+        v_total = (<const float64*>og_or_zero(at_total_2))[0]
+        at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_i)
+        at_grad_total_2 = og_along(view_grad_total_2.data, axis_grad_total_2_0, v_i)
+        v_grad_total = (<const float64*>og_or_zero(at_grad_total_2))[0]
         v_p = first[1]
         while v_p < stop_p:
             count_p = min(stop_p - v_p, 1024)
             count_p = og_whole_blocks(count_p)
-            to_grad_productu27 = <float64*>og_outlet(room_grad_productu27, count_p, 8, at_grad_productu27, view_grad_productu27, 1, v_p, <int64>1)
-            in_power = <const float64*>og_window(room_power, count_p, 8, at_poweru27u27, view_poweru27u27, 1, v_p, <int64>1)
+            to_grad_product_2 = <float64*>og_outlet(room_grad_product_2, count_p, LANES, 8, at_grad_product_2, axis_grad_product_2_1, v_p, <int64>1)
+            in_power = <const float64*>og_window(room_power, count_p, LANES, 8, at_power_2, axis_power_2_1, v_p, <int64>1)
+            og_fetch_ahead(in_power, count_p * 8, axis_power_2_0)
             for v_p_2 in range(v_p, v_p + count_p):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
                     acc_sum_2[lane] = <float64>0.0
-                at_values_2 = og_along(at_values, view_values, 0, v_p_2)
+                at_values_2 = og_along(at_values, axis_values_0, v_p_2)
                 v_k = 0
                 while v_k < v_d_2:
                     count_k = min(v_d_2 - v_k, 1024)
                     count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                        saved_sum_2[lane] = acc_sum_2[lane]
-                    in_values = <const float64*>og_window(room_values, count_k, 8, at_values_2, view_values, 2, v_k, <int64>1)
-                    in_grad_y = <const float64*>og_window(room_grad_y, count_k, 8, at_grad_y, view_grad_y, 1, v_k, <int64>1)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_values = <const float64*>og_window(room_values, count_k, LANES, 8, at_values_2, axis_values_2, v_k, <int64>1)
+                    og_fetch_ahead(in_values, count_k * 8, axis_values_0)
+                    in_grad_y = <const float64*>og_window(room_grad_y, count_k, LANES, 8, at_grad_y, axis_grad_y_1, v_k, <int64>1)
                     for block in range(0, count_k, 32):
                         for lane in range(LANES):
                             v_grad_mixed = (in_grad_y[block + lane]) / v_total
@@ -8345,9 +13313,9 @@ cdef void write_grad_product__grad_q_grad_keys_grad_values_float64(void* context
                     v_grad_power = v_grad_total + (all_sum[block + lane])
                     v_grad_score = v_grad_power * (in_power[block + lane])
                     out_grad_product[lane] = v_grad_score * v_pow
-                og_put(to_grad_productu27 + block, out_grad_product)
-            if to_grad_productu27 == <float64*>room_grad_productu27:
-                og_drain(room_grad_productu27, count_p, 8, at_grad_productu27, view_grad_productu27, 1, v_p, <int64>1)
+                og_put(to_grad_product_2 + block, out_grad_product)
+            if to_grad_product_2 == <float64*>room_grad_product_2:
+                og_drain(room_grad_product_2, count_p, LANES, 8, at_grad_product_2, axis_grad_product_2_1, v_p, <int64>1)
             v_p += count_p
 
 
@@ -8365,9 +13333,12 @@ cdef void write_grad_q_grad_q_grad_keys_grad_values_float64(void* context, int64
         int64 v_k
         int64 count_k
         og_view* view_grad_q = views + 10
+        og_axis axis_grad_q_0
         char* at_grad_q
+        og_axis axis_grad_q_1
         Lanes room_grad_q[32]
         float64* to_grad_q
+        bint far_grad_q
         float64 out_choice[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
@@ -8375,8 +13346,8 @@ cdef void write_grad_q_grad_q_grad_keys_grad_values_float64(void* context, int64
         float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant[LANES]
         float64 out_constant_2[LANES]
-        int64 v_p
         int64 v_length
+        int64 v_p
         float64 out_sum[LANES]
         float64 out_sum_2[LANES]
         og_view* view_keys = views + 1
@@ -8384,13 +13355,18 @@ cdef void write_grad_q_grad_q_grad_keys_grad_values_float64(void* context, int64
         int64 v_g
         int64 v_sharing
         int64 v_quotient
+        og_axis axis_keys_1
         char* at_keys
+        og_axis axis_keys_0
         char* at_keys_2
+        og_axis axis_keys_2
         const float64* in_keys
         Lanes room_keys[32]
-        og_view* view_grad_productu27 = views + 9
-        char* at_grad_productu27
-        char* at_grad_productu27_2
+        og_view* view_grad_product_2 = views + 9
+        og_axis axis_grad_product_2_0
+        char* at_grad_product_2
+        og_axis axis_grad_product_2_1
+        char* at_grad_product_2_2
         float64 v_grad_product
         float64 v_product
         float64 v_sum
@@ -8405,32 +13381,41 @@ cdef void write_grad_q_grad_q_grad_keys_grad_values_float64(void* context, int64
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_k = stop[1]
+    axis_grad_q_0 = og_axis_of(view_grad_q, 0)
+    axis_grad_q_1 = og_axis_of(view_grad_q, 1)
     v_length = frame.job.call[0].as_int64
-    v_h = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
+    axis_keys_1 = og_axis_of(view_keys, 1)
+    axis_keys_0 = og_axis_of(view_keys, 0)
+    axis_keys_2 = og_axis_of(view_keys, 2)
+    axis_grad_product_2_0 = og_axis_of(view_grad_product_2, 0)
+    axis_grad_product_2_1 = og_axis_of(view_grad_product_2, 1)
     v_test_2 = v_length == <int64>0
     for v_i in range(first[0], stop_i):
-        at_grad_q = og_along(view_grad_q.data, view_grad_q, 0, v_i)
+        at_grad_q = og_along(view_grad_q.data, axis_grad_q_0, v_i)
         v_quotient = og_quotient_int64(v_i, v_sharing)
-        at_keys = og_along(view_keys.data, view_keys, 1, v_quotient)
-        at_grad_productu27 = og_along(view_grad_productu27.data, view_grad_productu27, 0, v_i)
+        at_keys = og_along(view_keys.data, axis_keys_1, v_quotient)
+        at_grad_product_2 = og_along(view_grad_product_2.data, axis_grad_product_2_0, v_i)
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_grad_q = <float64*>og_outlet(room_grad_q, count_k, 8, at_grad_q, view_grad_q, 1, v_k, <int64>1)
+            to_grad_q = <float64*>og_outlet(room_grad_q, count_k, LANES, 8, at_grad_q, axis_grad_q_1, v_k, <int64>1)
+            far_grad_q = og_is_uncached(view_grad_q, to_grad_q, room_grad_q)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                     out_constant_2[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
                 og_put(all_sum_2 + block, out_constant_2)
-            for v_p in range(v_length):
-                at_keys_2 = og_along(at_keys, view_keys, 0, v_p)
-                in_keys = <const float64*>og_window(room_keys, count_k, 8, at_keys_2, view_keys, 2, v_k, <int64>1)
-                at_grad_productu27_2 = og_along(at_grad_productu27, view_grad_productu27, 1, v_p)
-                v_grad_product = (<const float64*>og_or_zero(at_grad_productu27_2))[0]
+            for v_p in range(0, v_length):
+                at_keys_2 = og_along(at_keys, axis_keys_0, v_p)
+                in_keys = <const float64*>og_window(room_keys, count_k, LANES, 8, at_keys_2, axis_keys_2, v_k, <int64>1)
+                og_fetch_ahead(in_keys, count_k * 8, axis_keys_0)
+                at_grad_product_2_2 = og_along(at_grad_product_2, axis_grad_product_2_1, v_p)
+                v_grad_product = (<const float64*>og_or_zero(at_grad_product_2_2))[0]
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
                         v_product = v_grad_product * (in_keys[block + lane])
@@ -8452,10 +13437,11 @@ cdef void write_grad_q_grad_q_grad_keys_grad_values_float64(void* context, int64
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_choice[lane] = og_select_float64(v_test_2, <float64>0.0, all_sum[block + lane])
-                og_put(to_grad_q + block, out_choice)
+                og_put_out(to_grad_q + block, out_choice, far_grad_q)
             if to_grad_q == <float64*>room_grad_q:
-                og_drain(room_grad_q, count_k, 8, at_grad_q, view_grad_q, 1, v_k, <int64>1)
+                og_drain(room_grad_q, count_k, LANES, 8, at_grad_q, axis_grad_q_1, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_q)
 
 
 cdef void write_product_grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
@@ -8473,25 +13459,31 @@ cdef void write_product_grad_q_grad_keys_grad_values_float64(void* context, int6
         int64 stop_p
         int64 v_p
         int64 count_p
-        og_view* view_product = views + 12
+        og_view* view_product = views + 11
+        og_axis axis_product_0
         char* at_product
+        og_axis axis_product_1
         char* at_product_2
+        og_axis axis_product_2
         Lanes room_product[32]
         float64* to_product
         float64 out_product[LANES]
-        int64 v_p_2
         Lanes room_product_2[32]
         float64* all_product = <float64*>room_product_2
+        int64 v_p_2
         float64 acc_product[LANES]
         float64 acc_product_2[LANES]
-        float64 saved_product[LANES]
-        float64 saved_product_2[LANES]
         int64 v_d
         int64 v_k
         int64 count_k
+        float64 saved_product[LANES]
+        float64 saved_product_2[LANES]
         og_view* view_keys = views + 1
+        og_axis axis_keys_1
         char* at_keys
+        og_axis axis_keys_0
         char* at_keys_2
+        og_axis axis_keys_2
         const float64* in_keys
         Lanes room_keys[32]
         og_view* view_q = views + 2
@@ -8501,7 +13493,9 @@ cdef void write_product_grad_q_grad_keys_grad_values_float64(void* context, int6
         int64 v_choice
         int64 v_product
         int64 v_sum
+        og_axis axis_q_0
         char* at_q
+        og_axis axis_q_1
         const float64* in_q
         Lanes room_q[32]
         float64 v_product_2
@@ -8524,38 +13518,48 @@ cdef void write_product_grad_q_grad_keys_grad_values_float64(void* context, int6
     stop_j = stop[0]
     stop_i = stop[1]
     stop_p = stop[2]
-    v_d = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
+    axis_product_0 = og_axis_of(view_product, 0)
+    axis_product_1 = og_axis_of(view_product, 1)
+    axis_product_2 = og_axis_of(view_product, 2)
+    v_d = frame.job.call[2].as_int64
+    axis_keys_1 = og_axis_of(view_keys, 1)
+    axis_keys_0 = og_axis_of(view_keys, 0)
+    axis_keys_2 = og_axis_of(view_keys, 2)
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
+    axis_q_0 = og_axis_of(view_q, 0)
+    axis_q_1 = og_axis_of(view_q, 1)
     for v_j in range(first[0], stop_j):
-        at_product = og_along(view_product.data, view_product, 0, v_j)
-        at_keys = og_along(view_keys.data, view_keys, 1, v_j)
+        at_product = og_along(view_product.data, axis_product_0, v_j)
+        at_keys = og_along(view_keys.data, axis_keys_1, v_j)
         v_product = v_choice * v_j
         for v_i in range(first[1], stop_i):
-            at_product_2 = og_along(at_product, view_product, 1, v_i)
+            at_product_2 = og_along(at_product, axis_product_1, v_i)
             v_sum = v_i + v_product
-            at_q = og_along(view_q.data, view_q, 0, v_sum)
+            at_q = og_along(view_q.data, axis_q_0, v_sum)
             v_p = first[2]
             while v_p < stop_p:
                 count_p = min(stop_p - v_p, 1024)
                 count_p = og_whole_blocks(count_p)
-                to_product = <float64*>og_outlet(room_product, count_p, 8, at_product_2, view_product, 2, v_p, <int64>1)
+                to_product = <float64*>og_outlet(room_product, count_p, LANES, 8, at_product_2, axis_product_2, v_p, <int64>1)
                 for v_p_2 in range(v_p, v_p + count_p):
                     for lane in range(LANES):
                         acc_product[lane] = <float64>0.0
                         acc_product_2[lane] = <float64>0.0
-                    at_keys_2 = og_along(at_keys, view_keys, 0, v_p_2)
+                    at_keys_2 = og_along(at_keys, axis_keys_0, v_p_2)
                     v_k = 0
                     while v_k < v_d:
                         count_k = min(v_d - v_k, 1024)
                         count_k = og_whole_blocks(count_k)
-                        for lane in range(LANES):
-                            saved_product[lane] = acc_product[lane]
-                            saved_product_2[lane] = acc_product_2[lane]
-                        in_keys = <const float64*>og_window(room_keys, count_k, 8, at_keys_2, view_keys, 2, v_k, <int64>1)
-                        in_q = <const float64*>og_window(room_q, count_k, 8, at_q, view_q, 1, v_k, <int64>1)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_product[lane] = acc_product[lane]
+                                saved_product_2[lane] = acc_product_2[lane]
+                        in_keys = <const float64*>og_window(room_keys, count_k, LANES, 8, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        og_fetch_ahead(in_keys, count_k * 8, axis_keys_0)
+                        in_q = <const float64*>og_window(room_q, count_k, LANES, 8, at_q, axis_q_1, v_k, <int64>1)
                         for block in range(0, count_k, 32):
                             for lane in range(LANES):
                                 v_product_2 = (in_q[block + lane]) * (in_keys[block + lane])
@@ -8630,7 +13634,7 @@ cdef void write_product_grad_q_grad_keys_grad_values_float64(void* context, int6
                         out_product[lane] = all_product[block + lane]
                     og_put(to_product + block, out_product)
                 if to_product == <float64*>room_product:
-                    og_drain(room_product, count_p, 8, at_product_2, view_product, 2, v_p, <int64>1)
+                    og_drain(room_product, count_p, LANES, 8, at_product_2, axis_product_2, v_p, <int64>1)
                 v_p += count_p
 
 
@@ -8647,24 +13651,29 @@ cdef void write_top_grad_q_grad_keys_grad_values_float64(void* context, int64 ta
         int64 stop_i
         int64 v_i
         int64 count_i
-        og_view* view_top = views + 13
+        og_view* view_top = views + 12
+        og_axis axis_top_0
         char* at_top
+        og_axis axis_top_1
         Lanes room_top[32]
         float64* to_top
         float64 out_top[LANES]
-        int64 v_i_2
         Lanes room_top_2[32]
         float64* all_top = <float64*>room_top_2
+        int64 v_i_2
         float64 acc_top[LANES]
-        float64 saved_top[LANES]
         int64 v_length
         int64 v_p
         int64 count_p
+        float64 saved_top[LANES]
         float64 v_d
         float64 v_pow
-        og_view* view_product = views + 12
+        og_view* view_product = views + 11
+        og_axis axis_product_0
         char* at_product
+        og_axis axis_product_1
         char* at_product_2
+        og_axis axis_product_2
         const float64* in_product
         Lanes room_product[32]
         float64 v_score
@@ -8672,28 +13681,35 @@ cdef void write_top_grad_q_grad_keys_grad_values_float64(void* context, int64 ta
     og_box(frame, task, first, stop)
     stop_j = stop[0]
     stop_i = stop[1]
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
     v_length = frame.job.call[0].as_int64
     v_d = frame.job.call[5].as_float64
     v_pow = og_pow_float64(v_d, <float64>-0.5)
+    axis_product_0 = og_axis_of(view_product, 0)
+    axis_product_1 = og_axis_of(view_product, 1)
+    axis_product_2 = og_axis_of(view_product, 2)
     for v_j in range(first[0], stop_j):
-        at_top = og_along(view_top.data, view_top, 0, v_j)
-        at_product = og_along(view_product.data, view_product, 0, v_j)
+        at_top = og_along(view_top.data, axis_top_0, v_j)
+        at_product = og_along(view_product.data, axis_product_0, v_j)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_top = <float64*>og_outlet(room_top, count_i, 8, at_top, view_top, 1, v_i, <int64>1)
+            to_top = <float64*>og_outlet(room_top, count_i, LANES, 8, at_top, axis_top_1, v_i, <int64>1)
             for v_i_2 in range(v_i, v_i + count_i):
                 for lane in range(LANES):
                     acc_top[lane] = <float64>OG_INF
-                at_product_2 = og_along(at_product, view_product, 1, v_i_2)
+                at_product_2 = og_along(at_product, axis_product_1, v_i_2)
                 v_p = 0
                 while v_p < v_length:
                     count_p = min(v_length - v_p, 1024)
                     count_p = og_whole_blocks(count_p)
-                    for lane in range(LANES):
-                        saved_top[lane] = acc_top[lane]
-                    in_product = <const float64*>og_window(room_product, count_p, 8, at_product_2, view_product, 2, v_p, <int64>1)
+                    if count_p < LANES:
+                        for lane in range(LANES):
+                            saved_top[lane] = acc_top[lane]
+                    in_product = <const float64*>og_window(room_product, count_p, LANES, 8, at_product_2, axis_product_2, v_p, <int64>1)
+                    og_fetch_ahead(in_product, count_p * 8, axis_product_1)
                     for block in range(0, count_p, 32):
                         for lane in range(LANES):
                             v_score = (in_product[block + lane]) * v_pow
@@ -8702,216 +13718,18 @@ cdef void write_top_grad_q_grad_keys_grad_values_float64(void* context, int64 ta
                         for lane in range(LANES):
                             acc_top[lane] = og_select_float64(lane < <int>count_p, acc_top[lane], saved_top[lane])
                     v_p += count_p
-                for lane in range(16):
-                    acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 16])
-                for lane in range(8):
-                    acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 8])
-                for lane in range(4):
-                    acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 4])
-                for lane in range(2):
-                    acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 2])
-                for lane in range(1):
-                    acc_top[lane] = og_min_float64(acc_top[lane], acc_top[lane + 1])
-                v_top = -acc_top[0]
+                v_top = -og_min_lanes_float64(acc_top)
                 all_top[v_i_2 - v_i] = v_top
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_top[lane] = all_top[block + lane]
                 og_put(to_top + block, out_top)
             if to_top == <float64*>room_top:
-                og_drain(room_top, count_i, 8, at_top, view_top, 1, v_i, <int64>1)
+                og_drain(room_top, count_i, LANES, 8, at_top, axis_top_1, v_i, <int64>1)
             v_i += count_i
 
 
 cdef void write_power_grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[3]
-        int64 stop[3]
-        int64 stop_i
-        int64 v_i
-        int64 stop_j
-        int64 v_j
-        int64 stop_i_2
-        int64 v_i_2
-        int64 count_i
-        og_view* view_power = views + 14
-        char* at_power
-        char* at_power_2
-        Lanes room_power[32]
-        float64* to_power
-        float64 out_power[LANES]
-        og_view* view_top = views + 13
-        char* at_top
-        const float64* in_top
-        Lanes room_top[32]
-        float64 v_d
-        float64 v_pow
-        int64 v_i_3
-        Lanes room_product[32]
-        float64* all_product = <float64*>room_product
-        float64 acc_product[LANES]
-        float64 acc_product_2[LANES]
-        float64 saved_product[LANES]
-        float64 saved_product_2[LANES]
-        int64 v_d_2
-        int64 v_k
-        int64 count_k
-        og_view* view_keys = views + 1
-        char* at_keys
-        char* at_keys_2
-        const float64* in_keys
-        Lanes room_keys[32]
-        og_view* view_q = views + 2
-        int64 v_h
-        int64 v_g
-        int64 v_sharing
-        int64 v_choice
-        int64 v_product
-        int64 v_sum
-        char* at_q
-        const float64* in_q
-        Lanes room_q[32]
-        float64 v_product_2
-        float64 v_sum_2
-        float64 v_difference
-        float64 v_difference_2
-        float64 v_difference_3
-        float64 v_difference_4
-        float64 v_sum_3
-        float64 v_sum_4
-        float64 v_sum_5
-        float64 v_difference_5
-        float64 v_difference_6
-        float64 v_difference_7
-        float64 v_difference_8
-        float64 v_sum_6
-        float64 v_product_3
-        boolean v_test
-        float64 v_score
-    og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_j = stop[1]
-    stop_i_2 = stop[2]
-    v_d = frame.job.call[5].as_float64
-    v_pow = og_pow_float64(v_d, <float64>-0.5)
-    v_d_2 = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
-    v_g = frame.job.call[4].as_int64
-    v_sharing = og_quotient_int64(v_h, v_g)
-    v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
-    for v_i in range(first[0], stop_i):
-        at_power = og_along(view_power.data, view_power, 0, v_i)
-        at_keys = og_along(view_keys.data, view_keys, 0, v_i)
-        for v_j in range(first[1], stop_j):
-            at_power_2 = og_along(at_power, view_power, 1, v_j)
-            at_top = og_along(view_top.data, view_top, 0, v_j)
-            at_keys_2 = og_along(at_keys, view_keys, 1, v_j)
-            v_product = v_choice * v_j
-            v_i_2 = first[2]
-            while v_i_2 < stop_i_2:
-                count_i = min(stop_i_2 - v_i_2, 1024)
-                count_i = og_whole_blocks(count_i)
-                to_power = <float64*>og_outlet(room_power, count_i, 8, at_power_2, view_power, 2, v_i_2, <int64>1)
-                in_top = <const float64*>og_window(room_top, count_i, 8, at_top, view_top, 1, v_i_2, <int64>1)
-                for v_i_3 in range(v_i_2, v_i_2 + count_i):
-                    for lane in range(LANES):
-                        acc_product[lane] = <float64>0.0
-                        acc_product_2[lane] = <float64>0.0
-                    v_sum = v_i_3 + v_product
-                    at_q = og_along(view_q.data, view_q, 0, v_sum)
-                    v_k = 0
-                    while v_k < v_d_2:
-                        count_k = min(v_d_2 - v_k, 1024)
-                        count_k = og_whole_blocks(count_k)
-                        for lane in range(LANES):
-                            saved_product[lane] = acc_product[lane]
-                            saved_product_2[lane] = acc_product_2[lane]
-                        in_keys = <const float64*>og_window(room_keys, count_k, 8, at_keys_2, view_keys, 2, v_k, <int64>1)
-                        in_q = <const float64*>og_window(room_q, count_k, 8, at_q, view_q, 1, v_k, <int64>1)
-                        for block in range(0, count_k, 32):
-                            for lane in range(LANES):
-                                v_product_2 = (in_q[block + lane]) * (in_keys[block + lane])
-                                v_sum_2 = acc_product[lane] + v_product_2
-                                v_difference = v_sum_2 - acc_product[lane]
-                                v_difference_2 = og_less_by_fma_float64(v_sum_2, v_difference)
-                                v_difference_3 = og_less_by_fma_float64(acc_product[lane], v_difference_2)
-                                v_difference_4 = og_less_by_fma_float64(v_product_2, v_difference)
-                                v_sum_3 = acc_product_2[lane] + (v_difference_3 + v_difference_4)
-                                acc_product[lane] = v_sum_2
-                                acc_product_2[lane] = v_sum_3
-                        if count_k < LANES:
-                            for lane in range(LANES):
-                                acc_product[lane] = og_select_float64(lane < <int>count_k, acc_product[lane], saved_product[lane])
-                                acc_product_2[lane] = og_select_float64(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
-                        v_k += count_k
-                    for lane in range(16):
-                        v_sum_4 = acc_product_2[lane] + (acc_product_2[lane + 16])
-                        v_sum_5 = acc_product[lane] + (acc_product[lane + 16])
-                        v_difference_5 = v_sum_5 - acc_product[lane]
-                        v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
-                        v_difference_7 = og_less_by_fma_float64(acc_product[lane], v_difference_6)
-                        v_difference_8 = og_less_by_fma_float64(acc_product[lane + 16], v_difference_5)
-                        v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
-                        acc_product[lane] = v_sum_5
-                        acc_product_2[lane] = v_sum_6
-                    for lane in range(8):
-                        v_sum_4 = acc_product_2[lane] + (acc_product_2[lane + 8])
-                        v_sum_5 = acc_product[lane] + (acc_product[lane + 8])
-                        v_difference_5 = v_sum_5 - acc_product[lane]
-                        v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
-                        v_difference_7 = og_less_by_fma_float64(acc_product[lane], v_difference_6)
-                        v_difference_8 = og_less_by_fma_float64(acc_product[lane + 8], v_difference_5)
-                        v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
-                        acc_product[lane] = v_sum_5
-                        acc_product_2[lane] = v_sum_6
-                    for lane in range(4):
-                        v_sum_4 = acc_product_2[lane] + (acc_product_2[lane + 4])
-                        v_sum_5 = acc_product[lane] + (acc_product[lane + 4])
-                        v_difference_5 = v_sum_5 - acc_product[lane]
-                        v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
-                        v_difference_7 = og_less_by_fma_float64(acc_product[lane], v_difference_6)
-                        v_difference_8 = og_less_by_fma_float64(acc_product[lane + 4], v_difference_5)
-                        v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
-                        acc_product[lane] = v_sum_5
-                        acc_product_2[lane] = v_sum_6
-                    for lane in range(2):
-                        v_sum_4 = acc_product_2[lane] + (acc_product_2[lane + 2])
-                        v_sum_5 = acc_product[lane] + (acc_product[lane + 2])
-                        v_difference_5 = v_sum_5 - acc_product[lane]
-                        v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
-                        v_difference_7 = og_less_by_fma_float64(acc_product[lane], v_difference_6)
-                        v_difference_8 = og_less_by_fma_float64(acc_product[lane + 2], v_difference_5)
-                        v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
-                        acc_product[lane] = v_sum_5
-                        acc_product_2[lane] = v_sum_6
-                    for lane in range(1):
-                        v_sum_4 = acc_product_2[lane] + (acc_product_2[lane + 1])
-                        v_sum_5 = acc_product[lane] + (acc_product[lane + 1])
-                        v_difference_5 = v_sum_5 - acc_product[lane]
-                        v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
-                        v_difference_7 = og_less_by_fma_float64(acc_product[lane], v_difference_6)
-                        v_difference_8 = og_less_by_fma_float64(acc_product[lane + 1], v_difference_5)
-                        v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
-                        acc_product[lane] = v_sum_5
-                        acc_product_2[lane] = v_sum_6
-                    v_test = og_abs_float64(acc_product_2[0]) > <float64>0.0
-                    v_product_3 = og_select_float64(v_test, acc_product[0] + acc_product_2[0], acc_product[0])
-                    all_product[v_i_3 - v_i_2] = v_product_3
-                for block in range(0, count_i, 32):
-                    for lane in range(LANES):
-                        v_score = (all_product[block + lane]) * v_pow
-                        out_power[lane] = og_exp_float64(v_score - (in_top[block + lane]))
-                    og_put(to_power + block, out_power)
-                if to_power == <float64*>room_power:
-                    og_drain(room_power, count_i, 8, at_power_2, view_power, 2, v_i_2, <int64>1)
-                v_i_2 += count_i
-
-
-cdef void write_power__grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -8926,21 +13744,29 @@ cdef void write_power__grad_q_grad_keys_grad_values_float64(void* context, int64
         int64 stop_p
         int64 v_p
         int64 count_p
-        og_view* view_poweru27 = views + 15
-        char* at_poweru27
-        char* at_poweru27_2
-        Lanes room_poweru27[32]
-        float64* to_poweru27
+        og_view* view_power = views + 13
+        og_axis axis_power_0
+        char* at_power
+        og_axis axis_power_1
+        char* at_power_2
+        og_axis axis_power_2
+        Lanes room_power[32]
+        float64* to_power
         float64 out_power[LANES]
-        og_view* view_top = views + 13
+        og_view* view_top = views + 12
+        og_axis axis_top_0
         char* at_top
+        og_axis axis_top_1
         char* at_top_2
         float64 v_top
         float64 v_d
         float64 v_pow
-        og_view* view_product = views + 12
+        og_view* view_product = views + 11
+        og_axis axis_product_0
         char* at_product
+        og_axis axis_product_1
         char* at_product_2
+        og_axis axis_product_2
         const float64* in_product
         Lanes room_product[32]
         float64 v_score
@@ -8948,30 +13774,39 @@ cdef void write_power__grad_q_grad_keys_grad_values_float64(void* context, int64
     stop_j = stop[0]
     stop_i = stop[1]
     stop_p = stop[2]
+    axis_power_0 = og_axis_of(view_power, 0)
+    axis_power_1 = og_axis_of(view_power, 1)
+    axis_power_2 = og_axis_of(view_power, 2)
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
     v_d = frame.job.call[5].as_float64
     v_pow = og_pow_float64(v_d, <float64>-0.5)
+    axis_product_0 = og_axis_of(view_product, 0)
+    axis_product_1 = og_axis_of(view_product, 1)
+    axis_product_2 = og_axis_of(view_product, 2)
     for v_j in range(first[0], stop_j):
-        at_poweru27 = og_along(view_poweru27.data, view_poweru27, 0, v_j)
-        at_top = og_along(view_top.data, view_top, 0, v_j)
-        at_product = og_along(view_product.data, view_product, 0, v_j)
+        at_power = og_along(view_power.data, axis_power_0, v_j)
+        at_top = og_along(view_top.data, axis_top_0, v_j)
+        at_product = og_along(view_product.data, axis_product_0, v_j)
         for v_i in range(first[1], stop_i):
-            at_poweru27_2 = og_along(at_poweru27, view_poweru27, 1, v_i)
-            at_top_2 = og_along(at_top, view_top, 1, v_i)
+            at_power_2 = og_along(at_power, axis_power_1, v_i)
+            at_top_2 = og_along(at_top, axis_top_1, v_i)
             v_top = (<const float64*>og_or_zero(at_top_2))[0]
-            at_product_2 = og_along(at_product, view_product, 1, v_i)
+            at_product_2 = og_along(at_product, axis_product_1, v_i)
             v_p = first[2]
             while v_p < stop_p:
                 count_p = min(stop_p - v_p, 1024)
                 count_p = og_whole_blocks(count_p)
-                to_poweru27 = <float64*>og_outlet(room_poweru27, count_p, 8, at_poweru27_2, view_poweru27, 2, v_p, <int64>1)
-                in_product = <const float64*>og_window(room_product, count_p, 8, at_product_2, view_product, 2, v_p, <int64>1)
+                to_power = <float64*>og_outlet(room_power, count_p, LANES, 8, at_power_2, axis_power_2, v_p, <int64>1)
+                in_product = <const float64*>og_window(room_product, count_p, LANES, 8, at_product_2, axis_product_2, v_p, <int64>1)
+                og_fetch_ahead(in_product, count_p * 8, axis_product_1)
                 for block in range(0, count_p, 32):
                     for lane in range(LANES):
                         v_score = (in_product[block + lane]) * v_pow
-                        out_power[lane] = og_exp_float64(v_score - v_top)
-                    og_put(to_poweru27 + block, out_power)
-                if to_poweru27 == <float64*>room_poweru27:
-                    og_drain(room_poweru27, count_p, 8, at_poweru27_2, view_poweru27, 2, v_p, <int64>1)
+                        out_power[lane] = og_decay_float64(v_score - v_top)
+                    og_put(to_power + block, out_power)
+                if to_power == <float64*>room_power:
+                    og_drain(room_power, count_p, LANES, 8, at_power_2, axis_power_2, v_p, <int64>1)
                 v_p += count_p
 
 
@@ -8988,24 +13823,29 @@ cdef void write_total_grad_q_grad_keys_grad_values_float64(void* context, int64 
         int64 stop_i
         int64 v_i
         int64 count_i
-        og_view* view_total = views + 16
+        og_view* view_total = views + 14
+        og_axis axis_total_0
         char* at_total
+        og_axis axis_total_1
         Lanes room_total[32]
         float64* to_total
         float64 out_total[LANES]
-        int64 v_i_2
         Lanes room_total_2[32]
         float64* all_total = <float64*>room_total_2
+        int64 v_i_2
         float64 acc_total[LANES]
         float64 acc_total_2[LANES]
-        float64 saved_total[LANES]
-        float64 saved_total_2[LANES]
         int64 v_length
         int64 v_p
         int64 count_p
-        og_view* view_poweru27 = views + 15
-        char* at_poweru27
-        char* at_poweru27_2
+        float64 saved_total[LANES]
+        float64 saved_total_2[LANES]
+        og_view* view_power = views + 13
+        og_axis axis_power_0
+        char* at_power
+        og_axis axis_power_1
+        char* at_power_2
+        og_axis axis_power_2
         const float64* in_power
         Lanes room_power[32]
         float64 v_sum
@@ -9025,28 +13865,35 @@ cdef void write_total_grad_q_grad_keys_grad_values_float64(void* context, int64 
     og_box(frame, task, first, stop)
     stop_j = stop[0]
     stop_i = stop[1]
+    axis_total_0 = og_axis_of(view_total, 0)
+    axis_total_1 = og_axis_of(view_total, 1)
     v_length = frame.job.call[0].as_int64
+    axis_power_0 = og_axis_of(view_power, 0)
+    axis_power_1 = og_axis_of(view_power, 1)
+    axis_power_2 = og_axis_of(view_power, 2)
     for v_j in range(first[0], stop_j):
-        at_total = og_along(view_total.data, view_total, 0, v_j)
-        at_poweru27 = og_along(view_poweru27.data, view_poweru27, 0, v_j)
+        at_total = og_along(view_total.data, axis_total_0, v_j)
+        at_power = og_along(view_power.data, axis_power_0, v_j)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_total = <float64*>og_outlet(room_total, count_i, 8, at_total, view_total, 1, v_i, <int64>1)
+            to_total = <float64*>og_outlet(room_total, count_i, LANES, 8, at_total, axis_total_1, v_i, <int64>1)
             for v_i_2 in range(v_i, v_i + count_i):
                 for lane in range(LANES):
                     acc_total[lane] = <float64>0.0
                     acc_total_2[lane] = <float64>0.0
-                at_poweru27_2 = og_along(at_poweru27, view_poweru27, 1, v_i_2)
+                at_power_2 = og_along(at_power, axis_power_1, v_i_2)
                 v_p = 0
                 while v_p < v_length:
                     count_p = min(v_length - v_p, 1024)
                     count_p = og_whole_blocks(count_p)
-                    for lane in range(LANES):
-                        saved_total[lane] = acc_total[lane]
-                        saved_total_2[lane] = acc_total_2[lane]
-                    in_power = <const float64*>og_window(room_power, count_p, 8, at_poweru27_2, view_poweru27, 2, v_p, <int64>1)
+                    if count_p < LANES:
+                        for lane in range(LANES):
+                            saved_total[lane] = acc_total[lane]
+                            saved_total_2[lane] = acc_total_2[lane]
+                    in_power = <const float64*>og_window(room_power, count_p, LANES, 8, at_power_2, axis_power_2, v_p, <int64>1)
+                    og_fetch_ahead(in_power, count_p * 8, axis_power_1)
                     for block in range(0, count_p, 32):
                         for lane in range(LANES):
                             v_sum = acc_total[lane] + (in_power[block + lane])
@@ -9119,7 +13966,7 @@ cdef void write_total_grad_q_grad_keys_grad_values_float64(void* context, int64 
                     out_total[lane] = all_total[block + lane]
                 og_put(to_total + block, out_total)
             if to_total == <float64*>room_total:
-                og_drain(room_total, count_i, 8, at_total, view_total, 1, v_i, <int64>1)
+                og_drain(room_total, count_i, LANES, 8, at_total, axis_total_1, v_i, <int64>1)
             v_i += count_i
 
 
@@ -9136,23 +13983,27 @@ cdef void write_grad_total_grad_q_grad_keys_grad_values_float64(void* context, i
         int64 stop_i
         int64 v_i
         int64 count_i
-        og_view* view_grad_total = views + 17
+        og_view* view_grad_total = views + 15
+        og_axis axis_grad_total_0
         char* at_grad_total
+        og_axis axis_grad_total_1
         Lanes room_grad_total[32]
         float64* to_grad_total
         float64 out_grad_total[LANES]
-        int64 v_i_2
         Lanes room_grad_total_2[32]
         float64* all_grad_total = <float64*>room_grad_total_2
+        int64 v_i_2
         float64 acc_grad_total[LANES]
         float64 acc_grad_total_2[LANES]
-        float64 saved_grad_total[LANES]
-        float64 saved_grad_total_2[LANES]
         int64 v_d
         int64 v_k
         int64 count_k
-        og_view* view_total = views + 16
+        float64 saved_grad_total[LANES]
+        float64 saved_grad_total_2[LANES]
+        og_view* view_total = views + 14
+        og_axis axis_total_0
         char* at_total
+        og_axis axis_total_1
         char* at_total_2
         float64 v_total
         Lanes room_mixed[32]
@@ -9161,19 +14012,25 @@ cdef void write_grad_total_grad_q_grad_keys_grad_values_float64(void* context, i
         float64* all_mixed_2 = <float64*>room_mixed_2
         float64 out_constant[LANES]
         float64 out_constant_2[LANES]
-        int64 v_p
         int64 v_length
+        int64 v_p
         float64 out_sum[LANES]
         float64 out_sum_2[LANES]
         og_view* view_values = views + 7
+        og_axis axis_values_1
         char* at_values
+        og_axis axis_values_0
         char* at_values_2
+        og_axis axis_values_2
         const float64* in_values
         Lanes room_values[32]
-        og_view* view_poweru27 = views + 15
-        char* at_poweru27
-        char* at_poweru27_2
-        char* at_poweru27_3
+        og_view* view_power = views + 13
+        og_axis axis_power_0
+        char* at_power
+        og_axis axis_power_1
+        char* at_power_2
+        og_axis axis_power_2
+        char* at_power_3
         float64 v_power
         float64 v_product
         float64 v_sum
@@ -9191,7 +14048,9 @@ cdef void write_grad_total_grad_q_grad_keys_grad_values_float64(void* context, i
         int64 v_choice
         int64 v_product_2
         int64 v_sum_4
+        og_axis axis_grad_y_0
         char* at_grad_y
+        og_axis axis_grad_y_1
         const float64* in_grad_y
         Lanes room_grad_y[32]
         float64 v_ratio
@@ -9214,50 +14073,64 @@ cdef void write_grad_total_grad_q_grad_keys_grad_values_float64(void* context, i
     og_box(frame, task, first, stop)
     stop_j = stop[0]
     stop_i = stop[1]
-    v_d = frame.job.call[1].as_int64
+    axis_grad_total_0 = og_axis_of(view_grad_total, 0)
+    axis_grad_total_1 = og_axis_of(view_grad_total, 1)
+    v_d = frame.job.call[2].as_int64
+    axis_total_0 = og_axis_of(view_total, 0)
+    axis_total_1 = og_axis_of(view_total, 1)
     v_length = frame.job.call[0].as_int64
-    v_h = frame.job.call[2].as_int64
+    axis_values_1 = og_axis_of(view_values, 1)
+    axis_values_0 = og_axis_of(view_values, 0)
+    axis_values_2 = og_axis_of(view_values, 2)
+    axis_power_0 = og_axis_of(view_power, 0)
+    axis_power_1 = og_axis_of(view_power, 1)
+    axis_power_2 = og_axis_of(view_power, 2)
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     for v_j in range(first[0], stop_j):
-        at_grad_total = og_along(view_grad_total.data, view_grad_total, 0, v_j)
-        at_total = og_along(view_total.data, view_total, 0, v_j)
-        at_values = og_along(view_values.data, view_values, 1, v_j)
-        at_poweru27 = og_along(view_poweru27.data, view_poweru27, 0, v_j)
+        at_grad_total = og_along(view_grad_total.data, axis_grad_total_0, v_j)
+        at_total = og_along(view_total.data, axis_total_0, v_j)
+        at_values = og_along(view_values.data, axis_values_1, v_j)
+        at_power = og_along(view_power.data, axis_power_0, v_j)
         v_product_2 = v_choice * v_j
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_total = <float64*>og_outlet(room_grad_total, count_i, 8, at_grad_total, view_grad_total, 1, v_i, <int64>1)
+            to_grad_total = <float64*>og_outlet(room_grad_total, count_i, LANES, 8, at_grad_total, axis_grad_total_1, v_i, <int64>1)
             for v_i_2 in range(v_i, v_i + count_i):
                 for lane in range(LANES):
                     acc_grad_total[lane] = <float64>0.0
                     acc_grad_total_2[lane] = <float64>0.0
-                at_total_2 = og_along(at_total, view_total, 1, v_i_2)
+                at_total_2 = og_along(at_total, axis_total_1, v_i_2)
                 v_total = (<const float64*>og_or_zero(at_total_2))[0]
-                at_poweru27_2 = og_along(at_poweru27, view_poweru27, 1, v_i_2)
+                at_power_2 = og_along(at_power, axis_power_1, v_i_2)
                 v_sum_4 = v_i_2 + v_product_2
-                at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_sum_4)
+                at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_sum_4)
                 v_k = 0
                 while v_k < v_d:
                     count_k = min(v_d - v_k, 1024)
                     count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_grad_total[lane] = acc_grad_total[lane]
-                        saved_grad_total_2[lane] = acc_grad_total_2[lane]
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_grad_total[lane] = acc_grad_total[lane]
+                            saved_grad_total_2[lane] = acc_grad_total_2[lane]
                     for block in range(0, count_k, 32):
                         for lane in range(LANES):
                             out_constant[lane] = <float64>0.0
                             out_constant_2[lane] = <float64>0.0
                         og_put(all_mixed + block, out_constant)
                         og_put(all_mixed_2 + block, out_constant_2)
-                    for v_p in range(v_length):
-                        at_values_2 = og_along(at_values, view_values, 0, v_p)
-                        in_values = <const float64*>og_window(room_values, count_k, 8, at_values_2, view_values, 2, v_k, <int64>1)
-                        at_poweru27_3 = og_along(at_poweru27_2, view_poweru27, 2, v_p)
-                        v_power = (<const float64*>og_or_zero(at_poweru27_3))[0]
+                    for v_p in range(0, v_length):
+                        at_values_2 = og_along(at_values, axis_values_0, v_p)
+                        in_values = <const float64*>og_window(room_values, count_k, LANES, 8, at_values_2, axis_values_2, v_k, <int64>1)
+                        og_fetch_ahead(in_values, count_k * 8, axis_values_0)
+                        at_power_3 = og_along(at_power_2, axis_power_2, v_p)
+                        v_power = (<const float64*>og_or_zero(at_power_3))[0]
                         for block in range(0, count_k, 32):
                             for lane in range(LANES):
                                 v_product = v_power * (in_values[block + lane])
@@ -9276,7 +14149,7 @@ cdef void write_grad_total_grad_q_grad_keys_grad_values_float64(void* context, i
                             v_sum_3 = (all_mixed[block + lane]) + (all_mixed_2[block + lane])
                             out_choice[lane] = og_select_float64(v_test, v_sum_3, all_mixed[block + lane])
                         og_put(all_mixed + block, out_choice)
-                    in_grad_y = <const float64*>og_window(room_grad_y, count_k, 8, at_grad_y, view_grad_y, 1, v_k, <int64>1)
+                    in_grad_y = <const float64*>og_window(room_grad_y, count_k, LANES, 8, at_grad_y, axis_grad_y_1, v_k, <int64>1)
                     for block in range(0, count_k, 32):
                         for lane in range(LANES):
                             v_ratio = ((all_mixed[block + lane]) / v_total) / v_total
@@ -9352,8 +14225,218 @@ cdef void write_grad_total_grad_q_grad_keys_grad_values_float64(void* context, i
                     out_grad_total[lane] = all_grad_total[block + lane]
                 og_put(to_grad_total + block, out_grad_total)
             if to_grad_total == <float64*>room_grad_total:
-                og_drain(room_grad_total, count_i, 8, at_grad_total, view_grad_total, 1, v_i, <int64>1)
+                og_drain(room_grad_total, count_i, LANES, 8, at_grad_total, axis_grad_total_1, v_i, <int64>1)
             v_i += count_i
+
+
+cdef void write_power_3_grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        og_view* views = frame.views
+        int64 block
+        int lane
+        int64 first[3]
+        int64 stop[3]
+        int64 stop_i
+        int64 v_i
+        int64 stop_j
+        int64 v_j
+        int64 stop_i_2
+        int64 v_i_2
+        int64 count_i
+        og_view* view_power_3 = views + 16
+        og_axis axis_power_3_0
+        char* at_power_3
+        og_axis axis_power_3_1
+        char* at_power_3_2
+        og_axis axis_power_3_2
+        Lanes room_power_3[32]
+        float64* to_power_3
+        float64 out_power[LANES]
+        og_view* view_top = views + 12
+        og_axis axis_top_0
+        char* at_top
+        og_axis axis_top_1
+        const float64* in_top
+        Lanes room_top[32]
+        float64 v_d
+        float64 v_pow
+        Lanes room_product[32]
+        float64* all_product = <float64*>room_product
+        int64 v_i_3
+        float64 acc_product[LANES]
+        float64 acc_product_2[LANES]
+        int64 v_d_2
+        int64 v_k
+        int64 count_k
+        float64 saved_product[LANES]
+        float64 saved_product_2[LANES]
+        og_view* view_keys = views + 1
+        og_axis axis_keys_0
+        char* at_keys
+        og_axis axis_keys_1
+        char* at_keys_2
+        og_axis axis_keys_2
+        const float64* in_keys
+        Lanes room_keys[32]
+        og_view* view_q = views + 2
+        int64 v_h
+        int64 v_g
+        int64 v_sharing
+        int64 v_choice
+        int64 v_product
+        int64 v_sum
+        og_axis axis_q_0
+        char* at_q
+        og_axis axis_q_1
+        const float64* in_q
+        Lanes room_q[32]
+        float64 v_product_2
+        float64 v_sum_2
+        float64 v_difference
+        float64 v_difference_2
+        float64 v_difference_3
+        float64 v_difference_4
+        float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        float64 v_difference_5
+        float64 v_difference_6
+        float64 v_difference_7
+        float64 v_difference_8
+        float64 v_sum_6
+        float64 v_product_3
+        boolean v_test
+        float64 v_score
+    og_box(frame, task, first, stop)
+    stop_i = stop[0]
+    stop_j = stop[1]
+    stop_i_2 = stop[2]
+    axis_power_3_0 = og_axis_of(view_power_3, 0)
+    axis_power_3_1 = og_axis_of(view_power_3, 1)
+    axis_power_3_2 = og_axis_of(view_power_3, 2)
+    axis_top_0 = og_axis_of(view_top, 0)
+    axis_top_1 = og_axis_of(view_top, 1)
+    v_d = frame.job.call[5].as_float64
+    v_pow = og_pow_float64(v_d, <float64>-0.5)
+    v_d_2 = frame.job.call[2].as_int64
+    axis_keys_0 = og_axis_of(view_keys, 0)
+    axis_keys_1 = og_axis_of(view_keys, 1)
+    axis_keys_2 = og_axis_of(view_keys, 2)
+    v_h = frame.job.call[3].as_int64
+    v_g = frame.job.call[4].as_int64
+    v_sharing = og_quotient_int64(v_h, v_g)
+    v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
+    axis_q_0 = og_axis_of(view_q, 0)
+    axis_q_1 = og_axis_of(view_q, 1)
+    for v_i in range(first[0], stop_i):
+        at_power_3 = og_along(view_power_3.data, axis_power_3_0, v_i)
+        at_keys = og_along(view_keys.data, axis_keys_0, v_i)
+        for v_j in range(first[1], stop_j):
+            at_power_3_2 = og_along(at_power_3, axis_power_3_1, v_j)
+            at_top = og_along(view_top.data, axis_top_0, v_j)
+            at_keys_2 = og_along(at_keys, axis_keys_1, v_j)
+            v_product = v_choice * v_j
+            v_i_2 = first[2]
+            while v_i_2 < stop_i_2:
+                count_i = min(stop_i_2 - v_i_2, 1024)
+                count_i = og_whole_blocks(count_i)
+                to_power_3 = <float64*>og_outlet(room_power_3, count_i, LANES, 8, at_power_3_2, axis_power_3_2, v_i_2, <int64>1)
+                in_top = <const float64*>og_window(room_top, count_i, LANES, 8, at_top, axis_top_1, v_i_2, <int64>1)
+                og_fetch_ahead(in_top, count_i * 8, axis_top_0)
+                for v_i_3 in range(v_i_2, v_i_2 + count_i):
+                    for lane in range(LANES):
+                        acc_product[lane] = <float64>0.0
+                        acc_product_2[lane] = <float64>0.0
+                    v_sum = v_i_3 + v_product
+                    at_q = og_along(view_q.data, axis_q_0, v_sum)
+                    v_k = 0
+                    while v_k < v_d_2:
+                        count_k = min(v_d_2 - v_k, 1024)
+                        count_k = og_whole_blocks(count_k)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_product[lane] = acc_product[lane]
+                                saved_product_2[lane] = acc_product_2[lane]
+                        in_keys = <const float64*>og_window(room_keys, count_k, LANES, 8, at_keys_2, axis_keys_2, v_k, <int64>1)
+                        in_q = <const float64*>og_window(room_q, count_k, LANES, 8, at_q, axis_q_1, v_k, <int64>1)
+                        for block in range(0, count_k, 32):
+                            for lane in range(LANES):
+                                v_product_2 = (in_q[block + lane]) * (in_keys[block + lane])
+                                v_sum_2 = acc_product[lane] + v_product_2
+                                v_difference = v_sum_2 - acc_product[lane]
+                                v_difference_2 = og_less_by_fma_float64(v_sum_2, v_difference)
+                                v_difference_3 = og_less_by_fma_float64(acc_product[lane], v_difference_2)
+                                v_difference_4 = og_less_by_fma_float64(v_product_2, v_difference)
+                                v_sum_3 = acc_product_2[lane] + (v_difference_3 + v_difference_4)
+                                acc_product[lane] = v_sum_2
+                                acc_product_2[lane] = v_sum_3
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                acc_product[lane] = og_select_float64(lane < <int>count_k, acc_product[lane], saved_product[lane])
+                                acc_product_2[lane] = og_select_float64(lane < <int>count_k, acc_product_2[lane], saved_product_2[lane])
+                        v_k += count_k
+                    for lane in range(16):
+                        v_sum_4 = acc_product_2[lane] + (acc_product_2[lane + 16])
+                        v_sum_5 = acc_product[lane] + (acc_product[lane + 16])
+                        v_difference_5 = v_sum_5 - acc_product[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_product[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_product[lane + 16], v_difference_5)
+                        v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
+                        acc_product[lane] = v_sum_5
+                        acc_product_2[lane] = v_sum_6
+                    for lane in range(8):
+                        v_sum_4 = acc_product_2[lane] + (acc_product_2[lane + 8])
+                        v_sum_5 = acc_product[lane] + (acc_product[lane + 8])
+                        v_difference_5 = v_sum_5 - acc_product[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_product[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_product[lane + 8], v_difference_5)
+                        v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
+                        acc_product[lane] = v_sum_5
+                        acc_product_2[lane] = v_sum_6
+                    for lane in range(4):
+                        v_sum_4 = acc_product_2[lane] + (acc_product_2[lane + 4])
+                        v_sum_5 = acc_product[lane] + (acc_product[lane + 4])
+                        v_difference_5 = v_sum_5 - acc_product[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_product[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_product[lane + 4], v_difference_5)
+                        v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
+                        acc_product[lane] = v_sum_5
+                        acc_product_2[lane] = v_sum_6
+                    for lane in range(2):
+                        v_sum_4 = acc_product_2[lane] + (acc_product_2[lane + 2])
+                        v_sum_5 = acc_product[lane] + (acc_product[lane + 2])
+                        v_difference_5 = v_sum_5 - acc_product[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_product[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_product[lane + 2], v_difference_5)
+                        v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
+                        acc_product[lane] = v_sum_5
+                        acc_product_2[lane] = v_sum_6
+                    for lane in range(1):
+                        v_sum_4 = acc_product_2[lane] + (acc_product_2[lane + 1])
+                        v_sum_5 = acc_product[lane] + (acc_product[lane + 1])
+                        v_difference_5 = v_sum_5 - acc_product[lane]
+                        v_difference_6 = og_less_by_fma_float64(v_sum_5, v_difference_5)
+                        v_difference_7 = og_less_by_fma_float64(acc_product[lane], v_difference_6)
+                        v_difference_8 = og_less_by_fma_float64(acc_product[lane + 1], v_difference_5)
+                        v_sum_6 = v_sum_4 + (v_difference_7 + v_difference_8)
+                        acc_product[lane] = v_sum_5
+                        acc_product_2[lane] = v_sum_6
+                    v_test = og_abs_float64(acc_product_2[0]) > <float64>0.0
+                    v_product_3 = og_select_float64(v_test, acc_product[0] + acc_product_2[0], acc_product[0])
+                    all_product[v_i_3 - v_i_2] = v_product_3
+                for block in range(0, count_i, 32):
+                    for lane in range(LANES):
+                        v_score = (all_product[block + lane]) * v_pow
+                        out_power[lane] = og_exp_float64(v_score - (in_top[block + lane]))
+                    og_put(to_power_3 + block, out_power)
+                if to_power_3 == <float64*>room_power_3:
+                    og_drain(room_power_3, count_i, LANES, 8, at_power_3_2, axis_power_3_2, v_i_2, <int64>1)
+                v_i_2 += count_i
 
 
 cdef void write_grad_product_grad_q_grad_keys_grad_values_float64(void* context, int64 task, int worker) noexcept nogil:
@@ -9371,36 +14454,47 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float64(void* context,
         int64 stop_i_2
         int64 v_i_2
         int64 count_i
-        og_view* view_grad_product = views + 18
+        og_view* view_grad_product = views + 17
+        og_axis axis_grad_product_0
         char* at_grad_product
+        og_axis axis_grad_product_1
         char* at_grad_product_2
+        og_axis axis_grad_product_2
         Lanes room_grad_product[32]
         float64* to_grad_product
         float64 out_grad_product[LANES]
         float64 v_d
         float64 v_pow
-        og_view* view_power = views + 14
-        char* at_power
-        char* at_power_2
+        og_view* view_power_3 = views + 16
+        og_axis axis_power_3_0
+        char* at_power_3
+        og_axis axis_power_3_1
+        char* at_power_3_2
+        og_axis axis_power_3_2
         const float64* in_power
         Lanes room_power[32]
-        int64 v_i_3
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_i_3
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 saved_sum[LANES]
-        float64 saved_sum_2[LANES]
         int64 v_d_2
         int64 v_k
         int64 count_k
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         og_view* view_values = views + 7
+        og_axis axis_values_0
         char* at_values
+        og_axis axis_values_1
         char* at_values_2
+        og_axis axis_values_2
         const float64* in_values
         Lanes room_values[32]
-        og_view* view_total = views + 16
+        og_view* view_total = views + 14
+        og_axis axis_total_0
         char* at_total
+        og_axis axis_total_1
         char* at_total_2
         float64 v_total
         og_view* view_grad_y = views + 8
@@ -9410,7 +14504,9 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float64(void* context,
         int64 v_choice
         int64 v_product
         int64 v_sum
+        og_axis axis_grad_y_0
         char* at_grad_y
+        og_axis axis_grad_y_1
         const float64* in_grad_y
         Lanes room_grad_y[32]
         float64 v_grad_mixed
@@ -9428,8 +14524,10 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float64(void* context,
         float64 v_difference_8
         float64 v_sum_5
         float64 v_sum_6
-        og_view* view_grad_total = views + 17
+        og_view* view_grad_total = views + 15
+        og_axis axis_grad_total_0
         char* at_grad_total
+        og_axis axis_grad_total_1
         const float64* in_grad_total
         Lanes room_grad_total[32]
         float64 v_grad_power
@@ -9438,47 +14536,64 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float64(void* context,
     stop_i = stop[0]
     stop_j = stop[1]
     stop_i_2 = stop[2]
+    axis_grad_product_0 = og_axis_of(view_grad_product, 0)
+    axis_grad_product_1 = og_axis_of(view_grad_product, 1)
+    axis_grad_product_2 = og_axis_of(view_grad_product, 2)
     v_d = frame.job.call[5].as_float64
     v_pow = og_pow_float64(v_d, <float64>-0.5)
-    v_d_2 = frame.job.call[1].as_int64
-    v_h = frame.job.call[2].as_int64
+    axis_power_3_0 = og_axis_of(view_power_3, 0)
+    axis_power_3_1 = og_axis_of(view_power_3, 1)
+    axis_power_3_2 = og_axis_of(view_power_3, 2)
+    v_d_2 = frame.job.call[2].as_int64
+    axis_values_0 = og_axis_of(view_values, 0)
+    axis_values_1 = og_axis_of(view_values, 1)
+    axis_values_2 = og_axis_of(view_values, 2)
+    axis_total_0 = og_axis_of(view_total, 0)
+    axis_total_1 = og_axis_of(view_total, 1)
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
+    axis_grad_total_0 = og_axis_of(view_grad_total, 0)
+    axis_grad_total_1 = og_axis_of(view_grad_total, 1)
     for v_i in range(first[0], stop_i):
-        at_grad_product = og_along(view_grad_product.data, view_grad_product, 0, v_i)
-        at_power = og_along(view_power.data, view_power, 0, v_i)
-        at_values = og_along(view_values.data, view_values, 0, v_i)
+        at_grad_product = og_along(view_grad_product.data, axis_grad_product_0, v_i)
+        at_power_3 = og_along(view_power_3.data, axis_power_3_0, v_i)
+        at_values = og_along(view_values.data, axis_values_0, v_i)
         for v_j in range(first[1], stop_j):
-            at_grad_product_2 = og_along(at_grad_product, view_grad_product, 1, v_j)
-            at_power_2 = og_along(at_power, view_power, 1, v_j)
-            at_values_2 = og_along(at_values, view_values, 1, v_j)
-            at_total = og_along(view_total.data, view_total, 0, v_j)
+            at_grad_product_2 = og_along(at_grad_product, axis_grad_product_1, v_j)
+            at_power_3_2 = og_along(at_power_3, axis_power_3_1, v_j)
+            at_values_2 = og_along(at_values, axis_values_1, v_j)
+            at_total = og_along(view_total.data, axis_total_0, v_j)
             v_product = v_choice * v_j
-            at_grad_total = og_along(view_grad_total.data, view_grad_total, 0, v_j)
+            at_grad_total = og_along(view_grad_total.data, axis_grad_total_0, v_j)
             v_i_2 = first[2]
             while v_i_2 < stop_i_2:
                 count_i = min(stop_i_2 - v_i_2, 1024)
                 count_i = og_whole_blocks(count_i)
-                to_grad_product = <float64*>og_outlet(room_grad_product, count_i, 8, at_grad_product_2, view_grad_product, 2, v_i_2, <int64>1)
-                in_power = <const float64*>og_window(room_power, count_i, 8, at_power_2, view_power, 2, v_i_2, <int64>1)
+                to_grad_product = <float64*>og_outlet(room_grad_product, count_i, LANES, 8, at_grad_product_2, axis_grad_product_2, v_i_2, <int64>1)
+                in_power = <const float64*>og_window(room_power, count_i, LANES, 8, at_power_3_2, axis_power_3_2, v_i_2, <int64>1)
+                og_fetch_ahead(in_power, count_i * 8, axis_power_3_1)
                 for v_i_3 in range(v_i_2, v_i_2 + count_i):
                     for lane in range(LANES):
                         acc_sum[lane] = <float64>0.0
                         acc_sum_2[lane] = <float64>0.0
-                    at_total_2 = og_along(at_total, view_total, 1, v_i_3)
+                    at_total_2 = og_along(at_total, axis_total_1, v_i_3)
                     v_total = (<const float64*>og_or_zero(at_total_2))[0]
                     v_sum = v_i_3 + v_product
-                    at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_sum)
+                    at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_sum)
                     v_k = 0
                     while v_k < v_d_2:
                         count_k = min(v_d_2 - v_k, 1024)
                         count_k = og_whole_blocks(count_k)
-                        for lane in range(LANES):
-                            saved_sum[lane] = acc_sum[lane]
-                            saved_sum_2[lane] = acc_sum_2[lane]
-                        in_values = <const float64*>og_window(room_values, count_k, 8, at_values_2, view_values, 2, v_k, <int64>1)
-                        in_grad_y = <const float64*>og_window(room_grad_y, count_k, 8, at_grad_y, view_grad_y, 1, v_k, <int64>1)
+                        if count_k < LANES:
+                            for lane in range(LANES):
+                                saved_sum[lane] = acc_sum[lane]
+                                saved_sum_2[lane] = acc_sum_2[lane]
+                        in_values = <const float64*>og_window(room_values, count_k, LANES, 8, at_values_2, axis_values_2, v_k, <int64>1)
+                        in_grad_y = <const float64*>og_window(room_grad_y, count_k, LANES, 8, at_grad_y, axis_grad_y_1, v_k, <int64>1)
                         for block in range(0, count_k, 32):
                             for lane in range(LANES):
                                 v_grad_mixed = (in_grad_y[block + lane]) / v_total
@@ -9543,7 +14658,8 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float64(void* context,
                         acc_sum_2[lane] = v_sum_5
                     v_sum_6 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
                     all_sum[v_i_3 - v_i_2] = v_sum_6
-                in_grad_total = <const float64*>og_window(room_grad_total, count_i, 8, at_grad_total, view_grad_total, 1, v_i_2, <int64>1)
+                in_grad_total = <const float64*>og_window(room_grad_total, count_i, LANES, 8, at_grad_total, axis_grad_total_1, v_i_2, <int64>1)
+                og_fetch_ahead(in_grad_total, count_i * 8, axis_grad_total_0)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
                         v_grad_power = (in_grad_total[block + lane]) + (all_sum[block + lane])
@@ -9551,7 +14667,7 @@ cdef void write_grad_product_grad_q_grad_keys_grad_values_float64(void* context,
                         out_grad_product[lane] = v_grad_score * v_pow
                     og_put(to_grad_product + block, out_grad_product)
                 if to_grad_product == <float64*>room_grad_product:
-                    og_drain(room_grad_product, count_i, 8, at_grad_product_2, view_grad_product, 2, v_i_2, <int64>1)
+                    og_drain(room_grad_product, count_i, LANES, 8, at_grad_product_2, axis_grad_product_2, v_i_2, <int64>1)
                 v_i_2 += count_i
 
 
@@ -9571,16 +14687,24 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float64(void*
         int64 v_k
         int64 count_k
         og_view* view_grad_keys = views + 19
+        og_axis axis_grad_keys_0
         char* at_grad_keys
+        og_axis axis_grad_keys_1
         char* at_grad_keys_2
+        og_axis axis_grad_keys_2
         Lanes room_grad_keys[32]
         float64* to_grad_keys
+        bint far_grad_keys
         float64 out_choice[LANES]
         og_view* view_grad_values = views + 20
+        og_axis axis_grad_values_0
         char* at_grad_values
+        og_axis axis_grad_values_1
         char* at_grad_values_2
+        og_axis axis_grad_values_2
         Lanes room_grad_values[32]
         float64* to_grad_values
+        bint far_grad_values
         float64 out_choice_2[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
@@ -9588,25 +14712,32 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float64(void*
         float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant[LANES]
         float64 out_constant_2[LANES]
-        int64 v_i_2
         int64 v_h
         int64 v_g
         int64 v_sharing
         int64 v_choice
+        int64 v_i_2
         float64 out_sum[LANES]
         float64 out_sum_2[LANES]
-        og_view* view_power = views + 14
-        char* at_power
-        char* at_power_2
+        og_view* view_power_3 = views + 16
+        og_axis axis_power_3_0
         char* at_power_3
+        og_axis axis_power_3_1
+        char* at_power_3_2
+        og_axis axis_power_3_2
+        char* at_power_3_3
         float64 v_power
-        og_view* view_total = views + 16
+        og_view* view_total = views + 14
+        og_axis axis_total_0
         char* at_total
+        og_axis axis_total_1
         char* at_total_2
         float64 v_total
         og_view* view_grad_y = views + 8
         int64 v_product
+        og_axis axis_grad_y_0
         char* at_grad_y
+        og_axis axis_grad_y_1
         const float64* in_grad_y
         Lanes room_grad_y[32]
         boolean v_test
@@ -9620,7 +14751,8 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float64(void*
         float64 out_choice_3[LANES]
         boolean v_test_2
         float64 v_sum_3
-        og_view* view_table = views + 11
+        og_view* view_table = views + 18
+        og_axis axis_table_0
         char* at_table
         boolean v_table
         int64 v_length
@@ -9639,12 +14771,17 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float64(void*
         float64 out_sum_3[LANES]
         float64 out_sum_4[LANES]
         og_view* view_q = views + 2
+        og_axis axis_q_0
         char* at_q
+        og_axis axis_q_1
         const float64* in_q
         Lanes room_q[32]
-        og_view* view_grad_product = views + 18
+        og_view* view_grad_product = views + 17
+        og_axis axis_grad_product_0
         char* at_grad_product
+        og_axis axis_grad_product_1
         char* at_grad_product_2
+        og_axis axis_grad_product_2
         char* at_grad_product_3
         float64 v_grad_product
         boolean v_test_6
@@ -9668,49 +14805,70 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float64(void*
     stop_i = stop[0]
     stop_j = stop[1]
     stop_k = stop[2]
-    v_h = frame.job.call[2].as_int64
+    axis_grad_keys_0 = og_axis_of(view_grad_keys, 0)
+    axis_grad_keys_1 = og_axis_of(view_grad_keys, 1)
+    axis_grad_keys_2 = og_axis_of(view_grad_keys, 2)
+    axis_grad_values_0 = og_axis_of(view_grad_values, 0)
+    axis_grad_values_1 = og_axis_of(view_grad_values, 1)
+    axis_grad_values_2 = og_axis_of(view_grad_values, 2)
+    v_h = frame.job.call[3].as_int64
     v_g = frame.job.call[4].as_int64
     v_sharing = og_quotient_int64(v_h, v_g)
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
+    axis_power_3_0 = og_axis_of(view_power_3, 0)
+    axis_power_3_1 = og_axis_of(view_power_3, 1)
+    axis_power_3_2 = og_axis_of(view_power_3, 2)
+    axis_total_0 = og_axis_of(view_total, 0)
+    axis_total_1 = og_axis_of(view_total, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
+    axis_table_0 = og_axis_of(view_table, 0)
     v_length = frame.job.call[0].as_int64
     v_test_3 = v_length == <int64>0
     v_quotient = og_quotient_int64(<int64>-1 * v_h, v_choice)
     v_product_2 = <int64>-1 * v_quotient
+    axis_q_0 = og_axis_of(view_q, 0)
+    axis_q_1 = og_axis_of(view_q, 1)
+    axis_grad_product_0 = og_axis_of(view_grad_product, 0)
+    axis_grad_product_1 = og_axis_of(view_grad_product, 1)
+    axis_grad_product_2 = og_axis_of(view_grad_product, 2)
     for v_i in range(first[0], stop_i):
-        at_grad_keys = og_along(view_grad_keys.data, view_grad_keys, 0, v_i)
-        at_grad_values = og_along(view_grad_values.data, view_grad_values, 0, v_i)
-        at_power = og_along(view_power.data, view_power, 0, v_i)
+        at_grad_keys = og_along(view_grad_keys.data, axis_grad_keys_0, v_i)
+        at_grad_values = og_along(view_grad_values.data, axis_grad_values_0, v_i)
+        at_power_3 = og_along(view_power_3.data, axis_power_3_0, v_i)
         v_test_4 = v_i < v_length
-        at_grad_product = og_along(view_grad_product.data, view_grad_product, 0, v_i)
+        at_grad_product = og_along(view_grad_product.data, axis_grad_product_0, v_i)
         for v_j in range(first[1], stop_j):
-            at_grad_keys_2 = og_along(at_grad_keys, view_grad_keys, 1, v_j)
-            at_grad_values_2 = og_along(at_grad_values, view_grad_values, 1, v_j)
-            at_power_2 = og_along(at_power, view_power, 1, v_j)
-            at_total = og_along(view_total.data, view_total, 0, v_j)
+            at_grad_keys_2 = og_along(at_grad_keys, axis_grad_keys_1, v_j)
+            at_grad_values_2 = og_along(at_grad_values, axis_grad_values_1, v_j)
+            at_power_3_2 = og_along(at_power_3, axis_power_3_1, v_j)
+            at_total = og_along(view_total.data, axis_total_0, v_j)
             v_product = v_choice * v_j
-            at_table = og_along(view_table.data, view_table, 0, v_j)
+            at_table = og_along(view_table.data, axis_table_0, v_j)
             v_table = (<const boolean*>og_or_zero(at_table))[0] != 0
             v_test_5 = v_j < v_product_2
-            at_grad_product_2 = og_along(at_grad_product, view_grad_product, 1, v_j)
+            at_grad_product_2 = og_along(at_grad_product, axis_grad_product_1, v_j)
             v_k = first[2]
             while v_k < stop_k:
                 count_k = min(stop_k - v_k, 1024)
                 count_k = og_whole_blocks(count_k)
-                to_grad_keys = <float64*>og_outlet(room_grad_keys, count_k, 8, at_grad_keys_2, view_grad_keys, 2, v_k, <int64>1)
-                to_grad_values = <float64*>og_outlet(room_grad_values, count_k, 8, at_grad_values_2, view_grad_values, 2, v_k, <int64>1)
+                to_grad_keys = <float64*>og_outlet(room_grad_keys, count_k, LANES, 8, at_grad_keys_2, axis_grad_keys_2, v_k, <int64>1)
+                far_grad_keys = og_is_uncached(view_grad_keys, to_grad_keys, room_grad_keys)
+                to_grad_values = <float64*>og_outlet(room_grad_values, count_k, LANES, 8, at_grad_values_2, axis_grad_values_2, v_k, <int64>1)
+                far_grad_values = og_is_uncached(view_grad_values, to_grad_values, room_grad_values)
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
                         out_constant[lane] = <float64>0.0
                         out_constant_2[lane] = <float64>0.0
                     og_put(all_sum + block, out_constant)
                     og_put(all_sum_2 + block, out_constant_2)
-                for v_i_2 in range(v_choice):
-                    at_power_3 = og_along(at_power_2, view_power, 2, v_i_2)
-                    v_power = (<const float64*>og_or_zero(at_power_3))[0]
-                    at_total_2 = og_along(at_total, view_total, 1, v_i_2)
+                for v_i_2 in range(0, v_choice):
+                    at_power_3_3 = og_along(at_power_3_2, axis_power_3_2, v_i_2)
+                    v_power = (<const float64*>og_or_zero(at_power_3_3))[0]
+                    at_total_2 = og_along(at_total, axis_total_1, v_i_2)
                     v_total = (<const float64*>og_or_zero(at_total_2))[0]
-                    at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_i_2 + v_product)
-                    in_grad_y = <const float64*>og_window(room_grad_y, count_k, 8, at_grad_y, view_grad_y, 1, v_k, <int64>1)
+                    at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_i_2 + v_product)
+                    in_grad_y = <const float64*>og_window(room_grad_y, count_k, LANES, 8, at_grad_y, axis_grad_y_1, v_k, <int64>1)
                     v_test = (v_i_2 + v_product) < v_h
                     for block in range(0, count_k, 32):
                         for lane in range(LANES):
@@ -9737,10 +14895,10 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float64(void*
                         out_constant_4[lane] = <float64>0.0
                     og_put(all_sum_3 + block, out_constant_3)
                     og_put(all_sum_4 + block, out_constant_4)
-                for v_i_3 in range(v_choice):
-                    at_q = og_along(view_q.data, view_q, 0, v_i_3 + v_product)
-                    in_q = <const float64*>og_window(room_q, count_k, 8, at_q, view_q, 1, v_k, <int64>1)
-                    at_grad_product_3 = og_along(at_grad_product_2, view_grad_product, 2, v_i_3)
+                for v_i_3 in range(0, v_choice):
+                    at_q = og_along(view_q.data, axis_q_0, v_i_3 + v_product)
+                    in_q = <const float64*>og_window(room_q, count_k, LANES, 8, at_q, axis_q_1, v_k, <int64>1)
+                    at_grad_product_3 = og_along(at_grad_product_2, axis_grad_product_2, v_i_3)
                     v_grad_product = (<const float64*>og_or_zero(at_grad_product_3))[0]
                     v_test_6 = (v_i_3 + v_product) < v_h
                     for block in range(0, count_k, 32):
@@ -9772,13 +14930,15 @@ cdef void write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float64(void*
                         v_choice_9 = og_select_float64(v_test_4, v_choice_8, <float64>0.0)
                         out_choice[lane] = og_select_float64(v_test_5, v_choice_6, <float64>0.0)
                         out_choice_2[lane] = og_select_float64(v_test_5, v_choice_9, <float64>0.0)
-                    og_put(to_grad_keys + block, out_choice)
-                    og_put(to_grad_values + block, out_choice_2)
+                    og_put_out(to_grad_keys + block, out_choice, far_grad_keys)
+                    og_put_out(to_grad_values + block, out_choice_2, far_grad_values)
                 if to_grad_keys == <float64*>room_grad_keys:
-                    og_drain(room_grad_keys, count_k, 8, at_grad_keys_2, view_grad_keys, 2, v_k, <int64>1)
+                    og_drain(room_grad_keys, count_k, LANES, 8, at_grad_keys_2, axis_grad_keys_2, v_k, <int64>1)
                 if to_grad_values == <float64*>room_grad_values:
-                    og_drain(room_grad_values, count_k, 8, at_grad_values_2, view_grad_values, 2, v_k, <int64>1)
+                    og_drain(room_grad_values, count_k, LANES, 8, at_grad_values_2, axis_grad_values_2, v_k, <int64>1)
                 v_k += count_k
+    og_fence(view_grad_keys)
+    og_fence(view_grad_values)
 
 
 cdef void run_grad_q_grad_keys_grad_values_float64(Job* job) noexcept nogil:
@@ -9787,7 +14947,7 @@ cdef void run_grad_q_grad_keys_grad_values_float64(Job* job) noexcept nogil:
         int64 block
         int lane
         og_view views[21]
-        og_view* view_productu27 = views + 0
+        og_view* view_product_2 = views + 0
         int64 v_h
         int64 v_length
         int64 v_d
@@ -9796,54 +14956,54 @@ cdef void run_grad_q_grad_keys_grad_values_float64(Job* job) noexcept nogil:
         float64 v_product
         float64 v_float64_3
         float64 v_sum
-        og_view* view_topu27 = views + 3
+        og_view* view_top_2 = views + 3
         float64 v_product_2
         float64 v_sum_2
-        og_view* view_poweru27u27 = views + 4
+        og_view* view_power_2 = views + 4
         float64 v_product_3
         float64 v_sum_3
-        og_view* view_totalu27 = views + 5
+        og_view* view_total_2 = views + 5
         float64 v_product_4
         float64 v_sum_4
-        og_view* view_grad_totalu27 = views + 6
+        og_view* view_grad_total_2 = views + 6
         float64 v_sum_5
         float64 v_sum_6
-        og_view* view_grad_productu27 = views + 9
+        og_view* view_grad_product_2 = views + 9
         float64 v_sum_7
         float64 v_sum_8
         float64 v_sum_9
-        og_view* view_table = views + 11
+        og_view* view_product = views + 11
         int64 v_g
         int64 v_sharing
         int64 v_choice
         float64 v_choice_2
-        float64 v_float64_4
         float64 v_product_5
-        float64 v_sum_10
-        og_view* view_product = views + 12
         float64 v_product_6
+        float64 v_float64_4
         float64 v_product_7
+        float64 v_sum_10
+        og_view* view_top = views + 12
         float64 v_product_8
         float64 v_sum_11
-        og_view* view_top = views + 13
+        og_view* view_power = views + 13
         float64 v_product_9
         float64 v_sum_12
-        og_view* view_power = views + 14
+        og_view* view_total = views + 14
+        float64 v_product_10
+        float64 v_sum_13
+        og_view* view_grad_total = views + 15
+        float64 v_sum_14
+        og_view* view_power_3 = views + 16
         int64 v_s
         float64 v_float64_5
-        float64 v_product_10
         float64 v_product_11
         float64 v_product_12
-        float64 v_sum_13
-        og_view* view_poweru27 = views + 15
         float64 v_product_13
-        float64 v_sum_14
-        og_view* view_total = views + 16
-        float64 v_product_14
         float64 v_sum_15
-        og_view* view_grad_total = views + 17
+        og_view* view_grad_product = views + 17
+        og_view* view_table = views + 18
+        float64 v_product_14
         float64 v_sum_16
-        og_view* view_grad_product = views + 18
         float64 v_product_15
         float64 v_product_16
         float64 v_product_17
@@ -9860,12 +15020,12 @@ cdef void run_grad_q_grad_keys_grad_values_float64(Job* job) noexcept nogil:
     og_share(frame, check_values_grad_q_grad_keys_grad_values_float16_float32, 0, 1, False, 0)
     og_share(frame, check_keys_grad_q_grad_keys_grad_values_float16_float32_2, 0, 1, False, 0)
     og_share(frame, check_values_grad_q_grad_keys_grad_values_float16_float32_2, 0, 1, False, 0)
-    v_h = frame.job.call[2].as_int64
+    v_h = frame.job.call[3].as_int64
     v_length = frame.job.call[0].as_int64
-    view_productu27.shape[0] = v_h
-    view_productu27.shape[1] = v_length
+    view_product_2.shape[0] = v_h
+    view_product_2.shape[1] = v_length
     og_allocate(frame, 0, False, 2, 8)
-    v_d = frame.job.call[1].as_int64
+    v_d = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_d, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_length, OG_RINT, False)
     v_product = (<float64>0.12 * v_float64) * v_float64_2
@@ -9873,123 +15033,123 @@ cdef void run_grad_q_grad_keys_grad_values_float64(Job* job) noexcept nogil:
     v_sum = ((<float64>5.0 * v_float64) * v_float64_2) + (v_product * v_float64_3)
     frame.counts[0] = v_h
     frame.counts[1] = v_length
-    og_share(frame, write_product__grad_q_grad_keys_grad_values_float64, 2, LANES, False, v_sum + (<float64>5.0 * v_float64_2))
-    view_topu27.shape[0] = v_h
+    og_share(frame, write_product_2_grad_q_grad_keys_grad_values_float64, 2, LANES, False, v_sum + (<float64>5.0 * v_float64_2))
+    view_top_2.shape[0] = v_h
     og_allocate(frame, 3, False, 1, 8)
     v_product_2 = (<float64>0.12 * v_float64_2) * v_float64_3
     v_sum_2 = <float64>8.72 + (<float64>5.0 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_top__grad_q_grad_keys_grad_values_float64, 1, LANES, False, v_sum_2 + v_product_2)
-    view_poweru27u27.shape[0] = v_h
-    view_poweru27u27.shape[1] = v_length
+    og_share(frame, write_top_2_grad_q_grad_keys_grad_values_float64, 1, LANES, False, v_sum_2 + v_product_2)
+    view_power_2.shape[0] = v_h
+    view_power_2.shape[1] = v_length
     og_allocate(frame, 4, False, 2, 8)
-    v_product_3 = (<float64>0.96 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.8 * v_float64_2) * v_float64_3
     v_sum_3 = <float64>3.72 + (<float64>5.0 * v_float64_2)
     frame.counts[0] = v_h
     frame.counts[1] = v_length
-    og_share(frame, write_power___grad_q_grad_keys_grad_values_float64, 2, LANES, False, v_sum_3 + v_product_3)
-    view_totalu27.shape[0] = v_h
+    og_share(frame, write_power_2_grad_q_grad_keys_grad_values_float64, 2, LANES, False, v_sum_3 + v_product_3)
+    view_total_2.shape[0] = v_h
     og_allocate(frame, 5, False, 1, 8)
     v_product_4 = (<float64>0.08 * v_float64_2) * v_float64_3
     v_sum_4 = <float64>5.04 + (<float64>5.0 * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_total__grad_q_grad_keys_grad_values_float64, 1, LANES, False, v_sum_4 + v_product_4)
-    view_grad_totalu27.shape[0] = v_h
+    og_share(frame, write_total_2_grad_q_grad_keys_grad_values_float64, 1, LANES, False, v_sum_4 + v_product_4)
+    view_grad_total_2.shape[0] = v_h
     og_allocate(frame, 6, False, 1, 8)
     v_sum_5 = <float64>5.68 + (<float64>5.0 * v_float64)
     v_sum_6 = v_sum_5 + ((<float64>5.0 * v_float64) * v_float64_2)
     frame.counts[0] = v_h
-    og_share(frame, write_grad_total__grad_q_grad_keys_grad_values_float64, 1, LANES, False, v_sum_6 + (v_product * v_float64_3))
-    view_grad_productu27.shape[0] = v_h
-    view_grad_productu27.shape[1] = v_length
+    og_share(frame, write_grad_total_2_grad_q_grad_keys_grad_values_float64, 1, LANES, False, v_sum_6 + (v_product * v_float64_3))
+    view_grad_product_2.shape[0] = v_h
+    view_grad_product_2.shape[1] = v_length
     og_allocate(frame, 9, False, 2, 8)
     v_sum_7 = <float64>4.36 + ((<float64>5.0 * v_float64) * v_float64_2)
     v_sum_8 = (v_sum_7 + (v_product * v_float64_3)) + (<float64>5.0 * v_float64_2)
     frame.counts[0] = v_h
     frame.counts[1] = v_length
-    og_share(frame, write_grad_product__grad_q_grad_keys_grad_values_float64, 2, LANES, False, v_sum_8)
+    og_share(frame, write_grad_product_2_grad_q_grad_keys_grad_values_float64, 2, LANES, False, v_sum_8)
     v_sum_9 = (<float64>5.0 * v_float64) + ((<float64>5.0 * v_float64) * v_float64_2)
     frame.counts[0] = v_h
     frame.counts[1] = v_d
     og_share(frame, write_grad_q_grad_q_grad_keys_grad_values_float64, 2, LANES, False, v_sum_9 + (v_product * v_float64_3))
     v_g = frame.job.call[4].as_int64
-    view_table.shape[0] = v_g
-    og_allocate(frame, 11, False, 1, 1)
     v_sharing = og_quotient_int64(v_h, v_g)
     v_choice = og_select_int64(v_sharing == <int64>0, v_h, v_sharing)
-    v_choice_2 = og_cast_int64_to_float64(v_choice, OG_RINT, False)
-    v_float64_4 = og_cast_int64_to_float64(v_g, OG_RINT, False)
-    v_product_5 = (<float64>0.07 * v_choice_2) * v_float64_4
-    v_sum_10 = <float64>5.71 + (<float64>5.0 * v_choice_2)
-    frame.counts[0] = v_g
-    og_share(frame, write_table_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_10 + v_product_5)
     view_product.shape[0] = v_g
     view_product.shape[1] = v_choice
     view_product.shape[2] = v_length
-    og_allocate(frame, 12, False, 3, 8)
-    v_product_6 = ((<float64>5.0 * v_float64) * v_float64_2) * v_choice_2
-    v_product_7 = (<float64>0.08 * v_float64) * v_float64_2
-    v_product_8 = (<float64>5.0 * v_float64_2) * v_choice_2
-    v_sum_11 = v_product_6 + ((v_product_7 * v_choice_2) * v_float64_4)
+    og_allocate(frame, 11, False, 3, 8)
+    v_choice_2 = og_cast_int64_to_float64(v_choice, OG_RINT, False)
+    v_product_5 = ((<float64>5.0 * v_float64) * v_float64_2) * v_choice_2
+    v_product_6 = (<float64>0.08 * v_float64) * v_float64_2
+    v_float64_4 = og_cast_int64_to_float64(v_g, OG_RINT, False)
+    v_product_7 = (<float64>5.0 * v_float64_2) * v_choice_2
+    v_sum_10 = v_product_5 + ((v_product_6 * v_choice_2) * v_float64_4)
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
     frame.counts[2] = v_length
-    og_share(frame, write_product_grad_q_grad_keys_grad_values_float64, 3, LANES, False, v_sum_11 + v_product_8)
+    og_share(frame, write_product_grad_q_grad_keys_grad_values_float64, 3, LANES, False, v_sum_10 + v_product_7)
     view_top.shape[0] = v_g
     view_top.shape[1] = v_choice
-    og_allocate(frame, 13, False, 2, 8)
-    v_product_9 = (<float64>0.12 * v_float64_2) * v_choice_2
-    v_sum_12 = (<float64>4.41 + v_product_8) + (v_product_9 * v_float64_4)
+    og_allocate(frame, 12, False, 2, 8)
+    v_product_8 = (<float64>0.12 * v_float64_2) * v_choice_2
+    v_sum_11 = (<float64>4.41 + v_product_7) + (v_product_8 * v_float64_4)
     frame.counts[0] = v_g
     frame.counts[1] = v_choice
-    og_share(frame, write_top_grad_q_grad_keys_grad_values_float64, 2, LANES, False, v_sum_12 + (<float64>5.0 * v_choice_2))
-    v_s = frame.job.call[3].as_int64
-    view_power.shape[0] = v_s
-    view_power.shape[1] = v_g
-    view_power.shape[2] = v_choice
-    og_allocate(frame, 14, False, 3, 8)
+    og_share(frame, write_top_grad_q_grad_keys_grad_values_float64, 2, LANES, False, v_sum_11 + (<float64>5.0 * v_choice_2))
+    view_power.shape[0] = v_g
+    view_power.shape[1] = v_choice
+    view_power.shape[2] = v_length
+    og_allocate(frame, 13, False, 3, 8)
+    v_product_9 = (<float64>0.8 * v_float64_2) * v_choice_2
+    v_sum_12 = (<float64>4.41 + v_product_7) + (v_product_9 * v_float64_4)
+    frame.counts[0] = v_g
+    frame.counts[1] = v_choice
+    frame.counts[2] = v_length
+    og_share(frame, write_power_grad_q_grad_keys_grad_values_float64, 3, LANES, False, v_sum_12)
+    view_total.shape[0] = v_g
+    view_total.shape[1] = v_choice
+    og_allocate(frame, 14, False, 2, 8)
+    v_product_10 = (<float64>0.08 * v_float64_2) * v_choice_2
+    v_sum_13 = v_product_7 + (v_product_10 * v_float64_4)
+    frame.counts[0] = v_g
+    frame.counts[1] = v_choice
+    og_share(frame, write_total_grad_q_grad_keys_grad_values_float64, 2, LANES, False, v_sum_13 + (<float64>5.0 * v_choice_2))
+    view_grad_total.shape[0] = v_g
+    view_grad_total.shape[1] = v_choice
+    og_allocate(frame, 15, False, 2, 8)
+    v_sum_14 = v_sum_10 + ((<float64>5.0 * v_float64) * v_choice_2)
+    frame.counts[0] = v_g
+    frame.counts[1] = v_choice
+    og_share(frame, write_grad_total_grad_q_grad_keys_grad_values_float64, 2, LANES, False, v_sum_14 + (<float64>5.0 * v_choice_2))
+    v_s = frame.job.call[1].as_int64
+    view_power_3.shape[0] = v_s
+    view_power_3.shape[1] = v_g
+    view_power_3.shape[2] = v_choice
+    og_allocate(frame, 16, False, 3, 8)
     v_float64_5 = og_cast_int64_to_float64(v_s, OG_RINT, False)
-    v_product_10 = ((<float64>5.0 * v_float64) * v_choice_2) * v_float64_5
-    v_product_11 = ((<float64>0.08 * v_float64) * v_choice_2) * v_float64_5
-    v_product_12 = (<float64>5.0 * v_choice_2) * v_float64_5
-    v_sum_13 = (<float64>4.43 + v_product_10) + (v_product_11 * v_float64_4)
+    v_product_11 = ((<float64>5.0 * v_float64) * v_choice_2) * v_float64_5
+    v_product_12 = ((<float64>0.08 * v_float64) * v_choice_2) * v_float64_5
+    v_product_13 = (<float64>5.0 * v_choice_2) * v_float64_5
+    v_sum_15 = (<float64>4.43 + v_product_11) + (v_product_12 * v_float64_4)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_choice
-    og_share(frame, write_power_grad_q_grad_keys_grad_values_float64, 3, LANES, False, v_sum_13 + v_product_12)
-    view_poweru27.shape[0] = v_g
-    view_poweru27.shape[1] = v_choice
-    view_poweru27.shape[2] = v_length
-    og_allocate(frame, 15, False, 3, 8)
-    v_product_13 = (<float64>0.96 * v_float64_2) * v_choice_2
-    v_sum_14 = (<float64>4.41 + v_product_8) + (v_product_13 * v_float64_4)
-    frame.counts[0] = v_g
-    frame.counts[1] = v_choice
-    frame.counts[2] = v_length
-    og_share(frame, write_power__grad_q_grad_keys_grad_values_float64, 3, LANES, False, v_sum_14)
-    view_total.shape[0] = v_g
-    view_total.shape[1] = v_choice
-    og_allocate(frame, 16, False, 2, 8)
-    v_product_14 = (<float64>0.08 * v_float64_2) * v_choice_2
-    v_sum_15 = v_product_8 + (v_product_14 * v_float64_4)
-    frame.counts[0] = v_g
-    frame.counts[1] = v_choice
-    og_share(frame, write_total_grad_q_grad_keys_grad_values_float64, 2, LANES, False, v_sum_15 + (<float64>5.0 * v_choice_2))
-    view_grad_total.shape[0] = v_g
-    view_grad_total.shape[1] = v_choice
-    og_allocate(frame, 17, False, 2, 8)
-    v_sum_16 = v_sum_11 + ((<float64>5.0 * v_float64) * v_choice_2)
-    frame.counts[0] = v_g
-    frame.counts[1] = v_choice
-    og_share(frame, write_grad_total_grad_q_grad_keys_grad_values_float64, 2, LANES, False, v_sum_16 + (<float64>5.0 * v_choice_2))
+    og_share(frame, write_power_3_grad_q_grad_keys_grad_values_float64, 3, LANES, False, v_sum_15 + v_product_13)
     view_grad_product.shape[0] = v_s
     view_grad_product.shape[1] = v_g
     view_grad_product.shape[2] = v_choice
-    og_allocate(frame, 18, False, 3, 8)
+    og_allocate(frame, 17, False, 3, 8)
     frame.counts[0] = v_s
     frame.counts[1] = v_g
     frame.counts[2] = v_choice
-    og_share(frame, write_grad_product_grad_q_grad_keys_grad_values_float64, 3, LANES, False, v_sum_13 + v_product_12)
+    og_share(frame, write_grad_product_grad_q_grad_keys_grad_values_float64, 3, LANES, False, v_sum_15 + v_product_13)
+    view_table.shape[0] = v_g
+    og_allocate(frame, 18, False, 1, 1)
+    v_product_14 = (<float64>0.07 * v_choice_2) * v_float64_4
+    v_sum_16 = <float64>5.71 + (<float64>5.0 * v_choice_2)
+    frame.counts[0] = v_g
+    og_share(frame, write_table_4_grad_q_grad_keys_grad_values_float16_float32, 1, LANES, False, v_sum_16 + v_product_14)
     v_product_15 = ((<float64>10.0 * v_float64) * v_choice_2) * v_float64_5
     v_product_16 = ((<float64>0.32 * v_float64) * v_choice_2) * v_float64_5
     v_product_17 = (<float64>10.0 * v_float64) * v_float64_5
@@ -10007,76 +15167,76 @@ og_functions[1] = <void*>check_keys_grad_q_grad_keys_grad_values_float16_float32
 og_functions[2] = <void*>check_values_grad_q_grad_keys_grad_values_float16_float32
 og_functions[3] = <void*>check_keys_grad_q_grad_keys_grad_values_float16_float32_2
 og_functions[4] = <void*>check_values_grad_q_grad_keys_grad_values_float16_float32_2
-og_functions[5] = <void*>write_product__grad_q_grad_keys_grad_values_float16_float32
-og_functions[6] = <void*>write_top__grad_q_grad_keys_grad_values_float16_float32
-og_functions[7] = <void*>write_power___grad_q_grad_keys_grad_values_float16_float32
-og_functions[8] = <void*>write_table____grad_q_grad_keys_grad_values_float16_float32
-og_functions[9] = <void*>write_table___grad_q_grad_keys_grad_values_float16_float32
-og_functions[10] = <void*>write_grad_product__grad_q_grad_keys_grad_values_float16_float32
+og_functions[5] = <void*>write_product_2_grad_q_grad_keys_grad_values_float16_float32
+og_functions[6] = <void*>write_top_2_grad_q_grad_keys_grad_values_float16_float32
+og_functions[7] = <void*>write_power_2_grad_q_grad_keys_grad_values_float16_float32
+og_functions[8] = <void*>write_table_3_grad_q_grad_keys_grad_values_float16_float32
+og_functions[9] = <void*>write_table_2_grad_q_grad_keys_grad_values_float16_float32
+og_functions[10] = <void*>write_grad_product_2_grad_q_grad_keys_grad_values_float16_float32
 og_functions[11] = <void*>write_grad_q_grad_q_grad_keys_grad_values_float16_float32
-og_functions[12] = <void*>write_table_grad_q_grad_keys_grad_values_float16_float32
-og_functions[13] = <void*>write_product_grad_q_grad_keys_grad_values_float16_float32
-og_functions[14] = <void*>write_top_grad_q_grad_keys_grad_values_float16_float32
-og_functions[15] = <void*>write_power_grad_q_grad_keys_grad_values_float16_float32
-og_functions[16] = <void*>write_power__grad_q_grad_keys_grad_values_float16_float32
-og_functions[17] = <void*>write_total_grad_q_grad_keys_grad_values_float16_float32
-og_functions[18] = <void*>write_table__grad_q_grad_keys_grad_values_float16_float32
-og_functions[19] = <void*>write_grad_product_grad_q_grad_keys_grad_values_float16_float32
+og_functions[12] = <void*>write_product_grad_q_grad_keys_grad_values_float16_float32
+og_functions[13] = <void*>write_top_grad_q_grad_keys_grad_values_float16_float32
+og_functions[14] = <void*>write_power_grad_q_grad_keys_grad_values_float16_float32
+og_functions[15] = <void*>write_total_grad_q_grad_keys_grad_values_float16_float32
+og_functions[16] = <void*>write_table_grad_q_grad_keys_grad_values_float16_float32
+og_functions[17] = <void*>write_power_3_grad_q_grad_keys_grad_values_float16_float32
+og_functions[18] = <void*>write_grad_product_grad_q_grad_keys_grad_values_float16_float32
+og_functions[19] = <void*>write_table_4_grad_q_grad_keys_grad_values_float16_float32
 og_functions[20] = <void*>write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float16_float32
 og_functions[21] = <void*>run_grad_q_grad_keys_grad_values_float16_float32
-og_functions[22] = <void*>write_product__grad_q_grad_keys_grad_values_bfloat16_float32
-og_functions[23] = <void*>write_table___grad_q_grad_keys_grad_values_bfloat16_float32
-og_functions[24] = <void*>write_grad_product__grad_q_grad_keys_grad_values_bfloat16_float32
+og_functions[22] = <void*>write_product_2_grad_q_grad_keys_grad_values_bfloat16_float32
+og_functions[23] = <void*>write_table_2_grad_q_grad_keys_grad_values_bfloat16_float32
+og_functions[24] = <void*>write_grad_product_2_grad_q_grad_keys_grad_values_bfloat16_float32
 og_functions[25] = <void*>write_grad_q_grad_q_grad_keys_grad_values_bfloat16_float32
 og_functions[26] = <void*>write_product_grad_q_grad_keys_grad_values_bfloat16_float32
-og_functions[27] = <void*>write_power_grad_q_grad_keys_grad_values_bfloat16_float32
-og_functions[28] = <void*>write_table__grad_q_grad_keys_grad_values_bfloat16_float32
+og_functions[27] = <void*>write_table_grad_q_grad_keys_grad_values_bfloat16_float32
+og_functions[28] = <void*>write_power_3_grad_q_grad_keys_grad_values_bfloat16_float32
 og_functions[29] = <void*>write_grad_product_grad_q_grad_keys_grad_values_bfloat16_float32
 og_functions[30] = <void*>write_grad_keys_grad_values_grad_q_grad_keys_grad_values_bfloat16_float32
 og_functions[31] = <void*>run_grad_q_grad_keys_grad_values_bfloat16_float32
-og_functions[32] = <void*>write_product__grad_q_grad_keys_grad_values_float32_float16
-og_functions[33] = <void*>write_table___grad_q_grad_keys_grad_values_float32_float16
-og_functions[34] = <void*>write_grad_product__grad_q_grad_keys_grad_values_float32_float16
+og_functions[32] = <void*>write_product_2_grad_q_grad_keys_grad_values_float32_float16
+og_functions[33] = <void*>write_table_2_grad_q_grad_keys_grad_values_float32_float16
+og_functions[34] = <void*>write_grad_product_2_grad_q_grad_keys_grad_values_float32_float16
 og_functions[35] = <void*>write_grad_q_grad_q_grad_keys_grad_values_float32_float16
 og_functions[36] = <void*>write_product_grad_q_grad_keys_grad_values_float32_float16
-og_functions[37] = <void*>write_power_grad_q_grad_keys_grad_values_float32_float16
-og_functions[38] = <void*>write_table__grad_q_grad_keys_grad_values_float32_float16
+og_functions[37] = <void*>write_table_grad_q_grad_keys_grad_values_float32_float16
+og_functions[38] = <void*>write_power_3_grad_q_grad_keys_grad_values_float32_float16
 og_functions[39] = <void*>write_grad_product_grad_q_grad_keys_grad_values_float32_float16
 og_functions[40] = <void*>write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32_float16
 og_functions[41] = <void*>run_grad_q_grad_keys_grad_values_float32_float16
-og_functions[42] = <void*>write_product__grad_q_grad_keys_grad_values_float32_bfloat16
-og_functions[43] = <void*>write_table___grad_q_grad_keys_grad_values_float32_bfloat16
-og_functions[44] = <void*>write_grad_product__grad_q_grad_keys_grad_values_float32_bfloat16
+og_functions[42] = <void*>write_product_2_grad_q_grad_keys_grad_values_float32_bfloat16
+og_functions[43] = <void*>write_table_2_grad_q_grad_keys_grad_values_float32_bfloat16
+og_functions[44] = <void*>write_grad_product_2_grad_q_grad_keys_grad_values_float32_bfloat16
 og_functions[45] = <void*>write_grad_q_grad_q_grad_keys_grad_values_float32_bfloat16
 og_functions[46] = <void*>write_product_grad_q_grad_keys_grad_values_float32_bfloat16
-og_functions[47] = <void*>write_power_grad_q_grad_keys_grad_values_float32_bfloat16
-og_functions[48] = <void*>write_table__grad_q_grad_keys_grad_values_float32_bfloat16
+og_functions[47] = <void*>write_table_grad_q_grad_keys_grad_values_float32_bfloat16
+og_functions[48] = <void*>write_power_3_grad_q_grad_keys_grad_values_float32_bfloat16
 og_functions[49] = <void*>write_grad_product_grad_q_grad_keys_grad_values_float32_bfloat16
 og_functions[50] = <void*>write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32_bfloat16
 og_functions[51] = <void*>run_grad_q_grad_keys_grad_values_float32_bfloat16
-og_functions[52] = <void*>write_product__grad_q_grad_keys_grad_values_float32
-og_functions[53] = <void*>write_table___grad_q_grad_keys_grad_values_float32
-og_functions[54] = <void*>write_grad_product__grad_q_grad_keys_grad_values_float32
+og_functions[52] = <void*>write_product_2_grad_q_grad_keys_grad_values_float32
+og_functions[53] = <void*>write_table_2_grad_q_grad_keys_grad_values_float32
+og_functions[54] = <void*>write_grad_product_2_grad_q_grad_keys_grad_values_float32
 og_functions[55] = <void*>write_grad_q_grad_q_grad_keys_grad_values_float32
 og_functions[56] = <void*>write_product_grad_q_grad_keys_grad_values_float32
-og_functions[57] = <void*>write_power_grad_q_grad_keys_grad_values_float32
-og_functions[58] = <void*>write_table__grad_q_grad_keys_grad_values_float32
+og_functions[57] = <void*>write_table_grad_q_grad_keys_grad_values_float32
+og_functions[58] = <void*>write_power_3_grad_q_grad_keys_grad_values_float32
 og_functions[59] = <void*>write_grad_product_grad_q_grad_keys_grad_values_float32
 og_functions[60] = <void*>write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float32
 og_functions[61] = <void*>run_grad_q_grad_keys_grad_values_float32
-og_functions[62] = <void*>write_product__grad_q_grad_keys_grad_values_float64
-og_functions[63] = <void*>write_top__grad_q_grad_keys_grad_values_float64
-og_functions[64] = <void*>write_power___grad_q_grad_keys_grad_values_float64
-og_functions[65] = <void*>write_total__grad_q_grad_keys_grad_values_float64
-og_functions[66] = <void*>write_grad_total__grad_q_grad_keys_grad_values_float64
-og_functions[67] = <void*>write_grad_product__grad_q_grad_keys_grad_values_float64
+og_functions[62] = <void*>write_product_2_grad_q_grad_keys_grad_values_float64
+og_functions[63] = <void*>write_top_2_grad_q_grad_keys_grad_values_float64
+og_functions[64] = <void*>write_power_2_grad_q_grad_keys_grad_values_float64
+og_functions[65] = <void*>write_total_2_grad_q_grad_keys_grad_values_float64
+og_functions[66] = <void*>write_grad_total_2_grad_q_grad_keys_grad_values_float64
+og_functions[67] = <void*>write_grad_product_2_grad_q_grad_keys_grad_values_float64
 og_functions[68] = <void*>write_grad_q_grad_q_grad_keys_grad_values_float64
 og_functions[69] = <void*>write_product_grad_q_grad_keys_grad_values_float64
 og_functions[70] = <void*>write_top_grad_q_grad_keys_grad_values_float64
 og_functions[71] = <void*>write_power_grad_q_grad_keys_grad_values_float64
-og_functions[72] = <void*>write_power__grad_q_grad_keys_grad_values_float64
-og_functions[73] = <void*>write_total_grad_q_grad_keys_grad_values_float64
-og_functions[74] = <void*>write_grad_total_grad_q_grad_keys_grad_values_float64
+og_functions[72] = <void*>write_total_grad_q_grad_keys_grad_values_float64
+og_functions[73] = <void*>write_grad_total_grad_q_grad_keys_grad_values_float64
+og_functions[74] = <void*>write_power_3_grad_q_grad_keys_grad_values_float64
 og_functions[75] = <void*>write_grad_product_grad_q_grad_keys_grad_values_float64
 og_functions[76] = <void*>write_grad_keys_grad_values_grad_q_grad_keys_grad_values_float64
 og_functions[77] = <void*>run_grad_q_grad_keys_grad_values_float64

@@ -7,6 +7,7 @@ from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
+    float64 og_add_lanes_float64(const float64*)
     float64 og_less_by_fma_float64(float64, float64)
     void og_put_float64(Lanes*, int64, float64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
@@ -87,21 +88,8 @@ cdef void fold_sum_grad_scale_float16_int8_float32(Lanes* totals, int64 rows, La
     cdef:
         int64 group
         int lane
-        float64 acc_sum_product_grad_y[LANES]
     for group in range(rows):
-        for lane in range(LANES):
-            acc_sum_product_grad_y[lane] = totals.as_float64[lane]
-        for lane in range(16):
-            acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (acc_sum_product_grad_y[lane + 16])
-        for lane in range(8):
-            acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (acc_sum_product_grad_y[lane + 8])
-        for lane in range(4):
-            acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (acc_sum_product_grad_y[lane + 4])
-        for lane in range(2):
-            acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (acc_sum_product_grad_y[lane + 2])
-        for lane in range(1):
-            acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (acc_sum_product_grad_y[lane + 1])
-        og_put_float64(row + 0, group, acc_sum_product_grad_y[0])
+        og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
         totals += 1
 
 

@@ -12,6 +12,7 @@ cdef extern from "og_access.h" nogil:
     void og_load_float8_e5m2(float32*, const float8_e5m2*)
     void og_pack_bfloat16(bfloat16*, float32*)
     void og_pack_float16(float16*, float32*)
+    void og_widen_int8(int32*, const int8*, int)
 
 
 # ---- D = float16, W = float32, y = float8_e4m3fn
@@ -30,20 +31,26 @@ cdef void write_x_float16_float32_float8_e4m3fn(void* context, int64 task, int w
         int64 count_j
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         float16* to_x
-        float32 out_product[LANES]
+        bint far_x
+        float16 out_product[LANES]
+        float32 out_product_2[LANES]
         og_view* view_scale = views + 1
         char* at_scale
         float32 v_scale
         float32 in_y[LANES]
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         const float8_e4m3fn* in_y_2
         Lanes room_y[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_scale = og_row(view_scale, v_row)
@@ -53,16 +60,19 @@ cdef void write_x_float16_float32_float8_e4m3fn(void* context, int64 task, int w
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_x = <float16*>og_outlet(room_x, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
-            in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+            to_x = <float16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
+            in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 og_load_float8_e4m3fn(in_y, in_y_2 + block)
                 for lane in range(LANES):
-                    out_product[lane] = in_y[lane] * v_scale
-                og_pack_float16(to_x + block, out_product)
+                    out_product_2[lane] = in_y[lane] * v_scale
+                og_pack_float16(out_product, out_product_2)
+                og_put_out(to_x + block, out_product, far_x)
             if to_x == <float16*>room_x:
-                og_drain(room_x, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
+                og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_float16_float32_float8_e4m3fn(Job* job) noexcept nogil:
@@ -109,20 +119,26 @@ cdef void write_x_bfloat16_float32_float8_e4m3fn(void* context, int64 task, int 
         int64 count_j
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         bfloat16* to_x
-        float32 out_product[LANES]
+        bint far_x
+        bfloat16 out_product[LANES]
+        float32 out_product_2[LANES]
         og_view* view_scale = views + 1
         char* at_scale
         float32 v_scale
         float32 in_y[LANES]
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         const float8_e4m3fn* in_y_2
         Lanes room_y[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_scale = og_row(view_scale, v_row)
@@ -132,16 +148,19 @@ cdef void write_x_bfloat16_float32_float8_e4m3fn(void* context, int64 task, int 
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_x = <bfloat16*>og_outlet(room_x, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
-            in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+            to_x = <bfloat16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
+            in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 og_load_float8_e4m3fn(in_y, in_y_2 + block)
                 for lane in range(LANES):
-                    out_product[lane] = in_y[lane] * v_scale
-                og_pack_bfloat16(to_x + block, out_product)
+                    out_product_2[lane] = in_y[lane] * v_scale
+                og_pack_bfloat16(out_product, out_product_2)
+                og_put_out(to_x + block, out_product, far_x)
             if to_x == <bfloat16*>room_x:
-                og_drain(room_x, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
+                og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_bfloat16_float32_float8_e4m3fn(Job* job) noexcept nogil:
@@ -188,8 +207,10 @@ cdef void write_x_float32_float8_e4m3fn(void* context, int64 task, int worker) n
         int64 count_j
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         float32* to_x
+        bint far_x
         float32 out_product[LANES]
         og_view* view_scale = views + 1
         char* at_scale
@@ -197,11 +218,14 @@ cdef void write_x_float32_float8_e4m3fn(void* context, int64 task, int worker) n
         float32 in_y[LANES]
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         const float8_e4m3fn* in_y_2
         Lanes room_y[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_scale = og_row(view_scale, v_row)
@@ -211,16 +235,18 @@ cdef void write_x_float32_float8_e4m3fn(void* context, int64 task, int worker) n
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_x = <float32*>og_outlet(room_x, count_j, 4, at_x, view_x, 0, v_j, <int64>1)
-            in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+            to_x = <float32*>og_outlet(room_x, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
+            in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 og_load_float8_e4m3fn(in_y, in_y_2 + block)
                 for lane in range(LANES):
                     out_product[lane] = in_y[lane] * v_scale
-                og_put(to_x + block, out_product)
+                og_put_out(to_x + block, out_product, far_x)
             if to_x == <float32*>room_x:
-                og_drain(room_x, count_j, 4, at_x, view_x, 0, v_j, <int64>1)
+                og_drain(room_x, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_float32_float8_e4m3fn(Job* job) noexcept nogil:
@@ -267,8 +293,10 @@ cdef void write_x_float64_float8_e4m3fn(void* context, int64 task, int worker) n
         int64 count_j
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         float64* to_x
+        bint far_x
         float64 out_product[LANES]
         og_view* view_scale = views + 1
         char* at_scale
@@ -277,11 +305,14 @@ cdef void write_x_float64_float8_e4m3fn(void* context, int64 task, int worker) n
         float32 in_y[LANES]
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         const float8_e4m3fn* in_y_2
         Lanes room_y[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_scale = og_row(view_scale, v_row)
@@ -292,16 +323,18 @@ cdef void write_x_float64_float8_e4m3fn(void* context, int64 task, int worker) n
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_x = <float64*>og_outlet(room_x, count_j, 8, at_x, view_x, 0, v_j, <int64>1)
-            in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+            to_x = <float64*>og_outlet(room_x, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
+            in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 og_load_float8_e4m3fn(in_y, in_y_2 + block)
                 for lane in range(LANES):
                     out_product[lane] = (<float64>in_y[lane]) * v_float64
-                og_put(to_x + block, out_product)
+                og_put_out(to_x + block, out_product, far_x)
             if to_x == <float64*>room_x:
-                og_drain(room_x, count_j, 8, at_x, view_x, 0, v_j, <int64>1)
+                og_drain(room_x, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_float64_float8_e4m3fn(Job* job) noexcept nogil:
@@ -348,20 +381,26 @@ cdef void write_x_float16_float32_float8_e5m2(void* context, int64 task, int wor
         int64 count_j
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         float16* to_x
-        float32 out_product[LANES]
+        bint far_x
+        float16 out_product[LANES]
+        float32 out_product_2[LANES]
         og_view* view_scale = views + 1
         char* at_scale
         float32 v_scale
         float32 in_y[LANES]
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         const float8_e5m2* in_y_2
         Lanes room_y[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_scale = og_row(view_scale, v_row)
@@ -371,16 +410,19 @@ cdef void write_x_float16_float32_float8_e5m2(void* context, int64 task, int wor
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_x = <float16*>og_outlet(room_x, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
-            in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+            to_x = <float16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
+            in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 og_load_float8_e5m2(in_y, in_y_2 + block)
                 for lane in range(LANES):
-                    out_product[lane] = in_y[lane] * v_scale
-                og_pack_float16(to_x + block, out_product)
+                    out_product_2[lane] = in_y[lane] * v_scale
+                og_pack_float16(out_product, out_product_2)
+                og_put_out(to_x + block, out_product, far_x)
             if to_x == <float16*>room_x:
-                og_drain(room_x, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
+                og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_float16_float32_float8_e5m2(Job* job) noexcept nogil:
@@ -427,20 +469,26 @@ cdef void write_x_bfloat16_float32_float8_e5m2(void* context, int64 task, int wo
         int64 count_j
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         bfloat16* to_x
-        float32 out_product[LANES]
+        bint far_x
+        bfloat16 out_product[LANES]
+        float32 out_product_2[LANES]
         og_view* view_scale = views + 1
         char* at_scale
         float32 v_scale
         float32 in_y[LANES]
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         const float8_e5m2* in_y_2
         Lanes room_y[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_scale = og_row(view_scale, v_row)
@@ -450,16 +498,19 @@ cdef void write_x_bfloat16_float32_float8_e5m2(void* context, int64 task, int wo
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_x = <bfloat16*>og_outlet(room_x, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
-            in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+            to_x = <bfloat16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
+            in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 og_load_float8_e5m2(in_y, in_y_2 + block)
                 for lane in range(LANES):
-                    out_product[lane] = in_y[lane] * v_scale
-                og_pack_bfloat16(to_x + block, out_product)
+                    out_product_2[lane] = in_y[lane] * v_scale
+                og_pack_bfloat16(out_product, out_product_2)
+                og_put_out(to_x + block, out_product, far_x)
             if to_x == <bfloat16*>room_x:
-                og_drain(room_x, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
+                og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_bfloat16_float32_float8_e5m2(Job* job) noexcept nogil:
@@ -506,8 +557,10 @@ cdef void write_x_float32_float8_e5m2(void* context, int64 task, int worker) noe
         int64 count_j
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         float32* to_x
+        bint far_x
         float32 out_product[LANES]
         og_view* view_scale = views + 1
         char* at_scale
@@ -515,11 +568,14 @@ cdef void write_x_float32_float8_e5m2(void* context, int64 task, int worker) noe
         float32 in_y[LANES]
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         const float8_e5m2* in_y_2
         Lanes room_y[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_scale = og_row(view_scale, v_row)
@@ -529,16 +585,18 @@ cdef void write_x_float32_float8_e5m2(void* context, int64 task, int worker) noe
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_x = <float32*>og_outlet(room_x, count_j, 4, at_x, view_x, 0, v_j, <int64>1)
-            in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+            to_x = <float32*>og_outlet(room_x, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
+            in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 og_load_float8_e5m2(in_y, in_y_2 + block)
                 for lane in range(LANES):
                     out_product[lane] = in_y[lane] * v_scale
-                og_put(to_x + block, out_product)
+                og_put_out(to_x + block, out_product, far_x)
             if to_x == <float32*>room_x:
-                og_drain(room_x, count_j, 4, at_x, view_x, 0, v_j, <int64>1)
+                og_drain(room_x, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_float32_float8_e5m2(Job* job) noexcept nogil:
@@ -585,8 +643,10 @@ cdef void write_x_float64_float8_e5m2(void* context, int64 task, int worker) noe
         int64 count_j
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         float64* to_x
+        bint far_x
         float64 out_product[LANES]
         og_view* view_scale = views + 1
         char* at_scale
@@ -595,11 +655,14 @@ cdef void write_x_float64_float8_e5m2(void* context, int64 task, int worker) noe
         float32 in_y[LANES]
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         const float8_e5m2* in_y_2
         Lanes room_y[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_scale = og_row(view_scale, v_row)
@@ -610,16 +673,18 @@ cdef void write_x_float64_float8_e5m2(void* context, int64 task, int worker) noe
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_x = <float64*>og_outlet(room_x, count_j, 8, at_x, view_x, 0, v_j, <int64>1)
-            in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+            to_x = <float64*>og_outlet(room_x, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
+            in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 og_load_float8_e5m2(in_y, in_y_2 + block)
                 for lane in range(LANES):
                     out_product[lane] = (<float64>in_y[lane]) * v_float64
-                og_put(to_x + block, out_product)
+                og_put_out(to_x + block, out_product, far_x)
             if to_x == <float64*>room_x:
-                og_drain(room_x, count_j, 8, at_x, view_x, 0, v_j, <int64>1)
+                og_drain(room_x, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_float64_float8_e5m2(Job* job) noexcept nogil:
@@ -666,19 +731,26 @@ cdef void write_x_float16_float32_int8(void* context, int64 task, int worker) no
         int64 count_j
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         float16* to_x
-        float32 out_product[LANES]
+        bint far_x
+        float16 out_product[LANES]
+        float32 out_product_2[LANES]
         og_view* view_scale = views + 1
         char* at_scale
         float32 v_scale
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         const int8* in_y
         Lanes room_y[32]
+        int32 wide_y[LANES]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_scale = og_row(view_scale, v_row)
@@ -688,15 +760,19 @@ cdef void write_x_float16_float32_int8(void* context, int64 task, int worker) no
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_x = <float16*>og_outlet(room_x, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
-            in_y = <const int8*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+            to_x = <float16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
+            in_y = <const int8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_widen_int8(wide_y, <const int8*>&in_y[block], LANES)
                 for lane in range(LANES):
-                    out_product[lane] = (<float32>(in_y[block + lane])) * v_scale
-                og_pack_float16(to_x + block, out_product)
+                    out_product_2[lane] = (<float32>wide_y[lane]) * v_scale
+                og_pack_float16(out_product, out_product_2)
+                og_put_out(to_x + block, out_product, far_x)
             if to_x == <float16*>room_x:
-                og_drain(room_x, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
+                og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_float16_float32_int8(Job* job) noexcept nogil:
@@ -743,19 +819,26 @@ cdef void write_x_bfloat16_float32_int8(void* context, int64 task, int worker) n
         int64 count_j
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         bfloat16* to_x
-        float32 out_product[LANES]
+        bint far_x
+        bfloat16 out_product[LANES]
+        float32 out_product_2[LANES]
         og_view* view_scale = views + 1
         char* at_scale
         float32 v_scale
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         const int8* in_y
         Lanes room_y[32]
+        int32 wide_y[LANES]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_scale = og_row(view_scale, v_row)
@@ -765,15 +848,19 @@ cdef void write_x_bfloat16_float32_int8(void* context, int64 task, int worker) n
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_x = <bfloat16*>og_outlet(room_x, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
-            in_y = <const int8*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+            to_x = <bfloat16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
+            in_y = <const int8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_widen_int8(wide_y, <const int8*>&in_y[block], LANES)
                 for lane in range(LANES):
-                    out_product[lane] = (<float32>(in_y[block + lane])) * v_scale
-                og_pack_bfloat16(to_x + block, out_product)
+                    out_product_2[lane] = (<float32>wide_y[lane]) * v_scale
+                og_pack_bfloat16(out_product, out_product_2)
+                og_put_out(to_x + block, out_product, far_x)
             if to_x == <bfloat16*>room_x:
-                og_drain(room_x, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
+                og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_bfloat16_float32_int8(Job* job) noexcept nogil:
@@ -820,19 +907,25 @@ cdef void write_x_float32_int8(void* context, int64 task, int worker) noexcept n
         int64 count_j
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         float32* to_x
+        bint far_x
         float32 out_product[LANES]
         og_view* view_scale = views + 1
         char* at_scale
         float32 v_scale
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         const int8* in_y
         Lanes room_y[32]
+        int32 wide_y[LANES]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_scale = og_row(view_scale, v_row)
@@ -842,15 +935,18 @@ cdef void write_x_float32_int8(void* context, int64 task, int worker) noexcept n
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_x = <float32*>og_outlet(room_x, count_j, 4, at_x, view_x, 0, v_j, <int64>1)
-            in_y = <const int8*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+            to_x = <float32*>og_outlet(room_x, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
+            in_y = <const int8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_widen_int8(wide_y, <const int8*>&in_y[block], LANES)
                 for lane in range(LANES):
-                    out_product[lane] = (<float32>(in_y[block + lane])) * v_scale
-                og_put(to_x + block, out_product)
+                    out_product[lane] = (<float32>wide_y[lane]) * v_scale
+                og_put_out(to_x + block, out_product, far_x)
             if to_x == <float32*>room_x:
-                og_drain(room_x, count_j, 4, at_x, view_x, 0, v_j, <int64>1)
+                og_drain(room_x, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_float32_int8(Job* job) noexcept nogil:
@@ -897,8 +993,10 @@ cdef void write_x_float64_int8(void* context, int64 task, int worker) noexcept n
         int64 count_j
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         float64* to_x
+        bint far_x
         float64 out_product[LANES]
         og_view* view_scale = views + 1
         char* at_scale
@@ -906,11 +1004,14 @@ cdef void write_x_float64_int8(void* context, int64 task, int worker) noexcept n
         float64 v_float64
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         const int8* in_y
         Lanes room_y[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_scale = og_row(view_scale, v_row)
@@ -921,15 +1022,17 @@ cdef void write_x_float64_int8(void* context, int64 task, int worker) noexcept n
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_x = <float64*>og_outlet(room_x, count_j, 8, at_x, view_x, 0, v_j, <int64>1)
-            in_y = <const int8*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+            to_x = <float64*>og_outlet(room_x, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
+            in_y = <const int8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_product[lane] = (<float64>(in_y[block + lane])) * v_float64
-                og_put(to_x + block, out_product)
+                og_put_out(to_x + block, out_product, far_x)
             if to_x == <float64*>room_x:
-                og_drain(room_x, count_j, 8, at_x, view_x, 0, v_j, <int64>1)
+                og_drain(room_x, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_float64_int8(Job* job) noexcept nogil:

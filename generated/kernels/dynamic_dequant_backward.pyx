@@ -7,12 +7,14 @@ from opgen.runtime.kernel cimport *
 from opgen.runtime.nest cimport *
 
 cdef extern from "og_access.h" nogil:
+    float64 og_add_lanes_float64(const float64*)
     float64 og_cast_int64_to_float64(int64, int, bint)
     void og_load_bfloat16(float32*, const bfloat16*)
     void og_load_float16(float32*, const float16*)
     void og_load_float8_e4m3fn(float32*, const float8_e4m3fn*)
     void og_load_float8_e5m2(float32*, const float8_e5m2*)
     float64 og_select_float64(boolean, float64, float64)
+    void og_widen_int8(int32*, const int8*, int)
 
 
 # ---- D = float16, W = float32, y = float8_e4m3fn
@@ -29,79 +31,151 @@ cdef void write_grad_scale_grad_scale_float16_float32_float8_e4m3fn(void* contex
         int64 count_row
         og_view* view_grad_scale = views + 0
         char* at_grad_scale
+        og_axis axis_grad_scale_rows
         Lanes room_grad_scale[32]
         float32* to_grad_scale
+        bint far_grad_scale
         float32 out_float32[LANES]
-        int64 v_row_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_row_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_n
         int64 v_j
         int64 count_j
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         float32 in_y[LANES]
         og_view* view_y = views + 1
+        int64 v_product
+        int64 v_sum
         char* at_y
+        og_axis axis_y_0
         const float8_e4m3fn* in_y_2
         Lanes room_y[32]
         float32 in_grad_x[LANES]
         og_view* view_grad_x = views + 2
         char* at_grad_x
+        og_axis axis_grad_x_0
         const float16* in_grad_x_2
         Lanes room_grad_x[32]
-        float64 v_sum
+        float32 in_y_3[LANES]
+        char* at_y_2
+        const float8_e4m3fn* in_y_4
+        Lanes room_y_2[32]
+        float32 in_grad_x_3[LANES]
+        char* at_grad_x_2
+        const float16* in_grad_x_4
+        Lanes room_grad_x_2[32]
+        float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        int64 v_row_3
+        float64 acc_sum_3[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_3[LANES]
+        float32 in_y_5[LANES]
+        char* at_y_3
+        const float8_e4m3fn* in_y_6
+        Lanes room_y_3[32]
+        float32 in_grad_x_5[LANES]
+        char* at_grad_x_3
+        const float16* in_grad_x_6
+        Lanes room_grad_x_3[32]
+        float64 v_sum_6
     og_box(frame, task, first, stop)
     stop_row = stop[0]
+    axis_grad_scale_rows = og_axis_of(view_grad_scale, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     v_row = first[0]
     while v_row < stop_row:
         count_row = min(stop_row - v_row, 1024)
         count_row = og_while_in_run(count_row, view_grad_scale, v_row)
         count_row = og_whole_blocks(count_row)
         at_grad_scale = og_row(view_grad_scale, v_row)
-        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_row, 4, at_grad_scale, view_grad_scale, OG_ROW_AXIS, 0, 1)
-        for v_row_2 in range(v_row, v_row + count_row):
+        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_row, LANES, 4, at_grad_scale, axis_grad_scale_rows, 0, 1)
+        far_grad_scale = og_is_uncached(view_grad_scale, to_grad_scale, room_grad_scale)
+        v_part = count_row // 2
+        v_product = <int64>1 * v_part
+        for v_row_2 in range(v_row, v_row + v_part):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            at_y = og_row(view_y, v_row_2)
-            at_grad_x = og_row(view_grad_x, v_row_2)
+                acc_sum_2[lane] = <float64>0.0
+            v_sum = v_row_2 + v_product
+            at_y = og_row(view_y, v_sum)
+            at_grad_x = og_row(view_grad_x, v_sum)
+            at_y_2 = og_row(view_y, v_row_2)
+            at_grad_x_2 = og_row(view_grad_x, v_row_2)
             v_j = 0
             while v_j < v_n:
                 count_j = min(v_n - v_j, 1024)
                 count_j = og_whole_blocks(count_j)
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
-                in_grad_x_2 = <const float16*>og_window(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, v_j, <int64>1)
+                if count_j < LANES:
+                    for lane in range(LANES):
+                        saved_sum[lane] = acc_sum[lane]
+                        saved_sum_2[lane] = acc_sum_2[lane]
+                in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                in_grad_x_2 = <const float16*>og_window(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+                in_y_4 = <const float8_e4m3fn*>og_window(room_y_2, count_j, LANES, 1, at_y_2, axis_y_0, v_j, <int64>1)
+                in_grad_x_4 = <const float16*>og_window(room_grad_x_2, count_j, LANES, 2, at_grad_x_2, axis_grad_x_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_float8_e4m3fn(in_y, in_y_2 + block)
                     og_load_float16(in_grad_x, in_grad_x_2 + block)
+                    og_load_float8_e4m3fn(in_y_3, in_y_4 + block)
+                    og_load_float16(in_grad_x_3, in_grad_x_4 + block)
                     for lane in range(LANES):
-                        acc_sum[lane] = acc_sum[lane] + (<float64>(in_grad_x[lane] * in_y[lane]))
+                        v_sum_2 = acc_sum[lane] + (<float64>(in_grad_x_3[lane] * in_y_3[lane]))
+                        v_sum_3 = acc_sum_2[lane] + (<float64>(in_grad_x[lane] * in_y[lane]))
+                        acc_sum[lane] = v_sum_2
+                        acc_sum_2[lane] = v_sum_3
                 if count_j < LANES:
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
+                        acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                 v_j += count_j
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum = acc_sum[0]
-            all_sum[v_row_2 - v_row] = v_sum
+            v_sum_4 = og_add_lanes_float64(acc_sum)
+            v_sum_5 = og_add_lanes_float64(acc_sum_2)
+            all_sum[v_row_2 - v_row] = v_sum_4
+            all_sum[v_sum - v_row] = v_sum_5
+        for v_row_3 in range(v_row + (count_row & -2), v_row + count_row):
+            for lane in range(LANES):
+                acc_sum_3[lane] = <float64>0.0
+            at_y_3 = og_row(view_y, v_row_3)
+            at_grad_x_3 = og_row(view_grad_x, v_row_3)
+            v_j_2 = 0
+            while v_j_2 < v_n:
+                count_j_2 = min(v_n - v_j_2, 1024)
+                count_j_2 = og_whole_blocks(count_j_2)
+                if count_j_2 < LANES:
+                    for lane in range(LANES):
+                        saved_sum_3[lane] = acc_sum_3[lane]
+                in_y_6 = <const float8_e4m3fn*>og_window(room_y_3, count_j_2, LANES, 1, at_y_3, axis_y_0, v_j_2, <int64>1)
+                in_grad_x_6 = <const float16*>og_window(room_grad_x_3, count_j_2, LANES, 2, at_grad_x_3, axis_grad_x_0, v_j_2, <int64>1)
+                for block in range(0, count_j_2, 32):
+                    og_load_float8_e4m3fn(in_y_5, in_y_6 + block)
+                    og_load_float16(in_grad_x_5, in_grad_x_6 + block)
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = acc_sum_3[lane] + (<float64>(in_grad_x_5[lane] * in_y_5[lane]))
+                if count_j_2 < LANES:
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
+                v_j_2 += count_j_2
+            v_sum_6 = og_add_lanes_float64(acc_sum_3)
+            all_sum[v_row_3 - v_row] = v_sum_6
         for block in range(0, count_row, 32):
             for lane in range(LANES):
                 out_float32[lane] = <float32>(all_sum[block + lane])
-            og_put(to_grad_scale + block, out_float32)
+            og_put_out(to_grad_scale + block, out_float32, far_grad_scale)
         if to_grad_scale == <float32*>room_grad_scale:
-            og_drain(room_grad_scale, count_row, 4, at_grad_scale, view_grad_scale, OG_ROW_AXIS, 0, 1)
+            og_drain(room_grad_scale, count_row, LANES, 4, at_grad_scale, axis_grad_scale_rows, 0, 1)
         v_row += count_row
+    og_fence(view_grad_scale)
 
 
 cdef void run_grad_scale_float16_float32_float8_e4m3fn(Job* job) noexcept nogil:
@@ -146,95 +220,169 @@ cdef void write_grad_scale_sum_grad_scale_float16_float32_float8_e4m3fn(void* co
         int64 v_i
         int64 count_i
         og_view* view_grad_scale = views + 0
+        og_axis axis_grad_scale_0
         Lanes room_grad_scale[32]
         float32* to_grad_scale
+        bint far_grad_scale
         float32 out_float32[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_i_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_argument
         int64 v_repeat
         int64 count_repeat
-        int64 v_repeat_2
+        float64 saved_sum[LANES]
         Lanes room_sum_2[32]
         float64* all_sum_2 = <float64*>room_sum_2
+        int64 v_part
+        int64 v_repeat_2
         float64 acc_sum_2[LANES]
-        float64 saved_sum_2[LANES]
+        float64 acc_sum_3[LANES]
         int64 v_n
         int64 v_j
         int64 count_j
+        float64 saved_sum_2[LANES]
+        float64 saved_sum_3[LANES]
         float32 in_y[LANES]
         og_view* view_y = views + 1
         int64 v_product
+        int64 v_product_2
         int64 v_sum
         char* at_y
+        og_axis axis_y_0
         const float8_e4m3fn* in_y_2
         Lanes room_y[32]
         float32 in_grad_x[LANES]
         og_view* view_grad_x = views + 2
         char* at_grad_x
+        og_axis axis_grad_x_0
         const float16* in_grad_x_2
         Lanes room_grad_x[32]
-        float64 v_sum_2
+        float32 in_y_3[LANES]
+        int64 v_sum_2
+        char* at_y_2
+        const float8_e4m3fn* in_y_4
+        Lanes room_y_2[32]
+        float32 in_grad_x_3[LANES]
+        char* at_grad_x_2
+        const float16* in_grad_x_4
+        Lanes room_grad_x_2[32]
         float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        float64 v_sum_6
+        int64 v_repeat_3
+        float64 acc_sum_4[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_4[LANES]
+        float32 in_y_5[LANES]
+        int64 v_sum_7
+        char* at_y_3
+        const float8_e4m3fn* in_y_6
+        Lanes room_y_3[32]
+        float32 in_grad_x_5[LANES]
+        char* at_grad_x_3
+        const float16* in_grad_x_6
+        Lanes room_grad_x_3[32]
+        float64 v_sum_8
+        float64 v_sum_9
     og_box(frame, task, first, stop)
     stop_i = stop[0]
+    axis_grad_scale_0 = og_axis_of(view_grad_scale, 0)
     v_argument = frame.job.call[0].as_int64
     v_n = frame.job.call[1].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     v_i = first[0]
     while v_i < stop_i:
         count_i = min(stop_i - v_i, 1024)
         count_i = og_whole_blocks(count_i)
-        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_i, 4, view_grad_scale.data, view_grad_scale, 0, v_i, <int64>1)
+        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_i, LANES, 4, view_grad_scale.data, axis_grad_scale_0, v_i, <int64>1)
+        far_grad_scale = og_is_uncached(view_grad_scale, to_grad_scale, room_grad_scale)
         for v_i_2 in range(v_i, v_i + count_i):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            v_product = v_i_2 * v_argument
+            v_product_2 = v_i_2 * v_argument
             v_repeat = 0
             while v_repeat < v_argument:
                 count_repeat = min(v_argument - v_repeat, 1024)
                 count_repeat = og_whole_blocks(count_repeat)
                 if og_is_cancelled(frame, worker, v_repeat, count_repeat):
                     return
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
+                if count_repeat < LANES:
+                    for lane in range(LANES):
+                        saved_sum[lane] = acc_sum[lane]
+                v_part = count_repeat // 2
+                v_product = <int64>1 * v_part
+                for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                     for lane in range(LANES):
                         acc_sum_2[lane] = <float64>0.0
-                    v_sum = v_repeat_2 + v_product
+                        acc_sum_3[lane] = <float64>0.0
+                    v_sum = (v_repeat_2 + v_product) + v_product_2
                     at_y = og_row(view_y, v_sum)
                     at_grad_x = og_row(view_grad_x, v_sum)
+                    v_sum_2 = v_repeat_2 + v_product_2
+                    at_y_2 = og_row(view_y, v_sum_2)
+                    at_grad_x_2 = og_row(view_grad_x, v_sum_2)
                     v_j = 0
                     while v_j < v_n:
                         count_j = min(v_n - v_j, 1024)
                         count_j = og_whole_blocks(count_j)
-                        for lane in range(LANES):
-                            saved_sum_2[lane] = acc_sum_2[lane]
-                        in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
-                        in_grad_x_2 = <const float16*>og_window(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, v_j, <int64>1)
+                        if count_j < LANES:
+                            for lane in range(LANES):
+                                saved_sum_2[lane] = acc_sum_2[lane]
+                                saved_sum_3[lane] = acc_sum_3[lane]
+                        in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                        in_grad_x_2 = <const float16*>og_window(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+                        in_y_4 = <const float8_e4m3fn*>og_window(room_y_2, count_j, LANES, 1, at_y_2, axis_y_0, v_j, <int64>1)
+                        in_grad_x_4 = <const float16*>og_window(room_grad_x_2, count_j, LANES, 2, at_grad_x_2, axis_grad_x_0, v_j, <int64>1)
                         for block in range(0, count_j, 32):
                             og_load_float8_e4m3fn(in_y, in_y_2 + block)
                             og_load_float16(in_grad_x, in_grad_x_2 + block)
+                            og_load_float8_e4m3fn(in_y_3, in_y_4 + block)
+                            og_load_float16(in_grad_x_3, in_grad_x_4 + block)
                             for lane in range(LANES):
-                                acc_sum_2[lane] = acc_sum_2[lane] + (<float64>(in_grad_x[lane] * in_y[lane]))
+                                v_sum_3 = acc_sum_2[lane] + (<float64>(in_grad_x_3[lane] * in_y_3[lane]))
+                                v_sum_4 = acc_sum_3[lane] + (<float64>(in_grad_x[lane] * in_y[lane]))
+                                acc_sum_2[lane] = v_sum_3
+                                acc_sum_3[lane] = v_sum_4
                         if count_j < LANES:
                             for lane in range(LANES):
                                 acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
+                                acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                         v_j += count_j
-                    for lane in range(16):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-                    for lane in range(8):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-                    for lane in range(4):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-                    for lane in range(2):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-                    for lane in range(1):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-                    v_sum_2 = acc_sum_2[0]
-                    all_sum_2[v_repeat_2 - v_repeat] = v_sum_2
+                    v_sum_5 = og_add_lanes_float64(acc_sum_2)
+                    v_sum_6 = og_add_lanes_float64(acc_sum_3)
+                    all_sum_2[v_repeat_2 - v_repeat] = v_sum_5
+                    all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_6
+                for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
+                    for lane in range(LANES):
+                        acc_sum_4[lane] = <float64>0.0
+                    v_sum_7 = v_repeat_3 + v_product_2
+                    at_y_3 = og_row(view_y, v_sum_7)
+                    at_grad_x_3 = og_row(view_grad_x, v_sum_7)
+                    v_j_2 = 0
+                    while v_j_2 < v_n:
+                        count_j_2 = min(v_n - v_j_2, 1024)
+                        count_j_2 = og_whole_blocks(count_j_2)
+                        if count_j_2 < LANES:
+                            for lane in range(LANES):
+                                saved_sum_4[lane] = acc_sum_4[lane]
+                        in_y_6 = <const float8_e4m3fn*>og_window(room_y_3, count_j_2, LANES, 1, at_y_3, axis_y_0, v_j_2, <int64>1)
+                        in_grad_x_6 = <const float16*>og_window(room_grad_x_3, count_j_2, LANES, 2, at_grad_x_3, axis_grad_x_0, v_j_2, <int64>1)
+                        for block in range(0, count_j_2, 32):
+                            og_load_float8_e4m3fn(in_y_5, in_y_6 + block)
+                            og_load_float16(in_grad_x_5, in_grad_x_6 + block)
+                            for lane in range(LANES):
+                                acc_sum_4[lane] = acc_sum_4[lane] + (<float64>(in_grad_x_5[lane] * in_y_5[lane]))
+                        if count_j_2 < LANES:
+                            for lane in range(LANES):
+                                acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
+                        v_j_2 += count_j_2
+                    v_sum_8 = og_add_lanes_float64(acc_sum_4)
+                    all_sum_2[v_repeat_3 - v_repeat] = v_sum_8
                 for block in range(0, count_repeat, 32):
                     for lane in range(LANES):
                         acc_sum[lane] = acc_sum[lane] + (all_sum_2[block + lane])
@@ -242,25 +390,16 @@ cdef void write_grad_scale_sum_grad_scale_float16_float32_float8_e4m3fn(void* co
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                 v_repeat += count_repeat
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum_3 = acc_sum[0]
-            all_sum[v_i_2 - v_i] = v_sum_3
+            v_sum_9 = og_add_lanes_float64(acc_sum)
+            all_sum[v_i_2 - v_i] = v_sum_9
         for block in range(0, count_i, 32):
             for lane in range(LANES):
                 out_float32[lane] = <float32>(all_sum[block + lane])
-            og_put(to_grad_scale + block, out_float32)
+            og_put_out(to_grad_scale + block, out_float32, far_grad_scale)
         if to_grad_scale == <float32*>room_grad_scale:
-            og_drain(room_grad_scale, count_i, 4, view_grad_scale.data, view_grad_scale, 0, v_i, <int64>1)
+            og_drain(room_grad_scale, count_i, LANES, 4, view_grad_scale.data, axis_grad_scale_0, v_i, <int64>1)
         v_i += count_i
+    og_fence(view_grad_scale)
 
 
 cdef void run_sum_grad_scale_float16_float32_float8_e4m3fn(Job* job) noexcept nogil:
@@ -313,79 +452,151 @@ cdef void write_grad_scale_grad_scale_bfloat16_float32_float8_e4m3fn(void* conte
         int64 count_row
         og_view* view_grad_scale = views + 0
         char* at_grad_scale
+        og_axis axis_grad_scale_rows
         Lanes room_grad_scale[32]
         float32* to_grad_scale
+        bint far_grad_scale
         float32 out_float32[LANES]
-        int64 v_row_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_row_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_n
         int64 v_j
         int64 count_j
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         float32 in_y[LANES]
         og_view* view_y = views + 1
+        int64 v_product
+        int64 v_sum
         char* at_y
+        og_axis axis_y_0
         const float8_e4m3fn* in_y_2
         Lanes room_y[32]
         float32 in_grad_x[LANES]
         og_view* view_grad_x = views + 2
         char* at_grad_x
+        og_axis axis_grad_x_0
         const bfloat16* in_grad_x_2
         Lanes room_grad_x[32]
-        float64 v_sum
+        float32 in_y_3[LANES]
+        char* at_y_2
+        const float8_e4m3fn* in_y_4
+        Lanes room_y_2[32]
+        float32 in_grad_x_3[LANES]
+        char* at_grad_x_2
+        const bfloat16* in_grad_x_4
+        Lanes room_grad_x_2[32]
+        float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        int64 v_row_3
+        float64 acc_sum_3[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_3[LANES]
+        float32 in_y_5[LANES]
+        char* at_y_3
+        const float8_e4m3fn* in_y_6
+        Lanes room_y_3[32]
+        float32 in_grad_x_5[LANES]
+        char* at_grad_x_3
+        const bfloat16* in_grad_x_6
+        Lanes room_grad_x_3[32]
+        float64 v_sum_6
     og_box(frame, task, first, stop)
     stop_row = stop[0]
+    axis_grad_scale_rows = og_axis_of(view_grad_scale, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     v_row = first[0]
     while v_row < stop_row:
         count_row = min(stop_row - v_row, 1024)
         count_row = og_while_in_run(count_row, view_grad_scale, v_row)
         count_row = og_whole_blocks(count_row)
         at_grad_scale = og_row(view_grad_scale, v_row)
-        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_row, 4, at_grad_scale, view_grad_scale, OG_ROW_AXIS, 0, 1)
-        for v_row_2 in range(v_row, v_row + count_row):
+        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_row, LANES, 4, at_grad_scale, axis_grad_scale_rows, 0, 1)
+        far_grad_scale = og_is_uncached(view_grad_scale, to_grad_scale, room_grad_scale)
+        v_part = count_row // 2
+        v_product = <int64>1 * v_part
+        for v_row_2 in range(v_row, v_row + v_part):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            at_y = og_row(view_y, v_row_2)
-            at_grad_x = og_row(view_grad_x, v_row_2)
+                acc_sum_2[lane] = <float64>0.0
+            v_sum = v_row_2 + v_product
+            at_y = og_row(view_y, v_sum)
+            at_grad_x = og_row(view_grad_x, v_sum)
+            at_y_2 = og_row(view_y, v_row_2)
+            at_grad_x_2 = og_row(view_grad_x, v_row_2)
             v_j = 0
             while v_j < v_n:
                 count_j = min(v_n - v_j, 1024)
                 count_j = og_whole_blocks(count_j)
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
-                in_grad_x_2 = <const bfloat16*>og_window(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, v_j, <int64>1)
+                if count_j < LANES:
+                    for lane in range(LANES):
+                        saved_sum[lane] = acc_sum[lane]
+                        saved_sum_2[lane] = acc_sum_2[lane]
+                in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                in_grad_x_2 = <const bfloat16*>og_window(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+                in_y_4 = <const float8_e4m3fn*>og_window(room_y_2, count_j, LANES, 1, at_y_2, axis_y_0, v_j, <int64>1)
+                in_grad_x_4 = <const bfloat16*>og_window(room_grad_x_2, count_j, LANES, 2, at_grad_x_2, axis_grad_x_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_float8_e4m3fn(in_y, in_y_2 + block)
                     og_load_bfloat16(in_grad_x, in_grad_x_2 + block)
+                    og_load_float8_e4m3fn(in_y_3, in_y_4 + block)
+                    og_load_bfloat16(in_grad_x_3, in_grad_x_4 + block)
                     for lane in range(LANES):
-                        acc_sum[lane] = acc_sum[lane] + (<float64>(in_grad_x[lane] * in_y[lane]))
+                        v_sum_2 = acc_sum[lane] + (<float64>(in_grad_x_3[lane] * in_y_3[lane]))
+                        v_sum_3 = acc_sum_2[lane] + (<float64>(in_grad_x[lane] * in_y[lane]))
+                        acc_sum[lane] = v_sum_2
+                        acc_sum_2[lane] = v_sum_3
                 if count_j < LANES:
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
+                        acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                 v_j += count_j
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum = acc_sum[0]
-            all_sum[v_row_2 - v_row] = v_sum
+            v_sum_4 = og_add_lanes_float64(acc_sum)
+            v_sum_5 = og_add_lanes_float64(acc_sum_2)
+            all_sum[v_row_2 - v_row] = v_sum_4
+            all_sum[v_sum - v_row] = v_sum_5
+        for v_row_3 in range(v_row + (count_row & -2), v_row + count_row):
+            for lane in range(LANES):
+                acc_sum_3[lane] = <float64>0.0
+            at_y_3 = og_row(view_y, v_row_3)
+            at_grad_x_3 = og_row(view_grad_x, v_row_3)
+            v_j_2 = 0
+            while v_j_2 < v_n:
+                count_j_2 = min(v_n - v_j_2, 1024)
+                count_j_2 = og_whole_blocks(count_j_2)
+                if count_j_2 < LANES:
+                    for lane in range(LANES):
+                        saved_sum_3[lane] = acc_sum_3[lane]
+                in_y_6 = <const float8_e4m3fn*>og_window(room_y_3, count_j_2, LANES, 1, at_y_3, axis_y_0, v_j_2, <int64>1)
+                in_grad_x_6 = <const bfloat16*>og_window(room_grad_x_3, count_j_2, LANES, 2, at_grad_x_3, axis_grad_x_0, v_j_2, <int64>1)
+                for block in range(0, count_j_2, 32):
+                    og_load_float8_e4m3fn(in_y_5, in_y_6 + block)
+                    og_load_bfloat16(in_grad_x_5, in_grad_x_6 + block)
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = acc_sum_3[lane] + (<float64>(in_grad_x_5[lane] * in_y_5[lane]))
+                if count_j_2 < LANES:
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
+                v_j_2 += count_j_2
+            v_sum_6 = og_add_lanes_float64(acc_sum_3)
+            all_sum[v_row_3 - v_row] = v_sum_6
         for block in range(0, count_row, 32):
             for lane in range(LANES):
                 out_float32[lane] = <float32>(all_sum[block + lane])
-            og_put(to_grad_scale + block, out_float32)
+            og_put_out(to_grad_scale + block, out_float32, far_grad_scale)
         if to_grad_scale == <float32*>room_grad_scale:
-            og_drain(room_grad_scale, count_row, 4, at_grad_scale, view_grad_scale, OG_ROW_AXIS, 0, 1)
+            og_drain(room_grad_scale, count_row, LANES, 4, at_grad_scale, axis_grad_scale_rows, 0, 1)
         v_row += count_row
+    og_fence(view_grad_scale)
 
 
 cdef void run_grad_scale_bfloat16_float32_float8_e4m3fn(Job* job) noexcept nogil:
@@ -430,95 +641,169 @@ cdef void write_grad_scale_sum_grad_scale_bfloat16_float32_float8_e4m3fn(void* c
         int64 v_i
         int64 count_i
         og_view* view_grad_scale = views + 0
+        og_axis axis_grad_scale_0
         Lanes room_grad_scale[32]
         float32* to_grad_scale
+        bint far_grad_scale
         float32 out_float32[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_i_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_argument
         int64 v_repeat
         int64 count_repeat
-        int64 v_repeat_2
+        float64 saved_sum[LANES]
         Lanes room_sum_2[32]
         float64* all_sum_2 = <float64*>room_sum_2
+        int64 v_part
+        int64 v_repeat_2
         float64 acc_sum_2[LANES]
-        float64 saved_sum_2[LANES]
+        float64 acc_sum_3[LANES]
         int64 v_n
         int64 v_j
         int64 count_j
+        float64 saved_sum_2[LANES]
+        float64 saved_sum_3[LANES]
         float32 in_y[LANES]
         og_view* view_y = views + 1
         int64 v_product
+        int64 v_product_2
         int64 v_sum
         char* at_y
+        og_axis axis_y_0
         const float8_e4m3fn* in_y_2
         Lanes room_y[32]
         float32 in_grad_x[LANES]
         og_view* view_grad_x = views + 2
         char* at_grad_x
+        og_axis axis_grad_x_0
         const bfloat16* in_grad_x_2
         Lanes room_grad_x[32]
-        float64 v_sum_2
+        float32 in_y_3[LANES]
+        int64 v_sum_2
+        char* at_y_2
+        const float8_e4m3fn* in_y_4
+        Lanes room_y_2[32]
+        float32 in_grad_x_3[LANES]
+        char* at_grad_x_2
+        const bfloat16* in_grad_x_4
+        Lanes room_grad_x_2[32]
         float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        float64 v_sum_6
+        int64 v_repeat_3
+        float64 acc_sum_4[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_4[LANES]
+        float32 in_y_5[LANES]
+        int64 v_sum_7
+        char* at_y_3
+        const float8_e4m3fn* in_y_6
+        Lanes room_y_3[32]
+        float32 in_grad_x_5[LANES]
+        char* at_grad_x_3
+        const bfloat16* in_grad_x_6
+        Lanes room_grad_x_3[32]
+        float64 v_sum_8
+        float64 v_sum_9
     og_box(frame, task, first, stop)
     stop_i = stop[0]
+    axis_grad_scale_0 = og_axis_of(view_grad_scale, 0)
     v_argument = frame.job.call[0].as_int64
     v_n = frame.job.call[1].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     v_i = first[0]
     while v_i < stop_i:
         count_i = min(stop_i - v_i, 1024)
         count_i = og_whole_blocks(count_i)
-        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_i, 4, view_grad_scale.data, view_grad_scale, 0, v_i, <int64>1)
+        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_i, LANES, 4, view_grad_scale.data, axis_grad_scale_0, v_i, <int64>1)
+        far_grad_scale = og_is_uncached(view_grad_scale, to_grad_scale, room_grad_scale)
         for v_i_2 in range(v_i, v_i + count_i):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            v_product = v_i_2 * v_argument
+            v_product_2 = v_i_2 * v_argument
             v_repeat = 0
             while v_repeat < v_argument:
                 count_repeat = min(v_argument - v_repeat, 1024)
                 count_repeat = og_whole_blocks(count_repeat)
                 if og_is_cancelled(frame, worker, v_repeat, count_repeat):
                     return
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
+                if count_repeat < LANES:
+                    for lane in range(LANES):
+                        saved_sum[lane] = acc_sum[lane]
+                v_part = count_repeat // 2
+                v_product = <int64>1 * v_part
+                for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                     for lane in range(LANES):
                         acc_sum_2[lane] = <float64>0.0
-                    v_sum = v_repeat_2 + v_product
+                        acc_sum_3[lane] = <float64>0.0
+                    v_sum = (v_repeat_2 + v_product) + v_product_2
                     at_y = og_row(view_y, v_sum)
                     at_grad_x = og_row(view_grad_x, v_sum)
+                    v_sum_2 = v_repeat_2 + v_product_2
+                    at_y_2 = og_row(view_y, v_sum_2)
+                    at_grad_x_2 = og_row(view_grad_x, v_sum_2)
                     v_j = 0
                     while v_j < v_n:
                         count_j = min(v_n - v_j, 1024)
                         count_j = og_whole_blocks(count_j)
-                        for lane in range(LANES):
-                            saved_sum_2[lane] = acc_sum_2[lane]
-                        in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
-                        in_grad_x_2 = <const bfloat16*>og_window(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, v_j, <int64>1)
+                        if count_j < LANES:
+                            for lane in range(LANES):
+                                saved_sum_2[lane] = acc_sum_2[lane]
+                                saved_sum_3[lane] = acc_sum_3[lane]
+                        in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                        in_grad_x_2 = <const bfloat16*>og_window(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+                        in_y_4 = <const float8_e4m3fn*>og_window(room_y_2, count_j, LANES, 1, at_y_2, axis_y_0, v_j, <int64>1)
+                        in_grad_x_4 = <const bfloat16*>og_window(room_grad_x_2, count_j, LANES, 2, at_grad_x_2, axis_grad_x_0, v_j, <int64>1)
                         for block in range(0, count_j, 32):
                             og_load_float8_e4m3fn(in_y, in_y_2 + block)
                             og_load_bfloat16(in_grad_x, in_grad_x_2 + block)
+                            og_load_float8_e4m3fn(in_y_3, in_y_4 + block)
+                            og_load_bfloat16(in_grad_x_3, in_grad_x_4 + block)
                             for lane in range(LANES):
-                                acc_sum_2[lane] = acc_sum_2[lane] + (<float64>(in_grad_x[lane] * in_y[lane]))
+                                v_sum_3 = acc_sum_2[lane] + (<float64>(in_grad_x_3[lane] * in_y_3[lane]))
+                                v_sum_4 = acc_sum_3[lane] + (<float64>(in_grad_x[lane] * in_y[lane]))
+                                acc_sum_2[lane] = v_sum_3
+                                acc_sum_3[lane] = v_sum_4
                         if count_j < LANES:
                             for lane in range(LANES):
                                 acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
+                                acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                         v_j += count_j
-                    for lane in range(16):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-                    for lane in range(8):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-                    for lane in range(4):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-                    for lane in range(2):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-                    for lane in range(1):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-                    v_sum_2 = acc_sum_2[0]
-                    all_sum_2[v_repeat_2 - v_repeat] = v_sum_2
+                    v_sum_5 = og_add_lanes_float64(acc_sum_2)
+                    v_sum_6 = og_add_lanes_float64(acc_sum_3)
+                    all_sum_2[v_repeat_2 - v_repeat] = v_sum_5
+                    all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_6
+                for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
+                    for lane in range(LANES):
+                        acc_sum_4[lane] = <float64>0.0
+                    v_sum_7 = v_repeat_3 + v_product_2
+                    at_y_3 = og_row(view_y, v_sum_7)
+                    at_grad_x_3 = og_row(view_grad_x, v_sum_7)
+                    v_j_2 = 0
+                    while v_j_2 < v_n:
+                        count_j_2 = min(v_n - v_j_2, 1024)
+                        count_j_2 = og_whole_blocks(count_j_2)
+                        if count_j_2 < LANES:
+                            for lane in range(LANES):
+                                saved_sum_4[lane] = acc_sum_4[lane]
+                        in_y_6 = <const float8_e4m3fn*>og_window(room_y_3, count_j_2, LANES, 1, at_y_3, axis_y_0, v_j_2, <int64>1)
+                        in_grad_x_6 = <const bfloat16*>og_window(room_grad_x_3, count_j_2, LANES, 2, at_grad_x_3, axis_grad_x_0, v_j_2, <int64>1)
+                        for block in range(0, count_j_2, 32):
+                            og_load_float8_e4m3fn(in_y_5, in_y_6 + block)
+                            og_load_bfloat16(in_grad_x_5, in_grad_x_6 + block)
+                            for lane in range(LANES):
+                                acc_sum_4[lane] = acc_sum_4[lane] + (<float64>(in_grad_x_5[lane] * in_y_5[lane]))
+                        if count_j_2 < LANES:
+                            for lane in range(LANES):
+                                acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
+                        v_j_2 += count_j_2
+                    v_sum_8 = og_add_lanes_float64(acc_sum_4)
+                    all_sum_2[v_repeat_3 - v_repeat] = v_sum_8
                 for block in range(0, count_repeat, 32):
                     for lane in range(LANES):
                         acc_sum[lane] = acc_sum[lane] + (all_sum_2[block + lane])
@@ -526,25 +811,16 @@ cdef void write_grad_scale_sum_grad_scale_bfloat16_float32_float8_e4m3fn(void* c
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                 v_repeat += count_repeat
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum_3 = acc_sum[0]
-            all_sum[v_i_2 - v_i] = v_sum_3
+            v_sum_9 = og_add_lanes_float64(acc_sum)
+            all_sum[v_i_2 - v_i] = v_sum_9
         for block in range(0, count_i, 32):
             for lane in range(LANES):
                 out_float32[lane] = <float32>(all_sum[block + lane])
-            og_put(to_grad_scale + block, out_float32)
+            og_put_out(to_grad_scale + block, out_float32, far_grad_scale)
         if to_grad_scale == <float32*>room_grad_scale:
-            og_drain(room_grad_scale, count_i, 4, view_grad_scale.data, view_grad_scale, 0, v_i, <int64>1)
+            og_drain(room_grad_scale, count_i, LANES, 4, view_grad_scale.data, axis_grad_scale_0, v_i, <int64>1)
         v_i += count_i
+    og_fence(view_grad_scale)
 
 
 cdef void run_sum_grad_scale_bfloat16_float32_float8_e4m3fn(Job* job) noexcept nogil:
@@ -597,79 +873,151 @@ cdef void write_grad_scale_grad_scale_float32_float8_e4m3fn(void* context, int64
         int64 count_row
         og_view* view_grad_scale = views + 0
         char* at_grad_scale
+        og_axis axis_grad_scale_rows
         Lanes room_grad_scale[32]
         float32* to_grad_scale
+        bint far_grad_scale
         float32 out_float32[LANES]
-        int64 v_row_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_row_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_n
         int64 v_j
         int64 count_j
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         float32 in_y[LANES]
         og_view* view_y = views + 1
+        int64 v_product
+        int64 v_sum
         char* at_y
+        og_axis axis_y_0
         const float8_e4m3fn* in_y_2
         Lanes room_y[32]
         og_view* view_grad_x = views + 2
         char* at_grad_x
+        og_axis axis_grad_x_0
         const float32* in_grad_x
         Lanes room_grad_x[32]
-        float64 v_product
-        float64 v_sum
+        float32 in_y_3[LANES]
+        char* at_y_2
+        const float8_e4m3fn* in_y_4
+        Lanes room_y_2[32]
+        char* at_grad_x_2
+        const float32* in_grad_x_2
+        Lanes room_grad_x_2[32]
+        float64 v_product_2
+        float64 v_product_3
+        float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        int64 v_row_3
+        float64 acc_sum_3[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_3[LANES]
+        float32 in_y_5[LANES]
+        char* at_y_3
+        const float8_e4m3fn* in_y_6
+        Lanes room_y_3[32]
+        char* at_grad_x_3
+        const float32* in_grad_x_3
+        Lanes room_grad_x_3[32]
+        float64 v_product_4
+        float64 v_sum_6
     og_box(frame, task, first, stop)
     stop_row = stop[0]
+    axis_grad_scale_rows = og_axis_of(view_grad_scale, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     v_row = first[0]
     while v_row < stop_row:
         count_row = min(stop_row - v_row, 1024)
         count_row = og_while_in_run(count_row, view_grad_scale, v_row)
         count_row = og_whole_blocks(count_row)
         at_grad_scale = og_row(view_grad_scale, v_row)
-        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_row, 4, at_grad_scale, view_grad_scale, OG_ROW_AXIS, 0, 1)
-        for v_row_2 in range(v_row, v_row + count_row):
+        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_row, LANES, 4, at_grad_scale, axis_grad_scale_rows, 0, 1)
+        far_grad_scale = og_is_uncached(view_grad_scale, to_grad_scale, room_grad_scale)
+        v_part = count_row // 2
+        v_product = <int64>1 * v_part
+        for v_row_2 in range(v_row, v_row + v_part):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            at_y = og_row(view_y, v_row_2)
-            at_grad_x = og_row(view_grad_x, v_row_2)
+                acc_sum_2[lane] = <float64>0.0
+            v_sum = v_row_2 + v_product
+            at_y = og_row(view_y, v_sum)
+            at_grad_x = og_row(view_grad_x, v_sum)
+            at_y_2 = og_row(view_y, v_row_2)
+            at_grad_x_2 = og_row(view_grad_x, v_row_2)
             v_j = 0
             while v_j < v_n:
                 count_j = min(v_n - v_j, 1024)
                 count_j = og_whole_blocks(count_j)
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
-                in_grad_x = <const float32*>og_window(room_grad_x, count_j, 4, at_grad_x, view_grad_x, 0, v_j, <int64>1)
+                if count_j < LANES:
+                    for lane in range(LANES):
+                        saved_sum[lane] = acc_sum[lane]
+                        saved_sum_2[lane] = acc_sum_2[lane]
+                in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                in_grad_x = <const float32*>og_window(room_grad_x, count_j, LANES, 4, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+                in_y_4 = <const float8_e4m3fn*>og_window(room_y_2, count_j, LANES, 1, at_y_2, axis_y_0, v_j, <int64>1)
+                in_grad_x_2 = <const float32*>og_window(room_grad_x_2, count_j, LANES, 4, at_grad_x_2, axis_grad_x_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_float8_e4m3fn(in_y, in_y_2 + block)
+                    og_load_float8_e4m3fn(in_y_3, in_y_4 + block)
                     for lane in range(LANES):
-                        v_product = <float64>((in_grad_x[block + lane]) * in_y[lane])
-                        acc_sum[lane] = acc_sum[lane] + v_product
+                        v_product_2 = <float64>((in_grad_x_2[block + lane]) * in_y_3[lane])
+                        v_product_3 = <float64>((in_grad_x[block + lane]) * in_y[lane])
+                        v_sum_2 = acc_sum[lane] + v_product_2
+                        v_sum_3 = acc_sum_2[lane] + v_product_3
+                        acc_sum[lane] = v_sum_2
+                        acc_sum_2[lane] = v_sum_3
                 if count_j < LANES:
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
+                        acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                 v_j += count_j
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum = acc_sum[0]
-            all_sum[v_row_2 - v_row] = v_sum
+            v_sum_4 = og_add_lanes_float64(acc_sum)
+            v_sum_5 = og_add_lanes_float64(acc_sum_2)
+            all_sum[v_row_2 - v_row] = v_sum_4
+            all_sum[v_sum - v_row] = v_sum_5
+        for v_row_3 in range(v_row + (count_row & -2), v_row + count_row):
+            for lane in range(LANES):
+                acc_sum_3[lane] = <float64>0.0
+            at_y_3 = og_row(view_y, v_row_3)
+            at_grad_x_3 = og_row(view_grad_x, v_row_3)
+            v_j_2 = 0
+            while v_j_2 < v_n:
+                count_j_2 = min(v_n - v_j_2, 1024)
+                count_j_2 = og_whole_blocks(count_j_2)
+                if count_j_2 < LANES:
+                    for lane in range(LANES):
+                        saved_sum_3[lane] = acc_sum_3[lane]
+                in_y_6 = <const float8_e4m3fn*>og_window(room_y_3, count_j_2, LANES, 1, at_y_3, axis_y_0, v_j_2, <int64>1)
+                in_grad_x_3 = <const float32*>og_window(room_grad_x_3, count_j_2, LANES, 4, at_grad_x_3, axis_grad_x_0, v_j_2, <int64>1)
+                for block in range(0, count_j_2, 32):
+                    og_load_float8_e4m3fn(in_y_5, in_y_6 + block)
+                    for lane in range(LANES):
+                        v_product_4 = <float64>((in_grad_x_3[block + lane]) * in_y_5[lane])
+                        acc_sum_3[lane] = acc_sum_3[lane] + v_product_4
+                if count_j_2 < LANES:
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
+                v_j_2 += count_j_2
+            v_sum_6 = og_add_lanes_float64(acc_sum_3)
+            all_sum[v_row_3 - v_row] = v_sum_6
         for block in range(0, count_row, 32):
             for lane in range(LANES):
                 out_float32[lane] = <float32>(all_sum[block + lane])
-            og_put(to_grad_scale + block, out_float32)
+            og_put_out(to_grad_scale + block, out_float32, far_grad_scale)
         if to_grad_scale == <float32*>room_grad_scale:
-            og_drain(room_grad_scale, count_row, 4, at_grad_scale, view_grad_scale, OG_ROW_AXIS, 0, 1)
+            og_drain(room_grad_scale, count_row, LANES, 4, at_grad_scale, axis_grad_scale_rows, 0, 1)
         v_row += count_row
+    og_fence(view_grad_scale)
 
 
 cdef void run_grad_scale_float32_float8_e4m3fn(Job* job) noexcept nogil:
@@ -714,95 +1062,169 @@ cdef void write_grad_scale_sum_grad_scale_float32_float8_e4m3fn(void* context, i
         int64 v_i
         int64 count_i
         og_view* view_grad_scale = views + 0
+        og_axis axis_grad_scale_0
         Lanes room_grad_scale[32]
         float32* to_grad_scale
+        bint far_grad_scale
         float32 out_float32[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_i_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_argument
         int64 v_repeat
         int64 count_repeat
-        int64 v_repeat_2
+        float64 saved_sum[LANES]
         Lanes room_sum_2[32]
         float64* all_sum_2 = <float64*>room_sum_2
+        int64 v_part
+        int64 v_repeat_2
         float64 acc_sum_2[LANES]
-        float64 saved_sum_2[LANES]
+        float64 acc_sum_3[LANES]
         int64 v_n
         int64 v_j
         int64 count_j
+        float64 saved_sum_2[LANES]
+        float64 saved_sum_3[LANES]
         float32 in_y[LANES]
         og_view* view_y = views + 1
         int64 v_product
+        int64 v_product_2
         int64 v_sum
         char* at_y
+        og_axis axis_y_0
         const float8_e4m3fn* in_y_2
         Lanes room_y[32]
         og_view* view_grad_x = views + 2
         char* at_grad_x
+        og_axis axis_grad_x_0
         const float32* in_grad_x
         Lanes room_grad_x[32]
-        float64 v_product_2
-        float64 v_sum_2
+        float32 in_y_3[LANES]
+        int64 v_sum_2
+        char* at_y_2
+        const float8_e4m3fn* in_y_4
+        Lanes room_y_2[32]
+        char* at_grad_x_2
+        const float32* in_grad_x_2
+        Lanes room_grad_x_2[32]
+        float64 v_product_3
+        float64 v_product_4
         float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        float64 v_sum_6
+        int64 v_repeat_3
+        float64 acc_sum_4[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_4[LANES]
+        float32 in_y_5[LANES]
+        int64 v_sum_7
+        char* at_y_3
+        const float8_e4m3fn* in_y_6
+        Lanes room_y_3[32]
+        char* at_grad_x_3
+        const float32* in_grad_x_3
+        Lanes room_grad_x_3[32]
+        float64 v_product_5
+        float64 v_sum_8
+        float64 v_sum_9
     og_box(frame, task, first, stop)
     stop_i = stop[0]
+    axis_grad_scale_0 = og_axis_of(view_grad_scale, 0)
     v_argument = frame.job.call[0].as_int64
     v_n = frame.job.call[1].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     v_i = first[0]
     while v_i < stop_i:
         count_i = min(stop_i - v_i, 1024)
         count_i = og_whole_blocks(count_i)
-        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_i, 4, view_grad_scale.data, view_grad_scale, 0, v_i, <int64>1)
+        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_i, LANES, 4, view_grad_scale.data, axis_grad_scale_0, v_i, <int64>1)
+        far_grad_scale = og_is_uncached(view_grad_scale, to_grad_scale, room_grad_scale)
         for v_i_2 in range(v_i, v_i + count_i):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            v_product = v_i_2 * v_argument
+            v_product_2 = v_i_2 * v_argument
             v_repeat = 0
             while v_repeat < v_argument:
                 count_repeat = min(v_argument - v_repeat, 1024)
                 count_repeat = og_whole_blocks(count_repeat)
                 if og_is_cancelled(frame, worker, v_repeat, count_repeat):
                     return
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
+                if count_repeat < LANES:
+                    for lane in range(LANES):
+                        saved_sum[lane] = acc_sum[lane]
+                v_part = count_repeat // 2
+                v_product = <int64>1 * v_part
+                for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                     for lane in range(LANES):
                         acc_sum_2[lane] = <float64>0.0
-                    v_sum = v_repeat_2 + v_product
+                        acc_sum_3[lane] = <float64>0.0
+                    v_sum = (v_repeat_2 + v_product) + v_product_2
                     at_y = og_row(view_y, v_sum)
                     at_grad_x = og_row(view_grad_x, v_sum)
+                    v_sum_2 = v_repeat_2 + v_product_2
+                    at_y_2 = og_row(view_y, v_sum_2)
+                    at_grad_x_2 = og_row(view_grad_x, v_sum_2)
                     v_j = 0
                     while v_j < v_n:
                         count_j = min(v_n - v_j, 1024)
                         count_j = og_whole_blocks(count_j)
-                        for lane in range(LANES):
-                            saved_sum_2[lane] = acc_sum_2[lane]
-                        in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
-                        in_grad_x = <const float32*>og_window(room_grad_x, count_j, 4, at_grad_x, view_grad_x, 0, v_j, <int64>1)
+                        if count_j < LANES:
+                            for lane in range(LANES):
+                                saved_sum_2[lane] = acc_sum_2[lane]
+                                saved_sum_3[lane] = acc_sum_3[lane]
+                        in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                        in_grad_x = <const float32*>og_window(room_grad_x, count_j, LANES, 4, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+                        in_y_4 = <const float8_e4m3fn*>og_window(room_y_2, count_j, LANES, 1, at_y_2, axis_y_0, v_j, <int64>1)
+                        in_grad_x_2 = <const float32*>og_window(room_grad_x_2, count_j, LANES, 4, at_grad_x_2, axis_grad_x_0, v_j, <int64>1)
                         for block in range(0, count_j, 32):
                             og_load_float8_e4m3fn(in_y, in_y_2 + block)
+                            og_load_float8_e4m3fn(in_y_3, in_y_4 + block)
                             for lane in range(LANES):
-                                v_product_2 = <float64>((in_grad_x[block + lane]) * in_y[lane])
-                                acc_sum_2[lane] = acc_sum_2[lane] + v_product_2
+                                v_product_3 = <float64>((in_grad_x_2[block + lane]) * in_y_3[lane])
+                                v_product_4 = <float64>((in_grad_x[block + lane]) * in_y[lane])
+                                v_sum_3 = acc_sum_2[lane] + v_product_3
+                                v_sum_4 = acc_sum_3[lane] + v_product_4
+                                acc_sum_2[lane] = v_sum_3
+                                acc_sum_3[lane] = v_sum_4
                         if count_j < LANES:
                             for lane in range(LANES):
                                 acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
+                                acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                         v_j += count_j
-                    for lane in range(16):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-                    for lane in range(8):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-                    for lane in range(4):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-                    for lane in range(2):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-                    for lane in range(1):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-                    v_sum_2 = acc_sum_2[0]
-                    all_sum_2[v_repeat_2 - v_repeat] = v_sum_2
+                    v_sum_5 = og_add_lanes_float64(acc_sum_2)
+                    v_sum_6 = og_add_lanes_float64(acc_sum_3)
+                    all_sum_2[v_repeat_2 - v_repeat] = v_sum_5
+                    all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_6
+                for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
+                    for lane in range(LANES):
+                        acc_sum_4[lane] = <float64>0.0
+                    v_sum_7 = v_repeat_3 + v_product_2
+                    at_y_3 = og_row(view_y, v_sum_7)
+                    at_grad_x_3 = og_row(view_grad_x, v_sum_7)
+                    v_j_2 = 0
+                    while v_j_2 < v_n:
+                        count_j_2 = min(v_n - v_j_2, 1024)
+                        count_j_2 = og_whole_blocks(count_j_2)
+                        if count_j_2 < LANES:
+                            for lane in range(LANES):
+                                saved_sum_4[lane] = acc_sum_4[lane]
+                        in_y_6 = <const float8_e4m3fn*>og_window(room_y_3, count_j_2, LANES, 1, at_y_3, axis_y_0, v_j_2, <int64>1)
+                        in_grad_x_3 = <const float32*>og_window(room_grad_x_3, count_j_2, LANES, 4, at_grad_x_3, axis_grad_x_0, v_j_2, <int64>1)
+                        for block in range(0, count_j_2, 32):
+                            og_load_float8_e4m3fn(in_y_5, in_y_6 + block)
+                            for lane in range(LANES):
+                                v_product_5 = <float64>((in_grad_x_3[block + lane]) * in_y_5[lane])
+                                acc_sum_4[lane] = acc_sum_4[lane] + v_product_5
+                        if count_j_2 < LANES:
+                            for lane in range(LANES):
+                                acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
+                        v_j_2 += count_j_2
+                    v_sum_8 = og_add_lanes_float64(acc_sum_4)
+                    all_sum_2[v_repeat_3 - v_repeat] = v_sum_8
                 for block in range(0, count_repeat, 32):
                     for lane in range(LANES):
                         acc_sum[lane] = acc_sum[lane] + (all_sum_2[block + lane])
@@ -810,25 +1232,16 @@ cdef void write_grad_scale_sum_grad_scale_float32_float8_e4m3fn(void* context, i
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                 v_repeat += count_repeat
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum_3 = acc_sum[0]
-            all_sum[v_i_2 - v_i] = v_sum_3
+            v_sum_9 = og_add_lanes_float64(acc_sum)
+            all_sum[v_i_2 - v_i] = v_sum_9
         for block in range(0, count_i, 32):
             for lane in range(LANES):
                 out_float32[lane] = <float32>(all_sum[block + lane])
-            og_put(to_grad_scale + block, out_float32)
+            og_put_out(to_grad_scale + block, out_float32, far_grad_scale)
         if to_grad_scale == <float32*>room_grad_scale:
-            og_drain(room_grad_scale, count_i, 4, view_grad_scale.data, view_grad_scale, 0, v_i, <int64>1)
+            og_drain(room_grad_scale, count_i, LANES, 4, view_grad_scale.data, axis_grad_scale_0, v_i, <int64>1)
         v_i += count_i
+    og_fence(view_grad_scale)
 
 
 cdef void run_sum_grad_scale_float32_float8_e4m3fn(Job* job) noexcept nogil:
@@ -881,79 +1294,151 @@ cdef void write_grad_scale_grad_scale_float64_float8_e4m3fn(void* context, int64
         int64 count_row
         og_view* view_grad_scale = views + 0
         char* at_grad_scale
+        og_axis axis_grad_scale_rows
         Lanes room_grad_scale[32]
         float32* to_grad_scale
+        bint far_grad_scale
         float32 out_float32[LANES]
-        int64 v_row_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_row_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_n
         int64 v_j
         int64 count_j
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         float32 in_y[LANES]
         og_view* view_y = views + 1
+        int64 v_product
+        int64 v_sum
         char* at_y
+        og_axis axis_y_0
         const float8_e4m3fn* in_y_2
         Lanes room_y[32]
         og_view* view_grad_x = views + 2
         char* at_grad_x
+        og_axis axis_grad_x_0
         const float64* in_grad_x
         Lanes room_grad_x[32]
-        float64 v_product
-        float64 v_sum
+        float32 in_y_3[LANES]
+        char* at_y_2
+        const float8_e4m3fn* in_y_4
+        Lanes room_y_2[32]
+        char* at_grad_x_2
+        const float64* in_grad_x_2
+        Lanes room_grad_x_2[32]
+        float64 v_product_2
+        float64 v_product_3
+        float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        int64 v_row_3
+        float64 acc_sum_3[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_3[LANES]
+        float32 in_y_5[LANES]
+        char* at_y_3
+        const float8_e4m3fn* in_y_6
+        Lanes room_y_3[32]
+        char* at_grad_x_3
+        const float64* in_grad_x_3
+        Lanes room_grad_x_3[32]
+        float64 v_product_4
+        float64 v_sum_6
     og_box(frame, task, first, stop)
     stop_row = stop[0]
+    axis_grad_scale_rows = og_axis_of(view_grad_scale, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     v_row = first[0]
     while v_row < stop_row:
         count_row = min(stop_row - v_row, 1024)
         count_row = og_while_in_run(count_row, view_grad_scale, v_row)
         count_row = og_whole_blocks(count_row)
         at_grad_scale = og_row(view_grad_scale, v_row)
-        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_row, 4, at_grad_scale, view_grad_scale, OG_ROW_AXIS, 0, 1)
-        for v_row_2 in range(v_row, v_row + count_row):
+        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_row, LANES, 4, at_grad_scale, axis_grad_scale_rows, 0, 1)
+        far_grad_scale = og_is_uncached(view_grad_scale, to_grad_scale, room_grad_scale)
+        v_part = count_row // 2
+        v_product = <int64>1 * v_part
+        for v_row_2 in range(v_row, v_row + v_part):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            at_y = og_row(view_y, v_row_2)
-            at_grad_x = og_row(view_grad_x, v_row_2)
+                acc_sum_2[lane] = <float64>0.0
+            v_sum = v_row_2 + v_product
+            at_y = og_row(view_y, v_sum)
+            at_grad_x = og_row(view_grad_x, v_sum)
+            at_y_2 = og_row(view_y, v_row_2)
+            at_grad_x_2 = og_row(view_grad_x, v_row_2)
             v_j = 0
             while v_j < v_n:
                 count_j = min(v_n - v_j, 1024)
                 count_j = og_whole_blocks(count_j)
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
-                in_grad_x = <const float64*>og_window(room_grad_x, count_j, 8, at_grad_x, view_grad_x, 0, v_j, <int64>1)
+                if count_j < LANES:
+                    for lane in range(LANES):
+                        saved_sum[lane] = acc_sum[lane]
+                        saved_sum_2[lane] = acc_sum_2[lane]
+                in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                in_grad_x = <const float64*>og_window(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+                in_y_4 = <const float8_e4m3fn*>og_window(room_y_2, count_j, LANES, 1, at_y_2, axis_y_0, v_j, <int64>1)
+                in_grad_x_2 = <const float64*>og_window(room_grad_x_2, count_j, LANES, 8, at_grad_x_2, axis_grad_x_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_float8_e4m3fn(in_y, in_y_2 + block)
+                    og_load_float8_e4m3fn(in_y_3, in_y_4 + block)
                     for lane in range(LANES):
-                        v_product = (in_grad_x[block + lane]) * (<float64>in_y[lane])
-                        acc_sum[lane] = acc_sum[lane] + v_product
+                        v_product_2 = (in_grad_x_2[block + lane]) * (<float64>in_y_3[lane])
+                        v_product_3 = (in_grad_x[block + lane]) * (<float64>in_y[lane])
+                        v_sum_2 = acc_sum[lane] + v_product_2
+                        v_sum_3 = acc_sum_2[lane] + v_product_3
+                        acc_sum[lane] = v_sum_2
+                        acc_sum_2[lane] = v_sum_3
                 if count_j < LANES:
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
+                        acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                 v_j += count_j
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum = acc_sum[0]
-            all_sum[v_row_2 - v_row] = v_sum
+            v_sum_4 = og_add_lanes_float64(acc_sum)
+            v_sum_5 = og_add_lanes_float64(acc_sum_2)
+            all_sum[v_row_2 - v_row] = v_sum_4
+            all_sum[v_sum - v_row] = v_sum_5
+        for v_row_3 in range(v_row + (count_row & -2), v_row + count_row):
+            for lane in range(LANES):
+                acc_sum_3[lane] = <float64>0.0
+            at_y_3 = og_row(view_y, v_row_3)
+            at_grad_x_3 = og_row(view_grad_x, v_row_3)
+            v_j_2 = 0
+            while v_j_2 < v_n:
+                count_j_2 = min(v_n - v_j_2, 1024)
+                count_j_2 = og_whole_blocks(count_j_2)
+                if count_j_2 < LANES:
+                    for lane in range(LANES):
+                        saved_sum_3[lane] = acc_sum_3[lane]
+                in_y_6 = <const float8_e4m3fn*>og_window(room_y_3, count_j_2, LANES, 1, at_y_3, axis_y_0, v_j_2, <int64>1)
+                in_grad_x_3 = <const float64*>og_window(room_grad_x_3, count_j_2, LANES, 8, at_grad_x_3, axis_grad_x_0, v_j_2, <int64>1)
+                for block in range(0, count_j_2, 32):
+                    og_load_float8_e4m3fn(in_y_5, in_y_6 + block)
+                    for lane in range(LANES):
+                        v_product_4 = (in_grad_x_3[block + lane]) * (<float64>in_y_5[lane])
+                        acc_sum_3[lane] = acc_sum_3[lane] + v_product_4
+                if count_j_2 < LANES:
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
+                v_j_2 += count_j_2
+            v_sum_6 = og_add_lanes_float64(acc_sum_3)
+            all_sum[v_row_3 - v_row] = v_sum_6
         for block in range(0, count_row, 32):
             for lane in range(LANES):
                 out_float32[lane] = <float32>(all_sum[block + lane])
-            og_put(to_grad_scale + block, out_float32)
+            og_put_out(to_grad_scale + block, out_float32, far_grad_scale)
         if to_grad_scale == <float32*>room_grad_scale:
-            og_drain(room_grad_scale, count_row, 4, at_grad_scale, view_grad_scale, OG_ROW_AXIS, 0, 1)
+            og_drain(room_grad_scale, count_row, LANES, 4, at_grad_scale, axis_grad_scale_rows, 0, 1)
         v_row += count_row
+    og_fence(view_grad_scale)
 
 
 cdef void run_grad_scale_float64_float8_e4m3fn(Job* job) noexcept nogil:
@@ -998,95 +1483,169 @@ cdef void write_grad_scale_sum_grad_scale_float64_float8_e4m3fn(void* context, i
         int64 v_i
         int64 count_i
         og_view* view_grad_scale = views + 0
+        og_axis axis_grad_scale_0
         Lanes room_grad_scale[32]
         float32* to_grad_scale
+        bint far_grad_scale
         float32 out_float32[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_i_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_argument
         int64 v_repeat
         int64 count_repeat
-        int64 v_repeat_2
+        float64 saved_sum[LANES]
         Lanes room_sum_2[32]
         float64* all_sum_2 = <float64*>room_sum_2
+        int64 v_part
+        int64 v_repeat_2
         float64 acc_sum_2[LANES]
-        float64 saved_sum_2[LANES]
+        float64 acc_sum_3[LANES]
         int64 v_n
         int64 v_j
         int64 count_j
+        float64 saved_sum_2[LANES]
+        float64 saved_sum_3[LANES]
         float32 in_y[LANES]
         og_view* view_y = views + 1
         int64 v_product
+        int64 v_product_2
         int64 v_sum
         char* at_y
+        og_axis axis_y_0
         const float8_e4m3fn* in_y_2
         Lanes room_y[32]
         og_view* view_grad_x = views + 2
         char* at_grad_x
+        og_axis axis_grad_x_0
         const float64* in_grad_x
         Lanes room_grad_x[32]
-        float64 v_product_2
-        float64 v_sum_2
+        float32 in_y_3[LANES]
+        int64 v_sum_2
+        char* at_y_2
+        const float8_e4m3fn* in_y_4
+        Lanes room_y_2[32]
+        char* at_grad_x_2
+        const float64* in_grad_x_2
+        Lanes room_grad_x_2[32]
+        float64 v_product_3
+        float64 v_product_4
         float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        float64 v_sum_6
+        int64 v_repeat_3
+        float64 acc_sum_4[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_4[LANES]
+        float32 in_y_5[LANES]
+        int64 v_sum_7
+        char* at_y_3
+        const float8_e4m3fn* in_y_6
+        Lanes room_y_3[32]
+        char* at_grad_x_3
+        const float64* in_grad_x_3
+        Lanes room_grad_x_3[32]
+        float64 v_product_5
+        float64 v_sum_8
+        float64 v_sum_9
     og_box(frame, task, first, stop)
     stop_i = stop[0]
+    axis_grad_scale_0 = og_axis_of(view_grad_scale, 0)
     v_argument = frame.job.call[0].as_int64
     v_n = frame.job.call[1].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     v_i = first[0]
     while v_i < stop_i:
         count_i = min(stop_i - v_i, 1024)
         count_i = og_whole_blocks(count_i)
-        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_i, 4, view_grad_scale.data, view_grad_scale, 0, v_i, <int64>1)
+        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_i, LANES, 4, view_grad_scale.data, axis_grad_scale_0, v_i, <int64>1)
+        far_grad_scale = og_is_uncached(view_grad_scale, to_grad_scale, room_grad_scale)
         for v_i_2 in range(v_i, v_i + count_i):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            v_product = v_i_2 * v_argument
+            v_product_2 = v_i_2 * v_argument
             v_repeat = 0
             while v_repeat < v_argument:
                 count_repeat = min(v_argument - v_repeat, 1024)
                 count_repeat = og_whole_blocks(count_repeat)
                 if og_is_cancelled(frame, worker, v_repeat, count_repeat):
                     return
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
+                if count_repeat < LANES:
+                    for lane in range(LANES):
+                        saved_sum[lane] = acc_sum[lane]
+                v_part = count_repeat // 2
+                v_product = <int64>1 * v_part
+                for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                     for lane in range(LANES):
                         acc_sum_2[lane] = <float64>0.0
-                    v_sum = v_repeat_2 + v_product
+                        acc_sum_3[lane] = <float64>0.0
+                    v_sum = (v_repeat_2 + v_product) + v_product_2
                     at_y = og_row(view_y, v_sum)
                     at_grad_x = og_row(view_grad_x, v_sum)
+                    v_sum_2 = v_repeat_2 + v_product_2
+                    at_y_2 = og_row(view_y, v_sum_2)
+                    at_grad_x_2 = og_row(view_grad_x, v_sum_2)
                     v_j = 0
                     while v_j < v_n:
                         count_j = min(v_n - v_j, 1024)
                         count_j = og_whole_blocks(count_j)
-                        for lane in range(LANES):
-                            saved_sum_2[lane] = acc_sum_2[lane]
-                        in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
-                        in_grad_x = <const float64*>og_window(room_grad_x, count_j, 8, at_grad_x, view_grad_x, 0, v_j, <int64>1)
+                        if count_j < LANES:
+                            for lane in range(LANES):
+                                saved_sum_2[lane] = acc_sum_2[lane]
+                                saved_sum_3[lane] = acc_sum_3[lane]
+                        in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                        in_grad_x = <const float64*>og_window(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+                        in_y_4 = <const float8_e4m3fn*>og_window(room_y_2, count_j, LANES, 1, at_y_2, axis_y_0, v_j, <int64>1)
+                        in_grad_x_2 = <const float64*>og_window(room_grad_x_2, count_j, LANES, 8, at_grad_x_2, axis_grad_x_0, v_j, <int64>1)
                         for block in range(0, count_j, 32):
                             og_load_float8_e4m3fn(in_y, in_y_2 + block)
+                            og_load_float8_e4m3fn(in_y_3, in_y_4 + block)
                             for lane in range(LANES):
-                                v_product_2 = (in_grad_x[block + lane]) * (<float64>in_y[lane])
-                                acc_sum_2[lane] = acc_sum_2[lane] + v_product_2
+                                v_product_3 = (in_grad_x_2[block + lane]) * (<float64>in_y_3[lane])
+                                v_product_4 = (in_grad_x[block + lane]) * (<float64>in_y[lane])
+                                v_sum_3 = acc_sum_2[lane] + v_product_3
+                                v_sum_4 = acc_sum_3[lane] + v_product_4
+                                acc_sum_2[lane] = v_sum_3
+                                acc_sum_3[lane] = v_sum_4
                         if count_j < LANES:
                             for lane in range(LANES):
                                 acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
+                                acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                         v_j += count_j
-                    for lane in range(16):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-                    for lane in range(8):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-                    for lane in range(4):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-                    for lane in range(2):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-                    for lane in range(1):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-                    v_sum_2 = acc_sum_2[0]
-                    all_sum_2[v_repeat_2 - v_repeat] = v_sum_2
+                    v_sum_5 = og_add_lanes_float64(acc_sum_2)
+                    v_sum_6 = og_add_lanes_float64(acc_sum_3)
+                    all_sum_2[v_repeat_2 - v_repeat] = v_sum_5
+                    all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_6
+                for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
+                    for lane in range(LANES):
+                        acc_sum_4[lane] = <float64>0.0
+                    v_sum_7 = v_repeat_3 + v_product_2
+                    at_y_3 = og_row(view_y, v_sum_7)
+                    at_grad_x_3 = og_row(view_grad_x, v_sum_7)
+                    v_j_2 = 0
+                    while v_j_2 < v_n:
+                        count_j_2 = min(v_n - v_j_2, 1024)
+                        count_j_2 = og_whole_blocks(count_j_2)
+                        if count_j_2 < LANES:
+                            for lane in range(LANES):
+                                saved_sum_4[lane] = acc_sum_4[lane]
+                        in_y_6 = <const float8_e4m3fn*>og_window(room_y_3, count_j_2, LANES, 1, at_y_3, axis_y_0, v_j_2, <int64>1)
+                        in_grad_x_3 = <const float64*>og_window(room_grad_x_3, count_j_2, LANES, 8, at_grad_x_3, axis_grad_x_0, v_j_2, <int64>1)
+                        for block in range(0, count_j_2, 32):
+                            og_load_float8_e4m3fn(in_y_5, in_y_6 + block)
+                            for lane in range(LANES):
+                                v_product_5 = (in_grad_x_3[block + lane]) * (<float64>in_y_5[lane])
+                                acc_sum_4[lane] = acc_sum_4[lane] + v_product_5
+                        if count_j_2 < LANES:
+                            for lane in range(LANES):
+                                acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
+                        v_j_2 += count_j_2
+                    v_sum_8 = og_add_lanes_float64(acc_sum_4)
+                    all_sum_2[v_repeat_3 - v_repeat] = v_sum_8
                 for block in range(0, count_repeat, 32):
                     for lane in range(LANES):
                         acc_sum[lane] = acc_sum[lane] + (all_sum_2[block + lane])
@@ -1094,25 +1653,16 @@ cdef void write_grad_scale_sum_grad_scale_float64_float8_e4m3fn(void* context, i
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                 v_repeat += count_repeat
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum_3 = acc_sum[0]
-            all_sum[v_i_2 - v_i] = v_sum_3
+            v_sum_9 = og_add_lanes_float64(acc_sum)
+            all_sum[v_i_2 - v_i] = v_sum_9
         for block in range(0, count_i, 32):
             for lane in range(LANES):
                 out_float32[lane] = <float32>(all_sum[block + lane])
-            og_put(to_grad_scale + block, out_float32)
+            og_put_out(to_grad_scale + block, out_float32, far_grad_scale)
         if to_grad_scale == <float32*>room_grad_scale:
-            og_drain(room_grad_scale, count_i, 4, view_grad_scale.data, view_grad_scale, 0, v_i, <int64>1)
+            og_drain(room_grad_scale, count_i, LANES, 4, view_grad_scale.data, axis_grad_scale_0, v_i, <int64>1)
         v_i += count_i
+    og_fence(view_grad_scale)
 
 
 cdef void run_sum_grad_scale_float64_float8_e4m3fn(Job* job) noexcept nogil:
@@ -1165,79 +1715,151 @@ cdef void write_grad_scale_grad_scale_float16_float32_float8_e5m2(void* context,
         int64 count_row
         og_view* view_grad_scale = views + 0
         char* at_grad_scale
+        og_axis axis_grad_scale_rows
         Lanes room_grad_scale[32]
         float32* to_grad_scale
+        bint far_grad_scale
         float32 out_float32[LANES]
-        int64 v_row_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_row_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_n
         int64 v_j
         int64 count_j
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         float32 in_y[LANES]
         og_view* view_y = views + 1
+        int64 v_product
+        int64 v_sum
         char* at_y
+        og_axis axis_y_0
         const float8_e5m2* in_y_2
         Lanes room_y[32]
         float32 in_grad_x[LANES]
         og_view* view_grad_x = views + 2
         char* at_grad_x
+        og_axis axis_grad_x_0
         const float16* in_grad_x_2
         Lanes room_grad_x[32]
-        float64 v_sum
+        float32 in_y_3[LANES]
+        char* at_y_2
+        const float8_e5m2* in_y_4
+        Lanes room_y_2[32]
+        float32 in_grad_x_3[LANES]
+        char* at_grad_x_2
+        const float16* in_grad_x_4
+        Lanes room_grad_x_2[32]
+        float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        int64 v_row_3
+        float64 acc_sum_3[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_3[LANES]
+        float32 in_y_5[LANES]
+        char* at_y_3
+        const float8_e5m2* in_y_6
+        Lanes room_y_3[32]
+        float32 in_grad_x_5[LANES]
+        char* at_grad_x_3
+        const float16* in_grad_x_6
+        Lanes room_grad_x_3[32]
+        float64 v_sum_6
     og_box(frame, task, first, stop)
     stop_row = stop[0]
+    axis_grad_scale_rows = og_axis_of(view_grad_scale, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     v_row = first[0]
     while v_row < stop_row:
         count_row = min(stop_row - v_row, 1024)
         count_row = og_while_in_run(count_row, view_grad_scale, v_row)
         count_row = og_whole_blocks(count_row)
         at_grad_scale = og_row(view_grad_scale, v_row)
-        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_row, 4, at_grad_scale, view_grad_scale, OG_ROW_AXIS, 0, 1)
-        for v_row_2 in range(v_row, v_row + count_row):
+        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_row, LANES, 4, at_grad_scale, axis_grad_scale_rows, 0, 1)
+        far_grad_scale = og_is_uncached(view_grad_scale, to_grad_scale, room_grad_scale)
+        v_part = count_row // 2
+        v_product = <int64>1 * v_part
+        for v_row_2 in range(v_row, v_row + v_part):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            at_y = og_row(view_y, v_row_2)
-            at_grad_x = og_row(view_grad_x, v_row_2)
+                acc_sum_2[lane] = <float64>0.0
+            v_sum = v_row_2 + v_product
+            at_y = og_row(view_y, v_sum)
+            at_grad_x = og_row(view_grad_x, v_sum)
+            at_y_2 = og_row(view_y, v_row_2)
+            at_grad_x_2 = og_row(view_grad_x, v_row_2)
             v_j = 0
             while v_j < v_n:
                 count_j = min(v_n - v_j, 1024)
                 count_j = og_whole_blocks(count_j)
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
-                in_grad_x_2 = <const float16*>og_window(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, v_j, <int64>1)
+                if count_j < LANES:
+                    for lane in range(LANES):
+                        saved_sum[lane] = acc_sum[lane]
+                        saved_sum_2[lane] = acc_sum_2[lane]
+                in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                in_grad_x_2 = <const float16*>og_window(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+                in_y_4 = <const float8_e5m2*>og_window(room_y_2, count_j, LANES, 1, at_y_2, axis_y_0, v_j, <int64>1)
+                in_grad_x_4 = <const float16*>og_window(room_grad_x_2, count_j, LANES, 2, at_grad_x_2, axis_grad_x_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_float8_e5m2(in_y, in_y_2 + block)
                     og_load_float16(in_grad_x, in_grad_x_2 + block)
+                    og_load_float8_e5m2(in_y_3, in_y_4 + block)
+                    og_load_float16(in_grad_x_3, in_grad_x_4 + block)
                     for lane in range(LANES):
-                        acc_sum[lane] = acc_sum[lane] + (<float64>(in_grad_x[lane] * in_y[lane]))
+                        v_sum_2 = acc_sum[lane] + (<float64>(in_grad_x_3[lane] * in_y_3[lane]))
+                        v_sum_3 = acc_sum_2[lane] + (<float64>(in_grad_x[lane] * in_y[lane]))
+                        acc_sum[lane] = v_sum_2
+                        acc_sum_2[lane] = v_sum_3
                 if count_j < LANES:
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
+                        acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                 v_j += count_j
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum = acc_sum[0]
-            all_sum[v_row_2 - v_row] = v_sum
+            v_sum_4 = og_add_lanes_float64(acc_sum)
+            v_sum_5 = og_add_lanes_float64(acc_sum_2)
+            all_sum[v_row_2 - v_row] = v_sum_4
+            all_sum[v_sum - v_row] = v_sum_5
+        for v_row_3 in range(v_row + (count_row & -2), v_row + count_row):
+            for lane in range(LANES):
+                acc_sum_3[lane] = <float64>0.0
+            at_y_3 = og_row(view_y, v_row_3)
+            at_grad_x_3 = og_row(view_grad_x, v_row_3)
+            v_j_2 = 0
+            while v_j_2 < v_n:
+                count_j_2 = min(v_n - v_j_2, 1024)
+                count_j_2 = og_whole_blocks(count_j_2)
+                if count_j_2 < LANES:
+                    for lane in range(LANES):
+                        saved_sum_3[lane] = acc_sum_3[lane]
+                in_y_6 = <const float8_e5m2*>og_window(room_y_3, count_j_2, LANES, 1, at_y_3, axis_y_0, v_j_2, <int64>1)
+                in_grad_x_6 = <const float16*>og_window(room_grad_x_3, count_j_2, LANES, 2, at_grad_x_3, axis_grad_x_0, v_j_2, <int64>1)
+                for block in range(0, count_j_2, 32):
+                    og_load_float8_e5m2(in_y_5, in_y_6 + block)
+                    og_load_float16(in_grad_x_5, in_grad_x_6 + block)
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = acc_sum_3[lane] + (<float64>(in_grad_x_5[lane] * in_y_5[lane]))
+                if count_j_2 < LANES:
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
+                v_j_2 += count_j_2
+            v_sum_6 = og_add_lanes_float64(acc_sum_3)
+            all_sum[v_row_3 - v_row] = v_sum_6
         for block in range(0, count_row, 32):
             for lane in range(LANES):
                 out_float32[lane] = <float32>(all_sum[block + lane])
-            og_put(to_grad_scale + block, out_float32)
+            og_put_out(to_grad_scale + block, out_float32, far_grad_scale)
         if to_grad_scale == <float32*>room_grad_scale:
-            og_drain(room_grad_scale, count_row, 4, at_grad_scale, view_grad_scale, OG_ROW_AXIS, 0, 1)
+            og_drain(room_grad_scale, count_row, LANES, 4, at_grad_scale, axis_grad_scale_rows, 0, 1)
         v_row += count_row
+    og_fence(view_grad_scale)
 
 
 cdef void run_grad_scale_float16_float32_float8_e5m2(Job* job) noexcept nogil:
@@ -1282,95 +1904,169 @@ cdef void write_grad_scale_sum_grad_scale_float16_float32_float8_e5m2(void* cont
         int64 v_i
         int64 count_i
         og_view* view_grad_scale = views + 0
+        og_axis axis_grad_scale_0
         Lanes room_grad_scale[32]
         float32* to_grad_scale
+        bint far_grad_scale
         float32 out_float32[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_i_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_argument
         int64 v_repeat
         int64 count_repeat
-        int64 v_repeat_2
+        float64 saved_sum[LANES]
         Lanes room_sum_2[32]
         float64* all_sum_2 = <float64*>room_sum_2
+        int64 v_part
+        int64 v_repeat_2
         float64 acc_sum_2[LANES]
-        float64 saved_sum_2[LANES]
+        float64 acc_sum_3[LANES]
         int64 v_n
         int64 v_j
         int64 count_j
+        float64 saved_sum_2[LANES]
+        float64 saved_sum_3[LANES]
         float32 in_y[LANES]
         og_view* view_y = views + 1
         int64 v_product
+        int64 v_product_2
         int64 v_sum
         char* at_y
+        og_axis axis_y_0
         const float8_e5m2* in_y_2
         Lanes room_y[32]
         float32 in_grad_x[LANES]
         og_view* view_grad_x = views + 2
         char* at_grad_x
+        og_axis axis_grad_x_0
         const float16* in_grad_x_2
         Lanes room_grad_x[32]
-        float64 v_sum_2
+        float32 in_y_3[LANES]
+        int64 v_sum_2
+        char* at_y_2
+        const float8_e5m2* in_y_4
+        Lanes room_y_2[32]
+        float32 in_grad_x_3[LANES]
+        char* at_grad_x_2
+        const float16* in_grad_x_4
+        Lanes room_grad_x_2[32]
         float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        float64 v_sum_6
+        int64 v_repeat_3
+        float64 acc_sum_4[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_4[LANES]
+        float32 in_y_5[LANES]
+        int64 v_sum_7
+        char* at_y_3
+        const float8_e5m2* in_y_6
+        Lanes room_y_3[32]
+        float32 in_grad_x_5[LANES]
+        char* at_grad_x_3
+        const float16* in_grad_x_6
+        Lanes room_grad_x_3[32]
+        float64 v_sum_8
+        float64 v_sum_9
     og_box(frame, task, first, stop)
     stop_i = stop[0]
+    axis_grad_scale_0 = og_axis_of(view_grad_scale, 0)
     v_argument = frame.job.call[0].as_int64
     v_n = frame.job.call[1].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     v_i = first[0]
     while v_i < stop_i:
         count_i = min(stop_i - v_i, 1024)
         count_i = og_whole_blocks(count_i)
-        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_i, 4, view_grad_scale.data, view_grad_scale, 0, v_i, <int64>1)
+        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_i, LANES, 4, view_grad_scale.data, axis_grad_scale_0, v_i, <int64>1)
+        far_grad_scale = og_is_uncached(view_grad_scale, to_grad_scale, room_grad_scale)
         for v_i_2 in range(v_i, v_i + count_i):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            v_product = v_i_2 * v_argument
+            v_product_2 = v_i_2 * v_argument
             v_repeat = 0
             while v_repeat < v_argument:
                 count_repeat = min(v_argument - v_repeat, 1024)
                 count_repeat = og_whole_blocks(count_repeat)
                 if og_is_cancelled(frame, worker, v_repeat, count_repeat):
                     return
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
+                if count_repeat < LANES:
+                    for lane in range(LANES):
+                        saved_sum[lane] = acc_sum[lane]
+                v_part = count_repeat // 2
+                v_product = <int64>1 * v_part
+                for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                     for lane in range(LANES):
                         acc_sum_2[lane] = <float64>0.0
-                    v_sum = v_repeat_2 + v_product
+                        acc_sum_3[lane] = <float64>0.0
+                    v_sum = (v_repeat_2 + v_product) + v_product_2
                     at_y = og_row(view_y, v_sum)
                     at_grad_x = og_row(view_grad_x, v_sum)
+                    v_sum_2 = v_repeat_2 + v_product_2
+                    at_y_2 = og_row(view_y, v_sum_2)
+                    at_grad_x_2 = og_row(view_grad_x, v_sum_2)
                     v_j = 0
                     while v_j < v_n:
                         count_j = min(v_n - v_j, 1024)
                         count_j = og_whole_blocks(count_j)
-                        for lane in range(LANES):
-                            saved_sum_2[lane] = acc_sum_2[lane]
-                        in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
-                        in_grad_x_2 = <const float16*>og_window(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, v_j, <int64>1)
+                        if count_j < LANES:
+                            for lane in range(LANES):
+                                saved_sum_2[lane] = acc_sum_2[lane]
+                                saved_sum_3[lane] = acc_sum_3[lane]
+                        in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                        in_grad_x_2 = <const float16*>og_window(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+                        in_y_4 = <const float8_e5m2*>og_window(room_y_2, count_j, LANES, 1, at_y_2, axis_y_0, v_j, <int64>1)
+                        in_grad_x_4 = <const float16*>og_window(room_grad_x_2, count_j, LANES, 2, at_grad_x_2, axis_grad_x_0, v_j, <int64>1)
                         for block in range(0, count_j, 32):
                             og_load_float8_e5m2(in_y, in_y_2 + block)
                             og_load_float16(in_grad_x, in_grad_x_2 + block)
+                            og_load_float8_e5m2(in_y_3, in_y_4 + block)
+                            og_load_float16(in_grad_x_3, in_grad_x_4 + block)
                             for lane in range(LANES):
-                                acc_sum_2[lane] = acc_sum_2[lane] + (<float64>(in_grad_x[lane] * in_y[lane]))
+                                v_sum_3 = acc_sum_2[lane] + (<float64>(in_grad_x_3[lane] * in_y_3[lane]))
+                                v_sum_4 = acc_sum_3[lane] + (<float64>(in_grad_x[lane] * in_y[lane]))
+                                acc_sum_2[lane] = v_sum_3
+                                acc_sum_3[lane] = v_sum_4
                         if count_j < LANES:
                             for lane in range(LANES):
                                 acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
+                                acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                         v_j += count_j
-                    for lane in range(16):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-                    for lane in range(8):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-                    for lane in range(4):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-                    for lane in range(2):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-                    for lane in range(1):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-                    v_sum_2 = acc_sum_2[0]
-                    all_sum_2[v_repeat_2 - v_repeat] = v_sum_2
+                    v_sum_5 = og_add_lanes_float64(acc_sum_2)
+                    v_sum_6 = og_add_lanes_float64(acc_sum_3)
+                    all_sum_2[v_repeat_2 - v_repeat] = v_sum_5
+                    all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_6
+                for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
+                    for lane in range(LANES):
+                        acc_sum_4[lane] = <float64>0.0
+                    v_sum_7 = v_repeat_3 + v_product_2
+                    at_y_3 = og_row(view_y, v_sum_7)
+                    at_grad_x_3 = og_row(view_grad_x, v_sum_7)
+                    v_j_2 = 0
+                    while v_j_2 < v_n:
+                        count_j_2 = min(v_n - v_j_2, 1024)
+                        count_j_2 = og_whole_blocks(count_j_2)
+                        if count_j_2 < LANES:
+                            for lane in range(LANES):
+                                saved_sum_4[lane] = acc_sum_4[lane]
+                        in_y_6 = <const float8_e5m2*>og_window(room_y_3, count_j_2, LANES, 1, at_y_3, axis_y_0, v_j_2, <int64>1)
+                        in_grad_x_6 = <const float16*>og_window(room_grad_x_3, count_j_2, LANES, 2, at_grad_x_3, axis_grad_x_0, v_j_2, <int64>1)
+                        for block in range(0, count_j_2, 32):
+                            og_load_float8_e5m2(in_y_5, in_y_6 + block)
+                            og_load_float16(in_grad_x_5, in_grad_x_6 + block)
+                            for lane in range(LANES):
+                                acc_sum_4[lane] = acc_sum_4[lane] + (<float64>(in_grad_x_5[lane] * in_y_5[lane]))
+                        if count_j_2 < LANES:
+                            for lane in range(LANES):
+                                acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
+                        v_j_2 += count_j_2
+                    v_sum_8 = og_add_lanes_float64(acc_sum_4)
+                    all_sum_2[v_repeat_3 - v_repeat] = v_sum_8
                 for block in range(0, count_repeat, 32):
                     for lane in range(LANES):
                         acc_sum[lane] = acc_sum[lane] + (all_sum_2[block + lane])
@@ -1378,25 +2074,16 @@ cdef void write_grad_scale_sum_grad_scale_float16_float32_float8_e5m2(void* cont
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                 v_repeat += count_repeat
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum_3 = acc_sum[0]
-            all_sum[v_i_2 - v_i] = v_sum_3
+            v_sum_9 = og_add_lanes_float64(acc_sum)
+            all_sum[v_i_2 - v_i] = v_sum_9
         for block in range(0, count_i, 32):
             for lane in range(LANES):
                 out_float32[lane] = <float32>(all_sum[block + lane])
-            og_put(to_grad_scale + block, out_float32)
+            og_put_out(to_grad_scale + block, out_float32, far_grad_scale)
         if to_grad_scale == <float32*>room_grad_scale:
-            og_drain(room_grad_scale, count_i, 4, view_grad_scale.data, view_grad_scale, 0, v_i, <int64>1)
+            og_drain(room_grad_scale, count_i, LANES, 4, view_grad_scale.data, axis_grad_scale_0, v_i, <int64>1)
         v_i += count_i
+    og_fence(view_grad_scale)
 
 
 cdef void run_sum_grad_scale_float16_float32_float8_e5m2(Job* job) noexcept nogil:
@@ -1449,79 +2136,151 @@ cdef void write_grad_scale_grad_scale_bfloat16_float32_float8_e5m2(void* context
         int64 count_row
         og_view* view_grad_scale = views + 0
         char* at_grad_scale
+        og_axis axis_grad_scale_rows
         Lanes room_grad_scale[32]
         float32* to_grad_scale
+        bint far_grad_scale
         float32 out_float32[LANES]
-        int64 v_row_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_row_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_n
         int64 v_j
         int64 count_j
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         float32 in_y[LANES]
         og_view* view_y = views + 1
+        int64 v_product
+        int64 v_sum
         char* at_y
+        og_axis axis_y_0
         const float8_e5m2* in_y_2
         Lanes room_y[32]
         float32 in_grad_x[LANES]
         og_view* view_grad_x = views + 2
         char* at_grad_x
+        og_axis axis_grad_x_0
         const bfloat16* in_grad_x_2
         Lanes room_grad_x[32]
-        float64 v_sum
+        float32 in_y_3[LANES]
+        char* at_y_2
+        const float8_e5m2* in_y_4
+        Lanes room_y_2[32]
+        float32 in_grad_x_3[LANES]
+        char* at_grad_x_2
+        const bfloat16* in_grad_x_4
+        Lanes room_grad_x_2[32]
+        float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        int64 v_row_3
+        float64 acc_sum_3[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_3[LANES]
+        float32 in_y_5[LANES]
+        char* at_y_3
+        const float8_e5m2* in_y_6
+        Lanes room_y_3[32]
+        float32 in_grad_x_5[LANES]
+        char* at_grad_x_3
+        const bfloat16* in_grad_x_6
+        Lanes room_grad_x_3[32]
+        float64 v_sum_6
     og_box(frame, task, first, stop)
     stop_row = stop[0]
+    axis_grad_scale_rows = og_axis_of(view_grad_scale, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     v_row = first[0]
     while v_row < stop_row:
         count_row = min(stop_row - v_row, 1024)
         count_row = og_while_in_run(count_row, view_grad_scale, v_row)
         count_row = og_whole_blocks(count_row)
         at_grad_scale = og_row(view_grad_scale, v_row)
-        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_row, 4, at_grad_scale, view_grad_scale, OG_ROW_AXIS, 0, 1)
-        for v_row_2 in range(v_row, v_row + count_row):
+        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_row, LANES, 4, at_grad_scale, axis_grad_scale_rows, 0, 1)
+        far_grad_scale = og_is_uncached(view_grad_scale, to_grad_scale, room_grad_scale)
+        v_part = count_row // 2
+        v_product = <int64>1 * v_part
+        for v_row_2 in range(v_row, v_row + v_part):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            at_y = og_row(view_y, v_row_2)
-            at_grad_x = og_row(view_grad_x, v_row_2)
+                acc_sum_2[lane] = <float64>0.0
+            v_sum = v_row_2 + v_product
+            at_y = og_row(view_y, v_sum)
+            at_grad_x = og_row(view_grad_x, v_sum)
+            at_y_2 = og_row(view_y, v_row_2)
+            at_grad_x_2 = og_row(view_grad_x, v_row_2)
             v_j = 0
             while v_j < v_n:
                 count_j = min(v_n - v_j, 1024)
                 count_j = og_whole_blocks(count_j)
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
-                in_grad_x_2 = <const bfloat16*>og_window(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, v_j, <int64>1)
+                if count_j < LANES:
+                    for lane in range(LANES):
+                        saved_sum[lane] = acc_sum[lane]
+                        saved_sum_2[lane] = acc_sum_2[lane]
+                in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                in_grad_x_2 = <const bfloat16*>og_window(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+                in_y_4 = <const float8_e5m2*>og_window(room_y_2, count_j, LANES, 1, at_y_2, axis_y_0, v_j, <int64>1)
+                in_grad_x_4 = <const bfloat16*>og_window(room_grad_x_2, count_j, LANES, 2, at_grad_x_2, axis_grad_x_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_float8_e5m2(in_y, in_y_2 + block)
                     og_load_bfloat16(in_grad_x, in_grad_x_2 + block)
+                    og_load_float8_e5m2(in_y_3, in_y_4 + block)
+                    og_load_bfloat16(in_grad_x_3, in_grad_x_4 + block)
                     for lane in range(LANES):
-                        acc_sum[lane] = acc_sum[lane] + (<float64>(in_grad_x[lane] * in_y[lane]))
+                        v_sum_2 = acc_sum[lane] + (<float64>(in_grad_x_3[lane] * in_y_3[lane]))
+                        v_sum_3 = acc_sum_2[lane] + (<float64>(in_grad_x[lane] * in_y[lane]))
+                        acc_sum[lane] = v_sum_2
+                        acc_sum_2[lane] = v_sum_3
                 if count_j < LANES:
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
+                        acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                 v_j += count_j
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum = acc_sum[0]
-            all_sum[v_row_2 - v_row] = v_sum
+            v_sum_4 = og_add_lanes_float64(acc_sum)
+            v_sum_5 = og_add_lanes_float64(acc_sum_2)
+            all_sum[v_row_2 - v_row] = v_sum_4
+            all_sum[v_sum - v_row] = v_sum_5
+        for v_row_3 in range(v_row + (count_row & -2), v_row + count_row):
+            for lane in range(LANES):
+                acc_sum_3[lane] = <float64>0.0
+            at_y_3 = og_row(view_y, v_row_3)
+            at_grad_x_3 = og_row(view_grad_x, v_row_3)
+            v_j_2 = 0
+            while v_j_2 < v_n:
+                count_j_2 = min(v_n - v_j_2, 1024)
+                count_j_2 = og_whole_blocks(count_j_2)
+                if count_j_2 < LANES:
+                    for lane in range(LANES):
+                        saved_sum_3[lane] = acc_sum_3[lane]
+                in_y_6 = <const float8_e5m2*>og_window(room_y_3, count_j_2, LANES, 1, at_y_3, axis_y_0, v_j_2, <int64>1)
+                in_grad_x_6 = <const bfloat16*>og_window(room_grad_x_3, count_j_2, LANES, 2, at_grad_x_3, axis_grad_x_0, v_j_2, <int64>1)
+                for block in range(0, count_j_2, 32):
+                    og_load_float8_e5m2(in_y_5, in_y_6 + block)
+                    og_load_bfloat16(in_grad_x_5, in_grad_x_6 + block)
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = acc_sum_3[lane] + (<float64>(in_grad_x_5[lane] * in_y_5[lane]))
+                if count_j_2 < LANES:
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
+                v_j_2 += count_j_2
+            v_sum_6 = og_add_lanes_float64(acc_sum_3)
+            all_sum[v_row_3 - v_row] = v_sum_6
         for block in range(0, count_row, 32):
             for lane in range(LANES):
                 out_float32[lane] = <float32>(all_sum[block + lane])
-            og_put(to_grad_scale + block, out_float32)
+            og_put_out(to_grad_scale + block, out_float32, far_grad_scale)
         if to_grad_scale == <float32*>room_grad_scale:
-            og_drain(room_grad_scale, count_row, 4, at_grad_scale, view_grad_scale, OG_ROW_AXIS, 0, 1)
+            og_drain(room_grad_scale, count_row, LANES, 4, at_grad_scale, axis_grad_scale_rows, 0, 1)
         v_row += count_row
+    og_fence(view_grad_scale)
 
 
 cdef void run_grad_scale_bfloat16_float32_float8_e5m2(Job* job) noexcept nogil:
@@ -1566,95 +2325,169 @@ cdef void write_grad_scale_sum_grad_scale_bfloat16_float32_float8_e5m2(void* con
         int64 v_i
         int64 count_i
         og_view* view_grad_scale = views + 0
+        og_axis axis_grad_scale_0
         Lanes room_grad_scale[32]
         float32* to_grad_scale
+        bint far_grad_scale
         float32 out_float32[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_i_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_argument
         int64 v_repeat
         int64 count_repeat
-        int64 v_repeat_2
+        float64 saved_sum[LANES]
         Lanes room_sum_2[32]
         float64* all_sum_2 = <float64*>room_sum_2
+        int64 v_part
+        int64 v_repeat_2
         float64 acc_sum_2[LANES]
-        float64 saved_sum_2[LANES]
+        float64 acc_sum_3[LANES]
         int64 v_n
         int64 v_j
         int64 count_j
+        float64 saved_sum_2[LANES]
+        float64 saved_sum_3[LANES]
         float32 in_y[LANES]
         og_view* view_y = views + 1
         int64 v_product
+        int64 v_product_2
         int64 v_sum
         char* at_y
+        og_axis axis_y_0
         const float8_e5m2* in_y_2
         Lanes room_y[32]
         float32 in_grad_x[LANES]
         og_view* view_grad_x = views + 2
         char* at_grad_x
+        og_axis axis_grad_x_0
         const bfloat16* in_grad_x_2
         Lanes room_grad_x[32]
-        float64 v_sum_2
+        float32 in_y_3[LANES]
+        int64 v_sum_2
+        char* at_y_2
+        const float8_e5m2* in_y_4
+        Lanes room_y_2[32]
+        float32 in_grad_x_3[LANES]
+        char* at_grad_x_2
+        const bfloat16* in_grad_x_4
+        Lanes room_grad_x_2[32]
         float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        float64 v_sum_6
+        int64 v_repeat_3
+        float64 acc_sum_4[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_4[LANES]
+        float32 in_y_5[LANES]
+        int64 v_sum_7
+        char* at_y_3
+        const float8_e5m2* in_y_6
+        Lanes room_y_3[32]
+        float32 in_grad_x_5[LANES]
+        char* at_grad_x_3
+        const bfloat16* in_grad_x_6
+        Lanes room_grad_x_3[32]
+        float64 v_sum_8
+        float64 v_sum_9
     og_box(frame, task, first, stop)
     stop_i = stop[0]
+    axis_grad_scale_0 = og_axis_of(view_grad_scale, 0)
     v_argument = frame.job.call[0].as_int64
     v_n = frame.job.call[1].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     v_i = first[0]
     while v_i < stop_i:
         count_i = min(stop_i - v_i, 1024)
         count_i = og_whole_blocks(count_i)
-        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_i, 4, view_grad_scale.data, view_grad_scale, 0, v_i, <int64>1)
+        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_i, LANES, 4, view_grad_scale.data, axis_grad_scale_0, v_i, <int64>1)
+        far_grad_scale = og_is_uncached(view_grad_scale, to_grad_scale, room_grad_scale)
         for v_i_2 in range(v_i, v_i + count_i):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            v_product = v_i_2 * v_argument
+            v_product_2 = v_i_2 * v_argument
             v_repeat = 0
             while v_repeat < v_argument:
                 count_repeat = min(v_argument - v_repeat, 1024)
                 count_repeat = og_whole_blocks(count_repeat)
                 if og_is_cancelled(frame, worker, v_repeat, count_repeat):
                     return
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
+                if count_repeat < LANES:
+                    for lane in range(LANES):
+                        saved_sum[lane] = acc_sum[lane]
+                v_part = count_repeat // 2
+                v_product = <int64>1 * v_part
+                for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                     for lane in range(LANES):
                         acc_sum_2[lane] = <float64>0.0
-                    v_sum = v_repeat_2 + v_product
+                        acc_sum_3[lane] = <float64>0.0
+                    v_sum = (v_repeat_2 + v_product) + v_product_2
                     at_y = og_row(view_y, v_sum)
                     at_grad_x = og_row(view_grad_x, v_sum)
+                    v_sum_2 = v_repeat_2 + v_product_2
+                    at_y_2 = og_row(view_y, v_sum_2)
+                    at_grad_x_2 = og_row(view_grad_x, v_sum_2)
                     v_j = 0
                     while v_j < v_n:
                         count_j = min(v_n - v_j, 1024)
                         count_j = og_whole_blocks(count_j)
-                        for lane in range(LANES):
-                            saved_sum_2[lane] = acc_sum_2[lane]
-                        in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
-                        in_grad_x_2 = <const bfloat16*>og_window(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, v_j, <int64>1)
+                        if count_j < LANES:
+                            for lane in range(LANES):
+                                saved_sum_2[lane] = acc_sum_2[lane]
+                                saved_sum_3[lane] = acc_sum_3[lane]
+                        in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                        in_grad_x_2 = <const bfloat16*>og_window(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+                        in_y_4 = <const float8_e5m2*>og_window(room_y_2, count_j, LANES, 1, at_y_2, axis_y_0, v_j, <int64>1)
+                        in_grad_x_4 = <const bfloat16*>og_window(room_grad_x_2, count_j, LANES, 2, at_grad_x_2, axis_grad_x_0, v_j, <int64>1)
                         for block in range(0, count_j, 32):
                             og_load_float8_e5m2(in_y, in_y_2 + block)
                             og_load_bfloat16(in_grad_x, in_grad_x_2 + block)
+                            og_load_float8_e5m2(in_y_3, in_y_4 + block)
+                            og_load_bfloat16(in_grad_x_3, in_grad_x_4 + block)
                             for lane in range(LANES):
-                                acc_sum_2[lane] = acc_sum_2[lane] + (<float64>(in_grad_x[lane] * in_y[lane]))
+                                v_sum_3 = acc_sum_2[lane] + (<float64>(in_grad_x_3[lane] * in_y_3[lane]))
+                                v_sum_4 = acc_sum_3[lane] + (<float64>(in_grad_x[lane] * in_y[lane]))
+                                acc_sum_2[lane] = v_sum_3
+                                acc_sum_3[lane] = v_sum_4
                         if count_j < LANES:
                             for lane in range(LANES):
                                 acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
+                                acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                         v_j += count_j
-                    for lane in range(16):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-                    for lane in range(8):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-                    for lane in range(4):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-                    for lane in range(2):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-                    for lane in range(1):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-                    v_sum_2 = acc_sum_2[0]
-                    all_sum_2[v_repeat_2 - v_repeat] = v_sum_2
+                    v_sum_5 = og_add_lanes_float64(acc_sum_2)
+                    v_sum_6 = og_add_lanes_float64(acc_sum_3)
+                    all_sum_2[v_repeat_2 - v_repeat] = v_sum_5
+                    all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_6
+                for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
+                    for lane in range(LANES):
+                        acc_sum_4[lane] = <float64>0.0
+                    v_sum_7 = v_repeat_3 + v_product_2
+                    at_y_3 = og_row(view_y, v_sum_7)
+                    at_grad_x_3 = og_row(view_grad_x, v_sum_7)
+                    v_j_2 = 0
+                    while v_j_2 < v_n:
+                        count_j_2 = min(v_n - v_j_2, 1024)
+                        count_j_2 = og_whole_blocks(count_j_2)
+                        if count_j_2 < LANES:
+                            for lane in range(LANES):
+                                saved_sum_4[lane] = acc_sum_4[lane]
+                        in_y_6 = <const float8_e5m2*>og_window(room_y_3, count_j_2, LANES, 1, at_y_3, axis_y_0, v_j_2, <int64>1)
+                        in_grad_x_6 = <const bfloat16*>og_window(room_grad_x_3, count_j_2, LANES, 2, at_grad_x_3, axis_grad_x_0, v_j_2, <int64>1)
+                        for block in range(0, count_j_2, 32):
+                            og_load_float8_e5m2(in_y_5, in_y_6 + block)
+                            og_load_bfloat16(in_grad_x_5, in_grad_x_6 + block)
+                            for lane in range(LANES):
+                                acc_sum_4[lane] = acc_sum_4[lane] + (<float64>(in_grad_x_5[lane] * in_y_5[lane]))
+                        if count_j_2 < LANES:
+                            for lane in range(LANES):
+                                acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
+                        v_j_2 += count_j_2
+                    v_sum_8 = og_add_lanes_float64(acc_sum_4)
+                    all_sum_2[v_repeat_3 - v_repeat] = v_sum_8
                 for block in range(0, count_repeat, 32):
                     for lane in range(LANES):
                         acc_sum[lane] = acc_sum[lane] + (all_sum_2[block + lane])
@@ -1662,25 +2495,16 @@ cdef void write_grad_scale_sum_grad_scale_bfloat16_float32_float8_e5m2(void* con
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                 v_repeat += count_repeat
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum_3 = acc_sum[0]
-            all_sum[v_i_2 - v_i] = v_sum_3
+            v_sum_9 = og_add_lanes_float64(acc_sum)
+            all_sum[v_i_2 - v_i] = v_sum_9
         for block in range(0, count_i, 32):
             for lane in range(LANES):
                 out_float32[lane] = <float32>(all_sum[block + lane])
-            og_put(to_grad_scale + block, out_float32)
+            og_put_out(to_grad_scale + block, out_float32, far_grad_scale)
         if to_grad_scale == <float32*>room_grad_scale:
-            og_drain(room_grad_scale, count_i, 4, view_grad_scale.data, view_grad_scale, 0, v_i, <int64>1)
+            og_drain(room_grad_scale, count_i, LANES, 4, view_grad_scale.data, axis_grad_scale_0, v_i, <int64>1)
         v_i += count_i
+    og_fence(view_grad_scale)
 
 
 cdef void run_sum_grad_scale_bfloat16_float32_float8_e5m2(Job* job) noexcept nogil:
@@ -1733,79 +2557,151 @@ cdef void write_grad_scale_grad_scale_float32_float8_e5m2(void* context, int64 t
         int64 count_row
         og_view* view_grad_scale = views + 0
         char* at_grad_scale
+        og_axis axis_grad_scale_rows
         Lanes room_grad_scale[32]
         float32* to_grad_scale
+        bint far_grad_scale
         float32 out_float32[LANES]
-        int64 v_row_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_row_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_n
         int64 v_j
         int64 count_j
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         float32 in_y[LANES]
         og_view* view_y = views + 1
+        int64 v_product
+        int64 v_sum
         char* at_y
+        og_axis axis_y_0
         const float8_e5m2* in_y_2
         Lanes room_y[32]
         og_view* view_grad_x = views + 2
         char* at_grad_x
+        og_axis axis_grad_x_0
         const float32* in_grad_x
         Lanes room_grad_x[32]
-        float64 v_product
-        float64 v_sum
+        float32 in_y_3[LANES]
+        char* at_y_2
+        const float8_e5m2* in_y_4
+        Lanes room_y_2[32]
+        char* at_grad_x_2
+        const float32* in_grad_x_2
+        Lanes room_grad_x_2[32]
+        float64 v_product_2
+        float64 v_product_3
+        float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        int64 v_row_3
+        float64 acc_sum_3[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_3[LANES]
+        float32 in_y_5[LANES]
+        char* at_y_3
+        const float8_e5m2* in_y_6
+        Lanes room_y_3[32]
+        char* at_grad_x_3
+        const float32* in_grad_x_3
+        Lanes room_grad_x_3[32]
+        float64 v_product_4
+        float64 v_sum_6
     og_box(frame, task, first, stop)
     stop_row = stop[0]
+    axis_grad_scale_rows = og_axis_of(view_grad_scale, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     v_row = first[0]
     while v_row < stop_row:
         count_row = min(stop_row - v_row, 1024)
         count_row = og_while_in_run(count_row, view_grad_scale, v_row)
         count_row = og_whole_blocks(count_row)
         at_grad_scale = og_row(view_grad_scale, v_row)
-        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_row, 4, at_grad_scale, view_grad_scale, OG_ROW_AXIS, 0, 1)
-        for v_row_2 in range(v_row, v_row + count_row):
+        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_row, LANES, 4, at_grad_scale, axis_grad_scale_rows, 0, 1)
+        far_grad_scale = og_is_uncached(view_grad_scale, to_grad_scale, room_grad_scale)
+        v_part = count_row // 2
+        v_product = <int64>1 * v_part
+        for v_row_2 in range(v_row, v_row + v_part):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            at_y = og_row(view_y, v_row_2)
-            at_grad_x = og_row(view_grad_x, v_row_2)
+                acc_sum_2[lane] = <float64>0.0
+            v_sum = v_row_2 + v_product
+            at_y = og_row(view_y, v_sum)
+            at_grad_x = og_row(view_grad_x, v_sum)
+            at_y_2 = og_row(view_y, v_row_2)
+            at_grad_x_2 = og_row(view_grad_x, v_row_2)
             v_j = 0
             while v_j < v_n:
                 count_j = min(v_n - v_j, 1024)
                 count_j = og_whole_blocks(count_j)
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
-                in_grad_x = <const float32*>og_window(room_grad_x, count_j, 4, at_grad_x, view_grad_x, 0, v_j, <int64>1)
+                if count_j < LANES:
+                    for lane in range(LANES):
+                        saved_sum[lane] = acc_sum[lane]
+                        saved_sum_2[lane] = acc_sum_2[lane]
+                in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                in_grad_x = <const float32*>og_window(room_grad_x, count_j, LANES, 4, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+                in_y_4 = <const float8_e5m2*>og_window(room_y_2, count_j, LANES, 1, at_y_2, axis_y_0, v_j, <int64>1)
+                in_grad_x_2 = <const float32*>og_window(room_grad_x_2, count_j, LANES, 4, at_grad_x_2, axis_grad_x_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_float8_e5m2(in_y, in_y_2 + block)
+                    og_load_float8_e5m2(in_y_3, in_y_4 + block)
                     for lane in range(LANES):
-                        v_product = <float64>((in_grad_x[block + lane]) * in_y[lane])
-                        acc_sum[lane] = acc_sum[lane] + v_product
+                        v_product_2 = <float64>((in_grad_x_2[block + lane]) * in_y_3[lane])
+                        v_product_3 = <float64>((in_grad_x[block + lane]) * in_y[lane])
+                        v_sum_2 = acc_sum[lane] + v_product_2
+                        v_sum_3 = acc_sum_2[lane] + v_product_3
+                        acc_sum[lane] = v_sum_2
+                        acc_sum_2[lane] = v_sum_3
                 if count_j < LANES:
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
+                        acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                 v_j += count_j
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum = acc_sum[0]
-            all_sum[v_row_2 - v_row] = v_sum
+            v_sum_4 = og_add_lanes_float64(acc_sum)
+            v_sum_5 = og_add_lanes_float64(acc_sum_2)
+            all_sum[v_row_2 - v_row] = v_sum_4
+            all_sum[v_sum - v_row] = v_sum_5
+        for v_row_3 in range(v_row + (count_row & -2), v_row + count_row):
+            for lane in range(LANES):
+                acc_sum_3[lane] = <float64>0.0
+            at_y_3 = og_row(view_y, v_row_3)
+            at_grad_x_3 = og_row(view_grad_x, v_row_3)
+            v_j_2 = 0
+            while v_j_2 < v_n:
+                count_j_2 = min(v_n - v_j_2, 1024)
+                count_j_2 = og_whole_blocks(count_j_2)
+                if count_j_2 < LANES:
+                    for lane in range(LANES):
+                        saved_sum_3[lane] = acc_sum_3[lane]
+                in_y_6 = <const float8_e5m2*>og_window(room_y_3, count_j_2, LANES, 1, at_y_3, axis_y_0, v_j_2, <int64>1)
+                in_grad_x_3 = <const float32*>og_window(room_grad_x_3, count_j_2, LANES, 4, at_grad_x_3, axis_grad_x_0, v_j_2, <int64>1)
+                for block in range(0, count_j_2, 32):
+                    og_load_float8_e5m2(in_y_5, in_y_6 + block)
+                    for lane in range(LANES):
+                        v_product_4 = <float64>((in_grad_x_3[block + lane]) * in_y_5[lane])
+                        acc_sum_3[lane] = acc_sum_3[lane] + v_product_4
+                if count_j_2 < LANES:
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
+                v_j_2 += count_j_2
+            v_sum_6 = og_add_lanes_float64(acc_sum_3)
+            all_sum[v_row_3 - v_row] = v_sum_6
         for block in range(0, count_row, 32):
             for lane in range(LANES):
                 out_float32[lane] = <float32>(all_sum[block + lane])
-            og_put(to_grad_scale + block, out_float32)
+            og_put_out(to_grad_scale + block, out_float32, far_grad_scale)
         if to_grad_scale == <float32*>room_grad_scale:
-            og_drain(room_grad_scale, count_row, 4, at_grad_scale, view_grad_scale, OG_ROW_AXIS, 0, 1)
+            og_drain(room_grad_scale, count_row, LANES, 4, at_grad_scale, axis_grad_scale_rows, 0, 1)
         v_row += count_row
+    og_fence(view_grad_scale)
 
 
 cdef void run_grad_scale_float32_float8_e5m2(Job* job) noexcept nogil:
@@ -1850,95 +2746,169 @@ cdef void write_grad_scale_sum_grad_scale_float32_float8_e5m2(void* context, int
         int64 v_i
         int64 count_i
         og_view* view_grad_scale = views + 0
+        og_axis axis_grad_scale_0
         Lanes room_grad_scale[32]
         float32* to_grad_scale
+        bint far_grad_scale
         float32 out_float32[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_i_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_argument
         int64 v_repeat
         int64 count_repeat
-        int64 v_repeat_2
+        float64 saved_sum[LANES]
         Lanes room_sum_2[32]
         float64* all_sum_2 = <float64*>room_sum_2
+        int64 v_part
+        int64 v_repeat_2
         float64 acc_sum_2[LANES]
-        float64 saved_sum_2[LANES]
+        float64 acc_sum_3[LANES]
         int64 v_n
         int64 v_j
         int64 count_j
+        float64 saved_sum_2[LANES]
+        float64 saved_sum_3[LANES]
         float32 in_y[LANES]
         og_view* view_y = views + 1
         int64 v_product
+        int64 v_product_2
         int64 v_sum
         char* at_y
+        og_axis axis_y_0
         const float8_e5m2* in_y_2
         Lanes room_y[32]
         og_view* view_grad_x = views + 2
         char* at_grad_x
+        og_axis axis_grad_x_0
         const float32* in_grad_x
         Lanes room_grad_x[32]
-        float64 v_product_2
-        float64 v_sum_2
+        float32 in_y_3[LANES]
+        int64 v_sum_2
+        char* at_y_2
+        const float8_e5m2* in_y_4
+        Lanes room_y_2[32]
+        char* at_grad_x_2
+        const float32* in_grad_x_2
+        Lanes room_grad_x_2[32]
+        float64 v_product_3
+        float64 v_product_4
         float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        float64 v_sum_6
+        int64 v_repeat_3
+        float64 acc_sum_4[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_4[LANES]
+        float32 in_y_5[LANES]
+        int64 v_sum_7
+        char* at_y_3
+        const float8_e5m2* in_y_6
+        Lanes room_y_3[32]
+        char* at_grad_x_3
+        const float32* in_grad_x_3
+        Lanes room_grad_x_3[32]
+        float64 v_product_5
+        float64 v_sum_8
+        float64 v_sum_9
     og_box(frame, task, first, stop)
     stop_i = stop[0]
+    axis_grad_scale_0 = og_axis_of(view_grad_scale, 0)
     v_argument = frame.job.call[0].as_int64
     v_n = frame.job.call[1].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     v_i = first[0]
     while v_i < stop_i:
         count_i = min(stop_i - v_i, 1024)
         count_i = og_whole_blocks(count_i)
-        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_i, 4, view_grad_scale.data, view_grad_scale, 0, v_i, <int64>1)
+        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_i, LANES, 4, view_grad_scale.data, axis_grad_scale_0, v_i, <int64>1)
+        far_grad_scale = og_is_uncached(view_grad_scale, to_grad_scale, room_grad_scale)
         for v_i_2 in range(v_i, v_i + count_i):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            v_product = v_i_2 * v_argument
+            v_product_2 = v_i_2 * v_argument
             v_repeat = 0
             while v_repeat < v_argument:
                 count_repeat = min(v_argument - v_repeat, 1024)
                 count_repeat = og_whole_blocks(count_repeat)
                 if og_is_cancelled(frame, worker, v_repeat, count_repeat):
                     return
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
+                if count_repeat < LANES:
+                    for lane in range(LANES):
+                        saved_sum[lane] = acc_sum[lane]
+                v_part = count_repeat // 2
+                v_product = <int64>1 * v_part
+                for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                     for lane in range(LANES):
                         acc_sum_2[lane] = <float64>0.0
-                    v_sum = v_repeat_2 + v_product
+                        acc_sum_3[lane] = <float64>0.0
+                    v_sum = (v_repeat_2 + v_product) + v_product_2
                     at_y = og_row(view_y, v_sum)
                     at_grad_x = og_row(view_grad_x, v_sum)
+                    v_sum_2 = v_repeat_2 + v_product_2
+                    at_y_2 = og_row(view_y, v_sum_2)
+                    at_grad_x_2 = og_row(view_grad_x, v_sum_2)
                     v_j = 0
                     while v_j < v_n:
                         count_j = min(v_n - v_j, 1024)
                         count_j = og_whole_blocks(count_j)
-                        for lane in range(LANES):
-                            saved_sum_2[lane] = acc_sum_2[lane]
-                        in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
-                        in_grad_x = <const float32*>og_window(room_grad_x, count_j, 4, at_grad_x, view_grad_x, 0, v_j, <int64>1)
+                        if count_j < LANES:
+                            for lane in range(LANES):
+                                saved_sum_2[lane] = acc_sum_2[lane]
+                                saved_sum_3[lane] = acc_sum_3[lane]
+                        in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                        in_grad_x = <const float32*>og_window(room_grad_x, count_j, LANES, 4, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+                        in_y_4 = <const float8_e5m2*>og_window(room_y_2, count_j, LANES, 1, at_y_2, axis_y_0, v_j, <int64>1)
+                        in_grad_x_2 = <const float32*>og_window(room_grad_x_2, count_j, LANES, 4, at_grad_x_2, axis_grad_x_0, v_j, <int64>1)
                         for block in range(0, count_j, 32):
                             og_load_float8_e5m2(in_y, in_y_2 + block)
+                            og_load_float8_e5m2(in_y_3, in_y_4 + block)
                             for lane in range(LANES):
-                                v_product_2 = <float64>((in_grad_x[block + lane]) * in_y[lane])
-                                acc_sum_2[lane] = acc_sum_2[lane] + v_product_2
+                                v_product_3 = <float64>((in_grad_x_2[block + lane]) * in_y_3[lane])
+                                v_product_4 = <float64>((in_grad_x[block + lane]) * in_y[lane])
+                                v_sum_3 = acc_sum_2[lane] + v_product_3
+                                v_sum_4 = acc_sum_3[lane] + v_product_4
+                                acc_sum_2[lane] = v_sum_3
+                                acc_sum_3[lane] = v_sum_4
                         if count_j < LANES:
                             for lane in range(LANES):
                                 acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
+                                acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                         v_j += count_j
-                    for lane in range(16):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-                    for lane in range(8):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-                    for lane in range(4):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-                    for lane in range(2):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-                    for lane in range(1):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-                    v_sum_2 = acc_sum_2[0]
-                    all_sum_2[v_repeat_2 - v_repeat] = v_sum_2
+                    v_sum_5 = og_add_lanes_float64(acc_sum_2)
+                    v_sum_6 = og_add_lanes_float64(acc_sum_3)
+                    all_sum_2[v_repeat_2 - v_repeat] = v_sum_5
+                    all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_6
+                for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
+                    for lane in range(LANES):
+                        acc_sum_4[lane] = <float64>0.0
+                    v_sum_7 = v_repeat_3 + v_product_2
+                    at_y_3 = og_row(view_y, v_sum_7)
+                    at_grad_x_3 = og_row(view_grad_x, v_sum_7)
+                    v_j_2 = 0
+                    while v_j_2 < v_n:
+                        count_j_2 = min(v_n - v_j_2, 1024)
+                        count_j_2 = og_whole_blocks(count_j_2)
+                        if count_j_2 < LANES:
+                            for lane in range(LANES):
+                                saved_sum_4[lane] = acc_sum_4[lane]
+                        in_y_6 = <const float8_e5m2*>og_window(room_y_3, count_j_2, LANES, 1, at_y_3, axis_y_0, v_j_2, <int64>1)
+                        in_grad_x_3 = <const float32*>og_window(room_grad_x_3, count_j_2, LANES, 4, at_grad_x_3, axis_grad_x_0, v_j_2, <int64>1)
+                        for block in range(0, count_j_2, 32):
+                            og_load_float8_e5m2(in_y_5, in_y_6 + block)
+                            for lane in range(LANES):
+                                v_product_5 = <float64>((in_grad_x_3[block + lane]) * in_y_5[lane])
+                                acc_sum_4[lane] = acc_sum_4[lane] + v_product_5
+                        if count_j_2 < LANES:
+                            for lane in range(LANES):
+                                acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
+                        v_j_2 += count_j_2
+                    v_sum_8 = og_add_lanes_float64(acc_sum_4)
+                    all_sum_2[v_repeat_3 - v_repeat] = v_sum_8
                 for block in range(0, count_repeat, 32):
                     for lane in range(LANES):
                         acc_sum[lane] = acc_sum[lane] + (all_sum_2[block + lane])
@@ -1946,25 +2916,16 @@ cdef void write_grad_scale_sum_grad_scale_float32_float8_e5m2(void* context, int
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                 v_repeat += count_repeat
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum_3 = acc_sum[0]
-            all_sum[v_i_2 - v_i] = v_sum_3
+            v_sum_9 = og_add_lanes_float64(acc_sum)
+            all_sum[v_i_2 - v_i] = v_sum_9
         for block in range(0, count_i, 32):
             for lane in range(LANES):
                 out_float32[lane] = <float32>(all_sum[block + lane])
-            og_put(to_grad_scale + block, out_float32)
+            og_put_out(to_grad_scale + block, out_float32, far_grad_scale)
         if to_grad_scale == <float32*>room_grad_scale:
-            og_drain(room_grad_scale, count_i, 4, view_grad_scale.data, view_grad_scale, 0, v_i, <int64>1)
+            og_drain(room_grad_scale, count_i, LANES, 4, view_grad_scale.data, axis_grad_scale_0, v_i, <int64>1)
         v_i += count_i
+    og_fence(view_grad_scale)
 
 
 cdef void run_sum_grad_scale_float32_float8_e5m2(Job* job) noexcept nogil:
@@ -2017,79 +2978,151 @@ cdef void write_grad_scale_grad_scale_float64_float8_e5m2(void* context, int64 t
         int64 count_row
         og_view* view_grad_scale = views + 0
         char* at_grad_scale
+        og_axis axis_grad_scale_rows
         Lanes room_grad_scale[32]
         float32* to_grad_scale
+        bint far_grad_scale
         float32 out_float32[LANES]
-        int64 v_row_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_row_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_n
         int64 v_j
         int64 count_j
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         float32 in_y[LANES]
         og_view* view_y = views + 1
+        int64 v_product
+        int64 v_sum
         char* at_y
+        og_axis axis_y_0
         const float8_e5m2* in_y_2
         Lanes room_y[32]
         og_view* view_grad_x = views + 2
         char* at_grad_x
+        og_axis axis_grad_x_0
         const float64* in_grad_x
         Lanes room_grad_x[32]
-        float64 v_product
-        float64 v_sum
+        float32 in_y_3[LANES]
+        char* at_y_2
+        const float8_e5m2* in_y_4
+        Lanes room_y_2[32]
+        char* at_grad_x_2
+        const float64* in_grad_x_2
+        Lanes room_grad_x_2[32]
+        float64 v_product_2
+        float64 v_product_3
+        float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        int64 v_row_3
+        float64 acc_sum_3[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_3[LANES]
+        float32 in_y_5[LANES]
+        char* at_y_3
+        const float8_e5m2* in_y_6
+        Lanes room_y_3[32]
+        char* at_grad_x_3
+        const float64* in_grad_x_3
+        Lanes room_grad_x_3[32]
+        float64 v_product_4
+        float64 v_sum_6
     og_box(frame, task, first, stop)
     stop_row = stop[0]
+    axis_grad_scale_rows = og_axis_of(view_grad_scale, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     v_row = first[0]
     while v_row < stop_row:
         count_row = min(stop_row - v_row, 1024)
         count_row = og_while_in_run(count_row, view_grad_scale, v_row)
         count_row = og_whole_blocks(count_row)
         at_grad_scale = og_row(view_grad_scale, v_row)
-        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_row, 4, at_grad_scale, view_grad_scale, OG_ROW_AXIS, 0, 1)
-        for v_row_2 in range(v_row, v_row + count_row):
+        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_row, LANES, 4, at_grad_scale, axis_grad_scale_rows, 0, 1)
+        far_grad_scale = og_is_uncached(view_grad_scale, to_grad_scale, room_grad_scale)
+        v_part = count_row // 2
+        v_product = <int64>1 * v_part
+        for v_row_2 in range(v_row, v_row + v_part):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            at_y = og_row(view_y, v_row_2)
-            at_grad_x = og_row(view_grad_x, v_row_2)
+                acc_sum_2[lane] = <float64>0.0
+            v_sum = v_row_2 + v_product
+            at_y = og_row(view_y, v_sum)
+            at_grad_x = og_row(view_grad_x, v_sum)
+            at_y_2 = og_row(view_y, v_row_2)
+            at_grad_x_2 = og_row(view_grad_x, v_row_2)
             v_j = 0
             while v_j < v_n:
                 count_j = min(v_n - v_j, 1024)
                 count_j = og_whole_blocks(count_j)
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
-                in_grad_x = <const float64*>og_window(room_grad_x, count_j, 8, at_grad_x, view_grad_x, 0, v_j, <int64>1)
+                if count_j < LANES:
+                    for lane in range(LANES):
+                        saved_sum[lane] = acc_sum[lane]
+                        saved_sum_2[lane] = acc_sum_2[lane]
+                in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                in_grad_x = <const float64*>og_window(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+                in_y_4 = <const float8_e5m2*>og_window(room_y_2, count_j, LANES, 1, at_y_2, axis_y_0, v_j, <int64>1)
+                in_grad_x_2 = <const float64*>og_window(room_grad_x_2, count_j, LANES, 8, at_grad_x_2, axis_grad_x_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_float8_e5m2(in_y, in_y_2 + block)
+                    og_load_float8_e5m2(in_y_3, in_y_4 + block)
                     for lane in range(LANES):
-                        v_product = (in_grad_x[block + lane]) * (<float64>in_y[lane])
-                        acc_sum[lane] = acc_sum[lane] + v_product
+                        v_product_2 = (in_grad_x_2[block + lane]) * (<float64>in_y_3[lane])
+                        v_product_3 = (in_grad_x[block + lane]) * (<float64>in_y[lane])
+                        v_sum_2 = acc_sum[lane] + v_product_2
+                        v_sum_3 = acc_sum_2[lane] + v_product_3
+                        acc_sum[lane] = v_sum_2
+                        acc_sum_2[lane] = v_sum_3
                 if count_j < LANES:
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
+                        acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                 v_j += count_j
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum = acc_sum[0]
-            all_sum[v_row_2 - v_row] = v_sum
+            v_sum_4 = og_add_lanes_float64(acc_sum)
+            v_sum_5 = og_add_lanes_float64(acc_sum_2)
+            all_sum[v_row_2 - v_row] = v_sum_4
+            all_sum[v_sum - v_row] = v_sum_5
+        for v_row_3 in range(v_row + (count_row & -2), v_row + count_row):
+            for lane in range(LANES):
+                acc_sum_3[lane] = <float64>0.0
+            at_y_3 = og_row(view_y, v_row_3)
+            at_grad_x_3 = og_row(view_grad_x, v_row_3)
+            v_j_2 = 0
+            while v_j_2 < v_n:
+                count_j_2 = min(v_n - v_j_2, 1024)
+                count_j_2 = og_whole_blocks(count_j_2)
+                if count_j_2 < LANES:
+                    for lane in range(LANES):
+                        saved_sum_3[lane] = acc_sum_3[lane]
+                in_y_6 = <const float8_e5m2*>og_window(room_y_3, count_j_2, LANES, 1, at_y_3, axis_y_0, v_j_2, <int64>1)
+                in_grad_x_3 = <const float64*>og_window(room_grad_x_3, count_j_2, LANES, 8, at_grad_x_3, axis_grad_x_0, v_j_2, <int64>1)
+                for block in range(0, count_j_2, 32):
+                    og_load_float8_e5m2(in_y_5, in_y_6 + block)
+                    for lane in range(LANES):
+                        v_product_4 = (in_grad_x_3[block + lane]) * (<float64>in_y_5[lane])
+                        acc_sum_3[lane] = acc_sum_3[lane] + v_product_4
+                if count_j_2 < LANES:
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
+                v_j_2 += count_j_2
+            v_sum_6 = og_add_lanes_float64(acc_sum_3)
+            all_sum[v_row_3 - v_row] = v_sum_6
         for block in range(0, count_row, 32):
             for lane in range(LANES):
                 out_float32[lane] = <float32>(all_sum[block + lane])
-            og_put(to_grad_scale + block, out_float32)
+            og_put_out(to_grad_scale + block, out_float32, far_grad_scale)
         if to_grad_scale == <float32*>room_grad_scale:
-            og_drain(room_grad_scale, count_row, 4, at_grad_scale, view_grad_scale, OG_ROW_AXIS, 0, 1)
+            og_drain(room_grad_scale, count_row, LANES, 4, at_grad_scale, axis_grad_scale_rows, 0, 1)
         v_row += count_row
+    og_fence(view_grad_scale)
 
 
 cdef void run_grad_scale_float64_float8_e5m2(Job* job) noexcept nogil:
@@ -2134,95 +3167,169 @@ cdef void write_grad_scale_sum_grad_scale_float64_float8_e5m2(void* context, int
         int64 v_i
         int64 count_i
         og_view* view_grad_scale = views + 0
+        og_axis axis_grad_scale_0
         Lanes room_grad_scale[32]
         float32* to_grad_scale
+        bint far_grad_scale
         float32 out_float32[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_i_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_argument
         int64 v_repeat
         int64 count_repeat
-        int64 v_repeat_2
+        float64 saved_sum[LANES]
         Lanes room_sum_2[32]
         float64* all_sum_2 = <float64*>room_sum_2
+        int64 v_part
+        int64 v_repeat_2
         float64 acc_sum_2[LANES]
-        float64 saved_sum_2[LANES]
+        float64 acc_sum_3[LANES]
         int64 v_n
         int64 v_j
         int64 count_j
+        float64 saved_sum_2[LANES]
+        float64 saved_sum_3[LANES]
         float32 in_y[LANES]
         og_view* view_y = views + 1
         int64 v_product
+        int64 v_product_2
         int64 v_sum
         char* at_y
+        og_axis axis_y_0
         const float8_e5m2* in_y_2
         Lanes room_y[32]
         og_view* view_grad_x = views + 2
         char* at_grad_x
+        og_axis axis_grad_x_0
         const float64* in_grad_x
         Lanes room_grad_x[32]
-        float64 v_product_2
-        float64 v_sum_2
+        float32 in_y_3[LANES]
+        int64 v_sum_2
+        char* at_y_2
+        const float8_e5m2* in_y_4
+        Lanes room_y_2[32]
+        char* at_grad_x_2
+        const float64* in_grad_x_2
+        Lanes room_grad_x_2[32]
+        float64 v_product_3
+        float64 v_product_4
         float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        float64 v_sum_6
+        int64 v_repeat_3
+        float64 acc_sum_4[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_4[LANES]
+        float32 in_y_5[LANES]
+        int64 v_sum_7
+        char* at_y_3
+        const float8_e5m2* in_y_6
+        Lanes room_y_3[32]
+        char* at_grad_x_3
+        const float64* in_grad_x_3
+        Lanes room_grad_x_3[32]
+        float64 v_product_5
+        float64 v_sum_8
+        float64 v_sum_9
     og_box(frame, task, first, stop)
     stop_i = stop[0]
+    axis_grad_scale_0 = og_axis_of(view_grad_scale, 0)
     v_argument = frame.job.call[0].as_int64
     v_n = frame.job.call[1].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     v_i = first[0]
     while v_i < stop_i:
         count_i = min(stop_i - v_i, 1024)
         count_i = og_whole_blocks(count_i)
-        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_i, 4, view_grad_scale.data, view_grad_scale, 0, v_i, <int64>1)
+        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_i, LANES, 4, view_grad_scale.data, axis_grad_scale_0, v_i, <int64>1)
+        far_grad_scale = og_is_uncached(view_grad_scale, to_grad_scale, room_grad_scale)
         for v_i_2 in range(v_i, v_i + count_i):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            v_product = v_i_2 * v_argument
+            v_product_2 = v_i_2 * v_argument
             v_repeat = 0
             while v_repeat < v_argument:
                 count_repeat = min(v_argument - v_repeat, 1024)
                 count_repeat = og_whole_blocks(count_repeat)
                 if og_is_cancelled(frame, worker, v_repeat, count_repeat):
                     return
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
+                if count_repeat < LANES:
+                    for lane in range(LANES):
+                        saved_sum[lane] = acc_sum[lane]
+                v_part = count_repeat // 2
+                v_product = <int64>1 * v_part
+                for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                     for lane in range(LANES):
                         acc_sum_2[lane] = <float64>0.0
-                    v_sum = v_repeat_2 + v_product
+                        acc_sum_3[lane] = <float64>0.0
+                    v_sum = (v_repeat_2 + v_product) + v_product_2
                     at_y = og_row(view_y, v_sum)
                     at_grad_x = og_row(view_grad_x, v_sum)
+                    v_sum_2 = v_repeat_2 + v_product_2
+                    at_y_2 = og_row(view_y, v_sum_2)
+                    at_grad_x_2 = og_row(view_grad_x, v_sum_2)
                     v_j = 0
                     while v_j < v_n:
                         count_j = min(v_n - v_j, 1024)
                         count_j = og_whole_blocks(count_j)
-                        for lane in range(LANES):
-                            saved_sum_2[lane] = acc_sum_2[lane]
-                        in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
-                        in_grad_x = <const float64*>og_window(room_grad_x, count_j, 8, at_grad_x, view_grad_x, 0, v_j, <int64>1)
+                        if count_j < LANES:
+                            for lane in range(LANES):
+                                saved_sum_2[lane] = acc_sum_2[lane]
+                                saved_sum_3[lane] = acc_sum_3[lane]
+                        in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                        in_grad_x = <const float64*>og_window(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+                        in_y_4 = <const float8_e5m2*>og_window(room_y_2, count_j, LANES, 1, at_y_2, axis_y_0, v_j, <int64>1)
+                        in_grad_x_2 = <const float64*>og_window(room_grad_x_2, count_j, LANES, 8, at_grad_x_2, axis_grad_x_0, v_j, <int64>1)
                         for block in range(0, count_j, 32):
                             og_load_float8_e5m2(in_y, in_y_2 + block)
+                            og_load_float8_e5m2(in_y_3, in_y_4 + block)
                             for lane in range(LANES):
-                                v_product_2 = (in_grad_x[block + lane]) * (<float64>in_y[lane])
-                                acc_sum_2[lane] = acc_sum_2[lane] + v_product_2
+                                v_product_3 = (in_grad_x_2[block + lane]) * (<float64>in_y_3[lane])
+                                v_product_4 = (in_grad_x[block + lane]) * (<float64>in_y[lane])
+                                v_sum_3 = acc_sum_2[lane] + v_product_3
+                                v_sum_4 = acc_sum_3[lane] + v_product_4
+                                acc_sum_2[lane] = v_sum_3
+                                acc_sum_3[lane] = v_sum_4
                         if count_j < LANES:
                             for lane in range(LANES):
                                 acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
+                                acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                         v_j += count_j
-                    for lane in range(16):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-                    for lane in range(8):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-                    for lane in range(4):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-                    for lane in range(2):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-                    for lane in range(1):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-                    v_sum_2 = acc_sum_2[0]
-                    all_sum_2[v_repeat_2 - v_repeat] = v_sum_2
+                    v_sum_5 = og_add_lanes_float64(acc_sum_2)
+                    v_sum_6 = og_add_lanes_float64(acc_sum_3)
+                    all_sum_2[v_repeat_2 - v_repeat] = v_sum_5
+                    all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_6
+                for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
+                    for lane in range(LANES):
+                        acc_sum_4[lane] = <float64>0.0
+                    v_sum_7 = v_repeat_3 + v_product_2
+                    at_y_3 = og_row(view_y, v_sum_7)
+                    at_grad_x_3 = og_row(view_grad_x, v_sum_7)
+                    v_j_2 = 0
+                    while v_j_2 < v_n:
+                        count_j_2 = min(v_n - v_j_2, 1024)
+                        count_j_2 = og_whole_blocks(count_j_2)
+                        if count_j_2 < LANES:
+                            for lane in range(LANES):
+                                saved_sum_4[lane] = acc_sum_4[lane]
+                        in_y_6 = <const float8_e5m2*>og_window(room_y_3, count_j_2, LANES, 1, at_y_3, axis_y_0, v_j_2, <int64>1)
+                        in_grad_x_3 = <const float64*>og_window(room_grad_x_3, count_j_2, LANES, 8, at_grad_x_3, axis_grad_x_0, v_j_2, <int64>1)
+                        for block in range(0, count_j_2, 32):
+                            og_load_float8_e5m2(in_y_5, in_y_6 + block)
+                            for lane in range(LANES):
+                                v_product_5 = (in_grad_x_3[block + lane]) * (<float64>in_y_5[lane])
+                                acc_sum_4[lane] = acc_sum_4[lane] + v_product_5
+                        if count_j_2 < LANES:
+                            for lane in range(LANES):
+                                acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
+                        v_j_2 += count_j_2
+                    v_sum_8 = og_add_lanes_float64(acc_sum_4)
+                    all_sum_2[v_repeat_3 - v_repeat] = v_sum_8
                 for block in range(0, count_repeat, 32):
                     for lane in range(LANES):
                         acc_sum[lane] = acc_sum[lane] + (all_sum_2[block + lane])
@@ -2230,25 +3337,16 @@ cdef void write_grad_scale_sum_grad_scale_float64_float8_e5m2(void* context, int
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                 v_repeat += count_repeat
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum_3 = acc_sum[0]
-            all_sum[v_i_2 - v_i] = v_sum_3
+            v_sum_9 = og_add_lanes_float64(acc_sum)
+            all_sum[v_i_2 - v_i] = v_sum_9
         for block in range(0, count_i, 32):
             for lane in range(LANES):
                 out_float32[lane] = <float32>(all_sum[block + lane])
-            og_put(to_grad_scale + block, out_float32)
+            og_put_out(to_grad_scale + block, out_float32, far_grad_scale)
         if to_grad_scale == <float32*>room_grad_scale:
-            og_drain(room_grad_scale, count_i, 4, view_grad_scale.data, view_grad_scale, 0, v_i, <int64>1)
+            og_drain(room_grad_scale, count_i, LANES, 4, view_grad_scale.data, axis_grad_scale_0, v_i, <int64>1)
         v_i += count_i
+    og_fence(view_grad_scale)
 
 
 cdef void run_sum_grad_scale_float64_float8_e5m2(Job* job) noexcept nogil:
@@ -2301,79 +3399,157 @@ cdef void write_grad_scale_grad_scale_float16_float32_int8(void* context, int64 
         int64 count_row
         og_view* view_grad_scale = views + 0
         char* at_grad_scale
+        og_axis axis_grad_scale_rows
         Lanes room_grad_scale[32]
         float32* to_grad_scale
+        bint far_grad_scale
         float32 out_float32[LANES]
-        int64 v_row_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_row_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_n
         int64 v_j
         int64 count_j
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         og_view* view_y = views + 1
+        int64 v_product
+        int64 v_sum
         char* at_y
+        og_axis axis_y_0
         const int8* in_y
         Lanes room_y[32]
+        int32 wide_y[LANES]
         float32 in_grad_x[LANES]
         og_view* view_grad_x = views + 2
         char* at_grad_x
+        og_axis axis_grad_x_0
         const float16* in_grad_x_2
         Lanes room_grad_x[32]
-        float32 v_product
-        float64 v_sum
+        char* at_y_2
+        const int8* in_y_2
+        Lanes room_y_2[32]
+        int32 wide_y_2[LANES]
+        float32 in_grad_x_3[LANES]
+        char* at_grad_x_2
+        const float16* in_grad_x_4
+        Lanes room_grad_x_2[32]
+        float32 v_product_2
+        float64 v_product_3
+        float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        int64 v_row_3
+        float64 acc_sum_3[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_3[LANES]
+        char* at_y_3
+        const int8* in_y_3
+        Lanes room_y_3[32]
+        int32 wide_y_3[LANES]
+        float32 in_grad_x_5[LANES]
+        char* at_grad_x_3
+        const float16* in_grad_x_6
+        Lanes room_grad_x_3[32]
+        float32 v_product_4
+        float64 v_sum_6
     og_box(frame, task, first, stop)
     stop_row = stop[0]
+    axis_grad_scale_rows = og_axis_of(view_grad_scale, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     v_row = first[0]
     while v_row < stop_row:
         count_row = min(stop_row - v_row, 1024)
         count_row = og_while_in_run(count_row, view_grad_scale, v_row)
         count_row = og_whole_blocks(count_row)
         at_grad_scale = og_row(view_grad_scale, v_row)
-        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_row, 4, at_grad_scale, view_grad_scale, OG_ROW_AXIS, 0, 1)
-        for v_row_2 in range(v_row, v_row + count_row):
+        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_row, LANES, 4, at_grad_scale, axis_grad_scale_rows, 0, 1)
+        far_grad_scale = og_is_uncached(view_grad_scale, to_grad_scale, room_grad_scale)
+        v_part = count_row // 2
+        v_product = <int64>1 * v_part
+        for v_row_2 in range(v_row, v_row + v_part):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            at_y = og_row(view_y, v_row_2)
-            at_grad_x = og_row(view_grad_x, v_row_2)
+                acc_sum_2[lane] = <float64>0.0
+            v_sum = v_row_2 + v_product
+            at_y = og_row(view_y, v_sum)
+            at_grad_x = og_row(view_grad_x, v_sum)
+            at_y_2 = og_row(view_y, v_row_2)
+            at_grad_x_2 = og_row(view_grad_x, v_row_2)
             v_j = 0
             while v_j < v_n:
                 count_j = min(v_n - v_j, 1024)
                 count_j = og_whole_blocks(count_j)
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                in_y = <const int8*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
-                in_grad_x_2 = <const float16*>og_window(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, v_j, <int64>1)
-                for block in range(0, count_j, 32):
-                    og_load_float16(in_grad_x, in_grad_x_2 + block)
+                if count_j < LANES:
                     for lane in range(LANES):
-                        v_product = in_grad_x[lane] * (<float32>(in_y[block + lane]))
-                        acc_sum[lane] = acc_sum[lane] + <float64>v_product
+                        saved_sum[lane] = acc_sum[lane]
+                        saved_sum_2[lane] = acc_sum_2[lane]
+                in_y = <const int8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                in_grad_x_2 = <const float16*>og_window(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+                in_y_2 = <const int8*>og_window(room_y_2, count_j, LANES, 1, at_y_2, axis_y_0, v_j, <int64>1)
+                in_grad_x_4 = <const float16*>og_window(room_grad_x_2, count_j, LANES, 2, at_grad_x_2, axis_grad_x_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_widen_int8(wide_y, <const int8*>&in_y[block], LANES)
+                    og_load_float16(in_grad_x, in_grad_x_2 + block)
+                    og_widen_int8(wide_y_2, <const int8*>&in_y_2[block], LANES)
+                    og_load_float16(in_grad_x_3, in_grad_x_4 + block)
+                    for lane in range(LANES):
+                        v_product_2 = in_grad_x_3[lane] * (<float32>wide_y_2[lane])
+                        v_product_3 = <float64>(in_grad_x[lane] * (<float32>wide_y[lane]))
+                        v_sum_2 = acc_sum[lane] + <float64>v_product_2
+                        v_sum_3 = acc_sum_2[lane] + v_product_3
+                        acc_sum[lane] = v_sum_2
+                        acc_sum_2[lane] = v_sum_3
                 if count_j < LANES:
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
+                        acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                 v_j += count_j
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum = acc_sum[0]
-            all_sum[v_row_2 - v_row] = v_sum
+            v_sum_4 = og_add_lanes_float64(acc_sum)
+            v_sum_5 = og_add_lanes_float64(acc_sum_2)
+            all_sum[v_row_2 - v_row] = v_sum_4
+            all_sum[v_sum - v_row] = v_sum_5
+        for v_row_3 in range(v_row + (count_row & -2), v_row + count_row):
+            for lane in range(LANES):
+                acc_sum_3[lane] = <float64>0.0
+            at_y_3 = og_row(view_y, v_row_3)
+            at_grad_x_3 = og_row(view_grad_x, v_row_3)
+            v_j_2 = 0
+            while v_j_2 < v_n:
+                count_j_2 = min(v_n - v_j_2, 1024)
+                count_j_2 = og_whole_blocks(count_j_2)
+                if count_j_2 < LANES:
+                    for lane in range(LANES):
+                        saved_sum_3[lane] = acc_sum_3[lane]
+                in_y_3 = <const int8*>og_window(room_y_3, count_j_2, LANES, 1, at_y_3, axis_y_0, v_j_2, <int64>1)
+                in_grad_x_6 = <const float16*>og_window(room_grad_x_3, count_j_2, LANES, 2, at_grad_x_3, axis_grad_x_0, v_j_2, <int64>1)
+                for block in range(0, count_j_2, 32):
+                    og_widen_int8(wide_y_3, <const int8*>&in_y_3[block], LANES)
+                    og_load_float16(in_grad_x_5, in_grad_x_6 + block)
+                    for lane in range(LANES):
+                        v_product_4 = in_grad_x_5[lane] * (<float32>wide_y_3[lane])
+                        acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_product_4
+                if count_j_2 < LANES:
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
+                v_j_2 += count_j_2
+            v_sum_6 = og_add_lanes_float64(acc_sum_3)
+            all_sum[v_row_3 - v_row] = v_sum_6
         for block in range(0, count_row, 32):
             for lane in range(LANES):
                 out_float32[lane] = <float32>(all_sum[block + lane])
-            og_put(to_grad_scale + block, out_float32)
+            og_put_out(to_grad_scale + block, out_float32, far_grad_scale)
         if to_grad_scale == <float32*>room_grad_scale:
-            og_drain(room_grad_scale, count_row, 4, at_grad_scale, view_grad_scale, OG_ROW_AXIS, 0, 1)
+            og_drain(room_grad_scale, count_row, LANES, 4, at_grad_scale, axis_grad_scale_rows, 0, 1)
         v_row += count_row
+    og_fence(view_grad_scale)
 
 
 cdef void run_grad_scale_float16_float32_int8(Job* job) noexcept nogil:
@@ -2418,95 +3594,175 @@ cdef void write_grad_scale_sum_grad_scale_float16_float32_int8(void* context, in
         int64 v_i
         int64 count_i
         og_view* view_grad_scale = views + 0
+        og_axis axis_grad_scale_0
         Lanes room_grad_scale[32]
         float32* to_grad_scale
+        bint far_grad_scale
         float32 out_float32[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_i_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_argument
         int64 v_repeat
         int64 count_repeat
-        int64 v_repeat_2
+        float64 saved_sum[LANES]
         Lanes room_sum_2[32]
         float64* all_sum_2 = <float64*>room_sum_2
+        int64 v_part
+        int64 v_repeat_2
         float64 acc_sum_2[LANES]
-        float64 saved_sum_2[LANES]
+        float64 acc_sum_3[LANES]
         int64 v_n
         int64 v_j
         int64 count_j
+        float64 saved_sum_2[LANES]
+        float64 saved_sum_3[LANES]
         og_view* view_y = views + 1
         int64 v_product
+        int64 v_product_2
         int64 v_sum
         char* at_y
+        og_axis axis_y_0
         const int8* in_y
         Lanes room_y[32]
+        int32 wide_y[LANES]
         float32 in_grad_x[LANES]
         og_view* view_grad_x = views + 2
         char* at_grad_x
+        og_axis axis_grad_x_0
         const float16* in_grad_x_2
         Lanes room_grad_x[32]
-        float32 v_product_2
-        float64 v_sum_2
+        int64 v_sum_2
+        char* at_y_2
+        const int8* in_y_2
+        Lanes room_y_2[32]
+        int32 wide_y_2[LANES]
+        float32 in_grad_x_3[LANES]
+        char* at_grad_x_2
+        const float16* in_grad_x_4
+        Lanes room_grad_x_2[32]
+        float32 v_product_3
+        float64 v_product_4
         float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        float64 v_sum_6
+        int64 v_repeat_3
+        float64 acc_sum_4[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_4[LANES]
+        int64 v_sum_7
+        char* at_y_3
+        const int8* in_y_3
+        Lanes room_y_3[32]
+        int32 wide_y_3[LANES]
+        float32 in_grad_x_5[LANES]
+        char* at_grad_x_3
+        const float16* in_grad_x_6
+        Lanes room_grad_x_3[32]
+        float32 v_product_5
+        float64 v_sum_8
+        float64 v_sum_9
     og_box(frame, task, first, stop)
     stop_i = stop[0]
+    axis_grad_scale_0 = og_axis_of(view_grad_scale, 0)
     v_argument = frame.job.call[0].as_int64
     v_n = frame.job.call[1].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     v_i = first[0]
     while v_i < stop_i:
         count_i = min(stop_i - v_i, 1024)
         count_i = og_whole_blocks(count_i)
-        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_i, 4, view_grad_scale.data, view_grad_scale, 0, v_i, <int64>1)
+        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_i, LANES, 4, view_grad_scale.data, axis_grad_scale_0, v_i, <int64>1)
+        far_grad_scale = og_is_uncached(view_grad_scale, to_grad_scale, room_grad_scale)
         for v_i_2 in range(v_i, v_i + count_i):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            v_product = v_i_2 * v_argument
+            v_product_2 = v_i_2 * v_argument
             v_repeat = 0
             while v_repeat < v_argument:
                 count_repeat = min(v_argument - v_repeat, 1024)
                 count_repeat = og_whole_blocks(count_repeat)
                 if og_is_cancelled(frame, worker, v_repeat, count_repeat):
                     return
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
+                if count_repeat < LANES:
+                    for lane in range(LANES):
+                        saved_sum[lane] = acc_sum[lane]
+                v_part = count_repeat // 2
+                v_product = <int64>1 * v_part
+                for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                     for lane in range(LANES):
                         acc_sum_2[lane] = <float64>0.0
-                    v_sum = v_repeat_2 + v_product
+                        acc_sum_3[lane] = <float64>0.0
+                    v_sum = (v_repeat_2 + v_product) + v_product_2
                     at_y = og_row(view_y, v_sum)
                     at_grad_x = og_row(view_grad_x, v_sum)
+                    v_sum_2 = v_repeat_2 + v_product_2
+                    at_y_2 = og_row(view_y, v_sum_2)
+                    at_grad_x_2 = og_row(view_grad_x, v_sum_2)
                     v_j = 0
                     while v_j < v_n:
                         count_j = min(v_n - v_j, 1024)
                         count_j = og_whole_blocks(count_j)
-                        for lane in range(LANES):
-                            saved_sum_2[lane] = acc_sum_2[lane]
-                        in_y = <const int8*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
-                        in_grad_x_2 = <const float16*>og_window(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, v_j, <int64>1)
-                        for block in range(0, count_j, 32):
-                            og_load_float16(in_grad_x, in_grad_x_2 + block)
+                        if count_j < LANES:
                             for lane in range(LANES):
-                                v_product_2 = in_grad_x[lane] * (<float32>(in_y[block + lane]))
-                                acc_sum_2[lane] = acc_sum_2[lane] + <float64>v_product_2
+                                saved_sum_2[lane] = acc_sum_2[lane]
+                                saved_sum_3[lane] = acc_sum_3[lane]
+                        in_y = <const int8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                        in_grad_x_2 = <const float16*>og_window(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+                        in_y_2 = <const int8*>og_window(room_y_2, count_j, LANES, 1, at_y_2, axis_y_0, v_j, <int64>1)
+                        in_grad_x_4 = <const float16*>og_window(room_grad_x_2, count_j, LANES, 2, at_grad_x_2, axis_grad_x_0, v_j, <int64>1)
+                        for block in range(0, count_j, 32):
+                            og_widen_int8(wide_y, <const int8*>&in_y[block], LANES)
+                            og_load_float16(in_grad_x, in_grad_x_2 + block)
+                            og_widen_int8(wide_y_2, <const int8*>&in_y_2[block], LANES)
+                            og_load_float16(in_grad_x_3, in_grad_x_4 + block)
+                            for lane in range(LANES):
+                                v_product_3 = in_grad_x_3[lane] * (<float32>wide_y_2[lane])
+                                v_product_4 = <float64>(in_grad_x[lane] * (<float32>wide_y[lane]))
+                                v_sum_3 = acc_sum_2[lane] + <float64>v_product_3
+                                v_sum_4 = acc_sum_3[lane] + v_product_4
+                                acc_sum_2[lane] = v_sum_3
+                                acc_sum_3[lane] = v_sum_4
                         if count_j < LANES:
                             for lane in range(LANES):
                                 acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
+                                acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                         v_j += count_j
-                    for lane in range(16):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-                    for lane in range(8):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-                    for lane in range(4):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-                    for lane in range(2):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-                    for lane in range(1):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-                    v_sum_2 = acc_sum_2[0]
-                    all_sum_2[v_repeat_2 - v_repeat] = v_sum_2
+                    v_sum_5 = og_add_lanes_float64(acc_sum_2)
+                    v_sum_6 = og_add_lanes_float64(acc_sum_3)
+                    all_sum_2[v_repeat_2 - v_repeat] = v_sum_5
+                    all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_6
+                for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
+                    for lane in range(LANES):
+                        acc_sum_4[lane] = <float64>0.0
+                    v_sum_7 = v_repeat_3 + v_product_2
+                    at_y_3 = og_row(view_y, v_sum_7)
+                    at_grad_x_3 = og_row(view_grad_x, v_sum_7)
+                    v_j_2 = 0
+                    while v_j_2 < v_n:
+                        count_j_2 = min(v_n - v_j_2, 1024)
+                        count_j_2 = og_whole_blocks(count_j_2)
+                        if count_j_2 < LANES:
+                            for lane in range(LANES):
+                                saved_sum_4[lane] = acc_sum_4[lane]
+                        in_y_3 = <const int8*>og_window(room_y_3, count_j_2, LANES, 1, at_y_3, axis_y_0, v_j_2, <int64>1)
+                        in_grad_x_6 = <const float16*>og_window(room_grad_x_3, count_j_2, LANES, 2, at_grad_x_3, axis_grad_x_0, v_j_2, <int64>1)
+                        for block in range(0, count_j_2, 32):
+                            og_widen_int8(wide_y_3, <const int8*>&in_y_3[block], LANES)
+                            og_load_float16(in_grad_x_5, in_grad_x_6 + block)
+                            for lane in range(LANES):
+                                v_product_5 = in_grad_x_5[lane] * (<float32>wide_y_3[lane])
+                                acc_sum_4[lane] = acc_sum_4[lane] + <float64>v_product_5
+                        if count_j_2 < LANES:
+                            for lane in range(LANES):
+                                acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
+                        v_j_2 += count_j_2
+                    v_sum_8 = og_add_lanes_float64(acc_sum_4)
+                    all_sum_2[v_repeat_3 - v_repeat] = v_sum_8
                 for block in range(0, count_repeat, 32):
                     for lane in range(LANES):
                         acc_sum[lane] = acc_sum[lane] + (all_sum_2[block + lane])
@@ -2514,25 +3770,16 @@ cdef void write_grad_scale_sum_grad_scale_float16_float32_int8(void* context, in
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                 v_repeat += count_repeat
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum_3 = acc_sum[0]
-            all_sum[v_i_2 - v_i] = v_sum_3
+            v_sum_9 = og_add_lanes_float64(acc_sum)
+            all_sum[v_i_2 - v_i] = v_sum_9
         for block in range(0, count_i, 32):
             for lane in range(LANES):
                 out_float32[lane] = <float32>(all_sum[block + lane])
-            og_put(to_grad_scale + block, out_float32)
+            og_put_out(to_grad_scale + block, out_float32, far_grad_scale)
         if to_grad_scale == <float32*>room_grad_scale:
-            og_drain(room_grad_scale, count_i, 4, view_grad_scale.data, view_grad_scale, 0, v_i, <int64>1)
+            og_drain(room_grad_scale, count_i, LANES, 4, view_grad_scale.data, axis_grad_scale_0, v_i, <int64>1)
         v_i += count_i
+    og_fence(view_grad_scale)
 
 
 cdef void run_sum_grad_scale_float16_float32_int8(Job* job) noexcept nogil:
@@ -2585,79 +3832,157 @@ cdef void write_grad_scale_grad_scale_bfloat16_float32_int8(void* context, int64
         int64 count_row
         og_view* view_grad_scale = views + 0
         char* at_grad_scale
+        og_axis axis_grad_scale_rows
         Lanes room_grad_scale[32]
         float32* to_grad_scale
+        bint far_grad_scale
         float32 out_float32[LANES]
-        int64 v_row_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_row_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_n
         int64 v_j
         int64 count_j
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         og_view* view_y = views + 1
+        int64 v_product
+        int64 v_sum
         char* at_y
+        og_axis axis_y_0
         const int8* in_y
         Lanes room_y[32]
+        int32 wide_y[LANES]
         float32 in_grad_x[LANES]
         og_view* view_grad_x = views + 2
         char* at_grad_x
+        og_axis axis_grad_x_0
         const bfloat16* in_grad_x_2
         Lanes room_grad_x[32]
-        float32 v_product
-        float64 v_sum
+        char* at_y_2
+        const int8* in_y_2
+        Lanes room_y_2[32]
+        int32 wide_y_2[LANES]
+        float32 in_grad_x_3[LANES]
+        char* at_grad_x_2
+        const bfloat16* in_grad_x_4
+        Lanes room_grad_x_2[32]
+        float32 v_product_2
+        float64 v_product_3
+        float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        int64 v_row_3
+        float64 acc_sum_3[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_3[LANES]
+        char* at_y_3
+        const int8* in_y_3
+        Lanes room_y_3[32]
+        int32 wide_y_3[LANES]
+        float32 in_grad_x_5[LANES]
+        char* at_grad_x_3
+        const bfloat16* in_grad_x_6
+        Lanes room_grad_x_3[32]
+        float32 v_product_4
+        float64 v_sum_6
     og_box(frame, task, first, stop)
     stop_row = stop[0]
+    axis_grad_scale_rows = og_axis_of(view_grad_scale, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     v_row = first[0]
     while v_row < stop_row:
         count_row = min(stop_row - v_row, 1024)
         count_row = og_while_in_run(count_row, view_grad_scale, v_row)
         count_row = og_whole_blocks(count_row)
         at_grad_scale = og_row(view_grad_scale, v_row)
-        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_row, 4, at_grad_scale, view_grad_scale, OG_ROW_AXIS, 0, 1)
-        for v_row_2 in range(v_row, v_row + count_row):
+        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_row, LANES, 4, at_grad_scale, axis_grad_scale_rows, 0, 1)
+        far_grad_scale = og_is_uncached(view_grad_scale, to_grad_scale, room_grad_scale)
+        v_part = count_row // 2
+        v_product = <int64>1 * v_part
+        for v_row_2 in range(v_row, v_row + v_part):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            at_y = og_row(view_y, v_row_2)
-            at_grad_x = og_row(view_grad_x, v_row_2)
+                acc_sum_2[lane] = <float64>0.0
+            v_sum = v_row_2 + v_product
+            at_y = og_row(view_y, v_sum)
+            at_grad_x = og_row(view_grad_x, v_sum)
+            at_y_2 = og_row(view_y, v_row_2)
+            at_grad_x_2 = og_row(view_grad_x, v_row_2)
             v_j = 0
             while v_j < v_n:
                 count_j = min(v_n - v_j, 1024)
                 count_j = og_whole_blocks(count_j)
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                in_y = <const int8*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
-                in_grad_x_2 = <const bfloat16*>og_window(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, v_j, <int64>1)
-                for block in range(0, count_j, 32):
-                    og_load_bfloat16(in_grad_x, in_grad_x_2 + block)
+                if count_j < LANES:
                     for lane in range(LANES):
-                        v_product = in_grad_x[lane] * (<float32>(in_y[block + lane]))
-                        acc_sum[lane] = acc_sum[lane] + <float64>v_product
+                        saved_sum[lane] = acc_sum[lane]
+                        saved_sum_2[lane] = acc_sum_2[lane]
+                in_y = <const int8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                in_grad_x_2 = <const bfloat16*>og_window(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+                in_y_2 = <const int8*>og_window(room_y_2, count_j, LANES, 1, at_y_2, axis_y_0, v_j, <int64>1)
+                in_grad_x_4 = <const bfloat16*>og_window(room_grad_x_2, count_j, LANES, 2, at_grad_x_2, axis_grad_x_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_widen_int8(wide_y, <const int8*>&in_y[block], LANES)
+                    og_load_bfloat16(in_grad_x, in_grad_x_2 + block)
+                    og_widen_int8(wide_y_2, <const int8*>&in_y_2[block], LANES)
+                    og_load_bfloat16(in_grad_x_3, in_grad_x_4 + block)
+                    for lane in range(LANES):
+                        v_product_2 = in_grad_x_3[lane] * (<float32>wide_y_2[lane])
+                        v_product_3 = <float64>(in_grad_x[lane] * (<float32>wide_y[lane]))
+                        v_sum_2 = acc_sum[lane] + <float64>v_product_2
+                        v_sum_3 = acc_sum_2[lane] + v_product_3
+                        acc_sum[lane] = v_sum_2
+                        acc_sum_2[lane] = v_sum_3
                 if count_j < LANES:
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
+                        acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                 v_j += count_j
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum = acc_sum[0]
-            all_sum[v_row_2 - v_row] = v_sum
+            v_sum_4 = og_add_lanes_float64(acc_sum)
+            v_sum_5 = og_add_lanes_float64(acc_sum_2)
+            all_sum[v_row_2 - v_row] = v_sum_4
+            all_sum[v_sum - v_row] = v_sum_5
+        for v_row_3 in range(v_row + (count_row & -2), v_row + count_row):
+            for lane in range(LANES):
+                acc_sum_3[lane] = <float64>0.0
+            at_y_3 = og_row(view_y, v_row_3)
+            at_grad_x_3 = og_row(view_grad_x, v_row_3)
+            v_j_2 = 0
+            while v_j_2 < v_n:
+                count_j_2 = min(v_n - v_j_2, 1024)
+                count_j_2 = og_whole_blocks(count_j_2)
+                if count_j_2 < LANES:
+                    for lane in range(LANES):
+                        saved_sum_3[lane] = acc_sum_3[lane]
+                in_y_3 = <const int8*>og_window(room_y_3, count_j_2, LANES, 1, at_y_3, axis_y_0, v_j_2, <int64>1)
+                in_grad_x_6 = <const bfloat16*>og_window(room_grad_x_3, count_j_2, LANES, 2, at_grad_x_3, axis_grad_x_0, v_j_2, <int64>1)
+                for block in range(0, count_j_2, 32):
+                    og_widen_int8(wide_y_3, <const int8*>&in_y_3[block], LANES)
+                    og_load_bfloat16(in_grad_x_5, in_grad_x_6 + block)
+                    for lane in range(LANES):
+                        v_product_4 = in_grad_x_5[lane] * (<float32>wide_y_3[lane])
+                        acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_product_4
+                if count_j_2 < LANES:
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
+                v_j_2 += count_j_2
+            v_sum_6 = og_add_lanes_float64(acc_sum_3)
+            all_sum[v_row_3 - v_row] = v_sum_6
         for block in range(0, count_row, 32):
             for lane in range(LANES):
                 out_float32[lane] = <float32>(all_sum[block + lane])
-            og_put(to_grad_scale + block, out_float32)
+            og_put_out(to_grad_scale + block, out_float32, far_grad_scale)
         if to_grad_scale == <float32*>room_grad_scale:
-            og_drain(room_grad_scale, count_row, 4, at_grad_scale, view_grad_scale, OG_ROW_AXIS, 0, 1)
+            og_drain(room_grad_scale, count_row, LANES, 4, at_grad_scale, axis_grad_scale_rows, 0, 1)
         v_row += count_row
+    og_fence(view_grad_scale)
 
 
 cdef void run_grad_scale_bfloat16_float32_int8(Job* job) noexcept nogil:
@@ -2702,95 +4027,175 @@ cdef void write_grad_scale_sum_grad_scale_bfloat16_float32_int8(void* context, i
         int64 v_i
         int64 count_i
         og_view* view_grad_scale = views + 0
+        og_axis axis_grad_scale_0
         Lanes room_grad_scale[32]
         float32* to_grad_scale
+        bint far_grad_scale
         float32 out_float32[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_i_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_argument
         int64 v_repeat
         int64 count_repeat
-        int64 v_repeat_2
+        float64 saved_sum[LANES]
         Lanes room_sum_2[32]
         float64* all_sum_2 = <float64*>room_sum_2
+        int64 v_part
+        int64 v_repeat_2
         float64 acc_sum_2[LANES]
-        float64 saved_sum_2[LANES]
+        float64 acc_sum_3[LANES]
         int64 v_n
         int64 v_j
         int64 count_j
+        float64 saved_sum_2[LANES]
+        float64 saved_sum_3[LANES]
         og_view* view_y = views + 1
         int64 v_product
+        int64 v_product_2
         int64 v_sum
         char* at_y
+        og_axis axis_y_0
         const int8* in_y
         Lanes room_y[32]
+        int32 wide_y[LANES]
         float32 in_grad_x[LANES]
         og_view* view_grad_x = views + 2
         char* at_grad_x
+        og_axis axis_grad_x_0
         const bfloat16* in_grad_x_2
         Lanes room_grad_x[32]
-        float32 v_product_2
-        float64 v_sum_2
+        int64 v_sum_2
+        char* at_y_2
+        const int8* in_y_2
+        Lanes room_y_2[32]
+        int32 wide_y_2[LANES]
+        float32 in_grad_x_3[LANES]
+        char* at_grad_x_2
+        const bfloat16* in_grad_x_4
+        Lanes room_grad_x_2[32]
+        float32 v_product_3
+        float64 v_product_4
         float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        float64 v_sum_6
+        int64 v_repeat_3
+        float64 acc_sum_4[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_4[LANES]
+        int64 v_sum_7
+        char* at_y_3
+        const int8* in_y_3
+        Lanes room_y_3[32]
+        int32 wide_y_3[LANES]
+        float32 in_grad_x_5[LANES]
+        char* at_grad_x_3
+        const bfloat16* in_grad_x_6
+        Lanes room_grad_x_3[32]
+        float32 v_product_5
+        float64 v_sum_8
+        float64 v_sum_9
     og_box(frame, task, first, stop)
     stop_i = stop[0]
+    axis_grad_scale_0 = og_axis_of(view_grad_scale, 0)
     v_argument = frame.job.call[0].as_int64
     v_n = frame.job.call[1].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     v_i = first[0]
     while v_i < stop_i:
         count_i = min(stop_i - v_i, 1024)
         count_i = og_whole_blocks(count_i)
-        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_i, 4, view_grad_scale.data, view_grad_scale, 0, v_i, <int64>1)
+        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_i, LANES, 4, view_grad_scale.data, axis_grad_scale_0, v_i, <int64>1)
+        far_grad_scale = og_is_uncached(view_grad_scale, to_grad_scale, room_grad_scale)
         for v_i_2 in range(v_i, v_i + count_i):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            v_product = v_i_2 * v_argument
+            v_product_2 = v_i_2 * v_argument
             v_repeat = 0
             while v_repeat < v_argument:
                 count_repeat = min(v_argument - v_repeat, 1024)
                 count_repeat = og_whole_blocks(count_repeat)
                 if og_is_cancelled(frame, worker, v_repeat, count_repeat):
                     return
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
+                if count_repeat < LANES:
+                    for lane in range(LANES):
+                        saved_sum[lane] = acc_sum[lane]
+                v_part = count_repeat // 2
+                v_product = <int64>1 * v_part
+                for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                     for lane in range(LANES):
                         acc_sum_2[lane] = <float64>0.0
-                    v_sum = v_repeat_2 + v_product
+                        acc_sum_3[lane] = <float64>0.0
+                    v_sum = (v_repeat_2 + v_product) + v_product_2
                     at_y = og_row(view_y, v_sum)
                     at_grad_x = og_row(view_grad_x, v_sum)
+                    v_sum_2 = v_repeat_2 + v_product_2
+                    at_y_2 = og_row(view_y, v_sum_2)
+                    at_grad_x_2 = og_row(view_grad_x, v_sum_2)
                     v_j = 0
                     while v_j < v_n:
                         count_j = min(v_n - v_j, 1024)
                         count_j = og_whole_blocks(count_j)
-                        for lane in range(LANES):
-                            saved_sum_2[lane] = acc_sum_2[lane]
-                        in_y = <const int8*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
-                        in_grad_x_2 = <const bfloat16*>og_window(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, v_j, <int64>1)
-                        for block in range(0, count_j, 32):
-                            og_load_bfloat16(in_grad_x, in_grad_x_2 + block)
+                        if count_j < LANES:
                             for lane in range(LANES):
-                                v_product_2 = in_grad_x[lane] * (<float32>(in_y[block + lane]))
-                                acc_sum_2[lane] = acc_sum_2[lane] + <float64>v_product_2
+                                saved_sum_2[lane] = acc_sum_2[lane]
+                                saved_sum_3[lane] = acc_sum_3[lane]
+                        in_y = <const int8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                        in_grad_x_2 = <const bfloat16*>og_window(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+                        in_y_2 = <const int8*>og_window(room_y_2, count_j, LANES, 1, at_y_2, axis_y_0, v_j, <int64>1)
+                        in_grad_x_4 = <const bfloat16*>og_window(room_grad_x_2, count_j, LANES, 2, at_grad_x_2, axis_grad_x_0, v_j, <int64>1)
+                        for block in range(0, count_j, 32):
+                            og_widen_int8(wide_y, <const int8*>&in_y[block], LANES)
+                            og_load_bfloat16(in_grad_x, in_grad_x_2 + block)
+                            og_widen_int8(wide_y_2, <const int8*>&in_y_2[block], LANES)
+                            og_load_bfloat16(in_grad_x_3, in_grad_x_4 + block)
+                            for lane in range(LANES):
+                                v_product_3 = in_grad_x_3[lane] * (<float32>wide_y_2[lane])
+                                v_product_4 = <float64>(in_grad_x[lane] * (<float32>wide_y[lane]))
+                                v_sum_3 = acc_sum_2[lane] + <float64>v_product_3
+                                v_sum_4 = acc_sum_3[lane] + v_product_4
+                                acc_sum_2[lane] = v_sum_3
+                                acc_sum_3[lane] = v_sum_4
                         if count_j < LANES:
                             for lane in range(LANES):
                                 acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
+                                acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                         v_j += count_j
-                    for lane in range(16):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-                    for lane in range(8):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-                    for lane in range(4):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-                    for lane in range(2):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-                    for lane in range(1):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-                    v_sum_2 = acc_sum_2[0]
-                    all_sum_2[v_repeat_2 - v_repeat] = v_sum_2
+                    v_sum_5 = og_add_lanes_float64(acc_sum_2)
+                    v_sum_6 = og_add_lanes_float64(acc_sum_3)
+                    all_sum_2[v_repeat_2 - v_repeat] = v_sum_5
+                    all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_6
+                for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
+                    for lane in range(LANES):
+                        acc_sum_4[lane] = <float64>0.0
+                    v_sum_7 = v_repeat_3 + v_product_2
+                    at_y_3 = og_row(view_y, v_sum_7)
+                    at_grad_x_3 = og_row(view_grad_x, v_sum_7)
+                    v_j_2 = 0
+                    while v_j_2 < v_n:
+                        count_j_2 = min(v_n - v_j_2, 1024)
+                        count_j_2 = og_whole_blocks(count_j_2)
+                        if count_j_2 < LANES:
+                            for lane in range(LANES):
+                                saved_sum_4[lane] = acc_sum_4[lane]
+                        in_y_3 = <const int8*>og_window(room_y_3, count_j_2, LANES, 1, at_y_3, axis_y_0, v_j_2, <int64>1)
+                        in_grad_x_6 = <const bfloat16*>og_window(room_grad_x_3, count_j_2, LANES, 2, at_grad_x_3, axis_grad_x_0, v_j_2, <int64>1)
+                        for block in range(0, count_j_2, 32):
+                            og_widen_int8(wide_y_3, <const int8*>&in_y_3[block], LANES)
+                            og_load_bfloat16(in_grad_x_5, in_grad_x_6 + block)
+                            for lane in range(LANES):
+                                v_product_5 = in_grad_x_5[lane] * (<float32>wide_y_3[lane])
+                                acc_sum_4[lane] = acc_sum_4[lane] + <float64>v_product_5
+                        if count_j_2 < LANES:
+                            for lane in range(LANES):
+                                acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
+                        v_j_2 += count_j_2
+                    v_sum_8 = og_add_lanes_float64(acc_sum_4)
+                    all_sum_2[v_repeat_3 - v_repeat] = v_sum_8
                 for block in range(0, count_repeat, 32):
                     for lane in range(LANES):
                         acc_sum[lane] = acc_sum[lane] + (all_sum_2[block + lane])
@@ -2798,25 +4203,16 @@ cdef void write_grad_scale_sum_grad_scale_bfloat16_float32_int8(void* context, i
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                 v_repeat += count_repeat
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum_3 = acc_sum[0]
-            all_sum[v_i_2 - v_i] = v_sum_3
+            v_sum_9 = og_add_lanes_float64(acc_sum)
+            all_sum[v_i_2 - v_i] = v_sum_9
         for block in range(0, count_i, 32):
             for lane in range(LANES):
                 out_float32[lane] = <float32>(all_sum[block + lane])
-            og_put(to_grad_scale + block, out_float32)
+            og_put_out(to_grad_scale + block, out_float32, far_grad_scale)
         if to_grad_scale == <float32*>room_grad_scale:
-            og_drain(room_grad_scale, count_i, 4, view_grad_scale.data, view_grad_scale, 0, v_i, <int64>1)
+            og_drain(room_grad_scale, count_i, LANES, 4, view_grad_scale.data, axis_grad_scale_0, v_i, <int64>1)
         v_i += count_i
+    og_fence(view_grad_scale)
 
 
 cdef void run_sum_grad_scale_bfloat16_float32_int8(Job* job) noexcept nogil:
@@ -2869,77 +4265,151 @@ cdef void write_grad_scale_grad_scale_float32_int8(void* context, int64 task, in
         int64 count_row
         og_view* view_grad_scale = views + 0
         char* at_grad_scale
+        og_axis axis_grad_scale_rows
         Lanes room_grad_scale[32]
         float32* to_grad_scale
+        bint far_grad_scale
         float32 out_float32[LANES]
-        int64 v_row_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_row_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_n
         int64 v_j
         int64 count_j
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         og_view* view_y = views + 1
+        int64 v_product
+        int64 v_sum
         char* at_y
+        og_axis axis_y_0
         const int8* in_y
         Lanes room_y[32]
+        int32 wide_y[LANES]
         og_view* view_grad_x = views + 2
         char* at_grad_x
+        og_axis axis_grad_x_0
         const float32* in_grad_x
         Lanes room_grad_x[32]
-        float32 v_product
-        float64 v_sum
+        char* at_y_2
+        const int8* in_y_2
+        Lanes room_y_2[32]
+        int32 wide_y_2[LANES]
+        char* at_grad_x_2
+        const float32* in_grad_x_2
+        Lanes room_grad_x_2[32]
+        float32 v_product_2
+        float32 v_product_3
+        float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        int64 v_row_3
+        float64 acc_sum_3[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_3[LANES]
+        char* at_y_3
+        const int8* in_y_3
+        Lanes room_y_3[32]
+        int32 wide_y_3[LANES]
+        char* at_grad_x_3
+        const float32* in_grad_x_3
+        Lanes room_grad_x_3[32]
+        float32 v_product_4
+        float64 v_sum_6
     og_box(frame, task, first, stop)
     stop_row = stop[0]
+    axis_grad_scale_rows = og_axis_of(view_grad_scale, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     v_row = first[0]
     while v_row < stop_row:
         count_row = min(stop_row - v_row, 1024)
         count_row = og_while_in_run(count_row, view_grad_scale, v_row)
         count_row = og_whole_blocks(count_row)
         at_grad_scale = og_row(view_grad_scale, v_row)
-        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_row, 4, at_grad_scale, view_grad_scale, OG_ROW_AXIS, 0, 1)
-        for v_row_2 in range(v_row, v_row + count_row):
+        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_row, LANES, 4, at_grad_scale, axis_grad_scale_rows, 0, 1)
+        far_grad_scale = og_is_uncached(view_grad_scale, to_grad_scale, room_grad_scale)
+        v_part = count_row // 2
+        v_product = <int64>1 * v_part
+        for v_row_2 in range(v_row, v_row + v_part):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            at_y = og_row(view_y, v_row_2)
-            at_grad_x = og_row(view_grad_x, v_row_2)
+                acc_sum_2[lane] = <float64>0.0
+            v_sum = v_row_2 + v_product
+            at_y = og_row(view_y, v_sum)
+            at_grad_x = og_row(view_grad_x, v_sum)
+            at_y_2 = og_row(view_y, v_row_2)
+            at_grad_x_2 = og_row(view_grad_x, v_row_2)
             v_j = 0
             while v_j < v_n:
                 count_j = min(v_n - v_j, 1024)
                 count_j = og_whole_blocks(count_j)
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                in_y = <const int8*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
-                in_grad_x = <const float32*>og_window(room_grad_x, count_j, 4, at_grad_x, view_grad_x, 0, v_j, <int64>1)
-                for block in range(0, count_j, 32):
+                if count_j < LANES:
                     for lane in range(LANES):
-                        v_product = (in_grad_x[block + lane]) * (<float32>(in_y[block + lane]))
-                        acc_sum[lane] = acc_sum[lane] + <float64>v_product
+                        saved_sum[lane] = acc_sum[lane]
+                        saved_sum_2[lane] = acc_sum_2[lane]
+                in_y = <const int8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                in_grad_x = <const float32*>og_window(room_grad_x, count_j, LANES, 4, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+                in_y_2 = <const int8*>og_window(room_y_2, count_j, LANES, 1, at_y_2, axis_y_0, v_j, <int64>1)
+                in_grad_x_2 = <const float32*>og_window(room_grad_x_2, count_j, LANES, 4, at_grad_x_2, axis_grad_x_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_widen_int8(wide_y, <const int8*>&in_y[block], LANES)
+                    og_widen_int8(wide_y_2, <const int8*>&in_y_2[block], LANES)
+                    for lane in range(LANES):
+                        v_product_2 = (in_grad_x_2[block + lane]) * (<float32>wide_y_2[lane])
+                        v_product_3 = (in_grad_x[block + lane]) * (<float32>wide_y[lane])
+                        v_sum_2 = acc_sum[lane] + <float64>v_product_2
+                        v_sum_3 = acc_sum_2[lane] + <float64>v_product_3
+                        acc_sum[lane] = v_sum_2
+                        acc_sum_2[lane] = v_sum_3
                 if count_j < LANES:
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
+                        acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                 v_j += count_j
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum = acc_sum[0]
-            all_sum[v_row_2 - v_row] = v_sum
+            v_sum_4 = og_add_lanes_float64(acc_sum)
+            v_sum_5 = og_add_lanes_float64(acc_sum_2)
+            all_sum[v_row_2 - v_row] = v_sum_4
+            all_sum[v_sum - v_row] = v_sum_5
+        for v_row_3 in range(v_row + (count_row & -2), v_row + count_row):
+            for lane in range(LANES):
+                acc_sum_3[lane] = <float64>0.0
+            at_y_3 = og_row(view_y, v_row_3)
+            at_grad_x_3 = og_row(view_grad_x, v_row_3)
+            v_j_2 = 0
+            while v_j_2 < v_n:
+                count_j_2 = min(v_n - v_j_2, 1024)
+                count_j_2 = og_whole_blocks(count_j_2)
+                if count_j_2 < LANES:
+                    for lane in range(LANES):
+                        saved_sum_3[lane] = acc_sum_3[lane]
+                in_y_3 = <const int8*>og_window(room_y_3, count_j_2, LANES, 1, at_y_3, axis_y_0, v_j_2, <int64>1)
+                in_grad_x_3 = <const float32*>og_window(room_grad_x_3, count_j_2, LANES, 4, at_grad_x_3, axis_grad_x_0, v_j_2, <int64>1)
+                for block in range(0, count_j_2, 32):
+                    og_widen_int8(wide_y_3, <const int8*>&in_y_3[block], LANES)
+                    for lane in range(LANES):
+                        v_product_4 = (in_grad_x_3[block + lane]) * (<float32>wide_y_3[lane])
+                        acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_product_4
+                if count_j_2 < LANES:
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
+                v_j_2 += count_j_2
+            v_sum_6 = og_add_lanes_float64(acc_sum_3)
+            all_sum[v_row_3 - v_row] = v_sum_6
         for block in range(0, count_row, 32):
             for lane in range(LANES):
                 out_float32[lane] = <float32>(all_sum[block + lane])
-            og_put(to_grad_scale + block, out_float32)
+            og_put_out(to_grad_scale + block, out_float32, far_grad_scale)
         if to_grad_scale == <float32*>room_grad_scale:
-            og_drain(room_grad_scale, count_row, 4, at_grad_scale, view_grad_scale, OG_ROW_AXIS, 0, 1)
+            og_drain(room_grad_scale, count_row, LANES, 4, at_grad_scale, axis_grad_scale_rows, 0, 1)
         v_row += count_row
+    og_fence(view_grad_scale)
 
 
 cdef void run_grad_scale_float32_int8(Job* job) noexcept nogil:
@@ -2984,93 +4454,169 @@ cdef void write_grad_scale_sum_grad_scale_float32_int8(void* context, int64 task
         int64 v_i
         int64 count_i
         og_view* view_grad_scale = views + 0
+        og_axis axis_grad_scale_0
         Lanes room_grad_scale[32]
         float32* to_grad_scale
+        bint far_grad_scale
         float32 out_float32[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_i_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_argument
         int64 v_repeat
         int64 count_repeat
-        int64 v_repeat_2
+        float64 saved_sum[LANES]
         Lanes room_sum_2[32]
         float64* all_sum_2 = <float64*>room_sum_2
+        int64 v_part
+        int64 v_repeat_2
         float64 acc_sum_2[LANES]
-        float64 saved_sum_2[LANES]
+        float64 acc_sum_3[LANES]
         int64 v_n
         int64 v_j
         int64 count_j
+        float64 saved_sum_2[LANES]
+        float64 saved_sum_3[LANES]
         og_view* view_y = views + 1
         int64 v_product
+        int64 v_product_2
         int64 v_sum
         char* at_y
+        og_axis axis_y_0
         const int8* in_y
         Lanes room_y[32]
+        int32 wide_y[LANES]
         og_view* view_grad_x = views + 2
         char* at_grad_x
+        og_axis axis_grad_x_0
         const float32* in_grad_x
         Lanes room_grad_x[32]
-        float32 v_product_2
-        float64 v_sum_2
+        int64 v_sum_2
+        char* at_y_2
+        const int8* in_y_2
+        Lanes room_y_2[32]
+        int32 wide_y_2[LANES]
+        char* at_grad_x_2
+        const float32* in_grad_x_2
+        Lanes room_grad_x_2[32]
+        float32 v_product_3
+        float32 v_product_4
         float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        float64 v_sum_6
+        int64 v_repeat_3
+        float64 acc_sum_4[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_4[LANES]
+        int64 v_sum_7
+        char* at_y_3
+        const int8* in_y_3
+        Lanes room_y_3[32]
+        int32 wide_y_3[LANES]
+        char* at_grad_x_3
+        const float32* in_grad_x_3
+        Lanes room_grad_x_3[32]
+        float32 v_product_5
+        float64 v_sum_8
+        float64 v_sum_9
     og_box(frame, task, first, stop)
     stop_i = stop[0]
+    axis_grad_scale_0 = og_axis_of(view_grad_scale, 0)
     v_argument = frame.job.call[0].as_int64
     v_n = frame.job.call[1].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     v_i = first[0]
     while v_i < stop_i:
         count_i = min(stop_i - v_i, 1024)
         count_i = og_whole_blocks(count_i)
-        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_i, 4, view_grad_scale.data, view_grad_scale, 0, v_i, <int64>1)
+        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_i, LANES, 4, view_grad_scale.data, axis_grad_scale_0, v_i, <int64>1)
+        far_grad_scale = og_is_uncached(view_grad_scale, to_grad_scale, room_grad_scale)
         for v_i_2 in range(v_i, v_i + count_i):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            v_product = v_i_2 * v_argument
+            v_product_2 = v_i_2 * v_argument
             v_repeat = 0
             while v_repeat < v_argument:
                 count_repeat = min(v_argument - v_repeat, 1024)
                 count_repeat = og_whole_blocks(count_repeat)
                 if og_is_cancelled(frame, worker, v_repeat, count_repeat):
                     return
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
+                if count_repeat < LANES:
+                    for lane in range(LANES):
+                        saved_sum[lane] = acc_sum[lane]
+                v_part = count_repeat // 2
+                v_product = <int64>1 * v_part
+                for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                     for lane in range(LANES):
                         acc_sum_2[lane] = <float64>0.0
-                    v_sum = v_repeat_2 + v_product
+                        acc_sum_3[lane] = <float64>0.0
+                    v_sum = (v_repeat_2 + v_product) + v_product_2
                     at_y = og_row(view_y, v_sum)
                     at_grad_x = og_row(view_grad_x, v_sum)
+                    v_sum_2 = v_repeat_2 + v_product_2
+                    at_y_2 = og_row(view_y, v_sum_2)
+                    at_grad_x_2 = og_row(view_grad_x, v_sum_2)
                     v_j = 0
                     while v_j < v_n:
                         count_j = min(v_n - v_j, 1024)
                         count_j = og_whole_blocks(count_j)
-                        for lane in range(LANES):
-                            saved_sum_2[lane] = acc_sum_2[lane]
-                        in_y = <const int8*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
-                        in_grad_x = <const float32*>og_window(room_grad_x, count_j, 4, at_grad_x, view_grad_x, 0, v_j, <int64>1)
-                        for block in range(0, count_j, 32):
+                        if count_j < LANES:
                             for lane in range(LANES):
-                                v_product_2 = (in_grad_x[block + lane]) * (<float32>(in_y[block + lane]))
-                                acc_sum_2[lane] = acc_sum_2[lane] + <float64>v_product_2
+                                saved_sum_2[lane] = acc_sum_2[lane]
+                                saved_sum_3[lane] = acc_sum_3[lane]
+                        in_y = <const int8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                        in_grad_x = <const float32*>og_window(room_grad_x, count_j, LANES, 4, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+                        in_y_2 = <const int8*>og_window(room_y_2, count_j, LANES, 1, at_y_2, axis_y_0, v_j, <int64>1)
+                        in_grad_x_2 = <const float32*>og_window(room_grad_x_2, count_j, LANES, 4, at_grad_x_2, axis_grad_x_0, v_j, <int64>1)
+                        for block in range(0, count_j, 32):
+                            og_widen_int8(wide_y, <const int8*>&in_y[block], LANES)
+                            og_widen_int8(wide_y_2, <const int8*>&in_y_2[block], LANES)
+                            for lane in range(LANES):
+                                v_product_3 = (in_grad_x_2[block + lane]) * (<float32>wide_y_2[lane])
+                                v_product_4 = (in_grad_x[block + lane]) * (<float32>wide_y[lane])
+                                v_sum_3 = acc_sum_2[lane] + <float64>v_product_3
+                                v_sum_4 = acc_sum_3[lane] + <float64>v_product_4
+                                acc_sum_2[lane] = v_sum_3
+                                acc_sum_3[lane] = v_sum_4
                         if count_j < LANES:
                             for lane in range(LANES):
                                 acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
+                                acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                         v_j += count_j
-                    for lane in range(16):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-                    for lane in range(8):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-                    for lane in range(4):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-                    for lane in range(2):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-                    for lane in range(1):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-                    v_sum_2 = acc_sum_2[0]
-                    all_sum_2[v_repeat_2 - v_repeat] = v_sum_2
+                    v_sum_5 = og_add_lanes_float64(acc_sum_2)
+                    v_sum_6 = og_add_lanes_float64(acc_sum_3)
+                    all_sum_2[v_repeat_2 - v_repeat] = v_sum_5
+                    all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_6
+                for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
+                    for lane in range(LANES):
+                        acc_sum_4[lane] = <float64>0.0
+                    v_sum_7 = v_repeat_3 + v_product_2
+                    at_y_3 = og_row(view_y, v_sum_7)
+                    at_grad_x_3 = og_row(view_grad_x, v_sum_7)
+                    v_j_2 = 0
+                    while v_j_2 < v_n:
+                        count_j_2 = min(v_n - v_j_2, 1024)
+                        count_j_2 = og_whole_blocks(count_j_2)
+                        if count_j_2 < LANES:
+                            for lane in range(LANES):
+                                saved_sum_4[lane] = acc_sum_4[lane]
+                        in_y_3 = <const int8*>og_window(room_y_3, count_j_2, LANES, 1, at_y_3, axis_y_0, v_j_2, <int64>1)
+                        in_grad_x_3 = <const float32*>og_window(room_grad_x_3, count_j_2, LANES, 4, at_grad_x_3, axis_grad_x_0, v_j_2, <int64>1)
+                        for block in range(0, count_j_2, 32):
+                            og_widen_int8(wide_y_3, <const int8*>&in_y_3[block], LANES)
+                            for lane in range(LANES):
+                                v_product_5 = (in_grad_x_3[block + lane]) * (<float32>wide_y_3[lane])
+                                acc_sum_4[lane] = acc_sum_4[lane] + <float64>v_product_5
+                        if count_j_2 < LANES:
+                            for lane in range(LANES):
+                                acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
+                        v_j_2 += count_j_2
+                    v_sum_8 = og_add_lanes_float64(acc_sum_4)
+                    all_sum_2[v_repeat_3 - v_repeat] = v_sum_8
                 for block in range(0, count_repeat, 32):
                     for lane in range(LANES):
                         acc_sum[lane] = acc_sum[lane] + (all_sum_2[block + lane])
@@ -3078,25 +4624,16 @@ cdef void write_grad_scale_sum_grad_scale_float32_int8(void* context, int64 task
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                 v_repeat += count_repeat
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum_3 = acc_sum[0]
-            all_sum[v_i_2 - v_i] = v_sum_3
+            v_sum_9 = og_add_lanes_float64(acc_sum)
+            all_sum[v_i_2 - v_i] = v_sum_9
         for block in range(0, count_i, 32):
             for lane in range(LANES):
                 out_float32[lane] = <float32>(all_sum[block + lane])
-            og_put(to_grad_scale + block, out_float32)
+            og_put_out(to_grad_scale + block, out_float32, far_grad_scale)
         if to_grad_scale == <float32*>room_grad_scale:
-            og_drain(room_grad_scale, count_i, 4, view_grad_scale.data, view_grad_scale, 0, v_i, <int64>1)
+            og_drain(room_grad_scale, count_i, LANES, 4, view_grad_scale.data, axis_grad_scale_0, v_i, <int64>1)
         v_i += count_i
+    og_fence(view_grad_scale)
 
 
 cdef void run_sum_grad_scale_float32_int8(Job* job) noexcept nogil:
@@ -3149,77 +4686,145 @@ cdef void write_grad_scale_grad_scale_float64_int8(void* context, int64 task, in
         int64 count_row
         og_view* view_grad_scale = views + 0
         char* at_grad_scale
+        og_axis axis_grad_scale_rows
         Lanes room_grad_scale[32]
         float32* to_grad_scale
+        bint far_grad_scale
         float32 out_float32[LANES]
-        int64 v_row_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_row_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_n
         int64 v_j
         int64 count_j
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         og_view* view_y = views + 1
+        int64 v_product
+        int64 v_sum
         char* at_y
+        og_axis axis_y_0
         const int8* in_y
         Lanes room_y[32]
         og_view* view_grad_x = views + 2
         char* at_grad_x
+        og_axis axis_grad_x_0
         const float64* in_grad_x
         Lanes room_grad_x[32]
-        float64 v_product
-        float64 v_sum
+        char* at_y_2
+        const int8* in_y_2
+        Lanes room_y_2[32]
+        char* at_grad_x_2
+        const float64* in_grad_x_2
+        Lanes room_grad_x_2[32]
+        float64 v_product_2
+        float64 v_product_3
+        float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        int64 v_row_3
+        float64 acc_sum_3[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_3[LANES]
+        char* at_y_3
+        const int8* in_y_3
+        Lanes room_y_3[32]
+        char* at_grad_x_3
+        const float64* in_grad_x_3
+        Lanes room_grad_x_3[32]
+        float64 v_product_4
+        float64 v_sum_6
     og_box(frame, task, first, stop)
     stop_row = stop[0]
+    axis_grad_scale_rows = og_axis_of(view_grad_scale, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     v_row = first[0]
     while v_row < stop_row:
         count_row = min(stop_row - v_row, 1024)
         count_row = og_while_in_run(count_row, view_grad_scale, v_row)
         count_row = og_whole_blocks(count_row)
         at_grad_scale = og_row(view_grad_scale, v_row)
-        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_row, 4, at_grad_scale, view_grad_scale, OG_ROW_AXIS, 0, 1)
-        for v_row_2 in range(v_row, v_row + count_row):
+        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_row, LANES, 4, at_grad_scale, axis_grad_scale_rows, 0, 1)
+        far_grad_scale = og_is_uncached(view_grad_scale, to_grad_scale, room_grad_scale)
+        v_part = count_row // 2
+        v_product = <int64>1 * v_part
+        for v_row_2 in range(v_row, v_row + v_part):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            at_y = og_row(view_y, v_row_2)
-            at_grad_x = og_row(view_grad_x, v_row_2)
+                acc_sum_2[lane] = <float64>0.0
+            v_sum = v_row_2 + v_product
+            at_y = og_row(view_y, v_sum)
+            at_grad_x = og_row(view_grad_x, v_sum)
+            at_y_2 = og_row(view_y, v_row_2)
+            at_grad_x_2 = og_row(view_grad_x, v_row_2)
             v_j = 0
             while v_j < v_n:
                 count_j = min(v_n - v_j, 1024)
                 count_j = og_whole_blocks(count_j)
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                in_y = <const int8*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
-                in_grad_x = <const float64*>og_window(room_grad_x, count_j, 8, at_grad_x, view_grad_x, 0, v_j, <int64>1)
+                if count_j < LANES:
+                    for lane in range(LANES):
+                        saved_sum[lane] = acc_sum[lane]
+                        saved_sum_2[lane] = acc_sum_2[lane]
+                in_y = <const int8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                in_grad_x = <const float64*>og_window(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+                in_y_2 = <const int8*>og_window(room_y_2, count_j, LANES, 1, at_y_2, axis_y_0, v_j, <int64>1)
+                in_grad_x_2 = <const float64*>og_window(room_grad_x_2, count_j, LANES, 8, at_grad_x_2, axis_grad_x_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        v_product = (in_grad_x[block + lane]) * (<float64>(in_y[block + lane]))
-                        acc_sum[lane] = acc_sum[lane] + v_product
+                        v_product_2 = (in_grad_x_2[block + lane]) * (<float64>(in_y_2[block + lane]))
+                        v_product_3 = (in_grad_x[block + lane]) * (<float64>(in_y[block + lane]))
+                        v_sum_2 = acc_sum[lane] + v_product_2
+                        v_sum_3 = acc_sum_2[lane] + v_product_3
+                        acc_sum[lane] = v_sum_2
+                        acc_sum_2[lane] = v_sum_3
                 if count_j < LANES:
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
+                        acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                 v_j += count_j
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum = acc_sum[0]
-            all_sum[v_row_2 - v_row] = v_sum
+            v_sum_4 = og_add_lanes_float64(acc_sum)
+            v_sum_5 = og_add_lanes_float64(acc_sum_2)
+            all_sum[v_row_2 - v_row] = v_sum_4
+            all_sum[v_sum - v_row] = v_sum_5
+        for v_row_3 in range(v_row + (count_row & -2), v_row + count_row):
+            for lane in range(LANES):
+                acc_sum_3[lane] = <float64>0.0
+            at_y_3 = og_row(view_y, v_row_3)
+            at_grad_x_3 = og_row(view_grad_x, v_row_3)
+            v_j_2 = 0
+            while v_j_2 < v_n:
+                count_j_2 = min(v_n - v_j_2, 1024)
+                count_j_2 = og_whole_blocks(count_j_2)
+                if count_j_2 < LANES:
+                    for lane in range(LANES):
+                        saved_sum_3[lane] = acc_sum_3[lane]
+                in_y_3 = <const int8*>og_window(room_y_3, count_j_2, LANES, 1, at_y_3, axis_y_0, v_j_2, <int64>1)
+                in_grad_x_3 = <const float64*>og_window(room_grad_x_3, count_j_2, LANES, 8, at_grad_x_3, axis_grad_x_0, v_j_2, <int64>1)
+                for block in range(0, count_j_2, 32):
+                    for lane in range(LANES):
+                        v_product_4 = (in_grad_x_3[block + lane]) * (<float64>(in_y_3[block + lane]))
+                        acc_sum_3[lane] = acc_sum_3[lane] + v_product_4
+                if count_j_2 < LANES:
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
+                v_j_2 += count_j_2
+            v_sum_6 = og_add_lanes_float64(acc_sum_3)
+            all_sum[v_row_3 - v_row] = v_sum_6
         for block in range(0, count_row, 32):
             for lane in range(LANES):
                 out_float32[lane] = <float32>(all_sum[block + lane])
-            og_put(to_grad_scale + block, out_float32)
+            og_put_out(to_grad_scale + block, out_float32, far_grad_scale)
         if to_grad_scale == <float32*>room_grad_scale:
-            og_drain(room_grad_scale, count_row, 4, at_grad_scale, view_grad_scale, OG_ROW_AXIS, 0, 1)
+            og_drain(room_grad_scale, count_row, LANES, 4, at_grad_scale, axis_grad_scale_rows, 0, 1)
         v_row += count_row
+    og_fence(view_grad_scale)
 
 
 cdef void run_grad_scale_float64_int8(Job* job) noexcept nogil:
@@ -3264,93 +4869,163 @@ cdef void write_grad_scale_sum_grad_scale_float64_int8(void* context, int64 task
         int64 v_i
         int64 count_i
         og_view* view_grad_scale = views + 0
+        og_axis axis_grad_scale_0
         Lanes room_grad_scale[32]
         float32* to_grad_scale
+        bint far_grad_scale
         float32 out_float32[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_i_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_argument
         int64 v_repeat
         int64 count_repeat
-        int64 v_repeat_2
+        float64 saved_sum[LANES]
         Lanes room_sum_2[32]
         float64* all_sum_2 = <float64*>room_sum_2
+        int64 v_part
+        int64 v_repeat_2
         float64 acc_sum_2[LANES]
-        float64 saved_sum_2[LANES]
+        float64 acc_sum_3[LANES]
         int64 v_n
         int64 v_j
         int64 count_j
+        float64 saved_sum_2[LANES]
+        float64 saved_sum_3[LANES]
         og_view* view_y = views + 1
         int64 v_product
+        int64 v_product_2
         int64 v_sum
         char* at_y
+        og_axis axis_y_0
         const int8* in_y
         Lanes room_y[32]
         og_view* view_grad_x = views + 2
         char* at_grad_x
+        og_axis axis_grad_x_0
         const float64* in_grad_x
         Lanes room_grad_x[32]
-        float64 v_product_2
-        float64 v_sum_2
+        int64 v_sum_2
+        char* at_y_2
+        const int8* in_y_2
+        Lanes room_y_2[32]
+        char* at_grad_x_2
+        const float64* in_grad_x_2
+        Lanes room_grad_x_2[32]
+        float64 v_product_3
+        float64 v_product_4
         float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        float64 v_sum_6
+        int64 v_repeat_3
+        float64 acc_sum_4[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_4[LANES]
+        int64 v_sum_7
+        char* at_y_3
+        const int8* in_y_3
+        Lanes room_y_3[32]
+        char* at_grad_x_3
+        const float64* in_grad_x_3
+        Lanes room_grad_x_3[32]
+        float64 v_product_5
+        float64 v_sum_8
+        float64 v_sum_9
     og_box(frame, task, first, stop)
     stop_i = stop[0]
+    axis_grad_scale_0 = og_axis_of(view_grad_scale, 0)
     v_argument = frame.job.call[0].as_int64
     v_n = frame.job.call[1].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     v_i = first[0]
     while v_i < stop_i:
         count_i = min(stop_i - v_i, 1024)
         count_i = og_whole_blocks(count_i)
-        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_i, 4, view_grad_scale.data, view_grad_scale, 0, v_i, <int64>1)
+        to_grad_scale = <float32*>og_outlet(room_grad_scale, count_i, LANES, 4, view_grad_scale.data, axis_grad_scale_0, v_i, <int64>1)
+        far_grad_scale = og_is_uncached(view_grad_scale, to_grad_scale, room_grad_scale)
         for v_i_2 in range(v_i, v_i + count_i):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            v_product = v_i_2 * v_argument
+            v_product_2 = v_i_2 * v_argument
             v_repeat = 0
             while v_repeat < v_argument:
                 count_repeat = min(v_argument - v_repeat, 1024)
                 count_repeat = og_whole_blocks(count_repeat)
                 if og_is_cancelled(frame, worker, v_repeat, count_repeat):
                     return
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
+                if count_repeat < LANES:
+                    for lane in range(LANES):
+                        saved_sum[lane] = acc_sum[lane]
+                v_part = count_repeat // 2
+                v_product = <int64>1 * v_part
+                for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                     for lane in range(LANES):
                         acc_sum_2[lane] = <float64>0.0
-                    v_sum = v_repeat_2 + v_product
+                        acc_sum_3[lane] = <float64>0.0
+                    v_sum = (v_repeat_2 + v_product) + v_product_2
                     at_y = og_row(view_y, v_sum)
                     at_grad_x = og_row(view_grad_x, v_sum)
+                    v_sum_2 = v_repeat_2 + v_product_2
+                    at_y_2 = og_row(view_y, v_sum_2)
+                    at_grad_x_2 = og_row(view_grad_x, v_sum_2)
                     v_j = 0
                     while v_j < v_n:
                         count_j = min(v_n - v_j, 1024)
                         count_j = og_whole_blocks(count_j)
-                        for lane in range(LANES):
-                            saved_sum_2[lane] = acc_sum_2[lane]
-                        in_y = <const int8*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
-                        in_grad_x = <const float64*>og_window(room_grad_x, count_j, 8, at_grad_x, view_grad_x, 0, v_j, <int64>1)
+                        if count_j < LANES:
+                            for lane in range(LANES):
+                                saved_sum_2[lane] = acc_sum_2[lane]
+                                saved_sum_3[lane] = acc_sum_3[lane]
+                        in_y = <const int8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+                        in_grad_x = <const float64*>og_window(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+                        in_y_2 = <const int8*>og_window(room_y_2, count_j, LANES, 1, at_y_2, axis_y_0, v_j, <int64>1)
+                        in_grad_x_2 = <const float64*>og_window(room_grad_x_2, count_j, LANES, 8, at_grad_x_2, axis_grad_x_0, v_j, <int64>1)
                         for block in range(0, count_j, 32):
                             for lane in range(LANES):
-                                v_product_2 = (in_grad_x[block + lane]) * (<float64>(in_y[block + lane]))
-                                acc_sum_2[lane] = acc_sum_2[lane] + v_product_2
+                                v_product_3 = (in_grad_x_2[block + lane]) * (<float64>(in_y_2[block + lane]))
+                                v_product_4 = (in_grad_x[block + lane]) * (<float64>(in_y[block + lane]))
+                                v_sum_3 = acc_sum_2[lane] + v_product_3
+                                v_sum_4 = acc_sum_3[lane] + v_product_4
+                                acc_sum_2[lane] = v_sum_3
+                                acc_sum_3[lane] = v_sum_4
                         if count_j < LANES:
                             for lane in range(LANES):
                                 acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
+                                acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                         v_j += count_j
-                    for lane in range(16):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-                    for lane in range(8):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-                    for lane in range(4):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-                    for lane in range(2):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-                    for lane in range(1):
-                        acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-                    v_sum_2 = acc_sum_2[0]
-                    all_sum_2[v_repeat_2 - v_repeat] = v_sum_2
+                    v_sum_5 = og_add_lanes_float64(acc_sum_2)
+                    v_sum_6 = og_add_lanes_float64(acc_sum_3)
+                    all_sum_2[v_repeat_2 - v_repeat] = v_sum_5
+                    all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_6
+                for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
+                    for lane in range(LANES):
+                        acc_sum_4[lane] = <float64>0.0
+                    v_sum_7 = v_repeat_3 + v_product_2
+                    at_y_3 = og_row(view_y, v_sum_7)
+                    at_grad_x_3 = og_row(view_grad_x, v_sum_7)
+                    v_j_2 = 0
+                    while v_j_2 < v_n:
+                        count_j_2 = min(v_n - v_j_2, 1024)
+                        count_j_2 = og_whole_blocks(count_j_2)
+                        if count_j_2 < LANES:
+                            for lane in range(LANES):
+                                saved_sum_4[lane] = acc_sum_4[lane]
+                        in_y_3 = <const int8*>og_window(room_y_3, count_j_2, LANES, 1, at_y_3, axis_y_0, v_j_2, <int64>1)
+                        in_grad_x_3 = <const float64*>og_window(room_grad_x_3, count_j_2, LANES, 8, at_grad_x_3, axis_grad_x_0, v_j_2, <int64>1)
+                        for block in range(0, count_j_2, 32):
+                            for lane in range(LANES):
+                                v_product_5 = (in_grad_x_3[block + lane]) * (<float64>(in_y_3[block + lane]))
+                                acc_sum_4[lane] = acc_sum_4[lane] + v_product_5
+                        if count_j_2 < LANES:
+                            for lane in range(LANES):
+                                acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
+                        v_j_2 += count_j_2
+                    v_sum_8 = og_add_lanes_float64(acc_sum_4)
+                    all_sum_2[v_repeat_3 - v_repeat] = v_sum_8
                 for block in range(0, count_repeat, 32):
                     for lane in range(LANES):
                         acc_sum[lane] = acc_sum[lane] + (all_sum_2[block + lane])
@@ -3358,25 +5033,16 @@ cdef void write_grad_scale_sum_grad_scale_float64_int8(void* context, int64 task
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                 v_repeat += count_repeat
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum_3 = acc_sum[0]
-            all_sum[v_i_2 - v_i] = v_sum_3
+            v_sum_9 = og_add_lanes_float64(acc_sum)
+            all_sum[v_i_2 - v_i] = v_sum_9
         for block in range(0, count_i, 32):
             for lane in range(LANES):
                 out_float32[lane] = <float32>(all_sum[block + lane])
-            og_put(to_grad_scale + block, out_float32)
+            og_put_out(to_grad_scale + block, out_float32, far_grad_scale)
         if to_grad_scale == <float32*>room_grad_scale:
-            og_drain(room_grad_scale, count_i, 4, view_grad_scale.data, view_grad_scale, 0, v_i, <int64>1)
+            og_drain(room_grad_scale, count_i, LANES, 4, view_grad_scale.data, axis_grad_scale_0, v_i, <int64>1)
         v_i += count_i
+    og_fence(view_grad_scale)
 
 
 cdef void run_sum_grad_scale_float64_int8(Job* job) noexcept nogil:

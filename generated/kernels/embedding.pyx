@@ -8,6 +8,7 @@ from opgen.runtime.nest cimport *
 
 cdef extern from "og_access.h" nogil:
     float64 og_cast_int64_to_float64(int64, int, bint)
+    int64 og_min_int64(int64, int64)
 
 
 # ---- T = float16, ids = int32
@@ -58,39 +59,63 @@ cdef void write_y_float16_int32(void* context, int64 task, int worker) noexcept 
         int64 count_j
         og_view* view_y = views + 1
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         float16* to_y
+        bint far_y
         float16 out_table[LANES]
         og_view* view_table = views + 2
+        int64 v_rows
+        int64 v_difference
+        int64 v_min
         og_view* view_ids = views + 0
         char* at_ids
         int32 v_ids
         int64 v_int64
+        og_axis axis_table_0
         char* at_table
+        char* at_ids_2
+        int32 v_ids_2
+        int64 v_int64_2
+        char* at_table_2
+        og_axis axis_table_1
         const float16* in_table
         Lanes room_table[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
+    v_rows = frame.job.rows
+    v_difference = v_rows - <int64>1
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
-        at_ids = og_row(view_ids, v_row)
+        v_min = og_min_int64(v_row + <int64>1, v_difference)
+        at_ids = og_row(view_ids, v_min)
         v_ids = (<const int32*>og_or_zero(at_ids))[0]
         v_int64 = <int64>v_ids
-        at_table = og_along(view_table.data, view_table, 0, v_int64)
+        at_table = og_along(view_table.data, axis_table_0, v_int64)
+        at_ids_2 = og_row(view_ids, v_row)
+        v_ids_2 = (<const int32*>og_or_zero(at_ids_2))[0]
+        v_int64_2 = <int64>v_ids_2
+        at_table_2 = og_along(view_table.data, axis_table_0, v_int64_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_y = <float16*>og_outlet(room_y, count_j, 2, at_y, view_y, 0, v_j, <int64>1)
-            in_table = <const float16*>og_window(room_table, count_j, 2, at_table, view_table, 1, v_j, <int64>1)
+            to_y = <float16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
+            in_table = <const float16*>og_window(room_table, count_j, LANES, 2, at_table_2, axis_table_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_table, v_j + block, 2)
                 for lane in range(LANES):
                     out_table[lane] = in_table[block + lane]
-                og_put(to_y + block, out_table)
+                og_put_out(to_y + block, out_table, far_y)
             if to_y == <float16*>room_y:
-                og_drain(room_y, count_j, 2, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_float16_int32(Job* job) noexcept nogil:
@@ -170,37 +195,59 @@ cdef void write_y_float16_int64(void* context, int64 task, int worker) noexcept 
         int64 count_j
         og_view* view_y = views + 1
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         float16* to_y
+        bint far_y
         float16 out_table[LANES]
         og_view* view_table = views + 2
+        int64 v_rows
+        int64 v_difference
+        int64 v_min
         og_view* view_ids = views + 0
         char* at_ids
         int64 v_ids
+        og_axis axis_table_0
         char* at_table
+        char* at_ids_2
+        int64 v_ids_2
+        char* at_table_2
+        og_axis axis_table_1
         const float16* in_table
         Lanes room_table[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
+    v_rows = frame.job.rows
+    v_difference = v_rows - <int64>1
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
-        at_ids = og_row(view_ids, v_row)
+        v_min = og_min_int64(v_row + <int64>1, v_difference)
+        at_ids = og_row(view_ids, v_min)
         v_ids = (<const int64*>og_or_zero(at_ids))[0]
-        at_table = og_along(view_table.data, view_table, 0, v_ids)
+        at_table = og_along(view_table.data, axis_table_0, v_ids)
+        at_ids_2 = og_row(view_ids, v_row)
+        v_ids_2 = (<const int64*>og_or_zero(at_ids_2))[0]
+        at_table_2 = og_along(view_table.data, axis_table_0, v_ids_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_y = <float16*>og_outlet(room_y, count_j, 2, at_y, view_y, 0, v_j, <int64>1)
-            in_table = <const float16*>og_window(room_table, count_j, 2, at_table, view_table, 1, v_j, <int64>1)
+            to_y = <float16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
+            in_table = <const float16*>og_window(room_table, count_j, LANES, 2, at_table_2, axis_table_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_table, v_j + block, 2)
                 for lane in range(LANES):
                     out_table[lane] = in_table[block + lane]
-                og_put(to_y + block, out_table)
+                og_put_out(to_y + block, out_table, far_y)
             if to_y == <float16*>room_y:
-                og_drain(room_y, count_j, 2, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_float16_int64(Job* job) noexcept nogil:
@@ -251,39 +298,63 @@ cdef void write_y_bfloat16_int32(void* context, int64 task, int worker) noexcept
         int64 count_j
         og_view* view_y = views + 1
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         bfloat16* to_y
+        bint far_y
         bfloat16 out_table[LANES]
         og_view* view_table = views + 2
+        int64 v_rows
+        int64 v_difference
+        int64 v_min
         og_view* view_ids = views + 0
         char* at_ids
         int32 v_ids
         int64 v_int64
+        og_axis axis_table_0
         char* at_table
+        char* at_ids_2
+        int32 v_ids_2
+        int64 v_int64_2
+        char* at_table_2
+        og_axis axis_table_1
         const bfloat16* in_table
         Lanes room_table[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
+    v_rows = frame.job.rows
+    v_difference = v_rows - <int64>1
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
-        at_ids = og_row(view_ids, v_row)
+        v_min = og_min_int64(v_row + <int64>1, v_difference)
+        at_ids = og_row(view_ids, v_min)
         v_ids = (<const int32*>og_or_zero(at_ids))[0]
         v_int64 = <int64>v_ids
-        at_table = og_along(view_table.data, view_table, 0, v_int64)
+        at_table = og_along(view_table.data, axis_table_0, v_int64)
+        at_ids_2 = og_row(view_ids, v_row)
+        v_ids_2 = (<const int32*>og_or_zero(at_ids_2))[0]
+        v_int64_2 = <int64>v_ids_2
+        at_table_2 = og_along(view_table.data, axis_table_0, v_int64_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_y = <bfloat16*>og_outlet(room_y, count_j, 2, at_y, view_y, 0, v_j, <int64>1)
-            in_table = <const bfloat16*>og_window(room_table, count_j, 2, at_table, view_table, 1, v_j, <int64>1)
+            to_y = <bfloat16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
+            in_table = <const bfloat16*>og_window(room_table, count_j, LANES, 2, at_table_2, axis_table_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_table, v_j + block, 2)
                 for lane in range(LANES):
                     out_table[lane] = in_table[block + lane]
-                og_put(to_y + block, out_table)
+                og_put_out(to_y + block, out_table, far_y)
             if to_y == <bfloat16*>room_y:
-                og_drain(room_y, count_j, 2, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_bfloat16_int32(Job* job) noexcept nogil:
@@ -334,37 +405,59 @@ cdef void write_y_bfloat16_int64(void* context, int64 task, int worker) noexcept
         int64 count_j
         og_view* view_y = views + 1
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         bfloat16* to_y
+        bint far_y
         bfloat16 out_table[LANES]
         og_view* view_table = views + 2
+        int64 v_rows
+        int64 v_difference
+        int64 v_min
         og_view* view_ids = views + 0
         char* at_ids
         int64 v_ids
+        og_axis axis_table_0
         char* at_table
+        char* at_ids_2
+        int64 v_ids_2
+        char* at_table_2
+        og_axis axis_table_1
         const bfloat16* in_table
         Lanes room_table[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
+    v_rows = frame.job.rows
+    v_difference = v_rows - <int64>1
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
-        at_ids = og_row(view_ids, v_row)
+        v_min = og_min_int64(v_row + <int64>1, v_difference)
+        at_ids = og_row(view_ids, v_min)
         v_ids = (<const int64*>og_or_zero(at_ids))[0]
-        at_table = og_along(view_table.data, view_table, 0, v_ids)
+        at_table = og_along(view_table.data, axis_table_0, v_ids)
+        at_ids_2 = og_row(view_ids, v_row)
+        v_ids_2 = (<const int64*>og_or_zero(at_ids_2))[0]
+        at_table_2 = og_along(view_table.data, axis_table_0, v_ids_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_y = <bfloat16*>og_outlet(room_y, count_j, 2, at_y, view_y, 0, v_j, <int64>1)
-            in_table = <const bfloat16*>og_window(room_table, count_j, 2, at_table, view_table, 1, v_j, <int64>1)
+            to_y = <bfloat16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
+            in_table = <const bfloat16*>og_window(room_table, count_j, LANES, 2, at_table_2, axis_table_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_table, v_j + block, 2)
                 for lane in range(LANES):
                     out_table[lane] = in_table[block + lane]
-                og_put(to_y + block, out_table)
+                og_put_out(to_y + block, out_table, far_y)
             if to_y == <bfloat16*>room_y:
-                og_drain(room_y, count_j, 2, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_bfloat16_int64(Job* job) noexcept nogil:
@@ -415,39 +508,63 @@ cdef void write_y_float32_int32(void* context, int64 task, int worker) noexcept 
         int64 count_j
         og_view* view_y = views + 1
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         float32* to_y
+        bint far_y
         float32 out_table[LANES]
         og_view* view_table = views + 2
+        int64 v_rows
+        int64 v_difference
+        int64 v_min
         og_view* view_ids = views + 0
         char* at_ids
         int32 v_ids
         int64 v_int64
+        og_axis axis_table_0
         char* at_table
+        char* at_ids_2
+        int32 v_ids_2
+        int64 v_int64_2
+        char* at_table_2
+        og_axis axis_table_1
         const float32* in_table
         Lanes room_table[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
+    v_rows = frame.job.rows
+    v_difference = v_rows - <int64>1
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
-        at_ids = og_row(view_ids, v_row)
+        v_min = og_min_int64(v_row + <int64>1, v_difference)
+        at_ids = og_row(view_ids, v_min)
         v_ids = (<const int32*>og_or_zero(at_ids))[0]
         v_int64 = <int64>v_ids
-        at_table = og_along(view_table.data, view_table, 0, v_int64)
+        at_table = og_along(view_table.data, axis_table_0, v_int64)
+        at_ids_2 = og_row(view_ids, v_row)
+        v_ids_2 = (<const int32*>og_or_zero(at_ids_2))[0]
+        v_int64_2 = <int64>v_ids_2
+        at_table_2 = og_along(view_table.data, axis_table_0, v_int64_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_y = <float32*>og_outlet(room_y, count_j, 4, at_y, view_y, 0, v_j, <int64>1)
-            in_table = <const float32*>og_window(room_table, count_j, 4, at_table, view_table, 1, v_j, <int64>1)
+            to_y = <float32*>og_outlet(room_y, count_j, LANES, 4, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
+            in_table = <const float32*>og_window(room_table, count_j, LANES, 4, at_table_2, axis_table_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_table, v_j + block, 4)
                 for lane in range(LANES):
                     out_table[lane] = in_table[block + lane]
-                og_put(to_y + block, out_table)
+                og_put_out(to_y + block, out_table, far_y)
             if to_y == <float32*>room_y:
-                og_drain(room_y, count_j, 4, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 4, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_float32_int32(Job* job) noexcept nogil:
@@ -498,37 +615,59 @@ cdef void write_y_float32_int64(void* context, int64 task, int worker) noexcept 
         int64 count_j
         og_view* view_y = views + 1
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         float32* to_y
+        bint far_y
         float32 out_table[LANES]
         og_view* view_table = views + 2
+        int64 v_rows
+        int64 v_difference
+        int64 v_min
         og_view* view_ids = views + 0
         char* at_ids
         int64 v_ids
+        og_axis axis_table_0
         char* at_table
+        char* at_ids_2
+        int64 v_ids_2
+        char* at_table_2
+        og_axis axis_table_1
         const float32* in_table
         Lanes room_table[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
+    v_rows = frame.job.rows
+    v_difference = v_rows - <int64>1
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
-        at_ids = og_row(view_ids, v_row)
+        v_min = og_min_int64(v_row + <int64>1, v_difference)
+        at_ids = og_row(view_ids, v_min)
         v_ids = (<const int64*>og_or_zero(at_ids))[0]
-        at_table = og_along(view_table.data, view_table, 0, v_ids)
+        at_table = og_along(view_table.data, axis_table_0, v_ids)
+        at_ids_2 = og_row(view_ids, v_row)
+        v_ids_2 = (<const int64*>og_or_zero(at_ids_2))[0]
+        at_table_2 = og_along(view_table.data, axis_table_0, v_ids_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_y = <float32*>og_outlet(room_y, count_j, 4, at_y, view_y, 0, v_j, <int64>1)
-            in_table = <const float32*>og_window(room_table, count_j, 4, at_table, view_table, 1, v_j, <int64>1)
+            to_y = <float32*>og_outlet(room_y, count_j, LANES, 4, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
+            in_table = <const float32*>og_window(room_table, count_j, LANES, 4, at_table_2, axis_table_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_table, v_j + block, 4)
                 for lane in range(LANES):
                     out_table[lane] = in_table[block + lane]
-                og_put(to_y + block, out_table)
+                og_put_out(to_y + block, out_table, far_y)
             if to_y == <float32*>room_y:
-                og_drain(room_y, count_j, 4, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 4, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_float32_int64(Job* job) noexcept nogil:
@@ -579,39 +718,63 @@ cdef void write_y_float64_int32(void* context, int64 task, int worker) noexcept 
         int64 count_j
         og_view* view_y = views + 1
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         float64* to_y
+        bint far_y
         float64 out_table[LANES]
         og_view* view_table = views + 2
+        int64 v_rows
+        int64 v_difference
+        int64 v_min
         og_view* view_ids = views + 0
         char* at_ids
         int32 v_ids
         int64 v_int64
+        og_axis axis_table_0
         char* at_table
+        char* at_ids_2
+        int32 v_ids_2
+        int64 v_int64_2
+        char* at_table_2
+        og_axis axis_table_1
         const float64* in_table
         Lanes room_table[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
+    v_rows = frame.job.rows
+    v_difference = v_rows - <int64>1
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
-        at_ids = og_row(view_ids, v_row)
+        v_min = og_min_int64(v_row + <int64>1, v_difference)
+        at_ids = og_row(view_ids, v_min)
         v_ids = (<const int32*>og_or_zero(at_ids))[0]
         v_int64 = <int64>v_ids
-        at_table = og_along(view_table.data, view_table, 0, v_int64)
+        at_table = og_along(view_table.data, axis_table_0, v_int64)
+        at_ids_2 = og_row(view_ids, v_row)
+        v_ids_2 = (<const int32*>og_or_zero(at_ids_2))[0]
+        v_int64_2 = <int64>v_ids_2
+        at_table_2 = og_along(view_table.data, axis_table_0, v_int64_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_y = <float64*>og_outlet(room_y, count_j, 8, at_y, view_y, 0, v_j, <int64>1)
-            in_table = <const float64*>og_window(room_table, count_j, 8, at_table, view_table, 1, v_j, <int64>1)
+            to_y = <float64*>og_outlet(room_y, count_j, LANES, 8, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
+            in_table = <const float64*>og_window(room_table, count_j, LANES, 8, at_table_2, axis_table_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_table, v_j + block, 8)
                 for lane in range(LANES):
                     out_table[lane] = in_table[block + lane]
-                og_put(to_y + block, out_table)
+                og_put_out(to_y + block, out_table, far_y)
             if to_y == <float64*>room_y:
-                og_drain(room_y, count_j, 8, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 8, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_float64_int32(Job* job) noexcept nogil:
@@ -662,37 +825,59 @@ cdef void write_y_float64_int64(void* context, int64 task, int worker) noexcept 
         int64 count_j
         og_view* view_y = views + 1
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         float64* to_y
+        bint far_y
         float64 out_table[LANES]
         og_view* view_table = views + 2
+        int64 v_rows
+        int64 v_difference
+        int64 v_min
         og_view* view_ids = views + 0
         char* at_ids
         int64 v_ids
+        og_axis axis_table_0
         char* at_table
+        char* at_ids_2
+        int64 v_ids_2
+        char* at_table_2
+        og_axis axis_table_1
         const float64* in_table
         Lanes room_table[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
+    v_rows = frame.job.rows
+    v_difference = v_rows - <int64>1
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_table_1 = og_axis_of(view_table, 1)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
-        at_ids = og_row(view_ids, v_row)
+        v_min = og_min_int64(v_row + <int64>1, v_difference)
+        at_ids = og_row(view_ids, v_min)
         v_ids = (<const int64*>og_or_zero(at_ids))[0]
-        at_table = og_along(view_table.data, view_table, 0, v_ids)
+        at_table = og_along(view_table.data, axis_table_0, v_ids)
+        at_ids_2 = og_row(view_ids, v_row)
+        v_ids_2 = (<const int64*>og_or_zero(at_ids_2))[0]
+        at_table_2 = og_along(view_table.data, axis_table_0, v_ids_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_y = <float64*>og_outlet(room_y, count_j, 8, at_y, view_y, 0, v_j, <int64>1)
-            in_table = <const float64*>og_window(room_table, count_j, 8, at_table, view_table, 1, v_j, <int64>1)
+            to_y = <float64*>og_outlet(room_y, count_j, LANES, 8, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
+            in_table = <const float64*>og_window(room_table, count_j, LANES, 8, at_table_2, axis_table_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_table, v_j + block, 8)
                 for lane in range(LANES):
                     out_table[lane] = in_table[block + lane]
-                og_put(to_y + block, out_table)
+                og_put_out(to_y + block, out_table, far_y)
             if to_y == <float64*>room_y:
-                og_drain(room_y, count_j, 8, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 8, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_float64_int64(Job* job) noexcept nogil:

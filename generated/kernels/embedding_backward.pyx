@@ -16,6 +16,7 @@ cdef extern from "og_access.h" nogil:
     float64 og_less_by_fma_float64(float64, float64)
     void og_load_bfloat16(float32*, const bfloat16*)
     void og_load_float16(float32*, const float16*)
+    int64 og_min_int64(int64, int64)
     float64 og_select_float64(boolean, float64, float64)
 
 
@@ -58,37 +59,38 @@ cdef void write_grad_table_grad_table_float16_int32(void* context, int64 task, i
         og_view* views = frame.views
         int64 block
         int lane
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_i
-        int64 v_i
-        int64 stop_j
-        int64 v_j
-        int64 count_j
+        int64 first[1]
+        int64 stop[1]
+        int64 stop_i_j
+        int64 v_i_j
+        int64 count_i_j
         og_view* view_grad_table = views + 1
-        char* at_grad_table
+        og_axis axis_grad_table_0
+        og_axis axis_grad_table_1
         Lanes room_grad_table[32]
         float16* to_grad_table
+        bint far_grad_table
         float16 out_float16[LANES]
         float16 v_float16
     og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_j = stop[1]
+    stop_i_j = stop[0]
+    axis_grad_table_0 = og_axis_of(view_grad_table, 0)
+    axis_grad_table_1 = og_axis_of(view_grad_table, 1)
     v_float16 = og_cast_float32_to_float16(<float32>0.0, OG_RINT, False)
-    for v_i in range(first[0], stop_i):
-        at_grad_table = og_along(view_grad_table.data, view_grad_table, 0, v_i)
-        v_j = first[1]
-        while v_j < stop_j:
-            count_j = min(stop_j - v_j, 1024)
-            count_j = og_whole_blocks(count_j)
-            to_grad_table = <float16*>og_outlet(room_grad_table, count_j, 2, at_grad_table, view_grad_table, 1, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_float16[lane] = v_float16
-                og_put(to_grad_table + block, out_float16)
-            if to_grad_table == <float16*>room_grad_table:
-                og_drain(room_grad_table, count_j, 2, at_grad_table, view_grad_table, 1, v_j, <int64>1)
-            v_j += count_j
+    v_i_j = first[0]
+    while v_i_j < stop_i_j:
+        count_i_j = min(stop_i_j - v_i_j, 1024)
+        count_i_j = og_whole_blocks(count_i_j)
+        to_grad_table = <float16*>og_outlet_of_two(room_grad_table, count_i_j, LANES, 2, view_grad_table.data, axis_grad_table_0, axis_grad_table_1, v_i_j)
+        far_grad_table = og_is_uncached(view_grad_table, to_grad_table, room_grad_table)
+        for block in range(0, count_i_j, 32):
+            for lane in range(LANES):
+                out_float16[lane] = v_float16
+            og_put_out(to_grad_table + block, out_float16, far_grad_table)
+        if to_grad_table == <float16*>room_grad_table:
+            og_drain_of_two(room_grad_table, count_i_j, LANES, 2, view_grad_table.data, axis_grad_table_0, axis_grad_table_1, v_i_j)
+        v_i_j += count_i_j
+    og_fence(view_grad_table)
 
 
 cdef void sort_rounds_grad_table_float16_int32(void* context, int64 task, int worker) noexcept nogil:
@@ -129,85 +131,223 @@ cdef void write_grad_table_grad_table_float16_int32_2(void* context, int64 task,
         int64 count_j
         og_view* view_grad_table = views + 1
         og_view* view_grad_table_starts = views + 3
+        og_axis axis_grad_table_starts_0
         char* at_grad_table_starts
         int64 v_grad_table_starts
         og_view* view_grad_table_rounds = views + 2
+        og_axis axis_grad_table_rounds_1
         char* at_grad_table_rounds
+        og_axis axis_grad_table_rounds_0
         char* at_grad_table_rounds_2
         int64 v_grad_table_rounds
         og_view* view_ids = views + 0
         char* at_ids
         int32 v_ids
         int64 v_int64
+        og_axis axis_grad_table_0
         char* at_grad_table
+        og_axis axis_grad_table_1
         Lanes room_grad_table[32]
         float16* to_grad_table
         float16 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_round
         char* at_grad_table_starts_2
         int64 v_grad_table_starts_2
         int64 v_sum
+        int64 v_round
         float64 out_sum_2[LANES]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 5
+        og_view* view_grad_table_places = views + 4
+        int64 v_grad_table_places
+        int64 v_difference
+        int64 v_min
+        char* at_grad_table_starts_3
+        int64 v_grad_table_starts_3
+        int64 v_sum_2
         char* at_grad_table_rounds_3
         int64 v_grad_table_rounds_2
         char* at_grad_y
+        int64 v_sum_3
+        char* at_grad_table_rounds_4
+        int64 v_grad_table_rounds_3
+        char* at_grad_y_2
+        og_axis axis_grad_y_0
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
+        float32 in_grad_y_3[LANES]
+        int64 v_sum_4
+        char* at_grad_table_rounds_5
+        int64 v_grad_table_rounds_4
+        char* at_grad_y_3
+        int64 v_sum_5
+        char* at_grad_table_rounds_6
+        int64 v_grad_table_rounds_5
+        char* at_grad_y_4
+        const float16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        float32 in_grad_y_5[LANES]
+        int64 v_sum_6
+        char* at_grad_table_rounds_7
+        int64 v_grad_table_rounds_6
+        char* at_grad_y_5
+        int64 v_sum_7
+        char* at_grad_table_rounds_8
+        int64 v_grad_table_rounds_7
+        char* at_grad_y_6
+        const float16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        float32 in_grad_y_7[LANES]
+        char* at_grad_table_rounds_9
+        int64 v_grad_table_rounds_8
+        char* at_grad_y_7
+        char* at_grad_table_rounds_10
+        int64 v_grad_table_rounds_9
+        char* at_grad_y_8
+        const float16* in_grad_y_8
+        Lanes room_grad_y_4[32]
+        float64 v_sum_8
+        float64 v_sum_9
+        int64 v_round_2
+        float64 out_sum_3[LANES]
+        float32 in_grad_y_9[LANES]
+        char* at_grad_table_rounds_11
+        int64 v_grad_table_rounds_10
+        char* at_grad_y_9
+        char* at_grad_table_rounds_12
+        int64 v_grad_table_rounds_11
+        char* at_grad_y_10
+        const float16* in_grad_y_10
+        Lanes room_grad_y_5[32]
         float32 in_grad_table[LANES]
+        char* at_grad_table_rounds_13
+        int64 v_grad_table_rounds_12
+        char* at_ids_2
+        int32 v_ids_2
+        int64 v_int64_2
+        char* at_grad_table_2
         const float16* in_grad_table_2
         Lanes room_grad_table_2[32]
-        float64 v_sum_2
+        float64 v_sum_10
     og_box(frame, task, first, stop)
     stop_place = stop[0]
     stop_j = stop[1]
-    at_grad_table_rounds = og_along(view_grad_table_rounds.data, view_grad_table_rounds, 1, <int64>0)
+    axis_grad_table_starts_0 = og_axis_of(view_grad_table_starts, 0)
+    axis_grad_table_rounds_1 = og_axis_of(view_grad_table_rounds, 1)
+    at_grad_table_rounds = og_along(view_grad_table_rounds.data, axis_grad_table_rounds_1, <int64>0)
+    axis_grad_table_rounds_0 = og_axis_of(view_grad_table_rounds, 0)
+    axis_grad_table_0 = og_axis_of(view_grad_table, 0)
+    axis_grad_table_1 = og_axis_of(view_grad_table, 1)
+    v_grad_table_places = (<const int64*>og_or_zero(view_grad_table_places.data))[0]
+    v_difference = v_grad_table_places - <int64>1
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_place in range(first[0], stop_place):
-        at_grad_table_starts = og_along(view_grad_table_starts.data, view_grad_table_starts, 0, v_place)
+        at_grad_table_starts = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, v_place)
         v_grad_table_starts = (<const int64*>og_or_zero(at_grad_table_starts))[0]
-        at_grad_table_rounds_2 = og_along(at_grad_table_rounds, view_grad_table_rounds, 0, v_grad_table_starts)
+        at_grad_table_rounds_2 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts)
         v_grad_table_rounds = (<const int64*>og_or_zero(at_grad_table_rounds_2))[0]
         at_ids = og_row(view_ids, v_grad_table_rounds)
         v_ids = (<const int32*>og_or_zero(at_ids))[0]
         v_int64 = <int64>v_ids
-        at_grad_table = og_along(view_grad_table.data, view_grad_table, 0, v_int64)
-        at_grad_table_starts_2 = og_along(view_grad_table_starts.data, view_grad_table_starts, 0, <int64>1 + v_place)
+        at_grad_table = og_along(view_grad_table.data, axis_grad_table_0, v_int64)
+        at_grad_table_starts_2 = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, <int64>1 + v_place)
         v_grad_table_starts_2 = (<const int64*>og_or_zero(at_grad_table_starts_2))[0]
         v_sum = (<int64>-1 * v_grad_table_starts) + v_grad_table_starts_2
+        v_min = og_min_int64(v_place + <int64>1, v_difference)
+        at_grad_table_starts_3 = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, v_min)
+        v_grad_table_starts_3 = (<const int64*>og_or_zero(at_grad_table_starts_3))[0]
+        at_grad_table_rounds_13 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3)
+        v_grad_table_rounds_12 = (<const int64*>og_or_zero(at_grad_table_rounds_13))[0]
+        at_ids_2 = og_row(view_ids, v_grad_table_rounds_12)
+        v_ids_2 = (<const int32*>og_or_zero(at_ids_2))[0]
+        v_int64_2 = <int64>v_ids_2
+        at_grad_table_2 = og_along(view_grad_table.data, axis_grad_table_0, v_int64_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_grad_table = <float16*>og_outlet(room_grad_table, count_j, 2, at_grad_table, view_grad_table, 1, v_j, <int64>1)
+            to_grad_table = <float16*>og_outlet(room_grad_table, count_j, LANES, 2, at_grad_table, axis_grad_table_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_round in range(v_sum):
-                if og_is_cancelled(frame, worker, v_round, 1):
+            for v_round in range(0, v_sum - 3, 4):
+                if og_is_cancelled(frame, worker, v_round, 4):
                     return
-                at_grad_table_rounds_3 = og_along(at_grad_table_rounds, view_grad_table_rounds, 0, v_grad_table_starts + v_round)
+                v_sum_2 = v_grad_table_starts_3 + (v_round + <int64>3)
+                at_grad_table_rounds_3 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_2)
                 v_grad_table_rounds_2 = (<const int64*>og_or_zero(at_grad_table_rounds_3))[0]
                 at_grad_y = og_row(view_grad_y, v_grad_table_rounds_2)
-                in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                v_sum_3 = v_grad_table_starts + (v_round + <int64>3)
+                at_grad_table_rounds_4 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_3)
+                v_grad_table_rounds_3 = (<const int64*>og_or_zero(at_grad_table_rounds_4))[0]
+                at_grad_y_2 = og_row(view_grad_y, v_grad_table_rounds_3)
+                in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
+                v_sum_4 = v_grad_table_starts_3 + (v_round + <int64>2)
+                at_grad_table_rounds_5 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_4)
+                v_grad_table_rounds_4 = (<const int64*>og_or_zero(at_grad_table_rounds_5))[0]
+                at_grad_y_3 = og_row(view_grad_y, v_grad_table_rounds_4)
+                v_sum_5 = v_grad_table_starts + (v_round + <int64>2)
+                at_grad_table_rounds_6 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_5)
+                v_grad_table_rounds_5 = (<const int64*>og_or_zero(at_grad_table_rounds_6))[0]
+                at_grad_y_4 = og_row(view_grad_y, v_grad_table_rounds_5)
+                in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
+                v_sum_6 = v_grad_table_starts_3 + (v_round + <int64>1)
+                at_grad_table_rounds_7 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_6)
+                v_grad_table_rounds_6 = (<const int64*>og_or_zero(at_grad_table_rounds_7))[0]
+                at_grad_y_5 = og_row(view_grad_y, v_grad_table_rounds_6)
+                v_sum_7 = v_grad_table_starts + (v_round + <int64>1)
+                at_grad_table_rounds_8 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_7)
+                v_grad_table_rounds_7 = (<const int64*>og_or_zero(at_grad_table_rounds_8))[0]
+                at_grad_y_6 = og_row(view_grad_y, v_grad_table_rounds_7)
+                in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_j, <int64>1)
+                at_grad_table_rounds_9 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3 + v_round)
+                v_grad_table_rounds_8 = (<const int64*>og_or_zero(at_grad_table_rounds_9))[0]
+                at_grad_y_7 = og_row(view_grad_y, v_grad_table_rounds_8)
+                at_grad_table_rounds_10 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts + v_round)
+                v_grad_table_rounds_9 = (<const int64*>og_or_zero(at_grad_table_rounds_10))[0]
+                at_grad_y_8 = og_row(view_grad_y, v_grad_table_rounds_9)
+                in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y, v_j + block, 2)
                     og_load_float16(in_grad_y, in_grad_y_2 + block)
+                    og_fetch_block(at_grad_y_3, v_j + block, 2)
+                    og_load_float16(in_grad_y_3, in_grad_y_4 + block)
+                    og_fetch_block(at_grad_y_5, v_j + block, 2)
+                    og_load_float16(in_grad_y_5, in_grad_y_6 + block)
+                    og_fetch_block(at_grad_y_7, v_j + block, 2)
+                    og_load_float16(in_grad_y_7, in_grad_y_8 + block)
                     for lane in range(LANES):
-                        out_sum_2[lane] = (all_sum[block + lane]) + (<float64>in_grad_y[lane])
+                        v_sum_8 = (all_sum[block + lane]) + (<float64>in_grad_y_7[lane])
+                        v_sum_9 = (v_sum_8 + (<float64>in_grad_y_5[lane])) + (<float64>in_grad_y_3[lane])
+                        out_sum_2[lane] = v_sum_9 + (<float64>in_grad_y[lane])
                     og_put(all_sum + block, out_sum_2)
-            in_grad_table_2 = <const float16*>og_window(room_grad_table_2, count_j, 2, at_grad_table, view_grad_table, 1, v_j, <int64>1)
+            for v_round_2 in range(v_sum & -4 if v_sum > 0 else 0, v_sum):
+                at_grad_table_rounds_11 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3 + v_round_2)
+                v_grad_table_rounds_10 = (<const int64*>og_or_zero(at_grad_table_rounds_11))[0]
+                at_grad_y_9 = og_row(view_grad_y, v_grad_table_rounds_10)
+                at_grad_table_rounds_12 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts + v_round_2)
+                v_grad_table_rounds_11 = (<const int64*>og_or_zero(at_grad_table_rounds_12))[0]
+                at_grad_y_10 = og_row(view_grad_y, v_grad_table_rounds_11)
+                in_grad_y_10 = <const float16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y_9, v_j + block, 2)
+                    og_load_float16(in_grad_y_9, in_grad_y_10 + block)
+                    for lane in range(LANES):
+                        out_sum_3[lane] = (all_sum[block + lane]) + (<float64>in_grad_y_9[lane])
+                    og_put(all_sum + block, out_sum_3)
+            in_grad_table_2 = <const float16*>og_window(room_grad_table_2, count_j, LANES, 2, at_grad_table, axis_grad_table_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_grad_table_2, v_j + block, 2)
                 og_load_float16(in_grad_table, in_grad_table_2 + block)
                 for lane in range(LANES):
-                    v_sum_2 = (<float64>in_grad_table[lane]) + (all_sum[block + lane])
-                    out_sum[lane] = og_cast_float64_to_float16(v_sum_2, OG_RINT, False)
+                    v_sum_10 = (<float64>in_grad_table[lane]) + (all_sum[block + lane])
+                    out_sum[lane] = og_cast_float64_to_float16(v_sum_10, OG_RINT, False)
                 og_put(to_grad_table + block, out_sum)
             if to_grad_table == <float16*>room_grad_table:
-                og_drain(room_grad_table, count_j, 2, at_grad_table, view_grad_table, 1, v_j, <int64>1)
+                og_drain(room_grad_table, count_j, LANES, 2, at_grad_table, axis_grad_table_1, v_j, <int64>1)
             v_j += count_j
 
 
@@ -220,24 +360,25 @@ cdef void run_grad_table_float16_int32(Job* job) noexcept nogil:
         int64 v_rows
         float64 v_float64
         float64 v_sum
-        int64 v_v
         int64 v_d
-        float64 v_float64_2
-        float64 v_float64_3
+        int64 v_v
         float64 v_product
+        float64 v_sum_2
         og_view* view_grad_table_places = views + 4
         int64 v_grad_table_places
-        float64 v_float64_4
+        float64 v_float64_2
+        float64 v_float64_3
         float64 v_product_2
         float64 v_product_3
         og_view* view_grad_table_starts = views + 3
+        og_axis axis_grad_table_starts_0
         char* at_grad_table_starts
         int64 v_grad_table_starts
         char* at_grad_table_starts_2
         int64 v_grad_table_starts_2
-        int64 v_sum_2
-        float64 v_sum_3
+        int64 v_sum_3
         float64 v_sum_4
+        float64 v_sum_5
     og_open(frame, job, views, 6)
     og_broadcast(frame, 1, 0)
     og_broadcast(frame, 2, 1)
@@ -249,29 +390,29 @@ cdef void run_grad_table_float16_int32(Job* job) noexcept nogil:
     v_sum = <float64>5.11 + (<float64>0.12 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, check_table_grad_table_float16_int32, 1, 1, False, v_sum)
-    v_v = frame.job.call[1].as_int64
     v_d = frame.job.call[0].as_int64
-    v_float64_2 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_v, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64_2) * v_float64_3
-    frame.counts[0] = v_v
-    frame.counts[1] = v_d
-    og_share(frame, write_grad_table_grad_table_float16_int32, 2, LANES, False, (<float64>5.0 * v_float64_2) + v_product)
+    v_v = frame.job.call[1].as_int64
+    v_product = og_cast_int64_to_float64(v_v * v_d, OG_RINT, False)
+    v_sum_2 = <float64>5.14 + (<float64>0.08 * v_product)
+    frame.counts[0] = v_v * v_d
+    og_share(frame, write_grad_table_grad_table_float16_int32, 1, LANES, False, v_sum_2)
     og_share(frame, sort_rounds_grad_table_float16_int32, 0, 1, False, 0)
     v_grad_table_places = (<const int64*>og_or_zero(view_grad_table_places.data))[0]
-    v_float64_4 = og_cast_int64_to_float64(v_grad_table_places, OG_RINT, False)
-    v_product_2 = (<float64>5.28 * v_float64_2) * v_float64_4
-    v_product_3 = (<float64>0.16 * v_float64_2) * v_float64_4
-    at_grad_table_starts = og_along(view_grad_table_starts.data, view_grad_table_starts, 0, <int64>0)
+    v_float64_2 = og_cast_int64_to_float64(v_d, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_grad_table_places, OG_RINT, False)
+    v_product_2 = (<float64>5.28 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.16 * v_float64_2) * v_float64_3
+    axis_grad_table_starts_0 = og_axis_of(view_grad_table_starts, 0)
+    at_grad_table_starts = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, <int64>0)
     v_grad_table_starts = (<const int64*>og_or_zero(at_grad_table_starts))[0]
-    at_grad_table_starts_2 = og_along(view_grad_table_starts.data, view_grad_table_starts, 0, <int64>1 + <int64>0)
+    at_grad_table_starts_2 = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, <int64>1 + <int64>0)
     v_grad_table_starts_2 = (<const int64*>og_or_zero(at_grad_table_starts_2))[0]
-    v_sum_2 = (<int64>-1 * v_grad_table_starts) + v_grad_table_starts_2
-    v_sum_3 = og_cast_int64_to_float64(v_sum_2, OG_RINT, False)
-    v_sum_4 = (<float64>5.0 * v_float64_2) + v_product_2
+    v_sum_3 = (<int64>-1 * v_grad_table_starts) + v_grad_table_starts_2
+    v_sum_4 = og_cast_int64_to_float64(v_sum_3, OG_RINT, False)
+    v_sum_5 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_grad_table_places
     frame.counts[1] = v_d
-    og_share(frame, write_grad_table_grad_table_float16_int32_2, 2, LANES, False, v_sum_4 + (v_product_3 * v_sum_3))
+    og_share(frame, write_grad_table_grad_table_float16_int32_2, 2, LANES, False, v_sum_5 + (v_product_3 * v_sum_4))
     og_close(frame)
 
 
@@ -345,83 +486,219 @@ cdef void write_grad_table_grad_table_float16_int64_2(void* context, int64 task,
         int64 count_j
         og_view* view_grad_table = views + 1
         og_view* view_grad_table_starts = views + 3
+        og_axis axis_grad_table_starts_0
         char* at_grad_table_starts
         int64 v_grad_table_starts
         og_view* view_grad_table_rounds = views + 2
+        og_axis axis_grad_table_rounds_1
         char* at_grad_table_rounds
+        og_axis axis_grad_table_rounds_0
         char* at_grad_table_rounds_2
         int64 v_grad_table_rounds
         og_view* view_ids = views + 0
         char* at_ids
         int64 v_ids
+        og_axis axis_grad_table_0
         char* at_grad_table
+        og_axis axis_grad_table_1
         Lanes room_grad_table[32]
         float16* to_grad_table
         float16 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_round
         char* at_grad_table_starts_2
         int64 v_grad_table_starts_2
         int64 v_sum
+        int64 v_round
         float64 out_sum_2[LANES]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 5
+        og_view* view_grad_table_places = views + 4
+        int64 v_grad_table_places
+        int64 v_difference
+        int64 v_min
+        char* at_grad_table_starts_3
+        int64 v_grad_table_starts_3
+        int64 v_sum_2
         char* at_grad_table_rounds_3
         int64 v_grad_table_rounds_2
         char* at_grad_y
+        int64 v_sum_3
+        char* at_grad_table_rounds_4
+        int64 v_grad_table_rounds_3
+        char* at_grad_y_2
+        og_axis axis_grad_y_0
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
+        float32 in_grad_y_3[LANES]
+        int64 v_sum_4
+        char* at_grad_table_rounds_5
+        int64 v_grad_table_rounds_4
+        char* at_grad_y_3
+        int64 v_sum_5
+        char* at_grad_table_rounds_6
+        int64 v_grad_table_rounds_5
+        char* at_grad_y_4
+        const float16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        float32 in_grad_y_5[LANES]
+        int64 v_sum_6
+        char* at_grad_table_rounds_7
+        int64 v_grad_table_rounds_6
+        char* at_grad_y_5
+        int64 v_sum_7
+        char* at_grad_table_rounds_8
+        int64 v_grad_table_rounds_7
+        char* at_grad_y_6
+        const float16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        float32 in_grad_y_7[LANES]
+        char* at_grad_table_rounds_9
+        int64 v_grad_table_rounds_8
+        char* at_grad_y_7
+        char* at_grad_table_rounds_10
+        int64 v_grad_table_rounds_9
+        char* at_grad_y_8
+        const float16* in_grad_y_8
+        Lanes room_grad_y_4[32]
+        float64 v_sum_8
+        float64 v_sum_9
+        int64 v_round_2
+        float64 out_sum_3[LANES]
+        float32 in_grad_y_9[LANES]
+        char* at_grad_table_rounds_11
+        int64 v_grad_table_rounds_10
+        char* at_grad_y_9
+        char* at_grad_table_rounds_12
+        int64 v_grad_table_rounds_11
+        char* at_grad_y_10
+        const float16* in_grad_y_10
+        Lanes room_grad_y_5[32]
         float32 in_grad_table[LANES]
+        char* at_grad_table_rounds_13
+        int64 v_grad_table_rounds_12
+        char* at_ids_2
+        int64 v_ids_2
+        char* at_grad_table_2
         const float16* in_grad_table_2
         Lanes room_grad_table_2[32]
-        float64 v_sum_2
+        float64 v_sum_10
     og_box(frame, task, first, stop)
     stop_place = stop[0]
     stop_j = stop[1]
-    at_grad_table_rounds = og_along(view_grad_table_rounds.data, view_grad_table_rounds, 1, <int64>0)
+    axis_grad_table_starts_0 = og_axis_of(view_grad_table_starts, 0)
+    axis_grad_table_rounds_1 = og_axis_of(view_grad_table_rounds, 1)
+    at_grad_table_rounds = og_along(view_grad_table_rounds.data, axis_grad_table_rounds_1, <int64>0)
+    axis_grad_table_rounds_0 = og_axis_of(view_grad_table_rounds, 0)
+    axis_grad_table_0 = og_axis_of(view_grad_table, 0)
+    axis_grad_table_1 = og_axis_of(view_grad_table, 1)
+    v_grad_table_places = (<const int64*>og_or_zero(view_grad_table_places.data))[0]
+    v_difference = v_grad_table_places - <int64>1
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_place in range(first[0], stop_place):
-        at_grad_table_starts = og_along(view_grad_table_starts.data, view_grad_table_starts, 0, v_place)
+        at_grad_table_starts = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, v_place)
         v_grad_table_starts = (<const int64*>og_or_zero(at_grad_table_starts))[0]
-        at_grad_table_rounds_2 = og_along(at_grad_table_rounds, view_grad_table_rounds, 0, v_grad_table_starts)
+        at_grad_table_rounds_2 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts)
         v_grad_table_rounds = (<const int64*>og_or_zero(at_grad_table_rounds_2))[0]
         at_ids = og_row(view_ids, v_grad_table_rounds)
         v_ids = (<const int64*>og_or_zero(at_ids))[0]
-        at_grad_table = og_along(view_grad_table.data, view_grad_table, 0, v_ids)
-        at_grad_table_starts_2 = og_along(view_grad_table_starts.data, view_grad_table_starts, 0, <int64>1 + v_place)
+        at_grad_table = og_along(view_grad_table.data, axis_grad_table_0, v_ids)
+        at_grad_table_starts_2 = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, <int64>1 + v_place)
         v_grad_table_starts_2 = (<const int64*>og_or_zero(at_grad_table_starts_2))[0]
         v_sum = (<int64>-1 * v_grad_table_starts) + v_grad_table_starts_2
+        v_min = og_min_int64(v_place + <int64>1, v_difference)
+        at_grad_table_starts_3 = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, v_min)
+        v_grad_table_starts_3 = (<const int64*>og_or_zero(at_grad_table_starts_3))[0]
+        at_grad_table_rounds_13 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3)
+        v_grad_table_rounds_12 = (<const int64*>og_or_zero(at_grad_table_rounds_13))[0]
+        at_ids_2 = og_row(view_ids, v_grad_table_rounds_12)
+        v_ids_2 = (<const int64*>og_or_zero(at_ids_2))[0]
+        at_grad_table_2 = og_along(view_grad_table.data, axis_grad_table_0, v_ids_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_grad_table = <float16*>og_outlet(room_grad_table, count_j, 2, at_grad_table, view_grad_table, 1, v_j, <int64>1)
+            to_grad_table = <float16*>og_outlet(room_grad_table, count_j, LANES, 2, at_grad_table, axis_grad_table_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_round in range(v_sum):
-                if og_is_cancelled(frame, worker, v_round, 1):
+            for v_round in range(0, v_sum - 3, 4):
+                if og_is_cancelled(frame, worker, v_round, 4):
                     return
-                at_grad_table_rounds_3 = og_along(at_grad_table_rounds, view_grad_table_rounds, 0, v_grad_table_starts + v_round)
+                v_sum_2 = v_grad_table_starts_3 + (v_round + <int64>3)
+                at_grad_table_rounds_3 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_2)
                 v_grad_table_rounds_2 = (<const int64*>og_or_zero(at_grad_table_rounds_3))[0]
                 at_grad_y = og_row(view_grad_y, v_grad_table_rounds_2)
-                in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                v_sum_3 = v_grad_table_starts + (v_round + <int64>3)
+                at_grad_table_rounds_4 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_3)
+                v_grad_table_rounds_3 = (<const int64*>og_or_zero(at_grad_table_rounds_4))[0]
+                at_grad_y_2 = og_row(view_grad_y, v_grad_table_rounds_3)
+                in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
+                v_sum_4 = v_grad_table_starts_3 + (v_round + <int64>2)
+                at_grad_table_rounds_5 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_4)
+                v_grad_table_rounds_4 = (<const int64*>og_or_zero(at_grad_table_rounds_5))[0]
+                at_grad_y_3 = og_row(view_grad_y, v_grad_table_rounds_4)
+                v_sum_5 = v_grad_table_starts + (v_round + <int64>2)
+                at_grad_table_rounds_6 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_5)
+                v_grad_table_rounds_5 = (<const int64*>og_or_zero(at_grad_table_rounds_6))[0]
+                at_grad_y_4 = og_row(view_grad_y, v_grad_table_rounds_5)
+                in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
+                v_sum_6 = v_grad_table_starts_3 + (v_round + <int64>1)
+                at_grad_table_rounds_7 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_6)
+                v_grad_table_rounds_6 = (<const int64*>og_or_zero(at_grad_table_rounds_7))[0]
+                at_grad_y_5 = og_row(view_grad_y, v_grad_table_rounds_6)
+                v_sum_7 = v_grad_table_starts + (v_round + <int64>1)
+                at_grad_table_rounds_8 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_7)
+                v_grad_table_rounds_7 = (<const int64*>og_or_zero(at_grad_table_rounds_8))[0]
+                at_grad_y_6 = og_row(view_grad_y, v_grad_table_rounds_7)
+                in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_j, <int64>1)
+                at_grad_table_rounds_9 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3 + v_round)
+                v_grad_table_rounds_8 = (<const int64*>og_or_zero(at_grad_table_rounds_9))[0]
+                at_grad_y_7 = og_row(view_grad_y, v_grad_table_rounds_8)
+                at_grad_table_rounds_10 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts + v_round)
+                v_grad_table_rounds_9 = (<const int64*>og_or_zero(at_grad_table_rounds_10))[0]
+                at_grad_y_8 = og_row(view_grad_y, v_grad_table_rounds_9)
+                in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y, v_j + block, 2)
                     og_load_float16(in_grad_y, in_grad_y_2 + block)
+                    og_fetch_block(at_grad_y_3, v_j + block, 2)
+                    og_load_float16(in_grad_y_3, in_grad_y_4 + block)
+                    og_fetch_block(at_grad_y_5, v_j + block, 2)
+                    og_load_float16(in_grad_y_5, in_grad_y_6 + block)
+                    og_fetch_block(at_grad_y_7, v_j + block, 2)
+                    og_load_float16(in_grad_y_7, in_grad_y_8 + block)
                     for lane in range(LANES):
-                        out_sum_2[lane] = (all_sum[block + lane]) + (<float64>in_grad_y[lane])
+                        v_sum_8 = (all_sum[block + lane]) + (<float64>in_grad_y_7[lane])
+                        v_sum_9 = (v_sum_8 + (<float64>in_grad_y_5[lane])) + (<float64>in_grad_y_3[lane])
+                        out_sum_2[lane] = v_sum_9 + (<float64>in_grad_y[lane])
                     og_put(all_sum + block, out_sum_2)
-            in_grad_table_2 = <const float16*>og_window(room_grad_table_2, count_j, 2, at_grad_table, view_grad_table, 1, v_j, <int64>1)
+            for v_round_2 in range(v_sum & -4 if v_sum > 0 else 0, v_sum):
+                at_grad_table_rounds_11 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3 + v_round_2)
+                v_grad_table_rounds_10 = (<const int64*>og_or_zero(at_grad_table_rounds_11))[0]
+                at_grad_y_9 = og_row(view_grad_y, v_grad_table_rounds_10)
+                at_grad_table_rounds_12 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts + v_round_2)
+                v_grad_table_rounds_11 = (<const int64*>og_or_zero(at_grad_table_rounds_12))[0]
+                at_grad_y_10 = og_row(view_grad_y, v_grad_table_rounds_11)
+                in_grad_y_10 = <const float16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y_9, v_j + block, 2)
+                    og_load_float16(in_grad_y_9, in_grad_y_10 + block)
+                    for lane in range(LANES):
+                        out_sum_3[lane] = (all_sum[block + lane]) + (<float64>in_grad_y_9[lane])
+                    og_put(all_sum + block, out_sum_3)
+            in_grad_table_2 = <const float16*>og_window(room_grad_table_2, count_j, LANES, 2, at_grad_table, axis_grad_table_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_grad_table_2, v_j + block, 2)
                 og_load_float16(in_grad_table, in_grad_table_2 + block)
                 for lane in range(LANES):
-                    v_sum_2 = (<float64>in_grad_table[lane]) + (all_sum[block + lane])
-                    out_sum[lane] = og_cast_float64_to_float16(v_sum_2, OG_RINT, False)
+                    v_sum_10 = (<float64>in_grad_table[lane]) + (all_sum[block + lane])
+                    out_sum[lane] = og_cast_float64_to_float16(v_sum_10, OG_RINT, False)
                 og_put(to_grad_table + block, out_sum)
             if to_grad_table == <float16*>room_grad_table:
-                og_drain(room_grad_table, count_j, 2, at_grad_table, view_grad_table, 1, v_j, <int64>1)
+                og_drain(room_grad_table, count_j, LANES, 2, at_grad_table, axis_grad_table_1, v_j, <int64>1)
             v_j += count_j
 
 
@@ -434,24 +711,25 @@ cdef void run_grad_table_float16_int64(Job* job) noexcept nogil:
         int64 v_rows
         float64 v_float64
         float64 v_sum
-        int64 v_v
         int64 v_d
-        float64 v_float64_2
-        float64 v_float64_3
+        int64 v_v
         float64 v_product
+        float64 v_sum_2
         og_view* view_grad_table_places = views + 4
         int64 v_grad_table_places
-        float64 v_float64_4
+        float64 v_float64_2
+        float64 v_float64_3
         float64 v_product_2
         float64 v_product_3
         og_view* view_grad_table_starts = views + 3
+        og_axis axis_grad_table_starts_0
         char* at_grad_table_starts
         int64 v_grad_table_starts
         char* at_grad_table_starts_2
         int64 v_grad_table_starts_2
-        int64 v_sum_2
-        float64 v_sum_3
+        int64 v_sum_3
         float64 v_sum_4
+        float64 v_sum_5
     og_open(frame, job, views, 6)
     og_broadcast(frame, 1, 0)
     og_broadcast(frame, 2, 1)
@@ -463,29 +741,29 @@ cdef void run_grad_table_float16_int64(Job* job) noexcept nogil:
     v_sum = <float64>5.09 + (<float64>0.09 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, check_table_grad_table_float16_int64, 1, 1, False, v_sum)
-    v_v = frame.job.call[1].as_int64
     v_d = frame.job.call[0].as_int64
-    v_float64_2 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_v, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64_2) * v_float64_3
-    frame.counts[0] = v_v
-    frame.counts[1] = v_d
-    og_share(frame, write_grad_table_grad_table_float16_int32, 2, LANES, False, (<float64>5.0 * v_float64_2) + v_product)
+    v_v = frame.job.call[1].as_int64
+    v_product = og_cast_int64_to_float64(v_v * v_d, OG_RINT, False)
+    v_sum_2 = <float64>5.14 + (<float64>0.08 * v_product)
+    frame.counts[0] = v_v * v_d
+    og_share(frame, write_grad_table_grad_table_float16_int32, 1, LANES, False, v_sum_2)
     og_share(frame, sort_rounds_grad_table_float16_int64, 0, 1, False, 0)
     v_grad_table_places = (<const int64*>og_or_zero(view_grad_table_places.data))[0]
-    v_float64_4 = og_cast_int64_to_float64(v_grad_table_places, OG_RINT, False)
-    v_product_2 = (<float64>5.28 * v_float64_2) * v_float64_4
-    v_product_3 = (<float64>0.16 * v_float64_2) * v_float64_4
-    at_grad_table_starts = og_along(view_grad_table_starts.data, view_grad_table_starts, 0, <int64>0)
+    v_float64_2 = og_cast_int64_to_float64(v_d, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_grad_table_places, OG_RINT, False)
+    v_product_2 = (<float64>5.28 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.16 * v_float64_2) * v_float64_3
+    axis_grad_table_starts_0 = og_axis_of(view_grad_table_starts, 0)
+    at_grad_table_starts = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, <int64>0)
     v_grad_table_starts = (<const int64*>og_or_zero(at_grad_table_starts))[0]
-    at_grad_table_starts_2 = og_along(view_grad_table_starts.data, view_grad_table_starts, 0, <int64>1 + <int64>0)
+    at_grad_table_starts_2 = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, <int64>1 + <int64>0)
     v_grad_table_starts_2 = (<const int64*>og_or_zero(at_grad_table_starts_2))[0]
-    v_sum_2 = (<int64>-1 * v_grad_table_starts) + v_grad_table_starts_2
-    v_sum_3 = og_cast_int64_to_float64(v_sum_2, OG_RINT, False)
-    v_sum_4 = (<float64>5.0 * v_float64_2) + v_product_2
+    v_sum_3 = (<int64>-1 * v_grad_table_starts) + v_grad_table_starts_2
+    v_sum_4 = og_cast_int64_to_float64(v_sum_3, OG_RINT, False)
+    v_sum_5 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_grad_table_places
     frame.counts[1] = v_d
-    og_share(frame, write_grad_table_grad_table_float16_int64_2, 2, LANES, False, v_sum_4 + (v_product_3 * v_sum_3))
+    og_share(frame, write_grad_table_grad_table_float16_int64_2, 2, LANES, False, v_sum_5 + (v_product_3 * v_sum_4))
     og_close(frame)
 
 
@@ -497,37 +775,38 @@ cdef void write_grad_table_grad_table_bfloat16_int32(void* context, int64 task, 
         og_view* views = frame.views
         int64 block
         int lane
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_i
-        int64 v_i
-        int64 stop_j
-        int64 v_j
-        int64 count_j
+        int64 first[1]
+        int64 stop[1]
+        int64 stop_i_j
+        int64 v_i_j
+        int64 count_i_j
         og_view* view_grad_table = views + 1
-        char* at_grad_table
+        og_axis axis_grad_table_0
+        og_axis axis_grad_table_1
         Lanes room_grad_table[32]
         bfloat16* to_grad_table
+        bint far_grad_table
         bfloat16 out_bfloat16[LANES]
         bfloat16 v_bfloat16
     og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_j = stop[1]
+    stop_i_j = stop[0]
+    axis_grad_table_0 = og_axis_of(view_grad_table, 0)
+    axis_grad_table_1 = og_axis_of(view_grad_table, 1)
     v_bfloat16 = og_cast_float32_to_bfloat16(<float32>0.0, OG_RINT, False)
-    for v_i in range(first[0], stop_i):
-        at_grad_table = og_along(view_grad_table.data, view_grad_table, 0, v_i)
-        v_j = first[1]
-        while v_j < stop_j:
-            count_j = min(stop_j - v_j, 1024)
-            count_j = og_whole_blocks(count_j)
-            to_grad_table = <bfloat16*>og_outlet(room_grad_table, count_j, 2, at_grad_table, view_grad_table, 1, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_bfloat16[lane] = v_bfloat16
-                og_put(to_grad_table + block, out_bfloat16)
-            if to_grad_table == <bfloat16*>room_grad_table:
-                og_drain(room_grad_table, count_j, 2, at_grad_table, view_grad_table, 1, v_j, <int64>1)
-            v_j += count_j
+    v_i_j = first[0]
+    while v_i_j < stop_i_j:
+        count_i_j = min(stop_i_j - v_i_j, 1024)
+        count_i_j = og_whole_blocks(count_i_j)
+        to_grad_table = <bfloat16*>og_outlet_of_two(room_grad_table, count_i_j, LANES, 2, view_grad_table.data, axis_grad_table_0, axis_grad_table_1, v_i_j)
+        far_grad_table = og_is_uncached(view_grad_table, to_grad_table, room_grad_table)
+        for block in range(0, count_i_j, 32):
+            for lane in range(LANES):
+                out_bfloat16[lane] = v_bfloat16
+            og_put_out(to_grad_table + block, out_bfloat16, far_grad_table)
+        if to_grad_table == <bfloat16*>room_grad_table:
+            og_drain_of_two(room_grad_table, count_i_j, LANES, 2, view_grad_table.data, axis_grad_table_0, axis_grad_table_1, v_i_j)
+        v_i_j += count_i_j
+    og_fence(view_grad_table)
 
 
 cdef void write_grad_table_grad_table_bfloat16_int32_2(void* context, int64 task, int worker) noexcept nogil:
@@ -545,85 +824,223 @@ cdef void write_grad_table_grad_table_bfloat16_int32_2(void* context, int64 task
         int64 count_j
         og_view* view_grad_table = views + 1
         og_view* view_grad_table_starts = views + 3
+        og_axis axis_grad_table_starts_0
         char* at_grad_table_starts
         int64 v_grad_table_starts
         og_view* view_grad_table_rounds = views + 2
+        og_axis axis_grad_table_rounds_1
         char* at_grad_table_rounds
+        og_axis axis_grad_table_rounds_0
         char* at_grad_table_rounds_2
         int64 v_grad_table_rounds
         og_view* view_ids = views + 0
         char* at_ids
         int32 v_ids
         int64 v_int64
+        og_axis axis_grad_table_0
         char* at_grad_table
+        og_axis axis_grad_table_1
         Lanes room_grad_table[32]
         bfloat16* to_grad_table
         bfloat16 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_round
         char* at_grad_table_starts_2
         int64 v_grad_table_starts_2
         int64 v_sum
+        int64 v_round
         float64 out_sum_2[LANES]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 5
+        og_view* view_grad_table_places = views + 4
+        int64 v_grad_table_places
+        int64 v_difference
+        int64 v_min
+        char* at_grad_table_starts_3
+        int64 v_grad_table_starts_3
+        int64 v_sum_2
         char* at_grad_table_rounds_3
         int64 v_grad_table_rounds_2
         char* at_grad_y
+        int64 v_sum_3
+        char* at_grad_table_rounds_4
+        int64 v_grad_table_rounds_3
+        char* at_grad_y_2
+        og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
+        float32 in_grad_y_3[LANES]
+        int64 v_sum_4
+        char* at_grad_table_rounds_5
+        int64 v_grad_table_rounds_4
+        char* at_grad_y_3
+        int64 v_sum_5
+        char* at_grad_table_rounds_6
+        int64 v_grad_table_rounds_5
+        char* at_grad_y_4
+        const bfloat16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        float32 in_grad_y_5[LANES]
+        int64 v_sum_6
+        char* at_grad_table_rounds_7
+        int64 v_grad_table_rounds_6
+        char* at_grad_y_5
+        int64 v_sum_7
+        char* at_grad_table_rounds_8
+        int64 v_grad_table_rounds_7
+        char* at_grad_y_6
+        const bfloat16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        float32 in_grad_y_7[LANES]
+        char* at_grad_table_rounds_9
+        int64 v_grad_table_rounds_8
+        char* at_grad_y_7
+        char* at_grad_table_rounds_10
+        int64 v_grad_table_rounds_9
+        char* at_grad_y_8
+        const bfloat16* in_grad_y_8
+        Lanes room_grad_y_4[32]
+        float64 v_sum_8
+        float64 v_sum_9
+        int64 v_round_2
+        float64 out_sum_3[LANES]
+        float32 in_grad_y_9[LANES]
+        char* at_grad_table_rounds_11
+        int64 v_grad_table_rounds_10
+        char* at_grad_y_9
+        char* at_grad_table_rounds_12
+        int64 v_grad_table_rounds_11
+        char* at_grad_y_10
+        const bfloat16* in_grad_y_10
+        Lanes room_grad_y_5[32]
         float32 in_grad_table[LANES]
+        char* at_grad_table_rounds_13
+        int64 v_grad_table_rounds_12
+        char* at_ids_2
+        int32 v_ids_2
+        int64 v_int64_2
+        char* at_grad_table_2
         const bfloat16* in_grad_table_2
         Lanes room_grad_table_2[32]
-        float64 v_sum_2
+        float64 v_sum_10
     og_box(frame, task, first, stop)
     stop_place = stop[0]
     stop_j = stop[1]
-    at_grad_table_rounds = og_along(view_grad_table_rounds.data, view_grad_table_rounds, 1, <int64>0)
+    axis_grad_table_starts_0 = og_axis_of(view_grad_table_starts, 0)
+    axis_grad_table_rounds_1 = og_axis_of(view_grad_table_rounds, 1)
+    at_grad_table_rounds = og_along(view_grad_table_rounds.data, axis_grad_table_rounds_1, <int64>0)
+    axis_grad_table_rounds_0 = og_axis_of(view_grad_table_rounds, 0)
+    axis_grad_table_0 = og_axis_of(view_grad_table, 0)
+    axis_grad_table_1 = og_axis_of(view_grad_table, 1)
+    v_grad_table_places = (<const int64*>og_or_zero(view_grad_table_places.data))[0]
+    v_difference = v_grad_table_places - <int64>1
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_place in range(first[0], stop_place):
-        at_grad_table_starts = og_along(view_grad_table_starts.data, view_grad_table_starts, 0, v_place)
+        at_grad_table_starts = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, v_place)
         v_grad_table_starts = (<const int64*>og_or_zero(at_grad_table_starts))[0]
-        at_grad_table_rounds_2 = og_along(at_grad_table_rounds, view_grad_table_rounds, 0, v_grad_table_starts)
+        at_grad_table_rounds_2 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts)
         v_grad_table_rounds = (<const int64*>og_or_zero(at_grad_table_rounds_2))[0]
         at_ids = og_row(view_ids, v_grad_table_rounds)
         v_ids = (<const int32*>og_or_zero(at_ids))[0]
         v_int64 = <int64>v_ids
-        at_grad_table = og_along(view_grad_table.data, view_grad_table, 0, v_int64)
-        at_grad_table_starts_2 = og_along(view_grad_table_starts.data, view_grad_table_starts, 0, <int64>1 + v_place)
+        at_grad_table = og_along(view_grad_table.data, axis_grad_table_0, v_int64)
+        at_grad_table_starts_2 = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, <int64>1 + v_place)
         v_grad_table_starts_2 = (<const int64*>og_or_zero(at_grad_table_starts_2))[0]
         v_sum = (<int64>-1 * v_grad_table_starts) + v_grad_table_starts_2
+        v_min = og_min_int64(v_place + <int64>1, v_difference)
+        at_grad_table_starts_3 = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, v_min)
+        v_grad_table_starts_3 = (<const int64*>og_or_zero(at_grad_table_starts_3))[0]
+        at_grad_table_rounds_13 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3)
+        v_grad_table_rounds_12 = (<const int64*>og_or_zero(at_grad_table_rounds_13))[0]
+        at_ids_2 = og_row(view_ids, v_grad_table_rounds_12)
+        v_ids_2 = (<const int32*>og_or_zero(at_ids_2))[0]
+        v_int64_2 = <int64>v_ids_2
+        at_grad_table_2 = og_along(view_grad_table.data, axis_grad_table_0, v_int64_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_grad_table = <bfloat16*>og_outlet(room_grad_table, count_j, 2, at_grad_table, view_grad_table, 1, v_j, <int64>1)
+            to_grad_table = <bfloat16*>og_outlet(room_grad_table, count_j, LANES, 2, at_grad_table, axis_grad_table_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_round in range(v_sum):
-                if og_is_cancelled(frame, worker, v_round, 1):
+            for v_round in range(0, v_sum - 3, 4):
+                if og_is_cancelled(frame, worker, v_round, 4):
                     return
-                at_grad_table_rounds_3 = og_along(at_grad_table_rounds, view_grad_table_rounds, 0, v_grad_table_starts + v_round)
+                v_sum_2 = v_grad_table_starts_3 + (v_round + <int64>3)
+                at_grad_table_rounds_3 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_2)
                 v_grad_table_rounds_2 = (<const int64*>og_or_zero(at_grad_table_rounds_3))[0]
                 at_grad_y = og_row(view_grad_y, v_grad_table_rounds_2)
-                in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                v_sum_3 = v_grad_table_starts + (v_round + <int64>3)
+                at_grad_table_rounds_4 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_3)
+                v_grad_table_rounds_3 = (<const int64*>og_or_zero(at_grad_table_rounds_4))[0]
+                at_grad_y_2 = og_row(view_grad_y, v_grad_table_rounds_3)
+                in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
+                v_sum_4 = v_grad_table_starts_3 + (v_round + <int64>2)
+                at_grad_table_rounds_5 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_4)
+                v_grad_table_rounds_4 = (<const int64*>og_or_zero(at_grad_table_rounds_5))[0]
+                at_grad_y_3 = og_row(view_grad_y, v_grad_table_rounds_4)
+                v_sum_5 = v_grad_table_starts + (v_round + <int64>2)
+                at_grad_table_rounds_6 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_5)
+                v_grad_table_rounds_5 = (<const int64*>og_or_zero(at_grad_table_rounds_6))[0]
+                at_grad_y_4 = og_row(view_grad_y, v_grad_table_rounds_5)
+                in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
+                v_sum_6 = v_grad_table_starts_3 + (v_round + <int64>1)
+                at_grad_table_rounds_7 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_6)
+                v_grad_table_rounds_6 = (<const int64*>og_or_zero(at_grad_table_rounds_7))[0]
+                at_grad_y_5 = og_row(view_grad_y, v_grad_table_rounds_6)
+                v_sum_7 = v_grad_table_starts + (v_round + <int64>1)
+                at_grad_table_rounds_8 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_7)
+                v_grad_table_rounds_7 = (<const int64*>og_or_zero(at_grad_table_rounds_8))[0]
+                at_grad_y_6 = og_row(view_grad_y, v_grad_table_rounds_7)
+                in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_j, <int64>1)
+                at_grad_table_rounds_9 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3 + v_round)
+                v_grad_table_rounds_8 = (<const int64*>og_or_zero(at_grad_table_rounds_9))[0]
+                at_grad_y_7 = og_row(view_grad_y, v_grad_table_rounds_8)
+                at_grad_table_rounds_10 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts + v_round)
+                v_grad_table_rounds_9 = (<const int64*>og_or_zero(at_grad_table_rounds_10))[0]
+                at_grad_y_8 = og_row(view_grad_y, v_grad_table_rounds_9)
+                in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y, v_j + block, 2)
                     og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                    og_fetch_block(at_grad_y_3, v_j + block, 2)
+                    og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
+                    og_fetch_block(at_grad_y_5, v_j + block, 2)
+                    og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
+                    og_fetch_block(at_grad_y_7, v_j + block, 2)
+                    og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
                     for lane in range(LANES):
-                        out_sum_2[lane] = (all_sum[block + lane]) + (<float64>in_grad_y[lane])
+                        v_sum_8 = (all_sum[block + lane]) + (<float64>in_grad_y_7[lane])
+                        v_sum_9 = (v_sum_8 + (<float64>in_grad_y_5[lane])) + (<float64>in_grad_y_3[lane])
+                        out_sum_2[lane] = v_sum_9 + (<float64>in_grad_y[lane])
                     og_put(all_sum + block, out_sum_2)
-            in_grad_table_2 = <const bfloat16*>og_window(room_grad_table_2, count_j, 2, at_grad_table, view_grad_table, 1, v_j, <int64>1)
+            for v_round_2 in range(v_sum & -4 if v_sum > 0 else 0, v_sum):
+                at_grad_table_rounds_11 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3 + v_round_2)
+                v_grad_table_rounds_10 = (<const int64*>og_or_zero(at_grad_table_rounds_11))[0]
+                at_grad_y_9 = og_row(view_grad_y, v_grad_table_rounds_10)
+                at_grad_table_rounds_12 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts + v_round_2)
+                v_grad_table_rounds_11 = (<const int64*>og_or_zero(at_grad_table_rounds_12))[0]
+                at_grad_y_10 = og_row(view_grad_y, v_grad_table_rounds_11)
+                in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y_9, v_j + block, 2)
+                    og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
+                    for lane in range(LANES):
+                        out_sum_3[lane] = (all_sum[block + lane]) + (<float64>in_grad_y_9[lane])
+                    og_put(all_sum + block, out_sum_3)
+            in_grad_table_2 = <const bfloat16*>og_window(room_grad_table_2, count_j, LANES, 2, at_grad_table, axis_grad_table_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_grad_table_2, v_j + block, 2)
                 og_load_bfloat16(in_grad_table, in_grad_table_2 + block)
                 for lane in range(LANES):
-                    v_sum_2 = (<float64>in_grad_table[lane]) + (all_sum[block + lane])
-                    out_sum[lane] = og_cast_float64_to_bfloat16(v_sum_2, OG_RINT, False)
+                    v_sum_10 = (<float64>in_grad_table[lane]) + (all_sum[block + lane])
+                    out_sum[lane] = og_cast_float64_to_bfloat16(v_sum_10, OG_RINT, False)
                 og_put(to_grad_table + block, out_sum)
             if to_grad_table == <bfloat16*>room_grad_table:
-                og_drain(room_grad_table, count_j, 2, at_grad_table, view_grad_table, 1, v_j, <int64>1)
+                og_drain(room_grad_table, count_j, LANES, 2, at_grad_table, axis_grad_table_1, v_j, <int64>1)
             v_j += count_j
 
 
@@ -636,24 +1053,25 @@ cdef void run_grad_table_bfloat16_int32(Job* job) noexcept nogil:
         int64 v_rows
         float64 v_float64
         float64 v_sum
-        int64 v_v
         int64 v_d
-        float64 v_float64_2
-        float64 v_float64_3
+        int64 v_v
         float64 v_product
+        float64 v_sum_2
         og_view* view_grad_table_places = views + 4
         int64 v_grad_table_places
-        float64 v_float64_4
+        float64 v_float64_2
+        float64 v_float64_3
         float64 v_product_2
         float64 v_product_3
         og_view* view_grad_table_starts = views + 3
+        og_axis axis_grad_table_starts_0
         char* at_grad_table_starts
         int64 v_grad_table_starts
         char* at_grad_table_starts_2
         int64 v_grad_table_starts_2
-        int64 v_sum_2
-        float64 v_sum_3
+        int64 v_sum_3
         float64 v_sum_4
+        float64 v_sum_5
     og_open(frame, job, views, 6)
     og_broadcast(frame, 1, 0)
     og_broadcast(frame, 2, 1)
@@ -665,29 +1083,29 @@ cdef void run_grad_table_bfloat16_int32(Job* job) noexcept nogil:
     v_sum = <float64>5.11 + (<float64>0.12 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, check_table_grad_table_float16_int32, 1, 1, False, v_sum)
-    v_v = frame.job.call[1].as_int64
     v_d = frame.job.call[0].as_int64
-    v_float64_2 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_v, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64_2) * v_float64_3
-    frame.counts[0] = v_v
-    frame.counts[1] = v_d
-    og_share(frame, write_grad_table_grad_table_bfloat16_int32, 2, LANES, False, (<float64>5.0 * v_float64_2) + v_product)
+    v_v = frame.job.call[1].as_int64
+    v_product = og_cast_int64_to_float64(v_v * v_d, OG_RINT, False)
+    v_sum_2 = <float64>5.14 + (<float64>0.08 * v_product)
+    frame.counts[0] = v_v * v_d
+    og_share(frame, write_grad_table_grad_table_bfloat16_int32, 1, LANES, False, v_sum_2)
     og_share(frame, sort_rounds_grad_table_float16_int32, 0, 1, False, 0)
     v_grad_table_places = (<const int64*>og_or_zero(view_grad_table_places.data))[0]
-    v_float64_4 = og_cast_int64_to_float64(v_grad_table_places, OG_RINT, False)
-    v_product_2 = (<float64>5.28 * v_float64_2) * v_float64_4
-    v_product_3 = (<float64>0.16 * v_float64_2) * v_float64_4
-    at_grad_table_starts = og_along(view_grad_table_starts.data, view_grad_table_starts, 0, <int64>0)
+    v_float64_2 = og_cast_int64_to_float64(v_d, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_grad_table_places, OG_RINT, False)
+    v_product_2 = (<float64>5.28 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.16 * v_float64_2) * v_float64_3
+    axis_grad_table_starts_0 = og_axis_of(view_grad_table_starts, 0)
+    at_grad_table_starts = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, <int64>0)
     v_grad_table_starts = (<const int64*>og_or_zero(at_grad_table_starts))[0]
-    at_grad_table_starts_2 = og_along(view_grad_table_starts.data, view_grad_table_starts, 0, <int64>1 + <int64>0)
+    at_grad_table_starts_2 = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, <int64>1 + <int64>0)
     v_grad_table_starts_2 = (<const int64*>og_or_zero(at_grad_table_starts_2))[0]
-    v_sum_2 = (<int64>-1 * v_grad_table_starts) + v_grad_table_starts_2
-    v_sum_3 = og_cast_int64_to_float64(v_sum_2, OG_RINT, False)
-    v_sum_4 = (<float64>5.0 * v_float64_2) + v_product_2
+    v_sum_3 = (<int64>-1 * v_grad_table_starts) + v_grad_table_starts_2
+    v_sum_4 = og_cast_int64_to_float64(v_sum_3, OG_RINT, False)
+    v_sum_5 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_grad_table_places
     frame.counts[1] = v_d
-    og_share(frame, write_grad_table_grad_table_bfloat16_int32_2, 2, LANES, False, v_sum_4 + (v_product_3 * v_sum_3))
+    og_share(frame, write_grad_table_grad_table_bfloat16_int32_2, 2, LANES, False, v_sum_5 + (v_product_3 * v_sum_4))
     og_close(frame)
 
 
@@ -708,83 +1126,219 @@ cdef void write_grad_table_grad_table_bfloat16_int64_2(void* context, int64 task
         int64 count_j
         og_view* view_grad_table = views + 1
         og_view* view_grad_table_starts = views + 3
+        og_axis axis_grad_table_starts_0
         char* at_grad_table_starts
         int64 v_grad_table_starts
         og_view* view_grad_table_rounds = views + 2
+        og_axis axis_grad_table_rounds_1
         char* at_grad_table_rounds
+        og_axis axis_grad_table_rounds_0
         char* at_grad_table_rounds_2
         int64 v_grad_table_rounds
         og_view* view_ids = views + 0
         char* at_ids
         int64 v_ids
+        og_axis axis_grad_table_0
         char* at_grad_table
+        og_axis axis_grad_table_1
         Lanes room_grad_table[32]
         bfloat16* to_grad_table
         bfloat16 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_round
         char* at_grad_table_starts_2
         int64 v_grad_table_starts_2
         int64 v_sum
+        int64 v_round
         float64 out_sum_2[LANES]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 5
+        og_view* view_grad_table_places = views + 4
+        int64 v_grad_table_places
+        int64 v_difference
+        int64 v_min
+        char* at_grad_table_starts_3
+        int64 v_grad_table_starts_3
+        int64 v_sum_2
         char* at_grad_table_rounds_3
         int64 v_grad_table_rounds_2
         char* at_grad_y
+        int64 v_sum_3
+        char* at_grad_table_rounds_4
+        int64 v_grad_table_rounds_3
+        char* at_grad_y_2
+        og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
+        float32 in_grad_y_3[LANES]
+        int64 v_sum_4
+        char* at_grad_table_rounds_5
+        int64 v_grad_table_rounds_4
+        char* at_grad_y_3
+        int64 v_sum_5
+        char* at_grad_table_rounds_6
+        int64 v_grad_table_rounds_5
+        char* at_grad_y_4
+        const bfloat16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        float32 in_grad_y_5[LANES]
+        int64 v_sum_6
+        char* at_grad_table_rounds_7
+        int64 v_grad_table_rounds_6
+        char* at_grad_y_5
+        int64 v_sum_7
+        char* at_grad_table_rounds_8
+        int64 v_grad_table_rounds_7
+        char* at_grad_y_6
+        const bfloat16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        float32 in_grad_y_7[LANES]
+        char* at_grad_table_rounds_9
+        int64 v_grad_table_rounds_8
+        char* at_grad_y_7
+        char* at_grad_table_rounds_10
+        int64 v_grad_table_rounds_9
+        char* at_grad_y_8
+        const bfloat16* in_grad_y_8
+        Lanes room_grad_y_4[32]
+        float64 v_sum_8
+        float64 v_sum_9
+        int64 v_round_2
+        float64 out_sum_3[LANES]
+        float32 in_grad_y_9[LANES]
+        char* at_grad_table_rounds_11
+        int64 v_grad_table_rounds_10
+        char* at_grad_y_9
+        char* at_grad_table_rounds_12
+        int64 v_grad_table_rounds_11
+        char* at_grad_y_10
+        const bfloat16* in_grad_y_10
+        Lanes room_grad_y_5[32]
         float32 in_grad_table[LANES]
+        char* at_grad_table_rounds_13
+        int64 v_grad_table_rounds_12
+        char* at_ids_2
+        int64 v_ids_2
+        char* at_grad_table_2
         const bfloat16* in_grad_table_2
         Lanes room_grad_table_2[32]
-        float64 v_sum_2
+        float64 v_sum_10
     og_box(frame, task, first, stop)
     stop_place = stop[0]
     stop_j = stop[1]
-    at_grad_table_rounds = og_along(view_grad_table_rounds.data, view_grad_table_rounds, 1, <int64>0)
+    axis_grad_table_starts_0 = og_axis_of(view_grad_table_starts, 0)
+    axis_grad_table_rounds_1 = og_axis_of(view_grad_table_rounds, 1)
+    at_grad_table_rounds = og_along(view_grad_table_rounds.data, axis_grad_table_rounds_1, <int64>0)
+    axis_grad_table_rounds_0 = og_axis_of(view_grad_table_rounds, 0)
+    axis_grad_table_0 = og_axis_of(view_grad_table, 0)
+    axis_grad_table_1 = og_axis_of(view_grad_table, 1)
+    v_grad_table_places = (<const int64*>og_or_zero(view_grad_table_places.data))[0]
+    v_difference = v_grad_table_places - <int64>1
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_place in range(first[0], stop_place):
-        at_grad_table_starts = og_along(view_grad_table_starts.data, view_grad_table_starts, 0, v_place)
+        at_grad_table_starts = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, v_place)
         v_grad_table_starts = (<const int64*>og_or_zero(at_grad_table_starts))[0]
-        at_grad_table_rounds_2 = og_along(at_grad_table_rounds, view_grad_table_rounds, 0, v_grad_table_starts)
+        at_grad_table_rounds_2 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts)
         v_grad_table_rounds = (<const int64*>og_or_zero(at_grad_table_rounds_2))[0]
         at_ids = og_row(view_ids, v_grad_table_rounds)
         v_ids = (<const int64*>og_or_zero(at_ids))[0]
-        at_grad_table = og_along(view_grad_table.data, view_grad_table, 0, v_ids)
-        at_grad_table_starts_2 = og_along(view_grad_table_starts.data, view_grad_table_starts, 0, <int64>1 + v_place)
+        at_grad_table = og_along(view_grad_table.data, axis_grad_table_0, v_ids)
+        at_grad_table_starts_2 = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, <int64>1 + v_place)
         v_grad_table_starts_2 = (<const int64*>og_or_zero(at_grad_table_starts_2))[0]
         v_sum = (<int64>-1 * v_grad_table_starts) + v_grad_table_starts_2
+        v_min = og_min_int64(v_place + <int64>1, v_difference)
+        at_grad_table_starts_3 = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, v_min)
+        v_grad_table_starts_3 = (<const int64*>og_or_zero(at_grad_table_starts_3))[0]
+        at_grad_table_rounds_13 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3)
+        v_grad_table_rounds_12 = (<const int64*>og_or_zero(at_grad_table_rounds_13))[0]
+        at_ids_2 = og_row(view_ids, v_grad_table_rounds_12)
+        v_ids_2 = (<const int64*>og_or_zero(at_ids_2))[0]
+        at_grad_table_2 = og_along(view_grad_table.data, axis_grad_table_0, v_ids_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_grad_table = <bfloat16*>og_outlet(room_grad_table, count_j, 2, at_grad_table, view_grad_table, 1, v_j, <int64>1)
+            to_grad_table = <bfloat16*>og_outlet(room_grad_table, count_j, LANES, 2, at_grad_table, axis_grad_table_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_round in range(v_sum):
-                if og_is_cancelled(frame, worker, v_round, 1):
+            for v_round in range(0, v_sum - 3, 4):
+                if og_is_cancelled(frame, worker, v_round, 4):
                     return
-                at_grad_table_rounds_3 = og_along(at_grad_table_rounds, view_grad_table_rounds, 0, v_grad_table_starts + v_round)
+                v_sum_2 = v_grad_table_starts_3 + (v_round + <int64>3)
+                at_grad_table_rounds_3 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_2)
                 v_grad_table_rounds_2 = (<const int64*>og_or_zero(at_grad_table_rounds_3))[0]
                 at_grad_y = og_row(view_grad_y, v_grad_table_rounds_2)
-                in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                v_sum_3 = v_grad_table_starts + (v_round + <int64>3)
+                at_grad_table_rounds_4 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_3)
+                v_grad_table_rounds_3 = (<const int64*>og_or_zero(at_grad_table_rounds_4))[0]
+                at_grad_y_2 = og_row(view_grad_y, v_grad_table_rounds_3)
+                in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
+                v_sum_4 = v_grad_table_starts_3 + (v_round + <int64>2)
+                at_grad_table_rounds_5 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_4)
+                v_grad_table_rounds_4 = (<const int64*>og_or_zero(at_grad_table_rounds_5))[0]
+                at_grad_y_3 = og_row(view_grad_y, v_grad_table_rounds_4)
+                v_sum_5 = v_grad_table_starts + (v_round + <int64>2)
+                at_grad_table_rounds_6 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_5)
+                v_grad_table_rounds_5 = (<const int64*>og_or_zero(at_grad_table_rounds_6))[0]
+                at_grad_y_4 = og_row(view_grad_y, v_grad_table_rounds_5)
+                in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
+                v_sum_6 = v_grad_table_starts_3 + (v_round + <int64>1)
+                at_grad_table_rounds_7 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_6)
+                v_grad_table_rounds_6 = (<const int64*>og_or_zero(at_grad_table_rounds_7))[0]
+                at_grad_y_5 = og_row(view_grad_y, v_grad_table_rounds_6)
+                v_sum_7 = v_grad_table_starts + (v_round + <int64>1)
+                at_grad_table_rounds_8 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_7)
+                v_grad_table_rounds_7 = (<const int64*>og_or_zero(at_grad_table_rounds_8))[0]
+                at_grad_y_6 = og_row(view_grad_y, v_grad_table_rounds_7)
+                in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_j, <int64>1)
+                at_grad_table_rounds_9 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3 + v_round)
+                v_grad_table_rounds_8 = (<const int64*>og_or_zero(at_grad_table_rounds_9))[0]
+                at_grad_y_7 = og_row(view_grad_y, v_grad_table_rounds_8)
+                at_grad_table_rounds_10 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts + v_round)
+                v_grad_table_rounds_9 = (<const int64*>og_or_zero(at_grad_table_rounds_10))[0]
+                at_grad_y_8 = og_row(view_grad_y, v_grad_table_rounds_9)
+                in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y, v_j + block, 2)
                     og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                    og_fetch_block(at_grad_y_3, v_j + block, 2)
+                    og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
+                    og_fetch_block(at_grad_y_5, v_j + block, 2)
+                    og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
+                    og_fetch_block(at_grad_y_7, v_j + block, 2)
+                    og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
                     for lane in range(LANES):
-                        out_sum_2[lane] = (all_sum[block + lane]) + (<float64>in_grad_y[lane])
+                        v_sum_8 = (all_sum[block + lane]) + (<float64>in_grad_y_7[lane])
+                        v_sum_9 = (v_sum_8 + (<float64>in_grad_y_5[lane])) + (<float64>in_grad_y_3[lane])
+                        out_sum_2[lane] = v_sum_9 + (<float64>in_grad_y[lane])
                     og_put(all_sum + block, out_sum_2)
-            in_grad_table_2 = <const bfloat16*>og_window(room_grad_table_2, count_j, 2, at_grad_table, view_grad_table, 1, v_j, <int64>1)
+            for v_round_2 in range(v_sum & -4 if v_sum > 0 else 0, v_sum):
+                at_grad_table_rounds_11 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3 + v_round_2)
+                v_grad_table_rounds_10 = (<const int64*>og_or_zero(at_grad_table_rounds_11))[0]
+                at_grad_y_9 = og_row(view_grad_y, v_grad_table_rounds_10)
+                at_grad_table_rounds_12 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts + v_round_2)
+                v_grad_table_rounds_11 = (<const int64*>og_or_zero(at_grad_table_rounds_12))[0]
+                at_grad_y_10 = og_row(view_grad_y, v_grad_table_rounds_11)
+                in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y_9, v_j + block, 2)
+                    og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
+                    for lane in range(LANES):
+                        out_sum_3[lane] = (all_sum[block + lane]) + (<float64>in_grad_y_9[lane])
+                    og_put(all_sum + block, out_sum_3)
+            in_grad_table_2 = <const bfloat16*>og_window(room_grad_table_2, count_j, LANES, 2, at_grad_table, axis_grad_table_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_grad_table_2, v_j + block, 2)
                 og_load_bfloat16(in_grad_table, in_grad_table_2 + block)
                 for lane in range(LANES):
-                    v_sum_2 = (<float64>in_grad_table[lane]) + (all_sum[block + lane])
-                    out_sum[lane] = og_cast_float64_to_bfloat16(v_sum_2, OG_RINT, False)
+                    v_sum_10 = (<float64>in_grad_table[lane]) + (all_sum[block + lane])
+                    out_sum[lane] = og_cast_float64_to_bfloat16(v_sum_10, OG_RINT, False)
                 og_put(to_grad_table + block, out_sum)
             if to_grad_table == <bfloat16*>room_grad_table:
-                og_drain(room_grad_table, count_j, 2, at_grad_table, view_grad_table, 1, v_j, <int64>1)
+                og_drain(room_grad_table, count_j, LANES, 2, at_grad_table, axis_grad_table_1, v_j, <int64>1)
             v_j += count_j
 
 
@@ -797,24 +1351,25 @@ cdef void run_grad_table_bfloat16_int64(Job* job) noexcept nogil:
         int64 v_rows
         float64 v_float64
         float64 v_sum
-        int64 v_v
         int64 v_d
-        float64 v_float64_2
-        float64 v_float64_3
+        int64 v_v
         float64 v_product
+        float64 v_sum_2
         og_view* view_grad_table_places = views + 4
         int64 v_grad_table_places
-        float64 v_float64_4
+        float64 v_float64_2
+        float64 v_float64_3
         float64 v_product_2
         float64 v_product_3
         og_view* view_grad_table_starts = views + 3
+        og_axis axis_grad_table_starts_0
         char* at_grad_table_starts
         int64 v_grad_table_starts
         char* at_grad_table_starts_2
         int64 v_grad_table_starts_2
-        int64 v_sum_2
-        float64 v_sum_3
+        int64 v_sum_3
         float64 v_sum_4
+        float64 v_sum_5
     og_open(frame, job, views, 6)
     og_broadcast(frame, 1, 0)
     og_broadcast(frame, 2, 1)
@@ -826,29 +1381,29 @@ cdef void run_grad_table_bfloat16_int64(Job* job) noexcept nogil:
     v_sum = <float64>5.09 + (<float64>0.09 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, check_table_grad_table_float16_int64, 1, 1, False, v_sum)
-    v_v = frame.job.call[1].as_int64
     v_d = frame.job.call[0].as_int64
-    v_float64_2 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_v, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64_2) * v_float64_3
-    frame.counts[0] = v_v
-    frame.counts[1] = v_d
-    og_share(frame, write_grad_table_grad_table_bfloat16_int32, 2, LANES, False, (<float64>5.0 * v_float64_2) + v_product)
+    v_v = frame.job.call[1].as_int64
+    v_product = og_cast_int64_to_float64(v_v * v_d, OG_RINT, False)
+    v_sum_2 = <float64>5.14 + (<float64>0.08 * v_product)
+    frame.counts[0] = v_v * v_d
+    og_share(frame, write_grad_table_grad_table_bfloat16_int32, 1, LANES, False, v_sum_2)
     og_share(frame, sort_rounds_grad_table_float16_int64, 0, 1, False, 0)
     v_grad_table_places = (<const int64*>og_or_zero(view_grad_table_places.data))[0]
-    v_float64_4 = og_cast_int64_to_float64(v_grad_table_places, OG_RINT, False)
-    v_product_2 = (<float64>5.28 * v_float64_2) * v_float64_4
-    v_product_3 = (<float64>0.16 * v_float64_2) * v_float64_4
-    at_grad_table_starts = og_along(view_grad_table_starts.data, view_grad_table_starts, 0, <int64>0)
+    v_float64_2 = og_cast_int64_to_float64(v_d, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_grad_table_places, OG_RINT, False)
+    v_product_2 = (<float64>5.28 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.16 * v_float64_2) * v_float64_3
+    axis_grad_table_starts_0 = og_axis_of(view_grad_table_starts, 0)
+    at_grad_table_starts = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, <int64>0)
     v_grad_table_starts = (<const int64*>og_or_zero(at_grad_table_starts))[0]
-    at_grad_table_starts_2 = og_along(view_grad_table_starts.data, view_grad_table_starts, 0, <int64>1 + <int64>0)
+    at_grad_table_starts_2 = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, <int64>1 + <int64>0)
     v_grad_table_starts_2 = (<const int64*>og_or_zero(at_grad_table_starts_2))[0]
-    v_sum_2 = (<int64>-1 * v_grad_table_starts) + v_grad_table_starts_2
-    v_sum_3 = og_cast_int64_to_float64(v_sum_2, OG_RINT, False)
-    v_sum_4 = (<float64>5.0 * v_float64_2) + v_product_2
+    v_sum_3 = (<int64>-1 * v_grad_table_starts) + v_grad_table_starts_2
+    v_sum_4 = og_cast_int64_to_float64(v_sum_3, OG_RINT, False)
+    v_sum_5 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_grad_table_places
     frame.counts[1] = v_d
-    og_share(frame, write_grad_table_grad_table_bfloat16_int64_2, 2, LANES, False, v_sum_4 + (v_product_3 * v_sum_3))
+    og_share(frame, write_grad_table_grad_table_bfloat16_int64_2, 2, LANES, False, v_sum_5 + (v_product_3 * v_sum_4))
     og_close(frame)
 
 
@@ -860,35 +1415,36 @@ cdef void write_grad_table_grad_table_float32_int32(void* context, int64 task, i
         og_view* views = frame.views
         int64 block
         int lane
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_i
-        int64 v_i
-        int64 stop_j
-        int64 v_j
-        int64 count_j
+        int64 first[1]
+        int64 stop[1]
+        int64 stop_i_j
+        int64 v_i_j
+        int64 count_i_j
         og_view* view_grad_table = views + 1
-        char* at_grad_table
+        og_axis axis_grad_table_0
+        og_axis axis_grad_table_1
         Lanes room_grad_table[32]
         float32* to_grad_table
+        bint far_grad_table
         float32 out_constant[LANES]
     og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_j = stop[1]
-    for v_i in range(first[0], stop_i):
-        at_grad_table = og_along(view_grad_table.data, view_grad_table, 0, v_i)
-        v_j = first[1]
-        while v_j < stop_j:
-            count_j = min(stop_j - v_j, 1024)
-            count_j = og_whole_blocks(count_j)
-            to_grad_table = <float32*>og_outlet(room_grad_table, count_j, 4, at_grad_table, view_grad_table, 1, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant[lane] = <float32>0.0
-                og_put(to_grad_table + block, out_constant)
-            if to_grad_table == <float32*>room_grad_table:
-                og_drain(room_grad_table, count_j, 4, at_grad_table, view_grad_table, 1, v_j, <int64>1)
-            v_j += count_j
+    stop_i_j = stop[0]
+    axis_grad_table_0 = og_axis_of(view_grad_table, 0)
+    axis_grad_table_1 = og_axis_of(view_grad_table, 1)
+    v_i_j = first[0]
+    while v_i_j < stop_i_j:
+        count_i_j = min(stop_i_j - v_i_j, 1024)
+        count_i_j = og_whole_blocks(count_i_j)
+        to_grad_table = <float32*>og_outlet_of_two(room_grad_table, count_i_j, LANES, 4, view_grad_table.data, axis_grad_table_0, axis_grad_table_1, v_i_j)
+        far_grad_table = og_is_uncached(view_grad_table, to_grad_table, room_grad_table)
+        for block in range(0, count_i_j, 32):
+            for lane in range(LANES):
+                out_constant[lane] = <float32>0.0
+            og_put_out(to_grad_table + block, out_constant, far_grad_table)
+        if to_grad_table == <float32*>room_grad_table:
+            og_drain_of_two(room_grad_table, count_i_j, LANES, 4, view_grad_table.data, axis_grad_table_0, axis_grad_table_1, v_i_j)
+        v_i_j += count_i_j
+    og_fence(view_grad_table)
 
 
 cdef void write_grad_table_grad_table_float32_int32_2(void* context, int64 task, int worker) noexcept nogil:
@@ -906,81 +1462,213 @@ cdef void write_grad_table_grad_table_float32_int32_2(void* context, int64 task,
         int64 count_j
         og_view* view_grad_table = views + 1
         og_view* view_grad_table_starts = views + 3
+        og_axis axis_grad_table_starts_0
         char* at_grad_table_starts
         int64 v_grad_table_starts
         og_view* view_grad_table_rounds = views + 2
+        og_axis axis_grad_table_rounds_1
         char* at_grad_table_rounds
+        og_axis axis_grad_table_rounds_0
         char* at_grad_table_rounds_2
         int64 v_grad_table_rounds
         og_view* view_ids = views + 0
         char* at_ids
         int32 v_ids
         int64 v_int64
+        og_axis axis_grad_table_0
         char* at_grad_table
+        og_axis axis_grad_table_1
         Lanes room_grad_table[32]
         float32* to_grad_table
         float32 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_round
         char* at_grad_table_starts_2
         int64 v_grad_table_starts_2
         int64 v_sum
+        int64 v_round
         float64 out_sum_2[LANES]
         og_view* view_grad_y = views + 5
+        og_view* view_grad_table_places = views + 4
+        int64 v_grad_table_places
+        int64 v_difference
+        int64 v_min
+        char* at_grad_table_starts_3
+        int64 v_grad_table_starts_3
+        int64 v_sum_2
         char* at_grad_table_rounds_3
         int64 v_grad_table_rounds_2
         char* at_grad_y
+        int64 v_sum_3
+        char* at_grad_table_rounds_4
+        int64 v_grad_table_rounds_3
+        char* at_grad_y_2
+        og_axis axis_grad_y_0
         const float32* in_grad_y
         Lanes room_grad_y[32]
+        int64 v_sum_4
+        char* at_grad_table_rounds_5
+        int64 v_grad_table_rounds_4
+        char* at_grad_y_3
+        int64 v_sum_5
+        char* at_grad_table_rounds_6
+        int64 v_grad_table_rounds_5
+        char* at_grad_y_4
+        const float32* in_grad_y_2
+        Lanes room_grad_y_2[32]
+        int64 v_sum_6
+        char* at_grad_table_rounds_7
+        int64 v_grad_table_rounds_6
+        char* at_grad_y_5
+        int64 v_sum_7
+        char* at_grad_table_rounds_8
+        int64 v_grad_table_rounds_7
+        char* at_grad_y_6
+        const float32* in_grad_y_3
+        Lanes room_grad_y_3[32]
+        char* at_grad_table_rounds_9
+        int64 v_grad_table_rounds_8
+        char* at_grad_y_7
+        char* at_grad_table_rounds_10
+        int64 v_grad_table_rounds_9
+        char* at_grad_y_8
+        const float32* in_grad_y_4
+        Lanes room_grad_y_4[32]
+        float64 v_sum_8
+        float64 v_sum_9
+        float64 v_sum_10
+        int64 v_round_2
+        float64 out_sum_3[LANES]
+        char* at_grad_table_rounds_11
+        int64 v_grad_table_rounds_10
+        char* at_grad_y_9
+        char* at_grad_table_rounds_12
+        int64 v_grad_table_rounds_11
+        char* at_grad_y_10
+        const float32* in_grad_y_5
+        Lanes room_grad_y_5[32]
+        char* at_grad_table_rounds_13
+        int64 v_grad_table_rounds_12
+        char* at_ids_2
+        int32 v_ids_2
+        int64 v_int64_2
+        char* at_grad_table_2
         const float32* in_grad_table
         Lanes room_grad_table_2[32]
-        float64 v_sum_2
+        float64 v_sum_11
     og_box(frame, task, first, stop)
     stop_place = stop[0]
     stop_j = stop[1]
-    at_grad_table_rounds = og_along(view_grad_table_rounds.data, view_grad_table_rounds, 1, <int64>0)
+    axis_grad_table_starts_0 = og_axis_of(view_grad_table_starts, 0)
+    axis_grad_table_rounds_1 = og_axis_of(view_grad_table_rounds, 1)
+    at_grad_table_rounds = og_along(view_grad_table_rounds.data, axis_grad_table_rounds_1, <int64>0)
+    axis_grad_table_rounds_0 = og_axis_of(view_grad_table_rounds, 0)
+    axis_grad_table_0 = og_axis_of(view_grad_table, 0)
+    axis_grad_table_1 = og_axis_of(view_grad_table, 1)
+    v_grad_table_places = (<const int64*>og_or_zero(view_grad_table_places.data))[0]
+    v_difference = v_grad_table_places - <int64>1
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_place in range(first[0], stop_place):
-        at_grad_table_starts = og_along(view_grad_table_starts.data, view_grad_table_starts, 0, v_place)
+        at_grad_table_starts = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, v_place)
         v_grad_table_starts = (<const int64*>og_or_zero(at_grad_table_starts))[0]
-        at_grad_table_rounds_2 = og_along(at_grad_table_rounds, view_grad_table_rounds, 0, v_grad_table_starts)
+        at_grad_table_rounds_2 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts)
         v_grad_table_rounds = (<const int64*>og_or_zero(at_grad_table_rounds_2))[0]
         at_ids = og_row(view_ids, v_grad_table_rounds)
         v_ids = (<const int32*>og_or_zero(at_ids))[0]
         v_int64 = <int64>v_ids
-        at_grad_table = og_along(view_grad_table.data, view_grad_table, 0, v_int64)
-        at_grad_table_starts_2 = og_along(view_grad_table_starts.data, view_grad_table_starts, 0, <int64>1 + v_place)
+        at_grad_table = og_along(view_grad_table.data, axis_grad_table_0, v_int64)
+        at_grad_table_starts_2 = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, <int64>1 + v_place)
         v_grad_table_starts_2 = (<const int64*>og_or_zero(at_grad_table_starts_2))[0]
         v_sum = (<int64>-1 * v_grad_table_starts) + v_grad_table_starts_2
+        v_min = og_min_int64(v_place + <int64>1, v_difference)
+        at_grad_table_starts_3 = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, v_min)
+        v_grad_table_starts_3 = (<const int64*>og_or_zero(at_grad_table_starts_3))[0]
+        at_grad_table_rounds_13 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3)
+        v_grad_table_rounds_12 = (<const int64*>og_or_zero(at_grad_table_rounds_13))[0]
+        at_ids_2 = og_row(view_ids, v_grad_table_rounds_12)
+        v_ids_2 = (<const int32*>og_or_zero(at_ids_2))[0]
+        v_int64_2 = <int64>v_ids_2
+        at_grad_table_2 = og_along(view_grad_table.data, axis_grad_table_0, v_int64_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_grad_table = <float32*>og_outlet(room_grad_table, count_j, 4, at_grad_table, view_grad_table, 1, v_j, <int64>1)
+            to_grad_table = <float32*>og_outlet(room_grad_table, count_j, LANES, 4, at_grad_table, axis_grad_table_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_round in range(v_sum):
-                if og_is_cancelled(frame, worker, v_round, 1):
+            for v_round in range(0, v_sum - 3, 4):
+                if og_is_cancelled(frame, worker, v_round, 4):
                     return
-                at_grad_table_rounds_3 = og_along(at_grad_table_rounds, view_grad_table_rounds, 0, v_grad_table_starts + v_round)
+                v_sum_2 = v_grad_table_starts_3 + (v_round + <int64>3)
+                at_grad_table_rounds_3 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_2)
                 v_grad_table_rounds_2 = (<const int64*>og_or_zero(at_grad_table_rounds_3))[0]
                 at_grad_y = og_row(view_grad_y, v_grad_table_rounds_2)
-                in_grad_y = <const float32*>og_window(room_grad_y, count_j, 4, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                v_sum_3 = v_grad_table_starts + (v_round + <int64>3)
+                at_grad_table_rounds_4 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_3)
+                v_grad_table_rounds_3 = (<const int64*>og_or_zero(at_grad_table_rounds_4))[0]
+                at_grad_y_2 = og_row(view_grad_y, v_grad_table_rounds_3)
+                in_grad_y = <const float32*>og_window(room_grad_y, count_j, LANES, 4, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
+                v_sum_4 = v_grad_table_starts_3 + (v_round + <int64>2)
+                at_grad_table_rounds_5 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_4)
+                v_grad_table_rounds_4 = (<const int64*>og_or_zero(at_grad_table_rounds_5))[0]
+                at_grad_y_3 = og_row(view_grad_y, v_grad_table_rounds_4)
+                v_sum_5 = v_grad_table_starts + (v_round + <int64>2)
+                at_grad_table_rounds_6 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_5)
+                v_grad_table_rounds_5 = (<const int64*>og_or_zero(at_grad_table_rounds_6))[0]
+                at_grad_y_4 = og_row(view_grad_y, v_grad_table_rounds_5)
+                in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_j, LANES, 4, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
+                v_sum_6 = v_grad_table_starts_3 + (v_round + <int64>1)
+                at_grad_table_rounds_7 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_6)
+                v_grad_table_rounds_6 = (<const int64*>og_or_zero(at_grad_table_rounds_7))[0]
+                at_grad_y_5 = og_row(view_grad_y, v_grad_table_rounds_6)
+                v_sum_7 = v_grad_table_starts + (v_round + <int64>1)
+                at_grad_table_rounds_8 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_7)
+                v_grad_table_rounds_7 = (<const int64*>og_or_zero(at_grad_table_rounds_8))[0]
+                at_grad_y_6 = og_row(view_grad_y, v_grad_table_rounds_7)
+                in_grad_y_3 = <const float32*>og_window(room_grad_y_3, count_j, LANES, 4, at_grad_y_6, axis_grad_y_0, v_j, <int64>1)
+                at_grad_table_rounds_9 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3 + v_round)
+                v_grad_table_rounds_8 = (<const int64*>og_or_zero(at_grad_table_rounds_9))[0]
+                at_grad_y_7 = og_row(view_grad_y, v_grad_table_rounds_8)
+                at_grad_table_rounds_10 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts + v_round)
+                v_grad_table_rounds_9 = (<const int64*>og_or_zero(at_grad_table_rounds_10))[0]
+                at_grad_y_8 = og_row(view_grad_y, v_grad_table_rounds_9)
+                in_grad_y_4 = <const float32*>og_window(room_grad_y_4, count_j, LANES, 4, at_grad_y_8, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y, v_j + block, 4)
+                    og_fetch_block(at_grad_y_3, v_j + block, 4)
+                    og_fetch_block(at_grad_y_5, v_j + block, 4)
+                    og_fetch_block(at_grad_y_7, v_j + block, 4)
                     for lane in range(LANES):
-                        out_sum_2[lane] = (all_sum[block + lane]) + (<float64>(in_grad_y[block + lane]))
+                        v_sum_8 = (all_sum[block + lane]) + (<float64>(in_grad_y_4[block + lane]))
+                        v_sum_9 = v_sum_8 + (<float64>(in_grad_y_3[block + lane]))
+                        v_sum_10 = v_sum_9 + (<float64>(in_grad_y_2[block + lane]))
+                        out_sum_2[lane] = v_sum_10 + (<float64>(in_grad_y[block + lane]))
                     og_put(all_sum + block, out_sum_2)
-            in_grad_table = <const float32*>og_window(room_grad_table_2, count_j, 4, at_grad_table, view_grad_table, 1, v_j, <int64>1)
+            for v_round_2 in range(v_sum & -4 if v_sum > 0 else 0, v_sum):
+                at_grad_table_rounds_11 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3 + v_round_2)
+                v_grad_table_rounds_10 = (<const int64*>og_or_zero(at_grad_table_rounds_11))[0]
+                at_grad_y_9 = og_row(view_grad_y, v_grad_table_rounds_10)
+                at_grad_table_rounds_12 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts + v_round_2)
+                v_grad_table_rounds_11 = (<const int64*>og_or_zero(at_grad_table_rounds_12))[0]
+                at_grad_y_10 = og_row(view_grad_y, v_grad_table_rounds_11)
+                in_grad_y_5 = <const float32*>og_window(room_grad_y_5, count_j, LANES, 4, at_grad_y_10, axis_grad_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y_9, v_j + block, 4)
+                    for lane in range(LANES):
+                        out_sum_3[lane] = (all_sum[block + lane]) + (<float64>(in_grad_y_5[block + lane]))
+                    og_put(all_sum + block, out_sum_3)
+            in_grad_table = <const float32*>og_window(room_grad_table_2, count_j, LANES, 4, at_grad_table, axis_grad_table_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_grad_table_2, v_j + block, 4)
                 for lane in range(LANES):
-                    v_sum_2 = (<float64>(in_grad_table[block + lane])) + (all_sum[block + lane])
-                    out_sum[lane] = <float32>v_sum_2
+                    v_sum_11 = (<float64>(in_grad_table[block + lane])) + (all_sum[block + lane])
+                    out_sum[lane] = <float32>v_sum_11
                 og_put(to_grad_table + block, out_sum)
             if to_grad_table == <float32*>room_grad_table:
-                og_drain(room_grad_table, count_j, 4, at_grad_table, view_grad_table, 1, v_j, <int64>1)
+                og_drain(room_grad_table, count_j, LANES, 4, at_grad_table, axis_grad_table_1, v_j, <int64>1)
             v_j += count_j
 
 
@@ -993,24 +1681,25 @@ cdef void run_grad_table_float32_int32(Job* job) noexcept nogil:
         int64 v_rows
         float64 v_float64
         float64 v_sum
-        int64 v_v
         int64 v_d
-        float64 v_float64_2
-        float64 v_float64_3
+        int64 v_v
         float64 v_product
+        float64 v_sum_2
         og_view* view_grad_table_places = views + 4
         int64 v_grad_table_places
-        float64 v_float64_4
+        float64 v_float64_2
+        float64 v_float64_3
         float64 v_product_2
         float64 v_product_3
         og_view* view_grad_table_starts = views + 3
+        og_axis axis_grad_table_starts_0
         char* at_grad_table_starts
         int64 v_grad_table_starts
         char* at_grad_table_starts_2
         int64 v_grad_table_starts_2
-        int64 v_sum_2
-        float64 v_sum_3
+        int64 v_sum_3
         float64 v_sum_4
+        float64 v_sum_5
     og_open(frame, job, views, 6)
     og_broadcast(frame, 1, 0)
     og_broadcast(frame, 2, 1)
@@ -1022,29 +1711,29 @@ cdef void run_grad_table_float32_int32(Job* job) noexcept nogil:
     v_sum = <float64>5.11 + (<float64>0.12 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, check_table_grad_table_float16_int32, 1, 1, False, v_sum)
-    v_v = frame.job.call[1].as_int64
     v_d = frame.job.call[0].as_int64
-    v_float64_2 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_v, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64_2) * v_float64_3
-    frame.counts[0] = v_v
-    frame.counts[1] = v_d
-    og_share(frame, write_grad_table_grad_table_float32_int32, 2, LANES, False, (<float64>5.0 * v_float64_2) + v_product)
+    v_v = frame.job.call[1].as_int64
+    v_product = og_cast_int64_to_float64(v_v * v_d, OG_RINT, False)
+    v_sum_2 = <float64>5.08 + (<float64>0.08 * v_product)
+    frame.counts[0] = v_v * v_d
+    og_share(frame, write_grad_table_grad_table_float32_int32, 1, LANES, False, v_sum_2)
     og_share(frame, sort_rounds_grad_table_float16_int32, 0, 1, False, 0)
     v_grad_table_places = (<const int64*>og_or_zero(view_grad_table_places.data))[0]
-    v_float64_4 = og_cast_int64_to_float64(v_grad_table_places, OG_RINT, False)
-    v_product_2 = (<float64>5.26 * v_float64_2) * v_float64_4
-    v_product_3 = (<float64>0.14 * v_float64_2) * v_float64_4
-    at_grad_table_starts = og_along(view_grad_table_starts.data, view_grad_table_starts, 0, <int64>0)
+    v_float64_2 = og_cast_int64_to_float64(v_d, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_grad_table_places, OG_RINT, False)
+    v_product_2 = (<float64>5.26 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.14 * v_float64_2) * v_float64_3
+    axis_grad_table_starts_0 = og_axis_of(view_grad_table_starts, 0)
+    at_grad_table_starts = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, <int64>0)
     v_grad_table_starts = (<const int64*>og_or_zero(at_grad_table_starts))[0]
-    at_grad_table_starts_2 = og_along(view_grad_table_starts.data, view_grad_table_starts, 0, <int64>1 + <int64>0)
+    at_grad_table_starts_2 = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, <int64>1 + <int64>0)
     v_grad_table_starts_2 = (<const int64*>og_or_zero(at_grad_table_starts_2))[0]
-    v_sum_2 = (<int64>-1 * v_grad_table_starts) + v_grad_table_starts_2
-    v_sum_3 = og_cast_int64_to_float64(v_sum_2, OG_RINT, False)
-    v_sum_4 = (<float64>5.0 * v_float64_2) + v_product_2
+    v_sum_3 = (<int64>-1 * v_grad_table_starts) + v_grad_table_starts_2
+    v_sum_4 = og_cast_int64_to_float64(v_sum_3, OG_RINT, False)
+    v_sum_5 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_grad_table_places
     frame.counts[1] = v_d
-    og_share(frame, write_grad_table_grad_table_float32_int32_2, 2, LANES, False, v_sum_4 + (v_product_3 * v_sum_3))
+    og_share(frame, write_grad_table_grad_table_float32_int32_2, 2, LANES, False, v_sum_5 + (v_product_3 * v_sum_4))
     og_close(frame)
 
 
@@ -1065,79 +1754,209 @@ cdef void write_grad_table_grad_table_float32_int64_2(void* context, int64 task,
         int64 count_j
         og_view* view_grad_table = views + 1
         og_view* view_grad_table_starts = views + 3
+        og_axis axis_grad_table_starts_0
         char* at_grad_table_starts
         int64 v_grad_table_starts
         og_view* view_grad_table_rounds = views + 2
+        og_axis axis_grad_table_rounds_1
         char* at_grad_table_rounds
+        og_axis axis_grad_table_rounds_0
         char* at_grad_table_rounds_2
         int64 v_grad_table_rounds
         og_view* view_ids = views + 0
         char* at_ids
         int64 v_ids
+        og_axis axis_grad_table_0
         char* at_grad_table
+        og_axis axis_grad_table_1
         Lanes room_grad_table[32]
         float32* to_grad_table
         float32 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_round
         char* at_grad_table_starts_2
         int64 v_grad_table_starts_2
         int64 v_sum
+        int64 v_round
         float64 out_sum_2[LANES]
         og_view* view_grad_y = views + 5
+        og_view* view_grad_table_places = views + 4
+        int64 v_grad_table_places
+        int64 v_difference
+        int64 v_min
+        char* at_grad_table_starts_3
+        int64 v_grad_table_starts_3
+        int64 v_sum_2
         char* at_grad_table_rounds_3
         int64 v_grad_table_rounds_2
         char* at_grad_y
+        int64 v_sum_3
+        char* at_grad_table_rounds_4
+        int64 v_grad_table_rounds_3
+        char* at_grad_y_2
+        og_axis axis_grad_y_0
         const float32* in_grad_y
         Lanes room_grad_y[32]
+        int64 v_sum_4
+        char* at_grad_table_rounds_5
+        int64 v_grad_table_rounds_4
+        char* at_grad_y_3
+        int64 v_sum_5
+        char* at_grad_table_rounds_6
+        int64 v_grad_table_rounds_5
+        char* at_grad_y_4
+        const float32* in_grad_y_2
+        Lanes room_grad_y_2[32]
+        int64 v_sum_6
+        char* at_grad_table_rounds_7
+        int64 v_grad_table_rounds_6
+        char* at_grad_y_5
+        int64 v_sum_7
+        char* at_grad_table_rounds_8
+        int64 v_grad_table_rounds_7
+        char* at_grad_y_6
+        const float32* in_grad_y_3
+        Lanes room_grad_y_3[32]
+        char* at_grad_table_rounds_9
+        int64 v_grad_table_rounds_8
+        char* at_grad_y_7
+        char* at_grad_table_rounds_10
+        int64 v_grad_table_rounds_9
+        char* at_grad_y_8
+        const float32* in_grad_y_4
+        Lanes room_grad_y_4[32]
+        float64 v_sum_8
+        float64 v_sum_9
+        float64 v_sum_10
+        int64 v_round_2
+        float64 out_sum_3[LANES]
+        char* at_grad_table_rounds_11
+        int64 v_grad_table_rounds_10
+        char* at_grad_y_9
+        char* at_grad_table_rounds_12
+        int64 v_grad_table_rounds_11
+        char* at_grad_y_10
+        const float32* in_grad_y_5
+        Lanes room_grad_y_5[32]
+        char* at_grad_table_rounds_13
+        int64 v_grad_table_rounds_12
+        char* at_ids_2
+        int64 v_ids_2
+        char* at_grad_table_2
         const float32* in_grad_table
         Lanes room_grad_table_2[32]
-        float64 v_sum_2
+        float64 v_sum_11
     og_box(frame, task, first, stop)
     stop_place = stop[0]
     stop_j = stop[1]
-    at_grad_table_rounds = og_along(view_grad_table_rounds.data, view_grad_table_rounds, 1, <int64>0)
+    axis_grad_table_starts_0 = og_axis_of(view_grad_table_starts, 0)
+    axis_grad_table_rounds_1 = og_axis_of(view_grad_table_rounds, 1)
+    at_grad_table_rounds = og_along(view_grad_table_rounds.data, axis_grad_table_rounds_1, <int64>0)
+    axis_grad_table_rounds_0 = og_axis_of(view_grad_table_rounds, 0)
+    axis_grad_table_0 = og_axis_of(view_grad_table, 0)
+    axis_grad_table_1 = og_axis_of(view_grad_table, 1)
+    v_grad_table_places = (<const int64*>og_or_zero(view_grad_table_places.data))[0]
+    v_difference = v_grad_table_places - <int64>1
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_place in range(first[0], stop_place):
-        at_grad_table_starts = og_along(view_grad_table_starts.data, view_grad_table_starts, 0, v_place)
+        at_grad_table_starts = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, v_place)
         v_grad_table_starts = (<const int64*>og_or_zero(at_grad_table_starts))[0]
-        at_grad_table_rounds_2 = og_along(at_grad_table_rounds, view_grad_table_rounds, 0, v_grad_table_starts)
+        at_grad_table_rounds_2 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts)
         v_grad_table_rounds = (<const int64*>og_or_zero(at_grad_table_rounds_2))[0]
         at_ids = og_row(view_ids, v_grad_table_rounds)
         v_ids = (<const int64*>og_or_zero(at_ids))[0]
-        at_grad_table = og_along(view_grad_table.data, view_grad_table, 0, v_ids)
-        at_grad_table_starts_2 = og_along(view_grad_table_starts.data, view_grad_table_starts, 0, <int64>1 + v_place)
+        at_grad_table = og_along(view_grad_table.data, axis_grad_table_0, v_ids)
+        at_grad_table_starts_2 = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, <int64>1 + v_place)
         v_grad_table_starts_2 = (<const int64*>og_or_zero(at_grad_table_starts_2))[0]
         v_sum = (<int64>-1 * v_grad_table_starts) + v_grad_table_starts_2
+        v_min = og_min_int64(v_place + <int64>1, v_difference)
+        at_grad_table_starts_3 = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, v_min)
+        v_grad_table_starts_3 = (<const int64*>og_or_zero(at_grad_table_starts_3))[0]
+        at_grad_table_rounds_13 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3)
+        v_grad_table_rounds_12 = (<const int64*>og_or_zero(at_grad_table_rounds_13))[0]
+        at_ids_2 = og_row(view_ids, v_grad_table_rounds_12)
+        v_ids_2 = (<const int64*>og_or_zero(at_ids_2))[0]
+        at_grad_table_2 = og_along(view_grad_table.data, axis_grad_table_0, v_ids_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_grad_table = <float32*>og_outlet(room_grad_table, count_j, 4, at_grad_table, view_grad_table, 1, v_j, <int64>1)
+            to_grad_table = <float32*>og_outlet(room_grad_table, count_j, LANES, 4, at_grad_table, axis_grad_table_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_round in range(v_sum):
-                if og_is_cancelled(frame, worker, v_round, 1):
+            for v_round in range(0, v_sum - 3, 4):
+                if og_is_cancelled(frame, worker, v_round, 4):
                     return
-                at_grad_table_rounds_3 = og_along(at_grad_table_rounds, view_grad_table_rounds, 0, v_grad_table_starts + v_round)
+                v_sum_2 = v_grad_table_starts_3 + (v_round + <int64>3)
+                at_grad_table_rounds_3 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_2)
                 v_grad_table_rounds_2 = (<const int64*>og_or_zero(at_grad_table_rounds_3))[0]
                 at_grad_y = og_row(view_grad_y, v_grad_table_rounds_2)
-                in_grad_y = <const float32*>og_window(room_grad_y, count_j, 4, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                v_sum_3 = v_grad_table_starts + (v_round + <int64>3)
+                at_grad_table_rounds_4 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_3)
+                v_grad_table_rounds_3 = (<const int64*>og_or_zero(at_grad_table_rounds_4))[0]
+                at_grad_y_2 = og_row(view_grad_y, v_grad_table_rounds_3)
+                in_grad_y = <const float32*>og_window(room_grad_y, count_j, LANES, 4, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
+                v_sum_4 = v_grad_table_starts_3 + (v_round + <int64>2)
+                at_grad_table_rounds_5 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_4)
+                v_grad_table_rounds_4 = (<const int64*>og_or_zero(at_grad_table_rounds_5))[0]
+                at_grad_y_3 = og_row(view_grad_y, v_grad_table_rounds_4)
+                v_sum_5 = v_grad_table_starts + (v_round + <int64>2)
+                at_grad_table_rounds_6 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_5)
+                v_grad_table_rounds_5 = (<const int64*>og_or_zero(at_grad_table_rounds_6))[0]
+                at_grad_y_4 = og_row(view_grad_y, v_grad_table_rounds_5)
+                in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_j, LANES, 4, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
+                v_sum_6 = v_grad_table_starts_3 + (v_round + <int64>1)
+                at_grad_table_rounds_7 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_6)
+                v_grad_table_rounds_6 = (<const int64*>og_or_zero(at_grad_table_rounds_7))[0]
+                at_grad_y_5 = og_row(view_grad_y, v_grad_table_rounds_6)
+                v_sum_7 = v_grad_table_starts + (v_round + <int64>1)
+                at_grad_table_rounds_8 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_sum_7)
+                v_grad_table_rounds_7 = (<const int64*>og_or_zero(at_grad_table_rounds_8))[0]
+                at_grad_y_6 = og_row(view_grad_y, v_grad_table_rounds_7)
+                in_grad_y_3 = <const float32*>og_window(room_grad_y_3, count_j, LANES, 4, at_grad_y_6, axis_grad_y_0, v_j, <int64>1)
+                at_grad_table_rounds_9 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3 + v_round)
+                v_grad_table_rounds_8 = (<const int64*>og_or_zero(at_grad_table_rounds_9))[0]
+                at_grad_y_7 = og_row(view_grad_y, v_grad_table_rounds_8)
+                at_grad_table_rounds_10 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts + v_round)
+                v_grad_table_rounds_9 = (<const int64*>og_or_zero(at_grad_table_rounds_10))[0]
+                at_grad_y_8 = og_row(view_grad_y, v_grad_table_rounds_9)
+                in_grad_y_4 = <const float32*>og_window(room_grad_y_4, count_j, LANES, 4, at_grad_y_8, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y, v_j + block, 4)
+                    og_fetch_block(at_grad_y_3, v_j + block, 4)
+                    og_fetch_block(at_grad_y_5, v_j + block, 4)
+                    og_fetch_block(at_grad_y_7, v_j + block, 4)
                     for lane in range(LANES):
-                        out_sum_2[lane] = (all_sum[block + lane]) + (<float64>(in_grad_y[block + lane]))
+                        v_sum_8 = (all_sum[block + lane]) + (<float64>(in_grad_y_4[block + lane]))
+                        v_sum_9 = v_sum_8 + (<float64>(in_grad_y_3[block + lane]))
+                        v_sum_10 = v_sum_9 + (<float64>(in_grad_y_2[block + lane]))
+                        out_sum_2[lane] = v_sum_10 + (<float64>(in_grad_y[block + lane]))
                     og_put(all_sum + block, out_sum_2)
-            in_grad_table = <const float32*>og_window(room_grad_table_2, count_j, 4, at_grad_table, view_grad_table, 1, v_j, <int64>1)
+            for v_round_2 in range(v_sum & -4 if v_sum > 0 else 0, v_sum):
+                at_grad_table_rounds_11 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3 + v_round_2)
+                v_grad_table_rounds_10 = (<const int64*>og_or_zero(at_grad_table_rounds_11))[0]
+                at_grad_y_9 = og_row(view_grad_y, v_grad_table_rounds_10)
+                at_grad_table_rounds_12 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts + v_round_2)
+                v_grad_table_rounds_11 = (<const int64*>og_or_zero(at_grad_table_rounds_12))[0]
+                at_grad_y_10 = og_row(view_grad_y, v_grad_table_rounds_11)
+                in_grad_y_5 = <const float32*>og_window(room_grad_y_5, count_j, LANES, 4, at_grad_y_10, axis_grad_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y_9, v_j + block, 4)
+                    for lane in range(LANES):
+                        out_sum_3[lane] = (all_sum[block + lane]) + (<float64>(in_grad_y_5[block + lane]))
+                    og_put(all_sum + block, out_sum_3)
+            in_grad_table = <const float32*>og_window(room_grad_table_2, count_j, LANES, 4, at_grad_table, axis_grad_table_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_grad_table_2, v_j + block, 4)
                 for lane in range(LANES):
-                    v_sum_2 = (<float64>(in_grad_table[block + lane])) + (all_sum[block + lane])
-                    out_sum[lane] = <float32>v_sum_2
+                    v_sum_11 = (<float64>(in_grad_table[block + lane])) + (all_sum[block + lane])
+                    out_sum[lane] = <float32>v_sum_11
                 og_put(to_grad_table + block, out_sum)
             if to_grad_table == <float32*>room_grad_table:
-                og_drain(room_grad_table, count_j, 4, at_grad_table, view_grad_table, 1, v_j, <int64>1)
+                og_drain(room_grad_table, count_j, LANES, 4, at_grad_table, axis_grad_table_1, v_j, <int64>1)
             v_j += count_j
 
 
@@ -1150,24 +1969,25 @@ cdef void run_grad_table_float32_int64(Job* job) noexcept nogil:
         int64 v_rows
         float64 v_float64
         float64 v_sum
-        int64 v_v
         int64 v_d
-        float64 v_float64_2
-        float64 v_float64_3
+        int64 v_v
         float64 v_product
+        float64 v_sum_2
         og_view* view_grad_table_places = views + 4
         int64 v_grad_table_places
-        float64 v_float64_4
+        float64 v_float64_2
+        float64 v_float64_3
         float64 v_product_2
         float64 v_product_3
         og_view* view_grad_table_starts = views + 3
+        og_axis axis_grad_table_starts_0
         char* at_grad_table_starts
         int64 v_grad_table_starts
         char* at_grad_table_starts_2
         int64 v_grad_table_starts_2
-        int64 v_sum_2
-        float64 v_sum_3
+        int64 v_sum_3
         float64 v_sum_4
+        float64 v_sum_5
     og_open(frame, job, views, 6)
     og_broadcast(frame, 1, 0)
     og_broadcast(frame, 2, 1)
@@ -1179,29 +1999,29 @@ cdef void run_grad_table_float32_int64(Job* job) noexcept nogil:
     v_sum = <float64>5.09 + (<float64>0.09 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, check_table_grad_table_float16_int64, 1, 1, False, v_sum)
-    v_v = frame.job.call[1].as_int64
     v_d = frame.job.call[0].as_int64
-    v_float64_2 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_v, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64_2) * v_float64_3
-    frame.counts[0] = v_v
-    frame.counts[1] = v_d
-    og_share(frame, write_grad_table_grad_table_float32_int32, 2, LANES, False, (<float64>5.0 * v_float64_2) + v_product)
+    v_v = frame.job.call[1].as_int64
+    v_product = og_cast_int64_to_float64(v_v * v_d, OG_RINT, False)
+    v_sum_2 = <float64>5.08 + (<float64>0.08 * v_product)
+    frame.counts[0] = v_v * v_d
+    og_share(frame, write_grad_table_grad_table_float32_int32, 1, LANES, False, v_sum_2)
     og_share(frame, sort_rounds_grad_table_float16_int64, 0, 1, False, 0)
     v_grad_table_places = (<const int64*>og_or_zero(view_grad_table_places.data))[0]
-    v_float64_4 = og_cast_int64_to_float64(v_grad_table_places, OG_RINT, False)
-    v_product_2 = (<float64>5.26 * v_float64_2) * v_float64_4
-    v_product_3 = (<float64>0.14 * v_float64_2) * v_float64_4
-    at_grad_table_starts = og_along(view_grad_table_starts.data, view_grad_table_starts, 0, <int64>0)
+    v_float64_2 = og_cast_int64_to_float64(v_d, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_grad_table_places, OG_RINT, False)
+    v_product_2 = (<float64>5.26 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.14 * v_float64_2) * v_float64_3
+    axis_grad_table_starts_0 = og_axis_of(view_grad_table_starts, 0)
+    at_grad_table_starts = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, <int64>0)
     v_grad_table_starts = (<const int64*>og_or_zero(at_grad_table_starts))[0]
-    at_grad_table_starts_2 = og_along(view_grad_table_starts.data, view_grad_table_starts, 0, <int64>1 + <int64>0)
+    at_grad_table_starts_2 = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, <int64>1 + <int64>0)
     v_grad_table_starts_2 = (<const int64*>og_or_zero(at_grad_table_starts_2))[0]
-    v_sum_2 = (<int64>-1 * v_grad_table_starts) + v_grad_table_starts_2
-    v_sum_3 = og_cast_int64_to_float64(v_sum_2, OG_RINT, False)
-    v_sum_4 = (<float64>5.0 * v_float64_2) + v_product_2
+    v_sum_3 = (<int64>-1 * v_grad_table_starts) + v_grad_table_starts_2
+    v_sum_4 = og_cast_int64_to_float64(v_sum_3, OG_RINT, False)
+    v_sum_5 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_grad_table_places
     frame.counts[1] = v_d
-    og_share(frame, write_grad_table_grad_table_float32_int64_2, 2, LANES, False, v_sum_4 + (v_product_3 * v_sum_3))
+    og_share(frame, write_grad_table_grad_table_float32_int64_2, 2, LANES, False, v_sum_5 + (v_product_3 * v_sum_4))
     og_close(frame)
 
 
@@ -1213,35 +2033,36 @@ cdef void write_grad_table_grad_table_float64_int32(void* context, int64 task, i
         og_view* views = frame.views
         int64 block
         int lane
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_i
-        int64 v_i
-        int64 stop_j
-        int64 v_j
-        int64 count_j
+        int64 first[1]
+        int64 stop[1]
+        int64 stop_i_j
+        int64 v_i_j
+        int64 count_i_j
         og_view* view_grad_table = views + 1
-        char* at_grad_table
+        og_axis axis_grad_table_0
+        og_axis axis_grad_table_1
         Lanes room_grad_table[32]
         float64* to_grad_table
+        bint far_grad_table
         float64 out_constant[LANES]
     og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_j = stop[1]
-    for v_i in range(first[0], stop_i):
-        at_grad_table = og_along(view_grad_table.data, view_grad_table, 0, v_i)
-        v_j = first[1]
-        while v_j < stop_j:
-            count_j = min(stop_j - v_j, 1024)
-            count_j = og_whole_blocks(count_j)
-            to_grad_table = <float64*>og_outlet(room_grad_table, count_j, 8, at_grad_table, view_grad_table, 1, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant[lane] = <float64>0.0
-                og_put(to_grad_table + block, out_constant)
-            if to_grad_table == <float64*>room_grad_table:
-                og_drain(room_grad_table, count_j, 8, at_grad_table, view_grad_table, 1, v_j, <int64>1)
-            v_j += count_j
+    stop_i_j = stop[0]
+    axis_grad_table_0 = og_axis_of(view_grad_table, 0)
+    axis_grad_table_1 = og_axis_of(view_grad_table, 1)
+    v_i_j = first[0]
+    while v_i_j < stop_i_j:
+        count_i_j = min(stop_i_j - v_i_j, 1024)
+        count_i_j = og_whole_blocks(count_i_j)
+        to_grad_table = <float64*>og_outlet_of_two(room_grad_table, count_i_j, LANES, 8, view_grad_table.data, axis_grad_table_0, axis_grad_table_1, v_i_j)
+        far_grad_table = og_is_uncached(view_grad_table, to_grad_table, room_grad_table)
+        for block in range(0, count_i_j, 32):
+            for lane in range(LANES):
+                out_constant[lane] = <float64>0.0
+            og_put_out(to_grad_table + block, out_constant, far_grad_table)
+        if to_grad_table == <float64*>room_grad_table:
+            og_drain_of_two(room_grad_table, count_i_j, LANES, 8, view_grad_table.data, axis_grad_table_0, axis_grad_table_1, v_i_j)
+        v_i_j += count_i_j
+    og_fence(view_grad_table)
 
 
 cdef void write_grad_table_grad_table_float64_int32_2(void* context, int64 task, int worker) noexcept nogil:
@@ -1259,17 +2080,22 @@ cdef void write_grad_table_grad_table_float64_int32_2(void* context, int64 task,
         int64 count_j
         og_view* view_grad_table = views + 1
         og_view* view_grad_table_starts = views + 3
+        og_axis axis_grad_table_starts_0
         char* at_grad_table_starts
         int64 v_grad_table_starts
         og_view* view_grad_table_rounds = views + 2
+        og_axis axis_grad_table_rounds_1
         char* at_grad_table_rounds
+        og_axis axis_grad_table_rounds_0
         char* at_grad_table_rounds_2
         int64 v_grad_table_rounds
         og_view* view_ids = views + 0
         char* at_ids
         int32 v_ids
         int64 v_int64
+        og_axis axis_grad_table_0
         char* at_grad_table
+        og_axis axis_grad_table_1
         Lanes room_grad_table[32]
         float64* to_grad_table
         float64 out_sum[LANES]
@@ -1279,71 +2105,108 @@ cdef void write_grad_table_grad_table_float64_int32_2(void* context, int64 task,
         float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant[LANES]
         float64 out_constant_2[LANES]
-        int64 v_round
         char* at_grad_table_starts_2
         int64 v_grad_table_starts_2
         int64 v_sum
+        int64 v_round
         float64 out_sum_2[LANES]
         float64 out_sum_3[LANES]
         og_view* view_grad_y = views + 5
+        og_view* view_grad_table_places = views + 4
+        int64 v_grad_table_places
+        int64 v_difference
+        int64 v_min
+        char* at_grad_table_starts_3
+        int64 v_grad_table_starts_3
         char* at_grad_table_rounds_3
         int64 v_grad_table_rounds_2
         char* at_grad_y
+        char* at_grad_table_rounds_4
+        int64 v_grad_table_rounds_3
+        char* at_grad_y_2
+        og_axis axis_grad_y_0
         const float64* in_grad_y
         Lanes room_grad_y[32]
         float64 v_sum_2
-        float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
+        float64 v_difference_5
         float64 v_sum_3
         float64 out_choice[LANES]
         boolean v_test
         float64 v_sum_4
+        char* at_grad_table_rounds_5
+        int64 v_grad_table_rounds_4
+        char* at_ids_2
+        int32 v_ids_2
+        int64 v_int64_2
+        char* at_grad_table_2
         const float64* in_grad_table
         Lanes room_grad_table_2[32]
     og_box(frame, task, first, stop)
     stop_place = stop[0]
     stop_j = stop[1]
-    at_grad_table_rounds = og_along(view_grad_table_rounds.data, view_grad_table_rounds, 1, <int64>0)
+    axis_grad_table_starts_0 = og_axis_of(view_grad_table_starts, 0)
+    axis_grad_table_rounds_1 = og_axis_of(view_grad_table_rounds, 1)
+    at_grad_table_rounds = og_along(view_grad_table_rounds.data, axis_grad_table_rounds_1, <int64>0)
+    axis_grad_table_rounds_0 = og_axis_of(view_grad_table_rounds, 0)
+    axis_grad_table_0 = og_axis_of(view_grad_table, 0)
+    axis_grad_table_1 = og_axis_of(view_grad_table, 1)
+    v_grad_table_places = (<const int64*>og_or_zero(view_grad_table_places.data))[0]
+    v_difference = v_grad_table_places - <int64>1
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_place in range(first[0], stop_place):
-        at_grad_table_starts = og_along(view_grad_table_starts.data, view_grad_table_starts, 0, v_place)
+        at_grad_table_starts = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, v_place)
         v_grad_table_starts = (<const int64*>og_or_zero(at_grad_table_starts))[0]
-        at_grad_table_rounds_2 = og_along(at_grad_table_rounds, view_grad_table_rounds, 0, v_grad_table_starts)
+        at_grad_table_rounds_2 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts)
         v_grad_table_rounds = (<const int64*>og_or_zero(at_grad_table_rounds_2))[0]
         at_ids = og_row(view_ids, v_grad_table_rounds)
         v_ids = (<const int32*>og_or_zero(at_ids))[0]
         v_int64 = <int64>v_ids
-        at_grad_table = og_along(view_grad_table.data, view_grad_table, 0, v_int64)
-        at_grad_table_starts_2 = og_along(view_grad_table_starts.data, view_grad_table_starts, 0, <int64>1 + v_place)
+        at_grad_table = og_along(view_grad_table.data, axis_grad_table_0, v_int64)
+        at_grad_table_starts_2 = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, <int64>1 + v_place)
         v_grad_table_starts_2 = (<const int64*>og_or_zero(at_grad_table_starts_2))[0]
         v_sum = (<int64>-1 * v_grad_table_starts) + v_grad_table_starts_2
+        v_min = og_min_int64(v_place + <int64>1, v_difference)
+        at_grad_table_starts_3 = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, v_min)
+        v_grad_table_starts_3 = (<const int64*>og_or_zero(at_grad_table_starts_3))[0]
+        at_grad_table_rounds_5 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3)
+        v_grad_table_rounds_4 = (<const int64*>og_or_zero(at_grad_table_rounds_5))[0]
+        at_ids_2 = og_row(view_ids, v_grad_table_rounds_4)
+        v_ids_2 = (<const int32*>og_or_zero(at_ids_2))[0]
+        v_int64_2 = <int64>v_ids_2
+        at_grad_table_2 = og_along(view_grad_table.data, axis_grad_table_0, v_int64_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_grad_table = <float64*>og_outlet(room_grad_table, count_j, 8, at_grad_table, view_grad_table, 1, v_j, <int64>1)
+            to_grad_table = <float64*>og_outlet(room_grad_table, count_j, LANES, 8, at_grad_table, axis_grad_table_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                     out_constant_2[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
                 og_put(all_sum_2 + block, out_constant_2)
-            for v_round in range(v_sum):
+            for v_round in range(0, v_sum):
                 if og_is_cancelled(frame, worker, v_round, 1):
                     return
-                at_grad_table_rounds_3 = og_along(at_grad_table_rounds, view_grad_table_rounds, 0, v_grad_table_starts + v_round)
+                at_grad_table_rounds_3 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3 + v_round)
                 v_grad_table_rounds_2 = (<const int64*>og_or_zero(at_grad_table_rounds_3))[0]
                 at_grad_y = og_row(view_grad_y, v_grad_table_rounds_2)
-                in_grad_y = <const float64*>og_window(room_grad_y, count_j, 8, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                at_grad_table_rounds_4 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts + v_round)
+                v_grad_table_rounds_3 = (<const int64*>og_or_zero(at_grad_table_rounds_4))[0]
+                at_grad_y_2 = og_row(view_grad_y, v_grad_table_rounds_3)
+                in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y, v_j + block, 8)
                     for lane in range(LANES):
                         v_sum_2 = (all_sum[block + lane]) + (in_grad_y[block + lane])
-                        v_difference = v_sum_2 - (all_sum[block + lane])
-                        v_difference_2 = og_less_by_fma_float64(v_sum_2, v_difference)
-                        v_difference_3 = og_less_by_fma_float64(all_sum[block + lane], v_difference_2)
-                        v_difference_4 = og_less_by_fma_float64(in_grad_y[block + lane], v_difference)
-                        v_sum_3 = (all_sum_2[block + lane]) + (v_difference_3 + v_difference_4)
+                        v_difference_2 = v_sum_2 - (all_sum[block + lane])
+                        v_difference_3 = og_less_by_fma_float64(v_sum_2, v_difference_2)
+                        v_difference_4 = og_less_by_fma_float64(all_sum[block + lane], v_difference_3)
+                        v_difference_5 = og_less_by_fma_float64(in_grad_y[block + lane], v_difference_2)
+                        v_sum_3 = (all_sum_2[block + lane]) + (v_difference_4 + v_difference_5)
                         out_sum_2[lane] = v_sum_2
                         out_sum_3[lane] = v_sum_3
                     og_put(all_sum + block, out_sum_2)
@@ -1354,13 +2217,14 @@ cdef void write_grad_table_grad_table_float64_int32_2(void* context, int64 task,
                     v_sum_4 = (all_sum[block + lane]) + (all_sum_2[block + lane])
                     out_choice[lane] = og_select_float64(v_test, v_sum_4, all_sum[block + lane])
                 og_put(all_sum + block, out_choice)
-            in_grad_table = <const float64*>og_window(room_grad_table_2, count_j, 8, at_grad_table, view_grad_table, 1, v_j, <int64>1)
+            in_grad_table = <const float64*>og_window(room_grad_table_2, count_j, LANES, 8, at_grad_table, axis_grad_table_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_grad_table_2, v_j + block, 8)
                 for lane in range(LANES):
                     out_sum[lane] = (in_grad_table[block + lane]) + (all_sum[block + lane])
                 og_put(to_grad_table + block, out_sum)
             if to_grad_table == <float64*>room_grad_table:
-                og_drain(room_grad_table, count_j, 8, at_grad_table, view_grad_table, 1, v_j, <int64>1)
+                og_drain(room_grad_table, count_j, LANES, 8, at_grad_table, axis_grad_table_1, v_j, <int64>1)
             v_j += count_j
 
 
@@ -1373,24 +2237,25 @@ cdef void run_grad_table_float64_int32(Job* job) noexcept nogil:
         int64 v_rows
         float64 v_float64
         float64 v_sum
-        int64 v_v
         int64 v_d
-        float64 v_float64_2
-        float64 v_float64_3
+        int64 v_v
         float64 v_product
+        float64 v_sum_2
         og_view* view_grad_table_places = views + 4
         int64 v_grad_table_places
-        float64 v_float64_4
+        float64 v_float64_2
+        float64 v_float64_3
         float64 v_product_2
         float64 v_product_3
         og_view* view_grad_table_starts = views + 3
+        og_axis axis_grad_table_starts_0
         char* at_grad_table_starts
         int64 v_grad_table_starts
         char* at_grad_table_starts_2
         int64 v_grad_table_starts_2
-        int64 v_sum_2
-        float64 v_sum_3
+        int64 v_sum_3
         float64 v_sum_4
+        float64 v_sum_5
     og_open(frame, job, views, 6)
     og_broadcast(frame, 1, 0)
     og_broadcast(frame, 2, 1)
@@ -1402,29 +2267,29 @@ cdef void run_grad_table_float64_int32(Job* job) noexcept nogil:
     v_sum = <float64>5.11 + (<float64>0.12 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, check_table_grad_table_float16_int32, 1, 1, False, v_sum)
-    v_v = frame.job.call[1].as_int64
     v_d = frame.job.call[0].as_int64
-    v_float64_2 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_v, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64_2) * v_float64_3
-    frame.counts[0] = v_v
-    frame.counts[1] = v_d
-    og_share(frame, write_grad_table_grad_table_float64_int32, 2, LANES, False, (<float64>5.0 * v_float64_2) + v_product)
+    v_v = frame.job.call[1].as_int64
+    v_product = og_cast_int64_to_float64(v_v * v_d, OG_RINT, False)
+    v_sum_2 = <float64>5.1 + (<float64>0.08 * v_product)
+    frame.counts[0] = v_v * v_d
+    og_share(frame, write_grad_table_grad_table_float64_int32, 1, LANES, False, v_sum_2)
     og_share(frame, sort_rounds_grad_table_float16_int32, 0, 1, False, 0)
     v_grad_table_places = (<const int64*>og_or_zero(view_grad_table_places.data))[0]
-    v_float64_4 = og_cast_int64_to_float64(v_grad_table_places, OG_RINT, False)
-    v_product_2 = (<float64>5.16 * v_float64_2) * v_float64_4
-    v_product_3 = (<float64>0.08 * v_float64_2) * v_float64_4
-    at_grad_table_starts = og_along(view_grad_table_starts.data, view_grad_table_starts, 0, <int64>0)
+    v_float64_2 = og_cast_int64_to_float64(v_d, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_grad_table_places, OG_RINT, False)
+    v_product_2 = (<float64>5.16 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.08 * v_float64_2) * v_float64_3
+    axis_grad_table_starts_0 = og_axis_of(view_grad_table_starts, 0)
+    at_grad_table_starts = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, <int64>0)
     v_grad_table_starts = (<const int64*>og_or_zero(at_grad_table_starts))[0]
-    at_grad_table_starts_2 = og_along(view_grad_table_starts.data, view_grad_table_starts, 0, <int64>1 + <int64>0)
+    at_grad_table_starts_2 = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, <int64>1 + <int64>0)
     v_grad_table_starts_2 = (<const int64*>og_or_zero(at_grad_table_starts_2))[0]
-    v_sum_2 = (<int64>-1 * v_grad_table_starts) + v_grad_table_starts_2
-    v_sum_3 = og_cast_int64_to_float64(v_sum_2, OG_RINT, False)
-    v_sum_4 = (<float64>5.0 * v_float64_2) + v_product_2
+    v_sum_3 = (<int64>-1 * v_grad_table_starts) + v_grad_table_starts_2
+    v_sum_4 = og_cast_int64_to_float64(v_sum_3, OG_RINT, False)
+    v_sum_5 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_grad_table_places
     frame.counts[1] = v_d
-    og_share(frame, write_grad_table_grad_table_float64_int32_2, 2, LANES, False, v_sum_4 + (v_product_3 * v_sum_3))
+    og_share(frame, write_grad_table_grad_table_float64_int32_2, 2, LANES, False, v_sum_5 + (v_product_3 * v_sum_4))
     og_close(frame)
 
 
@@ -1445,16 +2310,21 @@ cdef void write_grad_table_grad_table_float64_int64_2(void* context, int64 task,
         int64 count_j
         og_view* view_grad_table = views + 1
         og_view* view_grad_table_starts = views + 3
+        og_axis axis_grad_table_starts_0
         char* at_grad_table_starts
         int64 v_grad_table_starts
         og_view* view_grad_table_rounds = views + 2
+        og_axis axis_grad_table_rounds_1
         char* at_grad_table_rounds
+        og_axis axis_grad_table_rounds_0
         char* at_grad_table_rounds_2
         int64 v_grad_table_rounds
         og_view* view_ids = views + 0
         char* at_ids
         int64 v_ids
+        og_axis axis_grad_table_0
         char* at_grad_table
+        og_axis axis_grad_table_1
         Lanes room_grad_table[32]
         float64* to_grad_table
         float64 out_sum[LANES]
@@ -1464,70 +2334,105 @@ cdef void write_grad_table_grad_table_float64_int64_2(void* context, int64 task,
         float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant[LANES]
         float64 out_constant_2[LANES]
-        int64 v_round
         char* at_grad_table_starts_2
         int64 v_grad_table_starts_2
         int64 v_sum
+        int64 v_round
         float64 out_sum_2[LANES]
         float64 out_sum_3[LANES]
         og_view* view_grad_y = views + 5
+        og_view* view_grad_table_places = views + 4
+        int64 v_grad_table_places
+        int64 v_difference
+        int64 v_min
+        char* at_grad_table_starts_3
+        int64 v_grad_table_starts_3
         char* at_grad_table_rounds_3
         int64 v_grad_table_rounds_2
         char* at_grad_y
+        char* at_grad_table_rounds_4
+        int64 v_grad_table_rounds_3
+        char* at_grad_y_2
+        og_axis axis_grad_y_0
         const float64* in_grad_y
         Lanes room_grad_y[32]
         float64 v_sum_2
-        float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
+        float64 v_difference_5
         float64 v_sum_3
         float64 out_choice[LANES]
         boolean v_test
         float64 v_sum_4
+        char* at_grad_table_rounds_5
+        int64 v_grad_table_rounds_4
+        char* at_ids_2
+        int64 v_ids_2
+        char* at_grad_table_2
         const float64* in_grad_table
         Lanes room_grad_table_2[32]
     og_box(frame, task, first, stop)
     stop_place = stop[0]
     stop_j = stop[1]
-    at_grad_table_rounds = og_along(view_grad_table_rounds.data, view_grad_table_rounds, 1, <int64>0)
+    axis_grad_table_starts_0 = og_axis_of(view_grad_table_starts, 0)
+    axis_grad_table_rounds_1 = og_axis_of(view_grad_table_rounds, 1)
+    at_grad_table_rounds = og_along(view_grad_table_rounds.data, axis_grad_table_rounds_1, <int64>0)
+    axis_grad_table_rounds_0 = og_axis_of(view_grad_table_rounds, 0)
+    axis_grad_table_0 = og_axis_of(view_grad_table, 0)
+    axis_grad_table_1 = og_axis_of(view_grad_table, 1)
+    v_grad_table_places = (<const int64*>og_or_zero(view_grad_table_places.data))[0]
+    v_difference = v_grad_table_places - <int64>1
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_place in range(first[0], stop_place):
-        at_grad_table_starts = og_along(view_grad_table_starts.data, view_grad_table_starts, 0, v_place)
+        at_grad_table_starts = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, v_place)
         v_grad_table_starts = (<const int64*>og_or_zero(at_grad_table_starts))[0]
-        at_grad_table_rounds_2 = og_along(at_grad_table_rounds, view_grad_table_rounds, 0, v_grad_table_starts)
+        at_grad_table_rounds_2 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts)
         v_grad_table_rounds = (<const int64*>og_or_zero(at_grad_table_rounds_2))[0]
         at_ids = og_row(view_ids, v_grad_table_rounds)
         v_ids = (<const int64*>og_or_zero(at_ids))[0]
-        at_grad_table = og_along(view_grad_table.data, view_grad_table, 0, v_ids)
-        at_grad_table_starts_2 = og_along(view_grad_table_starts.data, view_grad_table_starts, 0, <int64>1 + v_place)
+        at_grad_table = og_along(view_grad_table.data, axis_grad_table_0, v_ids)
+        at_grad_table_starts_2 = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, <int64>1 + v_place)
         v_grad_table_starts_2 = (<const int64*>og_or_zero(at_grad_table_starts_2))[0]
         v_sum = (<int64>-1 * v_grad_table_starts) + v_grad_table_starts_2
+        v_min = og_min_int64(v_place + <int64>1, v_difference)
+        at_grad_table_starts_3 = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, v_min)
+        v_grad_table_starts_3 = (<const int64*>og_or_zero(at_grad_table_starts_3))[0]
+        at_grad_table_rounds_5 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3)
+        v_grad_table_rounds_4 = (<const int64*>og_or_zero(at_grad_table_rounds_5))[0]
+        at_ids_2 = og_row(view_ids, v_grad_table_rounds_4)
+        v_ids_2 = (<const int64*>og_or_zero(at_ids_2))[0]
+        at_grad_table_2 = og_along(view_grad_table.data, axis_grad_table_0, v_ids_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_grad_table = <float64*>og_outlet(room_grad_table, count_j, 8, at_grad_table, view_grad_table, 1, v_j, <int64>1)
+            to_grad_table = <float64*>og_outlet(room_grad_table, count_j, LANES, 8, at_grad_table, axis_grad_table_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                     out_constant_2[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
                 og_put(all_sum_2 + block, out_constant_2)
-            for v_round in range(v_sum):
+            for v_round in range(0, v_sum):
                 if og_is_cancelled(frame, worker, v_round, 1):
                     return
-                at_grad_table_rounds_3 = og_along(at_grad_table_rounds, view_grad_table_rounds, 0, v_grad_table_starts + v_round)
+                at_grad_table_rounds_3 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts_3 + v_round)
                 v_grad_table_rounds_2 = (<const int64*>og_or_zero(at_grad_table_rounds_3))[0]
                 at_grad_y = og_row(view_grad_y, v_grad_table_rounds_2)
-                in_grad_y = <const float64*>og_window(room_grad_y, count_j, 8, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                at_grad_table_rounds_4 = og_along(at_grad_table_rounds, axis_grad_table_rounds_0, v_grad_table_starts + v_round)
+                v_grad_table_rounds_3 = (<const int64*>og_or_zero(at_grad_table_rounds_4))[0]
+                at_grad_y_2 = og_row(view_grad_y, v_grad_table_rounds_3)
+                in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y, v_j + block, 8)
                     for lane in range(LANES):
                         v_sum_2 = (all_sum[block + lane]) + (in_grad_y[block + lane])
-                        v_difference = v_sum_2 - (all_sum[block + lane])
-                        v_difference_2 = og_less_by_fma_float64(v_sum_2, v_difference)
-                        v_difference_3 = og_less_by_fma_float64(all_sum[block + lane], v_difference_2)
-                        v_difference_4 = og_less_by_fma_float64(in_grad_y[block + lane], v_difference)
-                        v_sum_3 = (all_sum_2[block + lane]) + (v_difference_3 + v_difference_4)
+                        v_difference_2 = v_sum_2 - (all_sum[block + lane])
+                        v_difference_3 = og_less_by_fma_float64(v_sum_2, v_difference_2)
+                        v_difference_4 = og_less_by_fma_float64(all_sum[block + lane], v_difference_3)
+                        v_difference_5 = og_less_by_fma_float64(in_grad_y[block + lane], v_difference_2)
+                        v_sum_3 = (all_sum_2[block + lane]) + (v_difference_4 + v_difference_5)
                         out_sum_2[lane] = v_sum_2
                         out_sum_3[lane] = v_sum_3
                     og_put(all_sum + block, out_sum_2)
@@ -1538,13 +2443,14 @@ cdef void write_grad_table_grad_table_float64_int64_2(void* context, int64 task,
                     v_sum_4 = (all_sum[block + lane]) + (all_sum_2[block + lane])
                     out_choice[lane] = og_select_float64(v_test, v_sum_4, all_sum[block + lane])
                 og_put(all_sum + block, out_choice)
-            in_grad_table = <const float64*>og_window(room_grad_table_2, count_j, 8, at_grad_table, view_grad_table, 1, v_j, <int64>1)
+            in_grad_table = <const float64*>og_window(room_grad_table_2, count_j, LANES, 8, at_grad_table, axis_grad_table_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_grad_table_2, v_j + block, 8)
                 for lane in range(LANES):
                     out_sum[lane] = (in_grad_table[block + lane]) + (all_sum[block + lane])
                 og_put(to_grad_table + block, out_sum)
             if to_grad_table == <float64*>room_grad_table:
-                og_drain(room_grad_table, count_j, 8, at_grad_table, view_grad_table, 1, v_j, <int64>1)
+                og_drain(room_grad_table, count_j, LANES, 8, at_grad_table, axis_grad_table_1, v_j, <int64>1)
             v_j += count_j
 
 
@@ -1557,24 +2463,25 @@ cdef void run_grad_table_float64_int64(Job* job) noexcept nogil:
         int64 v_rows
         float64 v_float64
         float64 v_sum
-        int64 v_v
         int64 v_d
-        float64 v_float64_2
-        float64 v_float64_3
+        int64 v_v
         float64 v_product
+        float64 v_sum_2
         og_view* view_grad_table_places = views + 4
         int64 v_grad_table_places
-        float64 v_float64_4
+        float64 v_float64_2
+        float64 v_float64_3
         float64 v_product_2
         float64 v_product_3
         og_view* view_grad_table_starts = views + 3
+        og_axis axis_grad_table_starts_0
         char* at_grad_table_starts
         int64 v_grad_table_starts
         char* at_grad_table_starts_2
         int64 v_grad_table_starts_2
-        int64 v_sum_2
-        float64 v_sum_3
+        int64 v_sum_3
         float64 v_sum_4
+        float64 v_sum_5
     og_open(frame, job, views, 6)
     og_broadcast(frame, 1, 0)
     og_broadcast(frame, 2, 1)
@@ -1586,29 +2493,29 @@ cdef void run_grad_table_float64_int64(Job* job) noexcept nogil:
     v_sum = <float64>5.09 + (<float64>0.09 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, check_table_grad_table_float16_int64, 1, 1, False, v_sum)
-    v_v = frame.job.call[1].as_int64
     v_d = frame.job.call[0].as_int64
-    v_float64_2 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_v, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64_2) * v_float64_3
-    frame.counts[0] = v_v
-    frame.counts[1] = v_d
-    og_share(frame, write_grad_table_grad_table_float64_int32, 2, LANES, False, (<float64>5.0 * v_float64_2) + v_product)
+    v_v = frame.job.call[1].as_int64
+    v_product = og_cast_int64_to_float64(v_v * v_d, OG_RINT, False)
+    v_sum_2 = <float64>5.1 + (<float64>0.08 * v_product)
+    frame.counts[0] = v_v * v_d
+    og_share(frame, write_grad_table_grad_table_float64_int32, 1, LANES, False, v_sum_2)
     og_share(frame, sort_rounds_grad_table_float16_int64, 0, 1, False, 0)
     v_grad_table_places = (<const int64*>og_or_zero(view_grad_table_places.data))[0]
-    v_float64_4 = og_cast_int64_to_float64(v_grad_table_places, OG_RINT, False)
-    v_product_2 = (<float64>5.16 * v_float64_2) * v_float64_4
-    v_product_3 = (<float64>0.08 * v_float64_2) * v_float64_4
-    at_grad_table_starts = og_along(view_grad_table_starts.data, view_grad_table_starts, 0, <int64>0)
+    v_float64_2 = og_cast_int64_to_float64(v_d, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_grad_table_places, OG_RINT, False)
+    v_product_2 = (<float64>5.16 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.08 * v_float64_2) * v_float64_3
+    axis_grad_table_starts_0 = og_axis_of(view_grad_table_starts, 0)
+    at_grad_table_starts = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, <int64>0)
     v_grad_table_starts = (<const int64*>og_or_zero(at_grad_table_starts))[0]
-    at_grad_table_starts_2 = og_along(view_grad_table_starts.data, view_grad_table_starts, 0, <int64>1 + <int64>0)
+    at_grad_table_starts_2 = og_along(view_grad_table_starts.data, axis_grad_table_starts_0, <int64>1 + <int64>0)
     v_grad_table_starts_2 = (<const int64*>og_or_zero(at_grad_table_starts_2))[0]
-    v_sum_2 = (<int64>-1 * v_grad_table_starts) + v_grad_table_starts_2
-    v_sum_3 = og_cast_int64_to_float64(v_sum_2, OG_RINT, False)
-    v_sum_4 = (<float64>5.0 * v_float64_2) + v_product_2
+    v_sum_3 = (<int64>-1 * v_grad_table_starts) + v_grad_table_starts_2
+    v_sum_4 = og_cast_int64_to_float64(v_sum_3, OG_RINT, False)
+    v_sum_5 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_grad_table_places
     frame.counts[1] = v_d
-    og_share(frame, write_grad_table_grad_table_float64_int64_2, 2, LANES, False, v_sum_4 + (v_product_3 * v_sum_3))
+    og_share(frame, write_grad_table_grad_table_float64_int64_2, 2, LANES, False, v_sum_5 + (v_product_3 * v_sum_4))
     og_close(frame)
 
 

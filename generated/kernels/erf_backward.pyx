@@ -8,8 +8,8 @@ from opgen.runtime.kernel cimport *
 cdef extern from "og_access.h" nogil:
     float32 og_abs_float32(float32)
     float64 og_abs_float64(float64)
-    float32 og_exp_float32(float32)
-    float64 og_exp_float64(float64)
+    float32 og_decay_float32(float32)
+    float64 og_decay_float64(float64)
     float32 og_fma_float32(float32, float32, float32)
     float64 og_fma_float64(float64, float64, float64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
@@ -32,10 +32,10 @@ cdef void run_grad_x_float16(const Tile* tile) noexcept nogil:
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
         float32 v_grad_x_product
-        float32 v_grad_x_exp
         float32 v_grad_x_fma
         float32 v_grad_x_fma_2
         float32 v_grad_x_choice
+        float32 v_grad_x_decay
         float32 v_grad_x_product_2
     for group in range(groups):
         for block in range(blocks):
@@ -43,11 +43,11 @@ cdef void run_grad_x_float16(const Tile* tile) noexcept nogil:
             og_read_float16(in_grad_y, stream_grad_y, group, block)
             for lane in range(LANES):
                 v_grad_x_product = in_x[lane] * in_x[lane]
-                v_grad_x_exp = og_exp_float32(<float32>-1.0 * v_grad_x_product)
                 v_grad_x_fma = og_fma_float32(in_x[lane], in_x[lane], -v_grad_x_product)
                 v_grad_x_fma_2 = og_fma_float32(<float32>-1.0, v_grad_x_fma, <float32>1.0)
                 v_grad_x_choice = og_select_float32(og_abs_float32(in_x[lane]) < <float32>40.0, v_grad_x_fma_2, <float32>1.0)
-                v_grad_x_product_2 = <float32>1.128379225730896 * (v_grad_x_exp * v_grad_x_choice)
+                v_grad_x_decay = og_decay_float32(<float32>-1.0 * v_grad_x_product)
+                v_grad_x_product_2 = <float32>1.128379225730896 * (v_grad_x_decay * v_grad_x_choice)
                 out_grad_x[lane] = in_grad_y[lane] * v_grad_x_product_2
             og_write_float16_from_float32(stream_grad_x, group, block, out_grad_x)
 
@@ -64,10 +64,10 @@ cdef void run_grad_x_bfloat16(const Tile* tile) noexcept nogil:
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
         float32 v_grad_x_product
-        float32 v_grad_x_exp
         float32 v_grad_x_fma
         float32 v_grad_x_fma_2
         float32 v_grad_x_choice
+        float32 v_grad_x_decay
         float32 v_grad_x_product_2
     for group in range(groups):
         for block in range(blocks):
@@ -75,11 +75,11 @@ cdef void run_grad_x_bfloat16(const Tile* tile) noexcept nogil:
             og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
             for lane in range(LANES):
                 v_grad_x_product = in_x[lane] * in_x[lane]
-                v_grad_x_exp = og_exp_float32(<float32>-1.0 * v_grad_x_product)
                 v_grad_x_fma = og_fma_float32(in_x[lane], in_x[lane], -v_grad_x_product)
                 v_grad_x_fma_2 = og_fma_float32(<float32>-1.0, v_grad_x_fma, <float32>1.0)
                 v_grad_x_choice = og_select_float32(og_abs_float32(in_x[lane]) < <float32>40.0, v_grad_x_fma_2, <float32>1.0)
-                v_grad_x_product_2 = <float32>1.128379225730896 * (v_grad_x_exp * v_grad_x_choice)
+                v_grad_x_decay = og_decay_float32(<float32>-1.0 * v_grad_x_product)
+                v_grad_x_product_2 = <float32>1.128379225730896 * (v_grad_x_decay * v_grad_x_choice)
                 out_grad_x[lane] = in_grad_y[lane] * v_grad_x_product_2
             og_write_bfloat16_from_float32(stream_grad_x, group, block, out_grad_x)
 
@@ -96,10 +96,10 @@ cdef void run_grad_x_float32(const Tile* tile) noexcept nogil:
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
         float32 v_grad_x_product
-        float32 v_grad_x_exp
         float32 v_grad_x_fma
         float32 v_grad_x_fma_2
         float32 v_grad_x_choice
+        float32 v_grad_x_decay
         float32 v_grad_x_product_2
     for group in range(groups):
         for block in range(blocks):
@@ -107,11 +107,11 @@ cdef void run_grad_x_float32(const Tile* tile) noexcept nogil:
             in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
             for lane in range(LANES):
                 v_grad_x_product = in_x[lane] * in_x[lane]
-                v_grad_x_exp = og_exp_float32(<float32>-1.0 * v_grad_x_product)
                 v_grad_x_fma = og_fma_float32(in_x[lane], in_x[lane], -v_grad_x_product)
                 v_grad_x_fma_2 = og_fma_float32(<float32>-1.0, v_grad_x_fma, <float32>1.0)
                 v_grad_x_choice = og_select_float32(og_abs_float32(in_x[lane]) < <float32>40.0, v_grad_x_fma_2, <float32>1.0)
-                v_grad_x_product_2 = <float32>1.128379225730896 * (v_grad_x_exp * v_grad_x_choice)
+                v_grad_x_decay = og_decay_float32(<float32>-1.0 * v_grad_x_product)
+                v_grad_x_product_2 = <float32>1.128379225730896 * (v_grad_x_decay * v_grad_x_choice)
                 out_grad_x[lane] = in_grad_y[lane] * v_grad_x_product_2
             og_write(stream_grad_x, group, block, out_grad_x)
 
@@ -121,31 +121,39 @@ cdef void run_grad_x_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_grad_x_decay[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
         Stream stream_grad_y = tile.streams[1]
         const float64* in_grad_y
         float64 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
-        float64 v_grad_x_product
-        float64 v_grad_x_exp
         float64 v_grad_x_fma
         float64 v_grad_x_fma_2
         float64 v_grad_x_choice
+        float64 v_grad_x_product
         float64 v_grad_x_product_2
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            for lane in range(LANES):
-                v_grad_x_product = in_x[lane] * in_x[lane]
-                v_grad_x_exp = og_exp_float64(<float64>-1.0 * v_grad_x_product)
-                v_grad_x_fma = og_fma_float64(in_x[lane], in_x[lane], -v_grad_x_product)
-                v_grad_x_fma_2 = og_fma_float64(<float64>-1.0, v_grad_x_fma, <float64>1.0)
-                v_grad_x_choice = og_select_float64(og_abs_float64(in_x[lane]) < <float64>40.0, v_grad_x_fma_2, <float64>1.0)
-                v_grad_x_product_2 = <float64>1.1283791670955126 * (v_grad_x_exp * v_grad_x_choice)
-                out_grad_x[lane] = in_grad_y[lane] * v_grad_x_product_2
-            og_write(stream_grad_x, group, block, out_grad_x)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    early_grad_x_decay[(block - first) * LANES + lane] = og_decay_float64(<float64>-1.0 * (in_x[lane] * in_x[lane]))
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
+                for lane in range(LANES):
+                    v_grad_x_fma = og_fma_float64(in_x_2[lane], in_x_2[lane], -(in_x_2[lane] * in_x_2[lane]))
+                    v_grad_x_fma_2 = og_fma_float64(<float64>-1.0, v_grad_x_fma, <float64>1.0)
+                    v_grad_x_choice = og_select_float64(og_abs_float64(in_x_2[lane]) < <float64>40.0, v_grad_x_fma_2, <float64>1.0)
+                    v_grad_x_product = (early_grad_x_decay[(block - first) * LANES + lane]) * v_grad_x_choice
+                    v_grad_x_product_2 = <float64>1.1283791670955126 * v_grad_x_product
+                    out_grad_x[lane] = in_grad_y[lane] * v_grad_x_product_2
+                og_write(stream_grad_x, group, block, out_grad_x)
 
 
 cdef void* og_functions[5]

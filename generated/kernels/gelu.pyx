@@ -52,30 +52,38 @@ cdef void run_float16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float32 out_y[LANES]
-        Stream stream_y = tile.streams[1]
         float32 v_slope
-        boolean v_unit_test
-        float32 v_unit
         float32 v_power_choice
         float32 v_power_fma
-        float32 v_power
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
+        float32 out_y[LANES]
+        Stream stream_y = tile.streams[1]
+        float32 v_unit
         float32 v_y_choice
+        float32 v_y_sum
     for group in range(groups):
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            for lane in range(LANES):
-                v_slope = og_fma_float32(in_x[lane] * in_x[lane], <float32>-0.10294324159622192, <float32>-2.302208185195923)
-                v_unit_test = in_x[lane] < <float32>-7.0
-                v_unit = og_select_float32(v_unit_test, <float32>7.888616575373963e-31, <float32>1.0)
-                v_power_choice = og_select_float32(v_unit_test, <float32>-100.0, <float32>0.0)
-                v_power_fma = og_fma_float32(in_x[lane], v_slope, v_power_choice)
-                v_power = og_exp2_float32(v_power_fma)
-                v_y_choice = og_select_float32(in_x[lane] < <float32>-40.0, <float32>-40.0, in_x[lane])
-                out_y[lane] = (v_y_choice * v_unit) / (v_unit + v_power)
-            og_write_float16_from_float32(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    v_slope = og_fma_float32(in_x[lane] * in_x[lane], <float32>-0.10294324159622192, <float32>-2.302208185195923)
+                    v_power_choice = og_select_float32(in_x[lane] < <float32>-7.0, <float32>-100.0, <float32>0.0)
+                    v_power_fma = og_fma_float32(in_x[lane], v_slope, v_power_choice)
+                    early_power[(block - first) * LANES + lane] = og_exp2_float32(v_power_fma)
+            for block in range(first, last):
+                og_read_float16(in_x_2, stream_x_2, group, block)
+                for lane in range(LANES):
+                    v_unit = og_select_float32(in_x_2[lane] < <float32>-7.0, <float32>7.888616575373963e-31, <float32>1.0)
+                    v_y_choice = og_select_float32(in_x_2[lane] < <float32>-40.0, <float32>-40.0, in_x_2[lane])
+                    v_y_sum = v_unit + (early_power[(block - first) * LANES + lane])
+                    out_y[lane] = (v_y_choice * v_unit) / v_y_sum
+                og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16
@@ -106,30 +114,38 @@ cdef void run_bfloat16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float32 out_y[LANES]
-        Stream stream_y = tile.streams[1]
         float32 v_slope
-        boolean v_unit_test
-        float32 v_unit
         float32 v_power_choice
         float32 v_power_fma
-        float32 v_power
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
+        float32 out_y[LANES]
+        Stream stream_y = tile.streams[1]
+        float32 v_unit
         float32 v_y_choice
+        float32 v_y_sum
     for group in range(groups):
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            for lane in range(LANES):
-                v_slope = og_fma_float32(in_x[lane] * in_x[lane], <float32>-0.10294324159622192, <float32>-2.302208185195923)
-                v_unit_test = in_x[lane] < <float32>-7.0
-                v_unit = og_select_float32(v_unit_test, <float32>7.888616575373963e-31, <float32>1.0)
-                v_power_choice = og_select_float32(v_unit_test, <float32>-100.0, <float32>0.0)
-                v_power_fma = og_fma_float32(in_x[lane], v_slope, v_power_choice)
-                v_power = og_exp2_float32(v_power_fma)
-                v_y_choice = og_select_float32(in_x[lane] < <float32>-40.0, <float32>-40.0, in_x[lane])
-                out_y[lane] = (v_y_choice * v_unit) / (v_unit + v_power)
-            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    v_slope = og_fma_float32(in_x[lane] * in_x[lane], <float32>-0.10294324159622192, <float32>-2.302208185195923)
+                    v_power_choice = og_select_float32(in_x[lane] < <float32>-7.0, <float32>-100.0, <float32>0.0)
+                    v_power_fma = og_fma_float32(in_x[lane], v_slope, v_power_choice)
+                    early_power[(block - first) * LANES + lane] = og_exp2_float32(v_power_fma)
+            for block in range(first, last):
+                og_read_bfloat16(in_x_2, stream_x_2, group, block)
+                for lane in range(LANES):
+                    v_unit = og_select_float32(in_x_2[lane] < <float32>-7.0, <float32>7.888616575373963e-31, <float32>1.0)
+                    v_y_choice = og_select_float32(in_x_2[lane] < <float32>-40.0, <float32>-40.0, in_x_2[lane])
+                    v_y_sum = v_unit + (early_power[(block - first) * LANES + lane])
+                    out_y[lane] = (v_y_choice * v_unit) / v_y_sum
+                og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = float32
@@ -160,30 +176,38 @@ cdef void run_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float32* in_x
-        float32 out_y[LANES]
-        Stream stream_y = tile.streams[1]
         float32 v_slope
-        boolean v_unit_test
-        float32 v_unit
         float32 v_power_choice
         float32 v_power_fma
-        float32 v_power
+        Stream stream_x_2 = tile.streams[0]
+        const float32* in_x_2
+        float32 out_y[LANES]
+        Stream stream_y = tile.streams[1]
+        float32 v_unit
         float32 v_y_choice
+        float32 v_y_sum
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            for lane in range(LANES):
-                v_slope = og_fma_float32(in_x[lane] * in_x[lane], <float32>-0.10294324159622192, <float32>-2.302208185195923)
-                v_unit_test = in_x[lane] < <float32>-7.0
-                v_unit = og_select_float32(v_unit_test, <float32>7.888616575373963e-31, <float32>1.0)
-                v_power_choice = og_select_float32(v_unit_test, <float32>-100.0, <float32>0.0)
-                v_power_fma = og_fma_float32(in_x[lane], v_slope, v_power_choice)
-                v_power = og_exp2_float32(v_power_fma)
-                v_y_choice = og_select_float32(in_x[lane] < <float32>-40.0, <float32>-40.0, in_x[lane])
-                out_y[lane] = (v_y_choice * v_unit) / (v_unit + v_power)
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+                for lane in range(LANES):
+                    v_slope = og_fma_float32(in_x[lane] * in_x[lane], <float32>-0.10294324159622192, <float32>-2.302208185195923)
+                    v_power_choice = og_select_float32(in_x[lane] < <float32>-7.0, <float32>-100.0, <float32>0.0)
+                    v_power_fma = og_fma_float32(in_x[lane], v_slope, v_power_choice)
+                    early_power[(block - first) * LANES + lane] = og_exp2_float32(v_power_fma)
+            for block in range(first, last):
+                in_x_2 = <const float32*>og_fetch(stream_x_2, group, block, 4)
+                for lane in range(LANES):
+                    v_unit = og_select_float32(in_x_2[lane] < <float32>-7.0, <float32>7.888616575373963e-31, <float32>1.0)
+                    v_y_choice = og_select_float32(in_x_2[lane] < <float32>-40.0, <float32>-40.0, in_x_2[lane])
+                    v_y_sum = v_unit + (early_power[(block - first) * LANES + lane])
+                    out_y[lane] = (v_y_choice * v_unit) / v_y_sum
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64
@@ -214,30 +238,38 @@ cdef void run_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
-        float64 out_y[LANES]
-        Stream stream_y = tile.streams[1]
         float64 v_slope
-        boolean v_unit_test
-        float64 v_unit
         float64 v_power_choice
         float64 v_power_fma
-        float64 v_power
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
+        float64 out_y[LANES]
+        Stream stream_y = tile.streams[1]
+        float64 v_unit
         float64 v_y_choice
+        float64 v_y_sum
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            for lane in range(LANES):
-                v_slope = og_fma_float64(in_x[lane] * in_x[lane], <float64>-0.1029432395800235, <float64>-2.3022081981443248)
-                v_unit_test = in_x[lane] < <float64>-7.0
-                v_unit = og_select_float64(v_unit_test, <float64>7.888609052210118e-31, <float64>1.0)
-                v_power_choice = og_select_float64(v_unit_test, <float64>-100.0, <float64>0.0)
-                v_power_fma = og_fma_float64(in_x[lane], v_slope, v_power_choice)
-                v_power = og_exp2_float64(v_power_fma)
-                v_y_choice = og_select_float64(in_x[lane] < <float64>-40.0, <float64>-40.0, in_x[lane])
-                out_y[lane] = (v_y_choice * v_unit) / (v_unit + v_power)
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    v_slope = og_fma_float64(in_x[lane] * in_x[lane], <float64>-0.1029432395800235, <float64>-2.3022081981443248)
+                    v_power_choice = og_select_float64(in_x[lane] < <float64>-7.0, <float64>-100.0, <float64>0.0)
+                    v_power_fma = og_fma_float64(in_x[lane], v_slope, v_power_choice)
+                    early_power[(block - first) * LANES + lane] = og_exp2_float64(v_power_fma)
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                for lane in range(LANES):
+                    v_unit = og_select_float64(in_x_2[lane] < <float64>-7.0, <float64>7.888609052210118e-31, <float64>1.0)
+                    v_y_choice = og_select_float64(in_x_2[lane] < <float64>-40.0, <float64>-40.0, in_x_2[lane])
+                    v_y_sum = v_unit + (early_power[(block - first) * LANES + lane])
+                    out_y[lane] = (v_y_choice * v_unit) / v_y_sum
+                og_write(stream_y, group, block, out_y)
 
 
 cdef void* og_functions[9]

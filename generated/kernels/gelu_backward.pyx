@@ -16,10 +16,10 @@ cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
     float32 og_copysign_float32(float32, float32)
     float64 og_copysign_float64(float64, float64)
+    float32 og_decay_float32(float32)
+    float64 og_decay_float64(float64)
     float32 og_erfc_float32(float32)
     float64 og_erfc_float64(float64)
-    float32 og_exp_float32(float32)
-    float64 og_exp_float64(float64)
     float32 og_fma_float32(float32, float32, float32)
     float64 og_fma_float64(float64, float64, float64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
@@ -35,31 +35,45 @@ cdef void run_grad_x_float16_none(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_if_exact_erfc[8 * LANES]
+        float32 early_if_exact_decay[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
+        float32 v_bounded_copysign
+        float32 v_bounded
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
         Stream stream_grad_y = tile.streams[1]
         float32 in_grad_y[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
-        float32 v_bounded_copysign
-        float32 v_bounded
-        float32 v_if_exact_erfc
-        float32 v_if_exact_exp
+        float32 v_bounded_copysign_2
+        float32 v_bounded_2
+        float32 v_if_exact_ratio
         float32 v_if_exact_product
         float32 v_if_exact
     for group in range(groups):
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            og_read_float16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_bounded_copysign = og_copysign_float32(<float32>40.0, in_x[lane])
-                v_bounded = og_select_float32(og_abs_float32(in_x[lane]) > <float32>40.0, v_bounded_copysign, in_x[lane])
-                v_if_exact_erfc = og_erfc_float32(v_bounded * <float32>-0.7071067690849304)
-                v_if_exact_exp = og_exp_float32((v_bounded * v_bounded) / <float32>-2.0)
-                v_if_exact_product = (v_bounded * <float32>0.3989422917366028) * v_if_exact_exp
-                v_if_exact = (v_if_exact_erfc / <float32>2.0) + v_if_exact_product
-                out_grad_x[lane] = in_grad_y[lane] * v_if_exact
-            og_write_float16_from_float32(stream_grad_x, group, block, out_grad_x)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    v_bounded_copysign = og_copysign_float32(<float32>40.0, in_x[lane])
+                    v_bounded = og_select_float32(og_abs_float32(in_x[lane]) > <float32>40.0, v_bounded_copysign, in_x[lane])
+                    early_if_exact_erfc[(block - first) * LANES + lane] = og_erfc_float32(v_bounded * <float32>-0.7071067690849304)
+                    early_if_exact_decay[(block - first) * LANES + lane] = og_decay_float32((v_bounded * v_bounded) / <float32>-2.0)
+            for block in range(first, last):
+                og_read_float16(in_x_2, stream_x_2, group, block)
+                og_read_float16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_bounded_copysign_2 = og_copysign_float32(<float32>40.0, in_x_2[lane])
+                    v_bounded_2 = og_select_float32(og_abs_float32(in_x_2[lane]) > <float32>40.0, v_bounded_copysign_2, in_x_2[lane])
+                    v_if_exact_ratio = (early_if_exact_erfc[(block - first) * LANES + lane]) / <float32>2.0
+                    v_if_exact_product = (v_bounded_2 * <float32>0.3989422917366028) * (early_if_exact_decay[(block - first) * LANES + lane])
+                    v_if_exact = v_if_exact_ratio + v_if_exact_product
+                    out_grad_x[lane] = in_grad_y[lane] * v_if_exact
+                og_write_float16_from_float32(stream_grad_x, group, block, out_grad_x)
 
 
 # ---- T = float16, approximate = tanh; when approximate == 'tanh'
@@ -67,49 +81,65 @@ cdef void run_grad_x_float16_tanh_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        float32 early_small_2[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
+        float32 v_bounded_copysign
+        float32 v_bounded
+        float32 v_inner_fma
+        float32 v_inner
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
         Stream stream_grad_y = tile.streams[1]
         float32 in_grad_y[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
-        float32 v_bounded_copysign
-        float32 v_bounded
+        float32 v_bounded_copysign_2
+        float32 v_bounded_2
         float32 v_inner_product
-        float32 v_inner_fma
-        float32 v_inner
+        float32 v_inner_fma_2
+        float32 v_inner_2
         float32 v_steepness_fma
         float32 v_steepness
-        float32 v_small
         float32 v_if_tanh_choice
-        float32 v_small_negated
-        float32 v_small_2
+        float32 v_if_tanh_sum
         float32 v_if_tanh_choice_2
-        float32 v_if_tanh_ratio
+        float32 v_if_tanh_sum_2
         float32 v_if_tanh_fma
         float32 v_if_tanh
     for group in range(groups):
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            og_read_float16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_bounded_copysign = og_copysign_float32(<float32>40.0, in_x[lane])
-                v_bounded = og_select_float32(og_abs_float32(in_x[lane]) > <float32>40.0, v_bounded_copysign, in_x[lane])
-                v_inner_product = v_bounded * v_bounded
-                v_inner_fma = og_fma_float32(v_inner_product, <float32>0.07135481387376785, <float32>1.5957691669464111)
-                v_inner = v_bounded * v_inner_fma
-                v_steepness_fma = og_fma_float32(v_inner_product, <float32>0.21406444907188416, <float32>1.5957691669464111)
-                v_steepness = v_bounded * v_steepness_fma
-                v_small = og_exp_float32(-og_abs_float32(v_inner))
-                v_if_tanh_choice = og_select_float32(v_inner < <float32>0.0, v_small, <float32>1.0)
-                v_small_negated = -v_inner
-                v_small_2 = og_exp_float32(-og_abs_float32(v_small_negated))
-                v_if_tanh_choice_2 = og_select_float32(v_small_negated < <float32>0.0, v_small_2, <float32>1.0)
-                v_if_tanh_ratio = v_if_tanh_choice_2 / (<float32>1.0 + v_small_2)
-                v_if_tanh_fma = og_fma_float32(v_steepness, v_if_tanh_ratio, <float32>1.0)
-                v_if_tanh = (v_if_tanh_choice / (<float32>1.0 + v_small)) * v_if_tanh_fma
-                out_grad_x[lane] = in_grad_y[lane] * v_if_tanh
-            og_write_float16_from_float32(stream_grad_x, group, block, out_grad_x)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    v_bounded_copysign = og_copysign_float32(<float32>40.0, in_x[lane])
+                    v_bounded = og_select_float32(og_abs_float32(in_x[lane]) > <float32>40.0, v_bounded_copysign, in_x[lane])
+                    v_inner_fma = og_fma_float32(v_bounded * v_bounded, <float32>0.07135481387376785, <float32>1.5957691669464111)
+                    v_inner = v_bounded * v_inner_fma
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(v_inner))
+                    early_small_2[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(-v_inner))
+            for block in range(first, last):
+                og_read_float16(in_x_2, stream_x_2, group, block)
+                og_read_float16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_bounded_copysign_2 = og_copysign_float32(<float32>40.0, in_x_2[lane])
+                    v_bounded_2 = og_select_float32(og_abs_float32(in_x_2[lane]) > <float32>40.0, v_bounded_copysign_2, in_x_2[lane])
+                    v_inner_product = v_bounded_2 * v_bounded_2
+                    v_inner_fma_2 = og_fma_float32(v_inner_product, <float32>0.07135481387376785, <float32>1.5957691669464111)
+                    v_inner_2 = v_bounded_2 * v_inner_fma_2
+                    v_steepness_fma = og_fma_float32(v_inner_product, <float32>0.21406444907188416, <float32>1.5957691669464111)
+                    v_steepness = v_bounded_2 * v_steepness_fma
+                    v_if_tanh_choice = og_select_float32(v_inner_2 < <float32>0.0, early_small[(block - first) * LANES + lane], <float32>1.0)
+                    v_if_tanh_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_if_tanh_choice_2 = og_select_float32((-v_inner_2) < <float32>0.0, early_small_2[(block - first) * LANES + lane], <float32>1.0)
+                    v_if_tanh_sum_2 = <float32>1.0 + (early_small_2[(block - first) * LANES + lane])
+                    v_if_tanh_fma = og_fma_float32(v_steepness, v_if_tanh_choice_2 / v_if_tanh_sum_2, <float32>1.0)
+                    v_if_tanh = (v_if_tanh_choice / v_if_tanh_sum) * v_if_tanh_fma
+                    out_grad_x[lane] = in_grad_y[lane] * v_if_tanh
+                og_write_float16_from_float32(stream_grad_x, group, block, out_grad_x)
 
 
 # ---- T = bfloat16, approximate = none
@@ -117,31 +147,45 @@ cdef void run_grad_x_bfloat16_none(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_if_exact_erfc[8 * LANES]
+        float32 early_if_exact_decay[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
+        float32 v_bounded_copysign
+        float32 v_bounded
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
         Stream stream_grad_y = tile.streams[1]
         float32 in_grad_y[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
-        float32 v_bounded_copysign
-        float32 v_bounded
-        float32 v_if_exact_erfc
-        float32 v_if_exact_exp
+        float32 v_bounded_copysign_2
+        float32 v_bounded_2
+        float32 v_if_exact_ratio
         float32 v_if_exact_product
         float32 v_if_exact
     for group in range(groups):
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_bounded_copysign = og_copysign_float32(<float32>40.0, in_x[lane])
-                v_bounded = og_select_float32(og_abs_float32(in_x[lane]) > <float32>40.0, v_bounded_copysign, in_x[lane])
-                v_if_exact_erfc = og_erfc_float32(v_bounded * <float32>-0.7071067690849304)
-                v_if_exact_exp = og_exp_float32((v_bounded * v_bounded) / <float32>-2.0)
-                v_if_exact_product = (v_bounded * <float32>0.3989422917366028) * v_if_exact_exp
-                v_if_exact = (v_if_exact_erfc / <float32>2.0) + v_if_exact_product
-                out_grad_x[lane] = in_grad_y[lane] * v_if_exact
-            og_write_bfloat16_from_float32(stream_grad_x, group, block, out_grad_x)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    v_bounded_copysign = og_copysign_float32(<float32>40.0, in_x[lane])
+                    v_bounded = og_select_float32(og_abs_float32(in_x[lane]) > <float32>40.0, v_bounded_copysign, in_x[lane])
+                    early_if_exact_erfc[(block - first) * LANES + lane] = og_erfc_float32(v_bounded * <float32>-0.7071067690849304)
+                    early_if_exact_decay[(block - first) * LANES + lane] = og_decay_float32((v_bounded * v_bounded) / <float32>-2.0)
+            for block in range(first, last):
+                og_read_bfloat16(in_x_2, stream_x_2, group, block)
+                og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_bounded_copysign_2 = og_copysign_float32(<float32>40.0, in_x_2[lane])
+                    v_bounded_2 = og_select_float32(og_abs_float32(in_x_2[lane]) > <float32>40.0, v_bounded_copysign_2, in_x_2[lane])
+                    v_if_exact_ratio = (early_if_exact_erfc[(block - first) * LANES + lane]) / <float32>2.0
+                    v_if_exact_product = (v_bounded_2 * <float32>0.3989422917366028) * (early_if_exact_decay[(block - first) * LANES + lane])
+                    v_if_exact = v_if_exact_ratio + v_if_exact_product
+                    out_grad_x[lane] = in_grad_y[lane] * v_if_exact
+                og_write_bfloat16_from_float32(stream_grad_x, group, block, out_grad_x)
 
 
 # ---- T = bfloat16, approximate = tanh; when approximate == 'tanh'
@@ -149,49 +193,65 @@ cdef void run_grad_x_bfloat16_tanh_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        float32 early_small_2[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
+        float32 v_bounded_copysign
+        float32 v_bounded
+        float32 v_inner_fma
+        float32 v_inner
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
         Stream stream_grad_y = tile.streams[1]
         float32 in_grad_y[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
-        float32 v_bounded_copysign
-        float32 v_bounded
+        float32 v_bounded_copysign_2
+        float32 v_bounded_2
         float32 v_inner_product
-        float32 v_inner_fma
-        float32 v_inner
+        float32 v_inner_fma_2
+        float32 v_inner_2
         float32 v_steepness_fma
         float32 v_steepness
-        float32 v_small
         float32 v_if_tanh_choice
-        float32 v_small_negated
-        float32 v_small_2
+        float32 v_if_tanh_sum
         float32 v_if_tanh_choice_2
-        float32 v_if_tanh_ratio
+        float32 v_if_tanh_sum_2
         float32 v_if_tanh_fma
         float32 v_if_tanh
     for group in range(groups):
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_bounded_copysign = og_copysign_float32(<float32>40.0, in_x[lane])
-                v_bounded = og_select_float32(og_abs_float32(in_x[lane]) > <float32>40.0, v_bounded_copysign, in_x[lane])
-                v_inner_product = v_bounded * v_bounded
-                v_inner_fma = og_fma_float32(v_inner_product, <float32>0.07135481387376785, <float32>1.5957691669464111)
-                v_inner = v_bounded * v_inner_fma
-                v_steepness_fma = og_fma_float32(v_inner_product, <float32>0.21406444907188416, <float32>1.5957691669464111)
-                v_steepness = v_bounded * v_steepness_fma
-                v_small = og_exp_float32(-og_abs_float32(v_inner))
-                v_if_tanh_choice = og_select_float32(v_inner < <float32>0.0, v_small, <float32>1.0)
-                v_small_negated = -v_inner
-                v_small_2 = og_exp_float32(-og_abs_float32(v_small_negated))
-                v_if_tanh_choice_2 = og_select_float32(v_small_negated < <float32>0.0, v_small_2, <float32>1.0)
-                v_if_tanh_ratio = v_if_tanh_choice_2 / (<float32>1.0 + v_small_2)
-                v_if_tanh_fma = og_fma_float32(v_steepness, v_if_tanh_ratio, <float32>1.0)
-                v_if_tanh = (v_if_tanh_choice / (<float32>1.0 + v_small)) * v_if_tanh_fma
-                out_grad_x[lane] = in_grad_y[lane] * v_if_tanh
-            og_write_bfloat16_from_float32(stream_grad_x, group, block, out_grad_x)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    v_bounded_copysign = og_copysign_float32(<float32>40.0, in_x[lane])
+                    v_bounded = og_select_float32(og_abs_float32(in_x[lane]) > <float32>40.0, v_bounded_copysign, in_x[lane])
+                    v_inner_fma = og_fma_float32(v_bounded * v_bounded, <float32>0.07135481387376785, <float32>1.5957691669464111)
+                    v_inner = v_bounded * v_inner_fma
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(v_inner))
+                    early_small_2[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(-v_inner))
+            for block in range(first, last):
+                og_read_bfloat16(in_x_2, stream_x_2, group, block)
+                og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_bounded_copysign_2 = og_copysign_float32(<float32>40.0, in_x_2[lane])
+                    v_bounded_2 = og_select_float32(og_abs_float32(in_x_2[lane]) > <float32>40.0, v_bounded_copysign_2, in_x_2[lane])
+                    v_inner_product = v_bounded_2 * v_bounded_2
+                    v_inner_fma_2 = og_fma_float32(v_inner_product, <float32>0.07135481387376785, <float32>1.5957691669464111)
+                    v_inner_2 = v_bounded_2 * v_inner_fma_2
+                    v_steepness_fma = og_fma_float32(v_inner_product, <float32>0.21406444907188416, <float32>1.5957691669464111)
+                    v_steepness = v_bounded_2 * v_steepness_fma
+                    v_if_tanh_choice = og_select_float32(v_inner_2 < <float32>0.0, early_small[(block - first) * LANES + lane], <float32>1.0)
+                    v_if_tanh_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_if_tanh_choice_2 = og_select_float32((-v_inner_2) < <float32>0.0, early_small_2[(block - first) * LANES + lane], <float32>1.0)
+                    v_if_tanh_sum_2 = <float32>1.0 + (early_small_2[(block - first) * LANES + lane])
+                    v_if_tanh_fma = og_fma_float32(v_steepness, v_if_tanh_choice_2 / v_if_tanh_sum_2, <float32>1.0)
+                    v_if_tanh = (v_if_tanh_choice / v_if_tanh_sum) * v_if_tanh_fma
+                    out_grad_x[lane] = in_grad_y[lane] * v_if_tanh
+                og_write_bfloat16_from_float32(stream_grad_x, group, block, out_grad_x)
 
 
 # ---- T = float32, approximate = none
@@ -199,31 +259,45 @@ cdef void run_grad_x_float32_none(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_if_exact_erfc[8 * LANES]
+        float32 early_if_exact_decay[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float32* in_x
+        float32 v_bounded_copysign
+        float32 v_bounded
+        Stream stream_x_2 = tile.streams[0]
+        const float32* in_x_2
         Stream stream_grad_y = tile.streams[1]
         const float32* in_grad_y
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
-        float32 v_bounded_copysign
-        float32 v_bounded
-        float32 v_if_exact_erfc
-        float32 v_if_exact_exp
+        float32 v_bounded_copysign_2
+        float32 v_bounded_2
+        float32 v_if_exact_ratio
         float32 v_if_exact_product
         float32 v_if_exact
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
-            for lane in range(LANES):
-                v_bounded_copysign = og_copysign_float32(<float32>40.0, in_x[lane])
-                v_bounded = og_select_float32(og_abs_float32(in_x[lane]) > <float32>40.0, v_bounded_copysign, in_x[lane])
-                v_if_exact_erfc = og_erfc_float32(v_bounded * <float32>-0.7071067690849304)
-                v_if_exact_exp = og_exp_float32((v_bounded * v_bounded) / <float32>-2.0)
-                v_if_exact_product = (v_bounded * <float32>0.3989422917366028) * v_if_exact_exp
-                v_if_exact = (v_if_exact_erfc / <float32>2.0) + v_if_exact_product
-                out_grad_x[lane] = in_grad_y[lane] * v_if_exact
-            og_write(stream_grad_x, group, block, out_grad_x)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+                for lane in range(LANES):
+                    v_bounded_copysign = og_copysign_float32(<float32>40.0, in_x[lane])
+                    v_bounded = og_select_float32(og_abs_float32(in_x[lane]) > <float32>40.0, v_bounded_copysign, in_x[lane])
+                    early_if_exact_erfc[(block - first) * LANES + lane] = og_erfc_float32(v_bounded * <float32>-0.7071067690849304)
+                    early_if_exact_decay[(block - first) * LANES + lane] = og_decay_float32((v_bounded * v_bounded) / <float32>-2.0)
+            for block in range(first, last):
+                in_x_2 = <const float32*>og_fetch(stream_x_2, group, block, 4)
+                in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
+                for lane in range(LANES):
+                    v_bounded_copysign_2 = og_copysign_float32(<float32>40.0, in_x_2[lane])
+                    v_bounded_2 = og_select_float32(og_abs_float32(in_x_2[lane]) > <float32>40.0, v_bounded_copysign_2, in_x_2[lane])
+                    v_if_exact_ratio = (early_if_exact_erfc[(block - first) * LANES + lane]) / <float32>2.0
+                    v_if_exact_product = (v_bounded_2 * <float32>0.3989422917366028) * (early_if_exact_decay[(block - first) * LANES + lane])
+                    v_if_exact = v_if_exact_ratio + v_if_exact_product
+                    out_grad_x[lane] = in_grad_y[lane] * v_if_exact
+                og_write(stream_grad_x, group, block, out_grad_x)
 
 
 # ---- T = float32, approximate = tanh; when approximate == 'tanh'
@@ -231,49 +305,65 @@ cdef void run_grad_x_float32_tanh_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        float32 early_small_2[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float32* in_x
+        float32 v_bounded_copysign
+        float32 v_bounded
+        float32 v_inner_fma
+        float32 v_inner
+        Stream stream_x_2 = tile.streams[0]
+        const float32* in_x_2
         Stream stream_grad_y = tile.streams[1]
         const float32* in_grad_y
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
-        float32 v_bounded_copysign
-        float32 v_bounded
+        float32 v_bounded_copysign_2
+        float32 v_bounded_2
         float32 v_inner_product
-        float32 v_inner_fma
-        float32 v_inner
+        float32 v_inner_fma_2
+        float32 v_inner_2
         float32 v_steepness_fma
         float32 v_steepness
-        float32 v_small
         float32 v_if_tanh_choice
-        float32 v_small_negated
-        float32 v_small_2
+        float32 v_if_tanh_sum
         float32 v_if_tanh_choice_2
-        float32 v_if_tanh_ratio
+        float32 v_if_tanh_sum_2
         float32 v_if_tanh_fma
         float32 v_if_tanh
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
-            for lane in range(LANES):
-                v_bounded_copysign = og_copysign_float32(<float32>40.0, in_x[lane])
-                v_bounded = og_select_float32(og_abs_float32(in_x[lane]) > <float32>40.0, v_bounded_copysign, in_x[lane])
-                v_inner_product = v_bounded * v_bounded
-                v_inner_fma = og_fma_float32(v_inner_product, <float32>0.07135481387376785, <float32>1.5957691669464111)
-                v_inner = v_bounded * v_inner_fma
-                v_steepness_fma = og_fma_float32(v_inner_product, <float32>0.21406444907188416, <float32>1.5957691669464111)
-                v_steepness = v_bounded * v_steepness_fma
-                v_small = og_exp_float32(-og_abs_float32(v_inner))
-                v_if_tanh_choice = og_select_float32(v_inner < <float32>0.0, v_small, <float32>1.0)
-                v_small_negated = -v_inner
-                v_small_2 = og_exp_float32(-og_abs_float32(v_small_negated))
-                v_if_tanh_choice_2 = og_select_float32(v_small_negated < <float32>0.0, v_small_2, <float32>1.0)
-                v_if_tanh_ratio = v_if_tanh_choice_2 / (<float32>1.0 + v_small_2)
-                v_if_tanh_fma = og_fma_float32(v_steepness, v_if_tanh_ratio, <float32>1.0)
-                v_if_tanh = (v_if_tanh_choice / (<float32>1.0 + v_small)) * v_if_tanh_fma
-                out_grad_x[lane] = in_grad_y[lane] * v_if_tanh
-            og_write(stream_grad_x, group, block, out_grad_x)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+                for lane in range(LANES):
+                    v_bounded_copysign = og_copysign_float32(<float32>40.0, in_x[lane])
+                    v_bounded = og_select_float32(og_abs_float32(in_x[lane]) > <float32>40.0, v_bounded_copysign, in_x[lane])
+                    v_inner_fma = og_fma_float32(v_bounded * v_bounded, <float32>0.07135481387376785, <float32>1.5957691669464111)
+                    v_inner = v_bounded * v_inner_fma
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(v_inner))
+                    early_small_2[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(-v_inner))
+            for block in range(first, last):
+                in_x_2 = <const float32*>og_fetch(stream_x_2, group, block, 4)
+                in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
+                for lane in range(LANES):
+                    v_bounded_copysign_2 = og_copysign_float32(<float32>40.0, in_x_2[lane])
+                    v_bounded_2 = og_select_float32(og_abs_float32(in_x_2[lane]) > <float32>40.0, v_bounded_copysign_2, in_x_2[lane])
+                    v_inner_product = v_bounded_2 * v_bounded_2
+                    v_inner_fma_2 = og_fma_float32(v_inner_product, <float32>0.07135481387376785, <float32>1.5957691669464111)
+                    v_inner_2 = v_bounded_2 * v_inner_fma_2
+                    v_steepness_fma = og_fma_float32(v_inner_product, <float32>0.21406444907188416, <float32>1.5957691669464111)
+                    v_steepness = v_bounded_2 * v_steepness_fma
+                    v_if_tanh_choice = og_select_float32(v_inner_2 < <float32>0.0, early_small[(block - first) * LANES + lane], <float32>1.0)
+                    v_if_tanh_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_if_tanh_choice_2 = og_select_float32((-v_inner_2) < <float32>0.0, early_small_2[(block - first) * LANES + lane], <float32>1.0)
+                    v_if_tanh_sum_2 = <float32>1.0 + (early_small_2[(block - first) * LANES + lane])
+                    v_if_tanh_fma = og_fma_float32(v_steepness, v_if_tanh_choice_2 / v_if_tanh_sum_2, <float32>1.0)
+                    v_if_tanh = (v_if_tanh_choice / v_if_tanh_sum) * v_if_tanh_fma
+                    out_grad_x[lane] = in_grad_y[lane] * v_if_tanh
+                og_write(stream_grad_x, group, block, out_grad_x)
 
 
 # ---- T = float64, approximate = none
@@ -281,31 +371,45 @@ cdef void run_grad_x_float64_none(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_if_exact_erfc[8 * LANES]
+        float64 early_if_exact_decay[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
+        float64 v_bounded_copysign
+        float64 v_bounded
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
         Stream stream_grad_y = tile.streams[1]
         const float64* in_grad_y
         float64 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
-        float64 v_bounded_copysign
-        float64 v_bounded
-        float64 v_if_exact_erfc
-        float64 v_if_exact_exp
+        float64 v_bounded_copysign_2
+        float64 v_bounded_2
+        float64 v_if_exact_ratio
         float64 v_if_exact_product
         float64 v_if_exact
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            for lane in range(LANES):
-                v_bounded_copysign = og_copysign_float64(<float64>40.0, in_x[lane])
-                v_bounded = og_select_float64(og_abs_float64(in_x[lane]) > <float64>40.0, v_bounded_copysign, in_x[lane])
-                v_if_exact_erfc = og_erfc_float64(v_bounded * <float64>-0.7071067811865476)
-                v_if_exact_exp = og_exp_float64((v_bounded * v_bounded) / <float64>-2.0)
-                v_if_exact_product = (v_bounded * <float64>0.3989422804014327) * v_if_exact_exp
-                v_if_exact = (v_if_exact_erfc / <float64>2.0) + v_if_exact_product
-                out_grad_x[lane] = in_grad_y[lane] * v_if_exact
-            og_write(stream_grad_x, group, block, out_grad_x)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    v_bounded_copysign = og_copysign_float64(<float64>40.0, in_x[lane])
+                    v_bounded = og_select_float64(og_abs_float64(in_x[lane]) > <float64>40.0, v_bounded_copysign, in_x[lane])
+                    early_if_exact_erfc[(block - first) * LANES + lane] = og_erfc_float64(v_bounded * <float64>-0.7071067811865476)
+                    early_if_exact_decay[(block - first) * LANES + lane] = og_decay_float64((v_bounded * v_bounded) / <float64>-2.0)
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
+                for lane in range(LANES):
+                    v_bounded_copysign_2 = og_copysign_float64(<float64>40.0, in_x_2[lane])
+                    v_bounded_2 = og_select_float64(og_abs_float64(in_x_2[lane]) > <float64>40.0, v_bounded_copysign_2, in_x_2[lane])
+                    v_if_exact_ratio = (early_if_exact_erfc[(block - first) * LANES + lane]) / <float64>2.0
+                    v_if_exact_product = (v_bounded_2 * <float64>0.3989422804014327) * (early_if_exact_decay[(block - first) * LANES + lane])
+                    v_if_exact = v_if_exact_ratio + v_if_exact_product
+                    out_grad_x[lane] = in_grad_y[lane] * v_if_exact
+                og_write(stream_grad_x, group, block, out_grad_x)
 
 
 # ---- T = float64, approximate = tanh; when approximate == 'tanh'
@@ -313,49 +417,65 @@ cdef void run_grad_x_float64_tanh_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_small[8 * LANES]
+        float64 early_small_2[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
+        float64 v_bounded_copysign
+        float64 v_bounded
+        float64 v_inner_fma
+        float64 v_inner
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
         Stream stream_grad_y = tile.streams[1]
         const float64* in_grad_y
         float64 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
-        float64 v_bounded_copysign
-        float64 v_bounded
+        float64 v_bounded_copysign_2
+        float64 v_bounded_2
         float64 v_inner_product
-        float64 v_inner_fma
-        float64 v_inner
+        float64 v_inner_fma_2
+        float64 v_inner_2
         float64 v_steepness_fma
         float64 v_steepness
-        float64 v_small
         float64 v_if_tanh_choice
-        float64 v_small_negated
-        float64 v_small_2
+        float64 v_if_tanh_sum
         float64 v_if_tanh_choice_2
-        float64 v_if_tanh_ratio
+        float64 v_if_tanh_sum_2
         float64 v_if_tanh_fma
         float64 v_if_tanh
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            for lane in range(LANES):
-                v_bounded_copysign = og_copysign_float64(<float64>40.0, in_x[lane])
-                v_bounded = og_select_float64(og_abs_float64(in_x[lane]) > <float64>40.0, v_bounded_copysign, in_x[lane])
-                v_inner_product = v_bounded * v_bounded
-                v_inner_fma = og_fma_float64(v_inner_product, <float64>0.07135481627260025, <float64>1.5957691216057308)
-                v_inner = v_bounded * v_inner_fma
-                v_steepness_fma = og_fma_float64(v_inner_product, <float64>0.21406444881780073, <float64>1.5957691216057308)
-                v_steepness = v_bounded * v_steepness_fma
-                v_small = og_exp_float64(-og_abs_float64(v_inner))
-                v_if_tanh_choice = og_select_float64(v_inner < <float64>0.0, v_small, <float64>1.0)
-                v_small_negated = -v_inner
-                v_small_2 = og_exp_float64(-og_abs_float64(v_small_negated))
-                v_if_tanh_choice_2 = og_select_float64(v_small_negated < <float64>0.0, v_small_2, <float64>1.0)
-                v_if_tanh_ratio = v_if_tanh_choice_2 / (<float64>1.0 + v_small_2)
-                v_if_tanh_fma = og_fma_float64(v_steepness, v_if_tanh_ratio, <float64>1.0)
-                v_if_tanh = (v_if_tanh_choice / (<float64>1.0 + v_small)) * v_if_tanh_fma
-                out_grad_x[lane] = in_grad_y[lane] * v_if_tanh
-            og_write(stream_grad_x, group, block, out_grad_x)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    v_bounded_copysign = og_copysign_float64(<float64>40.0, in_x[lane])
+                    v_bounded = og_select_float64(og_abs_float64(in_x[lane]) > <float64>40.0, v_bounded_copysign, in_x[lane])
+                    v_inner_fma = og_fma_float64(v_bounded * v_bounded, <float64>0.07135481627260025, <float64>1.5957691216057308)
+                    v_inner = v_bounded * v_inner_fma
+                    early_small[(block - first) * LANES + lane] = og_decay_float64(-og_abs_float64(v_inner))
+                    early_small_2[(block - first) * LANES + lane] = og_decay_float64(-og_abs_float64(-v_inner))
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
+                for lane in range(LANES):
+                    v_bounded_copysign_2 = og_copysign_float64(<float64>40.0, in_x_2[lane])
+                    v_bounded_2 = og_select_float64(og_abs_float64(in_x_2[lane]) > <float64>40.0, v_bounded_copysign_2, in_x_2[lane])
+                    v_inner_product = v_bounded_2 * v_bounded_2
+                    v_inner_fma_2 = og_fma_float64(v_inner_product, <float64>0.07135481627260025, <float64>1.5957691216057308)
+                    v_inner_2 = v_bounded_2 * v_inner_fma_2
+                    v_steepness_fma = og_fma_float64(v_inner_product, <float64>0.21406444881780073, <float64>1.5957691216057308)
+                    v_steepness = v_bounded_2 * v_steepness_fma
+                    v_if_tanh_choice = og_select_float64(v_inner_2 < <float64>0.0, early_small[(block - first) * LANES + lane], <float64>1.0)
+                    v_if_tanh_sum = <float64>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_if_tanh_choice_2 = og_select_float64((-v_inner_2) < <float64>0.0, early_small_2[(block - first) * LANES + lane], <float64>1.0)
+                    v_if_tanh_sum_2 = <float64>1.0 + (early_small_2[(block - first) * LANES + lane])
+                    v_if_tanh_fma = og_fma_float64(v_steepness, v_if_tanh_choice_2 / v_if_tanh_sum_2, <float64>1.0)
+                    v_if_tanh = (v_if_tanh_choice / v_if_tanh_sum) * v_if_tanh_fma
+                    out_grad_x[lane] = in_grad_y[lane] * v_if_tanh
+                og_write(stream_grad_x, group, block, out_grad_x)
 
 
 cdef void* og_functions[9]

@@ -2,35 +2,41 @@
 # cython: language_level=3, cdivision=True, boundscheck=False, wraparound=False, auto_pickle=False
 #
 # >   width = c // groups
-# >   # Deviations are first taken from one of the group's elements, so that a constant group has none.
+# >   size = width * h * w
+# >   # Deviations are taken from one of the group's elements, so that a constant group has none.
 # >   moved[b, g, k, r, s] = float64(x[b, g * width + k, r, s]) - stop_gradient(x[b, g * width, 0, 0])
 # >   mean[b, g] = reduce_sum(
 # >       (moved[b, g, k, r, s] for k in range(width) for r in range(h) for s in range(w)),
-# >       compensate=T == float64) / (width * h * w)
-# >   var[b, g] = reduce_sum(
-# >       (square(moved[b, g, k, r, s] - mean[b, g]) for k in range(width) for r in range(h) for s in range(w)),
-# >       compensate=T == float64) / (width * h * w)
-# >   normed[b, g, k, r, s] = (moved[b, g, k, r, s] - mean[b, g]) * rsqrt(var[b, g] + eps)
-# >   plain[b, k, r, s] = normed[b, k // width, k % width, r, s]
-# >   scaled[b, k, r, s] = plain[b, k, r, s] if weight is None else plain[b, k, r, s] * weight[k]
-# >   y[b, k, r, s] = scaled[b, k, r, s] if bias is None else scaled[b, k, r, s] + bias[k]
+# >       compensate=T == float64) / size
+# >   # float64 has room for narrower values to cancel in, so one pass gives both of their sums.
+# >   centre[b, g] = mean[b, g] if T == float64 else 0
+# >   squares[b, g] = reduce_sum(
+# >       (square(moved[b, g, k, r, s] - centre[b, g]) for k in range(width) for r in range(h) for s in range(w)),
+# >       compensate=T == float64) / size
+# >   var[b, g] = squares[b, g] if T == float64 else max(squares[b, g] - square(mean[b, g]), 0)
+# >   gain[b, k] = rsqrt(var[b, k // width] + eps) * (1 if weight is None else weight[k])
+# >   scaled[b, k, r, s] = (moved[b, k // width, k % width, r, s] - mean[b, k // width]) * gain[b, k]
+# >   y[b, k, r, s] = cast_like(scaled[b, k, r, s] if bias is None else scaled[b, k, r, s] + bias[k], x[b, k, r, s])
 
 from opgen.runtime.kernel cimport *
 from opgen.runtime.nest cimport *
 
 cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
-    bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
-    float16 og_cast_float64_to_float16(float64, int, bint)
+    float64 og_add_lanes_float64(const float64*)
     float64 og_cast_int64_to_float64(int64, int, bint)
     float32 og_decode_bfloat16(bfloat16)
     float32 og_decode_float16(float16)
+    float32 og_decode_one_float16(float16)
     float64 og_less_by_fma_float64(float64, float64)
     void og_load_bfloat16(float32*, const bfloat16*)
     void og_load_float16(float32*, const float16*)
+    float64 og_max_float64(float64, float64)
     int64 og_max_int64(int64, int64)
     int64 og_min_int64(int64, int64)
     int64 og_modulo_int64(int64, int64)
+    void og_pack_bfloat16(bfloat16*, float32*)
+    void og_pack_float16(float16*, float32*)
     int64 og_quotient_int64(int64, int64)
     float64 og_select_float64(boolean, float64, float64)
     int64 og_select_int64(boolean, int64, int64)
@@ -59,7 +65,7 @@ cdef void check_x_float16(void* context, int64 task, int worker) noexcept nogil:
     v_test_2 = v_c > <int64>0
     v_n = frame.job.call[3].as_int64
     v_test_3 = v_n > <int64>0
-    v_test_4 = <boolean>0 | (<int64>0 >= v_h)
+    v_test_4 = False | (<int64>0 >= v_h)
     if v_w > <int64>0:
         if v_test:
             if v_test_2:
@@ -90,7 +96,7 @@ cdef void check_x_float16_2(void* context, int64 task, int worker) noexcept nogi
     v_test_2 = v_c > <int64>0
     v_n = frame.job.call[3].as_int64
     v_test_3 = v_n > <int64>0
-    v_test_4 = <boolean>0 | (<int64>0 >= v_w)
+    v_test_4 = False | (<int64>0 >= v_w)
     if v_w > <int64>0:
         if v_test:
             if v_test_2:
@@ -249,88 +255,87 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
         int64 v_width
         int64 v_max
         int64 v_min
-        int64 v_r
         int64 v_h
         int64 v_w
-        int64 v_s
-        int64 count_s
-        og_view* view_y = views + 0
         int64 v_product
+        int64 v_r_s
+        int64 count_r_s
+        og_view* view_y = views + 0
+        int64 v_product_2
         int64 v_sum
+        og_axis axis_y_0
         char* at_y
+        og_axis axis_y_1
         char* at_y_2
-        char* at_y_3
+        og_axis axis_y_2
+        og_axis axis_y_3
         Lanes room_y[32]
         float16* to_y
-        float16 out_sum[LANES]
+        bint far_y
+        float16 out_float16[LANES]
+        float32 out_sum[LANES]
         og_view* view_bias = views + 1
+        og_axis axis_bias_0
         char* at_bias
         float16 v_bias
         float64 v_float64
-        og_view* view_weight = views + 2
-        char* at_weight
-        float16 v_weight
-        float64 v_float64_2
         float64 v_width_2
         float64 v_h_2
         float64 v_w_2
         float64 v_abs
-        float64 v_product_2
+        float64 v_size
         float64 v_choice
         float64 v_eps
+        og_view* view_weight = views + 2
+        og_axis axis_weight_0
+        char* at_weight
+        float16 v_weight
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
-        int64 v_k_2
-        int64 v_r_2
-        int64 v_s_2
-        int64 count_s_2
         float64 acc_sum_2[LANES]
+        int64 v_k_2
+        int64 v_r_s_2
+        int64 count_r_s_2
+        float64 saved_sum[LANES]
         float64 saved_sum_2[LANES]
-        int64 v_k_3
-        int64 v_r_3
-        int64 v_s_3
-        int64 count_s_3
         boolean v_test
         int64 v_choice_2
         og_view* view_x = views + 3
+        og_axis axis_x_2
         char* at_x
+        og_axis axis_x_3
         char* at_x_2
+        og_axis axis_x_0
         char* at_x_3
+        og_axis axis_x_1
         char* at_x_4
         float16 v_x
-        float64 v_float64_3
+        float64 v_float64_2
         float32 in_x[LANES]
         int64 v_product_3
         int64 v_sum_2
         char* at_x_5
         char* at_x_6
-        char* at_x_7
         const float16* in_x_2
         Lanes room_x[32]
         float64 v_moved
+        float64 v_difference
         float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        float64 v_sum_6
         float64 v_mean
+        float64 v_squares
+        float64 v_var
+        float64 v_ratio
+        float64 v_gain
         float32 in_x_3[LANES]
-        int64 v_sum_4
-        char* at_x_8
-        char* at_x_9
+        int64 v_choice_3
+        int64 v_sum_7
+        int64 v_sum_8
+        char* at_x_7
         const float16* in_x_4
         Lanes room_x_2[32]
         float64 v_moved_2
-        float64 v_difference
-        float64 v_sum_5
-        float64 v_var
-        float64 v_ratio
-        float32 in_x_5[LANES]
-        int64 v_choice_3
-        int64 v_sum_6
-        int64 v_sum_7
-        char* at_x_10
-        char* at_x_11
-        const float16* in_x_6
-        Lanes room_x_3[32]
-        float64 v_moved_3
-        float64 v_normed
         float64 v_scaled
     og_box(frame, task, first, stop)
     stop_b = stop[0]
@@ -341,139 +346,111 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
     v_max = og_max_int64(v_width, <int64>1)
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
+    v_product = v_h * v_w
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_y_2 = og_axis_of(view_y, 2)
+    axis_y_3 = og_axis_of(view_y, 3)
+    axis_bias_0 = og_axis_of(view_bias, 0)
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_h_2 = frame.job.call[5].as_float64
     v_w_2 = frame.job.call[6].as_float64
     v_abs = og_abs_float64((v_width_2 * v_h_2) * v_w_2)
-    v_product_2 = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
-    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_product_2, (v_width_2 * v_h_2) * v_w_2)
+    v_size = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
+    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size, (v_width_2 * v_h_2) * v_w_2)
     v_eps = frame.job.call[7].as_float64
+    axis_weight_0 = og_axis_of(view_weight, 0)
     v_test = v_width > <int64>0
-    at_x = og_along(view_x.data, view_x, 2, <int64>0)
-    at_x_2 = og_along(at_x, view_x, 3, <int64>0)
+    axis_x_2 = og_axis_of(view_x, 2)
+    at_x = og_along(view_x.data, axis_x_2, <int64>0)
+    axis_x_3 = og_axis_of(view_x, 3)
+    at_x_2 = og_along(at_x, axis_x_3, <int64>0)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
     for v_b in range(first[0], stop_b):
-        at_y = og_along(view_y.data, view_y, 0, v_b)
-        at_x_3 = og_along(at_x_2, view_x, 0, v_b)
-        at_x_5 = og_along(view_x.data, view_x, 0, v_b)
+        at_y = og_along(view_y.data, axis_y_0, v_b)
+        at_x_3 = og_along(at_x_2, axis_x_0, v_b)
+        at_x_5 = og_along(view_x.data, axis_x_0, v_b)
         for v_k_group in range(first[1], stop_k_group):
             v_min = og_min_int64(v_max, v_c - (v_max * v_k_group))
-            v_product = v_max * v_k_group
+            v_product_2 = v_max * v_k_group
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            for lane in range(LANES):
                 acc_sum_2[lane] = <float64>0.0
             v_choice_2 = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
-            at_x_4 = og_along(at_x_3, view_x, 1, v_choice_2 * v_width)
+            at_x_4 = og_along(at_x_3, axis_x_1, v_choice_2 * v_width)
             v_x = (<const float16*>og_or_zero(at_x_4))[0]
-            v_float64_3 = <float64>og_decode_float16(v_x)
+            v_float64_2 = <float64>og_decode_one_float16(v_x)
             v_product_3 = v_choice_2 * v_width
-            for v_k_3 in range(v_width):
-                if og_is_cancelled(frame, worker, v_k_3, 1):
-                    return
-                v_sum_2 = v_k_3 + v_product_3
-                at_x_6 = og_along(at_x_5, view_x, 1, v_sum_2)
-                for v_r_3 in range(v_h):
-                    at_x_7 = og_along(at_x_6, view_x, 2, v_r_3)
-                    v_s_3 = 0
-                    while v_s_3 < v_w:
-                        count_s_3 = min(v_w - v_s_3, 1024)
-                        count_s_3 = og_whole_blocks(count_s_3)
-                        for lane in range(LANES):
-                            saved_sum_2[lane] = acc_sum_2[lane]
-                        in_x_2 = <const float16*>og_window(room_x, count_s_3, 2, at_x_7, view_x, 3, v_s_3, <int64>1)
-                        for block in range(0, count_s_3, 32):
-                            og_load_float16(in_x, in_x_2 + block)
-                            for lane in range(LANES):
-                                v_moved = (<float64>in_x[lane]) - v_float64_3
-                                acc_sum_2[lane] = acc_sum_2[lane] + v_moved
-                        if count_s_3 < LANES:
-                            for lane in range(LANES):
-                                acc_sum_2[lane] = og_select_float64(lane < <int>count_s_3, acc_sum_2[lane], saved_sum_2[lane])
-                        v_s_3 += count_s_3
-            for lane in range(16):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-            for lane in range(8):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-            for lane in range(4):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-            for lane in range(2):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-            for lane in range(1):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-            v_sum_3 = acc_sum_2[0]
-            v_mean = v_sum_3 / v_choice
             for v_k_2 in range(v_width):
                 if og_is_cancelled(frame, worker, v_k_2, 1):
                     return
-                v_sum_4 = v_k_2 + v_product_3
-                at_x_8 = og_along(at_x_5, view_x, 1, v_sum_4)
-                for v_r_2 in range(v_h):
-                    at_x_9 = og_along(at_x_8, view_x, 2, v_r_2)
-                    v_s_2 = 0
-                    while v_s_2 < v_w:
-                        count_s_2 = min(v_w - v_s_2, 1024)
-                        count_s_2 = og_whole_blocks(count_s_2)
+                v_sum_2 = v_k_2 + v_product_3
+                at_x_6 = og_along(at_x_5, axis_x_1, v_sum_2)
+                v_r_s_2 = 0
+                while v_r_s_2 < v_product:
+                    count_r_s_2 = min(v_product - v_r_s_2, 1024)
+                    count_r_s_2 = og_whole_blocks(count_r_s_2)
+                    if count_r_s_2 < LANES:
                         for lane in range(LANES):
                             saved_sum[lane] = acc_sum[lane]
-                        in_x_4 = <const float16*>og_window(room_x_2, count_s_2, 2, at_x_9, view_x, 3, v_s_2, <int64>1)
-                        for block in range(0, count_s_2, 32):
-                            og_load_float16(in_x_3, in_x_4 + block)
-                            for lane in range(LANES):
-                                v_moved_2 = (<float64>in_x_3[lane]) - v_float64_3
-                                v_difference = v_moved_2 - v_mean
-                                acc_sum[lane] = acc_sum[lane] + (v_difference * v_difference)
-                        if count_s_2 < LANES:
-                            for lane in range(LANES):
-                                acc_sum[lane] = og_select_float64(lane < <int>count_s_2, acc_sum[lane], saved_sum[lane])
-                        v_s_2 += count_s_2
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum_5 = acc_sum[0]
-            v_var = v_sum_5 / v_choice
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_x_2 = <const float16*>og_window_of_two(room_x, count_r_s_2, LANES, 2, at_x_6, axis_x_2, axis_x_3, v_r_s_2)
+                    for block in range(0, count_r_s_2, 32):
+                        og_load_float16(in_x, in_x_2 + block)
+                        for lane in range(LANES):
+                            v_moved = (<float64>in_x[lane]) - v_float64_2
+                            v_difference = v_moved - <float64>0.0
+                            v_sum_3 = acc_sum[lane] + v_moved
+                            v_sum_4 = acc_sum_2[lane] + (v_difference * v_difference)
+                            acc_sum[lane] = v_sum_3
+                            acc_sum_2[lane] = v_sum_4
+                    if count_r_s_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_2[lane], saved_sum_2[lane])
+                    v_r_s_2 += count_r_s_2
+            v_sum_5 = og_add_lanes_float64(acc_sum)
+            v_sum_6 = og_add_lanes_float64(acc_sum_2)
+            v_mean = v_sum_5 / v_choice
+            v_squares = v_sum_6 / v_choice
+            v_var = og_max_float64(v_squares - (v_mean * v_mean), <float64>0.0)
             v_ratio = <float64>1.0 / og_sqrt_float64(v_var + v_eps)
             v_choice_3 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
-            v_sum_6 = v_choice_3 + v_product_3
+            v_sum_7 = v_choice_3 + v_product_3
             for v_k in range(v_min):
                 if og_is_cancelled(frame, worker, v_k, 1):
                     return
-                v_sum = v_product + v_k
-                at_y_2 = og_along(at_y, view_y, 1, v_sum)
-                at_bias = og_along(view_bias.data, view_bias, 0, v_sum)
+                v_sum = v_product_2 + v_k
+                at_y_2 = og_along(at_y, axis_y_1, v_sum)
+                at_bias = og_along(view_bias.data, axis_bias_0, v_sum)
                 v_bias = (<const float16*>og_or_zero(at_bias))[0]
-                v_float64 = <float64>og_decode_float16(v_bias)
-                at_weight = og_along(view_weight.data, view_weight, 0, v_sum)
+                v_float64 = <float64>og_decode_one_float16(v_bias)
+                at_weight = og_along(view_weight.data, axis_weight_0, v_sum)
                 v_weight = (<const float16*>og_or_zero(at_weight))[0]
-                v_float64_2 = <float64>og_decode_float16(v_weight)
-                v_sum_7 = v_sum_6 + v_k
-                at_x_10 = og_along(at_x_5, view_x, 1, v_sum_7)
-                for v_r in range(v_h):
-                    at_y_3 = og_along(at_y_2, view_y, 2, v_r)
-                    at_x_11 = og_along(at_x_10, view_x, 2, v_r)
-                    v_s = 0
-                    while v_s < v_w:
-                        count_s = min(v_w - v_s, 1024)
-                        count_s = og_whole_blocks(count_s)
-                        to_y = <float16*>og_outlet(room_y, count_s, 2, at_y_3, view_y, 3, v_s, <int64>1)
-                        in_x_6 = <const float16*>og_window(room_x_3, count_s, 2, at_x_11, view_x, 3, v_s, <int64>1)
-                        for block in range(0, count_s, 32):
-                            og_load_float16(in_x_5, in_x_6 + block)
-                            for lane in range(LANES):
-                                v_moved_3 = (<float64>in_x_5[lane]) - v_float64_3
-                                v_normed = (v_moved_3 - v_mean) * v_ratio
-                                v_scaled = v_normed * v_float64_2
-                                out_sum[lane] = og_cast_float64_to_float16(v_scaled + v_float64, OG_RINT, False)
-                            og_put(to_y + block, out_sum)
-                        if to_y == <float16*>room_y:
-                            og_drain(room_y, count_s, 2, at_y_3, view_y, 3, v_s, <int64>1)
-                        v_s += count_s
+                v_gain = v_ratio * (<float64>og_decode_one_float16(v_weight))
+                v_sum_8 = v_sum_7 + v_k
+                at_x_7 = og_along(at_x_5, axis_x_1, v_sum_8)
+                v_r_s = 0
+                while v_r_s < v_product:
+                    count_r_s = min(v_product - v_r_s, 1024)
+                    count_r_s = og_whole_blocks(count_r_s)
+                    to_y = <float16*>og_outlet_of_two(room_y, count_r_s, LANES, 2, at_y_2, axis_y_2, axis_y_3, v_r_s)
+                    far_y = og_is_uncached(view_y, to_y, room_y)
+                    in_x_4 = <const float16*>og_window_of_two(room_x_2, count_r_s, LANES, 2, at_x_7, axis_x_2, axis_x_3, v_r_s)
+                    og_fetch_ahead(in_x_4, count_r_s * 2, axis_x_1)
+                    for block in range(0, count_r_s, 32):
+                        og_load_float16(in_x_3, in_x_4 + block)
+                        for lane in range(LANES):
+                            v_moved_2 = (<float64>in_x_3[lane]) - v_float64_2
+                            v_scaled = (v_moved_2 - v_mean) * v_gain
+                            out_sum[lane] = <float32>(v_scaled + v_float64)
+                        og_pack_float16(out_float16, out_sum)
+                        og_put_out(to_y + block, out_float16, far_y)
+                    if to_y == <float16*>room_y:
+                        og_drain_of_two(room_y, count_r_s, LANES, 2, at_y_2, axis_y_2, axis_y_3, v_r_s)
+                    v_r_s += count_r_s
+    og_fence(view_y)
 
 
 cdef void run_float16(Job* job) noexcept nogil:
@@ -491,22 +468,18 @@ cdef void run_float16(Job* job) noexcept nogil:
         int64 v_w
         float64 v_width_2
         float64 v_float64
-        float64 v_float64_2
         float64 v_product
-        float64 v_float64_3
         float64 v_product_2
         float64 v_product_3
         float64 v_product_4
-        float64 v_product_5
-        float64 v_product_6
-        int64 v_product_7
+        int64 v_product_5
         int64 v_min
         float64 v_min_2
-        float64 v_product_8
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
         float64 v_sum_2
         float64 v_sum_3
-        float64 v_sum_4
     og_open(frame, job, views, 4)
     og_bind(frame, 0, 3, 4, 2)  # y
     og_bind(frame, 1, 2, 1, 2)  # bias
@@ -525,26 +498,22 @@ cdef void run_float16(Job* job) noexcept nogil:
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
-    v_float64 = og_cast_int64_to_float64(v_h, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(v_w, OG_RINT, False)
-    v_product = ((<float64>10.0 * v_width_2) * v_float64) * v_float64_2
-    v_float64_3 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product_2 = ((<float64>0.32 * v_width_2) * v_float64) * v_float64_2
-    v_product_3 = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
-    v_product_4 = (v_product_2 * v_float64_3) * v_product_3
-    v_product_5 = ((<float64>5.0 * v_float64) * v_float64_2) * v_float64_3
-    v_product_6 = ((<float64>0.4 * v_float64) * v_float64_2) * v_float64_3
-    v_product_7 = og_max_int64(v_width, <int64>1) * <int64>0
-    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_7)
+    v_float64 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_product = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
+    v_product_2 = ((<float64>10.0 * v_width_2) * v_float64) * v_product
+    v_product_3 = ((<float64>0.32 * v_width_2) * v_float64) * v_product
+    v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
+    v_product_5 = og_max_int64(v_width, <int64>1) * <int64>0
+    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_5)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
-    v_product_8 = (<float64>1.28 * v_float64_3) * v_product_3
-    v_sum = <float64>2.14 + (v_product * v_float64_3)
-    v_sum_2 = (v_sum + v_product_4) + (v_product_5 * v_product_3)
-    v_sum_3 = v_sum_2 + ((v_product_6 * v_product_3) * v_min_2)
-    v_sum_4 = (v_sum_3 + v_product_8) + (<float64>1.42 * v_product_3)
+    v_product_6 = ((<float64>5.04 * v_float64) * v_product) * v_min_2
+    v_product_7 = ((<float64>0.4 * v_float64) * v_product) * v_min_2
+    v_sum = (<float64>2.2 + v_product_2) + (v_product_3 * v_product_4)
+    v_sum_2 = v_sum + ((<float64>1.56 * v_float64) * v_product)
+    v_sum_3 = (v_sum_2 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_y_float16, 2, 1, False, v_sum_4)
+    og_share(frame, write_y_float16, 2, 1, False, v_sum_3 + (<float64>1.42 * v_product))
     og_close(frame)
 
 
@@ -569,84 +538,82 @@ cdef void write_y_float16_no_bias(void* context, int64 task, int worker) noexcep
         int64 v_width
         int64 v_max
         int64 v_min
-        int64 v_r
         int64 v_h
         int64 v_w
-        int64 v_s
-        int64 count_s
-        og_view* view_y = views + 0
         int64 v_product
+        int64 v_r_s
+        int64 count_r_s
+        og_view* view_y = views + 0
+        int64 v_product_2
         int64 v_sum
+        og_axis axis_y_0
         char* at_y
+        og_axis axis_y_1
         char* at_y_2
-        char* at_y_3
+        og_axis axis_y_2
+        og_axis axis_y_3
         Lanes room_y[32]
         float16* to_y
-        float16 out_product[LANES]
-        og_view* view_weight = views + 1
-        char* at_weight
-        float16 v_weight
-        float64 v_float64
+        bint far_y
+        float16 out_float16[LANES]
+        float32 out_product[LANES]
         float64 v_width_2
         float64 v_h_2
         float64 v_w_2
         float64 v_abs
-        float64 v_product_2
+        float64 v_size
         float64 v_choice
         float64 v_eps
+        og_view* view_weight = views + 1
+        og_axis axis_weight_0
+        char* at_weight
+        float16 v_weight
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
-        int64 v_k_2
-        int64 v_r_2
-        int64 v_s_2
-        int64 count_s_2
         float64 acc_sum_2[LANES]
+        int64 v_k_2
+        int64 v_r_s_2
+        int64 count_r_s_2
+        float64 saved_sum[LANES]
         float64 saved_sum_2[LANES]
-        int64 v_k_3
-        int64 v_r_3
-        int64 v_s_3
-        int64 count_s_3
         boolean v_test
         int64 v_choice_2
         og_view* view_x = views + 2
+        og_axis axis_x_2
         char* at_x
+        og_axis axis_x_3
         char* at_x_2
+        og_axis axis_x_0
         char* at_x_3
+        og_axis axis_x_1
         char* at_x_4
         float16 v_x
-        float64 v_float64_2
+        float64 v_float64
         float32 in_x[LANES]
         int64 v_product_3
         int64 v_sum_2
         char* at_x_5
         char* at_x_6
-        char* at_x_7
         const float16* in_x_2
         Lanes room_x[32]
         float64 v_moved
+        float64 v_difference
         float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        float64 v_sum_6
         float64 v_mean
+        float64 v_squares
+        float64 v_var
+        float64 v_ratio
+        float64 v_gain
         float32 in_x_3[LANES]
-        int64 v_sum_4
-        char* at_x_8
-        char* at_x_9
+        int64 v_choice_3
+        int64 v_sum_7
+        int64 v_sum_8
+        char* at_x_7
         const float16* in_x_4
         Lanes room_x_2[32]
         float64 v_moved_2
-        float64 v_difference
-        float64 v_sum_5
-        float64 v_var
-        float64 v_ratio
-        float32 in_x_5[LANES]
-        int64 v_choice_3
-        int64 v_sum_6
-        int64 v_sum_7
-        char* at_x_10
-        char* at_x_11
-        const float16* in_x_6
-        Lanes room_x_3[32]
-        float64 v_moved_3
-        float64 v_normed
         float64 v_scaled
     og_box(frame, task, first, stop)
     stop_b = stop[0]
@@ -657,136 +624,107 @@ cdef void write_y_float16_no_bias(void* context, int64 task, int worker) noexcep
     v_max = og_max_int64(v_width, <int64>1)
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
+    v_product = v_h * v_w
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_y_2 = og_axis_of(view_y, 2)
+    axis_y_3 = og_axis_of(view_y, 3)
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_h_2 = frame.job.call[5].as_float64
     v_w_2 = frame.job.call[6].as_float64
     v_abs = og_abs_float64((v_width_2 * v_h_2) * v_w_2)
-    v_product_2 = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
-    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_product_2, (v_width_2 * v_h_2) * v_w_2)
+    v_size = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
+    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size, (v_width_2 * v_h_2) * v_w_2)
     v_eps = frame.job.call[7].as_float64
+    axis_weight_0 = og_axis_of(view_weight, 0)
     v_test = v_width > <int64>0
-    at_x = og_along(view_x.data, view_x, 2, <int64>0)
-    at_x_2 = og_along(at_x, view_x, 3, <int64>0)
+    axis_x_2 = og_axis_of(view_x, 2)
+    at_x = og_along(view_x.data, axis_x_2, <int64>0)
+    axis_x_3 = og_axis_of(view_x, 3)
+    at_x_2 = og_along(at_x, axis_x_3, <int64>0)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
     for v_b in range(first[0], stop_b):
-        at_y = og_along(view_y.data, view_y, 0, v_b)
-        at_x_3 = og_along(at_x_2, view_x, 0, v_b)
-        at_x_5 = og_along(view_x.data, view_x, 0, v_b)
+        at_y = og_along(view_y.data, axis_y_0, v_b)
+        at_x_3 = og_along(at_x_2, axis_x_0, v_b)
+        at_x_5 = og_along(view_x.data, axis_x_0, v_b)
         for v_k_group in range(first[1], stop_k_group):
             v_min = og_min_int64(v_max, v_c - (v_max * v_k_group))
-            v_product = v_max * v_k_group
+            v_product_2 = v_max * v_k_group
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            for lane in range(LANES):
                 acc_sum_2[lane] = <float64>0.0
             v_choice_2 = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
-            at_x_4 = og_along(at_x_3, view_x, 1, v_choice_2 * v_width)
+            at_x_4 = og_along(at_x_3, axis_x_1, v_choice_2 * v_width)
             v_x = (<const float16*>og_or_zero(at_x_4))[0]
-            v_float64_2 = <float64>og_decode_float16(v_x)
+            v_float64 = <float64>og_decode_one_float16(v_x)
             v_product_3 = v_choice_2 * v_width
-            for v_k_3 in range(v_width):
-                if og_is_cancelled(frame, worker, v_k_3, 1):
-                    return
-                v_sum_2 = v_k_3 + v_product_3
-                at_x_6 = og_along(at_x_5, view_x, 1, v_sum_2)
-                for v_r_3 in range(v_h):
-                    at_x_7 = og_along(at_x_6, view_x, 2, v_r_3)
-                    v_s_3 = 0
-                    while v_s_3 < v_w:
-                        count_s_3 = min(v_w - v_s_3, 1024)
-                        count_s_3 = og_whole_blocks(count_s_3)
-                        for lane in range(LANES):
-                            saved_sum_2[lane] = acc_sum_2[lane]
-                        in_x_2 = <const float16*>og_window(room_x, count_s_3, 2, at_x_7, view_x, 3, v_s_3, <int64>1)
-                        for block in range(0, count_s_3, 32):
-                            og_load_float16(in_x, in_x_2 + block)
-                            for lane in range(LANES):
-                                v_moved = (<float64>in_x[lane]) - v_float64_2
-                                acc_sum_2[lane] = acc_sum_2[lane] + v_moved
-                        if count_s_3 < LANES:
-                            for lane in range(LANES):
-                                acc_sum_2[lane] = og_select_float64(lane < <int>count_s_3, acc_sum_2[lane], saved_sum_2[lane])
-                        v_s_3 += count_s_3
-            for lane in range(16):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-            for lane in range(8):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-            for lane in range(4):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-            for lane in range(2):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-            for lane in range(1):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-            v_sum_3 = acc_sum_2[0]
-            v_mean = v_sum_3 / v_choice
             for v_k_2 in range(v_width):
                 if og_is_cancelled(frame, worker, v_k_2, 1):
                     return
-                v_sum_4 = v_k_2 + v_product_3
-                at_x_8 = og_along(at_x_5, view_x, 1, v_sum_4)
-                for v_r_2 in range(v_h):
-                    at_x_9 = og_along(at_x_8, view_x, 2, v_r_2)
-                    v_s_2 = 0
-                    while v_s_2 < v_w:
-                        count_s_2 = min(v_w - v_s_2, 1024)
-                        count_s_2 = og_whole_blocks(count_s_2)
+                v_sum_2 = v_k_2 + v_product_3
+                at_x_6 = og_along(at_x_5, axis_x_1, v_sum_2)
+                v_r_s_2 = 0
+                while v_r_s_2 < v_product:
+                    count_r_s_2 = min(v_product - v_r_s_2, 1024)
+                    count_r_s_2 = og_whole_blocks(count_r_s_2)
+                    if count_r_s_2 < LANES:
                         for lane in range(LANES):
                             saved_sum[lane] = acc_sum[lane]
-                        in_x_4 = <const float16*>og_window(room_x_2, count_s_2, 2, at_x_9, view_x, 3, v_s_2, <int64>1)
-                        for block in range(0, count_s_2, 32):
-                            og_load_float16(in_x_3, in_x_4 + block)
-                            for lane in range(LANES):
-                                v_moved_2 = (<float64>in_x_3[lane]) - v_float64_2
-                                v_difference = v_moved_2 - v_mean
-                                acc_sum[lane] = acc_sum[lane] + (v_difference * v_difference)
-                        if count_s_2 < LANES:
-                            for lane in range(LANES):
-                                acc_sum[lane] = og_select_float64(lane < <int>count_s_2, acc_sum[lane], saved_sum[lane])
-                        v_s_2 += count_s_2
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum_5 = acc_sum[0]
-            v_var = v_sum_5 / v_choice
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_x_2 = <const float16*>og_window_of_two(room_x, count_r_s_2, LANES, 2, at_x_6, axis_x_2, axis_x_3, v_r_s_2)
+                    for block in range(0, count_r_s_2, 32):
+                        og_load_float16(in_x, in_x_2 + block)
+                        for lane in range(LANES):
+                            v_moved = (<float64>in_x[lane]) - v_float64
+                            v_difference = v_moved - <float64>0.0
+                            v_sum_3 = acc_sum[lane] + v_moved
+                            v_sum_4 = acc_sum_2[lane] + (v_difference * v_difference)
+                            acc_sum[lane] = v_sum_3
+                            acc_sum_2[lane] = v_sum_4
+                    if count_r_s_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_2[lane], saved_sum_2[lane])
+                    v_r_s_2 += count_r_s_2
+            v_sum_5 = og_add_lanes_float64(acc_sum)
+            v_sum_6 = og_add_lanes_float64(acc_sum_2)
+            v_mean = v_sum_5 / v_choice
+            v_squares = v_sum_6 / v_choice
+            v_var = og_max_float64(v_squares - (v_mean * v_mean), <float64>0.0)
             v_ratio = <float64>1.0 / og_sqrt_float64(v_var + v_eps)
             v_choice_3 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
-            v_sum_6 = v_choice_3 + v_product_3
+            v_sum_7 = v_choice_3 + v_product_3
             for v_k in range(v_min):
                 if og_is_cancelled(frame, worker, v_k, 1):
                     return
-                v_sum = v_product + v_k
-                at_y_2 = og_along(at_y, view_y, 1, v_sum)
-                at_weight = og_along(view_weight.data, view_weight, 0, v_sum)
+                v_sum = v_product_2 + v_k
+                at_y_2 = og_along(at_y, axis_y_1, v_sum)
+                at_weight = og_along(view_weight.data, axis_weight_0, v_sum)
                 v_weight = (<const float16*>og_or_zero(at_weight))[0]
-                v_float64 = <float64>og_decode_float16(v_weight)
-                v_sum_7 = v_sum_6 + v_k
-                at_x_10 = og_along(at_x_5, view_x, 1, v_sum_7)
-                for v_r in range(v_h):
-                    at_y_3 = og_along(at_y_2, view_y, 2, v_r)
-                    at_x_11 = og_along(at_x_10, view_x, 2, v_r)
-                    v_s = 0
-                    while v_s < v_w:
-                        count_s = min(v_w - v_s, 1024)
-                        count_s = og_whole_blocks(count_s)
-                        to_y = <float16*>og_outlet(room_y, count_s, 2, at_y_3, view_y, 3, v_s, <int64>1)
-                        in_x_6 = <const float16*>og_window(room_x_3, count_s, 2, at_x_11, view_x, 3, v_s, <int64>1)
-                        for block in range(0, count_s, 32):
-                            og_load_float16(in_x_5, in_x_6 + block)
-                            for lane in range(LANES):
-                                v_moved_3 = (<float64>in_x_5[lane]) - v_float64_2
-                                v_normed = (v_moved_3 - v_mean) * v_ratio
-                                v_scaled = v_normed * v_float64
-                                out_product[lane] = og_cast_float64_to_float16(v_scaled, OG_RINT, False)
-                            og_put(to_y + block, out_product)
-                        if to_y == <float16*>room_y:
-                            og_drain(room_y, count_s, 2, at_y_3, view_y, 3, v_s, <int64>1)
-                        v_s += count_s
+                v_gain = v_ratio * (<float64>og_decode_one_float16(v_weight))
+                v_sum_8 = v_sum_7 + v_k
+                at_x_7 = og_along(at_x_5, axis_x_1, v_sum_8)
+                v_r_s = 0
+                while v_r_s < v_product:
+                    count_r_s = min(v_product - v_r_s, 1024)
+                    count_r_s = og_whole_blocks(count_r_s)
+                    to_y = <float16*>og_outlet_of_two(room_y, count_r_s, LANES, 2, at_y_2, axis_y_2, axis_y_3, v_r_s)
+                    far_y = og_is_uncached(view_y, to_y, room_y)
+                    in_x_4 = <const float16*>og_window_of_two(room_x_2, count_r_s, LANES, 2, at_x_7, axis_x_2, axis_x_3, v_r_s)
+                    og_fetch_ahead(in_x_4, count_r_s * 2, axis_x_1)
+                    for block in range(0, count_r_s, 32):
+                        og_load_float16(in_x_3, in_x_4 + block)
+                        for lane in range(LANES):
+                            v_moved_2 = (<float64>in_x_3[lane]) - v_float64
+                            v_scaled = (v_moved_2 - v_mean) * v_gain
+                            out_product[lane] = <float32>v_scaled
+                        og_pack_float16(out_float16, out_product)
+                        og_put_out(to_y + block, out_float16, far_y)
+                    if to_y == <float16*>room_y:
+                        og_drain_of_two(room_y, count_r_s, LANES, 2, at_y_2, axis_y_2, axis_y_3, v_r_s)
+                    v_r_s += count_r_s
+    og_fence(view_y)
 
 
 cdef void run_float16_no_bias(Job* job) noexcept nogil:
@@ -804,19 +742,15 @@ cdef void run_float16_no_bias(Job* job) noexcept nogil:
         int64 v_w
         float64 v_width_2
         float64 v_float64
-        float64 v_float64_2
         float64 v_product
-        float64 v_float64_3
         float64 v_product_2
         float64 v_product_3
         float64 v_product_4
-        float64 v_product_5
-        float64 v_product_6
-        float64 v_product_7
-        int64 v_product_8
+        int64 v_product_5
         int64 v_min
         float64 v_min_2
-        float64 v_product_9
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
         float64 v_sum_2
         float64 v_sum_3
@@ -837,26 +771,22 @@ cdef void run_float16_no_bias(Job* job) noexcept nogil:
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
-    v_float64 = og_cast_int64_to_float64(v_h, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(v_w, OG_RINT, False)
-    v_product = ((<float64>10.0 * v_width_2) * v_float64) * v_float64_2
-    v_float64_3 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product_2 = ((<float64>0.32 * v_width_2) * v_float64) * v_float64_2
-    v_product_3 = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
-    v_product_4 = (v_product_2 * v_float64_3) * v_product_3
-    v_product_5 = ((<float64>5.0 * v_float64) * v_float64_2) * v_float64_3
-    v_product_6 = (<float64>0.36 * v_float64) * v_float64_2
-    v_product_7 = (v_product_6 * v_float64_3) * v_product_3
-    v_product_8 = og_max_int64(v_width, <int64>1) * <int64>0
-    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_8)
+    v_float64 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_product = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
+    v_product_2 = ((<float64>10.0 * v_width_2) * v_float64) * v_product
+    v_product_3 = ((<float64>0.32 * v_width_2) * v_float64) * v_product
+    v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
+    v_product_5 = og_max_int64(v_width, <int64>1) * <int64>0
+    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_5)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
-    v_product_9 = (<float64>1.28 * v_float64_3) * v_product_3
-    v_sum = <float64>2.14 + (v_product * v_float64_3)
-    v_sum_2 = (v_sum + v_product_4) + (v_product_5 * v_product_3)
-    v_sum_3 = (v_sum_2 + (v_product_7 * v_min_2)) + v_product_9
+    v_product_6 = ((<float64>5.04 * v_float64) * v_product) * v_min_2
+    v_product_7 = ((<float64>0.36 * v_float64) * v_product) * v_min_2
+    v_sum = (<float64>2.2 + v_product_2) + (v_product_3 * v_product_4)
+    v_sum_2 = v_sum + ((<float64>1.56 * v_float64) * v_product)
+    v_sum_3 = (v_sum_2 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_y_float16_no_bias, 2, 1, False, v_sum_3 + (<float64>1.42 * v_product_3))
+    og_share(frame, write_y_float16_no_bias, 2, 1, False, v_sum_3 + (<float64>1.42 * v_product))
     og_close(frame)
 
 
@@ -881,21 +811,27 @@ cdef void write_y_float16_no_weight(void* context, int64 task, int worker) noexc
         int64 v_width
         int64 v_max
         int64 v_min
-        int64 v_r
         int64 v_h
         int64 v_w
-        int64 v_s
-        int64 count_s
-        og_view* view_y = views + 0
         int64 v_product
+        int64 v_r_s
+        int64 count_r_s
+        og_view* view_y = views + 0
+        int64 v_product_2
         int64 v_sum
+        og_axis axis_y_0
         char* at_y
+        og_axis axis_y_1
         char* at_y_2
-        char* at_y_3
+        og_axis axis_y_2
+        og_axis axis_y_3
         Lanes room_y[32]
         float16* to_y
-        float16 out_sum[LANES]
+        bint far_y
+        float16 out_float16[LANES]
+        float32 out_sum[LANES]
         og_view* view_bias = views + 1
+        og_axis axis_bias_0
         char* at_bias
         float16 v_bias
         float64 v_float64
@@ -903,27 +839,26 @@ cdef void write_y_float16_no_weight(void* context, int64 task, int worker) noexc
         float64 v_h_2
         float64 v_w_2
         float64 v_abs
-        float64 v_product_2
+        float64 v_size
         float64 v_choice
         float64 v_eps
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
-        int64 v_k_2
-        int64 v_r_2
-        int64 v_s_2
-        int64 count_s_2
         float64 acc_sum_2[LANES]
+        int64 v_k_2
+        int64 v_r_s_2
+        int64 count_r_s_2
+        float64 saved_sum[LANES]
         float64 saved_sum_2[LANES]
-        int64 v_k_3
-        int64 v_r_3
-        int64 v_s_3
-        int64 count_s_3
         boolean v_test
         int64 v_choice_2
         og_view* view_x = views + 2
+        og_axis axis_x_2
         char* at_x
+        og_axis axis_x_3
         char* at_x_2
+        og_axis axis_x_0
         char* at_x_3
+        og_axis axis_x_1
         char* at_x_4
         float16 v_x
         float64 v_float64_2
@@ -932,33 +867,28 @@ cdef void write_y_float16_no_weight(void* context, int64 task, int worker) noexc
         int64 v_sum_2
         char* at_x_5
         char* at_x_6
-        char* at_x_7
         const float16* in_x_2
         Lanes room_x[32]
         float64 v_moved
+        float64 v_difference
         float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        float64 v_sum_6
         float64 v_mean
+        float64 v_squares
+        float64 v_var
+        float64 v_ratio
+        float64 v_gain
         float32 in_x_3[LANES]
-        int64 v_sum_4
-        char* at_x_8
-        char* at_x_9
+        int64 v_choice_3
+        int64 v_sum_7
+        int64 v_sum_8
+        char* at_x_7
         const float16* in_x_4
         Lanes room_x_2[32]
         float64 v_moved_2
-        float64 v_difference
-        float64 v_sum_5
-        float64 v_var
-        float64 v_ratio
-        float32 in_x_5[LANES]
-        int64 v_choice_3
-        int64 v_sum_6
-        int64 v_sum_7
-        char* at_x_10
-        char* at_x_11
-        const float16* in_x_6
-        Lanes room_x_3[32]
-        float64 v_moved_3
-        float64 v_normed
+        float64 v_scaled
     og_box(frame, task, first, stop)
     stop_b = stop[0]
     stop_k_group = stop[1]
@@ -968,135 +898,108 @@ cdef void write_y_float16_no_weight(void* context, int64 task, int worker) noexc
     v_max = og_max_int64(v_width, <int64>1)
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
+    v_product = v_h * v_w
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_y_2 = og_axis_of(view_y, 2)
+    axis_y_3 = og_axis_of(view_y, 3)
+    axis_bias_0 = og_axis_of(view_bias, 0)
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_h_2 = frame.job.call[5].as_float64
     v_w_2 = frame.job.call[6].as_float64
     v_abs = og_abs_float64((v_width_2 * v_h_2) * v_w_2)
-    v_product_2 = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
-    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_product_2, (v_width_2 * v_h_2) * v_w_2)
+    v_size = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
+    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size, (v_width_2 * v_h_2) * v_w_2)
     v_eps = frame.job.call[7].as_float64
     v_test = v_width > <int64>0
-    at_x = og_along(view_x.data, view_x, 2, <int64>0)
-    at_x_2 = og_along(at_x, view_x, 3, <int64>0)
+    axis_x_2 = og_axis_of(view_x, 2)
+    at_x = og_along(view_x.data, axis_x_2, <int64>0)
+    axis_x_3 = og_axis_of(view_x, 3)
+    at_x_2 = og_along(at_x, axis_x_3, <int64>0)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
     for v_b in range(first[0], stop_b):
-        at_y = og_along(view_y.data, view_y, 0, v_b)
-        at_x_3 = og_along(at_x_2, view_x, 0, v_b)
-        at_x_5 = og_along(view_x.data, view_x, 0, v_b)
+        at_y = og_along(view_y.data, axis_y_0, v_b)
+        at_x_3 = og_along(at_x_2, axis_x_0, v_b)
+        at_x_5 = og_along(view_x.data, axis_x_0, v_b)
         for v_k_group in range(first[1], stop_k_group):
             v_min = og_min_int64(v_max, v_c - (v_max * v_k_group))
-            v_product = v_max * v_k_group
+            v_product_2 = v_max * v_k_group
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            for lane in range(LANES):
                 acc_sum_2[lane] = <float64>0.0
             v_choice_2 = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
-            at_x_4 = og_along(at_x_3, view_x, 1, v_choice_2 * v_width)
+            at_x_4 = og_along(at_x_3, axis_x_1, v_choice_2 * v_width)
             v_x = (<const float16*>og_or_zero(at_x_4))[0]
-            v_float64_2 = <float64>og_decode_float16(v_x)
+            v_float64_2 = <float64>og_decode_one_float16(v_x)
             v_product_3 = v_choice_2 * v_width
-            for v_k_3 in range(v_width):
-                if og_is_cancelled(frame, worker, v_k_3, 1):
-                    return
-                v_sum_2 = v_k_3 + v_product_3
-                at_x_6 = og_along(at_x_5, view_x, 1, v_sum_2)
-                for v_r_3 in range(v_h):
-                    at_x_7 = og_along(at_x_6, view_x, 2, v_r_3)
-                    v_s_3 = 0
-                    while v_s_3 < v_w:
-                        count_s_3 = min(v_w - v_s_3, 1024)
-                        count_s_3 = og_whole_blocks(count_s_3)
-                        for lane in range(LANES):
-                            saved_sum_2[lane] = acc_sum_2[lane]
-                        in_x_2 = <const float16*>og_window(room_x, count_s_3, 2, at_x_7, view_x, 3, v_s_3, <int64>1)
-                        for block in range(0, count_s_3, 32):
-                            og_load_float16(in_x, in_x_2 + block)
-                            for lane in range(LANES):
-                                v_moved = (<float64>in_x[lane]) - v_float64_2
-                                acc_sum_2[lane] = acc_sum_2[lane] + v_moved
-                        if count_s_3 < LANES:
-                            for lane in range(LANES):
-                                acc_sum_2[lane] = og_select_float64(lane < <int>count_s_3, acc_sum_2[lane], saved_sum_2[lane])
-                        v_s_3 += count_s_3
-            for lane in range(16):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-            for lane in range(8):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-            for lane in range(4):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-            for lane in range(2):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-            for lane in range(1):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-            v_sum_3 = acc_sum_2[0]
-            v_mean = v_sum_3 / v_choice
             for v_k_2 in range(v_width):
                 if og_is_cancelled(frame, worker, v_k_2, 1):
                     return
-                v_sum_4 = v_k_2 + v_product_3
-                at_x_8 = og_along(at_x_5, view_x, 1, v_sum_4)
-                for v_r_2 in range(v_h):
-                    at_x_9 = og_along(at_x_8, view_x, 2, v_r_2)
-                    v_s_2 = 0
-                    while v_s_2 < v_w:
-                        count_s_2 = min(v_w - v_s_2, 1024)
-                        count_s_2 = og_whole_blocks(count_s_2)
+                v_sum_2 = v_k_2 + v_product_3
+                at_x_6 = og_along(at_x_5, axis_x_1, v_sum_2)
+                v_r_s_2 = 0
+                while v_r_s_2 < v_product:
+                    count_r_s_2 = min(v_product - v_r_s_2, 1024)
+                    count_r_s_2 = og_whole_blocks(count_r_s_2)
+                    if count_r_s_2 < LANES:
                         for lane in range(LANES):
                             saved_sum[lane] = acc_sum[lane]
-                        in_x_4 = <const float16*>og_window(room_x_2, count_s_2, 2, at_x_9, view_x, 3, v_s_2, <int64>1)
-                        for block in range(0, count_s_2, 32):
-                            og_load_float16(in_x_3, in_x_4 + block)
-                            for lane in range(LANES):
-                                v_moved_2 = (<float64>in_x_3[lane]) - v_float64_2
-                                v_difference = v_moved_2 - v_mean
-                                acc_sum[lane] = acc_sum[lane] + (v_difference * v_difference)
-                        if count_s_2 < LANES:
-                            for lane in range(LANES):
-                                acc_sum[lane] = og_select_float64(lane < <int>count_s_2, acc_sum[lane], saved_sum[lane])
-                        v_s_2 += count_s_2
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum_5 = acc_sum[0]
-            v_var = v_sum_5 / v_choice
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_x_2 = <const float16*>og_window_of_two(room_x, count_r_s_2, LANES, 2, at_x_6, axis_x_2, axis_x_3, v_r_s_2)
+                    for block in range(0, count_r_s_2, 32):
+                        og_load_float16(in_x, in_x_2 + block)
+                        for lane in range(LANES):
+                            v_moved = (<float64>in_x[lane]) - v_float64_2
+                            v_difference = v_moved - <float64>0.0
+                            v_sum_3 = acc_sum[lane] + v_moved
+                            v_sum_4 = acc_sum_2[lane] + (v_difference * v_difference)
+                            acc_sum[lane] = v_sum_3
+                            acc_sum_2[lane] = v_sum_4
+                    if count_r_s_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_2[lane], saved_sum_2[lane])
+                    v_r_s_2 += count_r_s_2
+            v_sum_5 = og_add_lanes_float64(acc_sum)
+            v_sum_6 = og_add_lanes_float64(acc_sum_2)
+            v_mean = v_sum_5 / v_choice
+            v_squares = v_sum_6 / v_choice
+            v_var = og_max_float64(v_squares - (v_mean * v_mean), <float64>0.0)
             v_ratio = <float64>1.0 / og_sqrt_float64(v_var + v_eps)
+            v_gain = v_ratio * <float64>1.0
             v_choice_3 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
-            v_sum_6 = v_choice_3 + v_product_3
+            v_sum_7 = v_choice_3 + v_product_3
             for v_k in range(v_min):
                 if og_is_cancelled(frame, worker, v_k, 1):
                     return
-                v_sum = v_product + v_k
-                at_y_2 = og_along(at_y, view_y, 1, v_sum)
-                at_bias = og_along(view_bias.data, view_bias, 0, v_sum)
+                v_sum = v_product_2 + v_k
+                at_y_2 = og_along(at_y, axis_y_1, v_sum)
+                at_bias = og_along(view_bias.data, axis_bias_0, v_sum)
                 v_bias = (<const float16*>og_or_zero(at_bias))[0]
-                v_float64 = <float64>og_decode_float16(v_bias)
-                v_sum_7 = v_sum_6 + v_k
-                at_x_10 = og_along(at_x_5, view_x, 1, v_sum_7)
-                for v_r in range(v_h):
-                    at_y_3 = og_along(at_y_2, view_y, 2, v_r)
-                    at_x_11 = og_along(at_x_10, view_x, 2, v_r)
-                    v_s = 0
-                    while v_s < v_w:
-                        count_s = min(v_w - v_s, 1024)
-                        count_s = og_whole_blocks(count_s)
-                        to_y = <float16*>og_outlet(room_y, count_s, 2, at_y_3, view_y, 3, v_s, <int64>1)
-                        in_x_6 = <const float16*>og_window(room_x_3, count_s, 2, at_x_11, view_x, 3, v_s, <int64>1)
-                        for block in range(0, count_s, 32):
-                            og_load_float16(in_x_5, in_x_6 + block)
-                            for lane in range(LANES):
-                                v_moved_3 = (<float64>in_x_5[lane]) - v_float64_2
-                                v_normed = (v_moved_3 - v_mean) * v_ratio
-                                out_sum[lane] = og_cast_float64_to_float16(v_normed + v_float64, OG_RINT, False)
-                            og_put(to_y + block, out_sum)
-                        if to_y == <float16*>room_y:
-                            og_drain(room_y, count_s, 2, at_y_3, view_y, 3, v_s, <int64>1)
-                        v_s += count_s
+                v_float64 = <float64>og_decode_one_float16(v_bias)
+                v_sum_8 = v_sum_7 + v_k
+                at_x_7 = og_along(at_x_5, axis_x_1, v_sum_8)
+                v_r_s = 0
+                while v_r_s < v_product:
+                    count_r_s = min(v_product - v_r_s, 1024)
+                    count_r_s = og_whole_blocks(count_r_s)
+                    to_y = <float16*>og_outlet_of_two(room_y, count_r_s, LANES, 2, at_y_2, axis_y_2, axis_y_3, v_r_s)
+                    far_y = og_is_uncached(view_y, to_y, room_y)
+                    in_x_4 = <const float16*>og_window_of_two(room_x_2, count_r_s, LANES, 2, at_x_7, axis_x_2, axis_x_3, v_r_s)
+                    og_fetch_ahead(in_x_4, count_r_s * 2, axis_x_1)
+                    for block in range(0, count_r_s, 32):
+                        og_load_float16(in_x_3, in_x_4 + block)
+                        for lane in range(LANES):
+                            v_moved_2 = (<float64>in_x_3[lane]) - v_float64_2
+                            v_scaled = (v_moved_2 - v_mean) * v_gain
+                            out_sum[lane] = <float32>(v_scaled + v_float64)
+                        og_pack_float16(out_float16, out_sum)
+                        og_put_out(to_y + block, out_float16, far_y)
+                    if to_y == <float16*>room_y:
+                        og_drain_of_two(room_y, count_r_s, LANES, 2, at_y_2, axis_y_2, axis_y_3, v_r_s)
+                    v_r_s += count_r_s
+    og_fence(view_y)
 
 
 cdef void run_float16_no_weight(Job* job) noexcept nogil:
@@ -1114,19 +1017,15 @@ cdef void run_float16_no_weight(Job* job) noexcept nogil:
         int64 v_w
         float64 v_width_2
         float64 v_float64
-        float64 v_float64_2
         float64 v_product
-        float64 v_float64_3
         float64 v_product_2
         float64 v_product_3
         float64 v_product_4
-        float64 v_product_5
-        float64 v_product_6
-        float64 v_product_7
-        int64 v_product_8
+        int64 v_product_5
         int64 v_min
         float64 v_min_2
-        float64 v_product_9
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
         float64 v_sum_2
         float64 v_sum_3
@@ -1147,26 +1046,22 @@ cdef void run_float16_no_weight(Job* job) noexcept nogil:
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
-    v_float64 = og_cast_int64_to_float64(v_h, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(v_w, OG_RINT, False)
-    v_product = ((<float64>10.0 * v_width_2) * v_float64) * v_float64_2
-    v_float64_3 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product_2 = ((<float64>0.32 * v_width_2) * v_float64) * v_float64_2
-    v_product_3 = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
-    v_product_4 = (v_product_2 * v_float64_3) * v_product_3
-    v_product_5 = ((<float64>5.0 * v_float64) * v_float64_2) * v_float64_3
-    v_product_6 = (<float64>0.36 * v_float64) * v_float64_2
-    v_product_7 = (v_product_6 * v_float64_3) * v_product_3
-    v_product_8 = og_max_int64(v_width, <int64>1) * <int64>0
-    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_8)
+    v_float64 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_product = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
+    v_product_2 = ((<float64>10.0 * v_width_2) * v_float64) * v_product
+    v_product_3 = ((<float64>0.32 * v_width_2) * v_float64) * v_product
+    v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
+    v_product_5 = og_max_int64(v_width, <int64>1) * <int64>0
+    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_5)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
-    v_product_9 = (<float64>1.28 * v_float64_3) * v_product_3
-    v_sum = <float64>2.14 + (v_product * v_float64_3)
-    v_sum_2 = (v_sum + v_product_4) + (v_product_5 * v_product_3)
-    v_sum_3 = (v_sum_2 + (v_product_7 * v_min_2)) + v_product_9
+    v_product_6 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
+    v_product_7 = ((<float64>0.4 * v_float64) * v_product) * v_min_2
+    v_sum = (<float64>2.2 + v_product_2) + (v_product_3 * v_product_4)
+    v_sum_2 = v_sum + ((<float64>1.6 * v_float64) * v_product)
+    v_sum_3 = (v_sum_2 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_y_float16_no_weight, 2, 1, False, v_sum_3 + (<float64>1.42 * v_product_3))
+    og_share(frame, write_y_float16_no_weight, 2, 1, False, v_sum_3 + (<float64>1.42 * v_product))
     og_close(frame)
 
 
@@ -1191,45 +1086,49 @@ cdef void write_y_float16_no_weight_no_bias(void* context, int64 task, int worke
         int64 v_width
         int64 v_max
         int64 v_min
-        int64 v_r
         int64 v_h
         int64 v_w
-        int64 v_s
-        int64 count_s
-        og_view* view_y = views + 0
         int64 v_product
+        int64 v_r_s
+        int64 count_r_s
+        og_view* view_y = views + 0
+        int64 v_product_2
         int64 v_sum
+        og_axis axis_y_0
         char* at_y
+        og_axis axis_y_1
         char* at_y_2
-        char* at_y_3
+        og_axis axis_y_2
+        og_axis axis_y_3
         Lanes room_y[32]
         float16* to_y
-        float16 out_product[LANES]
+        bint far_y
+        float16 out_float16[LANES]
+        float32 out_product[LANES]
         float64 v_width_2
         float64 v_h_2
         float64 v_w_2
         float64 v_abs
-        float64 v_product_2
+        float64 v_size
         float64 v_choice
         float64 v_eps
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
-        int64 v_k_2
-        int64 v_r_2
-        int64 v_s_2
-        int64 count_s_2
         float64 acc_sum_2[LANES]
+        int64 v_k_2
+        int64 v_r_s_2
+        int64 count_r_s_2
+        float64 saved_sum[LANES]
         float64 saved_sum_2[LANES]
-        int64 v_k_3
-        int64 v_r_3
-        int64 v_s_3
-        int64 count_s_3
         boolean v_test
         int64 v_choice_2
         og_view* view_x = views + 1
+        og_axis axis_x_2
         char* at_x
+        og_axis axis_x_3
         char* at_x_2
+        og_axis axis_x_0
         char* at_x_3
+        og_axis axis_x_1
         char* at_x_4
         float16 v_x
         float64 v_float64
@@ -1238,33 +1137,28 @@ cdef void write_y_float16_no_weight_no_bias(void* context, int64 task, int worke
         int64 v_sum_2
         char* at_x_5
         char* at_x_6
-        char* at_x_7
         const float16* in_x_2
         Lanes room_x[32]
         float64 v_moved
+        float64 v_difference
         float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        float64 v_sum_6
         float64 v_mean
+        float64 v_squares
+        float64 v_var
+        float64 v_ratio
+        float64 v_gain
         float32 in_x_3[LANES]
-        int64 v_sum_4
-        char* at_x_8
-        char* at_x_9
+        int64 v_choice_3
+        int64 v_sum_7
+        int64 v_sum_8
+        char* at_x_7
         const float16* in_x_4
         Lanes room_x_2[32]
         float64 v_moved_2
-        float64 v_difference
-        float64 v_sum_5
-        float64 v_var
-        float64 v_ratio
-        float32 in_x_5[LANES]
-        int64 v_choice_3
-        int64 v_sum_6
-        int64 v_sum_7
-        char* at_x_10
-        char* at_x_11
-        const float16* in_x_6
-        Lanes room_x_3[32]
-        float64 v_moved_3
-        float64 v_normed
+        float64 v_scaled
     og_box(frame, task, first, stop)
     stop_b = stop[0]
     stop_k_group = stop[1]
@@ -1274,132 +1168,104 @@ cdef void write_y_float16_no_weight_no_bias(void* context, int64 task, int worke
     v_max = og_max_int64(v_width, <int64>1)
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
+    v_product = v_h * v_w
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_y_2 = og_axis_of(view_y, 2)
+    axis_y_3 = og_axis_of(view_y, 3)
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_h_2 = frame.job.call[5].as_float64
     v_w_2 = frame.job.call[6].as_float64
     v_abs = og_abs_float64((v_width_2 * v_h_2) * v_w_2)
-    v_product_2 = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
-    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_product_2, (v_width_2 * v_h_2) * v_w_2)
+    v_size = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
+    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size, (v_width_2 * v_h_2) * v_w_2)
     v_eps = frame.job.call[7].as_float64
     v_test = v_width > <int64>0
-    at_x = og_along(view_x.data, view_x, 2, <int64>0)
-    at_x_2 = og_along(at_x, view_x, 3, <int64>0)
+    axis_x_2 = og_axis_of(view_x, 2)
+    at_x = og_along(view_x.data, axis_x_2, <int64>0)
+    axis_x_3 = og_axis_of(view_x, 3)
+    at_x_2 = og_along(at_x, axis_x_3, <int64>0)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
     for v_b in range(first[0], stop_b):
-        at_y = og_along(view_y.data, view_y, 0, v_b)
-        at_x_3 = og_along(at_x_2, view_x, 0, v_b)
-        at_x_5 = og_along(view_x.data, view_x, 0, v_b)
+        at_y = og_along(view_y.data, axis_y_0, v_b)
+        at_x_3 = og_along(at_x_2, axis_x_0, v_b)
+        at_x_5 = og_along(view_x.data, axis_x_0, v_b)
         for v_k_group in range(first[1], stop_k_group):
             v_min = og_min_int64(v_max, v_c - (v_max * v_k_group))
-            v_product = v_max * v_k_group
+            v_product_2 = v_max * v_k_group
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            for lane in range(LANES):
                 acc_sum_2[lane] = <float64>0.0
             v_choice_2 = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
-            at_x_4 = og_along(at_x_3, view_x, 1, v_choice_2 * v_width)
+            at_x_4 = og_along(at_x_3, axis_x_1, v_choice_2 * v_width)
             v_x = (<const float16*>og_or_zero(at_x_4))[0]
-            v_float64 = <float64>og_decode_float16(v_x)
+            v_float64 = <float64>og_decode_one_float16(v_x)
             v_product_3 = v_choice_2 * v_width
-            for v_k_3 in range(v_width):
-                if og_is_cancelled(frame, worker, v_k_3, 1):
-                    return
-                v_sum_2 = v_k_3 + v_product_3
-                at_x_6 = og_along(at_x_5, view_x, 1, v_sum_2)
-                for v_r_3 in range(v_h):
-                    at_x_7 = og_along(at_x_6, view_x, 2, v_r_3)
-                    v_s_3 = 0
-                    while v_s_3 < v_w:
-                        count_s_3 = min(v_w - v_s_3, 1024)
-                        count_s_3 = og_whole_blocks(count_s_3)
-                        for lane in range(LANES):
-                            saved_sum_2[lane] = acc_sum_2[lane]
-                        in_x_2 = <const float16*>og_window(room_x, count_s_3, 2, at_x_7, view_x, 3, v_s_3, <int64>1)
-                        for block in range(0, count_s_3, 32):
-                            og_load_float16(in_x, in_x_2 + block)
-                            for lane in range(LANES):
-                                v_moved = (<float64>in_x[lane]) - v_float64
-                                acc_sum_2[lane] = acc_sum_2[lane] + v_moved
-                        if count_s_3 < LANES:
-                            for lane in range(LANES):
-                                acc_sum_2[lane] = og_select_float64(lane < <int>count_s_3, acc_sum_2[lane], saved_sum_2[lane])
-                        v_s_3 += count_s_3
-            for lane in range(16):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-            for lane in range(8):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-            for lane in range(4):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-            for lane in range(2):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-            for lane in range(1):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-            v_sum_3 = acc_sum_2[0]
-            v_mean = v_sum_3 / v_choice
             for v_k_2 in range(v_width):
                 if og_is_cancelled(frame, worker, v_k_2, 1):
                     return
-                v_sum_4 = v_k_2 + v_product_3
-                at_x_8 = og_along(at_x_5, view_x, 1, v_sum_4)
-                for v_r_2 in range(v_h):
-                    at_x_9 = og_along(at_x_8, view_x, 2, v_r_2)
-                    v_s_2 = 0
-                    while v_s_2 < v_w:
-                        count_s_2 = min(v_w - v_s_2, 1024)
-                        count_s_2 = og_whole_blocks(count_s_2)
+                v_sum_2 = v_k_2 + v_product_3
+                at_x_6 = og_along(at_x_5, axis_x_1, v_sum_2)
+                v_r_s_2 = 0
+                while v_r_s_2 < v_product:
+                    count_r_s_2 = min(v_product - v_r_s_2, 1024)
+                    count_r_s_2 = og_whole_blocks(count_r_s_2)
+                    if count_r_s_2 < LANES:
                         for lane in range(LANES):
                             saved_sum[lane] = acc_sum[lane]
-                        in_x_4 = <const float16*>og_window(room_x_2, count_s_2, 2, at_x_9, view_x, 3, v_s_2, <int64>1)
-                        for block in range(0, count_s_2, 32):
-                            og_load_float16(in_x_3, in_x_4 + block)
-                            for lane in range(LANES):
-                                v_moved_2 = (<float64>in_x_3[lane]) - v_float64
-                                v_difference = v_moved_2 - v_mean
-                                acc_sum[lane] = acc_sum[lane] + (v_difference * v_difference)
-                        if count_s_2 < LANES:
-                            for lane in range(LANES):
-                                acc_sum[lane] = og_select_float64(lane < <int>count_s_2, acc_sum[lane], saved_sum[lane])
-                        v_s_2 += count_s_2
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum_5 = acc_sum[0]
-            v_var = v_sum_5 / v_choice
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_x_2 = <const float16*>og_window_of_two(room_x, count_r_s_2, LANES, 2, at_x_6, axis_x_2, axis_x_3, v_r_s_2)
+                    for block in range(0, count_r_s_2, 32):
+                        og_load_float16(in_x, in_x_2 + block)
+                        for lane in range(LANES):
+                            v_moved = (<float64>in_x[lane]) - v_float64
+                            v_difference = v_moved - <float64>0.0
+                            v_sum_3 = acc_sum[lane] + v_moved
+                            v_sum_4 = acc_sum_2[lane] + (v_difference * v_difference)
+                            acc_sum[lane] = v_sum_3
+                            acc_sum_2[lane] = v_sum_4
+                    if count_r_s_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_2[lane], saved_sum_2[lane])
+                    v_r_s_2 += count_r_s_2
+            v_sum_5 = og_add_lanes_float64(acc_sum)
+            v_sum_6 = og_add_lanes_float64(acc_sum_2)
+            v_mean = v_sum_5 / v_choice
+            v_squares = v_sum_6 / v_choice
+            v_var = og_max_float64(v_squares - (v_mean * v_mean), <float64>0.0)
             v_ratio = <float64>1.0 / og_sqrt_float64(v_var + v_eps)
+            v_gain = v_ratio * <float64>1.0
             v_choice_3 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
-            v_sum_6 = v_choice_3 + v_product_3
+            v_sum_7 = v_choice_3 + v_product_3
             for v_k in range(v_min):
                 if og_is_cancelled(frame, worker, v_k, 1):
                     return
-                v_sum = v_product + v_k
-                at_y_2 = og_along(at_y, view_y, 1, v_sum)
-                v_sum_7 = v_sum_6 + v_k
-                at_x_10 = og_along(at_x_5, view_x, 1, v_sum_7)
-                for v_r in range(v_h):
-                    at_y_3 = og_along(at_y_2, view_y, 2, v_r)
-                    at_x_11 = og_along(at_x_10, view_x, 2, v_r)
-                    v_s = 0
-                    while v_s < v_w:
-                        count_s = min(v_w - v_s, 1024)
-                        count_s = og_whole_blocks(count_s)
-                        to_y = <float16*>og_outlet(room_y, count_s, 2, at_y_3, view_y, 3, v_s, <int64>1)
-                        in_x_6 = <const float16*>og_window(room_x_3, count_s, 2, at_x_11, view_x, 3, v_s, <int64>1)
-                        for block in range(0, count_s, 32):
-                            og_load_float16(in_x_5, in_x_6 + block)
-                            for lane in range(LANES):
-                                v_moved_3 = (<float64>in_x_5[lane]) - v_float64
-                                v_normed = (v_moved_3 - v_mean) * v_ratio
-                                out_product[lane] = og_cast_float64_to_float16(v_normed, OG_RINT, False)
-                            og_put(to_y + block, out_product)
-                        if to_y == <float16*>room_y:
-                            og_drain(room_y, count_s, 2, at_y_3, view_y, 3, v_s, <int64>1)
-                        v_s += count_s
+                v_sum = v_product_2 + v_k
+                at_y_2 = og_along(at_y, axis_y_1, v_sum)
+                v_sum_8 = v_sum_7 + v_k
+                at_x_7 = og_along(at_x_5, axis_x_1, v_sum_8)
+                v_r_s = 0
+                while v_r_s < v_product:
+                    count_r_s = min(v_product - v_r_s, 1024)
+                    count_r_s = og_whole_blocks(count_r_s)
+                    to_y = <float16*>og_outlet_of_two(room_y, count_r_s, LANES, 2, at_y_2, axis_y_2, axis_y_3, v_r_s)
+                    far_y = og_is_uncached(view_y, to_y, room_y)
+                    in_x_4 = <const float16*>og_window_of_two(room_x_2, count_r_s, LANES, 2, at_x_7, axis_x_2, axis_x_3, v_r_s)
+                    og_fetch_ahead(in_x_4, count_r_s * 2, axis_x_1)
+                    for block in range(0, count_r_s, 32):
+                        og_load_float16(in_x_3, in_x_4 + block)
+                        for lane in range(LANES):
+                            v_moved_2 = (<float64>in_x_3[lane]) - v_float64
+                            v_scaled = (v_moved_2 - v_mean) * v_gain
+                            out_product[lane] = <float32>v_scaled
+                        og_pack_float16(out_float16, out_product)
+                        og_put_out(to_y + block, out_float16, far_y)
+                    if to_y == <float16*>room_y:
+                        og_drain_of_two(room_y, count_r_s, LANES, 2, at_y_2, axis_y_2, axis_y_3, v_r_s)
+                    v_r_s += count_r_s
+    og_fence(view_y)
 
 
 cdef void run_float16_no_weight_no_bias(Job* job) noexcept nogil:
@@ -1417,19 +1283,15 @@ cdef void run_float16_no_weight_no_bias(Job* job) noexcept nogil:
         int64 v_w
         float64 v_width_2
         float64 v_float64
-        float64 v_float64_2
         float64 v_product
-        float64 v_float64_3
         float64 v_product_2
         float64 v_product_3
         float64 v_product_4
-        float64 v_product_5
-        float64 v_product_6
-        float64 v_product_7
-        int64 v_product_8
+        int64 v_product_5
         int64 v_min
         float64 v_min_2
-        float64 v_product_9
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
         float64 v_sum_2
         float64 v_sum_3
@@ -1449,26 +1311,22 @@ cdef void run_float16_no_weight_no_bias(Job* job) noexcept nogil:
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
-    v_float64 = og_cast_int64_to_float64(v_h, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(v_w, OG_RINT, False)
-    v_product = ((<float64>10.0 * v_width_2) * v_float64) * v_float64_2
-    v_float64_3 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product_2 = ((<float64>0.32 * v_width_2) * v_float64) * v_float64_2
-    v_product_3 = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
-    v_product_4 = (v_product_2 * v_float64_3) * v_product_3
-    v_product_5 = ((<float64>5.0 * v_float64) * v_float64_2) * v_float64_3
-    v_product_6 = (<float64>0.32 * v_float64) * v_float64_2
-    v_product_7 = (v_product_6 * v_float64_3) * v_product_3
-    v_product_8 = og_max_int64(v_width, <int64>1) * <int64>0
-    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_8)
+    v_float64 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_product = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
+    v_product_2 = ((<float64>10.0 * v_width_2) * v_float64) * v_product
+    v_product_3 = ((<float64>0.32 * v_width_2) * v_float64) * v_product
+    v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
+    v_product_5 = og_max_int64(v_width, <int64>1) * <int64>0
+    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_5)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
-    v_product_9 = (<float64>1.28 * v_float64_3) * v_product_3
-    v_sum = <float64>2.14 + (v_product * v_float64_3)
-    v_sum_2 = (v_sum + v_product_4) + (v_product_5 * v_product_3)
-    v_sum_3 = (v_sum_2 + (v_product_7 * v_min_2)) + v_product_9
+    v_product_6 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
+    v_product_7 = ((<float64>0.36 * v_float64) * v_product) * v_min_2
+    v_sum = (<float64>2.2 + v_product_2) + (v_product_3 * v_product_4)
+    v_sum_2 = v_sum + ((<float64>1.6 * v_float64) * v_product)
+    v_sum_3 = (v_sum_2 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_y_float16_no_weight_no_bias, 2, 1, False, v_sum_3 + (<float64>1.42 * v_product_3))
+    og_share(frame, write_y_float16_no_weight_no_bias, 2, 1, False, v_sum_3 + (<float64>1.42 * v_product))
     og_close(frame)
 
 
@@ -1493,88 +1351,87 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
         int64 v_width
         int64 v_max
         int64 v_min
-        int64 v_r
         int64 v_h
         int64 v_w
-        int64 v_s
-        int64 count_s
-        og_view* view_y = views + 0
         int64 v_product
+        int64 v_r_s
+        int64 count_r_s
+        og_view* view_y = views + 0
+        int64 v_product_2
         int64 v_sum
+        og_axis axis_y_0
         char* at_y
+        og_axis axis_y_1
         char* at_y_2
-        char* at_y_3
+        og_axis axis_y_2
+        og_axis axis_y_3
         Lanes room_y[32]
         bfloat16* to_y
-        bfloat16 out_sum[LANES]
+        bint far_y
+        bfloat16 out_bfloat16[LANES]
+        float32 out_sum[LANES]
         og_view* view_bias = views + 1
+        og_axis axis_bias_0
         char* at_bias
         bfloat16 v_bias
         float64 v_float64
-        og_view* view_weight = views + 2
-        char* at_weight
-        bfloat16 v_weight
-        float64 v_float64_2
         float64 v_width_2
         float64 v_h_2
         float64 v_w_2
         float64 v_abs
-        float64 v_product_2
+        float64 v_size
         float64 v_choice
         float64 v_eps
+        og_view* view_weight = views + 2
+        og_axis axis_weight_0
+        char* at_weight
+        bfloat16 v_weight
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
-        int64 v_k_2
-        int64 v_r_2
-        int64 v_s_2
-        int64 count_s_2
         float64 acc_sum_2[LANES]
+        int64 v_k_2
+        int64 v_r_s_2
+        int64 count_r_s_2
+        float64 saved_sum[LANES]
         float64 saved_sum_2[LANES]
-        int64 v_k_3
-        int64 v_r_3
-        int64 v_s_3
-        int64 count_s_3
         boolean v_test
         int64 v_choice_2
         og_view* view_x = views + 3
+        og_axis axis_x_2
         char* at_x
+        og_axis axis_x_3
         char* at_x_2
+        og_axis axis_x_0
         char* at_x_3
+        og_axis axis_x_1
         char* at_x_4
         bfloat16 v_x
-        float64 v_float64_3
+        float64 v_float64_2
         float32 in_x[LANES]
         int64 v_product_3
         int64 v_sum_2
         char* at_x_5
         char* at_x_6
-        char* at_x_7
         const bfloat16* in_x_2
         Lanes room_x[32]
         float64 v_moved
+        float64 v_difference
         float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        float64 v_sum_6
         float64 v_mean
+        float64 v_squares
+        float64 v_var
+        float64 v_ratio
+        float64 v_gain
         float32 in_x_3[LANES]
-        int64 v_sum_4
-        char* at_x_8
-        char* at_x_9
+        int64 v_choice_3
+        int64 v_sum_7
+        int64 v_sum_8
+        char* at_x_7
         const bfloat16* in_x_4
         Lanes room_x_2[32]
         float64 v_moved_2
-        float64 v_difference
-        float64 v_sum_5
-        float64 v_var
-        float64 v_ratio
-        float32 in_x_5[LANES]
-        int64 v_choice_3
-        int64 v_sum_6
-        int64 v_sum_7
-        char* at_x_10
-        char* at_x_11
-        const bfloat16* in_x_6
-        Lanes room_x_3[32]
-        float64 v_moved_3
-        float64 v_normed
         float64 v_scaled
     og_box(frame, task, first, stop)
     stop_b = stop[0]
@@ -1585,139 +1442,111 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
     v_max = og_max_int64(v_width, <int64>1)
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
+    v_product = v_h * v_w
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_y_2 = og_axis_of(view_y, 2)
+    axis_y_3 = og_axis_of(view_y, 3)
+    axis_bias_0 = og_axis_of(view_bias, 0)
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_h_2 = frame.job.call[5].as_float64
     v_w_2 = frame.job.call[6].as_float64
     v_abs = og_abs_float64((v_width_2 * v_h_2) * v_w_2)
-    v_product_2 = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
-    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_product_2, (v_width_2 * v_h_2) * v_w_2)
+    v_size = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
+    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size, (v_width_2 * v_h_2) * v_w_2)
     v_eps = frame.job.call[7].as_float64
+    axis_weight_0 = og_axis_of(view_weight, 0)
     v_test = v_width > <int64>0
-    at_x = og_along(view_x.data, view_x, 2, <int64>0)
-    at_x_2 = og_along(at_x, view_x, 3, <int64>0)
+    axis_x_2 = og_axis_of(view_x, 2)
+    at_x = og_along(view_x.data, axis_x_2, <int64>0)
+    axis_x_3 = og_axis_of(view_x, 3)
+    at_x_2 = og_along(at_x, axis_x_3, <int64>0)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
     for v_b in range(first[0], stop_b):
-        at_y = og_along(view_y.data, view_y, 0, v_b)
-        at_x_3 = og_along(at_x_2, view_x, 0, v_b)
-        at_x_5 = og_along(view_x.data, view_x, 0, v_b)
+        at_y = og_along(view_y.data, axis_y_0, v_b)
+        at_x_3 = og_along(at_x_2, axis_x_0, v_b)
+        at_x_5 = og_along(view_x.data, axis_x_0, v_b)
         for v_k_group in range(first[1], stop_k_group):
             v_min = og_min_int64(v_max, v_c - (v_max * v_k_group))
-            v_product = v_max * v_k_group
+            v_product_2 = v_max * v_k_group
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            for lane in range(LANES):
                 acc_sum_2[lane] = <float64>0.0
             v_choice_2 = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
-            at_x_4 = og_along(at_x_3, view_x, 1, v_choice_2 * v_width)
+            at_x_4 = og_along(at_x_3, axis_x_1, v_choice_2 * v_width)
             v_x = (<const bfloat16*>og_or_zero(at_x_4))[0]
-            v_float64_3 = <float64>og_decode_bfloat16(v_x)
+            v_float64_2 = <float64>og_decode_bfloat16(v_x)
             v_product_3 = v_choice_2 * v_width
-            for v_k_3 in range(v_width):
-                if og_is_cancelled(frame, worker, v_k_3, 1):
-                    return
-                v_sum_2 = v_k_3 + v_product_3
-                at_x_6 = og_along(at_x_5, view_x, 1, v_sum_2)
-                for v_r_3 in range(v_h):
-                    at_x_7 = og_along(at_x_6, view_x, 2, v_r_3)
-                    v_s_3 = 0
-                    while v_s_3 < v_w:
-                        count_s_3 = min(v_w - v_s_3, 1024)
-                        count_s_3 = og_whole_blocks(count_s_3)
-                        for lane in range(LANES):
-                            saved_sum_2[lane] = acc_sum_2[lane]
-                        in_x_2 = <const bfloat16*>og_window(room_x, count_s_3, 2, at_x_7, view_x, 3, v_s_3, <int64>1)
-                        for block in range(0, count_s_3, 32):
-                            og_load_bfloat16(in_x, in_x_2 + block)
-                            for lane in range(LANES):
-                                v_moved = (<float64>in_x[lane]) - v_float64_3
-                                acc_sum_2[lane] = acc_sum_2[lane] + v_moved
-                        if count_s_3 < LANES:
-                            for lane in range(LANES):
-                                acc_sum_2[lane] = og_select_float64(lane < <int>count_s_3, acc_sum_2[lane], saved_sum_2[lane])
-                        v_s_3 += count_s_3
-            for lane in range(16):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-            for lane in range(8):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-            for lane in range(4):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-            for lane in range(2):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-            for lane in range(1):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-            v_sum_3 = acc_sum_2[0]
-            v_mean = v_sum_3 / v_choice
             for v_k_2 in range(v_width):
                 if og_is_cancelled(frame, worker, v_k_2, 1):
                     return
-                v_sum_4 = v_k_2 + v_product_3
-                at_x_8 = og_along(at_x_5, view_x, 1, v_sum_4)
-                for v_r_2 in range(v_h):
-                    at_x_9 = og_along(at_x_8, view_x, 2, v_r_2)
-                    v_s_2 = 0
-                    while v_s_2 < v_w:
-                        count_s_2 = min(v_w - v_s_2, 1024)
-                        count_s_2 = og_whole_blocks(count_s_2)
+                v_sum_2 = v_k_2 + v_product_3
+                at_x_6 = og_along(at_x_5, axis_x_1, v_sum_2)
+                v_r_s_2 = 0
+                while v_r_s_2 < v_product:
+                    count_r_s_2 = min(v_product - v_r_s_2, 1024)
+                    count_r_s_2 = og_whole_blocks(count_r_s_2)
+                    if count_r_s_2 < LANES:
                         for lane in range(LANES):
                             saved_sum[lane] = acc_sum[lane]
-                        in_x_4 = <const bfloat16*>og_window(room_x_2, count_s_2, 2, at_x_9, view_x, 3, v_s_2, <int64>1)
-                        for block in range(0, count_s_2, 32):
-                            og_load_bfloat16(in_x_3, in_x_4 + block)
-                            for lane in range(LANES):
-                                v_moved_2 = (<float64>in_x_3[lane]) - v_float64_3
-                                v_difference = v_moved_2 - v_mean
-                                acc_sum[lane] = acc_sum[lane] + (v_difference * v_difference)
-                        if count_s_2 < LANES:
-                            for lane in range(LANES):
-                                acc_sum[lane] = og_select_float64(lane < <int>count_s_2, acc_sum[lane], saved_sum[lane])
-                        v_s_2 += count_s_2
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum_5 = acc_sum[0]
-            v_var = v_sum_5 / v_choice
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_x_2 = <const bfloat16*>og_window_of_two(room_x, count_r_s_2, LANES, 2, at_x_6, axis_x_2, axis_x_3, v_r_s_2)
+                    for block in range(0, count_r_s_2, 32):
+                        og_load_bfloat16(in_x, in_x_2 + block)
+                        for lane in range(LANES):
+                            v_moved = (<float64>in_x[lane]) - v_float64_2
+                            v_difference = v_moved - <float64>0.0
+                            v_sum_3 = acc_sum[lane] + v_moved
+                            v_sum_4 = acc_sum_2[lane] + (v_difference * v_difference)
+                            acc_sum[lane] = v_sum_3
+                            acc_sum_2[lane] = v_sum_4
+                    if count_r_s_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_2[lane], saved_sum_2[lane])
+                    v_r_s_2 += count_r_s_2
+            v_sum_5 = og_add_lanes_float64(acc_sum)
+            v_sum_6 = og_add_lanes_float64(acc_sum_2)
+            v_mean = v_sum_5 / v_choice
+            v_squares = v_sum_6 / v_choice
+            v_var = og_max_float64(v_squares - (v_mean * v_mean), <float64>0.0)
             v_ratio = <float64>1.0 / og_sqrt_float64(v_var + v_eps)
             v_choice_3 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
-            v_sum_6 = v_choice_3 + v_product_3
+            v_sum_7 = v_choice_3 + v_product_3
             for v_k in range(v_min):
                 if og_is_cancelled(frame, worker, v_k, 1):
                     return
-                v_sum = v_product + v_k
-                at_y_2 = og_along(at_y, view_y, 1, v_sum)
-                at_bias = og_along(view_bias.data, view_bias, 0, v_sum)
+                v_sum = v_product_2 + v_k
+                at_y_2 = og_along(at_y, axis_y_1, v_sum)
+                at_bias = og_along(view_bias.data, axis_bias_0, v_sum)
                 v_bias = (<const bfloat16*>og_or_zero(at_bias))[0]
                 v_float64 = <float64>og_decode_bfloat16(v_bias)
-                at_weight = og_along(view_weight.data, view_weight, 0, v_sum)
+                at_weight = og_along(view_weight.data, axis_weight_0, v_sum)
                 v_weight = (<const bfloat16*>og_or_zero(at_weight))[0]
-                v_float64_2 = <float64>og_decode_bfloat16(v_weight)
-                v_sum_7 = v_sum_6 + v_k
-                at_x_10 = og_along(at_x_5, view_x, 1, v_sum_7)
-                for v_r in range(v_h):
-                    at_y_3 = og_along(at_y_2, view_y, 2, v_r)
-                    at_x_11 = og_along(at_x_10, view_x, 2, v_r)
-                    v_s = 0
-                    while v_s < v_w:
-                        count_s = min(v_w - v_s, 1024)
-                        count_s = og_whole_blocks(count_s)
-                        to_y = <bfloat16*>og_outlet(room_y, count_s, 2, at_y_3, view_y, 3, v_s, <int64>1)
-                        in_x_6 = <const bfloat16*>og_window(room_x_3, count_s, 2, at_x_11, view_x, 3, v_s, <int64>1)
-                        for block in range(0, count_s, 32):
-                            og_load_bfloat16(in_x_5, in_x_6 + block)
-                            for lane in range(LANES):
-                                v_moved_3 = (<float64>in_x_5[lane]) - v_float64_3
-                                v_normed = (v_moved_3 - v_mean) * v_ratio
-                                v_scaled = v_normed * v_float64_2
-                                out_sum[lane] = og_cast_float64_to_bfloat16(v_scaled + v_float64, OG_RINT, False)
-                            og_put(to_y + block, out_sum)
-                        if to_y == <bfloat16*>room_y:
-                            og_drain(room_y, count_s, 2, at_y_3, view_y, 3, v_s, <int64>1)
-                        v_s += count_s
+                v_gain = v_ratio * (<float64>og_decode_bfloat16(v_weight))
+                v_sum_8 = v_sum_7 + v_k
+                at_x_7 = og_along(at_x_5, axis_x_1, v_sum_8)
+                v_r_s = 0
+                while v_r_s < v_product:
+                    count_r_s = min(v_product - v_r_s, 1024)
+                    count_r_s = og_whole_blocks(count_r_s)
+                    to_y = <bfloat16*>og_outlet_of_two(room_y, count_r_s, LANES, 2, at_y_2, axis_y_2, axis_y_3, v_r_s)
+                    far_y = og_is_uncached(view_y, to_y, room_y)
+                    in_x_4 = <const bfloat16*>og_window_of_two(room_x_2, count_r_s, LANES, 2, at_x_7, axis_x_2, axis_x_3, v_r_s)
+                    og_fetch_ahead(in_x_4, count_r_s * 2, axis_x_1)
+                    for block in range(0, count_r_s, 32):
+                        og_load_bfloat16(in_x_3, in_x_4 + block)
+                        for lane in range(LANES):
+                            v_moved_2 = (<float64>in_x_3[lane]) - v_float64_2
+                            v_scaled = (v_moved_2 - v_mean) * v_gain
+                            out_sum[lane] = <float32>(v_scaled + v_float64)
+                        og_pack_bfloat16(out_bfloat16, out_sum)
+                        og_put_out(to_y + block, out_bfloat16, far_y)
+                    if to_y == <bfloat16*>room_y:
+                        og_drain_of_two(room_y, count_r_s, LANES, 2, at_y_2, axis_y_2, axis_y_3, v_r_s)
+                    v_r_s += count_r_s
+    og_fence(view_y)
 
 
 cdef void run_bfloat16(Job* job) noexcept nogil:
@@ -1735,22 +1564,18 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
         int64 v_w
         float64 v_width_2
         float64 v_float64
-        float64 v_float64_2
         float64 v_product
-        float64 v_float64_3
         float64 v_product_2
         float64 v_product_3
         float64 v_product_4
-        float64 v_product_5
-        float64 v_product_6
-        int64 v_product_7
+        int64 v_product_5
         int64 v_min
         float64 v_min_2
-        float64 v_product_8
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
         float64 v_sum_2
         float64 v_sum_3
-        float64 v_sum_4
     og_open(frame, job, views, 4)
     og_bind(frame, 0, 3, 4, 2)  # y
     og_bind(frame, 1, 2, 1, 2)  # bias
@@ -1769,26 +1594,22 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
-    v_float64 = og_cast_int64_to_float64(v_h, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(v_w, OG_RINT, False)
-    v_product = ((<float64>10.0 * v_width_2) * v_float64) * v_float64_2
-    v_float64_3 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product_2 = ((<float64>0.32 * v_width_2) * v_float64) * v_float64_2
-    v_product_3 = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
-    v_product_4 = (v_product_2 * v_float64_3) * v_product_3
-    v_product_5 = ((<float64>5.0 * v_float64) * v_float64_2) * v_float64_3
-    v_product_6 = ((<float64>0.4 * v_float64) * v_float64_2) * v_float64_3
-    v_product_7 = og_max_int64(v_width, <int64>1) * <int64>0
-    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_7)
+    v_float64 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_product = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
+    v_product_2 = ((<float64>10.0 * v_width_2) * v_float64) * v_product
+    v_product_3 = ((<float64>0.32 * v_width_2) * v_float64) * v_product
+    v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
+    v_product_5 = og_max_int64(v_width, <int64>1) * <int64>0
+    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_5)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
-    v_product_8 = (<float64>1.28 * v_float64_3) * v_product_3
-    v_sum = <float64>2.14 + (v_product * v_float64_3)
-    v_sum_2 = (v_sum + v_product_4) + (v_product_5 * v_product_3)
-    v_sum_3 = v_sum_2 + ((v_product_6 * v_product_3) * v_min_2)
-    v_sum_4 = (v_sum_3 + v_product_8) + (<float64>1.42 * v_product_3)
+    v_product_6 = ((<float64>5.04 * v_float64) * v_product) * v_min_2
+    v_product_7 = ((<float64>0.4 * v_float64) * v_product) * v_min_2
+    v_sum = (<float64>2.2 + v_product_2) + (v_product_3 * v_product_4)
+    v_sum_2 = v_sum + ((<float64>1.56 * v_float64) * v_product)
+    v_sum_3 = (v_sum_2 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_y_bfloat16, 2, 1, False, v_sum_4)
+    og_share(frame, write_y_bfloat16, 2, 1, False, v_sum_3 + (<float64>1.42 * v_product))
     og_close(frame)
 
 
@@ -1813,84 +1634,82 @@ cdef void write_y_bfloat16_no_bias(void* context, int64 task, int worker) noexce
         int64 v_width
         int64 v_max
         int64 v_min
-        int64 v_r
         int64 v_h
         int64 v_w
-        int64 v_s
-        int64 count_s
-        og_view* view_y = views + 0
         int64 v_product
+        int64 v_r_s
+        int64 count_r_s
+        og_view* view_y = views + 0
+        int64 v_product_2
         int64 v_sum
+        og_axis axis_y_0
         char* at_y
+        og_axis axis_y_1
         char* at_y_2
-        char* at_y_3
+        og_axis axis_y_2
+        og_axis axis_y_3
         Lanes room_y[32]
         bfloat16* to_y
-        bfloat16 out_product[LANES]
-        og_view* view_weight = views + 1
-        char* at_weight
-        bfloat16 v_weight
-        float64 v_float64
+        bint far_y
+        bfloat16 out_bfloat16[LANES]
+        float32 out_product[LANES]
         float64 v_width_2
         float64 v_h_2
         float64 v_w_2
         float64 v_abs
-        float64 v_product_2
+        float64 v_size
         float64 v_choice
         float64 v_eps
+        og_view* view_weight = views + 1
+        og_axis axis_weight_0
+        char* at_weight
+        bfloat16 v_weight
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
-        int64 v_k_2
-        int64 v_r_2
-        int64 v_s_2
-        int64 count_s_2
         float64 acc_sum_2[LANES]
+        int64 v_k_2
+        int64 v_r_s_2
+        int64 count_r_s_2
+        float64 saved_sum[LANES]
         float64 saved_sum_2[LANES]
-        int64 v_k_3
-        int64 v_r_3
-        int64 v_s_3
-        int64 count_s_3
         boolean v_test
         int64 v_choice_2
         og_view* view_x = views + 2
+        og_axis axis_x_2
         char* at_x
+        og_axis axis_x_3
         char* at_x_2
+        og_axis axis_x_0
         char* at_x_3
+        og_axis axis_x_1
         char* at_x_4
         bfloat16 v_x
-        float64 v_float64_2
+        float64 v_float64
         float32 in_x[LANES]
         int64 v_product_3
         int64 v_sum_2
         char* at_x_5
         char* at_x_6
-        char* at_x_7
         const bfloat16* in_x_2
         Lanes room_x[32]
         float64 v_moved
+        float64 v_difference
         float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        float64 v_sum_6
         float64 v_mean
+        float64 v_squares
+        float64 v_var
+        float64 v_ratio
+        float64 v_gain
         float32 in_x_3[LANES]
-        int64 v_sum_4
-        char* at_x_8
-        char* at_x_9
+        int64 v_choice_3
+        int64 v_sum_7
+        int64 v_sum_8
+        char* at_x_7
         const bfloat16* in_x_4
         Lanes room_x_2[32]
         float64 v_moved_2
-        float64 v_difference
-        float64 v_sum_5
-        float64 v_var
-        float64 v_ratio
-        float32 in_x_5[LANES]
-        int64 v_choice_3
-        int64 v_sum_6
-        int64 v_sum_7
-        char* at_x_10
-        char* at_x_11
-        const bfloat16* in_x_6
-        Lanes room_x_3[32]
-        float64 v_moved_3
-        float64 v_normed
         float64 v_scaled
     og_box(frame, task, first, stop)
     stop_b = stop[0]
@@ -1901,136 +1720,107 @@ cdef void write_y_bfloat16_no_bias(void* context, int64 task, int worker) noexce
     v_max = og_max_int64(v_width, <int64>1)
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
+    v_product = v_h * v_w
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_y_2 = og_axis_of(view_y, 2)
+    axis_y_3 = og_axis_of(view_y, 3)
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_h_2 = frame.job.call[5].as_float64
     v_w_2 = frame.job.call[6].as_float64
     v_abs = og_abs_float64((v_width_2 * v_h_2) * v_w_2)
-    v_product_2 = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
-    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_product_2, (v_width_2 * v_h_2) * v_w_2)
+    v_size = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
+    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size, (v_width_2 * v_h_2) * v_w_2)
     v_eps = frame.job.call[7].as_float64
+    axis_weight_0 = og_axis_of(view_weight, 0)
     v_test = v_width > <int64>0
-    at_x = og_along(view_x.data, view_x, 2, <int64>0)
-    at_x_2 = og_along(at_x, view_x, 3, <int64>0)
+    axis_x_2 = og_axis_of(view_x, 2)
+    at_x = og_along(view_x.data, axis_x_2, <int64>0)
+    axis_x_3 = og_axis_of(view_x, 3)
+    at_x_2 = og_along(at_x, axis_x_3, <int64>0)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
     for v_b in range(first[0], stop_b):
-        at_y = og_along(view_y.data, view_y, 0, v_b)
-        at_x_3 = og_along(at_x_2, view_x, 0, v_b)
-        at_x_5 = og_along(view_x.data, view_x, 0, v_b)
+        at_y = og_along(view_y.data, axis_y_0, v_b)
+        at_x_3 = og_along(at_x_2, axis_x_0, v_b)
+        at_x_5 = og_along(view_x.data, axis_x_0, v_b)
         for v_k_group in range(first[1], stop_k_group):
             v_min = og_min_int64(v_max, v_c - (v_max * v_k_group))
-            v_product = v_max * v_k_group
+            v_product_2 = v_max * v_k_group
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            for lane in range(LANES):
                 acc_sum_2[lane] = <float64>0.0
             v_choice_2 = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
-            at_x_4 = og_along(at_x_3, view_x, 1, v_choice_2 * v_width)
+            at_x_4 = og_along(at_x_3, axis_x_1, v_choice_2 * v_width)
             v_x = (<const bfloat16*>og_or_zero(at_x_4))[0]
-            v_float64_2 = <float64>og_decode_bfloat16(v_x)
+            v_float64 = <float64>og_decode_bfloat16(v_x)
             v_product_3 = v_choice_2 * v_width
-            for v_k_3 in range(v_width):
-                if og_is_cancelled(frame, worker, v_k_3, 1):
-                    return
-                v_sum_2 = v_k_3 + v_product_3
-                at_x_6 = og_along(at_x_5, view_x, 1, v_sum_2)
-                for v_r_3 in range(v_h):
-                    at_x_7 = og_along(at_x_6, view_x, 2, v_r_3)
-                    v_s_3 = 0
-                    while v_s_3 < v_w:
-                        count_s_3 = min(v_w - v_s_3, 1024)
-                        count_s_3 = og_whole_blocks(count_s_3)
-                        for lane in range(LANES):
-                            saved_sum_2[lane] = acc_sum_2[lane]
-                        in_x_2 = <const bfloat16*>og_window(room_x, count_s_3, 2, at_x_7, view_x, 3, v_s_3, <int64>1)
-                        for block in range(0, count_s_3, 32):
-                            og_load_bfloat16(in_x, in_x_2 + block)
-                            for lane in range(LANES):
-                                v_moved = (<float64>in_x[lane]) - v_float64_2
-                                acc_sum_2[lane] = acc_sum_2[lane] + v_moved
-                        if count_s_3 < LANES:
-                            for lane in range(LANES):
-                                acc_sum_2[lane] = og_select_float64(lane < <int>count_s_3, acc_sum_2[lane], saved_sum_2[lane])
-                        v_s_3 += count_s_3
-            for lane in range(16):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-            for lane in range(8):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-            for lane in range(4):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-            for lane in range(2):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-            for lane in range(1):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-            v_sum_3 = acc_sum_2[0]
-            v_mean = v_sum_3 / v_choice
             for v_k_2 in range(v_width):
                 if og_is_cancelled(frame, worker, v_k_2, 1):
                     return
-                v_sum_4 = v_k_2 + v_product_3
-                at_x_8 = og_along(at_x_5, view_x, 1, v_sum_4)
-                for v_r_2 in range(v_h):
-                    at_x_9 = og_along(at_x_8, view_x, 2, v_r_2)
-                    v_s_2 = 0
-                    while v_s_2 < v_w:
-                        count_s_2 = min(v_w - v_s_2, 1024)
-                        count_s_2 = og_whole_blocks(count_s_2)
+                v_sum_2 = v_k_2 + v_product_3
+                at_x_6 = og_along(at_x_5, axis_x_1, v_sum_2)
+                v_r_s_2 = 0
+                while v_r_s_2 < v_product:
+                    count_r_s_2 = min(v_product - v_r_s_2, 1024)
+                    count_r_s_2 = og_whole_blocks(count_r_s_2)
+                    if count_r_s_2 < LANES:
                         for lane in range(LANES):
                             saved_sum[lane] = acc_sum[lane]
-                        in_x_4 = <const bfloat16*>og_window(room_x_2, count_s_2, 2, at_x_9, view_x, 3, v_s_2, <int64>1)
-                        for block in range(0, count_s_2, 32):
-                            og_load_bfloat16(in_x_3, in_x_4 + block)
-                            for lane in range(LANES):
-                                v_moved_2 = (<float64>in_x_3[lane]) - v_float64_2
-                                v_difference = v_moved_2 - v_mean
-                                acc_sum[lane] = acc_sum[lane] + (v_difference * v_difference)
-                        if count_s_2 < LANES:
-                            for lane in range(LANES):
-                                acc_sum[lane] = og_select_float64(lane < <int>count_s_2, acc_sum[lane], saved_sum[lane])
-                        v_s_2 += count_s_2
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum_5 = acc_sum[0]
-            v_var = v_sum_5 / v_choice
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_x_2 = <const bfloat16*>og_window_of_two(room_x, count_r_s_2, LANES, 2, at_x_6, axis_x_2, axis_x_3, v_r_s_2)
+                    for block in range(0, count_r_s_2, 32):
+                        og_load_bfloat16(in_x, in_x_2 + block)
+                        for lane in range(LANES):
+                            v_moved = (<float64>in_x[lane]) - v_float64
+                            v_difference = v_moved - <float64>0.0
+                            v_sum_3 = acc_sum[lane] + v_moved
+                            v_sum_4 = acc_sum_2[lane] + (v_difference * v_difference)
+                            acc_sum[lane] = v_sum_3
+                            acc_sum_2[lane] = v_sum_4
+                    if count_r_s_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_2[lane], saved_sum_2[lane])
+                    v_r_s_2 += count_r_s_2
+            v_sum_5 = og_add_lanes_float64(acc_sum)
+            v_sum_6 = og_add_lanes_float64(acc_sum_2)
+            v_mean = v_sum_5 / v_choice
+            v_squares = v_sum_6 / v_choice
+            v_var = og_max_float64(v_squares - (v_mean * v_mean), <float64>0.0)
             v_ratio = <float64>1.0 / og_sqrt_float64(v_var + v_eps)
             v_choice_3 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
-            v_sum_6 = v_choice_3 + v_product_3
+            v_sum_7 = v_choice_3 + v_product_3
             for v_k in range(v_min):
                 if og_is_cancelled(frame, worker, v_k, 1):
                     return
-                v_sum = v_product + v_k
-                at_y_2 = og_along(at_y, view_y, 1, v_sum)
-                at_weight = og_along(view_weight.data, view_weight, 0, v_sum)
+                v_sum = v_product_2 + v_k
+                at_y_2 = og_along(at_y, axis_y_1, v_sum)
+                at_weight = og_along(view_weight.data, axis_weight_0, v_sum)
                 v_weight = (<const bfloat16*>og_or_zero(at_weight))[0]
-                v_float64 = <float64>og_decode_bfloat16(v_weight)
-                v_sum_7 = v_sum_6 + v_k
-                at_x_10 = og_along(at_x_5, view_x, 1, v_sum_7)
-                for v_r in range(v_h):
-                    at_y_3 = og_along(at_y_2, view_y, 2, v_r)
-                    at_x_11 = og_along(at_x_10, view_x, 2, v_r)
-                    v_s = 0
-                    while v_s < v_w:
-                        count_s = min(v_w - v_s, 1024)
-                        count_s = og_whole_blocks(count_s)
-                        to_y = <bfloat16*>og_outlet(room_y, count_s, 2, at_y_3, view_y, 3, v_s, <int64>1)
-                        in_x_6 = <const bfloat16*>og_window(room_x_3, count_s, 2, at_x_11, view_x, 3, v_s, <int64>1)
-                        for block in range(0, count_s, 32):
-                            og_load_bfloat16(in_x_5, in_x_6 + block)
-                            for lane in range(LANES):
-                                v_moved_3 = (<float64>in_x_5[lane]) - v_float64_2
-                                v_normed = (v_moved_3 - v_mean) * v_ratio
-                                v_scaled = v_normed * v_float64
-                                out_product[lane] = og_cast_float64_to_bfloat16(v_scaled, OG_RINT, False)
-                            og_put(to_y + block, out_product)
-                        if to_y == <bfloat16*>room_y:
-                            og_drain(room_y, count_s, 2, at_y_3, view_y, 3, v_s, <int64>1)
-                        v_s += count_s
+                v_gain = v_ratio * (<float64>og_decode_bfloat16(v_weight))
+                v_sum_8 = v_sum_7 + v_k
+                at_x_7 = og_along(at_x_5, axis_x_1, v_sum_8)
+                v_r_s = 0
+                while v_r_s < v_product:
+                    count_r_s = min(v_product - v_r_s, 1024)
+                    count_r_s = og_whole_blocks(count_r_s)
+                    to_y = <bfloat16*>og_outlet_of_two(room_y, count_r_s, LANES, 2, at_y_2, axis_y_2, axis_y_3, v_r_s)
+                    far_y = og_is_uncached(view_y, to_y, room_y)
+                    in_x_4 = <const bfloat16*>og_window_of_two(room_x_2, count_r_s, LANES, 2, at_x_7, axis_x_2, axis_x_3, v_r_s)
+                    og_fetch_ahead(in_x_4, count_r_s * 2, axis_x_1)
+                    for block in range(0, count_r_s, 32):
+                        og_load_bfloat16(in_x_3, in_x_4 + block)
+                        for lane in range(LANES):
+                            v_moved_2 = (<float64>in_x_3[lane]) - v_float64
+                            v_scaled = (v_moved_2 - v_mean) * v_gain
+                            out_product[lane] = <float32>v_scaled
+                        og_pack_bfloat16(out_bfloat16, out_product)
+                        og_put_out(to_y + block, out_bfloat16, far_y)
+                    if to_y == <bfloat16*>room_y:
+                        og_drain_of_two(room_y, count_r_s, LANES, 2, at_y_2, axis_y_2, axis_y_3, v_r_s)
+                    v_r_s += count_r_s
+    og_fence(view_y)
 
 
 cdef void run_bfloat16_no_bias(Job* job) noexcept nogil:
@@ -2048,19 +1838,15 @@ cdef void run_bfloat16_no_bias(Job* job) noexcept nogil:
         int64 v_w
         float64 v_width_2
         float64 v_float64
-        float64 v_float64_2
         float64 v_product
-        float64 v_float64_3
         float64 v_product_2
         float64 v_product_3
         float64 v_product_4
-        float64 v_product_5
-        float64 v_product_6
-        float64 v_product_7
-        int64 v_product_8
+        int64 v_product_5
         int64 v_min
         float64 v_min_2
-        float64 v_product_9
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
         float64 v_sum_2
         float64 v_sum_3
@@ -2081,26 +1867,22 @@ cdef void run_bfloat16_no_bias(Job* job) noexcept nogil:
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
-    v_float64 = og_cast_int64_to_float64(v_h, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(v_w, OG_RINT, False)
-    v_product = ((<float64>10.0 * v_width_2) * v_float64) * v_float64_2
-    v_float64_3 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product_2 = ((<float64>0.32 * v_width_2) * v_float64) * v_float64_2
-    v_product_3 = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
-    v_product_4 = (v_product_2 * v_float64_3) * v_product_3
-    v_product_5 = ((<float64>5.0 * v_float64) * v_float64_2) * v_float64_3
-    v_product_6 = (<float64>0.36 * v_float64) * v_float64_2
-    v_product_7 = (v_product_6 * v_float64_3) * v_product_3
-    v_product_8 = og_max_int64(v_width, <int64>1) * <int64>0
-    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_8)
+    v_float64 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_product = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
+    v_product_2 = ((<float64>10.0 * v_width_2) * v_float64) * v_product
+    v_product_3 = ((<float64>0.32 * v_width_2) * v_float64) * v_product
+    v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
+    v_product_5 = og_max_int64(v_width, <int64>1) * <int64>0
+    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_5)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
-    v_product_9 = (<float64>1.28 * v_float64_3) * v_product_3
-    v_sum = <float64>2.14 + (v_product * v_float64_3)
-    v_sum_2 = (v_sum + v_product_4) + (v_product_5 * v_product_3)
-    v_sum_3 = (v_sum_2 + (v_product_7 * v_min_2)) + v_product_9
+    v_product_6 = ((<float64>5.04 * v_float64) * v_product) * v_min_2
+    v_product_7 = ((<float64>0.36 * v_float64) * v_product) * v_min_2
+    v_sum = (<float64>2.2 + v_product_2) + (v_product_3 * v_product_4)
+    v_sum_2 = v_sum + ((<float64>1.56 * v_float64) * v_product)
+    v_sum_3 = (v_sum_2 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_y_bfloat16_no_bias, 2, 1, False, v_sum_3 + (<float64>1.42 * v_product_3))
+    og_share(frame, write_y_bfloat16_no_bias, 2, 1, False, v_sum_3 + (<float64>1.42 * v_product))
     og_close(frame)
 
 
@@ -2125,21 +1907,27 @@ cdef void write_y_bfloat16_no_weight(void* context, int64 task, int worker) noex
         int64 v_width
         int64 v_max
         int64 v_min
-        int64 v_r
         int64 v_h
         int64 v_w
-        int64 v_s
-        int64 count_s
-        og_view* view_y = views + 0
         int64 v_product
+        int64 v_r_s
+        int64 count_r_s
+        og_view* view_y = views + 0
+        int64 v_product_2
         int64 v_sum
+        og_axis axis_y_0
         char* at_y
+        og_axis axis_y_1
         char* at_y_2
-        char* at_y_3
+        og_axis axis_y_2
+        og_axis axis_y_3
         Lanes room_y[32]
         bfloat16* to_y
-        bfloat16 out_sum[LANES]
+        bint far_y
+        bfloat16 out_bfloat16[LANES]
+        float32 out_sum[LANES]
         og_view* view_bias = views + 1
+        og_axis axis_bias_0
         char* at_bias
         bfloat16 v_bias
         float64 v_float64
@@ -2147,27 +1935,26 @@ cdef void write_y_bfloat16_no_weight(void* context, int64 task, int worker) noex
         float64 v_h_2
         float64 v_w_2
         float64 v_abs
-        float64 v_product_2
+        float64 v_size
         float64 v_choice
         float64 v_eps
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
-        int64 v_k_2
-        int64 v_r_2
-        int64 v_s_2
-        int64 count_s_2
         float64 acc_sum_2[LANES]
+        int64 v_k_2
+        int64 v_r_s_2
+        int64 count_r_s_2
+        float64 saved_sum[LANES]
         float64 saved_sum_2[LANES]
-        int64 v_k_3
-        int64 v_r_3
-        int64 v_s_3
-        int64 count_s_3
         boolean v_test
         int64 v_choice_2
         og_view* view_x = views + 2
+        og_axis axis_x_2
         char* at_x
+        og_axis axis_x_3
         char* at_x_2
+        og_axis axis_x_0
         char* at_x_3
+        og_axis axis_x_1
         char* at_x_4
         bfloat16 v_x
         float64 v_float64_2
@@ -2176,33 +1963,28 @@ cdef void write_y_bfloat16_no_weight(void* context, int64 task, int worker) noex
         int64 v_sum_2
         char* at_x_5
         char* at_x_6
-        char* at_x_7
         const bfloat16* in_x_2
         Lanes room_x[32]
         float64 v_moved
+        float64 v_difference
         float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        float64 v_sum_6
         float64 v_mean
+        float64 v_squares
+        float64 v_var
+        float64 v_ratio
+        float64 v_gain
         float32 in_x_3[LANES]
-        int64 v_sum_4
-        char* at_x_8
-        char* at_x_9
+        int64 v_choice_3
+        int64 v_sum_7
+        int64 v_sum_8
+        char* at_x_7
         const bfloat16* in_x_4
         Lanes room_x_2[32]
         float64 v_moved_2
-        float64 v_difference
-        float64 v_sum_5
-        float64 v_var
-        float64 v_ratio
-        float32 in_x_5[LANES]
-        int64 v_choice_3
-        int64 v_sum_6
-        int64 v_sum_7
-        char* at_x_10
-        char* at_x_11
-        const bfloat16* in_x_6
-        Lanes room_x_3[32]
-        float64 v_moved_3
-        float64 v_normed
+        float64 v_scaled
     og_box(frame, task, first, stop)
     stop_b = stop[0]
     stop_k_group = stop[1]
@@ -2212,135 +1994,108 @@ cdef void write_y_bfloat16_no_weight(void* context, int64 task, int worker) noex
     v_max = og_max_int64(v_width, <int64>1)
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
+    v_product = v_h * v_w
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_y_2 = og_axis_of(view_y, 2)
+    axis_y_3 = og_axis_of(view_y, 3)
+    axis_bias_0 = og_axis_of(view_bias, 0)
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_h_2 = frame.job.call[5].as_float64
     v_w_2 = frame.job.call[6].as_float64
     v_abs = og_abs_float64((v_width_2 * v_h_2) * v_w_2)
-    v_product_2 = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
-    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_product_2, (v_width_2 * v_h_2) * v_w_2)
+    v_size = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
+    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size, (v_width_2 * v_h_2) * v_w_2)
     v_eps = frame.job.call[7].as_float64
     v_test = v_width > <int64>0
-    at_x = og_along(view_x.data, view_x, 2, <int64>0)
-    at_x_2 = og_along(at_x, view_x, 3, <int64>0)
+    axis_x_2 = og_axis_of(view_x, 2)
+    at_x = og_along(view_x.data, axis_x_2, <int64>0)
+    axis_x_3 = og_axis_of(view_x, 3)
+    at_x_2 = og_along(at_x, axis_x_3, <int64>0)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
     for v_b in range(first[0], stop_b):
-        at_y = og_along(view_y.data, view_y, 0, v_b)
-        at_x_3 = og_along(at_x_2, view_x, 0, v_b)
-        at_x_5 = og_along(view_x.data, view_x, 0, v_b)
+        at_y = og_along(view_y.data, axis_y_0, v_b)
+        at_x_3 = og_along(at_x_2, axis_x_0, v_b)
+        at_x_5 = og_along(view_x.data, axis_x_0, v_b)
         for v_k_group in range(first[1], stop_k_group):
             v_min = og_min_int64(v_max, v_c - (v_max * v_k_group))
-            v_product = v_max * v_k_group
+            v_product_2 = v_max * v_k_group
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            for lane in range(LANES):
                 acc_sum_2[lane] = <float64>0.0
             v_choice_2 = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
-            at_x_4 = og_along(at_x_3, view_x, 1, v_choice_2 * v_width)
+            at_x_4 = og_along(at_x_3, axis_x_1, v_choice_2 * v_width)
             v_x = (<const bfloat16*>og_or_zero(at_x_4))[0]
             v_float64_2 = <float64>og_decode_bfloat16(v_x)
             v_product_3 = v_choice_2 * v_width
-            for v_k_3 in range(v_width):
-                if og_is_cancelled(frame, worker, v_k_3, 1):
-                    return
-                v_sum_2 = v_k_3 + v_product_3
-                at_x_6 = og_along(at_x_5, view_x, 1, v_sum_2)
-                for v_r_3 in range(v_h):
-                    at_x_7 = og_along(at_x_6, view_x, 2, v_r_3)
-                    v_s_3 = 0
-                    while v_s_3 < v_w:
-                        count_s_3 = min(v_w - v_s_3, 1024)
-                        count_s_3 = og_whole_blocks(count_s_3)
-                        for lane in range(LANES):
-                            saved_sum_2[lane] = acc_sum_2[lane]
-                        in_x_2 = <const bfloat16*>og_window(room_x, count_s_3, 2, at_x_7, view_x, 3, v_s_3, <int64>1)
-                        for block in range(0, count_s_3, 32):
-                            og_load_bfloat16(in_x, in_x_2 + block)
-                            for lane in range(LANES):
-                                v_moved = (<float64>in_x[lane]) - v_float64_2
-                                acc_sum_2[lane] = acc_sum_2[lane] + v_moved
-                        if count_s_3 < LANES:
-                            for lane in range(LANES):
-                                acc_sum_2[lane] = og_select_float64(lane < <int>count_s_3, acc_sum_2[lane], saved_sum_2[lane])
-                        v_s_3 += count_s_3
-            for lane in range(16):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-            for lane in range(8):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-            for lane in range(4):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-            for lane in range(2):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-            for lane in range(1):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-            v_sum_3 = acc_sum_2[0]
-            v_mean = v_sum_3 / v_choice
             for v_k_2 in range(v_width):
                 if og_is_cancelled(frame, worker, v_k_2, 1):
                     return
-                v_sum_4 = v_k_2 + v_product_3
-                at_x_8 = og_along(at_x_5, view_x, 1, v_sum_4)
-                for v_r_2 in range(v_h):
-                    at_x_9 = og_along(at_x_8, view_x, 2, v_r_2)
-                    v_s_2 = 0
-                    while v_s_2 < v_w:
-                        count_s_2 = min(v_w - v_s_2, 1024)
-                        count_s_2 = og_whole_blocks(count_s_2)
+                v_sum_2 = v_k_2 + v_product_3
+                at_x_6 = og_along(at_x_5, axis_x_1, v_sum_2)
+                v_r_s_2 = 0
+                while v_r_s_2 < v_product:
+                    count_r_s_2 = min(v_product - v_r_s_2, 1024)
+                    count_r_s_2 = og_whole_blocks(count_r_s_2)
+                    if count_r_s_2 < LANES:
                         for lane in range(LANES):
                             saved_sum[lane] = acc_sum[lane]
-                        in_x_4 = <const bfloat16*>og_window(room_x_2, count_s_2, 2, at_x_9, view_x, 3, v_s_2, <int64>1)
-                        for block in range(0, count_s_2, 32):
-                            og_load_bfloat16(in_x_3, in_x_4 + block)
-                            for lane in range(LANES):
-                                v_moved_2 = (<float64>in_x_3[lane]) - v_float64_2
-                                v_difference = v_moved_2 - v_mean
-                                acc_sum[lane] = acc_sum[lane] + (v_difference * v_difference)
-                        if count_s_2 < LANES:
-                            for lane in range(LANES):
-                                acc_sum[lane] = og_select_float64(lane < <int>count_s_2, acc_sum[lane], saved_sum[lane])
-                        v_s_2 += count_s_2
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum_5 = acc_sum[0]
-            v_var = v_sum_5 / v_choice
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_x_2 = <const bfloat16*>og_window_of_two(room_x, count_r_s_2, LANES, 2, at_x_6, axis_x_2, axis_x_3, v_r_s_2)
+                    for block in range(0, count_r_s_2, 32):
+                        og_load_bfloat16(in_x, in_x_2 + block)
+                        for lane in range(LANES):
+                            v_moved = (<float64>in_x[lane]) - v_float64_2
+                            v_difference = v_moved - <float64>0.0
+                            v_sum_3 = acc_sum[lane] + v_moved
+                            v_sum_4 = acc_sum_2[lane] + (v_difference * v_difference)
+                            acc_sum[lane] = v_sum_3
+                            acc_sum_2[lane] = v_sum_4
+                    if count_r_s_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_2[lane], saved_sum_2[lane])
+                    v_r_s_2 += count_r_s_2
+            v_sum_5 = og_add_lanes_float64(acc_sum)
+            v_sum_6 = og_add_lanes_float64(acc_sum_2)
+            v_mean = v_sum_5 / v_choice
+            v_squares = v_sum_6 / v_choice
+            v_var = og_max_float64(v_squares - (v_mean * v_mean), <float64>0.0)
             v_ratio = <float64>1.0 / og_sqrt_float64(v_var + v_eps)
+            v_gain = v_ratio * <float64>1.0
             v_choice_3 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
-            v_sum_6 = v_choice_3 + v_product_3
+            v_sum_7 = v_choice_3 + v_product_3
             for v_k in range(v_min):
                 if og_is_cancelled(frame, worker, v_k, 1):
                     return
-                v_sum = v_product + v_k
-                at_y_2 = og_along(at_y, view_y, 1, v_sum)
-                at_bias = og_along(view_bias.data, view_bias, 0, v_sum)
+                v_sum = v_product_2 + v_k
+                at_y_2 = og_along(at_y, axis_y_1, v_sum)
+                at_bias = og_along(view_bias.data, axis_bias_0, v_sum)
                 v_bias = (<const bfloat16*>og_or_zero(at_bias))[0]
                 v_float64 = <float64>og_decode_bfloat16(v_bias)
-                v_sum_7 = v_sum_6 + v_k
-                at_x_10 = og_along(at_x_5, view_x, 1, v_sum_7)
-                for v_r in range(v_h):
-                    at_y_3 = og_along(at_y_2, view_y, 2, v_r)
-                    at_x_11 = og_along(at_x_10, view_x, 2, v_r)
-                    v_s = 0
-                    while v_s < v_w:
-                        count_s = min(v_w - v_s, 1024)
-                        count_s = og_whole_blocks(count_s)
-                        to_y = <bfloat16*>og_outlet(room_y, count_s, 2, at_y_3, view_y, 3, v_s, <int64>1)
-                        in_x_6 = <const bfloat16*>og_window(room_x_3, count_s, 2, at_x_11, view_x, 3, v_s, <int64>1)
-                        for block in range(0, count_s, 32):
-                            og_load_bfloat16(in_x_5, in_x_6 + block)
-                            for lane in range(LANES):
-                                v_moved_3 = (<float64>in_x_5[lane]) - v_float64_2
-                                v_normed = (v_moved_3 - v_mean) * v_ratio
-                                out_sum[lane] = og_cast_float64_to_bfloat16(v_normed + v_float64, OG_RINT, False)
-                            og_put(to_y + block, out_sum)
-                        if to_y == <bfloat16*>room_y:
-                            og_drain(room_y, count_s, 2, at_y_3, view_y, 3, v_s, <int64>1)
-                        v_s += count_s
+                v_sum_8 = v_sum_7 + v_k
+                at_x_7 = og_along(at_x_5, axis_x_1, v_sum_8)
+                v_r_s = 0
+                while v_r_s < v_product:
+                    count_r_s = min(v_product - v_r_s, 1024)
+                    count_r_s = og_whole_blocks(count_r_s)
+                    to_y = <bfloat16*>og_outlet_of_two(room_y, count_r_s, LANES, 2, at_y_2, axis_y_2, axis_y_3, v_r_s)
+                    far_y = og_is_uncached(view_y, to_y, room_y)
+                    in_x_4 = <const bfloat16*>og_window_of_two(room_x_2, count_r_s, LANES, 2, at_x_7, axis_x_2, axis_x_3, v_r_s)
+                    og_fetch_ahead(in_x_4, count_r_s * 2, axis_x_1)
+                    for block in range(0, count_r_s, 32):
+                        og_load_bfloat16(in_x_3, in_x_4 + block)
+                        for lane in range(LANES):
+                            v_moved_2 = (<float64>in_x_3[lane]) - v_float64_2
+                            v_scaled = (v_moved_2 - v_mean) * v_gain
+                            out_sum[lane] = <float32>(v_scaled + v_float64)
+                        og_pack_bfloat16(out_bfloat16, out_sum)
+                        og_put_out(to_y + block, out_bfloat16, far_y)
+                    if to_y == <bfloat16*>room_y:
+                        og_drain_of_two(room_y, count_r_s, LANES, 2, at_y_2, axis_y_2, axis_y_3, v_r_s)
+                    v_r_s += count_r_s
+    og_fence(view_y)
 
 
 cdef void run_bfloat16_no_weight(Job* job) noexcept nogil:
@@ -2358,19 +2113,15 @@ cdef void run_bfloat16_no_weight(Job* job) noexcept nogil:
         int64 v_w
         float64 v_width_2
         float64 v_float64
-        float64 v_float64_2
         float64 v_product
-        float64 v_float64_3
         float64 v_product_2
         float64 v_product_3
         float64 v_product_4
-        float64 v_product_5
-        float64 v_product_6
-        float64 v_product_7
-        int64 v_product_8
+        int64 v_product_5
         int64 v_min
         float64 v_min_2
-        float64 v_product_9
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
         float64 v_sum_2
         float64 v_sum_3
@@ -2391,26 +2142,22 @@ cdef void run_bfloat16_no_weight(Job* job) noexcept nogil:
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
-    v_float64 = og_cast_int64_to_float64(v_h, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(v_w, OG_RINT, False)
-    v_product = ((<float64>10.0 * v_width_2) * v_float64) * v_float64_2
-    v_float64_3 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product_2 = ((<float64>0.32 * v_width_2) * v_float64) * v_float64_2
-    v_product_3 = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
-    v_product_4 = (v_product_2 * v_float64_3) * v_product_3
-    v_product_5 = ((<float64>5.0 * v_float64) * v_float64_2) * v_float64_3
-    v_product_6 = (<float64>0.36 * v_float64) * v_float64_2
-    v_product_7 = (v_product_6 * v_float64_3) * v_product_3
-    v_product_8 = og_max_int64(v_width, <int64>1) * <int64>0
-    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_8)
+    v_float64 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_product = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
+    v_product_2 = ((<float64>10.0 * v_width_2) * v_float64) * v_product
+    v_product_3 = ((<float64>0.32 * v_width_2) * v_float64) * v_product
+    v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
+    v_product_5 = og_max_int64(v_width, <int64>1) * <int64>0
+    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_5)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
-    v_product_9 = (<float64>1.28 * v_float64_3) * v_product_3
-    v_sum = <float64>2.14 + (v_product * v_float64_3)
-    v_sum_2 = (v_sum + v_product_4) + (v_product_5 * v_product_3)
-    v_sum_3 = (v_sum_2 + (v_product_7 * v_min_2)) + v_product_9
+    v_product_6 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
+    v_product_7 = ((<float64>0.4 * v_float64) * v_product) * v_min_2
+    v_sum = (<float64>2.2 + v_product_2) + (v_product_3 * v_product_4)
+    v_sum_2 = v_sum + ((<float64>1.6 * v_float64) * v_product)
+    v_sum_3 = (v_sum_2 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_y_bfloat16_no_weight, 2, 1, False, v_sum_3 + (<float64>1.42 * v_product_3))
+    og_share(frame, write_y_bfloat16_no_weight, 2, 1, False, v_sum_3 + (<float64>1.42 * v_product))
     og_close(frame)
 
 
@@ -2435,45 +2182,49 @@ cdef void write_y_bfloat16_no_weight_no_bias(void* context, int64 task, int work
         int64 v_width
         int64 v_max
         int64 v_min
-        int64 v_r
         int64 v_h
         int64 v_w
-        int64 v_s
-        int64 count_s
-        og_view* view_y = views + 0
         int64 v_product
+        int64 v_r_s
+        int64 count_r_s
+        og_view* view_y = views + 0
+        int64 v_product_2
         int64 v_sum
+        og_axis axis_y_0
         char* at_y
+        og_axis axis_y_1
         char* at_y_2
-        char* at_y_3
+        og_axis axis_y_2
+        og_axis axis_y_3
         Lanes room_y[32]
         bfloat16* to_y
-        bfloat16 out_product[LANES]
+        bint far_y
+        bfloat16 out_bfloat16[LANES]
+        float32 out_product[LANES]
         float64 v_width_2
         float64 v_h_2
         float64 v_w_2
         float64 v_abs
-        float64 v_product_2
+        float64 v_size
         float64 v_choice
         float64 v_eps
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
-        int64 v_k_2
-        int64 v_r_2
-        int64 v_s_2
-        int64 count_s_2
         float64 acc_sum_2[LANES]
+        int64 v_k_2
+        int64 v_r_s_2
+        int64 count_r_s_2
+        float64 saved_sum[LANES]
         float64 saved_sum_2[LANES]
-        int64 v_k_3
-        int64 v_r_3
-        int64 v_s_3
-        int64 count_s_3
         boolean v_test
         int64 v_choice_2
         og_view* view_x = views + 1
+        og_axis axis_x_2
         char* at_x
+        og_axis axis_x_3
         char* at_x_2
+        og_axis axis_x_0
         char* at_x_3
+        og_axis axis_x_1
         char* at_x_4
         bfloat16 v_x
         float64 v_float64
@@ -2482,33 +2233,28 @@ cdef void write_y_bfloat16_no_weight_no_bias(void* context, int64 task, int work
         int64 v_sum_2
         char* at_x_5
         char* at_x_6
-        char* at_x_7
         const bfloat16* in_x_2
         Lanes room_x[32]
         float64 v_moved
+        float64 v_difference
         float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        float64 v_sum_6
         float64 v_mean
+        float64 v_squares
+        float64 v_var
+        float64 v_ratio
+        float64 v_gain
         float32 in_x_3[LANES]
-        int64 v_sum_4
-        char* at_x_8
-        char* at_x_9
+        int64 v_choice_3
+        int64 v_sum_7
+        int64 v_sum_8
+        char* at_x_7
         const bfloat16* in_x_4
         Lanes room_x_2[32]
         float64 v_moved_2
-        float64 v_difference
-        float64 v_sum_5
-        float64 v_var
-        float64 v_ratio
-        float32 in_x_5[LANES]
-        int64 v_choice_3
-        int64 v_sum_6
-        int64 v_sum_7
-        char* at_x_10
-        char* at_x_11
-        const bfloat16* in_x_6
-        Lanes room_x_3[32]
-        float64 v_moved_3
-        float64 v_normed
+        float64 v_scaled
     og_box(frame, task, first, stop)
     stop_b = stop[0]
     stop_k_group = stop[1]
@@ -2518,132 +2264,104 @@ cdef void write_y_bfloat16_no_weight_no_bias(void* context, int64 task, int work
     v_max = og_max_int64(v_width, <int64>1)
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
+    v_product = v_h * v_w
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_y_2 = og_axis_of(view_y, 2)
+    axis_y_3 = og_axis_of(view_y, 3)
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_h_2 = frame.job.call[5].as_float64
     v_w_2 = frame.job.call[6].as_float64
     v_abs = og_abs_float64((v_width_2 * v_h_2) * v_w_2)
-    v_product_2 = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
-    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_product_2, (v_width_2 * v_h_2) * v_w_2)
+    v_size = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
+    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size, (v_width_2 * v_h_2) * v_w_2)
     v_eps = frame.job.call[7].as_float64
     v_test = v_width > <int64>0
-    at_x = og_along(view_x.data, view_x, 2, <int64>0)
-    at_x_2 = og_along(at_x, view_x, 3, <int64>0)
+    axis_x_2 = og_axis_of(view_x, 2)
+    at_x = og_along(view_x.data, axis_x_2, <int64>0)
+    axis_x_3 = og_axis_of(view_x, 3)
+    at_x_2 = og_along(at_x, axis_x_3, <int64>0)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
     for v_b in range(first[0], stop_b):
-        at_y = og_along(view_y.data, view_y, 0, v_b)
-        at_x_3 = og_along(at_x_2, view_x, 0, v_b)
-        at_x_5 = og_along(view_x.data, view_x, 0, v_b)
+        at_y = og_along(view_y.data, axis_y_0, v_b)
+        at_x_3 = og_along(at_x_2, axis_x_0, v_b)
+        at_x_5 = og_along(view_x.data, axis_x_0, v_b)
         for v_k_group in range(first[1], stop_k_group):
             v_min = og_min_int64(v_max, v_c - (v_max * v_k_group))
-            v_product = v_max * v_k_group
+            v_product_2 = v_max * v_k_group
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            for lane in range(LANES):
                 acc_sum_2[lane] = <float64>0.0
             v_choice_2 = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
-            at_x_4 = og_along(at_x_3, view_x, 1, v_choice_2 * v_width)
+            at_x_4 = og_along(at_x_3, axis_x_1, v_choice_2 * v_width)
             v_x = (<const bfloat16*>og_or_zero(at_x_4))[0]
             v_float64 = <float64>og_decode_bfloat16(v_x)
             v_product_3 = v_choice_2 * v_width
-            for v_k_3 in range(v_width):
-                if og_is_cancelled(frame, worker, v_k_3, 1):
-                    return
-                v_sum_2 = v_k_3 + v_product_3
-                at_x_6 = og_along(at_x_5, view_x, 1, v_sum_2)
-                for v_r_3 in range(v_h):
-                    at_x_7 = og_along(at_x_6, view_x, 2, v_r_3)
-                    v_s_3 = 0
-                    while v_s_3 < v_w:
-                        count_s_3 = min(v_w - v_s_3, 1024)
-                        count_s_3 = og_whole_blocks(count_s_3)
-                        for lane in range(LANES):
-                            saved_sum_2[lane] = acc_sum_2[lane]
-                        in_x_2 = <const bfloat16*>og_window(room_x, count_s_3, 2, at_x_7, view_x, 3, v_s_3, <int64>1)
-                        for block in range(0, count_s_3, 32):
-                            og_load_bfloat16(in_x, in_x_2 + block)
-                            for lane in range(LANES):
-                                v_moved = (<float64>in_x[lane]) - v_float64
-                                acc_sum_2[lane] = acc_sum_2[lane] + v_moved
-                        if count_s_3 < LANES:
-                            for lane in range(LANES):
-                                acc_sum_2[lane] = og_select_float64(lane < <int>count_s_3, acc_sum_2[lane], saved_sum_2[lane])
-                        v_s_3 += count_s_3
-            for lane in range(16):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-            for lane in range(8):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-            for lane in range(4):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-            for lane in range(2):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-            for lane in range(1):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-            v_sum_3 = acc_sum_2[0]
-            v_mean = v_sum_3 / v_choice
             for v_k_2 in range(v_width):
                 if og_is_cancelled(frame, worker, v_k_2, 1):
                     return
-                v_sum_4 = v_k_2 + v_product_3
-                at_x_8 = og_along(at_x_5, view_x, 1, v_sum_4)
-                for v_r_2 in range(v_h):
-                    at_x_9 = og_along(at_x_8, view_x, 2, v_r_2)
-                    v_s_2 = 0
-                    while v_s_2 < v_w:
-                        count_s_2 = min(v_w - v_s_2, 1024)
-                        count_s_2 = og_whole_blocks(count_s_2)
+                v_sum_2 = v_k_2 + v_product_3
+                at_x_6 = og_along(at_x_5, axis_x_1, v_sum_2)
+                v_r_s_2 = 0
+                while v_r_s_2 < v_product:
+                    count_r_s_2 = min(v_product - v_r_s_2, 1024)
+                    count_r_s_2 = og_whole_blocks(count_r_s_2)
+                    if count_r_s_2 < LANES:
                         for lane in range(LANES):
                             saved_sum[lane] = acc_sum[lane]
-                        in_x_4 = <const bfloat16*>og_window(room_x_2, count_s_2, 2, at_x_9, view_x, 3, v_s_2, <int64>1)
-                        for block in range(0, count_s_2, 32):
-                            og_load_bfloat16(in_x_3, in_x_4 + block)
-                            for lane in range(LANES):
-                                v_moved_2 = (<float64>in_x_3[lane]) - v_float64
-                                v_difference = v_moved_2 - v_mean
-                                acc_sum[lane] = acc_sum[lane] + (v_difference * v_difference)
-                        if count_s_2 < LANES:
-                            for lane in range(LANES):
-                                acc_sum[lane] = og_select_float64(lane < <int>count_s_2, acc_sum[lane], saved_sum[lane])
-                        v_s_2 += count_s_2
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum_5 = acc_sum[0]
-            v_var = v_sum_5 / v_choice
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_x_2 = <const bfloat16*>og_window_of_two(room_x, count_r_s_2, LANES, 2, at_x_6, axis_x_2, axis_x_3, v_r_s_2)
+                    for block in range(0, count_r_s_2, 32):
+                        og_load_bfloat16(in_x, in_x_2 + block)
+                        for lane in range(LANES):
+                            v_moved = (<float64>in_x[lane]) - v_float64
+                            v_difference = v_moved - <float64>0.0
+                            v_sum_3 = acc_sum[lane] + v_moved
+                            v_sum_4 = acc_sum_2[lane] + (v_difference * v_difference)
+                            acc_sum[lane] = v_sum_3
+                            acc_sum_2[lane] = v_sum_4
+                    if count_r_s_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_2[lane], saved_sum_2[lane])
+                    v_r_s_2 += count_r_s_2
+            v_sum_5 = og_add_lanes_float64(acc_sum)
+            v_sum_6 = og_add_lanes_float64(acc_sum_2)
+            v_mean = v_sum_5 / v_choice
+            v_squares = v_sum_6 / v_choice
+            v_var = og_max_float64(v_squares - (v_mean * v_mean), <float64>0.0)
             v_ratio = <float64>1.0 / og_sqrt_float64(v_var + v_eps)
+            v_gain = v_ratio * <float64>1.0
             v_choice_3 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
-            v_sum_6 = v_choice_3 + v_product_3
+            v_sum_7 = v_choice_3 + v_product_3
             for v_k in range(v_min):
                 if og_is_cancelled(frame, worker, v_k, 1):
                     return
-                v_sum = v_product + v_k
-                at_y_2 = og_along(at_y, view_y, 1, v_sum)
-                v_sum_7 = v_sum_6 + v_k
-                at_x_10 = og_along(at_x_5, view_x, 1, v_sum_7)
-                for v_r in range(v_h):
-                    at_y_3 = og_along(at_y_2, view_y, 2, v_r)
-                    at_x_11 = og_along(at_x_10, view_x, 2, v_r)
-                    v_s = 0
-                    while v_s < v_w:
-                        count_s = min(v_w - v_s, 1024)
-                        count_s = og_whole_blocks(count_s)
-                        to_y = <bfloat16*>og_outlet(room_y, count_s, 2, at_y_3, view_y, 3, v_s, <int64>1)
-                        in_x_6 = <const bfloat16*>og_window(room_x_3, count_s, 2, at_x_11, view_x, 3, v_s, <int64>1)
-                        for block in range(0, count_s, 32):
-                            og_load_bfloat16(in_x_5, in_x_6 + block)
-                            for lane in range(LANES):
-                                v_moved_3 = (<float64>in_x_5[lane]) - v_float64
-                                v_normed = (v_moved_3 - v_mean) * v_ratio
-                                out_product[lane] = og_cast_float64_to_bfloat16(v_normed, OG_RINT, False)
-                            og_put(to_y + block, out_product)
-                        if to_y == <bfloat16*>room_y:
-                            og_drain(room_y, count_s, 2, at_y_3, view_y, 3, v_s, <int64>1)
-                        v_s += count_s
+                v_sum = v_product_2 + v_k
+                at_y_2 = og_along(at_y, axis_y_1, v_sum)
+                v_sum_8 = v_sum_7 + v_k
+                at_x_7 = og_along(at_x_5, axis_x_1, v_sum_8)
+                v_r_s = 0
+                while v_r_s < v_product:
+                    count_r_s = min(v_product - v_r_s, 1024)
+                    count_r_s = og_whole_blocks(count_r_s)
+                    to_y = <bfloat16*>og_outlet_of_two(room_y, count_r_s, LANES, 2, at_y_2, axis_y_2, axis_y_3, v_r_s)
+                    far_y = og_is_uncached(view_y, to_y, room_y)
+                    in_x_4 = <const bfloat16*>og_window_of_two(room_x_2, count_r_s, LANES, 2, at_x_7, axis_x_2, axis_x_3, v_r_s)
+                    og_fetch_ahead(in_x_4, count_r_s * 2, axis_x_1)
+                    for block in range(0, count_r_s, 32):
+                        og_load_bfloat16(in_x_3, in_x_4 + block)
+                        for lane in range(LANES):
+                            v_moved_2 = (<float64>in_x_3[lane]) - v_float64
+                            v_scaled = (v_moved_2 - v_mean) * v_gain
+                            out_product[lane] = <float32>v_scaled
+                        og_pack_bfloat16(out_bfloat16, out_product)
+                        og_put_out(to_y + block, out_bfloat16, far_y)
+                    if to_y == <bfloat16*>room_y:
+                        og_drain_of_two(room_y, count_r_s, LANES, 2, at_y_2, axis_y_2, axis_y_3, v_r_s)
+                    v_r_s += count_r_s
+    og_fence(view_y)
 
 
 cdef void run_bfloat16_no_weight_no_bias(Job* job) noexcept nogil:
@@ -2661,19 +2379,15 @@ cdef void run_bfloat16_no_weight_no_bias(Job* job) noexcept nogil:
         int64 v_w
         float64 v_width_2
         float64 v_float64
-        float64 v_float64_2
         float64 v_product
-        float64 v_float64_3
         float64 v_product_2
         float64 v_product_3
         float64 v_product_4
-        float64 v_product_5
-        float64 v_product_6
-        float64 v_product_7
-        int64 v_product_8
+        int64 v_product_5
         int64 v_min
         float64 v_min_2
-        float64 v_product_9
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
         float64 v_sum_2
         float64 v_sum_3
@@ -2693,26 +2407,22 @@ cdef void run_bfloat16_no_weight_no_bias(Job* job) noexcept nogil:
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
-    v_float64 = og_cast_int64_to_float64(v_h, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(v_w, OG_RINT, False)
-    v_product = ((<float64>10.0 * v_width_2) * v_float64) * v_float64_2
-    v_float64_3 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product_2 = ((<float64>0.32 * v_width_2) * v_float64) * v_float64_2
-    v_product_3 = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
-    v_product_4 = (v_product_2 * v_float64_3) * v_product_3
-    v_product_5 = ((<float64>5.0 * v_float64) * v_float64_2) * v_float64_3
-    v_product_6 = (<float64>0.32 * v_float64) * v_float64_2
-    v_product_7 = (v_product_6 * v_float64_3) * v_product_3
-    v_product_8 = og_max_int64(v_width, <int64>1) * <int64>0
-    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_8)
+    v_float64 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_product = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
+    v_product_2 = ((<float64>10.0 * v_width_2) * v_float64) * v_product
+    v_product_3 = ((<float64>0.32 * v_width_2) * v_float64) * v_product
+    v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
+    v_product_5 = og_max_int64(v_width, <int64>1) * <int64>0
+    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_5)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
-    v_product_9 = (<float64>1.28 * v_float64_3) * v_product_3
-    v_sum = <float64>2.14 + (v_product * v_float64_3)
-    v_sum_2 = (v_sum + v_product_4) + (v_product_5 * v_product_3)
-    v_sum_3 = (v_sum_2 + (v_product_7 * v_min_2)) + v_product_9
+    v_product_6 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
+    v_product_7 = ((<float64>0.36 * v_float64) * v_product) * v_min_2
+    v_sum = (<float64>2.2 + v_product_2) + (v_product_3 * v_product_4)
+    v_sum_2 = v_sum + ((<float64>1.6 * v_float64) * v_product)
+    v_sum_3 = (v_sum_2 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_y_bfloat16_no_weight_no_bias, 2, 1, False, v_sum_3 + (<float64>1.42 * v_product_3))
+    og_share(frame, write_y_bfloat16_no_weight_no_bias, 2, 1, False, v_sum_3 + (<float64>1.42 * v_product))
     og_close(frame)
 
 
@@ -2737,85 +2447,84 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
         int64 v_width
         int64 v_max
         int64 v_min
-        int64 v_r
         int64 v_h
         int64 v_w
-        int64 v_s
-        int64 count_s
-        og_view* view_y = views + 0
         int64 v_product
+        int64 v_r_s
+        int64 count_r_s
+        og_view* view_y = views + 0
+        int64 v_product_2
         int64 v_sum
+        og_axis axis_y_0
         char* at_y
+        og_axis axis_y_1
         char* at_y_2
-        char* at_y_3
+        og_axis axis_y_2
+        og_axis axis_y_3
         Lanes room_y[32]
         float32* to_y
+        bint far_y
         float32 out_sum[LANES]
         og_view* view_bias = views + 1
+        og_axis axis_bias_0
         char* at_bias
         float32 v_bias
         float64 v_float64
-        og_view* view_weight = views + 2
-        char* at_weight
-        float32 v_weight
-        float64 v_float64_2
         float64 v_width_2
         float64 v_h_2
         float64 v_w_2
         float64 v_abs
-        float64 v_product_2
+        float64 v_size
         float64 v_choice
         float64 v_eps
+        og_view* view_weight = views + 2
+        og_axis axis_weight_0
+        char* at_weight
+        float32 v_weight
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
-        int64 v_k_2
-        int64 v_r_2
-        int64 v_s_2
-        int64 count_s_2
         float64 acc_sum_2[LANES]
+        int64 v_k_2
+        int64 v_r_s_2
+        int64 count_r_s_2
+        float64 saved_sum[LANES]
         float64 saved_sum_2[LANES]
-        int64 v_k_3
-        int64 v_r_3
-        int64 v_s_3
-        int64 count_s_3
         boolean v_test
         int64 v_choice_2
         og_view* view_x = views + 3
+        og_axis axis_x_2
         char* at_x
+        og_axis axis_x_3
         char* at_x_2
+        og_axis axis_x_0
         char* at_x_3
+        og_axis axis_x_1
         char* at_x_4
         float32 v_x
-        float64 v_float64_3
+        float64 v_float64_2
         int64 v_product_3
         int64 v_sum_2
         char* at_x_5
         char* at_x_6
-        char* at_x_7
         const float32* in_x
         Lanes room_x[32]
         float64 v_moved
+        float64 v_difference
         float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        float64 v_sum_6
         float64 v_mean
-        int64 v_sum_4
-        char* at_x_8
-        char* at_x_9
+        float64 v_squares
+        float64 v_var
+        float64 v_ratio
+        float64 v_gain
+        int64 v_choice_3
+        int64 v_sum_7
+        int64 v_sum_8
+        char* at_x_7
         const float32* in_x_2
         Lanes room_x_2[32]
         float64 v_moved_2
-        float64 v_difference
-        float64 v_sum_5
-        float64 v_var
-        float64 v_ratio
-        int64 v_choice_3
-        int64 v_sum_6
-        int64 v_sum_7
-        char* at_x_10
-        char* at_x_11
-        const float32* in_x_3
-        Lanes room_x_3[32]
-        float64 v_moved_3
-        float64 v_normed
         float64 v_scaled
     og_box(frame, task, first, stop)
     stop_b = stop[0]
@@ -2826,136 +2535,108 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
     v_max = og_max_int64(v_width, <int64>1)
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
+    v_product = v_h * v_w
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_y_2 = og_axis_of(view_y, 2)
+    axis_y_3 = og_axis_of(view_y, 3)
+    axis_bias_0 = og_axis_of(view_bias, 0)
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_h_2 = frame.job.call[5].as_float64
     v_w_2 = frame.job.call[6].as_float64
     v_abs = og_abs_float64((v_width_2 * v_h_2) * v_w_2)
-    v_product_2 = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
-    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_product_2, (v_width_2 * v_h_2) * v_w_2)
+    v_size = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
+    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size, (v_width_2 * v_h_2) * v_w_2)
     v_eps = frame.job.call[7].as_float64
+    axis_weight_0 = og_axis_of(view_weight, 0)
     v_test = v_width > <int64>0
-    at_x = og_along(view_x.data, view_x, 2, <int64>0)
-    at_x_2 = og_along(at_x, view_x, 3, <int64>0)
+    axis_x_2 = og_axis_of(view_x, 2)
+    at_x = og_along(view_x.data, axis_x_2, <int64>0)
+    axis_x_3 = og_axis_of(view_x, 3)
+    at_x_2 = og_along(at_x, axis_x_3, <int64>0)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
     for v_b in range(first[0], stop_b):
-        at_y = og_along(view_y.data, view_y, 0, v_b)
-        at_x_3 = og_along(at_x_2, view_x, 0, v_b)
-        at_x_5 = og_along(view_x.data, view_x, 0, v_b)
+        at_y = og_along(view_y.data, axis_y_0, v_b)
+        at_x_3 = og_along(at_x_2, axis_x_0, v_b)
+        at_x_5 = og_along(view_x.data, axis_x_0, v_b)
         for v_k_group in range(first[1], stop_k_group):
             v_min = og_min_int64(v_max, v_c - (v_max * v_k_group))
-            v_product = v_max * v_k_group
+            v_product_2 = v_max * v_k_group
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            for lane in range(LANES):
                 acc_sum_2[lane] = <float64>0.0
             v_choice_2 = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
-            at_x_4 = og_along(at_x_3, view_x, 1, v_choice_2 * v_width)
+            at_x_4 = og_along(at_x_3, axis_x_1, v_choice_2 * v_width)
             v_x = (<const float32*>og_or_zero(at_x_4))[0]
-            v_float64_3 = <float64>v_x
+            v_float64_2 = <float64>v_x
             v_product_3 = v_choice_2 * v_width
-            for v_k_3 in range(v_width):
-                if og_is_cancelled(frame, worker, v_k_3, 1):
-                    return
-                v_sum_2 = v_k_3 + v_product_3
-                at_x_6 = og_along(at_x_5, view_x, 1, v_sum_2)
-                for v_r_3 in range(v_h):
-                    at_x_7 = og_along(at_x_6, view_x, 2, v_r_3)
-                    v_s_3 = 0
-                    while v_s_3 < v_w:
-                        count_s_3 = min(v_w - v_s_3, 1024)
-                        count_s_3 = og_whole_blocks(count_s_3)
-                        for lane in range(LANES):
-                            saved_sum_2[lane] = acc_sum_2[lane]
-                        in_x = <const float32*>og_window(room_x, count_s_3, 4, at_x_7, view_x, 3, v_s_3, <int64>1)
-                        for block in range(0, count_s_3, 32):
-                            for lane in range(LANES):
-                                v_moved = (<float64>(in_x[block + lane])) - v_float64_3
-                                acc_sum_2[lane] = acc_sum_2[lane] + v_moved
-                        if count_s_3 < LANES:
-                            for lane in range(LANES):
-                                acc_sum_2[lane] = og_select_float64(lane < <int>count_s_3, acc_sum_2[lane], saved_sum_2[lane])
-                        v_s_3 += count_s_3
-            for lane in range(16):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-            for lane in range(8):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-            for lane in range(4):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-            for lane in range(2):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-            for lane in range(1):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-            v_sum_3 = acc_sum_2[0]
-            v_mean = v_sum_3 / v_choice
             for v_k_2 in range(v_width):
                 if og_is_cancelled(frame, worker, v_k_2, 1):
                     return
-                v_sum_4 = v_k_2 + v_product_3
-                at_x_8 = og_along(at_x_5, view_x, 1, v_sum_4)
-                for v_r_2 in range(v_h):
-                    at_x_9 = og_along(at_x_8, view_x, 2, v_r_2)
-                    v_s_2 = 0
-                    while v_s_2 < v_w:
-                        count_s_2 = min(v_w - v_s_2, 1024)
-                        count_s_2 = og_whole_blocks(count_s_2)
+                v_sum_2 = v_k_2 + v_product_3
+                at_x_6 = og_along(at_x_5, axis_x_1, v_sum_2)
+                v_r_s_2 = 0
+                while v_r_s_2 < v_product:
+                    count_r_s_2 = min(v_product - v_r_s_2, 1024)
+                    count_r_s_2 = og_whole_blocks(count_r_s_2)
+                    if count_r_s_2 < LANES:
                         for lane in range(LANES):
                             saved_sum[lane] = acc_sum[lane]
-                        in_x_2 = <const float32*>og_window(room_x_2, count_s_2, 4, at_x_9, view_x, 3, v_s_2, <int64>1)
-                        for block in range(0, count_s_2, 32):
-                            for lane in range(LANES):
-                                v_moved_2 = (<float64>(in_x_2[block + lane])) - v_float64_3
-                                v_difference = v_moved_2 - v_mean
-                                acc_sum[lane] = acc_sum[lane] + (v_difference * v_difference)
-                        if count_s_2 < LANES:
-                            for lane in range(LANES):
-                                acc_sum[lane] = og_select_float64(lane < <int>count_s_2, acc_sum[lane], saved_sum[lane])
-                        v_s_2 += count_s_2
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum_5 = acc_sum[0]
-            v_var = v_sum_5 / v_choice
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_x = <const float32*>og_window_of_two(room_x, count_r_s_2, LANES, 4, at_x_6, axis_x_2, axis_x_3, v_r_s_2)
+                    for block in range(0, count_r_s_2, 32):
+                        for lane in range(LANES):
+                            v_moved = (<float64>(in_x[block + lane])) - v_float64_2
+                            v_difference = v_moved - <float64>0.0
+                            v_sum_3 = acc_sum[lane] + v_moved
+                            v_sum_4 = acc_sum_2[lane] + (v_difference * v_difference)
+                            acc_sum[lane] = v_sum_3
+                            acc_sum_2[lane] = v_sum_4
+                    if count_r_s_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_2[lane], saved_sum_2[lane])
+                    v_r_s_2 += count_r_s_2
+            v_sum_5 = og_add_lanes_float64(acc_sum)
+            v_sum_6 = og_add_lanes_float64(acc_sum_2)
+            v_mean = v_sum_5 / v_choice
+            v_squares = v_sum_6 / v_choice
+            v_var = og_max_float64(v_squares - (v_mean * v_mean), <float64>0.0)
             v_ratio = <float64>1.0 / og_sqrt_float64(v_var + v_eps)
             v_choice_3 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
-            v_sum_6 = v_choice_3 + v_product_3
+            v_sum_7 = v_choice_3 + v_product_3
             for v_k in range(v_min):
                 if og_is_cancelled(frame, worker, v_k, 1):
                     return
-                v_sum = v_product + v_k
-                at_y_2 = og_along(at_y, view_y, 1, v_sum)
-                at_bias = og_along(view_bias.data, view_bias, 0, v_sum)
+                v_sum = v_product_2 + v_k
+                at_y_2 = og_along(at_y, axis_y_1, v_sum)
+                at_bias = og_along(view_bias.data, axis_bias_0, v_sum)
                 v_bias = (<const float32*>og_or_zero(at_bias))[0]
                 v_float64 = <float64>v_bias
-                at_weight = og_along(view_weight.data, view_weight, 0, v_sum)
+                at_weight = og_along(view_weight.data, axis_weight_0, v_sum)
                 v_weight = (<const float32*>og_or_zero(at_weight))[0]
-                v_float64_2 = <float64>v_weight
-                v_sum_7 = v_sum_6 + v_k
-                at_x_10 = og_along(at_x_5, view_x, 1, v_sum_7)
-                for v_r in range(v_h):
-                    at_y_3 = og_along(at_y_2, view_y, 2, v_r)
-                    at_x_11 = og_along(at_x_10, view_x, 2, v_r)
-                    v_s = 0
-                    while v_s < v_w:
-                        count_s = min(v_w - v_s, 1024)
-                        count_s = og_whole_blocks(count_s)
-                        to_y = <float32*>og_outlet(room_y, count_s, 4, at_y_3, view_y, 3, v_s, <int64>1)
-                        in_x_3 = <const float32*>og_window(room_x_3, count_s, 4, at_x_11, view_x, 3, v_s, <int64>1)
-                        for block in range(0, count_s, 32):
-                            for lane in range(LANES):
-                                v_moved_3 = (<float64>(in_x_3[block + lane])) - v_float64_3
-                                v_normed = (v_moved_3 - v_mean) * v_ratio
-                                v_scaled = v_normed * v_float64_2
-                                out_sum[lane] = <float32>(v_scaled + v_float64)
-                            og_put(to_y + block, out_sum)
-                        if to_y == <float32*>room_y:
-                            og_drain(room_y, count_s, 4, at_y_3, view_y, 3, v_s, <int64>1)
-                        v_s += count_s
+                v_gain = v_ratio * <float64>v_weight
+                v_sum_8 = v_sum_7 + v_k
+                at_x_7 = og_along(at_x_5, axis_x_1, v_sum_8)
+                v_r_s = 0
+                while v_r_s < v_product:
+                    count_r_s = min(v_product - v_r_s, 1024)
+                    count_r_s = og_whole_blocks(count_r_s)
+                    to_y = <float32*>og_outlet_of_two(room_y, count_r_s, LANES, 4, at_y_2, axis_y_2, axis_y_3, v_r_s)
+                    far_y = og_is_uncached(view_y, to_y, room_y)
+                    in_x_2 = <const float32*>og_window_of_two(room_x_2, count_r_s, LANES, 4, at_x_7, axis_x_2, axis_x_3, v_r_s)
+                    og_fetch_ahead(in_x_2, count_r_s * 4, axis_x_1)
+                    for block in range(0, count_r_s, 32):
+                        for lane in range(LANES):
+                            v_moved_2 = (<float64>(in_x_2[block + lane])) - v_float64_2
+                            v_scaled = (v_moved_2 - v_mean) * v_gain
+                            out_sum[lane] = <float32>(v_scaled + v_float64)
+                        og_put_out(to_y + block, out_sum, far_y)
+                    if to_y == <float32*>room_y:
+                        og_drain_of_two(room_y, count_r_s, LANES, 4, at_y_2, axis_y_2, axis_y_3, v_r_s)
+                    v_r_s += count_r_s
+    og_fence(view_y)
 
 
 cdef void run_float32(Job* job) noexcept nogil:
@@ -2973,19 +2654,15 @@ cdef void run_float32(Job* job) noexcept nogil:
         int64 v_w
         float64 v_width_2
         float64 v_float64
-        float64 v_float64_2
         float64 v_product
-        float64 v_float64_3
         float64 v_product_2
         float64 v_product_3
         float64 v_product_4
-        float64 v_product_5
-        float64 v_product_6
-        float64 v_product_7
-        int64 v_product_8
+        int64 v_product_5
         int64 v_min
         float64 v_min_2
-        float64 v_product_9
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
         float64 v_sum_2
         float64 v_sum_3
@@ -3007,26 +2684,22 @@ cdef void run_float32(Job* job) noexcept nogil:
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
-    v_float64 = og_cast_int64_to_float64(v_h, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(v_w, OG_RINT, False)
-    v_product = ((<float64>10.0 * v_width_2) * v_float64) * v_float64_2
-    v_float64_3 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product_2 = ((<float64>0.3 * v_width_2) * v_float64) * v_float64_2
-    v_product_3 = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
-    v_product_4 = (v_product_2 * v_float64_3) * v_product_3
-    v_product_5 = ((<float64>5.0 * v_float64) * v_float64_2) * v_float64_3
-    v_product_6 = (<float64>0.38 * v_float64) * v_float64_2
-    v_product_7 = (v_product_6 * v_float64_3) * v_product_3
-    v_product_8 = og_max_int64(v_width, <int64>1) * <int64>0
-    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_8)
+    v_float64 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_product = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
+    v_product_2 = ((<float64>10.0 * v_width_2) * v_float64) * v_product
+    v_product_3 = ((<float64>0.3 * v_width_2) * v_float64) * v_product
+    v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
+    v_product_5 = og_max_int64(v_width, <int64>1) * <int64>0
+    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_5)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
-    v_product_9 = (<float64>1.26 * v_float64_3) * v_product_3
-    v_sum = <float64>2.14 + (v_product * v_float64_3)
-    v_sum_2 = (v_sum + v_product_4) + (v_product_5 * v_product_3)
-    v_sum_3 = (v_sum_2 + (v_product_7 * v_min_2)) + v_product_9
+    v_product_6 = ((<float64>5.04 * v_float64) * v_product) * v_min_2
+    v_product_7 = ((<float64>0.34 * v_float64) * v_product) * v_min_2
+    v_sum = (<float64>2.2 + v_product_2) + (v_product_3 * v_product_4)
+    v_sum_2 = v_sum + ((<float64>1.54 * v_float64) * v_product)
+    v_sum_3 = (v_sum_2 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_y_float32, 2, 1, False, v_sum_3 + (<float64>1.42 * v_product_3))
+    og_share(frame, write_y_float32, 2, 1, False, v_sum_3 + (<float64>1.42 * v_product))
     og_close(frame)
 
 
@@ -3051,81 +2724,79 @@ cdef void write_y_float32_no_bias(void* context, int64 task, int worker) noexcep
         int64 v_width
         int64 v_max
         int64 v_min
-        int64 v_r
         int64 v_h
         int64 v_w
-        int64 v_s
-        int64 count_s
-        og_view* view_y = views + 0
         int64 v_product
+        int64 v_r_s
+        int64 count_r_s
+        og_view* view_y = views + 0
+        int64 v_product_2
         int64 v_sum
+        og_axis axis_y_0
         char* at_y
+        og_axis axis_y_1
         char* at_y_2
-        char* at_y_3
+        og_axis axis_y_2
+        og_axis axis_y_3
         Lanes room_y[32]
         float32* to_y
+        bint far_y
         float32 out_product[LANES]
-        og_view* view_weight = views + 1
-        char* at_weight
-        float32 v_weight
-        float64 v_float64
         float64 v_width_2
         float64 v_h_2
         float64 v_w_2
         float64 v_abs
-        float64 v_product_2
+        float64 v_size
         float64 v_choice
         float64 v_eps
+        og_view* view_weight = views + 1
+        og_axis axis_weight_0
+        char* at_weight
+        float32 v_weight
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
-        int64 v_k_2
-        int64 v_r_2
-        int64 v_s_2
-        int64 count_s_2
         float64 acc_sum_2[LANES]
+        int64 v_k_2
+        int64 v_r_s_2
+        int64 count_r_s_2
+        float64 saved_sum[LANES]
         float64 saved_sum_2[LANES]
-        int64 v_k_3
-        int64 v_r_3
-        int64 v_s_3
-        int64 count_s_3
         boolean v_test
         int64 v_choice_2
         og_view* view_x = views + 2
+        og_axis axis_x_2
         char* at_x
+        og_axis axis_x_3
         char* at_x_2
+        og_axis axis_x_0
         char* at_x_3
+        og_axis axis_x_1
         char* at_x_4
         float32 v_x
-        float64 v_float64_2
+        float64 v_float64
         int64 v_product_3
         int64 v_sum_2
         char* at_x_5
         char* at_x_6
-        char* at_x_7
         const float32* in_x
         Lanes room_x[32]
         float64 v_moved
+        float64 v_difference
         float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        float64 v_sum_6
         float64 v_mean
-        int64 v_sum_4
-        char* at_x_8
-        char* at_x_9
+        float64 v_squares
+        float64 v_var
+        float64 v_ratio
+        float64 v_gain
+        int64 v_choice_3
+        int64 v_sum_7
+        int64 v_sum_8
+        char* at_x_7
         const float32* in_x_2
         Lanes room_x_2[32]
         float64 v_moved_2
-        float64 v_difference
-        float64 v_sum_5
-        float64 v_var
-        float64 v_ratio
-        int64 v_choice_3
-        int64 v_sum_6
-        int64 v_sum_7
-        char* at_x_10
-        char* at_x_11
-        const float32* in_x_3
-        Lanes room_x_3[32]
-        float64 v_moved_3
-        float64 v_normed
         float64 v_scaled
     og_box(frame, task, first, stop)
     stop_b = stop[0]
@@ -3136,133 +2807,104 @@ cdef void write_y_float32_no_bias(void* context, int64 task, int worker) noexcep
     v_max = og_max_int64(v_width, <int64>1)
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
+    v_product = v_h * v_w
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_y_2 = og_axis_of(view_y, 2)
+    axis_y_3 = og_axis_of(view_y, 3)
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_h_2 = frame.job.call[5].as_float64
     v_w_2 = frame.job.call[6].as_float64
     v_abs = og_abs_float64((v_width_2 * v_h_2) * v_w_2)
-    v_product_2 = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
-    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_product_2, (v_width_2 * v_h_2) * v_w_2)
+    v_size = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
+    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size, (v_width_2 * v_h_2) * v_w_2)
     v_eps = frame.job.call[7].as_float64
+    axis_weight_0 = og_axis_of(view_weight, 0)
     v_test = v_width > <int64>0
-    at_x = og_along(view_x.data, view_x, 2, <int64>0)
-    at_x_2 = og_along(at_x, view_x, 3, <int64>0)
+    axis_x_2 = og_axis_of(view_x, 2)
+    at_x = og_along(view_x.data, axis_x_2, <int64>0)
+    axis_x_3 = og_axis_of(view_x, 3)
+    at_x_2 = og_along(at_x, axis_x_3, <int64>0)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
     for v_b in range(first[0], stop_b):
-        at_y = og_along(view_y.data, view_y, 0, v_b)
-        at_x_3 = og_along(at_x_2, view_x, 0, v_b)
-        at_x_5 = og_along(view_x.data, view_x, 0, v_b)
+        at_y = og_along(view_y.data, axis_y_0, v_b)
+        at_x_3 = og_along(at_x_2, axis_x_0, v_b)
+        at_x_5 = og_along(view_x.data, axis_x_0, v_b)
         for v_k_group in range(first[1], stop_k_group):
             v_min = og_min_int64(v_max, v_c - (v_max * v_k_group))
-            v_product = v_max * v_k_group
+            v_product_2 = v_max * v_k_group
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            for lane in range(LANES):
                 acc_sum_2[lane] = <float64>0.0
             v_choice_2 = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
-            at_x_4 = og_along(at_x_3, view_x, 1, v_choice_2 * v_width)
+            at_x_4 = og_along(at_x_3, axis_x_1, v_choice_2 * v_width)
             v_x = (<const float32*>og_or_zero(at_x_4))[0]
-            v_float64_2 = <float64>v_x
+            v_float64 = <float64>v_x
             v_product_3 = v_choice_2 * v_width
-            for v_k_3 in range(v_width):
-                if og_is_cancelled(frame, worker, v_k_3, 1):
-                    return
-                v_sum_2 = v_k_3 + v_product_3
-                at_x_6 = og_along(at_x_5, view_x, 1, v_sum_2)
-                for v_r_3 in range(v_h):
-                    at_x_7 = og_along(at_x_6, view_x, 2, v_r_3)
-                    v_s_3 = 0
-                    while v_s_3 < v_w:
-                        count_s_3 = min(v_w - v_s_3, 1024)
-                        count_s_3 = og_whole_blocks(count_s_3)
-                        for lane in range(LANES):
-                            saved_sum_2[lane] = acc_sum_2[lane]
-                        in_x = <const float32*>og_window(room_x, count_s_3, 4, at_x_7, view_x, 3, v_s_3, <int64>1)
-                        for block in range(0, count_s_3, 32):
-                            for lane in range(LANES):
-                                v_moved = (<float64>(in_x[block + lane])) - v_float64_2
-                                acc_sum_2[lane] = acc_sum_2[lane] + v_moved
-                        if count_s_3 < LANES:
-                            for lane in range(LANES):
-                                acc_sum_2[lane] = og_select_float64(lane < <int>count_s_3, acc_sum_2[lane], saved_sum_2[lane])
-                        v_s_3 += count_s_3
-            for lane in range(16):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-            for lane in range(8):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-            for lane in range(4):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-            for lane in range(2):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-            for lane in range(1):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-            v_sum_3 = acc_sum_2[0]
-            v_mean = v_sum_3 / v_choice
             for v_k_2 in range(v_width):
                 if og_is_cancelled(frame, worker, v_k_2, 1):
                     return
-                v_sum_4 = v_k_2 + v_product_3
-                at_x_8 = og_along(at_x_5, view_x, 1, v_sum_4)
-                for v_r_2 in range(v_h):
-                    at_x_9 = og_along(at_x_8, view_x, 2, v_r_2)
-                    v_s_2 = 0
-                    while v_s_2 < v_w:
-                        count_s_2 = min(v_w - v_s_2, 1024)
-                        count_s_2 = og_whole_blocks(count_s_2)
+                v_sum_2 = v_k_2 + v_product_3
+                at_x_6 = og_along(at_x_5, axis_x_1, v_sum_2)
+                v_r_s_2 = 0
+                while v_r_s_2 < v_product:
+                    count_r_s_2 = min(v_product - v_r_s_2, 1024)
+                    count_r_s_2 = og_whole_blocks(count_r_s_2)
+                    if count_r_s_2 < LANES:
                         for lane in range(LANES):
                             saved_sum[lane] = acc_sum[lane]
-                        in_x_2 = <const float32*>og_window(room_x_2, count_s_2, 4, at_x_9, view_x, 3, v_s_2, <int64>1)
-                        for block in range(0, count_s_2, 32):
-                            for lane in range(LANES):
-                                v_moved_2 = (<float64>(in_x_2[block + lane])) - v_float64_2
-                                v_difference = v_moved_2 - v_mean
-                                acc_sum[lane] = acc_sum[lane] + (v_difference * v_difference)
-                        if count_s_2 < LANES:
-                            for lane in range(LANES):
-                                acc_sum[lane] = og_select_float64(lane < <int>count_s_2, acc_sum[lane], saved_sum[lane])
-                        v_s_2 += count_s_2
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum_5 = acc_sum[0]
-            v_var = v_sum_5 / v_choice
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_x = <const float32*>og_window_of_two(room_x, count_r_s_2, LANES, 4, at_x_6, axis_x_2, axis_x_3, v_r_s_2)
+                    for block in range(0, count_r_s_2, 32):
+                        for lane in range(LANES):
+                            v_moved = (<float64>(in_x[block + lane])) - v_float64
+                            v_difference = v_moved - <float64>0.0
+                            v_sum_3 = acc_sum[lane] + v_moved
+                            v_sum_4 = acc_sum_2[lane] + (v_difference * v_difference)
+                            acc_sum[lane] = v_sum_3
+                            acc_sum_2[lane] = v_sum_4
+                    if count_r_s_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_2[lane], saved_sum_2[lane])
+                    v_r_s_2 += count_r_s_2
+            v_sum_5 = og_add_lanes_float64(acc_sum)
+            v_sum_6 = og_add_lanes_float64(acc_sum_2)
+            v_mean = v_sum_5 / v_choice
+            v_squares = v_sum_6 / v_choice
+            v_var = og_max_float64(v_squares - (v_mean * v_mean), <float64>0.0)
             v_ratio = <float64>1.0 / og_sqrt_float64(v_var + v_eps)
             v_choice_3 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
-            v_sum_6 = v_choice_3 + v_product_3
+            v_sum_7 = v_choice_3 + v_product_3
             for v_k in range(v_min):
                 if og_is_cancelled(frame, worker, v_k, 1):
                     return
-                v_sum = v_product + v_k
-                at_y_2 = og_along(at_y, view_y, 1, v_sum)
-                at_weight = og_along(view_weight.data, view_weight, 0, v_sum)
+                v_sum = v_product_2 + v_k
+                at_y_2 = og_along(at_y, axis_y_1, v_sum)
+                at_weight = og_along(view_weight.data, axis_weight_0, v_sum)
                 v_weight = (<const float32*>og_or_zero(at_weight))[0]
-                v_float64 = <float64>v_weight
-                v_sum_7 = v_sum_6 + v_k
-                at_x_10 = og_along(at_x_5, view_x, 1, v_sum_7)
-                for v_r in range(v_h):
-                    at_y_3 = og_along(at_y_2, view_y, 2, v_r)
-                    at_x_11 = og_along(at_x_10, view_x, 2, v_r)
-                    v_s = 0
-                    while v_s < v_w:
-                        count_s = min(v_w - v_s, 1024)
-                        count_s = og_whole_blocks(count_s)
-                        to_y = <float32*>og_outlet(room_y, count_s, 4, at_y_3, view_y, 3, v_s, <int64>1)
-                        in_x_3 = <const float32*>og_window(room_x_3, count_s, 4, at_x_11, view_x, 3, v_s, <int64>1)
-                        for block in range(0, count_s, 32):
-                            for lane in range(LANES):
-                                v_moved_3 = (<float64>(in_x_3[block + lane])) - v_float64_2
-                                v_normed = (v_moved_3 - v_mean) * v_ratio
-                                v_scaled = v_normed * v_float64
-                                out_product[lane] = <float32>v_scaled
-                            og_put(to_y + block, out_product)
-                        if to_y == <float32*>room_y:
-                            og_drain(room_y, count_s, 4, at_y_3, view_y, 3, v_s, <int64>1)
-                        v_s += count_s
+                v_gain = v_ratio * <float64>v_weight
+                v_sum_8 = v_sum_7 + v_k
+                at_x_7 = og_along(at_x_5, axis_x_1, v_sum_8)
+                v_r_s = 0
+                while v_r_s < v_product:
+                    count_r_s = min(v_product - v_r_s, 1024)
+                    count_r_s = og_whole_blocks(count_r_s)
+                    to_y = <float32*>og_outlet_of_two(room_y, count_r_s, LANES, 4, at_y_2, axis_y_2, axis_y_3, v_r_s)
+                    far_y = og_is_uncached(view_y, to_y, room_y)
+                    in_x_2 = <const float32*>og_window_of_two(room_x_2, count_r_s, LANES, 4, at_x_7, axis_x_2, axis_x_3, v_r_s)
+                    og_fetch_ahead(in_x_2, count_r_s * 4, axis_x_1)
+                    for block in range(0, count_r_s, 32):
+                        for lane in range(LANES):
+                            v_moved_2 = (<float64>(in_x_2[block + lane])) - v_float64
+                            v_scaled = (v_moved_2 - v_mean) * v_gain
+                            out_product[lane] = <float32>v_scaled
+                        og_put_out(to_y + block, out_product, far_y)
+                    if to_y == <float32*>room_y:
+                        og_drain_of_two(room_y, count_r_s, LANES, 4, at_y_2, axis_y_2, axis_y_3, v_r_s)
+                    v_r_s += count_r_s
+    og_fence(view_y)
 
 
 cdef void run_float32_no_bias(Job* job) noexcept nogil:
@@ -3280,19 +2922,15 @@ cdef void run_float32_no_bias(Job* job) noexcept nogil:
         int64 v_w
         float64 v_width_2
         float64 v_float64
-        float64 v_float64_2
         float64 v_product
-        float64 v_float64_3
         float64 v_product_2
         float64 v_product_3
         float64 v_product_4
-        float64 v_product_5
-        float64 v_product_6
-        float64 v_product_7
-        int64 v_product_8
+        int64 v_product_5
         int64 v_min
         float64 v_min_2
-        float64 v_product_9
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
         float64 v_sum_2
         float64 v_sum_3
@@ -3313,26 +2951,22 @@ cdef void run_float32_no_bias(Job* job) noexcept nogil:
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
-    v_float64 = og_cast_int64_to_float64(v_h, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(v_w, OG_RINT, False)
-    v_product = ((<float64>10.0 * v_width_2) * v_float64) * v_float64_2
-    v_float64_3 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product_2 = ((<float64>0.3 * v_width_2) * v_float64) * v_float64_2
-    v_product_3 = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
-    v_product_4 = (v_product_2 * v_float64_3) * v_product_3
-    v_product_5 = ((<float64>5.0 * v_float64) * v_float64_2) * v_float64_3
-    v_product_6 = (<float64>0.34 * v_float64) * v_float64_2
-    v_product_7 = (v_product_6 * v_float64_3) * v_product_3
-    v_product_8 = og_max_int64(v_width, <int64>1) * <int64>0
-    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_8)
+    v_float64 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_product = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
+    v_product_2 = ((<float64>10.0 * v_width_2) * v_float64) * v_product
+    v_product_3 = ((<float64>0.3 * v_width_2) * v_float64) * v_product
+    v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
+    v_product_5 = og_max_int64(v_width, <int64>1) * <int64>0
+    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_5)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
-    v_product_9 = (<float64>1.26 * v_float64_3) * v_product_3
-    v_sum = <float64>2.14 + (v_product * v_float64_3)
-    v_sum_2 = (v_sum + v_product_4) + (v_product_5 * v_product_3)
-    v_sum_3 = (v_sum_2 + (v_product_7 * v_min_2)) + v_product_9
+    v_product_6 = ((<float64>5.04 * v_float64) * v_product) * v_min_2
+    v_product_7 = ((<float64>0.3 * v_float64) * v_product) * v_min_2
+    v_sum = (<float64>2.2 + v_product_2) + (v_product_3 * v_product_4)
+    v_sum_2 = v_sum + ((<float64>1.54 * v_float64) * v_product)
+    v_sum_3 = (v_sum_2 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_y_float32_no_bias, 2, 1, False, v_sum_3 + (<float64>1.42 * v_product_3))
+    og_share(frame, write_y_float32_no_bias, 2, 1, False, v_sum_3 + (<float64>1.42 * v_product))
     og_close(frame)
 
 
@@ -3357,21 +2991,26 @@ cdef void write_y_float32_no_weight(void* context, int64 task, int worker) noexc
         int64 v_width
         int64 v_max
         int64 v_min
-        int64 v_r
         int64 v_h
         int64 v_w
-        int64 v_s
-        int64 count_s
-        og_view* view_y = views + 0
         int64 v_product
+        int64 v_r_s
+        int64 count_r_s
+        og_view* view_y = views + 0
+        int64 v_product_2
         int64 v_sum
+        og_axis axis_y_0
         char* at_y
+        og_axis axis_y_1
         char* at_y_2
-        char* at_y_3
+        og_axis axis_y_2
+        og_axis axis_y_3
         Lanes room_y[32]
         float32* to_y
+        bint far_y
         float32 out_sum[LANES]
         og_view* view_bias = views + 1
+        og_axis axis_bias_0
         char* at_bias
         float32 v_bias
         float64 v_float64
@@ -3379,27 +3018,26 @@ cdef void write_y_float32_no_weight(void* context, int64 task, int worker) noexc
         float64 v_h_2
         float64 v_w_2
         float64 v_abs
-        float64 v_product_2
+        float64 v_size
         float64 v_choice
         float64 v_eps
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
-        int64 v_k_2
-        int64 v_r_2
-        int64 v_s_2
-        int64 count_s_2
         float64 acc_sum_2[LANES]
+        int64 v_k_2
+        int64 v_r_s_2
+        int64 count_r_s_2
+        float64 saved_sum[LANES]
         float64 saved_sum_2[LANES]
-        int64 v_k_3
-        int64 v_r_3
-        int64 v_s_3
-        int64 count_s_3
         boolean v_test
         int64 v_choice_2
         og_view* view_x = views + 2
+        og_axis axis_x_2
         char* at_x
+        og_axis axis_x_3
         char* at_x_2
+        og_axis axis_x_0
         char* at_x_3
+        og_axis axis_x_1
         char* at_x_4
         float32 v_x
         float64 v_float64_2
@@ -3407,31 +3045,27 @@ cdef void write_y_float32_no_weight(void* context, int64 task, int worker) noexc
         int64 v_sum_2
         char* at_x_5
         char* at_x_6
-        char* at_x_7
         const float32* in_x
         Lanes room_x[32]
         float64 v_moved
+        float64 v_difference
         float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        float64 v_sum_6
         float64 v_mean
-        int64 v_sum_4
-        char* at_x_8
-        char* at_x_9
+        float64 v_squares
+        float64 v_var
+        float64 v_ratio
+        float64 v_gain
+        int64 v_choice_3
+        int64 v_sum_7
+        int64 v_sum_8
+        char* at_x_7
         const float32* in_x_2
         Lanes room_x_2[32]
         float64 v_moved_2
-        float64 v_difference
-        float64 v_sum_5
-        float64 v_var
-        float64 v_ratio
-        int64 v_choice_3
-        int64 v_sum_6
-        int64 v_sum_7
-        char* at_x_10
-        char* at_x_11
-        const float32* in_x_3
-        Lanes room_x_3[32]
-        float64 v_moved_3
-        float64 v_normed
+        float64 v_scaled
     og_box(frame, task, first, stop)
     stop_b = stop[0]
     stop_k_group = stop[1]
@@ -3441,132 +3075,105 @@ cdef void write_y_float32_no_weight(void* context, int64 task, int worker) noexc
     v_max = og_max_int64(v_width, <int64>1)
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
+    v_product = v_h * v_w
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_y_2 = og_axis_of(view_y, 2)
+    axis_y_3 = og_axis_of(view_y, 3)
+    axis_bias_0 = og_axis_of(view_bias, 0)
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_h_2 = frame.job.call[5].as_float64
     v_w_2 = frame.job.call[6].as_float64
     v_abs = og_abs_float64((v_width_2 * v_h_2) * v_w_2)
-    v_product_2 = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
-    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_product_2, (v_width_2 * v_h_2) * v_w_2)
+    v_size = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
+    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size, (v_width_2 * v_h_2) * v_w_2)
     v_eps = frame.job.call[7].as_float64
     v_test = v_width > <int64>0
-    at_x = og_along(view_x.data, view_x, 2, <int64>0)
-    at_x_2 = og_along(at_x, view_x, 3, <int64>0)
+    axis_x_2 = og_axis_of(view_x, 2)
+    at_x = og_along(view_x.data, axis_x_2, <int64>0)
+    axis_x_3 = og_axis_of(view_x, 3)
+    at_x_2 = og_along(at_x, axis_x_3, <int64>0)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
     for v_b in range(first[0], stop_b):
-        at_y = og_along(view_y.data, view_y, 0, v_b)
-        at_x_3 = og_along(at_x_2, view_x, 0, v_b)
-        at_x_5 = og_along(view_x.data, view_x, 0, v_b)
+        at_y = og_along(view_y.data, axis_y_0, v_b)
+        at_x_3 = og_along(at_x_2, axis_x_0, v_b)
+        at_x_5 = og_along(view_x.data, axis_x_0, v_b)
         for v_k_group in range(first[1], stop_k_group):
             v_min = og_min_int64(v_max, v_c - (v_max * v_k_group))
-            v_product = v_max * v_k_group
+            v_product_2 = v_max * v_k_group
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            for lane in range(LANES):
                 acc_sum_2[lane] = <float64>0.0
             v_choice_2 = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
-            at_x_4 = og_along(at_x_3, view_x, 1, v_choice_2 * v_width)
+            at_x_4 = og_along(at_x_3, axis_x_1, v_choice_2 * v_width)
             v_x = (<const float32*>og_or_zero(at_x_4))[0]
             v_float64_2 = <float64>v_x
             v_product_3 = v_choice_2 * v_width
-            for v_k_3 in range(v_width):
-                if og_is_cancelled(frame, worker, v_k_3, 1):
-                    return
-                v_sum_2 = v_k_3 + v_product_3
-                at_x_6 = og_along(at_x_5, view_x, 1, v_sum_2)
-                for v_r_3 in range(v_h):
-                    at_x_7 = og_along(at_x_6, view_x, 2, v_r_3)
-                    v_s_3 = 0
-                    while v_s_3 < v_w:
-                        count_s_3 = min(v_w - v_s_3, 1024)
-                        count_s_3 = og_whole_blocks(count_s_3)
-                        for lane in range(LANES):
-                            saved_sum_2[lane] = acc_sum_2[lane]
-                        in_x = <const float32*>og_window(room_x, count_s_3, 4, at_x_7, view_x, 3, v_s_3, <int64>1)
-                        for block in range(0, count_s_3, 32):
-                            for lane in range(LANES):
-                                v_moved = (<float64>(in_x[block + lane])) - v_float64_2
-                                acc_sum_2[lane] = acc_sum_2[lane] + v_moved
-                        if count_s_3 < LANES:
-                            for lane in range(LANES):
-                                acc_sum_2[lane] = og_select_float64(lane < <int>count_s_3, acc_sum_2[lane], saved_sum_2[lane])
-                        v_s_3 += count_s_3
-            for lane in range(16):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-            for lane in range(8):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-            for lane in range(4):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-            for lane in range(2):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-            for lane in range(1):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-            v_sum_3 = acc_sum_2[0]
-            v_mean = v_sum_3 / v_choice
             for v_k_2 in range(v_width):
                 if og_is_cancelled(frame, worker, v_k_2, 1):
                     return
-                v_sum_4 = v_k_2 + v_product_3
-                at_x_8 = og_along(at_x_5, view_x, 1, v_sum_4)
-                for v_r_2 in range(v_h):
-                    at_x_9 = og_along(at_x_8, view_x, 2, v_r_2)
-                    v_s_2 = 0
-                    while v_s_2 < v_w:
-                        count_s_2 = min(v_w - v_s_2, 1024)
-                        count_s_2 = og_whole_blocks(count_s_2)
+                v_sum_2 = v_k_2 + v_product_3
+                at_x_6 = og_along(at_x_5, axis_x_1, v_sum_2)
+                v_r_s_2 = 0
+                while v_r_s_2 < v_product:
+                    count_r_s_2 = min(v_product - v_r_s_2, 1024)
+                    count_r_s_2 = og_whole_blocks(count_r_s_2)
+                    if count_r_s_2 < LANES:
                         for lane in range(LANES):
                             saved_sum[lane] = acc_sum[lane]
-                        in_x_2 = <const float32*>og_window(room_x_2, count_s_2, 4, at_x_9, view_x, 3, v_s_2, <int64>1)
-                        for block in range(0, count_s_2, 32):
-                            for lane in range(LANES):
-                                v_moved_2 = (<float64>(in_x_2[block + lane])) - v_float64_2
-                                v_difference = v_moved_2 - v_mean
-                                acc_sum[lane] = acc_sum[lane] + (v_difference * v_difference)
-                        if count_s_2 < LANES:
-                            for lane in range(LANES):
-                                acc_sum[lane] = og_select_float64(lane < <int>count_s_2, acc_sum[lane], saved_sum[lane])
-                        v_s_2 += count_s_2
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum_5 = acc_sum[0]
-            v_var = v_sum_5 / v_choice
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_x = <const float32*>og_window_of_two(room_x, count_r_s_2, LANES, 4, at_x_6, axis_x_2, axis_x_3, v_r_s_2)
+                    for block in range(0, count_r_s_2, 32):
+                        for lane in range(LANES):
+                            v_moved = (<float64>(in_x[block + lane])) - v_float64_2
+                            v_difference = v_moved - <float64>0.0
+                            v_sum_3 = acc_sum[lane] + v_moved
+                            v_sum_4 = acc_sum_2[lane] + (v_difference * v_difference)
+                            acc_sum[lane] = v_sum_3
+                            acc_sum_2[lane] = v_sum_4
+                    if count_r_s_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_2[lane], saved_sum_2[lane])
+                    v_r_s_2 += count_r_s_2
+            v_sum_5 = og_add_lanes_float64(acc_sum)
+            v_sum_6 = og_add_lanes_float64(acc_sum_2)
+            v_mean = v_sum_5 / v_choice
+            v_squares = v_sum_6 / v_choice
+            v_var = og_max_float64(v_squares - (v_mean * v_mean), <float64>0.0)
             v_ratio = <float64>1.0 / og_sqrt_float64(v_var + v_eps)
+            v_gain = v_ratio * <float64>1.0
             v_choice_3 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
-            v_sum_6 = v_choice_3 + v_product_3
+            v_sum_7 = v_choice_3 + v_product_3
             for v_k in range(v_min):
                 if og_is_cancelled(frame, worker, v_k, 1):
                     return
-                v_sum = v_product + v_k
-                at_y_2 = og_along(at_y, view_y, 1, v_sum)
-                at_bias = og_along(view_bias.data, view_bias, 0, v_sum)
+                v_sum = v_product_2 + v_k
+                at_y_2 = og_along(at_y, axis_y_1, v_sum)
+                at_bias = og_along(view_bias.data, axis_bias_0, v_sum)
                 v_bias = (<const float32*>og_or_zero(at_bias))[0]
                 v_float64 = <float64>v_bias
-                v_sum_7 = v_sum_6 + v_k
-                at_x_10 = og_along(at_x_5, view_x, 1, v_sum_7)
-                for v_r in range(v_h):
-                    at_y_3 = og_along(at_y_2, view_y, 2, v_r)
-                    at_x_11 = og_along(at_x_10, view_x, 2, v_r)
-                    v_s = 0
-                    while v_s < v_w:
-                        count_s = min(v_w - v_s, 1024)
-                        count_s = og_whole_blocks(count_s)
-                        to_y = <float32*>og_outlet(room_y, count_s, 4, at_y_3, view_y, 3, v_s, <int64>1)
-                        in_x_3 = <const float32*>og_window(room_x_3, count_s, 4, at_x_11, view_x, 3, v_s, <int64>1)
-                        for block in range(0, count_s, 32):
-                            for lane in range(LANES):
-                                v_moved_3 = (<float64>(in_x_3[block + lane])) - v_float64_2
-                                v_normed = (v_moved_3 - v_mean) * v_ratio
-                                out_sum[lane] = <float32>(v_normed + v_float64)
-                            og_put(to_y + block, out_sum)
-                        if to_y == <float32*>room_y:
-                            og_drain(room_y, count_s, 4, at_y_3, view_y, 3, v_s, <int64>1)
-                        v_s += count_s
+                v_sum_8 = v_sum_7 + v_k
+                at_x_7 = og_along(at_x_5, axis_x_1, v_sum_8)
+                v_r_s = 0
+                while v_r_s < v_product:
+                    count_r_s = min(v_product - v_r_s, 1024)
+                    count_r_s = og_whole_blocks(count_r_s)
+                    to_y = <float32*>og_outlet_of_two(room_y, count_r_s, LANES, 4, at_y_2, axis_y_2, axis_y_3, v_r_s)
+                    far_y = og_is_uncached(view_y, to_y, room_y)
+                    in_x_2 = <const float32*>og_window_of_two(room_x_2, count_r_s, LANES, 4, at_x_7, axis_x_2, axis_x_3, v_r_s)
+                    og_fetch_ahead(in_x_2, count_r_s * 4, axis_x_1)
+                    for block in range(0, count_r_s, 32):
+                        for lane in range(LANES):
+                            v_moved_2 = (<float64>(in_x_2[block + lane])) - v_float64_2
+                            v_scaled = (v_moved_2 - v_mean) * v_gain
+                            out_sum[lane] = <float32>(v_scaled + v_float64)
+                        og_put_out(to_y + block, out_sum, far_y)
+                    if to_y == <float32*>room_y:
+                        og_drain_of_two(room_y, count_r_s, LANES, 4, at_y_2, axis_y_2, axis_y_3, v_r_s)
+                    v_r_s += count_r_s
+    og_fence(view_y)
 
 
 cdef void run_float32_no_weight(Job* job) noexcept nogil:
@@ -3584,19 +3191,15 @@ cdef void run_float32_no_weight(Job* job) noexcept nogil:
         int64 v_w
         float64 v_width_2
         float64 v_float64
-        float64 v_float64_2
         float64 v_product
-        float64 v_float64_3
         float64 v_product_2
         float64 v_product_3
         float64 v_product_4
-        float64 v_product_5
-        float64 v_product_6
-        float64 v_product_7
-        int64 v_product_8
+        int64 v_product_5
         int64 v_min
         float64 v_min_2
-        float64 v_product_9
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
         float64 v_sum_2
         float64 v_sum_3
@@ -3617,26 +3220,22 @@ cdef void run_float32_no_weight(Job* job) noexcept nogil:
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
-    v_float64 = og_cast_int64_to_float64(v_h, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(v_w, OG_RINT, False)
-    v_product = ((<float64>10.0 * v_width_2) * v_float64) * v_float64_2
-    v_float64_3 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product_2 = ((<float64>0.3 * v_width_2) * v_float64) * v_float64_2
-    v_product_3 = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
-    v_product_4 = (v_product_2 * v_float64_3) * v_product_3
-    v_product_5 = ((<float64>5.0 * v_float64) * v_float64_2) * v_float64_3
-    v_product_6 = (<float64>0.34 * v_float64) * v_float64_2
-    v_product_7 = (v_product_6 * v_float64_3) * v_product_3
-    v_product_8 = og_max_int64(v_width, <int64>1) * <int64>0
-    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_8)
+    v_float64 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_product = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
+    v_product_2 = ((<float64>10.0 * v_width_2) * v_float64) * v_product
+    v_product_3 = ((<float64>0.3 * v_width_2) * v_float64) * v_product
+    v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
+    v_product_5 = og_max_int64(v_width, <int64>1) * <int64>0
+    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_5)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
-    v_product_9 = (<float64>1.26 * v_float64_3) * v_product_3
-    v_sum = <float64>2.14 + (v_product * v_float64_3)
-    v_sum_2 = (v_sum + v_product_4) + (v_product_5 * v_product_3)
-    v_sum_3 = (v_sum_2 + (v_product_7 * v_min_2)) + v_product_9
+    v_product_6 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
+    v_product_7 = ((<float64>0.34 * v_float64) * v_product) * v_min_2
+    v_sum = (<float64>2.2 + v_product_2) + (v_product_3 * v_product_4)
+    v_sum_2 = v_sum + ((<float64>1.58 * v_float64) * v_product)
+    v_sum_3 = (v_sum_2 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_y_float32_no_weight, 2, 1, False, v_sum_3 + (<float64>1.42 * v_product_3))
+    og_share(frame, write_y_float32_no_weight, 2, 1, False, v_sum_3 + (<float64>1.42 * v_product))
     og_close(frame)
 
 
@@ -3661,45 +3260,48 @@ cdef void write_y_float32_no_weight_no_bias(void* context, int64 task, int worke
         int64 v_width
         int64 v_max
         int64 v_min
-        int64 v_r
         int64 v_h
         int64 v_w
-        int64 v_s
-        int64 count_s
-        og_view* view_y = views + 0
         int64 v_product
+        int64 v_r_s
+        int64 count_r_s
+        og_view* view_y = views + 0
+        int64 v_product_2
         int64 v_sum
+        og_axis axis_y_0
         char* at_y
+        og_axis axis_y_1
         char* at_y_2
-        char* at_y_3
+        og_axis axis_y_2
+        og_axis axis_y_3
         Lanes room_y[32]
         float32* to_y
+        bint far_y
         float32 out_product[LANES]
         float64 v_width_2
         float64 v_h_2
         float64 v_w_2
         float64 v_abs
-        float64 v_product_2
+        float64 v_size
         float64 v_choice
         float64 v_eps
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
-        int64 v_k_2
-        int64 v_r_2
-        int64 v_s_2
-        int64 count_s_2
         float64 acc_sum_2[LANES]
+        int64 v_k_2
+        int64 v_r_s_2
+        int64 count_r_s_2
+        float64 saved_sum[LANES]
         float64 saved_sum_2[LANES]
-        int64 v_k_3
-        int64 v_r_3
-        int64 v_s_3
-        int64 count_s_3
         boolean v_test
         int64 v_choice_2
         og_view* view_x = views + 1
+        og_axis axis_x_2
         char* at_x
+        og_axis axis_x_3
         char* at_x_2
+        og_axis axis_x_0
         char* at_x_3
+        og_axis axis_x_1
         char* at_x_4
         float32 v_x
         float64 v_float64
@@ -3707,31 +3309,27 @@ cdef void write_y_float32_no_weight_no_bias(void* context, int64 task, int worke
         int64 v_sum_2
         char* at_x_5
         char* at_x_6
-        char* at_x_7
         const float32* in_x
         Lanes room_x[32]
         float64 v_moved
+        float64 v_difference
         float64 v_sum_3
+        float64 v_sum_4
+        float64 v_sum_5
+        float64 v_sum_6
         float64 v_mean
-        int64 v_sum_4
-        char* at_x_8
-        char* at_x_9
+        float64 v_squares
+        float64 v_var
+        float64 v_ratio
+        float64 v_gain
+        int64 v_choice_3
+        int64 v_sum_7
+        int64 v_sum_8
+        char* at_x_7
         const float32* in_x_2
         Lanes room_x_2[32]
         float64 v_moved_2
-        float64 v_difference
-        float64 v_sum_5
-        float64 v_var
-        float64 v_ratio
-        int64 v_choice_3
-        int64 v_sum_6
-        int64 v_sum_7
-        char* at_x_10
-        char* at_x_11
-        const float32* in_x_3
-        Lanes room_x_3[32]
-        float64 v_moved_3
-        float64 v_normed
+        float64 v_scaled
     og_box(frame, task, first, stop)
     stop_b = stop[0]
     stop_k_group = stop[1]
@@ -3741,129 +3339,101 @@ cdef void write_y_float32_no_weight_no_bias(void* context, int64 task, int worke
     v_max = og_max_int64(v_width, <int64>1)
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
+    v_product = v_h * v_w
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_y_2 = og_axis_of(view_y, 2)
+    axis_y_3 = og_axis_of(view_y, 3)
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_h_2 = frame.job.call[5].as_float64
     v_w_2 = frame.job.call[6].as_float64
     v_abs = og_abs_float64((v_width_2 * v_h_2) * v_w_2)
-    v_product_2 = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
-    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_product_2, (v_width_2 * v_h_2) * v_w_2)
+    v_size = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
+    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size, (v_width_2 * v_h_2) * v_w_2)
     v_eps = frame.job.call[7].as_float64
     v_test = v_width > <int64>0
-    at_x = og_along(view_x.data, view_x, 2, <int64>0)
-    at_x_2 = og_along(at_x, view_x, 3, <int64>0)
+    axis_x_2 = og_axis_of(view_x, 2)
+    at_x = og_along(view_x.data, axis_x_2, <int64>0)
+    axis_x_3 = og_axis_of(view_x, 3)
+    at_x_2 = og_along(at_x, axis_x_3, <int64>0)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
     for v_b in range(first[0], stop_b):
-        at_y = og_along(view_y.data, view_y, 0, v_b)
-        at_x_3 = og_along(at_x_2, view_x, 0, v_b)
-        at_x_5 = og_along(view_x.data, view_x, 0, v_b)
+        at_y = og_along(view_y.data, axis_y_0, v_b)
+        at_x_3 = og_along(at_x_2, axis_x_0, v_b)
+        at_x_5 = og_along(view_x.data, axis_x_0, v_b)
         for v_k_group in range(first[1], stop_k_group):
             v_min = og_min_int64(v_max, v_c - (v_max * v_k_group))
-            v_product = v_max * v_k_group
+            v_product_2 = v_max * v_k_group
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            for lane in range(LANES):
                 acc_sum_2[lane] = <float64>0.0
             v_choice_2 = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
-            at_x_4 = og_along(at_x_3, view_x, 1, v_choice_2 * v_width)
+            at_x_4 = og_along(at_x_3, axis_x_1, v_choice_2 * v_width)
             v_x = (<const float32*>og_or_zero(at_x_4))[0]
             v_float64 = <float64>v_x
             v_product_3 = v_choice_2 * v_width
-            for v_k_3 in range(v_width):
-                if og_is_cancelled(frame, worker, v_k_3, 1):
-                    return
-                v_sum_2 = v_k_3 + v_product_3
-                at_x_6 = og_along(at_x_5, view_x, 1, v_sum_2)
-                for v_r_3 in range(v_h):
-                    at_x_7 = og_along(at_x_6, view_x, 2, v_r_3)
-                    v_s_3 = 0
-                    while v_s_3 < v_w:
-                        count_s_3 = min(v_w - v_s_3, 1024)
-                        count_s_3 = og_whole_blocks(count_s_3)
-                        for lane in range(LANES):
-                            saved_sum_2[lane] = acc_sum_2[lane]
-                        in_x = <const float32*>og_window(room_x, count_s_3, 4, at_x_7, view_x, 3, v_s_3, <int64>1)
-                        for block in range(0, count_s_3, 32):
-                            for lane in range(LANES):
-                                v_moved = (<float64>(in_x[block + lane])) - v_float64
-                                acc_sum_2[lane] = acc_sum_2[lane] + v_moved
-                        if count_s_3 < LANES:
-                            for lane in range(LANES):
-                                acc_sum_2[lane] = og_select_float64(lane < <int>count_s_3, acc_sum_2[lane], saved_sum_2[lane])
-                        v_s_3 += count_s_3
-            for lane in range(16):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-            for lane in range(8):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-            for lane in range(4):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-            for lane in range(2):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-            for lane in range(1):
-                acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-            v_sum_3 = acc_sum_2[0]
-            v_mean = v_sum_3 / v_choice
             for v_k_2 in range(v_width):
                 if og_is_cancelled(frame, worker, v_k_2, 1):
                     return
-                v_sum_4 = v_k_2 + v_product_3
-                at_x_8 = og_along(at_x_5, view_x, 1, v_sum_4)
-                for v_r_2 in range(v_h):
-                    at_x_9 = og_along(at_x_8, view_x, 2, v_r_2)
-                    v_s_2 = 0
-                    while v_s_2 < v_w:
-                        count_s_2 = min(v_w - v_s_2, 1024)
-                        count_s_2 = og_whole_blocks(count_s_2)
+                v_sum_2 = v_k_2 + v_product_3
+                at_x_6 = og_along(at_x_5, axis_x_1, v_sum_2)
+                v_r_s_2 = 0
+                while v_r_s_2 < v_product:
+                    count_r_s_2 = min(v_product - v_r_s_2, 1024)
+                    count_r_s_2 = og_whole_blocks(count_r_s_2)
+                    if count_r_s_2 < LANES:
                         for lane in range(LANES):
                             saved_sum[lane] = acc_sum[lane]
-                        in_x_2 = <const float32*>og_window(room_x_2, count_s_2, 4, at_x_9, view_x, 3, v_s_2, <int64>1)
-                        for block in range(0, count_s_2, 32):
-                            for lane in range(LANES):
-                                v_moved_2 = (<float64>(in_x_2[block + lane])) - v_float64
-                                v_difference = v_moved_2 - v_mean
-                                acc_sum[lane] = acc_sum[lane] + (v_difference * v_difference)
-                        if count_s_2 < LANES:
-                            for lane in range(LANES):
-                                acc_sum[lane] = og_select_float64(lane < <int>count_s_2, acc_sum[lane], saved_sum[lane])
-                        v_s_2 += count_s_2
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum_5 = acc_sum[0]
-            v_var = v_sum_5 / v_choice
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_x = <const float32*>og_window_of_two(room_x, count_r_s_2, LANES, 4, at_x_6, axis_x_2, axis_x_3, v_r_s_2)
+                    for block in range(0, count_r_s_2, 32):
+                        for lane in range(LANES):
+                            v_moved = (<float64>(in_x[block + lane])) - v_float64
+                            v_difference = v_moved - <float64>0.0
+                            v_sum_3 = acc_sum[lane] + v_moved
+                            v_sum_4 = acc_sum_2[lane] + (v_difference * v_difference)
+                            acc_sum[lane] = v_sum_3
+                            acc_sum_2[lane] = v_sum_4
+                    if count_r_s_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_2[lane], saved_sum_2[lane])
+                    v_r_s_2 += count_r_s_2
+            v_sum_5 = og_add_lanes_float64(acc_sum)
+            v_sum_6 = og_add_lanes_float64(acc_sum_2)
+            v_mean = v_sum_5 / v_choice
+            v_squares = v_sum_6 / v_choice
+            v_var = og_max_float64(v_squares - (v_mean * v_mean), <float64>0.0)
             v_ratio = <float64>1.0 / og_sqrt_float64(v_var + v_eps)
+            v_gain = v_ratio * <float64>1.0
             v_choice_3 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
-            v_sum_6 = v_choice_3 + v_product_3
+            v_sum_7 = v_choice_3 + v_product_3
             for v_k in range(v_min):
                 if og_is_cancelled(frame, worker, v_k, 1):
                     return
-                v_sum = v_product + v_k
-                at_y_2 = og_along(at_y, view_y, 1, v_sum)
-                v_sum_7 = v_sum_6 + v_k
-                at_x_10 = og_along(at_x_5, view_x, 1, v_sum_7)
-                for v_r in range(v_h):
-                    at_y_3 = og_along(at_y_2, view_y, 2, v_r)
-                    at_x_11 = og_along(at_x_10, view_x, 2, v_r)
-                    v_s = 0
-                    while v_s < v_w:
-                        count_s = min(v_w - v_s, 1024)
-                        count_s = og_whole_blocks(count_s)
-                        to_y = <float32*>og_outlet(room_y, count_s, 4, at_y_3, view_y, 3, v_s, <int64>1)
-                        in_x_3 = <const float32*>og_window(room_x_3, count_s, 4, at_x_11, view_x, 3, v_s, <int64>1)
-                        for block in range(0, count_s, 32):
-                            for lane in range(LANES):
-                                v_moved_3 = (<float64>(in_x_3[block + lane])) - v_float64
-                                v_normed = (v_moved_3 - v_mean) * v_ratio
-                                out_product[lane] = <float32>v_normed
-                            og_put(to_y + block, out_product)
-                        if to_y == <float32*>room_y:
-                            og_drain(room_y, count_s, 4, at_y_3, view_y, 3, v_s, <int64>1)
-                        v_s += count_s
+                v_sum = v_product_2 + v_k
+                at_y_2 = og_along(at_y, axis_y_1, v_sum)
+                v_sum_8 = v_sum_7 + v_k
+                at_x_7 = og_along(at_x_5, axis_x_1, v_sum_8)
+                v_r_s = 0
+                while v_r_s < v_product:
+                    count_r_s = min(v_product - v_r_s, 1024)
+                    count_r_s = og_whole_blocks(count_r_s)
+                    to_y = <float32*>og_outlet_of_two(room_y, count_r_s, LANES, 4, at_y_2, axis_y_2, axis_y_3, v_r_s)
+                    far_y = og_is_uncached(view_y, to_y, room_y)
+                    in_x_2 = <const float32*>og_window_of_two(room_x_2, count_r_s, LANES, 4, at_x_7, axis_x_2, axis_x_3, v_r_s)
+                    og_fetch_ahead(in_x_2, count_r_s * 4, axis_x_1)
+                    for block in range(0, count_r_s, 32):
+                        for lane in range(LANES):
+                            v_moved_2 = (<float64>(in_x_2[block + lane])) - v_float64
+                            v_scaled = (v_moved_2 - v_mean) * v_gain
+                            out_product[lane] = <float32>v_scaled
+                        og_put_out(to_y + block, out_product, far_y)
+                    if to_y == <float32*>room_y:
+                        og_drain_of_two(room_y, count_r_s, LANES, 4, at_y_2, axis_y_2, axis_y_3, v_r_s)
+                    v_r_s += count_r_s
+    og_fence(view_y)
 
 
 cdef void run_float32_no_weight_no_bias(Job* job) noexcept nogil:
@@ -3881,22 +3451,18 @@ cdef void run_float32_no_weight_no_bias(Job* job) noexcept nogil:
         int64 v_w
         float64 v_width_2
         float64 v_float64
-        float64 v_float64_2
         float64 v_product
-        float64 v_float64_3
         float64 v_product_2
         float64 v_product_3
         float64 v_product_4
-        float64 v_product_5
-        float64 v_product_6
-        int64 v_product_7
+        int64 v_product_5
         int64 v_min
         float64 v_min_2
-        float64 v_product_8
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
         float64 v_sum_2
         float64 v_sum_3
-        float64 v_sum_4
     og_open(frame, job, views, 2)
     og_bind(frame, 0, 3, 4, 4)  # y
     og_bind(frame, 1, 0, 4, 4)  # x
@@ -3913,26 +3479,22 @@ cdef void run_float32_no_weight_no_bias(Job* job) noexcept nogil:
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
-    v_float64 = og_cast_int64_to_float64(v_h, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(v_w, OG_RINT, False)
-    v_product = ((<float64>10.0 * v_width_2) * v_float64) * v_float64_2
-    v_float64_3 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product_2 = ((<float64>0.3 * v_width_2) * v_float64) * v_float64_2
-    v_product_3 = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
-    v_product_4 = (v_product_2 * v_float64_3) * v_product_3
-    v_product_5 = ((<float64>5.0 * v_float64) * v_float64_2) * v_float64_3
-    v_product_6 = ((<float64>0.3 * v_float64) * v_float64_2) * v_float64_3
-    v_product_7 = og_max_int64(v_width, <int64>1) * <int64>0
-    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_7)
+    v_float64 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_product = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
+    v_product_2 = ((<float64>10.0 * v_width_2) * v_float64) * v_product
+    v_product_3 = ((<float64>0.3 * v_width_2) * v_float64) * v_product
+    v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
+    v_product_5 = og_max_int64(v_width, <int64>1) * <int64>0
+    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_5)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
-    v_product_8 = (<float64>1.26 * v_float64_3) * v_product_3
-    v_sum = <float64>2.14 + (v_product * v_float64_3)
-    v_sum_2 = (v_sum + v_product_4) + (v_product_5 * v_product_3)
-    v_sum_3 = v_sum_2 + ((v_product_6 * v_product_3) * v_min_2)
-    v_sum_4 = (v_sum_3 + v_product_8) + (<float64>1.42 * v_product_3)
+    v_product_6 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
+    v_product_7 = ((<float64>0.3 * v_float64) * v_product) * v_min_2
+    v_sum = (<float64>2.2 + v_product_2) + (v_product_3 * v_product_4)
+    v_sum_2 = v_sum + ((<float64>1.58 * v_float64) * v_product)
+    v_sum_3 = (v_sum_2 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_y_float32_no_weight_no_bias, 2, 1, False, v_sum_4)
+    og_share(frame, write_y_float32_no_weight_no_bias, 2, 1, False, v_sum_3 + (<float64>1.42 * v_product))
     og_close(frame)
 
 
@@ -3957,62 +3519,69 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
         int64 v_width
         int64 v_max
         int64 v_min
-        int64 v_r
         int64 v_h
         int64 v_w
-        int64 v_s
-        int64 count_s
-        og_view* view_y = views + 0
         int64 v_product
+        int64 v_r_s
+        int64 count_r_s
+        og_view* view_y = views + 0
+        int64 v_product_2
         int64 v_sum
+        og_axis axis_y_0
         char* at_y
+        og_axis axis_y_1
         char* at_y_2
-        char* at_y_3
+        og_axis axis_y_2
+        og_axis axis_y_3
         Lanes room_y[32]
         float64* to_y
+        bint far_y
         float64 out_sum[LANES]
         og_view* view_bias = views + 1
+        og_axis axis_bias_0
         char* at_bias
         float64 v_bias
-        og_view* view_weight = views + 2
-        char* at_weight
-        float64 v_weight
         float64 v_width_2
         float64 v_h_2
         float64 v_w_2
         float64 v_abs
-        float64 v_product_2
+        float64 v_size
         float64 v_choice
         float64 v_eps
+        og_view* view_weight = views + 2
+        og_axis axis_weight_0
+        char* at_weight
+        float64 v_weight
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
+        int64 v_k_2
+        int64 v_r_s_2
+        int64 count_r_s_2
         float64 saved_sum[LANES]
         float64 saved_sum_2[LANES]
-        int64 v_k_2
-        int64 v_r_2
-        int64 v_s_2
-        int64 count_s_2
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
+        int64 v_k_3
+        int64 v_r_s_3
+        int64 count_r_s_3
         float64 saved_sum_3[LANES]
         float64 saved_sum_4[LANES]
-        int64 v_k_3
-        int64 v_r_3
-        int64 v_s_3
-        int64 count_s_3
         boolean v_test
         int64 v_choice_2
         og_view* view_x = views + 3
+        og_axis axis_x_2
         char* at_x
+        og_axis axis_x_3
         char* at_x_2
+        og_axis axis_x_0
         char* at_x_3
+        og_axis axis_x_1
         char* at_x_4
         float64 v_x
         int64 v_product_3
         int64 v_sum_2
         char* at_x_5
         char* at_x_6
-        char* at_x_7
         const float64* in_x
         Lanes room_x[32]
         float64 v_moved
@@ -4031,8 +3600,7 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
         float64 v_sum_7
         float64 v_mean
         int64 v_sum_8
-        char* at_x_8
-        char* at_x_9
+        char* at_x_7
         const float64* in_x_2
         Lanes room_x_2[32]
         float64 v_moved_2
@@ -4051,17 +3619,16 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
         float64 v_difference_17
         float64 v_sum_12
         float64 v_sum_13
-        float64 v_var
+        float64 v_squares
         float64 v_ratio
+        float64 v_gain
         int64 v_choice_3
         int64 v_sum_14
         int64 v_sum_15
-        char* at_x_10
-        char* at_x_11
+        char* at_x_8
         const float64* in_x_3
         Lanes room_x_3[32]
         float64 v_moved_3
-        float64 v_normed
         float64 v_scaled
     og_box(frame, task, first, stop)
     stop_b = stop[0]
@@ -4072,23 +3639,34 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
     v_max = og_max_int64(v_width, <int64>1)
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
+    v_product = v_h * v_w
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_y_2 = og_axis_of(view_y, 2)
+    axis_y_3 = og_axis_of(view_y, 3)
+    axis_bias_0 = og_axis_of(view_bias, 0)
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_h_2 = frame.job.call[5].as_float64
     v_w_2 = frame.job.call[6].as_float64
     v_abs = og_abs_float64((v_width_2 * v_h_2) * v_w_2)
-    v_product_2 = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
-    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_product_2, (v_width_2 * v_h_2) * v_w_2)
+    v_size = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
+    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size, (v_width_2 * v_h_2) * v_w_2)
     v_eps = frame.job.call[7].as_float64
+    axis_weight_0 = og_axis_of(view_weight, 0)
     v_test = v_width > <int64>0
-    at_x = og_along(view_x.data, view_x, 2, <int64>0)
-    at_x_2 = og_along(at_x, view_x, 3, <int64>0)
+    axis_x_2 = og_axis_of(view_x, 2)
+    at_x = og_along(view_x.data, axis_x_2, <int64>0)
+    axis_x_3 = og_axis_of(view_x, 3)
+    at_x_2 = og_along(at_x, axis_x_3, <int64>0)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
     for v_b in range(first[0], stop_b):
-        at_y = og_along(view_y.data, view_y, 0, v_b)
-        at_x_3 = og_along(at_x_2, view_x, 0, v_b)
-        at_x_5 = og_along(view_x.data, view_x, 0, v_b)
+        at_y = og_along(view_y.data, axis_y_0, v_b)
+        at_x_3 = og_along(at_x_2, axis_x_0, v_b)
+        at_x_5 = og_along(view_x.data, axis_x_0, v_b)
         for v_k_group in range(first[1], stop_k_group):
             v_min = og_min_int64(v_max, v_c - (v_max * v_k_group))
-            v_product = v_max * v_k_group
+            v_product_2 = v_max * v_k_group
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
@@ -4096,40 +3674,39 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
                 acc_sum_3[lane] = <float64>0.0
                 acc_sum_4[lane] = <float64>0.0
             v_choice_2 = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
-            at_x_4 = og_along(at_x_3, view_x, 1, v_choice_2 * v_width)
+            at_x_4 = og_along(at_x_3, axis_x_1, v_choice_2 * v_width)
             v_x = (<const float64*>og_or_zero(at_x_4))[0]
             v_product_3 = v_choice_2 * v_width
             for v_k_3 in range(v_width):
                 if og_is_cancelled(frame, worker, v_k_3, 1):
                     return
                 v_sum_2 = v_k_3 + v_product_3
-                at_x_6 = og_along(at_x_5, view_x, 1, v_sum_2)
-                for v_r_3 in range(v_h):
-                    at_x_7 = og_along(at_x_6, view_x, 2, v_r_3)
-                    v_s_3 = 0
-                    while v_s_3 < v_w:
-                        count_s_3 = min(v_w - v_s_3, 1024)
-                        count_s_3 = og_whole_blocks(count_s_3)
+                at_x_6 = og_along(at_x_5, axis_x_1, v_sum_2)
+                v_r_s_3 = 0
+                while v_r_s_3 < v_product:
+                    count_r_s_3 = min(v_product - v_r_s_3, 1024)
+                    count_r_s_3 = og_whole_blocks(count_r_s_3)
+                    if count_r_s_3 < LANES:
                         for lane in range(LANES):
                             saved_sum_3[lane] = acc_sum_3[lane]
                             saved_sum_4[lane] = acc_sum_4[lane]
-                        in_x = <const float64*>og_window(room_x, count_s_3, 8, at_x_7, view_x, 3, v_s_3, <int64>1)
-                        for block in range(0, count_s_3, 32):
-                            for lane in range(LANES):
-                                v_moved = (in_x[block + lane]) - v_x
-                                v_sum_3 = acc_sum_3[lane] + v_moved
-                                v_difference = v_sum_3 - acc_sum_3[lane]
-                                v_difference_2 = og_less_by_fma_float64(v_sum_3, v_difference)
-                                v_difference_3 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_2)
-                                v_difference_4 = og_less_by_fma_float64(v_moved, v_difference)
-                                v_sum_4 = acc_sum_4[lane] + (v_difference_3 + v_difference_4)
-                                acc_sum_3[lane] = v_sum_3
-                                acc_sum_4[lane] = v_sum_4
-                        if count_s_3 < LANES:
-                            for lane in range(LANES):
-                                acc_sum_3[lane] = og_select_float64(lane < <int>count_s_3, acc_sum_3[lane], saved_sum_3[lane])
-                                acc_sum_4[lane] = og_select_float64(lane < <int>count_s_3, acc_sum_4[lane], saved_sum_4[lane])
-                        v_s_3 += count_s_3
+                    in_x = <const float64*>og_window_of_two(room_x, count_r_s_3, LANES, 8, at_x_6, axis_x_2, axis_x_3, v_r_s_3)
+                    for block in range(0, count_r_s_3, 32):
+                        for lane in range(LANES):
+                            v_moved = (in_x[block + lane]) - v_x
+                            v_sum_3 = acc_sum_3[lane] + v_moved
+                            v_difference = v_sum_3 - acc_sum_3[lane]
+                            v_difference_2 = og_less_by_fma_float64(v_sum_3, v_difference)
+                            v_difference_3 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_2)
+                            v_difference_4 = og_less_by_fma_float64(v_moved, v_difference)
+                            v_sum_4 = acc_sum_4[lane] + (v_difference_3 + v_difference_4)
+                            acc_sum_3[lane] = v_sum_3
+                            acc_sum_4[lane] = v_sum_4
+                    if count_r_s_3 < LANES:
+                        for lane in range(LANES):
+                            acc_sum_3[lane] = og_select_float64(lane < <int>count_r_s_3, acc_sum_3[lane], saved_sum_3[lane])
+                            acc_sum_4[lane] = og_select_float64(lane < <int>count_r_s_3, acc_sum_4[lane], saved_sum_4[lane])
+                    v_r_s_3 += count_r_s_3
             for lane in range(16):
                 v_sum_5 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
                 v_difference_5 = v_sum_5 - acc_sum_3[lane]
@@ -4181,35 +3758,34 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
                 if og_is_cancelled(frame, worker, v_k_2, 1):
                     return
                 v_sum_8 = v_k_2 + v_product_3
-                at_x_8 = og_along(at_x_5, view_x, 1, v_sum_8)
-                for v_r_2 in range(v_h):
-                    at_x_9 = og_along(at_x_8, view_x, 2, v_r_2)
-                    v_s_2 = 0
-                    while v_s_2 < v_w:
-                        count_s_2 = min(v_w - v_s_2, 1024)
-                        count_s_2 = og_whole_blocks(count_s_2)
+                at_x_7 = og_along(at_x_5, axis_x_1, v_sum_8)
+                v_r_s_2 = 0
+                while v_r_s_2 < v_product:
+                    count_r_s_2 = min(v_product - v_r_s_2, 1024)
+                    count_r_s_2 = og_whole_blocks(count_r_s_2)
+                    if count_r_s_2 < LANES:
                         for lane in range(LANES):
                             saved_sum[lane] = acc_sum[lane]
                             saved_sum_2[lane] = acc_sum_2[lane]
-                        in_x_2 = <const float64*>og_window(room_x_2, count_s_2, 8, at_x_9, view_x, 3, v_s_2, <int64>1)
-                        for block in range(0, count_s_2, 32):
-                            for lane in range(LANES):
-                                v_moved_2 = (in_x_2[block + lane]) - v_x
-                                v_difference_9 = v_moved_2 - v_mean
-                                v_product_4 = v_difference_9 * v_difference_9
-                                v_sum_9 = acc_sum[lane] + v_product_4
-                                v_difference_10 = v_sum_9 - acc_sum[lane]
-                                v_difference_11 = og_less_by_fma_float64(v_sum_9, v_difference_10)
-                                v_difference_12 = og_less_by_fma_float64(acc_sum[lane], v_difference_11)
-                                v_difference_13 = og_less_by_fma_float64(v_product_4, v_difference_10)
-                                v_sum_10 = acc_sum_2[lane] + (v_difference_12 + v_difference_13)
-                                acc_sum[lane] = v_sum_9
-                                acc_sum_2[lane] = v_sum_10
-                        if count_s_2 < LANES:
-                            for lane in range(LANES):
-                                acc_sum[lane] = og_select_float64(lane < <int>count_s_2, acc_sum[lane], saved_sum[lane])
-                                acc_sum_2[lane] = og_select_float64(lane < <int>count_s_2, acc_sum_2[lane], saved_sum_2[lane])
-                        v_s_2 += count_s_2
+                    in_x_2 = <const float64*>og_window_of_two(room_x_2, count_r_s_2, LANES, 8, at_x_7, axis_x_2, axis_x_3, v_r_s_2)
+                    for block in range(0, count_r_s_2, 32):
+                        for lane in range(LANES):
+                            v_moved_2 = (in_x_2[block + lane]) - v_x
+                            v_difference_9 = v_moved_2 - v_mean
+                            v_product_4 = v_difference_9 * v_difference_9
+                            v_sum_9 = acc_sum[lane] + v_product_4
+                            v_difference_10 = v_sum_9 - acc_sum[lane]
+                            v_difference_11 = og_less_by_fma_float64(v_sum_9, v_difference_10)
+                            v_difference_12 = og_less_by_fma_float64(acc_sum[lane], v_difference_11)
+                            v_difference_13 = og_less_by_fma_float64(v_product_4, v_difference_10)
+                            v_sum_10 = acc_sum_2[lane] + (v_difference_12 + v_difference_13)
+                            acc_sum[lane] = v_sum_9
+                            acc_sum_2[lane] = v_sum_10
+                    if count_r_s_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_2[lane], saved_sum_2[lane])
+                    v_r_s_2 += count_r_s_2
             for lane in range(16):
                 v_sum_11 = acc_sum[lane] + (acc_sum[lane + 16])
                 v_difference_14 = v_sum_11 - acc_sum[lane]
@@ -4256,40 +3832,40 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
                 acc_sum[lane] = v_sum_11
                 acc_sum_2[lane] = v_sum_12
             v_sum_13 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
-            v_var = v_sum_13 / v_choice
-            v_ratio = <float64>1.0 / og_sqrt_float64(v_var + v_eps)
+            v_squares = v_sum_13 / v_choice
+            v_ratio = <float64>1.0 / og_sqrt_float64(v_squares + v_eps)
             v_choice_3 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
             v_sum_14 = v_choice_3 + v_product_3
             for v_k in range(v_min):
                 if og_is_cancelled(frame, worker, v_k, 1):
                     return
-                v_sum = v_product + v_k
-                at_y_2 = og_along(at_y, view_y, 1, v_sum)
-                at_bias = og_along(view_bias.data, view_bias, 0, v_sum)
+                v_sum = v_product_2 + v_k
+                at_y_2 = og_along(at_y, axis_y_1, v_sum)
+                at_bias = og_along(view_bias.data, axis_bias_0, v_sum)
                 v_bias = (<const float64*>og_or_zero(at_bias))[0]
-                at_weight = og_along(view_weight.data, view_weight, 0, v_sum)
+                at_weight = og_along(view_weight.data, axis_weight_0, v_sum)
                 v_weight = (<const float64*>og_or_zero(at_weight))[0]
+                v_gain = v_ratio * v_weight
                 v_sum_15 = v_sum_14 + v_k
-                at_x_10 = og_along(at_x_5, view_x, 1, v_sum_15)
-                for v_r in range(v_h):
-                    at_y_3 = og_along(at_y_2, view_y, 2, v_r)
-                    at_x_11 = og_along(at_x_10, view_x, 2, v_r)
-                    v_s = 0
-                    while v_s < v_w:
-                        count_s = min(v_w - v_s, 1024)
-                        count_s = og_whole_blocks(count_s)
-                        to_y = <float64*>og_outlet(room_y, count_s, 8, at_y_3, view_y, 3, v_s, <int64>1)
-                        in_x_3 = <const float64*>og_window(room_x_3, count_s, 8, at_x_11, view_x, 3, v_s, <int64>1)
-                        for block in range(0, count_s, 32):
-                            for lane in range(LANES):
-                                v_moved_3 = (in_x_3[block + lane]) - v_x
-                                v_normed = (v_moved_3 - v_mean) * v_ratio
-                                v_scaled = v_normed * v_weight
-                                out_sum[lane] = v_scaled + v_bias
-                            og_put(to_y + block, out_sum)
-                        if to_y == <float64*>room_y:
-                            og_drain(room_y, count_s, 8, at_y_3, view_y, 3, v_s, <int64>1)
-                        v_s += count_s
+                at_x_8 = og_along(at_x_5, axis_x_1, v_sum_15)
+                v_r_s = 0
+                while v_r_s < v_product:
+                    count_r_s = min(v_product - v_r_s, 1024)
+                    count_r_s = og_whole_blocks(count_r_s)
+                    to_y = <float64*>og_outlet_of_two(room_y, count_r_s, LANES, 8, at_y_2, axis_y_2, axis_y_3, v_r_s)
+                    far_y = og_is_uncached(view_y, to_y, room_y)
+                    in_x_3 = <const float64*>og_window_of_two(room_x_3, count_r_s, LANES, 8, at_x_8, axis_x_2, axis_x_3, v_r_s)
+                    og_fetch_ahead(in_x_3, count_r_s * 8, axis_x_1)
+                    for block in range(0, count_r_s, 32):
+                        for lane in range(LANES):
+                            v_moved_3 = (in_x_3[block + lane]) - v_x
+                            v_scaled = (v_moved_3 - v_mean) * v_gain
+                            out_sum[lane] = v_scaled + v_bias
+                        og_put_out(to_y + block, out_sum, far_y)
+                    if to_y == <float64*>room_y:
+                        og_drain_of_two(room_y, count_r_s, LANES, 8, at_y_2, axis_y_2, axis_y_3, v_r_s)
+                    v_r_s += count_r_s
+    og_fence(view_y)
 
 
 cdef void run_float64(Job* job) noexcept nogil:
@@ -4307,19 +3883,15 @@ cdef void run_float64(Job* job) noexcept nogil:
         int64 v_w
         float64 v_width_2
         float64 v_float64
-        float64 v_float64_2
         float64 v_product
-        float64 v_float64_3
         float64 v_product_2
         float64 v_product_3
         float64 v_product_4
-        float64 v_product_5
-        float64 v_product_6
-        float64 v_product_7
-        int64 v_product_8
+        int64 v_product_5
         int64 v_min
         float64 v_min_2
-        float64 v_product_9
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
         float64 v_sum_2
         float64 v_sum_3
@@ -4341,26 +3913,22 @@ cdef void run_float64(Job* job) noexcept nogil:
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
-    v_float64 = og_cast_int64_to_float64(v_h, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(v_w, OG_RINT, False)
-    v_product = ((<float64>10.0 * v_width_2) * v_float64) * v_float64_2
-    v_float64_3 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product_2 = ((<float64>0.24 * v_width_2) * v_float64) * v_float64_2
-    v_product_3 = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
-    v_product_4 = (v_product_2 * v_float64_3) * v_product_3
-    v_product_5 = ((<float64>5.0 * v_float64) * v_float64_2) * v_float64_3
-    v_product_6 = (<float64>0.28 * v_float64) * v_float64_2
-    v_product_7 = (v_product_6 * v_float64_3) * v_product_3
-    v_product_8 = og_max_int64(v_width, <int64>1) * <int64>0
-    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_8)
+    v_float64 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_product = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
+    v_product_2 = ((<float64>10.0 * v_width_2) * v_float64) * v_product
+    v_product_3 = ((<float64>0.24 * v_width_2) * v_float64) * v_product
+    v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
+    v_product_5 = og_max_int64(v_width, <int64>1) * <int64>0
+    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_5)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
-    v_product_9 = (<float64>1.2 * v_float64_3) * v_product_3
-    v_sum = <float64>2.14 + (v_product * v_float64_3)
-    v_sum_2 = (v_sum + v_product_4) + (v_product_5 * v_product_3)
-    v_sum_3 = (v_sum_2 + (v_product_7 * v_min_2)) + v_product_9
+    v_product_6 = ((<float64>5.04 * v_float64) * v_product) * v_min_2
+    v_product_7 = ((<float64>0.24 * v_float64) * v_product) * v_min_2
+    v_sum = (<float64>2.16 + v_product_2) + (v_product_3 * v_product_4)
+    v_sum_2 = v_sum + ((<float64>1.2 * v_float64) * v_product)
+    v_sum_3 = (v_sum_2 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_y_float64, 2, 1, False, v_sum_3 + (<float64>1.42 * v_product_3))
+    og_share(frame, write_y_float64, 2, 1, False, v_sum_3 + (<float64>1.42 * v_product))
     og_close(frame)
 
 
@@ -4385,59 +3953,65 @@ cdef void write_y_float64_no_bias(void* context, int64 task, int worker) noexcep
         int64 v_width
         int64 v_max
         int64 v_min
-        int64 v_r
         int64 v_h
         int64 v_w
-        int64 v_s
-        int64 count_s
-        og_view* view_y = views + 0
         int64 v_product
+        int64 v_r_s
+        int64 count_r_s
+        og_view* view_y = views + 0
+        int64 v_product_2
         int64 v_sum
+        og_axis axis_y_0
         char* at_y
+        og_axis axis_y_1
         char* at_y_2
-        char* at_y_3
+        og_axis axis_y_2
+        og_axis axis_y_3
         Lanes room_y[32]
         float64* to_y
+        bint far_y
         float64 out_scaled[LANES]
-        og_view* view_weight = views + 1
-        char* at_weight
-        float64 v_weight
         float64 v_width_2
         float64 v_h_2
         float64 v_w_2
         float64 v_abs
-        float64 v_product_2
+        float64 v_size
         float64 v_choice
         float64 v_eps
+        og_view* view_weight = views + 1
+        og_axis axis_weight_0
+        char* at_weight
+        float64 v_weight
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
+        int64 v_k_2
+        int64 v_r_s_2
+        int64 count_r_s_2
         float64 saved_sum[LANES]
         float64 saved_sum_2[LANES]
-        int64 v_k_2
-        int64 v_r_2
-        int64 v_s_2
-        int64 count_s_2
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
+        int64 v_k_3
+        int64 v_r_s_3
+        int64 count_r_s_3
         float64 saved_sum_3[LANES]
         float64 saved_sum_4[LANES]
-        int64 v_k_3
-        int64 v_r_3
-        int64 v_s_3
-        int64 count_s_3
         boolean v_test
         int64 v_choice_2
         og_view* view_x = views + 2
+        og_axis axis_x_2
         char* at_x
+        og_axis axis_x_3
         char* at_x_2
+        og_axis axis_x_0
         char* at_x_3
+        og_axis axis_x_1
         char* at_x_4
         float64 v_x
         int64 v_product_3
         int64 v_sum_2
         char* at_x_5
         char* at_x_6
-        char* at_x_7
         const float64* in_x
         Lanes room_x[32]
         float64 v_moved
@@ -4456,8 +4030,7 @@ cdef void write_y_float64_no_bias(void* context, int64 task, int worker) noexcep
         float64 v_sum_7
         float64 v_mean
         int64 v_sum_8
-        char* at_x_8
-        char* at_x_9
+        char* at_x_7
         const float64* in_x_2
         Lanes room_x_2[32]
         float64 v_moved_2
@@ -4476,17 +4049,16 @@ cdef void write_y_float64_no_bias(void* context, int64 task, int worker) noexcep
         float64 v_difference_17
         float64 v_sum_12
         float64 v_sum_13
-        float64 v_var
+        float64 v_squares
         float64 v_ratio
+        float64 v_gain
         int64 v_choice_3
         int64 v_sum_14
         int64 v_sum_15
-        char* at_x_10
-        char* at_x_11
+        char* at_x_8
         const float64* in_x_3
         Lanes room_x_3[32]
         float64 v_moved_3
-        float64 v_normed
     og_box(frame, task, first, stop)
     stop_b = stop[0]
     stop_k_group = stop[1]
@@ -4496,23 +4068,33 @@ cdef void write_y_float64_no_bias(void* context, int64 task, int worker) noexcep
     v_max = og_max_int64(v_width, <int64>1)
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
+    v_product = v_h * v_w
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_y_2 = og_axis_of(view_y, 2)
+    axis_y_3 = og_axis_of(view_y, 3)
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_h_2 = frame.job.call[5].as_float64
     v_w_2 = frame.job.call[6].as_float64
     v_abs = og_abs_float64((v_width_2 * v_h_2) * v_w_2)
-    v_product_2 = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
-    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_product_2, (v_width_2 * v_h_2) * v_w_2)
+    v_size = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
+    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size, (v_width_2 * v_h_2) * v_w_2)
     v_eps = frame.job.call[7].as_float64
+    axis_weight_0 = og_axis_of(view_weight, 0)
     v_test = v_width > <int64>0
-    at_x = og_along(view_x.data, view_x, 2, <int64>0)
-    at_x_2 = og_along(at_x, view_x, 3, <int64>0)
+    axis_x_2 = og_axis_of(view_x, 2)
+    at_x = og_along(view_x.data, axis_x_2, <int64>0)
+    axis_x_3 = og_axis_of(view_x, 3)
+    at_x_2 = og_along(at_x, axis_x_3, <int64>0)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
     for v_b in range(first[0], stop_b):
-        at_y = og_along(view_y.data, view_y, 0, v_b)
-        at_x_3 = og_along(at_x_2, view_x, 0, v_b)
-        at_x_5 = og_along(view_x.data, view_x, 0, v_b)
+        at_y = og_along(view_y.data, axis_y_0, v_b)
+        at_x_3 = og_along(at_x_2, axis_x_0, v_b)
+        at_x_5 = og_along(view_x.data, axis_x_0, v_b)
         for v_k_group in range(first[1], stop_k_group):
             v_min = og_min_int64(v_max, v_c - (v_max * v_k_group))
-            v_product = v_max * v_k_group
+            v_product_2 = v_max * v_k_group
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
@@ -4520,40 +4102,39 @@ cdef void write_y_float64_no_bias(void* context, int64 task, int worker) noexcep
                 acc_sum_3[lane] = <float64>0.0
                 acc_sum_4[lane] = <float64>0.0
             v_choice_2 = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
-            at_x_4 = og_along(at_x_3, view_x, 1, v_choice_2 * v_width)
+            at_x_4 = og_along(at_x_3, axis_x_1, v_choice_2 * v_width)
             v_x = (<const float64*>og_or_zero(at_x_4))[0]
             v_product_3 = v_choice_2 * v_width
             for v_k_3 in range(v_width):
                 if og_is_cancelled(frame, worker, v_k_3, 1):
                     return
                 v_sum_2 = v_k_3 + v_product_3
-                at_x_6 = og_along(at_x_5, view_x, 1, v_sum_2)
-                for v_r_3 in range(v_h):
-                    at_x_7 = og_along(at_x_6, view_x, 2, v_r_3)
-                    v_s_3 = 0
-                    while v_s_3 < v_w:
-                        count_s_3 = min(v_w - v_s_3, 1024)
-                        count_s_3 = og_whole_blocks(count_s_3)
+                at_x_6 = og_along(at_x_5, axis_x_1, v_sum_2)
+                v_r_s_3 = 0
+                while v_r_s_3 < v_product:
+                    count_r_s_3 = min(v_product - v_r_s_3, 1024)
+                    count_r_s_3 = og_whole_blocks(count_r_s_3)
+                    if count_r_s_3 < LANES:
                         for lane in range(LANES):
                             saved_sum_3[lane] = acc_sum_3[lane]
                             saved_sum_4[lane] = acc_sum_4[lane]
-                        in_x = <const float64*>og_window(room_x, count_s_3, 8, at_x_7, view_x, 3, v_s_3, <int64>1)
-                        for block in range(0, count_s_3, 32):
-                            for lane in range(LANES):
-                                v_moved = (in_x[block + lane]) - v_x
-                                v_sum_3 = acc_sum_3[lane] + v_moved
-                                v_difference = v_sum_3 - acc_sum_3[lane]
-                                v_difference_2 = og_less_by_fma_float64(v_sum_3, v_difference)
-                                v_difference_3 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_2)
-                                v_difference_4 = og_less_by_fma_float64(v_moved, v_difference)
-                                v_sum_4 = acc_sum_4[lane] + (v_difference_3 + v_difference_4)
-                                acc_sum_3[lane] = v_sum_3
-                                acc_sum_4[lane] = v_sum_4
-                        if count_s_3 < LANES:
-                            for lane in range(LANES):
-                                acc_sum_3[lane] = og_select_float64(lane < <int>count_s_3, acc_sum_3[lane], saved_sum_3[lane])
-                                acc_sum_4[lane] = og_select_float64(lane < <int>count_s_3, acc_sum_4[lane], saved_sum_4[lane])
-                        v_s_3 += count_s_3
+                    in_x = <const float64*>og_window_of_two(room_x, count_r_s_3, LANES, 8, at_x_6, axis_x_2, axis_x_3, v_r_s_3)
+                    for block in range(0, count_r_s_3, 32):
+                        for lane in range(LANES):
+                            v_moved = (in_x[block + lane]) - v_x
+                            v_sum_3 = acc_sum_3[lane] + v_moved
+                            v_difference = v_sum_3 - acc_sum_3[lane]
+                            v_difference_2 = og_less_by_fma_float64(v_sum_3, v_difference)
+                            v_difference_3 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_2)
+                            v_difference_4 = og_less_by_fma_float64(v_moved, v_difference)
+                            v_sum_4 = acc_sum_4[lane] + (v_difference_3 + v_difference_4)
+                            acc_sum_3[lane] = v_sum_3
+                            acc_sum_4[lane] = v_sum_4
+                    if count_r_s_3 < LANES:
+                        for lane in range(LANES):
+                            acc_sum_3[lane] = og_select_float64(lane < <int>count_r_s_3, acc_sum_3[lane], saved_sum_3[lane])
+                            acc_sum_4[lane] = og_select_float64(lane < <int>count_r_s_3, acc_sum_4[lane], saved_sum_4[lane])
+                    v_r_s_3 += count_r_s_3
             for lane in range(16):
                 v_sum_5 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
                 v_difference_5 = v_sum_5 - acc_sum_3[lane]
@@ -4605,35 +4186,34 @@ cdef void write_y_float64_no_bias(void* context, int64 task, int worker) noexcep
                 if og_is_cancelled(frame, worker, v_k_2, 1):
                     return
                 v_sum_8 = v_k_2 + v_product_3
-                at_x_8 = og_along(at_x_5, view_x, 1, v_sum_8)
-                for v_r_2 in range(v_h):
-                    at_x_9 = og_along(at_x_8, view_x, 2, v_r_2)
-                    v_s_2 = 0
-                    while v_s_2 < v_w:
-                        count_s_2 = min(v_w - v_s_2, 1024)
-                        count_s_2 = og_whole_blocks(count_s_2)
+                at_x_7 = og_along(at_x_5, axis_x_1, v_sum_8)
+                v_r_s_2 = 0
+                while v_r_s_2 < v_product:
+                    count_r_s_2 = min(v_product - v_r_s_2, 1024)
+                    count_r_s_2 = og_whole_blocks(count_r_s_2)
+                    if count_r_s_2 < LANES:
                         for lane in range(LANES):
                             saved_sum[lane] = acc_sum[lane]
                             saved_sum_2[lane] = acc_sum_2[lane]
-                        in_x_2 = <const float64*>og_window(room_x_2, count_s_2, 8, at_x_9, view_x, 3, v_s_2, <int64>1)
-                        for block in range(0, count_s_2, 32):
-                            for lane in range(LANES):
-                                v_moved_2 = (in_x_2[block + lane]) - v_x
-                                v_difference_9 = v_moved_2 - v_mean
-                                v_product_4 = v_difference_9 * v_difference_9
-                                v_sum_9 = acc_sum[lane] + v_product_4
-                                v_difference_10 = v_sum_9 - acc_sum[lane]
-                                v_difference_11 = og_less_by_fma_float64(v_sum_9, v_difference_10)
-                                v_difference_12 = og_less_by_fma_float64(acc_sum[lane], v_difference_11)
-                                v_difference_13 = og_less_by_fma_float64(v_product_4, v_difference_10)
-                                v_sum_10 = acc_sum_2[lane] + (v_difference_12 + v_difference_13)
-                                acc_sum[lane] = v_sum_9
-                                acc_sum_2[lane] = v_sum_10
-                        if count_s_2 < LANES:
-                            for lane in range(LANES):
-                                acc_sum[lane] = og_select_float64(lane < <int>count_s_2, acc_sum[lane], saved_sum[lane])
-                                acc_sum_2[lane] = og_select_float64(lane < <int>count_s_2, acc_sum_2[lane], saved_sum_2[lane])
-                        v_s_2 += count_s_2
+                    in_x_2 = <const float64*>og_window_of_two(room_x_2, count_r_s_2, LANES, 8, at_x_7, axis_x_2, axis_x_3, v_r_s_2)
+                    for block in range(0, count_r_s_2, 32):
+                        for lane in range(LANES):
+                            v_moved_2 = (in_x_2[block + lane]) - v_x
+                            v_difference_9 = v_moved_2 - v_mean
+                            v_product_4 = v_difference_9 * v_difference_9
+                            v_sum_9 = acc_sum[lane] + v_product_4
+                            v_difference_10 = v_sum_9 - acc_sum[lane]
+                            v_difference_11 = og_less_by_fma_float64(v_sum_9, v_difference_10)
+                            v_difference_12 = og_less_by_fma_float64(acc_sum[lane], v_difference_11)
+                            v_difference_13 = og_less_by_fma_float64(v_product_4, v_difference_10)
+                            v_sum_10 = acc_sum_2[lane] + (v_difference_12 + v_difference_13)
+                            acc_sum[lane] = v_sum_9
+                            acc_sum_2[lane] = v_sum_10
+                    if count_r_s_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_2[lane], saved_sum_2[lane])
+                    v_r_s_2 += count_r_s_2
             for lane in range(16):
                 v_sum_11 = acc_sum[lane] + (acc_sum[lane + 16])
                 v_difference_14 = v_sum_11 - acc_sum[lane]
@@ -4680,37 +4260,37 @@ cdef void write_y_float64_no_bias(void* context, int64 task, int worker) noexcep
                 acc_sum[lane] = v_sum_11
                 acc_sum_2[lane] = v_sum_12
             v_sum_13 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
-            v_var = v_sum_13 / v_choice
-            v_ratio = <float64>1.0 / og_sqrt_float64(v_var + v_eps)
+            v_squares = v_sum_13 / v_choice
+            v_ratio = <float64>1.0 / og_sqrt_float64(v_squares + v_eps)
             v_choice_3 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
             v_sum_14 = v_choice_3 + v_product_3
             for v_k in range(v_min):
                 if og_is_cancelled(frame, worker, v_k, 1):
                     return
-                v_sum = v_product + v_k
-                at_y_2 = og_along(at_y, view_y, 1, v_sum)
-                at_weight = og_along(view_weight.data, view_weight, 0, v_sum)
+                v_sum = v_product_2 + v_k
+                at_y_2 = og_along(at_y, axis_y_1, v_sum)
+                at_weight = og_along(view_weight.data, axis_weight_0, v_sum)
                 v_weight = (<const float64*>og_or_zero(at_weight))[0]
+                v_gain = v_ratio * v_weight
                 v_sum_15 = v_sum_14 + v_k
-                at_x_10 = og_along(at_x_5, view_x, 1, v_sum_15)
-                for v_r in range(v_h):
-                    at_y_3 = og_along(at_y_2, view_y, 2, v_r)
-                    at_x_11 = og_along(at_x_10, view_x, 2, v_r)
-                    v_s = 0
-                    while v_s < v_w:
-                        count_s = min(v_w - v_s, 1024)
-                        count_s = og_whole_blocks(count_s)
-                        to_y = <float64*>og_outlet(room_y, count_s, 8, at_y_3, view_y, 3, v_s, <int64>1)
-                        in_x_3 = <const float64*>og_window(room_x_3, count_s, 8, at_x_11, view_x, 3, v_s, <int64>1)
-                        for block in range(0, count_s, 32):
-                            for lane in range(LANES):
-                                v_moved_3 = (in_x_3[block + lane]) - v_x
-                                v_normed = (v_moved_3 - v_mean) * v_ratio
-                                out_scaled[lane] = v_normed * v_weight
-                            og_put(to_y + block, out_scaled)
-                        if to_y == <float64*>room_y:
-                            og_drain(room_y, count_s, 8, at_y_3, view_y, 3, v_s, <int64>1)
-                        v_s += count_s
+                at_x_8 = og_along(at_x_5, axis_x_1, v_sum_15)
+                v_r_s = 0
+                while v_r_s < v_product:
+                    count_r_s = min(v_product - v_r_s, 1024)
+                    count_r_s = og_whole_blocks(count_r_s)
+                    to_y = <float64*>og_outlet_of_two(room_y, count_r_s, LANES, 8, at_y_2, axis_y_2, axis_y_3, v_r_s)
+                    far_y = og_is_uncached(view_y, to_y, room_y)
+                    in_x_3 = <const float64*>og_window_of_two(room_x_3, count_r_s, LANES, 8, at_x_8, axis_x_2, axis_x_3, v_r_s)
+                    og_fetch_ahead(in_x_3, count_r_s * 8, axis_x_1)
+                    for block in range(0, count_r_s, 32):
+                        for lane in range(LANES):
+                            v_moved_3 = (in_x_3[block + lane]) - v_x
+                            out_scaled[lane] = (v_moved_3 - v_mean) * v_gain
+                        og_put_out(to_y + block, out_scaled, far_y)
+                    if to_y == <float64*>room_y:
+                        og_drain_of_two(room_y, count_r_s, LANES, 8, at_y_2, axis_y_2, axis_y_3, v_r_s)
+                    v_r_s += count_r_s
+    og_fence(view_y)
 
 
 cdef void run_float64_no_bias(Job* job) noexcept nogil:
@@ -4728,19 +4308,15 @@ cdef void run_float64_no_bias(Job* job) noexcept nogil:
         int64 v_w
         float64 v_width_2
         float64 v_float64
-        float64 v_float64_2
         float64 v_product
-        float64 v_float64_3
         float64 v_product_2
         float64 v_product_3
         float64 v_product_4
-        float64 v_product_5
-        float64 v_product_6
-        float64 v_product_7
-        int64 v_product_8
+        int64 v_product_5
         int64 v_min
         float64 v_min_2
-        float64 v_product_9
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
         float64 v_sum_2
         float64 v_sum_3
@@ -4761,26 +4337,22 @@ cdef void run_float64_no_bias(Job* job) noexcept nogil:
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
-    v_float64 = og_cast_int64_to_float64(v_h, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(v_w, OG_RINT, False)
-    v_product = ((<float64>10.0 * v_width_2) * v_float64) * v_float64_2
-    v_float64_3 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product_2 = ((<float64>0.24 * v_width_2) * v_float64) * v_float64_2
-    v_product_3 = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
-    v_product_4 = (v_product_2 * v_float64_3) * v_product_3
-    v_product_5 = ((<float64>5.0 * v_float64) * v_float64_2) * v_float64_3
-    v_product_6 = (<float64>0.24 * v_float64) * v_float64_2
-    v_product_7 = (v_product_6 * v_float64_3) * v_product_3
-    v_product_8 = og_max_int64(v_width, <int64>1) * <int64>0
-    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_8)
+    v_float64 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_product = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
+    v_product_2 = ((<float64>10.0 * v_width_2) * v_float64) * v_product
+    v_product_3 = ((<float64>0.24 * v_width_2) * v_float64) * v_product
+    v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
+    v_product_5 = og_max_int64(v_width, <int64>1) * <int64>0
+    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_5)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
-    v_product_9 = (<float64>1.2 * v_float64_3) * v_product_3
-    v_sum = <float64>2.14 + (v_product * v_float64_3)
-    v_sum_2 = (v_sum + v_product_4) + (v_product_5 * v_product_3)
-    v_sum_3 = (v_sum_2 + (v_product_7 * v_min_2)) + v_product_9
+    v_product_6 = ((<float64>5.04 * v_float64) * v_product) * v_min_2
+    v_product_7 = ((<float64>0.2 * v_float64) * v_product) * v_min_2
+    v_sum = (<float64>2.16 + v_product_2) + (v_product_3 * v_product_4)
+    v_sum_2 = v_sum + ((<float64>1.2 * v_float64) * v_product)
+    v_sum_3 = (v_sum_2 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_y_float64_no_bias, 2, 1, False, v_sum_3 + (<float64>1.42 * v_product_3))
+    og_share(frame, write_y_float64_no_bias, 2, 1, False, v_sum_3 + (<float64>1.42 * v_product))
     og_close(frame)
 
 
@@ -4805,59 +4377,65 @@ cdef void write_y_float64_no_weight(void* context, int64 task, int worker) noexc
         int64 v_width
         int64 v_max
         int64 v_min
-        int64 v_r
         int64 v_h
         int64 v_w
-        int64 v_s
-        int64 count_s
-        og_view* view_y = views + 0
         int64 v_product
+        int64 v_r_s
+        int64 count_r_s
+        og_view* view_y = views + 0
+        int64 v_product_2
         int64 v_sum
+        og_axis axis_y_0
         char* at_y
+        og_axis axis_y_1
         char* at_y_2
-        char* at_y_3
+        og_axis axis_y_2
+        og_axis axis_y_3
         Lanes room_y[32]
         float64* to_y
+        bint far_y
         float64 out_sum[LANES]
         og_view* view_bias = views + 1
+        og_axis axis_bias_0
         char* at_bias
         float64 v_bias
         float64 v_width_2
         float64 v_h_2
         float64 v_w_2
         float64 v_abs
-        float64 v_product_2
+        float64 v_size
         float64 v_choice
         float64 v_eps
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
+        int64 v_k_2
+        int64 v_r_s_2
+        int64 count_r_s_2
         float64 saved_sum[LANES]
         float64 saved_sum_2[LANES]
-        int64 v_k_2
-        int64 v_r_2
-        int64 v_s_2
-        int64 count_s_2
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
+        int64 v_k_3
+        int64 v_r_s_3
+        int64 count_r_s_3
         float64 saved_sum_3[LANES]
         float64 saved_sum_4[LANES]
-        int64 v_k_3
-        int64 v_r_3
-        int64 v_s_3
-        int64 count_s_3
         boolean v_test
         int64 v_choice_2
         og_view* view_x = views + 2
+        og_axis axis_x_2
         char* at_x
+        og_axis axis_x_3
         char* at_x_2
+        og_axis axis_x_0
         char* at_x_3
+        og_axis axis_x_1
         char* at_x_4
         float64 v_x
         int64 v_product_3
         int64 v_sum_2
         char* at_x_5
         char* at_x_6
-        char* at_x_7
         const float64* in_x
         Lanes room_x[32]
         float64 v_moved
@@ -4876,8 +4454,7 @@ cdef void write_y_float64_no_weight(void* context, int64 task, int worker) noexc
         float64 v_sum_7
         float64 v_mean
         int64 v_sum_8
-        char* at_x_8
-        char* at_x_9
+        char* at_x_7
         const float64* in_x_2
         Lanes room_x_2[32]
         float64 v_moved_2
@@ -4896,17 +4473,17 @@ cdef void write_y_float64_no_weight(void* context, int64 task, int worker) noexc
         float64 v_difference_17
         float64 v_sum_12
         float64 v_sum_13
-        float64 v_var
+        float64 v_squares
         float64 v_ratio
+        float64 v_gain
         int64 v_choice_3
         int64 v_sum_14
         int64 v_sum_15
-        char* at_x_10
-        char* at_x_11
+        char* at_x_8
         const float64* in_x_3
         Lanes room_x_3[32]
         float64 v_moved_3
-        float64 v_normed
+        float64 v_scaled
     og_box(frame, task, first, stop)
     stop_b = stop[0]
     stop_k_group = stop[1]
@@ -4916,23 +4493,33 @@ cdef void write_y_float64_no_weight(void* context, int64 task, int worker) noexc
     v_max = og_max_int64(v_width, <int64>1)
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
+    v_product = v_h * v_w
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_y_2 = og_axis_of(view_y, 2)
+    axis_y_3 = og_axis_of(view_y, 3)
+    axis_bias_0 = og_axis_of(view_bias, 0)
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_h_2 = frame.job.call[5].as_float64
     v_w_2 = frame.job.call[6].as_float64
     v_abs = og_abs_float64((v_width_2 * v_h_2) * v_w_2)
-    v_product_2 = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
-    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_product_2, (v_width_2 * v_h_2) * v_w_2)
+    v_size = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
+    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size, (v_width_2 * v_h_2) * v_w_2)
     v_eps = frame.job.call[7].as_float64
     v_test = v_width > <int64>0
-    at_x = og_along(view_x.data, view_x, 2, <int64>0)
-    at_x_2 = og_along(at_x, view_x, 3, <int64>0)
+    axis_x_2 = og_axis_of(view_x, 2)
+    at_x = og_along(view_x.data, axis_x_2, <int64>0)
+    axis_x_3 = og_axis_of(view_x, 3)
+    at_x_2 = og_along(at_x, axis_x_3, <int64>0)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
     for v_b in range(first[0], stop_b):
-        at_y = og_along(view_y.data, view_y, 0, v_b)
-        at_x_3 = og_along(at_x_2, view_x, 0, v_b)
-        at_x_5 = og_along(view_x.data, view_x, 0, v_b)
+        at_y = og_along(view_y.data, axis_y_0, v_b)
+        at_x_3 = og_along(at_x_2, axis_x_0, v_b)
+        at_x_5 = og_along(view_x.data, axis_x_0, v_b)
         for v_k_group in range(first[1], stop_k_group):
             v_min = og_min_int64(v_max, v_c - (v_max * v_k_group))
-            v_product = v_max * v_k_group
+            v_product_2 = v_max * v_k_group
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
@@ -4940,40 +4527,39 @@ cdef void write_y_float64_no_weight(void* context, int64 task, int worker) noexc
                 acc_sum_3[lane] = <float64>0.0
                 acc_sum_4[lane] = <float64>0.0
             v_choice_2 = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
-            at_x_4 = og_along(at_x_3, view_x, 1, v_choice_2 * v_width)
+            at_x_4 = og_along(at_x_3, axis_x_1, v_choice_2 * v_width)
             v_x = (<const float64*>og_or_zero(at_x_4))[0]
             v_product_3 = v_choice_2 * v_width
             for v_k_3 in range(v_width):
                 if og_is_cancelled(frame, worker, v_k_3, 1):
                     return
                 v_sum_2 = v_k_3 + v_product_3
-                at_x_6 = og_along(at_x_5, view_x, 1, v_sum_2)
-                for v_r_3 in range(v_h):
-                    at_x_7 = og_along(at_x_6, view_x, 2, v_r_3)
-                    v_s_3 = 0
-                    while v_s_3 < v_w:
-                        count_s_3 = min(v_w - v_s_3, 1024)
-                        count_s_3 = og_whole_blocks(count_s_3)
+                at_x_6 = og_along(at_x_5, axis_x_1, v_sum_2)
+                v_r_s_3 = 0
+                while v_r_s_3 < v_product:
+                    count_r_s_3 = min(v_product - v_r_s_3, 1024)
+                    count_r_s_3 = og_whole_blocks(count_r_s_3)
+                    if count_r_s_3 < LANES:
                         for lane in range(LANES):
                             saved_sum_3[lane] = acc_sum_3[lane]
                             saved_sum_4[lane] = acc_sum_4[lane]
-                        in_x = <const float64*>og_window(room_x, count_s_3, 8, at_x_7, view_x, 3, v_s_3, <int64>1)
-                        for block in range(0, count_s_3, 32):
-                            for lane in range(LANES):
-                                v_moved = (in_x[block + lane]) - v_x
-                                v_sum_3 = acc_sum_3[lane] + v_moved
-                                v_difference = v_sum_3 - acc_sum_3[lane]
-                                v_difference_2 = og_less_by_fma_float64(v_sum_3, v_difference)
-                                v_difference_3 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_2)
-                                v_difference_4 = og_less_by_fma_float64(v_moved, v_difference)
-                                v_sum_4 = acc_sum_4[lane] + (v_difference_3 + v_difference_4)
-                                acc_sum_3[lane] = v_sum_3
-                                acc_sum_4[lane] = v_sum_4
-                        if count_s_3 < LANES:
-                            for lane in range(LANES):
-                                acc_sum_3[lane] = og_select_float64(lane < <int>count_s_3, acc_sum_3[lane], saved_sum_3[lane])
-                                acc_sum_4[lane] = og_select_float64(lane < <int>count_s_3, acc_sum_4[lane], saved_sum_4[lane])
-                        v_s_3 += count_s_3
+                    in_x = <const float64*>og_window_of_two(room_x, count_r_s_3, LANES, 8, at_x_6, axis_x_2, axis_x_3, v_r_s_3)
+                    for block in range(0, count_r_s_3, 32):
+                        for lane in range(LANES):
+                            v_moved = (in_x[block + lane]) - v_x
+                            v_sum_3 = acc_sum_3[lane] + v_moved
+                            v_difference = v_sum_3 - acc_sum_3[lane]
+                            v_difference_2 = og_less_by_fma_float64(v_sum_3, v_difference)
+                            v_difference_3 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_2)
+                            v_difference_4 = og_less_by_fma_float64(v_moved, v_difference)
+                            v_sum_4 = acc_sum_4[lane] + (v_difference_3 + v_difference_4)
+                            acc_sum_3[lane] = v_sum_3
+                            acc_sum_4[lane] = v_sum_4
+                    if count_r_s_3 < LANES:
+                        for lane in range(LANES):
+                            acc_sum_3[lane] = og_select_float64(lane < <int>count_r_s_3, acc_sum_3[lane], saved_sum_3[lane])
+                            acc_sum_4[lane] = og_select_float64(lane < <int>count_r_s_3, acc_sum_4[lane], saved_sum_4[lane])
+                    v_r_s_3 += count_r_s_3
             for lane in range(16):
                 v_sum_5 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
                 v_difference_5 = v_sum_5 - acc_sum_3[lane]
@@ -5025,35 +4611,34 @@ cdef void write_y_float64_no_weight(void* context, int64 task, int worker) noexc
                 if og_is_cancelled(frame, worker, v_k_2, 1):
                     return
                 v_sum_8 = v_k_2 + v_product_3
-                at_x_8 = og_along(at_x_5, view_x, 1, v_sum_8)
-                for v_r_2 in range(v_h):
-                    at_x_9 = og_along(at_x_8, view_x, 2, v_r_2)
-                    v_s_2 = 0
-                    while v_s_2 < v_w:
-                        count_s_2 = min(v_w - v_s_2, 1024)
-                        count_s_2 = og_whole_blocks(count_s_2)
+                at_x_7 = og_along(at_x_5, axis_x_1, v_sum_8)
+                v_r_s_2 = 0
+                while v_r_s_2 < v_product:
+                    count_r_s_2 = min(v_product - v_r_s_2, 1024)
+                    count_r_s_2 = og_whole_blocks(count_r_s_2)
+                    if count_r_s_2 < LANES:
                         for lane in range(LANES):
                             saved_sum[lane] = acc_sum[lane]
                             saved_sum_2[lane] = acc_sum_2[lane]
-                        in_x_2 = <const float64*>og_window(room_x_2, count_s_2, 8, at_x_9, view_x, 3, v_s_2, <int64>1)
-                        for block in range(0, count_s_2, 32):
-                            for lane in range(LANES):
-                                v_moved_2 = (in_x_2[block + lane]) - v_x
-                                v_difference_9 = v_moved_2 - v_mean
-                                v_product_4 = v_difference_9 * v_difference_9
-                                v_sum_9 = acc_sum[lane] + v_product_4
-                                v_difference_10 = v_sum_9 - acc_sum[lane]
-                                v_difference_11 = og_less_by_fma_float64(v_sum_9, v_difference_10)
-                                v_difference_12 = og_less_by_fma_float64(acc_sum[lane], v_difference_11)
-                                v_difference_13 = og_less_by_fma_float64(v_product_4, v_difference_10)
-                                v_sum_10 = acc_sum_2[lane] + (v_difference_12 + v_difference_13)
-                                acc_sum[lane] = v_sum_9
-                                acc_sum_2[lane] = v_sum_10
-                        if count_s_2 < LANES:
-                            for lane in range(LANES):
-                                acc_sum[lane] = og_select_float64(lane < <int>count_s_2, acc_sum[lane], saved_sum[lane])
-                                acc_sum_2[lane] = og_select_float64(lane < <int>count_s_2, acc_sum_2[lane], saved_sum_2[lane])
-                        v_s_2 += count_s_2
+                    in_x_2 = <const float64*>og_window_of_two(room_x_2, count_r_s_2, LANES, 8, at_x_7, axis_x_2, axis_x_3, v_r_s_2)
+                    for block in range(0, count_r_s_2, 32):
+                        for lane in range(LANES):
+                            v_moved_2 = (in_x_2[block + lane]) - v_x
+                            v_difference_9 = v_moved_2 - v_mean
+                            v_product_4 = v_difference_9 * v_difference_9
+                            v_sum_9 = acc_sum[lane] + v_product_4
+                            v_difference_10 = v_sum_9 - acc_sum[lane]
+                            v_difference_11 = og_less_by_fma_float64(v_sum_9, v_difference_10)
+                            v_difference_12 = og_less_by_fma_float64(acc_sum[lane], v_difference_11)
+                            v_difference_13 = og_less_by_fma_float64(v_product_4, v_difference_10)
+                            v_sum_10 = acc_sum_2[lane] + (v_difference_12 + v_difference_13)
+                            acc_sum[lane] = v_sum_9
+                            acc_sum_2[lane] = v_sum_10
+                    if count_r_s_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_2[lane], saved_sum_2[lane])
+                    v_r_s_2 += count_r_s_2
             for lane in range(16):
                 v_sum_11 = acc_sum[lane] + (acc_sum[lane + 16])
                 v_difference_14 = v_sum_11 - acc_sum[lane]
@@ -5100,37 +4685,38 @@ cdef void write_y_float64_no_weight(void* context, int64 task, int worker) noexc
                 acc_sum[lane] = v_sum_11
                 acc_sum_2[lane] = v_sum_12
             v_sum_13 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
-            v_var = v_sum_13 / v_choice
-            v_ratio = <float64>1.0 / og_sqrt_float64(v_var + v_eps)
+            v_squares = v_sum_13 / v_choice
+            v_ratio = <float64>1.0 / og_sqrt_float64(v_squares + v_eps)
+            v_gain = v_ratio * <float64>1.0
             v_choice_3 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
             v_sum_14 = v_choice_3 + v_product_3
             for v_k in range(v_min):
                 if og_is_cancelled(frame, worker, v_k, 1):
                     return
-                v_sum = v_product + v_k
-                at_y_2 = og_along(at_y, view_y, 1, v_sum)
-                at_bias = og_along(view_bias.data, view_bias, 0, v_sum)
+                v_sum = v_product_2 + v_k
+                at_y_2 = og_along(at_y, axis_y_1, v_sum)
+                at_bias = og_along(view_bias.data, axis_bias_0, v_sum)
                 v_bias = (<const float64*>og_or_zero(at_bias))[0]
                 v_sum_15 = v_sum_14 + v_k
-                at_x_10 = og_along(at_x_5, view_x, 1, v_sum_15)
-                for v_r in range(v_h):
-                    at_y_3 = og_along(at_y_2, view_y, 2, v_r)
-                    at_x_11 = og_along(at_x_10, view_x, 2, v_r)
-                    v_s = 0
-                    while v_s < v_w:
-                        count_s = min(v_w - v_s, 1024)
-                        count_s = og_whole_blocks(count_s)
-                        to_y = <float64*>og_outlet(room_y, count_s, 8, at_y_3, view_y, 3, v_s, <int64>1)
-                        in_x_3 = <const float64*>og_window(room_x_3, count_s, 8, at_x_11, view_x, 3, v_s, <int64>1)
-                        for block in range(0, count_s, 32):
-                            for lane in range(LANES):
-                                v_moved_3 = (in_x_3[block + lane]) - v_x
-                                v_normed = (v_moved_3 - v_mean) * v_ratio
-                                out_sum[lane] = v_normed + v_bias
-                            og_put(to_y + block, out_sum)
-                        if to_y == <float64*>room_y:
-                            og_drain(room_y, count_s, 8, at_y_3, view_y, 3, v_s, <int64>1)
-                        v_s += count_s
+                at_x_8 = og_along(at_x_5, axis_x_1, v_sum_15)
+                v_r_s = 0
+                while v_r_s < v_product:
+                    count_r_s = min(v_product - v_r_s, 1024)
+                    count_r_s = og_whole_blocks(count_r_s)
+                    to_y = <float64*>og_outlet_of_two(room_y, count_r_s, LANES, 8, at_y_2, axis_y_2, axis_y_3, v_r_s)
+                    far_y = og_is_uncached(view_y, to_y, room_y)
+                    in_x_3 = <const float64*>og_window_of_two(room_x_3, count_r_s, LANES, 8, at_x_8, axis_x_2, axis_x_3, v_r_s)
+                    og_fetch_ahead(in_x_3, count_r_s * 8, axis_x_1)
+                    for block in range(0, count_r_s, 32):
+                        for lane in range(LANES):
+                            v_moved_3 = (in_x_3[block + lane]) - v_x
+                            v_scaled = (v_moved_3 - v_mean) * v_gain
+                            out_sum[lane] = v_scaled + v_bias
+                        og_put_out(to_y + block, out_sum, far_y)
+                    if to_y == <float64*>room_y:
+                        og_drain_of_two(room_y, count_r_s, LANES, 8, at_y_2, axis_y_2, axis_y_3, v_r_s)
+                    v_r_s += count_r_s
+    og_fence(view_y)
 
 
 cdef void run_float64_no_weight(Job* job) noexcept nogil:
@@ -5148,19 +4734,15 @@ cdef void run_float64_no_weight(Job* job) noexcept nogil:
         int64 v_w
         float64 v_width_2
         float64 v_float64
-        float64 v_float64_2
         float64 v_product
-        float64 v_float64_3
         float64 v_product_2
         float64 v_product_3
         float64 v_product_4
-        float64 v_product_5
-        float64 v_product_6
-        float64 v_product_7
-        int64 v_product_8
+        int64 v_product_5
         int64 v_min
         float64 v_min_2
-        float64 v_product_9
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
         float64 v_sum_2
         float64 v_sum_3
@@ -5181,26 +4763,22 @@ cdef void run_float64_no_weight(Job* job) noexcept nogil:
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
-    v_float64 = og_cast_int64_to_float64(v_h, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(v_w, OG_RINT, False)
-    v_product = ((<float64>10.0 * v_width_2) * v_float64) * v_float64_2
-    v_float64_3 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product_2 = ((<float64>0.24 * v_width_2) * v_float64) * v_float64_2
-    v_product_3 = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
-    v_product_4 = (v_product_2 * v_float64_3) * v_product_3
-    v_product_5 = ((<float64>5.0 * v_float64) * v_float64_2) * v_float64_3
-    v_product_6 = (<float64>0.24 * v_float64) * v_float64_2
-    v_product_7 = (v_product_6 * v_float64_3) * v_product_3
-    v_product_8 = og_max_int64(v_width, <int64>1) * <int64>0
-    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_8)
+    v_float64 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_product = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
+    v_product_2 = ((<float64>10.0 * v_width_2) * v_float64) * v_product
+    v_product_3 = ((<float64>0.24 * v_width_2) * v_float64) * v_product
+    v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
+    v_product_5 = og_max_int64(v_width, <int64>1) * <int64>0
+    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_5)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
-    v_product_9 = (<float64>1.2 * v_float64_3) * v_product_3
-    v_sum = <float64>2.14 + (v_product * v_float64_3)
-    v_sum_2 = (v_sum + v_product_4) + (v_product_5 * v_product_3)
-    v_sum_3 = (v_sum_2 + (v_product_7 * v_min_2)) + v_product_9
+    v_product_6 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
+    v_product_7 = ((<float64>0.24 * v_float64) * v_product) * v_min_2
+    v_sum = (<float64>2.16 + v_product_2) + (v_product_3 * v_product_4)
+    v_sum_2 = v_sum + ((<float64>1.24 * v_float64) * v_product)
+    v_sum_3 = (v_sum_2 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_y_float64_no_weight, 2, 1, False, v_sum_3 + (<float64>1.42 * v_product_3))
+    og_share(frame, write_y_float64_no_weight, 2, 1, False, v_sum_3 + (<float64>1.42 * v_product))
     og_close(frame)
 
 
@@ -5225,56 +4803,61 @@ cdef void write_y_float64_no_weight_no_bias(void* context, int64 task, int worke
         int64 v_width
         int64 v_max
         int64 v_min
-        int64 v_r
         int64 v_h
         int64 v_w
-        int64 v_s
-        int64 count_s
-        og_view* view_y = views + 0
         int64 v_product
+        int64 v_r_s
+        int64 count_r_s
+        og_view* view_y = views + 0
+        int64 v_product_2
         int64 v_sum
+        og_axis axis_y_0
         char* at_y
+        og_axis axis_y_1
         char* at_y_2
-        char* at_y_3
+        og_axis axis_y_2
+        og_axis axis_y_3
         Lanes room_y[32]
         float64* to_y
-        float64 out_normed[LANES]
+        bint far_y
+        float64 out_scaled[LANES]
         float64 v_width_2
         float64 v_h_2
         float64 v_w_2
         float64 v_abs
-        float64 v_product_2
+        float64 v_size
         float64 v_choice
         float64 v_eps
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
+        int64 v_k_2
+        int64 v_r_s_2
+        int64 count_r_s_2
         float64 saved_sum[LANES]
         float64 saved_sum_2[LANES]
-        int64 v_k_2
-        int64 v_r_2
-        int64 v_s_2
-        int64 count_s_2
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
+        int64 v_k_3
+        int64 v_r_s_3
+        int64 count_r_s_3
         float64 saved_sum_3[LANES]
         float64 saved_sum_4[LANES]
-        int64 v_k_3
-        int64 v_r_3
-        int64 v_s_3
-        int64 count_s_3
         boolean v_test
         int64 v_choice_2
         og_view* view_x = views + 1
+        og_axis axis_x_2
         char* at_x
+        og_axis axis_x_3
         char* at_x_2
+        og_axis axis_x_0
         char* at_x_3
+        og_axis axis_x_1
         char* at_x_4
         float64 v_x
         int64 v_product_3
         int64 v_sum_2
         char* at_x_5
         char* at_x_6
-        char* at_x_7
         const float64* in_x
         Lanes room_x[32]
         float64 v_moved
@@ -5293,8 +4876,7 @@ cdef void write_y_float64_no_weight_no_bias(void* context, int64 task, int worke
         float64 v_sum_7
         float64 v_mean
         int64 v_sum_8
-        char* at_x_8
-        char* at_x_9
+        char* at_x_7
         const float64* in_x_2
         Lanes room_x_2[32]
         float64 v_moved_2
@@ -5313,13 +4895,13 @@ cdef void write_y_float64_no_weight_no_bias(void* context, int64 task, int worke
         float64 v_difference_17
         float64 v_sum_12
         float64 v_sum_13
-        float64 v_var
+        float64 v_squares
         float64 v_ratio
+        float64 v_gain
         int64 v_choice_3
         int64 v_sum_14
         int64 v_sum_15
-        char* at_x_10
-        char* at_x_11
+        char* at_x_8
         const float64* in_x_3
         Lanes room_x_3[32]
         float64 v_moved_3
@@ -5332,23 +4914,32 @@ cdef void write_y_float64_no_weight_no_bias(void* context, int64 task, int worke
     v_max = og_max_int64(v_width, <int64>1)
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
+    v_product = v_h * v_w
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_y_2 = og_axis_of(view_y, 2)
+    axis_y_3 = og_axis_of(view_y, 3)
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
     v_h_2 = frame.job.call[5].as_float64
     v_w_2 = frame.job.call[6].as_float64
     v_abs = og_abs_float64((v_width_2 * v_h_2) * v_w_2)
-    v_product_2 = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
-    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_product_2, (v_width_2 * v_h_2) * v_w_2)
+    v_size = og_cast_int64_to_float64((v_width * v_h) * v_w, OG_RINT, False)
+    v_choice = og_select_float64(v_abs < <float64>9.223372036854776e+18, v_size, (v_width_2 * v_h_2) * v_w_2)
     v_eps = frame.job.call[7].as_float64
     v_test = v_width > <int64>0
-    at_x = og_along(view_x.data, view_x, 2, <int64>0)
-    at_x_2 = og_along(at_x, view_x, 3, <int64>0)
+    axis_x_2 = og_axis_of(view_x, 2)
+    at_x = og_along(view_x.data, axis_x_2, <int64>0)
+    axis_x_3 = og_axis_of(view_x, 3)
+    at_x_2 = og_along(at_x, axis_x_3, <int64>0)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_x_1 = og_axis_of(view_x, 1)
     for v_b in range(first[0], stop_b):
-        at_y = og_along(view_y.data, view_y, 0, v_b)
-        at_x_3 = og_along(at_x_2, view_x, 0, v_b)
-        at_x_5 = og_along(view_x.data, view_x, 0, v_b)
+        at_y = og_along(view_y.data, axis_y_0, v_b)
+        at_x_3 = og_along(at_x_2, axis_x_0, v_b)
+        at_x_5 = og_along(view_x.data, axis_x_0, v_b)
         for v_k_group in range(first[1], stop_k_group):
             v_min = og_min_int64(v_max, v_c - (v_max * v_k_group))
-            v_product = v_max * v_k_group
+            v_product_2 = v_max * v_k_group
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
@@ -5356,40 +4947,39 @@ cdef void write_y_float64_no_weight_no_bias(void* context, int64 task, int worke
                 acc_sum_3[lane] = <float64>0.0
                 acc_sum_4[lane] = <float64>0.0
             v_choice_2 = og_select_int64(v_test, v_k_group, og_quotient_int64(v_k_group, v_width))
-            at_x_4 = og_along(at_x_3, view_x, 1, v_choice_2 * v_width)
+            at_x_4 = og_along(at_x_3, axis_x_1, v_choice_2 * v_width)
             v_x = (<const float64*>og_or_zero(at_x_4))[0]
             v_product_3 = v_choice_2 * v_width
             for v_k_3 in range(v_width):
                 if og_is_cancelled(frame, worker, v_k_3, 1):
                     return
                 v_sum_2 = v_k_3 + v_product_3
-                at_x_6 = og_along(at_x_5, view_x, 1, v_sum_2)
-                for v_r_3 in range(v_h):
-                    at_x_7 = og_along(at_x_6, view_x, 2, v_r_3)
-                    v_s_3 = 0
-                    while v_s_3 < v_w:
-                        count_s_3 = min(v_w - v_s_3, 1024)
-                        count_s_3 = og_whole_blocks(count_s_3)
+                at_x_6 = og_along(at_x_5, axis_x_1, v_sum_2)
+                v_r_s_3 = 0
+                while v_r_s_3 < v_product:
+                    count_r_s_3 = min(v_product - v_r_s_3, 1024)
+                    count_r_s_3 = og_whole_blocks(count_r_s_3)
+                    if count_r_s_3 < LANES:
                         for lane in range(LANES):
                             saved_sum_3[lane] = acc_sum_3[lane]
                             saved_sum_4[lane] = acc_sum_4[lane]
-                        in_x = <const float64*>og_window(room_x, count_s_3, 8, at_x_7, view_x, 3, v_s_3, <int64>1)
-                        for block in range(0, count_s_3, 32):
-                            for lane in range(LANES):
-                                v_moved = (in_x[block + lane]) - v_x
-                                v_sum_3 = acc_sum_3[lane] + v_moved
-                                v_difference = v_sum_3 - acc_sum_3[lane]
-                                v_difference_2 = og_less_by_fma_float64(v_sum_3, v_difference)
-                                v_difference_3 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_2)
-                                v_difference_4 = og_less_by_fma_float64(v_moved, v_difference)
-                                v_sum_4 = acc_sum_4[lane] + (v_difference_3 + v_difference_4)
-                                acc_sum_3[lane] = v_sum_3
-                                acc_sum_4[lane] = v_sum_4
-                        if count_s_3 < LANES:
-                            for lane in range(LANES):
-                                acc_sum_3[lane] = og_select_float64(lane < <int>count_s_3, acc_sum_3[lane], saved_sum_3[lane])
-                                acc_sum_4[lane] = og_select_float64(lane < <int>count_s_3, acc_sum_4[lane], saved_sum_4[lane])
-                        v_s_3 += count_s_3
+                    in_x = <const float64*>og_window_of_two(room_x, count_r_s_3, LANES, 8, at_x_6, axis_x_2, axis_x_3, v_r_s_3)
+                    for block in range(0, count_r_s_3, 32):
+                        for lane in range(LANES):
+                            v_moved = (in_x[block + lane]) - v_x
+                            v_sum_3 = acc_sum_3[lane] + v_moved
+                            v_difference = v_sum_3 - acc_sum_3[lane]
+                            v_difference_2 = og_less_by_fma_float64(v_sum_3, v_difference)
+                            v_difference_3 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_2)
+                            v_difference_4 = og_less_by_fma_float64(v_moved, v_difference)
+                            v_sum_4 = acc_sum_4[lane] + (v_difference_3 + v_difference_4)
+                            acc_sum_3[lane] = v_sum_3
+                            acc_sum_4[lane] = v_sum_4
+                    if count_r_s_3 < LANES:
+                        for lane in range(LANES):
+                            acc_sum_3[lane] = og_select_float64(lane < <int>count_r_s_3, acc_sum_3[lane], saved_sum_3[lane])
+                            acc_sum_4[lane] = og_select_float64(lane < <int>count_r_s_3, acc_sum_4[lane], saved_sum_4[lane])
+                    v_r_s_3 += count_r_s_3
             for lane in range(16):
                 v_sum_5 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
                 v_difference_5 = v_sum_5 - acc_sum_3[lane]
@@ -5441,35 +5031,34 @@ cdef void write_y_float64_no_weight_no_bias(void* context, int64 task, int worke
                 if og_is_cancelled(frame, worker, v_k_2, 1):
                     return
                 v_sum_8 = v_k_2 + v_product_3
-                at_x_8 = og_along(at_x_5, view_x, 1, v_sum_8)
-                for v_r_2 in range(v_h):
-                    at_x_9 = og_along(at_x_8, view_x, 2, v_r_2)
-                    v_s_2 = 0
-                    while v_s_2 < v_w:
-                        count_s_2 = min(v_w - v_s_2, 1024)
-                        count_s_2 = og_whole_blocks(count_s_2)
+                at_x_7 = og_along(at_x_5, axis_x_1, v_sum_8)
+                v_r_s_2 = 0
+                while v_r_s_2 < v_product:
+                    count_r_s_2 = min(v_product - v_r_s_2, 1024)
+                    count_r_s_2 = og_whole_blocks(count_r_s_2)
+                    if count_r_s_2 < LANES:
                         for lane in range(LANES):
                             saved_sum[lane] = acc_sum[lane]
                             saved_sum_2[lane] = acc_sum_2[lane]
-                        in_x_2 = <const float64*>og_window(room_x_2, count_s_2, 8, at_x_9, view_x, 3, v_s_2, <int64>1)
-                        for block in range(0, count_s_2, 32):
-                            for lane in range(LANES):
-                                v_moved_2 = (in_x_2[block + lane]) - v_x
-                                v_difference_9 = v_moved_2 - v_mean
-                                v_product_4 = v_difference_9 * v_difference_9
-                                v_sum_9 = acc_sum[lane] + v_product_4
-                                v_difference_10 = v_sum_9 - acc_sum[lane]
-                                v_difference_11 = og_less_by_fma_float64(v_sum_9, v_difference_10)
-                                v_difference_12 = og_less_by_fma_float64(acc_sum[lane], v_difference_11)
-                                v_difference_13 = og_less_by_fma_float64(v_product_4, v_difference_10)
-                                v_sum_10 = acc_sum_2[lane] + (v_difference_12 + v_difference_13)
-                                acc_sum[lane] = v_sum_9
-                                acc_sum_2[lane] = v_sum_10
-                        if count_s_2 < LANES:
-                            for lane in range(LANES):
-                                acc_sum[lane] = og_select_float64(lane < <int>count_s_2, acc_sum[lane], saved_sum[lane])
-                                acc_sum_2[lane] = og_select_float64(lane < <int>count_s_2, acc_sum_2[lane], saved_sum_2[lane])
-                        v_s_2 += count_s_2
+                    in_x_2 = <const float64*>og_window_of_two(room_x_2, count_r_s_2, LANES, 8, at_x_7, axis_x_2, axis_x_3, v_r_s_2)
+                    for block in range(0, count_r_s_2, 32):
+                        for lane in range(LANES):
+                            v_moved_2 = (in_x_2[block + lane]) - v_x
+                            v_difference_9 = v_moved_2 - v_mean
+                            v_product_4 = v_difference_9 * v_difference_9
+                            v_sum_9 = acc_sum[lane] + v_product_4
+                            v_difference_10 = v_sum_9 - acc_sum[lane]
+                            v_difference_11 = og_less_by_fma_float64(v_sum_9, v_difference_10)
+                            v_difference_12 = og_less_by_fma_float64(acc_sum[lane], v_difference_11)
+                            v_difference_13 = og_less_by_fma_float64(v_product_4, v_difference_10)
+                            v_sum_10 = acc_sum_2[lane] + (v_difference_12 + v_difference_13)
+                            acc_sum[lane] = v_sum_9
+                            acc_sum_2[lane] = v_sum_10
+                    if count_r_s_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_r_s_2, acc_sum_2[lane], saved_sum_2[lane])
+                    v_r_s_2 += count_r_s_2
             for lane in range(16):
                 v_sum_11 = acc_sum[lane] + (acc_sum[lane + 16])
                 v_difference_14 = v_sum_11 - acc_sum[lane]
@@ -5516,34 +5105,35 @@ cdef void write_y_float64_no_weight_no_bias(void* context, int64 task, int worke
                 acc_sum[lane] = v_sum_11
                 acc_sum_2[lane] = v_sum_12
             v_sum_13 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
-            v_var = v_sum_13 / v_choice
-            v_ratio = <float64>1.0 / og_sqrt_float64(v_var + v_eps)
+            v_squares = v_sum_13 / v_choice
+            v_ratio = <float64>1.0 / og_sqrt_float64(v_squares + v_eps)
+            v_gain = v_ratio * <float64>1.0
             v_choice_3 = og_select_int64(v_test, <int64>0, og_modulo_int64(v_k_group, v_width))
             v_sum_14 = v_choice_3 + v_product_3
             for v_k in range(v_min):
                 if og_is_cancelled(frame, worker, v_k, 1):
                     return
-                v_sum = v_product + v_k
-                at_y_2 = og_along(at_y, view_y, 1, v_sum)
+                v_sum = v_product_2 + v_k
+                at_y_2 = og_along(at_y, axis_y_1, v_sum)
                 v_sum_15 = v_sum_14 + v_k
-                at_x_10 = og_along(at_x_5, view_x, 1, v_sum_15)
-                for v_r in range(v_h):
-                    at_y_3 = og_along(at_y_2, view_y, 2, v_r)
-                    at_x_11 = og_along(at_x_10, view_x, 2, v_r)
-                    v_s = 0
-                    while v_s < v_w:
-                        count_s = min(v_w - v_s, 1024)
-                        count_s = og_whole_blocks(count_s)
-                        to_y = <float64*>og_outlet(room_y, count_s, 8, at_y_3, view_y, 3, v_s, <int64>1)
-                        in_x_3 = <const float64*>og_window(room_x_3, count_s, 8, at_x_11, view_x, 3, v_s, <int64>1)
-                        for block in range(0, count_s, 32):
-                            for lane in range(LANES):
-                                v_moved_3 = (in_x_3[block + lane]) - v_x
-                                out_normed[lane] = (v_moved_3 - v_mean) * v_ratio
-                            og_put(to_y + block, out_normed)
-                        if to_y == <float64*>room_y:
-                            og_drain(room_y, count_s, 8, at_y_3, view_y, 3, v_s, <int64>1)
-                        v_s += count_s
+                at_x_8 = og_along(at_x_5, axis_x_1, v_sum_15)
+                v_r_s = 0
+                while v_r_s < v_product:
+                    count_r_s = min(v_product - v_r_s, 1024)
+                    count_r_s = og_whole_blocks(count_r_s)
+                    to_y = <float64*>og_outlet_of_two(room_y, count_r_s, LANES, 8, at_y_2, axis_y_2, axis_y_3, v_r_s)
+                    far_y = og_is_uncached(view_y, to_y, room_y)
+                    in_x_3 = <const float64*>og_window_of_two(room_x_3, count_r_s, LANES, 8, at_x_8, axis_x_2, axis_x_3, v_r_s)
+                    og_fetch_ahead(in_x_3, count_r_s * 8, axis_x_1)
+                    for block in range(0, count_r_s, 32):
+                        for lane in range(LANES):
+                            v_moved_3 = (in_x_3[block + lane]) - v_x
+                            out_scaled[lane] = (v_moved_3 - v_mean) * v_gain
+                        og_put_out(to_y + block, out_scaled, far_y)
+                    if to_y == <float64*>room_y:
+                        og_drain_of_two(room_y, count_r_s, LANES, 8, at_y_2, axis_y_2, axis_y_3, v_r_s)
+                    v_r_s += count_r_s
+    og_fence(view_y)
 
 
 cdef void run_float64_no_weight_no_bias(Job* job) noexcept nogil:
@@ -5561,22 +5151,18 @@ cdef void run_float64_no_weight_no_bias(Job* job) noexcept nogil:
         int64 v_w
         float64 v_width_2
         float64 v_float64
-        float64 v_float64_2
         float64 v_product
-        float64 v_float64_3
         float64 v_product_2
         float64 v_product_3
         float64 v_product_4
-        float64 v_product_5
-        float64 v_product_6
-        int64 v_product_7
+        int64 v_product_5
         int64 v_min
         float64 v_min_2
-        float64 v_product_8
+        float64 v_product_6
+        float64 v_product_7
         float64 v_sum
         float64 v_sum_2
         float64 v_sum_3
-        float64 v_sum_4
     og_open(frame, job, views, 2)
     og_bind(frame, 0, 3, 4, 8)  # y
     og_bind(frame, 1, 0, 4, 8)  # x
@@ -5593,26 +5179,22 @@ cdef void run_float64_no_weight_no_bias(Job* job) noexcept nogil:
     v_h = frame.job.call[1].as_int64
     v_w = frame.job.call[0].as_int64
     v_width_2 = og_cast_int64_to_float64(v_width, OG_RINT, False)
-    v_float64 = og_cast_int64_to_float64(v_h, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(v_w, OG_RINT, False)
-    v_product = ((<float64>10.0 * v_width_2) * v_float64) * v_float64_2
-    v_float64_3 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product_2 = ((<float64>0.24 * v_width_2) * v_float64) * v_float64_2
-    v_product_3 = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
-    v_product_4 = (v_product_2 * v_float64_3) * v_product_3
-    v_product_5 = ((<float64>5.0 * v_float64) * v_float64_2) * v_float64_3
-    v_product_6 = ((<float64>0.2 * v_float64) * v_float64_2) * v_float64_3
-    v_product_7 = og_max_int64(v_width, <int64>1) * <int64>0
-    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_7)
+    v_float64 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_product = og_cast_int64_to_float64(<int64>-1 * v_quotient, OG_RINT, False)
+    v_product_2 = ((<float64>10.0 * v_width_2) * v_float64) * v_product
+    v_product_3 = ((<float64>0.24 * v_width_2) * v_float64) * v_product
+    v_product_4 = og_cast_int64_to_float64(v_h * v_w, OG_RINT, False)
+    v_product_5 = og_max_int64(v_width, <int64>1) * <int64>0
+    v_min = og_min_int64(og_max_int64(v_width, <int64>1), v_c - v_product_5)
     v_min_2 = og_cast_int64_to_float64(v_min, OG_RINT, False)
-    v_product_8 = (<float64>1.2 * v_float64_3) * v_product_3
-    v_sum = <float64>2.14 + (v_product * v_float64_3)
-    v_sum_2 = (v_sum + v_product_4) + (v_product_5 * v_product_3)
-    v_sum_3 = v_sum_2 + ((v_product_6 * v_product_3) * v_min_2)
-    v_sum_4 = (v_sum_3 + v_product_8) + (<float64>1.42 * v_product_3)
+    v_product_6 = ((<float64>5.0 * v_float64) * v_product) * v_min_2
+    v_product_7 = ((<float64>0.2 * v_float64) * v_product) * v_min_2
+    v_sum = (<float64>2.16 + v_product_2) + (v_product_3 * v_product_4)
+    v_sum_2 = v_sum + ((<float64>1.24 * v_float64) * v_product)
+    v_sum_3 = (v_sum_2 + v_product_6) + (v_product_7 * v_product_4)
     frame.counts[0] = v_n
     frame.counts[1] = <int64>-1 * v_quotient
-    og_share(frame, write_y_float64_no_weight_no_bias, 2, 1, False, v_sum_4)
+    og_share(frame, write_y_float64_no_weight_no_bias, 2, 1, False, v_sum_3 + (<float64>1.42 * v_product))
     og_close(frame)
 
 

@@ -24,7 +24,7 @@ cdef void run_bool(const Tile* tile) noexcept nogil:
     for group in range(groups):
         for block in range(blocks):
             for lane in range(LANES):
-                out_y[lane] = <boolean>0
+                out_y[lane] = False
             og_write(stream_y, group, block, out_y)
 
 

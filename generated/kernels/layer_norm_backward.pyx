@@ -10,6 +10,9 @@ from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
+    float64 og_add_lanes_float64(const float64*)
+    void og_add_squares(float64*, const float32*)
+    void og_add_values(float64*, const float32*)
     uint64 og_bits_float64(float64)
     bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
     float16 og_cast_float64_to_float16(float64, int, bint)
@@ -110,41 +113,9 @@ cdef void fold1_grad_x_float16(Lanes* totals, int64 rows, Lanes* row, const Valu
     cdef:
         int64 group
         int lane
-        float64 acc_sum_x[LANES]
-        float64 acc_sum_square_x[LANES]
-        float64 v_sum_x_sum
-        float64 v_sum_square_x_sum
     for group in range(rows):
-        for lane in range(LANES):
-            acc_sum_x[lane] = totals.as_float64[lane]
-            acc_sum_square_x[lane] = (totals + 1).as_float64[lane]
-        for lane in range(16):
-            v_sum_x_sum = acc_sum_x[lane] + (acc_sum_x[lane + 16])
-            v_sum_square_x_sum = acc_sum_square_x[lane] + (acc_sum_square_x[lane + 16])
-            acc_sum_x[lane] = v_sum_x_sum
-            acc_sum_square_x[lane] = v_sum_square_x_sum
-        for lane in range(8):
-            v_sum_x_sum = acc_sum_x[lane] + (acc_sum_x[lane + 8])
-            v_sum_square_x_sum = acc_sum_square_x[lane] + (acc_sum_square_x[lane + 8])
-            acc_sum_x[lane] = v_sum_x_sum
-            acc_sum_square_x[lane] = v_sum_square_x_sum
-        for lane in range(4):
-            v_sum_x_sum = acc_sum_x[lane] + (acc_sum_x[lane + 4])
-            v_sum_square_x_sum = acc_sum_square_x[lane] + (acc_sum_square_x[lane + 4])
-            acc_sum_x[lane] = v_sum_x_sum
-            acc_sum_square_x[lane] = v_sum_square_x_sum
-        for lane in range(2):
-            v_sum_x_sum = acc_sum_x[lane] + (acc_sum_x[lane + 2])
-            v_sum_square_x_sum = acc_sum_square_x[lane] + (acc_sum_square_x[lane + 2])
-            acc_sum_x[lane] = v_sum_x_sum
-            acc_sum_square_x[lane] = v_sum_square_x_sum
-        for lane in range(1):
-            v_sum_x_sum = acc_sum_x[lane] + (acc_sum_x[lane + 1])
-            v_sum_square_x_sum = acc_sum_square_x[lane] + (acc_sum_square_x[lane + 1])
-            acc_sum_x[lane] = v_sum_x_sum
-            acc_sum_square_x[lane] = v_sum_square_x_sum
-        og_put_float64(row + 0, group, acc_sum_x[0])
-        og_put_float64(row + 1, group, acc_sum_square_x[0])
+        og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
+        og_put_float64(row + 1, group, og_add_lanes_float64((totals + 1).as_float64))
         totals += 2
 
 
@@ -530,21 +501,8 @@ cdef void fold_sum_grad_weight_float16_no_bias(Lanes* totals, int64 rows, Lanes*
     cdef:
         int64 group
         int lane
-        float64 acc_sum_product_grad_y[LANES]
     for group in range(rows):
-        for lane in range(LANES):
-            acc_sum_product_grad_y[lane] = totals.as_float64[lane]
-        for lane in range(16):
-            acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (acc_sum_product_grad_y[lane + 16])
-        for lane in range(8):
-            acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (acc_sum_product_grad_y[lane + 8])
-        for lane in range(4):
-            acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (acc_sum_product_grad_y[lane + 4])
-        for lane in range(2):
-            acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (acc_sum_product_grad_y[lane + 2])
-        for lane in range(1):
-            acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (acc_sum_product_grad_y[lane + 1])
-        og_put_float64(row + 0, group, acc_sum_product_grad_y[0])
+        og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
         totals += 1
 
 
@@ -1253,9 +1211,6 @@ cdef void run1_grad_x_float32(const Tile* tile) noexcept nogil:
         const float32* in_x
         float64 acc_sum_x[LANES]
         float64 acc_sum_square_x[LANES]
-        float64 v_x
-        float64 v_sum_x_sum
-        float64 v_sum_square_x_plus_exact_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -1266,12 +1221,8 @@ cdef void run1_grad_x_float32(const Tile* tile) noexcept nogil:
             og_get_total(acc_sum_square_x, tile, group, 1)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            for lane in range(LANES):
-                v_x = <float64>in_x[lane]
-                v_sum_x_sum = acc_sum_x[lane] + v_x
-                v_sum_square_x_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_x[lane], v_x, v_x)
-                acc_sum_x[lane] = v_sum_x_sum
-                acc_sum_square_x[lane] = v_sum_square_x_plus_exact_product
+            og_add_squares(acc_sum_square_x, &in_x[0])
+            og_add_values(acc_sum_x, &in_x[0])
         og_put_total(tile, group, 0, acc_sum_x)
         og_put_total(tile, group, 1, acc_sum_square_x)
 
@@ -1822,8 +1773,6 @@ cdef void run_sum_grad_weight_grad_bias_float32(const Tile* tile) noexcept nogil
         float32 v_narrow_difference
         float32 v_narrow
         float32 v_normed
-        float64 v_sum_product_grad_y_sum
-        float64 v_sum_grad_y_sum
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -1843,10 +1792,8 @@ cdef void run_sum_grad_weight_grad_bias_float32(const Tile* tile) noexcept nogil
                 v_narrow_difference = (in_x[lane] * in_kept_3[lane]) - in_kept_2[lane]
                 v_narrow = v_narrow_difference - in_kept[lane]
                 v_normed = v_narrow * in_finite[lane]
-                v_sum_product_grad_y_sum = acc_sum_product_grad_y[lane] + (<float64>(in_grad_y[lane] * v_normed))
-                v_sum_grad_y_sum = acc_sum_grad_y[lane] + (<float64>in_grad_y[lane])
-                acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum
-                acc_sum_grad_y[lane] = v_sum_grad_y_sum
+                acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (<float64>(in_grad_y[lane] * v_normed))
+            og_add_values(acc_sum_grad_y, &in_grad_y[0])
         og_put_total(tile, group, 0, acc_sum_product_grad_y)
         og_put_total(tile, group, 1, acc_sum_grad_y)
 
@@ -2192,8 +2139,7 @@ cdef void run_sum_grad_bias_float32_no_weight(const Tile* tile) noexcept nogil:
             og_get_total(acc_sum_grad_y, tile, group, 0)
         for block in range(blocks):
             in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
-            for lane in range(LANES):
-                acc_sum_grad_y[lane] = acc_sum_grad_y[lane] + (<float64>in_grad_y[lane])
+            og_add_values(acc_sum_grad_y, &in_grad_y[0])
         og_put_total(tile, group, 0, acc_sum_grad_y)
 
 
@@ -2405,11 +2351,9 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
         int lane
         float64 acc_sum_x[LANES]
         float64 acc_sum_x_2[LANES]
-        float64 acc_sum_abs_x[LANES]
         int64 acc_max_abs_x_bits[LANES]
         float64 acc_sum_scaled[LANES]
         float64 acc_sum_scaled_2[LANES]
-        float64 acc_sum_difference_x[LANES]
         float64 v_sum_x_sum
         float64 v_sum_x_sum_2
         float64 v_sum_x_difference
@@ -2417,7 +2361,6 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
         float64 v_sum_x_difference_3
         float64 v_sum_x_difference_4
         float64 v_sum_x_sum_3
-        float64 v_sum_abs_x_sum
         int64 v_max_abs_x_bits_max
         float64 v_sum_scaled_sum
         float64 v_sum_scaled_sum_2
@@ -2427,16 +2370,13 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
         float64 v_sum_scaled_difference_4
         float64 v_sum_scaled_sum_3
         float64 v_sum_scaled_sum_4
-        float64 v_sum_difference_x_sum
     for group in range(rows):
         for lane in range(LANES):
             acc_sum_x[lane] = totals.as_float64[lane]
             acc_sum_x_2[lane] = (totals + 1).as_float64[lane]
-            acc_sum_abs_x[lane] = (totals + 2).as_float64[lane]
             acc_max_abs_x_bits[lane] = (totals + 3).as_int64[lane]
             acc_sum_scaled[lane] = (totals + 4).as_float64[lane]
             acc_sum_scaled_2[lane] = (totals + 5).as_float64[lane]
-            acc_sum_difference_x[lane] = (totals + 6).as_float64[lane]
         for lane in range(16):
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 16])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 16])
@@ -2445,7 +2385,6 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
             v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
             v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 16], v_sum_x_difference)
             v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
-            v_sum_abs_x_sum = acc_sum_abs_x[lane] + (acc_sum_abs_x[lane + 16])
             v_max_abs_x_bits_max = og_max_int64(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 16])
             v_sum_scaled_sum = acc_sum_scaled_2[lane] + (acc_sum_scaled_2[lane + 16])
             v_sum_scaled_sum_2 = acc_sum_scaled[lane] + (acc_sum_scaled[lane + 16])
@@ -2455,14 +2394,11 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
             v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 16], v_sum_scaled_difference)
             v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
             v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
-            v_sum_difference_x_sum = acc_sum_difference_x[lane] + (acc_sum_difference_x[lane + 16])
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
-            acc_sum_abs_x[lane] = v_sum_abs_x_sum
             acc_max_abs_x_bits[lane] = v_max_abs_x_bits_max
             acc_sum_scaled[lane] = v_sum_scaled_sum_2
             acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
-            acc_sum_difference_x[lane] = v_sum_difference_x_sum
         for lane in range(8):
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 8])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 8])
@@ -2471,7 +2407,6 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
             v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
             v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 8], v_sum_x_difference)
             v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
-            v_sum_abs_x_sum = acc_sum_abs_x[lane] + (acc_sum_abs_x[lane + 8])
             v_max_abs_x_bits_max = og_max_int64(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 8])
             v_sum_scaled_sum = acc_sum_scaled_2[lane] + (acc_sum_scaled_2[lane + 8])
             v_sum_scaled_sum_2 = acc_sum_scaled[lane] + (acc_sum_scaled[lane + 8])
@@ -2481,14 +2416,11 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
             v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 8], v_sum_scaled_difference)
             v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
             v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
-            v_sum_difference_x_sum = acc_sum_difference_x[lane] + (acc_sum_difference_x[lane + 8])
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
-            acc_sum_abs_x[lane] = v_sum_abs_x_sum
             acc_max_abs_x_bits[lane] = v_max_abs_x_bits_max
             acc_sum_scaled[lane] = v_sum_scaled_sum_2
             acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
-            acc_sum_difference_x[lane] = v_sum_difference_x_sum
         for lane in range(4):
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 4])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 4])
@@ -2497,7 +2429,6 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
             v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
             v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 4], v_sum_x_difference)
             v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
-            v_sum_abs_x_sum = acc_sum_abs_x[lane] + (acc_sum_abs_x[lane + 4])
             v_max_abs_x_bits_max = og_max_int64(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 4])
             v_sum_scaled_sum = acc_sum_scaled_2[lane] + (acc_sum_scaled_2[lane + 4])
             v_sum_scaled_sum_2 = acc_sum_scaled[lane] + (acc_sum_scaled[lane + 4])
@@ -2507,14 +2438,11 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
             v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 4], v_sum_scaled_difference)
             v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
             v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
-            v_sum_difference_x_sum = acc_sum_difference_x[lane] + (acc_sum_difference_x[lane + 4])
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
-            acc_sum_abs_x[lane] = v_sum_abs_x_sum
             acc_max_abs_x_bits[lane] = v_max_abs_x_bits_max
             acc_sum_scaled[lane] = v_sum_scaled_sum_2
             acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
-            acc_sum_difference_x[lane] = v_sum_difference_x_sum
         for lane in range(2):
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 2])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 2])
@@ -2523,7 +2451,6 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
             v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
             v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 2], v_sum_x_difference)
             v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
-            v_sum_abs_x_sum = acc_sum_abs_x[lane] + (acc_sum_abs_x[lane + 2])
             v_max_abs_x_bits_max = og_max_int64(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 2])
             v_sum_scaled_sum = acc_sum_scaled_2[lane] + (acc_sum_scaled_2[lane + 2])
             v_sum_scaled_sum_2 = acc_sum_scaled[lane] + (acc_sum_scaled[lane + 2])
@@ -2533,14 +2460,11 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
             v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 2], v_sum_scaled_difference)
             v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
             v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
-            v_sum_difference_x_sum = acc_sum_difference_x[lane] + (acc_sum_difference_x[lane + 2])
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
-            acc_sum_abs_x[lane] = v_sum_abs_x_sum
             acc_max_abs_x_bits[lane] = v_max_abs_x_bits_max
             acc_sum_scaled[lane] = v_sum_scaled_sum_2
             acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
-            acc_sum_difference_x[lane] = v_sum_difference_x_sum
         for lane in range(1):
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 1])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 1])
@@ -2549,7 +2473,6 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
             v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
             v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 1], v_sum_x_difference)
             v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
-            v_sum_abs_x_sum = acc_sum_abs_x[lane] + (acc_sum_abs_x[lane + 1])
             v_max_abs_x_bits_max = og_max_int64(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 1])
             v_sum_scaled_sum = acc_sum_scaled_2[lane] + (acc_sum_scaled_2[lane + 1])
             v_sum_scaled_sum_2 = acc_sum_scaled[lane] + (acc_sum_scaled[lane + 1])
@@ -2559,21 +2482,18 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
             v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 1], v_sum_scaled_difference)
             v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
             v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
-            v_sum_difference_x_sum = acc_sum_difference_x[lane] + (acc_sum_difference_x[lane + 1])
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
-            acc_sum_abs_x[lane] = v_sum_abs_x_sum
             acc_max_abs_x_bits[lane] = v_max_abs_x_bits_max
             acc_sum_scaled[lane] = v_sum_scaled_sum_2
             acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
-            acc_sum_difference_x[lane] = v_sum_difference_x_sum
         og_put_float64(row + 0, group, acc_sum_x[0])
         og_put_float64(row + 1, group, acc_sum_x_2[0])
-        og_put_float64(row + 2, group, acc_sum_abs_x[0])
+        og_put_float64(row + 2, group, og_add_lanes_float64((totals + 2).as_float64))
         og_put_int64(row + 3, group, acc_max_abs_x_bits[0])
         og_put_float64(row + 4, group, acc_sum_scaled[0])
         og_put_float64(row + 5, group, acc_sum_scaled_2[0])
-        og_put_float64(row + 6, group, acc_sum_difference_x[0])
+        og_put_float64(row + 6, group, og_add_lanes_float64((totals + 6).as_float64))
         totals += 7
 
 
@@ -3362,7 +3282,6 @@ cdef void fold1_usual_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, cons
         int lane
         float64 acc_sum_x[LANES]
         float64 acc_sum_x_2[LANES]
-        float64 acc_sum_abs_x[LANES]
         float64 v_sum_x_sum
         float64 v_sum_x_sum_2
         float64 v_sum_x_difference
@@ -3370,12 +3289,10 @@ cdef void fold1_usual_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, cons
         float64 v_sum_x_difference_3
         float64 v_sum_x_difference_4
         float64 v_sum_x_sum_3
-        float64 v_sum_abs_x_sum
     for group in range(rows):
         for lane in range(LANES):
             acc_sum_x[lane] = totals.as_float64[lane]
             acc_sum_x_2[lane] = (totals + 1).as_float64[lane]
-            acc_sum_abs_x[lane] = (totals + 2).as_float64[lane]
         for lane in range(16):
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 16])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 16])
@@ -3384,10 +3301,8 @@ cdef void fold1_usual_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, cons
             v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
             v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 16], v_sum_x_difference)
             v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
-            v_sum_abs_x_sum = acc_sum_abs_x[lane] + (acc_sum_abs_x[lane + 16])
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
-            acc_sum_abs_x[lane] = v_sum_abs_x_sum
         for lane in range(8):
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 8])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 8])
@@ -3396,10 +3311,8 @@ cdef void fold1_usual_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, cons
             v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
             v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 8], v_sum_x_difference)
             v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
-            v_sum_abs_x_sum = acc_sum_abs_x[lane] + (acc_sum_abs_x[lane + 8])
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
-            acc_sum_abs_x[lane] = v_sum_abs_x_sum
         for lane in range(4):
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 4])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 4])
@@ -3408,10 +3321,8 @@ cdef void fold1_usual_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, cons
             v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
             v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 4], v_sum_x_difference)
             v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
-            v_sum_abs_x_sum = acc_sum_abs_x[lane] + (acc_sum_abs_x[lane + 4])
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
-            acc_sum_abs_x[lane] = v_sum_abs_x_sum
         for lane in range(2):
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 2])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 2])
@@ -3420,10 +3331,8 @@ cdef void fold1_usual_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, cons
             v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
             v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 2], v_sum_x_difference)
             v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
-            v_sum_abs_x_sum = acc_sum_abs_x[lane] + (acc_sum_abs_x[lane + 2])
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
-            acc_sum_abs_x[lane] = v_sum_abs_x_sum
         for lane in range(1):
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 1])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 1])
@@ -3432,13 +3341,11 @@ cdef void fold1_usual_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, cons
             v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
             v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 1], v_sum_x_difference)
             v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
-            v_sum_abs_x_sum = acc_sum_abs_x[lane] + (acc_sum_abs_x[lane + 1])
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
-            acc_sum_abs_x[lane] = v_sum_abs_x_sum
         og_put_float64(row + 0, group, acc_sum_x[0])
         og_put_float64(row + 1, group, acc_sum_x_2[0])
-        og_put_float64(row + 2, group, acc_sum_abs_x[0])
+        og_put_float64(row + 2, group, og_add_lanes_float64((totals + 2).as_float64))
         totals += 3
 
 

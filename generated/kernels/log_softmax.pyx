@@ -14,9 +14,12 @@ from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
+    float64 og_add_lanes_float64(const float64*)
+    void og_add_values(float64*, const float32*)
     bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
     float16 og_cast_float64_to_float16(float64, int, bint)
-    float32 og_exp_float32(float32)
+    float32 og_decay_float32(float32)
+    float64 og_decay_float64(float64)
     float64 og_exp_float64(float64)
     float64 og_fma_float64(float64, float64, float64)
     boolean og_isinf_float64(float64)
@@ -26,6 +29,8 @@ cdef extern from "og_access.h" nogil:
     float64 og_max_float64(float64, float64)
     float32 og_min_float32(float32, float32)
     float64 og_min_float64(float64, float64)
+    float32 og_min_lanes_float32(const float32*)
+    float64 og_min_lanes_float64(const float64*)
     float64 og_pair_add_float64(float64, float64, float64, float64)
     float64 og_pair_add_low_float64(float64, float64, float64, float64)
     float64 og_pair_join_float64(float64, float64)
@@ -80,21 +85,8 @@ cdef void fold1_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call
     cdef:
         int64 group
         int lane
-        float32 acc_max_x_negated[LANES]
     for group in range(rows):
-        for lane in range(LANES):
-            acc_max_x_negated[lane] = totals.as_float32[lane]
-        for lane in range(16):
-            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 16])
-        for lane in range(8):
-            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 8])
-        for lane in range(4):
-            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 4])
-        for lane in range(2):
-            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 2])
-        for lane in range(1):
-            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 1])
-        og_put_float32(row + 0, group, acc_max_x_negated[0])
+        og_put_float32(row + 0, group, og_min_lanes_float32(totals.as_float32))
         totals += 1
 
 
@@ -111,11 +103,12 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_peak[LANES]
         float64 acc_sum_power[LANES]
-        float32 v_power
     for group in range(groups):
         og_get_row(row_peak, tile, group, 1)
         if tile.fresh:
@@ -123,11 +116,14 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
                 acc_sum_power[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_power, tile, group, 0)
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_peak[lane])
-                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    early_power[(block - first) * LANES + lane] = og_decay_float32(in_x[lane] - row_peak[lane])
+            for block in range(first, last):
+                og_add_values(acc_sum_power, &early_power[(block - first) * LANES + 0])
         og_put_total(tile, group, 0, acc_sum_power)
 
 
@@ -147,21 +143,8 @@ cdef void fold2_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call
     cdef:
         int64 group
         int lane
-        float64 acc_sum_power[LANES]
     for group in range(rows):
-        for lane in range(LANES):
-            acc_sum_power[lane] = totals.as_float64[lane]
-        for lane in range(16):
-            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 16])
-        for lane in range(8):
-            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 8])
-        for lane in range(4):
-            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 4])
-        for lane in range(2):
-            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 2])
-        for lane in range(1):
-            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 1])
-        og_put_float64(row + 0, group, acc_sum_power[0])
+        og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
         totals += 1
 
 
@@ -330,16 +313,17 @@ cdef void run2_float16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
         Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         float64 row_high_negated[LANES]
         float64 row_high_negated_2[LANES]
+        float64 v_high
         float64 acc_sum_power[LANES]
         float64 acc_sum_power_2[LANES]
-        float64 v_high
-        float64 v_power
         float64 v_sum_power_sum
         float64 v_sum_power_difference
         float64 v_sum_power_difference_2
@@ -357,21 +341,25 @@ cdef void run2_float16_exact(const Tile* tile) noexcept nogil:
         else:
             og_get_total(acc_sum_power, tile, group, 0)
             og_get_total(acc_sum_power_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
-            for lane in range(LANES):
-                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row_high_negated[lane], row_high_negated_2[lane])
-                v_power = og_exp_float64(v_high)
-                v_sum_power_sum = acc_sum_power[lane] + v_power
-                v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
-                v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
-                v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
-                v_sum_power_difference_4 = og_less_by_fma_float64(v_power, v_sum_power_difference)
-                v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
-                v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
-                acc_sum_power[lane] = v_sum_power_sum
-                acc_sum_power_2[lane] = v_sum_power_sum_3
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+                for lane in range(LANES):
+                    v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row_high_negated[lane], row_high_negated_2[lane])
+                    early_power[(block - first) * LANES + lane] = og_exp_float64(v_high)
+            for block in range(first, last):
+                for lane in range(LANES):
+                    v_sum_power_sum = acc_sum_power[lane] + (early_power[(block - first) * LANES + lane])
+                    v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
+                    v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
+                    v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+                    v_sum_power_difference_4 = og_less_by_fma_float64(early_power[(block - first) * LANES + lane], v_sum_power_difference)
+                    v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
+                    v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
+                    acc_sum_power[lane] = v_sum_power_sum
+                    acc_sum_power_2[lane] = v_sum_power_sum_3
         og_put_total(tile, group, 0, acc_sum_power)
         og_put_total(tile, group, 1, acc_sum_power_2)
 
@@ -578,19 +566,21 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_sum_choice_x_exp[8 * LANES]
+        float32 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_peak[LANES]
         float64 row_peak_2[LANES]
-        float64 acc_sum_power[LANES]
+        float64 v_high
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
+        float32 row_peak_3[LANES]
         float64 acc_sum_choice_x[LANES]
         float64 acc_sum_choice_x_2[LANES]
         float64 acc_sum_choice_x_3[LANES]
-        float32 v_power_difference
-        float32 v_power
-        float64 v_sum_power_sum
-        float64 v_high
-        float64 v_sum_choice_x_exp
+        float64 acc_sum_power[LANES]
         boolean v_sum_choice_x_test
         float64 v_sum_choice_x_choice
         float64 v_sum_choice_x_sum
@@ -605,62 +595,65 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
     for group in range(groups):
         og_get_row(row_peak, tile, group, 4)
         og_get_row(row_peak_2, tile, group, 5)
+        og_get_row(row_peak_3, tile, group, 4)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum_power[lane] = <float64>0.0
                 acc_sum_choice_x[lane] = <float64>0.0
                 acc_sum_choice_x_2[lane] = <float64>0.0
                 acc_sum_choice_x_3[lane] = <float64>0.0
+                acc_sum_power[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum_power, tile, group, 0)
-            og_get_total(acc_sum_choice_x, tile, group, 1)
-            og_get_total(acc_sum_choice_x_2, tile, group, 2)
-            og_get_total(acc_sum_choice_x_3, tile, group, 3)
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            for lane in range(LANES):
-                v_power_difference = in_x[lane] - row_peak[lane]
-                v_power = og_exp_float32(v_power_difference)
-                v_sum_power_sum = acc_sum_power[lane] + <float64>v_power
-                v_high = (<float64>in_x[lane]) - row_peak_2[lane]
-                v_sum_choice_x_exp = og_exp_float64(v_high)
-                v_sum_choice_x_test = v_power_difference == <float32>0.0
-                v_sum_choice_x_choice = og_select_float64(v_sum_choice_x_test, v_sum_choice_x_exp, <float64>0.0)
-                v_sum_choice_x_sum = acc_sum_choice_x[lane] + v_sum_choice_x_choice
-                v_sum_choice_x_choice_2 = og_select_float64(v_sum_choice_x_test, <float64>0.0, v_sum_choice_x_exp)
-                v_sum_choice_x_sum_2 = acc_sum_choice_x_2[lane] + v_sum_choice_x_choice_2
-                v_sum_choice_x_difference = v_sum_choice_x_sum_2 - acc_sum_choice_x_2[lane]
-                v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_2, v_sum_choice_x_difference)
-                v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x_2[lane], v_sum_choice_x_difference_2)
-                v_sum_choice_x_difference_4 = og_less_by_fma_float64(v_sum_choice_x_choice_2, v_sum_choice_x_difference)
-                v_sum_choice_x_sum_3 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
-                v_sum_choice_x_sum_4 = acc_sum_choice_x_3[lane] + v_sum_choice_x_sum_3
-                acc_sum_power[lane] = v_sum_power_sum
-                acc_sum_choice_x[lane] = v_sum_choice_x_sum
-                acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_2
-                acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_4
-        og_put_total(tile, group, 0, acc_sum_power)
-        og_put_total(tile, group, 1, acc_sum_choice_x)
-        og_put_total(tile, group, 2, acc_sum_choice_x_2)
-        og_put_total(tile, group, 3, acc_sum_choice_x_3)
+            og_get_total(acc_sum_choice_x, tile, group, 0)
+            og_get_total(acc_sum_choice_x_2, tile, group, 1)
+            og_get_total(acc_sum_choice_x_3, tile, group, 2)
+            og_get_total(acc_sum_power, tile, group, 3)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    v_high = (<float64>in_x[lane]) - row_peak_2[lane]
+                    early_sum_choice_x_exp[(block - first) * LANES + lane] = og_exp_float64(v_high)
+                    early_power[(block - first) * LANES + lane] = og_decay_float32(in_x[lane] - row_peak[lane])
+            for block in range(first, last):
+                og_read_bfloat16(in_x_2, stream_x_2, group, block)
+                for lane in range(LANES):
+                    v_sum_choice_x_test = (in_x_2[lane] - row_peak_3[lane]) == <float32>0.0
+                    v_sum_choice_x_choice = og_select_float64(v_sum_choice_x_test, early_sum_choice_x_exp[(block - first) * LANES + lane], <float64>0.0)
+                    v_sum_choice_x_sum = acc_sum_choice_x[lane] + v_sum_choice_x_choice
+                    v_sum_choice_x_choice_2 = og_select_float64(v_sum_choice_x_test, <float64>0.0, early_sum_choice_x_exp[(block - first) * LANES + lane])
+                    v_sum_choice_x_sum_2 = acc_sum_choice_x_2[lane] + v_sum_choice_x_choice_2
+                    v_sum_choice_x_difference = v_sum_choice_x_sum_2 - acc_sum_choice_x_2[lane]
+                    v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_2, v_sum_choice_x_difference)
+                    v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x_2[lane], v_sum_choice_x_difference_2)
+                    v_sum_choice_x_difference_4 = og_less_by_fma_float64(v_sum_choice_x_choice_2, v_sum_choice_x_difference)
+                    v_sum_choice_x_sum_3 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
+                    v_sum_choice_x_sum_4 = acc_sum_choice_x_3[lane] + v_sum_choice_x_sum_3
+                    acc_sum_choice_x[lane] = v_sum_choice_x_sum
+                    acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_2
+                    acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_4
+                og_add_values(acc_sum_power, &early_power[(block - first) * LANES + 0])
+        og_put_total(tile, group, 0, acc_sum_choice_x)
+        og_put_total(tile, group, 1, acc_sum_choice_x_2)
+        og_put_total(tile, group, 2, acc_sum_choice_x_3)
+        og_put_total(tile, group, 3, acc_sum_power)
 
 
 cdef void merge2_bfloat16(Lanes* own, const Lanes* other, const Value* call) noexcept nogil:
     cdef:
         int lane
-        Lanes* own_sum_power = own + 0
-        const Lanes* other_sum_power = other + 0
-        float64 acc_sum_power[LANES]
-        Lanes* own_sum_choice_x = own + 1
-        const Lanes* other_sum_choice_x = other + 1
+        Lanes* own_sum_choice_x = own + 0
+        const Lanes* other_sum_choice_x = other + 0
         float64 acc_sum_choice_x[LANES]
-        Lanes* own_sum_choice_x_2 = own + 2
-        const Lanes* other_sum_choice_x_2 = other + 2
+        Lanes* own_sum_choice_x_2 = own + 1
+        const Lanes* other_sum_choice_x_2 = other + 1
         float64 acc_sum_choice_x_2[LANES]
-        Lanes* own_sum_choice_x_3 = own + 3
-        const Lanes* other_sum_choice_x_3 = other + 3
+        Lanes* own_sum_choice_x_3 = own + 2
+        const Lanes* other_sum_choice_x_3 = other + 2
         float64 acc_sum_choice_x_3[LANES]
-        float64 v_sum_power_sum
+        Lanes* own_sum_power = own + 3
+        const Lanes* other_sum_power = other + 3
+        float64 acc_sum_power[LANES]
         float64 v_sum_choice_x_sum
         float64 v_sum_choice_x_sum_2
         float64 v_sum_choice_x_sum_3
@@ -670,8 +663,8 @@ cdef void merge2_bfloat16(Lanes* own, const Lanes* other, const Value* call) noe
         float64 v_sum_choice_x_difference_4
         float64 v_sum_choice_x_sum_4
         float64 v_sum_choice_x_sum_5
+        float64 v_sum_power_sum
     for lane in range(LANES):
-        v_sum_power_sum = own_sum_power.as_float64[lane] + other_sum_power.as_float64[lane]
         v_sum_choice_x_sum = own_sum_choice_x.as_float64[lane] + other_sum_choice_x.as_float64[lane]
         v_sum_choice_x_sum_2 = own_sum_choice_x_3.as_float64[lane] + other_sum_choice_x_3.as_float64[lane]
         v_sum_choice_x_sum_3 = own_sum_choice_x_2.as_float64[lane] + other_sum_choice_x_2.as_float64[lane]
@@ -681,147 +674,122 @@ cdef void merge2_bfloat16(Lanes* own, const Lanes* other, const Value* call) noe
         v_sum_choice_x_difference_4 = og_less_by_fma_float64(other_sum_choice_x_2.as_float64[lane], v_sum_choice_x_difference)
         v_sum_choice_x_sum_4 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
         v_sum_choice_x_sum_5 = v_sum_choice_x_sum_2 + v_sum_choice_x_sum_4
-        acc_sum_power[lane] = v_sum_power_sum
+        v_sum_power_sum = own_sum_power.as_float64[lane] + other_sum_power.as_float64[lane]
         acc_sum_choice_x[lane] = v_sum_choice_x_sum
         acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_3
         acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_5
+        acc_sum_power[lane] = v_sum_power_sum
     for lane in range(LANES):
-        own_sum_power.as_float64[lane] = acc_sum_power[lane]
         own_sum_choice_x.as_float64[lane] = acc_sum_choice_x[lane]
         own_sum_choice_x_2.as_float64[lane] = acc_sum_choice_x_2[lane]
         own_sum_choice_x_3.as_float64[lane] = acc_sum_choice_x_3[lane]
+        own_sum_power.as_float64[lane] = acc_sum_power[lane]
 
 
 cdef void fold2_bfloat16(Lanes* totals, int64 rows, Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int64 group
         int lane
-        float64 acc_sum_power[LANES]
         float64 acc_sum_choice_x[LANES]
         float64 acc_sum_choice_x_2[LANES]
-        float64 acc_sum_choice_x_3[LANES]
-        float64 v_sum_power_sum
         float64 v_sum_choice_x_sum
         float64 v_sum_choice_x_sum_2
-        float64 v_sum_choice_x_sum_3
         float64 v_sum_choice_x_difference
         float64 v_sum_choice_x_difference_2
         float64 v_sum_choice_x_difference_3
         float64 v_sum_choice_x_difference_4
+        float64 v_sum_choice_x_sum_3
         float64 v_sum_choice_x_sum_4
-        float64 v_sum_choice_x_sum_5
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum_power[lane] = totals.as_float64[lane]
             acc_sum_choice_x[lane] = (totals + 1).as_float64[lane]
             acc_sum_choice_x_2[lane] = (totals + 2).as_float64[lane]
-            acc_sum_choice_x_3[lane] = (totals + 3).as_float64[lane]
         for lane in range(16):
-            v_sum_power_sum = acc_sum_power[lane] + (acc_sum_power[lane + 16])
-            v_sum_choice_x_sum = acc_sum_choice_x[lane] + (acc_sum_choice_x[lane + 16])
-            v_sum_choice_x_sum_2 = acc_sum_choice_x_3[lane] + (acc_sum_choice_x_3[lane + 16])
-            v_sum_choice_x_sum_3 = acc_sum_choice_x_2[lane] + (acc_sum_choice_x_2[lane + 16])
-            v_sum_choice_x_difference = v_sum_choice_x_sum_3 - acc_sum_choice_x_2[lane]
-            v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_3, v_sum_choice_x_difference)
-            v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x_2[lane], v_sum_choice_x_difference_2)
-            v_sum_choice_x_difference_4 = og_less_by_fma_float64(acc_sum_choice_x_2[lane + 16], v_sum_choice_x_difference)
-            v_sum_choice_x_sum_4 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
-            v_sum_choice_x_sum_5 = v_sum_choice_x_sum_2 + v_sum_choice_x_sum_4
-            acc_sum_power[lane] = v_sum_power_sum
-            acc_sum_choice_x[lane] = v_sum_choice_x_sum
-            acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_3
-            acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_5
+            v_sum_choice_x_sum = acc_sum_choice_x_2[lane] + (acc_sum_choice_x_2[lane + 16])
+            v_sum_choice_x_sum_2 = acc_sum_choice_x[lane] + (acc_sum_choice_x[lane + 16])
+            v_sum_choice_x_difference = v_sum_choice_x_sum_2 - acc_sum_choice_x[lane]
+            v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_2, v_sum_choice_x_difference)
+            v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x[lane], v_sum_choice_x_difference_2)
+            v_sum_choice_x_difference_4 = og_less_by_fma_float64(acc_sum_choice_x[lane + 16], v_sum_choice_x_difference)
+            v_sum_choice_x_sum_3 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
+            v_sum_choice_x_sum_4 = v_sum_choice_x_sum + v_sum_choice_x_sum_3
+            acc_sum_choice_x[lane] = v_sum_choice_x_sum_2
+            acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_4
         for lane in range(8):
-            v_sum_power_sum = acc_sum_power[lane] + (acc_sum_power[lane + 8])
-            v_sum_choice_x_sum = acc_sum_choice_x[lane] + (acc_sum_choice_x[lane + 8])
-            v_sum_choice_x_sum_2 = acc_sum_choice_x_3[lane] + (acc_sum_choice_x_3[lane + 8])
-            v_sum_choice_x_sum_3 = acc_sum_choice_x_2[lane] + (acc_sum_choice_x_2[lane + 8])
-            v_sum_choice_x_difference = v_sum_choice_x_sum_3 - acc_sum_choice_x_2[lane]
-            v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_3, v_sum_choice_x_difference)
-            v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x_2[lane], v_sum_choice_x_difference_2)
-            v_sum_choice_x_difference_4 = og_less_by_fma_float64(acc_sum_choice_x_2[lane + 8], v_sum_choice_x_difference)
-            v_sum_choice_x_sum_4 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
-            v_sum_choice_x_sum_5 = v_sum_choice_x_sum_2 + v_sum_choice_x_sum_4
-            acc_sum_power[lane] = v_sum_power_sum
-            acc_sum_choice_x[lane] = v_sum_choice_x_sum
-            acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_3
-            acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_5
+            v_sum_choice_x_sum = acc_sum_choice_x_2[lane] + (acc_sum_choice_x_2[lane + 8])
+            v_sum_choice_x_sum_2 = acc_sum_choice_x[lane] + (acc_sum_choice_x[lane + 8])
+            v_sum_choice_x_difference = v_sum_choice_x_sum_2 - acc_sum_choice_x[lane]
+            v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_2, v_sum_choice_x_difference)
+            v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x[lane], v_sum_choice_x_difference_2)
+            v_sum_choice_x_difference_4 = og_less_by_fma_float64(acc_sum_choice_x[lane + 8], v_sum_choice_x_difference)
+            v_sum_choice_x_sum_3 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
+            v_sum_choice_x_sum_4 = v_sum_choice_x_sum + v_sum_choice_x_sum_3
+            acc_sum_choice_x[lane] = v_sum_choice_x_sum_2
+            acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_4
         for lane in range(4):
-            v_sum_power_sum = acc_sum_power[lane] + (acc_sum_power[lane + 4])
-            v_sum_choice_x_sum = acc_sum_choice_x[lane] + (acc_sum_choice_x[lane + 4])
-            v_sum_choice_x_sum_2 = acc_sum_choice_x_3[lane] + (acc_sum_choice_x_3[lane + 4])
-            v_sum_choice_x_sum_3 = acc_sum_choice_x_2[lane] + (acc_sum_choice_x_2[lane + 4])
-            v_sum_choice_x_difference = v_sum_choice_x_sum_3 - acc_sum_choice_x_2[lane]
-            v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_3, v_sum_choice_x_difference)
-            v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x_2[lane], v_sum_choice_x_difference_2)
-            v_sum_choice_x_difference_4 = og_less_by_fma_float64(acc_sum_choice_x_2[lane + 4], v_sum_choice_x_difference)
-            v_sum_choice_x_sum_4 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
-            v_sum_choice_x_sum_5 = v_sum_choice_x_sum_2 + v_sum_choice_x_sum_4
-            acc_sum_power[lane] = v_sum_power_sum
-            acc_sum_choice_x[lane] = v_sum_choice_x_sum
-            acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_3
-            acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_5
+            v_sum_choice_x_sum = acc_sum_choice_x_2[lane] + (acc_sum_choice_x_2[lane + 4])
+            v_sum_choice_x_sum_2 = acc_sum_choice_x[lane] + (acc_sum_choice_x[lane + 4])
+            v_sum_choice_x_difference = v_sum_choice_x_sum_2 - acc_sum_choice_x[lane]
+            v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_2, v_sum_choice_x_difference)
+            v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x[lane], v_sum_choice_x_difference_2)
+            v_sum_choice_x_difference_4 = og_less_by_fma_float64(acc_sum_choice_x[lane + 4], v_sum_choice_x_difference)
+            v_sum_choice_x_sum_3 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
+            v_sum_choice_x_sum_4 = v_sum_choice_x_sum + v_sum_choice_x_sum_3
+            acc_sum_choice_x[lane] = v_sum_choice_x_sum_2
+            acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_4
         for lane in range(2):
-            v_sum_power_sum = acc_sum_power[lane] + (acc_sum_power[lane + 2])
-            v_sum_choice_x_sum = acc_sum_choice_x[lane] + (acc_sum_choice_x[lane + 2])
-            v_sum_choice_x_sum_2 = acc_sum_choice_x_3[lane] + (acc_sum_choice_x_3[lane + 2])
-            v_sum_choice_x_sum_3 = acc_sum_choice_x_2[lane] + (acc_sum_choice_x_2[lane + 2])
-            v_sum_choice_x_difference = v_sum_choice_x_sum_3 - acc_sum_choice_x_2[lane]
-            v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_3, v_sum_choice_x_difference)
-            v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x_2[lane], v_sum_choice_x_difference_2)
-            v_sum_choice_x_difference_4 = og_less_by_fma_float64(acc_sum_choice_x_2[lane + 2], v_sum_choice_x_difference)
-            v_sum_choice_x_sum_4 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
-            v_sum_choice_x_sum_5 = v_sum_choice_x_sum_2 + v_sum_choice_x_sum_4
-            acc_sum_power[lane] = v_sum_power_sum
-            acc_sum_choice_x[lane] = v_sum_choice_x_sum
-            acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_3
-            acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_5
+            v_sum_choice_x_sum = acc_sum_choice_x_2[lane] + (acc_sum_choice_x_2[lane + 2])
+            v_sum_choice_x_sum_2 = acc_sum_choice_x[lane] + (acc_sum_choice_x[lane + 2])
+            v_sum_choice_x_difference = v_sum_choice_x_sum_2 - acc_sum_choice_x[lane]
+            v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_2, v_sum_choice_x_difference)
+            v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x[lane], v_sum_choice_x_difference_2)
+            v_sum_choice_x_difference_4 = og_less_by_fma_float64(acc_sum_choice_x[lane + 2], v_sum_choice_x_difference)
+            v_sum_choice_x_sum_3 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
+            v_sum_choice_x_sum_4 = v_sum_choice_x_sum + v_sum_choice_x_sum_3
+            acc_sum_choice_x[lane] = v_sum_choice_x_sum_2
+            acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_4
         for lane in range(1):
-            v_sum_power_sum = acc_sum_power[lane] + (acc_sum_power[lane + 1])
-            v_sum_choice_x_sum = acc_sum_choice_x[lane] + (acc_sum_choice_x[lane + 1])
-            v_sum_choice_x_sum_2 = acc_sum_choice_x_3[lane] + (acc_sum_choice_x_3[lane + 1])
-            v_sum_choice_x_sum_3 = acc_sum_choice_x_2[lane] + (acc_sum_choice_x_2[lane + 1])
-            v_sum_choice_x_difference = v_sum_choice_x_sum_3 - acc_sum_choice_x_2[lane]
-            v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_3, v_sum_choice_x_difference)
-            v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x_2[lane], v_sum_choice_x_difference_2)
-            v_sum_choice_x_difference_4 = og_less_by_fma_float64(acc_sum_choice_x_2[lane + 1], v_sum_choice_x_difference)
-            v_sum_choice_x_sum_4 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
-            v_sum_choice_x_sum_5 = v_sum_choice_x_sum_2 + v_sum_choice_x_sum_4
-            acc_sum_power[lane] = v_sum_power_sum
-            acc_sum_choice_x[lane] = v_sum_choice_x_sum
-            acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_3
-            acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_5
-        og_put_float64(row + 0, group, acc_sum_power[0])
+            v_sum_choice_x_sum = acc_sum_choice_x_2[lane] + (acc_sum_choice_x_2[lane + 1])
+            v_sum_choice_x_sum_2 = acc_sum_choice_x[lane] + (acc_sum_choice_x[lane + 1])
+            v_sum_choice_x_difference = v_sum_choice_x_sum_2 - acc_sum_choice_x[lane]
+            v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_2, v_sum_choice_x_difference)
+            v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x[lane], v_sum_choice_x_difference_2)
+            v_sum_choice_x_difference_4 = og_less_by_fma_float64(acc_sum_choice_x[lane + 1], v_sum_choice_x_difference)
+            v_sum_choice_x_sum_3 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
+            v_sum_choice_x_sum_4 = v_sum_choice_x_sum + v_sum_choice_x_sum_3
+            acc_sum_choice_x[lane] = v_sum_choice_x_sum_2
+            acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_4
+        og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
         og_put_float64(row + 1, group, acc_sum_choice_x[0])
         og_put_float64(row + 2, group, acc_sum_choice_x_2[0])
-        og_put_float64(row + 3, group, acc_sum_choice_x_3[0])
+        og_put_float64(row + 3, group, og_add_lanes_float64((totals + 3).as_float64))
         totals += 4
 
 
 cdef void finish2_bfloat16(Lanes* row, const Value* call) noexcept nogil:
     cdef:
         int lane
-        Lanes* row_sum_power = row + 0
-        Lanes* row_peaks = row + 1
-        Lanes* row_sum_choice_x = row + 2
-        Lanes* row_sum_choice_x_2 = row + 3
+        Lanes* row_peaks = row + 0
+        Lanes* row_sum_choice_x = row + 1
+        Lanes* row_sum_choice_x_2 = row + 2
+        Lanes* row_sum_power = row + 3
         Lanes* row_is_enough = row + 8
         Lanes* row_log_sum = row + 6
-        float64 v_rough
         float64 v_fine_abs
         float64 v_fine_sum
         float64 v_fine_choice
         float64 v_fine_sum_2
         float64 v_fine
+        float64 v_rough
         boolean v_is_enough
         float64 v_log_sum
     for lane in range(LANES):
-        v_rough = og_log_float64(row_sum_power.as_float64[lane])
         v_fine_abs = og_abs_float64(row_sum_choice_x_2.as_float64[lane])
         v_fine_sum = row_sum_choice_x.as_float64[lane] + row_sum_choice_x_2.as_float64[lane]
         v_fine_choice = og_select_float64(v_fine_abs > <float64>0.0, v_fine_sum, row_sum_choice_x.as_float64[lane])
         v_fine_sum_2 = v_fine_choice + (row_peaks.as_float64[lane] - <float64>1.0)
         v_fine = og_log1p_float64(v_fine_sum_2)
+        v_rough = og_log_float64(row_sum_power.as_float64[lane])
         v_is_enough = not (v_rough < <float64>9.5367431640625e-07)
         v_log_sum = og_select_float64(v_is_enough, v_rough, v_fine)
         row_is_enough.as_bool[lane] = v_is_enough
@@ -861,11 +829,12 @@ cdef void run2_usual_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_peak[LANES]
         float64 acc_sum_power[LANES]
-        float32 v_power
     for group in range(groups):
         og_get_row(row_peak, tile, group, 4)
         if tile.fresh:
@@ -873,11 +842,14 @@ cdef void run2_usual_bfloat16(const Tile* tile) noexcept nogil:
                 acc_sum_power[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_power, tile, group, 0)
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_peak[lane])
-                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    early_power[(block - first) * LANES + lane] = og_decay_float32(in_x[lane] - row_peak[lane])
+            for block in range(first, last):
+                og_add_values(acc_sum_power, &early_power[(block - first) * LANES + 0])
         og_put_total(tile, group, 0, acc_sum_power)
 
 
@@ -933,20 +905,28 @@ cdef void run2_bfloat16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
         Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         float64 row_high_negated[LANES]
         float64 row_high_negated_2[LANES]
+        float64 v_high
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
+        Stream stream_x_low_2 = tile.streams[1]
+        const float64* in_x_low_2
+        float64 row_high_negated_3[LANES]
+        float64 row_high_negated_4[LANES]
         float64 acc_sum_power[LANES]
         float64 acc_sum_power_2[LANES]
         float64 acc_sum_choice_high[LANES]
         float64 acc_sum_choice_high_2[LANES]
         float64 acc_sum_choice_high_3[LANES]
-        float64 v_high
+        float64 v_high_2
         float64 v_high_low
-        float64 v_power
         float64 v_sum_power_sum
         float64 v_sum_power_difference
         float64 v_sum_power_difference_2
@@ -969,6 +949,8 @@ cdef void run2_bfloat16_exact(const Tile* tile) noexcept nogil:
     for group in range(groups):
         og_get_row(row_high_negated, tile, group, 5)
         og_get_row(row_high_negated_2, tile, group, 6)
+        og_get_row(row_high_negated_3, tile, group, 5)
+        og_get_row(row_high_negated_4, tile, group, 6)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_power[lane] = <float64>0.0
@@ -982,37 +964,44 @@ cdef void run2_bfloat16_exact(const Tile* tile) noexcept nogil:
             og_get_total(acc_sum_choice_high, tile, group, 2)
             og_get_total(acc_sum_choice_high_2, tile, group, 3)
             og_get_total(acc_sum_choice_high_3, tile, group, 4)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
-            for lane in range(LANES):
-                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row_high_negated[lane], row_high_negated_2[lane])
-                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row_high_negated[lane], row_high_negated_2[lane])
-                v_power = og_exp_float64(v_high)
-                v_sum_power_sum = acc_sum_power[lane] + v_power
-                v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
-                v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
-                v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
-                v_sum_power_difference_4 = og_less_by_fma_float64(v_power, v_sum_power_difference)
-                v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
-                v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
-                v_sum_choice_high_test = v_high == <float64>0.0
-                v_sum_choice_high_choice = og_select_bool(v_sum_choice_high_test, v_high_low == <float64>0.0, v_sum_choice_high_test)
-                v_sum_choice_high_choice_2 = og_select_float64(v_sum_choice_high_choice, v_power, <float64>0.0)
-                v_sum_choice_high_sum = acc_sum_choice_high[lane] + v_sum_choice_high_choice_2
-                v_sum_choice_high_choice_3 = og_select_float64(v_sum_choice_high_choice, <float64>0.0, v_power)
-                v_sum_choice_high_sum_2 = acc_sum_choice_high_2[lane] + v_sum_choice_high_choice_3
-                v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high_2[lane]
-                v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
-                v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-                v_sum_choice_high_difference_4 = og_less_by_fma_float64(v_sum_choice_high_choice_3, v_sum_choice_high_difference)
-                v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-                v_sum_choice_high_sum_4 = acc_sum_choice_high_3[lane] + v_sum_choice_high_sum_3
-                acc_sum_power[lane] = v_sum_power_sum
-                acc_sum_power_2[lane] = v_sum_power_sum_3
-                acc_sum_choice_high[lane] = v_sum_choice_high_sum
-                acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_2
-                acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_4
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+                for lane in range(LANES):
+                    v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row_high_negated[lane], row_high_negated_2[lane])
+                    early_power[(block - first) * LANES + lane] = og_exp_float64(v_high)
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                in_x_low_2 = <const float64*>og_fetch(stream_x_low_2, group, block, 8)
+                for lane in range(LANES):
+                    v_high_2 = og_pair_add_float64(in_x_2[lane], in_x_low_2[lane], row_high_negated_3[lane], row_high_negated_4[lane])
+                    v_high_low = og_pair_add_low_float64(in_x_2[lane], in_x_low_2[lane], row_high_negated_3[lane], row_high_negated_4[lane])
+                    v_sum_power_sum = acc_sum_power[lane] + (early_power[(block - first) * LANES + lane])
+                    v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
+                    v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
+                    v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+                    v_sum_power_difference_4 = og_less_by_fma_float64(early_power[(block - first) * LANES + lane], v_sum_power_difference)
+                    v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
+                    v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
+                    v_sum_choice_high_test = v_high_2 == <float64>0.0
+                    v_sum_choice_high_choice = og_select_bool(v_sum_choice_high_test, v_high_low == <float64>0.0, v_sum_choice_high_test)
+                    v_sum_choice_high_choice_2 = og_select_float64(v_sum_choice_high_choice, early_power[(block - first) * LANES + lane], <float64>0.0)
+                    v_sum_choice_high_sum = acc_sum_choice_high[lane] + v_sum_choice_high_choice_2
+                    v_sum_choice_high_choice_3 = og_select_float64(v_sum_choice_high_choice, <float64>0.0, early_power[(block - first) * LANES + lane])
+                    v_sum_choice_high_sum_2 = acc_sum_choice_high_2[lane] + v_sum_choice_high_choice_3
+                    v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high_2[lane]
+                    v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+                    v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+                    v_sum_choice_high_difference_4 = og_less_by_fma_float64(v_sum_choice_high_choice_3, v_sum_choice_high_difference)
+                    v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+                    v_sum_choice_high_sum_4 = acc_sum_choice_high_3[lane] + v_sum_choice_high_sum_3
+                    acc_sum_power[lane] = v_sum_power_sum
+                    acc_sum_power_2[lane] = v_sum_power_sum_3
+                    acc_sum_choice_high[lane] = v_sum_choice_high_sum
+                    acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_2
+                    acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_4
         og_put_total(tile, group, 0, acc_sum_power)
         og_put_total(tile, group, 1, acc_sum_power_2)
         og_put_total(tile, group, 2, acc_sum_choice_high)
@@ -1094,7 +1083,6 @@ cdef void fold2_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Valu
         float64 acc_sum_power_2[LANES]
         float64 acc_sum_choice_high[LANES]
         float64 acc_sum_choice_high_2[LANES]
-        float64 acc_sum_choice_high_3[LANES]
         float64 v_sum_power_sum
         float64 v_sum_power_sum_2
         float64 v_sum_power_difference
@@ -1105,20 +1093,18 @@ cdef void fold2_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Valu
         float64 v_sum_power_sum_4
         float64 v_sum_choice_high_sum
         float64 v_sum_choice_high_sum_2
-        float64 v_sum_choice_high_sum_3
         float64 v_sum_choice_high_difference
         float64 v_sum_choice_high_difference_2
         float64 v_sum_choice_high_difference_3
         float64 v_sum_choice_high_difference_4
+        float64 v_sum_choice_high_sum_3
         float64 v_sum_choice_high_sum_4
-        float64 v_sum_choice_high_sum_5
     for group in range(rows):
         for lane in range(LANES):
             acc_sum_power[lane] = totals.as_float64[lane]
             acc_sum_power_2[lane] = (totals + 1).as_float64[lane]
-            acc_sum_choice_high[lane] = (totals + 2).as_float64[lane]
-            acc_sum_choice_high_2[lane] = (totals + 3).as_float64[lane]
-            acc_sum_choice_high_3[lane] = (totals + 4).as_float64[lane]
+            acc_sum_choice_high[lane] = (totals + 3).as_float64[lane]
+            acc_sum_choice_high_2[lane] = (totals + 4).as_float64[lane]
         for lane in range(16):
             v_sum_power_sum = acc_sum_power_2[lane] + (acc_sum_power_2[lane + 16])
             v_sum_power_sum_2 = acc_sum_power[lane] + (acc_sum_power[lane + 16])
@@ -1128,20 +1114,18 @@ cdef void fold2_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Valu
             v_sum_power_difference_4 = og_less_by_fma_float64(acc_sum_power[lane + 16], v_sum_power_difference)
             v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
             v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
-            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 16])
-            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 16])
-            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 16])
-            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
-            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
-            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 16], v_sum_choice_high_difference)
-            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            v_sum_choice_high_sum = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 16])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 16])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high[lane + 16], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_4 = v_sum_choice_high_sum + v_sum_choice_high_sum_3
             acc_sum_power[lane] = v_sum_power_sum_2
             acc_sum_power_2[lane] = v_sum_power_sum_4
-            acc_sum_choice_high[lane] = v_sum_choice_high_sum
-            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
-            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum_2
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_4
         for lane in range(8):
             v_sum_power_sum = acc_sum_power_2[lane] + (acc_sum_power_2[lane + 8])
             v_sum_power_sum_2 = acc_sum_power[lane] + (acc_sum_power[lane + 8])
@@ -1151,20 +1135,18 @@ cdef void fold2_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Valu
             v_sum_power_difference_4 = og_less_by_fma_float64(acc_sum_power[lane + 8], v_sum_power_difference)
             v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
             v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
-            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 8])
-            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 8])
-            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 8])
-            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
-            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
-            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 8], v_sum_choice_high_difference)
-            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            v_sum_choice_high_sum = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 8])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 8])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high[lane + 8], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_4 = v_sum_choice_high_sum + v_sum_choice_high_sum_3
             acc_sum_power[lane] = v_sum_power_sum_2
             acc_sum_power_2[lane] = v_sum_power_sum_4
-            acc_sum_choice_high[lane] = v_sum_choice_high_sum
-            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
-            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum_2
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_4
         for lane in range(4):
             v_sum_power_sum = acc_sum_power_2[lane] + (acc_sum_power_2[lane + 4])
             v_sum_power_sum_2 = acc_sum_power[lane] + (acc_sum_power[lane + 4])
@@ -1174,20 +1156,18 @@ cdef void fold2_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Valu
             v_sum_power_difference_4 = og_less_by_fma_float64(acc_sum_power[lane + 4], v_sum_power_difference)
             v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
             v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
-            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 4])
-            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 4])
-            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 4])
-            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
-            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
-            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 4], v_sum_choice_high_difference)
-            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            v_sum_choice_high_sum = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 4])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 4])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high[lane + 4], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_4 = v_sum_choice_high_sum + v_sum_choice_high_sum_3
             acc_sum_power[lane] = v_sum_power_sum_2
             acc_sum_power_2[lane] = v_sum_power_sum_4
-            acc_sum_choice_high[lane] = v_sum_choice_high_sum
-            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
-            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum_2
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_4
         for lane in range(2):
             v_sum_power_sum = acc_sum_power_2[lane] + (acc_sum_power_2[lane + 2])
             v_sum_power_sum_2 = acc_sum_power[lane] + (acc_sum_power[lane + 2])
@@ -1197,20 +1177,18 @@ cdef void fold2_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Valu
             v_sum_power_difference_4 = og_less_by_fma_float64(acc_sum_power[lane + 2], v_sum_power_difference)
             v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
             v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
-            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 2])
-            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 2])
-            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 2])
-            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
-            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
-            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 2], v_sum_choice_high_difference)
-            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            v_sum_choice_high_sum = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 2])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 2])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high[lane + 2], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_4 = v_sum_choice_high_sum + v_sum_choice_high_sum_3
             acc_sum_power[lane] = v_sum_power_sum_2
             acc_sum_power_2[lane] = v_sum_power_sum_4
-            acc_sum_choice_high[lane] = v_sum_choice_high_sum
-            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
-            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum_2
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_4
         for lane in range(1):
             v_sum_power_sum = acc_sum_power_2[lane] + (acc_sum_power_2[lane + 1])
             v_sum_power_sum_2 = acc_sum_power[lane] + (acc_sum_power[lane + 1])
@@ -1220,25 +1198,23 @@ cdef void fold2_bfloat16_exact(Lanes* totals, int64 rows, Lanes* row, const Valu
             v_sum_power_difference_4 = og_less_by_fma_float64(acc_sum_power[lane + 1], v_sum_power_difference)
             v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
             v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
-            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 1])
-            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 1])
-            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 1])
-            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
-            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
-            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 1], v_sum_choice_high_difference)
-            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            v_sum_choice_high_sum = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 1])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 1])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high[lane + 1], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_4 = v_sum_choice_high_sum + v_sum_choice_high_sum_3
             acc_sum_power[lane] = v_sum_power_sum_2
             acc_sum_power_2[lane] = v_sum_power_sum_4
-            acc_sum_choice_high[lane] = v_sum_choice_high_sum
-            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
-            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum_2
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_4
         og_put_float64(row + 0, group, acc_sum_power[0])
         og_put_float64(row + 1, group, acc_sum_power_2[0])
-        og_put_float64(row + 2, group, acc_sum_choice_high[0])
-        og_put_float64(row + 3, group, acc_sum_choice_high_2[0])
-        og_put_float64(row + 4, group, acc_sum_choice_high_3[0])
+        og_put_float64(row + 2, group, og_add_lanes_float64((totals + 2).as_float64))
+        og_put_float64(row + 3, group, acc_sum_choice_high[0])
+        og_put_float64(row + 4, group, acc_sum_choice_high_2[0])
         totals += 5
 
 
@@ -1316,16 +1292,17 @@ cdef void run2_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
         Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         float64 row_high_negated[LANES]
         float64 row_high_negated_2[LANES]
+        float64 v_high
         float64 acc_sum_power[LANES]
         float64 acc_sum_power_2[LANES]
-        float64 v_high
-        float64 v_power
         float64 v_sum_power_sum
         float64 v_sum_power_difference
         float64 v_sum_power_difference_2
@@ -1343,21 +1320,25 @@ cdef void run2_usual_bfloat16_exact(const Tile* tile) noexcept nogil:
         else:
             og_get_total(acc_sum_power, tile, group, 0)
             og_get_total(acc_sum_power_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
-            for lane in range(LANES):
-                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row_high_negated[lane], row_high_negated_2[lane])
-                v_power = og_exp_float64(v_high)
-                v_sum_power_sum = acc_sum_power[lane] + v_power
-                v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
-                v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
-                v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
-                v_sum_power_difference_4 = og_less_by_fma_float64(v_power, v_sum_power_difference)
-                v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
-                v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
-                acc_sum_power[lane] = v_sum_power_sum
-                acc_sum_power_2[lane] = v_sum_power_sum_3
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+                for lane in range(LANES):
+                    v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row_high_negated[lane], row_high_negated_2[lane])
+                    early_power[(block - first) * LANES + lane] = og_exp_float64(v_high)
+            for block in range(first, last):
+                for lane in range(LANES):
+                    v_sum_power_sum = acc_sum_power[lane] + (early_power[(block - first) * LANES + lane])
+                    v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
+                    v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
+                    v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+                    v_sum_power_difference_4 = og_less_by_fma_float64(early_power[(block - first) * LANES + lane], v_sum_power_difference)
+                    v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
+                    v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
+                    acc_sum_power[lane] = v_sum_power_sum
+                    acc_sum_power_2[lane] = v_sum_power_sum_3
         og_put_total(tile, group, 0, acc_sum_power)
         og_put_total(tile, group, 1, acc_sum_power_2)
 
@@ -1444,19 +1425,21 @@ cdef void run2_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_sum_choice_x_exp[8 * LANES]
+        float32 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 row_peak[LANES]
         float64 row_peak_2[LANES]
-        float64 acc_sum_power[LANES]
+        float64 v_high
+        Stream stream_x_2 = tile.streams[0]
+        const float32* in_x_2
+        float32 row_peak_3[LANES]
         float64 acc_sum_choice_x[LANES]
         float64 acc_sum_choice_x_2[LANES]
         float64 acc_sum_choice_x_3[LANES]
-        float32 v_power_difference
-        float32 v_power
-        float64 v_sum_power_sum
-        float64 v_high
-        float64 v_sum_choice_x_exp
+        float64 acc_sum_power[LANES]
         boolean v_sum_choice_x_test
         float64 v_sum_choice_x_choice
         float64 v_sum_choice_x_sum
@@ -1471,44 +1454,48 @@ cdef void run2_float32(const Tile* tile) noexcept nogil:
     for group in range(groups):
         og_get_row(row_peak, tile, group, 4)
         og_get_row(row_peak_2, tile, group, 5)
+        og_get_row(row_peak_3, tile, group, 4)
         if tile.fresh:
             for lane in range(LANES):
-                acc_sum_power[lane] = <float64>0.0
                 acc_sum_choice_x[lane] = <float64>0.0
                 acc_sum_choice_x_2[lane] = <float64>0.0
                 acc_sum_choice_x_3[lane] = <float64>0.0
+                acc_sum_power[lane] = <float64>0.0
         else:
-            og_get_total(acc_sum_power, tile, group, 0)
-            og_get_total(acc_sum_choice_x, tile, group, 1)
-            og_get_total(acc_sum_choice_x_2, tile, group, 2)
-            og_get_total(acc_sum_choice_x_3, tile, group, 3)
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            for lane in range(LANES):
-                v_power_difference = in_x[lane] - row_peak[lane]
-                v_power = og_exp_float32(v_power_difference)
-                v_sum_power_sum = acc_sum_power[lane] + <float64>v_power
-                v_high = (<float64>in_x[lane]) - row_peak_2[lane]
-                v_sum_choice_x_exp = og_exp_float64(v_high)
-                v_sum_choice_x_test = v_power_difference == <float32>0.0
-                v_sum_choice_x_choice = og_select_float64(v_sum_choice_x_test, v_sum_choice_x_exp, <float64>0.0)
-                v_sum_choice_x_sum = acc_sum_choice_x[lane] + v_sum_choice_x_choice
-                v_sum_choice_x_choice_2 = og_select_float64(v_sum_choice_x_test, <float64>0.0, v_sum_choice_x_exp)
-                v_sum_choice_x_sum_2 = acc_sum_choice_x_2[lane] + v_sum_choice_x_choice_2
-                v_sum_choice_x_difference = v_sum_choice_x_sum_2 - acc_sum_choice_x_2[lane]
-                v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_2, v_sum_choice_x_difference)
-                v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x_2[lane], v_sum_choice_x_difference_2)
-                v_sum_choice_x_difference_4 = og_less_by_fma_float64(v_sum_choice_x_choice_2, v_sum_choice_x_difference)
-                v_sum_choice_x_sum_3 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
-                v_sum_choice_x_sum_4 = acc_sum_choice_x_3[lane] + v_sum_choice_x_sum_3
-                acc_sum_power[lane] = v_sum_power_sum
-                acc_sum_choice_x[lane] = v_sum_choice_x_sum
-                acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_2
-                acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_4
-        og_put_total(tile, group, 0, acc_sum_power)
-        og_put_total(tile, group, 1, acc_sum_choice_x)
-        og_put_total(tile, group, 2, acc_sum_choice_x_2)
-        og_put_total(tile, group, 3, acc_sum_choice_x_3)
+            og_get_total(acc_sum_choice_x, tile, group, 0)
+            og_get_total(acc_sum_choice_x_2, tile, group, 1)
+            og_get_total(acc_sum_choice_x_3, tile, group, 2)
+            og_get_total(acc_sum_power, tile, group, 3)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+                for lane in range(LANES):
+                    v_high = (<float64>in_x[lane]) - row_peak_2[lane]
+                    early_sum_choice_x_exp[(block - first) * LANES + lane] = og_exp_float64(v_high)
+                    early_power[(block - first) * LANES + lane] = og_decay_float32(in_x[lane] - row_peak[lane])
+            for block in range(first, last):
+                in_x_2 = <const float32*>og_fetch(stream_x_2, group, block, 4)
+                for lane in range(LANES):
+                    v_sum_choice_x_test = (in_x_2[lane] - row_peak_3[lane]) == <float32>0.0
+                    v_sum_choice_x_choice = og_select_float64(v_sum_choice_x_test, early_sum_choice_x_exp[(block - first) * LANES + lane], <float64>0.0)
+                    v_sum_choice_x_sum = acc_sum_choice_x[lane] + v_sum_choice_x_choice
+                    v_sum_choice_x_choice_2 = og_select_float64(v_sum_choice_x_test, <float64>0.0, early_sum_choice_x_exp[(block - first) * LANES + lane])
+                    v_sum_choice_x_sum_2 = acc_sum_choice_x_2[lane] + v_sum_choice_x_choice_2
+                    v_sum_choice_x_difference = v_sum_choice_x_sum_2 - acc_sum_choice_x_2[lane]
+                    v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_2, v_sum_choice_x_difference)
+                    v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x_2[lane], v_sum_choice_x_difference_2)
+                    v_sum_choice_x_difference_4 = og_less_by_fma_float64(v_sum_choice_x_choice_2, v_sum_choice_x_difference)
+                    v_sum_choice_x_sum_3 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
+                    v_sum_choice_x_sum_4 = acc_sum_choice_x_3[lane] + v_sum_choice_x_sum_3
+                    acc_sum_choice_x[lane] = v_sum_choice_x_sum
+                    acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_2
+                    acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_4
+                og_add_values(acc_sum_power, &early_power[(block - first) * LANES + 0])
+        og_put_total(tile, group, 0, acc_sum_choice_x)
+        og_put_total(tile, group, 1, acc_sum_choice_x_2)
+        og_put_total(tile, group, 2, acc_sum_choice_x_3)
+        og_put_total(tile, group, 3, acc_sum_power)
 
 
 cdef void run3_float32(const Tile* tile) noexcept nogil:
@@ -1535,11 +1522,12 @@ cdef void run2_usual_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 row_peak[LANES]
         float64 acc_sum_power[LANES]
-        float32 v_power
     for group in range(groups):
         og_get_row(row_peak, tile, group, 4)
         if tile.fresh:
@@ -1547,11 +1535,14 @@ cdef void run2_usual_float32(const Tile* tile) noexcept nogil:
                 acc_sum_power[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_power, tile, group, 0)
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_peak[lane])
-                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+                for lane in range(LANES):
+                    early_power[(block - first) * LANES + lane] = og_decay_float32(in_x[lane] - row_peak[lane])
+            for block in range(first, last):
+                og_add_values(acc_sum_power, &early_power[(block - first) * LANES + 0])
         og_put_total(tile, group, 0, acc_sum_power)
 
 
@@ -1685,21 +1676,8 @@ cdef void fold1_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call
     cdef:
         int64 group
         int lane
-        float64 acc_max_x_negated[LANES]
     for group in range(rows):
-        for lane in range(LANES):
-            acc_max_x_negated[lane] = totals.as_float64[lane]
-        for lane in range(16):
-            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 16])
-        for lane in range(8):
-            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 8])
-        for lane in range(4):
-            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 4])
-        for lane in range(2):
-            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 2])
-        for lane in range(1):
-            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 1])
-        og_put_float64(row + 0, group, acc_max_x_negated[0])
+        og_put_float64(row + 0, group, og_min_lanes_float64(totals.as_float64))
         totals += 1
 
 
@@ -1716,21 +1694,29 @@ cdef void run2_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 row_peak[LANES]
+        float64 v_high
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
+        float64 row_peak_2[LANES]
         float64 acc_sum_choice_high[LANES]
         float64 acc_sum_choice_high_2[LANES]
         float64 acc_sum_choice_high_3[LANES]
         float64 acc_sum_choice_high_4[LANES]
         float64 acc_sum_choice_high_5[LANES]
         float64 acc_sum_choice_high_6[LANES]
-        float64 v_high
-        float64 v_power
+        float64 v_high_2
         boolean v_sum_choice_high_test
+        float64 v_taken
+        float64 v_low
         float64 v_sum_choice_high_choice
-        float64 v_sum_choice_high_sum
         float64 v_sum_choice_high_choice_2
+        float64 v_sum_choice_high_sum
+        float64 v_sum_choice_high_choice_3
         float64 v_sum_choice_high_sum_2
         float64 v_sum_choice_high_difference
         float64 v_sum_choice_high_difference_2
@@ -1738,9 +1724,6 @@ cdef void run2_float64(const Tile* tile) noexcept nogil:
         float64 v_sum_choice_high_difference_4
         float64 v_sum_choice_high_sum_3
         float64 v_sum_choice_high_sum_4
-        float64 v_taken
-        float64 v_low
-        float64 v_sum_choice_high_choice_3
         float64 v_sum_choice_high_fma
         float64 v_sum_choice_high_choice_4
         float64 v_sum_choice_high_sum_5
@@ -1754,6 +1737,7 @@ cdef void run2_float64(const Tile* tile) noexcept nogil:
         float64 v_sum_choice_high_sum_8
     for group in range(groups):
         og_get_row(row_peak, tile, group, 6)
+        og_get_row(row_peak_2, tile, group, 6)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_choice_high[lane] = <float64>0.0
@@ -1769,42 +1753,48 @@ cdef void run2_float64(const Tile* tile) noexcept nogil:
             og_get_total(acc_sum_choice_high_4, tile, group, 3)
             og_get_total(acc_sum_choice_high_5, tile, group, 4)
             og_get_total(acc_sum_choice_high_6, tile, group, 5)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            for lane in range(LANES):
-                v_high = in_x[lane] - row_peak[lane]
-                v_power = og_exp_float64(v_high)
-                v_sum_choice_high_test = v_high == <float64>0.0
-                v_sum_choice_high_choice = og_select_float64(v_sum_choice_high_test, v_power, <float64>0.0)
-                v_sum_choice_high_sum = acc_sum_choice_high[lane] + v_sum_choice_high_choice
-                v_sum_choice_high_choice_2 = og_select_float64(v_sum_choice_high_test, <float64>0.0, v_power)
-                v_sum_choice_high_sum_2 = acc_sum_choice_high_2[lane] + v_sum_choice_high_choice_2
-                v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high_2[lane]
-                v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
-                v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-                v_sum_choice_high_difference_4 = og_less_by_fma_float64(v_sum_choice_high_choice_2, v_sum_choice_high_difference)
-                v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-                v_sum_choice_high_sum_4 = acc_sum_choice_high_3[lane] + v_sum_choice_high_sum_3
-                v_taken = v_high - in_x[lane]
-                v_low = (in_x[lane] - (v_high - v_taken)) - (row_peak[lane] + v_taken)
-                v_sum_choice_high_choice_3 = og_select_float64(v_high > <float64>-800.0, v_low, <float64>0.0)
-                v_sum_choice_high_fma = og_fma_float64(v_power, v_sum_choice_high_choice_3, v_power)
-                v_sum_choice_high_choice_4 = og_select_float64(v_sum_choice_high_test, v_sum_choice_high_fma, <float64>0.0)
-                v_sum_choice_high_sum_5 = acc_sum_choice_high_4[lane] + v_sum_choice_high_choice_4
-                v_sum_choice_high_choice_5 = og_select_float64(v_sum_choice_high_test, <float64>0.0, v_sum_choice_high_fma)
-                v_sum_choice_high_sum_6 = acc_sum_choice_high_5[lane] + v_sum_choice_high_choice_5
-                v_sum_choice_high_difference_5 = v_sum_choice_high_sum_6 - acc_sum_choice_high_5[lane]
-                v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_6, v_sum_choice_high_difference_5)
-                v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_5[lane], v_sum_choice_high_difference_6)
-                v_sum_choice_high_difference_8 = og_less_by_fma_float64(v_sum_choice_high_choice_5, v_sum_choice_high_difference_5)
-                v_sum_choice_high_sum_7 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
-                v_sum_choice_high_sum_8 = acc_sum_choice_high_6[lane] + v_sum_choice_high_sum_7
-                acc_sum_choice_high[lane] = v_sum_choice_high_sum
-                acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_2
-                acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_4
-                acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_5
-                acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_6
-                acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_8
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    v_high = in_x[lane] - row_peak[lane]
+                    early_power[(block - first) * LANES + lane] = og_decay_float64(v_high)
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                for lane in range(LANES):
+                    v_high_2 = in_x_2[lane] - row_peak_2[lane]
+                    v_sum_choice_high_test = v_high_2 == <float64>0.0
+                    v_taken = v_high_2 - in_x_2[lane]
+                    v_low = (in_x_2[lane] - (v_high_2 - v_taken)) - (row_peak_2[lane] + v_taken)
+                    v_sum_choice_high_choice = og_select_float64(v_high_2 > <float64>-800.0, v_low, <float64>0.0)
+                    v_sum_choice_high_choice_2 = og_select_float64(v_sum_choice_high_test, early_power[(block - first) * LANES + lane], <float64>0.0)
+                    v_sum_choice_high_sum = acc_sum_choice_high[lane] + v_sum_choice_high_choice_2
+                    v_sum_choice_high_choice_3 = og_select_float64(v_sum_choice_high_test, <float64>0.0, early_power[(block - first) * LANES + lane])
+                    v_sum_choice_high_sum_2 = acc_sum_choice_high_2[lane] + v_sum_choice_high_choice_3
+                    v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high_2[lane]
+                    v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+                    v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+                    v_sum_choice_high_difference_4 = og_less_by_fma_float64(v_sum_choice_high_choice_3, v_sum_choice_high_difference)
+                    v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+                    v_sum_choice_high_sum_4 = acc_sum_choice_high_3[lane] + v_sum_choice_high_sum_3
+                    v_sum_choice_high_fma = og_fma_float64(early_power[(block - first) * LANES + lane], v_sum_choice_high_choice, early_power[(block - first) * LANES + lane])
+                    v_sum_choice_high_choice_4 = og_select_float64(v_sum_choice_high_test, v_sum_choice_high_fma, <float64>0.0)
+                    v_sum_choice_high_sum_5 = acc_sum_choice_high_4[lane] + v_sum_choice_high_choice_4
+                    v_sum_choice_high_choice_5 = og_select_float64(v_sum_choice_high_test, <float64>0.0, v_sum_choice_high_fma)
+                    v_sum_choice_high_sum_6 = acc_sum_choice_high_5[lane] + v_sum_choice_high_choice_5
+                    v_sum_choice_high_difference_5 = v_sum_choice_high_sum_6 - acc_sum_choice_high_5[lane]
+                    v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_6, v_sum_choice_high_difference_5)
+                    v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_5[lane], v_sum_choice_high_difference_6)
+                    v_sum_choice_high_difference_8 = og_less_by_fma_float64(v_sum_choice_high_choice_5, v_sum_choice_high_difference_5)
+                    v_sum_choice_high_sum_7 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+                    v_sum_choice_high_sum_8 = acc_sum_choice_high_6[lane] + v_sum_choice_high_sum_7
+                    acc_sum_choice_high[lane] = v_sum_choice_high_sum
+                    acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_2
+                    acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_4
+                    acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_5
+                    acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_6
+                    acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_8
         og_put_total(tile, group, 0, acc_sum_choice_high)
         og_put_total(tile, group, 1, acc_sum_choice_high_2)
         og_put_total(tile, group, 2, acc_sum_choice_high_3)
@@ -1894,165 +1884,139 @@ cdef void fold2_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call
         float64 acc_sum_choice_high_2[LANES]
         float64 acc_sum_choice_high_3[LANES]
         float64 acc_sum_choice_high_4[LANES]
-        float64 acc_sum_choice_high_5[LANES]
-        float64 acc_sum_choice_high_6[LANES]
         float64 v_sum_choice_high_sum
         float64 v_sum_choice_high_sum_2
-        float64 v_sum_choice_high_sum_3
         float64 v_sum_choice_high_difference
         float64 v_sum_choice_high_difference_2
         float64 v_sum_choice_high_difference_3
         float64 v_sum_choice_high_difference_4
+        float64 v_sum_choice_high_sum_3
         float64 v_sum_choice_high_sum_4
         float64 v_sum_choice_high_sum_5
         float64 v_sum_choice_high_sum_6
-        float64 v_sum_choice_high_sum_7
-        float64 v_sum_choice_high_sum_8
         float64 v_sum_choice_high_difference_5
         float64 v_sum_choice_high_difference_6
         float64 v_sum_choice_high_difference_7
         float64 v_sum_choice_high_difference_8
-        float64 v_sum_choice_high_sum_9
-        float64 v_sum_choice_high_sum_10
+        float64 v_sum_choice_high_sum_7
+        float64 v_sum_choice_high_sum_8
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum_choice_high[lane] = totals.as_float64[lane]
-            acc_sum_choice_high_2[lane] = (totals + 1).as_float64[lane]
-            acc_sum_choice_high_3[lane] = (totals + 2).as_float64[lane]
-            acc_sum_choice_high_4[lane] = (totals + 3).as_float64[lane]
-            acc_sum_choice_high_5[lane] = (totals + 4).as_float64[lane]
-            acc_sum_choice_high_6[lane] = (totals + 5).as_float64[lane]
+            acc_sum_choice_high[lane] = (totals + 1).as_float64[lane]
+            acc_sum_choice_high_2[lane] = (totals + 2).as_float64[lane]
+            acc_sum_choice_high_3[lane] = (totals + 4).as_float64[lane]
+            acc_sum_choice_high_4[lane] = (totals + 5).as_float64[lane]
         for lane in range(16):
-            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 16])
-            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 16])
-            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 16])
-            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
-            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
-            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 16], v_sum_choice_high_difference)
-            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
-            v_sum_choice_high_sum_6 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 16])
-            v_sum_choice_high_sum_7 = acc_sum_choice_high_6[lane] + (acc_sum_choice_high_6[lane + 16])
-            v_sum_choice_high_sum_8 = acc_sum_choice_high_5[lane] + (acc_sum_choice_high_5[lane + 16])
-            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_8 - acc_sum_choice_high_5[lane]
-            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_8, v_sum_choice_high_difference_5)
-            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_5[lane], v_sum_choice_high_difference_6)
-            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_5[lane + 16], v_sum_choice_high_difference_5)
-            v_sum_choice_high_sum_9 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
-            v_sum_choice_high_sum_10 = v_sum_choice_high_sum_7 + v_sum_choice_high_sum_9
-            acc_sum_choice_high[lane] = v_sum_choice_high_sum
-            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
-            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
-            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_6
-            acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_8
-            acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_10
+            v_sum_choice_high_sum = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 16])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 16])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high[lane + 16], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_4 = v_sum_choice_high_sum + v_sum_choice_high_sum_3
+            v_sum_choice_high_sum_5 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 16])
+            v_sum_choice_high_sum_6 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 16])
+            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_6 - acc_sum_choice_high_3[lane]
+            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_6, v_sum_choice_high_difference_5)
+            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_3[lane], v_sum_choice_high_difference_6)
+            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_3[lane + 16], v_sum_choice_high_difference_5)
+            v_sum_choice_high_sum_7 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+            v_sum_choice_high_sum_8 = v_sum_choice_high_sum_5 + v_sum_choice_high_sum_7
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum_2
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_4
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_6
+            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_8
         for lane in range(8):
-            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 8])
-            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 8])
-            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 8])
-            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
-            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
-            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 8], v_sum_choice_high_difference)
-            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
-            v_sum_choice_high_sum_6 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 8])
-            v_sum_choice_high_sum_7 = acc_sum_choice_high_6[lane] + (acc_sum_choice_high_6[lane + 8])
-            v_sum_choice_high_sum_8 = acc_sum_choice_high_5[lane] + (acc_sum_choice_high_5[lane + 8])
-            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_8 - acc_sum_choice_high_5[lane]
-            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_8, v_sum_choice_high_difference_5)
-            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_5[lane], v_sum_choice_high_difference_6)
-            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_5[lane + 8], v_sum_choice_high_difference_5)
-            v_sum_choice_high_sum_9 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
-            v_sum_choice_high_sum_10 = v_sum_choice_high_sum_7 + v_sum_choice_high_sum_9
-            acc_sum_choice_high[lane] = v_sum_choice_high_sum
-            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
-            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
-            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_6
-            acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_8
-            acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_10
+            v_sum_choice_high_sum = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 8])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 8])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high[lane + 8], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_4 = v_sum_choice_high_sum + v_sum_choice_high_sum_3
+            v_sum_choice_high_sum_5 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 8])
+            v_sum_choice_high_sum_6 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 8])
+            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_6 - acc_sum_choice_high_3[lane]
+            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_6, v_sum_choice_high_difference_5)
+            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_3[lane], v_sum_choice_high_difference_6)
+            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_3[lane + 8], v_sum_choice_high_difference_5)
+            v_sum_choice_high_sum_7 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+            v_sum_choice_high_sum_8 = v_sum_choice_high_sum_5 + v_sum_choice_high_sum_7
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum_2
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_4
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_6
+            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_8
         for lane in range(4):
-            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 4])
-            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 4])
-            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 4])
-            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
-            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
-            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 4], v_sum_choice_high_difference)
-            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
-            v_sum_choice_high_sum_6 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 4])
-            v_sum_choice_high_sum_7 = acc_sum_choice_high_6[lane] + (acc_sum_choice_high_6[lane + 4])
-            v_sum_choice_high_sum_8 = acc_sum_choice_high_5[lane] + (acc_sum_choice_high_5[lane + 4])
-            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_8 - acc_sum_choice_high_5[lane]
-            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_8, v_sum_choice_high_difference_5)
-            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_5[lane], v_sum_choice_high_difference_6)
-            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_5[lane + 4], v_sum_choice_high_difference_5)
-            v_sum_choice_high_sum_9 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
-            v_sum_choice_high_sum_10 = v_sum_choice_high_sum_7 + v_sum_choice_high_sum_9
-            acc_sum_choice_high[lane] = v_sum_choice_high_sum
-            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
-            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
-            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_6
-            acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_8
-            acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_10
+            v_sum_choice_high_sum = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 4])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 4])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high[lane + 4], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_4 = v_sum_choice_high_sum + v_sum_choice_high_sum_3
+            v_sum_choice_high_sum_5 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 4])
+            v_sum_choice_high_sum_6 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 4])
+            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_6 - acc_sum_choice_high_3[lane]
+            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_6, v_sum_choice_high_difference_5)
+            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_3[lane], v_sum_choice_high_difference_6)
+            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_3[lane + 4], v_sum_choice_high_difference_5)
+            v_sum_choice_high_sum_7 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+            v_sum_choice_high_sum_8 = v_sum_choice_high_sum_5 + v_sum_choice_high_sum_7
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum_2
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_4
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_6
+            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_8
         for lane in range(2):
-            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 2])
-            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 2])
-            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 2])
-            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
-            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
-            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 2], v_sum_choice_high_difference)
-            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
-            v_sum_choice_high_sum_6 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 2])
-            v_sum_choice_high_sum_7 = acc_sum_choice_high_6[lane] + (acc_sum_choice_high_6[lane + 2])
-            v_sum_choice_high_sum_8 = acc_sum_choice_high_5[lane] + (acc_sum_choice_high_5[lane + 2])
-            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_8 - acc_sum_choice_high_5[lane]
-            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_8, v_sum_choice_high_difference_5)
-            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_5[lane], v_sum_choice_high_difference_6)
-            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_5[lane + 2], v_sum_choice_high_difference_5)
-            v_sum_choice_high_sum_9 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
-            v_sum_choice_high_sum_10 = v_sum_choice_high_sum_7 + v_sum_choice_high_sum_9
-            acc_sum_choice_high[lane] = v_sum_choice_high_sum
-            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
-            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
-            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_6
-            acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_8
-            acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_10
+            v_sum_choice_high_sum = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 2])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 2])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high[lane + 2], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_4 = v_sum_choice_high_sum + v_sum_choice_high_sum_3
+            v_sum_choice_high_sum_5 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 2])
+            v_sum_choice_high_sum_6 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 2])
+            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_6 - acc_sum_choice_high_3[lane]
+            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_6, v_sum_choice_high_difference_5)
+            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_3[lane], v_sum_choice_high_difference_6)
+            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_3[lane + 2], v_sum_choice_high_difference_5)
+            v_sum_choice_high_sum_7 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+            v_sum_choice_high_sum_8 = v_sum_choice_high_sum_5 + v_sum_choice_high_sum_7
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum_2
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_4
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_6
+            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_8
         for lane in range(1):
-            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 1])
-            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 1])
-            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 1])
-            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
-            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
-            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 1], v_sum_choice_high_difference)
-            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
-            v_sum_choice_high_sum_6 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 1])
-            v_sum_choice_high_sum_7 = acc_sum_choice_high_6[lane] + (acc_sum_choice_high_6[lane + 1])
-            v_sum_choice_high_sum_8 = acc_sum_choice_high_5[lane] + (acc_sum_choice_high_5[lane + 1])
-            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_8 - acc_sum_choice_high_5[lane]
-            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_8, v_sum_choice_high_difference_5)
-            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_5[lane], v_sum_choice_high_difference_6)
-            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_5[lane + 1], v_sum_choice_high_difference_5)
-            v_sum_choice_high_sum_9 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
-            v_sum_choice_high_sum_10 = v_sum_choice_high_sum_7 + v_sum_choice_high_sum_9
-            acc_sum_choice_high[lane] = v_sum_choice_high_sum
-            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
-            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
-            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_6
-            acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_8
-            acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_10
-        og_put_float64(row + 0, group, acc_sum_choice_high[0])
-        og_put_float64(row + 1, group, acc_sum_choice_high_2[0])
-        og_put_float64(row + 2, group, acc_sum_choice_high_3[0])
-        og_put_float64(row + 3, group, acc_sum_choice_high_4[0])
-        og_put_float64(row + 4, group, acc_sum_choice_high_5[0])
-        og_put_float64(row + 5, group, acc_sum_choice_high_6[0])
+            v_sum_choice_high_sum = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 1])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 1])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high[lane + 1], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_4 = v_sum_choice_high_sum + v_sum_choice_high_sum_3
+            v_sum_choice_high_sum_5 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 1])
+            v_sum_choice_high_sum_6 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 1])
+            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_6 - acc_sum_choice_high_3[lane]
+            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_6, v_sum_choice_high_difference_5)
+            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_3[lane], v_sum_choice_high_difference_6)
+            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_3[lane + 1], v_sum_choice_high_difference_5)
+            v_sum_choice_high_sum_7 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+            v_sum_choice_high_sum_8 = v_sum_choice_high_sum_5 + v_sum_choice_high_sum_7
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum_2
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_4
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_6
+            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_8
+        og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
+        og_put_float64(row + 1, group, acc_sum_choice_high[0])
+        og_put_float64(row + 2, group, acc_sum_choice_high_2[0])
+        og_put_float64(row + 3, group, og_add_lanes_float64((totals + 3).as_float64))
+        og_put_float64(row + 4, group, acc_sum_choice_high_3[0])
+        og_put_float64(row + 5, group, acc_sum_choice_high_4[0])
         totals += 6
 
 
@@ -2122,14 +2086,19 @@ cdef void run2_usual_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 row_peak[LANES]
+        float64 v_high
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
+        float64 row_peak_2[LANES]
         float64 acc_sum_choice_high[LANES]
         float64 acc_sum_choice_high_2[LANES]
         float64 acc_sum_choice_high_3[LANES]
-        float64 v_high
-        float64 v_power
+        float64 v_high_2
         boolean v_sum_choice_high_test
         float64 v_sum_choice_high_choice
         float64 v_sum_choice_high_sum
@@ -2143,6 +2112,7 @@ cdef void run2_usual_float64(const Tile* tile) noexcept nogil:
         float64 v_sum_choice_high_sum_4
     for group in range(groups):
         og_get_row(row_peak, tile, group, 6)
+        og_get_row(row_peak_2, tile, group, 6)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_choice_high[lane] = <float64>0.0
@@ -2152,25 +2122,31 @@ cdef void run2_usual_float64(const Tile* tile) noexcept nogil:
             og_get_total(acc_sum_choice_high, tile, group, 0)
             og_get_total(acc_sum_choice_high_2, tile, group, 1)
             og_get_total(acc_sum_choice_high_3, tile, group, 2)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            for lane in range(LANES):
-                v_high = in_x[lane] - row_peak[lane]
-                v_power = og_exp_float64(v_high)
-                v_sum_choice_high_test = v_high == <float64>0.0
-                v_sum_choice_high_choice = og_select_float64(v_sum_choice_high_test, v_power, <float64>0.0)
-                v_sum_choice_high_sum = acc_sum_choice_high[lane] + v_sum_choice_high_choice
-                v_sum_choice_high_choice_2 = og_select_float64(v_sum_choice_high_test, <float64>0.0, v_power)
-                v_sum_choice_high_sum_2 = acc_sum_choice_high_2[lane] + v_sum_choice_high_choice_2
-                v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high_2[lane]
-                v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
-                v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-                v_sum_choice_high_difference_4 = og_less_by_fma_float64(v_sum_choice_high_choice_2, v_sum_choice_high_difference)
-                v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-                v_sum_choice_high_sum_4 = acc_sum_choice_high_3[lane] + v_sum_choice_high_sum_3
-                acc_sum_choice_high[lane] = v_sum_choice_high_sum
-                acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_2
-                acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_4
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    v_high = in_x[lane] - row_peak[lane]
+                    early_power[(block - first) * LANES + lane] = og_decay_float64(v_high)
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                for lane in range(LANES):
+                    v_high_2 = in_x_2[lane] - row_peak_2[lane]
+                    v_sum_choice_high_test = v_high_2 == <float64>0.0
+                    v_sum_choice_high_choice = og_select_float64(v_sum_choice_high_test, early_power[(block - first) * LANES + lane], <float64>0.0)
+                    v_sum_choice_high_sum = acc_sum_choice_high[lane] + v_sum_choice_high_choice
+                    v_sum_choice_high_choice_2 = og_select_float64(v_sum_choice_high_test, <float64>0.0, early_power[(block - first) * LANES + lane])
+                    v_sum_choice_high_sum_2 = acc_sum_choice_high_2[lane] + v_sum_choice_high_choice_2
+                    v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high_2[lane]
+                    v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+                    v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+                    v_sum_choice_high_difference_4 = og_less_by_fma_float64(v_sum_choice_high_choice_2, v_sum_choice_high_difference)
+                    v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+                    v_sum_choice_high_sum_4 = acc_sum_choice_high_3[lane] + v_sum_choice_high_sum_3
+                    acc_sum_choice_high[lane] = v_sum_choice_high_sum
+                    acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_2
+                    acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_4
         og_put_total(tile, group, 0, acc_sum_choice_high)
         og_put_total(tile, group, 1, acc_sum_choice_high_2)
         og_put_total(tile, group, 2, acc_sum_choice_high_3)
@@ -2222,89 +2198,76 @@ cdef void fold2_usual_float64(Lanes* totals, int64 rows, Lanes* row, const Value
         int lane
         float64 acc_sum_choice_high[LANES]
         float64 acc_sum_choice_high_2[LANES]
-        float64 acc_sum_choice_high_3[LANES]
         float64 v_sum_choice_high_sum
         float64 v_sum_choice_high_sum_2
-        float64 v_sum_choice_high_sum_3
         float64 v_sum_choice_high_difference
         float64 v_sum_choice_high_difference_2
         float64 v_sum_choice_high_difference_3
         float64 v_sum_choice_high_difference_4
+        float64 v_sum_choice_high_sum_3
         float64 v_sum_choice_high_sum_4
-        float64 v_sum_choice_high_sum_5
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum_choice_high[lane] = totals.as_float64[lane]
-            acc_sum_choice_high_2[lane] = (totals + 1).as_float64[lane]
-            acc_sum_choice_high_3[lane] = (totals + 2).as_float64[lane]
+            acc_sum_choice_high[lane] = (totals + 1).as_float64[lane]
+            acc_sum_choice_high_2[lane] = (totals + 2).as_float64[lane]
         for lane in range(16):
-            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 16])
-            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 16])
-            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 16])
-            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
-            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
-            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 16], v_sum_choice_high_difference)
-            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
-            acc_sum_choice_high[lane] = v_sum_choice_high_sum
-            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
-            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+            v_sum_choice_high_sum = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 16])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 16])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high[lane + 16], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_4 = v_sum_choice_high_sum + v_sum_choice_high_sum_3
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum_2
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_4
         for lane in range(8):
-            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 8])
-            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 8])
-            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 8])
-            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
-            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
-            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 8], v_sum_choice_high_difference)
-            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
-            acc_sum_choice_high[lane] = v_sum_choice_high_sum
-            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
-            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+            v_sum_choice_high_sum = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 8])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 8])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high[lane + 8], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_4 = v_sum_choice_high_sum + v_sum_choice_high_sum_3
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum_2
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_4
         for lane in range(4):
-            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 4])
-            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 4])
-            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 4])
-            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
-            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
-            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 4], v_sum_choice_high_difference)
-            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
-            acc_sum_choice_high[lane] = v_sum_choice_high_sum
-            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
-            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+            v_sum_choice_high_sum = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 4])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 4])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high[lane + 4], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_4 = v_sum_choice_high_sum + v_sum_choice_high_sum_3
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum_2
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_4
         for lane in range(2):
-            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 2])
-            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 2])
-            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 2])
-            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
-            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
-            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 2], v_sum_choice_high_difference)
-            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
-            acc_sum_choice_high[lane] = v_sum_choice_high_sum
-            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
-            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+            v_sum_choice_high_sum = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 2])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 2])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high[lane + 2], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_4 = v_sum_choice_high_sum + v_sum_choice_high_sum_3
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum_2
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_4
         for lane in range(1):
-            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 1])
-            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 1])
-            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 1])
-            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
-            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
-            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 1], v_sum_choice_high_difference)
-            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
-            acc_sum_choice_high[lane] = v_sum_choice_high_sum
-            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
-            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
-        og_put_float64(row + 0, group, acc_sum_choice_high[0])
-        og_put_float64(row + 1, group, acc_sum_choice_high_2[0])
-        og_put_float64(row + 2, group, acc_sum_choice_high_3[0])
+            v_sum_choice_high_sum = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 1])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 1])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high[lane + 1], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_4 = v_sum_choice_high_sum + v_sum_choice_high_sum_3
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum_2
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_4
+        og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
+        og_put_float64(row + 1, group, acc_sum_choice_high[0])
+        og_put_float64(row + 2, group, acc_sum_choice_high_2[0])
         totals += 3
 
 
@@ -2382,14 +2345,23 @@ cdef void run2_float64_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
         Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
-        float64 row_peak[LANES]
-        float64 row_peak_low[LANES]
         float64 row_high_negated[LANES]
         float64 row_high_negated_2[LANES]
+        float64 v_high
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
+        Stream stream_x_low_2 = tile.streams[1]
+        const float64* in_x_low_2
+        float64 row_peak[LANES]
+        float64 row_peak_low[LANES]
+        float64 row_high_negated_3[LANES]
+        float64 row_high_negated_4[LANES]
         float64 acc_sum_choice_high[LANES]
         float64 acc_sum_choice_high_2[LANES]
         float64 acc_sum_choice_high_3[LANES]
@@ -2397,9 +2369,8 @@ cdef void run2_float64_exact(const Tile* tile) noexcept nogil:
         float64 acc_sum_choice_high_5[LANES]
         float64 acc_sum_choice_high_6[LANES]
         float64 acc_sum_choice_high_7[LANES]
-        float64 v_high
+        float64 v_high_2
         float64 v_high_low
-        float64 v_power
         boolean v_sum_choice_high_test
         boolean v_sum_choice_high_choice
         float64 v_sum_choice_high_choice_2
@@ -2462,10 +2433,12 @@ cdef void run2_float64_exact(const Tile* tile) noexcept nogil:
         float64 v_sum_choice_high_sum_11
         float64 v_sum_choice_high_sum_12
     for group in range(groups):
-        og_get_row(row_peak, tile, group, 9)
-        og_get_row(row_peak_low, tile, group, 10)
         og_get_row(row_high_negated, tile, group, 7)
         og_get_row(row_high_negated_2, tile, group, 8)
+        og_get_row(row_peak, tile, group, 9)
+        og_get_row(row_peak_low, tile, group, 10)
+        og_get_row(row_high_negated_3, tile, group, 7)
+        og_get_row(row_high_negated_4, tile, group, 8)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_choice_high[lane] = <float64>0.0
@@ -2483,81 +2456,88 @@ cdef void run2_float64_exact(const Tile* tile) noexcept nogil:
             og_get_total(acc_sum_choice_high_5, tile, group, 4)
             og_get_total(acc_sum_choice_high_6, tile, group, 5)
             og_get_total(acc_sum_choice_high_7, tile, group, 6)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
-            for lane in range(LANES):
-                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row_high_negated[lane], row_high_negated_2[lane])
-                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row_high_negated[lane], row_high_negated_2[lane])
-                v_power = og_exp_float64(v_high)
-                v_sum_choice_high_test = v_high == <float64>0.0
-                v_sum_choice_high_choice = og_select_bool(v_sum_choice_high_test, v_high_low == <float64>0.0, v_sum_choice_high_test)
-                v_sum_choice_high_choice_2 = og_select_float64(v_sum_choice_high_choice, v_power, <float64>0.0)
-                v_sum_choice_high_sum = acc_sum_choice_high[lane] + v_sum_choice_high_choice_2
-                v_sum_choice_high_choice_3 = og_select_float64(v_sum_choice_high_choice, <float64>0.0, v_power)
-                v_sum_choice_high_sum_2 = acc_sum_choice_high_2[lane] + v_sum_choice_high_choice_3
-                v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high_2[lane]
-                v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
-                v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-                v_sum_choice_high_difference_4 = og_less_by_fma_float64(v_sum_choice_high_choice_3, v_sum_choice_high_difference)
-                v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-                v_sum_choice_high_sum_4 = acc_sum_choice_high_3[lane] + v_sum_choice_high_sum_3
-                v_taken_negated = -in_x[lane]
-                v_taken_negated_2 = -in_x_low[lane]
-                v_taken = og_pair_add_float64(v_high, v_high_low, v_taken_negated, v_taken_negated_2)
-                v_taken_low = og_pair_add_low_float64(v_high, v_high_low, v_taken_negated, v_taken_negated_2)
-                v_low_negated = -v_taken
-                v_low_negated_2 = -v_taken_low
-                v_low_pair_add = og_pair_add_float64(v_high, v_high_low, v_low_negated, v_low_negated_2)
-                v_low_pair_add_low = og_pair_add_low_float64(v_high, v_high_low, v_low_negated, v_low_negated_2)
-                v_low_negated_3 = -v_low_pair_add
-                v_low_negated_4 = -v_low_pair_add_low
-                v_low_pair_add_2 = og_pair_add_float64(in_x[lane], in_x_low[lane], v_low_negated_3, v_low_negated_4)
-                v_low_pair_add_low_2 = og_pair_add_low_float64(in_x[lane], in_x_low[lane], v_low_negated_3, v_low_negated_4)
-                v_low_pair_add_3 = og_pair_add_float64(row_peak[lane], row_peak_low[lane], v_taken, v_taken_low)
-                v_low_pair_add_low_3 = og_pair_add_low_float64(row_peak[lane], row_peak_low[lane], v_taken, v_taken_low)
-                v_low_negated_5 = -v_low_pair_add_3
-                v_low_negated_6 = -v_low_pair_add_low_3
-                v_low = og_pair_add_float64(v_low_pair_add_2, v_low_pair_add_low_2, v_low_negated_5, v_low_negated_6)
-                v_low_low = og_pair_add_low_float64(v_low_pair_add_2, v_low_pair_add_low_2, v_low_negated_5, v_low_negated_6)
-                v_sum_choice_high_choice_4 = og_select_bool(v_high == <float64>-800.0, v_high_low > <float64>0.0, v_high > <float64>-800.0)
-                v_sum_choice_high_choice_5 = og_select_float64(v_sum_choice_high_choice_4, v_low_low, <float64>0.0)
-                v_sum_choice_high_choice_6 = og_select_float64(v_sum_choice_high_choice_4, v_low, <float64>0.0)
-                v_sum_choice_high_fma = og_fma_float64(v_power, v_sum_choice_high_choice_6, v_power)
-                v_sum_choice_high_pair_multiply = og_pair_multiply_float64(v_power, <float64>0.0, v_sum_choice_high_choice_6, v_sum_choice_high_choice_5)
-                v_sum_choice_high_pair_multiply_low = og_pair_multiply_low_float64(v_power, <float64>0.0, v_sum_choice_high_choice_6, v_sum_choice_high_choice_5)
-                v_sum_choice_high_isinf = og_isinf_float64(v_sum_choice_high_pair_multiply)
-                v_sum_choice_high_pair_add = og_pair_add_float64(v_sum_choice_high_pair_multiply, v_sum_choice_high_pair_multiply_low, v_power, <float64>0.0)
-                v_sum_choice_high_pair_add_low = og_pair_add_low_float64(v_sum_choice_high_pair_multiply, v_sum_choice_high_pair_multiply_low, v_power, <float64>0.0)
-                v_sum_choice_high_choice_7 = og_select_float64(v_sum_choice_high_isinf, <float64>0.0, v_sum_choice_high_pair_add_low)
-                v_sum_choice_high_choice_8 = og_select_float64(v_sum_choice_high_isinf, v_sum_choice_high_fma, v_sum_choice_high_pair_add)
-                v_sum_choice_high_choice_9 = og_select_float64(v_sum_choice_high_choice, v_sum_choice_high_choice_7, <float64>0.0)
-                v_sum_choice_high_choice_10 = og_select_float64(v_sum_choice_high_choice, v_sum_choice_high_choice_8, <float64>0.0)
-                v_sum_choice_high_sum_5 = acc_sum_choice_high_5[lane] + v_sum_choice_high_choice_9
-                v_sum_choice_high_sum_6 = acc_sum_choice_high_4[lane] + v_sum_choice_high_choice_10
-                v_sum_choice_high_difference_5 = v_sum_choice_high_sum_6 - acc_sum_choice_high_4[lane]
-                v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_6, v_sum_choice_high_difference_5)
-                v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_4[lane], v_sum_choice_high_difference_6)
-                v_sum_choice_high_difference_8 = og_less_by_fma_float64(v_sum_choice_high_choice_10, v_sum_choice_high_difference_5)
-                v_sum_choice_high_sum_7 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
-                v_sum_choice_high_sum_8 = v_sum_choice_high_sum_5 + v_sum_choice_high_sum_7
-                v_sum_choice_high_choice_11 = og_select_float64(v_sum_choice_high_choice, <float64>0.0, v_sum_choice_high_choice_7)
-                v_sum_choice_high_choice_12 = og_select_float64(v_sum_choice_high_choice, <float64>0.0, v_sum_choice_high_choice_8)
-                v_sum_choice_high_sum_9 = acc_sum_choice_high_7[lane] + v_sum_choice_high_choice_11
-                v_sum_choice_high_sum_10 = acc_sum_choice_high_6[lane] + v_sum_choice_high_choice_12
-                v_sum_choice_high_difference_9 = v_sum_choice_high_sum_10 - acc_sum_choice_high_6[lane]
-                v_sum_choice_high_difference_10 = og_less_by_fma_float64(v_sum_choice_high_sum_10, v_sum_choice_high_difference_9)
-                v_sum_choice_high_difference_11 = og_less_by_fma_float64(acc_sum_choice_high_6[lane], v_sum_choice_high_difference_10)
-                v_sum_choice_high_difference_12 = og_less_by_fma_float64(v_sum_choice_high_choice_12, v_sum_choice_high_difference_9)
-                v_sum_choice_high_sum_11 = v_sum_choice_high_difference_11 + v_sum_choice_high_difference_12
-                v_sum_choice_high_sum_12 = v_sum_choice_high_sum_9 + v_sum_choice_high_sum_11
-                acc_sum_choice_high[lane] = v_sum_choice_high_sum
-                acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_2
-                acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_4
-                acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_6
-                acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_8
-                acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_10
-                acc_sum_choice_high_7[lane] = v_sum_choice_high_sum_12
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+                for lane in range(LANES):
+                    v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row_high_negated[lane], row_high_negated_2[lane])
+                    early_power[(block - first) * LANES + lane] = og_exp_float64(v_high)
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                in_x_low_2 = <const float64*>og_fetch(stream_x_low_2, group, block, 8)
+                for lane in range(LANES):
+                    v_high_2 = og_pair_add_float64(in_x_2[lane], in_x_low_2[lane], row_high_negated_3[lane], row_high_negated_4[lane])
+                    v_high_low = og_pair_add_low_float64(in_x_2[lane], in_x_low_2[lane], row_high_negated_3[lane], row_high_negated_4[lane])
+                    v_sum_choice_high_test = v_high_2 == <float64>0.0
+                    v_sum_choice_high_choice = og_select_bool(v_sum_choice_high_test, v_high_low == <float64>0.0, v_sum_choice_high_test)
+                    v_sum_choice_high_choice_2 = og_select_float64(v_sum_choice_high_choice, early_power[(block - first) * LANES + lane], <float64>0.0)
+                    v_sum_choice_high_sum = acc_sum_choice_high[lane] + v_sum_choice_high_choice_2
+                    v_sum_choice_high_choice_3 = og_select_float64(v_sum_choice_high_choice, <float64>0.0, early_power[(block - first) * LANES + lane])
+                    v_sum_choice_high_sum_2 = acc_sum_choice_high_2[lane] + v_sum_choice_high_choice_3
+                    v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high_2[lane]
+                    v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+                    v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+                    v_sum_choice_high_difference_4 = og_less_by_fma_float64(v_sum_choice_high_choice_3, v_sum_choice_high_difference)
+                    v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+                    v_sum_choice_high_sum_4 = acc_sum_choice_high_3[lane] + v_sum_choice_high_sum_3
+                    v_taken_negated = -in_x_2[lane]
+                    v_taken_negated_2 = -in_x_low_2[lane]
+                    v_taken = og_pair_add_float64(v_high_2, v_high_low, v_taken_negated, v_taken_negated_2)
+                    v_taken_low = og_pair_add_low_float64(v_high_2, v_high_low, v_taken_negated, v_taken_negated_2)
+                    v_low_negated = -v_taken
+                    v_low_negated_2 = -v_taken_low
+                    v_low_pair_add = og_pair_add_float64(v_high_2, v_high_low, v_low_negated, v_low_negated_2)
+                    v_low_pair_add_low = og_pair_add_low_float64(v_high_2, v_high_low, v_low_negated, v_low_negated_2)
+                    v_low_negated_3 = -v_low_pair_add
+                    v_low_negated_4 = -v_low_pair_add_low
+                    v_low_pair_add_2 = og_pair_add_float64(in_x_2[lane], in_x_low_2[lane], v_low_negated_3, v_low_negated_4)
+                    v_low_pair_add_low_2 = og_pair_add_low_float64(in_x_2[lane], in_x_low_2[lane], v_low_negated_3, v_low_negated_4)
+                    v_low_pair_add_3 = og_pair_add_float64(row_peak[lane], row_peak_low[lane], v_taken, v_taken_low)
+                    v_low_pair_add_low_3 = og_pair_add_low_float64(row_peak[lane], row_peak_low[lane], v_taken, v_taken_low)
+                    v_low_negated_5 = -v_low_pair_add_3
+                    v_low_negated_6 = -v_low_pair_add_low_3
+                    v_low = og_pair_add_float64(v_low_pair_add_2, v_low_pair_add_low_2, v_low_negated_5, v_low_negated_6)
+                    v_low_low = og_pair_add_low_float64(v_low_pair_add_2, v_low_pair_add_low_2, v_low_negated_5, v_low_negated_6)
+                    v_sum_choice_high_choice_4 = og_select_bool(v_high_2 == <float64>-800.0, v_high_low > <float64>0.0, v_high_2 > <float64>-800.0)
+                    v_sum_choice_high_choice_5 = og_select_float64(v_sum_choice_high_choice_4, v_low_low, <float64>0.0)
+                    v_sum_choice_high_choice_6 = og_select_float64(v_sum_choice_high_choice_4, v_low, <float64>0.0)
+                    v_sum_choice_high_fma = og_fma_float64(early_power[(block - first) * LANES + lane], v_sum_choice_high_choice_6, early_power[(block - first) * LANES + lane])
+                    v_sum_choice_high_pair_multiply = og_pair_multiply_float64(early_power[(block - first) * LANES + lane], <float64>0.0, v_sum_choice_high_choice_6, v_sum_choice_high_choice_5)
+                    v_sum_choice_high_pair_multiply_low = og_pair_multiply_low_float64(early_power[(block - first) * LANES + lane], <float64>0.0, v_sum_choice_high_choice_6, v_sum_choice_high_choice_5)
+                    v_sum_choice_high_isinf = og_isinf_float64(v_sum_choice_high_pair_multiply)
+                    v_sum_choice_high_pair_add = og_pair_add_float64(v_sum_choice_high_pair_multiply, v_sum_choice_high_pair_multiply_low, early_power[(block - first) * LANES + lane], <float64>0.0)
+                    v_sum_choice_high_pair_add_low = og_pair_add_low_float64(v_sum_choice_high_pair_multiply, v_sum_choice_high_pair_multiply_low, early_power[(block - first) * LANES + lane], <float64>0.0)
+                    v_sum_choice_high_choice_7 = og_select_float64(v_sum_choice_high_isinf, <float64>0.0, v_sum_choice_high_pair_add_low)
+                    v_sum_choice_high_choice_8 = og_select_float64(v_sum_choice_high_isinf, v_sum_choice_high_fma, v_sum_choice_high_pair_add)
+                    v_sum_choice_high_choice_9 = og_select_float64(v_sum_choice_high_choice, v_sum_choice_high_choice_7, <float64>0.0)
+                    v_sum_choice_high_choice_10 = og_select_float64(v_sum_choice_high_choice, v_sum_choice_high_choice_8, <float64>0.0)
+                    v_sum_choice_high_sum_5 = acc_sum_choice_high_5[lane] + v_sum_choice_high_choice_9
+                    v_sum_choice_high_sum_6 = acc_sum_choice_high_4[lane] + v_sum_choice_high_choice_10
+                    v_sum_choice_high_difference_5 = v_sum_choice_high_sum_6 - acc_sum_choice_high_4[lane]
+                    v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_6, v_sum_choice_high_difference_5)
+                    v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_4[lane], v_sum_choice_high_difference_6)
+                    v_sum_choice_high_difference_8 = og_less_by_fma_float64(v_sum_choice_high_choice_10, v_sum_choice_high_difference_5)
+                    v_sum_choice_high_sum_7 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+                    v_sum_choice_high_sum_8 = v_sum_choice_high_sum_5 + v_sum_choice_high_sum_7
+                    v_sum_choice_high_choice_11 = og_select_float64(v_sum_choice_high_choice, <float64>0.0, v_sum_choice_high_choice_7)
+                    v_sum_choice_high_choice_12 = og_select_float64(v_sum_choice_high_choice, <float64>0.0, v_sum_choice_high_choice_8)
+                    v_sum_choice_high_sum_9 = acc_sum_choice_high_7[lane] + v_sum_choice_high_choice_11
+                    v_sum_choice_high_sum_10 = acc_sum_choice_high_6[lane] + v_sum_choice_high_choice_12
+                    v_sum_choice_high_difference_9 = v_sum_choice_high_sum_10 - acc_sum_choice_high_6[lane]
+                    v_sum_choice_high_difference_10 = og_less_by_fma_float64(v_sum_choice_high_sum_10, v_sum_choice_high_difference_9)
+                    v_sum_choice_high_difference_11 = og_less_by_fma_float64(acc_sum_choice_high_6[lane], v_sum_choice_high_difference_10)
+                    v_sum_choice_high_difference_12 = og_less_by_fma_float64(v_sum_choice_high_choice_12, v_sum_choice_high_difference_9)
+                    v_sum_choice_high_sum_11 = v_sum_choice_high_difference_11 + v_sum_choice_high_difference_12
+                    v_sum_choice_high_sum_12 = v_sum_choice_high_sum_9 + v_sum_choice_high_sum_11
+                    acc_sum_choice_high[lane] = v_sum_choice_high_sum
+                    acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_2
+                    acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_4
+                    acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_6
+                    acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_8
+                    acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_10
+                    acc_sum_choice_high_7[lane] = v_sum_choice_high_sum_12
         og_put_total(tile, group, 0, acc_sum_choice_high)
         og_put_total(tile, group, 1, acc_sum_choice_high_2)
         og_put_total(tile, group, 2, acc_sum_choice_high_3)
@@ -2669,213 +2649,200 @@ cdef void fold2_float64_exact(Lanes* totals, int64 rows, Lanes* row, const Value
         float64 acc_sum_choice_high_4[LANES]
         float64 acc_sum_choice_high_5[LANES]
         float64 acc_sum_choice_high_6[LANES]
-        float64 acc_sum_choice_high_7[LANES]
         float64 v_sum_choice_high_sum
         float64 v_sum_choice_high_sum_2
-        float64 v_sum_choice_high_sum_3
         float64 v_sum_choice_high_difference
         float64 v_sum_choice_high_difference_2
         float64 v_sum_choice_high_difference_3
         float64 v_sum_choice_high_difference_4
+        float64 v_sum_choice_high_sum_3
         float64 v_sum_choice_high_sum_4
         float64 v_sum_choice_high_sum_5
         float64 v_sum_choice_high_sum_6
-        float64 v_sum_choice_high_sum_7
         float64 v_sum_choice_high_difference_5
         float64 v_sum_choice_high_difference_6
         float64 v_sum_choice_high_difference_7
         float64 v_sum_choice_high_difference_8
+        float64 v_sum_choice_high_sum_7
         float64 v_sum_choice_high_sum_8
         float64 v_sum_choice_high_sum_9
         float64 v_sum_choice_high_sum_10
-        float64 v_sum_choice_high_sum_11
         float64 v_sum_choice_high_difference_9
         float64 v_sum_choice_high_difference_10
         float64 v_sum_choice_high_difference_11
         float64 v_sum_choice_high_difference_12
+        float64 v_sum_choice_high_sum_11
         float64 v_sum_choice_high_sum_12
-        float64 v_sum_choice_high_sum_13
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum_choice_high[lane] = totals.as_float64[lane]
-            acc_sum_choice_high_2[lane] = (totals + 1).as_float64[lane]
-            acc_sum_choice_high_3[lane] = (totals + 2).as_float64[lane]
-            acc_sum_choice_high_4[lane] = (totals + 3).as_float64[lane]
-            acc_sum_choice_high_5[lane] = (totals + 4).as_float64[lane]
-            acc_sum_choice_high_6[lane] = (totals + 5).as_float64[lane]
-            acc_sum_choice_high_7[lane] = (totals + 6).as_float64[lane]
+            acc_sum_choice_high[lane] = (totals + 1).as_float64[lane]
+            acc_sum_choice_high_2[lane] = (totals + 2).as_float64[lane]
+            acc_sum_choice_high_3[lane] = (totals + 3).as_float64[lane]
+            acc_sum_choice_high_4[lane] = (totals + 4).as_float64[lane]
+            acc_sum_choice_high_5[lane] = (totals + 5).as_float64[lane]
+            acc_sum_choice_high_6[lane] = (totals + 6).as_float64[lane]
         for lane in range(16):
-            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 16])
-            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 16])
-            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 16])
-            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
-            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
-            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 16], v_sum_choice_high_difference)
-            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
-            v_sum_choice_high_sum_6 = acc_sum_choice_high_5[lane] + (acc_sum_choice_high_5[lane + 16])
-            v_sum_choice_high_sum_7 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 16])
-            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_7 - acc_sum_choice_high_4[lane]
-            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_7, v_sum_choice_high_difference_5)
-            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_4[lane], v_sum_choice_high_difference_6)
-            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_4[lane + 16], v_sum_choice_high_difference_5)
-            v_sum_choice_high_sum_8 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
-            v_sum_choice_high_sum_9 = v_sum_choice_high_sum_6 + v_sum_choice_high_sum_8
-            v_sum_choice_high_sum_10 = acc_sum_choice_high_7[lane] + (acc_sum_choice_high_7[lane + 16])
-            v_sum_choice_high_sum_11 = acc_sum_choice_high_6[lane] + (acc_sum_choice_high_6[lane + 16])
-            v_sum_choice_high_difference_9 = v_sum_choice_high_sum_11 - acc_sum_choice_high_6[lane]
-            v_sum_choice_high_difference_10 = og_less_by_fma_float64(v_sum_choice_high_sum_11, v_sum_choice_high_difference_9)
-            v_sum_choice_high_difference_11 = og_less_by_fma_float64(acc_sum_choice_high_6[lane], v_sum_choice_high_difference_10)
-            v_sum_choice_high_difference_12 = og_less_by_fma_float64(acc_sum_choice_high_6[lane + 16], v_sum_choice_high_difference_9)
-            v_sum_choice_high_sum_12 = v_sum_choice_high_difference_11 + v_sum_choice_high_difference_12
-            v_sum_choice_high_sum_13 = v_sum_choice_high_sum_10 + v_sum_choice_high_sum_12
-            acc_sum_choice_high[lane] = v_sum_choice_high_sum
-            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
-            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
-            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_7
-            acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_9
-            acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_11
-            acc_sum_choice_high_7[lane] = v_sum_choice_high_sum_13
+            v_sum_choice_high_sum = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 16])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 16])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high[lane + 16], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_4 = v_sum_choice_high_sum + v_sum_choice_high_sum_3
+            v_sum_choice_high_sum_5 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 16])
+            v_sum_choice_high_sum_6 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 16])
+            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_6 - acc_sum_choice_high_3[lane]
+            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_6, v_sum_choice_high_difference_5)
+            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_3[lane], v_sum_choice_high_difference_6)
+            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_3[lane + 16], v_sum_choice_high_difference_5)
+            v_sum_choice_high_sum_7 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+            v_sum_choice_high_sum_8 = v_sum_choice_high_sum_5 + v_sum_choice_high_sum_7
+            v_sum_choice_high_sum_9 = acc_sum_choice_high_6[lane] + (acc_sum_choice_high_6[lane + 16])
+            v_sum_choice_high_sum_10 = acc_sum_choice_high_5[lane] + (acc_sum_choice_high_5[lane + 16])
+            v_sum_choice_high_difference_9 = v_sum_choice_high_sum_10 - acc_sum_choice_high_5[lane]
+            v_sum_choice_high_difference_10 = og_less_by_fma_float64(v_sum_choice_high_sum_10, v_sum_choice_high_difference_9)
+            v_sum_choice_high_difference_11 = og_less_by_fma_float64(acc_sum_choice_high_5[lane], v_sum_choice_high_difference_10)
+            v_sum_choice_high_difference_12 = og_less_by_fma_float64(acc_sum_choice_high_5[lane + 16], v_sum_choice_high_difference_9)
+            v_sum_choice_high_sum_11 = v_sum_choice_high_difference_11 + v_sum_choice_high_difference_12
+            v_sum_choice_high_sum_12 = v_sum_choice_high_sum_9 + v_sum_choice_high_sum_11
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum_2
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_4
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_6
+            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_8
+            acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_10
+            acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_12
         for lane in range(8):
-            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 8])
-            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 8])
-            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 8])
-            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
-            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
-            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 8], v_sum_choice_high_difference)
-            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
-            v_sum_choice_high_sum_6 = acc_sum_choice_high_5[lane] + (acc_sum_choice_high_5[lane + 8])
-            v_sum_choice_high_sum_7 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 8])
-            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_7 - acc_sum_choice_high_4[lane]
-            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_7, v_sum_choice_high_difference_5)
-            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_4[lane], v_sum_choice_high_difference_6)
-            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_4[lane + 8], v_sum_choice_high_difference_5)
-            v_sum_choice_high_sum_8 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
-            v_sum_choice_high_sum_9 = v_sum_choice_high_sum_6 + v_sum_choice_high_sum_8
-            v_sum_choice_high_sum_10 = acc_sum_choice_high_7[lane] + (acc_sum_choice_high_7[lane + 8])
-            v_sum_choice_high_sum_11 = acc_sum_choice_high_6[lane] + (acc_sum_choice_high_6[lane + 8])
-            v_sum_choice_high_difference_9 = v_sum_choice_high_sum_11 - acc_sum_choice_high_6[lane]
-            v_sum_choice_high_difference_10 = og_less_by_fma_float64(v_sum_choice_high_sum_11, v_sum_choice_high_difference_9)
-            v_sum_choice_high_difference_11 = og_less_by_fma_float64(acc_sum_choice_high_6[lane], v_sum_choice_high_difference_10)
-            v_sum_choice_high_difference_12 = og_less_by_fma_float64(acc_sum_choice_high_6[lane + 8], v_sum_choice_high_difference_9)
-            v_sum_choice_high_sum_12 = v_sum_choice_high_difference_11 + v_sum_choice_high_difference_12
-            v_sum_choice_high_sum_13 = v_sum_choice_high_sum_10 + v_sum_choice_high_sum_12
-            acc_sum_choice_high[lane] = v_sum_choice_high_sum
-            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
-            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
-            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_7
-            acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_9
-            acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_11
-            acc_sum_choice_high_7[lane] = v_sum_choice_high_sum_13
+            v_sum_choice_high_sum = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 8])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 8])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high[lane + 8], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_4 = v_sum_choice_high_sum + v_sum_choice_high_sum_3
+            v_sum_choice_high_sum_5 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 8])
+            v_sum_choice_high_sum_6 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 8])
+            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_6 - acc_sum_choice_high_3[lane]
+            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_6, v_sum_choice_high_difference_5)
+            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_3[lane], v_sum_choice_high_difference_6)
+            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_3[lane + 8], v_sum_choice_high_difference_5)
+            v_sum_choice_high_sum_7 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+            v_sum_choice_high_sum_8 = v_sum_choice_high_sum_5 + v_sum_choice_high_sum_7
+            v_sum_choice_high_sum_9 = acc_sum_choice_high_6[lane] + (acc_sum_choice_high_6[lane + 8])
+            v_sum_choice_high_sum_10 = acc_sum_choice_high_5[lane] + (acc_sum_choice_high_5[lane + 8])
+            v_sum_choice_high_difference_9 = v_sum_choice_high_sum_10 - acc_sum_choice_high_5[lane]
+            v_sum_choice_high_difference_10 = og_less_by_fma_float64(v_sum_choice_high_sum_10, v_sum_choice_high_difference_9)
+            v_sum_choice_high_difference_11 = og_less_by_fma_float64(acc_sum_choice_high_5[lane], v_sum_choice_high_difference_10)
+            v_sum_choice_high_difference_12 = og_less_by_fma_float64(acc_sum_choice_high_5[lane + 8], v_sum_choice_high_difference_9)
+            v_sum_choice_high_sum_11 = v_sum_choice_high_difference_11 + v_sum_choice_high_difference_12
+            v_sum_choice_high_sum_12 = v_sum_choice_high_sum_9 + v_sum_choice_high_sum_11
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum_2
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_4
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_6
+            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_8
+            acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_10
+            acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_12
         for lane in range(4):
-            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 4])
-            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 4])
-            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 4])
-            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
-            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
-            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 4], v_sum_choice_high_difference)
-            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
-            v_sum_choice_high_sum_6 = acc_sum_choice_high_5[lane] + (acc_sum_choice_high_5[lane + 4])
-            v_sum_choice_high_sum_7 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 4])
-            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_7 - acc_sum_choice_high_4[lane]
-            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_7, v_sum_choice_high_difference_5)
-            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_4[lane], v_sum_choice_high_difference_6)
-            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_4[lane + 4], v_sum_choice_high_difference_5)
-            v_sum_choice_high_sum_8 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
-            v_sum_choice_high_sum_9 = v_sum_choice_high_sum_6 + v_sum_choice_high_sum_8
-            v_sum_choice_high_sum_10 = acc_sum_choice_high_7[lane] + (acc_sum_choice_high_7[lane + 4])
-            v_sum_choice_high_sum_11 = acc_sum_choice_high_6[lane] + (acc_sum_choice_high_6[lane + 4])
-            v_sum_choice_high_difference_9 = v_sum_choice_high_sum_11 - acc_sum_choice_high_6[lane]
-            v_sum_choice_high_difference_10 = og_less_by_fma_float64(v_sum_choice_high_sum_11, v_sum_choice_high_difference_9)
-            v_sum_choice_high_difference_11 = og_less_by_fma_float64(acc_sum_choice_high_6[lane], v_sum_choice_high_difference_10)
-            v_sum_choice_high_difference_12 = og_less_by_fma_float64(acc_sum_choice_high_6[lane + 4], v_sum_choice_high_difference_9)
-            v_sum_choice_high_sum_12 = v_sum_choice_high_difference_11 + v_sum_choice_high_difference_12
-            v_sum_choice_high_sum_13 = v_sum_choice_high_sum_10 + v_sum_choice_high_sum_12
-            acc_sum_choice_high[lane] = v_sum_choice_high_sum
-            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
-            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
-            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_7
-            acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_9
-            acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_11
-            acc_sum_choice_high_7[lane] = v_sum_choice_high_sum_13
+            v_sum_choice_high_sum = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 4])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 4])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high[lane + 4], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_4 = v_sum_choice_high_sum + v_sum_choice_high_sum_3
+            v_sum_choice_high_sum_5 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 4])
+            v_sum_choice_high_sum_6 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 4])
+            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_6 - acc_sum_choice_high_3[lane]
+            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_6, v_sum_choice_high_difference_5)
+            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_3[lane], v_sum_choice_high_difference_6)
+            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_3[lane + 4], v_sum_choice_high_difference_5)
+            v_sum_choice_high_sum_7 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+            v_sum_choice_high_sum_8 = v_sum_choice_high_sum_5 + v_sum_choice_high_sum_7
+            v_sum_choice_high_sum_9 = acc_sum_choice_high_6[lane] + (acc_sum_choice_high_6[lane + 4])
+            v_sum_choice_high_sum_10 = acc_sum_choice_high_5[lane] + (acc_sum_choice_high_5[lane + 4])
+            v_sum_choice_high_difference_9 = v_sum_choice_high_sum_10 - acc_sum_choice_high_5[lane]
+            v_sum_choice_high_difference_10 = og_less_by_fma_float64(v_sum_choice_high_sum_10, v_sum_choice_high_difference_9)
+            v_sum_choice_high_difference_11 = og_less_by_fma_float64(acc_sum_choice_high_5[lane], v_sum_choice_high_difference_10)
+            v_sum_choice_high_difference_12 = og_less_by_fma_float64(acc_sum_choice_high_5[lane + 4], v_sum_choice_high_difference_9)
+            v_sum_choice_high_sum_11 = v_sum_choice_high_difference_11 + v_sum_choice_high_difference_12
+            v_sum_choice_high_sum_12 = v_sum_choice_high_sum_9 + v_sum_choice_high_sum_11
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum_2
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_4
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_6
+            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_8
+            acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_10
+            acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_12
         for lane in range(2):
-            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 2])
-            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 2])
-            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 2])
-            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
-            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
-            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 2], v_sum_choice_high_difference)
-            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
-            v_sum_choice_high_sum_6 = acc_sum_choice_high_5[lane] + (acc_sum_choice_high_5[lane + 2])
-            v_sum_choice_high_sum_7 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 2])
-            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_7 - acc_sum_choice_high_4[lane]
-            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_7, v_sum_choice_high_difference_5)
-            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_4[lane], v_sum_choice_high_difference_6)
-            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_4[lane + 2], v_sum_choice_high_difference_5)
-            v_sum_choice_high_sum_8 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
-            v_sum_choice_high_sum_9 = v_sum_choice_high_sum_6 + v_sum_choice_high_sum_8
-            v_sum_choice_high_sum_10 = acc_sum_choice_high_7[lane] + (acc_sum_choice_high_7[lane + 2])
-            v_sum_choice_high_sum_11 = acc_sum_choice_high_6[lane] + (acc_sum_choice_high_6[lane + 2])
-            v_sum_choice_high_difference_9 = v_sum_choice_high_sum_11 - acc_sum_choice_high_6[lane]
-            v_sum_choice_high_difference_10 = og_less_by_fma_float64(v_sum_choice_high_sum_11, v_sum_choice_high_difference_9)
-            v_sum_choice_high_difference_11 = og_less_by_fma_float64(acc_sum_choice_high_6[lane], v_sum_choice_high_difference_10)
-            v_sum_choice_high_difference_12 = og_less_by_fma_float64(acc_sum_choice_high_6[lane + 2], v_sum_choice_high_difference_9)
-            v_sum_choice_high_sum_12 = v_sum_choice_high_difference_11 + v_sum_choice_high_difference_12
-            v_sum_choice_high_sum_13 = v_sum_choice_high_sum_10 + v_sum_choice_high_sum_12
-            acc_sum_choice_high[lane] = v_sum_choice_high_sum
-            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
-            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
-            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_7
-            acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_9
-            acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_11
-            acc_sum_choice_high_7[lane] = v_sum_choice_high_sum_13
+            v_sum_choice_high_sum = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 2])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 2])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high[lane + 2], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_4 = v_sum_choice_high_sum + v_sum_choice_high_sum_3
+            v_sum_choice_high_sum_5 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 2])
+            v_sum_choice_high_sum_6 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 2])
+            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_6 - acc_sum_choice_high_3[lane]
+            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_6, v_sum_choice_high_difference_5)
+            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_3[lane], v_sum_choice_high_difference_6)
+            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_3[lane + 2], v_sum_choice_high_difference_5)
+            v_sum_choice_high_sum_7 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+            v_sum_choice_high_sum_8 = v_sum_choice_high_sum_5 + v_sum_choice_high_sum_7
+            v_sum_choice_high_sum_9 = acc_sum_choice_high_6[lane] + (acc_sum_choice_high_6[lane + 2])
+            v_sum_choice_high_sum_10 = acc_sum_choice_high_5[lane] + (acc_sum_choice_high_5[lane + 2])
+            v_sum_choice_high_difference_9 = v_sum_choice_high_sum_10 - acc_sum_choice_high_5[lane]
+            v_sum_choice_high_difference_10 = og_less_by_fma_float64(v_sum_choice_high_sum_10, v_sum_choice_high_difference_9)
+            v_sum_choice_high_difference_11 = og_less_by_fma_float64(acc_sum_choice_high_5[lane], v_sum_choice_high_difference_10)
+            v_sum_choice_high_difference_12 = og_less_by_fma_float64(acc_sum_choice_high_5[lane + 2], v_sum_choice_high_difference_9)
+            v_sum_choice_high_sum_11 = v_sum_choice_high_difference_11 + v_sum_choice_high_difference_12
+            v_sum_choice_high_sum_12 = v_sum_choice_high_sum_9 + v_sum_choice_high_sum_11
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum_2
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_4
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_6
+            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_8
+            acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_10
+            acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_12
         for lane in range(1):
-            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 1])
-            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 1])
-            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 1])
-            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
-            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
-            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 1], v_sum_choice_high_difference)
-            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
-            v_sum_choice_high_sum_6 = acc_sum_choice_high_5[lane] + (acc_sum_choice_high_5[lane + 1])
-            v_sum_choice_high_sum_7 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 1])
-            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_7 - acc_sum_choice_high_4[lane]
-            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_7, v_sum_choice_high_difference_5)
-            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_4[lane], v_sum_choice_high_difference_6)
-            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_4[lane + 1], v_sum_choice_high_difference_5)
-            v_sum_choice_high_sum_8 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
-            v_sum_choice_high_sum_9 = v_sum_choice_high_sum_6 + v_sum_choice_high_sum_8
-            v_sum_choice_high_sum_10 = acc_sum_choice_high_7[lane] + (acc_sum_choice_high_7[lane + 1])
-            v_sum_choice_high_sum_11 = acc_sum_choice_high_6[lane] + (acc_sum_choice_high_6[lane + 1])
-            v_sum_choice_high_difference_9 = v_sum_choice_high_sum_11 - acc_sum_choice_high_6[lane]
-            v_sum_choice_high_difference_10 = og_less_by_fma_float64(v_sum_choice_high_sum_11, v_sum_choice_high_difference_9)
-            v_sum_choice_high_difference_11 = og_less_by_fma_float64(acc_sum_choice_high_6[lane], v_sum_choice_high_difference_10)
-            v_sum_choice_high_difference_12 = og_less_by_fma_float64(acc_sum_choice_high_6[lane + 1], v_sum_choice_high_difference_9)
-            v_sum_choice_high_sum_12 = v_sum_choice_high_difference_11 + v_sum_choice_high_difference_12
-            v_sum_choice_high_sum_13 = v_sum_choice_high_sum_10 + v_sum_choice_high_sum_12
-            acc_sum_choice_high[lane] = v_sum_choice_high_sum
-            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
-            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
-            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_7
-            acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_9
-            acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_11
-            acc_sum_choice_high_7[lane] = v_sum_choice_high_sum_13
-        og_put_float64(row + 0, group, acc_sum_choice_high[0])
-        og_put_float64(row + 1, group, acc_sum_choice_high_2[0])
-        og_put_float64(row + 2, group, acc_sum_choice_high_3[0])
-        og_put_float64(row + 3, group, acc_sum_choice_high_4[0])
-        og_put_float64(row + 4, group, acc_sum_choice_high_5[0])
-        og_put_float64(row + 5, group, acc_sum_choice_high_6[0])
-        og_put_float64(row + 6, group, acc_sum_choice_high_7[0])
+            v_sum_choice_high_sum = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 1])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 1])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high[lane + 1], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_4 = v_sum_choice_high_sum + v_sum_choice_high_sum_3
+            v_sum_choice_high_sum_5 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 1])
+            v_sum_choice_high_sum_6 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 1])
+            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_6 - acc_sum_choice_high_3[lane]
+            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_6, v_sum_choice_high_difference_5)
+            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_3[lane], v_sum_choice_high_difference_6)
+            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_3[lane + 1], v_sum_choice_high_difference_5)
+            v_sum_choice_high_sum_7 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+            v_sum_choice_high_sum_8 = v_sum_choice_high_sum_5 + v_sum_choice_high_sum_7
+            v_sum_choice_high_sum_9 = acc_sum_choice_high_6[lane] + (acc_sum_choice_high_6[lane + 1])
+            v_sum_choice_high_sum_10 = acc_sum_choice_high_5[lane] + (acc_sum_choice_high_5[lane + 1])
+            v_sum_choice_high_difference_9 = v_sum_choice_high_sum_10 - acc_sum_choice_high_5[lane]
+            v_sum_choice_high_difference_10 = og_less_by_fma_float64(v_sum_choice_high_sum_10, v_sum_choice_high_difference_9)
+            v_sum_choice_high_difference_11 = og_less_by_fma_float64(acc_sum_choice_high_5[lane], v_sum_choice_high_difference_10)
+            v_sum_choice_high_difference_12 = og_less_by_fma_float64(acc_sum_choice_high_5[lane + 1], v_sum_choice_high_difference_9)
+            v_sum_choice_high_sum_11 = v_sum_choice_high_difference_11 + v_sum_choice_high_difference_12
+            v_sum_choice_high_sum_12 = v_sum_choice_high_sum_9 + v_sum_choice_high_sum_11
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum_2
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_4
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_6
+            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_8
+            acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_10
+            acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_12
+        og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
+        og_put_float64(row + 1, group, acc_sum_choice_high[0])
+        og_put_float64(row + 2, group, acc_sum_choice_high_2[0])
+        og_put_float64(row + 3, group, acc_sum_choice_high_3[0])
+        og_put_float64(row + 4, group, acc_sum_choice_high_4[0])
+        og_put_float64(row + 5, group, acc_sum_choice_high_5[0])
+        og_put_float64(row + 6, group, acc_sum_choice_high_6[0])
         totals += 7
 
 
@@ -2960,18 +2927,26 @@ cdef void run2_usual_float64_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
         Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         float64 row_high_negated[LANES]
         float64 row_high_negated_2[LANES]
+        float64 v_high
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
+        Stream stream_x_low_2 = tile.streams[1]
+        const float64* in_x_low_2
+        float64 row_high_negated_3[LANES]
+        float64 row_high_negated_4[LANES]
         float64 acc_sum_choice_high[LANES]
         float64 acc_sum_choice_high_2[LANES]
         float64 acc_sum_choice_high_3[LANES]
-        float64 v_high
+        float64 v_high_2
         float64 v_high_low
-        float64 v_power
         boolean v_sum_choice_high_test
         boolean v_sum_choice_high_choice
         float64 v_sum_choice_high_choice_2
@@ -2987,6 +2962,8 @@ cdef void run2_usual_float64_exact(const Tile* tile) noexcept nogil:
     for group in range(groups):
         og_get_row(row_high_negated, tile, group, 7)
         og_get_row(row_high_negated_2, tile, group, 8)
+        og_get_row(row_high_negated_3, tile, group, 7)
+        og_get_row(row_high_negated_4, tile, group, 8)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_choice_high[lane] = <float64>0.0
@@ -2996,28 +2973,35 @@ cdef void run2_usual_float64_exact(const Tile* tile) noexcept nogil:
             og_get_total(acc_sum_choice_high, tile, group, 0)
             og_get_total(acc_sum_choice_high_2, tile, group, 1)
             og_get_total(acc_sum_choice_high_3, tile, group, 2)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
-            for lane in range(LANES):
-                v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row_high_negated[lane], row_high_negated_2[lane])
-                v_high_low = og_pair_add_low_float64(in_x[lane], in_x_low[lane], row_high_negated[lane], row_high_negated_2[lane])
-                v_power = og_exp_float64(v_high)
-                v_sum_choice_high_test = v_high == <float64>0.0
-                v_sum_choice_high_choice = og_select_bool(v_sum_choice_high_test, v_high_low == <float64>0.0, v_sum_choice_high_test)
-                v_sum_choice_high_choice_2 = og_select_float64(v_sum_choice_high_choice, v_power, <float64>0.0)
-                v_sum_choice_high_sum = acc_sum_choice_high[lane] + v_sum_choice_high_choice_2
-                v_sum_choice_high_choice_3 = og_select_float64(v_sum_choice_high_choice, <float64>0.0, v_power)
-                v_sum_choice_high_sum_2 = acc_sum_choice_high_2[lane] + v_sum_choice_high_choice_3
-                v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high_2[lane]
-                v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
-                v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-                v_sum_choice_high_difference_4 = og_less_by_fma_float64(v_sum_choice_high_choice_3, v_sum_choice_high_difference)
-                v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-                v_sum_choice_high_sum_4 = acc_sum_choice_high_3[lane] + v_sum_choice_high_sum_3
-                acc_sum_choice_high[lane] = v_sum_choice_high_sum
-                acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_2
-                acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_4
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+                for lane in range(LANES):
+                    v_high = og_pair_add_float64(in_x[lane], in_x_low[lane], row_high_negated[lane], row_high_negated_2[lane])
+                    early_power[(block - first) * LANES + lane] = og_exp_float64(v_high)
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                in_x_low_2 = <const float64*>og_fetch(stream_x_low_2, group, block, 8)
+                for lane in range(LANES):
+                    v_high_2 = og_pair_add_float64(in_x_2[lane], in_x_low_2[lane], row_high_negated_3[lane], row_high_negated_4[lane])
+                    v_high_low = og_pair_add_low_float64(in_x_2[lane], in_x_low_2[lane], row_high_negated_3[lane], row_high_negated_4[lane])
+                    v_sum_choice_high_test = v_high_2 == <float64>0.0
+                    v_sum_choice_high_choice = og_select_bool(v_sum_choice_high_test, v_high_low == <float64>0.0, v_sum_choice_high_test)
+                    v_sum_choice_high_choice_2 = og_select_float64(v_sum_choice_high_choice, early_power[(block - first) * LANES + lane], <float64>0.0)
+                    v_sum_choice_high_sum = acc_sum_choice_high[lane] + v_sum_choice_high_choice_2
+                    v_sum_choice_high_choice_3 = og_select_float64(v_sum_choice_high_choice, <float64>0.0, early_power[(block - first) * LANES + lane])
+                    v_sum_choice_high_sum_2 = acc_sum_choice_high_2[lane] + v_sum_choice_high_choice_3
+                    v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high_2[lane]
+                    v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+                    v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+                    v_sum_choice_high_difference_4 = og_less_by_fma_float64(v_sum_choice_high_choice_3, v_sum_choice_high_difference)
+                    v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+                    v_sum_choice_high_sum_4 = acc_sum_choice_high_3[lane] + v_sum_choice_high_sum_3
+                    acc_sum_choice_high[lane] = v_sum_choice_high_sum
+                    acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_2
+                    acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_4
         og_put_total(tile, group, 0, acc_sum_choice_high)
         og_put_total(tile, group, 1, acc_sum_choice_high_2)
         og_put_total(tile, group, 2, acc_sum_choice_high_3)

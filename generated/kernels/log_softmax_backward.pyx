@@ -14,11 +14,15 @@ from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
-    float32 og_exp_float32(float32)
-    float64 og_exp_float64(float64)
+    float64 og_add_lanes_float64(const float64*)
+    void og_add_values(float64*, const float32*)
+    float32 og_decay_float32(float32)
+    float64 og_decay_float64(float64)
     float64 og_less_by_fma_float64(float64, float64)
     float32 og_min_float32(float32, float32)
     float64 og_min_float64(float64, float64)
+    float32 og_min_lanes_float32(const float32*)
+    float64 og_min_lanes_float64(const float64*)
     void og_put_float32(Lanes*, int64, float32)
     void og_put_float64(Lanes*, int64, float64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
@@ -86,41 +90,9 @@ cdef void fold1_grad_x_float16(Lanes* totals, int64 rows, Lanes* row, const Valu
     cdef:
         int64 group
         int lane
-        float32 acc_max_x_negated[LANES]
-        float64 acc_sum_negated_grad_y[LANES]
-        float32 v_max_x_negated_min
-        float64 v_sum_negated_grad_y_sum
     for group in range(rows):
-        for lane in range(LANES):
-            acc_max_x_negated[lane] = totals.as_float32[lane]
-            acc_sum_negated_grad_y[lane] = (totals + 1).as_float64[lane]
-        for lane in range(16):
-            v_max_x_negated_min = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 16])
-            v_sum_negated_grad_y_sum = acc_sum_negated_grad_y[lane] + (acc_sum_negated_grad_y[lane + 16])
-            acc_max_x_negated[lane] = v_max_x_negated_min
-            acc_sum_negated_grad_y[lane] = v_sum_negated_grad_y_sum
-        for lane in range(8):
-            v_max_x_negated_min = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 8])
-            v_sum_negated_grad_y_sum = acc_sum_negated_grad_y[lane] + (acc_sum_negated_grad_y[lane + 8])
-            acc_max_x_negated[lane] = v_max_x_negated_min
-            acc_sum_negated_grad_y[lane] = v_sum_negated_grad_y_sum
-        for lane in range(4):
-            v_max_x_negated_min = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 4])
-            v_sum_negated_grad_y_sum = acc_sum_negated_grad_y[lane] + (acc_sum_negated_grad_y[lane + 4])
-            acc_max_x_negated[lane] = v_max_x_negated_min
-            acc_sum_negated_grad_y[lane] = v_sum_negated_grad_y_sum
-        for lane in range(2):
-            v_max_x_negated_min = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 2])
-            v_sum_negated_grad_y_sum = acc_sum_negated_grad_y[lane] + (acc_sum_negated_grad_y[lane + 2])
-            acc_max_x_negated[lane] = v_max_x_negated_min
-            acc_sum_negated_grad_y[lane] = v_sum_negated_grad_y_sum
-        for lane in range(1):
-            v_max_x_negated_min = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 1])
-            v_sum_negated_grad_y_sum = acc_sum_negated_grad_y[lane] + (acc_sum_negated_grad_y[lane + 1])
-            acc_max_x_negated[lane] = v_max_x_negated_min
-            acc_sum_negated_grad_y[lane] = v_sum_negated_grad_y_sum
-        og_put_float32(row + 0, group, acc_max_x_negated[0])
-        og_put_float64(row + 1, group, acc_sum_negated_grad_y[0])
+        og_put_float32(row + 0, group, og_min_lanes_float32(totals.as_float32))
+        og_put_float64(row + 1, group, og_add_lanes_float64((totals + 1).as_float64))
         totals += 2
 
 
@@ -142,13 +114,15 @@ cdef void run2_grad_x_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_peak[LANES]
-        float64 acc_sum_power[LANES]
         float32 out_power[LANES]
         Stream stream_power = tile.streams[3]
-        float32 v_power
+        Stream stream_power_2 = tile.streams[3]
+        const float32* in_power
+        float64 acc_sum_power[LANES]
     for group in range(groups):
         og_get_row(row_peak, tile, group, 2)
         if tile.fresh:
@@ -156,13 +130,16 @@ cdef void run2_grad_x_float16(const Tile* tile) noexcept nogil:
                 acc_sum_power[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_power, tile, group, 0)
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_peak[lane])
-                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
-                out_power[lane] = v_power
-            og_write(stream_power, group, block, out_power)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    out_power[lane] = og_decay_float32(in_x[lane] - row_peak[lane])
+                og_write(stream_power, group, block, out_power)
+            for block in range(first, last):
+                in_power = <const float32*>og_at(stream_power_2, group, block)
+                og_add_values(acc_sum_power, &in_power[0])
         og_put_total(tile, group, 0, acc_sum_power)
 
 
@@ -170,11 +147,12 @@ cdef void rerun2_grad_x_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_peak[LANES]
         float64 acc_sum_power[LANES]
-        float32 v_power
     for group in range(groups):
         og_get_row(row_peak, tile, group, 2)
         if tile.fresh:
@@ -182,11 +160,14 @@ cdef void rerun2_grad_x_float16(const Tile* tile) noexcept nogil:
                 acc_sum_power[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_power, tile, group, 0)
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_peak[lane])
-                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    early_power[(block - first) * LANES + lane] = og_decay_float32(in_x[lane] - row_peak[lane])
+            for block in range(first, last):
+                og_add_values(acc_sum_power, &early_power[(block - first) * LANES + 0])
         og_put_total(tile, group, 0, acc_sum_power)
 
 
@@ -206,21 +187,8 @@ cdef void fold2_grad_x_float16(Lanes* totals, int64 rows, Lanes* row, const Valu
     cdef:
         int64 group
         int lane
-        float64 acc_sum_power[LANES]
     for group in range(rows):
-        for lane in range(LANES):
-            acc_sum_power[lane] = totals.as_float64[lane]
-        for lane in range(16):
-            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 16])
-        for lane in range(8):
-            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 8])
-        for lane in range(4):
-            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 4])
-        for lane in range(2):
-            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 2])
-        for lane in range(1):
-            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 1])
-        og_put_float64(row + 0, group, acc_sum_power[0])
+        og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
         totals += 1
 
 
@@ -277,7 +245,7 @@ cdef void rerun3_grad_x_float16(const Tile* tile) noexcept nogil:
             og_read_float16(in_x, stream_x, group, block)
             og_read_float16(in_grad_y, stream_grad_y, group, block)
             for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_peak[lane])
+                v_power = og_decay_float32(in_x[lane] - row_peak[lane])
                 out_grad_x[lane] = in_grad_y[lane] + (row_grad_power[lane] * v_power)
             og_write_float16_from_float32(stream_grad_x, group, block, out_grad_x)
 
@@ -321,13 +289,15 @@ cdef void run2_grad_x_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_peak[LANES]
-        float64 acc_sum_power[LANES]
         float32 out_power[LANES]
         Stream stream_power = tile.streams[3]
-        float32 v_power
+        Stream stream_power_2 = tile.streams[3]
+        const float32* in_power
+        float64 acc_sum_power[LANES]
     for group in range(groups):
         og_get_row(row_peak, tile, group, 2)
         if tile.fresh:
@@ -335,13 +305,16 @@ cdef void run2_grad_x_bfloat16(const Tile* tile) noexcept nogil:
                 acc_sum_power[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_power, tile, group, 0)
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_peak[lane])
-                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
-                out_power[lane] = v_power
-            og_write(stream_power, group, block, out_power)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    out_power[lane] = og_decay_float32(in_x[lane] - row_peak[lane])
+                og_write(stream_power, group, block, out_power)
+            for block in range(first, last):
+                in_power = <const float32*>og_at(stream_power_2, group, block)
+                og_add_values(acc_sum_power, &in_power[0])
         og_put_total(tile, group, 0, acc_sum_power)
 
 
@@ -349,11 +322,12 @@ cdef void rerun2_grad_x_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_peak[LANES]
         float64 acc_sum_power[LANES]
-        float32 v_power
     for group in range(groups):
         og_get_row(row_peak, tile, group, 2)
         if tile.fresh:
@@ -361,11 +335,14 @@ cdef void rerun2_grad_x_bfloat16(const Tile* tile) noexcept nogil:
                 acc_sum_power[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_power, tile, group, 0)
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_peak[lane])
-                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    early_power[(block - first) * LANES + lane] = og_decay_float32(in_x[lane] - row_peak[lane])
+            for block in range(first, last):
+                og_add_values(acc_sum_power, &early_power[(block - first) * LANES + 0])
         og_put_total(tile, group, 0, acc_sum_power)
 
 
@@ -410,7 +387,7 @@ cdef void rerun3_grad_x_bfloat16(const Tile* tile) noexcept nogil:
             og_read_bfloat16(in_x, stream_x, group, block)
             og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
             for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_peak[lane])
+                v_power = og_decay_float32(in_x[lane] - row_peak[lane])
                 out_grad_x[lane] = in_grad_y[lane] + (row_grad_power[lane] * v_power)
             og_write_bfloat16_from_float32(stream_grad_x, group, block, out_grad_x)
 
@@ -454,13 +431,15 @@ cdef void run2_grad_x_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 row_peak[LANES]
-        float64 acc_sum_power[LANES]
         float32 out_power[LANES]
         Stream stream_power = tile.streams[3]
-        float32 v_power
+        Stream stream_power_2 = tile.streams[3]
+        const float32* in_power
+        float64 acc_sum_power[LANES]
     for group in range(groups):
         og_get_row(row_peak, tile, group, 2)
         if tile.fresh:
@@ -468,13 +447,16 @@ cdef void run2_grad_x_float32(const Tile* tile) noexcept nogil:
                 acc_sum_power[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_power, tile, group, 0)
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_peak[lane])
-                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
-                out_power[lane] = v_power
-            og_write(stream_power, group, block, out_power)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+                for lane in range(LANES):
+                    out_power[lane] = og_decay_float32(in_x[lane] - row_peak[lane])
+                og_write(stream_power, group, block, out_power)
+            for block in range(first, last):
+                in_power = <const float32*>og_at(stream_power_2, group, block)
+                og_add_values(acc_sum_power, &in_power[0])
         og_put_total(tile, group, 0, acc_sum_power)
 
 
@@ -482,11 +464,12 @@ cdef void rerun2_grad_x_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 row_peak[LANES]
         float64 acc_sum_power[LANES]
-        float32 v_power
     for group in range(groups):
         og_get_row(row_peak, tile, group, 2)
         if tile.fresh:
@@ -494,11 +477,14 @@ cdef void rerun2_grad_x_float32(const Tile* tile) noexcept nogil:
                 acc_sum_power[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_power, tile, group, 0)
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_peak[lane])
-                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+                for lane in range(LANES):
+                    early_power[(block - first) * LANES + lane] = og_decay_float32(in_x[lane] - row_peak[lane])
+            for block in range(first, last):
+                og_add_values(acc_sum_power, &early_power[(block - first) * LANES + 0])
         og_put_total(tile, group, 0, acc_sum_power)
 
 
@@ -543,7 +529,7 @@ cdef void rerun3_grad_x_float32(const Tile* tile) noexcept nogil:
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
             for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_peak[lane])
+                v_power = og_decay_float32(in_x[lane] - row_peak[lane])
                 out_grad_x[lane] = in_grad_y[lane] + (row_grad_power[lane] * v_power)
             og_write(stream_grad_x, group, block, out_grad_x)
 
@@ -644,10 +630,8 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
     cdef:
         int64 group
         int lane
-        float64 acc_max_x_negated[LANES]
         float64 acc_sum_negated_grad_y[LANES]
         float64 acc_sum_negated_grad_y_2[LANES]
-        float64 v_max_x_negated_min
         float64 v_sum_negated_grad_y_sum
         float64 v_sum_negated_grad_y_sum_2
         float64 v_sum_negated_grad_y_difference
@@ -658,11 +642,9 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
         float64 v_sum_negated_grad_y_sum_4
     for group in range(rows):
         for lane in range(LANES):
-            acc_max_x_negated[lane] = totals.as_float64[lane]
             acc_sum_negated_grad_y[lane] = (totals + 1).as_float64[lane]
             acc_sum_negated_grad_y_2[lane] = (totals + 2).as_float64[lane]
         for lane in range(16):
-            v_max_x_negated_min = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 16])
             v_sum_negated_grad_y_sum = acc_sum_negated_grad_y_2[lane] + (acc_sum_negated_grad_y_2[lane + 16])
             v_sum_negated_grad_y_sum_2 = acc_sum_negated_grad_y[lane] + (acc_sum_negated_grad_y[lane + 16])
             v_sum_negated_grad_y_difference = v_sum_negated_grad_y_sum_2 - acc_sum_negated_grad_y[lane]
@@ -671,11 +653,9 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
             v_sum_negated_grad_y_difference_4 = og_less_by_fma_float64(acc_sum_negated_grad_y[lane + 16], v_sum_negated_grad_y_difference)
             v_sum_negated_grad_y_sum_3 = v_sum_negated_grad_y_difference_3 + v_sum_negated_grad_y_difference_4
             v_sum_negated_grad_y_sum_4 = v_sum_negated_grad_y_sum + v_sum_negated_grad_y_sum_3
-            acc_max_x_negated[lane] = v_max_x_negated_min
             acc_sum_negated_grad_y[lane] = v_sum_negated_grad_y_sum_2
             acc_sum_negated_grad_y_2[lane] = v_sum_negated_grad_y_sum_4
         for lane in range(8):
-            v_max_x_negated_min = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 8])
             v_sum_negated_grad_y_sum = acc_sum_negated_grad_y_2[lane] + (acc_sum_negated_grad_y_2[lane + 8])
             v_sum_negated_grad_y_sum_2 = acc_sum_negated_grad_y[lane] + (acc_sum_negated_grad_y[lane + 8])
             v_sum_negated_grad_y_difference = v_sum_negated_grad_y_sum_2 - acc_sum_negated_grad_y[lane]
@@ -684,11 +664,9 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
             v_sum_negated_grad_y_difference_4 = og_less_by_fma_float64(acc_sum_negated_grad_y[lane + 8], v_sum_negated_grad_y_difference)
             v_sum_negated_grad_y_sum_3 = v_sum_negated_grad_y_difference_3 + v_sum_negated_grad_y_difference_4
             v_sum_negated_grad_y_sum_4 = v_sum_negated_grad_y_sum + v_sum_negated_grad_y_sum_3
-            acc_max_x_negated[lane] = v_max_x_negated_min
             acc_sum_negated_grad_y[lane] = v_sum_negated_grad_y_sum_2
             acc_sum_negated_grad_y_2[lane] = v_sum_negated_grad_y_sum_4
         for lane in range(4):
-            v_max_x_negated_min = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 4])
             v_sum_negated_grad_y_sum = acc_sum_negated_grad_y_2[lane] + (acc_sum_negated_grad_y_2[lane + 4])
             v_sum_negated_grad_y_sum_2 = acc_sum_negated_grad_y[lane] + (acc_sum_negated_grad_y[lane + 4])
             v_sum_negated_grad_y_difference = v_sum_negated_grad_y_sum_2 - acc_sum_negated_grad_y[lane]
@@ -697,11 +675,9 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
             v_sum_negated_grad_y_difference_4 = og_less_by_fma_float64(acc_sum_negated_grad_y[lane + 4], v_sum_negated_grad_y_difference)
             v_sum_negated_grad_y_sum_3 = v_sum_negated_grad_y_difference_3 + v_sum_negated_grad_y_difference_4
             v_sum_negated_grad_y_sum_4 = v_sum_negated_grad_y_sum + v_sum_negated_grad_y_sum_3
-            acc_max_x_negated[lane] = v_max_x_negated_min
             acc_sum_negated_grad_y[lane] = v_sum_negated_grad_y_sum_2
             acc_sum_negated_grad_y_2[lane] = v_sum_negated_grad_y_sum_4
         for lane in range(2):
-            v_max_x_negated_min = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 2])
             v_sum_negated_grad_y_sum = acc_sum_negated_grad_y_2[lane] + (acc_sum_negated_grad_y_2[lane + 2])
             v_sum_negated_grad_y_sum_2 = acc_sum_negated_grad_y[lane] + (acc_sum_negated_grad_y[lane + 2])
             v_sum_negated_grad_y_difference = v_sum_negated_grad_y_sum_2 - acc_sum_negated_grad_y[lane]
@@ -710,11 +686,9 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
             v_sum_negated_grad_y_difference_4 = og_less_by_fma_float64(acc_sum_negated_grad_y[lane + 2], v_sum_negated_grad_y_difference)
             v_sum_negated_grad_y_sum_3 = v_sum_negated_grad_y_difference_3 + v_sum_negated_grad_y_difference_4
             v_sum_negated_grad_y_sum_4 = v_sum_negated_grad_y_sum + v_sum_negated_grad_y_sum_3
-            acc_max_x_negated[lane] = v_max_x_negated_min
             acc_sum_negated_grad_y[lane] = v_sum_negated_grad_y_sum_2
             acc_sum_negated_grad_y_2[lane] = v_sum_negated_grad_y_sum_4
         for lane in range(1):
-            v_max_x_negated_min = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 1])
             v_sum_negated_grad_y_sum = acc_sum_negated_grad_y_2[lane] + (acc_sum_negated_grad_y_2[lane + 1])
             v_sum_negated_grad_y_sum_2 = acc_sum_negated_grad_y[lane] + (acc_sum_negated_grad_y[lane + 1])
             v_sum_negated_grad_y_difference = v_sum_negated_grad_y_sum_2 - acc_sum_negated_grad_y[lane]
@@ -723,10 +697,9 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
             v_sum_negated_grad_y_difference_4 = og_less_by_fma_float64(acc_sum_negated_grad_y[lane + 1], v_sum_negated_grad_y_difference)
             v_sum_negated_grad_y_sum_3 = v_sum_negated_grad_y_difference_3 + v_sum_negated_grad_y_difference_4
             v_sum_negated_grad_y_sum_4 = v_sum_negated_grad_y_sum + v_sum_negated_grad_y_sum_3
-            acc_max_x_negated[lane] = v_max_x_negated_min
             acc_sum_negated_grad_y[lane] = v_sum_negated_grad_y_sum_2
             acc_sum_negated_grad_y_2[lane] = v_sum_negated_grad_y_sum_4
-        og_put_float64(row + 0, group, acc_max_x_negated[0])
+        og_put_float64(row + 0, group, og_min_lanes_float64(totals.as_float64))
         og_put_float64(row + 1, group, acc_sum_negated_grad_y[0])
         og_put_float64(row + 2, group, acc_sum_negated_grad_y_2[0])
         totals += 3
@@ -753,15 +726,17 @@ cdef void run2_grad_x_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 row_peak[LANES]
-        float64 acc_sum_power[LANES]
-        float64 acc_sum_power_2[LANES]
         float64 out_power[LANES]
         Stream stream_power = tile.streams[3]
         float64 v_high
-        float64 v_power
+        Stream stream_power_2 = tile.streams[3]
+        const float64* in_power
+        float64 acc_sum_power[LANES]
+        float64 acc_sum_power_2[LANES]
         float64 v_sum_power_sum
         float64 v_sum_power_difference
         float64 v_sum_power_difference_2
@@ -778,22 +753,26 @@ cdef void run2_grad_x_float64(const Tile* tile) noexcept nogil:
         else:
             og_get_total(acc_sum_power, tile, group, 0)
             og_get_total(acc_sum_power_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            for lane in range(LANES):
-                v_high = in_x[lane] - row_peak[lane]
-                v_power = og_exp_float64(v_high)
-                v_sum_power_sum = acc_sum_power[lane] + v_power
-                v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
-                v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
-                v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
-                v_sum_power_difference_4 = og_less_by_fma_float64(v_power, v_sum_power_difference)
-                v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
-                v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
-                acc_sum_power[lane] = v_sum_power_sum
-                acc_sum_power_2[lane] = v_sum_power_sum_3
-                out_power[lane] = v_power
-            og_write(stream_power, group, block, out_power)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    v_high = in_x[lane] - row_peak[lane]
+                    out_power[lane] = og_decay_float64(v_high)
+                og_write(stream_power, group, block, out_power)
+            for block in range(first, last):
+                in_power = <const float64*>og_at(stream_power_2, group, block)
+                for lane in range(LANES):
+                    v_sum_power_sum = acc_sum_power[lane] + in_power[lane]
+                    v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
+                    v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
+                    v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+                    v_sum_power_difference_4 = og_less_by_fma_float64(in_power[lane], v_sum_power_difference)
+                    v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
+                    v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
+                    acc_sum_power[lane] = v_sum_power_sum
+                    acc_sum_power_2[lane] = v_sum_power_sum_3
         og_put_total(tile, group, 0, acc_sum_power)
         og_put_total(tile, group, 1, acc_sum_power_2)
 
@@ -802,13 +781,14 @@ cdef void rerun2_grad_x_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 row_peak[LANES]
+        float64 v_high
         float64 acc_sum_power[LANES]
         float64 acc_sum_power_2[LANES]
-        float64 v_high
-        float64 v_power
         float64 v_sum_power_sum
         float64 v_sum_power_difference
         float64 v_sum_power_difference_2
@@ -825,20 +805,24 @@ cdef void rerun2_grad_x_float64(const Tile* tile) noexcept nogil:
         else:
             og_get_total(acc_sum_power, tile, group, 0)
             og_get_total(acc_sum_power_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            for lane in range(LANES):
-                v_high = in_x[lane] - row_peak[lane]
-                v_power = og_exp_float64(v_high)
-                v_sum_power_sum = acc_sum_power[lane] + v_power
-                v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
-                v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
-                v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
-                v_sum_power_difference_4 = og_less_by_fma_float64(v_power, v_sum_power_difference)
-                v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
-                v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
-                acc_sum_power[lane] = v_sum_power_sum
-                acc_sum_power_2[lane] = v_sum_power_sum_3
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    v_high = in_x[lane] - row_peak[lane]
+                    early_power[(block - first) * LANES + lane] = og_decay_float64(v_high)
+            for block in range(first, last):
+                for lane in range(LANES):
+                    v_sum_power_sum = acc_sum_power[lane] + (early_power[(block - first) * LANES + lane])
+                    v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
+                    v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
+                    v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+                    v_sum_power_difference_4 = og_less_by_fma_float64(early_power[(block - first) * LANES + lane], v_sum_power_difference)
+                    v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
+                    v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
+                    acc_sum_power[lane] = v_sum_power_sum
+                    acc_sum_power_2[lane] = v_sum_power_sum_3
         og_put_total(tile, group, 0, acc_sum_power)
         og_put_total(tile, group, 1, acc_sum_power_2)
 
@@ -1017,7 +1001,7 @@ cdef void rerun3_grad_x_float64(const Tile* tile) noexcept nogil:
             in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
             for lane in range(LANES):
                 v_high = in_x[lane] - row_peak[lane]
-                v_power = og_exp_float64(v_high)
+                v_power = og_decay_float64(v_high)
                 v_grad_high = in_grad_y[lane] + (row_grad_power[lane] * v_power)
                 out_grad_x[lane] = v_grad_high
             og_write(stream_grad_x, group, block, out_grad_x)

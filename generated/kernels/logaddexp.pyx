@@ -36,33 +36,50 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_share[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         Stream stream_other = tile.streams[1]
         float32 in_other[LANES]
-        float32 out_y[LANES]
-        Stream stream_y = tile.streams[2]
         float32 v_high
         float32 v_low
         float32 v_gap
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
+        Stream stream_other_2 = tile.streams[1]
+        float32 in_other_2[LANES]
+        float32 out_y[LANES]
+        Stream stream_y = tile.streams[2]
+        float32 v_high_2
+        float32 v_low_2
+        float32 v_gap_2
         boolean v_dropped_test
         float32 v_dropped
-        float32 v_share
-        float32 v_y_log1p
+        float32 v_y_fma
     for group in range(groups):
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            og_read_float16(in_other, stream_other, group, block)
-            for lane in range(LANES):
-                v_high = og_max_float32(in_x[lane], in_other[lane])
-                v_low = og_min_float32(in_x[lane], in_other[lane])
-                v_gap = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, v_low - v_high)
-                v_dropped_test = (v_gap > <float32>-1000.0) & (v_gap < <float32>0.0)
-                v_dropped = og_select_float32(v_dropped_test, (v_low - v_gap) - v_high, <float32>0.0)
-                v_share = og_exp_float32(v_gap)
-                v_y_log1p = og_log1p_float32(og_fma_float32(v_share, v_dropped, v_share))
-                out_y[lane] = v_high + v_y_log1p
-            og_write_float16_from_float32(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_x, stream_x, group, block)
+                og_read_float16(in_other, stream_other, group, block)
+                for lane in range(LANES):
+                    v_high = og_max_float32(in_x[lane], in_other[lane])
+                    v_low = og_min_float32(in_x[lane], in_other[lane])
+                    v_gap = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, v_low - v_high)
+                    early_share[(block - first) * LANES + lane] = og_exp_float32(v_gap)
+            for block in range(first, last):
+                og_read_float16(in_x_2, stream_x_2, group, block)
+                og_read_float16(in_other_2, stream_other_2, group, block)
+                for lane in range(LANES):
+                    v_high_2 = og_max_float32(in_x_2[lane], in_other_2[lane])
+                    v_low_2 = og_min_float32(in_x_2[lane], in_other_2[lane])
+                    v_gap_2 = og_select_float32(in_x_2[lane] == in_other_2[lane], <float32>0.0, v_low_2 - v_high_2)
+                    v_dropped_test = (v_gap_2 > <float32>-1000.0) & (v_gap_2 < <float32>0.0)
+                    v_dropped = og_select_float32(v_dropped_test, (v_low_2 - v_gap_2) - v_high_2, <float32>0.0)
+                    v_y_fma = og_fma_float32(early_share[(block - first) * LANES + lane], v_dropped, early_share[(block - first) * LANES + lane])
+                    out_y[lane] = v_high_2 + og_log1p_float32(v_y_fma)
+                og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = float16, x = exact, other = exact
@@ -70,35 +87,52 @@ cdef void run_float16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_share[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
         Stream stream_other = tile.streams[1]
         const float64* in_other
-        float16 out_y[LANES]
-        Stream stream_y = tile.streams[2]
         float64 v_high
         float64 v_low
         float64 v_gap
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
+        Stream stream_other_2 = tile.streams[1]
+        const float64* in_other_2
+        float16 out_y[LANES]
+        Stream stream_y = tile.streams[2]
+        float64 v_high_2
+        float64 v_low_2
+        float64 v_gap_2
         boolean v_dropped_test
         float64 v_dropped
-        float64 v_share
-        float64 v_y_log1p
+        float64 v_y_fma
         float64 v_y
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
-            for lane in range(LANES):
-                v_high = og_max_float64(in_x[lane], in_other[lane])
-                v_low = og_min_float64(in_x[lane], in_other[lane])
-                v_gap = og_select_float64(in_x[lane] == in_other[lane], <float64>0.0, v_low - v_high)
-                v_dropped_test = (v_gap > <float64>-1000.0) & (v_gap < <float64>0.0)
-                v_dropped = og_select_float64(v_dropped_test, (v_low - v_gap) - v_high, <float64>0.0)
-                v_share = og_exp_float64(v_gap)
-                v_y_log1p = og_log1p_float64(og_fma_float64(v_share, v_dropped, v_share))
-                v_y = v_high + v_y_log1p
-                out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+                for lane in range(LANES):
+                    v_high = og_max_float64(in_x[lane], in_other[lane])
+                    v_low = og_min_float64(in_x[lane], in_other[lane])
+                    v_gap = og_select_float64(in_x[lane] == in_other[lane], <float64>0.0, v_low - v_high)
+                    early_share[(block - first) * LANES + lane] = og_exp_float64(v_gap)
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                in_other_2 = <const float64*>og_fetch(stream_other_2, group, block, 8)
+                for lane in range(LANES):
+                    v_high_2 = og_max_float64(in_x_2[lane], in_other_2[lane])
+                    v_low_2 = og_min_float64(in_x_2[lane], in_other_2[lane])
+                    v_gap_2 = og_select_float64(in_x_2[lane] == in_other_2[lane], <float64>0.0, v_low_2 - v_high_2)
+                    v_dropped_test = (v_gap_2 > <float64>-1000.0) & (v_gap_2 < <float64>0.0)
+                    v_dropped = og_select_float64(v_dropped_test, (v_low_2 - v_gap_2) - v_high_2, <float64>0.0)
+                    v_y_fma = og_fma_float64(early_share[(block - first) * LANES + lane], v_dropped, early_share[(block - first) * LANES + lane])
+                    v_y = v_high_2 + og_log1p_float64(v_y_fma)
+                    out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16
@@ -106,33 +140,50 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_share[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         Stream stream_other = tile.streams[1]
         float32 in_other[LANES]
-        float32 out_y[LANES]
-        Stream stream_y = tile.streams[2]
         float32 v_high
         float32 v_low
         float32 v_gap
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
+        Stream stream_other_2 = tile.streams[1]
+        float32 in_other_2[LANES]
+        float32 out_y[LANES]
+        Stream stream_y = tile.streams[2]
+        float32 v_high_2
+        float32 v_low_2
+        float32 v_gap_2
         boolean v_dropped_test
         float32 v_dropped
-        float32 v_share
-        float32 v_y_log1p
+        float32 v_y_fma
     for group in range(groups):
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            og_read_bfloat16(in_other, stream_other, group, block)
-            for lane in range(LANES):
-                v_high = og_max_float32(in_x[lane], in_other[lane])
-                v_low = og_min_float32(in_x[lane], in_other[lane])
-                v_gap = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, v_low - v_high)
-                v_dropped_test = (v_gap > <float32>-1000.0) & (v_gap < <float32>0.0)
-                v_dropped = og_select_float32(v_dropped_test, (v_low - v_gap) - v_high, <float32>0.0)
-                v_share = og_exp_float32(v_gap)
-                v_y_log1p = og_log1p_float32(og_fma_float32(v_share, v_dropped, v_share))
-                out_y[lane] = v_high + v_y_log1p
-            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_x, stream_x, group, block)
+                og_read_bfloat16(in_other, stream_other, group, block)
+                for lane in range(LANES):
+                    v_high = og_max_float32(in_x[lane], in_other[lane])
+                    v_low = og_min_float32(in_x[lane], in_other[lane])
+                    v_gap = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, v_low - v_high)
+                    early_share[(block - first) * LANES + lane] = og_exp_float32(v_gap)
+            for block in range(first, last):
+                og_read_bfloat16(in_x_2, stream_x_2, group, block)
+                og_read_bfloat16(in_other_2, stream_other_2, group, block)
+                for lane in range(LANES):
+                    v_high_2 = og_max_float32(in_x_2[lane], in_other_2[lane])
+                    v_low_2 = og_min_float32(in_x_2[lane], in_other_2[lane])
+                    v_gap_2 = og_select_float32(in_x_2[lane] == in_other_2[lane], <float32>0.0, v_low_2 - v_high_2)
+                    v_dropped_test = (v_gap_2 > <float32>-1000.0) & (v_gap_2 < <float32>0.0)
+                    v_dropped = og_select_float32(v_dropped_test, (v_low_2 - v_gap_2) - v_high_2, <float32>0.0)
+                    v_y_fma = og_fma_float32(early_share[(block - first) * LANES + lane], v_dropped, early_share[(block - first) * LANES + lane])
+                    out_y[lane] = v_high_2 + og_log1p_float32(v_y_fma)
+                og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16, x = exact, other = exact
@@ -140,35 +191,52 @@ cdef void run_bfloat16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_share[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
         Stream stream_other = tile.streams[1]
         const float64* in_other
-        bfloat16 out_y[LANES]
-        Stream stream_y = tile.streams[2]
         float64 v_high
         float64 v_low
         float64 v_gap
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
+        Stream stream_other_2 = tile.streams[1]
+        const float64* in_other_2
+        bfloat16 out_y[LANES]
+        Stream stream_y = tile.streams[2]
+        float64 v_high_2
+        float64 v_low_2
+        float64 v_gap_2
         boolean v_dropped_test
         float64 v_dropped
-        float64 v_share
-        float64 v_y_log1p
+        float64 v_y_fma
         float64 v_y
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
-            for lane in range(LANES):
-                v_high = og_max_float64(in_x[lane], in_other[lane])
-                v_low = og_min_float64(in_x[lane], in_other[lane])
-                v_gap = og_select_float64(in_x[lane] == in_other[lane], <float64>0.0, v_low - v_high)
-                v_dropped_test = (v_gap > <float64>-1000.0) & (v_gap < <float64>0.0)
-                v_dropped = og_select_float64(v_dropped_test, (v_low - v_gap) - v_high, <float64>0.0)
-                v_share = og_exp_float64(v_gap)
-                v_y_log1p = og_log1p_float64(og_fma_float64(v_share, v_dropped, v_share))
-                v_y = v_high + v_y_log1p
-                out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+                for lane in range(LANES):
+                    v_high = og_max_float64(in_x[lane], in_other[lane])
+                    v_low = og_min_float64(in_x[lane], in_other[lane])
+                    v_gap = og_select_float64(in_x[lane] == in_other[lane], <float64>0.0, v_low - v_high)
+                    early_share[(block - first) * LANES + lane] = og_exp_float64(v_gap)
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                in_other_2 = <const float64*>og_fetch(stream_other_2, group, block, 8)
+                for lane in range(LANES):
+                    v_high_2 = og_max_float64(in_x_2[lane], in_other_2[lane])
+                    v_low_2 = og_min_float64(in_x_2[lane], in_other_2[lane])
+                    v_gap_2 = og_select_float64(in_x_2[lane] == in_other_2[lane], <float64>0.0, v_low_2 - v_high_2)
+                    v_dropped_test = (v_gap_2 > <float64>-1000.0) & (v_gap_2 < <float64>0.0)
+                    v_dropped = og_select_float64(v_dropped_test, (v_low_2 - v_gap_2) - v_high_2, <float64>0.0)
+                    v_y_fma = og_fma_float64(early_share[(block - first) * LANES + lane], v_dropped, early_share[(block - first) * LANES + lane])
+                    v_y = v_high_2 + og_log1p_float64(v_y_fma)
+                    out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32
@@ -176,33 +244,50 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_share[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float32* in_x
         Stream stream_other = tile.streams[1]
         const float32* in_other
-        float32 out_y[LANES]
-        Stream stream_y = tile.streams[2]
         float32 v_high
         float32 v_low
         float32 v_gap
+        Stream stream_x_2 = tile.streams[0]
+        const float32* in_x_2
+        Stream stream_other_2 = tile.streams[1]
+        const float32* in_other_2
+        float32 out_y[LANES]
+        Stream stream_y = tile.streams[2]
+        float32 v_high_2
+        float32 v_low_2
+        float32 v_gap_2
         boolean v_dropped_test
         float32 v_dropped
-        float32 v_share
-        float32 v_y_log1p
+        float32 v_y_fma
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            in_other = <const float32*>og_fetch(stream_other, group, block, 4)
-            for lane in range(LANES):
-                v_high = og_max_float32(in_x[lane], in_other[lane])
-                v_low = og_min_float32(in_x[lane], in_other[lane])
-                v_gap = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, v_low - v_high)
-                v_dropped_test = (v_gap > <float32>-1000.0) & (v_gap < <float32>0.0)
-                v_dropped = og_select_float32(v_dropped_test, (v_low - v_gap) - v_high, <float32>0.0)
-                v_share = og_exp_float32(v_gap)
-                v_y_log1p = og_log1p_float32(og_fma_float32(v_share, v_dropped, v_share))
-                out_y[lane] = v_high + v_y_log1p
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+                in_other = <const float32*>og_fetch(stream_other, group, block, 4)
+                for lane in range(LANES):
+                    v_high = og_max_float32(in_x[lane], in_other[lane])
+                    v_low = og_min_float32(in_x[lane], in_other[lane])
+                    v_gap = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, v_low - v_high)
+                    early_share[(block - first) * LANES + lane] = og_exp_float32(v_gap)
+            for block in range(first, last):
+                in_x_2 = <const float32*>og_fetch(stream_x_2, group, block, 4)
+                in_other_2 = <const float32*>og_fetch(stream_other_2, group, block, 4)
+                for lane in range(LANES):
+                    v_high_2 = og_max_float32(in_x_2[lane], in_other_2[lane])
+                    v_low_2 = og_min_float32(in_x_2[lane], in_other_2[lane])
+                    v_gap_2 = og_select_float32(in_x_2[lane] == in_other_2[lane], <float32>0.0, v_low_2 - v_high_2)
+                    v_dropped_test = (v_gap_2 > <float32>-1000.0) & (v_gap_2 < <float32>0.0)
+                    v_dropped = og_select_float32(v_dropped_test, (v_low_2 - v_gap_2) - v_high_2, <float32>0.0)
+                    v_y_fma = og_fma_float32(early_share[(block - first) * LANES + lane], v_dropped, early_share[(block - first) * LANES + lane])
+                    out_y[lane] = v_high_2 + og_log1p_float32(v_y_fma)
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32, x = exact, other = exact
@@ -210,35 +295,52 @@ cdef void run_float32_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_share[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
         Stream stream_other = tile.streams[1]
         const float64* in_other
-        float32 out_y[LANES]
-        Stream stream_y = tile.streams[2]
         float64 v_high
         float64 v_low
         float64 v_gap
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
+        Stream stream_other_2 = tile.streams[1]
+        const float64* in_other_2
+        float32 out_y[LANES]
+        Stream stream_y = tile.streams[2]
+        float64 v_high_2
+        float64 v_low_2
+        float64 v_gap_2
         boolean v_dropped_test
         float64 v_dropped
-        float64 v_share
-        float64 v_y_log1p
+        float64 v_y_fma
         float64 v_y
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
-            for lane in range(LANES):
-                v_high = og_max_float64(in_x[lane], in_other[lane])
-                v_low = og_min_float64(in_x[lane], in_other[lane])
-                v_gap = og_select_float64(in_x[lane] == in_other[lane], <float64>0.0, v_low - v_high)
-                v_dropped_test = (v_gap > <float64>-1000.0) & (v_gap < <float64>0.0)
-                v_dropped = og_select_float64(v_dropped_test, (v_low - v_gap) - v_high, <float64>0.0)
-                v_share = og_exp_float64(v_gap)
-                v_y_log1p = og_log1p_float64(og_fma_float64(v_share, v_dropped, v_share))
-                v_y = v_high + v_y_log1p
-                out_y[lane] = <float32>v_y
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+                for lane in range(LANES):
+                    v_high = og_max_float64(in_x[lane], in_other[lane])
+                    v_low = og_min_float64(in_x[lane], in_other[lane])
+                    v_gap = og_select_float64(in_x[lane] == in_other[lane], <float64>0.0, v_low - v_high)
+                    early_share[(block - first) * LANES + lane] = og_exp_float64(v_gap)
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                in_other_2 = <const float64*>og_fetch(stream_other_2, group, block, 8)
+                for lane in range(LANES):
+                    v_high_2 = og_max_float64(in_x_2[lane], in_other_2[lane])
+                    v_low_2 = og_min_float64(in_x_2[lane], in_other_2[lane])
+                    v_gap_2 = og_select_float64(in_x_2[lane] == in_other_2[lane], <float64>0.0, v_low_2 - v_high_2)
+                    v_dropped_test = (v_gap_2 > <float64>-1000.0) & (v_gap_2 < <float64>0.0)
+                    v_dropped = og_select_float64(v_dropped_test, (v_low_2 - v_gap_2) - v_high_2, <float64>0.0)
+                    v_y_fma = og_fma_float64(early_share[(block - first) * LANES + lane], v_dropped, early_share[(block - first) * LANES + lane])
+                    v_y = v_high_2 + og_log1p_float64(v_y_fma)
+                    out_y[lane] = <float32>v_y
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64
@@ -246,33 +348,50 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_share[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
         Stream stream_other = tile.streams[1]
         const float64* in_other
-        float64 out_y[LANES]
-        Stream stream_y = tile.streams[2]
         float64 v_high
         float64 v_low
         float64 v_gap
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
+        Stream stream_other_2 = tile.streams[1]
+        const float64* in_other_2
+        float64 out_y[LANES]
+        Stream stream_y = tile.streams[2]
+        float64 v_high_2
+        float64 v_low_2
+        float64 v_gap_2
         boolean v_dropped_test
         float64 v_dropped
-        float64 v_share
-        float64 v_y_log1p
+        float64 v_y_fma
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
-            for lane in range(LANES):
-                v_high = og_max_float64(in_x[lane], in_other[lane])
-                v_low = og_min_float64(in_x[lane], in_other[lane])
-                v_gap = og_select_float64(in_x[lane] == in_other[lane], <float64>0.0, v_low - v_high)
-                v_dropped_test = (v_gap > <float64>-1000.0) & (v_gap < <float64>0.0)
-                v_dropped = og_select_float64(v_dropped_test, (v_low - v_gap) - v_high, <float64>0.0)
-                v_share = og_exp_float64(v_gap)
-                v_y_log1p = og_log1p_float64(og_fma_float64(v_share, v_dropped, v_share))
-                out_y[lane] = v_high + v_y_log1p
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+                for lane in range(LANES):
+                    v_high = og_max_float64(in_x[lane], in_other[lane])
+                    v_low = og_min_float64(in_x[lane], in_other[lane])
+                    v_gap = og_select_float64(in_x[lane] == in_other[lane], <float64>0.0, v_low - v_high)
+                    early_share[(block - first) * LANES + lane] = og_exp_float64(v_gap)
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                in_other_2 = <const float64*>og_fetch(stream_other_2, group, block, 8)
+                for lane in range(LANES):
+                    v_high_2 = og_max_float64(in_x_2[lane], in_other_2[lane])
+                    v_low_2 = og_min_float64(in_x_2[lane], in_other_2[lane])
+                    v_gap_2 = og_select_float64(in_x_2[lane] == in_other_2[lane], <float64>0.0, v_low_2 - v_high_2)
+                    v_dropped_test = (v_gap_2 > <float64>-1000.0) & (v_gap_2 < <float64>0.0)
+                    v_dropped = og_select_float64(v_dropped_test, (v_low_2 - v_gap_2) - v_high_2, <float64>0.0)
+                    v_y_fma = og_fma_float64(early_share[(block - first) * LANES + lane], v_dropped, early_share[(block - first) * LANES + lane])
+                    out_y[lane] = v_high_2 + og_log1p_float64(v_y_fma)
+                og_write(stream_y, group, block, out_y)
 
 
 cdef void* og_functions[8]

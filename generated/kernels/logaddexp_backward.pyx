@@ -9,8 +9,9 @@ from opgen.runtime.kernel cimport *
 cdef extern from "og_access.h" nogil:
     float32 og_abs_float32(float32)
     float64 og_abs_float64(float64)
-    float32 og_exp_float32(float32)
-    float64 og_exp_float64(float64)
+    float64 og_add_lanes_float64(const float64*)
+    float32 og_decay_float32(float32)
+    float64 og_decay_float64(float64)
     float64 og_less_by_fma_float64(float64, float64)
     void og_put_float64(Lanes*, int64, float64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
@@ -27,116 +28,162 @@ cdef void run_grad_x_grad_other_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        float32 early_small_2[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         Stream stream_other = tile.streams[1]
         float32 in_other[LANES]
+        float32 v_lead
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
+        Stream stream_other_2 = tile.streams[1]
+        float32 in_other_2[LANES]
         Stream stream_grad_y = tile.streams[2]
         float32 in_grad_y[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[3]
         float32 out_grad_other[LANES]
         Stream stream_grad_other = tile.streams[4]
-        float32 v_lead
-        float32 v_small
+        float32 v_lead_2
         float32 v_grad_x_choice
-        float32 v_small_negated
-        float32 v_small_2
+        float32 v_grad_x_sum
         float32 v_grad_other_choice
-        float32 v_grad_other_ratio
+        float32 v_grad_other_sum
     for group in range(groups):
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            og_read_float16(in_other, stream_other, group, block)
-            og_read_float16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_lead = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, in_x[lane] - in_other[lane])
-                v_small = og_exp_float32(-og_abs_float32(v_lead))
-                v_grad_x_choice = og_select_float32(v_lead < <float32>0.0, v_small, <float32>1.0)
-                v_small_negated = -v_lead
-                v_small_2 = og_exp_float32(-og_abs_float32(v_small_negated))
-                v_grad_other_choice = og_select_float32(v_small_negated < <float32>0.0, v_small_2, <float32>1.0)
-                v_grad_other_ratio = v_grad_other_choice / (<float32>1.0 + v_small_2)
-                out_grad_x[lane] = in_grad_y[lane] * (v_grad_x_choice / (<float32>1.0 + v_small))
-                out_grad_other[lane] = in_grad_y[lane] * v_grad_other_ratio
-            og_write_float16_from_float32(stream_grad_x, group, block, out_grad_x)
-            og_write_float16_from_float32(stream_grad_other, group, block, out_grad_other)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_x, stream_x, group, block)
+                og_read_float16(in_other, stream_other, group, block)
+                for lane in range(LANES):
+                    v_lead = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, in_x[lane] - in_other[lane])
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(v_lead))
+                    early_small_2[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(-v_lead))
+            for block in range(first, last):
+                og_read_float16(in_x_2, stream_x_2, group, block)
+                og_read_float16(in_other_2, stream_other_2, group, block)
+                og_read_float16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_lead_2 = og_select_float32(in_x_2[lane] == in_other_2[lane], <float32>0.0, in_x_2[lane] - in_other_2[lane])
+                    v_grad_x_choice = og_select_float32(v_lead_2 < <float32>0.0, early_small[(block - first) * LANES + lane], <float32>1.0)
+                    v_grad_x_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_grad_other_choice = og_select_float32((-v_lead_2) < <float32>0.0, early_small_2[(block - first) * LANES + lane], <float32>1.0)
+                    v_grad_other_sum = <float32>1.0 + (early_small_2[(block - first) * LANES + lane])
+                    out_grad_x[lane] = in_grad_y[lane] * (v_grad_x_choice / v_grad_x_sum)
+                    out_grad_other[lane] = in_grad_y[lane] * (v_grad_other_choice / v_grad_other_sum)
+                og_write_float16_from_float32(stream_grad_x, group, block, out_grad_x)
+                og_write_float16_from_float32(stream_grad_other, group, block, out_grad_other)
 
 
 cdef void run_grad_x_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         Stream stream_other = tile.streams[1]
         float32 in_other[LANES]
+        float32 v_lead
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
+        Stream stream_other_2 = tile.streams[1]
+        float32 in_other_2[LANES]
         Stream stream_grad_y = tile.streams[2]
         float32 in_grad_y[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[3]
-        float32 v_lead
-        float32 v_small
+        float32 v_lead_2
         float32 v_grad_x_choice
+        float32 v_grad_x_sum
     for group in range(groups):
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            og_read_float16(in_other, stream_other, group, block)
-            og_read_float16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_lead = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, in_x[lane] - in_other[lane])
-                v_small = og_exp_float32(-og_abs_float32(v_lead))
-                v_grad_x_choice = og_select_float32(v_lead < <float32>0.0, v_small, <float32>1.0)
-                out_grad_x[lane] = in_grad_y[lane] * (v_grad_x_choice / (<float32>1.0 + v_small))
-            og_write_float16_from_float32(stream_grad_x, group, block, out_grad_x)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_x, stream_x, group, block)
+                og_read_float16(in_other, stream_other, group, block)
+                for lane in range(LANES):
+                    v_lead = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, in_x[lane] - in_other[lane])
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(v_lead))
+            for block in range(first, last):
+                og_read_float16(in_x_2, stream_x_2, group, block)
+                og_read_float16(in_other_2, stream_other_2, group, block)
+                og_read_float16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_lead_2 = og_select_float32(in_x_2[lane] == in_other_2[lane], <float32>0.0, in_x_2[lane] - in_other_2[lane])
+                    v_grad_x_choice = og_select_float32(v_lead_2 < <float32>0.0, early_small[(block - first) * LANES + lane], <float32>1.0)
+                    v_grad_x_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    out_grad_x[lane] = in_grad_y[lane] * (v_grad_x_choice / v_grad_x_sum)
+                og_write_float16_from_float32(stream_grad_x, group, block, out_grad_x)
 
 
 cdef void run_grad_other_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         Stream stream_other = tile.streams[1]
         float32 in_other[LANES]
+        float32 v_lead
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
+        Stream stream_other_2 = tile.streams[1]
+        float32 in_other_2[LANES]
         Stream stream_grad_y = tile.streams[2]
         float32 in_grad_y[LANES]
         float32 out_grad_other[LANES]
         Stream stream_grad_other = tile.streams[3]
-        float32 v_lead
-        float32 v_small_negated
-        float32 v_small
+        float32 v_lead_2
         float32 v_grad_other_choice
-        float32 v_grad_other_ratio
+        float32 v_grad_other_sum
     for group in range(groups):
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            og_read_float16(in_other, stream_other, group, block)
-            og_read_float16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_lead = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, in_x[lane] - in_other[lane])
-                v_small_negated = -v_lead
-                v_small = og_exp_float32(-og_abs_float32(v_small_negated))
-                v_grad_other_choice = og_select_float32(v_small_negated < <float32>0.0, v_small, <float32>1.0)
-                v_grad_other_ratio = v_grad_other_choice / (<float32>1.0 + v_small)
-                out_grad_other[lane] = in_grad_y[lane] * v_grad_other_ratio
-            og_write_float16_from_float32(stream_grad_other, group, block, out_grad_other)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_x, stream_x, group, block)
+                og_read_float16(in_other, stream_other, group, block)
+                for lane in range(LANES):
+                    v_lead = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, in_x[lane] - in_other[lane])
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(-v_lead))
+            for block in range(first, last):
+                og_read_float16(in_x_2, stream_x_2, group, block)
+                og_read_float16(in_other_2, stream_other_2, group, block)
+                og_read_float16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_lead_2 = og_select_float32(in_x_2[lane] == in_other_2[lane], <float32>0.0, in_x_2[lane] - in_other_2[lane])
+                    v_grad_other_choice = og_select_float32((-v_lead_2) < <float32>0.0, early_small[(block - first) * LANES + lane], <float32>1.0)
+                    v_grad_other_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    out_grad_other[lane] = in_grad_y[lane] * (v_grad_other_choice / v_grad_other_sum)
+                og_write_float16_from_float32(stream_grad_other, group, block, out_grad_other)
 
 
 cdef void run_sum_grad_x_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         Stream stream_other = tile.streams[1]
         float32 in_other[LANES]
+        float32 v_lead
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
+        Stream stream_other_2 = tile.streams[1]
+        float32 in_other_2[LANES]
         Stream stream_grad_y = tile.streams[2]
         float32 in_grad_y[LANES]
         float64 acc_sum_grad_x[LANES]
-        float32 v_lead
-        float32 v_small
+        float32 v_lead_2
         float32 v_grad_x_choice
+        float32 v_grad_x_sum
         float32 v_grad_x
     for group in range(groups):
         if tile.fresh:
@@ -144,16 +191,24 @@ cdef void run_sum_grad_x_float16(const Tile* tile) noexcept nogil:
                 acc_sum_grad_x[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_grad_x, tile, group, 0)
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            og_read_float16(in_other, stream_other, group, block)
-            og_read_float16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_lead = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, in_x[lane] - in_other[lane])
-                v_small = og_exp_float32(-og_abs_float32(v_lead))
-                v_grad_x_choice = og_select_float32(v_lead < <float32>0.0, v_small, <float32>1.0)
-                v_grad_x = in_grad_y[lane] * (v_grad_x_choice / (<float32>1.0 + v_small))
-                acc_sum_grad_x[lane] = acc_sum_grad_x[lane] + <float64>v_grad_x
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_x, stream_x, group, block)
+                og_read_float16(in_other, stream_other, group, block)
+                for lane in range(LANES):
+                    v_lead = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, in_x[lane] - in_other[lane])
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(v_lead))
+            for block in range(first, last):
+                og_read_float16(in_x_2, stream_x_2, group, block)
+                og_read_float16(in_other_2, stream_other_2, group, block)
+                og_read_float16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_lead_2 = og_select_float32(in_x_2[lane] == in_other_2[lane], <float32>0.0, in_x_2[lane] - in_other_2[lane])
+                    v_grad_x_choice = og_select_float32(v_lead_2 < <float32>0.0, early_small[(block - first) * LANES + lane], <float32>1.0)
+                    v_grad_x_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_grad_x = in_grad_y[lane] * (v_grad_x_choice / v_grad_x_sum)
+                    acc_sum_grad_x[lane] = acc_sum_grad_x[lane] + <float64>v_grad_x
         og_put_total(tile, group, 0, acc_sum_grad_x)
 
 
@@ -173,21 +228,8 @@ cdef void fold_sum_grad_x_float16(Lanes* totals, int64 rows, Lanes* row, const V
     cdef:
         int64 group
         int lane
-        float64 acc_sum_grad_x[LANES]
     for group in range(rows):
-        for lane in range(LANES):
-            acc_sum_grad_x[lane] = totals.as_float64[lane]
-        for lane in range(16):
-            acc_sum_grad_x[lane] = acc_sum_grad_x[lane] + (acc_sum_grad_x[lane + 16])
-        for lane in range(8):
-            acc_sum_grad_x[lane] = acc_sum_grad_x[lane] + (acc_sum_grad_x[lane + 8])
-        for lane in range(4):
-            acc_sum_grad_x[lane] = acc_sum_grad_x[lane] + (acc_sum_grad_x[lane + 4])
-        for lane in range(2):
-            acc_sum_grad_x[lane] = acc_sum_grad_x[lane] + (acc_sum_grad_x[lane + 2])
-        for lane in range(1):
-            acc_sum_grad_x[lane] = acc_sum_grad_x[lane] + (acc_sum_grad_x[lane + 1])
-        og_put_float64(row + 0, group, acc_sum_grad_x[0])
+        og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
         totals += 1
 
 
@@ -204,18 +246,23 @@ cdef void run_sum_grad_other_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         Stream stream_other = tile.streams[1]
         float32 in_other[LANES]
+        float32 v_lead
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
+        Stream stream_other_2 = tile.streams[1]
+        float32 in_other_2[LANES]
         Stream stream_grad_y = tile.streams[2]
         float32 in_grad_y[LANES]
         float64 acc_sum_grad_other[LANES]
-        float32 v_lead
-        float32 v_small_negated
-        float32 v_small
+        float32 v_lead_2
         float32 v_grad_other_choice
-        float32 v_grad_other_ratio
+        float32 v_grad_other_sum
         float32 v_grad_other
     for group in range(groups):
         if tile.fresh:
@@ -223,18 +270,24 @@ cdef void run_sum_grad_other_float16(const Tile* tile) noexcept nogil:
                 acc_sum_grad_other[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_grad_other, tile, group, 0)
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            og_read_float16(in_other, stream_other, group, block)
-            og_read_float16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_lead = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, in_x[lane] - in_other[lane])
-                v_small_negated = -v_lead
-                v_small = og_exp_float32(-og_abs_float32(v_small_negated))
-                v_grad_other_choice = og_select_float32(v_small_negated < <float32>0.0, v_small, <float32>1.0)
-                v_grad_other_ratio = v_grad_other_choice / (<float32>1.0 + v_small)
-                v_grad_other = in_grad_y[lane] * v_grad_other_ratio
-                acc_sum_grad_other[lane] = acc_sum_grad_other[lane] + <float64>v_grad_other
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_x, stream_x, group, block)
+                og_read_float16(in_other, stream_other, group, block)
+                for lane in range(LANES):
+                    v_lead = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, in_x[lane] - in_other[lane])
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(-v_lead))
+            for block in range(first, last):
+                og_read_float16(in_x_2, stream_x_2, group, block)
+                og_read_float16(in_other_2, stream_other_2, group, block)
+                og_read_float16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_lead_2 = og_select_float32(in_x_2[lane] == in_other_2[lane], <float32>0.0, in_x_2[lane] - in_other_2[lane])
+                    v_grad_other_choice = og_select_float32((-v_lead_2) < <float32>0.0, early_small[(block - first) * LANES + lane], <float32>1.0)
+                    v_grad_other_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_grad_other = in_grad_y[lane] * (v_grad_other_choice / v_grad_other_sum)
+                    acc_sum_grad_other[lane] = acc_sum_grad_other[lane] + <float64>v_grad_other
         og_put_total(tile, group, 0, acc_sum_grad_other)
 
 
@@ -244,116 +297,162 @@ cdef void run_grad_x_grad_other_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        float32 early_small_2[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         Stream stream_other = tile.streams[1]
         float32 in_other[LANES]
+        float32 v_lead
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
+        Stream stream_other_2 = tile.streams[1]
+        float32 in_other_2[LANES]
         Stream stream_grad_y = tile.streams[2]
         float32 in_grad_y[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[3]
         float32 out_grad_other[LANES]
         Stream stream_grad_other = tile.streams[4]
-        float32 v_lead
-        float32 v_small
+        float32 v_lead_2
         float32 v_grad_x_choice
-        float32 v_small_negated
-        float32 v_small_2
+        float32 v_grad_x_sum
         float32 v_grad_other_choice
-        float32 v_grad_other_ratio
+        float32 v_grad_other_sum
     for group in range(groups):
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            og_read_bfloat16(in_other, stream_other, group, block)
-            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_lead = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, in_x[lane] - in_other[lane])
-                v_small = og_exp_float32(-og_abs_float32(v_lead))
-                v_grad_x_choice = og_select_float32(v_lead < <float32>0.0, v_small, <float32>1.0)
-                v_small_negated = -v_lead
-                v_small_2 = og_exp_float32(-og_abs_float32(v_small_negated))
-                v_grad_other_choice = og_select_float32(v_small_negated < <float32>0.0, v_small_2, <float32>1.0)
-                v_grad_other_ratio = v_grad_other_choice / (<float32>1.0 + v_small_2)
-                out_grad_x[lane] = in_grad_y[lane] * (v_grad_x_choice / (<float32>1.0 + v_small))
-                out_grad_other[lane] = in_grad_y[lane] * v_grad_other_ratio
-            og_write_bfloat16_from_float32(stream_grad_x, group, block, out_grad_x)
-            og_write_bfloat16_from_float32(stream_grad_other, group, block, out_grad_other)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_x, stream_x, group, block)
+                og_read_bfloat16(in_other, stream_other, group, block)
+                for lane in range(LANES):
+                    v_lead = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, in_x[lane] - in_other[lane])
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(v_lead))
+                    early_small_2[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(-v_lead))
+            for block in range(first, last):
+                og_read_bfloat16(in_x_2, stream_x_2, group, block)
+                og_read_bfloat16(in_other_2, stream_other_2, group, block)
+                og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_lead_2 = og_select_float32(in_x_2[lane] == in_other_2[lane], <float32>0.0, in_x_2[lane] - in_other_2[lane])
+                    v_grad_x_choice = og_select_float32(v_lead_2 < <float32>0.0, early_small[(block - first) * LANES + lane], <float32>1.0)
+                    v_grad_x_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_grad_other_choice = og_select_float32((-v_lead_2) < <float32>0.0, early_small_2[(block - first) * LANES + lane], <float32>1.0)
+                    v_grad_other_sum = <float32>1.0 + (early_small_2[(block - first) * LANES + lane])
+                    out_grad_x[lane] = in_grad_y[lane] * (v_grad_x_choice / v_grad_x_sum)
+                    out_grad_other[lane] = in_grad_y[lane] * (v_grad_other_choice / v_grad_other_sum)
+                og_write_bfloat16_from_float32(stream_grad_x, group, block, out_grad_x)
+                og_write_bfloat16_from_float32(stream_grad_other, group, block, out_grad_other)
 
 
 cdef void run_grad_x_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         Stream stream_other = tile.streams[1]
         float32 in_other[LANES]
+        float32 v_lead
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
+        Stream stream_other_2 = tile.streams[1]
+        float32 in_other_2[LANES]
         Stream stream_grad_y = tile.streams[2]
         float32 in_grad_y[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[3]
-        float32 v_lead
-        float32 v_small
+        float32 v_lead_2
         float32 v_grad_x_choice
+        float32 v_grad_x_sum
     for group in range(groups):
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            og_read_bfloat16(in_other, stream_other, group, block)
-            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_lead = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, in_x[lane] - in_other[lane])
-                v_small = og_exp_float32(-og_abs_float32(v_lead))
-                v_grad_x_choice = og_select_float32(v_lead < <float32>0.0, v_small, <float32>1.0)
-                out_grad_x[lane] = in_grad_y[lane] * (v_grad_x_choice / (<float32>1.0 + v_small))
-            og_write_bfloat16_from_float32(stream_grad_x, group, block, out_grad_x)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_x, stream_x, group, block)
+                og_read_bfloat16(in_other, stream_other, group, block)
+                for lane in range(LANES):
+                    v_lead = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, in_x[lane] - in_other[lane])
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(v_lead))
+            for block in range(first, last):
+                og_read_bfloat16(in_x_2, stream_x_2, group, block)
+                og_read_bfloat16(in_other_2, stream_other_2, group, block)
+                og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_lead_2 = og_select_float32(in_x_2[lane] == in_other_2[lane], <float32>0.0, in_x_2[lane] - in_other_2[lane])
+                    v_grad_x_choice = og_select_float32(v_lead_2 < <float32>0.0, early_small[(block - first) * LANES + lane], <float32>1.0)
+                    v_grad_x_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    out_grad_x[lane] = in_grad_y[lane] * (v_grad_x_choice / v_grad_x_sum)
+                og_write_bfloat16_from_float32(stream_grad_x, group, block, out_grad_x)
 
 
 cdef void run_grad_other_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         Stream stream_other = tile.streams[1]
         float32 in_other[LANES]
+        float32 v_lead
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
+        Stream stream_other_2 = tile.streams[1]
+        float32 in_other_2[LANES]
         Stream stream_grad_y = tile.streams[2]
         float32 in_grad_y[LANES]
         float32 out_grad_other[LANES]
         Stream stream_grad_other = tile.streams[3]
-        float32 v_lead
-        float32 v_small_negated
-        float32 v_small
+        float32 v_lead_2
         float32 v_grad_other_choice
-        float32 v_grad_other_ratio
+        float32 v_grad_other_sum
     for group in range(groups):
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            og_read_bfloat16(in_other, stream_other, group, block)
-            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_lead = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, in_x[lane] - in_other[lane])
-                v_small_negated = -v_lead
-                v_small = og_exp_float32(-og_abs_float32(v_small_negated))
-                v_grad_other_choice = og_select_float32(v_small_negated < <float32>0.0, v_small, <float32>1.0)
-                v_grad_other_ratio = v_grad_other_choice / (<float32>1.0 + v_small)
-                out_grad_other[lane] = in_grad_y[lane] * v_grad_other_ratio
-            og_write_bfloat16_from_float32(stream_grad_other, group, block, out_grad_other)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_x, stream_x, group, block)
+                og_read_bfloat16(in_other, stream_other, group, block)
+                for lane in range(LANES):
+                    v_lead = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, in_x[lane] - in_other[lane])
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(-v_lead))
+            for block in range(first, last):
+                og_read_bfloat16(in_x_2, stream_x_2, group, block)
+                og_read_bfloat16(in_other_2, stream_other_2, group, block)
+                og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_lead_2 = og_select_float32(in_x_2[lane] == in_other_2[lane], <float32>0.0, in_x_2[lane] - in_other_2[lane])
+                    v_grad_other_choice = og_select_float32((-v_lead_2) < <float32>0.0, early_small[(block - first) * LANES + lane], <float32>1.0)
+                    v_grad_other_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    out_grad_other[lane] = in_grad_y[lane] * (v_grad_other_choice / v_grad_other_sum)
+                og_write_bfloat16_from_float32(stream_grad_other, group, block, out_grad_other)
 
 
 cdef void run_sum_grad_x_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         Stream stream_other = tile.streams[1]
         float32 in_other[LANES]
+        float32 v_lead
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
+        Stream stream_other_2 = tile.streams[1]
+        float32 in_other_2[LANES]
         Stream stream_grad_y = tile.streams[2]
         float32 in_grad_y[LANES]
         float64 acc_sum_grad_x[LANES]
-        float32 v_lead
-        float32 v_small
+        float32 v_lead_2
         float32 v_grad_x_choice
+        float32 v_grad_x_sum
         float32 v_grad_x
     for group in range(groups):
         if tile.fresh:
@@ -361,16 +460,24 @@ cdef void run_sum_grad_x_bfloat16(const Tile* tile) noexcept nogil:
                 acc_sum_grad_x[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_grad_x, tile, group, 0)
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            og_read_bfloat16(in_other, stream_other, group, block)
-            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_lead = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, in_x[lane] - in_other[lane])
-                v_small = og_exp_float32(-og_abs_float32(v_lead))
-                v_grad_x_choice = og_select_float32(v_lead < <float32>0.0, v_small, <float32>1.0)
-                v_grad_x = in_grad_y[lane] * (v_grad_x_choice / (<float32>1.0 + v_small))
-                acc_sum_grad_x[lane] = acc_sum_grad_x[lane] + <float64>v_grad_x
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_x, stream_x, group, block)
+                og_read_bfloat16(in_other, stream_other, group, block)
+                for lane in range(LANES):
+                    v_lead = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, in_x[lane] - in_other[lane])
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(v_lead))
+            for block in range(first, last):
+                og_read_bfloat16(in_x_2, stream_x_2, group, block)
+                og_read_bfloat16(in_other_2, stream_other_2, group, block)
+                og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_lead_2 = og_select_float32(in_x_2[lane] == in_other_2[lane], <float32>0.0, in_x_2[lane] - in_other_2[lane])
+                    v_grad_x_choice = og_select_float32(v_lead_2 < <float32>0.0, early_small[(block - first) * LANES + lane], <float32>1.0)
+                    v_grad_x_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_grad_x = in_grad_y[lane] * (v_grad_x_choice / v_grad_x_sum)
+                    acc_sum_grad_x[lane] = acc_sum_grad_x[lane] + <float64>v_grad_x
         og_put_total(tile, group, 0, acc_sum_grad_x)
 
 
@@ -378,18 +485,23 @@ cdef void run_sum_grad_other_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         Stream stream_other = tile.streams[1]
         float32 in_other[LANES]
+        float32 v_lead
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
+        Stream stream_other_2 = tile.streams[1]
+        float32 in_other_2[LANES]
         Stream stream_grad_y = tile.streams[2]
         float32 in_grad_y[LANES]
         float64 acc_sum_grad_other[LANES]
-        float32 v_lead
-        float32 v_small_negated
-        float32 v_small
+        float32 v_lead_2
         float32 v_grad_other_choice
-        float32 v_grad_other_ratio
+        float32 v_grad_other_sum
         float32 v_grad_other
     for group in range(groups):
         if tile.fresh:
@@ -397,18 +509,24 @@ cdef void run_sum_grad_other_bfloat16(const Tile* tile) noexcept nogil:
                 acc_sum_grad_other[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_grad_other, tile, group, 0)
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            og_read_bfloat16(in_other, stream_other, group, block)
-            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_lead = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, in_x[lane] - in_other[lane])
-                v_small_negated = -v_lead
-                v_small = og_exp_float32(-og_abs_float32(v_small_negated))
-                v_grad_other_choice = og_select_float32(v_small_negated < <float32>0.0, v_small, <float32>1.0)
-                v_grad_other_ratio = v_grad_other_choice / (<float32>1.0 + v_small)
-                v_grad_other = in_grad_y[lane] * v_grad_other_ratio
-                acc_sum_grad_other[lane] = acc_sum_grad_other[lane] + <float64>v_grad_other
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_x, stream_x, group, block)
+                og_read_bfloat16(in_other, stream_other, group, block)
+                for lane in range(LANES):
+                    v_lead = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, in_x[lane] - in_other[lane])
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(-v_lead))
+            for block in range(first, last):
+                og_read_bfloat16(in_x_2, stream_x_2, group, block)
+                og_read_bfloat16(in_other_2, stream_other_2, group, block)
+                og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_lead_2 = og_select_float32(in_x_2[lane] == in_other_2[lane], <float32>0.0, in_x_2[lane] - in_other_2[lane])
+                    v_grad_other_choice = og_select_float32((-v_lead_2) < <float32>0.0, early_small[(block - first) * LANES + lane], <float32>1.0)
+                    v_grad_other_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_grad_other = in_grad_y[lane] * (v_grad_other_choice / v_grad_other_sum)
+                    acc_sum_grad_other[lane] = acc_sum_grad_other[lane] + <float64>v_grad_other
         og_put_total(tile, group, 0, acc_sum_grad_other)
 
 
@@ -418,116 +536,162 @@ cdef void run_grad_x_grad_other_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        float32 early_small_2[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float32* in_x
         Stream stream_other = tile.streams[1]
         const float32* in_other
+        float32 v_lead
+        Stream stream_x_2 = tile.streams[0]
+        const float32* in_x_2
+        Stream stream_other_2 = tile.streams[1]
+        const float32* in_other_2
         Stream stream_grad_y = tile.streams[2]
         const float32* in_grad_y
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[3]
         float32 out_grad_other[LANES]
         Stream stream_grad_other = tile.streams[4]
-        float32 v_lead
-        float32 v_small
+        float32 v_lead_2
         float32 v_grad_x_choice
-        float32 v_small_negated
-        float32 v_small_2
+        float32 v_grad_x_sum
         float32 v_grad_other_choice
-        float32 v_grad_other_ratio
+        float32 v_grad_other_sum
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            in_other = <const float32*>og_fetch(stream_other, group, block, 4)
-            in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
-            for lane in range(LANES):
-                v_lead = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, in_x[lane] - in_other[lane])
-                v_small = og_exp_float32(-og_abs_float32(v_lead))
-                v_grad_x_choice = og_select_float32(v_lead < <float32>0.0, v_small, <float32>1.0)
-                v_small_negated = -v_lead
-                v_small_2 = og_exp_float32(-og_abs_float32(v_small_negated))
-                v_grad_other_choice = og_select_float32(v_small_negated < <float32>0.0, v_small_2, <float32>1.0)
-                v_grad_other_ratio = v_grad_other_choice / (<float32>1.0 + v_small_2)
-                out_grad_x[lane] = in_grad_y[lane] * (v_grad_x_choice / (<float32>1.0 + v_small))
-                out_grad_other[lane] = in_grad_y[lane] * v_grad_other_ratio
-            og_write(stream_grad_x, group, block, out_grad_x)
-            og_write(stream_grad_other, group, block, out_grad_other)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+                in_other = <const float32*>og_fetch(stream_other, group, block, 4)
+                for lane in range(LANES):
+                    v_lead = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, in_x[lane] - in_other[lane])
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(v_lead))
+                    early_small_2[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(-v_lead))
+            for block in range(first, last):
+                in_x_2 = <const float32*>og_fetch(stream_x_2, group, block, 4)
+                in_other_2 = <const float32*>og_fetch(stream_other_2, group, block, 4)
+                in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
+                for lane in range(LANES):
+                    v_lead_2 = og_select_float32(in_x_2[lane] == in_other_2[lane], <float32>0.0, in_x_2[lane] - in_other_2[lane])
+                    v_grad_x_choice = og_select_float32(v_lead_2 < <float32>0.0, early_small[(block - first) * LANES + lane], <float32>1.0)
+                    v_grad_x_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_grad_other_choice = og_select_float32((-v_lead_2) < <float32>0.0, early_small_2[(block - first) * LANES + lane], <float32>1.0)
+                    v_grad_other_sum = <float32>1.0 + (early_small_2[(block - first) * LANES + lane])
+                    out_grad_x[lane] = in_grad_y[lane] * (v_grad_x_choice / v_grad_x_sum)
+                    out_grad_other[lane] = in_grad_y[lane] * (v_grad_other_choice / v_grad_other_sum)
+                og_write(stream_grad_x, group, block, out_grad_x)
+                og_write(stream_grad_other, group, block, out_grad_other)
 
 
 cdef void run_grad_x_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float32* in_x
         Stream stream_other = tile.streams[1]
         const float32* in_other
+        float32 v_lead
+        Stream stream_x_2 = tile.streams[0]
+        const float32* in_x_2
+        Stream stream_other_2 = tile.streams[1]
+        const float32* in_other_2
         Stream stream_grad_y = tile.streams[2]
         const float32* in_grad_y
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[3]
-        float32 v_lead
-        float32 v_small
+        float32 v_lead_2
         float32 v_grad_x_choice
+        float32 v_grad_x_sum
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            in_other = <const float32*>og_fetch(stream_other, group, block, 4)
-            in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
-            for lane in range(LANES):
-                v_lead = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, in_x[lane] - in_other[lane])
-                v_small = og_exp_float32(-og_abs_float32(v_lead))
-                v_grad_x_choice = og_select_float32(v_lead < <float32>0.0, v_small, <float32>1.0)
-                out_grad_x[lane] = in_grad_y[lane] * (v_grad_x_choice / (<float32>1.0 + v_small))
-            og_write(stream_grad_x, group, block, out_grad_x)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+                in_other = <const float32*>og_fetch(stream_other, group, block, 4)
+                for lane in range(LANES):
+                    v_lead = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, in_x[lane] - in_other[lane])
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(v_lead))
+            for block in range(first, last):
+                in_x_2 = <const float32*>og_fetch(stream_x_2, group, block, 4)
+                in_other_2 = <const float32*>og_fetch(stream_other_2, group, block, 4)
+                in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
+                for lane in range(LANES):
+                    v_lead_2 = og_select_float32(in_x_2[lane] == in_other_2[lane], <float32>0.0, in_x_2[lane] - in_other_2[lane])
+                    v_grad_x_choice = og_select_float32(v_lead_2 < <float32>0.0, early_small[(block - first) * LANES + lane], <float32>1.0)
+                    v_grad_x_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    out_grad_x[lane] = in_grad_y[lane] * (v_grad_x_choice / v_grad_x_sum)
+                og_write(stream_grad_x, group, block, out_grad_x)
 
 
 cdef void run_grad_other_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float32* in_x
         Stream stream_other = tile.streams[1]
         const float32* in_other
+        float32 v_lead
+        Stream stream_x_2 = tile.streams[0]
+        const float32* in_x_2
+        Stream stream_other_2 = tile.streams[1]
+        const float32* in_other_2
         Stream stream_grad_y = tile.streams[2]
         const float32* in_grad_y
         float32 out_grad_other[LANES]
         Stream stream_grad_other = tile.streams[3]
-        float32 v_lead
-        float32 v_small_negated
-        float32 v_small
+        float32 v_lead_2
         float32 v_grad_other_choice
-        float32 v_grad_other_ratio
+        float32 v_grad_other_sum
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            in_other = <const float32*>og_fetch(stream_other, group, block, 4)
-            in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
-            for lane in range(LANES):
-                v_lead = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, in_x[lane] - in_other[lane])
-                v_small_negated = -v_lead
-                v_small = og_exp_float32(-og_abs_float32(v_small_negated))
-                v_grad_other_choice = og_select_float32(v_small_negated < <float32>0.0, v_small, <float32>1.0)
-                v_grad_other_ratio = v_grad_other_choice / (<float32>1.0 + v_small)
-                out_grad_other[lane] = in_grad_y[lane] * v_grad_other_ratio
-            og_write(stream_grad_other, group, block, out_grad_other)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+                in_other = <const float32*>og_fetch(stream_other, group, block, 4)
+                for lane in range(LANES):
+                    v_lead = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, in_x[lane] - in_other[lane])
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(-v_lead))
+            for block in range(first, last):
+                in_x_2 = <const float32*>og_fetch(stream_x_2, group, block, 4)
+                in_other_2 = <const float32*>og_fetch(stream_other_2, group, block, 4)
+                in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
+                for lane in range(LANES):
+                    v_lead_2 = og_select_float32(in_x_2[lane] == in_other_2[lane], <float32>0.0, in_x_2[lane] - in_other_2[lane])
+                    v_grad_other_choice = og_select_float32((-v_lead_2) < <float32>0.0, early_small[(block - first) * LANES + lane], <float32>1.0)
+                    v_grad_other_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    out_grad_other[lane] = in_grad_y[lane] * (v_grad_other_choice / v_grad_other_sum)
+                og_write(stream_grad_other, group, block, out_grad_other)
 
 
 cdef void run_sum_grad_x_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float32* in_x
         Stream stream_other = tile.streams[1]
         const float32* in_other
+        float32 v_lead
+        Stream stream_x_2 = tile.streams[0]
+        const float32* in_x_2
+        Stream stream_other_2 = tile.streams[1]
+        const float32* in_other_2
         Stream stream_grad_y = tile.streams[2]
         const float32* in_grad_y
         float64 acc_sum_grad_x[LANES]
-        float32 v_lead
-        float32 v_small
+        float32 v_lead_2
         float32 v_grad_x_choice
+        float32 v_grad_x_sum
         float32 v_grad_x
     for group in range(groups):
         if tile.fresh:
@@ -535,16 +699,24 @@ cdef void run_sum_grad_x_float32(const Tile* tile) noexcept nogil:
                 acc_sum_grad_x[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_grad_x, tile, group, 0)
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            in_other = <const float32*>og_fetch(stream_other, group, block, 4)
-            in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
-            for lane in range(LANES):
-                v_lead = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, in_x[lane] - in_other[lane])
-                v_small = og_exp_float32(-og_abs_float32(v_lead))
-                v_grad_x_choice = og_select_float32(v_lead < <float32>0.0, v_small, <float32>1.0)
-                v_grad_x = in_grad_y[lane] * (v_grad_x_choice / (<float32>1.0 + v_small))
-                acc_sum_grad_x[lane] = acc_sum_grad_x[lane] + <float64>v_grad_x
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+                in_other = <const float32*>og_fetch(stream_other, group, block, 4)
+                for lane in range(LANES):
+                    v_lead = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, in_x[lane] - in_other[lane])
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(v_lead))
+            for block in range(first, last):
+                in_x_2 = <const float32*>og_fetch(stream_x_2, group, block, 4)
+                in_other_2 = <const float32*>og_fetch(stream_other_2, group, block, 4)
+                in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
+                for lane in range(LANES):
+                    v_lead_2 = og_select_float32(in_x_2[lane] == in_other_2[lane], <float32>0.0, in_x_2[lane] - in_other_2[lane])
+                    v_grad_x_choice = og_select_float32(v_lead_2 < <float32>0.0, early_small[(block - first) * LANES + lane], <float32>1.0)
+                    v_grad_x_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_grad_x = in_grad_y[lane] * (v_grad_x_choice / v_grad_x_sum)
+                    acc_sum_grad_x[lane] = acc_sum_grad_x[lane] + <float64>v_grad_x
         og_put_total(tile, group, 0, acc_sum_grad_x)
 
 
@@ -552,18 +724,23 @@ cdef void run_sum_grad_other_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float32* in_x
         Stream stream_other = tile.streams[1]
         const float32* in_other
+        float32 v_lead
+        Stream stream_x_2 = tile.streams[0]
+        const float32* in_x_2
+        Stream stream_other_2 = tile.streams[1]
+        const float32* in_other_2
         Stream stream_grad_y = tile.streams[2]
         const float32* in_grad_y
         float64 acc_sum_grad_other[LANES]
-        float32 v_lead
-        float32 v_small_negated
-        float32 v_small
+        float32 v_lead_2
         float32 v_grad_other_choice
-        float32 v_grad_other_ratio
+        float32 v_grad_other_sum
         float32 v_grad_other
     for group in range(groups):
         if tile.fresh:
@@ -571,18 +748,24 @@ cdef void run_sum_grad_other_float32(const Tile* tile) noexcept nogil:
                 acc_sum_grad_other[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_grad_other, tile, group, 0)
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            in_other = <const float32*>og_fetch(stream_other, group, block, 4)
-            in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
-            for lane in range(LANES):
-                v_lead = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, in_x[lane] - in_other[lane])
-                v_small_negated = -v_lead
-                v_small = og_exp_float32(-og_abs_float32(v_small_negated))
-                v_grad_other_choice = og_select_float32(v_small_negated < <float32>0.0, v_small, <float32>1.0)
-                v_grad_other_ratio = v_grad_other_choice / (<float32>1.0 + v_small)
-                v_grad_other = in_grad_y[lane] * v_grad_other_ratio
-                acc_sum_grad_other[lane] = acc_sum_grad_other[lane] + <float64>v_grad_other
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+                in_other = <const float32*>og_fetch(stream_other, group, block, 4)
+                for lane in range(LANES):
+                    v_lead = og_select_float32(in_x[lane] == in_other[lane], <float32>0.0, in_x[lane] - in_other[lane])
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(-v_lead))
+            for block in range(first, last):
+                in_x_2 = <const float32*>og_fetch(stream_x_2, group, block, 4)
+                in_other_2 = <const float32*>og_fetch(stream_other_2, group, block, 4)
+                in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
+                for lane in range(LANES):
+                    v_lead_2 = og_select_float32(in_x_2[lane] == in_other_2[lane], <float32>0.0, in_x_2[lane] - in_other_2[lane])
+                    v_grad_other_choice = og_select_float32((-v_lead_2) < <float32>0.0, early_small[(block - first) * LANES + lane], <float32>1.0)
+                    v_grad_other_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_grad_other = in_grad_y[lane] * (v_grad_other_choice / v_grad_other_sum)
+                    acc_sum_grad_other[lane] = acc_sum_grad_other[lane] + <float64>v_grad_other
         og_put_total(tile, group, 0, acc_sum_grad_other)
 
 
@@ -592,117 +775,163 @@ cdef void run_grad_x_grad_other_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_small[8 * LANES]
+        float64 early_small_2[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
         Stream stream_other = tile.streams[1]
         const float64* in_other
+        float64 v_lead
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
+        Stream stream_other_2 = tile.streams[1]
+        const float64* in_other_2
         Stream stream_grad_y = tile.streams[2]
         const float64* in_grad_y
         float64 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[3]
         float64 out_grad_other[LANES]
         Stream stream_grad_other = tile.streams[4]
-        float64 v_lead
-        float64 v_small
+        float64 v_lead_2
         float64 v_grad_x_choice
-        float64 v_small_negated
-        float64 v_small_2
+        float64 v_grad_x_sum
         float64 v_grad_other_choice
-        float64 v_grad_other_ratio
+        float64 v_grad_other_sum
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            for lane in range(LANES):
-                v_lead = og_select_float64(in_x[lane] == in_other[lane], <float64>0.0, in_x[lane] - in_other[lane])
-                v_small = og_exp_float64(-og_abs_float64(v_lead))
-                v_grad_x_choice = og_select_float64(v_lead < <float64>0.0, v_small, <float64>1.0)
-                v_small_negated = -v_lead
-                v_small_2 = og_exp_float64(-og_abs_float64(v_small_negated))
-                v_grad_other_choice = og_select_float64(v_small_negated < <float64>0.0, v_small_2, <float64>1.0)
-                v_grad_other_ratio = v_grad_other_choice / (<float64>1.0 + v_small_2)
-                out_grad_x[lane] = in_grad_y[lane] * (v_grad_x_choice / (<float64>1.0 + v_small))
-                out_grad_other[lane] = in_grad_y[lane] * v_grad_other_ratio
-            og_write(stream_grad_x, group, block, out_grad_x)
-            og_write(stream_grad_other, group, block, out_grad_other)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+                for lane in range(LANES):
+                    v_lead = og_select_float64(in_x[lane] == in_other[lane], <float64>0.0, in_x[lane] - in_other[lane])
+                    early_small[(block - first) * LANES + lane] = og_decay_float64(-og_abs_float64(v_lead))
+                    early_small_2[(block - first) * LANES + lane] = og_decay_float64(-og_abs_float64(-v_lead))
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                in_other_2 = <const float64*>og_fetch(stream_other_2, group, block, 8)
+                in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
+                for lane in range(LANES):
+                    v_lead_2 = og_select_float64(in_x_2[lane] == in_other_2[lane], <float64>0.0, in_x_2[lane] - in_other_2[lane])
+                    v_grad_x_choice = og_select_float64(v_lead_2 < <float64>0.0, early_small[(block - first) * LANES + lane], <float64>1.0)
+                    v_grad_x_sum = <float64>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_grad_other_choice = og_select_float64((-v_lead_2) < <float64>0.0, early_small_2[(block - first) * LANES + lane], <float64>1.0)
+                    v_grad_other_sum = <float64>1.0 + (early_small_2[(block - first) * LANES + lane])
+                    out_grad_x[lane] = in_grad_y[lane] * (v_grad_x_choice / v_grad_x_sum)
+                    out_grad_other[lane] = in_grad_y[lane] * (v_grad_other_choice / v_grad_other_sum)
+                og_write(stream_grad_x, group, block, out_grad_x)
+                og_write(stream_grad_other, group, block, out_grad_other)
 
 
 cdef void run_grad_x_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_small[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
         Stream stream_other = tile.streams[1]
         const float64* in_other
+        float64 v_lead
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
+        Stream stream_other_2 = tile.streams[1]
+        const float64* in_other_2
         Stream stream_grad_y = tile.streams[2]
         const float64* in_grad_y
         float64 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[3]
-        float64 v_lead
-        float64 v_small
+        float64 v_lead_2
         float64 v_grad_x_choice
+        float64 v_grad_x_sum
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            for lane in range(LANES):
-                v_lead = og_select_float64(in_x[lane] == in_other[lane], <float64>0.0, in_x[lane] - in_other[lane])
-                v_small = og_exp_float64(-og_abs_float64(v_lead))
-                v_grad_x_choice = og_select_float64(v_lead < <float64>0.0, v_small, <float64>1.0)
-                out_grad_x[lane] = in_grad_y[lane] * (v_grad_x_choice / (<float64>1.0 + v_small))
-            og_write(stream_grad_x, group, block, out_grad_x)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+                for lane in range(LANES):
+                    v_lead = og_select_float64(in_x[lane] == in_other[lane], <float64>0.0, in_x[lane] - in_other[lane])
+                    early_small[(block - first) * LANES + lane] = og_decay_float64(-og_abs_float64(v_lead))
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                in_other_2 = <const float64*>og_fetch(stream_other_2, group, block, 8)
+                in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
+                for lane in range(LANES):
+                    v_lead_2 = og_select_float64(in_x_2[lane] == in_other_2[lane], <float64>0.0, in_x_2[lane] - in_other_2[lane])
+                    v_grad_x_choice = og_select_float64(v_lead_2 < <float64>0.0, early_small[(block - first) * LANES + lane], <float64>1.0)
+                    v_grad_x_sum = <float64>1.0 + (early_small[(block - first) * LANES + lane])
+                    out_grad_x[lane] = in_grad_y[lane] * (v_grad_x_choice / v_grad_x_sum)
+                og_write(stream_grad_x, group, block, out_grad_x)
 
 
 cdef void run_grad_other_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_small[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
         Stream stream_other = tile.streams[1]
         const float64* in_other
+        float64 v_lead
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
+        Stream stream_other_2 = tile.streams[1]
+        const float64* in_other_2
         Stream stream_grad_y = tile.streams[2]
         const float64* in_grad_y
         float64 out_grad_other[LANES]
         Stream stream_grad_other = tile.streams[3]
-        float64 v_lead
-        float64 v_small_negated
-        float64 v_small
+        float64 v_lead_2
         float64 v_grad_other_choice
-        float64 v_grad_other_ratio
+        float64 v_grad_other_sum
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            for lane in range(LANES):
-                v_lead = og_select_float64(in_x[lane] == in_other[lane], <float64>0.0, in_x[lane] - in_other[lane])
-                v_small_negated = -v_lead
-                v_small = og_exp_float64(-og_abs_float64(v_small_negated))
-                v_grad_other_choice = og_select_float64(v_small_negated < <float64>0.0, v_small, <float64>1.0)
-                v_grad_other_ratio = v_grad_other_choice / (<float64>1.0 + v_small)
-                out_grad_other[lane] = in_grad_y[lane] * v_grad_other_ratio
-            og_write(stream_grad_other, group, block, out_grad_other)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+                for lane in range(LANES):
+                    v_lead = og_select_float64(in_x[lane] == in_other[lane], <float64>0.0, in_x[lane] - in_other[lane])
+                    early_small[(block - first) * LANES + lane] = og_decay_float64(-og_abs_float64(-v_lead))
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                in_other_2 = <const float64*>og_fetch(stream_other_2, group, block, 8)
+                in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
+                for lane in range(LANES):
+                    v_lead_2 = og_select_float64(in_x_2[lane] == in_other_2[lane], <float64>0.0, in_x_2[lane] - in_other_2[lane])
+                    v_grad_other_choice = og_select_float64((-v_lead_2) < <float64>0.0, early_small[(block - first) * LANES + lane], <float64>1.0)
+                    v_grad_other_sum = <float64>1.0 + (early_small[(block - first) * LANES + lane])
+                    out_grad_other[lane] = in_grad_y[lane] * (v_grad_other_choice / v_grad_other_sum)
+                og_write(stream_grad_other, group, block, out_grad_other)
 
 
 cdef void run_sum_grad_x_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_small[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
         Stream stream_other = tile.streams[1]
         const float64* in_other
+        float64 v_lead
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
+        Stream stream_other_2 = tile.streams[1]
+        const float64* in_other_2
         Stream stream_grad_y = tile.streams[2]
         const float64* in_grad_y
         float64 acc_sum_grad_x[LANES]
         float64 acc_sum_grad_x_2[LANES]
-        float64 v_lead
-        float64 v_small
+        float64 v_lead_2
         float64 v_grad_x_choice
+        float64 v_grad_x_sum
         float64 v_grad_x
         float64 v_sum_grad_x_sum
         float64 v_sum_grad_x_difference
@@ -719,24 +948,32 @@ cdef void run_sum_grad_x_float64(const Tile* tile) noexcept nogil:
         else:
             og_get_total(acc_sum_grad_x, tile, group, 0)
             og_get_total(acc_sum_grad_x_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            for lane in range(LANES):
-                v_lead = og_select_float64(in_x[lane] == in_other[lane], <float64>0.0, in_x[lane] - in_other[lane])
-                v_small = og_exp_float64(-og_abs_float64(v_lead))
-                v_grad_x_choice = og_select_float64(v_lead < <float64>0.0, v_small, <float64>1.0)
-                v_grad_x = in_grad_y[lane] * (v_grad_x_choice / (<float64>1.0 + v_small))
-                v_sum_grad_x_sum = acc_sum_grad_x[lane] + v_grad_x
-                v_sum_grad_x_difference = v_sum_grad_x_sum - acc_sum_grad_x[lane]
-                v_sum_grad_x_difference_2 = og_less_by_fma_float64(v_sum_grad_x_sum, v_sum_grad_x_difference)
-                v_sum_grad_x_difference_3 = og_less_by_fma_float64(acc_sum_grad_x[lane], v_sum_grad_x_difference_2)
-                v_sum_grad_x_difference_4 = og_less_by_fma_float64(v_grad_x, v_sum_grad_x_difference)
-                v_sum_grad_x_sum_2 = v_sum_grad_x_difference_3 + v_sum_grad_x_difference_4
-                v_sum_grad_x_sum_3 = acc_sum_grad_x_2[lane] + v_sum_grad_x_sum_2
-                acc_sum_grad_x[lane] = v_sum_grad_x_sum
-                acc_sum_grad_x_2[lane] = v_sum_grad_x_sum_3
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+                for lane in range(LANES):
+                    v_lead = og_select_float64(in_x[lane] == in_other[lane], <float64>0.0, in_x[lane] - in_other[lane])
+                    early_small[(block - first) * LANES + lane] = og_decay_float64(-og_abs_float64(v_lead))
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                in_other_2 = <const float64*>og_fetch(stream_other_2, group, block, 8)
+                in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
+                for lane in range(LANES):
+                    v_lead_2 = og_select_float64(in_x_2[lane] == in_other_2[lane], <float64>0.0, in_x_2[lane] - in_other_2[lane])
+                    v_grad_x_choice = og_select_float64(v_lead_2 < <float64>0.0, early_small[(block - first) * LANES + lane], <float64>1.0)
+                    v_grad_x_sum = <float64>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_grad_x = in_grad_y[lane] * (v_grad_x_choice / v_grad_x_sum)
+                    v_sum_grad_x_sum = acc_sum_grad_x[lane] + v_grad_x
+                    v_sum_grad_x_difference = v_sum_grad_x_sum - acc_sum_grad_x[lane]
+                    v_sum_grad_x_difference_2 = og_less_by_fma_float64(v_sum_grad_x_sum, v_sum_grad_x_difference)
+                    v_sum_grad_x_difference_3 = og_less_by_fma_float64(acc_sum_grad_x[lane], v_sum_grad_x_difference_2)
+                    v_sum_grad_x_difference_4 = og_less_by_fma_float64(v_grad_x, v_sum_grad_x_difference)
+                    v_sum_grad_x_sum_2 = v_sum_grad_x_difference_3 + v_sum_grad_x_difference_4
+                    v_sum_grad_x_sum_3 = acc_sum_grad_x_2[lane] + v_sum_grad_x_sum_2
+                    acc_sum_grad_x[lane] = v_sum_grad_x_sum
+                    acc_sum_grad_x_2[lane] = v_sum_grad_x_sum_3
         og_put_total(tile, group, 0, acc_sum_grad_x)
         og_put_total(tile, group, 1, acc_sum_grad_x_2)
 
@@ -870,19 +1107,24 @@ cdef void run_sum_grad_other_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_small[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
         Stream stream_other = tile.streams[1]
         const float64* in_other
+        float64 v_lead
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
+        Stream stream_other_2 = tile.streams[1]
+        const float64* in_other_2
         Stream stream_grad_y = tile.streams[2]
         const float64* in_grad_y
         float64 acc_sum_grad_other[LANES]
         float64 acc_sum_grad_other_2[LANES]
-        float64 v_lead
-        float64 v_small_negated
-        float64 v_small
+        float64 v_lead_2
         float64 v_grad_other_choice
-        float64 v_grad_other_ratio
+        float64 v_grad_other_sum
         float64 v_grad_other
         float64 v_sum_grad_other_sum
         float64 v_sum_grad_other_difference
@@ -899,26 +1141,32 @@ cdef void run_sum_grad_other_float64(const Tile* tile) noexcept nogil:
         else:
             og_get_total(acc_sum_grad_other, tile, group, 0)
             og_get_total(acc_sum_grad_other_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            for lane in range(LANES):
-                v_lead = og_select_float64(in_x[lane] == in_other[lane], <float64>0.0, in_x[lane] - in_other[lane])
-                v_small_negated = -v_lead
-                v_small = og_exp_float64(-og_abs_float64(v_small_negated))
-                v_grad_other_choice = og_select_float64(v_small_negated < <float64>0.0, v_small, <float64>1.0)
-                v_grad_other_ratio = v_grad_other_choice / (<float64>1.0 + v_small)
-                v_grad_other = in_grad_y[lane] * v_grad_other_ratio
-                v_sum_grad_other_sum = acc_sum_grad_other[lane] + v_grad_other
-                v_sum_grad_other_difference = v_sum_grad_other_sum - acc_sum_grad_other[lane]
-                v_sum_grad_other_difference_2 = og_less_by_fma_float64(v_sum_grad_other_sum, v_sum_grad_other_difference)
-                v_sum_grad_other_difference_3 = og_less_by_fma_float64(acc_sum_grad_other[lane], v_sum_grad_other_difference_2)
-                v_sum_grad_other_difference_4 = og_less_by_fma_float64(v_grad_other, v_sum_grad_other_difference)
-                v_sum_grad_other_sum_2 = v_sum_grad_other_difference_3 + v_sum_grad_other_difference_4
-                v_sum_grad_other_sum_3 = acc_sum_grad_other_2[lane] + v_sum_grad_other_sum_2
-                acc_sum_grad_other[lane] = v_sum_grad_other_sum
-                acc_sum_grad_other_2[lane] = v_sum_grad_other_sum_3
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+                for lane in range(LANES):
+                    v_lead = og_select_float64(in_x[lane] == in_other[lane], <float64>0.0, in_x[lane] - in_other[lane])
+                    early_small[(block - first) * LANES + lane] = og_decay_float64(-og_abs_float64(-v_lead))
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                in_other_2 = <const float64*>og_fetch(stream_other_2, group, block, 8)
+                in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
+                for lane in range(LANES):
+                    v_lead_2 = og_select_float64(in_x_2[lane] == in_other_2[lane], <float64>0.0, in_x_2[lane] - in_other_2[lane])
+                    v_grad_other_choice = og_select_float64((-v_lead_2) < <float64>0.0, early_small[(block - first) * LANES + lane], <float64>1.0)
+                    v_grad_other_sum = <float64>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_grad_other = in_grad_y[lane] * (v_grad_other_choice / v_grad_other_sum)
+                    v_sum_grad_other_sum = acc_sum_grad_other[lane] + v_grad_other
+                    v_sum_grad_other_difference = v_sum_grad_other_sum - acc_sum_grad_other[lane]
+                    v_sum_grad_other_difference_2 = og_less_by_fma_float64(v_sum_grad_other_sum, v_sum_grad_other_difference)
+                    v_sum_grad_other_difference_3 = og_less_by_fma_float64(acc_sum_grad_other[lane], v_sum_grad_other_difference_2)
+                    v_sum_grad_other_difference_4 = og_less_by_fma_float64(v_grad_other, v_sum_grad_other_difference)
+                    v_sum_grad_other_sum_2 = v_sum_grad_other_difference_3 + v_sum_grad_other_difference_4
+                    v_sum_grad_other_sum_3 = acc_sum_grad_other_2[lane] + v_sum_grad_other_sum_2
+                    acc_sum_grad_other[lane] = v_sum_grad_other_sum
+                    acc_sum_grad_other_2[lane] = v_sum_grad_other_sum_3
         og_put_total(tile, group, 0, acc_sum_grad_other)
         og_put_total(tile, group, 1, acc_sum_grad_other_2)
 

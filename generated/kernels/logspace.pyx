@@ -784,6 +784,8 @@ cdef void run_int64_int_cpu(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_value[8 * LANES]
+        int64 first, last
         float64 call_n = tile.call[6].as_float64
         float64 call_start = tile.call[1].as_float64
         float64 call_end = tile.call[2].as_float64
@@ -795,17 +797,8 @@ cdef void run_int64_int_cpu(const Tile* tile) noexcept nogil:
         boolean call_is_inner_test_2 = tile.call[11].as_bool
         float64 call_plain_sum = tile.call[12].as_float64
         float64 call_base = tile.call[3].as_float64
-        boolean call_is_whole_test = tile.call[14].as_bool
-        int64 call_factor = tile.call[15].as_int64
         float64 lane_offset[LANES]
         float64 block_start
-        int64 all_product[LANES]
-        int64 out_y[LANES]
-        Stream stream_y = tile.streams[0]
-        int64 all_factor[LANES]
-        int64 all_product_int64[LANES]
-        boolean all_is_exact[LANES]
-        int64 all_value[LANES]
         float64 v_left_difference
         float64 v_left
         float64 v_left_error
@@ -828,55 +821,133 @@ cdef void run_int64_int_cpu(const Tile* tile) noexcept nogil:
         float64 v_plain
         float64 v_high
         float64 v_low_2
-        float64 v_value
+        float64 call_n_2 = tile.call[6].as_float64
+        float64 call_start_2 = tile.call[1].as_float64
+        float64 call_end_2 = tile.call[2].as_float64
+        float64 call_scale_2 = tile.call[13].as_float64
+        float64 call_left_ratio_2 = tile.call[7].as_float64
+        float64 call_right_ratio_2 = tile.call[8].as_float64
+        float64 call_rough_ratio_2 = tile.call[9].as_float64
+        boolean call_is_inner_test_3 = tile.call[10].as_bool
+        boolean call_is_inner_test_4 = tile.call[11].as_bool
+        float64 call_plain_sum_2 = tile.call[12].as_float64
+        boolean call_is_whole_test = tile.call[14].as_bool
+        int64 call_factor = tile.call[15].as_int64
+        float64 lane_offset_2[LANES]
+        float64 block_start_2
+        int64 all_product[LANES]
+        int64 out_y[LANES]
+        Stream stream_y = tile.streams[0]
+        int64 all_factor[LANES]
+        int64 all_product_int64[LANES]
+        boolean all_is_exact[LANES]
+        int64 all_value[LANES]
+        float64 v_left_difference_2
+        float64 v_left_2
+        float64 v_left_error_2
+        float64 v_right_2
+        float64 v_right_error_2
+        float64 v_total_3
+        float64 v_part_3
+        float64 v_error_2
+        float64 v_rough_2
+        float64 v_total_fma
+        float64 v_total_sum_2
+        float64 v_total_ratio_2
+        float64 v_total_4
+        float64 v_part_4
+        float64 v_low_3
+        boolean v_is_inner_test_3
+        boolean v_is_inner_test_4
+        boolean v_is_inner_test_5
+        boolean v_is_inner_2
+        boolean v_plain_test_2
+        boolean v_plain_test_3
+        float64 v_plain_choice_2
+        float64 v_plain_2
+        float64 v_high_2
+        float64 v_low_4
         boolean v_is_whole_test
         boolean v_is_whole
+        float64 v_is_exact_abs
         boolean v_is_exact_test
         boolean v_is_exact
         float64 v_product_choice
         int32 v_product_choice_2
     og_offsets(lane_offset, tile)
+    og_offsets(lane_offset_2, tile)
     for group in range(groups):
-        for block in range(blocks):
-            block_start = <float64>(tile.index + block * tile.index_step)
-            for lane in range(LANES):
-                v_left_difference = call_n - (block_start + lane_offset[lane])
-                v_left = call_left_ratio * v_left_difference
-                v_left_error = og_fma_float64(call_left_ratio, v_left_difference, -v_left)
-                v_right = call_right_ratio * (block_start + lane_offset[lane])
-                v_right_error = og_fma_float64(call_right_ratio, block_start + lane_offset[lane], -v_right)
-                v_total = v_left + v_right
-                v_part = v_total - v_left
-                v_error = (v_left - (v_total - v_part)) + (v_right - v_part)
-                v_rough = v_total * call_rough_ratio
-                v_total_sum = og_fma_float64(-v_rough, call_n, v_total) + (v_error + (v_left_error + v_right_error))
-                v_total_ratio = v_total_sum / call_n
-                v_total_2 = v_rough + v_total_ratio
-                v_part_2 = v_total_2 - v_rough
-                v_low = (v_rough - (v_total_2 - v_part_2)) + (v_total_ratio - v_part_2)
-                v_is_inner_test = <float64>0.0 < (block_start + lane_offset[lane])
-                v_is_inner_test_2 = v_is_inner_test & ((block_start + lane_offset[lane]) < call_n)
-                v_is_inner = (v_is_inner_test_2 & call_is_inner_test) & call_is_inner_test_2
-                v_plain_test = (block_start + lane_offset[lane]) == <float64>0.0
-                v_plain_choice = og_select_float64((block_start + lane_offset[lane]) == call_n, call_end, call_plain_sum)
-                v_plain = og_select_float64(v_plain_test, call_start, v_plain_choice)
-                v_high = og_select_float64(v_is_inner, v_total_2 * call_scale, v_plain)
-                v_low_2 = og_select_float64(v_is_inner, v_low * call_scale, <float64>0.0)
-                v_value = og_pow_sum_float64(call_base, v_high, v_low_2)
-                v_is_whole_test = call_is_whole_test & (og_trunc_float64(v_high) == v_high)
-                v_is_whole = v_is_whole_test & (v_low_2 == <float64>0.0)
-                v_is_exact_test = og_abs_float64(v_value) >= <float64>9007199254740992.0
-                v_is_exact = v_is_whole & v_is_exact_test
-                v_product_choice = og_select_float64(v_is_exact, v_high, <float64>0.0)
-                v_product_choice_2 = og_cast_float64_to_int32(v_product_choice, OG_TRUNC, False)
-                all_factor[lane] = call_factor
-                all_product_int64[lane] = <int64>v_product_choice_2
-                all_is_exact[lane] = v_is_exact
-                all_value[lane] = og_cast_float64_to_int64(v_value, OG_TRUNC, False)
-            og_pow_block_int64(all_product, all_factor, all_product_int64)
-            for lane in range(LANES):
-                out_y[lane] = og_select_int64(all_is_exact[lane], all_product[lane], all_value[lane])
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                block_start = <float64>(tile.index + block * tile.index_step)
+                for lane in range(LANES):
+                    v_left_difference = call_n - (block_start + lane_offset[lane])
+                    v_left = call_left_ratio * v_left_difference
+                    v_left_error = og_fma_float64(call_left_ratio, v_left_difference, -v_left)
+                    v_right = call_right_ratio * (block_start + lane_offset[lane])
+                    v_right_error = og_fma_float64(call_right_ratio, block_start + lane_offset[lane], -v_right)
+                    v_total = v_left + v_right
+                    v_part = v_total - v_left
+                    v_error = (v_left - (v_total - v_part)) + (v_right - v_part)
+                    v_rough = v_total * call_rough_ratio
+                    v_total_sum = og_fma_float64(-v_rough, call_n, v_total) + (v_error + (v_left_error + v_right_error))
+                    v_total_ratio = v_total_sum / call_n
+                    v_total_2 = v_rough + v_total_ratio
+                    v_part_2 = v_total_2 - v_rough
+                    v_low = (v_rough - (v_total_2 - v_part_2)) + (v_total_ratio - v_part_2)
+                    v_is_inner_test = <float64>0.0 < (block_start + lane_offset[lane])
+                    v_is_inner_test_2 = v_is_inner_test & ((block_start + lane_offset[lane]) < call_n)
+                    v_is_inner = (v_is_inner_test_2 & call_is_inner_test) & call_is_inner_test_2
+                    v_plain_test = (block_start + lane_offset[lane]) == <float64>0.0
+                    v_plain_choice = og_select_float64((block_start + lane_offset[lane]) == call_n, call_end, call_plain_sum)
+                    v_plain = og_select_float64(v_plain_test, call_start, v_plain_choice)
+                    v_high = og_select_float64(v_is_inner, v_total_2 * call_scale, v_plain)
+                    v_low_2 = og_select_float64(v_is_inner, v_low * call_scale, <float64>0.0)
+                    early_value[(block - first) * LANES + lane] = og_pow_sum_float64(call_base, v_high, v_low_2)
+            for block in range(first, last):
+                block_start_2 = <float64>(tile.index + block * tile.index_step)
+                for lane in range(LANES):
+                    v_left_difference_2 = call_n_2 - (block_start_2 + lane_offset_2[lane])
+                    v_left_2 = call_left_ratio_2 * v_left_difference_2
+                    v_left_error_2 = og_fma_float64(call_left_ratio_2, v_left_difference_2, -v_left_2)
+                    v_right_2 = call_right_ratio_2 * (block_start_2 + lane_offset_2[lane])
+                    v_right_error_2 = og_fma_float64(call_right_ratio_2, block_start_2 + lane_offset_2[lane], -v_right_2)
+                    v_total_3 = v_left_2 + v_right_2
+                    v_part_3 = v_total_3 - v_left_2
+                    v_error_2 = (v_left_2 - (v_total_3 - v_part_3)) + (v_right_2 - v_part_3)
+                    v_rough_2 = v_total_3 * call_rough_ratio_2
+                    v_total_fma = og_fma_float64(-v_rough_2, call_n_2, v_total_3)
+                    v_total_sum_2 = v_error_2 + (v_left_error_2 + v_right_error_2)
+                    v_total_ratio_2 = (v_total_fma + v_total_sum_2) / call_n_2
+                    v_total_4 = v_rough_2 + v_total_ratio_2
+                    v_part_4 = v_total_4 - v_rough_2
+                    v_low_3 = (v_rough_2 - (v_total_4 - v_part_4)) + (v_total_ratio_2 - v_part_4)
+                    v_is_inner_test_3 = <float64>0.0 < (block_start_2 + lane_offset_2[lane])
+                    v_is_inner_test_4 = (block_start_2 + lane_offset_2[lane]) < call_n_2
+                    v_is_inner_test_5 = (v_is_inner_test_3 & v_is_inner_test_4) & call_is_inner_test_3
+                    v_is_inner_2 = v_is_inner_test_5 & call_is_inner_test_4
+                    v_plain_test_2 = (block_start_2 + lane_offset_2[lane]) == <float64>0.0
+                    v_plain_test_3 = (block_start_2 + lane_offset_2[lane]) == call_n_2
+                    v_plain_choice_2 = og_select_float64(v_plain_test_3, call_end_2, call_plain_sum_2)
+                    v_plain_2 = og_select_float64(v_plain_test_2, call_start_2, v_plain_choice_2)
+                    v_high_2 = og_select_float64(v_is_inner_2, v_total_4 * call_scale_2, v_plain_2)
+                    v_low_4 = og_select_float64(v_is_inner_2, v_low_3 * call_scale_2, <float64>0.0)
+                    v_is_whole_test = call_is_whole_test & (og_trunc_float64(v_high_2) == v_high_2)
+                    v_is_whole = v_is_whole_test & (v_low_4 == <float64>0.0)
+                    v_is_exact_abs = og_abs_float64(early_value[(block - first) * LANES + lane])
+                    v_is_exact_test = v_is_exact_abs >= <float64>9007199254740992.0
+                    v_is_exact = v_is_whole & v_is_exact_test
+                    v_product_choice = og_select_float64(v_is_exact, v_high_2, <float64>0.0)
+                    v_product_choice_2 = og_cast_float64_to_int32(v_product_choice, OG_TRUNC, False)
+                    all_factor[lane] = call_factor
+                    all_product_int64[lane] = <int64>v_product_choice_2
+                    all_is_exact[lane] = v_is_exact
+                    all_value[lane] = og_cast_float64_to_int64(early_value[(block - first) * LANES + lane], OG_TRUNC, False)
+                og_pow_block_int64(all_product, all_factor, all_product_int64)
+                for lane in range(LANES):
+                    out_y[lane] = og_select_int64(all_is_exact[lane], all_product[lane], all_value[lane])
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int64, start = int, end = float, base = int, arch = cpu
@@ -934,6 +1005,8 @@ cdef void run_uint64_int_cpu(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_value[8 * LANES]
+        int64 first, last
         float64 call_n = tile.call[6].as_float64
         float64 call_start = tile.call[1].as_float64
         float64 call_end = tile.call[2].as_float64
@@ -945,17 +1018,8 @@ cdef void run_uint64_int_cpu(const Tile* tile) noexcept nogil:
         boolean call_is_inner_test_2 = tile.call[11].as_bool
         float64 call_plain_sum = tile.call[12].as_float64
         float64 call_base = tile.call[3].as_float64
-        boolean call_is_whole_test = tile.call[14].as_bool
-        int64 call_factor = tile.call[15].as_int64
         float64 lane_offset[LANES]
         float64 block_start
-        int64 all_product[LANES]
-        uint64 out_y[LANES]
-        Stream stream_y = tile.streams[0]
-        int64 all_factor[LANES]
-        int64 all_product_int64[LANES]
-        boolean all_is_exact[LANES]
-        uint64 all_value[LANES]
         float64 v_left_difference
         float64 v_left
         float64 v_left_error
@@ -978,55 +1042,133 @@ cdef void run_uint64_int_cpu(const Tile* tile) noexcept nogil:
         float64 v_plain
         float64 v_high
         float64 v_low_2
-        float64 v_value
+        float64 call_n_2 = tile.call[6].as_float64
+        float64 call_start_2 = tile.call[1].as_float64
+        float64 call_end_2 = tile.call[2].as_float64
+        float64 call_scale_2 = tile.call[13].as_float64
+        float64 call_left_ratio_2 = tile.call[7].as_float64
+        float64 call_right_ratio_2 = tile.call[8].as_float64
+        float64 call_rough_ratio_2 = tile.call[9].as_float64
+        boolean call_is_inner_test_3 = tile.call[10].as_bool
+        boolean call_is_inner_test_4 = tile.call[11].as_bool
+        float64 call_plain_sum_2 = tile.call[12].as_float64
+        boolean call_is_whole_test = tile.call[14].as_bool
+        int64 call_factor = tile.call[15].as_int64
+        float64 lane_offset_2[LANES]
+        float64 block_start_2
+        int64 all_product[LANES]
+        uint64 out_y[LANES]
+        Stream stream_y = tile.streams[0]
+        int64 all_factor[LANES]
+        int64 all_product_int64[LANES]
+        boolean all_is_exact[LANES]
+        uint64 all_value[LANES]
+        float64 v_left_difference_2
+        float64 v_left_2
+        float64 v_left_error_2
+        float64 v_right_2
+        float64 v_right_error_2
+        float64 v_total_3
+        float64 v_part_3
+        float64 v_error_2
+        float64 v_rough_2
+        float64 v_total_fma
+        float64 v_total_sum_2
+        float64 v_total_ratio_2
+        float64 v_total_4
+        float64 v_part_4
+        float64 v_low_3
+        boolean v_is_inner_test_3
+        boolean v_is_inner_test_4
+        boolean v_is_inner_test_5
+        boolean v_is_inner_2
+        boolean v_plain_test_2
+        boolean v_plain_test_3
+        float64 v_plain_choice_2
+        float64 v_plain_2
+        float64 v_high_2
+        float64 v_low_4
         boolean v_is_whole_test
         boolean v_is_whole
+        float64 v_is_exact_abs
         boolean v_is_exact_test
         boolean v_is_exact
         float64 v_product_choice
         int32 v_product_choice_2
     og_offsets(lane_offset, tile)
+    og_offsets(lane_offset_2, tile)
     for group in range(groups):
-        for block in range(blocks):
-            block_start = <float64>(tile.index + block * tile.index_step)
-            for lane in range(LANES):
-                v_left_difference = call_n - (block_start + lane_offset[lane])
-                v_left = call_left_ratio * v_left_difference
-                v_left_error = og_fma_float64(call_left_ratio, v_left_difference, -v_left)
-                v_right = call_right_ratio * (block_start + lane_offset[lane])
-                v_right_error = og_fma_float64(call_right_ratio, block_start + lane_offset[lane], -v_right)
-                v_total = v_left + v_right
-                v_part = v_total - v_left
-                v_error = (v_left - (v_total - v_part)) + (v_right - v_part)
-                v_rough = v_total * call_rough_ratio
-                v_total_sum = og_fma_float64(-v_rough, call_n, v_total) + (v_error + (v_left_error + v_right_error))
-                v_total_ratio = v_total_sum / call_n
-                v_total_2 = v_rough + v_total_ratio
-                v_part_2 = v_total_2 - v_rough
-                v_low = (v_rough - (v_total_2 - v_part_2)) + (v_total_ratio - v_part_2)
-                v_is_inner_test = <float64>0.0 < (block_start + lane_offset[lane])
-                v_is_inner_test_2 = v_is_inner_test & ((block_start + lane_offset[lane]) < call_n)
-                v_is_inner = (v_is_inner_test_2 & call_is_inner_test) & call_is_inner_test_2
-                v_plain_test = (block_start + lane_offset[lane]) == <float64>0.0
-                v_plain_choice = og_select_float64((block_start + lane_offset[lane]) == call_n, call_end, call_plain_sum)
-                v_plain = og_select_float64(v_plain_test, call_start, v_plain_choice)
-                v_high = og_select_float64(v_is_inner, v_total_2 * call_scale, v_plain)
-                v_low_2 = og_select_float64(v_is_inner, v_low * call_scale, <float64>0.0)
-                v_value = og_pow_sum_float64(call_base, v_high, v_low_2)
-                v_is_whole_test = call_is_whole_test & (og_trunc_float64(v_high) == v_high)
-                v_is_whole = v_is_whole_test & (v_low_2 == <float64>0.0)
-                v_is_exact_test = og_abs_float64(v_value) >= <float64>9007199254740992.0
-                v_is_exact = v_is_whole & v_is_exact_test
-                v_product_choice = og_select_float64(v_is_exact, v_high, <float64>0.0)
-                v_product_choice_2 = og_cast_float64_to_int32(v_product_choice, OG_TRUNC, False)
-                all_factor[lane] = call_factor
-                all_product_int64[lane] = <int64>v_product_choice_2
-                all_is_exact[lane] = v_is_exact
-                all_value[lane] = og_cast_float64_to_uint64(v_value, OG_TRUNC, False)
-            og_pow_block_int64(all_product, all_factor, all_product_int64)
-            for lane in range(LANES):
-                out_y[lane] = og_select_uint64(all_is_exact[lane], <uint64>all_product[lane], all_value[lane])
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                block_start = <float64>(tile.index + block * tile.index_step)
+                for lane in range(LANES):
+                    v_left_difference = call_n - (block_start + lane_offset[lane])
+                    v_left = call_left_ratio * v_left_difference
+                    v_left_error = og_fma_float64(call_left_ratio, v_left_difference, -v_left)
+                    v_right = call_right_ratio * (block_start + lane_offset[lane])
+                    v_right_error = og_fma_float64(call_right_ratio, block_start + lane_offset[lane], -v_right)
+                    v_total = v_left + v_right
+                    v_part = v_total - v_left
+                    v_error = (v_left - (v_total - v_part)) + (v_right - v_part)
+                    v_rough = v_total * call_rough_ratio
+                    v_total_sum = og_fma_float64(-v_rough, call_n, v_total) + (v_error + (v_left_error + v_right_error))
+                    v_total_ratio = v_total_sum / call_n
+                    v_total_2 = v_rough + v_total_ratio
+                    v_part_2 = v_total_2 - v_rough
+                    v_low = (v_rough - (v_total_2 - v_part_2)) + (v_total_ratio - v_part_2)
+                    v_is_inner_test = <float64>0.0 < (block_start + lane_offset[lane])
+                    v_is_inner_test_2 = v_is_inner_test & ((block_start + lane_offset[lane]) < call_n)
+                    v_is_inner = (v_is_inner_test_2 & call_is_inner_test) & call_is_inner_test_2
+                    v_plain_test = (block_start + lane_offset[lane]) == <float64>0.0
+                    v_plain_choice = og_select_float64((block_start + lane_offset[lane]) == call_n, call_end, call_plain_sum)
+                    v_plain = og_select_float64(v_plain_test, call_start, v_plain_choice)
+                    v_high = og_select_float64(v_is_inner, v_total_2 * call_scale, v_plain)
+                    v_low_2 = og_select_float64(v_is_inner, v_low * call_scale, <float64>0.0)
+                    early_value[(block - first) * LANES + lane] = og_pow_sum_float64(call_base, v_high, v_low_2)
+            for block in range(first, last):
+                block_start_2 = <float64>(tile.index + block * tile.index_step)
+                for lane in range(LANES):
+                    v_left_difference_2 = call_n_2 - (block_start_2 + lane_offset_2[lane])
+                    v_left_2 = call_left_ratio_2 * v_left_difference_2
+                    v_left_error_2 = og_fma_float64(call_left_ratio_2, v_left_difference_2, -v_left_2)
+                    v_right_2 = call_right_ratio_2 * (block_start_2 + lane_offset_2[lane])
+                    v_right_error_2 = og_fma_float64(call_right_ratio_2, block_start_2 + lane_offset_2[lane], -v_right_2)
+                    v_total_3 = v_left_2 + v_right_2
+                    v_part_3 = v_total_3 - v_left_2
+                    v_error_2 = (v_left_2 - (v_total_3 - v_part_3)) + (v_right_2 - v_part_3)
+                    v_rough_2 = v_total_3 * call_rough_ratio_2
+                    v_total_fma = og_fma_float64(-v_rough_2, call_n_2, v_total_3)
+                    v_total_sum_2 = v_error_2 + (v_left_error_2 + v_right_error_2)
+                    v_total_ratio_2 = (v_total_fma + v_total_sum_2) / call_n_2
+                    v_total_4 = v_rough_2 + v_total_ratio_2
+                    v_part_4 = v_total_4 - v_rough_2
+                    v_low_3 = (v_rough_2 - (v_total_4 - v_part_4)) + (v_total_ratio_2 - v_part_4)
+                    v_is_inner_test_3 = <float64>0.0 < (block_start_2 + lane_offset_2[lane])
+                    v_is_inner_test_4 = (block_start_2 + lane_offset_2[lane]) < call_n_2
+                    v_is_inner_test_5 = (v_is_inner_test_3 & v_is_inner_test_4) & call_is_inner_test_3
+                    v_is_inner_2 = v_is_inner_test_5 & call_is_inner_test_4
+                    v_plain_test_2 = (block_start_2 + lane_offset_2[lane]) == <float64>0.0
+                    v_plain_test_3 = (block_start_2 + lane_offset_2[lane]) == call_n_2
+                    v_plain_choice_2 = og_select_float64(v_plain_test_3, call_end_2, call_plain_sum_2)
+                    v_plain_2 = og_select_float64(v_plain_test_2, call_start_2, v_plain_choice_2)
+                    v_high_2 = og_select_float64(v_is_inner_2, v_total_4 * call_scale_2, v_plain_2)
+                    v_low_4 = og_select_float64(v_is_inner_2, v_low_3 * call_scale_2, <float64>0.0)
+                    v_is_whole_test = call_is_whole_test & (og_trunc_float64(v_high_2) == v_high_2)
+                    v_is_whole = v_is_whole_test & (v_low_4 == <float64>0.0)
+                    v_is_exact_abs = og_abs_float64(early_value[(block - first) * LANES + lane])
+                    v_is_exact_test = v_is_exact_abs >= <float64>9007199254740992.0
+                    v_is_exact = v_is_whole & v_is_exact_test
+                    v_product_choice = og_select_float64(v_is_exact, v_high_2, <float64>0.0)
+                    v_product_choice_2 = og_cast_float64_to_int32(v_product_choice, OG_TRUNC, False)
+                    all_factor[lane] = call_factor
+                    all_product_int64[lane] = <int64>v_product_choice_2
+                    all_is_exact[lane] = v_is_exact
+                    all_value[lane] = og_cast_float64_to_uint64(early_value[(block - first) * LANES + lane], OG_TRUNC, False)
+                og_pow_block_int64(all_product, all_factor, all_product_int64)
+                for lane in range(LANES):
+                    out_y[lane] = og_select_uint64(all_is_exact[lane], <uint64>all_product[lane], all_value[lane])
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint64, start = int, end = float, base = int, arch = cpu
@@ -1602,6 +1744,8 @@ cdef void run_int8_int_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_value[8 * LANES]
+        int64 first, last
         float64 call_start = tile.call[12].as_float64
         float64 call_end = tile.call[10].as_float64
         float64 call_n = tile.call[4].as_float64
@@ -1615,8 +1759,6 @@ cdef void run_int8_int_case3(const Tile* tile) noexcept nogil:
         float64 call_base = tile.call[14].as_float64
         float64 lane_offset[LANES]
         float64 block_start
-        int8 out_y[LANES]
-        Stream stream_y = tile.streams[0]
         float64 v_left_difference
         float64 v_left
         float64 v_left_error
@@ -1639,41 +1781,48 @@ cdef void run_int8_int_case3(const Tile* tile) noexcept nogil:
         float64 v_plain
         float64 v_high
         float64 v_low_2
-        float64 v_value
+        int8 out_y[LANES]
+        Stream stream_y = tile.streams[0]
+        boolean v_y_test
         float64 v_y_choice
         int32 v_y_choice_2
     og_offsets(lane_offset, tile)
     for group in range(groups):
-        for block in range(blocks):
-            block_start = <float64>(tile.index + block * tile.index_step)
-            for lane in range(LANES):
-                v_left_difference = call_n - (block_start + lane_offset[lane])
-                v_left = call_left_ratio * v_left_difference
-                v_left_error = og_fma_float64(call_left_ratio, v_left_difference, -v_left)
-                v_right = call_right_ratio * (block_start + lane_offset[lane])
-                v_right_error = og_fma_float64(call_right_ratio, block_start + lane_offset[lane], -v_right)
-                v_total = v_left + v_right
-                v_part = v_total - v_left
-                v_error = (v_left - (v_total - v_part)) + (v_right - v_part)
-                v_rough = v_total * call_rough_ratio
-                v_total_sum = og_fma_float64(-v_rough, call_n, v_total) + (v_error + (v_left_error + v_right_error))
-                v_total_ratio = v_total_sum / call_n
-                v_total_2 = v_rough + v_total_ratio
-                v_part_2 = v_total_2 - v_rough
-                v_low = (v_rough - (v_total_2 - v_part_2)) + (v_total_ratio - v_part_2)
-                v_is_inner_test = <float64>0.0 < (block_start + lane_offset[lane])
-                v_is_inner_test_2 = v_is_inner_test & ((block_start + lane_offset[lane]) < call_n)
-                v_is_inner = (v_is_inner_test_2 & call_is_inner_test) & call_is_inner_test_2
-                v_plain_test = (block_start + lane_offset[lane]) == <float64>0.0
-                v_plain_choice = og_select_float64((block_start + lane_offset[lane]) == call_n, call_end, call_plain_sum)
-                v_plain = og_select_float64(v_plain_test, call_start, v_plain_choice)
-                v_high = og_select_float64(v_is_inner, v_total_2 * call_scale, v_plain)
-                v_low_2 = og_select_float64(v_is_inner, v_low * call_scale, <float64>0.0)
-                v_value = og_pow_sum_float64(call_base, v_high, v_low_2)
-                v_y_choice = og_select_float64(v_value < <float64>2147483648.0, v_value, <float64>0.0)
-                v_y_choice_2 = og_cast_float64_to_int32(v_y_choice, OG_TRUNC, False)
-                out_y[lane] = <int8>v_y_choice_2
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                block_start = <float64>(tile.index + block * tile.index_step)
+                for lane in range(LANES):
+                    v_left_difference = call_n - (block_start + lane_offset[lane])
+                    v_left = call_left_ratio * v_left_difference
+                    v_left_error = og_fma_float64(call_left_ratio, v_left_difference, -v_left)
+                    v_right = call_right_ratio * (block_start + lane_offset[lane])
+                    v_right_error = og_fma_float64(call_right_ratio, block_start + lane_offset[lane], -v_right)
+                    v_total = v_left + v_right
+                    v_part = v_total - v_left
+                    v_error = (v_left - (v_total - v_part)) + (v_right - v_part)
+                    v_rough = v_total * call_rough_ratio
+                    v_total_sum = og_fma_float64(-v_rough, call_n, v_total) + (v_error + (v_left_error + v_right_error))
+                    v_total_ratio = v_total_sum / call_n
+                    v_total_2 = v_rough + v_total_ratio
+                    v_part_2 = v_total_2 - v_rough
+                    v_low = (v_rough - (v_total_2 - v_part_2)) + (v_total_ratio - v_part_2)
+                    v_is_inner_test = <float64>0.0 < (block_start + lane_offset[lane])
+                    v_is_inner_test_2 = v_is_inner_test & ((block_start + lane_offset[lane]) < call_n)
+                    v_is_inner = (v_is_inner_test_2 & call_is_inner_test) & call_is_inner_test_2
+                    v_plain_test = (block_start + lane_offset[lane]) == <float64>0.0
+                    v_plain_choice = og_select_float64((block_start + lane_offset[lane]) == call_n, call_end, call_plain_sum)
+                    v_plain = og_select_float64(v_plain_test, call_start, v_plain_choice)
+                    v_high = og_select_float64(v_is_inner, v_total_2 * call_scale, v_plain)
+                    v_low_2 = og_select_float64(v_is_inner, v_low * call_scale, <float64>0.0)
+                    early_value[(block - first) * LANES + lane] = og_pow_sum_float64(call_base, v_high, v_low_2)
+            for block in range(first, last):
+                for lane in range(LANES):
+                    v_y_test = (early_value[(block - first) * LANES + lane]) < <float64>2147483648.0
+                    v_y_choice = og_select_float64(v_y_test, early_value[(block - first) * LANES + lane], <float64>0.0)
+                    v_y_choice_2 = og_cast_float64_to_int32(v_y_choice, OG_TRUNC, False)
+                    out_y[lane] = <int8>v_y_choice_2
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = uint8, start = int, base = int, arch = ascend910b; when steps == 0
@@ -1694,6 +1843,8 @@ cdef void run_uint8_int_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_value[8 * LANES]
+        int64 first, last
         float64 call_start = tile.call[12].as_float64
         float64 call_end = tile.call[10].as_float64
         float64 call_n = tile.call[4].as_float64
@@ -1707,8 +1858,6 @@ cdef void run_uint8_int_case3(const Tile* tile) noexcept nogil:
         float64 call_base = tile.call[14].as_float64
         float64 lane_offset[LANES]
         float64 block_start
-        uint8 out_y[LANES]
-        Stream stream_y = tile.streams[0]
         float64 v_left_difference
         float64 v_left
         float64 v_left_error
@@ -1731,41 +1880,48 @@ cdef void run_uint8_int_case3(const Tile* tile) noexcept nogil:
         float64 v_plain
         float64 v_high
         float64 v_low_2
-        float64 v_value
+        uint8 out_y[LANES]
+        Stream stream_y = tile.streams[0]
+        boolean v_y_test
         float64 v_y_choice
         int32 v_y_choice_2
     og_offsets(lane_offset, tile)
     for group in range(groups):
-        for block in range(blocks):
-            block_start = <float64>(tile.index + block * tile.index_step)
-            for lane in range(LANES):
-                v_left_difference = call_n - (block_start + lane_offset[lane])
-                v_left = call_left_ratio * v_left_difference
-                v_left_error = og_fma_float64(call_left_ratio, v_left_difference, -v_left)
-                v_right = call_right_ratio * (block_start + lane_offset[lane])
-                v_right_error = og_fma_float64(call_right_ratio, block_start + lane_offset[lane], -v_right)
-                v_total = v_left + v_right
-                v_part = v_total - v_left
-                v_error = (v_left - (v_total - v_part)) + (v_right - v_part)
-                v_rough = v_total * call_rough_ratio
-                v_total_sum = og_fma_float64(-v_rough, call_n, v_total) + (v_error + (v_left_error + v_right_error))
-                v_total_ratio = v_total_sum / call_n
-                v_total_2 = v_rough + v_total_ratio
-                v_part_2 = v_total_2 - v_rough
-                v_low = (v_rough - (v_total_2 - v_part_2)) + (v_total_ratio - v_part_2)
-                v_is_inner_test = <float64>0.0 < (block_start + lane_offset[lane])
-                v_is_inner_test_2 = v_is_inner_test & ((block_start + lane_offset[lane]) < call_n)
-                v_is_inner = (v_is_inner_test_2 & call_is_inner_test) & call_is_inner_test_2
-                v_plain_test = (block_start + lane_offset[lane]) == <float64>0.0
-                v_plain_choice = og_select_float64((block_start + lane_offset[lane]) == call_n, call_end, call_plain_sum)
-                v_plain = og_select_float64(v_plain_test, call_start, v_plain_choice)
-                v_high = og_select_float64(v_is_inner, v_total_2 * call_scale, v_plain)
-                v_low_2 = og_select_float64(v_is_inner, v_low * call_scale, <float64>0.0)
-                v_value = og_pow_sum_float64(call_base, v_high, v_low_2)
-                v_y_choice = og_select_float64(v_value < <float64>2147483648.0, v_value, <float64>0.0)
-                v_y_choice_2 = og_cast_float64_to_int32(v_y_choice, OG_TRUNC, False)
-                out_y[lane] = <uint8>v_y_choice_2
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                block_start = <float64>(tile.index + block * tile.index_step)
+                for lane in range(LANES):
+                    v_left_difference = call_n - (block_start + lane_offset[lane])
+                    v_left = call_left_ratio * v_left_difference
+                    v_left_error = og_fma_float64(call_left_ratio, v_left_difference, -v_left)
+                    v_right = call_right_ratio * (block_start + lane_offset[lane])
+                    v_right_error = og_fma_float64(call_right_ratio, block_start + lane_offset[lane], -v_right)
+                    v_total = v_left + v_right
+                    v_part = v_total - v_left
+                    v_error = (v_left - (v_total - v_part)) + (v_right - v_part)
+                    v_rough = v_total * call_rough_ratio
+                    v_total_sum = og_fma_float64(-v_rough, call_n, v_total) + (v_error + (v_left_error + v_right_error))
+                    v_total_ratio = v_total_sum / call_n
+                    v_total_2 = v_rough + v_total_ratio
+                    v_part_2 = v_total_2 - v_rough
+                    v_low = (v_rough - (v_total_2 - v_part_2)) + (v_total_ratio - v_part_2)
+                    v_is_inner_test = <float64>0.0 < (block_start + lane_offset[lane])
+                    v_is_inner_test_2 = v_is_inner_test & ((block_start + lane_offset[lane]) < call_n)
+                    v_is_inner = (v_is_inner_test_2 & call_is_inner_test) & call_is_inner_test_2
+                    v_plain_test = (block_start + lane_offset[lane]) == <float64>0.0
+                    v_plain_choice = og_select_float64((block_start + lane_offset[lane]) == call_n, call_end, call_plain_sum)
+                    v_plain = og_select_float64(v_plain_test, call_start, v_plain_choice)
+                    v_high = og_select_float64(v_is_inner, v_total_2 * call_scale, v_plain)
+                    v_low_2 = og_select_float64(v_is_inner, v_low * call_scale, <float64>0.0)
+                    early_value[(block - first) * LANES + lane] = og_pow_sum_float64(call_base, v_high, v_low_2)
+            for block in range(first, last):
+                for lane in range(LANES):
+                    v_y_test = (early_value[(block - first) * LANES + lane]) < <float64>2147483648.0
+                    v_y_choice = og_select_float64(v_y_test, early_value[(block - first) * LANES + lane], <float64>0.0)
+                    v_y_choice_2 = og_cast_float64_to_int32(v_y_choice, OG_TRUNC, False)
+                    out_y[lane] = <uint8>v_y_choice_2
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = int16, start = int, base = int, arch = ascend910b; when steps == 0

@@ -15,6 +15,8 @@ from opgen.runtime.kernel cimport *
 cdef extern from "og_access.h" nogil:
     float32 og_abs_float32(float32)
     float64 og_abs_float64(float64)
+    float64 og_add_lanes_float64(const float64*)
+    void og_add_values(float64*, const float32*)
     bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
     float16 og_cast_float64_to_float16(float64, int, bint)
     float32 og_exp_float32(float32)
@@ -25,6 +27,8 @@ cdef extern from "og_access.h" nogil:
     float64 og_log_float64(float64)
     float32 og_min_float32(float32, float32)
     float64 og_min_float64(float64, float64)
+    float32 og_min_lanes_float32(const float32*)
+    float64 og_min_lanes_float64(const float64*)
     void og_put_float32(Lanes*, int64, float32)
     void og_put_float64(Lanes*, int64, float64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
@@ -72,21 +76,8 @@ cdef void fold1_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call
     cdef:
         int64 group
         int lane
-        float32 acc_max_x_negated[LANES]
     for group in range(rows):
-        for lane in range(LANES):
-            acc_max_x_negated[lane] = totals.as_float32[lane]
-        for lane in range(16):
-            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 16])
-        for lane in range(8):
-            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 8])
-        for lane in range(4):
-            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 4])
-        for lane in range(2):
-            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 2])
-        for lane in range(1):
-            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 1])
-        og_put_float32(row + 0, group, acc_max_x_negated[0])
+        og_put_float32(row + 0, group, og_min_lanes_float32(totals.as_float32))
         totals += 1
 
 
@@ -109,19 +100,21 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_power[8 * LANES]
+        float64 early_sum_choice_x_exp[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_shift[LANES]
         float64 row_shift_2[LANES]
+        float64 v_high
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
+        float32 row_shift_3[LANES]
         float64 acc_sum_power[LANES]
         float64 acc_sum_choice_x[LANES]
         float64 acc_sum_choice_x_2[LANES]
         float64 acc_sum_choice_x_3[LANES]
-        float32 v_power_difference
-        float32 v_power
-        float64 v_sum_power_sum
-        float64 v_high
-        float64 v_sum_choice_x_exp
         boolean v_sum_choice_x_test
         float64 v_sum_choice_x_choice
         float64 v_sum_choice_x_sum
@@ -136,6 +129,7 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
     for group in range(groups):
         og_get_row(row_shift, tile, group, 5)
         og_get_row(row_shift_2, tile, group, 6)
+        og_get_row(row_shift_3, tile, group, 5)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_power[lane] = <float64>0.0
@@ -147,29 +141,32 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
             og_get_total(acc_sum_choice_x, tile, group, 1)
             og_get_total(acc_sum_choice_x_2, tile, group, 2)
             og_get_total(acc_sum_choice_x_3, tile, group, 3)
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            for lane in range(LANES):
-                v_power_difference = in_x[lane] - row_shift[lane]
-                v_power = og_exp_float32(v_power_difference)
-                v_sum_power_sum = acc_sum_power[lane] + <float64>v_power
-                v_high = (<float64>in_x[lane]) - row_shift_2[lane]
-                v_sum_choice_x_exp = og_exp_float64(v_high)
-                v_sum_choice_x_test = v_power_difference == <float32>0.0
-                v_sum_choice_x_choice = og_select_float64(v_sum_choice_x_test, v_sum_choice_x_exp, <float64>0.0)
-                v_sum_choice_x_sum = acc_sum_choice_x[lane] + v_sum_choice_x_choice
-                v_sum_choice_x_choice_2 = og_select_float64(v_sum_choice_x_test, <float64>0.0, v_sum_choice_x_exp)
-                v_sum_choice_x_sum_2 = acc_sum_choice_x_2[lane] + v_sum_choice_x_choice_2
-                v_sum_choice_x_difference = v_sum_choice_x_sum_2 - acc_sum_choice_x_2[lane]
-                v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_2, v_sum_choice_x_difference)
-                v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x_2[lane], v_sum_choice_x_difference_2)
-                v_sum_choice_x_difference_4 = og_less_by_fma_float64(v_sum_choice_x_choice_2, v_sum_choice_x_difference)
-                v_sum_choice_x_sum_3 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
-                v_sum_choice_x_sum_4 = acc_sum_choice_x_3[lane] + v_sum_choice_x_sum_3
-                acc_sum_power[lane] = v_sum_power_sum
-                acc_sum_choice_x[lane] = v_sum_choice_x_sum
-                acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_2
-                acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_4
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    v_high = (<float64>in_x[lane]) - row_shift_2[lane]
+                    early_power[(block - first) * LANES + lane] = og_exp_float32(in_x[lane] - row_shift[lane])
+                    early_sum_choice_x_exp[(block - first) * LANES + lane] = og_exp_float64(v_high)
+            for block in range(first, last):
+                og_read_float16(in_x_2, stream_x_2, group, block)
+                for lane in range(LANES):
+                    v_sum_choice_x_test = (in_x_2[lane] - row_shift_3[lane]) == <float32>0.0
+                    v_sum_choice_x_choice = og_select_float64(v_sum_choice_x_test, early_sum_choice_x_exp[(block - first) * LANES + lane], <float64>0.0)
+                    v_sum_choice_x_sum = acc_sum_choice_x[lane] + v_sum_choice_x_choice
+                    v_sum_choice_x_choice_2 = og_select_float64(v_sum_choice_x_test, <float64>0.0, early_sum_choice_x_exp[(block - first) * LANES + lane])
+                    v_sum_choice_x_sum_2 = acc_sum_choice_x_2[lane] + v_sum_choice_x_choice_2
+                    v_sum_choice_x_difference = v_sum_choice_x_sum_2 - acc_sum_choice_x_2[lane]
+                    v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_2, v_sum_choice_x_difference)
+                    v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x_2[lane], v_sum_choice_x_difference_2)
+                    v_sum_choice_x_difference_4 = og_less_by_fma_float64(v_sum_choice_x_choice_2, v_sum_choice_x_difference)
+                    v_sum_choice_x_sum_3 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
+                    v_sum_choice_x_sum_4 = acc_sum_choice_x_3[lane] + v_sum_choice_x_sum_3
+                    acc_sum_choice_x[lane] = v_sum_choice_x_sum
+                    acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_2
+                    acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_4
+                og_add_values(acc_sum_power, &early_power[(block - first) * LANES + 0])
         og_put_total(tile, group, 0, acc_sum_power)
         og_put_total(tile, group, 1, acc_sum_choice_x)
         og_put_total(tile, group, 2, acc_sum_choice_x_2)
@@ -227,105 +224,79 @@ cdef void fold2_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call
     cdef:
         int64 group
         int lane
-        float64 acc_sum_power[LANES]
         float64 acc_sum_choice_x[LANES]
         float64 acc_sum_choice_x_2[LANES]
-        float64 acc_sum_choice_x_3[LANES]
-        float64 v_sum_power_sum
         float64 v_sum_choice_x_sum
         float64 v_sum_choice_x_sum_2
-        float64 v_sum_choice_x_sum_3
         float64 v_sum_choice_x_difference
         float64 v_sum_choice_x_difference_2
         float64 v_sum_choice_x_difference_3
         float64 v_sum_choice_x_difference_4
+        float64 v_sum_choice_x_sum_3
         float64 v_sum_choice_x_sum_4
-        float64 v_sum_choice_x_sum_5
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum_power[lane] = totals.as_float64[lane]
-            acc_sum_choice_x[lane] = (totals + 1).as_float64[lane]
-            acc_sum_choice_x_2[lane] = (totals + 2).as_float64[lane]
-            acc_sum_choice_x_3[lane] = (totals + 3).as_float64[lane]
+            acc_sum_choice_x[lane] = (totals + 2).as_float64[lane]
+            acc_sum_choice_x_2[lane] = (totals + 3).as_float64[lane]
         for lane in range(16):
-            v_sum_power_sum = acc_sum_power[lane] + (acc_sum_power[lane + 16])
-            v_sum_choice_x_sum = acc_sum_choice_x[lane] + (acc_sum_choice_x[lane + 16])
-            v_sum_choice_x_sum_2 = acc_sum_choice_x_3[lane] + (acc_sum_choice_x_3[lane + 16])
-            v_sum_choice_x_sum_3 = acc_sum_choice_x_2[lane] + (acc_sum_choice_x_2[lane + 16])
-            v_sum_choice_x_difference = v_sum_choice_x_sum_3 - acc_sum_choice_x_2[lane]
-            v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_3, v_sum_choice_x_difference)
-            v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x_2[lane], v_sum_choice_x_difference_2)
-            v_sum_choice_x_difference_4 = og_less_by_fma_float64(acc_sum_choice_x_2[lane + 16], v_sum_choice_x_difference)
-            v_sum_choice_x_sum_4 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
-            v_sum_choice_x_sum_5 = v_sum_choice_x_sum_2 + v_sum_choice_x_sum_4
-            acc_sum_power[lane] = v_sum_power_sum
-            acc_sum_choice_x[lane] = v_sum_choice_x_sum
-            acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_3
-            acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_5
+            v_sum_choice_x_sum = acc_sum_choice_x_2[lane] + (acc_sum_choice_x_2[lane + 16])
+            v_sum_choice_x_sum_2 = acc_sum_choice_x[lane] + (acc_sum_choice_x[lane + 16])
+            v_sum_choice_x_difference = v_sum_choice_x_sum_2 - acc_sum_choice_x[lane]
+            v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_2, v_sum_choice_x_difference)
+            v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x[lane], v_sum_choice_x_difference_2)
+            v_sum_choice_x_difference_4 = og_less_by_fma_float64(acc_sum_choice_x[lane + 16], v_sum_choice_x_difference)
+            v_sum_choice_x_sum_3 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
+            v_sum_choice_x_sum_4 = v_sum_choice_x_sum + v_sum_choice_x_sum_3
+            acc_sum_choice_x[lane] = v_sum_choice_x_sum_2
+            acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_4
         for lane in range(8):
-            v_sum_power_sum = acc_sum_power[lane] + (acc_sum_power[lane + 8])
-            v_sum_choice_x_sum = acc_sum_choice_x[lane] + (acc_sum_choice_x[lane + 8])
-            v_sum_choice_x_sum_2 = acc_sum_choice_x_3[lane] + (acc_sum_choice_x_3[lane + 8])
-            v_sum_choice_x_sum_3 = acc_sum_choice_x_2[lane] + (acc_sum_choice_x_2[lane + 8])
-            v_sum_choice_x_difference = v_sum_choice_x_sum_3 - acc_sum_choice_x_2[lane]
-            v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_3, v_sum_choice_x_difference)
-            v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x_2[lane], v_sum_choice_x_difference_2)
-            v_sum_choice_x_difference_4 = og_less_by_fma_float64(acc_sum_choice_x_2[lane + 8], v_sum_choice_x_difference)
-            v_sum_choice_x_sum_4 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
-            v_sum_choice_x_sum_5 = v_sum_choice_x_sum_2 + v_sum_choice_x_sum_4
-            acc_sum_power[lane] = v_sum_power_sum
-            acc_sum_choice_x[lane] = v_sum_choice_x_sum
-            acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_3
-            acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_5
+            v_sum_choice_x_sum = acc_sum_choice_x_2[lane] + (acc_sum_choice_x_2[lane + 8])
+            v_sum_choice_x_sum_2 = acc_sum_choice_x[lane] + (acc_sum_choice_x[lane + 8])
+            v_sum_choice_x_difference = v_sum_choice_x_sum_2 - acc_sum_choice_x[lane]
+            v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_2, v_sum_choice_x_difference)
+            v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x[lane], v_sum_choice_x_difference_2)
+            v_sum_choice_x_difference_4 = og_less_by_fma_float64(acc_sum_choice_x[lane + 8], v_sum_choice_x_difference)
+            v_sum_choice_x_sum_3 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
+            v_sum_choice_x_sum_4 = v_sum_choice_x_sum + v_sum_choice_x_sum_3
+            acc_sum_choice_x[lane] = v_sum_choice_x_sum_2
+            acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_4
         for lane in range(4):
-            v_sum_power_sum = acc_sum_power[lane] + (acc_sum_power[lane + 4])
-            v_sum_choice_x_sum = acc_sum_choice_x[lane] + (acc_sum_choice_x[lane + 4])
-            v_sum_choice_x_sum_2 = acc_sum_choice_x_3[lane] + (acc_sum_choice_x_3[lane + 4])
-            v_sum_choice_x_sum_3 = acc_sum_choice_x_2[lane] + (acc_sum_choice_x_2[lane + 4])
-            v_sum_choice_x_difference = v_sum_choice_x_sum_3 - acc_sum_choice_x_2[lane]
-            v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_3, v_sum_choice_x_difference)
-            v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x_2[lane], v_sum_choice_x_difference_2)
-            v_sum_choice_x_difference_4 = og_less_by_fma_float64(acc_sum_choice_x_2[lane + 4], v_sum_choice_x_difference)
-            v_sum_choice_x_sum_4 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
-            v_sum_choice_x_sum_5 = v_sum_choice_x_sum_2 + v_sum_choice_x_sum_4
-            acc_sum_power[lane] = v_sum_power_sum
-            acc_sum_choice_x[lane] = v_sum_choice_x_sum
-            acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_3
-            acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_5
+            v_sum_choice_x_sum = acc_sum_choice_x_2[lane] + (acc_sum_choice_x_2[lane + 4])
+            v_sum_choice_x_sum_2 = acc_sum_choice_x[lane] + (acc_sum_choice_x[lane + 4])
+            v_sum_choice_x_difference = v_sum_choice_x_sum_2 - acc_sum_choice_x[lane]
+            v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_2, v_sum_choice_x_difference)
+            v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x[lane], v_sum_choice_x_difference_2)
+            v_sum_choice_x_difference_4 = og_less_by_fma_float64(acc_sum_choice_x[lane + 4], v_sum_choice_x_difference)
+            v_sum_choice_x_sum_3 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
+            v_sum_choice_x_sum_4 = v_sum_choice_x_sum + v_sum_choice_x_sum_3
+            acc_sum_choice_x[lane] = v_sum_choice_x_sum_2
+            acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_4
         for lane in range(2):
-            v_sum_power_sum = acc_sum_power[lane] + (acc_sum_power[lane + 2])
-            v_sum_choice_x_sum = acc_sum_choice_x[lane] + (acc_sum_choice_x[lane + 2])
-            v_sum_choice_x_sum_2 = acc_sum_choice_x_3[lane] + (acc_sum_choice_x_3[lane + 2])
-            v_sum_choice_x_sum_3 = acc_sum_choice_x_2[lane] + (acc_sum_choice_x_2[lane + 2])
-            v_sum_choice_x_difference = v_sum_choice_x_sum_3 - acc_sum_choice_x_2[lane]
-            v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_3, v_sum_choice_x_difference)
-            v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x_2[lane], v_sum_choice_x_difference_2)
-            v_sum_choice_x_difference_4 = og_less_by_fma_float64(acc_sum_choice_x_2[lane + 2], v_sum_choice_x_difference)
-            v_sum_choice_x_sum_4 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
-            v_sum_choice_x_sum_5 = v_sum_choice_x_sum_2 + v_sum_choice_x_sum_4
-            acc_sum_power[lane] = v_sum_power_sum
-            acc_sum_choice_x[lane] = v_sum_choice_x_sum
-            acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_3
-            acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_5
+            v_sum_choice_x_sum = acc_sum_choice_x_2[lane] + (acc_sum_choice_x_2[lane + 2])
+            v_sum_choice_x_sum_2 = acc_sum_choice_x[lane] + (acc_sum_choice_x[lane + 2])
+            v_sum_choice_x_difference = v_sum_choice_x_sum_2 - acc_sum_choice_x[lane]
+            v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_2, v_sum_choice_x_difference)
+            v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x[lane], v_sum_choice_x_difference_2)
+            v_sum_choice_x_difference_4 = og_less_by_fma_float64(acc_sum_choice_x[lane + 2], v_sum_choice_x_difference)
+            v_sum_choice_x_sum_3 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
+            v_sum_choice_x_sum_4 = v_sum_choice_x_sum + v_sum_choice_x_sum_3
+            acc_sum_choice_x[lane] = v_sum_choice_x_sum_2
+            acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_4
         for lane in range(1):
-            v_sum_power_sum = acc_sum_power[lane] + (acc_sum_power[lane + 1])
-            v_sum_choice_x_sum = acc_sum_choice_x[lane] + (acc_sum_choice_x[lane + 1])
-            v_sum_choice_x_sum_2 = acc_sum_choice_x_3[lane] + (acc_sum_choice_x_3[lane + 1])
-            v_sum_choice_x_sum_3 = acc_sum_choice_x_2[lane] + (acc_sum_choice_x_2[lane + 1])
-            v_sum_choice_x_difference = v_sum_choice_x_sum_3 - acc_sum_choice_x_2[lane]
-            v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_3, v_sum_choice_x_difference)
-            v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x_2[lane], v_sum_choice_x_difference_2)
-            v_sum_choice_x_difference_4 = og_less_by_fma_float64(acc_sum_choice_x_2[lane + 1], v_sum_choice_x_difference)
-            v_sum_choice_x_sum_4 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
-            v_sum_choice_x_sum_5 = v_sum_choice_x_sum_2 + v_sum_choice_x_sum_4
-            acc_sum_power[lane] = v_sum_power_sum
-            acc_sum_choice_x[lane] = v_sum_choice_x_sum
-            acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_3
-            acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_5
-        og_put_float64(row + 0, group, acc_sum_power[0])
-        og_put_float64(row + 1, group, acc_sum_choice_x[0])
-        og_put_float64(row + 2, group, acc_sum_choice_x_2[0])
-        og_put_float64(row + 3, group, acc_sum_choice_x_3[0])
+            v_sum_choice_x_sum = acc_sum_choice_x_2[lane] + (acc_sum_choice_x_2[lane + 1])
+            v_sum_choice_x_sum_2 = acc_sum_choice_x[lane] + (acc_sum_choice_x[lane + 1])
+            v_sum_choice_x_difference = v_sum_choice_x_sum_2 - acc_sum_choice_x[lane]
+            v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_2, v_sum_choice_x_difference)
+            v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x[lane], v_sum_choice_x_difference_2)
+            v_sum_choice_x_difference_4 = og_less_by_fma_float64(acc_sum_choice_x[lane + 1], v_sum_choice_x_difference)
+            v_sum_choice_x_sum_3 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
+            v_sum_choice_x_sum_4 = v_sum_choice_x_sum + v_sum_choice_x_sum_3
+            acc_sum_choice_x[lane] = v_sum_choice_x_sum_2
+            acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_4
+        og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
+        og_put_float64(row + 1, group, og_add_lanes_float64((totals + 1).as_float64))
+        og_put_float64(row + 2, group, acc_sum_choice_x[0])
+        og_put_float64(row + 3, group, acc_sum_choice_x_2[0])
         totals += 4
 
 
@@ -372,11 +343,12 @@ cdef void run2_usual_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_shift[LANES]
         float64 acc_sum_power[LANES]
-        float32 v_power
     for group in range(groups):
         og_get_row(row_shift, tile, group, 5)
         if tile.fresh:
@@ -384,11 +356,14 @@ cdef void run2_usual_float16(const Tile* tile) noexcept nogil:
                 acc_sum_power[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_power, tile, group, 0)
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_shift[lane])
-                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    early_power[(block - first) * LANES + lane] = og_exp_float32(in_x[lane] - row_shift[lane])
+            for block in range(first, last):
+                og_add_values(acc_sum_power, &early_power[(block - first) * LANES + 0])
         og_put_total(tile, group, 0, acc_sum_power)
 
 
@@ -408,21 +383,8 @@ cdef void fold2_usual_float16(Lanes* totals, int64 rows, Lanes* row, const Value
     cdef:
         int64 group
         int lane
-        float64 acc_sum_power[LANES]
     for group in range(rows):
-        for lane in range(LANES):
-            acc_sum_power[lane] = totals.as_float64[lane]
-        for lane in range(16):
-            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 16])
-        for lane in range(8):
-            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 8])
-        for lane in range(4):
-            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 4])
-        for lane in range(2):
-            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 2])
-        for lane in range(1):
-            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 1])
-        og_put_float64(row + 0, group, acc_sum_power[0])
+        og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
         totals += 1
 
 
@@ -485,21 +447,8 @@ cdef void fold1_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
     cdef:
         int64 group
         int lane
-        float64 acc_max_x_negated[LANES]
     for group in range(rows):
-        for lane in range(LANES):
-            acc_max_x_negated[lane] = totals.as_float64[lane]
-        for lane in range(16):
-            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 16])
-        for lane in range(8):
-            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 8])
-        for lane in range(4):
-            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 4])
-        for lane in range(2):
-            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 2])
-        for lane in range(1):
-            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 1])
-        og_put_float64(row + 0, group, acc_max_x_negated[0])
+        og_put_float64(row + 0, group, og_min_lanes_float64(totals.as_float64))
         totals += 1
 
 
@@ -518,16 +467,21 @@ cdef void run2_float16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 row_shift[LANES]
+        float64 v_high
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
+        float64 row_shift_2[LANES]
         float64 acc_sum_power[LANES]
         float64 acc_sum_power_2[LANES]
         float64 acc_sum_choice_high[LANES]
         float64 acc_sum_choice_high_2[LANES]
         float64 acc_sum_choice_high_3[LANES]
-        float64 v_high
-        float64 v_power
+        float64 v_high_2
         float64 v_sum_power_sum
         float64 v_sum_power_difference
         float64 v_sum_power_difference_2
@@ -548,6 +502,7 @@ cdef void run2_float16_exact(const Tile* tile) noexcept nogil:
         float64 v_sum_choice_high_sum_4
     for group in range(groups):
         og_get_row(row_shift, tile, group, 6)
+        og_get_row(row_shift_2, tile, group, 6)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_power[lane] = <float64>0.0
@@ -561,34 +516,40 @@ cdef void run2_float16_exact(const Tile* tile) noexcept nogil:
             og_get_total(acc_sum_choice_high, tile, group, 2)
             og_get_total(acc_sum_choice_high_2, tile, group, 3)
             og_get_total(acc_sum_choice_high_3, tile, group, 4)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            for lane in range(LANES):
-                v_high = in_x[lane] - row_shift[lane]
-                v_power = og_exp_float64(v_high)
-                v_sum_power_sum = acc_sum_power[lane] + v_power
-                v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
-                v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
-                v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
-                v_sum_power_difference_4 = og_less_by_fma_float64(v_power, v_sum_power_difference)
-                v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
-                v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
-                v_sum_choice_high_test = v_high == <float64>0.0
-                v_sum_choice_high_choice = og_select_float64(v_sum_choice_high_test, v_power, <float64>0.0)
-                v_sum_choice_high_sum = acc_sum_choice_high[lane] + v_sum_choice_high_choice
-                v_sum_choice_high_choice_2 = og_select_float64(v_sum_choice_high_test, <float64>0.0, v_power)
-                v_sum_choice_high_sum_2 = acc_sum_choice_high_2[lane] + v_sum_choice_high_choice_2
-                v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high_2[lane]
-                v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
-                v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-                v_sum_choice_high_difference_4 = og_less_by_fma_float64(v_sum_choice_high_choice_2, v_sum_choice_high_difference)
-                v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-                v_sum_choice_high_sum_4 = acc_sum_choice_high_3[lane] + v_sum_choice_high_sum_3
-                acc_sum_power[lane] = v_sum_power_sum
-                acc_sum_power_2[lane] = v_sum_power_sum_3
-                acc_sum_choice_high[lane] = v_sum_choice_high_sum
-                acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_2
-                acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_4
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    v_high = in_x[lane] - row_shift[lane]
+                    early_power[(block - first) * LANES + lane] = og_exp_float64(v_high)
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                for lane in range(LANES):
+                    v_high_2 = in_x_2[lane] - row_shift_2[lane]
+                    v_sum_power_sum = acc_sum_power[lane] + (early_power[(block - first) * LANES + lane])
+                    v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
+                    v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
+                    v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+                    v_sum_power_difference_4 = og_less_by_fma_float64(early_power[(block - first) * LANES + lane], v_sum_power_difference)
+                    v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
+                    v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
+                    v_sum_choice_high_test = v_high_2 == <float64>0.0
+                    v_sum_choice_high_choice = og_select_float64(v_sum_choice_high_test, early_power[(block - first) * LANES + lane], <float64>0.0)
+                    v_sum_choice_high_sum = acc_sum_choice_high[lane] + v_sum_choice_high_choice
+                    v_sum_choice_high_choice_2 = og_select_float64(v_sum_choice_high_test, <float64>0.0, early_power[(block - first) * LANES + lane])
+                    v_sum_choice_high_sum_2 = acc_sum_choice_high_2[lane] + v_sum_choice_high_choice_2
+                    v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high_2[lane]
+                    v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+                    v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+                    v_sum_choice_high_difference_4 = og_less_by_fma_float64(v_sum_choice_high_choice_2, v_sum_choice_high_difference)
+                    v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+                    v_sum_choice_high_sum_4 = acc_sum_choice_high_3[lane] + v_sum_choice_high_sum_3
+                    acc_sum_power[lane] = v_sum_power_sum
+                    acc_sum_power_2[lane] = v_sum_power_sum_3
+                    acc_sum_choice_high[lane] = v_sum_choice_high_sum
+                    acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_2
+                    acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_4
         og_put_total(tile, group, 0, acc_sum_power)
         og_put_total(tile, group, 1, acc_sum_power_2)
         og_put_total(tile, group, 2, acc_sum_choice_high)
@@ -670,7 +631,6 @@ cdef void fold2_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
         float64 acc_sum_power_2[LANES]
         float64 acc_sum_choice_high[LANES]
         float64 acc_sum_choice_high_2[LANES]
-        float64 acc_sum_choice_high_3[LANES]
         float64 v_sum_power_sum
         float64 v_sum_power_sum_2
         float64 v_sum_power_difference
@@ -681,20 +641,18 @@ cdef void fold2_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
         float64 v_sum_power_sum_4
         float64 v_sum_choice_high_sum
         float64 v_sum_choice_high_sum_2
-        float64 v_sum_choice_high_sum_3
         float64 v_sum_choice_high_difference
         float64 v_sum_choice_high_difference_2
         float64 v_sum_choice_high_difference_3
         float64 v_sum_choice_high_difference_4
+        float64 v_sum_choice_high_sum_3
         float64 v_sum_choice_high_sum_4
-        float64 v_sum_choice_high_sum_5
     for group in range(rows):
         for lane in range(LANES):
             acc_sum_power[lane] = totals.as_float64[lane]
             acc_sum_power_2[lane] = (totals + 1).as_float64[lane]
-            acc_sum_choice_high[lane] = (totals + 2).as_float64[lane]
-            acc_sum_choice_high_2[lane] = (totals + 3).as_float64[lane]
-            acc_sum_choice_high_3[lane] = (totals + 4).as_float64[lane]
+            acc_sum_choice_high[lane] = (totals + 3).as_float64[lane]
+            acc_sum_choice_high_2[lane] = (totals + 4).as_float64[lane]
         for lane in range(16):
             v_sum_power_sum = acc_sum_power_2[lane] + (acc_sum_power_2[lane + 16])
             v_sum_power_sum_2 = acc_sum_power[lane] + (acc_sum_power[lane + 16])
@@ -704,20 +662,18 @@ cdef void fold2_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
             v_sum_power_difference_4 = og_less_by_fma_float64(acc_sum_power[lane + 16], v_sum_power_difference)
             v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
             v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
-            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 16])
-            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 16])
-            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 16])
-            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
-            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
-            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 16], v_sum_choice_high_difference)
-            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            v_sum_choice_high_sum = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 16])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 16])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high[lane + 16], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_4 = v_sum_choice_high_sum + v_sum_choice_high_sum_3
             acc_sum_power[lane] = v_sum_power_sum_2
             acc_sum_power_2[lane] = v_sum_power_sum_4
-            acc_sum_choice_high[lane] = v_sum_choice_high_sum
-            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
-            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum_2
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_4
         for lane in range(8):
             v_sum_power_sum = acc_sum_power_2[lane] + (acc_sum_power_2[lane + 8])
             v_sum_power_sum_2 = acc_sum_power[lane] + (acc_sum_power[lane + 8])
@@ -727,20 +683,18 @@ cdef void fold2_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
             v_sum_power_difference_4 = og_less_by_fma_float64(acc_sum_power[lane + 8], v_sum_power_difference)
             v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
             v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
-            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 8])
-            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 8])
-            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 8])
-            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
-            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
-            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 8], v_sum_choice_high_difference)
-            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            v_sum_choice_high_sum = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 8])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 8])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high[lane + 8], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_4 = v_sum_choice_high_sum + v_sum_choice_high_sum_3
             acc_sum_power[lane] = v_sum_power_sum_2
             acc_sum_power_2[lane] = v_sum_power_sum_4
-            acc_sum_choice_high[lane] = v_sum_choice_high_sum
-            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
-            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum_2
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_4
         for lane in range(4):
             v_sum_power_sum = acc_sum_power_2[lane] + (acc_sum_power_2[lane + 4])
             v_sum_power_sum_2 = acc_sum_power[lane] + (acc_sum_power[lane + 4])
@@ -750,20 +704,18 @@ cdef void fold2_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
             v_sum_power_difference_4 = og_less_by_fma_float64(acc_sum_power[lane + 4], v_sum_power_difference)
             v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
             v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
-            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 4])
-            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 4])
-            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 4])
-            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
-            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
-            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 4], v_sum_choice_high_difference)
-            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            v_sum_choice_high_sum = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 4])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 4])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high[lane + 4], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_4 = v_sum_choice_high_sum + v_sum_choice_high_sum_3
             acc_sum_power[lane] = v_sum_power_sum_2
             acc_sum_power_2[lane] = v_sum_power_sum_4
-            acc_sum_choice_high[lane] = v_sum_choice_high_sum
-            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
-            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum_2
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_4
         for lane in range(2):
             v_sum_power_sum = acc_sum_power_2[lane] + (acc_sum_power_2[lane + 2])
             v_sum_power_sum_2 = acc_sum_power[lane] + (acc_sum_power[lane + 2])
@@ -773,20 +725,18 @@ cdef void fold2_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
             v_sum_power_difference_4 = og_less_by_fma_float64(acc_sum_power[lane + 2], v_sum_power_difference)
             v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
             v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
-            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 2])
-            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 2])
-            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 2])
-            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
-            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
-            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 2], v_sum_choice_high_difference)
-            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            v_sum_choice_high_sum = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 2])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 2])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high[lane + 2], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_4 = v_sum_choice_high_sum + v_sum_choice_high_sum_3
             acc_sum_power[lane] = v_sum_power_sum_2
             acc_sum_power_2[lane] = v_sum_power_sum_4
-            acc_sum_choice_high[lane] = v_sum_choice_high_sum
-            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
-            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum_2
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_4
         for lane in range(1):
             v_sum_power_sum = acc_sum_power_2[lane] + (acc_sum_power_2[lane + 1])
             v_sum_power_sum_2 = acc_sum_power[lane] + (acc_sum_power[lane + 1])
@@ -796,25 +746,23 @@ cdef void fold2_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
             v_sum_power_difference_4 = og_less_by_fma_float64(acc_sum_power[lane + 1], v_sum_power_difference)
             v_sum_power_sum_3 = v_sum_power_difference_3 + v_sum_power_difference_4
             v_sum_power_sum_4 = v_sum_power_sum + v_sum_power_sum_3
-            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 1])
-            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 1])
-            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 1])
-            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
-            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
-            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 1], v_sum_choice_high_difference)
-            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
+            v_sum_choice_high_sum = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 1])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 1])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high[lane + 1], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_4 = v_sum_choice_high_sum + v_sum_choice_high_sum_3
             acc_sum_power[lane] = v_sum_power_sum_2
             acc_sum_power_2[lane] = v_sum_power_sum_4
-            acc_sum_choice_high[lane] = v_sum_choice_high_sum
-            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
-            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum_2
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_4
         og_put_float64(row + 0, group, acc_sum_power[0])
         og_put_float64(row + 1, group, acc_sum_power_2[0])
-        og_put_float64(row + 2, group, acc_sum_choice_high[0])
-        og_put_float64(row + 3, group, acc_sum_choice_high_2[0])
-        og_put_float64(row + 4, group, acc_sum_choice_high_3[0])
+        og_put_float64(row + 2, group, og_add_lanes_float64((totals + 2).as_float64))
+        og_put_float64(row + 3, group, acc_sum_choice_high[0])
+        og_put_float64(row + 4, group, acc_sum_choice_high_2[0])
         totals += 5
 
 
@@ -868,13 +816,14 @@ cdef void run2_usual_float16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 row_shift[LANES]
+        float64 v_high
         float64 acc_sum_power[LANES]
         float64 acc_sum_power_2[LANES]
-        float64 v_high
-        float64 v_power
         float64 v_sum_power_sum
         float64 v_sum_power_difference
         float64 v_sum_power_difference_2
@@ -891,20 +840,24 @@ cdef void run2_usual_float16_exact(const Tile* tile) noexcept nogil:
         else:
             og_get_total(acc_sum_power, tile, group, 0)
             og_get_total(acc_sum_power_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            for lane in range(LANES):
-                v_high = in_x[lane] - row_shift[lane]
-                v_power = og_exp_float64(v_high)
-                v_sum_power_sum = acc_sum_power[lane] + v_power
-                v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
-                v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
-                v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
-                v_sum_power_difference_4 = og_less_by_fma_float64(v_power, v_sum_power_difference)
-                v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
-                v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
-                acc_sum_power[lane] = v_sum_power_sum
-                acc_sum_power_2[lane] = v_sum_power_sum_3
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    v_high = in_x[lane] - row_shift[lane]
+                    early_power[(block - first) * LANES + lane] = og_exp_float64(v_high)
+            for block in range(first, last):
+                for lane in range(LANES):
+                    v_sum_power_sum = acc_sum_power[lane] + (early_power[(block - first) * LANES + lane])
+                    v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
+                    v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
+                    v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+                    v_sum_power_difference_4 = og_less_by_fma_float64(early_power[(block - first) * LANES + lane], v_sum_power_difference)
+                    v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
+                    v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
+                    acc_sum_power[lane] = v_sum_power_sum
+                    acc_sum_power_2[lane] = v_sum_power_sum_3
         og_put_total(tile, group, 0, acc_sum_power)
         og_put_total(tile, group, 1, acc_sum_power_2)
 
@@ -1075,19 +1028,21 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_power[8 * LANES]
+        float64 early_sum_choice_x_exp[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_shift[LANES]
         float64 row_shift_2[LANES]
+        float64 v_high
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
+        float32 row_shift_3[LANES]
         float64 acc_sum_power[LANES]
         float64 acc_sum_choice_x[LANES]
         float64 acc_sum_choice_x_2[LANES]
         float64 acc_sum_choice_x_3[LANES]
-        float32 v_power_difference
-        float32 v_power
-        float64 v_sum_power_sum
-        float64 v_high
-        float64 v_sum_choice_x_exp
         boolean v_sum_choice_x_test
         float64 v_sum_choice_x_choice
         float64 v_sum_choice_x_sum
@@ -1102,6 +1057,7 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
     for group in range(groups):
         og_get_row(row_shift, tile, group, 5)
         og_get_row(row_shift_2, tile, group, 6)
+        og_get_row(row_shift_3, tile, group, 5)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_power[lane] = <float64>0.0
@@ -1113,29 +1069,32 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
             og_get_total(acc_sum_choice_x, tile, group, 1)
             og_get_total(acc_sum_choice_x_2, tile, group, 2)
             og_get_total(acc_sum_choice_x_3, tile, group, 3)
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            for lane in range(LANES):
-                v_power_difference = in_x[lane] - row_shift[lane]
-                v_power = og_exp_float32(v_power_difference)
-                v_sum_power_sum = acc_sum_power[lane] + <float64>v_power
-                v_high = (<float64>in_x[lane]) - row_shift_2[lane]
-                v_sum_choice_x_exp = og_exp_float64(v_high)
-                v_sum_choice_x_test = v_power_difference == <float32>0.0
-                v_sum_choice_x_choice = og_select_float64(v_sum_choice_x_test, v_sum_choice_x_exp, <float64>0.0)
-                v_sum_choice_x_sum = acc_sum_choice_x[lane] + v_sum_choice_x_choice
-                v_sum_choice_x_choice_2 = og_select_float64(v_sum_choice_x_test, <float64>0.0, v_sum_choice_x_exp)
-                v_sum_choice_x_sum_2 = acc_sum_choice_x_2[lane] + v_sum_choice_x_choice_2
-                v_sum_choice_x_difference = v_sum_choice_x_sum_2 - acc_sum_choice_x_2[lane]
-                v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_2, v_sum_choice_x_difference)
-                v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x_2[lane], v_sum_choice_x_difference_2)
-                v_sum_choice_x_difference_4 = og_less_by_fma_float64(v_sum_choice_x_choice_2, v_sum_choice_x_difference)
-                v_sum_choice_x_sum_3 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
-                v_sum_choice_x_sum_4 = acc_sum_choice_x_3[lane] + v_sum_choice_x_sum_3
-                acc_sum_power[lane] = v_sum_power_sum
-                acc_sum_choice_x[lane] = v_sum_choice_x_sum
-                acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_2
-                acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_4
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    v_high = (<float64>in_x[lane]) - row_shift_2[lane]
+                    early_power[(block - first) * LANES + lane] = og_exp_float32(in_x[lane] - row_shift[lane])
+                    early_sum_choice_x_exp[(block - first) * LANES + lane] = og_exp_float64(v_high)
+            for block in range(first, last):
+                og_read_bfloat16(in_x_2, stream_x_2, group, block)
+                for lane in range(LANES):
+                    v_sum_choice_x_test = (in_x_2[lane] - row_shift_3[lane]) == <float32>0.0
+                    v_sum_choice_x_choice = og_select_float64(v_sum_choice_x_test, early_sum_choice_x_exp[(block - first) * LANES + lane], <float64>0.0)
+                    v_sum_choice_x_sum = acc_sum_choice_x[lane] + v_sum_choice_x_choice
+                    v_sum_choice_x_choice_2 = og_select_float64(v_sum_choice_x_test, <float64>0.0, early_sum_choice_x_exp[(block - first) * LANES + lane])
+                    v_sum_choice_x_sum_2 = acc_sum_choice_x_2[lane] + v_sum_choice_x_choice_2
+                    v_sum_choice_x_difference = v_sum_choice_x_sum_2 - acc_sum_choice_x_2[lane]
+                    v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_2, v_sum_choice_x_difference)
+                    v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x_2[lane], v_sum_choice_x_difference_2)
+                    v_sum_choice_x_difference_4 = og_less_by_fma_float64(v_sum_choice_x_choice_2, v_sum_choice_x_difference)
+                    v_sum_choice_x_sum_3 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
+                    v_sum_choice_x_sum_4 = acc_sum_choice_x_3[lane] + v_sum_choice_x_sum_3
+                    acc_sum_choice_x[lane] = v_sum_choice_x_sum
+                    acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_2
+                    acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_4
+                og_add_values(acc_sum_power, &early_power[(block - first) * LANES + 0])
         og_put_total(tile, group, 0, acc_sum_power)
         og_put_total(tile, group, 1, acc_sum_choice_x)
         og_put_total(tile, group, 2, acc_sum_choice_x_2)
@@ -1185,11 +1144,12 @@ cdef void run2_usual_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_shift[LANES]
         float64 acc_sum_power[LANES]
-        float32 v_power
     for group in range(groups):
         og_get_row(row_shift, tile, group, 5)
         if tile.fresh:
@@ -1197,11 +1157,14 @@ cdef void run2_usual_bfloat16(const Tile* tile) noexcept nogil:
                 acc_sum_power[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_power, tile, group, 0)
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_shift[lane])
-                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    early_power[(block - first) * LANES + lane] = og_exp_float32(in_x[lane] - row_shift[lane])
+            for block in range(first, last):
+                og_add_values(acc_sum_power, &early_power[(block - first) * LANES + 0])
         og_put_total(tile, group, 0, acc_sum_power)
 
 
@@ -1331,19 +1294,21 @@ cdef void run2_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_power[8 * LANES]
+        float64 early_sum_choice_x_exp[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 row_shift[LANES]
         float64 row_shift_2[LANES]
+        float64 v_high
+        Stream stream_x_2 = tile.streams[0]
+        const float32* in_x_2
+        float32 row_shift_3[LANES]
         float64 acc_sum_power[LANES]
         float64 acc_sum_choice_x[LANES]
         float64 acc_sum_choice_x_2[LANES]
         float64 acc_sum_choice_x_3[LANES]
-        float32 v_power_difference
-        float32 v_power
-        float64 v_sum_power_sum
-        float64 v_high
-        float64 v_sum_choice_x_exp
         boolean v_sum_choice_x_test
         float64 v_sum_choice_x_choice
         float64 v_sum_choice_x_sum
@@ -1358,6 +1323,7 @@ cdef void run2_float32(const Tile* tile) noexcept nogil:
     for group in range(groups):
         og_get_row(row_shift, tile, group, 5)
         og_get_row(row_shift_2, tile, group, 6)
+        og_get_row(row_shift_3, tile, group, 5)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_power[lane] = <float64>0.0
@@ -1369,29 +1335,32 @@ cdef void run2_float32(const Tile* tile) noexcept nogil:
             og_get_total(acc_sum_choice_x, tile, group, 1)
             og_get_total(acc_sum_choice_x_2, tile, group, 2)
             og_get_total(acc_sum_choice_x_3, tile, group, 3)
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            for lane in range(LANES):
-                v_power_difference = in_x[lane] - row_shift[lane]
-                v_power = og_exp_float32(v_power_difference)
-                v_sum_power_sum = acc_sum_power[lane] + <float64>v_power
-                v_high = (<float64>in_x[lane]) - row_shift_2[lane]
-                v_sum_choice_x_exp = og_exp_float64(v_high)
-                v_sum_choice_x_test = v_power_difference == <float32>0.0
-                v_sum_choice_x_choice = og_select_float64(v_sum_choice_x_test, v_sum_choice_x_exp, <float64>0.0)
-                v_sum_choice_x_sum = acc_sum_choice_x[lane] + v_sum_choice_x_choice
-                v_sum_choice_x_choice_2 = og_select_float64(v_sum_choice_x_test, <float64>0.0, v_sum_choice_x_exp)
-                v_sum_choice_x_sum_2 = acc_sum_choice_x_2[lane] + v_sum_choice_x_choice_2
-                v_sum_choice_x_difference = v_sum_choice_x_sum_2 - acc_sum_choice_x_2[lane]
-                v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_2, v_sum_choice_x_difference)
-                v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x_2[lane], v_sum_choice_x_difference_2)
-                v_sum_choice_x_difference_4 = og_less_by_fma_float64(v_sum_choice_x_choice_2, v_sum_choice_x_difference)
-                v_sum_choice_x_sum_3 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
-                v_sum_choice_x_sum_4 = acc_sum_choice_x_3[lane] + v_sum_choice_x_sum_3
-                acc_sum_power[lane] = v_sum_power_sum
-                acc_sum_choice_x[lane] = v_sum_choice_x_sum
-                acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_2
-                acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_4
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+                for lane in range(LANES):
+                    v_high = (<float64>in_x[lane]) - row_shift_2[lane]
+                    early_power[(block - first) * LANES + lane] = og_exp_float32(in_x[lane] - row_shift[lane])
+                    early_sum_choice_x_exp[(block - first) * LANES + lane] = og_exp_float64(v_high)
+            for block in range(first, last):
+                in_x_2 = <const float32*>og_fetch(stream_x_2, group, block, 4)
+                for lane in range(LANES):
+                    v_sum_choice_x_test = (in_x_2[lane] - row_shift_3[lane]) == <float32>0.0
+                    v_sum_choice_x_choice = og_select_float64(v_sum_choice_x_test, early_sum_choice_x_exp[(block - first) * LANES + lane], <float64>0.0)
+                    v_sum_choice_x_sum = acc_sum_choice_x[lane] + v_sum_choice_x_choice
+                    v_sum_choice_x_choice_2 = og_select_float64(v_sum_choice_x_test, <float64>0.0, early_sum_choice_x_exp[(block - first) * LANES + lane])
+                    v_sum_choice_x_sum_2 = acc_sum_choice_x_2[lane] + v_sum_choice_x_choice_2
+                    v_sum_choice_x_difference = v_sum_choice_x_sum_2 - acc_sum_choice_x_2[lane]
+                    v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum_2, v_sum_choice_x_difference)
+                    v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x_2[lane], v_sum_choice_x_difference_2)
+                    v_sum_choice_x_difference_4 = og_less_by_fma_float64(v_sum_choice_x_choice_2, v_sum_choice_x_difference)
+                    v_sum_choice_x_sum_3 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
+                    v_sum_choice_x_sum_4 = acc_sum_choice_x_3[lane] + v_sum_choice_x_sum_3
+                    acc_sum_choice_x[lane] = v_sum_choice_x_sum
+                    acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_2
+                    acc_sum_choice_x_3[lane] = v_sum_choice_x_sum_4
+                og_add_values(acc_sum_power, &early_power[(block - first) * LANES + 0])
         og_put_total(tile, group, 0, acc_sum_power)
         og_put_total(tile, group, 1, acc_sum_choice_x)
         og_put_total(tile, group, 2, acc_sum_choice_x_2)
@@ -1441,11 +1410,12 @@ cdef void run2_usual_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 row_shift[LANES]
         float64 acc_sum_power[LANES]
-        float32 v_power
     for group in range(groups):
         og_get_row(row_shift, tile, group, 5)
         if tile.fresh:
@@ -1453,11 +1423,14 @@ cdef void run2_usual_float32(const Tile* tile) noexcept nogil:
                 acc_sum_power[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_power, tile, group, 0)
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_shift[lane])
-                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+                for lane in range(LANES):
+                    early_power[(block - first) * LANES + lane] = og_exp_float32(in_x[lane] - row_shift[lane])
+            for block in range(first, last):
+                og_add_values(acc_sum_power, &early_power[(block - first) * LANES + 0])
         og_put_total(tile, group, 0, acc_sum_power)
 
 
@@ -1577,17 +1550,22 @@ cdef void run2_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 row_shift[LANES]
+        float64 v_high
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
+        float64 row_shift_2[LANES]
         float64 acc_sum_choice_high[LANES]
         float64 acc_sum_choice_high_2[LANES]
         float64 acc_sum_choice_high_3[LANES]
         float64 acc_sum_choice_high_4[LANES]
         float64 acc_sum_choice_high_5[LANES]
         float64 acc_sum_choice_high_6[LANES]
-        float64 v_high
-        float64 v_power
+        float64 v_high_2
         boolean v_sum_choice_high_test
         float64 v_sum_choice_high_choice
         float64 v_sum_choice_high_sum
@@ -1615,6 +1593,7 @@ cdef void run2_float64(const Tile* tile) noexcept nogil:
         float64 v_sum_choice_high_sum_8
     for group in range(groups):
         og_get_row(row_shift, tile, group, 7)
+        og_get_row(row_shift_2, tile, group, 7)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_choice_high[lane] = <float64>0.0
@@ -1630,42 +1609,48 @@ cdef void run2_float64(const Tile* tile) noexcept nogil:
             og_get_total(acc_sum_choice_high_4, tile, group, 3)
             og_get_total(acc_sum_choice_high_5, tile, group, 4)
             og_get_total(acc_sum_choice_high_6, tile, group, 5)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            for lane in range(LANES):
-                v_high = in_x[lane] - row_shift[lane]
-                v_power = og_exp_float64(v_high)
-                v_sum_choice_high_test = v_high == <float64>0.0
-                v_sum_choice_high_choice = og_select_float64(v_sum_choice_high_test, v_power, <float64>0.0)
-                v_sum_choice_high_sum = acc_sum_choice_high[lane] + v_sum_choice_high_choice
-                v_sum_choice_high_choice_2 = og_select_float64(v_sum_choice_high_test, <float64>0.0, v_power)
-                v_sum_choice_high_sum_2 = acc_sum_choice_high_2[lane] + v_sum_choice_high_choice_2
-                v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high_2[lane]
-                v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
-                v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-                v_sum_choice_high_difference_4 = og_less_by_fma_float64(v_sum_choice_high_choice_2, v_sum_choice_high_difference)
-                v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-                v_sum_choice_high_sum_4 = acc_sum_choice_high_3[lane] + v_sum_choice_high_sum_3
-                v_taken = v_high - in_x[lane]
-                v_low = (in_x[lane] - (v_high - v_taken)) - (row_shift[lane] + v_taken)
-                v_sum_choice_high_choice_3 = og_select_float64(v_high > <float64>-800.0, v_low, <float64>0.0)
-                v_sum_choice_high_fma = og_fma_float64(v_power, v_sum_choice_high_choice_3, v_power)
-                v_sum_choice_high_choice_4 = og_select_float64(v_sum_choice_high_test, v_sum_choice_high_fma, <float64>0.0)
-                v_sum_choice_high_sum_5 = acc_sum_choice_high_4[lane] + v_sum_choice_high_choice_4
-                v_sum_choice_high_choice_5 = og_select_float64(v_sum_choice_high_test, <float64>0.0, v_sum_choice_high_fma)
-                v_sum_choice_high_sum_6 = acc_sum_choice_high_5[lane] + v_sum_choice_high_choice_5
-                v_sum_choice_high_difference_5 = v_sum_choice_high_sum_6 - acc_sum_choice_high_5[lane]
-                v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_6, v_sum_choice_high_difference_5)
-                v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_5[lane], v_sum_choice_high_difference_6)
-                v_sum_choice_high_difference_8 = og_less_by_fma_float64(v_sum_choice_high_choice_5, v_sum_choice_high_difference_5)
-                v_sum_choice_high_sum_7 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
-                v_sum_choice_high_sum_8 = acc_sum_choice_high_6[lane] + v_sum_choice_high_sum_7
-                acc_sum_choice_high[lane] = v_sum_choice_high_sum
-                acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_2
-                acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_4
-                acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_5
-                acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_6
-                acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_8
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    v_high = in_x[lane] - row_shift[lane]
+                    early_power[(block - first) * LANES + lane] = og_exp_float64(v_high)
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                for lane in range(LANES):
+                    v_high_2 = in_x_2[lane] - row_shift_2[lane]
+                    v_sum_choice_high_test = v_high_2 == <float64>0.0
+                    v_sum_choice_high_choice = og_select_float64(v_sum_choice_high_test, early_power[(block - first) * LANES + lane], <float64>0.0)
+                    v_sum_choice_high_sum = acc_sum_choice_high[lane] + v_sum_choice_high_choice
+                    v_sum_choice_high_choice_2 = og_select_float64(v_sum_choice_high_test, <float64>0.0, early_power[(block - first) * LANES + lane])
+                    v_sum_choice_high_sum_2 = acc_sum_choice_high_2[lane] + v_sum_choice_high_choice_2
+                    v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high_2[lane]
+                    v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+                    v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+                    v_sum_choice_high_difference_4 = og_less_by_fma_float64(v_sum_choice_high_choice_2, v_sum_choice_high_difference)
+                    v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+                    v_sum_choice_high_sum_4 = acc_sum_choice_high_3[lane] + v_sum_choice_high_sum_3
+                    v_taken = v_high_2 - in_x_2[lane]
+                    v_low = (in_x_2[lane] - (v_high_2 - v_taken)) - (row_shift_2[lane] + v_taken)
+                    v_sum_choice_high_choice_3 = og_select_float64(v_high_2 > <float64>-800.0, v_low, <float64>0.0)
+                    v_sum_choice_high_fma = og_fma_float64(early_power[(block - first) * LANES + lane], v_sum_choice_high_choice_3, early_power[(block - first) * LANES + lane])
+                    v_sum_choice_high_choice_4 = og_select_float64(v_sum_choice_high_test, v_sum_choice_high_fma, <float64>0.0)
+                    v_sum_choice_high_sum_5 = acc_sum_choice_high_4[lane] + v_sum_choice_high_choice_4
+                    v_sum_choice_high_choice_5 = og_select_float64(v_sum_choice_high_test, <float64>0.0, v_sum_choice_high_fma)
+                    v_sum_choice_high_sum_6 = acc_sum_choice_high_5[lane] + v_sum_choice_high_choice_5
+                    v_sum_choice_high_difference_5 = v_sum_choice_high_sum_6 - acc_sum_choice_high_5[lane]
+                    v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_6, v_sum_choice_high_difference_5)
+                    v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_5[lane], v_sum_choice_high_difference_6)
+                    v_sum_choice_high_difference_8 = og_less_by_fma_float64(v_sum_choice_high_choice_5, v_sum_choice_high_difference_5)
+                    v_sum_choice_high_sum_7 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+                    v_sum_choice_high_sum_8 = acc_sum_choice_high_6[lane] + v_sum_choice_high_sum_7
+                    acc_sum_choice_high[lane] = v_sum_choice_high_sum
+                    acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_2
+                    acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_4
+                    acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_5
+                    acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_6
+                    acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_8
         og_put_total(tile, group, 0, acc_sum_choice_high)
         og_put_total(tile, group, 1, acc_sum_choice_high_2)
         og_put_total(tile, group, 2, acc_sum_choice_high_3)
@@ -1755,165 +1740,139 @@ cdef void fold2_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call
         float64 acc_sum_choice_high_2[LANES]
         float64 acc_sum_choice_high_3[LANES]
         float64 acc_sum_choice_high_4[LANES]
-        float64 acc_sum_choice_high_5[LANES]
-        float64 acc_sum_choice_high_6[LANES]
         float64 v_sum_choice_high_sum
         float64 v_sum_choice_high_sum_2
-        float64 v_sum_choice_high_sum_3
         float64 v_sum_choice_high_difference
         float64 v_sum_choice_high_difference_2
         float64 v_sum_choice_high_difference_3
         float64 v_sum_choice_high_difference_4
+        float64 v_sum_choice_high_sum_3
         float64 v_sum_choice_high_sum_4
         float64 v_sum_choice_high_sum_5
         float64 v_sum_choice_high_sum_6
-        float64 v_sum_choice_high_sum_7
-        float64 v_sum_choice_high_sum_8
         float64 v_sum_choice_high_difference_5
         float64 v_sum_choice_high_difference_6
         float64 v_sum_choice_high_difference_7
         float64 v_sum_choice_high_difference_8
-        float64 v_sum_choice_high_sum_9
-        float64 v_sum_choice_high_sum_10
+        float64 v_sum_choice_high_sum_7
+        float64 v_sum_choice_high_sum_8
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum_choice_high[lane] = totals.as_float64[lane]
-            acc_sum_choice_high_2[lane] = (totals + 1).as_float64[lane]
-            acc_sum_choice_high_3[lane] = (totals + 2).as_float64[lane]
-            acc_sum_choice_high_4[lane] = (totals + 3).as_float64[lane]
-            acc_sum_choice_high_5[lane] = (totals + 4).as_float64[lane]
-            acc_sum_choice_high_6[lane] = (totals + 5).as_float64[lane]
+            acc_sum_choice_high[lane] = (totals + 1).as_float64[lane]
+            acc_sum_choice_high_2[lane] = (totals + 2).as_float64[lane]
+            acc_sum_choice_high_3[lane] = (totals + 4).as_float64[lane]
+            acc_sum_choice_high_4[lane] = (totals + 5).as_float64[lane]
         for lane in range(16):
-            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 16])
-            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 16])
-            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 16])
-            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
-            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
-            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 16], v_sum_choice_high_difference)
-            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
-            v_sum_choice_high_sum_6 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 16])
-            v_sum_choice_high_sum_7 = acc_sum_choice_high_6[lane] + (acc_sum_choice_high_6[lane + 16])
-            v_sum_choice_high_sum_8 = acc_sum_choice_high_5[lane] + (acc_sum_choice_high_5[lane + 16])
-            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_8 - acc_sum_choice_high_5[lane]
-            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_8, v_sum_choice_high_difference_5)
-            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_5[lane], v_sum_choice_high_difference_6)
-            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_5[lane + 16], v_sum_choice_high_difference_5)
-            v_sum_choice_high_sum_9 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
-            v_sum_choice_high_sum_10 = v_sum_choice_high_sum_7 + v_sum_choice_high_sum_9
-            acc_sum_choice_high[lane] = v_sum_choice_high_sum
-            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
-            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
-            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_6
-            acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_8
-            acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_10
+            v_sum_choice_high_sum = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 16])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 16])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high[lane + 16], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_4 = v_sum_choice_high_sum + v_sum_choice_high_sum_3
+            v_sum_choice_high_sum_5 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 16])
+            v_sum_choice_high_sum_6 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 16])
+            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_6 - acc_sum_choice_high_3[lane]
+            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_6, v_sum_choice_high_difference_5)
+            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_3[lane], v_sum_choice_high_difference_6)
+            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_3[lane + 16], v_sum_choice_high_difference_5)
+            v_sum_choice_high_sum_7 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+            v_sum_choice_high_sum_8 = v_sum_choice_high_sum_5 + v_sum_choice_high_sum_7
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum_2
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_4
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_6
+            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_8
         for lane in range(8):
-            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 8])
-            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 8])
-            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 8])
-            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
-            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
-            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 8], v_sum_choice_high_difference)
-            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
-            v_sum_choice_high_sum_6 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 8])
-            v_sum_choice_high_sum_7 = acc_sum_choice_high_6[lane] + (acc_sum_choice_high_6[lane + 8])
-            v_sum_choice_high_sum_8 = acc_sum_choice_high_5[lane] + (acc_sum_choice_high_5[lane + 8])
-            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_8 - acc_sum_choice_high_5[lane]
-            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_8, v_sum_choice_high_difference_5)
-            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_5[lane], v_sum_choice_high_difference_6)
-            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_5[lane + 8], v_sum_choice_high_difference_5)
-            v_sum_choice_high_sum_9 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
-            v_sum_choice_high_sum_10 = v_sum_choice_high_sum_7 + v_sum_choice_high_sum_9
-            acc_sum_choice_high[lane] = v_sum_choice_high_sum
-            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
-            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
-            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_6
-            acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_8
-            acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_10
+            v_sum_choice_high_sum = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 8])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 8])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high[lane + 8], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_4 = v_sum_choice_high_sum + v_sum_choice_high_sum_3
+            v_sum_choice_high_sum_5 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 8])
+            v_sum_choice_high_sum_6 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 8])
+            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_6 - acc_sum_choice_high_3[lane]
+            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_6, v_sum_choice_high_difference_5)
+            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_3[lane], v_sum_choice_high_difference_6)
+            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_3[lane + 8], v_sum_choice_high_difference_5)
+            v_sum_choice_high_sum_7 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+            v_sum_choice_high_sum_8 = v_sum_choice_high_sum_5 + v_sum_choice_high_sum_7
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum_2
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_4
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_6
+            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_8
         for lane in range(4):
-            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 4])
-            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 4])
-            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 4])
-            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
-            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
-            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 4], v_sum_choice_high_difference)
-            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
-            v_sum_choice_high_sum_6 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 4])
-            v_sum_choice_high_sum_7 = acc_sum_choice_high_6[lane] + (acc_sum_choice_high_6[lane + 4])
-            v_sum_choice_high_sum_8 = acc_sum_choice_high_5[lane] + (acc_sum_choice_high_5[lane + 4])
-            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_8 - acc_sum_choice_high_5[lane]
-            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_8, v_sum_choice_high_difference_5)
-            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_5[lane], v_sum_choice_high_difference_6)
-            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_5[lane + 4], v_sum_choice_high_difference_5)
-            v_sum_choice_high_sum_9 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
-            v_sum_choice_high_sum_10 = v_sum_choice_high_sum_7 + v_sum_choice_high_sum_9
-            acc_sum_choice_high[lane] = v_sum_choice_high_sum
-            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
-            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
-            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_6
-            acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_8
-            acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_10
+            v_sum_choice_high_sum = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 4])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 4])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high[lane + 4], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_4 = v_sum_choice_high_sum + v_sum_choice_high_sum_3
+            v_sum_choice_high_sum_5 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 4])
+            v_sum_choice_high_sum_6 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 4])
+            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_6 - acc_sum_choice_high_3[lane]
+            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_6, v_sum_choice_high_difference_5)
+            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_3[lane], v_sum_choice_high_difference_6)
+            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_3[lane + 4], v_sum_choice_high_difference_5)
+            v_sum_choice_high_sum_7 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+            v_sum_choice_high_sum_8 = v_sum_choice_high_sum_5 + v_sum_choice_high_sum_7
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum_2
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_4
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_6
+            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_8
         for lane in range(2):
-            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 2])
-            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 2])
-            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 2])
-            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
-            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
-            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 2], v_sum_choice_high_difference)
-            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
-            v_sum_choice_high_sum_6 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 2])
-            v_sum_choice_high_sum_7 = acc_sum_choice_high_6[lane] + (acc_sum_choice_high_6[lane + 2])
-            v_sum_choice_high_sum_8 = acc_sum_choice_high_5[lane] + (acc_sum_choice_high_5[lane + 2])
-            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_8 - acc_sum_choice_high_5[lane]
-            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_8, v_sum_choice_high_difference_5)
-            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_5[lane], v_sum_choice_high_difference_6)
-            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_5[lane + 2], v_sum_choice_high_difference_5)
-            v_sum_choice_high_sum_9 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
-            v_sum_choice_high_sum_10 = v_sum_choice_high_sum_7 + v_sum_choice_high_sum_9
-            acc_sum_choice_high[lane] = v_sum_choice_high_sum
-            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
-            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
-            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_6
-            acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_8
-            acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_10
+            v_sum_choice_high_sum = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 2])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 2])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high[lane + 2], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_4 = v_sum_choice_high_sum + v_sum_choice_high_sum_3
+            v_sum_choice_high_sum_5 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 2])
+            v_sum_choice_high_sum_6 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 2])
+            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_6 - acc_sum_choice_high_3[lane]
+            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_6, v_sum_choice_high_difference_5)
+            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_3[lane], v_sum_choice_high_difference_6)
+            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_3[lane + 2], v_sum_choice_high_difference_5)
+            v_sum_choice_high_sum_7 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+            v_sum_choice_high_sum_8 = v_sum_choice_high_sum_5 + v_sum_choice_high_sum_7
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum_2
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_4
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_6
+            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_8
         for lane in range(1):
-            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 1])
-            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 1])
-            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 1])
-            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
-            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
-            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 1], v_sum_choice_high_difference)
-            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
-            v_sum_choice_high_sum_6 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 1])
-            v_sum_choice_high_sum_7 = acc_sum_choice_high_6[lane] + (acc_sum_choice_high_6[lane + 1])
-            v_sum_choice_high_sum_8 = acc_sum_choice_high_5[lane] + (acc_sum_choice_high_5[lane + 1])
-            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_8 - acc_sum_choice_high_5[lane]
-            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_8, v_sum_choice_high_difference_5)
-            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_5[lane], v_sum_choice_high_difference_6)
-            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_5[lane + 1], v_sum_choice_high_difference_5)
-            v_sum_choice_high_sum_9 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
-            v_sum_choice_high_sum_10 = v_sum_choice_high_sum_7 + v_sum_choice_high_sum_9
-            acc_sum_choice_high[lane] = v_sum_choice_high_sum
-            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
-            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
-            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_6
-            acc_sum_choice_high_5[lane] = v_sum_choice_high_sum_8
-            acc_sum_choice_high_6[lane] = v_sum_choice_high_sum_10
-        og_put_float64(row + 0, group, acc_sum_choice_high[0])
-        og_put_float64(row + 1, group, acc_sum_choice_high_2[0])
-        og_put_float64(row + 2, group, acc_sum_choice_high_3[0])
-        og_put_float64(row + 3, group, acc_sum_choice_high_4[0])
-        og_put_float64(row + 4, group, acc_sum_choice_high_5[0])
-        og_put_float64(row + 5, group, acc_sum_choice_high_6[0])
+            v_sum_choice_high_sum = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 1])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 1])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high[lane + 1], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_4 = v_sum_choice_high_sum + v_sum_choice_high_sum_3
+            v_sum_choice_high_sum_5 = acc_sum_choice_high_4[lane] + (acc_sum_choice_high_4[lane + 1])
+            v_sum_choice_high_sum_6 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 1])
+            v_sum_choice_high_difference_5 = v_sum_choice_high_sum_6 - acc_sum_choice_high_3[lane]
+            v_sum_choice_high_difference_6 = og_less_by_fma_float64(v_sum_choice_high_sum_6, v_sum_choice_high_difference_5)
+            v_sum_choice_high_difference_7 = og_less_by_fma_float64(acc_sum_choice_high_3[lane], v_sum_choice_high_difference_6)
+            v_sum_choice_high_difference_8 = og_less_by_fma_float64(acc_sum_choice_high_3[lane + 1], v_sum_choice_high_difference_5)
+            v_sum_choice_high_sum_7 = v_sum_choice_high_difference_7 + v_sum_choice_high_difference_8
+            v_sum_choice_high_sum_8 = v_sum_choice_high_sum_5 + v_sum_choice_high_sum_7
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum_2
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_4
+            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_6
+            acc_sum_choice_high_4[lane] = v_sum_choice_high_sum_8
+        og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
+        og_put_float64(row + 1, group, acc_sum_choice_high[0])
+        og_put_float64(row + 2, group, acc_sum_choice_high_2[0])
+        og_put_float64(row + 3, group, og_add_lanes_float64((totals + 3).as_float64))
+        og_put_float64(row + 4, group, acc_sum_choice_high_3[0])
+        og_put_float64(row + 5, group, acc_sum_choice_high_4[0])
         totals += 6
 
 
@@ -1968,14 +1927,19 @@ cdef void run2_usual_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 row_shift[LANES]
+        float64 v_high
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
+        float64 row_shift_2[LANES]
         float64 acc_sum_choice_high[LANES]
         float64 acc_sum_choice_high_2[LANES]
         float64 acc_sum_choice_high_3[LANES]
-        float64 v_high
-        float64 v_power
+        float64 v_high_2
         boolean v_sum_choice_high_test
         float64 v_sum_choice_high_choice
         float64 v_sum_choice_high_sum
@@ -1989,6 +1953,7 @@ cdef void run2_usual_float64(const Tile* tile) noexcept nogil:
         float64 v_sum_choice_high_sum_4
     for group in range(groups):
         og_get_row(row_shift, tile, group, 7)
+        og_get_row(row_shift_2, tile, group, 7)
         if tile.fresh:
             for lane in range(LANES):
                 acc_sum_choice_high[lane] = <float64>0.0
@@ -1998,25 +1963,31 @@ cdef void run2_usual_float64(const Tile* tile) noexcept nogil:
             og_get_total(acc_sum_choice_high, tile, group, 0)
             og_get_total(acc_sum_choice_high_2, tile, group, 1)
             og_get_total(acc_sum_choice_high_3, tile, group, 2)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            for lane in range(LANES):
-                v_high = in_x[lane] - row_shift[lane]
-                v_power = og_exp_float64(v_high)
-                v_sum_choice_high_test = v_high == <float64>0.0
-                v_sum_choice_high_choice = og_select_float64(v_sum_choice_high_test, v_power, <float64>0.0)
-                v_sum_choice_high_sum = acc_sum_choice_high[lane] + v_sum_choice_high_choice
-                v_sum_choice_high_choice_2 = og_select_float64(v_sum_choice_high_test, <float64>0.0, v_power)
-                v_sum_choice_high_sum_2 = acc_sum_choice_high_2[lane] + v_sum_choice_high_choice_2
-                v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high_2[lane]
-                v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
-                v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-                v_sum_choice_high_difference_4 = og_less_by_fma_float64(v_sum_choice_high_choice_2, v_sum_choice_high_difference)
-                v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-                v_sum_choice_high_sum_4 = acc_sum_choice_high_3[lane] + v_sum_choice_high_sum_3
-                acc_sum_choice_high[lane] = v_sum_choice_high_sum
-                acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_2
-                acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_4
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    v_high = in_x[lane] - row_shift[lane]
+                    early_power[(block - first) * LANES + lane] = og_exp_float64(v_high)
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                for lane in range(LANES):
+                    v_high_2 = in_x_2[lane] - row_shift_2[lane]
+                    v_sum_choice_high_test = v_high_2 == <float64>0.0
+                    v_sum_choice_high_choice = og_select_float64(v_sum_choice_high_test, early_power[(block - first) * LANES + lane], <float64>0.0)
+                    v_sum_choice_high_sum = acc_sum_choice_high[lane] + v_sum_choice_high_choice
+                    v_sum_choice_high_choice_2 = og_select_float64(v_sum_choice_high_test, <float64>0.0, early_power[(block - first) * LANES + lane])
+                    v_sum_choice_high_sum_2 = acc_sum_choice_high_2[lane] + v_sum_choice_high_choice_2
+                    v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high_2[lane]
+                    v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+                    v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
+                    v_sum_choice_high_difference_4 = og_less_by_fma_float64(v_sum_choice_high_choice_2, v_sum_choice_high_difference)
+                    v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+                    v_sum_choice_high_sum_4 = acc_sum_choice_high_3[lane] + v_sum_choice_high_sum_3
+                    acc_sum_choice_high[lane] = v_sum_choice_high_sum
+                    acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_2
+                    acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_4
         og_put_total(tile, group, 0, acc_sum_choice_high)
         og_put_total(tile, group, 1, acc_sum_choice_high_2)
         og_put_total(tile, group, 2, acc_sum_choice_high_3)
@@ -2068,89 +2039,76 @@ cdef void fold2_usual_float64(Lanes* totals, int64 rows, Lanes* row, const Value
         int lane
         float64 acc_sum_choice_high[LANES]
         float64 acc_sum_choice_high_2[LANES]
-        float64 acc_sum_choice_high_3[LANES]
         float64 v_sum_choice_high_sum
         float64 v_sum_choice_high_sum_2
-        float64 v_sum_choice_high_sum_3
         float64 v_sum_choice_high_difference
         float64 v_sum_choice_high_difference_2
         float64 v_sum_choice_high_difference_3
         float64 v_sum_choice_high_difference_4
+        float64 v_sum_choice_high_sum_3
         float64 v_sum_choice_high_sum_4
-        float64 v_sum_choice_high_sum_5
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum_choice_high[lane] = totals.as_float64[lane]
-            acc_sum_choice_high_2[lane] = (totals + 1).as_float64[lane]
-            acc_sum_choice_high_3[lane] = (totals + 2).as_float64[lane]
+            acc_sum_choice_high[lane] = (totals + 1).as_float64[lane]
+            acc_sum_choice_high_2[lane] = (totals + 2).as_float64[lane]
         for lane in range(16):
-            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 16])
-            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 16])
-            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 16])
-            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
-            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
-            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 16], v_sum_choice_high_difference)
-            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
-            acc_sum_choice_high[lane] = v_sum_choice_high_sum
-            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
-            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+            v_sum_choice_high_sum = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 16])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 16])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high[lane + 16], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_4 = v_sum_choice_high_sum + v_sum_choice_high_sum_3
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum_2
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_4
         for lane in range(8):
-            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 8])
-            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 8])
-            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 8])
-            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
-            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
-            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 8], v_sum_choice_high_difference)
-            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
-            acc_sum_choice_high[lane] = v_sum_choice_high_sum
-            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
-            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+            v_sum_choice_high_sum = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 8])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 8])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high[lane + 8], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_4 = v_sum_choice_high_sum + v_sum_choice_high_sum_3
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum_2
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_4
         for lane in range(4):
-            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 4])
-            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 4])
-            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 4])
-            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
-            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
-            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 4], v_sum_choice_high_difference)
-            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
-            acc_sum_choice_high[lane] = v_sum_choice_high_sum
-            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
-            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+            v_sum_choice_high_sum = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 4])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 4])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high[lane + 4], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_4 = v_sum_choice_high_sum + v_sum_choice_high_sum_3
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum_2
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_4
         for lane in range(2):
-            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 2])
-            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 2])
-            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 2])
-            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
-            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
-            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 2], v_sum_choice_high_difference)
-            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
-            acc_sum_choice_high[lane] = v_sum_choice_high_sum
-            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
-            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
+            v_sum_choice_high_sum = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 2])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 2])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high[lane + 2], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_4 = v_sum_choice_high_sum + v_sum_choice_high_sum_3
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum_2
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_4
         for lane in range(1):
-            v_sum_choice_high_sum = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 1])
-            v_sum_choice_high_sum_2 = acc_sum_choice_high_3[lane] + (acc_sum_choice_high_3[lane + 1])
-            v_sum_choice_high_sum_3 = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 1])
-            v_sum_choice_high_difference = v_sum_choice_high_sum_3 - acc_sum_choice_high_2[lane]
-            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_3, v_sum_choice_high_difference)
-            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high_2[lane], v_sum_choice_high_difference_2)
-            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high_2[lane + 1], v_sum_choice_high_difference)
-            v_sum_choice_high_sum_4 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
-            v_sum_choice_high_sum_5 = v_sum_choice_high_sum_2 + v_sum_choice_high_sum_4
-            acc_sum_choice_high[lane] = v_sum_choice_high_sum
-            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_3
-            acc_sum_choice_high_3[lane] = v_sum_choice_high_sum_5
-        og_put_float64(row + 0, group, acc_sum_choice_high[0])
-        og_put_float64(row + 1, group, acc_sum_choice_high_2[0])
-        og_put_float64(row + 2, group, acc_sum_choice_high_3[0])
+            v_sum_choice_high_sum = acc_sum_choice_high_2[lane] + (acc_sum_choice_high_2[lane + 1])
+            v_sum_choice_high_sum_2 = acc_sum_choice_high[lane] + (acc_sum_choice_high[lane + 1])
+            v_sum_choice_high_difference = v_sum_choice_high_sum_2 - acc_sum_choice_high[lane]
+            v_sum_choice_high_difference_2 = og_less_by_fma_float64(v_sum_choice_high_sum_2, v_sum_choice_high_difference)
+            v_sum_choice_high_difference_3 = og_less_by_fma_float64(acc_sum_choice_high[lane], v_sum_choice_high_difference_2)
+            v_sum_choice_high_difference_4 = og_less_by_fma_float64(acc_sum_choice_high[lane + 1], v_sum_choice_high_difference)
+            v_sum_choice_high_sum_3 = v_sum_choice_high_difference_3 + v_sum_choice_high_difference_4
+            v_sum_choice_high_sum_4 = v_sum_choice_high_sum + v_sum_choice_high_sum_3
+            acc_sum_choice_high[lane] = v_sum_choice_high_sum_2
+            acc_sum_choice_high_2[lane] = v_sum_choice_high_sum_4
+        og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
+        og_put_float64(row + 1, group, acc_sum_choice_high[0])
+        og_put_float64(row + 2, group, acc_sum_choice_high_2[0])
         totals += 3
 
 

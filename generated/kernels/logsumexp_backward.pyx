@@ -15,11 +15,15 @@ from opgen.runtime.kernel cimport *
 cdef extern from "og_access.h" nogil:
     float32 og_abs_float32(float32)
     float64 og_abs_float64(float64)
+    float64 og_add_lanes_float64(const float64*)
+    void og_add_values(float64*, const float32*)
     float32 og_exp_float32(float32)
     float64 og_exp_float64(float64)
     float64 og_less_by_fma_float64(float64, float64)
     float32 og_min_float32(float32, float32)
     float64 og_min_float64(float64, float64)
+    float32 og_min_lanes_float32(const float32*)
+    float64 og_min_lanes_float64(const float64*)
     void og_put_float32(Lanes*, int64, float32)
     void og_put_float64(Lanes*, int64, float64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
@@ -88,41 +92,9 @@ cdef void fold1_grad_x_float16(Lanes* totals, int64 rows, Lanes* row, const Valu
     cdef:
         int64 group
         int lane
-        float32 acc_max_x_negated[LANES]
-        float32 acc_max_grad_y_negated[LANES]
-        float32 v_max_x_negated_min
-        float32 v_max_grad_y_negated_min
     for group in range(rows):
-        for lane in range(LANES):
-            acc_max_x_negated[lane] = totals.as_float32[lane]
-            acc_max_grad_y_negated[lane] = (totals + 1).as_float32[lane]
-        for lane in range(16):
-            v_max_x_negated_min = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 16])
-            v_max_grad_y_negated_min = og_min_float32(acc_max_grad_y_negated[lane], acc_max_grad_y_negated[lane + 16])
-            acc_max_x_negated[lane] = v_max_x_negated_min
-            acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
-        for lane in range(8):
-            v_max_x_negated_min = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 8])
-            v_max_grad_y_negated_min = og_min_float32(acc_max_grad_y_negated[lane], acc_max_grad_y_negated[lane + 8])
-            acc_max_x_negated[lane] = v_max_x_negated_min
-            acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
-        for lane in range(4):
-            v_max_x_negated_min = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 4])
-            v_max_grad_y_negated_min = og_min_float32(acc_max_grad_y_negated[lane], acc_max_grad_y_negated[lane + 4])
-            acc_max_x_negated[lane] = v_max_x_negated_min
-            acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
-        for lane in range(2):
-            v_max_x_negated_min = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 2])
-            v_max_grad_y_negated_min = og_min_float32(acc_max_grad_y_negated[lane], acc_max_grad_y_negated[lane + 2])
-            acc_max_x_negated[lane] = v_max_x_negated_min
-            acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
-        for lane in range(1):
-            v_max_x_negated_min = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 1])
-            v_max_grad_y_negated_min = og_min_float32(acc_max_grad_y_negated[lane], acc_max_grad_y_negated[lane + 1])
-            acc_max_x_negated[lane] = v_max_x_negated_min
-            acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
-        og_put_float32(row + 0, group, acc_max_x_negated[0])
-        og_put_float32(row + 1, group, acc_max_grad_y_negated[0])
+        og_put_float32(row + 0, group, og_min_lanes_float32(totals.as_float32))
+        og_put_float32(row + 1, group, og_min_lanes_float32((totals + 1).as_float32))
         totals += 2
 
 
@@ -146,13 +118,15 @@ cdef void run2_grad_x_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_shift[LANES]
-        float64 acc_sum_power[LANES]
         float32 out_power[LANES]
         Stream stream_power = tile.streams[3]
-        float32 v_power
+        Stream stream_power_2 = tile.streams[3]
+        const float32* in_power
+        float64 acc_sum_power[LANES]
     for group in range(groups):
         og_get_row(row_shift, tile, group, 2)
         if tile.fresh:
@@ -160,13 +134,16 @@ cdef void run2_grad_x_float16(const Tile* tile) noexcept nogil:
                 acc_sum_power[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_power, tile, group, 0)
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_shift[lane])
-                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
-                out_power[lane] = v_power
-            og_write(stream_power, group, block, out_power)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    out_power[lane] = og_exp_float32(in_x[lane] - row_shift[lane])
+                og_write(stream_power, group, block, out_power)
+            for block in range(first, last):
+                in_power = <const float32*>og_at(stream_power_2, group, block)
+                og_add_values(acc_sum_power, &in_power[0])
         og_put_total(tile, group, 0, acc_sum_power)
 
 
@@ -174,11 +151,12 @@ cdef void rerun2_grad_x_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_shift[LANES]
         float64 acc_sum_power[LANES]
-        float32 v_power
     for group in range(groups):
         og_get_row(row_shift, tile, group, 2)
         if tile.fresh:
@@ -186,11 +164,14 @@ cdef void rerun2_grad_x_float16(const Tile* tile) noexcept nogil:
                 acc_sum_power[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_power, tile, group, 0)
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_shift[lane])
-                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    early_power[(block - first) * LANES + lane] = og_exp_float32(in_x[lane] - row_shift[lane])
+            for block in range(first, last):
+                og_add_values(acc_sum_power, &early_power[(block - first) * LANES + 0])
         og_put_total(tile, group, 0, acc_sum_power)
 
 
@@ -210,21 +191,8 @@ cdef void fold2_grad_x_float16(Lanes* totals, int64 rows, Lanes* row, const Valu
     cdef:
         int64 group
         int lane
-        float64 acc_sum_power[LANES]
     for group in range(rows):
-        for lane in range(LANES):
-            acc_sum_power[lane] = totals.as_float64[lane]
-        for lane in range(16):
-            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 16])
-        for lane in range(8):
-            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 8])
-        for lane in range(4):
-            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 4])
-        for lane in range(2):
-            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 2])
-        for lane in range(1):
-            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 1])
-        og_put_float64(row + 0, group, acc_sum_power[0])
+        og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
         totals += 1
 
 
@@ -319,13 +287,15 @@ cdef void run2_grad_x_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_shift[LANES]
-        float64 acc_sum_power[LANES]
         float32 out_power[LANES]
         Stream stream_power = tile.streams[3]
-        float32 v_power
+        Stream stream_power_2 = tile.streams[3]
+        const float32* in_power
+        float64 acc_sum_power[LANES]
     for group in range(groups):
         og_get_row(row_shift, tile, group, 2)
         if tile.fresh:
@@ -333,13 +303,16 @@ cdef void run2_grad_x_bfloat16(const Tile* tile) noexcept nogil:
                 acc_sum_power[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_power, tile, group, 0)
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_shift[lane])
-                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
-                out_power[lane] = v_power
-            og_write(stream_power, group, block, out_power)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    out_power[lane] = og_exp_float32(in_x[lane] - row_shift[lane])
+                og_write(stream_power, group, block, out_power)
+            for block in range(first, last):
+                in_power = <const float32*>og_at(stream_power_2, group, block)
+                og_add_values(acc_sum_power, &in_power[0])
         og_put_total(tile, group, 0, acc_sum_power)
 
 
@@ -347,11 +320,12 @@ cdef void rerun2_grad_x_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_shift[LANES]
         float64 acc_sum_power[LANES]
-        float32 v_power
     for group in range(groups):
         og_get_row(row_shift, tile, group, 2)
         if tile.fresh:
@@ -359,11 +333,14 @@ cdef void rerun2_grad_x_bfloat16(const Tile* tile) noexcept nogil:
                 acc_sum_power[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_power, tile, group, 0)
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_shift[lane])
-                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    early_power[(block - first) * LANES + lane] = og_exp_float32(in_x[lane] - row_shift[lane])
+            for block in range(first, last):
+                og_add_values(acc_sum_power, &early_power[(block - first) * LANES + 0])
         og_put_total(tile, group, 0, acc_sum_power)
 
 
@@ -446,13 +423,15 @@ cdef void run2_grad_x_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 row_shift[LANES]
-        float64 acc_sum_power[LANES]
         float32 out_power[LANES]
         Stream stream_power = tile.streams[3]
-        float32 v_power
+        Stream stream_power_2 = tile.streams[3]
+        const float32* in_power
+        float64 acc_sum_power[LANES]
     for group in range(groups):
         og_get_row(row_shift, tile, group, 2)
         if tile.fresh:
@@ -460,13 +439,16 @@ cdef void run2_grad_x_float32(const Tile* tile) noexcept nogil:
                 acc_sum_power[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_power, tile, group, 0)
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_shift[lane])
-                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
-                out_power[lane] = v_power
-            og_write(stream_power, group, block, out_power)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+                for lane in range(LANES):
+                    out_power[lane] = og_exp_float32(in_x[lane] - row_shift[lane])
+                og_write(stream_power, group, block, out_power)
+            for block in range(first, last):
+                in_power = <const float32*>og_at(stream_power_2, group, block)
+                og_add_values(acc_sum_power, &in_power[0])
         og_put_total(tile, group, 0, acc_sum_power)
 
 
@@ -474,11 +456,12 @@ cdef void rerun2_grad_x_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 row_shift[LANES]
         float64 acc_sum_power[LANES]
-        float32 v_power
     for group in range(groups):
         og_get_row(row_shift, tile, group, 2)
         if tile.fresh:
@@ -486,11 +469,14 @@ cdef void rerun2_grad_x_float32(const Tile* tile) noexcept nogil:
                 acc_sum_power[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_power, tile, group, 0)
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_shift[lane])
-                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+                for lane in range(LANES):
+                    early_power[(block - first) * LANES + lane] = og_exp_float32(in_x[lane] - row_shift[lane])
+            for block in range(first, last):
+                og_add_values(acc_sum_power, &early_power[(block - first) * LANES + 0])
         og_put_total(tile, group, 0, acc_sum_power)
 
 
@@ -592,41 +578,9 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
     cdef:
         int64 group
         int lane
-        float64 acc_max_x_negated[LANES]
-        float64 acc_max_grad_y_negated[LANES]
-        float64 v_max_x_negated_min
-        float64 v_max_grad_y_negated_min
     for group in range(rows):
-        for lane in range(LANES):
-            acc_max_x_negated[lane] = totals.as_float64[lane]
-            acc_max_grad_y_negated[lane] = (totals + 1).as_float64[lane]
-        for lane in range(16):
-            v_max_x_negated_min = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 16])
-            v_max_grad_y_negated_min = og_min_float64(acc_max_grad_y_negated[lane], acc_max_grad_y_negated[lane + 16])
-            acc_max_x_negated[lane] = v_max_x_negated_min
-            acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
-        for lane in range(8):
-            v_max_x_negated_min = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 8])
-            v_max_grad_y_negated_min = og_min_float64(acc_max_grad_y_negated[lane], acc_max_grad_y_negated[lane + 8])
-            acc_max_x_negated[lane] = v_max_x_negated_min
-            acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
-        for lane in range(4):
-            v_max_x_negated_min = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 4])
-            v_max_grad_y_negated_min = og_min_float64(acc_max_grad_y_negated[lane], acc_max_grad_y_negated[lane + 4])
-            acc_max_x_negated[lane] = v_max_x_negated_min
-            acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
-        for lane in range(2):
-            v_max_x_negated_min = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 2])
-            v_max_grad_y_negated_min = og_min_float64(acc_max_grad_y_negated[lane], acc_max_grad_y_negated[lane + 2])
-            acc_max_x_negated[lane] = v_max_x_negated_min
-            acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
-        for lane in range(1):
-            v_max_x_negated_min = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 1])
-            v_max_grad_y_negated_min = og_min_float64(acc_max_grad_y_negated[lane], acc_max_grad_y_negated[lane + 1])
-            acc_max_x_negated[lane] = v_max_x_negated_min
-            acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
-        og_put_float64(row + 0, group, acc_max_x_negated[0])
-        og_put_float64(row + 1, group, acc_max_grad_y_negated[0])
+        og_put_float64(row + 0, group, og_min_lanes_float64(totals.as_float64))
+        og_put_float64(row + 1, group, og_min_lanes_float64((totals + 1).as_float64))
         totals += 2
 
 
@@ -648,15 +602,17 @@ cdef void run2_grad_x_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 row_shift[LANES]
-        float64 acc_sum_power[LANES]
-        float64 acc_sum_power_2[LANES]
         float64 out_power[LANES]
         Stream stream_power = tile.streams[3]
         float64 v_high
-        float64 v_power
+        Stream stream_power_2 = tile.streams[3]
+        const float64* in_power
+        float64 acc_sum_power[LANES]
+        float64 acc_sum_power_2[LANES]
         float64 v_sum_power_sum
         float64 v_sum_power_difference
         float64 v_sum_power_difference_2
@@ -673,22 +629,26 @@ cdef void run2_grad_x_float64(const Tile* tile) noexcept nogil:
         else:
             og_get_total(acc_sum_power, tile, group, 0)
             og_get_total(acc_sum_power_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            for lane in range(LANES):
-                v_high = in_x[lane] - row_shift[lane]
-                v_power = og_exp_float64(v_high)
-                v_sum_power_sum = acc_sum_power[lane] + v_power
-                v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
-                v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
-                v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
-                v_sum_power_difference_4 = og_less_by_fma_float64(v_power, v_sum_power_difference)
-                v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
-                v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
-                acc_sum_power[lane] = v_sum_power_sum
-                acc_sum_power_2[lane] = v_sum_power_sum_3
-                out_power[lane] = v_power
-            og_write(stream_power, group, block, out_power)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    v_high = in_x[lane] - row_shift[lane]
+                    out_power[lane] = og_exp_float64(v_high)
+                og_write(stream_power, group, block, out_power)
+            for block in range(first, last):
+                in_power = <const float64*>og_at(stream_power_2, group, block)
+                for lane in range(LANES):
+                    v_sum_power_sum = acc_sum_power[lane] + in_power[lane]
+                    v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
+                    v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
+                    v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+                    v_sum_power_difference_4 = og_less_by_fma_float64(in_power[lane], v_sum_power_difference)
+                    v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
+                    v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
+                    acc_sum_power[lane] = v_sum_power_sum
+                    acc_sum_power_2[lane] = v_sum_power_sum_3
         og_put_total(tile, group, 0, acc_sum_power)
         og_put_total(tile, group, 1, acc_sum_power_2)
 
@@ -697,13 +657,14 @@ cdef void rerun2_grad_x_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 row_shift[LANES]
+        float64 v_high
         float64 acc_sum_power[LANES]
         float64 acc_sum_power_2[LANES]
-        float64 v_high
-        float64 v_power
         float64 v_sum_power_sum
         float64 v_sum_power_difference
         float64 v_sum_power_difference_2
@@ -720,20 +681,24 @@ cdef void rerun2_grad_x_float64(const Tile* tile) noexcept nogil:
         else:
             og_get_total(acc_sum_power, tile, group, 0)
             og_get_total(acc_sum_power_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            for lane in range(LANES):
-                v_high = in_x[lane] - row_shift[lane]
-                v_power = og_exp_float64(v_high)
-                v_sum_power_sum = acc_sum_power[lane] + v_power
-                v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
-                v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
-                v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
-                v_sum_power_difference_4 = og_less_by_fma_float64(v_power, v_sum_power_difference)
-                v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
-                v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
-                acc_sum_power[lane] = v_sum_power_sum
-                acc_sum_power_2[lane] = v_sum_power_sum_3
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    v_high = in_x[lane] - row_shift[lane]
+                    early_power[(block - first) * LANES + lane] = og_exp_float64(v_high)
+            for block in range(first, last):
+                for lane in range(LANES):
+                    v_sum_power_sum = acc_sum_power[lane] + (early_power[(block - first) * LANES + lane])
+                    v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
+                    v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
+                    v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+                    v_sum_power_difference_4 = og_less_by_fma_float64(early_power[(block - first) * LANES + lane], v_sum_power_difference)
+                    v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
+                    v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
+                    acc_sum_power[lane] = v_sum_power_sum
+                    acc_sum_power_2[lane] = v_sum_power_sum_3
         og_put_total(tile, group, 0, acc_sum_power)
         og_put_total(tile, group, 1, acc_sum_power_2)
 

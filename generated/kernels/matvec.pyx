@@ -8,10 +8,12 @@ from opgen.runtime.nest cimport *
 
 cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
+    float32 og_add_lanes_float32(const float32*)
     float64 og_cast_int64_to_float64(int64, int, bint)
     float64 og_less_by_fma_float64(float64, float64)
     void og_load_bfloat16(float32*, const bfloat16*)
     void og_load_float16(float32*, const float16*)
+    float32 og_plus_product_float32(float32, float32, float32)
     float32 og_select_float32(boolean, float32, float32)
     float64 og_select_float64(boolean, float64, float64)
 
@@ -32,31 +34,84 @@ cdef void write_y_float32_float16(void* context, int64 task, int worker) noexcep
         int64 count_i
         og_view* view_y = views + 0
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         float32* to_y
+        bint far_y
         float32 out_sum[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float32* all_sum = <float32*>room_sum
+        int64 v_part
+        int64 v_i_2
         float32 acc_sum[LANES]
-        float32 saved_sum[LANES]
+        float32 acc_sum_2[LANES]
+        float32 acc_sum_3[LANES]
+        float32 acc_sum_4[LANES]
         int64 v_n
         int64 v_k
         int64 count_k
+        float32 saved_sum[LANES]
+        float32 saved_sum_2[LANES]
+        float32 saved_sum_3[LANES]
+        float32 saved_sum_4[LANES]
         og_view* view_x = views + 1
         char* at_x
+        og_axis axis_x_0
         const float32* in_x
         Lanes room_x[32]
         float32 in_weight[LANES]
         og_view* view_weight = views + 2
+        int64 v_product
+        int64 v_sum
+        og_axis axis_weight_0
         char* at_weight
+        og_axis axis_weight_1
         const float16* in_weight_2
         Lanes room_weight[32]
-        float32 v_sum
+        float32 in_weight_3[LANES]
+        int64 v_product_2
+        int64 v_sum_2
+        char* at_weight_2
+        const float16* in_weight_4
+        Lanes room_weight_2[32]
+        float32 in_weight_5[LANES]
+        int64 v_product_3
+        int64 v_sum_3
+        char* at_weight_3
+        const float16* in_weight_6
+        Lanes room_weight_3[32]
+        float32 in_weight_7[LANES]
+        char* at_weight_4
+        const float16* in_weight_8
+        Lanes room_weight_4[32]
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        float32 v_plus_product_4
+        float32 v_sum_4
+        float32 v_sum_5
+        float32 v_sum_6
+        float32 v_sum_7
+        int64 v_i_3
+        float32 acc_sum_5[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float32 saved_sum_5[LANES]
+        const float32* in_x_2
+        Lanes room_x_2[32]
+        float32 in_weight_9[LANES]
+        char* at_weight_5
+        const float16* in_weight_10
+        Lanes room_weight_5[32]
+        float32 v_sum_8
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
     v_n = frame.job.call[0].as_int64
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_weight_0 = og_axis_of(view_weight, 0)
+    axis_weight_1 = og_axis_of(view_weight, 1)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         at_x = og_row(view_x, v_row)
@@ -64,46 +119,102 @@ cdef void write_y_float32_float16(void* context, int64 task, int worker) noexcep
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_y = <float32*>og_outlet(room_y, count_i, 4, at_y, view_y, 0, v_i, <int64>1)
-            for v_i_2 in range(v_i, v_i + count_i):
+            to_y = <float32*>og_outlet(room_y, count_i, LANES, 4, at_y, axis_y_0, v_i, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
+            v_part = count_i // 4
+            v_product = <int64>3 * v_part
+            v_product_2 = <int64>2 * v_part
+            v_product_3 = <int64>1 * v_part
+            for v_i_2 in range(v_i, v_i + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float32>0.0
-                at_weight = og_along(view_weight.data, view_weight, 0, v_i_2)
+                    acc_sum_2[lane] = <float32>0.0
+                    acc_sum_3[lane] = <float32>0.0
+                    acc_sum_4[lane] = <float32>0.0
+                v_sum = v_i_2 + v_product
+                at_weight = og_along(view_weight.data, axis_weight_0, v_sum)
+                v_sum_2 = v_i_2 + v_product_2
+                at_weight_2 = og_along(view_weight.data, axis_weight_0, v_sum_2)
+                v_sum_3 = v_i_2 + v_product_3
+                at_weight_3 = og_along(view_weight.data, axis_weight_0, v_sum_3)
+                at_weight_4 = og_along(view_weight.data, axis_weight_0, v_i_2)
                 v_k = 0
                 while v_k < v_n:
                     count_k = min(v_n - v_k, 1024)
                     count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    in_x = <const float32*>og_window(room_x, count_k, 4, at_x, view_x, 0, v_k, <int64>1)
-                    in_weight_2 = <const float16*>og_window(room_weight, count_k, 2, at_weight, view_weight, 1, v_k, <int64>1)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                            saved_sum_3[lane] = acc_sum_3[lane]
+                            saved_sum_4[lane] = acc_sum_4[lane]
+                    in_x = <const float32*>og_window(room_x, count_k, LANES, 4, at_x, axis_x_0, v_k, <int64>1)
+                    in_weight_2 = <const float16*>og_window(room_weight, count_k, LANES, 2, at_weight, axis_weight_1, v_k, <int64>1)
+                    in_weight_4 = <const float16*>og_window(room_weight_2, count_k, LANES, 2, at_weight_2, axis_weight_1, v_k, <int64>1)
+                    in_weight_6 = <const float16*>og_window(room_weight_3, count_k, LANES, 2, at_weight_3, axis_weight_1, v_k, <int64>1)
+                    in_weight_8 = <const float16*>og_window(room_weight_4, count_k, LANES, 2, at_weight_4, axis_weight_1, v_k, <int64>1)
+                    og_fetch_ahead(in_weight_8, count_k * 2, axis_weight_0)
                     for block in range(0, count_k, 32):
                         og_load_float16(in_weight, in_weight_2 + block)
+                        og_load_float16(in_weight_3, in_weight_4 + block)
+                        og_load_float16(in_weight_5, in_weight_6 + block)
+                        og_load_float16(in_weight_7, in_weight_8 + block)
                         for lane in range(LANES):
-                            acc_sum[lane] = acc_sum[lane] + (in_weight[lane] * (in_x[block + lane]))
+                            v_plus_product = og_plus_product_float32(acc_sum[lane], in_weight_7[lane], in_x[block + lane])
+                            v_plus_product_2 = og_plus_product_float32(acc_sum_2[lane], in_weight_5[lane], in_x[block + lane])
+                            v_plus_product_3 = og_plus_product_float32(acc_sum_3[lane], in_weight_3[lane], in_x[block + lane])
+                            v_plus_product_4 = og_plus_product_float32(acc_sum_4[lane], in_weight[lane], in_x[block + lane])
+                            acc_sum[lane] = v_plus_product
+                            acc_sum_2[lane] = v_plus_product_2
+                            acc_sum_3[lane] = v_plus_product_3
+                            acc_sum_4[lane] = v_plus_product_4
                     if count_k < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float32(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float32(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
+                            acc_sum_3[lane] = og_select_float32(lane < <int>count_k, acc_sum_3[lane], saved_sum_3[lane])
+                            acc_sum_4[lane] = og_select_float32(lane < <int>count_k, acc_sum_4[lane], saved_sum_4[lane])
                     v_k += count_k
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum = acc_sum[0]
-                all_sum[v_i_2 - v_i] = v_sum
+                v_sum_4 = og_add_lanes_float32(acc_sum)
+                v_sum_5 = og_add_lanes_float32(acc_sum_2)
+                v_sum_6 = og_add_lanes_float32(acc_sum_3)
+                v_sum_7 = og_add_lanes_float32(acc_sum_4)
+                all_sum[v_i_2 - v_i] = v_sum_4
+                all_sum[v_sum_3 - v_i] = v_sum_5
+                all_sum[v_sum_2 - v_i] = v_sum_6
+                all_sum[v_sum - v_i] = v_sum_7
+            for v_i_3 in range(v_i + (count_i & -4), v_i + count_i):
+                for lane in range(LANES):
+                    acc_sum_5[lane] = <float32>0.0
+                at_weight_5 = og_along(view_weight.data, axis_weight_0, v_i_3)
+                v_k_2 = 0
+                while v_k_2 < v_n:
+                    count_k_2 = min(v_n - v_k_2, 1024)
+                    count_k_2 = og_whole_blocks(count_k_2)
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            saved_sum_5[lane] = acc_sum_5[lane]
+                    in_x_2 = <const float32*>og_window(room_x_2, count_k_2, LANES, 4, at_x, axis_x_0, v_k_2, <int64>1)
+                    in_weight_10 = <const float16*>og_window(room_weight_5, count_k_2, LANES, 2, at_weight_5, axis_weight_1, v_k_2, <int64>1)
+                    og_fetch_ahead(in_weight_10, count_k_2 * 2, axis_weight_0)
+                    for block in range(0, count_k_2, 32):
+                        og_load_float16(in_weight_9, in_weight_10 + block)
+                        for lane in range(LANES):
+                            acc_sum_5[lane] = og_plus_product_float32(acc_sum_5[lane], in_weight_9[lane], in_x_2[block + lane])
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum_5[lane] = og_select_float32(lane < <int>count_k_2, acc_sum_5[lane], saved_sum_5[lane])
+                    v_k_2 += count_k_2
+                v_sum_8 = og_add_lanes_float32(acc_sum_5)
+                all_sum[v_i_3 - v_i] = v_sum_8
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_sum[lane] = all_sum[block + lane]
-                og_put(to_y + block, out_sum)
+                og_put_out(to_y + block, out_sum, far_y)
             if to_y == <float32*>room_y:
-                og_drain(room_y, count_i, 4, at_y, view_y, 0, v_i, <int64>1)
+                og_drain(room_y, count_i, LANES, 4, at_y, axis_y_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_y)
 
 
 cdef void run_float32_float16(Job* job) noexcept nogil:
@@ -157,31 +268,84 @@ cdef void write_y_float32_bfloat16(void* context, int64 task, int worker) noexce
         int64 count_i
         og_view* view_y = views + 0
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         float32* to_y
+        bint far_y
         float32 out_sum[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float32* all_sum = <float32*>room_sum
+        int64 v_part
+        int64 v_i_2
         float32 acc_sum[LANES]
-        float32 saved_sum[LANES]
+        float32 acc_sum_2[LANES]
+        float32 acc_sum_3[LANES]
+        float32 acc_sum_4[LANES]
         int64 v_n
         int64 v_k
         int64 count_k
+        float32 saved_sum[LANES]
+        float32 saved_sum_2[LANES]
+        float32 saved_sum_3[LANES]
+        float32 saved_sum_4[LANES]
         og_view* view_x = views + 1
         char* at_x
+        og_axis axis_x_0
         const float32* in_x
         Lanes room_x[32]
         float32 in_weight[LANES]
         og_view* view_weight = views + 2
+        int64 v_product
+        int64 v_sum
+        og_axis axis_weight_0
         char* at_weight
+        og_axis axis_weight_1
         const bfloat16* in_weight_2
         Lanes room_weight[32]
-        float32 v_sum
+        float32 in_weight_3[LANES]
+        int64 v_product_2
+        int64 v_sum_2
+        char* at_weight_2
+        const bfloat16* in_weight_4
+        Lanes room_weight_2[32]
+        float32 in_weight_5[LANES]
+        int64 v_product_3
+        int64 v_sum_3
+        char* at_weight_3
+        const bfloat16* in_weight_6
+        Lanes room_weight_3[32]
+        float32 in_weight_7[LANES]
+        char* at_weight_4
+        const bfloat16* in_weight_8
+        Lanes room_weight_4[32]
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        float32 v_plus_product_4
+        float32 v_sum_4
+        float32 v_sum_5
+        float32 v_sum_6
+        float32 v_sum_7
+        int64 v_i_3
+        float32 acc_sum_5[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float32 saved_sum_5[LANES]
+        const float32* in_x_2
+        Lanes room_x_2[32]
+        float32 in_weight_9[LANES]
+        char* at_weight_5
+        const bfloat16* in_weight_10
+        Lanes room_weight_5[32]
+        float32 v_sum_8
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
     v_n = frame.job.call[0].as_int64
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_weight_0 = og_axis_of(view_weight, 0)
+    axis_weight_1 = og_axis_of(view_weight, 1)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         at_x = og_row(view_x, v_row)
@@ -189,46 +353,102 @@ cdef void write_y_float32_bfloat16(void* context, int64 task, int worker) noexce
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_y = <float32*>og_outlet(room_y, count_i, 4, at_y, view_y, 0, v_i, <int64>1)
-            for v_i_2 in range(v_i, v_i + count_i):
+            to_y = <float32*>og_outlet(room_y, count_i, LANES, 4, at_y, axis_y_0, v_i, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
+            v_part = count_i // 4
+            v_product = <int64>3 * v_part
+            v_product_2 = <int64>2 * v_part
+            v_product_3 = <int64>1 * v_part
+            for v_i_2 in range(v_i, v_i + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float32>0.0
-                at_weight = og_along(view_weight.data, view_weight, 0, v_i_2)
+                    acc_sum_2[lane] = <float32>0.0
+                    acc_sum_3[lane] = <float32>0.0
+                    acc_sum_4[lane] = <float32>0.0
+                v_sum = v_i_2 + v_product
+                at_weight = og_along(view_weight.data, axis_weight_0, v_sum)
+                v_sum_2 = v_i_2 + v_product_2
+                at_weight_2 = og_along(view_weight.data, axis_weight_0, v_sum_2)
+                v_sum_3 = v_i_2 + v_product_3
+                at_weight_3 = og_along(view_weight.data, axis_weight_0, v_sum_3)
+                at_weight_4 = og_along(view_weight.data, axis_weight_0, v_i_2)
                 v_k = 0
                 while v_k < v_n:
                     count_k = min(v_n - v_k, 1024)
                     count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    in_x = <const float32*>og_window(room_x, count_k, 4, at_x, view_x, 0, v_k, <int64>1)
-                    in_weight_2 = <const bfloat16*>og_window(room_weight, count_k, 2, at_weight, view_weight, 1, v_k, <int64>1)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                            saved_sum_3[lane] = acc_sum_3[lane]
+                            saved_sum_4[lane] = acc_sum_4[lane]
+                    in_x = <const float32*>og_window(room_x, count_k, LANES, 4, at_x, axis_x_0, v_k, <int64>1)
+                    in_weight_2 = <const bfloat16*>og_window(room_weight, count_k, LANES, 2, at_weight, axis_weight_1, v_k, <int64>1)
+                    in_weight_4 = <const bfloat16*>og_window(room_weight_2, count_k, LANES, 2, at_weight_2, axis_weight_1, v_k, <int64>1)
+                    in_weight_6 = <const bfloat16*>og_window(room_weight_3, count_k, LANES, 2, at_weight_3, axis_weight_1, v_k, <int64>1)
+                    in_weight_8 = <const bfloat16*>og_window(room_weight_4, count_k, LANES, 2, at_weight_4, axis_weight_1, v_k, <int64>1)
+                    og_fetch_ahead(in_weight_8, count_k * 2, axis_weight_0)
                     for block in range(0, count_k, 32):
                         og_load_bfloat16(in_weight, in_weight_2 + block)
+                        og_load_bfloat16(in_weight_3, in_weight_4 + block)
+                        og_load_bfloat16(in_weight_5, in_weight_6 + block)
+                        og_load_bfloat16(in_weight_7, in_weight_8 + block)
                         for lane in range(LANES):
-                            acc_sum[lane] = acc_sum[lane] + (in_weight[lane] * (in_x[block + lane]))
+                            v_plus_product = og_plus_product_float32(acc_sum[lane], in_weight_7[lane], in_x[block + lane])
+                            v_plus_product_2 = og_plus_product_float32(acc_sum_2[lane], in_weight_5[lane], in_x[block + lane])
+                            v_plus_product_3 = og_plus_product_float32(acc_sum_3[lane], in_weight_3[lane], in_x[block + lane])
+                            v_plus_product_4 = og_plus_product_float32(acc_sum_4[lane], in_weight[lane], in_x[block + lane])
+                            acc_sum[lane] = v_plus_product
+                            acc_sum_2[lane] = v_plus_product_2
+                            acc_sum_3[lane] = v_plus_product_3
+                            acc_sum_4[lane] = v_plus_product_4
                     if count_k < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float32(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float32(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
+                            acc_sum_3[lane] = og_select_float32(lane < <int>count_k, acc_sum_3[lane], saved_sum_3[lane])
+                            acc_sum_4[lane] = og_select_float32(lane < <int>count_k, acc_sum_4[lane], saved_sum_4[lane])
                     v_k += count_k
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum = acc_sum[0]
-                all_sum[v_i_2 - v_i] = v_sum
+                v_sum_4 = og_add_lanes_float32(acc_sum)
+                v_sum_5 = og_add_lanes_float32(acc_sum_2)
+                v_sum_6 = og_add_lanes_float32(acc_sum_3)
+                v_sum_7 = og_add_lanes_float32(acc_sum_4)
+                all_sum[v_i_2 - v_i] = v_sum_4
+                all_sum[v_sum_3 - v_i] = v_sum_5
+                all_sum[v_sum_2 - v_i] = v_sum_6
+                all_sum[v_sum - v_i] = v_sum_7
+            for v_i_3 in range(v_i + (count_i & -4), v_i + count_i):
+                for lane in range(LANES):
+                    acc_sum_5[lane] = <float32>0.0
+                at_weight_5 = og_along(view_weight.data, axis_weight_0, v_i_3)
+                v_k_2 = 0
+                while v_k_2 < v_n:
+                    count_k_2 = min(v_n - v_k_2, 1024)
+                    count_k_2 = og_whole_blocks(count_k_2)
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            saved_sum_5[lane] = acc_sum_5[lane]
+                    in_x_2 = <const float32*>og_window(room_x_2, count_k_2, LANES, 4, at_x, axis_x_0, v_k_2, <int64>1)
+                    in_weight_10 = <const bfloat16*>og_window(room_weight_5, count_k_2, LANES, 2, at_weight_5, axis_weight_1, v_k_2, <int64>1)
+                    og_fetch_ahead(in_weight_10, count_k_2 * 2, axis_weight_0)
+                    for block in range(0, count_k_2, 32):
+                        og_load_bfloat16(in_weight_9, in_weight_10 + block)
+                        for lane in range(LANES):
+                            acc_sum_5[lane] = og_plus_product_float32(acc_sum_5[lane], in_weight_9[lane], in_x_2[block + lane])
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum_5[lane] = og_select_float32(lane < <int>count_k_2, acc_sum_5[lane], saved_sum_5[lane])
+                    v_k_2 += count_k_2
+                v_sum_8 = og_add_lanes_float32(acc_sum_5)
+                all_sum[v_i_3 - v_i] = v_sum_8
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_sum[lane] = all_sum[block + lane]
-                og_put(to_y + block, out_sum)
+                og_put_out(to_y + block, out_sum, far_y)
             if to_y == <float32*>room_y:
-                og_drain(room_y, count_i, 4, at_y, view_y, 0, v_i, <int64>1)
+                og_drain(room_y, count_i, LANES, 4, at_y, axis_y_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_y)
 
 
 cdef void run_float32_bfloat16(Job* job) noexcept nogil:
@@ -282,31 +502,79 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
         int64 count_i
         og_view* view_y = views + 0
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         float32* to_y
+        bint far_y
         float32 out_sum[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float32* all_sum = <float32*>room_sum
+        int64 v_part
+        int64 v_i_2
         float32 acc_sum[LANES]
-        float32 saved_sum[LANES]
+        float32 acc_sum_2[LANES]
+        float32 acc_sum_3[LANES]
+        float32 acc_sum_4[LANES]
         int64 v_n
         int64 v_k
         int64 count_k
+        float32 saved_sum[LANES]
+        float32 saved_sum_2[LANES]
+        float32 saved_sum_3[LANES]
+        float32 saved_sum_4[LANES]
         og_view* view_x = views + 1
         char* at_x
+        og_axis axis_x_0
         const float32* in_x
         Lanes room_x[32]
         og_view* view_weight = views + 2
+        int64 v_product
+        int64 v_sum
+        og_axis axis_weight_0
         char* at_weight
+        og_axis axis_weight_1
         const float32* in_weight
         Lanes room_weight[32]
-        float32 v_product
-        float32 v_sum
+        int64 v_product_2
+        int64 v_sum_2
+        char* at_weight_2
+        const float32* in_weight_2
+        Lanes room_weight_2[32]
+        int64 v_product_3
+        int64 v_sum_3
+        char* at_weight_3
+        const float32* in_weight_3
+        Lanes room_weight_3[32]
+        char* at_weight_4
+        const float32* in_weight_4
+        Lanes room_weight_4[32]
+        float32 v_plus_product
+        float32 v_plus_product_2
+        float32 v_plus_product_3
+        float32 v_plus_product_4
+        float32 v_sum_4
+        float32 v_sum_5
+        float32 v_sum_6
+        float32 v_sum_7
+        int64 v_i_3
+        float32 acc_sum_5[LANES]
+        int64 v_k_2
+        int64 count_k_2
+        float32 saved_sum_5[LANES]
+        const float32* in_x_2
+        Lanes room_x_2[32]
+        char* at_weight_5
+        const float32* in_weight_5
+        Lanes room_weight_5[32]
+        float32 v_sum_8
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
     v_n = frame.job.call[0].as_int64
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_weight_0 = og_axis_of(view_weight, 0)
+    axis_weight_1 = og_axis_of(view_weight, 1)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         at_x = og_row(view_x, v_row)
@@ -314,46 +582,97 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_y = <float32*>og_outlet(room_y, count_i, 4, at_y, view_y, 0, v_i, <int64>1)
-            for v_i_2 in range(v_i, v_i + count_i):
+            to_y = <float32*>og_outlet(room_y, count_i, LANES, 4, at_y, axis_y_0, v_i, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
+            v_part = count_i // 4
+            v_product = <int64>3 * v_part
+            v_product_2 = <int64>2 * v_part
+            v_product_3 = <int64>1 * v_part
+            for v_i_2 in range(v_i, v_i + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float32>0.0
-                at_weight = og_along(view_weight.data, view_weight, 0, v_i_2)
+                    acc_sum_2[lane] = <float32>0.0
+                    acc_sum_3[lane] = <float32>0.0
+                    acc_sum_4[lane] = <float32>0.0
+                v_sum = v_i_2 + v_product
+                at_weight = og_along(view_weight.data, axis_weight_0, v_sum)
+                v_sum_2 = v_i_2 + v_product_2
+                at_weight_2 = og_along(view_weight.data, axis_weight_0, v_sum_2)
+                v_sum_3 = v_i_2 + v_product_3
+                at_weight_3 = og_along(view_weight.data, axis_weight_0, v_sum_3)
+                at_weight_4 = og_along(view_weight.data, axis_weight_0, v_i_2)
                 v_k = 0
                 while v_k < v_n:
                     count_k = min(v_n - v_k, 1024)
                     count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    in_x = <const float32*>og_window(room_x, count_k, 4, at_x, view_x, 0, v_k, <int64>1)
-                    in_weight = <const float32*>og_window(room_weight, count_k, 4, at_weight, view_weight, 1, v_k, <int64>1)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                            saved_sum_3[lane] = acc_sum_3[lane]
+                            saved_sum_4[lane] = acc_sum_4[lane]
+                    in_x = <const float32*>og_window(room_x, count_k, LANES, 4, at_x, axis_x_0, v_k, <int64>1)
+                    in_weight = <const float32*>og_window(room_weight, count_k, LANES, 4, at_weight, axis_weight_1, v_k, <int64>1)
+                    in_weight_2 = <const float32*>og_window(room_weight_2, count_k, LANES, 4, at_weight_2, axis_weight_1, v_k, <int64>1)
+                    in_weight_3 = <const float32*>og_window(room_weight_3, count_k, LANES, 4, at_weight_3, axis_weight_1, v_k, <int64>1)
+                    in_weight_4 = <const float32*>og_window(room_weight_4, count_k, LANES, 4, at_weight_4, axis_weight_1, v_k, <int64>1)
+                    og_fetch_ahead(in_weight_4, count_k * 4, axis_weight_0)
                     for block in range(0, count_k, 32):
                         for lane in range(LANES):
-                            v_product = (in_weight[block + lane]) * (in_x[block + lane])
-                            acc_sum[lane] = acc_sum[lane] + v_product
+                            v_plus_product = og_plus_product_float32(acc_sum[lane], in_weight_4[block + lane], in_x[block + lane])
+                            v_plus_product_2 = og_plus_product_float32(acc_sum_2[lane], in_weight_3[block + lane], in_x[block + lane])
+                            v_plus_product_3 = og_plus_product_float32(acc_sum_3[lane], in_weight_2[block + lane], in_x[block + lane])
+                            v_plus_product_4 = og_plus_product_float32(acc_sum_4[lane], in_weight[block + lane], in_x[block + lane])
+                            acc_sum[lane] = v_plus_product
+                            acc_sum_2[lane] = v_plus_product_2
+                            acc_sum_3[lane] = v_plus_product_3
+                            acc_sum_4[lane] = v_plus_product_4
                     if count_k < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float32(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float32(lane < <int>count_k, acc_sum_2[lane], saved_sum_2[lane])
+                            acc_sum_3[lane] = og_select_float32(lane < <int>count_k, acc_sum_3[lane], saved_sum_3[lane])
+                            acc_sum_4[lane] = og_select_float32(lane < <int>count_k, acc_sum_4[lane], saved_sum_4[lane])
                     v_k += count_k
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum = acc_sum[0]
-                all_sum[v_i_2 - v_i] = v_sum
+                v_sum_4 = og_add_lanes_float32(acc_sum)
+                v_sum_5 = og_add_lanes_float32(acc_sum_2)
+                v_sum_6 = og_add_lanes_float32(acc_sum_3)
+                v_sum_7 = og_add_lanes_float32(acc_sum_4)
+                all_sum[v_i_2 - v_i] = v_sum_4
+                all_sum[v_sum_3 - v_i] = v_sum_5
+                all_sum[v_sum_2 - v_i] = v_sum_6
+                all_sum[v_sum - v_i] = v_sum_7
+            for v_i_3 in range(v_i + (count_i & -4), v_i + count_i):
+                for lane in range(LANES):
+                    acc_sum_5[lane] = <float32>0.0
+                at_weight_5 = og_along(view_weight.data, axis_weight_0, v_i_3)
+                v_k_2 = 0
+                while v_k_2 < v_n:
+                    count_k_2 = min(v_n - v_k_2, 1024)
+                    count_k_2 = og_whole_blocks(count_k_2)
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            saved_sum_5[lane] = acc_sum_5[lane]
+                    in_x_2 = <const float32*>og_window(room_x_2, count_k_2, LANES, 4, at_x, axis_x_0, v_k_2, <int64>1)
+                    in_weight_5 = <const float32*>og_window(room_weight_5, count_k_2, LANES, 4, at_weight_5, axis_weight_1, v_k_2, <int64>1)
+                    og_fetch_ahead(in_weight_5, count_k_2 * 4, axis_weight_0)
+                    for block in range(0, count_k_2, 32):
+                        for lane in range(LANES):
+                            acc_sum_5[lane] = og_plus_product_float32(acc_sum_5[lane], in_weight_5[block + lane], in_x_2[block + lane])
+                    if count_k_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum_5[lane] = og_select_float32(lane < <int>count_k_2, acc_sum_5[lane], saved_sum_5[lane])
+                    v_k_2 += count_k_2
+                v_sum_8 = og_add_lanes_float32(acc_sum_5)
+                all_sum[v_i_3 - v_i] = v_sum_8
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_sum[lane] = all_sum[block + lane]
-                og_put(to_y + block, out_sum)
+                og_put_out(to_y + block, out_sum, far_y)
             if to_y == <float32*>room_y:
-                og_drain(room_y, count_i, 4, at_y, view_y, 0, v_i, <int64>1)
+                og_drain(room_y, count_i, LANES, 4, at_y, axis_y_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_y)
 
 
 cdef void run_float32(Job* job) noexcept nogil:
@@ -407,25 +726,30 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
         int64 count_i
         og_view* view_y = views + 0
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         float32* to_y
+        bint far_y
         float32 out_float32[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_i_2
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 saved_sum[LANES]
-        float64 saved_sum_2[LANES]
         int64 v_n
         int64 v_k
         int64 count_k
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         og_view* view_x = views + 1
         char* at_x
+        og_axis axis_x_0
         const float32* in_x
         Lanes room_x[32]
         og_view* view_weight = views + 2
+        og_axis axis_weight_0
         char* at_weight
+        og_axis axis_weight_1
         const float64* in_weight
         Lanes room_weight[32]
         float64 v_product
@@ -444,7 +768,11 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
     v_n = frame.job.call[0].as_int64
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_weight_0 = og_axis_of(view_weight, 0)
+    axis_weight_1 = og_axis_of(view_weight, 1)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         at_x = og_row(view_x, v_row)
@@ -452,21 +780,24 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_y = <float32*>og_outlet(room_y, count_i, 4, at_y, view_y, 0, v_i, <int64>1)
+            to_y = <float32*>og_outlet(room_y, count_i, LANES, 4, at_y, axis_y_0, v_i, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
             for v_i_2 in range(v_i, v_i + count_i):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
                     acc_sum_2[lane] = <float64>0.0
-                at_weight = og_along(view_weight.data, view_weight, 0, v_i_2)
+                at_weight = og_along(view_weight.data, axis_weight_0, v_i_2)
                 v_k = 0
                 while v_k < v_n:
                     count_k = min(v_n - v_k, 1024)
                     count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                        saved_sum_2[lane] = acc_sum_2[lane]
-                    in_x = <const float32*>og_window(room_x, count_k, 4, at_x, view_x, 0, v_k, <int64>1)
-                    in_weight = <const float64*>og_window(room_weight, count_k, 8, at_weight, view_weight, 1, v_k, <int64>1)
+                    if count_k < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_x = <const float32*>og_window(room_x, count_k, LANES, 4, at_x, axis_x_0, v_k, <int64>1)
+                    in_weight = <const float64*>og_window(room_weight, count_k, LANES, 8, at_weight, axis_weight_1, v_k, <int64>1)
+                    og_fetch_ahead(in_weight, count_k * 8, axis_weight_0)
                     for block in range(0, count_k, 32):
                         for lane in range(LANES):
                             v_product = (in_weight[block + lane]) * (<float64>(in_x[block + lane]))
@@ -532,10 +863,11 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_put(to_y + block, out_float32)
+                og_put_out(to_y + block, out_float32, far_y)
             if to_y == <float32*>room_y:
-                og_drain(room_y, count_i, 4, at_y, view_y, 0, v_i, <int64>1)
+                og_drain(room_y, count_i, LANES, 4, at_y, axis_y_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_y)
 
 
 cdef void run_float64(Job* job) noexcept nogil:

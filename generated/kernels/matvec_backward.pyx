@@ -32,56 +32,130 @@ cdef void write_grad_weight_grad_weight_grad_x_float32_float16(void* context, in
         int64 v_k
         int64 count_k
         og_view* view_grad_weight = views + 0
+        og_axis axis_grad_weight_0
         char* at_grad_weight
+        og_axis axis_grad_weight_1
         Lanes room_grad_weight[32]
         float16* to_grad_weight
+        bint far_grad_weight
+        float16 out_float16[LANES]
         float32 out_float32[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_row
         int64 v_rows
+        int64 v_row
         float64 out_sum[LANES]
         og_view* view_x = views + 1
         char* at_x
+        og_axis axis_x_0
         const float32* in_x
         Lanes room_x[32]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         char* at_grad_y_2
         float32 v_grad_y
+        char* at_x_2
+        const float32* in_x_2
+        Lanes room_x_2[32]
+        char* at_grad_y_3
+        char* at_grad_y_4
+        float32 v_grad_y_2
+        char* at_x_3
+        const float32* in_x_3
+        Lanes room_x_3[32]
+        char* at_grad_y_5
+        char* at_grad_y_6
+        float32 v_grad_y_3
+        char* at_x_4
+        const float32* in_x_4
+        Lanes room_x_4[32]
+        char* at_grad_y_7
+        char* at_grad_y_8
+        float32 v_grad_y_4
+        float64 v_product
+        float64 v_product_2
+        float64 v_sum
+        float64 v_product_3
+        int64 v_row_2
+        float64 out_sum_2[LANES]
+        char* at_x_5
+        const float32* in_x_5
+        Lanes room_x_5[32]
+        char* at_grad_y_9
+        char* at_grad_y_10
+        float32 v_grad_y_5
+        float64 v_product_4
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_k = stop[1]
+    axis_grad_weight_0 = og_axis_of(view_grad_weight, 0)
+    axis_grad_weight_1 = og_axis_of(view_grad_weight, 1)
     v_rows = frame.job.rows
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_weight = og_along(view_grad_weight.data, view_grad_weight, 0, v_i)
+        at_grad_weight = og_along(view_grad_weight.data, axis_grad_weight_0, v_i)
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_grad_weight = <float16*>og_outlet(room_grad_weight, count_k, 2, at_grad_weight, view_grad_weight, 1, v_k, <int64>1)
+            to_grad_weight = <float16*>og_outlet(room_grad_weight, count_k, LANES, 2, at_grad_weight, axis_grad_weight_1, v_k, <int64>1)
+            far_grad_weight = og_is_uncached(view_grad_weight, to_grad_weight, room_grad_weight)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_row in range(v_rows):
-                at_x = og_row(view_x, v_row)
-                in_x = <const float32*>og_window(room_x, count_k, 4, at_x, view_x, 0, v_k, <int64>1)
-                at_grad_y = og_row(view_grad_y, v_row)
-                at_grad_y_2 = og_along(at_grad_y, view_grad_y, 0, v_i)
+            for v_row in range(0, v_rows - 3, 4):
+                at_x = og_row(view_x, v_row + <int64>3)
+                in_x = <const float32*>og_window(room_x, count_k, LANES, 4, at_x, axis_x_0, v_k, <int64>1)
+                at_grad_y = og_row(view_grad_y, v_row + <int64>3)
+                at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_i)
                 v_grad_y = (<const float32*>og_or_zero(at_grad_y_2))[0]
+                at_x_2 = og_row(view_x, v_row + <int64>2)
+                in_x_2 = <const float32*>og_window(room_x_2, count_k, LANES, 4, at_x_2, axis_x_0, v_k, <int64>1)
+                at_grad_y_3 = og_row(view_grad_y, v_row + <int64>2)
+                at_grad_y_4 = og_along(at_grad_y_3, axis_grad_y_0, v_i)
+                v_grad_y_2 = (<const float32*>og_or_zero(at_grad_y_4))[0]
+                at_x_3 = og_row(view_x, v_row + <int64>1)
+                in_x_3 = <const float32*>og_window(room_x_3, count_k, LANES, 4, at_x_3, axis_x_0, v_k, <int64>1)
+                at_grad_y_5 = og_row(view_grad_y, v_row + <int64>1)
+                at_grad_y_6 = og_along(at_grad_y_5, axis_grad_y_0, v_i)
+                v_grad_y_3 = (<const float32*>og_or_zero(at_grad_y_6))[0]
+                at_x_4 = og_row(view_x, v_row)
+                in_x_4 = <const float32*>og_window(room_x_4, count_k, LANES, 4, at_x_4, axis_x_0, v_k, <int64>1)
+                at_grad_y_7 = og_row(view_grad_y, v_row)
+                at_grad_y_8 = og_along(at_grad_y_7, axis_grad_y_0, v_i)
+                v_grad_y_4 = (<const float32*>og_or_zero(at_grad_y_8))[0]
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        out_sum[lane] = (all_sum[block + lane]) + (<float64>(v_grad_y * (in_x[block + lane])))
+                        v_product = <float64>(v_grad_y_4 * (in_x_4[block + lane]))
+                        v_product_2 = <float64>(v_grad_y_3 * (in_x_3[block + lane]))
+                        v_sum = ((all_sum[block + lane]) + v_product) + v_product_2
+                        v_product_3 = <float64>(v_grad_y_2 * (in_x_2[block + lane]))
+                        out_sum[lane] = (v_sum + v_product_3) + (<float64>(v_grad_y * (in_x[block + lane])))
                     og_put(all_sum + block, out_sum)
+            for v_row_2 in range(v_rows & -4 if v_rows > 0 else 0, v_rows):
+                at_x_5 = og_row(view_x, v_row_2)
+                in_x_5 = <const float32*>og_window(room_x_5, count_k, LANES, 4, at_x_5, axis_x_0, v_k, <int64>1)
+                at_grad_y_9 = og_row(view_grad_y, v_row_2)
+                at_grad_y_10 = og_along(at_grad_y_9, axis_grad_y_0, v_i)
+                v_grad_y_5 = (<const float32*>og_or_zero(at_grad_y_10))[0]
+                for block in range(0, count_k, 32):
+                    for lane in range(LANES):
+                        v_product_4 = <float64>(v_grad_y_5 * (in_x_5[block + lane]))
+                        out_sum_2[lane] = (all_sum[block + lane]) + v_product_4
+                    og_put(all_sum + block, out_sum_2)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_pack_float16(to_grad_weight + block, out_float32)
+                og_pack_float16(out_float16, out_float32)
+                og_put_out(to_grad_weight + block, out_float16, far_grad_weight)
             if to_grad_weight == <float16*>room_grad_weight:
-                og_drain(room_grad_weight, count_k, 2, at_grad_weight, view_grad_weight, 1, v_k, <int64>1)
+                og_drain(room_grad_weight, count_k, LANES, 2, at_grad_weight, axis_grad_weight_1, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_weight)
 
 
 cdef void write_grad_x_grad_weight_grad_x_float32_float16(void* context, int64 task, int worker) noexcept nogil:
@@ -99,28 +173,66 @@ cdef void write_grad_x_grad_weight_grad_x_float32_float16(void* context, int64 t
         int64 count_k
         og_view* view_grad_x = views + 3
         char* at_grad_x
+        og_axis axis_grad_x_0
         Lanes room_grad_x[32]
         float32* to_grad_x
+        bint far_grad_x
         float32 out_float32[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_i
         int64 v_m
+        int64 v_i
         float64 out_sum[LANES]
         float32 in_weight[LANES]
         og_view* view_weight = views + 4
+        og_axis axis_weight_0
         char* at_weight
+        og_axis axis_weight_1
         const float16* in_weight_2
         Lanes room_weight[32]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         char* at_grad_y_2
         float32 v_grad_y
+        float32 in_weight_3[LANES]
+        char* at_weight_2
+        const float16* in_weight_4
+        Lanes room_weight_2[32]
+        char* at_grad_y_3
+        float32 v_grad_y_2
+        float32 in_weight_5[LANES]
+        char* at_weight_3
+        const float16* in_weight_6
+        Lanes room_weight_3[32]
+        char* at_grad_y_4
+        float32 v_grad_y_3
+        float32 in_weight_7[LANES]
+        char* at_weight_4
+        const float16* in_weight_8
+        Lanes room_weight_4[32]
+        char* at_grad_y_5
+        float32 v_grad_y_4
+        float64 v_sum
+        float64 v_sum_2
+        float64 v_sum_3
+        int64 v_i_2
+        float64 out_sum_2[LANES]
+        float32 in_weight_9[LANES]
+        char* at_weight_5
+        const float16* in_weight_10
+        Lanes room_weight_5[32]
+        char* at_grad_y_6
+        float32 v_grad_y_5
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_k = stop[1]
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     v_m = frame.job.call[0].as_int64
+    axis_weight_0 = og_axis_of(view_weight, 0)
+    axis_weight_1 = og_axis_of(view_weight, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
         at_grad_x = og_row(view_grad_x, v_row)
         at_grad_y = og_row(view_grad_y, v_row)
@@ -128,28 +240,63 @@ cdef void write_grad_x_grad_weight_grad_x_float32_float16(void* context, int64 t
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_grad_x = <float32*>og_outlet(room_grad_x, count_k, 4, at_grad_x, view_grad_x, 0, v_k, <int64>1)
+            to_grad_x = <float32*>og_outlet(room_grad_x, count_k, LANES, 4, at_grad_x, axis_grad_x_0, v_k, <int64>1)
+            far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_i in range(v_m):
-                at_weight = og_along(view_weight.data, view_weight, 0, v_i)
-                in_weight_2 = <const float16*>og_window(room_weight, count_k, 2, at_weight, view_weight, 1, v_k, <int64>1)
-                at_grad_y_2 = og_along(at_grad_y, view_grad_y, 0, v_i)
+            for v_i in range(0, v_m - 3, 4):
+                at_weight = og_along(view_weight.data, axis_weight_0, v_i + <int64>3)
+                in_weight_2 = <const float16*>og_window(room_weight, count_k, LANES, 2, at_weight, axis_weight_1, v_k, <int64>1)
+                og_fetch_ahead(in_weight_2, count_k * 2, axis_weight_0)
+                at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_i + <int64>3)
                 v_grad_y = (<const float32*>og_or_zero(at_grad_y_2))[0]
+                at_weight_2 = og_along(view_weight.data, axis_weight_0, v_i + <int64>2)
+                in_weight_4 = <const float16*>og_window(room_weight_2, count_k, LANES, 2, at_weight_2, axis_weight_1, v_k, <int64>1)
+                og_fetch_ahead(in_weight_4, count_k * 2, axis_weight_0)
+                at_grad_y_3 = og_along(at_grad_y, axis_grad_y_0, v_i + <int64>2)
+                v_grad_y_2 = (<const float32*>og_or_zero(at_grad_y_3))[0]
+                at_weight_3 = og_along(view_weight.data, axis_weight_0, v_i + <int64>1)
+                in_weight_6 = <const float16*>og_window(room_weight_3, count_k, LANES, 2, at_weight_3, axis_weight_1, v_k, <int64>1)
+                og_fetch_ahead(in_weight_6, count_k * 2, axis_weight_0)
+                at_grad_y_4 = og_along(at_grad_y, axis_grad_y_0, v_i + <int64>1)
+                v_grad_y_3 = (<const float32*>og_or_zero(at_grad_y_4))[0]
+                at_weight_4 = og_along(view_weight.data, axis_weight_0, v_i)
+                in_weight_8 = <const float16*>og_window(room_weight_4, count_k, LANES, 2, at_weight_4, axis_weight_1, v_k, <int64>1)
+                og_fetch_ahead(in_weight_8, count_k * 2, axis_weight_0)
+                at_grad_y_5 = og_along(at_grad_y, axis_grad_y_0, v_i)
+                v_grad_y_4 = (<const float32*>og_or_zero(at_grad_y_5))[0]
                 for block in range(0, count_k, 32):
                     og_load_float16(in_weight, in_weight_2 + block)
+                    og_load_float16(in_weight_3, in_weight_4 + block)
+                    og_load_float16(in_weight_5, in_weight_6 + block)
+                    og_load_float16(in_weight_7, in_weight_8 + block)
                     for lane in range(LANES):
-                        out_sum[lane] = (all_sum[block + lane]) + (<float64>(v_grad_y * in_weight[lane]))
+                        v_sum = (all_sum[block + lane]) + (<float64>(v_grad_y_4 * in_weight_7[lane]))
+                        v_sum_2 = v_sum + (<float64>(v_grad_y_3 * in_weight_5[lane]))
+                        v_sum_3 = v_sum_2 + (<float64>(v_grad_y_2 * in_weight_3[lane]))
+                        out_sum[lane] = v_sum_3 + (<float64>(v_grad_y * in_weight[lane]))
                     og_put(all_sum + block, out_sum)
+            for v_i_2 in range(v_m & -4 if v_m > 0 else 0, v_m):
+                at_weight_5 = og_along(view_weight.data, axis_weight_0, v_i_2)
+                in_weight_10 = <const float16*>og_window(room_weight_5, count_k, LANES, 2, at_weight_5, axis_weight_1, v_k, <int64>1)
+                og_fetch_ahead(in_weight_10, count_k * 2, axis_weight_0)
+                at_grad_y_6 = og_along(at_grad_y, axis_grad_y_0, v_i_2)
+                v_grad_y_5 = (<const float32*>og_or_zero(at_grad_y_6))[0]
+                for block in range(0, count_k, 32):
+                    og_load_float16(in_weight_9, in_weight_10 + block)
+                    for lane in range(LANES):
+                        out_sum_2[lane] = (all_sum[block + lane]) + (<float64>(v_grad_y_5 * in_weight_9[lane]))
+                    og_put(all_sum + block, out_sum_2)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_put(to_grad_x + block, out_float32)
+                og_put_out(to_grad_x + block, out_float32, far_grad_x)
             if to_grad_x == <float32*>room_grad_x:
-                og_drain(room_grad_x, count_k, 4, at_grad_x, view_grad_x, 0, v_k, <int64>1)
+                og_drain(room_grad_x, count_k, LANES, 4, at_grad_x, axis_grad_x_0, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_x)
 
 
 cdef void run_grad_weight_grad_x_float32_float16(Job* job) noexcept nogil:
@@ -212,56 +359,130 @@ cdef void write_grad_weight_grad_weight_grad_x_float32_bfloat16(void* context, i
         int64 v_k
         int64 count_k
         og_view* view_grad_weight = views + 0
+        og_axis axis_grad_weight_0
         char* at_grad_weight
+        og_axis axis_grad_weight_1
         Lanes room_grad_weight[32]
         bfloat16* to_grad_weight
+        bint far_grad_weight
+        bfloat16 out_bfloat16[LANES]
         float32 out_float32[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_row
         int64 v_rows
+        int64 v_row
         float64 out_sum[LANES]
         og_view* view_x = views + 1
         char* at_x
+        og_axis axis_x_0
         const float32* in_x
         Lanes room_x[32]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         char* at_grad_y_2
         float32 v_grad_y
+        char* at_x_2
+        const float32* in_x_2
+        Lanes room_x_2[32]
+        char* at_grad_y_3
+        char* at_grad_y_4
+        float32 v_grad_y_2
+        char* at_x_3
+        const float32* in_x_3
+        Lanes room_x_3[32]
+        char* at_grad_y_5
+        char* at_grad_y_6
+        float32 v_grad_y_3
+        char* at_x_4
+        const float32* in_x_4
+        Lanes room_x_4[32]
+        char* at_grad_y_7
+        char* at_grad_y_8
+        float32 v_grad_y_4
+        float64 v_product
+        float64 v_product_2
+        float64 v_sum
+        float64 v_product_3
+        int64 v_row_2
+        float64 out_sum_2[LANES]
+        char* at_x_5
+        const float32* in_x_5
+        Lanes room_x_5[32]
+        char* at_grad_y_9
+        char* at_grad_y_10
+        float32 v_grad_y_5
+        float64 v_product_4
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_k = stop[1]
+    axis_grad_weight_0 = og_axis_of(view_grad_weight, 0)
+    axis_grad_weight_1 = og_axis_of(view_grad_weight, 1)
     v_rows = frame.job.rows
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_weight = og_along(view_grad_weight.data, view_grad_weight, 0, v_i)
+        at_grad_weight = og_along(view_grad_weight.data, axis_grad_weight_0, v_i)
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_grad_weight = <bfloat16*>og_outlet(room_grad_weight, count_k, 2, at_grad_weight, view_grad_weight, 1, v_k, <int64>1)
+            to_grad_weight = <bfloat16*>og_outlet(room_grad_weight, count_k, LANES, 2, at_grad_weight, axis_grad_weight_1, v_k, <int64>1)
+            far_grad_weight = og_is_uncached(view_grad_weight, to_grad_weight, room_grad_weight)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_row in range(v_rows):
-                at_x = og_row(view_x, v_row)
-                in_x = <const float32*>og_window(room_x, count_k, 4, at_x, view_x, 0, v_k, <int64>1)
-                at_grad_y = og_row(view_grad_y, v_row)
-                at_grad_y_2 = og_along(at_grad_y, view_grad_y, 0, v_i)
+            for v_row in range(0, v_rows - 3, 4):
+                at_x = og_row(view_x, v_row + <int64>3)
+                in_x = <const float32*>og_window(room_x, count_k, LANES, 4, at_x, axis_x_0, v_k, <int64>1)
+                at_grad_y = og_row(view_grad_y, v_row + <int64>3)
+                at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_i)
                 v_grad_y = (<const float32*>og_or_zero(at_grad_y_2))[0]
+                at_x_2 = og_row(view_x, v_row + <int64>2)
+                in_x_2 = <const float32*>og_window(room_x_2, count_k, LANES, 4, at_x_2, axis_x_0, v_k, <int64>1)
+                at_grad_y_3 = og_row(view_grad_y, v_row + <int64>2)
+                at_grad_y_4 = og_along(at_grad_y_3, axis_grad_y_0, v_i)
+                v_grad_y_2 = (<const float32*>og_or_zero(at_grad_y_4))[0]
+                at_x_3 = og_row(view_x, v_row + <int64>1)
+                in_x_3 = <const float32*>og_window(room_x_3, count_k, LANES, 4, at_x_3, axis_x_0, v_k, <int64>1)
+                at_grad_y_5 = og_row(view_grad_y, v_row + <int64>1)
+                at_grad_y_6 = og_along(at_grad_y_5, axis_grad_y_0, v_i)
+                v_grad_y_3 = (<const float32*>og_or_zero(at_grad_y_6))[0]
+                at_x_4 = og_row(view_x, v_row)
+                in_x_4 = <const float32*>og_window(room_x_4, count_k, LANES, 4, at_x_4, axis_x_0, v_k, <int64>1)
+                at_grad_y_7 = og_row(view_grad_y, v_row)
+                at_grad_y_8 = og_along(at_grad_y_7, axis_grad_y_0, v_i)
+                v_grad_y_4 = (<const float32*>og_or_zero(at_grad_y_8))[0]
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        out_sum[lane] = (all_sum[block + lane]) + (<float64>(v_grad_y * (in_x[block + lane])))
+                        v_product = <float64>(v_grad_y_4 * (in_x_4[block + lane]))
+                        v_product_2 = <float64>(v_grad_y_3 * (in_x_3[block + lane]))
+                        v_sum = ((all_sum[block + lane]) + v_product) + v_product_2
+                        v_product_3 = <float64>(v_grad_y_2 * (in_x_2[block + lane]))
+                        out_sum[lane] = (v_sum + v_product_3) + (<float64>(v_grad_y * (in_x[block + lane])))
                     og_put(all_sum + block, out_sum)
+            for v_row_2 in range(v_rows & -4 if v_rows > 0 else 0, v_rows):
+                at_x_5 = og_row(view_x, v_row_2)
+                in_x_5 = <const float32*>og_window(room_x_5, count_k, LANES, 4, at_x_5, axis_x_0, v_k, <int64>1)
+                at_grad_y_9 = og_row(view_grad_y, v_row_2)
+                at_grad_y_10 = og_along(at_grad_y_9, axis_grad_y_0, v_i)
+                v_grad_y_5 = (<const float32*>og_or_zero(at_grad_y_10))[0]
+                for block in range(0, count_k, 32):
+                    for lane in range(LANES):
+                        v_product_4 = <float64>(v_grad_y_5 * (in_x_5[block + lane]))
+                        out_sum_2[lane] = (all_sum[block + lane]) + v_product_4
+                    og_put(all_sum + block, out_sum_2)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_pack_bfloat16(to_grad_weight + block, out_float32)
+                og_pack_bfloat16(out_bfloat16, out_float32)
+                og_put_out(to_grad_weight + block, out_bfloat16, far_grad_weight)
             if to_grad_weight == <bfloat16*>room_grad_weight:
-                og_drain(room_grad_weight, count_k, 2, at_grad_weight, view_grad_weight, 1, v_k, <int64>1)
+                og_drain(room_grad_weight, count_k, LANES, 2, at_grad_weight, axis_grad_weight_1, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_weight)
 
 
 cdef void write_grad_x_grad_weight_grad_x_float32_bfloat16(void* context, int64 task, int worker) noexcept nogil:
@@ -279,28 +500,66 @@ cdef void write_grad_x_grad_weight_grad_x_float32_bfloat16(void* context, int64 
         int64 count_k
         og_view* view_grad_x = views + 3
         char* at_grad_x
+        og_axis axis_grad_x_0
         Lanes room_grad_x[32]
         float32* to_grad_x
+        bint far_grad_x
         float32 out_float32[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_i
         int64 v_m
+        int64 v_i
         float64 out_sum[LANES]
         float32 in_weight[LANES]
         og_view* view_weight = views + 4
+        og_axis axis_weight_0
         char* at_weight
+        og_axis axis_weight_1
         const bfloat16* in_weight_2
         Lanes room_weight[32]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         char* at_grad_y_2
         float32 v_grad_y
+        float32 in_weight_3[LANES]
+        char* at_weight_2
+        const bfloat16* in_weight_4
+        Lanes room_weight_2[32]
+        char* at_grad_y_3
+        float32 v_grad_y_2
+        float32 in_weight_5[LANES]
+        char* at_weight_3
+        const bfloat16* in_weight_6
+        Lanes room_weight_3[32]
+        char* at_grad_y_4
+        float32 v_grad_y_3
+        float32 in_weight_7[LANES]
+        char* at_weight_4
+        const bfloat16* in_weight_8
+        Lanes room_weight_4[32]
+        char* at_grad_y_5
+        float32 v_grad_y_4
+        float64 v_sum
+        float64 v_sum_2
+        float64 v_sum_3
+        int64 v_i_2
+        float64 out_sum_2[LANES]
+        float32 in_weight_9[LANES]
+        char* at_weight_5
+        const bfloat16* in_weight_10
+        Lanes room_weight_5[32]
+        char* at_grad_y_6
+        float32 v_grad_y_5
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_k = stop[1]
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     v_m = frame.job.call[0].as_int64
+    axis_weight_0 = og_axis_of(view_weight, 0)
+    axis_weight_1 = og_axis_of(view_weight, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
         at_grad_x = og_row(view_grad_x, v_row)
         at_grad_y = og_row(view_grad_y, v_row)
@@ -308,28 +567,63 @@ cdef void write_grad_x_grad_weight_grad_x_float32_bfloat16(void* context, int64 
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_grad_x = <float32*>og_outlet(room_grad_x, count_k, 4, at_grad_x, view_grad_x, 0, v_k, <int64>1)
+            to_grad_x = <float32*>og_outlet(room_grad_x, count_k, LANES, 4, at_grad_x, axis_grad_x_0, v_k, <int64>1)
+            far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_i in range(v_m):
-                at_weight = og_along(view_weight.data, view_weight, 0, v_i)
-                in_weight_2 = <const bfloat16*>og_window(room_weight, count_k, 2, at_weight, view_weight, 1, v_k, <int64>1)
-                at_grad_y_2 = og_along(at_grad_y, view_grad_y, 0, v_i)
+            for v_i in range(0, v_m - 3, 4):
+                at_weight = og_along(view_weight.data, axis_weight_0, v_i + <int64>3)
+                in_weight_2 = <const bfloat16*>og_window(room_weight, count_k, LANES, 2, at_weight, axis_weight_1, v_k, <int64>1)
+                og_fetch_ahead(in_weight_2, count_k * 2, axis_weight_0)
+                at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_i + <int64>3)
                 v_grad_y = (<const float32*>og_or_zero(at_grad_y_2))[0]
+                at_weight_2 = og_along(view_weight.data, axis_weight_0, v_i + <int64>2)
+                in_weight_4 = <const bfloat16*>og_window(room_weight_2, count_k, LANES, 2, at_weight_2, axis_weight_1, v_k, <int64>1)
+                og_fetch_ahead(in_weight_4, count_k * 2, axis_weight_0)
+                at_grad_y_3 = og_along(at_grad_y, axis_grad_y_0, v_i + <int64>2)
+                v_grad_y_2 = (<const float32*>og_or_zero(at_grad_y_3))[0]
+                at_weight_3 = og_along(view_weight.data, axis_weight_0, v_i + <int64>1)
+                in_weight_6 = <const bfloat16*>og_window(room_weight_3, count_k, LANES, 2, at_weight_3, axis_weight_1, v_k, <int64>1)
+                og_fetch_ahead(in_weight_6, count_k * 2, axis_weight_0)
+                at_grad_y_4 = og_along(at_grad_y, axis_grad_y_0, v_i + <int64>1)
+                v_grad_y_3 = (<const float32*>og_or_zero(at_grad_y_4))[0]
+                at_weight_4 = og_along(view_weight.data, axis_weight_0, v_i)
+                in_weight_8 = <const bfloat16*>og_window(room_weight_4, count_k, LANES, 2, at_weight_4, axis_weight_1, v_k, <int64>1)
+                og_fetch_ahead(in_weight_8, count_k * 2, axis_weight_0)
+                at_grad_y_5 = og_along(at_grad_y, axis_grad_y_0, v_i)
+                v_grad_y_4 = (<const float32*>og_or_zero(at_grad_y_5))[0]
                 for block in range(0, count_k, 32):
                     og_load_bfloat16(in_weight, in_weight_2 + block)
+                    og_load_bfloat16(in_weight_3, in_weight_4 + block)
+                    og_load_bfloat16(in_weight_5, in_weight_6 + block)
+                    og_load_bfloat16(in_weight_7, in_weight_8 + block)
                     for lane in range(LANES):
-                        out_sum[lane] = (all_sum[block + lane]) + (<float64>(v_grad_y * in_weight[lane]))
+                        v_sum = (all_sum[block + lane]) + (<float64>(v_grad_y_4 * in_weight_7[lane]))
+                        v_sum_2 = v_sum + (<float64>(v_grad_y_3 * in_weight_5[lane]))
+                        v_sum_3 = v_sum_2 + (<float64>(v_grad_y_2 * in_weight_3[lane]))
+                        out_sum[lane] = v_sum_3 + (<float64>(v_grad_y * in_weight[lane]))
                     og_put(all_sum + block, out_sum)
+            for v_i_2 in range(v_m & -4 if v_m > 0 else 0, v_m):
+                at_weight_5 = og_along(view_weight.data, axis_weight_0, v_i_2)
+                in_weight_10 = <const bfloat16*>og_window(room_weight_5, count_k, LANES, 2, at_weight_5, axis_weight_1, v_k, <int64>1)
+                og_fetch_ahead(in_weight_10, count_k * 2, axis_weight_0)
+                at_grad_y_6 = og_along(at_grad_y, axis_grad_y_0, v_i_2)
+                v_grad_y_5 = (<const float32*>og_or_zero(at_grad_y_6))[0]
+                for block in range(0, count_k, 32):
+                    og_load_bfloat16(in_weight_9, in_weight_10 + block)
+                    for lane in range(LANES):
+                        out_sum_2[lane] = (all_sum[block + lane]) + (<float64>(v_grad_y_5 * in_weight_9[lane]))
+                    og_put(all_sum + block, out_sum_2)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_put(to_grad_x + block, out_float32)
+                og_put_out(to_grad_x + block, out_float32, far_grad_x)
             if to_grad_x == <float32*>room_grad_x:
-                og_drain(room_grad_x, count_k, 4, at_grad_x, view_grad_x, 0, v_k, <int64>1)
+                og_drain(room_grad_x, count_k, LANES, 4, at_grad_x, axis_grad_x_0, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_x)
 
 
 cdef void run_grad_weight_grad_x_float32_bfloat16(Job* job) noexcept nogil:
@@ -392,56 +686,128 @@ cdef void write_grad_weight_grad_weight_grad_x_float32(void* context, int64 task
         int64 v_k
         int64 count_k
         og_view* view_grad_weight = views + 0
+        og_axis axis_grad_weight_0
         char* at_grad_weight
+        og_axis axis_grad_weight_1
         Lanes room_grad_weight[32]
         float32* to_grad_weight
+        bint far_grad_weight
         float32 out_float32[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_row
         int64 v_rows
+        int64 v_row
         float64 out_sum[LANES]
         og_view* view_x = views + 1
         char* at_x
+        og_axis axis_x_0
         const float32* in_x
         Lanes room_x[32]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         char* at_grad_y_2
         float32 v_grad_y
+        char* at_x_2
+        const float32* in_x_2
+        Lanes room_x_2[32]
+        char* at_grad_y_3
+        char* at_grad_y_4
+        float32 v_grad_y_2
+        char* at_x_3
+        const float32* in_x_3
+        Lanes room_x_3[32]
+        char* at_grad_y_5
+        char* at_grad_y_6
+        float32 v_grad_y_3
+        char* at_x_4
+        const float32* in_x_4
+        Lanes room_x_4[32]
+        char* at_grad_y_7
+        char* at_grad_y_8
+        float32 v_grad_y_4
+        float64 v_product
+        float64 v_product_2
+        float64 v_sum
+        float64 v_product_3
+        int64 v_row_2
+        float64 out_sum_2[LANES]
+        char* at_x_5
+        const float32* in_x_5
+        Lanes room_x_5[32]
+        char* at_grad_y_9
+        char* at_grad_y_10
+        float32 v_grad_y_5
+        float64 v_product_4
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_k = stop[1]
+    axis_grad_weight_0 = og_axis_of(view_grad_weight, 0)
+    axis_grad_weight_1 = og_axis_of(view_grad_weight, 1)
     v_rows = frame.job.rows
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_weight = og_along(view_grad_weight.data, view_grad_weight, 0, v_i)
+        at_grad_weight = og_along(view_grad_weight.data, axis_grad_weight_0, v_i)
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_grad_weight = <float32*>og_outlet(room_grad_weight, count_k, 4, at_grad_weight, view_grad_weight, 1, v_k, <int64>1)
+            to_grad_weight = <float32*>og_outlet(room_grad_weight, count_k, LANES, 4, at_grad_weight, axis_grad_weight_1, v_k, <int64>1)
+            far_grad_weight = og_is_uncached(view_grad_weight, to_grad_weight, room_grad_weight)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_row in range(v_rows):
-                at_x = og_row(view_x, v_row)
-                in_x = <const float32*>og_window(room_x, count_k, 4, at_x, view_x, 0, v_k, <int64>1)
-                at_grad_y = og_row(view_grad_y, v_row)
-                at_grad_y_2 = og_along(at_grad_y, view_grad_y, 0, v_i)
+            for v_row in range(0, v_rows - 3, 4):
+                at_x = og_row(view_x, v_row + <int64>3)
+                in_x = <const float32*>og_window(room_x, count_k, LANES, 4, at_x, axis_x_0, v_k, <int64>1)
+                at_grad_y = og_row(view_grad_y, v_row + <int64>3)
+                at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_i)
                 v_grad_y = (<const float32*>og_or_zero(at_grad_y_2))[0]
+                at_x_2 = og_row(view_x, v_row + <int64>2)
+                in_x_2 = <const float32*>og_window(room_x_2, count_k, LANES, 4, at_x_2, axis_x_0, v_k, <int64>1)
+                at_grad_y_3 = og_row(view_grad_y, v_row + <int64>2)
+                at_grad_y_4 = og_along(at_grad_y_3, axis_grad_y_0, v_i)
+                v_grad_y_2 = (<const float32*>og_or_zero(at_grad_y_4))[0]
+                at_x_3 = og_row(view_x, v_row + <int64>1)
+                in_x_3 = <const float32*>og_window(room_x_3, count_k, LANES, 4, at_x_3, axis_x_0, v_k, <int64>1)
+                at_grad_y_5 = og_row(view_grad_y, v_row + <int64>1)
+                at_grad_y_6 = og_along(at_grad_y_5, axis_grad_y_0, v_i)
+                v_grad_y_3 = (<const float32*>og_or_zero(at_grad_y_6))[0]
+                at_x_4 = og_row(view_x, v_row)
+                in_x_4 = <const float32*>og_window(room_x_4, count_k, LANES, 4, at_x_4, axis_x_0, v_k, <int64>1)
+                at_grad_y_7 = og_row(view_grad_y, v_row)
+                at_grad_y_8 = og_along(at_grad_y_7, axis_grad_y_0, v_i)
+                v_grad_y_4 = (<const float32*>og_or_zero(at_grad_y_8))[0]
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        out_sum[lane] = (all_sum[block + lane]) + (<float64>(v_grad_y * (in_x[block + lane])))
+                        v_product = <float64>(v_grad_y_4 * (in_x_4[block + lane]))
+                        v_product_2 = <float64>(v_grad_y_3 * (in_x_3[block + lane]))
+                        v_sum = ((all_sum[block + lane]) + v_product) + v_product_2
+                        v_product_3 = <float64>(v_grad_y_2 * (in_x_2[block + lane]))
+                        out_sum[lane] = (v_sum + v_product_3) + (<float64>(v_grad_y * (in_x[block + lane])))
                     og_put(all_sum + block, out_sum)
+            for v_row_2 in range(v_rows & -4 if v_rows > 0 else 0, v_rows):
+                at_x_5 = og_row(view_x, v_row_2)
+                in_x_5 = <const float32*>og_window(room_x_5, count_k, LANES, 4, at_x_5, axis_x_0, v_k, <int64>1)
+                at_grad_y_9 = og_row(view_grad_y, v_row_2)
+                at_grad_y_10 = og_along(at_grad_y_9, axis_grad_y_0, v_i)
+                v_grad_y_5 = (<const float32*>og_or_zero(at_grad_y_10))[0]
+                for block in range(0, count_k, 32):
+                    for lane in range(LANES):
+                        v_product_4 = <float64>(v_grad_y_5 * (in_x_5[block + lane]))
+                        out_sum_2[lane] = (all_sum[block + lane]) + v_product_4
+                    og_put(all_sum + block, out_sum_2)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_put(to_grad_weight + block, out_float32)
+                og_put_out(to_grad_weight + block, out_float32, far_grad_weight)
             if to_grad_weight == <float32*>room_grad_weight:
-                og_drain(room_grad_weight, count_k, 4, at_grad_weight, view_grad_weight, 1, v_k, <int64>1)
+                og_drain(room_grad_weight, count_k, LANES, 4, at_grad_weight, axis_grad_weight_1, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_weight)
 
 
 cdef void write_grad_x_grad_weight_grad_x_float32(void* context, int64 task, int worker) noexcept nogil:
@@ -459,28 +825,64 @@ cdef void write_grad_x_grad_weight_grad_x_float32(void* context, int64 task, int
         int64 count_k
         og_view* view_grad_x = views + 3
         char* at_grad_x
+        og_axis axis_grad_x_0
         Lanes room_grad_x[32]
         float32* to_grad_x
+        bint far_grad_x
         float32 out_float32[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_i
         int64 v_m
+        int64 v_i
         float64 out_sum[LANES]
         og_view* view_weight = views + 4
+        og_axis axis_weight_0
         char* at_weight
+        og_axis axis_weight_1
         const float32* in_weight
         Lanes room_weight[32]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         char* at_grad_y_2
         float32 v_grad_y
+        char* at_weight_2
+        const float32* in_weight_2
+        Lanes room_weight_2[32]
+        char* at_grad_y_3
+        float32 v_grad_y_2
+        char* at_weight_3
+        const float32* in_weight_3
+        Lanes room_weight_3[32]
+        char* at_grad_y_4
+        float32 v_grad_y_3
+        char* at_weight_4
+        const float32* in_weight_4
+        Lanes room_weight_4[32]
+        char* at_grad_y_5
+        float32 v_grad_y_4
         float64 v_product
+        float64 v_product_2
+        float64 v_sum
+        float64 v_product_3
+        float64 v_product_4
+        int64 v_i_2
+        float64 out_sum_2[LANES]
+        char* at_weight_5
+        const float32* in_weight_5
+        Lanes room_weight_5[32]
+        char* at_grad_y_6
+        float32 v_grad_y_5
+        float64 v_product_5
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_k = stop[1]
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     v_m = frame.job.call[0].as_int64
+    axis_weight_0 = og_axis_of(view_weight, 0)
+    axis_weight_1 = og_axis_of(view_weight, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
         at_grad_x = og_row(view_grad_x, v_row)
         at_grad_y = og_row(view_grad_y, v_row)
@@ -488,28 +890,61 @@ cdef void write_grad_x_grad_weight_grad_x_float32(void* context, int64 task, int
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_grad_x = <float32*>og_outlet(room_grad_x, count_k, 4, at_grad_x, view_grad_x, 0, v_k, <int64>1)
+            to_grad_x = <float32*>og_outlet(room_grad_x, count_k, LANES, 4, at_grad_x, axis_grad_x_0, v_k, <int64>1)
+            far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_i in range(v_m):
-                at_weight = og_along(view_weight.data, view_weight, 0, v_i)
-                in_weight = <const float32*>og_window(room_weight, count_k, 4, at_weight, view_weight, 1, v_k, <int64>1)
-                at_grad_y_2 = og_along(at_grad_y, view_grad_y, 0, v_i)
+            for v_i in range(0, v_m - 3, 4):
+                at_weight = og_along(view_weight.data, axis_weight_0, v_i + <int64>3)
+                in_weight = <const float32*>og_window(room_weight, count_k, LANES, 4, at_weight, axis_weight_1, v_k, <int64>1)
+                og_fetch_ahead(in_weight, count_k * 4, axis_weight_0)
+                at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_i + <int64>3)
                 v_grad_y = (<const float32*>og_or_zero(at_grad_y_2))[0]
+                at_weight_2 = og_along(view_weight.data, axis_weight_0, v_i + <int64>2)
+                in_weight_2 = <const float32*>og_window(room_weight_2, count_k, LANES, 4, at_weight_2, axis_weight_1, v_k, <int64>1)
+                og_fetch_ahead(in_weight_2, count_k * 4, axis_weight_0)
+                at_grad_y_3 = og_along(at_grad_y, axis_grad_y_0, v_i + <int64>2)
+                v_grad_y_2 = (<const float32*>og_or_zero(at_grad_y_3))[0]
+                at_weight_3 = og_along(view_weight.data, axis_weight_0, v_i + <int64>1)
+                in_weight_3 = <const float32*>og_window(room_weight_3, count_k, LANES, 4, at_weight_3, axis_weight_1, v_k, <int64>1)
+                og_fetch_ahead(in_weight_3, count_k * 4, axis_weight_0)
+                at_grad_y_4 = og_along(at_grad_y, axis_grad_y_0, v_i + <int64>1)
+                v_grad_y_3 = (<const float32*>og_or_zero(at_grad_y_4))[0]
+                at_weight_4 = og_along(view_weight.data, axis_weight_0, v_i)
+                in_weight_4 = <const float32*>og_window(room_weight_4, count_k, LANES, 4, at_weight_4, axis_weight_1, v_k, <int64>1)
+                og_fetch_ahead(in_weight_4, count_k * 4, axis_weight_0)
+                at_grad_y_5 = og_along(at_grad_y, axis_grad_y_0, v_i)
+                v_grad_y_4 = (<const float32*>og_or_zero(at_grad_y_5))[0]
                 for block in range(0, count_k, 32):
                     for lane in range(LANES):
-                        v_product = <float64>(v_grad_y * (in_weight[block + lane]))
-                        out_sum[lane] = (all_sum[block + lane]) + v_product
+                        v_product = <float64>(v_grad_y_4 * (in_weight_4[block + lane]))
+                        v_product_2 = <float64>(v_grad_y_3 * (in_weight_3[block + lane]))
+                        v_sum = ((all_sum[block + lane]) + v_product) + v_product_2
+                        v_product_3 = <float64>(v_grad_y_2 * (in_weight_2[block + lane]))
+                        v_product_4 = <float64>(v_grad_y * (in_weight[block + lane]))
+                        out_sum[lane] = (v_sum + v_product_3) + v_product_4
                     og_put(all_sum + block, out_sum)
+            for v_i_2 in range(v_m & -4 if v_m > 0 else 0, v_m):
+                at_weight_5 = og_along(view_weight.data, axis_weight_0, v_i_2)
+                in_weight_5 = <const float32*>og_window(room_weight_5, count_k, LANES, 4, at_weight_5, axis_weight_1, v_k, <int64>1)
+                og_fetch_ahead(in_weight_5, count_k * 4, axis_weight_0)
+                at_grad_y_6 = og_along(at_grad_y, axis_grad_y_0, v_i_2)
+                v_grad_y_5 = (<const float32*>og_or_zero(at_grad_y_6))[0]
+                for block in range(0, count_k, 32):
+                    for lane in range(LANES):
+                        v_product_5 = <float64>(v_grad_y_5 * (in_weight_5[block + lane]))
+                        out_sum_2[lane] = (all_sum[block + lane]) + v_product_5
+                    og_put(all_sum + block, out_sum_2)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_put(to_grad_x + block, out_float32)
+                og_put_out(to_grad_x + block, out_float32, far_grad_x)
             if to_grad_x == <float32*>room_grad_x:
-                og_drain(room_grad_x, count_k, 4, at_grad_x, view_grad_x, 0, v_k, <int64>1)
+                og_drain(room_grad_x, count_k, LANES, 4, at_grad_x, axis_grad_x_0, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_x)
 
 
 cdef void run_grad_weight_grad_x_float32(Job* job) noexcept nogil:
@@ -572,9 +1007,12 @@ cdef void write_grad_weight_grad_weight_grad_x_float64(void* context, int64 task
         int64 v_k
         int64 count_k
         og_view* view_grad_weight = views + 0
+        og_axis axis_grad_weight_0
         char* at_grad_weight
+        og_axis axis_grad_weight_1
         Lanes room_grad_weight[32]
         float64* to_grad_weight
+        bint far_grad_weight
         float64 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
@@ -582,16 +1020,18 @@ cdef void write_grad_weight_grad_weight_grad_x_float64(void* context, int64 task
         float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant[LANES]
         float64 out_constant_2[LANES]
-        int64 v_row
         int64 v_rows
+        int64 v_row
         float64 out_sum_2[LANES]
         float64 out_sum_3[LANES]
         og_view* view_x = views + 1
         char* at_x
+        og_axis axis_x_0
         const float32* in_x
         Lanes room_x[32]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         char* at_grad_y_2
         float32 v_grad_y
         float64 v_float64
@@ -607,25 +1047,30 @@ cdef void write_grad_weight_grad_weight_grad_x_float64(void* context, int64 task
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_k = stop[1]
+    axis_grad_weight_0 = og_axis_of(view_grad_weight, 0)
+    axis_grad_weight_1 = og_axis_of(view_grad_weight, 1)
     v_rows = frame.job.rows
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_weight = og_along(view_grad_weight.data, view_grad_weight, 0, v_i)
+        at_grad_weight = og_along(view_grad_weight.data, axis_grad_weight_0, v_i)
         v_k = first[1]
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_grad_weight = <float64*>og_outlet(room_grad_weight, count_k, 8, at_grad_weight, view_grad_weight, 1, v_k, <int64>1)
+            to_grad_weight = <float64*>og_outlet(room_grad_weight, count_k, LANES, 8, at_grad_weight, axis_grad_weight_1, v_k, <int64>1)
+            far_grad_weight = og_is_uncached(view_grad_weight, to_grad_weight, room_grad_weight)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                     out_constant_2[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
                 og_put(all_sum_2 + block, out_constant_2)
-            for v_row in range(v_rows):
+            for v_row in range(0, v_rows):
                 at_x = og_row(view_x, v_row)
-                in_x = <const float32*>og_window(room_x, count_k, 4, at_x, view_x, 0, v_k, <int64>1)
+                in_x = <const float32*>og_window(room_x, count_k, LANES, 4, at_x, axis_x_0, v_k, <int64>1)
                 at_grad_y = og_row(view_grad_y, v_row)
-                at_grad_y_2 = og_along(at_grad_y, view_grad_y, 0, v_i)
+                at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_i)
                 v_grad_y = (<const float32*>og_or_zero(at_grad_y_2))[0]
                 v_float64 = <float64>v_grad_y
                 for block in range(0, count_k, 32):
@@ -649,10 +1094,11 @@ cdef void write_grad_weight_grad_weight_grad_x_float64(void* context, int64 task
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_sum[lane] = all_sum[block + lane]
-                og_put(to_grad_weight + block, out_sum)
+                og_put_out(to_grad_weight + block, out_sum, far_grad_weight)
             if to_grad_weight == <float64*>room_grad_weight:
-                og_drain(room_grad_weight, count_k, 8, at_grad_weight, view_grad_weight, 1, v_k, <int64>1)
+                og_drain(room_grad_weight, count_k, LANES, 8, at_grad_weight, axis_grad_weight_1, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_weight)
 
 
 cdef void write_grad_x_grad_weight_grad_x_float64(void* context, int64 task, int worker) noexcept nogil:
@@ -670,8 +1116,10 @@ cdef void write_grad_x_grad_weight_grad_x_float64(void* context, int64 task, int
         int64 count_k
         og_view* view_grad_x = views + 3
         char* at_grad_x
+        og_axis axis_grad_x_0
         Lanes room_grad_x[32]
         float32* to_grad_x
+        bint far_grad_x
         float32 out_float32[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
@@ -679,16 +1127,19 @@ cdef void write_grad_x_grad_weight_grad_x_float64(void* context, int64 task, int
         float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant[LANES]
         float64 out_constant_2[LANES]
-        int64 v_i
         int64 v_m
+        int64 v_i
         float64 out_sum[LANES]
         float64 out_sum_2[LANES]
         og_view* view_weight = views + 4
+        og_axis axis_weight_0
         char* at_weight
+        og_axis axis_weight_1
         const float64* in_weight
         Lanes room_weight[32]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         char* at_grad_y_2
         float32 v_grad_y
         float64 v_float64
@@ -704,7 +1155,11 @@ cdef void write_grad_x_grad_weight_grad_x_float64(void* context, int64 task, int
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_k = stop[1]
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     v_m = frame.job.call[0].as_int64
+    axis_weight_0 = og_axis_of(view_weight, 0)
+    axis_weight_1 = og_axis_of(view_weight, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
         at_grad_x = og_row(view_grad_x, v_row)
         at_grad_y = og_row(view_grad_y, v_row)
@@ -712,17 +1167,19 @@ cdef void write_grad_x_grad_weight_grad_x_float64(void* context, int64 task, int
         while v_k < stop_k:
             count_k = min(stop_k - v_k, 1024)
             count_k = og_whole_blocks(count_k)
-            to_grad_x = <float32*>og_outlet(room_grad_x, count_k, 4, at_grad_x, view_grad_x, 0, v_k, <int64>1)
+            to_grad_x = <float32*>og_outlet(room_grad_x, count_k, LANES, 4, at_grad_x, axis_grad_x_0, v_k, <int64>1)
+            far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                     out_constant_2[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
                 og_put(all_sum_2 + block, out_constant_2)
-            for v_i in range(v_m):
-                at_weight = og_along(view_weight.data, view_weight, 0, v_i)
-                in_weight = <const float64*>og_window(room_weight, count_k, 8, at_weight, view_weight, 1, v_k, <int64>1)
-                at_grad_y_2 = og_along(at_grad_y, view_grad_y, 0, v_i)
+            for v_i in range(0, v_m):
+                at_weight = og_along(view_weight.data, axis_weight_0, v_i)
+                in_weight = <const float64*>og_window(room_weight, count_k, LANES, 8, at_weight, axis_weight_1, v_k, <int64>1)
+                og_fetch_ahead(in_weight, count_k * 8, axis_weight_0)
+                at_grad_y_2 = og_along(at_grad_y, axis_grad_y_0, v_i)
                 v_grad_y = (<const float32*>og_or_zero(at_grad_y_2))[0]
                 v_float64 = <float64>v_grad_y
                 for block in range(0, count_k, 32):
@@ -746,10 +1203,11 @@ cdef void write_grad_x_grad_weight_grad_x_float64(void* context, int64 task, int
             for block in range(0, count_k, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_put(to_grad_x + block, out_float32)
+                og_put_out(to_grad_x + block, out_float32, far_grad_x)
             if to_grad_x == <float32*>room_grad_x:
-                og_drain(room_grad_x, count_k, 4, at_grad_x, view_grad_x, 0, v_k, <int64>1)
+                og_drain(room_grad_x, count_k, LANES, 4, at_grad_x, axis_grad_x_0, v_k, <int64>1)
             v_k += count_k
+    og_fence(view_grad_x)
 
 
 cdef void run_grad_weight_grad_x_float64(Job* job) noexcept nogil:

@@ -7,6 +7,8 @@ from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
+    float64 og_add_lanes_float64(const float64*)
+    void og_add_values(float64*, const float32*)
     bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
     float16 og_cast_float64_to_float16(float64, int, bint)
     float64 og_cast_int64_to_float64(int64, int, bint)
@@ -71,21 +73,8 @@ cdef void fold_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call)
     cdef:
         int64 group
         int lane
-        float64 acc_sum_x[LANES]
     for group in range(rows):
-        for lane in range(LANES):
-            acc_sum_x[lane] = totals.as_float64[lane]
-        for lane in range(16):
-            acc_sum_x[lane] = acc_sum_x[lane] + (acc_sum_x[lane + 16])
-        for lane in range(8):
-            acc_sum_x[lane] = acc_sum_x[lane] + (acc_sum_x[lane + 8])
-        for lane in range(4):
-            acc_sum_x[lane] = acc_sum_x[lane] + (acc_sum_x[lane + 4])
-        for lane in range(2):
-            acc_sum_x[lane] = acc_sum_x[lane] + (acc_sum_x[lane + 2])
-        for lane in range(1):
-            acc_sum_x[lane] = acc_sum_x[lane] + (acc_sum_x[lane + 1])
-        og_put_float64(row + 0, group, acc_sum_x[0])
+        og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
         totals += 1
 
 
@@ -266,7 +255,6 @@ cdef void fold_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
         int lane
         float64 acc_sum_scaled[LANES]
         float64 acc_sum_scaled_2[LANES]
-        float64 acc_sum_difference_x[LANES]
         float64 acc_sum_x[LANES]
         float64 acc_sum_x_2[LANES]
         float64 v_sum_scaled_sum
@@ -277,7 +265,6 @@ cdef void fold_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
         float64 v_sum_scaled_difference_4
         float64 v_sum_scaled_sum_3
         float64 v_sum_scaled_sum_4
-        float64 v_sum_difference_x_sum
         float64 v_sum_x_sum
         float64 v_sum_x_sum_2
         float64 v_sum_x_difference
@@ -289,7 +276,6 @@ cdef void fold_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
         for lane in range(LANES):
             acc_sum_scaled[lane] = totals.as_float64[lane]
             acc_sum_scaled_2[lane] = (totals + 1).as_float64[lane]
-            acc_sum_difference_x[lane] = (totals + 2).as_float64[lane]
             acc_sum_x[lane] = (totals + 3).as_float64[lane]
             acc_sum_x_2[lane] = (totals + 4).as_float64[lane]
         for lane in range(16):
@@ -301,7 +287,6 @@ cdef void fold_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
             v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 16], v_sum_scaled_difference)
             v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
             v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
-            v_sum_difference_x_sum = acc_sum_difference_x[lane] + (acc_sum_difference_x[lane + 16])
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 16])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 16])
             v_sum_x_difference = v_sum_x_sum_2 - acc_sum_x[lane]
@@ -311,7 +296,6 @@ cdef void fold_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
             v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
             acc_sum_scaled[lane] = v_sum_scaled_sum_2
             acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
-            acc_sum_difference_x[lane] = v_sum_difference_x_sum
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
         for lane in range(8):
@@ -323,7 +307,6 @@ cdef void fold_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
             v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 8], v_sum_scaled_difference)
             v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
             v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
-            v_sum_difference_x_sum = acc_sum_difference_x[lane] + (acc_sum_difference_x[lane + 8])
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 8])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 8])
             v_sum_x_difference = v_sum_x_sum_2 - acc_sum_x[lane]
@@ -333,7 +316,6 @@ cdef void fold_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
             v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
             acc_sum_scaled[lane] = v_sum_scaled_sum_2
             acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
-            acc_sum_difference_x[lane] = v_sum_difference_x_sum
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
         for lane in range(4):
@@ -345,7 +327,6 @@ cdef void fold_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
             v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 4], v_sum_scaled_difference)
             v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
             v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
-            v_sum_difference_x_sum = acc_sum_difference_x[lane] + (acc_sum_difference_x[lane + 4])
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 4])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 4])
             v_sum_x_difference = v_sum_x_sum_2 - acc_sum_x[lane]
@@ -355,7 +336,6 @@ cdef void fold_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
             v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
             acc_sum_scaled[lane] = v_sum_scaled_sum_2
             acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
-            acc_sum_difference_x[lane] = v_sum_difference_x_sum
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
         for lane in range(2):
@@ -367,7 +347,6 @@ cdef void fold_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
             v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 2], v_sum_scaled_difference)
             v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
             v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
-            v_sum_difference_x_sum = acc_sum_difference_x[lane] + (acc_sum_difference_x[lane + 2])
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 2])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 2])
             v_sum_x_difference = v_sum_x_sum_2 - acc_sum_x[lane]
@@ -377,7 +356,6 @@ cdef void fold_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
             v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
             acc_sum_scaled[lane] = v_sum_scaled_sum_2
             acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
-            acc_sum_difference_x[lane] = v_sum_difference_x_sum
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
         for lane in range(1):
@@ -389,7 +367,6 @@ cdef void fold_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
             v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 1], v_sum_scaled_difference)
             v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
             v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
-            v_sum_difference_x_sum = acc_sum_difference_x[lane] + (acc_sum_difference_x[lane + 1])
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 1])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 1])
             v_sum_x_difference = v_sum_x_sum_2 - acc_sum_x[lane]
@@ -399,12 +376,11 @@ cdef void fold_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value*
             v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
             acc_sum_scaled[lane] = v_sum_scaled_sum_2
             acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
-            acc_sum_difference_x[lane] = v_sum_difference_x_sum
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
         og_put_float64(row + 0, group, acc_sum_scaled[0])
         og_put_float64(row + 1, group, acc_sum_scaled_2[0])
-        og_put_float64(row + 2, group, acc_sum_difference_x[0])
+        og_put_float64(row + 2, group, og_add_lanes_float64((totals + 2).as_float64))
         og_put_float64(row + 3, group, acc_sum_x[0])
         og_put_float64(row + 4, group, acc_sum_x_2[0])
         totals += 5
@@ -764,8 +740,7 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
             og_get_total(acc_sum_x, tile, group, 0)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            for lane in range(LANES):
-                acc_sum_x[lane] = acc_sum_x[lane] + (<float64>in_x[lane])
+            og_add_values(acc_sum_x, &in_x[0])
         og_put_total(tile, group, 0, acc_sum_x)
 
 

@@ -11,9 +11,11 @@ cdef extern from "og_access.h" nogil:
     float64 og_cast_int64_to_float64(int64, int, bint)
     float32 og_decode_bfloat16(bfloat16)
     float32 og_decode_float16(float16)
+    float32 og_decode_one_float16(float16)
     float64 og_less_by_fma_float64(float64, float64)
     void og_load_bfloat16(float32*, const bfloat16*)
     void og_load_float16(float32*, const float16*)
+    int64 og_min_int64(int64, int64)
     void og_pack_bfloat16(bfloat16*, float32*)
     void og_pack_float16(float16*, float32*)
     float64 og_select_float64(boolean, float64, float64)
@@ -36,6 +38,7 @@ cdef void check_rows_float16_int32(void* context, int64 task, int worker) noexce
         int64 v_m
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int32 v_places
         boolean v_test
@@ -46,11 +49,12 @@ cdef void check_rows_float16_int32(void* context, int64 task, int worker) noexce
     stop_row = stop[0]
     stop_i = stop[1]
     v_m = frame.job.call[1].as_int64
+    axis_places_0 = og_axis_of(view_places, 0)
     if v_d > <int64>0:
         for v_row in range(first[0], stop_row):
             at_places = og_row(view_places, v_row)
             for v_i in range(first[1], stop_i):
-                at_places_2 = og_along(at_places, view_places, 0, v_i)
+                at_places_2 = og_along(at_places, axis_places_0, v_i)
                 v_places = (<const int32*>og_or_zero(at_places_2))[0]
                 v_test = (<int64>v_places < <int64>0) | (<int64>v_places >= v_m)
                 if v_test:
@@ -73,66 +77,205 @@ cdef void write_y_float16_int32(void* context, int64 task, int worker) noexcept 
         int64 count_j
         og_view* view_y = views + 1
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         float16* to_y
+        bint far_y
+        float16 out_float16[LANES]
         float32 out_float32[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_i
         int64 v_k
+        int64 v_i
         float64 out_sum[LANES]
         float32 in_rows[LANES]
         og_view* view_rows = views + 2
+        int64 v_rows
+        int64 v_difference
+        int64 v_min
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int32 v_places
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        char* at_places_4
+        int32 v_places_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const float16* in_rows_2
         Lanes room_rows[32]
         og_view* view_weights = views + 3
         char* at_weights
+        og_axis axis_weights_0
         char* at_weights_2
         float16 v_weights
         float32 v_float32
+        float32 in_rows_3[LANES]
+        char* at_places_5
+        int32 v_places_3
+        char* at_rows_3
+        char* at_places_6
+        int32 v_places_4
+        char* at_rows_4
+        const float16* in_rows_4
+        Lanes room_rows_2[32]
+        char* at_weights_3
+        float16 v_weights_2
+        float32 v_float32_2
+        float32 in_rows_5[LANES]
+        char* at_places_7
+        int32 v_places_5
+        char* at_rows_5
+        char* at_places_8
+        int32 v_places_6
+        char* at_rows_6
+        const float16* in_rows_6
+        Lanes room_rows_3[32]
+        char* at_weights_4
+        float16 v_weights_3
+        float32 v_float32_3
+        float32 in_rows_7[LANES]
+        char* at_places_9
+        int32 v_places_7
+        char* at_rows_7
+        char* at_places_10
+        int32 v_places_8
+        char* at_rows_8
+        const float16* in_rows_8
+        Lanes room_rows_4[32]
+        char* at_weights_5
+        float16 v_weights_4
+        float32 v_float32_4
+        float64 v_sum
+        float64 v_sum_2
+        float64 v_sum_3
+        int64 v_i_2
+        float64 out_sum_2[LANES]
+        float32 in_rows_9[LANES]
+        char* at_places_11
+        int32 v_places_9
+        char* at_rows_9
+        char* at_places_12
+        int32 v_places_10
+        char* at_rows_10
+        const float16* in_rows_10
+        Lanes room_rows_5[32]
+        char* at_weights_6
+        float16 v_weights_5
+        float32 v_float32_5
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
     v_k = frame.job.call[2].as_int64
+    v_rows = frame.job.rows
+    v_difference = v_rows - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_weights_0 = og_axis_of(view_weights, 0)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
-        at_places = og_row(view_places, v_row)
+        v_min = og_min_int64(v_row + <int64>1, v_difference)
+        at_places = og_row(view_places, v_min)
+        at_places_3 = og_row(view_places, v_row)
         at_weights = og_row(view_weights, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_y = <float16*>og_outlet(room_y, count_j, 2, at_y, view_y, 0, v_j, <int64>1)
+            to_y = <float16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_i in range(v_k):
-                at_places_2 = og_along(at_places, view_places, 0, v_i)
+            for v_i in range(0, v_k - 3, 4):
+                at_places_2 = og_along(at_places, axis_places_0, v_i + <int64>3)
                 v_places = (<const int32*>og_or_zero(at_places_2))[0]
-                at_rows = og_along(view_rows.data, view_rows, 0, <int64>v_places)
-                in_rows_2 = <const float16*>og_window(room_rows, count_j, 2, at_rows, view_rows, 1, v_j, <int64>1)
-                at_weights_2 = og_along(at_weights, view_weights, 0, v_i)
+                at_rows = og_along(view_rows.data, axis_rows_0, <int64>v_places)
+                at_places_4 = og_along(at_places_3, axis_places_0, v_i + <int64>3)
+                v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, <int64>v_places_2)
+                in_rows_2 = <const float16*>og_window(room_rows, count_j, LANES, 2, at_rows_2, axis_rows_1, v_j, <int64>1)
+                at_weights_2 = og_along(at_weights, axis_weights_0, v_i + <int64>3)
                 v_weights = (<const float16*>og_or_zero(at_weights_2))[0]
-                v_float32 = og_decode_float16(v_weights)
+                v_float32 = og_decode_one_float16(v_weights)
+                at_places_5 = og_along(at_places, axis_places_0, v_i + <int64>2)
+                v_places_3 = (<const int32*>og_or_zero(at_places_5))[0]
+                at_rows_3 = og_along(view_rows.data, axis_rows_0, <int64>v_places_3)
+                at_places_6 = og_along(at_places_3, axis_places_0, v_i + <int64>2)
+                v_places_4 = (<const int32*>og_or_zero(at_places_6))[0]
+                at_rows_4 = og_along(view_rows.data, axis_rows_0, <int64>v_places_4)
+                in_rows_4 = <const float16*>og_window(room_rows_2, count_j, LANES, 2, at_rows_4, axis_rows_1, v_j, <int64>1)
+                at_weights_3 = og_along(at_weights, axis_weights_0, v_i + <int64>2)
+                v_weights_2 = (<const float16*>og_or_zero(at_weights_3))[0]
+                v_float32_2 = og_decode_one_float16(v_weights_2)
+                at_places_7 = og_along(at_places, axis_places_0, v_i + <int64>1)
+                v_places_5 = (<const int32*>og_or_zero(at_places_7))[0]
+                at_rows_5 = og_along(view_rows.data, axis_rows_0, <int64>v_places_5)
+                at_places_8 = og_along(at_places_3, axis_places_0, v_i + <int64>1)
+                v_places_6 = (<const int32*>og_or_zero(at_places_8))[0]
+                at_rows_6 = og_along(view_rows.data, axis_rows_0, <int64>v_places_6)
+                in_rows_6 = <const float16*>og_window(room_rows_3, count_j, LANES, 2, at_rows_6, axis_rows_1, v_j, <int64>1)
+                at_weights_4 = og_along(at_weights, axis_weights_0, v_i + <int64>1)
+                v_weights_3 = (<const float16*>og_or_zero(at_weights_4))[0]
+                v_float32_3 = og_decode_one_float16(v_weights_3)
+                at_places_9 = og_along(at_places, axis_places_0, v_i)
+                v_places_7 = (<const int32*>og_or_zero(at_places_9))[0]
+                at_rows_7 = og_along(view_rows.data, axis_rows_0, <int64>v_places_7)
+                at_places_10 = og_along(at_places_3, axis_places_0, v_i)
+                v_places_8 = (<const int32*>og_or_zero(at_places_10))[0]
+                at_rows_8 = og_along(view_rows.data, axis_rows_0, <int64>v_places_8)
+                in_rows_8 = <const float16*>og_window(room_rows_4, count_j, LANES, 2, at_rows_8, axis_rows_1, v_j, <int64>1)
+                at_weights_5 = og_along(at_weights, axis_weights_0, v_i)
+                v_weights_4 = (<const float16*>og_or_zero(at_weights_5))[0]
+                v_float32_4 = og_decode_one_float16(v_weights_4)
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows, v_j + block, 2)
                     og_load_float16(in_rows, in_rows_2 + block)
+                    og_fetch_block(at_rows_3, v_j + block, 2)
+                    og_load_float16(in_rows_3, in_rows_4 + block)
+                    og_fetch_block(at_rows_5, v_j + block, 2)
+                    og_load_float16(in_rows_5, in_rows_6 + block)
+                    og_fetch_block(at_rows_7, v_j + block, 2)
+                    og_load_float16(in_rows_7, in_rows_8 + block)
                     for lane in range(LANES):
-                        out_sum[lane] = (all_sum[block + lane]) + (<float64>(v_float32 * in_rows[lane]))
+                        v_sum = (all_sum[block + lane]) + (<float64>(v_float32_4 * in_rows_7[lane]))
+                        v_sum_2 = v_sum + (<float64>(v_float32_3 * in_rows_5[lane]))
+                        v_sum_3 = v_sum_2 + (<float64>(v_float32_2 * in_rows_3[lane]))
+                        out_sum[lane] = v_sum_3 + (<float64>(v_float32 * in_rows[lane]))
                     og_put(all_sum + block, out_sum)
+            for v_i_2 in range(v_k & -4 if v_k > 0 else 0, v_k):
+                at_places_11 = og_along(at_places, axis_places_0, v_i_2)
+                v_places_9 = (<const int32*>og_or_zero(at_places_11))[0]
+                at_rows_9 = og_along(view_rows.data, axis_rows_0, <int64>v_places_9)
+                at_places_12 = og_along(at_places_3, axis_places_0, v_i_2)
+                v_places_10 = (<const int32*>og_or_zero(at_places_12))[0]
+                at_rows_10 = og_along(view_rows.data, axis_rows_0, <int64>v_places_10)
+                in_rows_10 = <const float16*>og_window(room_rows_5, count_j, LANES, 2, at_rows_10, axis_rows_1, v_j, <int64>1)
+                at_weights_6 = og_along(at_weights, axis_weights_0, v_i_2)
+                v_weights_5 = (<const float16*>og_or_zero(at_weights_6))[0]
+                v_float32_5 = og_decode_one_float16(v_weights_5)
+                for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows_9, v_j + block, 2)
+                    og_load_float16(in_rows_9, in_rows_10 + block)
+                    for lane in range(LANES):
+                        out_sum_2[lane] = (all_sum[block + lane]) + (<float64>(v_float32_5 * in_rows_9[lane]))
+                    og_put(all_sum + block, out_sum_2)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_pack_float16(to_y + block, out_float32)
+                og_pack_float16(out_float16, out_float32)
+                og_put_out(to_y + block, out_float16, far_y)
             if to_y == <float16*>room_y:
-                og_drain(room_y, count_j, 2, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_float16_int32(Job* job) noexcept nogil:
@@ -194,64 +337,195 @@ cdef void write_y_float16_int32_float32(void* context, int64 task, int worker) n
         int64 count_j
         og_view* view_y = views + 1
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         float16* to_y
+        bint far_y
+        float16 out_float16[LANES]
         float32 out_float32[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_i
         int64 v_k
+        int64 v_i
         float64 out_sum[LANES]
         float32 in_rows[LANES]
         og_view* view_rows = views + 2
+        int64 v_rows
+        int64 v_difference
+        int64 v_min
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int32 v_places
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        char* at_places_4
+        int32 v_places_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const float16* in_rows_2
         Lanes room_rows[32]
         og_view* view_weights = views + 3
         char* at_weights
+        og_axis axis_weights_0
         char* at_weights_2
         float32 v_weights
+        float32 in_rows_3[LANES]
+        char* at_places_5
+        int32 v_places_3
+        char* at_rows_3
+        char* at_places_6
+        int32 v_places_4
+        char* at_rows_4
+        const float16* in_rows_4
+        Lanes room_rows_2[32]
+        char* at_weights_3
+        float32 v_weights_2
+        float32 in_rows_5[LANES]
+        char* at_places_7
+        int32 v_places_5
+        char* at_rows_5
+        char* at_places_8
+        int32 v_places_6
+        char* at_rows_6
+        const float16* in_rows_6
+        Lanes room_rows_3[32]
+        char* at_weights_4
+        float32 v_weights_3
+        float32 in_rows_7[LANES]
+        char* at_places_9
+        int32 v_places_7
+        char* at_rows_7
+        char* at_places_10
+        int32 v_places_8
+        char* at_rows_8
+        const float16* in_rows_8
+        Lanes room_rows_4[32]
+        char* at_weights_5
+        float32 v_weights_4
+        float64 v_sum
+        float64 v_sum_2
+        float64 v_sum_3
+        int64 v_i_2
+        float64 out_sum_2[LANES]
+        float32 in_rows_9[LANES]
+        char* at_places_11
+        int32 v_places_9
+        char* at_rows_9
+        char* at_places_12
+        int32 v_places_10
+        char* at_rows_10
+        const float16* in_rows_10
+        Lanes room_rows_5[32]
+        char* at_weights_6
+        float32 v_weights_5
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
     v_k = frame.job.call[2].as_int64
+    v_rows = frame.job.rows
+    v_difference = v_rows - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_weights_0 = og_axis_of(view_weights, 0)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
-        at_places = og_row(view_places, v_row)
+        v_min = og_min_int64(v_row + <int64>1, v_difference)
+        at_places = og_row(view_places, v_min)
+        at_places_3 = og_row(view_places, v_row)
         at_weights = og_row(view_weights, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_y = <float16*>og_outlet(room_y, count_j, 2, at_y, view_y, 0, v_j, <int64>1)
+            to_y = <float16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_i in range(v_k):
-                at_places_2 = og_along(at_places, view_places, 0, v_i)
+            for v_i in range(0, v_k - 3, 4):
+                at_places_2 = og_along(at_places, axis_places_0, v_i + <int64>3)
                 v_places = (<const int32*>og_or_zero(at_places_2))[0]
-                at_rows = og_along(view_rows.data, view_rows, 0, <int64>v_places)
-                in_rows_2 = <const float16*>og_window(room_rows, count_j, 2, at_rows, view_rows, 1, v_j, <int64>1)
-                at_weights_2 = og_along(at_weights, view_weights, 0, v_i)
+                at_rows = og_along(view_rows.data, axis_rows_0, <int64>v_places)
+                at_places_4 = og_along(at_places_3, axis_places_0, v_i + <int64>3)
+                v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, <int64>v_places_2)
+                in_rows_2 = <const float16*>og_window(room_rows, count_j, LANES, 2, at_rows_2, axis_rows_1, v_j, <int64>1)
+                at_weights_2 = og_along(at_weights, axis_weights_0, v_i + <int64>3)
                 v_weights = (<const float32*>og_or_zero(at_weights_2))[0]
+                at_places_5 = og_along(at_places, axis_places_0, v_i + <int64>2)
+                v_places_3 = (<const int32*>og_or_zero(at_places_5))[0]
+                at_rows_3 = og_along(view_rows.data, axis_rows_0, <int64>v_places_3)
+                at_places_6 = og_along(at_places_3, axis_places_0, v_i + <int64>2)
+                v_places_4 = (<const int32*>og_or_zero(at_places_6))[0]
+                at_rows_4 = og_along(view_rows.data, axis_rows_0, <int64>v_places_4)
+                in_rows_4 = <const float16*>og_window(room_rows_2, count_j, LANES, 2, at_rows_4, axis_rows_1, v_j, <int64>1)
+                at_weights_3 = og_along(at_weights, axis_weights_0, v_i + <int64>2)
+                v_weights_2 = (<const float32*>og_or_zero(at_weights_3))[0]
+                at_places_7 = og_along(at_places, axis_places_0, v_i + <int64>1)
+                v_places_5 = (<const int32*>og_or_zero(at_places_7))[0]
+                at_rows_5 = og_along(view_rows.data, axis_rows_0, <int64>v_places_5)
+                at_places_8 = og_along(at_places_3, axis_places_0, v_i + <int64>1)
+                v_places_6 = (<const int32*>og_or_zero(at_places_8))[0]
+                at_rows_6 = og_along(view_rows.data, axis_rows_0, <int64>v_places_6)
+                in_rows_6 = <const float16*>og_window(room_rows_3, count_j, LANES, 2, at_rows_6, axis_rows_1, v_j, <int64>1)
+                at_weights_4 = og_along(at_weights, axis_weights_0, v_i + <int64>1)
+                v_weights_3 = (<const float32*>og_or_zero(at_weights_4))[0]
+                at_places_9 = og_along(at_places, axis_places_0, v_i)
+                v_places_7 = (<const int32*>og_or_zero(at_places_9))[0]
+                at_rows_7 = og_along(view_rows.data, axis_rows_0, <int64>v_places_7)
+                at_places_10 = og_along(at_places_3, axis_places_0, v_i)
+                v_places_8 = (<const int32*>og_or_zero(at_places_10))[0]
+                at_rows_8 = og_along(view_rows.data, axis_rows_0, <int64>v_places_8)
+                in_rows_8 = <const float16*>og_window(room_rows_4, count_j, LANES, 2, at_rows_8, axis_rows_1, v_j, <int64>1)
+                at_weights_5 = og_along(at_weights, axis_weights_0, v_i)
+                v_weights_4 = (<const float32*>og_or_zero(at_weights_5))[0]
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows, v_j + block, 2)
                     og_load_float16(in_rows, in_rows_2 + block)
+                    og_fetch_block(at_rows_3, v_j + block, 2)
+                    og_load_float16(in_rows_3, in_rows_4 + block)
+                    og_fetch_block(at_rows_5, v_j + block, 2)
+                    og_load_float16(in_rows_5, in_rows_6 + block)
+                    og_fetch_block(at_rows_7, v_j + block, 2)
+                    og_load_float16(in_rows_7, in_rows_8 + block)
                     for lane in range(LANES):
-                        out_sum[lane] = (all_sum[block + lane]) + (<float64>(v_weights * in_rows[lane]))
+                        v_sum = (all_sum[block + lane]) + (<float64>(v_weights_4 * in_rows_7[lane]))
+                        v_sum_2 = v_sum + (<float64>(v_weights_3 * in_rows_5[lane]))
+                        v_sum_3 = v_sum_2 + (<float64>(v_weights_2 * in_rows_3[lane]))
+                        out_sum[lane] = v_sum_3 + (<float64>(v_weights * in_rows[lane]))
                     og_put(all_sum + block, out_sum)
+            for v_i_2 in range(v_k & -4 if v_k > 0 else 0, v_k):
+                at_places_11 = og_along(at_places, axis_places_0, v_i_2)
+                v_places_9 = (<const int32*>og_or_zero(at_places_11))[0]
+                at_rows_9 = og_along(view_rows.data, axis_rows_0, <int64>v_places_9)
+                at_places_12 = og_along(at_places_3, axis_places_0, v_i_2)
+                v_places_10 = (<const int32*>og_or_zero(at_places_12))[0]
+                at_rows_10 = og_along(view_rows.data, axis_rows_0, <int64>v_places_10)
+                in_rows_10 = <const float16*>og_window(room_rows_5, count_j, LANES, 2, at_rows_10, axis_rows_1, v_j, <int64>1)
+                at_weights_6 = og_along(at_weights, axis_weights_0, v_i_2)
+                v_weights_5 = (<const float32*>og_or_zero(at_weights_6))[0]
+                for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows_9, v_j + block, 2)
+                    og_load_float16(in_rows_9, in_rows_10 + block)
+                    for lane in range(LANES):
+                        out_sum_2[lane] = (all_sum[block + lane]) + (<float64>(v_weights_5 * in_rows_9[lane]))
+                    og_put(all_sum + block, out_sum_2)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_pack_float16(to_y + block, out_float32)
+                og_pack_float16(out_float16, out_float32)
+                og_put_out(to_y + block, out_float16, far_y)
             if to_y == <float16*>room_y:
-                og_drain(room_y, count_j, 2, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_float16_int32_float32(Job* job) noexcept nogil:
@@ -313,6 +587,7 @@ cdef void check_rows_float16_int64(void* context, int64 task, int worker) noexce
         int64 v_m
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int64 v_places
         boolean v_test
@@ -323,11 +598,12 @@ cdef void check_rows_float16_int64(void* context, int64 task, int worker) noexce
     stop_row = stop[0]
     stop_i = stop[1]
     v_m = frame.job.call[1].as_int64
+    axis_places_0 = og_axis_of(view_places, 0)
     if v_d > <int64>0:
         for v_row in range(first[0], stop_row):
             at_places = og_row(view_places, v_row)
             for v_i in range(first[1], stop_i):
-                at_places_2 = og_along(at_places, view_places, 0, v_i)
+                at_places_2 = og_along(at_places, axis_places_0, v_i)
                 v_places = (<const int64*>og_or_zero(at_places_2))[0]
                 v_test = (v_places < <int64>0) | (v_places >= v_m)
                 if v_test:
@@ -350,66 +626,205 @@ cdef void write_y_float16_int64(void* context, int64 task, int worker) noexcept 
         int64 count_j
         og_view* view_y = views + 1
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         float16* to_y
+        bint far_y
+        float16 out_float16[LANES]
         float32 out_float32[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_i
         int64 v_k
+        int64 v_i
         float64 out_sum[LANES]
         float32 in_rows[LANES]
         og_view* view_rows = views + 2
+        int64 v_rows
+        int64 v_difference
+        int64 v_min
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int64 v_places
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        char* at_places_4
+        int64 v_places_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const float16* in_rows_2
         Lanes room_rows[32]
         og_view* view_weights = views + 3
         char* at_weights
+        og_axis axis_weights_0
         char* at_weights_2
         float16 v_weights
         float32 v_float32
+        float32 in_rows_3[LANES]
+        char* at_places_5
+        int64 v_places_3
+        char* at_rows_3
+        char* at_places_6
+        int64 v_places_4
+        char* at_rows_4
+        const float16* in_rows_4
+        Lanes room_rows_2[32]
+        char* at_weights_3
+        float16 v_weights_2
+        float32 v_float32_2
+        float32 in_rows_5[LANES]
+        char* at_places_7
+        int64 v_places_5
+        char* at_rows_5
+        char* at_places_8
+        int64 v_places_6
+        char* at_rows_6
+        const float16* in_rows_6
+        Lanes room_rows_3[32]
+        char* at_weights_4
+        float16 v_weights_3
+        float32 v_float32_3
+        float32 in_rows_7[LANES]
+        char* at_places_9
+        int64 v_places_7
+        char* at_rows_7
+        char* at_places_10
+        int64 v_places_8
+        char* at_rows_8
+        const float16* in_rows_8
+        Lanes room_rows_4[32]
+        char* at_weights_5
+        float16 v_weights_4
+        float32 v_float32_4
+        float64 v_sum
+        float64 v_sum_2
+        float64 v_sum_3
+        int64 v_i_2
+        float64 out_sum_2[LANES]
+        float32 in_rows_9[LANES]
+        char* at_places_11
+        int64 v_places_9
+        char* at_rows_9
+        char* at_places_12
+        int64 v_places_10
+        char* at_rows_10
+        const float16* in_rows_10
+        Lanes room_rows_5[32]
+        char* at_weights_6
+        float16 v_weights_5
+        float32 v_float32_5
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
     v_k = frame.job.call[2].as_int64
+    v_rows = frame.job.rows
+    v_difference = v_rows - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_weights_0 = og_axis_of(view_weights, 0)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
-        at_places = og_row(view_places, v_row)
+        v_min = og_min_int64(v_row + <int64>1, v_difference)
+        at_places = og_row(view_places, v_min)
+        at_places_3 = og_row(view_places, v_row)
         at_weights = og_row(view_weights, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_y = <float16*>og_outlet(room_y, count_j, 2, at_y, view_y, 0, v_j, <int64>1)
+            to_y = <float16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_i in range(v_k):
-                at_places_2 = og_along(at_places, view_places, 0, v_i)
+            for v_i in range(0, v_k - 3, 4):
+                at_places_2 = og_along(at_places, axis_places_0, v_i + <int64>3)
                 v_places = (<const int64*>og_or_zero(at_places_2))[0]
-                at_rows = og_along(view_rows.data, view_rows, 0, v_places)
-                in_rows_2 = <const float16*>og_window(room_rows, count_j, 2, at_rows, view_rows, 1, v_j, <int64>1)
-                at_weights_2 = og_along(at_weights, view_weights, 0, v_i)
+                at_rows = og_along(view_rows.data, axis_rows_0, v_places)
+                at_places_4 = og_along(at_places_3, axis_places_0, v_i + <int64>3)
+                v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
+                in_rows_2 = <const float16*>og_window(room_rows, count_j, LANES, 2, at_rows_2, axis_rows_1, v_j, <int64>1)
+                at_weights_2 = og_along(at_weights, axis_weights_0, v_i + <int64>3)
                 v_weights = (<const float16*>og_or_zero(at_weights_2))[0]
-                v_float32 = og_decode_float16(v_weights)
+                v_float32 = og_decode_one_float16(v_weights)
+                at_places_5 = og_along(at_places, axis_places_0, v_i + <int64>2)
+                v_places_3 = (<const int64*>og_or_zero(at_places_5))[0]
+                at_rows_3 = og_along(view_rows.data, axis_rows_0, v_places_3)
+                at_places_6 = og_along(at_places_3, axis_places_0, v_i + <int64>2)
+                v_places_4 = (<const int64*>og_or_zero(at_places_6))[0]
+                at_rows_4 = og_along(view_rows.data, axis_rows_0, v_places_4)
+                in_rows_4 = <const float16*>og_window(room_rows_2, count_j, LANES, 2, at_rows_4, axis_rows_1, v_j, <int64>1)
+                at_weights_3 = og_along(at_weights, axis_weights_0, v_i + <int64>2)
+                v_weights_2 = (<const float16*>og_or_zero(at_weights_3))[0]
+                v_float32_2 = og_decode_one_float16(v_weights_2)
+                at_places_7 = og_along(at_places, axis_places_0, v_i + <int64>1)
+                v_places_5 = (<const int64*>og_or_zero(at_places_7))[0]
+                at_rows_5 = og_along(view_rows.data, axis_rows_0, v_places_5)
+                at_places_8 = og_along(at_places_3, axis_places_0, v_i + <int64>1)
+                v_places_6 = (<const int64*>og_or_zero(at_places_8))[0]
+                at_rows_6 = og_along(view_rows.data, axis_rows_0, v_places_6)
+                in_rows_6 = <const float16*>og_window(room_rows_3, count_j, LANES, 2, at_rows_6, axis_rows_1, v_j, <int64>1)
+                at_weights_4 = og_along(at_weights, axis_weights_0, v_i + <int64>1)
+                v_weights_3 = (<const float16*>og_or_zero(at_weights_4))[0]
+                v_float32_3 = og_decode_one_float16(v_weights_3)
+                at_places_9 = og_along(at_places, axis_places_0, v_i)
+                v_places_7 = (<const int64*>og_or_zero(at_places_9))[0]
+                at_rows_7 = og_along(view_rows.data, axis_rows_0, v_places_7)
+                at_places_10 = og_along(at_places_3, axis_places_0, v_i)
+                v_places_8 = (<const int64*>og_or_zero(at_places_10))[0]
+                at_rows_8 = og_along(view_rows.data, axis_rows_0, v_places_8)
+                in_rows_8 = <const float16*>og_window(room_rows_4, count_j, LANES, 2, at_rows_8, axis_rows_1, v_j, <int64>1)
+                at_weights_5 = og_along(at_weights, axis_weights_0, v_i)
+                v_weights_4 = (<const float16*>og_or_zero(at_weights_5))[0]
+                v_float32_4 = og_decode_one_float16(v_weights_4)
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows, v_j + block, 2)
                     og_load_float16(in_rows, in_rows_2 + block)
+                    og_fetch_block(at_rows_3, v_j + block, 2)
+                    og_load_float16(in_rows_3, in_rows_4 + block)
+                    og_fetch_block(at_rows_5, v_j + block, 2)
+                    og_load_float16(in_rows_5, in_rows_6 + block)
+                    og_fetch_block(at_rows_7, v_j + block, 2)
+                    og_load_float16(in_rows_7, in_rows_8 + block)
                     for lane in range(LANES):
-                        out_sum[lane] = (all_sum[block + lane]) + (<float64>(v_float32 * in_rows[lane]))
+                        v_sum = (all_sum[block + lane]) + (<float64>(v_float32_4 * in_rows_7[lane]))
+                        v_sum_2 = v_sum + (<float64>(v_float32_3 * in_rows_5[lane]))
+                        v_sum_3 = v_sum_2 + (<float64>(v_float32_2 * in_rows_3[lane]))
+                        out_sum[lane] = v_sum_3 + (<float64>(v_float32 * in_rows[lane]))
                     og_put(all_sum + block, out_sum)
+            for v_i_2 in range(v_k & -4 if v_k > 0 else 0, v_k):
+                at_places_11 = og_along(at_places, axis_places_0, v_i_2)
+                v_places_9 = (<const int64*>og_or_zero(at_places_11))[0]
+                at_rows_9 = og_along(view_rows.data, axis_rows_0, v_places_9)
+                at_places_12 = og_along(at_places_3, axis_places_0, v_i_2)
+                v_places_10 = (<const int64*>og_or_zero(at_places_12))[0]
+                at_rows_10 = og_along(view_rows.data, axis_rows_0, v_places_10)
+                in_rows_10 = <const float16*>og_window(room_rows_5, count_j, LANES, 2, at_rows_10, axis_rows_1, v_j, <int64>1)
+                at_weights_6 = og_along(at_weights, axis_weights_0, v_i_2)
+                v_weights_5 = (<const float16*>og_or_zero(at_weights_6))[0]
+                v_float32_5 = og_decode_one_float16(v_weights_5)
+                for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows_9, v_j + block, 2)
+                    og_load_float16(in_rows_9, in_rows_10 + block)
+                    for lane in range(LANES):
+                        out_sum_2[lane] = (all_sum[block + lane]) + (<float64>(v_float32_5 * in_rows_9[lane]))
+                    og_put(all_sum + block, out_sum_2)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_pack_float16(to_y + block, out_float32)
+                og_pack_float16(out_float16, out_float32)
+                og_put_out(to_y + block, out_float16, far_y)
             if to_y == <float16*>room_y:
-                og_drain(room_y, count_j, 2, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_float16_int64(Job* job) noexcept nogil:
@@ -471,64 +886,195 @@ cdef void write_y_float16_int64_float32(void* context, int64 task, int worker) n
         int64 count_j
         og_view* view_y = views + 1
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         float16* to_y
+        bint far_y
+        float16 out_float16[LANES]
         float32 out_float32[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_i
         int64 v_k
+        int64 v_i
         float64 out_sum[LANES]
         float32 in_rows[LANES]
         og_view* view_rows = views + 2
+        int64 v_rows
+        int64 v_difference
+        int64 v_min
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int64 v_places
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        char* at_places_4
+        int64 v_places_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const float16* in_rows_2
         Lanes room_rows[32]
         og_view* view_weights = views + 3
         char* at_weights
+        og_axis axis_weights_0
         char* at_weights_2
         float32 v_weights
+        float32 in_rows_3[LANES]
+        char* at_places_5
+        int64 v_places_3
+        char* at_rows_3
+        char* at_places_6
+        int64 v_places_4
+        char* at_rows_4
+        const float16* in_rows_4
+        Lanes room_rows_2[32]
+        char* at_weights_3
+        float32 v_weights_2
+        float32 in_rows_5[LANES]
+        char* at_places_7
+        int64 v_places_5
+        char* at_rows_5
+        char* at_places_8
+        int64 v_places_6
+        char* at_rows_6
+        const float16* in_rows_6
+        Lanes room_rows_3[32]
+        char* at_weights_4
+        float32 v_weights_3
+        float32 in_rows_7[LANES]
+        char* at_places_9
+        int64 v_places_7
+        char* at_rows_7
+        char* at_places_10
+        int64 v_places_8
+        char* at_rows_8
+        const float16* in_rows_8
+        Lanes room_rows_4[32]
+        char* at_weights_5
+        float32 v_weights_4
+        float64 v_sum
+        float64 v_sum_2
+        float64 v_sum_3
+        int64 v_i_2
+        float64 out_sum_2[LANES]
+        float32 in_rows_9[LANES]
+        char* at_places_11
+        int64 v_places_9
+        char* at_rows_9
+        char* at_places_12
+        int64 v_places_10
+        char* at_rows_10
+        const float16* in_rows_10
+        Lanes room_rows_5[32]
+        char* at_weights_6
+        float32 v_weights_5
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
     v_k = frame.job.call[2].as_int64
+    v_rows = frame.job.rows
+    v_difference = v_rows - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_weights_0 = og_axis_of(view_weights, 0)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
-        at_places = og_row(view_places, v_row)
+        v_min = og_min_int64(v_row + <int64>1, v_difference)
+        at_places = og_row(view_places, v_min)
+        at_places_3 = og_row(view_places, v_row)
         at_weights = og_row(view_weights, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_y = <float16*>og_outlet(room_y, count_j, 2, at_y, view_y, 0, v_j, <int64>1)
+            to_y = <float16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_i in range(v_k):
-                at_places_2 = og_along(at_places, view_places, 0, v_i)
+            for v_i in range(0, v_k - 3, 4):
+                at_places_2 = og_along(at_places, axis_places_0, v_i + <int64>3)
                 v_places = (<const int64*>og_or_zero(at_places_2))[0]
-                at_rows = og_along(view_rows.data, view_rows, 0, v_places)
-                in_rows_2 = <const float16*>og_window(room_rows, count_j, 2, at_rows, view_rows, 1, v_j, <int64>1)
-                at_weights_2 = og_along(at_weights, view_weights, 0, v_i)
+                at_rows = og_along(view_rows.data, axis_rows_0, v_places)
+                at_places_4 = og_along(at_places_3, axis_places_0, v_i + <int64>3)
+                v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
+                in_rows_2 = <const float16*>og_window(room_rows, count_j, LANES, 2, at_rows_2, axis_rows_1, v_j, <int64>1)
+                at_weights_2 = og_along(at_weights, axis_weights_0, v_i + <int64>3)
                 v_weights = (<const float32*>og_or_zero(at_weights_2))[0]
+                at_places_5 = og_along(at_places, axis_places_0, v_i + <int64>2)
+                v_places_3 = (<const int64*>og_or_zero(at_places_5))[0]
+                at_rows_3 = og_along(view_rows.data, axis_rows_0, v_places_3)
+                at_places_6 = og_along(at_places_3, axis_places_0, v_i + <int64>2)
+                v_places_4 = (<const int64*>og_or_zero(at_places_6))[0]
+                at_rows_4 = og_along(view_rows.data, axis_rows_0, v_places_4)
+                in_rows_4 = <const float16*>og_window(room_rows_2, count_j, LANES, 2, at_rows_4, axis_rows_1, v_j, <int64>1)
+                at_weights_3 = og_along(at_weights, axis_weights_0, v_i + <int64>2)
+                v_weights_2 = (<const float32*>og_or_zero(at_weights_3))[0]
+                at_places_7 = og_along(at_places, axis_places_0, v_i + <int64>1)
+                v_places_5 = (<const int64*>og_or_zero(at_places_7))[0]
+                at_rows_5 = og_along(view_rows.data, axis_rows_0, v_places_5)
+                at_places_8 = og_along(at_places_3, axis_places_0, v_i + <int64>1)
+                v_places_6 = (<const int64*>og_or_zero(at_places_8))[0]
+                at_rows_6 = og_along(view_rows.data, axis_rows_0, v_places_6)
+                in_rows_6 = <const float16*>og_window(room_rows_3, count_j, LANES, 2, at_rows_6, axis_rows_1, v_j, <int64>1)
+                at_weights_4 = og_along(at_weights, axis_weights_0, v_i + <int64>1)
+                v_weights_3 = (<const float32*>og_or_zero(at_weights_4))[0]
+                at_places_9 = og_along(at_places, axis_places_0, v_i)
+                v_places_7 = (<const int64*>og_or_zero(at_places_9))[0]
+                at_rows_7 = og_along(view_rows.data, axis_rows_0, v_places_7)
+                at_places_10 = og_along(at_places_3, axis_places_0, v_i)
+                v_places_8 = (<const int64*>og_or_zero(at_places_10))[0]
+                at_rows_8 = og_along(view_rows.data, axis_rows_0, v_places_8)
+                in_rows_8 = <const float16*>og_window(room_rows_4, count_j, LANES, 2, at_rows_8, axis_rows_1, v_j, <int64>1)
+                at_weights_5 = og_along(at_weights, axis_weights_0, v_i)
+                v_weights_4 = (<const float32*>og_or_zero(at_weights_5))[0]
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows, v_j + block, 2)
                     og_load_float16(in_rows, in_rows_2 + block)
+                    og_fetch_block(at_rows_3, v_j + block, 2)
+                    og_load_float16(in_rows_3, in_rows_4 + block)
+                    og_fetch_block(at_rows_5, v_j + block, 2)
+                    og_load_float16(in_rows_5, in_rows_6 + block)
+                    og_fetch_block(at_rows_7, v_j + block, 2)
+                    og_load_float16(in_rows_7, in_rows_8 + block)
                     for lane in range(LANES):
-                        out_sum[lane] = (all_sum[block + lane]) + (<float64>(v_weights * in_rows[lane]))
+                        v_sum = (all_sum[block + lane]) + (<float64>(v_weights_4 * in_rows_7[lane]))
+                        v_sum_2 = v_sum + (<float64>(v_weights_3 * in_rows_5[lane]))
+                        v_sum_3 = v_sum_2 + (<float64>(v_weights_2 * in_rows_3[lane]))
+                        out_sum[lane] = v_sum_3 + (<float64>(v_weights * in_rows[lane]))
                     og_put(all_sum + block, out_sum)
+            for v_i_2 in range(v_k & -4 if v_k > 0 else 0, v_k):
+                at_places_11 = og_along(at_places, axis_places_0, v_i_2)
+                v_places_9 = (<const int64*>og_or_zero(at_places_11))[0]
+                at_rows_9 = og_along(view_rows.data, axis_rows_0, v_places_9)
+                at_places_12 = og_along(at_places_3, axis_places_0, v_i_2)
+                v_places_10 = (<const int64*>og_or_zero(at_places_12))[0]
+                at_rows_10 = og_along(view_rows.data, axis_rows_0, v_places_10)
+                in_rows_10 = <const float16*>og_window(room_rows_5, count_j, LANES, 2, at_rows_10, axis_rows_1, v_j, <int64>1)
+                at_weights_6 = og_along(at_weights, axis_weights_0, v_i_2)
+                v_weights_5 = (<const float32*>og_or_zero(at_weights_6))[0]
+                for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows_9, v_j + block, 2)
+                    og_load_float16(in_rows_9, in_rows_10 + block)
+                    for lane in range(LANES):
+                        out_sum_2[lane] = (all_sum[block + lane]) + (<float64>(v_weights_5 * in_rows_9[lane]))
+                    og_put(all_sum + block, out_sum_2)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_pack_float16(to_y + block, out_float32)
+                og_pack_float16(out_float16, out_float32)
+                og_put_out(to_y + block, out_float16, far_y)
             if to_y == <float16*>room_y:
-                og_drain(room_y, count_j, 2, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_float16_int64_float32(Job* job) noexcept nogil:
@@ -590,66 +1136,205 @@ cdef void write_y_bfloat16_int32(void* context, int64 task, int worker) noexcept
         int64 count_j
         og_view* view_y = views + 1
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         bfloat16* to_y
+        bint far_y
+        bfloat16 out_bfloat16[LANES]
         float32 out_float32[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_i
         int64 v_k
+        int64 v_i
         float64 out_sum[LANES]
         float32 in_rows[LANES]
         og_view* view_rows = views + 2
+        int64 v_rows
+        int64 v_difference
+        int64 v_min
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int32 v_places
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        char* at_places_4
+        int32 v_places_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const bfloat16* in_rows_2
         Lanes room_rows[32]
         og_view* view_weights = views + 3
         char* at_weights
+        og_axis axis_weights_0
         char* at_weights_2
         bfloat16 v_weights
         float32 v_float32
+        float32 in_rows_3[LANES]
+        char* at_places_5
+        int32 v_places_3
+        char* at_rows_3
+        char* at_places_6
+        int32 v_places_4
+        char* at_rows_4
+        const bfloat16* in_rows_4
+        Lanes room_rows_2[32]
+        char* at_weights_3
+        bfloat16 v_weights_2
+        float32 v_float32_2
+        float32 in_rows_5[LANES]
+        char* at_places_7
+        int32 v_places_5
+        char* at_rows_5
+        char* at_places_8
+        int32 v_places_6
+        char* at_rows_6
+        const bfloat16* in_rows_6
+        Lanes room_rows_3[32]
+        char* at_weights_4
+        bfloat16 v_weights_3
+        float32 v_float32_3
+        float32 in_rows_7[LANES]
+        char* at_places_9
+        int32 v_places_7
+        char* at_rows_7
+        char* at_places_10
+        int32 v_places_8
+        char* at_rows_8
+        const bfloat16* in_rows_8
+        Lanes room_rows_4[32]
+        char* at_weights_5
+        bfloat16 v_weights_4
+        float32 v_float32_4
+        float64 v_sum
+        float64 v_sum_2
+        float64 v_sum_3
+        int64 v_i_2
+        float64 out_sum_2[LANES]
+        float32 in_rows_9[LANES]
+        char* at_places_11
+        int32 v_places_9
+        char* at_rows_9
+        char* at_places_12
+        int32 v_places_10
+        char* at_rows_10
+        const bfloat16* in_rows_10
+        Lanes room_rows_5[32]
+        char* at_weights_6
+        bfloat16 v_weights_5
+        float32 v_float32_5
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
     v_k = frame.job.call[2].as_int64
+    v_rows = frame.job.rows
+    v_difference = v_rows - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_weights_0 = og_axis_of(view_weights, 0)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
-        at_places = og_row(view_places, v_row)
+        v_min = og_min_int64(v_row + <int64>1, v_difference)
+        at_places = og_row(view_places, v_min)
+        at_places_3 = og_row(view_places, v_row)
         at_weights = og_row(view_weights, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_y = <bfloat16*>og_outlet(room_y, count_j, 2, at_y, view_y, 0, v_j, <int64>1)
+            to_y = <bfloat16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_i in range(v_k):
-                at_places_2 = og_along(at_places, view_places, 0, v_i)
+            for v_i in range(0, v_k - 3, 4):
+                at_places_2 = og_along(at_places, axis_places_0, v_i + <int64>3)
                 v_places = (<const int32*>og_or_zero(at_places_2))[0]
-                at_rows = og_along(view_rows.data, view_rows, 0, <int64>v_places)
-                in_rows_2 = <const bfloat16*>og_window(room_rows, count_j, 2, at_rows, view_rows, 1, v_j, <int64>1)
-                at_weights_2 = og_along(at_weights, view_weights, 0, v_i)
+                at_rows = og_along(view_rows.data, axis_rows_0, <int64>v_places)
+                at_places_4 = og_along(at_places_3, axis_places_0, v_i + <int64>3)
+                v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, <int64>v_places_2)
+                in_rows_2 = <const bfloat16*>og_window(room_rows, count_j, LANES, 2, at_rows_2, axis_rows_1, v_j, <int64>1)
+                at_weights_2 = og_along(at_weights, axis_weights_0, v_i + <int64>3)
                 v_weights = (<const bfloat16*>og_or_zero(at_weights_2))[0]
                 v_float32 = og_decode_bfloat16(v_weights)
+                at_places_5 = og_along(at_places, axis_places_0, v_i + <int64>2)
+                v_places_3 = (<const int32*>og_or_zero(at_places_5))[0]
+                at_rows_3 = og_along(view_rows.data, axis_rows_0, <int64>v_places_3)
+                at_places_6 = og_along(at_places_3, axis_places_0, v_i + <int64>2)
+                v_places_4 = (<const int32*>og_or_zero(at_places_6))[0]
+                at_rows_4 = og_along(view_rows.data, axis_rows_0, <int64>v_places_4)
+                in_rows_4 = <const bfloat16*>og_window(room_rows_2, count_j, LANES, 2, at_rows_4, axis_rows_1, v_j, <int64>1)
+                at_weights_3 = og_along(at_weights, axis_weights_0, v_i + <int64>2)
+                v_weights_2 = (<const bfloat16*>og_or_zero(at_weights_3))[0]
+                v_float32_2 = og_decode_bfloat16(v_weights_2)
+                at_places_7 = og_along(at_places, axis_places_0, v_i + <int64>1)
+                v_places_5 = (<const int32*>og_or_zero(at_places_7))[0]
+                at_rows_5 = og_along(view_rows.data, axis_rows_0, <int64>v_places_5)
+                at_places_8 = og_along(at_places_3, axis_places_0, v_i + <int64>1)
+                v_places_6 = (<const int32*>og_or_zero(at_places_8))[0]
+                at_rows_6 = og_along(view_rows.data, axis_rows_0, <int64>v_places_6)
+                in_rows_6 = <const bfloat16*>og_window(room_rows_3, count_j, LANES, 2, at_rows_6, axis_rows_1, v_j, <int64>1)
+                at_weights_4 = og_along(at_weights, axis_weights_0, v_i + <int64>1)
+                v_weights_3 = (<const bfloat16*>og_or_zero(at_weights_4))[0]
+                v_float32_3 = og_decode_bfloat16(v_weights_3)
+                at_places_9 = og_along(at_places, axis_places_0, v_i)
+                v_places_7 = (<const int32*>og_or_zero(at_places_9))[0]
+                at_rows_7 = og_along(view_rows.data, axis_rows_0, <int64>v_places_7)
+                at_places_10 = og_along(at_places_3, axis_places_0, v_i)
+                v_places_8 = (<const int32*>og_or_zero(at_places_10))[0]
+                at_rows_8 = og_along(view_rows.data, axis_rows_0, <int64>v_places_8)
+                in_rows_8 = <const bfloat16*>og_window(room_rows_4, count_j, LANES, 2, at_rows_8, axis_rows_1, v_j, <int64>1)
+                at_weights_5 = og_along(at_weights, axis_weights_0, v_i)
+                v_weights_4 = (<const bfloat16*>og_or_zero(at_weights_5))[0]
+                v_float32_4 = og_decode_bfloat16(v_weights_4)
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows, v_j + block, 2)
                     og_load_bfloat16(in_rows, in_rows_2 + block)
+                    og_fetch_block(at_rows_3, v_j + block, 2)
+                    og_load_bfloat16(in_rows_3, in_rows_4 + block)
+                    og_fetch_block(at_rows_5, v_j + block, 2)
+                    og_load_bfloat16(in_rows_5, in_rows_6 + block)
+                    og_fetch_block(at_rows_7, v_j + block, 2)
+                    og_load_bfloat16(in_rows_7, in_rows_8 + block)
                     for lane in range(LANES):
-                        out_sum[lane] = (all_sum[block + lane]) + (<float64>(v_float32 * in_rows[lane]))
+                        v_sum = (all_sum[block + lane]) + (<float64>(v_float32_4 * in_rows_7[lane]))
+                        v_sum_2 = v_sum + (<float64>(v_float32_3 * in_rows_5[lane]))
+                        v_sum_3 = v_sum_2 + (<float64>(v_float32_2 * in_rows_3[lane]))
+                        out_sum[lane] = v_sum_3 + (<float64>(v_float32 * in_rows[lane]))
                     og_put(all_sum + block, out_sum)
+            for v_i_2 in range(v_k & -4 if v_k > 0 else 0, v_k):
+                at_places_11 = og_along(at_places, axis_places_0, v_i_2)
+                v_places_9 = (<const int32*>og_or_zero(at_places_11))[0]
+                at_rows_9 = og_along(view_rows.data, axis_rows_0, <int64>v_places_9)
+                at_places_12 = og_along(at_places_3, axis_places_0, v_i_2)
+                v_places_10 = (<const int32*>og_or_zero(at_places_12))[0]
+                at_rows_10 = og_along(view_rows.data, axis_rows_0, <int64>v_places_10)
+                in_rows_10 = <const bfloat16*>og_window(room_rows_5, count_j, LANES, 2, at_rows_10, axis_rows_1, v_j, <int64>1)
+                at_weights_6 = og_along(at_weights, axis_weights_0, v_i_2)
+                v_weights_5 = (<const bfloat16*>og_or_zero(at_weights_6))[0]
+                v_float32_5 = og_decode_bfloat16(v_weights_5)
+                for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows_9, v_j + block, 2)
+                    og_load_bfloat16(in_rows_9, in_rows_10 + block)
+                    for lane in range(LANES):
+                        out_sum_2[lane] = (all_sum[block + lane]) + (<float64>(v_float32_5 * in_rows_9[lane]))
+                    og_put(all_sum + block, out_sum_2)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_pack_bfloat16(to_y + block, out_float32)
+                og_pack_bfloat16(out_bfloat16, out_float32)
+                og_put_out(to_y + block, out_bfloat16, far_y)
             if to_y == <bfloat16*>room_y:
-                og_drain(room_y, count_j, 2, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_bfloat16_int32(Job* job) noexcept nogil:
@@ -711,64 +1396,195 @@ cdef void write_y_bfloat16_int32_float32(void* context, int64 task, int worker) 
         int64 count_j
         og_view* view_y = views + 1
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         bfloat16* to_y
+        bint far_y
+        bfloat16 out_bfloat16[LANES]
         float32 out_float32[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_i
         int64 v_k
+        int64 v_i
         float64 out_sum[LANES]
         float32 in_rows[LANES]
         og_view* view_rows = views + 2
+        int64 v_rows
+        int64 v_difference
+        int64 v_min
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int32 v_places
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        char* at_places_4
+        int32 v_places_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const bfloat16* in_rows_2
         Lanes room_rows[32]
         og_view* view_weights = views + 3
         char* at_weights
+        og_axis axis_weights_0
         char* at_weights_2
         float32 v_weights
+        float32 in_rows_3[LANES]
+        char* at_places_5
+        int32 v_places_3
+        char* at_rows_3
+        char* at_places_6
+        int32 v_places_4
+        char* at_rows_4
+        const bfloat16* in_rows_4
+        Lanes room_rows_2[32]
+        char* at_weights_3
+        float32 v_weights_2
+        float32 in_rows_5[LANES]
+        char* at_places_7
+        int32 v_places_5
+        char* at_rows_5
+        char* at_places_8
+        int32 v_places_6
+        char* at_rows_6
+        const bfloat16* in_rows_6
+        Lanes room_rows_3[32]
+        char* at_weights_4
+        float32 v_weights_3
+        float32 in_rows_7[LANES]
+        char* at_places_9
+        int32 v_places_7
+        char* at_rows_7
+        char* at_places_10
+        int32 v_places_8
+        char* at_rows_8
+        const bfloat16* in_rows_8
+        Lanes room_rows_4[32]
+        char* at_weights_5
+        float32 v_weights_4
+        float64 v_sum
+        float64 v_sum_2
+        float64 v_sum_3
+        int64 v_i_2
+        float64 out_sum_2[LANES]
+        float32 in_rows_9[LANES]
+        char* at_places_11
+        int32 v_places_9
+        char* at_rows_9
+        char* at_places_12
+        int32 v_places_10
+        char* at_rows_10
+        const bfloat16* in_rows_10
+        Lanes room_rows_5[32]
+        char* at_weights_6
+        float32 v_weights_5
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
     v_k = frame.job.call[2].as_int64
+    v_rows = frame.job.rows
+    v_difference = v_rows - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_weights_0 = og_axis_of(view_weights, 0)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
-        at_places = og_row(view_places, v_row)
+        v_min = og_min_int64(v_row + <int64>1, v_difference)
+        at_places = og_row(view_places, v_min)
+        at_places_3 = og_row(view_places, v_row)
         at_weights = og_row(view_weights, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_y = <bfloat16*>og_outlet(room_y, count_j, 2, at_y, view_y, 0, v_j, <int64>1)
+            to_y = <bfloat16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_i in range(v_k):
-                at_places_2 = og_along(at_places, view_places, 0, v_i)
+            for v_i in range(0, v_k - 3, 4):
+                at_places_2 = og_along(at_places, axis_places_0, v_i + <int64>3)
                 v_places = (<const int32*>og_or_zero(at_places_2))[0]
-                at_rows = og_along(view_rows.data, view_rows, 0, <int64>v_places)
-                in_rows_2 = <const bfloat16*>og_window(room_rows, count_j, 2, at_rows, view_rows, 1, v_j, <int64>1)
-                at_weights_2 = og_along(at_weights, view_weights, 0, v_i)
+                at_rows = og_along(view_rows.data, axis_rows_0, <int64>v_places)
+                at_places_4 = og_along(at_places_3, axis_places_0, v_i + <int64>3)
+                v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, <int64>v_places_2)
+                in_rows_2 = <const bfloat16*>og_window(room_rows, count_j, LANES, 2, at_rows_2, axis_rows_1, v_j, <int64>1)
+                at_weights_2 = og_along(at_weights, axis_weights_0, v_i + <int64>3)
                 v_weights = (<const float32*>og_or_zero(at_weights_2))[0]
+                at_places_5 = og_along(at_places, axis_places_0, v_i + <int64>2)
+                v_places_3 = (<const int32*>og_or_zero(at_places_5))[0]
+                at_rows_3 = og_along(view_rows.data, axis_rows_0, <int64>v_places_3)
+                at_places_6 = og_along(at_places_3, axis_places_0, v_i + <int64>2)
+                v_places_4 = (<const int32*>og_or_zero(at_places_6))[0]
+                at_rows_4 = og_along(view_rows.data, axis_rows_0, <int64>v_places_4)
+                in_rows_4 = <const bfloat16*>og_window(room_rows_2, count_j, LANES, 2, at_rows_4, axis_rows_1, v_j, <int64>1)
+                at_weights_3 = og_along(at_weights, axis_weights_0, v_i + <int64>2)
+                v_weights_2 = (<const float32*>og_or_zero(at_weights_3))[0]
+                at_places_7 = og_along(at_places, axis_places_0, v_i + <int64>1)
+                v_places_5 = (<const int32*>og_or_zero(at_places_7))[0]
+                at_rows_5 = og_along(view_rows.data, axis_rows_0, <int64>v_places_5)
+                at_places_8 = og_along(at_places_3, axis_places_0, v_i + <int64>1)
+                v_places_6 = (<const int32*>og_or_zero(at_places_8))[0]
+                at_rows_6 = og_along(view_rows.data, axis_rows_0, <int64>v_places_6)
+                in_rows_6 = <const bfloat16*>og_window(room_rows_3, count_j, LANES, 2, at_rows_6, axis_rows_1, v_j, <int64>1)
+                at_weights_4 = og_along(at_weights, axis_weights_0, v_i + <int64>1)
+                v_weights_3 = (<const float32*>og_or_zero(at_weights_4))[0]
+                at_places_9 = og_along(at_places, axis_places_0, v_i)
+                v_places_7 = (<const int32*>og_or_zero(at_places_9))[0]
+                at_rows_7 = og_along(view_rows.data, axis_rows_0, <int64>v_places_7)
+                at_places_10 = og_along(at_places_3, axis_places_0, v_i)
+                v_places_8 = (<const int32*>og_or_zero(at_places_10))[0]
+                at_rows_8 = og_along(view_rows.data, axis_rows_0, <int64>v_places_8)
+                in_rows_8 = <const bfloat16*>og_window(room_rows_4, count_j, LANES, 2, at_rows_8, axis_rows_1, v_j, <int64>1)
+                at_weights_5 = og_along(at_weights, axis_weights_0, v_i)
+                v_weights_4 = (<const float32*>og_or_zero(at_weights_5))[0]
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows, v_j + block, 2)
                     og_load_bfloat16(in_rows, in_rows_2 + block)
+                    og_fetch_block(at_rows_3, v_j + block, 2)
+                    og_load_bfloat16(in_rows_3, in_rows_4 + block)
+                    og_fetch_block(at_rows_5, v_j + block, 2)
+                    og_load_bfloat16(in_rows_5, in_rows_6 + block)
+                    og_fetch_block(at_rows_7, v_j + block, 2)
+                    og_load_bfloat16(in_rows_7, in_rows_8 + block)
                     for lane in range(LANES):
-                        out_sum[lane] = (all_sum[block + lane]) + (<float64>(v_weights * in_rows[lane]))
+                        v_sum = (all_sum[block + lane]) + (<float64>(v_weights_4 * in_rows_7[lane]))
+                        v_sum_2 = v_sum + (<float64>(v_weights_3 * in_rows_5[lane]))
+                        v_sum_3 = v_sum_2 + (<float64>(v_weights_2 * in_rows_3[lane]))
+                        out_sum[lane] = v_sum_3 + (<float64>(v_weights * in_rows[lane]))
                     og_put(all_sum + block, out_sum)
+            for v_i_2 in range(v_k & -4 if v_k > 0 else 0, v_k):
+                at_places_11 = og_along(at_places, axis_places_0, v_i_2)
+                v_places_9 = (<const int32*>og_or_zero(at_places_11))[0]
+                at_rows_9 = og_along(view_rows.data, axis_rows_0, <int64>v_places_9)
+                at_places_12 = og_along(at_places_3, axis_places_0, v_i_2)
+                v_places_10 = (<const int32*>og_or_zero(at_places_12))[0]
+                at_rows_10 = og_along(view_rows.data, axis_rows_0, <int64>v_places_10)
+                in_rows_10 = <const bfloat16*>og_window(room_rows_5, count_j, LANES, 2, at_rows_10, axis_rows_1, v_j, <int64>1)
+                at_weights_6 = og_along(at_weights, axis_weights_0, v_i_2)
+                v_weights_5 = (<const float32*>og_or_zero(at_weights_6))[0]
+                for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows_9, v_j + block, 2)
+                    og_load_bfloat16(in_rows_9, in_rows_10 + block)
+                    for lane in range(LANES):
+                        out_sum_2[lane] = (all_sum[block + lane]) + (<float64>(v_weights_5 * in_rows_9[lane]))
+                    og_put(all_sum + block, out_sum_2)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_pack_bfloat16(to_y + block, out_float32)
+                og_pack_bfloat16(out_bfloat16, out_float32)
+                og_put_out(to_y + block, out_bfloat16, far_y)
             if to_y == <bfloat16*>room_y:
-                og_drain(room_y, count_j, 2, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_bfloat16_int32_float32(Job* job) noexcept nogil:
@@ -830,66 +1646,205 @@ cdef void write_y_bfloat16_int64(void* context, int64 task, int worker) noexcept
         int64 count_j
         og_view* view_y = views + 1
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         bfloat16* to_y
+        bint far_y
+        bfloat16 out_bfloat16[LANES]
         float32 out_float32[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_i
         int64 v_k
+        int64 v_i
         float64 out_sum[LANES]
         float32 in_rows[LANES]
         og_view* view_rows = views + 2
+        int64 v_rows
+        int64 v_difference
+        int64 v_min
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int64 v_places
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        char* at_places_4
+        int64 v_places_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const bfloat16* in_rows_2
         Lanes room_rows[32]
         og_view* view_weights = views + 3
         char* at_weights
+        og_axis axis_weights_0
         char* at_weights_2
         bfloat16 v_weights
         float32 v_float32
+        float32 in_rows_3[LANES]
+        char* at_places_5
+        int64 v_places_3
+        char* at_rows_3
+        char* at_places_6
+        int64 v_places_4
+        char* at_rows_4
+        const bfloat16* in_rows_4
+        Lanes room_rows_2[32]
+        char* at_weights_3
+        bfloat16 v_weights_2
+        float32 v_float32_2
+        float32 in_rows_5[LANES]
+        char* at_places_7
+        int64 v_places_5
+        char* at_rows_5
+        char* at_places_8
+        int64 v_places_6
+        char* at_rows_6
+        const bfloat16* in_rows_6
+        Lanes room_rows_3[32]
+        char* at_weights_4
+        bfloat16 v_weights_3
+        float32 v_float32_3
+        float32 in_rows_7[LANES]
+        char* at_places_9
+        int64 v_places_7
+        char* at_rows_7
+        char* at_places_10
+        int64 v_places_8
+        char* at_rows_8
+        const bfloat16* in_rows_8
+        Lanes room_rows_4[32]
+        char* at_weights_5
+        bfloat16 v_weights_4
+        float32 v_float32_4
+        float64 v_sum
+        float64 v_sum_2
+        float64 v_sum_3
+        int64 v_i_2
+        float64 out_sum_2[LANES]
+        float32 in_rows_9[LANES]
+        char* at_places_11
+        int64 v_places_9
+        char* at_rows_9
+        char* at_places_12
+        int64 v_places_10
+        char* at_rows_10
+        const bfloat16* in_rows_10
+        Lanes room_rows_5[32]
+        char* at_weights_6
+        bfloat16 v_weights_5
+        float32 v_float32_5
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
     v_k = frame.job.call[2].as_int64
+    v_rows = frame.job.rows
+    v_difference = v_rows - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_weights_0 = og_axis_of(view_weights, 0)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
-        at_places = og_row(view_places, v_row)
+        v_min = og_min_int64(v_row + <int64>1, v_difference)
+        at_places = og_row(view_places, v_min)
+        at_places_3 = og_row(view_places, v_row)
         at_weights = og_row(view_weights, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_y = <bfloat16*>og_outlet(room_y, count_j, 2, at_y, view_y, 0, v_j, <int64>1)
+            to_y = <bfloat16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_i in range(v_k):
-                at_places_2 = og_along(at_places, view_places, 0, v_i)
+            for v_i in range(0, v_k - 3, 4):
+                at_places_2 = og_along(at_places, axis_places_0, v_i + <int64>3)
                 v_places = (<const int64*>og_or_zero(at_places_2))[0]
-                at_rows = og_along(view_rows.data, view_rows, 0, v_places)
-                in_rows_2 = <const bfloat16*>og_window(room_rows, count_j, 2, at_rows, view_rows, 1, v_j, <int64>1)
-                at_weights_2 = og_along(at_weights, view_weights, 0, v_i)
+                at_rows = og_along(view_rows.data, axis_rows_0, v_places)
+                at_places_4 = og_along(at_places_3, axis_places_0, v_i + <int64>3)
+                v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
+                in_rows_2 = <const bfloat16*>og_window(room_rows, count_j, LANES, 2, at_rows_2, axis_rows_1, v_j, <int64>1)
+                at_weights_2 = og_along(at_weights, axis_weights_0, v_i + <int64>3)
                 v_weights = (<const bfloat16*>og_or_zero(at_weights_2))[0]
                 v_float32 = og_decode_bfloat16(v_weights)
+                at_places_5 = og_along(at_places, axis_places_0, v_i + <int64>2)
+                v_places_3 = (<const int64*>og_or_zero(at_places_5))[0]
+                at_rows_3 = og_along(view_rows.data, axis_rows_0, v_places_3)
+                at_places_6 = og_along(at_places_3, axis_places_0, v_i + <int64>2)
+                v_places_4 = (<const int64*>og_or_zero(at_places_6))[0]
+                at_rows_4 = og_along(view_rows.data, axis_rows_0, v_places_4)
+                in_rows_4 = <const bfloat16*>og_window(room_rows_2, count_j, LANES, 2, at_rows_4, axis_rows_1, v_j, <int64>1)
+                at_weights_3 = og_along(at_weights, axis_weights_0, v_i + <int64>2)
+                v_weights_2 = (<const bfloat16*>og_or_zero(at_weights_3))[0]
+                v_float32_2 = og_decode_bfloat16(v_weights_2)
+                at_places_7 = og_along(at_places, axis_places_0, v_i + <int64>1)
+                v_places_5 = (<const int64*>og_or_zero(at_places_7))[0]
+                at_rows_5 = og_along(view_rows.data, axis_rows_0, v_places_5)
+                at_places_8 = og_along(at_places_3, axis_places_0, v_i + <int64>1)
+                v_places_6 = (<const int64*>og_or_zero(at_places_8))[0]
+                at_rows_6 = og_along(view_rows.data, axis_rows_0, v_places_6)
+                in_rows_6 = <const bfloat16*>og_window(room_rows_3, count_j, LANES, 2, at_rows_6, axis_rows_1, v_j, <int64>1)
+                at_weights_4 = og_along(at_weights, axis_weights_0, v_i + <int64>1)
+                v_weights_3 = (<const bfloat16*>og_or_zero(at_weights_4))[0]
+                v_float32_3 = og_decode_bfloat16(v_weights_3)
+                at_places_9 = og_along(at_places, axis_places_0, v_i)
+                v_places_7 = (<const int64*>og_or_zero(at_places_9))[0]
+                at_rows_7 = og_along(view_rows.data, axis_rows_0, v_places_7)
+                at_places_10 = og_along(at_places_3, axis_places_0, v_i)
+                v_places_8 = (<const int64*>og_or_zero(at_places_10))[0]
+                at_rows_8 = og_along(view_rows.data, axis_rows_0, v_places_8)
+                in_rows_8 = <const bfloat16*>og_window(room_rows_4, count_j, LANES, 2, at_rows_8, axis_rows_1, v_j, <int64>1)
+                at_weights_5 = og_along(at_weights, axis_weights_0, v_i)
+                v_weights_4 = (<const bfloat16*>og_or_zero(at_weights_5))[0]
+                v_float32_4 = og_decode_bfloat16(v_weights_4)
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows, v_j + block, 2)
                     og_load_bfloat16(in_rows, in_rows_2 + block)
+                    og_fetch_block(at_rows_3, v_j + block, 2)
+                    og_load_bfloat16(in_rows_3, in_rows_4 + block)
+                    og_fetch_block(at_rows_5, v_j + block, 2)
+                    og_load_bfloat16(in_rows_5, in_rows_6 + block)
+                    og_fetch_block(at_rows_7, v_j + block, 2)
+                    og_load_bfloat16(in_rows_7, in_rows_8 + block)
                     for lane in range(LANES):
-                        out_sum[lane] = (all_sum[block + lane]) + (<float64>(v_float32 * in_rows[lane]))
+                        v_sum = (all_sum[block + lane]) + (<float64>(v_float32_4 * in_rows_7[lane]))
+                        v_sum_2 = v_sum + (<float64>(v_float32_3 * in_rows_5[lane]))
+                        v_sum_3 = v_sum_2 + (<float64>(v_float32_2 * in_rows_3[lane]))
+                        out_sum[lane] = v_sum_3 + (<float64>(v_float32 * in_rows[lane]))
                     og_put(all_sum + block, out_sum)
+            for v_i_2 in range(v_k & -4 if v_k > 0 else 0, v_k):
+                at_places_11 = og_along(at_places, axis_places_0, v_i_2)
+                v_places_9 = (<const int64*>og_or_zero(at_places_11))[0]
+                at_rows_9 = og_along(view_rows.data, axis_rows_0, v_places_9)
+                at_places_12 = og_along(at_places_3, axis_places_0, v_i_2)
+                v_places_10 = (<const int64*>og_or_zero(at_places_12))[0]
+                at_rows_10 = og_along(view_rows.data, axis_rows_0, v_places_10)
+                in_rows_10 = <const bfloat16*>og_window(room_rows_5, count_j, LANES, 2, at_rows_10, axis_rows_1, v_j, <int64>1)
+                at_weights_6 = og_along(at_weights, axis_weights_0, v_i_2)
+                v_weights_5 = (<const bfloat16*>og_or_zero(at_weights_6))[0]
+                v_float32_5 = og_decode_bfloat16(v_weights_5)
+                for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows_9, v_j + block, 2)
+                    og_load_bfloat16(in_rows_9, in_rows_10 + block)
+                    for lane in range(LANES):
+                        out_sum_2[lane] = (all_sum[block + lane]) + (<float64>(v_float32_5 * in_rows_9[lane]))
+                    og_put(all_sum + block, out_sum_2)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_pack_bfloat16(to_y + block, out_float32)
+                og_pack_bfloat16(out_bfloat16, out_float32)
+                og_put_out(to_y + block, out_bfloat16, far_y)
             if to_y == <bfloat16*>room_y:
-                og_drain(room_y, count_j, 2, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_bfloat16_int64(Job* job) noexcept nogil:
@@ -951,64 +1906,195 @@ cdef void write_y_bfloat16_int64_float32(void* context, int64 task, int worker) 
         int64 count_j
         og_view* view_y = views + 1
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         bfloat16* to_y
+        bint far_y
+        bfloat16 out_bfloat16[LANES]
         float32 out_float32[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_i
         int64 v_k
+        int64 v_i
         float64 out_sum[LANES]
         float32 in_rows[LANES]
         og_view* view_rows = views + 2
+        int64 v_rows
+        int64 v_difference
+        int64 v_min
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int64 v_places
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        char* at_places_4
+        int64 v_places_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const bfloat16* in_rows_2
         Lanes room_rows[32]
         og_view* view_weights = views + 3
         char* at_weights
+        og_axis axis_weights_0
         char* at_weights_2
         float32 v_weights
+        float32 in_rows_3[LANES]
+        char* at_places_5
+        int64 v_places_3
+        char* at_rows_3
+        char* at_places_6
+        int64 v_places_4
+        char* at_rows_4
+        const bfloat16* in_rows_4
+        Lanes room_rows_2[32]
+        char* at_weights_3
+        float32 v_weights_2
+        float32 in_rows_5[LANES]
+        char* at_places_7
+        int64 v_places_5
+        char* at_rows_5
+        char* at_places_8
+        int64 v_places_6
+        char* at_rows_6
+        const bfloat16* in_rows_6
+        Lanes room_rows_3[32]
+        char* at_weights_4
+        float32 v_weights_3
+        float32 in_rows_7[LANES]
+        char* at_places_9
+        int64 v_places_7
+        char* at_rows_7
+        char* at_places_10
+        int64 v_places_8
+        char* at_rows_8
+        const bfloat16* in_rows_8
+        Lanes room_rows_4[32]
+        char* at_weights_5
+        float32 v_weights_4
+        float64 v_sum
+        float64 v_sum_2
+        float64 v_sum_3
+        int64 v_i_2
+        float64 out_sum_2[LANES]
+        float32 in_rows_9[LANES]
+        char* at_places_11
+        int64 v_places_9
+        char* at_rows_9
+        char* at_places_12
+        int64 v_places_10
+        char* at_rows_10
+        const bfloat16* in_rows_10
+        Lanes room_rows_5[32]
+        char* at_weights_6
+        float32 v_weights_5
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
     v_k = frame.job.call[2].as_int64
+    v_rows = frame.job.rows
+    v_difference = v_rows - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_weights_0 = og_axis_of(view_weights, 0)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
-        at_places = og_row(view_places, v_row)
+        v_min = og_min_int64(v_row + <int64>1, v_difference)
+        at_places = og_row(view_places, v_min)
+        at_places_3 = og_row(view_places, v_row)
         at_weights = og_row(view_weights, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_y = <bfloat16*>og_outlet(room_y, count_j, 2, at_y, view_y, 0, v_j, <int64>1)
+            to_y = <bfloat16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_i in range(v_k):
-                at_places_2 = og_along(at_places, view_places, 0, v_i)
+            for v_i in range(0, v_k - 3, 4):
+                at_places_2 = og_along(at_places, axis_places_0, v_i + <int64>3)
                 v_places = (<const int64*>og_or_zero(at_places_2))[0]
-                at_rows = og_along(view_rows.data, view_rows, 0, v_places)
-                in_rows_2 = <const bfloat16*>og_window(room_rows, count_j, 2, at_rows, view_rows, 1, v_j, <int64>1)
-                at_weights_2 = og_along(at_weights, view_weights, 0, v_i)
+                at_rows = og_along(view_rows.data, axis_rows_0, v_places)
+                at_places_4 = og_along(at_places_3, axis_places_0, v_i + <int64>3)
+                v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
+                in_rows_2 = <const bfloat16*>og_window(room_rows, count_j, LANES, 2, at_rows_2, axis_rows_1, v_j, <int64>1)
+                at_weights_2 = og_along(at_weights, axis_weights_0, v_i + <int64>3)
                 v_weights = (<const float32*>og_or_zero(at_weights_2))[0]
+                at_places_5 = og_along(at_places, axis_places_0, v_i + <int64>2)
+                v_places_3 = (<const int64*>og_or_zero(at_places_5))[0]
+                at_rows_3 = og_along(view_rows.data, axis_rows_0, v_places_3)
+                at_places_6 = og_along(at_places_3, axis_places_0, v_i + <int64>2)
+                v_places_4 = (<const int64*>og_or_zero(at_places_6))[0]
+                at_rows_4 = og_along(view_rows.data, axis_rows_0, v_places_4)
+                in_rows_4 = <const bfloat16*>og_window(room_rows_2, count_j, LANES, 2, at_rows_4, axis_rows_1, v_j, <int64>1)
+                at_weights_3 = og_along(at_weights, axis_weights_0, v_i + <int64>2)
+                v_weights_2 = (<const float32*>og_or_zero(at_weights_3))[0]
+                at_places_7 = og_along(at_places, axis_places_0, v_i + <int64>1)
+                v_places_5 = (<const int64*>og_or_zero(at_places_7))[0]
+                at_rows_5 = og_along(view_rows.data, axis_rows_0, v_places_5)
+                at_places_8 = og_along(at_places_3, axis_places_0, v_i + <int64>1)
+                v_places_6 = (<const int64*>og_or_zero(at_places_8))[0]
+                at_rows_6 = og_along(view_rows.data, axis_rows_0, v_places_6)
+                in_rows_6 = <const bfloat16*>og_window(room_rows_3, count_j, LANES, 2, at_rows_6, axis_rows_1, v_j, <int64>1)
+                at_weights_4 = og_along(at_weights, axis_weights_0, v_i + <int64>1)
+                v_weights_3 = (<const float32*>og_or_zero(at_weights_4))[0]
+                at_places_9 = og_along(at_places, axis_places_0, v_i)
+                v_places_7 = (<const int64*>og_or_zero(at_places_9))[0]
+                at_rows_7 = og_along(view_rows.data, axis_rows_0, v_places_7)
+                at_places_10 = og_along(at_places_3, axis_places_0, v_i)
+                v_places_8 = (<const int64*>og_or_zero(at_places_10))[0]
+                at_rows_8 = og_along(view_rows.data, axis_rows_0, v_places_8)
+                in_rows_8 = <const bfloat16*>og_window(room_rows_4, count_j, LANES, 2, at_rows_8, axis_rows_1, v_j, <int64>1)
+                at_weights_5 = og_along(at_weights, axis_weights_0, v_i)
+                v_weights_4 = (<const float32*>og_or_zero(at_weights_5))[0]
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows, v_j + block, 2)
                     og_load_bfloat16(in_rows, in_rows_2 + block)
+                    og_fetch_block(at_rows_3, v_j + block, 2)
+                    og_load_bfloat16(in_rows_3, in_rows_4 + block)
+                    og_fetch_block(at_rows_5, v_j + block, 2)
+                    og_load_bfloat16(in_rows_5, in_rows_6 + block)
+                    og_fetch_block(at_rows_7, v_j + block, 2)
+                    og_load_bfloat16(in_rows_7, in_rows_8 + block)
                     for lane in range(LANES):
-                        out_sum[lane] = (all_sum[block + lane]) + (<float64>(v_weights * in_rows[lane]))
+                        v_sum = (all_sum[block + lane]) + (<float64>(v_weights_4 * in_rows_7[lane]))
+                        v_sum_2 = v_sum + (<float64>(v_weights_3 * in_rows_5[lane]))
+                        v_sum_3 = v_sum_2 + (<float64>(v_weights_2 * in_rows_3[lane]))
+                        out_sum[lane] = v_sum_3 + (<float64>(v_weights * in_rows[lane]))
                     og_put(all_sum + block, out_sum)
+            for v_i_2 in range(v_k & -4 if v_k > 0 else 0, v_k):
+                at_places_11 = og_along(at_places, axis_places_0, v_i_2)
+                v_places_9 = (<const int64*>og_or_zero(at_places_11))[0]
+                at_rows_9 = og_along(view_rows.data, axis_rows_0, v_places_9)
+                at_places_12 = og_along(at_places_3, axis_places_0, v_i_2)
+                v_places_10 = (<const int64*>og_or_zero(at_places_12))[0]
+                at_rows_10 = og_along(view_rows.data, axis_rows_0, v_places_10)
+                in_rows_10 = <const bfloat16*>og_window(room_rows_5, count_j, LANES, 2, at_rows_10, axis_rows_1, v_j, <int64>1)
+                at_weights_6 = og_along(at_weights, axis_weights_0, v_i_2)
+                v_weights_5 = (<const float32*>og_or_zero(at_weights_6))[0]
+                for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows_9, v_j + block, 2)
+                    og_load_bfloat16(in_rows_9, in_rows_10 + block)
+                    for lane in range(LANES):
+                        out_sum_2[lane] = (all_sum[block + lane]) + (<float64>(v_weights_5 * in_rows_9[lane]))
+                    og_put(all_sum + block, out_sum_2)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_pack_bfloat16(to_y + block, out_float32)
+                og_pack_bfloat16(out_bfloat16, out_float32)
+                og_put_out(to_y + block, out_bfloat16, far_y)
             if to_y == <bfloat16*>room_y:
-                og_drain(room_y, count_j, 2, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_bfloat16_int64_float32(Job* job) noexcept nogil:
@@ -1070,64 +2156,189 @@ cdef void write_y_float32_int32(void* context, int64 task, int worker) noexcept 
         int64 count_j
         og_view* view_y = views + 1
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         float32* to_y
+        bint far_y
         float32 out_float32[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_i
         int64 v_k
+        int64 v_i
         float64 out_sum[LANES]
         og_view* view_rows = views + 2
+        int64 v_rows
+        int64 v_difference
+        int64 v_min
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int32 v_places
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        char* at_places_4
+        int32 v_places_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const float32* in_rows
         Lanes room_rows[32]
         og_view* view_weights = views + 3
         char* at_weights
+        og_axis axis_weights_0
         char* at_weights_2
         float32 v_weights
+        char* at_places_5
+        int32 v_places_3
+        char* at_rows_3
+        char* at_places_6
+        int32 v_places_4
+        char* at_rows_4
+        const float32* in_rows_2
+        Lanes room_rows_2[32]
+        char* at_weights_3
+        float32 v_weights_2
+        char* at_places_7
+        int32 v_places_5
+        char* at_rows_5
+        char* at_places_8
+        int32 v_places_6
+        char* at_rows_6
+        const float32* in_rows_3
+        Lanes room_rows_3[32]
+        char* at_weights_4
+        float32 v_weights_3
+        char* at_places_9
+        int32 v_places_7
+        char* at_rows_7
+        char* at_places_10
+        int32 v_places_8
+        char* at_rows_8
+        const float32* in_rows_4
+        Lanes room_rows_4[32]
+        char* at_weights_5
+        float32 v_weights_4
         float64 v_product
+        float64 v_product_2
+        float64 v_sum
+        float64 v_product_3
+        float64 v_product_4
+        int64 v_i_2
+        float64 out_sum_2[LANES]
+        char* at_places_11
+        int32 v_places_9
+        char* at_rows_9
+        char* at_places_12
+        int32 v_places_10
+        char* at_rows_10
+        const float32* in_rows_5
+        Lanes room_rows_5[32]
+        char* at_weights_6
+        float32 v_weights_5
+        float64 v_product_5
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
     v_k = frame.job.call[2].as_int64
+    v_rows = frame.job.rows
+    v_difference = v_rows - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_weights_0 = og_axis_of(view_weights, 0)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
-        at_places = og_row(view_places, v_row)
+        v_min = og_min_int64(v_row + <int64>1, v_difference)
+        at_places = og_row(view_places, v_min)
+        at_places_3 = og_row(view_places, v_row)
         at_weights = og_row(view_weights, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_y = <float32*>og_outlet(room_y, count_j, 4, at_y, view_y, 0, v_j, <int64>1)
+            to_y = <float32*>og_outlet(room_y, count_j, LANES, 4, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_i in range(v_k):
-                at_places_2 = og_along(at_places, view_places, 0, v_i)
+            for v_i in range(0, v_k - 3, 4):
+                at_places_2 = og_along(at_places, axis_places_0, v_i + <int64>3)
                 v_places = (<const int32*>og_or_zero(at_places_2))[0]
-                at_rows = og_along(view_rows.data, view_rows, 0, <int64>v_places)
-                in_rows = <const float32*>og_window(room_rows, count_j, 4, at_rows, view_rows, 1, v_j, <int64>1)
-                at_weights_2 = og_along(at_weights, view_weights, 0, v_i)
+                at_rows = og_along(view_rows.data, axis_rows_0, <int64>v_places)
+                at_places_4 = og_along(at_places_3, axis_places_0, v_i + <int64>3)
+                v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, <int64>v_places_2)
+                in_rows = <const float32*>og_window(room_rows, count_j, LANES, 4, at_rows_2, axis_rows_1, v_j, <int64>1)
+                at_weights_2 = og_along(at_weights, axis_weights_0, v_i + <int64>3)
                 v_weights = (<const float32*>og_or_zero(at_weights_2))[0]
+                at_places_5 = og_along(at_places, axis_places_0, v_i + <int64>2)
+                v_places_3 = (<const int32*>og_or_zero(at_places_5))[0]
+                at_rows_3 = og_along(view_rows.data, axis_rows_0, <int64>v_places_3)
+                at_places_6 = og_along(at_places_3, axis_places_0, v_i + <int64>2)
+                v_places_4 = (<const int32*>og_or_zero(at_places_6))[0]
+                at_rows_4 = og_along(view_rows.data, axis_rows_0, <int64>v_places_4)
+                in_rows_2 = <const float32*>og_window(room_rows_2, count_j, LANES, 4, at_rows_4, axis_rows_1, v_j, <int64>1)
+                at_weights_3 = og_along(at_weights, axis_weights_0, v_i + <int64>2)
+                v_weights_2 = (<const float32*>og_or_zero(at_weights_3))[0]
+                at_places_7 = og_along(at_places, axis_places_0, v_i + <int64>1)
+                v_places_5 = (<const int32*>og_or_zero(at_places_7))[0]
+                at_rows_5 = og_along(view_rows.data, axis_rows_0, <int64>v_places_5)
+                at_places_8 = og_along(at_places_3, axis_places_0, v_i + <int64>1)
+                v_places_6 = (<const int32*>og_or_zero(at_places_8))[0]
+                at_rows_6 = og_along(view_rows.data, axis_rows_0, <int64>v_places_6)
+                in_rows_3 = <const float32*>og_window(room_rows_3, count_j, LANES, 4, at_rows_6, axis_rows_1, v_j, <int64>1)
+                at_weights_4 = og_along(at_weights, axis_weights_0, v_i + <int64>1)
+                v_weights_3 = (<const float32*>og_or_zero(at_weights_4))[0]
+                at_places_9 = og_along(at_places, axis_places_0, v_i)
+                v_places_7 = (<const int32*>og_or_zero(at_places_9))[0]
+                at_rows_7 = og_along(view_rows.data, axis_rows_0, <int64>v_places_7)
+                at_places_10 = og_along(at_places_3, axis_places_0, v_i)
+                v_places_8 = (<const int32*>og_or_zero(at_places_10))[0]
+                at_rows_8 = og_along(view_rows.data, axis_rows_0, <int64>v_places_8)
+                in_rows_4 = <const float32*>og_window(room_rows_4, count_j, LANES, 4, at_rows_8, axis_rows_1, v_j, <int64>1)
+                at_weights_5 = og_along(at_weights, axis_weights_0, v_i)
+                v_weights_4 = (<const float32*>og_or_zero(at_weights_5))[0]
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows, v_j + block, 4)
+                    og_fetch_block(at_rows_3, v_j + block, 4)
+                    og_fetch_block(at_rows_5, v_j + block, 4)
+                    og_fetch_block(at_rows_7, v_j + block, 4)
                     for lane in range(LANES):
-                        v_product = <float64>(v_weights * (in_rows[block + lane]))
-                        out_sum[lane] = (all_sum[block + lane]) + v_product
+                        v_product = <float64>(v_weights_4 * (in_rows_4[block + lane]))
+                        v_product_2 = <float64>(v_weights_3 * (in_rows_3[block + lane]))
+                        v_sum = ((all_sum[block + lane]) + v_product) + v_product_2
+                        v_product_3 = <float64>(v_weights_2 * (in_rows_2[block + lane]))
+                        v_product_4 = <float64>(v_weights * (in_rows[block + lane]))
+                        out_sum[lane] = (v_sum + v_product_3) + v_product_4
                     og_put(all_sum + block, out_sum)
+            for v_i_2 in range(v_k & -4 if v_k > 0 else 0, v_k):
+                at_places_11 = og_along(at_places, axis_places_0, v_i_2)
+                v_places_9 = (<const int32*>og_or_zero(at_places_11))[0]
+                at_rows_9 = og_along(view_rows.data, axis_rows_0, <int64>v_places_9)
+                at_places_12 = og_along(at_places_3, axis_places_0, v_i_2)
+                v_places_10 = (<const int32*>og_or_zero(at_places_12))[0]
+                at_rows_10 = og_along(view_rows.data, axis_rows_0, <int64>v_places_10)
+                in_rows_5 = <const float32*>og_window(room_rows_5, count_j, LANES, 4, at_rows_10, axis_rows_1, v_j, <int64>1)
+                at_weights_6 = og_along(at_weights, axis_weights_0, v_i_2)
+                v_weights_5 = (<const float32*>og_or_zero(at_weights_6))[0]
+                for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows_9, v_j + block, 4)
+                    for lane in range(LANES):
+                        v_product_5 = <float64>(v_weights_5 * (in_rows_5[block + lane]))
+                        out_sum_2[lane] = (all_sum[block + lane]) + v_product_5
+                    og_put(all_sum + block, out_sum_2)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_put(to_y + block, out_float32)
+                og_put_out(to_y + block, out_float32, far_y)
             if to_y == <float32*>room_y:
-                og_drain(room_y, count_j, 4, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 4, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_float32_int32(Job* job) noexcept nogil:
@@ -1189,64 +2400,189 @@ cdef void write_y_float32_int64(void* context, int64 task, int worker) noexcept 
         int64 count_j
         og_view* view_y = views + 1
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         float32* to_y
+        bint far_y
         float32 out_float32[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_i
         int64 v_k
+        int64 v_i
         float64 out_sum[LANES]
         og_view* view_rows = views + 2
+        int64 v_rows
+        int64 v_difference
+        int64 v_min
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int64 v_places
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        char* at_places_4
+        int64 v_places_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const float32* in_rows
         Lanes room_rows[32]
         og_view* view_weights = views + 3
         char* at_weights
+        og_axis axis_weights_0
         char* at_weights_2
         float32 v_weights
+        char* at_places_5
+        int64 v_places_3
+        char* at_rows_3
+        char* at_places_6
+        int64 v_places_4
+        char* at_rows_4
+        const float32* in_rows_2
+        Lanes room_rows_2[32]
+        char* at_weights_3
+        float32 v_weights_2
+        char* at_places_7
+        int64 v_places_5
+        char* at_rows_5
+        char* at_places_8
+        int64 v_places_6
+        char* at_rows_6
+        const float32* in_rows_3
+        Lanes room_rows_3[32]
+        char* at_weights_4
+        float32 v_weights_3
+        char* at_places_9
+        int64 v_places_7
+        char* at_rows_7
+        char* at_places_10
+        int64 v_places_8
+        char* at_rows_8
+        const float32* in_rows_4
+        Lanes room_rows_4[32]
+        char* at_weights_5
+        float32 v_weights_4
         float64 v_product
+        float64 v_product_2
+        float64 v_sum
+        float64 v_product_3
+        float64 v_product_4
+        int64 v_i_2
+        float64 out_sum_2[LANES]
+        char* at_places_11
+        int64 v_places_9
+        char* at_rows_9
+        char* at_places_12
+        int64 v_places_10
+        char* at_rows_10
+        const float32* in_rows_5
+        Lanes room_rows_5[32]
+        char* at_weights_6
+        float32 v_weights_5
+        float64 v_product_5
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
     v_k = frame.job.call[2].as_int64
+    v_rows = frame.job.rows
+    v_difference = v_rows - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_weights_0 = og_axis_of(view_weights, 0)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
-        at_places = og_row(view_places, v_row)
+        v_min = og_min_int64(v_row + <int64>1, v_difference)
+        at_places = og_row(view_places, v_min)
+        at_places_3 = og_row(view_places, v_row)
         at_weights = og_row(view_weights, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_y = <float32*>og_outlet(room_y, count_j, 4, at_y, view_y, 0, v_j, <int64>1)
+            to_y = <float32*>og_outlet(room_y, count_j, LANES, 4, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_i in range(v_k):
-                at_places_2 = og_along(at_places, view_places, 0, v_i)
+            for v_i in range(0, v_k - 3, 4):
+                at_places_2 = og_along(at_places, axis_places_0, v_i + <int64>3)
                 v_places = (<const int64*>og_or_zero(at_places_2))[0]
-                at_rows = og_along(view_rows.data, view_rows, 0, v_places)
-                in_rows = <const float32*>og_window(room_rows, count_j, 4, at_rows, view_rows, 1, v_j, <int64>1)
-                at_weights_2 = og_along(at_weights, view_weights, 0, v_i)
+                at_rows = og_along(view_rows.data, axis_rows_0, v_places)
+                at_places_4 = og_along(at_places_3, axis_places_0, v_i + <int64>3)
+                v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
+                in_rows = <const float32*>og_window(room_rows, count_j, LANES, 4, at_rows_2, axis_rows_1, v_j, <int64>1)
+                at_weights_2 = og_along(at_weights, axis_weights_0, v_i + <int64>3)
                 v_weights = (<const float32*>og_or_zero(at_weights_2))[0]
+                at_places_5 = og_along(at_places, axis_places_0, v_i + <int64>2)
+                v_places_3 = (<const int64*>og_or_zero(at_places_5))[0]
+                at_rows_3 = og_along(view_rows.data, axis_rows_0, v_places_3)
+                at_places_6 = og_along(at_places_3, axis_places_0, v_i + <int64>2)
+                v_places_4 = (<const int64*>og_or_zero(at_places_6))[0]
+                at_rows_4 = og_along(view_rows.data, axis_rows_0, v_places_4)
+                in_rows_2 = <const float32*>og_window(room_rows_2, count_j, LANES, 4, at_rows_4, axis_rows_1, v_j, <int64>1)
+                at_weights_3 = og_along(at_weights, axis_weights_0, v_i + <int64>2)
+                v_weights_2 = (<const float32*>og_or_zero(at_weights_3))[0]
+                at_places_7 = og_along(at_places, axis_places_0, v_i + <int64>1)
+                v_places_5 = (<const int64*>og_or_zero(at_places_7))[0]
+                at_rows_5 = og_along(view_rows.data, axis_rows_0, v_places_5)
+                at_places_8 = og_along(at_places_3, axis_places_0, v_i + <int64>1)
+                v_places_6 = (<const int64*>og_or_zero(at_places_8))[0]
+                at_rows_6 = og_along(view_rows.data, axis_rows_0, v_places_6)
+                in_rows_3 = <const float32*>og_window(room_rows_3, count_j, LANES, 4, at_rows_6, axis_rows_1, v_j, <int64>1)
+                at_weights_4 = og_along(at_weights, axis_weights_0, v_i + <int64>1)
+                v_weights_3 = (<const float32*>og_or_zero(at_weights_4))[0]
+                at_places_9 = og_along(at_places, axis_places_0, v_i)
+                v_places_7 = (<const int64*>og_or_zero(at_places_9))[0]
+                at_rows_7 = og_along(view_rows.data, axis_rows_0, v_places_7)
+                at_places_10 = og_along(at_places_3, axis_places_0, v_i)
+                v_places_8 = (<const int64*>og_or_zero(at_places_10))[0]
+                at_rows_8 = og_along(view_rows.data, axis_rows_0, v_places_8)
+                in_rows_4 = <const float32*>og_window(room_rows_4, count_j, LANES, 4, at_rows_8, axis_rows_1, v_j, <int64>1)
+                at_weights_5 = og_along(at_weights, axis_weights_0, v_i)
+                v_weights_4 = (<const float32*>og_or_zero(at_weights_5))[0]
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows, v_j + block, 4)
+                    og_fetch_block(at_rows_3, v_j + block, 4)
+                    og_fetch_block(at_rows_5, v_j + block, 4)
+                    og_fetch_block(at_rows_7, v_j + block, 4)
                     for lane in range(LANES):
-                        v_product = <float64>(v_weights * (in_rows[block + lane]))
-                        out_sum[lane] = (all_sum[block + lane]) + v_product
+                        v_product = <float64>(v_weights_4 * (in_rows_4[block + lane]))
+                        v_product_2 = <float64>(v_weights_3 * (in_rows_3[block + lane]))
+                        v_sum = ((all_sum[block + lane]) + v_product) + v_product_2
+                        v_product_3 = <float64>(v_weights_2 * (in_rows_2[block + lane]))
+                        v_product_4 = <float64>(v_weights * (in_rows[block + lane]))
+                        out_sum[lane] = (v_sum + v_product_3) + v_product_4
                     og_put(all_sum + block, out_sum)
+            for v_i_2 in range(v_k & -4 if v_k > 0 else 0, v_k):
+                at_places_11 = og_along(at_places, axis_places_0, v_i_2)
+                v_places_9 = (<const int64*>og_or_zero(at_places_11))[0]
+                at_rows_9 = og_along(view_rows.data, axis_rows_0, v_places_9)
+                at_places_12 = og_along(at_places_3, axis_places_0, v_i_2)
+                v_places_10 = (<const int64*>og_or_zero(at_places_12))[0]
+                at_rows_10 = og_along(view_rows.data, axis_rows_0, v_places_10)
+                in_rows_5 = <const float32*>og_window(room_rows_5, count_j, LANES, 4, at_rows_10, axis_rows_1, v_j, <int64>1)
+                at_weights_6 = og_along(at_weights, axis_weights_0, v_i_2)
+                v_weights_5 = (<const float32*>og_or_zero(at_weights_6))[0]
+                for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows_9, v_j + block, 4)
+                    for lane in range(LANES):
+                        v_product_5 = <float64>(v_weights_5 * (in_rows_5[block + lane]))
+                        out_sum_2[lane] = (all_sum[block + lane]) + v_product_5
+                    og_put(all_sum + block, out_sum_2)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_put(to_y + block, out_float32)
+                og_put_out(to_y + block, out_float32, far_y)
             if to_y == <float32*>room_y:
-                og_drain(room_y, count_j, 4, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 4, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_float32_int64(Job* job) noexcept nogil:
@@ -1308,8 +2644,10 @@ cdef void write_y_float64_int32_float32(void* context, int64 task, int worker) n
         int64 count_j
         og_view* view_y = views + 1
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         float64* to_y
+        bint far_y
         float64 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
@@ -1317,28 +2655,40 @@ cdef void write_y_float64_int32_float32(void* context, int64 task, int worker) n
         float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant[LANES]
         float64 out_constant_2[LANES]
-        int64 v_i
         int64 v_k
+        int64 v_i
         float64 out_sum_2[LANES]
         float64 out_sum_3[LANES]
         og_view* view_rows = views + 2
+        int64 v_rows
+        int64 v_difference
+        int64 v_min
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int32 v_places
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        char* at_places_4
+        int32 v_places_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const float64* in_rows
         Lanes room_rows[32]
         og_view* view_weights = views + 3
         char* at_weights
+        og_axis axis_weights_0
         char* at_weights_2
         float32 v_weights
         float64 v_float64
         float64 v_product
         float64 v_sum
-        float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
+        float64 v_difference_4
+        float64 v_difference_5
         float64 v_sum_2
         float64 out_choice[LANES]
         boolean v_test
@@ -1346,38 +2696,53 @@ cdef void write_y_float64_int32_float32(void* context, int64 task, int worker) n
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
     v_k = frame.job.call[2].as_int64
+    v_rows = frame.job.rows
+    v_difference = v_rows - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_weights_0 = og_axis_of(view_weights, 0)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
-        at_places = og_row(view_places, v_row)
+        v_min = og_min_int64(v_row + <int64>1, v_difference)
+        at_places = og_row(view_places, v_min)
+        at_places_3 = og_row(view_places, v_row)
         at_weights = og_row(view_weights, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_y = <float64*>og_outlet(room_y, count_j, 8, at_y, view_y, 0, v_j, <int64>1)
+            to_y = <float64*>og_outlet(room_y, count_j, LANES, 8, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                     out_constant_2[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
                 og_put(all_sum_2 + block, out_constant_2)
-            for v_i in range(v_k):
-                at_places_2 = og_along(at_places, view_places, 0, v_i)
+            for v_i in range(0, v_k):
+                at_places_2 = og_along(at_places, axis_places_0, v_i)
                 v_places = (<const int32*>og_or_zero(at_places_2))[0]
-                at_rows = og_along(view_rows.data, view_rows, 0, <int64>v_places)
-                in_rows = <const float64*>og_window(room_rows, count_j, 8, at_rows, view_rows, 1, v_j, <int64>1)
-                at_weights_2 = og_along(at_weights, view_weights, 0, v_i)
+                at_rows = og_along(view_rows.data, axis_rows_0, <int64>v_places)
+                at_places_4 = og_along(at_places_3, axis_places_0, v_i)
+                v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, <int64>v_places_2)
+                in_rows = <const float64*>og_window(room_rows, count_j, LANES, 8, at_rows_2, axis_rows_1, v_j, <int64>1)
+                at_weights_2 = og_along(at_weights, axis_weights_0, v_i)
                 v_weights = (<const float32*>og_or_zero(at_weights_2))[0]
                 v_float64 = <float64>v_weights
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows, v_j + block, 8)
                     for lane in range(LANES):
                         v_product = v_float64 * (in_rows[block + lane])
                         v_sum = (all_sum[block + lane]) + v_product
-                        v_difference = v_sum - (all_sum[block + lane])
-                        v_difference_2 = og_less_by_fma_float64(all_sum[block + lane], og_less_by_fma_float64(v_sum, v_difference))
-                        v_difference_3 = og_less_by_fma_float64(v_product, v_difference)
-                        v_sum_2 = (all_sum_2[block + lane]) + (v_difference_2 + v_difference_3)
+                        v_difference_2 = v_sum - (all_sum[block + lane])
+                        v_difference_3 = og_less_by_fma_float64(v_sum, v_difference_2)
+                        v_difference_4 = og_less_by_fma_float64(all_sum[block + lane], v_difference_3)
+                        v_difference_5 = og_less_by_fma_float64(v_product, v_difference_2)
+                        v_sum_2 = (all_sum_2[block + lane]) + (v_difference_4 + v_difference_5)
                         out_sum_2[lane] = v_sum
                         out_sum_3[lane] = v_sum_2
                     og_put(all_sum + block, out_sum_2)
@@ -1391,10 +2756,11 @@ cdef void write_y_float64_int32_float32(void* context, int64 task, int worker) n
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_sum[lane] = all_sum[block + lane]
-                og_put(to_y + block, out_sum)
+                og_put_out(to_y + block, out_sum, far_y)
             if to_y == <float64*>room_y:
-                og_drain(room_y, count_j, 8, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 8, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_float64_int32_float32(Job* job) noexcept nogil:
@@ -1454,8 +2820,10 @@ cdef void write_y_float64_int32(void* context, int64 task, int worker) noexcept 
         int64 count_j
         og_view* view_y = views + 1
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         float64* to_y
+        bint far_y
         float64 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
@@ -1463,27 +2831,39 @@ cdef void write_y_float64_int32(void* context, int64 task, int worker) noexcept 
         float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant[LANES]
         float64 out_constant_2[LANES]
-        int64 v_i
         int64 v_k
+        int64 v_i
         float64 out_sum_2[LANES]
         float64 out_sum_3[LANES]
         og_view* view_rows = views + 2
+        int64 v_rows
+        int64 v_difference
+        int64 v_min
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int32 v_places
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        char* at_places_4
+        int32 v_places_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const float64* in_rows
         Lanes room_rows[32]
         og_view* view_weights = views + 3
         char* at_weights
+        og_axis axis_weights_0
         char* at_weights_2
         float64 v_weights
         float64 v_product
         float64 v_sum
-        float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
+        float64 v_difference_4
+        float64 v_difference_5
         float64 v_sum_2
         float64 out_choice[LANES]
         boolean v_test
@@ -1491,37 +2871,52 @@ cdef void write_y_float64_int32(void* context, int64 task, int worker) noexcept 
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
     v_k = frame.job.call[2].as_int64
+    v_rows = frame.job.rows
+    v_difference = v_rows - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_weights_0 = og_axis_of(view_weights, 0)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
-        at_places = og_row(view_places, v_row)
+        v_min = og_min_int64(v_row + <int64>1, v_difference)
+        at_places = og_row(view_places, v_min)
+        at_places_3 = og_row(view_places, v_row)
         at_weights = og_row(view_weights, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_y = <float64*>og_outlet(room_y, count_j, 8, at_y, view_y, 0, v_j, <int64>1)
+            to_y = <float64*>og_outlet(room_y, count_j, LANES, 8, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                     out_constant_2[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
                 og_put(all_sum_2 + block, out_constant_2)
-            for v_i in range(v_k):
-                at_places_2 = og_along(at_places, view_places, 0, v_i)
+            for v_i in range(0, v_k):
+                at_places_2 = og_along(at_places, axis_places_0, v_i)
                 v_places = (<const int32*>og_or_zero(at_places_2))[0]
-                at_rows = og_along(view_rows.data, view_rows, 0, <int64>v_places)
-                in_rows = <const float64*>og_window(room_rows, count_j, 8, at_rows, view_rows, 1, v_j, <int64>1)
-                at_weights_2 = og_along(at_weights, view_weights, 0, v_i)
+                at_rows = og_along(view_rows.data, axis_rows_0, <int64>v_places)
+                at_places_4 = og_along(at_places_3, axis_places_0, v_i)
+                v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, <int64>v_places_2)
+                in_rows = <const float64*>og_window(room_rows, count_j, LANES, 8, at_rows_2, axis_rows_1, v_j, <int64>1)
+                at_weights_2 = og_along(at_weights, axis_weights_0, v_i)
                 v_weights = (<const float64*>og_or_zero(at_weights_2))[0]
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows, v_j + block, 8)
                     for lane in range(LANES):
                         v_product = v_weights * (in_rows[block + lane])
                         v_sum = (all_sum[block + lane]) + v_product
-                        v_difference = v_sum - (all_sum[block + lane])
-                        v_difference_2 = og_less_by_fma_float64(all_sum[block + lane], og_less_by_fma_float64(v_sum, v_difference))
-                        v_difference_3 = og_less_by_fma_float64(v_product, v_difference)
-                        v_sum_2 = (all_sum_2[block + lane]) + (v_difference_2 + v_difference_3)
+                        v_difference_2 = v_sum - (all_sum[block + lane])
+                        v_difference_3 = og_less_by_fma_float64(v_sum, v_difference_2)
+                        v_difference_4 = og_less_by_fma_float64(all_sum[block + lane], v_difference_3)
+                        v_difference_5 = og_less_by_fma_float64(v_product, v_difference_2)
+                        v_sum_2 = (all_sum_2[block + lane]) + (v_difference_4 + v_difference_5)
                         out_sum_2[lane] = v_sum
                         out_sum_3[lane] = v_sum_2
                     og_put(all_sum + block, out_sum_2)
@@ -1535,10 +2930,11 @@ cdef void write_y_float64_int32(void* context, int64 task, int worker) noexcept 
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_sum[lane] = all_sum[block + lane]
-                og_put(to_y + block, out_sum)
+                og_put_out(to_y + block, out_sum, far_y)
             if to_y == <float64*>room_y:
-                og_drain(room_y, count_j, 8, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 8, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_float64_int32(Job* job) noexcept nogil:
@@ -1598,8 +2994,10 @@ cdef void write_y_float64_int64_float32(void* context, int64 task, int worker) n
         int64 count_j
         og_view* view_y = views + 1
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         float64* to_y
+        bint far_y
         float64 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
@@ -1607,28 +3005,40 @@ cdef void write_y_float64_int64_float32(void* context, int64 task, int worker) n
         float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant[LANES]
         float64 out_constant_2[LANES]
-        int64 v_i
         int64 v_k
+        int64 v_i
         float64 out_sum_2[LANES]
         float64 out_sum_3[LANES]
         og_view* view_rows = views + 2
+        int64 v_rows
+        int64 v_difference
+        int64 v_min
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int64 v_places
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        char* at_places_4
+        int64 v_places_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const float64* in_rows
         Lanes room_rows[32]
         og_view* view_weights = views + 3
         char* at_weights
+        og_axis axis_weights_0
         char* at_weights_2
         float32 v_weights
         float64 v_float64
         float64 v_product
         float64 v_sum
-        float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
+        float64 v_difference_4
+        float64 v_difference_5
         float64 v_sum_2
         float64 out_choice[LANES]
         boolean v_test
@@ -1636,38 +3046,53 @@ cdef void write_y_float64_int64_float32(void* context, int64 task, int worker) n
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
     v_k = frame.job.call[2].as_int64
+    v_rows = frame.job.rows
+    v_difference = v_rows - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_weights_0 = og_axis_of(view_weights, 0)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
-        at_places = og_row(view_places, v_row)
+        v_min = og_min_int64(v_row + <int64>1, v_difference)
+        at_places = og_row(view_places, v_min)
+        at_places_3 = og_row(view_places, v_row)
         at_weights = og_row(view_weights, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_y = <float64*>og_outlet(room_y, count_j, 8, at_y, view_y, 0, v_j, <int64>1)
+            to_y = <float64*>og_outlet(room_y, count_j, LANES, 8, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                     out_constant_2[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
                 og_put(all_sum_2 + block, out_constant_2)
-            for v_i in range(v_k):
-                at_places_2 = og_along(at_places, view_places, 0, v_i)
+            for v_i in range(0, v_k):
+                at_places_2 = og_along(at_places, axis_places_0, v_i)
                 v_places = (<const int64*>og_or_zero(at_places_2))[0]
-                at_rows = og_along(view_rows.data, view_rows, 0, v_places)
-                in_rows = <const float64*>og_window(room_rows, count_j, 8, at_rows, view_rows, 1, v_j, <int64>1)
-                at_weights_2 = og_along(at_weights, view_weights, 0, v_i)
+                at_rows = og_along(view_rows.data, axis_rows_0, v_places)
+                at_places_4 = og_along(at_places_3, axis_places_0, v_i)
+                v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
+                in_rows = <const float64*>og_window(room_rows, count_j, LANES, 8, at_rows_2, axis_rows_1, v_j, <int64>1)
+                at_weights_2 = og_along(at_weights, axis_weights_0, v_i)
                 v_weights = (<const float32*>og_or_zero(at_weights_2))[0]
                 v_float64 = <float64>v_weights
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows, v_j + block, 8)
                     for lane in range(LANES):
                         v_product = v_float64 * (in_rows[block + lane])
                         v_sum = (all_sum[block + lane]) + v_product
-                        v_difference = v_sum - (all_sum[block + lane])
-                        v_difference_2 = og_less_by_fma_float64(all_sum[block + lane], og_less_by_fma_float64(v_sum, v_difference))
-                        v_difference_3 = og_less_by_fma_float64(v_product, v_difference)
-                        v_sum_2 = (all_sum_2[block + lane]) + (v_difference_2 + v_difference_3)
+                        v_difference_2 = v_sum - (all_sum[block + lane])
+                        v_difference_3 = og_less_by_fma_float64(v_sum, v_difference_2)
+                        v_difference_4 = og_less_by_fma_float64(all_sum[block + lane], v_difference_3)
+                        v_difference_5 = og_less_by_fma_float64(v_product, v_difference_2)
+                        v_sum_2 = (all_sum_2[block + lane]) + (v_difference_4 + v_difference_5)
                         out_sum_2[lane] = v_sum
                         out_sum_3[lane] = v_sum_2
                     og_put(all_sum + block, out_sum_2)
@@ -1681,10 +3106,11 @@ cdef void write_y_float64_int64_float32(void* context, int64 task, int worker) n
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_sum[lane] = all_sum[block + lane]
-                og_put(to_y + block, out_sum)
+                og_put_out(to_y + block, out_sum, far_y)
             if to_y == <float64*>room_y:
-                og_drain(room_y, count_j, 8, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 8, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_float64_int64_float32(Job* job) noexcept nogil:
@@ -1746,8 +3172,10 @@ cdef void write_y_float64_int64(void* context, int64 task, int worker) noexcept 
         int64 count_j
         og_view* view_y = views + 1
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         float64* to_y
+        bint far_y
         float64 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
@@ -1755,27 +3183,39 @@ cdef void write_y_float64_int64(void* context, int64 task, int worker) noexcept 
         float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant[LANES]
         float64 out_constant_2[LANES]
-        int64 v_i
         int64 v_k
+        int64 v_i
         float64 out_sum_2[LANES]
         float64 out_sum_3[LANES]
         og_view* view_rows = views + 2
+        int64 v_rows
+        int64 v_difference
+        int64 v_min
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int64 v_places
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        char* at_places_4
+        int64 v_places_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const float64* in_rows
         Lanes room_rows[32]
         og_view* view_weights = views + 3
         char* at_weights
+        og_axis axis_weights_0
         char* at_weights_2
         float64 v_weights
         float64 v_product
         float64 v_sum
-        float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
+        float64 v_difference_4
+        float64 v_difference_5
         float64 v_sum_2
         float64 out_choice[LANES]
         boolean v_test
@@ -1783,37 +3223,52 @@ cdef void write_y_float64_int64(void* context, int64 task, int worker) noexcept 
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
     v_k = frame.job.call[2].as_int64
+    v_rows = frame.job.rows
+    v_difference = v_rows - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_weights_0 = og_axis_of(view_weights, 0)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
-        at_places = og_row(view_places, v_row)
+        v_min = og_min_int64(v_row + <int64>1, v_difference)
+        at_places = og_row(view_places, v_min)
+        at_places_3 = og_row(view_places, v_row)
         at_weights = og_row(view_weights, v_row)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_y = <float64*>og_outlet(room_y, count_j, 8, at_y, view_y, 0, v_j, <int64>1)
+            to_y = <float64*>og_outlet(room_y, count_j, LANES, 8, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                     out_constant_2[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
                 og_put(all_sum_2 + block, out_constant_2)
-            for v_i in range(v_k):
-                at_places_2 = og_along(at_places, view_places, 0, v_i)
+            for v_i in range(0, v_k):
+                at_places_2 = og_along(at_places, axis_places_0, v_i)
                 v_places = (<const int64*>og_or_zero(at_places_2))[0]
-                at_rows = og_along(view_rows.data, view_rows, 0, v_places)
-                in_rows = <const float64*>og_window(room_rows, count_j, 8, at_rows, view_rows, 1, v_j, <int64>1)
-                at_weights_2 = og_along(at_weights, view_weights, 0, v_i)
+                at_rows = og_along(view_rows.data, axis_rows_0, v_places)
+                at_places_4 = og_along(at_places_3, axis_places_0, v_i)
+                v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
+                in_rows = <const float64*>og_window(room_rows, count_j, LANES, 8, at_rows_2, axis_rows_1, v_j, <int64>1)
+                at_weights_2 = og_along(at_weights, axis_weights_0, v_i)
                 v_weights = (<const float64*>og_or_zero(at_weights_2))[0]
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows, v_j + block, 8)
                     for lane in range(LANES):
                         v_product = v_weights * (in_rows[block + lane])
                         v_sum = (all_sum[block + lane]) + v_product
-                        v_difference = v_sum - (all_sum[block + lane])
-                        v_difference_2 = og_less_by_fma_float64(all_sum[block + lane], og_less_by_fma_float64(v_sum, v_difference))
-                        v_difference_3 = og_less_by_fma_float64(v_product, v_difference)
-                        v_sum_2 = (all_sum_2[block + lane]) + (v_difference_2 + v_difference_3)
+                        v_difference_2 = v_sum - (all_sum[block + lane])
+                        v_difference_3 = og_less_by_fma_float64(v_sum, v_difference_2)
+                        v_difference_4 = og_less_by_fma_float64(all_sum[block + lane], v_difference_3)
+                        v_difference_5 = og_less_by_fma_float64(v_product, v_difference_2)
+                        v_sum_2 = (all_sum_2[block + lane]) + (v_difference_4 + v_difference_5)
                         out_sum_2[lane] = v_sum
                         out_sum_3[lane] = v_sum_2
                     og_put(all_sum + block, out_sum_2)
@@ -1827,10 +3282,11 @@ cdef void write_y_float64_int64(void* context, int64 task, int worker) noexcept 
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_sum[lane] = all_sum[block + lane]
-                og_put(to_y + block, out_sum)
+                og_put_out(to_y + block, out_sum, far_y)
             if to_y == <float64*>room_y:
-                og_drain(room_y, count_j, 8, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 8, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_float64_int64(Job* job) noexcept nogil:

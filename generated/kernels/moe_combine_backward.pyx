@@ -8,6 +8,7 @@ from opgen.runtime.nest cimport *
 
 cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
+    float64 og_add_lanes_float64(const float64*)
     bfloat16 og_cast_float32_to_bfloat16(float32, int, bint)
     float16 og_cast_float32_to_float16(float32, int, bint)
     bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
@@ -15,9 +16,11 @@ cdef extern from "og_access.h" nogil:
     float64 og_cast_int64_to_float64(int64, int, bint)
     float32 og_decode_bfloat16(bfloat16)
     float32 og_decode_float16(float16)
+    float32 og_decode_one_float16(float16)
     float64 og_less_by_fma_float64(float64, float64)
     void og_load_bfloat16(float32*, const bfloat16*)
     void og_load_float16(float32*, const float16*)
+    int64 og_min_int64(int64, int64)
     void og_pack_bfloat16(bfloat16*, float32*)
     void og_pack_float16(float16*, float32*)
     float64 og_select_float64(boolean, float64, float64)
@@ -41,6 +44,7 @@ cdef void check_rows_grad_rows_float16_int32(void* context, int64 task, int work
         int64 v_m
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int32 v_places
         boolean v_test
@@ -51,11 +55,12 @@ cdef void check_rows_grad_rows_float16_int32(void* context, int64 task, int work
     stop_row = stop[0]
     stop_i = stop[1]
     v_m = frame.job.call[1].as_int64
+    axis_places_0 = og_axis_of(view_places, 0)
     if v_d > <int64>0:
         for v_row in range(first[0], stop_row):
             at_places = og_row(view_places, v_row)
             for v_i in range(first[1], stop_i):
-                at_places_2 = og_along(at_places, view_places, 0, v_i)
+                at_places_2 = og_along(at_places, axis_places_0, v_i)
                 v_places = (<const int32*>og_or_zero(at_places_2))[0]
                 v_test = (<int64>v_places < <int64>0) | (<int64>v_places >= v_m)
                 if v_test:
@@ -69,37 +74,38 @@ cdef void write_grad_rows_grad_rows_float16_int32(void* context, int64 task, int
         og_view* views = frame.views
         int64 block
         int lane
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_i
-        int64 v_i
-        int64 stop_j
-        int64 v_j
-        int64 count_j
+        int64 first[1]
+        int64 stop[1]
+        int64 stop_i_j
+        int64 v_i_j
+        int64 count_i_j
         og_view* view_grad_rows = views + 1
-        char* at_grad_rows
+        og_axis axis_grad_rows_0
+        og_axis axis_grad_rows_1
         Lanes room_grad_rows[32]
         float16* to_grad_rows
+        bint far_grad_rows
         float16 out_float16[LANES]
         float16 v_float16
     og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_j = stop[1]
+    stop_i_j = stop[0]
+    axis_grad_rows_0 = og_axis_of(view_grad_rows, 0)
+    axis_grad_rows_1 = og_axis_of(view_grad_rows, 1)
     v_float16 = og_cast_float32_to_float16(<float32>0.0, OG_RINT, False)
-    for v_i in range(first[0], stop_i):
-        at_grad_rows = og_along(view_grad_rows.data, view_grad_rows, 0, v_i)
-        v_j = first[1]
-        while v_j < stop_j:
-            count_j = min(stop_j - v_j, 1024)
-            count_j = og_whole_blocks(count_j)
-            to_grad_rows = <float16*>og_outlet(room_grad_rows, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_float16[lane] = v_float16
-                og_put(to_grad_rows + block, out_float16)
-            if to_grad_rows == <float16*>room_grad_rows:
-                og_drain(room_grad_rows, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
-            v_j += count_j
+    v_i_j = first[0]
+    while v_i_j < stop_i_j:
+        count_i_j = min(stop_i_j - v_i_j, 1024)
+        count_i_j = og_whole_blocks(count_i_j)
+        to_grad_rows = <float16*>og_outlet_of_two(room_grad_rows, count_i_j, LANES, 2, view_grad_rows.data, axis_grad_rows_0, axis_grad_rows_1, v_i_j)
+        far_grad_rows = og_is_uncached(view_grad_rows, to_grad_rows, room_grad_rows)
+        for block in range(0, count_i_j, 32):
+            for lane in range(LANES):
+                out_float16[lane] = v_float16
+            og_put_out(to_grad_rows + block, out_float16, far_grad_rows)
+        if to_grad_rows == <float16*>room_grad_rows:
+            og_drain_of_two(room_grad_rows, count_i_j, LANES, 2, view_grad_rows.data, axis_grad_rows_0, axis_grad_rows_1, v_i_j)
+        v_i_j += count_i_j
+    og_fence(view_grad_rows)
 
 
 cdef void sort_rounds_grad_rows_float16_int32(void* context, int64 task, int worker) noexcept nogil:
@@ -114,16 +120,18 @@ cdef void sort_rounds_grad_rows_float16_int32(void* context, int64 task, int wor
         int64 v_k
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int32 v_places
         og_rounds rounds_grad_rows_rounds = og_rounds(NULL, NULL, 0, 0)
         int64* record_grad_rows_rounds
     v_rows = frame.job.rows
     v_k = frame.job.call[2].as_int64
+    axis_places_0 = og_axis_of(view_places, 0)
     for v_row in range(v_rows):
         at_places = og_row(view_places, v_row)
         for v_i in range(v_k):
-            at_places_2 = og_along(at_places, view_places, 0, v_i)
+            at_places_2 = og_along(at_places, axis_places_0, v_i)
             v_places = (<const int32*>og_or_zero(at_places_2))[0]
             record_grad_rows_rounds = og_record(frame, &rounds_grad_rows_rounds, <int64>v_places, 2)
             if record_grad_rows_rounds:
@@ -147,10 +155,13 @@ cdef void write_grad_rows_grad_rows_float16_int32_2(void* context, int64 task, i
         int64 count_j
         og_view* view_grad_rows = views + 1
         og_view* view_grad_rows_starts = views + 3
+        og_axis axis_grad_rows_starts_0
         char* at_grad_rows_starts
         int64 v_grad_rows_starts
         og_view* view_grad_rows_rounds = views + 2
+        og_axis axis_grad_rows_rounds_1
         char* at_grad_rows_rounds
+        og_axis axis_grad_rows_rounds_0
         char* at_grad_rows_rounds_2
         int64 v_grad_rows_rounds
         char* at_grad_rows_rounds_3
@@ -158,97 +169,296 @@ cdef void write_grad_rows_grad_rows_float16_int32_2(void* context, int64 task, i
         int64 v_grad_rows_rounds_2
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int32 v_places
         int64 v_int64
+        og_axis axis_grad_rows_0
         char* at_grad_rows
+        og_axis axis_grad_rows_1
         Lanes room_grad_rows[32]
         float16* to_grad_rows
         float16 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_round
         char* at_grad_rows_starts_2
         int64 v_grad_rows_starts_2
         int64 v_sum
+        int64 v_round
         float64 out_sum_2[LANES]
+        int64 v_sum_2
         char* at_grad_rows_rounds_5
         int64 v_grad_rows_rounds_3
         char* at_grad_rows_rounds_6
         int64 v_grad_rows_rounds_4
         og_view* view_weights = views + 5
         char* at_weights
+        og_axis axis_weights_0
         char* at_weights_2
         float16 v_weights
         float32 v_float32
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 6
+        og_view* view_grad_rows_places = views + 4
+        int64 v_grad_rows_places
+        int64 v_difference
+        int64 v_min
+        char* at_grad_rows_starts_3
+        int64 v_grad_rows_starts_3
+        int64 v_sum_3
+        char* at_grad_rows_rounds_7
+        int64 v_grad_rows_rounds_5
         char* at_grad_y
+        char* at_grad_y_2
+        og_axis axis_grad_y_0
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
+        int64 v_sum_4
+        char* at_grad_rows_rounds_8
+        int64 v_grad_rows_rounds_6
+        char* at_grad_rows_rounds_9
+        int64 v_grad_rows_rounds_7
+        char* at_weights_3
+        char* at_weights_4
+        float16 v_weights_2
+        float32 v_float32_2
+        float32 in_grad_y_3[LANES]
+        int64 v_sum_5
+        char* at_grad_rows_rounds_10
+        int64 v_grad_rows_rounds_8
+        char* at_grad_y_3
+        char* at_grad_y_4
+        const float16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        int64 v_sum_6
+        char* at_grad_rows_rounds_11
+        int64 v_grad_rows_rounds_9
+        char* at_grad_rows_rounds_12
+        int64 v_grad_rows_rounds_10
+        char* at_weights_5
+        char* at_weights_6
+        float16 v_weights_3
+        float32 v_float32_3
+        float32 in_grad_y_5[LANES]
+        int64 v_sum_7
+        char* at_grad_rows_rounds_13
+        int64 v_grad_rows_rounds_11
+        char* at_grad_y_5
+        char* at_grad_y_6
+        const float16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        char* at_grad_rows_rounds_14
+        int64 v_grad_rows_rounds_12
+        char* at_grad_rows_rounds_15
+        int64 v_grad_rows_rounds_13
+        char* at_weights_7
+        char* at_weights_8
+        float16 v_weights_4
+        float32 v_float32_4
+        float32 in_grad_y_7[LANES]
+        char* at_grad_rows_rounds_16
+        int64 v_grad_rows_rounds_14
+        char* at_grad_y_7
+        char* at_grad_y_8
+        const float16* in_grad_y_8
+        Lanes room_grad_y_4[32]
         float32 v_product
+        float32 v_product_2
+        float64 v_sum_8
+        float32 v_product_3
+        float32 v_product_4
+        int64 v_round_2
+        float64 out_sum_3[LANES]
+        char* at_grad_rows_rounds_17
+        int64 v_grad_rows_rounds_15
+        char* at_grad_rows_rounds_18
+        int64 v_grad_rows_rounds_16
+        char* at_weights_9
+        char* at_weights_10
+        float16 v_weights_5
+        float32 v_float32_5
+        float32 in_grad_y_9[LANES]
+        char* at_grad_rows_rounds_19
+        int64 v_grad_rows_rounds_17
+        char* at_grad_y_9
+        char* at_grad_y_10
+        const float16* in_grad_y_10
+        Lanes room_grad_y_5[32]
+        float32 v_product_5
         float32 in_grad_rows[LANES]
+        char* at_grad_rows_rounds_20
+        int64 v_grad_rows_rounds_18
+        char* at_grad_rows_rounds_21
+        int64 v_grad_rows_rounds_19
+        char* at_places_3
+        char* at_places_4
+        int32 v_places_2
+        int64 v_int64_2
+        char* at_grad_rows_2
         const float16* in_grad_rows_2
         Lanes room_grad_rows_2[32]
-        float64 v_sum_2
+        float64 v_sum_9
     og_box(frame, task, first, stop)
     stop_place = stop[0]
     stop_j = stop[1]
-    at_grad_rows_rounds = og_along(view_grad_rows_rounds.data, view_grad_rows_rounds, 1, <int64>0)
-    at_grad_rows_rounds_3 = og_along(view_grad_rows_rounds.data, view_grad_rows_rounds, 1, <int64>1)
+    axis_grad_rows_starts_0 = og_axis_of(view_grad_rows_starts, 0)
+    axis_grad_rows_rounds_1 = og_axis_of(view_grad_rows_rounds, 1)
+    at_grad_rows_rounds = og_along(view_grad_rows_rounds.data, axis_grad_rows_rounds_1, <int64>0)
+    axis_grad_rows_rounds_0 = og_axis_of(view_grad_rows_rounds, 0)
+    at_grad_rows_rounds_3 = og_along(view_grad_rows_rounds.data, axis_grad_rows_rounds_1, <int64>1)
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_grad_rows_0 = og_axis_of(view_grad_rows, 0)
+    axis_grad_rows_1 = og_axis_of(view_grad_rows, 1)
+    axis_weights_0 = og_axis_of(view_weights, 0)
+    v_grad_rows_places = (<const int64*>og_or_zero(view_grad_rows_places.data))[0]
+    v_difference = v_grad_rows_places - <int64>1
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_place in range(first[0], stop_place):
-        at_grad_rows_starts = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, v_place)
+        at_grad_rows_starts = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, v_place)
         v_grad_rows_starts = (<const int64*>og_or_zero(at_grad_rows_starts))[0]
-        at_grad_rows_rounds_2 = og_along(at_grad_rows_rounds, view_grad_rows_rounds, 0, v_grad_rows_starts)
+        at_grad_rows_rounds_2 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds = (<const int64*>og_or_zero(at_grad_rows_rounds_2))[0]
-        at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, view_grad_rows_rounds, 0, v_grad_rows_starts)
+        at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds_2 = (<const int64*>og_or_zero(at_grad_rows_rounds_4))[0]
         at_places = og_row(view_places, v_grad_rows_rounds)
-        at_places_2 = og_along(at_places, view_places, 0, v_grad_rows_rounds_2)
+        at_places_2 = og_along(at_places, axis_places_0, v_grad_rows_rounds_2)
         v_places = (<const int32*>og_or_zero(at_places_2))[0]
         v_int64 = <int64>v_places
-        at_grad_rows = og_along(view_grad_rows.data, view_grad_rows, 0, v_int64)
-        at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>1 + v_place)
+        at_grad_rows = og_along(view_grad_rows.data, axis_grad_rows_0, v_int64)
+        at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>1 + v_place)
         v_grad_rows_starts_2 = (<const int64*>og_or_zero(at_grad_rows_starts_2))[0]
         v_sum = (<int64>-1 * v_grad_rows_starts) + v_grad_rows_starts_2
+        v_min = og_min_int64(v_place + <int64>1, v_difference)
+        at_grad_rows_starts_3 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, v_min)
+        v_grad_rows_starts_3 = (<const int64*>og_or_zero(at_grad_rows_starts_3))[0]
+        at_grad_rows_rounds_20 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
+        v_grad_rows_rounds_18 = (<const int64*>og_or_zero(at_grad_rows_rounds_20))[0]
+        at_grad_rows_rounds_21 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
+        v_grad_rows_rounds_19 = (<const int64*>og_or_zero(at_grad_rows_rounds_21))[0]
+        at_places_3 = og_row(view_places, v_grad_rows_rounds_18)
+        at_places_4 = og_along(at_places_3, axis_places_0, v_grad_rows_rounds_19)
+        v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
+        v_int64_2 = <int64>v_places_2
+        at_grad_rows_2 = og_along(view_grad_rows.data, axis_grad_rows_0, v_int64_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_grad_rows = <float16*>og_outlet(room_grad_rows, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+            to_grad_rows = <float16*>og_outlet(room_grad_rows, count_j, LANES, 2, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_round in range(v_sum):
-                if og_is_cancelled(frame, worker, v_round, 1):
+            for v_round in range(0, v_sum - 3, 4):
+                if og_is_cancelled(frame, worker, v_round, 4):
                     return
-                at_grad_rows_rounds_5 = og_along(at_grad_rows_rounds, view_grad_rows_rounds, 0, v_grad_rows_starts + v_round)
+                v_sum_2 = v_grad_rows_starts + (v_round + <int64>3)
+                at_grad_rows_rounds_5 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_2)
                 v_grad_rows_rounds_3 = (<const int64*>og_or_zero(at_grad_rows_rounds_5))[0]
-                at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, view_grad_rows_rounds, 0, v_grad_rows_starts + v_round)
+                at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_2)
                 v_grad_rows_rounds_4 = (<const int64*>og_or_zero(at_grad_rows_rounds_6))[0]
                 at_weights = og_row(view_weights, v_grad_rows_rounds_3)
-                at_weights_2 = og_along(at_weights, view_weights, 0, v_grad_rows_rounds_4)
+                at_weights_2 = og_along(at_weights, axis_weights_0, v_grad_rows_rounds_4)
                 v_weights = (<const float16*>og_or_zero(at_weights_2))[0]
-                v_float32 = og_decode_float16(v_weights)
-                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_3)
-                in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                v_float32 = og_decode_one_float16(v_weights)
+                v_sum_3 = v_grad_rows_starts_3 + (v_round + <int64>3)
+                at_grad_rows_rounds_7 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_3)
+                v_grad_rows_rounds_5 = (<const int64*>og_or_zero(at_grad_rows_rounds_7))[0]
+                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_5)
+                at_grad_y_2 = og_row(view_grad_y, v_grad_rows_rounds_3)
+                in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
+                v_sum_4 = v_grad_rows_starts + (v_round + <int64>2)
+                at_grad_rows_rounds_8 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_4)
+                v_grad_rows_rounds_6 = (<const int64*>og_or_zero(at_grad_rows_rounds_8))[0]
+                at_grad_rows_rounds_9 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_4)
+                v_grad_rows_rounds_7 = (<const int64*>og_or_zero(at_grad_rows_rounds_9))[0]
+                at_weights_3 = og_row(view_weights, v_grad_rows_rounds_6)
+                at_weights_4 = og_along(at_weights_3, axis_weights_0, v_grad_rows_rounds_7)
+                v_weights_2 = (<const float16*>og_or_zero(at_weights_4))[0]
+                v_float32_2 = og_decode_one_float16(v_weights_2)
+                v_sum_5 = v_grad_rows_starts_3 + (v_round + <int64>2)
+                at_grad_rows_rounds_10 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_5)
+                v_grad_rows_rounds_8 = (<const int64*>og_or_zero(at_grad_rows_rounds_10))[0]
+                at_grad_y_3 = og_row(view_grad_y, v_grad_rows_rounds_8)
+                at_grad_y_4 = og_row(view_grad_y, v_grad_rows_rounds_6)
+                in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
+                v_sum_6 = v_grad_rows_starts + (v_round + <int64>1)
+                at_grad_rows_rounds_11 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_6)
+                v_grad_rows_rounds_9 = (<const int64*>og_or_zero(at_grad_rows_rounds_11))[0]
+                at_grad_rows_rounds_12 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_6)
+                v_grad_rows_rounds_10 = (<const int64*>og_or_zero(at_grad_rows_rounds_12))[0]
+                at_weights_5 = og_row(view_weights, v_grad_rows_rounds_9)
+                at_weights_6 = og_along(at_weights_5, axis_weights_0, v_grad_rows_rounds_10)
+                v_weights_3 = (<const float16*>og_or_zero(at_weights_6))[0]
+                v_float32_3 = og_decode_one_float16(v_weights_3)
+                v_sum_7 = v_grad_rows_starts_3 + (v_round + <int64>1)
+                at_grad_rows_rounds_13 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_7)
+                v_grad_rows_rounds_11 = (<const int64*>og_or_zero(at_grad_rows_rounds_13))[0]
+                at_grad_y_5 = og_row(view_grad_y, v_grad_rows_rounds_11)
+                at_grad_y_6 = og_row(view_grad_y, v_grad_rows_rounds_9)
+                in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_j, <int64>1)
+                at_grad_rows_rounds_14 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
+                v_grad_rows_rounds_12 = (<const int64*>og_or_zero(at_grad_rows_rounds_14))[0]
+                at_grad_rows_rounds_15 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
+                v_grad_rows_rounds_13 = (<const int64*>og_or_zero(at_grad_rows_rounds_15))[0]
+                at_weights_7 = og_row(view_weights, v_grad_rows_rounds_12)
+                at_weights_8 = og_along(at_weights_7, axis_weights_0, v_grad_rows_rounds_13)
+                v_weights_4 = (<const float16*>og_or_zero(at_weights_8))[0]
+                v_float32_4 = og_decode_one_float16(v_weights_4)
+                at_grad_rows_rounds_16 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round)
+                v_grad_rows_rounds_14 = (<const int64*>og_or_zero(at_grad_rows_rounds_16))[0]
+                at_grad_y_7 = og_row(view_grad_y, v_grad_rows_rounds_14)
+                at_grad_y_8 = og_row(view_grad_y, v_grad_rows_rounds_12)
+                in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y, v_j + block, 2)
                     og_load_float16(in_grad_y, in_grad_y_2 + block)
+                    og_fetch_block(at_grad_y_3, v_j + block, 2)
+                    og_load_float16(in_grad_y_3, in_grad_y_4 + block)
+                    og_fetch_block(at_grad_y_5, v_j + block, 2)
+                    og_load_float16(in_grad_y_5, in_grad_y_6 + block)
+                    og_fetch_block(at_grad_y_7, v_j + block, 2)
+                    og_load_float16(in_grad_y_7, in_grad_y_8 + block)
                     for lane in range(LANES):
-                        v_product = (<float32>(<float64>in_grad_y[lane])) * v_float32
-                        out_sum_2[lane] = (all_sum[block + lane]) + <float64>v_product
+                        v_product = (<float32>(<float64>in_grad_y_7[lane])) * v_float32_4
+                        v_product_2 = (<float32>(<float64>in_grad_y_5[lane])) * v_float32_3
+                        v_sum_8 = ((all_sum[block + lane]) + <float64>v_product) + <float64>v_product_2
+                        v_product_3 = (<float32>(<float64>in_grad_y_3[lane])) * v_float32_2
+                        v_product_4 = (<float32>(<float64>in_grad_y[lane])) * v_float32
+                        out_sum_2[lane] = (v_sum_8 + <float64>v_product_3) + <float64>v_product_4
                     og_put(all_sum + block, out_sum_2)
-            in_grad_rows_2 = <const float16*>og_window(room_grad_rows_2, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+            for v_round_2 in range(v_sum & -4 if v_sum > 0 else 0, v_sum):
+                at_grad_rows_rounds_17 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round_2)
+                v_grad_rows_rounds_15 = (<const int64*>og_or_zero(at_grad_rows_rounds_17))[0]
+                at_grad_rows_rounds_18 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round_2)
+                v_grad_rows_rounds_16 = (<const int64*>og_or_zero(at_grad_rows_rounds_18))[0]
+                at_weights_9 = og_row(view_weights, v_grad_rows_rounds_15)
+                at_weights_10 = og_along(at_weights_9, axis_weights_0, v_grad_rows_rounds_16)
+                v_weights_5 = (<const float16*>og_or_zero(at_weights_10))[0]
+                v_float32_5 = og_decode_one_float16(v_weights_5)
+                at_grad_rows_rounds_19 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round_2)
+                v_grad_rows_rounds_17 = (<const int64*>og_or_zero(at_grad_rows_rounds_19))[0]
+                at_grad_y_9 = og_row(view_grad_y, v_grad_rows_rounds_17)
+                at_grad_y_10 = og_row(view_grad_y, v_grad_rows_rounds_15)
+                in_grad_y_10 = <const float16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y_9, v_j + block, 2)
+                    og_load_float16(in_grad_y_9, in_grad_y_10 + block)
+                    for lane in range(LANES):
+                        v_product_5 = (<float32>(<float64>in_grad_y_9[lane])) * v_float32_5
+                        out_sum_3[lane] = (all_sum[block + lane]) + <float64>v_product_5
+                    og_put(all_sum + block, out_sum_3)
+            in_grad_rows_2 = <const float16*>og_window(room_grad_rows_2, count_j, LANES, 2, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_grad_rows_2, v_j + block, 2)
                 og_load_float16(in_grad_rows, in_grad_rows_2 + block)
                 for lane in range(LANES):
-                    v_sum_2 = (<float64>in_grad_rows[lane]) + (all_sum[block + lane])
-                    out_sum[lane] = og_cast_float64_to_float16(v_sum_2, OG_RINT, False)
+                    v_sum_9 = (<float64>in_grad_rows[lane]) + (all_sum[block + lane])
+                    out_sum[lane] = og_cast_float64_to_float16(v_sum_9, OG_RINT, False)
                 og_put(to_grad_rows + block, out_sum)
             if to_grad_rows == <float16*>room_grad_rows:
-                og_drain(room_grad_rows, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+                og_drain(room_grad_rows, count_j, LANES, 2, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             v_j += count_j
 
 
@@ -263,18 +473,18 @@ cdef void run_grad_rows_float16_int32(Job* job) noexcept nogil:
         float64 v_float64
         float64 v_float64_2
         float64 v_product
-        int64 v_m
         int64 v_d
-        float64 v_float64_3
-        float64 v_float64_4
+        int64 v_m
         float64 v_product_2
         float64 v_sum
         og_view* view_grad_rows_places = views + 4
         int64 v_grad_rows_places
-        float64 v_float64_5
+        float64 v_float64_3
+        float64 v_float64_4
         float64 v_product_3
         float64 v_product_4
         og_view* view_grad_rows_starts = views + 3
+        og_axis axis_grad_rows_starts_0
         char* at_grad_rows_starts
         int64 v_grad_rows_starts
         char* at_grad_rows_starts_2
@@ -298,23 +508,22 @@ cdef void run_grad_rows_float16_int32(Job* job) noexcept nogil:
     frame.counts[0] = v_rows
     frame.counts[1] = v_k
     og_share(frame, check_rows_grad_rows_float16_int32, 2, 1, False, v_product + (<float64>5.0 * v_float64))
-    v_m = frame.job.call[1].as_int64
     v_d = frame.job.call[0].as_int64
-    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_float64_4 = og_cast_int64_to_float64(v_m, OG_RINT, False)
-    v_product_2 = (<float64>0.04 * v_float64_3) * v_float64_4
-    v_sum = (<float64>5.0 * v_float64_3) + v_product_2
-    frame.counts[0] = v_m
-    frame.counts[1] = v_d
-    og_share(frame, write_grad_rows_grad_rows_float16_int32, 2, LANES, False, v_sum)
+    v_m = frame.job.call[1].as_int64
+    v_product_2 = og_cast_int64_to_float64(v_m * v_d, OG_RINT, False)
+    v_sum = <float64>5.14 + (<float64>0.08 * v_product_2)
+    frame.counts[0] = v_m * v_d
+    og_share(frame, write_grad_rows_grad_rows_float16_int32, 1, LANES, False, v_sum)
     og_share(frame, sort_rounds_grad_rows_float16_int32, 0, 1, False, 0)
     v_grad_rows_places = (<const int64*>og_or_zero(view_grad_rows_places.data))[0]
-    v_float64_5 = og_cast_int64_to_float64(v_grad_rows_places, OG_RINT, False)
-    v_product_3 = (<float64>5.28 * v_float64_3) * v_float64_5
-    v_product_4 = (<float64>0.3 * v_float64_3) * v_float64_5
-    at_grad_rows_starts = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>0)
+    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
+    v_float64_4 = og_cast_int64_to_float64(v_grad_rows_places, OG_RINT, False)
+    v_product_3 = (<float64>5.28 * v_float64_3) * v_float64_4
+    v_product_4 = (<float64>0.3 * v_float64_3) * v_float64_4
+    axis_grad_rows_starts_0 = og_axis_of(view_grad_rows_starts, 0)
+    at_grad_rows_starts = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>0)
     v_grad_rows_starts = (<const int64*>og_or_zero(at_grad_rows_starts))[0]
-    at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>1 + <int64>0)
+    at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>1 + <int64>0)
     v_grad_rows_starts_2 = (<const int64*>og_or_zero(at_grad_rows_starts_2))[0]
     v_sum_2 = (<int64>-1 * v_grad_rows_starts) + v_grad_rows_starts_2
     v_sum_3 = og_cast_int64_to_float64(v_sum_2, OG_RINT, False)
@@ -340,38 +549,99 @@ cdef void write_grad_weights_grad_weights_float16_int32(void* context, int64 tas
         int64 count_i
         og_view* view_grad_weights = views + 1
         char* at_grad_weights
+        og_axis axis_grad_weights_0
         Lanes room_grad_weights[32]
         float16* to_grad_weights
+        bint far_grad_weights
+        float16 out_float16[LANES]
         float32 out_float32[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_i_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_d
         int64 v_j
         int64 count_j
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         float32 in_rows[LANES]
         og_view* view_rows = views + 2
+        int64 v_k
+        int64 v_difference
+        int64 v_min
+        int64 v_product
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int32 v_places
         int64 v_int64
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        int32 v_places_2
+        int64 v_int64_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const float16* in_rows_2
         Lanes room_rows[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
-        float32 v_product
+        float32 in_rows_3[LANES]
+        char* at_places_4
+        int32 v_places_3
+        int64 v_int64_3
+        char* at_rows_3
+        char* at_places_5
+        int32 v_places_4
+        int64 v_int64_4
+        char* at_rows_4
+        const float16* in_rows_4
+        Lanes room_rows_2[32]
+        float32 v_float32
         float64 v_sum
+        float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        int64 v_i_3
+        float64 acc_sum_3[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_3[LANES]
+        float32 in_rows_5[LANES]
+        int64 v_min_2
+        char* at_places_6
+        int32 v_places_5
+        int64 v_int64_5
+        char* at_rows_5
+        char* at_places_7
+        int32 v_places_6
+        int64 v_int64_6
+        char* at_rows_6
+        const float16* in_rows_6
+        Lanes room_rows_3[32]
+        float32 in_grad_y_3[LANES]
+        const float16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        float32 v_product_2
+        float64 v_sum_5
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
+    axis_grad_weights_0 = og_axis_of(view_grad_weights, 0)
     v_d = frame.job.call[0].as_int64
+    v_k = frame.job.call[2].as_int64
+    v_difference = v_k - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
         at_grad_weights = og_row(view_grad_weights, v_row)
         at_places = og_row(view_places, v_row)
@@ -380,51 +650,106 @@ cdef void write_grad_weights_grad_weights_float16_int32(void* context, int64 tas
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_weights = <float16*>og_outlet(room_grad_weights, count_i, 2, at_grad_weights, view_grad_weights, 0, v_i, <int64>1)
-            for v_i_2 in range(v_i, v_i + count_i):
+            to_grad_weights = <float16*>og_outlet(room_grad_weights, count_i, LANES, 2, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
+            far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
+            v_part = count_i // 2
+            v_product = <int64>1 * v_part
+            for v_i_2 in range(v_i, v_i + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
-                at_places_2 = og_along(at_places, view_places, 0, v_i_2)
+                    acc_sum_2[lane] = <float64>0.0
+                v_min = og_min_int64(v_i_2 + <int64>1, v_difference)
+                at_places_2 = og_along(at_places, axis_places_0, v_min + v_product)
                 v_places = (<const int32*>og_or_zero(at_places_2))[0]
                 v_int64 = <int64>v_places
-                at_rows = og_along(view_rows.data, view_rows, 0, v_int64)
+                at_rows = og_along(view_rows.data, axis_rows_0, v_int64)
+                at_places_3 = og_along(at_places, axis_places_0, v_i_2 + v_product)
+                v_places_2 = (<const int32*>og_or_zero(at_places_3))[0]
+                v_int64_2 = <int64>v_places_2
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, v_int64_2)
+                at_places_4 = og_along(at_places, axis_places_0, v_min)
+                v_places_3 = (<const int32*>og_or_zero(at_places_4))[0]
+                v_int64_3 = <int64>v_places_3
+                at_rows_3 = og_along(view_rows.data, axis_rows_0, v_int64_3)
+                at_places_5 = og_along(at_places, axis_places_0, v_i_2)
+                v_places_4 = (<const int32*>og_or_zero(at_places_5))[0]
+                v_int64_4 = <int64>v_places_4
+                at_rows_4 = og_along(view_rows.data, axis_rows_0, v_int64_4)
                 v_j = 0
                 while v_j < v_d:
                     count_j = min(v_d - v_j, 1024)
                     count_j = og_whole_blocks(count_j)
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    in_rows_2 = <const float16*>og_window(room_rows, count_j, 2, at_rows, view_rows, 1, v_j, <int64>1)
-                    in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                    if count_j < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_rows_2 = <const float16*>og_window(room_rows, count_j, LANES, 2, at_rows_2, axis_rows_1, v_j, <int64>1)
+                    in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                    in_rows_4 = <const float16*>og_window(room_rows_2, count_j, LANES, 2, at_rows_4, axis_rows_1, v_j, <int64>1)
                     for block in range(0, count_j, 32):
+                        og_fetch_block(at_rows, v_j + block, 2)
                         og_load_float16(in_rows, in_rows_2 + block)
                         og_load_float16(in_grad_y, in_grad_y_2 + block)
+                        og_fetch_block(at_rows_3, v_j + block, 2)
+                        og_load_float16(in_rows_3, in_rows_4 + block)
                         for lane in range(LANES):
-                            v_product = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
-                            acc_sum[lane] = acc_sum[lane] + <float64>v_product
+                            v_float32 = <float32>(<float64>in_grad_y[lane])
+                            v_sum = acc_sum[lane] + (<float64>(v_float32 * in_rows_3[lane]))
+                            v_sum_2 = acc_sum_2[lane] + (<float64>(v_float32 * in_rows[lane]))
+                            acc_sum[lane] = v_sum
+                            acc_sum_2[lane] = v_sum_2
                     if count_j < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                     v_j += count_j
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum = acc_sum[0]
-                all_sum[v_i_2 - v_i] = v_sum
+                v_sum_3 = og_add_lanes_float64(acc_sum)
+                v_sum_4 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_i_2 - v_i] = v_sum_3
+                all_sum[v_i_2 + v_product - v_i] = v_sum_4
+            for v_i_3 in range(v_i + (count_i & -2), v_i + count_i):
+                for lane in range(LANES):
+                    acc_sum_3[lane] = <float64>0.0
+                v_min_2 = og_min_int64(v_i_3 + <int64>1, v_difference)
+                at_places_6 = og_along(at_places, axis_places_0, v_min_2)
+                v_places_5 = (<const int32*>og_or_zero(at_places_6))[0]
+                v_int64_5 = <int64>v_places_5
+                at_rows_5 = og_along(view_rows.data, axis_rows_0, v_int64_5)
+                at_places_7 = og_along(at_places, axis_places_0, v_i_3)
+                v_places_6 = (<const int32*>og_or_zero(at_places_7))[0]
+                v_int64_6 = <int64>v_places_6
+                at_rows_6 = og_along(view_rows.data, axis_rows_0, v_int64_6)
+                v_j_2 = 0
+                while v_j_2 < v_d:
+                    count_j_2 = min(v_d - v_j_2, 1024)
+                    count_j_2 = og_whole_blocks(count_j_2)
+                    if count_j_2 < LANES:
+                        for lane in range(LANES):
+                            saved_sum_3[lane] = acc_sum_3[lane]
+                    in_rows_6 = <const float16*>og_window(room_rows_3, count_j_2, LANES, 2, at_rows_6, axis_rows_1, v_j_2, <int64>1)
+                    in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j_2, LANES, 2, at_grad_y, axis_grad_y_0, v_j_2, <int64>1)
+                    for block in range(0, count_j_2, 32):
+                        og_fetch_block(at_rows_5, v_j_2 + block, 2)
+                        og_load_float16(in_rows_5, in_rows_6 + block)
+                        og_load_float16(in_grad_y_3, in_grad_y_4 + block)
+                        for lane in range(LANES):
+                            v_product_2 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_5[lane]
+                            acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_product_2
+                    if count_j_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
+                    v_j_2 += count_j_2
+                v_sum_5 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_i_3 - v_i] = v_sum_5
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_pack_float16(to_grad_weights + block, out_float32)
+                og_pack_float16(out_float16, out_float32)
+                og_put_out(to_grad_weights + block, out_float16, far_grad_weights)
             if to_grad_weights == <float16*>room_grad_weights:
-                og_drain(room_grad_weights, count_i, 2, at_grad_weights, view_grad_weights, 0, v_i, <int64>1)
+                og_drain(room_grad_weights, count_i, LANES, 2, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_grad_weights)
 
 
 cdef void run_grad_weights_float16_int32(Job* job) noexcept nogil:
@@ -484,59 +809,131 @@ cdef void write_grad_weights_sum_grad_weights_float16_int32(void* context, int64
         int64 v_i_2
         int64 count_i
         og_view* view_grad_weights = views + 1
+        og_axis axis_grad_weights_0
         char* at_grad_weights
+        og_axis axis_grad_weights_1
         Lanes room_grad_weights[32]
         float16* to_grad_weights
+        bint far_grad_weights
         float16 out_float16[LANES]
-        int64 v_i_3
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_i_3
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_argument
         int64 v_repeat
         int64 count_repeat
-        int64 v_repeat_2
+        float64 saved_sum[LANES]
         Lanes room_sum_2[32]
         float64* all_sum_2 = <float64*>room_sum_2
+        int64 v_part
+        int64 v_repeat_2
         float64 acc_sum_2[LANES]
-        float64 saved_sum_2[LANES]
+        float64 acc_sum_3[LANES]
         int64 v_d
         int64 v_j
         int64 count_j
+        float64 saved_sum_2[LANES]
+        float64 saved_sum_3[LANES]
         float32 in_rows[LANES]
         og_view* view_rows = views + 2
+        int64 v_difference
+        int64 v_min
         int64 v_product
+        int64 v_product_2
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int32 v_places
         int64 v_int64
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        char* at_places_4
+        int32 v_places_2
+        int64 v_int64_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const float16* in_rows_2
         Lanes room_rows[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
-        float32 v_product_2
+        float32 in_rows_3[LANES]
+        char* at_places_5
+        char* at_places_6
+        int32 v_places_3
+        int64 v_int64_3
+        char* at_rows_3
+        char* at_places_7
+        char* at_places_8
+        int32 v_places_4
+        int64 v_int64_4
+        char* at_rows_4
+        const float16* in_rows_4
+        Lanes room_rows_2[32]
+        float32 in_grad_y_3[LANES]
+        char* at_grad_y_2
+        const float16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        float32 v_product_3
+        float32 v_product_4
         float64 v_sum
-        float64 v_float64
         float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        int64 v_repeat_3
+        float64 acc_sum_4[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_4[LANES]
+        float32 in_rows_5[LANES]
+        int64 v_min_2
+        char* at_places_9
+        char* at_places_10
+        int32 v_places_5
+        int64 v_int64_5
+        char* at_rows_5
+        char* at_places_11
+        char* at_places_12
+        int32 v_places_6
+        int64 v_int64_6
+        char* at_rows_6
+        const float16* in_rows_6
+        Lanes room_rows_3[32]
+        float32 in_grad_y_5[LANES]
+        char* at_grad_y_3
+        const float16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        float32 v_product_5
+        float64 v_sum_5
+        float64 v_float64
+        float64 v_sum_6
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_i_2 = stop[1]
+    axis_grad_weights_0 = og_axis_of(view_grad_weights, 0)
+    axis_grad_weights_1 = og_axis_of(view_grad_weights, 1)
     v_argument = frame.job.call[3].as_int64
     v_d = frame.job.call[0].as_int64
+    v_difference = v_argument - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_weights = og_along(view_grad_weights.data, view_grad_weights, 0, v_i)
-        v_product = v_i * v_argument
+        at_grad_weights = og_along(view_grad_weights.data, axis_grad_weights_0, v_i)
+        v_product_2 = v_i * v_argument
         v_i_2 = first[1]
         while v_i_2 < stop_i_2:
             count_i = min(stop_i_2 - v_i_2, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_weights = <float16*>og_outlet(room_grad_weights, count_i, 2, at_grad_weights, view_grad_weights, 1, v_i_2, <int64>1)
+            to_grad_weights = <float16*>og_outlet(room_grad_weights, count_i, LANES, 2, at_grad_weights, axis_grad_weights_1, v_i_2, <int64>1)
+            far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
             for v_i_3 in range(v_i_2, v_i_2 + count_i):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
@@ -546,47 +943,110 @@ cdef void write_grad_weights_sum_grad_weights_float16_int32(void* context, int64
                     count_repeat = og_whole_blocks(count_repeat)
                     if og_is_cancelled(frame, worker, v_repeat, count_repeat):
                         return
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
+                    if count_repeat < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                    v_part = count_repeat // 2
+                    v_product = <int64>1 * v_part
+                    for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                         for lane in range(LANES):
                             acc_sum_2[lane] = <float64>0.0
-                        at_places = og_row(view_places, v_repeat_2 + v_product)
-                        at_places_2 = og_along(at_places, view_places, 0, v_i_3)
+                            acc_sum_3[lane] = <float64>0.0
+                        v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
+                        at_places = og_row(view_places, (v_min + v_product) + v_product_2)
+                        at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int32*>og_or_zero(at_places_2))[0]
                         v_int64 = <int64>v_places
-                        at_rows = og_along(view_rows.data, view_rows, 0, v_int64)
-                        at_grad_y = og_row(view_grad_y, v_repeat_2 + v_product)
+                        at_rows = og_along(view_rows.data, axis_rows_0, v_int64)
+                        at_places_3 = og_row(view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
+                        v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
+                        v_int64_2 = <int64>v_places_2
+                        at_rows_2 = og_along(view_rows.data, axis_rows_0, v_int64_2)
+                        at_grad_y = og_row(view_grad_y, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_5 = og_row(view_places, v_min + v_product_2)
+                        at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
+                        v_places_3 = (<const int32*>og_or_zero(at_places_6))[0]
+                        v_int64_3 = <int64>v_places_3
+                        at_rows_3 = og_along(view_rows.data, axis_rows_0, v_int64_3)
+                        at_places_7 = og_row(view_places, v_repeat_2 + v_product_2)
+                        at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
+                        v_places_4 = (<const int32*>og_or_zero(at_places_8))[0]
+                        v_int64_4 = <int64>v_places_4
+                        at_rows_4 = og_along(view_rows.data, axis_rows_0, v_int64_4)
+                        at_grad_y_2 = og_row(view_grad_y, v_repeat_2 + v_product_2)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
                             count_j = og_whole_blocks(count_j)
-                            for lane in range(LANES):
-                                saved_sum_2[lane] = acc_sum_2[lane]
-                            in_rows_2 = <const float16*>og_window(room_rows, count_j, 2, at_rows, view_rows, 1, v_j, <int64>1)
-                            in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                            if count_j < LANES:
+                                for lane in range(LANES):
+                                    saved_sum_2[lane] = acc_sum_2[lane]
+                                    saved_sum_3[lane] = acc_sum_3[lane]
+                            in_rows_2 = <const float16*>og_window(room_rows, count_j, LANES, 2, at_rows_2, axis_rows_1, v_j, <int64>1)
+                            in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                            in_rows_4 = <const float16*>og_window(room_rows_2, count_j, LANES, 2, at_rows_4, axis_rows_1, v_j, <int64>1)
+                            in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                             for block in range(0, count_j, 32):
+                                og_fetch_block(at_rows, v_j + block, 2)
                                 og_load_float16(in_rows, in_rows_2 + block)
                                 og_load_float16(in_grad_y, in_grad_y_2 + block)
+                                og_fetch_block(at_rows_3, v_j + block, 2)
+                                og_load_float16(in_rows_3, in_rows_4 + block)
+                                og_load_float16(in_grad_y_3, in_grad_y_4 + block)
                                 for lane in range(LANES):
-                                    v_product_2 = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
-                                    acc_sum_2[lane] = acc_sum_2[lane] + <float64>v_product_2
+                                    v_product_3 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_3[lane]
+                                    v_product_4 = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
+                                    v_sum = acc_sum_2[lane] + <float64>v_product_3
+                                    v_sum_2 = acc_sum_3[lane] + <float64>v_product_4
+                                    acc_sum_2[lane] = v_sum
+                                    acc_sum_3[lane] = v_sum_2
                             if count_j < LANES:
                                 for lane in range(LANES):
                                     acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
+                                    acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                             v_j += count_j
-                        for lane in range(16):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-                        for lane in range(8):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-                        for lane in range(4):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-                        for lane in range(2):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-                        for lane in range(1):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-                        v_sum = acc_sum_2[0]
-                        all_sum_2[v_repeat_2 - v_repeat] = v_sum
+                        v_sum_3 = og_add_lanes_float64(acc_sum_2)
+                        v_sum_4 = og_add_lanes_float64(acc_sum_3)
+                        all_sum_2[v_repeat_2 - v_repeat] = v_sum_3
+                        all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_4
+                    for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
+                        for lane in range(LANES):
+                            acc_sum_4[lane] = <float64>0.0
+                        v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
+                        at_places_9 = og_row(view_places, v_min_2 + v_product_2)
+                        at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
+                        v_places_5 = (<const int32*>og_or_zero(at_places_10))[0]
+                        v_int64_5 = <int64>v_places_5
+                        at_rows_5 = og_along(view_rows.data, axis_rows_0, v_int64_5)
+                        at_places_11 = og_row(view_places, v_repeat_3 + v_product_2)
+                        at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
+                        v_places_6 = (<const int32*>og_or_zero(at_places_12))[0]
+                        v_int64_6 = <int64>v_places_6
+                        at_rows_6 = og_along(view_rows.data, axis_rows_0, v_int64_6)
+                        at_grad_y_3 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                        v_j_2 = 0
+                        while v_j_2 < v_d:
+                            count_j_2 = min(v_d - v_j_2, 1024)
+                            count_j_2 = og_whole_blocks(count_j_2)
+                            if count_j_2 < LANES:
+                                for lane in range(LANES):
+                                    saved_sum_4[lane] = acc_sum_4[lane]
+                            in_rows_6 = <const float16*>og_window(room_rows_3, count_j_2, LANES, 2, at_rows_6, axis_rows_1, v_j_2, <int64>1)
+                            in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j_2, LANES, 2, at_grad_y_3, axis_grad_y_0, v_j_2, <int64>1)
+                            for block in range(0, count_j_2, 32):
+                                og_fetch_block(at_rows_5, v_j_2 + block, 2)
+                                og_load_float16(in_rows_5, in_rows_6 + block)
+                                og_load_float16(in_grad_y_5, in_grad_y_6 + block)
+                                for lane in range(LANES):
+                                    v_product_5 = (<float32>(<float64>in_grad_y_5[lane])) * in_rows_5[lane]
+                                    acc_sum_4[lane] = acc_sum_4[lane] + <float64>v_product_5
+                            if count_j_2 < LANES:
+                                for lane in range(LANES):
+                                    acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
+                            v_j_2 += count_j_2
+                        v_sum_5 = og_add_lanes_float64(acc_sum_4)
+                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_5
                     for block in range(0, count_repeat, 32):
                         for lane in range(LANES):
                             v_float64 = <float64>(<float32>(all_sum_2[block + lane]))
@@ -595,25 +1055,16 @@ cdef void write_grad_weights_sum_grad_weights_float16_int32(void* context, int64
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                     v_repeat += count_repeat
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum_2 = acc_sum[0]
-                all_sum[v_i_3 - v_i_2] = v_sum_2
+                v_sum_6 = og_add_lanes_float64(acc_sum)
+                all_sum[v_i_3 - v_i_2] = v_sum_6
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float16[lane] = og_cast_float64_to_float16(all_sum[block + lane], OG_RINT, False)
-                og_put(to_grad_weights + block, out_float16)
+                og_put_out(to_grad_weights + block, out_float16, far_grad_weights)
             if to_grad_weights == <float16*>room_grad_weights:
-                og_drain(room_grad_weights, count_i, 2, at_grad_weights, view_grad_weights, 1, v_i_2, <int64>1)
+                og_drain(room_grad_weights, count_i, LANES, 2, at_grad_weights, axis_grad_weights_1, v_i_2, <int64>1)
             v_i_2 += count_i
+    og_fence(view_grad_weights)
 
 
 cdef void run_sum_grad_weights_float16_int32(Job* job) noexcept nogil:
@@ -688,10 +1139,13 @@ cdef void write_grad_rows_grad_rows_float16_int32_float32_2(void* context, int64
         int64 count_j
         og_view* view_grad_rows = views + 1
         og_view* view_grad_rows_starts = views + 3
+        og_axis axis_grad_rows_starts_0
         char* at_grad_rows_starts
         int64 v_grad_rows_starts
         og_view* view_grad_rows_rounds = views + 2
+        og_axis axis_grad_rows_rounds_1
         char* at_grad_rows_rounds
+        og_axis axis_grad_rows_rounds_0
         char* at_grad_rows_rounds_2
         int64 v_grad_rows_rounds
         char* at_grad_rows_rounds_3
@@ -699,95 +1153,286 @@ cdef void write_grad_rows_grad_rows_float16_int32_float32_2(void* context, int64
         int64 v_grad_rows_rounds_2
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int32 v_places
         int64 v_int64
+        og_axis axis_grad_rows_0
         char* at_grad_rows
+        og_axis axis_grad_rows_1
         Lanes room_grad_rows[32]
         float16* to_grad_rows
         float16 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_round
         char* at_grad_rows_starts_2
         int64 v_grad_rows_starts_2
         int64 v_sum
+        int64 v_round
         float64 out_sum_2[LANES]
+        int64 v_sum_2
         char* at_grad_rows_rounds_5
         int64 v_grad_rows_rounds_3
         char* at_grad_rows_rounds_6
         int64 v_grad_rows_rounds_4
         og_view* view_weights = views + 5
         char* at_weights
+        og_axis axis_weights_0
         char* at_weights_2
         float32 v_weights
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 6
+        og_view* view_grad_rows_places = views + 4
+        int64 v_grad_rows_places
+        int64 v_difference
+        int64 v_min
+        char* at_grad_rows_starts_3
+        int64 v_grad_rows_starts_3
+        int64 v_sum_3
+        char* at_grad_rows_rounds_7
+        int64 v_grad_rows_rounds_5
         char* at_grad_y
+        char* at_grad_y_2
+        og_axis axis_grad_y_0
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
+        int64 v_sum_4
+        char* at_grad_rows_rounds_8
+        int64 v_grad_rows_rounds_6
+        char* at_grad_rows_rounds_9
+        int64 v_grad_rows_rounds_7
+        char* at_weights_3
+        char* at_weights_4
+        float32 v_weights_2
+        float32 in_grad_y_3[LANES]
+        int64 v_sum_5
+        char* at_grad_rows_rounds_10
+        int64 v_grad_rows_rounds_8
+        char* at_grad_y_3
+        char* at_grad_y_4
+        const float16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        int64 v_sum_6
+        char* at_grad_rows_rounds_11
+        int64 v_grad_rows_rounds_9
+        char* at_grad_rows_rounds_12
+        int64 v_grad_rows_rounds_10
+        char* at_weights_5
+        char* at_weights_6
+        float32 v_weights_3
+        float32 in_grad_y_5[LANES]
+        int64 v_sum_7
+        char* at_grad_rows_rounds_13
+        int64 v_grad_rows_rounds_11
+        char* at_grad_y_5
+        char* at_grad_y_6
+        const float16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        char* at_grad_rows_rounds_14
+        int64 v_grad_rows_rounds_12
+        char* at_grad_rows_rounds_15
+        int64 v_grad_rows_rounds_13
+        char* at_weights_7
+        char* at_weights_8
+        float32 v_weights_4
+        float32 in_grad_y_7[LANES]
+        char* at_grad_rows_rounds_16
+        int64 v_grad_rows_rounds_14
+        char* at_grad_y_7
+        char* at_grad_y_8
+        const float16* in_grad_y_8
+        Lanes room_grad_y_4[32]
         float32 v_product
+        float32 v_product_2
+        float64 v_sum_8
+        float32 v_product_3
+        float32 v_product_4
+        int64 v_round_2
+        float64 out_sum_3[LANES]
+        char* at_grad_rows_rounds_17
+        int64 v_grad_rows_rounds_15
+        char* at_grad_rows_rounds_18
+        int64 v_grad_rows_rounds_16
+        char* at_weights_9
+        char* at_weights_10
+        float32 v_weights_5
+        float32 in_grad_y_9[LANES]
+        char* at_grad_rows_rounds_19
+        int64 v_grad_rows_rounds_17
+        char* at_grad_y_9
+        char* at_grad_y_10
+        const float16* in_grad_y_10
+        Lanes room_grad_y_5[32]
+        float32 v_product_5
         float32 in_grad_rows[LANES]
+        char* at_grad_rows_rounds_20
+        int64 v_grad_rows_rounds_18
+        char* at_grad_rows_rounds_21
+        int64 v_grad_rows_rounds_19
+        char* at_places_3
+        char* at_places_4
+        int32 v_places_2
+        int64 v_int64_2
+        char* at_grad_rows_2
         const float16* in_grad_rows_2
         Lanes room_grad_rows_2[32]
-        float64 v_sum_2
+        float64 v_sum_9
     og_box(frame, task, first, stop)
     stop_place = stop[0]
     stop_j = stop[1]
-    at_grad_rows_rounds = og_along(view_grad_rows_rounds.data, view_grad_rows_rounds, 1, <int64>0)
-    at_grad_rows_rounds_3 = og_along(view_grad_rows_rounds.data, view_grad_rows_rounds, 1, <int64>1)
+    axis_grad_rows_starts_0 = og_axis_of(view_grad_rows_starts, 0)
+    axis_grad_rows_rounds_1 = og_axis_of(view_grad_rows_rounds, 1)
+    at_grad_rows_rounds = og_along(view_grad_rows_rounds.data, axis_grad_rows_rounds_1, <int64>0)
+    axis_grad_rows_rounds_0 = og_axis_of(view_grad_rows_rounds, 0)
+    at_grad_rows_rounds_3 = og_along(view_grad_rows_rounds.data, axis_grad_rows_rounds_1, <int64>1)
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_grad_rows_0 = og_axis_of(view_grad_rows, 0)
+    axis_grad_rows_1 = og_axis_of(view_grad_rows, 1)
+    axis_weights_0 = og_axis_of(view_weights, 0)
+    v_grad_rows_places = (<const int64*>og_or_zero(view_grad_rows_places.data))[0]
+    v_difference = v_grad_rows_places - <int64>1
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_place in range(first[0], stop_place):
-        at_grad_rows_starts = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, v_place)
+        at_grad_rows_starts = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, v_place)
         v_grad_rows_starts = (<const int64*>og_or_zero(at_grad_rows_starts))[0]
-        at_grad_rows_rounds_2 = og_along(at_grad_rows_rounds, view_grad_rows_rounds, 0, v_grad_rows_starts)
+        at_grad_rows_rounds_2 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds = (<const int64*>og_or_zero(at_grad_rows_rounds_2))[0]
-        at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, view_grad_rows_rounds, 0, v_grad_rows_starts)
+        at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds_2 = (<const int64*>og_or_zero(at_grad_rows_rounds_4))[0]
         at_places = og_row(view_places, v_grad_rows_rounds)
-        at_places_2 = og_along(at_places, view_places, 0, v_grad_rows_rounds_2)
+        at_places_2 = og_along(at_places, axis_places_0, v_grad_rows_rounds_2)
         v_places = (<const int32*>og_or_zero(at_places_2))[0]
         v_int64 = <int64>v_places
-        at_grad_rows = og_along(view_grad_rows.data, view_grad_rows, 0, v_int64)
-        at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>1 + v_place)
+        at_grad_rows = og_along(view_grad_rows.data, axis_grad_rows_0, v_int64)
+        at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>1 + v_place)
         v_grad_rows_starts_2 = (<const int64*>og_or_zero(at_grad_rows_starts_2))[0]
         v_sum = (<int64>-1 * v_grad_rows_starts) + v_grad_rows_starts_2
+        v_min = og_min_int64(v_place + <int64>1, v_difference)
+        at_grad_rows_starts_3 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, v_min)
+        v_grad_rows_starts_3 = (<const int64*>og_or_zero(at_grad_rows_starts_3))[0]
+        at_grad_rows_rounds_20 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
+        v_grad_rows_rounds_18 = (<const int64*>og_or_zero(at_grad_rows_rounds_20))[0]
+        at_grad_rows_rounds_21 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
+        v_grad_rows_rounds_19 = (<const int64*>og_or_zero(at_grad_rows_rounds_21))[0]
+        at_places_3 = og_row(view_places, v_grad_rows_rounds_18)
+        at_places_4 = og_along(at_places_3, axis_places_0, v_grad_rows_rounds_19)
+        v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
+        v_int64_2 = <int64>v_places_2
+        at_grad_rows_2 = og_along(view_grad_rows.data, axis_grad_rows_0, v_int64_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_grad_rows = <float16*>og_outlet(room_grad_rows, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+            to_grad_rows = <float16*>og_outlet(room_grad_rows, count_j, LANES, 2, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_round in range(v_sum):
-                if og_is_cancelled(frame, worker, v_round, 1):
+            for v_round in range(0, v_sum - 3, 4):
+                if og_is_cancelled(frame, worker, v_round, 4):
                     return
-                at_grad_rows_rounds_5 = og_along(at_grad_rows_rounds, view_grad_rows_rounds, 0, v_grad_rows_starts + v_round)
+                v_sum_2 = v_grad_rows_starts + (v_round + <int64>3)
+                at_grad_rows_rounds_5 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_2)
                 v_grad_rows_rounds_3 = (<const int64*>og_or_zero(at_grad_rows_rounds_5))[0]
-                at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, view_grad_rows_rounds, 0, v_grad_rows_starts + v_round)
+                at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_2)
                 v_grad_rows_rounds_4 = (<const int64*>og_or_zero(at_grad_rows_rounds_6))[0]
                 at_weights = og_row(view_weights, v_grad_rows_rounds_3)
-                at_weights_2 = og_along(at_weights, view_weights, 0, v_grad_rows_rounds_4)
+                at_weights_2 = og_along(at_weights, axis_weights_0, v_grad_rows_rounds_4)
                 v_weights = (<const float32*>og_or_zero(at_weights_2))[0]
-                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_3)
-                in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                v_sum_3 = v_grad_rows_starts_3 + (v_round + <int64>3)
+                at_grad_rows_rounds_7 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_3)
+                v_grad_rows_rounds_5 = (<const int64*>og_or_zero(at_grad_rows_rounds_7))[0]
+                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_5)
+                at_grad_y_2 = og_row(view_grad_y, v_grad_rows_rounds_3)
+                in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
+                v_sum_4 = v_grad_rows_starts + (v_round + <int64>2)
+                at_grad_rows_rounds_8 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_4)
+                v_grad_rows_rounds_6 = (<const int64*>og_or_zero(at_grad_rows_rounds_8))[0]
+                at_grad_rows_rounds_9 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_4)
+                v_grad_rows_rounds_7 = (<const int64*>og_or_zero(at_grad_rows_rounds_9))[0]
+                at_weights_3 = og_row(view_weights, v_grad_rows_rounds_6)
+                at_weights_4 = og_along(at_weights_3, axis_weights_0, v_grad_rows_rounds_7)
+                v_weights_2 = (<const float32*>og_or_zero(at_weights_4))[0]
+                v_sum_5 = v_grad_rows_starts_3 + (v_round + <int64>2)
+                at_grad_rows_rounds_10 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_5)
+                v_grad_rows_rounds_8 = (<const int64*>og_or_zero(at_grad_rows_rounds_10))[0]
+                at_grad_y_3 = og_row(view_grad_y, v_grad_rows_rounds_8)
+                at_grad_y_4 = og_row(view_grad_y, v_grad_rows_rounds_6)
+                in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
+                v_sum_6 = v_grad_rows_starts + (v_round + <int64>1)
+                at_grad_rows_rounds_11 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_6)
+                v_grad_rows_rounds_9 = (<const int64*>og_or_zero(at_grad_rows_rounds_11))[0]
+                at_grad_rows_rounds_12 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_6)
+                v_grad_rows_rounds_10 = (<const int64*>og_or_zero(at_grad_rows_rounds_12))[0]
+                at_weights_5 = og_row(view_weights, v_grad_rows_rounds_9)
+                at_weights_6 = og_along(at_weights_5, axis_weights_0, v_grad_rows_rounds_10)
+                v_weights_3 = (<const float32*>og_or_zero(at_weights_6))[0]
+                v_sum_7 = v_grad_rows_starts_3 + (v_round + <int64>1)
+                at_grad_rows_rounds_13 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_7)
+                v_grad_rows_rounds_11 = (<const int64*>og_or_zero(at_grad_rows_rounds_13))[0]
+                at_grad_y_5 = og_row(view_grad_y, v_grad_rows_rounds_11)
+                at_grad_y_6 = og_row(view_grad_y, v_grad_rows_rounds_9)
+                in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_j, <int64>1)
+                at_grad_rows_rounds_14 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
+                v_grad_rows_rounds_12 = (<const int64*>og_or_zero(at_grad_rows_rounds_14))[0]
+                at_grad_rows_rounds_15 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
+                v_grad_rows_rounds_13 = (<const int64*>og_or_zero(at_grad_rows_rounds_15))[0]
+                at_weights_7 = og_row(view_weights, v_grad_rows_rounds_12)
+                at_weights_8 = og_along(at_weights_7, axis_weights_0, v_grad_rows_rounds_13)
+                v_weights_4 = (<const float32*>og_or_zero(at_weights_8))[0]
+                at_grad_rows_rounds_16 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round)
+                v_grad_rows_rounds_14 = (<const int64*>og_or_zero(at_grad_rows_rounds_16))[0]
+                at_grad_y_7 = og_row(view_grad_y, v_grad_rows_rounds_14)
+                at_grad_y_8 = og_row(view_grad_y, v_grad_rows_rounds_12)
+                in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y, v_j + block, 2)
                     og_load_float16(in_grad_y, in_grad_y_2 + block)
+                    og_fetch_block(at_grad_y_3, v_j + block, 2)
+                    og_load_float16(in_grad_y_3, in_grad_y_4 + block)
+                    og_fetch_block(at_grad_y_5, v_j + block, 2)
+                    og_load_float16(in_grad_y_5, in_grad_y_6 + block)
+                    og_fetch_block(at_grad_y_7, v_j + block, 2)
+                    og_load_float16(in_grad_y_7, in_grad_y_8 + block)
                     for lane in range(LANES):
-                        v_product = (<float32>(<float64>in_grad_y[lane])) * v_weights
-                        out_sum_2[lane] = (all_sum[block + lane]) + <float64>v_product
+                        v_product = (<float32>(<float64>in_grad_y_7[lane])) * v_weights_4
+                        v_product_2 = (<float32>(<float64>in_grad_y_5[lane])) * v_weights_3
+                        v_sum_8 = ((all_sum[block + lane]) + <float64>v_product) + <float64>v_product_2
+                        v_product_3 = (<float32>(<float64>in_grad_y_3[lane])) * v_weights_2
+                        v_product_4 = (<float32>(<float64>in_grad_y[lane])) * v_weights
+                        out_sum_2[lane] = (v_sum_8 + <float64>v_product_3) + <float64>v_product_4
                     og_put(all_sum + block, out_sum_2)
-            in_grad_rows_2 = <const float16*>og_window(room_grad_rows_2, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+            for v_round_2 in range(v_sum & -4 if v_sum > 0 else 0, v_sum):
+                at_grad_rows_rounds_17 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round_2)
+                v_grad_rows_rounds_15 = (<const int64*>og_or_zero(at_grad_rows_rounds_17))[0]
+                at_grad_rows_rounds_18 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round_2)
+                v_grad_rows_rounds_16 = (<const int64*>og_or_zero(at_grad_rows_rounds_18))[0]
+                at_weights_9 = og_row(view_weights, v_grad_rows_rounds_15)
+                at_weights_10 = og_along(at_weights_9, axis_weights_0, v_grad_rows_rounds_16)
+                v_weights_5 = (<const float32*>og_or_zero(at_weights_10))[0]
+                at_grad_rows_rounds_19 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round_2)
+                v_grad_rows_rounds_17 = (<const int64*>og_or_zero(at_grad_rows_rounds_19))[0]
+                at_grad_y_9 = og_row(view_grad_y, v_grad_rows_rounds_17)
+                at_grad_y_10 = og_row(view_grad_y, v_grad_rows_rounds_15)
+                in_grad_y_10 = <const float16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y_9, v_j + block, 2)
+                    og_load_float16(in_grad_y_9, in_grad_y_10 + block)
+                    for lane in range(LANES):
+                        v_product_5 = (<float32>(<float64>in_grad_y_9[lane])) * v_weights_5
+                        out_sum_3[lane] = (all_sum[block + lane]) + <float64>v_product_5
+                    og_put(all_sum + block, out_sum_3)
+            in_grad_rows_2 = <const float16*>og_window(room_grad_rows_2, count_j, LANES, 2, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_grad_rows_2, v_j + block, 2)
                 og_load_float16(in_grad_rows, in_grad_rows_2 + block)
                 for lane in range(LANES):
-                    v_sum_2 = (<float64>in_grad_rows[lane]) + (all_sum[block + lane])
-                    out_sum[lane] = og_cast_float64_to_float16(v_sum_2, OG_RINT, False)
+                    v_sum_9 = (<float64>in_grad_rows[lane]) + (all_sum[block + lane])
+                    out_sum[lane] = og_cast_float64_to_float16(v_sum_9, OG_RINT, False)
                 og_put(to_grad_rows + block, out_sum)
             if to_grad_rows == <float16*>room_grad_rows:
-                og_drain(room_grad_rows, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+                og_drain(room_grad_rows, count_j, LANES, 2, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             v_j += count_j
 
 
@@ -802,18 +1447,18 @@ cdef void run_grad_rows_float16_int32_float32(Job* job) noexcept nogil:
         float64 v_float64
         float64 v_float64_2
         float64 v_product
-        int64 v_m
         int64 v_d
-        float64 v_float64_3
-        float64 v_float64_4
+        int64 v_m
         float64 v_product_2
         float64 v_sum
         og_view* view_grad_rows_places = views + 4
         int64 v_grad_rows_places
-        float64 v_float64_5
+        float64 v_float64_3
+        float64 v_float64_4
         float64 v_product_3
         float64 v_product_4
         og_view* view_grad_rows_starts = views + 3
+        og_axis axis_grad_rows_starts_0
         char* at_grad_rows_starts
         int64 v_grad_rows_starts
         char* at_grad_rows_starts_2
@@ -837,23 +1482,22 @@ cdef void run_grad_rows_float16_int32_float32(Job* job) noexcept nogil:
     frame.counts[0] = v_rows
     frame.counts[1] = v_k
     og_share(frame, check_rows_grad_rows_float16_int32, 2, 1, False, v_product + (<float64>5.0 * v_float64))
-    v_m = frame.job.call[1].as_int64
     v_d = frame.job.call[0].as_int64
-    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_float64_4 = og_cast_int64_to_float64(v_m, OG_RINT, False)
-    v_product_2 = (<float64>0.04 * v_float64_3) * v_float64_4
-    v_sum = (<float64>5.0 * v_float64_3) + v_product_2
-    frame.counts[0] = v_m
-    frame.counts[1] = v_d
-    og_share(frame, write_grad_rows_grad_rows_float16_int32, 2, LANES, False, v_sum)
+    v_m = frame.job.call[1].as_int64
+    v_product_2 = og_cast_int64_to_float64(v_m * v_d, OG_RINT, False)
+    v_sum = <float64>5.14 + (<float64>0.08 * v_product_2)
+    frame.counts[0] = v_m * v_d
+    og_share(frame, write_grad_rows_grad_rows_float16_int32, 1, LANES, False, v_sum)
     og_share(frame, sort_rounds_grad_rows_float16_int32, 0, 1, False, 0)
     v_grad_rows_places = (<const int64*>og_or_zero(view_grad_rows_places.data))[0]
-    v_float64_5 = og_cast_int64_to_float64(v_grad_rows_places, OG_RINT, False)
-    v_product_3 = (<float64>5.28 * v_float64_3) * v_float64_5
-    v_product_4 = (<float64>0.3 * v_float64_3) * v_float64_5
-    at_grad_rows_starts = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>0)
+    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
+    v_float64_4 = og_cast_int64_to_float64(v_grad_rows_places, OG_RINT, False)
+    v_product_3 = (<float64>5.28 * v_float64_3) * v_float64_4
+    v_product_4 = (<float64>0.3 * v_float64_3) * v_float64_4
+    axis_grad_rows_starts_0 = og_axis_of(view_grad_rows_starts, 0)
+    at_grad_rows_starts = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>0)
     v_grad_rows_starts = (<const int64*>og_or_zero(at_grad_rows_starts))[0]
-    at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>1 + <int64>0)
+    at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>1 + <int64>0)
     v_grad_rows_starts_2 = (<const int64*>og_or_zero(at_grad_rows_starts_2))[0]
     v_sum_2 = (<int64>-1 * v_grad_rows_starts) + v_grad_rows_starts_2
     v_sum_3 = og_cast_int64_to_float64(v_sum_2, OG_RINT, False)
@@ -879,38 +1523,98 @@ cdef void write_grad_weights_grad_weights_float16_int32_float32(void* context, i
         int64 count_i
         og_view* view_grad_weights = views + 1
         char* at_grad_weights
+        og_axis axis_grad_weights_0
         Lanes room_grad_weights[32]
         float32* to_grad_weights
+        bint far_grad_weights
         float32 out_float32[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_i_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_d
         int64 v_j
         int64 count_j
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         float32 in_rows[LANES]
         og_view* view_rows = views + 2
+        int64 v_k
+        int64 v_difference
+        int64 v_min
+        int64 v_product
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int32 v_places
         int64 v_int64
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        int32 v_places_2
+        int64 v_int64_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const float16* in_rows_2
         Lanes room_rows[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
-        float32 v_product
+        float32 in_rows_3[LANES]
+        char* at_places_4
+        int32 v_places_3
+        int64 v_int64_3
+        char* at_rows_3
+        char* at_places_5
+        int32 v_places_4
+        int64 v_int64_4
+        char* at_rows_4
+        const float16* in_rows_4
+        Lanes room_rows_2[32]
+        float32 v_float32
         float64 v_sum
+        float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        int64 v_i_3
+        float64 acc_sum_3[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_3[LANES]
+        float32 in_rows_5[LANES]
+        int64 v_min_2
+        char* at_places_6
+        int32 v_places_5
+        int64 v_int64_5
+        char* at_rows_5
+        char* at_places_7
+        int32 v_places_6
+        int64 v_int64_6
+        char* at_rows_6
+        const float16* in_rows_6
+        Lanes room_rows_3[32]
+        float32 in_grad_y_3[LANES]
+        const float16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        float32 v_product_2
+        float64 v_sum_5
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
+    axis_grad_weights_0 = og_axis_of(view_grad_weights, 0)
     v_d = frame.job.call[0].as_int64
+    v_k = frame.job.call[2].as_int64
+    v_difference = v_k - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
         at_grad_weights = og_row(view_grad_weights, v_row)
         at_places = og_row(view_places, v_row)
@@ -919,51 +1623,105 @@ cdef void write_grad_weights_grad_weights_float16_int32_float32(void* context, i
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, 4, at_grad_weights, view_grad_weights, 0, v_i, <int64>1)
-            for v_i_2 in range(v_i, v_i + count_i):
+            to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
+            far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
+            v_part = count_i // 2
+            v_product = <int64>1 * v_part
+            for v_i_2 in range(v_i, v_i + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
-                at_places_2 = og_along(at_places, view_places, 0, v_i_2)
+                    acc_sum_2[lane] = <float64>0.0
+                v_min = og_min_int64(v_i_2 + <int64>1, v_difference)
+                at_places_2 = og_along(at_places, axis_places_0, v_min + v_product)
                 v_places = (<const int32*>og_or_zero(at_places_2))[0]
                 v_int64 = <int64>v_places
-                at_rows = og_along(view_rows.data, view_rows, 0, v_int64)
+                at_rows = og_along(view_rows.data, axis_rows_0, v_int64)
+                at_places_3 = og_along(at_places, axis_places_0, v_i_2 + v_product)
+                v_places_2 = (<const int32*>og_or_zero(at_places_3))[0]
+                v_int64_2 = <int64>v_places_2
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, v_int64_2)
+                at_places_4 = og_along(at_places, axis_places_0, v_min)
+                v_places_3 = (<const int32*>og_or_zero(at_places_4))[0]
+                v_int64_3 = <int64>v_places_3
+                at_rows_3 = og_along(view_rows.data, axis_rows_0, v_int64_3)
+                at_places_5 = og_along(at_places, axis_places_0, v_i_2)
+                v_places_4 = (<const int32*>og_or_zero(at_places_5))[0]
+                v_int64_4 = <int64>v_places_4
+                at_rows_4 = og_along(view_rows.data, axis_rows_0, v_int64_4)
                 v_j = 0
                 while v_j < v_d:
                     count_j = min(v_d - v_j, 1024)
                     count_j = og_whole_blocks(count_j)
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    in_rows_2 = <const float16*>og_window(room_rows, count_j, 2, at_rows, view_rows, 1, v_j, <int64>1)
-                    in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                    if count_j < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_rows_2 = <const float16*>og_window(room_rows, count_j, LANES, 2, at_rows_2, axis_rows_1, v_j, <int64>1)
+                    in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                    in_rows_4 = <const float16*>og_window(room_rows_2, count_j, LANES, 2, at_rows_4, axis_rows_1, v_j, <int64>1)
                     for block in range(0, count_j, 32):
+                        og_fetch_block(at_rows, v_j + block, 2)
                         og_load_float16(in_rows, in_rows_2 + block)
                         og_load_float16(in_grad_y, in_grad_y_2 + block)
+                        og_fetch_block(at_rows_3, v_j + block, 2)
+                        og_load_float16(in_rows_3, in_rows_4 + block)
                         for lane in range(LANES):
-                            v_product = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
-                            acc_sum[lane] = acc_sum[lane] + <float64>v_product
+                            v_float32 = <float32>(<float64>in_grad_y[lane])
+                            v_sum = acc_sum[lane] + (<float64>(v_float32 * in_rows_3[lane]))
+                            v_sum_2 = acc_sum_2[lane] + (<float64>(v_float32 * in_rows[lane]))
+                            acc_sum[lane] = v_sum
+                            acc_sum_2[lane] = v_sum_2
                     if count_j < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                     v_j += count_j
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum = acc_sum[0]
-                all_sum[v_i_2 - v_i] = v_sum
+                v_sum_3 = og_add_lanes_float64(acc_sum)
+                v_sum_4 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_i_2 - v_i] = v_sum_3
+                all_sum[v_i_2 + v_product - v_i] = v_sum_4
+            for v_i_3 in range(v_i + (count_i & -2), v_i + count_i):
+                for lane in range(LANES):
+                    acc_sum_3[lane] = <float64>0.0
+                v_min_2 = og_min_int64(v_i_3 + <int64>1, v_difference)
+                at_places_6 = og_along(at_places, axis_places_0, v_min_2)
+                v_places_5 = (<const int32*>og_or_zero(at_places_6))[0]
+                v_int64_5 = <int64>v_places_5
+                at_rows_5 = og_along(view_rows.data, axis_rows_0, v_int64_5)
+                at_places_7 = og_along(at_places, axis_places_0, v_i_3)
+                v_places_6 = (<const int32*>og_or_zero(at_places_7))[0]
+                v_int64_6 = <int64>v_places_6
+                at_rows_6 = og_along(view_rows.data, axis_rows_0, v_int64_6)
+                v_j_2 = 0
+                while v_j_2 < v_d:
+                    count_j_2 = min(v_d - v_j_2, 1024)
+                    count_j_2 = og_whole_blocks(count_j_2)
+                    if count_j_2 < LANES:
+                        for lane in range(LANES):
+                            saved_sum_3[lane] = acc_sum_3[lane]
+                    in_rows_6 = <const float16*>og_window(room_rows_3, count_j_2, LANES, 2, at_rows_6, axis_rows_1, v_j_2, <int64>1)
+                    in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j_2, LANES, 2, at_grad_y, axis_grad_y_0, v_j_2, <int64>1)
+                    for block in range(0, count_j_2, 32):
+                        og_fetch_block(at_rows_5, v_j_2 + block, 2)
+                        og_load_float16(in_rows_5, in_rows_6 + block)
+                        og_load_float16(in_grad_y_3, in_grad_y_4 + block)
+                        for lane in range(LANES):
+                            v_product_2 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_5[lane]
+                            acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_product_2
+                    if count_j_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
+                    v_j_2 += count_j_2
+                v_sum_5 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_i_3 - v_i] = v_sum_5
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_put(to_grad_weights + block, out_float32)
+                og_put_out(to_grad_weights + block, out_float32, far_grad_weights)
             if to_grad_weights == <float32*>room_grad_weights:
-                og_drain(room_grad_weights, count_i, 4, at_grad_weights, view_grad_weights, 0, v_i, <int64>1)
+                og_drain(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_grad_weights)
 
 
 cdef void run_grad_weights_float16_int32_float32(Job* job) noexcept nogil:
@@ -1023,58 +1781,130 @@ cdef void write_grad_weights_sum_grad_weights_float16_int32_float32(void* contex
         int64 v_i_2
         int64 count_i
         og_view* view_grad_weights = views + 1
+        og_axis axis_grad_weights_0
         char* at_grad_weights
+        og_axis axis_grad_weights_1
         Lanes room_grad_weights[32]
         float32* to_grad_weights
+        bint far_grad_weights
         float32 out_float32[LANES]
-        int64 v_i_3
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_i_3
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_argument
         int64 v_repeat
         int64 count_repeat
-        int64 v_repeat_2
+        float64 saved_sum[LANES]
         Lanes room_sum_2[32]
         float64* all_sum_2 = <float64*>room_sum_2
+        int64 v_part
+        int64 v_repeat_2
         float64 acc_sum_2[LANES]
-        float64 saved_sum_2[LANES]
+        float64 acc_sum_3[LANES]
         int64 v_d
         int64 v_j
         int64 count_j
+        float64 saved_sum_2[LANES]
+        float64 saved_sum_3[LANES]
         float32 in_rows[LANES]
         og_view* view_rows = views + 2
+        int64 v_difference
+        int64 v_min
         int64 v_product
+        int64 v_product_2
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int32 v_places
         int64 v_int64
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        char* at_places_4
+        int32 v_places_2
+        int64 v_int64_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const float16* in_rows_2
         Lanes room_rows[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
-        float32 v_product_2
+        float32 in_rows_3[LANES]
+        char* at_places_5
+        char* at_places_6
+        int32 v_places_3
+        int64 v_int64_3
+        char* at_rows_3
+        char* at_places_7
+        char* at_places_8
+        int32 v_places_4
+        int64 v_int64_4
+        char* at_rows_4
+        const float16* in_rows_4
+        Lanes room_rows_2[32]
+        float32 in_grad_y_3[LANES]
+        char* at_grad_y_2
+        const float16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        float32 v_product_3
+        float32 v_product_4
         float64 v_sum
         float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        int64 v_repeat_3
+        float64 acc_sum_4[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_4[LANES]
+        float32 in_rows_5[LANES]
+        int64 v_min_2
+        char* at_places_9
+        char* at_places_10
+        int32 v_places_5
+        int64 v_int64_5
+        char* at_rows_5
+        char* at_places_11
+        char* at_places_12
+        int32 v_places_6
+        int64 v_int64_6
+        char* at_rows_6
+        const float16* in_rows_6
+        Lanes room_rows_3[32]
+        float32 in_grad_y_5[LANES]
+        char* at_grad_y_3
+        const float16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        float32 v_product_5
+        float64 v_sum_5
+        float64 v_sum_6
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_i_2 = stop[1]
+    axis_grad_weights_0 = og_axis_of(view_grad_weights, 0)
+    axis_grad_weights_1 = og_axis_of(view_grad_weights, 1)
     v_argument = frame.job.call[3].as_int64
     v_d = frame.job.call[0].as_int64
+    v_difference = v_argument - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_weights = og_along(view_grad_weights.data, view_grad_weights, 0, v_i)
-        v_product = v_i * v_argument
+        at_grad_weights = og_along(view_grad_weights.data, axis_grad_weights_0, v_i)
+        v_product_2 = v_i * v_argument
         v_i_2 = first[1]
         while v_i_2 < stop_i_2:
             count_i = min(stop_i_2 - v_i_2, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, 4, at_grad_weights, view_grad_weights, 1, v_i_2, <int64>1)
+            to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_1, v_i_2, <int64>1)
+            far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
             for v_i_3 in range(v_i_2, v_i_2 + count_i):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
@@ -1084,47 +1914,110 @@ cdef void write_grad_weights_sum_grad_weights_float16_int32_float32(void* contex
                     count_repeat = og_whole_blocks(count_repeat)
                     if og_is_cancelled(frame, worker, v_repeat, count_repeat):
                         return
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
+                    if count_repeat < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                    v_part = count_repeat // 2
+                    v_product = <int64>1 * v_part
+                    for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                         for lane in range(LANES):
                             acc_sum_2[lane] = <float64>0.0
-                        at_places = og_row(view_places, v_repeat_2 + v_product)
-                        at_places_2 = og_along(at_places, view_places, 0, v_i_3)
+                            acc_sum_3[lane] = <float64>0.0
+                        v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
+                        at_places = og_row(view_places, (v_min + v_product) + v_product_2)
+                        at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int32*>og_or_zero(at_places_2))[0]
                         v_int64 = <int64>v_places
-                        at_rows = og_along(view_rows.data, view_rows, 0, v_int64)
-                        at_grad_y = og_row(view_grad_y, v_repeat_2 + v_product)
+                        at_rows = og_along(view_rows.data, axis_rows_0, v_int64)
+                        at_places_3 = og_row(view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
+                        v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
+                        v_int64_2 = <int64>v_places_2
+                        at_rows_2 = og_along(view_rows.data, axis_rows_0, v_int64_2)
+                        at_grad_y = og_row(view_grad_y, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_5 = og_row(view_places, v_min + v_product_2)
+                        at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
+                        v_places_3 = (<const int32*>og_or_zero(at_places_6))[0]
+                        v_int64_3 = <int64>v_places_3
+                        at_rows_3 = og_along(view_rows.data, axis_rows_0, v_int64_3)
+                        at_places_7 = og_row(view_places, v_repeat_2 + v_product_2)
+                        at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
+                        v_places_4 = (<const int32*>og_or_zero(at_places_8))[0]
+                        v_int64_4 = <int64>v_places_4
+                        at_rows_4 = og_along(view_rows.data, axis_rows_0, v_int64_4)
+                        at_grad_y_2 = og_row(view_grad_y, v_repeat_2 + v_product_2)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
                             count_j = og_whole_blocks(count_j)
-                            for lane in range(LANES):
-                                saved_sum_2[lane] = acc_sum_2[lane]
-                            in_rows_2 = <const float16*>og_window(room_rows, count_j, 2, at_rows, view_rows, 1, v_j, <int64>1)
-                            in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                            if count_j < LANES:
+                                for lane in range(LANES):
+                                    saved_sum_2[lane] = acc_sum_2[lane]
+                                    saved_sum_3[lane] = acc_sum_3[lane]
+                            in_rows_2 = <const float16*>og_window(room_rows, count_j, LANES, 2, at_rows_2, axis_rows_1, v_j, <int64>1)
+                            in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                            in_rows_4 = <const float16*>og_window(room_rows_2, count_j, LANES, 2, at_rows_4, axis_rows_1, v_j, <int64>1)
+                            in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                             for block in range(0, count_j, 32):
+                                og_fetch_block(at_rows, v_j + block, 2)
                                 og_load_float16(in_rows, in_rows_2 + block)
                                 og_load_float16(in_grad_y, in_grad_y_2 + block)
+                                og_fetch_block(at_rows_3, v_j + block, 2)
+                                og_load_float16(in_rows_3, in_rows_4 + block)
+                                og_load_float16(in_grad_y_3, in_grad_y_4 + block)
                                 for lane in range(LANES):
-                                    v_product_2 = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
-                                    acc_sum_2[lane] = acc_sum_2[lane] + <float64>v_product_2
+                                    v_product_3 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_3[lane]
+                                    v_product_4 = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
+                                    v_sum = acc_sum_2[lane] + <float64>v_product_3
+                                    v_sum_2 = acc_sum_3[lane] + <float64>v_product_4
+                                    acc_sum_2[lane] = v_sum
+                                    acc_sum_3[lane] = v_sum_2
                             if count_j < LANES:
                                 for lane in range(LANES):
                                     acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
+                                    acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                             v_j += count_j
-                        for lane in range(16):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-                        for lane in range(8):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-                        for lane in range(4):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-                        for lane in range(2):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-                        for lane in range(1):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-                        v_sum = acc_sum_2[0]
-                        all_sum_2[v_repeat_2 - v_repeat] = v_sum
+                        v_sum_3 = og_add_lanes_float64(acc_sum_2)
+                        v_sum_4 = og_add_lanes_float64(acc_sum_3)
+                        all_sum_2[v_repeat_2 - v_repeat] = v_sum_3
+                        all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_4
+                    for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
+                        for lane in range(LANES):
+                            acc_sum_4[lane] = <float64>0.0
+                        v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
+                        at_places_9 = og_row(view_places, v_min_2 + v_product_2)
+                        at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
+                        v_places_5 = (<const int32*>og_or_zero(at_places_10))[0]
+                        v_int64_5 = <int64>v_places_5
+                        at_rows_5 = og_along(view_rows.data, axis_rows_0, v_int64_5)
+                        at_places_11 = og_row(view_places, v_repeat_3 + v_product_2)
+                        at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
+                        v_places_6 = (<const int32*>og_or_zero(at_places_12))[0]
+                        v_int64_6 = <int64>v_places_6
+                        at_rows_6 = og_along(view_rows.data, axis_rows_0, v_int64_6)
+                        at_grad_y_3 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                        v_j_2 = 0
+                        while v_j_2 < v_d:
+                            count_j_2 = min(v_d - v_j_2, 1024)
+                            count_j_2 = og_whole_blocks(count_j_2)
+                            if count_j_2 < LANES:
+                                for lane in range(LANES):
+                                    saved_sum_4[lane] = acc_sum_4[lane]
+                            in_rows_6 = <const float16*>og_window(room_rows_3, count_j_2, LANES, 2, at_rows_6, axis_rows_1, v_j_2, <int64>1)
+                            in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j_2, LANES, 2, at_grad_y_3, axis_grad_y_0, v_j_2, <int64>1)
+                            for block in range(0, count_j_2, 32):
+                                og_fetch_block(at_rows_5, v_j_2 + block, 2)
+                                og_load_float16(in_rows_5, in_rows_6 + block)
+                                og_load_float16(in_grad_y_5, in_grad_y_6 + block)
+                                for lane in range(LANES):
+                                    v_product_5 = (<float32>(<float64>in_grad_y_5[lane])) * in_rows_5[lane]
+                                    acc_sum_4[lane] = acc_sum_4[lane] + <float64>v_product_5
+                            if count_j_2 < LANES:
+                                for lane in range(LANES):
+                                    acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
+                            v_j_2 += count_j_2
+                        v_sum_5 = og_add_lanes_float64(acc_sum_4)
+                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_5
                     for block in range(0, count_repeat, 32):
                         for lane in range(LANES):
                             acc_sum[lane] = acc_sum[lane] + (all_sum_2[block + lane])
@@ -1132,25 +2025,16 @@ cdef void write_grad_weights_sum_grad_weights_float16_int32_float32(void* contex
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                     v_repeat += count_repeat
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum_2 = acc_sum[0]
-                all_sum[v_i_3 - v_i_2] = v_sum_2
+                v_sum_6 = og_add_lanes_float64(acc_sum)
+                all_sum[v_i_3 - v_i_2] = v_sum_6
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_put(to_grad_weights + block, out_float32)
+                og_put_out(to_grad_weights + block, out_float32, far_grad_weights)
             if to_grad_weights == <float32*>room_grad_weights:
-                og_drain(room_grad_weights, count_i, 4, at_grad_weights, view_grad_weights, 1, v_i_2, <int64>1)
+                og_drain(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_1, v_i_2, <int64>1)
             v_i_2 += count_i
+    og_fence(view_grad_weights)
 
 
 cdef void run_sum_grad_weights_float16_int32_float32(Job* job) noexcept nogil:
@@ -1226,6 +2110,7 @@ cdef void check_rows_grad_rows_float16_int64(void* context, int64 task, int work
         int64 v_m
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int64 v_places
         boolean v_test
@@ -1236,11 +2121,12 @@ cdef void check_rows_grad_rows_float16_int64(void* context, int64 task, int work
     stop_row = stop[0]
     stop_i = stop[1]
     v_m = frame.job.call[1].as_int64
+    axis_places_0 = og_axis_of(view_places, 0)
     if v_d > <int64>0:
         for v_row in range(first[0], stop_row):
             at_places = og_row(view_places, v_row)
             for v_i in range(first[1], stop_i):
-                at_places_2 = og_along(at_places, view_places, 0, v_i)
+                at_places_2 = og_along(at_places, axis_places_0, v_i)
                 v_places = (<const int64*>og_or_zero(at_places_2))[0]
                 v_test = (v_places < <int64>0) | (v_places >= v_m)
                 if v_test:
@@ -1260,16 +2146,18 @@ cdef void sort_rounds_grad_rows_float16_int64(void* context, int64 task, int wor
         int64 v_k
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int64 v_places
         og_rounds rounds_grad_rows_rounds = og_rounds(NULL, NULL, 0, 0)
         int64* record_grad_rows_rounds
     v_rows = frame.job.rows
     v_k = frame.job.call[2].as_int64
+    axis_places_0 = og_axis_of(view_places, 0)
     for v_row in range(v_rows):
         at_places = og_row(view_places, v_row)
         for v_i in range(v_k):
-            at_places_2 = og_along(at_places, view_places, 0, v_i)
+            at_places_2 = og_along(at_places, axis_places_0, v_i)
             v_places = (<const int64*>og_or_zero(at_places_2))[0]
             record_grad_rows_rounds = og_record(frame, &rounds_grad_rows_rounds, v_places, 2)
             if record_grad_rows_rounds:
@@ -1293,10 +2181,13 @@ cdef void write_grad_rows_grad_rows_float16_int64_2(void* context, int64 task, i
         int64 count_j
         og_view* view_grad_rows = views + 1
         og_view* view_grad_rows_starts = views + 3
+        og_axis axis_grad_rows_starts_0
         char* at_grad_rows_starts
         int64 v_grad_rows_starts
         og_view* view_grad_rows_rounds = views + 2
+        og_axis axis_grad_rows_rounds_1
         char* at_grad_rows_rounds
+        og_axis axis_grad_rows_rounds_0
         char* at_grad_rows_rounds_2
         int64 v_grad_rows_rounds
         char* at_grad_rows_rounds_3
@@ -1304,95 +2195,292 @@ cdef void write_grad_rows_grad_rows_float16_int64_2(void* context, int64 task, i
         int64 v_grad_rows_rounds_2
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int64 v_places
+        og_axis axis_grad_rows_0
         char* at_grad_rows
+        og_axis axis_grad_rows_1
         Lanes room_grad_rows[32]
         float16* to_grad_rows
         float16 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_round
         char* at_grad_rows_starts_2
         int64 v_grad_rows_starts_2
         int64 v_sum
+        int64 v_round
         float64 out_sum_2[LANES]
+        int64 v_sum_2
         char* at_grad_rows_rounds_5
         int64 v_grad_rows_rounds_3
         char* at_grad_rows_rounds_6
         int64 v_grad_rows_rounds_4
         og_view* view_weights = views + 5
         char* at_weights
+        og_axis axis_weights_0
         char* at_weights_2
         float16 v_weights
         float32 v_float32
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 6
+        og_view* view_grad_rows_places = views + 4
+        int64 v_grad_rows_places
+        int64 v_difference
+        int64 v_min
+        char* at_grad_rows_starts_3
+        int64 v_grad_rows_starts_3
+        int64 v_sum_3
+        char* at_grad_rows_rounds_7
+        int64 v_grad_rows_rounds_5
         char* at_grad_y
+        char* at_grad_y_2
+        og_axis axis_grad_y_0
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
+        int64 v_sum_4
+        char* at_grad_rows_rounds_8
+        int64 v_grad_rows_rounds_6
+        char* at_grad_rows_rounds_9
+        int64 v_grad_rows_rounds_7
+        char* at_weights_3
+        char* at_weights_4
+        float16 v_weights_2
+        float32 v_float32_2
+        float32 in_grad_y_3[LANES]
+        int64 v_sum_5
+        char* at_grad_rows_rounds_10
+        int64 v_grad_rows_rounds_8
+        char* at_grad_y_3
+        char* at_grad_y_4
+        const float16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        int64 v_sum_6
+        char* at_grad_rows_rounds_11
+        int64 v_grad_rows_rounds_9
+        char* at_grad_rows_rounds_12
+        int64 v_grad_rows_rounds_10
+        char* at_weights_5
+        char* at_weights_6
+        float16 v_weights_3
+        float32 v_float32_3
+        float32 in_grad_y_5[LANES]
+        int64 v_sum_7
+        char* at_grad_rows_rounds_13
+        int64 v_grad_rows_rounds_11
+        char* at_grad_y_5
+        char* at_grad_y_6
+        const float16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        char* at_grad_rows_rounds_14
+        int64 v_grad_rows_rounds_12
+        char* at_grad_rows_rounds_15
+        int64 v_grad_rows_rounds_13
+        char* at_weights_7
+        char* at_weights_8
+        float16 v_weights_4
+        float32 v_float32_4
+        float32 in_grad_y_7[LANES]
+        char* at_grad_rows_rounds_16
+        int64 v_grad_rows_rounds_14
+        char* at_grad_y_7
+        char* at_grad_y_8
+        const float16* in_grad_y_8
+        Lanes room_grad_y_4[32]
         float32 v_product
+        float32 v_product_2
+        float64 v_sum_8
+        float32 v_product_3
+        float32 v_product_4
+        int64 v_round_2
+        float64 out_sum_3[LANES]
+        char* at_grad_rows_rounds_17
+        int64 v_grad_rows_rounds_15
+        char* at_grad_rows_rounds_18
+        int64 v_grad_rows_rounds_16
+        char* at_weights_9
+        char* at_weights_10
+        float16 v_weights_5
+        float32 v_float32_5
+        float32 in_grad_y_9[LANES]
+        char* at_grad_rows_rounds_19
+        int64 v_grad_rows_rounds_17
+        char* at_grad_y_9
+        char* at_grad_y_10
+        const float16* in_grad_y_10
+        Lanes room_grad_y_5[32]
+        float32 v_product_5
         float32 in_grad_rows[LANES]
+        char* at_grad_rows_rounds_20
+        int64 v_grad_rows_rounds_18
+        char* at_grad_rows_rounds_21
+        int64 v_grad_rows_rounds_19
+        char* at_places_3
+        char* at_places_4
+        int64 v_places_2
+        char* at_grad_rows_2
         const float16* in_grad_rows_2
         Lanes room_grad_rows_2[32]
-        float64 v_sum_2
+        float64 v_sum_9
     og_box(frame, task, first, stop)
     stop_place = stop[0]
     stop_j = stop[1]
-    at_grad_rows_rounds = og_along(view_grad_rows_rounds.data, view_grad_rows_rounds, 1, <int64>0)
-    at_grad_rows_rounds_3 = og_along(view_grad_rows_rounds.data, view_grad_rows_rounds, 1, <int64>1)
+    axis_grad_rows_starts_0 = og_axis_of(view_grad_rows_starts, 0)
+    axis_grad_rows_rounds_1 = og_axis_of(view_grad_rows_rounds, 1)
+    at_grad_rows_rounds = og_along(view_grad_rows_rounds.data, axis_grad_rows_rounds_1, <int64>0)
+    axis_grad_rows_rounds_0 = og_axis_of(view_grad_rows_rounds, 0)
+    at_grad_rows_rounds_3 = og_along(view_grad_rows_rounds.data, axis_grad_rows_rounds_1, <int64>1)
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_grad_rows_0 = og_axis_of(view_grad_rows, 0)
+    axis_grad_rows_1 = og_axis_of(view_grad_rows, 1)
+    axis_weights_0 = og_axis_of(view_weights, 0)
+    v_grad_rows_places = (<const int64*>og_or_zero(view_grad_rows_places.data))[0]
+    v_difference = v_grad_rows_places - <int64>1
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_place in range(first[0], stop_place):
-        at_grad_rows_starts = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, v_place)
+        at_grad_rows_starts = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, v_place)
         v_grad_rows_starts = (<const int64*>og_or_zero(at_grad_rows_starts))[0]
-        at_grad_rows_rounds_2 = og_along(at_grad_rows_rounds, view_grad_rows_rounds, 0, v_grad_rows_starts)
+        at_grad_rows_rounds_2 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds = (<const int64*>og_or_zero(at_grad_rows_rounds_2))[0]
-        at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, view_grad_rows_rounds, 0, v_grad_rows_starts)
+        at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds_2 = (<const int64*>og_or_zero(at_grad_rows_rounds_4))[0]
         at_places = og_row(view_places, v_grad_rows_rounds)
-        at_places_2 = og_along(at_places, view_places, 0, v_grad_rows_rounds_2)
+        at_places_2 = og_along(at_places, axis_places_0, v_grad_rows_rounds_2)
         v_places = (<const int64*>og_or_zero(at_places_2))[0]
-        at_grad_rows = og_along(view_grad_rows.data, view_grad_rows, 0, v_places)
-        at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>1 + v_place)
+        at_grad_rows = og_along(view_grad_rows.data, axis_grad_rows_0, v_places)
+        at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>1 + v_place)
         v_grad_rows_starts_2 = (<const int64*>og_or_zero(at_grad_rows_starts_2))[0]
         v_sum = (<int64>-1 * v_grad_rows_starts) + v_grad_rows_starts_2
+        v_min = og_min_int64(v_place + <int64>1, v_difference)
+        at_grad_rows_starts_3 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, v_min)
+        v_grad_rows_starts_3 = (<const int64*>og_or_zero(at_grad_rows_starts_3))[0]
+        at_grad_rows_rounds_20 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
+        v_grad_rows_rounds_18 = (<const int64*>og_or_zero(at_grad_rows_rounds_20))[0]
+        at_grad_rows_rounds_21 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
+        v_grad_rows_rounds_19 = (<const int64*>og_or_zero(at_grad_rows_rounds_21))[0]
+        at_places_3 = og_row(view_places, v_grad_rows_rounds_18)
+        at_places_4 = og_along(at_places_3, axis_places_0, v_grad_rows_rounds_19)
+        v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
+        at_grad_rows_2 = og_along(view_grad_rows.data, axis_grad_rows_0, v_places_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_grad_rows = <float16*>og_outlet(room_grad_rows, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+            to_grad_rows = <float16*>og_outlet(room_grad_rows, count_j, LANES, 2, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_round in range(v_sum):
-                if og_is_cancelled(frame, worker, v_round, 1):
+            for v_round in range(0, v_sum - 3, 4):
+                if og_is_cancelled(frame, worker, v_round, 4):
                     return
-                at_grad_rows_rounds_5 = og_along(at_grad_rows_rounds, view_grad_rows_rounds, 0, v_grad_rows_starts + v_round)
+                v_sum_2 = v_grad_rows_starts + (v_round + <int64>3)
+                at_grad_rows_rounds_5 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_2)
                 v_grad_rows_rounds_3 = (<const int64*>og_or_zero(at_grad_rows_rounds_5))[0]
-                at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, view_grad_rows_rounds, 0, v_grad_rows_starts + v_round)
+                at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_2)
                 v_grad_rows_rounds_4 = (<const int64*>og_or_zero(at_grad_rows_rounds_6))[0]
                 at_weights = og_row(view_weights, v_grad_rows_rounds_3)
-                at_weights_2 = og_along(at_weights, view_weights, 0, v_grad_rows_rounds_4)
+                at_weights_2 = og_along(at_weights, axis_weights_0, v_grad_rows_rounds_4)
                 v_weights = (<const float16*>og_or_zero(at_weights_2))[0]
-                v_float32 = og_decode_float16(v_weights)
-                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_3)
-                in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                v_float32 = og_decode_one_float16(v_weights)
+                v_sum_3 = v_grad_rows_starts_3 + (v_round + <int64>3)
+                at_grad_rows_rounds_7 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_3)
+                v_grad_rows_rounds_5 = (<const int64*>og_or_zero(at_grad_rows_rounds_7))[0]
+                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_5)
+                at_grad_y_2 = og_row(view_grad_y, v_grad_rows_rounds_3)
+                in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
+                v_sum_4 = v_grad_rows_starts + (v_round + <int64>2)
+                at_grad_rows_rounds_8 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_4)
+                v_grad_rows_rounds_6 = (<const int64*>og_or_zero(at_grad_rows_rounds_8))[0]
+                at_grad_rows_rounds_9 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_4)
+                v_grad_rows_rounds_7 = (<const int64*>og_or_zero(at_grad_rows_rounds_9))[0]
+                at_weights_3 = og_row(view_weights, v_grad_rows_rounds_6)
+                at_weights_4 = og_along(at_weights_3, axis_weights_0, v_grad_rows_rounds_7)
+                v_weights_2 = (<const float16*>og_or_zero(at_weights_4))[0]
+                v_float32_2 = og_decode_one_float16(v_weights_2)
+                v_sum_5 = v_grad_rows_starts_3 + (v_round + <int64>2)
+                at_grad_rows_rounds_10 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_5)
+                v_grad_rows_rounds_8 = (<const int64*>og_or_zero(at_grad_rows_rounds_10))[0]
+                at_grad_y_3 = og_row(view_grad_y, v_grad_rows_rounds_8)
+                at_grad_y_4 = og_row(view_grad_y, v_grad_rows_rounds_6)
+                in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
+                v_sum_6 = v_grad_rows_starts + (v_round + <int64>1)
+                at_grad_rows_rounds_11 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_6)
+                v_grad_rows_rounds_9 = (<const int64*>og_or_zero(at_grad_rows_rounds_11))[0]
+                at_grad_rows_rounds_12 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_6)
+                v_grad_rows_rounds_10 = (<const int64*>og_or_zero(at_grad_rows_rounds_12))[0]
+                at_weights_5 = og_row(view_weights, v_grad_rows_rounds_9)
+                at_weights_6 = og_along(at_weights_5, axis_weights_0, v_grad_rows_rounds_10)
+                v_weights_3 = (<const float16*>og_or_zero(at_weights_6))[0]
+                v_float32_3 = og_decode_one_float16(v_weights_3)
+                v_sum_7 = v_grad_rows_starts_3 + (v_round + <int64>1)
+                at_grad_rows_rounds_13 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_7)
+                v_grad_rows_rounds_11 = (<const int64*>og_or_zero(at_grad_rows_rounds_13))[0]
+                at_grad_y_5 = og_row(view_grad_y, v_grad_rows_rounds_11)
+                at_grad_y_6 = og_row(view_grad_y, v_grad_rows_rounds_9)
+                in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_j, <int64>1)
+                at_grad_rows_rounds_14 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
+                v_grad_rows_rounds_12 = (<const int64*>og_or_zero(at_grad_rows_rounds_14))[0]
+                at_grad_rows_rounds_15 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
+                v_grad_rows_rounds_13 = (<const int64*>og_or_zero(at_grad_rows_rounds_15))[0]
+                at_weights_7 = og_row(view_weights, v_grad_rows_rounds_12)
+                at_weights_8 = og_along(at_weights_7, axis_weights_0, v_grad_rows_rounds_13)
+                v_weights_4 = (<const float16*>og_or_zero(at_weights_8))[0]
+                v_float32_4 = og_decode_one_float16(v_weights_4)
+                at_grad_rows_rounds_16 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round)
+                v_grad_rows_rounds_14 = (<const int64*>og_or_zero(at_grad_rows_rounds_16))[0]
+                at_grad_y_7 = og_row(view_grad_y, v_grad_rows_rounds_14)
+                at_grad_y_8 = og_row(view_grad_y, v_grad_rows_rounds_12)
+                in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y, v_j + block, 2)
                     og_load_float16(in_grad_y, in_grad_y_2 + block)
+                    og_fetch_block(at_grad_y_3, v_j + block, 2)
+                    og_load_float16(in_grad_y_3, in_grad_y_4 + block)
+                    og_fetch_block(at_grad_y_5, v_j + block, 2)
+                    og_load_float16(in_grad_y_5, in_grad_y_6 + block)
+                    og_fetch_block(at_grad_y_7, v_j + block, 2)
+                    og_load_float16(in_grad_y_7, in_grad_y_8 + block)
                     for lane in range(LANES):
-                        v_product = (<float32>(<float64>in_grad_y[lane])) * v_float32
-                        out_sum_2[lane] = (all_sum[block + lane]) + <float64>v_product
+                        v_product = (<float32>(<float64>in_grad_y_7[lane])) * v_float32_4
+                        v_product_2 = (<float32>(<float64>in_grad_y_5[lane])) * v_float32_3
+                        v_sum_8 = ((all_sum[block + lane]) + <float64>v_product) + <float64>v_product_2
+                        v_product_3 = (<float32>(<float64>in_grad_y_3[lane])) * v_float32_2
+                        v_product_4 = (<float32>(<float64>in_grad_y[lane])) * v_float32
+                        out_sum_2[lane] = (v_sum_8 + <float64>v_product_3) + <float64>v_product_4
                     og_put(all_sum + block, out_sum_2)
-            in_grad_rows_2 = <const float16*>og_window(room_grad_rows_2, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+            for v_round_2 in range(v_sum & -4 if v_sum > 0 else 0, v_sum):
+                at_grad_rows_rounds_17 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round_2)
+                v_grad_rows_rounds_15 = (<const int64*>og_or_zero(at_grad_rows_rounds_17))[0]
+                at_grad_rows_rounds_18 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round_2)
+                v_grad_rows_rounds_16 = (<const int64*>og_or_zero(at_grad_rows_rounds_18))[0]
+                at_weights_9 = og_row(view_weights, v_grad_rows_rounds_15)
+                at_weights_10 = og_along(at_weights_9, axis_weights_0, v_grad_rows_rounds_16)
+                v_weights_5 = (<const float16*>og_or_zero(at_weights_10))[0]
+                v_float32_5 = og_decode_one_float16(v_weights_5)
+                at_grad_rows_rounds_19 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round_2)
+                v_grad_rows_rounds_17 = (<const int64*>og_or_zero(at_grad_rows_rounds_19))[0]
+                at_grad_y_9 = og_row(view_grad_y, v_grad_rows_rounds_17)
+                at_grad_y_10 = og_row(view_grad_y, v_grad_rows_rounds_15)
+                in_grad_y_10 = <const float16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y_9, v_j + block, 2)
+                    og_load_float16(in_grad_y_9, in_grad_y_10 + block)
+                    for lane in range(LANES):
+                        v_product_5 = (<float32>(<float64>in_grad_y_9[lane])) * v_float32_5
+                        out_sum_3[lane] = (all_sum[block + lane]) + <float64>v_product_5
+                    og_put(all_sum + block, out_sum_3)
+            in_grad_rows_2 = <const float16*>og_window(room_grad_rows_2, count_j, LANES, 2, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_grad_rows_2, v_j + block, 2)
                 og_load_float16(in_grad_rows, in_grad_rows_2 + block)
                 for lane in range(LANES):
-                    v_sum_2 = (<float64>in_grad_rows[lane]) + (all_sum[block + lane])
-                    out_sum[lane] = og_cast_float64_to_float16(v_sum_2, OG_RINT, False)
+                    v_sum_9 = (<float64>in_grad_rows[lane]) + (all_sum[block + lane])
+                    out_sum[lane] = og_cast_float64_to_float16(v_sum_9, OG_RINT, False)
                 og_put(to_grad_rows + block, out_sum)
             if to_grad_rows == <float16*>room_grad_rows:
-                og_drain(room_grad_rows, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+                og_drain(room_grad_rows, count_j, LANES, 2, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             v_j += count_j
 
 
@@ -1407,18 +2495,18 @@ cdef void run_grad_rows_float16_int64(Job* job) noexcept nogil:
         float64 v_float64
         float64 v_float64_2
         float64 v_product
-        int64 v_m
         int64 v_d
-        float64 v_float64_3
-        float64 v_float64_4
+        int64 v_m
         float64 v_product_2
         float64 v_sum
         og_view* view_grad_rows_places = views + 4
         int64 v_grad_rows_places
-        float64 v_float64_5
+        float64 v_float64_3
+        float64 v_float64_4
         float64 v_product_3
         float64 v_product_4
         og_view* view_grad_rows_starts = views + 3
+        og_axis axis_grad_rows_starts_0
         char* at_grad_rows_starts
         int64 v_grad_rows_starts
         char* at_grad_rows_starts_2
@@ -1442,23 +2530,22 @@ cdef void run_grad_rows_float16_int64(Job* job) noexcept nogil:
     frame.counts[0] = v_rows
     frame.counts[1] = v_k
     og_share(frame, check_rows_grad_rows_float16_int64, 2, 1, False, v_product + (<float64>5.0 * v_float64))
-    v_m = frame.job.call[1].as_int64
     v_d = frame.job.call[0].as_int64
-    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_float64_4 = og_cast_int64_to_float64(v_m, OG_RINT, False)
-    v_product_2 = (<float64>0.04 * v_float64_3) * v_float64_4
-    v_sum = (<float64>5.0 * v_float64_3) + v_product_2
-    frame.counts[0] = v_m
-    frame.counts[1] = v_d
-    og_share(frame, write_grad_rows_grad_rows_float16_int32, 2, LANES, False, v_sum)
+    v_m = frame.job.call[1].as_int64
+    v_product_2 = og_cast_int64_to_float64(v_m * v_d, OG_RINT, False)
+    v_sum = <float64>5.14 + (<float64>0.08 * v_product_2)
+    frame.counts[0] = v_m * v_d
+    og_share(frame, write_grad_rows_grad_rows_float16_int32, 1, LANES, False, v_sum)
     og_share(frame, sort_rounds_grad_rows_float16_int64, 0, 1, False, 0)
     v_grad_rows_places = (<const int64*>og_or_zero(view_grad_rows_places.data))[0]
-    v_float64_5 = og_cast_int64_to_float64(v_grad_rows_places, OG_RINT, False)
-    v_product_3 = (<float64>5.28 * v_float64_3) * v_float64_5
-    v_product_4 = (<float64>0.3 * v_float64_3) * v_float64_5
-    at_grad_rows_starts = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>0)
+    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
+    v_float64_4 = og_cast_int64_to_float64(v_grad_rows_places, OG_RINT, False)
+    v_product_3 = (<float64>5.28 * v_float64_3) * v_float64_4
+    v_product_4 = (<float64>0.3 * v_float64_3) * v_float64_4
+    axis_grad_rows_starts_0 = og_axis_of(view_grad_rows_starts, 0)
+    at_grad_rows_starts = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>0)
     v_grad_rows_starts = (<const int64*>og_or_zero(at_grad_rows_starts))[0]
-    at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>1 + <int64>0)
+    at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>1 + <int64>0)
     v_grad_rows_starts_2 = (<const int64*>og_or_zero(at_grad_rows_starts_2))[0]
     v_sum_2 = (<int64>-1 * v_grad_rows_starts) + v_grad_rows_starts_2
     v_sum_3 = og_cast_int64_to_float64(v_sum_2, OG_RINT, False)
@@ -1484,37 +2571,93 @@ cdef void write_grad_weights_grad_weights_float16_int64(void* context, int64 tas
         int64 count_i
         og_view* view_grad_weights = views + 1
         char* at_grad_weights
+        og_axis axis_grad_weights_0
         Lanes room_grad_weights[32]
         float16* to_grad_weights
+        bint far_grad_weights
+        float16 out_float16[LANES]
         float32 out_float32[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_i_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_d
         int64 v_j
         int64 count_j
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         float32 in_rows[LANES]
         og_view* view_rows = views + 2
+        int64 v_k
+        int64 v_difference
+        int64 v_min
+        int64 v_product
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int64 v_places
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        int64 v_places_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const float16* in_rows_2
         Lanes room_rows[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
-        float32 v_product
+        float32 in_rows_3[LANES]
+        char* at_places_4
+        int64 v_places_3
+        char* at_rows_3
+        char* at_places_5
+        int64 v_places_4
+        char* at_rows_4
+        const float16* in_rows_4
+        Lanes room_rows_2[32]
+        float32 v_float32
         float64 v_sum
+        float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        int64 v_i_3
+        float64 acc_sum_3[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_3[LANES]
+        float32 in_rows_5[LANES]
+        int64 v_min_2
+        char* at_places_6
+        int64 v_places_5
+        char* at_rows_5
+        char* at_places_7
+        int64 v_places_6
+        char* at_rows_6
+        const float16* in_rows_6
+        Lanes room_rows_3[32]
+        float32 in_grad_y_3[LANES]
+        const float16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        float32 v_product_2
+        float64 v_sum_5
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
+    axis_grad_weights_0 = og_axis_of(view_grad_weights, 0)
     v_d = frame.job.call[0].as_int64
+    v_k = frame.job.call[2].as_int64
+    v_difference = v_k - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
         at_grad_weights = og_row(view_grad_weights, v_row)
         at_places = og_row(view_places, v_row)
@@ -1523,50 +2666,100 @@ cdef void write_grad_weights_grad_weights_float16_int64(void* context, int64 tas
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_weights = <float16*>og_outlet(room_grad_weights, count_i, 2, at_grad_weights, view_grad_weights, 0, v_i, <int64>1)
-            for v_i_2 in range(v_i, v_i + count_i):
+            to_grad_weights = <float16*>og_outlet(room_grad_weights, count_i, LANES, 2, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
+            far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
+            v_part = count_i // 2
+            v_product = <int64>1 * v_part
+            for v_i_2 in range(v_i, v_i + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
-                at_places_2 = og_along(at_places, view_places, 0, v_i_2)
+                    acc_sum_2[lane] = <float64>0.0
+                v_min = og_min_int64(v_i_2 + <int64>1, v_difference)
+                at_places_2 = og_along(at_places, axis_places_0, v_min + v_product)
                 v_places = (<const int64*>og_or_zero(at_places_2))[0]
-                at_rows = og_along(view_rows.data, view_rows, 0, v_places)
+                at_rows = og_along(view_rows.data, axis_rows_0, v_places)
+                at_places_3 = og_along(at_places, axis_places_0, v_i_2 + v_product)
+                v_places_2 = (<const int64*>og_or_zero(at_places_3))[0]
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
+                at_places_4 = og_along(at_places, axis_places_0, v_min)
+                v_places_3 = (<const int64*>og_or_zero(at_places_4))[0]
+                at_rows_3 = og_along(view_rows.data, axis_rows_0, v_places_3)
+                at_places_5 = og_along(at_places, axis_places_0, v_i_2)
+                v_places_4 = (<const int64*>og_or_zero(at_places_5))[0]
+                at_rows_4 = og_along(view_rows.data, axis_rows_0, v_places_4)
                 v_j = 0
                 while v_j < v_d:
                     count_j = min(v_d - v_j, 1024)
                     count_j = og_whole_blocks(count_j)
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    in_rows_2 = <const float16*>og_window(room_rows, count_j, 2, at_rows, view_rows, 1, v_j, <int64>1)
-                    in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                    if count_j < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_rows_2 = <const float16*>og_window(room_rows, count_j, LANES, 2, at_rows_2, axis_rows_1, v_j, <int64>1)
+                    in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                    in_rows_4 = <const float16*>og_window(room_rows_2, count_j, LANES, 2, at_rows_4, axis_rows_1, v_j, <int64>1)
                     for block in range(0, count_j, 32):
+                        og_fetch_block(at_rows, v_j + block, 2)
                         og_load_float16(in_rows, in_rows_2 + block)
                         og_load_float16(in_grad_y, in_grad_y_2 + block)
+                        og_fetch_block(at_rows_3, v_j + block, 2)
+                        og_load_float16(in_rows_3, in_rows_4 + block)
                         for lane in range(LANES):
-                            v_product = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
-                            acc_sum[lane] = acc_sum[lane] + <float64>v_product
+                            v_float32 = <float32>(<float64>in_grad_y[lane])
+                            v_sum = acc_sum[lane] + (<float64>(v_float32 * in_rows_3[lane]))
+                            v_sum_2 = acc_sum_2[lane] + (<float64>(v_float32 * in_rows[lane]))
+                            acc_sum[lane] = v_sum
+                            acc_sum_2[lane] = v_sum_2
                     if count_j < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                     v_j += count_j
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum = acc_sum[0]
-                all_sum[v_i_2 - v_i] = v_sum
+                v_sum_3 = og_add_lanes_float64(acc_sum)
+                v_sum_4 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_i_2 - v_i] = v_sum_3
+                all_sum[v_i_2 + v_product - v_i] = v_sum_4
+            for v_i_3 in range(v_i + (count_i & -2), v_i + count_i):
+                for lane in range(LANES):
+                    acc_sum_3[lane] = <float64>0.0
+                v_min_2 = og_min_int64(v_i_3 + <int64>1, v_difference)
+                at_places_6 = og_along(at_places, axis_places_0, v_min_2)
+                v_places_5 = (<const int64*>og_or_zero(at_places_6))[0]
+                at_rows_5 = og_along(view_rows.data, axis_rows_0, v_places_5)
+                at_places_7 = og_along(at_places, axis_places_0, v_i_3)
+                v_places_6 = (<const int64*>og_or_zero(at_places_7))[0]
+                at_rows_6 = og_along(view_rows.data, axis_rows_0, v_places_6)
+                v_j_2 = 0
+                while v_j_2 < v_d:
+                    count_j_2 = min(v_d - v_j_2, 1024)
+                    count_j_2 = og_whole_blocks(count_j_2)
+                    if count_j_2 < LANES:
+                        for lane in range(LANES):
+                            saved_sum_3[lane] = acc_sum_3[lane]
+                    in_rows_6 = <const float16*>og_window(room_rows_3, count_j_2, LANES, 2, at_rows_6, axis_rows_1, v_j_2, <int64>1)
+                    in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j_2, LANES, 2, at_grad_y, axis_grad_y_0, v_j_2, <int64>1)
+                    for block in range(0, count_j_2, 32):
+                        og_fetch_block(at_rows_5, v_j_2 + block, 2)
+                        og_load_float16(in_rows_5, in_rows_6 + block)
+                        og_load_float16(in_grad_y_3, in_grad_y_4 + block)
+                        for lane in range(LANES):
+                            v_product_2 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_5[lane]
+                            acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_product_2
+                    if count_j_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
+                    v_j_2 += count_j_2
+                v_sum_5 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_i_3 - v_i] = v_sum_5
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_pack_float16(to_grad_weights + block, out_float32)
+                og_pack_float16(out_float16, out_float32)
+                og_put_out(to_grad_weights + block, out_float16, far_grad_weights)
             if to_grad_weights == <float16*>room_grad_weights:
-                og_drain(room_grad_weights, count_i, 2, at_grad_weights, view_grad_weights, 0, v_i, <int64>1)
+                og_drain(room_grad_weights, count_i, LANES, 2, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_grad_weights)
 
 
 cdef void run_grad_weights_float16_int64(Job* job) noexcept nogil:
@@ -1626,58 +2819,125 @@ cdef void write_grad_weights_sum_grad_weights_float16_int64(void* context, int64
         int64 v_i_2
         int64 count_i
         og_view* view_grad_weights = views + 1
+        og_axis axis_grad_weights_0
         char* at_grad_weights
+        og_axis axis_grad_weights_1
         Lanes room_grad_weights[32]
         float16* to_grad_weights
+        bint far_grad_weights
         float16 out_float16[LANES]
-        int64 v_i_3
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_i_3
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_argument
         int64 v_repeat
         int64 count_repeat
-        int64 v_repeat_2
+        float64 saved_sum[LANES]
         Lanes room_sum_2[32]
         float64* all_sum_2 = <float64*>room_sum_2
+        int64 v_part
+        int64 v_repeat_2
         float64 acc_sum_2[LANES]
-        float64 saved_sum_2[LANES]
+        float64 acc_sum_3[LANES]
         int64 v_d
         int64 v_j
         int64 count_j
+        float64 saved_sum_2[LANES]
+        float64 saved_sum_3[LANES]
         float32 in_rows[LANES]
         og_view* view_rows = views + 2
+        int64 v_difference
+        int64 v_min
         int64 v_product
+        int64 v_product_2
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int64 v_places
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        char* at_places_4
+        int64 v_places_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const float16* in_rows_2
         Lanes room_rows[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
-        float32 v_product_2
+        float32 in_rows_3[LANES]
+        char* at_places_5
+        char* at_places_6
+        int64 v_places_3
+        char* at_rows_3
+        char* at_places_7
+        char* at_places_8
+        int64 v_places_4
+        char* at_rows_4
+        const float16* in_rows_4
+        Lanes room_rows_2[32]
+        float32 in_grad_y_3[LANES]
+        char* at_grad_y_2
+        const float16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        float32 v_product_3
+        float32 v_product_4
         float64 v_sum
-        float64 v_float64
         float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        int64 v_repeat_3
+        float64 acc_sum_4[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_4[LANES]
+        float32 in_rows_5[LANES]
+        int64 v_min_2
+        char* at_places_9
+        char* at_places_10
+        int64 v_places_5
+        char* at_rows_5
+        char* at_places_11
+        char* at_places_12
+        int64 v_places_6
+        char* at_rows_6
+        const float16* in_rows_6
+        Lanes room_rows_3[32]
+        float32 in_grad_y_5[LANES]
+        char* at_grad_y_3
+        const float16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        float32 v_product_5
+        float64 v_sum_5
+        float64 v_float64
+        float64 v_sum_6
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_i_2 = stop[1]
+    axis_grad_weights_0 = og_axis_of(view_grad_weights, 0)
+    axis_grad_weights_1 = og_axis_of(view_grad_weights, 1)
     v_argument = frame.job.call[3].as_int64
     v_d = frame.job.call[0].as_int64
+    v_difference = v_argument - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_weights = og_along(view_grad_weights.data, view_grad_weights, 0, v_i)
-        v_product = v_i * v_argument
+        at_grad_weights = og_along(view_grad_weights.data, axis_grad_weights_0, v_i)
+        v_product_2 = v_i * v_argument
         v_i_2 = first[1]
         while v_i_2 < stop_i_2:
             count_i = min(stop_i_2 - v_i_2, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_weights = <float16*>og_outlet(room_grad_weights, count_i, 2, at_grad_weights, view_grad_weights, 1, v_i_2, <int64>1)
+            to_grad_weights = <float16*>og_outlet(room_grad_weights, count_i, LANES, 2, at_grad_weights, axis_grad_weights_1, v_i_2, <int64>1)
+            far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
             for v_i_3 in range(v_i_2, v_i_2 + count_i):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
@@ -1687,46 +2947,104 @@ cdef void write_grad_weights_sum_grad_weights_float16_int64(void* context, int64
                     count_repeat = og_whole_blocks(count_repeat)
                     if og_is_cancelled(frame, worker, v_repeat, count_repeat):
                         return
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
+                    if count_repeat < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                    v_part = count_repeat // 2
+                    v_product = <int64>1 * v_part
+                    for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                         for lane in range(LANES):
                             acc_sum_2[lane] = <float64>0.0
-                        at_places = og_row(view_places, v_repeat_2 + v_product)
-                        at_places_2 = og_along(at_places, view_places, 0, v_i_3)
+                            acc_sum_3[lane] = <float64>0.0
+                        v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
+                        at_places = og_row(view_places, (v_min + v_product) + v_product_2)
+                        at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int64*>og_or_zero(at_places_2))[0]
-                        at_rows = og_along(view_rows.data, view_rows, 0, v_places)
-                        at_grad_y = og_row(view_grad_y, v_repeat_2 + v_product)
+                        at_rows = og_along(view_rows.data, axis_rows_0, v_places)
+                        at_places_3 = og_row(view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
+                        v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
+                        at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
+                        at_grad_y = og_row(view_grad_y, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_5 = og_row(view_places, v_min + v_product_2)
+                        at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
+                        v_places_3 = (<const int64*>og_or_zero(at_places_6))[0]
+                        at_rows_3 = og_along(view_rows.data, axis_rows_0, v_places_3)
+                        at_places_7 = og_row(view_places, v_repeat_2 + v_product_2)
+                        at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
+                        v_places_4 = (<const int64*>og_or_zero(at_places_8))[0]
+                        at_rows_4 = og_along(view_rows.data, axis_rows_0, v_places_4)
+                        at_grad_y_2 = og_row(view_grad_y, v_repeat_2 + v_product_2)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
                             count_j = og_whole_blocks(count_j)
-                            for lane in range(LANES):
-                                saved_sum_2[lane] = acc_sum_2[lane]
-                            in_rows_2 = <const float16*>og_window(room_rows, count_j, 2, at_rows, view_rows, 1, v_j, <int64>1)
-                            in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                            if count_j < LANES:
+                                for lane in range(LANES):
+                                    saved_sum_2[lane] = acc_sum_2[lane]
+                                    saved_sum_3[lane] = acc_sum_3[lane]
+                            in_rows_2 = <const float16*>og_window(room_rows, count_j, LANES, 2, at_rows_2, axis_rows_1, v_j, <int64>1)
+                            in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                            in_rows_4 = <const float16*>og_window(room_rows_2, count_j, LANES, 2, at_rows_4, axis_rows_1, v_j, <int64>1)
+                            in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                             for block in range(0, count_j, 32):
+                                og_fetch_block(at_rows, v_j + block, 2)
                                 og_load_float16(in_rows, in_rows_2 + block)
                                 og_load_float16(in_grad_y, in_grad_y_2 + block)
+                                og_fetch_block(at_rows_3, v_j + block, 2)
+                                og_load_float16(in_rows_3, in_rows_4 + block)
+                                og_load_float16(in_grad_y_3, in_grad_y_4 + block)
                                 for lane in range(LANES):
-                                    v_product_2 = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
-                                    acc_sum_2[lane] = acc_sum_2[lane] + <float64>v_product_2
+                                    v_product_3 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_3[lane]
+                                    v_product_4 = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
+                                    v_sum = acc_sum_2[lane] + <float64>v_product_3
+                                    v_sum_2 = acc_sum_3[lane] + <float64>v_product_4
+                                    acc_sum_2[lane] = v_sum
+                                    acc_sum_3[lane] = v_sum_2
                             if count_j < LANES:
                                 for lane in range(LANES):
                                     acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
+                                    acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                             v_j += count_j
-                        for lane in range(16):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-                        for lane in range(8):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-                        for lane in range(4):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-                        for lane in range(2):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-                        for lane in range(1):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-                        v_sum = acc_sum_2[0]
-                        all_sum_2[v_repeat_2 - v_repeat] = v_sum
+                        v_sum_3 = og_add_lanes_float64(acc_sum_2)
+                        v_sum_4 = og_add_lanes_float64(acc_sum_3)
+                        all_sum_2[v_repeat_2 - v_repeat] = v_sum_3
+                        all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_4
+                    for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
+                        for lane in range(LANES):
+                            acc_sum_4[lane] = <float64>0.0
+                        v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
+                        at_places_9 = og_row(view_places, v_min_2 + v_product_2)
+                        at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
+                        v_places_5 = (<const int64*>og_or_zero(at_places_10))[0]
+                        at_rows_5 = og_along(view_rows.data, axis_rows_0, v_places_5)
+                        at_places_11 = og_row(view_places, v_repeat_3 + v_product_2)
+                        at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
+                        v_places_6 = (<const int64*>og_or_zero(at_places_12))[0]
+                        at_rows_6 = og_along(view_rows.data, axis_rows_0, v_places_6)
+                        at_grad_y_3 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                        v_j_2 = 0
+                        while v_j_2 < v_d:
+                            count_j_2 = min(v_d - v_j_2, 1024)
+                            count_j_2 = og_whole_blocks(count_j_2)
+                            if count_j_2 < LANES:
+                                for lane in range(LANES):
+                                    saved_sum_4[lane] = acc_sum_4[lane]
+                            in_rows_6 = <const float16*>og_window(room_rows_3, count_j_2, LANES, 2, at_rows_6, axis_rows_1, v_j_2, <int64>1)
+                            in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j_2, LANES, 2, at_grad_y_3, axis_grad_y_0, v_j_2, <int64>1)
+                            for block in range(0, count_j_2, 32):
+                                og_fetch_block(at_rows_5, v_j_2 + block, 2)
+                                og_load_float16(in_rows_5, in_rows_6 + block)
+                                og_load_float16(in_grad_y_5, in_grad_y_6 + block)
+                                for lane in range(LANES):
+                                    v_product_5 = (<float32>(<float64>in_grad_y_5[lane])) * in_rows_5[lane]
+                                    acc_sum_4[lane] = acc_sum_4[lane] + <float64>v_product_5
+                            if count_j_2 < LANES:
+                                for lane in range(LANES):
+                                    acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
+                            v_j_2 += count_j_2
+                        v_sum_5 = og_add_lanes_float64(acc_sum_4)
+                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_5
                     for block in range(0, count_repeat, 32):
                         for lane in range(LANES):
                             v_float64 = <float64>(<float32>(all_sum_2[block + lane]))
@@ -1735,25 +3053,16 @@ cdef void write_grad_weights_sum_grad_weights_float16_int64(void* context, int64
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                     v_repeat += count_repeat
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum_2 = acc_sum[0]
-                all_sum[v_i_3 - v_i_2] = v_sum_2
+                v_sum_6 = og_add_lanes_float64(acc_sum)
+                all_sum[v_i_3 - v_i_2] = v_sum_6
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float16[lane] = og_cast_float64_to_float16(all_sum[block + lane], OG_RINT, False)
-                og_put(to_grad_weights + block, out_float16)
+                og_put_out(to_grad_weights + block, out_float16, far_grad_weights)
             if to_grad_weights == <float16*>room_grad_weights:
-                og_drain(room_grad_weights, count_i, 2, at_grad_weights, view_grad_weights, 1, v_i_2, <int64>1)
+                og_drain(room_grad_weights, count_i, LANES, 2, at_grad_weights, axis_grad_weights_1, v_i_2, <int64>1)
             v_i_2 += count_i
+    og_fence(view_grad_weights)
 
 
 cdef void run_sum_grad_weights_float16_int64(Job* job) noexcept nogil:
@@ -1828,10 +3137,13 @@ cdef void write_grad_rows_grad_rows_float16_int64_float32_2(void* context, int64
         int64 count_j
         og_view* view_grad_rows = views + 1
         og_view* view_grad_rows_starts = views + 3
+        og_axis axis_grad_rows_starts_0
         char* at_grad_rows_starts
         int64 v_grad_rows_starts
         og_view* view_grad_rows_rounds = views + 2
+        og_axis axis_grad_rows_rounds_1
         char* at_grad_rows_rounds
+        og_axis axis_grad_rows_rounds_0
         char* at_grad_rows_rounds_2
         int64 v_grad_rows_rounds
         char* at_grad_rows_rounds_3
@@ -1839,93 +3151,282 @@ cdef void write_grad_rows_grad_rows_float16_int64_float32_2(void* context, int64
         int64 v_grad_rows_rounds_2
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int64 v_places
+        og_axis axis_grad_rows_0
         char* at_grad_rows
+        og_axis axis_grad_rows_1
         Lanes room_grad_rows[32]
         float16* to_grad_rows
         float16 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_round
         char* at_grad_rows_starts_2
         int64 v_grad_rows_starts_2
         int64 v_sum
+        int64 v_round
         float64 out_sum_2[LANES]
+        int64 v_sum_2
         char* at_grad_rows_rounds_5
         int64 v_grad_rows_rounds_3
         char* at_grad_rows_rounds_6
         int64 v_grad_rows_rounds_4
         og_view* view_weights = views + 5
         char* at_weights
+        og_axis axis_weights_0
         char* at_weights_2
         float32 v_weights
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 6
+        og_view* view_grad_rows_places = views + 4
+        int64 v_grad_rows_places
+        int64 v_difference
+        int64 v_min
+        char* at_grad_rows_starts_3
+        int64 v_grad_rows_starts_3
+        int64 v_sum_3
+        char* at_grad_rows_rounds_7
+        int64 v_grad_rows_rounds_5
         char* at_grad_y
+        char* at_grad_y_2
+        og_axis axis_grad_y_0
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
+        int64 v_sum_4
+        char* at_grad_rows_rounds_8
+        int64 v_grad_rows_rounds_6
+        char* at_grad_rows_rounds_9
+        int64 v_grad_rows_rounds_7
+        char* at_weights_3
+        char* at_weights_4
+        float32 v_weights_2
+        float32 in_grad_y_3[LANES]
+        int64 v_sum_5
+        char* at_grad_rows_rounds_10
+        int64 v_grad_rows_rounds_8
+        char* at_grad_y_3
+        char* at_grad_y_4
+        const float16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        int64 v_sum_6
+        char* at_grad_rows_rounds_11
+        int64 v_grad_rows_rounds_9
+        char* at_grad_rows_rounds_12
+        int64 v_grad_rows_rounds_10
+        char* at_weights_5
+        char* at_weights_6
+        float32 v_weights_3
+        float32 in_grad_y_5[LANES]
+        int64 v_sum_7
+        char* at_grad_rows_rounds_13
+        int64 v_grad_rows_rounds_11
+        char* at_grad_y_5
+        char* at_grad_y_6
+        const float16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        char* at_grad_rows_rounds_14
+        int64 v_grad_rows_rounds_12
+        char* at_grad_rows_rounds_15
+        int64 v_grad_rows_rounds_13
+        char* at_weights_7
+        char* at_weights_8
+        float32 v_weights_4
+        float32 in_grad_y_7[LANES]
+        char* at_grad_rows_rounds_16
+        int64 v_grad_rows_rounds_14
+        char* at_grad_y_7
+        char* at_grad_y_8
+        const float16* in_grad_y_8
+        Lanes room_grad_y_4[32]
         float32 v_product
+        float32 v_product_2
+        float64 v_sum_8
+        float32 v_product_3
+        float32 v_product_4
+        int64 v_round_2
+        float64 out_sum_3[LANES]
+        char* at_grad_rows_rounds_17
+        int64 v_grad_rows_rounds_15
+        char* at_grad_rows_rounds_18
+        int64 v_grad_rows_rounds_16
+        char* at_weights_9
+        char* at_weights_10
+        float32 v_weights_5
+        float32 in_grad_y_9[LANES]
+        char* at_grad_rows_rounds_19
+        int64 v_grad_rows_rounds_17
+        char* at_grad_y_9
+        char* at_grad_y_10
+        const float16* in_grad_y_10
+        Lanes room_grad_y_5[32]
+        float32 v_product_5
         float32 in_grad_rows[LANES]
+        char* at_grad_rows_rounds_20
+        int64 v_grad_rows_rounds_18
+        char* at_grad_rows_rounds_21
+        int64 v_grad_rows_rounds_19
+        char* at_places_3
+        char* at_places_4
+        int64 v_places_2
+        char* at_grad_rows_2
         const float16* in_grad_rows_2
         Lanes room_grad_rows_2[32]
-        float64 v_sum_2
+        float64 v_sum_9
     og_box(frame, task, first, stop)
     stop_place = stop[0]
     stop_j = stop[1]
-    at_grad_rows_rounds = og_along(view_grad_rows_rounds.data, view_grad_rows_rounds, 1, <int64>0)
-    at_grad_rows_rounds_3 = og_along(view_grad_rows_rounds.data, view_grad_rows_rounds, 1, <int64>1)
+    axis_grad_rows_starts_0 = og_axis_of(view_grad_rows_starts, 0)
+    axis_grad_rows_rounds_1 = og_axis_of(view_grad_rows_rounds, 1)
+    at_grad_rows_rounds = og_along(view_grad_rows_rounds.data, axis_grad_rows_rounds_1, <int64>0)
+    axis_grad_rows_rounds_0 = og_axis_of(view_grad_rows_rounds, 0)
+    at_grad_rows_rounds_3 = og_along(view_grad_rows_rounds.data, axis_grad_rows_rounds_1, <int64>1)
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_grad_rows_0 = og_axis_of(view_grad_rows, 0)
+    axis_grad_rows_1 = og_axis_of(view_grad_rows, 1)
+    axis_weights_0 = og_axis_of(view_weights, 0)
+    v_grad_rows_places = (<const int64*>og_or_zero(view_grad_rows_places.data))[0]
+    v_difference = v_grad_rows_places - <int64>1
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_place in range(first[0], stop_place):
-        at_grad_rows_starts = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, v_place)
+        at_grad_rows_starts = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, v_place)
         v_grad_rows_starts = (<const int64*>og_or_zero(at_grad_rows_starts))[0]
-        at_grad_rows_rounds_2 = og_along(at_grad_rows_rounds, view_grad_rows_rounds, 0, v_grad_rows_starts)
+        at_grad_rows_rounds_2 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds = (<const int64*>og_or_zero(at_grad_rows_rounds_2))[0]
-        at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, view_grad_rows_rounds, 0, v_grad_rows_starts)
+        at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds_2 = (<const int64*>og_or_zero(at_grad_rows_rounds_4))[0]
         at_places = og_row(view_places, v_grad_rows_rounds)
-        at_places_2 = og_along(at_places, view_places, 0, v_grad_rows_rounds_2)
+        at_places_2 = og_along(at_places, axis_places_0, v_grad_rows_rounds_2)
         v_places = (<const int64*>og_or_zero(at_places_2))[0]
-        at_grad_rows = og_along(view_grad_rows.data, view_grad_rows, 0, v_places)
-        at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>1 + v_place)
+        at_grad_rows = og_along(view_grad_rows.data, axis_grad_rows_0, v_places)
+        at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>1 + v_place)
         v_grad_rows_starts_2 = (<const int64*>og_or_zero(at_grad_rows_starts_2))[0]
         v_sum = (<int64>-1 * v_grad_rows_starts) + v_grad_rows_starts_2
+        v_min = og_min_int64(v_place + <int64>1, v_difference)
+        at_grad_rows_starts_3 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, v_min)
+        v_grad_rows_starts_3 = (<const int64*>og_or_zero(at_grad_rows_starts_3))[0]
+        at_grad_rows_rounds_20 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
+        v_grad_rows_rounds_18 = (<const int64*>og_or_zero(at_grad_rows_rounds_20))[0]
+        at_grad_rows_rounds_21 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
+        v_grad_rows_rounds_19 = (<const int64*>og_or_zero(at_grad_rows_rounds_21))[0]
+        at_places_3 = og_row(view_places, v_grad_rows_rounds_18)
+        at_places_4 = og_along(at_places_3, axis_places_0, v_grad_rows_rounds_19)
+        v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
+        at_grad_rows_2 = og_along(view_grad_rows.data, axis_grad_rows_0, v_places_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_grad_rows = <float16*>og_outlet(room_grad_rows, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+            to_grad_rows = <float16*>og_outlet(room_grad_rows, count_j, LANES, 2, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_round in range(v_sum):
-                if og_is_cancelled(frame, worker, v_round, 1):
+            for v_round in range(0, v_sum - 3, 4):
+                if og_is_cancelled(frame, worker, v_round, 4):
                     return
-                at_grad_rows_rounds_5 = og_along(at_grad_rows_rounds, view_grad_rows_rounds, 0, v_grad_rows_starts + v_round)
+                v_sum_2 = v_grad_rows_starts + (v_round + <int64>3)
+                at_grad_rows_rounds_5 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_2)
                 v_grad_rows_rounds_3 = (<const int64*>og_or_zero(at_grad_rows_rounds_5))[0]
-                at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, view_grad_rows_rounds, 0, v_grad_rows_starts + v_round)
+                at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_2)
                 v_grad_rows_rounds_4 = (<const int64*>og_or_zero(at_grad_rows_rounds_6))[0]
                 at_weights = og_row(view_weights, v_grad_rows_rounds_3)
-                at_weights_2 = og_along(at_weights, view_weights, 0, v_grad_rows_rounds_4)
+                at_weights_2 = og_along(at_weights, axis_weights_0, v_grad_rows_rounds_4)
                 v_weights = (<const float32*>og_or_zero(at_weights_2))[0]
-                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_3)
-                in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                v_sum_3 = v_grad_rows_starts_3 + (v_round + <int64>3)
+                at_grad_rows_rounds_7 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_3)
+                v_grad_rows_rounds_5 = (<const int64*>og_or_zero(at_grad_rows_rounds_7))[0]
+                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_5)
+                at_grad_y_2 = og_row(view_grad_y, v_grad_rows_rounds_3)
+                in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
+                v_sum_4 = v_grad_rows_starts + (v_round + <int64>2)
+                at_grad_rows_rounds_8 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_4)
+                v_grad_rows_rounds_6 = (<const int64*>og_or_zero(at_grad_rows_rounds_8))[0]
+                at_grad_rows_rounds_9 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_4)
+                v_grad_rows_rounds_7 = (<const int64*>og_or_zero(at_grad_rows_rounds_9))[0]
+                at_weights_3 = og_row(view_weights, v_grad_rows_rounds_6)
+                at_weights_4 = og_along(at_weights_3, axis_weights_0, v_grad_rows_rounds_7)
+                v_weights_2 = (<const float32*>og_or_zero(at_weights_4))[0]
+                v_sum_5 = v_grad_rows_starts_3 + (v_round + <int64>2)
+                at_grad_rows_rounds_10 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_5)
+                v_grad_rows_rounds_8 = (<const int64*>og_or_zero(at_grad_rows_rounds_10))[0]
+                at_grad_y_3 = og_row(view_grad_y, v_grad_rows_rounds_8)
+                at_grad_y_4 = og_row(view_grad_y, v_grad_rows_rounds_6)
+                in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
+                v_sum_6 = v_grad_rows_starts + (v_round + <int64>1)
+                at_grad_rows_rounds_11 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_6)
+                v_grad_rows_rounds_9 = (<const int64*>og_or_zero(at_grad_rows_rounds_11))[0]
+                at_grad_rows_rounds_12 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_6)
+                v_grad_rows_rounds_10 = (<const int64*>og_or_zero(at_grad_rows_rounds_12))[0]
+                at_weights_5 = og_row(view_weights, v_grad_rows_rounds_9)
+                at_weights_6 = og_along(at_weights_5, axis_weights_0, v_grad_rows_rounds_10)
+                v_weights_3 = (<const float32*>og_or_zero(at_weights_6))[0]
+                v_sum_7 = v_grad_rows_starts_3 + (v_round + <int64>1)
+                at_grad_rows_rounds_13 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_7)
+                v_grad_rows_rounds_11 = (<const int64*>og_or_zero(at_grad_rows_rounds_13))[0]
+                at_grad_y_5 = og_row(view_grad_y, v_grad_rows_rounds_11)
+                at_grad_y_6 = og_row(view_grad_y, v_grad_rows_rounds_9)
+                in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_j, <int64>1)
+                at_grad_rows_rounds_14 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
+                v_grad_rows_rounds_12 = (<const int64*>og_or_zero(at_grad_rows_rounds_14))[0]
+                at_grad_rows_rounds_15 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
+                v_grad_rows_rounds_13 = (<const int64*>og_or_zero(at_grad_rows_rounds_15))[0]
+                at_weights_7 = og_row(view_weights, v_grad_rows_rounds_12)
+                at_weights_8 = og_along(at_weights_7, axis_weights_0, v_grad_rows_rounds_13)
+                v_weights_4 = (<const float32*>og_or_zero(at_weights_8))[0]
+                at_grad_rows_rounds_16 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round)
+                v_grad_rows_rounds_14 = (<const int64*>og_or_zero(at_grad_rows_rounds_16))[0]
+                at_grad_y_7 = og_row(view_grad_y, v_grad_rows_rounds_14)
+                at_grad_y_8 = og_row(view_grad_y, v_grad_rows_rounds_12)
+                in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y, v_j + block, 2)
                     og_load_float16(in_grad_y, in_grad_y_2 + block)
+                    og_fetch_block(at_grad_y_3, v_j + block, 2)
+                    og_load_float16(in_grad_y_3, in_grad_y_4 + block)
+                    og_fetch_block(at_grad_y_5, v_j + block, 2)
+                    og_load_float16(in_grad_y_5, in_grad_y_6 + block)
+                    og_fetch_block(at_grad_y_7, v_j + block, 2)
+                    og_load_float16(in_grad_y_7, in_grad_y_8 + block)
                     for lane in range(LANES):
-                        v_product = (<float32>(<float64>in_grad_y[lane])) * v_weights
-                        out_sum_2[lane] = (all_sum[block + lane]) + <float64>v_product
+                        v_product = (<float32>(<float64>in_grad_y_7[lane])) * v_weights_4
+                        v_product_2 = (<float32>(<float64>in_grad_y_5[lane])) * v_weights_3
+                        v_sum_8 = ((all_sum[block + lane]) + <float64>v_product) + <float64>v_product_2
+                        v_product_3 = (<float32>(<float64>in_grad_y_3[lane])) * v_weights_2
+                        v_product_4 = (<float32>(<float64>in_grad_y[lane])) * v_weights
+                        out_sum_2[lane] = (v_sum_8 + <float64>v_product_3) + <float64>v_product_4
                     og_put(all_sum + block, out_sum_2)
-            in_grad_rows_2 = <const float16*>og_window(room_grad_rows_2, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+            for v_round_2 in range(v_sum & -4 if v_sum > 0 else 0, v_sum):
+                at_grad_rows_rounds_17 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round_2)
+                v_grad_rows_rounds_15 = (<const int64*>og_or_zero(at_grad_rows_rounds_17))[0]
+                at_grad_rows_rounds_18 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round_2)
+                v_grad_rows_rounds_16 = (<const int64*>og_or_zero(at_grad_rows_rounds_18))[0]
+                at_weights_9 = og_row(view_weights, v_grad_rows_rounds_15)
+                at_weights_10 = og_along(at_weights_9, axis_weights_0, v_grad_rows_rounds_16)
+                v_weights_5 = (<const float32*>og_or_zero(at_weights_10))[0]
+                at_grad_rows_rounds_19 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round_2)
+                v_grad_rows_rounds_17 = (<const int64*>og_or_zero(at_grad_rows_rounds_19))[0]
+                at_grad_y_9 = og_row(view_grad_y, v_grad_rows_rounds_17)
+                at_grad_y_10 = og_row(view_grad_y, v_grad_rows_rounds_15)
+                in_grad_y_10 = <const float16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y_9, v_j + block, 2)
+                    og_load_float16(in_grad_y_9, in_grad_y_10 + block)
+                    for lane in range(LANES):
+                        v_product_5 = (<float32>(<float64>in_grad_y_9[lane])) * v_weights_5
+                        out_sum_3[lane] = (all_sum[block + lane]) + <float64>v_product_5
+                    og_put(all_sum + block, out_sum_3)
+            in_grad_rows_2 = <const float16*>og_window(room_grad_rows_2, count_j, LANES, 2, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_grad_rows_2, v_j + block, 2)
                 og_load_float16(in_grad_rows, in_grad_rows_2 + block)
                 for lane in range(LANES):
-                    v_sum_2 = (<float64>in_grad_rows[lane]) + (all_sum[block + lane])
-                    out_sum[lane] = og_cast_float64_to_float16(v_sum_2, OG_RINT, False)
+                    v_sum_9 = (<float64>in_grad_rows[lane]) + (all_sum[block + lane])
+                    out_sum[lane] = og_cast_float64_to_float16(v_sum_9, OG_RINT, False)
                 og_put(to_grad_rows + block, out_sum)
             if to_grad_rows == <float16*>room_grad_rows:
-                og_drain(room_grad_rows, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+                og_drain(room_grad_rows, count_j, LANES, 2, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             v_j += count_j
 
 
@@ -1940,18 +3441,18 @@ cdef void run_grad_rows_float16_int64_float32(Job* job) noexcept nogil:
         float64 v_float64
         float64 v_float64_2
         float64 v_product
-        int64 v_m
         int64 v_d
-        float64 v_float64_3
-        float64 v_float64_4
+        int64 v_m
         float64 v_product_2
         float64 v_sum
         og_view* view_grad_rows_places = views + 4
         int64 v_grad_rows_places
-        float64 v_float64_5
+        float64 v_float64_3
+        float64 v_float64_4
         float64 v_product_3
         float64 v_product_4
         og_view* view_grad_rows_starts = views + 3
+        og_axis axis_grad_rows_starts_0
         char* at_grad_rows_starts
         int64 v_grad_rows_starts
         char* at_grad_rows_starts_2
@@ -1975,23 +3476,22 @@ cdef void run_grad_rows_float16_int64_float32(Job* job) noexcept nogil:
     frame.counts[0] = v_rows
     frame.counts[1] = v_k
     og_share(frame, check_rows_grad_rows_float16_int64, 2, 1, False, v_product + (<float64>5.0 * v_float64))
-    v_m = frame.job.call[1].as_int64
     v_d = frame.job.call[0].as_int64
-    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_float64_4 = og_cast_int64_to_float64(v_m, OG_RINT, False)
-    v_product_2 = (<float64>0.04 * v_float64_3) * v_float64_4
-    v_sum = (<float64>5.0 * v_float64_3) + v_product_2
-    frame.counts[0] = v_m
-    frame.counts[1] = v_d
-    og_share(frame, write_grad_rows_grad_rows_float16_int32, 2, LANES, False, v_sum)
+    v_m = frame.job.call[1].as_int64
+    v_product_2 = og_cast_int64_to_float64(v_m * v_d, OG_RINT, False)
+    v_sum = <float64>5.14 + (<float64>0.08 * v_product_2)
+    frame.counts[0] = v_m * v_d
+    og_share(frame, write_grad_rows_grad_rows_float16_int32, 1, LANES, False, v_sum)
     og_share(frame, sort_rounds_grad_rows_float16_int64, 0, 1, False, 0)
     v_grad_rows_places = (<const int64*>og_or_zero(view_grad_rows_places.data))[0]
-    v_float64_5 = og_cast_int64_to_float64(v_grad_rows_places, OG_RINT, False)
-    v_product_3 = (<float64>5.28 * v_float64_3) * v_float64_5
-    v_product_4 = (<float64>0.3 * v_float64_3) * v_float64_5
-    at_grad_rows_starts = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>0)
+    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
+    v_float64_4 = og_cast_int64_to_float64(v_grad_rows_places, OG_RINT, False)
+    v_product_3 = (<float64>5.28 * v_float64_3) * v_float64_4
+    v_product_4 = (<float64>0.3 * v_float64_3) * v_float64_4
+    axis_grad_rows_starts_0 = og_axis_of(view_grad_rows_starts, 0)
+    at_grad_rows_starts = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>0)
     v_grad_rows_starts = (<const int64*>og_or_zero(at_grad_rows_starts))[0]
-    at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>1 + <int64>0)
+    at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>1 + <int64>0)
     v_grad_rows_starts_2 = (<const int64*>og_or_zero(at_grad_rows_starts_2))[0]
     v_sum_2 = (<int64>-1 * v_grad_rows_starts) + v_grad_rows_starts_2
     v_sum_3 = og_cast_int64_to_float64(v_sum_2, OG_RINT, False)
@@ -2017,37 +3517,92 @@ cdef void write_grad_weights_grad_weights_float16_int64_float32(void* context, i
         int64 count_i
         og_view* view_grad_weights = views + 1
         char* at_grad_weights
+        og_axis axis_grad_weights_0
         Lanes room_grad_weights[32]
         float32* to_grad_weights
+        bint far_grad_weights
         float32 out_float32[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_i_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_d
         int64 v_j
         int64 count_j
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         float32 in_rows[LANES]
         og_view* view_rows = views + 2
+        int64 v_k
+        int64 v_difference
+        int64 v_min
+        int64 v_product
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int64 v_places
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        int64 v_places_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const float16* in_rows_2
         Lanes room_rows[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
-        float32 v_product
+        float32 in_rows_3[LANES]
+        char* at_places_4
+        int64 v_places_3
+        char* at_rows_3
+        char* at_places_5
+        int64 v_places_4
+        char* at_rows_4
+        const float16* in_rows_4
+        Lanes room_rows_2[32]
+        float32 v_float32
         float64 v_sum
+        float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        int64 v_i_3
+        float64 acc_sum_3[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_3[LANES]
+        float32 in_rows_5[LANES]
+        int64 v_min_2
+        char* at_places_6
+        int64 v_places_5
+        char* at_rows_5
+        char* at_places_7
+        int64 v_places_6
+        char* at_rows_6
+        const float16* in_rows_6
+        Lanes room_rows_3[32]
+        float32 in_grad_y_3[LANES]
+        const float16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        float32 v_product_2
+        float64 v_sum_5
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
+    axis_grad_weights_0 = og_axis_of(view_grad_weights, 0)
     v_d = frame.job.call[0].as_int64
+    v_k = frame.job.call[2].as_int64
+    v_difference = v_k - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
         at_grad_weights = og_row(view_grad_weights, v_row)
         at_places = og_row(view_places, v_row)
@@ -2056,50 +3611,99 @@ cdef void write_grad_weights_grad_weights_float16_int64_float32(void* context, i
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, 4, at_grad_weights, view_grad_weights, 0, v_i, <int64>1)
-            for v_i_2 in range(v_i, v_i + count_i):
+            to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
+            far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
+            v_part = count_i // 2
+            v_product = <int64>1 * v_part
+            for v_i_2 in range(v_i, v_i + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
-                at_places_2 = og_along(at_places, view_places, 0, v_i_2)
+                    acc_sum_2[lane] = <float64>0.0
+                v_min = og_min_int64(v_i_2 + <int64>1, v_difference)
+                at_places_2 = og_along(at_places, axis_places_0, v_min + v_product)
                 v_places = (<const int64*>og_or_zero(at_places_2))[0]
-                at_rows = og_along(view_rows.data, view_rows, 0, v_places)
+                at_rows = og_along(view_rows.data, axis_rows_0, v_places)
+                at_places_3 = og_along(at_places, axis_places_0, v_i_2 + v_product)
+                v_places_2 = (<const int64*>og_or_zero(at_places_3))[0]
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
+                at_places_4 = og_along(at_places, axis_places_0, v_min)
+                v_places_3 = (<const int64*>og_or_zero(at_places_4))[0]
+                at_rows_3 = og_along(view_rows.data, axis_rows_0, v_places_3)
+                at_places_5 = og_along(at_places, axis_places_0, v_i_2)
+                v_places_4 = (<const int64*>og_or_zero(at_places_5))[0]
+                at_rows_4 = og_along(view_rows.data, axis_rows_0, v_places_4)
                 v_j = 0
                 while v_j < v_d:
                     count_j = min(v_d - v_j, 1024)
                     count_j = og_whole_blocks(count_j)
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    in_rows_2 = <const float16*>og_window(room_rows, count_j, 2, at_rows, view_rows, 1, v_j, <int64>1)
-                    in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                    if count_j < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_rows_2 = <const float16*>og_window(room_rows, count_j, LANES, 2, at_rows_2, axis_rows_1, v_j, <int64>1)
+                    in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                    in_rows_4 = <const float16*>og_window(room_rows_2, count_j, LANES, 2, at_rows_4, axis_rows_1, v_j, <int64>1)
                     for block in range(0, count_j, 32):
+                        og_fetch_block(at_rows, v_j + block, 2)
                         og_load_float16(in_rows, in_rows_2 + block)
                         og_load_float16(in_grad_y, in_grad_y_2 + block)
+                        og_fetch_block(at_rows_3, v_j + block, 2)
+                        og_load_float16(in_rows_3, in_rows_4 + block)
                         for lane in range(LANES):
-                            v_product = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
-                            acc_sum[lane] = acc_sum[lane] + <float64>v_product
+                            v_float32 = <float32>(<float64>in_grad_y[lane])
+                            v_sum = acc_sum[lane] + (<float64>(v_float32 * in_rows_3[lane]))
+                            v_sum_2 = acc_sum_2[lane] + (<float64>(v_float32 * in_rows[lane]))
+                            acc_sum[lane] = v_sum
+                            acc_sum_2[lane] = v_sum_2
                     if count_j < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                     v_j += count_j
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum = acc_sum[0]
-                all_sum[v_i_2 - v_i] = v_sum
+                v_sum_3 = og_add_lanes_float64(acc_sum)
+                v_sum_4 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_i_2 - v_i] = v_sum_3
+                all_sum[v_i_2 + v_product - v_i] = v_sum_4
+            for v_i_3 in range(v_i + (count_i & -2), v_i + count_i):
+                for lane in range(LANES):
+                    acc_sum_3[lane] = <float64>0.0
+                v_min_2 = og_min_int64(v_i_3 + <int64>1, v_difference)
+                at_places_6 = og_along(at_places, axis_places_0, v_min_2)
+                v_places_5 = (<const int64*>og_or_zero(at_places_6))[0]
+                at_rows_5 = og_along(view_rows.data, axis_rows_0, v_places_5)
+                at_places_7 = og_along(at_places, axis_places_0, v_i_3)
+                v_places_6 = (<const int64*>og_or_zero(at_places_7))[0]
+                at_rows_6 = og_along(view_rows.data, axis_rows_0, v_places_6)
+                v_j_2 = 0
+                while v_j_2 < v_d:
+                    count_j_2 = min(v_d - v_j_2, 1024)
+                    count_j_2 = og_whole_blocks(count_j_2)
+                    if count_j_2 < LANES:
+                        for lane in range(LANES):
+                            saved_sum_3[lane] = acc_sum_3[lane]
+                    in_rows_6 = <const float16*>og_window(room_rows_3, count_j_2, LANES, 2, at_rows_6, axis_rows_1, v_j_2, <int64>1)
+                    in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j_2, LANES, 2, at_grad_y, axis_grad_y_0, v_j_2, <int64>1)
+                    for block in range(0, count_j_2, 32):
+                        og_fetch_block(at_rows_5, v_j_2 + block, 2)
+                        og_load_float16(in_rows_5, in_rows_6 + block)
+                        og_load_float16(in_grad_y_3, in_grad_y_4 + block)
+                        for lane in range(LANES):
+                            v_product_2 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_5[lane]
+                            acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_product_2
+                    if count_j_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
+                    v_j_2 += count_j_2
+                v_sum_5 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_i_3 - v_i] = v_sum_5
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_put(to_grad_weights + block, out_float32)
+                og_put_out(to_grad_weights + block, out_float32, far_grad_weights)
             if to_grad_weights == <float32*>room_grad_weights:
-                og_drain(room_grad_weights, count_i, 4, at_grad_weights, view_grad_weights, 0, v_i, <int64>1)
+                og_drain(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_grad_weights)
 
 
 cdef void run_grad_weights_float16_int64_float32(Job* job) noexcept nogil:
@@ -2159,57 +3763,124 @@ cdef void write_grad_weights_sum_grad_weights_float16_int64_float32(void* contex
         int64 v_i_2
         int64 count_i
         og_view* view_grad_weights = views + 1
+        og_axis axis_grad_weights_0
         char* at_grad_weights
+        og_axis axis_grad_weights_1
         Lanes room_grad_weights[32]
         float32* to_grad_weights
+        bint far_grad_weights
         float32 out_float32[LANES]
-        int64 v_i_3
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_i_3
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_argument
         int64 v_repeat
         int64 count_repeat
-        int64 v_repeat_2
+        float64 saved_sum[LANES]
         Lanes room_sum_2[32]
         float64* all_sum_2 = <float64*>room_sum_2
+        int64 v_part
+        int64 v_repeat_2
         float64 acc_sum_2[LANES]
-        float64 saved_sum_2[LANES]
+        float64 acc_sum_3[LANES]
         int64 v_d
         int64 v_j
         int64 count_j
+        float64 saved_sum_2[LANES]
+        float64 saved_sum_3[LANES]
         float32 in_rows[LANES]
         og_view* view_rows = views + 2
+        int64 v_difference
+        int64 v_min
         int64 v_product
+        int64 v_product_2
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int64 v_places
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        char* at_places_4
+        int64 v_places_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const float16* in_rows_2
         Lanes room_rows[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
-        float32 v_product_2
+        float32 in_rows_3[LANES]
+        char* at_places_5
+        char* at_places_6
+        int64 v_places_3
+        char* at_rows_3
+        char* at_places_7
+        char* at_places_8
+        int64 v_places_4
+        char* at_rows_4
+        const float16* in_rows_4
+        Lanes room_rows_2[32]
+        float32 in_grad_y_3[LANES]
+        char* at_grad_y_2
+        const float16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        float32 v_product_3
+        float32 v_product_4
         float64 v_sum
         float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        int64 v_repeat_3
+        float64 acc_sum_4[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_4[LANES]
+        float32 in_rows_5[LANES]
+        int64 v_min_2
+        char* at_places_9
+        char* at_places_10
+        int64 v_places_5
+        char* at_rows_5
+        char* at_places_11
+        char* at_places_12
+        int64 v_places_6
+        char* at_rows_6
+        const float16* in_rows_6
+        Lanes room_rows_3[32]
+        float32 in_grad_y_5[LANES]
+        char* at_grad_y_3
+        const float16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        float32 v_product_5
+        float64 v_sum_5
+        float64 v_sum_6
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_i_2 = stop[1]
+    axis_grad_weights_0 = og_axis_of(view_grad_weights, 0)
+    axis_grad_weights_1 = og_axis_of(view_grad_weights, 1)
     v_argument = frame.job.call[3].as_int64
     v_d = frame.job.call[0].as_int64
+    v_difference = v_argument - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_weights = og_along(view_grad_weights.data, view_grad_weights, 0, v_i)
-        v_product = v_i * v_argument
+        at_grad_weights = og_along(view_grad_weights.data, axis_grad_weights_0, v_i)
+        v_product_2 = v_i * v_argument
         v_i_2 = first[1]
         while v_i_2 < stop_i_2:
             count_i = min(stop_i_2 - v_i_2, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, 4, at_grad_weights, view_grad_weights, 1, v_i_2, <int64>1)
+            to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_1, v_i_2, <int64>1)
+            far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
             for v_i_3 in range(v_i_2, v_i_2 + count_i):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
@@ -2219,46 +3890,104 @@ cdef void write_grad_weights_sum_grad_weights_float16_int64_float32(void* contex
                     count_repeat = og_whole_blocks(count_repeat)
                     if og_is_cancelled(frame, worker, v_repeat, count_repeat):
                         return
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
+                    if count_repeat < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                    v_part = count_repeat // 2
+                    v_product = <int64>1 * v_part
+                    for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                         for lane in range(LANES):
                             acc_sum_2[lane] = <float64>0.0
-                        at_places = og_row(view_places, v_repeat_2 + v_product)
-                        at_places_2 = og_along(at_places, view_places, 0, v_i_3)
+                            acc_sum_3[lane] = <float64>0.0
+                        v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
+                        at_places = og_row(view_places, (v_min + v_product) + v_product_2)
+                        at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int64*>og_or_zero(at_places_2))[0]
-                        at_rows = og_along(view_rows.data, view_rows, 0, v_places)
-                        at_grad_y = og_row(view_grad_y, v_repeat_2 + v_product)
+                        at_rows = og_along(view_rows.data, axis_rows_0, v_places)
+                        at_places_3 = og_row(view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
+                        v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
+                        at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
+                        at_grad_y = og_row(view_grad_y, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_5 = og_row(view_places, v_min + v_product_2)
+                        at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
+                        v_places_3 = (<const int64*>og_or_zero(at_places_6))[0]
+                        at_rows_3 = og_along(view_rows.data, axis_rows_0, v_places_3)
+                        at_places_7 = og_row(view_places, v_repeat_2 + v_product_2)
+                        at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
+                        v_places_4 = (<const int64*>og_or_zero(at_places_8))[0]
+                        at_rows_4 = og_along(view_rows.data, axis_rows_0, v_places_4)
+                        at_grad_y_2 = og_row(view_grad_y, v_repeat_2 + v_product_2)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
                             count_j = og_whole_blocks(count_j)
-                            for lane in range(LANES):
-                                saved_sum_2[lane] = acc_sum_2[lane]
-                            in_rows_2 = <const float16*>og_window(room_rows, count_j, 2, at_rows, view_rows, 1, v_j, <int64>1)
-                            in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                            if count_j < LANES:
+                                for lane in range(LANES):
+                                    saved_sum_2[lane] = acc_sum_2[lane]
+                                    saved_sum_3[lane] = acc_sum_3[lane]
+                            in_rows_2 = <const float16*>og_window(room_rows, count_j, LANES, 2, at_rows_2, axis_rows_1, v_j, <int64>1)
+                            in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                            in_rows_4 = <const float16*>og_window(room_rows_2, count_j, LANES, 2, at_rows_4, axis_rows_1, v_j, <int64>1)
+                            in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                             for block in range(0, count_j, 32):
+                                og_fetch_block(at_rows, v_j + block, 2)
                                 og_load_float16(in_rows, in_rows_2 + block)
                                 og_load_float16(in_grad_y, in_grad_y_2 + block)
+                                og_fetch_block(at_rows_3, v_j + block, 2)
+                                og_load_float16(in_rows_3, in_rows_4 + block)
+                                og_load_float16(in_grad_y_3, in_grad_y_4 + block)
                                 for lane in range(LANES):
-                                    v_product_2 = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
-                                    acc_sum_2[lane] = acc_sum_2[lane] + <float64>v_product_2
+                                    v_product_3 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_3[lane]
+                                    v_product_4 = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
+                                    v_sum = acc_sum_2[lane] + <float64>v_product_3
+                                    v_sum_2 = acc_sum_3[lane] + <float64>v_product_4
+                                    acc_sum_2[lane] = v_sum
+                                    acc_sum_3[lane] = v_sum_2
                             if count_j < LANES:
                                 for lane in range(LANES):
                                     acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
+                                    acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                             v_j += count_j
-                        for lane in range(16):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-                        for lane in range(8):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-                        for lane in range(4):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-                        for lane in range(2):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-                        for lane in range(1):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-                        v_sum = acc_sum_2[0]
-                        all_sum_2[v_repeat_2 - v_repeat] = v_sum
+                        v_sum_3 = og_add_lanes_float64(acc_sum_2)
+                        v_sum_4 = og_add_lanes_float64(acc_sum_3)
+                        all_sum_2[v_repeat_2 - v_repeat] = v_sum_3
+                        all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_4
+                    for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
+                        for lane in range(LANES):
+                            acc_sum_4[lane] = <float64>0.0
+                        v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
+                        at_places_9 = og_row(view_places, v_min_2 + v_product_2)
+                        at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
+                        v_places_5 = (<const int64*>og_or_zero(at_places_10))[0]
+                        at_rows_5 = og_along(view_rows.data, axis_rows_0, v_places_5)
+                        at_places_11 = og_row(view_places, v_repeat_3 + v_product_2)
+                        at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
+                        v_places_6 = (<const int64*>og_or_zero(at_places_12))[0]
+                        at_rows_6 = og_along(view_rows.data, axis_rows_0, v_places_6)
+                        at_grad_y_3 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                        v_j_2 = 0
+                        while v_j_2 < v_d:
+                            count_j_2 = min(v_d - v_j_2, 1024)
+                            count_j_2 = og_whole_blocks(count_j_2)
+                            if count_j_2 < LANES:
+                                for lane in range(LANES):
+                                    saved_sum_4[lane] = acc_sum_4[lane]
+                            in_rows_6 = <const float16*>og_window(room_rows_3, count_j_2, LANES, 2, at_rows_6, axis_rows_1, v_j_2, <int64>1)
+                            in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j_2, LANES, 2, at_grad_y_3, axis_grad_y_0, v_j_2, <int64>1)
+                            for block in range(0, count_j_2, 32):
+                                og_fetch_block(at_rows_5, v_j_2 + block, 2)
+                                og_load_float16(in_rows_5, in_rows_6 + block)
+                                og_load_float16(in_grad_y_5, in_grad_y_6 + block)
+                                for lane in range(LANES):
+                                    v_product_5 = (<float32>(<float64>in_grad_y_5[lane])) * in_rows_5[lane]
+                                    acc_sum_4[lane] = acc_sum_4[lane] + <float64>v_product_5
+                            if count_j_2 < LANES:
+                                for lane in range(LANES):
+                                    acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
+                            v_j_2 += count_j_2
+                        v_sum_5 = og_add_lanes_float64(acc_sum_4)
+                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_5
                     for block in range(0, count_repeat, 32):
                         for lane in range(LANES):
                             acc_sum[lane] = acc_sum[lane] + (all_sum_2[block + lane])
@@ -2266,25 +3995,16 @@ cdef void write_grad_weights_sum_grad_weights_float16_int64_float32(void* contex
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                     v_repeat += count_repeat
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum_2 = acc_sum[0]
-                all_sum[v_i_3 - v_i_2] = v_sum_2
+                v_sum_6 = og_add_lanes_float64(acc_sum)
+                all_sum[v_i_3 - v_i_2] = v_sum_6
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_put(to_grad_weights + block, out_float32)
+                og_put_out(to_grad_weights + block, out_float32, far_grad_weights)
             if to_grad_weights == <float32*>room_grad_weights:
-                og_drain(room_grad_weights, count_i, 4, at_grad_weights, view_grad_weights, 1, v_i_2, <int64>1)
+                og_drain(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_1, v_i_2, <int64>1)
             v_i_2 += count_i
+    og_fence(view_grad_weights)
 
 
 cdef void run_sum_grad_weights_float16_int64_float32(Job* job) noexcept nogil:
@@ -2350,37 +4070,38 @@ cdef void write_grad_rows_grad_rows_bfloat16_int32(void* context, int64 task, in
         og_view* views = frame.views
         int64 block
         int lane
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_i
-        int64 v_i
-        int64 stop_j
-        int64 v_j
-        int64 count_j
+        int64 first[1]
+        int64 stop[1]
+        int64 stop_i_j
+        int64 v_i_j
+        int64 count_i_j
         og_view* view_grad_rows = views + 1
-        char* at_grad_rows
+        og_axis axis_grad_rows_0
+        og_axis axis_grad_rows_1
         Lanes room_grad_rows[32]
         bfloat16* to_grad_rows
+        bint far_grad_rows
         bfloat16 out_bfloat16[LANES]
         bfloat16 v_bfloat16
     og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_j = stop[1]
+    stop_i_j = stop[0]
+    axis_grad_rows_0 = og_axis_of(view_grad_rows, 0)
+    axis_grad_rows_1 = og_axis_of(view_grad_rows, 1)
     v_bfloat16 = og_cast_float32_to_bfloat16(<float32>0.0, OG_RINT, False)
-    for v_i in range(first[0], stop_i):
-        at_grad_rows = og_along(view_grad_rows.data, view_grad_rows, 0, v_i)
-        v_j = first[1]
-        while v_j < stop_j:
-            count_j = min(stop_j - v_j, 1024)
-            count_j = og_whole_blocks(count_j)
-            to_grad_rows = <bfloat16*>og_outlet(room_grad_rows, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_bfloat16[lane] = v_bfloat16
-                og_put(to_grad_rows + block, out_bfloat16)
-            if to_grad_rows == <bfloat16*>room_grad_rows:
-                og_drain(room_grad_rows, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
-            v_j += count_j
+    v_i_j = first[0]
+    while v_i_j < stop_i_j:
+        count_i_j = min(stop_i_j - v_i_j, 1024)
+        count_i_j = og_whole_blocks(count_i_j)
+        to_grad_rows = <bfloat16*>og_outlet_of_two(room_grad_rows, count_i_j, LANES, 2, view_grad_rows.data, axis_grad_rows_0, axis_grad_rows_1, v_i_j)
+        far_grad_rows = og_is_uncached(view_grad_rows, to_grad_rows, room_grad_rows)
+        for block in range(0, count_i_j, 32):
+            for lane in range(LANES):
+                out_bfloat16[lane] = v_bfloat16
+            og_put_out(to_grad_rows + block, out_bfloat16, far_grad_rows)
+        if to_grad_rows == <bfloat16*>room_grad_rows:
+            og_drain_of_two(room_grad_rows, count_i_j, LANES, 2, view_grad_rows.data, axis_grad_rows_0, axis_grad_rows_1, v_i_j)
+        v_i_j += count_i_j
+    og_fence(view_grad_rows)
 
 
 cdef void write_grad_rows_grad_rows_bfloat16_int32_2(void* context, int64 task, int worker) noexcept nogil:
@@ -2398,10 +4119,13 @@ cdef void write_grad_rows_grad_rows_bfloat16_int32_2(void* context, int64 task, 
         int64 count_j
         og_view* view_grad_rows = views + 1
         og_view* view_grad_rows_starts = views + 3
+        og_axis axis_grad_rows_starts_0
         char* at_grad_rows_starts
         int64 v_grad_rows_starts
         og_view* view_grad_rows_rounds = views + 2
+        og_axis axis_grad_rows_rounds_1
         char* at_grad_rows_rounds
+        og_axis axis_grad_rows_rounds_0
         char* at_grad_rows_rounds_2
         int64 v_grad_rows_rounds
         char* at_grad_rows_rounds_3
@@ -2409,97 +4133,296 @@ cdef void write_grad_rows_grad_rows_bfloat16_int32_2(void* context, int64 task, 
         int64 v_grad_rows_rounds_2
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int32 v_places
         int64 v_int64
+        og_axis axis_grad_rows_0
         char* at_grad_rows
+        og_axis axis_grad_rows_1
         Lanes room_grad_rows[32]
         bfloat16* to_grad_rows
         bfloat16 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_round
         char* at_grad_rows_starts_2
         int64 v_grad_rows_starts_2
         int64 v_sum
+        int64 v_round
         float64 out_sum_2[LANES]
+        int64 v_sum_2
         char* at_grad_rows_rounds_5
         int64 v_grad_rows_rounds_3
         char* at_grad_rows_rounds_6
         int64 v_grad_rows_rounds_4
         og_view* view_weights = views + 5
         char* at_weights
+        og_axis axis_weights_0
         char* at_weights_2
         bfloat16 v_weights
         float32 v_float32
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 6
+        og_view* view_grad_rows_places = views + 4
+        int64 v_grad_rows_places
+        int64 v_difference
+        int64 v_min
+        char* at_grad_rows_starts_3
+        int64 v_grad_rows_starts_3
+        int64 v_sum_3
+        char* at_grad_rows_rounds_7
+        int64 v_grad_rows_rounds_5
         char* at_grad_y
+        char* at_grad_y_2
+        og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
+        int64 v_sum_4
+        char* at_grad_rows_rounds_8
+        int64 v_grad_rows_rounds_6
+        char* at_grad_rows_rounds_9
+        int64 v_grad_rows_rounds_7
+        char* at_weights_3
+        char* at_weights_4
+        bfloat16 v_weights_2
+        float32 v_float32_2
+        float32 in_grad_y_3[LANES]
+        int64 v_sum_5
+        char* at_grad_rows_rounds_10
+        int64 v_grad_rows_rounds_8
+        char* at_grad_y_3
+        char* at_grad_y_4
+        const bfloat16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        int64 v_sum_6
+        char* at_grad_rows_rounds_11
+        int64 v_grad_rows_rounds_9
+        char* at_grad_rows_rounds_12
+        int64 v_grad_rows_rounds_10
+        char* at_weights_5
+        char* at_weights_6
+        bfloat16 v_weights_3
+        float32 v_float32_3
+        float32 in_grad_y_5[LANES]
+        int64 v_sum_7
+        char* at_grad_rows_rounds_13
+        int64 v_grad_rows_rounds_11
+        char* at_grad_y_5
+        char* at_grad_y_6
+        const bfloat16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        char* at_grad_rows_rounds_14
+        int64 v_grad_rows_rounds_12
+        char* at_grad_rows_rounds_15
+        int64 v_grad_rows_rounds_13
+        char* at_weights_7
+        char* at_weights_8
+        bfloat16 v_weights_4
+        float32 v_float32_4
+        float32 in_grad_y_7[LANES]
+        char* at_grad_rows_rounds_16
+        int64 v_grad_rows_rounds_14
+        char* at_grad_y_7
+        char* at_grad_y_8
+        const bfloat16* in_grad_y_8
+        Lanes room_grad_y_4[32]
         float32 v_product
+        float32 v_product_2
+        float64 v_sum_8
+        float32 v_product_3
+        float32 v_product_4
+        int64 v_round_2
+        float64 out_sum_3[LANES]
+        char* at_grad_rows_rounds_17
+        int64 v_grad_rows_rounds_15
+        char* at_grad_rows_rounds_18
+        int64 v_grad_rows_rounds_16
+        char* at_weights_9
+        char* at_weights_10
+        bfloat16 v_weights_5
+        float32 v_float32_5
+        float32 in_grad_y_9[LANES]
+        char* at_grad_rows_rounds_19
+        int64 v_grad_rows_rounds_17
+        char* at_grad_y_9
+        char* at_grad_y_10
+        const bfloat16* in_grad_y_10
+        Lanes room_grad_y_5[32]
+        float32 v_product_5
         float32 in_grad_rows[LANES]
+        char* at_grad_rows_rounds_20
+        int64 v_grad_rows_rounds_18
+        char* at_grad_rows_rounds_21
+        int64 v_grad_rows_rounds_19
+        char* at_places_3
+        char* at_places_4
+        int32 v_places_2
+        int64 v_int64_2
+        char* at_grad_rows_2
         const bfloat16* in_grad_rows_2
         Lanes room_grad_rows_2[32]
-        float64 v_sum_2
+        float64 v_sum_9
     og_box(frame, task, first, stop)
     stop_place = stop[0]
     stop_j = stop[1]
-    at_grad_rows_rounds = og_along(view_grad_rows_rounds.data, view_grad_rows_rounds, 1, <int64>0)
-    at_grad_rows_rounds_3 = og_along(view_grad_rows_rounds.data, view_grad_rows_rounds, 1, <int64>1)
+    axis_grad_rows_starts_0 = og_axis_of(view_grad_rows_starts, 0)
+    axis_grad_rows_rounds_1 = og_axis_of(view_grad_rows_rounds, 1)
+    at_grad_rows_rounds = og_along(view_grad_rows_rounds.data, axis_grad_rows_rounds_1, <int64>0)
+    axis_grad_rows_rounds_0 = og_axis_of(view_grad_rows_rounds, 0)
+    at_grad_rows_rounds_3 = og_along(view_grad_rows_rounds.data, axis_grad_rows_rounds_1, <int64>1)
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_grad_rows_0 = og_axis_of(view_grad_rows, 0)
+    axis_grad_rows_1 = og_axis_of(view_grad_rows, 1)
+    axis_weights_0 = og_axis_of(view_weights, 0)
+    v_grad_rows_places = (<const int64*>og_or_zero(view_grad_rows_places.data))[0]
+    v_difference = v_grad_rows_places - <int64>1
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_place in range(first[0], stop_place):
-        at_grad_rows_starts = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, v_place)
+        at_grad_rows_starts = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, v_place)
         v_grad_rows_starts = (<const int64*>og_or_zero(at_grad_rows_starts))[0]
-        at_grad_rows_rounds_2 = og_along(at_grad_rows_rounds, view_grad_rows_rounds, 0, v_grad_rows_starts)
+        at_grad_rows_rounds_2 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds = (<const int64*>og_or_zero(at_grad_rows_rounds_2))[0]
-        at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, view_grad_rows_rounds, 0, v_grad_rows_starts)
+        at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds_2 = (<const int64*>og_or_zero(at_grad_rows_rounds_4))[0]
         at_places = og_row(view_places, v_grad_rows_rounds)
-        at_places_2 = og_along(at_places, view_places, 0, v_grad_rows_rounds_2)
+        at_places_2 = og_along(at_places, axis_places_0, v_grad_rows_rounds_2)
         v_places = (<const int32*>og_or_zero(at_places_2))[0]
         v_int64 = <int64>v_places
-        at_grad_rows = og_along(view_grad_rows.data, view_grad_rows, 0, v_int64)
-        at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>1 + v_place)
+        at_grad_rows = og_along(view_grad_rows.data, axis_grad_rows_0, v_int64)
+        at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>1 + v_place)
         v_grad_rows_starts_2 = (<const int64*>og_or_zero(at_grad_rows_starts_2))[0]
         v_sum = (<int64>-1 * v_grad_rows_starts) + v_grad_rows_starts_2
+        v_min = og_min_int64(v_place + <int64>1, v_difference)
+        at_grad_rows_starts_3 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, v_min)
+        v_grad_rows_starts_3 = (<const int64*>og_or_zero(at_grad_rows_starts_3))[0]
+        at_grad_rows_rounds_20 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
+        v_grad_rows_rounds_18 = (<const int64*>og_or_zero(at_grad_rows_rounds_20))[0]
+        at_grad_rows_rounds_21 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
+        v_grad_rows_rounds_19 = (<const int64*>og_or_zero(at_grad_rows_rounds_21))[0]
+        at_places_3 = og_row(view_places, v_grad_rows_rounds_18)
+        at_places_4 = og_along(at_places_3, axis_places_0, v_grad_rows_rounds_19)
+        v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
+        v_int64_2 = <int64>v_places_2
+        at_grad_rows_2 = og_along(view_grad_rows.data, axis_grad_rows_0, v_int64_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_grad_rows = <bfloat16*>og_outlet(room_grad_rows, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+            to_grad_rows = <bfloat16*>og_outlet(room_grad_rows, count_j, LANES, 2, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_round in range(v_sum):
-                if og_is_cancelled(frame, worker, v_round, 1):
+            for v_round in range(0, v_sum - 3, 4):
+                if og_is_cancelled(frame, worker, v_round, 4):
                     return
-                at_grad_rows_rounds_5 = og_along(at_grad_rows_rounds, view_grad_rows_rounds, 0, v_grad_rows_starts + v_round)
+                v_sum_2 = v_grad_rows_starts + (v_round + <int64>3)
+                at_grad_rows_rounds_5 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_2)
                 v_grad_rows_rounds_3 = (<const int64*>og_or_zero(at_grad_rows_rounds_5))[0]
-                at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, view_grad_rows_rounds, 0, v_grad_rows_starts + v_round)
+                at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_2)
                 v_grad_rows_rounds_4 = (<const int64*>og_or_zero(at_grad_rows_rounds_6))[0]
                 at_weights = og_row(view_weights, v_grad_rows_rounds_3)
-                at_weights_2 = og_along(at_weights, view_weights, 0, v_grad_rows_rounds_4)
+                at_weights_2 = og_along(at_weights, axis_weights_0, v_grad_rows_rounds_4)
                 v_weights = (<const bfloat16*>og_or_zero(at_weights_2))[0]
                 v_float32 = og_decode_bfloat16(v_weights)
-                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_3)
-                in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                v_sum_3 = v_grad_rows_starts_3 + (v_round + <int64>3)
+                at_grad_rows_rounds_7 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_3)
+                v_grad_rows_rounds_5 = (<const int64*>og_or_zero(at_grad_rows_rounds_7))[0]
+                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_5)
+                at_grad_y_2 = og_row(view_grad_y, v_grad_rows_rounds_3)
+                in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
+                v_sum_4 = v_grad_rows_starts + (v_round + <int64>2)
+                at_grad_rows_rounds_8 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_4)
+                v_grad_rows_rounds_6 = (<const int64*>og_or_zero(at_grad_rows_rounds_8))[0]
+                at_grad_rows_rounds_9 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_4)
+                v_grad_rows_rounds_7 = (<const int64*>og_or_zero(at_grad_rows_rounds_9))[0]
+                at_weights_3 = og_row(view_weights, v_grad_rows_rounds_6)
+                at_weights_4 = og_along(at_weights_3, axis_weights_0, v_grad_rows_rounds_7)
+                v_weights_2 = (<const bfloat16*>og_or_zero(at_weights_4))[0]
+                v_float32_2 = og_decode_bfloat16(v_weights_2)
+                v_sum_5 = v_grad_rows_starts_3 + (v_round + <int64>2)
+                at_grad_rows_rounds_10 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_5)
+                v_grad_rows_rounds_8 = (<const int64*>og_or_zero(at_grad_rows_rounds_10))[0]
+                at_grad_y_3 = og_row(view_grad_y, v_grad_rows_rounds_8)
+                at_grad_y_4 = og_row(view_grad_y, v_grad_rows_rounds_6)
+                in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
+                v_sum_6 = v_grad_rows_starts + (v_round + <int64>1)
+                at_grad_rows_rounds_11 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_6)
+                v_grad_rows_rounds_9 = (<const int64*>og_or_zero(at_grad_rows_rounds_11))[0]
+                at_grad_rows_rounds_12 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_6)
+                v_grad_rows_rounds_10 = (<const int64*>og_or_zero(at_grad_rows_rounds_12))[0]
+                at_weights_5 = og_row(view_weights, v_grad_rows_rounds_9)
+                at_weights_6 = og_along(at_weights_5, axis_weights_0, v_grad_rows_rounds_10)
+                v_weights_3 = (<const bfloat16*>og_or_zero(at_weights_6))[0]
+                v_float32_3 = og_decode_bfloat16(v_weights_3)
+                v_sum_7 = v_grad_rows_starts_3 + (v_round + <int64>1)
+                at_grad_rows_rounds_13 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_7)
+                v_grad_rows_rounds_11 = (<const int64*>og_or_zero(at_grad_rows_rounds_13))[0]
+                at_grad_y_5 = og_row(view_grad_y, v_grad_rows_rounds_11)
+                at_grad_y_6 = og_row(view_grad_y, v_grad_rows_rounds_9)
+                in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_j, <int64>1)
+                at_grad_rows_rounds_14 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
+                v_grad_rows_rounds_12 = (<const int64*>og_or_zero(at_grad_rows_rounds_14))[0]
+                at_grad_rows_rounds_15 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
+                v_grad_rows_rounds_13 = (<const int64*>og_or_zero(at_grad_rows_rounds_15))[0]
+                at_weights_7 = og_row(view_weights, v_grad_rows_rounds_12)
+                at_weights_8 = og_along(at_weights_7, axis_weights_0, v_grad_rows_rounds_13)
+                v_weights_4 = (<const bfloat16*>og_or_zero(at_weights_8))[0]
+                v_float32_4 = og_decode_bfloat16(v_weights_4)
+                at_grad_rows_rounds_16 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round)
+                v_grad_rows_rounds_14 = (<const int64*>og_or_zero(at_grad_rows_rounds_16))[0]
+                at_grad_y_7 = og_row(view_grad_y, v_grad_rows_rounds_14)
+                at_grad_y_8 = og_row(view_grad_y, v_grad_rows_rounds_12)
+                in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y, v_j + block, 2)
                     og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                    og_fetch_block(at_grad_y_3, v_j + block, 2)
+                    og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
+                    og_fetch_block(at_grad_y_5, v_j + block, 2)
+                    og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
+                    og_fetch_block(at_grad_y_7, v_j + block, 2)
+                    og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
                     for lane in range(LANES):
-                        v_product = (<float32>(<float64>in_grad_y[lane])) * v_float32
-                        out_sum_2[lane] = (all_sum[block + lane]) + <float64>v_product
+                        v_product = (<float32>(<float64>in_grad_y_7[lane])) * v_float32_4
+                        v_product_2 = (<float32>(<float64>in_grad_y_5[lane])) * v_float32_3
+                        v_sum_8 = ((all_sum[block + lane]) + <float64>v_product) + <float64>v_product_2
+                        v_product_3 = (<float32>(<float64>in_grad_y_3[lane])) * v_float32_2
+                        v_product_4 = (<float32>(<float64>in_grad_y[lane])) * v_float32
+                        out_sum_2[lane] = (v_sum_8 + <float64>v_product_3) + <float64>v_product_4
                     og_put(all_sum + block, out_sum_2)
-            in_grad_rows_2 = <const bfloat16*>og_window(room_grad_rows_2, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+            for v_round_2 in range(v_sum & -4 if v_sum > 0 else 0, v_sum):
+                at_grad_rows_rounds_17 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round_2)
+                v_grad_rows_rounds_15 = (<const int64*>og_or_zero(at_grad_rows_rounds_17))[0]
+                at_grad_rows_rounds_18 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round_2)
+                v_grad_rows_rounds_16 = (<const int64*>og_or_zero(at_grad_rows_rounds_18))[0]
+                at_weights_9 = og_row(view_weights, v_grad_rows_rounds_15)
+                at_weights_10 = og_along(at_weights_9, axis_weights_0, v_grad_rows_rounds_16)
+                v_weights_5 = (<const bfloat16*>og_or_zero(at_weights_10))[0]
+                v_float32_5 = og_decode_bfloat16(v_weights_5)
+                at_grad_rows_rounds_19 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round_2)
+                v_grad_rows_rounds_17 = (<const int64*>og_or_zero(at_grad_rows_rounds_19))[0]
+                at_grad_y_9 = og_row(view_grad_y, v_grad_rows_rounds_17)
+                at_grad_y_10 = og_row(view_grad_y, v_grad_rows_rounds_15)
+                in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y_9, v_j + block, 2)
+                    og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
+                    for lane in range(LANES):
+                        v_product_5 = (<float32>(<float64>in_grad_y_9[lane])) * v_float32_5
+                        out_sum_3[lane] = (all_sum[block + lane]) + <float64>v_product_5
+                    og_put(all_sum + block, out_sum_3)
+            in_grad_rows_2 = <const bfloat16*>og_window(room_grad_rows_2, count_j, LANES, 2, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_grad_rows_2, v_j + block, 2)
                 og_load_bfloat16(in_grad_rows, in_grad_rows_2 + block)
                 for lane in range(LANES):
-                    v_sum_2 = (<float64>in_grad_rows[lane]) + (all_sum[block + lane])
-                    out_sum[lane] = og_cast_float64_to_bfloat16(v_sum_2, OG_RINT, False)
+                    v_sum_9 = (<float64>in_grad_rows[lane]) + (all_sum[block + lane])
+                    out_sum[lane] = og_cast_float64_to_bfloat16(v_sum_9, OG_RINT, False)
                 og_put(to_grad_rows + block, out_sum)
             if to_grad_rows == <bfloat16*>room_grad_rows:
-                og_drain(room_grad_rows, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+                og_drain(room_grad_rows, count_j, LANES, 2, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             v_j += count_j
 
 
@@ -2514,18 +4437,18 @@ cdef void run_grad_rows_bfloat16_int32(Job* job) noexcept nogil:
         float64 v_float64
         float64 v_float64_2
         float64 v_product
-        int64 v_m
         int64 v_d
-        float64 v_float64_3
-        float64 v_float64_4
+        int64 v_m
         float64 v_product_2
         float64 v_sum
         og_view* view_grad_rows_places = views + 4
         int64 v_grad_rows_places
-        float64 v_float64_5
+        float64 v_float64_3
+        float64 v_float64_4
         float64 v_product_3
         float64 v_product_4
         og_view* view_grad_rows_starts = views + 3
+        og_axis axis_grad_rows_starts_0
         char* at_grad_rows_starts
         int64 v_grad_rows_starts
         char* at_grad_rows_starts_2
@@ -2549,23 +4472,22 @@ cdef void run_grad_rows_bfloat16_int32(Job* job) noexcept nogil:
     frame.counts[0] = v_rows
     frame.counts[1] = v_k
     og_share(frame, check_rows_grad_rows_float16_int32, 2, 1, False, v_product + (<float64>5.0 * v_float64))
-    v_m = frame.job.call[1].as_int64
     v_d = frame.job.call[0].as_int64
-    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_float64_4 = og_cast_int64_to_float64(v_m, OG_RINT, False)
-    v_product_2 = (<float64>0.04 * v_float64_3) * v_float64_4
-    v_sum = (<float64>5.0 * v_float64_3) + v_product_2
-    frame.counts[0] = v_m
-    frame.counts[1] = v_d
-    og_share(frame, write_grad_rows_grad_rows_bfloat16_int32, 2, LANES, False, v_sum)
+    v_m = frame.job.call[1].as_int64
+    v_product_2 = og_cast_int64_to_float64(v_m * v_d, OG_RINT, False)
+    v_sum = <float64>5.14 + (<float64>0.08 * v_product_2)
+    frame.counts[0] = v_m * v_d
+    og_share(frame, write_grad_rows_grad_rows_bfloat16_int32, 1, LANES, False, v_sum)
     og_share(frame, sort_rounds_grad_rows_float16_int32, 0, 1, False, 0)
     v_grad_rows_places = (<const int64*>og_or_zero(view_grad_rows_places.data))[0]
-    v_float64_5 = og_cast_int64_to_float64(v_grad_rows_places, OG_RINT, False)
-    v_product_3 = (<float64>5.28 * v_float64_3) * v_float64_5
-    v_product_4 = (<float64>0.3 * v_float64_3) * v_float64_5
-    at_grad_rows_starts = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>0)
+    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
+    v_float64_4 = og_cast_int64_to_float64(v_grad_rows_places, OG_RINT, False)
+    v_product_3 = (<float64>5.28 * v_float64_3) * v_float64_4
+    v_product_4 = (<float64>0.3 * v_float64_3) * v_float64_4
+    axis_grad_rows_starts_0 = og_axis_of(view_grad_rows_starts, 0)
+    at_grad_rows_starts = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>0)
     v_grad_rows_starts = (<const int64*>og_or_zero(at_grad_rows_starts))[0]
-    at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>1 + <int64>0)
+    at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>1 + <int64>0)
     v_grad_rows_starts_2 = (<const int64*>og_or_zero(at_grad_rows_starts_2))[0]
     v_sum_2 = (<int64>-1 * v_grad_rows_starts) + v_grad_rows_starts_2
     v_sum_3 = og_cast_int64_to_float64(v_sum_2, OG_RINT, False)
@@ -2591,38 +4513,99 @@ cdef void write_grad_weights_grad_weights_bfloat16_int32(void* context, int64 ta
         int64 count_i
         og_view* view_grad_weights = views + 1
         char* at_grad_weights
+        og_axis axis_grad_weights_0
         Lanes room_grad_weights[32]
         bfloat16* to_grad_weights
+        bint far_grad_weights
+        bfloat16 out_bfloat16[LANES]
         float32 out_float32[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_i_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_d
         int64 v_j
         int64 count_j
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         float32 in_rows[LANES]
         og_view* view_rows = views + 2
+        int64 v_k
+        int64 v_difference
+        int64 v_min
+        int64 v_product
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int32 v_places
         int64 v_int64
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        int32 v_places_2
+        int64 v_int64_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const bfloat16* in_rows_2
         Lanes room_rows[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
-        float32 v_product
+        float32 in_rows_3[LANES]
+        char* at_places_4
+        int32 v_places_3
+        int64 v_int64_3
+        char* at_rows_3
+        char* at_places_5
+        int32 v_places_4
+        int64 v_int64_4
+        char* at_rows_4
+        const bfloat16* in_rows_4
+        Lanes room_rows_2[32]
+        float32 v_float32
         float64 v_sum
+        float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        int64 v_i_3
+        float64 acc_sum_3[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_3[LANES]
+        float32 in_rows_5[LANES]
+        int64 v_min_2
+        char* at_places_6
+        int32 v_places_5
+        int64 v_int64_5
+        char* at_rows_5
+        char* at_places_7
+        int32 v_places_6
+        int64 v_int64_6
+        char* at_rows_6
+        const bfloat16* in_rows_6
+        Lanes room_rows_3[32]
+        float32 in_grad_y_3[LANES]
+        const bfloat16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        float32 v_product_2
+        float64 v_sum_5
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
+    axis_grad_weights_0 = og_axis_of(view_grad_weights, 0)
     v_d = frame.job.call[0].as_int64
+    v_k = frame.job.call[2].as_int64
+    v_difference = v_k - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
         at_grad_weights = og_row(view_grad_weights, v_row)
         at_places = og_row(view_places, v_row)
@@ -2631,51 +4614,106 @@ cdef void write_grad_weights_grad_weights_bfloat16_int32(void* context, int64 ta
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_weights = <bfloat16*>og_outlet(room_grad_weights, count_i, 2, at_grad_weights, view_grad_weights, 0, v_i, <int64>1)
-            for v_i_2 in range(v_i, v_i + count_i):
+            to_grad_weights = <bfloat16*>og_outlet(room_grad_weights, count_i, LANES, 2, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
+            far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
+            v_part = count_i // 2
+            v_product = <int64>1 * v_part
+            for v_i_2 in range(v_i, v_i + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
-                at_places_2 = og_along(at_places, view_places, 0, v_i_2)
+                    acc_sum_2[lane] = <float64>0.0
+                v_min = og_min_int64(v_i_2 + <int64>1, v_difference)
+                at_places_2 = og_along(at_places, axis_places_0, v_min + v_product)
                 v_places = (<const int32*>og_or_zero(at_places_2))[0]
                 v_int64 = <int64>v_places
-                at_rows = og_along(view_rows.data, view_rows, 0, v_int64)
+                at_rows = og_along(view_rows.data, axis_rows_0, v_int64)
+                at_places_3 = og_along(at_places, axis_places_0, v_i_2 + v_product)
+                v_places_2 = (<const int32*>og_or_zero(at_places_3))[0]
+                v_int64_2 = <int64>v_places_2
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, v_int64_2)
+                at_places_4 = og_along(at_places, axis_places_0, v_min)
+                v_places_3 = (<const int32*>og_or_zero(at_places_4))[0]
+                v_int64_3 = <int64>v_places_3
+                at_rows_3 = og_along(view_rows.data, axis_rows_0, v_int64_3)
+                at_places_5 = og_along(at_places, axis_places_0, v_i_2)
+                v_places_4 = (<const int32*>og_or_zero(at_places_5))[0]
+                v_int64_4 = <int64>v_places_4
+                at_rows_4 = og_along(view_rows.data, axis_rows_0, v_int64_4)
                 v_j = 0
                 while v_j < v_d:
                     count_j = min(v_d - v_j, 1024)
                     count_j = og_whole_blocks(count_j)
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    in_rows_2 = <const bfloat16*>og_window(room_rows, count_j, 2, at_rows, view_rows, 1, v_j, <int64>1)
-                    in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                    if count_j < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_rows_2 = <const bfloat16*>og_window(room_rows, count_j, LANES, 2, at_rows_2, axis_rows_1, v_j, <int64>1)
+                    in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                    in_rows_4 = <const bfloat16*>og_window(room_rows_2, count_j, LANES, 2, at_rows_4, axis_rows_1, v_j, <int64>1)
                     for block in range(0, count_j, 32):
+                        og_fetch_block(at_rows, v_j + block, 2)
                         og_load_bfloat16(in_rows, in_rows_2 + block)
                         og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                        og_fetch_block(at_rows_3, v_j + block, 2)
+                        og_load_bfloat16(in_rows_3, in_rows_4 + block)
                         for lane in range(LANES):
-                            v_product = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
-                            acc_sum[lane] = acc_sum[lane] + <float64>v_product
+                            v_float32 = <float32>(<float64>in_grad_y[lane])
+                            v_sum = acc_sum[lane] + (<float64>(v_float32 * in_rows_3[lane]))
+                            v_sum_2 = acc_sum_2[lane] + (<float64>(v_float32 * in_rows[lane]))
+                            acc_sum[lane] = v_sum
+                            acc_sum_2[lane] = v_sum_2
                     if count_j < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                     v_j += count_j
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum = acc_sum[0]
-                all_sum[v_i_2 - v_i] = v_sum
+                v_sum_3 = og_add_lanes_float64(acc_sum)
+                v_sum_4 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_i_2 - v_i] = v_sum_3
+                all_sum[v_i_2 + v_product - v_i] = v_sum_4
+            for v_i_3 in range(v_i + (count_i & -2), v_i + count_i):
+                for lane in range(LANES):
+                    acc_sum_3[lane] = <float64>0.0
+                v_min_2 = og_min_int64(v_i_3 + <int64>1, v_difference)
+                at_places_6 = og_along(at_places, axis_places_0, v_min_2)
+                v_places_5 = (<const int32*>og_or_zero(at_places_6))[0]
+                v_int64_5 = <int64>v_places_5
+                at_rows_5 = og_along(view_rows.data, axis_rows_0, v_int64_5)
+                at_places_7 = og_along(at_places, axis_places_0, v_i_3)
+                v_places_6 = (<const int32*>og_or_zero(at_places_7))[0]
+                v_int64_6 = <int64>v_places_6
+                at_rows_6 = og_along(view_rows.data, axis_rows_0, v_int64_6)
+                v_j_2 = 0
+                while v_j_2 < v_d:
+                    count_j_2 = min(v_d - v_j_2, 1024)
+                    count_j_2 = og_whole_blocks(count_j_2)
+                    if count_j_2 < LANES:
+                        for lane in range(LANES):
+                            saved_sum_3[lane] = acc_sum_3[lane]
+                    in_rows_6 = <const bfloat16*>og_window(room_rows_3, count_j_2, LANES, 2, at_rows_6, axis_rows_1, v_j_2, <int64>1)
+                    in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j_2, LANES, 2, at_grad_y, axis_grad_y_0, v_j_2, <int64>1)
+                    for block in range(0, count_j_2, 32):
+                        og_fetch_block(at_rows_5, v_j_2 + block, 2)
+                        og_load_bfloat16(in_rows_5, in_rows_6 + block)
+                        og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
+                        for lane in range(LANES):
+                            v_product_2 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_5[lane]
+                            acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_product_2
+                    if count_j_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
+                    v_j_2 += count_j_2
+                v_sum_5 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_i_3 - v_i] = v_sum_5
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_pack_bfloat16(to_grad_weights + block, out_float32)
+                og_pack_bfloat16(out_bfloat16, out_float32)
+                og_put_out(to_grad_weights + block, out_bfloat16, far_grad_weights)
             if to_grad_weights == <bfloat16*>room_grad_weights:
-                og_drain(room_grad_weights, count_i, 2, at_grad_weights, view_grad_weights, 0, v_i, <int64>1)
+                og_drain(room_grad_weights, count_i, LANES, 2, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_grad_weights)
 
 
 cdef void run_grad_weights_bfloat16_int32(Job* job) noexcept nogil:
@@ -2735,59 +4773,131 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int32(void* context, int6
         int64 v_i_2
         int64 count_i
         og_view* view_grad_weights = views + 1
+        og_axis axis_grad_weights_0
         char* at_grad_weights
+        og_axis axis_grad_weights_1
         Lanes room_grad_weights[32]
         bfloat16* to_grad_weights
+        bint far_grad_weights
         bfloat16 out_bfloat16[LANES]
-        int64 v_i_3
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_i_3
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_argument
         int64 v_repeat
         int64 count_repeat
-        int64 v_repeat_2
+        float64 saved_sum[LANES]
         Lanes room_sum_2[32]
         float64* all_sum_2 = <float64*>room_sum_2
+        int64 v_part
+        int64 v_repeat_2
         float64 acc_sum_2[LANES]
-        float64 saved_sum_2[LANES]
+        float64 acc_sum_3[LANES]
         int64 v_d
         int64 v_j
         int64 count_j
+        float64 saved_sum_2[LANES]
+        float64 saved_sum_3[LANES]
         float32 in_rows[LANES]
         og_view* view_rows = views + 2
+        int64 v_difference
+        int64 v_min
         int64 v_product
+        int64 v_product_2
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int32 v_places
         int64 v_int64
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        char* at_places_4
+        int32 v_places_2
+        int64 v_int64_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const bfloat16* in_rows_2
         Lanes room_rows[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
-        float32 v_product_2
+        float32 in_rows_3[LANES]
+        char* at_places_5
+        char* at_places_6
+        int32 v_places_3
+        int64 v_int64_3
+        char* at_rows_3
+        char* at_places_7
+        char* at_places_8
+        int32 v_places_4
+        int64 v_int64_4
+        char* at_rows_4
+        const bfloat16* in_rows_4
+        Lanes room_rows_2[32]
+        float32 in_grad_y_3[LANES]
+        char* at_grad_y_2
+        const bfloat16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        float32 v_product_3
+        float32 v_product_4
         float64 v_sum
-        float64 v_float64
         float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        int64 v_repeat_3
+        float64 acc_sum_4[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_4[LANES]
+        float32 in_rows_5[LANES]
+        int64 v_min_2
+        char* at_places_9
+        char* at_places_10
+        int32 v_places_5
+        int64 v_int64_5
+        char* at_rows_5
+        char* at_places_11
+        char* at_places_12
+        int32 v_places_6
+        int64 v_int64_6
+        char* at_rows_6
+        const bfloat16* in_rows_6
+        Lanes room_rows_3[32]
+        float32 in_grad_y_5[LANES]
+        char* at_grad_y_3
+        const bfloat16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        float32 v_product_5
+        float64 v_sum_5
+        float64 v_float64
+        float64 v_sum_6
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_i_2 = stop[1]
+    axis_grad_weights_0 = og_axis_of(view_grad_weights, 0)
+    axis_grad_weights_1 = og_axis_of(view_grad_weights, 1)
     v_argument = frame.job.call[3].as_int64
     v_d = frame.job.call[0].as_int64
+    v_difference = v_argument - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_weights = og_along(view_grad_weights.data, view_grad_weights, 0, v_i)
-        v_product = v_i * v_argument
+        at_grad_weights = og_along(view_grad_weights.data, axis_grad_weights_0, v_i)
+        v_product_2 = v_i * v_argument
         v_i_2 = first[1]
         while v_i_2 < stop_i_2:
             count_i = min(stop_i_2 - v_i_2, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_weights = <bfloat16*>og_outlet(room_grad_weights, count_i, 2, at_grad_weights, view_grad_weights, 1, v_i_2, <int64>1)
+            to_grad_weights = <bfloat16*>og_outlet(room_grad_weights, count_i, LANES, 2, at_grad_weights, axis_grad_weights_1, v_i_2, <int64>1)
+            far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
             for v_i_3 in range(v_i_2, v_i_2 + count_i):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
@@ -2797,47 +4907,110 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int32(void* context, int6
                     count_repeat = og_whole_blocks(count_repeat)
                     if og_is_cancelled(frame, worker, v_repeat, count_repeat):
                         return
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
+                    if count_repeat < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                    v_part = count_repeat // 2
+                    v_product = <int64>1 * v_part
+                    for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                         for lane in range(LANES):
                             acc_sum_2[lane] = <float64>0.0
-                        at_places = og_row(view_places, v_repeat_2 + v_product)
-                        at_places_2 = og_along(at_places, view_places, 0, v_i_3)
+                            acc_sum_3[lane] = <float64>0.0
+                        v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
+                        at_places = og_row(view_places, (v_min + v_product) + v_product_2)
+                        at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int32*>og_or_zero(at_places_2))[0]
                         v_int64 = <int64>v_places
-                        at_rows = og_along(view_rows.data, view_rows, 0, v_int64)
-                        at_grad_y = og_row(view_grad_y, v_repeat_2 + v_product)
+                        at_rows = og_along(view_rows.data, axis_rows_0, v_int64)
+                        at_places_3 = og_row(view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
+                        v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
+                        v_int64_2 = <int64>v_places_2
+                        at_rows_2 = og_along(view_rows.data, axis_rows_0, v_int64_2)
+                        at_grad_y = og_row(view_grad_y, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_5 = og_row(view_places, v_min + v_product_2)
+                        at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
+                        v_places_3 = (<const int32*>og_or_zero(at_places_6))[0]
+                        v_int64_3 = <int64>v_places_3
+                        at_rows_3 = og_along(view_rows.data, axis_rows_0, v_int64_3)
+                        at_places_7 = og_row(view_places, v_repeat_2 + v_product_2)
+                        at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
+                        v_places_4 = (<const int32*>og_or_zero(at_places_8))[0]
+                        v_int64_4 = <int64>v_places_4
+                        at_rows_4 = og_along(view_rows.data, axis_rows_0, v_int64_4)
+                        at_grad_y_2 = og_row(view_grad_y, v_repeat_2 + v_product_2)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
                             count_j = og_whole_blocks(count_j)
-                            for lane in range(LANES):
-                                saved_sum_2[lane] = acc_sum_2[lane]
-                            in_rows_2 = <const bfloat16*>og_window(room_rows, count_j, 2, at_rows, view_rows, 1, v_j, <int64>1)
-                            in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                            if count_j < LANES:
+                                for lane in range(LANES):
+                                    saved_sum_2[lane] = acc_sum_2[lane]
+                                    saved_sum_3[lane] = acc_sum_3[lane]
+                            in_rows_2 = <const bfloat16*>og_window(room_rows, count_j, LANES, 2, at_rows_2, axis_rows_1, v_j, <int64>1)
+                            in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                            in_rows_4 = <const bfloat16*>og_window(room_rows_2, count_j, LANES, 2, at_rows_4, axis_rows_1, v_j, <int64>1)
+                            in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                             for block in range(0, count_j, 32):
+                                og_fetch_block(at_rows, v_j + block, 2)
                                 og_load_bfloat16(in_rows, in_rows_2 + block)
                                 og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                                og_fetch_block(at_rows_3, v_j + block, 2)
+                                og_load_bfloat16(in_rows_3, in_rows_4 + block)
+                                og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
                                 for lane in range(LANES):
-                                    v_product_2 = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
-                                    acc_sum_2[lane] = acc_sum_2[lane] + <float64>v_product_2
+                                    v_product_3 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_3[lane]
+                                    v_product_4 = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
+                                    v_sum = acc_sum_2[lane] + <float64>v_product_3
+                                    v_sum_2 = acc_sum_3[lane] + <float64>v_product_4
+                                    acc_sum_2[lane] = v_sum
+                                    acc_sum_3[lane] = v_sum_2
                             if count_j < LANES:
                                 for lane in range(LANES):
                                     acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
+                                    acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                             v_j += count_j
-                        for lane in range(16):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-                        for lane in range(8):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-                        for lane in range(4):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-                        for lane in range(2):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-                        for lane in range(1):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-                        v_sum = acc_sum_2[0]
-                        all_sum_2[v_repeat_2 - v_repeat] = v_sum
+                        v_sum_3 = og_add_lanes_float64(acc_sum_2)
+                        v_sum_4 = og_add_lanes_float64(acc_sum_3)
+                        all_sum_2[v_repeat_2 - v_repeat] = v_sum_3
+                        all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_4
+                    for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
+                        for lane in range(LANES):
+                            acc_sum_4[lane] = <float64>0.0
+                        v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
+                        at_places_9 = og_row(view_places, v_min_2 + v_product_2)
+                        at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
+                        v_places_5 = (<const int32*>og_or_zero(at_places_10))[0]
+                        v_int64_5 = <int64>v_places_5
+                        at_rows_5 = og_along(view_rows.data, axis_rows_0, v_int64_5)
+                        at_places_11 = og_row(view_places, v_repeat_3 + v_product_2)
+                        at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
+                        v_places_6 = (<const int32*>og_or_zero(at_places_12))[0]
+                        v_int64_6 = <int64>v_places_6
+                        at_rows_6 = og_along(view_rows.data, axis_rows_0, v_int64_6)
+                        at_grad_y_3 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                        v_j_2 = 0
+                        while v_j_2 < v_d:
+                            count_j_2 = min(v_d - v_j_2, 1024)
+                            count_j_2 = og_whole_blocks(count_j_2)
+                            if count_j_2 < LANES:
+                                for lane in range(LANES):
+                                    saved_sum_4[lane] = acc_sum_4[lane]
+                            in_rows_6 = <const bfloat16*>og_window(room_rows_3, count_j_2, LANES, 2, at_rows_6, axis_rows_1, v_j_2, <int64>1)
+                            in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j_2, LANES, 2, at_grad_y_3, axis_grad_y_0, v_j_2, <int64>1)
+                            for block in range(0, count_j_2, 32):
+                                og_fetch_block(at_rows_5, v_j_2 + block, 2)
+                                og_load_bfloat16(in_rows_5, in_rows_6 + block)
+                                og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
+                                for lane in range(LANES):
+                                    v_product_5 = (<float32>(<float64>in_grad_y_5[lane])) * in_rows_5[lane]
+                                    acc_sum_4[lane] = acc_sum_4[lane] + <float64>v_product_5
+                            if count_j_2 < LANES:
+                                for lane in range(LANES):
+                                    acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
+                            v_j_2 += count_j_2
+                        v_sum_5 = og_add_lanes_float64(acc_sum_4)
+                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_5
                     for block in range(0, count_repeat, 32):
                         for lane in range(LANES):
                             v_float64 = <float64>(<float32>(all_sum_2[block + lane]))
@@ -2846,25 +5019,16 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int32(void* context, int6
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                     v_repeat += count_repeat
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum_2 = acc_sum[0]
-                all_sum[v_i_3 - v_i_2] = v_sum_2
+                v_sum_6 = og_add_lanes_float64(acc_sum)
+                all_sum[v_i_3 - v_i_2] = v_sum_6
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_bfloat16[lane] = og_cast_float64_to_bfloat16(all_sum[block + lane], OG_RINT, False)
-                og_put(to_grad_weights + block, out_bfloat16)
+                og_put_out(to_grad_weights + block, out_bfloat16, far_grad_weights)
             if to_grad_weights == <bfloat16*>room_grad_weights:
-                og_drain(room_grad_weights, count_i, 2, at_grad_weights, view_grad_weights, 1, v_i_2, <int64>1)
+                og_drain(room_grad_weights, count_i, LANES, 2, at_grad_weights, axis_grad_weights_1, v_i_2, <int64>1)
             v_i_2 += count_i
+    og_fence(view_grad_weights)
 
 
 cdef void run_sum_grad_weights_bfloat16_int32(Job* job) noexcept nogil:
@@ -2939,10 +5103,13 @@ cdef void write_grad_rows_grad_rows_bfloat16_int32_float32_2(void* context, int6
         int64 count_j
         og_view* view_grad_rows = views + 1
         og_view* view_grad_rows_starts = views + 3
+        og_axis axis_grad_rows_starts_0
         char* at_grad_rows_starts
         int64 v_grad_rows_starts
         og_view* view_grad_rows_rounds = views + 2
+        og_axis axis_grad_rows_rounds_1
         char* at_grad_rows_rounds
+        og_axis axis_grad_rows_rounds_0
         char* at_grad_rows_rounds_2
         int64 v_grad_rows_rounds
         char* at_grad_rows_rounds_3
@@ -2950,95 +5117,286 @@ cdef void write_grad_rows_grad_rows_bfloat16_int32_float32_2(void* context, int6
         int64 v_grad_rows_rounds_2
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int32 v_places
         int64 v_int64
+        og_axis axis_grad_rows_0
         char* at_grad_rows
+        og_axis axis_grad_rows_1
         Lanes room_grad_rows[32]
         bfloat16* to_grad_rows
         bfloat16 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_round
         char* at_grad_rows_starts_2
         int64 v_grad_rows_starts_2
         int64 v_sum
+        int64 v_round
         float64 out_sum_2[LANES]
+        int64 v_sum_2
         char* at_grad_rows_rounds_5
         int64 v_grad_rows_rounds_3
         char* at_grad_rows_rounds_6
         int64 v_grad_rows_rounds_4
         og_view* view_weights = views + 5
         char* at_weights
+        og_axis axis_weights_0
         char* at_weights_2
         float32 v_weights
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 6
+        og_view* view_grad_rows_places = views + 4
+        int64 v_grad_rows_places
+        int64 v_difference
+        int64 v_min
+        char* at_grad_rows_starts_3
+        int64 v_grad_rows_starts_3
+        int64 v_sum_3
+        char* at_grad_rows_rounds_7
+        int64 v_grad_rows_rounds_5
         char* at_grad_y
+        char* at_grad_y_2
+        og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
+        int64 v_sum_4
+        char* at_grad_rows_rounds_8
+        int64 v_grad_rows_rounds_6
+        char* at_grad_rows_rounds_9
+        int64 v_grad_rows_rounds_7
+        char* at_weights_3
+        char* at_weights_4
+        float32 v_weights_2
+        float32 in_grad_y_3[LANES]
+        int64 v_sum_5
+        char* at_grad_rows_rounds_10
+        int64 v_grad_rows_rounds_8
+        char* at_grad_y_3
+        char* at_grad_y_4
+        const bfloat16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        int64 v_sum_6
+        char* at_grad_rows_rounds_11
+        int64 v_grad_rows_rounds_9
+        char* at_grad_rows_rounds_12
+        int64 v_grad_rows_rounds_10
+        char* at_weights_5
+        char* at_weights_6
+        float32 v_weights_3
+        float32 in_grad_y_5[LANES]
+        int64 v_sum_7
+        char* at_grad_rows_rounds_13
+        int64 v_grad_rows_rounds_11
+        char* at_grad_y_5
+        char* at_grad_y_6
+        const bfloat16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        char* at_grad_rows_rounds_14
+        int64 v_grad_rows_rounds_12
+        char* at_grad_rows_rounds_15
+        int64 v_grad_rows_rounds_13
+        char* at_weights_7
+        char* at_weights_8
+        float32 v_weights_4
+        float32 in_grad_y_7[LANES]
+        char* at_grad_rows_rounds_16
+        int64 v_grad_rows_rounds_14
+        char* at_grad_y_7
+        char* at_grad_y_8
+        const bfloat16* in_grad_y_8
+        Lanes room_grad_y_4[32]
         float32 v_product
+        float32 v_product_2
+        float64 v_sum_8
+        float32 v_product_3
+        float32 v_product_4
+        int64 v_round_2
+        float64 out_sum_3[LANES]
+        char* at_grad_rows_rounds_17
+        int64 v_grad_rows_rounds_15
+        char* at_grad_rows_rounds_18
+        int64 v_grad_rows_rounds_16
+        char* at_weights_9
+        char* at_weights_10
+        float32 v_weights_5
+        float32 in_grad_y_9[LANES]
+        char* at_grad_rows_rounds_19
+        int64 v_grad_rows_rounds_17
+        char* at_grad_y_9
+        char* at_grad_y_10
+        const bfloat16* in_grad_y_10
+        Lanes room_grad_y_5[32]
+        float32 v_product_5
         float32 in_grad_rows[LANES]
+        char* at_grad_rows_rounds_20
+        int64 v_grad_rows_rounds_18
+        char* at_grad_rows_rounds_21
+        int64 v_grad_rows_rounds_19
+        char* at_places_3
+        char* at_places_4
+        int32 v_places_2
+        int64 v_int64_2
+        char* at_grad_rows_2
         const bfloat16* in_grad_rows_2
         Lanes room_grad_rows_2[32]
-        float64 v_sum_2
+        float64 v_sum_9
     og_box(frame, task, first, stop)
     stop_place = stop[0]
     stop_j = stop[1]
-    at_grad_rows_rounds = og_along(view_grad_rows_rounds.data, view_grad_rows_rounds, 1, <int64>0)
-    at_grad_rows_rounds_3 = og_along(view_grad_rows_rounds.data, view_grad_rows_rounds, 1, <int64>1)
+    axis_grad_rows_starts_0 = og_axis_of(view_grad_rows_starts, 0)
+    axis_grad_rows_rounds_1 = og_axis_of(view_grad_rows_rounds, 1)
+    at_grad_rows_rounds = og_along(view_grad_rows_rounds.data, axis_grad_rows_rounds_1, <int64>0)
+    axis_grad_rows_rounds_0 = og_axis_of(view_grad_rows_rounds, 0)
+    at_grad_rows_rounds_3 = og_along(view_grad_rows_rounds.data, axis_grad_rows_rounds_1, <int64>1)
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_grad_rows_0 = og_axis_of(view_grad_rows, 0)
+    axis_grad_rows_1 = og_axis_of(view_grad_rows, 1)
+    axis_weights_0 = og_axis_of(view_weights, 0)
+    v_grad_rows_places = (<const int64*>og_or_zero(view_grad_rows_places.data))[0]
+    v_difference = v_grad_rows_places - <int64>1
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_place in range(first[0], stop_place):
-        at_grad_rows_starts = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, v_place)
+        at_grad_rows_starts = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, v_place)
         v_grad_rows_starts = (<const int64*>og_or_zero(at_grad_rows_starts))[0]
-        at_grad_rows_rounds_2 = og_along(at_grad_rows_rounds, view_grad_rows_rounds, 0, v_grad_rows_starts)
+        at_grad_rows_rounds_2 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds = (<const int64*>og_or_zero(at_grad_rows_rounds_2))[0]
-        at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, view_grad_rows_rounds, 0, v_grad_rows_starts)
+        at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds_2 = (<const int64*>og_or_zero(at_grad_rows_rounds_4))[0]
         at_places = og_row(view_places, v_grad_rows_rounds)
-        at_places_2 = og_along(at_places, view_places, 0, v_grad_rows_rounds_2)
+        at_places_2 = og_along(at_places, axis_places_0, v_grad_rows_rounds_2)
         v_places = (<const int32*>og_or_zero(at_places_2))[0]
         v_int64 = <int64>v_places
-        at_grad_rows = og_along(view_grad_rows.data, view_grad_rows, 0, v_int64)
-        at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>1 + v_place)
+        at_grad_rows = og_along(view_grad_rows.data, axis_grad_rows_0, v_int64)
+        at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>1 + v_place)
         v_grad_rows_starts_2 = (<const int64*>og_or_zero(at_grad_rows_starts_2))[0]
         v_sum = (<int64>-1 * v_grad_rows_starts) + v_grad_rows_starts_2
+        v_min = og_min_int64(v_place + <int64>1, v_difference)
+        at_grad_rows_starts_3 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, v_min)
+        v_grad_rows_starts_3 = (<const int64*>og_or_zero(at_grad_rows_starts_3))[0]
+        at_grad_rows_rounds_20 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
+        v_grad_rows_rounds_18 = (<const int64*>og_or_zero(at_grad_rows_rounds_20))[0]
+        at_grad_rows_rounds_21 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
+        v_grad_rows_rounds_19 = (<const int64*>og_or_zero(at_grad_rows_rounds_21))[0]
+        at_places_3 = og_row(view_places, v_grad_rows_rounds_18)
+        at_places_4 = og_along(at_places_3, axis_places_0, v_grad_rows_rounds_19)
+        v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
+        v_int64_2 = <int64>v_places_2
+        at_grad_rows_2 = og_along(view_grad_rows.data, axis_grad_rows_0, v_int64_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_grad_rows = <bfloat16*>og_outlet(room_grad_rows, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+            to_grad_rows = <bfloat16*>og_outlet(room_grad_rows, count_j, LANES, 2, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_round in range(v_sum):
-                if og_is_cancelled(frame, worker, v_round, 1):
+            for v_round in range(0, v_sum - 3, 4):
+                if og_is_cancelled(frame, worker, v_round, 4):
                     return
-                at_grad_rows_rounds_5 = og_along(at_grad_rows_rounds, view_grad_rows_rounds, 0, v_grad_rows_starts + v_round)
+                v_sum_2 = v_grad_rows_starts + (v_round + <int64>3)
+                at_grad_rows_rounds_5 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_2)
                 v_grad_rows_rounds_3 = (<const int64*>og_or_zero(at_grad_rows_rounds_5))[0]
-                at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, view_grad_rows_rounds, 0, v_grad_rows_starts + v_round)
+                at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_2)
                 v_grad_rows_rounds_4 = (<const int64*>og_or_zero(at_grad_rows_rounds_6))[0]
                 at_weights = og_row(view_weights, v_grad_rows_rounds_3)
-                at_weights_2 = og_along(at_weights, view_weights, 0, v_grad_rows_rounds_4)
+                at_weights_2 = og_along(at_weights, axis_weights_0, v_grad_rows_rounds_4)
                 v_weights = (<const float32*>og_or_zero(at_weights_2))[0]
-                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_3)
-                in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                v_sum_3 = v_grad_rows_starts_3 + (v_round + <int64>3)
+                at_grad_rows_rounds_7 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_3)
+                v_grad_rows_rounds_5 = (<const int64*>og_or_zero(at_grad_rows_rounds_7))[0]
+                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_5)
+                at_grad_y_2 = og_row(view_grad_y, v_grad_rows_rounds_3)
+                in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
+                v_sum_4 = v_grad_rows_starts + (v_round + <int64>2)
+                at_grad_rows_rounds_8 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_4)
+                v_grad_rows_rounds_6 = (<const int64*>og_or_zero(at_grad_rows_rounds_8))[0]
+                at_grad_rows_rounds_9 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_4)
+                v_grad_rows_rounds_7 = (<const int64*>og_or_zero(at_grad_rows_rounds_9))[0]
+                at_weights_3 = og_row(view_weights, v_grad_rows_rounds_6)
+                at_weights_4 = og_along(at_weights_3, axis_weights_0, v_grad_rows_rounds_7)
+                v_weights_2 = (<const float32*>og_or_zero(at_weights_4))[0]
+                v_sum_5 = v_grad_rows_starts_3 + (v_round + <int64>2)
+                at_grad_rows_rounds_10 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_5)
+                v_grad_rows_rounds_8 = (<const int64*>og_or_zero(at_grad_rows_rounds_10))[0]
+                at_grad_y_3 = og_row(view_grad_y, v_grad_rows_rounds_8)
+                at_grad_y_4 = og_row(view_grad_y, v_grad_rows_rounds_6)
+                in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
+                v_sum_6 = v_grad_rows_starts + (v_round + <int64>1)
+                at_grad_rows_rounds_11 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_6)
+                v_grad_rows_rounds_9 = (<const int64*>og_or_zero(at_grad_rows_rounds_11))[0]
+                at_grad_rows_rounds_12 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_6)
+                v_grad_rows_rounds_10 = (<const int64*>og_or_zero(at_grad_rows_rounds_12))[0]
+                at_weights_5 = og_row(view_weights, v_grad_rows_rounds_9)
+                at_weights_6 = og_along(at_weights_5, axis_weights_0, v_grad_rows_rounds_10)
+                v_weights_3 = (<const float32*>og_or_zero(at_weights_6))[0]
+                v_sum_7 = v_grad_rows_starts_3 + (v_round + <int64>1)
+                at_grad_rows_rounds_13 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_7)
+                v_grad_rows_rounds_11 = (<const int64*>og_or_zero(at_grad_rows_rounds_13))[0]
+                at_grad_y_5 = og_row(view_grad_y, v_grad_rows_rounds_11)
+                at_grad_y_6 = og_row(view_grad_y, v_grad_rows_rounds_9)
+                in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_j, <int64>1)
+                at_grad_rows_rounds_14 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
+                v_grad_rows_rounds_12 = (<const int64*>og_or_zero(at_grad_rows_rounds_14))[0]
+                at_grad_rows_rounds_15 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
+                v_grad_rows_rounds_13 = (<const int64*>og_or_zero(at_grad_rows_rounds_15))[0]
+                at_weights_7 = og_row(view_weights, v_grad_rows_rounds_12)
+                at_weights_8 = og_along(at_weights_7, axis_weights_0, v_grad_rows_rounds_13)
+                v_weights_4 = (<const float32*>og_or_zero(at_weights_8))[0]
+                at_grad_rows_rounds_16 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round)
+                v_grad_rows_rounds_14 = (<const int64*>og_or_zero(at_grad_rows_rounds_16))[0]
+                at_grad_y_7 = og_row(view_grad_y, v_grad_rows_rounds_14)
+                at_grad_y_8 = og_row(view_grad_y, v_grad_rows_rounds_12)
+                in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y, v_j + block, 2)
                     og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                    og_fetch_block(at_grad_y_3, v_j + block, 2)
+                    og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
+                    og_fetch_block(at_grad_y_5, v_j + block, 2)
+                    og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
+                    og_fetch_block(at_grad_y_7, v_j + block, 2)
+                    og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
                     for lane in range(LANES):
-                        v_product = (<float32>(<float64>in_grad_y[lane])) * v_weights
-                        out_sum_2[lane] = (all_sum[block + lane]) + <float64>v_product
+                        v_product = (<float32>(<float64>in_grad_y_7[lane])) * v_weights_4
+                        v_product_2 = (<float32>(<float64>in_grad_y_5[lane])) * v_weights_3
+                        v_sum_8 = ((all_sum[block + lane]) + <float64>v_product) + <float64>v_product_2
+                        v_product_3 = (<float32>(<float64>in_grad_y_3[lane])) * v_weights_2
+                        v_product_4 = (<float32>(<float64>in_grad_y[lane])) * v_weights
+                        out_sum_2[lane] = (v_sum_8 + <float64>v_product_3) + <float64>v_product_4
                     og_put(all_sum + block, out_sum_2)
-            in_grad_rows_2 = <const bfloat16*>og_window(room_grad_rows_2, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+            for v_round_2 in range(v_sum & -4 if v_sum > 0 else 0, v_sum):
+                at_grad_rows_rounds_17 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round_2)
+                v_grad_rows_rounds_15 = (<const int64*>og_or_zero(at_grad_rows_rounds_17))[0]
+                at_grad_rows_rounds_18 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round_2)
+                v_grad_rows_rounds_16 = (<const int64*>og_or_zero(at_grad_rows_rounds_18))[0]
+                at_weights_9 = og_row(view_weights, v_grad_rows_rounds_15)
+                at_weights_10 = og_along(at_weights_9, axis_weights_0, v_grad_rows_rounds_16)
+                v_weights_5 = (<const float32*>og_or_zero(at_weights_10))[0]
+                at_grad_rows_rounds_19 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round_2)
+                v_grad_rows_rounds_17 = (<const int64*>og_or_zero(at_grad_rows_rounds_19))[0]
+                at_grad_y_9 = og_row(view_grad_y, v_grad_rows_rounds_17)
+                at_grad_y_10 = og_row(view_grad_y, v_grad_rows_rounds_15)
+                in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y_9, v_j + block, 2)
+                    og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
+                    for lane in range(LANES):
+                        v_product_5 = (<float32>(<float64>in_grad_y_9[lane])) * v_weights_5
+                        out_sum_3[lane] = (all_sum[block + lane]) + <float64>v_product_5
+                    og_put(all_sum + block, out_sum_3)
+            in_grad_rows_2 = <const bfloat16*>og_window(room_grad_rows_2, count_j, LANES, 2, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_grad_rows_2, v_j + block, 2)
                 og_load_bfloat16(in_grad_rows, in_grad_rows_2 + block)
                 for lane in range(LANES):
-                    v_sum_2 = (<float64>in_grad_rows[lane]) + (all_sum[block + lane])
-                    out_sum[lane] = og_cast_float64_to_bfloat16(v_sum_2, OG_RINT, False)
+                    v_sum_9 = (<float64>in_grad_rows[lane]) + (all_sum[block + lane])
+                    out_sum[lane] = og_cast_float64_to_bfloat16(v_sum_9, OG_RINT, False)
                 og_put(to_grad_rows + block, out_sum)
             if to_grad_rows == <bfloat16*>room_grad_rows:
-                og_drain(room_grad_rows, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+                og_drain(room_grad_rows, count_j, LANES, 2, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             v_j += count_j
 
 
@@ -3053,18 +5411,18 @@ cdef void run_grad_rows_bfloat16_int32_float32(Job* job) noexcept nogil:
         float64 v_float64
         float64 v_float64_2
         float64 v_product
-        int64 v_m
         int64 v_d
-        float64 v_float64_3
-        float64 v_float64_4
+        int64 v_m
         float64 v_product_2
         float64 v_sum
         og_view* view_grad_rows_places = views + 4
         int64 v_grad_rows_places
-        float64 v_float64_5
+        float64 v_float64_3
+        float64 v_float64_4
         float64 v_product_3
         float64 v_product_4
         og_view* view_grad_rows_starts = views + 3
+        og_axis axis_grad_rows_starts_0
         char* at_grad_rows_starts
         int64 v_grad_rows_starts
         char* at_grad_rows_starts_2
@@ -3088,23 +5446,22 @@ cdef void run_grad_rows_bfloat16_int32_float32(Job* job) noexcept nogil:
     frame.counts[0] = v_rows
     frame.counts[1] = v_k
     og_share(frame, check_rows_grad_rows_float16_int32, 2, 1, False, v_product + (<float64>5.0 * v_float64))
-    v_m = frame.job.call[1].as_int64
     v_d = frame.job.call[0].as_int64
-    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_float64_4 = og_cast_int64_to_float64(v_m, OG_RINT, False)
-    v_product_2 = (<float64>0.04 * v_float64_3) * v_float64_4
-    v_sum = (<float64>5.0 * v_float64_3) + v_product_2
-    frame.counts[0] = v_m
-    frame.counts[1] = v_d
-    og_share(frame, write_grad_rows_grad_rows_bfloat16_int32, 2, LANES, False, v_sum)
+    v_m = frame.job.call[1].as_int64
+    v_product_2 = og_cast_int64_to_float64(v_m * v_d, OG_RINT, False)
+    v_sum = <float64>5.14 + (<float64>0.08 * v_product_2)
+    frame.counts[0] = v_m * v_d
+    og_share(frame, write_grad_rows_grad_rows_bfloat16_int32, 1, LANES, False, v_sum)
     og_share(frame, sort_rounds_grad_rows_float16_int32, 0, 1, False, 0)
     v_grad_rows_places = (<const int64*>og_or_zero(view_grad_rows_places.data))[0]
-    v_float64_5 = og_cast_int64_to_float64(v_grad_rows_places, OG_RINT, False)
-    v_product_3 = (<float64>5.28 * v_float64_3) * v_float64_5
-    v_product_4 = (<float64>0.3 * v_float64_3) * v_float64_5
-    at_grad_rows_starts = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>0)
+    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
+    v_float64_4 = og_cast_int64_to_float64(v_grad_rows_places, OG_RINT, False)
+    v_product_3 = (<float64>5.28 * v_float64_3) * v_float64_4
+    v_product_4 = (<float64>0.3 * v_float64_3) * v_float64_4
+    axis_grad_rows_starts_0 = og_axis_of(view_grad_rows_starts, 0)
+    at_grad_rows_starts = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>0)
     v_grad_rows_starts = (<const int64*>og_or_zero(at_grad_rows_starts))[0]
-    at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>1 + <int64>0)
+    at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>1 + <int64>0)
     v_grad_rows_starts_2 = (<const int64*>og_or_zero(at_grad_rows_starts_2))[0]
     v_sum_2 = (<int64>-1 * v_grad_rows_starts) + v_grad_rows_starts_2
     v_sum_3 = og_cast_int64_to_float64(v_sum_2, OG_RINT, False)
@@ -3130,38 +5487,98 @@ cdef void write_grad_weights_grad_weights_bfloat16_int32_float32(void* context, 
         int64 count_i
         og_view* view_grad_weights = views + 1
         char* at_grad_weights
+        og_axis axis_grad_weights_0
         Lanes room_grad_weights[32]
         float32* to_grad_weights
+        bint far_grad_weights
         float32 out_float32[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_i_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_d
         int64 v_j
         int64 count_j
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         float32 in_rows[LANES]
         og_view* view_rows = views + 2
+        int64 v_k
+        int64 v_difference
+        int64 v_min
+        int64 v_product
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int32 v_places
         int64 v_int64
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        int32 v_places_2
+        int64 v_int64_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const bfloat16* in_rows_2
         Lanes room_rows[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
-        float32 v_product
+        float32 in_rows_3[LANES]
+        char* at_places_4
+        int32 v_places_3
+        int64 v_int64_3
+        char* at_rows_3
+        char* at_places_5
+        int32 v_places_4
+        int64 v_int64_4
+        char* at_rows_4
+        const bfloat16* in_rows_4
+        Lanes room_rows_2[32]
+        float32 v_float32
         float64 v_sum
+        float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        int64 v_i_3
+        float64 acc_sum_3[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_3[LANES]
+        float32 in_rows_5[LANES]
+        int64 v_min_2
+        char* at_places_6
+        int32 v_places_5
+        int64 v_int64_5
+        char* at_rows_5
+        char* at_places_7
+        int32 v_places_6
+        int64 v_int64_6
+        char* at_rows_6
+        const bfloat16* in_rows_6
+        Lanes room_rows_3[32]
+        float32 in_grad_y_3[LANES]
+        const bfloat16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        float32 v_product_2
+        float64 v_sum_5
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
+    axis_grad_weights_0 = og_axis_of(view_grad_weights, 0)
     v_d = frame.job.call[0].as_int64
+    v_k = frame.job.call[2].as_int64
+    v_difference = v_k - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
         at_grad_weights = og_row(view_grad_weights, v_row)
         at_places = og_row(view_places, v_row)
@@ -3170,51 +5587,105 @@ cdef void write_grad_weights_grad_weights_bfloat16_int32_float32(void* context, 
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, 4, at_grad_weights, view_grad_weights, 0, v_i, <int64>1)
-            for v_i_2 in range(v_i, v_i + count_i):
+            to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
+            far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
+            v_part = count_i // 2
+            v_product = <int64>1 * v_part
+            for v_i_2 in range(v_i, v_i + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
-                at_places_2 = og_along(at_places, view_places, 0, v_i_2)
+                    acc_sum_2[lane] = <float64>0.0
+                v_min = og_min_int64(v_i_2 + <int64>1, v_difference)
+                at_places_2 = og_along(at_places, axis_places_0, v_min + v_product)
                 v_places = (<const int32*>og_or_zero(at_places_2))[0]
                 v_int64 = <int64>v_places
-                at_rows = og_along(view_rows.data, view_rows, 0, v_int64)
+                at_rows = og_along(view_rows.data, axis_rows_0, v_int64)
+                at_places_3 = og_along(at_places, axis_places_0, v_i_2 + v_product)
+                v_places_2 = (<const int32*>og_or_zero(at_places_3))[0]
+                v_int64_2 = <int64>v_places_2
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, v_int64_2)
+                at_places_4 = og_along(at_places, axis_places_0, v_min)
+                v_places_3 = (<const int32*>og_or_zero(at_places_4))[0]
+                v_int64_3 = <int64>v_places_3
+                at_rows_3 = og_along(view_rows.data, axis_rows_0, v_int64_3)
+                at_places_5 = og_along(at_places, axis_places_0, v_i_2)
+                v_places_4 = (<const int32*>og_or_zero(at_places_5))[0]
+                v_int64_4 = <int64>v_places_4
+                at_rows_4 = og_along(view_rows.data, axis_rows_0, v_int64_4)
                 v_j = 0
                 while v_j < v_d:
                     count_j = min(v_d - v_j, 1024)
                     count_j = og_whole_blocks(count_j)
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    in_rows_2 = <const bfloat16*>og_window(room_rows, count_j, 2, at_rows, view_rows, 1, v_j, <int64>1)
-                    in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                    if count_j < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_rows_2 = <const bfloat16*>og_window(room_rows, count_j, LANES, 2, at_rows_2, axis_rows_1, v_j, <int64>1)
+                    in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                    in_rows_4 = <const bfloat16*>og_window(room_rows_2, count_j, LANES, 2, at_rows_4, axis_rows_1, v_j, <int64>1)
                     for block in range(0, count_j, 32):
+                        og_fetch_block(at_rows, v_j + block, 2)
                         og_load_bfloat16(in_rows, in_rows_2 + block)
                         og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                        og_fetch_block(at_rows_3, v_j + block, 2)
+                        og_load_bfloat16(in_rows_3, in_rows_4 + block)
                         for lane in range(LANES):
-                            v_product = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
-                            acc_sum[lane] = acc_sum[lane] + <float64>v_product
+                            v_float32 = <float32>(<float64>in_grad_y[lane])
+                            v_sum = acc_sum[lane] + (<float64>(v_float32 * in_rows_3[lane]))
+                            v_sum_2 = acc_sum_2[lane] + (<float64>(v_float32 * in_rows[lane]))
+                            acc_sum[lane] = v_sum
+                            acc_sum_2[lane] = v_sum_2
                     if count_j < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                     v_j += count_j
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum = acc_sum[0]
-                all_sum[v_i_2 - v_i] = v_sum
+                v_sum_3 = og_add_lanes_float64(acc_sum)
+                v_sum_4 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_i_2 - v_i] = v_sum_3
+                all_sum[v_i_2 + v_product - v_i] = v_sum_4
+            for v_i_3 in range(v_i + (count_i & -2), v_i + count_i):
+                for lane in range(LANES):
+                    acc_sum_3[lane] = <float64>0.0
+                v_min_2 = og_min_int64(v_i_3 + <int64>1, v_difference)
+                at_places_6 = og_along(at_places, axis_places_0, v_min_2)
+                v_places_5 = (<const int32*>og_or_zero(at_places_6))[0]
+                v_int64_5 = <int64>v_places_5
+                at_rows_5 = og_along(view_rows.data, axis_rows_0, v_int64_5)
+                at_places_7 = og_along(at_places, axis_places_0, v_i_3)
+                v_places_6 = (<const int32*>og_or_zero(at_places_7))[0]
+                v_int64_6 = <int64>v_places_6
+                at_rows_6 = og_along(view_rows.data, axis_rows_0, v_int64_6)
+                v_j_2 = 0
+                while v_j_2 < v_d:
+                    count_j_2 = min(v_d - v_j_2, 1024)
+                    count_j_2 = og_whole_blocks(count_j_2)
+                    if count_j_2 < LANES:
+                        for lane in range(LANES):
+                            saved_sum_3[lane] = acc_sum_3[lane]
+                    in_rows_6 = <const bfloat16*>og_window(room_rows_3, count_j_2, LANES, 2, at_rows_6, axis_rows_1, v_j_2, <int64>1)
+                    in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j_2, LANES, 2, at_grad_y, axis_grad_y_0, v_j_2, <int64>1)
+                    for block in range(0, count_j_2, 32):
+                        og_fetch_block(at_rows_5, v_j_2 + block, 2)
+                        og_load_bfloat16(in_rows_5, in_rows_6 + block)
+                        og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
+                        for lane in range(LANES):
+                            v_product_2 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_5[lane]
+                            acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_product_2
+                    if count_j_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
+                    v_j_2 += count_j_2
+                v_sum_5 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_i_3 - v_i] = v_sum_5
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_put(to_grad_weights + block, out_float32)
+                og_put_out(to_grad_weights + block, out_float32, far_grad_weights)
             if to_grad_weights == <float32*>room_grad_weights:
-                og_drain(room_grad_weights, count_i, 4, at_grad_weights, view_grad_weights, 0, v_i, <int64>1)
+                og_drain(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_grad_weights)
 
 
 cdef void run_grad_weights_bfloat16_int32_float32(Job* job) noexcept nogil:
@@ -3274,58 +5745,130 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int32_float32(void* conte
         int64 v_i_2
         int64 count_i
         og_view* view_grad_weights = views + 1
+        og_axis axis_grad_weights_0
         char* at_grad_weights
+        og_axis axis_grad_weights_1
         Lanes room_grad_weights[32]
         float32* to_grad_weights
+        bint far_grad_weights
         float32 out_float32[LANES]
-        int64 v_i_3
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_i_3
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_argument
         int64 v_repeat
         int64 count_repeat
-        int64 v_repeat_2
+        float64 saved_sum[LANES]
         Lanes room_sum_2[32]
         float64* all_sum_2 = <float64*>room_sum_2
+        int64 v_part
+        int64 v_repeat_2
         float64 acc_sum_2[LANES]
-        float64 saved_sum_2[LANES]
+        float64 acc_sum_3[LANES]
         int64 v_d
         int64 v_j
         int64 count_j
+        float64 saved_sum_2[LANES]
+        float64 saved_sum_3[LANES]
         float32 in_rows[LANES]
         og_view* view_rows = views + 2
+        int64 v_difference
+        int64 v_min
         int64 v_product
+        int64 v_product_2
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int32 v_places
         int64 v_int64
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        char* at_places_4
+        int32 v_places_2
+        int64 v_int64_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const bfloat16* in_rows_2
         Lanes room_rows[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
-        float32 v_product_2
+        float32 in_rows_3[LANES]
+        char* at_places_5
+        char* at_places_6
+        int32 v_places_3
+        int64 v_int64_3
+        char* at_rows_3
+        char* at_places_7
+        char* at_places_8
+        int32 v_places_4
+        int64 v_int64_4
+        char* at_rows_4
+        const bfloat16* in_rows_4
+        Lanes room_rows_2[32]
+        float32 in_grad_y_3[LANES]
+        char* at_grad_y_2
+        const bfloat16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        float32 v_product_3
+        float32 v_product_4
         float64 v_sum
         float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        int64 v_repeat_3
+        float64 acc_sum_4[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_4[LANES]
+        float32 in_rows_5[LANES]
+        int64 v_min_2
+        char* at_places_9
+        char* at_places_10
+        int32 v_places_5
+        int64 v_int64_5
+        char* at_rows_5
+        char* at_places_11
+        char* at_places_12
+        int32 v_places_6
+        int64 v_int64_6
+        char* at_rows_6
+        const bfloat16* in_rows_6
+        Lanes room_rows_3[32]
+        float32 in_grad_y_5[LANES]
+        char* at_grad_y_3
+        const bfloat16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        float32 v_product_5
+        float64 v_sum_5
+        float64 v_sum_6
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_i_2 = stop[1]
+    axis_grad_weights_0 = og_axis_of(view_grad_weights, 0)
+    axis_grad_weights_1 = og_axis_of(view_grad_weights, 1)
     v_argument = frame.job.call[3].as_int64
     v_d = frame.job.call[0].as_int64
+    v_difference = v_argument - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_weights = og_along(view_grad_weights.data, view_grad_weights, 0, v_i)
-        v_product = v_i * v_argument
+        at_grad_weights = og_along(view_grad_weights.data, axis_grad_weights_0, v_i)
+        v_product_2 = v_i * v_argument
         v_i_2 = first[1]
         while v_i_2 < stop_i_2:
             count_i = min(stop_i_2 - v_i_2, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, 4, at_grad_weights, view_grad_weights, 1, v_i_2, <int64>1)
+            to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_1, v_i_2, <int64>1)
+            far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
             for v_i_3 in range(v_i_2, v_i_2 + count_i):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
@@ -3335,47 +5878,110 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int32_float32(void* conte
                     count_repeat = og_whole_blocks(count_repeat)
                     if og_is_cancelled(frame, worker, v_repeat, count_repeat):
                         return
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
+                    if count_repeat < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                    v_part = count_repeat // 2
+                    v_product = <int64>1 * v_part
+                    for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                         for lane in range(LANES):
                             acc_sum_2[lane] = <float64>0.0
-                        at_places = og_row(view_places, v_repeat_2 + v_product)
-                        at_places_2 = og_along(at_places, view_places, 0, v_i_3)
+                            acc_sum_3[lane] = <float64>0.0
+                        v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
+                        at_places = og_row(view_places, (v_min + v_product) + v_product_2)
+                        at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int32*>og_or_zero(at_places_2))[0]
                         v_int64 = <int64>v_places
-                        at_rows = og_along(view_rows.data, view_rows, 0, v_int64)
-                        at_grad_y = og_row(view_grad_y, v_repeat_2 + v_product)
+                        at_rows = og_along(view_rows.data, axis_rows_0, v_int64)
+                        at_places_3 = og_row(view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
+                        v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
+                        v_int64_2 = <int64>v_places_2
+                        at_rows_2 = og_along(view_rows.data, axis_rows_0, v_int64_2)
+                        at_grad_y = og_row(view_grad_y, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_5 = og_row(view_places, v_min + v_product_2)
+                        at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
+                        v_places_3 = (<const int32*>og_or_zero(at_places_6))[0]
+                        v_int64_3 = <int64>v_places_3
+                        at_rows_3 = og_along(view_rows.data, axis_rows_0, v_int64_3)
+                        at_places_7 = og_row(view_places, v_repeat_2 + v_product_2)
+                        at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
+                        v_places_4 = (<const int32*>og_or_zero(at_places_8))[0]
+                        v_int64_4 = <int64>v_places_4
+                        at_rows_4 = og_along(view_rows.data, axis_rows_0, v_int64_4)
+                        at_grad_y_2 = og_row(view_grad_y, v_repeat_2 + v_product_2)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
                             count_j = og_whole_blocks(count_j)
-                            for lane in range(LANES):
-                                saved_sum_2[lane] = acc_sum_2[lane]
-                            in_rows_2 = <const bfloat16*>og_window(room_rows, count_j, 2, at_rows, view_rows, 1, v_j, <int64>1)
-                            in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                            if count_j < LANES:
+                                for lane in range(LANES):
+                                    saved_sum_2[lane] = acc_sum_2[lane]
+                                    saved_sum_3[lane] = acc_sum_3[lane]
+                            in_rows_2 = <const bfloat16*>og_window(room_rows, count_j, LANES, 2, at_rows_2, axis_rows_1, v_j, <int64>1)
+                            in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                            in_rows_4 = <const bfloat16*>og_window(room_rows_2, count_j, LANES, 2, at_rows_4, axis_rows_1, v_j, <int64>1)
+                            in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                             for block in range(0, count_j, 32):
+                                og_fetch_block(at_rows, v_j + block, 2)
                                 og_load_bfloat16(in_rows, in_rows_2 + block)
                                 og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                                og_fetch_block(at_rows_3, v_j + block, 2)
+                                og_load_bfloat16(in_rows_3, in_rows_4 + block)
+                                og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
                                 for lane in range(LANES):
-                                    v_product_2 = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
-                                    acc_sum_2[lane] = acc_sum_2[lane] + <float64>v_product_2
+                                    v_product_3 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_3[lane]
+                                    v_product_4 = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
+                                    v_sum = acc_sum_2[lane] + <float64>v_product_3
+                                    v_sum_2 = acc_sum_3[lane] + <float64>v_product_4
+                                    acc_sum_2[lane] = v_sum
+                                    acc_sum_3[lane] = v_sum_2
                             if count_j < LANES:
                                 for lane in range(LANES):
                                     acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
+                                    acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                             v_j += count_j
-                        for lane in range(16):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-                        for lane in range(8):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-                        for lane in range(4):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-                        for lane in range(2):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-                        for lane in range(1):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-                        v_sum = acc_sum_2[0]
-                        all_sum_2[v_repeat_2 - v_repeat] = v_sum
+                        v_sum_3 = og_add_lanes_float64(acc_sum_2)
+                        v_sum_4 = og_add_lanes_float64(acc_sum_3)
+                        all_sum_2[v_repeat_2 - v_repeat] = v_sum_3
+                        all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_4
+                    for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
+                        for lane in range(LANES):
+                            acc_sum_4[lane] = <float64>0.0
+                        v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
+                        at_places_9 = og_row(view_places, v_min_2 + v_product_2)
+                        at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
+                        v_places_5 = (<const int32*>og_or_zero(at_places_10))[0]
+                        v_int64_5 = <int64>v_places_5
+                        at_rows_5 = og_along(view_rows.data, axis_rows_0, v_int64_5)
+                        at_places_11 = og_row(view_places, v_repeat_3 + v_product_2)
+                        at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
+                        v_places_6 = (<const int32*>og_or_zero(at_places_12))[0]
+                        v_int64_6 = <int64>v_places_6
+                        at_rows_6 = og_along(view_rows.data, axis_rows_0, v_int64_6)
+                        at_grad_y_3 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                        v_j_2 = 0
+                        while v_j_2 < v_d:
+                            count_j_2 = min(v_d - v_j_2, 1024)
+                            count_j_2 = og_whole_blocks(count_j_2)
+                            if count_j_2 < LANES:
+                                for lane in range(LANES):
+                                    saved_sum_4[lane] = acc_sum_4[lane]
+                            in_rows_6 = <const bfloat16*>og_window(room_rows_3, count_j_2, LANES, 2, at_rows_6, axis_rows_1, v_j_2, <int64>1)
+                            in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j_2, LANES, 2, at_grad_y_3, axis_grad_y_0, v_j_2, <int64>1)
+                            for block in range(0, count_j_2, 32):
+                                og_fetch_block(at_rows_5, v_j_2 + block, 2)
+                                og_load_bfloat16(in_rows_5, in_rows_6 + block)
+                                og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
+                                for lane in range(LANES):
+                                    v_product_5 = (<float32>(<float64>in_grad_y_5[lane])) * in_rows_5[lane]
+                                    acc_sum_4[lane] = acc_sum_4[lane] + <float64>v_product_5
+                            if count_j_2 < LANES:
+                                for lane in range(LANES):
+                                    acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
+                            v_j_2 += count_j_2
+                        v_sum_5 = og_add_lanes_float64(acc_sum_4)
+                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_5
                     for block in range(0, count_repeat, 32):
                         for lane in range(LANES):
                             acc_sum[lane] = acc_sum[lane] + (all_sum_2[block + lane])
@@ -3383,25 +5989,16 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int32_float32(void* conte
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                     v_repeat += count_repeat
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum_2 = acc_sum[0]
-                all_sum[v_i_3 - v_i_2] = v_sum_2
+                v_sum_6 = og_add_lanes_float64(acc_sum)
+                all_sum[v_i_3 - v_i_2] = v_sum_6
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_put(to_grad_weights + block, out_float32)
+                og_put_out(to_grad_weights + block, out_float32, far_grad_weights)
             if to_grad_weights == <float32*>room_grad_weights:
-                og_drain(room_grad_weights, count_i, 4, at_grad_weights, view_grad_weights, 1, v_i_2, <int64>1)
+                og_drain(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_1, v_i_2, <int64>1)
             v_i_2 += count_i
+    og_fence(view_grad_weights)
 
 
 cdef void run_sum_grad_weights_bfloat16_int32_float32(Job* job) noexcept nogil:
@@ -3476,10 +6073,13 @@ cdef void write_grad_rows_grad_rows_bfloat16_int64_2(void* context, int64 task, 
         int64 count_j
         og_view* view_grad_rows = views + 1
         og_view* view_grad_rows_starts = views + 3
+        og_axis axis_grad_rows_starts_0
         char* at_grad_rows_starts
         int64 v_grad_rows_starts
         og_view* view_grad_rows_rounds = views + 2
+        og_axis axis_grad_rows_rounds_1
         char* at_grad_rows_rounds
+        og_axis axis_grad_rows_rounds_0
         char* at_grad_rows_rounds_2
         int64 v_grad_rows_rounds
         char* at_grad_rows_rounds_3
@@ -3487,95 +6087,292 @@ cdef void write_grad_rows_grad_rows_bfloat16_int64_2(void* context, int64 task, 
         int64 v_grad_rows_rounds_2
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int64 v_places
+        og_axis axis_grad_rows_0
         char* at_grad_rows
+        og_axis axis_grad_rows_1
         Lanes room_grad_rows[32]
         bfloat16* to_grad_rows
         bfloat16 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_round
         char* at_grad_rows_starts_2
         int64 v_grad_rows_starts_2
         int64 v_sum
+        int64 v_round
         float64 out_sum_2[LANES]
+        int64 v_sum_2
         char* at_grad_rows_rounds_5
         int64 v_grad_rows_rounds_3
         char* at_grad_rows_rounds_6
         int64 v_grad_rows_rounds_4
         og_view* view_weights = views + 5
         char* at_weights
+        og_axis axis_weights_0
         char* at_weights_2
         bfloat16 v_weights
         float32 v_float32
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 6
+        og_view* view_grad_rows_places = views + 4
+        int64 v_grad_rows_places
+        int64 v_difference
+        int64 v_min
+        char* at_grad_rows_starts_3
+        int64 v_grad_rows_starts_3
+        int64 v_sum_3
+        char* at_grad_rows_rounds_7
+        int64 v_grad_rows_rounds_5
         char* at_grad_y
+        char* at_grad_y_2
+        og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
+        int64 v_sum_4
+        char* at_grad_rows_rounds_8
+        int64 v_grad_rows_rounds_6
+        char* at_grad_rows_rounds_9
+        int64 v_grad_rows_rounds_7
+        char* at_weights_3
+        char* at_weights_4
+        bfloat16 v_weights_2
+        float32 v_float32_2
+        float32 in_grad_y_3[LANES]
+        int64 v_sum_5
+        char* at_grad_rows_rounds_10
+        int64 v_grad_rows_rounds_8
+        char* at_grad_y_3
+        char* at_grad_y_4
+        const bfloat16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        int64 v_sum_6
+        char* at_grad_rows_rounds_11
+        int64 v_grad_rows_rounds_9
+        char* at_grad_rows_rounds_12
+        int64 v_grad_rows_rounds_10
+        char* at_weights_5
+        char* at_weights_6
+        bfloat16 v_weights_3
+        float32 v_float32_3
+        float32 in_grad_y_5[LANES]
+        int64 v_sum_7
+        char* at_grad_rows_rounds_13
+        int64 v_grad_rows_rounds_11
+        char* at_grad_y_5
+        char* at_grad_y_6
+        const bfloat16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        char* at_grad_rows_rounds_14
+        int64 v_grad_rows_rounds_12
+        char* at_grad_rows_rounds_15
+        int64 v_grad_rows_rounds_13
+        char* at_weights_7
+        char* at_weights_8
+        bfloat16 v_weights_4
+        float32 v_float32_4
+        float32 in_grad_y_7[LANES]
+        char* at_grad_rows_rounds_16
+        int64 v_grad_rows_rounds_14
+        char* at_grad_y_7
+        char* at_grad_y_8
+        const bfloat16* in_grad_y_8
+        Lanes room_grad_y_4[32]
         float32 v_product
+        float32 v_product_2
+        float64 v_sum_8
+        float32 v_product_3
+        float32 v_product_4
+        int64 v_round_2
+        float64 out_sum_3[LANES]
+        char* at_grad_rows_rounds_17
+        int64 v_grad_rows_rounds_15
+        char* at_grad_rows_rounds_18
+        int64 v_grad_rows_rounds_16
+        char* at_weights_9
+        char* at_weights_10
+        bfloat16 v_weights_5
+        float32 v_float32_5
+        float32 in_grad_y_9[LANES]
+        char* at_grad_rows_rounds_19
+        int64 v_grad_rows_rounds_17
+        char* at_grad_y_9
+        char* at_grad_y_10
+        const bfloat16* in_grad_y_10
+        Lanes room_grad_y_5[32]
+        float32 v_product_5
         float32 in_grad_rows[LANES]
+        char* at_grad_rows_rounds_20
+        int64 v_grad_rows_rounds_18
+        char* at_grad_rows_rounds_21
+        int64 v_grad_rows_rounds_19
+        char* at_places_3
+        char* at_places_4
+        int64 v_places_2
+        char* at_grad_rows_2
         const bfloat16* in_grad_rows_2
         Lanes room_grad_rows_2[32]
-        float64 v_sum_2
+        float64 v_sum_9
     og_box(frame, task, first, stop)
     stop_place = stop[0]
     stop_j = stop[1]
-    at_grad_rows_rounds = og_along(view_grad_rows_rounds.data, view_grad_rows_rounds, 1, <int64>0)
-    at_grad_rows_rounds_3 = og_along(view_grad_rows_rounds.data, view_grad_rows_rounds, 1, <int64>1)
+    axis_grad_rows_starts_0 = og_axis_of(view_grad_rows_starts, 0)
+    axis_grad_rows_rounds_1 = og_axis_of(view_grad_rows_rounds, 1)
+    at_grad_rows_rounds = og_along(view_grad_rows_rounds.data, axis_grad_rows_rounds_1, <int64>0)
+    axis_grad_rows_rounds_0 = og_axis_of(view_grad_rows_rounds, 0)
+    at_grad_rows_rounds_3 = og_along(view_grad_rows_rounds.data, axis_grad_rows_rounds_1, <int64>1)
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_grad_rows_0 = og_axis_of(view_grad_rows, 0)
+    axis_grad_rows_1 = og_axis_of(view_grad_rows, 1)
+    axis_weights_0 = og_axis_of(view_weights, 0)
+    v_grad_rows_places = (<const int64*>og_or_zero(view_grad_rows_places.data))[0]
+    v_difference = v_grad_rows_places - <int64>1
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_place in range(first[0], stop_place):
-        at_grad_rows_starts = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, v_place)
+        at_grad_rows_starts = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, v_place)
         v_grad_rows_starts = (<const int64*>og_or_zero(at_grad_rows_starts))[0]
-        at_grad_rows_rounds_2 = og_along(at_grad_rows_rounds, view_grad_rows_rounds, 0, v_grad_rows_starts)
+        at_grad_rows_rounds_2 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds = (<const int64*>og_or_zero(at_grad_rows_rounds_2))[0]
-        at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, view_grad_rows_rounds, 0, v_grad_rows_starts)
+        at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds_2 = (<const int64*>og_or_zero(at_grad_rows_rounds_4))[0]
         at_places = og_row(view_places, v_grad_rows_rounds)
-        at_places_2 = og_along(at_places, view_places, 0, v_grad_rows_rounds_2)
+        at_places_2 = og_along(at_places, axis_places_0, v_grad_rows_rounds_2)
         v_places = (<const int64*>og_or_zero(at_places_2))[0]
-        at_grad_rows = og_along(view_grad_rows.data, view_grad_rows, 0, v_places)
-        at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>1 + v_place)
+        at_grad_rows = og_along(view_grad_rows.data, axis_grad_rows_0, v_places)
+        at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>1 + v_place)
         v_grad_rows_starts_2 = (<const int64*>og_or_zero(at_grad_rows_starts_2))[0]
         v_sum = (<int64>-1 * v_grad_rows_starts) + v_grad_rows_starts_2
+        v_min = og_min_int64(v_place + <int64>1, v_difference)
+        at_grad_rows_starts_3 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, v_min)
+        v_grad_rows_starts_3 = (<const int64*>og_or_zero(at_grad_rows_starts_3))[0]
+        at_grad_rows_rounds_20 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
+        v_grad_rows_rounds_18 = (<const int64*>og_or_zero(at_grad_rows_rounds_20))[0]
+        at_grad_rows_rounds_21 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
+        v_grad_rows_rounds_19 = (<const int64*>og_or_zero(at_grad_rows_rounds_21))[0]
+        at_places_3 = og_row(view_places, v_grad_rows_rounds_18)
+        at_places_4 = og_along(at_places_3, axis_places_0, v_grad_rows_rounds_19)
+        v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
+        at_grad_rows_2 = og_along(view_grad_rows.data, axis_grad_rows_0, v_places_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_grad_rows = <bfloat16*>og_outlet(room_grad_rows, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+            to_grad_rows = <bfloat16*>og_outlet(room_grad_rows, count_j, LANES, 2, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_round in range(v_sum):
-                if og_is_cancelled(frame, worker, v_round, 1):
+            for v_round in range(0, v_sum - 3, 4):
+                if og_is_cancelled(frame, worker, v_round, 4):
                     return
-                at_grad_rows_rounds_5 = og_along(at_grad_rows_rounds, view_grad_rows_rounds, 0, v_grad_rows_starts + v_round)
+                v_sum_2 = v_grad_rows_starts + (v_round + <int64>3)
+                at_grad_rows_rounds_5 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_2)
                 v_grad_rows_rounds_3 = (<const int64*>og_or_zero(at_grad_rows_rounds_5))[0]
-                at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, view_grad_rows_rounds, 0, v_grad_rows_starts + v_round)
+                at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_2)
                 v_grad_rows_rounds_4 = (<const int64*>og_or_zero(at_grad_rows_rounds_6))[0]
                 at_weights = og_row(view_weights, v_grad_rows_rounds_3)
-                at_weights_2 = og_along(at_weights, view_weights, 0, v_grad_rows_rounds_4)
+                at_weights_2 = og_along(at_weights, axis_weights_0, v_grad_rows_rounds_4)
                 v_weights = (<const bfloat16*>og_or_zero(at_weights_2))[0]
                 v_float32 = og_decode_bfloat16(v_weights)
-                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_3)
-                in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                v_sum_3 = v_grad_rows_starts_3 + (v_round + <int64>3)
+                at_grad_rows_rounds_7 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_3)
+                v_grad_rows_rounds_5 = (<const int64*>og_or_zero(at_grad_rows_rounds_7))[0]
+                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_5)
+                at_grad_y_2 = og_row(view_grad_y, v_grad_rows_rounds_3)
+                in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
+                v_sum_4 = v_grad_rows_starts + (v_round + <int64>2)
+                at_grad_rows_rounds_8 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_4)
+                v_grad_rows_rounds_6 = (<const int64*>og_or_zero(at_grad_rows_rounds_8))[0]
+                at_grad_rows_rounds_9 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_4)
+                v_grad_rows_rounds_7 = (<const int64*>og_or_zero(at_grad_rows_rounds_9))[0]
+                at_weights_3 = og_row(view_weights, v_grad_rows_rounds_6)
+                at_weights_4 = og_along(at_weights_3, axis_weights_0, v_grad_rows_rounds_7)
+                v_weights_2 = (<const bfloat16*>og_or_zero(at_weights_4))[0]
+                v_float32_2 = og_decode_bfloat16(v_weights_2)
+                v_sum_5 = v_grad_rows_starts_3 + (v_round + <int64>2)
+                at_grad_rows_rounds_10 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_5)
+                v_grad_rows_rounds_8 = (<const int64*>og_or_zero(at_grad_rows_rounds_10))[0]
+                at_grad_y_3 = og_row(view_grad_y, v_grad_rows_rounds_8)
+                at_grad_y_4 = og_row(view_grad_y, v_grad_rows_rounds_6)
+                in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
+                v_sum_6 = v_grad_rows_starts + (v_round + <int64>1)
+                at_grad_rows_rounds_11 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_6)
+                v_grad_rows_rounds_9 = (<const int64*>og_or_zero(at_grad_rows_rounds_11))[0]
+                at_grad_rows_rounds_12 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_6)
+                v_grad_rows_rounds_10 = (<const int64*>og_or_zero(at_grad_rows_rounds_12))[0]
+                at_weights_5 = og_row(view_weights, v_grad_rows_rounds_9)
+                at_weights_6 = og_along(at_weights_5, axis_weights_0, v_grad_rows_rounds_10)
+                v_weights_3 = (<const bfloat16*>og_or_zero(at_weights_6))[0]
+                v_float32_3 = og_decode_bfloat16(v_weights_3)
+                v_sum_7 = v_grad_rows_starts_3 + (v_round + <int64>1)
+                at_grad_rows_rounds_13 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_7)
+                v_grad_rows_rounds_11 = (<const int64*>og_or_zero(at_grad_rows_rounds_13))[0]
+                at_grad_y_5 = og_row(view_grad_y, v_grad_rows_rounds_11)
+                at_grad_y_6 = og_row(view_grad_y, v_grad_rows_rounds_9)
+                in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_j, <int64>1)
+                at_grad_rows_rounds_14 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
+                v_grad_rows_rounds_12 = (<const int64*>og_or_zero(at_grad_rows_rounds_14))[0]
+                at_grad_rows_rounds_15 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
+                v_grad_rows_rounds_13 = (<const int64*>og_or_zero(at_grad_rows_rounds_15))[0]
+                at_weights_7 = og_row(view_weights, v_grad_rows_rounds_12)
+                at_weights_8 = og_along(at_weights_7, axis_weights_0, v_grad_rows_rounds_13)
+                v_weights_4 = (<const bfloat16*>og_or_zero(at_weights_8))[0]
+                v_float32_4 = og_decode_bfloat16(v_weights_4)
+                at_grad_rows_rounds_16 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round)
+                v_grad_rows_rounds_14 = (<const int64*>og_or_zero(at_grad_rows_rounds_16))[0]
+                at_grad_y_7 = og_row(view_grad_y, v_grad_rows_rounds_14)
+                at_grad_y_8 = og_row(view_grad_y, v_grad_rows_rounds_12)
+                in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y, v_j + block, 2)
                     og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                    og_fetch_block(at_grad_y_3, v_j + block, 2)
+                    og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
+                    og_fetch_block(at_grad_y_5, v_j + block, 2)
+                    og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
+                    og_fetch_block(at_grad_y_7, v_j + block, 2)
+                    og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
                     for lane in range(LANES):
-                        v_product = (<float32>(<float64>in_grad_y[lane])) * v_float32
-                        out_sum_2[lane] = (all_sum[block + lane]) + <float64>v_product
+                        v_product = (<float32>(<float64>in_grad_y_7[lane])) * v_float32_4
+                        v_product_2 = (<float32>(<float64>in_grad_y_5[lane])) * v_float32_3
+                        v_sum_8 = ((all_sum[block + lane]) + <float64>v_product) + <float64>v_product_2
+                        v_product_3 = (<float32>(<float64>in_grad_y_3[lane])) * v_float32_2
+                        v_product_4 = (<float32>(<float64>in_grad_y[lane])) * v_float32
+                        out_sum_2[lane] = (v_sum_8 + <float64>v_product_3) + <float64>v_product_4
                     og_put(all_sum + block, out_sum_2)
-            in_grad_rows_2 = <const bfloat16*>og_window(room_grad_rows_2, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+            for v_round_2 in range(v_sum & -4 if v_sum > 0 else 0, v_sum):
+                at_grad_rows_rounds_17 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round_2)
+                v_grad_rows_rounds_15 = (<const int64*>og_or_zero(at_grad_rows_rounds_17))[0]
+                at_grad_rows_rounds_18 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round_2)
+                v_grad_rows_rounds_16 = (<const int64*>og_or_zero(at_grad_rows_rounds_18))[0]
+                at_weights_9 = og_row(view_weights, v_grad_rows_rounds_15)
+                at_weights_10 = og_along(at_weights_9, axis_weights_0, v_grad_rows_rounds_16)
+                v_weights_5 = (<const bfloat16*>og_or_zero(at_weights_10))[0]
+                v_float32_5 = og_decode_bfloat16(v_weights_5)
+                at_grad_rows_rounds_19 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round_2)
+                v_grad_rows_rounds_17 = (<const int64*>og_or_zero(at_grad_rows_rounds_19))[0]
+                at_grad_y_9 = og_row(view_grad_y, v_grad_rows_rounds_17)
+                at_grad_y_10 = og_row(view_grad_y, v_grad_rows_rounds_15)
+                in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y_9, v_j + block, 2)
+                    og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
+                    for lane in range(LANES):
+                        v_product_5 = (<float32>(<float64>in_grad_y_9[lane])) * v_float32_5
+                        out_sum_3[lane] = (all_sum[block + lane]) + <float64>v_product_5
+                    og_put(all_sum + block, out_sum_3)
+            in_grad_rows_2 = <const bfloat16*>og_window(room_grad_rows_2, count_j, LANES, 2, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_grad_rows_2, v_j + block, 2)
                 og_load_bfloat16(in_grad_rows, in_grad_rows_2 + block)
                 for lane in range(LANES):
-                    v_sum_2 = (<float64>in_grad_rows[lane]) + (all_sum[block + lane])
-                    out_sum[lane] = og_cast_float64_to_bfloat16(v_sum_2, OG_RINT, False)
+                    v_sum_9 = (<float64>in_grad_rows[lane]) + (all_sum[block + lane])
+                    out_sum[lane] = og_cast_float64_to_bfloat16(v_sum_9, OG_RINT, False)
                 og_put(to_grad_rows + block, out_sum)
             if to_grad_rows == <bfloat16*>room_grad_rows:
-                og_drain(room_grad_rows, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+                og_drain(room_grad_rows, count_j, LANES, 2, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             v_j += count_j
 
 
@@ -3590,18 +6387,18 @@ cdef void run_grad_rows_bfloat16_int64(Job* job) noexcept nogil:
         float64 v_float64
         float64 v_float64_2
         float64 v_product
-        int64 v_m
         int64 v_d
-        float64 v_float64_3
-        float64 v_float64_4
+        int64 v_m
         float64 v_product_2
         float64 v_sum
         og_view* view_grad_rows_places = views + 4
         int64 v_grad_rows_places
-        float64 v_float64_5
+        float64 v_float64_3
+        float64 v_float64_4
         float64 v_product_3
         float64 v_product_4
         og_view* view_grad_rows_starts = views + 3
+        og_axis axis_grad_rows_starts_0
         char* at_grad_rows_starts
         int64 v_grad_rows_starts
         char* at_grad_rows_starts_2
@@ -3625,23 +6422,22 @@ cdef void run_grad_rows_bfloat16_int64(Job* job) noexcept nogil:
     frame.counts[0] = v_rows
     frame.counts[1] = v_k
     og_share(frame, check_rows_grad_rows_float16_int64, 2, 1, False, v_product + (<float64>5.0 * v_float64))
-    v_m = frame.job.call[1].as_int64
     v_d = frame.job.call[0].as_int64
-    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_float64_4 = og_cast_int64_to_float64(v_m, OG_RINT, False)
-    v_product_2 = (<float64>0.04 * v_float64_3) * v_float64_4
-    v_sum = (<float64>5.0 * v_float64_3) + v_product_2
-    frame.counts[0] = v_m
-    frame.counts[1] = v_d
-    og_share(frame, write_grad_rows_grad_rows_bfloat16_int32, 2, LANES, False, v_sum)
+    v_m = frame.job.call[1].as_int64
+    v_product_2 = og_cast_int64_to_float64(v_m * v_d, OG_RINT, False)
+    v_sum = <float64>5.14 + (<float64>0.08 * v_product_2)
+    frame.counts[0] = v_m * v_d
+    og_share(frame, write_grad_rows_grad_rows_bfloat16_int32, 1, LANES, False, v_sum)
     og_share(frame, sort_rounds_grad_rows_float16_int64, 0, 1, False, 0)
     v_grad_rows_places = (<const int64*>og_or_zero(view_grad_rows_places.data))[0]
-    v_float64_5 = og_cast_int64_to_float64(v_grad_rows_places, OG_RINT, False)
-    v_product_3 = (<float64>5.28 * v_float64_3) * v_float64_5
-    v_product_4 = (<float64>0.3 * v_float64_3) * v_float64_5
-    at_grad_rows_starts = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>0)
+    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
+    v_float64_4 = og_cast_int64_to_float64(v_grad_rows_places, OG_RINT, False)
+    v_product_3 = (<float64>5.28 * v_float64_3) * v_float64_4
+    v_product_4 = (<float64>0.3 * v_float64_3) * v_float64_4
+    axis_grad_rows_starts_0 = og_axis_of(view_grad_rows_starts, 0)
+    at_grad_rows_starts = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>0)
     v_grad_rows_starts = (<const int64*>og_or_zero(at_grad_rows_starts))[0]
-    at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>1 + <int64>0)
+    at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>1 + <int64>0)
     v_grad_rows_starts_2 = (<const int64*>og_or_zero(at_grad_rows_starts_2))[0]
     v_sum_2 = (<int64>-1 * v_grad_rows_starts) + v_grad_rows_starts_2
     v_sum_3 = og_cast_int64_to_float64(v_sum_2, OG_RINT, False)
@@ -3667,37 +6463,93 @@ cdef void write_grad_weights_grad_weights_bfloat16_int64(void* context, int64 ta
         int64 count_i
         og_view* view_grad_weights = views + 1
         char* at_grad_weights
+        og_axis axis_grad_weights_0
         Lanes room_grad_weights[32]
         bfloat16* to_grad_weights
+        bint far_grad_weights
+        bfloat16 out_bfloat16[LANES]
         float32 out_float32[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_i_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_d
         int64 v_j
         int64 count_j
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         float32 in_rows[LANES]
         og_view* view_rows = views + 2
+        int64 v_k
+        int64 v_difference
+        int64 v_min
+        int64 v_product
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int64 v_places
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        int64 v_places_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const bfloat16* in_rows_2
         Lanes room_rows[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
-        float32 v_product
+        float32 in_rows_3[LANES]
+        char* at_places_4
+        int64 v_places_3
+        char* at_rows_3
+        char* at_places_5
+        int64 v_places_4
+        char* at_rows_4
+        const bfloat16* in_rows_4
+        Lanes room_rows_2[32]
+        float32 v_float32
         float64 v_sum
+        float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        int64 v_i_3
+        float64 acc_sum_3[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_3[LANES]
+        float32 in_rows_5[LANES]
+        int64 v_min_2
+        char* at_places_6
+        int64 v_places_5
+        char* at_rows_5
+        char* at_places_7
+        int64 v_places_6
+        char* at_rows_6
+        const bfloat16* in_rows_6
+        Lanes room_rows_3[32]
+        float32 in_grad_y_3[LANES]
+        const bfloat16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        float32 v_product_2
+        float64 v_sum_5
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
+    axis_grad_weights_0 = og_axis_of(view_grad_weights, 0)
     v_d = frame.job.call[0].as_int64
+    v_k = frame.job.call[2].as_int64
+    v_difference = v_k - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
         at_grad_weights = og_row(view_grad_weights, v_row)
         at_places = og_row(view_places, v_row)
@@ -3706,50 +6558,100 @@ cdef void write_grad_weights_grad_weights_bfloat16_int64(void* context, int64 ta
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_weights = <bfloat16*>og_outlet(room_grad_weights, count_i, 2, at_grad_weights, view_grad_weights, 0, v_i, <int64>1)
-            for v_i_2 in range(v_i, v_i + count_i):
+            to_grad_weights = <bfloat16*>og_outlet(room_grad_weights, count_i, LANES, 2, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
+            far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
+            v_part = count_i // 2
+            v_product = <int64>1 * v_part
+            for v_i_2 in range(v_i, v_i + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
-                at_places_2 = og_along(at_places, view_places, 0, v_i_2)
+                    acc_sum_2[lane] = <float64>0.0
+                v_min = og_min_int64(v_i_2 + <int64>1, v_difference)
+                at_places_2 = og_along(at_places, axis_places_0, v_min + v_product)
                 v_places = (<const int64*>og_or_zero(at_places_2))[0]
-                at_rows = og_along(view_rows.data, view_rows, 0, v_places)
+                at_rows = og_along(view_rows.data, axis_rows_0, v_places)
+                at_places_3 = og_along(at_places, axis_places_0, v_i_2 + v_product)
+                v_places_2 = (<const int64*>og_or_zero(at_places_3))[0]
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
+                at_places_4 = og_along(at_places, axis_places_0, v_min)
+                v_places_3 = (<const int64*>og_or_zero(at_places_4))[0]
+                at_rows_3 = og_along(view_rows.data, axis_rows_0, v_places_3)
+                at_places_5 = og_along(at_places, axis_places_0, v_i_2)
+                v_places_4 = (<const int64*>og_or_zero(at_places_5))[0]
+                at_rows_4 = og_along(view_rows.data, axis_rows_0, v_places_4)
                 v_j = 0
                 while v_j < v_d:
                     count_j = min(v_d - v_j, 1024)
                     count_j = og_whole_blocks(count_j)
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    in_rows_2 = <const bfloat16*>og_window(room_rows, count_j, 2, at_rows, view_rows, 1, v_j, <int64>1)
-                    in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                    if count_j < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_rows_2 = <const bfloat16*>og_window(room_rows, count_j, LANES, 2, at_rows_2, axis_rows_1, v_j, <int64>1)
+                    in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                    in_rows_4 = <const bfloat16*>og_window(room_rows_2, count_j, LANES, 2, at_rows_4, axis_rows_1, v_j, <int64>1)
                     for block in range(0, count_j, 32):
+                        og_fetch_block(at_rows, v_j + block, 2)
                         og_load_bfloat16(in_rows, in_rows_2 + block)
                         og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                        og_fetch_block(at_rows_3, v_j + block, 2)
+                        og_load_bfloat16(in_rows_3, in_rows_4 + block)
                         for lane in range(LANES):
-                            v_product = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
-                            acc_sum[lane] = acc_sum[lane] + <float64>v_product
+                            v_float32 = <float32>(<float64>in_grad_y[lane])
+                            v_sum = acc_sum[lane] + (<float64>(v_float32 * in_rows_3[lane]))
+                            v_sum_2 = acc_sum_2[lane] + (<float64>(v_float32 * in_rows[lane]))
+                            acc_sum[lane] = v_sum
+                            acc_sum_2[lane] = v_sum_2
                     if count_j < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                     v_j += count_j
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum = acc_sum[0]
-                all_sum[v_i_2 - v_i] = v_sum
+                v_sum_3 = og_add_lanes_float64(acc_sum)
+                v_sum_4 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_i_2 - v_i] = v_sum_3
+                all_sum[v_i_2 + v_product - v_i] = v_sum_4
+            for v_i_3 in range(v_i + (count_i & -2), v_i + count_i):
+                for lane in range(LANES):
+                    acc_sum_3[lane] = <float64>0.0
+                v_min_2 = og_min_int64(v_i_3 + <int64>1, v_difference)
+                at_places_6 = og_along(at_places, axis_places_0, v_min_2)
+                v_places_5 = (<const int64*>og_or_zero(at_places_6))[0]
+                at_rows_5 = og_along(view_rows.data, axis_rows_0, v_places_5)
+                at_places_7 = og_along(at_places, axis_places_0, v_i_3)
+                v_places_6 = (<const int64*>og_or_zero(at_places_7))[0]
+                at_rows_6 = og_along(view_rows.data, axis_rows_0, v_places_6)
+                v_j_2 = 0
+                while v_j_2 < v_d:
+                    count_j_2 = min(v_d - v_j_2, 1024)
+                    count_j_2 = og_whole_blocks(count_j_2)
+                    if count_j_2 < LANES:
+                        for lane in range(LANES):
+                            saved_sum_3[lane] = acc_sum_3[lane]
+                    in_rows_6 = <const bfloat16*>og_window(room_rows_3, count_j_2, LANES, 2, at_rows_6, axis_rows_1, v_j_2, <int64>1)
+                    in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j_2, LANES, 2, at_grad_y, axis_grad_y_0, v_j_2, <int64>1)
+                    for block in range(0, count_j_2, 32):
+                        og_fetch_block(at_rows_5, v_j_2 + block, 2)
+                        og_load_bfloat16(in_rows_5, in_rows_6 + block)
+                        og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
+                        for lane in range(LANES):
+                            v_product_2 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_5[lane]
+                            acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_product_2
+                    if count_j_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
+                    v_j_2 += count_j_2
+                v_sum_5 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_i_3 - v_i] = v_sum_5
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_pack_bfloat16(to_grad_weights + block, out_float32)
+                og_pack_bfloat16(out_bfloat16, out_float32)
+                og_put_out(to_grad_weights + block, out_bfloat16, far_grad_weights)
             if to_grad_weights == <bfloat16*>room_grad_weights:
-                og_drain(room_grad_weights, count_i, 2, at_grad_weights, view_grad_weights, 0, v_i, <int64>1)
+                og_drain(room_grad_weights, count_i, LANES, 2, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_grad_weights)
 
 
 cdef void run_grad_weights_bfloat16_int64(Job* job) noexcept nogil:
@@ -3809,58 +6711,125 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int64(void* context, int6
         int64 v_i_2
         int64 count_i
         og_view* view_grad_weights = views + 1
+        og_axis axis_grad_weights_0
         char* at_grad_weights
+        og_axis axis_grad_weights_1
         Lanes room_grad_weights[32]
         bfloat16* to_grad_weights
+        bint far_grad_weights
         bfloat16 out_bfloat16[LANES]
-        int64 v_i_3
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_i_3
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_argument
         int64 v_repeat
         int64 count_repeat
-        int64 v_repeat_2
+        float64 saved_sum[LANES]
         Lanes room_sum_2[32]
         float64* all_sum_2 = <float64*>room_sum_2
+        int64 v_part
+        int64 v_repeat_2
         float64 acc_sum_2[LANES]
-        float64 saved_sum_2[LANES]
+        float64 acc_sum_3[LANES]
         int64 v_d
         int64 v_j
         int64 count_j
+        float64 saved_sum_2[LANES]
+        float64 saved_sum_3[LANES]
         float32 in_rows[LANES]
         og_view* view_rows = views + 2
+        int64 v_difference
+        int64 v_min
         int64 v_product
+        int64 v_product_2
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int64 v_places
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        char* at_places_4
+        int64 v_places_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const bfloat16* in_rows_2
         Lanes room_rows[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
-        float32 v_product_2
+        float32 in_rows_3[LANES]
+        char* at_places_5
+        char* at_places_6
+        int64 v_places_3
+        char* at_rows_3
+        char* at_places_7
+        char* at_places_8
+        int64 v_places_4
+        char* at_rows_4
+        const bfloat16* in_rows_4
+        Lanes room_rows_2[32]
+        float32 in_grad_y_3[LANES]
+        char* at_grad_y_2
+        const bfloat16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        float32 v_product_3
+        float32 v_product_4
         float64 v_sum
-        float64 v_float64
         float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        int64 v_repeat_3
+        float64 acc_sum_4[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_4[LANES]
+        float32 in_rows_5[LANES]
+        int64 v_min_2
+        char* at_places_9
+        char* at_places_10
+        int64 v_places_5
+        char* at_rows_5
+        char* at_places_11
+        char* at_places_12
+        int64 v_places_6
+        char* at_rows_6
+        const bfloat16* in_rows_6
+        Lanes room_rows_3[32]
+        float32 in_grad_y_5[LANES]
+        char* at_grad_y_3
+        const bfloat16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        float32 v_product_5
+        float64 v_sum_5
+        float64 v_float64
+        float64 v_sum_6
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_i_2 = stop[1]
+    axis_grad_weights_0 = og_axis_of(view_grad_weights, 0)
+    axis_grad_weights_1 = og_axis_of(view_grad_weights, 1)
     v_argument = frame.job.call[3].as_int64
     v_d = frame.job.call[0].as_int64
+    v_difference = v_argument - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_weights = og_along(view_grad_weights.data, view_grad_weights, 0, v_i)
-        v_product = v_i * v_argument
+        at_grad_weights = og_along(view_grad_weights.data, axis_grad_weights_0, v_i)
+        v_product_2 = v_i * v_argument
         v_i_2 = first[1]
         while v_i_2 < stop_i_2:
             count_i = min(stop_i_2 - v_i_2, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_weights = <bfloat16*>og_outlet(room_grad_weights, count_i, 2, at_grad_weights, view_grad_weights, 1, v_i_2, <int64>1)
+            to_grad_weights = <bfloat16*>og_outlet(room_grad_weights, count_i, LANES, 2, at_grad_weights, axis_grad_weights_1, v_i_2, <int64>1)
+            far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
             for v_i_3 in range(v_i_2, v_i_2 + count_i):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
@@ -3870,46 +6839,104 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int64(void* context, int6
                     count_repeat = og_whole_blocks(count_repeat)
                     if og_is_cancelled(frame, worker, v_repeat, count_repeat):
                         return
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
+                    if count_repeat < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                    v_part = count_repeat // 2
+                    v_product = <int64>1 * v_part
+                    for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                         for lane in range(LANES):
                             acc_sum_2[lane] = <float64>0.0
-                        at_places = og_row(view_places, v_repeat_2 + v_product)
-                        at_places_2 = og_along(at_places, view_places, 0, v_i_3)
+                            acc_sum_3[lane] = <float64>0.0
+                        v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
+                        at_places = og_row(view_places, (v_min + v_product) + v_product_2)
+                        at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int64*>og_or_zero(at_places_2))[0]
-                        at_rows = og_along(view_rows.data, view_rows, 0, v_places)
-                        at_grad_y = og_row(view_grad_y, v_repeat_2 + v_product)
+                        at_rows = og_along(view_rows.data, axis_rows_0, v_places)
+                        at_places_3 = og_row(view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
+                        v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
+                        at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
+                        at_grad_y = og_row(view_grad_y, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_5 = og_row(view_places, v_min + v_product_2)
+                        at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
+                        v_places_3 = (<const int64*>og_or_zero(at_places_6))[0]
+                        at_rows_3 = og_along(view_rows.data, axis_rows_0, v_places_3)
+                        at_places_7 = og_row(view_places, v_repeat_2 + v_product_2)
+                        at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
+                        v_places_4 = (<const int64*>og_or_zero(at_places_8))[0]
+                        at_rows_4 = og_along(view_rows.data, axis_rows_0, v_places_4)
+                        at_grad_y_2 = og_row(view_grad_y, v_repeat_2 + v_product_2)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
                             count_j = og_whole_blocks(count_j)
-                            for lane in range(LANES):
-                                saved_sum_2[lane] = acc_sum_2[lane]
-                            in_rows_2 = <const bfloat16*>og_window(room_rows, count_j, 2, at_rows, view_rows, 1, v_j, <int64>1)
-                            in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                            if count_j < LANES:
+                                for lane in range(LANES):
+                                    saved_sum_2[lane] = acc_sum_2[lane]
+                                    saved_sum_3[lane] = acc_sum_3[lane]
+                            in_rows_2 = <const bfloat16*>og_window(room_rows, count_j, LANES, 2, at_rows_2, axis_rows_1, v_j, <int64>1)
+                            in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                            in_rows_4 = <const bfloat16*>og_window(room_rows_2, count_j, LANES, 2, at_rows_4, axis_rows_1, v_j, <int64>1)
+                            in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                             for block in range(0, count_j, 32):
+                                og_fetch_block(at_rows, v_j + block, 2)
                                 og_load_bfloat16(in_rows, in_rows_2 + block)
                                 og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                                og_fetch_block(at_rows_3, v_j + block, 2)
+                                og_load_bfloat16(in_rows_3, in_rows_4 + block)
+                                og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
                                 for lane in range(LANES):
-                                    v_product_2 = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
-                                    acc_sum_2[lane] = acc_sum_2[lane] + <float64>v_product_2
+                                    v_product_3 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_3[lane]
+                                    v_product_4 = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
+                                    v_sum = acc_sum_2[lane] + <float64>v_product_3
+                                    v_sum_2 = acc_sum_3[lane] + <float64>v_product_4
+                                    acc_sum_2[lane] = v_sum
+                                    acc_sum_3[lane] = v_sum_2
                             if count_j < LANES:
                                 for lane in range(LANES):
                                     acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
+                                    acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                             v_j += count_j
-                        for lane in range(16):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-                        for lane in range(8):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-                        for lane in range(4):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-                        for lane in range(2):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-                        for lane in range(1):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-                        v_sum = acc_sum_2[0]
-                        all_sum_2[v_repeat_2 - v_repeat] = v_sum
+                        v_sum_3 = og_add_lanes_float64(acc_sum_2)
+                        v_sum_4 = og_add_lanes_float64(acc_sum_3)
+                        all_sum_2[v_repeat_2 - v_repeat] = v_sum_3
+                        all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_4
+                    for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
+                        for lane in range(LANES):
+                            acc_sum_4[lane] = <float64>0.0
+                        v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
+                        at_places_9 = og_row(view_places, v_min_2 + v_product_2)
+                        at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
+                        v_places_5 = (<const int64*>og_or_zero(at_places_10))[0]
+                        at_rows_5 = og_along(view_rows.data, axis_rows_0, v_places_5)
+                        at_places_11 = og_row(view_places, v_repeat_3 + v_product_2)
+                        at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
+                        v_places_6 = (<const int64*>og_or_zero(at_places_12))[0]
+                        at_rows_6 = og_along(view_rows.data, axis_rows_0, v_places_6)
+                        at_grad_y_3 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                        v_j_2 = 0
+                        while v_j_2 < v_d:
+                            count_j_2 = min(v_d - v_j_2, 1024)
+                            count_j_2 = og_whole_blocks(count_j_2)
+                            if count_j_2 < LANES:
+                                for lane in range(LANES):
+                                    saved_sum_4[lane] = acc_sum_4[lane]
+                            in_rows_6 = <const bfloat16*>og_window(room_rows_3, count_j_2, LANES, 2, at_rows_6, axis_rows_1, v_j_2, <int64>1)
+                            in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j_2, LANES, 2, at_grad_y_3, axis_grad_y_0, v_j_2, <int64>1)
+                            for block in range(0, count_j_2, 32):
+                                og_fetch_block(at_rows_5, v_j_2 + block, 2)
+                                og_load_bfloat16(in_rows_5, in_rows_6 + block)
+                                og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
+                                for lane in range(LANES):
+                                    v_product_5 = (<float32>(<float64>in_grad_y_5[lane])) * in_rows_5[lane]
+                                    acc_sum_4[lane] = acc_sum_4[lane] + <float64>v_product_5
+                            if count_j_2 < LANES:
+                                for lane in range(LANES):
+                                    acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
+                            v_j_2 += count_j_2
+                        v_sum_5 = og_add_lanes_float64(acc_sum_4)
+                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_5
                     for block in range(0, count_repeat, 32):
                         for lane in range(LANES):
                             v_float64 = <float64>(<float32>(all_sum_2[block + lane]))
@@ -3918,25 +6945,16 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int64(void* context, int6
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                     v_repeat += count_repeat
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum_2 = acc_sum[0]
-                all_sum[v_i_3 - v_i_2] = v_sum_2
+                v_sum_6 = og_add_lanes_float64(acc_sum)
+                all_sum[v_i_3 - v_i_2] = v_sum_6
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_bfloat16[lane] = og_cast_float64_to_bfloat16(all_sum[block + lane], OG_RINT, False)
-                og_put(to_grad_weights + block, out_bfloat16)
+                og_put_out(to_grad_weights + block, out_bfloat16, far_grad_weights)
             if to_grad_weights == <bfloat16*>room_grad_weights:
-                og_drain(room_grad_weights, count_i, 2, at_grad_weights, view_grad_weights, 1, v_i_2, <int64>1)
+                og_drain(room_grad_weights, count_i, LANES, 2, at_grad_weights, axis_grad_weights_1, v_i_2, <int64>1)
             v_i_2 += count_i
+    og_fence(view_grad_weights)
 
 
 cdef void run_sum_grad_weights_bfloat16_int64(Job* job) noexcept nogil:
@@ -4011,10 +7029,13 @@ cdef void write_grad_rows_grad_rows_bfloat16_int64_float32_2(void* context, int6
         int64 count_j
         og_view* view_grad_rows = views + 1
         og_view* view_grad_rows_starts = views + 3
+        og_axis axis_grad_rows_starts_0
         char* at_grad_rows_starts
         int64 v_grad_rows_starts
         og_view* view_grad_rows_rounds = views + 2
+        og_axis axis_grad_rows_rounds_1
         char* at_grad_rows_rounds
+        og_axis axis_grad_rows_rounds_0
         char* at_grad_rows_rounds_2
         int64 v_grad_rows_rounds
         char* at_grad_rows_rounds_3
@@ -4022,93 +7043,282 @@ cdef void write_grad_rows_grad_rows_bfloat16_int64_float32_2(void* context, int6
         int64 v_grad_rows_rounds_2
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int64 v_places
+        og_axis axis_grad_rows_0
         char* at_grad_rows
+        og_axis axis_grad_rows_1
         Lanes room_grad_rows[32]
         bfloat16* to_grad_rows
         bfloat16 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_round
         char* at_grad_rows_starts_2
         int64 v_grad_rows_starts_2
         int64 v_sum
+        int64 v_round
         float64 out_sum_2[LANES]
+        int64 v_sum_2
         char* at_grad_rows_rounds_5
         int64 v_grad_rows_rounds_3
         char* at_grad_rows_rounds_6
         int64 v_grad_rows_rounds_4
         og_view* view_weights = views + 5
         char* at_weights
+        og_axis axis_weights_0
         char* at_weights_2
         float32 v_weights
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 6
+        og_view* view_grad_rows_places = views + 4
+        int64 v_grad_rows_places
+        int64 v_difference
+        int64 v_min
+        char* at_grad_rows_starts_3
+        int64 v_grad_rows_starts_3
+        int64 v_sum_3
+        char* at_grad_rows_rounds_7
+        int64 v_grad_rows_rounds_5
         char* at_grad_y
+        char* at_grad_y_2
+        og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
+        int64 v_sum_4
+        char* at_grad_rows_rounds_8
+        int64 v_grad_rows_rounds_6
+        char* at_grad_rows_rounds_9
+        int64 v_grad_rows_rounds_7
+        char* at_weights_3
+        char* at_weights_4
+        float32 v_weights_2
+        float32 in_grad_y_3[LANES]
+        int64 v_sum_5
+        char* at_grad_rows_rounds_10
+        int64 v_grad_rows_rounds_8
+        char* at_grad_y_3
+        char* at_grad_y_4
+        const bfloat16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        int64 v_sum_6
+        char* at_grad_rows_rounds_11
+        int64 v_grad_rows_rounds_9
+        char* at_grad_rows_rounds_12
+        int64 v_grad_rows_rounds_10
+        char* at_weights_5
+        char* at_weights_6
+        float32 v_weights_3
+        float32 in_grad_y_5[LANES]
+        int64 v_sum_7
+        char* at_grad_rows_rounds_13
+        int64 v_grad_rows_rounds_11
+        char* at_grad_y_5
+        char* at_grad_y_6
+        const bfloat16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        char* at_grad_rows_rounds_14
+        int64 v_grad_rows_rounds_12
+        char* at_grad_rows_rounds_15
+        int64 v_grad_rows_rounds_13
+        char* at_weights_7
+        char* at_weights_8
+        float32 v_weights_4
+        float32 in_grad_y_7[LANES]
+        char* at_grad_rows_rounds_16
+        int64 v_grad_rows_rounds_14
+        char* at_grad_y_7
+        char* at_grad_y_8
+        const bfloat16* in_grad_y_8
+        Lanes room_grad_y_4[32]
         float32 v_product
+        float32 v_product_2
+        float64 v_sum_8
+        float32 v_product_3
+        float32 v_product_4
+        int64 v_round_2
+        float64 out_sum_3[LANES]
+        char* at_grad_rows_rounds_17
+        int64 v_grad_rows_rounds_15
+        char* at_grad_rows_rounds_18
+        int64 v_grad_rows_rounds_16
+        char* at_weights_9
+        char* at_weights_10
+        float32 v_weights_5
+        float32 in_grad_y_9[LANES]
+        char* at_grad_rows_rounds_19
+        int64 v_grad_rows_rounds_17
+        char* at_grad_y_9
+        char* at_grad_y_10
+        const bfloat16* in_grad_y_10
+        Lanes room_grad_y_5[32]
+        float32 v_product_5
         float32 in_grad_rows[LANES]
+        char* at_grad_rows_rounds_20
+        int64 v_grad_rows_rounds_18
+        char* at_grad_rows_rounds_21
+        int64 v_grad_rows_rounds_19
+        char* at_places_3
+        char* at_places_4
+        int64 v_places_2
+        char* at_grad_rows_2
         const bfloat16* in_grad_rows_2
         Lanes room_grad_rows_2[32]
-        float64 v_sum_2
+        float64 v_sum_9
     og_box(frame, task, first, stop)
     stop_place = stop[0]
     stop_j = stop[1]
-    at_grad_rows_rounds = og_along(view_grad_rows_rounds.data, view_grad_rows_rounds, 1, <int64>0)
-    at_grad_rows_rounds_3 = og_along(view_grad_rows_rounds.data, view_grad_rows_rounds, 1, <int64>1)
+    axis_grad_rows_starts_0 = og_axis_of(view_grad_rows_starts, 0)
+    axis_grad_rows_rounds_1 = og_axis_of(view_grad_rows_rounds, 1)
+    at_grad_rows_rounds = og_along(view_grad_rows_rounds.data, axis_grad_rows_rounds_1, <int64>0)
+    axis_grad_rows_rounds_0 = og_axis_of(view_grad_rows_rounds, 0)
+    at_grad_rows_rounds_3 = og_along(view_grad_rows_rounds.data, axis_grad_rows_rounds_1, <int64>1)
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_grad_rows_0 = og_axis_of(view_grad_rows, 0)
+    axis_grad_rows_1 = og_axis_of(view_grad_rows, 1)
+    axis_weights_0 = og_axis_of(view_weights, 0)
+    v_grad_rows_places = (<const int64*>og_or_zero(view_grad_rows_places.data))[0]
+    v_difference = v_grad_rows_places - <int64>1
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_place in range(first[0], stop_place):
-        at_grad_rows_starts = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, v_place)
+        at_grad_rows_starts = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, v_place)
         v_grad_rows_starts = (<const int64*>og_or_zero(at_grad_rows_starts))[0]
-        at_grad_rows_rounds_2 = og_along(at_grad_rows_rounds, view_grad_rows_rounds, 0, v_grad_rows_starts)
+        at_grad_rows_rounds_2 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds = (<const int64*>og_or_zero(at_grad_rows_rounds_2))[0]
-        at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, view_grad_rows_rounds, 0, v_grad_rows_starts)
+        at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds_2 = (<const int64*>og_or_zero(at_grad_rows_rounds_4))[0]
         at_places = og_row(view_places, v_grad_rows_rounds)
-        at_places_2 = og_along(at_places, view_places, 0, v_grad_rows_rounds_2)
+        at_places_2 = og_along(at_places, axis_places_0, v_grad_rows_rounds_2)
         v_places = (<const int64*>og_or_zero(at_places_2))[0]
-        at_grad_rows = og_along(view_grad_rows.data, view_grad_rows, 0, v_places)
-        at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>1 + v_place)
+        at_grad_rows = og_along(view_grad_rows.data, axis_grad_rows_0, v_places)
+        at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>1 + v_place)
         v_grad_rows_starts_2 = (<const int64*>og_or_zero(at_grad_rows_starts_2))[0]
         v_sum = (<int64>-1 * v_grad_rows_starts) + v_grad_rows_starts_2
+        v_min = og_min_int64(v_place + <int64>1, v_difference)
+        at_grad_rows_starts_3 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, v_min)
+        v_grad_rows_starts_3 = (<const int64*>og_or_zero(at_grad_rows_starts_3))[0]
+        at_grad_rows_rounds_20 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
+        v_grad_rows_rounds_18 = (<const int64*>og_or_zero(at_grad_rows_rounds_20))[0]
+        at_grad_rows_rounds_21 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
+        v_grad_rows_rounds_19 = (<const int64*>og_or_zero(at_grad_rows_rounds_21))[0]
+        at_places_3 = og_row(view_places, v_grad_rows_rounds_18)
+        at_places_4 = og_along(at_places_3, axis_places_0, v_grad_rows_rounds_19)
+        v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
+        at_grad_rows_2 = og_along(view_grad_rows.data, axis_grad_rows_0, v_places_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_grad_rows = <bfloat16*>og_outlet(room_grad_rows, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+            to_grad_rows = <bfloat16*>og_outlet(room_grad_rows, count_j, LANES, 2, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_round in range(v_sum):
-                if og_is_cancelled(frame, worker, v_round, 1):
+            for v_round in range(0, v_sum - 3, 4):
+                if og_is_cancelled(frame, worker, v_round, 4):
                     return
-                at_grad_rows_rounds_5 = og_along(at_grad_rows_rounds, view_grad_rows_rounds, 0, v_grad_rows_starts + v_round)
+                v_sum_2 = v_grad_rows_starts + (v_round + <int64>3)
+                at_grad_rows_rounds_5 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_2)
                 v_grad_rows_rounds_3 = (<const int64*>og_or_zero(at_grad_rows_rounds_5))[0]
-                at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, view_grad_rows_rounds, 0, v_grad_rows_starts + v_round)
+                at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_2)
                 v_grad_rows_rounds_4 = (<const int64*>og_or_zero(at_grad_rows_rounds_6))[0]
                 at_weights = og_row(view_weights, v_grad_rows_rounds_3)
-                at_weights_2 = og_along(at_weights, view_weights, 0, v_grad_rows_rounds_4)
+                at_weights_2 = og_along(at_weights, axis_weights_0, v_grad_rows_rounds_4)
                 v_weights = (<const float32*>og_or_zero(at_weights_2))[0]
-                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_3)
-                in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                v_sum_3 = v_grad_rows_starts_3 + (v_round + <int64>3)
+                at_grad_rows_rounds_7 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_3)
+                v_grad_rows_rounds_5 = (<const int64*>og_or_zero(at_grad_rows_rounds_7))[0]
+                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_5)
+                at_grad_y_2 = og_row(view_grad_y, v_grad_rows_rounds_3)
+                in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
+                v_sum_4 = v_grad_rows_starts + (v_round + <int64>2)
+                at_grad_rows_rounds_8 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_4)
+                v_grad_rows_rounds_6 = (<const int64*>og_or_zero(at_grad_rows_rounds_8))[0]
+                at_grad_rows_rounds_9 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_4)
+                v_grad_rows_rounds_7 = (<const int64*>og_or_zero(at_grad_rows_rounds_9))[0]
+                at_weights_3 = og_row(view_weights, v_grad_rows_rounds_6)
+                at_weights_4 = og_along(at_weights_3, axis_weights_0, v_grad_rows_rounds_7)
+                v_weights_2 = (<const float32*>og_or_zero(at_weights_4))[0]
+                v_sum_5 = v_grad_rows_starts_3 + (v_round + <int64>2)
+                at_grad_rows_rounds_10 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_5)
+                v_grad_rows_rounds_8 = (<const int64*>og_or_zero(at_grad_rows_rounds_10))[0]
+                at_grad_y_3 = og_row(view_grad_y, v_grad_rows_rounds_8)
+                at_grad_y_4 = og_row(view_grad_y, v_grad_rows_rounds_6)
+                in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
+                v_sum_6 = v_grad_rows_starts + (v_round + <int64>1)
+                at_grad_rows_rounds_11 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_6)
+                v_grad_rows_rounds_9 = (<const int64*>og_or_zero(at_grad_rows_rounds_11))[0]
+                at_grad_rows_rounds_12 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_6)
+                v_grad_rows_rounds_10 = (<const int64*>og_or_zero(at_grad_rows_rounds_12))[0]
+                at_weights_5 = og_row(view_weights, v_grad_rows_rounds_9)
+                at_weights_6 = og_along(at_weights_5, axis_weights_0, v_grad_rows_rounds_10)
+                v_weights_3 = (<const float32*>og_or_zero(at_weights_6))[0]
+                v_sum_7 = v_grad_rows_starts_3 + (v_round + <int64>1)
+                at_grad_rows_rounds_13 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_7)
+                v_grad_rows_rounds_11 = (<const int64*>og_or_zero(at_grad_rows_rounds_13))[0]
+                at_grad_y_5 = og_row(view_grad_y, v_grad_rows_rounds_11)
+                at_grad_y_6 = og_row(view_grad_y, v_grad_rows_rounds_9)
+                in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_j, <int64>1)
+                at_grad_rows_rounds_14 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
+                v_grad_rows_rounds_12 = (<const int64*>og_or_zero(at_grad_rows_rounds_14))[0]
+                at_grad_rows_rounds_15 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
+                v_grad_rows_rounds_13 = (<const int64*>og_or_zero(at_grad_rows_rounds_15))[0]
+                at_weights_7 = og_row(view_weights, v_grad_rows_rounds_12)
+                at_weights_8 = og_along(at_weights_7, axis_weights_0, v_grad_rows_rounds_13)
+                v_weights_4 = (<const float32*>og_or_zero(at_weights_8))[0]
+                at_grad_rows_rounds_16 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round)
+                v_grad_rows_rounds_14 = (<const int64*>og_or_zero(at_grad_rows_rounds_16))[0]
+                at_grad_y_7 = og_row(view_grad_y, v_grad_rows_rounds_14)
+                at_grad_y_8 = og_row(view_grad_y, v_grad_rows_rounds_12)
+                in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y, v_j + block, 2)
                     og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                    og_fetch_block(at_grad_y_3, v_j + block, 2)
+                    og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
+                    og_fetch_block(at_grad_y_5, v_j + block, 2)
+                    og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
+                    og_fetch_block(at_grad_y_7, v_j + block, 2)
+                    og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
                     for lane in range(LANES):
-                        v_product = (<float32>(<float64>in_grad_y[lane])) * v_weights
-                        out_sum_2[lane] = (all_sum[block + lane]) + <float64>v_product
+                        v_product = (<float32>(<float64>in_grad_y_7[lane])) * v_weights_4
+                        v_product_2 = (<float32>(<float64>in_grad_y_5[lane])) * v_weights_3
+                        v_sum_8 = ((all_sum[block + lane]) + <float64>v_product) + <float64>v_product_2
+                        v_product_3 = (<float32>(<float64>in_grad_y_3[lane])) * v_weights_2
+                        v_product_4 = (<float32>(<float64>in_grad_y[lane])) * v_weights
+                        out_sum_2[lane] = (v_sum_8 + <float64>v_product_3) + <float64>v_product_4
                     og_put(all_sum + block, out_sum_2)
-            in_grad_rows_2 = <const bfloat16*>og_window(room_grad_rows_2, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+            for v_round_2 in range(v_sum & -4 if v_sum > 0 else 0, v_sum):
+                at_grad_rows_rounds_17 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round_2)
+                v_grad_rows_rounds_15 = (<const int64*>og_or_zero(at_grad_rows_rounds_17))[0]
+                at_grad_rows_rounds_18 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round_2)
+                v_grad_rows_rounds_16 = (<const int64*>og_or_zero(at_grad_rows_rounds_18))[0]
+                at_weights_9 = og_row(view_weights, v_grad_rows_rounds_15)
+                at_weights_10 = og_along(at_weights_9, axis_weights_0, v_grad_rows_rounds_16)
+                v_weights_5 = (<const float32*>og_or_zero(at_weights_10))[0]
+                at_grad_rows_rounds_19 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round_2)
+                v_grad_rows_rounds_17 = (<const int64*>og_or_zero(at_grad_rows_rounds_19))[0]
+                at_grad_y_9 = og_row(view_grad_y, v_grad_rows_rounds_17)
+                at_grad_y_10 = og_row(view_grad_y, v_grad_rows_rounds_15)
+                in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y_9, v_j + block, 2)
+                    og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
+                    for lane in range(LANES):
+                        v_product_5 = (<float32>(<float64>in_grad_y_9[lane])) * v_weights_5
+                        out_sum_3[lane] = (all_sum[block + lane]) + <float64>v_product_5
+                    og_put(all_sum + block, out_sum_3)
+            in_grad_rows_2 = <const bfloat16*>og_window(room_grad_rows_2, count_j, LANES, 2, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_grad_rows_2, v_j + block, 2)
                 og_load_bfloat16(in_grad_rows, in_grad_rows_2 + block)
                 for lane in range(LANES):
-                    v_sum_2 = (<float64>in_grad_rows[lane]) + (all_sum[block + lane])
-                    out_sum[lane] = og_cast_float64_to_bfloat16(v_sum_2, OG_RINT, False)
+                    v_sum_9 = (<float64>in_grad_rows[lane]) + (all_sum[block + lane])
+                    out_sum[lane] = og_cast_float64_to_bfloat16(v_sum_9, OG_RINT, False)
                 og_put(to_grad_rows + block, out_sum)
             if to_grad_rows == <bfloat16*>room_grad_rows:
-                og_drain(room_grad_rows, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+                og_drain(room_grad_rows, count_j, LANES, 2, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             v_j += count_j
 
 
@@ -4123,18 +7333,18 @@ cdef void run_grad_rows_bfloat16_int64_float32(Job* job) noexcept nogil:
         float64 v_float64
         float64 v_float64_2
         float64 v_product
-        int64 v_m
         int64 v_d
-        float64 v_float64_3
-        float64 v_float64_4
+        int64 v_m
         float64 v_product_2
         float64 v_sum
         og_view* view_grad_rows_places = views + 4
         int64 v_grad_rows_places
-        float64 v_float64_5
+        float64 v_float64_3
+        float64 v_float64_4
         float64 v_product_3
         float64 v_product_4
         og_view* view_grad_rows_starts = views + 3
+        og_axis axis_grad_rows_starts_0
         char* at_grad_rows_starts
         int64 v_grad_rows_starts
         char* at_grad_rows_starts_2
@@ -4158,23 +7368,22 @@ cdef void run_grad_rows_bfloat16_int64_float32(Job* job) noexcept nogil:
     frame.counts[0] = v_rows
     frame.counts[1] = v_k
     og_share(frame, check_rows_grad_rows_float16_int64, 2, 1, False, v_product + (<float64>5.0 * v_float64))
-    v_m = frame.job.call[1].as_int64
     v_d = frame.job.call[0].as_int64
-    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_float64_4 = og_cast_int64_to_float64(v_m, OG_RINT, False)
-    v_product_2 = (<float64>0.04 * v_float64_3) * v_float64_4
-    v_sum = (<float64>5.0 * v_float64_3) + v_product_2
-    frame.counts[0] = v_m
-    frame.counts[1] = v_d
-    og_share(frame, write_grad_rows_grad_rows_bfloat16_int32, 2, LANES, False, v_sum)
+    v_m = frame.job.call[1].as_int64
+    v_product_2 = og_cast_int64_to_float64(v_m * v_d, OG_RINT, False)
+    v_sum = <float64>5.14 + (<float64>0.08 * v_product_2)
+    frame.counts[0] = v_m * v_d
+    og_share(frame, write_grad_rows_grad_rows_bfloat16_int32, 1, LANES, False, v_sum)
     og_share(frame, sort_rounds_grad_rows_float16_int64, 0, 1, False, 0)
     v_grad_rows_places = (<const int64*>og_or_zero(view_grad_rows_places.data))[0]
-    v_float64_5 = og_cast_int64_to_float64(v_grad_rows_places, OG_RINT, False)
-    v_product_3 = (<float64>5.28 * v_float64_3) * v_float64_5
-    v_product_4 = (<float64>0.3 * v_float64_3) * v_float64_5
-    at_grad_rows_starts = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>0)
+    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
+    v_float64_4 = og_cast_int64_to_float64(v_grad_rows_places, OG_RINT, False)
+    v_product_3 = (<float64>5.28 * v_float64_3) * v_float64_4
+    v_product_4 = (<float64>0.3 * v_float64_3) * v_float64_4
+    axis_grad_rows_starts_0 = og_axis_of(view_grad_rows_starts, 0)
+    at_grad_rows_starts = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>0)
     v_grad_rows_starts = (<const int64*>og_or_zero(at_grad_rows_starts))[0]
-    at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>1 + <int64>0)
+    at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>1 + <int64>0)
     v_grad_rows_starts_2 = (<const int64*>og_or_zero(at_grad_rows_starts_2))[0]
     v_sum_2 = (<int64>-1 * v_grad_rows_starts) + v_grad_rows_starts_2
     v_sum_3 = og_cast_int64_to_float64(v_sum_2, OG_RINT, False)
@@ -4200,37 +7409,92 @@ cdef void write_grad_weights_grad_weights_bfloat16_int64_float32(void* context, 
         int64 count_i
         og_view* view_grad_weights = views + 1
         char* at_grad_weights
+        og_axis axis_grad_weights_0
         Lanes room_grad_weights[32]
         float32* to_grad_weights
+        bint far_grad_weights
         float32 out_float32[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_i_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_d
         int64 v_j
         int64 count_j
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         float32 in_rows[LANES]
         og_view* view_rows = views + 2
+        int64 v_k
+        int64 v_difference
+        int64 v_min
+        int64 v_product
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int64 v_places
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        int64 v_places_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const bfloat16* in_rows_2
         Lanes room_rows[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
-        float32 v_product
+        float32 in_rows_3[LANES]
+        char* at_places_4
+        int64 v_places_3
+        char* at_rows_3
+        char* at_places_5
+        int64 v_places_4
+        char* at_rows_4
+        const bfloat16* in_rows_4
+        Lanes room_rows_2[32]
+        float32 v_float32
         float64 v_sum
+        float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        int64 v_i_3
+        float64 acc_sum_3[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_3[LANES]
+        float32 in_rows_5[LANES]
+        int64 v_min_2
+        char* at_places_6
+        int64 v_places_5
+        char* at_rows_5
+        char* at_places_7
+        int64 v_places_6
+        char* at_rows_6
+        const bfloat16* in_rows_6
+        Lanes room_rows_3[32]
+        float32 in_grad_y_3[LANES]
+        const bfloat16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        float32 v_product_2
+        float64 v_sum_5
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
+    axis_grad_weights_0 = og_axis_of(view_grad_weights, 0)
     v_d = frame.job.call[0].as_int64
+    v_k = frame.job.call[2].as_int64
+    v_difference = v_k - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
         at_grad_weights = og_row(view_grad_weights, v_row)
         at_places = og_row(view_places, v_row)
@@ -4239,50 +7503,99 @@ cdef void write_grad_weights_grad_weights_bfloat16_int64_float32(void* context, 
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, 4, at_grad_weights, view_grad_weights, 0, v_i, <int64>1)
-            for v_i_2 in range(v_i, v_i + count_i):
+            to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
+            far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
+            v_part = count_i // 2
+            v_product = <int64>1 * v_part
+            for v_i_2 in range(v_i, v_i + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
-                at_places_2 = og_along(at_places, view_places, 0, v_i_2)
+                    acc_sum_2[lane] = <float64>0.0
+                v_min = og_min_int64(v_i_2 + <int64>1, v_difference)
+                at_places_2 = og_along(at_places, axis_places_0, v_min + v_product)
                 v_places = (<const int64*>og_or_zero(at_places_2))[0]
-                at_rows = og_along(view_rows.data, view_rows, 0, v_places)
+                at_rows = og_along(view_rows.data, axis_rows_0, v_places)
+                at_places_3 = og_along(at_places, axis_places_0, v_i_2 + v_product)
+                v_places_2 = (<const int64*>og_or_zero(at_places_3))[0]
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
+                at_places_4 = og_along(at_places, axis_places_0, v_min)
+                v_places_3 = (<const int64*>og_or_zero(at_places_4))[0]
+                at_rows_3 = og_along(view_rows.data, axis_rows_0, v_places_3)
+                at_places_5 = og_along(at_places, axis_places_0, v_i_2)
+                v_places_4 = (<const int64*>og_or_zero(at_places_5))[0]
+                at_rows_4 = og_along(view_rows.data, axis_rows_0, v_places_4)
                 v_j = 0
                 while v_j < v_d:
                     count_j = min(v_d - v_j, 1024)
                     count_j = og_whole_blocks(count_j)
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    in_rows_2 = <const bfloat16*>og_window(room_rows, count_j, 2, at_rows, view_rows, 1, v_j, <int64>1)
-                    in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                    if count_j < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_rows_2 = <const bfloat16*>og_window(room_rows, count_j, LANES, 2, at_rows_2, axis_rows_1, v_j, <int64>1)
+                    in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                    in_rows_4 = <const bfloat16*>og_window(room_rows_2, count_j, LANES, 2, at_rows_4, axis_rows_1, v_j, <int64>1)
                     for block in range(0, count_j, 32):
+                        og_fetch_block(at_rows, v_j + block, 2)
                         og_load_bfloat16(in_rows, in_rows_2 + block)
                         og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                        og_fetch_block(at_rows_3, v_j + block, 2)
+                        og_load_bfloat16(in_rows_3, in_rows_4 + block)
                         for lane in range(LANES):
-                            v_product = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
-                            acc_sum[lane] = acc_sum[lane] + <float64>v_product
+                            v_float32 = <float32>(<float64>in_grad_y[lane])
+                            v_sum = acc_sum[lane] + (<float64>(v_float32 * in_rows_3[lane]))
+                            v_sum_2 = acc_sum_2[lane] + (<float64>(v_float32 * in_rows[lane]))
+                            acc_sum[lane] = v_sum
+                            acc_sum_2[lane] = v_sum_2
                     if count_j < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                     v_j += count_j
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum = acc_sum[0]
-                all_sum[v_i_2 - v_i] = v_sum
+                v_sum_3 = og_add_lanes_float64(acc_sum)
+                v_sum_4 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_i_2 - v_i] = v_sum_3
+                all_sum[v_i_2 + v_product - v_i] = v_sum_4
+            for v_i_3 in range(v_i + (count_i & -2), v_i + count_i):
+                for lane in range(LANES):
+                    acc_sum_3[lane] = <float64>0.0
+                v_min_2 = og_min_int64(v_i_3 + <int64>1, v_difference)
+                at_places_6 = og_along(at_places, axis_places_0, v_min_2)
+                v_places_5 = (<const int64*>og_or_zero(at_places_6))[0]
+                at_rows_5 = og_along(view_rows.data, axis_rows_0, v_places_5)
+                at_places_7 = og_along(at_places, axis_places_0, v_i_3)
+                v_places_6 = (<const int64*>og_or_zero(at_places_7))[0]
+                at_rows_6 = og_along(view_rows.data, axis_rows_0, v_places_6)
+                v_j_2 = 0
+                while v_j_2 < v_d:
+                    count_j_2 = min(v_d - v_j_2, 1024)
+                    count_j_2 = og_whole_blocks(count_j_2)
+                    if count_j_2 < LANES:
+                        for lane in range(LANES):
+                            saved_sum_3[lane] = acc_sum_3[lane]
+                    in_rows_6 = <const bfloat16*>og_window(room_rows_3, count_j_2, LANES, 2, at_rows_6, axis_rows_1, v_j_2, <int64>1)
+                    in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j_2, LANES, 2, at_grad_y, axis_grad_y_0, v_j_2, <int64>1)
+                    for block in range(0, count_j_2, 32):
+                        og_fetch_block(at_rows_5, v_j_2 + block, 2)
+                        og_load_bfloat16(in_rows_5, in_rows_6 + block)
+                        og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
+                        for lane in range(LANES):
+                            v_product_2 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_5[lane]
+                            acc_sum_3[lane] = acc_sum_3[lane] + <float64>v_product_2
+                    if count_j_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
+                    v_j_2 += count_j_2
+                v_sum_5 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_i_3 - v_i] = v_sum_5
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_put(to_grad_weights + block, out_float32)
+                og_put_out(to_grad_weights + block, out_float32, far_grad_weights)
             if to_grad_weights == <float32*>room_grad_weights:
-                og_drain(room_grad_weights, count_i, 4, at_grad_weights, view_grad_weights, 0, v_i, <int64>1)
+                og_drain(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_grad_weights)
 
 
 cdef void run_grad_weights_bfloat16_int64_float32(Job* job) noexcept nogil:
@@ -4342,57 +7655,124 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int64_float32(void* conte
         int64 v_i_2
         int64 count_i
         og_view* view_grad_weights = views + 1
+        og_axis axis_grad_weights_0
         char* at_grad_weights
+        og_axis axis_grad_weights_1
         Lanes room_grad_weights[32]
         float32* to_grad_weights
+        bint far_grad_weights
         float32 out_float32[LANES]
-        int64 v_i_3
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_i_3
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_argument
         int64 v_repeat
         int64 count_repeat
-        int64 v_repeat_2
+        float64 saved_sum[LANES]
         Lanes room_sum_2[32]
         float64* all_sum_2 = <float64*>room_sum_2
+        int64 v_part
+        int64 v_repeat_2
         float64 acc_sum_2[LANES]
-        float64 saved_sum_2[LANES]
+        float64 acc_sum_3[LANES]
         int64 v_d
         int64 v_j
         int64 count_j
+        float64 saved_sum_2[LANES]
+        float64 saved_sum_3[LANES]
         float32 in_rows[LANES]
         og_view* view_rows = views + 2
+        int64 v_difference
+        int64 v_min
         int64 v_product
+        int64 v_product_2
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int64 v_places
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        char* at_places_4
+        int64 v_places_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const bfloat16* in_rows_2
         Lanes room_rows[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
-        float32 v_product_2
+        float32 in_rows_3[LANES]
+        char* at_places_5
+        char* at_places_6
+        int64 v_places_3
+        char* at_rows_3
+        char* at_places_7
+        char* at_places_8
+        int64 v_places_4
+        char* at_rows_4
+        const bfloat16* in_rows_4
+        Lanes room_rows_2[32]
+        float32 in_grad_y_3[LANES]
+        char* at_grad_y_2
+        const bfloat16* in_grad_y_4
+        Lanes room_grad_y_2[32]
+        float32 v_product_3
+        float32 v_product_4
         float64 v_sum
         float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        int64 v_repeat_3
+        float64 acc_sum_4[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_4[LANES]
+        float32 in_rows_5[LANES]
+        int64 v_min_2
+        char* at_places_9
+        char* at_places_10
+        int64 v_places_5
+        char* at_rows_5
+        char* at_places_11
+        char* at_places_12
+        int64 v_places_6
+        char* at_rows_6
+        const bfloat16* in_rows_6
+        Lanes room_rows_3[32]
+        float32 in_grad_y_5[LANES]
+        char* at_grad_y_3
+        const bfloat16* in_grad_y_6
+        Lanes room_grad_y_3[32]
+        float32 v_product_5
+        float64 v_sum_5
+        float64 v_sum_6
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_i_2 = stop[1]
+    axis_grad_weights_0 = og_axis_of(view_grad_weights, 0)
+    axis_grad_weights_1 = og_axis_of(view_grad_weights, 1)
     v_argument = frame.job.call[3].as_int64
     v_d = frame.job.call[0].as_int64
+    v_difference = v_argument - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_weights = og_along(view_grad_weights.data, view_grad_weights, 0, v_i)
-        v_product = v_i * v_argument
+        at_grad_weights = og_along(view_grad_weights.data, axis_grad_weights_0, v_i)
+        v_product_2 = v_i * v_argument
         v_i_2 = first[1]
         while v_i_2 < stop_i_2:
             count_i = min(stop_i_2 - v_i_2, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, 4, at_grad_weights, view_grad_weights, 1, v_i_2, <int64>1)
+            to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_1, v_i_2, <int64>1)
+            far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
             for v_i_3 in range(v_i_2, v_i_2 + count_i):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
@@ -4402,46 +7782,104 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int64_float32(void* conte
                     count_repeat = og_whole_blocks(count_repeat)
                     if og_is_cancelled(frame, worker, v_repeat, count_repeat):
                         return
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
+                    if count_repeat < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                    v_part = count_repeat // 2
+                    v_product = <int64>1 * v_part
+                    for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                         for lane in range(LANES):
                             acc_sum_2[lane] = <float64>0.0
-                        at_places = og_row(view_places, v_repeat_2 + v_product)
-                        at_places_2 = og_along(at_places, view_places, 0, v_i_3)
+                            acc_sum_3[lane] = <float64>0.0
+                        v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
+                        at_places = og_row(view_places, (v_min + v_product) + v_product_2)
+                        at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int64*>og_or_zero(at_places_2))[0]
-                        at_rows = og_along(view_rows.data, view_rows, 0, v_places)
-                        at_grad_y = og_row(view_grad_y, v_repeat_2 + v_product)
+                        at_rows = og_along(view_rows.data, axis_rows_0, v_places)
+                        at_places_3 = og_row(view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
+                        v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
+                        at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
+                        at_grad_y = og_row(view_grad_y, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_5 = og_row(view_places, v_min + v_product_2)
+                        at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
+                        v_places_3 = (<const int64*>og_or_zero(at_places_6))[0]
+                        at_rows_3 = og_along(view_rows.data, axis_rows_0, v_places_3)
+                        at_places_7 = og_row(view_places, v_repeat_2 + v_product_2)
+                        at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
+                        v_places_4 = (<const int64*>og_or_zero(at_places_8))[0]
+                        at_rows_4 = og_along(view_rows.data, axis_rows_0, v_places_4)
+                        at_grad_y_2 = og_row(view_grad_y, v_repeat_2 + v_product_2)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
                             count_j = og_whole_blocks(count_j)
-                            for lane in range(LANES):
-                                saved_sum_2[lane] = acc_sum_2[lane]
-                            in_rows_2 = <const bfloat16*>og_window(room_rows, count_j, 2, at_rows, view_rows, 1, v_j, <int64>1)
-                            in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                            if count_j < LANES:
+                                for lane in range(LANES):
+                                    saved_sum_2[lane] = acc_sum_2[lane]
+                                    saved_sum_3[lane] = acc_sum_3[lane]
+                            in_rows_2 = <const bfloat16*>og_window(room_rows, count_j, LANES, 2, at_rows_2, axis_rows_1, v_j, <int64>1)
+                            in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                            in_rows_4 = <const bfloat16*>og_window(room_rows_2, count_j, LANES, 2, at_rows_4, axis_rows_1, v_j, <int64>1)
+                            in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                             for block in range(0, count_j, 32):
+                                og_fetch_block(at_rows, v_j + block, 2)
                                 og_load_bfloat16(in_rows, in_rows_2 + block)
                                 og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                                og_fetch_block(at_rows_3, v_j + block, 2)
+                                og_load_bfloat16(in_rows_3, in_rows_4 + block)
+                                og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
                                 for lane in range(LANES):
-                                    v_product_2 = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
-                                    acc_sum_2[lane] = acc_sum_2[lane] + <float64>v_product_2
+                                    v_product_3 = (<float32>(<float64>in_grad_y_3[lane])) * in_rows_3[lane]
+                                    v_product_4 = (<float32>(<float64>in_grad_y[lane])) * in_rows[lane]
+                                    v_sum = acc_sum_2[lane] + <float64>v_product_3
+                                    v_sum_2 = acc_sum_3[lane] + <float64>v_product_4
+                                    acc_sum_2[lane] = v_sum
+                                    acc_sum_3[lane] = v_sum_2
                             if count_j < LANES:
                                 for lane in range(LANES):
                                     acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
+                                    acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                             v_j += count_j
-                        for lane in range(16):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-                        for lane in range(8):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-                        for lane in range(4):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-                        for lane in range(2):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-                        for lane in range(1):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-                        v_sum = acc_sum_2[0]
-                        all_sum_2[v_repeat_2 - v_repeat] = v_sum
+                        v_sum_3 = og_add_lanes_float64(acc_sum_2)
+                        v_sum_4 = og_add_lanes_float64(acc_sum_3)
+                        all_sum_2[v_repeat_2 - v_repeat] = v_sum_3
+                        all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_4
+                    for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
+                        for lane in range(LANES):
+                            acc_sum_4[lane] = <float64>0.0
+                        v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
+                        at_places_9 = og_row(view_places, v_min_2 + v_product_2)
+                        at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
+                        v_places_5 = (<const int64*>og_or_zero(at_places_10))[0]
+                        at_rows_5 = og_along(view_rows.data, axis_rows_0, v_places_5)
+                        at_places_11 = og_row(view_places, v_repeat_3 + v_product_2)
+                        at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
+                        v_places_6 = (<const int64*>og_or_zero(at_places_12))[0]
+                        at_rows_6 = og_along(view_rows.data, axis_rows_0, v_places_6)
+                        at_grad_y_3 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                        v_j_2 = 0
+                        while v_j_2 < v_d:
+                            count_j_2 = min(v_d - v_j_2, 1024)
+                            count_j_2 = og_whole_blocks(count_j_2)
+                            if count_j_2 < LANES:
+                                for lane in range(LANES):
+                                    saved_sum_4[lane] = acc_sum_4[lane]
+                            in_rows_6 = <const bfloat16*>og_window(room_rows_3, count_j_2, LANES, 2, at_rows_6, axis_rows_1, v_j_2, <int64>1)
+                            in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j_2, LANES, 2, at_grad_y_3, axis_grad_y_0, v_j_2, <int64>1)
+                            for block in range(0, count_j_2, 32):
+                                og_fetch_block(at_rows_5, v_j_2 + block, 2)
+                                og_load_bfloat16(in_rows_5, in_rows_6 + block)
+                                og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
+                                for lane in range(LANES):
+                                    v_product_5 = (<float32>(<float64>in_grad_y_5[lane])) * in_rows_5[lane]
+                                    acc_sum_4[lane] = acc_sum_4[lane] + <float64>v_product_5
+                            if count_j_2 < LANES:
+                                for lane in range(LANES):
+                                    acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
+                            v_j_2 += count_j_2
+                        v_sum_5 = og_add_lanes_float64(acc_sum_4)
+                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_5
                     for block in range(0, count_repeat, 32):
                         for lane in range(LANES):
                             acc_sum[lane] = acc_sum[lane] + (all_sum_2[block + lane])
@@ -4449,25 +7887,16 @@ cdef void write_grad_weights_sum_grad_weights_bfloat16_int64_float32(void* conte
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                     v_repeat += count_repeat
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum_2 = acc_sum[0]
-                all_sum[v_i_3 - v_i_2] = v_sum_2
+                v_sum_6 = og_add_lanes_float64(acc_sum)
+                all_sum[v_i_3 - v_i_2] = v_sum_6
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_put(to_grad_weights + block, out_float32)
+                og_put_out(to_grad_weights + block, out_float32, far_grad_weights)
             if to_grad_weights == <float32*>room_grad_weights:
-                og_drain(room_grad_weights, count_i, 4, at_grad_weights, view_grad_weights, 1, v_i_2, <int64>1)
+                og_drain(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_1, v_i_2, <int64>1)
             v_i_2 += count_i
+    og_fence(view_grad_weights)
 
 
 cdef void run_sum_grad_weights_bfloat16_int64_float32(Job* job) noexcept nogil:
@@ -4533,35 +7962,36 @@ cdef void write_grad_rows_grad_rows_float32_int32(void* context, int64 task, int
         og_view* views = frame.views
         int64 block
         int lane
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_i
-        int64 v_i
-        int64 stop_j
-        int64 v_j
-        int64 count_j
+        int64 first[1]
+        int64 stop[1]
+        int64 stop_i_j
+        int64 v_i_j
+        int64 count_i_j
         og_view* view_grad_rows = views + 1
-        char* at_grad_rows
+        og_axis axis_grad_rows_0
+        og_axis axis_grad_rows_1
         Lanes room_grad_rows[32]
         float32* to_grad_rows
+        bint far_grad_rows
         float32 out_constant[LANES]
     og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_j = stop[1]
-    for v_i in range(first[0], stop_i):
-        at_grad_rows = og_along(view_grad_rows.data, view_grad_rows, 0, v_i)
-        v_j = first[1]
-        while v_j < stop_j:
-            count_j = min(stop_j - v_j, 1024)
-            count_j = og_whole_blocks(count_j)
-            to_grad_rows = <float32*>og_outlet(room_grad_rows, count_j, 4, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant[lane] = <float32>0.0
-                og_put(to_grad_rows + block, out_constant)
-            if to_grad_rows == <float32*>room_grad_rows:
-                og_drain(room_grad_rows, count_j, 4, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
-            v_j += count_j
+    stop_i_j = stop[0]
+    axis_grad_rows_0 = og_axis_of(view_grad_rows, 0)
+    axis_grad_rows_1 = og_axis_of(view_grad_rows, 1)
+    v_i_j = first[0]
+    while v_i_j < stop_i_j:
+        count_i_j = min(stop_i_j - v_i_j, 1024)
+        count_i_j = og_whole_blocks(count_i_j)
+        to_grad_rows = <float32*>og_outlet_of_two(room_grad_rows, count_i_j, LANES, 4, view_grad_rows.data, axis_grad_rows_0, axis_grad_rows_1, v_i_j)
+        far_grad_rows = og_is_uncached(view_grad_rows, to_grad_rows, room_grad_rows)
+        for block in range(0, count_i_j, 32):
+            for lane in range(LANES):
+                out_constant[lane] = <float32>0.0
+            og_put_out(to_grad_rows + block, out_constant, far_grad_rows)
+        if to_grad_rows == <float32*>room_grad_rows:
+            og_drain_of_two(room_grad_rows, count_i_j, LANES, 4, view_grad_rows.data, axis_grad_rows_0, axis_grad_rows_1, v_i_j)
+        v_i_j += count_i_j
+    og_fence(view_grad_rows)
 
 
 cdef void write_grad_rows_grad_rows_float32_int32_2(void* context, int64 task, int worker) noexcept nogil:
@@ -4579,10 +8009,13 @@ cdef void write_grad_rows_grad_rows_float32_int32_2(void* context, int64 task, i
         int64 count_j
         og_view* view_grad_rows = views + 1
         og_view* view_grad_rows_starts = views + 3
+        og_axis axis_grad_rows_starts_0
         char* at_grad_rows_starts
         int64 v_grad_rows_starts
         og_view* view_grad_rows_rounds = views + 2
+        og_axis axis_grad_rows_rounds_1
         char* at_grad_rows_rounds
+        og_axis axis_grad_rows_rounds_0
         char* at_grad_rows_rounds_2
         int64 v_grad_rows_rounds
         char* at_grad_rows_rounds_3
@@ -4590,91 +8023,278 @@ cdef void write_grad_rows_grad_rows_float32_int32_2(void* context, int64 task, i
         int64 v_grad_rows_rounds_2
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int32 v_places
         int64 v_int64
+        og_axis axis_grad_rows_0
         char* at_grad_rows
+        og_axis axis_grad_rows_1
         Lanes room_grad_rows[32]
         float32* to_grad_rows
         float32 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_round
         char* at_grad_rows_starts_2
         int64 v_grad_rows_starts_2
         int64 v_sum
+        int64 v_round
         float64 out_sum_2[LANES]
+        int64 v_sum_2
         char* at_grad_rows_rounds_5
         int64 v_grad_rows_rounds_3
         char* at_grad_rows_rounds_6
         int64 v_grad_rows_rounds_4
         og_view* view_weights = views + 5
         char* at_weights
+        og_axis axis_weights_0
         char* at_weights_2
         float32 v_weights
         og_view* view_grad_y = views + 6
+        og_view* view_grad_rows_places = views + 4
+        int64 v_grad_rows_places
+        int64 v_difference
+        int64 v_min
+        char* at_grad_rows_starts_3
+        int64 v_grad_rows_starts_3
+        int64 v_sum_3
+        char* at_grad_rows_rounds_7
+        int64 v_grad_rows_rounds_5
         char* at_grad_y
+        char* at_grad_y_2
+        og_axis axis_grad_y_0
         const float32* in_grad_y
         Lanes room_grad_y[32]
+        int64 v_sum_4
+        char* at_grad_rows_rounds_8
+        int64 v_grad_rows_rounds_6
+        char* at_grad_rows_rounds_9
+        int64 v_grad_rows_rounds_7
+        char* at_weights_3
+        char* at_weights_4
+        float32 v_weights_2
+        int64 v_sum_5
+        char* at_grad_rows_rounds_10
+        int64 v_grad_rows_rounds_8
+        char* at_grad_y_3
+        char* at_grad_y_4
+        const float32* in_grad_y_2
+        Lanes room_grad_y_2[32]
+        int64 v_sum_6
+        char* at_grad_rows_rounds_11
+        int64 v_grad_rows_rounds_9
+        char* at_grad_rows_rounds_12
+        int64 v_grad_rows_rounds_10
+        char* at_weights_5
+        char* at_weights_6
+        float32 v_weights_3
+        int64 v_sum_7
+        char* at_grad_rows_rounds_13
+        int64 v_grad_rows_rounds_11
+        char* at_grad_y_5
+        char* at_grad_y_6
+        const float32* in_grad_y_3
+        Lanes room_grad_y_3[32]
+        char* at_grad_rows_rounds_14
+        int64 v_grad_rows_rounds_12
+        char* at_grad_rows_rounds_15
+        int64 v_grad_rows_rounds_13
+        char* at_weights_7
+        char* at_weights_8
+        float32 v_weights_4
+        char* at_grad_rows_rounds_16
+        int64 v_grad_rows_rounds_14
+        char* at_grad_y_7
+        char* at_grad_y_8
+        const float32* in_grad_y_4
+        Lanes room_grad_y_4[32]
         float32 v_float32
+        float64 v_sum_8
+        float32 v_float32_2
+        float64 v_sum_9
+        float32 v_float32_3
+        float64 v_sum_10
+        float32 v_float32_4
+        int64 v_round_2
+        float64 out_sum_3[LANES]
+        char* at_grad_rows_rounds_17
+        int64 v_grad_rows_rounds_15
+        char* at_grad_rows_rounds_18
+        int64 v_grad_rows_rounds_16
+        char* at_weights_9
+        char* at_weights_10
+        float32 v_weights_5
+        char* at_grad_rows_rounds_19
+        int64 v_grad_rows_rounds_17
+        char* at_grad_y_9
+        char* at_grad_y_10
+        const float32* in_grad_y_5
+        Lanes room_grad_y_5[32]
+        float32 v_float32_5
+        char* at_grad_rows_rounds_20
+        int64 v_grad_rows_rounds_18
+        char* at_grad_rows_rounds_21
+        int64 v_grad_rows_rounds_19
+        char* at_places_3
+        char* at_places_4
+        int32 v_places_2
+        int64 v_int64_2
+        char* at_grad_rows_2
         const float32* in_grad_rows
         Lanes room_grad_rows_2[32]
-        float64 v_sum_2
+        float64 v_sum_11
     og_box(frame, task, first, stop)
     stop_place = stop[0]
     stop_j = stop[1]
-    at_grad_rows_rounds = og_along(view_grad_rows_rounds.data, view_grad_rows_rounds, 1, <int64>0)
-    at_grad_rows_rounds_3 = og_along(view_grad_rows_rounds.data, view_grad_rows_rounds, 1, <int64>1)
+    axis_grad_rows_starts_0 = og_axis_of(view_grad_rows_starts, 0)
+    axis_grad_rows_rounds_1 = og_axis_of(view_grad_rows_rounds, 1)
+    at_grad_rows_rounds = og_along(view_grad_rows_rounds.data, axis_grad_rows_rounds_1, <int64>0)
+    axis_grad_rows_rounds_0 = og_axis_of(view_grad_rows_rounds, 0)
+    at_grad_rows_rounds_3 = og_along(view_grad_rows_rounds.data, axis_grad_rows_rounds_1, <int64>1)
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_grad_rows_0 = og_axis_of(view_grad_rows, 0)
+    axis_grad_rows_1 = og_axis_of(view_grad_rows, 1)
+    axis_weights_0 = og_axis_of(view_weights, 0)
+    v_grad_rows_places = (<const int64*>og_or_zero(view_grad_rows_places.data))[0]
+    v_difference = v_grad_rows_places - <int64>1
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_place in range(first[0], stop_place):
-        at_grad_rows_starts = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, v_place)
+        at_grad_rows_starts = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, v_place)
         v_grad_rows_starts = (<const int64*>og_or_zero(at_grad_rows_starts))[0]
-        at_grad_rows_rounds_2 = og_along(at_grad_rows_rounds, view_grad_rows_rounds, 0, v_grad_rows_starts)
+        at_grad_rows_rounds_2 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds = (<const int64*>og_or_zero(at_grad_rows_rounds_2))[0]
-        at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, view_grad_rows_rounds, 0, v_grad_rows_starts)
+        at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds_2 = (<const int64*>og_or_zero(at_grad_rows_rounds_4))[0]
         at_places = og_row(view_places, v_grad_rows_rounds)
-        at_places_2 = og_along(at_places, view_places, 0, v_grad_rows_rounds_2)
+        at_places_2 = og_along(at_places, axis_places_0, v_grad_rows_rounds_2)
         v_places = (<const int32*>og_or_zero(at_places_2))[0]
         v_int64 = <int64>v_places
-        at_grad_rows = og_along(view_grad_rows.data, view_grad_rows, 0, v_int64)
-        at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>1 + v_place)
+        at_grad_rows = og_along(view_grad_rows.data, axis_grad_rows_0, v_int64)
+        at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>1 + v_place)
         v_grad_rows_starts_2 = (<const int64*>og_or_zero(at_grad_rows_starts_2))[0]
         v_sum = (<int64>-1 * v_grad_rows_starts) + v_grad_rows_starts_2
+        v_min = og_min_int64(v_place + <int64>1, v_difference)
+        at_grad_rows_starts_3 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, v_min)
+        v_grad_rows_starts_3 = (<const int64*>og_or_zero(at_grad_rows_starts_3))[0]
+        at_grad_rows_rounds_20 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
+        v_grad_rows_rounds_18 = (<const int64*>og_or_zero(at_grad_rows_rounds_20))[0]
+        at_grad_rows_rounds_21 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
+        v_grad_rows_rounds_19 = (<const int64*>og_or_zero(at_grad_rows_rounds_21))[0]
+        at_places_3 = og_row(view_places, v_grad_rows_rounds_18)
+        at_places_4 = og_along(at_places_3, axis_places_0, v_grad_rows_rounds_19)
+        v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
+        v_int64_2 = <int64>v_places_2
+        at_grad_rows_2 = og_along(view_grad_rows.data, axis_grad_rows_0, v_int64_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_grad_rows = <float32*>og_outlet(room_grad_rows, count_j, 4, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+            to_grad_rows = <float32*>og_outlet(room_grad_rows, count_j, LANES, 4, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_round in range(v_sum):
-                if og_is_cancelled(frame, worker, v_round, 1):
+            for v_round in range(0, v_sum - 3, 4):
+                if og_is_cancelled(frame, worker, v_round, 4):
                     return
-                at_grad_rows_rounds_5 = og_along(at_grad_rows_rounds, view_grad_rows_rounds, 0, v_grad_rows_starts + v_round)
+                v_sum_2 = v_grad_rows_starts + (v_round + <int64>3)
+                at_grad_rows_rounds_5 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_2)
                 v_grad_rows_rounds_3 = (<const int64*>og_or_zero(at_grad_rows_rounds_5))[0]
-                at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, view_grad_rows_rounds, 0, v_grad_rows_starts + v_round)
+                at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_2)
                 v_grad_rows_rounds_4 = (<const int64*>og_or_zero(at_grad_rows_rounds_6))[0]
                 at_weights = og_row(view_weights, v_grad_rows_rounds_3)
-                at_weights_2 = og_along(at_weights, view_weights, 0, v_grad_rows_rounds_4)
+                at_weights_2 = og_along(at_weights, axis_weights_0, v_grad_rows_rounds_4)
                 v_weights = (<const float32*>og_or_zero(at_weights_2))[0]
-                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_3)
-                in_grad_y = <const float32*>og_window(room_grad_y, count_j, 4, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                v_sum_3 = v_grad_rows_starts_3 + (v_round + <int64>3)
+                at_grad_rows_rounds_7 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_3)
+                v_grad_rows_rounds_5 = (<const int64*>og_or_zero(at_grad_rows_rounds_7))[0]
+                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_5)
+                at_grad_y_2 = og_row(view_grad_y, v_grad_rows_rounds_3)
+                in_grad_y = <const float32*>og_window(room_grad_y, count_j, LANES, 4, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
+                v_sum_4 = v_grad_rows_starts + (v_round + <int64>2)
+                at_grad_rows_rounds_8 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_4)
+                v_grad_rows_rounds_6 = (<const int64*>og_or_zero(at_grad_rows_rounds_8))[0]
+                at_grad_rows_rounds_9 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_4)
+                v_grad_rows_rounds_7 = (<const int64*>og_or_zero(at_grad_rows_rounds_9))[0]
+                at_weights_3 = og_row(view_weights, v_grad_rows_rounds_6)
+                at_weights_4 = og_along(at_weights_3, axis_weights_0, v_grad_rows_rounds_7)
+                v_weights_2 = (<const float32*>og_or_zero(at_weights_4))[0]
+                v_sum_5 = v_grad_rows_starts_3 + (v_round + <int64>2)
+                at_grad_rows_rounds_10 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_5)
+                v_grad_rows_rounds_8 = (<const int64*>og_or_zero(at_grad_rows_rounds_10))[0]
+                at_grad_y_3 = og_row(view_grad_y, v_grad_rows_rounds_8)
+                at_grad_y_4 = og_row(view_grad_y, v_grad_rows_rounds_6)
+                in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_j, LANES, 4, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
+                v_sum_6 = v_grad_rows_starts + (v_round + <int64>1)
+                at_grad_rows_rounds_11 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_6)
+                v_grad_rows_rounds_9 = (<const int64*>og_or_zero(at_grad_rows_rounds_11))[0]
+                at_grad_rows_rounds_12 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_6)
+                v_grad_rows_rounds_10 = (<const int64*>og_or_zero(at_grad_rows_rounds_12))[0]
+                at_weights_5 = og_row(view_weights, v_grad_rows_rounds_9)
+                at_weights_6 = og_along(at_weights_5, axis_weights_0, v_grad_rows_rounds_10)
+                v_weights_3 = (<const float32*>og_or_zero(at_weights_6))[0]
+                v_sum_7 = v_grad_rows_starts_3 + (v_round + <int64>1)
+                at_grad_rows_rounds_13 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_7)
+                v_grad_rows_rounds_11 = (<const int64*>og_or_zero(at_grad_rows_rounds_13))[0]
+                at_grad_y_5 = og_row(view_grad_y, v_grad_rows_rounds_11)
+                at_grad_y_6 = og_row(view_grad_y, v_grad_rows_rounds_9)
+                in_grad_y_3 = <const float32*>og_window(room_grad_y_3, count_j, LANES, 4, at_grad_y_6, axis_grad_y_0, v_j, <int64>1)
+                at_grad_rows_rounds_14 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
+                v_grad_rows_rounds_12 = (<const int64*>og_or_zero(at_grad_rows_rounds_14))[0]
+                at_grad_rows_rounds_15 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
+                v_grad_rows_rounds_13 = (<const int64*>og_or_zero(at_grad_rows_rounds_15))[0]
+                at_weights_7 = og_row(view_weights, v_grad_rows_rounds_12)
+                at_weights_8 = og_along(at_weights_7, axis_weights_0, v_grad_rows_rounds_13)
+                v_weights_4 = (<const float32*>og_or_zero(at_weights_8))[0]
+                at_grad_rows_rounds_16 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round)
+                v_grad_rows_rounds_14 = (<const int64*>og_or_zero(at_grad_rows_rounds_16))[0]
+                at_grad_y_7 = og_row(view_grad_y, v_grad_rows_rounds_14)
+                at_grad_y_8 = og_row(view_grad_y, v_grad_rows_rounds_12)
+                in_grad_y_4 = <const float32*>og_window(room_grad_y_4, count_j, LANES, 4, at_grad_y_8, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y, v_j + block, 4)
+                    og_fetch_block(at_grad_y_3, v_j + block, 4)
+                    og_fetch_block(at_grad_y_5, v_j + block, 4)
+                    og_fetch_block(at_grad_y_7, v_j + block, 4)
                     for lane in range(LANES):
-                        v_float32 = <float32>(<float64>(in_grad_y[block + lane]))
-                        out_sum_2[lane] = (all_sum[block + lane]) + (<float64>(v_float32 * v_weights))
+                        v_float32 = <float32>(<float64>(in_grad_y_4[block + lane]))
+                        v_sum_8 = (all_sum[block + lane]) + (<float64>(v_float32 * v_weights_4))
+                        v_float32_2 = <float32>(<float64>(in_grad_y_3[block + lane]))
+                        v_sum_9 = v_sum_8 + (<float64>(v_float32_2 * v_weights_3))
+                        v_float32_3 = <float32>(<float64>(in_grad_y_2[block + lane]))
+                        v_sum_10 = v_sum_9 + (<float64>(v_float32_3 * v_weights_2))
+                        v_float32_4 = <float32>(<float64>(in_grad_y[block + lane]))
+                        out_sum_2[lane] = v_sum_10 + (<float64>(v_float32_4 * v_weights))
                     og_put(all_sum + block, out_sum_2)
-            in_grad_rows = <const float32*>og_window(room_grad_rows_2, count_j, 4, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+            for v_round_2 in range(v_sum & -4 if v_sum > 0 else 0, v_sum):
+                at_grad_rows_rounds_17 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round_2)
+                v_grad_rows_rounds_15 = (<const int64*>og_or_zero(at_grad_rows_rounds_17))[0]
+                at_grad_rows_rounds_18 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round_2)
+                v_grad_rows_rounds_16 = (<const int64*>og_or_zero(at_grad_rows_rounds_18))[0]
+                at_weights_9 = og_row(view_weights, v_grad_rows_rounds_15)
+                at_weights_10 = og_along(at_weights_9, axis_weights_0, v_grad_rows_rounds_16)
+                v_weights_5 = (<const float32*>og_or_zero(at_weights_10))[0]
+                at_grad_rows_rounds_19 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round_2)
+                v_grad_rows_rounds_17 = (<const int64*>og_or_zero(at_grad_rows_rounds_19))[0]
+                at_grad_y_9 = og_row(view_grad_y, v_grad_rows_rounds_17)
+                at_grad_y_10 = og_row(view_grad_y, v_grad_rows_rounds_15)
+                in_grad_y_5 = <const float32*>og_window(room_grad_y_5, count_j, LANES, 4, at_grad_y_10, axis_grad_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y_9, v_j + block, 4)
+                    for lane in range(LANES):
+                        v_float32_5 = <float32>(<float64>(in_grad_y_5[block + lane]))
+                        out_sum_3[lane] = (all_sum[block + lane]) + (<float64>(v_float32_5 * v_weights_5))
+                    og_put(all_sum + block, out_sum_3)
+            in_grad_rows = <const float32*>og_window(room_grad_rows_2, count_j, LANES, 4, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_grad_rows_2, v_j + block, 4)
                 for lane in range(LANES):
-                    v_sum_2 = (<float64>(in_grad_rows[block + lane])) + (all_sum[block + lane])
-                    out_sum[lane] = <float32>v_sum_2
+                    v_sum_11 = (<float64>(in_grad_rows[block + lane])) + (all_sum[block + lane])
+                    out_sum[lane] = <float32>v_sum_11
                 og_put(to_grad_rows + block, out_sum)
             if to_grad_rows == <float32*>room_grad_rows:
-                og_drain(room_grad_rows, count_j, 4, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+                og_drain(room_grad_rows, count_j, LANES, 4, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             v_j += count_j
 
 
@@ -4689,18 +8309,18 @@ cdef void run_grad_rows_float32_int32(Job* job) noexcept nogil:
         float64 v_float64
         float64 v_float64_2
         float64 v_product
-        int64 v_m
         int64 v_d
-        float64 v_float64_3
-        float64 v_float64_4
+        int64 v_m
         float64 v_product_2
         float64 v_sum
         og_view* view_grad_rows_places = views + 4
         int64 v_grad_rows_places
-        float64 v_float64_5
+        float64 v_float64_3
+        float64 v_float64_4
         float64 v_product_3
         float64 v_product_4
         og_view* view_grad_rows_starts = views + 3
+        og_axis axis_grad_rows_starts_0
         char* at_grad_rows_starts
         int64 v_grad_rows_starts
         char* at_grad_rows_starts_2
@@ -4724,23 +8344,22 @@ cdef void run_grad_rows_float32_int32(Job* job) noexcept nogil:
     frame.counts[0] = v_rows
     frame.counts[1] = v_k
     og_share(frame, check_rows_grad_rows_float16_int32, 2, 1, False, v_product + (<float64>5.0 * v_float64))
-    v_m = frame.job.call[1].as_int64
     v_d = frame.job.call[0].as_int64
-    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_float64_4 = og_cast_int64_to_float64(v_m, OG_RINT, False)
-    v_product_2 = (<float64>0.04 * v_float64_3) * v_float64_4
-    v_sum = (<float64>5.0 * v_float64_3) + v_product_2
-    frame.counts[0] = v_m
-    frame.counts[1] = v_d
-    og_share(frame, write_grad_rows_grad_rows_float32_int32, 2, LANES, False, v_sum)
+    v_m = frame.job.call[1].as_int64
+    v_product_2 = og_cast_int64_to_float64(v_m * v_d, OG_RINT, False)
+    v_sum = <float64>5.08 + (<float64>0.08 * v_product_2)
+    frame.counts[0] = v_m * v_d
+    og_share(frame, write_grad_rows_grad_rows_float32_int32, 1, LANES, False, v_sum)
     og_share(frame, sort_rounds_grad_rows_float16_int32, 0, 1, False, 0)
     v_grad_rows_places = (<const int64*>og_or_zero(view_grad_rows_places.data))[0]
-    v_float64_5 = og_cast_int64_to_float64(v_grad_rows_places, OG_RINT, False)
-    v_product_3 = (<float64>5.26 * v_float64_3) * v_float64_5
-    v_product_4 = (<float64>0.28 * v_float64_3) * v_float64_5
-    at_grad_rows_starts = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>0)
+    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
+    v_float64_4 = og_cast_int64_to_float64(v_grad_rows_places, OG_RINT, False)
+    v_product_3 = (<float64>5.26 * v_float64_3) * v_float64_4
+    v_product_4 = (<float64>0.28 * v_float64_3) * v_float64_4
+    axis_grad_rows_starts_0 = og_axis_of(view_grad_rows_starts, 0)
+    at_grad_rows_starts = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>0)
     v_grad_rows_starts = (<const int64*>og_or_zero(at_grad_rows_starts))[0]
-    at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>1 + <int64>0)
+    at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>1 + <int64>0)
     v_grad_rows_starts_2 = (<const int64*>og_or_zero(at_grad_rows_starts_2))[0]
     v_sum_2 = (<int64>-1 * v_grad_rows_starts) + v_grad_rows_starts_2
     v_sum_3 = og_cast_int64_to_float64(v_sum_2, OG_RINT, False)
@@ -4766,37 +8385,96 @@ cdef void write_grad_weights_grad_weights_float32_int32(void* context, int64 tas
         int64 count_i
         og_view* view_grad_weights = views + 1
         char* at_grad_weights
+        og_axis axis_grad_weights_0
         Lanes room_grad_weights[32]
         float32* to_grad_weights
+        bint far_grad_weights
         float32 out_float32[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_i_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_d
         int64 v_j
         int64 count_j
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         og_view* view_rows = views + 2
+        int64 v_k
+        int64 v_difference
+        int64 v_min
+        int64 v_product
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int32 v_places
         int64 v_int64
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        int32 v_places_2
+        int64 v_int64_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const float32* in_rows
         Lanes room_rows[32]
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float32* in_grad_y
         Lanes room_grad_y[32]
+        char* at_places_4
+        int32 v_places_3
+        int64 v_int64_3
+        char* at_rows_3
+        char* at_places_5
+        int32 v_places_4
+        int64 v_int64_4
+        char* at_rows_4
+        const float32* in_rows_2
+        Lanes room_rows_2[32]
         float32 v_float32
-        float64 v_product
+        float64 v_product_2
+        float64 v_product_3
         float64 v_sum
+        float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        int64 v_i_3
+        float64 acc_sum_3[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_3[LANES]
+        int64 v_min_2
+        char* at_places_6
+        int32 v_places_5
+        int64 v_int64_5
+        char* at_rows_5
+        char* at_places_7
+        int32 v_places_6
+        int64 v_int64_6
+        char* at_rows_6
+        const float32* in_rows_3
+        Lanes room_rows_3[32]
+        const float32* in_grad_y_2
+        Lanes room_grad_y_2[32]
+        float32 v_float32_2
+        float64 v_product_4
+        float64 v_sum_5
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
+    axis_grad_weights_0 = og_axis_of(view_grad_weights, 0)
     v_d = frame.job.call[0].as_int64
+    v_k = frame.job.call[2].as_int64
+    v_difference = v_k - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
         at_grad_weights = og_row(view_grad_weights, v_row)
         at_places = og_row(view_places, v_row)
@@ -4805,50 +8483,103 @@ cdef void write_grad_weights_grad_weights_float32_int32(void* context, int64 tas
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, 4, at_grad_weights, view_grad_weights, 0, v_i, <int64>1)
-            for v_i_2 in range(v_i, v_i + count_i):
+            to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
+            far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
+            v_part = count_i // 2
+            v_product = <int64>1 * v_part
+            for v_i_2 in range(v_i, v_i + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
-                at_places_2 = og_along(at_places, view_places, 0, v_i_2)
+                    acc_sum_2[lane] = <float64>0.0
+                v_min = og_min_int64(v_i_2 + <int64>1, v_difference)
+                at_places_2 = og_along(at_places, axis_places_0, v_min + v_product)
                 v_places = (<const int32*>og_or_zero(at_places_2))[0]
                 v_int64 = <int64>v_places
-                at_rows = og_along(view_rows.data, view_rows, 0, v_int64)
+                at_rows = og_along(view_rows.data, axis_rows_0, v_int64)
+                at_places_3 = og_along(at_places, axis_places_0, v_i_2 + v_product)
+                v_places_2 = (<const int32*>og_or_zero(at_places_3))[0]
+                v_int64_2 = <int64>v_places_2
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, v_int64_2)
+                at_places_4 = og_along(at_places, axis_places_0, v_min)
+                v_places_3 = (<const int32*>og_or_zero(at_places_4))[0]
+                v_int64_3 = <int64>v_places_3
+                at_rows_3 = og_along(view_rows.data, axis_rows_0, v_int64_3)
+                at_places_5 = og_along(at_places, axis_places_0, v_i_2)
+                v_places_4 = (<const int32*>og_or_zero(at_places_5))[0]
+                v_int64_4 = <int64>v_places_4
+                at_rows_4 = og_along(view_rows.data, axis_rows_0, v_int64_4)
                 v_j = 0
                 while v_j < v_d:
                     count_j = min(v_d - v_j, 1024)
                     count_j = og_whole_blocks(count_j)
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    in_rows = <const float32*>og_window(room_rows, count_j, 4, at_rows, view_rows, 1, v_j, <int64>1)
-                    in_grad_y = <const float32*>og_window(room_grad_y, count_j, 4, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                    if count_j < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_rows = <const float32*>og_window(room_rows, count_j, LANES, 4, at_rows_2, axis_rows_1, v_j, <int64>1)
+                    in_grad_y = <const float32*>og_window(room_grad_y, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                    in_rows_2 = <const float32*>og_window(room_rows_2, count_j, LANES, 4, at_rows_4, axis_rows_1, v_j, <int64>1)
                     for block in range(0, count_j, 32):
+                        og_fetch_block(at_rows, v_j + block, 4)
+                        og_fetch_block(at_rows_3, v_j + block, 4)
                         for lane in range(LANES):
                             v_float32 = <float32>(<float64>(in_grad_y[block + lane]))
-                            v_product = <float64>(v_float32 * (in_rows[block + lane]))
-                            acc_sum[lane] = acc_sum[lane] + v_product
+                            v_product_2 = <float64>(v_float32 * (in_rows_2[block + lane]))
+                            v_product_3 = <float64>(v_float32 * (in_rows[block + lane]))
+                            v_sum = acc_sum[lane] + v_product_2
+                            v_sum_2 = acc_sum_2[lane] + v_product_3
+                            acc_sum[lane] = v_sum
+                            acc_sum_2[lane] = v_sum_2
                     if count_j < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                     v_j += count_j
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum = acc_sum[0]
-                all_sum[v_i_2 - v_i] = v_sum
+                v_sum_3 = og_add_lanes_float64(acc_sum)
+                v_sum_4 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_i_2 - v_i] = v_sum_3
+                all_sum[v_i_2 + v_product - v_i] = v_sum_4
+            for v_i_3 in range(v_i + (count_i & -2), v_i + count_i):
+                for lane in range(LANES):
+                    acc_sum_3[lane] = <float64>0.0
+                v_min_2 = og_min_int64(v_i_3 + <int64>1, v_difference)
+                at_places_6 = og_along(at_places, axis_places_0, v_min_2)
+                v_places_5 = (<const int32*>og_or_zero(at_places_6))[0]
+                v_int64_5 = <int64>v_places_5
+                at_rows_5 = og_along(view_rows.data, axis_rows_0, v_int64_5)
+                at_places_7 = og_along(at_places, axis_places_0, v_i_3)
+                v_places_6 = (<const int32*>og_or_zero(at_places_7))[0]
+                v_int64_6 = <int64>v_places_6
+                at_rows_6 = og_along(view_rows.data, axis_rows_0, v_int64_6)
+                v_j_2 = 0
+                while v_j_2 < v_d:
+                    count_j_2 = min(v_d - v_j_2, 1024)
+                    count_j_2 = og_whole_blocks(count_j_2)
+                    if count_j_2 < LANES:
+                        for lane in range(LANES):
+                            saved_sum_3[lane] = acc_sum_3[lane]
+                    in_rows_3 = <const float32*>og_window(room_rows_3, count_j_2, LANES, 4, at_rows_6, axis_rows_1, v_j_2, <int64>1)
+                    in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_j_2, LANES, 4, at_grad_y, axis_grad_y_0, v_j_2, <int64>1)
+                    for block in range(0, count_j_2, 32):
+                        og_fetch_block(at_rows_5, v_j_2 + block, 4)
+                        for lane in range(LANES):
+                            v_float32_2 = <float32>(<float64>(in_grad_y_2[block + lane]))
+                            v_product_4 = <float64>(v_float32_2 * (in_rows_3[block + lane]))
+                            acc_sum_3[lane] = acc_sum_3[lane] + v_product_4
+                    if count_j_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
+                    v_j_2 += count_j_2
+                v_sum_5 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_i_3 - v_i] = v_sum_5
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_put(to_grad_weights + block, out_float32)
+                og_put_out(to_grad_weights + block, out_float32, far_grad_weights)
             if to_grad_weights == <float32*>room_grad_weights:
-                og_drain(room_grad_weights, count_i, 4, at_grad_weights, view_grad_weights, 0, v_i, <int64>1)
+                og_drain(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_grad_weights)
 
 
 cdef void run_grad_weights_float32_int32(Job* job) noexcept nogil:
@@ -4908,57 +8639,127 @@ cdef void write_grad_weights_sum_grad_weights_float32_int32(void* context, int64
         int64 v_i_2
         int64 count_i
         og_view* view_grad_weights = views + 1
+        og_axis axis_grad_weights_0
         char* at_grad_weights
+        og_axis axis_grad_weights_1
         Lanes room_grad_weights[32]
         float32* to_grad_weights
+        bint far_grad_weights
         float32 out_float32[LANES]
-        int64 v_i_3
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_i_3
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_argument
         int64 v_repeat
         int64 count_repeat
-        int64 v_repeat_2
+        float64 saved_sum[LANES]
         Lanes room_sum_2[32]
         float64* all_sum_2 = <float64*>room_sum_2
+        int64 v_part
+        int64 v_repeat_2
         float64 acc_sum_2[LANES]
-        float64 saved_sum_2[LANES]
+        float64 acc_sum_3[LANES]
         int64 v_d
         int64 v_j
         int64 count_j
+        float64 saved_sum_2[LANES]
+        float64 saved_sum_3[LANES]
         og_view* view_rows = views + 2
+        int64 v_difference
+        int64 v_min
         int64 v_product
+        int64 v_product_2
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int32 v_places
         int64 v_int64
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        char* at_places_4
+        int32 v_places_2
+        int64 v_int64_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const float32* in_rows
         Lanes room_rows[32]
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float32* in_grad_y
         Lanes room_grad_y[32]
+        char* at_places_5
+        char* at_places_6
+        int32 v_places_3
+        int64 v_int64_3
+        char* at_rows_3
+        char* at_places_7
+        char* at_places_8
+        int32 v_places_4
+        int64 v_int64_4
+        char* at_rows_4
+        const float32* in_rows_2
+        Lanes room_rows_2[32]
+        char* at_grad_y_2
+        const float32* in_grad_y_2
+        Lanes room_grad_y_2[32]
         float32 v_float32
-        float64 v_product_2
+        float64 v_product_3
+        float32 v_float32_2
+        float64 v_product_4
         float64 v_sum
         float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        int64 v_repeat_3
+        float64 acc_sum_4[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_4[LANES]
+        int64 v_min_2
+        char* at_places_9
+        char* at_places_10
+        int32 v_places_5
+        int64 v_int64_5
+        char* at_rows_5
+        char* at_places_11
+        char* at_places_12
+        int32 v_places_6
+        int64 v_int64_6
+        char* at_rows_6
+        const float32* in_rows_3
+        Lanes room_rows_3[32]
+        char* at_grad_y_3
+        const float32* in_grad_y_3
+        Lanes room_grad_y_3[32]
+        float32 v_float32_3
+        float64 v_product_5
+        float64 v_sum_5
+        float64 v_sum_6
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_i_2 = stop[1]
+    axis_grad_weights_0 = og_axis_of(view_grad_weights, 0)
+    axis_grad_weights_1 = og_axis_of(view_grad_weights, 1)
     v_argument = frame.job.call[3].as_int64
     v_d = frame.job.call[0].as_int64
+    v_difference = v_argument - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_weights = og_along(view_grad_weights.data, view_grad_weights, 0, v_i)
-        v_product = v_i * v_argument
+        at_grad_weights = og_along(view_grad_weights.data, axis_grad_weights_0, v_i)
+        v_product_2 = v_i * v_argument
         v_i_2 = first[1]
         while v_i_2 < stop_i_2:
             count_i = min(stop_i_2 - v_i_2, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, 4, at_grad_weights, view_grad_weights, 1, v_i_2, <int64>1)
+            to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_1, v_i_2, <int64>1)
+            far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
             for v_i_3 in range(v_i_2, v_i_2 + count_i):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
@@ -4968,46 +8769,107 @@ cdef void write_grad_weights_sum_grad_weights_float32_int32(void* context, int64
                     count_repeat = og_whole_blocks(count_repeat)
                     if og_is_cancelled(frame, worker, v_repeat, count_repeat):
                         return
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
+                    if count_repeat < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                    v_part = count_repeat // 2
+                    v_product = <int64>1 * v_part
+                    for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                         for lane in range(LANES):
                             acc_sum_2[lane] = <float64>0.0
-                        at_places = og_row(view_places, v_repeat_2 + v_product)
-                        at_places_2 = og_along(at_places, view_places, 0, v_i_3)
+                            acc_sum_3[lane] = <float64>0.0
+                        v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
+                        at_places = og_row(view_places, (v_min + v_product) + v_product_2)
+                        at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int32*>og_or_zero(at_places_2))[0]
                         v_int64 = <int64>v_places
-                        at_rows = og_along(view_rows.data, view_rows, 0, v_int64)
-                        at_grad_y = og_row(view_grad_y, v_repeat_2 + v_product)
+                        at_rows = og_along(view_rows.data, axis_rows_0, v_int64)
+                        at_places_3 = og_row(view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
+                        v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
+                        v_int64_2 = <int64>v_places_2
+                        at_rows_2 = og_along(view_rows.data, axis_rows_0, v_int64_2)
+                        at_grad_y = og_row(view_grad_y, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_5 = og_row(view_places, v_min + v_product_2)
+                        at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
+                        v_places_3 = (<const int32*>og_or_zero(at_places_6))[0]
+                        v_int64_3 = <int64>v_places_3
+                        at_rows_3 = og_along(view_rows.data, axis_rows_0, v_int64_3)
+                        at_places_7 = og_row(view_places, v_repeat_2 + v_product_2)
+                        at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
+                        v_places_4 = (<const int32*>og_or_zero(at_places_8))[0]
+                        v_int64_4 = <int64>v_places_4
+                        at_rows_4 = og_along(view_rows.data, axis_rows_0, v_int64_4)
+                        at_grad_y_2 = og_row(view_grad_y, v_repeat_2 + v_product_2)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
                             count_j = og_whole_blocks(count_j)
-                            for lane in range(LANES):
-                                saved_sum_2[lane] = acc_sum_2[lane]
-                            in_rows = <const float32*>og_window(room_rows, count_j, 4, at_rows, view_rows, 1, v_j, <int64>1)
-                            in_grad_y = <const float32*>og_window(room_grad_y, count_j, 4, at_grad_y, view_grad_y, 0, v_j, <int64>1)
-                            for block in range(0, count_j, 32):
+                            if count_j < LANES:
                                 for lane in range(LANES):
-                                    v_float32 = <float32>(<float64>(in_grad_y[block + lane]))
-                                    v_product_2 = <float64>(v_float32 * (in_rows[block + lane]))
-                                    acc_sum_2[lane] = acc_sum_2[lane] + v_product_2
+                                    saved_sum_2[lane] = acc_sum_2[lane]
+                                    saved_sum_3[lane] = acc_sum_3[lane]
+                            in_rows = <const float32*>og_window(room_rows, count_j, LANES, 4, at_rows_2, axis_rows_1, v_j, <int64>1)
+                            in_grad_y = <const float32*>og_window(room_grad_y, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                            in_rows_2 = <const float32*>og_window(room_rows_2, count_j, LANES, 4, at_rows_4, axis_rows_1, v_j, <int64>1)
+                            in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_j, LANES, 4, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
+                            for block in range(0, count_j, 32):
+                                og_fetch_block(at_rows, v_j + block, 4)
+                                og_fetch_block(at_rows_3, v_j + block, 4)
+                                for lane in range(LANES):
+                                    v_float32 = <float32>(<float64>(in_grad_y_2[block + lane]))
+                                    v_product_3 = <float64>(v_float32 * (in_rows_2[block + lane]))
+                                    v_float32_2 = <float32>(<float64>(in_grad_y[block + lane]))
+                                    v_product_4 = <float64>(v_float32_2 * (in_rows[block + lane]))
+                                    v_sum = acc_sum_2[lane] + v_product_3
+                                    v_sum_2 = acc_sum_3[lane] + v_product_4
+                                    acc_sum_2[lane] = v_sum
+                                    acc_sum_3[lane] = v_sum_2
                             if count_j < LANES:
                                 for lane in range(LANES):
                                     acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
+                                    acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                             v_j += count_j
-                        for lane in range(16):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-                        for lane in range(8):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-                        for lane in range(4):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-                        for lane in range(2):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-                        for lane in range(1):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-                        v_sum = acc_sum_2[0]
-                        all_sum_2[v_repeat_2 - v_repeat] = v_sum
+                        v_sum_3 = og_add_lanes_float64(acc_sum_2)
+                        v_sum_4 = og_add_lanes_float64(acc_sum_3)
+                        all_sum_2[v_repeat_2 - v_repeat] = v_sum_3
+                        all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_4
+                    for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
+                        for lane in range(LANES):
+                            acc_sum_4[lane] = <float64>0.0
+                        v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
+                        at_places_9 = og_row(view_places, v_min_2 + v_product_2)
+                        at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
+                        v_places_5 = (<const int32*>og_or_zero(at_places_10))[0]
+                        v_int64_5 = <int64>v_places_5
+                        at_rows_5 = og_along(view_rows.data, axis_rows_0, v_int64_5)
+                        at_places_11 = og_row(view_places, v_repeat_3 + v_product_2)
+                        at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
+                        v_places_6 = (<const int32*>og_or_zero(at_places_12))[0]
+                        v_int64_6 = <int64>v_places_6
+                        at_rows_6 = og_along(view_rows.data, axis_rows_0, v_int64_6)
+                        at_grad_y_3 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                        v_j_2 = 0
+                        while v_j_2 < v_d:
+                            count_j_2 = min(v_d - v_j_2, 1024)
+                            count_j_2 = og_whole_blocks(count_j_2)
+                            if count_j_2 < LANES:
+                                for lane in range(LANES):
+                                    saved_sum_4[lane] = acc_sum_4[lane]
+                            in_rows_3 = <const float32*>og_window(room_rows_3, count_j_2, LANES, 4, at_rows_6, axis_rows_1, v_j_2, <int64>1)
+                            in_grad_y_3 = <const float32*>og_window(room_grad_y_3, count_j_2, LANES, 4, at_grad_y_3, axis_grad_y_0, v_j_2, <int64>1)
+                            for block in range(0, count_j_2, 32):
+                                og_fetch_block(at_rows_5, v_j_2 + block, 4)
+                                for lane in range(LANES):
+                                    v_float32_3 = <float32>(<float64>(in_grad_y_3[block + lane]))
+                                    v_product_5 = <float64>(v_float32_3 * (in_rows_3[block + lane]))
+                                    acc_sum_4[lane] = acc_sum_4[lane] + v_product_5
+                            if count_j_2 < LANES:
+                                for lane in range(LANES):
+                                    acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
+                            v_j_2 += count_j_2
+                        v_sum_5 = og_add_lanes_float64(acc_sum_4)
+                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_5
                     for block in range(0, count_repeat, 32):
                         for lane in range(LANES):
                             acc_sum[lane] = acc_sum[lane] + (all_sum_2[block + lane])
@@ -5015,25 +8877,16 @@ cdef void write_grad_weights_sum_grad_weights_float32_int32(void* context, int64
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                     v_repeat += count_repeat
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum_2 = acc_sum[0]
-                all_sum[v_i_3 - v_i_2] = v_sum_2
+                v_sum_6 = og_add_lanes_float64(acc_sum)
+                all_sum[v_i_3 - v_i_2] = v_sum_6
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_put(to_grad_weights + block, out_float32)
+                og_put_out(to_grad_weights + block, out_float32, far_grad_weights)
             if to_grad_weights == <float32*>room_grad_weights:
-                og_drain(room_grad_weights, count_i, 4, at_grad_weights, view_grad_weights, 1, v_i_2, <int64>1)
+                og_drain(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_1, v_i_2, <int64>1)
             v_i_2 += count_i
+    og_fence(view_grad_weights)
 
 
 cdef void run_sum_grad_weights_float32_int32(Job* job) noexcept nogil:
@@ -5108,10 +8961,13 @@ cdef void write_grad_rows_grad_rows_float32_int64_2(void* context, int64 task, i
         int64 count_j
         og_view* view_grad_rows = views + 1
         og_view* view_grad_rows_starts = views + 3
+        og_axis axis_grad_rows_starts_0
         char* at_grad_rows_starts
         int64 v_grad_rows_starts
         og_view* view_grad_rows_rounds = views + 2
+        og_axis axis_grad_rows_rounds_1
         char* at_grad_rows_rounds
+        og_axis axis_grad_rows_rounds_0
         char* at_grad_rows_rounds_2
         int64 v_grad_rows_rounds
         char* at_grad_rows_rounds_3
@@ -5119,89 +8975,274 @@ cdef void write_grad_rows_grad_rows_float32_int64_2(void* context, int64 task, i
         int64 v_grad_rows_rounds_2
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int64 v_places
+        og_axis axis_grad_rows_0
         char* at_grad_rows
+        og_axis axis_grad_rows_1
         Lanes room_grad_rows[32]
         float32* to_grad_rows
         float32 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_round
         char* at_grad_rows_starts_2
         int64 v_grad_rows_starts_2
         int64 v_sum
+        int64 v_round
         float64 out_sum_2[LANES]
+        int64 v_sum_2
         char* at_grad_rows_rounds_5
         int64 v_grad_rows_rounds_3
         char* at_grad_rows_rounds_6
         int64 v_grad_rows_rounds_4
         og_view* view_weights = views + 5
         char* at_weights
+        og_axis axis_weights_0
         char* at_weights_2
         float32 v_weights
         og_view* view_grad_y = views + 6
+        og_view* view_grad_rows_places = views + 4
+        int64 v_grad_rows_places
+        int64 v_difference
+        int64 v_min
+        char* at_grad_rows_starts_3
+        int64 v_grad_rows_starts_3
+        int64 v_sum_3
+        char* at_grad_rows_rounds_7
+        int64 v_grad_rows_rounds_5
         char* at_grad_y
+        char* at_grad_y_2
+        og_axis axis_grad_y_0
         const float32* in_grad_y
         Lanes room_grad_y[32]
+        int64 v_sum_4
+        char* at_grad_rows_rounds_8
+        int64 v_grad_rows_rounds_6
+        char* at_grad_rows_rounds_9
+        int64 v_grad_rows_rounds_7
+        char* at_weights_3
+        char* at_weights_4
+        float32 v_weights_2
+        int64 v_sum_5
+        char* at_grad_rows_rounds_10
+        int64 v_grad_rows_rounds_8
+        char* at_grad_y_3
+        char* at_grad_y_4
+        const float32* in_grad_y_2
+        Lanes room_grad_y_2[32]
+        int64 v_sum_6
+        char* at_grad_rows_rounds_11
+        int64 v_grad_rows_rounds_9
+        char* at_grad_rows_rounds_12
+        int64 v_grad_rows_rounds_10
+        char* at_weights_5
+        char* at_weights_6
+        float32 v_weights_3
+        int64 v_sum_7
+        char* at_grad_rows_rounds_13
+        int64 v_grad_rows_rounds_11
+        char* at_grad_y_5
+        char* at_grad_y_6
+        const float32* in_grad_y_3
+        Lanes room_grad_y_3[32]
+        char* at_grad_rows_rounds_14
+        int64 v_grad_rows_rounds_12
+        char* at_grad_rows_rounds_15
+        int64 v_grad_rows_rounds_13
+        char* at_weights_7
+        char* at_weights_8
+        float32 v_weights_4
+        char* at_grad_rows_rounds_16
+        int64 v_grad_rows_rounds_14
+        char* at_grad_y_7
+        char* at_grad_y_8
+        const float32* in_grad_y_4
+        Lanes room_grad_y_4[32]
         float32 v_float32
+        float64 v_sum_8
+        float32 v_float32_2
+        float64 v_sum_9
+        float32 v_float32_3
+        float64 v_sum_10
+        float32 v_float32_4
+        int64 v_round_2
+        float64 out_sum_3[LANES]
+        char* at_grad_rows_rounds_17
+        int64 v_grad_rows_rounds_15
+        char* at_grad_rows_rounds_18
+        int64 v_grad_rows_rounds_16
+        char* at_weights_9
+        char* at_weights_10
+        float32 v_weights_5
+        char* at_grad_rows_rounds_19
+        int64 v_grad_rows_rounds_17
+        char* at_grad_y_9
+        char* at_grad_y_10
+        const float32* in_grad_y_5
+        Lanes room_grad_y_5[32]
+        float32 v_float32_5
+        char* at_grad_rows_rounds_20
+        int64 v_grad_rows_rounds_18
+        char* at_grad_rows_rounds_21
+        int64 v_grad_rows_rounds_19
+        char* at_places_3
+        char* at_places_4
+        int64 v_places_2
+        char* at_grad_rows_2
         const float32* in_grad_rows
         Lanes room_grad_rows_2[32]
-        float64 v_sum_2
+        float64 v_sum_11
     og_box(frame, task, first, stop)
     stop_place = stop[0]
     stop_j = stop[1]
-    at_grad_rows_rounds = og_along(view_grad_rows_rounds.data, view_grad_rows_rounds, 1, <int64>0)
-    at_grad_rows_rounds_3 = og_along(view_grad_rows_rounds.data, view_grad_rows_rounds, 1, <int64>1)
+    axis_grad_rows_starts_0 = og_axis_of(view_grad_rows_starts, 0)
+    axis_grad_rows_rounds_1 = og_axis_of(view_grad_rows_rounds, 1)
+    at_grad_rows_rounds = og_along(view_grad_rows_rounds.data, axis_grad_rows_rounds_1, <int64>0)
+    axis_grad_rows_rounds_0 = og_axis_of(view_grad_rows_rounds, 0)
+    at_grad_rows_rounds_3 = og_along(view_grad_rows_rounds.data, axis_grad_rows_rounds_1, <int64>1)
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_grad_rows_0 = og_axis_of(view_grad_rows, 0)
+    axis_grad_rows_1 = og_axis_of(view_grad_rows, 1)
+    axis_weights_0 = og_axis_of(view_weights, 0)
+    v_grad_rows_places = (<const int64*>og_or_zero(view_grad_rows_places.data))[0]
+    v_difference = v_grad_rows_places - <int64>1
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_place in range(first[0], stop_place):
-        at_grad_rows_starts = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, v_place)
+        at_grad_rows_starts = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, v_place)
         v_grad_rows_starts = (<const int64*>og_or_zero(at_grad_rows_starts))[0]
-        at_grad_rows_rounds_2 = og_along(at_grad_rows_rounds, view_grad_rows_rounds, 0, v_grad_rows_starts)
+        at_grad_rows_rounds_2 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds = (<const int64*>og_or_zero(at_grad_rows_rounds_2))[0]
-        at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, view_grad_rows_rounds, 0, v_grad_rows_starts)
+        at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds_2 = (<const int64*>og_or_zero(at_grad_rows_rounds_4))[0]
         at_places = og_row(view_places, v_grad_rows_rounds)
-        at_places_2 = og_along(at_places, view_places, 0, v_grad_rows_rounds_2)
+        at_places_2 = og_along(at_places, axis_places_0, v_grad_rows_rounds_2)
         v_places = (<const int64*>og_or_zero(at_places_2))[0]
-        at_grad_rows = og_along(view_grad_rows.data, view_grad_rows, 0, v_places)
-        at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>1 + v_place)
+        at_grad_rows = og_along(view_grad_rows.data, axis_grad_rows_0, v_places)
+        at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>1 + v_place)
         v_grad_rows_starts_2 = (<const int64*>og_or_zero(at_grad_rows_starts_2))[0]
         v_sum = (<int64>-1 * v_grad_rows_starts) + v_grad_rows_starts_2
+        v_min = og_min_int64(v_place + <int64>1, v_difference)
+        at_grad_rows_starts_3 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, v_min)
+        v_grad_rows_starts_3 = (<const int64*>og_or_zero(at_grad_rows_starts_3))[0]
+        at_grad_rows_rounds_20 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
+        v_grad_rows_rounds_18 = (<const int64*>og_or_zero(at_grad_rows_rounds_20))[0]
+        at_grad_rows_rounds_21 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
+        v_grad_rows_rounds_19 = (<const int64*>og_or_zero(at_grad_rows_rounds_21))[0]
+        at_places_3 = og_row(view_places, v_grad_rows_rounds_18)
+        at_places_4 = og_along(at_places_3, axis_places_0, v_grad_rows_rounds_19)
+        v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
+        at_grad_rows_2 = og_along(view_grad_rows.data, axis_grad_rows_0, v_places_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_grad_rows = <float32*>og_outlet(room_grad_rows, count_j, 4, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+            to_grad_rows = <float32*>og_outlet(room_grad_rows, count_j, LANES, 4, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_round in range(v_sum):
-                if og_is_cancelled(frame, worker, v_round, 1):
+            for v_round in range(0, v_sum - 3, 4):
+                if og_is_cancelled(frame, worker, v_round, 4):
                     return
-                at_grad_rows_rounds_5 = og_along(at_grad_rows_rounds, view_grad_rows_rounds, 0, v_grad_rows_starts + v_round)
+                v_sum_2 = v_grad_rows_starts + (v_round + <int64>3)
+                at_grad_rows_rounds_5 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_2)
                 v_grad_rows_rounds_3 = (<const int64*>og_or_zero(at_grad_rows_rounds_5))[0]
-                at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, view_grad_rows_rounds, 0, v_grad_rows_starts + v_round)
+                at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_2)
                 v_grad_rows_rounds_4 = (<const int64*>og_or_zero(at_grad_rows_rounds_6))[0]
                 at_weights = og_row(view_weights, v_grad_rows_rounds_3)
-                at_weights_2 = og_along(at_weights, view_weights, 0, v_grad_rows_rounds_4)
+                at_weights_2 = og_along(at_weights, axis_weights_0, v_grad_rows_rounds_4)
                 v_weights = (<const float32*>og_or_zero(at_weights_2))[0]
-                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_3)
-                in_grad_y = <const float32*>og_window(room_grad_y, count_j, 4, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                v_sum_3 = v_grad_rows_starts_3 + (v_round + <int64>3)
+                at_grad_rows_rounds_7 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_3)
+                v_grad_rows_rounds_5 = (<const int64*>og_or_zero(at_grad_rows_rounds_7))[0]
+                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_5)
+                at_grad_y_2 = og_row(view_grad_y, v_grad_rows_rounds_3)
+                in_grad_y = <const float32*>og_window(room_grad_y, count_j, LANES, 4, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
+                v_sum_4 = v_grad_rows_starts + (v_round + <int64>2)
+                at_grad_rows_rounds_8 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_4)
+                v_grad_rows_rounds_6 = (<const int64*>og_or_zero(at_grad_rows_rounds_8))[0]
+                at_grad_rows_rounds_9 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_4)
+                v_grad_rows_rounds_7 = (<const int64*>og_or_zero(at_grad_rows_rounds_9))[0]
+                at_weights_3 = og_row(view_weights, v_grad_rows_rounds_6)
+                at_weights_4 = og_along(at_weights_3, axis_weights_0, v_grad_rows_rounds_7)
+                v_weights_2 = (<const float32*>og_or_zero(at_weights_4))[0]
+                v_sum_5 = v_grad_rows_starts_3 + (v_round + <int64>2)
+                at_grad_rows_rounds_10 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_5)
+                v_grad_rows_rounds_8 = (<const int64*>og_or_zero(at_grad_rows_rounds_10))[0]
+                at_grad_y_3 = og_row(view_grad_y, v_grad_rows_rounds_8)
+                at_grad_y_4 = og_row(view_grad_y, v_grad_rows_rounds_6)
+                in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_j, LANES, 4, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
+                v_sum_6 = v_grad_rows_starts + (v_round + <int64>1)
+                at_grad_rows_rounds_11 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_6)
+                v_grad_rows_rounds_9 = (<const int64*>og_or_zero(at_grad_rows_rounds_11))[0]
+                at_grad_rows_rounds_12 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_sum_6)
+                v_grad_rows_rounds_10 = (<const int64*>og_or_zero(at_grad_rows_rounds_12))[0]
+                at_weights_5 = og_row(view_weights, v_grad_rows_rounds_9)
+                at_weights_6 = og_along(at_weights_5, axis_weights_0, v_grad_rows_rounds_10)
+                v_weights_3 = (<const float32*>og_or_zero(at_weights_6))[0]
+                v_sum_7 = v_grad_rows_starts_3 + (v_round + <int64>1)
+                at_grad_rows_rounds_13 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_sum_7)
+                v_grad_rows_rounds_11 = (<const int64*>og_or_zero(at_grad_rows_rounds_13))[0]
+                at_grad_y_5 = og_row(view_grad_y, v_grad_rows_rounds_11)
+                at_grad_y_6 = og_row(view_grad_y, v_grad_rows_rounds_9)
+                in_grad_y_3 = <const float32*>og_window(room_grad_y_3, count_j, LANES, 4, at_grad_y_6, axis_grad_y_0, v_j, <int64>1)
+                at_grad_rows_rounds_14 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
+                v_grad_rows_rounds_12 = (<const int64*>og_or_zero(at_grad_rows_rounds_14))[0]
+                at_grad_rows_rounds_15 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
+                v_grad_rows_rounds_13 = (<const int64*>og_or_zero(at_grad_rows_rounds_15))[0]
+                at_weights_7 = og_row(view_weights, v_grad_rows_rounds_12)
+                at_weights_8 = og_along(at_weights_7, axis_weights_0, v_grad_rows_rounds_13)
+                v_weights_4 = (<const float32*>og_or_zero(at_weights_8))[0]
+                at_grad_rows_rounds_16 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round)
+                v_grad_rows_rounds_14 = (<const int64*>og_or_zero(at_grad_rows_rounds_16))[0]
+                at_grad_y_7 = og_row(view_grad_y, v_grad_rows_rounds_14)
+                at_grad_y_8 = og_row(view_grad_y, v_grad_rows_rounds_12)
+                in_grad_y_4 = <const float32*>og_window(room_grad_y_4, count_j, LANES, 4, at_grad_y_8, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y, v_j + block, 4)
+                    og_fetch_block(at_grad_y_3, v_j + block, 4)
+                    og_fetch_block(at_grad_y_5, v_j + block, 4)
+                    og_fetch_block(at_grad_y_7, v_j + block, 4)
                     for lane in range(LANES):
-                        v_float32 = <float32>(<float64>(in_grad_y[block + lane]))
-                        out_sum_2[lane] = (all_sum[block + lane]) + (<float64>(v_float32 * v_weights))
+                        v_float32 = <float32>(<float64>(in_grad_y_4[block + lane]))
+                        v_sum_8 = (all_sum[block + lane]) + (<float64>(v_float32 * v_weights_4))
+                        v_float32_2 = <float32>(<float64>(in_grad_y_3[block + lane]))
+                        v_sum_9 = v_sum_8 + (<float64>(v_float32_2 * v_weights_3))
+                        v_float32_3 = <float32>(<float64>(in_grad_y_2[block + lane]))
+                        v_sum_10 = v_sum_9 + (<float64>(v_float32_3 * v_weights_2))
+                        v_float32_4 = <float32>(<float64>(in_grad_y[block + lane]))
+                        out_sum_2[lane] = v_sum_10 + (<float64>(v_float32_4 * v_weights))
                     og_put(all_sum + block, out_sum_2)
-            in_grad_rows = <const float32*>og_window(room_grad_rows_2, count_j, 4, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+            for v_round_2 in range(v_sum & -4 if v_sum > 0 else 0, v_sum):
+                at_grad_rows_rounds_17 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round_2)
+                v_grad_rows_rounds_15 = (<const int64*>og_or_zero(at_grad_rows_rounds_17))[0]
+                at_grad_rows_rounds_18 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round_2)
+                v_grad_rows_rounds_16 = (<const int64*>og_or_zero(at_grad_rows_rounds_18))[0]
+                at_weights_9 = og_row(view_weights, v_grad_rows_rounds_15)
+                at_weights_10 = og_along(at_weights_9, axis_weights_0, v_grad_rows_rounds_16)
+                v_weights_5 = (<const float32*>og_or_zero(at_weights_10))[0]
+                at_grad_rows_rounds_19 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round_2)
+                v_grad_rows_rounds_17 = (<const int64*>og_or_zero(at_grad_rows_rounds_19))[0]
+                at_grad_y_9 = og_row(view_grad_y, v_grad_rows_rounds_17)
+                at_grad_y_10 = og_row(view_grad_y, v_grad_rows_rounds_15)
+                in_grad_y_5 = <const float32*>og_window(room_grad_y_5, count_j, LANES, 4, at_grad_y_10, axis_grad_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y_9, v_j + block, 4)
+                    for lane in range(LANES):
+                        v_float32_5 = <float32>(<float64>(in_grad_y_5[block + lane]))
+                        out_sum_3[lane] = (all_sum[block + lane]) + (<float64>(v_float32_5 * v_weights_5))
+                    og_put(all_sum + block, out_sum_3)
+            in_grad_rows = <const float32*>og_window(room_grad_rows_2, count_j, LANES, 4, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_grad_rows_2, v_j + block, 4)
                 for lane in range(LANES):
-                    v_sum_2 = (<float64>(in_grad_rows[block + lane])) + (all_sum[block + lane])
-                    out_sum[lane] = <float32>v_sum_2
+                    v_sum_11 = (<float64>(in_grad_rows[block + lane])) + (all_sum[block + lane])
+                    out_sum[lane] = <float32>v_sum_11
                 og_put(to_grad_rows + block, out_sum)
             if to_grad_rows == <float32*>room_grad_rows:
-                og_drain(room_grad_rows, count_j, 4, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+                og_drain(room_grad_rows, count_j, LANES, 4, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             v_j += count_j
 
 
@@ -5216,18 +9257,18 @@ cdef void run_grad_rows_float32_int64(Job* job) noexcept nogil:
         float64 v_float64
         float64 v_float64_2
         float64 v_product
-        int64 v_m
         int64 v_d
-        float64 v_float64_3
-        float64 v_float64_4
+        int64 v_m
         float64 v_product_2
         float64 v_sum
         og_view* view_grad_rows_places = views + 4
         int64 v_grad_rows_places
-        float64 v_float64_5
+        float64 v_float64_3
+        float64 v_float64_4
         float64 v_product_3
         float64 v_product_4
         og_view* view_grad_rows_starts = views + 3
+        og_axis axis_grad_rows_starts_0
         char* at_grad_rows_starts
         int64 v_grad_rows_starts
         char* at_grad_rows_starts_2
@@ -5251,23 +9292,22 @@ cdef void run_grad_rows_float32_int64(Job* job) noexcept nogil:
     frame.counts[0] = v_rows
     frame.counts[1] = v_k
     og_share(frame, check_rows_grad_rows_float16_int64, 2, 1, False, v_product + (<float64>5.0 * v_float64))
-    v_m = frame.job.call[1].as_int64
     v_d = frame.job.call[0].as_int64
-    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_float64_4 = og_cast_int64_to_float64(v_m, OG_RINT, False)
-    v_product_2 = (<float64>0.04 * v_float64_3) * v_float64_4
-    v_sum = (<float64>5.0 * v_float64_3) + v_product_2
-    frame.counts[0] = v_m
-    frame.counts[1] = v_d
-    og_share(frame, write_grad_rows_grad_rows_float32_int32, 2, LANES, False, v_sum)
+    v_m = frame.job.call[1].as_int64
+    v_product_2 = og_cast_int64_to_float64(v_m * v_d, OG_RINT, False)
+    v_sum = <float64>5.08 + (<float64>0.08 * v_product_2)
+    frame.counts[0] = v_m * v_d
+    og_share(frame, write_grad_rows_grad_rows_float32_int32, 1, LANES, False, v_sum)
     og_share(frame, sort_rounds_grad_rows_float16_int64, 0, 1, False, 0)
     v_grad_rows_places = (<const int64*>og_or_zero(view_grad_rows_places.data))[0]
-    v_float64_5 = og_cast_int64_to_float64(v_grad_rows_places, OG_RINT, False)
-    v_product_3 = (<float64>5.26 * v_float64_3) * v_float64_5
-    v_product_4 = (<float64>0.28 * v_float64_3) * v_float64_5
-    at_grad_rows_starts = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>0)
+    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
+    v_float64_4 = og_cast_int64_to_float64(v_grad_rows_places, OG_RINT, False)
+    v_product_3 = (<float64>5.26 * v_float64_3) * v_float64_4
+    v_product_4 = (<float64>0.28 * v_float64_3) * v_float64_4
+    axis_grad_rows_starts_0 = og_axis_of(view_grad_rows_starts, 0)
+    at_grad_rows_starts = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>0)
     v_grad_rows_starts = (<const int64*>og_or_zero(at_grad_rows_starts))[0]
-    at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>1 + <int64>0)
+    at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>1 + <int64>0)
     v_grad_rows_starts_2 = (<const int64*>og_or_zero(at_grad_rows_starts_2))[0]
     v_sum_2 = (<int64>-1 * v_grad_rows_starts) + v_grad_rows_starts_2
     v_sum_3 = og_cast_int64_to_float64(v_sum_2, OG_RINT, False)
@@ -5293,36 +9333,90 @@ cdef void write_grad_weights_grad_weights_float32_int64(void* context, int64 tas
         int64 count_i
         og_view* view_grad_weights = views + 1
         char* at_grad_weights
+        og_axis axis_grad_weights_0
         Lanes room_grad_weights[32]
         float32* to_grad_weights
+        bint far_grad_weights
         float32 out_float32[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_i_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_d
         int64 v_j
         int64 count_j
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         og_view* view_rows = views + 2
+        int64 v_k
+        int64 v_difference
+        int64 v_min
+        int64 v_product
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int64 v_places
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        int64 v_places_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const float32* in_rows
         Lanes room_rows[32]
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float32* in_grad_y
         Lanes room_grad_y[32]
+        char* at_places_4
+        int64 v_places_3
+        char* at_rows_3
+        char* at_places_5
+        int64 v_places_4
+        char* at_rows_4
+        const float32* in_rows_2
+        Lanes room_rows_2[32]
         float32 v_float32
-        float64 v_product
+        float64 v_product_2
+        float64 v_product_3
         float64 v_sum
+        float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        int64 v_i_3
+        float64 acc_sum_3[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_3[LANES]
+        int64 v_min_2
+        char* at_places_6
+        int64 v_places_5
+        char* at_rows_5
+        char* at_places_7
+        int64 v_places_6
+        char* at_rows_6
+        const float32* in_rows_3
+        Lanes room_rows_3[32]
+        const float32* in_grad_y_2
+        Lanes room_grad_y_2[32]
+        float32 v_float32_2
+        float64 v_product_4
+        float64 v_sum_5
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
+    axis_grad_weights_0 = og_axis_of(view_grad_weights, 0)
     v_d = frame.job.call[0].as_int64
+    v_k = frame.job.call[2].as_int64
+    v_difference = v_k - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
         at_grad_weights = og_row(view_grad_weights, v_row)
         at_places = og_row(view_places, v_row)
@@ -5331,49 +9425,97 @@ cdef void write_grad_weights_grad_weights_float32_int64(void* context, int64 tas
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, 4, at_grad_weights, view_grad_weights, 0, v_i, <int64>1)
-            for v_i_2 in range(v_i, v_i + count_i):
+            to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
+            far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
+            v_part = count_i // 2
+            v_product = <int64>1 * v_part
+            for v_i_2 in range(v_i, v_i + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
-                at_places_2 = og_along(at_places, view_places, 0, v_i_2)
+                    acc_sum_2[lane] = <float64>0.0
+                v_min = og_min_int64(v_i_2 + <int64>1, v_difference)
+                at_places_2 = og_along(at_places, axis_places_0, v_min + v_product)
                 v_places = (<const int64*>og_or_zero(at_places_2))[0]
-                at_rows = og_along(view_rows.data, view_rows, 0, v_places)
+                at_rows = og_along(view_rows.data, axis_rows_0, v_places)
+                at_places_3 = og_along(at_places, axis_places_0, v_i_2 + v_product)
+                v_places_2 = (<const int64*>og_or_zero(at_places_3))[0]
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
+                at_places_4 = og_along(at_places, axis_places_0, v_min)
+                v_places_3 = (<const int64*>og_or_zero(at_places_4))[0]
+                at_rows_3 = og_along(view_rows.data, axis_rows_0, v_places_3)
+                at_places_5 = og_along(at_places, axis_places_0, v_i_2)
+                v_places_4 = (<const int64*>og_or_zero(at_places_5))[0]
+                at_rows_4 = og_along(view_rows.data, axis_rows_0, v_places_4)
                 v_j = 0
                 while v_j < v_d:
                     count_j = min(v_d - v_j, 1024)
                     count_j = og_whole_blocks(count_j)
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    in_rows = <const float32*>og_window(room_rows, count_j, 4, at_rows, view_rows, 1, v_j, <int64>1)
-                    in_grad_y = <const float32*>og_window(room_grad_y, count_j, 4, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                    if count_j < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_rows = <const float32*>og_window(room_rows, count_j, LANES, 4, at_rows_2, axis_rows_1, v_j, <int64>1)
+                    in_grad_y = <const float32*>og_window(room_grad_y, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                    in_rows_2 = <const float32*>og_window(room_rows_2, count_j, LANES, 4, at_rows_4, axis_rows_1, v_j, <int64>1)
                     for block in range(0, count_j, 32):
+                        og_fetch_block(at_rows, v_j + block, 4)
+                        og_fetch_block(at_rows_3, v_j + block, 4)
                         for lane in range(LANES):
                             v_float32 = <float32>(<float64>(in_grad_y[block + lane]))
-                            v_product = <float64>(v_float32 * (in_rows[block + lane]))
-                            acc_sum[lane] = acc_sum[lane] + v_product
+                            v_product_2 = <float64>(v_float32 * (in_rows_2[block + lane]))
+                            v_product_3 = <float64>(v_float32 * (in_rows[block + lane]))
+                            v_sum = acc_sum[lane] + v_product_2
+                            v_sum_2 = acc_sum_2[lane] + v_product_3
+                            acc_sum[lane] = v_sum
+                            acc_sum_2[lane] = v_sum_2
                     if count_j < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                     v_j += count_j
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum = acc_sum[0]
-                all_sum[v_i_2 - v_i] = v_sum
+                v_sum_3 = og_add_lanes_float64(acc_sum)
+                v_sum_4 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_i_2 - v_i] = v_sum_3
+                all_sum[v_i_2 + v_product - v_i] = v_sum_4
+            for v_i_3 in range(v_i + (count_i & -2), v_i + count_i):
+                for lane in range(LANES):
+                    acc_sum_3[lane] = <float64>0.0
+                v_min_2 = og_min_int64(v_i_3 + <int64>1, v_difference)
+                at_places_6 = og_along(at_places, axis_places_0, v_min_2)
+                v_places_5 = (<const int64*>og_or_zero(at_places_6))[0]
+                at_rows_5 = og_along(view_rows.data, axis_rows_0, v_places_5)
+                at_places_7 = og_along(at_places, axis_places_0, v_i_3)
+                v_places_6 = (<const int64*>og_or_zero(at_places_7))[0]
+                at_rows_6 = og_along(view_rows.data, axis_rows_0, v_places_6)
+                v_j_2 = 0
+                while v_j_2 < v_d:
+                    count_j_2 = min(v_d - v_j_2, 1024)
+                    count_j_2 = og_whole_blocks(count_j_2)
+                    if count_j_2 < LANES:
+                        for lane in range(LANES):
+                            saved_sum_3[lane] = acc_sum_3[lane]
+                    in_rows_3 = <const float32*>og_window(room_rows_3, count_j_2, LANES, 4, at_rows_6, axis_rows_1, v_j_2, <int64>1)
+                    in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_j_2, LANES, 4, at_grad_y, axis_grad_y_0, v_j_2, <int64>1)
+                    for block in range(0, count_j_2, 32):
+                        og_fetch_block(at_rows_5, v_j_2 + block, 4)
+                        for lane in range(LANES):
+                            v_float32_2 = <float32>(<float64>(in_grad_y_2[block + lane]))
+                            v_product_4 = <float64>(v_float32_2 * (in_rows_3[block + lane]))
+                            acc_sum_3[lane] = acc_sum_3[lane] + v_product_4
+                    if count_j_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
+                    v_j_2 += count_j_2
+                v_sum_5 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_i_3 - v_i] = v_sum_5
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_put(to_grad_weights + block, out_float32)
+                og_put_out(to_grad_weights + block, out_float32, far_grad_weights)
             if to_grad_weights == <float32*>room_grad_weights:
-                og_drain(room_grad_weights, count_i, 4, at_grad_weights, view_grad_weights, 0, v_i, <int64>1)
+                og_drain(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_grad_weights)
 
 
 cdef void run_grad_weights_float32_int64(Job* job) noexcept nogil:
@@ -5433,56 +9575,121 @@ cdef void write_grad_weights_sum_grad_weights_float32_int64(void* context, int64
         int64 v_i_2
         int64 count_i
         og_view* view_grad_weights = views + 1
+        og_axis axis_grad_weights_0
         char* at_grad_weights
+        og_axis axis_grad_weights_1
         Lanes room_grad_weights[32]
         float32* to_grad_weights
+        bint far_grad_weights
         float32 out_float32[LANES]
-        int64 v_i_3
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_i_3
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_argument
         int64 v_repeat
         int64 count_repeat
-        int64 v_repeat_2
+        float64 saved_sum[LANES]
         Lanes room_sum_2[32]
         float64* all_sum_2 = <float64*>room_sum_2
+        int64 v_part
+        int64 v_repeat_2
         float64 acc_sum_2[LANES]
-        float64 saved_sum_2[LANES]
+        float64 acc_sum_3[LANES]
         int64 v_d
         int64 v_j
         int64 count_j
+        float64 saved_sum_2[LANES]
+        float64 saved_sum_3[LANES]
         og_view* view_rows = views + 2
+        int64 v_difference
+        int64 v_min
         int64 v_product
+        int64 v_product_2
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int64 v_places
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        char* at_places_4
+        int64 v_places_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const float32* in_rows
         Lanes room_rows[32]
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float32* in_grad_y
         Lanes room_grad_y[32]
+        char* at_places_5
+        char* at_places_6
+        int64 v_places_3
+        char* at_rows_3
+        char* at_places_7
+        char* at_places_8
+        int64 v_places_4
+        char* at_rows_4
+        const float32* in_rows_2
+        Lanes room_rows_2[32]
+        char* at_grad_y_2
+        const float32* in_grad_y_2
+        Lanes room_grad_y_2[32]
         float32 v_float32
-        float64 v_product_2
+        float64 v_product_3
+        float32 v_float32_2
+        float64 v_product_4
         float64 v_sum
         float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        int64 v_repeat_3
+        float64 acc_sum_4[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_4[LANES]
+        int64 v_min_2
+        char* at_places_9
+        char* at_places_10
+        int64 v_places_5
+        char* at_rows_5
+        char* at_places_11
+        char* at_places_12
+        int64 v_places_6
+        char* at_rows_6
+        const float32* in_rows_3
+        Lanes room_rows_3[32]
+        char* at_grad_y_3
+        const float32* in_grad_y_3
+        Lanes room_grad_y_3[32]
+        float32 v_float32_3
+        float64 v_product_5
+        float64 v_sum_5
+        float64 v_sum_6
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_i_2 = stop[1]
+    axis_grad_weights_0 = og_axis_of(view_grad_weights, 0)
+    axis_grad_weights_1 = og_axis_of(view_grad_weights, 1)
     v_argument = frame.job.call[3].as_int64
     v_d = frame.job.call[0].as_int64
+    v_difference = v_argument - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_weights = og_along(view_grad_weights.data, view_grad_weights, 0, v_i)
-        v_product = v_i * v_argument
+        at_grad_weights = og_along(view_grad_weights.data, axis_grad_weights_0, v_i)
+        v_product_2 = v_i * v_argument
         v_i_2 = first[1]
         while v_i_2 < stop_i_2:
             count_i = min(stop_i_2 - v_i_2, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, 4, at_grad_weights, view_grad_weights, 1, v_i_2, <int64>1)
+            to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_1, v_i_2, <int64>1)
+            far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
             for v_i_3 in range(v_i_2, v_i_2 + count_i):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
@@ -5492,45 +9699,101 @@ cdef void write_grad_weights_sum_grad_weights_float32_int64(void* context, int64
                     count_repeat = og_whole_blocks(count_repeat)
                     if og_is_cancelled(frame, worker, v_repeat, count_repeat):
                         return
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
+                    if count_repeat < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                    v_part = count_repeat // 2
+                    v_product = <int64>1 * v_part
+                    for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                         for lane in range(LANES):
                             acc_sum_2[lane] = <float64>0.0
-                        at_places = og_row(view_places, v_repeat_2 + v_product)
-                        at_places_2 = og_along(at_places, view_places, 0, v_i_3)
+                            acc_sum_3[lane] = <float64>0.0
+                        v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
+                        at_places = og_row(view_places, (v_min + v_product) + v_product_2)
+                        at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int64*>og_or_zero(at_places_2))[0]
-                        at_rows = og_along(view_rows.data, view_rows, 0, v_places)
-                        at_grad_y = og_row(view_grad_y, v_repeat_2 + v_product)
+                        at_rows = og_along(view_rows.data, axis_rows_0, v_places)
+                        at_places_3 = og_row(view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
+                        v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
+                        at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
+                        at_grad_y = og_row(view_grad_y, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_5 = og_row(view_places, v_min + v_product_2)
+                        at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
+                        v_places_3 = (<const int64*>og_or_zero(at_places_6))[0]
+                        at_rows_3 = og_along(view_rows.data, axis_rows_0, v_places_3)
+                        at_places_7 = og_row(view_places, v_repeat_2 + v_product_2)
+                        at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
+                        v_places_4 = (<const int64*>og_or_zero(at_places_8))[0]
+                        at_rows_4 = og_along(view_rows.data, axis_rows_0, v_places_4)
+                        at_grad_y_2 = og_row(view_grad_y, v_repeat_2 + v_product_2)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
                             count_j = og_whole_blocks(count_j)
-                            for lane in range(LANES):
-                                saved_sum_2[lane] = acc_sum_2[lane]
-                            in_rows = <const float32*>og_window(room_rows, count_j, 4, at_rows, view_rows, 1, v_j, <int64>1)
-                            in_grad_y = <const float32*>og_window(room_grad_y, count_j, 4, at_grad_y, view_grad_y, 0, v_j, <int64>1)
-                            for block in range(0, count_j, 32):
+                            if count_j < LANES:
                                 for lane in range(LANES):
-                                    v_float32 = <float32>(<float64>(in_grad_y[block + lane]))
-                                    v_product_2 = <float64>(v_float32 * (in_rows[block + lane]))
-                                    acc_sum_2[lane] = acc_sum_2[lane] + v_product_2
+                                    saved_sum_2[lane] = acc_sum_2[lane]
+                                    saved_sum_3[lane] = acc_sum_3[lane]
+                            in_rows = <const float32*>og_window(room_rows, count_j, LANES, 4, at_rows_2, axis_rows_1, v_j, <int64>1)
+                            in_grad_y = <const float32*>og_window(room_grad_y, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                            in_rows_2 = <const float32*>og_window(room_rows_2, count_j, LANES, 4, at_rows_4, axis_rows_1, v_j, <int64>1)
+                            in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_j, LANES, 4, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
+                            for block in range(0, count_j, 32):
+                                og_fetch_block(at_rows, v_j + block, 4)
+                                og_fetch_block(at_rows_3, v_j + block, 4)
+                                for lane in range(LANES):
+                                    v_float32 = <float32>(<float64>(in_grad_y_2[block + lane]))
+                                    v_product_3 = <float64>(v_float32 * (in_rows_2[block + lane]))
+                                    v_float32_2 = <float32>(<float64>(in_grad_y[block + lane]))
+                                    v_product_4 = <float64>(v_float32_2 * (in_rows[block + lane]))
+                                    v_sum = acc_sum_2[lane] + v_product_3
+                                    v_sum_2 = acc_sum_3[lane] + v_product_4
+                                    acc_sum_2[lane] = v_sum
+                                    acc_sum_3[lane] = v_sum_2
                             if count_j < LANES:
                                 for lane in range(LANES):
                                     acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
+                                    acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                             v_j += count_j
-                        for lane in range(16):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-                        for lane in range(8):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-                        for lane in range(4):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-                        for lane in range(2):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-                        for lane in range(1):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-                        v_sum = acc_sum_2[0]
-                        all_sum_2[v_repeat_2 - v_repeat] = v_sum
+                        v_sum_3 = og_add_lanes_float64(acc_sum_2)
+                        v_sum_4 = og_add_lanes_float64(acc_sum_3)
+                        all_sum_2[v_repeat_2 - v_repeat] = v_sum_3
+                        all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_4
+                    for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
+                        for lane in range(LANES):
+                            acc_sum_4[lane] = <float64>0.0
+                        v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
+                        at_places_9 = og_row(view_places, v_min_2 + v_product_2)
+                        at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
+                        v_places_5 = (<const int64*>og_or_zero(at_places_10))[0]
+                        at_rows_5 = og_along(view_rows.data, axis_rows_0, v_places_5)
+                        at_places_11 = og_row(view_places, v_repeat_3 + v_product_2)
+                        at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
+                        v_places_6 = (<const int64*>og_or_zero(at_places_12))[0]
+                        at_rows_6 = og_along(view_rows.data, axis_rows_0, v_places_6)
+                        at_grad_y_3 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                        v_j_2 = 0
+                        while v_j_2 < v_d:
+                            count_j_2 = min(v_d - v_j_2, 1024)
+                            count_j_2 = og_whole_blocks(count_j_2)
+                            if count_j_2 < LANES:
+                                for lane in range(LANES):
+                                    saved_sum_4[lane] = acc_sum_4[lane]
+                            in_rows_3 = <const float32*>og_window(room_rows_3, count_j_2, LANES, 4, at_rows_6, axis_rows_1, v_j_2, <int64>1)
+                            in_grad_y_3 = <const float32*>og_window(room_grad_y_3, count_j_2, LANES, 4, at_grad_y_3, axis_grad_y_0, v_j_2, <int64>1)
+                            for block in range(0, count_j_2, 32):
+                                og_fetch_block(at_rows_5, v_j_2 + block, 4)
+                                for lane in range(LANES):
+                                    v_float32_3 = <float32>(<float64>(in_grad_y_3[block + lane]))
+                                    v_product_5 = <float64>(v_float32_3 * (in_rows_3[block + lane]))
+                                    acc_sum_4[lane] = acc_sum_4[lane] + v_product_5
+                            if count_j_2 < LANES:
+                                for lane in range(LANES):
+                                    acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
+                            v_j_2 += count_j_2
+                        v_sum_5 = og_add_lanes_float64(acc_sum_4)
+                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_5
                     for block in range(0, count_repeat, 32):
                         for lane in range(LANES):
                             acc_sum[lane] = acc_sum[lane] + (all_sum_2[block + lane])
@@ -5538,25 +9801,16 @@ cdef void write_grad_weights_sum_grad_weights_float32_int64(void* context, int64
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                     v_repeat += count_repeat
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum_2 = acc_sum[0]
-                all_sum[v_i_3 - v_i_2] = v_sum_2
+                v_sum_6 = og_add_lanes_float64(acc_sum)
+                all_sum[v_i_3 - v_i_2] = v_sum_6
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_put(to_grad_weights + block, out_float32)
+                og_put_out(to_grad_weights + block, out_float32, far_grad_weights)
             if to_grad_weights == <float32*>room_grad_weights:
-                og_drain(room_grad_weights, count_i, 4, at_grad_weights, view_grad_weights, 1, v_i_2, <int64>1)
+                og_drain(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_1, v_i_2, <int64>1)
             v_i_2 += count_i
+    og_fence(view_grad_weights)
 
 
 cdef void run_sum_grad_weights_float32_int64(Job* job) noexcept nogil:
@@ -5622,35 +9876,36 @@ cdef void write_grad_rows_grad_rows_float64_int32_float32(void* context, int64 t
         og_view* views = frame.views
         int64 block
         int lane
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_i
-        int64 v_i
-        int64 stop_j
-        int64 v_j
-        int64 count_j
+        int64 first[1]
+        int64 stop[1]
+        int64 stop_i_j
+        int64 v_i_j
+        int64 count_i_j
         og_view* view_grad_rows = views + 1
-        char* at_grad_rows
+        og_axis axis_grad_rows_0
+        og_axis axis_grad_rows_1
         Lanes room_grad_rows[32]
         float64* to_grad_rows
+        bint far_grad_rows
         float64 out_constant[LANES]
     og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_j = stop[1]
-    for v_i in range(first[0], stop_i):
-        at_grad_rows = og_along(view_grad_rows.data, view_grad_rows, 0, v_i)
-        v_j = first[1]
-        while v_j < stop_j:
-            count_j = min(stop_j - v_j, 1024)
-            count_j = og_whole_blocks(count_j)
-            to_grad_rows = <float64*>og_outlet(room_grad_rows, count_j, 8, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant[lane] = <float64>0.0
-                og_put(to_grad_rows + block, out_constant)
-            if to_grad_rows == <float64*>room_grad_rows:
-                og_drain(room_grad_rows, count_j, 8, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
-            v_j += count_j
+    stop_i_j = stop[0]
+    axis_grad_rows_0 = og_axis_of(view_grad_rows, 0)
+    axis_grad_rows_1 = og_axis_of(view_grad_rows, 1)
+    v_i_j = first[0]
+    while v_i_j < stop_i_j:
+        count_i_j = min(stop_i_j - v_i_j, 1024)
+        count_i_j = og_whole_blocks(count_i_j)
+        to_grad_rows = <float64*>og_outlet_of_two(room_grad_rows, count_i_j, LANES, 8, view_grad_rows.data, axis_grad_rows_0, axis_grad_rows_1, v_i_j)
+        far_grad_rows = og_is_uncached(view_grad_rows, to_grad_rows, room_grad_rows)
+        for block in range(0, count_i_j, 32):
+            for lane in range(LANES):
+                out_constant[lane] = <float64>0.0
+            og_put_out(to_grad_rows + block, out_constant, far_grad_rows)
+        if to_grad_rows == <float64*>room_grad_rows:
+            og_drain_of_two(room_grad_rows, count_i_j, LANES, 8, view_grad_rows.data, axis_grad_rows_0, axis_grad_rows_1, v_i_j)
+        v_i_j += count_i_j
+    og_fence(view_grad_rows)
 
 
 cdef void write_grad_rows_grad_rows_float64_int32_float32_2(void* context, int64 task, int worker) noexcept nogil:
@@ -5668,10 +9923,13 @@ cdef void write_grad_rows_grad_rows_float64_int32_float32_2(void* context, int64
         int64 count_j
         og_view* view_grad_rows = views + 1
         og_view* view_grad_rows_starts = views + 3
+        og_axis axis_grad_rows_starts_0
         char* at_grad_rows_starts
         int64 v_grad_rows_starts
         og_view* view_grad_rows_rounds = views + 2
+        og_axis axis_grad_rows_rounds_1
         char* at_grad_rows_rounds
+        og_axis axis_grad_rows_rounds_0
         char* at_grad_rows_rounds_2
         int64 v_grad_rows_rounds
         char* at_grad_rows_rounds_3
@@ -5679,10 +9937,13 @@ cdef void write_grad_rows_grad_rows_float64_int32_float32_2(void* context, int64
         int64 v_grad_rows_rounds_2
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int32 v_places
         int64 v_int64
+        og_axis axis_grad_rows_0
         char* at_grad_rows
+        og_axis axis_grad_rows_1
         Lanes room_grad_rows[32]
         float64* to_grad_rows
         float64 out_sum[LANES]
@@ -5692,10 +9953,10 @@ cdef void write_grad_rows_grad_rows_float64_int32_float32_2(void* context, int64
         float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant[LANES]
         float64 out_constant_2[LANES]
-        int64 v_round
         char* at_grad_rows_starts_2
         int64 v_grad_rows_starts_2
         int64 v_sum
+        int64 v_round
         float64 out_sum_2[LANES]
         float64 out_sum_3[LANES]
         char* at_grad_rows_rounds_5
@@ -5704,78 +9965,124 @@ cdef void write_grad_rows_grad_rows_float64_int32_float32_2(void* context, int64
         int64 v_grad_rows_rounds_4
         og_view* view_weights = views + 5
         char* at_weights
+        og_axis axis_weights_0
         char* at_weights_2
         float32 v_weights
         float64 v_float64
         og_view* view_grad_y = views + 6
+        og_view* view_grad_rows_places = views + 4
+        int64 v_grad_rows_places
+        int64 v_difference
+        int64 v_min
+        char* at_grad_rows_starts_3
+        int64 v_grad_rows_starts_3
+        char* at_grad_rows_rounds_7
+        int64 v_grad_rows_rounds_5
         char* at_grad_y
+        char* at_grad_y_2
+        og_axis axis_grad_y_0
         const float64* in_grad_y
         Lanes room_grad_y[32]
         float64 v_product
         float64 v_sum_2
-        float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
+        float64 v_difference_5
         float64 v_sum_3
         float64 out_choice[LANES]
         boolean v_test
         float64 v_sum_4
+        char* at_grad_rows_rounds_8
+        int64 v_grad_rows_rounds_6
+        char* at_grad_rows_rounds_9
+        int64 v_grad_rows_rounds_7
+        char* at_places_3
+        char* at_places_4
+        int32 v_places_2
+        int64 v_int64_2
+        char* at_grad_rows_2
         const float64* in_grad_rows
         Lanes room_grad_rows_2[32]
     og_box(frame, task, first, stop)
     stop_place = stop[0]
     stop_j = stop[1]
-    at_grad_rows_rounds = og_along(view_grad_rows_rounds.data, view_grad_rows_rounds, 1, <int64>0)
-    at_grad_rows_rounds_3 = og_along(view_grad_rows_rounds.data, view_grad_rows_rounds, 1, <int64>1)
+    axis_grad_rows_starts_0 = og_axis_of(view_grad_rows_starts, 0)
+    axis_grad_rows_rounds_1 = og_axis_of(view_grad_rows_rounds, 1)
+    at_grad_rows_rounds = og_along(view_grad_rows_rounds.data, axis_grad_rows_rounds_1, <int64>0)
+    axis_grad_rows_rounds_0 = og_axis_of(view_grad_rows_rounds, 0)
+    at_grad_rows_rounds_3 = og_along(view_grad_rows_rounds.data, axis_grad_rows_rounds_1, <int64>1)
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_grad_rows_0 = og_axis_of(view_grad_rows, 0)
+    axis_grad_rows_1 = og_axis_of(view_grad_rows, 1)
+    axis_weights_0 = og_axis_of(view_weights, 0)
+    v_grad_rows_places = (<const int64*>og_or_zero(view_grad_rows_places.data))[0]
+    v_difference = v_grad_rows_places - <int64>1
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_place in range(first[0], stop_place):
-        at_grad_rows_starts = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, v_place)
+        at_grad_rows_starts = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, v_place)
         v_grad_rows_starts = (<const int64*>og_or_zero(at_grad_rows_starts))[0]
-        at_grad_rows_rounds_2 = og_along(at_grad_rows_rounds, view_grad_rows_rounds, 0, v_grad_rows_starts)
+        at_grad_rows_rounds_2 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds = (<const int64*>og_or_zero(at_grad_rows_rounds_2))[0]
-        at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, view_grad_rows_rounds, 0, v_grad_rows_starts)
+        at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds_2 = (<const int64*>og_or_zero(at_grad_rows_rounds_4))[0]
         at_places = og_row(view_places, v_grad_rows_rounds)
-        at_places_2 = og_along(at_places, view_places, 0, v_grad_rows_rounds_2)
+        at_places_2 = og_along(at_places, axis_places_0, v_grad_rows_rounds_2)
         v_places = (<const int32*>og_or_zero(at_places_2))[0]
         v_int64 = <int64>v_places
-        at_grad_rows = og_along(view_grad_rows.data, view_grad_rows, 0, v_int64)
-        at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>1 + v_place)
+        at_grad_rows = og_along(view_grad_rows.data, axis_grad_rows_0, v_int64)
+        at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>1 + v_place)
         v_grad_rows_starts_2 = (<const int64*>og_or_zero(at_grad_rows_starts_2))[0]
         v_sum = (<int64>-1 * v_grad_rows_starts) + v_grad_rows_starts_2
+        v_min = og_min_int64(v_place + <int64>1, v_difference)
+        at_grad_rows_starts_3 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, v_min)
+        v_grad_rows_starts_3 = (<const int64*>og_or_zero(at_grad_rows_starts_3))[0]
+        at_grad_rows_rounds_8 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
+        v_grad_rows_rounds_6 = (<const int64*>og_or_zero(at_grad_rows_rounds_8))[0]
+        at_grad_rows_rounds_9 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
+        v_grad_rows_rounds_7 = (<const int64*>og_or_zero(at_grad_rows_rounds_9))[0]
+        at_places_3 = og_row(view_places, v_grad_rows_rounds_6)
+        at_places_4 = og_along(at_places_3, axis_places_0, v_grad_rows_rounds_7)
+        v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
+        v_int64_2 = <int64>v_places_2
+        at_grad_rows_2 = og_along(view_grad_rows.data, axis_grad_rows_0, v_int64_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_grad_rows = <float64*>og_outlet(room_grad_rows, count_j, 8, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+            to_grad_rows = <float64*>og_outlet(room_grad_rows, count_j, LANES, 8, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                     out_constant_2[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
                 og_put(all_sum_2 + block, out_constant_2)
-            for v_round in range(v_sum):
+            for v_round in range(0, v_sum):
                 if og_is_cancelled(frame, worker, v_round, 1):
                     return
-                at_grad_rows_rounds_5 = og_along(at_grad_rows_rounds, view_grad_rows_rounds, 0, v_grad_rows_starts + v_round)
+                at_grad_rows_rounds_5 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
                 v_grad_rows_rounds_3 = (<const int64*>og_or_zero(at_grad_rows_rounds_5))[0]
-                at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, view_grad_rows_rounds, 0, v_grad_rows_starts + v_round)
+                at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
                 v_grad_rows_rounds_4 = (<const int64*>og_or_zero(at_grad_rows_rounds_6))[0]
                 at_weights = og_row(view_weights, v_grad_rows_rounds_3)
-                at_weights_2 = og_along(at_weights, view_weights, 0, v_grad_rows_rounds_4)
+                at_weights_2 = og_along(at_weights, axis_weights_0, v_grad_rows_rounds_4)
                 v_weights = (<const float32*>og_or_zero(at_weights_2))[0]
                 v_float64 = <float64>v_weights
-                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_3)
-                in_grad_y = <const float64*>og_window(room_grad_y, count_j, 8, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                at_grad_rows_rounds_7 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round)
+                v_grad_rows_rounds_5 = (<const int64*>og_or_zero(at_grad_rows_rounds_7))[0]
+                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_5)
+                at_grad_y_2 = og_row(view_grad_y, v_grad_rows_rounds_3)
+                in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y, v_j + block, 8)
                     for lane in range(LANES):
                         v_product = (in_grad_y[block + lane]) * v_float64
                         v_sum_2 = (all_sum[block + lane]) + v_product
-                        v_difference = v_sum_2 - (all_sum[block + lane])
-                        v_difference_2 = og_less_by_fma_float64(v_sum_2, v_difference)
-                        v_difference_3 = og_less_by_fma_float64(all_sum[block + lane], v_difference_2)
-                        v_difference_4 = og_less_by_fma_float64(v_product, v_difference)
-                        v_sum_3 = (all_sum_2[block + lane]) + (v_difference_3 + v_difference_4)
+                        v_difference_2 = v_sum_2 - (all_sum[block + lane])
+                        v_difference_3 = og_less_by_fma_float64(v_sum_2, v_difference_2)
+                        v_difference_4 = og_less_by_fma_float64(all_sum[block + lane], v_difference_3)
+                        v_difference_5 = og_less_by_fma_float64(v_product, v_difference_2)
+                        v_sum_3 = (all_sum_2[block + lane]) + (v_difference_4 + v_difference_5)
                         out_sum_2[lane] = v_sum_2
                         out_sum_3[lane] = v_sum_3
                     og_put(all_sum + block, out_sum_2)
@@ -5786,13 +10093,14 @@ cdef void write_grad_rows_grad_rows_float64_int32_float32_2(void* context, int64
                     v_sum_4 = (all_sum[block + lane]) + (all_sum_2[block + lane])
                     out_choice[lane] = og_select_float64(v_test, v_sum_4, all_sum[block + lane])
                 og_put(all_sum + block, out_choice)
-            in_grad_rows = <const float64*>og_window(room_grad_rows_2, count_j, 8, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+            in_grad_rows = <const float64*>og_window(room_grad_rows_2, count_j, LANES, 8, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_grad_rows_2, v_j + block, 8)
                 for lane in range(LANES):
                     out_sum[lane] = (in_grad_rows[block + lane]) + (all_sum[block + lane])
                 og_put(to_grad_rows + block, out_sum)
             if to_grad_rows == <float64*>room_grad_rows:
-                og_drain(room_grad_rows, count_j, 8, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+                og_drain(room_grad_rows, count_j, LANES, 8, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             v_j += count_j
 
 
@@ -5807,18 +10115,18 @@ cdef void run_grad_rows_float64_int32_float32(Job* job) noexcept nogil:
         float64 v_float64
         float64 v_float64_2
         float64 v_product
-        int64 v_m
         int64 v_d
-        float64 v_float64_3
-        float64 v_float64_4
+        int64 v_m
         float64 v_product_2
         float64 v_sum
         og_view* view_grad_rows_places = views + 4
         int64 v_grad_rows_places
-        float64 v_float64_5
+        float64 v_float64_3
+        float64 v_float64_4
         float64 v_product_3
         float64 v_product_4
         og_view* view_grad_rows_starts = views + 3
+        og_axis axis_grad_rows_starts_0
         char* at_grad_rows_starts
         int64 v_grad_rows_starts
         char* at_grad_rows_starts_2
@@ -5842,23 +10150,22 @@ cdef void run_grad_rows_float64_int32_float32(Job* job) noexcept nogil:
     frame.counts[0] = v_rows
     frame.counts[1] = v_k
     og_share(frame, check_rows_grad_rows_float16_int32, 2, 1, False, v_product + (<float64>5.0 * v_float64))
-    v_m = frame.job.call[1].as_int64
     v_d = frame.job.call[0].as_int64
-    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_float64_4 = og_cast_int64_to_float64(v_m, OG_RINT, False)
-    v_product_2 = (<float64>0.04 * v_float64_3) * v_float64_4
-    v_sum = (<float64>5.0 * v_float64_3) + v_product_2
-    frame.counts[0] = v_m
-    frame.counts[1] = v_d
-    og_share(frame, write_grad_rows_grad_rows_float64_int32_float32, 2, LANES, False, v_sum)
+    v_m = frame.job.call[1].as_int64
+    v_product_2 = og_cast_int64_to_float64(v_m * v_d, OG_RINT, False)
+    v_sum = <float64>5.1 + (<float64>0.08 * v_product_2)
+    frame.counts[0] = v_m * v_d
+    og_share(frame, write_grad_rows_grad_rows_float64_int32_float32, 1, LANES, False, v_sum)
     og_share(frame, sort_rounds_grad_rows_float16_int32, 0, 1, False, 0)
     v_grad_rows_places = (<const int64*>og_or_zero(view_grad_rows_places.data))[0]
-    v_float64_5 = og_cast_int64_to_float64(v_grad_rows_places, OG_RINT, False)
-    v_product_3 = (<float64>5.16 * v_float64_3) * v_float64_5
-    v_product_4 = (<float64>0.12 * v_float64_3) * v_float64_5
-    at_grad_rows_starts = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>0)
+    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
+    v_float64_4 = og_cast_int64_to_float64(v_grad_rows_places, OG_RINT, False)
+    v_product_3 = (<float64>5.16 * v_float64_3) * v_float64_4
+    v_product_4 = (<float64>0.12 * v_float64_3) * v_float64_4
+    axis_grad_rows_starts_0 = og_axis_of(view_grad_rows_starts, 0)
+    at_grad_rows_starts = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>0)
     v_grad_rows_starts = (<const int64*>og_or_zero(at_grad_rows_starts))[0]
-    at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>1 + <int64>0)
+    at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>1 + <int64>0)
     v_grad_rows_starts_2 = (<const int64*>og_or_zero(at_grad_rows_starts_2))[0]
     v_sum_2 = (<int64>-1 * v_grad_rows_starts) + v_grad_rows_starts_2
     v_sum_3 = og_cast_int64_to_float64(v_sum_2, OG_RINT, False)
@@ -5884,36 +10191,94 @@ cdef void write_grad_weights_grad_weights_float64_int32_float32(void* context, i
         int64 count_i
         og_view* view_grad_weights = views + 1
         char* at_grad_weights
+        og_axis axis_grad_weights_0
         Lanes room_grad_weights[32]
         float32* to_grad_weights
+        bint far_grad_weights
         float32 out_float32[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_i_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_d
         int64 v_j
         int64 count_j
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         og_view* view_rows = views + 2
+        int64 v_k
+        int64 v_difference
+        int64 v_min
+        int64 v_product
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int32 v_places
         int64 v_int64
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        int32 v_places_2
+        int64 v_int64_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const float64* in_rows
         Lanes room_rows[32]
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float64* in_grad_y
         Lanes room_grad_y[32]
-        float64 v_product
+        char* at_places_4
+        int32 v_places_3
+        int64 v_int64_3
+        char* at_rows_3
+        char* at_places_5
+        int32 v_places_4
+        int64 v_int64_4
+        char* at_rows_4
+        const float64* in_rows_2
+        Lanes room_rows_2[32]
+        float64 v_product_2
+        float64 v_product_3
         float64 v_sum
+        float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        int64 v_i_3
+        float64 acc_sum_3[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_3[LANES]
+        int64 v_min_2
+        char* at_places_6
+        int32 v_places_5
+        int64 v_int64_5
+        char* at_rows_5
+        char* at_places_7
+        int32 v_places_6
+        int64 v_int64_6
+        char* at_rows_6
+        const float64* in_rows_3
+        Lanes room_rows_3[32]
+        const float64* in_grad_y_2
+        Lanes room_grad_y_2[32]
+        float64 v_product_4
+        float64 v_sum_5
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
+    axis_grad_weights_0 = og_axis_of(view_grad_weights, 0)
     v_d = frame.job.call[0].as_int64
+    v_k = frame.job.call[2].as_int64
+    v_difference = v_k - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
         at_grad_weights = og_row(view_grad_weights, v_row)
         at_places = og_row(view_places, v_row)
@@ -5922,49 +10287,101 @@ cdef void write_grad_weights_grad_weights_float64_int32_float32(void* context, i
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, 4, at_grad_weights, view_grad_weights, 0, v_i, <int64>1)
-            for v_i_2 in range(v_i, v_i + count_i):
+            to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
+            far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
+            v_part = count_i // 2
+            v_product = <int64>1 * v_part
+            for v_i_2 in range(v_i, v_i + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
-                at_places_2 = og_along(at_places, view_places, 0, v_i_2)
+                    acc_sum_2[lane] = <float64>0.0
+                v_min = og_min_int64(v_i_2 + <int64>1, v_difference)
+                at_places_2 = og_along(at_places, axis_places_0, v_min + v_product)
                 v_places = (<const int32*>og_or_zero(at_places_2))[0]
                 v_int64 = <int64>v_places
-                at_rows = og_along(view_rows.data, view_rows, 0, v_int64)
+                at_rows = og_along(view_rows.data, axis_rows_0, v_int64)
+                at_places_3 = og_along(at_places, axis_places_0, v_i_2 + v_product)
+                v_places_2 = (<const int32*>og_or_zero(at_places_3))[0]
+                v_int64_2 = <int64>v_places_2
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, v_int64_2)
+                at_places_4 = og_along(at_places, axis_places_0, v_min)
+                v_places_3 = (<const int32*>og_or_zero(at_places_4))[0]
+                v_int64_3 = <int64>v_places_3
+                at_rows_3 = og_along(view_rows.data, axis_rows_0, v_int64_3)
+                at_places_5 = og_along(at_places, axis_places_0, v_i_2)
+                v_places_4 = (<const int32*>og_or_zero(at_places_5))[0]
+                v_int64_4 = <int64>v_places_4
+                at_rows_4 = og_along(view_rows.data, axis_rows_0, v_int64_4)
                 v_j = 0
                 while v_j < v_d:
                     count_j = min(v_d - v_j, 1024)
                     count_j = og_whole_blocks(count_j)
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    in_rows = <const float64*>og_window(room_rows, count_j, 8, at_rows, view_rows, 1, v_j, <int64>1)
-                    in_grad_y = <const float64*>og_window(room_grad_y, count_j, 8, at_grad_y, view_grad_y, 0, v_j, <int64>1)
-                    for block in range(0, count_j, 32):
+                    if count_j < LANES:
                         for lane in range(LANES):
-                            v_product = (in_grad_y[block + lane]) * (in_rows[block + lane])
-                            acc_sum[lane] = acc_sum[lane] + v_product
+                            saved_sum[lane] = acc_sum[lane]
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_rows = <const float64*>og_window(room_rows, count_j, LANES, 8, at_rows_2, axis_rows_1, v_j, <int64>1)
+                    in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                    in_rows_2 = <const float64*>og_window(room_rows_2, count_j, LANES, 8, at_rows_4, axis_rows_1, v_j, <int64>1)
+                    for block in range(0, count_j, 32):
+                        og_fetch_block(at_rows, v_j + block, 8)
+                        og_fetch_block(at_rows_3, v_j + block, 8)
+                        for lane in range(LANES):
+                            v_product_2 = (in_grad_y[block + lane]) * (in_rows_2[block + lane])
+                            v_product_3 = (in_grad_y[block + lane]) * (in_rows[block + lane])
+                            v_sum = acc_sum[lane] + v_product_2
+                            v_sum_2 = acc_sum_2[lane] + v_product_3
+                            acc_sum[lane] = v_sum
+                            acc_sum_2[lane] = v_sum_2
                     if count_j < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                     v_j += count_j
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum = acc_sum[0]
-                all_sum[v_i_2 - v_i] = v_sum
+                v_sum_3 = og_add_lanes_float64(acc_sum)
+                v_sum_4 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_i_2 - v_i] = v_sum_3
+                all_sum[v_i_2 + v_product - v_i] = v_sum_4
+            for v_i_3 in range(v_i + (count_i & -2), v_i + count_i):
+                for lane in range(LANES):
+                    acc_sum_3[lane] = <float64>0.0
+                v_min_2 = og_min_int64(v_i_3 + <int64>1, v_difference)
+                at_places_6 = og_along(at_places, axis_places_0, v_min_2)
+                v_places_5 = (<const int32*>og_or_zero(at_places_6))[0]
+                v_int64_5 = <int64>v_places_5
+                at_rows_5 = og_along(view_rows.data, axis_rows_0, v_int64_5)
+                at_places_7 = og_along(at_places, axis_places_0, v_i_3)
+                v_places_6 = (<const int32*>og_or_zero(at_places_7))[0]
+                v_int64_6 = <int64>v_places_6
+                at_rows_6 = og_along(view_rows.data, axis_rows_0, v_int64_6)
+                v_j_2 = 0
+                while v_j_2 < v_d:
+                    count_j_2 = min(v_d - v_j_2, 1024)
+                    count_j_2 = og_whole_blocks(count_j_2)
+                    if count_j_2 < LANES:
+                        for lane in range(LANES):
+                            saved_sum_3[lane] = acc_sum_3[lane]
+                    in_rows_3 = <const float64*>og_window(room_rows_3, count_j_2, LANES, 8, at_rows_6, axis_rows_1, v_j_2, <int64>1)
+                    in_grad_y_2 = <const float64*>og_window(room_grad_y_2, count_j_2, LANES, 8, at_grad_y, axis_grad_y_0, v_j_2, <int64>1)
+                    for block in range(0, count_j_2, 32):
+                        og_fetch_block(at_rows_5, v_j_2 + block, 8)
+                        for lane in range(LANES):
+                            v_product_4 = (in_grad_y_2[block + lane]) * (in_rows_3[block + lane])
+                            acc_sum_3[lane] = acc_sum_3[lane] + v_product_4
+                    if count_j_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
+                    v_j_2 += count_j_2
+                v_sum_5 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_i_3 - v_i] = v_sum_5
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_put(to_grad_weights + block, out_float32)
+                og_put_out(to_grad_weights + block, out_float32, far_grad_weights)
             if to_grad_weights == <float32*>room_grad_weights:
-                og_drain(room_grad_weights, count_i, 4, at_grad_weights, view_grad_weights, 0, v_i, <int64>1)
+                og_drain(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_grad_weights)
 
 
 cdef void run_grad_weights_float64_int32_float32(Job* job) noexcept nogil:
@@ -6022,56 +10439,124 @@ cdef void write_grad_weights_sum_grad_weights_float64_int32_float32(void* contex
         int64 v_i_2
         int64 count_i
         og_view* view_grad_weights = views + 1
+        og_axis axis_grad_weights_0
         char* at_grad_weights
+        og_axis axis_grad_weights_1
         Lanes room_grad_weights[32]
         float32* to_grad_weights
+        bint far_grad_weights
         float32 out_float32[LANES]
-        int64 v_i_3
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_i_3
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_argument
         int64 v_repeat
         int64 count_repeat
-        int64 v_repeat_2
+        float64 saved_sum[LANES]
         Lanes room_sum_2[32]
         float64* all_sum_2 = <float64*>room_sum_2
+        int64 v_part
+        int64 v_repeat_2
         float64 acc_sum_2[LANES]
-        float64 saved_sum_2[LANES]
+        float64 acc_sum_3[LANES]
         int64 v_d
         int64 v_j
         int64 count_j
+        float64 saved_sum_2[LANES]
+        float64 saved_sum_3[LANES]
         og_view* view_rows = views + 2
+        int64 v_difference
+        int64 v_min
         int64 v_product
+        int64 v_product_2
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int32 v_places
         int64 v_int64
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        char* at_places_4
+        int32 v_places_2
+        int64 v_int64_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const float64* in_rows
         Lanes room_rows[32]
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float64* in_grad_y
         Lanes room_grad_y[32]
-        float64 v_product_2
+        char* at_places_5
+        char* at_places_6
+        int32 v_places_3
+        int64 v_int64_3
+        char* at_rows_3
+        char* at_places_7
+        char* at_places_8
+        int32 v_places_4
+        int64 v_int64_4
+        char* at_rows_4
+        const float64* in_rows_2
+        Lanes room_rows_2[32]
+        char* at_grad_y_2
+        const float64* in_grad_y_2
+        Lanes room_grad_y_2[32]
+        float64 v_product_3
+        float64 v_product_4
         float64 v_sum
         float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        int64 v_repeat_3
+        float64 acc_sum_4[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_4[LANES]
+        int64 v_min_2
+        char* at_places_9
+        char* at_places_10
+        int32 v_places_5
+        int64 v_int64_5
+        char* at_rows_5
+        char* at_places_11
+        char* at_places_12
+        int32 v_places_6
+        int64 v_int64_6
+        char* at_rows_6
+        const float64* in_rows_3
+        Lanes room_rows_3[32]
+        char* at_grad_y_3
+        const float64* in_grad_y_3
+        Lanes room_grad_y_3[32]
+        float64 v_product_5
+        float64 v_sum_5
+        float64 v_sum_6
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_i_2 = stop[1]
+    axis_grad_weights_0 = og_axis_of(view_grad_weights, 0)
+    axis_grad_weights_1 = og_axis_of(view_grad_weights, 1)
     v_argument = frame.job.call[3].as_int64
     v_d = frame.job.call[0].as_int64
+    v_difference = v_argument - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_weights = og_along(view_grad_weights.data, view_grad_weights, 0, v_i)
-        v_product = v_i * v_argument
+        at_grad_weights = og_along(view_grad_weights.data, axis_grad_weights_0, v_i)
+        v_product_2 = v_i * v_argument
         v_i_2 = first[1]
         while v_i_2 < stop_i_2:
             count_i = min(stop_i_2 - v_i_2, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, 4, at_grad_weights, view_grad_weights, 1, v_i_2, <int64>1)
+            to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_1, v_i_2, <int64>1)
+            far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
             for v_i_3 in range(v_i_2, v_i_2 + count_i):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
@@ -6081,45 +10566,104 @@ cdef void write_grad_weights_sum_grad_weights_float64_int32_float32(void* contex
                     count_repeat = og_whole_blocks(count_repeat)
                     if og_is_cancelled(frame, worker, v_repeat, count_repeat):
                         return
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
+                    if count_repeat < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                    v_part = count_repeat // 2
+                    v_product = <int64>1 * v_part
+                    for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                         for lane in range(LANES):
                             acc_sum_2[lane] = <float64>0.0
-                        at_places = og_row(view_places, v_repeat_2 + v_product)
-                        at_places_2 = og_along(at_places, view_places, 0, v_i_3)
+                            acc_sum_3[lane] = <float64>0.0
+                        v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
+                        at_places = og_row(view_places, (v_min + v_product) + v_product_2)
+                        at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int32*>og_or_zero(at_places_2))[0]
                         v_int64 = <int64>v_places
-                        at_rows = og_along(view_rows.data, view_rows, 0, v_int64)
-                        at_grad_y = og_row(view_grad_y, v_repeat_2 + v_product)
+                        at_rows = og_along(view_rows.data, axis_rows_0, v_int64)
+                        at_places_3 = og_row(view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
+                        v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
+                        v_int64_2 = <int64>v_places_2
+                        at_rows_2 = og_along(view_rows.data, axis_rows_0, v_int64_2)
+                        at_grad_y = og_row(view_grad_y, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_5 = og_row(view_places, v_min + v_product_2)
+                        at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
+                        v_places_3 = (<const int32*>og_or_zero(at_places_6))[0]
+                        v_int64_3 = <int64>v_places_3
+                        at_rows_3 = og_along(view_rows.data, axis_rows_0, v_int64_3)
+                        at_places_7 = og_row(view_places, v_repeat_2 + v_product_2)
+                        at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
+                        v_places_4 = (<const int32*>og_or_zero(at_places_8))[0]
+                        v_int64_4 = <int64>v_places_4
+                        at_rows_4 = og_along(view_rows.data, axis_rows_0, v_int64_4)
+                        at_grad_y_2 = og_row(view_grad_y, v_repeat_2 + v_product_2)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
                             count_j = og_whole_blocks(count_j)
-                            for lane in range(LANES):
-                                saved_sum_2[lane] = acc_sum_2[lane]
-                            in_rows = <const float64*>og_window(room_rows, count_j, 8, at_rows, view_rows, 1, v_j, <int64>1)
-                            in_grad_y = <const float64*>og_window(room_grad_y, count_j, 8, at_grad_y, view_grad_y, 0, v_j, <int64>1)
-                            for block in range(0, count_j, 32):
+                            if count_j < LANES:
                                 for lane in range(LANES):
-                                    v_product_2 = (in_grad_y[block + lane]) * (in_rows[block + lane])
-                                    acc_sum_2[lane] = acc_sum_2[lane] + v_product_2
+                                    saved_sum_2[lane] = acc_sum_2[lane]
+                                    saved_sum_3[lane] = acc_sum_3[lane]
+                            in_rows = <const float64*>og_window(room_rows, count_j, LANES, 8, at_rows_2, axis_rows_1, v_j, <int64>1)
+                            in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                            in_rows_2 = <const float64*>og_window(room_rows_2, count_j, LANES, 8, at_rows_4, axis_rows_1, v_j, <int64>1)
+                            in_grad_y_2 = <const float64*>og_window(room_grad_y_2, count_j, LANES, 8, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
+                            for block in range(0, count_j, 32):
+                                og_fetch_block(at_rows, v_j + block, 8)
+                                og_fetch_block(at_rows_3, v_j + block, 8)
+                                for lane in range(LANES):
+                                    v_product_3 = (in_grad_y_2[block + lane]) * (in_rows_2[block + lane])
+                                    v_product_4 = (in_grad_y[block + lane]) * (in_rows[block + lane])
+                                    v_sum = acc_sum_2[lane] + v_product_3
+                                    v_sum_2 = acc_sum_3[lane] + v_product_4
+                                    acc_sum_2[lane] = v_sum
+                                    acc_sum_3[lane] = v_sum_2
                             if count_j < LANES:
                                 for lane in range(LANES):
                                     acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
+                                    acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                             v_j += count_j
-                        for lane in range(16):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-                        for lane in range(8):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-                        for lane in range(4):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-                        for lane in range(2):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-                        for lane in range(1):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-                        v_sum = acc_sum_2[0]
-                        all_sum_2[v_repeat_2 - v_repeat] = v_sum
+                        v_sum_3 = og_add_lanes_float64(acc_sum_2)
+                        v_sum_4 = og_add_lanes_float64(acc_sum_3)
+                        all_sum_2[v_repeat_2 - v_repeat] = v_sum_3
+                        all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_4
+                    for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
+                        for lane in range(LANES):
+                            acc_sum_4[lane] = <float64>0.0
+                        v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
+                        at_places_9 = og_row(view_places, v_min_2 + v_product_2)
+                        at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
+                        v_places_5 = (<const int32*>og_or_zero(at_places_10))[0]
+                        v_int64_5 = <int64>v_places_5
+                        at_rows_5 = og_along(view_rows.data, axis_rows_0, v_int64_5)
+                        at_places_11 = og_row(view_places, v_repeat_3 + v_product_2)
+                        at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
+                        v_places_6 = (<const int32*>og_or_zero(at_places_12))[0]
+                        v_int64_6 = <int64>v_places_6
+                        at_rows_6 = og_along(view_rows.data, axis_rows_0, v_int64_6)
+                        at_grad_y_3 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                        v_j_2 = 0
+                        while v_j_2 < v_d:
+                            count_j_2 = min(v_d - v_j_2, 1024)
+                            count_j_2 = og_whole_blocks(count_j_2)
+                            if count_j_2 < LANES:
+                                for lane in range(LANES):
+                                    saved_sum_4[lane] = acc_sum_4[lane]
+                            in_rows_3 = <const float64*>og_window(room_rows_3, count_j_2, LANES, 8, at_rows_6, axis_rows_1, v_j_2, <int64>1)
+                            in_grad_y_3 = <const float64*>og_window(room_grad_y_3, count_j_2, LANES, 8, at_grad_y_3, axis_grad_y_0, v_j_2, <int64>1)
+                            for block in range(0, count_j_2, 32):
+                                og_fetch_block(at_rows_5, v_j_2 + block, 8)
+                                for lane in range(LANES):
+                                    v_product_5 = (in_grad_y_3[block + lane]) * (in_rows_3[block + lane])
+                                    acc_sum_4[lane] = acc_sum_4[lane] + v_product_5
+                            if count_j_2 < LANES:
+                                for lane in range(LANES):
+                                    acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
+                            v_j_2 += count_j_2
+                        v_sum_5 = og_add_lanes_float64(acc_sum_4)
+                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_5
                     for block in range(0, count_repeat, 32):
                         for lane in range(LANES):
                             acc_sum[lane] = acc_sum[lane] + (all_sum_2[block + lane])
@@ -6127,25 +10671,16 @@ cdef void write_grad_weights_sum_grad_weights_float64_int32_float32(void* contex
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                     v_repeat += count_repeat
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum_2 = acc_sum[0]
-                all_sum[v_i_3 - v_i_2] = v_sum_2
+                v_sum_6 = og_add_lanes_float64(acc_sum)
+                all_sum[v_i_3 - v_i_2] = v_sum_6
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_put(to_grad_weights + block, out_float32)
+                og_put_out(to_grad_weights + block, out_float32, far_grad_weights)
             if to_grad_weights == <float32*>room_grad_weights:
-                og_drain(room_grad_weights, count_i, 4, at_grad_weights, view_grad_weights, 1, v_i_2, <int64>1)
+                og_drain(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_1, v_i_2, <int64>1)
             v_i_2 += count_i
+    og_fence(view_grad_weights)
 
 
 cdef void run_sum_grad_weights_float64_int32_float32(Job* job) noexcept nogil:
@@ -6220,10 +10755,13 @@ cdef void write_grad_rows_grad_rows_float64_int32_2(void* context, int64 task, i
         int64 count_j
         og_view* view_grad_rows = views + 1
         og_view* view_grad_rows_starts = views + 3
+        og_axis axis_grad_rows_starts_0
         char* at_grad_rows_starts
         int64 v_grad_rows_starts
         og_view* view_grad_rows_rounds = views + 2
+        og_axis axis_grad_rows_rounds_1
         char* at_grad_rows_rounds
+        og_axis axis_grad_rows_rounds_0
         char* at_grad_rows_rounds_2
         int64 v_grad_rows_rounds
         char* at_grad_rows_rounds_3
@@ -6231,10 +10769,13 @@ cdef void write_grad_rows_grad_rows_float64_int32_2(void* context, int64 task, i
         int64 v_grad_rows_rounds_2
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int32 v_places
         int64 v_int64
+        og_axis axis_grad_rows_0
         char* at_grad_rows
+        og_axis axis_grad_rows_1
         Lanes room_grad_rows[32]
         float64* to_grad_rows
         float64 out_sum[LANES]
@@ -6244,10 +10785,10 @@ cdef void write_grad_rows_grad_rows_float64_int32_2(void* context, int64 task, i
         float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant[LANES]
         float64 out_constant_2[LANES]
-        int64 v_round
         char* at_grad_rows_starts_2
         int64 v_grad_rows_starts_2
         int64 v_sum
+        int64 v_round
         float64 out_sum_2[LANES]
         float64 out_sum_3[LANES]
         char* at_grad_rows_rounds_5
@@ -6256,76 +10797,122 @@ cdef void write_grad_rows_grad_rows_float64_int32_2(void* context, int64 task, i
         int64 v_grad_rows_rounds_4
         og_view* view_weights = views + 5
         char* at_weights
+        og_axis axis_weights_0
         char* at_weights_2
         float64 v_weights
         og_view* view_grad_y = views + 6
+        og_view* view_grad_rows_places = views + 4
+        int64 v_grad_rows_places
+        int64 v_difference
+        int64 v_min
+        char* at_grad_rows_starts_3
+        int64 v_grad_rows_starts_3
+        char* at_grad_rows_rounds_7
+        int64 v_grad_rows_rounds_5
         char* at_grad_y
+        char* at_grad_y_2
+        og_axis axis_grad_y_0
         const float64* in_grad_y
         Lanes room_grad_y[32]
         float64 v_product
         float64 v_sum_2
-        float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
+        float64 v_difference_5
         float64 v_sum_3
         float64 out_choice[LANES]
         boolean v_test
         float64 v_sum_4
+        char* at_grad_rows_rounds_8
+        int64 v_grad_rows_rounds_6
+        char* at_grad_rows_rounds_9
+        int64 v_grad_rows_rounds_7
+        char* at_places_3
+        char* at_places_4
+        int32 v_places_2
+        int64 v_int64_2
+        char* at_grad_rows_2
         const float64* in_grad_rows
         Lanes room_grad_rows_2[32]
     og_box(frame, task, first, stop)
     stop_place = stop[0]
     stop_j = stop[1]
-    at_grad_rows_rounds = og_along(view_grad_rows_rounds.data, view_grad_rows_rounds, 1, <int64>0)
-    at_grad_rows_rounds_3 = og_along(view_grad_rows_rounds.data, view_grad_rows_rounds, 1, <int64>1)
+    axis_grad_rows_starts_0 = og_axis_of(view_grad_rows_starts, 0)
+    axis_grad_rows_rounds_1 = og_axis_of(view_grad_rows_rounds, 1)
+    at_grad_rows_rounds = og_along(view_grad_rows_rounds.data, axis_grad_rows_rounds_1, <int64>0)
+    axis_grad_rows_rounds_0 = og_axis_of(view_grad_rows_rounds, 0)
+    at_grad_rows_rounds_3 = og_along(view_grad_rows_rounds.data, axis_grad_rows_rounds_1, <int64>1)
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_grad_rows_0 = og_axis_of(view_grad_rows, 0)
+    axis_grad_rows_1 = og_axis_of(view_grad_rows, 1)
+    axis_weights_0 = og_axis_of(view_weights, 0)
+    v_grad_rows_places = (<const int64*>og_or_zero(view_grad_rows_places.data))[0]
+    v_difference = v_grad_rows_places - <int64>1
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_place in range(first[0], stop_place):
-        at_grad_rows_starts = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, v_place)
+        at_grad_rows_starts = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, v_place)
         v_grad_rows_starts = (<const int64*>og_or_zero(at_grad_rows_starts))[0]
-        at_grad_rows_rounds_2 = og_along(at_grad_rows_rounds, view_grad_rows_rounds, 0, v_grad_rows_starts)
+        at_grad_rows_rounds_2 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds = (<const int64*>og_or_zero(at_grad_rows_rounds_2))[0]
-        at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, view_grad_rows_rounds, 0, v_grad_rows_starts)
+        at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds_2 = (<const int64*>og_or_zero(at_grad_rows_rounds_4))[0]
         at_places = og_row(view_places, v_grad_rows_rounds)
-        at_places_2 = og_along(at_places, view_places, 0, v_grad_rows_rounds_2)
+        at_places_2 = og_along(at_places, axis_places_0, v_grad_rows_rounds_2)
         v_places = (<const int32*>og_or_zero(at_places_2))[0]
         v_int64 = <int64>v_places
-        at_grad_rows = og_along(view_grad_rows.data, view_grad_rows, 0, v_int64)
-        at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>1 + v_place)
+        at_grad_rows = og_along(view_grad_rows.data, axis_grad_rows_0, v_int64)
+        at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>1 + v_place)
         v_grad_rows_starts_2 = (<const int64*>og_or_zero(at_grad_rows_starts_2))[0]
         v_sum = (<int64>-1 * v_grad_rows_starts) + v_grad_rows_starts_2
+        v_min = og_min_int64(v_place + <int64>1, v_difference)
+        at_grad_rows_starts_3 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, v_min)
+        v_grad_rows_starts_3 = (<const int64*>og_or_zero(at_grad_rows_starts_3))[0]
+        at_grad_rows_rounds_8 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
+        v_grad_rows_rounds_6 = (<const int64*>og_or_zero(at_grad_rows_rounds_8))[0]
+        at_grad_rows_rounds_9 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
+        v_grad_rows_rounds_7 = (<const int64*>og_or_zero(at_grad_rows_rounds_9))[0]
+        at_places_3 = og_row(view_places, v_grad_rows_rounds_6)
+        at_places_4 = og_along(at_places_3, axis_places_0, v_grad_rows_rounds_7)
+        v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
+        v_int64_2 = <int64>v_places_2
+        at_grad_rows_2 = og_along(view_grad_rows.data, axis_grad_rows_0, v_int64_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_grad_rows = <float64*>og_outlet(room_grad_rows, count_j, 8, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+            to_grad_rows = <float64*>og_outlet(room_grad_rows, count_j, LANES, 8, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                     out_constant_2[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
                 og_put(all_sum_2 + block, out_constant_2)
-            for v_round in range(v_sum):
+            for v_round in range(0, v_sum):
                 if og_is_cancelled(frame, worker, v_round, 1):
                     return
-                at_grad_rows_rounds_5 = og_along(at_grad_rows_rounds, view_grad_rows_rounds, 0, v_grad_rows_starts + v_round)
+                at_grad_rows_rounds_5 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
                 v_grad_rows_rounds_3 = (<const int64*>og_or_zero(at_grad_rows_rounds_5))[0]
-                at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, view_grad_rows_rounds, 0, v_grad_rows_starts + v_round)
+                at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
                 v_grad_rows_rounds_4 = (<const int64*>og_or_zero(at_grad_rows_rounds_6))[0]
                 at_weights = og_row(view_weights, v_grad_rows_rounds_3)
-                at_weights_2 = og_along(at_weights, view_weights, 0, v_grad_rows_rounds_4)
+                at_weights_2 = og_along(at_weights, axis_weights_0, v_grad_rows_rounds_4)
                 v_weights = (<const float64*>og_or_zero(at_weights_2))[0]
-                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_3)
-                in_grad_y = <const float64*>og_window(room_grad_y, count_j, 8, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                at_grad_rows_rounds_7 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round)
+                v_grad_rows_rounds_5 = (<const int64*>og_or_zero(at_grad_rows_rounds_7))[0]
+                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_5)
+                at_grad_y_2 = og_row(view_grad_y, v_grad_rows_rounds_3)
+                in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y, v_j + block, 8)
                     for lane in range(LANES):
                         v_product = (in_grad_y[block + lane]) * v_weights
                         v_sum_2 = (all_sum[block + lane]) + v_product
-                        v_difference = v_sum_2 - (all_sum[block + lane])
-                        v_difference_2 = og_less_by_fma_float64(v_sum_2, v_difference)
-                        v_difference_3 = og_less_by_fma_float64(all_sum[block + lane], v_difference_2)
-                        v_difference_4 = og_less_by_fma_float64(v_product, v_difference)
-                        v_sum_3 = (all_sum_2[block + lane]) + (v_difference_3 + v_difference_4)
+                        v_difference_2 = v_sum_2 - (all_sum[block + lane])
+                        v_difference_3 = og_less_by_fma_float64(v_sum_2, v_difference_2)
+                        v_difference_4 = og_less_by_fma_float64(all_sum[block + lane], v_difference_3)
+                        v_difference_5 = og_less_by_fma_float64(v_product, v_difference_2)
+                        v_sum_3 = (all_sum_2[block + lane]) + (v_difference_4 + v_difference_5)
                         out_sum_2[lane] = v_sum_2
                         out_sum_3[lane] = v_sum_3
                     og_put(all_sum + block, out_sum_2)
@@ -6336,13 +10923,14 @@ cdef void write_grad_rows_grad_rows_float64_int32_2(void* context, int64 task, i
                     v_sum_4 = (all_sum[block + lane]) + (all_sum_2[block + lane])
                     out_choice[lane] = og_select_float64(v_test, v_sum_4, all_sum[block + lane])
                 og_put(all_sum + block, out_choice)
-            in_grad_rows = <const float64*>og_window(room_grad_rows_2, count_j, 8, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+            in_grad_rows = <const float64*>og_window(room_grad_rows_2, count_j, LANES, 8, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_grad_rows_2, v_j + block, 8)
                 for lane in range(LANES):
                     out_sum[lane] = (in_grad_rows[block + lane]) + (all_sum[block + lane])
                 og_put(to_grad_rows + block, out_sum)
             if to_grad_rows == <float64*>room_grad_rows:
-                og_drain(room_grad_rows, count_j, 8, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+                og_drain(room_grad_rows, count_j, LANES, 8, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             v_j += count_j
 
 
@@ -6357,18 +10945,18 @@ cdef void run_grad_rows_float64_int32(Job* job) noexcept nogil:
         float64 v_float64
         float64 v_float64_2
         float64 v_product
-        int64 v_m
         int64 v_d
-        float64 v_float64_3
-        float64 v_float64_4
+        int64 v_m
         float64 v_product_2
         float64 v_sum
         og_view* view_grad_rows_places = views + 4
         int64 v_grad_rows_places
-        float64 v_float64_5
+        float64 v_float64_3
+        float64 v_float64_4
         float64 v_product_3
         float64 v_product_4
         og_view* view_grad_rows_starts = views + 3
+        og_axis axis_grad_rows_starts_0
         char* at_grad_rows_starts
         int64 v_grad_rows_starts
         char* at_grad_rows_starts_2
@@ -6392,23 +10980,22 @@ cdef void run_grad_rows_float64_int32(Job* job) noexcept nogil:
     frame.counts[0] = v_rows
     frame.counts[1] = v_k
     og_share(frame, check_rows_grad_rows_float16_int32, 2, 1, False, v_product + (<float64>5.0 * v_float64))
-    v_m = frame.job.call[1].as_int64
     v_d = frame.job.call[0].as_int64
-    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_float64_4 = og_cast_int64_to_float64(v_m, OG_RINT, False)
-    v_product_2 = (<float64>0.04 * v_float64_3) * v_float64_4
-    v_sum = (<float64>5.0 * v_float64_3) + v_product_2
-    frame.counts[0] = v_m
-    frame.counts[1] = v_d
-    og_share(frame, write_grad_rows_grad_rows_float64_int32_float32, 2, LANES, False, v_sum)
+    v_m = frame.job.call[1].as_int64
+    v_product_2 = og_cast_int64_to_float64(v_m * v_d, OG_RINT, False)
+    v_sum = <float64>5.1 + (<float64>0.08 * v_product_2)
+    frame.counts[0] = v_m * v_d
+    og_share(frame, write_grad_rows_grad_rows_float64_int32_float32, 1, LANES, False, v_sum)
     og_share(frame, sort_rounds_grad_rows_float16_int32, 0, 1, False, 0)
     v_grad_rows_places = (<const int64*>og_or_zero(view_grad_rows_places.data))[0]
-    v_float64_5 = og_cast_int64_to_float64(v_grad_rows_places, OG_RINT, False)
-    v_product_3 = (<float64>5.16 * v_float64_3) * v_float64_5
-    v_product_4 = (<float64>0.12 * v_float64_3) * v_float64_5
-    at_grad_rows_starts = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>0)
+    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
+    v_float64_4 = og_cast_int64_to_float64(v_grad_rows_places, OG_RINT, False)
+    v_product_3 = (<float64>5.16 * v_float64_3) * v_float64_4
+    v_product_4 = (<float64>0.12 * v_float64_3) * v_float64_4
+    axis_grad_rows_starts_0 = og_axis_of(view_grad_rows_starts, 0)
+    at_grad_rows_starts = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>0)
     v_grad_rows_starts = (<const int64*>og_or_zero(at_grad_rows_starts))[0]
-    at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>1 + <int64>0)
+    at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>1 + <int64>0)
     v_grad_rows_starts_2 = (<const int64*>og_or_zero(at_grad_rows_starts_2))[0]
     v_sum_2 = (<int64>-1 * v_grad_rows_starts) + v_grad_rows_starts_2
     v_sum_3 = og_cast_int64_to_float64(v_sum_2, OG_RINT, False)
@@ -6434,49 +11021,70 @@ cdef void write_grad_weights_grad_weights_float64_int32(void* context, int64 tas
         int64 count_i
         og_view* view_grad_weights = views + 1
         char* at_grad_weights
+        og_axis axis_grad_weights_0
         Lanes room_grad_weights[32]
         float64* to_grad_weights
+        bint far_grad_weights
         float64 out_sum[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_i_2
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 saved_sum[LANES]
-        float64 saved_sum_2[LANES]
         int64 v_d
         int64 v_j
         int64 count_j
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         og_view* view_rows = views + 2
+        int64 v_k
+        int64 v_difference
+        int64 v_min
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int32 v_places
         int64 v_int64
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        int32 v_places_2
+        int64 v_int64_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const float64* in_rows
         Lanes room_rows[32]
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float64* in_grad_y
         Lanes room_grad_y[32]
         float64 v_product
         float64 v_sum
-        float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
-        float64 v_sum_2
-        float64 v_sum_3
         float64 v_difference_4
         float64 v_difference_5
+        float64 v_sum_2
+        float64 v_sum_3
         float64 v_difference_6
         float64 v_difference_7
+        float64 v_difference_8
+        float64 v_difference_9
         float64 v_sum_4
         float64 v_sum_5
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
+    axis_grad_weights_0 = og_axis_of(view_grad_weights, 0)
     v_d = frame.job.call[0].as_int64
+    v_k = frame.job.call[2].as_int64
+    v_difference = v_k - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
         at_grad_weights = og_row(view_grad_weights, v_row)
         at_places = og_row(view_places, v_row)
@@ -6485,32 +11093,41 @@ cdef void write_grad_weights_grad_weights_float64_int32(void* context, int64 tas
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_weights = <float64*>og_outlet(room_grad_weights, count_i, 8, at_grad_weights, view_grad_weights, 0, v_i, <int64>1)
+            to_grad_weights = <float64*>og_outlet(room_grad_weights, count_i, LANES, 8, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
+            far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
             for v_i_2 in range(v_i, v_i + count_i):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
                     acc_sum_2[lane] = <float64>0.0
-                at_places_2 = og_along(at_places, view_places, 0, v_i_2)
+                v_min = og_min_int64(v_i_2 + <int64>1, v_difference)
+                at_places_2 = og_along(at_places, axis_places_0, v_min)
                 v_places = (<const int32*>og_or_zero(at_places_2))[0]
                 v_int64 = <int64>v_places
-                at_rows = og_along(view_rows.data, view_rows, 0, v_int64)
+                at_rows = og_along(view_rows.data, axis_rows_0, v_int64)
+                at_places_3 = og_along(at_places, axis_places_0, v_i_2)
+                v_places_2 = (<const int32*>og_or_zero(at_places_3))[0]
+                v_int64_2 = <int64>v_places_2
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, v_int64_2)
                 v_j = 0
                 while v_j < v_d:
                     count_j = min(v_d - v_j, 1024)
                     count_j = og_whole_blocks(count_j)
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                        saved_sum_2[lane] = acc_sum_2[lane]
-                    in_rows = <const float64*>og_window(room_rows, count_j, 8, at_rows, view_rows, 1, v_j, <int64>1)
-                    in_grad_y = <const float64*>og_window(room_grad_y, count_j, 8, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                    if count_j < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_rows = <const float64*>og_window(room_rows, count_j, LANES, 8, at_rows_2, axis_rows_1, v_j, <int64>1)
+                    in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_j, <int64>1)
                     for block in range(0, count_j, 32):
+                        og_fetch_block(at_rows, v_j + block, 8)
                         for lane in range(LANES):
                             v_product = (in_grad_y[block + lane]) * (in_rows[block + lane])
                             v_sum = acc_sum[lane] + v_product
-                            v_difference = v_sum - acc_sum[lane]
-                            v_difference_2 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(v_sum, v_difference))
-                            v_difference_3 = og_less_by_fma_float64(v_product, v_difference)
-                            v_sum_2 = acc_sum_2[lane] + (v_difference_2 + v_difference_3)
+                            v_difference_2 = v_sum - acc_sum[lane]
+                            v_difference_3 = og_less_by_fma_float64(v_sum, v_difference_2)
+                            v_difference_4 = og_less_by_fma_float64(acc_sum[lane], v_difference_3)
+                            v_difference_5 = og_less_by_fma_float64(v_product, v_difference_2)
+                            v_sum_2 = acc_sum_2[lane] + (v_difference_4 + v_difference_5)
                             acc_sum[lane] = v_sum
                             acc_sum_2[lane] = v_sum_2
                     if count_j < LANES:
@@ -6520,47 +11137,47 @@ cdef void write_grad_weights_grad_weights_float64_int32(void* context, int64 tas
                     v_j += count_j
                 for lane in range(16):
                     v_sum_3 = acc_sum[lane] + (acc_sum[lane + 16])
-                    v_difference_4 = v_sum_3 - acc_sum[lane]
-                    v_difference_5 = og_less_by_fma_float64(v_sum_3, v_difference_4)
-                    v_difference_6 = og_less_by_fma_float64(acc_sum[lane], v_difference_5)
-                    v_difference_7 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_4)
-                    v_sum_4 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_6 + v_difference_7)
+                    v_difference_6 = v_sum_3 - acc_sum[lane]
+                    v_difference_7 = og_less_by_fma_float64(v_sum_3, v_difference_6)
+                    v_difference_8 = og_less_by_fma_float64(acc_sum[lane], v_difference_7)
+                    v_difference_9 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_6)
+                    v_sum_4 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_8 + v_difference_9)
                     acc_sum[lane] = v_sum_3
                     acc_sum_2[lane] = v_sum_4
                 for lane in range(8):
                     v_sum_3 = acc_sum[lane] + (acc_sum[lane + 8])
-                    v_difference_4 = v_sum_3 - acc_sum[lane]
-                    v_difference_5 = og_less_by_fma_float64(v_sum_3, v_difference_4)
-                    v_difference_6 = og_less_by_fma_float64(acc_sum[lane], v_difference_5)
-                    v_difference_7 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_4)
-                    v_sum_4 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_6 + v_difference_7)
+                    v_difference_6 = v_sum_3 - acc_sum[lane]
+                    v_difference_7 = og_less_by_fma_float64(v_sum_3, v_difference_6)
+                    v_difference_8 = og_less_by_fma_float64(acc_sum[lane], v_difference_7)
+                    v_difference_9 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_6)
+                    v_sum_4 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_8 + v_difference_9)
                     acc_sum[lane] = v_sum_3
                     acc_sum_2[lane] = v_sum_4
                 for lane in range(4):
                     v_sum_3 = acc_sum[lane] + (acc_sum[lane + 4])
-                    v_difference_4 = v_sum_3 - acc_sum[lane]
-                    v_difference_5 = og_less_by_fma_float64(v_sum_3, v_difference_4)
-                    v_difference_6 = og_less_by_fma_float64(acc_sum[lane], v_difference_5)
-                    v_difference_7 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_4)
-                    v_sum_4 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_6 + v_difference_7)
+                    v_difference_6 = v_sum_3 - acc_sum[lane]
+                    v_difference_7 = og_less_by_fma_float64(v_sum_3, v_difference_6)
+                    v_difference_8 = og_less_by_fma_float64(acc_sum[lane], v_difference_7)
+                    v_difference_9 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_6)
+                    v_sum_4 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_8 + v_difference_9)
                     acc_sum[lane] = v_sum_3
                     acc_sum_2[lane] = v_sum_4
                 for lane in range(2):
                     v_sum_3 = acc_sum[lane] + (acc_sum[lane + 2])
-                    v_difference_4 = v_sum_3 - acc_sum[lane]
-                    v_difference_5 = og_less_by_fma_float64(v_sum_3, v_difference_4)
-                    v_difference_6 = og_less_by_fma_float64(acc_sum[lane], v_difference_5)
-                    v_difference_7 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_4)
-                    v_sum_4 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_6 + v_difference_7)
+                    v_difference_6 = v_sum_3 - acc_sum[lane]
+                    v_difference_7 = og_less_by_fma_float64(v_sum_3, v_difference_6)
+                    v_difference_8 = og_less_by_fma_float64(acc_sum[lane], v_difference_7)
+                    v_difference_9 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_6)
+                    v_sum_4 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_8 + v_difference_9)
                     acc_sum[lane] = v_sum_3
                     acc_sum_2[lane] = v_sum_4
                 for lane in range(1):
                     v_sum_3 = acc_sum[lane] + (acc_sum[lane + 1])
-                    v_difference_4 = v_sum_3 - acc_sum[lane]
-                    v_difference_5 = og_less_by_fma_float64(v_sum_3, v_difference_4)
-                    v_difference_6 = og_less_by_fma_float64(acc_sum[lane], v_difference_5)
-                    v_difference_7 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_4)
-                    v_sum_4 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_6 + v_difference_7)
+                    v_difference_6 = v_sum_3 - acc_sum[lane]
+                    v_difference_7 = og_less_by_fma_float64(v_sum_3, v_difference_6)
+                    v_difference_8 = og_less_by_fma_float64(acc_sum[lane], v_difference_7)
+                    v_difference_9 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_6)
+                    v_sum_4 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_8 + v_difference_9)
                     acc_sum[lane] = v_sum_3
                     acc_sum_2[lane] = v_sum_4
                 v_sum_5 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
@@ -6568,10 +11185,11 @@ cdef void write_grad_weights_grad_weights_float64_int32(void* context, int64 tas
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_sum[lane] = all_sum[block + lane]
-                og_put(to_grad_weights + block, out_sum)
+                og_put_out(to_grad_weights + block, out_sum, far_grad_weights)
             if to_grad_weights == <float64*>room_grad_weights:
-                og_drain(room_grad_weights, count_i, 8, at_grad_weights, view_grad_weights, 0, v_i, <int64>1)
+                og_drain(room_grad_weights, count_i, LANES, 8, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_grad_weights)
 
 
 cdef void run_grad_weights_float64_int32(Job* job) noexcept nogil:
@@ -6629,83 +11247,106 @@ cdef void write_grad_weights_sum_grad_weights_float64_int32(void* context, int64
         int64 v_i_2
         int64 count_i
         og_view* view_grad_weights = views + 1
+        og_axis axis_grad_weights_0
         char* at_grad_weights
+        og_axis axis_grad_weights_1
         Lanes room_grad_weights[32]
         float64* to_grad_weights
+        bint far_grad_weights
         float64 out_sum[LANES]
-        int64 v_i_3
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_i_3
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 saved_sum[LANES]
-        float64 saved_sum_2[LANES]
         int64 v_argument
         int64 v_repeat
         int64 count_repeat
-        int64 v_repeat_2
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         Lanes room_sum_2[32]
         float64* all_sum_2 = <float64*>room_sum_2
+        int64 v_repeat_2
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
-        float64 saved_sum_3[LANES]
-        float64 saved_sum_4[LANES]
         int64 v_d
         int64 v_j
         int64 count_j
+        float64 saved_sum_3[LANES]
+        float64 saved_sum_4[LANES]
         og_view* view_rows = views + 2
+        int64 v_difference
+        int64 v_min
         int64 v_product
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int32 v_places
         int64 v_int64
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        char* at_places_4
+        int32 v_places_2
+        int64 v_int64_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const float64* in_rows
         Lanes room_rows[32]
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float64* in_grad_y
         Lanes room_grad_y[32]
         float64 v_product_2
         float64 v_sum
-        float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
-        float64 v_sum_2
-        float64 v_sum_3
         float64 v_difference_4
         float64 v_difference_5
+        float64 v_sum_2
+        float64 v_sum_3
         float64 v_difference_6
         float64 v_difference_7
+        float64 v_difference_8
+        float64 v_difference_9
         float64 v_sum_4
         float64 v_sum_5
         float64 v_sum_6
-        float64 v_difference_8
-        float64 v_difference_9
         float64 v_difference_10
         float64 v_difference_11
-        float64 v_sum_7
-        float64 v_sum_8
         float64 v_difference_12
         float64 v_difference_13
+        float64 v_sum_7
+        float64 v_sum_8
         float64 v_difference_14
         float64 v_difference_15
+        float64 v_difference_16
+        float64 v_difference_17
         float64 v_sum_9
         float64 v_sum_10
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_i_2 = stop[1]
+    axis_grad_weights_0 = og_axis_of(view_grad_weights, 0)
+    axis_grad_weights_1 = og_axis_of(view_grad_weights, 1)
     v_argument = frame.job.call[3].as_int64
     v_d = frame.job.call[0].as_int64
+    v_difference = v_argument - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_weights = og_along(view_grad_weights.data, view_grad_weights, 0, v_i)
+        at_grad_weights = og_along(view_grad_weights.data, axis_grad_weights_0, v_i)
         v_product = v_i * v_argument
         v_i_2 = first[1]
         while v_i_2 < stop_i_2:
             count_i = min(stop_i_2 - v_i_2, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_weights = <float64*>og_outlet(room_grad_weights, count_i, 8, at_grad_weights, view_grad_weights, 1, v_i_2, <int64>1)
+            to_grad_weights = <float64*>og_outlet(room_grad_weights, count_i, LANES, 8, at_grad_weights, axis_grad_weights_1, v_i_2, <int64>1)
+            far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
             for v_i_3 in range(v_i_2, v_i_2 + count_i):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
@@ -6716,36 +11357,46 @@ cdef void write_grad_weights_sum_grad_weights_float64_int32(void* context, int64
                     count_repeat = og_whole_blocks(count_repeat)
                     if og_is_cancelled(frame, worker, v_repeat, count_repeat):
                         return
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                        saved_sum_2[lane] = acc_sum_2[lane]
+                    if count_repeat < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                            saved_sum_2[lane] = acc_sum_2[lane]
                     for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
                         for lane in range(LANES):
                             acc_sum_3[lane] = <float64>0.0
                             acc_sum_4[lane] = <float64>0.0
-                        at_places = og_row(view_places, v_repeat_2 + v_product)
-                        at_places_2 = og_along(at_places, view_places, 0, v_i_3)
+                        v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
+                        at_places = og_row(view_places, v_min + v_product)
+                        at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int32*>og_or_zero(at_places_2))[0]
                         v_int64 = <int64>v_places
-                        at_rows = og_along(view_rows.data, view_rows, 0, v_int64)
+                        at_rows = og_along(view_rows.data, axis_rows_0, v_int64)
+                        at_places_3 = og_row(view_places, v_repeat_2 + v_product)
+                        at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
+                        v_places_2 = (<const int32*>og_or_zero(at_places_4))[0]
+                        v_int64_2 = <int64>v_places_2
+                        at_rows_2 = og_along(view_rows.data, axis_rows_0, v_int64_2)
                         at_grad_y = og_row(view_grad_y, v_repeat_2 + v_product)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
                             count_j = og_whole_blocks(count_j)
-                            for lane in range(LANES):
-                                saved_sum_3[lane] = acc_sum_3[lane]
-                                saved_sum_4[lane] = acc_sum_4[lane]
-                            in_rows = <const float64*>og_window(room_rows, count_j, 8, at_rows, view_rows, 1, v_j, <int64>1)
-                            in_grad_y = <const float64*>og_window(room_grad_y, count_j, 8, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                            if count_j < LANES:
+                                for lane in range(LANES):
+                                    saved_sum_3[lane] = acc_sum_3[lane]
+                                    saved_sum_4[lane] = acc_sum_4[lane]
+                            in_rows = <const float64*>og_window(room_rows, count_j, LANES, 8, at_rows_2, axis_rows_1, v_j, <int64>1)
+                            in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_j, <int64>1)
                             for block in range(0, count_j, 32):
+                                og_fetch_block(at_rows, v_j + block, 8)
                                 for lane in range(LANES):
                                     v_product_2 = (in_grad_y[block + lane]) * (in_rows[block + lane])
                                     v_sum = acc_sum_3[lane] + v_product_2
-                                    v_difference = v_sum - acc_sum_3[lane]
-                                    v_difference_2 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(v_sum, v_difference))
-                                    v_difference_3 = og_less_by_fma_float64(v_product_2, v_difference)
-                                    v_sum_2 = acc_sum_4[lane] + (v_difference_2 + v_difference_3)
+                                    v_difference_2 = v_sum - acc_sum_3[lane]
+                                    v_difference_3 = og_less_by_fma_float64(v_sum, v_difference_2)
+                                    v_difference_4 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_3)
+                                    v_difference_5 = og_less_by_fma_float64(v_product_2, v_difference_2)
+                                    v_sum_2 = acc_sum_4[lane] + (v_difference_4 + v_difference_5)
                                     acc_sum_3[lane] = v_sum
                                     acc_sum_4[lane] = v_sum_2
                             if count_j < LANES:
@@ -6755,47 +11406,47 @@ cdef void write_grad_weights_sum_grad_weights_float64_int32(void* context, int64
                             v_j += count_j
                         for lane in range(16):
                             v_sum_3 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-                            v_difference_4 = v_sum_3 - acc_sum_3[lane]
-                            v_difference_5 = og_less_by_fma_float64(v_sum_3, v_difference_4)
-                            v_difference_6 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_5)
-                            v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane + 16], v_difference_4)
-                            v_sum_4 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (v_difference_6 + v_difference_7)
+                            v_difference_6 = v_sum_3 - acc_sum_3[lane]
+                            v_difference_7 = og_less_by_fma_float64(v_sum_3, v_difference_6)
+                            v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_7)
+                            v_difference_9 = og_less_by_fma_float64(acc_sum_3[lane + 16], v_difference_6)
+                            v_sum_4 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (v_difference_8 + v_difference_9)
                             acc_sum_3[lane] = v_sum_3
                             acc_sum_4[lane] = v_sum_4
                         for lane in range(8):
                             v_sum_3 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-                            v_difference_4 = v_sum_3 - acc_sum_3[lane]
-                            v_difference_5 = og_less_by_fma_float64(v_sum_3, v_difference_4)
-                            v_difference_6 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_5)
-                            v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane + 8], v_difference_4)
-                            v_sum_4 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (v_difference_6 + v_difference_7)
+                            v_difference_6 = v_sum_3 - acc_sum_3[lane]
+                            v_difference_7 = og_less_by_fma_float64(v_sum_3, v_difference_6)
+                            v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_7)
+                            v_difference_9 = og_less_by_fma_float64(acc_sum_3[lane + 8], v_difference_6)
+                            v_sum_4 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (v_difference_8 + v_difference_9)
                             acc_sum_3[lane] = v_sum_3
                             acc_sum_4[lane] = v_sum_4
                         for lane in range(4):
                             v_sum_3 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-                            v_difference_4 = v_sum_3 - acc_sum_3[lane]
-                            v_difference_5 = og_less_by_fma_float64(v_sum_3, v_difference_4)
-                            v_difference_6 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_5)
-                            v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane + 4], v_difference_4)
-                            v_sum_4 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (v_difference_6 + v_difference_7)
+                            v_difference_6 = v_sum_3 - acc_sum_3[lane]
+                            v_difference_7 = og_less_by_fma_float64(v_sum_3, v_difference_6)
+                            v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_7)
+                            v_difference_9 = og_less_by_fma_float64(acc_sum_3[lane + 4], v_difference_6)
+                            v_sum_4 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (v_difference_8 + v_difference_9)
                             acc_sum_3[lane] = v_sum_3
                             acc_sum_4[lane] = v_sum_4
                         for lane in range(2):
                             v_sum_3 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-                            v_difference_4 = v_sum_3 - acc_sum_3[lane]
-                            v_difference_5 = og_less_by_fma_float64(v_sum_3, v_difference_4)
-                            v_difference_6 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_5)
-                            v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane + 2], v_difference_4)
-                            v_sum_4 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (v_difference_6 + v_difference_7)
+                            v_difference_6 = v_sum_3 - acc_sum_3[lane]
+                            v_difference_7 = og_less_by_fma_float64(v_sum_3, v_difference_6)
+                            v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_7)
+                            v_difference_9 = og_less_by_fma_float64(acc_sum_3[lane + 2], v_difference_6)
+                            v_sum_4 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (v_difference_8 + v_difference_9)
                             acc_sum_3[lane] = v_sum_3
                             acc_sum_4[lane] = v_sum_4
                         for lane in range(1):
                             v_sum_3 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-                            v_difference_4 = v_sum_3 - acc_sum_3[lane]
-                            v_difference_5 = og_less_by_fma_float64(v_sum_3, v_difference_4)
-                            v_difference_6 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_5)
-                            v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane + 1], v_difference_4)
-                            v_sum_4 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (v_difference_6 + v_difference_7)
+                            v_difference_6 = v_sum_3 - acc_sum_3[lane]
+                            v_difference_7 = og_less_by_fma_float64(v_sum_3, v_difference_6)
+                            v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_7)
+                            v_difference_9 = og_less_by_fma_float64(acc_sum_3[lane + 1], v_difference_6)
+                            v_sum_4 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (v_difference_8 + v_difference_9)
                             acc_sum_3[lane] = v_sum_3
                             acc_sum_4[lane] = v_sum_4
                         v_sum_5 = og_select_float64(og_abs_float64(acc_sum_4[0]) > <float64>0.0, acc_sum_3[0] + acc_sum_4[0], acc_sum_3[0])
@@ -6803,11 +11454,11 @@ cdef void write_grad_weights_sum_grad_weights_float64_int32(void* context, int64
                     for block in range(0, count_repeat, 32):
                         for lane in range(LANES):
                             v_sum_6 = acc_sum[lane] + (all_sum_2[block + lane])
-                            v_difference_8 = v_sum_6 - acc_sum[lane]
-                            v_difference_9 = og_less_by_fma_float64(v_sum_6, v_difference_8)
-                            v_difference_10 = og_less_by_fma_float64(acc_sum[lane], v_difference_9)
-                            v_difference_11 = og_less_by_fma_float64(all_sum_2[block + lane], v_difference_8)
-                            v_sum_7 = acc_sum_2[lane] + (v_difference_10 + v_difference_11)
+                            v_difference_10 = v_sum_6 - acc_sum[lane]
+                            v_difference_11 = og_less_by_fma_float64(v_sum_6, v_difference_10)
+                            v_difference_12 = og_less_by_fma_float64(acc_sum[lane], v_difference_11)
+                            v_difference_13 = og_less_by_fma_float64(all_sum_2[block + lane], v_difference_10)
+                            v_sum_7 = acc_sum_2[lane] + (v_difference_12 + v_difference_13)
                             acc_sum[lane] = v_sum_6
                             acc_sum_2[lane] = v_sum_7
                     if count_repeat < LANES:
@@ -6817,47 +11468,47 @@ cdef void write_grad_weights_sum_grad_weights_float64_int32(void* context, int64
                     v_repeat += count_repeat
                 for lane in range(16):
                     v_sum_8 = acc_sum[lane] + (acc_sum[lane + 16])
-                    v_difference_12 = v_sum_8 - acc_sum[lane]
-                    v_difference_13 = og_less_by_fma_float64(v_sum_8, v_difference_12)
-                    v_difference_14 = og_less_by_fma_float64(acc_sum[lane], v_difference_13)
-                    v_difference_15 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_12)
-                    v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_14 + v_difference_15)
+                    v_difference_14 = v_sum_8 - acc_sum[lane]
+                    v_difference_15 = og_less_by_fma_float64(v_sum_8, v_difference_14)
+                    v_difference_16 = og_less_by_fma_float64(acc_sum[lane], v_difference_15)
+                    v_difference_17 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_14)
+                    v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_16 + v_difference_17)
                     acc_sum[lane] = v_sum_8
                     acc_sum_2[lane] = v_sum_9
                 for lane in range(8):
                     v_sum_8 = acc_sum[lane] + (acc_sum[lane + 8])
-                    v_difference_12 = v_sum_8 - acc_sum[lane]
-                    v_difference_13 = og_less_by_fma_float64(v_sum_8, v_difference_12)
-                    v_difference_14 = og_less_by_fma_float64(acc_sum[lane], v_difference_13)
-                    v_difference_15 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_12)
-                    v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_14 + v_difference_15)
+                    v_difference_14 = v_sum_8 - acc_sum[lane]
+                    v_difference_15 = og_less_by_fma_float64(v_sum_8, v_difference_14)
+                    v_difference_16 = og_less_by_fma_float64(acc_sum[lane], v_difference_15)
+                    v_difference_17 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_14)
+                    v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_16 + v_difference_17)
                     acc_sum[lane] = v_sum_8
                     acc_sum_2[lane] = v_sum_9
                 for lane in range(4):
                     v_sum_8 = acc_sum[lane] + (acc_sum[lane + 4])
-                    v_difference_12 = v_sum_8 - acc_sum[lane]
-                    v_difference_13 = og_less_by_fma_float64(v_sum_8, v_difference_12)
-                    v_difference_14 = og_less_by_fma_float64(acc_sum[lane], v_difference_13)
-                    v_difference_15 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_12)
-                    v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_14 + v_difference_15)
+                    v_difference_14 = v_sum_8 - acc_sum[lane]
+                    v_difference_15 = og_less_by_fma_float64(v_sum_8, v_difference_14)
+                    v_difference_16 = og_less_by_fma_float64(acc_sum[lane], v_difference_15)
+                    v_difference_17 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_14)
+                    v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_16 + v_difference_17)
                     acc_sum[lane] = v_sum_8
                     acc_sum_2[lane] = v_sum_9
                 for lane in range(2):
                     v_sum_8 = acc_sum[lane] + (acc_sum[lane + 2])
-                    v_difference_12 = v_sum_8 - acc_sum[lane]
-                    v_difference_13 = og_less_by_fma_float64(v_sum_8, v_difference_12)
-                    v_difference_14 = og_less_by_fma_float64(acc_sum[lane], v_difference_13)
-                    v_difference_15 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_12)
-                    v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_14 + v_difference_15)
+                    v_difference_14 = v_sum_8 - acc_sum[lane]
+                    v_difference_15 = og_less_by_fma_float64(v_sum_8, v_difference_14)
+                    v_difference_16 = og_less_by_fma_float64(acc_sum[lane], v_difference_15)
+                    v_difference_17 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_14)
+                    v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_16 + v_difference_17)
                     acc_sum[lane] = v_sum_8
                     acc_sum_2[lane] = v_sum_9
                 for lane in range(1):
                     v_sum_8 = acc_sum[lane] + (acc_sum[lane + 1])
-                    v_difference_12 = v_sum_8 - acc_sum[lane]
-                    v_difference_13 = og_less_by_fma_float64(v_sum_8, v_difference_12)
-                    v_difference_14 = og_less_by_fma_float64(acc_sum[lane], v_difference_13)
-                    v_difference_15 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_12)
-                    v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_14 + v_difference_15)
+                    v_difference_14 = v_sum_8 - acc_sum[lane]
+                    v_difference_15 = og_less_by_fma_float64(v_sum_8, v_difference_14)
+                    v_difference_16 = og_less_by_fma_float64(acc_sum[lane], v_difference_15)
+                    v_difference_17 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_14)
+                    v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_16 + v_difference_17)
                     acc_sum[lane] = v_sum_8
                     acc_sum_2[lane] = v_sum_9
                 v_sum_10 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
@@ -6865,10 +11516,11 @@ cdef void write_grad_weights_sum_grad_weights_float64_int32(void* context, int64
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_sum[lane] = all_sum[block + lane]
-                og_put(to_grad_weights + block, out_sum)
+                og_put_out(to_grad_weights + block, out_sum, far_grad_weights)
             if to_grad_weights == <float64*>room_grad_weights:
-                og_drain(room_grad_weights, count_i, 8, at_grad_weights, view_grad_weights, 1, v_i_2, <int64>1)
+                og_drain(room_grad_weights, count_i, LANES, 8, at_grad_weights, axis_grad_weights_1, v_i_2, <int64>1)
             v_i_2 += count_i
+    og_fence(view_grad_weights)
 
 
 cdef void run_sum_grad_weights_float64_int32(Job* job) noexcept nogil:
@@ -6943,10 +11595,13 @@ cdef void write_grad_rows_grad_rows_float64_int64_float32_2(void* context, int64
         int64 count_j
         og_view* view_grad_rows = views + 1
         og_view* view_grad_rows_starts = views + 3
+        og_axis axis_grad_rows_starts_0
         char* at_grad_rows_starts
         int64 v_grad_rows_starts
         og_view* view_grad_rows_rounds = views + 2
+        og_axis axis_grad_rows_rounds_1
         char* at_grad_rows_rounds
+        og_axis axis_grad_rows_rounds_0
         char* at_grad_rows_rounds_2
         int64 v_grad_rows_rounds
         char* at_grad_rows_rounds_3
@@ -6954,9 +11609,12 @@ cdef void write_grad_rows_grad_rows_float64_int64_float32_2(void* context, int64
         int64 v_grad_rows_rounds_2
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int64 v_places
+        og_axis axis_grad_rows_0
         char* at_grad_rows
+        og_axis axis_grad_rows_1
         Lanes room_grad_rows[32]
         float64* to_grad_rows
         float64 out_sum[LANES]
@@ -6966,10 +11624,10 @@ cdef void write_grad_rows_grad_rows_float64_int64_float32_2(void* context, int64
         float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant[LANES]
         float64 out_constant_2[LANES]
-        int64 v_round
         char* at_grad_rows_starts_2
         int64 v_grad_rows_starts_2
         int64 v_sum
+        int64 v_round
         float64 out_sum_2[LANES]
         float64 out_sum_3[LANES]
         char* at_grad_rows_rounds_5
@@ -6978,77 +11636,121 @@ cdef void write_grad_rows_grad_rows_float64_int64_float32_2(void* context, int64
         int64 v_grad_rows_rounds_4
         og_view* view_weights = views + 5
         char* at_weights
+        og_axis axis_weights_0
         char* at_weights_2
         float32 v_weights
         float64 v_float64
         og_view* view_grad_y = views + 6
+        og_view* view_grad_rows_places = views + 4
+        int64 v_grad_rows_places
+        int64 v_difference
+        int64 v_min
+        char* at_grad_rows_starts_3
+        int64 v_grad_rows_starts_3
+        char* at_grad_rows_rounds_7
+        int64 v_grad_rows_rounds_5
         char* at_grad_y
+        char* at_grad_y_2
+        og_axis axis_grad_y_0
         const float64* in_grad_y
         Lanes room_grad_y[32]
         float64 v_product
         float64 v_sum_2
-        float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
+        float64 v_difference_5
         float64 v_sum_3
         float64 out_choice[LANES]
         boolean v_test
         float64 v_sum_4
+        char* at_grad_rows_rounds_8
+        int64 v_grad_rows_rounds_6
+        char* at_grad_rows_rounds_9
+        int64 v_grad_rows_rounds_7
+        char* at_places_3
+        char* at_places_4
+        int64 v_places_2
+        char* at_grad_rows_2
         const float64* in_grad_rows
         Lanes room_grad_rows_2[32]
     og_box(frame, task, first, stop)
     stop_place = stop[0]
     stop_j = stop[1]
-    at_grad_rows_rounds = og_along(view_grad_rows_rounds.data, view_grad_rows_rounds, 1, <int64>0)
-    at_grad_rows_rounds_3 = og_along(view_grad_rows_rounds.data, view_grad_rows_rounds, 1, <int64>1)
+    axis_grad_rows_starts_0 = og_axis_of(view_grad_rows_starts, 0)
+    axis_grad_rows_rounds_1 = og_axis_of(view_grad_rows_rounds, 1)
+    at_grad_rows_rounds = og_along(view_grad_rows_rounds.data, axis_grad_rows_rounds_1, <int64>0)
+    axis_grad_rows_rounds_0 = og_axis_of(view_grad_rows_rounds, 0)
+    at_grad_rows_rounds_3 = og_along(view_grad_rows_rounds.data, axis_grad_rows_rounds_1, <int64>1)
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_grad_rows_0 = og_axis_of(view_grad_rows, 0)
+    axis_grad_rows_1 = og_axis_of(view_grad_rows, 1)
+    axis_weights_0 = og_axis_of(view_weights, 0)
+    v_grad_rows_places = (<const int64*>og_or_zero(view_grad_rows_places.data))[0]
+    v_difference = v_grad_rows_places - <int64>1
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_place in range(first[0], stop_place):
-        at_grad_rows_starts = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, v_place)
+        at_grad_rows_starts = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, v_place)
         v_grad_rows_starts = (<const int64*>og_or_zero(at_grad_rows_starts))[0]
-        at_grad_rows_rounds_2 = og_along(at_grad_rows_rounds, view_grad_rows_rounds, 0, v_grad_rows_starts)
+        at_grad_rows_rounds_2 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds = (<const int64*>og_or_zero(at_grad_rows_rounds_2))[0]
-        at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, view_grad_rows_rounds, 0, v_grad_rows_starts)
+        at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds_2 = (<const int64*>og_or_zero(at_grad_rows_rounds_4))[0]
         at_places = og_row(view_places, v_grad_rows_rounds)
-        at_places_2 = og_along(at_places, view_places, 0, v_grad_rows_rounds_2)
+        at_places_2 = og_along(at_places, axis_places_0, v_grad_rows_rounds_2)
         v_places = (<const int64*>og_or_zero(at_places_2))[0]
-        at_grad_rows = og_along(view_grad_rows.data, view_grad_rows, 0, v_places)
-        at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>1 + v_place)
+        at_grad_rows = og_along(view_grad_rows.data, axis_grad_rows_0, v_places)
+        at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>1 + v_place)
         v_grad_rows_starts_2 = (<const int64*>og_or_zero(at_grad_rows_starts_2))[0]
         v_sum = (<int64>-1 * v_grad_rows_starts) + v_grad_rows_starts_2
+        v_min = og_min_int64(v_place + <int64>1, v_difference)
+        at_grad_rows_starts_3 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, v_min)
+        v_grad_rows_starts_3 = (<const int64*>og_or_zero(at_grad_rows_starts_3))[0]
+        at_grad_rows_rounds_8 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
+        v_grad_rows_rounds_6 = (<const int64*>og_or_zero(at_grad_rows_rounds_8))[0]
+        at_grad_rows_rounds_9 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
+        v_grad_rows_rounds_7 = (<const int64*>og_or_zero(at_grad_rows_rounds_9))[0]
+        at_places_3 = og_row(view_places, v_grad_rows_rounds_6)
+        at_places_4 = og_along(at_places_3, axis_places_0, v_grad_rows_rounds_7)
+        v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
+        at_grad_rows_2 = og_along(view_grad_rows.data, axis_grad_rows_0, v_places_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_grad_rows = <float64*>og_outlet(room_grad_rows, count_j, 8, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+            to_grad_rows = <float64*>og_outlet(room_grad_rows, count_j, LANES, 8, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                     out_constant_2[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
                 og_put(all_sum_2 + block, out_constant_2)
-            for v_round in range(v_sum):
+            for v_round in range(0, v_sum):
                 if og_is_cancelled(frame, worker, v_round, 1):
                     return
-                at_grad_rows_rounds_5 = og_along(at_grad_rows_rounds, view_grad_rows_rounds, 0, v_grad_rows_starts + v_round)
+                at_grad_rows_rounds_5 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
                 v_grad_rows_rounds_3 = (<const int64*>og_or_zero(at_grad_rows_rounds_5))[0]
-                at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, view_grad_rows_rounds, 0, v_grad_rows_starts + v_round)
+                at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
                 v_grad_rows_rounds_4 = (<const int64*>og_or_zero(at_grad_rows_rounds_6))[0]
                 at_weights = og_row(view_weights, v_grad_rows_rounds_3)
-                at_weights_2 = og_along(at_weights, view_weights, 0, v_grad_rows_rounds_4)
+                at_weights_2 = og_along(at_weights, axis_weights_0, v_grad_rows_rounds_4)
                 v_weights = (<const float32*>og_or_zero(at_weights_2))[0]
                 v_float64 = <float64>v_weights
-                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_3)
-                in_grad_y = <const float64*>og_window(room_grad_y, count_j, 8, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                at_grad_rows_rounds_7 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round)
+                v_grad_rows_rounds_5 = (<const int64*>og_or_zero(at_grad_rows_rounds_7))[0]
+                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_5)
+                at_grad_y_2 = og_row(view_grad_y, v_grad_rows_rounds_3)
+                in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y, v_j + block, 8)
                     for lane in range(LANES):
                         v_product = (in_grad_y[block + lane]) * v_float64
                         v_sum_2 = (all_sum[block + lane]) + v_product
-                        v_difference = v_sum_2 - (all_sum[block + lane])
-                        v_difference_2 = og_less_by_fma_float64(v_sum_2, v_difference)
-                        v_difference_3 = og_less_by_fma_float64(all_sum[block + lane], v_difference_2)
-                        v_difference_4 = og_less_by_fma_float64(v_product, v_difference)
-                        v_sum_3 = (all_sum_2[block + lane]) + (v_difference_3 + v_difference_4)
+                        v_difference_2 = v_sum_2 - (all_sum[block + lane])
+                        v_difference_3 = og_less_by_fma_float64(v_sum_2, v_difference_2)
+                        v_difference_4 = og_less_by_fma_float64(all_sum[block + lane], v_difference_3)
+                        v_difference_5 = og_less_by_fma_float64(v_product, v_difference_2)
+                        v_sum_3 = (all_sum_2[block + lane]) + (v_difference_4 + v_difference_5)
                         out_sum_2[lane] = v_sum_2
                         out_sum_3[lane] = v_sum_3
                     og_put(all_sum + block, out_sum_2)
@@ -7059,13 +11761,14 @@ cdef void write_grad_rows_grad_rows_float64_int64_float32_2(void* context, int64
                     v_sum_4 = (all_sum[block + lane]) + (all_sum_2[block + lane])
                     out_choice[lane] = og_select_float64(v_test, v_sum_4, all_sum[block + lane])
                 og_put(all_sum + block, out_choice)
-            in_grad_rows = <const float64*>og_window(room_grad_rows_2, count_j, 8, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+            in_grad_rows = <const float64*>og_window(room_grad_rows_2, count_j, LANES, 8, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_grad_rows_2, v_j + block, 8)
                 for lane in range(LANES):
                     out_sum[lane] = (in_grad_rows[block + lane]) + (all_sum[block + lane])
                 og_put(to_grad_rows + block, out_sum)
             if to_grad_rows == <float64*>room_grad_rows:
-                og_drain(room_grad_rows, count_j, 8, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+                og_drain(room_grad_rows, count_j, LANES, 8, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             v_j += count_j
 
 
@@ -7080,18 +11783,18 @@ cdef void run_grad_rows_float64_int64_float32(Job* job) noexcept nogil:
         float64 v_float64
         float64 v_float64_2
         float64 v_product
-        int64 v_m
         int64 v_d
-        float64 v_float64_3
-        float64 v_float64_4
+        int64 v_m
         float64 v_product_2
         float64 v_sum
         og_view* view_grad_rows_places = views + 4
         int64 v_grad_rows_places
-        float64 v_float64_5
+        float64 v_float64_3
+        float64 v_float64_4
         float64 v_product_3
         float64 v_product_4
         og_view* view_grad_rows_starts = views + 3
+        og_axis axis_grad_rows_starts_0
         char* at_grad_rows_starts
         int64 v_grad_rows_starts
         char* at_grad_rows_starts_2
@@ -7115,23 +11818,22 @@ cdef void run_grad_rows_float64_int64_float32(Job* job) noexcept nogil:
     frame.counts[0] = v_rows
     frame.counts[1] = v_k
     og_share(frame, check_rows_grad_rows_float16_int64, 2, 1, False, v_product + (<float64>5.0 * v_float64))
-    v_m = frame.job.call[1].as_int64
     v_d = frame.job.call[0].as_int64
-    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_float64_4 = og_cast_int64_to_float64(v_m, OG_RINT, False)
-    v_product_2 = (<float64>0.04 * v_float64_3) * v_float64_4
-    v_sum = (<float64>5.0 * v_float64_3) + v_product_2
-    frame.counts[0] = v_m
-    frame.counts[1] = v_d
-    og_share(frame, write_grad_rows_grad_rows_float64_int32_float32, 2, LANES, False, v_sum)
+    v_m = frame.job.call[1].as_int64
+    v_product_2 = og_cast_int64_to_float64(v_m * v_d, OG_RINT, False)
+    v_sum = <float64>5.1 + (<float64>0.08 * v_product_2)
+    frame.counts[0] = v_m * v_d
+    og_share(frame, write_grad_rows_grad_rows_float64_int32_float32, 1, LANES, False, v_sum)
     og_share(frame, sort_rounds_grad_rows_float16_int64, 0, 1, False, 0)
     v_grad_rows_places = (<const int64*>og_or_zero(view_grad_rows_places.data))[0]
-    v_float64_5 = og_cast_int64_to_float64(v_grad_rows_places, OG_RINT, False)
-    v_product_3 = (<float64>5.16 * v_float64_3) * v_float64_5
-    v_product_4 = (<float64>0.12 * v_float64_3) * v_float64_5
-    at_grad_rows_starts = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>0)
+    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
+    v_float64_4 = og_cast_int64_to_float64(v_grad_rows_places, OG_RINT, False)
+    v_product_3 = (<float64>5.16 * v_float64_3) * v_float64_4
+    v_product_4 = (<float64>0.12 * v_float64_3) * v_float64_4
+    axis_grad_rows_starts_0 = og_axis_of(view_grad_rows_starts, 0)
+    at_grad_rows_starts = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>0)
     v_grad_rows_starts = (<const int64*>og_or_zero(at_grad_rows_starts))[0]
-    at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>1 + <int64>0)
+    at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>1 + <int64>0)
     v_grad_rows_starts_2 = (<const int64*>og_or_zero(at_grad_rows_starts_2))[0]
     v_sum_2 = (<int64>-1 * v_grad_rows_starts) + v_grad_rows_starts_2
     v_sum_3 = og_cast_int64_to_float64(v_sum_2, OG_RINT, False)
@@ -7157,35 +11859,88 @@ cdef void write_grad_weights_grad_weights_float64_int64_float32(void* context, i
         int64 count_i
         og_view* view_grad_weights = views + 1
         char* at_grad_weights
+        og_axis axis_grad_weights_0
         Lanes room_grad_weights[32]
         float32* to_grad_weights
+        bint far_grad_weights
         float32 out_float32[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_i_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_d
         int64 v_j
         int64 count_j
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         og_view* view_rows = views + 2
+        int64 v_k
+        int64 v_difference
+        int64 v_min
+        int64 v_product
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int64 v_places
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        int64 v_places_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const float64* in_rows
         Lanes room_rows[32]
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float64* in_grad_y
         Lanes room_grad_y[32]
-        float64 v_product
+        char* at_places_4
+        int64 v_places_3
+        char* at_rows_3
+        char* at_places_5
+        int64 v_places_4
+        char* at_rows_4
+        const float64* in_rows_2
+        Lanes room_rows_2[32]
+        float64 v_product_2
+        float64 v_product_3
         float64 v_sum
+        float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        int64 v_i_3
+        float64 acc_sum_3[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_3[LANES]
+        int64 v_min_2
+        char* at_places_6
+        int64 v_places_5
+        char* at_rows_5
+        char* at_places_7
+        int64 v_places_6
+        char* at_rows_6
+        const float64* in_rows_3
+        Lanes room_rows_3[32]
+        const float64* in_grad_y_2
+        Lanes room_grad_y_2[32]
+        float64 v_product_4
+        float64 v_sum_5
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
+    axis_grad_weights_0 = og_axis_of(view_grad_weights, 0)
     v_d = frame.job.call[0].as_int64
+    v_k = frame.job.call[2].as_int64
+    v_difference = v_k - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
         at_grad_weights = og_row(view_grad_weights, v_row)
         at_places = og_row(view_places, v_row)
@@ -7194,48 +11949,95 @@ cdef void write_grad_weights_grad_weights_float64_int64_float32(void* context, i
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, 4, at_grad_weights, view_grad_weights, 0, v_i, <int64>1)
-            for v_i_2 in range(v_i, v_i + count_i):
+            to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
+            far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
+            v_part = count_i // 2
+            v_product = <int64>1 * v_part
+            for v_i_2 in range(v_i, v_i + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
-                at_places_2 = og_along(at_places, view_places, 0, v_i_2)
+                    acc_sum_2[lane] = <float64>0.0
+                v_min = og_min_int64(v_i_2 + <int64>1, v_difference)
+                at_places_2 = og_along(at_places, axis_places_0, v_min + v_product)
                 v_places = (<const int64*>og_or_zero(at_places_2))[0]
-                at_rows = og_along(view_rows.data, view_rows, 0, v_places)
+                at_rows = og_along(view_rows.data, axis_rows_0, v_places)
+                at_places_3 = og_along(at_places, axis_places_0, v_i_2 + v_product)
+                v_places_2 = (<const int64*>og_or_zero(at_places_3))[0]
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
+                at_places_4 = og_along(at_places, axis_places_0, v_min)
+                v_places_3 = (<const int64*>og_or_zero(at_places_4))[0]
+                at_rows_3 = og_along(view_rows.data, axis_rows_0, v_places_3)
+                at_places_5 = og_along(at_places, axis_places_0, v_i_2)
+                v_places_4 = (<const int64*>og_or_zero(at_places_5))[0]
+                at_rows_4 = og_along(view_rows.data, axis_rows_0, v_places_4)
                 v_j = 0
                 while v_j < v_d:
                     count_j = min(v_d - v_j, 1024)
                     count_j = og_whole_blocks(count_j)
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    in_rows = <const float64*>og_window(room_rows, count_j, 8, at_rows, view_rows, 1, v_j, <int64>1)
-                    in_grad_y = <const float64*>og_window(room_grad_y, count_j, 8, at_grad_y, view_grad_y, 0, v_j, <int64>1)
-                    for block in range(0, count_j, 32):
+                    if count_j < LANES:
                         for lane in range(LANES):
-                            v_product = (in_grad_y[block + lane]) * (in_rows[block + lane])
-                            acc_sum[lane] = acc_sum[lane] + v_product
+                            saved_sum[lane] = acc_sum[lane]
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_rows = <const float64*>og_window(room_rows, count_j, LANES, 8, at_rows_2, axis_rows_1, v_j, <int64>1)
+                    in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                    in_rows_2 = <const float64*>og_window(room_rows_2, count_j, LANES, 8, at_rows_4, axis_rows_1, v_j, <int64>1)
+                    for block in range(0, count_j, 32):
+                        og_fetch_block(at_rows, v_j + block, 8)
+                        og_fetch_block(at_rows_3, v_j + block, 8)
+                        for lane in range(LANES):
+                            v_product_2 = (in_grad_y[block + lane]) * (in_rows_2[block + lane])
+                            v_product_3 = (in_grad_y[block + lane]) * (in_rows[block + lane])
+                            v_sum = acc_sum[lane] + v_product_2
+                            v_sum_2 = acc_sum_2[lane] + v_product_3
+                            acc_sum[lane] = v_sum
+                            acc_sum_2[lane] = v_sum_2
                     if count_j < LANES:
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_j, acc_sum[lane], saved_sum[lane])
+                            acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
                     v_j += count_j
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum = acc_sum[0]
-                all_sum[v_i_2 - v_i] = v_sum
+                v_sum_3 = og_add_lanes_float64(acc_sum)
+                v_sum_4 = og_add_lanes_float64(acc_sum_2)
+                all_sum[v_i_2 - v_i] = v_sum_3
+                all_sum[v_i_2 + v_product - v_i] = v_sum_4
+            for v_i_3 in range(v_i + (count_i & -2), v_i + count_i):
+                for lane in range(LANES):
+                    acc_sum_3[lane] = <float64>0.0
+                v_min_2 = og_min_int64(v_i_3 + <int64>1, v_difference)
+                at_places_6 = og_along(at_places, axis_places_0, v_min_2)
+                v_places_5 = (<const int64*>og_or_zero(at_places_6))[0]
+                at_rows_5 = og_along(view_rows.data, axis_rows_0, v_places_5)
+                at_places_7 = og_along(at_places, axis_places_0, v_i_3)
+                v_places_6 = (<const int64*>og_or_zero(at_places_7))[0]
+                at_rows_6 = og_along(view_rows.data, axis_rows_0, v_places_6)
+                v_j_2 = 0
+                while v_j_2 < v_d:
+                    count_j_2 = min(v_d - v_j_2, 1024)
+                    count_j_2 = og_whole_blocks(count_j_2)
+                    if count_j_2 < LANES:
+                        for lane in range(LANES):
+                            saved_sum_3[lane] = acc_sum_3[lane]
+                    in_rows_3 = <const float64*>og_window(room_rows_3, count_j_2, LANES, 8, at_rows_6, axis_rows_1, v_j_2, <int64>1)
+                    in_grad_y_2 = <const float64*>og_window(room_grad_y_2, count_j_2, LANES, 8, at_grad_y, axis_grad_y_0, v_j_2, <int64>1)
+                    for block in range(0, count_j_2, 32):
+                        og_fetch_block(at_rows_5, v_j_2 + block, 8)
+                        for lane in range(LANES):
+                            v_product_4 = (in_grad_y_2[block + lane]) * (in_rows_3[block + lane])
+                            acc_sum_3[lane] = acc_sum_3[lane] + v_product_4
+                    if count_j_2 < LANES:
+                        for lane in range(LANES):
+                            acc_sum_3[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_3[lane], saved_sum_3[lane])
+                    v_j_2 += count_j_2
+                v_sum_5 = og_add_lanes_float64(acc_sum_3)
+                all_sum[v_i_3 - v_i] = v_sum_5
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_put(to_grad_weights + block, out_float32)
+                og_put_out(to_grad_weights + block, out_float32, far_grad_weights)
             if to_grad_weights == <float32*>room_grad_weights:
-                og_drain(room_grad_weights, count_i, 4, at_grad_weights, view_grad_weights, 0, v_i, <int64>1)
+                og_drain(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_grad_weights)
 
 
 cdef void run_grad_weights_float64_int64_float32(Job* job) noexcept nogil:
@@ -7295,55 +12097,118 @@ cdef void write_grad_weights_sum_grad_weights_float64_int64_float32(void* contex
         int64 v_i_2
         int64 count_i
         og_view* view_grad_weights = views + 1
+        og_axis axis_grad_weights_0
         char* at_grad_weights
+        og_axis axis_grad_weights_1
         Lanes room_grad_weights[32]
         float32* to_grad_weights
+        bint far_grad_weights
         float32 out_float32[LANES]
-        int64 v_i_3
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_i_3
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_argument
         int64 v_repeat
         int64 count_repeat
-        int64 v_repeat_2
+        float64 saved_sum[LANES]
         Lanes room_sum_2[32]
         float64* all_sum_2 = <float64*>room_sum_2
+        int64 v_part
+        int64 v_repeat_2
         float64 acc_sum_2[LANES]
-        float64 saved_sum_2[LANES]
+        float64 acc_sum_3[LANES]
         int64 v_d
         int64 v_j
         int64 count_j
+        float64 saved_sum_2[LANES]
+        float64 saved_sum_3[LANES]
         og_view* view_rows = views + 2
+        int64 v_difference
+        int64 v_min
         int64 v_product
+        int64 v_product_2
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int64 v_places
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        char* at_places_4
+        int64 v_places_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const float64* in_rows
         Lanes room_rows[32]
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float64* in_grad_y
         Lanes room_grad_y[32]
-        float64 v_product_2
+        char* at_places_5
+        char* at_places_6
+        int64 v_places_3
+        char* at_rows_3
+        char* at_places_7
+        char* at_places_8
+        int64 v_places_4
+        char* at_rows_4
+        const float64* in_rows_2
+        Lanes room_rows_2[32]
+        char* at_grad_y_2
+        const float64* in_grad_y_2
+        Lanes room_grad_y_2[32]
+        float64 v_product_3
+        float64 v_product_4
         float64 v_sum
         float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        int64 v_repeat_3
+        float64 acc_sum_4[LANES]
+        int64 v_j_2
+        int64 count_j_2
+        float64 saved_sum_4[LANES]
+        int64 v_min_2
+        char* at_places_9
+        char* at_places_10
+        int64 v_places_5
+        char* at_rows_5
+        char* at_places_11
+        char* at_places_12
+        int64 v_places_6
+        char* at_rows_6
+        const float64* in_rows_3
+        Lanes room_rows_3[32]
+        char* at_grad_y_3
+        const float64* in_grad_y_3
+        Lanes room_grad_y_3[32]
+        float64 v_product_5
+        float64 v_sum_5
+        float64 v_sum_6
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_i_2 = stop[1]
+    axis_grad_weights_0 = og_axis_of(view_grad_weights, 0)
+    axis_grad_weights_1 = og_axis_of(view_grad_weights, 1)
     v_argument = frame.job.call[3].as_int64
     v_d = frame.job.call[0].as_int64
+    v_difference = v_argument - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_weights = og_along(view_grad_weights.data, view_grad_weights, 0, v_i)
-        v_product = v_i * v_argument
+        at_grad_weights = og_along(view_grad_weights.data, axis_grad_weights_0, v_i)
+        v_product_2 = v_i * v_argument
         v_i_2 = first[1]
         while v_i_2 < stop_i_2:
             count_i = min(stop_i_2 - v_i_2, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, 4, at_grad_weights, view_grad_weights, 1, v_i_2, <int64>1)
+            to_grad_weights = <float32*>og_outlet(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_1, v_i_2, <int64>1)
+            far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
             for v_i_3 in range(v_i_2, v_i_2 + count_i):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
@@ -7353,44 +12218,98 @@ cdef void write_grad_weights_sum_grad_weights_float64_int64_float32(void* contex
                     count_repeat = og_whole_blocks(count_repeat)
                     if og_is_cancelled(frame, worker, v_repeat, count_repeat):
                         return
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                    for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
+                    if count_repeat < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                    v_part = count_repeat // 2
+                    v_product = <int64>1 * v_part
+                    for v_repeat_2 in range(v_repeat, v_repeat + v_part):
                         for lane in range(LANES):
                             acc_sum_2[lane] = <float64>0.0
-                        at_places = og_row(view_places, v_repeat_2 + v_product)
-                        at_places_2 = og_along(at_places, view_places, 0, v_i_3)
+                            acc_sum_3[lane] = <float64>0.0
+                        v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
+                        at_places = og_row(view_places, (v_min + v_product) + v_product_2)
+                        at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int64*>og_or_zero(at_places_2))[0]
-                        at_rows = og_along(view_rows.data, view_rows, 0, v_places)
-                        at_grad_y = og_row(view_grad_y, v_repeat_2 + v_product)
+                        at_rows = og_along(view_rows.data, axis_rows_0, v_places)
+                        at_places_3 = og_row(view_places, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
+                        v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
+                        at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
+                        at_grad_y = og_row(view_grad_y, (v_repeat_2 + v_product) + v_product_2)
+                        at_places_5 = og_row(view_places, v_min + v_product_2)
+                        at_places_6 = og_along(at_places_5, axis_places_0, v_i_3)
+                        v_places_3 = (<const int64*>og_or_zero(at_places_6))[0]
+                        at_rows_3 = og_along(view_rows.data, axis_rows_0, v_places_3)
+                        at_places_7 = og_row(view_places, v_repeat_2 + v_product_2)
+                        at_places_8 = og_along(at_places_7, axis_places_0, v_i_3)
+                        v_places_4 = (<const int64*>og_or_zero(at_places_8))[0]
+                        at_rows_4 = og_along(view_rows.data, axis_rows_0, v_places_4)
+                        at_grad_y_2 = og_row(view_grad_y, v_repeat_2 + v_product_2)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
                             count_j = og_whole_blocks(count_j)
-                            for lane in range(LANES):
-                                saved_sum_2[lane] = acc_sum_2[lane]
-                            in_rows = <const float64*>og_window(room_rows, count_j, 8, at_rows, view_rows, 1, v_j, <int64>1)
-                            in_grad_y = <const float64*>og_window(room_grad_y, count_j, 8, at_grad_y, view_grad_y, 0, v_j, <int64>1)
-                            for block in range(0, count_j, 32):
+                            if count_j < LANES:
                                 for lane in range(LANES):
-                                    v_product_2 = (in_grad_y[block + lane]) * (in_rows[block + lane])
-                                    acc_sum_2[lane] = acc_sum_2[lane] + v_product_2
+                                    saved_sum_2[lane] = acc_sum_2[lane]
+                                    saved_sum_3[lane] = acc_sum_3[lane]
+                            in_rows = <const float64*>og_window(room_rows, count_j, LANES, 8, at_rows_2, axis_rows_1, v_j, <int64>1)
+                            in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                            in_rows_2 = <const float64*>og_window(room_rows_2, count_j, LANES, 8, at_rows_4, axis_rows_1, v_j, <int64>1)
+                            in_grad_y_2 = <const float64*>og_window(room_grad_y_2, count_j, LANES, 8, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
+                            for block in range(0, count_j, 32):
+                                og_fetch_block(at_rows, v_j + block, 8)
+                                og_fetch_block(at_rows_3, v_j + block, 8)
+                                for lane in range(LANES):
+                                    v_product_3 = (in_grad_y_2[block + lane]) * (in_rows_2[block + lane])
+                                    v_product_4 = (in_grad_y[block + lane]) * (in_rows[block + lane])
+                                    v_sum = acc_sum_2[lane] + v_product_3
+                                    v_sum_2 = acc_sum_3[lane] + v_product_4
+                                    acc_sum_2[lane] = v_sum
+                                    acc_sum_3[lane] = v_sum_2
                             if count_j < LANES:
                                 for lane in range(LANES):
                                     acc_sum_2[lane] = og_select_float64(lane < <int>count_j, acc_sum_2[lane], saved_sum_2[lane])
+                                    acc_sum_3[lane] = og_select_float64(lane < <int>count_j, acc_sum_3[lane], saved_sum_3[lane])
                             v_j += count_j
-                        for lane in range(16):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-                        for lane in range(8):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-                        for lane in range(4):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-                        for lane in range(2):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-                        for lane in range(1):
-                            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-                        v_sum = acc_sum_2[0]
-                        all_sum_2[v_repeat_2 - v_repeat] = v_sum
+                        v_sum_3 = og_add_lanes_float64(acc_sum_2)
+                        v_sum_4 = og_add_lanes_float64(acc_sum_3)
+                        all_sum_2[v_repeat_2 - v_repeat] = v_sum_3
+                        all_sum_2[v_repeat_2 + v_product - v_repeat] = v_sum_4
+                    for v_repeat_3 in range(v_repeat + (count_repeat & -2), v_repeat + count_repeat):
+                        for lane in range(LANES):
+                            acc_sum_4[lane] = <float64>0.0
+                        v_min_2 = og_min_int64(v_repeat_3 + <int64>1, v_difference)
+                        at_places_9 = og_row(view_places, v_min_2 + v_product_2)
+                        at_places_10 = og_along(at_places_9, axis_places_0, v_i_3)
+                        v_places_5 = (<const int64*>og_or_zero(at_places_10))[0]
+                        at_rows_5 = og_along(view_rows.data, axis_rows_0, v_places_5)
+                        at_places_11 = og_row(view_places, v_repeat_3 + v_product_2)
+                        at_places_12 = og_along(at_places_11, axis_places_0, v_i_3)
+                        v_places_6 = (<const int64*>og_or_zero(at_places_12))[0]
+                        at_rows_6 = og_along(view_rows.data, axis_rows_0, v_places_6)
+                        at_grad_y_3 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                        v_j_2 = 0
+                        while v_j_2 < v_d:
+                            count_j_2 = min(v_d - v_j_2, 1024)
+                            count_j_2 = og_whole_blocks(count_j_2)
+                            if count_j_2 < LANES:
+                                for lane in range(LANES):
+                                    saved_sum_4[lane] = acc_sum_4[lane]
+                            in_rows_3 = <const float64*>og_window(room_rows_3, count_j_2, LANES, 8, at_rows_6, axis_rows_1, v_j_2, <int64>1)
+                            in_grad_y_3 = <const float64*>og_window(room_grad_y_3, count_j_2, LANES, 8, at_grad_y_3, axis_grad_y_0, v_j_2, <int64>1)
+                            for block in range(0, count_j_2, 32):
+                                og_fetch_block(at_rows_5, v_j_2 + block, 8)
+                                for lane in range(LANES):
+                                    v_product_5 = (in_grad_y_3[block + lane]) * (in_rows_3[block + lane])
+                                    acc_sum_4[lane] = acc_sum_4[lane] + v_product_5
+                            if count_j_2 < LANES:
+                                for lane in range(LANES):
+                                    acc_sum_4[lane] = og_select_float64(lane < <int>count_j_2, acc_sum_4[lane], saved_sum_4[lane])
+                            v_j_2 += count_j_2
+                        v_sum_5 = og_add_lanes_float64(acc_sum_4)
+                        all_sum_2[v_repeat_3 - v_repeat] = v_sum_5
                     for block in range(0, count_repeat, 32):
                         for lane in range(LANES):
                             acc_sum[lane] = acc_sum[lane] + (all_sum_2[block + lane])
@@ -7398,25 +12317,16 @@ cdef void write_grad_weights_sum_grad_weights_float64_int64_float32(void* contex
                         for lane in range(LANES):
                             acc_sum[lane] = og_select_float64(lane < <int>count_repeat, acc_sum[lane], saved_sum[lane])
                     v_repeat += count_repeat
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum_2 = acc_sum[0]
-                all_sum[v_i_3 - v_i_2] = v_sum_2
+                v_sum_6 = og_add_lanes_float64(acc_sum)
+                all_sum[v_i_3 - v_i_2] = v_sum_6
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(all_sum[block + lane])
-                og_put(to_grad_weights + block, out_float32)
+                og_put_out(to_grad_weights + block, out_float32, far_grad_weights)
             if to_grad_weights == <float32*>room_grad_weights:
-                og_drain(room_grad_weights, count_i, 4, at_grad_weights, view_grad_weights, 1, v_i_2, <int64>1)
+                og_drain(room_grad_weights, count_i, LANES, 4, at_grad_weights, axis_grad_weights_1, v_i_2, <int64>1)
             v_i_2 += count_i
+    og_fence(view_grad_weights)
 
 
 cdef void run_sum_grad_weights_float64_int64_float32(Job* job) noexcept nogil:
@@ -7491,10 +12401,13 @@ cdef void write_grad_rows_grad_rows_float64_int64_2(void* context, int64 task, i
         int64 count_j
         og_view* view_grad_rows = views + 1
         og_view* view_grad_rows_starts = views + 3
+        og_axis axis_grad_rows_starts_0
         char* at_grad_rows_starts
         int64 v_grad_rows_starts
         og_view* view_grad_rows_rounds = views + 2
+        og_axis axis_grad_rows_rounds_1
         char* at_grad_rows_rounds
+        og_axis axis_grad_rows_rounds_0
         char* at_grad_rows_rounds_2
         int64 v_grad_rows_rounds
         char* at_grad_rows_rounds_3
@@ -7502,9 +12415,12 @@ cdef void write_grad_rows_grad_rows_float64_int64_2(void* context, int64 task, i
         int64 v_grad_rows_rounds_2
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int64 v_places
+        og_axis axis_grad_rows_0
         char* at_grad_rows
+        og_axis axis_grad_rows_1
         Lanes room_grad_rows[32]
         float64* to_grad_rows
         float64 out_sum[LANES]
@@ -7514,10 +12430,10 @@ cdef void write_grad_rows_grad_rows_float64_int64_2(void* context, int64 task, i
         float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant[LANES]
         float64 out_constant_2[LANES]
-        int64 v_round
         char* at_grad_rows_starts_2
         int64 v_grad_rows_starts_2
         int64 v_sum
+        int64 v_round
         float64 out_sum_2[LANES]
         float64 out_sum_3[LANES]
         char* at_grad_rows_rounds_5
@@ -7526,75 +12442,119 @@ cdef void write_grad_rows_grad_rows_float64_int64_2(void* context, int64 task, i
         int64 v_grad_rows_rounds_4
         og_view* view_weights = views + 5
         char* at_weights
+        og_axis axis_weights_0
         char* at_weights_2
         float64 v_weights
         og_view* view_grad_y = views + 6
+        og_view* view_grad_rows_places = views + 4
+        int64 v_grad_rows_places
+        int64 v_difference
+        int64 v_min
+        char* at_grad_rows_starts_3
+        int64 v_grad_rows_starts_3
+        char* at_grad_rows_rounds_7
+        int64 v_grad_rows_rounds_5
         char* at_grad_y
+        char* at_grad_y_2
+        og_axis axis_grad_y_0
         const float64* in_grad_y
         Lanes room_grad_y[32]
         float64 v_product
         float64 v_sum_2
-        float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
+        float64 v_difference_5
         float64 v_sum_3
         float64 out_choice[LANES]
         boolean v_test
         float64 v_sum_4
+        char* at_grad_rows_rounds_8
+        int64 v_grad_rows_rounds_6
+        char* at_grad_rows_rounds_9
+        int64 v_grad_rows_rounds_7
+        char* at_places_3
+        char* at_places_4
+        int64 v_places_2
+        char* at_grad_rows_2
         const float64* in_grad_rows
         Lanes room_grad_rows_2[32]
     og_box(frame, task, first, stop)
     stop_place = stop[0]
     stop_j = stop[1]
-    at_grad_rows_rounds = og_along(view_grad_rows_rounds.data, view_grad_rows_rounds, 1, <int64>0)
-    at_grad_rows_rounds_3 = og_along(view_grad_rows_rounds.data, view_grad_rows_rounds, 1, <int64>1)
+    axis_grad_rows_starts_0 = og_axis_of(view_grad_rows_starts, 0)
+    axis_grad_rows_rounds_1 = og_axis_of(view_grad_rows_rounds, 1)
+    at_grad_rows_rounds = og_along(view_grad_rows_rounds.data, axis_grad_rows_rounds_1, <int64>0)
+    axis_grad_rows_rounds_0 = og_axis_of(view_grad_rows_rounds, 0)
+    at_grad_rows_rounds_3 = og_along(view_grad_rows_rounds.data, axis_grad_rows_rounds_1, <int64>1)
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_grad_rows_0 = og_axis_of(view_grad_rows, 0)
+    axis_grad_rows_1 = og_axis_of(view_grad_rows, 1)
+    axis_weights_0 = og_axis_of(view_weights, 0)
+    v_grad_rows_places = (<const int64*>og_or_zero(view_grad_rows_places.data))[0]
+    v_difference = v_grad_rows_places - <int64>1
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_place in range(first[0], stop_place):
-        at_grad_rows_starts = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, v_place)
+        at_grad_rows_starts = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, v_place)
         v_grad_rows_starts = (<const int64*>og_or_zero(at_grad_rows_starts))[0]
-        at_grad_rows_rounds_2 = og_along(at_grad_rows_rounds, view_grad_rows_rounds, 0, v_grad_rows_starts)
+        at_grad_rows_rounds_2 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds = (<const int64*>og_or_zero(at_grad_rows_rounds_2))[0]
-        at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, view_grad_rows_rounds, 0, v_grad_rows_starts)
+        at_grad_rows_rounds_4 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts)
         v_grad_rows_rounds_2 = (<const int64*>og_or_zero(at_grad_rows_rounds_4))[0]
         at_places = og_row(view_places, v_grad_rows_rounds)
-        at_places_2 = og_along(at_places, view_places, 0, v_grad_rows_rounds_2)
+        at_places_2 = og_along(at_places, axis_places_0, v_grad_rows_rounds_2)
         v_places = (<const int64*>og_or_zero(at_places_2))[0]
-        at_grad_rows = og_along(view_grad_rows.data, view_grad_rows, 0, v_places)
-        at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>1 + v_place)
+        at_grad_rows = og_along(view_grad_rows.data, axis_grad_rows_0, v_places)
+        at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>1 + v_place)
         v_grad_rows_starts_2 = (<const int64*>og_or_zero(at_grad_rows_starts_2))[0]
         v_sum = (<int64>-1 * v_grad_rows_starts) + v_grad_rows_starts_2
+        v_min = og_min_int64(v_place + <int64>1, v_difference)
+        at_grad_rows_starts_3 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, v_min)
+        v_grad_rows_starts_3 = (<const int64*>og_or_zero(at_grad_rows_starts_3))[0]
+        at_grad_rows_rounds_8 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
+        v_grad_rows_rounds_6 = (<const int64*>og_or_zero(at_grad_rows_rounds_8))[0]
+        at_grad_rows_rounds_9 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts_3)
+        v_grad_rows_rounds_7 = (<const int64*>og_or_zero(at_grad_rows_rounds_9))[0]
+        at_places_3 = og_row(view_places, v_grad_rows_rounds_6)
+        at_places_4 = og_along(at_places_3, axis_places_0, v_grad_rows_rounds_7)
+        v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
+        at_grad_rows_2 = og_along(view_grad_rows.data, axis_grad_rows_0, v_places_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_grad_rows = <float64*>og_outlet(room_grad_rows, count_j, 8, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+            to_grad_rows = <float64*>og_outlet(room_grad_rows, count_j, LANES, 8, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                     out_constant_2[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
                 og_put(all_sum_2 + block, out_constant_2)
-            for v_round in range(v_sum):
+            for v_round in range(0, v_sum):
                 if og_is_cancelled(frame, worker, v_round, 1):
                     return
-                at_grad_rows_rounds_5 = og_along(at_grad_rows_rounds, view_grad_rows_rounds, 0, v_grad_rows_starts + v_round)
+                at_grad_rows_rounds_5 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
                 v_grad_rows_rounds_3 = (<const int64*>og_or_zero(at_grad_rows_rounds_5))[0]
-                at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, view_grad_rows_rounds, 0, v_grad_rows_starts + v_round)
+                at_grad_rows_rounds_6 = og_along(at_grad_rows_rounds_3, axis_grad_rows_rounds_0, v_grad_rows_starts + v_round)
                 v_grad_rows_rounds_4 = (<const int64*>og_or_zero(at_grad_rows_rounds_6))[0]
                 at_weights = og_row(view_weights, v_grad_rows_rounds_3)
-                at_weights_2 = og_along(at_weights, view_weights, 0, v_grad_rows_rounds_4)
+                at_weights_2 = og_along(at_weights, axis_weights_0, v_grad_rows_rounds_4)
                 v_weights = (<const float64*>og_or_zero(at_weights_2))[0]
-                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_3)
-                in_grad_y = <const float64*>og_window(room_grad_y, count_j, 8, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                at_grad_rows_rounds_7 = og_along(at_grad_rows_rounds, axis_grad_rows_rounds_0, v_grad_rows_starts_3 + v_round)
+                v_grad_rows_rounds_5 = (<const int64*>og_or_zero(at_grad_rows_rounds_7))[0]
+                at_grad_y = og_row(view_grad_y, v_grad_rows_rounds_5)
+                at_grad_y_2 = og_row(view_grad_y, v_grad_rows_rounds_3)
+                in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_grad_y, v_j + block, 8)
                     for lane in range(LANES):
                         v_product = (in_grad_y[block + lane]) * v_weights
                         v_sum_2 = (all_sum[block + lane]) + v_product
-                        v_difference = v_sum_2 - (all_sum[block + lane])
-                        v_difference_2 = og_less_by_fma_float64(v_sum_2, v_difference)
-                        v_difference_3 = og_less_by_fma_float64(all_sum[block + lane], v_difference_2)
-                        v_difference_4 = og_less_by_fma_float64(v_product, v_difference)
-                        v_sum_3 = (all_sum_2[block + lane]) + (v_difference_3 + v_difference_4)
+                        v_difference_2 = v_sum_2 - (all_sum[block + lane])
+                        v_difference_3 = og_less_by_fma_float64(v_sum_2, v_difference_2)
+                        v_difference_4 = og_less_by_fma_float64(all_sum[block + lane], v_difference_3)
+                        v_difference_5 = og_less_by_fma_float64(v_product, v_difference_2)
+                        v_sum_3 = (all_sum_2[block + lane]) + (v_difference_4 + v_difference_5)
                         out_sum_2[lane] = v_sum_2
                         out_sum_3[lane] = v_sum_3
                     og_put(all_sum + block, out_sum_2)
@@ -7605,13 +12565,14 @@ cdef void write_grad_rows_grad_rows_float64_int64_2(void* context, int64 task, i
                     v_sum_4 = (all_sum[block + lane]) + (all_sum_2[block + lane])
                     out_choice[lane] = og_select_float64(v_test, v_sum_4, all_sum[block + lane])
                 og_put(all_sum + block, out_choice)
-            in_grad_rows = <const float64*>og_window(room_grad_rows_2, count_j, 8, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+            in_grad_rows = <const float64*>og_window(room_grad_rows_2, count_j, LANES, 8, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_grad_rows_2, v_j + block, 8)
                 for lane in range(LANES):
                     out_sum[lane] = (in_grad_rows[block + lane]) + (all_sum[block + lane])
                 og_put(to_grad_rows + block, out_sum)
             if to_grad_rows == <float64*>room_grad_rows:
-                og_drain(room_grad_rows, count_j, 8, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+                og_drain(room_grad_rows, count_j, LANES, 8, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             v_j += count_j
 
 
@@ -7626,18 +12587,18 @@ cdef void run_grad_rows_float64_int64(Job* job) noexcept nogil:
         float64 v_float64
         float64 v_float64_2
         float64 v_product
-        int64 v_m
         int64 v_d
-        float64 v_float64_3
-        float64 v_float64_4
+        int64 v_m
         float64 v_product_2
         float64 v_sum
         og_view* view_grad_rows_places = views + 4
         int64 v_grad_rows_places
-        float64 v_float64_5
+        float64 v_float64_3
+        float64 v_float64_4
         float64 v_product_3
         float64 v_product_4
         og_view* view_grad_rows_starts = views + 3
+        og_axis axis_grad_rows_starts_0
         char* at_grad_rows_starts
         int64 v_grad_rows_starts
         char* at_grad_rows_starts_2
@@ -7661,23 +12622,22 @@ cdef void run_grad_rows_float64_int64(Job* job) noexcept nogil:
     frame.counts[0] = v_rows
     frame.counts[1] = v_k
     og_share(frame, check_rows_grad_rows_float16_int64, 2, 1, False, v_product + (<float64>5.0 * v_float64))
-    v_m = frame.job.call[1].as_int64
     v_d = frame.job.call[0].as_int64
-    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_float64_4 = og_cast_int64_to_float64(v_m, OG_RINT, False)
-    v_product_2 = (<float64>0.04 * v_float64_3) * v_float64_4
-    v_sum = (<float64>5.0 * v_float64_3) + v_product_2
-    frame.counts[0] = v_m
-    frame.counts[1] = v_d
-    og_share(frame, write_grad_rows_grad_rows_float64_int32_float32, 2, LANES, False, v_sum)
+    v_m = frame.job.call[1].as_int64
+    v_product_2 = og_cast_int64_to_float64(v_m * v_d, OG_RINT, False)
+    v_sum = <float64>5.1 + (<float64>0.08 * v_product_2)
+    frame.counts[0] = v_m * v_d
+    og_share(frame, write_grad_rows_grad_rows_float64_int32_float32, 1, LANES, False, v_sum)
     og_share(frame, sort_rounds_grad_rows_float16_int64, 0, 1, False, 0)
     v_grad_rows_places = (<const int64*>og_or_zero(view_grad_rows_places.data))[0]
-    v_float64_5 = og_cast_int64_to_float64(v_grad_rows_places, OG_RINT, False)
-    v_product_3 = (<float64>5.16 * v_float64_3) * v_float64_5
-    v_product_4 = (<float64>0.12 * v_float64_3) * v_float64_5
-    at_grad_rows_starts = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>0)
+    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
+    v_float64_4 = og_cast_int64_to_float64(v_grad_rows_places, OG_RINT, False)
+    v_product_3 = (<float64>5.16 * v_float64_3) * v_float64_4
+    v_product_4 = (<float64>0.12 * v_float64_3) * v_float64_4
+    axis_grad_rows_starts_0 = og_axis_of(view_grad_rows_starts, 0)
+    at_grad_rows_starts = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>0)
     v_grad_rows_starts = (<const int64*>og_or_zero(at_grad_rows_starts))[0]
-    at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, view_grad_rows_starts, 0, <int64>1 + <int64>0)
+    at_grad_rows_starts_2 = og_along(view_grad_rows_starts.data, axis_grad_rows_starts_0, <int64>1 + <int64>0)
     v_grad_rows_starts_2 = (<const int64*>og_or_zero(at_grad_rows_starts_2))[0]
     v_sum_2 = (<int64>-1 * v_grad_rows_starts) + v_grad_rows_starts_2
     v_sum_3 = og_cast_int64_to_float64(v_sum_2, OG_RINT, False)
@@ -7703,48 +12663,68 @@ cdef void write_grad_weights_grad_weights_float64_int64(void* context, int64 tas
         int64 count_i
         og_view* view_grad_weights = views + 1
         char* at_grad_weights
+        og_axis axis_grad_weights_0
         Lanes room_grad_weights[32]
         float64* to_grad_weights
+        bint far_grad_weights
         float64 out_sum[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_i_2
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 saved_sum[LANES]
-        float64 saved_sum_2[LANES]
         int64 v_d
         int64 v_j
         int64 count_j
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         og_view* view_rows = views + 2
+        int64 v_k
+        int64 v_difference
+        int64 v_min
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int64 v_places
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        int64 v_places_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const float64* in_rows
         Lanes room_rows[32]
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float64* in_grad_y
         Lanes room_grad_y[32]
         float64 v_product
         float64 v_sum
-        float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
-        float64 v_sum_2
-        float64 v_sum_3
         float64 v_difference_4
         float64 v_difference_5
+        float64 v_sum_2
+        float64 v_sum_3
         float64 v_difference_6
         float64 v_difference_7
+        float64 v_difference_8
+        float64 v_difference_9
         float64 v_sum_4
         float64 v_sum_5
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
+    axis_grad_weights_0 = og_axis_of(view_grad_weights, 0)
     v_d = frame.job.call[0].as_int64
+    v_k = frame.job.call[2].as_int64
+    v_difference = v_k - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_row in range(first[0], stop_row):
         at_grad_weights = og_row(view_grad_weights, v_row)
         at_places = og_row(view_places, v_row)
@@ -7753,31 +12733,39 @@ cdef void write_grad_weights_grad_weights_float64_int64(void* context, int64 tas
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_weights = <float64*>og_outlet(room_grad_weights, count_i, 8, at_grad_weights, view_grad_weights, 0, v_i, <int64>1)
+            to_grad_weights = <float64*>og_outlet(room_grad_weights, count_i, LANES, 8, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
+            far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
             for v_i_2 in range(v_i, v_i + count_i):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
                     acc_sum_2[lane] = <float64>0.0
-                at_places_2 = og_along(at_places, view_places, 0, v_i_2)
+                v_min = og_min_int64(v_i_2 + <int64>1, v_difference)
+                at_places_2 = og_along(at_places, axis_places_0, v_min)
                 v_places = (<const int64*>og_or_zero(at_places_2))[0]
-                at_rows = og_along(view_rows.data, view_rows, 0, v_places)
+                at_rows = og_along(view_rows.data, axis_rows_0, v_places)
+                at_places_3 = og_along(at_places, axis_places_0, v_i_2)
+                v_places_2 = (<const int64*>og_or_zero(at_places_3))[0]
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
                 v_j = 0
                 while v_j < v_d:
                     count_j = min(v_d - v_j, 1024)
                     count_j = og_whole_blocks(count_j)
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                        saved_sum_2[lane] = acc_sum_2[lane]
-                    in_rows = <const float64*>og_window(room_rows, count_j, 8, at_rows, view_rows, 1, v_j, <int64>1)
-                    in_grad_y = <const float64*>og_window(room_grad_y, count_j, 8, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                    if count_j < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                            saved_sum_2[lane] = acc_sum_2[lane]
+                    in_rows = <const float64*>og_window(room_rows, count_j, LANES, 8, at_rows_2, axis_rows_1, v_j, <int64>1)
+                    in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_j, <int64>1)
                     for block in range(0, count_j, 32):
+                        og_fetch_block(at_rows, v_j + block, 8)
                         for lane in range(LANES):
                             v_product = (in_grad_y[block + lane]) * (in_rows[block + lane])
                             v_sum = acc_sum[lane] + v_product
-                            v_difference = v_sum - acc_sum[lane]
-                            v_difference_2 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(v_sum, v_difference))
-                            v_difference_3 = og_less_by_fma_float64(v_product, v_difference)
-                            v_sum_2 = acc_sum_2[lane] + (v_difference_2 + v_difference_3)
+                            v_difference_2 = v_sum - acc_sum[lane]
+                            v_difference_3 = og_less_by_fma_float64(v_sum, v_difference_2)
+                            v_difference_4 = og_less_by_fma_float64(acc_sum[lane], v_difference_3)
+                            v_difference_5 = og_less_by_fma_float64(v_product, v_difference_2)
+                            v_sum_2 = acc_sum_2[lane] + (v_difference_4 + v_difference_5)
                             acc_sum[lane] = v_sum
                             acc_sum_2[lane] = v_sum_2
                     if count_j < LANES:
@@ -7787,47 +12775,47 @@ cdef void write_grad_weights_grad_weights_float64_int64(void* context, int64 tas
                     v_j += count_j
                 for lane in range(16):
                     v_sum_3 = acc_sum[lane] + (acc_sum[lane + 16])
-                    v_difference_4 = v_sum_3 - acc_sum[lane]
-                    v_difference_5 = og_less_by_fma_float64(v_sum_3, v_difference_4)
-                    v_difference_6 = og_less_by_fma_float64(acc_sum[lane], v_difference_5)
-                    v_difference_7 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_4)
-                    v_sum_4 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_6 + v_difference_7)
+                    v_difference_6 = v_sum_3 - acc_sum[lane]
+                    v_difference_7 = og_less_by_fma_float64(v_sum_3, v_difference_6)
+                    v_difference_8 = og_less_by_fma_float64(acc_sum[lane], v_difference_7)
+                    v_difference_9 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_6)
+                    v_sum_4 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_8 + v_difference_9)
                     acc_sum[lane] = v_sum_3
                     acc_sum_2[lane] = v_sum_4
                 for lane in range(8):
                     v_sum_3 = acc_sum[lane] + (acc_sum[lane + 8])
-                    v_difference_4 = v_sum_3 - acc_sum[lane]
-                    v_difference_5 = og_less_by_fma_float64(v_sum_3, v_difference_4)
-                    v_difference_6 = og_less_by_fma_float64(acc_sum[lane], v_difference_5)
-                    v_difference_7 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_4)
-                    v_sum_4 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_6 + v_difference_7)
+                    v_difference_6 = v_sum_3 - acc_sum[lane]
+                    v_difference_7 = og_less_by_fma_float64(v_sum_3, v_difference_6)
+                    v_difference_8 = og_less_by_fma_float64(acc_sum[lane], v_difference_7)
+                    v_difference_9 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_6)
+                    v_sum_4 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_8 + v_difference_9)
                     acc_sum[lane] = v_sum_3
                     acc_sum_2[lane] = v_sum_4
                 for lane in range(4):
                     v_sum_3 = acc_sum[lane] + (acc_sum[lane + 4])
-                    v_difference_4 = v_sum_3 - acc_sum[lane]
-                    v_difference_5 = og_less_by_fma_float64(v_sum_3, v_difference_4)
-                    v_difference_6 = og_less_by_fma_float64(acc_sum[lane], v_difference_5)
-                    v_difference_7 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_4)
-                    v_sum_4 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_6 + v_difference_7)
+                    v_difference_6 = v_sum_3 - acc_sum[lane]
+                    v_difference_7 = og_less_by_fma_float64(v_sum_3, v_difference_6)
+                    v_difference_8 = og_less_by_fma_float64(acc_sum[lane], v_difference_7)
+                    v_difference_9 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_6)
+                    v_sum_4 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_8 + v_difference_9)
                     acc_sum[lane] = v_sum_3
                     acc_sum_2[lane] = v_sum_4
                 for lane in range(2):
                     v_sum_3 = acc_sum[lane] + (acc_sum[lane + 2])
-                    v_difference_4 = v_sum_3 - acc_sum[lane]
-                    v_difference_5 = og_less_by_fma_float64(v_sum_3, v_difference_4)
-                    v_difference_6 = og_less_by_fma_float64(acc_sum[lane], v_difference_5)
-                    v_difference_7 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_4)
-                    v_sum_4 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_6 + v_difference_7)
+                    v_difference_6 = v_sum_3 - acc_sum[lane]
+                    v_difference_7 = og_less_by_fma_float64(v_sum_3, v_difference_6)
+                    v_difference_8 = og_less_by_fma_float64(acc_sum[lane], v_difference_7)
+                    v_difference_9 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_6)
+                    v_sum_4 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_8 + v_difference_9)
                     acc_sum[lane] = v_sum_3
                     acc_sum_2[lane] = v_sum_4
                 for lane in range(1):
                     v_sum_3 = acc_sum[lane] + (acc_sum[lane + 1])
-                    v_difference_4 = v_sum_3 - acc_sum[lane]
-                    v_difference_5 = og_less_by_fma_float64(v_sum_3, v_difference_4)
-                    v_difference_6 = og_less_by_fma_float64(acc_sum[lane], v_difference_5)
-                    v_difference_7 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_4)
-                    v_sum_4 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_6 + v_difference_7)
+                    v_difference_6 = v_sum_3 - acc_sum[lane]
+                    v_difference_7 = og_less_by_fma_float64(v_sum_3, v_difference_6)
+                    v_difference_8 = og_less_by_fma_float64(acc_sum[lane], v_difference_7)
+                    v_difference_9 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_6)
+                    v_sum_4 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_8 + v_difference_9)
                     acc_sum[lane] = v_sum_3
                     acc_sum_2[lane] = v_sum_4
                 v_sum_5 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
@@ -7835,10 +12823,11 @@ cdef void write_grad_weights_grad_weights_float64_int64(void* context, int64 tas
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_sum[lane] = all_sum[block + lane]
-                og_put(to_grad_weights + block, out_sum)
+                og_put_out(to_grad_weights + block, out_sum, far_grad_weights)
             if to_grad_weights == <float64*>room_grad_weights:
-                og_drain(room_grad_weights, count_i, 8, at_grad_weights, view_grad_weights, 0, v_i, <int64>1)
+                og_drain(room_grad_weights, count_i, LANES, 8, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_grad_weights)
 
 
 cdef void run_grad_weights_float64_int64(Job* job) noexcept nogil:
@@ -7896,82 +12885,104 @@ cdef void write_grad_weights_sum_grad_weights_float64_int64(void* context, int64
         int64 v_i_2
         int64 count_i
         og_view* view_grad_weights = views + 1
+        og_axis axis_grad_weights_0
         char* at_grad_weights
+        og_axis axis_grad_weights_1
         Lanes room_grad_weights[32]
         float64* to_grad_weights
+        bint far_grad_weights
         float64 out_sum[LANES]
-        int64 v_i_3
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_i_3
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 saved_sum[LANES]
-        float64 saved_sum_2[LANES]
         int64 v_argument
         int64 v_repeat
         int64 count_repeat
-        int64 v_repeat_2
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
         Lanes room_sum_2[32]
         float64* all_sum_2 = <float64*>room_sum_2
+        int64 v_repeat_2
         float64 acc_sum_3[LANES]
         float64 acc_sum_4[LANES]
-        float64 saved_sum_3[LANES]
-        float64 saved_sum_4[LANES]
         int64 v_d
         int64 v_j
         int64 count_j
+        float64 saved_sum_3[LANES]
+        float64 saved_sum_4[LANES]
         og_view* view_rows = views + 2
+        int64 v_difference
+        int64 v_min
         int64 v_product
         og_view* view_places = views + 0
         char* at_places
+        og_axis axis_places_0
         char* at_places_2
         int64 v_places
+        og_axis axis_rows_0
         char* at_rows
+        char* at_places_3
+        char* at_places_4
+        int64 v_places_2
+        char* at_rows_2
+        og_axis axis_rows_1
         const float64* in_rows
         Lanes room_rows[32]
         og_view* view_grad_y = views + 3
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float64* in_grad_y
         Lanes room_grad_y[32]
         float64 v_product_2
         float64 v_sum
-        float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
-        float64 v_sum_2
-        float64 v_sum_3
         float64 v_difference_4
         float64 v_difference_5
+        float64 v_sum_2
+        float64 v_sum_3
         float64 v_difference_6
         float64 v_difference_7
+        float64 v_difference_8
+        float64 v_difference_9
         float64 v_sum_4
         float64 v_sum_5
         float64 v_sum_6
-        float64 v_difference_8
-        float64 v_difference_9
         float64 v_difference_10
         float64 v_difference_11
-        float64 v_sum_7
-        float64 v_sum_8
         float64 v_difference_12
         float64 v_difference_13
+        float64 v_sum_7
+        float64 v_sum_8
         float64 v_difference_14
         float64 v_difference_15
+        float64 v_difference_16
+        float64 v_difference_17
         float64 v_sum_9
         float64 v_sum_10
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_i_2 = stop[1]
+    axis_grad_weights_0 = og_axis_of(view_grad_weights, 0)
+    axis_grad_weights_1 = og_axis_of(view_grad_weights, 1)
     v_argument = frame.job.call[3].as_int64
     v_d = frame.job.call[0].as_int64
+    v_difference = v_argument - <int64>1
+    axis_places_0 = og_axis_of(view_places, 0)
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_weights = og_along(view_grad_weights.data, view_grad_weights, 0, v_i)
+        at_grad_weights = og_along(view_grad_weights.data, axis_grad_weights_0, v_i)
         v_product = v_i * v_argument
         v_i_2 = first[1]
         while v_i_2 < stop_i_2:
             count_i = min(stop_i_2 - v_i_2, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_weights = <float64*>og_outlet(room_grad_weights, count_i, 8, at_grad_weights, view_grad_weights, 1, v_i_2, <int64>1)
+            to_grad_weights = <float64*>og_outlet(room_grad_weights, count_i, LANES, 8, at_grad_weights, axis_grad_weights_1, v_i_2, <int64>1)
+            far_grad_weights = og_is_uncached(view_grad_weights, to_grad_weights, room_grad_weights)
             for v_i_3 in range(v_i_2, v_i_2 + count_i):
                 for lane in range(LANES):
                     acc_sum[lane] = <float64>0.0
@@ -7982,35 +12993,44 @@ cdef void write_grad_weights_sum_grad_weights_float64_int64(void* context, int64
                     count_repeat = og_whole_blocks(count_repeat)
                     if og_is_cancelled(frame, worker, v_repeat, count_repeat):
                         return
-                    for lane in range(LANES):
-                        saved_sum[lane] = acc_sum[lane]
-                        saved_sum_2[lane] = acc_sum_2[lane]
+                    if count_repeat < LANES:
+                        for lane in range(LANES):
+                            saved_sum[lane] = acc_sum[lane]
+                            saved_sum_2[lane] = acc_sum_2[lane]
                     for v_repeat_2 in range(v_repeat, v_repeat + count_repeat):
                         for lane in range(LANES):
                             acc_sum_3[lane] = <float64>0.0
                             acc_sum_4[lane] = <float64>0.0
-                        at_places = og_row(view_places, v_repeat_2 + v_product)
-                        at_places_2 = og_along(at_places, view_places, 0, v_i_3)
+                        v_min = og_min_int64(v_repeat_2 + <int64>1, v_difference)
+                        at_places = og_row(view_places, v_min + v_product)
+                        at_places_2 = og_along(at_places, axis_places_0, v_i_3)
                         v_places = (<const int64*>og_or_zero(at_places_2))[0]
-                        at_rows = og_along(view_rows.data, view_rows, 0, v_places)
+                        at_rows = og_along(view_rows.data, axis_rows_0, v_places)
+                        at_places_3 = og_row(view_places, v_repeat_2 + v_product)
+                        at_places_4 = og_along(at_places_3, axis_places_0, v_i_3)
+                        v_places_2 = (<const int64*>og_or_zero(at_places_4))[0]
+                        at_rows_2 = og_along(view_rows.data, axis_rows_0, v_places_2)
                         at_grad_y = og_row(view_grad_y, v_repeat_2 + v_product)
                         v_j = 0
                         while v_j < v_d:
                             count_j = min(v_d - v_j, 1024)
                             count_j = og_whole_blocks(count_j)
-                            for lane in range(LANES):
-                                saved_sum_3[lane] = acc_sum_3[lane]
-                                saved_sum_4[lane] = acc_sum_4[lane]
-                            in_rows = <const float64*>og_window(room_rows, count_j, 8, at_rows, view_rows, 1, v_j, <int64>1)
-                            in_grad_y = <const float64*>og_window(room_grad_y, count_j, 8, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                            if count_j < LANES:
+                                for lane in range(LANES):
+                                    saved_sum_3[lane] = acc_sum_3[lane]
+                                    saved_sum_4[lane] = acc_sum_4[lane]
+                            in_rows = <const float64*>og_window(room_rows, count_j, LANES, 8, at_rows_2, axis_rows_1, v_j, <int64>1)
+                            in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_j, <int64>1)
                             for block in range(0, count_j, 32):
+                                og_fetch_block(at_rows, v_j + block, 8)
                                 for lane in range(LANES):
                                     v_product_2 = (in_grad_y[block + lane]) * (in_rows[block + lane])
                                     v_sum = acc_sum_3[lane] + v_product_2
-                                    v_difference = v_sum - acc_sum_3[lane]
-                                    v_difference_2 = og_less_by_fma_float64(acc_sum_3[lane], og_less_by_fma_float64(v_sum, v_difference))
-                                    v_difference_3 = og_less_by_fma_float64(v_product_2, v_difference)
-                                    v_sum_2 = acc_sum_4[lane] + (v_difference_2 + v_difference_3)
+                                    v_difference_2 = v_sum - acc_sum_3[lane]
+                                    v_difference_3 = og_less_by_fma_float64(v_sum, v_difference_2)
+                                    v_difference_4 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_3)
+                                    v_difference_5 = og_less_by_fma_float64(v_product_2, v_difference_2)
+                                    v_sum_2 = acc_sum_4[lane] + (v_difference_4 + v_difference_5)
                                     acc_sum_3[lane] = v_sum
                                     acc_sum_4[lane] = v_sum_2
                             if count_j < LANES:
@@ -8020,47 +13040,47 @@ cdef void write_grad_weights_sum_grad_weights_float64_int64(void* context, int64
                             v_j += count_j
                         for lane in range(16):
                             v_sum_3 = acc_sum_3[lane] + (acc_sum_3[lane + 16])
-                            v_difference_4 = v_sum_3 - acc_sum_3[lane]
-                            v_difference_5 = og_less_by_fma_float64(v_sum_3, v_difference_4)
-                            v_difference_6 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_5)
-                            v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane + 16], v_difference_4)
-                            v_sum_4 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (v_difference_6 + v_difference_7)
+                            v_difference_6 = v_sum_3 - acc_sum_3[lane]
+                            v_difference_7 = og_less_by_fma_float64(v_sum_3, v_difference_6)
+                            v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_7)
+                            v_difference_9 = og_less_by_fma_float64(acc_sum_3[lane + 16], v_difference_6)
+                            v_sum_4 = (acc_sum_4[lane] + (acc_sum_4[lane + 16])) + (v_difference_8 + v_difference_9)
                             acc_sum_3[lane] = v_sum_3
                             acc_sum_4[lane] = v_sum_4
                         for lane in range(8):
                             v_sum_3 = acc_sum_3[lane] + (acc_sum_3[lane + 8])
-                            v_difference_4 = v_sum_3 - acc_sum_3[lane]
-                            v_difference_5 = og_less_by_fma_float64(v_sum_3, v_difference_4)
-                            v_difference_6 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_5)
-                            v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane + 8], v_difference_4)
-                            v_sum_4 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (v_difference_6 + v_difference_7)
+                            v_difference_6 = v_sum_3 - acc_sum_3[lane]
+                            v_difference_7 = og_less_by_fma_float64(v_sum_3, v_difference_6)
+                            v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_7)
+                            v_difference_9 = og_less_by_fma_float64(acc_sum_3[lane + 8], v_difference_6)
+                            v_sum_4 = (acc_sum_4[lane] + (acc_sum_4[lane + 8])) + (v_difference_8 + v_difference_9)
                             acc_sum_3[lane] = v_sum_3
                             acc_sum_4[lane] = v_sum_4
                         for lane in range(4):
                             v_sum_3 = acc_sum_3[lane] + (acc_sum_3[lane + 4])
-                            v_difference_4 = v_sum_3 - acc_sum_3[lane]
-                            v_difference_5 = og_less_by_fma_float64(v_sum_3, v_difference_4)
-                            v_difference_6 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_5)
-                            v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane + 4], v_difference_4)
-                            v_sum_4 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (v_difference_6 + v_difference_7)
+                            v_difference_6 = v_sum_3 - acc_sum_3[lane]
+                            v_difference_7 = og_less_by_fma_float64(v_sum_3, v_difference_6)
+                            v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_7)
+                            v_difference_9 = og_less_by_fma_float64(acc_sum_3[lane + 4], v_difference_6)
+                            v_sum_4 = (acc_sum_4[lane] + (acc_sum_4[lane + 4])) + (v_difference_8 + v_difference_9)
                             acc_sum_3[lane] = v_sum_3
                             acc_sum_4[lane] = v_sum_4
                         for lane in range(2):
                             v_sum_3 = acc_sum_3[lane] + (acc_sum_3[lane + 2])
-                            v_difference_4 = v_sum_3 - acc_sum_3[lane]
-                            v_difference_5 = og_less_by_fma_float64(v_sum_3, v_difference_4)
-                            v_difference_6 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_5)
-                            v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane + 2], v_difference_4)
-                            v_sum_4 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (v_difference_6 + v_difference_7)
+                            v_difference_6 = v_sum_3 - acc_sum_3[lane]
+                            v_difference_7 = og_less_by_fma_float64(v_sum_3, v_difference_6)
+                            v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_7)
+                            v_difference_9 = og_less_by_fma_float64(acc_sum_3[lane + 2], v_difference_6)
+                            v_sum_4 = (acc_sum_4[lane] + (acc_sum_4[lane + 2])) + (v_difference_8 + v_difference_9)
                             acc_sum_3[lane] = v_sum_3
                             acc_sum_4[lane] = v_sum_4
                         for lane in range(1):
                             v_sum_3 = acc_sum_3[lane] + (acc_sum_3[lane + 1])
-                            v_difference_4 = v_sum_3 - acc_sum_3[lane]
-                            v_difference_5 = og_less_by_fma_float64(v_sum_3, v_difference_4)
-                            v_difference_6 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_5)
-                            v_difference_7 = og_less_by_fma_float64(acc_sum_3[lane + 1], v_difference_4)
-                            v_sum_4 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (v_difference_6 + v_difference_7)
+                            v_difference_6 = v_sum_3 - acc_sum_3[lane]
+                            v_difference_7 = og_less_by_fma_float64(v_sum_3, v_difference_6)
+                            v_difference_8 = og_less_by_fma_float64(acc_sum_3[lane], v_difference_7)
+                            v_difference_9 = og_less_by_fma_float64(acc_sum_3[lane + 1], v_difference_6)
+                            v_sum_4 = (acc_sum_4[lane] + (acc_sum_4[lane + 1])) + (v_difference_8 + v_difference_9)
                             acc_sum_3[lane] = v_sum_3
                             acc_sum_4[lane] = v_sum_4
                         v_sum_5 = og_select_float64(og_abs_float64(acc_sum_4[0]) > <float64>0.0, acc_sum_3[0] + acc_sum_4[0], acc_sum_3[0])
@@ -8068,11 +13088,11 @@ cdef void write_grad_weights_sum_grad_weights_float64_int64(void* context, int64
                     for block in range(0, count_repeat, 32):
                         for lane in range(LANES):
                             v_sum_6 = acc_sum[lane] + (all_sum_2[block + lane])
-                            v_difference_8 = v_sum_6 - acc_sum[lane]
-                            v_difference_9 = og_less_by_fma_float64(v_sum_6, v_difference_8)
-                            v_difference_10 = og_less_by_fma_float64(acc_sum[lane], v_difference_9)
-                            v_difference_11 = og_less_by_fma_float64(all_sum_2[block + lane], v_difference_8)
-                            v_sum_7 = acc_sum_2[lane] + (v_difference_10 + v_difference_11)
+                            v_difference_10 = v_sum_6 - acc_sum[lane]
+                            v_difference_11 = og_less_by_fma_float64(v_sum_6, v_difference_10)
+                            v_difference_12 = og_less_by_fma_float64(acc_sum[lane], v_difference_11)
+                            v_difference_13 = og_less_by_fma_float64(all_sum_2[block + lane], v_difference_10)
+                            v_sum_7 = acc_sum_2[lane] + (v_difference_12 + v_difference_13)
                             acc_sum[lane] = v_sum_6
                             acc_sum_2[lane] = v_sum_7
                     if count_repeat < LANES:
@@ -8082,47 +13102,47 @@ cdef void write_grad_weights_sum_grad_weights_float64_int64(void* context, int64
                     v_repeat += count_repeat
                 for lane in range(16):
                     v_sum_8 = acc_sum[lane] + (acc_sum[lane + 16])
-                    v_difference_12 = v_sum_8 - acc_sum[lane]
-                    v_difference_13 = og_less_by_fma_float64(v_sum_8, v_difference_12)
-                    v_difference_14 = og_less_by_fma_float64(acc_sum[lane], v_difference_13)
-                    v_difference_15 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_12)
-                    v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_14 + v_difference_15)
+                    v_difference_14 = v_sum_8 - acc_sum[lane]
+                    v_difference_15 = og_less_by_fma_float64(v_sum_8, v_difference_14)
+                    v_difference_16 = og_less_by_fma_float64(acc_sum[lane], v_difference_15)
+                    v_difference_17 = og_less_by_fma_float64(acc_sum[lane + 16], v_difference_14)
+                    v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 16])) + (v_difference_16 + v_difference_17)
                     acc_sum[lane] = v_sum_8
                     acc_sum_2[lane] = v_sum_9
                 for lane in range(8):
                     v_sum_8 = acc_sum[lane] + (acc_sum[lane + 8])
-                    v_difference_12 = v_sum_8 - acc_sum[lane]
-                    v_difference_13 = og_less_by_fma_float64(v_sum_8, v_difference_12)
-                    v_difference_14 = og_less_by_fma_float64(acc_sum[lane], v_difference_13)
-                    v_difference_15 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_12)
-                    v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_14 + v_difference_15)
+                    v_difference_14 = v_sum_8 - acc_sum[lane]
+                    v_difference_15 = og_less_by_fma_float64(v_sum_8, v_difference_14)
+                    v_difference_16 = og_less_by_fma_float64(acc_sum[lane], v_difference_15)
+                    v_difference_17 = og_less_by_fma_float64(acc_sum[lane + 8], v_difference_14)
+                    v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 8])) + (v_difference_16 + v_difference_17)
                     acc_sum[lane] = v_sum_8
                     acc_sum_2[lane] = v_sum_9
                 for lane in range(4):
                     v_sum_8 = acc_sum[lane] + (acc_sum[lane + 4])
-                    v_difference_12 = v_sum_8 - acc_sum[lane]
-                    v_difference_13 = og_less_by_fma_float64(v_sum_8, v_difference_12)
-                    v_difference_14 = og_less_by_fma_float64(acc_sum[lane], v_difference_13)
-                    v_difference_15 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_12)
-                    v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_14 + v_difference_15)
+                    v_difference_14 = v_sum_8 - acc_sum[lane]
+                    v_difference_15 = og_less_by_fma_float64(v_sum_8, v_difference_14)
+                    v_difference_16 = og_less_by_fma_float64(acc_sum[lane], v_difference_15)
+                    v_difference_17 = og_less_by_fma_float64(acc_sum[lane + 4], v_difference_14)
+                    v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 4])) + (v_difference_16 + v_difference_17)
                     acc_sum[lane] = v_sum_8
                     acc_sum_2[lane] = v_sum_9
                 for lane in range(2):
                     v_sum_8 = acc_sum[lane] + (acc_sum[lane + 2])
-                    v_difference_12 = v_sum_8 - acc_sum[lane]
-                    v_difference_13 = og_less_by_fma_float64(v_sum_8, v_difference_12)
-                    v_difference_14 = og_less_by_fma_float64(acc_sum[lane], v_difference_13)
-                    v_difference_15 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_12)
-                    v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_14 + v_difference_15)
+                    v_difference_14 = v_sum_8 - acc_sum[lane]
+                    v_difference_15 = og_less_by_fma_float64(v_sum_8, v_difference_14)
+                    v_difference_16 = og_less_by_fma_float64(acc_sum[lane], v_difference_15)
+                    v_difference_17 = og_less_by_fma_float64(acc_sum[lane + 2], v_difference_14)
+                    v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 2])) + (v_difference_16 + v_difference_17)
                     acc_sum[lane] = v_sum_8
                     acc_sum_2[lane] = v_sum_9
                 for lane in range(1):
                     v_sum_8 = acc_sum[lane] + (acc_sum[lane + 1])
-                    v_difference_12 = v_sum_8 - acc_sum[lane]
-                    v_difference_13 = og_less_by_fma_float64(v_sum_8, v_difference_12)
-                    v_difference_14 = og_less_by_fma_float64(acc_sum[lane], v_difference_13)
-                    v_difference_15 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_12)
-                    v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_14 + v_difference_15)
+                    v_difference_14 = v_sum_8 - acc_sum[lane]
+                    v_difference_15 = og_less_by_fma_float64(v_sum_8, v_difference_14)
+                    v_difference_16 = og_less_by_fma_float64(acc_sum[lane], v_difference_15)
+                    v_difference_17 = og_less_by_fma_float64(acc_sum[lane + 1], v_difference_14)
+                    v_sum_9 = (acc_sum_2[lane] + (acc_sum_2[lane + 1])) + (v_difference_16 + v_difference_17)
                     acc_sum[lane] = v_sum_8
                     acc_sum_2[lane] = v_sum_9
                 v_sum_10 = og_select_float64(og_abs_float64(acc_sum_2[0]) > <float64>0.0, acc_sum[0] + acc_sum_2[0], acc_sum[0])
@@ -8130,10 +13150,11 @@ cdef void write_grad_weights_sum_grad_weights_float64_int64(void* context, int64
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_sum[lane] = all_sum[block + lane]
-                og_put(to_grad_weights + block, out_sum)
+                og_put_out(to_grad_weights + block, out_sum, far_grad_weights)
             if to_grad_weights == <float64*>room_grad_weights:
-                og_drain(room_grad_weights, count_i, 8, at_grad_weights, view_grad_weights, 1, v_i_2, <int64>1)
+                og_drain(room_grad_weights, count_i, LANES, 8, at_grad_weights, axis_grad_weights_1, v_i_2, <int64>1)
             v_i_2 += count_i
+    og_fence(view_grad_weights)
 
 
 cdef void run_sum_grad_weights_float64_int64(Job* job) noexcept nogil:

@@ -11,14 +11,18 @@ from opgen.runtime.nest cimport *
 
 cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
+    float64 og_add_lanes_float64(const float64*)
+    void og_add_values(float64*, const float32*)
     float64 og_cast_int64_to_float64(int64, int, bint)
-    float32 og_exp_float32(float32)
-    float64 og_exp_float64(float64)
+    float32 og_decay_float32(float32)
+    float64 og_decay_float64(float64)
     float64 og_less_by_fma_float64(float64, float64)
     void og_load_bfloat16(float32*, const bfloat16*)
     void og_load_float16(float32*, const float16*)
     float32 og_min_float32(float32, float32)
     float64 og_min_float64(float64, float64)
+    float32 og_min_lanes_float32(const float32*)
+    float64 og_min_lanes_float64(const float64*)
     void og_pack_bfloat16(bfloat16*, float32*)
     void og_pack_float16(float16*, float32*)
     float32 og_select_float32(boolean, float32, float32)
@@ -201,36 +205,42 @@ cdef void write_topk_x_float16(void* context, int64 task, int worker) noexcept n
         int64 count_i
         og_view* view_topku2ex = views + 0
         char* at_topku2ex
+        og_axis axis_topku2ex_0
         Lanes room_topku2ex[32]
         float32* to_topku2ex
         float32 out_y[LANES]
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_i_2
         int64 count_i_2
+        float64 saved_sum[LANES]
+        Lanes room_power[32]
+        float32* all_power = <float32*>room_power
+        float32 out_power[LANES]
         float32 acc_max[LANES]
-        float32 saved_max[LANES]
         int64 v_i_3
         int64 count_i_3
+        float32 saved_max[LANES]
         float32 in_logits[LANES]
         og_view* view_logits = views + 1
         char* at_logits
+        og_axis axis_logits_0
         const float16* in_logits_2
         Lanes room_logits[32]
         float32 v_max
         float32 in_logits_3[LANES]
         const float16* in_logits_4
         Lanes room_logits_2[32]
-        float32 v_power
         float64 v_sum
         float32 v_ratio
         float32 in_logits_5[LANES]
         const float16* in_logits_6
         Lanes room_logits_3[32]
-        float32 v_power_2
+        float32 v_power
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
+    axis_topku2ex_0 = og_axis_of(view_topku2ex, 0)
+    axis_logits_0 = og_axis_of(view_logits, 0)
     for v_row in range(first[0], stop_row):
         at_topku2ex = og_row(view_topku2ex, v_row)
         for lane in range(LANES):
@@ -242,9 +252,10 @@ cdef void write_topk_x_float16(void* context, int64 task, int worker) noexcept n
         while v_i_3 < v_n:
             count_i_3 = min(v_n - v_i_3, 1024)
             count_i_3 = og_whole_blocks(count_i_3)
-            for lane in range(LANES):
-                saved_max[lane] = acc_max[lane]
-            in_logits_2 = <const float16*>og_window(room_logits, count_i_3, 2, at_logits, view_logits, 0, v_i_3, <int64>1)
+            if count_i_3 < LANES:
+                for lane in range(LANES):
+                    saved_max[lane] = acc_max[lane]
+            in_logits_2 = <const float16*>og_window(room_logits, count_i_3, LANES, 2, at_logits, axis_logits_0, v_i_3, <int64>1)
             for block in range(0, count_i_3, 32):
                 og_load_float16(in_logits, in_logits_2 + block)
                 for lane in range(LANES):
@@ -253,59 +264,42 @@ cdef void write_topk_x_float16(void* context, int64 task, int worker) noexcept n
                 for lane in range(LANES):
                     acc_max[lane] = og_select_float32(lane < <int>count_i_3, acc_max[lane], saved_max[lane])
             v_i_3 += count_i_3
-        for lane in range(16):
-            acc_max[lane] = og_min_float32(acc_max[lane], acc_max[lane + 16])
-        for lane in range(8):
-            acc_max[lane] = og_min_float32(acc_max[lane], acc_max[lane + 8])
-        for lane in range(4):
-            acc_max[lane] = og_min_float32(acc_max[lane], acc_max[lane + 4])
-        for lane in range(2):
-            acc_max[lane] = og_min_float32(acc_max[lane], acc_max[lane + 2])
-        for lane in range(1):
-            acc_max[lane] = og_min_float32(acc_max[lane], acc_max[lane + 1])
-        v_max = -acc_max[0]
+        v_max = -og_min_lanes_float32(acc_max)
         v_i_2 = 0
         while v_i_2 < v_n:
             count_i_2 = min(v_n - v_i_2, 1024)
             count_i_2 = og_whole_blocks(count_i_2)
-            for lane in range(LANES):
-                saved_sum[lane] = acc_sum[lane]
-            in_logits_4 = <const float16*>og_window(room_logits_2, count_i_2, 2, at_logits, view_logits, 0, v_i_2, <int64>1)
+            if count_i_2 < LANES:
+                for lane in range(LANES):
+                    saved_sum[lane] = acc_sum[lane]
+            in_logits_4 = <const float16*>og_window(room_logits_2, count_i_2, LANES, 2, at_logits, axis_logits_0, v_i_2, <int64>1)
             for block in range(0, count_i_2, 32):
                 og_load_float16(in_logits_3, in_logits_4 + block)
                 for lane in range(LANES):
-                    v_power = og_exp_float32(in_logits_3[lane] - v_max)
-                    acc_sum[lane] = acc_sum[lane] + <float64>v_power
+                    out_power[lane] = og_decay_float32(in_logits_3[lane] - v_max)
+                og_put(all_power + block, out_power)
+            for block in range(0, count_i_2, 32):
+                og_add_values(acc_sum, &all_power[block])
             if count_i_2 < LANES:
                 for lane in range(LANES):
                     acc_sum[lane] = og_select_float64(lane < <int>count_i_2, acc_sum[lane], saved_sum[lane])
             v_i_2 += count_i_2
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        v_sum = acc_sum[0]
+        v_sum = og_add_lanes_float64(acc_sum)
         v_ratio = <float32>(<float64>1.0 / v_sum)
         v_i = 0
         while v_i < v_n:
             count_i = min(v_n - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_topku2ex = <float32*>og_outlet(room_topku2ex, count_i, 4, at_topku2ex, view_topku2ex, 0, v_i, <int64>1)
-            in_logits_6 = <const float16*>og_window(room_logits_3, count_i, 2, at_logits, view_logits, 0, v_i, <int64>1)
+            to_topku2ex = <float32*>og_outlet(room_topku2ex, count_i, LANES, 4, at_topku2ex, axis_topku2ex_0, v_i, <int64>1)
+            in_logits_6 = <const float16*>og_window(room_logits_3, count_i, LANES, 2, at_logits, axis_logits_0, v_i, <int64>1)
             for block in range(0, count_i, 32):
                 og_load_float16(in_logits_5, in_logits_6 + block)
                 for lane in range(LANES):
-                    v_power_2 = og_exp_float32(in_logits_5[lane] - v_max)
-                    out_y[lane] = v_power_2 * v_ratio
+                    v_power = og_decay_float32(in_logits_5[lane] - v_max)
+                    out_y[lane] = v_power * v_ratio
                 og_put(to_topku2ex + block, out_y)
             if to_topku2ex == <float32*>room_topku2ex:
-                og_drain(room_topku2ex, count_i, 4, at_topku2ex, view_topku2ex, 0, v_i, <int64>1)
+                og_drain(room_topku2ex, count_i, LANES, 4, at_topku2ex, axis_topku2ex_0, v_i, <int64>1)
             v_i += count_i
 
 
@@ -378,26 +372,33 @@ cdef void write_weights_experts_float16(void* context, int64 task, int worker) n
         int64 count_i
         og_view* view_weights = views + 4
         char* at_weights
+        og_axis axis_weights_0
         Lanes room_weights[32]
         float16* to_weights
-        float32 out_choice[LANES]
+        bint far_weights
+        float16 out_choice[LANES]
+        float32 out_choice_2[LANES]
         og_view* view_experts = views + 5
         char* at_experts
+        og_axis axis_experts_0
         Lanes room_experts[32]
         int64* to_experts
+        bint far_experts
         int64 out_chosen[LANES]
         og_view* view_topku2eindices = views + 3
         char* at_topku2eindices
+        og_axis axis_topku2eindices_0
         const int64* in_chosen
         Lanes room_chosen[32]
         og_view* view_topku2evalues = views + 2
         char* at_topku2evalues
+        og_axis axis_topku2evalues_0
         const float32* in_best
         Lanes room_best[32]
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_i_2
         int64 count_i_2
+        float64 saved_sum[LANES]
         const float32* in_best_2
         Lanes room_best_2[32]
         float64 v_sum
@@ -406,6 +407,10 @@ cdef void write_weights_experts_float16(void* context, int64 task, int worker) n
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_k = frame.job.call[1].as_int64
+    axis_weights_0 = og_axis_of(view_weights, 0)
+    axis_experts_0 = og_axis_of(view_experts, 0)
+    axis_topku2eindices_0 = og_axis_of(view_topku2eindices, 0)
+    axis_topku2evalues_0 = og_axis_of(view_topku2evalues, 0)
     v_renormalize = frame.job.call[2].as_bool
     for v_row in range(first[0], stop_row):
         at_weights = og_row(view_weights, v_row)
@@ -418,47 +423,42 @@ cdef void write_weights_experts_float16(void* context, int64 task, int worker) n
         while v_i_2 < v_k:
             count_i_2 = min(v_k - v_i_2, 1024)
             count_i_2 = og_whole_blocks(count_i_2)
-            for lane in range(LANES):
-                saved_sum[lane] = acc_sum[lane]
-            in_best_2 = <const float32*>og_window(room_best_2, count_i_2, 4, at_topku2evalues, view_topku2evalues, 0, v_i_2, <int64>1)
-            for block in range(0, count_i_2, 32):
+            if count_i_2 < LANES:
                 for lane in range(LANES):
-                    acc_sum[lane] = acc_sum[lane] + (<float64>(in_best_2[block + lane]))
+                    saved_sum[lane] = acc_sum[lane]
+            in_best_2 = <const float32*>og_window(room_best_2, count_i_2, LANES, 4, at_topku2evalues, axis_topku2evalues_0, v_i_2, <int64>1)
+            for block in range(0, count_i_2, 32):
+                og_add_values(acc_sum, &in_best_2[block])
             if count_i_2 < LANES:
                 for lane in range(LANES):
                     acc_sum[lane] = og_select_float64(lane < <int>count_i_2, acc_sum[lane], saved_sum[lane])
             v_i_2 += count_i_2
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        v_sum = acc_sum[0]
+        v_sum = og_add_lanes_float64(acc_sum)
         v_total = <float32>v_sum
         v_i = 0
         while v_i < v_k:
             count_i = min(v_k - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_weights = <float16*>og_outlet(room_weights, count_i, 2, at_weights, view_weights, 0, v_i, <int64>1)
-            to_experts = <int64*>og_outlet(room_experts, count_i, 8, at_experts, view_experts, 0, v_i, <int64>1)
-            in_chosen = <const int64*>og_window(room_chosen, count_i, 8, at_topku2eindices, view_topku2eindices, 0, v_i, <int64>1)
-            in_best = <const float32*>og_window(room_best, count_i, 4, at_topku2evalues, view_topku2evalues, 0, v_i, <int64>1)
+            to_weights = <float16*>og_outlet(room_weights, count_i, LANES, 2, at_weights, axis_weights_0, v_i, <int64>1)
+            far_weights = og_is_uncached(view_weights, to_weights, room_weights)
+            to_experts = <int64*>og_outlet(room_experts, count_i, LANES, 8, at_experts, axis_experts_0, v_i, <int64>1)
+            far_experts = og_is_uncached(view_experts, to_experts, room_experts)
+            in_chosen = <const int64*>og_window(room_chosen, count_i, LANES, 8, at_topku2eindices, axis_topku2eindices_0, v_i, <int64>1)
+            in_best = <const float32*>og_window(room_best, count_i, LANES, 4, at_topku2evalues, axis_topku2evalues_0, v_i, <int64>1)
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
-                    out_choice[lane] = og_select_float32(v_renormalize, (in_best[block + lane]) / v_total, in_best[block + lane])
+                    out_choice_2[lane] = og_select_float32(v_renormalize, (in_best[block + lane]) / v_total, in_best[block + lane])
                     out_chosen[lane] = in_chosen[block + lane]
-                og_pack_float16(to_weights + block, out_choice)
-                og_put(to_experts + block, out_chosen)
+                og_pack_float16(out_choice, out_choice_2)
+                og_put_out(to_weights + block, out_choice, far_weights)
+                og_put_out(to_experts + block, out_chosen, far_experts)
             if to_weights == <float16*>room_weights:
-                og_drain(room_weights, count_i, 2, at_weights, view_weights, 0, v_i, <int64>1)
+                og_drain(room_weights, count_i, LANES, 2, at_weights, axis_weights_0, v_i, <int64>1)
             if to_experts == <int64*>room_experts:
-                og_drain(room_experts, count_i, 8, at_experts, view_experts, 0, v_i, <int64>1)
+                og_drain(room_experts, count_i, LANES, 8, at_experts, axis_experts_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_weights)
+    og_fence(view_experts)
 
 
 cdef void run_float16(Job* job) noexcept nogil:
@@ -472,7 +472,7 @@ cdef void run_float16(Job* job) noexcept nogil:
         int64 v_rows
         float64 v_float64
         float64 v_float64_2
-        float64 v_product
+        float64 v_sum
         og_view* view_topku2evalues = views + 2
         int64 v_k
         og_view* view_topku2eindices = views + 3
@@ -480,8 +480,7 @@ cdef void run_float16(Job* job) noexcept nogil:
         int64 views_topk[3]
         int64 itemsizes_topk[3]
         float64 v_float64_3
-        float64 v_product_2
-        float64 v_sum
+        float64 v_product
     og_open(frame, job, views, 6)
     og_broadcast(frame, 0, 1)
     og_bind(frame, 1, 0, 1, 2)  # logits
@@ -493,9 +492,9 @@ cdef void run_float16(Job* job) noexcept nogil:
     v_rows = frame.job.rows
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>0.68 * v_float64) * v_float64_2
+    v_sum = ((<float64>0.6 * v_float64) * v_float64_2) + (<float64>15.34 * v_float64)
     frame.counts[0] = v_rows
-    og_share(frame, write_topk_x_float16, 1, 1, False, v_product + (<float64>15.34 * v_float64))
+    og_share(frame, write_topk_x_float16, 1, 1, False, v_sum)
     v_k = frame.job.call[1].as_int64
     view_topku2evalues.shape[0] = v_k
     og_allocate(frame, 2, True, 1, 4)
@@ -503,16 +502,15 @@ cdef void run_float16(Job* job) noexcept nogil:
     og_allocate(frame, 3, True, 1, 8)
     call_topk[0].as_int64 = v_k
     call_topk[1].as_int64 = <int64>-1
-    call_topk[2].as_bool = <boolean>1
+    call_topk[2].as_bool = True
     views_topk[0], itemsizes_topk[0] = 0, 4
     views_topk[1], itemsizes_topk[1] = 2, 4
     views_topk[2], itemsizes_topk[2] = 3, 8
     og_call_kernel(frame, run_topk_in_float16, workspace_topk_in_float16, call_topk, v_rows, v_n, 3, views_topk, itemsizes_topk)
     v_float64_3 = og_cast_int64_to_float64(v_k, OG_RINT, False)
-    v_product_2 = (<float64>0.44 * v_float64) * v_float64_3
-    v_sum = v_product_2 + (<float64>15.08 * v_float64)
+    v_product = (<float64>0.44 * v_float64) * v_float64_3
     frame.counts[0] = v_rows
-    og_share(frame, write_weights_experts_float16, 1, 1, False, v_sum)
+    og_share(frame, write_weights_experts_float16, 1, 1, False, v_product + (<float64>15.08 * v_float64))
     og_close(frame)
 
 
@@ -533,36 +531,42 @@ cdef void write_topk_x_bfloat16(void* context, int64 task, int worker) noexcept 
         int64 count_i
         og_view* view_topku2ex = views + 0
         char* at_topku2ex
+        og_axis axis_topku2ex_0
         Lanes room_topku2ex[32]
         float32* to_topku2ex
         float32 out_y[LANES]
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_i_2
         int64 count_i_2
+        float64 saved_sum[LANES]
+        Lanes room_power[32]
+        float32* all_power = <float32*>room_power
+        float32 out_power[LANES]
         float32 acc_max[LANES]
-        float32 saved_max[LANES]
         int64 v_i_3
         int64 count_i_3
+        float32 saved_max[LANES]
         float32 in_logits[LANES]
         og_view* view_logits = views + 1
         char* at_logits
+        og_axis axis_logits_0
         const bfloat16* in_logits_2
         Lanes room_logits[32]
         float32 v_max
         float32 in_logits_3[LANES]
         const bfloat16* in_logits_4
         Lanes room_logits_2[32]
-        float32 v_power
         float64 v_sum
         float32 v_ratio
         float32 in_logits_5[LANES]
         const bfloat16* in_logits_6
         Lanes room_logits_3[32]
-        float32 v_power_2
+        float32 v_power
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
+    axis_topku2ex_0 = og_axis_of(view_topku2ex, 0)
+    axis_logits_0 = og_axis_of(view_logits, 0)
     for v_row in range(first[0], stop_row):
         at_topku2ex = og_row(view_topku2ex, v_row)
         for lane in range(LANES):
@@ -574,9 +578,10 @@ cdef void write_topk_x_bfloat16(void* context, int64 task, int worker) noexcept 
         while v_i_3 < v_n:
             count_i_3 = min(v_n - v_i_3, 1024)
             count_i_3 = og_whole_blocks(count_i_3)
-            for lane in range(LANES):
-                saved_max[lane] = acc_max[lane]
-            in_logits_2 = <const bfloat16*>og_window(room_logits, count_i_3, 2, at_logits, view_logits, 0, v_i_3, <int64>1)
+            if count_i_3 < LANES:
+                for lane in range(LANES):
+                    saved_max[lane] = acc_max[lane]
+            in_logits_2 = <const bfloat16*>og_window(room_logits, count_i_3, LANES, 2, at_logits, axis_logits_0, v_i_3, <int64>1)
             for block in range(0, count_i_3, 32):
                 og_load_bfloat16(in_logits, in_logits_2 + block)
                 for lane in range(LANES):
@@ -585,59 +590,42 @@ cdef void write_topk_x_bfloat16(void* context, int64 task, int worker) noexcept 
                 for lane in range(LANES):
                     acc_max[lane] = og_select_float32(lane < <int>count_i_3, acc_max[lane], saved_max[lane])
             v_i_3 += count_i_3
-        for lane in range(16):
-            acc_max[lane] = og_min_float32(acc_max[lane], acc_max[lane + 16])
-        for lane in range(8):
-            acc_max[lane] = og_min_float32(acc_max[lane], acc_max[lane + 8])
-        for lane in range(4):
-            acc_max[lane] = og_min_float32(acc_max[lane], acc_max[lane + 4])
-        for lane in range(2):
-            acc_max[lane] = og_min_float32(acc_max[lane], acc_max[lane + 2])
-        for lane in range(1):
-            acc_max[lane] = og_min_float32(acc_max[lane], acc_max[lane + 1])
-        v_max = -acc_max[0]
+        v_max = -og_min_lanes_float32(acc_max)
         v_i_2 = 0
         while v_i_2 < v_n:
             count_i_2 = min(v_n - v_i_2, 1024)
             count_i_2 = og_whole_blocks(count_i_2)
-            for lane in range(LANES):
-                saved_sum[lane] = acc_sum[lane]
-            in_logits_4 = <const bfloat16*>og_window(room_logits_2, count_i_2, 2, at_logits, view_logits, 0, v_i_2, <int64>1)
+            if count_i_2 < LANES:
+                for lane in range(LANES):
+                    saved_sum[lane] = acc_sum[lane]
+            in_logits_4 = <const bfloat16*>og_window(room_logits_2, count_i_2, LANES, 2, at_logits, axis_logits_0, v_i_2, <int64>1)
             for block in range(0, count_i_2, 32):
                 og_load_bfloat16(in_logits_3, in_logits_4 + block)
                 for lane in range(LANES):
-                    v_power = og_exp_float32(in_logits_3[lane] - v_max)
-                    acc_sum[lane] = acc_sum[lane] + <float64>v_power
+                    out_power[lane] = og_decay_float32(in_logits_3[lane] - v_max)
+                og_put(all_power + block, out_power)
+            for block in range(0, count_i_2, 32):
+                og_add_values(acc_sum, &all_power[block])
             if count_i_2 < LANES:
                 for lane in range(LANES):
                     acc_sum[lane] = og_select_float64(lane < <int>count_i_2, acc_sum[lane], saved_sum[lane])
             v_i_2 += count_i_2
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        v_sum = acc_sum[0]
+        v_sum = og_add_lanes_float64(acc_sum)
         v_ratio = <float32>(<float64>1.0 / v_sum)
         v_i = 0
         while v_i < v_n:
             count_i = min(v_n - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_topku2ex = <float32*>og_outlet(room_topku2ex, count_i, 4, at_topku2ex, view_topku2ex, 0, v_i, <int64>1)
-            in_logits_6 = <const bfloat16*>og_window(room_logits_3, count_i, 2, at_logits, view_logits, 0, v_i, <int64>1)
+            to_topku2ex = <float32*>og_outlet(room_topku2ex, count_i, LANES, 4, at_topku2ex, axis_topku2ex_0, v_i, <int64>1)
+            in_logits_6 = <const bfloat16*>og_window(room_logits_3, count_i, LANES, 2, at_logits, axis_logits_0, v_i, <int64>1)
             for block in range(0, count_i, 32):
                 og_load_bfloat16(in_logits_5, in_logits_6 + block)
                 for lane in range(LANES):
-                    v_power_2 = og_exp_float32(in_logits_5[lane] - v_max)
-                    out_y[lane] = v_power_2 * v_ratio
+                    v_power = og_decay_float32(in_logits_5[lane] - v_max)
+                    out_y[lane] = v_power * v_ratio
                 og_put(to_topku2ex + block, out_y)
             if to_topku2ex == <float32*>room_topku2ex:
-                og_drain(room_topku2ex, count_i, 4, at_topku2ex, view_topku2ex, 0, v_i, <int64>1)
+                og_drain(room_topku2ex, count_i, LANES, 4, at_topku2ex, axis_topku2ex_0, v_i, <int64>1)
             v_i += count_i
 
 
@@ -656,26 +644,33 @@ cdef void write_weights_experts_bfloat16(void* context, int64 task, int worker) 
         int64 count_i
         og_view* view_weights = views + 4
         char* at_weights
+        og_axis axis_weights_0
         Lanes room_weights[32]
         bfloat16* to_weights
-        float32 out_choice[LANES]
+        bint far_weights
+        bfloat16 out_choice[LANES]
+        float32 out_choice_2[LANES]
         og_view* view_experts = views + 5
         char* at_experts
+        og_axis axis_experts_0
         Lanes room_experts[32]
         int64* to_experts
+        bint far_experts
         int64 out_chosen[LANES]
         og_view* view_topku2eindices = views + 3
         char* at_topku2eindices
+        og_axis axis_topku2eindices_0
         const int64* in_chosen
         Lanes room_chosen[32]
         og_view* view_topku2evalues = views + 2
         char* at_topku2evalues
+        og_axis axis_topku2evalues_0
         const float32* in_best
         Lanes room_best[32]
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_i_2
         int64 count_i_2
+        float64 saved_sum[LANES]
         const float32* in_best_2
         Lanes room_best_2[32]
         float64 v_sum
@@ -684,6 +679,10 @@ cdef void write_weights_experts_bfloat16(void* context, int64 task, int worker) 
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_k = frame.job.call[1].as_int64
+    axis_weights_0 = og_axis_of(view_weights, 0)
+    axis_experts_0 = og_axis_of(view_experts, 0)
+    axis_topku2eindices_0 = og_axis_of(view_topku2eindices, 0)
+    axis_topku2evalues_0 = og_axis_of(view_topku2evalues, 0)
     v_renormalize = frame.job.call[2].as_bool
     for v_row in range(first[0], stop_row):
         at_weights = og_row(view_weights, v_row)
@@ -696,47 +695,42 @@ cdef void write_weights_experts_bfloat16(void* context, int64 task, int worker) 
         while v_i_2 < v_k:
             count_i_2 = min(v_k - v_i_2, 1024)
             count_i_2 = og_whole_blocks(count_i_2)
-            for lane in range(LANES):
-                saved_sum[lane] = acc_sum[lane]
-            in_best_2 = <const float32*>og_window(room_best_2, count_i_2, 4, at_topku2evalues, view_topku2evalues, 0, v_i_2, <int64>1)
-            for block in range(0, count_i_2, 32):
+            if count_i_2 < LANES:
                 for lane in range(LANES):
-                    acc_sum[lane] = acc_sum[lane] + (<float64>(in_best_2[block + lane]))
+                    saved_sum[lane] = acc_sum[lane]
+            in_best_2 = <const float32*>og_window(room_best_2, count_i_2, LANES, 4, at_topku2evalues, axis_topku2evalues_0, v_i_2, <int64>1)
+            for block in range(0, count_i_2, 32):
+                og_add_values(acc_sum, &in_best_2[block])
             if count_i_2 < LANES:
                 for lane in range(LANES):
                     acc_sum[lane] = og_select_float64(lane < <int>count_i_2, acc_sum[lane], saved_sum[lane])
             v_i_2 += count_i_2
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        v_sum = acc_sum[0]
+        v_sum = og_add_lanes_float64(acc_sum)
         v_total = <float32>v_sum
         v_i = 0
         while v_i < v_k:
             count_i = min(v_k - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_weights = <bfloat16*>og_outlet(room_weights, count_i, 2, at_weights, view_weights, 0, v_i, <int64>1)
-            to_experts = <int64*>og_outlet(room_experts, count_i, 8, at_experts, view_experts, 0, v_i, <int64>1)
-            in_chosen = <const int64*>og_window(room_chosen, count_i, 8, at_topku2eindices, view_topku2eindices, 0, v_i, <int64>1)
-            in_best = <const float32*>og_window(room_best, count_i, 4, at_topku2evalues, view_topku2evalues, 0, v_i, <int64>1)
+            to_weights = <bfloat16*>og_outlet(room_weights, count_i, LANES, 2, at_weights, axis_weights_0, v_i, <int64>1)
+            far_weights = og_is_uncached(view_weights, to_weights, room_weights)
+            to_experts = <int64*>og_outlet(room_experts, count_i, LANES, 8, at_experts, axis_experts_0, v_i, <int64>1)
+            far_experts = og_is_uncached(view_experts, to_experts, room_experts)
+            in_chosen = <const int64*>og_window(room_chosen, count_i, LANES, 8, at_topku2eindices, axis_topku2eindices_0, v_i, <int64>1)
+            in_best = <const float32*>og_window(room_best, count_i, LANES, 4, at_topku2evalues, axis_topku2evalues_0, v_i, <int64>1)
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
-                    out_choice[lane] = og_select_float32(v_renormalize, (in_best[block + lane]) / v_total, in_best[block + lane])
+                    out_choice_2[lane] = og_select_float32(v_renormalize, (in_best[block + lane]) / v_total, in_best[block + lane])
                     out_chosen[lane] = in_chosen[block + lane]
-                og_pack_bfloat16(to_weights + block, out_choice)
-                og_put(to_experts + block, out_chosen)
+                og_pack_bfloat16(out_choice, out_choice_2)
+                og_put_out(to_weights + block, out_choice, far_weights)
+                og_put_out(to_experts + block, out_chosen, far_experts)
             if to_weights == <bfloat16*>room_weights:
-                og_drain(room_weights, count_i, 2, at_weights, view_weights, 0, v_i, <int64>1)
+                og_drain(room_weights, count_i, LANES, 2, at_weights, axis_weights_0, v_i, <int64>1)
             if to_experts == <int64*>room_experts:
-                og_drain(room_experts, count_i, 8, at_experts, view_experts, 0, v_i, <int64>1)
+                og_drain(room_experts, count_i, LANES, 8, at_experts, axis_experts_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_weights)
+    og_fence(view_experts)
 
 
 cdef void run_bfloat16(Job* job) noexcept nogil:
@@ -750,7 +744,7 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
         int64 v_rows
         float64 v_float64
         float64 v_float64_2
-        float64 v_product
+        float64 v_sum
         og_view* view_topku2evalues = views + 2
         int64 v_k
         og_view* view_topku2eindices = views + 3
@@ -758,8 +752,7 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
         int64 views_topk[3]
         int64 itemsizes_topk[3]
         float64 v_float64_3
-        float64 v_product_2
-        float64 v_sum
+        float64 v_product
     og_open(frame, job, views, 6)
     og_broadcast(frame, 0, 1)
     og_bind(frame, 1, 0, 1, 2)  # logits
@@ -771,9 +764,9 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
     v_rows = frame.job.rows
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>0.68 * v_float64) * v_float64_2
+    v_sum = ((<float64>0.6 * v_float64) * v_float64_2) + (<float64>15.34 * v_float64)
     frame.counts[0] = v_rows
-    og_share(frame, write_topk_x_bfloat16, 1, 1, False, v_product + (<float64>15.34 * v_float64))
+    og_share(frame, write_topk_x_bfloat16, 1, 1, False, v_sum)
     v_k = frame.job.call[1].as_int64
     view_topku2evalues.shape[0] = v_k
     og_allocate(frame, 2, True, 1, 4)
@@ -781,16 +774,15 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
     og_allocate(frame, 3, True, 1, 8)
     call_topk[0].as_int64 = v_k
     call_topk[1].as_int64 = <int64>-1
-    call_topk[2].as_bool = <boolean>1
+    call_topk[2].as_bool = True
     views_topk[0], itemsizes_topk[0] = 0, 4
     views_topk[1], itemsizes_topk[1] = 2, 4
     views_topk[2], itemsizes_topk[2] = 3, 8
     og_call_kernel(frame, run_topk_in_float16, workspace_topk_in_float16, call_topk, v_rows, v_n, 3, views_topk, itemsizes_topk)
     v_float64_3 = og_cast_int64_to_float64(v_k, OG_RINT, False)
-    v_product_2 = (<float64>0.44 * v_float64) * v_float64_3
-    v_sum = v_product_2 + (<float64>15.08 * v_float64)
+    v_product = (<float64>0.44 * v_float64) * v_float64_3
     frame.counts[0] = v_rows
-    og_share(frame, write_weights_experts_bfloat16, 1, 1, False, v_sum)
+    og_share(frame, write_weights_experts_bfloat16, 1, 1, False, v_product + (<float64>15.08 * v_float64))
     og_close(frame)
 
 
@@ -811,33 +803,39 @@ cdef void write_topk_x_float32(void* context, int64 task, int worker) noexcept n
         int64 count_i
         og_view* view_topku2ex = views + 0
         char* at_topku2ex
+        og_axis axis_topku2ex_0
         Lanes room_topku2ex[32]
         float32* to_topku2ex
         float32 out_y[LANES]
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_i_2
         int64 count_i_2
+        float64 saved_sum[LANES]
+        Lanes room_power[32]
+        float32* all_power = <float32*>room_power
+        float32 out_power[LANES]
         float32 acc_max[LANES]
-        float32 saved_max[LANES]
         int64 v_i_3
         int64 count_i_3
+        float32 saved_max[LANES]
         og_view* view_logits = views + 1
         char* at_logits
+        og_axis axis_logits_0
         const float32* in_logits
         Lanes room_logits[32]
         float32 v_max
         const float32* in_logits_2
         Lanes room_logits_2[32]
-        float32 v_power
         float64 v_sum
         float32 v_ratio
         const float32* in_logits_3
         Lanes room_logits_3[32]
-        float32 v_power_2
+        float32 v_power
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
+    axis_topku2ex_0 = og_axis_of(view_topku2ex, 0)
+    axis_logits_0 = og_axis_of(view_logits, 0)
     for v_row in range(first[0], stop_row):
         at_topku2ex = og_row(view_topku2ex, v_row)
         for lane in range(LANES):
@@ -849,9 +847,10 @@ cdef void write_topk_x_float32(void* context, int64 task, int worker) noexcept n
         while v_i_3 < v_n:
             count_i_3 = min(v_n - v_i_3, 1024)
             count_i_3 = og_whole_blocks(count_i_3)
-            for lane in range(LANES):
-                saved_max[lane] = acc_max[lane]
-            in_logits = <const float32*>og_window(room_logits, count_i_3, 4, at_logits, view_logits, 0, v_i_3, <int64>1)
+            if count_i_3 < LANES:
+                for lane in range(LANES):
+                    saved_max[lane] = acc_max[lane]
+            in_logits = <const float32*>og_window(room_logits, count_i_3, LANES, 4, at_logits, axis_logits_0, v_i_3, <int64>1)
             for block in range(0, count_i_3, 32):
                 for lane in range(LANES):
                     acc_max[lane] = og_min_float32(acc_max[lane], -(in_logits[block + lane]))
@@ -859,57 +858,40 @@ cdef void write_topk_x_float32(void* context, int64 task, int worker) noexcept n
                 for lane in range(LANES):
                     acc_max[lane] = og_select_float32(lane < <int>count_i_3, acc_max[lane], saved_max[lane])
             v_i_3 += count_i_3
-        for lane in range(16):
-            acc_max[lane] = og_min_float32(acc_max[lane], acc_max[lane + 16])
-        for lane in range(8):
-            acc_max[lane] = og_min_float32(acc_max[lane], acc_max[lane + 8])
-        for lane in range(4):
-            acc_max[lane] = og_min_float32(acc_max[lane], acc_max[lane + 4])
-        for lane in range(2):
-            acc_max[lane] = og_min_float32(acc_max[lane], acc_max[lane + 2])
-        for lane in range(1):
-            acc_max[lane] = og_min_float32(acc_max[lane], acc_max[lane + 1])
-        v_max = -acc_max[0]
+        v_max = -og_min_lanes_float32(acc_max)
         v_i_2 = 0
         while v_i_2 < v_n:
             count_i_2 = min(v_n - v_i_2, 1024)
             count_i_2 = og_whole_blocks(count_i_2)
-            for lane in range(LANES):
-                saved_sum[lane] = acc_sum[lane]
-            in_logits_2 = <const float32*>og_window(room_logits_2, count_i_2, 4, at_logits, view_logits, 0, v_i_2, <int64>1)
+            if count_i_2 < LANES:
+                for lane in range(LANES):
+                    saved_sum[lane] = acc_sum[lane]
+            in_logits_2 = <const float32*>og_window(room_logits_2, count_i_2, LANES, 4, at_logits, axis_logits_0, v_i_2, <int64>1)
             for block in range(0, count_i_2, 32):
                 for lane in range(LANES):
-                    v_power = og_exp_float32((in_logits_2[block + lane]) - v_max)
-                    acc_sum[lane] = acc_sum[lane] + <float64>v_power
+                    out_power[lane] = og_decay_float32((in_logits_2[block + lane]) - v_max)
+                og_put(all_power + block, out_power)
+            for block in range(0, count_i_2, 32):
+                og_add_values(acc_sum, &all_power[block])
             if count_i_2 < LANES:
                 for lane in range(LANES):
                     acc_sum[lane] = og_select_float64(lane < <int>count_i_2, acc_sum[lane], saved_sum[lane])
             v_i_2 += count_i_2
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        v_sum = acc_sum[0]
+        v_sum = og_add_lanes_float64(acc_sum)
         v_ratio = <float32>(<float64>1.0 / v_sum)
         v_i = 0
         while v_i < v_n:
             count_i = min(v_n - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_topku2ex = <float32*>og_outlet(room_topku2ex, count_i, 4, at_topku2ex, view_topku2ex, 0, v_i, <int64>1)
-            in_logits_3 = <const float32*>og_window(room_logits_3, count_i, 4, at_logits, view_logits, 0, v_i, <int64>1)
+            to_topku2ex = <float32*>og_outlet(room_topku2ex, count_i, LANES, 4, at_topku2ex, axis_topku2ex_0, v_i, <int64>1)
+            in_logits_3 = <const float32*>og_window(room_logits_3, count_i, LANES, 4, at_logits, axis_logits_0, v_i, <int64>1)
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
-                    v_power_2 = og_exp_float32((in_logits_3[block + lane]) - v_max)
-                    out_y[lane] = v_power_2 * v_ratio
+                    v_power = og_decay_float32((in_logits_3[block + lane]) - v_max)
+                    out_y[lane] = v_power * v_ratio
                 og_put(to_topku2ex + block, out_y)
             if to_topku2ex == <float32*>room_topku2ex:
-                og_drain(room_topku2ex, count_i, 4, at_topku2ex, view_topku2ex, 0, v_i, <int64>1)
+                og_drain(room_topku2ex, count_i, LANES, 4, at_topku2ex, axis_topku2ex_0, v_i, <int64>1)
             v_i += count_i
 
 
@@ -928,26 +910,32 @@ cdef void write_weights_experts_float32(void* context, int64 task, int worker) n
         int64 count_i
         og_view* view_weights = views + 4
         char* at_weights
+        og_axis axis_weights_0
         Lanes room_weights[32]
         float32* to_weights
+        bint far_weights
         float32 out_choice[LANES]
         og_view* view_experts = views + 5
         char* at_experts
+        og_axis axis_experts_0
         Lanes room_experts[32]
         int64* to_experts
+        bint far_experts
         int64 out_chosen[LANES]
         og_view* view_topku2eindices = views + 3
         char* at_topku2eindices
+        og_axis axis_topku2eindices_0
         const int64* in_chosen
         Lanes room_chosen[32]
         og_view* view_topku2evalues = views + 2
         char* at_topku2evalues
+        og_axis axis_topku2evalues_0
         const float32* in_best
         Lanes room_best[32]
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_i_2
         int64 count_i_2
+        float64 saved_sum[LANES]
         const float32* in_best_2
         Lanes room_best_2[32]
         float64 v_sum
@@ -956,6 +944,10 @@ cdef void write_weights_experts_float32(void* context, int64 task, int worker) n
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_k = frame.job.call[1].as_int64
+    axis_weights_0 = og_axis_of(view_weights, 0)
+    axis_experts_0 = og_axis_of(view_experts, 0)
+    axis_topku2eindices_0 = og_axis_of(view_topku2eindices, 0)
+    axis_topku2evalues_0 = og_axis_of(view_topku2evalues, 0)
     v_renormalize = frame.job.call[2].as_bool
     for v_row in range(first[0], stop_row):
         at_weights = og_row(view_weights, v_row)
@@ -968,47 +960,41 @@ cdef void write_weights_experts_float32(void* context, int64 task, int worker) n
         while v_i_2 < v_k:
             count_i_2 = min(v_k - v_i_2, 1024)
             count_i_2 = og_whole_blocks(count_i_2)
-            for lane in range(LANES):
-                saved_sum[lane] = acc_sum[lane]
-            in_best_2 = <const float32*>og_window(room_best_2, count_i_2, 4, at_topku2evalues, view_topku2evalues, 0, v_i_2, <int64>1)
-            for block in range(0, count_i_2, 32):
+            if count_i_2 < LANES:
                 for lane in range(LANES):
-                    acc_sum[lane] = acc_sum[lane] + (<float64>(in_best_2[block + lane]))
+                    saved_sum[lane] = acc_sum[lane]
+            in_best_2 = <const float32*>og_window(room_best_2, count_i_2, LANES, 4, at_topku2evalues, axis_topku2evalues_0, v_i_2, <int64>1)
+            for block in range(0, count_i_2, 32):
+                og_add_values(acc_sum, &in_best_2[block])
             if count_i_2 < LANES:
                 for lane in range(LANES):
                     acc_sum[lane] = og_select_float64(lane < <int>count_i_2, acc_sum[lane], saved_sum[lane])
             v_i_2 += count_i_2
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        v_sum = acc_sum[0]
+        v_sum = og_add_lanes_float64(acc_sum)
         v_total = <float32>v_sum
         v_i = 0
         while v_i < v_k:
             count_i = min(v_k - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_weights = <float32*>og_outlet(room_weights, count_i, 4, at_weights, view_weights, 0, v_i, <int64>1)
-            to_experts = <int64*>og_outlet(room_experts, count_i, 8, at_experts, view_experts, 0, v_i, <int64>1)
-            in_chosen = <const int64*>og_window(room_chosen, count_i, 8, at_topku2eindices, view_topku2eindices, 0, v_i, <int64>1)
-            in_best = <const float32*>og_window(room_best, count_i, 4, at_topku2evalues, view_topku2evalues, 0, v_i, <int64>1)
+            to_weights = <float32*>og_outlet(room_weights, count_i, LANES, 4, at_weights, axis_weights_0, v_i, <int64>1)
+            far_weights = og_is_uncached(view_weights, to_weights, room_weights)
+            to_experts = <int64*>og_outlet(room_experts, count_i, LANES, 8, at_experts, axis_experts_0, v_i, <int64>1)
+            far_experts = og_is_uncached(view_experts, to_experts, room_experts)
+            in_chosen = <const int64*>og_window(room_chosen, count_i, LANES, 8, at_topku2eindices, axis_topku2eindices_0, v_i, <int64>1)
+            in_best = <const float32*>og_window(room_best, count_i, LANES, 4, at_topku2evalues, axis_topku2evalues_0, v_i, <int64>1)
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_choice[lane] = og_select_float32(v_renormalize, (in_best[block + lane]) / v_total, in_best[block + lane])
                     out_chosen[lane] = in_chosen[block + lane]
-                og_put(to_weights + block, out_choice)
-                og_put(to_experts + block, out_chosen)
+                og_put_out(to_weights + block, out_choice, far_weights)
+                og_put_out(to_experts + block, out_chosen, far_experts)
             if to_weights == <float32*>room_weights:
-                og_drain(room_weights, count_i, 4, at_weights, view_weights, 0, v_i, <int64>1)
+                og_drain(room_weights, count_i, LANES, 4, at_weights, axis_weights_0, v_i, <int64>1)
             if to_experts == <int64*>room_experts:
-                og_drain(room_experts, count_i, 8, at_experts, view_experts, 0, v_i, <int64>1)
+                og_drain(room_experts, count_i, LANES, 8, at_experts, axis_experts_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_weights)
+    og_fence(view_experts)
 
 
 cdef void run_float32(Job* job) noexcept nogil:
@@ -1042,7 +1028,7 @@ cdef void run_float32(Job* job) noexcept nogil:
     v_rows = frame.job.rows
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>0.66 * v_float64) * v_float64_2
+    v_product = (<float64>0.58 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
     og_share(frame, write_topk_x_float32, 1, 1, False, v_product + (<float64>15.34 * v_float64))
     v_k = frame.job.call[1].as_int64
@@ -1052,7 +1038,7 @@ cdef void run_float32(Job* job) noexcept nogil:
     og_allocate(frame, 3, True, 1, 8)
     call_topk[0].as_int64 = v_k
     call_topk[1].as_int64 = <int64>-1
-    call_topk[2].as_bool = <boolean>1
+    call_topk[2].as_bool = True
     views_topk[0], itemsizes_topk[0] = 0, 4
     views_topk[1], itemsizes_topk[1] = 2, 4
     views_topk[2], itemsizes_topk[2] = 3, 8
@@ -1080,27 +1066,31 @@ cdef void write_topk_x_float64(void* context, int64 task, int worker) noexcept n
         int64 count_i
         og_view* view_topku2ex = views + 0
         char* at_topku2ex
+        og_axis axis_topku2ex_0
         Lanes room_topku2ex[32]
         float64* to_topku2ex
         float64 out_y[LANES]
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 saved_sum[LANES]
-        float64 saved_sum_2[LANES]
         int64 v_i_2
         int64 count_i_2
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
+        Lanes room_power[32]
+        float64* all_power = <float64*>room_power
+        float64 out_power[LANES]
         float64 acc_max[LANES]
-        float64 saved_max[LANES]
         int64 v_i_3
         int64 count_i_3
+        float64 saved_max[LANES]
         og_view* view_logits = views + 1
         char* at_logits
+        og_axis axis_logits_0
         const float64* in_logits
         Lanes room_logits[32]
         float64 v_max
         const float64* in_logits_2
         Lanes room_logits_2[32]
-        float64 v_power
         float64 v_sum
         float64 v_difference
         float64 v_difference_2
@@ -1116,10 +1106,12 @@ cdef void write_topk_x_float64(void* context, int64 task, int worker) noexcept n
         float64 v_ratio
         const float64* in_logits_3
         Lanes room_logits_3[32]
-        float64 v_power_2
+        float64 v_power
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
+    axis_topku2ex_0 = og_axis_of(view_topku2ex, 0)
+    axis_logits_0 = og_axis_of(view_logits, 0)
     for v_row in range(first[0], stop_row):
         at_topku2ex = og_row(view_topku2ex, v_row)
         for lane in range(LANES):
@@ -1132,9 +1124,10 @@ cdef void write_topk_x_float64(void* context, int64 task, int worker) noexcept n
         while v_i_3 < v_n:
             count_i_3 = min(v_n - v_i_3, 1024)
             count_i_3 = og_whole_blocks(count_i_3)
-            for lane in range(LANES):
-                saved_max[lane] = acc_max[lane]
-            in_logits = <const float64*>og_window(room_logits, count_i_3, 8, at_logits, view_logits, 0, v_i_3, <int64>1)
+            if count_i_3 < LANES:
+                for lane in range(LANES):
+                    saved_max[lane] = acc_max[lane]
+            in_logits = <const float64*>og_window(room_logits, count_i_3, LANES, 8, at_logits, axis_logits_0, v_i_3, <int64>1)
             for block in range(0, count_i_3, 32):
                 for lane in range(LANES):
                     acc_max[lane] = og_min_float64(acc_max[lane], -(in_logits[block + lane]))
@@ -1142,32 +1135,26 @@ cdef void write_topk_x_float64(void* context, int64 task, int worker) noexcept n
                 for lane in range(LANES):
                     acc_max[lane] = og_select_float64(lane < <int>count_i_3, acc_max[lane], saved_max[lane])
             v_i_3 += count_i_3
-        for lane in range(16):
-            acc_max[lane] = og_min_float64(acc_max[lane], acc_max[lane + 16])
-        for lane in range(8):
-            acc_max[lane] = og_min_float64(acc_max[lane], acc_max[lane + 8])
-        for lane in range(4):
-            acc_max[lane] = og_min_float64(acc_max[lane], acc_max[lane + 4])
-        for lane in range(2):
-            acc_max[lane] = og_min_float64(acc_max[lane], acc_max[lane + 2])
-        for lane in range(1):
-            acc_max[lane] = og_min_float64(acc_max[lane], acc_max[lane + 1])
-        v_max = -acc_max[0]
+        v_max = -og_min_lanes_float64(acc_max)
         v_i_2 = 0
         while v_i_2 < v_n:
             count_i_2 = min(v_n - v_i_2, 1024)
             count_i_2 = og_whole_blocks(count_i_2)
-            for lane in range(LANES):
-                saved_sum[lane] = acc_sum[lane]
-                saved_sum_2[lane] = acc_sum_2[lane]
-            in_logits_2 = <const float64*>og_window(room_logits_2, count_i_2, 8, at_logits, view_logits, 0, v_i_2, <int64>1)
+            if count_i_2 < LANES:
+                for lane in range(LANES):
+                    saved_sum[lane] = acc_sum[lane]
+                    saved_sum_2[lane] = acc_sum_2[lane]
+            in_logits_2 = <const float64*>og_window(room_logits_2, count_i_2, LANES, 8, at_logits, axis_logits_0, v_i_2, <int64>1)
             for block in range(0, count_i_2, 32):
                 for lane in range(LANES):
-                    v_power = og_exp_float64((in_logits_2[block + lane]) - v_max)
-                    v_sum = acc_sum[lane] + v_power
+                    out_power[lane] = og_decay_float64((in_logits_2[block + lane]) - v_max)
+                og_put(all_power + block, out_power)
+            for block in range(0, count_i_2, 32):
+                for lane in range(LANES):
+                    v_sum = acc_sum[lane] + (all_power[block + lane])
                     v_difference = v_sum - acc_sum[lane]
                     v_difference_2 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(v_sum, v_difference))
-                    v_difference_3 = og_less_by_fma_float64(v_power, v_difference)
+                    v_difference_3 = og_less_by_fma_float64(all_power[block + lane], v_difference)
                     v_sum_2 = acc_sum_2[lane] + (v_difference_2 + v_difference_3)
                     acc_sum[lane] = v_sum
                     acc_sum_2[lane] = v_sum_2
@@ -1227,15 +1214,15 @@ cdef void write_topk_x_float64(void* context, int64 task, int worker) noexcept n
         while v_i < v_n:
             count_i = min(v_n - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_topku2ex = <float64*>og_outlet(room_topku2ex, count_i, 8, at_topku2ex, view_topku2ex, 0, v_i, <int64>1)
-            in_logits_3 = <const float64*>og_window(room_logits_3, count_i, 8, at_logits, view_logits, 0, v_i, <int64>1)
+            to_topku2ex = <float64*>og_outlet(room_topku2ex, count_i, LANES, 8, at_topku2ex, axis_topku2ex_0, v_i, <int64>1)
+            in_logits_3 = <const float64*>og_window(room_logits_3, count_i, LANES, 8, at_logits, axis_logits_0, v_i, <int64>1)
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
-                    v_power_2 = og_exp_float64((in_logits_3[block + lane]) - v_max)
-                    out_y[lane] = v_power_2 * v_ratio
+                    v_power = og_decay_float64((in_logits_3[block + lane]) - v_max)
+                    out_y[lane] = v_power * v_ratio
                 og_put(to_topku2ex + block, out_y)
             if to_topku2ex == <float64*>room_topku2ex:
-                og_drain(room_topku2ex, count_i, 8, at_topku2ex, view_topku2ex, 0, v_i, <int64>1)
+                og_drain(room_topku2ex, count_i, LANES, 8, at_topku2ex, axis_topku2ex_0, v_i, <int64>1)
             v_i += count_i
 
 
@@ -1308,28 +1295,34 @@ cdef void write_weights_experts_float64(void* context, int64 task, int worker) n
         int64 count_i
         og_view* view_weights = views + 4
         char* at_weights
+        og_axis axis_weights_0
         Lanes room_weights[32]
         float64* to_weights
+        bint far_weights
         float64 out_choice[LANES]
         og_view* view_experts = views + 5
         char* at_experts
+        og_axis axis_experts_0
         Lanes room_experts[32]
         int64* to_experts
+        bint far_experts
         int64 out_chosen[LANES]
         og_view* view_topku2eindices = views + 3
         char* at_topku2eindices
+        og_axis axis_topku2eindices_0
         const int64* in_chosen
         Lanes room_chosen[32]
         og_view* view_topku2evalues = views + 2
         char* at_topku2evalues
+        og_axis axis_topku2evalues_0
         const float64* in_best
         Lanes room_best[32]
         float64 acc_total[LANES]
         float64 acc_total_2[LANES]
-        float64 saved_total[LANES]
-        float64 saved_total_2[LANES]
         int64 v_i_2
         int64 count_i_2
+        float64 saved_total[LANES]
+        float64 saved_total_2[LANES]
         const float64* in_best_2
         Lanes room_best_2[32]
         float64 v_sum
@@ -1350,6 +1343,10 @@ cdef void write_weights_experts_float64(void* context, int64 task, int worker) n
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_k = frame.job.call[1].as_int64
+    axis_weights_0 = og_axis_of(view_weights, 0)
+    axis_experts_0 = og_axis_of(view_experts, 0)
+    axis_topku2eindices_0 = og_axis_of(view_topku2eindices, 0)
+    axis_topku2evalues_0 = og_axis_of(view_topku2evalues, 0)
     v_renormalize = frame.job.call[2].as_bool
     for v_row in range(first[0], stop_row):
         at_weights = og_row(view_weights, v_row)
@@ -1363,10 +1360,11 @@ cdef void write_weights_experts_float64(void* context, int64 task, int worker) n
         while v_i_2 < v_k:
             count_i_2 = min(v_k - v_i_2, 1024)
             count_i_2 = og_whole_blocks(count_i_2)
-            for lane in range(LANES):
-                saved_total[lane] = acc_total[lane]
-                saved_total_2[lane] = acc_total_2[lane]
-            in_best_2 = <const float64*>og_window(room_best_2, count_i_2, 8, at_topku2evalues, view_topku2evalues, 0, v_i_2, <int64>1)
+            if count_i_2 < LANES:
+                for lane in range(LANES):
+                    saved_total[lane] = acc_total[lane]
+                    saved_total_2[lane] = acc_total_2[lane]
+            in_best_2 = <const float64*>og_window(room_best_2, count_i_2, LANES, 8, at_topku2evalues, axis_topku2evalues_0, v_i_2, <int64>1)
             for block in range(0, count_i_2, 32):
                 for lane in range(LANES):
                     v_sum = acc_total[lane] + (in_best_2[block + lane])
@@ -1437,21 +1435,25 @@ cdef void write_weights_experts_float64(void* context, int64 task, int worker) n
         while v_i < v_k:
             count_i = min(v_k - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_weights = <float64*>og_outlet(room_weights, count_i, 8, at_weights, view_weights, 0, v_i, <int64>1)
-            to_experts = <int64*>og_outlet(room_experts, count_i, 8, at_experts, view_experts, 0, v_i, <int64>1)
-            in_chosen = <const int64*>og_window(room_chosen, count_i, 8, at_topku2eindices, view_topku2eindices, 0, v_i, <int64>1)
-            in_best = <const float64*>og_window(room_best, count_i, 8, at_topku2evalues, view_topku2evalues, 0, v_i, <int64>1)
+            to_weights = <float64*>og_outlet(room_weights, count_i, LANES, 8, at_weights, axis_weights_0, v_i, <int64>1)
+            far_weights = og_is_uncached(view_weights, to_weights, room_weights)
+            to_experts = <int64*>og_outlet(room_experts, count_i, LANES, 8, at_experts, axis_experts_0, v_i, <int64>1)
+            far_experts = og_is_uncached(view_experts, to_experts, room_experts)
+            in_chosen = <const int64*>og_window(room_chosen, count_i, LANES, 8, at_topku2eindices, axis_topku2eindices_0, v_i, <int64>1)
+            in_best = <const float64*>og_window(room_best, count_i, LANES, 8, at_topku2evalues, axis_topku2evalues_0, v_i, <int64>1)
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_choice[lane] = og_select_float64(v_renormalize, (in_best[block + lane]) / v_total, in_best[block + lane])
                     out_chosen[lane] = in_chosen[block + lane]
-                og_put(to_weights + block, out_choice)
-                og_put(to_experts + block, out_chosen)
+                og_put_out(to_weights + block, out_choice, far_weights)
+                og_put_out(to_experts + block, out_chosen, far_experts)
             if to_weights == <float64*>room_weights:
-                og_drain(room_weights, count_i, 8, at_weights, view_weights, 0, v_i, <int64>1)
+                og_drain(room_weights, count_i, LANES, 8, at_weights, axis_weights_0, v_i, <int64>1)
             if to_experts == <int64*>room_experts:
-                og_drain(room_experts, count_i, 8, at_experts, view_experts, 0, v_i, <int64>1)
+                og_drain(room_experts, count_i, LANES, 8, at_experts, axis_experts_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_weights)
+    og_fence(view_experts)
 
 
 cdef void run_float64(Job* job) noexcept nogil:
@@ -1485,7 +1487,7 @@ cdef void run_float64(Job* job) noexcept nogil:
     v_rows = frame.job.rows
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>1.04 * v_float64) * v_float64_2
+    v_product = (<float64>0.88 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
     og_share(frame, write_topk_x_float64, 1, 1, False, v_product + (<float64>15.32 * v_float64))
     v_k = frame.job.call[1].as_int64
@@ -1495,7 +1497,7 @@ cdef void run_float64(Job* job) noexcept nogil:
     og_allocate(frame, 3, True, 1, 8)
     call_topk[0].as_int64 = v_k
     call_topk[1].as_int64 = <int64>-1
-    call_topk[2].as_bool = <boolean>1
+    call_topk[2].as_bool = True
     views_topk[0], itemsizes_topk[0] = 0, 8
     views_topk[1], itemsizes_topk[1] = 2, 8
     views_topk[2], itemsizes_topk[2] = 3, 8

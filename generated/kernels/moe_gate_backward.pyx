@@ -11,14 +11,18 @@ from opgen.runtime.nest cimport *
 
 cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
+    float64 og_add_lanes_float64(const float64*)
+    void og_add_values(float64*, const float32*)
     float64 og_cast_int64_to_float64(int64, int, bint)
-    float32 og_exp_float32(float32)
-    float64 og_exp_float64(float64)
+    float32 og_decay_float32(float32)
+    float64 og_decay_float64(float64)
     float64 og_less_by_fma_float64(float64, float64)
     void og_load_bfloat16(float32*, const bfloat16*)
     void og_load_float16(float32*, const float16*)
     float32 og_min_float32(float32, float32)
     float64 og_min_float64(float64, float64)
+    float32 og_min_lanes_float32(const float32*)
+    float64 og_min_lanes_float64(const float64*)
     void og_pack_bfloat16(bfloat16*, float32*)
     void og_pack_float16(float16*, float32*)
     float32 og_select_float32(boolean, float32, float32)
@@ -186,7 +190,7 @@ cdef int64 og_topk_topk_workspace(
 
 
 # ---- T = float16
-cdef void write_table__grad_logits_float16(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_table_2_grad_logits_float16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -197,35 +201,39 @@ cdef void write_table__grad_logits_float16(void* context, int64 task, int worker
         int64 stop_row
         int64 v_row
         int64 count_row
-        og_view* view_tableu27 = views + 0
-        char* at_tableu27
-        Lanes room_tableu27[32]
-        float32* to_tableu27
+        og_view* view_table_2 = views + 0
+        char* at_table_2
+        og_axis axis_table_2_rows
+        Lanes room_table_2[32]
+        float32* to_table_2
         float32 out_max[LANES]
-        int64 v_row_2
         Lanes room_max[32]
         float32* all_max = <float32*>room_max
+        int64 v_row_2
         float32 acc_max[LANES]
-        float32 saved_max[LANES]
         int64 v_n
         int64 v_i
         int64 count_i
+        float32 saved_max[LANES]
         float32 in_logits[LANES]
         og_view* view_logits = views + 1
         char* at_logits
+        og_axis axis_logits_0
         const float16* in_logits_2
         Lanes room_logits[32]
         float32 v_max
     og_box(frame, task, first, stop)
     stop_row = stop[0]
+    axis_table_2_rows = og_axis_of(view_table_2, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_0 = og_axis_of(view_logits, 0)
     v_row = first[0]
     while v_row < stop_row:
         count_row = min(stop_row - v_row, 1024)
-        count_row = og_while_in_run(count_row, view_tableu27, v_row)
+        count_row = og_while_in_run(count_row, view_table_2, v_row)
         count_row = og_whole_blocks(count_row)
-        at_tableu27 = og_row(view_tableu27, v_row)
-        to_tableu27 = <float32*>og_outlet(room_tableu27, count_row, 4, at_tableu27, view_tableu27, OG_ROW_AXIS, 0, 1)
+        at_table_2 = og_row(view_table_2, v_row)
+        to_table_2 = <float32*>og_outlet(room_table_2, count_row, LANES, 4, at_table_2, axis_table_2_rows, 0, 1)
         for v_row_2 in range(v_row, v_row + count_row):
             for lane in range(LANES):
                 acc_max[lane] = <float32>OG_INF
@@ -234,9 +242,10 @@ cdef void write_table__grad_logits_float16(void* context, int64 task, int worker
             while v_i < v_n:
                 count_i = min(v_n - v_i, 1024)
                 count_i = og_whole_blocks(count_i)
-                for lane in range(LANES):
-                    saved_max[lane] = acc_max[lane]
-                in_logits_2 = <const float16*>og_window(room_logits, count_i, 2, at_logits, view_logits, 0, v_i, <int64>1)
+                if count_i < LANES:
+                    for lane in range(LANES):
+                        saved_max[lane] = acc_max[lane]
+                in_logits_2 = <const float16*>og_window(room_logits, count_i, LANES, 2, at_logits, axis_logits_0, v_i, <int64>1)
                 for block in range(0, count_i, 32):
                     og_load_float16(in_logits, in_logits_2 + block)
                     for lane in range(LANES):
@@ -245,24 +254,14 @@ cdef void write_table__grad_logits_float16(void* context, int64 task, int worker
                     for lane in range(LANES):
                         acc_max[lane] = og_select_float32(lane < <int>count_i, acc_max[lane], saved_max[lane])
                 v_i += count_i
-            for lane in range(16):
-                acc_max[lane] = og_min_float32(acc_max[lane], acc_max[lane + 16])
-            for lane in range(8):
-                acc_max[lane] = og_min_float32(acc_max[lane], acc_max[lane + 8])
-            for lane in range(4):
-                acc_max[lane] = og_min_float32(acc_max[lane], acc_max[lane + 4])
-            for lane in range(2):
-                acc_max[lane] = og_min_float32(acc_max[lane], acc_max[lane + 2])
-            for lane in range(1):
-                acc_max[lane] = og_min_float32(acc_max[lane], acc_max[lane + 1])
-            v_max = -acc_max[0]
+            v_max = -og_min_lanes_float32(acc_max)
             all_max[v_row_2 - v_row] = v_max
         for block in range(0, count_row, 32):
             for lane in range(LANES):
                 out_max[lane] = all_max[block + lane]
-            og_put(to_tableu27 + block, out_max)
-        if to_tableu27 == <float32*>room_tableu27:
-            og_drain(room_tableu27, count_row, 4, at_tableu27, view_tableu27, OG_ROW_AXIS, 0, 1)
+            og_put(to_table_2 + block, out_max)
+        if to_table_2 == <float32*>room_table_2:
+            og_drain(room_table_2, count_row, LANES, 4, at_table_2, axis_table_2_rows, 0, 1)
         v_row += count_row
 
 
@@ -279,77 +278,149 @@ cdef void write_table_grad_logits_float16(void* context, int64 task, int worker)
         int64 count_row
         og_view* view_table = views + 2
         char* at_table
+        og_axis axis_table_rows
         Lanes room_table[32]
         float64* to_table
         float64 out_sum[LANES]
-        int64 v_row_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_row_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_n
         int64 v_i
         int64 count_i
-        og_view* view_tableu27 = views + 0
-        char* at_tableu27
-        float32 v_tableu27
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
+        Lanes room_power[32]
+        float32* all_power = <float32*>room_power
+        float32 out_power[LANES]
+        og_view* view_table_2 = views + 0
+        char* at_table_2
+        float32 v_table_2
         float32 in_logits[LANES]
         og_view* view_logits = views + 1
         char* at_logits
+        og_axis axis_logits_0
         const float16* in_logits_2
         Lanes room_logits[32]
-        float32 v_power
+        Lanes room_power_2[32]
+        float32* all_power_2 = <float32*>room_power_2
+        float32 out_power_2[LANES]
+        int64 v_product
+        char* at_table_2_2
+        float32 v_table_2_2
+        float32 in_logits_3[LANES]
+        char* at_logits_2
+        const float16* in_logits_4
+        Lanes room_logits_2[32]
         float64 v_sum
+        float64 v_sum_2
+        int64 v_row_3
+        float64 acc_sum_3[LANES]
+        int64 v_i_2
+        int64 count_i_2
+        float64 saved_sum_3[LANES]
+        Lanes room_power_3[32]
+        float32* all_power_3 = <float32*>room_power_3
+        float32 out_power_3[LANES]
+        char* at_table_2_3
+        float32 v_table_2_3
+        float32 in_logits_5[LANES]
+        char* at_logits_3
+        const float16* in_logits_6
+        Lanes room_logits_3[32]
+        float64 v_sum_3
     og_box(frame, task, first, stop)
     stop_row = stop[0]
+    axis_table_rows = og_axis_of(view_table, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_0 = og_axis_of(view_logits, 0)
     v_row = first[0]
     while v_row < stop_row:
         count_row = min(stop_row - v_row, 1024)
         count_row = og_while_in_run(count_row, view_table, v_row)
         count_row = og_whole_blocks(count_row)
         at_table = og_row(view_table, v_row)
-        to_table = <float64*>og_outlet(room_table, count_row, 8, at_table, view_table, OG_ROW_AXIS, 0, 1)
-        for v_row_2 in range(v_row, v_row + count_row):
+        to_table = <float64*>og_outlet(room_table, count_row, LANES, 8, at_table, axis_table_rows, 0, 1)
+        v_part = count_row // 2
+        v_product = <int64>1 * v_part
+        for v_row_2 in range(v_row, v_row + v_part):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            at_tableu27 = og_row(view_tableu27, v_row_2)
-            v_tableu27 = (<const float32*>og_or_zero(at_tableu27))[0]
+                acc_sum_2[lane] = <float64>0.0
+            at_table_2 = og_row(view_table_2, v_row_2)
+            v_table_2 = (<const float32*>og_or_zero(at_table_2))[0]
             at_logits = og_row(view_logits, v_row_2)
+            at_table_2_2 = og_row(view_table_2, v_row_2 + v_product)
+            v_table_2_2 = (<const float32*>og_or_zero(at_table_2_2))[0]
+            at_logits_2 = og_row(view_logits, v_row_2 + v_product)
             v_i = 0
             while v_i < v_n:
                 count_i = min(v_n - v_i, 1024)
                 count_i = og_whole_blocks(count_i)
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                in_logits_2 = <const float16*>og_window(room_logits, count_i, 2, at_logits, view_logits, 0, v_i, <int64>1)
+                if count_i < LANES:
+                    for lane in range(LANES):
+                        saved_sum[lane] = acc_sum[lane]
+                        saved_sum_2[lane] = acc_sum_2[lane]
+                in_logits_2 = <const float16*>og_window(room_logits, count_i, LANES, 2, at_logits, axis_logits_0, v_i, <int64>1)
                 for block in range(0, count_i, 32):
                     og_load_float16(in_logits, in_logits_2 + block)
                     for lane in range(LANES):
-                        v_power = og_exp_float32(in_logits[lane] - v_tableu27)
-                        acc_sum[lane] = acc_sum[lane] + <float64>v_power
+                        out_power[lane] = og_decay_float32(in_logits[lane] - v_table_2)
+                    og_put(all_power + block, out_power)
+                in_logits_4 = <const float16*>og_window(room_logits_2, count_i, LANES, 2, at_logits_2, axis_logits_0, v_i, <int64>1)
+                for block in range(0, count_i, 32):
+                    og_load_float16(in_logits_3, in_logits_4 + block)
+                    for lane in range(LANES):
+                        out_power_2[lane] = og_decay_float32(in_logits_3[lane] - v_table_2_2)
+                    og_put(all_power_2 + block, out_power_2)
+                for block in range(0, count_i, 32):
+                    og_add_values(acc_sum, &all_power[block])
+                    og_add_values(acc_sum_2, &all_power_2[block])
                 if count_i < LANES:
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_i, acc_sum[lane], saved_sum[lane])
+                        acc_sum_2[lane] = og_select_float64(lane < <int>count_i, acc_sum_2[lane], saved_sum_2[lane])
                 v_i += count_i
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum = acc_sum[0]
+            v_sum = og_add_lanes_float64(acc_sum)
+            v_sum_2 = og_add_lanes_float64(acc_sum_2)
             all_sum[v_row_2 - v_row] = v_sum
+            all_sum[v_row_2 + v_product - v_row] = v_sum_2
+        for v_row_3 in range(v_row + (count_row & -2), v_row + count_row):
+            for lane in range(LANES):
+                acc_sum_3[lane] = <float64>0.0
+            at_table_2_3 = og_row(view_table_2, v_row_3)
+            v_table_2_3 = (<const float32*>og_or_zero(at_table_2_3))[0]
+            at_logits_3 = og_row(view_logits, v_row_3)
+            v_i_2 = 0
+            while v_i_2 < v_n:
+                count_i_2 = min(v_n - v_i_2, 1024)
+                count_i_2 = og_whole_blocks(count_i_2)
+                if count_i_2 < LANES:
+                    for lane in range(LANES):
+                        saved_sum_3[lane] = acc_sum_3[lane]
+                in_logits_6 = <const float16*>og_window(room_logits_3, count_i_2, LANES, 2, at_logits_3, axis_logits_0, v_i_2, <int64>1)
+                for block in range(0, count_i_2, 32):
+                    og_load_float16(in_logits_5, in_logits_6 + block)
+                    for lane in range(LANES):
+                        out_power_3[lane] = og_decay_float32(in_logits_5[lane] - v_table_2_3)
+                    og_put(all_power_3 + block, out_power_3)
+                for block in range(0, count_i_2, 32):
+                    og_add_values(acc_sum_3, &all_power_3[block])
+                if count_i_2 < LANES:
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = og_select_float64(lane < <int>count_i_2, acc_sum_3[lane], saved_sum_3[lane])
+                v_i_2 += count_i_2
+            v_sum_3 = og_add_lanes_float64(acc_sum_3)
+            all_sum[v_row_3 - v_row] = v_sum_3
         for block in range(0, count_row, 32):
             for lane in range(LANES):
                 out_sum[lane] = all_sum[block + lane]
             og_put(to_table + block, out_sum)
         if to_table == <float64*>room_table:
-            og_drain(room_table, count_row, 8, at_table, view_table, OG_ROW_AXIS, 0, 1)
+            og_drain(room_table, count_row, LANES, 8, at_table, axis_table_rows, 0, 1)
         v_row += count_row
 
 
@@ -368,6 +439,7 @@ cdef void write_topk_x_grad_logits_float16(void* context, int64 task, int worker
         int64 count_i
         og_view* view_topku2ex = views + 3
         char* at_topku2ex
+        og_axis axis_topku2ex_0
         Lanes room_topku2ex[32]
         float32* to_topku2ex
         float32 out_y[LANES]
@@ -375,40 +447,43 @@ cdef void write_topk_x_grad_logits_float16(void* context, int64 task, int worker
         char* at_table
         float64 v_table
         float32 v_ratio
-        og_view* view_tableu27 = views + 0
-        char* at_tableu27
-        float32 v_tableu27
+        og_view* view_table_2 = views + 0
+        char* at_table_2
+        float32 v_table_2
         float32 in_logits[LANES]
         og_view* view_logits = views + 1
         char* at_logits
+        og_axis axis_logits_0
         const float16* in_logits_2
         Lanes room_logits[32]
         float32 v_power
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
+    axis_topku2ex_0 = og_axis_of(view_topku2ex, 0)
+    axis_logits_0 = og_axis_of(view_logits, 0)
     for v_row in range(first[0], stop_row):
         at_topku2ex = og_row(view_topku2ex, v_row)
         at_table = og_row(view_table, v_row)
         v_table = (<const float64*>og_or_zero(at_table))[0]
         v_ratio = <float32>(<float64>1.0 / v_table)
-        at_tableu27 = og_row(view_tableu27, v_row)
-        v_tableu27 = (<const float32*>og_or_zero(at_tableu27))[0]
+        at_table_2 = og_row(view_table_2, v_row)
+        v_table_2 = (<const float32*>og_or_zero(at_table_2))[0]
         at_logits = og_row(view_logits, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_topku2ex = <float32*>og_outlet(room_topku2ex, count_i, 4, at_topku2ex, view_topku2ex, 0, v_i, <int64>1)
-            in_logits_2 = <const float16*>og_window(room_logits, count_i, 2, at_logits, view_logits, 0, v_i, <int64>1)
+            to_topku2ex = <float32*>og_outlet(room_topku2ex, count_i, LANES, 4, at_topku2ex, axis_topku2ex_0, v_i, <int64>1)
+            in_logits_2 = <const float16*>og_window(room_logits, count_i, LANES, 2, at_logits, axis_logits_0, v_i, <int64>1)
             for block in range(0, count_i, 32):
                 og_load_float16(in_logits, in_logits_2 + block)
                 for lane in range(LANES):
-                    v_power = og_exp_float32(in_logits[lane] - v_tableu27)
+                    v_power = og_decay_float32(in_logits[lane] - v_table_2)
                     out_y[lane] = v_power * v_ratio
                 og_put(to_topku2ex + block, out_y)
             if to_topku2ex == <float32*>room_topku2ex:
-                og_drain(room_topku2ex, count_i, 4, at_topku2ex, view_topku2ex, 0, v_i, <int64>1)
+                og_drain(room_topku2ex, count_i, LANES, 4, at_topku2ex, axis_topku2ex_0, v_i, <int64>1)
             v_i += count_i
 
 
@@ -481,6 +556,7 @@ cdef void check_grad_x_grad_logits_float16(void* context, int64 task, int worker
         int64 v_n
         og_view* view_topku2eindices = views + 5
         char* at_topku2eindices
+        og_axis axis_topku2eindices_0
         char* at_topku2eindices_2
         int64 v_chosen
         boolean v_test
@@ -490,10 +566,11 @@ cdef void check_grad_x_grad_logits_float16(void* context, int64 task, int worker
     stop_row = stop[0]
     stop_i = stop[1]
     v_n = frame.job.call[0].as_int64
+    axis_topku2eindices_0 = og_axis_of(view_topku2eindices, 0)
     for v_row in range(first[0], stop_row):
         at_topku2eindices = og_row(view_topku2eindices, v_row)
         for v_i in range(first[1], stop_i):
-            at_topku2eindices_2 = og_along(at_topku2eindices, view_topku2eindices, 0, v_i)
+            at_topku2eindices_2 = og_along(at_topku2eindices, axis_topku2eindices_0, v_i)
             v_chosen = (<const int64*>og_or_zero(at_topku2eindices_2))[0]
             v_test = (v_chosen < <int64>0) | (v_chosen >= v_n)
             if v_test:
@@ -516,25 +593,27 @@ cdef void write_topk_grad_x_grad_logits_float16(void* context, int64 task, int w
         int64 count_i
         og_view* view_topku2egrad_x = views + 6
         char* at_topku2egrad_x
+        og_axis axis_topku2egrad_x_0
         Lanes room_topku2egrad_x[32]
         float32* to_topku2egrad_x
         float32 out_constant[LANES]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
+    axis_topku2egrad_x_0 = og_axis_of(view_topku2egrad_x, 0)
     for v_row in range(first[0], stop_row):
         at_topku2egrad_x = og_row(view_topku2egrad_x, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_topku2egrad_x = <float32*>og_outlet(room_topku2egrad_x, count_i, 4, at_topku2egrad_x, view_topku2egrad_x, 0, v_i, <int64>1)
+            to_topku2egrad_x = <float32*>og_outlet(room_topku2egrad_x, count_i, LANES, 4, at_topku2egrad_x, axis_topku2egrad_x_0, v_i, <int64>1)
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float32>0.0
                 og_put(to_topku2egrad_x + block, out_constant)
             if to_topku2egrad_x == <float32*>room_topku2egrad_x:
-                og_drain(room_topku2egrad_x, count_i, 4, at_topku2egrad_x, view_topku2egrad_x, 0, v_i, <int64>1)
+                og_drain(room_topku2egrad_x, count_i, LANES, 4, at_topku2egrad_x, axis_topku2egrad_x_0, v_i, <int64>1)
             v_i += count_i
 
 
@@ -554,19 +633,20 @@ cdef void write_topk_grad_x_grad_logits_float16_2(void* context, int64 task, int
         char* at_topku2egrad_x
         og_view* view_topku2egrad_x = views + 6
         char* at_topku2egrad_x_2
-        char* at_topku2egrad_x_3
         int64 out_chosen[LANES]
+        og_axis axis_topku2egrad_x_0
         float32 out_sum[LANES]
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_i_2
         int64 count_i_2
+        float64 saved_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 saved_sum_2[LANES]
         int64 v_i_3
         int64 count_i_3
+        float64 saved_sum_2[LANES]
         og_view* view_topku2evalues = views + 4
         char* at_topku2evalues
+        og_axis axis_topku2evalues_0
         const float32* in_best
         Lanes room_best[32]
         float64 v_sum
@@ -576,6 +656,7 @@ cdef void write_topk_grad_x_grad_logits_float16_2(void* context, int64 task, int
         float32 in_grad_weights[LANES]
         og_view* view_grad_weights = views + 7
         char* at_grad_weights
+        og_axis axis_grad_weights_0
         const float16* in_grad_weights_2
         Lanes room_grad_weights[32]
         float32 v_ratio
@@ -589,6 +670,7 @@ cdef void write_topk_grad_x_grad_logits_float16_2(void* context, int64 task, int
         boolean v_renormalize
         og_view* view_topku2eindices = views + 5
         char* at_topku2eindices
+        og_axis axis_topku2eindices_0
         const int64* in_chosen
         Lanes room_chosen[32]
         float32 v_choice
@@ -597,10 +679,13 @@ cdef void write_topk_grad_x_grad_logits_float16_2(void* context, int64 task, int
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_k = frame.job.call[1].as_int64
+    axis_topku2egrad_x_0 = og_axis_of(view_topku2egrad_x, 0)
+    axis_topku2evalues_0 = og_axis_of(view_topku2evalues, 0)
+    axis_grad_weights_0 = og_axis_of(view_grad_weights, 0)
     v_renormalize = frame.job.call[2].as_bool
+    axis_topku2eindices_0 = og_axis_of(view_topku2eindices, 0)
     for v_row in range(first[0], stop_row):
         at_topku2egrad_x_2 = og_row(view_topku2egrad_x, v_row)
-        at_topku2egrad_x_3 = og_along(at_topku2egrad_x_2, view_topku2egrad_x, 0, <int64>0)
         for lane in range(LANES):
             acc_sum[lane] = <float64>0.0
         for lane in range(LANES):
@@ -610,37 +695,28 @@ cdef void write_topk_grad_x_grad_logits_float16_2(void* context, int64 task, int
         while v_i_3 < v_k:
             count_i_3 = min(v_k - v_i_3, 1024)
             count_i_3 = og_whole_blocks(count_i_3)
-            for lane in range(LANES):
-                saved_sum_2[lane] = acc_sum_2[lane]
-            in_best = <const float32*>og_window(room_best, count_i_3, 4, at_topku2evalues, view_topku2evalues, 0, v_i_3, <int64>1)
-            for block in range(0, count_i_3, 32):
+            if count_i_3 < LANES:
                 for lane in range(LANES):
-                    acc_sum_2[lane] = acc_sum_2[lane] + (<float64>(in_best[block + lane]))
+                    saved_sum_2[lane] = acc_sum_2[lane]
+            in_best = <const float32*>og_window(room_best, count_i_3, LANES, 4, at_topku2evalues, axis_topku2evalues_0, v_i_3, <int64>1)
+            for block in range(0, count_i_3, 32):
+                og_add_values(acc_sum_2, &in_best[block])
             if count_i_3 < LANES:
                 for lane in range(LANES):
                     acc_sum_2[lane] = og_select_float64(lane < <int>count_i_3, acc_sum_2[lane], saved_sum_2[lane])
             v_i_3 += count_i_3
-        for lane in range(16):
-            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-        for lane in range(8):
-            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-        for lane in range(4):
-            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-        for lane in range(2):
-            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-        for lane in range(1):
-            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-        v_sum = acc_sum_2[0]
+        v_sum = og_add_lanes_float64(acc_sum_2)
         v_total = <float32>v_sum
         at_grad_weights = og_row(view_grad_weights, v_row)
         v_i_2 = 0
         while v_i_2 < v_k:
             count_i_2 = min(v_k - v_i_2, 1024)
             count_i_2 = og_whole_blocks(count_i_2)
-            for lane in range(LANES):
-                saved_sum[lane] = acc_sum[lane]
-            in_best_2 = <const float32*>og_window(room_best_2, count_i_2, 4, at_topku2evalues, view_topku2evalues, 0, v_i_2, <int64>1)
-            in_grad_weights_2 = <const float16*>og_window(room_grad_weights, count_i_2, 2, at_grad_weights, view_grad_weights, 0, v_i_2, <int64>1)
+            if count_i_2 < LANES:
+                for lane in range(LANES):
+                    saved_sum[lane] = acc_sum[lane]
+            in_best_2 = <const float32*>og_window(room_best_2, count_i_2, LANES, 4, at_topku2evalues, axis_topku2evalues_0, v_i_2, <int64>1)
+            in_grad_weights_2 = <const float16*>og_window(room_grad_weights, count_i_2, LANES, 2, at_grad_weights, axis_grad_weights_0, v_i_2, <int64>1)
             for block in range(0, count_i_2, 32):
                 og_load_float16(in_grad_weights, in_grad_weights_2 + block)
                 for lane in range(LANES):
@@ -651,17 +727,7 @@ cdef void write_topk_grad_x_grad_logits_float16_2(void* context, int64 task, int
                 for lane in range(LANES):
                     acc_sum[lane] = og_select_float64(lane < <int>count_i_2, acc_sum[lane], saved_sum[lane])
             v_i_2 += count_i_2
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        v_sum_2 = acc_sum[0]
+        v_sum_2 = og_add_lanes_float64(acc_sum)
         v_grad_total = <float32>v_sum_2
         v_float32 = <float32><float64>v_grad_total
         at_topku2eindices = og_row(view_topku2eindices, v_row)
@@ -669,8 +735,8 @@ cdef void write_topk_grad_x_grad_logits_float16_2(void* context, int64 task, int
         while v_i < v_k:
             count_i = min(v_k - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            in_grad_weights_4 = <const float16*>og_window(room_grad_weights_2, count_i, 2, at_grad_weights, view_grad_weights, 0, v_i, <int64>1)
-            in_chosen = <const int64*>og_window(room_chosen, count_i, 8, at_topku2eindices, view_topku2eindices, 0, v_i, <int64>1)
+            in_grad_weights_4 = <const float16*>og_window(room_grad_weights_2, count_i, LANES, 2, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
+            in_chosen = <const int64*>og_window(room_chosen, count_i, LANES, 8, at_topku2eindices, axis_topku2eindices_0, v_i, <int64>1)
             for block in range(0, count_i, 32):
                 og_load_float16(in_grad_weights_3, in_grad_weights_4 + block)
                 for lane in range(LANES):
@@ -680,7 +746,7 @@ cdef void write_topk_grad_x_grad_logits_float16_2(void* context, int64 task, int
                     out_chosen[lane] = in_chosen[block + lane]
                     out_sum[lane] = v_choice + v_choice_2
                 for lane in range(min(count_i, LANES)):
-                    at_topku2egrad_x = og_along(at_topku2egrad_x_3, view_topku2egrad_x, 0, out_chosen[lane])
+                    at_topku2egrad_x = og_along(at_topku2egrad_x_2, axis_topku2egrad_x_0, out_chosen[lane])
                     if at_topku2egrad_x:
                         (<float32*>at_topku2egrad_x)[0] = out_sum[lane]
             v_i += count_i
@@ -701,48 +767,58 @@ cdef void write_grad_logits_grad_logits_float16(void* context, int64 task, int w
         int64 count_i
         og_view* view_grad_logits = views + 8
         char* at_grad_logits
+        og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
         float16* to_grad_logits
-        float32 out_product[LANES]
-        og_view* view_tableu27 = views + 0
-        char* at_tableu27
-        float32 v_tableu27
+        bint far_grad_logits
+        float16 out_product[LANES]
+        float32 out_product_2[LANES]
+        og_view* view_table_2 = views + 0
+        char* at_table_2
+        float32 v_table_2
         float32 in_logits[LANES]
         og_view* view_logits = views + 1
         char* at_logits
+        og_axis axis_logits_0
         const float16* in_logits_2
         Lanes room_logits[32]
         og_view* view_table = views + 2
         char* at_table
         float64 v_table
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_i_2
         int64 count_i_2
+        float64 saved_sum[LANES]
+        Lanes room_power[32]
+        float32* all_power = <float32*>room_power
+        float32 out_power[LANES]
         float32 in_logits_3[LANES]
         const float16* in_logits_4
         Lanes room_logits_2[32]
         og_view* view_topku2egrad_x = views + 6
         char* at_topku2egrad_x
+        og_axis axis_topku2egrad_x_0
         const float32* in_grad_y
         Lanes room_grad_y[32]
-        float32 v_power
-        float64 v_product
+        float32 v_product
         float64 v_sum
         float64 v_product_2
         float32 v_product_3
         float32 v_ratio
         const float32* in_grad_y_2
         Lanes room_grad_y_2[32]
-        float32 v_power_2
+        float32 v_power
         float32 v_grad_power
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_topku2egrad_x_0 = og_axis_of(view_topku2egrad_x, 0)
     for v_row in range(first[0], stop_row):
         at_grad_logits = og_row(view_grad_logits, v_row)
-        at_tableu27 = og_row(view_tableu27, v_row)
-        v_tableu27 = (<const float32*>og_or_zero(at_tableu27))[0]
+        at_table_2 = og_row(view_table_2, v_row)
+        v_table_2 = (<const float32*>og_or_zero(at_table_2))[0]
         at_logits = og_row(view_logits, v_row)
         at_table = og_row(view_table, v_row)
         v_table = (<const float64*>og_or_zero(at_table))[0]
@@ -753,31 +829,25 @@ cdef void write_grad_logits_grad_logits_float16(void* context, int64 task, int w
         while v_i_2 < v_n:
             count_i_2 = min(v_n - v_i_2, 1024)
             count_i_2 = og_whole_blocks(count_i_2)
-            for lane in range(LANES):
-                saved_sum[lane] = acc_sum[lane]
-            in_logits_4 = <const float16*>og_window(room_logits_2, count_i_2, 2, at_logits, view_logits, 0, v_i_2, <int64>1)
-            in_grad_y = <const float32*>og_window(room_grad_y, count_i_2, 4, at_topku2egrad_x, view_topku2egrad_x, 0, v_i_2, <int64>1)
+            if count_i_2 < LANES:
+                for lane in range(LANES):
+                    saved_sum[lane] = acc_sum[lane]
+            in_logits_4 = <const float16*>og_window(room_logits_2, count_i_2, LANES, 2, at_logits, axis_logits_0, v_i_2, <int64>1)
             for block in range(0, count_i_2, 32):
                 og_load_float16(in_logits_3, in_logits_4 + block)
                 for lane in range(LANES):
-                    v_power = og_exp_float32(in_logits_3[lane] - v_tableu27)
-                    v_product = <float64>((in_grad_y[block + lane]) * v_power)
-                    acc_sum[lane] = acc_sum[lane] + v_product
+                    out_power[lane] = og_decay_float32(in_logits_3[lane] - v_table_2)
+                og_put(all_power + block, out_power)
+            in_grad_y = <const float32*>og_window(room_grad_y, count_i_2, LANES, 4, at_topku2egrad_x, axis_topku2egrad_x_0, v_i_2, <int64>1)
+            for block in range(0, count_i_2, 32):
+                for lane in range(LANES):
+                    v_product = (in_grad_y[block + lane]) * (all_power[block + lane])
+                    acc_sum[lane] = acc_sum[lane] + <float64>v_product
             if count_i_2 < LANES:
                 for lane in range(LANES):
                     acc_sum[lane] = og_select_float64(lane < <int>count_i_2, acc_sum[lane], saved_sum[lane])
             v_i_2 += count_i_2
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        v_sum = acc_sum[0]
+        v_sum = og_add_lanes_float64(acc_sum)
         v_product_2 = (-(<float64><float32>v_sum)) * ((<float64>1.0 / v_table) / v_table)
         v_product_3 = <float32>v_product_2
         v_ratio = <float32>(<float64>1.0 / v_table)
@@ -785,19 +855,22 @@ cdef void write_grad_logits_grad_logits_float16(void* context, int64 task, int w
         while v_i < v_n:
             count_i = min(v_n - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_logits = <float16*>og_outlet(room_grad_logits, count_i, 2, at_grad_logits, view_grad_logits, 0, v_i, <int64>1)
-            in_logits_2 = <const float16*>og_window(room_logits, count_i, 2, at_logits, view_logits, 0, v_i, <int64>1)
-            in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_i, 4, at_topku2egrad_x, view_topku2egrad_x, 0, v_i, <int64>1)
+            to_grad_logits = <float16*>og_outlet(room_grad_logits, count_i, LANES, 2, at_grad_logits, axis_grad_logits_0, v_i, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_logits_2 = <const float16*>og_window(room_logits, count_i, LANES, 2, at_logits, axis_logits_0, v_i, <int64>1)
+            in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_i, LANES, 4, at_topku2egrad_x, axis_topku2egrad_x_0, v_i, <int64>1)
             for block in range(0, count_i, 32):
                 og_load_float16(in_logits, in_logits_2 + block)
                 for lane in range(LANES):
-                    v_power_2 = og_exp_float32(in_logits[lane] - v_tableu27)
+                    v_power = og_decay_float32(in_logits[lane] - v_table_2)
                     v_grad_power = ((in_grad_y_2[block + lane]) * v_ratio) + v_product_3
-                    out_product[lane] = v_grad_power * v_power_2
-                og_pack_float16(to_grad_logits + block, out_product)
+                    out_product_2[lane] = v_grad_power * v_power
+                og_pack_float16(out_product, out_product_2)
+                og_put_out(to_grad_logits + block, out_product, far_grad_logits)
             if to_grad_logits == <float16*>room_grad_logits:
-                og_drain(room_grad_logits, count_i, 2, at_grad_logits, view_grad_logits, 0, v_i, <int64>1)
+                og_drain(room_grad_logits, count_i, LANES, 2, at_grad_logits, axis_grad_logits_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_grad_logits)
 
 
 cdef void run_grad_logits_float16(Job* job) noexcept nogil:
@@ -806,7 +879,7 @@ cdef void run_grad_logits_float16(Job* job) noexcept nogil:
         int64 block
         int lane
         og_view views[9]
-        og_view* view_tableu27 = views + 0
+        og_view* view_table_2 = views + 0
         int64 v_rows
         int64 v_n
         float64 v_float64
@@ -814,10 +887,9 @@ cdef void run_grad_logits_float16(Job* job) noexcept nogil:
         float64 v_product
         float64 v_sum
         og_view* view_table = views + 2
-        float64 v_product_2
         float64 v_sum_2
         og_view* view_topku2ex = views + 3
-        float64 v_product_3
+        float64 v_product_2
         float64 v_sum_3
         og_view* view_topku2evalues = views + 4
         int64 v_k
@@ -826,12 +898,12 @@ cdef void run_grad_logits_float16(Job* job) noexcept nogil:
         int64 views_topk[3]
         int64 itemsizes_topk[3]
         float64 v_float64_3
-        float64 v_product_4
+        float64 v_product_3
         og_view* view_topku2egrad_x = views + 6
+        float64 v_product_4
         float64 v_product_5
-        float64 v_product_6
         float64 v_sum_4
-        float64 v_product_7
+        float64 v_product_6
         float64 v_sum_5
     og_open(frame, job, views, 9)
     og_broadcast(frame, 0, 1)
@@ -847,16 +919,15 @@ cdef void run_grad_logits_float16(Job* job) noexcept nogil:
     v_product = (<float64>0.08 * v_float64) * v_float64_2
     v_sum = (<float64>5.04 + v_product) + (<float64>5.06 * v_float64)
     frame.counts[0] = v_rows
-    og_share(frame, write_table__grad_logits_float16, 1, LANES, False, v_sum)
+    og_share(frame, write_table_2_grad_logits_float16, 1, LANES, False, v_sum)
     og_allocate(frame, 2, True, 0, 8)
-    v_product_2 = (<float64>0.58 * v_float64) * v_float64_2
-    v_sum_2 = (<float64>5.06 + v_product_2) + (<float64>5.1 * v_float64)
+    v_sum_2 = <float64>5.06 + ((<float64>0.5 * v_float64) * v_float64_2)
     frame.counts[0] = v_rows
-    og_share(frame, write_table_grad_logits_float16, 1, LANES, False, v_sum_2)
+    og_share(frame, write_table_grad_logits_float16, 1, LANES, False, v_sum_2 + (<float64>5.1 * v_float64))
     view_topku2ex.shape[0] = v_n
     og_allocate(frame, 3, True, 1, 4)
-    v_product_3 = (<float64>0.52 * v_float64) * v_float64_2
-    v_sum_3 = v_product_3 + (<float64>5.34 * v_float64)
+    v_product_2 = (<float64>0.44 * v_float64) * v_float64_2
+    v_sum_3 = v_product_2 + (<float64>5.34 * v_float64)
     frame.counts[0] = v_rows
     frame.counts[1] = v_n
     og_share(frame, write_topk_x_grad_logits_float16, 2, LANES, False, v_sum_3)
@@ -867,28 +938,28 @@ cdef void run_grad_logits_float16(Job* job) noexcept nogil:
     og_allocate(frame, 5, True, 1, 8)
     call_topk[0].as_int64 = v_k
     call_topk[1].as_int64 = <int64>-1
-    call_topk[2].as_bool = <boolean>1
+    call_topk[2].as_bool = True
     views_topk[0], itemsizes_topk[0] = 3, 4
     views_topk[1], itemsizes_topk[1] = 4, 4
     views_topk[2], itemsizes_topk[2] = 5, 8
     og_call_kernel(frame, run_topk_in_grad_logits_float16, workspace_topk_in_grad_logits_float16, call_topk, v_rows, v_n, 3, views_topk, itemsizes_topk)
     v_float64_3 = og_cast_int64_to_float64(v_k, OG_RINT, False)
-    v_product_4 = (<float64>0.09 * v_float64) * v_float64_3
+    v_product_3 = (<float64>0.09 * v_float64) * v_float64_3
     frame.counts[0] = v_rows
     frame.counts[1] = v_k
-    og_share(frame, check_grad_x_grad_logits_float16, 2, 1, False, v_product_4 + (<float64>5.0 * v_float64))
+    og_share(frame, check_grad_x_grad_logits_float16, 2, 1, False, v_product_3 + (<float64>5.0 * v_float64))
     view_topku2egrad_x.shape[0] = v_n
     og_allocate(frame, 6, True, 1, 4)
-    v_product_5 = (<float64>0.04 * v_float64) * v_float64_2
+    v_product_4 = (<float64>0.04 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
     frame.counts[1] = v_n
-    og_share(frame, write_topk_grad_x_grad_logits_float16, 2, LANES, False, v_product_5 + (<float64>5.0 * v_float64))
-    v_product_6 = (<float64>0.88 * v_float64) * v_float64_3
-    v_sum_4 = v_product_6 + (<float64>15.28 * v_float64)
+    og_share(frame, write_topk_grad_x_grad_logits_float16, 2, LANES, False, v_product_4 + (<float64>5.0 * v_float64))
+    v_product_5 = (<float64>0.88 * v_float64) * v_float64_3
+    v_sum_4 = v_product_5 + (<float64>15.28 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_topk_grad_x_grad_logits_float16_2, 1, 1, False, v_sum_4)
-    v_product_7 = (<float64>0.76 * v_float64) * v_float64_2
-    v_sum_5 = v_product_7 + (<float64>10.86 * v_float64)
+    v_product_6 = (<float64>0.68 * v_float64) * v_float64_2
+    v_sum_5 = v_product_6 + (<float64>10.86 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_grad_logits_grad_logits_float16, 1, 1, False, v_sum_5)
     og_close(frame)
@@ -897,7 +968,7 @@ cdef void run_grad_logits_float16(Job* job) noexcept nogil:
 # ---- T = bfloat16
 # Uses run_topk_in_grad_logits_float16, workspace_topk_in_grad_logits_float16, check_grad_x_grad_logits_float16,
 #      write_topk_grad_x_grad_logits_float16.
-cdef void write_table__grad_logits_bfloat16(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_table_2_grad_logits_bfloat16(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -908,35 +979,39 @@ cdef void write_table__grad_logits_bfloat16(void* context, int64 task, int worke
         int64 stop_row
         int64 v_row
         int64 count_row
-        og_view* view_tableu27 = views + 0
-        char* at_tableu27
-        Lanes room_tableu27[32]
-        float32* to_tableu27
+        og_view* view_table_2 = views + 0
+        char* at_table_2
+        og_axis axis_table_2_rows
+        Lanes room_table_2[32]
+        float32* to_table_2
         float32 out_max[LANES]
-        int64 v_row_2
         Lanes room_max[32]
         float32* all_max = <float32*>room_max
+        int64 v_row_2
         float32 acc_max[LANES]
-        float32 saved_max[LANES]
         int64 v_n
         int64 v_i
         int64 count_i
+        float32 saved_max[LANES]
         float32 in_logits[LANES]
         og_view* view_logits = views + 1
         char* at_logits
+        og_axis axis_logits_0
         const bfloat16* in_logits_2
         Lanes room_logits[32]
         float32 v_max
     og_box(frame, task, first, stop)
     stop_row = stop[0]
+    axis_table_2_rows = og_axis_of(view_table_2, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_0 = og_axis_of(view_logits, 0)
     v_row = first[0]
     while v_row < stop_row:
         count_row = min(stop_row - v_row, 1024)
-        count_row = og_while_in_run(count_row, view_tableu27, v_row)
+        count_row = og_while_in_run(count_row, view_table_2, v_row)
         count_row = og_whole_blocks(count_row)
-        at_tableu27 = og_row(view_tableu27, v_row)
-        to_tableu27 = <float32*>og_outlet(room_tableu27, count_row, 4, at_tableu27, view_tableu27, OG_ROW_AXIS, 0, 1)
+        at_table_2 = og_row(view_table_2, v_row)
+        to_table_2 = <float32*>og_outlet(room_table_2, count_row, LANES, 4, at_table_2, axis_table_2_rows, 0, 1)
         for v_row_2 in range(v_row, v_row + count_row):
             for lane in range(LANES):
                 acc_max[lane] = <float32>OG_INF
@@ -945,9 +1020,10 @@ cdef void write_table__grad_logits_bfloat16(void* context, int64 task, int worke
             while v_i < v_n:
                 count_i = min(v_n - v_i, 1024)
                 count_i = og_whole_blocks(count_i)
-                for lane in range(LANES):
-                    saved_max[lane] = acc_max[lane]
-                in_logits_2 = <const bfloat16*>og_window(room_logits, count_i, 2, at_logits, view_logits, 0, v_i, <int64>1)
+                if count_i < LANES:
+                    for lane in range(LANES):
+                        saved_max[lane] = acc_max[lane]
+                in_logits_2 = <const bfloat16*>og_window(room_logits, count_i, LANES, 2, at_logits, axis_logits_0, v_i, <int64>1)
                 for block in range(0, count_i, 32):
                     og_load_bfloat16(in_logits, in_logits_2 + block)
                     for lane in range(LANES):
@@ -956,24 +1032,14 @@ cdef void write_table__grad_logits_bfloat16(void* context, int64 task, int worke
                     for lane in range(LANES):
                         acc_max[lane] = og_select_float32(lane < <int>count_i, acc_max[lane], saved_max[lane])
                 v_i += count_i
-            for lane in range(16):
-                acc_max[lane] = og_min_float32(acc_max[lane], acc_max[lane + 16])
-            for lane in range(8):
-                acc_max[lane] = og_min_float32(acc_max[lane], acc_max[lane + 8])
-            for lane in range(4):
-                acc_max[lane] = og_min_float32(acc_max[lane], acc_max[lane + 4])
-            for lane in range(2):
-                acc_max[lane] = og_min_float32(acc_max[lane], acc_max[lane + 2])
-            for lane in range(1):
-                acc_max[lane] = og_min_float32(acc_max[lane], acc_max[lane + 1])
-            v_max = -acc_max[0]
+            v_max = -og_min_lanes_float32(acc_max)
             all_max[v_row_2 - v_row] = v_max
         for block in range(0, count_row, 32):
             for lane in range(LANES):
                 out_max[lane] = all_max[block + lane]
-            og_put(to_tableu27 + block, out_max)
-        if to_tableu27 == <float32*>room_tableu27:
-            og_drain(room_tableu27, count_row, 4, at_tableu27, view_tableu27, OG_ROW_AXIS, 0, 1)
+            og_put(to_table_2 + block, out_max)
+        if to_table_2 == <float32*>room_table_2:
+            og_drain(room_table_2, count_row, LANES, 4, at_table_2, axis_table_2_rows, 0, 1)
         v_row += count_row
 
 
@@ -990,77 +1056,149 @@ cdef void write_table_grad_logits_bfloat16(void* context, int64 task, int worker
         int64 count_row
         og_view* view_table = views + 2
         char* at_table
+        og_axis axis_table_rows
         Lanes room_table[32]
         float64* to_table
         float64 out_sum[LANES]
-        int64 v_row_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_row_2
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
         int64 v_n
         int64 v_i
         int64 count_i
-        og_view* view_tableu27 = views + 0
-        char* at_tableu27
-        float32 v_tableu27
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
+        Lanes room_power[32]
+        float32* all_power = <float32*>room_power
+        float32 out_power[LANES]
+        og_view* view_table_2 = views + 0
+        char* at_table_2
+        float32 v_table_2
         float32 in_logits[LANES]
         og_view* view_logits = views + 1
         char* at_logits
+        og_axis axis_logits_0
         const bfloat16* in_logits_2
         Lanes room_logits[32]
-        float32 v_power
+        Lanes room_power_2[32]
+        float32* all_power_2 = <float32*>room_power_2
+        float32 out_power_2[LANES]
+        int64 v_product
+        char* at_table_2_2
+        float32 v_table_2_2
+        float32 in_logits_3[LANES]
+        char* at_logits_2
+        const bfloat16* in_logits_4
+        Lanes room_logits_2[32]
         float64 v_sum
+        float64 v_sum_2
+        int64 v_row_3
+        float64 acc_sum_3[LANES]
+        int64 v_i_2
+        int64 count_i_2
+        float64 saved_sum_3[LANES]
+        Lanes room_power_3[32]
+        float32* all_power_3 = <float32*>room_power_3
+        float32 out_power_3[LANES]
+        char* at_table_2_3
+        float32 v_table_2_3
+        float32 in_logits_5[LANES]
+        char* at_logits_3
+        const bfloat16* in_logits_6
+        Lanes room_logits_3[32]
+        float64 v_sum_3
     og_box(frame, task, first, stop)
     stop_row = stop[0]
+    axis_table_rows = og_axis_of(view_table, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_0 = og_axis_of(view_logits, 0)
     v_row = first[0]
     while v_row < stop_row:
         count_row = min(stop_row - v_row, 1024)
         count_row = og_while_in_run(count_row, view_table, v_row)
         count_row = og_whole_blocks(count_row)
         at_table = og_row(view_table, v_row)
-        to_table = <float64*>og_outlet(room_table, count_row, 8, at_table, view_table, OG_ROW_AXIS, 0, 1)
-        for v_row_2 in range(v_row, v_row + count_row):
+        to_table = <float64*>og_outlet(room_table, count_row, LANES, 8, at_table, axis_table_rows, 0, 1)
+        v_part = count_row // 2
+        v_product = <int64>1 * v_part
+        for v_row_2 in range(v_row, v_row + v_part):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
-            at_tableu27 = og_row(view_tableu27, v_row_2)
-            v_tableu27 = (<const float32*>og_or_zero(at_tableu27))[0]
+                acc_sum_2[lane] = <float64>0.0
+            at_table_2 = og_row(view_table_2, v_row_2)
+            v_table_2 = (<const float32*>og_or_zero(at_table_2))[0]
             at_logits = og_row(view_logits, v_row_2)
+            at_table_2_2 = og_row(view_table_2, v_row_2 + v_product)
+            v_table_2_2 = (<const float32*>og_or_zero(at_table_2_2))[0]
+            at_logits_2 = og_row(view_logits, v_row_2 + v_product)
             v_i = 0
             while v_i < v_n:
                 count_i = min(v_n - v_i, 1024)
                 count_i = og_whole_blocks(count_i)
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                in_logits_2 = <const bfloat16*>og_window(room_logits, count_i, 2, at_logits, view_logits, 0, v_i, <int64>1)
+                if count_i < LANES:
+                    for lane in range(LANES):
+                        saved_sum[lane] = acc_sum[lane]
+                        saved_sum_2[lane] = acc_sum_2[lane]
+                in_logits_2 = <const bfloat16*>og_window(room_logits, count_i, LANES, 2, at_logits, axis_logits_0, v_i, <int64>1)
                 for block in range(0, count_i, 32):
                     og_load_bfloat16(in_logits, in_logits_2 + block)
                     for lane in range(LANES):
-                        v_power = og_exp_float32(in_logits[lane] - v_tableu27)
-                        acc_sum[lane] = acc_sum[lane] + <float64>v_power
+                        out_power[lane] = og_decay_float32(in_logits[lane] - v_table_2)
+                    og_put(all_power + block, out_power)
+                in_logits_4 = <const bfloat16*>og_window(room_logits_2, count_i, LANES, 2, at_logits_2, axis_logits_0, v_i, <int64>1)
+                for block in range(0, count_i, 32):
+                    og_load_bfloat16(in_logits_3, in_logits_4 + block)
+                    for lane in range(LANES):
+                        out_power_2[lane] = og_decay_float32(in_logits_3[lane] - v_table_2_2)
+                    og_put(all_power_2 + block, out_power_2)
+                for block in range(0, count_i, 32):
+                    og_add_values(acc_sum, &all_power[block])
+                    og_add_values(acc_sum_2, &all_power_2[block])
                 if count_i < LANES:
                     for lane in range(LANES):
                         acc_sum[lane] = og_select_float64(lane < <int>count_i, acc_sum[lane], saved_sum[lane])
+                        acc_sum_2[lane] = og_select_float64(lane < <int>count_i, acc_sum_2[lane], saved_sum_2[lane])
                 v_i += count_i
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum = acc_sum[0]
+            v_sum = og_add_lanes_float64(acc_sum)
+            v_sum_2 = og_add_lanes_float64(acc_sum_2)
             all_sum[v_row_2 - v_row] = v_sum
+            all_sum[v_row_2 + v_product - v_row] = v_sum_2
+        for v_row_3 in range(v_row + (count_row & -2), v_row + count_row):
+            for lane in range(LANES):
+                acc_sum_3[lane] = <float64>0.0
+            at_table_2_3 = og_row(view_table_2, v_row_3)
+            v_table_2_3 = (<const float32*>og_or_zero(at_table_2_3))[0]
+            at_logits_3 = og_row(view_logits, v_row_3)
+            v_i_2 = 0
+            while v_i_2 < v_n:
+                count_i_2 = min(v_n - v_i_2, 1024)
+                count_i_2 = og_whole_blocks(count_i_2)
+                if count_i_2 < LANES:
+                    for lane in range(LANES):
+                        saved_sum_3[lane] = acc_sum_3[lane]
+                in_logits_6 = <const bfloat16*>og_window(room_logits_3, count_i_2, LANES, 2, at_logits_3, axis_logits_0, v_i_2, <int64>1)
+                for block in range(0, count_i_2, 32):
+                    og_load_bfloat16(in_logits_5, in_logits_6 + block)
+                    for lane in range(LANES):
+                        out_power_3[lane] = og_decay_float32(in_logits_5[lane] - v_table_2_3)
+                    og_put(all_power_3 + block, out_power_3)
+                for block in range(0, count_i_2, 32):
+                    og_add_values(acc_sum_3, &all_power_3[block])
+                if count_i_2 < LANES:
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = og_select_float64(lane < <int>count_i_2, acc_sum_3[lane], saved_sum_3[lane])
+                v_i_2 += count_i_2
+            v_sum_3 = og_add_lanes_float64(acc_sum_3)
+            all_sum[v_row_3 - v_row] = v_sum_3
         for block in range(0, count_row, 32):
             for lane in range(LANES):
                 out_sum[lane] = all_sum[block + lane]
             og_put(to_table + block, out_sum)
         if to_table == <float64*>room_table:
-            og_drain(room_table, count_row, 8, at_table, view_table, OG_ROW_AXIS, 0, 1)
+            og_drain(room_table, count_row, LANES, 8, at_table, axis_table_rows, 0, 1)
         v_row += count_row
 
 
@@ -1079,6 +1217,7 @@ cdef void write_topk_x_grad_logits_bfloat16(void* context, int64 task, int worke
         int64 count_i
         og_view* view_topku2ex = views + 3
         char* at_topku2ex
+        og_axis axis_topku2ex_0
         Lanes room_topku2ex[32]
         float32* to_topku2ex
         float32 out_y[LANES]
@@ -1086,40 +1225,43 @@ cdef void write_topk_x_grad_logits_bfloat16(void* context, int64 task, int worke
         char* at_table
         float64 v_table
         float32 v_ratio
-        og_view* view_tableu27 = views + 0
-        char* at_tableu27
-        float32 v_tableu27
+        og_view* view_table_2 = views + 0
+        char* at_table_2
+        float32 v_table_2
         float32 in_logits[LANES]
         og_view* view_logits = views + 1
         char* at_logits
+        og_axis axis_logits_0
         const bfloat16* in_logits_2
         Lanes room_logits[32]
         float32 v_power
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
+    axis_topku2ex_0 = og_axis_of(view_topku2ex, 0)
+    axis_logits_0 = og_axis_of(view_logits, 0)
     for v_row in range(first[0], stop_row):
         at_topku2ex = og_row(view_topku2ex, v_row)
         at_table = og_row(view_table, v_row)
         v_table = (<const float64*>og_or_zero(at_table))[0]
         v_ratio = <float32>(<float64>1.0 / v_table)
-        at_tableu27 = og_row(view_tableu27, v_row)
-        v_tableu27 = (<const float32*>og_or_zero(at_tableu27))[0]
+        at_table_2 = og_row(view_table_2, v_row)
+        v_table_2 = (<const float32*>og_or_zero(at_table_2))[0]
         at_logits = og_row(view_logits, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_topku2ex = <float32*>og_outlet(room_topku2ex, count_i, 4, at_topku2ex, view_topku2ex, 0, v_i, <int64>1)
-            in_logits_2 = <const bfloat16*>og_window(room_logits, count_i, 2, at_logits, view_logits, 0, v_i, <int64>1)
+            to_topku2ex = <float32*>og_outlet(room_topku2ex, count_i, LANES, 4, at_topku2ex, axis_topku2ex_0, v_i, <int64>1)
+            in_logits_2 = <const bfloat16*>og_window(room_logits, count_i, LANES, 2, at_logits, axis_logits_0, v_i, <int64>1)
             for block in range(0, count_i, 32):
                 og_load_bfloat16(in_logits, in_logits_2 + block)
                 for lane in range(LANES):
-                    v_power = og_exp_float32(in_logits[lane] - v_tableu27)
+                    v_power = og_decay_float32(in_logits[lane] - v_table_2)
                     out_y[lane] = v_power * v_ratio
                 og_put(to_topku2ex + block, out_y)
             if to_topku2ex == <float32*>room_topku2ex:
-                og_drain(room_topku2ex, count_i, 4, at_topku2ex, view_topku2ex, 0, v_i, <int64>1)
+                og_drain(room_topku2ex, count_i, LANES, 4, at_topku2ex, axis_topku2ex_0, v_i, <int64>1)
             v_i += count_i
 
 
@@ -1139,19 +1281,20 @@ cdef void write_topk_grad_x_grad_logits_bfloat16_2(void* context, int64 task, in
         char* at_topku2egrad_x
         og_view* view_topku2egrad_x = views + 6
         char* at_topku2egrad_x_2
-        char* at_topku2egrad_x_3
         int64 out_chosen[LANES]
+        og_axis axis_topku2egrad_x_0
         float32 out_sum[LANES]
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_i_2
         int64 count_i_2
+        float64 saved_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 saved_sum_2[LANES]
         int64 v_i_3
         int64 count_i_3
+        float64 saved_sum_2[LANES]
         og_view* view_topku2evalues = views + 4
         char* at_topku2evalues
+        og_axis axis_topku2evalues_0
         const float32* in_best
         Lanes room_best[32]
         float64 v_sum
@@ -1161,6 +1304,7 @@ cdef void write_topk_grad_x_grad_logits_bfloat16_2(void* context, int64 task, in
         float32 in_grad_weights[LANES]
         og_view* view_grad_weights = views + 7
         char* at_grad_weights
+        og_axis axis_grad_weights_0
         const bfloat16* in_grad_weights_2
         Lanes room_grad_weights[32]
         float32 v_ratio
@@ -1174,6 +1318,7 @@ cdef void write_topk_grad_x_grad_logits_bfloat16_2(void* context, int64 task, in
         boolean v_renormalize
         og_view* view_topku2eindices = views + 5
         char* at_topku2eindices
+        og_axis axis_topku2eindices_0
         const int64* in_chosen
         Lanes room_chosen[32]
         float32 v_choice
@@ -1182,10 +1327,13 @@ cdef void write_topk_grad_x_grad_logits_bfloat16_2(void* context, int64 task, in
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_k = frame.job.call[1].as_int64
+    axis_topku2egrad_x_0 = og_axis_of(view_topku2egrad_x, 0)
+    axis_topku2evalues_0 = og_axis_of(view_topku2evalues, 0)
+    axis_grad_weights_0 = og_axis_of(view_grad_weights, 0)
     v_renormalize = frame.job.call[2].as_bool
+    axis_topku2eindices_0 = og_axis_of(view_topku2eindices, 0)
     for v_row in range(first[0], stop_row):
         at_topku2egrad_x_2 = og_row(view_topku2egrad_x, v_row)
-        at_topku2egrad_x_3 = og_along(at_topku2egrad_x_2, view_topku2egrad_x, 0, <int64>0)
         for lane in range(LANES):
             acc_sum[lane] = <float64>0.0
         for lane in range(LANES):
@@ -1195,37 +1343,28 @@ cdef void write_topk_grad_x_grad_logits_bfloat16_2(void* context, int64 task, in
         while v_i_3 < v_k:
             count_i_3 = min(v_k - v_i_3, 1024)
             count_i_3 = og_whole_blocks(count_i_3)
-            for lane in range(LANES):
-                saved_sum_2[lane] = acc_sum_2[lane]
-            in_best = <const float32*>og_window(room_best, count_i_3, 4, at_topku2evalues, view_topku2evalues, 0, v_i_3, <int64>1)
-            for block in range(0, count_i_3, 32):
+            if count_i_3 < LANES:
                 for lane in range(LANES):
-                    acc_sum_2[lane] = acc_sum_2[lane] + (<float64>(in_best[block + lane]))
+                    saved_sum_2[lane] = acc_sum_2[lane]
+            in_best = <const float32*>og_window(room_best, count_i_3, LANES, 4, at_topku2evalues, axis_topku2evalues_0, v_i_3, <int64>1)
+            for block in range(0, count_i_3, 32):
+                og_add_values(acc_sum_2, &in_best[block])
             if count_i_3 < LANES:
                 for lane in range(LANES):
                     acc_sum_2[lane] = og_select_float64(lane < <int>count_i_3, acc_sum_2[lane], saved_sum_2[lane])
             v_i_3 += count_i_3
-        for lane in range(16):
-            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-        for lane in range(8):
-            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-        for lane in range(4):
-            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-        for lane in range(2):
-            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-        for lane in range(1):
-            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-        v_sum = acc_sum_2[0]
+        v_sum = og_add_lanes_float64(acc_sum_2)
         v_total = <float32>v_sum
         at_grad_weights = og_row(view_grad_weights, v_row)
         v_i_2 = 0
         while v_i_2 < v_k:
             count_i_2 = min(v_k - v_i_2, 1024)
             count_i_2 = og_whole_blocks(count_i_2)
-            for lane in range(LANES):
-                saved_sum[lane] = acc_sum[lane]
-            in_best_2 = <const float32*>og_window(room_best_2, count_i_2, 4, at_topku2evalues, view_topku2evalues, 0, v_i_2, <int64>1)
-            in_grad_weights_2 = <const bfloat16*>og_window(room_grad_weights, count_i_2, 2, at_grad_weights, view_grad_weights, 0, v_i_2, <int64>1)
+            if count_i_2 < LANES:
+                for lane in range(LANES):
+                    saved_sum[lane] = acc_sum[lane]
+            in_best_2 = <const float32*>og_window(room_best_2, count_i_2, LANES, 4, at_topku2evalues, axis_topku2evalues_0, v_i_2, <int64>1)
+            in_grad_weights_2 = <const bfloat16*>og_window(room_grad_weights, count_i_2, LANES, 2, at_grad_weights, axis_grad_weights_0, v_i_2, <int64>1)
             for block in range(0, count_i_2, 32):
                 og_load_bfloat16(in_grad_weights, in_grad_weights_2 + block)
                 for lane in range(LANES):
@@ -1236,17 +1375,7 @@ cdef void write_topk_grad_x_grad_logits_bfloat16_2(void* context, int64 task, in
                 for lane in range(LANES):
                     acc_sum[lane] = og_select_float64(lane < <int>count_i_2, acc_sum[lane], saved_sum[lane])
             v_i_2 += count_i_2
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        v_sum_2 = acc_sum[0]
+        v_sum_2 = og_add_lanes_float64(acc_sum)
         v_grad_total = <float32>v_sum_2
         v_float32 = <float32><float64>v_grad_total
         at_topku2eindices = og_row(view_topku2eindices, v_row)
@@ -1254,8 +1383,8 @@ cdef void write_topk_grad_x_grad_logits_bfloat16_2(void* context, int64 task, in
         while v_i < v_k:
             count_i = min(v_k - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            in_grad_weights_4 = <const bfloat16*>og_window(room_grad_weights_2, count_i, 2, at_grad_weights, view_grad_weights, 0, v_i, <int64>1)
-            in_chosen = <const int64*>og_window(room_chosen, count_i, 8, at_topku2eindices, view_topku2eindices, 0, v_i, <int64>1)
+            in_grad_weights_4 = <const bfloat16*>og_window(room_grad_weights_2, count_i, LANES, 2, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
+            in_chosen = <const int64*>og_window(room_chosen, count_i, LANES, 8, at_topku2eindices, axis_topku2eindices_0, v_i, <int64>1)
             for block in range(0, count_i, 32):
                 og_load_bfloat16(in_grad_weights_3, in_grad_weights_4 + block)
                 for lane in range(LANES):
@@ -1265,7 +1394,7 @@ cdef void write_topk_grad_x_grad_logits_bfloat16_2(void* context, int64 task, in
                     out_chosen[lane] = in_chosen[block + lane]
                     out_sum[lane] = v_choice + v_choice_2
                 for lane in range(min(count_i, LANES)):
-                    at_topku2egrad_x = og_along(at_topku2egrad_x_3, view_topku2egrad_x, 0, out_chosen[lane])
+                    at_topku2egrad_x = og_along(at_topku2egrad_x_2, axis_topku2egrad_x_0, out_chosen[lane])
                     if at_topku2egrad_x:
                         (<float32*>at_topku2egrad_x)[0] = out_sum[lane]
             v_i += count_i
@@ -1286,48 +1415,58 @@ cdef void write_grad_logits_grad_logits_bfloat16(void* context, int64 task, int 
         int64 count_i
         og_view* view_grad_logits = views + 8
         char* at_grad_logits
+        og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
         bfloat16* to_grad_logits
-        float32 out_product[LANES]
-        og_view* view_tableu27 = views + 0
-        char* at_tableu27
-        float32 v_tableu27
+        bint far_grad_logits
+        bfloat16 out_product[LANES]
+        float32 out_product_2[LANES]
+        og_view* view_table_2 = views + 0
+        char* at_table_2
+        float32 v_table_2
         float32 in_logits[LANES]
         og_view* view_logits = views + 1
         char* at_logits
+        og_axis axis_logits_0
         const bfloat16* in_logits_2
         Lanes room_logits[32]
         og_view* view_table = views + 2
         char* at_table
         float64 v_table
         float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
         int64 v_i_2
         int64 count_i_2
+        float64 saved_sum[LANES]
+        Lanes room_power[32]
+        float32* all_power = <float32*>room_power
+        float32 out_power[LANES]
         float32 in_logits_3[LANES]
         const bfloat16* in_logits_4
         Lanes room_logits_2[32]
         og_view* view_topku2egrad_x = views + 6
         char* at_topku2egrad_x
+        og_axis axis_topku2egrad_x_0
         const float32* in_grad_y
         Lanes room_grad_y[32]
-        float32 v_power
-        float64 v_product
+        float32 v_product
         float64 v_sum
         float64 v_product_2
         float32 v_product_3
         float32 v_ratio
         const float32* in_grad_y_2
         Lanes room_grad_y_2[32]
-        float32 v_power_2
+        float32 v_power
         float32 v_grad_power
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_topku2egrad_x_0 = og_axis_of(view_topku2egrad_x, 0)
     for v_row in range(first[0], stop_row):
         at_grad_logits = og_row(view_grad_logits, v_row)
-        at_tableu27 = og_row(view_tableu27, v_row)
-        v_tableu27 = (<const float32*>og_or_zero(at_tableu27))[0]
+        at_table_2 = og_row(view_table_2, v_row)
+        v_table_2 = (<const float32*>og_or_zero(at_table_2))[0]
         at_logits = og_row(view_logits, v_row)
         at_table = og_row(view_table, v_row)
         v_table = (<const float64*>og_or_zero(at_table))[0]
@@ -1338,31 +1477,25 @@ cdef void write_grad_logits_grad_logits_bfloat16(void* context, int64 task, int 
         while v_i_2 < v_n:
             count_i_2 = min(v_n - v_i_2, 1024)
             count_i_2 = og_whole_blocks(count_i_2)
-            for lane in range(LANES):
-                saved_sum[lane] = acc_sum[lane]
-            in_logits_4 = <const bfloat16*>og_window(room_logits_2, count_i_2, 2, at_logits, view_logits, 0, v_i_2, <int64>1)
-            in_grad_y = <const float32*>og_window(room_grad_y, count_i_2, 4, at_topku2egrad_x, view_topku2egrad_x, 0, v_i_2, <int64>1)
+            if count_i_2 < LANES:
+                for lane in range(LANES):
+                    saved_sum[lane] = acc_sum[lane]
+            in_logits_4 = <const bfloat16*>og_window(room_logits_2, count_i_2, LANES, 2, at_logits, axis_logits_0, v_i_2, <int64>1)
             for block in range(0, count_i_2, 32):
                 og_load_bfloat16(in_logits_3, in_logits_4 + block)
                 for lane in range(LANES):
-                    v_power = og_exp_float32(in_logits_3[lane] - v_tableu27)
-                    v_product = <float64>((in_grad_y[block + lane]) * v_power)
-                    acc_sum[lane] = acc_sum[lane] + v_product
+                    out_power[lane] = og_decay_float32(in_logits_3[lane] - v_table_2)
+                og_put(all_power + block, out_power)
+            in_grad_y = <const float32*>og_window(room_grad_y, count_i_2, LANES, 4, at_topku2egrad_x, axis_topku2egrad_x_0, v_i_2, <int64>1)
+            for block in range(0, count_i_2, 32):
+                for lane in range(LANES):
+                    v_product = (in_grad_y[block + lane]) * (all_power[block + lane])
+                    acc_sum[lane] = acc_sum[lane] + <float64>v_product
             if count_i_2 < LANES:
                 for lane in range(LANES):
                     acc_sum[lane] = og_select_float64(lane < <int>count_i_2, acc_sum[lane], saved_sum[lane])
             v_i_2 += count_i_2
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        v_sum = acc_sum[0]
+        v_sum = og_add_lanes_float64(acc_sum)
         v_product_2 = (-(<float64><float32>v_sum)) * ((<float64>1.0 / v_table) / v_table)
         v_product_3 = <float32>v_product_2
         v_ratio = <float32>(<float64>1.0 / v_table)
@@ -1370,19 +1503,22 @@ cdef void write_grad_logits_grad_logits_bfloat16(void* context, int64 task, int 
         while v_i < v_n:
             count_i = min(v_n - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_logits = <bfloat16*>og_outlet(room_grad_logits, count_i, 2, at_grad_logits, view_grad_logits, 0, v_i, <int64>1)
-            in_logits_2 = <const bfloat16*>og_window(room_logits, count_i, 2, at_logits, view_logits, 0, v_i, <int64>1)
-            in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_i, 4, at_topku2egrad_x, view_topku2egrad_x, 0, v_i, <int64>1)
+            to_grad_logits = <bfloat16*>og_outlet(room_grad_logits, count_i, LANES, 2, at_grad_logits, axis_grad_logits_0, v_i, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_logits_2 = <const bfloat16*>og_window(room_logits, count_i, LANES, 2, at_logits, axis_logits_0, v_i, <int64>1)
+            in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_i, LANES, 4, at_topku2egrad_x, axis_topku2egrad_x_0, v_i, <int64>1)
             for block in range(0, count_i, 32):
                 og_load_bfloat16(in_logits, in_logits_2 + block)
                 for lane in range(LANES):
-                    v_power_2 = og_exp_float32(in_logits[lane] - v_tableu27)
+                    v_power = og_decay_float32(in_logits[lane] - v_table_2)
                     v_grad_power = ((in_grad_y_2[block + lane]) * v_ratio) + v_product_3
-                    out_product[lane] = v_grad_power * v_power_2
-                og_pack_bfloat16(to_grad_logits + block, out_product)
+                    out_product_2[lane] = v_grad_power * v_power
+                og_pack_bfloat16(out_product, out_product_2)
+                og_put_out(to_grad_logits + block, out_product, far_grad_logits)
             if to_grad_logits == <bfloat16*>room_grad_logits:
-                og_drain(room_grad_logits, count_i, 2, at_grad_logits, view_grad_logits, 0, v_i, <int64>1)
+                og_drain(room_grad_logits, count_i, LANES, 2, at_grad_logits, axis_grad_logits_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_grad_logits)
 
 
 cdef void run_grad_logits_bfloat16(Job* job) noexcept nogil:
@@ -1391,7 +1527,635 @@ cdef void run_grad_logits_bfloat16(Job* job) noexcept nogil:
         int64 block
         int lane
         og_view views[9]
-        og_view* view_tableu27 = views + 0
+        og_view* view_table_2 = views + 0
+        int64 v_rows
+        int64 v_n
+        float64 v_float64
+        float64 v_float64_2
+        float64 v_product
+        float64 v_sum
+        og_view* view_table = views + 2
+        float64 v_sum_2
+        og_view* view_topku2ex = views + 3
+        float64 v_product_2
+        float64 v_sum_3
+        og_view* view_topku2evalues = views + 4
+        int64 v_k
+        og_view* view_topku2eindices = views + 5
+        Value call_topk[4]
+        int64 views_topk[3]
+        int64 itemsizes_topk[3]
+        float64 v_float64_3
+        float64 v_product_3
+        og_view* view_topku2egrad_x = views + 6
+        float64 v_product_4
+        float64 v_product_5
+        float64 v_sum_4
+        float64 v_product_6
+        float64 v_sum_5
+    og_open(frame, job, views, 9)
+    og_broadcast(frame, 0, 1)
+    og_broadcast(frame, 1, 1)
+    og_bind(frame, 1, 0, 1, 2)  # logits
+    og_bind(frame, 7, 1, 1, 2)  # grad_weights
+    og_bind(frame, 8, 2, 1, 2)  # grad_logits
+    og_allocate(frame, 0, True, 0, 4)
+    v_rows = frame.job.rows
+    v_n = frame.job.call[0].as_int64
+    v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
+    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
+    v_product = (<float64>0.08 * v_float64) * v_float64_2
+    v_sum = (<float64>5.04 + v_product) + (<float64>5.06 * v_float64)
+    frame.counts[0] = v_rows
+    og_share(frame, write_table_2_grad_logits_bfloat16, 1, LANES, False, v_sum)
+    og_allocate(frame, 2, True, 0, 8)
+    v_sum_2 = <float64>5.06 + ((<float64>0.5 * v_float64) * v_float64_2)
+    frame.counts[0] = v_rows
+    og_share(frame, write_table_grad_logits_bfloat16, 1, LANES, False, v_sum_2 + (<float64>5.1 * v_float64))
+    view_topku2ex.shape[0] = v_n
+    og_allocate(frame, 3, True, 1, 4)
+    v_product_2 = (<float64>0.44 * v_float64) * v_float64_2
+    v_sum_3 = v_product_2 + (<float64>5.34 * v_float64)
+    frame.counts[0] = v_rows
+    frame.counts[1] = v_n
+    og_share(frame, write_topk_x_grad_logits_bfloat16, 2, LANES, False, v_sum_3)
+    v_k = frame.job.call[1].as_int64
+    view_topku2evalues.shape[0] = v_k
+    og_allocate(frame, 4, True, 1, 4)
+    view_topku2eindices.shape[0] = v_k
+    og_allocate(frame, 5, True, 1, 8)
+    call_topk[0].as_int64 = v_k
+    call_topk[1].as_int64 = <int64>-1
+    call_topk[2].as_bool = True
+    views_topk[0], itemsizes_topk[0] = 3, 4
+    views_topk[1], itemsizes_topk[1] = 4, 4
+    views_topk[2], itemsizes_topk[2] = 5, 8
+    og_call_kernel(frame, run_topk_in_grad_logits_float16, workspace_topk_in_grad_logits_float16, call_topk, v_rows, v_n, 3, views_topk, itemsizes_topk)
+    v_float64_3 = og_cast_int64_to_float64(v_k, OG_RINT, False)
+    v_product_3 = (<float64>0.09 * v_float64) * v_float64_3
+    frame.counts[0] = v_rows
+    frame.counts[1] = v_k
+    og_share(frame, check_grad_x_grad_logits_float16, 2, 1, False, v_product_3 + (<float64>5.0 * v_float64))
+    view_topku2egrad_x.shape[0] = v_n
+    og_allocate(frame, 6, True, 1, 4)
+    v_product_4 = (<float64>0.04 * v_float64) * v_float64_2
+    frame.counts[0] = v_rows
+    frame.counts[1] = v_n
+    og_share(frame, write_topk_grad_x_grad_logits_float16, 2, LANES, False, v_product_4 + (<float64>5.0 * v_float64))
+    v_product_5 = (<float64>0.88 * v_float64) * v_float64_3
+    v_sum_4 = v_product_5 + (<float64>15.28 * v_float64)
+    frame.counts[0] = v_rows
+    og_share(frame, write_topk_grad_x_grad_logits_bfloat16_2, 1, 1, False, v_sum_4)
+    v_product_6 = (<float64>0.68 * v_float64) * v_float64_2
+    v_sum_5 = v_product_6 + (<float64>10.86 * v_float64)
+    frame.counts[0] = v_rows
+    og_share(frame, write_grad_logits_grad_logits_bfloat16, 1, 1, False, v_sum_5)
+    og_close(frame)
+
+
+# ---- T = float32
+# Uses run_topk_in_grad_logits_float16, workspace_topk_in_grad_logits_float16, check_grad_x_grad_logits_float16,
+#      write_topk_grad_x_grad_logits_float16.
+cdef void write_table_2_grad_logits_float32(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        og_view* views = frame.views
+        int64 block
+        int lane
+        int64 first[1]
+        int64 stop[1]
+        int64 stop_row
+        int64 v_row
+        int64 count_row
+        og_view* view_table_2 = views + 0
+        char* at_table_2
+        og_axis axis_table_2_rows
+        Lanes room_table_2[32]
+        float32* to_table_2
+        float32 out_max[LANES]
+        Lanes room_max[32]
+        float32* all_max = <float32*>room_max
+        int64 v_row_2
+        float32 acc_max[LANES]
+        int64 v_n
+        int64 v_i
+        int64 count_i
+        float32 saved_max[LANES]
+        og_view* view_logits = views + 1
+        char* at_logits
+        og_axis axis_logits_0
+        const float32* in_logits
+        Lanes room_logits[32]
+        float32 v_max
+    og_box(frame, task, first, stop)
+    stop_row = stop[0]
+    axis_table_2_rows = og_axis_of(view_table_2, OG_ROW_AXIS)
+    v_n = frame.job.call[0].as_int64
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    v_row = first[0]
+    while v_row < stop_row:
+        count_row = min(stop_row - v_row, 1024)
+        count_row = og_while_in_run(count_row, view_table_2, v_row)
+        count_row = og_whole_blocks(count_row)
+        at_table_2 = og_row(view_table_2, v_row)
+        to_table_2 = <float32*>og_outlet(room_table_2, count_row, LANES, 4, at_table_2, axis_table_2_rows, 0, 1)
+        for v_row_2 in range(v_row, v_row + count_row):
+            for lane in range(LANES):
+                acc_max[lane] = <float32>OG_INF
+            at_logits = og_row(view_logits, v_row_2)
+            v_i = 0
+            while v_i < v_n:
+                count_i = min(v_n - v_i, 1024)
+                count_i = og_whole_blocks(count_i)
+                if count_i < LANES:
+                    for lane in range(LANES):
+                        saved_max[lane] = acc_max[lane]
+                in_logits = <const float32*>og_window(room_logits, count_i, LANES, 4, at_logits, axis_logits_0, v_i, <int64>1)
+                for block in range(0, count_i, 32):
+                    for lane in range(LANES):
+                        acc_max[lane] = og_min_float32(acc_max[lane], -(in_logits[block + lane]))
+                if count_i < LANES:
+                    for lane in range(LANES):
+                        acc_max[lane] = og_select_float32(lane < <int>count_i, acc_max[lane], saved_max[lane])
+                v_i += count_i
+            v_max = -og_min_lanes_float32(acc_max)
+            all_max[v_row_2 - v_row] = v_max
+        for block in range(0, count_row, 32):
+            for lane in range(LANES):
+                out_max[lane] = all_max[block + lane]
+            og_put(to_table_2 + block, out_max)
+        if to_table_2 == <float32*>room_table_2:
+            og_drain(room_table_2, count_row, LANES, 4, at_table_2, axis_table_2_rows, 0, 1)
+        v_row += count_row
+
+
+cdef void write_table_grad_logits_float32(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        og_view* views = frame.views
+        int64 block
+        int lane
+        int64 first[1]
+        int64 stop[1]
+        int64 stop_row
+        int64 v_row
+        int64 count_row
+        og_view* view_table = views + 2
+        char* at_table
+        og_axis axis_table_rows
+        Lanes room_table[32]
+        float64* to_table
+        float64 out_sum[LANES]
+        Lanes room_sum[32]
+        float64* all_sum = <float64*>room_sum
+        int64 v_part
+        int64 v_row_2
+        float64 acc_sum[LANES]
+        float64 acc_sum_2[LANES]
+        int64 v_n
+        int64 v_i
+        int64 count_i
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
+        Lanes room_power[32]
+        float32* all_power = <float32*>room_power
+        float32 out_power[LANES]
+        og_view* view_table_2 = views + 0
+        char* at_table_2
+        float32 v_table_2
+        og_view* view_logits = views + 1
+        char* at_logits
+        og_axis axis_logits_0
+        const float32* in_logits
+        Lanes room_logits[32]
+        Lanes room_power_2[32]
+        float32* all_power_2 = <float32*>room_power_2
+        float32 out_power_2[LANES]
+        int64 v_product
+        char* at_table_2_2
+        float32 v_table_2_2
+        char* at_logits_2
+        const float32* in_logits_2
+        Lanes room_logits_2[32]
+        float64 v_sum
+        float64 v_sum_2
+        int64 v_row_3
+        float64 acc_sum_3[LANES]
+        int64 v_i_2
+        int64 count_i_2
+        float64 saved_sum_3[LANES]
+        Lanes room_power_3[32]
+        float32* all_power_3 = <float32*>room_power_3
+        float32 out_power_3[LANES]
+        char* at_table_2_3
+        float32 v_table_2_3
+        char* at_logits_3
+        const float32* in_logits_3
+        Lanes room_logits_3[32]
+        float64 v_sum_3
+    og_box(frame, task, first, stop)
+    stop_row = stop[0]
+    axis_table_rows = og_axis_of(view_table, OG_ROW_AXIS)
+    v_n = frame.job.call[0].as_int64
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    v_row = first[0]
+    while v_row < stop_row:
+        count_row = min(stop_row - v_row, 1024)
+        count_row = og_while_in_run(count_row, view_table, v_row)
+        count_row = og_whole_blocks(count_row)
+        at_table = og_row(view_table, v_row)
+        to_table = <float64*>og_outlet(room_table, count_row, LANES, 8, at_table, axis_table_rows, 0, 1)
+        v_part = count_row // 2
+        v_product = <int64>1 * v_part
+        for v_row_2 in range(v_row, v_row + v_part):
+            for lane in range(LANES):
+                acc_sum[lane] = <float64>0.0
+                acc_sum_2[lane] = <float64>0.0
+            at_table_2 = og_row(view_table_2, v_row_2)
+            v_table_2 = (<const float32*>og_or_zero(at_table_2))[0]
+            at_logits = og_row(view_logits, v_row_2)
+            at_table_2_2 = og_row(view_table_2, v_row_2 + v_product)
+            v_table_2_2 = (<const float32*>og_or_zero(at_table_2_2))[0]
+            at_logits_2 = og_row(view_logits, v_row_2 + v_product)
+            v_i = 0
+            while v_i < v_n:
+                count_i = min(v_n - v_i, 1024)
+                count_i = og_whole_blocks(count_i)
+                if count_i < LANES:
+                    for lane in range(LANES):
+                        saved_sum[lane] = acc_sum[lane]
+                        saved_sum_2[lane] = acc_sum_2[lane]
+                in_logits = <const float32*>og_window(room_logits, count_i, LANES, 4, at_logits, axis_logits_0, v_i, <int64>1)
+                for block in range(0, count_i, 32):
+                    for lane in range(LANES):
+                        out_power[lane] = og_decay_float32((in_logits[block + lane]) - v_table_2)
+                    og_put(all_power + block, out_power)
+                in_logits_2 = <const float32*>og_window(room_logits_2, count_i, LANES, 4, at_logits_2, axis_logits_0, v_i, <int64>1)
+                for block in range(0, count_i, 32):
+                    for lane in range(LANES):
+                        out_power_2[lane] = og_decay_float32((in_logits_2[block + lane]) - v_table_2_2)
+                    og_put(all_power_2 + block, out_power_2)
+                for block in range(0, count_i, 32):
+                    og_add_values(acc_sum, &all_power[block])
+                    og_add_values(acc_sum_2, &all_power_2[block])
+                if count_i < LANES:
+                    for lane in range(LANES):
+                        acc_sum[lane] = og_select_float64(lane < <int>count_i, acc_sum[lane], saved_sum[lane])
+                        acc_sum_2[lane] = og_select_float64(lane < <int>count_i, acc_sum_2[lane], saved_sum_2[lane])
+                v_i += count_i
+            v_sum = og_add_lanes_float64(acc_sum)
+            v_sum_2 = og_add_lanes_float64(acc_sum_2)
+            all_sum[v_row_2 - v_row] = v_sum
+            all_sum[v_row_2 + v_product - v_row] = v_sum_2
+        for v_row_3 in range(v_row + (count_row & -2), v_row + count_row):
+            for lane in range(LANES):
+                acc_sum_3[lane] = <float64>0.0
+            at_table_2_3 = og_row(view_table_2, v_row_3)
+            v_table_2_3 = (<const float32*>og_or_zero(at_table_2_3))[0]
+            at_logits_3 = og_row(view_logits, v_row_3)
+            v_i_2 = 0
+            while v_i_2 < v_n:
+                count_i_2 = min(v_n - v_i_2, 1024)
+                count_i_2 = og_whole_blocks(count_i_2)
+                if count_i_2 < LANES:
+                    for lane in range(LANES):
+                        saved_sum_3[lane] = acc_sum_3[lane]
+                in_logits_3 = <const float32*>og_window(room_logits_3, count_i_2, LANES, 4, at_logits_3, axis_logits_0, v_i_2, <int64>1)
+                for block in range(0, count_i_2, 32):
+                    for lane in range(LANES):
+                        out_power_3[lane] = og_decay_float32((in_logits_3[block + lane]) - v_table_2_3)
+                    og_put(all_power_3 + block, out_power_3)
+                for block in range(0, count_i_2, 32):
+                    og_add_values(acc_sum_3, &all_power_3[block])
+                if count_i_2 < LANES:
+                    for lane in range(LANES):
+                        acc_sum_3[lane] = og_select_float64(lane < <int>count_i_2, acc_sum_3[lane], saved_sum_3[lane])
+                v_i_2 += count_i_2
+            v_sum_3 = og_add_lanes_float64(acc_sum_3)
+            all_sum[v_row_3 - v_row] = v_sum_3
+        for block in range(0, count_row, 32):
+            for lane in range(LANES):
+                out_sum[lane] = all_sum[block + lane]
+            og_put(to_table + block, out_sum)
+        if to_table == <float64*>room_table:
+            og_drain(room_table, count_row, LANES, 8, at_table, axis_table_rows, 0, 1)
+        v_row += count_row
+
+
+cdef void write_topk_x_grad_logits_float32(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        og_view* views = frame.views
+        int64 block
+        int lane
+        int64 first[2]
+        int64 stop[2]
+        int64 stop_row
+        int64 v_row
+        int64 stop_i
+        int64 v_i
+        int64 count_i
+        og_view* view_topku2ex = views + 3
+        char* at_topku2ex
+        og_axis axis_topku2ex_0
+        Lanes room_topku2ex[32]
+        float32* to_topku2ex
+        float32 out_y[LANES]
+        og_view* view_table = views + 2
+        char* at_table
+        float64 v_table
+        float32 v_ratio
+        og_view* view_table_2 = views + 0
+        char* at_table_2
+        float32 v_table_2
+        og_view* view_logits = views + 1
+        char* at_logits
+        og_axis axis_logits_0
+        const float32* in_logits
+        Lanes room_logits[32]
+        float32 v_power
+    og_box(frame, task, first, stop)
+    stop_row = stop[0]
+    stop_i = stop[1]
+    axis_topku2ex_0 = og_axis_of(view_topku2ex, 0)
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    for v_row in range(first[0], stop_row):
+        at_topku2ex = og_row(view_topku2ex, v_row)
+        at_table = og_row(view_table, v_row)
+        v_table = (<const float64*>og_or_zero(at_table))[0]
+        v_ratio = <float32>(<float64>1.0 / v_table)
+        at_table_2 = og_row(view_table_2, v_row)
+        v_table_2 = (<const float32*>og_or_zero(at_table_2))[0]
+        at_logits = og_row(view_logits, v_row)
+        v_i = first[1]
+        while v_i < stop_i:
+            count_i = min(stop_i - v_i, 1024)
+            count_i = og_whole_blocks(count_i)
+            to_topku2ex = <float32*>og_outlet(room_topku2ex, count_i, LANES, 4, at_topku2ex, axis_topku2ex_0, v_i, <int64>1)
+            in_logits = <const float32*>og_window(room_logits, count_i, LANES, 4, at_logits, axis_logits_0, v_i, <int64>1)
+            for block in range(0, count_i, 32):
+                for lane in range(LANES):
+                    v_power = og_decay_float32((in_logits[block + lane]) - v_table_2)
+                    out_y[lane] = v_power * v_ratio
+                og_put(to_topku2ex + block, out_y)
+            if to_topku2ex == <float32*>room_topku2ex:
+                og_drain(room_topku2ex, count_i, LANES, 4, at_topku2ex, axis_topku2ex_0, v_i, <int64>1)
+            v_i += count_i
+
+
+cdef void write_topk_grad_x_grad_logits_float32_2(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        og_view* views = frame.views
+        int64 block
+        int lane
+        int64 first[1]
+        int64 stop[1]
+        int64 stop_row
+        int64 v_row
+        int64 v_k
+        int64 v_i
+        int64 count_i
+        char* at_topku2egrad_x
+        og_view* view_topku2egrad_x = views + 6
+        char* at_topku2egrad_x_2
+        int64 out_chosen[LANES]
+        og_axis axis_topku2egrad_x_0
+        float32 out_sum[LANES]
+        float64 acc_sum[LANES]
+        int64 v_i_2
+        int64 count_i_2
+        float64 saved_sum[LANES]
+        float64 acc_sum_2[LANES]
+        int64 v_i_3
+        int64 count_i_3
+        float64 saved_sum_2[LANES]
+        og_view* view_topku2evalues = views + 4
+        char* at_topku2evalues
+        og_axis axis_topku2evalues_0
+        const float32* in_best
+        Lanes room_best[32]
+        float64 v_sum
+        float32 v_total
+        const float32* in_best_2
+        Lanes room_best_2[32]
+        og_view* view_grad_weights = views + 7
+        char* at_grad_weights
+        og_axis axis_grad_weights_0
+        const float32* in_grad_weights
+        Lanes room_grad_weights[32]
+        float32 v_ratio
+        float64 v_product
+        float64 v_sum_2
+        float32 v_grad_total
+        float32 v_float32
+        const float32* in_grad_weights_2
+        Lanes room_grad_weights_2[32]
+        boolean v_renormalize
+        og_view* view_topku2eindices = views + 5
+        char* at_topku2eindices
+        og_axis axis_topku2eindices_0
+        const int64* in_chosen
+        Lanes room_chosen[32]
+        float32 v_choice
+        float32 v_sum_3
+        float32 v_choice_2
+    og_box(frame, task, first, stop)
+    stop_row = stop[0]
+    v_k = frame.job.call[1].as_int64
+    axis_topku2egrad_x_0 = og_axis_of(view_topku2egrad_x, 0)
+    axis_topku2evalues_0 = og_axis_of(view_topku2evalues, 0)
+    axis_grad_weights_0 = og_axis_of(view_grad_weights, 0)
+    v_renormalize = frame.job.call[2].as_bool
+    axis_topku2eindices_0 = og_axis_of(view_topku2eindices, 0)
+    for v_row in range(first[0], stop_row):
+        at_topku2egrad_x_2 = og_row(view_topku2egrad_x, v_row)
+        for lane in range(LANES):
+            acc_sum[lane] = <float64>0.0
+        for lane in range(LANES):
+            acc_sum_2[lane] = <float64>0.0
+        at_topku2evalues = og_row(view_topku2evalues, v_row)
+        v_i_3 = 0
+        while v_i_3 < v_k:
+            count_i_3 = min(v_k - v_i_3, 1024)
+            count_i_3 = og_whole_blocks(count_i_3)
+            if count_i_3 < LANES:
+                for lane in range(LANES):
+                    saved_sum_2[lane] = acc_sum_2[lane]
+            in_best = <const float32*>og_window(room_best, count_i_3, LANES, 4, at_topku2evalues, axis_topku2evalues_0, v_i_3, <int64>1)
+            for block in range(0, count_i_3, 32):
+                og_add_values(acc_sum_2, &in_best[block])
+            if count_i_3 < LANES:
+                for lane in range(LANES):
+                    acc_sum_2[lane] = og_select_float64(lane < <int>count_i_3, acc_sum_2[lane], saved_sum_2[lane])
+            v_i_3 += count_i_3
+        v_sum = og_add_lanes_float64(acc_sum_2)
+        v_total = <float32>v_sum
+        at_grad_weights = og_row(view_grad_weights, v_row)
+        v_i_2 = 0
+        while v_i_2 < v_k:
+            count_i_2 = min(v_k - v_i_2, 1024)
+            count_i_2 = og_whole_blocks(count_i_2)
+            if count_i_2 < LANES:
+                for lane in range(LANES):
+                    saved_sum[lane] = acc_sum[lane]
+            in_best_2 = <const float32*>og_window(room_best_2, count_i_2, LANES, 4, at_topku2evalues, axis_topku2evalues_0, v_i_2, <int64>1)
+            in_grad_weights = <const float32*>og_window(room_grad_weights, count_i_2, LANES, 4, at_grad_weights, axis_grad_weights_0, v_i_2, <int64>1)
+            for block in range(0, count_i_2, 32):
+                for lane in range(LANES):
+                    v_ratio = ((in_best_2[block + lane]) / v_total) / v_total
+                    v_product = <float64>((-(in_grad_weights[block + lane])) * v_ratio)
+                    acc_sum[lane] = acc_sum[lane] + v_product
+            if count_i_2 < LANES:
+                for lane in range(LANES):
+                    acc_sum[lane] = og_select_float64(lane < <int>count_i_2, acc_sum[lane], saved_sum[lane])
+            v_i_2 += count_i_2
+        v_sum_2 = og_add_lanes_float64(acc_sum)
+        v_grad_total = <float32>v_sum_2
+        v_float32 = <float32><float64>v_grad_total
+        at_topku2eindices = og_row(view_topku2eindices, v_row)
+        v_i = 0
+        while v_i < v_k:
+            count_i = min(v_k - v_i, 1024)
+            count_i = og_whole_blocks(count_i)
+            in_grad_weights_2 = <const float32*>og_window(room_grad_weights_2, count_i, LANES, 4, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
+            in_chosen = <const int64*>og_window(room_chosen, count_i, LANES, 8, at_topku2eindices, axis_topku2eindices_0, v_i, <int64>1)
+            for block in range(0, count_i, 32):
+                for lane in range(LANES):
+                    v_choice = og_select_float32(v_renormalize, <float32>0.0, in_grad_weights_2[block + lane])
+                    v_sum_3 = ((in_grad_weights_2[block + lane]) / v_total) + v_float32
+                    v_choice_2 = og_select_float32(v_renormalize, v_sum_3, <float32>0.0)
+                    out_chosen[lane] = in_chosen[block + lane]
+                    out_sum[lane] = v_choice + v_choice_2
+                for lane in range(min(count_i, LANES)):
+                    at_topku2egrad_x = og_along(at_topku2egrad_x_2, axis_topku2egrad_x_0, out_chosen[lane])
+                    if at_topku2egrad_x:
+                        (<float32*>at_topku2egrad_x)[0] = out_sum[lane]
+            v_i += count_i
+
+
+cdef void write_grad_logits_grad_logits_float32(void* context, int64 task, int worker) noexcept nogil:
+    cdef:
+        og_frame* frame = <og_frame*>context
+        og_view* views = frame.views
+        int64 block
+        int lane
+        int64 first[1]
+        int64 stop[1]
+        int64 stop_row
+        int64 v_row
+        int64 v_n
+        int64 v_i
+        int64 count_i
+        og_view* view_grad_logits = views + 8
+        char* at_grad_logits
+        og_axis axis_grad_logits_0
+        Lanes room_grad_logits[32]
+        float32* to_grad_logits
+        bint far_grad_logits
+        float32 out_product[LANES]
+        og_view* view_table_2 = views + 0
+        char* at_table_2
+        float32 v_table_2
+        og_view* view_logits = views + 1
+        char* at_logits
+        og_axis axis_logits_0
+        const float32* in_logits
+        Lanes room_logits[32]
+        og_view* view_table = views + 2
+        char* at_table
+        float64 v_table
+        float64 acc_sum[LANES]
+        int64 v_i_2
+        int64 count_i_2
+        float64 saved_sum[LANES]
+        Lanes room_power[32]
+        float32* all_power = <float32*>room_power
+        float32 out_power[LANES]
+        const float32* in_logits_2
+        Lanes room_logits_2[32]
+        og_view* view_topku2egrad_x = views + 6
+        char* at_topku2egrad_x
+        og_axis axis_topku2egrad_x_0
+        const float32* in_grad_y
+        Lanes room_grad_y[32]
+        float32 v_product
+        float64 v_sum
+        float64 v_product_2
+        float32 v_product_3
+        float32 v_ratio
+        const float32* in_grad_y_2
+        Lanes room_grad_y_2[32]
+        float32 v_power
+        float32 v_grad_power
+    og_box(frame, task, first, stop)
+    stop_row = stop[0]
+    v_n = frame.job.call[0].as_int64
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_topku2egrad_x_0 = og_axis_of(view_topku2egrad_x, 0)
+    for v_row in range(first[0], stop_row):
+        at_grad_logits = og_row(view_grad_logits, v_row)
+        at_table_2 = og_row(view_table_2, v_row)
+        v_table_2 = (<const float32*>og_or_zero(at_table_2))[0]
+        at_logits = og_row(view_logits, v_row)
+        at_table = og_row(view_table, v_row)
+        v_table = (<const float64*>og_or_zero(at_table))[0]
+        for lane in range(LANES):
+            acc_sum[lane] = <float64>0.0
+        at_topku2egrad_x = og_row(view_topku2egrad_x, v_row)
+        v_i_2 = 0
+        while v_i_2 < v_n:
+            count_i_2 = min(v_n - v_i_2, 1024)
+            count_i_2 = og_whole_blocks(count_i_2)
+            if count_i_2 < LANES:
+                for lane in range(LANES):
+                    saved_sum[lane] = acc_sum[lane]
+            in_logits_2 = <const float32*>og_window(room_logits_2, count_i_2, LANES, 4, at_logits, axis_logits_0, v_i_2, <int64>1)
+            for block in range(0, count_i_2, 32):
+                for lane in range(LANES):
+                    out_power[lane] = og_decay_float32((in_logits_2[block + lane]) - v_table_2)
+                og_put(all_power + block, out_power)
+            in_grad_y = <const float32*>og_window(room_grad_y, count_i_2, LANES, 4, at_topku2egrad_x, axis_topku2egrad_x_0, v_i_2, <int64>1)
+            for block in range(0, count_i_2, 32):
+                for lane in range(LANES):
+                    v_product = (in_grad_y[block + lane]) * (all_power[block + lane])
+                    acc_sum[lane] = acc_sum[lane] + <float64>v_product
+            if count_i_2 < LANES:
+                for lane in range(LANES):
+                    acc_sum[lane] = og_select_float64(lane < <int>count_i_2, acc_sum[lane], saved_sum[lane])
+            v_i_2 += count_i_2
+        v_sum = og_add_lanes_float64(acc_sum)
+        v_product_2 = (-(<float64><float32>v_sum)) * ((<float64>1.0 / v_table) / v_table)
+        v_product_3 = <float32>v_product_2
+        v_ratio = <float32>(<float64>1.0 / v_table)
+        v_i = 0
+        while v_i < v_n:
+            count_i = min(v_n - v_i, 1024)
+            count_i = og_whole_blocks(count_i)
+            to_grad_logits = <float32*>og_outlet(room_grad_logits, count_i, LANES, 4, at_grad_logits, axis_grad_logits_0, v_i, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_logits = <const float32*>og_window(room_logits, count_i, LANES, 4, at_logits, axis_logits_0, v_i, <int64>1)
+            in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_i, LANES, 4, at_topku2egrad_x, axis_topku2egrad_x_0, v_i, <int64>1)
+            for block in range(0, count_i, 32):
+                for lane in range(LANES):
+                    v_power = og_decay_float32((in_logits[block + lane]) - v_table_2)
+                    v_grad_power = ((in_grad_y_2[block + lane]) * v_ratio) + v_product_3
+                    out_product[lane] = v_grad_power * v_power
+                og_put_out(to_grad_logits + block, out_product, far_grad_logits)
+            if to_grad_logits == <float32*>room_grad_logits:
+                og_drain(room_grad_logits, count_i, LANES, 4, at_grad_logits, axis_grad_logits_0, v_i, <int64>1)
+            v_i += count_i
+    og_fence(view_grad_logits)
+
+
+cdef void run_grad_logits_float32(Job* job) noexcept nogil:
+    cdef:
+        og_frame frame[1]
+        int64 block
+        int lane
+        og_view views[9]
+        og_view* view_table_2 = views + 0
         int64 v_rows
         int64 v_n
         float64 v_float64
@@ -1421,30 +2185,30 @@ cdef void run_grad_logits_bfloat16(Job* job) noexcept nogil:
     og_open(frame, job, views, 9)
     og_broadcast(frame, 0, 1)
     og_broadcast(frame, 1, 1)
-    og_bind(frame, 1, 0, 1, 2)  # logits
-    og_bind(frame, 7, 1, 1, 2)  # grad_weights
-    og_bind(frame, 8, 2, 1, 2)  # grad_logits
+    og_bind(frame, 1, 0, 1, 4)  # logits
+    og_bind(frame, 7, 1, 1, 4)  # grad_weights
+    og_bind(frame, 8, 2, 1, 4)  # grad_logits
     og_allocate(frame, 0, True, 0, 4)
     v_rows = frame.job.rows
     v_n = frame.job.call[0].as_int64
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>0.08 * v_float64) * v_float64_2
+    v_product = (<float64>0.06 * v_float64) * v_float64_2
     v_sum = (<float64>5.04 + v_product) + (<float64>5.06 * v_float64)
     frame.counts[0] = v_rows
-    og_share(frame, write_table__grad_logits_bfloat16, 1, LANES, False, v_sum)
+    og_share(frame, write_table_2_grad_logits_float32, 1, LANES, False, v_sum)
     og_allocate(frame, 2, True, 0, 8)
-    v_product_2 = (<float64>0.58 * v_float64) * v_float64_2
+    v_product_2 = (<float64>0.48 * v_float64) * v_float64_2
     v_sum_2 = (<float64>5.06 + v_product_2) + (<float64>5.1 * v_float64)
     frame.counts[0] = v_rows
-    og_share(frame, write_table_grad_logits_bfloat16, 1, LANES, False, v_sum_2)
+    og_share(frame, write_table_grad_logits_float32, 1, LANES, False, v_sum_2)
     view_topku2ex.shape[0] = v_n
     og_allocate(frame, 3, True, 1, 4)
-    v_product_3 = (<float64>0.52 * v_float64) * v_float64_2
+    v_product_3 = (<float64>0.42 * v_float64) * v_float64_2
     v_sum_3 = v_product_3 + (<float64>5.34 * v_float64)
     frame.counts[0] = v_rows
     frame.counts[1] = v_n
-    og_share(frame, write_topk_x_grad_logits_bfloat16, 2, LANES, False, v_sum_3)
+    og_share(frame, write_topk_x_grad_logits_float32, 2, LANES, False, v_sum_3)
     v_k = frame.job.call[1].as_int64
     view_topku2evalues.shape[0] = v_k
     og_allocate(frame, 4, True, 1, 4)
@@ -1452,7 +2216,7 @@ cdef void run_grad_logits_bfloat16(Job* job) noexcept nogil:
     og_allocate(frame, 5, True, 1, 8)
     call_topk[0].as_int64 = v_k
     call_topk[1].as_int64 = <int64>-1
-    call_topk[2].as_bool = <boolean>1
+    call_topk[2].as_bool = True
     views_topk[0], itemsizes_topk[0] = 3, 4
     views_topk[1], itemsizes_topk[1] = 4, 4
     views_topk[2], itemsizes_topk[2] = 5, 8
@@ -1468,579 +2232,12 @@ cdef void run_grad_logits_bfloat16(Job* job) noexcept nogil:
     frame.counts[0] = v_rows
     frame.counts[1] = v_n
     og_share(frame, write_topk_grad_x_grad_logits_float16, 2, LANES, False, v_product_5 + (<float64>5.0 * v_float64))
-    v_product_6 = (<float64>0.88 * v_float64) * v_float64_3
+    v_product_6 = (<float64>0.86 * v_float64) * v_float64_3
     v_sum_4 = v_product_6 + (<float64>15.28 * v_float64)
     frame.counts[0] = v_rows
-    og_share(frame, write_topk_grad_x_grad_logits_bfloat16_2, 1, 1, False, v_sum_4)
-    v_product_7 = (<float64>0.76 * v_float64) * v_float64_2
-    v_sum_5 = v_product_7 + (<float64>10.86 * v_float64)
-    frame.counts[0] = v_rows
-    og_share(frame, write_grad_logits_grad_logits_bfloat16, 1, 1, False, v_sum_5)
-    og_close(frame)
-
-
-# ---- T = float32
-# Uses run_topk_in_grad_logits_float16, workspace_topk_in_grad_logits_float16, check_grad_x_grad_logits_float16,
-#      write_topk_grad_x_grad_logits_float16.
-cdef void write_table__grad_logits_float32(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[1]
-        int64 stop[1]
-        int64 stop_row
-        int64 v_row
-        int64 count_row
-        og_view* view_tableu27 = views + 0
-        char* at_tableu27
-        Lanes room_tableu27[32]
-        float32* to_tableu27
-        float32 out_max[LANES]
-        int64 v_row_2
-        Lanes room_max[32]
-        float32* all_max = <float32*>room_max
-        float32 acc_max[LANES]
-        float32 saved_max[LANES]
-        int64 v_n
-        int64 v_i
-        int64 count_i
-        og_view* view_logits = views + 1
-        char* at_logits
-        const float32* in_logits
-        Lanes room_logits[32]
-        float32 v_max
-    og_box(frame, task, first, stop)
-    stop_row = stop[0]
-    v_n = frame.job.call[0].as_int64
-    v_row = first[0]
-    while v_row < stop_row:
-        count_row = min(stop_row - v_row, 1024)
-        count_row = og_while_in_run(count_row, view_tableu27, v_row)
-        count_row = og_whole_blocks(count_row)
-        at_tableu27 = og_row(view_tableu27, v_row)
-        to_tableu27 = <float32*>og_outlet(room_tableu27, count_row, 4, at_tableu27, view_tableu27, OG_ROW_AXIS, 0, 1)
-        for v_row_2 in range(v_row, v_row + count_row):
-            for lane in range(LANES):
-                acc_max[lane] = <float32>OG_INF
-            at_logits = og_row(view_logits, v_row_2)
-            v_i = 0
-            while v_i < v_n:
-                count_i = min(v_n - v_i, 1024)
-                count_i = og_whole_blocks(count_i)
-                for lane in range(LANES):
-                    saved_max[lane] = acc_max[lane]
-                in_logits = <const float32*>og_window(room_logits, count_i, 4, at_logits, view_logits, 0, v_i, <int64>1)
-                for block in range(0, count_i, 32):
-                    for lane in range(LANES):
-                        acc_max[lane] = og_min_float32(acc_max[lane], -(in_logits[block + lane]))
-                if count_i < LANES:
-                    for lane in range(LANES):
-                        acc_max[lane] = og_select_float32(lane < <int>count_i, acc_max[lane], saved_max[lane])
-                v_i += count_i
-            for lane in range(16):
-                acc_max[lane] = og_min_float32(acc_max[lane], acc_max[lane + 16])
-            for lane in range(8):
-                acc_max[lane] = og_min_float32(acc_max[lane], acc_max[lane + 8])
-            for lane in range(4):
-                acc_max[lane] = og_min_float32(acc_max[lane], acc_max[lane + 4])
-            for lane in range(2):
-                acc_max[lane] = og_min_float32(acc_max[lane], acc_max[lane + 2])
-            for lane in range(1):
-                acc_max[lane] = og_min_float32(acc_max[lane], acc_max[lane + 1])
-            v_max = -acc_max[0]
-            all_max[v_row_2 - v_row] = v_max
-        for block in range(0, count_row, 32):
-            for lane in range(LANES):
-                out_max[lane] = all_max[block + lane]
-            og_put(to_tableu27 + block, out_max)
-        if to_tableu27 == <float32*>room_tableu27:
-            og_drain(room_tableu27, count_row, 4, at_tableu27, view_tableu27, OG_ROW_AXIS, 0, 1)
-        v_row += count_row
-
-
-cdef void write_table_grad_logits_float32(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[1]
-        int64 stop[1]
-        int64 stop_row
-        int64 v_row
-        int64 count_row
-        og_view* view_table = views + 2
-        char* at_table
-        Lanes room_table[32]
-        float64* to_table
-        float64 out_sum[LANES]
-        int64 v_row_2
-        Lanes room_sum[32]
-        float64* all_sum = <float64*>room_sum
-        float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
-        int64 v_n
-        int64 v_i
-        int64 count_i
-        og_view* view_tableu27 = views + 0
-        char* at_tableu27
-        float32 v_tableu27
-        og_view* view_logits = views + 1
-        char* at_logits
-        const float32* in_logits
-        Lanes room_logits[32]
-        float32 v_power
-        float64 v_sum
-    og_box(frame, task, first, stop)
-    stop_row = stop[0]
-    v_n = frame.job.call[0].as_int64
-    v_row = first[0]
-    while v_row < stop_row:
-        count_row = min(stop_row - v_row, 1024)
-        count_row = og_while_in_run(count_row, view_table, v_row)
-        count_row = og_whole_blocks(count_row)
-        at_table = og_row(view_table, v_row)
-        to_table = <float64*>og_outlet(room_table, count_row, 8, at_table, view_table, OG_ROW_AXIS, 0, 1)
-        for v_row_2 in range(v_row, v_row + count_row):
-            for lane in range(LANES):
-                acc_sum[lane] = <float64>0.0
-            at_tableu27 = og_row(view_tableu27, v_row_2)
-            v_tableu27 = (<const float32*>og_or_zero(at_tableu27))[0]
-            at_logits = og_row(view_logits, v_row_2)
-            v_i = 0
-            while v_i < v_n:
-                count_i = min(v_n - v_i, 1024)
-                count_i = og_whole_blocks(count_i)
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                in_logits = <const float32*>og_window(room_logits, count_i, 4, at_logits, view_logits, 0, v_i, <int64>1)
-                for block in range(0, count_i, 32):
-                    for lane in range(LANES):
-                        v_power = og_exp_float32((in_logits[block + lane]) - v_tableu27)
-                        acc_sum[lane] = acc_sum[lane] + <float64>v_power
-                if count_i < LANES:
-                    for lane in range(LANES):
-                        acc_sum[lane] = og_select_float64(lane < <int>count_i, acc_sum[lane], saved_sum[lane])
-                v_i += count_i
-            for lane in range(16):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-            for lane in range(8):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-            for lane in range(4):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-            for lane in range(2):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-            for lane in range(1):
-                acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-            v_sum = acc_sum[0]
-            all_sum[v_row_2 - v_row] = v_sum
-        for block in range(0, count_row, 32):
-            for lane in range(LANES):
-                out_sum[lane] = all_sum[block + lane]
-            og_put(to_table + block, out_sum)
-        if to_table == <float64*>room_table:
-            og_drain(room_table, count_row, 8, at_table, view_table, OG_ROW_AXIS, 0, 1)
-        v_row += count_row
-
-
-cdef void write_topk_x_grad_logits_float32(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_row
-        int64 v_row
-        int64 stop_i
-        int64 v_i
-        int64 count_i
-        og_view* view_topku2ex = views + 3
-        char* at_topku2ex
-        Lanes room_topku2ex[32]
-        float32* to_topku2ex
-        float32 out_y[LANES]
-        og_view* view_table = views + 2
-        char* at_table
-        float64 v_table
-        float32 v_ratio
-        og_view* view_tableu27 = views + 0
-        char* at_tableu27
-        float32 v_tableu27
-        og_view* view_logits = views + 1
-        char* at_logits
-        const float32* in_logits
-        Lanes room_logits[32]
-        float32 v_power
-    og_box(frame, task, first, stop)
-    stop_row = stop[0]
-    stop_i = stop[1]
-    for v_row in range(first[0], stop_row):
-        at_topku2ex = og_row(view_topku2ex, v_row)
-        at_table = og_row(view_table, v_row)
-        v_table = (<const float64*>og_or_zero(at_table))[0]
-        v_ratio = <float32>(<float64>1.0 / v_table)
-        at_tableu27 = og_row(view_tableu27, v_row)
-        v_tableu27 = (<const float32*>og_or_zero(at_tableu27))[0]
-        at_logits = og_row(view_logits, v_row)
-        v_i = first[1]
-        while v_i < stop_i:
-            count_i = min(stop_i - v_i, 1024)
-            count_i = og_whole_blocks(count_i)
-            to_topku2ex = <float32*>og_outlet(room_topku2ex, count_i, 4, at_topku2ex, view_topku2ex, 0, v_i, <int64>1)
-            in_logits = <const float32*>og_window(room_logits, count_i, 4, at_logits, view_logits, 0, v_i, <int64>1)
-            for block in range(0, count_i, 32):
-                for lane in range(LANES):
-                    v_power = og_exp_float32((in_logits[block + lane]) - v_tableu27)
-                    out_y[lane] = v_power * v_ratio
-                og_put(to_topku2ex + block, out_y)
-            if to_topku2ex == <float32*>room_topku2ex:
-                og_drain(room_topku2ex, count_i, 4, at_topku2ex, view_topku2ex, 0, v_i, <int64>1)
-            v_i += count_i
-
-
-cdef void write_topk_grad_x_grad_logits_float32_2(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[1]
-        int64 stop[1]
-        int64 stop_row
-        int64 v_row
-        int64 v_k
-        int64 v_i
-        int64 count_i
-        char* at_topku2egrad_x
-        og_view* view_topku2egrad_x = views + 6
-        char* at_topku2egrad_x_2
-        char* at_topku2egrad_x_3
-        int64 out_chosen[LANES]
-        float32 out_sum[LANES]
-        float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
-        int64 v_i_2
-        int64 count_i_2
-        float64 acc_sum_2[LANES]
-        float64 saved_sum_2[LANES]
-        int64 v_i_3
-        int64 count_i_3
-        og_view* view_topku2evalues = views + 4
-        char* at_topku2evalues
-        const float32* in_best
-        Lanes room_best[32]
-        float64 v_sum
-        float32 v_total
-        const float32* in_best_2
-        Lanes room_best_2[32]
-        og_view* view_grad_weights = views + 7
-        char* at_grad_weights
-        const float32* in_grad_weights
-        Lanes room_grad_weights[32]
-        float32 v_ratio
-        float64 v_product
-        float64 v_sum_2
-        float32 v_grad_total
-        float32 v_float32
-        const float32* in_grad_weights_2
-        Lanes room_grad_weights_2[32]
-        boolean v_renormalize
-        og_view* view_topku2eindices = views + 5
-        char* at_topku2eindices
-        const int64* in_chosen
-        Lanes room_chosen[32]
-        float32 v_choice
-        float32 v_sum_3
-        float32 v_choice_2
-    og_box(frame, task, first, stop)
-    stop_row = stop[0]
-    v_k = frame.job.call[1].as_int64
-    v_renormalize = frame.job.call[2].as_bool
-    for v_row in range(first[0], stop_row):
-        at_topku2egrad_x_2 = og_row(view_topku2egrad_x, v_row)
-        at_topku2egrad_x_3 = og_along(at_topku2egrad_x_2, view_topku2egrad_x, 0, <int64>0)
-        for lane in range(LANES):
-            acc_sum[lane] = <float64>0.0
-        for lane in range(LANES):
-            acc_sum_2[lane] = <float64>0.0
-        at_topku2evalues = og_row(view_topku2evalues, v_row)
-        v_i_3 = 0
-        while v_i_3 < v_k:
-            count_i_3 = min(v_k - v_i_3, 1024)
-            count_i_3 = og_whole_blocks(count_i_3)
-            for lane in range(LANES):
-                saved_sum_2[lane] = acc_sum_2[lane]
-            in_best = <const float32*>og_window(room_best, count_i_3, 4, at_topku2evalues, view_topku2evalues, 0, v_i_3, <int64>1)
-            for block in range(0, count_i_3, 32):
-                for lane in range(LANES):
-                    acc_sum_2[lane] = acc_sum_2[lane] + (<float64>(in_best[block + lane]))
-            if count_i_3 < LANES:
-                for lane in range(LANES):
-                    acc_sum_2[lane] = og_select_float64(lane < <int>count_i_3, acc_sum_2[lane], saved_sum_2[lane])
-            v_i_3 += count_i_3
-        for lane in range(16):
-            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 16])
-        for lane in range(8):
-            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 8])
-        for lane in range(4):
-            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 4])
-        for lane in range(2):
-            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 2])
-        for lane in range(1):
-            acc_sum_2[lane] = acc_sum_2[lane] + (acc_sum_2[lane + 1])
-        v_sum = acc_sum_2[0]
-        v_total = <float32>v_sum
-        at_grad_weights = og_row(view_grad_weights, v_row)
-        v_i_2 = 0
-        while v_i_2 < v_k:
-            count_i_2 = min(v_k - v_i_2, 1024)
-            count_i_2 = og_whole_blocks(count_i_2)
-            for lane in range(LANES):
-                saved_sum[lane] = acc_sum[lane]
-            in_best_2 = <const float32*>og_window(room_best_2, count_i_2, 4, at_topku2evalues, view_topku2evalues, 0, v_i_2, <int64>1)
-            in_grad_weights = <const float32*>og_window(room_grad_weights, count_i_2, 4, at_grad_weights, view_grad_weights, 0, v_i_2, <int64>1)
-            for block in range(0, count_i_2, 32):
-                for lane in range(LANES):
-                    v_ratio = ((in_best_2[block + lane]) / v_total) / v_total
-                    v_product = <float64>((-(in_grad_weights[block + lane])) * v_ratio)
-                    acc_sum[lane] = acc_sum[lane] + v_product
-            if count_i_2 < LANES:
-                for lane in range(LANES):
-                    acc_sum[lane] = og_select_float64(lane < <int>count_i_2, acc_sum[lane], saved_sum[lane])
-            v_i_2 += count_i_2
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        v_sum_2 = acc_sum[0]
-        v_grad_total = <float32>v_sum_2
-        v_float32 = <float32><float64>v_grad_total
-        at_topku2eindices = og_row(view_topku2eindices, v_row)
-        v_i = 0
-        while v_i < v_k:
-            count_i = min(v_k - v_i, 1024)
-            count_i = og_whole_blocks(count_i)
-            in_grad_weights_2 = <const float32*>og_window(room_grad_weights_2, count_i, 4, at_grad_weights, view_grad_weights, 0, v_i, <int64>1)
-            in_chosen = <const int64*>og_window(room_chosen, count_i, 8, at_topku2eindices, view_topku2eindices, 0, v_i, <int64>1)
-            for block in range(0, count_i, 32):
-                for lane in range(LANES):
-                    v_choice = og_select_float32(v_renormalize, <float32>0.0, in_grad_weights_2[block + lane])
-                    v_sum_3 = ((in_grad_weights_2[block + lane]) / v_total) + v_float32
-                    v_choice_2 = og_select_float32(v_renormalize, v_sum_3, <float32>0.0)
-                    out_chosen[lane] = in_chosen[block + lane]
-                    out_sum[lane] = v_choice + v_choice_2
-                for lane in range(min(count_i, LANES)):
-                    at_topku2egrad_x = og_along(at_topku2egrad_x_3, view_topku2egrad_x, 0, out_chosen[lane])
-                    if at_topku2egrad_x:
-                        (<float32*>at_topku2egrad_x)[0] = out_sum[lane]
-            v_i += count_i
-
-
-cdef void write_grad_logits_grad_logits_float32(void* context, int64 task, int worker) noexcept nogil:
-    cdef:
-        og_frame* frame = <og_frame*>context
-        og_view* views = frame.views
-        int64 block
-        int lane
-        int64 first[1]
-        int64 stop[1]
-        int64 stop_row
-        int64 v_row
-        int64 v_n
-        int64 v_i
-        int64 count_i
-        og_view* view_grad_logits = views + 8
-        char* at_grad_logits
-        Lanes room_grad_logits[32]
-        float32* to_grad_logits
-        float32 out_product[LANES]
-        og_view* view_tableu27 = views + 0
-        char* at_tableu27
-        float32 v_tableu27
-        og_view* view_logits = views + 1
-        char* at_logits
-        const float32* in_logits
-        Lanes room_logits[32]
-        og_view* view_table = views + 2
-        char* at_table
-        float64 v_table
-        float64 acc_sum[LANES]
-        float64 saved_sum[LANES]
-        int64 v_i_2
-        int64 count_i_2
-        const float32* in_logits_2
-        Lanes room_logits_2[32]
-        og_view* view_topku2egrad_x = views + 6
-        char* at_topku2egrad_x
-        const float32* in_grad_y
-        Lanes room_grad_y[32]
-        float32 v_power
-        float64 v_product
-        float64 v_sum
-        float64 v_product_2
-        float32 v_product_3
-        float32 v_ratio
-        const float32* in_grad_y_2
-        Lanes room_grad_y_2[32]
-        float32 v_power_2
-        float32 v_grad_power
-    og_box(frame, task, first, stop)
-    stop_row = stop[0]
-    v_n = frame.job.call[0].as_int64
-    for v_row in range(first[0], stop_row):
-        at_grad_logits = og_row(view_grad_logits, v_row)
-        at_tableu27 = og_row(view_tableu27, v_row)
-        v_tableu27 = (<const float32*>og_or_zero(at_tableu27))[0]
-        at_logits = og_row(view_logits, v_row)
-        at_table = og_row(view_table, v_row)
-        v_table = (<const float64*>og_or_zero(at_table))[0]
-        for lane in range(LANES):
-            acc_sum[lane] = <float64>0.0
-        at_topku2egrad_x = og_row(view_topku2egrad_x, v_row)
-        v_i_2 = 0
-        while v_i_2 < v_n:
-            count_i_2 = min(v_n - v_i_2, 1024)
-            count_i_2 = og_whole_blocks(count_i_2)
-            for lane in range(LANES):
-                saved_sum[lane] = acc_sum[lane]
-            in_logits_2 = <const float32*>og_window(room_logits_2, count_i_2, 4, at_logits, view_logits, 0, v_i_2, <int64>1)
-            in_grad_y = <const float32*>og_window(room_grad_y, count_i_2, 4, at_topku2egrad_x, view_topku2egrad_x, 0, v_i_2, <int64>1)
-            for block in range(0, count_i_2, 32):
-                for lane in range(LANES):
-                    v_power = og_exp_float32((in_logits_2[block + lane]) - v_tableu27)
-                    v_product = <float64>((in_grad_y[block + lane]) * v_power)
-                    acc_sum[lane] = acc_sum[lane] + v_product
-            if count_i_2 < LANES:
-                for lane in range(LANES):
-                    acc_sum[lane] = og_select_float64(lane < <int>count_i_2, acc_sum[lane], saved_sum[lane])
-            v_i_2 += count_i_2
-        for lane in range(16):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-        for lane in range(8):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-        for lane in range(4):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-        for lane in range(2):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-        for lane in range(1):
-            acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-        v_sum = acc_sum[0]
-        v_product_2 = (-(<float64><float32>v_sum)) * ((<float64>1.0 / v_table) / v_table)
-        v_product_3 = <float32>v_product_2
-        v_ratio = <float32>(<float64>1.0 / v_table)
-        v_i = 0
-        while v_i < v_n:
-            count_i = min(v_n - v_i, 1024)
-            count_i = og_whole_blocks(count_i)
-            to_grad_logits = <float32*>og_outlet(room_grad_logits, count_i, 4, at_grad_logits, view_grad_logits, 0, v_i, <int64>1)
-            in_logits = <const float32*>og_window(room_logits, count_i, 4, at_logits, view_logits, 0, v_i, <int64>1)
-            in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_i, 4, at_topku2egrad_x, view_topku2egrad_x, 0, v_i, <int64>1)
-            for block in range(0, count_i, 32):
-                for lane in range(LANES):
-                    v_power_2 = og_exp_float32((in_logits[block + lane]) - v_tableu27)
-                    v_grad_power = ((in_grad_y_2[block + lane]) * v_ratio) + v_product_3
-                    out_product[lane] = v_grad_power * v_power_2
-                og_put(to_grad_logits + block, out_product)
-            if to_grad_logits == <float32*>room_grad_logits:
-                og_drain(room_grad_logits, count_i, 4, at_grad_logits, view_grad_logits, 0, v_i, <int64>1)
-            v_i += count_i
-
-
-cdef void run_grad_logits_float32(Job* job) noexcept nogil:
-    cdef:
-        og_frame frame[1]
-        int64 block
-        int lane
-        og_view views[9]
-        og_view* view_tableu27 = views + 0
-        int64 v_rows
-        int64 v_n
-        float64 v_float64
-        float64 v_float64_2
-        float64 v_product
-        float64 v_sum
-        og_view* view_table = views + 2
-        float64 v_product_2
-        float64 v_sum_2
-        og_view* view_topku2ex = views + 3
-        float64 v_sum_3
-        og_view* view_topku2evalues = views + 4
-        int64 v_k
-        og_view* view_topku2eindices = views + 5
-        Value call_topk[4]
-        int64 views_topk[3]
-        int64 itemsizes_topk[3]
-        float64 v_float64_3
-        float64 v_product_3
-        og_view* view_topku2egrad_x = views + 6
-        float64 v_product_4
-        float64 v_product_5
-        float64 v_sum_4
-        float64 v_sum_5
-    og_open(frame, job, views, 9)
-    og_broadcast(frame, 0, 1)
-    og_broadcast(frame, 1, 1)
-    og_bind(frame, 1, 0, 1, 4)  # logits
-    og_bind(frame, 7, 1, 1, 4)  # grad_weights
-    og_bind(frame, 8, 2, 1, 4)  # grad_logits
-    og_allocate(frame, 0, True, 0, 4)
-    v_rows = frame.job.rows
-    v_n = frame.job.call[0].as_int64
-    v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
-    v_float64_2 = og_cast_int64_to_float64(v_n, OG_RINT, False)
-    v_product = (<float64>0.06 * v_float64) * v_float64_2
-    v_sum = (<float64>5.04 + v_product) + (<float64>5.06 * v_float64)
-    frame.counts[0] = v_rows
-    og_share(frame, write_table__grad_logits_float32, 1, LANES, False, v_sum)
-    og_allocate(frame, 2, True, 0, 8)
-    v_product_2 = (<float64>0.56 * v_float64) * v_float64_2
-    v_sum_2 = (<float64>5.06 + v_product_2) + (<float64>5.1 * v_float64)
-    frame.counts[0] = v_rows
-    og_share(frame, write_table_grad_logits_float32, 1, LANES, False, v_sum_2)
-    view_topku2ex.shape[0] = v_n
-    og_allocate(frame, 3, True, 1, 4)
-    v_sum_3 = ((<float64>0.5 * v_float64) * v_float64_2) + (<float64>5.34 * v_float64)
-    frame.counts[0] = v_rows
-    frame.counts[1] = v_n
-    og_share(frame, write_topk_x_grad_logits_float32, 2, LANES, False, v_sum_3)
-    v_k = frame.job.call[1].as_int64
-    view_topku2evalues.shape[0] = v_k
-    og_allocate(frame, 4, True, 1, 4)
-    view_topku2eindices.shape[0] = v_k
-    og_allocate(frame, 5, True, 1, 8)
-    call_topk[0].as_int64 = v_k
-    call_topk[1].as_int64 = <int64>-1
-    call_topk[2].as_bool = <boolean>1
-    views_topk[0], itemsizes_topk[0] = 3, 4
-    views_topk[1], itemsizes_topk[1] = 4, 4
-    views_topk[2], itemsizes_topk[2] = 5, 8
-    og_call_kernel(frame, run_topk_in_grad_logits_float16, workspace_topk_in_grad_logits_float16, call_topk, v_rows, v_n, 3, views_topk, itemsizes_topk)
-    v_float64_3 = og_cast_int64_to_float64(v_k, OG_RINT, False)
-    v_product_3 = (<float64>0.09 * v_float64) * v_float64_3
-    frame.counts[0] = v_rows
-    frame.counts[1] = v_k
-    og_share(frame, check_grad_x_grad_logits_float16, 2, 1, False, v_product_3 + (<float64>5.0 * v_float64))
-    view_topku2egrad_x.shape[0] = v_n
-    og_allocate(frame, 6, True, 1, 4)
-    v_product_4 = (<float64>0.04 * v_float64) * v_float64_2
-    frame.counts[0] = v_rows
-    frame.counts[1] = v_n
-    og_share(frame, write_topk_grad_x_grad_logits_float16, 2, LANES, False, v_product_4 + (<float64>5.0 * v_float64))
-    v_product_5 = (<float64>0.86 * v_float64) * v_float64_3
-    v_sum_4 = v_product_5 + (<float64>15.28 * v_float64)
-    frame.counts[0] = v_rows
     og_share(frame, write_topk_grad_x_grad_logits_float32_2, 1, 1, False, v_sum_4)
-    v_sum_5 = ((<float64>0.7 * v_float64) * v_float64_2) + (<float64>10.86 * v_float64)
+    v_product_7 = (<float64>0.62 * v_float64) * v_float64_2
+    v_sum_5 = v_product_7 + (<float64>10.86 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_grad_logits_grad_logits_float32, 1, 1, False, v_sum_5)
     og_close(frame)
@@ -2048,7 +2245,7 @@ cdef void run_grad_logits_float32(Job* job) noexcept nogil:
 
 # ---- T = float64
 # Uses check_grad_x_grad_logits_float16.
-cdef void write_table__grad_logits_float64(void* context, int64 task, int worker) noexcept nogil:
+cdef void write_table_2_grad_logits_float64(void* context, int64 task, int worker) noexcept nogil:
     cdef:
         og_frame* frame = <og_frame*>context
         og_view* views = frame.views
@@ -2059,34 +2256,38 @@ cdef void write_table__grad_logits_float64(void* context, int64 task, int worker
         int64 stop_row
         int64 v_row
         int64 count_row
-        og_view* view_tableu27 = views + 0
-        char* at_tableu27
-        Lanes room_tableu27[32]
-        float64* to_tableu27
+        og_view* view_table_2 = views + 0
+        char* at_table_2
+        og_axis axis_table_2_rows
+        Lanes room_table_2[32]
+        float64* to_table_2
         float64 out_max[LANES]
-        int64 v_row_2
         Lanes room_max[32]
         float64* all_max = <float64*>room_max
+        int64 v_row_2
         float64 acc_max[LANES]
-        float64 saved_max[LANES]
         int64 v_n
         int64 v_i
         int64 count_i
+        float64 saved_max[LANES]
         og_view* view_logits = views + 1
         char* at_logits
+        og_axis axis_logits_0
         const float64* in_logits
         Lanes room_logits[32]
         float64 v_max
     og_box(frame, task, first, stop)
     stop_row = stop[0]
+    axis_table_2_rows = og_axis_of(view_table_2, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_0 = og_axis_of(view_logits, 0)
     v_row = first[0]
     while v_row < stop_row:
         count_row = min(stop_row - v_row, 1024)
-        count_row = og_while_in_run(count_row, view_tableu27, v_row)
+        count_row = og_while_in_run(count_row, view_table_2, v_row)
         count_row = og_whole_blocks(count_row)
-        at_tableu27 = og_row(view_tableu27, v_row)
-        to_tableu27 = <float64*>og_outlet(room_tableu27, count_row, 8, at_tableu27, view_tableu27, OG_ROW_AXIS, 0, 1)
+        at_table_2 = og_row(view_table_2, v_row)
+        to_table_2 = <float64*>og_outlet(room_table_2, count_row, LANES, 8, at_table_2, axis_table_2_rows, 0, 1)
         for v_row_2 in range(v_row, v_row + count_row):
             for lane in range(LANES):
                 acc_max[lane] = <float64>OG_INF
@@ -2095,9 +2296,10 @@ cdef void write_table__grad_logits_float64(void* context, int64 task, int worker
             while v_i < v_n:
                 count_i = min(v_n - v_i, 1024)
                 count_i = og_whole_blocks(count_i)
-                for lane in range(LANES):
-                    saved_max[lane] = acc_max[lane]
-                in_logits = <const float64*>og_window(room_logits, count_i, 8, at_logits, view_logits, 0, v_i, <int64>1)
+                if count_i < LANES:
+                    for lane in range(LANES):
+                        saved_max[lane] = acc_max[lane]
+                in_logits = <const float64*>og_window(room_logits, count_i, LANES, 8, at_logits, axis_logits_0, v_i, <int64>1)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
                         acc_max[lane] = og_min_float64(acc_max[lane], -(in_logits[block + lane]))
@@ -2105,24 +2307,14 @@ cdef void write_table__grad_logits_float64(void* context, int64 task, int worker
                     for lane in range(LANES):
                         acc_max[lane] = og_select_float64(lane < <int>count_i, acc_max[lane], saved_max[lane])
                 v_i += count_i
-            for lane in range(16):
-                acc_max[lane] = og_min_float64(acc_max[lane], acc_max[lane + 16])
-            for lane in range(8):
-                acc_max[lane] = og_min_float64(acc_max[lane], acc_max[lane + 8])
-            for lane in range(4):
-                acc_max[lane] = og_min_float64(acc_max[lane], acc_max[lane + 4])
-            for lane in range(2):
-                acc_max[lane] = og_min_float64(acc_max[lane], acc_max[lane + 2])
-            for lane in range(1):
-                acc_max[lane] = og_min_float64(acc_max[lane], acc_max[lane + 1])
-            v_max = -acc_max[0]
+            v_max = -og_min_lanes_float64(acc_max)
             all_max[v_row_2 - v_row] = v_max
         for block in range(0, count_row, 32):
             for lane in range(LANES):
                 out_max[lane] = all_max[block + lane]
-            og_put(to_tableu27 + block, out_max)
-        if to_tableu27 == <float64*>room_tableu27:
-            og_drain(room_tableu27, count_row, 8, at_tableu27, view_tableu27, OG_ROW_AXIS, 0, 1)
+            og_put(to_table_2 + block, out_max)
+        if to_table_2 == <float64*>room_table_2:
+            og_drain(room_table_2, count_row, LANES, 8, at_table_2, axis_table_2_rows, 0, 1)
         v_row += count_row
 
 
@@ -2139,27 +2331,31 @@ cdef void write_table_grad_logits_float64(void* context, int64 task, int worker)
         int64 count_row
         og_view* view_table = views + 2
         char* at_table
+        og_axis axis_table_rows
         Lanes room_table[32]
         float64* to_table
         float64 out_sum[LANES]
-        int64 v_row_2
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
+        int64 v_row_2
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 saved_sum[LANES]
-        float64 saved_sum_2[LANES]
         int64 v_n
         int64 v_i
         int64 count_i
-        og_view* view_tableu27 = views + 0
-        char* at_tableu27
-        float64 v_tableu27
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
+        Lanes room_power[32]
+        float64* all_power = <float64*>room_power
+        float64 out_power[LANES]
+        og_view* view_table_2 = views + 0
+        char* at_table_2
+        float64 v_table_2
         og_view* view_logits = views + 1
         char* at_logits
+        og_axis axis_logits_0
         const float64* in_logits
         Lanes room_logits[32]
-        float64 v_power
         float64 v_sum
         float64 v_difference
         float64 v_difference_2
@@ -2174,36 +2370,42 @@ cdef void write_table_grad_logits_float64(void* context, int64 task, int worker)
         float64 v_sum_5
     og_box(frame, task, first, stop)
     stop_row = stop[0]
+    axis_table_rows = og_axis_of(view_table, OG_ROW_AXIS)
     v_n = frame.job.call[0].as_int64
+    axis_logits_0 = og_axis_of(view_logits, 0)
     v_row = first[0]
     while v_row < stop_row:
         count_row = min(stop_row - v_row, 1024)
         count_row = og_while_in_run(count_row, view_table, v_row)
         count_row = og_whole_blocks(count_row)
         at_table = og_row(view_table, v_row)
-        to_table = <float64*>og_outlet(room_table, count_row, 8, at_table, view_table, OG_ROW_AXIS, 0, 1)
+        to_table = <float64*>og_outlet(room_table, count_row, LANES, 8, at_table, axis_table_rows, 0, 1)
         for v_row_2 in range(v_row, v_row + count_row):
             for lane in range(LANES):
                 acc_sum[lane] = <float64>0.0
                 acc_sum_2[lane] = <float64>0.0
-            at_tableu27 = og_row(view_tableu27, v_row_2)
-            v_tableu27 = (<const float64*>og_or_zero(at_tableu27))[0]
+            at_table_2 = og_row(view_table_2, v_row_2)
+            v_table_2 = (<const float64*>og_or_zero(at_table_2))[0]
             at_logits = og_row(view_logits, v_row_2)
             v_i = 0
             while v_i < v_n:
                 count_i = min(v_n - v_i, 1024)
                 count_i = og_whole_blocks(count_i)
-                for lane in range(LANES):
-                    saved_sum[lane] = acc_sum[lane]
-                    saved_sum_2[lane] = acc_sum_2[lane]
-                in_logits = <const float64*>og_window(room_logits, count_i, 8, at_logits, view_logits, 0, v_i, <int64>1)
+                if count_i < LANES:
+                    for lane in range(LANES):
+                        saved_sum[lane] = acc_sum[lane]
+                        saved_sum_2[lane] = acc_sum_2[lane]
+                in_logits = <const float64*>og_window(room_logits, count_i, LANES, 8, at_logits, axis_logits_0, v_i, <int64>1)
                 for block in range(0, count_i, 32):
                     for lane in range(LANES):
-                        v_power = og_exp_float64((in_logits[block + lane]) - v_tableu27)
-                        v_sum = acc_sum[lane] + v_power
+                        out_power[lane] = og_decay_float64((in_logits[block + lane]) - v_table_2)
+                    og_put(all_power + block, out_power)
+                for block in range(0, count_i, 32):
+                    for lane in range(LANES):
+                        v_sum = acc_sum[lane] + (all_power[block + lane])
                         v_difference = v_sum - acc_sum[lane]
                         v_difference_2 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(v_sum, v_difference))
-                        v_difference_3 = og_less_by_fma_float64(v_power, v_difference)
+                        v_difference_3 = og_less_by_fma_float64(all_power[block + lane], v_difference)
                         v_sum_2 = acc_sum_2[lane] + (v_difference_2 + v_difference_3)
                         acc_sum[lane] = v_sum
                         acc_sum_2[lane] = v_sum_2
@@ -2264,7 +2466,7 @@ cdef void write_table_grad_logits_float64(void* context, int64 task, int worker)
                 out_sum[lane] = all_sum[block + lane]
             og_put(to_table + block, out_sum)
         if to_table == <float64*>room_table:
-            og_drain(room_table, count_row, 8, at_table, view_table, OG_ROW_AXIS, 0, 1)
+            og_drain(room_table, count_row, LANES, 8, at_table, axis_table_rows, 0, 1)
         v_row += count_row
 
 
@@ -2283,6 +2485,7 @@ cdef void write_topk_x_grad_logits_float64(void* context, int64 task, int worker
         int64 count_i
         og_view* view_topku2ex = views + 3
         char* at_topku2ex
+        og_axis axis_topku2ex_0
         Lanes room_topku2ex[32]
         float64* to_topku2ex
         float64 out_y[LANES]
@@ -2290,38 +2493,41 @@ cdef void write_topk_x_grad_logits_float64(void* context, int64 task, int worker
         char* at_table
         float64 v_table
         float64 v_ratio
-        og_view* view_tableu27 = views + 0
-        char* at_tableu27
-        float64 v_tableu27
+        og_view* view_table_2 = views + 0
+        char* at_table_2
+        float64 v_table_2
         og_view* view_logits = views + 1
         char* at_logits
+        og_axis axis_logits_0
         const float64* in_logits
         Lanes room_logits[32]
         float64 v_power
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
+    axis_topku2ex_0 = og_axis_of(view_topku2ex, 0)
+    axis_logits_0 = og_axis_of(view_logits, 0)
     for v_row in range(first[0], stop_row):
         at_topku2ex = og_row(view_topku2ex, v_row)
         at_table = og_row(view_table, v_row)
         v_table = (<const float64*>og_or_zero(at_table))[0]
         v_ratio = <float64>1.0 / v_table
-        at_tableu27 = og_row(view_tableu27, v_row)
-        v_tableu27 = (<const float64*>og_or_zero(at_tableu27))[0]
+        at_table_2 = og_row(view_table_2, v_row)
+        v_table_2 = (<const float64*>og_or_zero(at_table_2))[0]
         at_logits = og_row(view_logits, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_topku2ex = <float64*>og_outlet(room_topku2ex, count_i, 8, at_topku2ex, view_topku2ex, 0, v_i, <int64>1)
-            in_logits = <const float64*>og_window(room_logits, count_i, 8, at_logits, view_logits, 0, v_i, <int64>1)
+            to_topku2ex = <float64*>og_outlet(room_topku2ex, count_i, LANES, 8, at_topku2ex, axis_topku2ex_0, v_i, <int64>1)
+            in_logits = <const float64*>og_window(room_logits, count_i, LANES, 8, at_logits, axis_logits_0, v_i, <int64>1)
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
-                    v_power = og_exp_float64((in_logits[block + lane]) - v_tableu27)
+                    v_power = og_decay_float64((in_logits[block + lane]) - v_table_2)
                     out_y[lane] = v_power * v_ratio
                 og_put(to_topku2ex + block, out_y)
             if to_topku2ex == <float64*>room_topku2ex:
-                og_drain(room_topku2ex, count_i, 8, at_topku2ex, view_topku2ex, 0, v_i, <int64>1)
+                og_drain(room_topku2ex, count_i, LANES, 8, at_topku2ex, axis_topku2ex_0, v_i, <int64>1)
             v_i += count_i
 
 
@@ -2394,25 +2600,27 @@ cdef void write_topk_grad_x_grad_logits_float64(void* context, int64 task, int w
         int64 count_i
         og_view* view_topku2egrad_x = views + 6
         char* at_topku2egrad_x
+        og_axis axis_topku2egrad_x_0
         Lanes room_topku2egrad_x[32]
         float64* to_topku2egrad_x
         float64 out_constant[LANES]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
+    axis_topku2egrad_x_0 = og_axis_of(view_topku2egrad_x, 0)
     for v_row in range(first[0], stop_row):
         at_topku2egrad_x = og_row(view_topku2egrad_x, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_topku2egrad_x = <float64*>og_outlet(room_topku2egrad_x, count_i, 8, at_topku2egrad_x, view_topku2egrad_x, 0, v_i, <int64>1)
+            to_topku2egrad_x = <float64*>og_outlet(room_topku2egrad_x, count_i, LANES, 8, at_topku2egrad_x, axis_topku2egrad_x_0, v_i, <int64>1)
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(to_topku2egrad_x + block, out_constant)
             if to_topku2egrad_x == <float64*>room_topku2egrad_x:
-                og_drain(room_topku2egrad_x, count_i, 8, at_topku2egrad_x, view_topku2egrad_x, 0, v_i, <int64>1)
+                og_drain(room_topku2egrad_x, count_i, LANES, 8, at_topku2egrad_x, axis_topku2egrad_x_0, v_i, <int64>1)
             v_i += count_i
 
 
@@ -2432,23 +2640,24 @@ cdef void write_topk_grad_x_grad_logits_float64_2(void* context, int64 task, int
         char* at_topku2egrad_x
         og_view* view_topku2egrad_x = views + 6
         char* at_topku2egrad_x_2
-        char* at_topku2egrad_x_3
         int64 out_chosen[LANES]
+        og_axis axis_topku2egrad_x_0
         float64 out_sum[LANES]
         float64 acc_grad_total[LANES]
         float64 acc_grad_total_2[LANES]
-        float64 saved_grad_total[LANES]
-        float64 saved_grad_total_2[LANES]
         int64 v_i_2
         int64 count_i_2
+        float64 saved_grad_total[LANES]
+        float64 saved_grad_total_2[LANES]
         float64 acc_total[LANES]
         float64 acc_total_2[LANES]
-        float64 saved_total[LANES]
-        float64 saved_total_2[LANES]
         int64 v_i_3
         int64 count_i_3
+        float64 saved_total[LANES]
+        float64 saved_total_2[LANES]
         og_view* view_topku2evalues = views + 4
         char* at_topku2evalues
+        og_axis axis_topku2evalues_0
         const float64* in_best
         Lanes room_best[32]
         float64 v_sum
@@ -2469,6 +2678,7 @@ cdef void write_topk_grad_x_grad_logits_float64_2(void* context, int64 task, int
         Lanes room_best_2[32]
         og_view* view_grad_weights = views + 7
         char* at_grad_weights
+        og_axis axis_grad_weights_0
         const float64* in_grad_weights
         Lanes room_grad_weights[32]
         float64 v_ratio
@@ -2493,6 +2703,7 @@ cdef void write_topk_grad_x_grad_logits_float64_2(void* context, int64 task, int
         boolean v_renormalize
         og_view* view_topku2eindices = views + 5
         char* at_topku2eindices
+        og_axis axis_topku2eindices_0
         const int64* in_chosen
         Lanes room_chosen[32]
         float64 v_choice
@@ -2501,10 +2712,13 @@ cdef void write_topk_grad_x_grad_logits_float64_2(void* context, int64 task, int
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_k = frame.job.call[1].as_int64
+    axis_topku2egrad_x_0 = og_axis_of(view_topku2egrad_x, 0)
+    axis_topku2evalues_0 = og_axis_of(view_topku2evalues, 0)
+    axis_grad_weights_0 = og_axis_of(view_grad_weights, 0)
     v_renormalize = frame.job.call[2].as_bool
+    axis_topku2eindices_0 = og_axis_of(view_topku2eindices, 0)
     for v_row in range(first[0], stop_row):
         at_topku2egrad_x_2 = og_row(view_topku2egrad_x, v_row)
-        at_topku2egrad_x_3 = og_along(at_topku2egrad_x_2, view_topku2egrad_x, 0, <int64>0)
         for lane in range(LANES):
             acc_grad_total[lane] = <float64>0.0
             acc_grad_total_2[lane] = <float64>0.0
@@ -2516,10 +2730,11 @@ cdef void write_topk_grad_x_grad_logits_float64_2(void* context, int64 task, int
         while v_i_3 < v_k:
             count_i_3 = min(v_k - v_i_3, 1024)
             count_i_3 = og_whole_blocks(count_i_3)
-            for lane in range(LANES):
-                saved_total[lane] = acc_total[lane]
-                saved_total_2[lane] = acc_total_2[lane]
-            in_best = <const float64*>og_window(room_best, count_i_3, 8, at_topku2evalues, view_topku2evalues, 0, v_i_3, <int64>1)
+            if count_i_3 < LANES:
+                for lane in range(LANES):
+                    saved_total[lane] = acc_total[lane]
+                    saved_total_2[lane] = acc_total_2[lane]
+            in_best = <const float64*>og_window(room_best, count_i_3, LANES, 8, at_topku2evalues, axis_topku2evalues_0, v_i_3, <int64>1)
             for block in range(0, count_i_3, 32):
                 for lane in range(LANES):
                     v_sum = acc_total[lane] + (in_best[block + lane])
@@ -2591,11 +2806,12 @@ cdef void write_topk_grad_x_grad_logits_float64_2(void* context, int64 task, int
         while v_i_2 < v_k:
             count_i_2 = min(v_k - v_i_2, 1024)
             count_i_2 = og_whole_blocks(count_i_2)
-            for lane in range(LANES):
-                saved_grad_total[lane] = acc_grad_total[lane]
-                saved_grad_total_2[lane] = acc_grad_total_2[lane]
-            in_best_2 = <const float64*>og_window(room_best_2, count_i_2, 8, at_topku2evalues, view_topku2evalues, 0, v_i_2, <int64>1)
-            in_grad_weights = <const float64*>og_window(room_grad_weights, count_i_2, 8, at_grad_weights, view_grad_weights, 0, v_i_2, <int64>1)
+            if count_i_2 < LANES:
+                for lane in range(LANES):
+                    saved_grad_total[lane] = acc_grad_total[lane]
+                    saved_grad_total_2[lane] = acc_grad_total_2[lane]
+            in_best_2 = <const float64*>og_window(room_best_2, count_i_2, LANES, 8, at_topku2evalues, axis_topku2evalues_0, v_i_2, <int64>1)
+            in_grad_weights = <const float64*>og_window(room_grad_weights, count_i_2, LANES, 8, at_grad_weights, axis_grad_weights_0, v_i_2, <int64>1)
             for block in range(0, count_i_2, 32):
                 for lane in range(LANES):
                     v_ratio = ((in_best_2[block + lane]) / v_total) / v_total
@@ -2670,8 +2886,8 @@ cdef void write_topk_grad_x_grad_logits_float64_2(void* context, int64 task, int
         while v_i < v_k:
             count_i = min(v_k - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            in_grad_weights_2 = <const float64*>og_window(room_grad_weights_2, count_i, 8, at_grad_weights, view_grad_weights, 0, v_i, <int64>1)
-            in_chosen = <const int64*>og_window(room_chosen, count_i, 8, at_topku2eindices, view_topku2eindices, 0, v_i, <int64>1)
+            in_grad_weights_2 = <const float64*>og_window(room_grad_weights_2, count_i, LANES, 8, at_grad_weights, axis_grad_weights_0, v_i, <int64>1)
+            in_chosen = <const int64*>og_window(room_chosen, count_i, LANES, 8, at_topku2eindices, axis_topku2eindices_0, v_i, <int64>1)
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     v_choice = og_select_float64(v_renormalize, <float64>0.0, in_grad_weights_2[block + lane])
@@ -2680,7 +2896,7 @@ cdef void write_topk_grad_x_grad_logits_float64_2(void* context, int64 task, int
                     out_chosen[lane] = in_chosen[block + lane]
                     out_sum[lane] = v_choice + v_choice_2
                 for lane in range(min(count_i, LANES)):
-                    at_topku2egrad_x = og_along(at_topku2egrad_x_3, view_topku2egrad_x, 0, out_chosen[lane])
+                    at_topku2egrad_x = og_along(at_topku2egrad_x_2, axis_topku2egrad_x_0, out_chosen[lane])
                     if at_topku2egrad_x:
                         (<float64*>at_topku2egrad_x)[0] = out_sum[lane]
             v_i += count_i
@@ -2701,14 +2917,17 @@ cdef void write_grad_logits_grad_logits_float64(void* context, int64 task, int w
         int64 count_i
         og_view* view_grad_logits = views + 8
         char* at_grad_logits
+        og_axis axis_grad_logits_0
         Lanes room_grad_logits[32]
         float64* to_grad_logits
+        bint far_grad_logits
         float64 out_product[LANES]
-        og_view* view_tableu27 = views + 0
-        char* at_tableu27
-        float64 v_tableu27
+        og_view* view_table_2 = views + 0
+        char* at_table_2
+        float64 v_table_2
         og_view* view_logits = views + 1
         char* at_logits
+        og_axis axis_logits_0
         const float64* in_logits
         Lanes room_logits[32]
         og_view* view_table = views + 2
@@ -2716,17 +2935,20 @@ cdef void write_grad_logits_grad_logits_float64(void* context, int64 task, int w
         float64 v_table
         float64 acc_sum[LANES]
         float64 acc_sum_2[LANES]
-        float64 saved_sum[LANES]
-        float64 saved_sum_2[LANES]
         int64 v_i_2
         int64 count_i_2
+        float64 saved_sum[LANES]
+        float64 saved_sum_2[LANES]
+        Lanes room_power[32]
+        float64* all_power = <float64*>room_power
+        float64 out_power[LANES]
         const float64* in_logits_2
         Lanes room_logits_2[32]
         og_view* view_topku2egrad_x = views + 6
         char* at_topku2egrad_x
+        og_axis axis_topku2egrad_x_0
         const float64* in_grad_y
         Lanes room_grad_y[32]
-        float64 v_power
         float64 v_product
         float64 v_sum
         float64 v_difference
@@ -2744,15 +2966,18 @@ cdef void write_grad_logits_grad_logits_float64(void* context, int64 task, int w
         float64 v_ratio
         const float64* in_grad_y_2
         Lanes room_grad_y_2[32]
-        float64 v_power_2
+        float64 v_power
         float64 v_grad_power
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_n = frame.job.call[0].as_int64
+    axis_grad_logits_0 = og_axis_of(view_grad_logits, 0)
+    axis_logits_0 = og_axis_of(view_logits, 0)
+    axis_topku2egrad_x_0 = og_axis_of(view_topku2egrad_x, 0)
     for v_row in range(first[0], stop_row):
         at_grad_logits = og_row(view_grad_logits, v_row)
-        at_tableu27 = og_row(view_tableu27, v_row)
-        v_tableu27 = (<const float64*>og_or_zero(at_tableu27))[0]
+        at_table_2 = og_row(view_table_2, v_row)
+        v_table_2 = (<const float64*>og_or_zero(at_table_2))[0]
         at_logits = og_row(view_logits, v_row)
         at_table = og_row(view_table, v_row)
         v_table = (<const float64*>og_or_zero(at_table))[0]
@@ -2764,15 +2989,19 @@ cdef void write_grad_logits_grad_logits_float64(void* context, int64 task, int w
         while v_i_2 < v_n:
             count_i_2 = min(v_n - v_i_2, 1024)
             count_i_2 = og_whole_blocks(count_i_2)
-            for lane in range(LANES):
-                saved_sum[lane] = acc_sum[lane]
-                saved_sum_2[lane] = acc_sum_2[lane]
-            in_logits_2 = <const float64*>og_window(room_logits_2, count_i_2, 8, at_logits, view_logits, 0, v_i_2, <int64>1)
-            in_grad_y = <const float64*>og_window(room_grad_y, count_i_2, 8, at_topku2egrad_x, view_topku2egrad_x, 0, v_i_2, <int64>1)
+            if count_i_2 < LANES:
+                for lane in range(LANES):
+                    saved_sum[lane] = acc_sum[lane]
+                    saved_sum_2[lane] = acc_sum_2[lane]
+            in_logits_2 = <const float64*>og_window(room_logits_2, count_i_2, LANES, 8, at_logits, axis_logits_0, v_i_2, <int64>1)
             for block in range(0, count_i_2, 32):
                 for lane in range(LANES):
-                    v_power = og_exp_float64((in_logits_2[block + lane]) - v_tableu27)
-                    v_product = (in_grad_y[block + lane]) * v_power
+                    out_power[lane] = og_decay_float64((in_logits_2[block + lane]) - v_table_2)
+                og_put(all_power + block, out_power)
+            in_grad_y = <const float64*>og_window(room_grad_y, count_i_2, LANES, 8, at_topku2egrad_x, axis_topku2egrad_x_0, v_i_2, <int64>1)
+            for block in range(0, count_i_2, 32):
+                for lane in range(LANES):
+                    v_product = (in_grad_y[block + lane]) * (all_power[block + lane])
                     v_sum = acc_sum[lane] + v_product
                     v_difference = v_sum - acc_sum[lane]
                     v_difference_2 = og_less_by_fma_float64(acc_sum[lane], og_less_by_fma_float64(v_sum, v_difference))
@@ -2837,18 +3066,20 @@ cdef void write_grad_logits_grad_logits_float64(void* context, int64 task, int w
         while v_i < v_n:
             count_i = min(v_n - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_logits = <float64*>og_outlet(room_grad_logits, count_i, 8, at_grad_logits, view_grad_logits, 0, v_i, <int64>1)
-            in_logits = <const float64*>og_window(room_logits, count_i, 8, at_logits, view_logits, 0, v_i, <int64>1)
-            in_grad_y_2 = <const float64*>og_window(room_grad_y_2, count_i, 8, at_topku2egrad_x, view_topku2egrad_x, 0, v_i, <int64>1)
+            to_grad_logits = <float64*>og_outlet(room_grad_logits, count_i, LANES, 8, at_grad_logits, axis_grad_logits_0, v_i, <int64>1)
+            far_grad_logits = og_is_uncached(view_grad_logits, to_grad_logits, room_grad_logits)
+            in_logits = <const float64*>og_window(room_logits, count_i, LANES, 8, at_logits, axis_logits_0, v_i, <int64>1)
+            in_grad_y_2 = <const float64*>og_window(room_grad_y_2, count_i, LANES, 8, at_topku2egrad_x, axis_topku2egrad_x_0, v_i, <int64>1)
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
-                    v_power_2 = og_exp_float64((in_logits[block + lane]) - v_tableu27)
+                    v_power = og_decay_float64((in_logits[block + lane]) - v_table_2)
                     v_grad_power = ((in_grad_y_2[block + lane]) * v_ratio) + v_product_2
-                    out_product[lane] = v_grad_power * v_power_2
-                og_put(to_grad_logits + block, out_product)
+                    out_product[lane] = v_grad_power * v_power
+                og_put_out(to_grad_logits + block, out_product, far_grad_logits)
             if to_grad_logits == <float64*>room_grad_logits:
-                og_drain(room_grad_logits, count_i, 8, at_grad_logits, view_grad_logits, 0, v_i, <int64>1)
+                og_drain(room_grad_logits, count_i, LANES, 8, at_grad_logits, axis_grad_logits_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_grad_logits)
 
 
 cdef void run_grad_logits_float64(Job* job) noexcept nogil:
@@ -2857,7 +3088,7 @@ cdef void run_grad_logits_float64(Job* job) noexcept nogil:
         int64 block
         int lane
         og_view views[9]
-        og_view* view_tableu27 = views + 0
+        og_view* view_table_2 = views + 0
         int64 v_rows
         int64 v_n
         float64 v_float64
@@ -2868,7 +3099,6 @@ cdef void run_grad_logits_float64(Job* job) noexcept nogil:
         float64 v_product_2
         float64 v_sum_2
         og_view* view_topku2ex = views + 3
-        float64 v_product_3
         float64 v_sum_3
         og_view* view_topku2evalues = views + 4
         int64 v_k
@@ -2877,12 +3107,11 @@ cdef void run_grad_logits_float64(Job* job) noexcept nogil:
         int64 views_topk[3]
         int64 itemsizes_topk[3]
         float64 v_float64_3
-        float64 v_product_4
+        float64 v_product_3
         og_view* view_topku2egrad_x = views + 6
+        float64 v_product_4
         float64 v_product_5
-        float64 v_product_6
         float64 v_sum_4
-        float64 v_product_7
         float64 v_sum_5
     og_open(frame, job, views, 9)
     og_broadcast(frame, 0, 1)
@@ -2898,16 +3127,15 @@ cdef void run_grad_logits_float64(Job* job) noexcept nogil:
     v_product = (<float64>0.08 * v_float64) * v_float64_2
     v_sum = (<float64>5.04 + v_product) + (<float64>5.08 * v_float64)
     frame.counts[0] = v_rows
-    og_share(frame, write_table__grad_logits_float64, 1, LANES, False, v_sum)
+    og_share(frame, write_table_2_grad_logits_float64, 1, LANES, False, v_sum)
     og_allocate(frame, 2, True, 0, 8)
-    v_product_2 = (<float64>0.92 * v_float64) * v_float64_2
+    v_product_2 = (<float64>0.76 * v_float64) * v_float64_2
     v_sum_2 = (<float64>5.04 + v_product_2) + (<float64>5.12 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_table_grad_logits_float64, 1, LANES, False, v_sum_2)
     view_topku2ex.shape[0] = v_n
     og_allocate(frame, 3, True, 1, 8)
-    v_product_3 = (<float64>0.96 * v_float64) * v_float64_2
-    v_sum_3 = v_product_3 + (<float64>5.32 * v_float64)
+    v_sum_3 = ((<float64>0.8 * v_float64) * v_float64_2) + (<float64>5.32 * v_float64)
     frame.counts[0] = v_rows
     frame.counts[1] = v_n
     og_share(frame, write_topk_x_grad_logits_float64, 2, LANES, False, v_sum_3)
@@ -2918,28 +3146,27 @@ cdef void run_grad_logits_float64(Job* job) noexcept nogil:
     og_allocate(frame, 5, True, 1, 8)
     call_topk[0].as_int64 = v_k
     call_topk[1].as_int64 = <int64>-1
-    call_topk[2].as_bool = <boolean>1
+    call_topk[2].as_bool = True
     views_topk[0], itemsizes_topk[0] = 3, 8
     views_topk[1], itemsizes_topk[1] = 4, 8
     views_topk[2], itemsizes_topk[2] = 5, 8
     og_call_kernel(frame, run_topk_in_grad_logits_float64, workspace_topk_in_grad_logits_float64, call_topk, v_rows, v_n, 3, views_topk, itemsizes_topk)
     v_float64_3 = og_cast_int64_to_float64(v_k, OG_RINT, False)
-    v_product_4 = (<float64>0.09 * v_float64) * v_float64_3
+    v_product_3 = (<float64>0.09 * v_float64) * v_float64_3
     frame.counts[0] = v_rows
     frame.counts[1] = v_k
-    og_share(frame, check_grad_x_grad_logits_float16, 2, 1, False, v_product_4 + (<float64>5.0 * v_float64))
+    og_share(frame, check_grad_x_grad_logits_float16, 2, 1, False, v_product_3 + (<float64>5.0 * v_float64))
     view_topku2egrad_x.shape[0] = v_n
     og_allocate(frame, 6, True, 1, 8)
-    v_product_5 = (<float64>0.04 * v_float64) * v_float64_2
+    v_product_4 = (<float64>0.04 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
     frame.counts[1] = v_n
-    og_share(frame, write_topk_grad_x_grad_logits_float64, 2, LANES, False, v_product_5 + (<float64>5.0 * v_float64))
-    v_product_6 = (<float64>1.26 * v_float64) * v_float64_3
-    v_sum_4 = v_product_6 + (<float64>15.08 * v_float64)
+    og_share(frame, write_topk_grad_x_grad_logits_float64, 2, LANES, False, v_product_4 + (<float64>5.0 * v_float64))
+    v_product_5 = (<float64>1.26 * v_float64) * v_float64_3
+    v_sum_4 = v_product_5 + (<float64>15.08 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_topk_grad_x_grad_logits_float64_2, 1, 1, False, v_sum_4)
-    v_product_7 = (<float64>1.16 * v_float64) * v_float64_2
-    v_sum_5 = v_product_7 + (<float64>10.68 * v_float64)
+    v_sum_5 = ((<float64>1.0 * v_float64) * v_float64_2) + (<float64>10.68 * v_float64)
     frame.counts[0] = v_rows
     og_share(frame, write_grad_logits_grad_logits_float64, 1, 1, False, v_sum_5)
     og_close(frame)
@@ -2947,7 +3174,7 @@ cdef void run_grad_logits_float64(Job* job) noexcept nogil:
 
 cdef void* og_functions[32]
 og_functions[0] = <void*>&og_runtime
-og_functions[1] = <void*>write_table__grad_logits_float16
+og_functions[1] = <void*>write_table_2_grad_logits_float16
 og_functions[2] = <void*>write_table_grad_logits_float16
 og_functions[3] = <void*>write_topk_x_grad_logits_float16
 og_functions[4] = <void*>run_topk_in_grad_logits_float16
@@ -2957,19 +3184,19 @@ og_functions[7] = <void*>write_topk_grad_x_grad_logits_float16
 og_functions[8] = <void*>write_topk_grad_x_grad_logits_float16_2
 og_functions[9] = <void*>write_grad_logits_grad_logits_float16
 og_functions[10] = <void*>run_grad_logits_float16
-og_functions[11] = <void*>write_table__grad_logits_bfloat16
+og_functions[11] = <void*>write_table_2_grad_logits_bfloat16
 og_functions[12] = <void*>write_table_grad_logits_bfloat16
 og_functions[13] = <void*>write_topk_x_grad_logits_bfloat16
 og_functions[14] = <void*>write_topk_grad_x_grad_logits_bfloat16_2
 og_functions[15] = <void*>write_grad_logits_grad_logits_bfloat16
 og_functions[16] = <void*>run_grad_logits_bfloat16
-og_functions[17] = <void*>write_table__grad_logits_float32
+og_functions[17] = <void*>write_table_2_grad_logits_float32
 og_functions[18] = <void*>write_table_grad_logits_float32
 og_functions[19] = <void*>write_topk_x_grad_logits_float32
 og_functions[20] = <void*>write_topk_grad_x_grad_logits_float32_2
 og_functions[21] = <void*>write_grad_logits_grad_logits_float32
 og_functions[22] = <void*>run_grad_logits_float32
-og_functions[23] = <void*>write_table__grad_logits_float64
+og_functions[23] = <void*>write_table_2_grad_logits_float64
 og_functions[24] = <void*>write_table_grad_logits_float64
 og_functions[25] = <void*>write_topk_x_grad_logits_float64
 og_functions[26] = <void*>run_topk_in_grad_logits_float64

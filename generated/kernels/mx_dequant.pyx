@@ -62,22 +62,30 @@ cdef void write_x_float16_float32_float8_e4m3fn(void* context, int64 task, int w
         int64 count_j
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         float16* to_x
-        float32 out_product[LANES]
+        bint far_x
+        float16 out_product[LANES]
+        float32 out_product_2[LANES]
         og_view* view_scale = views + 1
         char* at_scale
+        og_axis axis_scale_0
         char* at_scale_2
         float8_e8m0fnu v_scale
         float32 v_float32
         float32 in_y[LANES]
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         const float8_e4m3fn* in_y_2
         Lanes room_y[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_scale_0 = og_axis_of(view_scale, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_scale = og_row(view_scale, v_row)
@@ -87,19 +95,22 @@ cdef void write_x_float16_float32_float8_e4m3fn(void* context, int64 task, int w
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
             count_j = og_whole_blocks(count_j)
-            to_x = <float16*>og_outlet(room_x, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
-            at_scale_2 = og_along(at_scale, view_scale, 0, og_quotient_int64(v_j, <int64>32))
+            to_x = <float16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
+            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
             v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
             v_float32 = og_decode_float8_e8m0fnu(v_scale)
-            in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+            in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 og_load_float8_e4m3fn(in_y, in_y_2 + block)
                 for lane in range(LANES):
-                    out_product[lane] = in_y[lane] * v_float32
-                og_pack_float16(to_x + block, out_product)
+                    out_product_2[lane] = in_y[lane] * v_float32
+                og_pack_float16(out_product, out_product_2)
+                og_put_out(to_x + block, out_product, far_x)
             if to_x == <float16*>room_x:
-                og_drain(room_x, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
+                og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_float16_float32_float8_e4m3fn(Job* job) noexcept nogil:
@@ -148,22 +159,30 @@ cdef void write_x_bfloat16_float32_float8_e4m3fn(void* context, int64 task, int 
         int64 count_j
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         bfloat16* to_x
-        float32 out_product[LANES]
+        bint far_x
+        bfloat16 out_product[LANES]
+        float32 out_product_2[LANES]
         og_view* view_scale = views + 1
         char* at_scale
+        og_axis axis_scale_0
         char* at_scale_2
         float8_e8m0fnu v_scale
         float32 v_float32
         float32 in_y[LANES]
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         const float8_e4m3fn* in_y_2
         Lanes room_y[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_scale_0 = og_axis_of(view_scale, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_scale = og_row(view_scale, v_row)
@@ -173,19 +192,22 @@ cdef void write_x_bfloat16_float32_float8_e4m3fn(void* context, int64 task, int 
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
             count_j = og_whole_blocks(count_j)
-            to_x = <bfloat16*>og_outlet(room_x, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
-            at_scale_2 = og_along(at_scale, view_scale, 0, og_quotient_int64(v_j, <int64>32))
+            to_x = <bfloat16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
+            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
             v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
             v_float32 = og_decode_float8_e8m0fnu(v_scale)
-            in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+            in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 og_load_float8_e4m3fn(in_y, in_y_2 + block)
                 for lane in range(LANES):
-                    out_product[lane] = in_y[lane] * v_float32
-                og_pack_bfloat16(to_x + block, out_product)
+                    out_product_2[lane] = in_y[lane] * v_float32
+                og_pack_bfloat16(out_product, out_product_2)
+                og_put_out(to_x + block, out_product, far_x)
             if to_x == <bfloat16*>room_x:
-                og_drain(room_x, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
+                og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_bfloat16_float32_float8_e4m3fn(Job* job) noexcept nogil:
@@ -234,22 +256,29 @@ cdef void write_x_float32_float8_e4m3fn(void* context, int64 task, int worker) n
         int64 count_j
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         float32* to_x
+        bint far_x
         float32 out_product[LANES]
         og_view* view_scale = views + 1
         char* at_scale
+        og_axis axis_scale_0
         char* at_scale_2
         float8_e8m0fnu v_scale
         float32 v_float32
         float32 in_y[LANES]
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         const float8_e4m3fn* in_y_2
         Lanes room_y[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_scale_0 = og_axis_of(view_scale, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_scale = og_row(view_scale, v_row)
@@ -259,19 +288,21 @@ cdef void write_x_float32_float8_e4m3fn(void* context, int64 task, int worker) n
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
             count_j = og_whole_blocks(count_j)
-            to_x = <float32*>og_outlet(room_x, count_j, 4, at_x, view_x, 0, v_j, <int64>1)
-            at_scale_2 = og_along(at_scale, view_scale, 0, og_quotient_int64(v_j, <int64>32))
+            to_x = <float32*>og_outlet(room_x, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
+            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
             v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
             v_float32 = og_decode_float8_e8m0fnu(v_scale)
-            in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+            in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 og_load_float8_e4m3fn(in_y, in_y_2 + block)
                 for lane in range(LANES):
                     out_product[lane] = in_y[lane] * v_float32
-                og_put(to_x + block, out_product)
+                og_put_out(to_x + block, out_product, far_x)
             if to_x == <float32*>room_x:
-                og_drain(room_x, count_j, 4, at_x, view_x, 0, v_j, <int64>1)
+                og_drain(room_x, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_float32_float8_e4m3fn(Job* job) noexcept nogil:
@@ -320,22 +351,29 @@ cdef void write_x_float64_float8_e4m3fn(void* context, int64 task, int worker) n
         int64 count_j
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         float64* to_x
+        bint far_x
         float64 out_product[LANES]
         og_view* view_scale = views + 1
         char* at_scale
+        og_axis axis_scale_0
         char* at_scale_2
         float8_e8m0fnu v_scale
         float64 v_float64
         float32 in_y[LANES]
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         const float8_e4m3fn* in_y_2
         Lanes room_y[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_scale_0 = og_axis_of(view_scale, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_scale = og_row(view_scale, v_row)
@@ -345,19 +383,21 @@ cdef void write_x_float64_float8_e4m3fn(void* context, int64 task, int worker) n
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
             count_j = og_whole_blocks(count_j)
-            to_x = <float64*>og_outlet(room_x, count_j, 8, at_x, view_x, 0, v_j, <int64>1)
-            at_scale_2 = og_along(at_scale, view_scale, 0, og_quotient_int64(v_j, <int64>32))
+            to_x = <float64*>og_outlet(room_x, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
+            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
             v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
             v_float64 = <float64>og_decode_float8_e8m0fnu(v_scale)
-            in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+            in_y_2 = <const float8_e4m3fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 og_load_float8_e4m3fn(in_y, in_y_2 + block)
                 for lane in range(LANES):
                     out_product[lane] = (<float64>in_y[lane]) * v_float64
-                og_put(to_x + block, out_product)
+                og_put_out(to_x + block, out_product, far_x)
             if to_x == <float64*>room_x:
-                og_drain(room_x, count_j, 8, at_x, view_x, 0, v_j, <int64>1)
+                og_drain(room_x, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_float64_float8_e4m3fn(Job* job) noexcept nogil:
@@ -406,22 +446,30 @@ cdef void write_x_float16_float32_float8_e5m2(void* context, int64 task, int wor
         int64 count_j
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         float16* to_x
-        float32 out_product[LANES]
+        bint far_x
+        float16 out_product[LANES]
+        float32 out_product_2[LANES]
         og_view* view_scale = views + 1
         char* at_scale
+        og_axis axis_scale_0
         char* at_scale_2
         float8_e8m0fnu v_scale
         float32 v_float32
         float32 in_y[LANES]
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         const float8_e5m2* in_y_2
         Lanes room_y[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_scale_0 = og_axis_of(view_scale, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_scale = og_row(view_scale, v_row)
@@ -431,19 +479,22 @@ cdef void write_x_float16_float32_float8_e5m2(void* context, int64 task, int wor
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
             count_j = og_whole_blocks(count_j)
-            to_x = <float16*>og_outlet(room_x, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
-            at_scale_2 = og_along(at_scale, view_scale, 0, og_quotient_int64(v_j, <int64>32))
+            to_x = <float16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
+            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
             v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
             v_float32 = og_decode_float8_e8m0fnu(v_scale)
-            in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+            in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 og_load_float8_e5m2(in_y, in_y_2 + block)
                 for lane in range(LANES):
-                    out_product[lane] = in_y[lane] * v_float32
-                og_pack_float16(to_x + block, out_product)
+                    out_product_2[lane] = in_y[lane] * v_float32
+                og_pack_float16(out_product, out_product_2)
+                og_put_out(to_x + block, out_product, far_x)
             if to_x == <float16*>room_x:
-                og_drain(room_x, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
+                og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_float16_float32_float8_e5m2(Job* job) noexcept nogil:
@@ -492,22 +543,30 @@ cdef void write_x_bfloat16_float32_float8_e5m2(void* context, int64 task, int wo
         int64 count_j
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         bfloat16* to_x
-        float32 out_product[LANES]
+        bint far_x
+        bfloat16 out_product[LANES]
+        float32 out_product_2[LANES]
         og_view* view_scale = views + 1
         char* at_scale
+        og_axis axis_scale_0
         char* at_scale_2
         float8_e8m0fnu v_scale
         float32 v_float32
         float32 in_y[LANES]
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         const float8_e5m2* in_y_2
         Lanes room_y[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_scale_0 = og_axis_of(view_scale, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_scale = og_row(view_scale, v_row)
@@ -517,19 +576,22 @@ cdef void write_x_bfloat16_float32_float8_e5m2(void* context, int64 task, int wo
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
             count_j = og_whole_blocks(count_j)
-            to_x = <bfloat16*>og_outlet(room_x, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
-            at_scale_2 = og_along(at_scale, view_scale, 0, og_quotient_int64(v_j, <int64>32))
+            to_x = <bfloat16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
+            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
             v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
             v_float32 = og_decode_float8_e8m0fnu(v_scale)
-            in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+            in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 og_load_float8_e5m2(in_y, in_y_2 + block)
                 for lane in range(LANES):
-                    out_product[lane] = in_y[lane] * v_float32
-                og_pack_bfloat16(to_x + block, out_product)
+                    out_product_2[lane] = in_y[lane] * v_float32
+                og_pack_bfloat16(out_product, out_product_2)
+                og_put_out(to_x + block, out_product, far_x)
             if to_x == <bfloat16*>room_x:
-                og_drain(room_x, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
+                og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_bfloat16_float32_float8_e5m2(Job* job) noexcept nogil:
@@ -578,22 +640,29 @@ cdef void write_x_float32_float8_e5m2(void* context, int64 task, int worker) noe
         int64 count_j
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         float32* to_x
+        bint far_x
         float32 out_product[LANES]
         og_view* view_scale = views + 1
         char* at_scale
+        og_axis axis_scale_0
         char* at_scale_2
         float8_e8m0fnu v_scale
         float32 v_float32
         float32 in_y[LANES]
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         const float8_e5m2* in_y_2
         Lanes room_y[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_scale_0 = og_axis_of(view_scale, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_scale = og_row(view_scale, v_row)
@@ -603,19 +672,21 @@ cdef void write_x_float32_float8_e5m2(void* context, int64 task, int worker) noe
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
             count_j = og_whole_blocks(count_j)
-            to_x = <float32*>og_outlet(room_x, count_j, 4, at_x, view_x, 0, v_j, <int64>1)
-            at_scale_2 = og_along(at_scale, view_scale, 0, og_quotient_int64(v_j, <int64>32))
+            to_x = <float32*>og_outlet(room_x, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
+            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
             v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
             v_float32 = og_decode_float8_e8m0fnu(v_scale)
-            in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+            in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 og_load_float8_e5m2(in_y, in_y_2 + block)
                 for lane in range(LANES):
                     out_product[lane] = in_y[lane] * v_float32
-                og_put(to_x + block, out_product)
+                og_put_out(to_x + block, out_product, far_x)
             if to_x == <float32*>room_x:
-                og_drain(room_x, count_j, 4, at_x, view_x, 0, v_j, <int64>1)
+                og_drain(room_x, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_float32_float8_e5m2(Job* job) noexcept nogil:
@@ -664,22 +735,29 @@ cdef void write_x_float64_float8_e5m2(void* context, int64 task, int worker) noe
         int64 count_j
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         float64* to_x
+        bint far_x
         float64 out_product[LANES]
         og_view* view_scale = views + 1
         char* at_scale
+        og_axis axis_scale_0
         char* at_scale_2
         float8_e8m0fnu v_scale
         float64 v_float64
         float32 in_y[LANES]
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         const float8_e5m2* in_y_2
         Lanes room_y[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_scale_0 = og_axis_of(view_scale, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_scale = og_row(view_scale, v_row)
@@ -689,19 +767,21 @@ cdef void write_x_float64_float8_e5m2(void* context, int64 task, int worker) noe
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
             count_j = og_whole_blocks(count_j)
-            to_x = <float64*>og_outlet(room_x, count_j, 8, at_x, view_x, 0, v_j, <int64>1)
-            at_scale_2 = og_along(at_scale, view_scale, 0, og_quotient_int64(v_j, <int64>32))
+            to_x = <float64*>og_outlet(room_x, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
+            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
             v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
             v_float64 = <float64>og_decode_float8_e8m0fnu(v_scale)
-            in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+            in_y_2 = <const float8_e5m2*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 og_load_float8_e5m2(in_y, in_y_2 + block)
                 for lane in range(LANES):
                     out_product[lane] = (<float64>in_y[lane]) * v_float64
-                og_put(to_x + block, out_product)
+                og_put_out(to_x + block, out_product, far_x)
             if to_x == <float64*>room_x:
-                og_drain(room_x, count_j, 8, at_x, view_x, 0, v_j, <int64>1)
+                og_drain(room_x, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_float64_float8_e5m2(Job* job) noexcept nogil:
@@ -750,22 +830,30 @@ cdef void write_x_float16_float32_float4_e2m1fn(void* context, int64 task, int w
         int64 count_j
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         float16* to_x
-        float32 out_product[LANES]
+        bint far_x
+        float16 out_product[LANES]
+        float32 out_product_2[LANES]
         og_view* view_scale = views + 1
         char* at_scale
+        og_axis axis_scale_0
         char* at_scale_2
         float8_e8m0fnu v_scale
         float32 v_float32
         float32 in_y[LANES]
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         const float4_e2m1fn* in_y_2
         Lanes room_y[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_scale_0 = og_axis_of(view_scale, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_scale = og_row(view_scale, v_row)
@@ -775,19 +863,22 @@ cdef void write_x_float16_float32_float4_e2m1fn(void* context, int64 task, int w
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
             count_j = og_whole_blocks(count_j)
-            to_x = <float16*>og_outlet(room_x, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
-            at_scale_2 = og_along(at_scale, view_scale, 0, og_quotient_int64(v_j, <int64>32))
+            to_x = <float16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
+            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
             v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
             v_float32 = og_decode_float8_e8m0fnu(v_scale)
-            in_y_2 = <const float4_e2m1fn*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+            in_y_2 = <const float4_e2m1fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 og_load_float4_e2m1fn(in_y, in_y_2 + block)
                 for lane in range(LANES):
-                    out_product[lane] = in_y[lane] * v_float32
-                og_pack_float16(to_x + block, out_product)
+                    out_product_2[lane] = in_y[lane] * v_float32
+                og_pack_float16(out_product, out_product_2)
+                og_put_out(to_x + block, out_product, far_x)
             if to_x == <float16*>room_x:
-                og_drain(room_x, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
+                og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_float16_float32_float4_e2m1fn(Job* job) noexcept nogil:
@@ -836,22 +927,30 @@ cdef void write_x_bfloat16_float32_float4_e2m1fn(void* context, int64 task, int 
         int64 count_j
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         bfloat16* to_x
-        float32 out_product[LANES]
+        bint far_x
+        bfloat16 out_product[LANES]
+        float32 out_product_2[LANES]
         og_view* view_scale = views + 1
         char* at_scale
+        og_axis axis_scale_0
         char* at_scale_2
         float8_e8m0fnu v_scale
         float32 v_float32
         float32 in_y[LANES]
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         const float4_e2m1fn* in_y_2
         Lanes room_y[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_scale_0 = og_axis_of(view_scale, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_scale = og_row(view_scale, v_row)
@@ -861,19 +960,22 @@ cdef void write_x_bfloat16_float32_float4_e2m1fn(void* context, int64 task, int 
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
             count_j = og_whole_blocks(count_j)
-            to_x = <bfloat16*>og_outlet(room_x, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
-            at_scale_2 = og_along(at_scale, view_scale, 0, og_quotient_int64(v_j, <int64>32))
+            to_x = <bfloat16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
+            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
             v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
             v_float32 = og_decode_float8_e8m0fnu(v_scale)
-            in_y_2 = <const float4_e2m1fn*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+            in_y_2 = <const float4_e2m1fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 og_load_float4_e2m1fn(in_y, in_y_2 + block)
                 for lane in range(LANES):
-                    out_product[lane] = in_y[lane] * v_float32
-                og_pack_bfloat16(to_x + block, out_product)
+                    out_product_2[lane] = in_y[lane] * v_float32
+                og_pack_bfloat16(out_product, out_product_2)
+                og_put_out(to_x + block, out_product, far_x)
             if to_x == <bfloat16*>room_x:
-                og_drain(room_x, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
+                og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_bfloat16_float32_float4_e2m1fn(Job* job) noexcept nogil:
@@ -922,22 +1024,29 @@ cdef void write_x_float32_float4_e2m1fn(void* context, int64 task, int worker) n
         int64 count_j
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         float32* to_x
+        bint far_x
         float32 out_product[LANES]
         og_view* view_scale = views + 1
         char* at_scale
+        og_axis axis_scale_0
         char* at_scale_2
         float8_e8m0fnu v_scale
         float32 v_float32
         float32 in_y[LANES]
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         const float4_e2m1fn* in_y_2
         Lanes room_y[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_scale_0 = og_axis_of(view_scale, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_scale = og_row(view_scale, v_row)
@@ -947,19 +1056,21 @@ cdef void write_x_float32_float4_e2m1fn(void* context, int64 task, int worker) n
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
             count_j = og_whole_blocks(count_j)
-            to_x = <float32*>og_outlet(room_x, count_j, 4, at_x, view_x, 0, v_j, <int64>1)
-            at_scale_2 = og_along(at_scale, view_scale, 0, og_quotient_int64(v_j, <int64>32))
+            to_x = <float32*>og_outlet(room_x, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
+            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
             v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
             v_float32 = og_decode_float8_e8m0fnu(v_scale)
-            in_y_2 = <const float4_e2m1fn*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+            in_y_2 = <const float4_e2m1fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 og_load_float4_e2m1fn(in_y, in_y_2 + block)
                 for lane in range(LANES):
                     out_product[lane] = in_y[lane] * v_float32
-                og_put(to_x + block, out_product)
+                og_put_out(to_x + block, out_product, far_x)
             if to_x == <float32*>room_x:
-                og_drain(room_x, count_j, 4, at_x, view_x, 0, v_j, <int64>1)
+                og_drain(room_x, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_float32_float4_e2m1fn(Job* job) noexcept nogil:
@@ -1008,22 +1119,29 @@ cdef void write_x_float64_float4_e2m1fn(void* context, int64 task, int worker) n
         int64 count_j
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         float64* to_x
+        bint far_x
         float64 out_product[LANES]
         og_view* view_scale = views + 1
         char* at_scale
+        og_axis axis_scale_0
         char* at_scale_2
         float8_e8m0fnu v_scale
         float64 v_float64
         float32 in_y[LANES]
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         const float4_e2m1fn* in_y_2
         Lanes room_y[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_scale_0 = og_axis_of(view_scale, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_scale = og_row(view_scale, v_row)
@@ -1033,19 +1151,21 @@ cdef void write_x_float64_float4_e2m1fn(void* context, int64 task, int worker) n
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
             count_j = og_whole_blocks(count_j)
-            to_x = <float64*>og_outlet(room_x, count_j, 8, at_x, view_x, 0, v_j, <int64>1)
-            at_scale_2 = og_along(at_scale, view_scale, 0, og_quotient_int64(v_j, <int64>32))
+            to_x = <float64*>og_outlet(room_x, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
+            at_scale_2 = og_along(at_scale, axis_scale_0, og_quotient_int64(v_j, <int64>32))
             v_scale = (<const float8_e8m0fnu*>og_or_zero(at_scale_2))[0]
             v_float64 = <float64>og_decode_float8_e8m0fnu(v_scale)
-            in_y_2 = <const float4_e2m1fn*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+            in_y_2 = <const float4_e2m1fn*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 og_load_float4_e2m1fn(in_y, in_y_2 + block)
                 for lane in range(LANES):
                     out_product[lane] = (<float64>in_y[lane]) * v_float64
-                og_put(to_x + block, out_product)
+                og_put_out(to_x + block, out_product, far_x)
             if to_x == <float64*>room_x:
-                og_drain(room_x, count_j, 8, at_x, view_x, 0, v_j, <int64>1)
+                og_drain(room_x, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_float64_float4_e2m1fn(Job* job) noexcept nogil:

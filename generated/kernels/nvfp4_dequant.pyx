@@ -119,16 +119,17 @@ cdef void write_x_float16(void* context, int64 task, int worker) noexcept nogil:
         int64 v_argument
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         float16* to_x
-        float32 out_product[LANES]
-        Lanes room_product[32]
-        float32* all_product = <float32*>room_product
+        bint far_x
+        float16 out_product[LANES]
         float32 out_product_2[LANES]
         int64 v_product
         float32 v_global_scale
         og_view* view_y = views + 1
         char* at_y
+        og_axis axis_y_0
         const uint8* in_y
         Lanes room_y[32]
         int64 lanes_product[LANES]
@@ -137,18 +138,19 @@ cdef void write_x_float16(void* context, int64 task, int worker) noexcept nogil:
         float8_e4m3fn lanes_scale[LANES]
         og_view* view_scale = views + 2
         char* at_scale
-        char* at_scale_2
+        og_axis axis_scale_0
         uint8 v_code
         float32 v_float32
         float32 v_product_2
         boolean v_test
         Lanes room_x_2[32]
         float16* to_x_2
-        float32 out_product_3[LANES]
-        Lanes room_product_2[32]
-        float32* all_product_2 = <float32*>room_product_2
+        bint far_x_2
+        float16 out_product_3[LANES]
         float32 out_product_4[LANES]
         int64 v_sum
+        const uint8* in_y_2
+        Lanes room_y_2[32]
         int64 lanes_sum[LANES]
         int64 lanes_constant_2[LANES]
         int64 lanes_quotient_2[LANES]
@@ -160,12 +162,14 @@ cdef void write_x_float16(void* context, int64 task, int worker) noexcept nogil:
     stop_row = stop[0]
     stop_j = stop[1]
     v_argument = frame.job.call[0].as_int64
+    axis_x_0 = og_axis_of(view_x, 0)
     v_global_scale = frame.job.call[3].as_float32
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_scale_0 = og_axis_of(view_scale, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_y = og_row(view_y, v_row)
         at_scale = og_row(view_scale, v_row)
-        at_scale_2 = og_along(at_scale, view_scale, 0, <int64>0)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -173,52 +177,50 @@ cdef void write_x_float16(void* context, int64 task, int worker) noexcept nogil:
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_argument, <int64>0)
             count_j = og_whole_blocks(count_j)
             v_product = <int64>2 * v_j
-            in_y = <const uint8*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    lanes_product[lane] = v_product + <int64>2 * (block + lane)
-                    lanes_constant[lane] = <int64>16
-                og_quotient_block_int64(lanes_quotient, lanes_product, lanes_constant)
-                for lane in range(LANES):
-                    lanes_scale[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale_2, view_scale, 0, lanes_quotient[lane])))[0]
-                for lane in range(LANES):
-                    v_code = <uint8>((in_y[block + lane]) & <uint8>15)
-                    v_float32 = og_decode_float4_e2m1fn(<float4_e2m1fn>v_code)
-                    v_product_2 = v_global_scale * og_decode_float8_e4m3fn(lanes_scale[lane])
-                    out_product_2[lane] = v_float32 * v_product_2
-                og_put(all_product + block, out_product_2)
             if ((<int64>2 * v_j) < v_argument):
-                to_x = <float16*>og_outlet(room_x, count_j, 2, at_x, view_x, 0, <int64>2 * v_j, <int64>2)
+                to_x = <float16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
+                far_x = og_is_uncached(view_x, to_x, room_x)
+                in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_product[lane] = all_product[block + lane]
-                    og_pack_float16(to_x + block, out_product)
+                        lanes_product[lane] = v_product + <int64>2 * (block + lane)
+                        lanes_constant[lane] = <int64>16
+                    og_quotient_block_int64(lanes_quotient, lanes_product, lanes_constant)
+                    for lane in range(LANES):
+                        lanes_scale[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale, axis_scale_0, lanes_quotient[lane])))[0]
+                    for lane in range(LANES):
+                        v_code = <uint8>((in_y[block + lane]) & <uint8>15)
+                        v_float32 = og_decode_float4_e2m1fn(<float4_e2m1fn>v_code)
+                        v_product_2 = v_global_scale * og_decode_float8_e4m3fn(lanes_scale[lane])
+                        out_product_2[lane] = v_float32 * v_product_2
+                    og_pack_float16(out_product, out_product_2)
+                    og_put_out(to_x + block, out_product, far_x)
                 if to_x == <float16*>room_x:
-                    og_drain(room_x, count_j, 2, at_x, view_x, 0, <int64>2 * v_j, <int64>2)
+                    og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
             v_test = (<int64>1 + (<int64>2 * v_j)) < v_argument
             v_sum = <int64>1 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    lanes_sum[lane] = v_sum + <int64>2 * (block + lane)
-                    lanes_constant_2[lane] = <int64>16
-                og_quotient_block_int64(lanes_quotient_2, lanes_sum, lanes_constant_2)
-                for lane in range(LANES):
-                    lanes_scale_2[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale_2, view_scale, 0, lanes_quotient_2[lane])))[0]
-                for lane in range(LANES):
-                    v_code_2 = og_shift_right_uint8(in_y[block + lane], <uint8>4)
-                    v_float32_2 = og_decode_float4_e2m1fn(<float4_e2m1fn>v_code_2)
-                    v_product_3 = v_global_scale * og_decode_float8_e4m3fn(lanes_scale_2[lane])
-                    out_product_4[lane] = v_float32_2 * v_product_3
-                og_put(all_product_2 + block, out_product_4)
             if (v_test):
-                to_x_2 = <float16*>og_outlet(room_x_2, count_j, 2, at_x, view_x, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                to_x_2 = <float16*>og_outlet(room_x_2, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                far_x_2 = og_is_uncached(view_x, to_x_2, room_x_2)
+                in_y_2 = <const uint8*>og_window(room_y_2, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_product_3[lane] = all_product_2[block + lane]
-                    og_pack_float16(to_x_2 + block, out_product_3)
+                        lanes_sum[lane] = v_sum + <int64>2 * (block + lane)
+                        lanes_constant_2[lane] = <int64>16
+                    og_quotient_block_int64(lanes_quotient_2, lanes_sum, lanes_constant_2)
+                    for lane in range(LANES):
+                        lanes_scale_2[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale, axis_scale_0, lanes_quotient_2[lane])))[0]
+                    for lane in range(LANES):
+                        v_code_2 = og_shift_right_uint8(in_y_2[block + lane], <uint8>4)
+                        v_float32_2 = og_decode_float4_e2m1fn(<float4_e2m1fn>v_code_2)
+                        v_product_3 = v_global_scale * og_decode_float8_e4m3fn(lanes_scale_2[lane])
+                        out_product_4[lane] = v_float32_2 * v_product_3
+                    og_pack_float16(out_product_3, out_product_4)
+                    og_put_out(to_x_2 + block, out_product_3, far_x_2)
                 if to_x_2 == <float16*>room_x_2:
-                    og_drain(room_x_2, count_j, 2, at_x, view_x, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    og_drain(room_x_2, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_float16(Job* job) noexcept nogil:
@@ -272,16 +274,17 @@ cdef void write_x_bfloat16(void* context, int64 task, int worker) noexcept nogil
         int64 v_argument
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         bfloat16* to_x
-        float32 out_product[LANES]
-        Lanes room_product[32]
-        float32* all_product = <float32*>room_product
+        bint far_x
+        bfloat16 out_product[LANES]
         float32 out_product_2[LANES]
         int64 v_product
         float32 v_global_scale
         og_view* view_y = views + 1
         char* at_y
+        og_axis axis_y_0
         const uint8* in_y
         Lanes room_y[32]
         int64 lanes_product[LANES]
@@ -290,18 +293,19 @@ cdef void write_x_bfloat16(void* context, int64 task, int worker) noexcept nogil
         float8_e4m3fn lanes_scale[LANES]
         og_view* view_scale = views + 2
         char* at_scale
-        char* at_scale_2
+        og_axis axis_scale_0
         uint8 v_code
         float32 v_float32
         float32 v_product_2
         boolean v_test
         Lanes room_x_2[32]
         bfloat16* to_x_2
-        float32 out_product_3[LANES]
-        Lanes room_product_2[32]
-        float32* all_product_2 = <float32*>room_product_2
+        bint far_x_2
+        bfloat16 out_product_3[LANES]
         float32 out_product_4[LANES]
         int64 v_sum
+        const uint8* in_y_2
+        Lanes room_y_2[32]
         int64 lanes_sum[LANES]
         int64 lanes_constant_2[LANES]
         int64 lanes_quotient_2[LANES]
@@ -313,12 +317,14 @@ cdef void write_x_bfloat16(void* context, int64 task, int worker) noexcept nogil
     stop_row = stop[0]
     stop_j = stop[1]
     v_argument = frame.job.call[0].as_int64
+    axis_x_0 = og_axis_of(view_x, 0)
     v_global_scale = frame.job.call[3].as_float32
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_scale_0 = og_axis_of(view_scale, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_y = og_row(view_y, v_row)
         at_scale = og_row(view_scale, v_row)
-        at_scale_2 = og_along(at_scale, view_scale, 0, <int64>0)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -326,52 +332,50 @@ cdef void write_x_bfloat16(void* context, int64 task, int worker) noexcept nogil
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_argument, <int64>0)
             count_j = og_whole_blocks(count_j)
             v_product = <int64>2 * v_j
-            in_y = <const uint8*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    lanes_product[lane] = v_product + <int64>2 * (block + lane)
-                    lanes_constant[lane] = <int64>16
-                og_quotient_block_int64(lanes_quotient, lanes_product, lanes_constant)
-                for lane in range(LANES):
-                    lanes_scale[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale_2, view_scale, 0, lanes_quotient[lane])))[0]
-                for lane in range(LANES):
-                    v_code = <uint8>((in_y[block + lane]) & <uint8>15)
-                    v_float32 = og_decode_float4_e2m1fn(<float4_e2m1fn>v_code)
-                    v_product_2 = v_global_scale * og_decode_float8_e4m3fn(lanes_scale[lane])
-                    out_product_2[lane] = v_float32 * v_product_2
-                og_put(all_product + block, out_product_2)
             if ((<int64>2 * v_j) < v_argument):
-                to_x = <bfloat16*>og_outlet(room_x, count_j, 2, at_x, view_x, 0, <int64>2 * v_j, <int64>2)
+                to_x = <bfloat16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
+                far_x = og_is_uncached(view_x, to_x, room_x)
+                in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_product[lane] = all_product[block + lane]
-                    og_pack_bfloat16(to_x + block, out_product)
+                        lanes_product[lane] = v_product + <int64>2 * (block + lane)
+                        lanes_constant[lane] = <int64>16
+                    og_quotient_block_int64(lanes_quotient, lanes_product, lanes_constant)
+                    for lane in range(LANES):
+                        lanes_scale[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale, axis_scale_0, lanes_quotient[lane])))[0]
+                    for lane in range(LANES):
+                        v_code = <uint8>((in_y[block + lane]) & <uint8>15)
+                        v_float32 = og_decode_float4_e2m1fn(<float4_e2m1fn>v_code)
+                        v_product_2 = v_global_scale * og_decode_float8_e4m3fn(lanes_scale[lane])
+                        out_product_2[lane] = v_float32 * v_product_2
+                    og_pack_bfloat16(out_product, out_product_2)
+                    og_put_out(to_x + block, out_product, far_x)
                 if to_x == <bfloat16*>room_x:
-                    og_drain(room_x, count_j, 2, at_x, view_x, 0, <int64>2 * v_j, <int64>2)
+                    og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
             v_test = (<int64>1 + (<int64>2 * v_j)) < v_argument
             v_sum = <int64>1 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    lanes_sum[lane] = v_sum + <int64>2 * (block + lane)
-                    lanes_constant_2[lane] = <int64>16
-                og_quotient_block_int64(lanes_quotient_2, lanes_sum, lanes_constant_2)
-                for lane in range(LANES):
-                    lanes_scale_2[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale_2, view_scale, 0, lanes_quotient_2[lane])))[0]
-                for lane in range(LANES):
-                    v_code_2 = og_shift_right_uint8(in_y[block + lane], <uint8>4)
-                    v_float32_2 = og_decode_float4_e2m1fn(<float4_e2m1fn>v_code_2)
-                    v_product_3 = v_global_scale * og_decode_float8_e4m3fn(lanes_scale_2[lane])
-                    out_product_4[lane] = v_float32_2 * v_product_3
-                og_put(all_product_2 + block, out_product_4)
             if (v_test):
-                to_x_2 = <bfloat16*>og_outlet(room_x_2, count_j, 2, at_x, view_x, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                to_x_2 = <bfloat16*>og_outlet(room_x_2, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                far_x_2 = og_is_uncached(view_x, to_x_2, room_x_2)
+                in_y_2 = <const uint8*>og_window(room_y_2, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_product_3[lane] = all_product_2[block + lane]
-                    og_pack_bfloat16(to_x_2 + block, out_product_3)
+                        lanes_sum[lane] = v_sum + <int64>2 * (block + lane)
+                        lanes_constant_2[lane] = <int64>16
+                    og_quotient_block_int64(lanes_quotient_2, lanes_sum, lanes_constant_2)
+                    for lane in range(LANES):
+                        lanes_scale_2[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale, axis_scale_0, lanes_quotient_2[lane])))[0]
+                    for lane in range(LANES):
+                        v_code_2 = og_shift_right_uint8(in_y_2[block + lane], <uint8>4)
+                        v_float32_2 = og_decode_float4_e2m1fn(<float4_e2m1fn>v_code_2)
+                        v_product_3 = v_global_scale * og_decode_float8_e4m3fn(lanes_scale_2[lane])
+                        out_product_4[lane] = v_float32_2 * v_product_3
+                    og_pack_bfloat16(out_product_3, out_product_4)
+                    og_put_out(to_x_2 + block, out_product_3, far_x_2)
                 if to_x_2 == <bfloat16*>room_x_2:
-                    og_drain(room_x_2, count_j, 2, at_x, view_x, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    og_drain(room_x_2, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_bfloat16(Job* job) noexcept nogil:
@@ -425,16 +429,16 @@ cdef void write_x_float32(void* context, int64 task, int worker) noexcept nogil:
         int64 v_argument
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         float32* to_x
+        bint far_x
         float32 out_product[LANES]
-        Lanes room_product[32]
-        float32* all_product = <float32*>room_product
-        float32 out_product_2[LANES]
         int64 v_product
         float32 v_global_scale
         og_view* view_y = views + 1
         char* at_y
+        og_axis axis_y_0
         const uint8* in_y
         Lanes room_y[32]
         int64 lanes_product[LANES]
@@ -443,18 +447,18 @@ cdef void write_x_float32(void* context, int64 task, int worker) noexcept nogil:
         float8_e4m3fn lanes_scale[LANES]
         og_view* view_scale = views + 2
         char* at_scale
-        char* at_scale_2
+        og_axis axis_scale_0
         uint8 v_code
         float32 v_float32
         float32 v_product_2
         boolean v_test
         Lanes room_x_2[32]
         float32* to_x_2
-        float32 out_product_3[LANES]
-        Lanes room_product_2[32]
-        float32* all_product_2 = <float32*>room_product_2
-        float32 out_product_4[LANES]
+        bint far_x_2
+        float32 out_product_2[LANES]
         int64 v_sum
+        const uint8* in_y_2
+        Lanes room_y_2[32]
         int64 lanes_sum[LANES]
         int64 lanes_constant_2[LANES]
         int64 lanes_quotient_2[LANES]
@@ -466,12 +470,14 @@ cdef void write_x_float32(void* context, int64 task, int worker) noexcept nogil:
     stop_row = stop[0]
     stop_j = stop[1]
     v_argument = frame.job.call[0].as_int64
+    axis_x_0 = og_axis_of(view_x, 0)
     v_global_scale = frame.job.call[3].as_float32
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_scale_0 = og_axis_of(view_scale, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_y = og_row(view_y, v_row)
         at_scale = og_row(view_scale, v_row)
-        at_scale_2 = og_along(at_scale, view_scale, 0, <int64>0)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -479,52 +485,48 @@ cdef void write_x_float32(void* context, int64 task, int worker) noexcept nogil:
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_argument, <int64>0)
             count_j = og_whole_blocks(count_j)
             v_product = <int64>2 * v_j
-            in_y = <const uint8*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    lanes_product[lane] = v_product + <int64>2 * (block + lane)
-                    lanes_constant[lane] = <int64>16
-                og_quotient_block_int64(lanes_quotient, lanes_product, lanes_constant)
-                for lane in range(LANES):
-                    lanes_scale[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale_2, view_scale, 0, lanes_quotient[lane])))[0]
-                for lane in range(LANES):
-                    v_code = <uint8>((in_y[block + lane]) & <uint8>15)
-                    v_float32 = og_decode_float4_e2m1fn(<float4_e2m1fn>v_code)
-                    v_product_2 = v_global_scale * og_decode_float8_e4m3fn(lanes_scale[lane])
-                    out_product_2[lane] = v_float32 * v_product_2
-                og_put(all_product + block, out_product_2)
             if ((<int64>2 * v_j) < v_argument):
-                to_x = <float32*>og_outlet(room_x, count_j, 4, at_x, view_x, 0, <int64>2 * v_j, <int64>2)
+                to_x = <float32*>og_outlet(room_x, count_j, LANES, 4, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
+                far_x = og_is_uncached(view_x, to_x, room_x)
+                in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_product[lane] = all_product[block + lane]
-                    og_put(to_x + block, out_product)
+                        lanes_product[lane] = v_product + <int64>2 * (block + lane)
+                        lanes_constant[lane] = <int64>16
+                    og_quotient_block_int64(lanes_quotient, lanes_product, lanes_constant)
+                    for lane in range(LANES):
+                        lanes_scale[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale, axis_scale_0, lanes_quotient[lane])))[0]
+                    for lane in range(LANES):
+                        v_code = <uint8>((in_y[block + lane]) & <uint8>15)
+                        v_float32 = og_decode_float4_e2m1fn(<float4_e2m1fn>v_code)
+                        v_product_2 = v_global_scale * og_decode_float8_e4m3fn(lanes_scale[lane])
+                        out_product[lane] = v_float32 * v_product_2
+                    og_put_out(to_x + block, out_product, far_x)
                 if to_x == <float32*>room_x:
-                    og_drain(room_x, count_j, 4, at_x, view_x, 0, <int64>2 * v_j, <int64>2)
+                    og_drain(room_x, count_j, LANES, 4, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
             v_test = (<int64>1 + (<int64>2 * v_j)) < v_argument
             v_sum = <int64>1 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    lanes_sum[lane] = v_sum + <int64>2 * (block + lane)
-                    lanes_constant_2[lane] = <int64>16
-                og_quotient_block_int64(lanes_quotient_2, lanes_sum, lanes_constant_2)
-                for lane in range(LANES):
-                    lanes_scale_2[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale_2, view_scale, 0, lanes_quotient_2[lane])))[0]
-                for lane in range(LANES):
-                    v_code_2 = og_shift_right_uint8(in_y[block + lane], <uint8>4)
-                    v_float32_2 = og_decode_float4_e2m1fn(<float4_e2m1fn>v_code_2)
-                    v_product_3 = v_global_scale * og_decode_float8_e4m3fn(lanes_scale_2[lane])
-                    out_product_4[lane] = v_float32_2 * v_product_3
-                og_put(all_product_2 + block, out_product_4)
             if (v_test):
-                to_x_2 = <float32*>og_outlet(room_x_2, count_j, 4, at_x, view_x, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                to_x_2 = <float32*>og_outlet(room_x_2, count_j, LANES, 4, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                far_x_2 = og_is_uncached(view_x, to_x_2, room_x_2)
+                in_y_2 = <const uint8*>og_window(room_y_2, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_product_3[lane] = all_product_2[block + lane]
-                    og_put(to_x_2 + block, out_product_3)
+                        lanes_sum[lane] = v_sum + <int64>2 * (block + lane)
+                        lanes_constant_2[lane] = <int64>16
+                    og_quotient_block_int64(lanes_quotient_2, lanes_sum, lanes_constant_2)
+                    for lane in range(LANES):
+                        lanes_scale_2[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale, axis_scale_0, lanes_quotient_2[lane])))[0]
+                    for lane in range(LANES):
+                        v_code_2 = og_shift_right_uint8(in_y_2[block + lane], <uint8>4)
+                        v_float32_2 = og_decode_float4_e2m1fn(<float4_e2m1fn>v_code_2)
+                        v_product_3 = v_global_scale * og_decode_float8_e4m3fn(lanes_scale_2[lane])
+                        out_product_2[lane] = v_float32_2 * v_product_3
+                    og_put_out(to_x_2 + block, out_product_2, far_x_2)
                 if to_x_2 == <float32*>room_x_2:
-                    og_drain(room_x_2, count_j, 4, at_x, view_x, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    og_drain(room_x_2, count_j, LANES, 4, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_float32(Job* job) noexcept nogil:
@@ -578,16 +580,16 @@ cdef void write_x_float64(void* context, int64 task, int worker) noexcept nogil:
         int64 v_argument
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         float64* to_x
+        bint far_x
         float64 out_product[LANES]
-        Lanes room_product[32]
-        float64* all_product = <float64*>room_product
-        float64 out_product_2[LANES]
         int64 v_product
         float32 v_global_scale
         og_view* view_y = views + 1
         char* at_y
+        og_axis axis_y_0
         const uint8* in_y
         Lanes room_y[32]
         int64 lanes_product[LANES]
@@ -596,18 +598,18 @@ cdef void write_x_float64(void* context, int64 task, int worker) noexcept nogil:
         float8_e4m3fn lanes_scale[LANES]
         og_view* view_scale = views + 2
         char* at_scale
-        char* at_scale_2
+        og_axis axis_scale_0
         uint8 v_code
         float32 v_float32
         float32 v_product_2
         boolean v_test
         Lanes room_x_2[32]
         float64* to_x_2
-        float64 out_product_3[LANES]
-        Lanes room_product_2[32]
-        float64* all_product_2 = <float64*>room_product_2
-        float64 out_product_4[LANES]
+        bint far_x_2
+        float64 out_product_2[LANES]
         int64 v_sum
+        const uint8* in_y_2
+        Lanes room_y_2[32]
         int64 lanes_sum[LANES]
         int64 lanes_constant_2[LANES]
         int64 lanes_quotient_2[LANES]
@@ -619,12 +621,14 @@ cdef void write_x_float64(void* context, int64 task, int worker) noexcept nogil:
     stop_row = stop[0]
     stop_j = stop[1]
     v_argument = frame.job.call[0].as_int64
+    axis_x_0 = og_axis_of(view_x, 0)
     v_global_scale = frame.job.call[3].as_float32
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_scale_0 = og_axis_of(view_scale, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_y = og_row(view_y, v_row)
         at_scale = og_row(view_scale, v_row)
-        at_scale_2 = og_along(at_scale, view_scale, 0, <int64>0)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -632,52 +636,48 @@ cdef void write_x_float64(void* context, int64 task, int worker) noexcept nogil:
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_argument, <int64>0)
             count_j = og_whole_blocks(count_j)
             v_product = <int64>2 * v_j
-            in_y = <const uint8*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    lanes_product[lane] = v_product + <int64>2 * (block + lane)
-                    lanes_constant[lane] = <int64>16
-                og_quotient_block_int64(lanes_quotient, lanes_product, lanes_constant)
-                for lane in range(LANES):
-                    lanes_scale[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale_2, view_scale, 0, lanes_quotient[lane])))[0]
-                for lane in range(LANES):
-                    v_code = <uint8>((in_y[block + lane]) & <uint8>15)
-                    v_float32 = og_decode_float4_e2m1fn(<float4_e2m1fn>v_code)
-                    v_product_2 = v_global_scale * og_decode_float8_e4m3fn(lanes_scale[lane])
-                    out_product_2[lane] = <float64>(v_float32 * v_product_2)
-                og_put(all_product + block, out_product_2)
             if ((<int64>2 * v_j) < v_argument):
-                to_x = <float64*>og_outlet(room_x, count_j, 8, at_x, view_x, 0, <int64>2 * v_j, <int64>2)
+                to_x = <float64*>og_outlet(room_x, count_j, LANES, 8, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
+                far_x = og_is_uncached(view_x, to_x, room_x)
+                in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_product[lane] = all_product[block + lane]
-                    og_put(to_x + block, out_product)
+                        lanes_product[lane] = v_product + <int64>2 * (block + lane)
+                        lanes_constant[lane] = <int64>16
+                    og_quotient_block_int64(lanes_quotient, lanes_product, lanes_constant)
+                    for lane in range(LANES):
+                        lanes_scale[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale, axis_scale_0, lanes_quotient[lane])))[0]
+                    for lane in range(LANES):
+                        v_code = <uint8>((in_y[block + lane]) & <uint8>15)
+                        v_float32 = og_decode_float4_e2m1fn(<float4_e2m1fn>v_code)
+                        v_product_2 = v_global_scale * og_decode_float8_e4m3fn(lanes_scale[lane])
+                        out_product[lane] = <float64>(v_float32 * v_product_2)
+                    og_put_out(to_x + block, out_product, far_x)
                 if to_x == <float64*>room_x:
-                    og_drain(room_x, count_j, 8, at_x, view_x, 0, <int64>2 * v_j, <int64>2)
+                    og_drain(room_x, count_j, LANES, 8, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
             v_test = (<int64>1 + (<int64>2 * v_j)) < v_argument
             v_sum = <int64>1 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    lanes_sum[lane] = v_sum + <int64>2 * (block + lane)
-                    lanes_constant_2[lane] = <int64>16
-                og_quotient_block_int64(lanes_quotient_2, lanes_sum, lanes_constant_2)
-                for lane in range(LANES):
-                    lanes_scale_2[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale_2, view_scale, 0, lanes_quotient_2[lane])))[0]
-                for lane in range(LANES):
-                    v_code_2 = og_shift_right_uint8(in_y[block + lane], <uint8>4)
-                    v_float32_2 = og_decode_float4_e2m1fn(<float4_e2m1fn>v_code_2)
-                    v_product_3 = v_global_scale * og_decode_float8_e4m3fn(lanes_scale_2[lane])
-                    out_product_4[lane] = <float64>(v_float32_2 * v_product_3)
-                og_put(all_product_2 + block, out_product_4)
             if (v_test):
-                to_x_2 = <float64*>og_outlet(room_x_2, count_j, 8, at_x, view_x, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                to_x_2 = <float64*>og_outlet(room_x_2, count_j, LANES, 8, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                far_x_2 = og_is_uncached(view_x, to_x_2, room_x_2)
+                in_y_2 = <const uint8*>og_window(room_y_2, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_product_3[lane] = all_product_2[block + lane]
-                    og_put(to_x_2 + block, out_product_3)
+                        lanes_sum[lane] = v_sum + <int64>2 * (block + lane)
+                        lanes_constant_2[lane] = <int64>16
+                    og_quotient_block_int64(lanes_quotient_2, lanes_sum, lanes_constant_2)
+                    for lane in range(LANES):
+                        lanes_scale_2[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale, axis_scale_0, lanes_quotient_2[lane])))[0]
+                    for lane in range(LANES):
+                        v_code_2 = og_shift_right_uint8(in_y_2[block + lane], <uint8>4)
+                        v_float32_2 = og_decode_float4_e2m1fn(<float4_e2m1fn>v_code_2)
+                        v_product_3 = v_global_scale * og_decode_float8_e4m3fn(lanes_scale_2[lane])
+                        out_product_2[lane] = <float64>(v_float32_2 * v_product_3)
+                    og_put_out(to_x_2 + block, out_product_2, far_x_2)
                 if to_x_2 == <float64*>room_x_2:
-                    og_drain(room_x_2, count_j, 8, at_x, view_x, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    og_drain(room_x_2, count_j, LANES, 8, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_float64(Job* job) noexcept nogil:

@@ -27,7 +27,6 @@ cdef extern from "og_access.h" nogil:
     void og_quotient_block_int64(int64*, int64*, int64*)
     int64 og_quotient_int64(int64, int64)
     float32 og_select_float32(boolean, float32, float32)
-    int32 og_select_int32(boolean, int32, int32)
     uint8 og_shift_left_uint8(uint8, uint8)
 
 
@@ -38,28 +37,35 @@ cdef void check_x_float16(void* context, int64 task, int worker) noexcept nogil:
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_rows
-        int64 v_k
         int64 v_argument
-        int64 v_b
-        int64 count_b
         int64 v_n
         boolean v_test
-    v_rows = frame.job.rows
+        boolean v_test_2
+        int64 v_rows
+        boolean v_test_3
+        int64 v_k
+        int64 v_b
+        int64 count_b
+        boolean v_test_4
     v_argument = frame.job.call[0].as_int64
     v_n = frame.job.call[1].as_int64
-    if v_rows > <int64>0:
-        for v_k in range(<int64>16):
-            v_b = 0
-            while v_b < v_argument:
-                count_b = v_argument - v_b
-                count_b = og_while_less(count_b, v_k + (<int64>16 * v_b), <int64>16, <int64>0, <int64>0)
-                count_b = og_while_less(count_b, v_k + (<int64>16 * v_b), <int64>16, v_n, <int64>0)
-                v_test = ((v_k + (<int64>16 * v_b)) < <int64>0) | ((v_k + (<int64>16 * v_b)) >= v_n)
-                if v_test:
-                    og_refuse(frame, task, 1, v_k + (<int64>16 * v_b), v_n)
-                    return
-                v_b += count_b
+    v_test = ((<int64>16 * v_argument) - <int64>1) >= v_n
+    v_test_2 = (False | False) | (v_argument > <int64>536870912)
+    v_rows = frame.job.rows
+    v_test_3 = v_rows > <int64>0
+    if ((v_test_2 | False) | False) | v_test:
+        if v_test_3:
+            for v_k in range(<int64>16):
+                v_b = 0
+                while v_b < v_argument:
+                    count_b = v_argument - v_b
+                    count_b = og_while_less(count_b, v_k + (<int64>16 * v_b), <int64>16, <int64>0, <int64>0)
+                    count_b = og_while_less(count_b, v_k + (<int64>16 * v_b), <int64>16, v_n, <int64>0)
+                    v_test_4 = ((v_k + (<int64>16 * v_b)) < <int64>0) | ((v_k + (<int64>16 * v_b)) >= v_n)
+                    if v_test_4:
+                        og_refuse(frame, task, 1, v_k + (<int64>16 * v_b), v_n)
+                        return
+                    v_b += count_b
 
 
 cdef void check_x_float16_2(void* context, int64 task, int worker) noexcept nogil:
@@ -68,26 +74,33 @@ cdef void check_x_float16_2(void* context, int64 task, int worker) noexcept nogi
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_rows
         int64 v_argument
-        int64 v_j
-        int64 count_j
         int64 v_n
         boolean v_test
-    v_rows = frame.job.rows
+        boolean v_test_2
+        int64 v_rows
+        boolean v_test_3
+        int64 v_j
+        int64 count_j
+        boolean v_test_4
     v_argument = frame.job.call[2].as_int64
     v_n = frame.job.call[1].as_int64
-    if v_rows > <int64>0:
-        v_j = 0
-        while v_j < v_argument:
-            count_j = v_argument - v_j
-            count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
-            count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_n, <int64>0)
-            v_test = ((<int64>2 * v_j) < <int64>0) | ((<int64>2 * v_j) >= v_n)
-            if v_test:
-                og_refuse(frame, task, 1, <int64>2 * v_j, v_n)
-                return
-            v_j += count_j
+    v_test = ((<int64>2 * v_argument) - <int64>2) >= v_n
+    v_test_2 = (False | False) | (v_argument > <int64>536870912)
+    v_rows = frame.job.rows
+    v_test_3 = v_rows > <int64>0
+    if (v_test_2 | False) | v_test:
+        if v_test_3:
+            v_j = 0
+            while v_j < v_argument:
+                count_j = v_argument - v_j
+                count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
+                count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_n, <int64>0)
+                v_test_4 = ((<int64>2 * v_j) < <int64>0) | ((<int64>2 * v_j) >= v_n)
+                if v_test_4:
+                    og_refuse(frame, task, 1, <int64>2 * v_j, v_n)
+                    return
+                v_j += count_j
 
 
 cdef void check_scale_float16(void* context, int64 task, int worker) noexcept nogil:
@@ -120,26 +133,33 @@ cdef void check_x_float16_3(void* context, int64 task, int worker) noexcept nogi
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_rows
         int64 v_argument
-        int64 v_j
-        int64 count_j
         int64 v_n
         boolean v_test
-    v_rows = frame.job.rows
+        boolean v_test_2
+        int64 v_rows
+        boolean v_test_3
+        int64 v_j
+        int64 count_j
+        boolean v_test_4
     v_argument = frame.job.call[2].as_int64
     v_n = frame.job.call[1].as_int64
-    if v_rows > <int64>0:
-        v_j = 0
-        while v_j < v_argument:
-            count_j = v_argument - v_j
-            count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
-            count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_n, <int64>0)
-            v_test = ((<int64>1 + (<int64>2 * v_j)) < <int64>0) | ((<int64>1 + (<int64>2 * v_j)) >= v_n)
-            if v_test:
-                og_refuse(frame, task, 1, <int64>1 + (<int64>2 * v_j), v_n)
-                return
-            v_j += count_j
+    v_test = (False | False) | (v_argument > <int64>536870912)
+    v_test_2 = ((<int64>2 * v_argument) - <int64>1) >= v_n
+    v_rows = frame.job.rows
+    v_test_3 = v_rows > <int64>0
+    if (v_test | False) | v_test_2:
+        if v_test_3:
+            v_j = 0
+            while v_j < v_argument:
+                count_j = v_argument - v_j
+                count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
+                count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_n, <int64>0)
+                v_test_4 = ((<int64>1 + (<int64>2 * v_j)) < <int64>0) | ((<int64>1 + (<int64>2 * v_j)) >= v_n)
+                if v_test_4:
+                    og_refuse(frame, task, 1, <int64>1 + (<int64>2 * v_j), v_n)
+                    return
+                v_j += count_j
 
 
 cdef void check_scale_float16_2(void* context, int64 task, int worker) noexcept nogil:
@@ -181,21 +201,21 @@ cdef void write_scale_float16(void* context, int64 task, int worker) noexcept no
         int64 count_b
         og_view* view_scale = views + 0
         char* at_scale
+        og_axis axis_scale_0
         Lanes room_scale[32]
         float8_e4m3fn* to_scale
+        bint far_scale
         float8_e4m3fn out_min[LANES]
         float32 v_global_scale
-        int64 v_b_2
         Lanes room_amax[32]
         float32* all_amax = <float32*>room_amax
+        int64 v_b_2
         int32 acc_amax[LANES]
-        int32 saved_amax[LANES]
-        int64 v_k
-        int64 count_k
         float32 in_x[LANES]
+        int64 v_product
         og_view* view_x = views + 1
         char* at_x
-        int64 v_product
+        og_axis axis_x_0
         const float16* in_x_2
         Lanes room_x[32]
         int32 v_abs
@@ -206,7 +226,9 @@ cdef void write_scale_float16(void* context, int64 task, int worker) noexcept no
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_b = stop[1]
+    axis_scale_0 = og_axis_of(view_scale, 0)
     v_global_scale = frame.job.call[3].as_float32
+    axis_x_0 = og_axis_of(view_x, 0)
     for v_row in range(first[0], stop_row):
         at_scale = og_row(view_scale, v_row)
         at_x = og_row(view_x, v_row)
@@ -214,27 +236,18 @@ cdef void write_scale_float16(void* context, int64 task, int worker) noexcept no
         while v_b < stop_b:
             count_b = min(stop_b - v_b, 1024)
             count_b = og_whole_blocks(count_b)
-            to_scale = <float8_e4m3fn*>og_outlet(room_scale, count_b, 1, at_scale, view_scale, 0, v_b, <int64>1)
+            to_scale = <float8_e4m3fn*>og_outlet(room_scale, count_b, LANES, 1, at_scale, axis_scale_0, v_b, <int64>1)
+            far_scale = og_is_uncached(view_scale, to_scale, room_scale)
             for v_b_2 in range(v_b, v_b + count_b):
                 for lane in range(LANES):
                     acc_amax[lane] = <int32>-8388608
                 v_product = <int64>16 * v_b_2
-                v_k = 0
-                while v_k < <int64>16:
-                    count_k = min(<int64>16 - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_amax[lane] = acc_amax[lane]
-                    in_x_2 = <const float16*>og_window(room_x, count_k, 2, at_x, view_x, 0, v_k + v_product, <int64>1)
-                    for block in range(0, count_k, 32):
-                        og_load_float16(in_x, in_x_2 + block)
-                        for lane in range(LANES):
-                            v_abs = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
-                            acc_amax[lane] = og_max_int32(acc_amax[lane], v_abs)
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_amax[lane] = og_select_int32(lane < <int>count_k, acc_amax[lane], saved_amax[lane])
-                    v_k += count_k
+                in_x_2 = <const float16*>og_window(room_x, 16, LANES, 2, at_x, axis_x_0, 0 + v_product, <int64>1)
+                for block in range(0, 16, 32):
+                    og_load_float16(in_x, in_x_2 + block)
+                    for lane in range(16):
+                        v_abs = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
+                        acc_amax[lane] = og_max_int32(acc_amax[lane], v_abs)
                 for lane in range(16):
                     acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 16])
                 for lane in range(8):
@@ -253,10 +266,11 @@ cdef void write_scale_float16(void* context, int64 task, int worker) noexcept no
                     v_wanted = og_select_float32((all_amax[block + lane]) == <float32>0.0, <float32>0.0, v_ratio)
                     v_min = og_min_float32(og_max_float32(v_wanted, <float32>0.015625), <float32>448.0)
                     out_min[lane] = og_cast_float32_to_float8_e4m3fn(v_min, OG_RINT, False)
-                og_put(to_scale + block, out_min)
+                og_put_out(to_scale + block, out_min, far_scale)
             if to_scale == <float8_e4m3fn*>room_scale:
-                og_drain(room_scale, count_b, 1, at_scale, view_scale, 0, v_b, <int64>1)
+                og_drain(room_scale, count_b, LANES, 1, at_scale, axis_scale_0, v_b, <int64>1)
             v_b += count_b
+    og_fence(view_scale)
 
 
 cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
@@ -274,8 +288,10 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
         int64 count_j
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         uint8* to_y
+        bint far_y
         uint8 out_bit_or[LANES]
         int64 v_sum
         float32 v_global_scale
@@ -283,6 +299,7 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
         float32 in_x[LANES]
         og_view* view_x = views + 1
         char* at_x
+        og_axis axis_x_0
         const float16* in_x_2
         Lanes room_x[32]
         int64 v_product
@@ -298,7 +315,7 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
         float8_e4m3fn lanes_scale[LANES]
         og_view* view_scale = views + 0
         char* at_scale
-        char* at_scale_2
+        og_axis axis_scale_0
         float8_e4m3fn lanes_scale_2[LANES]
         float32 v_inverse
         float4_e2m1fn v_product_2
@@ -309,22 +326,25 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
     v_global_scale = frame.job.call[3].as_float32
     v_ratio = <float32>1.0 / v_global_scale
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_scale_0 = og_axis_of(view_scale, 0)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         at_x = og_row(view_x, v_row)
         at_scale = og_row(view_scale, v_row)
-        at_scale_2 = og_along(at_scale, view_scale, 0, <int64>0)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_y = <uint8*>og_outlet(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+            to_y = <uint8*>og_outlet(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
             v_sum = <int64>1 + (<int64>2 * v_j)
-            in_x_2 = <const float16*>og_window(room_x, count_j, 2, at_x, view_x, 0, v_sum, <int64>2)
+            in_x_2 = <const float16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, v_sum, <int64>2)
             v_product = <int64>2 * v_j
-            in_x_4 = <const float16*>og_window(room_x_2, count_j, 2, at_x, view_x, 0, v_product, <int64>2)
+            in_x_4 = <const float16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, v_product, <int64>2)
             for block in range(0, count_j, 32):
                 og_load_float16(in_x, in_x_2 + block)
                 og_load_float16(in_x_3, in_x_4 + block)
@@ -337,9 +357,9 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
                     lanes_constant_2[lane] = <int64>16
                 og_quotient_block_int64(lanes_quotient_2, lanes_sum, lanes_constant_2)
                 for lane in range(LANES):
-                    lanes_scale[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale_2, view_scale, 0, lanes_quotient[lane])))[0]
+                    lanes_scale[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale, axis_scale_0, lanes_quotient[lane])))[0]
                 for lane in range(LANES):
-                    lanes_scale_2[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale_2, view_scale, 0, lanes_quotient_2[lane])))[0]
+                    lanes_scale_2[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale, axis_scale_0, lanes_quotient_2[lane])))[0]
                 for lane in range(LANES):
                     v_inverse = v_ratio / og_decode_float8_e4m3fn(lanes_scale[lane])
                     v_product_2 = og_cast_float32_to_float4_e2m1fn(in_x_3[lane] * v_inverse, OG_RINT, False)
@@ -348,10 +368,11 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
                     v_product_3 = og_cast_float32_to_float4_e2m1fn(in_x[lane] * v_inverse_2, OG_RINT, False)
                     v_code_2 = <uint8>v_product_3
                     out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
-                og_put(to_y + block, out_bit_or)
+                og_put_out(to_y + block, out_bit_or, far_y)
             if to_y == <uint8*>room_y:
-                og_drain(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_float16(Job* job) noexcept nogil:
@@ -419,21 +440,21 @@ cdef void write_scale_bfloat16(void* context, int64 task, int worker) noexcept n
         int64 count_b
         og_view* view_scale = views + 0
         char* at_scale
+        og_axis axis_scale_0
         Lanes room_scale[32]
         float8_e4m3fn* to_scale
+        bint far_scale
         float8_e4m3fn out_min[LANES]
         float32 v_global_scale
-        int64 v_b_2
         Lanes room_amax[32]
         float32* all_amax = <float32*>room_amax
+        int64 v_b_2
         int32 acc_amax[LANES]
-        int32 saved_amax[LANES]
-        int64 v_k
-        int64 count_k
         float32 in_x[LANES]
+        int64 v_product
         og_view* view_x = views + 1
         char* at_x
-        int64 v_product
+        og_axis axis_x_0
         const bfloat16* in_x_2
         Lanes room_x[32]
         int32 v_abs
@@ -444,7 +465,9 @@ cdef void write_scale_bfloat16(void* context, int64 task, int worker) noexcept n
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_b = stop[1]
+    axis_scale_0 = og_axis_of(view_scale, 0)
     v_global_scale = frame.job.call[3].as_float32
+    axis_x_0 = og_axis_of(view_x, 0)
     for v_row in range(first[0], stop_row):
         at_scale = og_row(view_scale, v_row)
         at_x = og_row(view_x, v_row)
@@ -452,27 +475,18 @@ cdef void write_scale_bfloat16(void* context, int64 task, int worker) noexcept n
         while v_b < stop_b:
             count_b = min(stop_b - v_b, 1024)
             count_b = og_whole_blocks(count_b)
-            to_scale = <float8_e4m3fn*>og_outlet(room_scale, count_b, 1, at_scale, view_scale, 0, v_b, <int64>1)
+            to_scale = <float8_e4m3fn*>og_outlet(room_scale, count_b, LANES, 1, at_scale, axis_scale_0, v_b, <int64>1)
+            far_scale = og_is_uncached(view_scale, to_scale, room_scale)
             for v_b_2 in range(v_b, v_b + count_b):
                 for lane in range(LANES):
                     acc_amax[lane] = <int32>-8388608
                 v_product = <int64>16 * v_b_2
-                v_k = 0
-                while v_k < <int64>16:
-                    count_k = min(<int64>16 - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_amax[lane] = acc_amax[lane]
-                    in_x_2 = <const bfloat16*>og_window(room_x, count_k, 2, at_x, view_x, 0, v_k + v_product, <int64>1)
-                    for block in range(0, count_k, 32):
-                        og_load_bfloat16(in_x, in_x_2 + block)
-                        for lane in range(LANES):
-                            v_abs = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
-                            acc_amax[lane] = og_max_int32(acc_amax[lane], v_abs)
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_amax[lane] = og_select_int32(lane < <int>count_k, acc_amax[lane], saved_amax[lane])
-                    v_k += count_k
+                in_x_2 = <const bfloat16*>og_window(room_x, 16, LANES, 2, at_x, axis_x_0, 0 + v_product, <int64>1)
+                for block in range(0, 16, 32):
+                    og_load_bfloat16(in_x, in_x_2 + block)
+                    for lane in range(16):
+                        v_abs = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
+                        acc_amax[lane] = og_max_int32(acc_amax[lane], v_abs)
                 for lane in range(16):
                     acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 16])
                 for lane in range(8):
@@ -491,10 +505,11 @@ cdef void write_scale_bfloat16(void* context, int64 task, int worker) noexcept n
                     v_wanted = og_select_float32((all_amax[block + lane]) == <float32>0.0, <float32>0.0, v_ratio)
                     v_min = og_min_float32(og_max_float32(v_wanted, <float32>0.015625), <float32>448.0)
                     out_min[lane] = og_cast_float32_to_float8_e4m3fn(v_min, OG_RINT, False)
-                og_put(to_scale + block, out_min)
+                og_put_out(to_scale + block, out_min, far_scale)
             if to_scale == <float8_e4m3fn*>room_scale:
-                og_drain(room_scale, count_b, 1, at_scale, view_scale, 0, v_b, <int64>1)
+                og_drain(room_scale, count_b, LANES, 1, at_scale, axis_scale_0, v_b, <int64>1)
             v_b += count_b
+    og_fence(view_scale)
 
 
 cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil:
@@ -512,8 +527,10 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
         int64 count_j
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         uint8* to_y
+        bint far_y
         uint8 out_bit_or[LANES]
         int64 v_sum
         float32 v_global_scale
@@ -521,6 +538,7 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
         float32 in_x[LANES]
         og_view* view_x = views + 1
         char* at_x
+        og_axis axis_x_0
         const bfloat16* in_x_2
         Lanes room_x[32]
         int64 v_product
@@ -536,7 +554,7 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
         float8_e4m3fn lanes_scale[LANES]
         og_view* view_scale = views + 0
         char* at_scale
-        char* at_scale_2
+        og_axis axis_scale_0
         float8_e4m3fn lanes_scale_2[LANES]
         float32 v_inverse
         float4_e2m1fn v_product_2
@@ -547,22 +565,25 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
     v_global_scale = frame.job.call[3].as_float32
     v_ratio = <float32>1.0 / v_global_scale
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_scale_0 = og_axis_of(view_scale, 0)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         at_x = og_row(view_x, v_row)
         at_scale = og_row(view_scale, v_row)
-        at_scale_2 = og_along(at_scale, view_scale, 0, <int64>0)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_y = <uint8*>og_outlet(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+            to_y = <uint8*>og_outlet(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
             v_sum = <int64>1 + (<int64>2 * v_j)
-            in_x_2 = <const bfloat16*>og_window(room_x, count_j, 2, at_x, view_x, 0, v_sum, <int64>2)
+            in_x_2 = <const bfloat16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, v_sum, <int64>2)
             v_product = <int64>2 * v_j
-            in_x_4 = <const bfloat16*>og_window(room_x_2, count_j, 2, at_x, view_x, 0, v_product, <int64>2)
+            in_x_4 = <const bfloat16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, v_product, <int64>2)
             for block in range(0, count_j, 32):
                 og_load_bfloat16(in_x, in_x_2 + block)
                 og_load_bfloat16(in_x_3, in_x_4 + block)
@@ -575,9 +596,9 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
                     lanes_constant_2[lane] = <int64>16
                 og_quotient_block_int64(lanes_quotient_2, lanes_sum, lanes_constant_2)
                 for lane in range(LANES):
-                    lanes_scale[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale_2, view_scale, 0, lanes_quotient[lane])))[0]
+                    lanes_scale[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale, axis_scale_0, lanes_quotient[lane])))[0]
                 for lane in range(LANES):
-                    lanes_scale_2[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale_2, view_scale, 0, lanes_quotient_2[lane])))[0]
+                    lanes_scale_2[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale, axis_scale_0, lanes_quotient_2[lane])))[0]
                 for lane in range(LANES):
                     v_inverse = v_ratio / og_decode_float8_e4m3fn(lanes_scale[lane])
                     v_product_2 = og_cast_float32_to_float4_e2m1fn(in_x_3[lane] * v_inverse, OG_RINT, False)
@@ -586,10 +607,11 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
                     v_product_3 = og_cast_float32_to_float4_e2m1fn(in_x[lane] * v_inverse_2, OG_RINT, False)
                     v_code_2 = <uint8>v_product_3
                     out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
-                og_put(to_y + block, out_bit_or)
+                og_put_out(to_y + block, out_bit_or, far_y)
             if to_y == <uint8*>room_y:
-                og_drain(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_bfloat16(Job* job) noexcept nogil:
@@ -657,20 +679,20 @@ cdef void write_scale_float32(void* context, int64 task, int worker) noexcept no
         int64 count_b
         og_view* view_scale = views + 0
         char* at_scale
+        og_axis axis_scale_0
         Lanes room_scale[32]
         float8_e4m3fn* to_scale
+        bint far_scale
         float8_e4m3fn out_min[LANES]
         float32 v_global_scale
-        int64 v_b_2
         Lanes room_amax[32]
         float32* all_amax = <float32*>room_amax
+        int64 v_b_2
         int32 acc_amax[LANES]
-        int32 saved_amax[LANES]
-        int64 v_k
-        int64 count_k
+        int64 v_product
         og_view* view_x = views + 1
         char* at_x
-        int64 v_product
+        og_axis axis_x_0
         const float32* in_x
         Lanes room_x[32]
         int32 v_abs
@@ -681,7 +703,9 @@ cdef void write_scale_float32(void* context, int64 task, int worker) noexcept no
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_b = stop[1]
+    axis_scale_0 = og_axis_of(view_scale, 0)
     v_global_scale = frame.job.call[3].as_float32
+    axis_x_0 = og_axis_of(view_x, 0)
     for v_row in range(first[0], stop_row):
         at_scale = og_row(view_scale, v_row)
         at_x = og_row(view_x, v_row)
@@ -689,26 +713,17 @@ cdef void write_scale_float32(void* context, int64 task, int worker) noexcept no
         while v_b < stop_b:
             count_b = min(stop_b - v_b, 1024)
             count_b = og_whole_blocks(count_b)
-            to_scale = <float8_e4m3fn*>og_outlet(room_scale, count_b, 1, at_scale, view_scale, 0, v_b, <int64>1)
+            to_scale = <float8_e4m3fn*>og_outlet(room_scale, count_b, LANES, 1, at_scale, axis_scale_0, v_b, <int64>1)
+            far_scale = og_is_uncached(view_scale, to_scale, room_scale)
             for v_b_2 in range(v_b, v_b + count_b):
                 for lane in range(LANES):
                     acc_amax[lane] = <int32>-8388608
                 v_product = <int64>16 * v_b_2
-                v_k = 0
-                while v_k < <int64>16:
-                    count_k = min(<int64>16 - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_amax[lane] = acc_amax[lane]
-                    in_x = <const float32*>og_window(room_x, count_k, 4, at_x, view_x, 0, v_k + v_product, <int64>1)
-                    for block in range(0, count_k, 32):
-                        for lane in range(LANES):
-                            v_abs = <int32>og_bits_float32(og_abs_float32(in_x[block + lane]))
-                            acc_amax[lane] = og_max_int32(acc_amax[lane], v_abs)
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_amax[lane] = og_select_int32(lane < <int>count_k, acc_amax[lane], saved_amax[lane])
-                    v_k += count_k
+                in_x = <const float32*>og_window(room_x, 16, 16, 4, at_x, axis_x_0, 0 + v_product, <int64>1)
+                for block in range(0, 16, 32):
+                    for lane in range(16):
+                        v_abs = <int32>og_bits_float32(og_abs_float32(in_x[block + lane]))
+                        acc_amax[lane] = og_max_int32(acc_amax[lane], v_abs)
                 for lane in range(16):
                     acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 16])
                 for lane in range(8):
@@ -727,10 +742,11 @@ cdef void write_scale_float32(void* context, int64 task, int worker) noexcept no
                     v_wanted = og_select_float32((all_amax[block + lane]) == <float32>0.0, <float32>0.0, v_ratio)
                     v_min = og_min_float32(og_max_float32(v_wanted, <float32>0.015625), <float32>448.0)
                     out_min[lane] = og_cast_float32_to_float8_e4m3fn(v_min, OG_RINT, False)
-                og_put(to_scale + block, out_min)
+                og_put_out(to_scale + block, out_min, far_scale)
             if to_scale == <float8_e4m3fn*>room_scale:
-                og_drain(room_scale, count_b, 1, at_scale, view_scale, 0, v_b, <int64>1)
+                og_drain(room_scale, count_b, LANES, 1, at_scale, axis_scale_0, v_b, <int64>1)
             v_b += count_b
+    og_fence(view_scale)
 
 
 cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
@@ -748,14 +764,17 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
         int64 count_j
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         uint8* to_y
+        bint far_y
         uint8 out_bit_or[LANES]
         int64 v_sum
         float32 v_global_scale
         float32 v_ratio
         og_view* view_x = views + 1
         char* at_x
+        og_axis axis_x_0
         const float32* in_x
         Lanes room_x[32]
         int64 v_product
@@ -770,7 +789,7 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
         float8_e4m3fn lanes_scale[LANES]
         og_view* view_scale = views + 0
         char* at_scale
-        char* at_scale_2
+        og_axis axis_scale_0
         float8_e4m3fn lanes_scale_2[LANES]
         float32 v_inverse
         float4_e2m1fn v_product_2
@@ -781,22 +800,25 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
     v_global_scale = frame.job.call[3].as_float32
     v_ratio = <float32>1.0 / v_global_scale
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_scale_0 = og_axis_of(view_scale, 0)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         at_x = og_row(view_x, v_row)
         at_scale = og_row(view_scale, v_row)
-        at_scale_2 = og_along(at_scale, view_scale, 0, <int64>0)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_y = <uint8*>og_outlet(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+            to_y = <uint8*>og_outlet(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
             v_sum = <int64>1 + (<int64>2 * v_j)
-            in_x = <const float32*>og_window(room_x, count_j, 4, at_x, view_x, 0, v_sum, <int64>2)
+            in_x = <const float32*>og_window(room_x, count_j, LANES, 4, at_x, axis_x_0, v_sum, <int64>2)
             v_product = <int64>2 * v_j
-            in_x_2 = <const float32*>og_window(room_x_2, count_j, 4, at_x, view_x, 0, v_product, <int64>2)
+            in_x_2 = <const float32*>og_window(room_x_2, count_j, LANES, 4, at_x, axis_x_0, v_product, <int64>2)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     lanes_product[lane] = v_product + <int64>2 * (block + lane)
@@ -807,9 +829,9 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
                     lanes_constant_2[lane] = <int64>16
                 og_quotient_block_int64(lanes_quotient_2, lanes_sum, lanes_constant_2)
                 for lane in range(LANES):
-                    lanes_scale[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale_2, view_scale, 0, lanes_quotient[lane])))[0]
+                    lanes_scale[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale, axis_scale_0, lanes_quotient[lane])))[0]
                 for lane in range(LANES):
-                    lanes_scale_2[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale_2, view_scale, 0, lanes_quotient_2[lane])))[0]
+                    lanes_scale_2[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale, axis_scale_0, lanes_quotient_2[lane])))[0]
                 for lane in range(LANES):
                     v_inverse = v_ratio / og_decode_float8_e4m3fn(lanes_scale[lane])
                     v_product_2 = og_cast_float32_to_float4_e2m1fn((in_x_2[block + lane]) * v_inverse, OG_RINT, False)
@@ -818,10 +840,11 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
                     v_product_3 = og_cast_float32_to_float4_e2m1fn((in_x[block + lane]) * v_inverse_2, OG_RINT, False)
                     v_code_2 = <uint8>v_product_3
                     out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
-                og_put(to_y + block, out_bit_or)
+                og_put_out(to_y + block, out_bit_or, far_y)
             if to_y == <uint8*>room_y:
-                og_drain(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_float32(Job* job) noexcept nogil:
@@ -889,20 +912,20 @@ cdef void write_scale_float64(void* context, int64 task, int worker) noexcept no
         int64 count_b
         og_view* view_scale = views + 0
         char* at_scale
+        og_axis axis_scale_0
         Lanes room_scale[32]
         float8_e4m3fn* to_scale
+        bint far_scale
         float8_e4m3fn out_min[LANES]
         float32 v_global_scale
-        int64 v_b_2
         Lanes room_amax[32]
         float32* all_amax = <float32*>room_amax
+        int64 v_b_2
         int32 acc_amax[LANES]
-        int32 saved_amax[LANES]
-        int64 v_k
-        int64 count_k
+        int64 v_product
         og_view* view_x = views + 1
         char* at_x
-        int64 v_product
+        og_axis axis_x_0
         const float64* in_x
         Lanes room_x[32]
         float32 v_abs
@@ -913,7 +936,9 @@ cdef void write_scale_float64(void* context, int64 task, int worker) noexcept no
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_b = stop[1]
+    axis_scale_0 = og_axis_of(view_scale, 0)
     v_global_scale = frame.job.call[3].as_float32
+    axis_x_0 = og_axis_of(view_x, 0)
     for v_row in range(first[0], stop_row):
         at_scale = og_row(view_scale, v_row)
         at_x = og_row(view_x, v_row)
@@ -921,26 +946,17 @@ cdef void write_scale_float64(void* context, int64 task, int worker) noexcept no
         while v_b < stop_b:
             count_b = min(stop_b - v_b, 1024)
             count_b = og_whole_blocks(count_b)
-            to_scale = <float8_e4m3fn*>og_outlet(room_scale, count_b, 1, at_scale, view_scale, 0, v_b, <int64>1)
+            to_scale = <float8_e4m3fn*>og_outlet(room_scale, count_b, LANES, 1, at_scale, axis_scale_0, v_b, <int64>1)
+            far_scale = og_is_uncached(view_scale, to_scale, room_scale)
             for v_b_2 in range(v_b, v_b + count_b):
                 for lane in range(LANES):
                     acc_amax[lane] = <int32>-8388608
                 v_product = <int64>16 * v_b_2
-                v_k = 0
-                while v_k < <int64>16:
-                    count_k = min(<int64>16 - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
-                    for lane in range(LANES):
-                        saved_amax[lane] = acc_amax[lane]
-                    in_x = <const float64*>og_window(room_x, count_k, 8, at_x, view_x, 0, v_k + v_product, <int64>1)
-                    for block in range(0, count_k, 32):
-                        for lane in range(LANES):
-                            v_abs = og_abs_float32(<float32>(in_x[block + lane]))
-                            acc_amax[lane] = og_max_int32(acc_amax[lane], <int32>og_bits_float32(v_abs))
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_amax[lane] = og_select_int32(lane < <int>count_k, acc_amax[lane], saved_amax[lane])
-                    v_k += count_k
+                in_x = <const float64*>og_window(room_x, 16, 16, 8, at_x, axis_x_0, 0 + v_product, <int64>1)
+                for block in range(0, 16, 32):
+                    for lane in range(16):
+                        v_abs = og_abs_float32(<float32>(in_x[block + lane]))
+                        acc_amax[lane] = og_max_int32(acc_amax[lane], <int32>og_bits_float32(v_abs))
                 for lane in range(16):
                     acc_amax[lane] = og_max_int32(acc_amax[lane], acc_amax[lane + 16])
                 for lane in range(8):
@@ -959,10 +975,11 @@ cdef void write_scale_float64(void* context, int64 task, int worker) noexcept no
                     v_wanted = og_select_float32((all_amax[block + lane]) == <float32>0.0, <float32>0.0, v_ratio)
                     v_min = og_min_float32(og_max_float32(v_wanted, <float32>0.015625), <float32>448.0)
                     out_min[lane] = og_cast_float32_to_float8_e4m3fn(v_min, OG_RINT, False)
-                og_put(to_scale + block, out_min)
+                og_put_out(to_scale + block, out_min, far_scale)
             if to_scale == <float8_e4m3fn*>room_scale:
-                og_drain(room_scale, count_b, 1, at_scale, view_scale, 0, v_b, <int64>1)
+                og_drain(room_scale, count_b, LANES, 1, at_scale, axis_scale_0, v_b, <int64>1)
             v_b += count_b
+    og_fence(view_scale)
 
 
 cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
@@ -980,14 +997,17 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
         int64 count_j
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         uint8* to_y
+        bint far_y
         uint8 out_bit_or[LANES]
         int64 v_sum
         float32 v_global_scale
         float32 v_ratio
         og_view* view_x = views + 1
         char* at_x
+        og_axis axis_x_0
         const float64* in_x
         Lanes room_x[32]
         int64 v_product
@@ -1002,7 +1022,7 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
         float8_e4m3fn lanes_scale[LANES]
         og_view* view_scale = views + 0
         char* at_scale
-        char* at_scale_2
+        og_axis axis_scale_0
         float8_e4m3fn lanes_scale_2[LANES]
         float32 v_inverse
         float32 v_product_2
@@ -1015,22 +1035,25 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
     v_global_scale = frame.job.call[3].as_float32
     v_ratio = <float32>1.0 / v_global_scale
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_scale_0 = og_axis_of(view_scale, 0)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         at_x = og_row(view_x, v_row)
         at_scale = og_row(view_scale, v_row)
-        at_scale_2 = og_along(at_scale, view_scale, 0, <int64>0)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_y = <uint8*>og_outlet(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+            to_y = <uint8*>og_outlet(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
             v_sum = <int64>1 + (<int64>2 * v_j)
-            in_x = <const float64*>og_window(room_x, count_j, 8, at_x, view_x, 0, v_sum, <int64>2)
+            in_x = <const float64*>og_window(room_x, count_j, LANES, 8, at_x, axis_x_0, v_sum, <int64>2)
             v_product = <int64>2 * v_j
-            in_x_2 = <const float64*>og_window(room_x_2, count_j, 8, at_x, view_x, 0, v_product, <int64>2)
+            in_x_2 = <const float64*>og_window(room_x_2, count_j, LANES, 8, at_x, axis_x_0, v_product, <int64>2)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     lanes_product[lane] = v_product + <int64>2 * (block + lane)
@@ -1041,9 +1064,9 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
                     lanes_constant_2[lane] = <int64>16
                 og_quotient_block_int64(lanes_quotient_2, lanes_sum, lanes_constant_2)
                 for lane in range(LANES):
-                    lanes_scale[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale_2, view_scale, 0, lanes_quotient[lane])))[0]
+                    lanes_scale[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale, axis_scale_0, lanes_quotient[lane])))[0]
                 for lane in range(LANES):
-                    lanes_scale_2[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale_2, view_scale, 0, lanes_quotient_2[lane])))[0]
+                    lanes_scale_2[lane] = (<const float8_e4m3fn*>og_or_zero(og_along(at_scale, axis_scale_0, lanes_quotient_2[lane])))[0]
                 for lane in range(LANES):
                     v_inverse = v_ratio / og_decode_float8_e4m3fn(lanes_scale[lane])
                     v_product_2 = (<float32>(in_x_2[block + lane])) * v_inverse
@@ -1054,10 +1077,11 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
                     v_product_5 = og_cast_float32_to_float4_e2m1fn(v_product_4, OG_RINT, False)
                     v_code_2 = <uint8>v_product_5
                     out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
-                og_put(to_y + block, out_bit_or)
+                og_put_out(to_y + block, out_bit_or, far_y)
             if to_y == <uint8*>room_y:
-                og_drain(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_float64(Job* job) noexcept nogil:

@@ -20,29 +20,36 @@ cdef void check_x_int4(void* context, int64 task, int worker) noexcept nogil:
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_rows
         int64 v_argument
-        int64 v_j
-        int64 count_j
         int64 v_n
         boolean v_test
         boolean v_test_2
-    v_rows = frame.job.rows
+        int64 v_rows
+        boolean v_test_3
+        int64 v_j
+        int64 count_j
+        boolean v_test_4
+        boolean v_test_5
     v_argument = frame.job.call[0].as_int64
     v_n = frame.job.call[1].as_int64
-    if v_rows > <int64>0:
-        v_j = 0
-        while v_j < v_argument:
-            count_j = v_argument - v_j
-            count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_n, <int64>0)
-            count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
-            v_test = ((<int64>2 * v_j) < <int64>0) | ((<int64>2 * v_j) >= v_n)
-            v_test_2 = (<int64>2 * v_j) < v_n
-            if v_test:
-                if v_test_2:
-                    og_refuse(frame, task, 1, <int64>2 * v_j, v_n)
-                    return
-            v_j += count_j
+    v_test = ((<int64>2 * v_argument) - <int64>2) >= v_n
+    v_test_2 = (False | False) | (v_argument > <int64>536870912)
+    v_rows = frame.job.rows
+    v_test_3 = v_rows > <int64>0
+    if (v_test_2 | False) | v_test:
+        if v_test_3:
+            v_j = 0
+            while v_j < v_argument:
+                count_j = v_argument - v_j
+                count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_n, <int64>0)
+                count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
+                v_test_4 = ((<int64>2 * v_j) < <int64>0) | ((<int64>2 * v_j) >= v_n)
+                v_test_5 = (<int64>2 * v_j) < v_n
+                if v_test_4:
+                    if v_test_5:
+                        og_refuse(frame, task, 1, <int64>2 * v_j, v_n)
+                        return
+                v_j += count_j
 
 
 cdef void check_x_int4_2(void* context, int64 task, int worker) noexcept nogil:
@@ -51,29 +58,36 @@ cdef void check_x_int4_2(void* context, int64 task, int worker) noexcept nogil:
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_rows
         int64 v_argument
-        int64 v_j
-        int64 count_j
         int64 v_n
         boolean v_test
         boolean v_test_2
-    v_rows = frame.job.rows
+        int64 v_rows
+        boolean v_test_3
+        int64 v_j
+        int64 count_j
+        boolean v_test_4
+        boolean v_test_5
     v_argument = frame.job.call[0].as_int64
     v_n = frame.job.call[1].as_int64
-    if v_rows > <int64>0:
-        v_j = 0
-        while v_j < v_argument:
-            count_j = v_argument - v_j
-            count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
-            count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_n, <int64>0)
-            v_test = ((<int64>1 + (<int64>2 * v_j)) < <int64>0) | ((<int64>1 + (<int64>2 * v_j)) >= v_n)
-            v_test_2 = (<int64>1 + (<int64>2 * v_j)) < v_n
-            if v_test:
-                if v_test_2:
-                    og_refuse(frame, task, 1, <int64>1 + (<int64>2 * v_j), v_n)
-                    return
-            v_j += count_j
+    v_test = (False | False) | (v_argument > <int64>536870912)
+    v_test_2 = ((<int64>2 * v_argument) - <int64>1) >= v_n
+    v_rows = frame.job.rows
+    v_test_3 = v_rows > <int64>0
+    if (v_test | False) | v_test_2:
+        if v_test_3:
+            v_j = 0
+            while v_j < v_argument:
+                count_j = v_argument - v_j
+                count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
+                count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_n, <int64>0)
+                v_test_4 = ((<int64>1 + (<int64>2 * v_j)) < <int64>0) | ((<int64>1 + (<int64>2 * v_j)) >= v_n)
+                v_test_5 = (<int64>1 + (<int64>2 * v_j)) < v_n
+                if v_test_4:
+                    if v_test_5:
+                        og_refuse(frame, task, 1, <int64>1 + (<int64>2 * v_j), v_n)
+                        return
+                v_j += count_j
 
 
 cdef void write_y_int4(void* context, int64 task, int worker) noexcept nogil:
@@ -92,11 +106,14 @@ cdef void write_y_int4(void* context, int64 task, int worker) noexcept nogil:
         int64 v_n
         og_view* view_y = views + 0
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         uint8* to_y
+        bint far_y
         uint8 out_bit_or[LANES]
         og_view* view_x = views + 1
         char* at_x
+        og_axis axis_x_0
         const int4* in_x
         Lanes room_x[32]
         boolean v_test
@@ -111,6 +128,8 @@ cdef void write_y_int4(void* context, int64 task, int worker) noexcept nogil:
     stop_row = stop[0]
     stop_j = stop[1]
     v_n = frame.job.call[1].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_x_0 = og_axis_of(view_x, 0)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         at_x = og_row(view_x, v_row)
@@ -120,10 +139,11 @@ cdef void write_y_int4(void* context, int64 task, int worker) noexcept nogil:
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_n, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_n, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_y = <uint8*>og_outlet(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
-            in_x = <const int4*>og_window(room_x, count_j, 1, at_x, view_x, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
+            to_y = <uint8*>og_outlet(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
+            in_x = <const int4*>og_window(room_x, count_j, LANES, 1, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
             v_test = (<int64>1 + (<int64>2 * v_j)) < v_n
-            in_x_2 = <const int4*>og_window(room_x_2, count_j, 1, at_x, view_x, 0, <int64>2 * v_j, <int64>2)
+            in_x_2 = <const int4*>og_window(room_x_2, count_j, LANES, 1, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
             v_test_2 = (<int64>2 * v_j) < v_n
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
@@ -132,10 +152,11 @@ cdef void write_y_int4(void* context, int64 task, int worker) noexcept nogil:
                     v_bit_and_2 = <uint8>((<uint8>(in_x[block + lane])) & <uint8>15)
                     v_code_2 = og_select_uint8(v_test, v_bit_and_2, <uint8>0)
                     out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
-                og_put(to_y + block, out_bit_or)
+                og_put_out(to_y + block, out_bit_or, far_y)
             if to_y == <uint8*>room_y:
-                og_drain(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_int4(Job* job) noexcept nogil:
@@ -184,11 +205,14 @@ cdef void write_y_float4_e2m1fn(void* context, int64 task, int worker) noexcept 
         int64 v_n
         og_view* view_y = views + 0
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         uint8* to_y
+        bint far_y
         uint8 out_bit_or[LANES]
         og_view* view_x = views + 1
         char* at_x
+        og_axis axis_x_0
         const float4_e2m1fn* in_x
         Lanes room_x[32]
         boolean v_test
@@ -203,6 +227,8 @@ cdef void write_y_float4_e2m1fn(void* context, int64 task, int worker) noexcept 
     stop_row = stop[0]
     stop_j = stop[1]
     v_n = frame.job.call[1].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_x_0 = og_axis_of(view_x, 0)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         at_x = og_row(view_x, v_row)
@@ -212,10 +238,11 @@ cdef void write_y_float4_e2m1fn(void* context, int64 task, int worker) noexcept 
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_n, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_n, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_y = <uint8*>og_outlet(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
-            in_x = <const float4_e2m1fn*>og_window(room_x, count_j, 1, at_x, view_x, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
+            to_y = <uint8*>og_outlet(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
+            in_x = <const float4_e2m1fn*>og_window(room_x, count_j, LANES, 1, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
             v_test = (<int64>1 + (<int64>2 * v_j)) < v_n
-            in_x_2 = <const float4_e2m1fn*>og_window(room_x_2, count_j, 1, at_x, view_x, 0, <int64>2 * v_j, <int64>2)
+            in_x_2 = <const float4_e2m1fn*>og_window(room_x_2, count_j, LANES, 1, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
             v_test_2 = (<int64>2 * v_j) < v_n
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
@@ -224,10 +251,11 @@ cdef void write_y_float4_e2m1fn(void* context, int64 task, int worker) noexcept 
                     v_bit_and_2 = <uint8>((<uint8>(in_x[block + lane])) & <uint8>15)
                     v_code_2 = og_select_uint8(v_test, v_bit_and_2, <uint8>0)
                     out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
-                og_put(to_y + block, out_bit_or)
+                og_put_out(to_y + block, out_bit_or, far_y)
             if to_y == <uint8*>room_y:
-                og_drain(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_float4_e2m1fn(Job* job) noexcept nogil:
@@ -276,11 +304,14 @@ cdef void write_y_int8(void* context, int64 task, int worker) noexcept nogil:
         int64 v_n
         og_view* view_y = views + 0
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         uint8* to_y
+        bint far_y
         uint8 out_bit_or[LANES]
         og_view* view_x = views + 1
         char* at_x
+        og_axis axis_x_0
         const int8* in_x
         Lanes room_x[32]
         boolean v_test
@@ -295,6 +326,8 @@ cdef void write_y_int8(void* context, int64 task, int worker) noexcept nogil:
     stop_row = stop[0]
     stop_j = stop[1]
     v_n = frame.job.call[1].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_x_0 = og_axis_of(view_x, 0)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         at_x = og_row(view_x, v_row)
@@ -304,10 +337,11 @@ cdef void write_y_int8(void* context, int64 task, int worker) noexcept nogil:
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_n, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_n, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_y = <uint8*>og_outlet(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
-            in_x = <const int8*>og_window(room_x, count_j, 1, at_x, view_x, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
+            to_y = <uint8*>og_outlet(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
+            in_x = <const int8*>og_window(room_x, count_j, LANES, 1, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
             v_test = (<int64>1 + (<int64>2 * v_j)) < v_n
-            in_x_2 = <const int8*>og_window(room_x_2, count_j, 1, at_x, view_x, 0, <int64>2 * v_j, <int64>2)
+            in_x_2 = <const int8*>og_window(room_x_2, count_j, LANES, 1, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
             v_test_2 = (<int64>2 * v_j) < v_n
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
@@ -316,10 +350,11 @@ cdef void write_y_int8(void* context, int64 task, int worker) noexcept nogil:
                     v_bit_and_2 = <uint8>((<uint8>(in_x[block + lane])) & <uint8>15)
                     v_code_2 = og_select_uint8(v_test, v_bit_and_2, <uint8>0)
                     out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
-                og_put(to_y + block, out_bit_or)
+                og_put_out(to_y + block, out_bit_or, far_y)
             if to_y == <uint8*>room_y:
-                og_drain(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_int8(Job* job) noexcept nogil:
@@ -368,11 +403,14 @@ cdef void write_y_uint8(void* context, int64 task, int worker) noexcept nogil:
         int64 v_n
         og_view* view_y = views + 0
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         uint8* to_y
+        bint far_y
         uint8 out_bit_or[LANES]
         og_view* view_x = views + 1
         char* at_x
+        og_axis axis_x_0
         const uint8* in_x
         Lanes room_x[32]
         boolean v_test
@@ -387,6 +425,8 @@ cdef void write_y_uint8(void* context, int64 task, int worker) noexcept nogil:
     stop_row = stop[0]
     stop_j = stop[1]
     v_n = frame.job.call[1].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_x_0 = og_axis_of(view_x, 0)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         at_x = og_row(view_x, v_row)
@@ -396,10 +436,11 @@ cdef void write_y_uint8(void* context, int64 task, int worker) noexcept nogil:
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_n, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_n, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_y = <uint8*>og_outlet(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
-            in_x = <const uint8*>og_window(room_x, count_j, 1, at_x, view_x, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
+            to_y = <uint8*>og_outlet(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
+            in_x = <const uint8*>og_window(room_x, count_j, LANES, 1, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
             v_test = (<int64>1 + (<int64>2 * v_j)) < v_n
-            in_x_2 = <const uint8*>og_window(room_x_2, count_j, 1, at_x, view_x, 0, <int64>2 * v_j, <int64>2)
+            in_x_2 = <const uint8*>og_window(room_x_2, count_j, LANES, 1, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
             v_test_2 = (<int64>2 * v_j) < v_n
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
@@ -408,10 +449,11 @@ cdef void write_y_uint8(void* context, int64 task, int worker) noexcept nogil:
                     v_bit_and_2 = <uint8>((<uint8>(in_x[block + lane])) & <uint8>15)
                     v_code_2 = og_select_uint8(v_test, v_bit_and_2, <uint8>0)
                     out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
-                og_put(to_y + block, out_bit_or)
+                og_put_out(to_y + block, out_bit_or, far_y)
             if to_y == <uint8*>room_y:
-                og_drain(room_y, count_j, 1, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 1, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_uint8(Job* job) noexcept nogil:

@@ -279,8 +279,12 @@ cdef void run_float16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_y_log[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
         Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         Stream stream_other = tile.streams[2]
@@ -295,14 +299,13 @@ cdef void run_float16_exact(const Tile* tile) noexcept nogil:
         float64 all_y_pow_sum[LANES]
         boolean all_y_test[LANES]
         boolean all_y_test_2[LANES]
-        float64 v_y_abs
         float64 v_y_ratio
         float64 v_y_product
-        float64 v_y_abs_2
+        float64 v_y_abs
         boolean v_y_test
         float64 v_y_choice
         float64 v_y_sum
-        float64 v_y_abs_3
+        float64 v_y_abs_2
         float64 v_y_product_2
         float64 v_y_difference
         float64 v_y_copysign
@@ -310,35 +313,40 @@ cdef void run_float16_exact(const Tile* tile) noexcept nogil:
         float64 v_y_choice_2
         float64 v_y
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
-            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
-            for lane in range(LANES):
-                v_y_abs = og_abs_float64(in_x[lane])
-                v_y_ratio = (in_x_low[lane] / in_x[lane]) / og_log_float64(v_y_abs)
-                v_y_product = v_y_ratio * in_other[lane]
-                v_y_abs_2 = og_abs_float64(v_y_product)
-                v_y_test = (v_y_abs_2 > <float64>0.0) & (v_y_abs_2 < <float64>OG_INF)
-                v_y_choice = og_select_float64(v_y_test, v_y_product, <float64>0.0)
-                v_y_sum = in_other_low[lane] + v_y_choice
-                v_y_abs_3 = og_abs_float64(v_y_sum)
-                v_y_product_2 = in_other_low[lane] * <float64>0.5
-                v_y_difference = v_y_product_2 - og_floor_float64(v_y_product_2)
-                all_x[lane] = in_x[lane]
-                all_other[lane] = in_other[lane]
-                all_y_pow_sum[lane] = og_pow_sum_float64(v_y_abs, in_other[lane], v_y_sum)
-                all_y_test[lane] = (v_y_abs_3 > <float64>0.0) & (v_y_abs_3 < <float64>OG_INF)
-                all_y_test_2[lane] = (v_y_difference == <float64>0.5) & og_signbit_float64(in_x[lane])
-            og_pow_block_float64(all_y_pow, all_x, all_other)
-            for lane in range(LANES):
-                v_y_copysign = og_copysign_float64(all_y_pow_sum[lane], all_y_pow[lane])
-                v_y_test_2 = all_y_test[lane] & (all_y_pow[lane] == all_y_pow[lane])
-                v_y_choice_2 = og_select_float64(v_y_test_2, v_y_copysign, all_y_pow[lane])
-                v_y = og_select_float64(all_y_test_2[lane], -v_y_choice_2, v_y_choice_2)
-                out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    early_y_log[(block - first) * LANES + lane] = og_log_float64(og_abs_float64(in_x[lane]))
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+                in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+                in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
+                for lane in range(LANES):
+                    v_y_ratio = (in_x_low[lane] / in_x_2[lane]) / (early_y_log[(block - first) * LANES + lane])
+                    v_y_product = v_y_ratio * in_other[lane]
+                    v_y_abs = og_abs_float64(v_y_product)
+                    v_y_test = (v_y_abs > <float64>0.0) & (v_y_abs < <float64>OG_INF)
+                    v_y_choice = og_select_float64(v_y_test, v_y_product, <float64>0.0)
+                    v_y_sum = in_other_low[lane] + v_y_choice
+                    v_y_abs_2 = og_abs_float64(v_y_sum)
+                    v_y_product_2 = in_other_low[lane] * <float64>0.5
+                    v_y_difference = v_y_product_2 - og_floor_float64(v_y_product_2)
+                    all_x[lane] = in_x_2[lane]
+                    all_other[lane] = in_other[lane]
+                    all_y_pow_sum[lane] = og_pow_sum_float64(og_abs_float64(in_x_2[lane]), in_other[lane], v_y_sum)
+                    all_y_test[lane] = (v_y_abs_2 > <float64>0.0) & (v_y_abs_2 < <float64>OG_INF)
+                    all_y_test_2[lane] = (v_y_difference == <float64>0.5) & og_signbit_float64(in_x_2[lane])
+                og_pow_block_float64(all_y_pow, all_x, all_other)
+                for lane in range(LANES):
+                    v_y_copysign = og_copysign_float64(all_y_pow_sum[lane], all_y_pow[lane])
+                    v_y_test_2 = all_y_test[lane] & (all_y_pow[lane] == all_y_pow[lane])
+                    v_y_choice_2 = og_select_float64(v_y_test_2, v_y_copysign, all_y_pow[lane])
+                    v_y = og_select_float64(all_y_test_2[lane], -v_y_choice_2, v_y_choice_2)
+                    out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16
@@ -373,8 +381,12 @@ cdef void run_bfloat16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_y_log[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
         Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         Stream stream_other = tile.streams[2]
@@ -389,14 +401,13 @@ cdef void run_bfloat16_exact(const Tile* tile) noexcept nogil:
         float64 all_y_pow_sum[LANES]
         boolean all_y_test[LANES]
         boolean all_y_test_2[LANES]
-        float64 v_y_abs
         float64 v_y_ratio
         float64 v_y_product
-        float64 v_y_abs_2
+        float64 v_y_abs
         boolean v_y_test
         float64 v_y_choice
         float64 v_y_sum
-        float64 v_y_abs_3
+        float64 v_y_abs_2
         float64 v_y_product_2
         float64 v_y_difference
         float64 v_y_copysign
@@ -404,35 +415,40 @@ cdef void run_bfloat16_exact(const Tile* tile) noexcept nogil:
         float64 v_y_choice_2
         float64 v_y
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
-            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
-            for lane in range(LANES):
-                v_y_abs = og_abs_float64(in_x[lane])
-                v_y_ratio = (in_x_low[lane] / in_x[lane]) / og_log_float64(v_y_abs)
-                v_y_product = v_y_ratio * in_other[lane]
-                v_y_abs_2 = og_abs_float64(v_y_product)
-                v_y_test = (v_y_abs_2 > <float64>0.0) & (v_y_abs_2 < <float64>OG_INF)
-                v_y_choice = og_select_float64(v_y_test, v_y_product, <float64>0.0)
-                v_y_sum = in_other_low[lane] + v_y_choice
-                v_y_abs_3 = og_abs_float64(v_y_sum)
-                v_y_product_2 = in_other_low[lane] * <float64>0.5
-                v_y_difference = v_y_product_2 - og_floor_float64(v_y_product_2)
-                all_x[lane] = in_x[lane]
-                all_other[lane] = in_other[lane]
-                all_y_pow_sum[lane] = og_pow_sum_float64(v_y_abs, in_other[lane], v_y_sum)
-                all_y_test[lane] = (v_y_abs_3 > <float64>0.0) & (v_y_abs_3 < <float64>OG_INF)
-                all_y_test_2[lane] = (v_y_difference == <float64>0.5) & og_signbit_float64(in_x[lane])
-            og_pow_block_float64(all_y_pow, all_x, all_other)
-            for lane in range(LANES):
-                v_y_copysign = og_copysign_float64(all_y_pow_sum[lane], all_y_pow[lane])
-                v_y_test_2 = all_y_test[lane] & (all_y_pow[lane] == all_y_pow[lane])
-                v_y_choice_2 = og_select_float64(v_y_test_2, v_y_copysign, all_y_pow[lane])
-                v_y = og_select_float64(all_y_test_2[lane], -v_y_choice_2, v_y_choice_2)
-                out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    early_y_log[(block - first) * LANES + lane] = og_log_float64(og_abs_float64(in_x[lane]))
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+                in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+                in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
+                for lane in range(LANES):
+                    v_y_ratio = (in_x_low[lane] / in_x_2[lane]) / (early_y_log[(block - first) * LANES + lane])
+                    v_y_product = v_y_ratio * in_other[lane]
+                    v_y_abs = og_abs_float64(v_y_product)
+                    v_y_test = (v_y_abs > <float64>0.0) & (v_y_abs < <float64>OG_INF)
+                    v_y_choice = og_select_float64(v_y_test, v_y_product, <float64>0.0)
+                    v_y_sum = in_other_low[lane] + v_y_choice
+                    v_y_abs_2 = og_abs_float64(v_y_sum)
+                    v_y_product_2 = in_other_low[lane] * <float64>0.5
+                    v_y_difference = v_y_product_2 - og_floor_float64(v_y_product_2)
+                    all_x[lane] = in_x_2[lane]
+                    all_other[lane] = in_other[lane]
+                    all_y_pow_sum[lane] = og_pow_sum_float64(og_abs_float64(in_x_2[lane]), in_other[lane], v_y_sum)
+                    all_y_test[lane] = (v_y_abs_2 > <float64>0.0) & (v_y_abs_2 < <float64>OG_INF)
+                    all_y_test_2[lane] = (v_y_difference == <float64>0.5) & og_signbit_float64(in_x_2[lane])
+                og_pow_block_float64(all_y_pow, all_x, all_other)
+                for lane in range(LANES):
+                    v_y_copysign = og_copysign_float64(all_y_pow_sum[lane], all_y_pow[lane])
+                    v_y_test_2 = all_y_test[lane] & (all_y_pow[lane] == all_y_pow[lane])
+                    v_y_choice_2 = og_select_float64(v_y_test_2, v_y_copysign, all_y_pow[lane])
+                    v_y = og_select_float64(all_y_test_2[lane], -v_y_choice_2, v_y_choice_2)
+                    out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32
@@ -467,8 +483,12 @@ cdef void run_float32_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_y_log[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
         Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         Stream stream_other = tile.streams[2]
@@ -483,14 +503,13 @@ cdef void run_float32_exact(const Tile* tile) noexcept nogil:
         float64 all_y_pow_sum[LANES]
         boolean all_y_test[LANES]
         boolean all_y_test_2[LANES]
-        float64 v_y_abs
         float64 v_y_ratio
         float64 v_y_product
-        float64 v_y_abs_2
+        float64 v_y_abs
         boolean v_y_test
         float64 v_y_choice
         float64 v_y_sum
-        float64 v_y_abs_3
+        float64 v_y_abs_2
         float64 v_y_product_2
         float64 v_y_difference
         float64 v_y_copysign
@@ -498,35 +517,40 @@ cdef void run_float32_exact(const Tile* tile) noexcept nogil:
         float64 v_y_choice_2
         float64 v_y
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
-            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
-            for lane in range(LANES):
-                v_y_abs = og_abs_float64(in_x[lane])
-                v_y_ratio = (in_x_low[lane] / in_x[lane]) / og_log_float64(v_y_abs)
-                v_y_product = v_y_ratio * in_other[lane]
-                v_y_abs_2 = og_abs_float64(v_y_product)
-                v_y_test = (v_y_abs_2 > <float64>0.0) & (v_y_abs_2 < <float64>OG_INF)
-                v_y_choice = og_select_float64(v_y_test, v_y_product, <float64>0.0)
-                v_y_sum = in_other_low[lane] + v_y_choice
-                v_y_abs_3 = og_abs_float64(v_y_sum)
-                v_y_product_2 = in_other_low[lane] * <float64>0.5
-                v_y_difference = v_y_product_2 - og_floor_float64(v_y_product_2)
-                all_x[lane] = in_x[lane]
-                all_other[lane] = in_other[lane]
-                all_y_pow_sum[lane] = og_pow_sum_float64(v_y_abs, in_other[lane], v_y_sum)
-                all_y_test[lane] = (v_y_abs_3 > <float64>0.0) & (v_y_abs_3 < <float64>OG_INF)
-                all_y_test_2[lane] = (v_y_difference == <float64>0.5) & og_signbit_float64(in_x[lane])
-            og_pow_block_float64(all_y_pow, all_x, all_other)
-            for lane in range(LANES):
-                v_y_copysign = og_copysign_float64(all_y_pow_sum[lane], all_y_pow[lane])
-                v_y_test_2 = all_y_test[lane] & (all_y_pow[lane] == all_y_pow[lane])
-                v_y_choice_2 = og_select_float64(v_y_test_2, v_y_copysign, all_y_pow[lane])
-                v_y = og_select_float64(all_y_test_2[lane], -v_y_choice_2, v_y_choice_2)
-                out_y[lane] = <float32>v_y
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    early_y_log[(block - first) * LANES + lane] = og_log_float64(og_abs_float64(in_x[lane]))
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+                in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+                in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
+                for lane in range(LANES):
+                    v_y_ratio = (in_x_low[lane] / in_x_2[lane]) / (early_y_log[(block - first) * LANES + lane])
+                    v_y_product = v_y_ratio * in_other[lane]
+                    v_y_abs = og_abs_float64(v_y_product)
+                    v_y_test = (v_y_abs > <float64>0.0) & (v_y_abs < <float64>OG_INF)
+                    v_y_choice = og_select_float64(v_y_test, v_y_product, <float64>0.0)
+                    v_y_sum = in_other_low[lane] + v_y_choice
+                    v_y_abs_2 = og_abs_float64(v_y_sum)
+                    v_y_product_2 = in_other_low[lane] * <float64>0.5
+                    v_y_difference = v_y_product_2 - og_floor_float64(v_y_product_2)
+                    all_x[lane] = in_x_2[lane]
+                    all_other[lane] = in_other[lane]
+                    all_y_pow_sum[lane] = og_pow_sum_float64(og_abs_float64(in_x_2[lane]), in_other[lane], v_y_sum)
+                    all_y_test[lane] = (v_y_abs_2 > <float64>0.0) & (v_y_abs_2 < <float64>OG_INF)
+                    all_y_test_2[lane] = (v_y_difference == <float64>0.5) & og_signbit_float64(in_x_2[lane])
+                og_pow_block_float64(all_y_pow, all_x, all_other)
+                for lane in range(LANES):
+                    v_y_copysign = og_copysign_float64(all_y_pow_sum[lane], all_y_pow[lane])
+                    v_y_test_2 = all_y_test[lane] & (all_y_pow[lane] == all_y_pow[lane])
+                    v_y_choice_2 = og_select_float64(v_y_test_2, v_y_copysign, all_y_pow[lane])
+                    v_y = og_select_float64(all_y_test_2[lane], -v_y_choice_2, v_y_choice_2)
+                    out_y[lane] = <float32>v_y
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64
@@ -561,8 +585,12 @@ cdef void run_float64_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_y_log[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
         Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         Stream stream_other = tile.streams[2]
@@ -577,48 +605,52 @@ cdef void run_float64_exact(const Tile* tile) noexcept nogil:
         float64 all_y_pow_sum[LANES]
         boolean all_y_test[LANES]
         boolean all_y_test_2[LANES]
-        float64 v_y_abs
         float64 v_y_ratio
         float64 v_y_product
-        float64 v_y_abs_2
+        float64 v_y_abs
         boolean v_y_test
         float64 v_y_choice
         float64 v_y_sum
-        float64 v_y_abs_3
+        float64 v_y_abs_2
         float64 v_y_product_2
         float64 v_y_difference
         float64 v_y_copysign
         boolean v_y_test_2
         float64 v_y_choice_2
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
-            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
-            in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
-            for lane in range(LANES):
-                v_y_abs = og_abs_float64(in_x[lane])
-                v_y_ratio = (in_x_low[lane] / in_x[lane]) / og_log_float64(v_y_abs)
-                v_y_product = v_y_ratio * in_other[lane]
-                v_y_abs_2 = og_abs_float64(v_y_product)
-                v_y_test = (v_y_abs_2 > <float64>0.0) & (v_y_abs_2 < <float64>OG_INF)
-                v_y_choice = og_select_float64(v_y_test, v_y_product, <float64>0.0)
-                v_y_sum = in_other_low[lane] + v_y_choice
-                v_y_abs_3 = og_abs_float64(v_y_sum)
-                v_y_product_2 = in_other_low[lane] * <float64>0.5
-                v_y_difference = v_y_product_2 - og_floor_float64(v_y_product_2)
-                all_x[lane] = in_x[lane]
-                all_other[lane] = in_other[lane]
-                all_y_pow_sum[lane] = og_pow_sum_float64(v_y_abs, in_other[lane], v_y_sum)
-                all_y_test[lane] = (v_y_abs_3 > <float64>0.0) & (v_y_abs_3 < <float64>OG_INF)
-                all_y_test_2[lane] = (v_y_difference == <float64>0.5) & og_signbit_float64(in_x[lane])
-            og_pow_block_float64(all_y_pow, all_x, all_other)
-            for lane in range(LANES):
-                v_y_copysign = og_copysign_float64(all_y_pow_sum[lane], all_y_pow[lane])
-                v_y_test_2 = all_y_test[lane] & (all_y_pow[lane] == all_y_pow[lane])
-                v_y_choice_2 = og_select_float64(v_y_test_2, v_y_copysign, all_y_pow[lane])
-                out_y[lane] = og_select_float64(all_y_test_2[lane], -v_y_choice_2, v_y_choice_2)
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    early_y_log[(block - first) * LANES + lane] = og_log_float64(og_abs_float64(in_x[lane]))
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+                in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+                in_other_low = <const float64*>og_fetch(stream_other_low, group, block, 8)
+                for lane in range(LANES):
+                    v_y_ratio = (in_x_low[lane] / in_x_2[lane]) / (early_y_log[(block - first) * LANES + lane])
+                    v_y_product = v_y_ratio * in_other[lane]
+                    v_y_abs = og_abs_float64(v_y_product)
+                    v_y_test = (v_y_abs > <float64>0.0) & (v_y_abs < <float64>OG_INF)
+                    v_y_choice = og_select_float64(v_y_test, v_y_product, <float64>0.0)
+                    v_y_sum = in_other_low[lane] + v_y_choice
+                    v_y_abs_2 = og_abs_float64(v_y_sum)
+                    v_y_product_2 = in_other_low[lane] * <float64>0.5
+                    v_y_difference = v_y_product_2 - og_floor_float64(v_y_product_2)
+                    all_x[lane] = in_x_2[lane]
+                    all_other[lane] = in_other[lane]
+                    all_y_pow_sum[lane] = og_pow_sum_float64(og_abs_float64(in_x_2[lane]), in_other[lane], v_y_sum)
+                    all_y_test[lane] = (v_y_abs_2 > <float64>0.0) & (v_y_abs_2 < <float64>OG_INF)
+                    all_y_test_2[lane] = (v_y_difference == <float64>0.5) & og_signbit_float64(in_x_2[lane])
+                og_pow_block_float64(all_y_pow, all_x, all_other)
+                for lane in range(LANES):
+                    v_y_copysign = og_copysign_float64(all_y_pow_sum[lane], all_y_pow[lane])
+                    v_y_test_2 = all_y_test[lane] & (all_y_pow[lane] == all_y_pow[lane])
+                    v_y_choice_2 = og_select_float64(v_y_test_2, v_y_copysign, all_y_pow[lane])
+                    out_y[lane] = og_select_float64(all_y_test_2[lane], -v_y_choice_2, v_y_choice_2)
+                og_write(stream_y, group, block, out_y)
 
 
 cdef void* og_functions[17]

@@ -8,6 +8,7 @@ from opgen.runtime.kernel cimport *
 cdef extern from "og_access.h" nogil:
     float32 og_abs_float32(float32)
     float64 og_abs_float64(float64)
+    float64 og_add_lanes_float64(const float64*)
     boolean og_isinf_float32(float32)
     boolean og_isinf_float64(float64)
     float64 og_less_by_fma_float64(float64, float64)
@@ -30,8 +31,12 @@ cdef void run_grad_x_grad_other_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_grad_other_log[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
         Stream stream_other = tile.streams[1]
         float32 in_other[LANES]
         float32 all_y[LANES]
@@ -45,7 +50,6 @@ cdef void run_grad_x_grad_other_float16(const Tile* tile) noexcept nogil:
         float32 all_x[LANES]
         float32 all_other[LANES]
         float32 all_grad_x_difference[LANES]
-        float32 all_grad_other_log[LANES]
         boolean all_grad_other_test[LANES]
         boolean all_grad_x_test[LANES]
         boolean v_grad_x_test
@@ -54,29 +58,34 @@ cdef void run_grad_x_grad_other_float16(const Tile* tile) noexcept nogil:
         float32 v_grad_x_product
         float32 v_grad_other_product
     for group in range(groups):
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            og_read_float16(in_other, stream_other, group, block)
-            og_read_float16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                all_x[lane] = in_x[lane]
-                all_other[lane] = in_other[lane]
-                all_grad_x_difference[lane] = in_other[lane] - <float32>1.0
-                all_grad_other_log[lane] = og_log_float32(in_x[lane])
-                all_grad_other_test[lane] = (in_x[lane] != <float32>0.0) | (not (in_other[lane] >= <float32>0.0))
-                all_grad_x_test[lane] = in_other[lane] != <float32>0.0
-            og_pow_block_float32(all_y, all_x, all_other)
-            og_pow_block_float32(all_grad_x_pow, all_x, all_grad_x_difference)
-            for lane in range(LANES):
-                v_grad_x_test = og_abs_float32(all_y[lane]) >= <float32>1.1754943508222875e-38
-                v_grad_x_test_2 = v_grad_x_test & (not og_isinf_float32(all_y[lane]))
-                v_grad_x_choice = og_select_float32(v_grad_x_test_2, all_y[lane] / all_x[lane], all_grad_x_pow[lane])
-                v_grad_x_product = in_grad_y[lane] * (all_other[lane] * v_grad_x_choice)
-                v_grad_other_product = in_grad_y[lane] * (all_y[lane] * all_grad_other_log[lane])
-                out_grad_x[lane] = og_select_float32(all_grad_x_test[lane], v_grad_x_product, <float32>0.0)
-                out_grad_other[lane] = og_select_float32(all_grad_other_test[lane], v_grad_other_product, <float32>0.0)
-            og_write_float16_from_float32(stream_grad_x, group, block, out_grad_x)
-            og_write_float16_from_float32(stream_grad_other, group, block, out_grad_other)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    early_grad_other_log[(block - first) * LANES + lane] = og_log_float32(in_x[lane])
+            for block in range(first, last):
+                og_read_float16(in_x_2, stream_x_2, group, block)
+                og_read_float16(in_other, stream_other, group, block)
+                og_read_float16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    all_x[lane] = in_x_2[lane]
+                    all_other[lane] = in_other[lane]
+                    all_grad_x_difference[lane] = in_other[lane] - <float32>1.0
+                    all_grad_other_test[lane] = (in_x_2[lane] != <float32>0.0) | (not (in_other[lane] >= <float32>0.0))
+                    all_grad_x_test[lane] = in_other[lane] != <float32>0.0
+                og_pow_block_float32(all_y, all_x, all_other)
+                og_pow_block_float32(all_grad_x_pow, all_x, all_grad_x_difference)
+                for lane in range(LANES):
+                    v_grad_x_test = og_abs_float32(all_y[lane]) >= <float32>1.1754943508222875e-38
+                    v_grad_x_test_2 = v_grad_x_test & (not og_isinf_float32(all_y[lane]))
+                    v_grad_x_choice = og_select_float32(v_grad_x_test_2, all_y[lane] / all_x[lane], all_grad_x_pow[lane])
+                    v_grad_x_product = in_grad_y[lane] * (all_other[lane] * v_grad_x_choice)
+                    v_grad_other_product = all_y[lane] * (early_grad_other_log[(block - first) * LANES + lane])
+                    out_grad_x[lane] = og_select_float32(all_grad_x_test[lane], v_grad_x_product, <float32>0.0)
+                    out_grad_other[lane] = og_select_float32(all_grad_other_test[lane], in_grad_y[lane] * v_grad_other_product, <float32>0.0)
+                og_write_float16_from_float32(stream_grad_x, group, block, out_grad_x)
+                og_write_float16_from_float32(stream_grad_other, group, block, out_grad_other)
 
 
 cdef void run_grad_x_float16(const Tile* tile) noexcept nogil:
@@ -126,8 +135,12 @@ cdef void run_grad_other_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_grad_other_log[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
         Stream stream_other = tile.streams[1]
         float32 in_other[LANES]
         float32 all_y[LANES]
@@ -137,24 +150,28 @@ cdef void run_grad_other_float16(const Tile* tile) noexcept nogil:
         Stream stream_grad_other = tile.streams[3]
         float32 all_x[LANES]
         float32 all_other[LANES]
-        float32 all_grad_other_log[LANES]
         boolean all_grad_other_test[LANES]
         float32 v_grad_other_product
     for group in range(groups):
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            og_read_float16(in_other, stream_other, group, block)
-            og_read_float16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                all_x[lane] = in_x[lane]
-                all_other[lane] = in_other[lane]
-                all_grad_other_log[lane] = og_log_float32(in_x[lane])
-                all_grad_other_test[lane] = (in_x[lane] != <float32>0.0) | (not (in_other[lane] >= <float32>0.0))
-            og_pow_block_float32(all_y, all_x, all_other)
-            for lane in range(LANES):
-                v_grad_other_product = in_grad_y[lane] * (all_y[lane] * all_grad_other_log[lane])
-                out_grad_other[lane] = og_select_float32(all_grad_other_test[lane], v_grad_other_product, <float32>0.0)
-            og_write_float16_from_float32(stream_grad_other, group, block, out_grad_other)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    early_grad_other_log[(block - first) * LANES + lane] = og_log_float32(in_x[lane])
+            for block in range(first, last):
+                og_read_float16(in_x_2, stream_x_2, group, block)
+                og_read_float16(in_other, stream_other, group, block)
+                og_read_float16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    all_x[lane] = in_x_2[lane]
+                    all_other[lane] = in_other[lane]
+                    all_grad_other_test[lane] = (in_x_2[lane] != <float32>0.0) | (not (in_other[lane] >= <float32>0.0))
+                og_pow_block_float32(all_y, all_x, all_other)
+                for lane in range(LANES):
+                    v_grad_other_product = all_y[lane] * (early_grad_other_log[(block - first) * LANES + lane])
+                    out_grad_other[lane] = og_select_float32(all_grad_other_test[lane], in_grad_y[lane] * v_grad_other_product, <float32>0.0)
+                og_write_float16_from_float32(stream_grad_other, group, block, out_grad_other)
 
 
 cdef void run_sum_grad_x_float16(const Tile* tile) noexcept nogil:
@@ -222,21 +239,8 @@ cdef void fold_sum_grad_x_float16(Lanes* totals, int64 rows, Lanes* row, const V
     cdef:
         int64 group
         int lane
-        float64 acc_sum_choice_other[LANES]
     for group in range(rows):
-        for lane in range(LANES):
-            acc_sum_choice_other[lane] = totals.as_float64[lane]
-        for lane in range(16):
-            acc_sum_choice_other[lane] = acc_sum_choice_other[lane] + (acc_sum_choice_other[lane + 16])
-        for lane in range(8):
-            acc_sum_choice_other[lane] = acc_sum_choice_other[lane] + (acc_sum_choice_other[lane + 8])
-        for lane in range(4):
-            acc_sum_choice_other[lane] = acc_sum_choice_other[lane] + (acc_sum_choice_other[lane + 4])
-        for lane in range(2):
-            acc_sum_choice_other[lane] = acc_sum_choice_other[lane] + (acc_sum_choice_other[lane + 2])
-        for lane in range(1):
-            acc_sum_choice_other[lane] = acc_sum_choice_other[lane] + (acc_sum_choice_other[lane + 1])
-        og_put_float64(row + 0, group, acc_sum_choice_other[0])
+        og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
         totals += 1
 
 
@@ -253,8 +257,12 @@ cdef void run_sum_grad_other_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_sum_choice_x_log[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
         Stream stream_other = tile.streams[1]
         float32 in_other[LANES]
         float32 all_y[LANES]
@@ -263,7 +271,6 @@ cdef void run_sum_grad_other_float16(const Tile* tile) noexcept nogil:
         float64 acc_sum_choice_x[LANES]
         float32 all_x[LANES]
         float32 all_other[LANES]
-        float32 all_sum_choice_x_log[LANES]
         boolean all_sum_choice_x_test[LANES]
         float32 v_sum_choice_x_product
         float32 v_sum_choice_x_choice
@@ -273,20 +280,25 @@ cdef void run_sum_grad_other_float16(const Tile* tile) noexcept nogil:
                 acc_sum_choice_x[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_choice_x, tile, group, 0)
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            og_read_float16(in_other, stream_other, group, block)
-            og_read_float16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                all_x[lane] = in_x[lane]
-                all_other[lane] = in_other[lane]
-                all_sum_choice_x_log[lane] = og_log_float32(in_x[lane])
-                all_sum_choice_x_test[lane] = (in_x[lane] != <float32>0.0) | (not (in_other[lane] >= <float32>0.0))
-            og_pow_block_float32(all_y, all_x, all_other)
-            for lane in range(LANES):
-                v_sum_choice_x_product = in_grad_y[lane] * (all_y[lane] * all_sum_choice_x_log[lane])
-                v_sum_choice_x_choice = og_select_float32(all_sum_choice_x_test[lane], v_sum_choice_x_product, <float32>0.0)
-                acc_sum_choice_x[lane] = acc_sum_choice_x[lane] + <float64>v_sum_choice_x_choice
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    early_sum_choice_x_log[(block - first) * LANES + lane] = og_log_float32(in_x[lane])
+            for block in range(first, last):
+                og_read_float16(in_x_2, stream_x_2, group, block)
+                og_read_float16(in_other, stream_other, group, block)
+                og_read_float16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    all_x[lane] = in_x_2[lane]
+                    all_other[lane] = in_other[lane]
+                    all_sum_choice_x_test[lane] = (in_x_2[lane] != <float32>0.0) | (not (in_other[lane] >= <float32>0.0))
+                og_pow_block_float32(all_y, all_x, all_other)
+                for lane in range(LANES):
+                    v_sum_choice_x_product = all_y[lane] * (early_sum_choice_x_log[(block - first) * LANES + lane])
+                    v_sum_choice_x_choice = og_select_float32(all_sum_choice_x_test[lane], in_grad_y[lane] * v_sum_choice_x_product, <float32>0.0)
+                    acc_sum_choice_x[lane] = acc_sum_choice_x[lane] + <float64>v_sum_choice_x_choice
         og_put_total(tile, group, 0, acc_sum_choice_x)
 
 
@@ -296,8 +308,12 @@ cdef void run_grad_x_grad_other_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_grad_other_log[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
         Stream stream_other = tile.streams[1]
         float32 in_other[LANES]
         float32 all_y[LANES]
@@ -311,7 +327,6 @@ cdef void run_grad_x_grad_other_bfloat16(const Tile* tile) noexcept nogil:
         float32 all_x[LANES]
         float32 all_other[LANES]
         float32 all_grad_x_difference[LANES]
-        float32 all_grad_other_log[LANES]
         boolean all_grad_other_test[LANES]
         boolean all_grad_x_test[LANES]
         boolean v_grad_x_test
@@ -320,29 +335,34 @@ cdef void run_grad_x_grad_other_bfloat16(const Tile* tile) noexcept nogil:
         float32 v_grad_x_product
         float32 v_grad_other_product
     for group in range(groups):
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            og_read_bfloat16(in_other, stream_other, group, block)
-            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                all_x[lane] = in_x[lane]
-                all_other[lane] = in_other[lane]
-                all_grad_x_difference[lane] = in_other[lane] - <float32>1.0
-                all_grad_other_log[lane] = og_log_float32(in_x[lane])
-                all_grad_other_test[lane] = (in_x[lane] != <float32>0.0) | (not (in_other[lane] >= <float32>0.0))
-                all_grad_x_test[lane] = in_other[lane] != <float32>0.0
-            og_pow_block_float32(all_y, all_x, all_other)
-            og_pow_block_float32(all_grad_x_pow, all_x, all_grad_x_difference)
-            for lane in range(LANES):
-                v_grad_x_test = og_abs_float32(all_y[lane]) >= <float32>1.1754943508222875e-38
-                v_grad_x_test_2 = v_grad_x_test & (not og_isinf_float32(all_y[lane]))
-                v_grad_x_choice = og_select_float32(v_grad_x_test_2, all_y[lane] / all_x[lane], all_grad_x_pow[lane])
-                v_grad_x_product = in_grad_y[lane] * (all_other[lane] * v_grad_x_choice)
-                v_grad_other_product = in_grad_y[lane] * (all_y[lane] * all_grad_other_log[lane])
-                out_grad_x[lane] = og_select_float32(all_grad_x_test[lane], v_grad_x_product, <float32>0.0)
-                out_grad_other[lane] = og_select_float32(all_grad_other_test[lane], v_grad_other_product, <float32>0.0)
-            og_write_bfloat16_from_float32(stream_grad_x, group, block, out_grad_x)
-            og_write_bfloat16_from_float32(stream_grad_other, group, block, out_grad_other)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    early_grad_other_log[(block - first) * LANES + lane] = og_log_float32(in_x[lane])
+            for block in range(first, last):
+                og_read_bfloat16(in_x_2, stream_x_2, group, block)
+                og_read_bfloat16(in_other, stream_other, group, block)
+                og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    all_x[lane] = in_x_2[lane]
+                    all_other[lane] = in_other[lane]
+                    all_grad_x_difference[lane] = in_other[lane] - <float32>1.0
+                    all_grad_other_test[lane] = (in_x_2[lane] != <float32>0.0) | (not (in_other[lane] >= <float32>0.0))
+                    all_grad_x_test[lane] = in_other[lane] != <float32>0.0
+                og_pow_block_float32(all_y, all_x, all_other)
+                og_pow_block_float32(all_grad_x_pow, all_x, all_grad_x_difference)
+                for lane in range(LANES):
+                    v_grad_x_test = og_abs_float32(all_y[lane]) >= <float32>1.1754943508222875e-38
+                    v_grad_x_test_2 = v_grad_x_test & (not og_isinf_float32(all_y[lane]))
+                    v_grad_x_choice = og_select_float32(v_grad_x_test_2, all_y[lane] / all_x[lane], all_grad_x_pow[lane])
+                    v_grad_x_product = in_grad_y[lane] * (all_other[lane] * v_grad_x_choice)
+                    v_grad_other_product = all_y[lane] * (early_grad_other_log[(block - first) * LANES + lane])
+                    out_grad_x[lane] = og_select_float32(all_grad_x_test[lane], v_grad_x_product, <float32>0.0)
+                    out_grad_other[lane] = og_select_float32(all_grad_other_test[lane], in_grad_y[lane] * v_grad_other_product, <float32>0.0)
+                og_write_bfloat16_from_float32(stream_grad_x, group, block, out_grad_x)
+                og_write_bfloat16_from_float32(stream_grad_other, group, block, out_grad_other)
 
 
 cdef void run_grad_x_bfloat16(const Tile* tile) noexcept nogil:
@@ -392,8 +412,12 @@ cdef void run_grad_other_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_grad_other_log[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
         Stream stream_other = tile.streams[1]
         float32 in_other[LANES]
         float32 all_y[LANES]
@@ -403,24 +427,28 @@ cdef void run_grad_other_bfloat16(const Tile* tile) noexcept nogil:
         Stream stream_grad_other = tile.streams[3]
         float32 all_x[LANES]
         float32 all_other[LANES]
-        float32 all_grad_other_log[LANES]
         boolean all_grad_other_test[LANES]
         float32 v_grad_other_product
     for group in range(groups):
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            og_read_bfloat16(in_other, stream_other, group, block)
-            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                all_x[lane] = in_x[lane]
-                all_other[lane] = in_other[lane]
-                all_grad_other_log[lane] = og_log_float32(in_x[lane])
-                all_grad_other_test[lane] = (in_x[lane] != <float32>0.0) | (not (in_other[lane] >= <float32>0.0))
-            og_pow_block_float32(all_y, all_x, all_other)
-            for lane in range(LANES):
-                v_grad_other_product = in_grad_y[lane] * (all_y[lane] * all_grad_other_log[lane])
-                out_grad_other[lane] = og_select_float32(all_grad_other_test[lane], v_grad_other_product, <float32>0.0)
-            og_write_bfloat16_from_float32(stream_grad_other, group, block, out_grad_other)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    early_grad_other_log[(block - first) * LANES + lane] = og_log_float32(in_x[lane])
+            for block in range(first, last):
+                og_read_bfloat16(in_x_2, stream_x_2, group, block)
+                og_read_bfloat16(in_other, stream_other, group, block)
+                og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    all_x[lane] = in_x_2[lane]
+                    all_other[lane] = in_other[lane]
+                    all_grad_other_test[lane] = (in_x_2[lane] != <float32>0.0) | (not (in_other[lane] >= <float32>0.0))
+                og_pow_block_float32(all_y, all_x, all_other)
+                for lane in range(LANES):
+                    v_grad_other_product = all_y[lane] * (early_grad_other_log[(block - first) * LANES + lane])
+                    out_grad_other[lane] = og_select_float32(all_grad_other_test[lane], in_grad_y[lane] * v_grad_other_product, <float32>0.0)
+                og_write_bfloat16_from_float32(stream_grad_other, group, block, out_grad_other)
 
 
 cdef void run_sum_grad_x_bfloat16(const Tile* tile) noexcept nogil:
@@ -476,8 +504,12 @@ cdef void run_sum_grad_other_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_sum_choice_x_log[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
         Stream stream_other = tile.streams[1]
         float32 in_other[LANES]
         float32 all_y[LANES]
@@ -486,7 +518,6 @@ cdef void run_sum_grad_other_bfloat16(const Tile* tile) noexcept nogil:
         float64 acc_sum_choice_x[LANES]
         float32 all_x[LANES]
         float32 all_other[LANES]
-        float32 all_sum_choice_x_log[LANES]
         boolean all_sum_choice_x_test[LANES]
         float32 v_sum_choice_x_product
         float32 v_sum_choice_x_choice
@@ -496,20 +527,25 @@ cdef void run_sum_grad_other_bfloat16(const Tile* tile) noexcept nogil:
                 acc_sum_choice_x[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_choice_x, tile, group, 0)
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            og_read_bfloat16(in_other, stream_other, group, block)
-            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                all_x[lane] = in_x[lane]
-                all_other[lane] = in_other[lane]
-                all_sum_choice_x_log[lane] = og_log_float32(in_x[lane])
-                all_sum_choice_x_test[lane] = (in_x[lane] != <float32>0.0) | (not (in_other[lane] >= <float32>0.0))
-            og_pow_block_float32(all_y, all_x, all_other)
-            for lane in range(LANES):
-                v_sum_choice_x_product = in_grad_y[lane] * (all_y[lane] * all_sum_choice_x_log[lane])
-                v_sum_choice_x_choice = og_select_float32(all_sum_choice_x_test[lane], v_sum_choice_x_product, <float32>0.0)
-                acc_sum_choice_x[lane] = acc_sum_choice_x[lane] + <float64>v_sum_choice_x_choice
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    early_sum_choice_x_log[(block - first) * LANES + lane] = og_log_float32(in_x[lane])
+            for block in range(first, last):
+                og_read_bfloat16(in_x_2, stream_x_2, group, block)
+                og_read_bfloat16(in_other, stream_other, group, block)
+                og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    all_x[lane] = in_x_2[lane]
+                    all_other[lane] = in_other[lane]
+                    all_sum_choice_x_test[lane] = (in_x_2[lane] != <float32>0.0) | (not (in_other[lane] >= <float32>0.0))
+                og_pow_block_float32(all_y, all_x, all_other)
+                for lane in range(LANES):
+                    v_sum_choice_x_product = all_y[lane] * (early_sum_choice_x_log[(block - first) * LANES + lane])
+                    v_sum_choice_x_choice = og_select_float32(all_sum_choice_x_test[lane], in_grad_y[lane] * v_sum_choice_x_product, <float32>0.0)
+                    acc_sum_choice_x[lane] = acc_sum_choice_x[lane] + <float64>v_sum_choice_x_choice
         og_put_total(tile, group, 0, acc_sum_choice_x)
 
 
@@ -699,8 +735,12 @@ cdef void run_sum_grad_other_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_sum_choice_x_log[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float32* in_x
+        Stream stream_x_2 = tile.streams[0]
+        const float32* in_x_2
         Stream stream_other = tile.streams[1]
         const float32* in_other
         float32 all_y[LANES]
@@ -709,7 +749,6 @@ cdef void run_sum_grad_other_float32(const Tile* tile) noexcept nogil:
         float64 acc_sum_choice_x[LANES]
         float32 all_x[LANES]
         float32 all_other[LANES]
-        float32 all_sum_choice_x_log[LANES]
         boolean all_sum_choice_x_test[LANES]
         float32 v_sum_choice_x_product
         float32 v_sum_choice_x_choice
@@ -719,20 +758,25 @@ cdef void run_sum_grad_other_float32(const Tile* tile) noexcept nogil:
                 acc_sum_choice_x[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_choice_x, tile, group, 0)
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            in_other = <const float32*>og_fetch(stream_other, group, block, 4)
-            in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
-            for lane in range(LANES):
-                all_x[lane] = in_x[lane]
-                all_other[lane] = in_other[lane]
-                all_sum_choice_x_log[lane] = og_log_float32(in_x[lane])
-                all_sum_choice_x_test[lane] = (in_x[lane] != <float32>0.0) | (not (in_other[lane] >= <float32>0.0))
-            og_pow_block_float32(all_y, all_x, all_other)
-            for lane in range(LANES):
-                v_sum_choice_x_product = in_grad_y[lane] * (all_y[lane] * all_sum_choice_x_log[lane])
-                v_sum_choice_x_choice = og_select_float32(all_sum_choice_x_test[lane], v_sum_choice_x_product, <float32>0.0)
-                acc_sum_choice_x[lane] = acc_sum_choice_x[lane] + <float64>v_sum_choice_x_choice
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+                for lane in range(LANES):
+                    early_sum_choice_x_log[(block - first) * LANES + lane] = og_log_float32(in_x[lane])
+            for block in range(first, last):
+                in_x_2 = <const float32*>og_fetch(stream_x_2, group, block, 4)
+                in_other = <const float32*>og_fetch(stream_other, group, block, 4)
+                in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
+                for lane in range(LANES):
+                    all_x[lane] = in_x_2[lane]
+                    all_other[lane] = in_other[lane]
+                    all_sum_choice_x_test[lane] = (in_x_2[lane] != <float32>0.0) | (not (in_other[lane] >= <float32>0.0))
+                og_pow_block_float32(all_y, all_x, all_other)
+                for lane in range(LANES):
+                    v_sum_choice_x_product = all_y[lane] * (early_sum_choice_x_log[(block - first) * LANES + lane])
+                    v_sum_choice_x_choice = og_select_float32(all_sum_choice_x_test[lane], in_grad_y[lane] * v_sum_choice_x_product, <float32>0.0)
+                    acc_sum_choice_x[lane] = acc_sum_choice_x[lane] + <float64>v_sum_choice_x_choice
         og_put_total(tile, group, 0, acc_sum_choice_x)
 
 
@@ -742,8 +786,12 @@ cdef void run_grad_x_grad_other_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_grad_other_log[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
         Stream stream_other = tile.streams[1]
         const float64* in_other
         float64 all_y[LANES]
@@ -757,7 +805,6 @@ cdef void run_grad_x_grad_other_float64(const Tile* tile) noexcept nogil:
         float64 all_x[LANES]
         float64 all_other[LANES]
         float64 all_grad_x_difference[LANES]
-        float64 all_grad_other_log[LANES]
         boolean all_grad_other_test[LANES]
         boolean all_grad_x_test[LANES]
         boolean v_grad_x_test
@@ -766,29 +813,34 @@ cdef void run_grad_x_grad_other_float64(const Tile* tile) noexcept nogil:
         float64 v_grad_x_product
         float64 v_grad_other_product
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            for lane in range(LANES):
-                all_x[lane] = in_x[lane]
-                all_other[lane] = in_other[lane]
-                all_grad_x_difference[lane] = in_other[lane] - <float64>1.0
-                all_grad_other_log[lane] = og_log_float64(in_x[lane])
-                all_grad_other_test[lane] = (in_x[lane] != <float64>0.0) | (not (in_other[lane] >= <float64>0.0))
-                all_grad_x_test[lane] = in_other[lane] != <float64>0.0
-            og_pow_block_float64(all_y, all_x, all_other)
-            og_pow_block_float64(all_grad_x_pow, all_x, all_grad_x_difference)
-            for lane in range(LANES):
-                v_grad_x_test = og_abs_float64(all_y[lane]) >= <float64>2.2250738585072014e-308
-                v_grad_x_test_2 = v_grad_x_test & (not og_isinf_float64(all_y[lane]))
-                v_grad_x_choice = og_select_float64(v_grad_x_test_2, all_y[lane] / all_x[lane], all_grad_x_pow[lane])
-                v_grad_x_product = in_grad_y[lane] * (all_other[lane] * v_grad_x_choice)
-                v_grad_other_product = in_grad_y[lane] * (all_y[lane] * all_grad_other_log[lane])
-                out_grad_x[lane] = og_select_float64(all_grad_x_test[lane], v_grad_x_product, <float64>0.0)
-                out_grad_other[lane] = og_select_float64(all_grad_other_test[lane], v_grad_other_product, <float64>0.0)
-            og_write(stream_grad_x, group, block, out_grad_x)
-            og_write(stream_grad_other, group, block, out_grad_other)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    early_grad_other_log[(block - first) * LANES + lane] = og_log_float64(in_x[lane])
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+                in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
+                for lane in range(LANES):
+                    all_x[lane] = in_x_2[lane]
+                    all_other[lane] = in_other[lane]
+                    all_grad_x_difference[lane] = in_other[lane] - <float64>1.0
+                    all_grad_other_test[lane] = (in_x_2[lane] != <float64>0.0) | (not (in_other[lane] >= <float64>0.0))
+                    all_grad_x_test[lane] = in_other[lane] != <float64>0.0
+                og_pow_block_float64(all_y, all_x, all_other)
+                og_pow_block_float64(all_grad_x_pow, all_x, all_grad_x_difference)
+                for lane in range(LANES):
+                    v_grad_x_test = og_abs_float64(all_y[lane]) >= <float64>2.2250738585072014e-308
+                    v_grad_x_test_2 = v_grad_x_test & (not og_isinf_float64(all_y[lane]))
+                    v_grad_x_choice = og_select_float64(v_grad_x_test_2, all_y[lane] / all_x[lane], all_grad_x_pow[lane])
+                    v_grad_x_product = in_grad_y[lane] * (all_other[lane] * v_grad_x_choice)
+                    v_grad_other_product = all_y[lane] * (early_grad_other_log[(block - first) * LANES + lane])
+                    out_grad_x[lane] = og_select_float64(all_grad_x_test[lane], v_grad_x_product, <float64>0.0)
+                    out_grad_other[lane] = og_select_float64(all_grad_other_test[lane], in_grad_y[lane] * v_grad_other_product, <float64>0.0)
+                og_write(stream_grad_x, group, block, out_grad_x)
+                og_write(stream_grad_other, group, block, out_grad_other)
 
 
 cdef void run_grad_x_float64(const Tile* tile) noexcept nogil:
@@ -838,8 +890,12 @@ cdef void run_grad_other_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_grad_other_log[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
         Stream stream_other = tile.streams[1]
         const float64* in_other
         float64 all_y[LANES]
@@ -849,24 +905,28 @@ cdef void run_grad_other_float64(const Tile* tile) noexcept nogil:
         Stream stream_grad_other = tile.streams[3]
         float64 all_x[LANES]
         float64 all_other[LANES]
-        float64 all_grad_other_log[LANES]
         boolean all_grad_other_test[LANES]
         float64 v_grad_other_product
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            for lane in range(LANES):
-                all_x[lane] = in_x[lane]
-                all_other[lane] = in_other[lane]
-                all_grad_other_log[lane] = og_log_float64(in_x[lane])
-                all_grad_other_test[lane] = (in_x[lane] != <float64>0.0) | (not (in_other[lane] >= <float64>0.0))
-            og_pow_block_float64(all_y, all_x, all_other)
-            for lane in range(LANES):
-                v_grad_other_product = in_grad_y[lane] * (all_y[lane] * all_grad_other_log[lane])
-                out_grad_other[lane] = og_select_float64(all_grad_other_test[lane], v_grad_other_product, <float64>0.0)
-            og_write(stream_grad_other, group, block, out_grad_other)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    early_grad_other_log[(block - first) * LANES + lane] = og_log_float64(in_x[lane])
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+                in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
+                for lane in range(LANES):
+                    all_x[lane] = in_x_2[lane]
+                    all_other[lane] = in_other[lane]
+                    all_grad_other_test[lane] = (in_x_2[lane] != <float64>0.0) | (not (in_other[lane] >= <float64>0.0))
+                og_pow_block_float64(all_y, all_x, all_other)
+                for lane in range(LANES):
+                    v_grad_other_product = all_y[lane] * (early_grad_other_log[(block - first) * LANES + lane])
+                    out_grad_other[lane] = og_select_float64(all_grad_other_test[lane], in_grad_y[lane] * v_grad_other_product, <float64>0.0)
+                og_write(stream_grad_other, group, block, out_grad_other)
 
 
 cdef void run_sum_grad_x_float64(const Tile* tile) noexcept nogil:
@@ -1066,8 +1126,12 @@ cdef void run_sum_grad_other_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_sum_choice_x_log[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
         Stream stream_other = tile.streams[1]
         const float64* in_other
         float64 all_y[LANES]
@@ -1077,7 +1141,6 @@ cdef void run_sum_grad_other_float64(const Tile* tile) noexcept nogil:
         float64 acc_sum_choice_x_2[LANES]
         float64 all_x[LANES]
         float64 all_other[LANES]
-        float64 all_sum_choice_x_log[LANES]
         boolean all_sum_choice_x_test[LANES]
         float64 v_sum_choice_x_product
         float64 v_sum_choice_x_choice
@@ -1096,28 +1159,33 @@ cdef void run_sum_grad_other_float64(const Tile* tile) noexcept nogil:
         else:
             og_get_total(acc_sum_choice_x, tile, group, 0)
             og_get_total(acc_sum_choice_x_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            for lane in range(LANES):
-                all_x[lane] = in_x[lane]
-                all_other[lane] = in_other[lane]
-                all_sum_choice_x_log[lane] = og_log_float64(in_x[lane])
-                all_sum_choice_x_test[lane] = (in_x[lane] != <float64>0.0) | (not (in_other[lane] >= <float64>0.0))
-            og_pow_block_float64(all_y, all_x, all_other)
-            for lane in range(LANES):
-                v_sum_choice_x_product = in_grad_y[lane] * (all_y[lane] * all_sum_choice_x_log[lane])
-                v_sum_choice_x_choice = og_select_float64(all_sum_choice_x_test[lane], v_sum_choice_x_product, <float64>0.0)
-                v_sum_choice_x_sum = acc_sum_choice_x[lane] + v_sum_choice_x_choice
-                v_sum_choice_x_difference = v_sum_choice_x_sum - acc_sum_choice_x[lane]
-                v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum, v_sum_choice_x_difference)
-                v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x[lane], v_sum_choice_x_difference_2)
-                v_sum_choice_x_difference_4 = og_less_by_fma_float64(v_sum_choice_x_choice, v_sum_choice_x_difference)
-                v_sum_choice_x_sum_2 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
-                v_sum_choice_x_sum_3 = acc_sum_choice_x_2[lane] + v_sum_choice_x_sum_2
-                acc_sum_choice_x[lane] = v_sum_choice_x_sum
-                acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_3
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    early_sum_choice_x_log[(block - first) * LANES + lane] = og_log_float64(in_x[lane])
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+                in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
+                for lane in range(LANES):
+                    all_x[lane] = in_x_2[lane]
+                    all_other[lane] = in_other[lane]
+                    all_sum_choice_x_test[lane] = (in_x_2[lane] != <float64>0.0) | (not (in_other[lane] >= <float64>0.0))
+                og_pow_block_float64(all_y, all_x, all_other)
+                for lane in range(LANES):
+                    v_sum_choice_x_product = all_y[lane] * (early_sum_choice_x_log[(block - first) * LANES + lane])
+                    v_sum_choice_x_choice = og_select_float64(all_sum_choice_x_test[lane], in_grad_y[lane] * v_sum_choice_x_product, <float64>0.0)
+                    v_sum_choice_x_sum = acc_sum_choice_x[lane] + v_sum_choice_x_choice
+                    v_sum_choice_x_difference = v_sum_choice_x_sum - acc_sum_choice_x[lane]
+                    v_sum_choice_x_difference_2 = og_less_by_fma_float64(v_sum_choice_x_sum, v_sum_choice_x_difference)
+                    v_sum_choice_x_difference_3 = og_less_by_fma_float64(acc_sum_choice_x[lane], v_sum_choice_x_difference_2)
+                    v_sum_choice_x_difference_4 = og_less_by_fma_float64(v_sum_choice_x_choice, v_sum_choice_x_difference)
+                    v_sum_choice_x_sum_2 = v_sum_choice_x_difference_3 + v_sum_choice_x_difference_4
+                    v_sum_choice_x_sum_3 = acc_sum_choice_x_2[lane] + v_sum_choice_x_sum_2
+                    acc_sum_choice_x[lane] = v_sum_choice_x_sum
+                    acc_sum_choice_x_2[lane] = v_sum_choice_x_sum_3
         og_put_total(tile, group, 0, acc_sum_choice_x)
         og_put_total(tile, group, 1, acc_sum_choice_x_2)
 

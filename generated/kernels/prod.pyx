@@ -7,6 +7,7 @@ from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
+    float64 og_add_lanes_float64(const float64*)
     uint64 og_bits_float64(float64)
     bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
     float16 og_cast_float64_to_float16(float64, int, bint)
@@ -340,7 +341,7 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
         if tile.fresh:
             for lane in range(LANES):
                 acc_folded[lane] = <float64>0.0
-                acc_folded_2[lane] = <boolean>0
+                acc_folded_2[lane] = False
                 acc_sum_log2_x[lane] = <float64>0.0
                 acc_product_x[lane] = <float64>1.0
                 acc_product_choice_x[lane] = <float64>1.0
@@ -353,7 +354,7 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_folded_test = acc_folded_2[lane] | <boolean>1
+                v_folded_test = acc_folded_2[lane] | True
                 v_x = <float64>in_x[lane]
                 v_normal_abs = og_abs_float64(v_x)
                 v_normal = og_select_float64(v_normal_abs < <float64>1.0, v_x * <float64>1.8446744073709552e+19, v_x)
@@ -436,7 +437,6 @@ cdef void fold_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call)
         int lane
         float64 acc_folded[LANES]
         boolean acc_folded_2[LANES]
-        float64 acc_sum_log2_x[LANES]
         float64 acc_product_x[LANES]
         float64 acc_product_choice_x[LANES]
         float64 v_folded_product
@@ -445,14 +445,12 @@ cdef void fold_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call)
         float64 v_folded_choice
         float64 v_folded_choice_2
         boolean v_folded_test
-        float64 v_sum_log2_x_sum
         float64 v_product_x_product
         float64 v_product_choice_x_product
     for group in range(rows):
         for lane in range(LANES):
             acc_folded[lane] = totals.as_float64[lane]
             acc_folded_2[lane] = (totals + 1).as_bool[lane]
-            acc_sum_log2_x[lane] = (totals + 2).as_float64[lane]
             acc_product_x[lane] = (totals + 3).as_float64[lane]
             acc_product_choice_x[lane] = (totals + 4).as_float64[lane]
         for lane in range(16):
@@ -462,12 +460,10 @@ cdef void fold_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call)
             v_folded_choice = og_select_float64(acc_folded_2[lane + 16], og_float64_from_bits(v_folded_bit_or), acc_folded[lane])
             v_folded_choice_2 = og_select_float64(acc_folded_2[lane], v_folded_choice, acc_folded[lane + 16])
             v_folded_test = acc_folded_2[lane] | (acc_folded_2[lane + 16])
-            v_sum_log2_x_sum = acc_sum_log2_x[lane] + (acc_sum_log2_x[lane + 16])
             v_product_x_product = acc_product_x[lane] * (acc_product_x[lane + 16])
             v_product_choice_x_product = acc_product_choice_x[lane] * (acc_product_choice_x[lane + 16])
             acc_folded[lane] = v_folded_choice_2
             acc_folded_2[lane] = v_folded_test
-            acc_sum_log2_x[lane] = v_sum_log2_x_sum
             acc_product_x[lane] = v_product_x_product
             acc_product_choice_x[lane] = v_product_choice_x_product
         for lane in range(8):
@@ -477,12 +473,10 @@ cdef void fold_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call)
             v_folded_choice = og_select_float64(acc_folded_2[lane + 8], og_float64_from_bits(v_folded_bit_or), acc_folded[lane])
             v_folded_choice_2 = og_select_float64(acc_folded_2[lane], v_folded_choice, acc_folded[lane + 8])
             v_folded_test = acc_folded_2[lane] | (acc_folded_2[lane + 8])
-            v_sum_log2_x_sum = acc_sum_log2_x[lane] + (acc_sum_log2_x[lane + 8])
             v_product_x_product = acc_product_x[lane] * (acc_product_x[lane + 8])
             v_product_choice_x_product = acc_product_choice_x[lane] * (acc_product_choice_x[lane + 8])
             acc_folded[lane] = v_folded_choice_2
             acc_folded_2[lane] = v_folded_test
-            acc_sum_log2_x[lane] = v_sum_log2_x_sum
             acc_product_x[lane] = v_product_x_product
             acc_product_choice_x[lane] = v_product_choice_x_product
         for lane in range(4):
@@ -492,12 +486,10 @@ cdef void fold_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call)
             v_folded_choice = og_select_float64(acc_folded_2[lane + 4], og_float64_from_bits(v_folded_bit_or), acc_folded[lane])
             v_folded_choice_2 = og_select_float64(acc_folded_2[lane], v_folded_choice, acc_folded[lane + 4])
             v_folded_test = acc_folded_2[lane] | (acc_folded_2[lane + 4])
-            v_sum_log2_x_sum = acc_sum_log2_x[lane] + (acc_sum_log2_x[lane + 4])
             v_product_x_product = acc_product_x[lane] * (acc_product_x[lane + 4])
             v_product_choice_x_product = acc_product_choice_x[lane] * (acc_product_choice_x[lane + 4])
             acc_folded[lane] = v_folded_choice_2
             acc_folded_2[lane] = v_folded_test
-            acc_sum_log2_x[lane] = v_sum_log2_x_sum
             acc_product_x[lane] = v_product_x_product
             acc_product_choice_x[lane] = v_product_choice_x_product
         for lane in range(2):
@@ -507,12 +499,10 @@ cdef void fold_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call)
             v_folded_choice = og_select_float64(acc_folded_2[lane + 2], og_float64_from_bits(v_folded_bit_or), acc_folded[lane])
             v_folded_choice_2 = og_select_float64(acc_folded_2[lane], v_folded_choice, acc_folded[lane + 2])
             v_folded_test = acc_folded_2[lane] | (acc_folded_2[lane + 2])
-            v_sum_log2_x_sum = acc_sum_log2_x[lane] + (acc_sum_log2_x[lane + 2])
             v_product_x_product = acc_product_x[lane] * (acc_product_x[lane + 2])
             v_product_choice_x_product = acc_product_choice_x[lane] * (acc_product_choice_x[lane + 2])
             acc_folded[lane] = v_folded_choice_2
             acc_folded_2[lane] = v_folded_test
-            acc_sum_log2_x[lane] = v_sum_log2_x_sum
             acc_product_x[lane] = v_product_x_product
             acc_product_choice_x[lane] = v_product_choice_x_product
         for lane in range(1):
@@ -522,17 +512,15 @@ cdef void fold_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call)
             v_folded_choice = og_select_float64(acc_folded_2[lane + 1], og_float64_from_bits(v_folded_bit_or), acc_folded[lane])
             v_folded_choice_2 = og_select_float64(acc_folded_2[lane], v_folded_choice, acc_folded[lane + 1])
             v_folded_test = acc_folded_2[lane] | (acc_folded_2[lane + 1])
-            v_sum_log2_x_sum = acc_sum_log2_x[lane] + (acc_sum_log2_x[lane + 1])
             v_product_x_product = acc_product_x[lane] * (acc_product_x[lane + 1])
             v_product_choice_x_product = acc_product_choice_x[lane] * (acc_product_choice_x[lane + 1])
             acc_folded[lane] = v_folded_choice_2
             acc_folded_2[lane] = v_folded_test
-            acc_sum_log2_x[lane] = v_sum_log2_x_sum
             acc_product_x[lane] = v_product_x_product
             acc_product_choice_x[lane] = v_product_choice_x_product
         og_put_float64(row + 0, group, acc_folded[0])
         og_put_bool(row + 1, group, acc_folded_2[0])
-        og_put_float64(row + 2, group, acc_sum_log2_x[0])
+        og_put_float64(row + 2, group, og_add_lanes_float64((totals + 2).as_float64))
         og_put_float64(row + 3, group, acc_product_x[0])
         og_put_float64(row + 4, group, acc_product_choice_x[0])
         totals += 5
@@ -722,7 +710,7 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
         if tile.fresh:
             for lane in range(LANES):
                 acc_folded[lane] = <float64>0.0
-                acc_folded_2[lane] = <boolean>0
+                acc_folded_2[lane] = False
                 acc_sum_log2_x[lane] = <float64>0.0
                 acc_product_x[lane] = <float64>1.0
                 acc_product_choice_x[lane] = <float64>1.0
@@ -735,7 +723,7 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_folded_test = acc_folded_2[lane] | <boolean>1
+                v_folded_test = acc_folded_2[lane] | True
                 v_x = <float64>in_x[lane]
                 v_normal_abs = og_abs_float64(v_x)
                 v_normal = og_select_float64(v_normal_abs < <float64>1.0, v_x * <float64>1.8446744073709552e+19, v_x)
@@ -883,7 +871,7 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
         if tile.fresh:
             for lane in range(LANES):
                 acc_folded[lane] = <float64>0.0
-                acc_folded_2[lane] = <boolean>0
+                acc_folded_2[lane] = False
                 acc_sum_log2_x[lane] = <float64>0.0
                 acc_product_x[lane] = <float64>1.0
                 acc_product_choice_x[lane] = <float64>1.0
@@ -896,7 +884,7 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                v_folded_test = acc_folded_2[lane] | <boolean>1
+                v_folded_test = acc_folded_2[lane] | True
                 v_x = <float64>in_x[lane]
                 v_normal_abs = og_abs_float64(v_x)
                 v_normal = og_select_float64(v_normal_abs < <float64>1.0, v_x * <float64>1.8446744073709552e+19, v_x)
@@ -1043,7 +1031,7 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
         if tile.fresh:
             for lane in range(LANES):
                 acc_folded[lane] = <float64>0.0
-                acc_folded_2[lane] = <boolean>0
+                acc_folded_2[lane] = False
                 acc_sum_log2_x[lane] = <float64>0.0
                 acc_product_x[lane] = <float64>1.0
                 acc_product_choice_x[lane] = <float64>1.0
@@ -1056,7 +1044,7 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                v_folded_test = acc_folded_2[lane] | <boolean>1
+                v_folded_test = acc_folded_2[lane] | True
                 v_normal_abs = og_abs_float64(in_x[lane])
                 v_normal = og_select_float64(v_normal_abs < <float64>1.0, in_x[lane] * <float64>1.8446744073709552e+19, in_x[lane])
                 v_folded_bit_and = (<uint64>og_bits_float64(v_normal)) & <uint64>9227875636482146303ULL

@@ -10,6 +10,8 @@ cdef extern from "og_access.h" nogil:
     float16 og_cast_float64_to_float16(float64, int, bint)
     float32 og_min_float32(float32, float32)
     float64 og_min_float64(float64, float64)
+    float32 og_min_lanes_float32(const float32*)
+    float64 og_min_lanes_float64(const float64*)
     void og_put_float32(Lanes*, int64, float32)
     void og_put_float64(Lanes*, int64, float64)
     void og_put_int64(Lanes*, int64, int64)
@@ -151,53 +153,40 @@ cdef void fold1_grad_x_float16(Lanes* totals, int64 rows, Lanes* row, const Valu
     cdef:
         int64 group
         int lane
-        float32 acc_max_grad_y_negated[LANES]
         int64 acc_sum_test_x[LANES]
         float64 acc_product_choice_x[LANES]
-        float32 v_max_grad_y_negated_min
         int64 v_sum_test_x_sum
         float64 v_product_choice_x_product
     for group in range(rows):
         for lane in range(LANES):
-            acc_max_grad_y_negated[lane] = totals.as_float32[lane]
             acc_sum_test_x[lane] = (totals + 1).as_int64[lane]
             acc_product_choice_x[lane] = (totals + 2).as_float64[lane]
         for lane in range(16):
-            v_max_grad_y_negated_min = og_min_float32(acc_max_grad_y_negated[lane], acc_max_grad_y_negated[lane + 16])
             v_sum_test_x_sum = acc_sum_test_x[lane] + (acc_sum_test_x[lane + 16])
             v_product_choice_x_product = acc_product_choice_x[lane] * (acc_product_choice_x[lane + 16])
-            acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
             acc_sum_test_x[lane] = v_sum_test_x_sum
             acc_product_choice_x[lane] = v_product_choice_x_product
         for lane in range(8):
-            v_max_grad_y_negated_min = og_min_float32(acc_max_grad_y_negated[lane], acc_max_grad_y_negated[lane + 8])
             v_sum_test_x_sum = acc_sum_test_x[lane] + (acc_sum_test_x[lane + 8])
             v_product_choice_x_product = acc_product_choice_x[lane] * (acc_product_choice_x[lane + 8])
-            acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
             acc_sum_test_x[lane] = v_sum_test_x_sum
             acc_product_choice_x[lane] = v_product_choice_x_product
         for lane in range(4):
-            v_max_grad_y_negated_min = og_min_float32(acc_max_grad_y_negated[lane], acc_max_grad_y_negated[lane + 4])
             v_sum_test_x_sum = acc_sum_test_x[lane] + (acc_sum_test_x[lane + 4])
             v_product_choice_x_product = acc_product_choice_x[lane] * (acc_product_choice_x[lane + 4])
-            acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
             acc_sum_test_x[lane] = v_sum_test_x_sum
             acc_product_choice_x[lane] = v_product_choice_x_product
         for lane in range(2):
-            v_max_grad_y_negated_min = og_min_float32(acc_max_grad_y_negated[lane], acc_max_grad_y_negated[lane + 2])
             v_sum_test_x_sum = acc_sum_test_x[lane] + (acc_sum_test_x[lane + 2])
             v_product_choice_x_product = acc_product_choice_x[lane] * (acc_product_choice_x[lane + 2])
-            acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
             acc_sum_test_x[lane] = v_sum_test_x_sum
             acc_product_choice_x[lane] = v_product_choice_x_product
         for lane in range(1):
-            v_max_grad_y_negated_min = og_min_float32(acc_max_grad_y_negated[lane], acc_max_grad_y_negated[lane + 1])
             v_sum_test_x_sum = acc_sum_test_x[lane] + (acc_sum_test_x[lane + 1])
             v_product_choice_x_product = acc_product_choice_x[lane] * (acc_product_choice_x[lane + 1])
-            acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
             acc_sum_test_x[lane] = v_sum_test_x_sum
             acc_product_choice_x[lane] = v_product_choice_x_product
-        og_put_float32(row + 0, group, acc_max_grad_y_negated[0])
+        og_put_float32(row + 0, group, og_min_lanes_float32(totals.as_float32))
         og_put_int64(row + 1, group, acc_sum_test_x[0])
         og_put_float64(row + 2, group, acc_product_choice_x[0])
         totals += 3
@@ -695,53 +684,40 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
     cdef:
         int64 group
         int lane
-        float64 acc_max_grad_y_negated[LANES]
         int64 acc_sum_test_x[LANES]
         float64 acc_product_choice_x[LANES]
-        float64 v_max_grad_y_negated_min
         int64 v_sum_test_x_sum
         float64 v_product_choice_x_product
     for group in range(rows):
         for lane in range(LANES):
-            acc_max_grad_y_negated[lane] = totals.as_float64[lane]
             acc_sum_test_x[lane] = (totals + 1).as_int64[lane]
             acc_product_choice_x[lane] = (totals + 2).as_float64[lane]
         for lane in range(16):
-            v_max_grad_y_negated_min = og_min_float64(acc_max_grad_y_negated[lane], acc_max_grad_y_negated[lane + 16])
             v_sum_test_x_sum = acc_sum_test_x[lane] + (acc_sum_test_x[lane + 16])
             v_product_choice_x_product = acc_product_choice_x[lane] * (acc_product_choice_x[lane + 16])
-            acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
             acc_sum_test_x[lane] = v_sum_test_x_sum
             acc_product_choice_x[lane] = v_product_choice_x_product
         for lane in range(8):
-            v_max_grad_y_negated_min = og_min_float64(acc_max_grad_y_negated[lane], acc_max_grad_y_negated[lane + 8])
             v_sum_test_x_sum = acc_sum_test_x[lane] + (acc_sum_test_x[lane + 8])
             v_product_choice_x_product = acc_product_choice_x[lane] * (acc_product_choice_x[lane + 8])
-            acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
             acc_sum_test_x[lane] = v_sum_test_x_sum
             acc_product_choice_x[lane] = v_product_choice_x_product
         for lane in range(4):
-            v_max_grad_y_negated_min = og_min_float64(acc_max_grad_y_negated[lane], acc_max_grad_y_negated[lane + 4])
             v_sum_test_x_sum = acc_sum_test_x[lane] + (acc_sum_test_x[lane + 4])
             v_product_choice_x_product = acc_product_choice_x[lane] * (acc_product_choice_x[lane + 4])
-            acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
             acc_sum_test_x[lane] = v_sum_test_x_sum
             acc_product_choice_x[lane] = v_product_choice_x_product
         for lane in range(2):
-            v_max_grad_y_negated_min = og_min_float64(acc_max_grad_y_negated[lane], acc_max_grad_y_negated[lane + 2])
             v_sum_test_x_sum = acc_sum_test_x[lane] + (acc_sum_test_x[lane + 2])
             v_product_choice_x_product = acc_product_choice_x[lane] * (acc_product_choice_x[lane + 2])
-            acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
             acc_sum_test_x[lane] = v_sum_test_x_sum
             acc_product_choice_x[lane] = v_product_choice_x_product
         for lane in range(1):
-            v_max_grad_y_negated_min = og_min_float64(acc_max_grad_y_negated[lane], acc_max_grad_y_negated[lane + 1])
             v_sum_test_x_sum = acc_sum_test_x[lane] + (acc_sum_test_x[lane + 1])
             v_product_choice_x_product = acc_product_choice_x[lane] * (acc_product_choice_x[lane + 1])
-            acc_max_grad_y_negated[lane] = v_max_grad_y_negated_min
             acc_sum_test_x[lane] = v_sum_test_x_sum
             acc_product_choice_x[lane] = v_product_choice_x_product
-        og_put_float64(row + 0, group, acc_max_grad_y_negated[0])
+        og_put_float64(row + 0, group, og_min_lanes_float64(totals.as_float64))
         og_put_int64(row + 1, group, acc_sum_test_x[0])
         og_put_float64(row + 2, group, acc_product_choice_x[0])
         totals += 3

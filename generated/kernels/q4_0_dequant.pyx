@@ -3,7 +3,8 @@
 #
 # >   step[..., b] = half_of(y[..., 18 * b], y[..., 18 * b + 1])
 # >   byte[..., j] = y[..., 18 * (j // 32) + 2 + j % 16]
-# >   x[..., j] = step[..., j // 32] * (int32(byte[..., j] & 15 if j % 32 < 16 else byte[..., j] >> 4) - 8)
+# >   code[..., j] = int32(byte[..., j]) & 15 if j % 32 < 16 else int32(byte[..., j]) >> 4
+# >   x[..., j] = step[..., j // 32] * float32(code[..., j] - 8)
 
 from opgen.runtime.kernel cimport *
 from opgen.runtime.nest cimport *
@@ -11,16 +12,15 @@ from opgen.runtime.nest cimport *
 cdef extern from "og_access.h" nogil:
     float64 og_cast_int64_to_float64(int64, int, bint)
     float32 og_decode_float16(float16)
+    float32 og_decode_one_float16(float16)
     int64 og_modulo_int64(int64, int64)
     void og_pack_bfloat16(bfloat16*, float32*)
     void og_pack_float16(float16*, float32*)
-    float64 og_pair_multiply_float64(float64, float64, float64, float64)
-    float64 og_pair_multiply_low_float64(float64, float64, float64, float64)
-    float64 og_pair_to_odd_float64(float64, float64)
     int64 og_quotient_int64(int64, int64)
-    uint8 og_select_uint8(boolean, uint8, uint8)
+    int32 og_select_int32(boolean, int32, int32)
     uint16 og_shift_left_uint16(uint16, uint16)
-    uint8 og_shift_right_uint8(uint8, uint8)
+    int32 og_shift_right_int32(int32, int32)
+    void og_widen_uint8(int32*, const uint8*, int)
 
 
 # ---- D = float16
@@ -171,15 +171,20 @@ cdef void write_x_float16(void* context, int64 task, int worker) noexcept nogil:
         int64 count_j
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         float16* to_x
-        float32 out_pair_to_odd[LANES]
-        og_view* view_y = views + 1
-        char* at_y
+        bint far_x
+        float16 out_product[LANES]
+        float32 out_product_2[LANES]
         int64 v_product
         int64 v_sum
+        og_view* view_y = views + 1
+        char* at_y
+        og_axis axis_y_0
         const uint8* in_byte
         Lanes room_byte[32]
+        int32 wide_byte[LANES]
         boolean v_test
         char* at_y_2
         uint8 v_y
@@ -188,16 +193,13 @@ cdef void write_x_float16(void* context, int64 task, int worker) noexcept nogil:
         uint16 v_shift_left
         float16 v_bit_or
         float32 v_step
-        float64 v_float64
-        uint8 v_shift_right
-        uint8 v_choice
-        float64 v_difference
-        float64 v_pair_multiply
-        float64 v_pair_multiply_low
-        float64 v_pair_to_odd
+        int32 v_shift_right
+        int32 v_code
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_y = og_row(view_y, v_row)
@@ -208,32 +210,31 @@ cdef void write_x_float16(void* context, int64 task, int worker) noexcept nogil:
             count_j = og_while_less(count_j, og_modulo_int64(v_j, <int64>32), <int64>1, <int64>16, <int64>0)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>16)
             count_j = og_whole_blocks(count_j)
-            to_x = <float16*>og_outlet(room_x, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
+            to_x = <float16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
             v_product = <int64>18 * og_quotient_int64(v_j, <int64>32)
             v_sum = (<int64>2 + v_product) + og_modulo_int64(v_j, <int64>16)
-            in_byte = <const uint8*>og_window(room_byte, count_j, 1, at_y, view_y, 0, v_sum, <int64>1)
+            in_byte = <const uint8*>og_window(room_byte, count_j, LANES, 1, at_y, axis_y_0, v_sum, <int64>1)
             v_test = og_modulo_int64(v_j, <int64>32) < <int64>16
-            at_y_2 = og_along(at_y, view_y, 0, v_product)
+            at_y_2 = og_along(at_y, axis_y_0, v_product)
             v_y = (<const uint8*>og_or_zero(at_y_2))[0]
-            at_y_3 = og_along(at_y, view_y, 0, <int64>1 + v_product)
+            at_y_3 = og_along(at_y, axis_y_0, <int64>1 + v_product)
             v_y_2 = (<const uint8*>og_or_zero(at_y_3))[0]
             v_shift_left = og_shift_left_uint16(<uint16>v_y_2, <uint16>8)
             v_bit_or = <float16>(<uint16>(<uint16>v_y | v_shift_left))
-            v_step = og_decode_float16(v_bit_or)
-            v_float64 = <float64>v_step
+            v_step = og_decode_one_float16(v_bit_or)
             for block in range(0, count_j, 32):
+                og_widen_uint8(wide_byte, <const uint8*>&in_byte[block], LANES)
                 for lane in range(LANES):
-                    v_shift_right = og_shift_right_uint8(in_byte[block + lane], <uint8>4)
-                    v_choice = og_select_uint8(v_test, <uint8>((in_byte[block + lane]) & <uint8>15), v_shift_right)
-                    v_difference = <float64>(<int32>v_choice - <int32>8)
-                    v_pair_multiply = og_pair_multiply_float64(v_float64, <float64>0.0, v_difference, <float64>0.0)
-                    v_pair_multiply_low = og_pair_multiply_low_float64(v_float64, <float64>0.0, v_difference, <float64>0.0)
-                    v_pair_to_odd = og_pair_to_odd_float64(v_pair_multiply, v_pair_multiply_low)
-                    out_pair_to_odd[lane] = <float32>v_pair_to_odd
-                og_pack_float16(to_x + block, out_pair_to_odd)
+                    v_shift_right = og_shift_right_int32(<int32>wide_byte[lane], <int32>4)
+                    v_code = og_select_int32(v_test, (<int32>wide_byte[lane]) & <int32>15, v_shift_right)
+                    out_product_2[lane] = v_step * (<float32>(v_code - <int32>8))
+                og_pack_float16(out_product, out_product_2)
+                og_put_out(to_x + block, out_product, far_x)
             if to_x == <float16*>room_x:
-                og_drain(room_x, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
+                og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_float16(Job* job) noexcept nogil:
@@ -260,7 +261,7 @@ cdef void run_float16(Job* job) noexcept nogil:
     v_argument = frame.job.call[0].as_int64
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product = (<float64>0.62 * v_float64) * v_float64_2
+    v_product = (<float64>0.36 * v_float64) * v_float64_2
     v_sum = ((<float64>5.0 * v_float64) + v_product) + (<float64>1.89 * v_float64_2)
     frame.counts[0] = v_rows
     frame.counts[1] = v_argument
@@ -286,15 +287,20 @@ cdef void write_x_bfloat16(void* context, int64 task, int worker) noexcept nogil
         int64 count_j
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         bfloat16* to_x
-        float32 out_pair_to_odd[LANES]
-        og_view* view_y = views + 1
-        char* at_y
+        bint far_x
+        bfloat16 out_product[LANES]
+        float32 out_product_2[LANES]
         int64 v_product
         int64 v_sum
+        og_view* view_y = views + 1
+        char* at_y
+        og_axis axis_y_0
         const uint8* in_byte
         Lanes room_byte[32]
+        int32 wide_byte[LANES]
         boolean v_test
         char* at_y_2
         uint8 v_y
@@ -303,16 +309,13 @@ cdef void write_x_bfloat16(void* context, int64 task, int worker) noexcept nogil
         uint16 v_shift_left
         float16 v_bit_or
         float32 v_step
-        float64 v_float64
-        uint8 v_shift_right
-        uint8 v_choice
-        float64 v_difference
-        float64 v_pair_multiply
-        float64 v_pair_multiply_low
-        float64 v_pair_to_odd
+        int32 v_shift_right
+        int32 v_code
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_y = og_row(view_y, v_row)
@@ -323,32 +326,31 @@ cdef void write_x_bfloat16(void* context, int64 task, int worker) noexcept nogil
             count_j = og_while_less(count_j, og_modulo_int64(v_j, <int64>32), <int64>1, <int64>16, <int64>0)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>16)
             count_j = og_whole_blocks(count_j)
-            to_x = <bfloat16*>og_outlet(room_x, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
+            to_x = <bfloat16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
             v_product = <int64>18 * og_quotient_int64(v_j, <int64>32)
             v_sum = (<int64>2 + v_product) + og_modulo_int64(v_j, <int64>16)
-            in_byte = <const uint8*>og_window(room_byte, count_j, 1, at_y, view_y, 0, v_sum, <int64>1)
+            in_byte = <const uint8*>og_window(room_byte, count_j, LANES, 1, at_y, axis_y_0, v_sum, <int64>1)
             v_test = og_modulo_int64(v_j, <int64>32) < <int64>16
-            at_y_2 = og_along(at_y, view_y, 0, v_product)
+            at_y_2 = og_along(at_y, axis_y_0, v_product)
             v_y = (<const uint8*>og_or_zero(at_y_2))[0]
-            at_y_3 = og_along(at_y, view_y, 0, <int64>1 + v_product)
+            at_y_3 = og_along(at_y, axis_y_0, <int64>1 + v_product)
             v_y_2 = (<const uint8*>og_or_zero(at_y_3))[0]
             v_shift_left = og_shift_left_uint16(<uint16>v_y_2, <uint16>8)
             v_bit_or = <float16>(<uint16>(<uint16>v_y | v_shift_left))
-            v_step = og_decode_float16(v_bit_or)
-            v_float64 = <float64>v_step
+            v_step = og_decode_one_float16(v_bit_or)
             for block in range(0, count_j, 32):
+                og_widen_uint8(wide_byte, <const uint8*>&in_byte[block], LANES)
                 for lane in range(LANES):
-                    v_shift_right = og_shift_right_uint8(in_byte[block + lane], <uint8>4)
-                    v_choice = og_select_uint8(v_test, <uint8>((in_byte[block + lane]) & <uint8>15), v_shift_right)
-                    v_difference = <float64>(<int32>v_choice - <int32>8)
-                    v_pair_multiply = og_pair_multiply_float64(v_float64, <float64>0.0, v_difference, <float64>0.0)
-                    v_pair_multiply_low = og_pair_multiply_low_float64(v_float64, <float64>0.0, v_difference, <float64>0.0)
-                    v_pair_to_odd = og_pair_to_odd_float64(v_pair_multiply, v_pair_multiply_low)
-                    out_pair_to_odd[lane] = <float32>v_pair_to_odd
-                og_pack_bfloat16(to_x + block, out_pair_to_odd)
+                    v_shift_right = og_shift_right_int32(<int32>wide_byte[lane], <int32>4)
+                    v_code = og_select_int32(v_test, (<int32>wide_byte[lane]) & <int32>15, v_shift_right)
+                    out_product_2[lane] = v_step * (<float32>(v_code - <int32>8))
+                og_pack_bfloat16(out_product, out_product_2)
+                og_put_out(to_x + block, out_product, far_x)
             if to_x == <bfloat16*>room_x:
-                og_drain(room_x, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
+                og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_bfloat16(Job* job) noexcept nogil:
@@ -375,7 +377,7 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
     v_argument = frame.job.call[0].as_int64
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product = (<float64>0.62 * v_float64) * v_float64_2
+    v_product = (<float64>0.36 * v_float64) * v_float64_2
     v_sum = ((<float64>5.0 * v_float64) + v_product) + (<float64>1.89 * v_float64_2)
     frame.counts[0] = v_rows
     frame.counts[1] = v_argument
@@ -401,15 +403,19 @@ cdef void write_x_float32(void* context, int64 task, int worker) noexcept nogil:
         int64 count_j
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         float32* to_x
-        float32 out_pair_to_odd[LANES]
-        og_view* view_y = views + 1
-        char* at_y
+        bint far_x
+        float32 out_product[LANES]
         int64 v_product
         int64 v_sum
+        og_view* view_y = views + 1
+        char* at_y
+        og_axis axis_y_0
         const uint8* in_byte
         Lanes room_byte[32]
+        int32 wide_byte[LANES]
         boolean v_test
         char* at_y_2
         uint8 v_y
@@ -418,16 +424,13 @@ cdef void write_x_float32(void* context, int64 task, int worker) noexcept nogil:
         uint16 v_shift_left
         float16 v_bit_or
         float32 v_step
-        float64 v_float64
-        uint8 v_shift_right
-        uint8 v_choice
-        float64 v_difference
-        float64 v_pair_multiply
-        float64 v_pair_multiply_low
-        float64 v_pair_to_odd
+        int32 v_shift_right
+        int32 v_code
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_y = og_row(view_y, v_row)
@@ -438,32 +441,30 @@ cdef void write_x_float32(void* context, int64 task, int worker) noexcept nogil:
             count_j = og_while_less(count_j, og_modulo_int64(v_j, <int64>32), <int64>1, <int64>16, <int64>0)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>16)
             count_j = og_whole_blocks(count_j)
-            to_x = <float32*>og_outlet(room_x, count_j, 4, at_x, view_x, 0, v_j, <int64>1)
+            to_x = <float32*>og_outlet(room_x, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
             v_product = <int64>18 * og_quotient_int64(v_j, <int64>32)
             v_sum = (<int64>2 + v_product) + og_modulo_int64(v_j, <int64>16)
-            in_byte = <const uint8*>og_window(room_byte, count_j, 1, at_y, view_y, 0, v_sum, <int64>1)
+            in_byte = <const uint8*>og_window(room_byte, count_j, LANES, 1, at_y, axis_y_0, v_sum, <int64>1)
             v_test = og_modulo_int64(v_j, <int64>32) < <int64>16
-            at_y_2 = og_along(at_y, view_y, 0, v_product)
+            at_y_2 = og_along(at_y, axis_y_0, v_product)
             v_y = (<const uint8*>og_or_zero(at_y_2))[0]
-            at_y_3 = og_along(at_y, view_y, 0, <int64>1 + v_product)
+            at_y_3 = og_along(at_y, axis_y_0, <int64>1 + v_product)
             v_y_2 = (<const uint8*>og_or_zero(at_y_3))[0]
             v_shift_left = og_shift_left_uint16(<uint16>v_y_2, <uint16>8)
             v_bit_or = <float16>(<uint16>(<uint16>v_y | v_shift_left))
-            v_step = og_decode_float16(v_bit_or)
-            v_float64 = <float64>v_step
+            v_step = og_decode_one_float16(v_bit_or)
             for block in range(0, count_j, 32):
+                og_widen_uint8(wide_byte, <const uint8*>&in_byte[block], LANES)
                 for lane in range(LANES):
-                    v_shift_right = og_shift_right_uint8(in_byte[block + lane], <uint8>4)
-                    v_choice = og_select_uint8(v_test, <uint8>((in_byte[block + lane]) & <uint8>15), v_shift_right)
-                    v_difference = <float64>(<int32>v_choice - <int32>8)
-                    v_pair_multiply = og_pair_multiply_float64(v_float64, <float64>0.0, v_difference, <float64>0.0)
-                    v_pair_multiply_low = og_pair_multiply_low_float64(v_float64, <float64>0.0, v_difference, <float64>0.0)
-                    v_pair_to_odd = og_pair_to_odd_float64(v_pair_multiply, v_pair_multiply_low)
-                    out_pair_to_odd[lane] = <float32>v_pair_to_odd
-                og_put(to_x + block, out_pair_to_odd)
+                    v_shift_right = og_shift_right_int32(<int32>wide_byte[lane], <int32>4)
+                    v_code = og_select_int32(v_test, (<int32>wide_byte[lane]) & <int32>15, v_shift_right)
+                    out_product[lane] = v_step * (<float32>(v_code - <int32>8))
+                og_put_out(to_x + block, out_product, far_x)
             if to_x == <float32*>room_x:
-                og_drain(room_x, count_j, 4, at_x, view_x, 0, v_j, <int64>1)
+                og_drain(room_x, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_float32(Job* job) noexcept nogil:
@@ -490,7 +491,7 @@ cdef void run_float32(Job* job) noexcept nogil:
     v_argument = frame.job.call[0].as_int64
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product = (<float64>0.58 * v_float64) * v_float64_2
+    v_product = (<float64>0.32 * v_float64) * v_float64_2
     v_sum = ((<float64>5.0 * v_float64) + v_product) + (<float64>1.89 * v_float64_2)
     frame.counts[0] = v_rows
     frame.counts[1] = v_argument
@@ -516,15 +517,19 @@ cdef void write_x_float64(void* context, int64 task, int worker) noexcept nogil:
         int64 count_j
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         float64* to_x
-        float64 out_float64[LANES]
-        og_view* view_y = views + 1
-        char* at_y
+        bint far_x
+        float64 out_product[LANES]
         int64 v_product
         int64 v_sum
+        og_view* view_y = views + 1
+        char* at_y
+        og_axis axis_y_0
         const uint8* in_byte
         Lanes room_byte[32]
+        int32 wide_byte[LANES]
         boolean v_test
         char* at_y_2
         uint8 v_y
@@ -533,16 +538,13 @@ cdef void write_x_float64(void* context, int64 task, int worker) noexcept nogil:
         uint16 v_shift_left
         float16 v_bit_or
         float32 v_step
-        float64 v_float64
-        uint8 v_shift_right
-        uint8 v_choice
-        float64 v_difference
-        float64 v_pair_multiply
-        float64 v_pair_multiply_low
-        float64 v_pair_to_odd
+        int32 v_shift_right
+        int32 v_code
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_y = og_row(view_y, v_row)
@@ -553,32 +555,30 @@ cdef void write_x_float64(void* context, int64 task, int worker) noexcept nogil:
             count_j = og_while_less(count_j, og_modulo_int64(v_j, <int64>32), <int64>1, <int64>16, <int64>0)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>16)
             count_j = og_whole_blocks(count_j)
-            to_x = <float64*>og_outlet(room_x, count_j, 8, at_x, view_x, 0, v_j, <int64>1)
+            to_x = <float64*>og_outlet(room_x, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
             v_product = <int64>18 * og_quotient_int64(v_j, <int64>32)
             v_sum = (<int64>2 + v_product) + og_modulo_int64(v_j, <int64>16)
-            in_byte = <const uint8*>og_window(room_byte, count_j, 1, at_y, view_y, 0, v_sum, <int64>1)
+            in_byte = <const uint8*>og_window(room_byte, count_j, LANES, 1, at_y, axis_y_0, v_sum, <int64>1)
             v_test = og_modulo_int64(v_j, <int64>32) < <int64>16
-            at_y_2 = og_along(at_y, view_y, 0, v_product)
+            at_y_2 = og_along(at_y, axis_y_0, v_product)
             v_y = (<const uint8*>og_or_zero(at_y_2))[0]
-            at_y_3 = og_along(at_y, view_y, 0, <int64>1 + v_product)
+            at_y_3 = og_along(at_y, axis_y_0, <int64>1 + v_product)
             v_y_2 = (<const uint8*>og_or_zero(at_y_3))[0]
             v_shift_left = og_shift_left_uint16(<uint16>v_y_2, <uint16>8)
             v_bit_or = <float16>(<uint16>(<uint16>v_y | v_shift_left))
-            v_step = og_decode_float16(v_bit_or)
-            v_float64 = <float64>v_step
+            v_step = og_decode_one_float16(v_bit_or)
             for block in range(0, count_j, 32):
+                og_widen_uint8(wide_byte, <const uint8*>&in_byte[block], LANES)
                 for lane in range(LANES):
-                    v_shift_right = og_shift_right_uint8(in_byte[block + lane], <uint8>4)
-                    v_choice = og_select_uint8(v_test, <uint8>((in_byte[block + lane]) & <uint8>15), v_shift_right)
-                    v_difference = <float64>(<int32>v_choice - <int32>8)
-                    v_pair_multiply = og_pair_multiply_float64(v_float64, <float64>0.0, v_difference, <float64>0.0)
-                    v_pair_multiply_low = og_pair_multiply_low_float64(v_float64, <float64>0.0, v_difference, <float64>0.0)
-                    v_pair_to_odd = og_pair_to_odd_float64(v_pair_multiply, v_pair_multiply_low)
-                    out_float64[lane] = <float64><float32>v_pair_to_odd
-                og_put(to_x + block, out_float64)
+                    v_shift_right = og_shift_right_int32(<int32>wide_byte[lane], <int32>4)
+                    v_code = og_select_int32(v_test, (<int32>wide_byte[lane]) & <int32>15, v_shift_right)
+                    out_product[lane] = <float64>(v_step * (<float32>(v_code - <int32>8)))
+                og_put_out(to_x + block, out_product, far_x)
             if to_x == <float64*>room_x:
-                og_drain(room_x, count_j, 8, at_x, view_x, 0, v_j, <int64>1)
+                og_drain(room_x, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_float64(Job* job) noexcept nogil:
@@ -591,7 +591,6 @@ cdef void run_float64(Job* job) noexcept nogil:
         int64 v_argument
         float64 v_float64
         float64 v_float64_2
-        float64 v_product
         float64 v_sum
     og_open(frame, job, views, 2)
     og_broadcast(frame, 0, 1)
@@ -605,11 +604,10 @@ cdef void run_float64(Job* job) noexcept nogil:
     v_argument = frame.job.call[0].as_int64
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
-    v_product = (<float64>0.66 * v_float64) * v_float64_2
-    v_sum = ((<float64>5.0 * v_float64) + v_product) + (<float64>1.89 * v_float64_2)
+    v_sum = (<float64>5.0 * v_float64) + ((<float64>0.4 * v_float64) * v_float64_2)
     frame.counts[0] = v_rows
     frame.counts[1] = v_argument
-    og_share(frame, write_x_float64, 2, LANES, False, v_sum)
+    og_share(frame, write_x_float64, 2, LANES, False, v_sum + (<float64>1.89 * v_float64_2))
     og_close(frame)
 
 

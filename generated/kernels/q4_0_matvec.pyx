@@ -3,8 +3,8 @@
 #
 # >   step[i, b] = half_of(y[i, 18 * b], y[i, 18 * b + 1])
 # >   byte[i, b, k] = int32(y[i, 18 * b + 2 + k])
-# >   low[..., i, b, k] = step[i, b] * ((byte[i, b, k] & 15) - 8) * x[..., 32 * b + k]
-# >   high[..., i, b, k] = step[i, b] * ((byte[i, b, k] >> 4) - 8) * x[..., 32 * b + 16 + k]
+# >   low[..., i, b, k] = step[i, b] * float32((byte[i, b, k] & 15) - 8) * x[..., 32 * b + k]
+# >   high[..., i, b, k] = step[i, b] * float32((byte[i, b, k] >> 4) - 8) * x[..., 32 * b + 16 + k]
 # >   product[..., i] = reduce_sum(
 # >       (low[..., i, b, k] + high[..., i, b, k] for b in range(n // 32) for k in range(16)),
 # >       accumulate=float32)
@@ -13,15 +13,14 @@ from opgen.runtime.kernel cimport *
 from opgen.runtime.nest cimport *
 
 cdef extern from "og_access.h" nogil:
+    float32 og_add_lanes_float32(const float32*)
     float64 og_cast_int64_to_float64(int64, int, bint)
     float32 og_decode_float16(float16)
-    float64 og_pair_multiply_float64(float64, float64, float64, float64)
-    float64 og_pair_multiply_low_float64(float64, float64, float64, float64)
-    float64 og_pair_to_odd_float64(float64, float64)
+    float32 og_decode_one_float16(float16)
     int64 og_quotient_int64(int64, int64)
-    float32 og_select_float32(boolean, float32, float32)
     uint16 og_shift_left_uint16(uint16, uint16)
     int32 og_shift_right_int32(int32, int32)
+    void og_widen_uint8(int32*, const uint8*, int)
 
 
 # ---- every call
@@ -31,36 +30,43 @@ cdef void check_y_all(void* context, int64 task, int worker) noexcept nogil:
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_m
-        boolean v_test
-        int64 v_rows
-        boolean v_test_2
+        int64 v_argument
         int64 v_n
+        boolean v_test
+        int64 v_product
+        boolean v_test_2
+        int64 v_m
+        boolean v_test_3
+        int64 v_rows
+        boolean v_test_4
         int64 v_quotient
         int64 v_b
         int64 count_b
-        int64 v_argument
-        boolean v_test_3
-    v_m = frame.job.call[0].as_int64
-    v_test = v_m > <int64>0
-    v_rows = frame.job.rows
-    v_test_2 = v_rows > <int64>0
+        boolean v_test_5
+    v_argument = frame.job.call[0].as_int64
     v_n = frame.job.call[1].as_int64
+    v_test = og_quotient_int64(v_n, <int64>32) > <int64>536870912
+    v_product = <int64>18 * og_quotient_int64(v_n, <int64>32)
+    v_test_2 = (((False | False) | v_test) | False) | ((v_product - <int64>18) >= v_argument)
+    v_m = frame.job.call[2].as_int64
+    v_test_3 = v_m > <int64>0
+    v_rows = frame.job.rows
+    v_test_4 = v_rows > <int64>0
     v_quotient = og_quotient_int64(v_n, <int64>32)
-    v_argument = frame.job.call[2].as_int64
-    if <boolean>1:
-        if v_test:
-            if v_test_2:
-                v_b = 0
-                while v_b < v_quotient:
-                    count_b = v_quotient - v_b
-                    count_b = og_while_less(count_b, <int64>18 * v_b, <int64>18, <int64>0, <int64>0)
-                    count_b = og_while_less(count_b, <int64>18 * v_b, <int64>18, v_argument, <int64>0)
-                    v_test_3 = ((<int64>18 * v_b) < <int64>0) | ((<int64>18 * v_b) >= v_argument)
-                    if v_test_3:
-                        og_refuse(frame, task, 1, <int64>18 * v_b, v_argument)
-                        return
-                    v_b += count_b
+    if v_test_2:
+        if True:
+            if v_test_3:
+                if v_test_4:
+                    v_b = 0
+                    while v_b < v_quotient:
+                        count_b = v_quotient - v_b
+                        count_b = og_while_less(count_b, <int64>18 * v_b, <int64>18, <int64>0, <int64>0)
+                        count_b = og_while_less(count_b, <int64>18 * v_b, <int64>18, v_argument, <int64>0)
+                        v_test_5 = ((<int64>18 * v_b) < <int64>0) | ((<int64>18 * v_b) >= v_argument)
+                        if v_test_5:
+                            og_refuse(frame, task, 1, <int64>18 * v_b, v_argument)
+                            return
+                        v_b += count_b
 
 
 cdef void check_y_all_2(void* context, int64 task, int worker) noexcept nogil:
@@ -69,38 +75,45 @@ cdef void check_y_all_2(void* context, int64 task, int worker) noexcept nogil:
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_m
-        boolean v_test
-        int64 v_rows
-        boolean v_test_2
+        int64 v_argument
         int64 v_n
+        boolean v_test
+        int64 v_product
+        boolean v_test_2
+        int64 v_m
+        boolean v_test_3
+        int64 v_rows
+        boolean v_test_4
         int64 v_quotient
         int64 v_b
         int64 count_b
-        int64 v_argument
-        boolean v_test_3
-        boolean v_test_4
-    v_m = frame.job.call[0].as_int64
-    v_test = v_m > <int64>0
-    v_rows = frame.job.rows
-    v_test_2 = v_rows > <int64>0
+        boolean v_test_5
+        boolean v_test_6
+    v_argument = frame.job.call[0].as_int64
     v_n = frame.job.call[1].as_int64
+    v_test = og_quotient_int64(v_n, <int64>32) > <int64>536870912
+    v_product = <int64>18 * og_quotient_int64(v_n, <int64>32)
+    v_test_2 = (((False | False) | v_test) | False) | ((v_product - <int64>17) >= v_argument)
+    v_m = frame.job.call[2].as_int64
+    v_test_3 = v_m > <int64>0
+    v_rows = frame.job.rows
+    v_test_4 = v_rows > <int64>0
     v_quotient = og_quotient_int64(v_n, <int64>32)
-    v_argument = frame.job.call[2].as_int64
-    if <boolean>1:
-        if v_test:
-            if v_test_2:
-                v_b = 0
-                while v_b < v_quotient:
-                    count_b = v_quotient - v_b
-                    count_b = og_while_less(count_b, <int64>1 + (<int64>18 * v_b), <int64>18, <int64>0, <int64>0)
-                    count_b = og_while_less(count_b, <int64>1 + (<int64>18 * v_b), <int64>18, v_argument, <int64>0)
-                    v_test_3 = (<int64>1 + (<int64>18 * v_b)) < <int64>0
-                    v_test_4 = (<int64>1 + (<int64>18 * v_b)) >= v_argument
-                    if v_test_3 | v_test_4:
-                        og_refuse(frame, task, 1, <int64>1 + (<int64>18 * v_b), v_argument)
-                        return
-                    v_b += count_b
+    if v_test_2:
+        if True:
+            if v_test_3:
+                if v_test_4:
+                    v_b = 0
+                    while v_b < v_quotient:
+                        count_b = v_quotient - v_b
+                        count_b = og_while_less(count_b, <int64>1 + (<int64>18 * v_b), <int64>18, <int64>0, <int64>0)
+                        count_b = og_while_less(count_b, <int64>1 + (<int64>18 * v_b), <int64>18, v_argument, <int64>0)
+                        v_test_5 = (<int64>1 + (<int64>18 * v_b)) < <int64>0
+                        v_test_6 = (<int64>1 + (<int64>18 * v_b)) >= v_argument
+                        if v_test_5 | v_test_6:
+                            og_refuse(frame, task, 1, <int64>1 + (<int64>18 * v_b), v_argument)
+                            return
+                        v_b += count_b
 
 
 cdef void check_y_all_3(void* context, int64 task, int worker) noexcept nogil:
@@ -109,37 +122,48 @@ cdef void check_y_all_3(void* context, int64 task, int worker) noexcept nogil:
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_m
-        int64 v_rows
-        boolean v_test
-        int64 v_k
+        int64 v_argument
         int64 v_n
+        boolean v_test
+        int64 v_product
+        boolean v_test_2
+        boolean v_test_3
+        int64 v_m
+        boolean v_test_4
+        int64 v_rows
+        boolean v_test_5
+        int64 v_k
         int64 v_quotient
         int64 v_b
         int64 count_b
-        int64 v_argument
-        boolean v_test_2
-        boolean v_test_3
-    v_m = frame.job.call[0].as_int64
-    v_rows = frame.job.rows
-    v_test = v_rows > <int64>0
+        boolean v_test_6
+        boolean v_test_7
+    v_argument = frame.job.call[0].as_int64
     v_n = frame.job.call[1].as_int64
+    v_test = og_quotient_int64(v_n, <int64>32) > <int64>536870912
+    v_product = <int64>18 * og_quotient_int64(v_n, <int64>32)
+    v_test_2 = (((False | False) | v_test) | False) | False
+    v_test_3 = v_test_2 | ((v_product - <int64>1) >= v_argument)
+    v_m = frame.job.call[2].as_int64
+    v_test_4 = v_m > <int64>0
+    v_rows = frame.job.rows
+    v_test_5 = v_rows > <int64>0
     v_quotient = og_quotient_int64(v_n, <int64>32)
-    v_argument = frame.job.call[2].as_int64
-    if v_m > <int64>0:
-        if v_test:
-            for v_k in range(<int64>16):
-                v_b = 0
-                while v_b < v_quotient:
-                    count_b = v_quotient - v_b
-                    count_b = og_while_less(count_b, (<int64>2 + (<int64>18 * v_b)) + v_k, <int64>18, <int64>0, <int64>0)
-                    count_b = og_while_less(count_b, (<int64>2 + (<int64>18 * v_b)) + v_k, <int64>18, v_argument, <int64>0)
-                    v_test_2 = ((<int64>2 + (<int64>18 * v_b)) + v_k) < <int64>0
-                    v_test_3 = ((<int64>2 + (<int64>18 * v_b)) + v_k) >= v_argument
-                    if v_test_2 | v_test_3:
-                        og_refuse(frame, task, 1, (<int64>2 + (<int64>18 * v_b)) + v_k, v_argument)
-                        return
-                    v_b += count_b
+    if v_test_3:
+        if v_test_4:
+            if v_test_5:
+                for v_k in range(<int64>16):
+                    v_b = 0
+                    while v_b < v_quotient:
+                        count_b = v_quotient - v_b
+                        count_b = og_while_less(count_b, (<int64>2 + (<int64>18 * v_b)) + v_k, <int64>18, <int64>0, <int64>0)
+                        count_b = og_while_less(count_b, (<int64>2 + (<int64>18 * v_b)) + v_k, <int64>18, v_argument, <int64>0)
+                        v_test_6 = ((<int64>2 + (<int64>18 * v_b)) + v_k) < <int64>0
+                        v_test_7 = ((<int64>2 + (<int64>18 * v_b)) + v_k) >= v_argument
+                        if v_test_6 | v_test_7:
+                            og_refuse(frame, task, 1, (<int64>2 + (<int64>18 * v_b)) + v_k, v_argument)
+                            return
+                        v_b += count_b
 
 
 cdef void check_x_all(void* context, int64 task, int worker) noexcept nogil:
@@ -148,33 +172,44 @@ cdef void check_x_all(void* context, int64 task, int worker) noexcept nogil:
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_m
-        int64 v_rows
-        boolean v_test
-        int64 v_k
         int64 v_n
+        boolean v_test
+        boolean v_test_2
+        int64 v_product
+        boolean v_test_3
+        int64 v_m
+        boolean v_test_4
+        int64 v_rows
+        boolean v_test_5
+        int64 v_k
         int64 v_quotient
         int64 v_b
         int64 count_b
-        boolean v_test_2
-    v_m = frame.job.call[0].as_int64
-    v_rows = frame.job.rows
-    v_test = v_rows > <int64>0
+        boolean v_test_6
     v_n = frame.job.call[1].as_int64
+    v_test = og_quotient_int64(v_n, <int64>32) > <int64>536870912
+    v_test_2 = (((False | False) | v_test) | False) | False
+    v_product = <int64>32 * og_quotient_int64(v_n, <int64>32)
+    v_test_3 = v_test_2 | ((v_product - <int64>17) >= v_n)
+    v_m = frame.job.call[2].as_int64
+    v_test_4 = v_m > <int64>0
+    v_rows = frame.job.rows
+    v_test_5 = v_rows > <int64>0
     v_quotient = og_quotient_int64(v_n, <int64>32)
-    if v_m > <int64>0:
-        if v_test:
-            for v_k in range(<int64>16):
-                v_b = 0
-                while v_b < v_quotient:
-                    count_b = v_quotient - v_b
-                    count_b = og_while_less(count_b, (<int64>32 * v_b) + v_k, <int64>32, <int64>0, <int64>0)
-                    count_b = og_while_less(count_b, (<int64>32 * v_b) + v_k, <int64>32, v_n, <int64>0)
-                    v_test_2 = (((<int64>32 * v_b) + v_k) < <int64>0) | (((<int64>32 * v_b) + v_k) >= v_n)
-                    if v_test_2:
-                        og_refuse(frame, task, 2, (<int64>32 * v_b) + v_k, v_n)
-                        return
-                    v_b += count_b
+    if v_test_3:
+        if v_test_4:
+            if v_test_5:
+                for v_k in range(<int64>16):
+                    v_b = 0
+                    while v_b < v_quotient:
+                        count_b = v_quotient - v_b
+                        count_b = og_while_less(count_b, (<int64>32 * v_b) + v_k, <int64>32, <int64>0, <int64>0)
+                        count_b = og_while_less(count_b, (<int64>32 * v_b) + v_k, <int64>32, v_n, <int64>0)
+                        v_test_6 = (((<int64>32 * v_b) + v_k) < <int64>0) | (((<int64>32 * v_b) + v_k) >= v_n)
+                        if v_test_6:
+                            og_refuse(frame, task, 2, (<int64>32 * v_b) + v_k, v_n)
+                            return
+                        v_b += count_b
 
 
 cdef void check_x_all_2(void* context, int64 task, int worker) noexcept nogil:
@@ -183,35 +218,46 @@ cdef void check_x_all_2(void* context, int64 task, int worker) noexcept nogil:
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_m
-        int64 v_rows
-        boolean v_test
-        int64 v_k
         int64 v_n
+        boolean v_test
+        boolean v_test_2
+        int64 v_product
+        boolean v_test_3
+        int64 v_m
+        boolean v_test_4
+        int64 v_rows
+        boolean v_test_5
+        int64 v_k
         int64 v_quotient
         int64 v_b
         int64 count_b
-        boolean v_test_2
-        boolean v_test_3
-    v_m = frame.job.call[0].as_int64
-    v_rows = frame.job.rows
-    v_test = v_rows > <int64>0
+        boolean v_test_6
+        boolean v_test_7
     v_n = frame.job.call[1].as_int64
+    v_test = og_quotient_int64(v_n, <int64>32) > <int64>536870912
+    v_test_2 = (((False | False) | v_test) | False) | False
+    v_product = <int64>32 * og_quotient_int64(v_n, <int64>32)
+    v_test_3 = v_test_2 | ((v_product - <int64>1) >= v_n)
+    v_m = frame.job.call[2].as_int64
+    v_test_4 = v_m > <int64>0
+    v_rows = frame.job.rows
+    v_test_5 = v_rows > <int64>0
     v_quotient = og_quotient_int64(v_n, <int64>32)
-    if v_m > <int64>0:
-        if v_test:
-            for v_k in range(<int64>16):
-                v_b = 0
-                while v_b < v_quotient:
-                    count_b = v_quotient - v_b
-                    count_b = og_while_less(count_b, (<int64>16 + (<int64>32 * v_b)) + v_k, <int64>32, <int64>0, <int64>0)
-                    count_b = og_while_less(count_b, (<int64>16 + (<int64>32 * v_b)) + v_k, <int64>32, v_n, <int64>0)
-                    v_test_2 = ((<int64>16 + (<int64>32 * v_b)) + v_k) < <int64>0
-                    v_test_3 = ((<int64>16 + (<int64>32 * v_b)) + v_k) >= v_n
-                    if v_test_2 | v_test_3:
-                        og_refuse(frame, task, 2, (<int64>16 + (<int64>32 * v_b)) + v_k, v_n)
-                        return
-                    v_b += count_b
+    if v_test_3:
+        if v_test_4:
+            if v_test_5:
+                for v_k in range(<int64>16):
+                    v_b = 0
+                    while v_b < v_quotient:
+                        count_b = v_quotient - v_b
+                        count_b = og_while_less(count_b, (<int64>16 + (<int64>32 * v_b)) + v_k, <int64>32, <int64>0, <int64>0)
+                        count_b = og_while_less(count_b, (<int64>16 + (<int64>32 * v_b)) + v_k, <int64>32, v_n, <int64>0)
+                        v_test_6 = ((<int64>16 + (<int64>32 * v_b)) + v_k) < <int64>0
+                        v_test_7 = ((<int64>16 + (<int64>32 * v_b)) + v_k) >= v_n
+                        if v_test_6 | v_test_7:
+                            og_refuse(frame, task, 2, (<int64>16 + (<int64>32 * v_b)) + v_k, v_n)
+                            return
+                        v_b += count_b
 
 
 cdef void write_product_all(void* context, int64 task, int worker) noexcept nogil:
@@ -229,58 +275,123 @@ cdef void write_product_all(void* context, int64 task, int worker) noexcept nogi
         int64 count_i
         og_view* view_product = views + 0
         char* at_product
+        og_axis axis_product_0
         Lanes room_product[32]
         float32* to_product
+        bint far_product
         float32 out_sum[LANES]
-        int64 v_i_2
         Lanes room_sum[32]
         float32* all_sum = <float32*>room_sum
+        int64 v_part
+        int64 v_i_2
         float32 acc_sum[LANES]
-        float32 saved_sum[LANES]
-        int64 v_b
+        float32 acc_sum_2[LANES]
+        float32 acc_sum_3[LANES]
+        float32 acc_sum_4[LANES]
+        int64 first_b
+        int64 count_b
         int64 v_n
         int64 v_quotient
-        int64 v_k
-        int64 count_k
-        og_view* view_x = views + 1
-        char* at_x
-        int64 v_sum
-        const float32* in_x
-        Lanes room_x[32]
-        og_view* view_y = views + 2
+        Lanes room_y[5]
+        og_view* view_y = views + 1
+        og_axis axis_y_0
         char* at_y
-        int64 v_sum_2
+        og_axis axis_y_1
         const uint8* in_y
-        Lanes room_y[32]
-        char* at_y_2
-        uint8 v_y
-        char* at_y_3
-        uint8 v_y_2
-        uint16 v_shift_left
-        float16 v_bit_or
-        float32 v_step
-        float64 v_float64
+        Lanes room_x[33]
+        og_view* view_x = views + 2
+        char* at_x
+        og_axis axis_x_0
+        const float32* in_x
+        Lanes room_y_2[5]
         int64 v_product
-        const float32* in_x_2
-        Lanes room_x_2[32]
-        int32 v_byte
-        float64 v_difference
-        float64 v_pair_multiply
-        float64 v_pair_multiply_low
-        float64 v_pair_to_odd
+        int64 v_sum
+        char* at_y_2
+        const uint8* in_y_2
+        Lanes room_y_3[5]
+        int64 v_product_2
+        int64 v_sum_2
+        char* at_y_3
+        const uint8* in_y_3
+        Lanes room_y_4[5]
+        int64 v_product_3
+        int64 v_sum_3
+        char* at_y_4
+        const uint8* in_y_4
+        int64 v_b
+        int32 wide_y[LANES]
+        uint16 v_shift_left
+        uint16 v_bit_or
+        float32 v_step
+        int32 wide_y_2[LANES]
+        uint16 v_shift_left_2
+        uint16 v_bit_or_2
+        float32 v_step_2
+        int32 wide_y_3[LANES]
+        uint16 v_shift_left_3
+        uint16 v_bit_or_3
+        float32 v_step_3
+        int32 wide_y_4[LANES]
+        uint16 v_shift_left_4
+        uint16 v_bit_or_4
+        float32 v_step_4
+        int32 v_difference
         float32 v_low
-        int32 v_difference_2
-        float64 v_difference_3
-        float64 v_pair_multiply_2
-        float64 v_pair_multiply_low_2
-        float64 v_pair_to_odd_2
+        int32 v_shift_right
+        float32 v_product_4
         float32 v_high
-        float32 v_sum_3
+        int32 v_difference_2
+        float32 v_low_2
+        int32 v_shift_right_2
+        float32 v_product_5
+        float32 v_high_2
+        int32 v_difference_3
+        float32 v_low_3
+        int32 v_shift_right_3
+        float32 v_product_6
+        float32 v_high_3
+        int32 v_difference_4
+        float32 v_low_4
+        int32 v_shift_right_4
+        float32 v_product_7
+        float32 v_high_4
+        float32 v_sum_4
+        float32 v_sum_5
+        float32 v_sum_6
+        float32 v_sum_7
+        float32 v_sum_8
+        float32 v_sum_9
+        float32 v_sum_10
+        float32 v_sum_11
+        int64 v_i_3
+        float32 acc_sum_5[LANES]
+        int64 first_b_2
+        int64 count_b_2
+        Lanes room_y_5[5]
+        char* at_y_5
+        const uint8* in_y_5
+        Lanes room_x_2[33]
+        const float32* in_x_2
+        int64 v_b_2
+        int32 wide_y_5[LANES]
+        uint16 v_shift_left_5
+        uint16 v_bit_or_5
+        float32 v_step_5
+        int32 v_difference_5
+        float32 v_low_5
+        int32 v_shift_right_5
+        float32 v_product_8
+        float32 v_high_5
+        float32 v_sum_12
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
+    axis_product_0 = og_axis_of(view_product, 0)
     v_n = frame.job.call[1].as_int64
     v_quotient = og_quotient_int64(v_n, <int64>32)
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_x_0 = og_axis_of(view_x, 0)
     for v_row in range(first[0], stop_row):
         at_product = og_row(view_product, v_row)
         at_x = og_row(view_x, v_row)
@@ -288,72 +399,125 @@ cdef void write_product_all(void* context, int64 task, int worker) noexcept nogi
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_product = <float32*>og_outlet(room_product, count_i, 4, at_product, view_product, 0, v_i, <int64>1)
-            for v_i_2 in range(v_i, v_i + count_i):
+            to_product = <float32*>og_outlet(room_product, count_i, LANES, 4, at_product, axis_product_0, v_i, <int64>1)
+            far_product = og_is_uncached(view_product, to_product, room_product)
+            v_part = count_i // 4
+            v_product = <int64>1 * v_part
+            v_product_2 = <int64>2 * v_part
+            v_product_3 = <int64>3 * v_part
+            for v_i_2 in range(v_i, v_i + v_part):
                 for lane in range(LANES):
                     acc_sum[lane] = <float32>0.0
-                at_y = og_along(view_y.data, view_y, 0, v_i_2)
-                for v_b in range(v_quotient):
-                    if og_is_cancelled(frame, worker, v_b, 1):
-                        return
-                    v_sum = <int64>16 + (<int64>32 * v_b)
-                    v_sum_2 = <int64>2 + (<int64>18 * v_b)
-                    at_y_2 = og_along(at_y, view_y, 1, <int64>18 * v_b)
-                    v_y = (<const uint8*>og_or_zero(at_y_2))[0]
-                    at_y_3 = og_along(at_y, view_y, 1, <int64>1 + (<int64>18 * v_b))
-                    v_y_2 = (<const uint8*>og_or_zero(at_y_3))[0]
-                    v_shift_left = og_shift_left_uint16(<uint16>v_y_2, <uint16>8)
-                    v_bit_or = <float16>(<uint16>(<uint16>v_y | v_shift_left))
-                    v_step = og_decode_float16(v_bit_or)
-                    v_float64 = <float64>v_step
-                    v_product = <int64>32 * v_b
-                    v_k = 0
-                    while v_k < <int64>16:
-                        count_k = min(<int64>16 - v_k, 1024)
-                        count_k = og_whole_blocks(count_k)
-                        for lane in range(LANES):
-                            saved_sum[lane] = acc_sum[lane]
-                        in_x = <const float32*>og_window(room_x, count_k, 4, at_x, view_x, 0, v_sum + v_k, <int64>1)
-                        in_y = <const uint8*>og_window(room_y, count_k, 1, at_y, view_y, 1, v_sum_2 + v_k, <int64>1)
-                        in_x_2 = <const float32*>og_window(room_x_2, count_k, 4, at_x, view_x, 0, v_product + v_k, <int64>1)
-                        for block in range(0, count_k, 32):
-                            for lane in range(LANES):
-                                v_byte = <int32>(in_y[block + lane])
-                                v_difference = <float64>((v_byte & <int32>15) - <int32>8)
-                                v_pair_multiply = og_pair_multiply_float64(v_float64, <float64>0.0, v_difference, <float64>0.0)
-                                v_pair_multiply_low = og_pair_multiply_low_float64(v_float64, <float64>0.0, v_difference, <float64>0.0)
-                                v_pair_to_odd = og_pair_to_odd_float64(v_pair_multiply, v_pair_multiply_low)
-                                v_low = <float32>v_pair_to_odd * (in_x_2[block + lane])
-                                v_difference_2 = og_shift_right_int32(v_byte, <int32>4) - <int32>8
-                                v_difference_3 = <float64>v_difference_2
-                                v_pair_multiply_2 = og_pair_multiply_float64(v_float64, <float64>0.0, v_difference_3, <float64>0.0)
-                                v_pair_multiply_low_2 = og_pair_multiply_low_float64(v_float64, <float64>0.0, v_difference_3, <float64>0.0)
-                                v_pair_to_odd_2 = og_pair_to_odd_float64(v_pair_multiply_2, v_pair_multiply_low_2)
-                                v_high = <float32>v_pair_to_odd_2 * (in_x[block + lane])
-                                acc_sum[lane] = acc_sum[lane] + (v_low + v_high)
-                        if count_k < LANES:
-                            for lane in range(LANES):
-                                acc_sum[lane] = og_select_float32(lane < <int>count_k, acc_sum[lane], saved_sum[lane])
-                        v_k += count_k
-                for lane in range(16):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 16])
-                for lane in range(8):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 8])
-                for lane in range(4):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 4])
-                for lane in range(2):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 2])
-                for lane in range(1):
-                    acc_sum[lane] = acc_sum[lane] + (acc_sum[lane + 1])
-                v_sum_3 = acc_sum[0]
-                all_sum[v_i_2 - v_i] = v_sum_3
+                    acc_sum_2[lane] = <float32>0.0
+                    acc_sum_3[lane] = <float32>0.0
+                    acc_sum_4[lane] = <float32>0.0
+                at_y = og_along(view_y.data, axis_y_0, v_i_2)
+                v_sum = v_i_2 + v_product
+                at_y_2 = og_along(view_y.data, axis_y_0, v_sum)
+                v_sum_2 = v_i_2 + v_product_2
+                at_y_3 = og_along(view_y.data, axis_y_0, v_sum_2)
+                v_sum_3 = v_i_2 + v_product_3
+                at_y_4 = og_along(view_y.data, axis_y_0, v_sum_3)
+                for first_b in range(0, v_quotient, 64):
+                    count_b = min(v_quotient - first_b, 64)
+                    in_y = <const uint8*>og_window(room_y, 18 * (count_b - 1) + 18, 1, 1, at_y, axis_y_1, <int64>0 + 18 * first_b + 0, 1)
+                    in_x = <const float32*>og_window(room_x, 32 * (count_b - 1) + 32, 1, 4, at_x, axis_x_0, <int64>0 + 32 * first_b + 0, 1)
+                    in_y_2 = <const uint8*>og_window(room_y_2, 18 * (count_b - 1) + 18, 1, 1, at_y_2, axis_y_1, <int64>0 + 18 * first_b + 0, 1)
+                    in_y_3 = <const uint8*>og_window(room_y_3, 18 * (count_b - 1) + 18, 1, 1, at_y_3, axis_y_1, <int64>0 + 18 * first_b + 0, 1)
+                    in_y_4 = <const uint8*>og_window(room_y_4, 18 * (count_b - 1) + 18, 1, 1, at_y_4, axis_y_1, <int64>0 + 18 * first_b + 0, 1)
+                    for v_b in range(first_b, first_b + count_b):
+                        v_shift_left = og_shift_left_uint16(<uint16>in_y_4[1], <uint16>8)
+                        v_bit_or = <uint16>((<uint16>in_y_4[0]) | v_shift_left)
+                        v_step = og_decode_one_float16(<float16>v_bit_or)
+                        v_shift_left_2 = og_shift_left_uint16(<uint16>in_y_3[1], <uint16>8)
+                        v_bit_or_2 = <uint16>((<uint16>in_y_3[0]) | v_shift_left_2)
+                        v_step_2 = og_decode_one_float16(<float16>v_bit_or_2)
+                        v_shift_left_3 = og_shift_left_uint16(<uint16>in_y_2[1], <uint16>8)
+                        v_bit_or_3 = <uint16>((<uint16>in_y_2[0]) | v_shift_left_3)
+                        v_step_3 = og_decode_one_float16(<float16>v_bit_or_3)
+                        v_shift_left_4 = og_shift_left_uint16(<uint16>in_y[1], <uint16>8)
+                        v_bit_or_4 = <uint16>((<uint16>in_y[0]) | v_shift_left_4)
+                        v_step_4 = og_decode_one_float16(<float16>v_bit_or_4)
+                        for block in range(0, 16, 32):
+                            og_widen_uint8(wide_y, <const uint8*>&(in_y_4 + 2)[block], 16)
+                            og_widen_uint8(wide_y_2, <const uint8*>&(in_y_3 + 2)[block], 16)
+                            og_widen_uint8(wide_y_3, <const uint8*>&(in_y_2 + 2)[block], 16)
+                            og_widen_uint8(wide_y_4, <const uint8*>&(in_y + 2)[block], 16)
+                            for lane in range(16):
+                                v_difference = ((<int32>wide_y_4[lane]) & <int32>15) - <int32>8
+                                v_low = (v_step_4 * <float32>v_difference) * (in_x[block + lane])
+                                v_shift_right = og_shift_right_int32(<int32>wide_y_4[lane], <int32>4)
+                                v_product_4 = v_step_4 * (<float32>(v_shift_right - <int32>8))
+                                v_high = v_product_4 * ((in_x + 16)[block + lane])
+                                v_difference_2 = ((<int32>wide_y_3[lane]) & <int32>15) - <int32>8
+                                v_low_2 = (v_step_3 * <float32>v_difference_2) * (in_x[block + lane])
+                                v_shift_right_2 = og_shift_right_int32(<int32>wide_y_3[lane], <int32>4)
+                                v_product_5 = v_step_3 * (<float32>(v_shift_right_2 - <int32>8))
+                                v_high_2 = v_product_5 * ((in_x + 16)[block + lane])
+                                v_difference_3 = ((<int32>wide_y_2[lane]) & <int32>15) - <int32>8
+                                v_low_3 = (v_step_2 * <float32>v_difference_3) * (in_x[block + lane])
+                                v_shift_right_3 = og_shift_right_int32(<int32>wide_y_2[lane], <int32>4)
+                                v_product_6 = v_step_2 * (<float32>(v_shift_right_3 - <int32>8))
+                                v_high_3 = v_product_6 * ((in_x + 16)[block + lane])
+                                v_difference_4 = ((<int32>wide_y[lane]) & <int32>15) - <int32>8
+                                v_low_4 = (v_step * <float32>v_difference_4) * (in_x[block + lane])
+                                v_shift_right_4 = og_shift_right_int32(<int32>wide_y[lane], <int32>4)
+                                v_product_7 = v_step * (<float32>(v_shift_right_4 - <int32>8))
+                                v_high_4 = v_product_7 * ((in_x + 16)[block + lane])
+                                v_sum_4 = acc_sum[lane] + (v_low + v_high)
+                                v_sum_5 = acc_sum_2[lane] + (v_low_2 + v_high_2)
+                                v_sum_6 = acc_sum_3[lane] + (v_low_3 + v_high_3)
+                                v_sum_7 = acc_sum_4[lane] + (v_low_4 + v_high_4)
+                                acc_sum[lane] = v_sum_4
+                                acc_sum_2[lane] = v_sum_5
+                                acc_sum_3[lane] = v_sum_6
+                                acc_sum_4[lane] = v_sum_7
+                        in_y += 18
+                        in_x += 32
+                        in_y_2 += 18
+                        in_y_3 += 18
+                        in_y_4 += 18
+                v_sum_8 = og_add_lanes_float32(acc_sum)
+                v_sum_9 = og_add_lanes_float32(acc_sum_2)
+                v_sum_10 = og_add_lanes_float32(acc_sum_3)
+                v_sum_11 = og_add_lanes_float32(acc_sum_4)
+                all_sum[v_i_2 - v_i] = v_sum_8
+                all_sum[v_sum - v_i] = v_sum_9
+                all_sum[v_sum_2 - v_i] = v_sum_10
+                all_sum[v_sum_3 - v_i] = v_sum_11
+            for v_i_3 in range(v_i + (count_i & -4), v_i + count_i):
+                for lane in range(LANES):
+                    acc_sum_5[lane] = <float32>0.0
+                at_y_5 = og_along(view_y.data, axis_y_0, v_i_3)
+                for first_b_2 in range(0, v_quotient, 64):
+                    count_b_2 = min(v_quotient - first_b_2, 64)
+                    in_y_5 = <const uint8*>og_window(room_y_5, 18 * (count_b_2 - 1) + 18, 1, 1, at_y_5, axis_y_1, <int64>0 + 18 * first_b_2 + 0, 1)
+                    in_x_2 = <const float32*>og_window(room_x_2, 32 * (count_b_2 - 1) + 32, 1, 4, at_x, axis_x_0, <int64>0 + 32 * first_b_2 + 0, 1)
+                    for v_b_2 in range(first_b_2, first_b_2 + count_b_2):
+                        v_shift_left_5 = og_shift_left_uint16(<uint16>in_y_5[1], <uint16>8)
+                        v_bit_or_5 = <uint16>((<uint16>in_y_5[0]) | v_shift_left_5)
+                        v_step_5 = og_decode_one_float16(<float16>v_bit_or_5)
+                        for block in range(0, 16, 32):
+                            og_widen_uint8(wide_y_5, <const uint8*>&(in_y_5 + 2)[block], 16)
+                            for lane in range(16):
+                                v_difference_5 = ((<int32>wide_y_5[lane]) & <int32>15) - <int32>8
+                                v_low_5 = (v_step_5 * <float32>v_difference_5) * (in_x_2[block + lane])
+                                v_shift_right_5 = og_shift_right_int32(<int32>wide_y_5[lane], <int32>4)
+                                v_product_8 = v_step_5 * (<float32>(v_shift_right_5 - <int32>8))
+                                v_high_5 = v_product_8 * ((in_x_2 + 16)[block + lane])
+                                acc_sum_5[lane] = acc_sum_5[lane] + (v_low_5 + v_high_5)
+                        in_y_5 += 18
+                        in_x_2 += 32
+                v_sum_12 = og_add_lanes_float32(acc_sum_5)
+                all_sum[v_i_3 - v_i] = v_sum_12
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_sum[lane] = all_sum[block + lane]
-                og_put(to_product + block, out_sum)
+                og_put_out(to_product + block, out_sum, far_product)
             if to_product == <float32*>room_product:
-                og_drain(room_product, count_i, 4, at_product, view_product, 0, v_i, <int64>1)
+                og_drain(room_product, count_i, LANES, 4, at_product, axis_product_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_product)
 
 
 cdef void run_all(Job* job) noexcept nogil:
@@ -375,15 +539,15 @@ cdef void run_all(Job* job) noexcept nogil:
     og_open(frame, job, views, 3)
     og_broadcast(frame, 1, 1)
     og_bind(frame, 0, 2, 1, 4)  # product
-    og_bind(frame, 1, 1, 1, 4)  # x
-    og_bind(frame, 2, 0, 2, 1)  # y
+    og_bind(frame, 1, 0, 2, 1)  # y
+    og_bind(frame, 2, 1, 1, 4)  # x
     og_share(frame, check_y_all, 0, 1, False, 0)
     og_share(frame, check_y_all_2, 0, 1, False, 0)
     og_share(frame, check_y_all_3, 0, 1, False, 0)
     og_share(frame, check_x_all, 0, 1, False, 0)
     og_share(frame, check_x_all_2, 0, 1, False, 0)
     v_rows = frame.job.rows
-    v_m = frame.job.call[0].as_int64
+    v_m = frame.job.call[2].as_int64
     v_n = frame.job.call[1].as_int64
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_quotient = og_cast_int64_to_float64(og_quotient_int64(v_n, <int64>32), OG_RINT, False)

@@ -3,8 +3,8 @@
 #
 # >   step[i, b] = half_of(y[i, 18 * b], y[i, 18 * b + 1])
 # >   byte[i, b, k] = int32(y[i, 18 * b + 2 + k])
-# >   low[..., i, b, k] = step[i, b] * ((byte[i, b, k] & 15) - 8) * x[..., 32 * b + k]
-# >   high[..., i, b, k] = step[i, b] * ((byte[i, b, k] >> 4) - 8) * x[..., 32 * b + 16 + k]
+# >   low[..., i, b, k] = step[i, b] * float32((byte[i, b, k] & 15) - 8) * x[..., 32 * b + k]
+# >   high[..., i, b, k] = step[i, b] * float32((byte[i, b, k] >> 4) - 8) * x[..., 32 * b + 16 + k]
 # >   product[..., i] = reduce_sum(
 # >       (low[..., i, b, k] + high[..., i, b, k] for b in range(n // 32) for k in range(16)),
 # >       accumulate=float32)
@@ -15,6 +15,7 @@ from opgen.runtime.nest cimport *
 cdef extern from "og_access.h" nogil:
     float64 og_cast_int64_to_float64(int64, int, bint)
     float32 og_decode_float16(float16)
+    float32 og_decode_one_float16(float16)
     int64 og_quotient_int64(int64, int64)
     float64 og_select_float64(boolean, float64, float64)
     uint16 og_shift_left_uint16(uint16, uint16)
@@ -28,36 +29,43 @@ cdef void check_y_grad_x_all(void* context, int64 task, int worker) noexcept nog
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_m
-        boolean v_test
-        int64 v_rows
-        boolean v_test_2
+        int64 v_argument
         int64 v_n
+        boolean v_test
+        int64 v_product
+        boolean v_test_2
+        int64 v_m
+        boolean v_test_3
+        int64 v_rows
+        boolean v_test_4
         int64 v_quotient
         int64 v_b
         int64 count_b
-        int64 v_argument
-        boolean v_test_3
-    v_m = frame.job.call[0].as_int64
-    v_test = v_m > <int64>0
-    v_rows = frame.job.rows
-    v_test_2 = v_rows > <int64>0
+        boolean v_test_5
+    v_argument = frame.job.call[0].as_int64
     v_n = frame.job.call[1].as_int64
+    v_test = og_quotient_int64(v_n, <int64>32) > <int64>536870912
+    v_product = <int64>18 * og_quotient_int64(v_n, <int64>32)
+    v_test_2 = (((False | False) | v_test) | False) | ((v_product - <int64>18) >= v_argument)
+    v_m = frame.job.call[2].as_int64
+    v_test_3 = v_m > <int64>0
+    v_rows = frame.job.rows
+    v_test_4 = v_rows > <int64>0
     v_quotient = og_quotient_int64(v_n, <int64>32)
-    v_argument = frame.job.call[2].as_int64
-    if <boolean>1:
-        if v_test:
-            if v_test_2:
-                v_b = 0
-                while v_b < v_quotient:
-                    count_b = v_quotient - v_b
-                    count_b = og_while_less(count_b, <int64>18 * v_b, <int64>18, <int64>0, <int64>0)
-                    count_b = og_while_less(count_b, <int64>18 * v_b, <int64>18, v_argument, <int64>0)
-                    v_test_3 = ((<int64>18 * v_b) < <int64>0) | ((<int64>18 * v_b) >= v_argument)
-                    if v_test_3:
-                        og_refuse(frame, task, 1, <int64>18 * v_b, v_argument)
-                        return
-                    v_b += count_b
+    if v_test_2:
+        if True:
+            if v_test_3:
+                if v_test_4:
+                    v_b = 0
+                    while v_b < v_quotient:
+                        count_b = v_quotient - v_b
+                        count_b = og_while_less(count_b, <int64>18 * v_b, <int64>18, <int64>0, <int64>0)
+                        count_b = og_while_less(count_b, <int64>18 * v_b, <int64>18, v_argument, <int64>0)
+                        v_test_5 = ((<int64>18 * v_b) < <int64>0) | ((<int64>18 * v_b) >= v_argument)
+                        if v_test_5:
+                            og_refuse(frame, task, 1, <int64>18 * v_b, v_argument)
+                            return
+                        v_b += count_b
 
 
 cdef void check_y_grad_x_all_2(void* context, int64 task, int worker) noexcept nogil:
@@ -66,38 +74,45 @@ cdef void check_y_grad_x_all_2(void* context, int64 task, int worker) noexcept n
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_m
-        boolean v_test
-        int64 v_rows
-        boolean v_test_2
+        int64 v_argument
         int64 v_n
+        boolean v_test
+        int64 v_product
+        boolean v_test_2
+        int64 v_m
+        boolean v_test_3
+        int64 v_rows
+        boolean v_test_4
         int64 v_quotient
         int64 v_b
         int64 count_b
-        int64 v_argument
-        boolean v_test_3
-        boolean v_test_4
-    v_m = frame.job.call[0].as_int64
-    v_test = v_m > <int64>0
-    v_rows = frame.job.rows
-    v_test_2 = v_rows > <int64>0
+        boolean v_test_5
+        boolean v_test_6
+    v_argument = frame.job.call[0].as_int64
     v_n = frame.job.call[1].as_int64
+    v_test = og_quotient_int64(v_n, <int64>32) > <int64>536870912
+    v_product = <int64>18 * og_quotient_int64(v_n, <int64>32)
+    v_test_2 = (((False | False) | v_test) | False) | ((v_product - <int64>17) >= v_argument)
+    v_m = frame.job.call[2].as_int64
+    v_test_3 = v_m > <int64>0
+    v_rows = frame.job.rows
+    v_test_4 = v_rows > <int64>0
     v_quotient = og_quotient_int64(v_n, <int64>32)
-    v_argument = frame.job.call[2].as_int64
-    if <boolean>1:
-        if v_test:
-            if v_test_2:
-                v_b = 0
-                while v_b < v_quotient:
-                    count_b = v_quotient - v_b
-                    count_b = og_while_less(count_b, <int64>1 + (<int64>18 * v_b), <int64>18, <int64>0, <int64>0)
-                    count_b = og_while_less(count_b, <int64>1 + (<int64>18 * v_b), <int64>18, v_argument, <int64>0)
-                    v_test_3 = (<int64>1 + (<int64>18 * v_b)) < <int64>0
-                    v_test_4 = (<int64>1 + (<int64>18 * v_b)) >= v_argument
-                    if v_test_3 | v_test_4:
-                        og_refuse(frame, task, 1, <int64>1 + (<int64>18 * v_b), v_argument)
-                        return
-                    v_b += count_b
+    if v_test_2:
+        if True:
+            if v_test_3:
+                if v_test_4:
+                    v_b = 0
+                    while v_b < v_quotient:
+                        count_b = v_quotient - v_b
+                        count_b = og_while_less(count_b, <int64>1 + (<int64>18 * v_b), <int64>18, <int64>0, <int64>0)
+                        count_b = og_while_less(count_b, <int64>1 + (<int64>18 * v_b), <int64>18, v_argument, <int64>0)
+                        v_test_5 = (<int64>1 + (<int64>18 * v_b)) < <int64>0
+                        v_test_6 = (<int64>1 + (<int64>18 * v_b)) >= v_argument
+                        if v_test_5 | v_test_6:
+                            og_refuse(frame, task, 1, <int64>1 + (<int64>18 * v_b), v_argument)
+                            return
+                        v_b += count_b
 
 
 cdef void check_y_grad_x_all_3(void* context, int64 task, int worker) noexcept nogil:
@@ -106,37 +121,48 @@ cdef void check_y_grad_x_all_3(void* context, int64 task, int worker) noexcept n
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_m
-        int64 v_rows
-        boolean v_test
-        int64 v_k
+        int64 v_argument
         int64 v_n
+        boolean v_test
+        int64 v_product
+        boolean v_test_2
+        boolean v_test_3
+        int64 v_m
+        boolean v_test_4
+        int64 v_rows
+        boolean v_test_5
+        int64 v_k
         int64 v_quotient
         int64 v_b
         int64 count_b
-        int64 v_argument
-        boolean v_test_2
-        boolean v_test_3
-    v_m = frame.job.call[0].as_int64
-    v_rows = frame.job.rows
-    v_test = v_rows > <int64>0
+        boolean v_test_6
+        boolean v_test_7
+    v_argument = frame.job.call[0].as_int64
     v_n = frame.job.call[1].as_int64
+    v_test = og_quotient_int64(v_n, <int64>32) > <int64>536870912
+    v_product = <int64>18 * og_quotient_int64(v_n, <int64>32)
+    v_test_2 = (((False | False) | v_test) | False) | False
+    v_test_3 = v_test_2 | ((v_product - <int64>1) >= v_argument)
+    v_m = frame.job.call[2].as_int64
+    v_test_4 = v_m > <int64>0
+    v_rows = frame.job.rows
+    v_test_5 = v_rows > <int64>0
     v_quotient = og_quotient_int64(v_n, <int64>32)
-    v_argument = frame.job.call[2].as_int64
-    if v_m > <int64>0:
-        if v_test:
-            for v_k in range(<int64>16):
-                v_b = 0
-                while v_b < v_quotient:
-                    count_b = v_quotient - v_b
-                    count_b = og_while_less(count_b, (<int64>2 + (<int64>18 * v_b)) + v_k, <int64>18, <int64>0, <int64>0)
-                    count_b = og_while_less(count_b, (<int64>2 + (<int64>18 * v_b)) + v_k, <int64>18, v_argument, <int64>0)
-                    v_test_2 = ((<int64>2 + (<int64>18 * v_b)) + v_k) < <int64>0
-                    v_test_3 = ((<int64>2 + (<int64>18 * v_b)) + v_k) >= v_argument
-                    if v_test_2 | v_test_3:
-                        og_refuse(frame, task, 1, (<int64>2 + (<int64>18 * v_b)) + v_k, v_argument)
-                        return
-                    v_b += count_b
+    if v_test_3:
+        if v_test_4:
+            if v_test_5:
+                for v_k in range(<int64>16):
+                    v_b = 0
+                    while v_b < v_quotient:
+                        count_b = v_quotient - v_b
+                        count_b = og_while_less(count_b, (<int64>2 + (<int64>18 * v_b)) + v_k, <int64>18, <int64>0, <int64>0)
+                        count_b = og_while_less(count_b, (<int64>2 + (<int64>18 * v_b)) + v_k, <int64>18, v_argument, <int64>0)
+                        v_test_6 = ((<int64>2 + (<int64>18 * v_b)) + v_k) < <int64>0
+                        v_test_7 = ((<int64>2 + (<int64>18 * v_b)) + v_k) >= v_argument
+                        if v_test_6 | v_test_7:
+                            og_refuse(frame, task, 1, (<int64>2 + (<int64>18 * v_b)) + v_k, v_argument)
+                            return
+                        v_b += count_b
 
 
 cdef void check_x_grad_x_all(void* context, int64 task, int worker) noexcept nogil:
@@ -145,33 +171,44 @@ cdef void check_x_grad_x_all(void* context, int64 task, int worker) noexcept nog
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_m
-        int64 v_rows
-        boolean v_test
-        int64 v_k
         int64 v_n
+        boolean v_test
+        boolean v_test_2
+        int64 v_product
+        boolean v_test_3
+        int64 v_m
+        boolean v_test_4
+        int64 v_rows
+        boolean v_test_5
+        int64 v_k
         int64 v_quotient
         int64 v_b
         int64 count_b
-        boolean v_test_2
-    v_m = frame.job.call[0].as_int64
-    v_rows = frame.job.rows
-    v_test = v_rows > <int64>0
+        boolean v_test_6
     v_n = frame.job.call[1].as_int64
+    v_test = og_quotient_int64(v_n, <int64>32) > <int64>536870912
+    v_test_2 = (((False | False) | v_test) | False) | False
+    v_product = <int64>32 * og_quotient_int64(v_n, <int64>32)
+    v_test_3 = v_test_2 | ((v_product - <int64>17) >= v_n)
+    v_m = frame.job.call[2].as_int64
+    v_test_4 = v_m > <int64>0
+    v_rows = frame.job.rows
+    v_test_5 = v_rows > <int64>0
     v_quotient = og_quotient_int64(v_n, <int64>32)
-    if v_m > <int64>0:
-        if v_test:
-            for v_k in range(<int64>16):
-                v_b = 0
-                while v_b < v_quotient:
-                    count_b = v_quotient - v_b
-                    count_b = og_while_less(count_b, (<int64>32 * v_b) + v_k, <int64>32, <int64>0, <int64>0)
-                    count_b = og_while_less(count_b, (<int64>32 * v_b) + v_k, <int64>32, v_n, <int64>0)
-                    v_test_2 = (((<int64>32 * v_b) + v_k) < <int64>0) | (((<int64>32 * v_b) + v_k) >= v_n)
-                    if v_test_2:
-                        og_refuse(frame, task, 2, (<int64>32 * v_b) + v_k, v_n)
-                        return
-                    v_b += count_b
+    if v_test_3:
+        if v_test_4:
+            if v_test_5:
+                for v_k in range(<int64>16):
+                    v_b = 0
+                    while v_b < v_quotient:
+                        count_b = v_quotient - v_b
+                        count_b = og_while_less(count_b, (<int64>32 * v_b) + v_k, <int64>32, <int64>0, <int64>0)
+                        count_b = og_while_less(count_b, (<int64>32 * v_b) + v_k, <int64>32, v_n, <int64>0)
+                        v_test_6 = (((<int64>32 * v_b) + v_k) < <int64>0) | (((<int64>32 * v_b) + v_k) >= v_n)
+                        if v_test_6:
+                            og_refuse(frame, task, 2, (<int64>32 * v_b) + v_k, v_n)
+                            return
+                        v_b += count_b
 
 
 cdef void check_x_grad_x_all_2(void* context, int64 task, int worker) noexcept nogil:
@@ -180,35 +217,46 @@ cdef void check_x_grad_x_all_2(void* context, int64 task, int worker) noexcept n
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_m
-        int64 v_rows
-        boolean v_test
-        int64 v_k
         int64 v_n
+        boolean v_test
+        boolean v_test_2
+        int64 v_product
+        boolean v_test_3
+        int64 v_m
+        boolean v_test_4
+        int64 v_rows
+        boolean v_test_5
+        int64 v_k
         int64 v_quotient
         int64 v_b
         int64 count_b
-        boolean v_test_2
-        boolean v_test_3
-    v_m = frame.job.call[0].as_int64
-    v_rows = frame.job.rows
-    v_test = v_rows > <int64>0
+        boolean v_test_6
+        boolean v_test_7
     v_n = frame.job.call[1].as_int64
+    v_test = og_quotient_int64(v_n, <int64>32) > <int64>536870912
+    v_test_2 = (((False | False) | v_test) | False) | False
+    v_product = <int64>32 * og_quotient_int64(v_n, <int64>32)
+    v_test_3 = v_test_2 | ((v_product - <int64>1) >= v_n)
+    v_m = frame.job.call[2].as_int64
+    v_test_4 = v_m > <int64>0
+    v_rows = frame.job.rows
+    v_test_5 = v_rows > <int64>0
     v_quotient = og_quotient_int64(v_n, <int64>32)
-    if v_m > <int64>0:
-        if v_test:
-            for v_k in range(<int64>16):
-                v_b = 0
-                while v_b < v_quotient:
-                    count_b = v_quotient - v_b
-                    count_b = og_while_less(count_b, (<int64>16 + (<int64>32 * v_b)) + v_k, <int64>32, <int64>0, <int64>0)
-                    count_b = og_while_less(count_b, (<int64>16 + (<int64>32 * v_b)) + v_k, <int64>32, v_n, <int64>0)
-                    v_test_2 = ((<int64>16 + (<int64>32 * v_b)) + v_k) < <int64>0
-                    v_test_3 = ((<int64>16 + (<int64>32 * v_b)) + v_k) >= v_n
-                    if v_test_2 | v_test_3:
-                        og_refuse(frame, task, 2, (<int64>16 + (<int64>32 * v_b)) + v_k, v_n)
-                        return
-                    v_b += count_b
+    if v_test_3:
+        if v_test_4:
+            if v_test_5:
+                for v_k in range(<int64>16):
+                    v_b = 0
+                    while v_b < v_quotient:
+                        count_b = v_quotient - v_b
+                        count_b = og_while_less(count_b, (<int64>16 + (<int64>32 * v_b)) + v_k, <int64>32, <int64>0, <int64>0)
+                        count_b = og_while_less(count_b, (<int64>16 + (<int64>32 * v_b)) + v_k, <int64>32, v_n, <int64>0)
+                        v_test_6 = ((<int64>16 + (<int64>32 * v_b)) + v_k) < <int64>0
+                        v_test_7 = ((<int64>16 + (<int64>32 * v_b)) + v_k) >= v_n
+                        if v_test_6 | v_test_7:
+                            og_refuse(frame, task, 2, (<int64>16 + (<int64>32 * v_b)) + v_k, v_n)
+                            return
+                        v_b += count_b
 
 
 cdef void write_sum_for_grad_x_grad_x_all(void* context, int64 task, int worker) noexcept nogil:
@@ -226,25 +274,27 @@ cdef void write_sum_for_grad_x_grad_x_all(void* context, int64 task, int worker)
         int64 count_i
         og_view* view_sum_for_grad_x = views + 0
         char* at_sum_for_grad_x
+        og_axis axis_sum_for_grad_x_0
         Lanes room_sum_for_grad_x[32]
         float64* to_sum_for_grad_x
         float64 out_constant[LANES]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
+    axis_sum_for_grad_x_0 = og_axis_of(view_sum_for_grad_x, 0)
     for v_row in range(first[0], stop_row):
         at_sum_for_grad_x = og_row(view_sum_for_grad_x, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_sum_for_grad_x = <float64*>og_outlet(room_sum_for_grad_x, count_i, 8, at_sum_for_grad_x, view_sum_for_grad_x, 0, v_i, <int64>1)
+            to_sum_for_grad_x = <float64*>og_outlet(room_sum_for_grad_x, count_i, LANES, 8, at_sum_for_grad_x, axis_sum_for_grad_x_0, v_i, <int64>1)
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(to_sum_for_grad_x + block, out_constant)
             if to_sum_for_grad_x == <float64*>room_sum_for_grad_x:
-                og_drain(room_sum_for_grad_x, count_i, 8, at_sum_for_grad_x, view_sum_for_grad_x, 0, v_i, <int64>1)
+                og_drain(room_sum_for_grad_x, count_i, LANES, 8, at_sum_for_grad_x, axis_sum_for_grad_x_0, v_i, <int64>1)
             v_i += count_i
 
 
@@ -265,11 +315,14 @@ cdef void write_sum_for_grad_x_grad_x_all_2(void* context, int64 task, int worke
         int64 v_i
         int64 v_m
         og_view* view_y = views + 1
+        og_axis axis_y_1
         char* at_y
+        og_axis axis_y_0
         char* at_y_2
         uint8 v_y
         og_view* view_grad_product = views + 2
         char* at_grad_product
+        og_axis axis_grad_product_0
         char* at_grad_product_2
         float32 v_grad_high
         int64 v_sum
@@ -290,45 +343,48 @@ cdef void write_sum_for_grad_x_grad_x_all_2(void* context, int64 task, int worke
         og_view* view_sum_for_grad_x = views + 0
         int64 v_sum_4
         char* at_sum_for_grad_x
+        og_axis axis_sum_for_grad_x_0
         char* at_sum_for_grad_x_2
         og_entry* entry_sum_for_grad_x
         int64 slot_sum_for_grad_x
     v_rows = frame.job.rows
     v_n = frame.job.call[1].as_int64
     v_quotient = og_quotient_int64(v_n, <int64>32)
-    v_m = frame.job.call[0].as_int64
+    v_m = frame.job.call[2].as_int64
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_grad_product_0 = og_axis_of(view_grad_product, 0)
+    axis_sum_for_grad_x_0 = og_axis_of(view_sum_for_grad_x, 0)
     for v_row in range(v_rows):
         at_grad_product = og_row(view_grad_product, v_row)
         at_sum_for_grad_x = og_row(view_sum_for_grad_x, v_row)
         for v_b in range(v_quotient):
-            if og_is_cancelled(frame, worker, v_b, 1):
-                break
-            at_y = og_along(view_y.data, view_y, 1, <int64>18 * v_b)
+            at_y = og_along(view_y.data, axis_y_1, <int64>18 * v_b)
             v_sum = <int64>2 + (<int64>18 * v_b)
-            at_y_3 = og_along(view_y.data, view_y, 1, <int64>1 + (<int64>18 * v_b))
+            at_y_3 = og_along(view_y.data, axis_y_1, <int64>1 + (<int64>18 * v_b))
             v_sum_4 = <int64>16 + (<int64>32 * v_b)
             for v_k in range(<int64>16):
-                at_y_5 = og_along(view_y.data, view_y, 1, v_sum + v_k)
+                at_y_5 = og_along(view_y.data, axis_y_1, v_sum + v_k)
                 acc_sum = <float64>0.0
                 for v_i in range(v_m):
-                    at_y_2 = og_along(at_y, view_y, 0, v_i)
+                    at_y_2 = og_along(at_y, axis_y_0, v_i)
                     v_y = (<const uint8*>og_or_zero(at_y_2))[0]
-                    at_grad_product_2 = og_along(at_grad_product, view_grad_product, 0, v_i)
+                    at_grad_product_2 = og_along(at_grad_product, axis_grad_product_0, v_i)
                     v_grad_high = (<const float32*>og_or_zero(at_grad_product_2))[0]
-                    at_y_4 = og_along(at_y_3, view_y, 0, v_i)
+                    at_y_4 = og_along(at_y_3, axis_y_0, v_i)
                     v_y_2 = (<const uint8*>og_or_zero(at_y_4))[0]
                     v_shift_left = og_shift_left_uint16(<uint16>v_y_2, <uint16>8)
                     v_bit_or = <float16>(<uint16>(<uint16>v_y | v_shift_left))
-                    v_step = og_decode_float16(v_bit_or)
-                    at_y_6 = og_along(at_y_5, view_y, 0, v_i)
+                    v_step = og_decode_one_float16(v_bit_or)
+                    at_y_6 = og_along(at_y_5, axis_y_0, v_i)
                     v_y_3 = (<const uint8*>og_or_zero(at_y_6))[0]
                     v_byte = <int32>v_y_3
                     v_difference = og_shift_right_int32(v_byte, <int32>4) - <int32>8
-                    v_product = <float32>(<float64>v_step * <float64>v_difference)
-                    v_sum_2 = acc_sum + (<float64>(v_grad_high * v_product))
+                    v_product = v_grad_high * (v_step * <float32>v_difference)
+                    v_sum_2 = acc_sum + <float64>v_product
                     acc_sum = v_sum_2
                 v_sum_3 = acc_sum
-                at_sum_for_grad_x_2 = og_along(at_sum_for_grad_x, view_sum_for_grad_x, 0, v_sum_4 + v_k)
+                at_sum_for_grad_x_2 = og_along(at_sum_for_grad_x, axis_sum_for_grad_x_0, v_sum_4 + v_k)
                 og_add_to(frame, &tally_sum_for_grad_x, at_sum_for_grad_x_2, 8, <float64>v_sum_3)
     for slot_sum_for_grad_x in range(tally_sum_for_grad_x.room):
         entry_sum_for_grad_x = tally_sum_for_grad_x.entries + slot_sum_for_grad_x
@@ -354,11 +410,14 @@ cdef void write_sum_for_grad_x_grad_x_all_3(void* context, int64 task, int worke
         int64 v_i
         int64 v_m
         og_view* view_y = views + 1
+        og_axis axis_y_1
         char* at_y
+        og_axis axis_y_0
         char* at_y_2
         uint8 v_y
         og_view* view_grad_product = views + 2
         char* at_grad_product
+        og_axis axis_grad_product_0
         char* at_grad_product_2
         float32 v_grad_high
         int64 v_sum
@@ -372,52 +431,55 @@ cdef void write_sum_for_grad_x_grad_x_all_3(void* context, int64 task, int worke
         char* at_y_6
         uint8 v_y_3
         int32 v_byte
-        float64 v_difference
-        float32 v_product
+        float32 v_difference
+        float64 v_product
         float64 v_sum_2
         float64 v_sum_3
         og_view* view_sum_for_grad_x = views + 0
         int64 v_product_2
         char* at_sum_for_grad_x
+        og_axis axis_sum_for_grad_x_0
         char* at_sum_for_grad_x_2
         og_entry* entry_sum_for_grad_x
         int64 slot_sum_for_grad_x
     v_rows = frame.job.rows
     v_n = frame.job.call[1].as_int64
     v_quotient = og_quotient_int64(v_n, <int64>32)
-    v_m = frame.job.call[0].as_int64
+    v_m = frame.job.call[2].as_int64
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_grad_product_0 = og_axis_of(view_grad_product, 0)
+    axis_sum_for_grad_x_0 = og_axis_of(view_sum_for_grad_x, 0)
     for v_row in range(v_rows):
         at_grad_product = og_row(view_grad_product, v_row)
         at_sum_for_grad_x = og_row(view_sum_for_grad_x, v_row)
         for v_b in range(v_quotient):
-            if og_is_cancelled(frame, worker, v_b, 1):
-                break
-            at_y = og_along(view_y.data, view_y, 1, <int64>18 * v_b)
+            at_y = og_along(view_y.data, axis_y_1, <int64>18 * v_b)
             v_sum = <int64>2 + (<int64>18 * v_b)
-            at_y_3 = og_along(view_y.data, view_y, 1, <int64>1 + (<int64>18 * v_b))
+            at_y_3 = og_along(view_y.data, axis_y_1, <int64>1 + (<int64>18 * v_b))
             v_product_2 = <int64>32 * v_b
             for v_k in range(<int64>16):
-                at_y_5 = og_along(view_y.data, view_y, 1, v_sum + v_k)
+                at_y_5 = og_along(view_y.data, axis_y_1, v_sum + v_k)
                 acc_sum = <float64>0.0
                 for v_i in range(v_m):
-                    at_y_2 = og_along(at_y, view_y, 0, v_i)
+                    at_y_2 = og_along(at_y, axis_y_0, v_i)
                     v_y = (<const uint8*>og_or_zero(at_y_2))[0]
-                    at_grad_product_2 = og_along(at_grad_product, view_grad_product, 0, v_i)
+                    at_grad_product_2 = og_along(at_grad_product, axis_grad_product_0, v_i)
                     v_grad_high = (<const float32*>og_or_zero(at_grad_product_2))[0]
-                    at_y_4 = og_along(at_y_3, view_y, 0, v_i)
+                    at_y_4 = og_along(at_y_3, axis_y_0, v_i)
                     v_y_2 = (<const uint8*>og_or_zero(at_y_4))[0]
                     v_shift_left = og_shift_left_uint16(<uint16>v_y_2, <uint16>8)
                     v_bit_or = <float16>(<uint16>(<uint16>v_y | v_shift_left))
-                    v_step = og_decode_float16(v_bit_or)
-                    at_y_6 = og_along(at_y_5, view_y, 0, v_i)
+                    v_step = og_decode_one_float16(v_bit_or)
+                    at_y_6 = og_along(at_y_5, axis_y_0, v_i)
                     v_y_3 = (<const uint8*>og_or_zero(at_y_6))[0]
                     v_byte = <int32>v_y_3
-                    v_difference = <float64>((v_byte & <int32>15) - <int32>8)
-                    v_product = <float32>(<float64>v_step * v_difference)
-                    v_sum_2 = acc_sum + (<float64>(v_grad_high * v_product))
+                    v_difference = <float32>((v_byte & <int32>15) - <int32>8)
+                    v_product = <float64>(v_grad_high * (v_step * v_difference))
+                    v_sum_2 = acc_sum + v_product
                     acc_sum = v_sum_2
                 v_sum_3 = acc_sum
-                at_sum_for_grad_x_2 = og_along(at_sum_for_grad_x, view_sum_for_grad_x, 0, v_product_2 + v_k)
+                at_sum_for_grad_x_2 = og_along(at_sum_for_grad_x, axis_sum_for_grad_x_0, v_product_2 + v_k)
                 og_add_to(frame, &tally_sum_for_grad_x, at_sum_for_grad_x_2, 8, <float64>v_sum_3)
     for slot_sum_for_grad_x in range(tally_sum_for_grad_x.room):
         entry_sum_for_grad_x = tally_sum_for_grad_x.entries + slot_sum_for_grad_x
@@ -441,11 +503,14 @@ cdef void write_grad_x_grad_x_all(void* context, int64 task, int worker) noexcep
         int64 count_i
         og_view* view_grad_x = views + 3
         char* at_grad_x
+        og_axis axis_grad_x_0
         Lanes room_grad_x[32]
         float32* to_grad_x
+        bint far_grad_x
         float32 out_choice[LANES]
         og_view* view_sum_for_grad_x = views + 0
         char* at_sum_for_grad_x
+        og_axis axis_sum_for_grad_x_0
         const float64* in_sum_for_grad_x
         Lanes room_sum_for_grad_x[32]
         boolean v_test
@@ -453,6 +518,8 @@ cdef void write_grad_x_grad_x_all(void* context, int64 task, int worker) noexcep
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_sum_for_grad_x_0 = og_axis_of(view_sum_for_grad_x, 0)
     for v_row in range(first[0], stop_row):
         at_grad_x = og_row(view_grad_x, v_row)
         at_sum_for_grad_x = og_row(view_sum_for_grad_x, v_row)
@@ -460,17 +527,19 @@ cdef void write_grad_x_grad_x_all(void* context, int64 task, int worker) noexcep
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_x = <float32*>og_outlet(room_grad_x, count_i, 4, at_grad_x, view_grad_x, 0, v_i, <int64>1)
-            in_sum_for_grad_x = <const float64*>og_window(room_sum_for_grad_x, count_i, 8, at_sum_for_grad_x, view_sum_for_grad_x, 0, v_i, <int64>1)
+            to_grad_x = <float32*>og_outlet(room_grad_x, count_i, LANES, 4, at_grad_x, axis_grad_x_0, v_i, <int64>1)
+            far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
+            in_sum_for_grad_x = <const float64*>og_window(room_sum_for_grad_x, count_i, LANES, 8, at_sum_for_grad_x, axis_sum_for_grad_x_0, v_i, <int64>1)
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     v_test = (in_sum_for_grad_x[block + lane]) != <float64>0.0
                     v_choice = og_select_float64(v_test, in_sum_for_grad_x[block + lane], <float64>0.0)
                     out_choice[lane] = <float32>v_choice
-                og_put(to_grad_x + block, out_choice)
+                og_put_out(to_grad_x + block, out_choice, far_grad_x)
             if to_grad_x == <float32*>room_grad_x:
-                og_drain(room_grad_x, count_i, 4, at_grad_x, view_grad_x, 0, v_i, <int64>1)
+                og_drain(room_grad_x, count_i, LANES, 4, at_grad_x, axis_grad_x_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_grad_x)
 
 
 cdef void run_grad_x_all(Job* job) noexcept nogil:

@@ -22,6 +22,7 @@ cdef extern from "og_access.h" nogil:
     float64 og_cast_int64_to_float64(int64, int, bint)
     float32 og_decode_bfloat16(bfloat16)
     float32 og_decode_float16(float16)
+    float32 og_decode_one_float16(float16)
     boolean og_isinf_float32(float32)
     boolean og_isnan_float32(float32)
     void og_load_bfloat16(float32*, const bfloat16*)
@@ -42,28 +43,37 @@ cdef void check_y_float16(void* context, int64 task, int worker) noexcept nogil:
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_rows
+        int64 v_argument
         int64 v_n
+        boolean v_test
+        int64 v_product
+        boolean v_test_2
+        int64 v_rows
+        boolean v_test_3
         int64 v_quotient
         int64 v_b
         int64 count_b
-        int64 v_argument
-        boolean v_test
+        boolean v_test_4
+    v_argument = frame.job.call[0].as_int64
+    v_n = frame.job.call[1].as_int64
+    v_test = og_quotient_int64(v_n, <int64>32) > <int64>536870912
+    v_product = <int64>18 * og_quotient_int64(v_n, <int64>32)
+    v_test_2 = (((False | False) | v_test) | False) | ((v_product - <int64>18) >= v_argument)
     v_rows = frame.job.rows
-    v_n = frame.job.call[0].as_int64
+    v_test_3 = v_rows > <int64>0
     v_quotient = og_quotient_int64(v_n, <int64>32)
-    v_argument = frame.job.call[1].as_int64
-    if v_rows > <int64>0:
-        v_b = 0
-        while v_b < v_quotient:
-            count_b = v_quotient - v_b
-            count_b = og_while_less(count_b, <int64>18 * v_b, <int64>18, <int64>0, <int64>0)
-            count_b = og_while_less(count_b, <int64>18 * v_b, <int64>18, v_argument, <int64>0)
-            v_test = ((<int64>18 * v_b) < <int64>0) | ((<int64>18 * v_b) >= v_argument)
-            if v_test:
-                og_refuse(frame, task, 1, <int64>18 * v_b, v_argument)
-                return
-            v_b += count_b
+    if v_test_2:
+        if v_test_3:
+            v_b = 0
+            while v_b < v_quotient:
+                count_b = v_quotient - v_b
+                count_b = og_while_less(count_b, <int64>18 * v_b, <int64>18, <int64>0, <int64>0)
+                count_b = og_while_less(count_b, <int64>18 * v_b, <int64>18, v_argument, <int64>0)
+                v_test_4 = ((<int64>18 * v_b) < <int64>0) | ((<int64>18 * v_b) >= v_argument)
+                if v_test_4:
+                    og_refuse(frame, task, 1, <int64>18 * v_b, v_argument)
+                    return
+                v_b += count_b
 
 
 cdef void check_x_float16(void* context, int64 task, int worker) noexcept nogil:
@@ -72,28 +82,39 @@ cdef void check_x_float16(void* context, int64 task, int worker) noexcept nogil:
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_rows
-        int64 v_k
         int64 v_n
+        boolean v_test
+        int64 v_product
+        boolean v_test_2
+        boolean v_test_3
+        int64 v_rows
+        boolean v_test_4
+        int64 v_k
         int64 v_quotient
         int64 v_b
         int64 count_b
-        boolean v_test
+        boolean v_test_5
+    v_n = frame.job.call[1].as_int64
+    v_test = og_quotient_int64(v_n, <int64>32) > <int64>536870912
+    v_product = <int64>32 * og_quotient_int64(v_n, <int64>32)
+    v_test_2 = (((False | False) | v_test) | False) | False
+    v_test_3 = v_test_2 | ((v_product - <int64>1) >= v_n)
     v_rows = frame.job.rows
-    v_n = frame.job.call[0].as_int64
+    v_test_4 = v_rows > <int64>0
     v_quotient = og_quotient_int64(v_n, <int64>32)
-    if v_rows > <int64>0:
-        for v_k in range(<int64>32):
-            v_b = 0
-            while v_b < v_quotient:
-                count_b = v_quotient - v_b
-                count_b = og_while_less(count_b, v_k + (<int64>32 * v_b), <int64>32, <int64>0, <int64>0)
-                count_b = og_while_less(count_b, v_k + (<int64>32 * v_b), <int64>32, v_n, <int64>0)
-                v_test = ((v_k + (<int64>32 * v_b)) < <int64>0) | ((v_k + (<int64>32 * v_b)) >= v_n)
-                if v_test:
-                    og_refuse(frame, task, 2, v_k + (<int64>32 * v_b), v_n)
-                    return
-                v_b += count_b
+    if v_test_3:
+        if v_test_4:
+            for v_k in range(<int64>32):
+                v_b = 0
+                while v_b < v_quotient:
+                    count_b = v_quotient - v_b
+                    count_b = og_while_less(count_b, v_k + (<int64>32 * v_b), <int64>32, <int64>0, <int64>0)
+                    count_b = og_while_less(count_b, v_k + (<int64>32 * v_b), <int64>32, v_n, <int64>0)
+                    v_test_5 = ((v_k + (<int64>32 * v_b)) < <int64>0) | ((v_k + (<int64>32 * v_b)) >= v_n)
+                    if v_test_5:
+                        og_refuse(frame, task, 2, v_k + (<int64>32 * v_b), v_n)
+                        return
+                    v_b += count_b
 
 
 cdef void write_table_float16(void* context, int64 task, int worker) noexcept nogil:
@@ -111,22 +132,21 @@ cdef void write_table_float16(void* context, int64 task, int worker) noexcept no
         int64 count_b
         og_view* view_table = views + 0
         char* at_table
+        og_axis axis_table_0
         Lanes room_table[32]
         int64* to_table
         int64 out_argmax[LANES]
-        int64 v_b_2
         Lanes room_argmax[32]
         int64* all_argmax = <int64*>room_argmax
+        int64 v_b_2
         float32 acc_argmax[LANES]
         int64 acc_argmax_2[LANES]
-        float32 saved_argmax[LANES]
-        int64 saved_argmax_2[LANES]
         int64 v_k
-        int64 count_k
         float32 in_x[LANES]
+        int64 v_product
         og_view* view_x = views + 1
         char* at_x
-        int64 v_product
+        og_axis axis_x_0
         const float16* in_x_2
         Lanes room_x[32]
         float32 v_abs
@@ -145,6 +165,8 @@ cdef void write_table_float16(void* context, int64 task, int worker) noexcept no
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_b = stop[1]
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_x_0 = og_axis_of(view_x, 0)
     for v_row in range(first[0], stop_row):
         at_table = og_row(view_table, v_row)
         at_x = og_row(view_x, v_row)
@@ -152,34 +174,23 @@ cdef void write_table_float16(void* context, int64 task, int worker) noexcept no
         while v_b < stop_b:
             count_b = min(stop_b - v_b, 1024)
             count_b = og_whole_blocks(count_b)
-            to_table = <int64*>og_outlet(room_table, count_b, 8, at_table, view_table, 0, v_b, <int64>1)
+            to_table = <int64*>og_outlet(room_table, count_b, LANES, 8, at_table, axis_table_0, v_b, <int64>1)
             for v_b_2 in range(v_b, v_b + count_b):
                 for lane in range(LANES):
                     acc_argmax[lane] = <float32>-OG_INF
                     acc_argmax_2[lane] = <int64>0
                 v_product = <int64>32 * v_b_2
                 v_k = 0
-                while v_k < <int64>32:
-                    count_k = min(<int64>32 - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
+                in_x_2 = <const float16*>og_window(room_x, 32, LANES, 2, at_x, axis_x_0, v_k + v_product, <int64>1)
+                for block in range(0, 32, 32):
+                    og_load_float16(in_x, in_x_2 + block)
                     for lane in range(LANES):
-                        saved_argmax[lane] = acc_argmax[lane]
-                        saved_argmax_2[lane] = acc_argmax_2[lane]
-                    in_x_2 = <const float16*>og_window(room_x, count_k, 2, at_x, view_x, 0, v_k + v_product, <int64>1)
-                    for block in range(0, count_k, 32):
-                        og_load_float16(in_x, in_x_2 + block)
-                        for lane in range(LANES):
-                            v_abs = og_abs_float32(in_x[lane])
-                            v_test = (not (v_abs <= acc_argmax[lane])) & (acc_argmax[lane] == acc_argmax[lane])
-                            v_choice = og_select_float32(v_test, v_abs, acc_argmax[lane])
-                            v_choice_2 = og_select_int64(v_test, v_k + (block + lane), acc_argmax_2[lane])
-                            acc_argmax[lane] = v_choice
-                            acc_argmax_2[lane] = v_choice_2
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_argmax[lane] = og_select_float32(lane < <int>count_k, acc_argmax[lane], saved_argmax[lane])
-                            acc_argmax_2[lane] = og_select_int64(lane < <int>count_k, acc_argmax_2[lane], saved_argmax_2[lane])
-                    v_k += count_k
+                        v_abs = og_abs_float32(in_x[lane])
+                        v_test = (not (v_abs <= acc_argmax[lane])) & (acc_argmax[lane] == acc_argmax[lane])
+                        v_choice = og_select_float32(v_test, v_abs, acc_argmax[lane])
+                        v_choice_2 = og_select_int64(v_test, v_k + (block + lane), acc_argmax_2[lane])
+                        acc_argmax[lane] = v_choice
+                        acc_argmax_2[lane] = v_choice_2
                 for lane in range(16):
                     v_test_2 = acc_argmax[lane] <= (acc_argmax[lane + 16])
                     v_test_3 = (acc_argmax[lane + 16]) == (acc_argmax[lane + 16])
@@ -242,7 +253,7 @@ cdef void write_table_float16(void* context, int64 task, int worker) noexcept no
                     out_argmax[lane] = all_argmax[block + lane]
                 og_put(to_table + block, out_argmax)
             if to_table == <int64*>room_table:
-                og_drain(room_table, count_b, 8, at_table, view_table, 0, v_b, <int64>1)
+                og_drain(room_table, count_b, LANES, 8, at_table, axis_table_0, v_b, <int64>1)
             v_b += count_b
 
 
@@ -261,6 +272,7 @@ cdef void check_x_float16_2(void* context, int64 task, int worker) noexcept nogi
         int64 v_n
         og_view* view_table = views + 0
         char* at_table
+        og_axis axis_table_0
         char* at_table_2
         int64 v_table
         boolean v_test
@@ -269,11 +281,12 @@ cdef void check_x_float16_2(void* context, int64 task, int worker) noexcept nogi
         return
     stop_row = stop[0]
     stop_b = stop[1]
-    v_n = frame.job.call[0].as_int64
+    v_n = frame.job.call[1].as_int64
+    axis_table_0 = og_axis_of(view_table, 0)
     for v_row in range(first[0], stop_row):
         at_table = og_row(view_table, v_row)
         for v_b in range(first[1], stop_b):
-            at_table_2 = og_along(at_table, view_table, 0, v_b)
+            at_table_2 = og_along(at_table, axis_table_0, v_b)
             v_table = (<const int64*>og_or_zero(at_table_2))[0]
             v_test = (((<int64>32 * v_b) + v_table) < <int64>0) | (((<int64>32 * v_b) + v_table) >= v_n)
             if v_test:
@@ -287,30 +300,39 @@ cdef void check_y_float16_2(void* context, int64 task, int worker) noexcept nogi
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_rows
+        int64 v_argument
         int64 v_n
+        boolean v_test
+        int64 v_product
+        boolean v_test_2
+        int64 v_rows
+        boolean v_test_3
         int64 v_quotient
         int64 v_b
         int64 count_b
-        int64 v_argument
-        boolean v_test
-        boolean v_test_2
+        boolean v_test_4
+        boolean v_test_5
+    v_argument = frame.job.call[0].as_int64
+    v_n = frame.job.call[1].as_int64
+    v_test = og_quotient_int64(v_n, <int64>32) > <int64>536870912
+    v_product = <int64>18 * og_quotient_int64(v_n, <int64>32)
+    v_test_2 = (((False | False) | v_test) | False) | ((v_product - <int64>17) >= v_argument)
     v_rows = frame.job.rows
-    v_n = frame.job.call[0].as_int64
+    v_test_3 = v_rows > <int64>0
     v_quotient = og_quotient_int64(v_n, <int64>32)
-    v_argument = frame.job.call[1].as_int64
-    if v_rows > <int64>0:
-        v_b = 0
-        while v_b < v_quotient:
-            count_b = v_quotient - v_b
-            count_b = og_while_less(count_b, <int64>1 + (<int64>18 * v_b), <int64>18, <int64>0, <int64>0)
-            count_b = og_while_less(count_b, <int64>1 + (<int64>18 * v_b), <int64>18, v_argument, <int64>0)
-            v_test = (<int64>1 + (<int64>18 * v_b)) < <int64>0
-            v_test_2 = (<int64>1 + (<int64>18 * v_b)) >= v_argument
-            if v_test | v_test_2:
-                og_refuse(frame, task, 1, <int64>1 + (<int64>18 * v_b), v_argument)
-                return
-            v_b += count_b
+    if v_test_2:
+        if v_test_3:
+            v_b = 0
+            while v_b < v_quotient:
+                count_b = v_quotient - v_b
+                count_b = og_while_less(count_b, <int64>1 + (<int64>18 * v_b), <int64>18, <int64>0, <int64>0)
+                count_b = og_while_less(count_b, <int64>1 + (<int64>18 * v_b), <int64>18, v_argument, <int64>0)
+                v_test_4 = (<int64>1 + (<int64>18 * v_b)) < <int64>0
+                v_test_5 = (<int64>1 + (<int64>18 * v_b)) >= v_argument
+                if v_test_4 | v_test_5:
+                    og_refuse(frame, task, 1, <int64>1 + (<int64>18 * v_b), v_argument)
+                    return
+                v_b += count_b
 
 
 cdef void check_y_float16_3(void* context, int64 task, int worker) noexcept nogil:
@@ -319,32 +341,43 @@ cdef void check_y_float16_3(void* context, int64 task, int worker) noexcept nogi
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_rows
-        int64 v_k
+        int64 v_argument
         int64 v_n
+        boolean v_test
+        int64 v_product
+        boolean v_test_2
+        boolean v_test_3
+        int64 v_rows
+        boolean v_test_4
+        int64 v_k
         int64 v_quotient
         int64 v_b
         int64 count_b
-        int64 v_argument
-        boolean v_test
-        boolean v_test_2
+        boolean v_test_5
+        boolean v_test_6
+    v_argument = frame.job.call[0].as_int64
+    v_n = frame.job.call[1].as_int64
+    v_test = og_quotient_int64(v_n, <int64>32) > <int64>536870912
+    v_product = <int64>18 * og_quotient_int64(v_n, <int64>32)
+    v_test_2 = (((False | False) | v_test) | False) | False
+    v_test_3 = v_test_2 | ((v_product - <int64>1) >= v_argument)
     v_rows = frame.job.rows
-    v_n = frame.job.call[0].as_int64
+    v_test_4 = v_rows > <int64>0
     v_quotient = og_quotient_int64(v_n, <int64>32)
-    v_argument = frame.job.call[1].as_int64
-    if v_rows > <int64>0:
-        for v_k in range(<int64>16):
-            v_b = 0
-            while v_b < v_quotient:
-                count_b = v_quotient - v_b
-                count_b = og_while_less(count_b, (<int64>2 + (<int64>18 * v_b)) + v_k, <int64>18, <int64>0, <int64>0)
-                count_b = og_while_less(count_b, (<int64>2 + (<int64>18 * v_b)) + v_k, <int64>18, v_argument, <int64>0)
-                v_test = ((<int64>2 + (<int64>18 * v_b)) + v_k) < <int64>0
-                v_test_2 = ((<int64>2 + (<int64>18 * v_b)) + v_k) >= v_argument
-                if v_test | v_test_2:
-                    og_refuse(frame, task, 1, (<int64>2 + (<int64>18 * v_b)) + v_k, v_argument)
-                    return
-                v_b += count_b
+    if v_test_3:
+        if v_test_4:
+            for v_k in range(<int64>16):
+                v_b = 0
+                while v_b < v_quotient:
+                    count_b = v_quotient - v_b
+                    count_b = og_while_less(count_b, (<int64>2 + (<int64>18 * v_b)) + v_k, <int64>18, <int64>0, <int64>0)
+                    count_b = og_while_less(count_b, (<int64>2 + (<int64>18 * v_b)) + v_k, <int64>18, v_argument, <int64>0)
+                    v_test_5 = ((<int64>2 + (<int64>18 * v_b)) + v_k) < <int64>0
+                    v_test_6 = ((<int64>2 + (<int64>18 * v_b)) + v_k) >= v_argument
+                    if v_test_5 | v_test_6:
+                        og_refuse(frame, task, 1, (<int64>2 + (<int64>18 * v_b)) + v_k, v_argument)
+                        return
+                    v_b += count_b
 
 
 cdef void check_x_float16_3(void* context, int64 task, int worker) noexcept nogil:
@@ -353,28 +386,39 @@ cdef void check_x_float16_3(void* context, int64 task, int worker) noexcept nogi
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_rows
-        int64 v_k
         int64 v_n
+        boolean v_test
+        int64 v_product
+        boolean v_test_2
+        boolean v_test_3
+        int64 v_rows
+        boolean v_test_4
+        int64 v_k
         int64 v_quotient
         int64 v_b
         int64 count_b
-        boolean v_test
+        boolean v_test_5
+    v_n = frame.job.call[1].as_int64
+    v_test = og_quotient_int64(v_n, <int64>32) > <int64>536870912
+    v_product = <int64>32 * og_quotient_int64(v_n, <int64>32)
+    v_test_2 = (((False | False) | v_test) | False) | False
+    v_test_3 = v_test_2 | ((v_product - <int64>17) >= v_n)
     v_rows = frame.job.rows
-    v_n = frame.job.call[0].as_int64
+    v_test_4 = v_rows > <int64>0
     v_quotient = og_quotient_int64(v_n, <int64>32)
-    if v_rows > <int64>0:
-        for v_k in range(<int64>16):
-            v_b = 0
-            while v_b < v_quotient:
-                count_b = v_quotient - v_b
-                count_b = og_while_less(count_b, (<int64>32 * v_b) + v_k, <int64>32, <int64>0, <int64>0)
-                count_b = og_while_less(count_b, (<int64>32 * v_b) + v_k, <int64>32, v_n, <int64>0)
-                v_test = (((<int64>32 * v_b) + v_k) < <int64>0) | (((<int64>32 * v_b) + v_k) >= v_n)
-                if v_test:
-                    og_refuse(frame, task, 2, (<int64>32 * v_b) + v_k, v_n)
-                    return
-                v_b += count_b
+    if v_test_3:
+        if v_test_4:
+            for v_k in range(<int64>16):
+                v_b = 0
+                while v_b < v_quotient:
+                    count_b = v_quotient - v_b
+                    count_b = og_while_less(count_b, (<int64>32 * v_b) + v_k, <int64>32, <int64>0, <int64>0)
+                    count_b = og_while_less(count_b, (<int64>32 * v_b) + v_k, <int64>32, v_n, <int64>0)
+                    v_test_5 = (((<int64>32 * v_b) + v_k) < <int64>0) | (((<int64>32 * v_b) + v_k) >= v_n)
+                    if v_test_5:
+                        og_refuse(frame, task, 2, (<int64>32 * v_b) + v_k, v_n)
+                        return
+                    v_b += count_b
 
 
 cdef void check_x_float16_4(void* context, int64 task, int worker) noexcept nogil:
@@ -383,30 +427,41 @@ cdef void check_x_float16_4(void* context, int64 task, int worker) noexcept nogi
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_rows
-        int64 v_k
         int64 v_n
+        boolean v_test
+        int64 v_product
+        boolean v_test_2
+        boolean v_test_3
+        int64 v_rows
+        boolean v_test_4
+        int64 v_k
         int64 v_quotient
         int64 v_b
         int64 count_b
-        boolean v_test
-        boolean v_test_2
+        boolean v_test_5
+        boolean v_test_6
+    v_n = frame.job.call[1].as_int64
+    v_test = og_quotient_int64(v_n, <int64>32) > <int64>536870912
+    v_product = <int64>32 * og_quotient_int64(v_n, <int64>32)
+    v_test_2 = (((False | False) | v_test) | False) | False
+    v_test_3 = v_test_2 | ((v_product - <int64>1) >= v_n)
     v_rows = frame.job.rows
-    v_n = frame.job.call[0].as_int64
+    v_test_4 = v_rows > <int64>0
     v_quotient = og_quotient_int64(v_n, <int64>32)
-    if v_rows > <int64>0:
-        for v_k in range(<int64>16):
-            v_b = 0
-            while v_b < v_quotient:
-                count_b = v_quotient - v_b
-                count_b = og_while_less(count_b, (<int64>16 + (<int64>32 * v_b)) + v_k, <int64>32, <int64>0, <int64>0)
-                count_b = og_while_less(count_b, (<int64>16 + (<int64>32 * v_b)) + v_k, <int64>32, v_n, <int64>0)
-                v_test = ((<int64>16 + (<int64>32 * v_b)) + v_k) < <int64>0
-                v_test_2 = ((<int64>16 + (<int64>32 * v_b)) + v_k) >= v_n
-                if v_test | v_test_2:
-                    og_refuse(frame, task, 2, (<int64>16 + (<int64>32 * v_b)) + v_k, v_n)
-                    return
-                v_b += count_b
+    if v_test_3:
+        if v_test_4:
+            for v_k in range(<int64>16):
+                v_b = 0
+                while v_b < v_quotient:
+                    count_b = v_quotient - v_b
+                    count_b = og_while_less(count_b, (<int64>16 + (<int64>32 * v_b)) + v_k, <int64>32, <int64>0, <int64>0)
+                    count_b = og_while_less(count_b, (<int64>16 + (<int64>32 * v_b)) + v_k, <int64>32, v_n, <int64>0)
+                    v_test_5 = ((<int64>16 + (<int64>32 * v_b)) + v_k) < <int64>0
+                    v_test_6 = ((<int64>16 + (<int64>32 * v_b)) + v_k) >= v_n
+                    if v_test_5 | v_test_6:
+                        og_refuse(frame, task, 2, (<int64>16 + (<int64>32 * v_b)) + v_k, v_n)
+                        return
+                    v_b += count_b
 
 
 cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
@@ -424,26 +479,31 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
         int64 count_i
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         uint8* to_y
+        bint far_y
         uint8 out_constant[LANES]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_y = <uint8*>og_outlet(room_y, count_i, 1, at_y, view_y, 0, v_i, <int64>1)
+            to_y = <uint8*>og_outlet(room_y, count_i, LANES, 1, at_y, axis_y_0, v_i, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <uint8>0
-                og_put(to_y + block, out_constant)
+                og_put_out(to_y + block, out_constant, far_y)
             if to_y == <uint8*>room_y:
-                og_drain(room_y, count_i, 1, at_y, view_y, 0, v_i, <int64>1)
+                og_drain(room_y, count_i, LANES, 1, at_y, axis_y_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_y)
 
 
 cdef void write_y_float16_2(void* context, int64 task, int worker) noexcept nogil:
@@ -452,19 +512,20 @@ cdef void write_y_float16_2(void* context, int64 task, int worker) noexcept nogi
         og_view* views = frame.views
         int64 block
         int lane
-        int64 first[1]
-        int64 stop[1]
+        int64 first[2]
+        int64 stop[2]
         int64 stop_row
         int64 v_row
+        int64 stop_b
         int64 v_b
-        int64 v_n
-        int64 v_quotient
         og_view* view_table = views + 0
         char* at_table
+        og_axis axis_table_0
         char* at_table_2
         int64 v_table
         og_view* view_x = views + 1
         char* at_x
+        og_axis axis_x_0
         char* at_x_2
         float16 v_x
         float32 v_value
@@ -476,10 +537,9 @@ cdef void write_y_float16_2(void* context, int64 task, int worker) noexcept nogi
         uint8 v_shift_right_2
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         char* at_y_2
         char* at_y_3
-        int64 v_k
-        int64 count_k
         int64 v_sum
         Lanes room_y[32]
         uint8* to_y
@@ -500,28 +560,30 @@ cdef void write_y_float16_2(void* context, int64 task, int worker) noexcept nogi
         uint8 v_code_2
     og_box(frame, task, first, stop)
     stop_row = stop[0]
-    v_n = frame.job.call[0].as_int64
-    v_quotient = og_quotient_int64(v_n, <int64>32)
+    stop_b = stop[1]
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_table = og_row(view_table, v_row)
         at_x = og_row(view_x, v_row)
         at_y = og_row(view_y, v_row)
-        for v_b in range(v_quotient):
-            at_table_2 = og_along(at_table, view_table, 0, v_b)
+        for v_b in range(first[1], stop_b):
+            at_table_2 = og_along(at_table, axis_table_0, v_b)
             v_table = (<const int64*>og_or_zero(at_table_2))[0]
-            at_x_2 = og_along(at_x, view_x, 0, (<int64>32 * v_b) + v_table)
+            at_x_2 = og_along(at_x, axis_x_0, (<int64>32 * v_b) + v_table)
             v_x = (<const float16*>og_or_zero(at_x_2))[0]
-            v_value = og_decode_float16(v_x)
+            v_value = og_decode_one_float16(v_x)
             v_step = v_value / <float32>-8.0
             v_ratio = og_cast_float32_to_float16(v_step, OG_RINT, False)
             v_choice = og_select_uint16(og_isnan_float32(v_step), <uint16>32256, <uint16>v_ratio)
             v_choice_2 = <uint8>v_choice
             v_shift_right = og_shift_right_uint16(v_choice, <uint16>8)
             v_shift_right_2 = <uint8>v_shift_right
-            at_y_2 = og_along(at_y, view_y, 0, <int64>18 * v_b)
+            at_y_2 = og_along(at_y, axis_y_0, <int64>18 * v_b)
             if at_y_2:
                 (<uint8*>at_y_2)[0] = v_choice_2
-            at_y_3 = og_along(at_y, view_y, 0, <int64>1 + (<int64>18 * v_b))
+            at_y_3 = og_along(at_y, axis_y_0, <int64>1 + (<int64>18 * v_b))
             if at_y_3:
                 (<uint8*>at_y_3)[0] = v_shift_right_2
             v_sum = <int64>2 + (<int64>18 * v_b)
@@ -529,26 +591,21 @@ cdef void write_y_float16_2(void* context, int64 task, int worker) noexcept nogi
             v_inverse = og_select_float32(v_step == <float32>0.0, <float32>0.0, v_choice_3)
             v_sum_2 = <int64>16 + (<int64>32 * v_b)
             v_product = <int64>32 * v_b
-            v_k = 0
-            while v_k < <int64>16:
-                count_k = min(<int64>16 - v_k, 1024)
-                count_k = og_whole_blocks(count_k)
-                to_y = <uint8*>og_outlet(room_y, count_k, 1, at_y, view_y, 0, v_sum + v_k, <int64>1)
-                in_x_2 = <const float16*>og_window(room_x, count_k, 2, at_x, view_x, 0, v_sum_2 + v_k, <int64>1)
-                in_x_4 = <const float16*>og_window(room_x_2, count_k, 2, at_x, view_x, 0, v_product + v_k, <int64>1)
-                for block in range(0, count_k, 32):
-                    og_load_float16(in_x, in_x_2 + block)
-                    og_load_float16(in_x_3, in_x_4 + block)
-                    for lane in range(LANES):
-                        v_sum_3 = og_cast_float32_to_uint8((in_x_3[lane] * v_inverse) + <float32>8.5, OG_TRUNC, False)
-                        v_code = og_min_uint8(v_sum_3, <uint8>15)
-                        v_sum_4 = og_cast_float32_to_uint8((in_x[lane] * v_inverse) + <float32>8.5, OG_TRUNC, False)
-                        v_code_2 = og_min_uint8(v_sum_4, <uint8>15)
-                        out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
-                    og_put(to_y + block, out_bit_or)
-                if to_y == <uint8*>room_y:
-                    og_drain(room_y, count_k, 1, at_y, view_y, 0, v_sum + v_k, <int64>1)
-                v_k += count_k
+            to_y = <uint8*>og_outlet(room_y, 16, 16, 1, at_y, axis_y_0, v_sum + 0, <int64>1)
+            in_x_2 = <const float16*>og_window(room_x, 16, LANES, 2, at_x, axis_x_0, v_sum_2 + 0, <int64>1)
+            in_x_4 = <const float16*>og_window(room_x_2, 16, LANES, 2, at_x, axis_x_0, v_product + 0, <int64>1)
+            for block in range(0, 16, 32):
+                og_load_float16(in_x, in_x_2 + block)
+                og_load_float16(in_x_3, in_x_4 + block)
+                for lane in range(16):
+                    v_sum_3 = og_cast_float32_to_uint8((in_x_3[lane] * v_inverse) + <float32>8.5, OG_TRUNC, False)
+                    v_code = og_min_uint8(v_sum_3, <uint8>15)
+                    v_sum_4 = og_cast_float32_to_uint8((in_x[lane] * v_inverse) + <float32>8.5, OG_TRUNC, False)
+                    v_code_2 = og_min_uint8(v_sum_4, <uint8>15)
+                    out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
+                og_put_first(to_y, out_bit_or, 16)
+            if to_y == <uint8*>room_y:
+                og_drain(room_y, 16, 16, 1, at_y, axis_y_0, v_sum + 0, <int64>1)
 
 
 cdef void run_float16(Job* job) noexcept nogil:
@@ -578,7 +635,7 @@ cdef void run_float16(Job* job) noexcept nogil:
     og_bind(frame, 2, 1, 1, 1)  # y
     og_share(frame, check_y_float16, 0, 1, False, 0)
     og_share(frame, check_x_float16, 0, 1, False, 0)
-    v_n = frame.job.call[0].as_int64
+    v_n = frame.job.call[1].as_int64
     view_table.shape[0] = og_quotient_int64(v_n, <int64>32)
     og_allocate(frame, 0, True, 1, 8)
     v_rows = frame.job.rows
@@ -598,7 +655,7 @@ cdef void run_float16(Job* job) noexcept nogil:
     og_share(frame, check_y_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_float16_4, 0, 1, False, 0)
-    v_argument = frame.job.call[1].as_int64
+    v_argument = frame.job.call[0].as_int64
     v_float64_3 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
     v_product_2 = (<float64>0.04 * v_float64) * v_float64_3
     frame.counts[0] = v_rows
@@ -608,7 +665,8 @@ cdef void run_float16(Job* job) noexcept nogil:
     v_product_3 = ((<float64>0.34 * v_float64) * v_quotient) * v_float64_4
     v_sum_3 = (<float64>10.0 * v_float64) + ((<float64>5.65 * v_float64) * v_quotient)
     frame.counts[0] = v_rows
-    og_share(frame, write_y_float16_2, 1, 1, False, v_sum_3 + v_product_3)
+    frame.counts[1] = og_quotient_int64(v_n, <int64>32)
+    og_share(frame, write_y_float16_2, 2, 1, False, v_sum_3 + v_product_3)
     og_close(frame)
 
 
@@ -631,22 +689,21 @@ cdef void write_table_bfloat16(void* context, int64 task, int worker) noexcept n
         int64 count_b
         og_view* view_table = views + 0
         char* at_table
+        og_axis axis_table_0
         Lanes room_table[32]
         int64* to_table
         int64 out_argmax[LANES]
-        int64 v_b_2
         Lanes room_argmax[32]
         int64* all_argmax = <int64*>room_argmax
+        int64 v_b_2
         float32 acc_argmax[LANES]
         int64 acc_argmax_2[LANES]
-        float32 saved_argmax[LANES]
-        int64 saved_argmax_2[LANES]
         int64 v_k
-        int64 count_k
         float32 in_x[LANES]
+        int64 v_product
         og_view* view_x = views + 1
         char* at_x
-        int64 v_product
+        og_axis axis_x_0
         const bfloat16* in_x_2
         Lanes room_x[32]
         float32 v_abs
@@ -665,6 +722,8 @@ cdef void write_table_bfloat16(void* context, int64 task, int worker) noexcept n
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_b = stop[1]
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_x_0 = og_axis_of(view_x, 0)
     for v_row in range(first[0], stop_row):
         at_table = og_row(view_table, v_row)
         at_x = og_row(view_x, v_row)
@@ -672,34 +731,23 @@ cdef void write_table_bfloat16(void* context, int64 task, int worker) noexcept n
         while v_b < stop_b:
             count_b = min(stop_b - v_b, 1024)
             count_b = og_whole_blocks(count_b)
-            to_table = <int64*>og_outlet(room_table, count_b, 8, at_table, view_table, 0, v_b, <int64>1)
+            to_table = <int64*>og_outlet(room_table, count_b, LANES, 8, at_table, axis_table_0, v_b, <int64>1)
             for v_b_2 in range(v_b, v_b + count_b):
                 for lane in range(LANES):
                     acc_argmax[lane] = <float32>-OG_INF
                     acc_argmax_2[lane] = <int64>0
                 v_product = <int64>32 * v_b_2
                 v_k = 0
-                while v_k < <int64>32:
-                    count_k = min(<int64>32 - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
+                in_x_2 = <const bfloat16*>og_window(room_x, 32, LANES, 2, at_x, axis_x_0, v_k + v_product, <int64>1)
+                for block in range(0, 32, 32):
+                    og_load_bfloat16(in_x, in_x_2 + block)
                     for lane in range(LANES):
-                        saved_argmax[lane] = acc_argmax[lane]
-                        saved_argmax_2[lane] = acc_argmax_2[lane]
-                    in_x_2 = <const bfloat16*>og_window(room_x, count_k, 2, at_x, view_x, 0, v_k + v_product, <int64>1)
-                    for block in range(0, count_k, 32):
-                        og_load_bfloat16(in_x, in_x_2 + block)
-                        for lane in range(LANES):
-                            v_abs = og_abs_float32(in_x[lane])
-                            v_test = (not (v_abs <= acc_argmax[lane])) & (acc_argmax[lane] == acc_argmax[lane])
-                            v_choice = og_select_float32(v_test, v_abs, acc_argmax[lane])
-                            v_choice_2 = og_select_int64(v_test, v_k + (block + lane), acc_argmax_2[lane])
-                            acc_argmax[lane] = v_choice
-                            acc_argmax_2[lane] = v_choice_2
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_argmax[lane] = og_select_float32(lane < <int>count_k, acc_argmax[lane], saved_argmax[lane])
-                            acc_argmax_2[lane] = og_select_int64(lane < <int>count_k, acc_argmax_2[lane], saved_argmax_2[lane])
-                    v_k += count_k
+                        v_abs = og_abs_float32(in_x[lane])
+                        v_test = (not (v_abs <= acc_argmax[lane])) & (acc_argmax[lane] == acc_argmax[lane])
+                        v_choice = og_select_float32(v_test, v_abs, acc_argmax[lane])
+                        v_choice_2 = og_select_int64(v_test, v_k + (block + lane), acc_argmax_2[lane])
+                        acc_argmax[lane] = v_choice
+                        acc_argmax_2[lane] = v_choice_2
                 for lane in range(16):
                     v_test_2 = acc_argmax[lane] <= (acc_argmax[lane + 16])
                     v_test_3 = (acc_argmax[lane + 16]) == (acc_argmax[lane + 16])
@@ -762,7 +810,7 @@ cdef void write_table_bfloat16(void* context, int64 task, int worker) noexcept n
                     out_argmax[lane] = all_argmax[block + lane]
                 og_put(to_table + block, out_argmax)
             if to_table == <int64*>room_table:
-                og_drain(room_table, count_b, 8, at_table, view_table, 0, v_b, <int64>1)
+                og_drain(room_table, count_b, LANES, 8, at_table, axis_table_0, v_b, <int64>1)
             v_b += count_b
 
 
@@ -772,19 +820,20 @@ cdef void write_y_bfloat16_2(void* context, int64 task, int worker) noexcept nog
         og_view* views = frame.views
         int64 block
         int lane
-        int64 first[1]
-        int64 stop[1]
+        int64 first[2]
+        int64 stop[2]
         int64 stop_row
         int64 v_row
+        int64 stop_b
         int64 v_b
-        int64 v_n
-        int64 v_quotient
         og_view* view_table = views + 0
         char* at_table
+        og_axis axis_table_0
         char* at_table_2
         int64 v_table
         og_view* view_x = views + 1
         char* at_x
+        og_axis axis_x_0
         char* at_x_2
         bfloat16 v_x
         float32 v_value
@@ -796,10 +845,9 @@ cdef void write_y_bfloat16_2(void* context, int64 task, int worker) noexcept nog
         uint8 v_shift_right_2
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         char* at_y_2
         char* at_y_3
-        int64 v_k
-        int64 count_k
         int64 v_sum
         Lanes room_y[32]
         uint8* to_y
@@ -820,16 +868,18 @@ cdef void write_y_bfloat16_2(void* context, int64 task, int worker) noexcept nog
         uint8 v_code_2
     og_box(frame, task, first, stop)
     stop_row = stop[0]
-    v_n = frame.job.call[0].as_int64
-    v_quotient = og_quotient_int64(v_n, <int64>32)
+    stop_b = stop[1]
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_table = og_row(view_table, v_row)
         at_x = og_row(view_x, v_row)
         at_y = og_row(view_y, v_row)
-        for v_b in range(v_quotient):
-            at_table_2 = og_along(at_table, view_table, 0, v_b)
+        for v_b in range(first[1], stop_b):
+            at_table_2 = og_along(at_table, axis_table_0, v_b)
             v_table = (<const int64*>og_or_zero(at_table_2))[0]
-            at_x_2 = og_along(at_x, view_x, 0, (<int64>32 * v_b) + v_table)
+            at_x_2 = og_along(at_x, axis_x_0, (<int64>32 * v_b) + v_table)
             v_x = (<const bfloat16*>og_or_zero(at_x_2))[0]
             v_value = og_decode_bfloat16(v_x)
             v_step = v_value / <float32>-8.0
@@ -838,10 +888,10 @@ cdef void write_y_bfloat16_2(void* context, int64 task, int worker) noexcept nog
             v_choice_2 = <uint8>v_choice
             v_shift_right = og_shift_right_uint16(v_choice, <uint16>8)
             v_shift_right_2 = <uint8>v_shift_right
-            at_y_2 = og_along(at_y, view_y, 0, <int64>18 * v_b)
+            at_y_2 = og_along(at_y, axis_y_0, <int64>18 * v_b)
             if at_y_2:
                 (<uint8*>at_y_2)[0] = v_choice_2
-            at_y_3 = og_along(at_y, view_y, 0, <int64>1 + (<int64>18 * v_b))
+            at_y_3 = og_along(at_y, axis_y_0, <int64>1 + (<int64>18 * v_b))
             if at_y_3:
                 (<uint8*>at_y_3)[0] = v_shift_right_2
             v_sum = <int64>2 + (<int64>18 * v_b)
@@ -849,26 +899,21 @@ cdef void write_y_bfloat16_2(void* context, int64 task, int worker) noexcept nog
             v_inverse = og_select_float32(v_step == <float32>0.0, <float32>0.0, v_choice_3)
             v_sum_2 = <int64>16 + (<int64>32 * v_b)
             v_product = <int64>32 * v_b
-            v_k = 0
-            while v_k < <int64>16:
-                count_k = min(<int64>16 - v_k, 1024)
-                count_k = og_whole_blocks(count_k)
-                to_y = <uint8*>og_outlet(room_y, count_k, 1, at_y, view_y, 0, v_sum + v_k, <int64>1)
-                in_x_2 = <const bfloat16*>og_window(room_x, count_k, 2, at_x, view_x, 0, v_sum_2 + v_k, <int64>1)
-                in_x_4 = <const bfloat16*>og_window(room_x_2, count_k, 2, at_x, view_x, 0, v_product + v_k, <int64>1)
-                for block in range(0, count_k, 32):
-                    og_load_bfloat16(in_x, in_x_2 + block)
-                    og_load_bfloat16(in_x_3, in_x_4 + block)
-                    for lane in range(LANES):
-                        v_sum_3 = og_cast_float32_to_uint8((in_x_3[lane] * v_inverse) + <float32>8.5, OG_TRUNC, False)
-                        v_code = og_min_uint8(v_sum_3, <uint8>15)
-                        v_sum_4 = og_cast_float32_to_uint8((in_x[lane] * v_inverse) + <float32>8.5, OG_TRUNC, False)
-                        v_code_2 = og_min_uint8(v_sum_4, <uint8>15)
-                        out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
-                    og_put(to_y + block, out_bit_or)
-                if to_y == <uint8*>room_y:
-                    og_drain(room_y, count_k, 1, at_y, view_y, 0, v_sum + v_k, <int64>1)
-                v_k += count_k
+            to_y = <uint8*>og_outlet(room_y, 16, 16, 1, at_y, axis_y_0, v_sum + 0, <int64>1)
+            in_x_2 = <const bfloat16*>og_window(room_x, 16, LANES, 2, at_x, axis_x_0, v_sum_2 + 0, <int64>1)
+            in_x_4 = <const bfloat16*>og_window(room_x_2, 16, LANES, 2, at_x, axis_x_0, v_product + 0, <int64>1)
+            for block in range(0, 16, 32):
+                og_load_bfloat16(in_x, in_x_2 + block)
+                og_load_bfloat16(in_x_3, in_x_4 + block)
+                for lane in range(16):
+                    v_sum_3 = og_cast_float32_to_uint8((in_x_3[lane] * v_inverse) + <float32>8.5, OG_TRUNC, False)
+                    v_code = og_min_uint8(v_sum_3, <uint8>15)
+                    v_sum_4 = og_cast_float32_to_uint8((in_x[lane] * v_inverse) + <float32>8.5, OG_TRUNC, False)
+                    v_code_2 = og_min_uint8(v_sum_4, <uint8>15)
+                    out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
+                og_put_first(to_y, out_bit_or, 16)
+            if to_y == <uint8*>room_y:
+                og_drain(room_y, 16, 16, 1, at_y, axis_y_0, v_sum + 0, <int64>1)
 
 
 cdef void run_bfloat16(Job* job) noexcept nogil:
@@ -898,7 +943,7 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
     og_bind(frame, 2, 1, 1, 1)  # y
     og_share(frame, check_y_float16, 0, 1, False, 0)
     og_share(frame, check_x_float16, 0, 1, False, 0)
-    v_n = frame.job.call[0].as_int64
+    v_n = frame.job.call[1].as_int64
     view_table.shape[0] = og_quotient_int64(v_n, <int64>32)
     og_allocate(frame, 0, True, 1, 8)
     v_rows = frame.job.rows
@@ -918,7 +963,7 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
     og_share(frame, check_y_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_float16_4, 0, 1, False, 0)
-    v_argument = frame.job.call[1].as_int64
+    v_argument = frame.job.call[0].as_int64
     v_float64_3 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
     v_product_2 = (<float64>0.04 * v_float64) * v_float64_3
     frame.counts[0] = v_rows
@@ -928,7 +973,8 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
     v_product_3 = ((<float64>0.34 * v_float64) * v_quotient) * v_float64_4
     v_sum_3 = (<float64>10.0 * v_float64) + ((<float64>5.65 * v_float64) * v_quotient)
     frame.counts[0] = v_rows
-    og_share(frame, write_y_bfloat16_2, 1, 1, False, v_sum_3 + v_product_3)
+    frame.counts[1] = og_quotient_int64(v_n, <int64>32)
+    og_share(frame, write_y_bfloat16_2, 2, 1, False, v_sum_3 + v_product_3)
     og_close(frame)
 
 
@@ -951,21 +997,20 @@ cdef void write_table_float32(void* context, int64 task, int worker) noexcept no
         int64 count_b
         og_view* view_table = views + 0
         char* at_table
+        og_axis axis_table_0
         Lanes room_table[32]
         int64* to_table
         int64 out_argmax[LANES]
-        int64 v_b_2
         Lanes room_argmax[32]
         int64* all_argmax = <int64*>room_argmax
+        int64 v_b_2
         float32 acc_argmax[LANES]
         int64 acc_argmax_2[LANES]
-        float32 saved_argmax[LANES]
-        int64 saved_argmax_2[LANES]
         int64 v_k
-        int64 count_k
+        int64 v_product
         og_view* view_x = views + 1
         char* at_x
-        int64 v_product
+        og_axis axis_x_0
         const float32* in_value
         Lanes room_value[32]
         float32 v_abs
@@ -984,6 +1029,8 @@ cdef void write_table_float32(void* context, int64 task, int worker) noexcept no
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_b = stop[1]
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_x_0 = og_axis_of(view_x, 0)
     for v_row in range(first[0], stop_row):
         at_table = og_row(view_table, v_row)
         at_x = og_row(view_x, v_row)
@@ -991,33 +1038,22 @@ cdef void write_table_float32(void* context, int64 task, int worker) noexcept no
         while v_b < stop_b:
             count_b = min(stop_b - v_b, 1024)
             count_b = og_whole_blocks(count_b)
-            to_table = <int64*>og_outlet(room_table, count_b, 8, at_table, view_table, 0, v_b, <int64>1)
+            to_table = <int64*>og_outlet(room_table, count_b, LANES, 8, at_table, axis_table_0, v_b, <int64>1)
             for v_b_2 in range(v_b, v_b + count_b):
                 for lane in range(LANES):
                     acc_argmax[lane] = <float32>-OG_INF
                     acc_argmax_2[lane] = <int64>0
                 v_product = <int64>32 * v_b_2
                 v_k = 0
-                while v_k < <int64>32:
-                    count_k = min(<int64>32 - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
+                in_value = <const float32*>og_window(room_value, 32, LANES, 4, at_x, axis_x_0, v_k + v_product, <int64>1)
+                for block in range(0, 32, 32):
                     for lane in range(LANES):
-                        saved_argmax[lane] = acc_argmax[lane]
-                        saved_argmax_2[lane] = acc_argmax_2[lane]
-                    in_value = <const float32*>og_window(room_value, count_k, 4, at_x, view_x, 0, v_k + v_product, <int64>1)
-                    for block in range(0, count_k, 32):
-                        for lane in range(LANES):
-                            v_abs = og_abs_float32(in_value[block + lane])
-                            v_test = (not (v_abs <= acc_argmax[lane])) & (acc_argmax[lane] == acc_argmax[lane])
-                            v_choice = og_select_float32(v_test, v_abs, acc_argmax[lane])
-                            v_choice_2 = og_select_int64(v_test, v_k + (block + lane), acc_argmax_2[lane])
-                            acc_argmax[lane] = v_choice
-                            acc_argmax_2[lane] = v_choice_2
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_argmax[lane] = og_select_float32(lane < <int>count_k, acc_argmax[lane], saved_argmax[lane])
-                            acc_argmax_2[lane] = og_select_int64(lane < <int>count_k, acc_argmax_2[lane], saved_argmax_2[lane])
-                    v_k += count_k
+                        v_abs = og_abs_float32(in_value[block + lane])
+                        v_test = (not (v_abs <= acc_argmax[lane])) & (acc_argmax[lane] == acc_argmax[lane])
+                        v_choice = og_select_float32(v_test, v_abs, acc_argmax[lane])
+                        v_choice_2 = og_select_int64(v_test, v_k + (block + lane), acc_argmax_2[lane])
+                        acc_argmax[lane] = v_choice
+                        acc_argmax_2[lane] = v_choice_2
                 for lane in range(16):
                     v_test_2 = acc_argmax[lane] <= (acc_argmax[lane + 16])
                     v_test_3 = (acc_argmax[lane + 16]) == (acc_argmax[lane + 16])
@@ -1080,7 +1116,7 @@ cdef void write_table_float32(void* context, int64 task, int worker) noexcept no
                     out_argmax[lane] = all_argmax[block + lane]
                 og_put(to_table + block, out_argmax)
             if to_table == <int64*>room_table:
-                og_drain(room_table, count_b, 8, at_table, view_table, 0, v_b, <int64>1)
+                og_drain(room_table, count_b, LANES, 8, at_table, axis_table_0, v_b, <int64>1)
             v_b += count_b
 
 
@@ -1090,19 +1126,20 @@ cdef void write_y_float32_2(void* context, int64 task, int worker) noexcept nogi
         og_view* views = frame.views
         int64 block
         int lane
-        int64 first[1]
-        int64 stop[1]
+        int64 first[2]
+        int64 stop[2]
         int64 stop_row
         int64 v_row
+        int64 stop_b
         int64 v_b
-        int64 v_n
-        int64 v_quotient
         og_view* view_table = views + 0
         char* at_table
+        og_axis axis_table_0
         char* at_table_2
         int64 v_table
         og_view* view_x = views + 1
         char* at_x
+        og_axis axis_x_0
         char* at_x_2
         float32 v_value
         float32 v_step
@@ -1113,10 +1150,9 @@ cdef void write_y_float32_2(void* context, int64 task, int worker) noexcept nogi
         uint8 v_shift_right_2
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         char* at_y_2
         char* at_y_3
-        int64 v_k
-        int64 count_k
         int64 v_sum
         Lanes room_y[32]
         uint8* to_y
@@ -1137,16 +1173,18 @@ cdef void write_y_float32_2(void* context, int64 task, int worker) noexcept nogi
         uint8 v_code_2
     og_box(frame, task, first, stop)
     stop_row = stop[0]
-    v_n = frame.job.call[0].as_int64
-    v_quotient = og_quotient_int64(v_n, <int64>32)
+    stop_b = stop[1]
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_table = og_row(view_table, v_row)
         at_x = og_row(view_x, v_row)
         at_y = og_row(view_y, v_row)
-        for v_b in range(v_quotient):
-            at_table_2 = og_along(at_table, view_table, 0, v_b)
+        for v_b in range(first[1], stop_b):
+            at_table_2 = og_along(at_table, axis_table_0, v_b)
             v_table = (<const int64*>og_or_zero(at_table_2))[0]
-            at_x_2 = og_along(at_x, view_x, 0, (<int64>32 * v_b) + v_table)
+            at_x_2 = og_along(at_x, axis_x_0, (<int64>32 * v_b) + v_table)
             v_value = (<const float32*>og_or_zero(at_x_2))[0]
             v_step = v_value / <float32>-8.0
             v_ratio = og_cast_float32_to_float16(v_step, OG_RINT, False)
@@ -1154,10 +1192,10 @@ cdef void write_y_float32_2(void* context, int64 task, int worker) noexcept nogi
             v_choice_2 = <uint8>v_choice
             v_shift_right = og_shift_right_uint16(v_choice, <uint16>8)
             v_shift_right_2 = <uint8>v_shift_right
-            at_y_2 = og_along(at_y, view_y, 0, <int64>18 * v_b)
+            at_y_2 = og_along(at_y, axis_y_0, <int64>18 * v_b)
             if at_y_2:
                 (<uint8*>at_y_2)[0] = v_choice_2
-            at_y_3 = og_along(at_y, view_y, 0, <int64>1 + (<int64>18 * v_b))
+            at_y_3 = og_along(at_y, axis_y_0, <int64>1 + (<int64>18 * v_b))
             if at_y_3:
                 (<uint8*>at_y_3)[0] = v_shift_right_2
             v_sum = <int64>2 + (<int64>18 * v_b)
@@ -1165,26 +1203,21 @@ cdef void write_y_float32_2(void* context, int64 task, int worker) noexcept nogi
             v_inverse = og_select_float32(v_step == <float32>0.0, <float32>0.0, v_choice_3)
             v_sum_2 = <int64>16 + (<int64>32 * v_b)
             v_product = <int64>32 * v_b
-            v_k = 0
-            while v_k < <int64>16:
-                count_k = min(<int64>16 - v_k, 1024)
-                count_k = og_whole_blocks(count_k)
-                to_y = <uint8*>og_outlet(room_y, count_k, 1, at_y, view_y, 0, v_sum + v_k, <int64>1)
-                in_value = <const float32*>og_window(room_value, count_k, 4, at_x, view_x, 0, v_sum_2 + v_k, <int64>1)
-                in_value_2 = <const float32*>og_window(room_value_2, count_k, 4, at_x, view_x, 0, v_product + v_k, <int64>1)
-                for block in range(0, count_k, 32):
-                    for lane in range(LANES):
-                        v_sum_3 = ((in_value_2[block + lane]) * v_inverse) + <float32>8.5
-                        v_sum_4 = og_cast_float32_to_uint8(v_sum_3, OG_TRUNC, False)
-                        v_code = og_min_uint8(v_sum_4, <uint8>15)
-                        v_sum_5 = ((in_value[block + lane]) * v_inverse) + <float32>8.5
-                        v_sum_6 = og_cast_float32_to_uint8(v_sum_5, OG_TRUNC, False)
-                        v_code_2 = og_min_uint8(v_sum_6, <uint8>15)
-                        out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
-                    og_put(to_y + block, out_bit_or)
-                if to_y == <uint8*>room_y:
-                    og_drain(room_y, count_k, 1, at_y, view_y, 0, v_sum + v_k, <int64>1)
-                v_k += count_k
+            to_y = <uint8*>og_outlet(room_y, 16, 16, 1, at_y, axis_y_0, v_sum + 0, <int64>1)
+            in_value = <const float32*>og_window(room_value, 16, 16, 4, at_x, axis_x_0, v_sum_2 + 0, <int64>1)
+            in_value_2 = <const float32*>og_window(room_value_2, 16, 16, 4, at_x, axis_x_0, v_product + 0, <int64>1)
+            for block in range(0, 16, 32):
+                for lane in range(16):
+                    v_sum_3 = ((in_value_2[block + lane]) * v_inverse) + <float32>8.5
+                    v_sum_4 = og_cast_float32_to_uint8(v_sum_3, OG_TRUNC, False)
+                    v_code = og_min_uint8(v_sum_4, <uint8>15)
+                    v_sum_5 = ((in_value[block + lane]) * v_inverse) + <float32>8.5
+                    v_sum_6 = og_cast_float32_to_uint8(v_sum_5, OG_TRUNC, False)
+                    v_code_2 = og_min_uint8(v_sum_6, <uint8>15)
+                    out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
+                og_put_first(to_y, out_bit_or, 16)
+            if to_y == <uint8*>room_y:
+                og_drain(room_y, 16, 16, 1, at_y, axis_y_0, v_sum + 0, <int64>1)
 
 
 cdef void run_float32(Job* job) noexcept nogil:
@@ -1214,7 +1247,7 @@ cdef void run_float32(Job* job) noexcept nogil:
     og_bind(frame, 2, 1, 1, 1)  # y
     og_share(frame, check_y_float16, 0, 1, False, 0)
     og_share(frame, check_x_float16, 0, 1, False, 0)
-    v_n = frame.job.call[0].as_int64
+    v_n = frame.job.call[1].as_int64
     view_table.shape[0] = og_quotient_int64(v_n, <int64>32)
     og_allocate(frame, 0, True, 1, 8)
     v_rows = frame.job.rows
@@ -1234,7 +1267,7 @@ cdef void run_float32(Job* job) noexcept nogil:
     og_share(frame, check_y_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_float16_4, 0, 1, False, 0)
-    v_argument = frame.job.call[1].as_int64
+    v_argument = frame.job.call[0].as_int64
     v_float64_3 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
     v_product_2 = (<float64>0.04 * v_float64) * v_float64_3
     frame.counts[0] = v_rows
@@ -1244,7 +1277,8 @@ cdef void run_float32(Job* job) noexcept nogil:
     v_product_3 = ((<float64>0.3 * v_float64) * v_quotient) * v_float64_4
     v_sum_3 = (<float64>10.0 * v_float64) + ((<float64>5.63 * v_float64) * v_quotient)
     frame.counts[0] = v_rows
-    og_share(frame, write_y_float32_2, 1, 1, False, v_sum_3 + v_product_3)
+    frame.counts[1] = og_quotient_int64(v_n, <int64>32)
+    og_share(frame, write_y_float32_2, 2, 1, False, v_sum_3 + v_product_3)
     og_close(frame)
 
 
@@ -1267,21 +1301,20 @@ cdef void write_table_float64(void* context, int64 task, int worker) noexcept no
         int64 count_b
         og_view* view_table = views + 0
         char* at_table
+        og_axis axis_table_0
         Lanes room_table[32]
         int64* to_table
         int64 out_argmax[LANES]
-        int64 v_b_2
         Lanes room_argmax[32]
         int64* all_argmax = <int64*>room_argmax
+        int64 v_b_2
         float32 acc_argmax[LANES]
         int64 acc_argmax_2[LANES]
-        float32 saved_argmax[LANES]
-        int64 saved_argmax_2[LANES]
         int64 v_k
-        int64 count_k
+        int64 v_product
         og_view* view_x = views + 1
         char* at_x
-        int64 v_product
+        og_axis axis_x_0
         const float64* in_x
         Lanes room_x[32]
         float32 v_value
@@ -1301,6 +1334,8 @@ cdef void write_table_float64(void* context, int64 task, int worker) noexcept no
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_b = stop[1]
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_x_0 = og_axis_of(view_x, 0)
     for v_row in range(first[0], stop_row):
         at_table = og_row(view_table, v_row)
         at_x = og_row(view_x, v_row)
@@ -1308,34 +1343,23 @@ cdef void write_table_float64(void* context, int64 task, int worker) noexcept no
         while v_b < stop_b:
             count_b = min(stop_b - v_b, 1024)
             count_b = og_whole_blocks(count_b)
-            to_table = <int64*>og_outlet(room_table, count_b, 8, at_table, view_table, 0, v_b, <int64>1)
+            to_table = <int64*>og_outlet(room_table, count_b, LANES, 8, at_table, axis_table_0, v_b, <int64>1)
             for v_b_2 in range(v_b, v_b + count_b):
                 for lane in range(LANES):
                     acc_argmax[lane] = <float32>-OG_INF
                     acc_argmax_2[lane] = <int64>0
                 v_product = <int64>32 * v_b_2
                 v_k = 0
-                while v_k < <int64>32:
-                    count_k = min(<int64>32 - v_k, 1024)
-                    count_k = og_whole_blocks(count_k)
+                in_x = <const float64*>og_window(room_x, 32, LANES, 8, at_x, axis_x_0, v_k + v_product, <int64>1)
+                for block in range(0, 32, 32):
                     for lane in range(LANES):
-                        saved_argmax[lane] = acc_argmax[lane]
-                        saved_argmax_2[lane] = acc_argmax_2[lane]
-                    in_x = <const float64*>og_window(room_x, count_k, 8, at_x, view_x, 0, v_k + v_product, <int64>1)
-                    for block in range(0, count_k, 32):
-                        for lane in range(LANES):
-                            v_value = <float32>(in_x[block + lane])
-                            v_abs = og_abs_float32(v_value)
-                            v_test = (not (v_abs <= acc_argmax[lane])) & (acc_argmax[lane] == acc_argmax[lane])
-                            v_choice = og_select_float32(v_test, v_abs, acc_argmax[lane])
-                            v_choice_2 = og_select_int64(v_test, v_k + (block + lane), acc_argmax_2[lane])
-                            acc_argmax[lane] = v_choice
-                            acc_argmax_2[lane] = v_choice_2
-                    if count_k < LANES:
-                        for lane in range(LANES):
-                            acc_argmax[lane] = og_select_float32(lane < <int>count_k, acc_argmax[lane], saved_argmax[lane])
-                            acc_argmax_2[lane] = og_select_int64(lane < <int>count_k, acc_argmax_2[lane], saved_argmax_2[lane])
-                    v_k += count_k
+                        v_value = <float32>(in_x[block + lane])
+                        v_abs = og_abs_float32(v_value)
+                        v_test = (not (v_abs <= acc_argmax[lane])) & (acc_argmax[lane] == acc_argmax[lane])
+                        v_choice = og_select_float32(v_test, v_abs, acc_argmax[lane])
+                        v_choice_2 = og_select_int64(v_test, v_k + (block + lane), acc_argmax_2[lane])
+                        acc_argmax[lane] = v_choice
+                        acc_argmax_2[lane] = v_choice_2
                 for lane in range(16):
                     v_test_2 = acc_argmax[lane] <= (acc_argmax[lane + 16])
                     v_test_3 = (acc_argmax[lane + 16]) == (acc_argmax[lane + 16])
@@ -1398,7 +1422,7 @@ cdef void write_table_float64(void* context, int64 task, int worker) noexcept no
                     out_argmax[lane] = all_argmax[block + lane]
                 og_put(to_table + block, out_argmax)
             if to_table == <int64*>room_table:
-                og_drain(room_table, count_b, 8, at_table, view_table, 0, v_b, <int64>1)
+                og_drain(room_table, count_b, LANES, 8, at_table, axis_table_0, v_b, <int64>1)
             v_b += count_b
 
 
@@ -1408,19 +1432,20 @@ cdef void write_y_float64_2(void* context, int64 task, int worker) noexcept nogi
         og_view* views = frame.views
         int64 block
         int lane
-        int64 first[1]
-        int64 stop[1]
+        int64 first[2]
+        int64 stop[2]
         int64 stop_row
         int64 v_row
+        int64 stop_b
         int64 v_b
-        int64 v_n
-        int64 v_quotient
         og_view* view_table = views + 0
         char* at_table
+        og_axis axis_table_0
         char* at_table_2
         int64 v_table
         og_view* view_x = views + 1
         char* at_x
+        og_axis axis_x_0
         char* at_x_2
         float64 v_x
         float32 v_value
@@ -1432,10 +1457,9 @@ cdef void write_y_float64_2(void* context, int64 task, int worker) noexcept nogi
         uint8 v_shift_right_2
         og_view* view_y = views + 2
         char* at_y
+        og_axis axis_y_0
         char* at_y_2
         char* at_y_3
-        int64 v_k
-        int64 count_k
         int64 v_sum
         Lanes room_y[32]
         uint8* to_y
@@ -1456,16 +1480,18 @@ cdef void write_y_float64_2(void* context, int64 task, int worker) noexcept nogi
         uint8 v_code_2
     og_box(frame, task, first, stop)
     stop_row = stop[0]
-    v_n = frame.job.call[0].as_int64
-    v_quotient = og_quotient_int64(v_n, <int64>32)
+    stop_b = stop[1]
+    axis_table_0 = og_axis_of(view_table, 0)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_table = og_row(view_table, v_row)
         at_x = og_row(view_x, v_row)
         at_y = og_row(view_y, v_row)
-        for v_b in range(v_quotient):
-            at_table_2 = og_along(at_table, view_table, 0, v_b)
+        for v_b in range(first[1], stop_b):
+            at_table_2 = og_along(at_table, axis_table_0, v_b)
             v_table = (<const int64*>og_or_zero(at_table_2))[0]
-            at_x_2 = og_along(at_x, view_x, 0, (<int64>32 * v_b) + v_table)
+            at_x_2 = og_along(at_x, axis_x_0, (<int64>32 * v_b) + v_table)
             v_x = (<const float64*>og_or_zero(at_x_2))[0]
             v_value = <float32>v_x
             v_step = v_value / <float32>-8.0
@@ -1474,10 +1500,10 @@ cdef void write_y_float64_2(void* context, int64 task, int worker) noexcept nogi
             v_choice_2 = <uint8>v_choice
             v_shift_right = og_shift_right_uint16(v_choice, <uint16>8)
             v_shift_right_2 = <uint8>v_shift_right
-            at_y_2 = og_along(at_y, view_y, 0, <int64>18 * v_b)
+            at_y_2 = og_along(at_y, axis_y_0, <int64>18 * v_b)
             if at_y_2:
                 (<uint8*>at_y_2)[0] = v_choice_2
-            at_y_3 = og_along(at_y, view_y, 0, <int64>1 + (<int64>18 * v_b))
+            at_y_3 = og_along(at_y, axis_y_0, <int64>1 + (<int64>18 * v_b))
             if at_y_3:
                 (<uint8*>at_y_3)[0] = v_shift_right_2
             v_sum = <int64>2 + (<int64>18 * v_b)
@@ -1485,26 +1511,21 @@ cdef void write_y_float64_2(void* context, int64 task, int worker) noexcept nogi
             v_inverse = og_select_float32(v_step == <float32>0.0, <float32>0.0, v_choice_3)
             v_sum_2 = <int64>16 + (<int64>32 * v_b)
             v_product = <int64>32 * v_b
-            v_k = 0
-            while v_k < <int64>16:
-                count_k = min(<int64>16 - v_k, 1024)
-                count_k = og_whole_blocks(count_k)
-                to_y = <uint8*>og_outlet(room_y, count_k, 1, at_y, view_y, 0, v_sum + v_k, <int64>1)
-                in_x = <const float64*>og_window(room_x, count_k, 8, at_x, view_x, 0, v_sum_2 + v_k, <int64>1)
-                in_x_2 = <const float64*>og_window(room_x_2, count_k, 8, at_x, view_x, 0, v_product + v_k, <int64>1)
-                for block in range(0, count_k, 32):
-                    for lane in range(LANES):
-                        v_value_2 = <float32>(in_x_2[block + lane])
-                        v_value_3 = <float32>(in_x[block + lane])
-                        v_sum_3 = og_cast_float32_to_uint8((v_value_2 * v_inverse) + <float32>8.5, OG_TRUNC, False)
-                        v_code = og_min_uint8(v_sum_3, <uint8>15)
-                        v_sum_4 = og_cast_float32_to_uint8((v_value_3 * v_inverse) + <float32>8.5, OG_TRUNC, False)
-                        v_code_2 = og_min_uint8(v_sum_4, <uint8>15)
-                        out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
-                    og_put(to_y + block, out_bit_or)
-                if to_y == <uint8*>room_y:
-                    og_drain(room_y, count_k, 1, at_y, view_y, 0, v_sum + v_k, <int64>1)
-                v_k += count_k
+            to_y = <uint8*>og_outlet(room_y, 16, 16, 1, at_y, axis_y_0, v_sum + 0, <int64>1)
+            in_x = <const float64*>og_window(room_x, 16, 16, 8, at_x, axis_x_0, v_sum_2 + 0, <int64>1)
+            in_x_2 = <const float64*>og_window(room_x_2, 16, 16, 8, at_x, axis_x_0, v_product + 0, <int64>1)
+            for block in range(0, 16, 32):
+                for lane in range(16):
+                    v_value_2 = <float32>(in_x_2[block + lane])
+                    v_value_3 = <float32>(in_x[block + lane])
+                    v_sum_3 = og_cast_float32_to_uint8((v_value_2 * v_inverse) + <float32>8.5, OG_TRUNC, False)
+                    v_code = og_min_uint8(v_sum_3, <uint8>15)
+                    v_sum_4 = og_cast_float32_to_uint8((v_value_3 * v_inverse) + <float32>8.5, OG_TRUNC, False)
+                    v_code_2 = og_min_uint8(v_sum_4, <uint8>15)
+                    out_bit_or[lane] = <uint8>(v_code | og_shift_left_uint8(v_code_2, <uint8>4))
+                og_put_first(to_y, out_bit_or, 16)
+            if to_y == <uint8*>room_y:
+                og_drain(room_y, 16, 16, 1, at_y, axis_y_0, v_sum + 0, <int64>1)
 
 
 cdef void run_float64(Job* job) noexcept nogil:
@@ -1534,7 +1555,7 @@ cdef void run_float64(Job* job) noexcept nogil:
     og_bind(frame, 2, 1, 1, 1)  # y
     og_share(frame, check_y_float16, 0, 1, False, 0)
     og_share(frame, check_x_float16, 0, 1, False, 0)
-    v_n = frame.job.call[0].as_int64
+    v_n = frame.job.call[1].as_int64
     view_table.shape[0] = og_quotient_int64(v_n, <int64>32)
     og_allocate(frame, 0, True, 1, 8)
     v_rows = frame.job.rows
@@ -1554,7 +1575,7 @@ cdef void run_float64(Job* job) noexcept nogil:
     og_share(frame, check_y_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_float16_3, 0, 1, False, 0)
     og_share(frame, check_x_float16_4, 0, 1, False, 0)
-    v_argument = frame.job.call[1].as_int64
+    v_argument = frame.job.call[0].as_int64
     v_float64_3 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
     v_product_2 = (<float64>0.04 * v_float64) * v_float64_3
     frame.counts[0] = v_rows
@@ -1564,7 +1585,8 @@ cdef void run_float64(Job* job) noexcept nogil:
     v_product_3 = ((<float64>0.42 * v_float64) * v_quotient) * v_float64_4
     v_sum_3 = (<float64>10.0 * v_float64) + ((<float64>5.69 * v_float64) * v_quotient)
     frame.counts[0] = v_rows
-    og_share(frame, write_y_float64_2, 1, 1, False, v_sum_3 + v_product_3)
+    frame.counts[1] = og_quotient_int64(v_n, <int64>32)
+    og_share(frame, write_y_float64_2, 2, 1, False, v_sum_3 + v_product_3)
     og_close(frame)
 
 

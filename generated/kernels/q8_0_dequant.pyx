@@ -10,11 +10,13 @@ from opgen.runtime.nest cimport *
 cdef extern from "og_access.h" nogil:
     float64 og_cast_int64_to_float64(int64, int, bint)
     float32 og_decode_float16(float16)
+    float32 og_decode_one_float16(float16)
     int64 og_modulo_int64(int64, int64)
     void og_pack_bfloat16(bfloat16*, float32*)
     void og_pack_float16(float16*, float32*)
     int64 og_quotient_int64(int64, int64)
     uint16 og_shift_left_uint16(uint16, uint16)
+    void og_widen_int8(int32*, const int8*, int)
 
 
 # ---- D = float16
@@ -122,15 +124,20 @@ cdef void write_x_float16(void* context, int64 task, int worker) noexcept nogil:
         int64 count_j
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         float16* to_x
-        float32 out_product[LANES]
-        og_view* view_y = views + 1
-        char* at_y
+        bint far_x
+        float16 out_product[LANES]
+        float32 out_product_2[LANES]
         int64 v_product
         int64 v_sum
+        og_view* view_y = views + 1
+        char* at_y
+        og_axis axis_y_0
         const uint8* in_y
         Lanes room_y[32]
+        int32 wide_y[LANES]
         char* at_y_2
         uint8 v_y
         char* at_y_3
@@ -141,6 +148,8 @@ cdef void write_x_float16(void* context, int64 task, int worker) noexcept nogil:
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_y = og_row(view_y, v_row)
@@ -149,24 +158,28 @@ cdef void write_x_float16(void* context, int64 task, int worker) noexcept nogil:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
             count_j = og_whole_blocks(count_j)
-            to_x = <float16*>og_outlet(room_x, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
+            to_x = <float16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
             v_product = <int64>34 * og_quotient_int64(v_j, <int64>32)
             v_sum = (<int64>2 + v_product) + og_modulo_int64(v_j, <int64>32)
-            in_y = <const uint8*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_sum, <int64>1)
-            at_y_2 = og_along(at_y, view_y, 0, v_product)
+            in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_sum, <int64>1)
+            at_y_2 = og_along(at_y, axis_y_0, v_product)
             v_y = (<const uint8*>og_or_zero(at_y_2))[0]
-            at_y_3 = og_along(at_y, view_y, 0, <int64>1 + v_product)
+            at_y_3 = og_along(at_y, axis_y_0, <int64>1 + v_product)
             v_y_2 = (<const uint8*>og_or_zero(at_y_3))[0]
             v_shift_left = og_shift_left_uint16(<uint16>v_y_2, <uint16>8)
             v_bit_or = <float16>(<uint16>(<uint16>v_y | v_shift_left))
-            v_step = og_decode_float16(v_bit_or)
+            v_step = og_decode_one_float16(v_bit_or)
             for block in range(0, count_j, 32):
+                og_widen_int8(wide_y, <const int8*>&in_y[block], LANES)
                 for lane in range(LANES):
-                    out_product[lane] = v_step * (<float32>(<int8>(in_y[block + lane])))
-                og_pack_float16(to_x + block, out_product)
+                    out_product_2[lane] = v_step * (<float32>wide_y[lane])
+                og_pack_float16(out_product, out_product_2)
+                og_put_out(to_x + block, out_product, far_x)
             if to_x == <float16*>room_x:
-                og_drain(room_x, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
+                og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_float16(Job* job) noexcept nogil:
@@ -217,15 +230,20 @@ cdef void write_x_bfloat16(void* context, int64 task, int worker) noexcept nogil
         int64 count_j
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         bfloat16* to_x
-        float32 out_product[LANES]
-        og_view* view_y = views + 1
-        char* at_y
+        bint far_x
+        bfloat16 out_product[LANES]
+        float32 out_product_2[LANES]
         int64 v_product
         int64 v_sum
+        og_view* view_y = views + 1
+        char* at_y
+        og_axis axis_y_0
         const uint8* in_y
         Lanes room_y[32]
+        int32 wide_y[LANES]
         char* at_y_2
         uint8 v_y
         char* at_y_3
@@ -236,6 +254,8 @@ cdef void write_x_bfloat16(void* context, int64 task, int worker) noexcept nogil
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_y = og_row(view_y, v_row)
@@ -244,24 +264,28 @@ cdef void write_x_bfloat16(void* context, int64 task, int worker) noexcept nogil
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
             count_j = og_whole_blocks(count_j)
-            to_x = <bfloat16*>og_outlet(room_x, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
+            to_x = <bfloat16*>og_outlet(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
             v_product = <int64>34 * og_quotient_int64(v_j, <int64>32)
             v_sum = (<int64>2 + v_product) + og_modulo_int64(v_j, <int64>32)
-            in_y = <const uint8*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_sum, <int64>1)
-            at_y_2 = og_along(at_y, view_y, 0, v_product)
+            in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_sum, <int64>1)
+            at_y_2 = og_along(at_y, axis_y_0, v_product)
             v_y = (<const uint8*>og_or_zero(at_y_2))[0]
-            at_y_3 = og_along(at_y, view_y, 0, <int64>1 + v_product)
+            at_y_3 = og_along(at_y, axis_y_0, <int64>1 + v_product)
             v_y_2 = (<const uint8*>og_or_zero(at_y_3))[0]
             v_shift_left = og_shift_left_uint16(<uint16>v_y_2, <uint16>8)
             v_bit_or = <float16>(<uint16>(<uint16>v_y | v_shift_left))
-            v_step = og_decode_float16(v_bit_or)
+            v_step = og_decode_one_float16(v_bit_or)
             for block in range(0, count_j, 32):
+                og_widen_int8(wide_y, <const int8*>&in_y[block], LANES)
                 for lane in range(LANES):
-                    out_product[lane] = v_step * (<float32>(<int8>(in_y[block + lane])))
-                og_pack_bfloat16(to_x + block, out_product)
+                    out_product_2[lane] = v_step * (<float32>wide_y[lane])
+                og_pack_bfloat16(out_product, out_product_2)
+                og_put_out(to_x + block, out_product, far_x)
             if to_x == <bfloat16*>room_x:
-                og_drain(room_x, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
+                og_drain(room_x, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_bfloat16(Job* job) noexcept nogil:
@@ -312,15 +336,19 @@ cdef void write_x_float32(void* context, int64 task, int worker) noexcept nogil:
         int64 count_j
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         float32* to_x
+        bint far_x
         float32 out_product[LANES]
-        og_view* view_y = views + 1
-        char* at_y
         int64 v_product
         int64 v_sum
+        og_view* view_y = views + 1
+        char* at_y
+        og_axis axis_y_0
         const uint8* in_y
         Lanes room_y[32]
+        int32 wide_y[LANES]
         char* at_y_2
         uint8 v_y
         char* at_y_3
@@ -331,6 +359,8 @@ cdef void write_x_float32(void* context, int64 task, int worker) noexcept nogil:
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_y = og_row(view_y, v_row)
@@ -339,24 +369,27 @@ cdef void write_x_float32(void* context, int64 task, int worker) noexcept nogil:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
             count_j = og_whole_blocks(count_j)
-            to_x = <float32*>og_outlet(room_x, count_j, 4, at_x, view_x, 0, v_j, <int64>1)
+            to_x = <float32*>og_outlet(room_x, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
             v_product = <int64>34 * og_quotient_int64(v_j, <int64>32)
             v_sum = (<int64>2 + v_product) + og_modulo_int64(v_j, <int64>32)
-            in_y = <const uint8*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_sum, <int64>1)
-            at_y_2 = og_along(at_y, view_y, 0, v_product)
+            in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_sum, <int64>1)
+            at_y_2 = og_along(at_y, axis_y_0, v_product)
             v_y = (<const uint8*>og_or_zero(at_y_2))[0]
-            at_y_3 = og_along(at_y, view_y, 0, <int64>1 + v_product)
+            at_y_3 = og_along(at_y, axis_y_0, <int64>1 + v_product)
             v_y_2 = (<const uint8*>og_or_zero(at_y_3))[0]
             v_shift_left = og_shift_left_uint16(<uint16>v_y_2, <uint16>8)
             v_bit_or = <float16>(<uint16>(<uint16>v_y | v_shift_left))
-            v_step = og_decode_float16(v_bit_or)
+            v_step = og_decode_one_float16(v_bit_or)
             for block in range(0, count_j, 32):
+                og_widen_int8(wide_y, <const int8*>&in_y[block], LANES)
                 for lane in range(LANES):
-                    out_product[lane] = v_step * (<float32>(<int8>(in_y[block + lane])))
-                og_put(to_x + block, out_product)
+                    out_product[lane] = v_step * (<float32>wide_y[lane])
+                og_put_out(to_x + block, out_product, far_x)
             if to_x == <float32*>room_x:
-                og_drain(room_x, count_j, 4, at_x, view_x, 0, v_j, <int64>1)
+                og_drain(room_x, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_float32(Job* job) noexcept nogil:
@@ -407,15 +440,19 @@ cdef void write_x_float64(void* context, int64 task, int worker) noexcept nogil:
         int64 count_j
         og_view* view_x = views + 0
         char* at_x
+        og_axis axis_x_0
         Lanes room_x[32]
         float64* to_x
+        bint far_x
         float64 out_product[LANES]
-        og_view* view_y = views + 1
-        char* at_y
         int64 v_product
         int64 v_sum
+        og_view* view_y = views + 1
+        char* at_y
+        og_axis axis_y_0
         const uint8* in_y
         Lanes room_y[32]
+        int32 wide_y[LANES]
         char* at_y_2
         uint8 v_y
         char* at_y_3
@@ -423,10 +460,11 @@ cdef void write_x_float64(void* context, int64 task, int worker) noexcept nogil:
         uint16 v_shift_left
         float16 v_bit_or
         float32 v_step
-        float32 v_product_2
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_y = og_row(view_y, v_row)
@@ -435,25 +473,27 @@ cdef void write_x_float64(void* context, int64 task, int worker) noexcept nogil:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_quotient(count_j, v_j, <int64>1, <int64>32)
             count_j = og_whole_blocks(count_j)
-            to_x = <float64*>og_outlet(room_x, count_j, 8, at_x, view_x, 0, v_j, <int64>1)
+            to_x = <float64*>og_outlet(room_x, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
+            far_x = og_is_uncached(view_x, to_x, room_x)
             v_product = <int64>34 * og_quotient_int64(v_j, <int64>32)
             v_sum = (<int64>2 + v_product) + og_modulo_int64(v_j, <int64>32)
-            in_y = <const uint8*>og_window(room_y, count_j, 1, at_y, view_y, 0, v_sum, <int64>1)
-            at_y_2 = og_along(at_y, view_y, 0, v_product)
+            in_y = <const uint8*>og_window(room_y, count_j, LANES, 1, at_y, axis_y_0, v_sum, <int64>1)
+            at_y_2 = og_along(at_y, axis_y_0, v_product)
             v_y = (<const uint8*>og_or_zero(at_y_2))[0]
-            at_y_3 = og_along(at_y, view_y, 0, <int64>1 + v_product)
+            at_y_3 = og_along(at_y, axis_y_0, <int64>1 + v_product)
             v_y_2 = (<const uint8*>og_or_zero(at_y_3))[0]
             v_shift_left = og_shift_left_uint16(<uint16>v_y_2, <uint16>8)
             v_bit_or = <float16>(<uint16>(<uint16>v_y | v_shift_left))
-            v_step = og_decode_float16(v_bit_or)
+            v_step = og_decode_one_float16(v_bit_or)
             for block in range(0, count_j, 32):
+                og_widen_int8(wide_y, <const int8*>&in_y[block], LANES)
                 for lane in range(LANES):
-                    v_product_2 = v_step * (<float32>(<int8>(in_y[block + lane])))
-                    out_product[lane] = <float64>v_product_2
-                og_put(to_x + block, out_product)
+                    out_product[lane] = <float64>(v_step * (<float32>wide_y[lane]))
+                og_put_out(to_x + block, out_product, far_x)
             if to_x == <float64*>room_x:
-                og_drain(room_x, count_j, 8, at_x, view_x, 0, v_j, <int64>1)
+                og_drain(room_x, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_x)
 
 
 cdef void run_float64(Job* job) noexcept nogil:

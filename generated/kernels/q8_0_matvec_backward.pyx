@@ -12,10 +12,12 @@ from opgen.runtime.nest cimport *
 cdef extern from "og_access.h" nogil:
     float64 og_cast_int64_to_float64(int64, int, bint)
     float32 og_decode_float16(float16)
+    float32 og_decode_one_float16(float16)
     int64 og_modulo_int64(int64, int64)
     int64 og_quotient_int64(int64, int64)
     float64 og_select_float64(boolean, float64, float64)
     uint16 og_shift_left_uint16(uint16, uint16)
+    void og_widen_int8(int32*, const int8*, int)
 
 
 # ---- every call
@@ -25,36 +27,43 @@ cdef void check_y_grad_x_all(void* context, int64 task, int worker) noexcept nog
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_m
-        boolean v_test
-        int64 v_rows
-        boolean v_test_2
+        int64 v_argument
         int64 v_n
+        boolean v_test
+        int64 v_product
+        boolean v_test_2
+        int64 v_m
+        boolean v_test_3
+        int64 v_rows
+        boolean v_test_4
         int64 v_quotient
         int64 v_b
         int64 count_b
-        int64 v_argument
-        boolean v_test_3
-    v_m = frame.job.call[0].as_int64
-    v_test = v_m > <int64>0
-    v_rows = frame.job.rows
-    v_test_2 = v_rows > <int64>0
+        boolean v_test_5
+    v_argument = frame.job.call[0].as_int64
     v_n = frame.job.call[1].as_int64
+    v_test = og_quotient_int64(v_n, <int64>32) > <int64>536870912
+    v_product = <int64>34 * og_quotient_int64(v_n, <int64>32)
+    v_test_2 = (((False | False) | v_test) | False) | ((v_product - <int64>34) >= v_argument)
+    v_m = frame.job.call[2].as_int64
+    v_test_3 = v_m > <int64>0
+    v_rows = frame.job.rows
+    v_test_4 = v_rows > <int64>0
     v_quotient = og_quotient_int64(v_n, <int64>32)
-    v_argument = frame.job.call[2].as_int64
-    if <boolean>1:
-        if v_test:
-            if v_test_2:
-                v_b = 0
-                while v_b < v_quotient:
-                    count_b = v_quotient - v_b
-                    count_b = og_while_less(count_b, <int64>34 * v_b, <int64>34, <int64>0, <int64>0)
-                    count_b = og_while_less(count_b, <int64>34 * v_b, <int64>34, v_argument, <int64>0)
-                    v_test_3 = ((<int64>34 * v_b) < <int64>0) | ((<int64>34 * v_b) >= v_argument)
-                    if v_test_3:
-                        og_refuse(frame, task, 1, <int64>34 * v_b, v_argument)
-                        return
-                    v_b += count_b
+    if v_test_2:
+        if True:
+            if v_test_3:
+                if v_test_4:
+                    v_b = 0
+                    while v_b < v_quotient:
+                        count_b = v_quotient - v_b
+                        count_b = og_while_less(count_b, <int64>34 * v_b, <int64>34, <int64>0, <int64>0)
+                        count_b = og_while_less(count_b, <int64>34 * v_b, <int64>34, v_argument, <int64>0)
+                        v_test_5 = ((<int64>34 * v_b) < <int64>0) | ((<int64>34 * v_b) >= v_argument)
+                        if v_test_5:
+                            og_refuse(frame, task, 1, <int64>34 * v_b, v_argument)
+                            return
+                        v_b += count_b
 
 
 cdef void check_y_grad_x_all_2(void* context, int64 task, int worker) noexcept nogil:
@@ -63,38 +72,45 @@ cdef void check_y_grad_x_all_2(void* context, int64 task, int worker) noexcept n
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_m
-        boolean v_test
-        int64 v_rows
-        boolean v_test_2
+        int64 v_argument
         int64 v_n
+        boolean v_test
+        int64 v_product
+        boolean v_test_2
+        int64 v_m
+        boolean v_test_3
+        int64 v_rows
+        boolean v_test_4
         int64 v_quotient
         int64 v_b
         int64 count_b
-        int64 v_argument
-        boolean v_test_3
-        boolean v_test_4
-    v_m = frame.job.call[0].as_int64
-    v_test = v_m > <int64>0
-    v_rows = frame.job.rows
-    v_test_2 = v_rows > <int64>0
+        boolean v_test_5
+        boolean v_test_6
+    v_argument = frame.job.call[0].as_int64
     v_n = frame.job.call[1].as_int64
+    v_test = og_quotient_int64(v_n, <int64>32) > <int64>536870912
+    v_product = <int64>34 * og_quotient_int64(v_n, <int64>32)
+    v_test_2 = (((False | False) | v_test) | False) | ((v_product - <int64>33) >= v_argument)
+    v_m = frame.job.call[2].as_int64
+    v_test_3 = v_m > <int64>0
+    v_rows = frame.job.rows
+    v_test_4 = v_rows > <int64>0
     v_quotient = og_quotient_int64(v_n, <int64>32)
-    v_argument = frame.job.call[2].as_int64
-    if <boolean>1:
-        if v_test:
-            if v_test_2:
-                v_b = 0
-                while v_b < v_quotient:
-                    count_b = v_quotient - v_b
-                    count_b = og_while_less(count_b, <int64>1 + (<int64>34 * v_b), <int64>34, <int64>0, <int64>0)
-                    count_b = og_while_less(count_b, <int64>1 + (<int64>34 * v_b), <int64>34, v_argument, <int64>0)
-                    v_test_3 = (<int64>1 + (<int64>34 * v_b)) < <int64>0
-                    v_test_4 = (<int64>1 + (<int64>34 * v_b)) >= v_argument
-                    if v_test_3 | v_test_4:
-                        og_refuse(frame, task, 1, <int64>1 + (<int64>34 * v_b), v_argument)
-                        return
-                    v_b += count_b
+    if v_test_2:
+        if True:
+            if v_test_3:
+                if v_test_4:
+                    v_b = 0
+                    while v_b < v_quotient:
+                        count_b = v_quotient - v_b
+                        count_b = og_while_less(count_b, <int64>1 + (<int64>34 * v_b), <int64>34, <int64>0, <int64>0)
+                        count_b = og_while_less(count_b, <int64>1 + (<int64>34 * v_b), <int64>34, v_argument, <int64>0)
+                        v_test_5 = (<int64>1 + (<int64>34 * v_b)) < <int64>0
+                        v_test_6 = (<int64>1 + (<int64>34 * v_b)) >= v_argument
+                        if v_test_5 | v_test_6:
+                            og_refuse(frame, task, 1, <int64>1 + (<int64>34 * v_b), v_argument)
+                            return
+                        v_b += count_b
 
 
 cdef void check_y_grad_x_all_3(void* context, int64 task, int worker) noexcept nogil:
@@ -103,37 +119,48 @@ cdef void check_y_grad_x_all_3(void* context, int64 task, int worker) noexcept n
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_m
-        int64 v_rows
-        boolean v_test
-        int64 v_k
+        int64 v_argument
         int64 v_n
+        boolean v_test
+        int64 v_product
+        boolean v_test_2
+        boolean v_test_3
+        int64 v_m
+        boolean v_test_4
+        int64 v_rows
+        boolean v_test_5
+        int64 v_k
         int64 v_quotient
         int64 v_b
         int64 count_b
-        int64 v_argument
-        boolean v_test_2
-        boolean v_test_3
-    v_m = frame.job.call[0].as_int64
-    v_rows = frame.job.rows
-    v_test = v_rows > <int64>0
+        boolean v_test_6
+        boolean v_test_7
+    v_argument = frame.job.call[0].as_int64
     v_n = frame.job.call[1].as_int64
+    v_test = og_quotient_int64(v_n, <int64>32) > <int64>536870912
+    v_product = <int64>34 * og_quotient_int64(v_n, <int64>32)
+    v_test_2 = (((False | False) | v_test) | False) | False
+    v_test_3 = v_test_2 | ((v_product - <int64>1) >= v_argument)
+    v_m = frame.job.call[2].as_int64
+    v_test_4 = v_m > <int64>0
+    v_rows = frame.job.rows
+    v_test_5 = v_rows > <int64>0
     v_quotient = og_quotient_int64(v_n, <int64>32)
-    v_argument = frame.job.call[2].as_int64
-    if v_m > <int64>0:
-        if v_test:
-            for v_k in range(<int64>32):
-                v_b = 0
-                while v_b < v_quotient:
-                    count_b = v_quotient - v_b
-                    count_b = og_while_less(count_b, (<int64>2 + (<int64>34 * v_b)) + v_k, <int64>34, <int64>0, <int64>0)
-                    count_b = og_while_less(count_b, (<int64>2 + (<int64>34 * v_b)) + v_k, <int64>34, v_argument, <int64>0)
-                    v_test_2 = ((<int64>2 + (<int64>34 * v_b)) + v_k) < <int64>0
-                    v_test_3 = ((<int64>2 + (<int64>34 * v_b)) + v_k) >= v_argument
-                    if v_test_2 | v_test_3:
-                        og_refuse(frame, task, 1, (<int64>2 + (<int64>34 * v_b)) + v_k, v_argument)
-                        return
-                    v_b += count_b
+    if v_test_3:
+        if v_test_4:
+            if v_test_5:
+                for v_k in range(<int64>32):
+                    v_b = 0
+                    while v_b < v_quotient:
+                        count_b = v_quotient - v_b
+                        count_b = og_while_less(count_b, (<int64>2 + (<int64>34 * v_b)) + v_k, <int64>34, <int64>0, <int64>0)
+                        count_b = og_while_less(count_b, (<int64>2 + (<int64>34 * v_b)) + v_k, <int64>34, v_argument, <int64>0)
+                        v_test_6 = ((<int64>2 + (<int64>34 * v_b)) + v_k) < <int64>0
+                        v_test_7 = ((<int64>2 + (<int64>34 * v_b)) + v_k) >= v_argument
+                        if v_test_6 | v_test_7:
+                            og_refuse(frame, task, 1, (<int64>2 + (<int64>34 * v_b)) + v_k, v_argument)
+                            return
+                        v_b += count_b
 
 
 cdef void check_x_grad_x_all(void* context, int64 task, int worker) noexcept nogil:
@@ -142,33 +169,44 @@ cdef void check_x_grad_x_all(void* context, int64 task, int worker) noexcept nog
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_m
-        int64 v_rows
-        boolean v_test
-        int64 v_k
         int64 v_n
+        boolean v_test
+        boolean v_test_2
+        int64 v_product
+        boolean v_test_3
+        int64 v_m
+        boolean v_test_4
+        int64 v_rows
+        boolean v_test_5
+        int64 v_k
         int64 v_quotient
         int64 v_b
         int64 count_b
-        boolean v_test_2
-    v_m = frame.job.call[0].as_int64
-    v_rows = frame.job.rows
-    v_test = v_rows > <int64>0
+        boolean v_test_6
     v_n = frame.job.call[1].as_int64
+    v_test = og_quotient_int64(v_n, <int64>32) > <int64>536870912
+    v_test_2 = (((False | False) | v_test) | False) | False
+    v_product = <int64>32 * og_quotient_int64(v_n, <int64>32)
+    v_test_3 = v_test_2 | ((v_product - <int64>1) >= v_n)
+    v_m = frame.job.call[2].as_int64
+    v_test_4 = v_m > <int64>0
+    v_rows = frame.job.rows
+    v_test_5 = v_rows > <int64>0
     v_quotient = og_quotient_int64(v_n, <int64>32)
-    if v_m > <int64>0:
-        if v_test:
-            for v_k in range(<int64>32):
-                v_b = 0
-                while v_b < v_quotient:
-                    count_b = v_quotient - v_b
-                    count_b = og_while_less(count_b, (<int64>32 * v_b) + v_k, <int64>32, <int64>0, <int64>0)
-                    count_b = og_while_less(count_b, (<int64>32 * v_b) + v_k, <int64>32, v_n, <int64>0)
-                    v_test_2 = (((<int64>32 * v_b) + v_k) < <int64>0) | (((<int64>32 * v_b) + v_k) >= v_n)
-                    if v_test_2:
-                        og_refuse(frame, task, 2, (<int64>32 * v_b) + v_k, v_n)
-                        return
-                    v_b += count_b
+    if v_test_3:
+        if v_test_4:
+            if v_test_5:
+                for v_k in range(<int64>32):
+                    v_b = 0
+                    while v_b < v_quotient:
+                        count_b = v_quotient - v_b
+                        count_b = og_while_less(count_b, (<int64>32 * v_b) + v_k, <int64>32, <int64>0, <int64>0)
+                        count_b = og_while_less(count_b, (<int64>32 * v_b) + v_k, <int64>32, v_n, <int64>0)
+                        v_test_6 = (((<int64>32 * v_b) + v_k) < <int64>0) | (((<int64>32 * v_b) + v_k) >= v_n)
+                        if v_test_6:
+                            og_refuse(frame, task, 2, (<int64>32 * v_b) + v_k, v_n)
+                            return
+                        v_b += count_b
 
 
 cdef void write_grad_x_grad_x_all(void* context, int64 task, int worker) noexcept nogil:
@@ -186,21 +224,26 @@ cdef void write_grad_x_grad_x_all(void* context, int64 task, int worker) noexcep
         int64 count_i
         og_view* view_grad_x = views + 0
         char* at_grad_x
+        og_axis axis_grad_x_0
         Lanes room_grad_x[32]
         float32* to_grad_x
+        bint far_grad_x
         float32 out_choice[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_i_2
         int64 v_m
+        int64 v_i_2
         float64 out_sum[LANES]
-        og_view* view_y = views + 1
-        char* at_y
         int64 v_product
         int64 v_sum
+        og_view* view_y = views + 1
+        og_axis axis_y_0
+        char* at_y
+        og_axis axis_y_1
         const uint8* in_y
         Lanes room_y[32]
+        int32 wide_y[LANES]
         char* at_y_2
         char* at_y_3
         uint8 v_y
@@ -212,9 +255,70 @@ cdef void write_grad_x_grad_x_all(void* context, int64 task, int worker) noexcep
         float32 v_step
         og_view* view_grad_product = views + 2
         char* at_grad_product
+        og_axis axis_grad_product_0
         char* at_grad_product_2
         float32 v_grad_term
+        char* at_y_6
+        const uint8* in_y_2
+        Lanes room_y_2[32]
+        int32 wide_y_2[LANES]
+        char* at_y_7
+        uint8 v_y_3
+        char* at_y_8
+        uint8 v_y_4
+        uint16 v_shift_left_2
+        float16 v_bit_or_2
+        float32 v_step_2
+        char* at_grad_product_3
+        float32 v_grad_term_2
+        char* at_y_9
+        const uint8* in_y_3
+        Lanes room_y_3[32]
+        int32 wide_y_3[LANES]
+        char* at_y_10
+        uint8 v_y_5
+        char* at_y_11
+        uint8 v_y_6
+        uint16 v_shift_left_3
+        float16 v_bit_or_3
+        float32 v_step_3
+        char* at_grad_product_4
+        float32 v_grad_term_3
+        char* at_y_12
+        const uint8* in_y_4
+        Lanes room_y_4[32]
+        int32 wide_y_4[LANES]
+        char* at_y_13
+        uint8 v_y_7
+        char* at_y_14
+        uint8 v_y_8
+        uint16 v_shift_left_4
+        float16 v_bit_or_4
+        float32 v_step_4
+        char* at_grad_product_5
+        float32 v_grad_term_4
         float32 v_product_2
+        float64 v_sum_2
+        float32 v_product_3
+        float32 v_product_4
+        float64 v_sum_3
+        float32 v_product_5
+        int64 v_i_3
+        float64 out_sum_2[LANES]
+        char* at_y_15
+        const uint8* in_y_5
+        Lanes room_y_5[32]
+        int32 wide_y_5[LANES]
+        char* at_y_16
+        uint8 v_y_9
+        char* at_y_17
+        uint8 v_y_10
+        uint16 v_shift_left_5
+        float16 v_bit_or_5
+        float32 v_step_5
+        char* at_grad_product_6
+        float32 v_grad_term_5
+        float32 v_product_6
         int64 v_n
         int64 v_quotient
         boolean v_test
@@ -222,7 +326,11 @@ cdef void write_grad_x_grad_x_all(void* context, int64 task, int worker) noexcep
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
-    v_m = frame.job.call[0].as_int64
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    v_m = frame.job.call[2].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    axis_grad_product_0 = og_axis_of(view_grad_product, 0)
     v_n = frame.job.call[1].as_int64
     v_quotient = og_quotient_int64(v_n, <int64>32)
     for v_row in range(first[0], stop_row):
@@ -233,41 +341,108 @@ cdef void write_grad_x_grad_x_all(void* context, int64 task, int worker) noexcep
             count_i = min(stop_i - v_i, 1024)
             count_i = og_while_quotient(count_i, v_i, <int64>1, <int64>32)
             count_i = og_whole_blocks(count_i)
-            to_grad_x = <float32*>og_outlet(room_grad_x, count_i, 4, at_grad_x, view_grad_x, 0, v_i, <int64>1)
+            to_grad_x = <float32*>og_outlet(room_grad_x, count_i, LANES, 4, at_grad_x, axis_grad_x_0, v_i, <int64>1)
+            far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
             v_product = <int64>34 * og_quotient_int64(v_i, <int64>32)
             v_sum = (<int64>2 + v_product) + og_modulo_int64(v_i, <int64>32)
-            at_y_2 = og_along(view_y.data, view_y, 1, v_product)
-            at_y_4 = og_along(view_y.data, view_y, 1, <int64>1 + v_product)
-            for v_i_2 in range(v_m):
-                at_y = og_along(view_y.data, view_y, 0, v_i_2)
-                in_y = <const uint8*>og_window(room_y, count_i, 1, at_y, view_y, 1, v_sum, <int64>1)
-                at_y_3 = og_along(at_y_2, view_y, 0, v_i_2)
+            at_y_2 = og_along(view_y.data, axis_y_1, v_product)
+            at_y_4 = og_along(view_y.data, axis_y_1, <int64>1 + v_product)
+            for v_i_2 in range(0, v_m - 3, 4):
+                at_y = og_along(view_y.data, axis_y_0, v_i_2 + <int64>3)
+                in_y = <const uint8*>og_window(room_y, count_i, LANES, 1, at_y, axis_y_1, v_sum, <int64>1)
+                og_fetch_ahead(in_y, count_i * 1, axis_y_0)
+                at_y_3 = og_along(at_y_2, axis_y_0, v_i_2 + <int64>3)
                 v_y = (<const uint8*>og_or_zero(at_y_3))[0]
-                at_y_5 = og_along(at_y_4, view_y, 0, v_i_2)
+                at_y_5 = og_along(at_y_4, axis_y_0, v_i_2 + <int64>3)
                 v_y_2 = (<const uint8*>og_or_zero(at_y_5))[0]
                 v_shift_left = og_shift_left_uint16(<uint16>v_y_2, <uint16>8)
                 v_bit_or = <float16>(<uint16>(<uint16>v_y | v_shift_left))
-                v_step = og_decode_float16(v_bit_or)
-                at_grad_product_2 = og_along(at_grad_product, view_grad_product, 0, v_i_2)
+                v_step = og_decode_one_float16(v_bit_or)
+                at_grad_product_2 = og_along(at_grad_product, axis_grad_product_0, v_i_2 + <int64>3)
                 v_grad_term = (<const float32*>og_or_zero(at_grad_product_2))[0]
+                at_y_6 = og_along(view_y.data, axis_y_0, v_i_2 + <int64>2)
+                in_y_2 = <const uint8*>og_window(room_y_2, count_i, LANES, 1, at_y_6, axis_y_1, v_sum, <int64>1)
+                og_fetch_ahead(in_y_2, count_i * 1, axis_y_0)
+                at_y_7 = og_along(at_y_2, axis_y_0, v_i_2 + <int64>2)
+                v_y_3 = (<const uint8*>og_or_zero(at_y_7))[0]
+                at_y_8 = og_along(at_y_4, axis_y_0, v_i_2 + <int64>2)
+                v_y_4 = (<const uint8*>og_or_zero(at_y_8))[0]
+                v_shift_left_2 = og_shift_left_uint16(<uint16>v_y_4, <uint16>8)
+                v_bit_or_2 = <float16>(<uint16>(<uint16>v_y_3 | v_shift_left_2))
+                v_step_2 = og_decode_one_float16(v_bit_or_2)
+                at_grad_product_3 = og_along(at_grad_product, axis_grad_product_0, v_i_2 + <int64>2)
+                v_grad_term_2 = (<const float32*>og_or_zero(at_grad_product_3))[0]
+                at_y_9 = og_along(view_y.data, axis_y_0, v_i_2 + <int64>1)
+                in_y_3 = <const uint8*>og_window(room_y_3, count_i, LANES, 1, at_y_9, axis_y_1, v_sum, <int64>1)
+                og_fetch_ahead(in_y_3, count_i * 1, axis_y_0)
+                at_y_10 = og_along(at_y_2, axis_y_0, v_i_2 + <int64>1)
+                v_y_5 = (<const uint8*>og_or_zero(at_y_10))[0]
+                at_y_11 = og_along(at_y_4, axis_y_0, v_i_2 + <int64>1)
+                v_y_6 = (<const uint8*>og_or_zero(at_y_11))[0]
+                v_shift_left_3 = og_shift_left_uint16(<uint16>v_y_6, <uint16>8)
+                v_bit_or_3 = <float16>(<uint16>(<uint16>v_y_5 | v_shift_left_3))
+                v_step_3 = og_decode_one_float16(v_bit_or_3)
+                at_grad_product_4 = og_along(at_grad_product, axis_grad_product_0, v_i_2 + <int64>1)
+                v_grad_term_3 = (<const float32*>og_or_zero(at_grad_product_4))[0]
+                at_y_12 = og_along(view_y.data, axis_y_0, v_i_2)
+                in_y_4 = <const uint8*>og_window(room_y_4, count_i, LANES, 1, at_y_12, axis_y_1, v_sum, <int64>1)
+                og_fetch_ahead(in_y_4, count_i * 1, axis_y_0)
+                at_y_13 = og_along(at_y_2, axis_y_0, v_i_2)
+                v_y_7 = (<const uint8*>og_or_zero(at_y_13))[0]
+                at_y_14 = og_along(at_y_4, axis_y_0, v_i_2)
+                v_y_8 = (<const uint8*>og_or_zero(at_y_14))[0]
+                v_shift_left_4 = og_shift_left_uint16(<uint16>v_y_8, <uint16>8)
+                v_bit_or_4 = <float16>(<uint16>(<uint16>v_y_7 | v_shift_left_4))
+                v_step_4 = og_decode_one_float16(v_bit_or_4)
+                at_grad_product_5 = og_along(at_grad_product, axis_grad_product_0, v_i_2)
+                v_grad_term_4 = (<const float32*>og_or_zero(at_grad_product_5))[0]
                 for block in range(0, count_i, 32):
+                    og_widen_int8(wide_y, <const int8*>&in_y[block], LANES)
+                    og_widen_int8(wide_y_2, <const int8*>&in_y_2[block], LANES)
+                    og_widen_int8(wide_y_3, <const int8*>&in_y_3[block], LANES)
+                    og_widen_int8(wide_y_4, <const int8*>&in_y_4[block], LANES)
                     for lane in range(LANES):
-                        v_product_2 = v_step * (<float32>(<int8>(in_y[block + lane])))
-                        out_sum[lane] = (all_sum[block + lane]) + (<float64>(v_grad_term * v_product_2))
+                        v_product_2 = v_grad_term_4 * (v_step_4 * (<float32>wide_y_4[lane]))
+                        v_sum_2 = (all_sum[block + lane]) + <float64>v_product_2
+                        v_product_3 = v_grad_term_3 * (v_step_3 * (<float32>wide_y_3[lane]))
+                        v_product_4 = v_grad_term_2 * (v_step_2 * (<float32>wide_y_2[lane]))
+                        v_sum_3 = (v_sum_2 + <float64>v_product_3) + <float64>v_product_4
+                        v_product_5 = v_grad_term * (v_step * (<float32>wide_y[lane]))
+                        out_sum[lane] = v_sum_3 + <float64>v_product_5
                     og_put(all_sum + block, out_sum)
+            for v_i_3 in range(v_m & -4 if v_m > 0 else 0, v_m):
+                at_y_15 = og_along(view_y.data, axis_y_0, v_i_3)
+                in_y_5 = <const uint8*>og_window(room_y_5, count_i, LANES, 1, at_y_15, axis_y_1, v_sum, <int64>1)
+                og_fetch_ahead(in_y_5, count_i * 1, axis_y_0)
+                at_y_16 = og_along(at_y_2, axis_y_0, v_i_3)
+                v_y_9 = (<const uint8*>og_or_zero(at_y_16))[0]
+                at_y_17 = og_along(at_y_4, axis_y_0, v_i_3)
+                v_y_10 = (<const uint8*>og_or_zero(at_y_17))[0]
+                v_shift_left_5 = og_shift_left_uint16(<uint16>v_y_10, <uint16>8)
+                v_bit_or_5 = <float16>(<uint16>(<uint16>v_y_9 | v_shift_left_5))
+                v_step_5 = og_decode_one_float16(v_bit_or_5)
+                at_grad_product_6 = og_along(at_grad_product, axis_grad_product_0, v_i_3)
+                v_grad_term_5 = (<const float32*>og_or_zero(at_grad_product_6))[0]
+                for block in range(0, count_i, 32):
+                    og_widen_int8(wide_y_5, <const int8*>&in_y_5[block], LANES)
+                    for lane in range(LANES):
+                        v_product_6 = v_grad_term_5 * (v_step_5 * (<float32>wide_y_5[lane]))
+                        out_sum_2[lane] = (all_sum[block + lane]) + <float64>v_product_6
+                    og_put(all_sum + block, out_sum_2)
             v_test = og_quotient_int64(v_i, <int64>32) < v_quotient
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     v_choice = og_select_float64(v_test, all_sum[block + lane], <float64>0.0)
                     out_choice[lane] = <float32>v_choice
-                og_put(to_grad_x + block, out_choice)
+                og_put_out(to_grad_x + block, out_choice, far_grad_x)
             if to_grad_x == <float32*>room_grad_x:
-                og_drain(room_grad_x, count_i, 4, at_grad_x, view_grad_x, 0, v_i, <int64>1)
+                og_drain(room_grad_x, count_i, LANES, 4, at_grad_x, axis_grad_x_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_grad_x)
 
 
 cdef void run_grad_x_all(Job* job) noexcept nogil:
@@ -297,7 +472,7 @@ cdef void run_grad_x_all(Job* job) noexcept nogil:
     og_share(frame, check_x_grad_x_all, 0, 1, False, 0)
     v_rows = frame.job.rows
     v_n = frame.job.call[1].as_int64
-    v_m = frame.job.call[0].as_int64
+    v_m = frame.job.call[2].as_int64
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_m, OG_RINT, False)
     v_product = (<float64>5.02 * v_float64) * v_float64_2

@@ -27,7 +27,6 @@ cdef extern from "og_access.h" nogil:
     int32 og_max_int32(int32, int32)
     int64 og_quotient_int64(int64, int64)
     float32 og_select_float32(boolean, float32, float32)
-    int32 og_select_int32(boolean, int32, int32)
     uint16 og_select_uint16(boolean, uint16, uint16)
     uint16 og_shift_right_uint16(uint16, uint16)
 
@@ -39,28 +38,37 @@ cdef void check_y_float16(void* context, int64 task, int worker) noexcept nogil:
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_rows
+        int64 v_argument
         int64 v_n
+        boolean v_test
+        int64 v_product
+        boolean v_test_2
+        int64 v_rows
+        boolean v_test_3
         int64 v_quotient
         int64 v_b
         int64 count_b
-        int64 v_argument
-        boolean v_test
+        boolean v_test_4
+    v_argument = frame.job.call[0].as_int64
+    v_n = frame.job.call[1].as_int64
+    v_test = og_quotient_int64(v_n, <int64>32) > <int64>536870912
+    v_product = <int64>34 * og_quotient_int64(v_n, <int64>32)
+    v_test_2 = (((False | False) | v_test) | False) | ((v_product - <int64>34) >= v_argument)
     v_rows = frame.job.rows
-    v_n = frame.job.call[0].as_int64
+    v_test_3 = v_rows > <int64>0
     v_quotient = og_quotient_int64(v_n, <int64>32)
-    v_argument = frame.job.call[1].as_int64
-    if v_rows > <int64>0:
-        v_b = 0
-        while v_b < v_quotient:
-            count_b = v_quotient - v_b
-            count_b = og_while_less(count_b, <int64>34 * v_b, <int64>34, <int64>0, <int64>0)
-            count_b = og_while_less(count_b, <int64>34 * v_b, <int64>34, v_argument, <int64>0)
-            v_test = ((<int64>34 * v_b) < <int64>0) | ((<int64>34 * v_b) >= v_argument)
-            if v_test:
-                og_refuse(frame, task, 1, <int64>34 * v_b, v_argument)
-                return
-            v_b += count_b
+    if v_test_2:
+        if v_test_3:
+            v_b = 0
+            while v_b < v_quotient:
+                count_b = v_quotient - v_b
+                count_b = og_while_less(count_b, <int64>34 * v_b, <int64>34, <int64>0, <int64>0)
+                count_b = og_while_less(count_b, <int64>34 * v_b, <int64>34, v_argument, <int64>0)
+                v_test_4 = ((<int64>34 * v_b) < <int64>0) | ((<int64>34 * v_b) >= v_argument)
+                if v_test_4:
+                    og_refuse(frame, task, 1, <int64>34 * v_b, v_argument)
+                    return
+                v_b += count_b
 
 
 cdef void check_x_float16(void* context, int64 task, int worker) noexcept nogil:
@@ -69,28 +77,39 @@ cdef void check_x_float16(void* context, int64 task, int worker) noexcept nogil:
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_rows
-        int64 v_k
         int64 v_n
+        boolean v_test
+        int64 v_product
+        boolean v_test_2
+        boolean v_test_3
+        int64 v_rows
+        boolean v_test_4
+        int64 v_k
         int64 v_quotient
         int64 v_b
         int64 count_b
-        boolean v_test
+        boolean v_test_5
+    v_n = frame.job.call[1].as_int64
+    v_test = og_quotient_int64(v_n, <int64>32) > <int64>536870912
+    v_product = <int64>32 * og_quotient_int64(v_n, <int64>32)
+    v_test_2 = (((False | False) | v_test) | False) | False
+    v_test_3 = v_test_2 | ((v_product - <int64>1) >= v_n)
     v_rows = frame.job.rows
-    v_n = frame.job.call[0].as_int64
+    v_test_4 = v_rows > <int64>0
     v_quotient = og_quotient_int64(v_n, <int64>32)
-    if v_rows > <int64>0:
-        for v_k in range(<int64>32):
-            v_b = 0
-            while v_b < v_quotient:
-                count_b = v_quotient - v_b
-                count_b = og_while_less(count_b, v_k + (<int64>32 * v_b), <int64>32, <int64>0, <int64>0)
-                count_b = og_while_less(count_b, v_k + (<int64>32 * v_b), <int64>32, v_n, <int64>0)
-                v_test = ((v_k + (<int64>32 * v_b)) < <int64>0) | ((v_k + (<int64>32 * v_b)) >= v_n)
-                if v_test:
-                    og_refuse(frame, task, 2, v_k + (<int64>32 * v_b), v_n)
-                    return
-                v_b += count_b
+    if v_test_3:
+        if v_test_4:
+            for v_k in range(<int64>32):
+                v_b = 0
+                while v_b < v_quotient:
+                    count_b = v_quotient - v_b
+                    count_b = og_while_less(count_b, v_k + (<int64>32 * v_b), <int64>32, <int64>0, <int64>0)
+                    count_b = og_while_less(count_b, v_k + (<int64>32 * v_b), <int64>32, v_n, <int64>0)
+                    v_test_5 = ((v_k + (<int64>32 * v_b)) < <int64>0) | ((v_k + (<int64>32 * v_b)) >= v_n)
+                    if v_test_5:
+                        og_refuse(frame, task, 2, v_k + (<int64>32 * v_b), v_n)
+                        return
+                    v_b += count_b
 
 
 cdef void check_y_float16_2(void* context, int64 task, int worker) noexcept nogil:
@@ -99,30 +118,39 @@ cdef void check_y_float16_2(void* context, int64 task, int worker) noexcept nogi
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_rows
+        int64 v_argument
         int64 v_n
+        boolean v_test
+        int64 v_product
+        boolean v_test_2
+        int64 v_rows
+        boolean v_test_3
         int64 v_quotient
         int64 v_b
         int64 count_b
-        int64 v_argument
-        boolean v_test
-        boolean v_test_2
+        boolean v_test_4
+        boolean v_test_5
+    v_argument = frame.job.call[0].as_int64
+    v_n = frame.job.call[1].as_int64
+    v_test = og_quotient_int64(v_n, <int64>32) > <int64>536870912
+    v_product = <int64>34 * og_quotient_int64(v_n, <int64>32)
+    v_test_2 = (((False | False) | v_test) | False) | ((v_product - <int64>33) >= v_argument)
     v_rows = frame.job.rows
-    v_n = frame.job.call[0].as_int64
+    v_test_3 = v_rows > <int64>0
     v_quotient = og_quotient_int64(v_n, <int64>32)
-    v_argument = frame.job.call[1].as_int64
-    if v_rows > <int64>0:
-        v_b = 0
-        while v_b < v_quotient:
-            count_b = v_quotient - v_b
-            count_b = og_while_less(count_b, <int64>1 + (<int64>34 * v_b), <int64>34, <int64>0, <int64>0)
-            count_b = og_while_less(count_b, <int64>1 + (<int64>34 * v_b), <int64>34, v_argument, <int64>0)
-            v_test = (<int64>1 + (<int64>34 * v_b)) < <int64>0
-            v_test_2 = (<int64>1 + (<int64>34 * v_b)) >= v_argument
-            if v_test | v_test_2:
-                og_refuse(frame, task, 1, <int64>1 + (<int64>34 * v_b), v_argument)
-                return
-            v_b += count_b
+    if v_test_2:
+        if v_test_3:
+            v_b = 0
+            while v_b < v_quotient:
+                count_b = v_quotient - v_b
+                count_b = og_while_less(count_b, <int64>1 + (<int64>34 * v_b), <int64>34, <int64>0, <int64>0)
+                count_b = og_while_less(count_b, <int64>1 + (<int64>34 * v_b), <int64>34, v_argument, <int64>0)
+                v_test_4 = (<int64>1 + (<int64>34 * v_b)) < <int64>0
+                v_test_5 = (<int64>1 + (<int64>34 * v_b)) >= v_argument
+                if v_test_4 | v_test_5:
+                    og_refuse(frame, task, 1, <int64>1 + (<int64>34 * v_b), v_argument)
+                    return
+                v_b += count_b
 
 
 cdef void check_y_float16_3(void* context, int64 task, int worker) noexcept nogil:
@@ -131,34 +159,45 @@ cdef void check_y_float16_3(void* context, int64 task, int worker) noexcept nogi
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_rows
-        int64 v_k
+        int64 v_argument
         int64 v_n
+        boolean v_test
+        int64 v_product
+        boolean v_test_2
+        boolean v_test_3
+        int64 v_rows
+        boolean v_test_4
+        int64 v_k
         int64 v_quotient
         int64 v_b
         int64 count_b
         int64 v_sum
-        int64 v_argument
-        boolean v_test
-        boolean v_test_2
+        boolean v_test_5
+        boolean v_test_6
+    v_argument = frame.job.call[0].as_int64
+    v_n = frame.job.call[1].as_int64
+    v_test = og_quotient_int64(v_n, <int64>32) > <int64>536870912
+    v_product = <int64>34 * og_quotient_int64(v_n, <int64>32)
+    v_test_2 = (((False | False) | v_test) | False) | False
+    v_test_3 = v_test_2 | ((v_product - <int64>1) >= v_argument)
     v_rows = frame.job.rows
-    v_n = frame.job.call[0].as_int64
+    v_test_4 = v_rows > <int64>0
     v_quotient = og_quotient_int64(v_n, <int64>32)
-    v_argument = frame.job.call[1].as_int64
-    if v_rows > <int64>0:
-        for v_k in range(<int64>32):
-            v_sum = <int64>2 + v_k
-            v_b = 0
-            while v_b < v_quotient:
-                count_b = v_quotient - v_b
-                count_b = og_while_less(count_b, v_sum + (<int64>34 * v_b), <int64>34, <int64>0, <int64>0)
-                count_b = og_while_less(count_b, v_sum + (<int64>34 * v_b), <int64>34, v_argument, <int64>0)
-                v_test = (v_sum + (<int64>34 * v_b)) >= v_argument
-                v_test_2 = ((v_sum + (<int64>34 * v_b)) < <int64>0) | v_test
-                if v_test_2:
-                    og_refuse(frame, task, 1, v_sum + (<int64>34 * v_b), v_argument)
-                    return
-                v_b += count_b
+    if v_test_3:
+        if v_test_4:
+            for v_k in range(<int64>32):
+                v_sum = <int64>2 + v_k
+                v_b = 0
+                while v_b < v_quotient:
+                    count_b = v_quotient - v_b
+                    count_b = og_while_less(count_b, v_sum + (<int64>34 * v_b), <int64>34, <int64>0, <int64>0)
+                    count_b = og_while_less(count_b, v_sum + (<int64>34 * v_b), <int64>34, v_argument, <int64>0)
+                    v_test_5 = (v_sum + (<int64>34 * v_b)) >= v_argument
+                    v_test_6 = ((v_sum + (<int64>34 * v_b)) < <int64>0) | v_test_5
+                    if v_test_6:
+                        og_refuse(frame, task, 1, v_sum + (<int64>34 * v_b), v_argument)
+                        return
+                    v_b += count_b
 
 
 cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
@@ -176,26 +215,31 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
         int64 count_i
         og_view* view_y = views + 0
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         uint8* to_y
+        bint far_y
         uint8 out_constant[LANES]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_y = <uint8*>og_outlet(room_y, count_i, 1, at_y, view_y, 0, v_i, <int64>1)
+            to_y = <uint8*>og_outlet(room_y, count_i, LANES, 1, at_y, axis_y_0, v_i, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <uint8>0
-                og_put(to_y + block, out_constant)
+                og_put_out(to_y + block, out_constant, far_y)
             if to_y == <uint8*>room_y:
-                og_drain(room_y, count_i, 1, at_y, view_y, 0, v_i, <int64>1)
+                og_drain(room_y, count_i, LANES, 1, at_y, axis_y_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_y)
 
 
 cdef void write_y_float16_2(void* context, int64 task, int worker) noexcept nogil:
@@ -204,21 +248,18 @@ cdef void write_y_float16_2(void* context, int64 task, int worker) noexcept nogi
         og_view* views = frame.views
         int64 block
         int lane
-        int64 first[1]
-        int64 stop[1]
+        int64 first[2]
+        int64 stop[2]
         int64 stop_row
         int64 v_row
+        int64 stop_b
         int64 v_b
-        int64 v_n
-        int64 v_quotient
         int32 acc_max[LANES]
-        int32 saved_max[LANES]
-        int64 v_k
-        int64 count_k
         float32 in_x[LANES]
+        int64 v_product
         og_view* view_x = views + 1
         char* at_x
-        int64 v_product
+        og_axis axis_x_0
         const float16* in_x_2
         Lanes room_x[32]
         int32 v_abs
@@ -231,13 +272,13 @@ cdef void write_y_float16_2(void* context, int64 task, int worker) noexcept nogi
         uint8 v_shift_right_2
         og_view* view_y = views + 0
         char* at_y
+        og_axis axis_y_0
         char* at_y_2
         char* at_y_3
-        int64 v_k_2
-        int64 count_k_2
         int64 v_product_2
         Lanes room_y[32]
         uint8* to_y
+        bint far_y
         uint8 out_uint8[LANES]
         float32 v_inverse
         float32 in_x_3[LANES]
@@ -246,33 +287,22 @@ cdef void write_y_float16_2(void* context, int64 task, int worker) noexcept nogi
         int8 v_product_3
     og_box(frame, task, first, stop)
     stop_row = stop[0]
-    v_n = frame.job.call[0].as_int64
-    v_quotient = og_quotient_int64(v_n, <int64>32)
+    stop_b = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_y = og_row(view_y, v_row)
-        for v_b in range(v_quotient):
-            if og_is_cancelled(frame, worker, v_b, 1):
-                return
+        for v_b in range(first[1], stop_b):
             for lane in range(LANES):
                 acc_max[lane] = <int32>-8388608
             v_product = <int64>32 * v_b
-            v_k = 0
-            while v_k < <int64>32:
-                count_k = min(<int64>32 - v_k, 1024)
-                count_k = og_whole_blocks(count_k)
+            in_x_2 = <const float16*>og_window(room_x, 32, LANES, 2, at_x, axis_x_0, 0 + v_product, <int64>1)
+            for block in range(0, 32, 32):
+                og_load_float16(in_x, in_x_2 + block)
                 for lane in range(LANES):
-                    saved_max[lane] = acc_max[lane]
-                in_x_2 = <const float16*>og_window(room_x, count_k, 2, at_x, view_x, 0, v_k + v_product, <int64>1)
-                for block in range(0, count_k, 32):
-                    og_load_float16(in_x, in_x_2 + block)
-                    for lane in range(LANES):
-                        v_abs = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
-                        acc_max[lane] = og_max_int32(acc_max[lane], v_abs)
-                if count_k < LANES:
-                    for lane in range(LANES):
-                        acc_max[lane] = og_select_int32(lane < <int>count_k, acc_max[lane], saved_max[lane])
-                v_k += count_k
+                    v_abs = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
+                    acc_max[lane] = og_max_int32(acc_max[lane], v_abs)
             for lane in range(16):
                 acc_max[lane] = og_max_int32(acc_max[lane], acc_max[lane + 16])
             for lane in range(8):
@@ -290,29 +320,26 @@ cdef void write_y_float16_2(void* context, int64 task, int worker) noexcept nogi
             v_choice_2 = <uint8>v_choice
             v_shift_right = og_shift_right_uint16(v_choice, <uint16>8)
             v_shift_right_2 = <uint8>v_shift_right
-            at_y_2 = og_along(at_y, view_y, 0, <int64>34 * v_b)
+            at_y_2 = og_along(at_y, axis_y_0, <int64>34 * v_b)
             if at_y_2:
                 (<uint8*>at_y_2)[0] = v_choice_2
-            at_y_3 = og_along(at_y, view_y, 0, <int64>1 + (<int64>34 * v_b))
+            at_y_3 = og_along(at_y, axis_y_0, <int64>1 + (<int64>34 * v_b))
             if at_y_3:
                 (<uint8*>at_y_3)[0] = v_shift_right_2
             v_product_2 = <int64>34 * v_b
             v_inverse = og_select_float32(og_isinf_float32(<float32>1.0 / v_step), <float32>0.0, <float32>1.0 / v_step)
-            v_k_2 = 0
-            while v_k_2 < <int64>32:
-                count_k_2 = min(<int64>32 - v_k_2, 1024)
-                count_k_2 = og_whole_blocks(count_k_2)
-                to_y = <uint8*>og_outlet(room_y, count_k_2, 1, at_y, view_y, 0, (<int64>2 + v_k_2) + v_product_2, <int64>1)
-                in_x_4 = <const float16*>og_window(room_x_2, count_k_2, 2, at_x, view_x, 0, v_k_2 + v_product, <int64>1)
-                for block in range(0, count_k_2, 32):
-                    og_load_float16(in_x_3, in_x_4 + block)
-                    for lane in range(LANES):
-                        v_product_3 = og_cast_float32_to_int8(in_x_3[lane] * v_inverse, OG_ROUND, False)
-                        out_uint8[lane] = <uint8>v_product_3
-                    og_put(to_y + block, out_uint8)
-                if to_y == <uint8*>room_y:
-                    og_drain(room_y, count_k_2, 1, at_y, view_y, 0, (<int64>2 + v_k_2) + v_product_2, <int64>1)
-                v_k_2 += count_k_2
+            to_y = <uint8*>og_outlet(room_y, 32, LANES, 1, at_y, axis_y_0, (<int64>2 + 0) + v_product_2, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
+            in_x_4 = <const float16*>og_window(room_x_2, 32, LANES, 2, at_x, axis_x_0, 0 + v_product, <int64>1)
+            for block in range(0, 32, 32):
+                og_load_float16(in_x_3, in_x_4 + block)
+                for lane in range(LANES):
+                    v_product_3 = og_cast_float32_to_int8(in_x_3[lane] * v_inverse, OG_ROUND, False)
+                    out_uint8[lane] = <uint8>v_product_3
+                og_put_out(to_y + block, out_uint8, far_y)
+            if to_y == <uint8*>room_y:
+                og_drain(room_y, 32, LANES, 1, at_y, axis_y_0, (<int64>2 + 0) + v_product_2, <int64>1)
+    og_fence(view_y)
 
 
 cdef void run_float16(Job* job) noexcept nogil:
@@ -341,21 +368,22 @@ cdef void run_float16(Job* job) noexcept nogil:
     og_share(frame, check_y_float16_2, 0, 1, False, 0)
     og_share(frame, check_y_float16_3, 0, 1, False, 0)
     v_rows = frame.job.rows
-    v_argument = frame.job.call[1].as_int64
+    v_argument = frame.job.call[0].as_int64
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
     v_product = (<float64>0.04 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
     frame.counts[1] = v_argument
     og_share(frame, write_y_float16, 2, LANES, False, (<float64>5.0 * v_float64) + v_product)
-    v_n = frame.job.call[0].as_int64
+    v_n = frame.job.call[1].as_int64
     v_float64_3 = og_cast_int64_to_float64(<int64>32, OG_RINT, False)
     v_product_2 = (<float64>10.0 * v_float64) * v_float64_3
     v_quotient = og_cast_int64_to_float64(og_quotient_int64(v_n, <int64>32), OG_RINT, False)
     v_product_3 = ((<float64>0.2 * v_float64) * v_float64_3) * v_quotient
     v_sum = (v_product_2 + v_product_3) + (<float64>10.0 * v_float64)
     frame.counts[0] = v_rows
-    og_share(frame, write_y_float16_2, 1, 1, False, v_sum)
+    frame.counts[1] = og_quotient_int64(v_n, <int64>32)
+    og_share(frame, write_y_float16_2, 2, 1, False, v_sum)
     og_close(frame)
 
 
@@ -368,21 +396,18 @@ cdef void write_y_bfloat16_2(void* context, int64 task, int worker) noexcept nog
         og_view* views = frame.views
         int64 block
         int lane
-        int64 first[1]
-        int64 stop[1]
+        int64 first[2]
+        int64 stop[2]
         int64 stop_row
         int64 v_row
+        int64 stop_b
         int64 v_b
-        int64 v_n
-        int64 v_quotient
         int32 acc_max[LANES]
-        int32 saved_max[LANES]
-        int64 v_k
-        int64 count_k
         float32 in_x[LANES]
+        int64 v_product
         og_view* view_x = views + 1
         char* at_x
-        int64 v_product
+        og_axis axis_x_0
         const bfloat16* in_x_2
         Lanes room_x[32]
         int32 v_abs
@@ -395,13 +420,13 @@ cdef void write_y_bfloat16_2(void* context, int64 task, int worker) noexcept nog
         uint8 v_shift_right_2
         og_view* view_y = views + 0
         char* at_y
+        og_axis axis_y_0
         char* at_y_2
         char* at_y_3
-        int64 v_k_2
-        int64 count_k_2
         int64 v_product_2
         Lanes room_y[32]
         uint8* to_y
+        bint far_y
         uint8 out_uint8[LANES]
         float32 v_inverse
         float32 in_x_3[LANES]
@@ -410,33 +435,22 @@ cdef void write_y_bfloat16_2(void* context, int64 task, int worker) noexcept nog
         int8 v_product_3
     og_box(frame, task, first, stop)
     stop_row = stop[0]
-    v_n = frame.job.call[0].as_int64
-    v_quotient = og_quotient_int64(v_n, <int64>32)
+    stop_b = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_y = og_row(view_y, v_row)
-        for v_b in range(v_quotient):
-            if og_is_cancelled(frame, worker, v_b, 1):
-                return
+        for v_b in range(first[1], stop_b):
             for lane in range(LANES):
                 acc_max[lane] = <int32>-8388608
             v_product = <int64>32 * v_b
-            v_k = 0
-            while v_k < <int64>32:
-                count_k = min(<int64>32 - v_k, 1024)
-                count_k = og_whole_blocks(count_k)
+            in_x_2 = <const bfloat16*>og_window(room_x, 32, LANES, 2, at_x, axis_x_0, 0 + v_product, <int64>1)
+            for block in range(0, 32, 32):
+                og_load_bfloat16(in_x, in_x_2 + block)
                 for lane in range(LANES):
-                    saved_max[lane] = acc_max[lane]
-                in_x_2 = <const bfloat16*>og_window(room_x, count_k, 2, at_x, view_x, 0, v_k + v_product, <int64>1)
-                for block in range(0, count_k, 32):
-                    og_load_bfloat16(in_x, in_x_2 + block)
-                    for lane in range(LANES):
-                        v_abs = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
-                        acc_max[lane] = og_max_int32(acc_max[lane], v_abs)
-                if count_k < LANES:
-                    for lane in range(LANES):
-                        acc_max[lane] = og_select_int32(lane < <int>count_k, acc_max[lane], saved_max[lane])
-                v_k += count_k
+                    v_abs = <int32>og_bits_float32(og_abs_float32(in_x[lane]))
+                    acc_max[lane] = og_max_int32(acc_max[lane], v_abs)
             for lane in range(16):
                 acc_max[lane] = og_max_int32(acc_max[lane], acc_max[lane + 16])
             for lane in range(8):
@@ -454,29 +468,26 @@ cdef void write_y_bfloat16_2(void* context, int64 task, int worker) noexcept nog
             v_choice_2 = <uint8>v_choice
             v_shift_right = og_shift_right_uint16(v_choice, <uint16>8)
             v_shift_right_2 = <uint8>v_shift_right
-            at_y_2 = og_along(at_y, view_y, 0, <int64>34 * v_b)
+            at_y_2 = og_along(at_y, axis_y_0, <int64>34 * v_b)
             if at_y_2:
                 (<uint8*>at_y_2)[0] = v_choice_2
-            at_y_3 = og_along(at_y, view_y, 0, <int64>1 + (<int64>34 * v_b))
+            at_y_3 = og_along(at_y, axis_y_0, <int64>1 + (<int64>34 * v_b))
             if at_y_3:
                 (<uint8*>at_y_3)[0] = v_shift_right_2
             v_product_2 = <int64>34 * v_b
             v_inverse = og_select_float32(og_isinf_float32(<float32>1.0 / v_step), <float32>0.0, <float32>1.0 / v_step)
-            v_k_2 = 0
-            while v_k_2 < <int64>32:
-                count_k_2 = min(<int64>32 - v_k_2, 1024)
-                count_k_2 = og_whole_blocks(count_k_2)
-                to_y = <uint8*>og_outlet(room_y, count_k_2, 1, at_y, view_y, 0, (<int64>2 + v_k_2) + v_product_2, <int64>1)
-                in_x_4 = <const bfloat16*>og_window(room_x_2, count_k_2, 2, at_x, view_x, 0, v_k_2 + v_product, <int64>1)
-                for block in range(0, count_k_2, 32):
-                    og_load_bfloat16(in_x_3, in_x_4 + block)
-                    for lane in range(LANES):
-                        v_product_3 = og_cast_float32_to_int8(in_x_3[lane] * v_inverse, OG_ROUND, False)
-                        out_uint8[lane] = <uint8>v_product_3
-                    og_put(to_y + block, out_uint8)
-                if to_y == <uint8*>room_y:
-                    og_drain(room_y, count_k_2, 1, at_y, view_y, 0, (<int64>2 + v_k_2) + v_product_2, <int64>1)
-                v_k_2 += count_k_2
+            to_y = <uint8*>og_outlet(room_y, 32, LANES, 1, at_y, axis_y_0, (<int64>2 + 0) + v_product_2, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
+            in_x_4 = <const bfloat16*>og_window(room_x_2, 32, LANES, 2, at_x, axis_x_0, 0 + v_product, <int64>1)
+            for block in range(0, 32, 32):
+                og_load_bfloat16(in_x_3, in_x_4 + block)
+                for lane in range(LANES):
+                    v_product_3 = og_cast_float32_to_int8(in_x_3[lane] * v_inverse, OG_ROUND, False)
+                    out_uint8[lane] = <uint8>v_product_3
+                og_put_out(to_y + block, out_uint8, far_y)
+            if to_y == <uint8*>room_y:
+                og_drain(room_y, 32, LANES, 1, at_y, axis_y_0, (<int64>2 + 0) + v_product_2, <int64>1)
+    og_fence(view_y)
 
 
 cdef void run_bfloat16(Job* job) noexcept nogil:
@@ -505,21 +516,22 @@ cdef void run_bfloat16(Job* job) noexcept nogil:
     og_share(frame, check_y_float16_2, 0, 1, False, 0)
     og_share(frame, check_y_float16_3, 0, 1, False, 0)
     v_rows = frame.job.rows
-    v_argument = frame.job.call[1].as_int64
+    v_argument = frame.job.call[0].as_int64
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
     v_product = (<float64>0.04 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
     frame.counts[1] = v_argument
     og_share(frame, write_y_float16, 2, LANES, False, (<float64>5.0 * v_float64) + v_product)
-    v_n = frame.job.call[0].as_int64
+    v_n = frame.job.call[1].as_int64
     v_float64_3 = og_cast_int64_to_float64(<int64>32, OG_RINT, False)
     v_product_2 = (<float64>10.0 * v_float64) * v_float64_3
     v_quotient = og_cast_int64_to_float64(og_quotient_int64(v_n, <int64>32), OG_RINT, False)
     v_product_3 = ((<float64>0.2 * v_float64) * v_float64_3) * v_quotient
     v_sum = (v_product_2 + v_product_3) + (<float64>10.0 * v_float64)
     frame.counts[0] = v_rows
-    og_share(frame, write_y_bfloat16_2, 1, 1, False, v_sum)
+    frame.counts[1] = og_quotient_int64(v_n, <int64>32)
+    og_share(frame, write_y_bfloat16_2, 2, 1, False, v_sum)
     og_close(frame)
 
 
@@ -532,20 +544,17 @@ cdef void write_y_float32_2(void* context, int64 task, int worker) noexcept nogi
         og_view* views = frame.views
         int64 block
         int lane
-        int64 first[1]
-        int64 stop[1]
+        int64 first[2]
+        int64 stop[2]
         int64 stop_row
         int64 v_row
+        int64 stop_b
         int64 v_b
-        int64 v_n
-        int64 v_quotient
         int32 acc_max[LANES]
-        int32 saved_max[LANES]
-        int64 v_k
-        int64 count_k
+        int64 v_product
         og_view* view_x = views + 1
         char* at_x
-        int64 v_product
+        og_axis axis_x_0
         const float32* in_value
         Lanes room_value[32]
         int32 v_abs
@@ -558,13 +567,13 @@ cdef void write_y_float32_2(void* context, int64 task, int worker) noexcept nogi
         uint8 v_shift_right_2
         og_view* view_y = views + 0
         char* at_y
+        og_axis axis_y_0
         char* at_y_2
         char* at_y_3
-        int64 v_k_2
-        int64 count_k_2
         int64 v_product_2
         Lanes room_y[32]
         uint8* to_y
+        bint far_y
         uint8 out_uint8[LANES]
         float32 v_inverse
         const float32* in_value_2
@@ -572,32 +581,21 @@ cdef void write_y_float32_2(void* context, int64 task, int worker) noexcept nogi
         int8 v_product_3
     og_box(frame, task, first, stop)
     stop_row = stop[0]
-    v_n = frame.job.call[0].as_int64
-    v_quotient = og_quotient_int64(v_n, <int64>32)
+    stop_b = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_y = og_row(view_y, v_row)
-        for v_b in range(v_quotient):
-            if og_is_cancelled(frame, worker, v_b, 1):
-                return
+        for v_b in range(first[1], stop_b):
             for lane in range(LANES):
                 acc_max[lane] = <int32>-8388608
             v_product = <int64>32 * v_b
-            v_k = 0
-            while v_k < <int64>32:
-                count_k = min(<int64>32 - v_k, 1024)
-                count_k = og_whole_blocks(count_k)
+            in_value = <const float32*>og_window(room_value, 32, LANES, 4, at_x, axis_x_0, 0 + v_product, <int64>1)
+            for block in range(0, 32, 32):
                 for lane in range(LANES):
-                    saved_max[lane] = acc_max[lane]
-                in_value = <const float32*>og_window(room_value, count_k, 4, at_x, view_x, 0, v_k + v_product, <int64>1)
-                for block in range(0, count_k, 32):
-                    for lane in range(LANES):
-                        v_abs = <int32>og_bits_float32(og_abs_float32(in_value[block + lane]))
-                        acc_max[lane] = og_max_int32(acc_max[lane], v_abs)
-                if count_k < LANES:
-                    for lane in range(LANES):
-                        acc_max[lane] = og_select_int32(lane < <int>count_k, acc_max[lane], saved_max[lane])
-                v_k += count_k
+                    v_abs = <int32>og_bits_float32(og_abs_float32(in_value[block + lane]))
+                    acc_max[lane] = og_max_int32(acc_max[lane], v_abs)
             for lane in range(16):
                 acc_max[lane] = og_max_int32(acc_max[lane], acc_max[lane + 16])
             for lane in range(8):
@@ -615,28 +613,25 @@ cdef void write_y_float32_2(void* context, int64 task, int worker) noexcept nogi
             v_choice_2 = <uint8>v_choice
             v_shift_right = og_shift_right_uint16(v_choice, <uint16>8)
             v_shift_right_2 = <uint8>v_shift_right
-            at_y_2 = og_along(at_y, view_y, 0, <int64>34 * v_b)
+            at_y_2 = og_along(at_y, axis_y_0, <int64>34 * v_b)
             if at_y_2:
                 (<uint8*>at_y_2)[0] = v_choice_2
-            at_y_3 = og_along(at_y, view_y, 0, <int64>1 + (<int64>34 * v_b))
+            at_y_3 = og_along(at_y, axis_y_0, <int64>1 + (<int64>34 * v_b))
             if at_y_3:
                 (<uint8*>at_y_3)[0] = v_shift_right_2
             v_product_2 = <int64>34 * v_b
             v_inverse = og_select_float32(og_isinf_float32(<float32>1.0 / v_step), <float32>0.0, <float32>1.0 / v_step)
-            v_k_2 = 0
-            while v_k_2 < <int64>32:
-                count_k_2 = min(<int64>32 - v_k_2, 1024)
-                count_k_2 = og_whole_blocks(count_k_2)
-                to_y = <uint8*>og_outlet(room_y, count_k_2, 1, at_y, view_y, 0, (<int64>2 + v_k_2) + v_product_2, <int64>1)
-                in_value_2 = <const float32*>og_window(room_value_2, count_k_2, 4, at_x, view_x, 0, v_k_2 + v_product, <int64>1)
-                for block in range(0, count_k_2, 32):
-                    for lane in range(LANES):
-                        v_product_3 = og_cast_float32_to_int8((in_value_2[block + lane]) * v_inverse, OG_ROUND, False)
-                        out_uint8[lane] = <uint8>v_product_3
-                    og_put(to_y + block, out_uint8)
-                if to_y == <uint8*>room_y:
-                    og_drain(room_y, count_k_2, 1, at_y, view_y, 0, (<int64>2 + v_k_2) + v_product_2, <int64>1)
-                v_k_2 += count_k_2
+            to_y = <uint8*>og_outlet(room_y, 32, LANES, 1, at_y, axis_y_0, (<int64>2 + 0) + v_product_2, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
+            in_value_2 = <const float32*>og_window(room_value_2, 32, LANES, 4, at_x, axis_x_0, 0 + v_product, <int64>1)
+            for block in range(0, 32, 32):
+                for lane in range(LANES):
+                    v_product_3 = og_cast_float32_to_int8((in_value_2[block + lane]) * v_inverse, OG_ROUND, False)
+                    out_uint8[lane] = <uint8>v_product_3
+                og_put_out(to_y + block, out_uint8, far_y)
+            if to_y == <uint8*>room_y:
+                og_drain(room_y, 32, LANES, 1, at_y, axis_y_0, (<int64>2 + 0) + v_product_2, <int64>1)
+    og_fence(view_y)
 
 
 cdef void run_float32(Job* job) noexcept nogil:
@@ -665,21 +660,22 @@ cdef void run_float32(Job* job) noexcept nogil:
     og_share(frame, check_y_float16_2, 0, 1, False, 0)
     og_share(frame, check_y_float16_3, 0, 1, False, 0)
     v_rows = frame.job.rows
-    v_argument = frame.job.call[1].as_int64
+    v_argument = frame.job.call[0].as_int64
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
     v_product = (<float64>0.04 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
     frame.counts[1] = v_argument
     og_share(frame, write_y_float16, 2, LANES, False, (<float64>5.0 * v_float64) + v_product)
-    v_n = frame.job.call[0].as_int64
+    v_n = frame.job.call[1].as_int64
     v_float64_3 = og_cast_int64_to_float64(<int64>32, OG_RINT, False)
     v_product_2 = (<float64>10.0 * v_float64) * v_float64_3
     v_product_3 = (<float64>0.18 * v_float64) * v_float64_3
     v_quotient = og_cast_int64_to_float64(og_quotient_int64(v_n, <int64>32), OG_RINT, False)
     v_sum = (v_product_2 + (v_product_3 * v_quotient)) + (<float64>10.0 * v_float64)
     frame.counts[0] = v_rows
-    og_share(frame, write_y_float32_2, 1, 1, False, v_sum)
+    frame.counts[1] = og_quotient_int64(v_n, <int64>32)
+    og_share(frame, write_y_float32_2, 2, 1, False, v_sum)
     og_close(frame)
 
 
@@ -692,20 +688,17 @@ cdef void write_y_float64_2(void* context, int64 task, int worker) noexcept nogi
         og_view* views = frame.views
         int64 block
         int lane
-        int64 first[1]
-        int64 stop[1]
+        int64 first[2]
+        int64 stop[2]
         int64 stop_row
         int64 v_row
+        int64 stop_b
         int64 v_b
-        int64 v_n
-        int64 v_quotient
         int32 acc_max[LANES]
-        int32 saved_max[LANES]
-        int64 v_k
-        int64 count_k
+        int64 v_product
         og_view* view_x = views + 1
         char* at_x
-        int64 v_product
+        og_axis axis_x_0
         const float64* in_x
         Lanes room_x[32]
         float32 v_value
@@ -719,13 +712,13 @@ cdef void write_y_float64_2(void* context, int64 task, int worker) noexcept nogi
         uint8 v_shift_right_2
         og_view* view_y = views + 0
         char* at_y
+        og_axis axis_y_0
         char* at_y_2
         char* at_y_3
-        int64 v_k_2
-        int64 count_k_2
         int64 v_product_2
         Lanes room_y[32]
         uint8* to_y
+        bint far_y
         uint8 out_uint8[LANES]
         float32 v_inverse
         const float64* in_x_2
@@ -734,33 +727,22 @@ cdef void write_y_float64_2(void* context, int64 task, int worker) noexcept nogi
         int8 v_product_3
     og_box(frame, task, first, stop)
     stop_row = stop[0]
-    v_n = frame.job.call[0].as_int64
-    v_quotient = og_quotient_int64(v_n, <int64>32)
+    stop_b = stop[1]
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
     for v_row in range(first[0], stop_row):
         at_x = og_row(view_x, v_row)
         at_y = og_row(view_y, v_row)
-        for v_b in range(v_quotient):
-            if og_is_cancelled(frame, worker, v_b, 1):
-                return
+        for v_b in range(first[1], stop_b):
             for lane in range(LANES):
                 acc_max[lane] = <int32>-8388608
             v_product = <int64>32 * v_b
-            v_k = 0
-            while v_k < <int64>32:
-                count_k = min(<int64>32 - v_k, 1024)
-                count_k = og_whole_blocks(count_k)
+            in_x = <const float64*>og_window(room_x, 32, LANES, 8, at_x, axis_x_0, 0 + v_product, <int64>1)
+            for block in range(0, 32, 32):
                 for lane in range(LANES):
-                    saved_max[lane] = acc_max[lane]
-                in_x = <const float64*>og_window(room_x, count_k, 8, at_x, view_x, 0, v_k + v_product, <int64>1)
-                for block in range(0, count_k, 32):
-                    for lane in range(LANES):
-                        v_value = <float32>(in_x[block + lane])
-                        v_abs = <int32>og_bits_float32(og_abs_float32(v_value))
-                        acc_max[lane] = og_max_int32(acc_max[lane], v_abs)
-                if count_k < LANES:
-                    for lane in range(LANES):
-                        acc_max[lane] = og_select_int32(lane < <int>count_k, acc_max[lane], saved_max[lane])
-                v_k += count_k
+                    v_value = <float32>(in_x[block + lane])
+                    v_abs = <int32>og_bits_float32(og_abs_float32(v_value))
+                    acc_max[lane] = og_max_int32(acc_max[lane], v_abs)
             for lane in range(16):
                 acc_max[lane] = og_max_int32(acc_max[lane], acc_max[lane + 16])
             for lane in range(8):
@@ -778,29 +760,26 @@ cdef void write_y_float64_2(void* context, int64 task, int worker) noexcept nogi
             v_choice_2 = <uint8>v_choice
             v_shift_right = og_shift_right_uint16(v_choice, <uint16>8)
             v_shift_right_2 = <uint8>v_shift_right
-            at_y_2 = og_along(at_y, view_y, 0, <int64>34 * v_b)
+            at_y_2 = og_along(at_y, axis_y_0, <int64>34 * v_b)
             if at_y_2:
                 (<uint8*>at_y_2)[0] = v_choice_2
-            at_y_3 = og_along(at_y, view_y, 0, <int64>1 + (<int64>34 * v_b))
+            at_y_3 = og_along(at_y, axis_y_0, <int64>1 + (<int64>34 * v_b))
             if at_y_3:
                 (<uint8*>at_y_3)[0] = v_shift_right_2
             v_product_2 = <int64>34 * v_b
             v_inverse = og_select_float32(og_isinf_float32(<float32>1.0 / v_step), <float32>0.0, <float32>1.0 / v_step)
-            v_k_2 = 0
-            while v_k_2 < <int64>32:
-                count_k_2 = min(<int64>32 - v_k_2, 1024)
-                count_k_2 = og_whole_blocks(count_k_2)
-                to_y = <uint8*>og_outlet(room_y, count_k_2, 1, at_y, view_y, 0, (<int64>2 + v_k_2) + v_product_2, <int64>1)
-                in_x_2 = <const float64*>og_window(room_x_2, count_k_2, 8, at_x, view_x, 0, v_k_2 + v_product, <int64>1)
-                for block in range(0, count_k_2, 32):
-                    for lane in range(LANES):
-                        v_value_2 = <float32>(in_x_2[block + lane])
-                        v_product_3 = og_cast_float32_to_int8(v_value_2 * v_inverse, OG_ROUND, False)
-                        out_uint8[lane] = <uint8>v_product_3
-                    og_put(to_y + block, out_uint8)
-                if to_y == <uint8*>room_y:
-                    og_drain(room_y, count_k_2, 1, at_y, view_y, 0, (<int64>2 + v_k_2) + v_product_2, <int64>1)
-                v_k_2 += count_k_2
+            to_y = <uint8*>og_outlet(room_y, 32, LANES, 1, at_y, axis_y_0, (<int64>2 + 0) + v_product_2, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
+            in_x_2 = <const float64*>og_window(room_x_2, 32, LANES, 8, at_x, axis_x_0, 0 + v_product, <int64>1)
+            for block in range(0, 32, 32):
+                for lane in range(LANES):
+                    v_value_2 = <float32>(in_x_2[block + lane])
+                    v_product_3 = og_cast_float32_to_int8(v_value_2 * v_inverse, OG_ROUND, False)
+                    out_uint8[lane] = <uint8>v_product_3
+                og_put_out(to_y + block, out_uint8, far_y)
+            if to_y == <uint8*>room_y:
+                og_drain(room_y, 32, LANES, 1, at_y, axis_y_0, (<int64>2 + 0) + v_product_2, <int64>1)
+    og_fence(view_y)
 
 
 cdef void run_float64(Job* job) noexcept nogil:
@@ -829,21 +808,22 @@ cdef void run_float64(Job* job) noexcept nogil:
     og_share(frame, check_y_float16_2, 0, 1, False, 0)
     og_share(frame, check_y_float16_3, 0, 1, False, 0)
     v_rows = frame.job.rows
-    v_argument = frame.job.call[1].as_int64
+    v_argument = frame.job.call[0].as_int64
     v_float64 = og_cast_int64_to_float64(v_rows, OG_RINT, False)
     v_float64_2 = og_cast_int64_to_float64(v_argument, OG_RINT, False)
     v_product = (<float64>0.04 * v_float64) * v_float64_2
     frame.counts[0] = v_rows
     frame.counts[1] = v_argument
     og_share(frame, write_y_float16, 2, LANES, False, (<float64>5.0 * v_float64) + v_product)
-    v_n = frame.job.call[0].as_int64
+    v_n = frame.job.call[1].as_int64
     v_float64_3 = og_cast_int64_to_float64(<int64>32, OG_RINT, False)
     v_product_2 = (<float64>10.0 * v_float64) * v_float64_3
     v_product_3 = (<float64>0.24 * v_float64) * v_float64_3
     v_quotient = og_cast_int64_to_float64(og_quotient_int64(v_n, <int64>32), OG_RINT, False)
     v_sum = (v_product_2 + (v_product_3 * v_quotient)) + (<float64>10.0 * v_float64)
     frame.counts[0] = v_rows
-    og_share(frame, write_y_float64_2, 1, 1, False, v_sum)
+    frame.counts[1] = og_quotient_int64(v_n, <int64>32)
+    og_share(frame, write_y_float64_2, 2, 1, False, v_sum)
     og_close(frame)
 
 

@@ -7,6 +7,8 @@ from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
+    float64 og_add_lanes_float64(const float64*)
+    void og_add_values(float64*, const float32*)
     float64 og_less_by_fma_float64(float64, float64)
     void og_put_float64(Lanes*, int64, float64)
     float32 og_quotient_float32(float32, float32)
@@ -129,21 +131,8 @@ cdef void fold_sum_grad_x_float16(Lanes* totals, int64 rows, Lanes* row, const V
     cdef:
         int64 group
         int lane
-        float64 acc_sum_grad_y[LANES]
     for group in range(rows):
-        for lane in range(LANES):
-            acc_sum_grad_y[lane] = totals.as_float64[lane]
-        for lane in range(16):
-            acc_sum_grad_y[lane] = acc_sum_grad_y[lane] + (acc_sum_grad_y[lane + 16])
-        for lane in range(8):
-            acc_sum_grad_y[lane] = acc_sum_grad_y[lane] + (acc_sum_grad_y[lane + 8])
-        for lane in range(4):
-            acc_sum_grad_y[lane] = acc_sum_grad_y[lane] + (acc_sum_grad_y[lane + 4])
-        for lane in range(2):
-            acc_sum_grad_y[lane] = acc_sum_grad_y[lane] + (acc_sum_grad_y[lane + 2])
-        for lane in range(1):
-            acc_sum_grad_y[lane] = acc_sum_grad_y[lane] + (acc_sum_grad_y[lane + 1])
-        og_put_float64(row + 0, group, acc_sum_grad_y[0])
+        og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
         totals += 1
 
 
@@ -160,6 +149,8 @@ cdef void run_sum_grad_other_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_sum_product_grad_y_quotient[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         Stream stream_other = tile.streams[1]
@@ -167,7 +158,6 @@ cdef void run_sum_grad_other_float16(const Tile* tile) noexcept nogil:
         Stream stream_grad_y = tile.streams[2]
         float32 in_grad_y[LANES]
         float64 acc_sum_product_grad_y[LANES]
-        float32 v_sum_product_grad_y_quotient
         float32 v_sum_product_grad_y_product
     for group in range(groups):
         if tile.fresh:
@@ -175,14 +165,18 @@ cdef void run_sum_grad_other_float16(const Tile* tile) noexcept nogil:
                 acc_sum_product_grad_y[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_product_grad_y, tile, group, 0)
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            og_read_float16(in_other, stream_other, group, block)
-            og_read_float16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_sum_product_grad_y_quotient = og_quotient_float32(in_x[lane], in_other[lane])
-                v_sum_product_grad_y_product = (-in_grad_y[lane]) * v_sum_product_grad_y_quotient
-                acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + <float64>v_sum_product_grad_y_product
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_x, stream_x, group, block)
+                og_read_float16(in_other, stream_other, group, block)
+                for lane in range(LANES):
+                    early_sum_product_grad_y_quotient[(block - first) * LANES + lane] = og_quotient_float32(in_x[lane], in_other[lane])
+            for block in range(first, last):
+                og_read_float16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_sum_product_grad_y_product = (-in_grad_y[lane]) * (early_sum_product_grad_y_quotient[(block - first) * LANES + lane])
+                    acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + <float64>v_sum_product_grad_y_product
         og_put_total(tile, group, 0, acc_sum_product_grad_y)
 
 
@@ -283,6 +277,8 @@ cdef void run_sum_grad_other_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_sum_product_grad_y_quotient[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         Stream stream_other = tile.streams[1]
@@ -290,7 +286,6 @@ cdef void run_sum_grad_other_bfloat16(const Tile* tile) noexcept nogil:
         Stream stream_grad_y = tile.streams[2]
         float32 in_grad_y[LANES]
         float64 acc_sum_product_grad_y[LANES]
-        float32 v_sum_product_grad_y_quotient
         float32 v_sum_product_grad_y_product
     for group in range(groups):
         if tile.fresh:
@@ -298,14 +293,18 @@ cdef void run_sum_grad_other_bfloat16(const Tile* tile) noexcept nogil:
                 acc_sum_product_grad_y[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_product_grad_y, tile, group, 0)
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            og_read_bfloat16(in_other, stream_other, group, block)
-            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_sum_product_grad_y_quotient = og_quotient_float32(in_x[lane], in_other[lane])
-                v_sum_product_grad_y_product = (-in_grad_y[lane]) * v_sum_product_grad_y_quotient
-                acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + <float64>v_sum_product_grad_y_product
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_x, stream_x, group, block)
+                og_read_bfloat16(in_other, stream_other, group, block)
+                for lane in range(LANES):
+                    early_sum_product_grad_y_quotient[(block - first) * LANES + lane] = og_quotient_float32(in_x[lane], in_other[lane])
+            for block in range(first, last):
+                og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_sum_product_grad_y_product = (-in_grad_y[lane]) * (early_sum_product_grad_y_quotient[(block - first) * LANES + lane])
+                    acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + <float64>v_sum_product_grad_y_product
         og_put_total(tile, group, 0, acc_sum_product_grad_y)
 
 
@@ -394,8 +393,7 @@ cdef void run_sum_grad_x_float32(const Tile* tile) noexcept nogil:
             og_get_total(acc_sum_grad_y, tile, group, 0)
         for block in range(blocks):
             in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
-            for lane in range(LANES):
-                acc_sum_grad_y[lane] = acc_sum_grad_y[lane] + (<float64>in_grad_y[lane])
+            og_add_values(acc_sum_grad_y, &in_grad_y[0])
         og_put_total(tile, group, 0, acc_sum_grad_y)
 
 
@@ -403,6 +401,8 @@ cdef void run_sum_grad_other_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_sum_product_grad_y_quotient[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float32* in_x
         Stream stream_other = tile.streams[1]
@@ -410,7 +410,6 @@ cdef void run_sum_grad_other_float32(const Tile* tile) noexcept nogil:
         Stream stream_grad_y = tile.streams[2]
         const float32* in_grad_y
         float64 acc_sum_product_grad_y[LANES]
-        float32 v_sum_product_grad_y_quotient
         float32 v_sum_product_grad_y_product
     for group in range(groups):
         if tile.fresh:
@@ -418,14 +417,18 @@ cdef void run_sum_grad_other_float32(const Tile* tile) noexcept nogil:
                 acc_sum_product_grad_y[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_product_grad_y, tile, group, 0)
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            in_other = <const float32*>og_fetch(stream_other, group, block, 4)
-            in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
-            for lane in range(LANES):
-                v_sum_product_grad_y_quotient = og_quotient_float32(in_x[lane], in_other[lane])
-                v_sum_product_grad_y_product = (-in_grad_y[lane]) * v_sum_product_grad_y_quotient
-                acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + <float64>v_sum_product_grad_y_product
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+                in_other = <const float32*>og_fetch(stream_other, group, block, 4)
+                for lane in range(LANES):
+                    early_sum_product_grad_y_quotient[(block - first) * LANES + lane] = og_quotient_float32(in_x[lane], in_other[lane])
+            for block in range(first, last):
+                in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
+                for lane in range(LANES):
+                    v_sum_product_grad_y_product = (-in_grad_y[lane]) * (early_sum_product_grad_y_quotient[(block - first) * LANES + lane])
+                    acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + <float64>v_sum_product_grad_y_product
         og_put_total(tile, group, 0, acc_sum_product_grad_y)
 
 
@@ -667,6 +670,8 @@ cdef void run_sum_grad_other_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_sum_product_grad_y_quotient[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
         Stream stream_other = tile.streams[1]
@@ -675,7 +680,6 @@ cdef void run_sum_grad_other_float64(const Tile* tile) noexcept nogil:
         const float64* in_grad_y
         float64 acc_sum_product_grad_y[LANES]
         float64 acc_sum_product_grad_y_2[LANES]
-        float64 v_sum_product_grad_y_quotient
         float64 v_sum_product_grad_y_product
         float64 v_sum_product_grad_y_sum
         float64 v_sum_product_grad_y_difference
@@ -692,22 +696,26 @@ cdef void run_sum_grad_other_float64(const Tile* tile) noexcept nogil:
         else:
             og_get_total(acc_sum_product_grad_y, tile, group, 0)
             og_get_total(acc_sum_product_grad_y_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_other = <const float64*>og_fetch(stream_other, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            for lane in range(LANES):
-                v_sum_product_grad_y_quotient = og_quotient_float64(in_x[lane], in_other[lane])
-                v_sum_product_grad_y_product = (-in_grad_y[lane]) * v_sum_product_grad_y_quotient
-                v_sum_product_grad_y_sum = acc_sum_product_grad_y[lane] + v_sum_product_grad_y_product
-                v_sum_product_grad_y_difference = v_sum_product_grad_y_sum - acc_sum_product_grad_y[lane]
-                v_sum_product_grad_y_difference_2 = og_less_by_fma_float64(v_sum_product_grad_y_sum, v_sum_product_grad_y_difference)
-                v_sum_product_grad_y_difference_3 = og_less_by_fma_float64(acc_sum_product_grad_y[lane], v_sum_product_grad_y_difference_2)
-                v_sum_product_grad_y_difference_4 = og_less_by_fma_float64(v_sum_product_grad_y_product, v_sum_product_grad_y_difference)
-                v_sum_product_grad_y_sum_2 = v_sum_product_grad_y_difference_3 + v_sum_product_grad_y_difference_4
-                v_sum_product_grad_y_sum_3 = acc_sum_product_grad_y_2[lane] + v_sum_product_grad_y_sum_2
-                acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum
-                acc_sum_product_grad_y_2[lane] = v_sum_product_grad_y_sum_3
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                in_other = <const float64*>og_fetch(stream_other, group, block, 8)
+                for lane in range(LANES):
+                    early_sum_product_grad_y_quotient[(block - first) * LANES + lane] = og_quotient_float64(in_x[lane], in_other[lane])
+            for block in range(first, last):
+                in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
+                for lane in range(LANES):
+                    v_sum_product_grad_y_product = (-in_grad_y[lane]) * (early_sum_product_grad_y_quotient[(block - first) * LANES + lane])
+                    v_sum_product_grad_y_sum = acc_sum_product_grad_y[lane] + v_sum_product_grad_y_product
+                    v_sum_product_grad_y_difference = v_sum_product_grad_y_sum - acc_sum_product_grad_y[lane]
+                    v_sum_product_grad_y_difference_2 = og_less_by_fma_float64(v_sum_product_grad_y_sum, v_sum_product_grad_y_difference)
+                    v_sum_product_grad_y_difference_3 = og_less_by_fma_float64(acc_sum_product_grad_y[lane], v_sum_product_grad_y_difference_2)
+                    v_sum_product_grad_y_difference_4 = og_less_by_fma_float64(v_sum_product_grad_y_product, v_sum_product_grad_y_difference)
+                    v_sum_product_grad_y_sum_2 = v_sum_product_grad_y_difference_3 + v_sum_product_grad_y_difference_4
+                    v_sum_product_grad_y_sum_3 = acc_sum_product_grad_y_2[lane] + v_sum_product_grad_y_sum_2
+                    acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum
+                    acc_sum_product_grad_y_2[lane] = v_sum_product_grad_y_sum_3
         og_put_total(tile, group, 0, acc_sum_product_grad_y)
         og_put_total(tile, group, 1, acc_sum_product_grad_y_2)
 

@@ -9,6 +9,8 @@ from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
+    float64 og_add_lanes_float64(const float64*)
+    void og_add_squares(float64*, const float32*)
     uint64 og_bits_float64(float64)
     bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
     float16 og_cast_float64_to_float16(float64, int, bint)
@@ -84,21 +86,8 @@ cdef void fold1_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call
     cdef:
         int64 group
         int lane
-        float64 acc_sum_square_x[LANES]
     for group in range(rows):
-        for lane in range(LANES):
-            acc_sum_square_x[lane] = totals.as_float64[lane]
-        for lane in range(16):
-            acc_sum_square_x[lane] = acc_sum_square_x[lane] + (acc_sum_square_x[lane + 16])
-        for lane in range(8):
-            acc_sum_square_x[lane] = acc_sum_square_x[lane] + (acc_sum_square_x[lane + 8])
-        for lane in range(4):
-            acc_sum_square_x[lane] = acc_sum_square_x[lane] + (acc_sum_square_x[lane + 4])
-        for lane in range(2):
-            acc_sum_square_x[lane] = acc_sum_square_x[lane] + (acc_sum_square_x[lane + 2])
-        for lane in range(1):
-            acc_sum_square_x[lane] = acc_sum_square_x[lane] + (acc_sum_square_x[lane + 1])
-        og_put_float64(row + 0, group, acc_sum_square_x[0])
+        og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
         totals += 1
 
 
@@ -965,7 +954,6 @@ cdef void run1_float32(const Tile* tile) noexcept nogil:
         Stream stream_x = tile.streams[0]
         const float32* in_x
         float64 acc_sum_square_x[LANES]
-        float64 v_x
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -974,9 +962,7 @@ cdef void run1_float32(const Tile* tile) noexcept nogil:
             og_get_total(acc_sum_square_x, tile, group, 0)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            for lane in range(LANES):
-                v_x = <float64>in_x[lane]
-                acc_sum_square_x[lane] = og_plus_exact_product_float64(acc_sum_square_x[lane], v_x, v_x)
+            og_add_squares(acc_sum_square_x, &in_x[0])
         og_put_total(tile, group, 0, acc_sum_square_x)
 
 

@@ -9,6 +9,8 @@ from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
+    float64 og_add_lanes_float64(const float64*)
+    void og_add_squares(float64*, const float32*)
     uint64 og_bits_float64(float64)
     bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
     float16 og_cast_float64_to_float16(float64, int, bint)
@@ -110,41 +112,9 @@ cdef void fold1_grad_x_float16(Lanes* totals, int64 rows, Lanes* row, const Valu
     cdef:
         int64 group
         int lane
-        float64 acc_sum_square_x[LANES]
-        float64 acc_sum_product_grad_wide[LANES]
-        float64 v_sum_square_x_sum
-        float64 v_sum_product_grad_wide_sum
     for group in range(rows):
-        for lane in range(LANES):
-            acc_sum_square_x[lane] = totals.as_float64[lane]
-            acc_sum_product_grad_wide[lane] = (totals + 1).as_float64[lane]
-        for lane in range(16):
-            v_sum_square_x_sum = acc_sum_square_x[lane] + (acc_sum_square_x[lane + 16])
-            v_sum_product_grad_wide_sum = acc_sum_product_grad_wide[lane] + (acc_sum_product_grad_wide[lane + 16])
-            acc_sum_square_x[lane] = v_sum_square_x_sum
-            acc_sum_product_grad_wide[lane] = v_sum_product_grad_wide_sum
-        for lane in range(8):
-            v_sum_square_x_sum = acc_sum_square_x[lane] + (acc_sum_square_x[lane + 8])
-            v_sum_product_grad_wide_sum = acc_sum_product_grad_wide[lane] + (acc_sum_product_grad_wide[lane + 8])
-            acc_sum_square_x[lane] = v_sum_square_x_sum
-            acc_sum_product_grad_wide[lane] = v_sum_product_grad_wide_sum
-        for lane in range(4):
-            v_sum_square_x_sum = acc_sum_square_x[lane] + (acc_sum_square_x[lane + 4])
-            v_sum_product_grad_wide_sum = acc_sum_product_grad_wide[lane] + (acc_sum_product_grad_wide[lane + 4])
-            acc_sum_square_x[lane] = v_sum_square_x_sum
-            acc_sum_product_grad_wide[lane] = v_sum_product_grad_wide_sum
-        for lane in range(2):
-            v_sum_square_x_sum = acc_sum_square_x[lane] + (acc_sum_square_x[lane + 2])
-            v_sum_product_grad_wide_sum = acc_sum_product_grad_wide[lane] + (acc_sum_product_grad_wide[lane + 2])
-            acc_sum_square_x[lane] = v_sum_square_x_sum
-            acc_sum_product_grad_wide[lane] = v_sum_product_grad_wide_sum
-        for lane in range(1):
-            v_sum_square_x_sum = acc_sum_square_x[lane] + (acc_sum_square_x[lane + 1])
-            v_sum_product_grad_wide_sum = acc_sum_product_grad_wide[lane] + (acc_sum_product_grad_wide[lane + 1])
-            acc_sum_square_x[lane] = v_sum_square_x_sum
-            acc_sum_product_grad_wide[lane] = v_sum_product_grad_wide_sum
-        og_put_float64(row + 0, group, acc_sum_square_x[0])
-        og_put_float64(row + 1, group, acc_sum_product_grad_wide[0])
+        og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
+        og_put_float64(row + 1, group, og_add_lanes_float64((totals + 1).as_float64))
         totals += 2
 
 
@@ -272,21 +242,8 @@ cdef void fold_sum_grad_weight_float16(Lanes* totals, int64 rows, Lanes* row, co
     cdef:
         int64 group
         int lane
-        float64 acc_sum_product_grad_y[LANES]
     for group in range(rows):
-        for lane in range(LANES):
-            acc_sum_product_grad_y[lane] = totals.as_float64[lane]
-        for lane in range(16):
-            acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (acc_sum_product_grad_y[lane + 16])
-        for lane in range(8):
-            acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (acc_sum_product_grad_y[lane + 8])
-        for lane in range(4):
-            acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (acc_sum_product_grad_y[lane + 4])
-        for lane in range(2):
-            acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (acc_sum_product_grad_y[lane + 2])
-        for lane in range(1):
-            acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (acc_sum_product_grad_y[lane + 1])
-        og_put_float64(row + 0, group, acc_sum_product_grad_y[0])
+        og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
         totals += 1
 
 
@@ -592,11 +549,8 @@ cdef void run1_grad_x_float32(const Tile* tile) noexcept nogil:
         const float32* in_grad_y
         float64 acc_sum_square_x[LANES]
         float64 acc_sum_product_grad_wide[LANES]
-        float64 v_x
-        float64 v_sum_square_x_plus_exact_product
         float32 v_grad_normed
         float64 v_grad_wide
-        float64 v_sum_product_grad_wide_plus_exact_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -610,13 +564,10 @@ cdef void run1_grad_x_float32(const Tile* tile) noexcept nogil:
             in_weight = <const float32*>og_fetch(stream_weight, group, block, 4)
             in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
             for lane in range(LANES):
-                v_x = <float64>in_x[lane]
-                v_sum_square_x_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_x[lane], v_x, v_x)
                 v_grad_normed = in_grad_y[lane] * in_weight[lane]
                 v_grad_wide = <float64>v_grad_normed
-                v_sum_product_grad_wide_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_wide[lane], v_grad_wide, v_x)
-                acc_sum_square_x[lane] = v_sum_square_x_plus_exact_product
-                acc_sum_product_grad_wide[lane] = v_sum_product_grad_wide_plus_exact_product
+                acc_sum_product_grad_wide[lane] = og_plus_exact_product_float64(acc_sum_product_grad_wide[lane], v_grad_wide, <float64>in_x[lane])
+            og_add_squares(acc_sum_square_x, &in_x[0])
         og_put_total(tile, group, 0, acc_sum_square_x)
         og_put_total(tile, group, 1, acc_sum_product_grad_wide)
 
@@ -699,10 +650,7 @@ cdef void run1_grad_x_float32_no_weight(const Tile* tile) noexcept nogil:
         const float32* in_grad_y
         float64 acc_sum_square_x[LANES]
         float64 acc_sum_product_grad_wide[LANES]
-        float64 v_x
-        float64 v_sum_square_x_plus_exact_product
         float64 v_grad_wide
-        float64 v_sum_product_grad_wide_plus_exact_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -715,12 +663,9 @@ cdef void run1_grad_x_float32_no_weight(const Tile* tile) noexcept nogil:
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
             for lane in range(LANES):
-                v_x = <float64>in_x[lane]
-                v_sum_square_x_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_x[lane], v_x, v_x)
                 v_grad_wide = <float64>in_grad_y[lane]
-                v_sum_product_grad_wide_plus_exact_product = og_plus_exact_product_float64(acc_sum_product_grad_wide[lane], v_grad_wide, v_x)
-                acc_sum_square_x[lane] = v_sum_square_x_plus_exact_product
-                acc_sum_product_grad_wide[lane] = v_sum_product_grad_wide_plus_exact_product
+                acc_sum_product_grad_wide[lane] = og_plus_exact_product_float64(acc_sum_product_grad_wide[lane], v_grad_wide, <float64>in_x[lane])
+            og_add_squares(acc_sum_square_x, &in_x[0])
         og_put_total(tile, group, 0, acc_sum_square_x)
         og_put_total(tile, group, 1, acc_sum_product_grad_wide)
 

@@ -15,8 +15,6 @@ cdef extern from "og_access.h" nogil:
     void og_load_float16(float32*, const float16*)
     void og_pack_bfloat16(bfloat16*, float32*)
     void og_pack_float16(float16*, float32*)
-    float32 og_select_float32(boolean, float32, float32)
-    float64 og_select_float64(boolean, float64, float64)
     int64 og_shift_right_int64(int64, int64)
 
 
@@ -191,25 +189,28 @@ cdef void write_y_float16_case1(void* context, int64 task, int worker) noexcept 
         int64 v_d
         og_view* view_y = views + 0
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         float16* to_y
+        bint far_y
+        float16 out_difference[LANES]
         float32 out_first[LANES]
-        Lanes room_first[32]
-        float32* all_first = <float32*>room_first
-        float32 out_first_2[LANES]
         float32 in_sin[LANES]
         og_view* view_sin = views + 1
         char* at_sin
+        og_axis axis_sin_0
         const float16* in_sin_2
         Lanes room_sin[32]
         float32 in_x[LANES]
         og_view* view_x = views + 2
         char* at_x
+        og_axis axis_x_0
         const float16* in_x_2
         Lanes room_x[32]
         float32 in_cos[LANES]
         og_view* view_cos = views + 3
         char* at_cos
+        og_axis axis_cos_0
         const float16* in_cos_2
         Lanes room_cos[32]
         float32 in_x_3[LANES]
@@ -217,18 +218,29 @@ cdef void write_y_float16_case1(void* context, int64 task, int worker) noexcept 
         Lanes room_x_2[32]
         Lanes room_y_2[32]
         float16* to_y_2
+        bint far_y_2
+        float16 out_sum[LANES]
         float32 out_second[LANES]
-        Lanes room_second[32]
-        float32* all_second = <float32*>room_second
-        float32 out_second_2[LANES]
         float32 in_sin_3[LANES]
+        const float16* in_sin_4
+        Lanes room_sin_2[32]
         float32 in_x_5[LANES]
+        const float16* in_x_6
+        Lanes room_x_3[32]
         float32 in_cos_3[LANES]
-        float32 in_x_6[LANES]
+        const float16* in_cos_4
+        Lanes room_cos_2[32]
+        float32 in_x_7[LANES]
+        const float16* in_x_8
+        Lanes room_x_4[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_cos_0 = og_axis_of(view_cos, 0)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         at_sin = og_row(view_sin, v_row)
@@ -240,43 +252,44 @@ cdef void write_y_float16_case1(void* context, int64 task, int worker) noexcept 
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
             count_j = og_whole_blocks(count_j)
-            in_sin_2 = <const float16*>og_window(room_sin, count_j, 2, at_sin, view_sin, 0, v_j, <int64>1)
-            in_x_2 = <const float16*>og_window(room_x, count_j, 2, at_x, view_x, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
-            in_cos_2 = <const float16*>og_window(room_cos, count_j, 2, at_cos, view_cos, 0, v_j, <int64>1)
-            in_x_4 = <const float16*>og_window(room_x_2, count_j, 2, at_x, view_x, 0, <int64>2 * v_j, <int64>2)
-            for block in range(0, count_j, 32):
-                og_load_float16(in_sin, in_sin_2 + block)
-                og_load_float16(in_x, in_x_2 + block)
-                og_load_float16(in_cos, in_cos_2 + block)
-                og_load_float16(in_x_3, in_x_4 + block)
-                for lane in range(LANES):
-                    out_first_2[lane] = (in_x_3[lane] * in_cos[lane]) - (in_x[lane] * in_sin[lane])
-                og_put(all_first + block, out_first_2)
             if ((<int64>2 * v_j) < v_d):
-                to_y = <float16*>og_outlet(room_y, count_j, 2, at_y, view_y, 0, <int64>2 * v_j, <int64>2)
+                to_y = <float16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
+                far_y = og_is_uncached(view_y, to_y, room_y)
+                in_sin_2 = <const float16*>og_window(room_sin, count_j, LANES, 2, at_sin, axis_sin_0, v_j, <int64>1)
+                in_x_2 = <const float16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                in_cos_2 = <const float16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
+                in_x_4 = <const float16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
                 for block in range(0, count_j, 32):
+                    og_load_float16(in_sin, in_sin_2 + block)
+                    og_load_float16(in_x, in_x_2 + block)
+                    og_load_float16(in_cos, in_cos_2 + block)
+                    og_load_float16(in_x_3, in_x_4 + block)
                     for lane in range(LANES):
-                        out_first[lane] = all_first[block + lane]
-                    og_pack_float16(to_y + block, out_first)
+                        out_first[lane] = (in_x_3[lane] * in_cos[lane]) - (in_x[lane] * in_sin[lane])
+                    og_pack_float16(out_difference, out_first)
+                    og_put_out(to_y + block, out_difference, far_y)
                 if to_y == <float16*>room_y:
-                    og_drain(room_y, count_j, 2, at_y, view_y, 0, <int64>2 * v_j, <int64>2)
-            for block in range(0, count_j, 32):
-                og_load_float16(in_sin_3, in_sin_2 + block)
-                og_load_float16(in_x_5, in_x_4 + block)
-                og_load_float16(in_cos_3, in_cos_2 + block)
-                og_load_float16(in_x_6, in_x_2 + block)
-                for lane in range(LANES):
-                    out_second_2[lane] = (in_x_6[lane] * in_cos_3[lane]) + (in_x_5[lane] * in_sin_3[lane])
-                og_put(all_second + block, out_second_2)
+                    og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
             if ((<int64>1 + (<int64>2 * v_j)) < v_d):
-                to_y_2 = <float16*>og_outlet(room_y_2, count_j, 2, at_y, view_y, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                to_y_2 = <float16*>og_outlet(room_y_2, count_j, LANES, 2, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                far_y_2 = og_is_uncached(view_y, to_y_2, room_y_2)
+                in_sin_4 = <const float16*>og_window(room_sin_2, count_j, LANES, 2, at_sin, axis_sin_0, v_j, <int64>1)
+                in_x_6 = <const float16*>og_window(room_x_3, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
+                in_cos_4 = <const float16*>og_window(room_cos_2, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
+                in_x_8 = <const float16*>og_window(room_x_4, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
                 for block in range(0, count_j, 32):
+                    og_load_float16(in_sin_3, in_sin_4 + block)
+                    og_load_float16(in_x_5, in_x_6 + block)
+                    og_load_float16(in_cos_3, in_cos_4 + block)
+                    og_load_float16(in_x_7, in_x_8 + block)
                     for lane in range(LANES):
-                        out_second[lane] = all_second[block + lane]
-                    og_pack_float16(to_y_2 + block, out_second)
+                        out_second[lane] = (in_x_7[lane] * in_cos_3[lane]) + (in_x_5[lane] * in_sin_3[lane])
+                    og_pack_float16(out_sum, out_second)
+                    og_put_out(to_y_2 + block, out_sum, far_y_2)
                 if to_y_2 == <float16*>room_y_2:
-                    og_drain(room_y_2, count_j, 2, at_y, view_y, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    og_drain(room_y_2, count_j, LANES, 2, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_float16_case1(Job* job) noexcept nogil:
@@ -324,30 +337,37 @@ cdef void check_cos_float16(void* context, int64 task, int worker) noexcept nogi
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_rows
         int64 v_d
+        int64 v_argument
+        boolean v_test
+        boolean v_test_2
+        int64 v_rows
+        boolean v_test_3
         int64 v_j
         int64 count_j
-        int64 v_argument
         int64 v_half
-        boolean v_test
-    v_rows = frame.job.rows
+        boolean v_test_4
     v_d = frame.job.call[0].as_int64
     v_argument = frame.job.call[1].as_int64
+    v_test = (False | False) | (v_d > <int64>536870912)
+    v_test_2 = (v_test | False) | ((v_d - <int64>1) >= v_argument)
+    v_rows = frame.job.rows
+    v_test_3 = v_rows > <int64>0
     v_half = og_shift_right_int64(v_d, <int64>1)
-    if v_rows > <int64>0:
-        v_j = 0
-        while v_j < v_d:
-            count_j = v_d - v_j
-            count_j = og_while_less(count_j, v_j, <int64>1, <int64>0, <int64>0)
-            count_j = og_while_less(count_j, v_j, <int64>1, v_argument, <int64>0)
-            count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
-            v_test = v_j < v_half
-            if (v_j < <int64>0) | (v_j >= v_argument):
-                if v_test:
-                    og_refuse(frame, task, 1, v_j, v_argument)
-                    return
-            v_j += count_j
+    if v_test_2:
+        if v_test_3:
+            v_j = 0
+            while v_j < v_d:
+                count_j = v_d - v_j
+                count_j = og_while_less(count_j, v_j, <int64>1, <int64>0, <int64>0)
+                count_j = og_while_less(count_j, v_j, <int64>1, v_argument, <int64>0)
+                count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
+                v_test_4 = v_j < v_half
+                if (v_j < <int64>0) | (v_j >= v_argument):
+                    if v_test_4:
+                        og_refuse(frame, task, 1, v_j, v_argument)
+                        return
+                v_j += count_j
 
 
 cdef void check_x_float16(void* context, int64 task, int worker) noexcept nogil:
@@ -356,30 +376,39 @@ cdef void check_x_float16(void* context, int64 task, int worker) noexcept nogil:
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_rows
         int64 v_d
-        int64 v_j
-        int64 count_j
         int64 v_half
         boolean v_test
         boolean v_test_2
-    v_rows = frame.job.rows
+        boolean v_test_3
+        int64 v_rows
+        boolean v_test_4
+        int64 v_j
+        int64 count_j
+        boolean v_test_5
+        boolean v_test_6
     v_d = frame.job.call[0].as_int64
     v_half = og_shift_right_int64(v_d, <int64>1)
-    if v_rows > <int64>0:
-        v_j = 0
-        while v_j < v_d:
-            count_j = v_d - v_j
-            count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
-            count_j = og_while_less(count_j, v_half + v_j, <int64>1, <int64>0, <int64>0)
-            count_j = og_while_less(count_j, v_half + v_j, <int64>1, v_d, <int64>0)
-            v_test = ((v_half + v_j) < <int64>0) | ((v_half + v_j) >= v_d)
-            v_test_2 = v_j < v_half
-            if v_test:
-                if v_test_2:
-                    og_refuse(frame, task, 2, v_half + v_j, v_d)
-                    return
-            v_j += count_j
+    v_test = (v_half < <int64>-536870912) | (v_half > <int64>536870912)
+    v_test_2 = (v_test | (v_d > <int64>536870912)) | (v_half < <int64>0)
+    v_test_3 = v_test_2 | (((v_d + v_half) - <int64>1) >= v_d)
+    v_rows = frame.job.rows
+    v_test_4 = v_rows > <int64>0
+    if v_test_3:
+        if v_test_4:
+            v_j = 0
+            while v_j < v_d:
+                count_j = v_d - v_j
+                count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
+                count_j = og_while_less(count_j, v_half + v_j, <int64>1, <int64>0, <int64>0)
+                count_j = og_while_less(count_j, v_half + v_j, <int64>1, v_d, <int64>0)
+                v_test_5 = ((v_half + v_j) < <int64>0) | ((v_half + v_j) >= v_d)
+                v_test_6 = v_j < v_half
+                if v_test_5:
+                    if v_test_6:
+                        og_refuse(frame, task, 2, v_half + v_j, v_d)
+                        return
+                v_j += count_j
 
 
 cdef void check_x_float16_2(void* context, int64 task, int worker) noexcept nogil:
@@ -388,28 +417,35 @@ cdef void check_x_float16_2(void* context, int64 task, int worker) noexcept nogi
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_rows
         int64 v_d
+        boolean v_test
+        boolean v_test_2
+        int64 v_rows
+        boolean v_test_3
         int64 v_j
         int64 count_j
         int64 v_half
-        boolean v_test
-    v_rows = frame.job.rows
+        boolean v_test_4
     v_d = frame.job.call[0].as_int64
+    v_test = (False | False) | (v_d > <int64>536870912)
+    v_test_2 = (v_test | False) | ((v_d - <int64>1) >= v_d)
+    v_rows = frame.job.rows
+    v_test_3 = v_rows > <int64>0
     v_half = og_shift_right_int64(v_d, <int64>1)
-    if v_rows > <int64>0:
-        v_j = 0
-        while v_j < v_d:
-            count_j = v_d - v_j
-            count_j = og_while_less(count_j, v_j, <int64>1, <int64>0, <int64>0)
-            count_j = og_while_less(count_j, v_j, <int64>1, v_d, <int64>0)
-            count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
-            v_test = not (v_j < v_half)
-            if (v_j < <int64>0) | (v_j >= v_d):
-                if v_test:
-                    og_refuse(frame, task, 2, v_j, v_d)
-                    return
-            v_j += count_j
+    if v_test_2:
+        if v_test_3:
+            v_j = 0
+            while v_j < v_d:
+                count_j = v_d - v_j
+                count_j = og_while_less(count_j, v_j, <int64>1, <int64>0, <int64>0)
+                count_j = og_while_less(count_j, v_j, <int64>1, v_d, <int64>0)
+                count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
+                v_test_4 = not (v_j < v_half)
+                if (v_j < <int64>0) | (v_j >= v_d):
+                    if v_test_4:
+                        og_refuse(frame, task, 2, v_j, v_d)
+                        return
+                v_j += count_j
 
 
 cdef void check_cos_float16_2(void* context, int64 task, int worker) noexcept nogil:
@@ -418,34 +454,43 @@ cdef void check_cos_float16_2(void* context, int64 task, int worker) noexcept no
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_rows
         int64 v_d
-        int64 v_j
-        int64 count_j
-        int64 v_half
-        int64 v_product
         int64 v_argument
+        int64 v_half
         boolean v_test
         boolean v_test_2
-    v_rows = frame.job.rows
+        boolean v_test_3
+        int64 v_rows
+        boolean v_test_4
+        int64 v_j
+        int64 count_j
+        int64 v_product
+        boolean v_test_5
+        boolean v_test_6
     v_d = frame.job.call[0].as_int64
-    v_half = og_shift_right_int64(v_d, <int64>1)
-    v_product = <int64>-1 * v_half
     v_argument = frame.job.call[1].as_int64
-    if v_rows > <int64>0:
-        v_j = 0
-        while v_j < v_d:
-            count_j = v_d - v_j
-            count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
-            count_j = og_while_less(count_j, v_product + v_j, <int64>1, <int64>0, <int64>0)
-            count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_argument, <int64>0)
-            v_test = ((v_product + v_j) < <int64>0) | ((v_product + v_j) >= v_argument)
-            v_test_2 = not (v_j < v_half)
-            if v_test:
-                if v_test_2:
-                    og_refuse(frame, task, 1, v_product + v_j, v_argument)
-                    return
-            v_j += count_j
+    v_half = og_shift_right_int64(v_d, <int64>1)
+    v_test = ((<int64>-1 * v_half) < <int64>-536870912) | ((<int64>-1 * v_half) > <int64>536870912)
+    v_test_2 = (v_test | (v_d > <int64>536870912)) | ((<int64>-1 * v_half) < <int64>0)
+    v_test_3 = ((v_d - v_half) - <int64>1) >= v_argument
+    v_rows = frame.job.rows
+    v_test_4 = v_rows > <int64>0
+    v_product = <int64>-1 * v_half
+    if v_test_2 | v_test_3:
+        if v_test_4:
+            v_j = 0
+            while v_j < v_d:
+                count_j = v_d - v_j
+                count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
+                count_j = og_while_less(count_j, v_product + v_j, <int64>1, <int64>0, <int64>0)
+                count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_argument, <int64>0)
+                v_test_5 = ((v_product + v_j) < <int64>0) | ((v_product + v_j) >= v_argument)
+                v_test_6 = not (v_j < v_half)
+                if v_test_5:
+                    if v_test_6:
+                        og_refuse(frame, task, 1, v_product + v_j, v_argument)
+                        return
+                v_j += count_j
 
 
 cdef void check_x_float16_3(void* context, int64 task, int worker) noexcept nogil:
@@ -454,32 +499,41 @@ cdef void check_x_float16_3(void* context, int64 task, int worker) noexcept nogi
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_rows
         int64 v_d
-        int64 v_j
-        int64 count_j
         int64 v_half
-        int64 v_product
         boolean v_test
         boolean v_test_2
-    v_rows = frame.job.rows
+        boolean v_test_3
+        int64 v_rows
+        boolean v_test_4
+        int64 v_j
+        int64 count_j
+        int64 v_product
+        boolean v_test_5
+        boolean v_test_6
     v_d = frame.job.call[0].as_int64
     v_half = og_shift_right_int64(v_d, <int64>1)
+    v_test = ((<int64>-1 * v_half) < <int64>-536870912) | ((<int64>-1 * v_half) > <int64>536870912)
+    v_test_2 = (v_test | (v_d > <int64>536870912)) | ((<int64>-1 * v_half) < <int64>0)
+    v_test_3 = v_test_2 | (((v_d - v_half) - <int64>1) >= v_d)
+    v_rows = frame.job.rows
+    v_test_4 = v_rows > <int64>0
     v_product = <int64>-1 * v_half
-    if v_rows > <int64>0:
-        v_j = 0
-        while v_j < v_d:
-            count_j = v_d - v_j
-            count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
-            count_j = og_while_less(count_j, v_product + v_j, <int64>1, <int64>0, <int64>0)
-            count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_d, <int64>0)
-            v_test = ((v_product + v_j) < <int64>0) | ((v_product + v_j) >= v_d)
-            v_test_2 = not (v_j < v_half)
-            if v_test:
-                if v_test_2:
-                    og_refuse(frame, task, 2, v_product + v_j, v_d)
-                    return
-            v_j += count_j
+    if v_test_3:
+        if v_test_4:
+            v_j = 0
+            while v_j < v_d:
+                count_j = v_d - v_j
+                count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
+                count_j = og_while_less(count_j, v_product + v_j, <int64>1, <int64>0, <int64>0)
+                count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_d, <int64>0)
+                v_test_5 = ((v_product + v_j) < <int64>0) | ((v_product + v_j) >= v_d)
+                v_test_6 = not (v_j < v_half)
+                if v_test_5:
+                    if v_test_6:
+                        og_refuse(frame, task, 2, v_product + v_j, v_d)
+                        return
+                v_j += count_j
 
 
 cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
@@ -499,29 +553,39 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
         int64 v_half
         og_view* view_y = views + 0
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         float16* to_y
-        float32 out_choice[LANES]
+        bint far_y
+        float16 out_choice[LANES]
+        float32 out_choice_2[LANES]
+        boolean v_test
         float32 in_sin[LANES]
         og_view* view_sin = views + 1
         char* at_sin
-        int64 v_product
+        og_axis axis_sin_0
         const float16* in_sin_2
         Lanes room_sin[32]
         float32 in_x[LANES]
+        int64 v_sum
         og_view* view_x = views + 2
         char* at_x
+        og_axis axis_x_0
         const float16* in_x_2
         Lanes room_x[32]
         float32 in_cos[LANES]
         og_view* view_cos = views + 3
         char* at_cos
+        og_axis axis_cos_0
         const float16* in_cos_2
         Lanes room_cos[32]
         float32 in_x_3[LANES]
         const float16* in_x_4
         Lanes room_x_2[32]
+        float32 v_first
         float32 in_sin_3[LANES]
+        int64 v_product
+        int64 v_sum_2
         const float16* in_sin_4
         Lanes room_sin_2[32]
         float32 in_x_5[LANES]
@@ -530,14 +594,19 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
         float32 in_cos_3[LANES]
         const float16* in_cos_4
         Lanes room_cos_2[32]
-        boolean v_test
-        float32 v_first
+        float32 in_x_7[LANES]
+        const float16* in_x_8
+        Lanes room_x_4[32]
         float32 v_second
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
     v_half = og_shift_right_int64(v_d, <int64>1)
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_cos_0 = og_axis_of(view_cos, 0)
     v_product = <int64>-1 * v_half
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
@@ -549,31 +618,45 @@ cdef void write_y_float16(void* context, int64 task, int worker) noexcept nogil:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_y = <float16*>og_outlet(room_y, count_j, 2, at_y, view_y, 0, v_j, <int64>1)
-            in_sin_2 = <const float16*>og_window(room_sin, count_j, 2, at_sin, view_sin, 0, v_product + v_j, <int64>1)
-            in_x_2 = <const float16*>og_window(room_x, count_j, 2, at_x, view_x, 0, v_product + v_j, <int64>1)
-            in_cos_2 = <const float16*>og_window(room_cos, count_j, 2, at_cos, view_cos, 0, v_product + v_j, <int64>1)
-            in_x_4 = <const float16*>og_window(room_x_2, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
-            in_sin_4 = <const float16*>og_window(room_sin_2, count_j, 2, at_sin, view_sin, 0, v_j, <int64>1)
-            in_x_6 = <const float16*>og_window(room_x_3, count_j, 2, at_x, view_x, 0, v_half + v_j, <int64>1)
-            in_cos_4 = <const float16*>og_window(room_cos_2, count_j, 2, at_cos, view_cos, 0, v_j, <int64>1)
+            to_y = <float16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
             v_test = v_j < v_half
-            for block in range(0, count_j, 32):
-                og_load_float16(in_sin, in_sin_2 + block)
-                og_load_float16(in_x, in_x_2 + block)
-                og_load_float16(in_cos, in_cos_2 + block)
-                og_load_float16(in_x_3, in_x_4 + block)
-                og_load_float16(in_sin_3, in_sin_4 + block)
-                og_load_float16(in_x_5, in_x_6 + block)
-                og_load_float16(in_cos_3, in_cos_4 + block)
-                for lane in range(LANES):
-                    v_first = (in_x_3[lane] * in_cos_3[lane]) - (in_x_5[lane] * in_sin_3[lane])
-                    v_second = (in_x_3[lane] * in_cos[lane]) + (in_x[lane] * in_sin[lane])
-                    out_choice[lane] = og_select_float32(v_test, v_first, v_second)
-                og_pack_float16(to_y + block, out_choice)
+            v_sum = v_half + v_j
+            if v_test:
+                in_sin_2 = <const float16*>og_window(room_sin, count_j, LANES, 2, at_sin, axis_sin_0, v_j, <int64>1)
+                in_x_2 = <const float16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, v_sum, <int64>1)
+                in_cos_2 = <const float16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
+                in_x_4 = <const float16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_float16(in_sin, in_sin_2 + block)
+                    og_load_float16(in_x, in_x_2 + block)
+                    og_load_float16(in_cos, in_cos_2 + block)
+                    og_load_float16(in_x_3, in_x_4 + block)
+                    for lane in range(LANES):
+                        v_first = (in_x_3[lane] * in_cos[lane]) - (in_x[lane] * in_sin[lane])
+                        out_choice_2[lane] = v_first
+                    og_pack_float16(out_choice, out_choice_2)
+                    og_put_out(to_y + block, out_choice, far_y)
+            v_sum_2 = v_product + v_j
+            if not v_test:
+                in_sin_4 = <const float16*>og_window(room_sin_2, count_j, LANES, 2, at_sin, axis_sin_0, v_sum_2, <int64>1)
+                in_x_6 = <const float16*>og_window(room_x_3, count_j, LANES, 2, at_x, axis_x_0, v_sum_2, <int64>1)
+                in_cos_4 = <const float16*>og_window(room_cos_2, count_j, LANES, 2, at_cos, axis_cos_0, v_sum_2, <int64>1)
+                in_x_8 = <const float16*>og_window(room_x_4, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_float16(in_sin_3, in_sin_4 + block)
+                    og_load_float16(in_x_5, in_x_6 + block)
+                    og_load_float16(in_cos_3, in_cos_4 + block)
+                    og_load_float16(in_x_7, in_x_8 + block)
+                    for lane in range(LANES):
+                        v_second = (in_x_7[lane] * in_cos_3[lane]) + (in_x_5[lane] * in_sin_3[lane])
+                        out_choice_2[lane] = v_second
+                    og_pack_float16(out_choice, out_choice_2)
+                    og_put_out(to_y + block, out_choice, far_y)
             if to_y == <float16*>room_y:
-                og_drain(room_y, count_j, 2, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_float16(Job* job) noexcept nogil:
@@ -630,23 +713,26 @@ cdef void write_y_float16_float32_case1(void* context, int64 task, int worker) n
         int64 v_d
         og_view* view_y = views + 0
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         float16* to_y
+        bint far_y
+        float16 out_difference[LANES]
         float32 out_first[LANES]
-        Lanes room_first[32]
-        float32* all_first = <float32*>room_first
-        float32 out_first_2[LANES]
         og_view* view_sin = views + 1
         char* at_sin
+        og_axis axis_sin_0
         const float32* in_sin
         Lanes room_sin[32]
         float32 in_x[LANES]
         og_view* view_x = views + 2
         char* at_x
+        og_axis axis_x_0
         const float16* in_x_2
         Lanes room_x[32]
         og_view* view_cos = views + 3
         char* at_cos
+        og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[32]
         float32 in_x_3[LANES]
@@ -654,16 +740,27 @@ cdef void write_y_float16_float32_case1(void* context, int64 task, int worker) n
         Lanes room_x_2[32]
         Lanes room_y_2[32]
         float16* to_y_2
+        bint far_y_2
+        float16 out_sum[LANES]
         float32 out_second[LANES]
-        Lanes room_second[32]
-        float32* all_second = <float32*>room_second
-        float32 out_second_2[LANES]
+        const float32* in_sin_2
+        Lanes room_sin_2[32]
         float32 in_x_5[LANES]
-        float32 in_x_6[LANES]
+        const float16* in_x_6
+        Lanes room_x_3[32]
+        const float32* in_cos_2
+        Lanes room_cos_2[32]
+        float32 in_x_7[LANES]
+        const float16* in_x_8
+        Lanes room_x_4[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_cos_0 = og_axis_of(view_cos, 0)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         at_sin = og_row(view_sin, v_row)
@@ -675,39 +772,40 @@ cdef void write_y_float16_float32_case1(void* context, int64 task, int worker) n
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
             count_j = og_whole_blocks(count_j)
-            in_sin = <const float32*>og_window(room_sin, count_j, 4, at_sin, view_sin, 0, v_j, <int64>1)
-            in_x_2 = <const float16*>og_window(room_x, count_j, 2, at_x, view_x, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
-            in_cos = <const float32*>og_window(room_cos, count_j, 4, at_cos, view_cos, 0, v_j, <int64>1)
-            in_x_4 = <const float16*>og_window(room_x_2, count_j, 2, at_x, view_x, 0, <int64>2 * v_j, <int64>2)
-            for block in range(0, count_j, 32):
-                og_load_float16(in_x, in_x_2 + block)
-                og_load_float16(in_x_3, in_x_4 + block)
-                for lane in range(LANES):
-                    out_first_2[lane] = (in_x_3[lane] * (in_cos[block + lane])) - (in_x[lane] * (in_sin[block + lane]))
-                og_put(all_first + block, out_first_2)
             if ((<int64>2 * v_j) < v_d):
-                to_y = <float16*>og_outlet(room_y, count_j, 2, at_y, view_y, 0, <int64>2 * v_j, <int64>2)
+                to_y = <float16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
+                far_y = og_is_uncached(view_y, to_y, room_y)
+                in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+                in_x_2 = <const float16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                in_x_4 = <const float16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
                 for block in range(0, count_j, 32):
+                    og_load_float16(in_x, in_x_2 + block)
+                    og_load_float16(in_x_3, in_x_4 + block)
                     for lane in range(LANES):
-                        out_first[lane] = all_first[block + lane]
-                    og_pack_float16(to_y + block, out_first)
+                        out_first[lane] = (in_x_3[lane] * (in_cos[block + lane])) - (in_x[lane] * (in_sin[block + lane]))
+                    og_pack_float16(out_difference, out_first)
+                    og_put_out(to_y + block, out_difference, far_y)
                 if to_y == <float16*>room_y:
-                    og_drain(room_y, count_j, 2, at_y, view_y, 0, <int64>2 * v_j, <int64>2)
-            for block in range(0, count_j, 32):
-                og_load_float16(in_x_5, in_x_4 + block)
-                og_load_float16(in_x_6, in_x_2 + block)
-                for lane in range(LANES):
-                    out_second_2[lane] = (in_x_6[lane] * (in_cos[block + lane])) + (in_x_5[lane] * (in_sin[block + lane]))
-                og_put(all_second + block, out_second_2)
+                    og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
             if ((<int64>1 + (<int64>2 * v_j)) < v_d):
-                to_y_2 = <float16*>og_outlet(room_y_2, count_j, 2, at_y, view_y, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                to_y_2 = <float16*>og_outlet(room_y_2, count_j, LANES, 2, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                far_y_2 = og_is_uncached(view_y, to_y_2, room_y_2)
+                in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+                in_x_6 = <const float16*>og_window(room_x_3, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
+                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                in_x_8 = <const float16*>og_window(room_x_4, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
                 for block in range(0, count_j, 32):
+                    og_load_float16(in_x_5, in_x_6 + block)
+                    og_load_float16(in_x_7, in_x_8 + block)
                     for lane in range(LANES):
-                        out_second[lane] = all_second[block + lane]
-                    og_pack_float16(to_y_2 + block, out_second)
+                        out_second[lane] = (in_x_7[lane] * (in_cos_2[block + lane])) + (in_x_5[lane] * (in_sin_2[block + lane]))
+                    og_pack_float16(out_sum, out_second)
+                    og_put_out(to_y_2 + block, out_sum, far_y_2)
                 if to_y_2 == <float16*>room_y_2:
-                    og_drain(room_y_2, count_j, 2, at_y, view_y, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    og_drain(room_y_2, count_j, LANES, 2, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_float16_float32_case1(Job* job) noexcept nogil:
@@ -768,26 +866,36 @@ cdef void write_y_float16_float32(void* context, int64 task, int worker) noexcep
         int64 v_half
         og_view* view_y = views + 0
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         float16* to_y
-        float32 out_choice[LANES]
+        bint far_y
+        float16 out_choice[LANES]
+        float32 out_choice_2[LANES]
+        boolean v_test
         og_view* view_sin = views + 1
         char* at_sin
-        int64 v_product
+        og_axis axis_sin_0
         const float32* in_sin
         Lanes room_sin[32]
         float32 in_x[LANES]
+        int64 v_sum
         og_view* view_x = views + 2
         char* at_x
+        og_axis axis_x_0
         const float16* in_x_2
         Lanes room_x[32]
         og_view* view_cos = views + 3
         char* at_cos
+        og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[32]
         float32 in_x_3[LANES]
         const float16* in_x_4
         Lanes room_x_2[32]
+        float32 v_first
+        int64 v_product
+        int64 v_sum_2
         const float32* in_sin_2
         Lanes room_sin_2[32]
         float32 in_x_5[LANES]
@@ -795,14 +903,19 @@ cdef void write_y_float16_float32(void* context, int64 task, int worker) noexcep
         Lanes room_x_3[32]
         const float32* in_cos_2
         Lanes room_cos_2[32]
-        boolean v_test
-        float32 v_first
+        float32 in_x_7[LANES]
+        const float16* in_x_8
+        Lanes room_x_4[32]
         float32 v_second
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
     v_half = og_shift_right_int64(v_d, <int64>1)
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_cos_0 = og_axis_of(view_cos, 0)
     v_product = <int64>-1 * v_half
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
@@ -814,27 +927,41 @@ cdef void write_y_float16_float32(void* context, int64 task, int worker) noexcep
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_y = <float16*>og_outlet(room_y, count_j, 2, at_y, view_y, 0, v_j, <int64>1)
-            in_sin = <const float32*>og_window(room_sin, count_j, 4, at_sin, view_sin, 0, v_product + v_j, <int64>1)
-            in_x_2 = <const float16*>og_window(room_x, count_j, 2, at_x, view_x, 0, v_product + v_j, <int64>1)
-            in_cos = <const float32*>og_window(room_cos, count_j, 4, at_cos, view_cos, 0, v_product + v_j, <int64>1)
-            in_x_4 = <const float16*>og_window(room_x_2, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
-            in_sin_2 = <const float32*>og_window(room_sin_2, count_j, 4, at_sin, view_sin, 0, v_j, <int64>1)
-            in_x_6 = <const float16*>og_window(room_x_3, count_j, 2, at_x, view_x, 0, v_half + v_j, <int64>1)
-            in_cos_2 = <const float32*>og_window(room_cos_2, count_j, 4, at_cos, view_cos, 0, v_j, <int64>1)
+            to_y = <float16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
             v_test = v_j < v_half
-            for block in range(0, count_j, 32):
-                og_load_float16(in_x, in_x_2 + block)
-                og_load_float16(in_x_3, in_x_4 + block)
-                og_load_float16(in_x_5, in_x_6 + block)
-                for lane in range(LANES):
-                    v_first = (in_x_3[lane] * (in_cos_2[block + lane])) - (in_x_5[lane] * (in_sin_2[block + lane]))
-                    v_second = (in_x_3[lane] * (in_cos[block + lane])) + (in_x[lane] * (in_sin[block + lane]))
-                    out_choice[lane] = og_select_float32(v_test, v_first, v_second)
-                og_pack_float16(to_y + block, out_choice)
+            v_sum = v_half + v_j
+            if v_test:
+                in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+                in_x_2 = <const float16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, v_sum, <int64>1)
+                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                in_x_4 = <const float16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_float16(in_x, in_x_2 + block)
+                    og_load_float16(in_x_3, in_x_4 + block)
+                    for lane in range(LANES):
+                        v_first = (in_x_3[lane] * (in_cos[block + lane])) - (in_x[lane] * (in_sin[block + lane]))
+                        out_choice_2[lane] = v_first
+                    og_pack_float16(out_choice, out_choice_2)
+                    og_put_out(to_y + block, out_choice, far_y)
+            v_sum_2 = v_product + v_j
+            if not v_test:
+                in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_sum_2, <int64>1)
+                in_x_6 = <const float16*>og_window(room_x_3, count_j, LANES, 2, at_x, axis_x_0, v_sum_2, <int64>1)
+                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_sum_2, <int64>1)
+                in_x_8 = <const float16*>og_window(room_x_4, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_float16(in_x_5, in_x_6 + block)
+                    og_load_float16(in_x_7, in_x_8 + block)
+                    for lane in range(LANES):
+                        v_second = (in_x_7[lane] * (in_cos_2[block + lane])) + (in_x_5[lane] * (in_sin_2[block + lane]))
+                        out_choice_2[lane] = v_second
+                    og_pack_float16(out_choice, out_choice_2)
+                    og_put_out(to_y + block, out_choice, far_y)
             if to_y == <float16*>room_y:
-                og_drain(room_y, count_j, 2, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_float16_float32(Job* job) noexcept nogil:
@@ -891,25 +1018,28 @@ cdef void write_y_bfloat16_case1(void* context, int64 task, int worker) noexcept
         int64 v_d
         og_view* view_y = views + 0
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         bfloat16* to_y
+        bint far_y
+        bfloat16 out_difference[LANES]
         float32 out_first[LANES]
-        Lanes room_first[32]
-        float32* all_first = <float32*>room_first
-        float32 out_first_2[LANES]
         float32 in_sin[LANES]
         og_view* view_sin = views + 1
         char* at_sin
+        og_axis axis_sin_0
         const bfloat16* in_sin_2
         Lanes room_sin[32]
         float32 in_x[LANES]
         og_view* view_x = views + 2
         char* at_x
+        og_axis axis_x_0
         const bfloat16* in_x_2
         Lanes room_x[32]
         float32 in_cos[LANES]
         og_view* view_cos = views + 3
         char* at_cos
+        og_axis axis_cos_0
         const bfloat16* in_cos_2
         Lanes room_cos[32]
         float32 in_x_3[LANES]
@@ -917,18 +1047,29 @@ cdef void write_y_bfloat16_case1(void* context, int64 task, int worker) noexcept
         Lanes room_x_2[32]
         Lanes room_y_2[32]
         bfloat16* to_y_2
+        bint far_y_2
+        bfloat16 out_sum[LANES]
         float32 out_second[LANES]
-        Lanes room_second[32]
-        float32* all_second = <float32*>room_second
-        float32 out_second_2[LANES]
         float32 in_sin_3[LANES]
+        const bfloat16* in_sin_4
+        Lanes room_sin_2[32]
         float32 in_x_5[LANES]
+        const bfloat16* in_x_6
+        Lanes room_x_3[32]
         float32 in_cos_3[LANES]
-        float32 in_x_6[LANES]
+        const bfloat16* in_cos_4
+        Lanes room_cos_2[32]
+        float32 in_x_7[LANES]
+        const bfloat16* in_x_8
+        Lanes room_x_4[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_cos_0 = og_axis_of(view_cos, 0)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         at_sin = og_row(view_sin, v_row)
@@ -940,43 +1081,44 @@ cdef void write_y_bfloat16_case1(void* context, int64 task, int worker) noexcept
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
             count_j = og_whole_blocks(count_j)
-            in_sin_2 = <const bfloat16*>og_window(room_sin, count_j, 2, at_sin, view_sin, 0, v_j, <int64>1)
-            in_x_2 = <const bfloat16*>og_window(room_x, count_j, 2, at_x, view_x, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
-            in_cos_2 = <const bfloat16*>og_window(room_cos, count_j, 2, at_cos, view_cos, 0, v_j, <int64>1)
-            in_x_4 = <const bfloat16*>og_window(room_x_2, count_j, 2, at_x, view_x, 0, <int64>2 * v_j, <int64>2)
-            for block in range(0, count_j, 32):
-                og_load_bfloat16(in_sin, in_sin_2 + block)
-                og_load_bfloat16(in_x, in_x_2 + block)
-                og_load_bfloat16(in_cos, in_cos_2 + block)
-                og_load_bfloat16(in_x_3, in_x_4 + block)
-                for lane in range(LANES):
-                    out_first_2[lane] = (in_x_3[lane] * in_cos[lane]) - (in_x[lane] * in_sin[lane])
-                og_put(all_first + block, out_first_2)
             if ((<int64>2 * v_j) < v_d):
-                to_y = <bfloat16*>og_outlet(room_y, count_j, 2, at_y, view_y, 0, <int64>2 * v_j, <int64>2)
+                to_y = <bfloat16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
+                far_y = og_is_uncached(view_y, to_y, room_y)
+                in_sin_2 = <const bfloat16*>og_window(room_sin, count_j, LANES, 2, at_sin, axis_sin_0, v_j, <int64>1)
+                in_x_2 = <const bfloat16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                in_cos_2 = <const bfloat16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
+                in_x_4 = <const bfloat16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
                 for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_sin, in_sin_2 + block)
+                    og_load_bfloat16(in_x, in_x_2 + block)
+                    og_load_bfloat16(in_cos, in_cos_2 + block)
+                    og_load_bfloat16(in_x_3, in_x_4 + block)
                     for lane in range(LANES):
-                        out_first[lane] = all_first[block + lane]
-                    og_pack_bfloat16(to_y + block, out_first)
+                        out_first[lane] = (in_x_3[lane] * in_cos[lane]) - (in_x[lane] * in_sin[lane])
+                    og_pack_bfloat16(out_difference, out_first)
+                    og_put_out(to_y + block, out_difference, far_y)
                 if to_y == <bfloat16*>room_y:
-                    og_drain(room_y, count_j, 2, at_y, view_y, 0, <int64>2 * v_j, <int64>2)
-            for block in range(0, count_j, 32):
-                og_load_bfloat16(in_sin_3, in_sin_2 + block)
-                og_load_bfloat16(in_x_5, in_x_4 + block)
-                og_load_bfloat16(in_cos_3, in_cos_2 + block)
-                og_load_bfloat16(in_x_6, in_x_2 + block)
-                for lane in range(LANES):
-                    out_second_2[lane] = (in_x_6[lane] * in_cos_3[lane]) + (in_x_5[lane] * in_sin_3[lane])
-                og_put(all_second + block, out_second_2)
+                    og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
             if ((<int64>1 + (<int64>2 * v_j)) < v_d):
-                to_y_2 = <bfloat16*>og_outlet(room_y_2, count_j, 2, at_y, view_y, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                to_y_2 = <bfloat16*>og_outlet(room_y_2, count_j, LANES, 2, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                far_y_2 = og_is_uncached(view_y, to_y_2, room_y_2)
+                in_sin_4 = <const bfloat16*>og_window(room_sin_2, count_j, LANES, 2, at_sin, axis_sin_0, v_j, <int64>1)
+                in_x_6 = <const bfloat16*>og_window(room_x_3, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
+                in_cos_4 = <const bfloat16*>og_window(room_cos_2, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
+                in_x_8 = <const bfloat16*>og_window(room_x_4, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
                 for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_sin_3, in_sin_4 + block)
+                    og_load_bfloat16(in_x_5, in_x_6 + block)
+                    og_load_bfloat16(in_cos_3, in_cos_4 + block)
+                    og_load_bfloat16(in_x_7, in_x_8 + block)
                     for lane in range(LANES):
-                        out_second[lane] = all_second[block + lane]
-                    og_pack_bfloat16(to_y_2 + block, out_second)
+                        out_second[lane] = (in_x_7[lane] * in_cos_3[lane]) + (in_x_5[lane] * in_sin_3[lane])
+                    og_pack_bfloat16(out_sum, out_second)
+                    og_put_out(to_y_2 + block, out_sum, far_y_2)
                 if to_y_2 == <bfloat16*>room_y_2:
-                    og_drain(room_y_2, count_j, 2, at_y, view_y, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    og_drain(room_y_2, count_j, LANES, 2, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_bfloat16_case1(Job* job) noexcept nogil:
@@ -1037,29 +1179,39 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
         int64 v_half
         og_view* view_y = views + 0
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         bfloat16* to_y
-        float32 out_choice[LANES]
+        bint far_y
+        bfloat16 out_choice[LANES]
+        float32 out_choice_2[LANES]
+        boolean v_test
         float32 in_sin[LANES]
         og_view* view_sin = views + 1
         char* at_sin
-        int64 v_product
+        og_axis axis_sin_0
         const bfloat16* in_sin_2
         Lanes room_sin[32]
         float32 in_x[LANES]
+        int64 v_sum
         og_view* view_x = views + 2
         char* at_x
+        og_axis axis_x_0
         const bfloat16* in_x_2
         Lanes room_x[32]
         float32 in_cos[LANES]
         og_view* view_cos = views + 3
         char* at_cos
+        og_axis axis_cos_0
         const bfloat16* in_cos_2
         Lanes room_cos[32]
         float32 in_x_3[LANES]
         const bfloat16* in_x_4
         Lanes room_x_2[32]
+        float32 v_first
         float32 in_sin_3[LANES]
+        int64 v_product
+        int64 v_sum_2
         const bfloat16* in_sin_4
         Lanes room_sin_2[32]
         float32 in_x_5[LANES]
@@ -1068,14 +1220,19 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
         float32 in_cos_3[LANES]
         const bfloat16* in_cos_4
         Lanes room_cos_2[32]
-        boolean v_test
-        float32 v_first
+        float32 in_x_7[LANES]
+        const bfloat16* in_x_8
+        Lanes room_x_4[32]
         float32 v_second
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
     v_half = og_shift_right_int64(v_d, <int64>1)
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_cos_0 = og_axis_of(view_cos, 0)
     v_product = <int64>-1 * v_half
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
@@ -1087,31 +1244,45 @@ cdef void write_y_bfloat16(void* context, int64 task, int worker) noexcept nogil
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_y = <bfloat16*>og_outlet(room_y, count_j, 2, at_y, view_y, 0, v_j, <int64>1)
-            in_sin_2 = <const bfloat16*>og_window(room_sin, count_j, 2, at_sin, view_sin, 0, v_product + v_j, <int64>1)
-            in_x_2 = <const bfloat16*>og_window(room_x, count_j, 2, at_x, view_x, 0, v_product + v_j, <int64>1)
-            in_cos_2 = <const bfloat16*>og_window(room_cos, count_j, 2, at_cos, view_cos, 0, v_product + v_j, <int64>1)
-            in_x_4 = <const bfloat16*>og_window(room_x_2, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
-            in_sin_4 = <const bfloat16*>og_window(room_sin_2, count_j, 2, at_sin, view_sin, 0, v_j, <int64>1)
-            in_x_6 = <const bfloat16*>og_window(room_x_3, count_j, 2, at_x, view_x, 0, v_half + v_j, <int64>1)
-            in_cos_4 = <const bfloat16*>og_window(room_cos_2, count_j, 2, at_cos, view_cos, 0, v_j, <int64>1)
+            to_y = <bfloat16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
             v_test = v_j < v_half
-            for block in range(0, count_j, 32):
-                og_load_bfloat16(in_sin, in_sin_2 + block)
-                og_load_bfloat16(in_x, in_x_2 + block)
-                og_load_bfloat16(in_cos, in_cos_2 + block)
-                og_load_bfloat16(in_x_3, in_x_4 + block)
-                og_load_bfloat16(in_sin_3, in_sin_4 + block)
-                og_load_bfloat16(in_x_5, in_x_6 + block)
-                og_load_bfloat16(in_cos_3, in_cos_4 + block)
-                for lane in range(LANES):
-                    v_first = (in_x_3[lane] * in_cos_3[lane]) - (in_x_5[lane] * in_sin_3[lane])
-                    v_second = (in_x_3[lane] * in_cos[lane]) + (in_x[lane] * in_sin[lane])
-                    out_choice[lane] = og_select_float32(v_test, v_first, v_second)
-                og_pack_bfloat16(to_y + block, out_choice)
+            v_sum = v_half + v_j
+            if v_test:
+                in_sin_2 = <const bfloat16*>og_window(room_sin, count_j, LANES, 2, at_sin, axis_sin_0, v_j, <int64>1)
+                in_x_2 = <const bfloat16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, v_sum, <int64>1)
+                in_cos_2 = <const bfloat16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
+                in_x_4 = <const bfloat16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_sin, in_sin_2 + block)
+                    og_load_bfloat16(in_x, in_x_2 + block)
+                    og_load_bfloat16(in_cos, in_cos_2 + block)
+                    og_load_bfloat16(in_x_3, in_x_4 + block)
+                    for lane in range(LANES):
+                        v_first = (in_x_3[lane] * in_cos[lane]) - (in_x[lane] * in_sin[lane])
+                        out_choice_2[lane] = v_first
+                    og_pack_bfloat16(out_choice, out_choice_2)
+                    og_put_out(to_y + block, out_choice, far_y)
+            v_sum_2 = v_product + v_j
+            if not v_test:
+                in_sin_4 = <const bfloat16*>og_window(room_sin_2, count_j, LANES, 2, at_sin, axis_sin_0, v_sum_2, <int64>1)
+                in_x_6 = <const bfloat16*>og_window(room_x_3, count_j, LANES, 2, at_x, axis_x_0, v_sum_2, <int64>1)
+                in_cos_4 = <const bfloat16*>og_window(room_cos_2, count_j, LANES, 2, at_cos, axis_cos_0, v_sum_2, <int64>1)
+                in_x_8 = <const bfloat16*>og_window(room_x_4, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_sin_3, in_sin_4 + block)
+                    og_load_bfloat16(in_x_5, in_x_6 + block)
+                    og_load_bfloat16(in_cos_3, in_cos_4 + block)
+                    og_load_bfloat16(in_x_7, in_x_8 + block)
+                    for lane in range(LANES):
+                        v_second = (in_x_7[lane] * in_cos_3[lane]) + (in_x_5[lane] * in_sin_3[lane])
+                        out_choice_2[lane] = v_second
+                    og_pack_bfloat16(out_choice, out_choice_2)
+                    og_put_out(to_y + block, out_choice, far_y)
             if to_y == <bfloat16*>room_y:
-                og_drain(room_y, count_j, 2, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_bfloat16(Job* job) noexcept nogil:
@@ -1168,23 +1339,26 @@ cdef void write_y_bfloat16_float32_case1(void* context, int64 task, int worker) 
         int64 v_d
         og_view* view_y = views + 0
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         bfloat16* to_y
+        bint far_y
+        bfloat16 out_difference[LANES]
         float32 out_first[LANES]
-        Lanes room_first[32]
-        float32* all_first = <float32*>room_first
-        float32 out_first_2[LANES]
         og_view* view_sin = views + 1
         char* at_sin
+        og_axis axis_sin_0
         const float32* in_sin
         Lanes room_sin[32]
         float32 in_x[LANES]
         og_view* view_x = views + 2
         char* at_x
+        og_axis axis_x_0
         const bfloat16* in_x_2
         Lanes room_x[32]
         og_view* view_cos = views + 3
         char* at_cos
+        og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[32]
         float32 in_x_3[LANES]
@@ -1192,16 +1366,27 @@ cdef void write_y_bfloat16_float32_case1(void* context, int64 task, int worker) 
         Lanes room_x_2[32]
         Lanes room_y_2[32]
         bfloat16* to_y_2
+        bint far_y_2
+        bfloat16 out_sum[LANES]
         float32 out_second[LANES]
-        Lanes room_second[32]
-        float32* all_second = <float32*>room_second
-        float32 out_second_2[LANES]
+        const float32* in_sin_2
+        Lanes room_sin_2[32]
         float32 in_x_5[LANES]
-        float32 in_x_6[LANES]
+        const bfloat16* in_x_6
+        Lanes room_x_3[32]
+        const float32* in_cos_2
+        Lanes room_cos_2[32]
+        float32 in_x_7[LANES]
+        const bfloat16* in_x_8
+        Lanes room_x_4[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_cos_0 = og_axis_of(view_cos, 0)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         at_sin = og_row(view_sin, v_row)
@@ -1213,39 +1398,40 @@ cdef void write_y_bfloat16_float32_case1(void* context, int64 task, int worker) 
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
             count_j = og_whole_blocks(count_j)
-            in_sin = <const float32*>og_window(room_sin, count_j, 4, at_sin, view_sin, 0, v_j, <int64>1)
-            in_x_2 = <const bfloat16*>og_window(room_x, count_j, 2, at_x, view_x, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
-            in_cos = <const float32*>og_window(room_cos, count_j, 4, at_cos, view_cos, 0, v_j, <int64>1)
-            in_x_4 = <const bfloat16*>og_window(room_x_2, count_j, 2, at_x, view_x, 0, <int64>2 * v_j, <int64>2)
-            for block in range(0, count_j, 32):
-                og_load_bfloat16(in_x, in_x_2 + block)
-                og_load_bfloat16(in_x_3, in_x_4 + block)
-                for lane in range(LANES):
-                    out_first_2[lane] = (in_x_3[lane] * (in_cos[block + lane])) - (in_x[lane] * (in_sin[block + lane]))
-                og_put(all_first + block, out_first_2)
             if ((<int64>2 * v_j) < v_d):
-                to_y = <bfloat16*>og_outlet(room_y, count_j, 2, at_y, view_y, 0, <int64>2 * v_j, <int64>2)
+                to_y = <bfloat16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
+                far_y = og_is_uncached(view_y, to_y, room_y)
+                in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+                in_x_2 = <const bfloat16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                in_x_4 = <const bfloat16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
                 for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_x, in_x_2 + block)
+                    og_load_bfloat16(in_x_3, in_x_4 + block)
                     for lane in range(LANES):
-                        out_first[lane] = all_first[block + lane]
-                    og_pack_bfloat16(to_y + block, out_first)
+                        out_first[lane] = (in_x_3[lane] * (in_cos[block + lane])) - (in_x[lane] * (in_sin[block + lane]))
+                    og_pack_bfloat16(out_difference, out_first)
+                    og_put_out(to_y + block, out_difference, far_y)
                 if to_y == <bfloat16*>room_y:
-                    og_drain(room_y, count_j, 2, at_y, view_y, 0, <int64>2 * v_j, <int64>2)
-            for block in range(0, count_j, 32):
-                og_load_bfloat16(in_x_5, in_x_4 + block)
-                og_load_bfloat16(in_x_6, in_x_2 + block)
-                for lane in range(LANES):
-                    out_second_2[lane] = (in_x_6[lane] * (in_cos[block + lane])) + (in_x_5[lane] * (in_sin[block + lane]))
-                og_put(all_second + block, out_second_2)
+                    og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
             if ((<int64>1 + (<int64>2 * v_j)) < v_d):
-                to_y_2 = <bfloat16*>og_outlet(room_y_2, count_j, 2, at_y, view_y, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                to_y_2 = <bfloat16*>og_outlet(room_y_2, count_j, LANES, 2, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                far_y_2 = og_is_uncached(view_y, to_y_2, room_y_2)
+                in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+                in_x_6 = <const bfloat16*>og_window(room_x_3, count_j, LANES, 2, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
+                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                in_x_8 = <const bfloat16*>og_window(room_x_4, count_j, LANES, 2, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
                 for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_x_5, in_x_6 + block)
+                    og_load_bfloat16(in_x_7, in_x_8 + block)
                     for lane in range(LANES):
-                        out_second[lane] = all_second[block + lane]
-                    og_pack_bfloat16(to_y_2 + block, out_second)
+                        out_second[lane] = (in_x_7[lane] * (in_cos_2[block + lane])) + (in_x_5[lane] * (in_sin_2[block + lane]))
+                    og_pack_bfloat16(out_sum, out_second)
+                    og_put_out(to_y_2 + block, out_sum, far_y_2)
                 if to_y_2 == <bfloat16*>room_y_2:
-                    og_drain(room_y_2, count_j, 2, at_y, view_y, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    og_drain(room_y_2, count_j, LANES, 2, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_bfloat16_float32_case1(Job* job) noexcept nogil:
@@ -1306,26 +1492,36 @@ cdef void write_y_bfloat16_float32(void* context, int64 task, int worker) noexce
         int64 v_half
         og_view* view_y = views + 0
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         bfloat16* to_y
-        float32 out_choice[LANES]
+        bint far_y
+        bfloat16 out_choice[LANES]
+        float32 out_choice_2[LANES]
+        boolean v_test
         og_view* view_sin = views + 1
         char* at_sin
-        int64 v_product
+        og_axis axis_sin_0
         const float32* in_sin
         Lanes room_sin[32]
         float32 in_x[LANES]
+        int64 v_sum
         og_view* view_x = views + 2
         char* at_x
+        og_axis axis_x_0
         const bfloat16* in_x_2
         Lanes room_x[32]
         og_view* view_cos = views + 3
         char* at_cos
+        og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[32]
         float32 in_x_3[LANES]
         const bfloat16* in_x_4
         Lanes room_x_2[32]
+        float32 v_first
+        int64 v_product
+        int64 v_sum_2
         const float32* in_sin_2
         Lanes room_sin_2[32]
         float32 in_x_5[LANES]
@@ -1333,14 +1529,19 @@ cdef void write_y_bfloat16_float32(void* context, int64 task, int worker) noexce
         Lanes room_x_3[32]
         const float32* in_cos_2
         Lanes room_cos_2[32]
-        boolean v_test
-        float32 v_first
+        float32 in_x_7[LANES]
+        const bfloat16* in_x_8
+        Lanes room_x_4[32]
         float32 v_second
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
     v_half = og_shift_right_int64(v_d, <int64>1)
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_cos_0 = og_axis_of(view_cos, 0)
     v_product = <int64>-1 * v_half
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
@@ -1352,27 +1553,41 @@ cdef void write_y_bfloat16_float32(void* context, int64 task, int worker) noexce
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_y = <bfloat16*>og_outlet(room_y, count_j, 2, at_y, view_y, 0, v_j, <int64>1)
-            in_sin = <const float32*>og_window(room_sin, count_j, 4, at_sin, view_sin, 0, v_product + v_j, <int64>1)
-            in_x_2 = <const bfloat16*>og_window(room_x, count_j, 2, at_x, view_x, 0, v_product + v_j, <int64>1)
-            in_cos = <const float32*>og_window(room_cos, count_j, 4, at_cos, view_cos, 0, v_product + v_j, <int64>1)
-            in_x_4 = <const bfloat16*>og_window(room_x_2, count_j, 2, at_x, view_x, 0, v_j, <int64>1)
-            in_sin_2 = <const float32*>og_window(room_sin_2, count_j, 4, at_sin, view_sin, 0, v_j, <int64>1)
-            in_x_6 = <const bfloat16*>og_window(room_x_3, count_j, 2, at_x, view_x, 0, v_half + v_j, <int64>1)
-            in_cos_2 = <const float32*>og_window(room_cos_2, count_j, 4, at_cos, view_cos, 0, v_j, <int64>1)
+            to_y = <bfloat16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
             v_test = v_j < v_half
-            for block in range(0, count_j, 32):
-                og_load_bfloat16(in_x, in_x_2 + block)
-                og_load_bfloat16(in_x_3, in_x_4 + block)
-                og_load_bfloat16(in_x_5, in_x_6 + block)
-                for lane in range(LANES):
-                    v_first = (in_x_3[lane] * (in_cos_2[block + lane])) - (in_x_5[lane] * (in_sin_2[block + lane]))
-                    v_second = (in_x_3[lane] * (in_cos[block + lane])) + (in_x[lane] * (in_sin[block + lane]))
-                    out_choice[lane] = og_select_float32(v_test, v_first, v_second)
-                og_pack_bfloat16(to_y + block, out_choice)
+            v_sum = v_half + v_j
+            if v_test:
+                in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+                in_x_2 = <const bfloat16*>og_window(room_x, count_j, LANES, 2, at_x, axis_x_0, v_sum, <int64>1)
+                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                in_x_4 = <const bfloat16*>og_window(room_x_2, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_x, in_x_2 + block)
+                    og_load_bfloat16(in_x_3, in_x_4 + block)
+                    for lane in range(LANES):
+                        v_first = (in_x_3[lane] * (in_cos[block + lane])) - (in_x[lane] * (in_sin[block + lane]))
+                        out_choice_2[lane] = v_first
+                    og_pack_bfloat16(out_choice, out_choice_2)
+                    og_put_out(to_y + block, out_choice, far_y)
+            v_sum_2 = v_product + v_j
+            if not v_test:
+                in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_sum_2, <int64>1)
+                in_x_6 = <const bfloat16*>og_window(room_x_3, count_j, LANES, 2, at_x, axis_x_0, v_sum_2, <int64>1)
+                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_sum_2, <int64>1)
+                in_x_8 = <const bfloat16*>og_window(room_x_4, count_j, LANES, 2, at_x, axis_x_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_x_5, in_x_6 + block)
+                    og_load_bfloat16(in_x_7, in_x_8 + block)
+                    for lane in range(LANES):
+                        v_second = (in_x_7[lane] * (in_cos_2[block + lane])) + (in_x_5[lane] * (in_sin_2[block + lane]))
+                        out_choice_2[lane] = v_second
+                    og_pack_bfloat16(out_choice, out_choice_2)
+                    og_put_out(to_y + block, out_choice, far_y)
             if to_y == <bfloat16*>room_y:
-                og_drain(room_y, count_j, 2, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 2, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_bfloat16_float32(Job* job) noexcept nogil:
@@ -1429,19 +1644,24 @@ cdef void write_y_float32_case1(void* context, int64 task, int worker) noexcept 
         int64 v_d
         og_view* view_y = views + 0
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         float32* to_y
+        bint far_y
         float32 out_first[LANES]
         og_view* view_sin = views + 1
         char* at_sin
+        og_axis axis_sin_0
         const float32* in_sin
         Lanes room_sin[32]
         og_view* view_x = views + 2
         char* at_x
+        og_axis axis_x_0
         const float32* in_x
         Lanes room_x[32]
         og_view* view_cos = views + 3
         char* at_cos
+        og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[32]
         const float32* in_x_2
@@ -1450,13 +1670,26 @@ cdef void write_y_float32_case1(void* context, int64 task, int worker) noexcept 
         float32 v_product_2
         Lanes room_y_2[32]
         float32* to_y_2
+        bint far_y_2
         float32 out_second[LANES]
+        const float32* in_sin_2
+        Lanes room_sin_2[32]
+        const float32* in_x_3
+        Lanes room_x_3[32]
+        const float32* in_cos_2
+        Lanes room_cos_2[32]
+        const float32* in_x_4
+        Lanes room_x_4[32]
         float32 v_product_3
         float32 v_product_4
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_cos_0 = og_axis_of(view_cos, 0)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         at_sin = og_row(view_sin, v_row)
@@ -1468,31 +1701,38 @@ cdef void write_y_float32_case1(void* context, int64 task, int worker) noexcept 
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
             count_j = og_whole_blocks(count_j)
-            in_sin = <const float32*>og_window(room_sin, count_j, 4, at_sin, view_sin, 0, v_j, <int64>1)
-            in_x = <const float32*>og_window(room_x, count_j, 4, at_x, view_x, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
-            in_cos = <const float32*>og_window(room_cos, count_j, 4, at_cos, view_cos, 0, v_j, <int64>1)
-            in_x_2 = <const float32*>og_window(room_x_2, count_j, 4, at_x, view_x, 0, <int64>2 * v_j, <int64>2)
             if ((<int64>2 * v_j) < v_d):
-                to_y = <float32*>og_outlet(room_y, count_j, 4, at_y, view_y, 0, <int64>2 * v_j, <int64>2)
+                to_y = <float32*>og_outlet(room_y, count_j, LANES, 4, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
+                far_y = og_is_uncached(view_y, to_y, room_y)
+                in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+                in_x = <const float32*>og_window(room_x, count_j, LANES, 4, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                in_x_2 = <const float32*>og_window(room_x_2, count_j, LANES, 4, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
                         v_product = (in_x_2[block + lane]) * (in_cos[block + lane])
                         v_product_2 = (in_x[block + lane]) * (in_sin[block + lane])
                         out_first[lane] = v_product - v_product_2
-                    og_put(to_y + block, out_first)
+                    og_put_out(to_y + block, out_first, far_y)
                 if to_y == <float32*>room_y:
-                    og_drain(room_y, count_j, 4, at_y, view_y, 0, <int64>2 * v_j, <int64>2)
+                    og_drain(room_y, count_j, LANES, 4, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
             if ((<int64>1 + (<int64>2 * v_j)) < v_d):
-                to_y_2 = <float32*>og_outlet(room_y_2, count_j, 4, at_y, view_y, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                to_y_2 = <float32*>og_outlet(room_y_2, count_j, LANES, 4, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                far_y_2 = og_is_uncached(view_y, to_y_2, room_y_2)
+                in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+                in_x_3 = <const float32*>og_window(room_x_3, count_j, LANES, 4, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
+                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                in_x_4 = <const float32*>og_window(room_x_4, count_j, LANES, 4, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        v_product_3 = (in_x[block + lane]) * (in_cos[block + lane])
-                        v_product_4 = (in_x_2[block + lane]) * (in_sin[block + lane])
+                        v_product_3 = (in_x_4[block + lane]) * (in_cos_2[block + lane])
+                        v_product_4 = (in_x_3[block + lane]) * (in_sin_2[block + lane])
                         out_second[lane] = v_product_3 + v_product_4
-                    og_put(to_y_2 + block, out_second)
+                    og_put_out(to_y_2 + block, out_second, far_y_2)
                 if to_y_2 == <float32*>room_y_2:
-                    og_drain(room_y_2, count_j, 4, at_y, view_y, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    og_drain(room_y_2, count_j, LANES, 4, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_float32_case1(Job* job) noexcept nogil:
@@ -1553,34 +1793,43 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
         int64 v_half
         og_view* view_y = views + 0
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         float32* to_y
+        bint far_y
         float32 out_choice[LANES]
+        boolean v_test
         og_view* view_sin = views + 1
         char* at_sin
-        int64 v_product
+        og_axis axis_sin_0
         const float32* in_sin
         Lanes room_sin[32]
+        int64 v_sum
         og_view* view_x = views + 2
         char* at_x
+        og_axis axis_x_0
         const float32* in_x
         Lanes room_x[32]
         og_view* view_cos = views + 3
         char* at_cos
+        og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[32]
         const float32* in_x_2
         Lanes room_x_2[32]
+        float32 v_product
+        float32 v_product_2
+        float32 v_first
+        int64 v_product_3
+        int64 v_sum_2
         const float32* in_sin_2
         Lanes room_sin_2[32]
         const float32* in_x_3
         Lanes room_x_3[32]
         const float32* in_cos_2
         Lanes room_cos_2[32]
-        boolean v_test
-        float32 v_product_2
-        float32 v_product_3
-        float32 v_first
+        const float32* in_x_4
+        Lanes room_x_4[32]
         float32 v_product_4
         float32 v_product_5
         float32 v_second
@@ -1589,7 +1838,11 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
     v_half = og_shift_right_int64(v_d, <int64>1)
-    v_product = <int64>-1 * v_half
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_cos_0 = og_axis_of(view_cos, 0)
+    v_product_3 = <int64>-1 * v_half
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         at_sin = og_row(view_sin, v_row)
@@ -1600,28 +1853,39 @@ cdef void write_y_float32(void* context, int64 task, int worker) noexcept nogil:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_y = <float32*>og_outlet(room_y, count_j, 4, at_y, view_y, 0, v_j, <int64>1)
-            in_sin = <const float32*>og_window(room_sin, count_j, 4, at_sin, view_sin, 0, v_product + v_j, <int64>1)
-            in_x = <const float32*>og_window(room_x, count_j, 4, at_x, view_x, 0, v_product + v_j, <int64>1)
-            in_cos = <const float32*>og_window(room_cos, count_j, 4, at_cos, view_cos, 0, v_product + v_j, <int64>1)
-            in_x_2 = <const float32*>og_window(room_x_2, count_j, 4, at_x, view_x, 0, v_j, <int64>1)
-            in_sin_2 = <const float32*>og_window(room_sin_2, count_j, 4, at_sin, view_sin, 0, v_j, <int64>1)
-            in_x_3 = <const float32*>og_window(room_x_3, count_j, 4, at_x, view_x, 0, v_half + v_j, <int64>1)
-            in_cos_2 = <const float32*>og_window(room_cos_2, count_j, 4, at_cos, view_cos, 0, v_j, <int64>1)
+            to_y = <float32*>og_outlet(room_y, count_j, LANES, 4, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
             v_test = v_j < v_half
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_product_2 = (in_x_2[block + lane]) * (in_cos_2[block + lane])
-                    v_product_3 = (in_x_3[block + lane]) * (in_sin_2[block + lane])
-                    v_first = v_product_2 - v_product_3
-                    v_product_4 = (in_x_2[block + lane]) * (in_cos[block + lane])
-                    v_product_5 = (in_x[block + lane]) * (in_sin[block + lane])
-                    v_second = v_product_4 + v_product_5
-                    out_choice[lane] = og_select_float32(v_test, v_first, v_second)
-                og_put(to_y + block, out_choice)
+            v_sum = v_half + v_j
+            if v_test:
+                in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+                in_x = <const float32*>og_window(room_x, count_j, LANES, 4, at_x, axis_x_0, v_sum, <int64>1)
+                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                in_x_2 = <const float32*>og_window(room_x_2, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_product = (in_x_2[block + lane]) * (in_cos[block + lane])
+                        v_product_2 = (in_x[block + lane]) * (in_sin[block + lane])
+                        v_first = v_product - v_product_2
+                        out_choice[lane] = v_first
+                    og_put_out(to_y + block, out_choice, far_y)
+            v_sum_2 = v_product_3 + v_j
+            if not v_test:
+                in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_sum_2, <int64>1)
+                in_x_3 = <const float32*>og_window(room_x_3, count_j, LANES, 4, at_x, axis_x_0, v_sum_2, <int64>1)
+                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_sum_2, <int64>1)
+                in_x_4 = <const float32*>og_window(room_x_4, count_j, LANES, 4, at_x, axis_x_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_product_4 = (in_x_4[block + lane]) * (in_cos_2[block + lane])
+                        v_product_5 = (in_x_3[block + lane]) * (in_sin_2[block + lane])
+                        v_second = v_product_4 + v_product_5
+                        out_choice[lane] = v_second
+                    og_put_out(to_y + block, out_choice, far_y)
             if to_y == <float32*>room_y:
-                og_drain(room_y, count_j, 4, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 4, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_float32(Job* job) noexcept nogil:
@@ -1678,22 +1942,24 @@ cdef void write_y_float64_float32_case1(void* context, int64 task, int worker) n
         int64 v_d
         og_view* view_y = views + 0
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         float64* to_y
+        bint far_y
         float64 out_first[LANES]
-        Lanes room_first[32]
-        float64* all_first = <float64*>room_first
-        float64 out_first_2[LANES]
         og_view* view_sin = views + 1
         char* at_sin
+        og_axis axis_sin_0
         const float32* in_sin
         Lanes room_sin[32]
         og_view* view_x = views + 2
         char* at_x
+        og_axis axis_x_0
         const float64* in_x
         Lanes room_x[32]
         og_view* view_cos = views + 3
         char* at_cos
+        og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[32]
         const float64* in_x_2
@@ -1702,16 +1968,26 @@ cdef void write_y_float64_float32_case1(void* context, int64 task, int worker) n
         float64 v_product_2
         Lanes room_y_2[32]
         float64* to_y_2
+        bint far_y_2
         float64 out_second[LANES]
-        Lanes room_second[32]
-        float64* all_second = <float64*>room_second
-        float64 out_second_2[LANES]
+        const float32* in_sin_2
+        Lanes room_sin_2[32]
+        const float64* in_x_3
+        Lanes room_x_3[32]
+        const float32* in_cos_2
+        Lanes room_cos_2[32]
+        const float64* in_x_4
+        Lanes room_x_4[32]
         float64 v_product_3
         float64 v_product_4
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_cos_0 = og_axis_of(view_cos, 0)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         at_sin = og_row(view_sin, v_row)
@@ -1723,39 +1999,38 @@ cdef void write_y_float64_float32_case1(void* context, int64 task, int worker) n
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
             count_j = og_whole_blocks(count_j)
-            in_sin = <const float32*>og_window(room_sin, count_j, 4, at_sin, view_sin, 0, v_j, <int64>1)
-            in_x = <const float64*>og_window(room_x, count_j, 8, at_x, view_x, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
-            in_cos = <const float32*>og_window(room_cos, count_j, 4, at_cos, view_cos, 0, v_j, <int64>1)
-            in_x_2 = <const float64*>og_window(room_x_2, count_j, 8, at_x, view_x, 0, <int64>2 * v_j, <int64>2)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_product = (in_x_2[block + lane]) * (<float64>(in_cos[block + lane]))
-                    v_product_2 = (in_x[block + lane]) * (<float64>(in_sin[block + lane]))
-                    out_first_2[lane] = v_product - v_product_2
-                og_put(all_first + block, out_first_2)
             if ((<int64>2 * v_j) < v_d):
-                to_y = <float64*>og_outlet(room_y, count_j, 8, at_y, view_y, 0, <int64>2 * v_j, <int64>2)
+                to_y = <float64*>og_outlet(room_y, count_j, LANES, 8, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
+                far_y = og_is_uncached(view_y, to_y, room_y)
+                in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+                in_x = <const float64*>og_window(room_x, count_j, LANES, 8, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                in_x_2 = <const float64*>og_window(room_x_2, count_j, LANES, 8, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_first[lane] = all_first[block + lane]
-                    og_put(to_y + block, out_first)
+                        v_product = (in_x_2[block + lane]) * (<float64>(in_cos[block + lane]))
+                        v_product_2 = (in_x[block + lane]) * (<float64>(in_sin[block + lane]))
+                        out_first[lane] = v_product - v_product_2
+                    og_put_out(to_y + block, out_first, far_y)
                 if to_y == <float64*>room_y:
-                    og_drain(room_y, count_j, 8, at_y, view_y, 0, <int64>2 * v_j, <int64>2)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_product_3 = (in_x[block + lane]) * (<float64>(in_cos[block + lane]))
-                    v_product_4 = (in_x_2[block + lane]) * (<float64>(in_sin[block + lane]))
-                    out_second_2[lane] = v_product_3 + v_product_4
-                og_put(all_second + block, out_second_2)
+                    og_drain(room_y, count_j, LANES, 8, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
             if ((<int64>1 + (<int64>2 * v_j)) < v_d):
-                to_y_2 = <float64*>og_outlet(room_y_2, count_j, 8, at_y, view_y, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                to_y_2 = <float64*>og_outlet(room_y_2, count_j, LANES, 8, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                far_y_2 = og_is_uncached(view_y, to_y_2, room_y_2)
+                in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+                in_x_3 = <const float64*>og_window(room_x_3, count_j, LANES, 8, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
+                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                in_x_4 = <const float64*>og_window(room_x_4, count_j, LANES, 8, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_second[lane] = all_second[block + lane]
-                    og_put(to_y_2 + block, out_second)
+                        v_product_3 = (in_x_4[block + lane]) * (<float64>(in_cos_2[block + lane]))
+                        v_product_4 = (in_x_3[block + lane]) * (<float64>(in_sin_2[block + lane]))
+                        out_second[lane] = v_product_3 + v_product_4
+                    og_put_out(to_y_2 + block, out_second, far_y_2)
                 if to_y_2 == <float64*>room_y_2:
-                    og_drain(room_y_2, count_j, 8, at_y, view_y, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    og_drain(room_y_2, count_j, LANES, 8, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_float64_float32_case1(Job* job) noexcept nogil:
@@ -1816,34 +2091,43 @@ cdef void write_y_float64_float32(void* context, int64 task, int worker) noexcep
         int64 v_half
         og_view* view_y = views + 0
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         float64* to_y
+        bint far_y
         float64 out_choice[LANES]
+        boolean v_test
         og_view* view_sin = views + 1
         char* at_sin
-        int64 v_product
+        og_axis axis_sin_0
         const float32* in_sin
         Lanes room_sin[32]
+        int64 v_sum
         og_view* view_x = views + 2
         char* at_x
+        og_axis axis_x_0
         const float64* in_x
         Lanes room_x[32]
         og_view* view_cos = views + 3
         char* at_cos
+        og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[32]
         const float64* in_x_2
         Lanes room_x_2[32]
+        float64 v_product
+        float64 v_product_2
+        float64 v_first
+        int64 v_product_3
+        int64 v_sum_2
         const float32* in_sin_2
         Lanes room_sin_2[32]
         const float64* in_x_3
         Lanes room_x_3[32]
         const float32* in_cos_2
         Lanes room_cos_2[32]
-        boolean v_test
-        float64 v_product_2
-        float64 v_product_3
-        float64 v_first
+        const float64* in_x_4
+        Lanes room_x_4[32]
         float64 v_product_4
         float64 v_product_5
         float64 v_second
@@ -1852,7 +2136,11 @@ cdef void write_y_float64_float32(void* context, int64 task, int worker) noexcep
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
     v_half = og_shift_right_int64(v_d, <int64>1)
-    v_product = <int64>-1 * v_half
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_cos_0 = og_axis_of(view_cos, 0)
+    v_product_3 = <int64>-1 * v_half
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         at_sin = og_row(view_sin, v_row)
@@ -1863,28 +2151,39 @@ cdef void write_y_float64_float32(void* context, int64 task, int worker) noexcep
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_y = <float64*>og_outlet(room_y, count_j, 8, at_y, view_y, 0, v_j, <int64>1)
-            in_sin = <const float32*>og_window(room_sin, count_j, 4, at_sin, view_sin, 0, v_product + v_j, <int64>1)
-            in_x = <const float64*>og_window(room_x, count_j, 8, at_x, view_x, 0, v_product + v_j, <int64>1)
-            in_cos = <const float32*>og_window(room_cos, count_j, 4, at_cos, view_cos, 0, v_product + v_j, <int64>1)
-            in_x_2 = <const float64*>og_window(room_x_2, count_j, 8, at_x, view_x, 0, v_j, <int64>1)
-            in_sin_2 = <const float32*>og_window(room_sin_2, count_j, 4, at_sin, view_sin, 0, v_j, <int64>1)
-            in_x_3 = <const float64*>og_window(room_x_3, count_j, 8, at_x, view_x, 0, v_half + v_j, <int64>1)
-            in_cos_2 = <const float32*>og_window(room_cos_2, count_j, 4, at_cos, view_cos, 0, v_j, <int64>1)
+            to_y = <float64*>og_outlet(room_y, count_j, LANES, 8, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
             v_test = v_j < v_half
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_product_2 = (in_x_2[block + lane]) * (<float64>(in_cos_2[block + lane]))
-                    v_product_3 = (in_x_3[block + lane]) * (<float64>(in_sin_2[block + lane]))
-                    v_first = v_product_2 - v_product_3
-                    v_product_4 = (in_x_2[block + lane]) * (<float64>(in_cos[block + lane]))
-                    v_product_5 = (in_x[block + lane]) * (<float64>(in_sin[block + lane]))
-                    v_second = v_product_4 + v_product_5
-                    out_choice[lane] = og_select_float64(v_test, v_first, v_second)
-                og_put(to_y + block, out_choice)
+            v_sum = v_half + v_j
+            if v_test:
+                in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+                in_x = <const float64*>og_window(room_x, count_j, LANES, 8, at_x, axis_x_0, v_sum, <int64>1)
+                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                in_x_2 = <const float64*>og_window(room_x_2, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_product = (in_x_2[block + lane]) * (<float64>(in_cos[block + lane]))
+                        v_product_2 = (in_x[block + lane]) * (<float64>(in_sin[block + lane]))
+                        v_first = v_product - v_product_2
+                        out_choice[lane] = v_first
+                    og_put_out(to_y + block, out_choice, far_y)
+            v_sum_2 = v_product_3 + v_j
+            if not v_test:
+                in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_sum_2, <int64>1)
+                in_x_3 = <const float64*>og_window(room_x_3, count_j, LANES, 8, at_x, axis_x_0, v_sum_2, <int64>1)
+                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_sum_2, <int64>1)
+                in_x_4 = <const float64*>og_window(room_x_4, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_product_4 = (in_x_4[block + lane]) * (<float64>(in_cos_2[block + lane]))
+                        v_product_5 = (in_x_3[block + lane]) * (<float64>(in_sin_2[block + lane]))
+                        v_second = v_product_4 + v_product_5
+                        out_choice[lane] = v_second
+                    og_put_out(to_y + block, out_choice, far_y)
             if to_y == <float64*>room_y:
-                og_drain(room_y, count_j, 8, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 8, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_float64_float32(Job* job) noexcept nogil:
@@ -1941,22 +2240,24 @@ cdef void write_y_float64_case1(void* context, int64 task, int worker) noexcept 
         int64 v_d
         og_view* view_y = views + 0
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         float64* to_y
+        bint far_y
         float64 out_first[LANES]
-        Lanes room_first[32]
-        float64* all_first = <float64*>room_first
-        float64 out_first_2[LANES]
         og_view* view_sin = views + 1
         char* at_sin
+        og_axis axis_sin_0
         const float64* in_sin
         Lanes room_sin[32]
         og_view* view_x = views + 2
         char* at_x
+        og_axis axis_x_0
         const float64* in_x
         Lanes room_x[32]
         og_view* view_cos = views + 3
         char* at_cos
+        og_axis axis_cos_0
         const float64* in_cos
         Lanes room_cos[32]
         const float64* in_x_2
@@ -1965,16 +2266,26 @@ cdef void write_y_float64_case1(void* context, int64 task, int worker) noexcept 
         float64 v_product_2
         Lanes room_y_2[32]
         float64* to_y_2
+        bint far_y_2
         float64 out_second[LANES]
-        Lanes room_second[32]
-        float64* all_second = <float64*>room_second
-        float64 out_second_2[LANES]
+        const float64* in_sin_2
+        Lanes room_sin_2[32]
+        const float64* in_x_3
+        Lanes room_x_3[32]
+        const float64* in_cos_2
+        Lanes room_cos_2[32]
+        const float64* in_x_4
+        Lanes room_x_4[32]
         float64 v_product_3
         float64 v_product_4
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_cos_0 = og_axis_of(view_cos, 0)
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         at_sin = og_row(view_sin, v_row)
@@ -1986,39 +2297,38 @@ cdef void write_y_float64_case1(void* context, int64 task, int worker) noexcept 
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
             count_j = og_whole_blocks(count_j)
-            in_sin = <const float64*>og_window(room_sin, count_j, 8, at_sin, view_sin, 0, v_j, <int64>1)
-            in_x = <const float64*>og_window(room_x, count_j, 8, at_x, view_x, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
-            in_cos = <const float64*>og_window(room_cos, count_j, 8, at_cos, view_cos, 0, v_j, <int64>1)
-            in_x_2 = <const float64*>og_window(room_x_2, count_j, 8, at_x, view_x, 0, <int64>2 * v_j, <int64>2)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_product = (in_x_2[block + lane]) * (in_cos[block + lane])
-                    v_product_2 = (in_x[block + lane]) * (in_sin[block + lane])
-                    out_first_2[lane] = v_product - v_product_2
-                og_put(all_first + block, out_first_2)
             if ((<int64>2 * v_j) < v_d):
-                to_y = <float64*>og_outlet(room_y, count_j, 8, at_y, view_y, 0, <int64>2 * v_j, <int64>2)
+                to_y = <float64*>og_outlet(room_y, count_j, LANES, 8, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
+                far_y = og_is_uncached(view_y, to_y, room_y)
+                in_sin = <const float64*>og_window(room_sin, count_j, LANES, 8, at_sin, axis_sin_0, v_j, <int64>1)
+                in_x = <const float64*>og_window(room_x, count_j, LANES, 8, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                in_cos = <const float64*>og_window(room_cos, count_j, LANES, 8, at_cos, axis_cos_0, v_j, <int64>1)
+                in_x_2 = <const float64*>og_window(room_x_2, count_j, LANES, 8, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_first[lane] = all_first[block + lane]
-                    og_put(to_y + block, out_first)
+                        v_product = (in_x_2[block + lane]) * (in_cos[block + lane])
+                        v_product_2 = (in_x[block + lane]) * (in_sin[block + lane])
+                        out_first[lane] = v_product - v_product_2
+                    og_put_out(to_y + block, out_first, far_y)
                 if to_y == <float64*>room_y:
-                    og_drain(room_y, count_j, 8, at_y, view_y, 0, <int64>2 * v_j, <int64>2)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_product_3 = (in_x[block + lane]) * (in_cos[block + lane])
-                    v_product_4 = (in_x_2[block + lane]) * (in_sin[block + lane])
-                    out_second_2[lane] = v_product_3 + v_product_4
-                og_put(all_second + block, out_second_2)
+                    og_drain(room_y, count_j, LANES, 8, at_y, axis_y_0, <int64>2 * v_j, <int64>2)
             if ((<int64>1 + (<int64>2 * v_j)) < v_d):
-                to_y_2 = <float64*>og_outlet(room_y_2, count_j, 8, at_y, view_y, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                to_y_2 = <float64*>og_outlet(room_y_2, count_j, LANES, 8, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                far_y_2 = og_is_uncached(view_y, to_y_2, room_y_2)
+                in_sin_2 = <const float64*>og_window(room_sin_2, count_j, LANES, 8, at_sin, axis_sin_0, v_j, <int64>1)
+                in_x_3 = <const float64*>og_window(room_x_3, count_j, LANES, 8, at_x, axis_x_0, <int64>2 * v_j, <int64>2)
+                in_cos_2 = <const float64*>og_window(room_cos_2, count_j, LANES, 8, at_cos, axis_cos_0, v_j, <int64>1)
+                in_x_4 = <const float64*>og_window(room_x_4, count_j, LANES, 8, at_x, axis_x_0, <int64>1 + (<int64>2 * v_j), <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_second[lane] = all_second[block + lane]
-                    og_put(to_y_2 + block, out_second)
+                        v_product_3 = (in_x_4[block + lane]) * (in_cos_2[block + lane])
+                        v_product_4 = (in_x_3[block + lane]) * (in_sin_2[block + lane])
+                        out_second[lane] = v_product_3 + v_product_4
+                    og_put_out(to_y_2 + block, out_second, far_y_2)
                 if to_y_2 == <float64*>room_y_2:
-                    og_drain(room_y_2, count_j, 8, at_y, view_y, 0, <int64>1 + (<int64>2 * v_j), <int64>2)
+                    og_drain(room_y_2, count_j, LANES, 8, at_y, axis_y_0, <int64>1 + (<int64>2 * v_j), <int64>2)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_float64_case1(Job* job) noexcept nogil:
@@ -2079,34 +2389,43 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
         int64 v_half
         og_view* view_y = views + 0
         char* at_y
+        og_axis axis_y_0
         Lanes room_y[32]
         float64* to_y
+        bint far_y
         float64 out_choice[LANES]
+        boolean v_test
         og_view* view_sin = views + 1
         char* at_sin
-        int64 v_product
+        og_axis axis_sin_0
         const float64* in_sin
         Lanes room_sin[32]
+        int64 v_sum
         og_view* view_x = views + 2
         char* at_x
+        og_axis axis_x_0
         const float64* in_x
         Lanes room_x[32]
         og_view* view_cos = views + 3
         char* at_cos
+        og_axis axis_cos_0
         const float64* in_cos
         Lanes room_cos[32]
         const float64* in_x_2
         Lanes room_x_2[32]
+        float64 v_product
+        float64 v_product_2
+        float64 v_first
+        int64 v_product_3
+        int64 v_sum_2
         const float64* in_sin_2
         Lanes room_sin_2[32]
         const float64* in_x_3
         Lanes room_x_3[32]
         const float64* in_cos_2
         Lanes room_cos_2[32]
-        boolean v_test
-        float64 v_product_2
-        float64 v_product_3
-        float64 v_first
+        const float64* in_x_4
+        Lanes room_x_4[32]
         float64 v_product_4
         float64 v_product_5
         float64 v_second
@@ -2115,7 +2434,11 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
     v_half = og_shift_right_int64(v_d, <int64>1)
-    v_product = <int64>-1 * v_half
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
+    axis_x_0 = og_axis_of(view_x, 0)
+    axis_cos_0 = og_axis_of(view_cos, 0)
+    v_product_3 = <int64>-1 * v_half
     for v_row in range(first[0], stop_row):
         at_y = og_row(view_y, v_row)
         at_sin = og_row(view_sin, v_row)
@@ -2126,28 +2449,39 @@ cdef void write_y_float64(void* context, int64 task, int worker) noexcept nogil:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_y = <float64*>og_outlet(room_y, count_j, 8, at_y, view_y, 0, v_j, <int64>1)
-            in_sin = <const float64*>og_window(room_sin, count_j, 8, at_sin, view_sin, 0, v_product + v_j, <int64>1)
-            in_x = <const float64*>og_window(room_x, count_j, 8, at_x, view_x, 0, v_product + v_j, <int64>1)
-            in_cos = <const float64*>og_window(room_cos, count_j, 8, at_cos, view_cos, 0, v_product + v_j, <int64>1)
-            in_x_2 = <const float64*>og_window(room_x_2, count_j, 8, at_x, view_x, 0, v_j, <int64>1)
-            in_sin_2 = <const float64*>og_window(room_sin_2, count_j, 8, at_sin, view_sin, 0, v_j, <int64>1)
-            in_x_3 = <const float64*>og_window(room_x_3, count_j, 8, at_x, view_x, 0, v_half + v_j, <int64>1)
-            in_cos_2 = <const float64*>og_window(room_cos_2, count_j, 8, at_cos, view_cos, 0, v_j, <int64>1)
+            to_y = <float64*>og_outlet(room_y, count_j, LANES, 8, at_y, axis_y_0, v_j, <int64>1)
+            far_y = og_is_uncached(view_y, to_y, room_y)
             v_test = v_j < v_half
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_product_2 = (in_x_2[block + lane]) * (in_cos_2[block + lane])
-                    v_product_3 = (in_x_3[block + lane]) * (in_sin_2[block + lane])
-                    v_first = v_product_2 - v_product_3
-                    v_product_4 = (in_x_2[block + lane]) * (in_cos[block + lane])
-                    v_product_5 = (in_x[block + lane]) * (in_sin[block + lane])
-                    v_second = v_product_4 + v_product_5
-                    out_choice[lane] = og_select_float64(v_test, v_first, v_second)
-                og_put(to_y + block, out_choice)
+            v_sum = v_half + v_j
+            if v_test:
+                in_sin = <const float64*>og_window(room_sin, count_j, LANES, 8, at_sin, axis_sin_0, v_j, <int64>1)
+                in_x = <const float64*>og_window(room_x, count_j, LANES, 8, at_x, axis_x_0, v_sum, <int64>1)
+                in_cos = <const float64*>og_window(room_cos, count_j, LANES, 8, at_cos, axis_cos_0, v_j, <int64>1)
+                in_x_2 = <const float64*>og_window(room_x_2, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_product = (in_x_2[block + lane]) * (in_cos[block + lane])
+                        v_product_2 = (in_x[block + lane]) * (in_sin[block + lane])
+                        v_first = v_product - v_product_2
+                        out_choice[lane] = v_first
+                    og_put_out(to_y + block, out_choice, far_y)
+            v_sum_2 = v_product_3 + v_j
+            if not v_test:
+                in_sin_2 = <const float64*>og_window(room_sin_2, count_j, LANES, 8, at_sin, axis_sin_0, v_sum_2, <int64>1)
+                in_x_3 = <const float64*>og_window(room_x_3, count_j, LANES, 8, at_x, axis_x_0, v_sum_2, <int64>1)
+                in_cos_2 = <const float64*>og_window(room_cos_2, count_j, LANES, 8, at_cos, axis_cos_0, v_sum_2, <int64>1)
+                in_x_4 = <const float64*>og_window(room_x_4, count_j, LANES, 8, at_x, axis_x_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_product_4 = (in_x_4[block + lane]) * (in_cos_2[block + lane])
+                        v_product_5 = (in_x_3[block + lane]) * (in_sin_2[block + lane])
+                        v_second = v_product_4 + v_product_5
+                        out_choice[lane] = v_second
+                    og_put_out(to_y + block, out_choice, far_y)
             if to_y == <float64*>room_y:
-                og_drain(room_y, count_j, 8, at_y, view_y, 0, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 8, at_y, axis_y_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_y)
 
 
 cdef void run_float64(Job* job) noexcept nogil:

@@ -199,20 +199,22 @@ cdef void write_grad_x_grad_x_float16_case1(void* context, int64 task, int worke
         int64 v_d
         og_view* view_grad_x = views + 0
         char* at_grad_x
+        og_axis axis_grad_x_0
         Lanes room_grad_x[32]
         float16* to_grad_x
-        float32 out_sum[LANES]
-        Lanes room_sum[32]
-        float32* all_sum = <float32*>room_sum
+        bint far_grad_x
+        float16 out_sum[LANES]
         float32 out_sum_2[LANES]
         float32 in_cos[LANES]
         og_view* view_cos = views + 1
         char* at_cos
+        og_axis axis_cos_0
         const float16* in_cos_2
         Lanes room_cos[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
         int64 v_sum
@@ -231,7 +233,7 @@ cdef void write_grad_x_grad_x_float16_case1(void* context, int64 task, int worke
         float16 lanes_sin[LANES]
         og_view* view_sin = views + 3
         char* at_sin
-        char* at_sin_2
+        og_axis axis_sin_0
         int64 lanes_shift_right_2[LANES]
         float16 lanes_sin_2[LANES]
         int64 v_bit_and
@@ -246,20 +248,25 @@ cdef void write_grad_x_grad_x_float16_case1(void* context, int64 task, int worke
         float32 v_choice_6
         Lanes room_grad_x_2[32]
         float16* to_grad_x_2
-        float32 out_sum_3[LANES]
-        Lanes room_sum_2[32]
-        float32* all_sum_2 = <float32*>room_sum_2
+        bint far_grad_x_2
+        float16 out_sum_3[LANES]
         float32 out_sum_4[LANES]
         float32 in_cos_3[LANES]
+        const float16* in_cos_4
+        Lanes room_cos_2[32]
         float32 in_grad_y_7[LANES]
+        const float16* in_grad_y_8
+        Lanes room_grad_y_4[32]
         int64 v_product
-        float32 in_grad_y_8[LANES]
+        float32 in_grad_y_9[LANES]
+        const float16* in_grad_y_10
+        Lanes room_grad_y_5[32]
         boolean v_test_5
         boolean v_test_6
         int64 v_sum_3
-        float32 in_grad_y_9[LANES]
-        const float16* in_grad_y_10
-        Lanes room_grad_y_4[32]
+        float32 in_grad_y_11[LANES]
+        const float16* in_grad_y_12
+        Lanes room_grad_y_6[32]
         boolean v_test_7
         boolean v_test_8
         int64 lanes_shift_right_3[LANES]
@@ -280,12 +287,15 @@ cdef void write_grad_x_grad_x_float16_case1(void* context, int64 task, int worke
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
     for v_row in range(first[0], stop_row):
         at_grad_x = og_row(view_grad_x, v_row)
         at_cos = og_row(view_cos, v_row)
         at_grad_y = og_row(view_grad_y, v_row)
         at_sin = og_row(view_sin, v_row)
-        at_sin_2 = og_along(at_sin, view_sin, 0, <int64>0)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -298,92 +308,92 @@ cdef void write_grad_x_grad_x_float16_case1(void* context, int64 task, int worke
             count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
-            in_cos_2 = <const float16*>og_window(room_cos, count_j, 2, at_cos, view_cos, 0, v_j, <int64>1)
-            in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, <int64>2 * v_j, <int64>2)
             v_sum = <int64>-1 + (<int64>2 * v_j)
-            in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, 2, at_grad_y, view_grad_y, 0, v_sum, <int64>2)
             v_test = v_sum < v_d
             v_test_2 = v_sum >= <int64>0
             v_sum_2 = <int64>1 + (<int64>2 * v_j)
-            in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, 2, at_grad_y, view_grad_y, 0, v_sum_2, <int64>2)
             v_test_3 = v_sum_2 < v_d
             v_test_4 = v_sum_2 >= <int64>0
-            for block in range(0, count_j, 32):
-                og_load_float16(in_cos, in_cos_2 + block)
-                og_load_float16(in_grad_y, in_grad_y_2 + block)
-                og_load_float16(in_grad_y_3, in_grad_y_4 + block)
-                og_load_float16(in_grad_y_5, in_grad_y_6 + block)
-                for lane in range(LANES):
-                    lanes_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_sin[lane] = (<const float16*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right[lane])))[0]
-                for lane in range(LANES):
-                    lanes_shift_right_2[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_sin_2[lane] = (<const float16*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_2[lane])))[0]
-                for lane in range(LANES):
-                    v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
-                    v_grad_turned = in_grad_y_5[lane] * og_decode_float16(lanes_sin[lane])
-                    v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
-                    v_grad_turned_2 = in_grad_y_3[lane] * og_decode_float16(lanes_sin_2[lane])
-                    v_choice = og_select_float32(v_bit_and == <int64>0, <float32>0.0, v_grad_turned)
-                    v_choice_2 = og_select_float32(v_test_3, v_choice, <float32>0.0)
-                    v_choice_3 = og_select_float32(v_test_4, v_choice_2, <float32>0.0)
-                    v_choice_4 = og_select_float32(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float32>0.0)
-                    v_choice_5 = og_select_float32(v_test, v_choice_4, <float32>0.0)
-                    v_choice_6 = og_select_float32(v_test_2, v_choice_5, <float32>0.0)
-                    out_sum_2[lane] = (v_choice_3 + v_choice_6) + (in_grad_y[lane] * in_cos[lane])
-                og_put(all_sum + block, out_sum_2)
             if ((<int64>2 * v_j) < v_d):
-                to_grad_x = <float16*>og_outlet(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, <int64>2 * v_j, <int64>2)
+                to_grad_x = <float16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
+                far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
+                in_cos_2 = <const float16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
+                in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum, <int64>2)
+                in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
                 for block in range(0, count_j, 32):
+                    og_load_float16(in_cos, in_cos_2 + block)
+                    og_load_float16(in_grad_y, in_grad_y_2 + block)
+                    og_load_float16(in_grad_y_3, in_grad_y_4 + block)
+                    og_load_float16(in_grad_y_5, in_grad_y_6 + block)
                     for lane in range(LANES):
-                        out_sum[lane] = all_sum[block + lane]
-                    og_pack_float16(to_grad_x + block, out_sum)
+                        lanes_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
+                    for lane in range(LANES):
+                        lanes_sin[lane] = (<const float16*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right[lane])))[0]
+                    for lane in range(LANES):
+                        lanes_shift_right_2[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
+                    for lane in range(LANES):
+                        lanes_sin_2[lane] = (<const float16*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_2[lane])))[0]
+                    for lane in range(LANES):
+                        v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned = in_grad_y_5[lane] * og_decode_float16(lanes_sin[lane])
+                        v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_2 = in_grad_y_3[lane] * og_decode_float16(lanes_sin_2[lane])
+                        v_choice = og_select_float32(v_bit_and == <int64>0, <float32>0.0, v_grad_turned)
+                        v_choice_2 = og_select_float32(v_test_3, v_choice, <float32>0.0)
+                        v_choice_3 = og_select_float32(v_test_4, v_choice_2, <float32>0.0)
+                        v_choice_4 = og_select_float32(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float32>0.0)
+                        v_choice_5 = og_select_float32(v_test, v_choice_4, <float32>0.0)
+                        v_choice_6 = og_select_float32(v_test_2, v_choice_5, <float32>0.0)
+                        out_sum_2[lane] = (v_choice_3 + v_choice_6) + (in_grad_y[lane] * in_cos[lane])
+                    og_pack_float16(out_sum, out_sum_2)
+                    og_put_out(to_grad_x + block, out_sum, far_grad_x)
                 if to_grad_x == <float16*>room_grad_x:
-                    og_drain(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, <int64>2 * v_j, <int64>2)
+                    og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
             v_product = <int64>2 * v_j
             v_test_5 = (<int64>2 * v_j) < v_d
             v_test_6 = v_product >= <int64>0
             v_sum_3 = <int64>2 + (<int64>2 * v_j)
-            in_grad_y_10 = <const float16*>og_window(room_grad_y_4, count_j, 2, at_grad_y, view_grad_y, 0, v_sum_3, <int64>2)
             v_test_7 = v_sum_3 < v_d
             v_test_8 = v_sum_3 >= <int64>0
-            for block in range(0, count_j, 32):
-                og_load_float16(in_cos_3, in_cos_2 + block)
-                og_load_float16(in_grad_y_7, in_grad_y_6 + block)
-                og_load_float16(in_grad_y_8, in_grad_y_2 + block)
-                og_load_float16(in_grad_y_9, in_grad_y_10 + block)
-                for lane in range(LANES):
-                    lanes_shift_right_3[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_sin_3[lane] = (<const float16*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_3[lane])))[0]
-                for lane in range(LANES):
-                    lanes_shift_right_4[lane] = og_shift_right_int64(v_product + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_sin_4[lane] = (<const float16*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_4[lane])))[0]
-                for lane in range(LANES):
-                    v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
-                    v_grad_turned_3 = in_grad_y_9[lane] * og_decode_float16(lanes_sin_3[lane])
-                    v_bit_and_4 = (v_product + <int64>2 * (block + lane)) & <int64>1
-                    v_grad_turned_4 = in_grad_y_8[lane] * og_decode_float16(lanes_sin_4[lane])
-                    v_choice_7 = og_select_float32(v_bit_and_3 == <int64>0, <float32>0.0, v_grad_turned_3)
-                    v_choice_8 = og_select_float32(v_test_7, v_choice_7, <float32>0.0)
-                    v_choice_9 = og_select_float32(v_test_8, v_choice_8, <float32>0.0)
-                    v_choice_10 = og_select_float32(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float32>0.0)
-                    v_choice_11 = og_select_float32(v_test_5, v_choice_10, <float32>0.0)
-                    v_choice_12 = og_select_float32(v_test_6, v_choice_11, <float32>0.0)
-                    out_sum_4[lane] = (v_choice_9 + v_choice_12) + (in_grad_y_7[lane] * in_cos_3[lane])
-                og_put(all_sum_2 + block, out_sum_4)
             if (v_test_3):
-                to_grad_x_2 = <float16*>og_outlet(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 0, v_sum_2, <int64>2)
+                to_grad_x_2 = <float16*>og_outlet(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
+                far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
+                in_cos_4 = <const float16*>og_window(room_cos_2, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
+                in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
+                in_grad_y_10 = <const float16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_product, <int64>2)
+                in_grad_y_12 = <const float16*>og_window(room_grad_y_6, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_3, <int64>2)
                 for block in range(0, count_j, 32):
+                    og_load_float16(in_cos_3, in_cos_4 + block)
+                    og_load_float16(in_grad_y_7, in_grad_y_8 + block)
+                    og_load_float16(in_grad_y_9, in_grad_y_10 + block)
+                    og_load_float16(in_grad_y_11, in_grad_y_12 + block)
                     for lane in range(LANES):
-                        out_sum_3[lane] = all_sum_2[block + lane]
-                    og_pack_float16(to_grad_x_2 + block, out_sum_3)
+                        lanes_shift_right_3[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
+                    for lane in range(LANES):
+                        lanes_sin_3[lane] = (<const float16*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_3[lane])))[0]
+                    for lane in range(LANES):
+                        lanes_shift_right_4[lane] = og_shift_right_int64(v_product + <int64>2 * (block + lane), <int64>1)
+                    for lane in range(LANES):
+                        lanes_sin_4[lane] = (<const float16*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_4[lane])))[0]
+                    for lane in range(LANES):
+                        v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_3 = in_grad_y_11[lane] * og_decode_float16(lanes_sin_3[lane])
+                        v_bit_and_4 = (v_product + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_4 = in_grad_y_9[lane] * og_decode_float16(lanes_sin_4[lane])
+                        v_choice_7 = og_select_float32(v_bit_and_3 == <int64>0, <float32>0.0, v_grad_turned_3)
+                        v_choice_8 = og_select_float32(v_test_7, v_choice_7, <float32>0.0)
+                        v_choice_9 = og_select_float32(v_test_8, v_choice_8, <float32>0.0)
+                        v_choice_10 = og_select_float32(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float32>0.0)
+                        v_choice_11 = og_select_float32(v_test_5, v_choice_10, <float32>0.0)
+                        v_choice_12 = og_select_float32(v_test_6, v_choice_11, <float32>0.0)
+                        out_sum_4[lane] = (v_choice_9 + v_choice_12) + (in_grad_y_7[lane] * in_cos_3[lane])
+                    og_pack_float16(out_sum_3, out_sum_4)
+                    og_put_out(to_grad_x_2 + block, out_sum_3, far_grad_x_2)
                 if to_grad_x_2 == <float16*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 0, v_sum_2, <int64>2)
+                    og_drain(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
             v_j += count_j
+    og_fence(view_grad_x)
 
 
 cdef void run_grad_x_float16_case1(Job* job) noexcept nogil:
@@ -440,69 +450,181 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
         int64 count_j
         int64 v_d
         og_view* view_grad_x = views + 0
+        og_axis axis_grad_x_0
         char* at_grad_x
-        Lanes room_grad_x[32]
+        og_axis axis_grad_x_1
+        Lanes room_grad_x[19]
         float16* to_grad_x
+        bint far_grad_x
         float16 out_sum[LANES]
-        Lanes room_sum[32]
-        float16* all_sum = <float16*>room_sum
-        float16 out_sum_2[LANES]
-        Lanes room_sum_2[32]
-        float64* all_sum_2 = <float64*>room_sum_2
+        Lanes room_sum[19]
+        float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_repeat
         int64 v_argument
-        float64 out_sum_3[LANES]
+        int64 v_repeat
+        float64 out_sum_2[LANES]
         float32 in_cos[LANES]
         og_view* view_cos = views + 1
         int64 v_product
         char* at_cos
+        og_axis axis_cos_0
         const float16* in_cos_2
-        Lanes room_cos[32]
+        Lanes room_cos[19]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float16* in_grad_y_2
-        Lanes room_grad_y[32]
-        Lanes room_sum_3[32]
-        float64* all_sum_3 = <float64*>room_sum_3
-        float64 out_constant_2[LANES]
-        int64 v_repeat_2
-        float64 out_sum_4[LANES]
-        Lanes room_shift_right[32]
-        int64* all_shift_right = <int64*>room_shift_right
-        int64 out_shift_right[LANES]
-        int64 v_sum
-        int64 v_sum_2
+        Lanes room_grad_y[19]
+        float32 in_cos_3[LANES]
+        char* at_cos_2
+        const float16* in_cos_4
+        Lanes room_cos_2[19]
         float32 in_grad_y_3[LANES]
         char* at_grad_y_2
         const float16* in_grad_y_4
-        Lanes room_grad_y_2[32]
-        float16 lanes_sin[LANES]
-        og_view* view_sin = views + 3
-        char* at_sin
-        char* at_sin_2
-        float32 v_grad_turned
-        boolean v_test
-        boolean v_test_2
-        Lanes room_sum_4[32]
-        float64* all_sum_4 = <float64*>room_sum_4
-        float64 out_constant_3[LANES]
-        int64 v_repeat_3
-        float64 out_sum_5[LANES]
-        Lanes room_shift_right_2[32]
-        int64* all_shift_right_2 = <int64*>room_shift_right_2
-        int64 out_shift_right_2[LANES]
-        int64 v_sum_3
-        int64 v_sum_4
+        Lanes room_grad_y_2[19]
+        float32 in_cos_5[LANES]
+        char* at_cos_3
+        const float16* in_cos_6
+        Lanes room_cos_3[19]
         float32 in_grad_y_5[LANES]
         char* at_grad_y_3
         const float16* in_grad_y_6
-        Lanes room_grad_y_3[32]
+        Lanes room_grad_y_3[19]
+        float32 in_cos_7[LANES]
+        char* at_cos_4
+        const float16* in_cos_8
+        Lanes room_cos_4[19]
+        float32 in_grad_y_7[LANES]
+        char* at_grad_y_4
+        const float16* in_grad_y_8
+        Lanes room_grad_y_4[19]
+        float64 v_product_2
+        float64 v_product_3
+        float64 v_sum
+        float64 v_product_4
+        int64 v_repeat_2
+        float64 out_sum_3[LANES]
+        float32 in_cos_9[LANES]
+        char* at_cos_5
+        const float16* in_cos_10
+        Lanes room_cos_5[19]
+        float32 in_grad_y_9[LANES]
+        char* at_grad_y_5
+        const float16* in_grad_y_10
+        Lanes room_grad_y_5[19]
+        float64 v_product_5
+        Lanes room_sum_2[19]
+        float64* all_sum_2 = <float64*>room_sum_2
+        float64 out_constant_2[LANES]
+        int64 v_repeat_3
+        float64 out_sum_4[LANES]
+        Lanes room_shift_right[19]
+        int64* all_shift_right = <int64*>room_shift_right
+        int64 out_shift_right[LANES]
+        int64 v_sum_2
+        int64 v_sum_3
+        float32 in_grad_y_11[LANES]
+        char* at_grad_y_6
+        const float16* in_grad_y_12
+        Lanes room_grad_y_6[19]
+        int64 v_sum_4
+        float32 in_grad_y_13[LANES]
+        char* at_grad_y_7
+        const float16* in_grad_y_14
+        Lanes room_grad_y_7[19]
+        int64 v_sum_5
+        float32 in_grad_y_15[LANES]
+        char* at_grad_y_8
+        const float16* in_grad_y_16
+        Lanes room_grad_y_8[19]
+        int64 v_sum_6
+        float32 in_grad_y_17[LANES]
+        char* at_grad_y_9
+        const float16* in_grad_y_18
+        Lanes room_grad_y_9[19]
+        float16 lanes_sin[LANES]
+        og_view* view_sin = views + 3
+        char* at_sin
+        og_axis axis_sin_0
         float16 lanes_sin_2[LANES]
+        char* at_sin_2
+        float16 lanes_sin_3[LANES]
         char* at_sin_3
+        float16 lanes_sin_4[LANES]
         char* at_sin_4
+        float32 v_grad_turned
+        float64 v_sum_7
         float32 v_grad_turned_2
+        float32 v_grad_turned_3
+        float64 v_sum_8
+        float32 v_grad_turned_4
+        int64 v_repeat_4
+        float64 out_sum_5[LANES]
+        int64 v_sum_9
+        float32 in_grad_y_19[LANES]
+        char* at_grad_y_10
+        const float16* in_grad_y_20
+        Lanes room_grad_y_10[19]
+        float16 lanes_sin_5[LANES]
+        char* at_sin_5
+        float32 v_grad_turned_5
+        boolean v_test
+        boolean v_test_2
+        Lanes room_sum_3[19]
+        float64* all_sum_3 = <float64*>room_sum_3
+        float64 out_constant_3[LANES]
+        int64 v_repeat_5
+        float64 out_sum_6[LANES]
+        Lanes room_shift_right_2[19]
+        int64* all_shift_right_2 = <int64*>room_shift_right_2
+        int64 out_shift_right_2[LANES]
+        int64 v_sum_10
+        int64 v_sum_11
+        float32 in_grad_y_21[LANES]
+        char* at_grad_y_11
+        const float16* in_grad_y_22
+        Lanes room_grad_y_11[19]
+        int64 v_sum_12
+        float32 in_grad_y_23[LANES]
+        char* at_grad_y_12
+        const float16* in_grad_y_24
+        Lanes room_grad_y_12[19]
+        int64 v_sum_13
+        float32 in_grad_y_25[LANES]
+        char* at_grad_y_13
+        const float16* in_grad_y_26
+        Lanes room_grad_y_13[19]
+        int64 v_sum_14
+        float32 in_grad_y_27[LANES]
+        char* at_grad_y_14
+        const float16* in_grad_y_28
+        Lanes room_grad_y_14[19]
+        float16 lanes_sin_6[LANES]
+        char* at_sin_6
+        float16 lanes_sin_7[LANES]
+        char* at_sin_7
+        float16 lanes_sin_8[LANES]
+        char* at_sin_8
+        float16 lanes_sin_9[LANES]
+        char* at_sin_9
+        float32 v_grad_turned_6
+        float64 v_sum_15
+        float32 v_grad_turned_7
+        float32 v_grad_turned_8
+        float64 v_sum_16
+        float32 v_grad_turned_9
+        int64 v_repeat_6
+        float64 out_sum_7[LANES]
+        int64 v_sum_17
+        float32 in_grad_y_29[LANES]
+        char* at_grad_y_15
+        const float16* in_grad_y_30
+        Lanes room_grad_y_15[19]
+        float16 lanes_sin_10[LANES]
+        char* at_sin_10
+        float32 v_grad_turned_10
         boolean v_test_3
         boolean v_test_4
         int64 v_bit_and
@@ -513,65 +635,172 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
         float64 v_choice_4
         float64 v_choice_5
         float64 v_choice_6
-        float64 v_sum_5
-        Lanes room_grad_x_2[32]
+        float64 v_sum_18
+        Lanes room_grad_x_2[19]
         float16* to_grad_x_2
-        float16 out_sum_6[LANES]
-        Lanes room_sum_5[32]
-        float16* all_sum_5 = <float16*>room_sum_5
-        float16 out_sum_7[LANES]
-        Lanes room_sum_6[32]
-        float64* all_sum_6 = <float64*>room_sum_6
+        bint far_grad_x_2
+        float16 out_sum_8[LANES]
+        Lanes room_sum_4[19]
+        float64* all_sum_4 = <float64*>room_sum_4
         float64 out_constant_4[LANES]
-        int64 v_repeat_4
-        float64 out_sum_8[LANES]
-        float32 in_cos_3[LANES]
-        char* at_cos_2
-        const float16* in_cos_4
-        Lanes room_cos_2[32]
-        float32 in_grad_y_7[LANES]
-        char* at_grad_y_4
-        const float16* in_grad_y_8
-        Lanes room_grad_y_4[32]
-        float64 v_product_2
-        Lanes room_sum_7[32]
-        float64* all_sum_7 = <float64*>room_sum_7
-        float64 out_constant_5[LANES]
-        int64 v_repeat_5
+        int64 v_repeat_7
         float64 out_sum_9[LANES]
-        Lanes room_shift_right_3[32]
+        float32 in_cos_11[LANES]
+        char* at_cos_6
+        const float16* in_cos_12
+        Lanes room_cos_6[19]
+        float32 in_grad_y_31[LANES]
+        char* at_grad_y_16
+        const float16* in_grad_y_32
+        Lanes room_grad_y_16[19]
+        float32 in_cos_13[LANES]
+        char* at_cos_7
+        const float16* in_cos_14
+        Lanes room_cos_7[19]
+        float32 in_grad_y_33[LANES]
+        char* at_grad_y_17
+        const float16* in_grad_y_34
+        Lanes room_grad_y_17[19]
+        float32 in_cos_15[LANES]
+        char* at_cos_8
+        const float16* in_cos_16
+        Lanes room_cos_8[19]
+        float32 in_grad_y_35[LANES]
+        char* at_grad_y_18
+        const float16* in_grad_y_36
+        Lanes room_grad_y_18[19]
+        float32 in_cos_17[LANES]
+        char* at_cos_9
+        const float16* in_cos_18
+        Lanes room_cos_9[19]
+        float32 in_grad_y_37[LANES]
+        char* at_grad_y_19
+        const float16* in_grad_y_38
+        Lanes room_grad_y_19[19]
+        float64 v_product_6
+        float64 v_product_7
+        float64 v_sum_19
+        float64 v_product_8
+        float64 v_product_9
+        int64 v_repeat_8
+        float64 out_sum_10[LANES]
+        float32 in_cos_19[LANES]
+        char* at_cos_10
+        const float16* in_cos_20
+        Lanes room_cos_10[19]
+        float32 in_grad_y_39[LANES]
+        char* at_grad_y_20
+        const float16* in_grad_y_40
+        Lanes room_grad_y_20[19]
+        float64 v_product_10
+        Lanes room_sum_5[19]
+        float64* all_sum_5 = <float64*>room_sum_5
+        float64 out_constant_5[LANES]
+        int64 v_repeat_9
+        float64 out_sum_11[LANES]
+        Lanes room_shift_right_3[19]
         int64* all_shift_right_3 = <int64*>room_shift_right_3
         int64 out_shift_right_3[LANES]
-        int64 v_product_3
-        int64 v_sum_6
-        float32 in_grad_y_9[LANES]
-        char* at_grad_y_5
-        const float16* in_grad_y_10
-        Lanes room_grad_y_5[32]
-        float16 lanes_sin_3[LANES]
-        char* at_sin_5
-        char* at_sin_6
-        float32 v_grad_turned_3
+        int64 v_product_11
+        int64 v_sum_20
+        float32 in_grad_y_41[LANES]
+        char* at_grad_y_21
+        const float16* in_grad_y_42
+        Lanes room_grad_y_21[19]
+        int64 v_sum_21
+        float32 in_grad_y_43[LANES]
+        char* at_grad_y_22
+        const float16* in_grad_y_44
+        Lanes room_grad_y_22[19]
+        int64 v_sum_22
+        float32 in_grad_y_45[LANES]
+        char* at_grad_y_23
+        const float16* in_grad_y_46
+        Lanes room_grad_y_23[19]
+        int64 v_sum_23
+        float32 in_grad_y_47[LANES]
+        char* at_grad_y_24
+        const float16* in_grad_y_48
+        Lanes room_grad_y_24[19]
+        float16 lanes_sin_11[LANES]
+        char* at_sin_11
+        float16 lanes_sin_12[LANES]
+        char* at_sin_12
+        float16 lanes_sin_13[LANES]
+        char* at_sin_13
+        float16 lanes_sin_14[LANES]
+        char* at_sin_14
+        float32 v_grad_turned_11
+        float64 v_sum_24
+        float32 v_grad_turned_12
+        float32 v_grad_turned_13
+        float64 v_sum_25
+        float32 v_grad_turned_14
+        int64 v_repeat_10
+        float64 out_sum_12[LANES]
+        int64 v_sum_26
+        float32 in_grad_y_49[LANES]
+        char* at_grad_y_25
+        const float16* in_grad_y_50
+        Lanes room_grad_y_25[19]
+        float16 lanes_sin_15[LANES]
+        char* at_sin_15
+        float32 v_grad_turned_15
         boolean v_test_5
         boolean v_test_6
-        Lanes room_sum_8[32]
-        float64* all_sum_8 = <float64*>room_sum_8
+        Lanes room_sum_6[19]
+        float64* all_sum_6 = <float64*>room_sum_6
         float64 out_constant_6[LANES]
-        int64 v_repeat_6
-        float64 out_sum_10[LANES]
-        Lanes room_shift_right_4[32]
+        int64 v_repeat_11
+        float64 out_sum_13[LANES]
+        Lanes room_shift_right_4[19]
         int64* all_shift_right_4 = <int64*>room_shift_right_4
         int64 out_shift_right_4[LANES]
-        int64 v_sum_7
-        int64 v_sum_8
-        float32 in_grad_y_11[LANES]
-        char* at_grad_y_6
-        const float16* in_grad_y_12
-        Lanes room_grad_y_6[32]
-        float16 lanes_sin_4[LANES]
-        char* at_sin_7
-        char* at_sin_8
-        float32 v_grad_turned_4
+        int64 v_sum_27
+        int64 v_sum_28
+        float32 in_grad_y_51[LANES]
+        char* at_grad_y_26
+        const float16* in_grad_y_52
+        Lanes room_grad_y_26[19]
+        int64 v_sum_29
+        float32 in_grad_y_53[LANES]
+        char* at_grad_y_27
+        const float16* in_grad_y_54
+        Lanes room_grad_y_27[19]
+        int64 v_sum_30
+        float32 in_grad_y_55[LANES]
+        char* at_grad_y_28
+        const float16* in_grad_y_56
+        Lanes room_grad_y_28[19]
+        int64 v_sum_31
+        float32 in_grad_y_57[LANES]
+        char* at_grad_y_29
+        const float16* in_grad_y_58
+        Lanes room_grad_y_29[19]
+        float16 lanes_sin_16[LANES]
+        char* at_sin_16
+        float16 lanes_sin_17[LANES]
+        char* at_sin_17
+        float16 lanes_sin_18[LANES]
+        char* at_sin_18
+        float16 lanes_sin_19[LANES]
+        char* at_sin_19
+        float32 v_grad_turned_16
+        float64 v_sum_32
+        float32 v_grad_turned_17
+        float32 v_grad_turned_18
+        float64 v_sum_33
+        float32 v_grad_turned_19
+        int64 v_repeat_12
+        float64 out_sum_14[LANES]
+        int64 v_sum_34
+        float32 in_grad_y_59[LANES]
+        char* at_grad_y_30
+        const float16* in_grad_y_60
+        Lanes room_grad_y_30[19]
+        float16 lanes_sin_20[LANES]
+        char* at_sin_20
+        float32 v_grad_turned_20
         boolean v_test_7
         boolean v_test_8
         int64 v_bit_and_3
@@ -582,18 +811,23 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
         float64 v_choice_10
         float64 v_choice_11
         float64 v_choice_12
-        float64 v_sum_9
+        float64 v_sum_35
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_grad_x_1 = og_axis_of(view_grad_x, 1)
     v_argument = frame.job.call[2].as_int64
+    axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_x = og_along(view_grad_x.data, view_grad_x, 0, v_i)
+        at_grad_x = og_along(view_grad_x.data, axis_grad_x_0, v_i)
         v_product = v_i * v_argument
         v_j = first[1]
         while v_j < stop_j:
-            count_j = min(stop_j - v_j, 1024)
+            count_j = min(stop_j - v_j, 608)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
@@ -603,192 +837,407 @@ cdef void write_grad_x_sum_grad_x_float16_case1(void* context, int64 task, int w
             count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant[lane] = <float64>0.0
-                og_put(all_sum_2 + block, out_constant)
-            for v_repeat in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat, 1):
-                    return
-                at_cos = og_row(view_cos, v_repeat + v_product)
-                in_cos_2 = <const float16*>og_window(room_cos, count_j, 2, at_cos, view_cos, 0, v_j, <int64>1)
-                at_grad_y = og_row(view_grad_y, v_repeat + v_product)
-                in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, <int64>2 * v_j, <int64>2)
-                for block in range(0, count_j, 32):
-                    og_load_float16(in_cos, in_cos_2 + block)
-                    og_load_float16(in_grad_y, in_grad_y_2 + block)
-                    for lane in range(LANES):
-                        out_sum_3[lane] = (all_sum_2[block + lane]) + (<float64>(in_grad_y[lane] * in_cos[lane]))
-                    og_put(all_sum_2 + block, out_sum_3)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_2[lane] = <float64>0.0
-                og_put(all_sum_3 + block, out_constant_2)
-            v_sum = <int64>-1 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right + block, out_shift_right)
-            for v_repeat_2 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_2, 1):
-                    return
-                v_sum_2 = v_repeat_2 + v_product
-                at_grad_y_2 = og_row(view_grad_y, v_sum_2)
-                in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, 2, at_grad_y_2, view_grad_y, 0, v_sum, <int64>2)
-                at_sin = og_row(view_sin, v_sum_2)
-                at_sin_2 = og_along(at_sin, view_sin, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    og_load_float16(in_grad_y_3, in_grad_y_4 + block)
-                    for lane in range(LANES):
-                        lanes_sin[lane] = (<const float16*>og_or_zero(og_along(at_sin_2, view_sin, 0, all_shift_right[block + lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_turned = in_grad_y_3[lane] * og_decode_float16(lanes_sin[lane])
-                        out_sum_4[lane] = (all_sum_3[block + lane]) + (<float64>(-v_grad_turned))
-                    og_put(all_sum_3 + block, out_sum_4)
-            v_test = v_sum < v_d
-            v_test_2 = v_sum >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_3[lane] = <float64>0.0
-                og_put(all_sum_4 + block, out_constant_3)
-            v_sum_3 = <int64>1 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_2[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_2 + block, out_shift_right_2)
-            for v_repeat_3 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_3, 1):
-                    return
-                v_sum_4 = v_repeat_3 + v_product
-                at_grad_y_3 = og_row(view_grad_y, v_sum_4)
-                in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, 2, at_grad_y_3, view_grad_y, 0, v_sum_3, <int64>2)
-                at_sin_3 = og_row(view_sin, v_sum_4)
-                at_sin_4 = og_along(at_sin_3, view_sin, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    og_load_float16(in_grad_y_5, in_grad_y_6 + block)
-                    for lane in range(LANES):
-                        lanes_sin_2[lane] = (<const float16*>og_or_zero(og_along(at_sin_4, view_sin, 0, all_shift_right_2[block + lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_turned_2 = in_grad_y_5[lane] * og_decode_float16(lanes_sin_2[lane])
-                        out_sum_5[lane] = (all_sum_4[block + lane]) + <float64>v_grad_turned_2
-                    og_put(all_sum_4 + block, out_sum_5)
-            v_test_3 = v_sum_3 < v_d
-            v_test_4 = v_sum_3 >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_bit_and = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
-                    v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
-                    v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, all_sum_4[block + lane])
-                    v_choice_2 = og_select_float64(v_test_3, v_choice, <float64>0.0)
-                    v_choice_3 = og_select_float64(v_test_4, v_choice_2, <float64>0.0)
-                    v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, all_sum_3[block + lane], <float64>0.0)
-                    v_choice_5 = og_select_float64(v_test, v_choice_4, <float64>0.0)
-                    v_choice_6 = og_select_float64(v_test_2, v_choice_5, <float64>0.0)
-                    v_sum_5 = (v_choice_3 + v_choice_6) + (all_sum_2[block + lane])
-                    out_sum_2[lane] = og_cast_float64_to_float16(v_sum_5, OG_RINT, False)
-                og_put(all_sum + block, out_sum_2)
+            v_sum_2 = <int64>-1 + (<int64>2 * v_j)
+            v_test = v_sum_2 < v_d
+            v_test_2 = v_sum_2 >= <int64>0
+            v_sum_10 = <int64>1 + (<int64>2 * v_j)
+            v_test_3 = v_sum_10 < v_d
+            v_test_4 = v_sum_10 >= <int64>0
             if ((<int64>2 * v_j) < v_d):
-                to_grad_x = <float16*>og_outlet(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 1, <int64>2 * v_j, <int64>2)
+                to_grad_x = <float16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_1, <int64>2 * v_j, <int64>2)
+                far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_sum[lane] = all_sum[block + lane]
-                    og_put(to_grad_x + block, out_sum)
+                        out_constant[lane] = <float64>0.0
+                    og_put(all_sum + block, out_constant)
+                for v_repeat in range(0, v_argument - 3, 4):
+                    if og_is_cancelled(frame, worker, v_repeat, 4):
+                        return
+                    at_cos = og_row(view_cos, (v_repeat + <int64>3) + v_product)
+                    in_cos_2 = <const float16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
+                    at_grad_y = og_row(view_grad_y, (v_repeat + <int64>3) + v_product)
+                    in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    at_cos_2 = og_row(view_cos, (v_repeat + <int64>2) + v_product)
+                    in_cos_4 = <const float16*>og_window(room_cos_2, count_j, LANES, 2, at_cos_2, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_2 = og_row(view_grad_y, (v_repeat + <int64>2) + v_product)
+                    in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    at_cos_3 = og_row(view_cos, (v_repeat + <int64>1) + v_product)
+                    in_cos_6 = <const float16*>og_window(room_cos_3, count_j, LANES, 2, at_cos_3, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_3 = og_row(view_grad_y, (v_repeat + <int64>1) + v_product)
+                    in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_3, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    at_cos_4 = og_row(view_cos, v_repeat + v_product)
+                    in_cos_8 = <const float16*>og_window(room_cos_4, count_j, LANES, 2, at_cos_4, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_4 = og_row(view_grad_y, v_repeat + v_product)
+                    in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_cos, in_cos_2 + block)
+                        og_load_float16(in_grad_y, in_grad_y_2 + block)
+                        og_load_float16(in_cos_3, in_cos_4 + block)
+                        og_load_float16(in_grad_y_3, in_grad_y_4 + block)
+                        og_load_float16(in_cos_5, in_cos_6 + block)
+                        og_load_float16(in_grad_y_5, in_grad_y_6 + block)
+                        og_load_float16(in_cos_7, in_cos_8 + block)
+                        og_load_float16(in_grad_y_7, in_grad_y_8 + block)
+                        for lane in range(LANES):
+                            v_product_2 = <float64>(in_grad_y_7[lane] * in_cos_7[lane])
+                            v_product_3 = <float64>(in_grad_y_5[lane] * in_cos_5[lane])
+                            v_sum = ((all_sum[block + lane]) + v_product_2) + v_product_3
+                            v_product_4 = <float64>(in_grad_y_3[lane] * in_cos_3[lane])
+                            out_sum_2[lane] = (v_sum + v_product_4) + (<float64>(in_grad_y[lane] * in_cos[lane]))
+                        og_put(all_sum + block, out_sum_2)
+                for v_repeat_2 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                    at_cos_5 = og_row(view_cos, v_repeat_2 + v_product)
+                    in_cos_10 = <const float16*>og_window(room_cos_5, count_j, LANES, 2, at_cos_5, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_5 = og_row(view_grad_y, v_repeat_2 + v_product)
+                    in_grad_y_10 = <const float16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_5, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_cos_9, in_cos_10 + block)
+                        og_load_float16(in_grad_y_9, in_grad_y_10 + block)
+                        for lane in range(LANES):
+                            v_product_5 = <float64>(in_grad_y_9[lane] * in_cos_9[lane])
+                            out_sum_3[lane] = (all_sum[block + lane]) + v_product_5
+                        og_put(all_sum + block, out_sum_3)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_constant_2[lane] = <float64>0.0
+                    og_put(all_sum_2 + block, out_constant_2)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
+                    og_put(all_shift_right + block, out_shift_right)
+                for v_repeat_3 in range(0, v_argument - 3, 4):
+                    if og_is_cancelled(frame, worker, v_repeat_3, 4):
+                        return
+                    v_sum_3 = (v_repeat_3 + <int64>3) + v_product
+                    at_grad_y_6 = og_row(view_grad_y, v_sum_3)
+                    in_grad_y_12 = <const float16*>og_window(room_grad_y_6, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_sum_2, <int64>2)
+                    v_sum_4 = (v_repeat_3 + <int64>2) + v_product
+                    at_grad_y_7 = og_row(view_grad_y, v_sum_4)
+                    in_grad_y_14 = <const float16*>og_window(room_grad_y_7, count_j, LANES, 2, at_grad_y_7, axis_grad_y_0, v_sum_2, <int64>2)
+                    v_sum_5 = (v_repeat_3 + <int64>1) + v_product
+                    at_grad_y_8 = og_row(view_grad_y, v_sum_5)
+                    in_grad_y_16 = <const float16*>og_window(room_grad_y_8, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_sum_2, <int64>2)
+                    v_sum_6 = v_repeat_3 + v_product
+                    at_grad_y_9 = og_row(view_grad_y, v_sum_6)
+                    in_grad_y_18 = <const float16*>og_window(room_grad_y_9, count_j, LANES, 2, at_grad_y_9, axis_grad_y_0, v_sum_2, <int64>2)
+                    at_sin = og_row(view_sin, v_sum_6)
+                    at_sin_2 = og_row(view_sin, v_sum_5)
+                    at_sin_3 = og_row(view_sin, v_sum_4)
+                    at_sin_4 = og_row(view_sin, v_sum_3)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_grad_y_11, in_grad_y_12 + block)
+                        og_load_float16(in_grad_y_13, in_grad_y_14 + block)
+                        og_load_float16(in_grad_y_15, in_grad_y_16 + block)
+                        og_load_float16(in_grad_y_17, in_grad_y_18 + block)
+                        for lane in range(LANES):
+                            lanes_sin[lane] = (<const float16*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_2[lane] = (<const float16*>og_or_zero(og_along(at_sin_2, axis_sin_0, all_shift_right[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_3[lane] = (<const float16*>og_or_zero(og_along(at_sin_3, axis_sin_0, all_shift_right[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_4[lane] = (<const float16*>og_or_zero(og_along(at_sin_4, axis_sin_0, all_shift_right[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned = in_grad_y_17[lane] * og_decode_float16(lanes_sin[lane])
+                            v_sum_7 = (all_sum_2[block + lane]) + (<float64>(-v_grad_turned))
+                            v_grad_turned_2 = in_grad_y_15[lane] * og_decode_float16(lanes_sin_2[lane])
+                            v_grad_turned_3 = in_grad_y_13[lane] * og_decode_float16(lanes_sin_3[lane])
+                            v_sum_8 = (v_sum_7 + (<float64>(-v_grad_turned_2))) + (<float64>(-v_grad_turned_3))
+                            v_grad_turned_4 = in_grad_y_11[lane] * og_decode_float16(lanes_sin_4[lane])
+                            out_sum_4[lane] = v_sum_8 + (<float64>(-v_grad_turned_4))
+                        og_put(all_sum_2 + block, out_sum_4)
+                for v_repeat_4 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                    v_sum_9 = v_repeat_4 + v_product
+                    at_grad_y_10 = og_row(view_grad_y, v_sum_9)
+                    in_grad_y_20 = <const float16*>og_window(room_grad_y_10, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_sum_2, <int64>2)
+                    at_sin_5 = og_row(view_sin, v_sum_9)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_grad_y_19, in_grad_y_20 + block)
+                        for lane in range(LANES):
+                            lanes_sin_5[lane] = (<const float16*>og_or_zero(og_along(at_sin_5, axis_sin_0, all_shift_right[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_5 = in_grad_y_19[lane] * og_decode_float16(lanes_sin_5[lane])
+                            out_sum_5[lane] = (all_sum_2[block + lane]) + (<float64>(-v_grad_turned_5))
+                        og_put(all_sum_2 + block, out_sum_5)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_constant_3[lane] = <float64>0.0
+                    og_put(all_sum_3 + block, out_constant_3)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_shift_right_2[lane] = og_shift_right_int64(v_sum_10 + <int64>2 * (block + lane), <int64>1)
+                    og_put(all_shift_right_2 + block, out_shift_right_2)
+                for v_repeat_5 in range(0, v_argument - 3, 4):
+                    if og_is_cancelled(frame, worker, v_repeat_5, 4):
+                        return
+                    v_sum_11 = (v_repeat_5 + <int64>3) + v_product
+                    at_grad_y_11 = og_row(view_grad_y, v_sum_11)
+                    in_grad_y_22 = <const float16*>og_window(room_grad_y_11, count_j, LANES, 2, at_grad_y_11, axis_grad_y_0, v_sum_10, <int64>2)
+                    v_sum_12 = (v_repeat_5 + <int64>2) + v_product
+                    at_grad_y_12 = og_row(view_grad_y, v_sum_12)
+                    in_grad_y_24 = <const float16*>og_window(room_grad_y_12, count_j, LANES, 2, at_grad_y_12, axis_grad_y_0, v_sum_10, <int64>2)
+                    v_sum_13 = (v_repeat_5 + <int64>1) + v_product
+                    at_grad_y_13 = og_row(view_grad_y, v_sum_13)
+                    in_grad_y_26 = <const float16*>og_window(room_grad_y_13, count_j, LANES, 2, at_grad_y_13, axis_grad_y_0, v_sum_10, <int64>2)
+                    v_sum_14 = v_repeat_5 + v_product
+                    at_grad_y_14 = og_row(view_grad_y, v_sum_14)
+                    in_grad_y_28 = <const float16*>og_window(room_grad_y_14, count_j, LANES, 2, at_grad_y_14, axis_grad_y_0, v_sum_10, <int64>2)
+                    at_sin_6 = og_row(view_sin, v_sum_14)
+                    at_sin_7 = og_row(view_sin, v_sum_13)
+                    at_sin_8 = og_row(view_sin, v_sum_12)
+                    at_sin_9 = og_row(view_sin, v_sum_11)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_grad_y_21, in_grad_y_22 + block)
+                        og_load_float16(in_grad_y_23, in_grad_y_24 + block)
+                        og_load_float16(in_grad_y_25, in_grad_y_26 + block)
+                        og_load_float16(in_grad_y_27, in_grad_y_28 + block)
+                        for lane in range(LANES):
+                            lanes_sin_6[lane] = (<const float16*>og_or_zero(og_along(at_sin_6, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_7[lane] = (<const float16*>og_or_zero(og_along(at_sin_7, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_8[lane] = (<const float16*>og_or_zero(og_along(at_sin_8, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_9[lane] = (<const float16*>og_or_zero(og_along(at_sin_9, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_6 = in_grad_y_27[lane] * og_decode_float16(lanes_sin_6[lane])
+                            v_sum_15 = (all_sum_3[block + lane]) + <float64>v_grad_turned_6
+                            v_grad_turned_7 = in_grad_y_25[lane] * og_decode_float16(lanes_sin_7[lane])
+                            v_grad_turned_8 = in_grad_y_23[lane] * og_decode_float16(lanes_sin_8[lane])
+                            v_sum_16 = (v_sum_15 + <float64>v_grad_turned_7) + <float64>v_grad_turned_8
+                            v_grad_turned_9 = in_grad_y_21[lane] * og_decode_float16(lanes_sin_9[lane])
+                            out_sum_6[lane] = v_sum_16 + <float64>v_grad_turned_9
+                        og_put(all_sum_3 + block, out_sum_6)
+                for v_repeat_6 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                    v_sum_17 = v_repeat_6 + v_product
+                    at_grad_y_15 = og_row(view_grad_y, v_sum_17)
+                    in_grad_y_30 = <const float16*>og_window(room_grad_y_15, count_j, LANES, 2, at_grad_y_15, axis_grad_y_0, v_sum_10, <int64>2)
+                    at_sin_10 = og_row(view_sin, v_sum_17)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_grad_y_29, in_grad_y_30 + block)
+                        for lane in range(LANES):
+                            lanes_sin_10[lane] = (<const float16*>og_or_zero(og_along(at_sin_10, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_10 = in_grad_y_29[lane] * og_decode_float16(lanes_sin_10[lane])
+                            out_sum_7[lane] = (all_sum_3[block + lane]) + <float64>v_grad_turned_10
+                        og_put(all_sum_3 + block, out_sum_7)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_bit_and = (v_sum_10 + <int64>2 * (block + lane)) & <int64>1
+                        v_bit_and_2 = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
+                        v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, all_sum_3[block + lane])
+                        v_choice_2 = og_select_float64(v_test_3, v_choice, <float64>0.0)
+                        v_choice_3 = og_select_float64(v_test_4, v_choice_2, <float64>0.0)
+                        v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, all_sum_2[block + lane], <float64>0.0)
+                        v_choice_5 = og_select_float64(v_test, v_choice_4, <float64>0.0)
+                        v_choice_6 = og_select_float64(v_test_2, v_choice_5, <float64>0.0)
+                        v_sum_18 = (v_choice_3 + v_choice_6) + (all_sum[block + lane])
+                        out_sum[lane] = og_cast_float64_to_float16(v_sum_18, OG_RINT, False)
+                    og_put_out(to_grad_x + block, out_sum, far_grad_x)
                 if to_grad_x == <float16*>room_grad_x:
-                    og_drain(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 1, <int64>2 * v_j, <int64>2)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_4[lane] = <float64>0.0
-                og_put(all_sum_6 + block, out_constant_4)
-            for v_repeat_4 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_4, 1):
-                    return
-                at_cos_2 = og_row(view_cos, v_repeat_4 + v_product)
-                in_cos_4 = <const float16*>og_window(room_cos_2, count_j, 2, at_cos_2, view_cos, 0, v_j, <int64>1)
-                at_grad_y_4 = og_row(view_grad_y, v_repeat_4 + v_product)
-                in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, 2, at_grad_y_4, view_grad_y, 0, v_sum_3, <int64>2)
-                for block in range(0, count_j, 32):
-                    og_load_float16(in_cos_3, in_cos_4 + block)
-                    og_load_float16(in_grad_y_7, in_grad_y_8 + block)
-                    for lane in range(LANES):
-                        v_product_2 = <float64>(in_grad_y_7[lane] * in_cos_3[lane])
-                        out_sum_8[lane] = (all_sum_6[block + lane]) + v_product_2
-                    og_put(all_sum_6 + block, out_sum_8)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_5[lane] = <float64>0.0
-                og_put(all_sum_7 + block, out_constant_5)
-            v_product_3 = <int64>2 * v_j
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_3[lane] = og_shift_right_int64(v_product_3 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_3 + block, out_shift_right_3)
-            for v_repeat_5 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_5, 1):
-                    return
-                v_sum_6 = v_repeat_5 + v_product
-                at_grad_y_5 = og_row(view_grad_y, v_sum_6)
-                in_grad_y_10 = <const float16*>og_window(room_grad_y_5, count_j, 2, at_grad_y_5, view_grad_y, 0, v_product_3, <int64>2)
-                at_sin_5 = og_row(view_sin, v_sum_6)
-                at_sin_6 = og_along(at_sin_5, view_sin, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    og_load_float16(in_grad_y_9, in_grad_y_10 + block)
-                    for lane in range(LANES):
-                        lanes_sin_3[lane] = (<const float16*>og_or_zero(og_along(at_sin_6, view_sin, 0, all_shift_right_3[block + lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_turned_3 = in_grad_y_9[lane] * og_decode_float16(lanes_sin_3[lane])
-                        out_sum_9[lane] = (all_sum_7[block + lane]) + (<float64>(-v_grad_turned_3))
-                    og_put(all_sum_7 + block, out_sum_9)
+                    og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_1, <int64>2 * v_j, <int64>2)
+            v_product_11 = <int64>2 * v_j
             v_test_5 = (<int64>2 * v_j) < v_d
-            v_test_6 = v_product_3 >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_6[lane] = <float64>0.0
-                og_put(all_sum_8 + block, out_constant_6)
-            v_sum_7 = <int64>2 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_4[lane] = og_shift_right_int64(v_sum_7 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_4 + block, out_shift_right_4)
-            for v_repeat_6 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_6, 1):
-                    return
-                v_sum_8 = v_repeat_6 + v_product
-                at_grad_y_6 = og_row(view_grad_y, v_sum_8)
-                in_grad_y_12 = <const float16*>og_window(room_grad_y_6, count_j, 2, at_grad_y_6, view_grad_y, 0, v_sum_7, <int64>2)
-                at_sin_7 = og_row(view_sin, v_sum_8)
-                at_sin_8 = og_along(at_sin_7, view_sin, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    og_load_float16(in_grad_y_11, in_grad_y_12 + block)
-                    for lane in range(LANES):
-                        lanes_sin_4[lane] = (<const float16*>og_or_zero(og_along(at_sin_8, view_sin, 0, all_shift_right_4[block + lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_turned_4 = in_grad_y_11[lane] * og_decode_float16(lanes_sin_4[lane])
-                        out_sum_10[lane] = (all_sum_8[block + lane]) + <float64>v_grad_turned_4
-                    og_put(all_sum_8 + block, out_sum_10)
-            v_test_7 = v_sum_7 < v_d
-            v_test_8 = v_sum_7 >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_bit_and_3 = (v_sum_7 + <int64>2 * (block + lane)) & <int64>1
-                    v_bit_and_4 = (v_product_3 + <int64>2 * (block + lane)) & <int64>1
-                    v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, all_sum_8[block + lane])
-                    v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
-                    v_choice_9 = og_select_float64(v_test_8, v_choice_8, <float64>0.0)
-                    v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, all_sum_7[block + lane], <float64>0.0)
-                    v_choice_11 = og_select_float64(v_test_5, v_choice_10, <float64>0.0)
-                    v_choice_12 = og_select_float64(v_test_6, v_choice_11, <float64>0.0)
-                    v_sum_9 = (v_choice_9 + v_choice_12) + (all_sum_6[block + lane])
-                    out_sum_7[lane] = og_cast_float64_to_float16(v_sum_9, OG_RINT, False)
-                og_put(all_sum_5 + block, out_sum_7)
+            v_test_6 = v_product_11 >= <int64>0
+            v_sum_27 = <int64>2 + (<int64>2 * v_j)
+            v_test_7 = v_sum_27 < v_d
+            v_test_8 = v_sum_27 >= <int64>0
             if (v_test_3):
-                to_grad_x_2 = <float16*>og_outlet(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 1, v_sum_3, <int64>2)
+                to_grad_x_2 = <float16*>og_outlet(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_1, v_sum_10, <int64>2)
+                far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_sum_6[lane] = all_sum_5[block + lane]
-                    og_put(to_grad_x_2 + block, out_sum_6)
+                        out_constant_4[lane] = <float64>0.0
+                    og_put(all_sum_4 + block, out_constant_4)
+                for v_repeat_7 in range(0, v_argument - 3, 4):
+                    if og_is_cancelled(frame, worker, v_repeat_7, 4):
+                        return
+                    at_cos_6 = og_row(view_cos, (v_repeat_7 + <int64>3) + v_product)
+                    in_cos_12 = <const float16*>og_window(room_cos_6, count_j, LANES, 2, at_cos_6, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_16 = og_row(view_grad_y, (v_repeat_7 + <int64>3) + v_product)
+                    in_grad_y_32 = <const float16*>og_window(room_grad_y_16, count_j, LANES, 2, at_grad_y_16, axis_grad_y_0, v_sum_10, <int64>2)
+                    at_cos_7 = og_row(view_cos, (v_repeat_7 + <int64>2) + v_product)
+                    in_cos_14 = <const float16*>og_window(room_cos_7, count_j, LANES, 2, at_cos_7, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_17 = og_row(view_grad_y, (v_repeat_7 + <int64>2) + v_product)
+                    in_grad_y_34 = <const float16*>og_window(room_grad_y_17, count_j, LANES, 2, at_grad_y_17, axis_grad_y_0, v_sum_10, <int64>2)
+                    at_cos_8 = og_row(view_cos, (v_repeat_7 + <int64>1) + v_product)
+                    in_cos_16 = <const float16*>og_window(room_cos_8, count_j, LANES, 2, at_cos_8, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_18 = og_row(view_grad_y, (v_repeat_7 + <int64>1) + v_product)
+                    in_grad_y_36 = <const float16*>og_window(room_grad_y_18, count_j, LANES, 2, at_grad_y_18, axis_grad_y_0, v_sum_10, <int64>2)
+                    at_cos_9 = og_row(view_cos, v_repeat_7 + v_product)
+                    in_cos_18 = <const float16*>og_window(room_cos_9, count_j, LANES, 2, at_cos_9, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_19 = og_row(view_grad_y, v_repeat_7 + v_product)
+                    in_grad_y_38 = <const float16*>og_window(room_grad_y_19, count_j, LANES, 2, at_grad_y_19, axis_grad_y_0, v_sum_10, <int64>2)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_cos_11, in_cos_12 + block)
+                        og_load_float16(in_grad_y_31, in_grad_y_32 + block)
+                        og_load_float16(in_cos_13, in_cos_14 + block)
+                        og_load_float16(in_grad_y_33, in_grad_y_34 + block)
+                        og_load_float16(in_cos_15, in_cos_16 + block)
+                        og_load_float16(in_grad_y_35, in_grad_y_36 + block)
+                        og_load_float16(in_cos_17, in_cos_18 + block)
+                        og_load_float16(in_grad_y_37, in_grad_y_38 + block)
+                        for lane in range(LANES):
+                            v_product_6 = <float64>(in_grad_y_37[lane] * in_cos_17[lane])
+                            v_product_7 = <float64>(in_grad_y_35[lane] * in_cos_15[lane])
+                            v_sum_19 = ((all_sum_4[block + lane]) + v_product_6) + v_product_7
+                            v_product_8 = <float64>(in_grad_y_33[lane] * in_cos_13[lane])
+                            v_product_9 = <float64>(in_grad_y_31[lane] * in_cos_11[lane])
+                            out_sum_9[lane] = (v_sum_19 + v_product_8) + v_product_9
+                        og_put(all_sum_4 + block, out_sum_9)
+                for v_repeat_8 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                    at_cos_10 = og_row(view_cos, v_repeat_8 + v_product)
+                    in_cos_20 = <const float16*>og_window(room_cos_10, count_j, LANES, 2, at_cos_10, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_20 = og_row(view_grad_y, v_repeat_8 + v_product)
+                    in_grad_y_40 = <const float16*>og_window(room_grad_y_20, count_j, LANES, 2, at_grad_y_20, axis_grad_y_0, v_sum_10, <int64>2)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_cos_19, in_cos_20 + block)
+                        og_load_float16(in_grad_y_39, in_grad_y_40 + block)
+                        for lane in range(LANES):
+                            v_product_10 = <float64>(in_grad_y_39[lane] * in_cos_19[lane])
+                            out_sum_10[lane] = (all_sum_4[block + lane]) + v_product_10
+                        og_put(all_sum_4 + block, out_sum_10)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_constant_5[lane] = <float64>0.0
+                    og_put(all_sum_5 + block, out_constant_5)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_shift_right_3[lane] = og_shift_right_int64(v_product_11 + <int64>2 * (block + lane), <int64>1)
+                    og_put(all_shift_right_3 + block, out_shift_right_3)
+                for v_repeat_9 in range(0, v_argument - 3, 4):
+                    if og_is_cancelled(frame, worker, v_repeat_9, 4):
+                        return
+                    v_sum_20 = (v_repeat_9 + <int64>3) + v_product
+                    at_grad_y_21 = og_row(view_grad_y, v_sum_20)
+                    in_grad_y_42 = <const float16*>og_window(room_grad_y_21, count_j, LANES, 2, at_grad_y_21, axis_grad_y_0, v_product_11, <int64>2)
+                    v_sum_21 = (v_repeat_9 + <int64>2) + v_product
+                    at_grad_y_22 = og_row(view_grad_y, v_sum_21)
+                    in_grad_y_44 = <const float16*>og_window(room_grad_y_22, count_j, LANES, 2, at_grad_y_22, axis_grad_y_0, v_product_11, <int64>2)
+                    v_sum_22 = (v_repeat_9 + <int64>1) + v_product
+                    at_grad_y_23 = og_row(view_grad_y, v_sum_22)
+                    in_grad_y_46 = <const float16*>og_window(room_grad_y_23, count_j, LANES, 2, at_grad_y_23, axis_grad_y_0, v_product_11, <int64>2)
+                    v_sum_23 = v_repeat_9 + v_product
+                    at_grad_y_24 = og_row(view_grad_y, v_sum_23)
+                    in_grad_y_48 = <const float16*>og_window(room_grad_y_24, count_j, LANES, 2, at_grad_y_24, axis_grad_y_0, v_product_11, <int64>2)
+                    at_sin_11 = og_row(view_sin, v_sum_23)
+                    at_sin_12 = og_row(view_sin, v_sum_22)
+                    at_sin_13 = og_row(view_sin, v_sum_21)
+                    at_sin_14 = og_row(view_sin, v_sum_20)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_grad_y_41, in_grad_y_42 + block)
+                        og_load_float16(in_grad_y_43, in_grad_y_44 + block)
+                        og_load_float16(in_grad_y_45, in_grad_y_46 + block)
+                        og_load_float16(in_grad_y_47, in_grad_y_48 + block)
+                        for lane in range(LANES):
+                            lanes_sin_11[lane] = (<const float16*>og_or_zero(og_along(at_sin_11, axis_sin_0, all_shift_right_3[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_12[lane] = (<const float16*>og_or_zero(og_along(at_sin_12, axis_sin_0, all_shift_right_3[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_13[lane] = (<const float16*>og_or_zero(og_along(at_sin_13, axis_sin_0, all_shift_right_3[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_14[lane] = (<const float16*>og_or_zero(og_along(at_sin_14, axis_sin_0, all_shift_right_3[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_11 = in_grad_y_47[lane] * og_decode_float16(lanes_sin_11[lane])
+                            v_sum_24 = (all_sum_5[block + lane]) + (<float64>(-v_grad_turned_11))
+                            v_grad_turned_12 = in_grad_y_45[lane] * og_decode_float16(lanes_sin_12[lane])
+                            v_grad_turned_13 = in_grad_y_43[lane] * og_decode_float16(lanes_sin_13[lane])
+                            v_sum_25 = (v_sum_24 + (<float64>(-v_grad_turned_12))) + (<float64>(-v_grad_turned_13))
+                            v_grad_turned_14 = in_grad_y_41[lane] * og_decode_float16(lanes_sin_14[lane])
+                            out_sum_11[lane] = v_sum_25 + (<float64>(-v_grad_turned_14))
+                        og_put(all_sum_5 + block, out_sum_11)
+                for v_repeat_10 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                    v_sum_26 = v_repeat_10 + v_product
+                    at_grad_y_25 = og_row(view_grad_y, v_sum_26)
+                    in_grad_y_50 = <const float16*>og_window(room_grad_y_25, count_j, LANES, 2, at_grad_y_25, axis_grad_y_0, v_product_11, <int64>2)
+                    at_sin_15 = og_row(view_sin, v_sum_26)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_grad_y_49, in_grad_y_50 + block)
+                        for lane in range(LANES):
+                            lanes_sin_15[lane] = (<const float16*>og_or_zero(og_along(at_sin_15, axis_sin_0, all_shift_right_3[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_15 = in_grad_y_49[lane] * og_decode_float16(lanes_sin_15[lane])
+                            out_sum_12[lane] = (all_sum_5[block + lane]) + (<float64>(-v_grad_turned_15))
+                        og_put(all_sum_5 + block, out_sum_12)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_constant_6[lane] = <float64>0.0
+                    og_put(all_sum_6 + block, out_constant_6)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_shift_right_4[lane] = og_shift_right_int64(v_sum_27 + <int64>2 * (block + lane), <int64>1)
+                    og_put(all_shift_right_4 + block, out_shift_right_4)
+                for v_repeat_11 in range(0, v_argument - 3, 4):
+                    if og_is_cancelled(frame, worker, v_repeat_11, 4):
+                        return
+                    v_sum_28 = (v_repeat_11 + <int64>3) + v_product
+                    at_grad_y_26 = og_row(view_grad_y, v_sum_28)
+                    in_grad_y_52 = <const float16*>og_window(room_grad_y_26, count_j, LANES, 2, at_grad_y_26, axis_grad_y_0, v_sum_27, <int64>2)
+                    v_sum_29 = (v_repeat_11 + <int64>2) + v_product
+                    at_grad_y_27 = og_row(view_grad_y, v_sum_29)
+                    in_grad_y_54 = <const float16*>og_window(room_grad_y_27, count_j, LANES, 2, at_grad_y_27, axis_grad_y_0, v_sum_27, <int64>2)
+                    v_sum_30 = (v_repeat_11 + <int64>1) + v_product
+                    at_grad_y_28 = og_row(view_grad_y, v_sum_30)
+                    in_grad_y_56 = <const float16*>og_window(room_grad_y_28, count_j, LANES, 2, at_grad_y_28, axis_grad_y_0, v_sum_27, <int64>2)
+                    v_sum_31 = v_repeat_11 + v_product
+                    at_grad_y_29 = og_row(view_grad_y, v_sum_31)
+                    in_grad_y_58 = <const float16*>og_window(room_grad_y_29, count_j, LANES, 2, at_grad_y_29, axis_grad_y_0, v_sum_27, <int64>2)
+                    at_sin_16 = og_row(view_sin, v_sum_31)
+                    at_sin_17 = og_row(view_sin, v_sum_30)
+                    at_sin_18 = og_row(view_sin, v_sum_29)
+                    at_sin_19 = og_row(view_sin, v_sum_28)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_grad_y_51, in_grad_y_52 + block)
+                        og_load_float16(in_grad_y_53, in_grad_y_54 + block)
+                        og_load_float16(in_grad_y_55, in_grad_y_56 + block)
+                        og_load_float16(in_grad_y_57, in_grad_y_58 + block)
+                        for lane in range(LANES):
+                            lanes_sin_16[lane] = (<const float16*>og_or_zero(og_along(at_sin_16, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_17[lane] = (<const float16*>og_or_zero(og_along(at_sin_17, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_18[lane] = (<const float16*>og_or_zero(og_along(at_sin_18, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_19[lane] = (<const float16*>og_or_zero(og_along(at_sin_19, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_16 = in_grad_y_57[lane] * og_decode_float16(lanes_sin_16[lane])
+                            v_sum_32 = (all_sum_6[block + lane]) + <float64>v_grad_turned_16
+                            v_grad_turned_17 = in_grad_y_55[lane] * og_decode_float16(lanes_sin_17[lane])
+                            v_grad_turned_18 = in_grad_y_53[lane] * og_decode_float16(lanes_sin_18[lane])
+                            v_sum_33 = (v_sum_32 + <float64>v_grad_turned_17) + <float64>v_grad_turned_18
+                            v_grad_turned_19 = in_grad_y_51[lane] * og_decode_float16(lanes_sin_19[lane])
+                            out_sum_13[lane] = v_sum_33 + <float64>v_grad_turned_19
+                        og_put(all_sum_6 + block, out_sum_13)
+                for v_repeat_12 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                    v_sum_34 = v_repeat_12 + v_product
+                    at_grad_y_30 = og_row(view_grad_y, v_sum_34)
+                    in_grad_y_60 = <const float16*>og_window(room_grad_y_30, count_j, LANES, 2, at_grad_y_30, axis_grad_y_0, v_sum_27, <int64>2)
+                    at_sin_20 = og_row(view_sin, v_sum_34)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_grad_y_59, in_grad_y_60 + block)
+                        for lane in range(LANES):
+                            lanes_sin_20[lane] = (<const float16*>og_or_zero(og_along(at_sin_20, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_20 = in_grad_y_59[lane] * og_decode_float16(lanes_sin_20[lane])
+                            out_sum_14[lane] = (all_sum_6[block + lane]) + <float64>v_grad_turned_20
+                        og_put(all_sum_6 + block, out_sum_14)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_bit_and_3 = (v_sum_27 + <int64>2 * (block + lane)) & <int64>1
+                        v_bit_and_4 = (v_product_11 + <int64>2 * (block + lane)) & <int64>1
+                        v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, all_sum_6[block + lane])
+                        v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
+                        v_choice_9 = og_select_float64(v_test_8, v_choice_8, <float64>0.0)
+                        v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, all_sum_5[block + lane], <float64>0.0)
+                        v_choice_11 = og_select_float64(v_test_5, v_choice_10, <float64>0.0)
+                        v_choice_12 = og_select_float64(v_test_6, v_choice_11, <float64>0.0)
+                        v_sum_35 = (v_choice_9 + v_choice_12) + (all_sum_4[block + lane])
+                        out_sum_8[lane] = og_cast_float64_to_float16(v_sum_35, OG_RINT, False)
+                    og_put_out(to_grad_x_2 + block, out_sum_8, far_grad_x_2)
                 if to_grad_x_2 == <float16*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 1, v_sum_3, <int64>2)
+                    og_drain(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_1, v_sum_10, <int64>2)
             v_j += count_j
+    og_fence(view_grad_x)
 
 
 cdef void run_sum_grad_x_float16_case1(Job* job) noexcept nogil:
@@ -849,30 +1298,37 @@ cdef void check_cos_grad_x_float16(void* context, int64 task, int worker) noexce
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_rows
         int64 v_d
+        int64 v_argument
+        boolean v_test
+        boolean v_test_2
+        int64 v_rows
+        boolean v_test_3
         int64 v_j
         int64 count_j
-        int64 v_argument
         int64 v_half
-        boolean v_test
-    v_rows = frame.job.rows
+        boolean v_test_4
     v_d = frame.job.call[0].as_int64
     v_argument = frame.job.call[1].as_int64
+    v_test = (False | False) | (v_d > <int64>536870912)
+    v_test_2 = (v_test | False) | ((v_d - <int64>1) >= v_argument)
+    v_rows = frame.job.rows
+    v_test_3 = v_rows > <int64>0
     v_half = og_shift_right_int64(v_d, <int64>1)
-    if v_rows > <int64>0:
-        v_j = 0
-        while v_j < v_d:
-            count_j = v_d - v_j
-            count_j = og_while_less(count_j, v_j, <int64>1, <int64>0, <int64>0)
-            count_j = og_while_less(count_j, v_j, <int64>1, v_argument, <int64>0)
-            count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
-            v_test = v_j < v_half
-            if (v_j < <int64>0) | (v_j >= v_argument):
-                if v_test:
-                    og_refuse(frame, task, 1, v_j, v_argument)
-                    return
-            v_j += count_j
+    if v_test_2:
+        if v_test_3:
+            v_j = 0
+            while v_j < v_d:
+                count_j = v_d - v_j
+                count_j = og_while_less(count_j, v_j, <int64>1, <int64>0, <int64>0)
+                count_j = og_while_less(count_j, v_j, <int64>1, v_argument, <int64>0)
+                count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
+                v_test_4 = v_j < v_half
+                if (v_j < <int64>0) | (v_j >= v_argument):
+                    if v_test_4:
+                        og_refuse(frame, task, 1, v_j, v_argument)
+                        return
+                v_j += count_j
 
 
 cdef void check_x_grad_x_float16(void* context, int64 task, int worker) noexcept nogil:
@@ -881,30 +1337,39 @@ cdef void check_x_grad_x_float16(void* context, int64 task, int worker) noexcept
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_rows
         int64 v_d
-        int64 v_j
-        int64 count_j
         int64 v_half
         boolean v_test
         boolean v_test_2
-    v_rows = frame.job.rows
+        boolean v_test_3
+        int64 v_rows
+        boolean v_test_4
+        int64 v_j
+        int64 count_j
+        boolean v_test_5
+        boolean v_test_6
     v_d = frame.job.call[0].as_int64
     v_half = og_shift_right_int64(v_d, <int64>1)
-    if v_rows > <int64>0:
-        v_j = 0
-        while v_j < v_d:
-            count_j = v_d - v_j
-            count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
-            count_j = og_while_less(count_j, v_half + v_j, <int64>1, <int64>0, <int64>0)
-            count_j = og_while_less(count_j, v_half + v_j, <int64>1, v_d, <int64>0)
-            v_test = ((v_half + v_j) < <int64>0) | ((v_half + v_j) >= v_d)
-            v_test_2 = v_j < v_half
-            if v_test:
-                if v_test_2:
-                    og_refuse(frame, task, 2, v_half + v_j, v_d)
-                    return
-            v_j += count_j
+    v_test = (v_half < <int64>-536870912) | (v_half > <int64>536870912)
+    v_test_2 = (v_test | (v_d > <int64>536870912)) | (v_half < <int64>0)
+    v_test_3 = v_test_2 | (((v_d + v_half) - <int64>1) >= v_d)
+    v_rows = frame.job.rows
+    v_test_4 = v_rows > <int64>0
+    if v_test_3:
+        if v_test_4:
+            v_j = 0
+            while v_j < v_d:
+                count_j = v_d - v_j
+                count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
+                count_j = og_while_less(count_j, v_half + v_j, <int64>1, <int64>0, <int64>0)
+                count_j = og_while_less(count_j, v_half + v_j, <int64>1, v_d, <int64>0)
+                v_test_5 = ((v_half + v_j) < <int64>0) | ((v_half + v_j) >= v_d)
+                v_test_6 = v_j < v_half
+                if v_test_5:
+                    if v_test_6:
+                        og_refuse(frame, task, 2, v_half + v_j, v_d)
+                        return
+                v_j += count_j
 
 
 cdef void check_x_grad_x_float16_2(void* context, int64 task, int worker) noexcept nogil:
@@ -913,28 +1378,35 @@ cdef void check_x_grad_x_float16_2(void* context, int64 task, int worker) noexce
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_rows
         int64 v_d
+        boolean v_test
+        boolean v_test_2
+        int64 v_rows
+        boolean v_test_3
         int64 v_j
         int64 count_j
         int64 v_half
-        boolean v_test
-    v_rows = frame.job.rows
+        boolean v_test_4
     v_d = frame.job.call[0].as_int64
+    v_test = (False | False) | (v_d > <int64>536870912)
+    v_test_2 = (v_test | False) | ((v_d - <int64>1) >= v_d)
+    v_rows = frame.job.rows
+    v_test_3 = v_rows > <int64>0
     v_half = og_shift_right_int64(v_d, <int64>1)
-    if v_rows > <int64>0:
-        v_j = 0
-        while v_j < v_d:
-            count_j = v_d - v_j
-            count_j = og_while_less(count_j, v_j, <int64>1, <int64>0, <int64>0)
-            count_j = og_while_less(count_j, v_j, <int64>1, v_d, <int64>0)
-            count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
-            v_test = not (v_j < v_half)
-            if (v_j < <int64>0) | (v_j >= v_d):
-                if v_test:
-                    og_refuse(frame, task, 2, v_j, v_d)
-                    return
-            v_j += count_j
+    if v_test_2:
+        if v_test_3:
+            v_j = 0
+            while v_j < v_d:
+                count_j = v_d - v_j
+                count_j = og_while_less(count_j, v_j, <int64>1, <int64>0, <int64>0)
+                count_j = og_while_less(count_j, v_j, <int64>1, v_d, <int64>0)
+                count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
+                v_test_4 = not (v_j < v_half)
+                if (v_j < <int64>0) | (v_j >= v_d):
+                    if v_test_4:
+                        og_refuse(frame, task, 2, v_j, v_d)
+                        return
+                v_j += count_j
 
 
 cdef void check_cos_grad_x_float16_2(void* context, int64 task, int worker) noexcept nogil:
@@ -943,34 +1415,43 @@ cdef void check_cos_grad_x_float16_2(void* context, int64 task, int worker) noex
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_rows
         int64 v_d
-        int64 v_j
-        int64 count_j
-        int64 v_half
-        int64 v_product
         int64 v_argument
+        int64 v_half
         boolean v_test
         boolean v_test_2
-    v_rows = frame.job.rows
+        boolean v_test_3
+        int64 v_rows
+        boolean v_test_4
+        int64 v_j
+        int64 count_j
+        int64 v_product
+        boolean v_test_5
+        boolean v_test_6
     v_d = frame.job.call[0].as_int64
-    v_half = og_shift_right_int64(v_d, <int64>1)
-    v_product = <int64>-1 * v_half
     v_argument = frame.job.call[1].as_int64
-    if v_rows > <int64>0:
-        v_j = 0
-        while v_j < v_d:
-            count_j = v_d - v_j
-            count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
-            count_j = og_while_less(count_j, v_product + v_j, <int64>1, <int64>0, <int64>0)
-            count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_argument, <int64>0)
-            v_test = ((v_product + v_j) < <int64>0) | ((v_product + v_j) >= v_argument)
-            v_test_2 = not (v_j < v_half)
-            if v_test:
-                if v_test_2:
-                    og_refuse(frame, task, 1, v_product + v_j, v_argument)
-                    return
-            v_j += count_j
+    v_half = og_shift_right_int64(v_d, <int64>1)
+    v_test = ((<int64>-1 * v_half) < <int64>-536870912) | ((<int64>-1 * v_half) > <int64>536870912)
+    v_test_2 = (v_test | (v_d > <int64>536870912)) | ((<int64>-1 * v_half) < <int64>0)
+    v_test_3 = ((v_d - v_half) - <int64>1) >= v_argument
+    v_rows = frame.job.rows
+    v_test_4 = v_rows > <int64>0
+    v_product = <int64>-1 * v_half
+    if v_test_2 | v_test_3:
+        if v_test_4:
+            v_j = 0
+            while v_j < v_d:
+                count_j = v_d - v_j
+                count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
+                count_j = og_while_less(count_j, v_product + v_j, <int64>1, <int64>0, <int64>0)
+                count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_argument, <int64>0)
+                v_test_5 = ((v_product + v_j) < <int64>0) | ((v_product + v_j) >= v_argument)
+                v_test_6 = not (v_j < v_half)
+                if v_test_5:
+                    if v_test_6:
+                        og_refuse(frame, task, 1, v_product + v_j, v_argument)
+                        return
+                v_j += count_j
 
 
 cdef void check_x_grad_x_float16_3(void* context, int64 task, int worker) noexcept nogil:
@@ -979,32 +1460,41 @@ cdef void check_x_grad_x_float16_3(void* context, int64 task, int worker) noexce
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_rows
         int64 v_d
-        int64 v_j
-        int64 count_j
         int64 v_half
-        int64 v_product
         boolean v_test
         boolean v_test_2
-    v_rows = frame.job.rows
+        boolean v_test_3
+        int64 v_rows
+        boolean v_test_4
+        int64 v_j
+        int64 count_j
+        int64 v_product
+        boolean v_test_5
+        boolean v_test_6
     v_d = frame.job.call[0].as_int64
     v_half = og_shift_right_int64(v_d, <int64>1)
+    v_test = ((<int64>-1 * v_half) < <int64>-536870912) | ((<int64>-1 * v_half) > <int64>536870912)
+    v_test_2 = (v_test | (v_d > <int64>536870912)) | ((<int64>-1 * v_half) < <int64>0)
+    v_test_3 = v_test_2 | (((v_d - v_half) - <int64>1) >= v_d)
+    v_rows = frame.job.rows
+    v_test_4 = v_rows > <int64>0
     v_product = <int64>-1 * v_half
-    if v_rows > <int64>0:
-        v_j = 0
-        while v_j < v_d:
-            count_j = v_d - v_j
-            count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
-            count_j = og_while_less(count_j, v_product + v_j, <int64>1, <int64>0, <int64>0)
-            count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_d, <int64>0)
-            v_test = ((v_product + v_j) < <int64>0) | ((v_product + v_j) >= v_d)
-            v_test_2 = not (v_j < v_half)
-            if v_test:
-                if v_test_2:
-                    og_refuse(frame, task, 2, v_product + v_j, v_d)
-                    return
-            v_j += count_j
+    if v_test_3:
+        if v_test_4:
+            v_j = 0
+            while v_j < v_d:
+                count_j = v_d - v_j
+                count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
+                count_j = og_while_less(count_j, v_product + v_j, <int64>1, <int64>0, <int64>0)
+                count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_d, <int64>0)
+                v_test_5 = ((v_product + v_j) < <int64>0) | ((v_product + v_j) >= v_d)
+                v_test_6 = not (v_j < v_half)
+                if v_test_5:
+                    if v_test_6:
+                        og_refuse(frame, task, 2, v_product + v_j, v_d)
+                        return
+                v_j += count_j
 
 
 cdef void write_grad_x_grad_x_float16(void* context, int64 task, int worker) noexcept nogil:
@@ -1025,23 +1515,29 @@ cdef void write_grad_x_grad_x_float16(void* context, int64 task, int worker) noe
         int64 v_product
         og_view* view_grad_x = views + 0
         char* at_grad_x
+        og_axis axis_grad_x_0
         Lanes room_grad_x[32]
         float16* to_grad_x
-        float32 out_sum[LANES]
+        bint far_grad_x
+        float16 out_sum[LANES]
+        float32 out_sum_2[LANES]
         float32 in_cos[LANES]
         og_view* view_cos = views + 1
         char* at_cos
+        og_axis axis_cos_0
         const float16* in_cos_2
         Lanes room_cos[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
         boolean v_test
         float32 in_sin[LANES]
         og_view* view_sin = views + 3
         char* at_sin
+        og_axis axis_sin_0
         const float16* in_sin_2
         Lanes room_sin[32]
         float32 in_grad_y_3[LANES]
@@ -1076,6 +1572,10 @@ cdef void write_grad_x_grad_x_float16(void* context, int64 task, int worker) noe
     v_d = frame.job.call[0].as_int64
     v_half = og_shift_right_int64(v_d, <int64>1)
     v_product = <int64>-1 * v_half
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
     for v_row in range(first[0], stop_row):
         at_grad_x = og_row(view_grad_x, v_row)
         at_cos = og_row(view_cos, v_row)
@@ -1092,18 +1592,19 @@ cdef void write_grad_x_grad_x_float16(void* context, int64 task, int worker) noe
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_d, <int64>0)
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_half, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_grad_x = <float16*>og_outlet(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, v_j, <int64>1)
-            in_cos_2 = <const float16*>og_window(room_cos, count_j, 2, at_cos, view_cos, 0, v_j, <int64>1)
-            in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+            to_grad_x = <float16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+            far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
+            in_cos_2 = <const float16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
+            in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
             v_test = v_j < v_half
-            in_sin_2 = <const float16*>og_window(room_sin, count_j, 2, at_sin, view_sin, 0, v_product + v_j, <int64>1)
-            in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, 2, at_grad_y, view_grad_y, 0, v_product + v_j, <int64>1)
+            in_sin_2 = <const float16*>og_window(room_sin, count_j, LANES, 2, at_sin, axis_sin_0, v_product + v_j, <int64>1)
+            in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_product + v_j, <int64>1)
             v_test_2 = (v_product + v_j) < v_half
             v_test_3 = (v_product + v_j) < v_d
             v_test_4 = (v_product + v_j) >= <int64>0
-            in_cos_4 = <const float16*>og_window(room_cos_2, count_j, 2, at_cos, view_cos, 0, v_product + v_j, <int64>1)
-            in_sin_4 = <const float16*>og_window(room_sin_2, count_j, 2, at_sin, view_sin, 0, v_j, <int64>1)
-            in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, 2, at_grad_y, view_grad_y, 0, v_half + v_j, <int64>1)
+            in_cos_4 = <const float16*>og_window(room_cos_2, count_j, LANES, 2, at_cos, axis_cos_0, v_product + v_j, <int64>1)
+            in_sin_4 = <const float16*>og_window(room_sin_2, count_j, LANES, 2, at_sin, axis_sin_0, v_j, <int64>1)
+            in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_half + v_j, <int64>1)
             v_test_5 = (v_half + v_j) < v_half
             v_test_6 = (v_half + v_j) < v_d
             v_test_7 = (v_half + v_j) >= <int64>0
@@ -1124,11 +1625,13 @@ cdef void write_grad_x_grad_x_float16(void* context, int64 task, int worker) noe
                     v_choice_6 = og_select_float32(v_test_6, v_choice_5, <float32>0.0)
                     v_choice_7 = og_select_float32(v_test_7, v_choice_6, <float32>0.0)
                     v_choice_8 = og_select_float32(v_test, <float32>0.0, in_grad_y[lane] * in_cos_3[lane])
-                    out_sum[lane] = ((v_choice_7 + v_choice_8) + v_choice_3) + v_choice_4
-                og_pack_float16(to_grad_x + block, out_sum)
+                    out_sum_2[lane] = ((v_choice_7 + v_choice_8) + v_choice_3) + v_choice_4
+                og_pack_float16(out_sum, out_sum_2)
+                og_put_out(to_grad_x + block, out_sum, far_grad_x)
             if to_grad_x == <float16*>room_grad_x:
-                og_drain(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, v_j, <int64>1)
+                og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_grad_x)
 
 
 cdef void run_grad_x_float16(Job* job) noexcept nogil:
@@ -1184,74 +1687,236 @@ cdef void write_grad_x_sum_grad_x_float16(void* context, int64 task, int worker)
         int64 v_half
         int64 v_product
         og_view* view_grad_x = views + 0
+        og_axis axis_grad_x_0
         char* at_grad_x
-        Lanes room_grad_x[32]
+        og_axis axis_grad_x_1
+        Lanes room_grad_x[22]
         float16* to_grad_x
+        bint far_grad_x
         float16 out_sum[LANES]
-        Lanes room_sum[32]
+        Lanes room_sum[22]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_repeat
         int64 v_argument
+        int64 v_repeat
         float64 out_sum_2[LANES]
         float32 in_cos[LANES]
         og_view* view_cos = views + 1
         int64 v_product_2
         char* at_cos
+        og_axis axis_cos_0
         const float16* in_cos_2
-        Lanes room_cos[32]
+        Lanes room_cos[22]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float16* in_grad_y_2
-        Lanes room_grad_y[32]
-        boolean v_test
-        Lanes room_sum_2[32]
-        float64* all_sum_2 = <float64*>room_sum_2
-        float64 out_constant_2[LANES]
-        int64 v_repeat_2
-        float64 out_sum_3[LANES]
-        float32 in_sin[LANES]
-        og_view* view_sin = views + 3
-        char* at_sin
-        const float16* in_sin_2
-        Lanes room_sin[32]
-        float32 in_grad_y_3[LANES]
-        char* at_grad_y_2
-        const float16* in_grad_y_4
-        Lanes room_grad_y_2[32]
-        float64 v_product_3
-        boolean v_test_2
-        boolean v_test_3
-        boolean v_test_4
-        Lanes room_sum_3[32]
-        float64* all_sum_3 = <float64*>room_sum_3
-        float64 out_constant_3[LANES]
-        int64 v_repeat_3
-        float64 out_sum_4[LANES]
+        Lanes room_grad_y[22]
         float32 in_cos_3[LANES]
         char* at_cos_2
         const float16* in_cos_4
-        Lanes room_cos_2[32]
+        Lanes room_cos_2[22]
+        float32 in_grad_y_3[LANES]
+        char* at_grad_y_2
+        const float16* in_grad_y_4
+        Lanes room_grad_y_2[22]
+        float32 in_cos_5[LANES]
+        char* at_cos_3
+        const float16* in_cos_6
+        Lanes room_cos_3[22]
         float32 in_grad_y_5[LANES]
         char* at_grad_y_3
         const float16* in_grad_y_6
-        Lanes room_grad_y_3[32]
-        float64 v_product_4
-        Lanes room_sum_4[32]
-        float64* all_sum_4 = <float64*>room_sum_4
-        float64 out_constant_4[LANES]
-        int64 v_repeat_4
-        float64 out_sum_5[LANES]
-        float32 in_sin_3[LANES]
-        char* at_sin_2
-        const float16* in_sin_4
-        Lanes room_sin_2[32]
+        Lanes room_grad_y_3[22]
+        float32 in_cos_7[LANES]
+        char* at_cos_4
+        const float16* in_cos_8
+        Lanes room_cos_4[22]
         float32 in_grad_y_7[LANES]
         char* at_grad_y_4
         const float16* in_grad_y_8
-        Lanes room_grad_y_4[32]
+        Lanes room_grad_y_4[22]
+        float64 v_product_3
+        float64 v_product_4
+        float64 v_sum
         float64 v_product_5
+        int64 v_repeat_2
+        float64 out_sum_3[LANES]
+        float32 in_cos_9[LANES]
+        char* at_cos_5
+        const float16* in_cos_10
+        Lanes room_cos_5[22]
+        float32 in_grad_y_9[LANES]
+        char* at_grad_y_5
+        const float16* in_grad_y_10
+        Lanes room_grad_y_5[22]
+        float64 v_product_6
+        boolean v_test
+        Lanes room_sum_2[22]
+        float64* all_sum_2 = <float64*>room_sum_2
+        float64 out_constant_2[LANES]
+        int64 v_repeat_3
+        float64 out_sum_4[LANES]
+        float32 in_sin[LANES]
+        og_view* view_sin = views + 3
+        char* at_sin
+        og_axis axis_sin_0
+        const float16* in_sin_2
+        Lanes room_sin[22]
+        float32 in_grad_y_11[LANES]
+        char* at_grad_y_6
+        const float16* in_grad_y_12
+        Lanes room_grad_y_6[22]
+        float32 in_sin_3[LANES]
+        char* at_sin_2
+        const float16* in_sin_4
+        Lanes room_sin_2[22]
+        float32 in_grad_y_13[LANES]
+        char* at_grad_y_7
+        const float16* in_grad_y_14
+        Lanes room_grad_y_7[22]
+        float32 in_sin_5[LANES]
+        char* at_sin_3
+        const float16* in_sin_6
+        Lanes room_sin_3[22]
+        float32 in_grad_y_15[LANES]
+        char* at_grad_y_8
+        const float16* in_grad_y_16
+        Lanes room_grad_y_8[22]
+        float32 in_sin_7[LANES]
+        char* at_sin_4
+        const float16* in_sin_8
+        Lanes room_sin_4[22]
+        float32 in_grad_y_17[LANES]
+        char* at_grad_y_9
+        const float16* in_grad_y_18
+        Lanes room_grad_y_9[22]
+        float64 v_product_7
+        float64 v_product_8
+        float64 v_sum_2
+        float64 v_product_9
+        float64 v_product_10
+        int64 v_repeat_4
+        float64 out_sum_5[LANES]
+        float32 in_sin_9[LANES]
+        char* at_sin_5
+        const float16* in_sin_10
+        Lanes room_sin_5[22]
+        float32 in_grad_y_19[LANES]
+        char* at_grad_y_10
+        const float16* in_grad_y_20
+        Lanes room_grad_y_10[22]
+        float64 v_product_11
+        boolean v_test_2
+        boolean v_test_3
+        boolean v_test_4
+        Lanes room_sum_3[22]
+        float64* all_sum_3 = <float64*>room_sum_3
+        float64 out_constant_3[LANES]
+        int64 v_repeat_5
+        float64 out_sum_6[LANES]
+        float32 in_cos_11[LANES]
+        char* at_cos_6
+        const float16* in_cos_12
+        Lanes room_cos_6[22]
+        float32 in_grad_y_21[LANES]
+        char* at_grad_y_11
+        const float16* in_grad_y_22
+        Lanes room_grad_y_11[22]
+        float32 in_cos_13[LANES]
+        char* at_cos_7
+        const float16* in_cos_14
+        Lanes room_cos_7[22]
+        float32 in_grad_y_23[LANES]
+        char* at_grad_y_12
+        const float16* in_grad_y_24
+        Lanes room_grad_y_12[22]
+        float32 in_cos_15[LANES]
+        char* at_cos_8
+        const float16* in_cos_16
+        Lanes room_cos_8[22]
+        float32 in_grad_y_25[LANES]
+        char* at_grad_y_13
+        const float16* in_grad_y_26
+        Lanes room_grad_y_13[22]
+        float32 in_cos_17[LANES]
+        char* at_cos_9
+        const float16* in_cos_18
+        Lanes room_cos_9[22]
+        float32 in_grad_y_27[LANES]
+        char* at_grad_y_14
+        const float16* in_grad_y_28
+        Lanes room_grad_y_14[22]
+        float64 v_product_12
+        float64 v_product_13
+        float64 v_sum_3
+        float64 v_product_14
+        float64 v_product_15
+        int64 v_repeat_6
+        float64 out_sum_7[LANES]
+        float32 in_cos_19[LANES]
+        char* at_cos_10
+        const float16* in_cos_20
+        Lanes room_cos_10[22]
+        float32 in_grad_y_29[LANES]
+        char* at_grad_y_15
+        const float16* in_grad_y_30
+        Lanes room_grad_y_15[22]
+        float64 v_product_16
+        Lanes room_sum_4[22]
+        float64* all_sum_4 = <float64*>room_sum_4
+        float64 out_constant_4[LANES]
+        int64 v_repeat_7
+        float64 out_sum_8[LANES]
+        float32 in_sin_11[LANES]
+        char* at_sin_6
+        const float16* in_sin_12
+        Lanes room_sin_6[22]
+        float32 in_grad_y_31[LANES]
+        char* at_grad_y_16
+        const float16* in_grad_y_32
+        Lanes room_grad_y_16[22]
+        float32 in_sin_13[LANES]
+        char* at_sin_7
+        const float16* in_sin_14
+        Lanes room_sin_7[22]
+        float32 in_grad_y_33[LANES]
+        char* at_grad_y_17
+        const float16* in_grad_y_34
+        Lanes room_grad_y_17[22]
+        float32 in_sin_15[LANES]
+        char* at_sin_8
+        const float16* in_sin_16
+        Lanes room_sin_8[22]
+        float32 in_grad_y_35[LANES]
+        char* at_grad_y_18
+        const float16* in_grad_y_36
+        Lanes room_grad_y_18[22]
+        float32 in_sin_17[LANES]
+        char* at_sin_9
+        const float16* in_sin_18
+        Lanes room_sin_9[22]
+        float32 in_grad_y_37[LANES]
+        char* at_grad_y_19
+        const float16* in_grad_y_38
+        Lanes room_grad_y_19[22]
+        float64 v_product_17
+        float64 v_product_18
+        float64 v_sum_4
+        float64 v_product_19
+        float64 v_product_20
+        int64 v_repeat_8
+        float64 out_sum_9[LANES]
+        float32 in_sin_19[LANES]
+        char* at_sin_10
+        const float16* in_sin_20
+        Lanes room_sin_10[22]
+        float32 in_grad_y_39[LANES]
+        char* at_grad_y_20
+        const float16* in_grad_y_40
+        Lanes room_grad_y_20[22]
+        float64 v_product_21
         boolean v_test_5
         boolean v_test_6
         boolean v_test_7
@@ -1263,20 +1928,25 @@ cdef void write_grad_x_sum_grad_x_float16(void* context, int64 task, int worker)
         float64 v_choice_6
         float64 v_choice_7
         float64 v_choice_8
-        float64 v_sum
+        float64 v_sum_5
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
     v_half = og_shift_right_int64(v_d, <int64>1)
     v_product = <int64>-1 * v_half
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_grad_x_1 = og_axis_of(view_grad_x, 1)
     v_argument = frame.job.call[2].as_int64
+    axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_x = og_along(view_grad_x.data, view_grad_x, 0, v_i)
+        at_grad_x = og_along(view_grad_x.data, axis_grad_x_0, v_i)
         v_product_2 = v_i * v_argument
         v_j = first[1]
         while v_j < stop_j:
-            count_j = min(stop_j - v_j, 1024)
+            count_j = min(stop_j - v_j, 704)
             count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
             count_j = og_while_less(count_j, v_half + v_j, <int64>1, <int64>0, <int64>0)
             count_j = og_while_less(count_j, v_half + v_j, <int64>1, v_d, <int64>0)
@@ -1285,43 +1955,112 @@ cdef void write_grad_x_sum_grad_x_float16(void* context, int64 task, int worker)
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_d, <int64>0)
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_half, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_grad_x = <float16*>og_outlet(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 1, v_j, <int64>1)
+            to_grad_x = <float16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_1, v_j, <int64>1)
+            far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_repeat in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat, 1):
+            for v_repeat in range(0, v_argument - 3, 4):
+                if og_is_cancelled(frame, worker, v_repeat, 4):
                     return
-                at_cos = og_row(view_cos, v_repeat + v_product_2)
-                in_cos_2 = <const float16*>og_window(room_cos, count_j, 2, at_cos, view_cos, 0, v_j, <int64>1)
-                at_grad_y = og_row(view_grad_y, v_repeat + v_product_2)
-                in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                at_cos = og_row(view_cos, (v_repeat + <int64>3) + v_product_2)
+                in_cos_2 = <const float16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
+                at_grad_y = og_row(view_grad_y, (v_repeat + <int64>3) + v_product_2)
+                in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                at_cos_2 = og_row(view_cos, (v_repeat + <int64>2) + v_product_2)
+                in_cos_4 = <const float16*>og_window(room_cos_2, count_j, LANES, 2, at_cos_2, axis_cos_0, v_j, <int64>1)
+                at_grad_y_2 = og_row(view_grad_y, (v_repeat + <int64>2) + v_product_2)
+                in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
+                at_cos_3 = og_row(view_cos, (v_repeat + <int64>1) + v_product_2)
+                in_cos_6 = <const float16*>og_window(room_cos_3, count_j, LANES, 2, at_cos_3, axis_cos_0, v_j, <int64>1)
+                at_grad_y_3 = og_row(view_grad_y, (v_repeat + <int64>1) + v_product_2)
+                in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_3, axis_grad_y_0, v_j, <int64>1)
+                at_cos_4 = og_row(view_cos, v_repeat + v_product_2)
+                in_cos_8 = <const float16*>og_window(room_cos_4, count_j, LANES, 2, at_cos_4, axis_cos_0, v_j, <int64>1)
+                at_grad_y_4 = og_row(view_grad_y, v_repeat + v_product_2)
+                in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_float16(in_cos, in_cos_2 + block)
                     og_load_float16(in_grad_y, in_grad_y_2 + block)
+                    og_load_float16(in_cos_3, in_cos_4 + block)
+                    og_load_float16(in_grad_y_3, in_grad_y_4 + block)
+                    og_load_float16(in_cos_5, in_cos_6 + block)
+                    og_load_float16(in_grad_y_5, in_grad_y_6 + block)
+                    og_load_float16(in_cos_7, in_cos_8 + block)
+                    og_load_float16(in_grad_y_7, in_grad_y_8 + block)
                     for lane in range(LANES):
-                        out_sum_2[lane] = (all_sum[block + lane]) + (<float64>(in_grad_y[lane] * in_cos[lane]))
+                        v_product_3 = <float64>(in_grad_y_7[lane] * in_cos_7[lane])
+                        v_product_4 = <float64>(in_grad_y_5[lane] * in_cos_5[lane])
+                        v_sum = ((all_sum[block + lane]) + v_product_3) + v_product_4
+                        v_product_5 = <float64>(in_grad_y_3[lane] * in_cos_3[lane])
+                        out_sum_2[lane] = (v_sum + v_product_5) + (<float64>(in_grad_y[lane] * in_cos[lane]))
                     og_put(all_sum + block, out_sum_2)
+            for v_repeat_2 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                at_cos_5 = og_row(view_cos, v_repeat_2 + v_product_2)
+                in_cos_10 = <const float16*>og_window(room_cos_5, count_j, LANES, 2, at_cos_5, axis_cos_0, v_j, <int64>1)
+                at_grad_y_5 = og_row(view_grad_y, v_repeat_2 + v_product_2)
+                in_grad_y_10 = <const float16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_5, axis_grad_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_float16(in_cos_9, in_cos_10 + block)
+                    og_load_float16(in_grad_y_9, in_grad_y_10 + block)
+                    for lane in range(LANES):
+                        v_product_6 = <float64>(in_grad_y_9[lane] * in_cos_9[lane])
+                        out_sum_3[lane] = (all_sum[block + lane]) + v_product_6
+                    og_put(all_sum + block, out_sum_3)
             v_test = v_j < v_half
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant_2[lane] = <float64>0.0
                 og_put(all_sum_2 + block, out_constant_2)
-            for v_repeat_2 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_2, 1):
+            for v_repeat_3 in range(0, v_argument - 3, 4):
+                if og_is_cancelled(frame, worker, v_repeat_3, 4):
                     return
-                at_sin = og_row(view_sin, v_repeat_2 + v_product_2)
-                in_sin_2 = <const float16*>og_window(room_sin, count_j, 2, at_sin, view_sin, 0, v_product + v_j, <int64>1)
-                at_grad_y_2 = og_row(view_grad_y, v_repeat_2 + v_product_2)
-                in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, 2, at_grad_y_2, view_grad_y, 0, v_product + v_j, <int64>1)
+                at_sin = og_row(view_sin, (v_repeat_3 + <int64>3) + v_product_2)
+                in_sin_2 = <const float16*>og_window(room_sin, count_j, LANES, 2, at_sin, axis_sin_0, v_product + v_j, <int64>1)
+                at_grad_y_6 = og_row(view_grad_y, (v_repeat_3 + <int64>3) + v_product_2)
+                in_grad_y_12 = <const float16*>og_window(room_grad_y_6, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_product + v_j, <int64>1)
+                at_sin_2 = og_row(view_sin, (v_repeat_3 + <int64>2) + v_product_2)
+                in_sin_4 = <const float16*>og_window(room_sin_2, count_j, LANES, 2, at_sin_2, axis_sin_0, v_product + v_j, <int64>1)
+                at_grad_y_7 = og_row(view_grad_y, (v_repeat_3 + <int64>2) + v_product_2)
+                in_grad_y_14 = <const float16*>og_window(room_grad_y_7, count_j, LANES, 2, at_grad_y_7, axis_grad_y_0, v_product + v_j, <int64>1)
+                at_sin_3 = og_row(view_sin, (v_repeat_3 + <int64>1) + v_product_2)
+                in_sin_6 = <const float16*>og_window(room_sin_3, count_j, LANES, 2, at_sin_3, axis_sin_0, v_product + v_j, <int64>1)
+                at_grad_y_8 = og_row(view_grad_y, (v_repeat_3 + <int64>1) + v_product_2)
+                in_grad_y_16 = <const float16*>og_window(room_grad_y_8, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_product + v_j, <int64>1)
+                at_sin_4 = og_row(view_sin, v_repeat_3 + v_product_2)
+                in_sin_8 = <const float16*>og_window(room_sin_4, count_j, LANES, 2, at_sin_4, axis_sin_0, v_product + v_j, <int64>1)
+                at_grad_y_9 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                in_grad_y_18 = <const float16*>og_window(room_grad_y_9, count_j, LANES, 2, at_grad_y_9, axis_grad_y_0, v_product + v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_float16(in_sin, in_sin_2 + block)
-                    og_load_float16(in_grad_y_3, in_grad_y_4 + block)
+                    og_load_float16(in_grad_y_11, in_grad_y_12 + block)
+                    og_load_float16(in_sin_3, in_sin_4 + block)
+                    og_load_float16(in_grad_y_13, in_grad_y_14 + block)
+                    og_load_float16(in_sin_5, in_sin_6 + block)
+                    og_load_float16(in_grad_y_15, in_grad_y_16 + block)
+                    og_load_float16(in_sin_7, in_sin_8 + block)
+                    og_load_float16(in_grad_y_17, in_grad_y_18 + block)
                     for lane in range(LANES):
-                        v_product_3 = <float64>((-in_grad_y_3[lane]) * in_sin[lane])
-                        out_sum_3[lane] = (all_sum_2[block + lane]) + v_product_3
-                    og_put(all_sum_2 + block, out_sum_3)
+                        v_product_7 = <float64>((-in_grad_y_17[lane]) * in_sin_7[lane])
+                        v_product_8 = <float64>((-in_grad_y_15[lane]) * in_sin_5[lane])
+                        v_sum_2 = ((all_sum_2[block + lane]) + v_product_7) + v_product_8
+                        v_product_9 = <float64>((-in_grad_y_13[lane]) * in_sin_3[lane])
+                        v_product_10 = <float64>((-in_grad_y_11[lane]) * in_sin[lane])
+                        out_sum_4[lane] = (v_sum_2 + v_product_9) + v_product_10
+                    og_put(all_sum_2 + block, out_sum_4)
+            for v_repeat_4 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                at_sin_5 = og_row(view_sin, v_repeat_4 + v_product_2)
+                in_sin_10 = <const float16*>og_window(room_sin_5, count_j, LANES, 2, at_sin_5, axis_sin_0, v_product + v_j, <int64>1)
+                at_grad_y_10 = og_row(view_grad_y, v_repeat_4 + v_product_2)
+                in_grad_y_20 = <const float16*>og_window(room_grad_y_10, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_product + v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_float16(in_sin_9, in_sin_10 + block)
+                    og_load_float16(in_grad_y_19, in_grad_y_20 + block)
+                    for lane in range(LANES):
+                        v_product_11 = <float64>((-in_grad_y_19[lane]) * in_sin_9[lane])
+                        out_sum_5[lane] = (all_sum_2[block + lane]) + v_product_11
+                    og_put(all_sum_2 + block, out_sum_5)
             v_test_2 = (v_product + v_j) < v_half
             v_test_3 = (v_product + v_j) < v_d
             v_test_4 = (v_product + v_j) >= <int64>0
@@ -1329,38 +2068,106 @@ cdef void write_grad_x_sum_grad_x_float16(void* context, int64 task, int worker)
                 for lane in range(LANES):
                     out_constant_3[lane] = <float64>0.0
                 og_put(all_sum_3 + block, out_constant_3)
-            for v_repeat_3 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_3, 1):
+            for v_repeat_5 in range(0, v_argument - 3, 4):
+                if og_is_cancelled(frame, worker, v_repeat_5, 4):
                     return
-                at_cos_2 = og_row(view_cos, v_repeat_3 + v_product_2)
-                in_cos_4 = <const float16*>og_window(room_cos_2, count_j, 2, at_cos_2, view_cos, 0, v_product + v_j, <int64>1)
-                at_grad_y_3 = og_row(view_grad_y, v_repeat_3 + v_product_2)
-                in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, 2, at_grad_y_3, view_grad_y, 0, v_j, <int64>1)
+                at_cos_6 = og_row(view_cos, (v_repeat_5 + <int64>3) + v_product_2)
+                in_cos_12 = <const float16*>og_window(room_cos_6, count_j, LANES, 2, at_cos_6, axis_cos_0, v_product + v_j, <int64>1)
+                at_grad_y_11 = og_row(view_grad_y, (v_repeat_5 + <int64>3) + v_product_2)
+                in_grad_y_22 = <const float16*>og_window(room_grad_y_11, count_j, LANES, 2, at_grad_y_11, axis_grad_y_0, v_j, <int64>1)
+                at_cos_7 = og_row(view_cos, (v_repeat_5 + <int64>2) + v_product_2)
+                in_cos_14 = <const float16*>og_window(room_cos_7, count_j, LANES, 2, at_cos_7, axis_cos_0, v_product + v_j, <int64>1)
+                at_grad_y_12 = og_row(view_grad_y, (v_repeat_5 + <int64>2) + v_product_2)
+                in_grad_y_24 = <const float16*>og_window(room_grad_y_12, count_j, LANES, 2, at_grad_y_12, axis_grad_y_0, v_j, <int64>1)
+                at_cos_8 = og_row(view_cos, (v_repeat_5 + <int64>1) + v_product_2)
+                in_cos_16 = <const float16*>og_window(room_cos_8, count_j, LANES, 2, at_cos_8, axis_cos_0, v_product + v_j, <int64>1)
+                at_grad_y_13 = og_row(view_grad_y, (v_repeat_5 + <int64>1) + v_product_2)
+                in_grad_y_26 = <const float16*>og_window(room_grad_y_13, count_j, LANES, 2, at_grad_y_13, axis_grad_y_0, v_j, <int64>1)
+                at_cos_9 = og_row(view_cos, v_repeat_5 + v_product_2)
+                in_cos_18 = <const float16*>og_window(room_cos_9, count_j, LANES, 2, at_cos_9, axis_cos_0, v_product + v_j, <int64>1)
+                at_grad_y_14 = og_row(view_grad_y, v_repeat_5 + v_product_2)
+                in_grad_y_28 = <const float16*>og_window(room_grad_y_14, count_j, LANES, 2, at_grad_y_14, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
-                    og_load_float16(in_cos_3, in_cos_4 + block)
-                    og_load_float16(in_grad_y_5, in_grad_y_6 + block)
+                    og_load_float16(in_cos_11, in_cos_12 + block)
+                    og_load_float16(in_grad_y_21, in_grad_y_22 + block)
+                    og_load_float16(in_cos_13, in_cos_14 + block)
+                    og_load_float16(in_grad_y_23, in_grad_y_24 + block)
+                    og_load_float16(in_cos_15, in_cos_16 + block)
+                    og_load_float16(in_grad_y_25, in_grad_y_26 + block)
+                    og_load_float16(in_cos_17, in_cos_18 + block)
+                    og_load_float16(in_grad_y_27, in_grad_y_28 + block)
                     for lane in range(LANES):
-                        v_product_4 = <float64>(in_grad_y_5[lane] * in_cos_3[lane])
-                        out_sum_4[lane] = (all_sum_3[block + lane]) + v_product_4
-                    og_put(all_sum_3 + block, out_sum_4)
+                        v_product_12 = <float64>(in_grad_y_27[lane] * in_cos_17[lane])
+                        v_product_13 = <float64>(in_grad_y_25[lane] * in_cos_15[lane])
+                        v_sum_3 = ((all_sum_3[block + lane]) + v_product_12) + v_product_13
+                        v_product_14 = <float64>(in_grad_y_23[lane] * in_cos_13[lane])
+                        v_product_15 = <float64>(in_grad_y_21[lane] * in_cos_11[lane])
+                        out_sum_6[lane] = (v_sum_3 + v_product_14) + v_product_15
+                    og_put(all_sum_3 + block, out_sum_6)
+            for v_repeat_6 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                at_cos_10 = og_row(view_cos, v_repeat_6 + v_product_2)
+                in_cos_20 = <const float16*>og_window(room_cos_10, count_j, LANES, 2, at_cos_10, axis_cos_0, v_product + v_j, <int64>1)
+                at_grad_y_15 = og_row(view_grad_y, v_repeat_6 + v_product_2)
+                in_grad_y_30 = <const float16*>og_window(room_grad_y_15, count_j, LANES, 2, at_grad_y_15, axis_grad_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_float16(in_cos_19, in_cos_20 + block)
+                    og_load_float16(in_grad_y_29, in_grad_y_30 + block)
+                    for lane in range(LANES):
+                        v_product_16 = <float64>(in_grad_y_29[lane] * in_cos_19[lane])
+                        out_sum_7[lane] = (all_sum_3[block + lane]) + v_product_16
+                    og_put(all_sum_3 + block, out_sum_7)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant_4[lane] = <float64>0.0
                 og_put(all_sum_4 + block, out_constant_4)
-            for v_repeat_4 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_4, 1):
+            for v_repeat_7 in range(0, v_argument - 3, 4):
+                if og_is_cancelled(frame, worker, v_repeat_7, 4):
                     return
-                at_sin_2 = og_row(view_sin, v_repeat_4 + v_product_2)
-                in_sin_4 = <const float16*>og_window(room_sin_2, count_j, 2, at_sin_2, view_sin, 0, v_j, <int64>1)
-                at_grad_y_4 = og_row(view_grad_y, v_repeat_4 + v_product_2)
-                in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, 2, at_grad_y_4, view_grad_y, 0, v_half + v_j, <int64>1)
+                at_sin_6 = og_row(view_sin, (v_repeat_7 + <int64>3) + v_product_2)
+                in_sin_12 = <const float16*>og_window(room_sin_6, count_j, LANES, 2, at_sin_6, axis_sin_0, v_j, <int64>1)
+                at_grad_y_16 = og_row(view_grad_y, (v_repeat_7 + <int64>3) + v_product_2)
+                in_grad_y_32 = <const float16*>og_window(room_grad_y_16, count_j, LANES, 2, at_grad_y_16, axis_grad_y_0, v_half + v_j, <int64>1)
+                at_sin_7 = og_row(view_sin, (v_repeat_7 + <int64>2) + v_product_2)
+                in_sin_14 = <const float16*>og_window(room_sin_7, count_j, LANES, 2, at_sin_7, axis_sin_0, v_j, <int64>1)
+                at_grad_y_17 = og_row(view_grad_y, (v_repeat_7 + <int64>2) + v_product_2)
+                in_grad_y_34 = <const float16*>og_window(room_grad_y_17, count_j, LANES, 2, at_grad_y_17, axis_grad_y_0, v_half + v_j, <int64>1)
+                at_sin_8 = og_row(view_sin, (v_repeat_7 + <int64>1) + v_product_2)
+                in_sin_16 = <const float16*>og_window(room_sin_8, count_j, LANES, 2, at_sin_8, axis_sin_0, v_j, <int64>1)
+                at_grad_y_18 = og_row(view_grad_y, (v_repeat_7 + <int64>1) + v_product_2)
+                in_grad_y_36 = <const float16*>og_window(room_grad_y_18, count_j, LANES, 2, at_grad_y_18, axis_grad_y_0, v_half + v_j, <int64>1)
+                at_sin_9 = og_row(view_sin, v_repeat_7 + v_product_2)
+                in_sin_18 = <const float16*>og_window(room_sin_9, count_j, LANES, 2, at_sin_9, axis_sin_0, v_j, <int64>1)
+                at_grad_y_19 = og_row(view_grad_y, v_repeat_7 + v_product_2)
+                in_grad_y_38 = <const float16*>og_window(room_grad_y_19, count_j, LANES, 2, at_grad_y_19, axis_grad_y_0, v_half + v_j, <int64>1)
                 for block in range(0, count_j, 32):
-                    og_load_float16(in_sin_3, in_sin_4 + block)
-                    og_load_float16(in_grad_y_7, in_grad_y_8 + block)
+                    og_load_float16(in_sin_11, in_sin_12 + block)
+                    og_load_float16(in_grad_y_31, in_grad_y_32 + block)
+                    og_load_float16(in_sin_13, in_sin_14 + block)
+                    og_load_float16(in_grad_y_33, in_grad_y_34 + block)
+                    og_load_float16(in_sin_15, in_sin_16 + block)
+                    og_load_float16(in_grad_y_35, in_grad_y_36 + block)
+                    og_load_float16(in_sin_17, in_sin_18 + block)
+                    og_load_float16(in_grad_y_37, in_grad_y_38 + block)
                     for lane in range(LANES):
-                        v_product_5 = <float64>(in_grad_y_7[lane] * in_sin_3[lane])
-                        out_sum_5[lane] = (all_sum_4[block + lane]) + v_product_5
-                    og_put(all_sum_4 + block, out_sum_5)
+                        v_product_17 = <float64>(in_grad_y_37[lane] * in_sin_17[lane])
+                        v_product_18 = <float64>(in_grad_y_35[lane] * in_sin_15[lane])
+                        v_sum_4 = ((all_sum_4[block + lane]) + v_product_17) + v_product_18
+                        v_product_19 = <float64>(in_grad_y_33[lane] * in_sin_13[lane])
+                        v_product_20 = <float64>(in_grad_y_31[lane] * in_sin_11[lane])
+                        out_sum_8[lane] = (v_sum_4 + v_product_19) + v_product_20
+                    og_put(all_sum_4 + block, out_sum_8)
+            for v_repeat_8 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                at_sin_10 = og_row(view_sin, v_repeat_8 + v_product_2)
+                in_sin_20 = <const float16*>og_window(room_sin_10, count_j, LANES, 2, at_sin_10, axis_sin_0, v_j, <int64>1)
+                at_grad_y_20 = og_row(view_grad_y, v_repeat_8 + v_product_2)
+                in_grad_y_40 = <const float16*>og_window(room_grad_y_20, count_j, LANES, 2, at_grad_y_20, axis_grad_y_0, v_half + v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_float16(in_sin_19, in_sin_20 + block)
+                    og_load_float16(in_grad_y_39, in_grad_y_40 + block)
+                    for lane in range(LANES):
+                        v_product_21 = <float64>(in_grad_y_39[lane] * in_sin_19[lane])
+                        out_sum_9[lane] = (all_sum_4[block + lane]) + v_product_21
+                    og_put(all_sum_4 + block, out_sum_9)
             v_test_5 = (v_half + v_j) < v_half
             v_test_6 = (v_half + v_j) < v_d
             v_test_7 = (v_half + v_j) >= <int64>0
@@ -1374,12 +2181,13 @@ cdef void write_grad_x_sum_grad_x_float16(void* context, int64 task, int worker)
                     v_choice_6 = og_select_float64(v_test_3, v_choice_5, <float64>0.0)
                     v_choice_7 = og_select_float64(v_test_4, v_choice_6, <float64>0.0)
                     v_choice_8 = og_select_float64(v_test, all_sum[block + lane], <float64>0.0)
-                    v_sum = ((v_choice_3 + v_choice_4) + v_choice_7) + v_choice_8
-                    out_sum[lane] = og_cast_float64_to_float16(v_sum, OG_RINT, False)
-                og_put(to_grad_x + block, out_sum)
+                    v_sum_5 = ((v_choice_3 + v_choice_4) + v_choice_7) + v_choice_8
+                    out_sum[lane] = og_cast_float64_to_float16(v_sum_5, OG_RINT, False)
+                og_put_out(to_grad_x + block, out_sum, far_grad_x)
             if to_grad_x == <float16*>room_grad_x:
-                og_drain(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 1, v_j, <int64>1)
+                og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_1, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_grad_x)
 
 
 cdef void run_sum_grad_x_float16(Job* job) noexcept nogil:
@@ -1447,19 +2255,21 @@ cdef void write_grad_x_grad_x_float16_float32_case1(void* context, int64 task, i
         int64 v_d
         og_view* view_grad_x = views + 0
         char* at_grad_x
+        og_axis axis_grad_x_0
         Lanes room_grad_x[32]
         float16* to_grad_x
-        float32 out_sum[LANES]
-        Lanes room_sum[32]
-        float32* all_sum = <float32*>room_sum
+        bint far_grad_x
+        float16 out_sum[LANES]
         float32 out_sum_2[LANES]
         og_view* view_cos = views + 1
         char* at_cos
+        og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
         int64 v_sum
@@ -1478,7 +2288,7 @@ cdef void write_grad_x_grad_x_float16_float32_case1(void* context, int64 task, i
         float32 lanes_sin[LANES]
         og_view* view_sin = views + 3
         char* at_sin
-        char* at_sin_2
+        og_axis axis_sin_0
         int64 lanes_shift_right_2[LANES]
         float32 lanes_sin_2[LANES]
         int64 v_bit_and
@@ -1493,19 +2303,24 @@ cdef void write_grad_x_grad_x_float16_float32_case1(void* context, int64 task, i
         float32 v_choice_6
         Lanes room_grad_x_2[32]
         float16* to_grad_x_2
-        float32 out_sum_3[LANES]
-        Lanes room_sum_2[32]
-        float32* all_sum_2 = <float32*>room_sum_2
+        bint far_grad_x_2
+        float16 out_sum_3[LANES]
         float32 out_sum_4[LANES]
+        const float32* in_cos_2
+        Lanes room_cos_2[32]
         float32 in_grad_y_7[LANES]
+        const float16* in_grad_y_8
+        Lanes room_grad_y_4[32]
         int64 v_product
-        float32 in_grad_y_8[LANES]
+        float32 in_grad_y_9[LANES]
+        const float16* in_grad_y_10
+        Lanes room_grad_y_5[32]
         boolean v_test_5
         boolean v_test_6
         int64 v_sum_3
-        float32 in_grad_y_9[LANES]
-        const float16* in_grad_y_10
-        Lanes room_grad_y_4[32]
+        float32 in_grad_y_11[LANES]
+        const float16* in_grad_y_12
+        Lanes room_grad_y_6[32]
         boolean v_test_7
         boolean v_test_8
         int64 lanes_shift_right_3[LANES]
@@ -1526,12 +2341,15 @@ cdef void write_grad_x_grad_x_float16_float32_case1(void* context, int64 task, i
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
     for v_row in range(first[0], stop_row):
         at_grad_x = og_row(view_grad_x, v_row)
         at_cos = og_row(view_cos, v_row)
         at_grad_y = og_row(view_grad_y, v_row)
         at_sin = og_row(view_sin, v_row)
-        at_sin_2 = og_along(at_sin, view_sin, 0, <int64>0)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -1544,90 +2362,90 @@ cdef void write_grad_x_grad_x_float16_float32_case1(void* context, int64 task, i
             count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
-            in_cos = <const float32*>og_window(room_cos, count_j, 4, at_cos, view_cos, 0, v_j, <int64>1)
-            in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, <int64>2 * v_j, <int64>2)
             v_sum = <int64>-1 + (<int64>2 * v_j)
-            in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, 2, at_grad_y, view_grad_y, 0, v_sum, <int64>2)
             v_test = v_sum < v_d
             v_test_2 = v_sum >= <int64>0
             v_sum_2 = <int64>1 + (<int64>2 * v_j)
-            in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, 2, at_grad_y, view_grad_y, 0, v_sum_2, <int64>2)
             v_test_3 = v_sum_2 < v_d
             v_test_4 = v_sum_2 >= <int64>0
-            for block in range(0, count_j, 32):
-                og_load_float16(in_grad_y, in_grad_y_2 + block)
-                og_load_float16(in_grad_y_3, in_grad_y_4 + block)
-                og_load_float16(in_grad_y_5, in_grad_y_6 + block)
-                for lane in range(LANES):
-                    lanes_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right[lane])))[0]
-                for lane in range(LANES):
-                    lanes_shift_right_2[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_2[lane])))[0]
-                for lane in range(LANES):
-                    v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
-                    v_grad_turned = in_grad_y_5[lane] * lanes_sin[lane]
-                    v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
-                    v_grad_turned_2 = in_grad_y_3[lane] * lanes_sin_2[lane]
-                    v_choice = og_select_float32(v_bit_and == <int64>0, <float32>0.0, v_grad_turned)
-                    v_choice_2 = og_select_float32(v_test_3, v_choice, <float32>0.0)
-                    v_choice_3 = og_select_float32(v_test_4, v_choice_2, <float32>0.0)
-                    v_choice_4 = og_select_float32(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float32>0.0)
-                    v_choice_5 = og_select_float32(v_test, v_choice_4, <float32>0.0)
-                    v_choice_6 = og_select_float32(v_test_2, v_choice_5, <float32>0.0)
-                    out_sum_2[lane] = (v_choice_3 + v_choice_6) + (in_grad_y[lane] * (in_cos[block + lane]))
-                og_put(all_sum + block, out_sum_2)
             if ((<int64>2 * v_j) < v_d):
-                to_grad_x = <float16*>og_outlet(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, <int64>2 * v_j, <int64>2)
+                to_grad_x = <float16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
+                far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
+                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum, <int64>2)
+                in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
                 for block in range(0, count_j, 32):
+                    og_load_float16(in_grad_y, in_grad_y_2 + block)
+                    og_load_float16(in_grad_y_3, in_grad_y_4 + block)
+                    og_load_float16(in_grad_y_5, in_grad_y_6 + block)
                     for lane in range(LANES):
-                        out_sum[lane] = all_sum[block + lane]
-                    og_pack_float16(to_grad_x + block, out_sum)
+                        lanes_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
+                    for lane in range(LANES):
+                        lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right[lane])))[0]
+                    for lane in range(LANES):
+                        lanes_shift_right_2[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
+                    for lane in range(LANES):
+                        lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_2[lane])))[0]
+                    for lane in range(LANES):
+                        v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned = in_grad_y_5[lane] * lanes_sin[lane]
+                        v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_2 = in_grad_y_3[lane] * lanes_sin_2[lane]
+                        v_choice = og_select_float32(v_bit_and == <int64>0, <float32>0.0, v_grad_turned)
+                        v_choice_2 = og_select_float32(v_test_3, v_choice, <float32>0.0)
+                        v_choice_3 = og_select_float32(v_test_4, v_choice_2, <float32>0.0)
+                        v_choice_4 = og_select_float32(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float32>0.0)
+                        v_choice_5 = og_select_float32(v_test, v_choice_4, <float32>0.0)
+                        v_choice_6 = og_select_float32(v_test_2, v_choice_5, <float32>0.0)
+                        out_sum_2[lane] = (v_choice_3 + v_choice_6) + (in_grad_y[lane] * (in_cos[block + lane]))
+                    og_pack_float16(out_sum, out_sum_2)
+                    og_put_out(to_grad_x + block, out_sum, far_grad_x)
                 if to_grad_x == <float16*>room_grad_x:
-                    og_drain(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, <int64>2 * v_j, <int64>2)
+                    og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
             v_product = <int64>2 * v_j
             v_test_5 = (<int64>2 * v_j) < v_d
             v_test_6 = v_product >= <int64>0
             v_sum_3 = <int64>2 + (<int64>2 * v_j)
-            in_grad_y_10 = <const float16*>og_window(room_grad_y_4, count_j, 2, at_grad_y, view_grad_y, 0, v_sum_3, <int64>2)
             v_test_7 = v_sum_3 < v_d
             v_test_8 = v_sum_3 >= <int64>0
-            for block in range(0, count_j, 32):
-                og_load_float16(in_grad_y_7, in_grad_y_6 + block)
-                og_load_float16(in_grad_y_8, in_grad_y_2 + block)
-                og_load_float16(in_grad_y_9, in_grad_y_10 + block)
-                for lane in range(LANES):
-                    lanes_shift_right_3[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_3[lane])))[0]
-                for lane in range(LANES):
-                    lanes_shift_right_4[lane] = og_shift_right_int64(v_product + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_4[lane])))[0]
-                for lane in range(LANES):
-                    v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
-                    v_grad_turned_3 = in_grad_y_9[lane] * lanes_sin_3[lane]
-                    v_bit_and_4 = (v_product + <int64>2 * (block + lane)) & <int64>1
-                    v_grad_turned_4 = in_grad_y_8[lane] * lanes_sin_4[lane]
-                    v_choice_7 = og_select_float32(v_bit_and_3 == <int64>0, <float32>0.0, v_grad_turned_3)
-                    v_choice_8 = og_select_float32(v_test_7, v_choice_7, <float32>0.0)
-                    v_choice_9 = og_select_float32(v_test_8, v_choice_8, <float32>0.0)
-                    v_choice_10 = og_select_float32(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float32>0.0)
-                    v_choice_11 = og_select_float32(v_test_5, v_choice_10, <float32>0.0)
-                    v_choice_12 = og_select_float32(v_test_6, v_choice_11, <float32>0.0)
-                    out_sum_4[lane] = (v_choice_9 + v_choice_12) + (in_grad_y_7[lane] * (in_cos[block + lane]))
-                og_put(all_sum_2 + block, out_sum_4)
             if (v_test_3):
-                to_grad_x_2 = <float16*>og_outlet(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 0, v_sum_2, <int64>2)
+                to_grad_x_2 = <float16*>og_outlet(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
+                far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
+                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
+                in_grad_y_10 = <const float16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_product, <int64>2)
+                in_grad_y_12 = <const float16*>og_window(room_grad_y_6, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_3, <int64>2)
                 for block in range(0, count_j, 32):
+                    og_load_float16(in_grad_y_7, in_grad_y_8 + block)
+                    og_load_float16(in_grad_y_9, in_grad_y_10 + block)
+                    og_load_float16(in_grad_y_11, in_grad_y_12 + block)
                     for lane in range(LANES):
-                        out_sum_3[lane] = all_sum_2[block + lane]
-                    og_pack_float16(to_grad_x_2 + block, out_sum_3)
+                        lanes_shift_right_3[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
+                    for lane in range(LANES):
+                        lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_3[lane])))[0]
+                    for lane in range(LANES):
+                        lanes_shift_right_4[lane] = og_shift_right_int64(v_product + <int64>2 * (block + lane), <int64>1)
+                    for lane in range(LANES):
+                        lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_4[lane])))[0]
+                    for lane in range(LANES):
+                        v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_3 = in_grad_y_11[lane] * lanes_sin_3[lane]
+                        v_bit_and_4 = (v_product + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_4 = in_grad_y_9[lane] * lanes_sin_4[lane]
+                        v_choice_7 = og_select_float32(v_bit_and_3 == <int64>0, <float32>0.0, v_grad_turned_3)
+                        v_choice_8 = og_select_float32(v_test_7, v_choice_7, <float32>0.0)
+                        v_choice_9 = og_select_float32(v_test_8, v_choice_8, <float32>0.0)
+                        v_choice_10 = og_select_float32(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float32>0.0)
+                        v_choice_11 = og_select_float32(v_test_5, v_choice_10, <float32>0.0)
+                        v_choice_12 = og_select_float32(v_test_6, v_choice_11, <float32>0.0)
+                        out_sum_4[lane] = (v_choice_9 + v_choice_12) + (in_grad_y_7[lane] * (in_cos_2[block + lane]))
+                    og_pack_float16(out_sum_3, out_sum_4)
+                    og_put_out(to_grad_x_2 + block, out_sum_3, far_grad_x_2)
                 if to_grad_x_2 == <float16*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 0, v_sum_2, <int64>2)
+                    og_drain(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
             v_j += count_j
+    og_fence(view_grad_x)
 
 
 cdef void run_grad_x_float16_float32_case1(Job* job) noexcept nogil:
@@ -1684,69 +2502,177 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
         int64 count_j
         int64 v_d
         og_view* view_grad_x = views + 0
+        og_axis axis_grad_x_0
         char* at_grad_x
-        Lanes room_grad_x[32]
+        og_axis axis_grad_x_1
+        Lanes room_grad_x[19]
         float16* to_grad_x
+        bint far_grad_x
         float16 out_sum[LANES]
-        Lanes room_sum[32]
-        float16* all_sum = <float16*>room_sum
-        float16 out_sum_2[LANES]
-        Lanes room_sum_2[32]
-        float64* all_sum_2 = <float64*>room_sum_2
+        Lanes room_sum[19]
+        float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_repeat
         int64 v_argument
-        float64 out_sum_3[LANES]
+        int64 v_repeat
+        float64 out_sum_2[LANES]
         og_view* view_cos = views + 1
         int64 v_product
         char* at_cos
+        og_axis axis_cos_0
         const float32* in_cos
-        Lanes room_cos[32]
+        Lanes room_cos[19]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float16* in_grad_y_2
-        Lanes room_grad_y[32]
-        float64 v_product_2
-        Lanes room_sum_3[32]
-        float64* all_sum_3 = <float64*>room_sum_3
-        float64 out_constant_2[LANES]
-        int64 v_repeat_2
-        float64 out_sum_4[LANES]
-        Lanes room_shift_right[32]
-        int64* all_shift_right = <int64*>room_shift_right
-        int64 out_shift_right[LANES]
-        int64 v_sum
-        int64 v_sum_2
+        Lanes room_grad_y[19]
+        char* at_cos_2
+        const float32* in_cos_2
+        Lanes room_cos_2[19]
         float32 in_grad_y_3[LANES]
         char* at_grad_y_2
         const float16* in_grad_y_4
-        Lanes room_grad_y_2[32]
-        float32 lanes_sin[LANES]
-        og_view* view_sin = views + 3
-        char* at_sin
-        char* at_sin_2
-        float32 v_grad_turned
-        boolean v_test
-        boolean v_test_2
-        Lanes room_sum_4[32]
-        float64* all_sum_4 = <float64*>room_sum_4
-        float64 out_constant_3[LANES]
-        int64 v_repeat_3
-        float64 out_sum_5[LANES]
-        Lanes room_shift_right_2[32]
-        int64* all_shift_right_2 = <int64*>room_shift_right_2
-        int64 out_shift_right_2[LANES]
-        int64 v_sum_3
-        int64 v_sum_4
+        Lanes room_grad_y_2[19]
+        char* at_cos_3
+        const float32* in_cos_3
+        Lanes room_cos_3[19]
         float32 in_grad_y_5[LANES]
         char* at_grad_y_3
         const float16* in_grad_y_6
-        Lanes room_grad_y_3[32]
+        Lanes room_grad_y_3[19]
+        char* at_cos_4
+        const float32* in_cos_4
+        Lanes room_cos_4[19]
+        float32 in_grad_y_7[LANES]
+        char* at_grad_y_4
+        const float16* in_grad_y_8
+        Lanes room_grad_y_4[19]
+        float64 v_product_2
+        float64 v_product_3
+        float64 v_sum
+        float64 v_product_4
+        float64 v_product_5
+        int64 v_repeat_2
+        float64 out_sum_3[LANES]
+        char* at_cos_5
+        const float32* in_cos_5
+        Lanes room_cos_5[19]
+        float32 in_grad_y_9[LANES]
+        char* at_grad_y_5
+        const float16* in_grad_y_10
+        Lanes room_grad_y_5[19]
+        float64 v_product_6
+        Lanes room_sum_2[19]
+        float64* all_sum_2 = <float64*>room_sum_2
+        float64 out_constant_2[LANES]
+        int64 v_repeat_3
+        float64 out_sum_4[LANES]
+        Lanes room_shift_right[19]
+        int64* all_shift_right = <int64*>room_shift_right
+        int64 out_shift_right[LANES]
+        int64 v_sum_2
+        int64 v_sum_3
+        float32 in_grad_y_11[LANES]
+        char* at_grad_y_6
+        const float16* in_grad_y_12
+        Lanes room_grad_y_6[19]
+        int64 v_sum_4
+        float32 in_grad_y_13[LANES]
+        char* at_grad_y_7
+        const float16* in_grad_y_14
+        Lanes room_grad_y_7[19]
+        int64 v_sum_5
+        float32 in_grad_y_15[LANES]
+        char* at_grad_y_8
+        const float16* in_grad_y_16
+        Lanes room_grad_y_8[19]
+        int64 v_sum_6
+        float32 in_grad_y_17[LANES]
+        char* at_grad_y_9
+        const float16* in_grad_y_18
+        Lanes room_grad_y_9[19]
+        float32 lanes_sin[LANES]
+        og_view* view_sin = views + 3
+        char* at_sin
+        og_axis axis_sin_0
         float32 lanes_sin_2[LANES]
+        char* at_sin_2
+        float32 lanes_sin_3[LANES]
         char* at_sin_3
+        float32 lanes_sin_4[LANES]
         char* at_sin_4
+        float32 v_grad_turned
+        float64 v_sum_7
         float32 v_grad_turned_2
+        float32 v_grad_turned_3
+        float64 v_sum_8
+        float32 v_grad_turned_4
+        int64 v_repeat_4
+        float64 out_sum_5[LANES]
+        int64 v_sum_9
+        float32 in_grad_y_19[LANES]
+        char* at_grad_y_10
+        const float16* in_grad_y_20
+        Lanes room_grad_y_10[19]
+        float32 lanes_sin_5[LANES]
+        char* at_sin_5
+        float32 v_grad_turned_5
+        boolean v_test
+        boolean v_test_2
+        Lanes room_sum_3[19]
+        float64* all_sum_3 = <float64*>room_sum_3
+        float64 out_constant_3[LANES]
+        int64 v_repeat_5
+        float64 out_sum_6[LANES]
+        Lanes room_shift_right_2[19]
+        int64* all_shift_right_2 = <int64*>room_shift_right_2
+        int64 out_shift_right_2[LANES]
+        int64 v_sum_10
+        int64 v_sum_11
+        float32 in_grad_y_21[LANES]
+        char* at_grad_y_11
+        const float16* in_grad_y_22
+        Lanes room_grad_y_11[19]
+        int64 v_sum_12
+        float32 in_grad_y_23[LANES]
+        char* at_grad_y_12
+        const float16* in_grad_y_24
+        Lanes room_grad_y_12[19]
+        int64 v_sum_13
+        float32 in_grad_y_25[LANES]
+        char* at_grad_y_13
+        const float16* in_grad_y_26
+        Lanes room_grad_y_13[19]
+        int64 v_sum_14
+        float32 in_grad_y_27[LANES]
+        char* at_grad_y_14
+        const float16* in_grad_y_28
+        Lanes room_grad_y_14[19]
+        float32 lanes_sin_6[LANES]
+        char* at_sin_6
+        float32 lanes_sin_7[LANES]
+        char* at_sin_7
+        float32 lanes_sin_8[LANES]
+        char* at_sin_8
+        float32 lanes_sin_9[LANES]
+        char* at_sin_9
+        float32 v_grad_turned_6
+        float64 v_sum_15
+        float32 v_grad_turned_7
+        float32 v_grad_turned_8
+        float64 v_sum_16
+        float32 v_grad_turned_9
+        int64 v_repeat_6
+        float64 out_sum_7[LANES]
+        int64 v_sum_17
+        float32 in_grad_y_29[LANES]
+        char* at_grad_y_15
+        const float16* in_grad_y_30
+        Lanes room_grad_y_15[19]
+        float32 lanes_sin_10[LANES]
+        char* at_sin_10
+        float32 v_grad_turned_10
         boolean v_test_3
         boolean v_test_4
         int64 v_bit_and
@@ -1757,64 +2683,168 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
         float64 v_choice_4
         float64 v_choice_5
         float64 v_choice_6
-        float64 v_sum_5
-        Lanes room_grad_x_2[32]
+        float64 v_sum_18
+        Lanes room_grad_x_2[19]
         float16* to_grad_x_2
-        float16 out_sum_6[LANES]
-        Lanes room_sum_5[32]
-        float16* all_sum_5 = <float16*>room_sum_5
-        float16 out_sum_7[LANES]
-        Lanes room_sum_6[32]
-        float64* all_sum_6 = <float64*>room_sum_6
+        bint far_grad_x_2
+        float16 out_sum_8[LANES]
+        Lanes room_sum_4[19]
+        float64* all_sum_4 = <float64*>room_sum_4
         float64 out_constant_4[LANES]
-        int64 v_repeat_4
-        float64 out_sum_8[LANES]
-        char* at_cos_2
-        const float32* in_cos_2
-        Lanes room_cos_2[32]
-        float32 in_grad_y_7[LANES]
-        char* at_grad_y_4
-        const float16* in_grad_y_8
-        Lanes room_grad_y_4[32]
-        float64 v_product_3
-        Lanes room_sum_7[32]
-        float64* all_sum_7 = <float64*>room_sum_7
-        float64 out_constant_5[LANES]
-        int64 v_repeat_5
+        int64 v_repeat_7
         float64 out_sum_9[LANES]
-        Lanes room_shift_right_3[32]
+        char* at_cos_6
+        const float32* in_cos_6
+        Lanes room_cos_6[19]
+        float32 in_grad_y_31[LANES]
+        char* at_grad_y_16
+        const float16* in_grad_y_32
+        Lanes room_grad_y_16[19]
+        char* at_cos_7
+        const float32* in_cos_7
+        Lanes room_cos_7[19]
+        float32 in_grad_y_33[LANES]
+        char* at_grad_y_17
+        const float16* in_grad_y_34
+        Lanes room_grad_y_17[19]
+        char* at_cos_8
+        const float32* in_cos_8
+        Lanes room_cos_8[19]
+        float32 in_grad_y_35[LANES]
+        char* at_grad_y_18
+        const float16* in_grad_y_36
+        Lanes room_grad_y_18[19]
+        char* at_cos_9
+        const float32* in_cos_9
+        Lanes room_cos_9[19]
+        float32 in_grad_y_37[LANES]
+        char* at_grad_y_19
+        const float16* in_grad_y_38
+        Lanes room_grad_y_19[19]
+        float32 v_product_7
+        float64 v_sum_19
+        float32 v_product_8
+        float32 v_product_9
+        float64 v_sum_20
+        float32 v_product_10
+        int64 v_repeat_8
+        float64 out_sum_10[LANES]
+        char* at_cos_10
+        const float32* in_cos_10
+        Lanes room_cos_10[19]
+        float32 in_grad_y_39[LANES]
+        char* at_grad_y_20
+        const float16* in_grad_y_40
+        Lanes room_grad_y_20[19]
+        float32 v_product_11
+        Lanes room_sum_5[19]
+        float64* all_sum_5 = <float64*>room_sum_5
+        float64 out_constant_5[LANES]
+        int64 v_repeat_9
+        float64 out_sum_11[LANES]
+        Lanes room_shift_right_3[19]
         int64* all_shift_right_3 = <int64*>room_shift_right_3
         int64 out_shift_right_3[LANES]
-        int64 v_product_4
-        int64 v_sum_6
-        float32 in_grad_y_9[LANES]
-        char* at_grad_y_5
-        const float16* in_grad_y_10
-        Lanes room_grad_y_5[32]
-        float32 lanes_sin_3[LANES]
-        char* at_sin_5
-        char* at_sin_6
-        float32 v_grad_turned_3
+        int64 v_product_12
+        int64 v_sum_21
+        float32 in_grad_y_41[LANES]
+        char* at_grad_y_21
+        const float16* in_grad_y_42
+        Lanes room_grad_y_21[19]
+        int64 v_sum_22
+        float32 in_grad_y_43[LANES]
+        char* at_grad_y_22
+        const float16* in_grad_y_44
+        Lanes room_grad_y_22[19]
+        int64 v_sum_23
+        float32 in_grad_y_45[LANES]
+        char* at_grad_y_23
+        const float16* in_grad_y_46
+        Lanes room_grad_y_23[19]
+        int64 v_sum_24
+        float32 in_grad_y_47[LANES]
+        char* at_grad_y_24
+        const float16* in_grad_y_48
+        Lanes room_grad_y_24[19]
+        float32 lanes_sin_11[LANES]
+        char* at_sin_11
+        float32 lanes_sin_12[LANES]
+        char* at_sin_12
+        float32 lanes_sin_13[LANES]
+        char* at_sin_13
+        float32 lanes_sin_14[LANES]
+        char* at_sin_14
+        float32 v_grad_turned_11
+        float64 v_sum_25
+        float32 v_grad_turned_12
+        float32 v_grad_turned_13
+        float64 v_sum_26
+        float32 v_grad_turned_14
+        int64 v_repeat_10
+        float64 out_sum_12[LANES]
+        int64 v_sum_27
+        float32 in_grad_y_49[LANES]
+        char* at_grad_y_25
+        const float16* in_grad_y_50
+        Lanes room_grad_y_25[19]
+        float32 lanes_sin_15[LANES]
+        char* at_sin_15
+        float32 v_grad_turned_15
         boolean v_test_5
         boolean v_test_6
-        Lanes room_sum_8[32]
-        float64* all_sum_8 = <float64*>room_sum_8
+        Lanes room_sum_6[19]
+        float64* all_sum_6 = <float64*>room_sum_6
         float64 out_constant_6[LANES]
-        int64 v_repeat_6
-        float64 out_sum_10[LANES]
-        Lanes room_shift_right_4[32]
+        int64 v_repeat_11
+        float64 out_sum_13[LANES]
+        Lanes room_shift_right_4[19]
         int64* all_shift_right_4 = <int64*>room_shift_right_4
         int64 out_shift_right_4[LANES]
-        int64 v_sum_7
-        int64 v_sum_8
-        float32 in_grad_y_11[LANES]
-        char* at_grad_y_6
-        const float16* in_grad_y_12
-        Lanes room_grad_y_6[32]
-        float32 lanes_sin_4[LANES]
-        char* at_sin_7
-        char* at_sin_8
-        float32 v_grad_turned_4
+        int64 v_sum_28
+        int64 v_sum_29
+        float32 in_grad_y_51[LANES]
+        char* at_grad_y_26
+        const float16* in_grad_y_52
+        Lanes room_grad_y_26[19]
+        int64 v_sum_30
+        float32 in_grad_y_53[LANES]
+        char* at_grad_y_27
+        const float16* in_grad_y_54
+        Lanes room_grad_y_27[19]
+        int64 v_sum_31
+        float32 in_grad_y_55[LANES]
+        char* at_grad_y_28
+        const float16* in_grad_y_56
+        Lanes room_grad_y_28[19]
+        int64 v_sum_32
+        float32 in_grad_y_57[LANES]
+        char* at_grad_y_29
+        const float16* in_grad_y_58
+        Lanes room_grad_y_29[19]
+        float32 lanes_sin_16[LANES]
+        char* at_sin_16
+        float32 lanes_sin_17[LANES]
+        char* at_sin_17
+        float32 lanes_sin_18[LANES]
+        char* at_sin_18
+        float32 lanes_sin_19[LANES]
+        char* at_sin_19
+        float32 v_grad_turned_16
+        float64 v_sum_33
+        float32 v_grad_turned_17
+        float32 v_grad_turned_18
+        float64 v_sum_34
+        float32 v_grad_turned_19
+        int64 v_repeat_12
+        float64 out_sum_14[LANES]
+        int64 v_sum_35
+        float32 in_grad_y_59[LANES]
+        char* at_grad_y_30
+        const float16* in_grad_y_60
+        Lanes room_grad_y_30[19]
+        float32 lanes_sin_20[LANES]
+        char* at_sin_20
+        float32 v_grad_turned_20
         boolean v_test_7
         boolean v_test_8
         int64 v_bit_and_3
@@ -1825,18 +2855,23 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
         float64 v_choice_10
         float64 v_choice_11
         float64 v_choice_12
-        float64 v_sum_9
+        float64 v_sum_36
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_grad_x_1 = og_axis_of(view_grad_x, 1)
     v_argument = frame.job.call[2].as_int64
+    axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_x = og_along(view_grad_x.data, view_grad_x, 0, v_i)
+        at_grad_x = og_along(view_grad_x.data, axis_grad_x_0, v_i)
         v_product = v_i * v_argument
         v_j = first[1]
         while v_j < stop_j:
-            count_j = min(stop_j - v_j, 1024)
+            count_j = min(stop_j - v_j, 608)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
@@ -1846,191 +2881,399 @@ cdef void write_grad_x_sum_grad_x_float16_float32_case1(void* context, int64 tas
             count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant[lane] = <float64>0.0
-                og_put(all_sum_2 + block, out_constant)
-            for v_repeat in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat, 1):
-                    return
-                at_cos = og_row(view_cos, v_repeat + v_product)
-                in_cos = <const float32*>og_window(room_cos, count_j, 4, at_cos, view_cos, 0, v_j, <int64>1)
-                at_grad_y = og_row(view_grad_y, v_repeat + v_product)
-                in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, <int64>2 * v_j, <int64>2)
-                for block in range(0, count_j, 32):
-                    og_load_float16(in_grad_y, in_grad_y_2 + block)
-                    for lane in range(LANES):
-                        v_product_2 = <float64>(in_grad_y[lane] * (in_cos[block + lane]))
-                        out_sum_3[lane] = (all_sum_2[block + lane]) + v_product_2
-                    og_put(all_sum_2 + block, out_sum_3)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_2[lane] = <float64>0.0
-                og_put(all_sum_3 + block, out_constant_2)
-            v_sum = <int64>-1 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right + block, out_shift_right)
-            for v_repeat_2 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_2, 1):
-                    return
-                v_sum_2 = v_repeat_2 + v_product
-                at_grad_y_2 = og_row(view_grad_y, v_sum_2)
-                in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, 2, at_grad_y_2, view_grad_y, 0, v_sum, <int64>2)
-                at_sin = og_row(view_sin, v_sum_2)
-                at_sin_2 = og_along(at_sin, view_sin, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    og_load_float16(in_grad_y_3, in_grad_y_4 + block)
-                    for lane in range(LANES):
-                        lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, all_shift_right[block + lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_turned = in_grad_y_3[lane] * lanes_sin[lane]
-                        out_sum_4[lane] = (all_sum_3[block + lane]) + (<float64>(-v_grad_turned))
-                    og_put(all_sum_3 + block, out_sum_4)
-            v_test = v_sum < v_d
-            v_test_2 = v_sum >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_3[lane] = <float64>0.0
-                og_put(all_sum_4 + block, out_constant_3)
-            v_sum_3 = <int64>1 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_2[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_2 + block, out_shift_right_2)
-            for v_repeat_3 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_3, 1):
-                    return
-                v_sum_4 = v_repeat_3 + v_product
-                at_grad_y_3 = og_row(view_grad_y, v_sum_4)
-                in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, 2, at_grad_y_3, view_grad_y, 0, v_sum_3, <int64>2)
-                at_sin_3 = og_row(view_sin, v_sum_4)
-                at_sin_4 = og_along(at_sin_3, view_sin, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    og_load_float16(in_grad_y_5, in_grad_y_6 + block)
-                    for lane in range(LANES):
-                        lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin_4, view_sin, 0, all_shift_right_2[block + lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_turned_2 = in_grad_y_5[lane] * lanes_sin_2[lane]
-                        out_sum_5[lane] = (all_sum_4[block + lane]) + <float64>v_grad_turned_2
-                    og_put(all_sum_4 + block, out_sum_5)
-            v_test_3 = v_sum_3 < v_d
-            v_test_4 = v_sum_3 >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_bit_and = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
-                    v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
-                    v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, all_sum_4[block + lane])
-                    v_choice_2 = og_select_float64(v_test_3, v_choice, <float64>0.0)
-                    v_choice_3 = og_select_float64(v_test_4, v_choice_2, <float64>0.0)
-                    v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, all_sum_3[block + lane], <float64>0.0)
-                    v_choice_5 = og_select_float64(v_test, v_choice_4, <float64>0.0)
-                    v_choice_6 = og_select_float64(v_test_2, v_choice_5, <float64>0.0)
-                    v_sum_5 = (v_choice_3 + v_choice_6) + (all_sum_2[block + lane])
-                    out_sum_2[lane] = og_cast_float64_to_float16(v_sum_5, OG_RINT, False)
-                og_put(all_sum + block, out_sum_2)
+            v_sum_2 = <int64>-1 + (<int64>2 * v_j)
+            v_test = v_sum_2 < v_d
+            v_test_2 = v_sum_2 >= <int64>0
+            v_sum_10 = <int64>1 + (<int64>2 * v_j)
+            v_test_3 = v_sum_10 < v_d
+            v_test_4 = v_sum_10 >= <int64>0
             if ((<int64>2 * v_j) < v_d):
-                to_grad_x = <float16*>og_outlet(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 1, <int64>2 * v_j, <int64>2)
+                to_grad_x = <float16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_1, <int64>2 * v_j, <int64>2)
+                far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_sum[lane] = all_sum[block + lane]
-                    og_put(to_grad_x + block, out_sum)
+                        out_constant[lane] = <float64>0.0
+                    og_put(all_sum + block, out_constant)
+                for v_repeat in range(0, v_argument - 3, 4):
+                    if og_is_cancelled(frame, worker, v_repeat, 4):
+                        return
+                    at_cos = og_row(view_cos, (v_repeat + <int64>3) + v_product)
+                    in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                    at_grad_y = og_row(view_grad_y, (v_repeat + <int64>3) + v_product)
+                    in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    at_cos_2 = og_row(view_cos, (v_repeat + <int64>2) + v_product)
+                    in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos_2, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_2 = og_row(view_grad_y, (v_repeat + <int64>2) + v_product)
+                    in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    at_cos_3 = og_row(view_cos, (v_repeat + <int64>1) + v_product)
+                    in_cos_3 = <const float32*>og_window(room_cos_3, count_j, LANES, 4, at_cos_3, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_3 = og_row(view_grad_y, (v_repeat + <int64>1) + v_product)
+                    in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_3, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    at_cos_4 = og_row(view_cos, v_repeat + v_product)
+                    in_cos_4 = <const float32*>og_window(room_cos_4, count_j, LANES, 4, at_cos_4, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_4 = og_row(view_grad_y, v_repeat + v_product)
+                    in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_grad_y, in_grad_y_2 + block)
+                        og_load_float16(in_grad_y_3, in_grad_y_4 + block)
+                        og_load_float16(in_grad_y_5, in_grad_y_6 + block)
+                        og_load_float16(in_grad_y_7, in_grad_y_8 + block)
+                        for lane in range(LANES):
+                            v_product_2 = <float64>(in_grad_y_7[lane] * (in_cos_4[block + lane]))
+                            v_product_3 = <float64>(in_grad_y_5[lane] * (in_cos_3[block + lane]))
+                            v_sum = ((all_sum[block + lane]) + v_product_2) + v_product_3
+                            v_product_4 = <float64>(in_grad_y_3[lane] * (in_cos_2[block + lane]))
+                            v_product_5 = <float64>(in_grad_y[lane] * (in_cos[block + lane]))
+                            out_sum_2[lane] = (v_sum + v_product_4) + v_product_5
+                        og_put(all_sum + block, out_sum_2)
+                for v_repeat_2 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                    at_cos_5 = og_row(view_cos, v_repeat_2 + v_product)
+                    in_cos_5 = <const float32*>og_window(room_cos_5, count_j, LANES, 4, at_cos_5, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_5 = og_row(view_grad_y, v_repeat_2 + v_product)
+                    in_grad_y_10 = <const float16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_5, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_grad_y_9, in_grad_y_10 + block)
+                        for lane in range(LANES):
+                            v_product_6 = <float64>(in_grad_y_9[lane] * (in_cos_5[block + lane]))
+                            out_sum_3[lane] = (all_sum[block + lane]) + v_product_6
+                        og_put(all_sum + block, out_sum_3)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_constant_2[lane] = <float64>0.0
+                    og_put(all_sum_2 + block, out_constant_2)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
+                    og_put(all_shift_right + block, out_shift_right)
+                for v_repeat_3 in range(0, v_argument - 3, 4):
+                    if og_is_cancelled(frame, worker, v_repeat_3, 4):
+                        return
+                    v_sum_3 = (v_repeat_3 + <int64>3) + v_product
+                    at_grad_y_6 = og_row(view_grad_y, v_sum_3)
+                    in_grad_y_12 = <const float16*>og_window(room_grad_y_6, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_sum_2, <int64>2)
+                    v_sum_4 = (v_repeat_3 + <int64>2) + v_product
+                    at_grad_y_7 = og_row(view_grad_y, v_sum_4)
+                    in_grad_y_14 = <const float16*>og_window(room_grad_y_7, count_j, LANES, 2, at_grad_y_7, axis_grad_y_0, v_sum_2, <int64>2)
+                    v_sum_5 = (v_repeat_3 + <int64>1) + v_product
+                    at_grad_y_8 = og_row(view_grad_y, v_sum_5)
+                    in_grad_y_16 = <const float16*>og_window(room_grad_y_8, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_sum_2, <int64>2)
+                    v_sum_6 = v_repeat_3 + v_product
+                    at_grad_y_9 = og_row(view_grad_y, v_sum_6)
+                    in_grad_y_18 = <const float16*>og_window(room_grad_y_9, count_j, LANES, 2, at_grad_y_9, axis_grad_y_0, v_sum_2, <int64>2)
+                    at_sin = og_row(view_sin, v_sum_6)
+                    at_sin_2 = og_row(view_sin, v_sum_5)
+                    at_sin_3 = og_row(view_sin, v_sum_4)
+                    at_sin_4 = og_row(view_sin, v_sum_3)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_grad_y_11, in_grad_y_12 + block)
+                        og_load_float16(in_grad_y_13, in_grad_y_14 + block)
+                        og_load_float16(in_grad_y_15, in_grad_y_16 + block)
+                        og_load_float16(in_grad_y_17, in_grad_y_18 + block)
+                        for lane in range(LANES):
+                            lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, axis_sin_0, all_shift_right[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin_3, axis_sin_0, all_shift_right[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin_4, axis_sin_0, all_shift_right[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned = in_grad_y_17[lane] * lanes_sin[lane]
+                            v_sum_7 = (all_sum_2[block + lane]) + (<float64>(-v_grad_turned))
+                            v_grad_turned_2 = in_grad_y_15[lane] * lanes_sin_2[lane]
+                            v_grad_turned_3 = in_grad_y_13[lane] * lanes_sin_3[lane]
+                            v_sum_8 = (v_sum_7 + (<float64>(-v_grad_turned_2))) + (<float64>(-v_grad_turned_3))
+                            v_grad_turned_4 = in_grad_y_11[lane] * lanes_sin_4[lane]
+                            out_sum_4[lane] = v_sum_8 + (<float64>(-v_grad_turned_4))
+                        og_put(all_sum_2 + block, out_sum_4)
+                for v_repeat_4 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                    v_sum_9 = v_repeat_4 + v_product
+                    at_grad_y_10 = og_row(view_grad_y, v_sum_9)
+                    in_grad_y_20 = <const float16*>og_window(room_grad_y_10, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_sum_2, <int64>2)
+                    at_sin_5 = og_row(view_sin, v_sum_9)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_grad_y_19, in_grad_y_20 + block)
+                        for lane in range(LANES):
+                            lanes_sin_5[lane] = (<const float32*>og_or_zero(og_along(at_sin_5, axis_sin_0, all_shift_right[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_5 = in_grad_y_19[lane] * lanes_sin_5[lane]
+                            out_sum_5[lane] = (all_sum_2[block + lane]) + (<float64>(-v_grad_turned_5))
+                        og_put(all_sum_2 + block, out_sum_5)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_constant_3[lane] = <float64>0.0
+                    og_put(all_sum_3 + block, out_constant_3)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_shift_right_2[lane] = og_shift_right_int64(v_sum_10 + <int64>2 * (block + lane), <int64>1)
+                    og_put(all_shift_right_2 + block, out_shift_right_2)
+                for v_repeat_5 in range(0, v_argument - 3, 4):
+                    if og_is_cancelled(frame, worker, v_repeat_5, 4):
+                        return
+                    v_sum_11 = (v_repeat_5 + <int64>3) + v_product
+                    at_grad_y_11 = og_row(view_grad_y, v_sum_11)
+                    in_grad_y_22 = <const float16*>og_window(room_grad_y_11, count_j, LANES, 2, at_grad_y_11, axis_grad_y_0, v_sum_10, <int64>2)
+                    v_sum_12 = (v_repeat_5 + <int64>2) + v_product
+                    at_grad_y_12 = og_row(view_grad_y, v_sum_12)
+                    in_grad_y_24 = <const float16*>og_window(room_grad_y_12, count_j, LANES, 2, at_grad_y_12, axis_grad_y_0, v_sum_10, <int64>2)
+                    v_sum_13 = (v_repeat_5 + <int64>1) + v_product
+                    at_grad_y_13 = og_row(view_grad_y, v_sum_13)
+                    in_grad_y_26 = <const float16*>og_window(room_grad_y_13, count_j, LANES, 2, at_grad_y_13, axis_grad_y_0, v_sum_10, <int64>2)
+                    v_sum_14 = v_repeat_5 + v_product
+                    at_grad_y_14 = og_row(view_grad_y, v_sum_14)
+                    in_grad_y_28 = <const float16*>og_window(room_grad_y_14, count_j, LANES, 2, at_grad_y_14, axis_grad_y_0, v_sum_10, <int64>2)
+                    at_sin_6 = og_row(view_sin, v_sum_14)
+                    at_sin_7 = og_row(view_sin, v_sum_13)
+                    at_sin_8 = og_row(view_sin, v_sum_12)
+                    at_sin_9 = og_row(view_sin, v_sum_11)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_grad_y_21, in_grad_y_22 + block)
+                        og_load_float16(in_grad_y_23, in_grad_y_24 + block)
+                        og_load_float16(in_grad_y_25, in_grad_y_26 + block)
+                        og_load_float16(in_grad_y_27, in_grad_y_28 + block)
+                        for lane in range(LANES):
+                            lanes_sin_6[lane] = (<const float32*>og_or_zero(og_along(at_sin_6, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_7[lane] = (<const float32*>og_or_zero(og_along(at_sin_7, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_8[lane] = (<const float32*>og_or_zero(og_along(at_sin_8, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_9[lane] = (<const float32*>og_or_zero(og_along(at_sin_9, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_6 = in_grad_y_27[lane] * lanes_sin_6[lane]
+                            v_sum_15 = (all_sum_3[block + lane]) + <float64>v_grad_turned_6
+                            v_grad_turned_7 = in_grad_y_25[lane] * lanes_sin_7[lane]
+                            v_grad_turned_8 = in_grad_y_23[lane] * lanes_sin_8[lane]
+                            v_sum_16 = (v_sum_15 + <float64>v_grad_turned_7) + <float64>v_grad_turned_8
+                            v_grad_turned_9 = in_grad_y_21[lane] * lanes_sin_9[lane]
+                            out_sum_6[lane] = v_sum_16 + <float64>v_grad_turned_9
+                        og_put(all_sum_3 + block, out_sum_6)
+                for v_repeat_6 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                    v_sum_17 = v_repeat_6 + v_product
+                    at_grad_y_15 = og_row(view_grad_y, v_sum_17)
+                    in_grad_y_30 = <const float16*>og_window(room_grad_y_15, count_j, LANES, 2, at_grad_y_15, axis_grad_y_0, v_sum_10, <int64>2)
+                    at_sin_10 = og_row(view_sin, v_sum_17)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_grad_y_29, in_grad_y_30 + block)
+                        for lane in range(LANES):
+                            lanes_sin_10[lane] = (<const float32*>og_or_zero(og_along(at_sin_10, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_10 = in_grad_y_29[lane] * lanes_sin_10[lane]
+                            out_sum_7[lane] = (all_sum_3[block + lane]) + <float64>v_grad_turned_10
+                        og_put(all_sum_3 + block, out_sum_7)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_bit_and = (v_sum_10 + <int64>2 * (block + lane)) & <int64>1
+                        v_bit_and_2 = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
+                        v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, all_sum_3[block + lane])
+                        v_choice_2 = og_select_float64(v_test_3, v_choice, <float64>0.0)
+                        v_choice_3 = og_select_float64(v_test_4, v_choice_2, <float64>0.0)
+                        v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, all_sum_2[block + lane], <float64>0.0)
+                        v_choice_5 = og_select_float64(v_test, v_choice_4, <float64>0.0)
+                        v_choice_6 = og_select_float64(v_test_2, v_choice_5, <float64>0.0)
+                        v_sum_18 = (v_choice_3 + v_choice_6) + (all_sum[block + lane])
+                        out_sum[lane] = og_cast_float64_to_float16(v_sum_18, OG_RINT, False)
+                    og_put_out(to_grad_x + block, out_sum, far_grad_x)
                 if to_grad_x == <float16*>room_grad_x:
-                    og_drain(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 1, <int64>2 * v_j, <int64>2)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_4[lane] = <float64>0.0
-                og_put(all_sum_6 + block, out_constant_4)
-            for v_repeat_4 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_4, 1):
-                    return
-                at_cos_2 = og_row(view_cos, v_repeat_4 + v_product)
-                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, 4, at_cos_2, view_cos, 0, v_j, <int64>1)
-                at_grad_y_4 = og_row(view_grad_y, v_repeat_4 + v_product)
-                in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, 2, at_grad_y_4, view_grad_y, 0, v_sum_3, <int64>2)
-                for block in range(0, count_j, 32):
-                    og_load_float16(in_grad_y_7, in_grad_y_8 + block)
-                    for lane in range(LANES):
-                        v_product_3 = <float64>(in_grad_y_7[lane] * (in_cos_2[block + lane]))
-                        out_sum_8[lane] = (all_sum_6[block + lane]) + v_product_3
-                    og_put(all_sum_6 + block, out_sum_8)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_5[lane] = <float64>0.0
-                og_put(all_sum_7 + block, out_constant_5)
-            v_product_4 = <int64>2 * v_j
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_3[lane] = og_shift_right_int64(v_product_4 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_3 + block, out_shift_right_3)
-            for v_repeat_5 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_5, 1):
-                    return
-                v_sum_6 = v_repeat_5 + v_product
-                at_grad_y_5 = og_row(view_grad_y, v_sum_6)
-                in_grad_y_10 = <const float16*>og_window(room_grad_y_5, count_j, 2, at_grad_y_5, view_grad_y, 0, v_product_4, <int64>2)
-                at_sin_5 = og_row(view_sin, v_sum_6)
-                at_sin_6 = og_along(at_sin_5, view_sin, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    og_load_float16(in_grad_y_9, in_grad_y_10 + block)
-                    for lane in range(LANES):
-                        lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin_6, view_sin, 0, all_shift_right_3[block + lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_turned_3 = in_grad_y_9[lane] * lanes_sin_3[lane]
-                        out_sum_9[lane] = (all_sum_7[block + lane]) + (<float64>(-v_grad_turned_3))
-                    og_put(all_sum_7 + block, out_sum_9)
+                    og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_1, <int64>2 * v_j, <int64>2)
+            v_product_12 = <int64>2 * v_j
             v_test_5 = (<int64>2 * v_j) < v_d
-            v_test_6 = v_product_4 >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_6[lane] = <float64>0.0
-                og_put(all_sum_8 + block, out_constant_6)
-            v_sum_7 = <int64>2 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_4[lane] = og_shift_right_int64(v_sum_7 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_4 + block, out_shift_right_4)
-            for v_repeat_6 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_6, 1):
-                    return
-                v_sum_8 = v_repeat_6 + v_product
-                at_grad_y_6 = og_row(view_grad_y, v_sum_8)
-                in_grad_y_12 = <const float16*>og_window(room_grad_y_6, count_j, 2, at_grad_y_6, view_grad_y, 0, v_sum_7, <int64>2)
-                at_sin_7 = og_row(view_sin, v_sum_8)
-                at_sin_8 = og_along(at_sin_7, view_sin, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    og_load_float16(in_grad_y_11, in_grad_y_12 + block)
-                    for lane in range(LANES):
-                        lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin_8, view_sin, 0, all_shift_right_4[block + lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_turned_4 = in_grad_y_11[lane] * lanes_sin_4[lane]
-                        out_sum_10[lane] = (all_sum_8[block + lane]) + <float64>v_grad_turned_4
-                    og_put(all_sum_8 + block, out_sum_10)
-            v_test_7 = v_sum_7 < v_d
-            v_test_8 = v_sum_7 >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_bit_and_3 = (v_sum_7 + <int64>2 * (block + lane)) & <int64>1
-                    v_bit_and_4 = (v_product_4 + <int64>2 * (block + lane)) & <int64>1
-                    v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, all_sum_8[block + lane])
-                    v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
-                    v_choice_9 = og_select_float64(v_test_8, v_choice_8, <float64>0.0)
-                    v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, all_sum_7[block + lane], <float64>0.0)
-                    v_choice_11 = og_select_float64(v_test_5, v_choice_10, <float64>0.0)
-                    v_choice_12 = og_select_float64(v_test_6, v_choice_11, <float64>0.0)
-                    v_sum_9 = (v_choice_9 + v_choice_12) + (all_sum_6[block + lane])
-                    out_sum_7[lane] = og_cast_float64_to_float16(v_sum_9, OG_RINT, False)
-                og_put(all_sum_5 + block, out_sum_7)
+            v_test_6 = v_product_12 >= <int64>0
+            v_sum_28 = <int64>2 + (<int64>2 * v_j)
+            v_test_7 = v_sum_28 < v_d
+            v_test_8 = v_sum_28 >= <int64>0
             if (v_test_3):
-                to_grad_x_2 = <float16*>og_outlet(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 1, v_sum_3, <int64>2)
+                to_grad_x_2 = <float16*>og_outlet(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_1, v_sum_10, <int64>2)
+                far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_sum_6[lane] = all_sum_5[block + lane]
-                    og_put(to_grad_x_2 + block, out_sum_6)
+                        out_constant_4[lane] = <float64>0.0
+                    og_put(all_sum_4 + block, out_constant_4)
+                for v_repeat_7 in range(0, v_argument - 3, 4):
+                    if og_is_cancelled(frame, worker, v_repeat_7, 4):
+                        return
+                    at_cos_6 = og_row(view_cos, (v_repeat_7 + <int64>3) + v_product)
+                    in_cos_6 = <const float32*>og_window(room_cos_6, count_j, LANES, 4, at_cos_6, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_16 = og_row(view_grad_y, (v_repeat_7 + <int64>3) + v_product)
+                    in_grad_y_32 = <const float16*>og_window(room_grad_y_16, count_j, LANES, 2, at_grad_y_16, axis_grad_y_0, v_sum_10, <int64>2)
+                    at_cos_7 = og_row(view_cos, (v_repeat_7 + <int64>2) + v_product)
+                    in_cos_7 = <const float32*>og_window(room_cos_7, count_j, LANES, 4, at_cos_7, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_17 = og_row(view_grad_y, (v_repeat_7 + <int64>2) + v_product)
+                    in_grad_y_34 = <const float16*>og_window(room_grad_y_17, count_j, LANES, 2, at_grad_y_17, axis_grad_y_0, v_sum_10, <int64>2)
+                    at_cos_8 = og_row(view_cos, (v_repeat_7 + <int64>1) + v_product)
+                    in_cos_8 = <const float32*>og_window(room_cos_8, count_j, LANES, 4, at_cos_8, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_18 = og_row(view_grad_y, (v_repeat_7 + <int64>1) + v_product)
+                    in_grad_y_36 = <const float16*>og_window(room_grad_y_18, count_j, LANES, 2, at_grad_y_18, axis_grad_y_0, v_sum_10, <int64>2)
+                    at_cos_9 = og_row(view_cos, v_repeat_7 + v_product)
+                    in_cos_9 = <const float32*>og_window(room_cos_9, count_j, LANES, 4, at_cos_9, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_19 = og_row(view_grad_y, v_repeat_7 + v_product)
+                    in_grad_y_38 = <const float16*>og_window(room_grad_y_19, count_j, LANES, 2, at_grad_y_19, axis_grad_y_0, v_sum_10, <int64>2)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_grad_y_31, in_grad_y_32 + block)
+                        og_load_float16(in_grad_y_33, in_grad_y_34 + block)
+                        og_load_float16(in_grad_y_35, in_grad_y_36 + block)
+                        og_load_float16(in_grad_y_37, in_grad_y_38 + block)
+                        for lane in range(LANES):
+                            v_product_7 = in_grad_y_37[lane] * (in_cos_9[block + lane])
+                            v_sum_19 = (all_sum_4[block + lane]) + <float64>v_product_7
+                            v_product_8 = in_grad_y_35[lane] * (in_cos_8[block + lane])
+                            v_product_9 = in_grad_y_33[lane] * (in_cos_7[block + lane])
+                            v_sum_20 = (v_sum_19 + <float64>v_product_8) + <float64>v_product_9
+                            v_product_10 = in_grad_y_31[lane] * (in_cos_6[block + lane])
+                            out_sum_9[lane] = v_sum_20 + <float64>v_product_10
+                        og_put(all_sum_4 + block, out_sum_9)
+                for v_repeat_8 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                    at_cos_10 = og_row(view_cos, v_repeat_8 + v_product)
+                    in_cos_10 = <const float32*>og_window(room_cos_10, count_j, LANES, 4, at_cos_10, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_20 = og_row(view_grad_y, v_repeat_8 + v_product)
+                    in_grad_y_40 = <const float16*>og_window(room_grad_y_20, count_j, LANES, 2, at_grad_y_20, axis_grad_y_0, v_sum_10, <int64>2)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_grad_y_39, in_grad_y_40 + block)
+                        for lane in range(LANES):
+                            v_product_11 = in_grad_y_39[lane] * (in_cos_10[block + lane])
+                            out_sum_10[lane] = (all_sum_4[block + lane]) + <float64>v_product_11
+                        og_put(all_sum_4 + block, out_sum_10)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_constant_5[lane] = <float64>0.0
+                    og_put(all_sum_5 + block, out_constant_5)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_shift_right_3[lane] = og_shift_right_int64(v_product_12 + <int64>2 * (block + lane), <int64>1)
+                    og_put(all_shift_right_3 + block, out_shift_right_3)
+                for v_repeat_9 in range(0, v_argument - 3, 4):
+                    if og_is_cancelled(frame, worker, v_repeat_9, 4):
+                        return
+                    v_sum_21 = (v_repeat_9 + <int64>3) + v_product
+                    at_grad_y_21 = og_row(view_grad_y, v_sum_21)
+                    in_grad_y_42 = <const float16*>og_window(room_grad_y_21, count_j, LANES, 2, at_grad_y_21, axis_grad_y_0, v_product_12, <int64>2)
+                    v_sum_22 = (v_repeat_9 + <int64>2) + v_product
+                    at_grad_y_22 = og_row(view_grad_y, v_sum_22)
+                    in_grad_y_44 = <const float16*>og_window(room_grad_y_22, count_j, LANES, 2, at_grad_y_22, axis_grad_y_0, v_product_12, <int64>2)
+                    v_sum_23 = (v_repeat_9 + <int64>1) + v_product
+                    at_grad_y_23 = og_row(view_grad_y, v_sum_23)
+                    in_grad_y_46 = <const float16*>og_window(room_grad_y_23, count_j, LANES, 2, at_grad_y_23, axis_grad_y_0, v_product_12, <int64>2)
+                    v_sum_24 = v_repeat_9 + v_product
+                    at_grad_y_24 = og_row(view_grad_y, v_sum_24)
+                    in_grad_y_48 = <const float16*>og_window(room_grad_y_24, count_j, LANES, 2, at_grad_y_24, axis_grad_y_0, v_product_12, <int64>2)
+                    at_sin_11 = og_row(view_sin, v_sum_24)
+                    at_sin_12 = og_row(view_sin, v_sum_23)
+                    at_sin_13 = og_row(view_sin, v_sum_22)
+                    at_sin_14 = og_row(view_sin, v_sum_21)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_grad_y_41, in_grad_y_42 + block)
+                        og_load_float16(in_grad_y_43, in_grad_y_44 + block)
+                        og_load_float16(in_grad_y_45, in_grad_y_46 + block)
+                        og_load_float16(in_grad_y_47, in_grad_y_48 + block)
+                        for lane in range(LANES):
+                            lanes_sin_11[lane] = (<const float32*>og_or_zero(og_along(at_sin_11, axis_sin_0, all_shift_right_3[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_12[lane] = (<const float32*>og_or_zero(og_along(at_sin_12, axis_sin_0, all_shift_right_3[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_13[lane] = (<const float32*>og_or_zero(og_along(at_sin_13, axis_sin_0, all_shift_right_3[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_14[lane] = (<const float32*>og_or_zero(og_along(at_sin_14, axis_sin_0, all_shift_right_3[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_11 = in_grad_y_47[lane] * lanes_sin_11[lane]
+                            v_sum_25 = (all_sum_5[block + lane]) + (<float64>(-v_grad_turned_11))
+                            v_grad_turned_12 = in_grad_y_45[lane] * lanes_sin_12[lane]
+                            v_grad_turned_13 = in_grad_y_43[lane] * lanes_sin_13[lane]
+                            v_sum_26 = (v_sum_25 + (<float64>(-v_grad_turned_12))) + (<float64>(-v_grad_turned_13))
+                            v_grad_turned_14 = in_grad_y_41[lane] * lanes_sin_14[lane]
+                            out_sum_11[lane] = v_sum_26 + (<float64>(-v_grad_turned_14))
+                        og_put(all_sum_5 + block, out_sum_11)
+                for v_repeat_10 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                    v_sum_27 = v_repeat_10 + v_product
+                    at_grad_y_25 = og_row(view_grad_y, v_sum_27)
+                    in_grad_y_50 = <const float16*>og_window(room_grad_y_25, count_j, LANES, 2, at_grad_y_25, axis_grad_y_0, v_product_12, <int64>2)
+                    at_sin_15 = og_row(view_sin, v_sum_27)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_grad_y_49, in_grad_y_50 + block)
+                        for lane in range(LANES):
+                            lanes_sin_15[lane] = (<const float32*>og_or_zero(og_along(at_sin_15, axis_sin_0, all_shift_right_3[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_15 = in_grad_y_49[lane] * lanes_sin_15[lane]
+                            out_sum_12[lane] = (all_sum_5[block + lane]) + (<float64>(-v_grad_turned_15))
+                        og_put(all_sum_5 + block, out_sum_12)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_constant_6[lane] = <float64>0.0
+                    og_put(all_sum_6 + block, out_constant_6)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_shift_right_4[lane] = og_shift_right_int64(v_sum_28 + <int64>2 * (block + lane), <int64>1)
+                    og_put(all_shift_right_4 + block, out_shift_right_4)
+                for v_repeat_11 in range(0, v_argument - 3, 4):
+                    if og_is_cancelled(frame, worker, v_repeat_11, 4):
+                        return
+                    v_sum_29 = (v_repeat_11 + <int64>3) + v_product
+                    at_grad_y_26 = og_row(view_grad_y, v_sum_29)
+                    in_grad_y_52 = <const float16*>og_window(room_grad_y_26, count_j, LANES, 2, at_grad_y_26, axis_grad_y_0, v_sum_28, <int64>2)
+                    v_sum_30 = (v_repeat_11 + <int64>2) + v_product
+                    at_grad_y_27 = og_row(view_grad_y, v_sum_30)
+                    in_grad_y_54 = <const float16*>og_window(room_grad_y_27, count_j, LANES, 2, at_grad_y_27, axis_grad_y_0, v_sum_28, <int64>2)
+                    v_sum_31 = (v_repeat_11 + <int64>1) + v_product
+                    at_grad_y_28 = og_row(view_grad_y, v_sum_31)
+                    in_grad_y_56 = <const float16*>og_window(room_grad_y_28, count_j, LANES, 2, at_grad_y_28, axis_grad_y_0, v_sum_28, <int64>2)
+                    v_sum_32 = v_repeat_11 + v_product
+                    at_grad_y_29 = og_row(view_grad_y, v_sum_32)
+                    in_grad_y_58 = <const float16*>og_window(room_grad_y_29, count_j, LANES, 2, at_grad_y_29, axis_grad_y_0, v_sum_28, <int64>2)
+                    at_sin_16 = og_row(view_sin, v_sum_32)
+                    at_sin_17 = og_row(view_sin, v_sum_31)
+                    at_sin_18 = og_row(view_sin, v_sum_30)
+                    at_sin_19 = og_row(view_sin, v_sum_29)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_grad_y_51, in_grad_y_52 + block)
+                        og_load_float16(in_grad_y_53, in_grad_y_54 + block)
+                        og_load_float16(in_grad_y_55, in_grad_y_56 + block)
+                        og_load_float16(in_grad_y_57, in_grad_y_58 + block)
+                        for lane in range(LANES):
+                            lanes_sin_16[lane] = (<const float32*>og_or_zero(og_along(at_sin_16, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_17[lane] = (<const float32*>og_or_zero(og_along(at_sin_17, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_18[lane] = (<const float32*>og_or_zero(og_along(at_sin_18, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_19[lane] = (<const float32*>og_or_zero(og_along(at_sin_19, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_16 = in_grad_y_57[lane] * lanes_sin_16[lane]
+                            v_sum_33 = (all_sum_6[block + lane]) + <float64>v_grad_turned_16
+                            v_grad_turned_17 = in_grad_y_55[lane] * lanes_sin_17[lane]
+                            v_grad_turned_18 = in_grad_y_53[lane] * lanes_sin_18[lane]
+                            v_sum_34 = (v_sum_33 + <float64>v_grad_turned_17) + <float64>v_grad_turned_18
+                            v_grad_turned_19 = in_grad_y_51[lane] * lanes_sin_19[lane]
+                            out_sum_13[lane] = v_sum_34 + <float64>v_grad_turned_19
+                        og_put(all_sum_6 + block, out_sum_13)
+                for v_repeat_12 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                    v_sum_35 = v_repeat_12 + v_product
+                    at_grad_y_30 = og_row(view_grad_y, v_sum_35)
+                    in_grad_y_60 = <const float16*>og_window(room_grad_y_30, count_j, LANES, 2, at_grad_y_30, axis_grad_y_0, v_sum_28, <int64>2)
+                    at_sin_20 = og_row(view_sin, v_sum_35)
+                    for block in range(0, count_j, 32):
+                        og_load_float16(in_grad_y_59, in_grad_y_60 + block)
+                        for lane in range(LANES):
+                            lanes_sin_20[lane] = (<const float32*>og_or_zero(og_along(at_sin_20, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_20 = in_grad_y_59[lane] * lanes_sin_20[lane]
+                            out_sum_14[lane] = (all_sum_6[block + lane]) + <float64>v_grad_turned_20
+                        og_put(all_sum_6 + block, out_sum_14)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_bit_and_3 = (v_sum_28 + <int64>2 * (block + lane)) & <int64>1
+                        v_bit_and_4 = (v_product_12 + <int64>2 * (block + lane)) & <int64>1
+                        v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, all_sum_6[block + lane])
+                        v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
+                        v_choice_9 = og_select_float64(v_test_8, v_choice_8, <float64>0.0)
+                        v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, all_sum_5[block + lane], <float64>0.0)
+                        v_choice_11 = og_select_float64(v_test_5, v_choice_10, <float64>0.0)
+                        v_choice_12 = og_select_float64(v_test_6, v_choice_11, <float64>0.0)
+                        v_sum_36 = (v_choice_9 + v_choice_12) + (all_sum_4[block + lane])
+                        out_sum_8[lane] = og_cast_float64_to_float16(v_sum_36, OG_RINT, False)
+                    og_put_out(to_grad_x_2 + block, out_sum_8, far_grad_x_2)
                 if to_grad_x_2 == <float16*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 1, v_sum_3, <int64>2)
+                    og_drain(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_1, v_sum_10, <int64>2)
             v_j += count_j
+    og_fence(view_grad_x)
 
 
 cdef void run_sum_grad_x_float16_float32_case1(Job* job) noexcept nogil:
@@ -2103,21 +3346,27 @@ cdef void write_grad_x_grad_x_float16_float32(void* context, int64 task, int wor
         int64 v_product
         og_view* view_grad_x = views + 0
         char* at_grad_x
+        og_axis axis_grad_x_0
         Lanes room_grad_x[32]
         float16* to_grad_x
-        float32 out_sum[LANES]
+        bint far_grad_x
+        float16 out_sum[LANES]
+        float32 out_sum_2[LANES]
         og_view* view_cos = views + 1
         char* at_cos
+        og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
         boolean v_test
         og_view* view_sin = views + 3
         char* at_sin
+        og_axis axis_sin_0
         const float32* in_sin
         Lanes room_sin[32]
         float32 in_grad_y_3[LANES]
@@ -2151,6 +3400,10 @@ cdef void write_grad_x_grad_x_float16_float32(void* context, int64 task, int wor
     v_d = frame.job.call[0].as_int64
     v_half = og_shift_right_int64(v_d, <int64>1)
     v_product = <int64>-1 * v_half
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
     for v_row in range(first[0], stop_row):
         at_grad_x = og_row(view_grad_x, v_row)
         at_cos = og_row(view_cos, v_row)
@@ -2167,18 +3420,19 @@ cdef void write_grad_x_grad_x_float16_float32(void* context, int64 task, int wor
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_d, <int64>0)
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_half, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_grad_x = <float16*>og_outlet(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, v_j, <int64>1)
-            in_cos = <const float32*>og_window(room_cos, count_j, 4, at_cos, view_cos, 0, v_j, <int64>1)
-            in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+            to_grad_x = <float16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+            far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
+            in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+            in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
             v_test = v_j < v_half
-            in_sin = <const float32*>og_window(room_sin, count_j, 4, at_sin, view_sin, 0, v_product + v_j, <int64>1)
-            in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, 2, at_grad_y, view_grad_y, 0, v_product + v_j, <int64>1)
+            in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_product + v_j, <int64>1)
+            in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_product + v_j, <int64>1)
             v_test_2 = (v_product + v_j) < v_half
             v_test_3 = (v_product + v_j) < v_d
             v_test_4 = (v_product + v_j) >= <int64>0
-            in_cos_2 = <const float32*>og_window(room_cos_2, count_j, 4, at_cos, view_cos, 0, v_product + v_j, <int64>1)
-            in_sin_2 = <const float32*>og_window(room_sin_2, count_j, 4, at_sin, view_sin, 0, v_j, <int64>1)
-            in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, 2, at_grad_y, view_grad_y, 0, v_half + v_j, <int64>1)
+            in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_product + v_j, <int64>1)
+            in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+            in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_half + v_j, <int64>1)
             v_test_5 = (v_half + v_j) < v_half
             v_test_6 = (v_half + v_j) < v_d
             v_test_7 = (v_half + v_j) >= <int64>0
@@ -2196,11 +3450,13 @@ cdef void write_grad_x_grad_x_float16_float32(void* context, int64 task, int wor
                     v_choice_6 = og_select_float32(v_test_6, v_choice_5, <float32>0.0)
                     v_choice_7 = og_select_float32(v_test_7, v_choice_6, <float32>0.0)
                     v_choice_8 = og_select_float32(v_test, <float32>0.0, in_grad_y[lane] * (in_cos_2[block + lane]))
-                    out_sum[lane] = ((v_choice_7 + v_choice_8) + v_choice_3) + v_choice_4
-                og_pack_float16(to_grad_x + block, out_sum)
+                    out_sum_2[lane] = ((v_choice_7 + v_choice_8) + v_choice_3) + v_choice_4
+                og_pack_float16(out_sum, out_sum_2)
+                og_put_out(to_grad_x + block, out_sum, far_grad_x)
             if to_grad_x == <float16*>room_grad_x:
-                og_drain(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, v_j, <int64>1)
+                og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_grad_x)
 
 
 cdef void run_grad_x_float16_float32(Job* job) noexcept nogil:
@@ -2256,71 +3512,220 @@ cdef void write_grad_x_sum_grad_x_float16_float32(void* context, int64 task, int
         int64 v_half
         int64 v_product
         og_view* view_grad_x = views + 0
+        og_axis axis_grad_x_0
         char* at_grad_x
-        Lanes room_grad_x[32]
+        og_axis axis_grad_x_1
+        Lanes room_grad_x[22]
         float16* to_grad_x
+        bint far_grad_x
         float16 out_sum[LANES]
-        Lanes room_sum[32]
+        Lanes room_sum[22]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_repeat
         int64 v_argument
+        int64 v_repeat
         float64 out_sum_2[LANES]
         og_view* view_cos = views + 1
         int64 v_product_2
         char* at_cos
+        og_axis axis_cos_0
         const float32* in_cos
-        Lanes room_cos[32]
+        Lanes room_cos[22]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float16* in_grad_y_2
-        Lanes room_grad_y[32]
-        float64 v_product_3
-        boolean v_test
-        Lanes room_sum_2[32]
-        float64* all_sum_2 = <float64*>room_sum_2
-        float64 out_constant_2[LANES]
-        int64 v_repeat_2
-        float64 out_sum_3[LANES]
-        og_view* view_sin = views + 3
-        char* at_sin
-        const float32* in_sin
-        Lanes room_sin[32]
+        Lanes room_grad_y[22]
+        char* at_cos_2
+        const float32* in_cos_2
+        Lanes room_cos_2[22]
         float32 in_grad_y_3[LANES]
         char* at_grad_y_2
         const float16* in_grad_y_4
-        Lanes room_grad_y_2[32]
-        float32 v_product_4
-        boolean v_test_2
-        boolean v_test_3
-        boolean v_test_4
-        Lanes room_sum_3[32]
-        float64* all_sum_3 = <float64*>room_sum_3
-        float64 out_constant_3[LANES]
-        int64 v_repeat_3
-        float64 out_sum_4[LANES]
-        char* at_cos_2
-        const float32* in_cos_2
-        Lanes room_cos_2[32]
+        Lanes room_grad_y_2[22]
+        char* at_cos_3
+        const float32* in_cos_3
+        Lanes room_cos_3[22]
         float32 in_grad_y_5[LANES]
         char* at_grad_y_3
         const float16* in_grad_y_6
-        Lanes room_grad_y_3[32]
-        float64 v_product_5
-        Lanes room_sum_4[32]
-        float64* all_sum_4 = <float64*>room_sum_4
-        float64 out_constant_4[LANES]
-        int64 v_repeat_4
-        float64 out_sum_5[LANES]
-        char* at_sin_2
-        const float32* in_sin_2
-        Lanes room_sin_2[32]
+        Lanes room_grad_y_3[22]
+        char* at_cos_4
+        const float32* in_cos_4
+        Lanes room_cos_4[22]
         float32 in_grad_y_7[LANES]
         char* at_grad_y_4
         const float16* in_grad_y_8
-        Lanes room_grad_y_4[32]
+        Lanes room_grad_y_4[22]
+        float64 v_product_3
+        float64 v_product_4
+        float64 v_sum
+        float64 v_product_5
         float64 v_product_6
+        int64 v_repeat_2
+        float64 out_sum_3[LANES]
+        char* at_cos_5
+        const float32* in_cos_5
+        Lanes room_cos_5[22]
+        float32 in_grad_y_9[LANES]
+        char* at_grad_y_5
+        const float16* in_grad_y_10
+        Lanes room_grad_y_5[22]
+        float64 v_product_7
+        boolean v_test
+        Lanes room_sum_2[22]
+        float64* all_sum_2 = <float64*>room_sum_2
+        float64 out_constant_2[LANES]
+        int64 v_repeat_3
+        float64 out_sum_4[LANES]
+        og_view* view_sin = views + 3
+        char* at_sin
+        og_axis axis_sin_0
+        const float32* in_sin
+        Lanes room_sin[22]
+        float32 in_grad_y_11[LANES]
+        char* at_grad_y_6
+        const float16* in_grad_y_12
+        Lanes room_grad_y_6[22]
+        char* at_sin_2
+        const float32* in_sin_2
+        Lanes room_sin_2[22]
+        float32 in_grad_y_13[LANES]
+        char* at_grad_y_7
+        const float16* in_grad_y_14
+        Lanes room_grad_y_7[22]
+        char* at_sin_3
+        const float32* in_sin_3
+        Lanes room_sin_3[22]
+        float32 in_grad_y_15[LANES]
+        char* at_grad_y_8
+        const float16* in_grad_y_16
+        Lanes room_grad_y_8[22]
+        char* at_sin_4
+        const float32* in_sin_4
+        Lanes room_sin_4[22]
+        float32 in_grad_y_17[LANES]
+        char* at_grad_y_9
+        const float16* in_grad_y_18
+        Lanes room_grad_y_9[22]
+        float32 v_product_8
+        float64 v_sum_2
+        float32 v_product_9
+        float32 v_product_10
+        float64 v_sum_3
+        float32 v_product_11
+        int64 v_repeat_4
+        float64 out_sum_5[LANES]
+        char* at_sin_5
+        const float32* in_sin_5
+        Lanes room_sin_5[22]
+        float32 in_grad_y_19[LANES]
+        char* at_grad_y_10
+        const float16* in_grad_y_20
+        Lanes room_grad_y_10[22]
+        float32 v_product_12
+        boolean v_test_2
+        boolean v_test_3
+        boolean v_test_4
+        Lanes room_sum_3[22]
+        float64* all_sum_3 = <float64*>room_sum_3
+        float64 out_constant_3[LANES]
+        int64 v_repeat_5
+        float64 out_sum_6[LANES]
+        char* at_cos_6
+        const float32* in_cos_6
+        Lanes room_cos_6[22]
+        float32 in_grad_y_21[LANES]
+        char* at_grad_y_11
+        const float16* in_grad_y_22
+        Lanes room_grad_y_11[22]
+        char* at_cos_7
+        const float32* in_cos_7
+        Lanes room_cos_7[22]
+        float32 in_grad_y_23[LANES]
+        char* at_grad_y_12
+        const float16* in_grad_y_24
+        Lanes room_grad_y_12[22]
+        char* at_cos_8
+        const float32* in_cos_8
+        Lanes room_cos_8[22]
+        float32 in_grad_y_25[LANES]
+        char* at_grad_y_13
+        const float16* in_grad_y_26
+        Lanes room_grad_y_13[22]
+        char* at_cos_9
+        const float32* in_cos_9
+        Lanes room_cos_9[22]
+        float32 in_grad_y_27[LANES]
+        char* at_grad_y_14
+        const float16* in_grad_y_28
+        Lanes room_grad_y_14[22]
+        float32 v_product_13
+        float64 v_sum_4
+        float32 v_product_14
+        float32 v_product_15
+        float64 v_sum_5
+        float32 v_product_16
+        int64 v_repeat_6
+        float64 out_sum_7[LANES]
+        char* at_cos_10
+        const float32* in_cos_10
+        Lanes room_cos_10[22]
+        float32 in_grad_y_29[LANES]
+        char* at_grad_y_15
+        const float16* in_grad_y_30
+        Lanes room_grad_y_15[22]
+        float32 v_product_17
+        Lanes room_sum_4[22]
+        float64* all_sum_4 = <float64*>room_sum_4
+        float64 out_constant_4[LANES]
+        int64 v_repeat_7
+        float64 out_sum_8[LANES]
+        char* at_sin_6
+        const float32* in_sin_6
+        Lanes room_sin_6[22]
+        float32 in_grad_y_31[LANES]
+        char* at_grad_y_16
+        const float16* in_grad_y_32
+        Lanes room_grad_y_16[22]
+        char* at_sin_7
+        const float32* in_sin_7
+        Lanes room_sin_7[22]
+        float32 in_grad_y_33[LANES]
+        char* at_grad_y_17
+        const float16* in_grad_y_34
+        Lanes room_grad_y_17[22]
+        char* at_sin_8
+        const float32* in_sin_8
+        Lanes room_sin_8[22]
+        float32 in_grad_y_35[LANES]
+        char* at_grad_y_18
+        const float16* in_grad_y_36
+        Lanes room_grad_y_18[22]
+        char* at_sin_9
+        const float32* in_sin_9
+        Lanes room_sin_9[22]
+        float32 in_grad_y_37[LANES]
+        char* at_grad_y_19
+        const float16* in_grad_y_38
+        Lanes room_grad_y_19[22]
+        float32 v_product_18
+        float64 v_sum_6
+        float32 v_product_19
+        float32 v_product_20
+        float64 v_sum_7
+        float32 v_product_21
+        int64 v_repeat_8
+        float64 out_sum_9[LANES]
+        char* at_sin_10
+        const float32* in_sin_10
+        Lanes room_sin_10[22]
+        float32 in_grad_y_39[LANES]
+        char* at_grad_y_20
+        const float16* in_grad_y_40
+        Lanes room_grad_y_20[22]
+        float32 v_product_22
         boolean v_test_5
         boolean v_test_6
         boolean v_test_7
@@ -2332,20 +3737,25 @@ cdef void write_grad_x_sum_grad_x_float16_float32(void* context, int64 task, int
         float64 v_choice_6
         float64 v_choice_7
         float64 v_choice_8
-        float64 v_sum
+        float64 v_sum_8
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
     v_half = og_shift_right_int64(v_d, <int64>1)
     v_product = <int64>-1 * v_half
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_grad_x_1 = og_axis_of(view_grad_x, 1)
     v_argument = frame.job.call[2].as_int64
+    axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_x = og_along(view_grad_x.data, view_grad_x, 0, v_i)
+        at_grad_x = og_along(view_grad_x.data, axis_grad_x_0, v_i)
         v_product_2 = v_i * v_argument
         v_j = first[1]
         while v_j < stop_j:
-            count_j = min(stop_j - v_j, 1024)
+            count_j = min(stop_j - v_j, 704)
             count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
             count_j = og_while_less(count_j, v_half + v_j, <int64>1, <int64>0, <int64>0)
             count_j = og_while_less(count_j, v_half + v_j, <int64>1, v_d, <int64>0)
@@ -2354,42 +3764,104 @@ cdef void write_grad_x_sum_grad_x_float16_float32(void* context, int64 task, int
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_d, <int64>0)
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_half, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_grad_x = <float16*>og_outlet(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 1, v_j, <int64>1)
+            to_grad_x = <float16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_1, v_j, <int64>1)
+            far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_repeat in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat, 1):
+            for v_repeat in range(0, v_argument - 3, 4):
+                if og_is_cancelled(frame, worker, v_repeat, 4):
                     return
-                at_cos = og_row(view_cos, v_repeat + v_product_2)
-                in_cos = <const float32*>og_window(room_cos, count_j, 4, at_cos, view_cos, 0, v_j, <int64>1)
-                at_grad_y = og_row(view_grad_y, v_repeat + v_product_2)
-                in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                at_cos = og_row(view_cos, (v_repeat + <int64>3) + v_product_2)
+                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                at_grad_y = og_row(view_grad_y, (v_repeat + <int64>3) + v_product_2)
+                in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                at_cos_2 = og_row(view_cos, (v_repeat + <int64>2) + v_product_2)
+                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos_2, axis_cos_0, v_j, <int64>1)
+                at_grad_y_2 = og_row(view_grad_y, (v_repeat + <int64>2) + v_product_2)
+                in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
+                at_cos_3 = og_row(view_cos, (v_repeat + <int64>1) + v_product_2)
+                in_cos_3 = <const float32*>og_window(room_cos_3, count_j, LANES, 4, at_cos_3, axis_cos_0, v_j, <int64>1)
+                at_grad_y_3 = og_row(view_grad_y, (v_repeat + <int64>1) + v_product_2)
+                in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_3, axis_grad_y_0, v_j, <int64>1)
+                at_cos_4 = og_row(view_cos, v_repeat + v_product_2)
+                in_cos_4 = <const float32*>og_window(room_cos_4, count_j, LANES, 4, at_cos_4, axis_cos_0, v_j, <int64>1)
+                at_grad_y_4 = og_row(view_grad_y, v_repeat + v_product_2)
+                in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_float16(in_grad_y, in_grad_y_2 + block)
+                    og_load_float16(in_grad_y_3, in_grad_y_4 + block)
+                    og_load_float16(in_grad_y_5, in_grad_y_6 + block)
+                    og_load_float16(in_grad_y_7, in_grad_y_8 + block)
                     for lane in range(LANES):
-                        v_product_3 = <float64>(in_grad_y[lane] * (in_cos[block + lane]))
-                        out_sum_2[lane] = (all_sum[block + lane]) + v_product_3
+                        v_product_3 = <float64>(in_grad_y_7[lane] * (in_cos_4[block + lane]))
+                        v_product_4 = <float64>(in_grad_y_5[lane] * (in_cos_3[block + lane]))
+                        v_sum = ((all_sum[block + lane]) + v_product_3) + v_product_4
+                        v_product_5 = <float64>(in_grad_y_3[lane] * (in_cos_2[block + lane]))
+                        v_product_6 = <float64>(in_grad_y[lane] * (in_cos[block + lane]))
+                        out_sum_2[lane] = (v_sum + v_product_5) + v_product_6
                     og_put(all_sum + block, out_sum_2)
+            for v_repeat_2 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                at_cos_5 = og_row(view_cos, v_repeat_2 + v_product_2)
+                in_cos_5 = <const float32*>og_window(room_cos_5, count_j, LANES, 4, at_cos_5, axis_cos_0, v_j, <int64>1)
+                at_grad_y_5 = og_row(view_grad_y, v_repeat_2 + v_product_2)
+                in_grad_y_10 = <const float16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_5, axis_grad_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_float16(in_grad_y_9, in_grad_y_10 + block)
+                    for lane in range(LANES):
+                        v_product_7 = <float64>(in_grad_y_9[lane] * (in_cos_5[block + lane]))
+                        out_sum_3[lane] = (all_sum[block + lane]) + v_product_7
+                    og_put(all_sum + block, out_sum_3)
             v_test = v_j < v_half
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant_2[lane] = <float64>0.0
                 og_put(all_sum_2 + block, out_constant_2)
-            for v_repeat_2 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_2, 1):
+            for v_repeat_3 in range(0, v_argument - 3, 4):
+                if og_is_cancelled(frame, worker, v_repeat_3, 4):
                     return
-                at_sin = og_row(view_sin, v_repeat_2 + v_product_2)
-                in_sin = <const float32*>og_window(room_sin, count_j, 4, at_sin, view_sin, 0, v_product + v_j, <int64>1)
-                at_grad_y_2 = og_row(view_grad_y, v_repeat_2 + v_product_2)
-                in_grad_y_4 = <const float16*>og_window(room_grad_y_2, count_j, 2, at_grad_y_2, view_grad_y, 0, v_product + v_j, <int64>1)
+                at_sin = og_row(view_sin, (v_repeat_3 + <int64>3) + v_product_2)
+                in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_product + v_j, <int64>1)
+                at_grad_y_6 = og_row(view_grad_y, (v_repeat_3 + <int64>3) + v_product_2)
+                in_grad_y_12 = <const float16*>og_window(room_grad_y_6, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_product + v_j, <int64>1)
+                at_sin_2 = og_row(view_sin, (v_repeat_3 + <int64>2) + v_product_2)
+                in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin_2, axis_sin_0, v_product + v_j, <int64>1)
+                at_grad_y_7 = og_row(view_grad_y, (v_repeat_3 + <int64>2) + v_product_2)
+                in_grad_y_14 = <const float16*>og_window(room_grad_y_7, count_j, LANES, 2, at_grad_y_7, axis_grad_y_0, v_product + v_j, <int64>1)
+                at_sin_3 = og_row(view_sin, (v_repeat_3 + <int64>1) + v_product_2)
+                in_sin_3 = <const float32*>og_window(room_sin_3, count_j, LANES, 4, at_sin_3, axis_sin_0, v_product + v_j, <int64>1)
+                at_grad_y_8 = og_row(view_grad_y, (v_repeat_3 + <int64>1) + v_product_2)
+                in_grad_y_16 = <const float16*>og_window(room_grad_y_8, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_product + v_j, <int64>1)
+                at_sin_4 = og_row(view_sin, v_repeat_3 + v_product_2)
+                in_sin_4 = <const float32*>og_window(room_sin_4, count_j, LANES, 4, at_sin_4, axis_sin_0, v_product + v_j, <int64>1)
+                at_grad_y_9 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                in_grad_y_18 = <const float16*>og_window(room_grad_y_9, count_j, LANES, 2, at_grad_y_9, axis_grad_y_0, v_product + v_j, <int64>1)
                 for block in range(0, count_j, 32):
-                    og_load_float16(in_grad_y_3, in_grad_y_4 + block)
+                    og_load_float16(in_grad_y_11, in_grad_y_12 + block)
+                    og_load_float16(in_grad_y_13, in_grad_y_14 + block)
+                    og_load_float16(in_grad_y_15, in_grad_y_16 + block)
+                    og_load_float16(in_grad_y_17, in_grad_y_18 + block)
                     for lane in range(LANES):
-                        v_product_4 = (-in_grad_y_3[lane]) * (in_sin[block + lane])
-                        out_sum_3[lane] = (all_sum_2[block + lane]) + <float64>v_product_4
-                    og_put(all_sum_2 + block, out_sum_3)
+                        v_product_8 = (-in_grad_y_17[lane]) * (in_sin_4[block + lane])
+                        v_sum_2 = (all_sum_2[block + lane]) + <float64>v_product_8
+                        v_product_9 = (-in_grad_y_15[lane]) * (in_sin_3[block + lane])
+                        v_product_10 = (-in_grad_y_13[lane]) * (in_sin_2[block + lane])
+                        v_sum_3 = (v_sum_2 + <float64>v_product_9) + <float64>v_product_10
+                        v_product_11 = (-in_grad_y_11[lane]) * (in_sin[block + lane])
+                        out_sum_4[lane] = v_sum_3 + <float64>v_product_11
+                    og_put(all_sum_2 + block, out_sum_4)
+            for v_repeat_4 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                at_sin_5 = og_row(view_sin, v_repeat_4 + v_product_2)
+                in_sin_5 = <const float32*>og_window(room_sin_5, count_j, LANES, 4, at_sin_5, axis_sin_0, v_product + v_j, <int64>1)
+                at_grad_y_10 = og_row(view_grad_y, v_repeat_4 + v_product_2)
+                in_grad_y_20 = <const float16*>og_window(room_grad_y_10, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_product + v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_float16(in_grad_y_19, in_grad_y_20 + block)
+                    for lane in range(LANES):
+                        v_product_12 = (-in_grad_y_19[lane]) * (in_sin_5[block + lane])
+                        out_sum_5[lane] = (all_sum_2[block + lane]) + <float64>v_product_12
+                    og_put(all_sum_2 + block, out_sum_5)
             v_test_2 = (v_product + v_j) < v_half
             v_test_3 = (v_product + v_j) < v_d
             v_test_4 = (v_product + v_j) >= <int64>0
@@ -2397,36 +3869,98 @@ cdef void write_grad_x_sum_grad_x_float16_float32(void* context, int64 task, int
                 for lane in range(LANES):
                     out_constant_3[lane] = <float64>0.0
                 og_put(all_sum_3 + block, out_constant_3)
-            for v_repeat_3 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_3, 1):
+            for v_repeat_5 in range(0, v_argument - 3, 4):
+                if og_is_cancelled(frame, worker, v_repeat_5, 4):
                     return
-                at_cos_2 = og_row(view_cos, v_repeat_3 + v_product_2)
-                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, 4, at_cos_2, view_cos, 0, v_product + v_j, <int64>1)
-                at_grad_y_3 = og_row(view_grad_y, v_repeat_3 + v_product_2)
-                in_grad_y_6 = <const float16*>og_window(room_grad_y_3, count_j, 2, at_grad_y_3, view_grad_y, 0, v_j, <int64>1)
+                at_cos_6 = og_row(view_cos, (v_repeat_5 + <int64>3) + v_product_2)
+                in_cos_6 = <const float32*>og_window(room_cos_6, count_j, LANES, 4, at_cos_6, axis_cos_0, v_product + v_j, <int64>1)
+                at_grad_y_11 = og_row(view_grad_y, (v_repeat_5 + <int64>3) + v_product_2)
+                in_grad_y_22 = <const float16*>og_window(room_grad_y_11, count_j, LANES, 2, at_grad_y_11, axis_grad_y_0, v_j, <int64>1)
+                at_cos_7 = og_row(view_cos, (v_repeat_5 + <int64>2) + v_product_2)
+                in_cos_7 = <const float32*>og_window(room_cos_7, count_j, LANES, 4, at_cos_7, axis_cos_0, v_product + v_j, <int64>1)
+                at_grad_y_12 = og_row(view_grad_y, (v_repeat_5 + <int64>2) + v_product_2)
+                in_grad_y_24 = <const float16*>og_window(room_grad_y_12, count_j, LANES, 2, at_grad_y_12, axis_grad_y_0, v_j, <int64>1)
+                at_cos_8 = og_row(view_cos, (v_repeat_5 + <int64>1) + v_product_2)
+                in_cos_8 = <const float32*>og_window(room_cos_8, count_j, LANES, 4, at_cos_8, axis_cos_0, v_product + v_j, <int64>1)
+                at_grad_y_13 = og_row(view_grad_y, (v_repeat_5 + <int64>1) + v_product_2)
+                in_grad_y_26 = <const float16*>og_window(room_grad_y_13, count_j, LANES, 2, at_grad_y_13, axis_grad_y_0, v_j, <int64>1)
+                at_cos_9 = og_row(view_cos, v_repeat_5 + v_product_2)
+                in_cos_9 = <const float32*>og_window(room_cos_9, count_j, LANES, 4, at_cos_9, axis_cos_0, v_product + v_j, <int64>1)
+                at_grad_y_14 = og_row(view_grad_y, v_repeat_5 + v_product_2)
+                in_grad_y_28 = <const float16*>og_window(room_grad_y_14, count_j, LANES, 2, at_grad_y_14, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
-                    og_load_float16(in_grad_y_5, in_grad_y_6 + block)
+                    og_load_float16(in_grad_y_21, in_grad_y_22 + block)
+                    og_load_float16(in_grad_y_23, in_grad_y_24 + block)
+                    og_load_float16(in_grad_y_25, in_grad_y_26 + block)
+                    og_load_float16(in_grad_y_27, in_grad_y_28 + block)
                     for lane in range(LANES):
-                        v_product_5 = <float64>(in_grad_y_5[lane] * (in_cos_2[block + lane]))
-                        out_sum_4[lane] = (all_sum_3[block + lane]) + v_product_5
-                    og_put(all_sum_3 + block, out_sum_4)
+                        v_product_13 = in_grad_y_27[lane] * (in_cos_9[block + lane])
+                        v_sum_4 = (all_sum_3[block + lane]) + <float64>v_product_13
+                        v_product_14 = in_grad_y_25[lane] * (in_cos_8[block + lane])
+                        v_product_15 = in_grad_y_23[lane] * (in_cos_7[block + lane])
+                        v_sum_5 = (v_sum_4 + <float64>v_product_14) + <float64>v_product_15
+                        v_product_16 = in_grad_y_21[lane] * (in_cos_6[block + lane])
+                        out_sum_6[lane] = v_sum_5 + <float64>v_product_16
+                    og_put(all_sum_3 + block, out_sum_6)
+            for v_repeat_6 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                at_cos_10 = og_row(view_cos, v_repeat_6 + v_product_2)
+                in_cos_10 = <const float32*>og_window(room_cos_10, count_j, LANES, 4, at_cos_10, axis_cos_0, v_product + v_j, <int64>1)
+                at_grad_y_15 = og_row(view_grad_y, v_repeat_6 + v_product_2)
+                in_grad_y_30 = <const float16*>og_window(room_grad_y_15, count_j, LANES, 2, at_grad_y_15, axis_grad_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_float16(in_grad_y_29, in_grad_y_30 + block)
+                    for lane in range(LANES):
+                        v_product_17 = in_grad_y_29[lane] * (in_cos_10[block + lane])
+                        out_sum_7[lane] = (all_sum_3[block + lane]) + <float64>v_product_17
+                    og_put(all_sum_3 + block, out_sum_7)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant_4[lane] = <float64>0.0
                 og_put(all_sum_4 + block, out_constant_4)
-            for v_repeat_4 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_4, 1):
+            for v_repeat_7 in range(0, v_argument - 3, 4):
+                if og_is_cancelled(frame, worker, v_repeat_7, 4):
                     return
-                at_sin_2 = og_row(view_sin, v_repeat_4 + v_product_2)
-                in_sin_2 = <const float32*>og_window(room_sin_2, count_j, 4, at_sin_2, view_sin, 0, v_j, <int64>1)
-                at_grad_y_4 = og_row(view_grad_y, v_repeat_4 + v_product_2)
-                in_grad_y_8 = <const float16*>og_window(room_grad_y_4, count_j, 2, at_grad_y_4, view_grad_y, 0, v_half + v_j, <int64>1)
+                at_sin_6 = og_row(view_sin, (v_repeat_7 + <int64>3) + v_product_2)
+                in_sin_6 = <const float32*>og_window(room_sin_6, count_j, LANES, 4, at_sin_6, axis_sin_0, v_j, <int64>1)
+                at_grad_y_16 = og_row(view_grad_y, (v_repeat_7 + <int64>3) + v_product_2)
+                in_grad_y_32 = <const float16*>og_window(room_grad_y_16, count_j, LANES, 2, at_grad_y_16, axis_grad_y_0, v_half + v_j, <int64>1)
+                at_sin_7 = og_row(view_sin, (v_repeat_7 + <int64>2) + v_product_2)
+                in_sin_7 = <const float32*>og_window(room_sin_7, count_j, LANES, 4, at_sin_7, axis_sin_0, v_j, <int64>1)
+                at_grad_y_17 = og_row(view_grad_y, (v_repeat_7 + <int64>2) + v_product_2)
+                in_grad_y_34 = <const float16*>og_window(room_grad_y_17, count_j, LANES, 2, at_grad_y_17, axis_grad_y_0, v_half + v_j, <int64>1)
+                at_sin_8 = og_row(view_sin, (v_repeat_7 + <int64>1) + v_product_2)
+                in_sin_8 = <const float32*>og_window(room_sin_8, count_j, LANES, 4, at_sin_8, axis_sin_0, v_j, <int64>1)
+                at_grad_y_18 = og_row(view_grad_y, (v_repeat_7 + <int64>1) + v_product_2)
+                in_grad_y_36 = <const float16*>og_window(room_grad_y_18, count_j, LANES, 2, at_grad_y_18, axis_grad_y_0, v_half + v_j, <int64>1)
+                at_sin_9 = og_row(view_sin, v_repeat_7 + v_product_2)
+                in_sin_9 = <const float32*>og_window(room_sin_9, count_j, LANES, 4, at_sin_9, axis_sin_0, v_j, <int64>1)
+                at_grad_y_19 = og_row(view_grad_y, v_repeat_7 + v_product_2)
+                in_grad_y_38 = <const float16*>og_window(room_grad_y_19, count_j, LANES, 2, at_grad_y_19, axis_grad_y_0, v_half + v_j, <int64>1)
                 for block in range(0, count_j, 32):
-                    og_load_float16(in_grad_y_7, in_grad_y_8 + block)
+                    og_load_float16(in_grad_y_31, in_grad_y_32 + block)
+                    og_load_float16(in_grad_y_33, in_grad_y_34 + block)
+                    og_load_float16(in_grad_y_35, in_grad_y_36 + block)
+                    og_load_float16(in_grad_y_37, in_grad_y_38 + block)
                     for lane in range(LANES):
-                        v_product_6 = <float64>(in_grad_y_7[lane] * (in_sin_2[block + lane]))
-                        out_sum_5[lane] = (all_sum_4[block + lane]) + v_product_6
-                    og_put(all_sum_4 + block, out_sum_5)
+                        v_product_18 = in_grad_y_37[lane] * (in_sin_9[block + lane])
+                        v_sum_6 = (all_sum_4[block + lane]) + <float64>v_product_18
+                        v_product_19 = in_grad_y_35[lane] * (in_sin_8[block + lane])
+                        v_product_20 = in_grad_y_33[lane] * (in_sin_7[block + lane])
+                        v_sum_7 = (v_sum_6 + <float64>v_product_19) + <float64>v_product_20
+                        v_product_21 = in_grad_y_31[lane] * (in_sin_6[block + lane])
+                        out_sum_8[lane] = v_sum_7 + <float64>v_product_21
+                    og_put(all_sum_4 + block, out_sum_8)
+            for v_repeat_8 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                at_sin_10 = og_row(view_sin, v_repeat_8 + v_product_2)
+                in_sin_10 = <const float32*>og_window(room_sin_10, count_j, LANES, 4, at_sin_10, axis_sin_0, v_j, <int64>1)
+                at_grad_y_20 = og_row(view_grad_y, v_repeat_8 + v_product_2)
+                in_grad_y_40 = <const float16*>og_window(room_grad_y_20, count_j, LANES, 2, at_grad_y_20, axis_grad_y_0, v_half + v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_float16(in_grad_y_39, in_grad_y_40 + block)
+                    for lane in range(LANES):
+                        v_product_22 = in_grad_y_39[lane] * (in_sin_10[block + lane])
+                        out_sum_9[lane] = (all_sum_4[block + lane]) + <float64>v_product_22
+                    og_put(all_sum_4 + block, out_sum_9)
             v_test_5 = (v_half + v_j) < v_half
             v_test_6 = (v_half + v_j) < v_d
             v_test_7 = (v_half + v_j) >= <int64>0
@@ -2440,12 +3974,13 @@ cdef void write_grad_x_sum_grad_x_float16_float32(void* context, int64 task, int
                     v_choice_6 = og_select_float64(v_test_3, v_choice_5, <float64>0.0)
                     v_choice_7 = og_select_float64(v_test_4, v_choice_6, <float64>0.0)
                     v_choice_8 = og_select_float64(v_test, all_sum[block + lane], <float64>0.0)
-                    v_sum = ((v_choice_3 + v_choice_4) + v_choice_7) + v_choice_8
-                    out_sum[lane] = og_cast_float64_to_float16(v_sum, OG_RINT, False)
-                og_put(to_grad_x + block, out_sum)
+                    v_sum_8 = ((v_choice_3 + v_choice_4) + v_choice_7) + v_choice_8
+                    out_sum[lane] = og_cast_float64_to_float16(v_sum_8, OG_RINT, False)
+                og_put_out(to_grad_x + block, out_sum, far_grad_x)
             if to_grad_x == <float16*>room_grad_x:
-                og_drain(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 1, v_j, <int64>1)
+                og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_1, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_grad_x)
 
 
 cdef void run_sum_grad_x_float16_float32(Job* job) noexcept nogil:
@@ -2513,20 +4048,22 @@ cdef void write_grad_x_grad_x_bfloat16_case1(void* context, int64 task, int work
         int64 v_d
         og_view* view_grad_x = views + 0
         char* at_grad_x
+        og_axis axis_grad_x_0
         Lanes room_grad_x[32]
         bfloat16* to_grad_x
-        float32 out_sum[LANES]
-        Lanes room_sum[32]
-        float32* all_sum = <float32*>room_sum
+        bint far_grad_x
+        bfloat16 out_sum[LANES]
         float32 out_sum_2[LANES]
         float32 in_cos[LANES]
         og_view* view_cos = views + 1
         char* at_cos
+        og_axis axis_cos_0
         const bfloat16* in_cos_2
         Lanes room_cos[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
         int64 v_sum
@@ -2545,7 +4082,7 @@ cdef void write_grad_x_grad_x_bfloat16_case1(void* context, int64 task, int work
         bfloat16 lanes_sin[LANES]
         og_view* view_sin = views + 3
         char* at_sin
-        char* at_sin_2
+        og_axis axis_sin_0
         int64 lanes_shift_right_2[LANES]
         bfloat16 lanes_sin_2[LANES]
         int64 v_bit_and
@@ -2560,20 +4097,25 @@ cdef void write_grad_x_grad_x_bfloat16_case1(void* context, int64 task, int work
         float32 v_choice_6
         Lanes room_grad_x_2[32]
         bfloat16* to_grad_x_2
-        float32 out_sum_3[LANES]
-        Lanes room_sum_2[32]
-        float32* all_sum_2 = <float32*>room_sum_2
+        bint far_grad_x_2
+        bfloat16 out_sum_3[LANES]
         float32 out_sum_4[LANES]
         float32 in_cos_3[LANES]
+        const bfloat16* in_cos_4
+        Lanes room_cos_2[32]
         float32 in_grad_y_7[LANES]
+        const bfloat16* in_grad_y_8
+        Lanes room_grad_y_4[32]
         int64 v_product
-        float32 in_grad_y_8[LANES]
+        float32 in_grad_y_9[LANES]
+        const bfloat16* in_grad_y_10
+        Lanes room_grad_y_5[32]
         boolean v_test_5
         boolean v_test_6
         int64 v_sum_3
-        float32 in_grad_y_9[LANES]
-        const bfloat16* in_grad_y_10
-        Lanes room_grad_y_4[32]
+        float32 in_grad_y_11[LANES]
+        const bfloat16* in_grad_y_12
+        Lanes room_grad_y_6[32]
         boolean v_test_7
         boolean v_test_8
         int64 lanes_shift_right_3[LANES]
@@ -2594,12 +4136,15 @@ cdef void write_grad_x_grad_x_bfloat16_case1(void* context, int64 task, int work
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
     for v_row in range(first[0], stop_row):
         at_grad_x = og_row(view_grad_x, v_row)
         at_cos = og_row(view_cos, v_row)
         at_grad_y = og_row(view_grad_y, v_row)
         at_sin = og_row(view_sin, v_row)
-        at_sin_2 = og_along(at_sin, view_sin, 0, <int64>0)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -2612,92 +4157,92 @@ cdef void write_grad_x_grad_x_bfloat16_case1(void* context, int64 task, int work
             count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
-            in_cos_2 = <const bfloat16*>og_window(room_cos, count_j, 2, at_cos, view_cos, 0, v_j, <int64>1)
-            in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, <int64>2 * v_j, <int64>2)
             v_sum = <int64>-1 + (<int64>2 * v_j)
-            in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, 2, at_grad_y, view_grad_y, 0, v_sum, <int64>2)
             v_test = v_sum < v_d
             v_test_2 = v_sum >= <int64>0
             v_sum_2 = <int64>1 + (<int64>2 * v_j)
-            in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, 2, at_grad_y, view_grad_y, 0, v_sum_2, <int64>2)
             v_test_3 = v_sum_2 < v_d
             v_test_4 = v_sum_2 >= <int64>0
-            for block in range(0, count_j, 32):
-                og_load_bfloat16(in_cos, in_cos_2 + block)
-                og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
-                og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
-                og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
-                for lane in range(LANES):
-                    lanes_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_sin[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right[lane])))[0]
-                for lane in range(LANES):
-                    lanes_shift_right_2[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_sin_2[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_2[lane])))[0]
-                for lane in range(LANES):
-                    v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
-                    v_grad_turned = in_grad_y_5[lane] * og_decode_bfloat16(lanes_sin[lane])
-                    v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
-                    v_grad_turned_2 = in_grad_y_3[lane] * og_decode_bfloat16(lanes_sin_2[lane])
-                    v_choice = og_select_float32(v_bit_and == <int64>0, <float32>0.0, v_grad_turned)
-                    v_choice_2 = og_select_float32(v_test_3, v_choice, <float32>0.0)
-                    v_choice_3 = og_select_float32(v_test_4, v_choice_2, <float32>0.0)
-                    v_choice_4 = og_select_float32(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float32>0.0)
-                    v_choice_5 = og_select_float32(v_test, v_choice_4, <float32>0.0)
-                    v_choice_6 = og_select_float32(v_test_2, v_choice_5, <float32>0.0)
-                    out_sum_2[lane] = (v_choice_3 + v_choice_6) + (in_grad_y[lane] * in_cos[lane])
-                og_put(all_sum + block, out_sum_2)
             if ((<int64>2 * v_j) < v_d):
-                to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, <int64>2 * v_j, <int64>2)
+                to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
+                far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
+                in_cos_2 = <const bfloat16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
+                in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum, <int64>2)
+                in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
                 for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_cos, in_cos_2 + block)
+                    og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                    og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
+                    og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
                     for lane in range(LANES):
-                        out_sum[lane] = all_sum[block + lane]
-                    og_pack_bfloat16(to_grad_x + block, out_sum)
+                        lanes_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
+                    for lane in range(LANES):
+                        lanes_sin[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right[lane])))[0]
+                    for lane in range(LANES):
+                        lanes_shift_right_2[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
+                    for lane in range(LANES):
+                        lanes_sin_2[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_2[lane])))[0]
+                    for lane in range(LANES):
+                        v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned = in_grad_y_5[lane] * og_decode_bfloat16(lanes_sin[lane])
+                        v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_2 = in_grad_y_3[lane] * og_decode_bfloat16(lanes_sin_2[lane])
+                        v_choice = og_select_float32(v_bit_and == <int64>0, <float32>0.0, v_grad_turned)
+                        v_choice_2 = og_select_float32(v_test_3, v_choice, <float32>0.0)
+                        v_choice_3 = og_select_float32(v_test_4, v_choice_2, <float32>0.0)
+                        v_choice_4 = og_select_float32(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float32>0.0)
+                        v_choice_5 = og_select_float32(v_test, v_choice_4, <float32>0.0)
+                        v_choice_6 = og_select_float32(v_test_2, v_choice_5, <float32>0.0)
+                        out_sum_2[lane] = (v_choice_3 + v_choice_6) + (in_grad_y[lane] * in_cos[lane])
+                    og_pack_bfloat16(out_sum, out_sum_2)
+                    og_put_out(to_grad_x + block, out_sum, far_grad_x)
                 if to_grad_x == <bfloat16*>room_grad_x:
-                    og_drain(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, <int64>2 * v_j, <int64>2)
+                    og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
             v_product = <int64>2 * v_j
             v_test_5 = (<int64>2 * v_j) < v_d
             v_test_6 = v_product >= <int64>0
             v_sum_3 = <int64>2 + (<int64>2 * v_j)
-            in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_4, count_j, 2, at_grad_y, view_grad_y, 0, v_sum_3, <int64>2)
             v_test_7 = v_sum_3 < v_d
             v_test_8 = v_sum_3 >= <int64>0
-            for block in range(0, count_j, 32):
-                og_load_bfloat16(in_cos_3, in_cos_2 + block)
-                og_load_bfloat16(in_grad_y_7, in_grad_y_6 + block)
-                og_load_bfloat16(in_grad_y_8, in_grad_y_2 + block)
-                og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
-                for lane in range(LANES):
-                    lanes_shift_right_3[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_sin_3[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_3[lane])))[0]
-                for lane in range(LANES):
-                    lanes_shift_right_4[lane] = og_shift_right_int64(v_product + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_sin_4[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_4[lane])))[0]
-                for lane in range(LANES):
-                    v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
-                    v_grad_turned_3 = in_grad_y_9[lane] * og_decode_bfloat16(lanes_sin_3[lane])
-                    v_bit_and_4 = (v_product + <int64>2 * (block + lane)) & <int64>1
-                    v_grad_turned_4 = in_grad_y_8[lane] * og_decode_bfloat16(lanes_sin_4[lane])
-                    v_choice_7 = og_select_float32(v_bit_and_3 == <int64>0, <float32>0.0, v_grad_turned_3)
-                    v_choice_8 = og_select_float32(v_test_7, v_choice_7, <float32>0.0)
-                    v_choice_9 = og_select_float32(v_test_8, v_choice_8, <float32>0.0)
-                    v_choice_10 = og_select_float32(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float32>0.0)
-                    v_choice_11 = og_select_float32(v_test_5, v_choice_10, <float32>0.0)
-                    v_choice_12 = og_select_float32(v_test_6, v_choice_11, <float32>0.0)
-                    out_sum_4[lane] = (v_choice_9 + v_choice_12) + (in_grad_y_7[lane] * in_cos_3[lane])
-                og_put(all_sum_2 + block, out_sum_4)
             if (v_test_3):
-                to_grad_x_2 = <bfloat16*>og_outlet(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 0, v_sum_2, <int64>2)
+                to_grad_x_2 = <bfloat16*>og_outlet(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
+                far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
+                in_cos_4 = <const bfloat16*>og_window(room_cos_2, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
+                in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
+                in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_product, <int64>2)
+                in_grad_y_12 = <const bfloat16*>og_window(room_grad_y_6, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_3, <int64>2)
                 for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_cos_3, in_cos_4 + block)
+                    og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
+                    og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
+                    og_load_bfloat16(in_grad_y_11, in_grad_y_12 + block)
                     for lane in range(LANES):
-                        out_sum_3[lane] = all_sum_2[block + lane]
-                    og_pack_bfloat16(to_grad_x_2 + block, out_sum_3)
+                        lanes_shift_right_3[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
+                    for lane in range(LANES):
+                        lanes_sin_3[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_3[lane])))[0]
+                    for lane in range(LANES):
+                        lanes_shift_right_4[lane] = og_shift_right_int64(v_product + <int64>2 * (block + lane), <int64>1)
+                    for lane in range(LANES):
+                        lanes_sin_4[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_4[lane])))[0]
+                    for lane in range(LANES):
+                        v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_3 = in_grad_y_11[lane] * og_decode_bfloat16(lanes_sin_3[lane])
+                        v_bit_and_4 = (v_product + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_4 = in_grad_y_9[lane] * og_decode_bfloat16(lanes_sin_4[lane])
+                        v_choice_7 = og_select_float32(v_bit_and_3 == <int64>0, <float32>0.0, v_grad_turned_3)
+                        v_choice_8 = og_select_float32(v_test_7, v_choice_7, <float32>0.0)
+                        v_choice_9 = og_select_float32(v_test_8, v_choice_8, <float32>0.0)
+                        v_choice_10 = og_select_float32(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float32>0.0)
+                        v_choice_11 = og_select_float32(v_test_5, v_choice_10, <float32>0.0)
+                        v_choice_12 = og_select_float32(v_test_6, v_choice_11, <float32>0.0)
+                        out_sum_4[lane] = (v_choice_9 + v_choice_12) + (in_grad_y_7[lane] * in_cos_3[lane])
+                    og_pack_bfloat16(out_sum_3, out_sum_4)
+                    og_put_out(to_grad_x_2 + block, out_sum_3, far_grad_x_2)
                 if to_grad_x_2 == <bfloat16*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 0, v_sum_2, <int64>2)
+                    og_drain(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
             v_j += count_j
+    og_fence(view_grad_x)
 
 
 cdef void run_grad_x_bfloat16_case1(Job* job) noexcept nogil:
@@ -2754,69 +4299,181 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
         int64 count_j
         int64 v_d
         og_view* view_grad_x = views + 0
+        og_axis axis_grad_x_0
         char* at_grad_x
-        Lanes room_grad_x[32]
+        og_axis axis_grad_x_1
+        Lanes room_grad_x[19]
         bfloat16* to_grad_x
+        bint far_grad_x
         bfloat16 out_sum[LANES]
-        Lanes room_sum[32]
-        bfloat16* all_sum = <bfloat16*>room_sum
-        bfloat16 out_sum_2[LANES]
-        Lanes room_sum_2[32]
-        float64* all_sum_2 = <float64*>room_sum_2
+        Lanes room_sum[19]
+        float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_repeat
         int64 v_argument
-        float64 out_sum_3[LANES]
+        int64 v_repeat
+        float64 out_sum_2[LANES]
         float32 in_cos[LANES]
         og_view* view_cos = views + 1
         int64 v_product
         char* at_cos
+        og_axis axis_cos_0
         const bfloat16* in_cos_2
-        Lanes room_cos[32]
+        Lanes room_cos[19]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
-        Lanes room_grad_y[32]
-        Lanes room_sum_3[32]
-        float64* all_sum_3 = <float64*>room_sum_3
-        float64 out_constant_2[LANES]
-        int64 v_repeat_2
-        float64 out_sum_4[LANES]
-        Lanes room_shift_right[32]
-        int64* all_shift_right = <int64*>room_shift_right
-        int64 out_shift_right[LANES]
-        int64 v_sum
-        int64 v_sum_2
+        Lanes room_grad_y[19]
+        float32 in_cos_3[LANES]
+        char* at_cos_2
+        const bfloat16* in_cos_4
+        Lanes room_cos_2[19]
         float32 in_grad_y_3[LANES]
         char* at_grad_y_2
         const bfloat16* in_grad_y_4
-        Lanes room_grad_y_2[32]
-        bfloat16 lanes_sin[LANES]
-        og_view* view_sin = views + 3
-        char* at_sin
-        char* at_sin_2
-        float32 v_grad_turned
-        boolean v_test
-        boolean v_test_2
-        Lanes room_sum_4[32]
-        float64* all_sum_4 = <float64*>room_sum_4
-        float64 out_constant_3[LANES]
-        int64 v_repeat_3
-        float64 out_sum_5[LANES]
-        Lanes room_shift_right_2[32]
-        int64* all_shift_right_2 = <int64*>room_shift_right_2
-        int64 out_shift_right_2[LANES]
-        int64 v_sum_3
-        int64 v_sum_4
+        Lanes room_grad_y_2[19]
+        float32 in_cos_5[LANES]
+        char* at_cos_3
+        const bfloat16* in_cos_6
+        Lanes room_cos_3[19]
         float32 in_grad_y_5[LANES]
         char* at_grad_y_3
         const bfloat16* in_grad_y_6
-        Lanes room_grad_y_3[32]
+        Lanes room_grad_y_3[19]
+        float32 in_cos_7[LANES]
+        char* at_cos_4
+        const bfloat16* in_cos_8
+        Lanes room_cos_4[19]
+        float32 in_grad_y_7[LANES]
+        char* at_grad_y_4
+        const bfloat16* in_grad_y_8
+        Lanes room_grad_y_4[19]
+        float64 v_product_2
+        float64 v_product_3
+        float64 v_sum
+        float64 v_product_4
+        int64 v_repeat_2
+        float64 out_sum_3[LANES]
+        float32 in_cos_9[LANES]
+        char* at_cos_5
+        const bfloat16* in_cos_10
+        Lanes room_cos_5[19]
+        float32 in_grad_y_9[LANES]
+        char* at_grad_y_5
+        const bfloat16* in_grad_y_10
+        Lanes room_grad_y_5[19]
+        float64 v_product_5
+        Lanes room_sum_2[19]
+        float64* all_sum_2 = <float64*>room_sum_2
+        float64 out_constant_2[LANES]
+        int64 v_repeat_3
+        float64 out_sum_4[LANES]
+        Lanes room_shift_right[19]
+        int64* all_shift_right = <int64*>room_shift_right
+        int64 out_shift_right[LANES]
+        int64 v_sum_2
+        int64 v_sum_3
+        float32 in_grad_y_11[LANES]
+        char* at_grad_y_6
+        const bfloat16* in_grad_y_12
+        Lanes room_grad_y_6[19]
+        int64 v_sum_4
+        float32 in_grad_y_13[LANES]
+        char* at_grad_y_7
+        const bfloat16* in_grad_y_14
+        Lanes room_grad_y_7[19]
+        int64 v_sum_5
+        float32 in_grad_y_15[LANES]
+        char* at_grad_y_8
+        const bfloat16* in_grad_y_16
+        Lanes room_grad_y_8[19]
+        int64 v_sum_6
+        float32 in_grad_y_17[LANES]
+        char* at_grad_y_9
+        const bfloat16* in_grad_y_18
+        Lanes room_grad_y_9[19]
+        bfloat16 lanes_sin[LANES]
+        og_view* view_sin = views + 3
+        char* at_sin
+        og_axis axis_sin_0
         bfloat16 lanes_sin_2[LANES]
+        char* at_sin_2
+        bfloat16 lanes_sin_3[LANES]
         char* at_sin_3
+        bfloat16 lanes_sin_4[LANES]
         char* at_sin_4
+        float32 v_grad_turned
+        float64 v_sum_7
         float32 v_grad_turned_2
+        float32 v_grad_turned_3
+        float64 v_sum_8
+        float32 v_grad_turned_4
+        int64 v_repeat_4
+        float64 out_sum_5[LANES]
+        int64 v_sum_9
+        float32 in_grad_y_19[LANES]
+        char* at_grad_y_10
+        const bfloat16* in_grad_y_20
+        Lanes room_grad_y_10[19]
+        bfloat16 lanes_sin_5[LANES]
+        char* at_sin_5
+        float32 v_grad_turned_5
+        boolean v_test
+        boolean v_test_2
+        Lanes room_sum_3[19]
+        float64* all_sum_3 = <float64*>room_sum_3
+        float64 out_constant_3[LANES]
+        int64 v_repeat_5
+        float64 out_sum_6[LANES]
+        Lanes room_shift_right_2[19]
+        int64* all_shift_right_2 = <int64*>room_shift_right_2
+        int64 out_shift_right_2[LANES]
+        int64 v_sum_10
+        int64 v_sum_11
+        float32 in_grad_y_21[LANES]
+        char* at_grad_y_11
+        const bfloat16* in_grad_y_22
+        Lanes room_grad_y_11[19]
+        int64 v_sum_12
+        float32 in_grad_y_23[LANES]
+        char* at_grad_y_12
+        const bfloat16* in_grad_y_24
+        Lanes room_grad_y_12[19]
+        int64 v_sum_13
+        float32 in_grad_y_25[LANES]
+        char* at_grad_y_13
+        const bfloat16* in_grad_y_26
+        Lanes room_grad_y_13[19]
+        int64 v_sum_14
+        float32 in_grad_y_27[LANES]
+        char* at_grad_y_14
+        const bfloat16* in_grad_y_28
+        Lanes room_grad_y_14[19]
+        bfloat16 lanes_sin_6[LANES]
+        char* at_sin_6
+        bfloat16 lanes_sin_7[LANES]
+        char* at_sin_7
+        bfloat16 lanes_sin_8[LANES]
+        char* at_sin_8
+        bfloat16 lanes_sin_9[LANES]
+        char* at_sin_9
+        float32 v_grad_turned_6
+        float64 v_sum_15
+        float32 v_grad_turned_7
+        float32 v_grad_turned_8
+        float64 v_sum_16
+        float32 v_grad_turned_9
+        int64 v_repeat_6
+        float64 out_sum_7[LANES]
+        int64 v_sum_17
+        float32 in_grad_y_29[LANES]
+        char* at_grad_y_15
+        const bfloat16* in_grad_y_30
+        Lanes room_grad_y_15[19]
+        bfloat16 lanes_sin_10[LANES]
+        char* at_sin_10
+        float32 v_grad_turned_10
         boolean v_test_3
         boolean v_test_4
         int64 v_bit_and
@@ -2827,65 +4484,172 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
         float64 v_choice_4
         float64 v_choice_5
         float64 v_choice_6
-        float64 v_sum_5
-        Lanes room_grad_x_2[32]
+        float64 v_sum_18
+        Lanes room_grad_x_2[19]
         bfloat16* to_grad_x_2
-        bfloat16 out_sum_6[LANES]
-        Lanes room_sum_5[32]
-        bfloat16* all_sum_5 = <bfloat16*>room_sum_5
-        bfloat16 out_sum_7[LANES]
-        Lanes room_sum_6[32]
-        float64* all_sum_6 = <float64*>room_sum_6
+        bint far_grad_x_2
+        bfloat16 out_sum_8[LANES]
+        Lanes room_sum_4[19]
+        float64* all_sum_4 = <float64*>room_sum_4
         float64 out_constant_4[LANES]
-        int64 v_repeat_4
-        float64 out_sum_8[LANES]
-        float32 in_cos_3[LANES]
-        char* at_cos_2
-        const bfloat16* in_cos_4
-        Lanes room_cos_2[32]
-        float32 in_grad_y_7[LANES]
-        char* at_grad_y_4
-        const bfloat16* in_grad_y_8
-        Lanes room_grad_y_4[32]
-        float64 v_product_2
-        Lanes room_sum_7[32]
-        float64* all_sum_7 = <float64*>room_sum_7
-        float64 out_constant_5[LANES]
-        int64 v_repeat_5
+        int64 v_repeat_7
         float64 out_sum_9[LANES]
-        Lanes room_shift_right_3[32]
+        float32 in_cos_11[LANES]
+        char* at_cos_6
+        const bfloat16* in_cos_12
+        Lanes room_cos_6[19]
+        float32 in_grad_y_31[LANES]
+        char* at_grad_y_16
+        const bfloat16* in_grad_y_32
+        Lanes room_grad_y_16[19]
+        float32 in_cos_13[LANES]
+        char* at_cos_7
+        const bfloat16* in_cos_14
+        Lanes room_cos_7[19]
+        float32 in_grad_y_33[LANES]
+        char* at_grad_y_17
+        const bfloat16* in_grad_y_34
+        Lanes room_grad_y_17[19]
+        float32 in_cos_15[LANES]
+        char* at_cos_8
+        const bfloat16* in_cos_16
+        Lanes room_cos_8[19]
+        float32 in_grad_y_35[LANES]
+        char* at_grad_y_18
+        const bfloat16* in_grad_y_36
+        Lanes room_grad_y_18[19]
+        float32 in_cos_17[LANES]
+        char* at_cos_9
+        const bfloat16* in_cos_18
+        Lanes room_cos_9[19]
+        float32 in_grad_y_37[LANES]
+        char* at_grad_y_19
+        const bfloat16* in_grad_y_38
+        Lanes room_grad_y_19[19]
+        float64 v_product_6
+        float64 v_product_7
+        float64 v_sum_19
+        float64 v_product_8
+        float64 v_product_9
+        int64 v_repeat_8
+        float64 out_sum_10[LANES]
+        float32 in_cos_19[LANES]
+        char* at_cos_10
+        const bfloat16* in_cos_20
+        Lanes room_cos_10[19]
+        float32 in_grad_y_39[LANES]
+        char* at_grad_y_20
+        const bfloat16* in_grad_y_40
+        Lanes room_grad_y_20[19]
+        float64 v_product_10
+        Lanes room_sum_5[19]
+        float64* all_sum_5 = <float64*>room_sum_5
+        float64 out_constant_5[LANES]
+        int64 v_repeat_9
+        float64 out_sum_11[LANES]
+        Lanes room_shift_right_3[19]
         int64* all_shift_right_3 = <int64*>room_shift_right_3
         int64 out_shift_right_3[LANES]
-        int64 v_product_3
-        int64 v_sum_6
-        float32 in_grad_y_9[LANES]
-        char* at_grad_y_5
-        const bfloat16* in_grad_y_10
-        Lanes room_grad_y_5[32]
-        bfloat16 lanes_sin_3[LANES]
-        char* at_sin_5
-        char* at_sin_6
-        float32 v_grad_turned_3
+        int64 v_product_11
+        int64 v_sum_20
+        float32 in_grad_y_41[LANES]
+        char* at_grad_y_21
+        const bfloat16* in_grad_y_42
+        Lanes room_grad_y_21[19]
+        int64 v_sum_21
+        float32 in_grad_y_43[LANES]
+        char* at_grad_y_22
+        const bfloat16* in_grad_y_44
+        Lanes room_grad_y_22[19]
+        int64 v_sum_22
+        float32 in_grad_y_45[LANES]
+        char* at_grad_y_23
+        const bfloat16* in_grad_y_46
+        Lanes room_grad_y_23[19]
+        int64 v_sum_23
+        float32 in_grad_y_47[LANES]
+        char* at_grad_y_24
+        const bfloat16* in_grad_y_48
+        Lanes room_grad_y_24[19]
+        bfloat16 lanes_sin_11[LANES]
+        char* at_sin_11
+        bfloat16 lanes_sin_12[LANES]
+        char* at_sin_12
+        bfloat16 lanes_sin_13[LANES]
+        char* at_sin_13
+        bfloat16 lanes_sin_14[LANES]
+        char* at_sin_14
+        float32 v_grad_turned_11
+        float64 v_sum_24
+        float32 v_grad_turned_12
+        float32 v_grad_turned_13
+        float64 v_sum_25
+        float32 v_grad_turned_14
+        int64 v_repeat_10
+        float64 out_sum_12[LANES]
+        int64 v_sum_26
+        float32 in_grad_y_49[LANES]
+        char* at_grad_y_25
+        const bfloat16* in_grad_y_50
+        Lanes room_grad_y_25[19]
+        bfloat16 lanes_sin_15[LANES]
+        char* at_sin_15
+        float32 v_grad_turned_15
         boolean v_test_5
         boolean v_test_6
-        Lanes room_sum_8[32]
-        float64* all_sum_8 = <float64*>room_sum_8
+        Lanes room_sum_6[19]
+        float64* all_sum_6 = <float64*>room_sum_6
         float64 out_constant_6[LANES]
-        int64 v_repeat_6
-        float64 out_sum_10[LANES]
-        Lanes room_shift_right_4[32]
+        int64 v_repeat_11
+        float64 out_sum_13[LANES]
+        Lanes room_shift_right_4[19]
         int64* all_shift_right_4 = <int64*>room_shift_right_4
         int64 out_shift_right_4[LANES]
-        int64 v_sum_7
-        int64 v_sum_8
-        float32 in_grad_y_11[LANES]
-        char* at_grad_y_6
-        const bfloat16* in_grad_y_12
-        Lanes room_grad_y_6[32]
-        bfloat16 lanes_sin_4[LANES]
-        char* at_sin_7
-        char* at_sin_8
-        float32 v_grad_turned_4
+        int64 v_sum_27
+        int64 v_sum_28
+        float32 in_grad_y_51[LANES]
+        char* at_grad_y_26
+        const bfloat16* in_grad_y_52
+        Lanes room_grad_y_26[19]
+        int64 v_sum_29
+        float32 in_grad_y_53[LANES]
+        char* at_grad_y_27
+        const bfloat16* in_grad_y_54
+        Lanes room_grad_y_27[19]
+        int64 v_sum_30
+        float32 in_grad_y_55[LANES]
+        char* at_grad_y_28
+        const bfloat16* in_grad_y_56
+        Lanes room_grad_y_28[19]
+        int64 v_sum_31
+        float32 in_grad_y_57[LANES]
+        char* at_grad_y_29
+        const bfloat16* in_grad_y_58
+        Lanes room_grad_y_29[19]
+        bfloat16 lanes_sin_16[LANES]
+        char* at_sin_16
+        bfloat16 lanes_sin_17[LANES]
+        char* at_sin_17
+        bfloat16 lanes_sin_18[LANES]
+        char* at_sin_18
+        bfloat16 lanes_sin_19[LANES]
+        char* at_sin_19
+        float32 v_grad_turned_16
+        float64 v_sum_32
+        float32 v_grad_turned_17
+        float32 v_grad_turned_18
+        float64 v_sum_33
+        float32 v_grad_turned_19
+        int64 v_repeat_12
+        float64 out_sum_14[LANES]
+        int64 v_sum_34
+        float32 in_grad_y_59[LANES]
+        char* at_grad_y_30
+        const bfloat16* in_grad_y_60
+        Lanes room_grad_y_30[19]
+        bfloat16 lanes_sin_20[LANES]
+        char* at_sin_20
+        float32 v_grad_turned_20
         boolean v_test_7
         boolean v_test_8
         int64 v_bit_and_3
@@ -2896,18 +4660,23 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
         float64 v_choice_10
         float64 v_choice_11
         float64 v_choice_12
-        float64 v_sum_9
+        float64 v_sum_35
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_grad_x_1 = og_axis_of(view_grad_x, 1)
     v_argument = frame.job.call[2].as_int64
+    axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_x = og_along(view_grad_x.data, view_grad_x, 0, v_i)
+        at_grad_x = og_along(view_grad_x.data, axis_grad_x_0, v_i)
         v_product = v_i * v_argument
         v_j = first[1]
         while v_j < stop_j:
-            count_j = min(stop_j - v_j, 1024)
+            count_j = min(stop_j - v_j, 608)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
@@ -2917,192 +4686,407 @@ cdef void write_grad_x_sum_grad_x_bfloat16_case1(void* context, int64 task, int 
             count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant[lane] = <float64>0.0
-                og_put(all_sum_2 + block, out_constant)
-            for v_repeat in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat, 1):
-                    return
-                at_cos = og_row(view_cos, v_repeat + v_product)
-                in_cos_2 = <const bfloat16*>og_window(room_cos, count_j, 2, at_cos, view_cos, 0, v_j, <int64>1)
-                at_grad_y = og_row(view_grad_y, v_repeat + v_product)
-                in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, <int64>2 * v_j, <int64>2)
-                for block in range(0, count_j, 32):
-                    og_load_bfloat16(in_cos, in_cos_2 + block)
-                    og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
-                    for lane in range(LANES):
-                        out_sum_3[lane] = (all_sum_2[block + lane]) + (<float64>(in_grad_y[lane] * in_cos[lane]))
-                    og_put(all_sum_2 + block, out_sum_3)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_2[lane] = <float64>0.0
-                og_put(all_sum_3 + block, out_constant_2)
-            v_sum = <int64>-1 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right + block, out_shift_right)
-            for v_repeat_2 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_2, 1):
-                    return
-                v_sum_2 = v_repeat_2 + v_product
-                at_grad_y_2 = og_row(view_grad_y, v_sum_2)
-                in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, 2, at_grad_y_2, view_grad_y, 0, v_sum, <int64>2)
-                at_sin = og_row(view_sin, v_sum_2)
-                at_sin_2 = og_along(at_sin, view_sin, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
-                    for lane in range(LANES):
-                        lanes_sin[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_2, view_sin, 0, all_shift_right[block + lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_turned = in_grad_y_3[lane] * og_decode_bfloat16(lanes_sin[lane])
-                        out_sum_4[lane] = (all_sum_3[block + lane]) + (<float64>(-v_grad_turned))
-                    og_put(all_sum_3 + block, out_sum_4)
-            v_test = v_sum < v_d
-            v_test_2 = v_sum >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_3[lane] = <float64>0.0
-                og_put(all_sum_4 + block, out_constant_3)
-            v_sum_3 = <int64>1 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_2[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_2 + block, out_shift_right_2)
-            for v_repeat_3 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_3, 1):
-                    return
-                v_sum_4 = v_repeat_3 + v_product
-                at_grad_y_3 = og_row(view_grad_y, v_sum_4)
-                in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, 2, at_grad_y_3, view_grad_y, 0, v_sum_3, <int64>2)
-                at_sin_3 = og_row(view_sin, v_sum_4)
-                at_sin_4 = og_along(at_sin_3, view_sin, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
-                    for lane in range(LANES):
-                        lanes_sin_2[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_4, view_sin, 0, all_shift_right_2[block + lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_turned_2 = in_grad_y_5[lane] * og_decode_bfloat16(lanes_sin_2[lane])
-                        out_sum_5[lane] = (all_sum_4[block + lane]) + <float64>v_grad_turned_2
-                    og_put(all_sum_4 + block, out_sum_5)
-            v_test_3 = v_sum_3 < v_d
-            v_test_4 = v_sum_3 >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_bit_and = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
-                    v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
-                    v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, all_sum_4[block + lane])
-                    v_choice_2 = og_select_float64(v_test_3, v_choice, <float64>0.0)
-                    v_choice_3 = og_select_float64(v_test_4, v_choice_2, <float64>0.0)
-                    v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, all_sum_3[block + lane], <float64>0.0)
-                    v_choice_5 = og_select_float64(v_test, v_choice_4, <float64>0.0)
-                    v_choice_6 = og_select_float64(v_test_2, v_choice_5, <float64>0.0)
-                    v_sum_5 = (v_choice_3 + v_choice_6) + (all_sum_2[block + lane])
-                    out_sum_2[lane] = og_cast_float64_to_bfloat16(v_sum_5, OG_RINT, False)
-                og_put(all_sum + block, out_sum_2)
+            v_sum_2 = <int64>-1 + (<int64>2 * v_j)
+            v_test = v_sum_2 < v_d
+            v_test_2 = v_sum_2 >= <int64>0
+            v_sum_10 = <int64>1 + (<int64>2 * v_j)
+            v_test_3 = v_sum_10 < v_d
+            v_test_4 = v_sum_10 >= <int64>0
             if ((<int64>2 * v_j) < v_d):
-                to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 1, <int64>2 * v_j, <int64>2)
+                to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_1, <int64>2 * v_j, <int64>2)
+                far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_sum[lane] = all_sum[block + lane]
-                    og_put(to_grad_x + block, out_sum)
+                        out_constant[lane] = <float64>0.0
+                    og_put(all_sum + block, out_constant)
+                for v_repeat in range(0, v_argument - 3, 4):
+                    if og_is_cancelled(frame, worker, v_repeat, 4):
+                        return
+                    at_cos = og_row(view_cos, (v_repeat + <int64>3) + v_product)
+                    in_cos_2 = <const bfloat16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
+                    at_grad_y = og_row(view_grad_y, (v_repeat + <int64>3) + v_product)
+                    in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    at_cos_2 = og_row(view_cos, (v_repeat + <int64>2) + v_product)
+                    in_cos_4 = <const bfloat16*>og_window(room_cos_2, count_j, LANES, 2, at_cos_2, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_2 = og_row(view_grad_y, (v_repeat + <int64>2) + v_product)
+                    in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    at_cos_3 = og_row(view_cos, (v_repeat + <int64>1) + v_product)
+                    in_cos_6 = <const bfloat16*>og_window(room_cos_3, count_j, LANES, 2, at_cos_3, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_3 = og_row(view_grad_y, (v_repeat + <int64>1) + v_product)
+                    in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_3, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    at_cos_4 = og_row(view_cos, v_repeat + v_product)
+                    in_cos_8 = <const bfloat16*>og_window(room_cos_4, count_j, LANES, 2, at_cos_4, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_4 = og_row(view_grad_y, v_repeat + v_product)
+                    in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_cos, in_cos_2 + block)
+                        og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                        og_load_bfloat16(in_cos_3, in_cos_4 + block)
+                        og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
+                        og_load_bfloat16(in_cos_5, in_cos_6 + block)
+                        og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
+                        og_load_bfloat16(in_cos_7, in_cos_8 + block)
+                        og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
+                        for lane in range(LANES):
+                            v_product_2 = <float64>(in_grad_y_7[lane] * in_cos_7[lane])
+                            v_product_3 = <float64>(in_grad_y_5[lane] * in_cos_5[lane])
+                            v_sum = ((all_sum[block + lane]) + v_product_2) + v_product_3
+                            v_product_4 = <float64>(in_grad_y_3[lane] * in_cos_3[lane])
+                            out_sum_2[lane] = (v_sum + v_product_4) + (<float64>(in_grad_y[lane] * in_cos[lane]))
+                        og_put(all_sum + block, out_sum_2)
+                for v_repeat_2 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                    at_cos_5 = og_row(view_cos, v_repeat_2 + v_product)
+                    in_cos_10 = <const bfloat16*>og_window(room_cos_5, count_j, LANES, 2, at_cos_5, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_5 = og_row(view_grad_y, v_repeat_2 + v_product)
+                    in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_5, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_cos_9, in_cos_10 + block)
+                        og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
+                        for lane in range(LANES):
+                            v_product_5 = <float64>(in_grad_y_9[lane] * in_cos_9[lane])
+                            out_sum_3[lane] = (all_sum[block + lane]) + v_product_5
+                        og_put(all_sum + block, out_sum_3)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_constant_2[lane] = <float64>0.0
+                    og_put(all_sum_2 + block, out_constant_2)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
+                    og_put(all_shift_right + block, out_shift_right)
+                for v_repeat_3 in range(0, v_argument - 3, 4):
+                    if og_is_cancelled(frame, worker, v_repeat_3, 4):
+                        return
+                    v_sum_3 = (v_repeat_3 + <int64>3) + v_product
+                    at_grad_y_6 = og_row(view_grad_y, v_sum_3)
+                    in_grad_y_12 = <const bfloat16*>og_window(room_grad_y_6, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_sum_2, <int64>2)
+                    v_sum_4 = (v_repeat_3 + <int64>2) + v_product
+                    at_grad_y_7 = og_row(view_grad_y, v_sum_4)
+                    in_grad_y_14 = <const bfloat16*>og_window(room_grad_y_7, count_j, LANES, 2, at_grad_y_7, axis_grad_y_0, v_sum_2, <int64>2)
+                    v_sum_5 = (v_repeat_3 + <int64>1) + v_product
+                    at_grad_y_8 = og_row(view_grad_y, v_sum_5)
+                    in_grad_y_16 = <const bfloat16*>og_window(room_grad_y_8, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_sum_2, <int64>2)
+                    v_sum_6 = v_repeat_3 + v_product
+                    at_grad_y_9 = og_row(view_grad_y, v_sum_6)
+                    in_grad_y_18 = <const bfloat16*>og_window(room_grad_y_9, count_j, LANES, 2, at_grad_y_9, axis_grad_y_0, v_sum_2, <int64>2)
+                    at_sin = og_row(view_sin, v_sum_6)
+                    at_sin_2 = og_row(view_sin, v_sum_5)
+                    at_sin_3 = og_row(view_sin, v_sum_4)
+                    at_sin_4 = og_row(view_sin, v_sum_3)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_grad_y_11, in_grad_y_12 + block)
+                        og_load_bfloat16(in_grad_y_13, in_grad_y_14 + block)
+                        og_load_bfloat16(in_grad_y_15, in_grad_y_16 + block)
+                        og_load_bfloat16(in_grad_y_17, in_grad_y_18 + block)
+                        for lane in range(LANES):
+                            lanes_sin[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_2[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_2, axis_sin_0, all_shift_right[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_3[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_3, axis_sin_0, all_shift_right[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_4[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_4, axis_sin_0, all_shift_right[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned = in_grad_y_17[lane] * og_decode_bfloat16(lanes_sin[lane])
+                            v_sum_7 = (all_sum_2[block + lane]) + (<float64>(-v_grad_turned))
+                            v_grad_turned_2 = in_grad_y_15[lane] * og_decode_bfloat16(lanes_sin_2[lane])
+                            v_grad_turned_3 = in_grad_y_13[lane] * og_decode_bfloat16(lanes_sin_3[lane])
+                            v_sum_8 = (v_sum_7 + (<float64>(-v_grad_turned_2))) + (<float64>(-v_grad_turned_3))
+                            v_grad_turned_4 = in_grad_y_11[lane] * og_decode_bfloat16(lanes_sin_4[lane])
+                            out_sum_4[lane] = v_sum_8 + (<float64>(-v_grad_turned_4))
+                        og_put(all_sum_2 + block, out_sum_4)
+                for v_repeat_4 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                    v_sum_9 = v_repeat_4 + v_product
+                    at_grad_y_10 = og_row(view_grad_y, v_sum_9)
+                    in_grad_y_20 = <const bfloat16*>og_window(room_grad_y_10, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_sum_2, <int64>2)
+                    at_sin_5 = og_row(view_sin, v_sum_9)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_grad_y_19, in_grad_y_20 + block)
+                        for lane in range(LANES):
+                            lanes_sin_5[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_5, axis_sin_0, all_shift_right[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_5 = in_grad_y_19[lane] * og_decode_bfloat16(lanes_sin_5[lane])
+                            out_sum_5[lane] = (all_sum_2[block + lane]) + (<float64>(-v_grad_turned_5))
+                        og_put(all_sum_2 + block, out_sum_5)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_constant_3[lane] = <float64>0.0
+                    og_put(all_sum_3 + block, out_constant_3)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_shift_right_2[lane] = og_shift_right_int64(v_sum_10 + <int64>2 * (block + lane), <int64>1)
+                    og_put(all_shift_right_2 + block, out_shift_right_2)
+                for v_repeat_5 in range(0, v_argument - 3, 4):
+                    if og_is_cancelled(frame, worker, v_repeat_5, 4):
+                        return
+                    v_sum_11 = (v_repeat_5 + <int64>3) + v_product
+                    at_grad_y_11 = og_row(view_grad_y, v_sum_11)
+                    in_grad_y_22 = <const bfloat16*>og_window(room_grad_y_11, count_j, LANES, 2, at_grad_y_11, axis_grad_y_0, v_sum_10, <int64>2)
+                    v_sum_12 = (v_repeat_5 + <int64>2) + v_product
+                    at_grad_y_12 = og_row(view_grad_y, v_sum_12)
+                    in_grad_y_24 = <const bfloat16*>og_window(room_grad_y_12, count_j, LANES, 2, at_grad_y_12, axis_grad_y_0, v_sum_10, <int64>2)
+                    v_sum_13 = (v_repeat_5 + <int64>1) + v_product
+                    at_grad_y_13 = og_row(view_grad_y, v_sum_13)
+                    in_grad_y_26 = <const bfloat16*>og_window(room_grad_y_13, count_j, LANES, 2, at_grad_y_13, axis_grad_y_0, v_sum_10, <int64>2)
+                    v_sum_14 = v_repeat_5 + v_product
+                    at_grad_y_14 = og_row(view_grad_y, v_sum_14)
+                    in_grad_y_28 = <const bfloat16*>og_window(room_grad_y_14, count_j, LANES, 2, at_grad_y_14, axis_grad_y_0, v_sum_10, <int64>2)
+                    at_sin_6 = og_row(view_sin, v_sum_14)
+                    at_sin_7 = og_row(view_sin, v_sum_13)
+                    at_sin_8 = og_row(view_sin, v_sum_12)
+                    at_sin_9 = og_row(view_sin, v_sum_11)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_grad_y_21, in_grad_y_22 + block)
+                        og_load_bfloat16(in_grad_y_23, in_grad_y_24 + block)
+                        og_load_bfloat16(in_grad_y_25, in_grad_y_26 + block)
+                        og_load_bfloat16(in_grad_y_27, in_grad_y_28 + block)
+                        for lane in range(LANES):
+                            lanes_sin_6[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_6, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_7[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_7, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_8[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_8, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_9[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_9, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_6 = in_grad_y_27[lane] * og_decode_bfloat16(lanes_sin_6[lane])
+                            v_sum_15 = (all_sum_3[block + lane]) + <float64>v_grad_turned_6
+                            v_grad_turned_7 = in_grad_y_25[lane] * og_decode_bfloat16(lanes_sin_7[lane])
+                            v_grad_turned_8 = in_grad_y_23[lane] * og_decode_bfloat16(lanes_sin_8[lane])
+                            v_sum_16 = (v_sum_15 + <float64>v_grad_turned_7) + <float64>v_grad_turned_8
+                            v_grad_turned_9 = in_grad_y_21[lane] * og_decode_bfloat16(lanes_sin_9[lane])
+                            out_sum_6[lane] = v_sum_16 + <float64>v_grad_turned_9
+                        og_put(all_sum_3 + block, out_sum_6)
+                for v_repeat_6 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                    v_sum_17 = v_repeat_6 + v_product
+                    at_grad_y_15 = og_row(view_grad_y, v_sum_17)
+                    in_grad_y_30 = <const bfloat16*>og_window(room_grad_y_15, count_j, LANES, 2, at_grad_y_15, axis_grad_y_0, v_sum_10, <int64>2)
+                    at_sin_10 = og_row(view_sin, v_sum_17)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_grad_y_29, in_grad_y_30 + block)
+                        for lane in range(LANES):
+                            lanes_sin_10[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_10, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_10 = in_grad_y_29[lane] * og_decode_bfloat16(lanes_sin_10[lane])
+                            out_sum_7[lane] = (all_sum_3[block + lane]) + <float64>v_grad_turned_10
+                        og_put(all_sum_3 + block, out_sum_7)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_bit_and = (v_sum_10 + <int64>2 * (block + lane)) & <int64>1
+                        v_bit_and_2 = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
+                        v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, all_sum_3[block + lane])
+                        v_choice_2 = og_select_float64(v_test_3, v_choice, <float64>0.0)
+                        v_choice_3 = og_select_float64(v_test_4, v_choice_2, <float64>0.0)
+                        v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, all_sum_2[block + lane], <float64>0.0)
+                        v_choice_5 = og_select_float64(v_test, v_choice_4, <float64>0.0)
+                        v_choice_6 = og_select_float64(v_test_2, v_choice_5, <float64>0.0)
+                        v_sum_18 = (v_choice_3 + v_choice_6) + (all_sum[block + lane])
+                        out_sum[lane] = og_cast_float64_to_bfloat16(v_sum_18, OG_RINT, False)
+                    og_put_out(to_grad_x + block, out_sum, far_grad_x)
                 if to_grad_x == <bfloat16*>room_grad_x:
-                    og_drain(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 1, <int64>2 * v_j, <int64>2)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_4[lane] = <float64>0.0
-                og_put(all_sum_6 + block, out_constant_4)
-            for v_repeat_4 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_4, 1):
-                    return
-                at_cos_2 = og_row(view_cos, v_repeat_4 + v_product)
-                in_cos_4 = <const bfloat16*>og_window(room_cos_2, count_j, 2, at_cos_2, view_cos, 0, v_j, <int64>1)
-                at_grad_y_4 = og_row(view_grad_y, v_repeat_4 + v_product)
-                in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, 2, at_grad_y_4, view_grad_y, 0, v_sum_3, <int64>2)
-                for block in range(0, count_j, 32):
-                    og_load_bfloat16(in_cos_3, in_cos_4 + block)
-                    og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
-                    for lane in range(LANES):
-                        v_product_2 = <float64>(in_grad_y_7[lane] * in_cos_3[lane])
-                        out_sum_8[lane] = (all_sum_6[block + lane]) + v_product_2
-                    og_put(all_sum_6 + block, out_sum_8)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_5[lane] = <float64>0.0
-                og_put(all_sum_7 + block, out_constant_5)
-            v_product_3 = <int64>2 * v_j
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_3[lane] = og_shift_right_int64(v_product_3 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_3 + block, out_shift_right_3)
-            for v_repeat_5 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_5, 1):
-                    return
-                v_sum_6 = v_repeat_5 + v_product
-                at_grad_y_5 = og_row(view_grad_y, v_sum_6)
-                in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_5, count_j, 2, at_grad_y_5, view_grad_y, 0, v_product_3, <int64>2)
-                at_sin_5 = og_row(view_sin, v_sum_6)
-                at_sin_6 = og_along(at_sin_5, view_sin, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
-                    for lane in range(LANES):
-                        lanes_sin_3[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_6, view_sin, 0, all_shift_right_3[block + lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_turned_3 = in_grad_y_9[lane] * og_decode_bfloat16(lanes_sin_3[lane])
-                        out_sum_9[lane] = (all_sum_7[block + lane]) + (<float64>(-v_grad_turned_3))
-                    og_put(all_sum_7 + block, out_sum_9)
+                    og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_1, <int64>2 * v_j, <int64>2)
+            v_product_11 = <int64>2 * v_j
             v_test_5 = (<int64>2 * v_j) < v_d
-            v_test_6 = v_product_3 >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_6[lane] = <float64>0.0
-                og_put(all_sum_8 + block, out_constant_6)
-            v_sum_7 = <int64>2 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_4[lane] = og_shift_right_int64(v_sum_7 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_4 + block, out_shift_right_4)
-            for v_repeat_6 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_6, 1):
-                    return
-                v_sum_8 = v_repeat_6 + v_product
-                at_grad_y_6 = og_row(view_grad_y, v_sum_8)
-                in_grad_y_12 = <const bfloat16*>og_window(room_grad_y_6, count_j, 2, at_grad_y_6, view_grad_y, 0, v_sum_7, <int64>2)
-                at_sin_7 = og_row(view_sin, v_sum_8)
-                at_sin_8 = og_along(at_sin_7, view_sin, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    og_load_bfloat16(in_grad_y_11, in_grad_y_12 + block)
-                    for lane in range(LANES):
-                        lanes_sin_4[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_8, view_sin, 0, all_shift_right_4[block + lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_turned_4 = in_grad_y_11[lane] * og_decode_bfloat16(lanes_sin_4[lane])
-                        out_sum_10[lane] = (all_sum_8[block + lane]) + <float64>v_grad_turned_4
-                    og_put(all_sum_8 + block, out_sum_10)
-            v_test_7 = v_sum_7 < v_d
-            v_test_8 = v_sum_7 >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_bit_and_3 = (v_sum_7 + <int64>2 * (block + lane)) & <int64>1
-                    v_bit_and_4 = (v_product_3 + <int64>2 * (block + lane)) & <int64>1
-                    v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, all_sum_8[block + lane])
-                    v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
-                    v_choice_9 = og_select_float64(v_test_8, v_choice_8, <float64>0.0)
-                    v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, all_sum_7[block + lane], <float64>0.0)
-                    v_choice_11 = og_select_float64(v_test_5, v_choice_10, <float64>0.0)
-                    v_choice_12 = og_select_float64(v_test_6, v_choice_11, <float64>0.0)
-                    v_sum_9 = (v_choice_9 + v_choice_12) + (all_sum_6[block + lane])
-                    out_sum_7[lane] = og_cast_float64_to_bfloat16(v_sum_9, OG_RINT, False)
-                og_put(all_sum_5 + block, out_sum_7)
+            v_test_6 = v_product_11 >= <int64>0
+            v_sum_27 = <int64>2 + (<int64>2 * v_j)
+            v_test_7 = v_sum_27 < v_d
+            v_test_8 = v_sum_27 >= <int64>0
             if (v_test_3):
-                to_grad_x_2 = <bfloat16*>og_outlet(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 1, v_sum_3, <int64>2)
+                to_grad_x_2 = <bfloat16*>og_outlet(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_1, v_sum_10, <int64>2)
+                far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_sum_6[lane] = all_sum_5[block + lane]
-                    og_put(to_grad_x_2 + block, out_sum_6)
+                        out_constant_4[lane] = <float64>0.0
+                    og_put(all_sum_4 + block, out_constant_4)
+                for v_repeat_7 in range(0, v_argument - 3, 4):
+                    if og_is_cancelled(frame, worker, v_repeat_7, 4):
+                        return
+                    at_cos_6 = og_row(view_cos, (v_repeat_7 + <int64>3) + v_product)
+                    in_cos_12 = <const bfloat16*>og_window(room_cos_6, count_j, LANES, 2, at_cos_6, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_16 = og_row(view_grad_y, (v_repeat_7 + <int64>3) + v_product)
+                    in_grad_y_32 = <const bfloat16*>og_window(room_grad_y_16, count_j, LANES, 2, at_grad_y_16, axis_grad_y_0, v_sum_10, <int64>2)
+                    at_cos_7 = og_row(view_cos, (v_repeat_7 + <int64>2) + v_product)
+                    in_cos_14 = <const bfloat16*>og_window(room_cos_7, count_j, LANES, 2, at_cos_7, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_17 = og_row(view_grad_y, (v_repeat_7 + <int64>2) + v_product)
+                    in_grad_y_34 = <const bfloat16*>og_window(room_grad_y_17, count_j, LANES, 2, at_grad_y_17, axis_grad_y_0, v_sum_10, <int64>2)
+                    at_cos_8 = og_row(view_cos, (v_repeat_7 + <int64>1) + v_product)
+                    in_cos_16 = <const bfloat16*>og_window(room_cos_8, count_j, LANES, 2, at_cos_8, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_18 = og_row(view_grad_y, (v_repeat_7 + <int64>1) + v_product)
+                    in_grad_y_36 = <const bfloat16*>og_window(room_grad_y_18, count_j, LANES, 2, at_grad_y_18, axis_grad_y_0, v_sum_10, <int64>2)
+                    at_cos_9 = og_row(view_cos, v_repeat_7 + v_product)
+                    in_cos_18 = <const bfloat16*>og_window(room_cos_9, count_j, LANES, 2, at_cos_9, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_19 = og_row(view_grad_y, v_repeat_7 + v_product)
+                    in_grad_y_38 = <const bfloat16*>og_window(room_grad_y_19, count_j, LANES, 2, at_grad_y_19, axis_grad_y_0, v_sum_10, <int64>2)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_cos_11, in_cos_12 + block)
+                        og_load_bfloat16(in_grad_y_31, in_grad_y_32 + block)
+                        og_load_bfloat16(in_cos_13, in_cos_14 + block)
+                        og_load_bfloat16(in_grad_y_33, in_grad_y_34 + block)
+                        og_load_bfloat16(in_cos_15, in_cos_16 + block)
+                        og_load_bfloat16(in_grad_y_35, in_grad_y_36 + block)
+                        og_load_bfloat16(in_cos_17, in_cos_18 + block)
+                        og_load_bfloat16(in_grad_y_37, in_grad_y_38 + block)
+                        for lane in range(LANES):
+                            v_product_6 = <float64>(in_grad_y_37[lane] * in_cos_17[lane])
+                            v_product_7 = <float64>(in_grad_y_35[lane] * in_cos_15[lane])
+                            v_sum_19 = ((all_sum_4[block + lane]) + v_product_6) + v_product_7
+                            v_product_8 = <float64>(in_grad_y_33[lane] * in_cos_13[lane])
+                            v_product_9 = <float64>(in_grad_y_31[lane] * in_cos_11[lane])
+                            out_sum_9[lane] = (v_sum_19 + v_product_8) + v_product_9
+                        og_put(all_sum_4 + block, out_sum_9)
+                for v_repeat_8 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                    at_cos_10 = og_row(view_cos, v_repeat_8 + v_product)
+                    in_cos_20 = <const bfloat16*>og_window(room_cos_10, count_j, LANES, 2, at_cos_10, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_20 = og_row(view_grad_y, v_repeat_8 + v_product)
+                    in_grad_y_40 = <const bfloat16*>og_window(room_grad_y_20, count_j, LANES, 2, at_grad_y_20, axis_grad_y_0, v_sum_10, <int64>2)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_cos_19, in_cos_20 + block)
+                        og_load_bfloat16(in_grad_y_39, in_grad_y_40 + block)
+                        for lane in range(LANES):
+                            v_product_10 = <float64>(in_grad_y_39[lane] * in_cos_19[lane])
+                            out_sum_10[lane] = (all_sum_4[block + lane]) + v_product_10
+                        og_put(all_sum_4 + block, out_sum_10)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_constant_5[lane] = <float64>0.0
+                    og_put(all_sum_5 + block, out_constant_5)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_shift_right_3[lane] = og_shift_right_int64(v_product_11 + <int64>2 * (block + lane), <int64>1)
+                    og_put(all_shift_right_3 + block, out_shift_right_3)
+                for v_repeat_9 in range(0, v_argument - 3, 4):
+                    if og_is_cancelled(frame, worker, v_repeat_9, 4):
+                        return
+                    v_sum_20 = (v_repeat_9 + <int64>3) + v_product
+                    at_grad_y_21 = og_row(view_grad_y, v_sum_20)
+                    in_grad_y_42 = <const bfloat16*>og_window(room_grad_y_21, count_j, LANES, 2, at_grad_y_21, axis_grad_y_0, v_product_11, <int64>2)
+                    v_sum_21 = (v_repeat_9 + <int64>2) + v_product
+                    at_grad_y_22 = og_row(view_grad_y, v_sum_21)
+                    in_grad_y_44 = <const bfloat16*>og_window(room_grad_y_22, count_j, LANES, 2, at_grad_y_22, axis_grad_y_0, v_product_11, <int64>2)
+                    v_sum_22 = (v_repeat_9 + <int64>1) + v_product
+                    at_grad_y_23 = og_row(view_grad_y, v_sum_22)
+                    in_grad_y_46 = <const bfloat16*>og_window(room_grad_y_23, count_j, LANES, 2, at_grad_y_23, axis_grad_y_0, v_product_11, <int64>2)
+                    v_sum_23 = v_repeat_9 + v_product
+                    at_grad_y_24 = og_row(view_grad_y, v_sum_23)
+                    in_grad_y_48 = <const bfloat16*>og_window(room_grad_y_24, count_j, LANES, 2, at_grad_y_24, axis_grad_y_0, v_product_11, <int64>2)
+                    at_sin_11 = og_row(view_sin, v_sum_23)
+                    at_sin_12 = og_row(view_sin, v_sum_22)
+                    at_sin_13 = og_row(view_sin, v_sum_21)
+                    at_sin_14 = og_row(view_sin, v_sum_20)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_grad_y_41, in_grad_y_42 + block)
+                        og_load_bfloat16(in_grad_y_43, in_grad_y_44 + block)
+                        og_load_bfloat16(in_grad_y_45, in_grad_y_46 + block)
+                        og_load_bfloat16(in_grad_y_47, in_grad_y_48 + block)
+                        for lane in range(LANES):
+                            lanes_sin_11[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_11, axis_sin_0, all_shift_right_3[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_12[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_12, axis_sin_0, all_shift_right_3[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_13[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_13, axis_sin_0, all_shift_right_3[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_14[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_14, axis_sin_0, all_shift_right_3[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_11 = in_grad_y_47[lane] * og_decode_bfloat16(lanes_sin_11[lane])
+                            v_sum_24 = (all_sum_5[block + lane]) + (<float64>(-v_grad_turned_11))
+                            v_grad_turned_12 = in_grad_y_45[lane] * og_decode_bfloat16(lanes_sin_12[lane])
+                            v_grad_turned_13 = in_grad_y_43[lane] * og_decode_bfloat16(lanes_sin_13[lane])
+                            v_sum_25 = (v_sum_24 + (<float64>(-v_grad_turned_12))) + (<float64>(-v_grad_turned_13))
+                            v_grad_turned_14 = in_grad_y_41[lane] * og_decode_bfloat16(lanes_sin_14[lane])
+                            out_sum_11[lane] = v_sum_25 + (<float64>(-v_grad_turned_14))
+                        og_put(all_sum_5 + block, out_sum_11)
+                for v_repeat_10 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                    v_sum_26 = v_repeat_10 + v_product
+                    at_grad_y_25 = og_row(view_grad_y, v_sum_26)
+                    in_grad_y_50 = <const bfloat16*>og_window(room_grad_y_25, count_j, LANES, 2, at_grad_y_25, axis_grad_y_0, v_product_11, <int64>2)
+                    at_sin_15 = og_row(view_sin, v_sum_26)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_grad_y_49, in_grad_y_50 + block)
+                        for lane in range(LANES):
+                            lanes_sin_15[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_15, axis_sin_0, all_shift_right_3[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_15 = in_grad_y_49[lane] * og_decode_bfloat16(lanes_sin_15[lane])
+                            out_sum_12[lane] = (all_sum_5[block + lane]) + (<float64>(-v_grad_turned_15))
+                        og_put(all_sum_5 + block, out_sum_12)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_constant_6[lane] = <float64>0.0
+                    og_put(all_sum_6 + block, out_constant_6)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_shift_right_4[lane] = og_shift_right_int64(v_sum_27 + <int64>2 * (block + lane), <int64>1)
+                    og_put(all_shift_right_4 + block, out_shift_right_4)
+                for v_repeat_11 in range(0, v_argument - 3, 4):
+                    if og_is_cancelled(frame, worker, v_repeat_11, 4):
+                        return
+                    v_sum_28 = (v_repeat_11 + <int64>3) + v_product
+                    at_grad_y_26 = og_row(view_grad_y, v_sum_28)
+                    in_grad_y_52 = <const bfloat16*>og_window(room_grad_y_26, count_j, LANES, 2, at_grad_y_26, axis_grad_y_0, v_sum_27, <int64>2)
+                    v_sum_29 = (v_repeat_11 + <int64>2) + v_product
+                    at_grad_y_27 = og_row(view_grad_y, v_sum_29)
+                    in_grad_y_54 = <const bfloat16*>og_window(room_grad_y_27, count_j, LANES, 2, at_grad_y_27, axis_grad_y_0, v_sum_27, <int64>2)
+                    v_sum_30 = (v_repeat_11 + <int64>1) + v_product
+                    at_grad_y_28 = og_row(view_grad_y, v_sum_30)
+                    in_grad_y_56 = <const bfloat16*>og_window(room_grad_y_28, count_j, LANES, 2, at_grad_y_28, axis_grad_y_0, v_sum_27, <int64>2)
+                    v_sum_31 = v_repeat_11 + v_product
+                    at_grad_y_29 = og_row(view_grad_y, v_sum_31)
+                    in_grad_y_58 = <const bfloat16*>og_window(room_grad_y_29, count_j, LANES, 2, at_grad_y_29, axis_grad_y_0, v_sum_27, <int64>2)
+                    at_sin_16 = og_row(view_sin, v_sum_31)
+                    at_sin_17 = og_row(view_sin, v_sum_30)
+                    at_sin_18 = og_row(view_sin, v_sum_29)
+                    at_sin_19 = og_row(view_sin, v_sum_28)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_grad_y_51, in_grad_y_52 + block)
+                        og_load_bfloat16(in_grad_y_53, in_grad_y_54 + block)
+                        og_load_bfloat16(in_grad_y_55, in_grad_y_56 + block)
+                        og_load_bfloat16(in_grad_y_57, in_grad_y_58 + block)
+                        for lane in range(LANES):
+                            lanes_sin_16[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_16, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_17[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_17, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_18[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_18, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_19[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_19, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_16 = in_grad_y_57[lane] * og_decode_bfloat16(lanes_sin_16[lane])
+                            v_sum_32 = (all_sum_6[block + lane]) + <float64>v_grad_turned_16
+                            v_grad_turned_17 = in_grad_y_55[lane] * og_decode_bfloat16(lanes_sin_17[lane])
+                            v_grad_turned_18 = in_grad_y_53[lane] * og_decode_bfloat16(lanes_sin_18[lane])
+                            v_sum_33 = (v_sum_32 + <float64>v_grad_turned_17) + <float64>v_grad_turned_18
+                            v_grad_turned_19 = in_grad_y_51[lane] * og_decode_bfloat16(lanes_sin_19[lane])
+                            out_sum_13[lane] = v_sum_33 + <float64>v_grad_turned_19
+                        og_put(all_sum_6 + block, out_sum_13)
+                for v_repeat_12 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                    v_sum_34 = v_repeat_12 + v_product
+                    at_grad_y_30 = og_row(view_grad_y, v_sum_34)
+                    in_grad_y_60 = <const bfloat16*>og_window(room_grad_y_30, count_j, LANES, 2, at_grad_y_30, axis_grad_y_0, v_sum_27, <int64>2)
+                    at_sin_20 = og_row(view_sin, v_sum_34)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_grad_y_59, in_grad_y_60 + block)
+                        for lane in range(LANES):
+                            lanes_sin_20[lane] = (<const bfloat16*>og_or_zero(og_along(at_sin_20, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_20 = in_grad_y_59[lane] * og_decode_bfloat16(lanes_sin_20[lane])
+                            out_sum_14[lane] = (all_sum_6[block + lane]) + <float64>v_grad_turned_20
+                        og_put(all_sum_6 + block, out_sum_14)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_bit_and_3 = (v_sum_27 + <int64>2 * (block + lane)) & <int64>1
+                        v_bit_and_4 = (v_product_11 + <int64>2 * (block + lane)) & <int64>1
+                        v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, all_sum_6[block + lane])
+                        v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
+                        v_choice_9 = og_select_float64(v_test_8, v_choice_8, <float64>0.0)
+                        v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, all_sum_5[block + lane], <float64>0.0)
+                        v_choice_11 = og_select_float64(v_test_5, v_choice_10, <float64>0.0)
+                        v_choice_12 = og_select_float64(v_test_6, v_choice_11, <float64>0.0)
+                        v_sum_35 = (v_choice_9 + v_choice_12) + (all_sum_4[block + lane])
+                        out_sum_8[lane] = og_cast_float64_to_bfloat16(v_sum_35, OG_RINT, False)
+                    og_put_out(to_grad_x_2 + block, out_sum_8, far_grad_x_2)
                 if to_grad_x_2 == <bfloat16*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 1, v_sum_3, <int64>2)
+                    og_drain(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_1, v_sum_10, <int64>2)
             v_j += count_j
+    og_fence(view_grad_x)
 
 
 cdef void run_sum_grad_x_bfloat16_case1(Job* job) noexcept nogil:
@@ -3175,23 +5159,29 @@ cdef void write_grad_x_grad_x_bfloat16(void* context, int64 task, int worker) no
         int64 v_product
         og_view* view_grad_x = views + 0
         char* at_grad_x
+        og_axis axis_grad_x_0
         Lanes room_grad_x[32]
         bfloat16* to_grad_x
-        float32 out_sum[LANES]
+        bint far_grad_x
+        bfloat16 out_sum[LANES]
+        float32 out_sum_2[LANES]
         float32 in_cos[LANES]
         og_view* view_cos = views + 1
         char* at_cos
+        og_axis axis_cos_0
         const bfloat16* in_cos_2
         Lanes room_cos[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
         boolean v_test
         float32 in_sin[LANES]
         og_view* view_sin = views + 3
         char* at_sin
+        og_axis axis_sin_0
         const bfloat16* in_sin_2
         Lanes room_sin[32]
         float32 in_grad_y_3[LANES]
@@ -3226,6 +5216,10 @@ cdef void write_grad_x_grad_x_bfloat16(void* context, int64 task, int worker) no
     v_d = frame.job.call[0].as_int64
     v_half = og_shift_right_int64(v_d, <int64>1)
     v_product = <int64>-1 * v_half
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
     for v_row in range(first[0], stop_row):
         at_grad_x = og_row(view_grad_x, v_row)
         at_cos = og_row(view_cos, v_row)
@@ -3242,18 +5236,19 @@ cdef void write_grad_x_grad_x_bfloat16(void* context, int64 task, int worker) no
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_d, <int64>0)
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_half, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, v_j, <int64>1)
-            in_cos_2 = <const bfloat16*>og_window(room_cos, count_j, 2, at_cos, view_cos, 0, v_j, <int64>1)
-            in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+            to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+            far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
+            in_cos_2 = <const bfloat16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
+            in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
             v_test = v_j < v_half
-            in_sin_2 = <const bfloat16*>og_window(room_sin, count_j, 2, at_sin, view_sin, 0, v_product + v_j, <int64>1)
-            in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, 2, at_grad_y, view_grad_y, 0, v_product + v_j, <int64>1)
+            in_sin_2 = <const bfloat16*>og_window(room_sin, count_j, LANES, 2, at_sin, axis_sin_0, v_product + v_j, <int64>1)
+            in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_product + v_j, <int64>1)
             v_test_2 = (v_product + v_j) < v_half
             v_test_3 = (v_product + v_j) < v_d
             v_test_4 = (v_product + v_j) >= <int64>0
-            in_cos_4 = <const bfloat16*>og_window(room_cos_2, count_j, 2, at_cos, view_cos, 0, v_product + v_j, <int64>1)
-            in_sin_4 = <const bfloat16*>og_window(room_sin_2, count_j, 2, at_sin, view_sin, 0, v_j, <int64>1)
-            in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, 2, at_grad_y, view_grad_y, 0, v_half + v_j, <int64>1)
+            in_cos_4 = <const bfloat16*>og_window(room_cos_2, count_j, LANES, 2, at_cos, axis_cos_0, v_product + v_j, <int64>1)
+            in_sin_4 = <const bfloat16*>og_window(room_sin_2, count_j, LANES, 2, at_sin, axis_sin_0, v_j, <int64>1)
+            in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_half + v_j, <int64>1)
             v_test_5 = (v_half + v_j) < v_half
             v_test_6 = (v_half + v_j) < v_d
             v_test_7 = (v_half + v_j) >= <int64>0
@@ -3274,11 +5269,13 @@ cdef void write_grad_x_grad_x_bfloat16(void* context, int64 task, int worker) no
                     v_choice_6 = og_select_float32(v_test_6, v_choice_5, <float32>0.0)
                     v_choice_7 = og_select_float32(v_test_7, v_choice_6, <float32>0.0)
                     v_choice_8 = og_select_float32(v_test, <float32>0.0, in_grad_y[lane] * in_cos_3[lane])
-                    out_sum[lane] = ((v_choice_7 + v_choice_8) + v_choice_3) + v_choice_4
-                og_pack_bfloat16(to_grad_x + block, out_sum)
+                    out_sum_2[lane] = ((v_choice_7 + v_choice_8) + v_choice_3) + v_choice_4
+                og_pack_bfloat16(out_sum, out_sum_2)
+                og_put_out(to_grad_x + block, out_sum, far_grad_x)
             if to_grad_x == <bfloat16*>room_grad_x:
-                og_drain(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, v_j, <int64>1)
+                og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_grad_x)
 
 
 cdef void run_grad_x_bfloat16(Job* job) noexcept nogil:
@@ -3334,74 +5331,236 @@ cdef void write_grad_x_sum_grad_x_bfloat16(void* context, int64 task, int worker
         int64 v_half
         int64 v_product
         og_view* view_grad_x = views + 0
+        og_axis axis_grad_x_0
         char* at_grad_x
-        Lanes room_grad_x[32]
+        og_axis axis_grad_x_1
+        Lanes room_grad_x[22]
         bfloat16* to_grad_x
+        bint far_grad_x
         bfloat16 out_sum[LANES]
-        Lanes room_sum[32]
+        Lanes room_sum[22]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_repeat
         int64 v_argument
+        int64 v_repeat
         float64 out_sum_2[LANES]
         float32 in_cos[LANES]
         og_view* view_cos = views + 1
         int64 v_product_2
         char* at_cos
+        og_axis axis_cos_0
         const bfloat16* in_cos_2
-        Lanes room_cos[32]
+        Lanes room_cos[22]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
-        Lanes room_grad_y[32]
-        boolean v_test
-        Lanes room_sum_2[32]
-        float64* all_sum_2 = <float64*>room_sum_2
-        float64 out_constant_2[LANES]
-        int64 v_repeat_2
-        float64 out_sum_3[LANES]
-        float32 in_sin[LANES]
-        og_view* view_sin = views + 3
-        char* at_sin
-        const bfloat16* in_sin_2
-        Lanes room_sin[32]
-        float32 in_grad_y_3[LANES]
-        char* at_grad_y_2
-        const bfloat16* in_grad_y_4
-        Lanes room_grad_y_2[32]
-        float64 v_product_3
-        boolean v_test_2
-        boolean v_test_3
-        boolean v_test_4
-        Lanes room_sum_3[32]
-        float64* all_sum_3 = <float64*>room_sum_3
-        float64 out_constant_3[LANES]
-        int64 v_repeat_3
-        float64 out_sum_4[LANES]
+        Lanes room_grad_y[22]
         float32 in_cos_3[LANES]
         char* at_cos_2
         const bfloat16* in_cos_4
-        Lanes room_cos_2[32]
+        Lanes room_cos_2[22]
+        float32 in_grad_y_3[LANES]
+        char* at_grad_y_2
+        const bfloat16* in_grad_y_4
+        Lanes room_grad_y_2[22]
+        float32 in_cos_5[LANES]
+        char* at_cos_3
+        const bfloat16* in_cos_6
+        Lanes room_cos_3[22]
         float32 in_grad_y_5[LANES]
         char* at_grad_y_3
         const bfloat16* in_grad_y_6
-        Lanes room_grad_y_3[32]
-        float64 v_product_4
-        Lanes room_sum_4[32]
-        float64* all_sum_4 = <float64*>room_sum_4
-        float64 out_constant_4[LANES]
-        int64 v_repeat_4
-        float64 out_sum_5[LANES]
-        float32 in_sin_3[LANES]
-        char* at_sin_2
-        const bfloat16* in_sin_4
-        Lanes room_sin_2[32]
+        Lanes room_grad_y_3[22]
+        float32 in_cos_7[LANES]
+        char* at_cos_4
+        const bfloat16* in_cos_8
+        Lanes room_cos_4[22]
         float32 in_grad_y_7[LANES]
         char* at_grad_y_4
         const bfloat16* in_grad_y_8
-        Lanes room_grad_y_4[32]
+        Lanes room_grad_y_4[22]
+        float64 v_product_3
+        float64 v_product_4
+        float64 v_sum
         float64 v_product_5
+        int64 v_repeat_2
+        float64 out_sum_3[LANES]
+        float32 in_cos_9[LANES]
+        char* at_cos_5
+        const bfloat16* in_cos_10
+        Lanes room_cos_5[22]
+        float32 in_grad_y_9[LANES]
+        char* at_grad_y_5
+        const bfloat16* in_grad_y_10
+        Lanes room_grad_y_5[22]
+        float64 v_product_6
+        boolean v_test
+        Lanes room_sum_2[22]
+        float64* all_sum_2 = <float64*>room_sum_2
+        float64 out_constant_2[LANES]
+        int64 v_repeat_3
+        float64 out_sum_4[LANES]
+        float32 in_sin[LANES]
+        og_view* view_sin = views + 3
+        char* at_sin
+        og_axis axis_sin_0
+        const bfloat16* in_sin_2
+        Lanes room_sin[22]
+        float32 in_grad_y_11[LANES]
+        char* at_grad_y_6
+        const bfloat16* in_grad_y_12
+        Lanes room_grad_y_6[22]
+        float32 in_sin_3[LANES]
+        char* at_sin_2
+        const bfloat16* in_sin_4
+        Lanes room_sin_2[22]
+        float32 in_grad_y_13[LANES]
+        char* at_grad_y_7
+        const bfloat16* in_grad_y_14
+        Lanes room_grad_y_7[22]
+        float32 in_sin_5[LANES]
+        char* at_sin_3
+        const bfloat16* in_sin_6
+        Lanes room_sin_3[22]
+        float32 in_grad_y_15[LANES]
+        char* at_grad_y_8
+        const bfloat16* in_grad_y_16
+        Lanes room_grad_y_8[22]
+        float32 in_sin_7[LANES]
+        char* at_sin_4
+        const bfloat16* in_sin_8
+        Lanes room_sin_4[22]
+        float32 in_grad_y_17[LANES]
+        char* at_grad_y_9
+        const bfloat16* in_grad_y_18
+        Lanes room_grad_y_9[22]
+        float64 v_product_7
+        float64 v_product_8
+        float64 v_sum_2
+        float64 v_product_9
+        float64 v_product_10
+        int64 v_repeat_4
+        float64 out_sum_5[LANES]
+        float32 in_sin_9[LANES]
+        char* at_sin_5
+        const bfloat16* in_sin_10
+        Lanes room_sin_5[22]
+        float32 in_grad_y_19[LANES]
+        char* at_grad_y_10
+        const bfloat16* in_grad_y_20
+        Lanes room_grad_y_10[22]
+        float64 v_product_11
+        boolean v_test_2
+        boolean v_test_3
+        boolean v_test_4
+        Lanes room_sum_3[22]
+        float64* all_sum_3 = <float64*>room_sum_3
+        float64 out_constant_3[LANES]
+        int64 v_repeat_5
+        float64 out_sum_6[LANES]
+        float32 in_cos_11[LANES]
+        char* at_cos_6
+        const bfloat16* in_cos_12
+        Lanes room_cos_6[22]
+        float32 in_grad_y_21[LANES]
+        char* at_grad_y_11
+        const bfloat16* in_grad_y_22
+        Lanes room_grad_y_11[22]
+        float32 in_cos_13[LANES]
+        char* at_cos_7
+        const bfloat16* in_cos_14
+        Lanes room_cos_7[22]
+        float32 in_grad_y_23[LANES]
+        char* at_grad_y_12
+        const bfloat16* in_grad_y_24
+        Lanes room_grad_y_12[22]
+        float32 in_cos_15[LANES]
+        char* at_cos_8
+        const bfloat16* in_cos_16
+        Lanes room_cos_8[22]
+        float32 in_grad_y_25[LANES]
+        char* at_grad_y_13
+        const bfloat16* in_grad_y_26
+        Lanes room_grad_y_13[22]
+        float32 in_cos_17[LANES]
+        char* at_cos_9
+        const bfloat16* in_cos_18
+        Lanes room_cos_9[22]
+        float32 in_grad_y_27[LANES]
+        char* at_grad_y_14
+        const bfloat16* in_grad_y_28
+        Lanes room_grad_y_14[22]
+        float64 v_product_12
+        float64 v_product_13
+        float64 v_sum_3
+        float64 v_product_14
+        float64 v_product_15
+        int64 v_repeat_6
+        float64 out_sum_7[LANES]
+        float32 in_cos_19[LANES]
+        char* at_cos_10
+        const bfloat16* in_cos_20
+        Lanes room_cos_10[22]
+        float32 in_grad_y_29[LANES]
+        char* at_grad_y_15
+        const bfloat16* in_grad_y_30
+        Lanes room_grad_y_15[22]
+        float64 v_product_16
+        Lanes room_sum_4[22]
+        float64* all_sum_4 = <float64*>room_sum_4
+        float64 out_constant_4[LANES]
+        int64 v_repeat_7
+        float64 out_sum_8[LANES]
+        float32 in_sin_11[LANES]
+        char* at_sin_6
+        const bfloat16* in_sin_12
+        Lanes room_sin_6[22]
+        float32 in_grad_y_31[LANES]
+        char* at_grad_y_16
+        const bfloat16* in_grad_y_32
+        Lanes room_grad_y_16[22]
+        float32 in_sin_13[LANES]
+        char* at_sin_7
+        const bfloat16* in_sin_14
+        Lanes room_sin_7[22]
+        float32 in_grad_y_33[LANES]
+        char* at_grad_y_17
+        const bfloat16* in_grad_y_34
+        Lanes room_grad_y_17[22]
+        float32 in_sin_15[LANES]
+        char* at_sin_8
+        const bfloat16* in_sin_16
+        Lanes room_sin_8[22]
+        float32 in_grad_y_35[LANES]
+        char* at_grad_y_18
+        const bfloat16* in_grad_y_36
+        Lanes room_grad_y_18[22]
+        float32 in_sin_17[LANES]
+        char* at_sin_9
+        const bfloat16* in_sin_18
+        Lanes room_sin_9[22]
+        float32 in_grad_y_37[LANES]
+        char* at_grad_y_19
+        const bfloat16* in_grad_y_38
+        Lanes room_grad_y_19[22]
+        float64 v_product_17
+        float64 v_product_18
+        float64 v_sum_4
+        float64 v_product_19
+        float64 v_product_20
+        int64 v_repeat_8
+        float64 out_sum_9[LANES]
+        float32 in_sin_19[LANES]
+        char* at_sin_10
+        const bfloat16* in_sin_20
+        Lanes room_sin_10[22]
+        float32 in_grad_y_39[LANES]
+        char* at_grad_y_20
+        const bfloat16* in_grad_y_40
+        Lanes room_grad_y_20[22]
+        float64 v_product_21
         boolean v_test_5
         boolean v_test_6
         boolean v_test_7
@@ -3413,20 +5572,25 @@ cdef void write_grad_x_sum_grad_x_bfloat16(void* context, int64 task, int worker
         float64 v_choice_6
         float64 v_choice_7
         float64 v_choice_8
-        float64 v_sum
+        float64 v_sum_5
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
     v_half = og_shift_right_int64(v_d, <int64>1)
     v_product = <int64>-1 * v_half
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_grad_x_1 = og_axis_of(view_grad_x, 1)
     v_argument = frame.job.call[2].as_int64
+    axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_x = og_along(view_grad_x.data, view_grad_x, 0, v_i)
+        at_grad_x = og_along(view_grad_x.data, axis_grad_x_0, v_i)
         v_product_2 = v_i * v_argument
         v_j = first[1]
         while v_j < stop_j:
-            count_j = min(stop_j - v_j, 1024)
+            count_j = min(stop_j - v_j, 704)
             count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
             count_j = og_while_less(count_j, v_half + v_j, <int64>1, <int64>0, <int64>0)
             count_j = og_while_less(count_j, v_half + v_j, <int64>1, v_d, <int64>0)
@@ -3435,43 +5599,112 @@ cdef void write_grad_x_sum_grad_x_bfloat16(void* context, int64 task, int worker
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_d, <int64>0)
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_half, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 1, v_j, <int64>1)
+            to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_1, v_j, <int64>1)
+            far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_repeat in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat, 1):
+            for v_repeat in range(0, v_argument - 3, 4):
+                if og_is_cancelled(frame, worker, v_repeat, 4):
                     return
-                at_cos = og_row(view_cos, v_repeat + v_product_2)
-                in_cos_2 = <const bfloat16*>og_window(room_cos, count_j, 2, at_cos, view_cos, 0, v_j, <int64>1)
-                at_grad_y = og_row(view_grad_y, v_repeat + v_product_2)
-                in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                at_cos = og_row(view_cos, (v_repeat + <int64>3) + v_product_2)
+                in_cos_2 = <const bfloat16*>og_window(room_cos, count_j, LANES, 2, at_cos, axis_cos_0, v_j, <int64>1)
+                at_grad_y = og_row(view_grad_y, (v_repeat + <int64>3) + v_product_2)
+                in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                at_cos_2 = og_row(view_cos, (v_repeat + <int64>2) + v_product_2)
+                in_cos_4 = <const bfloat16*>og_window(room_cos_2, count_j, LANES, 2, at_cos_2, axis_cos_0, v_j, <int64>1)
+                at_grad_y_2 = og_row(view_grad_y, (v_repeat + <int64>2) + v_product_2)
+                in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
+                at_cos_3 = og_row(view_cos, (v_repeat + <int64>1) + v_product_2)
+                in_cos_6 = <const bfloat16*>og_window(room_cos_3, count_j, LANES, 2, at_cos_3, axis_cos_0, v_j, <int64>1)
+                at_grad_y_3 = og_row(view_grad_y, (v_repeat + <int64>1) + v_product_2)
+                in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_3, axis_grad_y_0, v_j, <int64>1)
+                at_cos_4 = og_row(view_cos, v_repeat + v_product_2)
+                in_cos_8 = <const bfloat16*>og_window(room_cos_4, count_j, LANES, 2, at_cos_4, axis_cos_0, v_j, <int64>1)
+                at_grad_y_4 = og_row(view_grad_y, v_repeat + v_product_2)
+                in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_bfloat16(in_cos, in_cos_2 + block)
                     og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                    og_load_bfloat16(in_cos_3, in_cos_4 + block)
+                    og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
+                    og_load_bfloat16(in_cos_5, in_cos_6 + block)
+                    og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
+                    og_load_bfloat16(in_cos_7, in_cos_8 + block)
+                    og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
                     for lane in range(LANES):
-                        out_sum_2[lane] = (all_sum[block + lane]) + (<float64>(in_grad_y[lane] * in_cos[lane]))
+                        v_product_3 = <float64>(in_grad_y_7[lane] * in_cos_7[lane])
+                        v_product_4 = <float64>(in_grad_y_5[lane] * in_cos_5[lane])
+                        v_sum = ((all_sum[block + lane]) + v_product_3) + v_product_4
+                        v_product_5 = <float64>(in_grad_y_3[lane] * in_cos_3[lane])
+                        out_sum_2[lane] = (v_sum + v_product_5) + (<float64>(in_grad_y[lane] * in_cos[lane]))
                     og_put(all_sum + block, out_sum_2)
+            for v_repeat_2 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                at_cos_5 = og_row(view_cos, v_repeat_2 + v_product_2)
+                in_cos_10 = <const bfloat16*>og_window(room_cos_5, count_j, LANES, 2, at_cos_5, axis_cos_0, v_j, <int64>1)
+                at_grad_y_5 = og_row(view_grad_y, v_repeat_2 + v_product_2)
+                in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_5, axis_grad_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_cos_9, in_cos_10 + block)
+                    og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
+                    for lane in range(LANES):
+                        v_product_6 = <float64>(in_grad_y_9[lane] * in_cos_9[lane])
+                        out_sum_3[lane] = (all_sum[block + lane]) + v_product_6
+                    og_put(all_sum + block, out_sum_3)
             v_test = v_j < v_half
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant_2[lane] = <float64>0.0
                 og_put(all_sum_2 + block, out_constant_2)
-            for v_repeat_2 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_2, 1):
+            for v_repeat_3 in range(0, v_argument - 3, 4):
+                if og_is_cancelled(frame, worker, v_repeat_3, 4):
                     return
-                at_sin = og_row(view_sin, v_repeat_2 + v_product_2)
-                in_sin_2 = <const bfloat16*>og_window(room_sin, count_j, 2, at_sin, view_sin, 0, v_product + v_j, <int64>1)
-                at_grad_y_2 = og_row(view_grad_y, v_repeat_2 + v_product_2)
-                in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, 2, at_grad_y_2, view_grad_y, 0, v_product + v_j, <int64>1)
+                at_sin = og_row(view_sin, (v_repeat_3 + <int64>3) + v_product_2)
+                in_sin_2 = <const bfloat16*>og_window(room_sin, count_j, LANES, 2, at_sin, axis_sin_0, v_product + v_j, <int64>1)
+                at_grad_y_6 = og_row(view_grad_y, (v_repeat_3 + <int64>3) + v_product_2)
+                in_grad_y_12 = <const bfloat16*>og_window(room_grad_y_6, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_product + v_j, <int64>1)
+                at_sin_2 = og_row(view_sin, (v_repeat_3 + <int64>2) + v_product_2)
+                in_sin_4 = <const bfloat16*>og_window(room_sin_2, count_j, LANES, 2, at_sin_2, axis_sin_0, v_product + v_j, <int64>1)
+                at_grad_y_7 = og_row(view_grad_y, (v_repeat_3 + <int64>2) + v_product_2)
+                in_grad_y_14 = <const bfloat16*>og_window(room_grad_y_7, count_j, LANES, 2, at_grad_y_7, axis_grad_y_0, v_product + v_j, <int64>1)
+                at_sin_3 = og_row(view_sin, (v_repeat_3 + <int64>1) + v_product_2)
+                in_sin_6 = <const bfloat16*>og_window(room_sin_3, count_j, LANES, 2, at_sin_3, axis_sin_0, v_product + v_j, <int64>1)
+                at_grad_y_8 = og_row(view_grad_y, (v_repeat_3 + <int64>1) + v_product_2)
+                in_grad_y_16 = <const bfloat16*>og_window(room_grad_y_8, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_product + v_j, <int64>1)
+                at_sin_4 = og_row(view_sin, v_repeat_3 + v_product_2)
+                in_sin_8 = <const bfloat16*>og_window(room_sin_4, count_j, LANES, 2, at_sin_4, axis_sin_0, v_product + v_j, <int64>1)
+                at_grad_y_9 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                in_grad_y_18 = <const bfloat16*>og_window(room_grad_y_9, count_j, LANES, 2, at_grad_y_9, axis_grad_y_0, v_product + v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_bfloat16(in_sin, in_sin_2 + block)
-                    og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
+                    og_load_bfloat16(in_grad_y_11, in_grad_y_12 + block)
+                    og_load_bfloat16(in_sin_3, in_sin_4 + block)
+                    og_load_bfloat16(in_grad_y_13, in_grad_y_14 + block)
+                    og_load_bfloat16(in_sin_5, in_sin_6 + block)
+                    og_load_bfloat16(in_grad_y_15, in_grad_y_16 + block)
+                    og_load_bfloat16(in_sin_7, in_sin_8 + block)
+                    og_load_bfloat16(in_grad_y_17, in_grad_y_18 + block)
                     for lane in range(LANES):
-                        v_product_3 = <float64>((-in_grad_y_3[lane]) * in_sin[lane])
-                        out_sum_3[lane] = (all_sum_2[block + lane]) + v_product_3
-                    og_put(all_sum_2 + block, out_sum_3)
+                        v_product_7 = <float64>((-in_grad_y_17[lane]) * in_sin_7[lane])
+                        v_product_8 = <float64>((-in_grad_y_15[lane]) * in_sin_5[lane])
+                        v_sum_2 = ((all_sum_2[block + lane]) + v_product_7) + v_product_8
+                        v_product_9 = <float64>((-in_grad_y_13[lane]) * in_sin_3[lane])
+                        v_product_10 = <float64>((-in_grad_y_11[lane]) * in_sin[lane])
+                        out_sum_4[lane] = (v_sum_2 + v_product_9) + v_product_10
+                    og_put(all_sum_2 + block, out_sum_4)
+            for v_repeat_4 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                at_sin_5 = og_row(view_sin, v_repeat_4 + v_product_2)
+                in_sin_10 = <const bfloat16*>og_window(room_sin_5, count_j, LANES, 2, at_sin_5, axis_sin_0, v_product + v_j, <int64>1)
+                at_grad_y_10 = og_row(view_grad_y, v_repeat_4 + v_product_2)
+                in_grad_y_20 = <const bfloat16*>og_window(room_grad_y_10, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_product + v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_sin_9, in_sin_10 + block)
+                    og_load_bfloat16(in_grad_y_19, in_grad_y_20 + block)
+                    for lane in range(LANES):
+                        v_product_11 = <float64>((-in_grad_y_19[lane]) * in_sin_9[lane])
+                        out_sum_5[lane] = (all_sum_2[block + lane]) + v_product_11
+                    og_put(all_sum_2 + block, out_sum_5)
             v_test_2 = (v_product + v_j) < v_half
             v_test_3 = (v_product + v_j) < v_d
             v_test_4 = (v_product + v_j) >= <int64>0
@@ -3479,38 +5712,106 @@ cdef void write_grad_x_sum_grad_x_bfloat16(void* context, int64 task, int worker
                 for lane in range(LANES):
                     out_constant_3[lane] = <float64>0.0
                 og_put(all_sum_3 + block, out_constant_3)
-            for v_repeat_3 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_3, 1):
+            for v_repeat_5 in range(0, v_argument - 3, 4):
+                if og_is_cancelled(frame, worker, v_repeat_5, 4):
                     return
-                at_cos_2 = og_row(view_cos, v_repeat_3 + v_product_2)
-                in_cos_4 = <const bfloat16*>og_window(room_cos_2, count_j, 2, at_cos_2, view_cos, 0, v_product + v_j, <int64>1)
-                at_grad_y_3 = og_row(view_grad_y, v_repeat_3 + v_product_2)
-                in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, 2, at_grad_y_3, view_grad_y, 0, v_j, <int64>1)
+                at_cos_6 = og_row(view_cos, (v_repeat_5 + <int64>3) + v_product_2)
+                in_cos_12 = <const bfloat16*>og_window(room_cos_6, count_j, LANES, 2, at_cos_6, axis_cos_0, v_product + v_j, <int64>1)
+                at_grad_y_11 = og_row(view_grad_y, (v_repeat_5 + <int64>3) + v_product_2)
+                in_grad_y_22 = <const bfloat16*>og_window(room_grad_y_11, count_j, LANES, 2, at_grad_y_11, axis_grad_y_0, v_j, <int64>1)
+                at_cos_7 = og_row(view_cos, (v_repeat_5 + <int64>2) + v_product_2)
+                in_cos_14 = <const bfloat16*>og_window(room_cos_7, count_j, LANES, 2, at_cos_7, axis_cos_0, v_product + v_j, <int64>1)
+                at_grad_y_12 = og_row(view_grad_y, (v_repeat_5 + <int64>2) + v_product_2)
+                in_grad_y_24 = <const bfloat16*>og_window(room_grad_y_12, count_j, LANES, 2, at_grad_y_12, axis_grad_y_0, v_j, <int64>1)
+                at_cos_8 = og_row(view_cos, (v_repeat_5 + <int64>1) + v_product_2)
+                in_cos_16 = <const bfloat16*>og_window(room_cos_8, count_j, LANES, 2, at_cos_8, axis_cos_0, v_product + v_j, <int64>1)
+                at_grad_y_13 = og_row(view_grad_y, (v_repeat_5 + <int64>1) + v_product_2)
+                in_grad_y_26 = <const bfloat16*>og_window(room_grad_y_13, count_j, LANES, 2, at_grad_y_13, axis_grad_y_0, v_j, <int64>1)
+                at_cos_9 = og_row(view_cos, v_repeat_5 + v_product_2)
+                in_cos_18 = <const bfloat16*>og_window(room_cos_9, count_j, LANES, 2, at_cos_9, axis_cos_0, v_product + v_j, <int64>1)
+                at_grad_y_14 = og_row(view_grad_y, v_repeat_5 + v_product_2)
+                in_grad_y_28 = <const bfloat16*>og_window(room_grad_y_14, count_j, LANES, 2, at_grad_y_14, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
-                    og_load_bfloat16(in_cos_3, in_cos_4 + block)
-                    og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
+                    og_load_bfloat16(in_cos_11, in_cos_12 + block)
+                    og_load_bfloat16(in_grad_y_21, in_grad_y_22 + block)
+                    og_load_bfloat16(in_cos_13, in_cos_14 + block)
+                    og_load_bfloat16(in_grad_y_23, in_grad_y_24 + block)
+                    og_load_bfloat16(in_cos_15, in_cos_16 + block)
+                    og_load_bfloat16(in_grad_y_25, in_grad_y_26 + block)
+                    og_load_bfloat16(in_cos_17, in_cos_18 + block)
+                    og_load_bfloat16(in_grad_y_27, in_grad_y_28 + block)
                     for lane in range(LANES):
-                        v_product_4 = <float64>(in_grad_y_5[lane] * in_cos_3[lane])
-                        out_sum_4[lane] = (all_sum_3[block + lane]) + v_product_4
-                    og_put(all_sum_3 + block, out_sum_4)
+                        v_product_12 = <float64>(in_grad_y_27[lane] * in_cos_17[lane])
+                        v_product_13 = <float64>(in_grad_y_25[lane] * in_cos_15[lane])
+                        v_sum_3 = ((all_sum_3[block + lane]) + v_product_12) + v_product_13
+                        v_product_14 = <float64>(in_grad_y_23[lane] * in_cos_13[lane])
+                        v_product_15 = <float64>(in_grad_y_21[lane] * in_cos_11[lane])
+                        out_sum_6[lane] = (v_sum_3 + v_product_14) + v_product_15
+                    og_put(all_sum_3 + block, out_sum_6)
+            for v_repeat_6 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                at_cos_10 = og_row(view_cos, v_repeat_6 + v_product_2)
+                in_cos_20 = <const bfloat16*>og_window(room_cos_10, count_j, LANES, 2, at_cos_10, axis_cos_0, v_product + v_j, <int64>1)
+                at_grad_y_15 = og_row(view_grad_y, v_repeat_6 + v_product_2)
+                in_grad_y_30 = <const bfloat16*>og_window(room_grad_y_15, count_j, LANES, 2, at_grad_y_15, axis_grad_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_cos_19, in_cos_20 + block)
+                    og_load_bfloat16(in_grad_y_29, in_grad_y_30 + block)
+                    for lane in range(LANES):
+                        v_product_16 = <float64>(in_grad_y_29[lane] * in_cos_19[lane])
+                        out_sum_7[lane] = (all_sum_3[block + lane]) + v_product_16
+                    og_put(all_sum_3 + block, out_sum_7)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant_4[lane] = <float64>0.0
                 og_put(all_sum_4 + block, out_constant_4)
-            for v_repeat_4 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_4, 1):
+            for v_repeat_7 in range(0, v_argument - 3, 4):
+                if og_is_cancelled(frame, worker, v_repeat_7, 4):
                     return
-                at_sin_2 = og_row(view_sin, v_repeat_4 + v_product_2)
-                in_sin_4 = <const bfloat16*>og_window(room_sin_2, count_j, 2, at_sin_2, view_sin, 0, v_j, <int64>1)
-                at_grad_y_4 = og_row(view_grad_y, v_repeat_4 + v_product_2)
-                in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, 2, at_grad_y_4, view_grad_y, 0, v_half + v_j, <int64>1)
+                at_sin_6 = og_row(view_sin, (v_repeat_7 + <int64>3) + v_product_2)
+                in_sin_12 = <const bfloat16*>og_window(room_sin_6, count_j, LANES, 2, at_sin_6, axis_sin_0, v_j, <int64>1)
+                at_grad_y_16 = og_row(view_grad_y, (v_repeat_7 + <int64>3) + v_product_2)
+                in_grad_y_32 = <const bfloat16*>og_window(room_grad_y_16, count_j, LANES, 2, at_grad_y_16, axis_grad_y_0, v_half + v_j, <int64>1)
+                at_sin_7 = og_row(view_sin, (v_repeat_7 + <int64>2) + v_product_2)
+                in_sin_14 = <const bfloat16*>og_window(room_sin_7, count_j, LANES, 2, at_sin_7, axis_sin_0, v_j, <int64>1)
+                at_grad_y_17 = og_row(view_grad_y, (v_repeat_7 + <int64>2) + v_product_2)
+                in_grad_y_34 = <const bfloat16*>og_window(room_grad_y_17, count_j, LANES, 2, at_grad_y_17, axis_grad_y_0, v_half + v_j, <int64>1)
+                at_sin_8 = og_row(view_sin, (v_repeat_7 + <int64>1) + v_product_2)
+                in_sin_16 = <const bfloat16*>og_window(room_sin_8, count_j, LANES, 2, at_sin_8, axis_sin_0, v_j, <int64>1)
+                at_grad_y_18 = og_row(view_grad_y, (v_repeat_7 + <int64>1) + v_product_2)
+                in_grad_y_36 = <const bfloat16*>og_window(room_grad_y_18, count_j, LANES, 2, at_grad_y_18, axis_grad_y_0, v_half + v_j, <int64>1)
+                at_sin_9 = og_row(view_sin, v_repeat_7 + v_product_2)
+                in_sin_18 = <const bfloat16*>og_window(room_sin_9, count_j, LANES, 2, at_sin_9, axis_sin_0, v_j, <int64>1)
+                at_grad_y_19 = og_row(view_grad_y, v_repeat_7 + v_product_2)
+                in_grad_y_38 = <const bfloat16*>og_window(room_grad_y_19, count_j, LANES, 2, at_grad_y_19, axis_grad_y_0, v_half + v_j, <int64>1)
                 for block in range(0, count_j, 32):
-                    og_load_bfloat16(in_sin_3, in_sin_4 + block)
-                    og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
+                    og_load_bfloat16(in_sin_11, in_sin_12 + block)
+                    og_load_bfloat16(in_grad_y_31, in_grad_y_32 + block)
+                    og_load_bfloat16(in_sin_13, in_sin_14 + block)
+                    og_load_bfloat16(in_grad_y_33, in_grad_y_34 + block)
+                    og_load_bfloat16(in_sin_15, in_sin_16 + block)
+                    og_load_bfloat16(in_grad_y_35, in_grad_y_36 + block)
+                    og_load_bfloat16(in_sin_17, in_sin_18 + block)
+                    og_load_bfloat16(in_grad_y_37, in_grad_y_38 + block)
                     for lane in range(LANES):
-                        v_product_5 = <float64>(in_grad_y_7[lane] * in_sin_3[lane])
-                        out_sum_5[lane] = (all_sum_4[block + lane]) + v_product_5
-                    og_put(all_sum_4 + block, out_sum_5)
+                        v_product_17 = <float64>(in_grad_y_37[lane] * in_sin_17[lane])
+                        v_product_18 = <float64>(in_grad_y_35[lane] * in_sin_15[lane])
+                        v_sum_4 = ((all_sum_4[block + lane]) + v_product_17) + v_product_18
+                        v_product_19 = <float64>(in_grad_y_33[lane] * in_sin_13[lane])
+                        v_product_20 = <float64>(in_grad_y_31[lane] * in_sin_11[lane])
+                        out_sum_8[lane] = (v_sum_4 + v_product_19) + v_product_20
+                    og_put(all_sum_4 + block, out_sum_8)
+            for v_repeat_8 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                at_sin_10 = og_row(view_sin, v_repeat_8 + v_product_2)
+                in_sin_20 = <const bfloat16*>og_window(room_sin_10, count_j, LANES, 2, at_sin_10, axis_sin_0, v_j, <int64>1)
+                at_grad_y_20 = og_row(view_grad_y, v_repeat_8 + v_product_2)
+                in_grad_y_40 = <const bfloat16*>og_window(room_grad_y_20, count_j, LANES, 2, at_grad_y_20, axis_grad_y_0, v_half + v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_sin_19, in_sin_20 + block)
+                    og_load_bfloat16(in_grad_y_39, in_grad_y_40 + block)
+                    for lane in range(LANES):
+                        v_product_21 = <float64>(in_grad_y_39[lane] * in_sin_19[lane])
+                        out_sum_9[lane] = (all_sum_4[block + lane]) + v_product_21
+                    og_put(all_sum_4 + block, out_sum_9)
             v_test_5 = (v_half + v_j) < v_half
             v_test_6 = (v_half + v_j) < v_d
             v_test_7 = (v_half + v_j) >= <int64>0
@@ -3524,12 +5825,13 @@ cdef void write_grad_x_sum_grad_x_bfloat16(void* context, int64 task, int worker
                     v_choice_6 = og_select_float64(v_test_3, v_choice_5, <float64>0.0)
                     v_choice_7 = og_select_float64(v_test_4, v_choice_6, <float64>0.0)
                     v_choice_8 = og_select_float64(v_test, all_sum[block + lane], <float64>0.0)
-                    v_sum = ((v_choice_3 + v_choice_4) + v_choice_7) + v_choice_8
-                    out_sum[lane] = og_cast_float64_to_bfloat16(v_sum, OG_RINT, False)
-                og_put(to_grad_x + block, out_sum)
+                    v_sum_5 = ((v_choice_3 + v_choice_4) + v_choice_7) + v_choice_8
+                    out_sum[lane] = og_cast_float64_to_bfloat16(v_sum_5, OG_RINT, False)
+                og_put_out(to_grad_x + block, out_sum, far_grad_x)
             if to_grad_x == <bfloat16*>room_grad_x:
-                og_drain(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 1, v_j, <int64>1)
+                og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_1, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_grad_x)
 
 
 cdef void run_sum_grad_x_bfloat16(Job* job) noexcept nogil:
@@ -3597,19 +5899,21 @@ cdef void write_grad_x_grad_x_bfloat16_float32_case1(void* context, int64 task, 
         int64 v_d
         og_view* view_grad_x = views + 0
         char* at_grad_x
+        og_axis axis_grad_x_0
         Lanes room_grad_x[32]
         bfloat16* to_grad_x
-        float32 out_sum[LANES]
-        Lanes room_sum[32]
-        float32* all_sum = <float32*>room_sum
+        bint far_grad_x
+        bfloat16 out_sum[LANES]
         float32 out_sum_2[LANES]
         og_view* view_cos = views + 1
         char* at_cos
+        og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
         int64 v_sum
@@ -3628,7 +5932,7 @@ cdef void write_grad_x_grad_x_bfloat16_float32_case1(void* context, int64 task, 
         float32 lanes_sin[LANES]
         og_view* view_sin = views + 3
         char* at_sin
-        char* at_sin_2
+        og_axis axis_sin_0
         int64 lanes_shift_right_2[LANES]
         float32 lanes_sin_2[LANES]
         int64 v_bit_and
@@ -3643,19 +5947,24 @@ cdef void write_grad_x_grad_x_bfloat16_float32_case1(void* context, int64 task, 
         float32 v_choice_6
         Lanes room_grad_x_2[32]
         bfloat16* to_grad_x_2
-        float32 out_sum_3[LANES]
-        Lanes room_sum_2[32]
-        float32* all_sum_2 = <float32*>room_sum_2
+        bint far_grad_x_2
+        bfloat16 out_sum_3[LANES]
         float32 out_sum_4[LANES]
+        const float32* in_cos_2
+        Lanes room_cos_2[32]
         float32 in_grad_y_7[LANES]
+        const bfloat16* in_grad_y_8
+        Lanes room_grad_y_4[32]
         int64 v_product
-        float32 in_grad_y_8[LANES]
+        float32 in_grad_y_9[LANES]
+        const bfloat16* in_grad_y_10
+        Lanes room_grad_y_5[32]
         boolean v_test_5
         boolean v_test_6
         int64 v_sum_3
-        float32 in_grad_y_9[LANES]
-        const bfloat16* in_grad_y_10
-        Lanes room_grad_y_4[32]
+        float32 in_grad_y_11[LANES]
+        const bfloat16* in_grad_y_12
+        Lanes room_grad_y_6[32]
         boolean v_test_7
         boolean v_test_8
         int64 lanes_shift_right_3[LANES]
@@ -3676,12 +5985,15 @@ cdef void write_grad_x_grad_x_bfloat16_float32_case1(void* context, int64 task, 
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
     for v_row in range(first[0], stop_row):
         at_grad_x = og_row(view_grad_x, v_row)
         at_cos = og_row(view_cos, v_row)
         at_grad_y = og_row(view_grad_y, v_row)
         at_sin = og_row(view_sin, v_row)
-        at_sin_2 = og_along(at_sin, view_sin, 0, <int64>0)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -3694,90 +6006,90 @@ cdef void write_grad_x_grad_x_bfloat16_float32_case1(void* context, int64 task, 
             count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
-            in_cos = <const float32*>og_window(room_cos, count_j, 4, at_cos, view_cos, 0, v_j, <int64>1)
-            in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, <int64>2 * v_j, <int64>2)
             v_sum = <int64>-1 + (<int64>2 * v_j)
-            in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, 2, at_grad_y, view_grad_y, 0, v_sum, <int64>2)
             v_test = v_sum < v_d
             v_test_2 = v_sum >= <int64>0
             v_sum_2 = <int64>1 + (<int64>2 * v_j)
-            in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, 2, at_grad_y, view_grad_y, 0, v_sum_2, <int64>2)
             v_test_3 = v_sum_2 < v_d
             v_test_4 = v_sum_2 >= <int64>0
-            for block in range(0, count_j, 32):
-                og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
-                og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
-                og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
-                for lane in range(LANES):
-                    lanes_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right[lane])))[0]
-                for lane in range(LANES):
-                    lanes_shift_right_2[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_2[lane])))[0]
-                for lane in range(LANES):
-                    v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
-                    v_grad_turned = in_grad_y_5[lane] * lanes_sin[lane]
-                    v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
-                    v_grad_turned_2 = in_grad_y_3[lane] * lanes_sin_2[lane]
-                    v_choice = og_select_float32(v_bit_and == <int64>0, <float32>0.0, v_grad_turned)
-                    v_choice_2 = og_select_float32(v_test_3, v_choice, <float32>0.0)
-                    v_choice_3 = og_select_float32(v_test_4, v_choice_2, <float32>0.0)
-                    v_choice_4 = og_select_float32(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float32>0.0)
-                    v_choice_5 = og_select_float32(v_test, v_choice_4, <float32>0.0)
-                    v_choice_6 = og_select_float32(v_test_2, v_choice_5, <float32>0.0)
-                    out_sum_2[lane] = (v_choice_3 + v_choice_6) + (in_grad_y[lane] * (in_cos[block + lane]))
-                og_put(all_sum + block, out_sum_2)
             if ((<int64>2 * v_j) < v_d):
-                to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, <int64>2 * v_j, <int64>2)
+                to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
+                far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
+                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum, <int64>2)
+                in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
                 for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                    og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
+                    og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
                     for lane in range(LANES):
-                        out_sum[lane] = all_sum[block + lane]
-                    og_pack_bfloat16(to_grad_x + block, out_sum)
+                        lanes_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
+                    for lane in range(LANES):
+                        lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right[lane])))[0]
+                    for lane in range(LANES):
+                        lanes_shift_right_2[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
+                    for lane in range(LANES):
+                        lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_2[lane])))[0]
+                    for lane in range(LANES):
+                        v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned = in_grad_y_5[lane] * lanes_sin[lane]
+                        v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_2 = in_grad_y_3[lane] * lanes_sin_2[lane]
+                        v_choice = og_select_float32(v_bit_and == <int64>0, <float32>0.0, v_grad_turned)
+                        v_choice_2 = og_select_float32(v_test_3, v_choice, <float32>0.0)
+                        v_choice_3 = og_select_float32(v_test_4, v_choice_2, <float32>0.0)
+                        v_choice_4 = og_select_float32(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float32>0.0)
+                        v_choice_5 = og_select_float32(v_test, v_choice_4, <float32>0.0)
+                        v_choice_6 = og_select_float32(v_test_2, v_choice_5, <float32>0.0)
+                        out_sum_2[lane] = (v_choice_3 + v_choice_6) + (in_grad_y[lane] * (in_cos[block + lane]))
+                    og_pack_bfloat16(out_sum, out_sum_2)
+                    og_put_out(to_grad_x + block, out_sum, far_grad_x)
                 if to_grad_x == <bfloat16*>room_grad_x:
-                    og_drain(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, <int64>2 * v_j, <int64>2)
+                    og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
             v_product = <int64>2 * v_j
             v_test_5 = (<int64>2 * v_j) < v_d
             v_test_6 = v_product >= <int64>0
             v_sum_3 = <int64>2 + (<int64>2 * v_j)
-            in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_4, count_j, 2, at_grad_y, view_grad_y, 0, v_sum_3, <int64>2)
             v_test_7 = v_sum_3 < v_d
             v_test_8 = v_sum_3 >= <int64>0
-            for block in range(0, count_j, 32):
-                og_load_bfloat16(in_grad_y_7, in_grad_y_6 + block)
-                og_load_bfloat16(in_grad_y_8, in_grad_y_2 + block)
-                og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
-                for lane in range(LANES):
-                    lanes_shift_right_3[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_3[lane])))[0]
-                for lane in range(LANES):
-                    lanes_shift_right_4[lane] = og_shift_right_int64(v_product + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_4[lane])))[0]
-                for lane in range(LANES):
-                    v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
-                    v_grad_turned_3 = in_grad_y_9[lane] * lanes_sin_3[lane]
-                    v_bit_and_4 = (v_product + <int64>2 * (block + lane)) & <int64>1
-                    v_grad_turned_4 = in_grad_y_8[lane] * lanes_sin_4[lane]
-                    v_choice_7 = og_select_float32(v_bit_and_3 == <int64>0, <float32>0.0, v_grad_turned_3)
-                    v_choice_8 = og_select_float32(v_test_7, v_choice_7, <float32>0.0)
-                    v_choice_9 = og_select_float32(v_test_8, v_choice_8, <float32>0.0)
-                    v_choice_10 = og_select_float32(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float32>0.0)
-                    v_choice_11 = og_select_float32(v_test_5, v_choice_10, <float32>0.0)
-                    v_choice_12 = og_select_float32(v_test_6, v_choice_11, <float32>0.0)
-                    out_sum_4[lane] = (v_choice_9 + v_choice_12) + (in_grad_y_7[lane] * (in_cos[block + lane]))
-                og_put(all_sum_2 + block, out_sum_4)
             if (v_test_3):
-                to_grad_x_2 = <bfloat16*>og_outlet(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 0, v_sum_2, <int64>2)
+                to_grad_x_2 = <bfloat16*>og_outlet(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
+                far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
+                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
+                in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_product, <int64>2)
+                in_grad_y_12 = <const bfloat16*>og_window(room_grad_y_6, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_sum_3, <int64>2)
                 for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
+                    og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
+                    og_load_bfloat16(in_grad_y_11, in_grad_y_12 + block)
                     for lane in range(LANES):
-                        out_sum_3[lane] = all_sum_2[block + lane]
-                    og_pack_bfloat16(to_grad_x_2 + block, out_sum_3)
+                        lanes_shift_right_3[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
+                    for lane in range(LANES):
+                        lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_3[lane])))[0]
+                    for lane in range(LANES):
+                        lanes_shift_right_4[lane] = og_shift_right_int64(v_product + <int64>2 * (block + lane), <int64>1)
+                    for lane in range(LANES):
+                        lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_4[lane])))[0]
+                    for lane in range(LANES):
+                        v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_3 = in_grad_y_11[lane] * lanes_sin_3[lane]
+                        v_bit_and_4 = (v_product + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_4 = in_grad_y_9[lane] * lanes_sin_4[lane]
+                        v_choice_7 = og_select_float32(v_bit_and_3 == <int64>0, <float32>0.0, v_grad_turned_3)
+                        v_choice_8 = og_select_float32(v_test_7, v_choice_7, <float32>0.0)
+                        v_choice_9 = og_select_float32(v_test_8, v_choice_8, <float32>0.0)
+                        v_choice_10 = og_select_float32(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float32>0.0)
+                        v_choice_11 = og_select_float32(v_test_5, v_choice_10, <float32>0.0)
+                        v_choice_12 = og_select_float32(v_test_6, v_choice_11, <float32>0.0)
+                        out_sum_4[lane] = (v_choice_9 + v_choice_12) + (in_grad_y_7[lane] * (in_cos_2[block + lane]))
+                    og_pack_bfloat16(out_sum_3, out_sum_4)
+                    og_put_out(to_grad_x_2 + block, out_sum_3, far_grad_x_2)
                 if to_grad_x_2 == <bfloat16*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 0, v_sum_2, <int64>2)
+                    og_drain(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
             v_j += count_j
+    og_fence(view_grad_x)
 
 
 cdef void run_grad_x_bfloat16_float32_case1(Job* job) noexcept nogil:
@@ -3834,69 +6146,177 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
         int64 count_j
         int64 v_d
         og_view* view_grad_x = views + 0
+        og_axis axis_grad_x_0
         char* at_grad_x
-        Lanes room_grad_x[32]
+        og_axis axis_grad_x_1
+        Lanes room_grad_x[19]
         bfloat16* to_grad_x
+        bint far_grad_x
         bfloat16 out_sum[LANES]
-        Lanes room_sum[32]
-        bfloat16* all_sum = <bfloat16*>room_sum
-        bfloat16 out_sum_2[LANES]
-        Lanes room_sum_2[32]
-        float64* all_sum_2 = <float64*>room_sum_2
+        Lanes room_sum[19]
+        float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_repeat
         int64 v_argument
-        float64 out_sum_3[LANES]
+        int64 v_repeat
+        float64 out_sum_2[LANES]
         og_view* view_cos = views + 1
         int64 v_product
         char* at_cos
+        og_axis axis_cos_0
         const float32* in_cos
-        Lanes room_cos[32]
+        Lanes room_cos[19]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
-        Lanes room_grad_y[32]
-        float64 v_product_2
-        Lanes room_sum_3[32]
-        float64* all_sum_3 = <float64*>room_sum_3
-        float64 out_constant_2[LANES]
-        int64 v_repeat_2
-        float64 out_sum_4[LANES]
-        Lanes room_shift_right[32]
-        int64* all_shift_right = <int64*>room_shift_right
-        int64 out_shift_right[LANES]
-        int64 v_sum
-        int64 v_sum_2
+        Lanes room_grad_y[19]
+        char* at_cos_2
+        const float32* in_cos_2
+        Lanes room_cos_2[19]
         float32 in_grad_y_3[LANES]
         char* at_grad_y_2
         const bfloat16* in_grad_y_4
-        Lanes room_grad_y_2[32]
-        float32 lanes_sin[LANES]
-        og_view* view_sin = views + 3
-        char* at_sin
-        char* at_sin_2
-        float32 v_grad_turned
-        boolean v_test
-        boolean v_test_2
-        Lanes room_sum_4[32]
-        float64* all_sum_4 = <float64*>room_sum_4
-        float64 out_constant_3[LANES]
-        int64 v_repeat_3
-        float64 out_sum_5[LANES]
-        Lanes room_shift_right_2[32]
-        int64* all_shift_right_2 = <int64*>room_shift_right_2
-        int64 out_shift_right_2[LANES]
-        int64 v_sum_3
-        int64 v_sum_4
+        Lanes room_grad_y_2[19]
+        char* at_cos_3
+        const float32* in_cos_3
+        Lanes room_cos_3[19]
         float32 in_grad_y_5[LANES]
         char* at_grad_y_3
         const bfloat16* in_grad_y_6
-        Lanes room_grad_y_3[32]
+        Lanes room_grad_y_3[19]
+        char* at_cos_4
+        const float32* in_cos_4
+        Lanes room_cos_4[19]
+        float32 in_grad_y_7[LANES]
+        char* at_grad_y_4
+        const bfloat16* in_grad_y_8
+        Lanes room_grad_y_4[19]
+        float64 v_product_2
+        float64 v_product_3
+        float64 v_sum
+        float64 v_product_4
+        float64 v_product_5
+        int64 v_repeat_2
+        float64 out_sum_3[LANES]
+        char* at_cos_5
+        const float32* in_cos_5
+        Lanes room_cos_5[19]
+        float32 in_grad_y_9[LANES]
+        char* at_grad_y_5
+        const bfloat16* in_grad_y_10
+        Lanes room_grad_y_5[19]
+        float64 v_product_6
+        Lanes room_sum_2[19]
+        float64* all_sum_2 = <float64*>room_sum_2
+        float64 out_constant_2[LANES]
+        int64 v_repeat_3
+        float64 out_sum_4[LANES]
+        Lanes room_shift_right[19]
+        int64* all_shift_right = <int64*>room_shift_right
+        int64 out_shift_right[LANES]
+        int64 v_sum_2
+        int64 v_sum_3
+        float32 in_grad_y_11[LANES]
+        char* at_grad_y_6
+        const bfloat16* in_grad_y_12
+        Lanes room_grad_y_6[19]
+        int64 v_sum_4
+        float32 in_grad_y_13[LANES]
+        char* at_grad_y_7
+        const bfloat16* in_grad_y_14
+        Lanes room_grad_y_7[19]
+        int64 v_sum_5
+        float32 in_grad_y_15[LANES]
+        char* at_grad_y_8
+        const bfloat16* in_grad_y_16
+        Lanes room_grad_y_8[19]
+        int64 v_sum_6
+        float32 in_grad_y_17[LANES]
+        char* at_grad_y_9
+        const bfloat16* in_grad_y_18
+        Lanes room_grad_y_9[19]
+        float32 lanes_sin[LANES]
+        og_view* view_sin = views + 3
+        char* at_sin
+        og_axis axis_sin_0
         float32 lanes_sin_2[LANES]
+        char* at_sin_2
+        float32 lanes_sin_3[LANES]
         char* at_sin_3
+        float32 lanes_sin_4[LANES]
         char* at_sin_4
+        float32 v_grad_turned
+        float64 v_sum_7
         float32 v_grad_turned_2
+        float32 v_grad_turned_3
+        float64 v_sum_8
+        float32 v_grad_turned_4
+        int64 v_repeat_4
+        float64 out_sum_5[LANES]
+        int64 v_sum_9
+        float32 in_grad_y_19[LANES]
+        char* at_grad_y_10
+        const bfloat16* in_grad_y_20
+        Lanes room_grad_y_10[19]
+        float32 lanes_sin_5[LANES]
+        char* at_sin_5
+        float32 v_grad_turned_5
+        boolean v_test
+        boolean v_test_2
+        Lanes room_sum_3[19]
+        float64* all_sum_3 = <float64*>room_sum_3
+        float64 out_constant_3[LANES]
+        int64 v_repeat_5
+        float64 out_sum_6[LANES]
+        Lanes room_shift_right_2[19]
+        int64* all_shift_right_2 = <int64*>room_shift_right_2
+        int64 out_shift_right_2[LANES]
+        int64 v_sum_10
+        int64 v_sum_11
+        float32 in_grad_y_21[LANES]
+        char* at_grad_y_11
+        const bfloat16* in_grad_y_22
+        Lanes room_grad_y_11[19]
+        int64 v_sum_12
+        float32 in_grad_y_23[LANES]
+        char* at_grad_y_12
+        const bfloat16* in_grad_y_24
+        Lanes room_grad_y_12[19]
+        int64 v_sum_13
+        float32 in_grad_y_25[LANES]
+        char* at_grad_y_13
+        const bfloat16* in_grad_y_26
+        Lanes room_grad_y_13[19]
+        int64 v_sum_14
+        float32 in_grad_y_27[LANES]
+        char* at_grad_y_14
+        const bfloat16* in_grad_y_28
+        Lanes room_grad_y_14[19]
+        float32 lanes_sin_6[LANES]
+        char* at_sin_6
+        float32 lanes_sin_7[LANES]
+        char* at_sin_7
+        float32 lanes_sin_8[LANES]
+        char* at_sin_8
+        float32 lanes_sin_9[LANES]
+        char* at_sin_9
+        float32 v_grad_turned_6
+        float64 v_sum_15
+        float32 v_grad_turned_7
+        float32 v_grad_turned_8
+        float64 v_sum_16
+        float32 v_grad_turned_9
+        int64 v_repeat_6
+        float64 out_sum_7[LANES]
+        int64 v_sum_17
+        float32 in_grad_y_29[LANES]
+        char* at_grad_y_15
+        const bfloat16* in_grad_y_30
+        Lanes room_grad_y_15[19]
+        float32 lanes_sin_10[LANES]
+        char* at_sin_10
+        float32 v_grad_turned_10
         boolean v_test_3
         boolean v_test_4
         int64 v_bit_and
@@ -3907,64 +6327,168 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
         float64 v_choice_4
         float64 v_choice_5
         float64 v_choice_6
-        float64 v_sum_5
-        Lanes room_grad_x_2[32]
+        float64 v_sum_18
+        Lanes room_grad_x_2[19]
         bfloat16* to_grad_x_2
-        bfloat16 out_sum_6[LANES]
-        Lanes room_sum_5[32]
-        bfloat16* all_sum_5 = <bfloat16*>room_sum_5
-        bfloat16 out_sum_7[LANES]
-        Lanes room_sum_6[32]
-        float64* all_sum_6 = <float64*>room_sum_6
+        bint far_grad_x_2
+        bfloat16 out_sum_8[LANES]
+        Lanes room_sum_4[19]
+        float64* all_sum_4 = <float64*>room_sum_4
         float64 out_constant_4[LANES]
-        int64 v_repeat_4
-        float64 out_sum_8[LANES]
-        char* at_cos_2
-        const float32* in_cos_2
-        Lanes room_cos_2[32]
-        float32 in_grad_y_7[LANES]
-        char* at_grad_y_4
-        const bfloat16* in_grad_y_8
-        Lanes room_grad_y_4[32]
-        float64 v_product_3
-        Lanes room_sum_7[32]
-        float64* all_sum_7 = <float64*>room_sum_7
-        float64 out_constant_5[LANES]
-        int64 v_repeat_5
+        int64 v_repeat_7
         float64 out_sum_9[LANES]
-        Lanes room_shift_right_3[32]
+        char* at_cos_6
+        const float32* in_cos_6
+        Lanes room_cos_6[19]
+        float32 in_grad_y_31[LANES]
+        char* at_grad_y_16
+        const bfloat16* in_grad_y_32
+        Lanes room_grad_y_16[19]
+        char* at_cos_7
+        const float32* in_cos_7
+        Lanes room_cos_7[19]
+        float32 in_grad_y_33[LANES]
+        char* at_grad_y_17
+        const bfloat16* in_grad_y_34
+        Lanes room_grad_y_17[19]
+        char* at_cos_8
+        const float32* in_cos_8
+        Lanes room_cos_8[19]
+        float32 in_grad_y_35[LANES]
+        char* at_grad_y_18
+        const bfloat16* in_grad_y_36
+        Lanes room_grad_y_18[19]
+        char* at_cos_9
+        const float32* in_cos_9
+        Lanes room_cos_9[19]
+        float32 in_grad_y_37[LANES]
+        char* at_grad_y_19
+        const bfloat16* in_grad_y_38
+        Lanes room_grad_y_19[19]
+        float32 v_product_7
+        float64 v_sum_19
+        float32 v_product_8
+        float32 v_product_9
+        float64 v_sum_20
+        float32 v_product_10
+        int64 v_repeat_8
+        float64 out_sum_10[LANES]
+        char* at_cos_10
+        const float32* in_cos_10
+        Lanes room_cos_10[19]
+        float32 in_grad_y_39[LANES]
+        char* at_grad_y_20
+        const bfloat16* in_grad_y_40
+        Lanes room_grad_y_20[19]
+        float32 v_product_11
+        Lanes room_sum_5[19]
+        float64* all_sum_5 = <float64*>room_sum_5
+        float64 out_constant_5[LANES]
+        int64 v_repeat_9
+        float64 out_sum_11[LANES]
+        Lanes room_shift_right_3[19]
         int64* all_shift_right_3 = <int64*>room_shift_right_3
         int64 out_shift_right_3[LANES]
-        int64 v_product_4
-        int64 v_sum_6
-        float32 in_grad_y_9[LANES]
-        char* at_grad_y_5
-        const bfloat16* in_grad_y_10
-        Lanes room_grad_y_5[32]
-        float32 lanes_sin_3[LANES]
-        char* at_sin_5
-        char* at_sin_6
-        float32 v_grad_turned_3
+        int64 v_product_12
+        int64 v_sum_21
+        float32 in_grad_y_41[LANES]
+        char* at_grad_y_21
+        const bfloat16* in_grad_y_42
+        Lanes room_grad_y_21[19]
+        int64 v_sum_22
+        float32 in_grad_y_43[LANES]
+        char* at_grad_y_22
+        const bfloat16* in_grad_y_44
+        Lanes room_grad_y_22[19]
+        int64 v_sum_23
+        float32 in_grad_y_45[LANES]
+        char* at_grad_y_23
+        const bfloat16* in_grad_y_46
+        Lanes room_grad_y_23[19]
+        int64 v_sum_24
+        float32 in_grad_y_47[LANES]
+        char* at_grad_y_24
+        const bfloat16* in_grad_y_48
+        Lanes room_grad_y_24[19]
+        float32 lanes_sin_11[LANES]
+        char* at_sin_11
+        float32 lanes_sin_12[LANES]
+        char* at_sin_12
+        float32 lanes_sin_13[LANES]
+        char* at_sin_13
+        float32 lanes_sin_14[LANES]
+        char* at_sin_14
+        float32 v_grad_turned_11
+        float64 v_sum_25
+        float32 v_grad_turned_12
+        float32 v_grad_turned_13
+        float64 v_sum_26
+        float32 v_grad_turned_14
+        int64 v_repeat_10
+        float64 out_sum_12[LANES]
+        int64 v_sum_27
+        float32 in_grad_y_49[LANES]
+        char* at_grad_y_25
+        const bfloat16* in_grad_y_50
+        Lanes room_grad_y_25[19]
+        float32 lanes_sin_15[LANES]
+        char* at_sin_15
+        float32 v_grad_turned_15
         boolean v_test_5
         boolean v_test_6
-        Lanes room_sum_8[32]
-        float64* all_sum_8 = <float64*>room_sum_8
+        Lanes room_sum_6[19]
+        float64* all_sum_6 = <float64*>room_sum_6
         float64 out_constant_6[LANES]
-        int64 v_repeat_6
-        float64 out_sum_10[LANES]
-        Lanes room_shift_right_4[32]
+        int64 v_repeat_11
+        float64 out_sum_13[LANES]
+        Lanes room_shift_right_4[19]
         int64* all_shift_right_4 = <int64*>room_shift_right_4
         int64 out_shift_right_4[LANES]
-        int64 v_sum_7
-        int64 v_sum_8
-        float32 in_grad_y_11[LANES]
-        char* at_grad_y_6
-        const bfloat16* in_grad_y_12
-        Lanes room_grad_y_6[32]
-        float32 lanes_sin_4[LANES]
-        char* at_sin_7
-        char* at_sin_8
-        float32 v_grad_turned_4
+        int64 v_sum_28
+        int64 v_sum_29
+        float32 in_grad_y_51[LANES]
+        char* at_grad_y_26
+        const bfloat16* in_grad_y_52
+        Lanes room_grad_y_26[19]
+        int64 v_sum_30
+        float32 in_grad_y_53[LANES]
+        char* at_grad_y_27
+        const bfloat16* in_grad_y_54
+        Lanes room_grad_y_27[19]
+        int64 v_sum_31
+        float32 in_grad_y_55[LANES]
+        char* at_grad_y_28
+        const bfloat16* in_grad_y_56
+        Lanes room_grad_y_28[19]
+        int64 v_sum_32
+        float32 in_grad_y_57[LANES]
+        char* at_grad_y_29
+        const bfloat16* in_grad_y_58
+        Lanes room_grad_y_29[19]
+        float32 lanes_sin_16[LANES]
+        char* at_sin_16
+        float32 lanes_sin_17[LANES]
+        char* at_sin_17
+        float32 lanes_sin_18[LANES]
+        char* at_sin_18
+        float32 lanes_sin_19[LANES]
+        char* at_sin_19
+        float32 v_grad_turned_16
+        float64 v_sum_33
+        float32 v_grad_turned_17
+        float32 v_grad_turned_18
+        float64 v_sum_34
+        float32 v_grad_turned_19
+        int64 v_repeat_12
+        float64 out_sum_14[LANES]
+        int64 v_sum_35
+        float32 in_grad_y_59[LANES]
+        char* at_grad_y_30
+        const bfloat16* in_grad_y_60
+        Lanes room_grad_y_30[19]
+        float32 lanes_sin_20[LANES]
+        char* at_sin_20
+        float32 v_grad_turned_20
         boolean v_test_7
         boolean v_test_8
         int64 v_bit_and_3
@@ -3975,18 +6499,23 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
         float64 v_choice_10
         float64 v_choice_11
         float64 v_choice_12
-        float64 v_sum_9
+        float64 v_sum_36
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_grad_x_1 = og_axis_of(view_grad_x, 1)
     v_argument = frame.job.call[2].as_int64
+    axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_x = og_along(view_grad_x.data, view_grad_x, 0, v_i)
+        at_grad_x = og_along(view_grad_x.data, axis_grad_x_0, v_i)
         v_product = v_i * v_argument
         v_j = first[1]
         while v_j < stop_j:
-            count_j = min(stop_j - v_j, 1024)
+            count_j = min(stop_j - v_j, 608)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
@@ -3996,191 +6525,399 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32_case1(void* context, int64 ta
             count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant[lane] = <float64>0.0
-                og_put(all_sum_2 + block, out_constant)
-            for v_repeat in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat, 1):
-                    return
-                at_cos = og_row(view_cos, v_repeat + v_product)
-                in_cos = <const float32*>og_window(room_cos, count_j, 4, at_cos, view_cos, 0, v_j, <int64>1)
-                at_grad_y = og_row(view_grad_y, v_repeat + v_product)
-                in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, <int64>2 * v_j, <int64>2)
-                for block in range(0, count_j, 32):
-                    og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
-                    for lane in range(LANES):
-                        v_product_2 = <float64>(in_grad_y[lane] * (in_cos[block + lane]))
-                        out_sum_3[lane] = (all_sum_2[block + lane]) + v_product_2
-                    og_put(all_sum_2 + block, out_sum_3)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_2[lane] = <float64>0.0
-                og_put(all_sum_3 + block, out_constant_2)
-            v_sum = <int64>-1 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right + block, out_shift_right)
-            for v_repeat_2 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_2, 1):
-                    return
-                v_sum_2 = v_repeat_2 + v_product
-                at_grad_y_2 = og_row(view_grad_y, v_sum_2)
-                in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, 2, at_grad_y_2, view_grad_y, 0, v_sum, <int64>2)
-                at_sin = og_row(view_sin, v_sum_2)
-                at_sin_2 = og_along(at_sin, view_sin, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
-                    for lane in range(LANES):
-                        lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, all_shift_right[block + lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_turned = in_grad_y_3[lane] * lanes_sin[lane]
-                        out_sum_4[lane] = (all_sum_3[block + lane]) + (<float64>(-v_grad_turned))
-                    og_put(all_sum_3 + block, out_sum_4)
-            v_test = v_sum < v_d
-            v_test_2 = v_sum >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_3[lane] = <float64>0.0
-                og_put(all_sum_4 + block, out_constant_3)
-            v_sum_3 = <int64>1 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_2[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_2 + block, out_shift_right_2)
-            for v_repeat_3 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_3, 1):
-                    return
-                v_sum_4 = v_repeat_3 + v_product
-                at_grad_y_3 = og_row(view_grad_y, v_sum_4)
-                in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, 2, at_grad_y_3, view_grad_y, 0, v_sum_3, <int64>2)
-                at_sin_3 = og_row(view_sin, v_sum_4)
-                at_sin_4 = og_along(at_sin_3, view_sin, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
-                    for lane in range(LANES):
-                        lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin_4, view_sin, 0, all_shift_right_2[block + lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_turned_2 = in_grad_y_5[lane] * lanes_sin_2[lane]
-                        out_sum_5[lane] = (all_sum_4[block + lane]) + <float64>v_grad_turned_2
-                    og_put(all_sum_4 + block, out_sum_5)
-            v_test_3 = v_sum_3 < v_d
-            v_test_4 = v_sum_3 >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_bit_and = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
-                    v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
-                    v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, all_sum_4[block + lane])
-                    v_choice_2 = og_select_float64(v_test_3, v_choice, <float64>0.0)
-                    v_choice_3 = og_select_float64(v_test_4, v_choice_2, <float64>0.0)
-                    v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, all_sum_3[block + lane], <float64>0.0)
-                    v_choice_5 = og_select_float64(v_test, v_choice_4, <float64>0.0)
-                    v_choice_6 = og_select_float64(v_test_2, v_choice_5, <float64>0.0)
-                    v_sum_5 = (v_choice_3 + v_choice_6) + (all_sum_2[block + lane])
-                    out_sum_2[lane] = og_cast_float64_to_bfloat16(v_sum_5, OG_RINT, False)
-                og_put(all_sum + block, out_sum_2)
+            v_sum_2 = <int64>-1 + (<int64>2 * v_j)
+            v_test = v_sum_2 < v_d
+            v_test_2 = v_sum_2 >= <int64>0
+            v_sum_10 = <int64>1 + (<int64>2 * v_j)
+            v_test_3 = v_sum_10 < v_d
+            v_test_4 = v_sum_10 >= <int64>0
             if ((<int64>2 * v_j) < v_d):
-                to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 1, <int64>2 * v_j, <int64>2)
+                to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_1, <int64>2 * v_j, <int64>2)
+                far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_sum[lane] = all_sum[block + lane]
-                    og_put(to_grad_x + block, out_sum)
+                        out_constant[lane] = <float64>0.0
+                    og_put(all_sum + block, out_constant)
+                for v_repeat in range(0, v_argument - 3, 4):
+                    if og_is_cancelled(frame, worker, v_repeat, 4):
+                        return
+                    at_cos = og_row(view_cos, (v_repeat + <int64>3) + v_product)
+                    in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                    at_grad_y = og_row(view_grad_y, (v_repeat + <int64>3) + v_product)
+                    in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    at_cos_2 = og_row(view_cos, (v_repeat + <int64>2) + v_product)
+                    in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos_2, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_2 = og_row(view_grad_y, (v_repeat + <int64>2) + v_product)
+                    in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    at_cos_3 = og_row(view_cos, (v_repeat + <int64>1) + v_product)
+                    in_cos_3 = <const float32*>og_window(room_cos_3, count_j, LANES, 4, at_cos_3, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_3 = og_row(view_grad_y, (v_repeat + <int64>1) + v_product)
+                    in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_3, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    at_cos_4 = og_row(view_cos, v_repeat + v_product)
+                    in_cos_4 = <const float32*>og_window(room_cos_4, count_j, LANES, 4, at_cos_4, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_4 = og_row(view_grad_y, v_repeat + v_product)
+                    in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                        og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
+                        og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
+                        og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
+                        for lane in range(LANES):
+                            v_product_2 = <float64>(in_grad_y_7[lane] * (in_cos_4[block + lane]))
+                            v_product_3 = <float64>(in_grad_y_5[lane] * (in_cos_3[block + lane]))
+                            v_sum = ((all_sum[block + lane]) + v_product_2) + v_product_3
+                            v_product_4 = <float64>(in_grad_y_3[lane] * (in_cos_2[block + lane]))
+                            v_product_5 = <float64>(in_grad_y[lane] * (in_cos[block + lane]))
+                            out_sum_2[lane] = (v_sum + v_product_4) + v_product_5
+                        og_put(all_sum + block, out_sum_2)
+                for v_repeat_2 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                    at_cos_5 = og_row(view_cos, v_repeat_2 + v_product)
+                    in_cos_5 = <const float32*>og_window(room_cos_5, count_j, LANES, 4, at_cos_5, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_5 = og_row(view_grad_y, v_repeat_2 + v_product)
+                    in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_5, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
+                        for lane in range(LANES):
+                            v_product_6 = <float64>(in_grad_y_9[lane] * (in_cos_5[block + lane]))
+                            out_sum_3[lane] = (all_sum[block + lane]) + v_product_6
+                        og_put(all_sum + block, out_sum_3)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_constant_2[lane] = <float64>0.0
+                    og_put(all_sum_2 + block, out_constant_2)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
+                    og_put(all_shift_right + block, out_shift_right)
+                for v_repeat_3 in range(0, v_argument - 3, 4):
+                    if og_is_cancelled(frame, worker, v_repeat_3, 4):
+                        return
+                    v_sum_3 = (v_repeat_3 + <int64>3) + v_product
+                    at_grad_y_6 = og_row(view_grad_y, v_sum_3)
+                    in_grad_y_12 = <const bfloat16*>og_window(room_grad_y_6, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_sum_2, <int64>2)
+                    v_sum_4 = (v_repeat_3 + <int64>2) + v_product
+                    at_grad_y_7 = og_row(view_grad_y, v_sum_4)
+                    in_grad_y_14 = <const bfloat16*>og_window(room_grad_y_7, count_j, LANES, 2, at_grad_y_7, axis_grad_y_0, v_sum_2, <int64>2)
+                    v_sum_5 = (v_repeat_3 + <int64>1) + v_product
+                    at_grad_y_8 = og_row(view_grad_y, v_sum_5)
+                    in_grad_y_16 = <const bfloat16*>og_window(room_grad_y_8, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_sum_2, <int64>2)
+                    v_sum_6 = v_repeat_3 + v_product
+                    at_grad_y_9 = og_row(view_grad_y, v_sum_6)
+                    in_grad_y_18 = <const bfloat16*>og_window(room_grad_y_9, count_j, LANES, 2, at_grad_y_9, axis_grad_y_0, v_sum_2, <int64>2)
+                    at_sin = og_row(view_sin, v_sum_6)
+                    at_sin_2 = og_row(view_sin, v_sum_5)
+                    at_sin_3 = og_row(view_sin, v_sum_4)
+                    at_sin_4 = og_row(view_sin, v_sum_3)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_grad_y_11, in_grad_y_12 + block)
+                        og_load_bfloat16(in_grad_y_13, in_grad_y_14 + block)
+                        og_load_bfloat16(in_grad_y_15, in_grad_y_16 + block)
+                        og_load_bfloat16(in_grad_y_17, in_grad_y_18 + block)
+                        for lane in range(LANES):
+                            lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, axis_sin_0, all_shift_right[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin_3, axis_sin_0, all_shift_right[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin_4, axis_sin_0, all_shift_right[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned = in_grad_y_17[lane] * lanes_sin[lane]
+                            v_sum_7 = (all_sum_2[block + lane]) + (<float64>(-v_grad_turned))
+                            v_grad_turned_2 = in_grad_y_15[lane] * lanes_sin_2[lane]
+                            v_grad_turned_3 = in_grad_y_13[lane] * lanes_sin_3[lane]
+                            v_sum_8 = (v_sum_7 + (<float64>(-v_grad_turned_2))) + (<float64>(-v_grad_turned_3))
+                            v_grad_turned_4 = in_grad_y_11[lane] * lanes_sin_4[lane]
+                            out_sum_4[lane] = v_sum_8 + (<float64>(-v_grad_turned_4))
+                        og_put(all_sum_2 + block, out_sum_4)
+                for v_repeat_4 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                    v_sum_9 = v_repeat_4 + v_product
+                    at_grad_y_10 = og_row(view_grad_y, v_sum_9)
+                    in_grad_y_20 = <const bfloat16*>og_window(room_grad_y_10, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_sum_2, <int64>2)
+                    at_sin_5 = og_row(view_sin, v_sum_9)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_grad_y_19, in_grad_y_20 + block)
+                        for lane in range(LANES):
+                            lanes_sin_5[lane] = (<const float32*>og_or_zero(og_along(at_sin_5, axis_sin_0, all_shift_right[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_5 = in_grad_y_19[lane] * lanes_sin_5[lane]
+                            out_sum_5[lane] = (all_sum_2[block + lane]) + (<float64>(-v_grad_turned_5))
+                        og_put(all_sum_2 + block, out_sum_5)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_constant_3[lane] = <float64>0.0
+                    og_put(all_sum_3 + block, out_constant_3)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_shift_right_2[lane] = og_shift_right_int64(v_sum_10 + <int64>2 * (block + lane), <int64>1)
+                    og_put(all_shift_right_2 + block, out_shift_right_2)
+                for v_repeat_5 in range(0, v_argument - 3, 4):
+                    if og_is_cancelled(frame, worker, v_repeat_5, 4):
+                        return
+                    v_sum_11 = (v_repeat_5 + <int64>3) + v_product
+                    at_grad_y_11 = og_row(view_grad_y, v_sum_11)
+                    in_grad_y_22 = <const bfloat16*>og_window(room_grad_y_11, count_j, LANES, 2, at_grad_y_11, axis_grad_y_0, v_sum_10, <int64>2)
+                    v_sum_12 = (v_repeat_5 + <int64>2) + v_product
+                    at_grad_y_12 = og_row(view_grad_y, v_sum_12)
+                    in_grad_y_24 = <const bfloat16*>og_window(room_grad_y_12, count_j, LANES, 2, at_grad_y_12, axis_grad_y_0, v_sum_10, <int64>2)
+                    v_sum_13 = (v_repeat_5 + <int64>1) + v_product
+                    at_grad_y_13 = og_row(view_grad_y, v_sum_13)
+                    in_grad_y_26 = <const bfloat16*>og_window(room_grad_y_13, count_j, LANES, 2, at_grad_y_13, axis_grad_y_0, v_sum_10, <int64>2)
+                    v_sum_14 = v_repeat_5 + v_product
+                    at_grad_y_14 = og_row(view_grad_y, v_sum_14)
+                    in_grad_y_28 = <const bfloat16*>og_window(room_grad_y_14, count_j, LANES, 2, at_grad_y_14, axis_grad_y_0, v_sum_10, <int64>2)
+                    at_sin_6 = og_row(view_sin, v_sum_14)
+                    at_sin_7 = og_row(view_sin, v_sum_13)
+                    at_sin_8 = og_row(view_sin, v_sum_12)
+                    at_sin_9 = og_row(view_sin, v_sum_11)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_grad_y_21, in_grad_y_22 + block)
+                        og_load_bfloat16(in_grad_y_23, in_grad_y_24 + block)
+                        og_load_bfloat16(in_grad_y_25, in_grad_y_26 + block)
+                        og_load_bfloat16(in_grad_y_27, in_grad_y_28 + block)
+                        for lane in range(LANES):
+                            lanes_sin_6[lane] = (<const float32*>og_or_zero(og_along(at_sin_6, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_7[lane] = (<const float32*>og_or_zero(og_along(at_sin_7, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_8[lane] = (<const float32*>og_or_zero(og_along(at_sin_8, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_9[lane] = (<const float32*>og_or_zero(og_along(at_sin_9, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_6 = in_grad_y_27[lane] * lanes_sin_6[lane]
+                            v_sum_15 = (all_sum_3[block + lane]) + <float64>v_grad_turned_6
+                            v_grad_turned_7 = in_grad_y_25[lane] * lanes_sin_7[lane]
+                            v_grad_turned_8 = in_grad_y_23[lane] * lanes_sin_8[lane]
+                            v_sum_16 = (v_sum_15 + <float64>v_grad_turned_7) + <float64>v_grad_turned_8
+                            v_grad_turned_9 = in_grad_y_21[lane] * lanes_sin_9[lane]
+                            out_sum_6[lane] = v_sum_16 + <float64>v_grad_turned_9
+                        og_put(all_sum_3 + block, out_sum_6)
+                for v_repeat_6 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                    v_sum_17 = v_repeat_6 + v_product
+                    at_grad_y_15 = og_row(view_grad_y, v_sum_17)
+                    in_grad_y_30 = <const bfloat16*>og_window(room_grad_y_15, count_j, LANES, 2, at_grad_y_15, axis_grad_y_0, v_sum_10, <int64>2)
+                    at_sin_10 = og_row(view_sin, v_sum_17)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_grad_y_29, in_grad_y_30 + block)
+                        for lane in range(LANES):
+                            lanes_sin_10[lane] = (<const float32*>og_or_zero(og_along(at_sin_10, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_10 = in_grad_y_29[lane] * lanes_sin_10[lane]
+                            out_sum_7[lane] = (all_sum_3[block + lane]) + <float64>v_grad_turned_10
+                        og_put(all_sum_3 + block, out_sum_7)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_bit_and = (v_sum_10 + <int64>2 * (block + lane)) & <int64>1
+                        v_bit_and_2 = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
+                        v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, all_sum_3[block + lane])
+                        v_choice_2 = og_select_float64(v_test_3, v_choice, <float64>0.0)
+                        v_choice_3 = og_select_float64(v_test_4, v_choice_2, <float64>0.0)
+                        v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, all_sum_2[block + lane], <float64>0.0)
+                        v_choice_5 = og_select_float64(v_test, v_choice_4, <float64>0.0)
+                        v_choice_6 = og_select_float64(v_test_2, v_choice_5, <float64>0.0)
+                        v_sum_18 = (v_choice_3 + v_choice_6) + (all_sum[block + lane])
+                        out_sum[lane] = og_cast_float64_to_bfloat16(v_sum_18, OG_RINT, False)
+                    og_put_out(to_grad_x + block, out_sum, far_grad_x)
                 if to_grad_x == <bfloat16*>room_grad_x:
-                    og_drain(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 1, <int64>2 * v_j, <int64>2)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_4[lane] = <float64>0.0
-                og_put(all_sum_6 + block, out_constant_4)
-            for v_repeat_4 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_4, 1):
-                    return
-                at_cos_2 = og_row(view_cos, v_repeat_4 + v_product)
-                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, 4, at_cos_2, view_cos, 0, v_j, <int64>1)
-                at_grad_y_4 = og_row(view_grad_y, v_repeat_4 + v_product)
-                in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, 2, at_grad_y_4, view_grad_y, 0, v_sum_3, <int64>2)
-                for block in range(0, count_j, 32):
-                    og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
-                    for lane in range(LANES):
-                        v_product_3 = <float64>(in_grad_y_7[lane] * (in_cos_2[block + lane]))
-                        out_sum_8[lane] = (all_sum_6[block + lane]) + v_product_3
-                    og_put(all_sum_6 + block, out_sum_8)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_5[lane] = <float64>0.0
-                og_put(all_sum_7 + block, out_constant_5)
-            v_product_4 = <int64>2 * v_j
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_3[lane] = og_shift_right_int64(v_product_4 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_3 + block, out_shift_right_3)
-            for v_repeat_5 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_5, 1):
-                    return
-                v_sum_6 = v_repeat_5 + v_product
-                at_grad_y_5 = og_row(view_grad_y, v_sum_6)
-                in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_5, count_j, 2, at_grad_y_5, view_grad_y, 0, v_product_4, <int64>2)
-                at_sin_5 = og_row(view_sin, v_sum_6)
-                at_sin_6 = og_along(at_sin_5, view_sin, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
-                    for lane in range(LANES):
-                        lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin_6, view_sin, 0, all_shift_right_3[block + lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_turned_3 = in_grad_y_9[lane] * lanes_sin_3[lane]
-                        out_sum_9[lane] = (all_sum_7[block + lane]) + (<float64>(-v_grad_turned_3))
-                    og_put(all_sum_7 + block, out_sum_9)
+                    og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_1, <int64>2 * v_j, <int64>2)
+            v_product_12 = <int64>2 * v_j
             v_test_5 = (<int64>2 * v_j) < v_d
-            v_test_6 = v_product_4 >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_6[lane] = <float64>0.0
-                og_put(all_sum_8 + block, out_constant_6)
-            v_sum_7 = <int64>2 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_4[lane] = og_shift_right_int64(v_sum_7 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_4 + block, out_shift_right_4)
-            for v_repeat_6 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_6, 1):
-                    return
-                v_sum_8 = v_repeat_6 + v_product
-                at_grad_y_6 = og_row(view_grad_y, v_sum_8)
-                in_grad_y_12 = <const bfloat16*>og_window(room_grad_y_6, count_j, 2, at_grad_y_6, view_grad_y, 0, v_sum_7, <int64>2)
-                at_sin_7 = og_row(view_sin, v_sum_8)
-                at_sin_8 = og_along(at_sin_7, view_sin, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    og_load_bfloat16(in_grad_y_11, in_grad_y_12 + block)
-                    for lane in range(LANES):
-                        lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin_8, view_sin, 0, all_shift_right_4[block + lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_turned_4 = in_grad_y_11[lane] * lanes_sin_4[lane]
-                        out_sum_10[lane] = (all_sum_8[block + lane]) + <float64>v_grad_turned_4
-                    og_put(all_sum_8 + block, out_sum_10)
-            v_test_7 = v_sum_7 < v_d
-            v_test_8 = v_sum_7 >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_bit_and_3 = (v_sum_7 + <int64>2 * (block + lane)) & <int64>1
-                    v_bit_and_4 = (v_product_4 + <int64>2 * (block + lane)) & <int64>1
-                    v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, all_sum_8[block + lane])
-                    v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
-                    v_choice_9 = og_select_float64(v_test_8, v_choice_8, <float64>0.0)
-                    v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, all_sum_7[block + lane], <float64>0.0)
-                    v_choice_11 = og_select_float64(v_test_5, v_choice_10, <float64>0.0)
-                    v_choice_12 = og_select_float64(v_test_6, v_choice_11, <float64>0.0)
-                    v_sum_9 = (v_choice_9 + v_choice_12) + (all_sum_6[block + lane])
-                    out_sum_7[lane] = og_cast_float64_to_bfloat16(v_sum_9, OG_RINT, False)
-                og_put(all_sum_5 + block, out_sum_7)
+            v_test_6 = v_product_12 >= <int64>0
+            v_sum_28 = <int64>2 + (<int64>2 * v_j)
+            v_test_7 = v_sum_28 < v_d
+            v_test_8 = v_sum_28 >= <int64>0
             if (v_test_3):
-                to_grad_x_2 = <bfloat16*>og_outlet(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 1, v_sum_3, <int64>2)
+                to_grad_x_2 = <bfloat16*>og_outlet(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_1, v_sum_10, <int64>2)
+                far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_sum_6[lane] = all_sum_5[block + lane]
-                    og_put(to_grad_x_2 + block, out_sum_6)
+                        out_constant_4[lane] = <float64>0.0
+                    og_put(all_sum_4 + block, out_constant_4)
+                for v_repeat_7 in range(0, v_argument - 3, 4):
+                    if og_is_cancelled(frame, worker, v_repeat_7, 4):
+                        return
+                    at_cos_6 = og_row(view_cos, (v_repeat_7 + <int64>3) + v_product)
+                    in_cos_6 = <const float32*>og_window(room_cos_6, count_j, LANES, 4, at_cos_6, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_16 = og_row(view_grad_y, (v_repeat_7 + <int64>3) + v_product)
+                    in_grad_y_32 = <const bfloat16*>og_window(room_grad_y_16, count_j, LANES, 2, at_grad_y_16, axis_grad_y_0, v_sum_10, <int64>2)
+                    at_cos_7 = og_row(view_cos, (v_repeat_7 + <int64>2) + v_product)
+                    in_cos_7 = <const float32*>og_window(room_cos_7, count_j, LANES, 4, at_cos_7, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_17 = og_row(view_grad_y, (v_repeat_7 + <int64>2) + v_product)
+                    in_grad_y_34 = <const bfloat16*>og_window(room_grad_y_17, count_j, LANES, 2, at_grad_y_17, axis_grad_y_0, v_sum_10, <int64>2)
+                    at_cos_8 = og_row(view_cos, (v_repeat_7 + <int64>1) + v_product)
+                    in_cos_8 = <const float32*>og_window(room_cos_8, count_j, LANES, 4, at_cos_8, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_18 = og_row(view_grad_y, (v_repeat_7 + <int64>1) + v_product)
+                    in_grad_y_36 = <const bfloat16*>og_window(room_grad_y_18, count_j, LANES, 2, at_grad_y_18, axis_grad_y_0, v_sum_10, <int64>2)
+                    at_cos_9 = og_row(view_cos, v_repeat_7 + v_product)
+                    in_cos_9 = <const float32*>og_window(room_cos_9, count_j, LANES, 4, at_cos_9, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_19 = og_row(view_grad_y, v_repeat_7 + v_product)
+                    in_grad_y_38 = <const bfloat16*>og_window(room_grad_y_19, count_j, LANES, 2, at_grad_y_19, axis_grad_y_0, v_sum_10, <int64>2)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_grad_y_31, in_grad_y_32 + block)
+                        og_load_bfloat16(in_grad_y_33, in_grad_y_34 + block)
+                        og_load_bfloat16(in_grad_y_35, in_grad_y_36 + block)
+                        og_load_bfloat16(in_grad_y_37, in_grad_y_38 + block)
+                        for lane in range(LANES):
+                            v_product_7 = in_grad_y_37[lane] * (in_cos_9[block + lane])
+                            v_sum_19 = (all_sum_4[block + lane]) + <float64>v_product_7
+                            v_product_8 = in_grad_y_35[lane] * (in_cos_8[block + lane])
+                            v_product_9 = in_grad_y_33[lane] * (in_cos_7[block + lane])
+                            v_sum_20 = (v_sum_19 + <float64>v_product_8) + <float64>v_product_9
+                            v_product_10 = in_grad_y_31[lane] * (in_cos_6[block + lane])
+                            out_sum_9[lane] = v_sum_20 + <float64>v_product_10
+                        og_put(all_sum_4 + block, out_sum_9)
+                for v_repeat_8 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                    at_cos_10 = og_row(view_cos, v_repeat_8 + v_product)
+                    in_cos_10 = <const float32*>og_window(room_cos_10, count_j, LANES, 4, at_cos_10, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_20 = og_row(view_grad_y, v_repeat_8 + v_product)
+                    in_grad_y_40 = <const bfloat16*>og_window(room_grad_y_20, count_j, LANES, 2, at_grad_y_20, axis_grad_y_0, v_sum_10, <int64>2)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_grad_y_39, in_grad_y_40 + block)
+                        for lane in range(LANES):
+                            v_product_11 = in_grad_y_39[lane] * (in_cos_10[block + lane])
+                            out_sum_10[lane] = (all_sum_4[block + lane]) + <float64>v_product_11
+                        og_put(all_sum_4 + block, out_sum_10)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_constant_5[lane] = <float64>0.0
+                    og_put(all_sum_5 + block, out_constant_5)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_shift_right_3[lane] = og_shift_right_int64(v_product_12 + <int64>2 * (block + lane), <int64>1)
+                    og_put(all_shift_right_3 + block, out_shift_right_3)
+                for v_repeat_9 in range(0, v_argument - 3, 4):
+                    if og_is_cancelled(frame, worker, v_repeat_9, 4):
+                        return
+                    v_sum_21 = (v_repeat_9 + <int64>3) + v_product
+                    at_grad_y_21 = og_row(view_grad_y, v_sum_21)
+                    in_grad_y_42 = <const bfloat16*>og_window(room_grad_y_21, count_j, LANES, 2, at_grad_y_21, axis_grad_y_0, v_product_12, <int64>2)
+                    v_sum_22 = (v_repeat_9 + <int64>2) + v_product
+                    at_grad_y_22 = og_row(view_grad_y, v_sum_22)
+                    in_grad_y_44 = <const bfloat16*>og_window(room_grad_y_22, count_j, LANES, 2, at_grad_y_22, axis_grad_y_0, v_product_12, <int64>2)
+                    v_sum_23 = (v_repeat_9 + <int64>1) + v_product
+                    at_grad_y_23 = og_row(view_grad_y, v_sum_23)
+                    in_grad_y_46 = <const bfloat16*>og_window(room_grad_y_23, count_j, LANES, 2, at_grad_y_23, axis_grad_y_0, v_product_12, <int64>2)
+                    v_sum_24 = v_repeat_9 + v_product
+                    at_grad_y_24 = og_row(view_grad_y, v_sum_24)
+                    in_grad_y_48 = <const bfloat16*>og_window(room_grad_y_24, count_j, LANES, 2, at_grad_y_24, axis_grad_y_0, v_product_12, <int64>2)
+                    at_sin_11 = og_row(view_sin, v_sum_24)
+                    at_sin_12 = og_row(view_sin, v_sum_23)
+                    at_sin_13 = og_row(view_sin, v_sum_22)
+                    at_sin_14 = og_row(view_sin, v_sum_21)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_grad_y_41, in_grad_y_42 + block)
+                        og_load_bfloat16(in_grad_y_43, in_grad_y_44 + block)
+                        og_load_bfloat16(in_grad_y_45, in_grad_y_46 + block)
+                        og_load_bfloat16(in_grad_y_47, in_grad_y_48 + block)
+                        for lane in range(LANES):
+                            lanes_sin_11[lane] = (<const float32*>og_or_zero(og_along(at_sin_11, axis_sin_0, all_shift_right_3[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_12[lane] = (<const float32*>og_or_zero(og_along(at_sin_12, axis_sin_0, all_shift_right_3[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_13[lane] = (<const float32*>og_or_zero(og_along(at_sin_13, axis_sin_0, all_shift_right_3[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_14[lane] = (<const float32*>og_or_zero(og_along(at_sin_14, axis_sin_0, all_shift_right_3[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_11 = in_grad_y_47[lane] * lanes_sin_11[lane]
+                            v_sum_25 = (all_sum_5[block + lane]) + (<float64>(-v_grad_turned_11))
+                            v_grad_turned_12 = in_grad_y_45[lane] * lanes_sin_12[lane]
+                            v_grad_turned_13 = in_grad_y_43[lane] * lanes_sin_13[lane]
+                            v_sum_26 = (v_sum_25 + (<float64>(-v_grad_turned_12))) + (<float64>(-v_grad_turned_13))
+                            v_grad_turned_14 = in_grad_y_41[lane] * lanes_sin_14[lane]
+                            out_sum_11[lane] = v_sum_26 + (<float64>(-v_grad_turned_14))
+                        og_put(all_sum_5 + block, out_sum_11)
+                for v_repeat_10 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                    v_sum_27 = v_repeat_10 + v_product
+                    at_grad_y_25 = og_row(view_grad_y, v_sum_27)
+                    in_grad_y_50 = <const bfloat16*>og_window(room_grad_y_25, count_j, LANES, 2, at_grad_y_25, axis_grad_y_0, v_product_12, <int64>2)
+                    at_sin_15 = og_row(view_sin, v_sum_27)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_grad_y_49, in_grad_y_50 + block)
+                        for lane in range(LANES):
+                            lanes_sin_15[lane] = (<const float32*>og_or_zero(og_along(at_sin_15, axis_sin_0, all_shift_right_3[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_15 = in_grad_y_49[lane] * lanes_sin_15[lane]
+                            out_sum_12[lane] = (all_sum_5[block + lane]) + (<float64>(-v_grad_turned_15))
+                        og_put(all_sum_5 + block, out_sum_12)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_constant_6[lane] = <float64>0.0
+                    og_put(all_sum_6 + block, out_constant_6)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_shift_right_4[lane] = og_shift_right_int64(v_sum_28 + <int64>2 * (block + lane), <int64>1)
+                    og_put(all_shift_right_4 + block, out_shift_right_4)
+                for v_repeat_11 in range(0, v_argument - 3, 4):
+                    if og_is_cancelled(frame, worker, v_repeat_11, 4):
+                        return
+                    v_sum_29 = (v_repeat_11 + <int64>3) + v_product
+                    at_grad_y_26 = og_row(view_grad_y, v_sum_29)
+                    in_grad_y_52 = <const bfloat16*>og_window(room_grad_y_26, count_j, LANES, 2, at_grad_y_26, axis_grad_y_0, v_sum_28, <int64>2)
+                    v_sum_30 = (v_repeat_11 + <int64>2) + v_product
+                    at_grad_y_27 = og_row(view_grad_y, v_sum_30)
+                    in_grad_y_54 = <const bfloat16*>og_window(room_grad_y_27, count_j, LANES, 2, at_grad_y_27, axis_grad_y_0, v_sum_28, <int64>2)
+                    v_sum_31 = (v_repeat_11 + <int64>1) + v_product
+                    at_grad_y_28 = og_row(view_grad_y, v_sum_31)
+                    in_grad_y_56 = <const bfloat16*>og_window(room_grad_y_28, count_j, LANES, 2, at_grad_y_28, axis_grad_y_0, v_sum_28, <int64>2)
+                    v_sum_32 = v_repeat_11 + v_product
+                    at_grad_y_29 = og_row(view_grad_y, v_sum_32)
+                    in_grad_y_58 = <const bfloat16*>og_window(room_grad_y_29, count_j, LANES, 2, at_grad_y_29, axis_grad_y_0, v_sum_28, <int64>2)
+                    at_sin_16 = og_row(view_sin, v_sum_32)
+                    at_sin_17 = og_row(view_sin, v_sum_31)
+                    at_sin_18 = og_row(view_sin, v_sum_30)
+                    at_sin_19 = og_row(view_sin, v_sum_29)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_grad_y_51, in_grad_y_52 + block)
+                        og_load_bfloat16(in_grad_y_53, in_grad_y_54 + block)
+                        og_load_bfloat16(in_grad_y_55, in_grad_y_56 + block)
+                        og_load_bfloat16(in_grad_y_57, in_grad_y_58 + block)
+                        for lane in range(LANES):
+                            lanes_sin_16[lane] = (<const float32*>og_or_zero(og_along(at_sin_16, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_17[lane] = (<const float32*>og_or_zero(og_along(at_sin_17, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_18[lane] = (<const float32*>og_or_zero(og_along(at_sin_18, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_19[lane] = (<const float32*>og_or_zero(og_along(at_sin_19, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_16 = in_grad_y_57[lane] * lanes_sin_16[lane]
+                            v_sum_33 = (all_sum_6[block + lane]) + <float64>v_grad_turned_16
+                            v_grad_turned_17 = in_grad_y_55[lane] * lanes_sin_17[lane]
+                            v_grad_turned_18 = in_grad_y_53[lane] * lanes_sin_18[lane]
+                            v_sum_34 = (v_sum_33 + <float64>v_grad_turned_17) + <float64>v_grad_turned_18
+                            v_grad_turned_19 = in_grad_y_51[lane] * lanes_sin_19[lane]
+                            out_sum_13[lane] = v_sum_34 + <float64>v_grad_turned_19
+                        og_put(all_sum_6 + block, out_sum_13)
+                for v_repeat_12 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                    v_sum_35 = v_repeat_12 + v_product
+                    at_grad_y_30 = og_row(view_grad_y, v_sum_35)
+                    in_grad_y_60 = <const bfloat16*>og_window(room_grad_y_30, count_j, LANES, 2, at_grad_y_30, axis_grad_y_0, v_sum_28, <int64>2)
+                    at_sin_20 = og_row(view_sin, v_sum_35)
+                    for block in range(0, count_j, 32):
+                        og_load_bfloat16(in_grad_y_59, in_grad_y_60 + block)
+                        for lane in range(LANES):
+                            lanes_sin_20[lane] = (<const float32*>og_or_zero(og_along(at_sin_20, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_20 = in_grad_y_59[lane] * lanes_sin_20[lane]
+                            out_sum_14[lane] = (all_sum_6[block + lane]) + <float64>v_grad_turned_20
+                        og_put(all_sum_6 + block, out_sum_14)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_bit_and_3 = (v_sum_28 + <int64>2 * (block + lane)) & <int64>1
+                        v_bit_and_4 = (v_product_12 + <int64>2 * (block + lane)) & <int64>1
+                        v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, all_sum_6[block + lane])
+                        v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
+                        v_choice_9 = og_select_float64(v_test_8, v_choice_8, <float64>0.0)
+                        v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, all_sum_5[block + lane], <float64>0.0)
+                        v_choice_11 = og_select_float64(v_test_5, v_choice_10, <float64>0.0)
+                        v_choice_12 = og_select_float64(v_test_6, v_choice_11, <float64>0.0)
+                        v_sum_36 = (v_choice_9 + v_choice_12) + (all_sum_4[block + lane])
+                        out_sum_8[lane] = og_cast_float64_to_bfloat16(v_sum_36, OG_RINT, False)
+                    og_put_out(to_grad_x_2 + block, out_sum_8, far_grad_x_2)
                 if to_grad_x_2 == <bfloat16*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, 2, at_grad_x, view_grad_x, 1, v_sum_3, <int64>2)
+                    og_drain(room_grad_x_2, count_j, LANES, 2, at_grad_x, axis_grad_x_1, v_sum_10, <int64>2)
             v_j += count_j
+    og_fence(view_grad_x)
 
 
 cdef void run_sum_grad_x_bfloat16_float32_case1(Job* job) noexcept nogil:
@@ -4253,21 +6990,27 @@ cdef void write_grad_x_grad_x_bfloat16_float32(void* context, int64 task, int wo
         int64 v_product
         og_view* view_grad_x = views + 0
         char* at_grad_x
+        og_axis axis_grad_x_0
         Lanes room_grad_x[32]
         bfloat16* to_grad_x
-        float32 out_sum[LANES]
+        bint far_grad_x
+        bfloat16 out_sum[LANES]
+        float32 out_sum_2[LANES]
         og_view* view_cos = views + 1
         char* at_cos
+        og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[32]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
         boolean v_test
         og_view* view_sin = views + 3
         char* at_sin
+        og_axis axis_sin_0
         const float32* in_sin
         Lanes room_sin[32]
         float32 in_grad_y_3[LANES]
@@ -4301,6 +7044,10 @@ cdef void write_grad_x_grad_x_bfloat16_float32(void* context, int64 task, int wo
     v_d = frame.job.call[0].as_int64
     v_half = og_shift_right_int64(v_d, <int64>1)
     v_product = <int64>-1 * v_half
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
     for v_row in range(first[0], stop_row):
         at_grad_x = og_row(view_grad_x, v_row)
         at_cos = og_row(view_cos, v_row)
@@ -4317,18 +7064,19 @@ cdef void write_grad_x_grad_x_bfloat16_float32(void* context, int64 task, int wo
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_d, <int64>0)
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_half, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, v_j, <int64>1)
-            in_cos = <const float32*>og_window(room_cos, count_j, 4, at_cos, view_cos, 0, v_j, <int64>1)
-            in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+            to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+            far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
+            in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+            in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
             v_test = v_j < v_half
-            in_sin = <const float32*>og_window(room_sin, count_j, 4, at_sin, view_sin, 0, v_product + v_j, <int64>1)
-            in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, 2, at_grad_y, view_grad_y, 0, v_product + v_j, <int64>1)
+            in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_product + v_j, <int64>1)
+            in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_product + v_j, <int64>1)
             v_test_2 = (v_product + v_j) < v_half
             v_test_3 = (v_product + v_j) < v_d
             v_test_4 = (v_product + v_j) >= <int64>0
-            in_cos_2 = <const float32*>og_window(room_cos_2, count_j, 4, at_cos, view_cos, 0, v_product + v_j, <int64>1)
-            in_sin_2 = <const float32*>og_window(room_sin_2, count_j, 4, at_sin, view_sin, 0, v_j, <int64>1)
-            in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, 2, at_grad_y, view_grad_y, 0, v_half + v_j, <int64>1)
+            in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_product + v_j, <int64>1)
+            in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+            in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_half + v_j, <int64>1)
             v_test_5 = (v_half + v_j) < v_half
             v_test_6 = (v_half + v_j) < v_d
             v_test_7 = (v_half + v_j) >= <int64>0
@@ -4346,11 +7094,13 @@ cdef void write_grad_x_grad_x_bfloat16_float32(void* context, int64 task, int wo
                     v_choice_6 = og_select_float32(v_test_6, v_choice_5, <float32>0.0)
                     v_choice_7 = og_select_float32(v_test_7, v_choice_6, <float32>0.0)
                     v_choice_8 = og_select_float32(v_test, <float32>0.0, in_grad_y[lane] * (in_cos_2[block + lane]))
-                    out_sum[lane] = ((v_choice_7 + v_choice_8) + v_choice_3) + v_choice_4
-                og_pack_bfloat16(to_grad_x + block, out_sum)
+                    out_sum_2[lane] = ((v_choice_7 + v_choice_8) + v_choice_3) + v_choice_4
+                og_pack_bfloat16(out_sum, out_sum_2)
+                og_put_out(to_grad_x + block, out_sum, far_grad_x)
             if to_grad_x == <bfloat16*>room_grad_x:
-                og_drain(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 0, v_j, <int64>1)
+                og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_grad_x)
 
 
 cdef void run_grad_x_bfloat16_float32(Job* job) noexcept nogil:
@@ -4406,71 +7156,220 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32(void* context, int64 task, in
         int64 v_half
         int64 v_product
         og_view* view_grad_x = views + 0
+        og_axis axis_grad_x_0
         char* at_grad_x
-        Lanes room_grad_x[32]
+        og_axis axis_grad_x_1
+        Lanes room_grad_x[22]
         bfloat16* to_grad_x
+        bint far_grad_x
         bfloat16 out_sum[LANES]
-        Lanes room_sum[32]
+        Lanes room_sum[22]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_repeat
         int64 v_argument
+        int64 v_repeat
         float64 out_sum_2[LANES]
         og_view* view_cos = views + 1
         int64 v_product_2
         char* at_cos
+        og_axis axis_cos_0
         const float32* in_cos
-        Lanes room_cos[32]
+        Lanes room_cos[22]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         const bfloat16* in_grad_y_2
-        Lanes room_grad_y[32]
-        float64 v_product_3
-        boolean v_test
-        Lanes room_sum_2[32]
-        float64* all_sum_2 = <float64*>room_sum_2
-        float64 out_constant_2[LANES]
-        int64 v_repeat_2
-        float64 out_sum_3[LANES]
-        og_view* view_sin = views + 3
-        char* at_sin
-        const float32* in_sin
-        Lanes room_sin[32]
+        Lanes room_grad_y[22]
+        char* at_cos_2
+        const float32* in_cos_2
+        Lanes room_cos_2[22]
         float32 in_grad_y_3[LANES]
         char* at_grad_y_2
         const bfloat16* in_grad_y_4
-        Lanes room_grad_y_2[32]
-        float32 v_product_4
-        boolean v_test_2
-        boolean v_test_3
-        boolean v_test_4
-        Lanes room_sum_3[32]
-        float64* all_sum_3 = <float64*>room_sum_3
-        float64 out_constant_3[LANES]
-        int64 v_repeat_3
-        float64 out_sum_4[LANES]
-        char* at_cos_2
-        const float32* in_cos_2
-        Lanes room_cos_2[32]
+        Lanes room_grad_y_2[22]
+        char* at_cos_3
+        const float32* in_cos_3
+        Lanes room_cos_3[22]
         float32 in_grad_y_5[LANES]
         char* at_grad_y_3
         const bfloat16* in_grad_y_6
-        Lanes room_grad_y_3[32]
-        float64 v_product_5
-        Lanes room_sum_4[32]
-        float64* all_sum_4 = <float64*>room_sum_4
-        float64 out_constant_4[LANES]
-        int64 v_repeat_4
-        float64 out_sum_5[LANES]
-        char* at_sin_2
-        const float32* in_sin_2
-        Lanes room_sin_2[32]
+        Lanes room_grad_y_3[22]
+        char* at_cos_4
+        const float32* in_cos_4
+        Lanes room_cos_4[22]
         float32 in_grad_y_7[LANES]
         char* at_grad_y_4
         const bfloat16* in_grad_y_8
-        Lanes room_grad_y_4[32]
+        Lanes room_grad_y_4[22]
+        float64 v_product_3
+        float64 v_product_4
+        float64 v_sum
+        float64 v_product_5
         float64 v_product_6
+        int64 v_repeat_2
+        float64 out_sum_3[LANES]
+        char* at_cos_5
+        const float32* in_cos_5
+        Lanes room_cos_5[22]
+        float32 in_grad_y_9[LANES]
+        char* at_grad_y_5
+        const bfloat16* in_grad_y_10
+        Lanes room_grad_y_5[22]
+        float64 v_product_7
+        boolean v_test
+        Lanes room_sum_2[22]
+        float64* all_sum_2 = <float64*>room_sum_2
+        float64 out_constant_2[LANES]
+        int64 v_repeat_3
+        float64 out_sum_4[LANES]
+        og_view* view_sin = views + 3
+        char* at_sin
+        og_axis axis_sin_0
+        const float32* in_sin
+        Lanes room_sin[22]
+        float32 in_grad_y_11[LANES]
+        char* at_grad_y_6
+        const bfloat16* in_grad_y_12
+        Lanes room_grad_y_6[22]
+        char* at_sin_2
+        const float32* in_sin_2
+        Lanes room_sin_2[22]
+        float32 in_grad_y_13[LANES]
+        char* at_grad_y_7
+        const bfloat16* in_grad_y_14
+        Lanes room_grad_y_7[22]
+        char* at_sin_3
+        const float32* in_sin_3
+        Lanes room_sin_3[22]
+        float32 in_grad_y_15[LANES]
+        char* at_grad_y_8
+        const bfloat16* in_grad_y_16
+        Lanes room_grad_y_8[22]
+        char* at_sin_4
+        const float32* in_sin_4
+        Lanes room_sin_4[22]
+        float32 in_grad_y_17[LANES]
+        char* at_grad_y_9
+        const bfloat16* in_grad_y_18
+        Lanes room_grad_y_9[22]
+        float32 v_product_8
+        float64 v_sum_2
+        float32 v_product_9
+        float32 v_product_10
+        float64 v_sum_3
+        float32 v_product_11
+        int64 v_repeat_4
+        float64 out_sum_5[LANES]
+        char* at_sin_5
+        const float32* in_sin_5
+        Lanes room_sin_5[22]
+        float32 in_grad_y_19[LANES]
+        char* at_grad_y_10
+        const bfloat16* in_grad_y_20
+        Lanes room_grad_y_10[22]
+        float32 v_product_12
+        boolean v_test_2
+        boolean v_test_3
+        boolean v_test_4
+        Lanes room_sum_3[22]
+        float64* all_sum_3 = <float64*>room_sum_3
+        float64 out_constant_3[LANES]
+        int64 v_repeat_5
+        float64 out_sum_6[LANES]
+        char* at_cos_6
+        const float32* in_cos_6
+        Lanes room_cos_6[22]
+        float32 in_grad_y_21[LANES]
+        char* at_grad_y_11
+        const bfloat16* in_grad_y_22
+        Lanes room_grad_y_11[22]
+        char* at_cos_7
+        const float32* in_cos_7
+        Lanes room_cos_7[22]
+        float32 in_grad_y_23[LANES]
+        char* at_grad_y_12
+        const bfloat16* in_grad_y_24
+        Lanes room_grad_y_12[22]
+        char* at_cos_8
+        const float32* in_cos_8
+        Lanes room_cos_8[22]
+        float32 in_grad_y_25[LANES]
+        char* at_grad_y_13
+        const bfloat16* in_grad_y_26
+        Lanes room_grad_y_13[22]
+        char* at_cos_9
+        const float32* in_cos_9
+        Lanes room_cos_9[22]
+        float32 in_grad_y_27[LANES]
+        char* at_grad_y_14
+        const bfloat16* in_grad_y_28
+        Lanes room_grad_y_14[22]
+        float32 v_product_13
+        float64 v_sum_4
+        float32 v_product_14
+        float32 v_product_15
+        float64 v_sum_5
+        float32 v_product_16
+        int64 v_repeat_6
+        float64 out_sum_7[LANES]
+        char* at_cos_10
+        const float32* in_cos_10
+        Lanes room_cos_10[22]
+        float32 in_grad_y_29[LANES]
+        char* at_grad_y_15
+        const bfloat16* in_grad_y_30
+        Lanes room_grad_y_15[22]
+        float32 v_product_17
+        Lanes room_sum_4[22]
+        float64* all_sum_4 = <float64*>room_sum_4
+        float64 out_constant_4[LANES]
+        int64 v_repeat_7
+        float64 out_sum_8[LANES]
+        char* at_sin_6
+        const float32* in_sin_6
+        Lanes room_sin_6[22]
+        float32 in_grad_y_31[LANES]
+        char* at_grad_y_16
+        const bfloat16* in_grad_y_32
+        Lanes room_grad_y_16[22]
+        char* at_sin_7
+        const float32* in_sin_7
+        Lanes room_sin_7[22]
+        float32 in_grad_y_33[LANES]
+        char* at_grad_y_17
+        const bfloat16* in_grad_y_34
+        Lanes room_grad_y_17[22]
+        char* at_sin_8
+        const float32* in_sin_8
+        Lanes room_sin_8[22]
+        float32 in_grad_y_35[LANES]
+        char* at_grad_y_18
+        const bfloat16* in_grad_y_36
+        Lanes room_grad_y_18[22]
+        char* at_sin_9
+        const float32* in_sin_9
+        Lanes room_sin_9[22]
+        float32 in_grad_y_37[LANES]
+        char* at_grad_y_19
+        const bfloat16* in_grad_y_38
+        Lanes room_grad_y_19[22]
+        float32 v_product_18
+        float64 v_sum_6
+        float32 v_product_19
+        float32 v_product_20
+        float64 v_sum_7
+        float32 v_product_21
+        int64 v_repeat_8
+        float64 out_sum_9[LANES]
+        char* at_sin_10
+        const float32* in_sin_10
+        Lanes room_sin_10[22]
+        float32 in_grad_y_39[LANES]
+        char* at_grad_y_20
+        const bfloat16* in_grad_y_40
+        Lanes room_grad_y_20[22]
+        float32 v_product_22
         boolean v_test_5
         boolean v_test_6
         boolean v_test_7
@@ -4482,20 +7381,25 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32(void* context, int64 task, in
         float64 v_choice_6
         float64 v_choice_7
         float64 v_choice_8
-        float64 v_sum
+        float64 v_sum_8
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
     v_half = og_shift_right_int64(v_d, <int64>1)
     v_product = <int64>-1 * v_half
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_grad_x_1 = og_axis_of(view_grad_x, 1)
     v_argument = frame.job.call[2].as_int64
+    axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_x = og_along(view_grad_x.data, view_grad_x, 0, v_i)
+        at_grad_x = og_along(view_grad_x.data, axis_grad_x_0, v_i)
         v_product_2 = v_i * v_argument
         v_j = first[1]
         while v_j < stop_j:
-            count_j = min(stop_j - v_j, 1024)
+            count_j = min(stop_j - v_j, 704)
             count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
             count_j = og_while_less(count_j, v_half + v_j, <int64>1, <int64>0, <int64>0)
             count_j = og_while_less(count_j, v_half + v_j, <int64>1, v_d, <int64>0)
@@ -4504,42 +7408,104 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32(void* context, int64 task, in
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_d, <int64>0)
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_half, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 1, v_j, <int64>1)
+            to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_1, v_j, <int64>1)
+            far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_repeat in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat, 1):
+            for v_repeat in range(0, v_argument - 3, 4):
+                if og_is_cancelled(frame, worker, v_repeat, 4):
                     return
-                at_cos = og_row(view_cos, v_repeat + v_product_2)
-                in_cos = <const float32*>og_window(room_cos, count_j, 4, at_cos, view_cos, 0, v_j, <int64>1)
-                at_grad_y = og_row(view_grad_y, v_repeat + v_product_2)
-                in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                at_cos = og_row(view_cos, (v_repeat + <int64>3) + v_product_2)
+                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                at_grad_y = og_row(view_grad_y, (v_repeat + <int64>3) + v_product_2)
+                in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                at_cos_2 = og_row(view_cos, (v_repeat + <int64>2) + v_product_2)
+                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos_2, axis_cos_0, v_j, <int64>1)
+                at_grad_y_2 = og_row(view_grad_y, (v_repeat + <int64>2) + v_product_2)
+                in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, LANES, 2, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
+                at_cos_3 = og_row(view_cos, (v_repeat + <int64>1) + v_product_2)
+                in_cos_3 = <const float32*>og_window(room_cos_3, count_j, LANES, 4, at_cos_3, axis_cos_0, v_j, <int64>1)
+                at_grad_y_3 = og_row(view_grad_y, (v_repeat + <int64>1) + v_product_2)
+                in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, LANES, 2, at_grad_y_3, axis_grad_y_0, v_j, <int64>1)
+                at_cos_4 = og_row(view_cos, v_repeat + v_product_2)
+                in_cos_4 = <const float32*>og_window(room_cos_4, count_j, LANES, 4, at_cos_4, axis_cos_0, v_j, <int64>1)
+                at_grad_y_4 = og_row(view_grad_y, v_repeat + v_product_2)
+                in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, LANES, 2, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
+                    og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
+                    og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
+                    og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
                     for lane in range(LANES):
-                        v_product_3 = <float64>(in_grad_y[lane] * (in_cos[block + lane]))
-                        out_sum_2[lane] = (all_sum[block + lane]) + v_product_3
+                        v_product_3 = <float64>(in_grad_y_7[lane] * (in_cos_4[block + lane]))
+                        v_product_4 = <float64>(in_grad_y_5[lane] * (in_cos_3[block + lane]))
+                        v_sum = ((all_sum[block + lane]) + v_product_3) + v_product_4
+                        v_product_5 = <float64>(in_grad_y_3[lane] * (in_cos_2[block + lane]))
+                        v_product_6 = <float64>(in_grad_y[lane] * (in_cos[block + lane]))
+                        out_sum_2[lane] = (v_sum + v_product_5) + v_product_6
                     og_put(all_sum + block, out_sum_2)
+            for v_repeat_2 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                at_cos_5 = og_row(view_cos, v_repeat_2 + v_product_2)
+                in_cos_5 = <const float32*>og_window(room_cos_5, count_j, LANES, 4, at_cos_5, axis_cos_0, v_j, <int64>1)
+                at_grad_y_5 = og_row(view_grad_y, v_repeat_2 + v_product_2)
+                in_grad_y_10 = <const bfloat16*>og_window(room_grad_y_5, count_j, LANES, 2, at_grad_y_5, axis_grad_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_grad_y_9, in_grad_y_10 + block)
+                    for lane in range(LANES):
+                        v_product_7 = <float64>(in_grad_y_9[lane] * (in_cos_5[block + lane]))
+                        out_sum_3[lane] = (all_sum[block + lane]) + v_product_7
+                    og_put(all_sum + block, out_sum_3)
             v_test = v_j < v_half
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant_2[lane] = <float64>0.0
                 og_put(all_sum_2 + block, out_constant_2)
-            for v_repeat_2 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_2, 1):
+            for v_repeat_3 in range(0, v_argument - 3, 4):
+                if og_is_cancelled(frame, worker, v_repeat_3, 4):
                     return
-                at_sin = og_row(view_sin, v_repeat_2 + v_product_2)
-                in_sin = <const float32*>og_window(room_sin, count_j, 4, at_sin, view_sin, 0, v_product + v_j, <int64>1)
-                at_grad_y_2 = og_row(view_grad_y, v_repeat_2 + v_product_2)
-                in_grad_y_4 = <const bfloat16*>og_window(room_grad_y_2, count_j, 2, at_grad_y_2, view_grad_y, 0, v_product + v_j, <int64>1)
+                at_sin = og_row(view_sin, (v_repeat_3 + <int64>3) + v_product_2)
+                in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_product + v_j, <int64>1)
+                at_grad_y_6 = og_row(view_grad_y, (v_repeat_3 + <int64>3) + v_product_2)
+                in_grad_y_12 = <const bfloat16*>og_window(room_grad_y_6, count_j, LANES, 2, at_grad_y_6, axis_grad_y_0, v_product + v_j, <int64>1)
+                at_sin_2 = og_row(view_sin, (v_repeat_3 + <int64>2) + v_product_2)
+                in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin_2, axis_sin_0, v_product + v_j, <int64>1)
+                at_grad_y_7 = og_row(view_grad_y, (v_repeat_3 + <int64>2) + v_product_2)
+                in_grad_y_14 = <const bfloat16*>og_window(room_grad_y_7, count_j, LANES, 2, at_grad_y_7, axis_grad_y_0, v_product + v_j, <int64>1)
+                at_sin_3 = og_row(view_sin, (v_repeat_3 + <int64>1) + v_product_2)
+                in_sin_3 = <const float32*>og_window(room_sin_3, count_j, LANES, 4, at_sin_3, axis_sin_0, v_product + v_j, <int64>1)
+                at_grad_y_8 = og_row(view_grad_y, (v_repeat_3 + <int64>1) + v_product_2)
+                in_grad_y_16 = <const bfloat16*>og_window(room_grad_y_8, count_j, LANES, 2, at_grad_y_8, axis_grad_y_0, v_product + v_j, <int64>1)
+                at_sin_4 = og_row(view_sin, v_repeat_3 + v_product_2)
+                in_sin_4 = <const float32*>og_window(room_sin_4, count_j, LANES, 4, at_sin_4, axis_sin_0, v_product + v_j, <int64>1)
+                at_grad_y_9 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                in_grad_y_18 = <const bfloat16*>og_window(room_grad_y_9, count_j, LANES, 2, at_grad_y_9, axis_grad_y_0, v_product + v_j, <int64>1)
                 for block in range(0, count_j, 32):
-                    og_load_bfloat16(in_grad_y_3, in_grad_y_4 + block)
+                    og_load_bfloat16(in_grad_y_11, in_grad_y_12 + block)
+                    og_load_bfloat16(in_grad_y_13, in_grad_y_14 + block)
+                    og_load_bfloat16(in_grad_y_15, in_grad_y_16 + block)
+                    og_load_bfloat16(in_grad_y_17, in_grad_y_18 + block)
                     for lane in range(LANES):
-                        v_product_4 = (-in_grad_y_3[lane]) * (in_sin[block + lane])
-                        out_sum_3[lane] = (all_sum_2[block + lane]) + <float64>v_product_4
-                    og_put(all_sum_2 + block, out_sum_3)
+                        v_product_8 = (-in_grad_y_17[lane]) * (in_sin_4[block + lane])
+                        v_sum_2 = (all_sum_2[block + lane]) + <float64>v_product_8
+                        v_product_9 = (-in_grad_y_15[lane]) * (in_sin_3[block + lane])
+                        v_product_10 = (-in_grad_y_13[lane]) * (in_sin_2[block + lane])
+                        v_sum_3 = (v_sum_2 + <float64>v_product_9) + <float64>v_product_10
+                        v_product_11 = (-in_grad_y_11[lane]) * (in_sin[block + lane])
+                        out_sum_4[lane] = v_sum_3 + <float64>v_product_11
+                    og_put(all_sum_2 + block, out_sum_4)
+            for v_repeat_4 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                at_sin_5 = og_row(view_sin, v_repeat_4 + v_product_2)
+                in_sin_5 = <const float32*>og_window(room_sin_5, count_j, LANES, 4, at_sin_5, axis_sin_0, v_product + v_j, <int64>1)
+                at_grad_y_10 = og_row(view_grad_y, v_repeat_4 + v_product_2)
+                in_grad_y_20 = <const bfloat16*>og_window(room_grad_y_10, count_j, LANES, 2, at_grad_y_10, axis_grad_y_0, v_product + v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_grad_y_19, in_grad_y_20 + block)
+                    for lane in range(LANES):
+                        v_product_12 = (-in_grad_y_19[lane]) * (in_sin_5[block + lane])
+                        out_sum_5[lane] = (all_sum_2[block + lane]) + <float64>v_product_12
+                    og_put(all_sum_2 + block, out_sum_5)
             v_test_2 = (v_product + v_j) < v_half
             v_test_3 = (v_product + v_j) < v_d
             v_test_4 = (v_product + v_j) >= <int64>0
@@ -4547,36 +7513,98 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32(void* context, int64 task, in
                 for lane in range(LANES):
                     out_constant_3[lane] = <float64>0.0
                 og_put(all_sum_3 + block, out_constant_3)
-            for v_repeat_3 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_3, 1):
+            for v_repeat_5 in range(0, v_argument - 3, 4):
+                if og_is_cancelled(frame, worker, v_repeat_5, 4):
                     return
-                at_cos_2 = og_row(view_cos, v_repeat_3 + v_product_2)
-                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, 4, at_cos_2, view_cos, 0, v_product + v_j, <int64>1)
-                at_grad_y_3 = og_row(view_grad_y, v_repeat_3 + v_product_2)
-                in_grad_y_6 = <const bfloat16*>og_window(room_grad_y_3, count_j, 2, at_grad_y_3, view_grad_y, 0, v_j, <int64>1)
+                at_cos_6 = og_row(view_cos, (v_repeat_5 + <int64>3) + v_product_2)
+                in_cos_6 = <const float32*>og_window(room_cos_6, count_j, LANES, 4, at_cos_6, axis_cos_0, v_product + v_j, <int64>1)
+                at_grad_y_11 = og_row(view_grad_y, (v_repeat_5 + <int64>3) + v_product_2)
+                in_grad_y_22 = <const bfloat16*>og_window(room_grad_y_11, count_j, LANES, 2, at_grad_y_11, axis_grad_y_0, v_j, <int64>1)
+                at_cos_7 = og_row(view_cos, (v_repeat_5 + <int64>2) + v_product_2)
+                in_cos_7 = <const float32*>og_window(room_cos_7, count_j, LANES, 4, at_cos_7, axis_cos_0, v_product + v_j, <int64>1)
+                at_grad_y_12 = og_row(view_grad_y, (v_repeat_5 + <int64>2) + v_product_2)
+                in_grad_y_24 = <const bfloat16*>og_window(room_grad_y_12, count_j, LANES, 2, at_grad_y_12, axis_grad_y_0, v_j, <int64>1)
+                at_cos_8 = og_row(view_cos, (v_repeat_5 + <int64>1) + v_product_2)
+                in_cos_8 = <const float32*>og_window(room_cos_8, count_j, LANES, 4, at_cos_8, axis_cos_0, v_product + v_j, <int64>1)
+                at_grad_y_13 = og_row(view_grad_y, (v_repeat_5 + <int64>1) + v_product_2)
+                in_grad_y_26 = <const bfloat16*>og_window(room_grad_y_13, count_j, LANES, 2, at_grad_y_13, axis_grad_y_0, v_j, <int64>1)
+                at_cos_9 = og_row(view_cos, v_repeat_5 + v_product_2)
+                in_cos_9 = <const float32*>og_window(room_cos_9, count_j, LANES, 4, at_cos_9, axis_cos_0, v_product + v_j, <int64>1)
+                at_grad_y_14 = og_row(view_grad_y, v_repeat_5 + v_product_2)
+                in_grad_y_28 = <const bfloat16*>og_window(room_grad_y_14, count_j, LANES, 2, at_grad_y_14, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
-                    og_load_bfloat16(in_grad_y_5, in_grad_y_6 + block)
+                    og_load_bfloat16(in_grad_y_21, in_grad_y_22 + block)
+                    og_load_bfloat16(in_grad_y_23, in_grad_y_24 + block)
+                    og_load_bfloat16(in_grad_y_25, in_grad_y_26 + block)
+                    og_load_bfloat16(in_grad_y_27, in_grad_y_28 + block)
                     for lane in range(LANES):
-                        v_product_5 = <float64>(in_grad_y_5[lane] * (in_cos_2[block + lane]))
-                        out_sum_4[lane] = (all_sum_3[block + lane]) + v_product_5
-                    og_put(all_sum_3 + block, out_sum_4)
+                        v_product_13 = in_grad_y_27[lane] * (in_cos_9[block + lane])
+                        v_sum_4 = (all_sum_3[block + lane]) + <float64>v_product_13
+                        v_product_14 = in_grad_y_25[lane] * (in_cos_8[block + lane])
+                        v_product_15 = in_grad_y_23[lane] * (in_cos_7[block + lane])
+                        v_sum_5 = (v_sum_4 + <float64>v_product_14) + <float64>v_product_15
+                        v_product_16 = in_grad_y_21[lane] * (in_cos_6[block + lane])
+                        out_sum_6[lane] = v_sum_5 + <float64>v_product_16
+                    og_put(all_sum_3 + block, out_sum_6)
+            for v_repeat_6 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                at_cos_10 = og_row(view_cos, v_repeat_6 + v_product_2)
+                in_cos_10 = <const float32*>og_window(room_cos_10, count_j, LANES, 4, at_cos_10, axis_cos_0, v_product + v_j, <int64>1)
+                at_grad_y_15 = og_row(view_grad_y, v_repeat_6 + v_product_2)
+                in_grad_y_30 = <const bfloat16*>og_window(room_grad_y_15, count_j, LANES, 2, at_grad_y_15, axis_grad_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_grad_y_29, in_grad_y_30 + block)
+                    for lane in range(LANES):
+                        v_product_17 = in_grad_y_29[lane] * (in_cos_10[block + lane])
+                        out_sum_7[lane] = (all_sum_3[block + lane]) + <float64>v_product_17
+                    og_put(all_sum_3 + block, out_sum_7)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant_4[lane] = <float64>0.0
                 og_put(all_sum_4 + block, out_constant_4)
-            for v_repeat_4 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_4, 1):
+            for v_repeat_7 in range(0, v_argument - 3, 4):
+                if og_is_cancelled(frame, worker, v_repeat_7, 4):
                     return
-                at_sin_2 = og_row(view_sin, v_repeat_4 + v_product_2)
-                in_sin_2 = <const float32*>og_window(room_sin_2, count_j, 4, at_sin_2, view_sin, 0, v_j, <int64>1)
-                at_grad_y_4 = og_row(view_grad_y, v_repeat_4 + v_product_2)
-                in_grad_y_8 = <const bfloat16*>og_window(room_grad_y_4, count_j, 2, at_grad_y_4, view_grad_y, 0, v_half + v_j, <int64>1)
+                at_sin_6 = og_row(view_sin, (v_repeat_7 + <int64>3) + v_product_2)
+                in_sin_6 = <const float32*>og_window(room_sin_6, count_j, LANES, 4, at_sin_6, axis_sin_0, v_j, <int64>1)
+                at_grad_y_16 = og_row(view_grad_y, (v_repeat_7 + <int64>3) + v_product_2)
+                in_grad_y_32 = <const bfloat16*>og_window(room_grad_y_16, count_j, LANES, 2, at_grad_y_16, axis_grad_y_0, v_half + v_j, <int64>1)
+                at_sin_7 = og_row(view_sin, (v_repeat_7 + <int64>2) + v_product_2)
+                in_sin_7 = <const float32*>og_window(room_sin_7, count_j, LANES, 4, at_sin_7, axis_sin_0, v_j, <int64>1)
+                at_grad_y_17 = og_row(view_grad_y, (v_repeat_7 + <int64>2) + v_product_2)
+                in_grad_y_34 = <const bfloat16*>og_window(room_grad_y_17, count_j, LANES, 2, at_grad_y_17, axis_grad_y_0, v_half + v_j, <int64>1)
+                at_sin_8 = og_row(view_sin, (v_repeat_7 + <int64>1) + v_product_2)
+                in_sin_8 = <const float32*>og_window(room_sin_8, count_j, LANES, 4, at_sin_8, axis_sin_0, v_j, <int64>1)
+                at_grad_y_18 = og_row(view_grad_y, (v_repeat_7 + <int64>1) + v_product_2)
+                in_grad_y_36 = <const bfloat16*>og_window(room_grad_y_18, count_j, LANES, 2, at_grad_y_18, axis_grad_y_0, v_half + v_j, <int64>1)
+                at_sin_9 = og_row(view_sin, v_repeat_7 + v_product_2)
+                in_sin_9 = <const float32*>og_window(room_sin_9, count_j, LANES, 4, at_sin_9, axis_sin_0, v_j, <int64>1)
+                at_grad_y_19 = og_row(view_grad_y, v_repeat_7 + v_product_2)
+                in_grad_y_38 = <const bfloat16*>og_window(room_grad_y_19, count_j, LANES, 2, at_grad_y_19, axis_grad_y_0, v_half + v_j, <int64>1)
                 for block in range(0, count_j, 32):
-                    og_load_bfloat16(in_grad_y_7, in_grad_y_8 + block)
+                    og_load_bfloat16(in_grad_y_31, in_grad_y_32 + block)
+                    og_load_bfloat16(in_grad_y_33, in_grad_y_34 + block)
+                    og_load_bfloat16(in_grad_y_35, in_grad_y_36 + block)
+                    og_load_bfloat16(in_grad_y_37, in_grad_y_38 + block)
                     for lane in range(LANES):
-                        v_product_6 = <float64>(in_grad_y_7[lane] * (in_sin_2[block + lane]))
-                        out_sum_5[lane] = (all_sum_4[block + lane]) + v_product_6
-                    og_put(all_sum_4 + block, out_sum_5)
+                        v_product_18 = in_grad_y_37[lane] * (in_sin_9[block + lane])
+                        v_sum_6 = (all_sum_4[block + lane]) + <float64>v_product_18
+                        v_product_19 = in_grad_y_35[lane] * (in_sin_8[block + lane])
+                        v_product_20 = in_grad_y_33[lane] * (in_sin_7[block + lane])
+                        v_sum_7 = (v_sum_6 + <float64>v_product_19) + <float64>v_product_20
+                        v_product_21 = in_grad_y_31[lane] * (in_sin_6[block + lane])
+                        out_sum_8[lane] = v_sum_7 + <float64>v_product_21
+                    og_put(all_sum_4 + block, out_sum_8)
+            for v_repeat_8 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                at_sin_10 = og_row(view_sin, v_repeat_8 + v_product_2)
+                in_sin_10 = <const float32*>og_window(room_sin_10, count_j, LANES, 4, at_sin_10, axis_sin_0, v_j, <int64>1)
+                at_grad_y_20 = og_row(view_grad_y, v_repeat_8 + v_product_2)
+                in_grad_y_40 = <const bfloat16*>og_window(room_grad_y_20, count_j, LANES, 2, at_grad_y_20, axis_grad_y_0, v_half + v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_load_bfloat16(in_grad_y_39, in_grad_y_40 + block)
+                    for lane in range(LANES):
+                        v_product_22 = in_grad_y_39[lane] * (in_sin_10[block + lane])
+                        out_sum_9[lane] = (all_sum_4[block + lane]) + <float64>v_product_22
+                    og_put(all_sum_4 + block, out_sum_9)
             v_test_5 = (v_half + v_j) < v_half
             v_test_6 = (v_half + v_j) < v_d
             v_test_7 = (v_half + v_j) >= <int64>0
@@ -4590,12 +7618,13 @@ cdef void write_grad_x_sum_grad_x_bfloat16_float32(void* context, int64 task, in
                     v_choice_6 = og_select_float64(v_test_3, v_choice_5, <float64>0.0)
                     v_choice_7 = og_select_float64(v_test_4, v_choice_6, <float64>0.0)
                     v_choice_8 = og_select_float64(v_test, all_sum[block + lane], <float64>0.0)
-                    v_sum = ((v_choice_3 + v_choice_4) + v_choice_7) + v_choice_8
-                    out_sum[lane] = og_cast_float64_to_bfloat16(v_sum, OG_RINT, False)
-                og_put(to_grad_x + block, out_sum)
+                    v_sum_8 = ((v_choice_3 + v_choice_4) + v_choice_7) + v_choice_8
+                    out_sum[lane] = og_cast_float64_to_bfloat16(v_sum_8, OG_RINT, False)
+                og_put_out(to_grad_x + block, out_sum, far_grad_x)
             if to_grad_x == <bfloat16*>room_grad_x:
-                og_drain(room_grad_x, count_j, 2, at_grad_x, view_grad_x, 1, v_j, <int64>1)
+                og_drain(room_grad_x, count_j, LANES, 2, at_grad_x, axis_grad_x_1, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_grad_x)
 
 
 cdef void run_sum_grad_x_bfloat16_float32(Job* job) noexcept nogil:
@@ -4663,18 +7692,19 @@ cdef void write_grad_x_grad_x_float32_case1(void* context, int64 task, int worke
         int64 v_d
         og_view* view_grad_x = views + 0
         char* at_grad_x
+        og_axis axis_grad_x_0
         Lanes room_grad_x[32]
         float32* to_grad_x
+        bint far_grad_x
         float32 out_sum[LANES]
-        Lanes room_sum[32]
-        float32* all_sum = <float32*>room_sum
-        float32 out_sum_2[LANES]
         og_view* view_cos = views + 1
         char* at_cos
+        og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[32]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float32* in_grad_y
         Lanes room_grad_y[32]
         int64 v_sum
@@ -4691,7 +7721,7 @@ cdef void write_grad_x_grad_x_float32_case1(void* context, int64 task, int worke
         float32 lanes_sin[LANES]
         og_view* view_sin = views + 3
         char* at_sin
-        char* at_sin_2
+        og_axis axis_sin_0
         int64 lanes_shift_right_2[LANES]
         float32 lanes_sin_2[LANES]
         float32 v_product
@@ -4707,16 +7737,20 @@ cdef void write_grad_x_grad_x_float32_case1(void* context, int64 task, int worke
         float32 v_choice_6
         Lanes room_grad_x_2[32]
         float32* to_grad_x_2
-        float32 out_sum_3[LANES]
-        Lanes room_sum_2[32]
-        float32* all_sum_2 = <float32*>room_sum_2
-        float32 out_sum_4[LANES]
+        bint far_grad_x_2
+        float32 out_sum_2[LANES]
+        const float32* in_cos_2
+        Lanes room_cos_2[32]
+        const float32* in_grad_y_4
+        Lanes room_grad_y_4[32]
         int64 v_product_2
+        const float32* in_grad_y_5
+        Lanes room_grad_y_5[32]
         boolean v_test_5
         boolean v_test_6
         int64 v_sum_3
-        const float32* in_grad_y_4
-        Lanes room_grad_y_4[32]
+        const float32* in_grad_y_6
+        Lanes room_grad_y_6[32]
         boolean v_test_7
         boolean v_test_8
         int64 lanes_shift_right_3[LANES]
@@ -4738,12 +7772,15 @@ cdef void write_grad_x_grad_x_float32_case1(void* context, int64 task, int worke
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
     for v_row in range(first[0], stop_row):
         at_grad_x = og_row(view_grad_x, v_row)
         at_cos = og_row(view_cos, v_row)
         at_grad_y = og_row(view_grad_y, v_row)
         at_sin = og_row(view_sin, v_row)
-        at_sin_2 = og_along(at_sin, view_sin, 0, <int64>0)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -4756,86 +7793,84 @@ cdef void write_grad_x_grad_x_float32_case1(void* context, int64 task, int worke
             count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
-            in_cos = <const float32*>og_window(room_cos, count_j, 4, at_cos, view_cos, 0, v_j, <int64>1)
-            in_grad_y = <const float32*>og_window(room_grad_y, count_j, 4, at_grad_y, view_grad_y, 0, <int64>2 * v_j, <int64>2)
             v_sum = <int64>-1 + (<int64>2 * v_j)
-            in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_j, 4, at_grad_y, view_grad_y, 0, v_sum, <int64>2)
             v_test = v_sum < v_d
             v_test_2 = v_sum >= <int64>0
             v_sum_2 = <int64>1 + (<int64>2 * v_j)
-            in_grad_y_3 = <const float32*>og_window(room_grad_y_3, count_j, 4, at_grad_y, view_grad_y, 0, v_sum_2, <int64>2)
             v_test_3 = v_sum_2 < v_d
             v_test_4 = v_sum_2 >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    lanes_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right[lane])))[0]
-                for lane in range(LANES):
-                    lanes_shift_right_2[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_2[lane])))[0]
-                for lane in range(LANES):
-                    v_product = (in_grad_y[block + lane]) * (in_cos[block + lane])
-                    v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
-                    v_grad_turned = (in_grad_y_3[block + lane]) * lanes_sin[lane]
-                    v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
-                    v_grad_turned_2 = (in_grad_y_2[block + lane]) * lanes_sin_2[lane]
-                    v_choice = og_select_float32(v_bit_and == <int64>0, <float32>0.0, v_grad_turned)
-                    v_choice_2 = og_select_float32(v_test_3, v_choice, <float32>0.0)
-                    v_choice_3 = og_select_float32(v_test_4, v_choice_2, <float32>0.0)
-                    v_choice_4 = og_select_float32(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float32>0.0)
-                    v_choice_5 = og_select_float32(v_test, v_choice_4, <float32>0.0)
-                    v_choice_6 = og_select_float32(v_test_2, v_choice_5, <float32>0.0)
-                    out_sum_2[lane] = (v_choice_3 + v_choice_6) + v_product
-                og_put(all_sum + block, out_sum_2)
             if ((<int64>2 * v_j) < v_d):
-                to_grad_x = <float32*>og_outlet(room_grad_x, count_j, 4, at_grad_x, view_grad_x, 0, <int64>2 * v_j, <int64>2)
+                to_grad_x = <float32*>og_outlet(room_grad_x, count_j, LANES, 4, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
+                far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
+                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                in_grad_y = <const float32*>og_window(room_grad_y, count_j, LANES, 4, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_sum, <int64>2)
+                in_grad_y_3 = <const float32*>og_window(room_grad_y_3, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_sum[lane] = all_sum[block + lane]
-                    og_put(to_grad_x + block, out_sum)
+                        lanes_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
+                    for lane in range(LANES):
+                        lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right[lane])))[0]
+                    for lane in range(LANES):
+                        lanes_shift_right_2[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
+                    for lane in range(LANES):
+                        lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_2[lane])))[0]
+                    for lane in range(LANES):
+                        v_product = (in_grad_y[block + lane]) * (in_cos[block + lane])
+                        v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned = (in_grad_y_3[block + lane]) * lanes_sin[lane]
+                        v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_2 = (in_grad_y_2[block + lane]) * lanes_sin_2[lane]
+                        v_choice = og_select_float32(v_bit_and == <int64>0, <float32>0.0, v_grad_turned)
+                        v_choice_2 = og_select_float32(v_test_3, v_choice, <float32>0.0)
+                        v_choice_3 = og_select_float32(v_test_4, v_choice_2, <float32>0.0)
+                        v_choice_4 = og_select_float32(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float32>0.0)
+                        v_choice_5 = og_select_float32(v_test, v_choice_4, <float32>0.0)
+                        v_choice_6 = og_select_float32(v_test_2, v_choice_5, <float32>0.0)
+                        out_sum[lane] = (v_choice_3 + v_choice_6) + v_product
+                    og_put_out(to_grad_x + block, out_sum, far_grad_x)
                 if to_grad_x == <float32*>room_grad_x:
-                    og_drain(room_grad_x, count_j, 4, at_grad_x, view_grad_x, 0, <int64>2 * v_j, <int64>2)
+                    og_drain(room_grad_x, count_j, LANES, 4, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
             v_product_2 = <int64>2 * v_j
             v_test_5 = (<int64>2 * v_j) < v_d
             v_test_6 = v_product_2 >= <int64>0
             v_sum_3 = <int64>2 + (<int64>2 * v_j)
-            in_grad_y_4 = <const float32*>og_window(room_grad_y_4, count_j, 4, at_grad_y, view_grad_y, 0, v_sum_3, <int64>2)
             v_test_7 = v_sum_3 < v_d
             v_test_8 = v_sum_3 >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    lanes_shift_right_3[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_3[lane])))[0]
-                for lane in range(LANES):
-                    lanes_shift_right_4[lane] = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_4[lane])))[0]
-                for lane in range(LANES):
-                    v_product_3 = (in_grad_y_3[block + lane]) * (in_cos[block + lane])
-                    v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
-                    v_grad_turned_3 = (in_grad_y_4[block + lane]) * lanes_sin_3[lane]
-                    v_bit_and_4 = (v_product_2 + <int64>2 * (block + lane)) & <int64>1
-                    v_grad_turned_4 = (in_grad_y[block + lane]) * lanes_sin_4[lane]
-                    v_choice_7 = og_select_float32(v_bit_and_3 == <int64>0, <float32>0.0, v_grad_turned_3)
-                    v_choice_8 = og_select_float32(v_test_7, v_choice_7, <float32>0.0)
-                    v_choice_9 = og_select_float32(v_test_8, v_choice_8, <float32>0.0)
-                    v_choice_10 = og_select_float32(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float32>0.0)
-                    v_choice_11 = og_select_float32(v_test_5, v_choice_10, <float32>0.0)
-                    v_choice_12 = og_select_float32(v_test_6, v_choice_11, <float32>0.0)
-                    out_sum_4[lane] = (v_choice_9 + v_choice_12) + v_product_3
-                og_put(all_sum_2 + block, out_sum_4)
             if (v_test_3):
-                to_grad_x_2 = <float32*>og_outlet(room_grad_x_2, count_j, 4, at_grad_x, view_grad_x, 0, v_sum_2, <int64>2)
+                to_grad_x_2 = <float32*>og_outlet(room_grad_x_2, count_j, LANES, 4, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
+                far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
+                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                in_grad_y_4 = <const float32*>og_window(room_grad_y_4, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
+                in_grad_y_5 = <const float32*>og_window(room_grad_y_5, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_product_2, <int64>2)
+                in_grad_y_6 = <const float32*>og_window(room_grad_y_6, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_sum_3, <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_sum_3[lane] = all_sum_2[block + lane]
-                    og_put(to_grad_x_2 + block, out_sum_3)
+                        lanes_shift_right_3[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
+                    for lane in range(LANES):
+                        lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_3[lane])))[0]
+                    for lane in range(LANES):
+                        lanes_shift_right_4[lane] = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
+                    for lane in range(LANES):
+                        lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_4[lane])))[0]
+                    for lane in range(LANES):
+                        v_product_3 = (in_grad_y_4[block + lane]) * (in_cos_2[block + lane])
+                        v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_3 = (in_grad_y_6[block + lane]) * lanes_sin_3[lane]
+                        v_bit_and_4 = (v_product_2 + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_4 = (in_grad_y_5[block + lane]) * lanes_sin_4[lane]
+                        v_choice_7 = og_select_float32(v_bit_and_3 == <int64>0, <float32>0.0, v_grad_turned_3)
+                        v_choice_8 = og_select_float32(v_test_7, v_choice_7, <float32>0.0)
+                        v_choice_9 = og_select_float32(v_test_8, v_choice_8, <float32>0.0)
+                        v_choice_10 = og_select_float32(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float32>0.0)
+                        v_choice_11 = og_select_float32(v_test_5, v_choice_10, <float32>0.0)
+                        v_choice_12 = og_select_float32(v_test_6, v_choice_11, <float32>0.0)
+                        out_sum_2[lane] = (v_choice_9 + v_choice_12) + v_product_3
+                    og_put_out(to_grad_x_2 + block, out_sum_2, far_grad_x_2)
                 if to_grad_x_2 == <float32*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, 4, at_grad_x, view_grad_x, 0, v_sum_2, <int64>2)
+                    og_drain(room_grad_x_2, count_j, LANES, 4, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
             v_j += count_j
+    og_fence(view_grad_x)
 
 
 cdef void run_grad_x_float32_case1(Job* job) noexcept nogil:
@@ -4892,66 +7927,163 @@ cdef void write_grad_x_sum_grad_x_float32_case1(void* context, int64 task, int w
         int64 count_j
         int64 v_d
         og_view* view_grad_x = views + 0
+        og_axis axis_grad_x_0
         char* at_grad_x
-        Lanes room_grad_x[32]
+        og_axis axis_grad_x_1
+        Lanes room_grad_x[19]
         float32* to_grad_x
+        bint far_grad_x
         float32 out_sum[LANES]
-        Lanes room_sum[32]
-        float32* all_sum = <float32*>room_sum
-        float32 out_sum_2[LANES]
-        Lanes room_sum_2[32]
-        float64* all_sum_2 = <float64*>room_sum_2
+        Lanes room_sum[19]
+        float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_repeat
         int64 v_argument
-        float64 out_sum_3[LANES]
+        int64 v_repeat
+        float64 out_sum_2[LANES]
         og_view* view_cos = views + 1
         int64 v_product
         char* at_cos
+        og_axis axis_cos_0
         const float32* in_cos
-        Lanes room_cos[32]
+        Lanes room_cos[19]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float32* in_grad_y
-        Lanes room_grad_y[32]
-        float32 v_product_2
-        Lanes room_sum_3[32]
-        float64* all_sum_3 = <float64*>room_sum_3
-        float64 out_constant_2[LANES]
-        int64 v_repeat_2
-        float64 out_sum_4[LANES]
-        Lanes room_shift_right[32]
-        int64* all_shift_right = <int64*>room_shift_right
-        int64 out_shift_right[LANES]
-        int64 v_sum
-        int64 v_sum_2
+        Lanes room_grad_y[19]
+        char* at_cos_2
+        const float32* in_cos_2
+        Lanes room_cos_2[19]
         char* at_grad_y_2
         const float32* in_grad_y_2
-        Lanes room_grad_y_2[32]
+        Lanes room_grad_y_2[19]
+        char* at_cos_3
+        const float32* in_cos_3
+        Lanes room_cos_3[19]
+        char* at_grad_y_3
+        const float32* in_grad_y_3
+        Lanes room_grad_y_3[19]
+        char* at_cos_4
+        const float32* in_cos_4
+        Lanes room_cos_4[19]
+        char* at_grad_y_4
+        const float32* in_grad_y_4
+        Lanes room_grad_y_4[19]
+        float32 v_product_2
+        float64 v_sum
+        float32 v_product_3
+        float32 v_product_4
+        float64 v_sum_2
+        float32 v_product_5
+        int64 v_repeat_2
+        float64 out_sum_3[LANES]
+        char* at_cos_5
+        const float32* in_cos_5
+        Lanes room_cos_5[19]
+        char* at_grad_y_5
+        const float32* in_grad_y_5
+        Lanes room_grad_y_5[19]
+        float32 v_product_6
+        Lanes room_sum_2[19]
+        float64* all_sum_2 = <float64*>room_sum_2
+        float64 out_constant_2[LANES]
+        int64 v_repeat_3
+        float64 out_sum_4[LANES]
+        Lanes room_shift_right[19]
+        int64* all_shift_right = <int64*>room_shift_right
+        int64 out_shift_right[LANES]
+        int64 v_sum_3
+        int64 v_sum_4
+        char* at_grad_y_6
+        const float32* in_grad_y_6
+        Lanes room_grad_y_6[19]
+        int64 v_sum_5
+        char* at_grad_y_7
+        const float32* in_grad_y_7
+        Lanes room_grad_y_7[19]
+        int64 v_sum_6
+        char* at_grad_y_8
+        const float32* in_grad_y_8
+        Lanes room_grad_y_8[19]
+        int64 v_sum_7
+        char* at_grad_y_9
+        const float32* in_grad_y_9
+        Lanes room_grad_y_9[19]
         float32 lanes_sin[LANES]
         og_view* view_sin = views + 3
         char* at_sin
+        og_axis axis_sin_0
+        float32 lanes_sin_2[LANES]
         char* at_sin_2
+        float32 lanes_sin_3[LANES]
+        char* at_sin_3
+        float32 lanes_sin_4[LANES]
+        char* at_sin_4
         float32 v_grad_turned
+        float64 v_sum_8
+        float32 v_grad_turned_2
+        float32 v_grad_turned_3
+        float64 v_sum_9
+        float32 v_grad_turned_4
+        int64 v_repeat_4
+        float64 out_sum_5[LANES]
+        int64 v_sum_10
+        char* at_grad_y_10
+        const float32* in_grad_y_10
+        Lanes room_grad_y_10[19]
+        float32 lanes_sin_5[LANES]
+        char* at_sin_5
+        float32 v_grad_turned_5
         boolean v_test
         boolean v_test_2
-        Lanes room_sum_4[32]
-        float64* all_sum_4 = <float64*>room_sum_4
+        Lanes room_sum_3[19]
+        float64* all_sum_3 = <float64*>room_sum_3
         float64 out_constant_3[LANES]
-        int64 v_repeat_3
-        float64 out_sum_5[LANES]
-        Lanes room_shift_right_2[32]
+        int64 v_repeat_5
+        float64 out_sum_6[LANES]
+        Lanes room_shift_right_2[19]
         int64* all_shift_right_2 = <int64*>room_shift_right_2
         int64 out_shift_right_2[LANES]
-        int64 v_sum_3
-        int64 v_sum_4
-        char* at_grad_y_3
-        const float32* in_grad_y_3
-        Lanes room_grad_y_3[32]
-        float32 lanes_sin_2[LANES]
-        char* at_sin_3
-        char* at_sin_4
-        float32 v_grad_turned_2
+        int64 v_sum_11
+        int64 v_sum_12
+        char* at_grad_y_11
+        const float32* in_grad_y_11
+        Lanes room_grad_y_11[19]
+        int64 v_sum_13
+        char* at_grad_y_12
+        const float32* in_grad_y_12
+        Lanes room_grad_y_12[19]
+        int64 v_sum_14
+        char* at_grad_y_13
+        const float32* in_grad_y_13
+        Lanes room_grad_y_13[19]
+        int64 v_sum_15
+        char* at_grad_y_14
+        const float32* in_grad_y_14
+        Lanes room_grad_y_14[19]
+        float32 lanes_sin_6[LANES]
+        char* at_sin_6
+        float32 lanes_sin_7[LANES]
+        char* at_sin_7
+        float32 lanes_sin_8[LANES]
+        char* at_sin_8
+        float32 lanes_sin_9[LANES]
+        char* at_sin_9
+        float32 v_grad_turned_6
+        float64 v_sum_16
+        float32 v_grad_turned_7
+        float32 v_grad_turned_8
+        float64 v_sum_17
+        float32 v_grad_turned_9
+        int64 v_repeat_6
+        float64 out_sum_7[LANES]
+        int64 v_sum_18
+        char* at_grad_y_15
+        const float32* in_grad_y_15
+        Lanes room_grad_y_15[19]
+        float32 lanes_sin_10[LANES]
+        char* at_sin_10
+        float32 v_grad_turned_10
         boolean v_test_3
         boolean v_test_4
         int64 v_bit_and
@@ -4962,61 +8094,153 @@ cdef void write_grad_x_sum_grad_x_float32_case1(void* context, int64 task, int w
         float64 v_choice_4
         float64 v_choice_5
         float64 v_choice_6
-        float64 v_sum_5
-        Lanes room_grad_x_2[32]
+        float64 v_sum_19
+        Lanes room_grad_x_2[19]
         float32* to_grad_x_2
-        float32 out_sum_6[LANES]
-        Lanes room_sum_5[32]
-        float32* all_sum_5 = <float32*>room_sum_5
-        float32 out_sum_7[LANES]
-        Lanes room_sum_6[32]
-        float64* all_sum_6 = <float64*>room_sum_6
+        bint far_grad_x_2
+        float32 out_sum_8[LANES]
+        Lanes room_sum_4[19]
+        float64* all_sum_4 = <float64*>room_sum_4
         float64 out_constant_4[LANES]
-        int64 v_repeat_4
-        float64 out_sum_8[LANES]
-        char* at_cos_2
-        const float32* in_cos_2
-        Lanes room_cos_2[32]
-        char* at_grad_y_4
-        const float32* in_grad_y_4
-        Lanes room_grad_y_4[32]
-        float32 v_product_3
-        Lanes room_sum_7[32]
-        float64* all_sum_7 = <float64*>room_sum_7
-        float64 out_constant_5[LANES]
-        int64 v_repeat_5
+        int64 v_repeat_7
         float64 out_sum_9[LANES]
-        Lanes room_shift_right_3[32]
+        char* at_cos_6
+        const float32* in_cos_6
+        Lanes room_cos_6[19]
+        char* at_grad_y_16
+        const float32* in_grad_y_16
+        Lanes room_grad_y_16[19]
+        char* at_cos_7
+        const float32* in_cos_7
+        Lanes room_cos_7[19]
+        char* at_grad_y_17
+        const float32* in_grad_y_17
+        Lanes room_grad_y_17[19]
+        char* at_cos_8
+        const float32* in_cos_8
+        Lanes room_cos_8[19]
+        char* at_grad_y_18
+        const float32* in_grad_y_18
+        Lanes room_grad_y_18[19]
+        char* at_cos_9
+        const float32* in_cos_9
+        Lanes room_cos_9[19]
+        char* at_grad_y_19
+        const float32* in_grad_y_19
+        Lanes room_grad_y_19[19]
+        float32 v_product_7
+        float64 v_sum_20
+        float32 v_product_8
+        float32 v_product_9
+        float64 v_sum_21
+        float32 v_product_10
+        int64 v_repeat_8
+        float64 out_sum_10[LANES]
+        char* at_cos_10
+        const float32* in_cos_10
+        Lanes room_cos_10[19]
+        char* at_grad_y_20
+        const float32* in_grad_y_20
+        Lanes room_grad_y_20[19]
+        float32 v_product_11
+        Lanes room_sum_5[19]
+        float64* all_sum_5 = <float64*>room_sum_5
+        float64 out_constant_5[LANES]
+        int64 v_repeat_9
+        float64 out_sum_11[LANES]
+        Lanes room_shift_right_3[19]
         int64* all_shift_right_3 = <int64*>room_shift_right_3
         int64 out_shift_right_3[LANES]
-        int64 v_product_4
-        int64 v_sum_6
-        char* at_grad_y_5
-        const float32* in_grad_y_5
-        Lanes room_grad_y_5[32]
-        float32 lanes_sin_3[LANES]
-        char* at_sin_5
-        char* at_sin_6
-        float32 v_grad_turned_3
+        int64 v_product_12
+        int64 v_sum_22
+        char* at_grad_y_21
+        const float32* in_grad_y_21
+        Lanes room_grad_y_21[19]
+        int64 v_sum_23
+        char* at_grad_y_22
+        const float32* in_grad_y_22
+        Lanes room_grad_y_22[19]
+        int64 v_sum_24
+        char* at_grad_y_23
+        const float32* in_grad_y_23
+        Lanes room_grad_y_23[19]
+        int64 v_sum_25
+        char* at_grad_y_24
+        const float32* in_grad_y_24
+        Lanes room_grad_y_24[19]
+        float32 lanes_sin_11[LANES]
+        char* at_sin_11
+        float32 lanes_sin_12[LANES]
+        char* at_sin_12
+        float32 lanes_sin_13[LANES]
+        char* at_sin_13
+        float32 lanes_sin_14[LANES]
+        char* at_sin_14
+        float32 v_grad_turned_11
+        float64 v_sum_26
+        float32 v_grad_turned_12
+        float32 v_grad_turned_13
+        float64 v_sum_27
+        float32 v_grad_turned_14
+        int64 v_repeat_10
+        float64 out_sum_12[LANES]
+        int64 v_sum_28
+        char* at_grad_y_25
+        const float32* in_grad_y_25
+        Lanes room_grad_y_25[19]
+        float32 lanes_sin_15[LANES]
+        char* at_sin_15
+        float32 v_grad_turned_15
         boolean v_test_5
         boolean v_test_6
-        Lanes room_sum_8[32]
-        float64* all_sum_8 = <float64*>room_sum_8
+        Lanes room_sum_6[19]
+        float64* all_sum_6 = <float64*>room_sum_6
         float64 out_constant_6[LANES]
-        int64 v_repeat_6
-        float64 out_sum_10[LANES]
-        Lanes room_shift_right_4[32]
+        int64 v_repeat_11
+        float64 out_sum_13[LANES]
+        Lanes room_shift_right_4[19]
         int64* all_shift_right_4 = <int64*>room_shift_right_4
         int64 out_shift_right_4[LANES]
-        int64 v_sum_7
-        int64 v_sum_8
-        char* at_grad_y_6
-        const float32* in_grad_y_6
-        Lanes room_grad_y_6[32]
-        float32 lanes_sin_4[LANES]
-        char* at_sin_7
-        char* at_sin_8
-        float32 v_grad_turned_4
+        int64 v_sum_29
+        int64 v_sum_30
+        char* at_grad_y_26
+        const float32* in_grad_y_26
+        Lanes room_grad_y_26[19]
+        int64 v_sum_31
+        char* at_grad_y_27
+        const float32* in_grad_y_27
+        Lanes room_grad_y_27[19]
+        int64 v_sum_32
+        char* at_grad_y_28
+        const float32* in_grad_y_28
+        Lanes room_grad_y_28[19]
+        int64 v_sum_33
+        char* at_grad_y_29
+        const float32* in_grad_y_29
+        Lanes room_grad_y_29[19]
+        float32 lanes_sin_16[LANES]
+        char* at_sin_16
+        float32 lanes_sin_17[LANES]
+        char* at_sin_17
+        float32 lanes_sin_18[LANES]
+        char* at_sin_18
+        float32 lanes_sin_19[LANES]
+        char* at_sin_19
+        float32 v_grad_turned_16
+        float64 v_sum_34
+        float32 v_grad_turned_17
+        float32 v_grad_turned_18
+        float64 v_sum_35
+        float32 v_grad_turned_19
+        int64 v_repeat_12
+        float64 out_sum_14[LANES]
+        int64 v_sum_36
+        char* at_grad_y_30
+        const float32* in_grad_y_30
+        Lanes room_grad_y_30[19]
+        float32 lanes_sin_20[LANES]
+        char* at_sin_20
+        float32 v_grad_turned_20
         boolean v_test_7
         boolean v_test_8
         int64 v_bit_and_3
@@ -5027,18 +8251,23 @@ cdef void write_grad_x_sum_grad_x_float32_case1(void* context, int64 task, int w
         float64 v_choice_10
         float64 v_choice_11
         float64 v_choice_12
-        float64 v_sum_9
+        float64 v_sum_37
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_grad_x_1 = og_axis_of(view_grad_x, 1)
     v_argument = frame.job.call[2].as_int64
+    axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_x = og_along(view_grad_x.data, view_grad_x, 0, v_i)
+        at_grad_x = og_along(view_grad_x.data, axis_grad_x_0, v_i)
         v_product = v_i * v_argument
         v_j = first[1]
         while v_j < stop_j:
-            count_j = min(stop_j - v_j, 1024)
+            count_j = min(stop_j - v_j, 608)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, <int64>0, <int64>0)
             count_j = og_while_less(count_j, <int64>1 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
@@ -5048,185 +8277,370 @@ cdef void write_grad_x_sum_grad_x_float32_case1(void* context, int64 task, int w
             count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant[lane] = <float64>0.0
-                og_put(all_sum_2 + block, out_constant)
-            for v_repeat in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat, 1):
-                    return
-                at_cos = og_row(view_cos, v_repeat + v_product)
-                in_cos = <const float32*>og_window(room_cos, count_j, 4, at_cos, view_cos, 0, v_j, <int64>1)
-                at_grad_y = og_row(view_grad_y, v_repeat + v_product)
-                in_grad_y = <const float32*>og_window(room_grad_y, count_j, 4, at_grad_y, view_grad_y, 0, <int64>2 * v_j, <int64>2)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        v_product_2 = (in_grad_y[block + lane]) * (in_cos[block + lane])
-                        out_sum_3[lane] = (all_sum_2[block + lane]) + <float64>v_product_2
-                    og_put(all_sum_2 + block, out_sum_3)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_2[lane] = <float64>0.0
-                og_put(all_sum_3 + block, out_constant_2)
-            v_sum = <int64>-1 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right + block, out_shift_right)
-            for v_repeat_2 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_2, 1):
-                    return
-                v_sum_2 = v_repeat_2 + v_product
-                at_grad_y_2 = og_row(view_grad_y, v_sum_2)
-                in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_j, 4, at_grad_y_2, view_grad_y, 0, v_sum, <int64>2)
-                at_sin = og_row(view_sin, v_sum_2)
-                at_sin_2 = og_along(at_sin, view_sin, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, all_shift_right[block + lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_turned = (in_grad_y_2[block + lane]) * lanes_sin[lane]
-                        out_sum_4[lane] = (all_sum_3[block + lane]) + (<float64>(-v_grad_turned))
-                    og_put(all_sum_3 + block, out_sum_4)
-            v_test = v_sum < v_d
-            v_test_2 = v_sum >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_3[lane] = <float64>0.0
-                og_put(all_sum_4 + block, out_constant_3)
-            v_sum_3 = <int64>1 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_2[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_2 + block, out_shift_right_2)
-            for v_repeat_3 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_3, 1):
-                    return
-                v_sum_4 = v_repeat_3 + v_product
-                at_grad_y_3 = og_row(view_grad_y, v_sum_4)
-                in_grad_y_3 = <const float32*>og_window(room_grad_y_3, count_j, 4, at_grad_y_3, view_grad_y, 0, v_sum_3, <int64>2)
-                at_sin_3 = og_row(view_sin, v_sum_4)
-                at_sin_4 = og_along(at_sin_3, view_sin, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin_4, view_sin, 0, all_shift_right_2[block + lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_turned_2 = (in_grad_y_3[block + lane]) * lanes_sin_2[lane]
-                        out_sum_5[lane] = (all_sum_4[block + lane]) + <float64>v_grad_turned_2
-                    og_put(all_sum_4 + block, out_sum_5)
-            v_test_3 = v_sum_3 < v_d
-            v_test_4 = v_sum_3 >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_bit_and = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
-                    v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
-                    v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, all_sum_4[block + lane])
-                    v_choice_2 = og_select_float64(v_test_3, v_choice, <float64>0.0)
-                    v_choice_3 = og_select_float64(v_test_4, v_choice_2, <float64>0.0)
-                    v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, all_sum_3[block + lane], <float64>0.0)
-                    v_choice_5 = og_select_float64(v_test, v_choice_4, <float64>0.0)
-                    v_choice_6 = og_select_float64(v_test_2, v_choice_5, <float64>0.0)
-                    v_sum_5 = (v_choice_3 + v_choice_6) + (all_sum_2[block + lane])
-                    out_sum_2[lane] = <float32>v_sum_5
-                og_put(all_sum + block, out_sum_2)
+            v_sum_3 = <int64>-1 + (<int64>2 * v_j)
+            v_test = v_sum_3 < v_d
+            v_test_2 = v_sum_3 >= <int64>0
+            v_sum_11 = <int64>1 + (<int64>2 * v_j)
+            v_test_3 = v_sum_11 < v_d
+            v_test_4 = v_sum_11 >= <int64>0
             if ((<int64>2 * v_j) < v_d):
-                to_grad_x = <float32*>og_outlet(room_grad_x, count_j, 4, at_grad_x, view_grad_x, 1, <int64>2 * v_j, <int64>2)
+                to_grad_x = <float32*>og_outlet(room_grad_x, count_j, LANES, 4, at_grad_x, axis_grad_x_1, <int64>2 * v_j, <int64>2)
+                far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_sum[lane] = all_sum[block + lane]
-                    og_put(to_grad_x + block, out_sum)
+                        out_constant[lane] = <float64>0.0
+                    og_put(all_sum + block, out_constant)
+                for v_repeat in range(0, v_argument - 3, 4):
+                    if og_is_cancelled(frame, worker, v_repeat, 4):
+                        return
+                    at_cos = og_row(view_cos, (v_repeat + <int64>3) + v_product)
+                    in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                    at_grad_y = og_row(view_grad_y, (v_repeat + <int64>3) + v_product)
+                    in_grad_y = <const float32*>og_window(room_grad_y, count_j, LANES, 4, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    at_cos_2 = og_row(view_cos, (v_repeat + <int64>2) + v_product)
+                    in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos_2, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_2 = og_row(view_grad_y, (v_repeat + <int64>2) + v_product)
+                    in_grad_y_2 = <const float32*>og_window(room_grad_y_2, count_j, LANES, 4, at_grad_y_2, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    at_cos_3 = og_row(view_cos, (v_repeat + <int64>1) + v_product)
+                    in_cos_3 = <const float32*>og_window(room_cos_3, count_j, LANES, 4, at_cos_3, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_3 = og_row(view_grad_y, (v_repeat + <int64>1) + v_product)
+                    in_grad_y_3 = <const float32*>og_window(room_grad_y_3, count_j, LANES, 4, at_grad_y_3, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    at_cos_4 = og_row(view_cos, v_repeat + v_product)
+                    in_cos_4 = <const float32*>og_window(room_cos_4, count_j, LANES, 4, at_cos_4, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_4 = og_row(view_grad_y, v_repeat + v_product)
+                    in_grad_y_4 = <const float32*>og_window(room_grad_y_4, count_j, LANES, 4, at_grad_y_4, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            v_product_2 = (in_grad_y_4[block + lane]) * (in_cos_4[block + lane])
+                            v_sum = (all_sum[block + lane]) + <float64>v_product_2
+                            v_product_3 = (in_grad_y_3[block + lane]) * (in_cos_3[block + lane])
+                            v_product_4 = (in_grad_y_2[block + lane]) * (in_cos_2[block + lane])
+                            v_sum_2 = (v_sum + <float64>v_product_3) + <float64>v_product_4
+                            v_product_5 = (in_grad_y[block + lane]) * (in_cos[block + lane])
+                            out_sum_2[lane] = v_sum_2 + <float64>v_product_5
+                        og_put(all_sum + block, out_sum_2)
+                for v_repeat_2 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                    at_cos_5 = og_row(view_cos, v_repeat_2 + v_product)
+                    in_cos_5 = <const float32*>og_window(room_cos_5, count_j, LANES, 4, at_cos_5, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_5 = og_row(view_grad_y, v_repeat_2 + v_product)
+                    in_grad_y_5 = <const float32*>og_window(room_grad_y_5, count_j, LANES, 4, at_grad_y_5, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            v_product_6 = (in_grad_y_5[block + lane]) * (in_cos_5[block + lane])
+                            out_sum_3[lane] = (all_sum[block + lane]) + <float64>v_product_6
+                        og_put(all_sum + block, out_sum_3)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_constant_2[lane] = <float64>0.0
+                    og_put(all_sum_2 + block, out_constant_2)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_shift_right[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
+                    og_put(all_shift_right + block, out_shift_right)
+                for v_repeat_3 in range(0, v_argument - 3, 4):
+                    if og_is_cancelled(frame, worker, v_repeat_3, 4):
+                        return
+                    v_sum_4 = (v_repeat_3 + <int64>3) + v_product
+                    at_grad_y_6 = og_row(view_grad_y, v_sum_4)
+                    in_grad_y_6 = <const float32*>og_window(room_grad_y_6, count_j, LANES, 4, at_grad_y_6, axis_grad_y_0, v_sum_3, <int64>2)
+                    v_sum_5 = (v_repeat_3 + <int64>2) + v_product
+                    at_grad_y_7 = og_row(view_grad_y, v_sum_5)
+                    in_grad_y_7 = <const float32*>og_window(room_grad_y_7, count_j, LANES, 4, at_grad_y_7, axis_grad_y_0, v_sum_3, <int64>2)
+                    v_sum_6 = (v_repeat_3 + <int64>1) + v_product
+                    at_grad_y_8 = og_row(view_grad_y, v_sum_6)
+                    in_grad_y_8 = <const float32*>og_window(room_grad_y_8, count_j, LANES, 4, at_grad_y_8, axis_grad_y_0, v_sum_3, <int64>2)
+                    v_sum_7 = v_repeat_3 + v_product
+                    at_grad_y_9 = og_row(view_grad_y, v_sum_7)
+                    in_grad_y_9 = <const float32*>og_window(room_grad_y_9, count_j, LANES, 4, at_grad_y_9, axis_grad_y_0, v_sum_3, <int64>2)
+                    at_sin = og_row(view_sin, v_sum_7)
+                    at_sin_2 = og_row(view_sin, v_sum_6)
+                    at_sin_3 = og_row(view_sin, v_sum_5)
+                    at_sin_4 = og_row(view_sin, v_sum_4)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, axis_sin_0, all_shift_right[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin_3, axis_sin_0, all_shift_right[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin_4, axis_sin_0, all_shift_right[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned = (in_grad_y_9[block + lane]) * lanes_sin[lane]
+                            v_sum_8 = (all_sum_2[block + lane]) + (<float64>(-v_grad_turned))
+                            v_grad_turned_2 = (in_grad_y_8[block + lane]) * lanes_sin_2[lane]
+                            v_grad_turned_3 = (in_grad_y_7[block + lane]) * lanes_sin_3[lane]
+                            v_sum_9 = (v_sum_8 + (<float64>(-v_grad_turned_2))) + (<float64>(-v_grad_turned_3))
+                            v_grad_turned_4 = (in_grad_y_6[block + lane]) * lanes_sin_4[lane]
+                            out_sum_4[lane] = v_sum_9 + (<float64>(-v_grad_turned_4))
+                        og_put(all_sum_2 + block, out_sum_4)
+                for v_repeat_4 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                    v_sum_10 = v_repeat_4 + v_product
+                    at_grad_y_10 = og_row(view_grad_y, v_sum_10)
+                    in_grad_y_10 = <const float32*>og_window(room_grad_y_10, count_j, LANES, 4, at_grad_y_10, axis_grad_y_0, v_sum_3, <int64>2)
+                    at_sin_5 = og_row(view_sin, v_sum_10)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            lanes_sin_5[lane] = (<const float32*>og_or_zero(og_along(at_sin_5, axis_sin_0, all_shift_right[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_5 = (in_grad_y_10[block + lane]) * lanes_sin_5[lane]
+                            out_sum_5[lane] = (all_sum_2[block + lane]) + (<float64>(-v_grad_turned_5))
+                        og_put(all_sum_2 + block, out_sum_5)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_constant_3[lane] = <float64>0.0
+                    og_put(all_sum_3 + block, out_constant_3)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_shift_right_2[lane] = og_shift_right_int64(v_sum_11 + <int64>2 * (block + lane), <int64>1)
+                    og_put(all_shift_right_2 + block, out_shift_right_2)
+                for v_repeat_5 in range(0, v_argument - 3, 4):
+                    if og_is_cancelled(frame, worker, v_repeat_5, 4):
+                        return
+                    v_sum_12 = (v_repeat_5 + <int64>3) + v_product
+                    at_grad_y_11 = og_row(view_grad_y, v_sum_12)
+                    in_grad_y_11 = <const float32*>og_window(room_grad_y_11, count_j, LANES, 4, at_grad_y_11, axis_grad_y_0, v_sum_11, <int64>2)
+                    v_sum_13 = (v_repeat_5 + <int64>2) + v_product
+                    at_grad_y_12 = og_row(view_grad_y, v_sum_13)
+                    in_grad_y_12 = <const float32*>og_window(room_grad_y_12, count_j, LANES, 4, at_grad_y_12, axis_grad_y_0, v_sum_11, <int64>2)
+                    v_sum_14 = (v_repeat_5 + <int64>1) + v_product
+                    at_grad_y_13 = og_row(view_grad_y, v_sum_14)
+                    in_grad_y_13 = <const float32*>og_window(room_grad_y_13, count_j, LANES, 4, at_grad_y_13, axis_grad_y_0, v_sum_11, <int64>2)
+                    v_sum_15 = v_repeat_5 + v_product
+                    at_grad_y_14 = og_row(view_grad_y, v_sum_15)
+                    in_grad_y_14 = <const float32*>og_window(room_grad_y_14, count_j, LANES, 4, at_grad_y_14, axis_grad_y_0, v_sum_11, <int64>2)
+                    at_sin_6 = og_row(view_sin, v_sum_15)
+                    at_sin_7 = og_row(view_sin, v_sum_14)
+                    at_sin_8 = og_row(view_sin, v_sum_13)
+                    at_sin_9 = og_row(view_sin, v_sum_12)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            lanes_sin_6[lane] = (<const float32*>og_or_zero(og_along(at_sin_6, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_7[lane] = (<const float32*>og_or_zero(og_along(at_sin_7, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_8[lane] = (<const float32*>og_or_zero(og_along(at_sin_8, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_9[lane] = (<const float32*>og_or_zero(og_along(at_sin_9, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_6 = (in_grad_y_14[block + lane]) * lanes_sin_6[lane]
+                            v_sum_16 = (all_sum_3[block + lane]) + <float64>v_grad_turned_6
+                            v_grad_turned_7 = (in_grad_y_13[block + lane]) * lanes_sin_7[lane]
+                            v_grad_turned_8 = (in_grad_y_12[block + lane]) * lanes_sin_8[lane]
+                            v_sum_17 = (v_sum_16 + <float64>v_grad_turned_7) + <float64>v_grad_turned_8
+                            v_grad_turned_9 = (in_grad_y_11[block + lane]) * lanes_sin_9[lane]
+                            out_sum_6[lane] = v_sum_17 + <float64>v_grad_turned_9
+                        og_put(all_sum_3 + block, out_sum_6)
+                for v_repeat_6 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                    v_sum_18 = v_repeat_6 + v_product
+                    at_grad_y_15 = og_row(view_grad_y, v_sum_18)
+                    in_grad_y_15 = <const float32*>og_window(room_grad_y_15, count_j, LANES, 4, at_grad_y_15, axis_grad_y_0, v_sum_11, <int64>2)
+                    at_sin_10 = og_row(view_sin, v_sum_18)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            lanes_sin_10[lane] = (<const float32*>og_or_zero(og_along(at_sin_10, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_10 = (in_grad_y_15[block + lane]) * lanes_sin_10[lane]
+                            out_sum_7[lane] = (all_sum_3[block + lane]) + <float64>v_grad_turned_10
+                        og_put(all_sum_3 + block, out_sum_7)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_bit_and = (v_sum_11 + <int64>2 * (block + lane)) & <int64>1
+                        v_bit_and_2 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
+                        v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, all_sum_3[block + lane])
+                        v_choice_2 = og_select_float64(v_test_3, v_choice, <float64>0.0)
+                        v_choice_3 = og_select_float64(v_test_4, v_choice_2, <float64>0.0)
+                        v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, all_sum_2[block + lane], <float64>0.0)
+                        v_choice_5 = og_select_float64(v_test, v_choice_4, <float64>0.0)
+                        v_choice_6 = og_select_float64(v_test_2, v_choice_5, <float64>0.0)
+                        v_sum_19 = (v_choice_3 + v_choice_6) + (all_sum[block + lane])
+                        out_sum[lane] = <float32>v_sum_19
+                    og_put_out(to_grad_x + block, out_sum, far_grad_x)
                 if to_grad_x == <float32*>room_grad_x:
-                    og_drain(room_grad_x, count_j, 4, at_grad_x, view_grad_x, 1, <int64>2 * v_j, <int64>2)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_4[lane] = <float64>0.0
-                og_put(all_sum_6 + block, out_constant_4)
-            for v_repeat_4 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_4, 1):
-                    return
-                at_cos_2 = og_row(view_cos, v_repeat_4 + v_product)
-                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, 4, at_cos_2, view_cos, 0, v_j, <int64>1)
-                at_grad_y_4 = og_row(view_grad_y, v_repeat_4 + v_product)
-                in_grad_y_4 = <const float32*>og_window(room_grad_y_4, count_j, 4, at_grad_y_4, view_grad_y, 0, v_sum_3, <int64>2)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        v_product_3 = (in_grad_y_4[block + lane]) * (in_cos_2[block + lane])
-                        out_sum_8[lane] = (all_sum_6[block + lane]) + <float64>v_product_3
-                    og_put(all_sum_6 + block, out_sum_8)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_5[lane] = <float64>0.0
-                og_put(all_sum_7 + block, out_constant_5)
-            v_product_4 = <int64>2 * v_j
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_3[lane] = og_shift_right_int64(v_product_4 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_3 + block, out_shift_right_3)
-            for v_repeat_5 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_5, 1):
-                    return
-                v_sum_6 = v_repeat_5 + v_product
-                at_grad_y_5 = og_row(view_grad_y, v_sum_6)
-                in_grad_y_5 = <const float32*>og_window(room_grad_y_5, count_j, 4, at_grad_y_5, view_grad_y, 0, v_product_4, <int64>2)
-                at_sin_5 = og_row(view_sin, v_sum_6)
-                at_sin_6 = og_along(at_sin_5, view_sin, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin_6, view_sin, 0, all_shift_right_3[block + lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_turned_3 = (in_grad_y_5[block + lane]) * lanes_sin_3[lane]
-                        out_sum_9[lane] = (all_sum_7[block + lane]) + (<float64>(-v_grad_turned_3))
-                    og_put(all_sum_7 + block, out_sum_9)
+                    og_drain(room_grad_x, count_j, LANES, 4, at_grad_x, axis_grad_x_1, <int64>2 * v_j, <int64>2)
+            v_product_12 = <int64>2 * v_j
             v_test_5 = (<int64>2 * v_j) < v_d
-            v_test_6 = v_product_4 >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_6[lane] = <float64>0.0
-                og_put(all_sum_8 + block, out_constant_6)
-            v_sum_7 = <int64>2 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_4[lane] = og_shift_right_int64(v_sum_7 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_4 + block, out_shift_right_4)
-            for v_repeat_6 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_6, 1):
-                    return
-                v_sum_8 = v_repeat_6 + v_product
-                at_grad_y_6 = og_row(view_grad_y, v_sum_8)
-                in_grad_y_6 = <const float32*>og_window(room_grad_y_6, count_j, 4, at_grad_y_6, view_grad_y, 0, v_sum_7, <int64>2)
-                at_sin_7 = og_row(view_sin, v_sum_8)
-                at_sin_8 = og_along(at_sin_7, view_sin, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin_8, view_sin, 0, all_shift_right_4[block + lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_turned_4 = (in_grad_y_6[block + lane]) * lanes_sin_4[lane]
-                        out_sum_10[lane] = (all_sum_8[block + lane]) + <float64>v_grad_turned_4
-                    og_put(all_sum_8 + block, out_sum_10)
-            v_test_7 = v_sum_7 < v_d
-            v_test_8 = v_sum_7 >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_bit_and_3 = (v_sum_7 + <int64>2 * (block + lane)) & <int64>1
-                    v_bit_and_4 = (v_product_4 + <int64>2 * (block + lane)) & <int64>1
-                    v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, all_sum_8[block + lane])
-                    v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
-                    v_choice_9 = og_select_float64(v_test_8, v_choice_8, <float64>0.0)
-                    v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, all_sum_7[block + lane], <float64>0.0)
-                    v_choice_11 = og_select_float64(v_test_5, v_choice_10, <float64>0.0)
-                    v_choice_12 = og_select_float64(v_test_6, v_choice_11, <float64>0.0)
-                    v_sum_9 = (v_choice_9 + v_choice_12) + (all_sum_6[block + lane])
-                    out_sum_7[lane] = <float32>v_sum_9
-                og_put(all_sum_5 + block, out_sum_7)
+            v_test_6 = v_product_12 >= <int64>0
+            v_sum_29 = <int64>2 + (<int64>2 * v_j)
+            v_test_7 = v_sum_29 < v_d
+            v_test_8 = v_sum_29 >= <int64>0
             if (v_test_3):
-                to_grad_x_2 = <float32*>og_outlet(room_grad_x_2, count_j, 4, at_grad_x, view_grad_x, 1, v_sum_3, <int64>2)
+                to_grad_x_2 = <float32*>og_outlet(room_grad_x_2, count_j, LANES, 4, at_grad_x, axis_grad_x_1, v_sum_11, <int64>2)
+                far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_sum_6[lane] = all_sum_5[block + lane]
-                    og_put(to_grad_x_2 + block, out_sum_6)
+                        out_constant_4[lane] = <float64>0.0
+                    og_put(all_sum_4 + block, out_constant_4)
+                for v_repeat_7 in range(0, v_argument - 3, 4):
+                    if og_is_cancelled(frame, worker, v_repeat_7, 4):
+                        return
+                    at_cos_6 = og_row(view_cos, (v_repeat_7 + <int64>3) + v_product)
+                    in_cos_6 = <const float32*>og_window(room_cos_6, count_j, LANES, 4, at_cos_6, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_16 = og_row(view_grad_y, (v_repeat_7 + <int64>3) + v_product)
+                    in_grad_y_16 = <const float32*>og_window(room_grad_y_16, count_j, LANES, 4, at_grad_y_16, axis_grad_y_0, v_sum_11, <int64>2)
+                    at_cos_7 = og_row(view_cos, (v_repeat_7 + <int64>2) + v_product)
+                    in_cos_7 = <const float32*>og_window(room_cos_7, count_j, LANES, 4, at_cos_7, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_17 = og_row(view_grad_y, (v_repeat_7 + <int64>2) + v_product)
+                    in_grad_y_17 = <const float32*>og_window(room_grad_y_17, count_j, LANES, 4, at_grad_y_17, axis_grad_y_0, v_sum_11, <int64>2)
+                    at_cos_8 = og_row(view_cos, (v_repeat_7 + <int64>1) + v_product)
+                    in_cos_8 = <const float32*>og_window(room_cos_8, count_j, LANES, 4, at_cos_8, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_18 = og_row(view_grad_y, (v_repeat_7 + <int64>1) + v_product)
+                    in_grad_y_18 = <const float32*>og_window(room_grad_y_18, count_j, LANES, 4, at_grad_y_18, axis_grad_y_0, v_sum_11, <int64>2)
+                    at_cos_9 = og_row(view_cos, v_repeat_7 + v_product)
+                    in_cos_9 = <const float32*>og_window(room_cos_9, count_j, LANES, 4, at_cos_9, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_19 = og_row(view_grad_y, v_repeat_7 + v_product)
+                    in_grad_y_19 = <const float32*>og_window(room_grad_y_19, count_j, LANES, 4, at_grad_y_19, axis_grad_y_0, v_sum_11, <int64>2)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            v_product_7 = (in_grad_y_19[block + lane]) * (in_cos_9[block + lane])
+                            v_sum_20 = (all_sum_4[block + lane]) + <float64>v_product_7
+                            v_product_8 = (in_grad_y_18[block + lane]) * (in_cos_8[block + lane])
+                            v_product_9 = (in_grad_y_17[block + lane]) * (in_cos_7[block + lane])
+                            v_sum_21 = (v_sum_20 + <float64>v_product_8) + <float64>v_product_9
+                            v_product_10 = (in_grad_y_16[block + lane]) * (in_cos_6[block + lane])
+                            out_sum_9[lane] = v_sum_21 + <float64>v_product_10
+                        og_put(all_sum_4 + block, out_sum_9)
+                for v_repeat_8 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                    at_cos_10 = og_row(view_cos, v_repeat_8 + v_product)
+                    in_cos_10 = <const float32*>og_window(room_cos_10, count_j, LANES, 4, at_cos_10, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_20 = og_row(view_grad_y, v_repeat_8 + v_product)
+                    in_grad_y_20 = <const float32*>og_window(room_grad_y_20, count_j, LANES, 4, at_grad_y_20, axis_grad_y_0, v_sum_11, <int64>2)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            v_product_11 = (in_grad_y_20[block + lane]) * (in_cos_10[block + lane])
+                            out_sum_10[lane] = (all_sum_4[block + lane]) + <float64>v_product_11
+                        og_put(all_sum_4 + block, out_sum_10)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_constant_5[lane] = <float64>0.0
+                    og_put(all_sum_5 + block, out_constant_5)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_shift_right_3[lane] = og_shift_right_int64(v_product_12 + <int64>2 * (block + lane), <int64>1)
+                    og_put(all_shift_right_3 + block, out_shift_right_3)
+                for v_repeat_9 in range(0, v_argument - 3, 4):
+                    if og_is_cancelled(frame, worker, v_repeat_9, 4):
+                        return
+                    v_sum_22 = (v_repeat_9 + <int64>3) + v_product
+                    at_grad_y_21 = og_row(view_grad_y, v_sum_22)
+                    in_grad_y_21 = <const float32*>og_window(room_grad_y_21, count_j, LANES, 4, at_grad_y_21, axis_grad_y_0, v_product_12, <int64>2)
+                    v_sum_23 = (v_repeat_9 + <int64>2) + v_product
+                    at_grad_y_22 = og_row(view_grad_y, v_sum_23)
+                    in_grad_y_22 = <const float32*>og_window(room_grad_y_22, count_j, LANES, 4, at_grad_y_22, axis_grad_y_0, v_product_12, <int64>2)
+                    v_sum_24 = (v_repeat_9 + <int64>1) + v_product
+                    at_grad_y_23 = og_row(view_grad_y, v_sum_24)
+                    in_grad_y_23 = <const float32*>og_window(room_grad_y_23, count_j, LANES, 4, at_grad_y_23, axis_grad_y_0, v_product_12, <int64>2)
+                    v_sum_25 = v_repeat_9 + v_product
+                    at_grad_y_24 = og_row(view_grad_y, v_sum_25)
+                    in_grad_y_24 = <const float32*>og_window(room_grad_y_24, count_j, LANES, 4, at_grad_y_24, axis_grad_y_0, v_product_12, <int64>2)
+                    at_sin_11 = og_row(view_sin, v_sum_25)
+                    at_sin_12 = og_row(view_sin, v_sum_24)
+                    at_sin_13 = og_row(view_sin, v_sum_23)
+                    at_sin_14 = og_row(view_sin, v_sum_22)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            lanes_sin_11[lane] = (<const float32*>og_or_zero(og_along(at_sin_11, axis_sin_0, all_shift_right_3[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_12[lane] = (<const float32*>og_or_zero(og_along(at_sin_12, axis_sin_0, all_shift_right_3[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_13[lane] = (<const float32*>og_or_zero(og_along(at_sin_13, axis_sin_0, all_shift_right_3[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_14[lane] = (<const float32*>og_or_zero(og_along(at_sin_14, axis_sin_0, all_shift_right_3[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_11 = (in_grad_y_24[block + lane]) * lanes_sin_11[lane]
+                            v_sum_26 = (all_sum_5[block + lane]) + (<float64>(-v_grad_turned_11))
+                            v_grad_turned_12 = (in_grad_y_23[block + lane]) * lanes_sin_12[lane]
+                            v_grad_turned_13 = (in_grad_y_22[block + lane]) * lanes_sin_13[lane]
+                            v_sum_27 = (v_sum_26 + (<float64>(-v_grad_turned_12))) + (<float64>(-v_grad_turned_13))
+                            v_grad_turned_14 = (in_grad_y_21[block + lane]) * lanes_sin_14[lane]
+                            out_sum_11[lane] = v_sum_27 + (<float64>(-v_grad_turned_14))
+                        og_put(all_sum_5 + block, out_sum_11)
+                for v_repeat_10 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                    v_sum_28 = v_repeat_10 + v_product
+                    at_grad_y_25 = og_row(view_grad_y, v_sum_28)
+                    in_grad_y_25 = <const float32*>og_window(room_grad_y_25, count_j, LANES, 4, at_grad_y_25, axis_grad_y_0, v_product_12, <int64>2)
+                    at_sin_15 = og_row(view_sin, v_sum_28)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            lanes_sin_15[lane] = (<const float32*>og_or_zero(og_along(at_sin_15, axis_sin_0, all_shift_right_3[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_15 = (in_grad_y_25[block + lane]) * lanes_sin_15[lane]
+                            out_sum_12[lane] = (all_sum_5[block + lane]) + (<float64>(-v_grad_turned_15))
+                        og_put(all_sum_5 + block, out_sum_12)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_constant_6[lane] = <float64>0.0
+                    og_put(all_sum_6 + block, out_constant_6)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_shift_right_4[lane] = og_shift_right_int64(v_sum_29 + <int64>2 * (block + lane), <int64>1)
+                    og_put(all_shift_right_4 + block, out_shift_right_4)
+                for v_repeat_11 in range(0, v_argument - 3, 4):
+                    if og_is_cancelled(frame, worker, v_repeat_11, 4):
+                        return
+                    v_sum_30 = (v_repeat_11 + <int64>3) + v_product
+                    at_grad_y_26 = og_row(view_grad_y, v_sum_30)
+                    in_grad_y_26 = <const float32*>og_window(room_grad_y_26, count_j, LANES, 4, at_grad_y_26, axis_grad_y_0, v_sum_29, <int64>2)
+                    v_sum_31 = (v_repeat_11 + <int64>2) + v_product
+                    at_grad_y_27 = og_row(view_grad_y, v_sum_31)
+                    in_grad_y_27 = <const float32*>og_window(room_grad_y_27, count_j, LANES, 4, at_grad_y_27, axis_grad_y_0, v_sum_29, <int64>2)
+                    v_sum_32 = (v_repeat_11 + <int64>1) + v_product
+                    at_grad_y_28 = og_row(view_grad_y, v_sum_32)
+                    in_grad_y_28 = <const float32*>og_window(room_grad_y_28, count_j, LANES, 4, at_grad_y_28, axis_grad_y_0, v_sum_29, <int64>2)
+                    v_sum_33 = v_repeat_11 + v_product
+                    at_grad_y_29 = og_row(view_grad_y, v_sum_33)
+                    in_grad_y_29 = <const float32*>og_window(room_grad_y_29, count_j, LANES, 4, at_grad_y_29, axis_grad_y_0, v_sum_29, <int64>2)
+                    at_sin_16 = og_row(view_sin, v_sum_33)
+                    at_sin_17 = og_row(view_sin, v_sum_32)
+                    at_sin_18 = og_row(view_sin, v_sum_31)
+                    at_sin_19 = og_row(view_sin, v_sum_30)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            lanes_sin_16[lane] = (<const float32*>og_or_zero(og_along(at_sin_16, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_17[lane] = (<const float32*>og_or_zero(og_along(at_sin_17, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_18[lane] = (<const float32*>og_or_zero(og_along(at_sin_18, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                        for lane in range(LANES):
+                            lanes_sin_19[lane] = (<const float32*>og_or_zero(og_along(at_sin_19, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_16 = (in_grad_y_29[block + lane]) * lanes_sin_16[lane]
+                            v_sum_34 = (all_sum_6[block + lane]) + <float64>v_grad_turned_16
+                            v_grad_turned_17 = (in_grad_y_28[block + lane]) * lanes_sin_17[lane]
+                            v_grad_turned_18 = (in_grad_y_27[block + lane]) * lanes_sin_18[lane]
+                            v_sum_35 = (v_sum_34 + <float64>v_grad_turned_17) + <float64>v_grad_turned_18
+                            v_grad_turned_19 = (in_grad_y_26[block + lane]) * lanes_sin_19[lane]
+                            out_sum_13[lane] = v_sum_35 + <float64>v_grad_turned_19
+                        og_put(all_sum_6 + block, out_sum_13)
+                for v_repeat_12 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                    v_sum_36 = v_repeat_12 + v_product
+                    at_grad_y_30 = og_row(view_grad_y, v_sum_36)
+                    in_grad_y_30 = <const float32*>og_window(room_grad_y_30, count_j, LANES, 4, at_grad_y_30, axis_grad_y_0, v_sum_29, <int64>2)
+                    at_sin_20 = og_row(view_sin, v_sum_36)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            lanes_sin_20[lane] = (<const float32*>og_or_zero(og_along(at_sin_20, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_20 = (in_grad_y_30[block + lane]) * lanes_sin_20[lane]
+                            out_sum_14[lane] = (all_sum_6[block + lane]) + <float64>v_grad_turned_20
+                        og_put(all_sum_6 + block, out_sum_14)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_bit_and_3 = (v_sum_29 + <int64>2 * (block + lane)) & <int64>1
+                        v_bit_and_4 = (v_product_12 + <int64>2 * (block + lane)) & <int64>1
+                        v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, all_sum_6[block + lane])
+                        v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
+                        v_choice_9 = og_select_float64(v_test_8, v_choice_8, <float64>0.0)
+                        v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, all_sum_5[block + lane], <float64>0.0)
+                        v_choice_11 = og_select_float64(v_test_5, v_choice_10, <float64>0.0)
+                        v_choice_12 = og_select_float64(v_test_6, v_choice_11, <float64>0.0)
+                        v_sum_37 = (v_choice_9 + v_choice_12) + (all_sum_4[block + lane])
+                        out_sum_8[lane] = <float32>v_sum_37
+                    og_put_out(to_grad_x_2 + block, out_sum_8, far_grad_x_2)
                 if to_grad_x_2 == <float32*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, 4, at_grad_x, view_grad_x, 1, v_sum_3, <int64>2)
+                    og_drain(room_grad_x_2, count_j, LANES, 4, at_grad_x, axis_grad_x_1, v_sum_11, <int64>2)
             v_j += count_j
+    og_fence(view_grad_x)
 
 
 cdef void run_sum_grad_x_float32_case1(Job* job) noexcept nogil:
@@ -5299,20 +8713,25 @@ cdef void write_grad_x_grad_x_float32(void* context, int64 task, int worker) noe
         int64 v_product
         og_view* view_grad_x = views + 0
         char* at_grad_x
+        og_axis axis_grad_x_0
         Lanes room_grad_x[32]
         float32* to_grad_x
+        bint far_grad_x
         float32 out_sum[LANES]
         og_view* view_cos = views + 1
         char* at_cos
+        og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[32]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float32* in_grad_second
         Lanes room_grad_second[32]
         boolean v_test
         og_view* view_sin = views + 3
         char* at_sin
+        og_axis axis_sin_0
         const float32* in_sin
         Lanes room_sin[32]
         const float32* in_grad_second_2
@@ -5347,6 +8766,10 @@ cdef void write_grad_x_grad_x_float32(void* context, int64 task, int worker) noe
     v_d = frame.job.call[0].as_int64
     v_half = og_shift_right_int64(v_d, <int64>1)
     v_product = <int64>-1 * v_half
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
     for v_row in range(first[0], stop_row):
         at_grad_x = og_row(view_grad_x, v_row)
         at_cos = og_row(view_cos, v_row)
@@ -5363,18 +8786,19 @@ cdef void write_grad_x_grad_x_float32(void* context, int64 task, int worker) noe
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_d, <int64>0)
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_half, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_grad_x = <float32*>og_outlet(room_grad_x, count_j, 4, at_grad_x, view_grad_x, 0, v_j, <int64>1)
-            in_cos = <const float32*>og_window(room_cos, count_j, 4, at_cos, view_cos, 0, v_j, <int64>1)
-            in_grad_second = <const float32*>og_window(room_grad_second, count_j, 4, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+            to_grad_x = <float32*>og_outlet(room_grad_x, count_j, LANES, 4, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+            far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
+            in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+            in_grad_second = <const float32*>og_window(room_grad_second, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_j, <int64>1)
             v_test = v_j < v_half
-            in_sin = <const float32*>og_window(room_sin, count_j, 4, at_sin, view_sin, 0, v_product + v_j, <int64>1)
-            in_grad_second_2 = <const float32*>og_window(room_grad_second_2, count_j, 4, at_grad_y, view_grad_y, 0, v_product + v_j, <int64>1)
+            in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_product + v_j, <int64>1)
+            in_grad_second_2 = <const float32*>og_window(room_grad_second_2, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_product + v_j, <int64>1)
             v_test_2 = (v_product + v_j) < v_half
             v_test_3 = (v_product + v_j) < v_d
             v_test_4 = (v_product + v_j) >= <int64>0
-            in_cos_2 = <const float32*>og_window(room_cos_2, count_j, 4, at_cos, view_cos, 0, v_product + v_j, <int64>1)
-            in_sin_2 = <const float32*>og_window(room_sin_2, count_j, 4, at_sin, view_sin, 0, v_j, <int64>1)
-            in_grad_second_3 = <const float32*>og_window(room_grad_second_3, count_j, 4, at_grad_y, view_grad_y, 0, v_half + v_j, <int64>1)
+            in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_product + v_j, <int64>1)
+            in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+            in_grad_second_3 = <const float32*>og_window(room_grad_second_3, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_half + v_j, <int64>1)
             v_test_5 = (v_half + v_j) < v_half
             v_test_6 = (v_half + v_j) < v_d
             v_test_7 = (v_half + v_j) >= <int64>0
@@ -5393,10 +8817,11 @@ cdef void write_grad_x_grad_x_float32(void* context, int64 task, int worker) noe
                     v_choice_7 = og_select_float32(v_test_7, v_choice_6, <float32>0.0)
                     v_choice_8 = og_select_float32(v_test, <float32>0.0, v_product_4)
                     out_sum[lane] = ((v_choice_7 + v_choice_8) + v_choice_3) + v_choice_4
-                og_put(to_grad_x + block, out_sum)
+                og_put_out(to_grad_x + block, out_sum, far_grad_x)
             if to_grad_x == <float32*>room_grad_x:
-                og_drain(room_grad_x, count_j, 4, at_grad_x, view_grad_x, 0, v_j, <int64>1)
+                og_drain(room_grad_x, count_j, LANES, 4, at_grad_x, axis_grad_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_grad_x)
 
 
 cdef void run_grad_x_float32(Job* job) noexcept nogil:
@@ -5452,67 +8877,201 @@ cdef void write_grad_x_sum_grad_x_float32(void* context, int64 task, int worker)
         int64 v_half
         int64 v_product
         og_view* view_grad_x = views + 0
+        og_axis axis_grad_x_0
         char* at_grad_x
-        Lanes room_grad_x[32]
+        og_axis axis_grad_x_1
+        Lanes room_grad_x[22]
         float32* to_grad_x
+        bint far_grad_x
         float32 out_sum[LANES]
-        Lanes room_sum[32]
+        Lanes room_sum[22]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_repeat
         int64 v_argument
+        int64 v_repeat
         float64 out_sum_2[LANES]
         og_view* view_cos = views + 1
         int64 v_product_2
         char* at_cos
+        og_axis axis_cos_0
         const float32* in_cos
-        Lanes room_cos[32]
+        Lanes room_cos[22]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float32* in_grad_second
-        Lanes room_grad_second[32]
-        float32 v_product_3
-        boolean v_test
-        Lanes room_sum_2[32]
-        float64* all_sum_2 = <float64*>room_sum_2
-        float64 out_constant_2[LANES]
-        int64 v_repeat_2
-        float64 out_sum_3[LANES]
-        og_view* view_sin = views + 3
-        char* at_sin
-        const float32* in_sin
-        Lanes room_sin[32]
+        Lanes room_grad_second[22]
+        char* at_cos_2
+        const float32* in_cos_2
+        Lanes room_cos_2[22]
         char* at_grad_y_2
         const float32* in_grad_second_2
-        Lanes room_grad_second_2[32]
+        Lanes room_grad_second_2[22]
+        char* at_cos_3
+        const float32* in_cos_3
+        Lanes room_cos_3[22]
+        char* at_grad_y_3
+        const float32* in_grad_second_3
+        Lanes room_grad_second_3[22]
+        char* at_cos_4
+        const float32* in_cos_4
+        Lanes room_cos_4[22]
+        char* at_grad_y_4
+        const float32* in_grad_second_4
+        Lanes room_grad_second_4[22]
+        float32 v_product_3
+        float64 v_sum
         float32 v_product_4
+        float32 v_product_5
+        float64 v_sum_2
+        float32 v_product_6
+        int64 v_repeat_2
+        float64 out_sum_3[LANES]
+        char* at_cos_5
+        const float32* in_cos_5
+        Lanes room_cos_5[22]
+        char* at_grad_y_5
+        const float32* in_grad_second_5
+        Lanes room_grad_second_5[22]
+        float32 v_product_7
+        boolean v_test
+        Lanes room_sum_2[22]
+        float64* all_sum_2 = <float64*>room_sum_2
+        float64 out_constant_2[LANES]
+        int64 v_repeat_3
+        float64 out_sum_4[LANES]
+        og_view* view_sin = views + 3
+        char* at_sin
+        og_axis axis_sin_0
+        const float32* in_sin
+        Lanes room_sin[22]
+        char* at_grad_y_6
+        const float32* in_grad_second_6
+        Lanes room_grad_second_6[22]
+        char* at_sin_2
+        const float32* in_sin_2
+        Lanes room_sin_2[22]
+        char* at_grad_y_7
+        const float32* in_grad_second_7
+        Lanes room_grad_second_7[22]
+        char* at_sin_3
+        const float32* in_sin_3
+        Lanes room_sin_3[22]
+        char* at_grad_y_8
+        const float32* in_grad_second_8
+        Lanes room_grad_second_8[22]
+        char* at_sin_4
+        const float32* in_sin_4
+        Lanes room_sin_4[22]
+        char* at_grad_y_9
+        const float32* in_grad_second_9
+        Lanes room_grad_second_9[22]
+        float32 v_product_8
+        float64 v_sum_3
+        float32 v_product_9
+        float32 v_product_10
+        float64 v_sum_4
+        float32 v_product_11
+        int64 v_repeat_4
+        float64 out_sum_5[LANES]
+        char* at_sin_5
+        const float32* in_sin_5
+        Lanes room_sin_5[22]
+        char* at_grad_y_10
+        const float32* in_grad_second_10
+        Lanes room_grad_second_10[22]
+        float32 v_product_12
         boolean v_test_2
         boolean v_test_3
         boolean v_test_4
-        Lanes room_sum_3[32]
+        Lanes room_sum_3[22]
         float64* all_sum_3 = <float64*>room_sum_3
         float64 out_constant_3[LANES]
-        int64 v_repeat_3
-        float64 out_sum_4[LANES]
-        char* at_cos_2
-        const float32* in_cos_2
-        Lanes room_cos_2[32]
-        char* at_grad_y_3
-        const float32* in_grad_second_3
-        Lanes room_grad_second_3[32]
-        float32 v_product_5
-        Lanes room_sum_4[32]
+        int64 v_repeat_5
+        float64 out_sum_6[LANES]
+        char* at_cos_6
+        const float32* in_cos_6
+        Lanes room_cos_6[22]
+        char* at_grad_y_11
+        const float32* in_grad_second_11
+        Lanes room_grad_second_11[22]
+        char* at_cos_7
+        const float32* in_cos_7
+        Lanes room_cos_7[22]
+        char* at_grad_y_12
+        const float32* in_grad_second_12
+        Lanes room_grad_second_12[22]
+        char* at_cos_8
+        const float32* in_cos_8
+        Lanes room_cos_8[22]
+        char* at_grad_y_13
+        const float32* in_grad_second_13
+        Lanes room_grad_second_13[22]
+        char* at_cos_9
+        const float32* in_cos_9
+        Lanes room_cos_9[22]
+        char* at_grad_y_14
+        const float32* in_grad_second_14
+        Lanes room_grad_second_14[22]
+        float32 v_product_13
+        float64 v_sum_5
+        float32 v_product_14
+        float32 v_product_15
+        float64 v_sum_6
+        float32 v_product_16
+        int64 v_repeat_6
+        float64 out_sum_7[LANES]
+        char* at_cos_10
+        const float32* in_cos_10
+        Lanes room_cos_10[22]
+        char* at_grad_y_15
+        const float32* in_grad_second_15
+        Lanes room_grad_second_15[22]
+        float32 v_product_17
+        Lanes room_sum_4[22]
         float64* all_sum_4 = <float64*>room_sum_4
         float64 out_constant_4[LANES]
-        int64 v_repeat_4
-        float64 out_sum_5[LANES]
-        char* at_sin_2
-        const float32* in_sin_2
-        Lanes room_sin_2[32]
-        char* at_grad_y_4
-        const float32* in_grad_second_4
-        Lanes room_grad_second_4[32]
-        float32 v_product_6
+        int64 v_repeat_7
+        float64 out_sum_8[LANES]
+        char* at_sin_6
+        const float32* in_sin_6
+        Lanes room_sin_6[22]
+        char* at_grad_y_16
+        const float32* in_grad_second_16
+        Lanes room_grad_second_16[22]
+        char* at_sin_7
+        const float32* in_sin_7
+        Lanes room_sin_7[22]
+        char* at_grad_y_17
+        const float32* in_grad_second_17
+        Lanes room_grad_second_17[22]
+        char* at_sin_8
+        const float32* in_sin_8
+        Lanes room_sin_8[22]
+        char* at_grad_y_18
+        const float32* in_grad_second_18
+        Lanes room_grad_second_18[22]
+        char* at_sin_9
+        const float32* in_sin_9
+        Lanes room_sin_9[22]
+        char* at_grad_y_19
+        const float32* in_grad_second_19
+        Lanes room_grad_second_19[22]
+        float32 v_product_18
+        float64 v_sum_7
+        float32 v_product_19
+        float32 v_product_20
+        float64 v_sum_8
+        float32 v_product_21
+        int64 v_repeat_8
+        float64 out_sum_9[LANES]
+        char* at_sin_10
+        const float32* in_sin_10
+        Lanes room_sin_10[22]
+        char* at_grad_y_20
+        const float32* in_grad_second_20
+        Lanes room_grad_second_20[22]
+        float32 v_product_22
         boolean v_test_5
         boolean v_test_6
         boolean v_test_7
@@ -5524,20 +9083,25 @@ cdef void write_grad_x_sum_grad_x_float32(void* context, int64 task, int worker)
         float64 v_choice_6
         float64 v_choice_7
         float64 v_choice_8
-        float64 v_sum
+        float64 v_sum_9
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
     v_half = og_shift_right_int64(v_d, <int64>1)
     v_product = <int64>-1 * v_half
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_grad_x_1 = og_axis_of(view_grad_x, 1)
     v_argument = frame.job.call[2].as_int64
+    axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_x = og_along(view_grad_x.data, view_grad_x, 0, v_i)
+        at_grad_x = og_along(view_grad_x.data, axis_grad_x_0, v_i)
         v_product_2 = v_i * v_argument
         v_j = first[1]
         while v_j < stop_j:
-            count_j = min(stop_j - v_j, 1024)
+            count_j = min(stop_j - v_j, 704)
             count_j = og_while_less(count_j, v_j, <int64>1, v_half, <int64>0)
             count_j = og_while_less(count_j, v_half + v_j, <int64>1, <int64>0, <int64>0)
             count_j = og_while_less(count_j, v_half + v_j, <int64>1, v_d, <int64>0)
@@ -5546,40 +9110,95 @@ cdef void write_grad_x_sum_grad_x_float32(void* context, int64 task, int worker)
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_d, <int64>0)
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_half, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_grad_x = <float32*>og_outlet(room_grad_x, count_j, 4, at_grad_x, view_grad_x, 1, v_j, <int64>1)
+            to_grad_x = <float32*>og_outlet(room_grad_x, count_j, LANES, 4, at_grad_x, axis_grad_x_1, v_j, <int64>1)
+            far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_repeat in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat, 1):
+            for v_repeat in range(0, v_argument - 3, 4):
+                if og_is_cancelled(frame, worker, v_repeat, 4):
                     return
-                at_cos = og_row(view_cos, v_repeat + v_product_2)
-                in_cos = <const float32*>og_window(room_cos, count_j, 4, at_cos, view_cos, 0, v_j, <int64>1)
-                at_grad_y = og_row(view_grad_y, v_repeat + v_product_2)
-                in_grad_second = <const float32*>og_window(room_grad_second, count_j, 4, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                at_cos = og_row(view_cos, (v_repeat + <int64>3) + v_product_2)
+                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                at_grad_y = og_row(view_grad_y, (v_repeat + <int64>3) + v_product_2)
+                in_grad_second = <const float32*>og_window(room_grad_second, count_j, LANES, 4, at_grad_y, axis_grad_y_0, v_j, <int64>1)
+                at_cos_2 = og_row(view_cos, (v_repeat + <int64>2) + v_product_2)
+                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos_2, axis_cos_0, v_j, <int64>1)
+                at_grad_y_2 = og_row(view_grad_y, (v_repeat + <int64>2) + v_product_2)
+                in_grad_second_2 = <const float32*>og_window(room_grad_second_2, count_j, LANES, 4, at_grad_y_2, axis_grad_y_0, v_j, <int64>1)
+                at_cos_3 = og_row(view_cos, (v_repeat + <int64>1) + v_product_2)
+                in_cos_3 = <const float32*>og_window(room_cos_3, count_j, LANES, 4, at_cos_3, axis_cos_0, v_j, <int64>1)
+                at_grad_y_3 = og_row(view_grad_y, (v_repeat + <int64>1) + v_product_2)
+                in_grad_second_3 = <const float32*>og_window(room_grad_second_3, count_j, LANES, 4, at_grad_y_3, axis_grad_y_0, v_j, <int64>1)
+                at_cos_4 = og_row(view_cos, v_repeat + v_product_2)
+                in_cos_4 = <const float32*>og_window(room_cos_4, count_j, LANES, 4, at_cos_4, axis_cos_0, v_j, <int64>1)
+                at_grad_y_4 = og_row(view_grad_y, v_repeat + v_product_2)
+                in_grad_second_4 = <const float32*>og_window(room_grad_second_4, count_j, LANES, 4, at_grad_y_4, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        v_product_3 = (in_grad_second[block + lane]) * (in_cos[block + lane])
-                        out_sum_2[lane] = (all_sum[block + lane]) + <float64>v_product_3
+                        v_product_3 = (in_grad_second_4[block + lane]) * (in_cos_4[block + lane])
+                        v_sum = (all_sum[block + lane]) + <float64>v_product_3
+                        v_product_4 = (in_grad_second_3[block + lane]) * (in_cos_3[block + lane])
+                        v_product_5 = (in_grad_second_2[block + lane]) * (in_cos_2[block + lane])
+                        v_sum_2 = (v_sum + <float64>v_product_4) + <float64>v_product_5
+                        v_product_6 = (in_grad_second[block + lane]) * (in_cos[block + lane])
+                        out_sum_2[lane] = v_sum_2 + <float64>v_product_6
                     og_put(all_sum + block, out_sum_2)
+            for v_repeat_2 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                at_cos_5 = og_row(view_cos, v_repeat_2 + v_product_2)
+                in_cos_5 = <const float32*>og_window(room_cos_5, count_j, LANES, 4, at_cos_5, axis_cos_0, v_j, <int64>1)
+                at_grad_y_5 = og_row(view_grad_y, v_repeat_2 + v_product_2)
+                in_grad_second_5 = <const float32*>og_window(room_grad_second_5, count_j, LANES, 4, at_grad_y_5, axis_grad_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_product_7 = (in_grad_second_5[block + lane]) * (in_cos_5[block + lane])
+                        out_sum_3[lane] = (all_sum[block + lane]) + <float64>v_product_7
+                    og_put(all_sum + block, out_sum_3)
             v_test = v_j < v_half
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant_2[lane] = <float64>0.0
                 og_put(all_sum_2 + block, out_constant_2)
-            for v_repeat_2 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_2, 1):
+            for v_repeat_3 in range(0, v_argument - 3, 4):
+                if og_is_cancelled(frame, worker, v_repeat_3, 4):
                     return
-                at_sin = og_row(view_sin, v_repeat_2 + v_product_2)
-                in_sin = <const float32*>og_window(room_sin, count_j, 4, at_sin, view_sin, 0, v_product + v_j, <int64>1)
-                at_grad_y_2 = og_row(view_grad_y, v_repeat_2 + v_product_2)
-                in_grad_second_2 = <const float32*>og_window(room_grad_second_2, count_j, 4, at_grad_y_2, view_grad_y, 0, v_product + v_j, <int64>1)
+                at_sin = og_row(view_sin, (v_repeat_3 + <int64>3) + v_product_2)
+                in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_product + v_j, <int64>1)
+                at_grad_y_6 = og_row(view_grad_y, (v_repeat_3 + <int64>3) + v_product_2)
+                in_grad_second_6 = <const float32*>og_window(room_grad_second_6, count_j, LANES, 4, at_grad_y_6, axis_grad_y_0, v_product + v_j, <int64>1)
+                at_sin_2 = og_row(view_sin, (v_repeat_3 + <int64>2) + v_product_2)
+                in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin_2, axis_sin_0, v_product + v_j, <int64>1)
+                at_grad_y_7 = og_row(view_grad_y, (v_repeat_3 + <int64>2) + v_product_2)
+                in_grad_second_7 = <const float32*>og_window(room_grad_second_7, count_j, LANES, 4, at_grad_y_7, axis_grad_y_0, v_product + v_j, <int64>1)
+                at_sin_3 = og_row(view_sin, (v_repeat_3 + <int64>1) + v_product_2)
+                in_sin_3 = <const float32*>og_window(room_sin_3, count_j, LANES, 4, at_sin_3, axis_sin_0, v_product + v_j, <int64>1)
+                at_grad_y_8 = og_row(view_grad_y, (v_repeat_3 + <int64>1) + v_product_2)
+                in_grad_second_8 = <const float32*>og_window(room_grad_second_8, count_j, LANES, 4, at_grad_y_8, axis_grad_y_0, v_product + v_j, <int64>1)
+                at_sin_4 = og_row(view_sin, v_repeat_3 + v_product_2)
+                in_sin_4 = <const float32*>og_window(room_sin_4, count_j, LANES, 4, at_sin_4, axis_sin_0, v_product + v_j, <int64>1)
+                at_grad_y_9 = og_row(view_grad_y, v_repeat_3 + v_product_2)
+                in_grad_second_9 = <const float32*>og_window(room_grad_second_9, count_j, LANES, 4, at_grad_y_9, axis_grad_y_0, v_product + v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        v_product_4 = (-(in_grad_second_2[block + lane])) * (in_sin[block + lane])
-                        out_sum_3[lane] = (all_sum_2[block + lane]) + <float64>v_product_4
-                    og_put(all_sum_2 + block, out_sum_3)
+                        v_product_8 = (-(in_grad_second_9[block + lane])) * (in_sin_4[block + lane])
+                        v_sum_3 = (all_sum_2[block + lane]) + <float64>v_product_8
+                        v_product_9 = (-(in_grad_second_8[block + lane])) * (in_sin_3[block + lane])
+                        v_product_10 = (-(in_grad_second_7[block + lane])) * (in_sin_2[block + lane])
+                        v_sum_4 = (v_sum_3 + <float64>v_product_9) + <float64>v_product_10
+                        v_product_11 = (-(in_grad_second_6[block + lane])) * (in_sin[block + lane])
+                        out_sum_4[lane] = v_sum_4 + <float64>v_product_11
+                    og_put(all_sum_2 + block, out_sum_4)
+            for v_repeat_4 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                at_sin_5 = og_row(view_sin, v_repeat_4 + v_product_2)
+                in_sin_5 = <const float32*>og_window(room_sin_5, count_j, LANES, 4, at_sin_5, axis_sin_0, v_product + v_j, <int64>1)
+                at_grad_y_10 = og_row(view_grad_y, v_repeat_4 + v_product_2)
+                in_grad_second_10 = <const float32*>og_window(room_grad_second_10, count_j, LANES, 4, at_grad_y_10, axis_grad_y_0, v_product + v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_product_12 = (-(in_grad_second_10[block + lane])) * (in_sin_5[block + lane])
+                        out_sum_5[lane] = (all_sum_2[block + lane]) + <float64>v_product_12
+                    og_put(all_sum_2 + block, out_sum_5)
             v_test_2 = (v_product + v_j) < v_half
             v_test_3 = (v_product + v_j) < v_d
             v_test_4 = (v_product + v_j) >= <int64>0
@@ -5587,34 +9206,88 @@ cdef void write_grad_x_sum_grad_x_float32(void* context, int64 task, int worker)
                 for lane in range(LANES):
                     out_constant_3[lane] = <float64>0.0
                 og_put(all_sum_3 + block, out_constant_3)
-            for v_repeat_3 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_3, 1):
+            for v_repeat_5 in range(0, v_argument - 3, 4):
+                if og_is_cancelled(frame, worker, v_repeat_5, 4):
                     return
-                at_cos_2 = og_row(view_cos, v_repeat_3 + v_product_2)
-                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, 4, at_cos_2, view_cos, 0, v_product + v_j, <int64>1)
-                at_grad_y_3 = og_row(view_grad_y, v_repeat_3 + v_product_2)
-                in_grad_second_3 = <const float32*>og_window(room_grad_second_3, count_j, 4, at_grad_y_3, view_grad_y, 0, v_j, <int64>1)
+                at_cos_6 = og_row(view_cos, (v_repeat_5 + <int64>3) + v_product_2)
+                in_cos_6 = <const float32*>og_window(room_cos_6, count_j, LANES, 4, at_cos_6, axis_cos_0, v_product + v_j, <int64>1)
+                at_grad_y_11 = og_row(view_grad_y, (v_repeat_5 + <int64>3) + v_product_2)
+                in_grad_second_11 = <const float32*>og_window(room_grad_second_11, count_j, LANES, 4, at_grad_y_11, axis_grad_y_0, v_j, <int64>1)
+                at_cos_7 = og_row(view_cos, (v_repeat_5 + <int64>2) + v_product_2)
+                in_cos_7 = <const float32*>og_window(room_cos_7, count_j, LANES, 4, at_cos_7, axis_cos_0, v_product + v_j, <int64>1)
+                at_grad_y_12 = og_row(view_grad_y, (v_repeat_5 + <int64>2) + v_product_2)
+                in_grad_second_12 = <const float32*>og_window(room_grad_second_12, count_j, LANES, 4, at_grad_y_12, axis_grad_y_0, v_j, <int64>1)
+                at_cos_8 = og_row(view_cos, (v_repeat_5 + <int64>1) + v_product_2)
+                in_cos_8 = <const float32*>og_window(room_cos_8, count_j, LANES, 4, at_cos_8, axis_cos_0, v_product + v_j, <int64>1)
+                at_grad_y_13 = og_row(view_grad_y, (v_repeat_5 + <int64>1) + v_product_2)
+                in_grad_second_13 = <const float32*>og_window(room_grad_second_13, count_j, LANES, 4, at_grad_y_13, axis_grad_y_0, v_j, <int64>1)
+                at_cos_9 = og_row(view_cos, v_repeat_5 + v_product_2)
+                in_cos_9 = <const float32*>og_window(room_cos_9, count_j, LANES, 4, at_cos_9, axis_cos_0, v_product + v_j, <int64>1)
+                at_grad_y_14 = og_row(view_grad_y, v_repeat_5 + v_product_2)
+                in_grad_second_14 = <const float32*>og_window(room_grad_second_14, count_j, LANES, 4, at_grad_y_14, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        v_product_5 = (in_grad_second_3[block + lane]) * (in_cos_2[block + lane])
-                        out_sum_4[lane] = (all_sum_3[block + lane]) + <float64>v_product_5
-                    og_put(all_sum_3 + block, out_sum_4)
+                        v_product_13 = (in_grad_second_14[block + lane]) * (in_cos_9[block + lane])
+                        v_sum_5 = (all_sum_3[block + lane]) + <float64>v_product_13
+                        v_product_14 = (in_grad_second_13[block + lane]) * (in_cos_8[block + lane])
+                        v_product_15 = (in_grad_second_12[block + lane]) * (in_cos_7[block + lane])
+                        v_sum_6 = (v_sum_5 + <float64>v_product_14) + <float64>v_product_15
+                        v_product_16 = (in_grad_second_11[block + lane]) * (in_cos_6[block + lane])
+                        out_sum_6[lane] = v_sum_6 + <float64>v_product_16
+                    og_put(all_sum_3 + block, out_sum_6)
+            for v_repeat_6 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                at_cos_10 = og_row(view_cos, v_repeat_6 + v_product_2)
+                in_cos_10 = <const float32*>og_window(room_cos_10, count_j, LANES, 4, at_cos_10, axis_cos_0, v_product + v_j, <int64>1)
+                at_grad_y_15 = og_row(view_grad_y, v_repeat_6 + v_product_2)
+                in_grad_second_15 = <const float32*>og_window(room_grad_second_15, count_j, LANES, 4, at_grad_y_15, axis_grad_y_0, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_product_17 = (in_grad_second_15[block + lane]) * (in_cos_10[block + lane])
+                        out_sum_7[lane] = (all_sum_3[block + lane]) + <float64>v_product_17
+                    og_put(all_sum_3 + block, out_sum_7)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant_4[lane] = <float64>0.0
                 og_put(all_sum_4 + block, out_constant_4)
-            for v_repeat_4 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_4, 1):
+            for v_repeat_7 in range(0, v_argument - 3, 4):
+                if og_is_cancelled(frame, worker, v_repeat_7, 4):
                     return
-                at_sin_2 = og_row(view_sin, v_repeat_4 + v_product_2)
-                in_sin_2 = <const float32*>og_window(room_sin_2, count_j, 4, at_sin_2, view_sin, 0, v_j, <int64>1)
-                at_grad_y_4 = og_row(view_grad_y, v_repeat_4 + v_product_2)
-                in_grad_second_4 = <const float32*>og_window(room_grad_second_4, count_j, 4, at_grad_y_4, view_grad_y, 0, v_half + v_j, <int64>1)
+                at_sin_6 = og_row(view_sin, (v_repeat_7 + <int64>3) + v_product_2)
+                in_sin_6 = <const float32*>og_window(room_sin_6, count_j, LANES, 4, at_sin_6, axis_sin_0, v_j, <int64>1)
+                at_grad_y_16 = og_row(view_grad_y, (v_repeat_7 + <int64>3) + v_product_2)
+                in_grad_second_16 = <const float32*>og_window(room_grad_second_16, count_j, LANES, 4, at_grad_y_16, axis_grad_y_0, v_half + v_j, <int64>1)
+                at_sin_7 = og_row(view_sin, (v_repeat_7 + <int64>2) + v_product_2)
+                in_sin_7 = <const float32*>og_window(room_sin_7, count_j, LANES, 4, at_sin_7, axis_sin_0, v_j, <int64>1)
+                at_grad_y_17 = og_row(view_grad_y, (v_repeat_7 + <int64>2) + v_product_2)
+                in_grad_second_17 = <const float32*>og_window(room_grad_second_17, count_j, LANES, 4, at_grad_y_17, axis_grad_y_0, v_half + v_j, <int64>1)
+                at_sin_8 = og_row(view_sin, (v_repeat_7 + <int64>1) + v_product_2)
+                in_sin_8 = <const float32*>og_window(room_sin_8, count_j, LANES, 4, at_sin_8, axis_sin_0, v_j, <int64>1)
+                at_grad_y_18 = og_row(view_grad_y, (v_repeat_7 + <int64>1) + v_product_2)
+                in_grad_second_18 = <const float32*>og_window(room_grad_second_18, count_j, LANES, 4, at_grad_y_18, axis_grad_y_0, v_half + v_j, <int64>1)
+                at_sin_9 = og_row(view_sin, v_repeat_7 + v_product_2)
+                in_sin_9 = <const float32*>og_window(room_sin_9, count_j, LANES, 4, at_sin_9, axis_sin_0, v_j, <int64>1)
+                at_grad_y_19 = og_row(view_grad_y, v_repeat_7 + v_product_2)
+                in_grad_second_19 = <const float32*>og_window(room_grad_second_19, count_j, LANES, 4, at_grad_y_19, axis_grad_y_0, v_half + v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        v_product_6 = (in_grad_second_4[block + lane]) * (in_sin_2[block + lane])
-                        out_sum_5[lane] = (all_sum_4[block + lane]) + <float64>v_product_6
-                    og_put(all_sum_4 + block, out_sum_5)
+                        v_product_18 = (in_grad_second_19[block + lane]) * (in_sin_9[block + lane])
+                        v_sum_7 = (all_sum_4[block + lane]) + <float64>v_product_18
+                        v_product_19 = (in_grad_second_18[block + lane]) * (in_sin_8[block + lane])
+                        v_product_20 = (in_grad_second_17[block + lane]) * (in_sin_7[block + lane])
+                        v_sum_8 = (v_sum_7 + <float64>v_product_19) + <float64>v_product_20
+                        v_product_21 = (in_grad_second_16[block + lane]) * (in_sin_6[block + lane])
+                        out_sum_8[lane] = v_sum_8 + <float64>v_product_21
+                    og_put(all_sum_4 + block, out_sum_8)
+            for v_repeat_8 in range(v_argument & -4 if v_argument > 0 else 0, v_argument):
+                at_sin_10 = og_row(view_sin, v_repeat_8 + v_product_2)
+                in_sin_10 = <const float32*>og_window(room_sin_10, count_j, LANES, 4, at_sin_10, axis_sin_0, v_j, <int64>1)
+                at_grad_y_20 = og_row(view_grad_y, v_repeat_8 + v_product_2)
+                in_grad_second_20 = <const float32*>og_window(room_grad_second_20, count_j, LANES, 4, at_grad_y_20, axis_grad_y_0, v_half + v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_product_22 = (in_grad_second_20[block + lane]) * (in_sin_10[block + lane])
+                        out_sum_9[lane] = (all_sum_4[block + lane]) + <float64>v_product_22
+                    og_put(all_sum_4 + block, out_sum_9)
             v_test_5 = (v_half + v_j) < v_half
             v_test_6 = (v_half + v_j) < v_d
             v_test_7 = (v_half + v_j) >= <int64>0
@@ -5628,12 +9301,13 @@ cdef void write_grad_x_sum_grad_x_float32(void* context, int64 task, int worker)
                     v_choice_6 = og_select_float64(v_test_3, v_choice_5, <float64>0.0)
                     v_choice_7 = og_select_float64(v_test_4, v_choice_6, <float64>0.0)
                     v_choice_8 = og_select_float64(v_test, all_sum[block + lane], <float64>0.0)
-                    v_sum = ((v_choice_3 + v_choice_4) + v_choice_7) + v_choice_8
-                    out_sum[lane] = <float32>v_sum
-                og_put(to_grad_x + block, out_sum)
+                    v_sum_9 = ((v_choice_3 + v_choice_4) + v_choice_7) + v_choice_8
+                    out_sum[lane] = <float32>v_sum_9
+                og_put_out(to_grad_x + block, out_sum, far_grad_x)
             if to_grad_x == <float32*>room_grad_x:
-                og_drain(room_grad_x, count_j, 4, at_grad_x, view_grad_x, 1, v_j, <int64>1)
+                og_drain(room_grad_x, count_j, LANES, 4, at_grad_x, axis_grad_x_1, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_grad_x)
 
 
 cdef void run_sum_grad_x_float32(Job* job) noexcept nogil:
@@ -5701,18 +9375,19 @@ cdef void write_grad_x_grad_x_float64_float32_case1(void* context, int64 task, i
         int64 v_d
         og_view* view_grad_x = views + 0
         char* at_grad_x
+        og_axis axis_grad_x_0
         Lanes room_grad_x[32]
         float64* to_grad_x
+        bint far_grad_x
         float64 out_sum[LANES]
-        Lanes room_sum[32]
-        float64* all_sum = <float64*>room_sum
-        float64 out_sum_2[LANES]
         og_view* view_cos = views + 1
         char* at_cos
+        og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[32]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float64* in_grad_y
         Lanes room_grad_y[32]
         int64 v_sum
@@ -5729,7 +9404,7 @@ cdef void write_grad_x_grad_x_float64_float32_case1(void* context, int64 task, i
         float32 lanes_sin[LANES]
         og_view* view_sin = views + 3
         char* at_sin
-        char* at_sin_2
+        og_axis axis_sin_0
         int64 lanes_shift_right_2[LANES]
         float32 lanes_sin_2[LANES]
         float64 v_product
@@ -5745,16 +9420,20 @@ cdef void write_grad_x_grad_x_float64_float32_case1(void* context, int64 task, i
         float64 v_choice_6
         Lanes room_grad_x_2[32]
         float64* to_grad_x_2
-        float64 out_sum_3[LANES]
-        Lanes room_sum_2[32]
-        float64* all_sum_2 = <float64*>room_sum_2
-        float64 out_sum_4[LANES]
+        bint far_grad_x_2
+        float64 out_sum_2[LANES]
+        const float32* in_cos_2
+        Lanes room_cos_2[32]
+        const float64* in_grad_y_4
+        Lanes room_grad_y_4[32]
         int64 v_product_2
+        const float64* in_grad_y_5
+        Lanes room_grad_y_5[32]
         boolean v_test_5
         boolean v_test_6
         int64 v_sum_3
-        const float64* in_grad_y_4
-        Lanes room_grad_y_4[32]
+        const float64* in_grad_y_6
+        Lanes room_grad_y_6[32]
         boolean v_test_7
         boolean v_test_8
         int64 lanes_shift_right_3[LANES]
@@ -5776,12 +9455,15 @@ cdef void write_grad_x_grad_x_float64_float32_case1(void* context, int64 task, i
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
     for v_row in range(first[0], stop_row):
         at_grad_x = og_row(view_grad_x, v_row)
         at_cos = og_row(view_cos, v_row)
         at_grad_y = og_row(view_grad_y, v_row)
         at_sin = og_row(view_sin, v_row)
-        at_sin_2 = og_along(at_sin, view_sin, 0, <int64>0)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -5794,86 +9476,84 @@ cdef void write_grad_x_grad_x_float64_float32_case1(void* context, int64 task, i
             count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
-            in_cos = <const float32*>og_window(room_cos, count_j, 4, at_cos, view_cos, 0, v_j, <int64>1)
-            in_grad_y = <const float64*>og_window(room_grad_y, count_j, 8, at_grad_y, view_grad_y, 0, <int64>2 * v_j, <int64>2)
             v_sum = <int64>-1 + (<int64>2 * v_j)
-            in_grad_y_2 = <const float64*>og_window(room_grad_y_2, count_j, 8, at_grad_y, view_grad_y, 0, v_sum, <int64>2)
             v_test = v_sum < v_d
             v_test_2 = v_sum >= <int64>0
             v_sum_2 = <int64>1 + (<int64>2 * v_j)
-            in_grad_y_3 = <const float64*>og_window(room_grad_y_3, count_j, 8, at_grad_y, view_grad_y, 0, v_sum_2, <int64>2)
             v_test_3 = v_sum_2 < v_d
             v_test_4 = v_sum_2 >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    lanes_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right[lane])))[0]
-                for lane in range(LANES):
-                    lanes_shift_right_2[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_2[lane])))[0]
-                for lane in range(LANES):
-                    v_product = (in_grad_y[block + lane]) * (<float64>(in_cos[block + lane]))
-                    v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
-                    v_grad_turned = (in_grad_y_3[block + lane]) * (<float64>lanes_sin[lane])
-                    v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
-                    v_grad_turned_2 = (in_grad_y_2[block + lane]) * (<float64>lanes_sin_2[lane])
-                    v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, v_grad_turned)
-                    v_choice_2 = og_select_float64(v_test_3, v_choice, <float64>0.0)
-                    v_choice_3 = og_select_float64(v_test_4, v_choice_2, <float64>0.0)
-                    v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float64>0.0)
-                    v_choice_5 = og_select_float64(v_test, v_choice_4, <float64>0.0)
-                    v_choice_6 = og_select_float64(v_test_2, v_choice_5, <float64>0.0)
-                    out_sum_2[lane] = (v_choice_3 + v_choice_6) + v_product
-                og_put(all_sum + block, out_sum_2)
             if ((<int64>2 * v_j) < v_d):
-                to_grad_x = <float64*>og_outlet(room_grad_x, count_j, 8, at_grad_x, view_grad_x, 0, <int64>2 * v_j, <int64>2)
+                to_grad_x = <float64*>og_outlet(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
+                far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
+                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                in_grad_y_2 = <const float64*>og_window(room_grad_y_2, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum, <int64>2)
+                in_grad_y_3 = <const float64*>og_window(room_grad_y_3, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_sum[lane] = all_sum[block + lane]
-                    og_put(to_grad_x + block, out_sum)
+                        lanes_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
+                    for lane in range(LANES):
+                        lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right[lane])))[0]
+                    for lane in range(LANES):
+                        lanes_shift_right_2[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
+                    for lane in range(LANES):
+                        lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_2[lane])))[0]
+                    for lane in range(LANES):
+                        v_product = (in_grad_y[block + lane]) * (<float64>(in_cos[block + lane]))
+                        v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned = (in_grad_y_3[block + lane]) * (<float64>lanes_sin[lane])
+                        v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_2 = (in_grad_y_2[block + lane]) * (<float64>lanes_sin_2[lane])
+                        v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, v_grad_turned)
+                        v_choice_2 = og_select_float64(v_test_3, v_choice, <float64>0.0)
+                        v_choice_3 = og_select_float64(v_test_4, v_choice_2, <float64>0.0)
+                        v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float64>0.0)
+                        v_choice_5 = og_select_float64(v_test, v_choice_4, <float64>0.0)
+                        v_choice_6 = og_select_float64(v_test_2, v_choice_5, <float64>0.0)
+                        out_sum[lane] = (v_choice_3 + v_choice_6) + v_product
+                    og_put_out(to_grad_x + block, out_sum, far_grad_x)
                 if to_grad_x == <float64*>room_grad_x:
-                    og_drain(room_grad_x, count_j, 8, at_grad_x, view_grad_x, 0, <int64>2 * v_j, <int64>2)
+                    og_drain(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
             v_product_2 = <int64>2 * v_j
             v_test_5 = (<int64>2 * v_j) < v_d
             v_test_6 = v_product_2 >= <int64>0
             v_sum_3 = <int64>2 + (<int64>2 * v_j)
-            in_grad_y_4 = <const float64*>og_window(room_grad_y_4, count_j, 8, at_grad_y, view_grad_y, 0, v_sum_3, <int64>2)
             v_test_7 = v_sum_3 < v_d
             v_test_8 = v_sum_3 >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    lanes_shift_right_3[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_3[lane])))[0]
-                for lane in range(LANES):
-                    lanes_shift_right_4[lane] = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_4[lane])))[0]
-                for lane in range(LANES):
-                    v_product_3 = (in_grad_y_3[block + lane]) * (<float64>(in_cos[block + lane]))
-                    v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
-                    v_grad_turned_3 = (in_grad_y_4[block + lane]) * (<float64>lanes_sin_3[lane])
-                    v_bit_and_4 = (v_product_2 + <int64>2 * (block + lane)) & <int64>1
-                    v_grad_turned_4 = (in_grad_y[block + lane]) * (<float64>lanes_sin_4[lane])
-                    v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, v_grad_turned_3)
-                    v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
-                    v_choice_9 = og_select_float64(v_test_8, v_choice_8, <float64>0.0)
-                    v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float64>0.0)
-                    v_choice_11 = og_select_float64(v_test_5, v_choice_10, <float64>0.0)
-                    v_choice_12 = og_select_float64(v_test_6, v_choice_11, <float64>0.0)
-                    out_sum_4[lane] = (v_choice_9 + v_choice_12) + v_product_3
-                og_put(all_sum_2 + block, out_sum_4)
             if (v_test_3):
-                to_grad_x_2 = <float64*>og_outlet(room_grad_x_2, count_j, 8, at_grad_x, view_grad_x, 0, v_sum_2, <int64>2)
+                to_grad_x_2 = <float64*>og_outlet(room_grad_x_2, count_j, LANES, 8, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
+                far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
+                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                in_grad_y_4 = <const float64*>og_window(room_grad_y_4, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
+                in_grad_y_5 = <const float64*>og_window(room_grad_y_5, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_product_2, <int64>2)
+                in_grad_y_6 = <const float64*>og_window(room_grad_y_6, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum_3, <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_sum_3[lane] = all_sum_2[block + lane]
-                    og_put(to_grad_x_2 + block, out_sum_3)
+                        lanes_shift_right_3[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
+                    for lane in range(LANES):
+                        lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_3[lane])))[0]
+                    for lane in range(LANES):
+                        lanes_shift_right_4[lane] = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
+                    for lane in range(LANES):
+                        lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_4[lane])))[0]
+                    for lane in range(LANES):
+                        v_product_3 = (in_grad_y_4[block + lane]) * (<float64>(in_cos_2[block + lane]))
+                        v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_3 = (in_grad_y_6[block + lane]) * (<float64>lanes_sin_3[lane])
+                        v_bit_and_4 = (v_product_2 + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_4 = (in_grad_y_5[block + lane]) * (<float64>lanes_sin_4[lane])
+                        v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, v_grad_turned_3)
+                        v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
+                        v_choice_9 = og_select_float64(v_test_8, v_choice_8, <float64>0.0)
+                        v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float64>0.0)
+                        v_choice_11 = og_select_float64(v_test_5, v_choice_10, <float64>0.0)
+                        v_choice_12 = og_select_float64(v_test_6, v_choice_11, <float64>0.0)
+                        out_sum_2[lane] = (v_choice_9 + v_choice_12) + v_product_3
+                    og_put_out(to_grad_x_2 + block, out_sum_2, far_grad_x_2)
                 if to_grad_x_2 == <float64*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, 8, at_grad_x, view_grad_x, 0, v_sum_2, <int64>2)
+                    og_drain(room_grad_x_2, count_j, LANES, 8, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
             v_j += count_j
+    og_fence(view_grad_x)
 
 
 cdef void run_grad_x_float64_float32_case1(Job* job) noexcept nogil:
@@ -5930,30 +9610,32 @@ cdef void write_grad_x_sum_grad_x_float64_float32_case1(void* context, int64 tas
         int64 count_j
         int64 v_d
         og_view* view_grad_x = views + 0
+        og_axis axis_grad_x_0
         char* at_grad_x
+        og_axis axis_grad_x_1
         Lanes room_grad_x[32]
         float64* to_grad_x
+        bint far_grad_x
         float64 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
-        float64 out_sum_2[LANES]
         Lanes room_sum_2[32]
         float64* all_sum_2 = <float64*>room_sum_2
-        Lanes room_sum_3[32]
-        float64* all_sum_3 = <float64*>room_sum_3
         float64 out_constant[LANES]
         float64 out_constant_2[LANES]
-        int64 v_repeat
         int64 v_argument
+        int64 v_repeat
+        float64 out_sum_2[LANES]
         float64 out_sum_3[LANES]
-        float64 out_sum_4[LANES]
         og_view* view_cos = views + 1
         int64 v_product
         char* at_cos
+        og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[32]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float64* in_grad_y
         Lanes room_grad_y[32]
         float64 v_product_2
@@ -5965,15 +9647,15 @@ cdef void write_grad_x_sum_grad_x_float64_float32_case1(void* context, int64 tas
         float64 out_choice[LANES]
         boolean v_test
         float64 v_sum_3
+        Lanes room_sum_3[32]
+        float64* all_sum_3 = <float64*>room_sum_3
         Lanes room_sum_4[32]
         float64* all_sum_4 = <float64*>room_sum_4
-        Lanes room_sum_5[32]
-        float64* all_sum_5 = <float64*>room_sum_5
         float64 out_constant_3[LANES]
         float64 out_constant_4[LANES]
         int64 v_repeat_2
+        float64 out_sum_4[LANES]
         float64 out_sum_5[LANES]
-        float64 out_sum_6[LANES]
         Lanes room_shift_right[32]
         int64* all_shift_right = <int64*>room_shift_right
         int64 out_shift_right[LANES]
@@ -5985,7 +9667,7 @@ cdef void write_grad_x_sum_grad_x_float64_float32_case1(void* context, int64 tas
         float32 lanes_sin[LANES]
         og_view* view_sin = views + 3
         char* at_sin
-        char* at_sin_2
+        og_axis axis_sin_0
         float64 v_grad_turned
         float64 v_negated
         float64 v_sum_6
@@ -5999,15 +9681,15 @@ cdef void write_grad_x_sum_grad_x_float64_float32_case1(void* context, int64 tas
         float64 v_sum_8
         boolean v_test_3
         boolean v_test_4
+        Lanes room_sum_5[32]
+        float64* all_sum_5 = <float64*>room_sum_5
         Lanes room_sum_6[32]
         float64* all_sum_6 = <float64*>room_sum_6
-        Lanes room_sum_7[32]
-        float64* all_sum_7 = <float64*>room_sum_7
         float64 out_constant_5[LANES]
         float64 out_constant_6[LANES]
         int64 v_repeat_3
+        float64 out_sum_6[LANES]
         float64 out_sum_7[LANES]
-        float64 out_sum_8[LANES]
         Lanes room_shift_right_2[32]
         int64* all_shift_right_2 = <int64*>room_shift_right_2
         int64 out_shift_right_2[LANES]
@@ -6017,8 +9699,7 @@ cdef void write_grad_x_sum_grad_x_float64_float32_case1(void* context, int64 tas
         const float64* in_grad_y_3
         Lanes room_grad_y_3[32]
         float32 lanes_sin_2[LANES]
-        char* at_sin_3
-        char* at_sin_4
+        char* at_sin_2
         float64 v_grad_turned_2
         float64 v_sum_11
         float64 v_difference_8
@@ -6041,19 +9722,17 @@ cdef void write_grad_x_sum_grad_x_float64_float32_case1(void* context, int64 tas
         float64 v_choice_6
         Lanes room_grad_x_2[32]
         float64* to_grad_x_2
-        float64 out_sum_9[LANES]
+        bint far_grad_x_2
+        float64 out_sum_8[LANES]
+        Lanes room_sum_7[32]
+        float64* all_sum_7 = <float64*>room_sum_7
         Lanes room_sum_8[32]
         float64* all_sum_8 = <float64*>room_sum_8
-        float64 out_sum_10[LANES]
-        Lanes room_sum_9[32]
-        float64* all_sum_9 = <float64*>room_sum_9
-        Lanes room_sum_10[32]
-        float64* all_sum_10 = <float64*>room_sum_10
         float64 out_constant_7[LANES]
         float64 out_constant_8[LANES]
         int64 v_repeat_4
-        float64 out_sum_11[LANES]
-        float64 out_sum_12[LANES]
+        float64 out_sum_9[LANES]
+        float64 out_sum_10[LANES]
         char* at_cos_2
         const float32* in_cos_2
         Lanes room_cos_2[32]
@@ -6070,15 +9749,15 @@ cdef void write_grad_x_sum_grad_x_float64_float32_case1(void* context, int64 tas
         float64 out_choice_4[LANES]
         boolean v_test_8
         float64 v_sum_16
-        Lanes room_sum_11[32]
-        float64* all_sum_11 = <float64*>room_sum_11
-        Lanes room_sum_12[32]
-        float64* all_sum_12 = <float64*>room_sum_12
+        Lanes room_sum_9[32]
+        float64* all_sum_9 = <float64*>room_sum_9
+        Lanes room_sum_10[32]
+        float64* all_sum_10 = <float64*>room_sum_10
         float64 out_constant_9[LANES]
         float64 out_constant_10[LANES]
         int64 v_repeat_5
-        float64 out_sum_13[LANES]
-        float64 out_sum_14[LANES]
+        float64 out_sum_11[LANES]
+        float64 out_sum_12[LANES]
         Lanes room_shift_right_3[32]
         int64* all_shift_right_3 = <int64*>room_shift_right_3
         int64 out_shift_right_3[LANES]
@@ -6088,8 +9767,7 @@ cdef void write_grad_x_sum_grad_x_float64_float32_case1(void* context, int64 tas
         const float64* in_grad_y_5
         Lanes room_grad_y_5[32]
         float32 lanes_sin_3[LANES]
-        char* at_sin_5
-        char* at_sin_6
+        char* at_sin_3
         float64 v_grad_turned_3
         float64 v_negated_2
         float64 v_sum_18
@@ -6103,15 +9781,15 @@ cdef void write_grad_x_sum_grad_x_float64_float32_case1(void* context, int64 tas
         float64 v_sum_20
         boolean v_test_10
         boolean v_test_11
-        Lanes room_sum_13[32]
-        float64* all_sum_13 = <float64*>room_sum_13
-        Lanes room_sum_14[32]
-        float64* all_sum_14 = <float64*>room_sum_14
+        Lanes room_sum_11[32]
+        float64* all_sum_11 = <float64*>room_sum_11
+        Lanes room_sum_12[32]
+        float64* all_sum_12 = <float64*>room_sum_12
         float64 out_constant_11[LANES]
         float64 out_constant_12[LANES]
         int64 v_repeat_6
-        float64 out_sum_15[LANES]
-        float64 out_sum_16[LANES]
+        float64 out_sum_13[LANES]
+        float64 out_sum_14[LANES]
         Lanes room_shift_right_4[32]
         int64* all_shift_right_4 = <int64*>room_shift_right_4
         int64 out_shift_right_4[LANES]
@@ -6121,8 +9799,7 @@ cdef void write_grad_x_sum_grad_x_float64_float32_case1(void* context, int64 tas
         const float64* in_grad_y_6
         Lanes room_grad_y_6[32]
         float32 lanes_sin_4[LANES]
-        char* at_sin_7
-        char* at_sin_8
+        char* at_sin_4
         float64 v_grad_turned_4
         float64 v_sum_23
         float64 v_difference_20
@@ -6147,9 +9824,14 @@ cdef void write_grad_x_sum_grad_x_float64_float32_case1(void* context, int64 tas
     stop_i = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_grad_x_1 = og_axis_of(view_grad_x, 1)
     v_argument = frame.job.call[2].as_int64
+    axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_x = og_along(view_grad_x.data, view_grad_x, 0, v_i)
+        at_grad_x = og_along(view_grad_x.data, axis_grad_x_0, v_i)
         v_product = v_i * v_argument
         v_j = first[1]
         while v_j < stop_j:
@@ -6163,280 +9845,271 @@ cdef void write_grad_x_sum_grad_x_float64_float32_case1(void* context, int64 tas
             count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant[lane] = <float64>0.0
-                    out_constant_2[lane] = <float64>0.0
-                og_put(all_sum_2 + block, out_constant)
-                og_put(all_sum_3 + block, out_constant_2)
-            for v_repeat in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat, 1):
-                    return
-                at_cos = og_row(view_cos, v_repeat + v_product)
-                in_cos = <const float32*>og_window(room_cos, count_j, 4, at_cos, view_cos, 0, v_j, <int64>1)
-                at_grad_y = og_row(view_grad_y, v_repeat + v_product)
-                in_grad_y = <const float64*>og_window(room_grad_y, count_j, 8, at_grad_y, view_grad_y, 0, <int64>2 * v_j, <int64>2)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        v_product_2 = (in_grad_y[block + lane]) * (<float64>(in_cos[block + lane]))
-                        v_sum = (all_sum_2[block + lane]) + v_product_2
-                        v_difference = v_sum - (all_sum_2[block + lane])
-                        v_difference_2 = og_less_by_fma_float64(all_sum_2[block + lane], og_less_by_fma_float64(v_sum, v_difference))
-                        v_difference_3 = og_less_by_fma_float64(v_product_2, v_difference)
-                        v_sum_2 = (all_sum_3[block + lane]) + (v_difference_2 + v_difference_3)
-                        out_sum_3[lane] = v_sum
-                        out_sum_4[lane] = v_sum_2
-                    og_put(all_sum_2 + block, out_sum_3)
-                    og_put(all_sum_3 + block, out_sum_4)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_test = og_abs_float64(all_sum_3[block + lane]) > <float64>0.0
-                    v_sum_3 = (all_sum_2[block + lane]) + (all_sum_3[block + lane])
-                    out_choice[lane] = og_select_float64(v_test, v_sum_3, all_sum_2[block + lane])
-                og_put(all_sum_2 + block, out_choice)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_3[lane] = <float64>0.0
-                    out_constant_4[lane] = <float64>0.0
-                og_put(all_sum_4 + block, out_constant_3)
-                og_put(all_sum_5 + block, out_constant_4)
             v_sum_4 = <int64>-1 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right[lane] = og_shift_right_int64(v_sum_4 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right + block, out_shift_right)
-            for v_repeat_2 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_2, 1):
-                    return
-                v_sum_5 = v_repeat_2 + v_product
-                at_grad_y_2 = og_row(view_grad_y, v_sum_5)
-                in_grad_y_2 = <const float64*>og_window(room_grad_y_2, count_j, 8, at_grad_y_2, view_grad_y, 0, v_sum_4, <int64>2)
-                at_sin = og_row(view_sin, v_sum_5)
-                at_sin_2 = og_along(at_sin, view_sin, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, view_sin, 0, all_shift_right[block + lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_turned = (in_grad_y_2[block + lane]) * (<float64>lanes_sin[lane])
-                        v_negated = -v_grad_turned
-                        v_sum_6 = (all_sum_4[block + lane]) + v_negated
-                        v_difference_4 = v_sum_6 - (all_sum_4[block + lane])
-                        v_difference_5 = og_less_by_fma_float64(v_sum_6, v_difference_4)
-                        v_difference_6 = og_less_by_fma_float64(all_sum_4[block + lane], v_difference_5)
-                        v_difference_7 = og_less_by_fma_float64(v_negated, v_difference_4)
-                        v_sum_7 = (all_sum_5[block + lane]) + (v_difference_6 + v_difference_7)
-                        out_sum_5[lane] = v_sum_6
-                        out_sum_6[lane] = v_sum_7
-                    og_put(all_sum_4 + block, out_sum_5)
-                    og_put(all_sum_5 + block, out_sum_6)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_test_2 = og_abs_float64(all_sum_5[block + lane]) > <float64>0.0
-                    v_sum_8 = (all_sum_4[block + lane]) + (all_sum_5[block + lane])
-                    out_choice_2[lane] = og_select_float64(v_test_2, v_sum_8, all_sum_4[block + lane])
-                og_put(all_sum_4 + block, out_choice_2)
             v_test_3 = v_sum_4 < v_d
             v_test_4 = v_sum_4 >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_5[lane] = <float64>0.0
-                    out_constant_6[lane] = <float64>0.0
-                og_put(all_sum_6 + block, out_constant_5)
-                og_put(all_sum_7 + block, out_constant_6)
             v_sum_9 = <int64>1 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_2[lane] = og_shift_right_int64(v_sum_9 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_2 + block, out_shift_right_2)
-            for v_repeat_3 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_3, 1):
-                    return
-                v_sum_10 = v_repeat_3 + v_product
-                at_grad_y_3 = og_row(view_grad_y, v_sum_10)
-                in_grad_y_3 = <const float64*>og_window(room_grad_y_3, count_j, 8, at_grad_y_3, view_grad_y, 0, v_sum_9, <int64>2)
-                at_sin_3 = og_row(view_sin, v_sum_10)
-                at_sin_4 = og_along(at_sin_3, view_sin, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin_4, view_sin, 0, all_shift_right_2[block + lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_turned_2 = (in_grad_y_3[block + lane]) * (<float64>lanes_sin_2[lane])
-                        v_sum_11 = (all_sum_6[block + lane]) + v_grad_turned_2
-                        v_difference_8 = v_sum_11 - (all_sum_6[block + lane])
-                        v_difference_9 = og_less_by_fma_float64(v_sum_11, v_difference_8)
-                        v_difference_10 = og_less_by_fma_float64(all_sum_6[block + lane], v_difference_9)
-                        v_difference_11 = og_less_by_fma_float64(v_grad_turned_2, v_difference_8)
-                        v_sum_12 = (all_sum_7[block + lane]) + (v_difference_10 + v_difference_11)
-                        out_sum_7[lane] = v_sum_11
-                        out_sum_8[lane] = v_sum_12
-                    og_put(all_sum_6 + block, out_sum_7)
-                    og_put(all_sum_7 + block, out_sum_8)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_test_5 = og_abs_float64(all_sum_7[block + lane]) > <float64>0.0
-                    v_sum_13 = (all_sum_6[block + lane]) + (all_sum_7[block + lane])
-                    out_choice_3[lane] = og_select_float64(v_test_5, v_sum_13, all_sum_6[block + lane])
-                og_put(all_sum_6 + block, out_choice_3)
             v_test_6 = v_sum_9 < v_d
             v_test_7 = v_sum_9 >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_bit_and = (v_sum_9 + <int64>2 * (block + lane)) & <int64>1
-                    v_bit_and_2 = (v_sum_4 + <int64>2 * (block + lane)) & <int64>1
-                    v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, all_sum_6[block + lane])
-                    v_choice_2 = og_select_float64(v_test_6, v_choice, <float64>0.0)
-                    v_choice_3 = og_select_float64(v_test_7, v_choice_2, <float64>0.0)
-                    v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, all_sum_4[block + lane], <float64>0.0)
-                    v_choice_5 = og_select_float64(v_test_3, v_choice_4, <float64>0.0)
-                    v_choice_6 = og_select_float64(v_test_4, v_choice_5, <float64>0.0)
-                    out_sum_2[lane] = (v_choice_3 + v_choice_6) + (all_sum_2[block + lane])
-                og_put(all_sum + block, out_sum_2)
             if ((<int64>2 * v_j) < v_d):
-                to_grad_x = <float64*>og_outlet(room_grad_x, count_j, 8, at_grad_x, view_grad_x, 1, <int64>2 * v_j, <int64>2)
+                to_grad_x = <float64*>og_outlet(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_1, <int64>2 * v_j, <int64>2)
+                far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_sum[lane] = all_sum[block + lane]
-                    og_put(to_grad_x + block, out_sum)
+                        out_constant[lane] = <float64>0.0
+                        out_constant_2[lane] = <float64>0.0
+                    og_put(all_sum + block, out_constant)
+                    og_put(all_sum_2 + block, out_constant_2)
+                for v_repeat in range(0, v_argument):
+                    if og_is_cancelled(frame, worker, v_repeat, 1):
+                        return
+                    at_cos = og_row(view_cos, v_repeat + v_product)
+                    in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+                    at_grad_y = og_row(view_grad_y, v_repeat + v_product)
+                    in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            v_product_2 = (in_grad_y[block + lane]) * (<float64>(in_cos[block + lane]))
+                            v_sum = (all_sum[block + lane]) + v_product_2
+                            v_difference = v_sum - (all_sum[block + lane])
+                            v_difference_2 = og_less_by_fma_float64(all_sum[block + lane], og_less_by_fma_float64(v_sum, v_difference))
+                            v_difference_3 = og_less_by_fma_float64(v_product_2, v_difference)
+                            v_sum_2 = (all_sum_2[block + lane]) + (v_difference_2 + v_difference_3)
+                            out_sum_2[lane] = v_sum
+                            out_sum_3[lane] = v_sum_2
+                        og_put(all_sum + block, out_sum_2)
+                        og_put(all_sum_2 + block, out_sum_3)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_test = og_abs_float64(all_sum_2[block + lane]) > <float64>0.0
+                        v_sum_3 = (all_sum[block + lane]) + (all_sum_2[block + lane])
+                        out_choice[lane] = og_select_float64(v_test, v_sum_3, all_sum[block + lane])
+                    og_put(all_sum + block, out_choice)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_constant_3[lane] = <float64>0.0
+                        out_constant_4[lane] = <float64>0.0
+                    og_put(all_sum_3 + block, out_constant_3)
+                    og_put(all_sum_4 + block, out_constant_4)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_shift_right[lane] = og_shift_right_int64(v_sum_4 + <int64>2 * (block + lane), <int64>1)
+                    og_put(all_shift_right + block, out_shift_right)
+                for v_repeat_2 in range(0, v_argument):
+                    if og_is_cancelled(frame, worker, v_repeat_2, 1):
+                        return
+                    v_sum_5 = v_repeat_2 + v_product
+                    at_grad_y_2 = og_row(view_grad_y, v_sum_5)
+                    in_grad_y_2 = <const float64*>og_window(room_grad_y_2, count_j, LANES, 8, at_grad_y_2, axis_grad_y_0, v_sum_4, <int64>2)
+                    at_sin = og_row(view_sin, v_sum_5)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            lanes_sin[lane] = (<const float32*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned = (in_grad_y_2[block + lane]) * (<float64>lanes_sin[lane])
+                            v_negated = -v_grad_turned
+                            v_sum_6 = (all_sum_3[block + lane]) + v_negated
+                            v_difference_4 = v_sum_6 - (all_sum_3[block + lane])
+                            v_difference_5 = og_less_by_fma_float64(v_sum_6, v_difference_4)
+                            v_difference_6 = og_less_by_fma_float64(all_sum_3[block + lane], v_difference_5)
+                            v_difference_7 = og_less_by_fma_float64(v_negated, v_difference_4)
+                            v_sum_7 = (all_sum_4[block + lane]) + (v_difference_6 + v_difference_7)
+                            out_sum_4[lane] = v_sum_6
+                            out_sum_5[lane] = v_sum_7
+                        og_put(all_sum_3 + block, out_sum_4)
+                        og_put(all_sum_4 + block, out_sum_5)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_test_2 = og_abs_float64(all_sum_4[block + lane]) > <float64>0.0
+                        v_sum_8 = (all_sum_3[block + lane]) + (all_sum_4[block + lane])
+                        out_choice_2[lane] = og_select_float64(v_test_2, v_sum_8, all_sum_3[block + lane])
+                    og_put(all_sum_3 + block, out_choice_2)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_constant_5[lane] = <float64>0.0
+                        out_constant_6[lane] = <float64>0.0
+                    og_put(all_sum_5 + block, out_constant_5)
+                    og_put(all_sum_6 + block, out_constant_6)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_shift_right_2[lane] = og_shift_right_int64(v_sum_9 + <int64>2 * (block + lane), <int64>1)
+                    og_put(all_shift_right_2 + block, out_shift_right_2)
+                for v_repeat_3 in range(0, v_argument):
+                    if og_is_cancelled(frame, worker, v_repeat_3, 1):
+                        return
+                    v_sum_10 = v_repeat_3 + v_product
+                    at_grad_y_3 = og_row(view_grad_y, v_sum_10)
+                    in_grad_y_3 = <const float64*>og_window(room_grad_y_3, count_j, LANES, 8, at_grad_y_3, axis_grad_y_0, v_sum_9, <int64>2)
+                    at_sin_2 = og_row(view_sin, v_sum_10)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            lanes_sin_2[lane] = (<const float32*>og_or_zero(og_along(at_sin_2, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_2 = (in_grad_y_3[block + lane]) * (<float64>lanes_sin_2[lane])
+                            v_sum_11 = (all_sum_5[block + lane]) + v_grad_turned_2
+                            v_difference_8 = v_sum_11 - (all_sum_5[block + lane])
+                            v_difference_9 = og_less_by_fma_float64(v_sum_11, v_difference_8)
+                            v_difference_10 = og_less_by_fma_float64(all_sum_5[block + lane], v_difference_9)
+                            v_difference_11 = og_less_by_fma_float64(v_grad_turned_2, v_difference_8)
+                            v_sum_12 = (all_sum_6[block + lane]) + (v_difference_10 + v_difference_11)
+                            out_sum_6[lane] = v_sum_11
+                            out_sum_7[lane] = v_sum_12
+                        og_put(all_sum_5 + block, out_sum_6)
+                        og_put(all_sum_6 + block, out_sum_7)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_test_5 = og_abs_float64(all_sum_6[block + lane]) > <float64>0.0
+                        v_sum_13 = (all_sum_5[block + lane]) + (all_sum_6[block + lane])
+                        out_choice_3[lane] = og_select_float64(v_test_5, v_sum_13, all_sum_5[block + lane])
+                    og_put(all_sum_5 + block, out_choice_3)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_bit_and = (v_sum_9 + <int64>2 * (block + lane)) & <int64>1
+                        v_bit_and_2 = (v_sum_4 + <int64>2 * (block + lane)) & <int64>1
+                        v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, all_sum_5[block + lane])
+                        v_choice_2 = og_select_float64(v_test_6, v_choice, <float64>0.0)
+                        v_choice_3 = og_select_float64(v_test_7, v_choice_2, <float64>0.0)
+                        v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, all_sum_3[block + lane], <float64>0.0)
+                        v_choice_5 = og_select_float64(v_test_3, v_choice_4, <float64>0.0)
+                        v_choice_6 = og_select_float64(v_test_4, v_choice_5, <float64>0.0)
+                        out_sum[lane] = (v_choice_3 + v_choice_6) + (all_sum[block + lane])
+                    og_put_out(to_grad_x + block, out_sum, far_grad_x)
                 if to_grad_x == <float64*>room_grad_x:
-                    og_drain(room_grad_x, count_j, 8, at_grad_x, view_grad_x, 1, <int64>2 * v_j, <int64>2)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_7[lane] = <float64>0.0
-                    out_constant_8[lane] = <float64>0.0
-                og_put(all_sum_9 + block, out_constant_7)
-                og_put(all_sum_10 + block, out_constant_8)
-            for v_repeat_4 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_4, 1):
-                    return
-                at_cos_2 = og_row(view_cos, v_repeat_4 + v_product)
-                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, 4, at_cos_2, view_cos, 0, v_j, <int64>1)
-                at_grad_y_4 = og_row(view_grad_y, v_repeat_4 + v_product)
-                in_grad_y_4 = <const float64*>og_window(room_grad_y_4, count_j, 8, at_grad_y_4, view_grad_y, 0, v_sum_9, <int64>2)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        v_product_3 = (in_grad_y_4[block + lane]) * (<float64>(in_cos_2[block + lane]))
-                        v_sum_14 = (all_sum_9[block + lane]) + v_product_3
-                        v_difference_12 = v_sum_14 - (all_sum_9[block + lane])
-                        v_difference_13 = og_less_by_fma_float64(v_sum_14, v_difference_12)
-                        v_difference_14 = og_less_by_fma_float64(all_sum_9[block + lane], v_difference_13)
-                        v_difference_15 = og_less_by_fma_float64(v_product_3, v_difference_12)
-                        v_sum_15 = (all_sum_10[block + lane]) + (v_difference_14 + v_difference_15)
-                        out_sum_11[lane] = v_sum_14
-                        out_sum_12[lane] = v_sum_15
-                    og_put(all_sum_9 + block, out_sum_11)
-                    og_put(all_sum_10 + block, out_sum_12)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_test_8 = og_abs_float64(all_sum_10[block + lane]) > <float64>0.0
-                    v_sum_16 = (all_sum_9[block + lane]) + (all_sum_10[block + lane])
-                    out_choice_4[lane] = og_select_float64(v_test_8, v_sum_16, all_sum_9[block + lane])
-                og_put(all_sum_9 + block, out_choice_4)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_9[lane] = <float64>0.0
-                    out_constant_10[lane] = <float64>0.0
-                og_put(all_sum_11 + block, out_constant_9)
-                og_put(all_sum_12 + block, out_constant_10)
+                    og_drain(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_1, <int64>2 * v_j, <int64>2)
             v_product_4 = <int64>2 * v_j
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_3[lane] = og_shift_right_int64(v_product_4 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_3 + block, out_shift_right_3)
-            for v_repeat_5 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_5, 1):
-                    return
-                v_sum_17 = v_repeat_5 + v_product
-                at_grad_y_5 = og_row(view_grad_y, v_sum_17)
-                in_grad_y_5 = <const float64*>og_window(room_grad_y_5, count_j, 8, at_grad_y_5, view_grad_y, 0, v_product_4, <int64>2)
-                at_sin_5 = og_row(view_sin, v_sum_17)
-                at_sin_6 = og_along(at_sin_5, view_sin, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin_6, view_sin, 0, all_shift_right_3[block + lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_turned_3 = (in_grad_y_5[block + lane]) * (<float64>lanes_sin_3[lane])
-                        v_negated_2 = -v_grad_turned_3
-                        v_sum_18 = (all_sum_11[block + lane]) + v_negated_2
-                        v_difference_16 = v_sum_18 - (all_sum_11[block + lane])
-                        v_difference_17 = og_less_by_fma_float64(v_sum_18, v_difference_16)
-                        v_difference_18 = og_less_by_fma_float64(all_sum_11[block + lane], v_difference_17)
-                        v_difference_19 = og_less_by_fma_float64(v_negated_2, v_difference_16)
-                        v_sum_19 = (all_sum_12[block + lane]) + (v_difference_18 + v_difference_19)
-                        out_sum_13[lane] = v_sum_18
-                        out_sum_14[lane] = v_sum_19
-                    og_put(all_sum_11 + block, out_sum_13)
-                    og_put(all_sum_12 + block, out_sum_14)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_test_9 = og_abs_float64(all_sum_12[block + lane]) > <float64>0.0
-                    v_sum_20 = (all_sum_11[block + lane]) + (all_sum_12[block + lane])
-                    out_choice_5[lane] = og_select_float64(v_test_9, v_sum_20, all_sum_11[block + lane])
-                og_put(all_sum_11 + block, out_choice_5)
             v_test_10 = (<int64>2 * v_j) < v_d
             v_test_11 = v_product_4 >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_11[lane] = <float64>0.0
-                    out_constant_12[lane] = <float64>0.0
-                og_put(all_sum_13 + block, out_constant_11)
-                og_put(all_sum_14 + block, out_constant_12)
             v_sum_21 = <int64>2 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_4[lane] = og_shift_right_int64(v_sum_21 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_4 + block, out_shift_right_4)
-            for v_repeat_6 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_6, 1):
-                    return
-                v_sum_22 = v_repeat_6 + v_product
-                at_grad_y_6 = og_row(view_grad_y, v_sum_22)
-                in_grad_y_6 = <const float64*>og_window(room_grad_y_6, count_j, 8, at_grad_y_6, view_grad_y, 0, v_sum_21, <int64>2)
-                at_sin_7 = og_row(view_sin, v_sum_22)
-                at_sin_8 = og_along(at_sin_7, view_sin, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin_8, view_sin, 0, all_shift_right_4[block + lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_turned_4 = (in_grad_y_6[block + lane]) * (<float64>lanes_sin_4[lane])
-                        v_sum_23 = (all_sum_13[block + lane]) + v_grad_turned_4
-                        v_difference_20 = v_sum_23 - (all_sum_13[block + lane])
-                        v_difference_21 = og_less_by_fma_float64(v_sum_23, v_difference_20)
-                        v_difference_22 = og_less_by_fma_float64(all_sum_13[block + lane], v_difference_21)
-                        v_difference_23 = og_less_by_fma_float64(v_grad_turned_4, v_difference_20)
-                        v_sum_24 = (all_sum_14[block + lane]) + (v_difference_22 + v_difference_23)
-                        out_sum_15[lane] = v_sum_23
-                        out_sum_16[lane] = v_sum_24
-                    og_put(all_sum_13 + block, out_sum_15)
-                    og_put(all_sum_14 + block, out_sum_16)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_test_12 = og_abs_float64(all_sum_14[block + lane]) > <float64>0.0
-                    v_sum_25 = (all_sum_13[block + lane]) + (all_sum_14[block + lane])
-                    out_choice_6[lane] = og_select_float64(v_test_12, v_sum_25, all_sum_13[block + lane])
-                og_put(all_sum_13 + block, out_choice_6)
             v_test_13 = v_sum_21 < v_d
             v_test_14 = v_sum_21 >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_bit_and_3 = (v_sum_21 + <int64>2 * (block + lane)) & <int64>1
-                    v_bit_and_4 = (v_product_4 + <int64>2 * (block + lane)) & <int64>1
-                    v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, all_sum_13[block + lane])
-                    v_choice_8 = og_select_float64(v_test_13, v_choice_7, <float64>0.0)
-                    v_choice_9 = og_select_float64(v_test_14, v_choice_8, <float64>0.0)
-                    v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, all_sum_11[block + lane], <float64>0.0)
-                    v_choice_11 = og_select_float64(v_test_10, v_choice_10, <float64>0.0)
-                    v_choice_12 = og_select_float64(v_test_11, v_choice_11, <float64>0.0)
-                    out_sum_10[lane] = (v_choice_9 + v_choice_12) + (all_sum_9[block + lane])
-                og_put(all_sum_8 + block, out_sum_10)
             if (v_test_6):
-                to_grad_x_2 = <float64*>og_outlet(room_grad_x_2, count_j, 8, at_grad_x, view_grad_x, 1, v_sum_9, <int64>2)
+                to_grad_x_2 = <float64*>og_outlet(room_grad_x_2, count_j, LANES, 8, at_grad_x, axis_grad_x_1, v_sum_9, <int64>2)
+                far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_sum_9[lane] = all_sum_8[block + lane]
-                    og_put(to_grad_x_2 + block, out_sum_9)
+                        out_constant_7[lane] = <float64>0.0
+                        out_constant_8[lane] = <float64>0.0
+                    og_put(all_sum_7 + block, out_constant_7)
+                    og_put(all_sum_8 + block, out_constant_8)
+                for v_repeat_4 in range(0, v_argument):
+                    if og_is_cancelled(frame, worker, v_repeat_4, 1):
+                        return
+                    at_cos_2 = og_row(view_cos, v_repeat_4 + v_product)
+                    in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos_2, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_4 = og_row(view_grad_y, v_repeat_4 + v_product)
+                    in_grad_y_4 = <const float64*>og_window(room_grad_y_4, count_j, LANES, 8, at_grad_y_4, axis_grad_y_0, v_sum_9, <int64>2)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            v_product_3 = (in_grad_y_4[block + lane]) * (<float64>(in_cos_2[block + lane]))
+                            v_sum_14 = (all_sum_7[block + lane]) + v_product_3
+                            v_difference_12 = v_sum_14 - (all_sum_7[block + lane])
+                            v_difference_13 = og_less_by_fma_float64(v_sum_14, v_difference_12)
+                            v_difference_14 = og_less_by_fma_float64(all_sum_7[block + lane], v_difference_13)
+                            v_difference_15 = og_less_by_fma_float64(v_product_3, v_difference_12)
+                            v_sum_15 = (all_sum_8[block + lane]) + (v_difference_14 + v_difference_15)
+                            out_sum_9[lane] = v_sum_14
+                            out_sum_10[lane] = v_sum_15
+                        og_put(all_sum_7 + block, out_sum_9)
+                        og_put(all_sum_8 + block, out_sum_10)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_test_8 = og_abs_float64(all_sum_8[block + lane]) > <float64>0.0
+                        v_sum_16 = (all_sum_7[block + lane]) + (all_sum_8[block + lane])
+                        out_choice_4[lane] = og_select_float64(v_test_8, v_sum_16, all_sum_7[block + lane])
+                    og_put(all_sum_7 + block, out_choice_4)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_constant_9[lane] = <float64>0.0
+                        out_constant_10[lane] = <float64>0.0
+                    og_put(all_sum_9 + block, out_constant_9)
+                    og_put(all_sum_10 + block, out_constant_10)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_shift_right_3[lane] = og_shift_right_int64(v_product_4 + <int64>2 * (block + lane), <int64>1)
+                    og_put(all_shift_right_3 + block, out_shift_right_3)
+                for v_repeat_5 in range(0, v_argument):
+                    if og_is_cancelled(frame, worker, v_repeat_5, 1):
+                        return
+                    v_sum_17 = v_repeat_5 + v_product
+                    at_grad_y_5 = og_row(view_grad_y, v_sum_17)
+                    in_grad_y_5 = <const float64*>og_window(room_grad_y_5, count_j, LANES, 8, at_grad_y_5, axis_grad_y_0, v_product_4, <int64>2)
+                    at_sin_3 = og_row(view_sin, v_sum_17)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            lanes_sin_3[lane] = (<const float32*>og_or_zero(og_along(at_sin_3, axis_sin_0, all_shift_right_3[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_3 = (in_grad_y_5[block + lane]) * (<float64>lanes_sin_3[lane])
+                            v_negated_2 = -v_grad_turned_3
+                            v_sum_18 = (all_sum_9[block + lane]) + v_negated_2
+                            v_difference_16 = v_sum_18 - (all_sum_9[block + lane])
+                            v_difference_17 = og_less_by_fma_float64(v_sum_18, v_difference_16)
+                            v_difference_18 = og_less_by_fma_float64(all_sum_9[block + lane], v_difference_17)
+                            v_difference_19 = og_less_by_fma_float64(v_negated_2, v_difference_16)
+                            v_sum_19 = (all_sum_10[block + lane]) + (v_difference_18 + v_difference_19)
+                            out_sum_11[lane] = v_sum_18
+                            out_sum_12[lane] = v_sum_19
+                        og_put(all_sum_9 + block, out_sum_11)
+                        og_put(all_sum_10 + block, out_sum_12)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_test_9 = og_abs_float64(all_sum_10[block + lane]) > <float64>0.0
+                        v_sum_20 = (all_sum_9[block + lane]) + (all_sum_10[block + lane])
+                        out_choice_5[lane] = og_select_float64(v_test_9, v_sum_20, all_sum_9[block + lane])
+                    og_put(all_sum_9 + block, out_choice_5)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_constant_11[lane] = <float64>0.0
+                        out_constant_12[lane] = <float64>0.0
+                    og_put(all_sum_11 + block, out_constant_11)
+                    og_put(all_sum_12 + block, out_constant_12)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_shift_right_4[lane] = og_shift_right_int64(v_sum_21 + <int64>2 * (block + lane), <int64>1)
+                    og_put(all_shift_right_4 + block, out_shift_right_4)
+                for v_repeat_6 in range(0, v_argument):
+                    if og_is_cancelled(frame, worker, v_repeat_6, 1):
+                        return
+                    v_sum_22 = v_repeat_6 + v_product
+                    at_grad_y_6 = og_row(view_grad_y, v_sum_22)
+                    in_grad_y_6 = <const float64*>og_window(room_grad_y_6, count_j, LANES, 8, at_grad_y_6, axis_grad_y_0, v_sum_21, <int64>2)
+                    at_sin_4 = og_row(view_sin, v_sum_22)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            lanes_sin_4[lane] = (<const float32*>og_or_zero(og_along(at_sin_4, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_4 = (in_grad_y_6[block + lane]) * (<float64>lanes_sin_4[lane])
+                            v_sum_23 = (all_sum_11[block + lane]) + v_grad_turned_4
+                            v_difference_20 = v_sum_23 - (all_sum_11[block + lane])
+                            v_difference_21 = og_less_by_fma_float64(v_sum_23, v_difference_20)
+                            v_difference_22 = og_less_by_fma_float64(all_sum_11[block + lane], v_difference_21)
+                            v_difference_23 = og_less_by_fma_float64(v_grad_turned_4, v_difference_20)
+                            v_sum_24 = (all_sum_12[block + lane]) + (v_difference_22 + v_difference_23)
+                            out_sum_13[lane] = v_sum_23
+                            out_sum_14[lane] = v_sum_24
+                        og_put(all_sum_11 + block, out_sum_13)
+                        og_put(all_sum_12 + block, out_sum_14)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_test_12 = og_abs_float64(all_sum_12[block + lane]) > <float64>0.0
+                        v_sum_25 = (all_sum_11[block + lane]) + (all_sum_12[block + lane])
+                        out_choice_6[lane] = og_select_float64(v_test_12, v_sum_25, all_sum_11[block + lane])
+                    og_put(all_sum_11 + block, out_choice_6)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_bit_and_3 = (v_sum_21 + <int64>2 * (block + lane)) & <int64>1
+                        v_bit_and_4 = (v_product_4 + <int64>2 * (block + lane)) & <int64>1
+                        v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, all_sum_11[block + lane])
+                        v_choice_8 = og_select_float64(v_test_13, v_choice_7, <float64>0.0)
+                        v_choice_9 = og_select_float64(v_test_14, v_choice_8, <float64>0.0)
+                        v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, all_sum_9[block + lane], <float64>0.0)
+                        v_choice_11 = og_select_float64(v_test_10, v_choice_10, <float64>0.0)
+                        v_choice_12 = og_select_float64(v_test_11, v_choice_11, <float64>0.0)
+                        out_sum_8[lane] = (v_choice_9 + v_choice_12) + (all_sum_7[block + lane])
+                    og_put_out(to_grad_x_2 + block, out_sum_8, far_grad_x_2)
                 if to_grad_x_2 == <float64*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, 8, at_grad_x, view_grad_x, 1, v_sum_9, <int64>2)
+                    og_drain(room_grad_x_2, count_j, LANES, 8, at_grad_x, axis_grad_x_1, v_sum_9, <int64>2)
             v_j += count_j
+    og_fence(view_grad_x)
 
 
 cdef void run_sum_grad_x_float64_float32_case1(Job* job) noexcept nogil:
@@ -6509,20 +10182,25 @@ cdef void write_grad_x_grad_x_float64_float32(void* context, int64 task, int wor
         int64 v_product
         og_view* view_grad_x = views + 0
         char* at_grad_x
+        og_axis axis_grad_x_0
         Lanes room_grad_x[32]
         float64* to_grad_x
+        bint far_grad_x
         float64 out_sum[LANES]
         og_view* view_cos = views + 1
         char* at_cos
+        og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[32]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float64* in_grad_second
         Lanes room_grad_second[32]
         boolean v_test
         og_view* view_sin = views + 3
         char* at_sin
+        og_axis axis_sin_0
         const float32* in_sin
         Lanes room_sin[32]
         const float64* in_grad_second_2
@@ -6557,6 +10235,10 @@ cdef void write_grad_x_grad_x_float64_float32(void* context, int64 task, int wor
     v_d = frame.job.call[0].as_int64
     v_half = og_shift_right_int64(v_d, <int64>1)
     v_product = <int64>-1 * v_half
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
     for v_row in range(first[0], stop_row):
         at_grad_x = og_row(view_grad_x, v_row)
         at_cos = og_row(view_cos, v_row)
@@ -6573,18 +10255,19 @@ cdef void write_grad_x_grad_x_float64_float32(void* context, int64 task, int wor
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_d, <int64>0)
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_half, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_grad_x = <float64*>og_outlet(room_grad_x, count_j, 8, at_grad_x, view_grad_x, 0, v_j, <int64>1)
-            in_cos = <const float32*>og_window(room_cos, count_j, 4, at_cos, view_cos, 0, v_j, <int64>1)
-            in_grad_second = <const float64*>og_window(room_grad_second, count_j, 8, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+            to_grad_x = <float64*>og_outlet(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+            far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
+            in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
+            in_grad_second = <const float64*>og_window(room_grad_second, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_j, <int64>1)
             v_test = v_j < v_half
-            in_sin = <const float32*>og_window(room_sin, count_j, 4, at_sin, view_sin, 0, v_product + v_j, <int64>1)
-            in_grad_second_2 = <const float64*>og_window(room_grad_second_2, count_j, 8, at_grad_y, view_grad_y, 0, v_product + v_j, <int64>1)
+            in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_product + v_j, <int64>1)
+            in_grad_second_2 = <const float64*>og_window(room_grad_second_2, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_product + v_j, <int64>1)
             v_test_2 = (v_product + v_j) < v_half
             v_test_3 = (v_product + v_j) < v_d
             v_test_4 = (v_product + v_j) >= <int64>0
-            in_cos_2 = <const float32*>og_window(room_cos_2, count_j, 4, at_cos, view_cos, 0, v_product + v_j, <int64>1)
-            in_sin_2 = <const float32*>og_window(room_sin_2, count_j, 4, at_sin, view_sin, 0, v_j, <int64>1)
-            in_grad_second_3 = <const float64*>og_window(room_grad_second_3, count_j, 8, at_grad_y, view_grad_y, 0, v_half + v_j, <int64>1)
+            in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos, axis_cos_0, v_product + v_j, <int64>1)
+            in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin, axis_sin_0, v_j, <int64>1)
+            in_grad_second_3 = <const float64*>og_window(room_grad_second_3, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_half + v_j, <int64>1)
             v_test_5 = (v_half + v_j) < v_half
             v_test_6 = (v_half + v_j) < v_d
             v_test_7 = (v_half + v_j) >= <int64>0
@@ -6603,10 +10286,11 @@ cdef void write_grad_x_grad_x_float64_float32(void* context, int64 task, int wor
                     v_choice_7 = og_select_float64(v_test_7, v_choice_6, <float64>0.0)
                     v_choice_8 = og_select_float64(v_test, <float64>0.0, v_product_4)
                     out_sum[lane] = ((v_choice_7 + v_choice_8) + v_choice_3) + v_choice_4
-                og_put(to_grad_x + block, out_sum)
+                og_put_out(to_grad_x + block, out_sum, far_grad_x)
             if to_grad_x == <float64*>room_grad_x:
-                og_drain(room_grad_x, count_j, 8, at_grad_x, view_grad_x, 0, v_j, <int64>1)
+                og_drain(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_grad_x)
 
 
 cdef void run_grad_x_float64_float32(Job* job) noexcept nogil:
@@ -6662,9 +10346,12 @@ cdef void write_grad_x_sum_grad_x_float64_float32(void* context, int64 task, int
         int64 v_half
         int64 v_product
         og_view* view_grad_x = views + 0
+        og_axis axis_grad_x_0
         char* at_grad_x
+        og_axis axis_grad_x_1
         Lanes room_grad_x[32]
         float64* to_grad_x
+        bint far_grad_x
         float64 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
@@ -6672,17 +10359,19 @@ cdef void write_grad_x_sum_grad_x_float64_float32(void* context, int64 task, int
         float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant[LANES]
         float64 out_constant_2[LANES]
-        int64 v_repeat
         int64 v_argument
+        int64 v_repeat
         float64 out_sum_2[LANES]
         float64 out_sum_3[LANES]
         og_view* view_cos = views + 1
         int64 v_product_2
         char* at_cos
+        og_axis axis_cos_0
         const float32* in_cos
         Lanes room_cos[32]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float64* in_grad_second
         Lanes room_grad_second[32]
         float64 v_product_3
@@ -6706,6 +10395,7 @@ cdef void write_grad_x_sum_grad_x_float64_float32(void* context, int64 task, int
         float64 out_sum_5[LANES]
         og_view* view_sin = views + 3
         char* at_sin
+        og_axis axis_sin_0
         const float32* in_sin
         Lanes room_sin[32]
         char* at_grad_y_2
@@ -6791,9 +10481,14 @@ cdef void write_grad_x_sum_grad_x_float64_float32(void* context, int64 task, int
     v_d = frame.job.call[0].as_int64
     v_half = og_shift_right_int64(v_d, <int64>1)
     v_product = <int64>-1 * v_half
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_grad_x_1 = og_axis_of(view_grad_x, 1)
     v_argument = frame.job.call[2].as_int64
+    axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_x = og_along(view_grad_x.data, view_grad_x, 0, v_i)
+        at_grad_x = og_along(view_grad_x.data, axis_grad_x_0, v_i)
         v_product_2 = v_i * v_argument
         v_j = first[1]
         while v_j < stop_j:
@@ -6806,20 +10501,21 @@ cdef void write_grad_x_sum_grad_x_float64_float32(void* context, int64 task, int
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_d, <int64>0)
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_half, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_grad_x = <float64*>og_outlet(room_grad_x, count_j, 8, at_grad_x, view_grad_x, 1, v_j, <int64>1)
+            to_grad_x = <float64*>og_outlet(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_1, v_j, <int64>1)
+            far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                     out_constant_2[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
                 og_put(all_sum_2 + block, out_constant_2)
-            for v_repeat in range(v_argument):
+            for v_repeat in range(0, v_argument):
                 if og_is_cancelled(frame, worker, v_repeat, 1):
                     return
                 at_cos = og_row(view_cos, v_repeat + v_product_2)
-                in_cos = <const float32*>og_window(room_cos, count_j, 4, at_cos, view_cos, 0, v_j, <int64>1)
+                in_cos = <const float32*>og_window(room_cos, count_j, LANES, 4, at_cos, axis_cos_0, v_j, <int64>1)
                 at_grad_y = og_row(view_grad_y, v_repeat + v_product_2)
-                in_grad_second = <const float64*>og_window(room_grad_second, count_j, 8, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                in_grad_second = <const float64*>og_window(room_grad_second, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
                         v_product_3 = (in_grad_second[block + lane]) * (<float64>(in_cos[block + lane]))
@@ -6845,13 +10541,13 @@ cdef void write_grad_x_sum_grad_x_float64_float32(void* context, int64 task, int
                     out_constant_4[lane] = <float64>0.0
                 og_put(all_sum_3 + block, out_constant_3)
                 og_put(all_sum_4 + block, out_constant_4)
-            for v_repeat_2 in range(v_argument):
+            for v_repeat_2 in range(0, v_argument):
                 if og_is_cancelled(frame, worker, v_repeat_2, 1):
                     return
                 at_sin = og_row(view_sin, v_repeat_2 + v_product_2)
-                in_sin = <const float32*>og_window(room_sin, count_j, 4, at_sin, view_sin, 0, v_product + v_j, <int64>1)
+                in_sin = <const float32*>og_window(room_sin, count_j, LANES, 4, at_sin, axis_sin_0, v_product + v_j, <int64>1)
                 at_grad_y_2 = og_row(view_grad_y, v_repeat_2 + v_product_2)
-                in_grad_second_2 = <const float64*>og_window(room_grad_second_2, count_j, 8, at_grad_y_2, view_grad_y, 0, v_product + v_j, <int64>1)
+                in_grad_second_2 = <const float64*>og_window(room_grad_second_2, count_j, LANES, 8, at_grad_y_2, axis_grad_y_0, v_product + v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
                         v_product_4 = (-(in_grad_second_2[block + lane])) * (<float64>(in_sin[block + lane]))
@@ -6880,13 +10576,13 @@ cdef void write_grad_x_sum_grad_x_float64_float32(void* context, int64 task, int
                     out_constant_6[lane] = <float64>0.0
                 og_put(all_sum_5 + block, out_constant_5)
                 og_put(all_sum_6 + block, out_constant_6)
-            for v_repeat_3 in range(v_argument):
+            for v_repeat_3 in range(0, v_argument):
                 if og_is_cancelled(frame, worker, v_repeat_3, 1):
                     return
                 at_cos_2 = og_row(view_cos, v_repeat_3 + v_product_2)
-                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, 4, at_cos_2, view_cos, 0, v_product + v_j, <int64>1)
+                in_cos_2 = <const float32*>og_window(room_cos_2, count_j, LANES, 4, at_cos_2, axis_cos_0, v_product + v_j, <int64>1)
                 at_grad_y_3 = og_row(view_grad_y, v_repeat_3 + v_product_2)
-                in_grad_second_3 = <const float64*>og_window(room_grad_second_3, count_j, 8, at_grad_y_3, view_grad_y, 0, v_j, <int64>1)
+                in_grad_second_3 = <const float64*>og_window(room_grad_second_3, count_j, LANES, 8, at_grad_y_3, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
                         v_product_5 = (in_grad_second_3[block + lane]) * (<float64>(in_cos_2[block + lane]))
@@ -6912,13 +10608,13 @@ cdef void write_grad_x_sum_grad_x_float64_float32(void* context, int64 task, int
                     out_constant_8[lane] = <float64>0.0
                 og_put(all_sum_7 + block, out_constant_7)
                 og_put(all_sum_8 + block, out_constant_8)
-            for v_repeat_4 in range(v_argument):
+            for v_repeat_4 in range(0, v_argument):
                 if og_is_cancelled(frame, worker, v_repeat_4, 1):
                     return
                 at_sin_2 = og_row(view_sin, v_repeat_4 + v_product_2)
-                in_sin_2 = <const float32*>og_window(room_sin_2, count_j, 4, at_sin_2, view_sin, 0, v_j, <int64>1)
+                in_sin_2 = <const float32*>og_window(room_sin_2, count_j, LANES, 4, at_sin_2, axis_sin_0, v_j, <int64>1)
                 at_grad_y_4 = og_row(view_grad_y, v_repeat_4 + v_product_2)
-                in_grad_second_4 = <const float64*>og_window(room_grad_second_4, count_j, 8, at_grad_y_4, view_grad_y, 0, v_half + v_j, <int64>1)
+                in_grad_second_4 = <const float64*>og_window(room_grad_second_4, count_j, LANES, 8, at_grad_y_4, axis_grad_y_0, v_half + v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
                         v_product_6 = (in_grad_second_4[block + lane]) * (<float64>(in_sin_2[block + lane]))
@@ -6952,10 +10648,11 @@ cdef void write_grad_x_sum_grad_x_float64_float32(void* context, int64 task, int
                     v_choice_7 = og_select_float64(v_test_6, v_choice_6, <float64>0.0)
                     v_choice_8 = og_select_float64(v_test_2, all_sum[block + lane], <float64>0.0)
                     out_sum[lane] = ((v_choice_3 + v_choice_4) + v_choice_7) + v_choice_8
-                og_put(to_grad_x + block, out_sum)
+                og_put_out(to_grad_x + block, out_sum, far_grad_x)
             if to_grad_x == <float64*>room_grad_x:
-                og_drain(room_grad_x, count_j, 8, at_grad_x, view_grad_x, 1, v_j, <int64>1)
+                og_drain(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_1, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_grad_x)
 
 
 cdef void run_sum_grad_x_float64_float32(Job* job) noexcept nogil:
@@ -7021,18 +10718,19 @@ cdef void write_grad_x_grad_x_float64_case1(void* context, int64 task, int worke
         int64 v_d
         og_view* view_grad_x = views + 0
         char* at_grad_x
+        og_axis axis_grad_x_0
         Lanes room_grad_x[32]
         float64* to_grad_x
+        bint far_grad_x
         float64 out_sum[LANES]
-        Lanes room_sum[32]
-        float64* all_sum = <float64*>room_sum
-        float64 out_sum_2[LANES]
         og_view* view_cos = views + 1
         char* at_cos
+        og_axis axis_cos_0
         const float64* in_cos
         Lanes room_cos[32]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float64* in_grad_y
         Lanes room_grad_y[32]
         int64 v_sum
@@ -7049,7 +10747,7 @@ cdef void write_grad_x_grad_x_float64_case1(void* context, int64 task, int worke
         float64 lanes_sin[LANES]
         og_view* view_sin = views + 3
         char* at_sin
-        char* at_sin_2
+        og_axis axis_sin_0
         int64 lanes_shift_right_2[LANES]
         float64 lanes_sin_2[LANES]
         float64 v_product
@@ -7065,16 +10763,20 @@ cdef void write_grad_x_grad_x_float64_case1(void* context, int64 task, int worke
         float64 v_choice_6
         Lanes room_grad_x_2[32]
         float64* to_grad_x_2
-        float64 out_sum_3[LANES]
-        Lanes room_sum_2[32]
-        float64* all_sum_2 = <float64*>room_sum_2
-        float64 out_sum_4[LANES]
+        bint far_grad_x_2
+        float64 out_sum_2[LANES]
+        const float64* in_cos_2
+        Lanes room_cos_2[32]
+        const float64* in_grad_y_4
+        Lanes room_grad_y_4[32]
         int64 v_product_2
+        const float64* in_grad_y_5
+        Lanes room_grad_y_5[32]
         boolean v_test_5
         boolean v_test_6
         int64 v_sum_3
-        const float64* in_grad_y_4
-        Lanes room_grad_y_4[32]
+        const float64* in_grad_y_6
+        Lanes room_grad_y_6[32]
         boolean v_test_7
         boolean v_test_8
         int64 lanes_shift_right_3[LANES]
@@ -7096,12 +10798,15 @@ cdef void write_grad_x_grad_x_float64_case1(void* context, int64 task, int worke
     stop_row = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
     for v_row in range(first[0], stop_row):
         at_grad_x = og_row(view_grad_x, v_row)
         at_cos = og_row(view_cos, v_row)
         at_grad_y = og_row(view_grad_y, v_row)
         at_sin = og_row(view_sin, v_row)
-        at_sin_2 = og_along(at_sin, view_sin, 0, <int64>0)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
@@ -7114,86 +10819,84 @@ cdef void write_grad_x_grad_x_float64_case1(void* context, int64 task, int worke
             count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
-            in_cos = <const float64*>og_window(room_cos, count_j, 8, at_cos, view_cos, 0, v_j, <int64>1)
-            in_grad_y = <const float64*>og_window(room_grad_y, count_j, 8, at_grad_y, view_grad_y, 0, <int64>2 * v_j, <int64>2)
             v_sum = <int64>-1 + (<int64>2 * v_j)
-            in_grad_y_2 = <const float64*>og_window(room_grad_y_2, count_j, 8, at_grad_y, view_grad_y, 0, v_sum, <int64>2)
             v_test = v_sum < v_d
             v_test_2 = v_sum >= <int64>0
             v_sum_2 = <int64>1 + (<int64>2 * v_j)
-            in_grad_y_3 = <const float64*>og_window(room_grad_y_3, count_j, 8, at_grad_y, view_grad_y, 0, v_sum_2, <int64>2)
             v_test_3 = v_sum_2 < v_d
             v_test_4 = v_sum_2 >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    lanes_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_sin[lane] = (<const float64*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right[lane])))[0]
-                for lane in range(LANES):
-                    lanes_shift_right_2[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_sin_2[lane] = (<const float64*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_2[lane])))[0]
-                for lane in range(LANES):
-                    v_product = (in_grad_y[block + lane]) * (in_cos[block + lane])
-                    v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
-                    v_grad_turned = (in_grad_y_3[block + lane]) * lanes_sin[lane]
-                    v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
-                    v_grad_turned_2 = (in_grad_y_2[block + lane]) * lanes_sin_2[lane]
-                    v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, v_grad_turned)
-                    v_choice_2 = og_select_float64(v_test_3, v_choice, <float64>0.0)
-                    v_choice_3 = og_select_float64(v_test_4, v_choice_2, <float64>0.0)
-                    v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float64>0.0)
-                    v_choice_5 = og_select_float64(v_test, v_choice_4, <float64>0.0)
-                    v_choice_6 = og_select_float64(v_test_2, v_choice_5, <float64>0.0)
-                    out_sum_2[lane] = (v_choice_3 + v_choice_6) + v_product
-                og_put(all_sum + block, out_sum_2)
             if ((<int64>2 * v_j) < v_d):
-                to_grad_x = <float64*>og_outlet(room_grad_x, count_j, 8, at_grad_x, view_grad_x, 0, <int64>2 * v_j, <int64>2)
+                to_grad_x = <float64*>og_outlet(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
+                far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
+                in_cos = <const float64*>og_window(room_cos, count_j, LANES, 8, at_cos, axis_cos_0, v_j, <int64>1)
+                in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                in_grad_y_2 = <const float64*>og_window(room_grad_y_2, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum, <int64>2)
+                in_grad_y_3 = <const float64*>og_window(room_grad_y_3, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_sum[lane] = all_sum[block + lane]
-                    og_put(to_grad_x + block, out_sum)
+                        lanes_shift_right[lane] = og_shift_right_int64(v_sum_2 + <int64>2 * (block + lane), <int64>1)
+                    for lane in range(LANES):
+                        lanes_sin[lane] = (<const float64*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right[lane])))[0]
+                    for lane in range(LANES):
+                        lanes_shift_right_2[lane] = og_shift_right_int64(v_sum + <int64>2 * (block + lane), <int64>1)
+                    for lane in range(LANES):
+                        lanes_sin_2[lane] = (<const float64*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_2[lane])))[0]
+                    for lane in range(LANES):
+                        v_product = (in_grad_y[block + lane]) * (in_cos[block + lane])
+                        v_bit_and = (v_sum_2 + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned = (in_grad_y_3[block + lane]) * lanes_sin[lane]
+                        v_bit_and_2 = (v_sum + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_2 = (in_grad_y_2[block + lane]) * lanes_sin_2[lane]
+                        v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, v_grad_turned)
+                        v_choice_2 = og_select_float64(v_test_3, v_choice, <float64>0.0)
+                        v_choice_3 = og_select_float64(v_test_4, v_choice_2, <float64>0.0)
+                        v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, -v_grad_turned_2, <float64>0.0)
+                        v_choice_5 = og_select_float64(v_test, v_choice_4, <float64>0.0)
+                        v_choice_6 = og_select_float64(v_test_2, v_choice_5, <float64>0.0)
+                        out_sum[lane] = (v_choice_3 + v_choice_6) + v_product
+                    og_put_out(to_grad_x + block, out_sum, far_grad_x)
                 if to_grad_x == <float64*>room_grad_x:
-                    og_drain(room_grad_x, count_j, 8, at_grad_x, view_grad_x, 0, <int64>2 * v_j, <int64>2)
+                    og_drain(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_0, <int64>2 * v_j, <int64>2)
             v_product_2 = <int64>2 * v_j
             v_test_5 = (<int64>2 * v_j) < v_d
             v_test_6 = v_product_2 >= <int64>0
             v_sum_3 = <int64>2 + (<int64>2 * v_j)
-            in_grad_y_4 = <const float64*>og_window(room_grad_y_4, count_j, 8, at_grad_y, view_grad_y, 0, v_sum_3, <int64>2)
             v_test_7 = v_sum_3 < v_d
             v_test_8 = v_sum_3 >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    lanes_shift_right_3[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_sin_3[lane] = (<const float64*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_3[lane])))[0]
-                for lane in range(LANES):
-                    lanes_shift_right_4[lane] = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
-                for lane in range(LANES):
-                    lanes_sin_4[lane] = (<const float64*>og_or_zero(og_along(at_sin_2, view_sin, 0, lanes_shift_right_4[lane])))[0]
-                for lane in range(LANES):
-                    v_product_3 = (in_grad_y_3[block + lane]) * (in_cos[block + lane])
-                    v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
-                    v_grad_turned_3 = (in_grad_y_4[block + lane]) * lanes_sin_3[lane]
-                    v_bit_and_4 = (v_product_2 + <int64>2 * (block + lane)) & <int64>1
-                    v_grad_turned_4 = (in_grad_y[block + lane]) * lanes_sin_4[lane]
-                    v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, v_grad_turned_3)
-                    v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
-                    v_choice_9 = og_select_float64(v_test_8, v_choice_8, <float64>0.0)
-                    v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float64>0.0)
-                    v_choice_11 = og_select_float64(v_test_5, v_choice_10, <float64>0.0)
-                    v_choice_12 = og_select_float64(v_test_6, v_choice_11, <float64>0.0)
-                    out_sum_4[lane] = (v_choice_9 + v_choice_12) + v_product_3
-                og_put(all_sum_2 + block, out_sum_4)
             if (v_test_3):
-                to_grad_x_2 = <float64*>og_outlet(room_grad_x_2, count_j, 8, at_grad_x, view_grad_x, 0, v_sum_2, <int64>2)
+                to_grad_x_2 = <float64*>og_outlet(room_grad_x_2, count_j, LANES, 8, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
+                far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
+                in_cos_2 = <const float64*>og_window(room_cos_2, count_j, LANES, 8, at_cos, axis_cos_0, v_j, <int64>1)
+                in_grad_y_4 = <const float64*>og_window(room_grad_y_4, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum_2, <int64>2)
+                in_grad_y_5 = <const float64*>og_window(room_grad_y_5, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_product_2, <int64>2)
+                in_grad_y_6 = <const float64*>og_window(room_grad_y_6, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_sum_3, <int64>2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_sum_3[lane] = all_sum_2[block + lane]
-                    og_put(to_grad_x_2 + block, out_sum_3)
+                        lanes_shift_right_3[lane] = og_shift_right_int64(v_sum_3 + <int64>2 * (block + lane), <int64>1)
+                    for lane in range(LANES):
+                        lanes_sin_3[lane] = (<const float64*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_3[lane])))[0]
+                    for lane in range(LANES):
+                        lanes_shift_right_4[lane] = og_shift_right_int64(v_product_2 + <int64>2 * (block + lane), <int64>1)
+                    for lane in range(LANES):
+                        lanes_sin_4[lane] = (<const float64*>og_or_zero(og_along(at_sin, axis_sin_0, lanes_shift_right_4[lane])))[0]
+                    for lane in range(LANES):
+                        v_product_3 = (in_grad_y_4[block + lane]) * (in_cos_2[block + lane])
+                        v_bit_and_3 = (v_sum_3 + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_3 = (in_grad_y_6[block + lane]) * lanes_sin_3[lane]
+                        v_bit_and_4 = (v_product_2 + <int64>2 * (block + lane)) & <int64>1
+                        v_grad_turned_4 = (in_grad_y_5[block + lane]) * lanes_sin_4[lane]
+                        v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, v_grad_turned_3)
+                        v_choice_8 = og_select_float64(v_test_7, v_choice_7, <float64>0.0)
+                        v_choice_9 = og_select_float64(v_test_8, v_choice_8, <float64>0.0)
+                        v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, -v_grad_turned_4, <float64>0.0)
+                        v_choice_11 = og_select_float64(v_test_5, v_choice_10, <float64>0.0)
+                        v_choice_12 = og_select_float64(v_test_6, v_choice_11, <float64>0.0)
+                        out_sum_2[lane] = (v_choice_9 + v_choice_12) + v_product_3
+                    og_put_out(to_grad_x_2 + block, out_sum_2, far_grad_x_2)
                 if to_grad_x_2 == <float64*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, 8, at_grad_x, view_grad_x, 0, v_sum_2, <int64>2)
+                    og_drain(room_grad_x_2, count_j, LANES, 8, at_grad_x, axis_grad_x_0, v_sum_2, <int64>2)
             v_j += count_j
+    og_fence(view_grad_x)
 
 
 cdef void run_grad_x_float64_case1(Job* job) noexcept nogil:
@@ -7250,30 +10953,32 @@ cdef void write_grad_x_sum_grad_x_float64_case1(void* context, int64 task, int w
         int64 count_j
         int64 v_d
         og_view* view_grad_x = views + 0
+        og_axis axis_grad_x_0
         char* at_grad_x
+        og_axis axis_grad_x_1
         Lanes room_grad_x[32]
         float64* to_grad_x
+        bint far_grad_x
         float64 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
-        float64 out_sum_2[LANES]
         Lanes room_sum_2[32]
         float64* all_sum_2 = <float64*>room_sum_2
-        Lanes room_sum_3[32]
-        float64* all_sum_3 = <float64*>room_sum_3
         float64 out_constant[LANES]
         float64 out_constant_2[LANES]
-        int64 v_repeat
         int64 v_argument
+        int64 v_repeat
+        float64 out_sum_2[LANES]
         float64 out_sum_3[LANES]
-        float64 out_sum_4[LANES]
         og_view* view_cos = views + 1
         int64 v_product
         char* at_cos
+        og_axis axis_cos_0
         const float64* in_cos
         Lanes room_cos[32]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float64* in_grad_y
         Lanes room_grad_y[32]
         float64 v_product_2
@@ -7285,15 +10990,15 @@ cdef void write_grad_x_sum_grad_x_float64_case1(void* context, int64 task, int w
         float64 out_choice[LANES]
         boolean v_test
         float64 v_sum_3
+        Lanes room_sum_3[32]
+        float64* all_sum_3 = <float64*>room_sum_3
         Lanes room_sum_4[32]
         float64* all_sum_4 = <float64*>room_sum_4
-        Lanes room_sum_5[32]
-        float64* all_sum_5 = <float64*>room_sum_5
         float64 out_constant_3[LANES]
         float64 out_constant_4[LANES]
         int64 v_repeat_2
+        float64 out_sum_4[LANES]
         float64 out_sum_5[LANES]
-        float64 out_sum_6[LANES]
         Lanes room_shift_right[32]
         int64* all_shift_right = <int64*>room_shift_right
         int64 out_shift_right[LANES]
@@ -7305,7 +11010,7 @@ cdef void write_grad_x_sum_grad_x_float64_case1(void* context, int64 task, int w
         float64 lanes_sin[LANES]
         og_view* view_sin = views + 3
         char* at_sin
-        char* at_sin_2
+        og_axis axis_sin_0
         float64 v_grad_turned
         float64 v_negated
         float64 v_sum_6
@@ -7319,15 +11024,15 @@ cdef void write_grad_x_sum_grad_x_float64_case1(void* context, int64 task, int w
         float64 v_sum_8
         boolean v_test_3
         boolean v_test_4
+        Lanes room_sum_5[32]
+        float64* all_sum_5 = <float64*>room_sum_5
         Lanes room_sum_6[32]
         float64* all_sum_6 = <float64*>room_sum_6
-        Lanes room_sum_7[32]
-        float64* all_sum_7 = <float64*>room_sum_7
         float64 out_constant_5[LANES]
         float64 out_constant_6[LANES]
         int64 v_repeat_3
+        float64 out_sum_6[LANES]
         float64 out_sum_7[LANES]
-        float64 out_sum_8[LANES]
         Lanes room_shift_right_2[32]
         int64* all_shift_right_2 = <int64*>room_shift_right_2
         int64 out_shift_right_2[LANES]
@@ -7337,8 +11042,7 @@ cdef void write_grad_x_sum_grad_x_float64_case1(void* context, int64 task, int w
         const float64* in_grad_y_3
         Lanes room_grad_y_3[32]
         float64 lanes_sin_2[LANES]
-        char* at_sin_3
-        char* at_sin_4
+        char* at_sin_2
         float64 v_grad_turned_2
         float64 v_sum_11
         float64 v_difference_8
@@ -7361,19 +11065,17 @@ cdef void write_grad_x_sum_grad_x_float64_case1(void* context, int64 task, int w
         float64 v_choice_6
         Lanes room_grad_x_2[32]
         float64* to_grad_x_2
-        float64 out_sum_9[LANES]
+        bint far_grad_x_2
+        float64 out_sum_8[LANES]
+        Lanes room_sum_7[32]
+        float64* all_sum_7 = <float64*>room_sum_7
         Lanes room_sum_8[32]
         float64* all_sum_8 = <float64*>room_sum_8
-        float64 out_sum_10[LANES]
-        Lanes room_sum_9[32]
-        float64* all_sum_9 = <float64*>room_sum_9
-        Lanes room_sum_10[32]
-        float64* all_sum_10 = <float64*>room_sum_10
         float64 out_constant_7[LANES]
         float64 out_constant_8[LANES]
         int64 v_repeat_4
-        float64 out_sum_11[LANES]
-        float64 out_sum_12[LANES]
+        float64 out_sum_9[LANES]
+        float64 out_sum_10[LANES]
         char* at_cos_2
         const float64* in_cos_2
         Lanes room_cos_2[32]
@@ -7390,15 +11092,15 @@ cdef void write_grad_x_sum_grad_x_float64_case1(void* context, int64 task, int w
         float64 out_choice_4[LANES]
         boolean v_test_8
         float64 v_sum_16
-        Lanes room_sum_11[32]
-        float64* all_sum_11 = <float64*>room_sum_11
-        Lanes room_sum_12[32]
-        float64* all_sum_12 = <float64*>room_sum_12
+        Lanes room_sum_9[32]
+        float64* all_sum_9 = <float64*>room_sum_9
+        Lanes room_sum_10[32]
+        float64* all_sum_10 = <float64*>room_sum_10
         float64 out_constant_9[LANES]
         float64 out_constant_10[LANES]
         int64 v_repeat_5
-        float64 out_sum_13[LANES]
-        float64 out_sum_14[LANES]
+        float64 out_sum_11[LANES]
+        float64 out_sum_12[LANES]
         Lanes room_shift_right_3[32]
         int64* all_shift_right_3 = <int64*>room_shift_right_3
         int64 out_shift_right_3[LANES]
@@ -7408,8 +11110,7 @@ cdef void write_grad_x_sum_grad_x_float64_case1(void* context, int64 task, int w
         const float64* in_grad_y_5
         Lanes room_grad_y_5[32]
         float64 lanes_sin_3[LANES]
-        char* at_sin_5
-        char* at_sin_6
+        char* at_sin_3
         float64 v_grad_turned_3
         float64 v_negated_2
         float64 v_sum_18
@@ -7423,15 +11124,15 @@ cdef void write_grad_x_sum_grad_x_float64_case1(void* context, int64 task, int w
         float64 v_sum_20
         boolean v_test_10
         boolean v_test_11
-        Lanes room_sum_13[32]
-        float64* all_sum_13 = <float64*>room_sum_13
-        Lanes room_sum_14[32]
-        float64* all_sum_14 = <float64*>room_sum_14
+        Lanes room_sum_11[32]
+        float64* all_sum_11 = <float64*>room_sum_11
+        Lanes room_sum_12[32]
+        float64* all_sum_12 = <float64*>room_sum_12
         float64 out_constant_11[LANES]
         float64 out_constant_12[LANES]
         int64 v_repeat_6
-        float64 out_sum_15[LANES]
-        float64 out_sum_16[LANES]
+        float64 out_sum_13[LANES]
+        float64 out_sum_14[LANES]
         Lanes room_shift_right_4[32]
         int64* all_shift_right_4 = <int64*>room_shift_right_4
         int64 out_shift_right_4[LANES]
@@ -7441,8 +11142,7 @@ cdef void write_grad_x_sum_grad_x_float64_case1(void* context, int64 task, int w
         const float64* in_grad_y_6
         Lanes room_grad_y_6[32]
         float64 lanes_sin_4[LANES]
-        char* at_sin_7
-        char* at_sin_8
+        char* at_sin_4
         float64 v_grad_turned_4
         float64 v_sum_23
         float64 v_difference_20
@@ -7467,9 +11167,14 @@ cdef void write_grad_x_sum_grad_x_float64_case1(void* context, int64 task, int w
     stop_i = stop[0]
     stop_j = stop[1]
     v_d = frame.job.call[0].as_int64
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_grad_x_1 = og_axis_of(view_grad_x, 1)
     v_argument = frame.job.call[2].as_int64
+    axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_x = og_along(view_grad_x.data, view_grad_x, 0, v_i)
+        at_grad_x = og_along(view_grad_x.data, axis_grad_x_0, v_i)
         v_product = v_i * v_argument
         v_j = first[1]
         while v_j < stop_j:
@@ -7483,280 +11188,271 @@ cdef void write_grad_x_sum_grad_x_float64_case1(void* context, int64 task, int w
             count_j = og_while_less(count_j, <int64>2 + (<int64>2 * v_j), <int64>2, v_d, <int64>0)
             count_j = og_while_less(count_j, <int64>2 * v_j, <int64>2, <int64>0, <int64>0)
             count_j = og_whole_blocks(count_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant[lane] = <float64>0.0
-                    out_constant_2[lane] = <float64>0.0
-                og_put(all_sum_2 + block, out_constant)
-                og_put(all_sum_3 + block, out_constant_2)
-            for v_repeat in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat, 1):
-                    return
-                at_cos = og_row(view_cos, v_repeat + v_product)
-                in_cos = <const float64*>og_window(room_cos, count_j, 8, at_cos, view_cos, 0, v_j, <int64>1)
-                at_grad_y = og_row(view_grad_y, v_repeat + v_product)
-                in_grad_y = <const float64*>og_window(room_grad_y, count_j, 8, at_grad_y, view_grad_y, 0, <int64>2 * v_j, <int64>2)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        v_product_2 = (in_grad_y[block + lane]) * (in_cos[block + lane])
-                        v_sum = (all_sum_2[block + lane]) + v_product_2
-                        v_difference = v_sum - (all_sum_2[block + lane])
-                        v_difference_2 = og_less_by_fma_float64(all_sum_2[block + lane], og_less_by_fma_float64(v_sum, v_difference))
-                        v_difference_3 = og_less_by_fma_float64(v_product_2, v_difference)
-                        v_sum_2 = (all_sum_3[block + lane]) + (v_difference_2 + v_difference_3)
-                        out_sum_3[lane] = v_sum
-                        out_sum_4[lane] = v_sum_2
-                    og_put(all_sum_2 + block, out_sum_3)
-                    og_put(all_sum_3 + block, out_sum_4)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_test = og_abs_float64(all_sum_3[block + lane]) > <float64>0.0
-                    v_sum_3 = (all_sum_2[block + lane]) + (all_sum_3[block + lane])
-                    out_choice[lane] = og_select_float64(v_test, v_sum_3, all_sum_2[block + lane])
-                og_put(all_sum_2 + block, out_choice)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_3[lane] = <float64>0.0
-                    out_constant_4[lane] = <float64>0.0
-                og_put(all_sum_4 + block, out_constant_3)
-                og_put(all_sum_5 + block, out_constant_4)
             v_sum_4 = <int64>-1 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right[lane] = og_shift_right_int64(v_sum_4 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right + block, out_shift_right)
-            for v_repeat_2 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_2, 1):
-                    return
-                v_sum_5 = v_repeat_2 + v_product
-                at_grad_y_2 = og_row(view_grad_y, v_sum_5)
-                in_grad_y_2 = <const float64*>og_window(room_grad_y_2, count_j, 8, at_grad_y_2, view_grad_y, 0, v_sum_4, <int64>2)
-                at_sin = og_row(view_sin, v_sum_5)
-                at_sin_2 = og_along(at_sin, view_sin, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_sin[lane] = (<const float64*>og_or_zero(og_along(at_sin_2, view_sin, 0, all_shift_right[block + lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_turned = (in_grad_y_2[block + lane]) * lanes_sin[lane]
-                        v_negated = -v_grad_turned
-                        v_sum_6 = (all_sum_4[block + lane]) + v_negated
-                        v_difference_4 = v_sum_6 - (all_sum_4[block + lane])
-                        v_difference_5 = og_less_by_fma_float64(v_sum_6, v_difference_4)
-                        v_difference_6 = og_less_by_fma_float64(all_sum_4[block + lane], v_difference_5)
-                        v_difference_7 = og_less_by_fma_float64(v_negated, v_difference_4)
-                        v_sum_7 = (all_sum_5[block + lane]) + (v_difference_6 + v_difference_7)
-                        out_sum_5[lane] = v_sum_6
-                        out_sum_6[lane] = v_sum_7
-                    og_put(all_sum_4 + block, out_sum_5)
-                    og_put(all_sum_5 + block, out_sum_6)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_test_2 = og_abs_float64(all_sum_5[block + lane]) > <float64>0.0
-                    v_sum_8 = (all_sum_4[block + lane]) + (all_sum_5[block + lane])
-                    out_choice_2[lane] = og_select_float64(v_test_2, v_sum_8, all_sum_4[block + lane])
-                og_put(all_sum_4 + block, out_choice_2)
             v_test_3 = v_sum_4 < v_d
             v_test_4 = v_sum_4 >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_5[lane] = <float64>0.0
-                    out_constant_6[lane] = <float64>0.0
-                og_put(all_sum_6 + block, out_constant_5)
-                og_put(all_sum_7 + block, out_constant_6)
             v_sum_9 = <int64>1 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_2[lane] = og_shift_right_int64(v_sum_9 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_2 + block, out_shift_right_2)
-            for v_repeat_3 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_3, 1):
-                    return
-                v_sum_10 = v_repeat_3 + v_product
-                at_grad_y_3 = og_row(view_grad_y, v_sum_10)
-                in_grad_y_3 = <const float64*>og_window(room_grad_y_3, count_j, 8, at_grad_y_3, view_grad_y, 0, v_sum_9, <int64>2)
-                at_sin_3 = og_row(view_sin, v_sum_10)
-                at_sin_4 = og_along(at_sin_3, view_sin, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_sin_2[lane] = (<const float64*>og_or_zero(og_along(at_sin_4, view_sin, 0, all_shift_right_2[block + lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_turned_2 = (in_grad_y_3[block + lane]) * lanes_sin_2[lane]
-                        v_sum_11 = (all_sum_6[block + lane]) + v_grad_turned_2
-                        v_difference_8 = v_sum_11 - (all_sum_6[block + lane])
-                        v_difference_9 = og_less_by_fma_float64(v_sum_11, v_difference_8)
-                        v_difference_10 = og_less_by_fma_float64(all_sum_6[block + lane], v_difference_9)
-                        v_difference_11 = og_less_by_fma_float64(v_grad_turned_2, v_difference_8)
-                        v_sum_12 = (all_sum_7[block + lane]) + (v_difference_10 + v_difference_11)
-                        out_sum_7[lane] = v_sum_11
-                        out_sum_8[lane] = v_sum_12
-                    og_put(all_sum_6 + block, out_sum_7)
-                    og_put(all_sum_7 + block, out_sum_8)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_test_5 = og_abs_float64(all_sum_7[block + lane]) > <float64>0.0
-                    v_sum_13 = (all_sum_6[block + lane]) + (all_sum_7[block + lane])
-                    out_choice_3[lane] = og_select_float64(v_test_5, v_sum_13, all_sum_6[block + lane])
-                og_put(all_sum_6 + block, out_choice_3)
             v_test_6 = v_sum_9 < v_d
             v_test_7 = v_sum_9 >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_bit_and = (v_sum_9 + <int64>2 * (block + lane)) & <int64>1
-                    v_bit_and_2 = (v_sum_4 + <int64>2 * (block + lane)) & <int64>1
-                    v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, all_sum_6[block + lane])
-                    v_choice_2 = og_select_float64(v_test_6, v_choice, <float64>0.0)
-                    v_choice_3 = og_select_float64(v_test_7, v_choice_2, <float64>0.0)
-                    v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, all_sum_4[block + lane], <float64>0.0)
-                    v_choice_5 = og_select_float64(v_test_3, v_choice_4, <float64>0.0)
-                    v_choice_6 = og_select_float64(v_test_4, v_choice_5, <float64>0.0)
-                    out_sum_2[lane] = (v_choice_3 + v_choice_6) + (all_sum_2[block + lane])
-                og_put(all_sum + block, out_sum_2)
             if ((<int64>2 * v_j) < v_d):
-                to_grad_x = <float64*>og_outlet(room_grad_x, count_j, 8, at_grad_x, view_grad_x, 1, <int64>2 * v_j, <int64>2)
+                to_grad_x = <float64*>og_outlet(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_1, <int64>2 * v_j, <int64>2)
+                far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_sum[lane] = all_sum[block + lane]
-                    og_put(to_grad_x + block, out_sum)
+                        out_constant[lane] = <float64>0.0
+                        out_constant_2[lane] = <float64>0.0
+                    og_put(all_sum + block, out_constant)
+                    og_put(all_sum_2 + block, out_constant_2)
+                for v_repeat in range(0, v_argument):
+                    if og_is_cancelled(frame, worker, v_repeat, 1):
+                        return
+                    at_cos = og_row(view_cos, v_repeat + v_product)
+                    in_cos = <const float64*>og_window(room_cos, count_j, LANES, 8, at_cos, axis_cos_0, v_j, <int64>1)
+                    at_grad_y = og_row(view_grad_y, v_repeat + v_product)
+                    in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y, axis_grad_y_0, <int64>2 * v_j, <int64>2)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            v_product_2 = (in_grad_y[block + lane]) * (in_cos[block + lane])
+                            v_sum = (all_sum[block + lane]) + v_product_2
+                            v_difference = v_sum - (all_sum[block + lane])
+                            v_difference_2 = og_less_by_fma_float64(all_sum[block + lane], og_less_by_fma_float64(v_sum, v_difference))
+                            v_difference_3 = og_less_by_fma_float64(v_product_2, v_difference)
+                            v_sum_2 = (all_sum_2[block + lane]) + (v_difference_2 + v_difference_3)
+                            out_sum_2[lane] = v_sum
+                            out_sum_3[lane] = v_sum_2
+                        og_put(all_sum + block, out_sum_2)
+                        og_put(all_sum_2 + block, out_sum_3)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_test = og_abs_float64(all_sum_2[block + lane]) > <float64>0.0
+                        v_sum_3 = (all_sum[block + lane]) + (all_sum_2[block + lane])
+                        out_choice[lane] = og_select_float64(v_test, v_sum_3, all_sum[block + lane])
+                    og_put(all_sum + block, out_choice)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_constant_3[lane] = <float64>0.0
+                        out_constant_4[lane] = <float64>0.0
+                    og_put(all_sum_3 + block, out_constant_3)
+                    og_put(all_sum_4 + block, out_constant_4)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_shift_right[lane] = og_shift_right_int64(v_sum_4 + <int64>2 * (block + lane), <int64>1)
+                    og_put(all_shift_right + block, out_shift_right)
+                for v_repeat_2 in range(0, v_argument):
+                    if og_is_cancelled(frame, worker, v_repeat_2, 1):
+                        return
+                    v_sum_5 = v_repeat_2 + v_product
+                    at_grad_y_2 = og_row(view_grad_y, v_sum_5)
+                    in_grad_y_2 = <const float64*>og_window(room_grad_y_2, count_j, LANES, 8, at_grad_y_2, axis_grad_y_0, v_sum_4, <int64>2)
+                    at_sin = og_row(view_sin, v_sum_5)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            lanes_sin[lane] = (<const float64*>og_or_zero(og_along(at_sin, axis_sin_0, all_shift_right[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned = (in_grad_y_2[block + lane]) * lanes_sin[lane]
+                            v_negated = -v_grad_turned
+                            v_sum_6 = (all_sum_3[block + lane]) + v_negated
+                            v_difference_4 = v_sum_6 - (all_sum_3[block + lane])
+                            v_difference_5 = og_less_by_fma_float64(v_sum_6, v_difference_4)
+                            v_difference_6 = og_less_by_fma_float64(all_sum_3[block + lane], v_difference_5)
+                            v_difference_7 = og_less_by_fma_float64(v_negated, v_difference_4)
+                            v_sum_7 = (all_sum_4[block + lane]) + (v_difference_6 + v_difference_7)
+                            out_sum_4[lane] = v_sum_6
+                            out_sum_5[lane] = v_sum_7
+                        og_put(all_sum_3 + block, out_sum_4)
+                        og_put(all_sum_4 + block, out_sum_5)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_test_2 = og_abs_float64(all_sum_4[block + lane]) > <float64>0.0
+                        v_sum_8 = (all_sum_3[block + lane]) + (all_sum_4[block + lane])
+                        out_choice_2[lane] = og_select_float64(v_test_2, v_sum_8, all_sum_3[block + lane])
+                    og_put(all_sum_3 + block, out_choice_2)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_constant_5[lane] = <float64>0.0
+                        out_constant_6[lane] = <float64>0.0
+                    og_put(all_sum_5 + block, out_constant_5)
+                    og_put(all_sum_6 + block, out_constant_6)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_shift_right_2[lane] = og_shift_right_int64(v_sum_9 + <int64>2 * (block + lane), <int64>1)
+                    og_put(all_shift_right_2 + block, out_shift_right_2)
+                for v_repeat_3 in range(0, v_argument):
+                    if og_is_cancelled(frame, worker, v_repeat_3, 1):
+                        return
+                    v_sum_10 = v_repeat_3 + v_product
+                    at_grad_y_3 = og_row(view_grad_y, v_sum_10)
+                    in_grad_y_3 = <const float64*>og_window(room_grad_y_3, count_j, LANES, 8, at_grad_y_3, axis_grad_y_0, v_sum_9, <int64>2)
+                    at_sin_2 = og_row(view_sin, v_sum_10)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            lanes_sin_2[lane] = (<const float64*>og_or_zero(og_along(at_sin_2, axis_sin_0, all_shift_right_2[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_2 = (in_grad_y_3[block + lane]) * lanes_sin_2[lane]
+                            v_sum_11 = (all_sum_5[block + lane]) + v_grad_turned_2
+                            v_difference_8 = v_sum_11 - (all_sum_5[block + lane])
+                            v_difference_9 = og_less_by_fma_float64(v_sum_11, v_difference_8)
+                            v_difference_10 = og_less_by_fma_float64(all_sum_5[block + lane], v_difference_9)
+                            v_difference_11 = og_less_by_fma_float64(v_grad_turned_2, v_difference_8)
+                            v_sum_12 = (all_sum_6[block + lane]) + (v_difference_10 + v_difference_11)
+                            out_sum_6[lane] = v_sum_11
+                            out_sum_7[lane] = v_sum_12
+                        og_put(all_sum_5 + block, out_sum_6)
+                        og_put(all_sum_6 + block, out_sum_7)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_test_5 = og_abs_float64(all_sum_6[block + lane]) > <float64>0.0
+                        v_sum_13 = (all_sum_5[block + lane]) + (all_sum_6[block + lane])
+                        out_choice_3[lane] = og_select_float64(v_test_5, v_sum_13, all_sum_5[block + lane])
+                    og_put(all_sum_5 + block, out_choice_3)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_bit_and = (v_sum_9 + <int64>2 * (block + lane)) & <int64>1
+                        v_bit_and_2 = (v_sum_4 + <int64>2 * (block + lane)) & <int64>1
+                        v_choice = og_select_float64(v_bit_and == <int64>0, <float64>0.0, all_sum_5[block + lane])
+                        v_choice_2 = og_select_float64(v_test_6, v_choice, <float64>0.0)
+                        v_choice_3 = og_select_float64(v_test_7, v_choice_2, <float64>0.0)
+                        v_choice_4 = og_select_float64(v_bit_and_2 == <int64>0, all_sum_3[block + lane], <float64>0.0)
+                        v_choice_5 = og_select_float64(v_test_3, v_choice_4, <float64>0.0)
+                        v_choice_6 = og_select_float64(v_test_4, v_choice_5, <float64>0.0)
+                        out_sum[lane] = (v_choice_3 + v_choice_6) + (all_sum[block + lane])
+                    og_put_out(to_grad_x + block, out_sum, far_grad_x)
                 if to_grad_x == <float64*>room_grad_x:
-                    og_drain(room_grad_x, count_j, 8, at_grad_x, view_grad_x, 1, <int64>2 * v_j, <int64>2)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_7[lane] = <float64>0.0
-                    out_constant_8[lane] = <float64>0.0
-                og_put(all_sum_9 + block, out_constant_7)
-                og_put(all_sum_10 + block, out_constant_8)
-            for v_repeat_4 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_4, 1):
-                    return
-                at_cos_2 = og_row(view_cos, v_repeat_4 + v_product)
-                in_cos_2 = <const float64*>og_window(room_cos_2, count_j, 8, at_cos_2, view_cos, 0, v_j, <int64>1)
-                at_grad_y_4 = og_row(view_grad_y, v_repeat_4 + v_product)
-                in_grad_y_4 = <const float64*>og_window(room_grad_y_4, count_j, 8, at_grad_y_4, view_grad_y, 0, v_sum_9, <int64>2)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        v_product_3 = (in_grad_y_4[block + lane]) * (in_cos_2[block + lane])
-                        v_sum_14 = (all_sum_9[block + lane]) + v_product_3
-                        v_difference_12 = v_sum_14 - (all_sum_9[block + lane])
-                        v_difference_13 = og_less_by_fma_float64(v_sum_14, v_difference_12)
-                        v_difference_14 = og_less_by_fma_float64(all_sum_9[block + lane], v_difference_13)
-                        v_difference_15 = og_less_by_fma_float64(v_product_3, v_difference_12)
-                        v_sum_15 = (all_sum_10[block + lane]) + (v_difference_14 + v_difference_15)
-                        out_sum_11[lane] = v_sum_14
-                        out_sum_12[lane] = v_sum_15
-                    og_put(all_sum_9 + block, out_sum_11)
-                    og_put(all_sum_10 + block, out_sum_12)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_test_8 = og_abs_float64(all_sum_10[block + lane]) > <float64>0.0
-                    v_sum_16 = (all_sum_9[block + lane]) + (all_sum_10[block + lane])
-                    out_choice_4[lane] = og_select_float64(v_test_8, v_sum_16, all_sum_9[block + lane])
-                og_put(all_sum_9 + block, out_choice_4)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_9[lane] = <float64>0.0
-                    out_constant_10[lane] = <float64>0.0
-                og_put(all_sum_11 + block, out_constant_9)
-                og_put(all_sum_12 + block, out_constant_10)
+                    og_drain(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_1, <int64>2 * v_j, <int64>2)
             v_product_4 = <int64>2 * v_j
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_3[lane] = og_shift_right_int64(v_product_4 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_3 + block, out_shift_right_3)
-            for v_repeat_5 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_5, 1):
-                    return
-                v_sum_17 = v_repeat_5 + v_product
-                at_grad_y_5 = og_row(view_grad_y, v_sum_17)
-                in_grad_y_5 = <const float64*>og_window(room_grad_y_5, count_j, 8, at_grad_y_5, view_grad_y, 0, v_product_4, <int64>2)
-                at_sin_5 = og_row(view_sin, v_sum_17)
-                at_sin_6 = og_along(at_sin_5, view_sin, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_sin_3[lane] = (<const float64*>og_or_zero(og_along(at_sin_6, view_sin, 0, all_shift_right_3[block + lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_turned_3 = (in_grad_y_5[block + lane]) * lanes_sin_3[lane]
-                        v_negated_2 = -v_grad_turned_3
-                        v_sum_18 = (all_sum_11[block + lane]) + v_negated_2
-                        v_difference_16 = v_sum_18 - (all_sum_11[block + lane])
-                        v_difference_17 = og_less_by_fma_float64(v_sum_18, v_difference_16)
-                        v_difference_18 = og_less_by_fma_float64(all_sum_11[block + lane], v_difference_17)
-                        v_difference_19 = og_less_by_fma_float64(v_negated_2, v_difference_16)
-                        v_sum_19 = (all_sum_12[block + lane]) + (v_difference_18 + v_difference_19)
-                        out_sum_13[lane] = v_sum_18
-                        out_sum_14[lane] = v_sum_19
-                    og_put(all_sum_11 + block, out_sum_13)
-                    og_put(all_sum_12 + block, out_sum_14)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_test_9 = og_abs_float64(all_sum_12[block + lane]) > <float64>0.0
-                    v_sum_20 = (all_sum_11[block + lane]) + (all_sum_12[block + lane])
-                    out_choice_5[lane] = og_select_float64(v_test_9, v_sum_20, all_sum_11[block + lane])
-                og_put(all_sum_11 + block, out_choice_5)
             v_test_10 = (<int64>2 * v_j) < v_d
             v_test_11 = v_product_4 >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant_11[lane] = <float64>0.0
-                    out_constant_12[lane] = <float64>0.0
-                og_put(all_sum_13 + block, out_constant_11)
-                og_put(all_sum_14 + block, out_constant_12)
             v_sum_21 = <int64>2 + (<int64>2 * v_j)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_shift_right_4[lane] = og_shift_right_int64(v_sum_21 + <int64>2 * (block + lane), <int64>1)
-                og_put(all_shift_right_4 + block, out_shift_right_4)
-            for v_repeat_6 in range(v_argument):
-                if og_is_cancelled(frame, worker, v_repeat_6, 1):
-                    return
-                v_sum_22 = v_repeat_6 + v_product
-                at_grad_y_6 = og_row(view_grad_y, v_sum_22)
-                in_grad_y_6 = <const float64*>og_window(room_grad_y_6, count_j, 8, at_grad_y_6, view_grad_y, 0, v_sum_21, <int64>2)
-                at_sin_7 = og_row(view_sin, v_sum_22)
-                at_sin_8 = og_along(at_sin_7, view_sin, 0, <int64>0)
-                for block in range(0, count_j, 32):
-                    for lane in range(LANES):
-                        lanes_sin_4[lane] = (<const float64*>og_or_zero(og_along(at_sin_8, view_sin, 0, all_shift_right_4[block + lane])))[0]
-                    for lane in range(LANES):
-                        v_grad_turned_4 = (in_grad_y_6[block + lane]) * lanes_sin_4[lane]
-                        v_sum_23 = (all_sum_13[block + lane]) + v_grad_turned_4
-                        v_difference_20 = v_sum_23 - (all_sum_13[block + lane])
-                        v_difference_21 = og_less_by_fma_float64(v_sum_23, v_difference_20)
-                        v_difference_22 = og_less_by_fma_float64(all_sum_13[block + lane], v_difference_21)
-                        v_difference_23 = og_less_by_fma_float64(v_grad_turned_4, v_difference_20)
-                        v_sum_24 = (all_sum_14[block + lane]) + (v_difference_22 + v_difference_23)
-                        out_sum_15[lane] = v_sum_23
-                        out_sum_16[lane] = v_sum_24
-                    og_put(all_sum_13 + block, out_sum_15)
-                    og_put(all_sum_14 + block, out_sum_16)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_test_12 = og_abs_float64(all_sum_14[block + lane]) > <float64>0.0
-                    v_sum_25 = (all_sum_13[block + lane]) + (all_sum_14[block + lane])
-                    out_choice_6[lane] = og_select_float64(v_test_12, v_sum_25, all_sum_13[block + lane])
-                og_put(all_sum_13 + block, out_choice_6)
             v_test_13 = v_sum_21 < v_d
             v_test_14 = v_sum_21 >= <int64>0
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    v_bit_and_3 = (v_sum_21 + <int64>2 * (block + lane)) & <int64>1
-                    v_bit_and_4 = (v_product_4 + <int64>2 * (block + lane)) & <int64>1
-                    v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, all_sum_13[block + lane])
-                    v_choice_8 = og_select_float64(v_test_13, v_choice_7, <float64>0.0)
-                    v_choice_9 = og_select_float64(v_test_14, v_choice_8, <float64>0.0)
-                    v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, all_sum_11[block + lane], <float64>0.0)
-                    v_choice_11 = og_select_float64(v_test_10, v_choice_10, <float64>0.0)
-                    v_choice_12 = og_select_float64(v_test_11, v_choice_11, <float64>0.0)
-                    out_sum_10[lane] = (v_choice_9 + v_choice_12) + (all_sum_9[block + lane])
-                og_put(all_sum_8 + block, out_sum_10)
             if (v_test_6):
-                to_grad_x_2 = <float64*>og_outlet(room_grad_x_2, count_j, 8, at_grad_x, view_grad_x, 1, v_sum_9, <int64>2)
+                to_grad_x_2 = <float64*>og_outlet(room_grad_x_2, count_j, LANES, 8, at_grad_x, axis_grad_x_1, v_sum_9, <int64>2)
+                far_grad_x_2 = og_is_uncached(view_grad_x, to_grad_x_2, room_grad_x_2)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
-                        out_sum_9[lane] = all_sum_8[block + lane]
-                    og_put(to_grad_x_2 + block, out_sum_9)
+                        out_constant_7[lane] = <float64>0.0
+                        out_constant_8[lane] = <float64>0.0
+                    og_put(all_sum_7 + block, out_constant_7)
+                    og_put(all_sum_8 + block, out_constant_8)
+                for v_repeat_4 in range(0, v_argument):
+                    if og_is_cancelled(frame, worker, v_repeat_4, 1):
+                        return
+                    at_cos_2 = og_row(view_cos, v_repeat_4 + v_product)
+                    in_cos_2 = <const float64*>og_window(room_cos_2, count_j, LANES, 8, at_cos_2, axis_cos_0, v_j, <int64>1)
+                    at_grad_y_4 = og_row(view_grad_y, v_repeat_4 + v_product)
+                    in_grad_y_4 = <const float64*>og_window(room_grad_y_4, count_j, LANES, 8, at_grad_y_4, axis_grad_y_0, v_sum_9, <int64>2)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            v_product_3 = (in_grad_y_4[block + lane]) * (in_cos_2[block + lane])
+                            v_sum_14 = (all_sum_7[block + lane]) + v_product_3
+                            v_difference_12 = v_sum_14 - (all_sum_7[block + lane])
+                            v_difference_13 = og_less_by_fma_float64(v_sum_14, v_difference_12)
+                            v_difference_14 = og_less_by_fma_float64(all_sum_7[block + lane], v_difference_13)
+                            v_difference_15 = og_less_by_fma_float64(v_product_3, v_difference_12)
+                            v_sum_15 = (all_sum_8[block + lane]) + (v_difference_14 + v_difference_15)
+                            out_sum_9[lane] = v_sum_14
+                            out_sum_10[lane] = v_sum_15
+                        og_put(all_sum_7 + block, out_sum_9)
+                        og_put(all_sum_8 + block, out_sum_10)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_test_8 = og_abs_float64(all_sum_8[block + lane]) > <float64>0.0
+                        v_sum_16 = (all_sum_7[block + lane]) + (all_sum_8[block + lane])
+                        out_choice_4[lane] = og_select_float64(v_test_8, v_sum_16, all_sum_7[block + lane])
+                    og_put(all_sum_7 + block, out_choice_4)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_constant_9[lane] = <float64>0.0
+                        out_constant_10[lane] = <float64>0.0
+                    og_put(all_sum_9 + block, out_constant_9)
+                    og_put(all_sum_10 + block, out_constant_10)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_shift_right_3[lane] = og_shift_right_int64(v_product_4 + <int64>2 * (block + lane), <int64>1)
+                    og_put(all_shift_right_3 + block, out_shift_right_3)
+                for v_repeat_5 in range(0, v_argument):
+                    if og_is_cancelled(frame, worker, v_repeat_5, 1):
+                        return
+                    v_sum_17 = v_repeat_5 + v_product
+                    at_grad_y_5 = og_row(view_grad_y, v_sum_17)
+                    in_grad_y_5 = <const float64*>og_window(room_grad_y_5, count_j, LANES, 8, at_grad_y_5, axis_grad_y_0, v_product_4, <int64>2)
+                    at_sin_3 = og_row(view_sin, v_sum_17)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            lanes_sin_3[lane] = (<const float64*>og_or_zero(og_along(at_sin_3, axis_sin_0, all_shift_right_3[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_3 = (in_grad_y_5[block + lane]) * lanes_sin_3[lane]
+                            v_negated_2 = -v_grad_turned_3
+                            v_sum_18 = (all_sum_9[block + lane]) + v_negated_2
+                            v_difference_16 = v_sum_18 - (all_sum_9[block + lane])
+                            v_difference_17 = og_less_by_fma_float64(v_sum_18, v_difference_16)
+                            v_difference_18 = og_less_by_fma_float64(all_sum_9[block + lane], v_difference_17)
+                            v_difference_19 = og_less_by_fma_float64(v_negated_2, v_difference_16)
+                            v_sum_19 = (all_sum_10[block + lane]) + (v_difference_18 + v_difference_19)
+                            out_sum_11[lane] = v_sum_18
+                            out_sum_12[lane] = v_sum_19
+                        og_put(all_sum_9 + block, out_sum_11)
+                        og_put(all_sum_10 + block, out_sum_12)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_test_9 = og_abs_float64(all_sum_10[block + lane]) > <float64>0.0
+                        v_sum_20 = (all_sum_9[block + lane]) + (all_sum_10[block + lane])
+                        out_choice_5[lane] = og_select_float64(v_test_9, v_sum_20, all_sum_9[block + lane])
+                    og_put(all_sum_9 + block, out_choice_5)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_constant_11[lane] = <float64>0.0
+                        out_constant_12[lane] = <float64>0.0
+                    og_put(all_sum_11 + block, out_constant_11)
+                    og_put(all_sum_12 + block, out_constant_12)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        out_shift_right_4[lane] = og_shift_right_int64(v_sum_21 + <int64>2 * (block + lane), <int64>1)
+                    og_put(all_shift_right_4 + block, out_shift_right_4)
+                for v_repeat_6 in range(0, v_argument):
+                    if og_is_cancelled(frame, worker, v_repeat_6, 1):
+                        return
+                    v_sum_22 = v_repeat_6 + v_product
+                    at_grad_y_6 = og_row(view_grad_y, v_sum_22)
+                    in_grad_y_6 = <const float64*>og_window(room_grad_y_6, count_j, LANES, 8, at_grad_y_6, axis_grad_y_0, v_sum_21, <int64>2)
+                    at_sin_4 = og_row(view_sin, v_sum_22)
+                    for block in range(0, count_j, 32):
+                        for lane in range(LANES):
+                            lanes_sin_4[lane] = (<const float64*>og_or_zero(og_along(at_sin_4, axis_sin_0, all_shift_right_4[block + lane])))[0]
+                        for lane in range(LANES):
+                            v_grad_turned_4 = (in_grad_y_6[block + lane]) * lanes_sin_4[lane]
+                            v_sum_23 = (all_sum_11[block + lane]) + v_grad_turned_4
+                            v_difference_20 = v_sum_23 - (all_sum_11[block + lane])
+                            v_difference_21 = og_less_by_fma_float64(v_sum_23, v_difference_20)
+                            v_difference_22 = og_less_by_fma_float64(all_sum_11[block + lane], v_difference_21)
+                            v_difference_23 = og_less_by_fma_float64(v_grad_turned_4, v_difference_20)
+                            v_sum_24 = (all_sum_12[block + lane]) + (v_difference_22 + v_difference_23)
+                            out_sum_13[lane] = v_sum_23
+                            out_sum_14[lane] = v_sum_24
+                        og_put(all_sum_11 + block, out_sum_13)
+                        og_put(all_sum_12 + block, out_sum_14)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_test_12 = og_abs_float64(all_sum_12[block + lane]) > <float64>0.0
+                        v_sum_25 = (all_sum_11[block + lane]) + (all_sum_12[block + lane])
+                        out_choice_6[lane] = og_select_float64(v_test_12, v_sum_25, all_sum_11[block + lane])
+                    og_put(all_sum_11 + block, out_choice_6)
+                for block in range(0, count_j, 32):
+                    for lane in range(LANES):
+                        v_bit_and_3 = (v_sum_21 + <int64>2 * (block + lane)) & <int64>1
+                        v_bit_and_4 = (v_product_4 + <int64>2 * (block + lane)) & <int64>1
+                        v_choice_7 = og_select_float64(v_bit_and_3 == <int64>0, <float64>0.0, all_sum_11[block + lane])
+                        v_choice_8 = og_select_float64(v_test_13, v_choice_7, <float64>0.0)
+                        v_choice_9 = og_select_float64(v_test_14, v_choice_8, <float64>0.0)
+                        v_choice_10 = og_select_float64(v_bit_and_4 == <int64>0, all_sum_9[block + lane], <float64>0.0)
+                        v_choice_11 = og_select_float64(v_test_10, v_choice_10, <float64>0.0)
+                        v_choice_12 = og_select_float64(v_test_11, v_choice_11, <float64>0.0)
+                        out_sum_8[lane] = (v_choice_9 + v_choice_12) + (all_sum_7[block + lane])
+                    og_put_out(to_grad_x_2 + block, out_sum_8, far_grad_x_2)
                 if to_grad_x_2 == <float64*>room_grad_x_2:
-                    og_drain(room_grad_x_2, count_j, 8, at_grad_x, view_grad_x, 1, v_sum_9, <int64>2)
+                    og_drain(room_grad_x_2, count_j, LANES, 8, at_grad_x, axis_grad_x_1, v_sum_9, <int64>2)
             v_j += count_j
+    og_fence(view_grad_x)
 
 
 cdef void run_sum_grad_x_float64_case1(Job* job) noexcept nogil:
@@ -7829,20 +11525,25 @@ cdef void write_grad_x_grad_x_float64(void* context, int64 task, int worker) noe
         int64 v_product
         og_view* view_grad_x = views + 0
         char* at_grad_x
+        og_axis axis_grad_x_0
         Lanes room_grad_x[32]
         float64* to_grad_x
+        bint far_grad_x
         float64 out_sum[LANES]
         og_view* view_cos = views + 1
         char* at_cos
+        og_axis axis_cos_0
         const float64* in_cos
         Lanes room_cos[32]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float64* in_grad_second
         Lanes room_grad_second[32]
         boolean v_test
         og_view* view_sin = views + 3
         char* at_sin
+        og_axis axis_sin_0
         const float64* in_sin
         Lanes room_sin[32]
         const float64* in_grad_second_2
@@ -7877,6 +11578,10 @@ cdef void write_grad_x_grad_x_float64(void* context, int64 task, int worker) noe
     v_d = frame.job.call[0].as_int64
     v_half = og_shift_right_int64(v_d, <int64>1)
     v_product = <int64>-1 * v_half
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
     for v_row in range(first[0], stop_row):
         at_grad_x = og_row(view_grad_x, v_row)
         at_cos = og_row(view_cos, v_row)
@@ -7893,18 +11598,19 @@ cdef void write_grad_x_grad_x_float64(void* context, int64 task, int worker) noe
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_d, <int64>0)
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_half, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_grad_x = <float64*>og_outlet(room_grad_x, count_j, 8, at_grad_x, view_grad_x, 0, v_j, <int64>1)
-            in_cos = <const float64*>og_window(room_cos, count_j, 8, at_cos, view_cos, 0, v_j, <int64>1)
-            in_grad_second = <const float64*>og_window(room_grad_second, count_j, 8, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+            to_grad_x = <float64*>og_outlet(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_0, v_j, <int64>1)
+            far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
+            in_cos = <const float64*>og_window(room_cos, count_j, LANES, 8, at_cos, axis_cos_0, v_j, <int64>1)
+            in_grad_second = <const float64*>og_window(room_grad_second, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_j, <int64>1)
             v_test = v_j < v_half
-            in_sin = <const float64*>og_window(room_sin, count_j, 8, at_sin, view_sin, 0, v_product + v_j, <int64>1)
-            in_grad_second_2 = <const float64*>og_window(room_grad_second_2, count_j, 8, at_grad_y, view_grad_y, 0, v_product + v_j, <int64>1)
+            in_sin = <const float64*>og_window(room_sin, count_j, LANES, 8, at_sin, axis_sin_0, v_product + v_j, <int64>1)
+            in_grad_second_2 = <const float64*>og_window(room_grad_second_2, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_product + v_j, <int64>1)
             v_test_2 = (v_product + v_j) < v_half
             v_test_3 = (v_product + v_j) < v_d
             v_test_4 = (v_product + v_j) >= <int64>0
-            in_cos_2 = <const float64*>og_window(room_cos_2, count_j, 8, at_cos, view_cos, 0, v_product + v_j, <int64>1)
-            in_sin_2 = <const float64*>og_window(room_sin_2, count_j, 8, at_sin, view_sin, 0, v_j, <int64>1)
-            in_grad_second_3 = <const float64*>og_window(room_grad_second_3, count_j, 8, at_grad_y, view_grad_y, 0, v_half + v_j, <int64>1)
+            in_cos_2 = <const float64*>og_window(room_cos_2, count_j, LANES, 8, at_cos, axis_cos_0, v_product + v_j, <int64>1)
+            in_sin_2 = <const float64*>og_window(room_sin_2, count_j, LANES, 8, at_sin, axis_sin_0, v_j, <int64>1)
+            in_grad_second_3 = <const float64*>og_window(room_grad_second_3, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_half + v_j, <int64>1)
             v_test_5 = (v_half + v_j) < v_half
             v_test_6 = (v_half + v_j) < v_d
             v_test_7 = (v_half + v_j) >= <int64>0
@@ -7923,10 +11629,11 @@ cdef void write_grad_x_grad_x_float64(void* context, int64 task, int worker) noe
                     v_choice_7 = og_select_float64(v_test_7, v_choice_6, <float64>0.0)
                     v_choice_8 = og_select_float64(v_test, <float64>0.0, v_product_4)
                     out_sum[lane] = ((v_choice_7 + v_choice_8) + v_choice_3) + v_choice_4
-                og_put(to_grad_x + block, out_sum)
+                og_put_out(to_grad_x + block, out_sum, far_grad_x)
             if to_grad_x == <float64*>room_grad_x:
-                og_drain(room_grad_x, count_j, 8, at_grad_x, view_grad_x, 0, v_j, <int64>1)
+                og_drain(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_0, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_grad_x)
 
 
 cdef void run_grad_x_float64(Job* job) noexcept nogil:
@@ -7982,9 +11689,12 @@ cdef void write_grad_x_sum_grad_x_float64(void* context, int64 task, int worker)
         int64 v_half
         int64 v_product
         og_view* view_grad_x = views + 0
+        og_axis axis_grad_x_0
         char* at_grad_x
+        og_axis axis_grad_x_1
         Lanes room_grad_x[32]
         float64* to_grad_x
+        bint far_grad_x
         float64 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
@@ -7992,17 +11702,19 @@ cdef void write_grad_x_sum_grad_x_float64(void* context, int64 task, int worker)
         float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant[LANES]
         float64 out_constant_2[LANES]
-        int64 v_repeat
         int64 v_argument
+        int64 v_repeat
         float64 out_sum_2[LANES]
         float64 out_sum_3[LANES]
         og_view* view_cos = views + 1
         int64 v_product_2
         char* at_cos
+        og_axis axis_cos_0
         const float64* in_cos
         Lanes room_cos[32]
         og_view* view_grad_y = views + 2
         char* at_grad_y
+        og_axis axis_grad_y_0
         const float64* in_grad_second
         Lanes room_grad_second[32]
         float64 v_product_3
@@ -8026,6 +11738,7 @@ cdef void write_grad_x_sum_grad_x_float64(void* context, int64 task, int worker)
         float64 out_sum_5[LANES]
         og_view* view_sin = views + 3
         char* at_sin
+        og_axis axis_sin_0
         const float64* in_sin
         Lanes room_sin[32]
         char* at_grad_y_2
@@ -8111,9 +11824,14 @@ cdef void write_grad_x_sum_grad_x_float64(void* context, int64 task, int worker)
     v_d = frame.job.call[0].as_int64
     v_half = og_shift_right_int64(v_d, <int64>1)
     v_product = <int64>-1 * v_half
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_grad_x_1 = og_axis_of(view_grad_x, 1)
     v_argument = frame.job.call[2].as_int64
+    axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
     for v_i in range(first[0], stop_i):
-        at_grad_x = og_along(view_grad_x.data, view_grad_x, 0, v_i)
+        at_grad_x = og_along(view_grad_x.data, axis_grad_x_0, v_i)
         v_product_2 = v_i * v_argument
         v_j = first[1]
         while v_j < stop_j:
@@ -8126,20 +11844,21 @@ cdef void write_grad_x_sum_grad_x_float64(void* context, int64 task, int worker)
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_d, <int64>0)
             count_j = og_while_less(count_j, v_product + v_j, <int64>1, v_half, <int64>0)
             count_j = og_whole_blocks(count_j)
-            to_grad_x = <float64*>og_outlet(room_grad_x, count_j, 8, at_grad_x, view_grad_x, 1, v_j, <int64>1)
+            to_grad_x = <float64*>og_outlet(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_1, v_j, <int64>1)
+            far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                     out_constant_2[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
                 og_put(all_sum_2 + block, out_constant_2)
-            for v_repeat in range(v_argument):
+            for v_repeat in range(0, v_argument):
                 if og_is_cancelled(frame, worker, v_repeat, 1):
                     return
                 at_cos = og_row(view_cos, v_repeat + v_product_2)
-                in_cos = <const float64*>og_window(room_cos, count_j, 8, at_cos, view_cos, 0, v_j, <int64>1)
+                in_cos = <const float64*>og_window(room_cos, count_j, LANES, 8, at_cos, axis_cos_0, v_j, <int64>1)
                 at_grad_y = og_row(view_grad_y, v_repeat + v_product_2)
-                in_grad_second = <const float64*>og_window(room_grad_second, count_j, 8, at_grad_y, view_grad_y, 0, v_j, <int64>1)
+                in_grad_second = <const float64*>og_window(room_grad_second, count_j, LANES, 8, at_grad_y, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
                         v_product_3 = (in_grad_second[block + lane]) * (in_cos[block + lane])
@@ -8165,13 +11884,13 @@ cdef void write_grad_x_sum_grad_x_float64(void* context, int64 task, int worker)
                     out_constant_4[lane] = <float64>0.0
                 og_put(all_sum_3 + block, out_constant_3)
                 og_put(all_sum_4 + block, out_constant_4)
-            for v_repeat_2 in range(v_argument):
+            for v_repeat_2 in range(0, v_argument):
                 if og_is_cancelled(frame, worker, v_repeat_2, 1):
                     return
                 at_sin = og_row(view_sin, v_repeat_2 + v_product_2)
-                in_sin = <const float64*>og_window(room_sin, count_j, 8, at_sin, view_sin, 0, v_product + v_j, <int64>1)
+                in_sin = <const float64*>og_window(room_sin, count_j, LANES, 8, at_sin, axis_sin_0, v_product + v_j, <int64>1)
                 at_grad_y_2 = og_row(view_grad_y, v_repeat_2 + v_product_2)
-                in_grad_second_2 = <const float64*>og_window(room_grad_second_2, count_j, 8, at_grad_y_2, view_grad_y, 0, v_product + v_j, <int64>1)
+                in_grad_second_2 = <const float64*>og_window(room_grad_second_2, count_j, LANES, 8, at_grad_y_2, axis_grad_y_0, v_product + v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
                         v_product_4 = (-(in_grad_second_2[block + lane])) * (in_sin[block + lane])
@@ -8200,13 +11919,13 @@ cdef void write_grad_x_sum_grad_x_float64(void* context, int64 task, int worker)
                     out_constant_6[lane] = <float64>0.0
                 og_put(all_sum_5 + block, out_constant_5)
                 og_put(all_sum_6 + block, out_constant_6)
-            for v_repeat_3 in range(v_argument):
+            for v_repeat_3 in range(0, v_argument):
                 if og_is_cancelled(frame, worker, v_repeat_3, 1):
                     return
                 at_cos_2 = og_row(view_cos, v_repeat_3 + v_product_2)
-                in_cos_2 = <const float64*>og_window(room_cos_2, count_j, 8, at_cos_2, view_cos, 0, v_product + v_j, <int64>1)
+                in_cos_2 = <const float64*>og_window(room_cos_2, count_j, LANES, 8, at_cos_2, axis_cos_0, v_product + v_j, <int64>1)
                 at_grad_y_3 = og_row(view_grad_y, v_repeat_3 + v_product_2)
-                in_grad_second_3 = <const float64*>og_window(room_grad_second_3, count_j, 8, at_grad_y_3, view_grad_y, 0, v_j, <int64>1)
+                in_grad_second_3 = <const float64*>og_window(room_grad_second_3, count_j, LANES, 8, at_grad_y_3, axis_grad_y_0, v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
                         v_product_5 = (in_grad_second_3[block + lane]) * (in_cos_2[block + lane])
@@ -8232,13 +11951,13 @@ cdef void write_grad_x_sum_grad_x_float64(void* context, int64 task, int worker)
                     out_constant_8[lane] = <float64>0.0
                 og_put(all_sum_7 + block, out_constant_7)
                 og_put(all_sum_8 + block, out_constant_8)
-            for v_repeat_4 in range(v_argument):
+            for v_repeat_4 in range(0, v_argument):
                 if og_is_cancelled(frame, worker, v_repeat_4, 1):
                     return
                 at_sin_2 = og_row(view_sin, v_repeat_4 + v_product_2)
-                in_sin_2 = <const float64*>og_window(room_sin_2, count_j, 8, at_sin_2, view_sin, 0, v_j, <int64>1)
+                in_sin_2 = <const float64*>og_window(room_sin_2, count_j, LANES, 8, at_sin_2, axis_sin_0, v_j, <int64>1)
                 at_grad_y_4 = og_row(view_grad_y, v_repeat_4 + v_product_2)
-                in_grad_second_4 = <const float64*>og_window(room_grad_second_4, count_j, 8, at_grad_y_4, view_grad_y, 0, v_half + v_j, <int64>1)
+                in_grad_second_4 = <const float64*>og_window(room_grad_second_4, count_j, LANES, 8, at_grad_y_4, axis_grad_y_0, v_half + v_j, <int64>1)
                 for block in range(0, count_j, 32):
                     for lane in range(LANES):
                         v_product_6 = (in_grad_second_4[block + lane]) * (in_sin_2[block + lane])
@@ -8272,10 +11991,11 @@ cdef void write_grad_x_sum_grad_x_float64(void* context, int64 task, int worker)
                     v_choice_7 = og_select_float64(v_test_6, v_choice_6, <float64>0.0)
                     v_choice_8 = og_select_float64(v_test_2, all_sum[block + lane], <float64>0.0)
                     out_sum[lane] = ((v_choice_3 + v_choice_4) + v_choice_7) + v_choice_8
-                og_put(to_grad_x + block, out_sum)
+                og_put_out(to_grad_x + block, out_sum, far_grad_x)
             if to_grad_x == <float64*>room_grad_x:
-                og_drain(room_grad_x, count_j, 8, at_grad_x, view_grad_x, 1, v_j, <int64>1)
+                og_drain(room_grad_x, count_j, LANES, 8, at_grad_x, axis_grad_x_1, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_grad_x)
 
 
 cdef void run_sum_grad_x_float64(Job* job) noexcept nogil:

@@ -32,6 +32,7 @@ cdef void write_frequency_int32(void* context, int64 task, int worker) noexcept 
         int64 v_i
         int64 count_i
         og_view* view_frequency = views + 0
+        og_axis axis_frequency_0
         Lanes room_frequency[32]
         float64* to_frequency
         float64 out_frequency[LANES]
@@ -44,13 +45,14 @@ cdef void write_frequency_int32(void* context, int64 task, int worker) noexcept 
         float64 lanes_frequency[LANES]
     og_box(frame, task, first, stop)
     stop_i = stop[0]
+    axis_frequency_0 = og_axis_of(view_frequency, 0)
     v_dim = frame.job.call[1].as_float64
     v_base = frame.job.call[2].as_float64
     v_i = first[0]
     while v_i < stop_i:
         count_i = min(stop_i - v_i, 1024)
         count_i = og_whole_blocks(count_i)
-        to_frequency = <float64*>og_outlet(room_frequency, count_i, 8, view_frequency.data, view_frequency, 0, v_i, <int64>1)
+        to_frequency = <float64*>og_outlet(room_frequency, count_i, LANES, 8, view_frequency.data, axis_frequency_0, v_i, <int64>1)
         v_product = <int64>-2 * v_i
         for block in range(0, count_i, 32):
             for lane in range(LANES):
@@ -62,7 +64,7 @@ cdef void write_frequency_int32(void* context, int64 task, int worker) noexcept 
                 out_frequency[lane] = lanes_frequency[lane]
             og_put(to_frequency + block, out_frequency)
         if to_frequency == <float64*>room_frequency:
-            og_drain(room_frequency, count_i, 8, view_frequency.data, view_frequency, 0, v_i, <int64>1)
+            og_drain(room_frequency, count_i, LANES, 8, view_frequency.data, axis_frequency_0, v_i, <int64>1)
         v_i += count_i
 
 
@@ -81,15 +83,20 @@ cdef void write_cos_sin_int32(void* context, int64 task, int worker) noexcept no
         int64 count_i
         og_view* view_cos = views + 1
         char* at_cos
+        og_axis axis_cos_0
         Lanes room_cos[32]
         float32* to_cos
+        bint far_cos
         float32 out_cos[LANES]
         og_view* view_sin = views + 2
         char* at_sin
+        og_axis axis_sin_0
         Lanes room_sin[32]
         float32* to_sin
+        bint far_sin
         float32 out_sin[LANES]
         og_view* view_frequency = views + 0
+        og_axis axis_frequency_0
         const float64* in_frequency
         Lanes room_frequency[32]
         og_view* view_positions = views + 3
@@ -103,6 +110,9 @@ cdef void write_cos_sin_int32(void* context, int64 task, int worker) noexcept no
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
+    axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
+    axis_frequency_0 = og_axis_of(view_frequency, 0)
     for v_row in range(first[0], stop_row):
         at_cos = og_row(view_cos, v_row)
         at_sin = og_row(view_sin, v_row)
@@ -113,9 +123,11 @@ cdef void write_cos_sin_int32(void* context, int64 task, int worker) noexcept no
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_cos = <float32*>og_outlet(room_cos, count_i, 4, at_cos, view_cos, 0, v_i, <int64>1)
-            to_sin = <float32*>og_outlet(room_sin, count_i, 4, at_sin, view_sin, 0, v_i, <int64>1)
-            in_frequency = <const float64*>og_window(room_frequency, count_i, 8, view_frequency.data, view_frequency, 0, v_i, <int64>1)
+            to_cos = <float32*>og_outlet(room_cos, count_i, LANES, 4, at_cos, axis_cos_0, v_i, <int64>1)
+            far_cos = og_is_uncached(view_cos, to_cos, room_cos)
+            to_sin = <float32*>og_outlet(room_sin, count_i, LANES, 4, at_sin, axis_sin_0, v_i, <int64>1)
+            far_sin = og_is_uncached(view_sin, to_sin, room_sin)
+            in_frequency = <const float64*>og_window(room_frequency, count_i, LANES, 8, view_frequency.data, axis_frequency_0, v_i, <int64>1)
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     lanes_angle[lane] = v_float64 * (in_frequency[block + lane])
@@ -126,13 +138,15 @@ cdef void write_cos_sin_int32(void* context, int64 task, int worker) noexcept no
                 for lane in range(LANES):
                     out_cos[lane] = <float32>lanes_cos[lane]
                     out_sin[lane] = <float32>lanes_sin[lane]
-                og_put(to_cos + block, out_cos)
-                og_put(to_sin + block, out_sin)
+                og_put_out(to_cos + block, out_cos, far_cos)
+                og_put_out(to_sin + block, out_sin, far_sin)
             if to_cos == <float32*>room_cos:
-                og_drain(room_cos, count_i, 4, at_cos, view_cos, 0, v_i, <int64>1)
+                og_drain(room_cos, count_i, LANES, 4, at_cos, axis_cos_0, v_i, <int64>1)
             if to_sin == <float32*>room_sin:
-                og_drain(room_sin, count_i, 4, at_sin, view_sin, 0, v_i, <int64>1)
+                og_drain(room_sin, count_i, LANES, 4, at_sin, axis_sin_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_cos)
+    og_fence(view_sin)
 
 
 cdef void run_int32(Job* job) noexcept nogil:
@@ -188,15 +202,20 @@ cdef void write_cos_sin_int64(void* context, int64 task, int worker) noexcept no
         int64 count_i
         og_view* view_cos = views + 1
         char* at_cos
+        og_axis axis_cos_0
         Lanes room_cos[32]
         float32* to_cos
+        bint far_cos
         float32 out_cos[LANES]
         og_view* view_sin = views + 2
         char* at_sin
+        og_axis axis_sin_0
         Lanes room_sin[32]
         float32* to_sin
+        bint far_sin
         float32 out_sin[LANES]
         og_view* view_frequency = views + 0
+        og_axis axis_frequency_0
         const float64* in_frequency
         Lanes room_frequency[32]
         og_view* view_positions = views + 3
@@ -210,6 +229,9 @@ cdef void write_cos_sin_int64(void* context, int64 task, int worker) noexcept no
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
+    axis_cos_0 = og_axis_of(view_cos, 0)
+    axis_sin_0 = og_axis_of(view_sin, 0)
+    axis_frequency_0 = og_axis_of(view_frequency, 0)
     for v_row in range(first[0], stop_row):
         at_cos = og_row(view_cos, v_row)
         at_sin = og_row(view_sin, v_row)
@@ -220,9 +242,11 @@ cdef void write_cos_sin_int64(void* context, int64 task, int worker) noexcept no
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_cos = <float32*>og_outlet(room_cos, count_i, 4, at_cos, view_cos, 0, v_i, <int64>1)
-            to_sin = <float32*>og_outlet(room_sin, count_i, 4, at_sin, view_sin, 0, v_i, <int64>1)
-            in_frequency = <const float64*>og_window(room_frequency, count_i, 8, view_frequency.data, view_frequency, 0, v_i, <int64>1)
+            to_cos = <float32*>og_outlet(room_cos, count_i, LANES, 4, at_cos, axis_cos_0, v_i, <int64>1)
+            far_cos = og_is_uncached(view_cos, to_cos, room_cos)
+            to_sin = <float32*>og_outlet(room_sin, count_i, LANES, 4, at_sin, axis_sin_0, v_i, <int64>1)
+            far_sin = og_is_uncached(view_sin, to_sin, room_sin)
+            in_frequency = <const float64*>og_window(room_frequency, count_i, LANES, 8, view_frequency.data, axis_frequency_0, v_i, <int64>1)
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     lanes_angle[lane] = v_float64 * (in_frequency[block + lane])
@@ -233,13 +257,15 @@ cdef void write_cos_sin_int64(void* context, int64 task, int worker) noexcept no
                 for lane in range(LANES):
                     out_cos[lane] = <float32>lanes_cos[lane]
                     out_sin[lane] = <float32>lanes_sin[lane]
-                og_put(to_cos + block, out_cos)
-                og_put(to_sin + block, out_sin)
+                og_put_out(to_cos + block, out_cos, far_cos)
+                og_put_out(to_sin + block, out_sin, far_sin)
             if to_cos == <float32*>room_cos:
-                og_drain(room_cos, count_i, 4, at_cos, view_cos, 0, v_i, <int64>1)
+                og_drain(room_cos, count_i, LANES, 4, at_cos, axis_cos_0, v_i, <int64>1)
             if to_sin == <float32*>room_sin:
-                og_drain(room_sin, count_i, 4, at_sin, view_sin, 0, v_i, <int64>1)
+                og_drain(room_sin, count_i, LANES, 4, at_sin, axis_sin_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_cos)
+    og_fence(view_sin)
 
 
 cdef void run_int64(Job* job) noexcept nogil:

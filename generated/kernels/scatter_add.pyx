@@ -17,6 +17,7 @@ cdef extern from "og_access.h" nogil:
     float64 og_less_by_fma_float64(float64, float64)
     void og_load_bfloat16(float32*, const bfloat16*)
     void og_load_float16(float32*, const float16*)
+    int64 og_min_int64(int64, int64)
     float64 og_select_float64(boolean, float64, float64)
 
 
@@ -34,6 +35,7 @@ cdef void check_y_float16_int32(void* context, int64 task, int worker) noexcept 
         int64 v_i
         int64 v_size
         og_view* view_ids = views + 0
+        og_axis axis_ids_0
         char* at_ids
         int32 v_ids
         boolean v_test
@@ -43,9 +45,10 @@ cdef void check_y_float16_int32(void* context, int64 task, int worker) noexcept 
     v_d = frame.job.call[0].as_int64
     stop_i = stop[0]
     v_size = frame.job.call[1].as_int64
+    axis_ids_0 = og_axis_of(view_ids, 0)
     if v_d > <int64>0:
         for v_i in range(first[0], stop_i):
-            at_ids = og_along(view_ids.data, view_ids, 0, v_i)
+            at_ids = og_along(view_ids.data, axis_ids_0, v_i)
             v_ids = (<const int32*>og_or_zero(at_ids))[0]
             v_test = (<int64>v_ids < <int64>0) | (<int64>v_ids >= v_size)
             if v_test:
@@ -59,37 +62,38 @@ cdef void write_y_float16_int32(void* context, int64 task, int worker) noexcept 
         og_view* views = frame.views
         int64 block
         int lane
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_i
-        int64 v_i
-        int64 stop_j
-        int64 v_j
-        int64 count_j
+        int64 first[1]
+        int64 stop[1]
+        int64 stop_i_j
+        int64 v_i_j
+        int64 count_i_j
         og_view* view_y = views + 1
-        char* at_y
+        og_axis axis_y_0
+        og_axis axis_y_1
         Lanes room_y[32]
         float16* to_y
+        bint far_y
         float16 out_float16[LANES]
         float16 v_float16
     og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_j = stop[1]
+    stop_i_j = stop[0]
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
     v_float16 = og_cast_int64_to_float16(<int64>0, OG_RINT, False)
-    for v_i in range(first[0], stop_i):
-        at_y = og_along(view_y.data, view_y, 0, v_i)
-        v_j = first[1]
-        while v_j < stop_j:
-            count_j = min(stop_j - v_j, 1024)
-            count_j = og_whole_blocks(count_j)
-            to_y = <float16*>og_outlet(room_y, count_j, 2, at_y, view_y, 1, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_float16[lane] = v_float16
-                og_put(to_y + block, out_float16)
-            if to_y == <float16*>room_y:
-                og_drain(room_y, count_j, 2, at_y, view_y, 1, v_j, <int64>1)
-            v_j += count_j
+    v_i_j = first[0]
+    while v_i_j < stop_i_j:
+        count_i_j = min(stop_i_j - v_i_j, 1024)
+        count_i_j = og_whole_blocks(count_i_j)
+        to_y = <float16*>og_outlet_of_two(room_y, count_i_j, LANES, 2, view_y.data, axis_y_0, axis_y_1, v_i_j)
+        far_y = og_is_uncached(view_y, to_y, room_y)
+        for block in range(0, count_i_j, 32):
+            for lane in range(LANES):
+                out_float16[lane] = v_float16
+            og_put_out(to_y + block, out_float16, far_y)
+        if to_y == <float16*>room_y:
+            og_drain_of_two(room_y, count_i_j, LANES, 2, view_y.data, axis_y_0, axis_y_1, v_i_j)
+        v_i_j += count_i_j
+    og_fence(view_y)
 
 
 cdef void sort_rounds_float16_int32(void* context, int64 task, int worker) noexcept nogil:
@@ -101,13 +105,15 @@ cdef void sort_rounds_float16_int32(void* context, int64 task, int worker) noexc
         int64 v_i
         int64 v_t
         og_view* view_ids = views + 0
+        og_axis axis_ids_0
         char* at_ids
         int32 v_ids
         og_rounds rounds_y_rounds = og_rounds(NULL, NULL, 0, 0)
         int64* record_y_rounds
     v_t = frame.job.call[2].as_int64
+    axis_ids_0 = og_axis_of(view_ids, 0)
     for v_i in range(v_t):
-        at_ids = og_along(view_ids.data, view_ids, 0, v_i)
+        at_ids = og_along(view_ids.data, axis_ids_0, v_i)
         v_ids = (<const int32*>og_or_zero(at_ids))[0]
         record_y_rounds = og_record(frame, &rounds_y_rounds, <int64>v_ids, 1)
         if record_y_rounds:
@@ -130,85 +136,215 @@ cdef void write_y_float16_int32_2(void* context, int64 task, int worker) noexcep
         int64 count_j
         og_view* view_y = views + 1
         og_view* view_y_starts = views + 3
+        og_axis axis_y_starts_0
         char* at_y_starts
         int64 v_y_starts
         og_view* view_y_rounds = views + 2
+        og_axis axis_y_rounds_1
         char* at_y_rounds
+        og_axis axis_y_rounds_0
         char* at_y_rounds_2
         int64 v_y_rounds
         og_view* view_ids = views + 0
+        og_axis axis_ids_0
         char* at_ids
         int32 v_ids
         int64 v_int64
+        og_axis axis_y_0
         char* at_y
+        og_axis axis_y_1
         Lanes room_y[32]
         float16* to_y
         float16 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_round
         char* at_y_starts_2
         int64 v_y_starts_2
         int64 v_sum
+        int64 v_round
         float64 out_sum_2[LANES]
         float32 in_rows[LANES]
         og_view* view_rows = views + 5
+        og_view* view_y_places = views + 4
+        int64 v_y_places
+        int64 v_difference
+        int64 v_min
+        char* at_y_starts_3
+        int64 v_y_starts_3
         char* at_y_rounds_3
         int64 v_y_rounds_2
+        og_axis axis_rows_0
         char* at_rows
+        char* at_y_rounds_4
+        int64 v_y_rounds_3
+        char* at_rows_2
+        og_axis axis_rows_1
         const float16* in_rows_2
         Lanes room_rows[32]
+        float32 in_rows_3[LANES]
+        char* at_y_rounds_5
+        int64 v_y_rounds_4
+        char* at_rows_3
+        char* at_y_rounds_6
+        int64 v_y_rounds_5
+        char* at_rows_4
+        const float16* in_rows_4
+        Lanes room_rows_2[32]
+        float32 in_rows_5[LANES]
+        char* at_y_rounds_7
+        int64 v_y_rounds_6
+        char* at_rows_5
+        char* at_y_rounds_8
+        int64 v_y_rounds_7
+        char* at_rows_6
+        const float16* in_rows_6
+        Lanes room_rows_3[32]
+        float32 in_rows_7[LANES]
+        char* at_y_rounds_9
+        int64 v_y_rounds_8
+        char* at_rows_7
+        char* at_y_rounds_10
+        int64 v_y_rounds_9
+        char* at_rows_8
+        const float16* in_rows_8
+        Lanes room_rows_4[32]
+        float64 v_sum_2
+        float64 v_sum_3
+        int64 v_round_2
+        float64 out_sum_3[LANES]
+        float32 in_rows_9[LANES]
+        char* at_y_rounds_11
+        int64 v_y_rounds_10
+        char* at_rows_9
+        char* at_y_rounds_12
+        int64 v_y_rounds_11
+        char* at_rows_10
+        const float16* in_rows_10
+        Lanes room_rows_5[32]
         float32 in_y[LANES]
+        char* at_y_rounds_13
+        int64 v_y_rounds_12
+        char* at_ids_2
+        int32 v_ids_2
+        int64 v_int64_2
+        char* at_y_2
         const float16* in_y_2
         Lanes room_y_2[32]
-        float64 v_sum_2
+        float64 v_sum_4
     og_box(frame, task, first, stop)
     stop_place = stop[0]
     stop_j = stop[1]
-    at_y_rounds = og_along(view_y_rounds.data, view_y_rounds, 1, <int64>0)
+    axis_y_starts_0 = og_axis_of(view_y_starts, 0)
+    axis_y_rounds_1 = og_axis_of(view_y_rounds, 1)
+    at_y_rounds = og_along(view_y_rounds.data, axis_y_rounds_1, <int64>0)
+    axis_y_rounds_0 = og_axis_of(view_y_rounds, 0)
+    axis_ids_0 = og_axis_of(view_ids, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    v_y_places = (<const int64*>og_or_zero(view_y_places.data))[0]
+    v_difference = v_y_places - <int64>1
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
     for v_place in range(first[0], stop_place):
-        at_y_starts = og_along(view_y_starts.data, view_y_starts, 0, v_place)
+        at_y_starts = og_along(view_y_starts.data, axis_y_starts_0, v_place)
         v_y_starts = (<const int64*>og_or_zero(at_y_starts))[0]
-        at_y_rounds_2 = og_along(at_y_rounds, view_y_rounds, 0, v_y_starts)
+        at_y_rounds_2 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts)
         v_y_rounds = (<const int64*>og_or_zero(at_y_rounds_2))[0]
-        at_ids = og_along(view_ids.data, view_ids, 0, v_y_rounds)
+        at_ids = og_along(view_ids.data, axis_ids_0, v_y_rounds)
         v_ids = (<const int32*>og_or_zero(at_ids))[0]
         v_int64 = <int64>v_ids
-        at_y = og_along(view_y.data, view_y, 0, v_int64)
-        at_y_starts_2 = og_along(view_y_starts.data, view_y_starts, 0, <int64>1 + v_place)
+        at_y = og_along(view_y.data, axis_y_0, v_int64)
+        at_y_starts_2 = og_along(view_y_starts.data, axis_y_starts_0, <int64>1 + v_place)
         v_y_starts_2 = (<const int64*>og_or_zero(at_y_starts_2))[0]
         v_sum = (<int64>-1 * v_y_starts) + v_y_starts_2
+        v_min = og_min_int64(v_place + <int64>1, v_difference)
+        at_y_starts_3 = og_along(view_y_starts.data, axis_y_starts_0, v_min)
+        v_y_starts_3 = (<const int64*>og_or_zero(at_y_starts_3))[0]
+        at_y_rounds_13 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3)
+        v_y_rounds_12 = (<const int64*>og_or_zero(at_y_rounds_13))[0]
+        at_ids_2 = og_along(view_ids.data, axis_ids_0, v_y_rounds_12)
+        v_ids_2 = (<const int32*>og_or_zero(at_ids_2))[0]
+        v_int64_2 = <int64>v_ids_2
+        at_y_2 = og_along(view_y.data, axis_y_0, v_int64_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_y = <float16*>og_outlet(room_y, count_j, 2, at_y, view_y, 1, v_j, <int64>1)
+            to_y = <float16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_round in range(v_sum):
-                if og_is_cancelled(frame, worker, v_round, 1):
+            for v_round in range(0, v_sum - 3, 4):
+                if og_is_cancelled(frame, worker, v_round, 4):
                     return
-                at_y_rounds_3 = og_along(at_y_rounds, view_y_rounds, 0, v_y_starts + v_round)
+                at_y_rounds_3 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3 + (v_round + <int64>3))
                 v_y_rounds_2 = (<const int64*>og_or_zero(at_y_rounds_3))[0]
-                at_rows = og_along(view_rows.data, view_rows, 0, v_y_rounds_2)
-                in_rows_2 = <const float16*>og_window(room_rows, count_j, 2, at_rows, view_rows, 1, v_j, <int64>1)
+                at_rows = og_along(view_rows.data, axis_rows_0, v_y_rounds_2)
+                at_y_rounds_4 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts + (v_round + <int64>3))
+                v_y_rounds_3 = (<const int64*>og_or_zero(at_y_rounds_4))[0]
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, v_y_rounds_3)
+                in_rows_2 = <const float16*>og_window(room_rows, count_j, LANES, 2, at_rows_2, axis_rows_1, v_j, <int64>1)
+                at_y_rounds_5 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3 + (v_round + <int64>2))
+                v_y_rounds_4 = (<const int64*>og_or_zero(at_y_rounds_5))[0]
+                at_rows_3 = og_along(view_rows.data, axis_rows_0, v_y_rounds_4)
+                at_y_rounds_6 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts + (v_round + <int64>2))
+                v_y_rounds_5 = (<const int64*>og_or_zero(at_y_rounds_6))[0]
+                at_rows_4 = og_along(view_rows.data, axis_rows_0, v_y_rounds_5)
+                in_rows_4 = <const float16*>og_window(room_rows_2, count_j, LANES, 2, at_rows_4, axis_rows_1, v_j, <int64>1)
+                at_y_rounds_7 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3 + (v_round + <int64>1))
+                v_y_rounds_6 = (<const int64*>og_or_zero(at_y_rounds_7))[0]
+                at_rows_5 = og_along(view_rows.data, axis_rows_0, v_y_rounds_6)
+                at_y_rounds_8 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts + (v_round + <int64>1))
+                v_y_rounds_7 = (<const int64*>og_or_zero(at_y_rounds_8))[0]
+                at_rows_6 = og_along(view_rows.data, axis_rows_0, v_y_rounds_7)
+                in_rows_6 = <const float16*>og_window(room_rows_3, count_j, LANES, 2, at_rows_6, axis_rows_1, v_j, <int64>1)
+                at_y_rounds_9 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3 + v_round)
+                v_y_rounds_8 = (<const int64*>og_or_zero(at_y_rounds_9))[0]
+                at_rows_7 = og_along(view_rows.data, axis_rows_0, v_y_rounds_8)
+                at_y_rounds_10 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts + v_round)
+                v_y_rounds_9 = (<const int64*>og_or_zero(at_y_rounds_10))[0]
+                at_rows_8 = og_along(view_rows.data, axis_rows_0, v_y_rounds_9)
+                in_rows_8 = <const float16*>og_window(room_rows_4, count_j, LANES, 2, at_rows_8, axis_rows_1, v_j, <int64>1)
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows, v_j + block, 2)
                     og_load_float16(in_rows, in_rows_2 + block)
+                    og_fetch_block(at_rows_3, v_j + block, 2)
+                    og_load_float16(in_rows_3, in_rows_4 + block)
+                    og_fetch_block(at_rows_5, v_j + block, 2)
+                    og_load_float16(in_rows_5, in_rows_6 + block)
+                    og_fetch_block(at_rows_7, v_j + block, 2)
+                    og_load_float16(in_rows_7, in_rows_8 + block)
                     for lane in range(LANES):
-                        out_sum_2[lane] = (all_sum[block + lane]) + (<float64>in_rows[lane])
+                        v_sum_2 = (all_sum[block + lane]) + (<float64>in_rows_7[lane])
+                        v_sum_3 = (v_sum_2 + (<float64>in_rows_5[lane])) + (<float64>in_rows_3[lane])
+                        out_sum_2[lane] = v_sum_3 + (<float64>in_rows[lane])
                     og_put(all_sum + block, out_sum_2)
-            in_y_2 = <const float16*>og_window(room_y_2, count_j, 2, at_y, view_y, 1, v_j, <int64>1)
+            for v_round_2 in range(v_sum & -4 if v_sum > 0 else 0, v_sum):
+                at_y_rounds_11 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3 + v_round_2)
+                v_y_rounds_10 = (<const int64*>og_or_zero(at_y_rounds_11))[0]
+                at_rows_9 = og_along(view_rows.data, axis_rows_0, v_y_rounds_10)
+                at_y_rounds_12 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts + v_round_2)
+                v_y_rounds_11 = (<const int64*>og_or_zero(at_y_rounds_12))[0]
+                at_rows_10 = og_along(view_rows.data, axis_rows_0, v_y_rounds_11)
+                in_rows_10 = <const float16*>og_window(room_rows_5, count_j, LANES, 2, at_rows_10, axis_rows_1, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows_9, v_j + block, 2)
+                    og_load_float16(in_rows_9, in_rows_10 + block)
+                    for lane in range(LANES):
+                        out_sum_3[lane] = (all_sum[block + lane]) + (<float64>in_rows_9[lane])
+                    og_put(all_sum + block, out_sum_3)
+            in_y_2 = <const float16*>og_window(room_y_2, count_j, LANES, 2, at_y, axis_y_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_y_2, v_j + block, 2)
                 og_load_float16(in_y, in_y_2 + block)
                 for lane in range(LANES):
-                    v_sum_2 = (<float64>in_y[lane]) + (all_sum[block + lane])
-                    out_sum[lane] = og_cast_float64_to_float16(v_sum_2, OG_RINT, False)
+                    v_sum_4 = (<float64>in_y[lane]) + (all_sum[block + lane])
+                    out_sum[lane] = og_cast_float64_to_float16(v_sum_4, OG_RINT, False)
                 og_put(to_y + block, out_sum)
             if to_y == <float16*>room_y:
-                og_drain(room_y, count_j, 2, at_y, view_y, 1, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 2, at_y, axis_y_1, v_j, <int64>1)
             v_j += count_j
 
 
@@ -223,21 +359,22 @@ cdef void run_float16_int32(Job* job) noexcept nogil:
         float64 v_sum
         int64 v_size
         int64 v_d
-        float64 v_float64_2
-        float64 v_float64_3
         float64 v_product
+        float64 v_sum_2
         og_view* view_y_places = views + 4
         int64 v_y_places
-        float64 v_float64_4
+        float64 v_float64_2
+        float64 v_float64_3
         float64 v_product_2
         float64 v_product_3
         og_view* view_y_starts = views + 3
+        og_axis axis_y_starts_0
         char* at_y_starts
         int64 v_y_starts
         char* at_y_starts_2
         int64 v_y_starts_2
-        float64 v_sum_2
         float64 v_sum_3
+        float64 v_sum_4
     og_open(frame, job, views, 6)
     og_bind(frame, 0, 1, 1, 4)  # ids
     og_bind(frame, 1, 2, 2, 2)  # y
@@ -249,26 +386,26 @@ cdef void run_float16_int32(Job* job) noexcept nogil:
     og_share(frame, check_y_float16_int32, 1, 1, False, v_sum)
     v_size = frame.job.call[1].as_int64
     v_d = frame.job.call[0].as_int64
-    v_float64_2 = og_cast_int64_to_float64(v_size, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64_2) * v_float64_3
-    frame.counts[0] = v_size
-    frame.counts[1] = v_d
-    og_share(frame, write_y_float16_int32, 2, LANES, False, (<float64>5.0 * v_float64_2) + v_product)
+    v_product = og_cast_int64_to_float64(v_size * v_d, OG_RINT, False)
+    v_sum_2 = <float64>5.14 + (<float64>0.08 * v_product)
+    frame.counts[0] = v_size * v_d
+    og_share(frame, write_y_float16_int32, 1, LANES, False, v_sum_2)
     og_share(frame, sort_rounds_float16_int32, 0, 1, False, 0)
     v_y_places = (<const int64*>og_or_zero(view_y_places.data))[0]
-    v_float64_4 = og_cast_int64_to_float64(v_y_places, OG_RINT, False)
-    v_product_2 = (<float64>5.28 * v_float64_3) * v_float64_4
-    v_product_3 = (<float64>0.16 * v_float64_3) * v_float64_4
-    at_y_starts = og_along(view_y_starts.data, view_y_starts, 0, <int64>0)
+    v_float64_2 = og_cast_int64_to_float64(v_d, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_y_places, OG_RINT, False)
+    v_product_2 = (<float64>5.28 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.16 * v_float64_2) * v_float64_3
+    axis_y_starts_0 = og_axis_of(view_y_starts, 0)
+    at_y_starts = og_along(view_y_starts.data, axis_y_starts_0, <int64>0)
     v_y_starts = (<const int64*>og_or_zero(at_y_starts))[0]
-    at_y_starts_2 = og_along(view_y_starts.data, view_y_starts, 0, <int64>1 + <int64>0)
+    at_y_starts_2 = og_along(view_y_starts.data, axis_y_starts_0, <int64>1 + <int64>0)
     v_y_starts_2 = (<const int64*>og_or_zero(at_y_starts_2))[0]
-    v_sum_2 = og_cast_int64_to_float64((<int64>-1 * v_y_starts) + v_y_starts_2, OG_RINT, False)
-    v_sum_3 = (<float64>5.0 * v_float64_3) + v_product_2
+    v_sum_3 = og_cast_int64_to_float64((<int64>-1 * v_y_starts) + v_y_starts_2, OG_RINT, False)
+    v_sum_4 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_y_places
     frame.counts[1] = v_d
-    og_share(frame, write_y_float16_int32_2, 2, LANES, False, v_sum_3 + (v_product_3 * v_sum_2))
+    og_share(frame, write_y_float16_int32_2, 2, LANES, False, v_sum_4 + (v_product_3 * v_sum_3))
     og_close(frame)
 
 
@@ -287,6 +424,7 @@ cdef void check_y_float16_int64(void* context, int64 task, int worker) noexcept 
         int64 v_i
         int64 v_size
         og_view* view_ids = views + 0
+        og_axis axis_ids_0
         char* at_ids
         int64 v_ids
     og_box(frame, task, first, stop)
@@ -295,9 +433,10 @@ cdef void check_y_float16_int64(void* context, int64 task, int worker) noexcept 
     v_d = frame.job.call[0].as_int64
     stop_i = stop[0]
     v_size = frame.job.call[1].as_int64
+    axis_ids_0 = og_axis_of(view_ids, 0)
     if v_d > <int64>0:
         for v_i in range(first[0], stop_i):
-            at_ids = og_along(view_ids.data, view_ids, 0, v_i)
+            at_ids = og_along(view_ids.data, axis_ids_0, v_i)
             v_ids = (<const int64*>og_or_zero(at_ids))[0]
             if (v_ids < <int64>0) | (v_ids >= v_size):
                 og_refuse(frame, task, 1, v_ids, v_size)
@@ -313,13 +452,15 @@ cdef void sort_rounds_float16_int64(void* context, int64 task, int worker) noexc
         int64 v_i
         int64 v_t
         og_view* view_ids = views + 0
+        og_axis axis_ids_0
         char* at_ids
         int64 v_ids
         og_rounds rounds_y_rounds = og_rounds(NULL, NULL, 0, 0)
         int64* record_y_rounds
     v_t = frame.job.call[2].as_int64
+    axis_ids_0 = og_axis_of(view_ids, 0)
     for v_i in range(v_t):
-        at_ids = og_along(view_ids.data, view_ids, 0, v_i)
+        at_ids = og_along(view_ids.data, axis_ids_0, v_i)
         v_ids = (<const int64*>og_or_zero(at_ids))[0]
         record_y_rounds = og_record(frame, &rounds_y_rounds, v_ids, 1)
         if record_y_rounds:
@@ -342,83 +483,211 @@ cdef void write_y_float16_int64_2(void* context, int64 task, int worker) noexcep
         int64 count_j
         og_view* view_y = views + 1
         og_view* view_y_starts = views + 3
+        og_axis axis_y_starts_0
         char* at_y_starts
         int64 v_y_starts
         og_view* view_y_rounds = views + 2
+        og_axis axis_y_rounds_1
         char* at_y_rounds
+        og_axis axis_y_rounds_0
         char* at_y_rounds_2
         int64 v_y_rounds
         og_view* view_ids = views + 0
+        og_axis axis_ids_0
         char* at_ids
         int64 v_ids
+        og_axis axis_y_0
         char* at_y
+        og_axis axis_y_1
         Lanes room_y[32]
         float16* to_y
         float16 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_round
         char* at_y_starts_2
         int64 v_y_starts_2
         int64 v_sum
+        int64 v_round
         float64 out_sum_2[LANES]
         float32 in_rows[LANES]
         og_view* view_rows = views + 5
+        og_view* view_y_places = views + 4
+        int64 v_y_places
+        int64 v_difference
+        int64 v_min
+        char* at_y_starts_3
+        int64 v_y_starts_3
         char* at_y_rounds_3
         int64 v_y_rounds_2
+        og_axis axis_rows_0
         char* at_rows
+        char* at_y_rounds_4
+        int64 v_y_rounds_3
+        char* at_rows_2
+        og_axis axis_rows_1
         const float16* in_rows_2
         Lanes room_rows[32]
+        float32 in_rows_3[LANES]
+        char* at_y_rounds_5
+        int64 v_y_rounds_4
+        char* at_rows_3
+        char* at_y_rounds_6
+        int64 v_y_rounds_5
+        char* at_rows_4
+        const float16* in_rows_4
+        Lanes room_rows_2[32]
+        float32 in_rows_5[LANES]
+        char* at_y_rounds_7
+        int64 v_y_rounds_6
+        char* at_rows_5
+        char* at_y_rounds_8
+        int64 v_y_rounds_7
+        char* at_rows_6
+        const float16* in_rows_6
+        Lanes room_rows_3[32]
+        float32 in_rows_7[LANES]
+        char* at_y_rounds_9
+        int64 v_y_rounds_8
+        char* at_rows_7
+        char* at_y_rounds_10
+        int64 v_y_rounds_9
+        char* at_rows_8
+        const float16* in_rows_8
+        Lanes room_rows_4[32]
+        float64 v_sum_2
+        float64 v_sum_3
+        int64 v_round_2
+        float64 out_sum_3[LANES]
+        float32 in_rows_9[LANES]
+        char* at_y_rounds_11
+        int64 v_y_rounds_10
+        char* at_rows_9
+        char* at_y_rounds_12
+        int64 v_y_rounds_11
+        char* at_rows_10
+        const float16* in_rows_10
+        Lanes room_rows_5[32]
         float32 in_y[LANES]
+        char* at_y_rounds_13
+        int64 v_y_rounds_12
+        char* at_ids_2
+        int64 v_ids_2
+        char* at_y_2
         const float16* in_y_2
         Lanes room_y_2[32]
-        float64 v_sum_2
+        float64 v_sum_4
     og_box(frame, task, first, stop)
     stop_place = stop[0]
     stop_j = stop[1]
-    at_y_rounds = og_along(view_y_rounds.data, view_y_rounds, 1, <int64>0)
+    axis_y_starts_0 = og_axis_of(view_y_starts, 0)
+    axis_y_rounds_1 = og_axis_of(view_y_rounds, 1)
+    at_y_rounds = og_along(view_y_rounds.data, axis_y_rounds_1, <int64>0)
+    axis_y_rounds_0 = og_axis_of(view_y_rounds, 0)
+    axis_ids_0 = og_axis_of(view_ids, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    v_y_places = (<const int64*>og_or_zero(view_y_places.data))[0]
+    v_difference = v_y_places - <int64>1
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
     for v_place in range(first[0], stop_place):
-        at_y_starts = og_along(view_y_starts.data, view_y_starts, 0, v_place)
+        at_y_starts = og_along(view_y_starts.data, axis_y_starts_0, v_place)
         v_y_starts = (<const int64*>og_or_zero(at_y_starts))[0]
-        at_y_rounds_2 = og_along(at_y_rounds, view_y_rounds, 0, v_y_starts)
+        at_y_rounds_2 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts)
         v_y_rounds = (<const int64*>og_or_zero(at_y_rounds_2))[0]
-        at_ids = og_along(view_ids.data, view_ids, 0, v_y_rounds)
+        at_ids = og_along(view_ids.data, axis_ids_0, v_y_rounds)
         v_ids = (<const int64*>og_or_zero(at_ids))[0]
-        at_y = og_along(view_y.data, view_y, 0, v_ids)
-        at_y_starts_2 = og_along(view_y_starts.data, view_y_starts, 0, <int64>1 + v_place)
+        at_y = og_along(view_y.data, axis_y_0, v_ids)
+        at_y_starts_2 = og_along(view_y_starts.data, axis_y_starts_0, <int64>1 + v_place)
         v_y_starts_2 = (<const int64*>og_or_zero(at_y_starts_2))[0]
         v_sum = (<int64>-1 * v_y_starts) + v_y_starts_2
+        v_min = og_min_int64(v_place + <int64>1, v_difference)
+        at_y_starts_3 = og_along(view_y_starts.data, axis_y_starts_0, v_min)
+        v_y_starts_3 = (<const int64*>og_or_zero(at_y_starts_3))[0]
+        at_y_rounds_13 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3)
+        v_y_rounds_12 = (<const int64*>og_or_zero(at_y_rounds_13))[0]
+        at_ids_2 = og_along(view_ids.data, axis_ids_0, v_y_rounds_12)
+        v_ids_2 = (<const int64*>og_or_zero(at_ids_2))[0]
+        at_y_2 = og_along(view_y.data, axis_y_0, v_ids_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_y = <float16*>og_outlet(room_y, count_j, 2, at_y, view_y, 1, v_j, <int64>1)
+            to_y = <float16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_round in range(v_sum):
-                if og_is_cancelled(frame, worker, v_round, 1):
+            for v_round in range(0, v_sum - 3, 4):
+                if og_is_cancelled(frame, worker, v_round, 4):
                     return
-                at_y_rounds_3 = og_along(at_y_rounds, view_y_rounds, 0, v_y_starts + v_round)
+                at_y_rounds_3 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3 + (v_round + <int64>3))
                 v_y_rounds_2 = (<const int64*>og_or_zero(at_y_rounds_3))[0]
-                at_rows = og_along(view_rows.data, view_rows, 0, v_y_rounds_2)
-                in_rows_2 = <const float16*>og_window(room_rows, count_j, 2, at_rows, view_rows, 1, v_j, <int64>1)
+                at_rows = og_along(view_rows.data, axis_rows_0, v_y_rounds_2)
+                at_y_rounds_4 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts + (v_round + <int64>3))
+                v_y_rounds_3 = (<const int64*>og_or_zero(at_y_rounds_4))[0]
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, v_y_rounds_3)
+                in_rows_2 = <const float16*>og_window(room_rows, count_j, LANES, 2, at_rows_2, axis_rows_1, v_j, <int64>1)
+                at_y_rounds_5 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3 + (v_round + <int64>2))
+                v_y_rounds_4 = (<const int64*>og_or_zero(at_y_rounds_5))[0]
+                at_rows_3 = og_along(view_rows.data, axis_rows_0, v_y_rounds_4)
+                at_y_rounds_6 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts + (v_round + <int64>2))
+                v_y_rounds_5 = (<const int64*>og_or_zero(at_y_rounds_6))[0]
+                at_rows_4 = og_along(view_rows.data, axis_rows_0, v_y_rounds_5)
+                in_rows_4 = <const float16*>og_window(room_rows_2, count_j, LANES, 2, at_rows_4, axis_rows_1, v_j, <int64>1)
+                at_y_rounds_7 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3 + (v_round + <int64>1))
+                v_y_rounds_6 = (<const int64*>og_or_zero(at_y_rounds_7))[0]
+                at_rows_5 = og_along(view_rows.data, axis_rows_0, v_y_rounds_6)
+                at_y_rounds_8 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts + (v_round + <int64>1))
+                v_y_rounds_7 = (<const int64*>og_or_zero(at_y_rounds_8))[0]
+                at_rows_6 = og_along(view_rows.data, axis_rows_0, v_y_rounds_7)
+                in_rows_6 = <const float16*>og_window(room_rows_3, count_j, LANES, 2, at_rows_6, axis_rows_1, v_j, <int64>1)
+                at_y_rounds_9 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3 + v_round)
+                v_y_rounds_8 = (<const int64*>og_or_zero(at_y_rounds_9))[0]
+                at_rows_7 = og_along(view_rows.data, axis_rows_0, v_y_rounds_8)
+                at_y_rounds_10 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts + v_round)
+                v_y_rounds_9 = (<const int64*>og_or_zero(at_y_rounds_10))[0]
+                at_rows_8 = og_along(view_rows.data, axis_rows_0, v_y_rounds_9)
+                in_rows_8 = <const float16*>og_window(room_rows_4, count_j, LANES, 2, at_rows_8, axis_rows_1, v_j, <int64>1)
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows, v_j + block, 2)
                     og_load_float16(in_rows, in_rows_2 + block)
+                    og_fetch_block(at_rows_3, v_j + block, 2)
+                    og_load_float16(in_rows_3, in_rows_4 + block)
+                    og_fetch_block(at_rows_5, v_j + block, 2)
+                    og_load_float16(in_rows_5, in_rows_6 + block)
+                    og_fetch_block(at_rows_7, v_j + block, 2)
+                    og_load_float16(in_rows_7, in_rows_8 + block)
                     for lane in range(LANES):
-                        out_sum_2[lane] = (all_sum[block + lane]) + (<float64>in_rows[lane])
+                        v_sum_2 = (all_sum[block + lane]) + (<float64>in_rows_7[lane])
+                        v_sum_3 = (v_sum_2 + (<float64>in_rows_5[lane])) + (<float64>in_rows_3[lane])
+                        out_sum_2[lane] = v_sum_3 + (<float64>in_rows[lane])
                     og_put(all_sum + block, out_sum_2)
-            in_y_2 = <const float16*>og_window(room_y_2, count_j, 2, at_y, view_y, 1, v_j, <int64>1)
+            for v_round_2 in range(v_sum & -4 if v_sum > 0 else 0, v_sum):
+                at_y_rounds_11 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3 + v_round_2)
+                v_y_rounds_10 = (<const int64*>og_or_zero(at_y_rounds_11))[0]
+                at_rows_9 = og_along(view_rows.data, axis_rows_0, v_y_rounds_10)
+                at_y_rounds_12 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts + v_round_2)
+                v_y_rounds_11 = (<const int64*>og_or_zero(at_y_rounds_12))[0]
+                at_rows_10 = og_along(view_rows.data, axis_rows_0, v_y_rounds_11)
+                in_rows_10 = <const float16*>og_window(room_rows_5, count_j, LANES, 2, at_rows_10, axis_rows_1, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows_9, v_j + block, 2)
+                    og_load_float16(in_rows_9, in_rows_10 + block)
+                    for lane in range(LANES):
+                        out_sum_3[lane] = (all_sum[block + lane]) + (<float64>in_rows_9[lane])
+                    og_put(all_sum + block, out_sum_3)
+            in_y_2 = <const float16*>og_window(room_y_2, count_j, LANES, 2, at_y, axis_y_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_y_2, v_j + block, 2)
                 og_load_float16(in_y, in_y_2 + block)
                 for lane in range(LANES):
-                    v_sum_2 = (<float64>in_y[lane]) + (all_sum[block + lane])
-                    out_sum[lane] = og_cast_float64_to_float16(v_sum_2, OG_RINT, False)
+                    v_sum_4 = (<float64>in_y[lane]) + (all_sum[block + lane])
+                    out_sum[lane] = og_cast_float64_to_float16(v_sum_4, OG_RINT, False)
                 og_put(to_y + block, out_sum)
             if to_y == <float16*>room_y:
-                og_drain(room_y, count_j, 2, at_y, view_y, 1, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 2, at_y, axis_y_1, v_j, <int64>1)
             v_j += count_j
 
 
@@ -433,21 +702,22 @@ cdef void run_float16_int64(Job* job) noexcept nogil:
         float64 v_sum
         int64 v_size
         int64 v_d
-        float64 v_float64_2
-        float64 v_float64_3
         float64 v_product
+        float64 v_sum_2
         og_view* view_y_places = views + 4
         int64 v_y_places
-        float64 v_float64_4
+        float64 v_float64_2
+        float64 v_float64_3
         float64 v_product_2
         float64 v_product_3
         og_view* view_y_starts = views + 3
+        og_axis axis_y_starts_0
         char* at_y_starts
         int64 v_y_starts
         char* at_y_starts_2
         int64 v_y_starts_2
-        float64 v_sum_2
         float64 v_sum_3
+        float64 v_sum_4
     og_open(frame, job, views, 6)
     og_bind(frame, 0, 1, 1, 8)  # ids
     og_bind(frame, 1, 2, 2, 2)  # y
@@ -459,26 +729,26 @@ cdef void run_float16_int64(Job* job) noexcept nogil:
     og_share(frame, check_y_float16_int64, 1, 1, False, v_sum)
     v_size = frame.job.call[1].as_int64
     v_d = frame.job.call[0].as_int64
-    v_float64_2 = og_cast_int64_to_float64(v_size, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64_2) * v_float64_3
-    frame.counts[0] = v_size
-    frame.counts[1] = v_d
-    og_share(frame, write_y_float16_int32, 2, LANES, False, (<float64>5.0 * v_float64_2) + v_product)
+    v_product = og_cast_int64_to_float64(v_size * v_d, OG_RINT, False)
+    v_sum_2 = <float64>5.14 + (<float64>0.08 * v_product)
+    frame.counts[0] = v_size * v_d
+    og_share(frame, write_y_float16_int32, 1, LANES, False, v_sum_2)
     og_share(frame, sort_rounds_float16_int64, 0, 1, False, 0)
     v_y_places = (<const int64*>og_or_zero(view_y_places.data))[0]
-    v_float64_4 = og_cast_int64_to_float64(v_y_places, OG_RINT, False)
-    v_product_2 = (<float64>5.28 * v_float64_3) * v_float64_4
-    v_product_3 = (<float64>0.16 * v_float64_3) * v_float64_4
-    at_y_starts = og_along(view_y_starts.data, view_y_starts, 0, <int64>0)
+    v_float64_2 = og_cast_int64_to_float64(v_d, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_y_places, OG_RINT, False)
+    v_product_2 = (<float64>5.28 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.16 * v_float64_2) * v_float64_3
+    axis_y_starts_0 = og_axis_of(view_y_starts, 0)
+    at_y_starts = og_along(view_y_starts.data, axis_y_starts_0, <int64>0)
     v_y_starts = (<const int64*>og_or_zero(at_y_starts))[0]
-    at_y_starts_2 = og_along(view_y_starts.data, view_y_starts, 0, <int64>1 + <int64>0)
+    at_y_starts_2 = og_along(view_y_starts.data, axis_y_starts_0, <int64>1 + <int64>0)
     v_y_starts_2 = (<const int64*>og_or_zero(at_y_starts_2))[0]
-    v_sum_2 = og_cast_int64_to_float64((<int64>-1 * v_y_starts) + v_y_starts_2, OG_RINT, False)
-    v_sum_3 = (<float64>5.0 * v_float64_3) + v_product_2
+    v_sum_3 = og_cast_int64_to_float64((<int64>-1 * v_y_starts) + v_y_starts_2, OG_RINT, False)
+    v_sum_4 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_y_places
     frame.counts[1] = v_d
-    og_share(frame, write_y_float16_int64_2, 2, LANES, False, v_sum_3 + (v_product_3 * v_sum_2))
+    og_share(frame, write_y_float16_int64_2, 2, LANES, False, v_sum_4 + (v_product_3 * v_sum_3))
     og_close(frame)
 
 
@@ -490,37 +760,38 @@ cdef void write_y_bfloat16_int32(void* context, int64 task, int worker) noexcept
         og_view* views = frame.views
         int64 block
         int lane
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_i
-        int64 v_i
-        int64 stop_j
-        int64 v_j
-        int64 count_j
+        int64 first[1]
+        int64 stop[1]
+        int64 stop_i_j
+        int64 v_i_j
+        int64 count_i_j
         og_view* view_y = views + 1
-        char* at_y
+        og_axis axis_y_0
+        og_axis axis_y_1
         Lanes room_y[32]
         bfloat16* to_y
+        bint far_y
         bfloat16 out_bfloat16[LANES]
         bfloat16 v_bfloat16
     og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_j = stop[1]
+    stop_i_j = stop[0]
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
     v_bfloat16 = og_cast_int64_to_bfloat16(<int64>0, OG_RINT, False)
-    for v_i in range(first[0], stop_i):
-        at_y = og_along(view_y.data, view_y, 0, v_i)
-        v_j = first[1]
-        while v_j < stop_j:
-            count_j = min(stop_j - v_j, 1024)
-            count_j = og_whole_blocks(count_j)
-            to_y = <bfloat16*>og_outlet(room_y, count_j, 2, at_y, view_y, 1, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_bfloat16[lane] = v_bfloat16
-                og_put(to_y + block, out_bfloat16)
-            if to_y == <bfloat16*>room_y:
-                og_drain(room_y, count_j, 2, at_y, view_y, 1, v_j, <int64>1)
-            v_j += count_j
+    v_i_j = first[0]
+    while v_i_j < stop_i_j:
+        count_i_j = min(stop_i_j - v_i_j, 1024)
+        count_i_j = og_whole_blocks(count_i_j)
+        to_y = <bfloat16*>og_outlet_of_two(room_y, count_i_j, LANES, 2, view_y.data, axis_y_0, axis_y_1, v_i_j)
+        far_y = og_is_uncached(view_y, to_y, room_y)
+        for block in range(0, count_i_j, 32):
+            for lane in range(LANES):
+                out_bfloat16[lane] = v_bfloat16
+            og_put_out(to_y + block, out_bfloat16, far_y)
+        if to_y == <bfloat16*>room_y:
+            og_drain_of_two(room_y, count_i_j, LANES, 2, view_y.data, axis_y_0, axis_y_1, v_i_j)
+        v_i_j += count_i_j
+    og_fence(view_y)
 
 
 cdef void write_y_bfloat16_int32_2(void* context, int64 task, int worker) noexcept nogil:
@@ -538,85 +809,215 @@ cdef void write_y_bfloat16_int32_2(void* context, int64 task, int worker) noexce
         int64 count_j
         og_view* view_y = views + 1
         og_view* view_y_starts = views + 3
+        og_axis axis_y_starts_0
         char* at_y_starts
         int64 v_y_starts
         og_view* view_y_rounds = views + 2
+        og_axis axis_y_rounds_1
         char* at_y_rounds
+        og_axis axis_y_rounds_0
         char* at_y_rounds_2
         int64 v_y_rounds
         og_view* view_ids = views + 0
+        og_axis axis_ids_0
         char* at_ids
         int32 v_ids
         int64 v_int64
+        og_axis axis_y_0
         char* at_y
+        og_axis axis_y_1
         Lanes room_y[32]
         bfloat16* to_y
         bfloat16 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_round
         char* at_y_starts_2
         int64 v_y_starts_2
         int64 v_sum
+        int64 v_round
         float64 out_sum_2[LANES]
         float32 in_rows[LANES]
         og_view* view_rows = views + 5
+        og_view* view_y_places = views + 4
+        int64 v_y_places
+        int64 v_difference
+        int64 v_min
+        char* at_y_starts_3
+        int64 v_y_starts_3
         char* at_y_rounds_3
         int64 v_y_rounds_2
+        og_axis axis_rows_0
         char* at_rows
+        char* at_y_rounds_4
+        int64 v_y_rounds_3
+        char* at_rows_2
+        og_axis axis_rows_1
         const bfloat16* in_rows_2
         Lanes room_rows[32]
+        float32 in_rows_3[LANES]
+        char* at_y_rounds_5
+        int64 v_y_rounds_4
+        char* at_rows_3
+        char* at_y_rounds_6
+        int64 v_y_rounds_5
+        char* at_rows_4
+        const bfloat16* in_rows_4
+        Lanes room_rows_2[32]
+        float32 in_rows_5[LANES]
+        char* at_y_rounds_7
+        int64 v_y_rounds_6
+        char* at_rows_5
+        char* at_y_rounds_8
+        int64 v_y_rounds_7
+        char* at_rows_6
+        const bfloat16* in_rows_6
+        Lanes room_rows_3[32]
+        float32 in_rows_7[LANES]
+        char* at_y_rounds_9
+        int64 v_y_rounds_8
+        char* at_rows_7
+        char* at_y_rounds_10
+        int64 v_y_rounds_9
+        char* at_rows_8
+        const bfloat16* in_rows_8
+        Lanes room_rows_4[32]
+        float64 v_sum_2
+        float64 v_sum_3
+        int64 v_round_2
+        float64 out_sum_3[LANES]
+        float32 in_rows_9[LANES]
+        char* at_y_rounds_11
+        int64 v_y_rounds_10
+        char* at_rows_9
+        char* at_y_rounds_12
+        int64 v_y_rounds_11
+        char* at_rows_10
+        const bfloat16* in_rows_10
+        Lanes room_rows_5[32]
         float32 in_y[LANES]
+        char* at_y_rounds_13
+        int64 v_y_rounds_12
+        char* at_ids_2
+        int32 v_ids_2
+        int64 v_int64_2
+        char* at_y_2
         const bfloat16* in_y_2
         Lanes room_y_2[32]
-        float64 v_sum_2
+        float64 v_sum_4
     og_box(frame, task, first, stop)
     stop_place = stop[0]
     stop_j = stop[1]
-    at_y_rounds = og_along(view_y_rounds.data, view_y_rounds, 1, <int64>0)
+    axis_y_starts_0 = og_axis_of(view_y_starts, 0)
+    axis_y_rounds_1 = og_axis_of(view_y_rounds, 1)
+    at_y_rounds = og_along(view_y_rounds.data, axis_y_rounds_1, <int64>0)
+    axis_y_rounds_0 = og_axis_of(view_y_rounds, 0)
+    axis_ids_0 = og_axis_of(view_ids, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    v_y_places = (<const int64*>og_or_zero(view_y_places.data))[0]
+    v_difference = v_y_places - <int64>1
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
     for v_place in range(first[0], stop_place):
-        at_y_starts = og_along(view_y_starts.data, view_y_starts, 0, v_place)
+        at_y_starts = og_along(view_y_starts.data, axis_y_starts_0, v_place)
         v_y_starts = (<const int64*>og_or_zero(at_y_starts))[0]
-        at_y_rounds_2 = og_along(at_y_rounds, view_y_rounds, 0, v_y_starts)
+        at_y_rounds_2 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts)
         v_y_rounds = (<const int64*>og_or_zero(at_y_rounds_2))[0]
-        at_ids = og_along(view_ids.data, view_ids, 0, v_y_rounds)
+        at_ids = og_along(view_ids.data, axis_ids_0, v_y_rounds)
         v_ids = (<const int32*>og_or_zero(at_ids))[0]
         v_int64 = <int64>v_ids
-        at_y = og_along(view_y.data, view_y, 0, v_int64)
-        at_y_starts_2 = og_along(view_y_starts.data, view_y_starts, 0, <int64>1 + v_place)
+        at_y = og_along(view_y.data, axis_y_0, v_int64)
+        at_y_starts_2 = og_along(view_y_starts.data, axis_y_starts_0, <int64>1 + v_place)
         v_y_starts_2 = (<const int64*>og_or_zero(at_y_starts_2))[0]
         v_sum = (<int64>-1 * v_y_starts) + v_y_starts_2
+        v_min = og_min_int64(v_place + <int64>1, v_difference)
+        at_y_starts_3 = og_along(view_y_starts.data, axis_y_starts_0, v_min)
+        v_y_starts_3 = (<const int64*>og_or_zero(at_y_starts_3))[0]
+        at_y_rounds_13 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3)
+        v_y_rounds_12 = (<const int64*>og_or_zero(at_y_rounds_13))[0]
+        at_ids_2 = og_along(view_ids.data, axis_ids_0, v_y_rounds_12)
+        v_ids_2 = (<const int32*>og_or_zero(at_ids_2))[0]
+        v_int64_2 = <int64>v_ids_2
+        at_y_2 = og_along(view_y.data, axis_y_0, v_int64_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_y = <bfloat16*>og_outlet(room_y, count_j, 2, at_y, view_y, 1, v_j, <int64>1)
+            to_y = <bfloat16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_round in range(v_sum):
-                if og_is_cancelled(frame, worker, v_round, 1):
+            for v_round in range(0, v_sum - 3, 4):
+                if og_is_cancelled(frame, worker, v_round, 4):
                     return
-                at_y_rounds_3 = og_along(at_y_rounds, view_y_rounds, 0, v_y_starts + v_round)
+                at_y_rounds_3 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3 + (v_round + <int64>3))
                 v_y_rounds_2 = (<const int64*>og_or_zero(at_y_rounds_3))[0]
-                at_rows = og_along(view_rows.data, view_rows, 0, v_y_rounds_2)
-                in_rows_2 = <const bfloat16*>og_window(room_rows, count_j, 2, at_rows, view_rows, 1, v_j, <int64>1)
+                at_rows = og_along(view_rows.data, axis_rows_0, v_y_rounds_2)
+                at_y_rounds_4 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts + (v_round + <int64>3))
+                v_y_rounds_3 = (<const int64*>og_or_zero(at_y_rounds_4))[0]
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, v_y_rounds_3)
+                in_rows_2 = <const bfloat16*>og_window(room_rows, count_j, LANES, 2, at_rows_2, axis_rows_1, v_j, <int64>1)
+                at_y_rounds_5 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3 + (v_round + <int64>2))
+                v_y_rounds_4 = (<const int64*>og_or_zero(at_y_rounds_5))[0]
+                at_rows_3 = og_along(view_rows.data, axis_rows_0, v_y_rounds_4)
+                at_y_rounds_6 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts + (v_round + <int64>2))
+                v_y_rounds_5 = (<const int64*>og_or_zero(at_y_rounds_6))[0]
+                at_rows_4 = og_along(view_rows.data, axis_rows_0, v_y_rounds_5)
+                in_rows_4 = <const bfloat16*>og_window(room_rows_2, count_j, LANES, 2, at_rows_4, axis_rows_1, v_j, <int64>1)
+                at_y_rounds_7 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3 + (v_round + <int64>1))
+                v_y_rounds_6 = (<const int64*>og_or_zero(at_y_rounds_7))[0]
+                at_rows_5 = og_along(view_rows.data, axis_rows_0, v_y_rounds_6)
+                at_y_rounds_8 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts + (v_round + <int64>1))
+                v_y_rounds_7 = (<const int64*>og_or_zero(at_y_rounds_8))[0]
+                at_rows_6 = og_along(view_rows.data, axis_rows_0, v_y_rounds_7)
+                in_rows_6 = <const bfloat16*>og_window(room_rows_3, count_j, LANES, 2, at_rows_6, axis_rows_1, v_j, <int64>1)
+                at_y_rounds_9 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3 + v_round)
+                v_y_rounds_8 = (<const int64*>og_or_zero(at_y_rounds_9))[0]
+                at_rows_7 = og_along(view_rows.data, axis_rows_0, v_y_rounds_8)
+                at_y_rounds_10 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts + v_round)
+                v_y_rounds_9 = (<const int64*>og_or_zero(at_y_rounds_10))[0]
+                at_rows_8 = og_along(view_rows.data, axis_rows_0, v_y_rounds_9)
+                in_rows_8 = <const bfloat16*>og_window(room_rows_4, count_j, LANES, 2, at_rows_8, axis_rows_1, v_j, <int64>1)
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows, v_j + block, 2)
                     og_load_bfloat16(in_rows, in_rows_2 + block)
+                    og_fetch_block(at_rows_3, v_j + block, 2)
+                    og_load_bfloat16(in_rows_3, in_rows_4 + block)
+                    og_fetch_block(at_rows_5, v_j + block, 2)
+                    og_load_bfloat16(in_rows_5, in_rows_6 + block)
+                    og_fetch_block(at_rows_7, v_j + block, 2)
+                    og_load_bfloat16(in_rows_7, in_rows_8 + block)
                     for lane in range(LANES):
-                        out_sum_2[lane] = (all_sum[block + lane]) + (<float64>in_rows[lane])
+                        v_sum_2 = (all_sum[block + lane]) + (<float64>in_rows_7[lane])
+                        v_sum_3 = (v_sum_2 + (<float64>in_rows_5[lane])) + (<float64>in_rows_3[lane])
+                        out_sum_2[lane] = v_sum_3 + (<float64>in_rows[lane])
                     og_put(all_sum + block, out_sum_2)
-            in_y_2 = <const bfloat16*>og_window(room_y_2, count_j, 2, at_y, view_y, 1, v_j, <int64>1)
+            for v_round_2 in range(v_sum & -4 if v_sum > 0 else 0, v_sum):
+                at_y_rounds_11 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3 + v_round_2)
+                v_y_rounds_10 = (<const int64*>og_or_zero(at_y_rounds_11))[0]
+                at_rows_9 = og_along(view_rows.data, axis_rows_0, v_y_rounds_10)
+                at_y_rounds_12 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts + v_round_2)
+                v_y_rounds_11 = (<const int64*>og_or_zero(at_y_rounds_12))[0]
+                at_rows_10 = og_along(view_rows.data, axis_rows_0, v_y_rounds_11)
+                in_rows_10 = <const bfloat16*>og_window(room_rows_5, count_j, LANES, 2, at_rows_10, axis_rows_1, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows_9, v_j + block, 2)
+                    og_load_bfloat16(in_rows_9, in_rows_10 + block)
+                    for lane in range(LANES):
+                        out_sum_3[lane] = (all_sum[block + lane]) + (<float64>in_rows_9[lane])
+                    og_put(all_sum + block, out_sum_3)
+            in_y_2 = <const bfloat16*>og_window(room_y_2, count_j, LANES, 2, at_y, axis_y_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_y_2, v_j + block, 2)
                 og_load_bfloat16(in_y, in_y_2 + block)
                 for lane in range(LANES):
-                    v_sum_2 = (<float64>in_y[lane]) + (all_sum[block + lane])
-                    out_sum[lane] = og_cast_float64_to_bfloat16(v_sum_2, OG_RINT, False)
+                    v_sum_4 = (<float64>in_y[lane]) + (all_sum[block + lane])
+                    out_sum[lane] = og_cast_float64_to_bfloat16(v_sum_4, OG_RINT, False)
                 og_put(to_y + block, out_sum)
             if to_y == <bfloat16*>room_y:
-                og_drain(room_y, count_j, 2, at_y, view_y, 1, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 2, at_y, axis_y_1, v_j, <int64>1)
             v_j += count_j
 
 
@@ -631,21 +1032,22 @@ cdef void run_bfloat16_int32(Job* job) noexcept nogil:
         float64 v_sum
         int64 v_size
         int64 v_d
-        float64 v_float64_2
-        float64 v_float64_3
         float64 v_product
+        float64 v_sum_2
         og_view* view_y_places = views + 4
         int64 v_y_places
-        float64 v_float64_4
+        float64 v_float64_2
+        float64 v_float64_3
         float64 v_product_2
         float64 v_product_3
         og_view* view_y_starts = views + 3
+        og_axis axis_y_starts_0
         char* at_y_starts
         int64 v_y_starts
         char* at_y_starts_2
         int64 v_y_starts_2
-        float64 v_sum_2
         float64 v_sum_3
+        float64 v_sum_4
     og_open(frame, job, views, 6)
     og_bind(frame, 0, 1, 1, 4)  # ids
     og_bind(frame, 1, 2, 2, 2)  # y
@@ -657,26 +1059,26 @@ cdef void run_bfloat16_int32(Job* job) noexcept nogil:
     og_share(frame, check_y_float16_int32, 1, 1, False, v_sum)
     v_size = frame.job.call[1].as_int64
     v_d = frame.job.call[0].as_int64
-    v_float64_2 = og_cast_int64_to_float64(v_size, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64_2) * v_float64_3
-    frame.counts[0] = v_size
-    frame.counts[1] = v_d
-    og_share(frame, write_y_bfloat16_int32, 2, LANES, False, (<float64>5.0 * v_float64_2) + v_product)
+    v_product = og_cast_int64_to_float64(v_size * v_d, OG_RINT, False)
+    v_sum_2 = <float64>5.14 + (<float64>0.08 * v_product)
+    frame.counts[0] = v_size * v_d
+    og_share(frame, write_y_bfloat16_int32, 1, LANES, False, v_sum_2)
     og_share(frame, sort_rounds_float16_int32, 0, 1, False, 0)
     v_y_places = (<const int64*>og_or_zero(view_y_places.data))[0]
-    v_float64_4 = og_cast_int64_to_float64(v_y_places, OG_RINT, False)
-    v_product_2 = (<float64>5.28 * v_float64_3) * v_float64_4
-    v_product_3 = (<float64>0.16 * v_float64_3) * v_float64_4
-    at_y_starts = og_along(view_y_starts.data, view_y_starts, 0, <int64>0)
+    v_float64_2 = og_cast_int64_to_float64(v_d, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_y_places, OG_RINT, False)
+    v_product_2 = (<float64>5.28 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.16 * v_float64_2) * v_float64_3
+    axis_y_starts_0 = og_axis_of(view_y_starts, 0)
+    at_y_starts = og_along(view_y_starts.data, axis_y_starts_0, <int64>0)
     v_y_starts = (<const int64*>og_or_zero(at_y_starts))[0]
-    at_y_starts_2 = og_along(view_y_starts.data, view_y_starts, 0, <int64>1 + <int64>0)
+    at_y_starts_2 = og_along(view_y_starts.data, axis_y_starts_0, <int64>1 + <int64>0)
     v_y_starts_2 = (<const int64*>og_or_zero(at_y_starts_2))[0]
-    v_sum_2 = og_cast_int64_to_float64((<int64>-1 * v_y_starts) + v_y_starts_2, OG_RINT, False)
-    v_sum_3 = (<float64>5.0 * v_float64_3) + v_product_2
+    v_sum_3 = og_cast_int64_to_float64((<int64>-1 * v_y_starts) + v_y_starts_2, OG_RINT, False)
+    v_sum_4 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_y_places
     frame.counts[1] = v_d
-    og_share(frame, write_y_bfloat16_int32_2, 2, LANES, False, v_sum_3 + (v_product_3 * v_sum_2))
+    og_share(frame, write_y_bfloat16_int32_2, 2, LANES, False, v_sum_4 + (v_product_3 * v_sum_3))
     og_close(frame)
 
 
@@ -697,83 +1099,211 @@ cdef void write_y_bfloat16_int64_2(void* context, int64 task, int worker) noexce
         int64 count_j
         og_view* view_y = views + 1
         og_view* view_y_starts = views + 3
+        og_axis axis_y_starts_0
         char* at_y_starts
         int64 v_y_starts
         og_view* view_y_rounds = views + 2
+        og_axis axis_y_rounds_1
         char* at_y_rounds
+        og_axis axis_y_rounds_0
         char* at_y_rounds_2
         int64 v_y_rounds
         og_view* view_ids = views + 0
+        og_axis axis_ids_0
         char* at_ids
         int64 v_ids
+        og_axis axis_y_0
         char* at_y
+        og_axis axis_y_1
         Lanes room_y[32]
         bfloat16* to_y
         bfloat16 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_round
         char* at_y_starts_2
         int64 v_y_starts_2
         int64 v_sum
+        int64 v_round
         float64 out_sum_2[LANES]
         float32 in_rows[LANES]
         og_view* view_rows = views + 5
+        og_view* view_y_places = views + 4
+        int64 v_y_places
+        int64 v_difference
+        int64 v_min
+        char* at_y_starts_3
+        int64 v_y_starts_3
         char* at_y_rounds_3
         int64 v_y_rounds_2
+        og_axis axis_rows_0
         char* at_rows
+        char* at_y_rounds_4
+        int64 v_y_rounds_3
+        char* at_rows_2
+        og_axis axis_rows_1
         const bfloat16* in_rows_2
         Lanes room_rows[32]
+        float32 in_rows_3[LANES]
+        char* at_y_rounds_5
+        int64 v_y_rounds_4
+        char* at_rows_3
+        char* at_y_rounds_6
+        int64 v_y_rounds_5
+        char* at_rows_4
+        const bfloat16* in_rows_4
+        Lanes room_rows_2[32]
+        float32 in_rows_5[LANES]
+        char* at_y_rounds_7
+        int64 v_y_rounds_6
+        char* at_rows_5
+        char* at_y_rounds_8
+        int64 v_y_rounds_7
+        char* at_rows_6
+        const bfloat16* in_rows_6
+        Lanes room_rows_3[32]
+        float32 in_rows_7[LANES]
+        char* at_y_rounds_9
+        int64 v_y_rounds_8
+        char* at_rows_7
+        char* at_y_rounds_10
+        int64 v_y_rounds_9
+        char* at_rows_8
+        const bfloat16* in_rows_8
+        Lanes room_rows_4[32]
+        float64 v_sum_2
+        float64 v_sum_3
+        int64 v_round_2
+        float64 out_sum_3[LANES]
+        float32 in_rows_9[LANES]
+        char* at_y_rounds_11
+        int64 v_y_rounds_10
+        char* at_rows_9
+        char* at_y_rounds_12
+        int64 v_y_rounds_11
+        char* at_rows_10
+        const bfloat16* in_rows_10
+        Lanes room_rows_5[32]
         float32 in_y[LANES]
+        char* at_y_rounds_13
+        int64 v_y_rounds_12
+        char* at_ids_2
+        int64 v_ids_2
+        char* at_y_2
         const bfloat16* in_y_2
         Lanes room_y_2[32]
-        float64 v_sum_2
+        float64 v_sum_4
     og_box(frame, task, first, stop)
     stop_place = stop[0]
     stop_j = stop[1]
-    at_y_rounds = og_along(view_y_rounds.data, view_y_rounds, 1, <int64>0)
+    axis_y_starts_0 = og_axis_of(view_y_starts, 0)
+    axis_y_rounds_1 = og_axis_of(view_y_rounds, 1)
+    at_y_rounds = og_along(view_y_rounds.data, axis_y_rounds_1, <int64>0)
+    axis_y_rounds_0 = og_axis_of(view_y_rounds, 0)
+    axis_ids_0 = og_axis_of(view_ids, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    v_y_places = (<const int64*>og_or_zero(view_y_places.data))[0]
+    v_difference = v_y_places - <int64>1
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
     for v_place in range(first[0], stop_place):
-        at_y_starts = og_along(view_y_starts.data, view_y_starts, 0, v_place)
+        at_y_starts = og_along(view_y_starts.data, axis_y_starts_0, v_place)
         v_y_starts = (<const int64*>og_or_zero(at_y_starts))[0]
-        at_y_rounds_2 = og_along(at_y_rounds, view_y_rounds, 0, v_y_starts)
+        at_y_rounds_2 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts)
         v_y_rounds = (<const int64*>og_or_zero(at_y_rounds_2))[0]
-        at_ids = og_along(view_ids.data, view_ids, 0, v_y_rounds)
+        at_ids = og_along(view_ids.data, axis_ids_0, v_y_rounds)
         v_ids = (<const int64*>og_or_zero(at_ids))[0]
-        at_y = og_along(view_y.data, view_y, 0, v_ids)
-        at_y_starts_2 = og_along(view_y_starts.data, view_y_starts, 0, <int64>1 + v_place)
+        at_y = og_along(view_y.data, axis_y_0, v_ids)
+        at_y_starts_2 = og_along(view_y_starts.data, axis_y_starts_0, <int64>1 + v_place)
         v_y_starts_2 = (<const int64*>og_or_zero(at_y_starts_2))[0]
         v_sum = (<int64>-1 * v_y_starts) + v_y_starts_2
+        v_min = og_min_int64(v_place + <int64>1, v_difference)
+        at_y_starts_3 = og_along(view_y_starts.data, axis_y_starts_0, v_min)
+        v_y_starts_3 = (<const int64*>og_or_zero(at_y_starts_3))[0]
+        at_y_rounds_13 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3)
+        v_y_rounds_12 = (<const int64*>og_or_zero(at_y_rounds_13))[0]
+        at_ids_2 = og_along(view_ids.data, axis_ids_0, v_y_rounds_12)
+        v_ids_2 = (<const int64*>og_or_zero(at_ids_2))[0]
+        at_y_2 = og_along(view_y.data, axis_y_0, v_ids_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_y = <bfloat16*>og_outlet(room_y, count_j, 2, at_y, view_y, 1, v_j, <int64>1)
+            to_y = <bfloat16*>og_outlet(room_y, count_j, LANES, 2, at_y, axis_y_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_round in range(v_sum):
-                if og_is_cancelled(frame, worker, v_round, 1):
+            for v_round in range(0, v_sum - 3, 4):
+                if og_is_cancelled(frame, worker, v_round, 4):
                     return
-                at_y_rounds_3 = og_along(at_y_rounds, view_y_rounds, 0, v_y_starts + v_round)
+                at_y_rounds_3 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3 + (v_round + <int64>3))
                 v_y_rounds_2 = (<const int64*>og_or_zero(at_y_rounds_3))[0]
-                at_rows = og_along(view_rows.data, view_rows, 0, v_y_rounds_2)
-                in_rows_2 = <const bfloat16*>og_window(room_rows, count_j, 2, at_rows, view_rows, 1, v_j, <int64>1)
+                at_rows = og_along(view_rows.data, axis_rows_0, v_y_rounds_2)
+                at_y_rounds_4 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts + (v_round + <int64>3))
+                v_y_rounds_3 = (<const int64*>og_or_zero(at_y_rounds_4))[0]
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, v_y_rounds_3)
+                in_rows_2 = <const bfloat16*>og_window(room_rows, count_j, LANES, 2, at_rows_2, axis_rows_1, v_j, <int64>1)
+                at_y_rounds_5 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3 + (v_round + <int64>2))
+                v_y_rounds_4 = (<const int64*>og_or_zero(at_y_rounds_5))[0]
+                at_rows_3 = og_along(view_rows.data, axis_rows_0, v_y_rounds_4)
+                at_y_rounds_6 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts + (v_round + <int64>2))
+                v_y_rounds_5 = (<const int64*>og_or_zero(at_y_rounds_6))[0]
+                at_rows_4 = og_along(view_rows.data, axis_rows_0, v_y_rounds_5)
+                in_rows_4 = <const bfloat16*>og_window(room_rows_2, count_j, LANES, 2, at_rows_4, axis_rows_1, v_j, <int64>1)
+                at_y_rounds_7 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3 + (v_round + <int64>1))
+                v_y_rounds_6 = (<const int64*>og_or_zero(at_y_rounds_7))[0]
+                at_rows_5 = og_along(view_rows.data, axis_rows_0, v_y_rounds_6)
+                at_y_rounds_8 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts + (v_round + <int64>1))
+                v_y_rounds_7 = (<const int64*>og_or_zero(at_y_rounds_8))[0]
+                at_rows_6 = og_along(view_rows.data, axis_rows_0, v_y_rounds_7)
+                in_rows_6 = <const bfloat16*>og_window(room_rows_3, count_j, LANES, 2, at_rows_6, axis_rows_1, v_j, <int64>1)
+                at_y_rounds_9 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3 + v_round)
+                v_y_rounds_8 = (<const int64*>og_or_zero(at_y_rounds_9))[0]
+                at_rows_7 = og_along(view_rows.data, axis_rows_0, v_y_rounds_8)
+                at_y_rounds_10 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts + v_round)
+                v_y_rounds_9 = (<const int64*>og_or_zero(at_y_rounds_10))[0]
+                at_rows_8 = og_along(view_rows.data, axis_rows_0, v_y_rounds_9)
+                in_rows_8 = <const bfloat16*>og_window(room_rows_4, count_j, LANES, 2, at_rows_8, axis_rows_1, v_j, <int64>1)
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows, v_j + block, 2)
                     og_load_bfloat16(in_rows, in_rows_2 + block)
+                    og_fetch_block(at_rows_3, v_j + block, 2)
+                    og_load_bfloat16(in_rows_3, in_rows_4 + block)
+                    og_fetch_block(at_rows_5, v_j + block, 2)
+                    og_load_bfloat16(in_rows_5, in_rows_6 + block)
+                    og_fetch_block(at_rows_7, v_j + block, 2)
+                    og_load_bfloat16(in_rows_7, in_rows_8 + block)
                     for lane in range(LANES):
-                        out_sum_2[lane] = (all_sum[block + lane]) + (<float64>in_rows[lane])
+                        v_sum_2 = (all_sum[block + lane]) + (<float64>in_rows_7[lane])
+                        v_sum_3 = (v_sum_2 + (<float64>in_rows_5[lane])) + (<float64>in_rows_3[lane])
+                        out_sum_2[lane] = v_sum_3 + (<float64>in_rows[lane])
                     og_put(all_sum + block, out_sum_2)
-            in_y_2 = <const bfloat16*>og_window(room_y_2, count_j, 2, at_y, view_y, 1, v_j, <int64>1)
+            for v_round_2 in range(v_sum & -4 if v_sum > 0 else 0, v_sum):
+                at_y_rounds_11 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3 + v_round_2)
+                v_y_rounds_10 = (<const int64*>og_or_zero(at_y_rounds_11))[0]
+                at_rows_9 = og_along(view_rows.data, axis_rows_0, v_y_rounds_10)
+                at_y_rounds_12 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts + v_round_2)
+                v_y_rounds_11 = (<const int64*>og_or_zero(at_y_rounds_12))[0]
+                at_rows_10 = og_along(view_rows.data, axis_rows_0, v_y_rounds_11)
+                in_rows_10 = <const bfloat16*>og_window(room_rows_5, count_j, LANES, 2, at_rows_10, axis_rows_1, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows_9, v_j + block, 2)
+                    og_load_bfloat16(in_rows_9, in_rows_10 + block)
+                    for lane in range(LANES):
+                        out_sum_3[lane] = (all_sum[block + lane]) + (<float64>in_rows_9[lane])
+                    og_put(all_sum + block, out_sum_3)
+            in_y_2 = <const bfloat16*>og_window(room_y_2, count_j, LANES, 2, at_y, axis_y_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_y_2, v_j + block, 2)
                 og_load_bfloat16(in_y, in_y_2 + block)
                 for lane in range(LANES):
-                    v_sum_2 = (<float64>in_y[lane]) + (all_sum[block + lane])
-                    out_sum[lane] = og_cast_float64_to_bfloat16(v_sum_2, OG_RINT, False)
+                    v_sum_4 = (<float64>in_y[lane]) + (all_sum[block + lane])
+                    out_sum[lane] = og_cast_float64_to_bfloat16(v_sum_4, OG_RINT, False)
                 og_put(to_y + block, out_sum)
             if to_y == <bfloat16*>room_y:
-                og_drain(room_y, count_j, 2, at_y, view_y, 1, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 2, at_y, axis_y_1, v_j, <int64>1)
             v_j += count_j
 
 
@@ -788,21 +1318,22 @@ cdef void run_bfloat16_int64(Job* job) noexcept nogil:
         float64 v_sum
         int64 v_size
         int64 v_d
-        float64 v_float64_2
-        float64 v_float64_3
         float64 v_product
+        float64 v_sum_2
         og_view* view_y_places = views + 4
         int64 v_y_places
-        float64 v_float64_4
+        float64 v_float64_2
+        float64 v_float64_3
         float64 v_product_2
         float64 v_product_3
         og_view* view_y_starts = views + 3
+        og_axis axis_y_starts_0
         char* at_y_starts
         int64 v_y_starts
         char* at_y_starts_2
         int64 v_y_starts_2
-        float64 v_sum_2
         float64 v_sum_3
+        float64 v_sum_4
     og_open(frame, job, views, 6)
     og_bind(frame, 0, 1, 1, 8)  # ids
     og_bind(frame, 1, 2, 2, 2)  # y
@@ -814,26 +1345,26 @@ cdef void run_bfloat16_int64(Job* job) noexcept nogil:
     og_share(frame, check_y_float16_int64, 1, 1, False, v_sum)
     v_size = frame.job.call[1].as_int64
     v_d = frame.job.call[0].as_int64
-    v_float64_2 = og_cast_int64_to_float64(v_size, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64_2) * v_float64_3
-    frame.counts[0] = v_size
-    frame.counts[1] = v_d
-    og_share(frame, write_y_bfloat16_int32, 2, LANES, False, (<float64>5.0 * v_float64_2) + v_product)
+    v_product = og_cast_int64_to_float64(v_size * v_d, OG_RINT, False)
+    v_sum_2 = <float64>5.14 + (<float64>0.08 * v_product)
+    frame.counts[0] = v_size * v_d
+    og_share(frame, write_y_bfloat16_int32, 1, LANES, False, v_sum_2)
     og_share(frame, sort_rounds_float16_int64, 0, 1, False, 0)
     v_y_places = (<const int64*>og_or_zero(view_y_places.data))[0]
-    v_float64_4 = og_cast_int64_to_float64(v_y_places, OG_RINT, False)
-    v_product_2 = (<float64>5.28 * v_float64_3) * v_float64_4
-    v_product_3 = (<float64>0.16 * v_float64_3) * v_float64_4
-    at_y_starts = og_along(view_y_starts.data, view_y_starts, 0, <int64>0)
+    v_float64_2 = og_cast_int64_to_float64(v_d, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_y_places, OG_RINT, False)
+    v_product_2 = (<float64>5.28 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.16 * v_float64_2) * v_float64_3
+    axis_y_starts_0 = og_axis_of(view_y_starts, 0)
+    at_y_starts = og_along(view_y_starts.data, axis_y_starts_0, <int64>0)
     v_y_starts = (<const int64*>og_or_zero(at_y_starts))[0]
-    at_y_starts_2 = og_along(view_y_starts.data, view_y_starts, 0, <int64>1 + <int64>0)
+    at_y_starts_2 = og_along(view_y_starts.data, axis_y_starts_0, <int64>1 + <int64>0)
     v_y_starts_2 = (<const int64*>og_or_zero(at_y_starts_2))[0]
-    v_sum_2 = og_cast_int64_to_float64((<int64>-1 * v_y_starts) + v_y_starts_2, OG_RINT, False)
-    v_sum_3 = (<float64>5.0 * v_float64_3) + v_product_2
+    v_sum_3 = og_cast_int64_to_float64((<int64>-1 * v_y_starts) + v_y_starts_2, OG_RINT, False)
+    v_sum_4 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_y_places
     frame.counts[1] = v_d
-    og_share(frame, write_y_bfloat16_int64_2, 2, LANES, False, v_sum_3 + (v_product_3 * v_sum_2))
+    og_share(frame, write_y_bfloat16_int64_2, 2, LANES, False, v_sum_4 + (v_product_3 * v_sum_3))
     og_close(frame)
 
 
@@ -845,35 +1376,36 @@ cdef void write_y_float32_int32(void* context, int64 task, int worker) noexcept 
         og_view* views = frame.views
         int64 block
         int lane
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_i
-        int64 v_i
-        int64 stop_j
-        int64 v_j
-        int64 count_j
+        int64 first[1]
+        int64 stop[1]
+        int64 stop_i_j
+        int64 v_i_j
+        int64 count_i_j
         og_view* view_y = views + 1
-        char* at_y
+        og_axis axis_y_0
+        og_axis axis_y_1
         Lanes room_y[32]
         float32* to_y
+        bint far_y
         float32 out_constant[LANES]
     og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_j = stop[1]
-    for v_i in range(first[0], stop_i):
-        at_y = og_along(view_y.data, view_y, 0, v_i)
-        v_j = first[1]
-        while v_j < stop_j:
-            count_j = min(stop_j - v_j, 1024)
-            count_j = og_whole_blocks(count_j)
-            to_y = <float32*>og_outlet(room_y, count_j, 4, at_y, view_y, 1, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant[lane] = <float32>0.0
-                og_put(to_y + block, out_constant)
-            if to_y == <float32*>room_y:
-                og_drain(room_y, count_j, 4, at_y, view_y, 1, v_j, <int64>1)
-            v_j += count_j
+    stop_i_j = stop[0]
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    v_i_j = first[0]
+    while v_i_j < stop_i_j:
+        count_i_j = min(stop_i_j - v_i_j, 1024)
+        count_i_j = og_whole_blocks(count_i_j)
+        to_y = <float32*>og_outlet_of_two(room_y, count_i_j, LANES, 4, view_y.data, axis_y_0, axis_y_1, v_i_j)
+        far_y = og_is_uncached(view_y, to_y, room_y)
+        for block in range(0, count_i_j, 32):
+            for lane in range(LANES):
+                out_constant[lane] = <float32>0.0
+            og_put_out(to_y + block, out_constant, far_y)
+        if to_y == <float32*>room_y:
+            og_drain_of_two(room_y, count_i_j, LANES, 4, view_y.data, axis_y_0, axis_y_1, v_i_j)
+        v_i_j += count_i_j
+    og_fence(view_y)
 
 
 cdef void write_y_float32_int32_2(void* context, int64 task, int worker) noexcept nogil:
@@ -891,81 +1423,205 @@ cdef void write_y_float32_int32_2(void* context, int64 task, int worker) noexcep
         int64 count_j
         og_view* view_y = views + 1
         og_view* view_y_starts = views + 3
+        og_axis axis_y_starts_0
         char* at_y_starts
         int64 v_y_starts
         og_view* view_y_rounds = views + 2
+        og_axis axis_y_rounds_1
         char* at_y_rounds
+        og_axis axis_y_rounds_0
         char* at_y_rounds_2
         int64 v_y_rounds
         og_view* view_ids = views + 0
+        og_axis axis_ids_0
         char* at_ids
         int32 v_ids
         int64 v_int64
+        og_axis axis_y_0
         char* at_y
+        og_axis axis_y_1
         Lanes room_y[32]
         float32* to_y
         float32 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_round
         char* at_y_starts_2
         int64 v_y_starts_2
         int64 v_sum
+        int64 v_round
         float64 out_sum_2[LANES]
         og_view* view_rows = views + 5
+        og_view* view_y_places = views + 4
+        int64 v_y_places
+        int64 v_difference
+        int64 v_min
+        char* at_y_starts_3
+        int64 v_y_starts_3
         char* at_y_rounds_3
         int64 v_y_rounds_2
+        og_axis axis_rows_0
         char* at_rows
+        char* at_y_rounds_4
+        int64 v_y_rounds_3
+        char* at_rows_2
+        og_axis axis_rows_1
         const float32* in_rows
         Lanes room_rows[32]
+        char* at_y_rounds_5
+        int64 v_y_rounds_4
+        char* at_rows_3
+        char* at_y_rounds_6
+        int64 v_y_rounds_5
+        char* at_rows_4
+        const float32* in_rows_2
+        Lanes room_rows_2[32]
+        char* at_y_rounds_7
+        int64 v_y_rounds_6
+        char* at_rows_5
+        char* at_y_rounds_8
+        int64 v_y_rounds_7
+        char* at_rows_6
+        const float32* in_rows_3
+        Lanes room_rows_3[32]
+        char* at_y_rounds_9
+        int64 v_y_rounds_8
+        char* at_rows_7
+        char* at_y_rounds_10
+        int64 v_y_rounds_9
+        char* at_rows_8
+        const float32* in_rows_4
+        Lanes room_rows_4[32]
+        float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        int64 v_round_2
+        float64 out_sum_3[LANES]
+        char* at_y_rounds_11
+        int64 v_y_rounds_10
+        char* at_rows_9
+        char* at_y_rounds_12
+        int64 v_y_rounds_11
+        char* at_rows_10
+        const float32* in_rows_5
+        Lanes room_rows_5[32]
+        char* at_y_rounds_13
+        int64 v_y_rounds_12
+        char* at_ids_2
+        int32 v_ids_2
+        int64 v_int64_2
+        char* at_y_2
         const float32* in_y
         Lanes room_y_2[32]
-        float64 v_sum_2
+        float64 v_sum_5
     og_box(frame, task, first, stop)
     stop_place = stop[0]
     stop_j = stop[1]
-    at_y_rounds = og_along(view_y_rounds.data, view_y_rounds, 1, <int64>0)
+    axis_y_starts_0 = og_axis_of(view_y_starts, 0)
+    axis_y_rounds_1 = og_axis_of(view_y_rounds, 1)
+    at_y_rounds = og_along(view_y_rounds.data, axis_y_rounds_1, <int64>0)
+    axis_y_rounds_0 = og_axis_of(view_y_rounds, 0)
+    axis_ids_0 = og_axis_of(view_ids, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    v_y_places = (<const int64*>og_or_zero(view_y_places.data))[0]
+    v_difference = v_y_places - <int64>1
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
     for v_place in range(first[0], stop_place):
-        at_y_starts = og_along(view_y_starts.data, view_y_starts, 0, v_place)
+        at_y_starts = og_along(view_y_starts.data, axis_y_starts_0, v_place)
         v_y_starts = (<const int64*>og_or_zero(at_y_starts))[0]
-        at_y_rounds_2 = og_along(at_y_rounds, view_y_rounds, 0, v_y_starts)
+        at_y_rounds_2 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts)
         v_y_rounds = (<const int64*>og_or_zero(at_y_rounds_2))[0]
-        at_ids = og_along(view_ids.data, view_ids, 0, v_y_rounds)
+        at_ids = og_along(view_ids.data, axis_ids_0, v_y_rounds)
         v_ids = (<const int32*>og_or_zero(at_ids))[0]
         v_int64 = <int64>v_ids
-        at_y = og_along(view_y.data, view_y, 0, v_int64)
-        at_y_starts_2 = og_along(view_y_starts.data, view_y_starts, 0, <int64>1 + v_place)
+        at_y = og_along(view_y.data, axis_y_0, v_int64)
+        at_y_starts_2 = og_along(view_y_starts.data, axis_y_starts_0, <int64>1 + v_place)
         v_y_starts_2 = (<const int64*>og_or_zero(at_y_starts_2))[0]
         v_sum = (<int64>-1 * v_y_starts) + v_y_starts_2
+        v_min = og_min_int64(v_place + <int64>1, v_difference)
+        at_y_starts_3 = og_along(view_y_starts.data, axis_y_starts_0, v_min)
+        v_y_starts_3 = (<const int64*>og_or_zero(at_y_starts_3))[0]
+        at_y_rounds_13 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3)
+        v_y_rounds_12 = (<const int64*>og_or_zero(at_y_rounds_13))[0]
+        at_ids_2 = og_along(view_ids.data, axis_ids_0, v_y_rounds_12)
+        v_ids_2 = (<const int32*>og_or_zero(at_ids_2))[0]
+        v_int64_2 = <int64>v_ids_2
+        at_y_2 = og_along(view_y.data, axis_y_0, v_int64_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_y = <float32*>og_outlet(room_y, count_j, 4, at_y, view_y, 1, v_j, <int64>1)
+            to_y = <float32*>og_outlet(room_y, count_j, LANES, 4, at_y, axis_y_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_round in range(v_sum):
-                if og_is_cancelled(frame, worker, v_round, 1):
+            for v_round in range(0, v_sum - 3, 4):
+                if og_is_cancelled(frame, worker, v_round, 4):
                     return
-                at_y_rounds_3 = og_along(at_y_rounds, view_y_rounds, 0, v_y_starts + v_round)
+                at_y_rounds_3 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3 + (v_round + <int64>3))
                 v_y_rounds_2 = (<const int64*>og_or_zero(at_y_rounds_3))[0]
-                at_rows = og_along(view_rows.data, view_rows, 0, v_y_rounds_2)
-                in_rows = <const float32*>og_window(room_rows, count_j, 4, at_rows, view_rows, 1, v_j, <int64>1)
+                at_rows = og_along(view_rows.data, axis_rows_0, v_y_rounds_2)
+                at_y_rounds_4 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts + (v_round + <int64>3))
+                v_y_rounds_3 = (<const int64*>og_or_zero(at_y_rounds_4))[0]
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, v_y_rounds_3)
+                in_rows = <const float32*>og_window(room_rows, count_j, LANES, 4, at_rows_2, axis_rows_1, v_j, <int64>1)
+                at_y_rounds_5 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3 + (v_round + <int64>2))
+                v_y_rounds_4 = (<const int64*>og_or_zero(at_y_rounds_5))[0]
+                at_rows_3 = og_along(view_rows.data, axis_rows_0, v_y_rounds_4)
+                at_y_rounds_6 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts + (v_round + <int64>2))
+                v_y_rounds_5 = (<const int64*>og_or_zero(at_y_rounds_6))[0]
+                at_rows_4 = og_along(view_rows.data, axis_rows_0, v_y_rounds_5)
+                in_rows_2 = <const float32*>og_window(room_rows_2, count_j, LANES, 4, at_rows_4, axis_rows_1, v_j, <int64>1)
+                at_y_rounds_7 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3 + (v_round + <int64>1))
+                v_y_rounds_6 = (<const int64*>og_or_zero(at_y_rounds_7))[0]
+                at_rows_5 = og_along(view_rows.data, axis_rows_0, v_y_rounds_6)
+                at_y_rounds_8 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts + (v_round + <int64>1))
+                v_y_rounds_7 = (<const int64*>og_or_zero(at_y_rounds_8))[0]
+                at_rows_6 = og_along(view_rows.data, axis_rows_0, v_y_rounds_7)
+                in_rows_3 = <const float32*>og_window(room_rows_3, count_j, LANES, 4, at_rows_6, axis_rows_1, v_j, <int64>1)
+                at_y_rounds_9 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3 + v_round)
+                v_y_rounds_8 = (<const int64*>og_or_zero(at_y_rounds_9))[0]
+                at_rows_7 = og_along(view_rows.data, axis_rows_0, v_y_rounds_8)
+                at_y_rounds_10 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts + v_round)
+                v_y_rounds_9 = (<const int64*>og_or_zero(at_y_rounds_10))[0]
+                at_rows_8 = og_along(view_rows.data, axis_rows_0, v_y_rounds_9)
+                in_rows_4 = <const float32*>og_window(room_rows_4, count_j, LANES, 4, at_rows_8, axis_rows_1, v_j, <int64>1)
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows, v_j + block, 4)
+                    og_fetch_block(at_rows_3, v_j + block, 4)
+                    og_fetch_block(at_rows_5, v_j + block, 4)
+                    og_fetch_block(at_rows_7, v_j + block, 4)
                     for lane in range(LANES):
-                        out_sum_2[lane] = (all_sum[block + lane]) + (<float64>(in_rows[block + lane]))
+                        v_sum_2 = (all_sum[block + lane]) + (<float64>(in_rows_4[block + lane]))
+                        v_sum_3 = v_sum_2 + (<float64>(in_rows_3[block + lane]))
+                        v_sum_4 = v_sum_3 + (<float64>(in_rows_2[block + lane]))
+                        out_sum_2[lane] = v_sum_4 + (<float64>(in_rows[block + lane]))
                     og_put(all_sum + block, out_sum_2)
-            in_y = <const float32*>og_window(room_y_2, count_j, 4, at_y, view_y, 1, v_j, <int64>1)
+            for v_round_2 in range(v_sum & -4 if v_sum > 0 else 0, v_sum):
+                at_y_rounds_11 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3 + v_round_2)
+                v_y_rounds_10 = (<const int64*>og_or_zero(at_y_rounds_11))[0]
+                at_rows_9 = og_along(view_rows.data, axis_rows_0, v_y_rounds_10)
+                at_y_rounds_12 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts + v_round_2)
+                v_y_rounds_11 = (<const int64*>og_or_zero(at_y_rounds_12))[0]
+                at_rows_10 = og_along(view_rows.data, axis_rows_0, v_y_rounds_11)
+                in_rows_5 = <const float32*>og_window(room_rows_5, count_j, LANES, 4, at_rows_10, axis_rows_1, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows_9, v_j + block, 4)
+                    for lane in range(LANES):
+                        out_sum_3[lane] = (all_sum[block + lane]) + (<float64>(in_rows_5[block + lane]))
+                    og_put(all_sum + block, out_sum_3)
+            in_y = <const float32*>og_window(room_y_2, count_j, LANES, 4, at_y, axis_y_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_y_2, v_j + block, 4)
                 for lane in range(LANES):
-                    v_sum_2 = (<float64>(in_y[block + lane])) + (all_sum[block + lane])
-                    out_sum[lane] = <float32>v_sum_2
+                    v_sum_5 = (<float64>(in_y[block + lane])) + (all_sum[block + lane])
+                    out_sum[lane] = <float32>v_sum_5
                 og_put(to_y + block, out_sum)
             if to_y == <float32*>room_y:
-                og_drain(room_y, count_j, 4, at_y, view_y, 1, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 4, at_y, axis_y_1, v_j, <int64>1)
             v_j += count_j
 
 
@@ -980,21 +1636,22 @@ cdef void run_float32_int32(Job* job) noexcept nogil:
         float64 v_sum
         int64 v_size
         int64 v_d
-        float64 v_float64_2
-        float64 v_float64_3
         float64 v_product
+        float64 v_sum_2
         og_view* view_y_places = views + 4
         int64 v_y_places
-        float64 v_float64_4
+        float64 v_float64_2
+        float64 v_float64_3
         float64 v_product_2
         float64 v_product_3
         og_view* view_y_starts = views + 3
+        og_axis axis_y_starts_0
         char* at_y_starts
         int64 v_y_starts
         char* at_y_starts_2
         int64 v_y_starts_2
-        float64 v_sum_2
         float64 v_sum_3
+        float64 v_sum_4
     og_open(frame, job, views, 6)
     og_bind(frame, 0, 1, 1, 4)  # ids
     og_bind(frame, 1, 2, 2, 4)  # y
@@ -1006,26 +1663,26 @@ cdef void run_float32_int32(Job* job) noexcept nogil:
     og_share(frame, check_y_float16_int32, 1, 1, False, v_sum)
     v_size = frame.job.call[1].as_int64
     v_d = frame.job.call[0].as_int64
-    v_float64_2 = og_cast_int64_to_float64(v_size, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64_2) * v_float64_3
-    frame.counts[0] = v_size
-    frame.counts[1] = v_d
-    og_share(frame, write_y_float32_int32, 2, LANES, False, (<float64>5.0 * v_float64_2) + v_product)
+    v_product = og_cast_int64_to_float64(v_size * v_d, OG_RINT, False)
+    v_sum_2 = <float64>5.08 + (<float64>0.08 * v_product)
+    frame.counts[0] = v_size * v_d
+    og_share(frame, write_y_float32_int32, 1, LANES, False, v_sum_2)
     og_share(frame, sort_rounds_float16_int32, 0, 1, False, 0)
     v_y_places = (<const int64*>og_or_zero(view_y_places.data))[0]
-    v_float64_4 = og_cast_int64_to_float64(v_y_places, OG_RINT, False)
-    v_product_2 = (<float64>5.26 * v_float64_3) * v_float64_4
-    v_product_3 = (<float64>0.14 * v_float64_3) * v_float64_4
-    at_y_starts = og_along(view_y_starts.data, view_y_starts, 0, <int64>0)
+    v_float64_2 = og_cast_int64_to_float64(v_d, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_y_places, OG_RINT, False)
+    v_product_2 = (<float64>5.26 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.14 * v_float64_2) * v_float64_3
+    axis_y_starts_0 = og_axis_of(view_y_starts, 0)
+    at_y_starts = og_along(view_y_starts.data, axis_y_starts_0, <int64>0)
     v_y_starts = (<const int64*>og_or_zero(at_y_starts))[0]
-    at_y_starts_2 = og_along(view_y_starts.data, view_y_starts, 0, <int64>1 + <int64>0)
+    at_y_starts_2 = og_along(view_y_starts.data, axis_y_starts_0, <int64>1 + <int64>0)
     v_y_starts_2 = (<const int64*>og_or_zero(at_y_starts_2))[0]
-    v_sum_2 = og_cast_int64_to_float64((<int64>-1 * v_y_starts) + v_y_starts_2, OG_RINT, False)
-    v_sum_3 = (<float64>5.0 * v_float64_3) + v_product_2
+    v_sum_3 = og_cast_int64_to_float64((<int64>-1 * v_y_starts) + v_y_starts_2, OG_RINT, False)
+    v_sum_4 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_y_places
     frame.counts[1] = v_d
-    og_share(frame, write_y_float32_int32_2, 2, LANES, False, v_sum_3 + (v_product_3 * v_sum_2))
+    og_share(frame, write_y_float32_int32_2, 2, LANES, False, v_sum_4 + (v_product_3 * v_sum_3))
     og_close(frame)
 
 
@@ -1046,79 +1703,201 @@ cdef void write_y_float32_int64_2(void* context, int64 task, int worker) noexcep
         int64 count_j
         og_view* view_y = views + 1
         og_view* view_y_starts = views + 3
+        og_axis axis_y_starts_0
         char* at_y_starts
         int64 v_y_starts
         og_view* view_y_rounds = views + 2
+        og_axis axis_y_rounds_1
         char* at_y_rounds
+        og_axis axis_y_rounds_0
         char* at_y_rounds_2
         int64 v_y_rounds
         og_view* view_ids = views + 0
+        og_axis axis_ids_0
         char* at_ids
         int64 v_ids
+        og_axis axis_y_0
         char* at_y
+        og_axis axis_y_1
         Lanes room_y[32]
         float32* to_y
         float32 out_sum[LANES]
         Lanes room_sum[32]
         float64* all_sum = <float64*>room_sum
         float64 out_constant[LANES]
-        int64 v_round
         char* at_y_starts_2
         int64 v_y_starts_2
         int64 v_sum
+        int64 v_round
         float64 out_sum_2[LANES]
         og_view* view_rows = views + 5
+        og_view* view_y_places = views + 4
+        int64 v_y_places
+        int64 v_difference
+        int64 v_min
+        char* at_y_starts_3
+        int64 v_y_starts_3
         char* at_y_rounds_3
         int64 v_y_rounds_2
+        og_axis axis_rows_0
         char* at_rows
+        char* at_y_rounds_4
+        int64 v_y_rounds_3
+        char* at_rows_2
+        og_axis axis_rows_1
         const float32* in_rows
         Lanes room_rows[32]
+        char* at_y_rounds_5
+        int64 v_y_rounds_4
+        char* at_rows_3
+        char* at_y_rounds_6
+        int64 v_y_rounds_5
+        char* at_rows_4
+        const float32* in_rows_2
+        Lanes room_rows_2[32]
+        char* at_y_rounds_7
+        int64 v_y_rounds_6
+        char* at_rows_5
+        char* at_y_rounds_8
+        int64 v_y_rounds_7
+        char* at_rows_6
+        const float32* in_rows_3
+        Lanes room_rows_3[32]
+        char* at_y_rounds_9
+        int64 v_y_rounds_8
+        char* at_rows_7
+        char* at_y_rounds_10
+        int64 v_y_rounds_9
+        char* at_rows_8
+        const float32* in_rows_4
+        Lanes room_rows_4[32]
+        float64 v_sum_2
+        float64 v_sum_3
+        float64 v_sum_4
+        int64 v_round_2
+        float64 out_sum_3[LANES]
+        char* at_y_rounds_11
+        int64 v_y_rounds_10
+        char* at_rows_9
+        char* at_y_rounds_12
+        int64 v_y_rounds_11
+        char* at_rows_10
+        const float32* in_rows_5
+        Lanes room_rows_5[32]
+        char* at_y_rounds_13
+        int64 v_y_rounds_12
+        char* at_ids_2
+        int64 v_ids_2
+        char* at_y_2
         const float32* in_y
         Lanes room_y_2[32]
-        float64 v_sum_2
+        float64 v_sum_5
     og_box(frame, task, first, stop)
     stop_place = stop[0]
     stop_j = stop[1]
-    at_y_rounds = og_along(view_y_rounds.data, view_y_rounds, 1, <int64>0)
+    axis_y_starts_0 = og_axis_of(view_y_starts, 0)
+    axis_y_rounds_1 = og_axis_of(view_y_rounds, 1)
+    at_y_rounds = og_along(view_y_rounds.data, axis_y_rounds_1, <int64>0)
+    axis_y_rounds_0 = og_axis_of(view_y_rounds, 0)
+    axis_ids_0 = og_axis_of(view_ids, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    v_y_places = (<const int64*>og_or_zero(view_y_places.data))[0]
+    v_difference = v_y_places - <int64>1
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
     for v_place in range(first[0], stop_place):
-        at_y_starts = og_along(view_y_starts.data, view_y_starts, 0, v_place)
+        at_y_starts = og_along(view_y_starts.data, axis_y_starts_0, v_place)
         v_y_starts = (<const int64*>og_or_zero(at_y_starts))[0]
-        at_y_rounds_2 = og_along(at_y_rounds, view_y_rounds, 0, v_y_starts)
+        at_y_rounds_2 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts)
         v_y_rounds = (<const int64*>og_or_zero(at_y_rounds_2))[0]
-        at_ids = og_along(view_ids.data, view_ids, 0, v_y_rounds)
+        at_ids = og_along(view_ids.data, axis_ids_0, v_y_rounds)
         v_ids = (<const int64*>og_or_zero(at_ids))[0]
-        at_y = og_along(view_y.data, view_y, 0, v_ids)
-        at_y_starts_2 = og_along(view_y_starts.data, view_y_starts, 0, <int64>1 + v_place)
+        at_y = og_along(view_y.data, axis_y_0, v_ids)
+        at_y_starts_2 = og_along(view_y_starts.data, axis_y_starts_0, <int64>1 + v_place)
         v_y_starts_2 = (<const int64*>og_or_zero(at_y_starts_2))[0]
         v_sum = (<int64>-1 * v_y_starts) + v_y_starts_2
+        v_min = og_min_int64(v_place + <int64>1, v_difference)
+        at_y_starts_3 = og_along(view_y_starts.data, axis_y_starts_0, v_min)
+        v_y_starts_3 = (<const int64*>og_or_zero(at_y_starts_3))[0]
+        at_y_rounds_13 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3)
+        v_y_rounds_12 = (<const int64*>og_or_zero(at_y_rounds_13))[0]
+        at_ids_2 = og_along(view_ids.data, axis_ids_0, v_y_rounds_12)
+        v_ids_2 = (<const int64*>og_or_zero(at_ids_2))[0]
+        at_y_2 = og_along(view_y.data, axis_y_0, v_ids_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_y = <float32*>og_outlet(room_y, count_j, 4, at_y, view_y, 1, v_j, <int64>1)
+            to_y = <float32*>og_outlet(room_y, count_j, LANES, 4, at_y, axis_y_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
-            for v_round in range(v_sum):
-                if og_is_cancelled(frame, worker, v_round, 1):
+            for v_round in range(0, v_sum - 3, 4):
+                if og_is_cancelled(frame, worker, v_round, 4):
                     return
-                at_y_rounds_3 = og_along(at_y_rounds, view_y_rounds, 0, v_y_starts + v_round)
+                at_y_rounds_3 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3 + (v_round + <int64>3))
                 v_y_rounds_2 = (<const int64*>og_or_zero(at_y_rounds_3))[0]
-                at_rows = og_along(view_rows.data, view_rows, 0, v_y_rounds_2)
-                in_rows = <const float32*>og_window(room_rows, count_j, 4, at_rows, view_rows, 1, v_j, <int64>1)
+                at_rows = og_along(view_rows.data, axis_rows_0, v_y_rounds_2)
+                at_y_rounds_4 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts + (v_round + <int64>3))
+                v_y_rounds_3 = (<const int64*>og_or_zero(at_y_rounds_4))[0]
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, v_y_rounds_3)
+                in_rows = <const float32*>og_window(room_rows, count_j, LANES, 4, at_rows_2, axis_rows_1, v_j, <int64>1)
+                at_y_rounds_5 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3 + (v_round + <int64>2))
+                v_y_rounds_4 = (<const int64*>og_or_zero(at_y_rounds_5))[0]
+                at_rows_3 = og_along(view_rows.data, axis_rows_0, v_y_rounds_4)
+                at_y_rounds_6 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts + (v_round + <int64>2))
+                v_y_rounds_5 = (<const int64*>og_or_zero(at_y_rounds_6))[0]
+                at_rows_4 = og_along(view_rows.data, axis_rows_0, v_y_rounds_5)
+                in_rows_2 = <const float32*>og_window(room_rows_2, count_j, LANES, 4, at_rows_4, axis_rows_1, v_j, <int64>1)
+                at_y_rounds_7 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3 + (v_round + <int64>1))
+                v_y_rounds_6 = (<const int64*>og_or_zero(at_y_rounds_7))[0]
+                at_rows_5 = og_along(view_rows.data, axis_rows_0, v_y_rounds_6)
+                at_y_rounds_8 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts + (v_round + <int64>1))
+                v_y_rounds_7 = (<const int64*>og_or_zero(at_y_rounds_8))[0]
+                at_rows_6 = og_along(view_rows.data, axis_rows_0, v_y_rounds_7)
+                in_rows_3 = <const float32*>og_window(room_rows_3, count_j, LANES, 4, at_rows_6, axis_rows_1, v_j, <int64>1)
+                at_y_rounds_9 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3 + v_round)
+                v_y_rounds_8 = (<const int64*>og_or_zero(at_y_rounds_9))[0]
+                at_rows_7 = og_along(view_rows.data, axis_rows_0, v_y_rounds_8)
+                at_y_rounds_10 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts + v_round)
+                v_y_rounds_9 = (<const int64*>og_or_zero(at_y_rounds_10))[0]
+                at_rows_8 = og_along(view_rows.data, axis_rows_0, v_y_rounds_9)
+                in_rows_4 = <const float32*>og_window(room_rows_4, count_j, LANES, 4, at_rows_8, axis_rows_1, v_j, <int64>1)
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows, v_j + block, 4)
+                    og_fetch_block(at_rows_3, v_j + block, 4)
+                    og_fetch_block(at_rows_5, v_j + block, 4)
+                    og_fetch_block(at_rows_7, v_j + block, 4)
                     for lane in range(LANES):
-                        out_sum_2[lane] = (all_sum[block + lane]) + (<float64>(in_rows[block + lane]))
+                        v_sum_2 = (all_sum[block + lane]) + (<float64>(in_rows_4[block + lane]))
+                        v_sum_3 = v_sum_2 + (<float64>(in_rows_3[block + lane]))
+                        v_sum_4 = v_sum_3 + (<float64>(in_rows_2[block + lane]))
+                        out_sum_2[lane] = v_sum_4 + (<float64>(in_rows[block + lane]))
                     og_put(all_sum + block, out_sum_2)
-            in_y = <const float32*>og_window(room_y_2, count_j, 4, at_y, view_y, 1, v_j, <int64>1)
+            for v_round_2 in range(v_sum & -4 if v_sum > 0 else 0, v_sum):
+                at_y_rounds_11 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3 + v_round_2)
+                v_y_rounds_10 = (<const int64*>og_or_zero(at_y_rounds_11))[0]
+                at_rows_9 = og_along(view_rows.data, axis_rows_0, v_y_rounds_10)
+                at_y_rounds_12 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts + v_round_2)
+                v_y_rounds_11 = (<const int64*>og_or_zero(at_y_rounds_12))[0]
+                at_rows_10 = og_along(view_rows.data, axis_rows_0, v_y_rounds_11)
+                in_rows_5 = <const float32*>og_window(room_rows_5, count_j, LANES, 4, at_rows_10, axis_rows_1, v_j, <int64>1)
+                for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows_9, v_j + block, 4)
+                    for lane in range(LANES):
+                        out_sum_3[lane] = (all_sum[block + lane]) + (<float64>(in_rows_5[block + lane]))
+                    og_put(all_sum + block, out_sum_3)
+            in_y = <const float32*>og_window(room_y_2, count_j, LANES, 4, at_y, axis_y_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_y_2, v_j + block, 4)
                 for lane in range(LANES):
-                    v_sum_2 = (<float64>(in_y[block + lane])) + (all_sum[block + lane])
-                    out_sum[lane] = <float32>v_sum_2
+                    v_sum_5 = (<float64>(in_y[block + lane])) + (all_sum[block + lane])
+                    out_sum[lane] = <float32>v_sum_5
                 og_put(to_y + block, out_sum)
             if to_y == <float32*>room_y:
-                og_drain(room_y, count_j, 4, at_y, view_y, 1, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 4, at_y, axis_y_1, v_j, <int64>1)
             v_j += count_j
 
 
@@ -1133,21 +1912,22 @@ cdef void run_float32_int64(Job* job) noexcept nogil:
         float64 v_sum
         int64 v_size
         int64 v_d
-        float64 v_float64_2
-        float64 v_float64_3
         float64 v_product
+        float64 v_sum_2
         og_view* view_y_places = views + 4
         int64 v_y_places
-        float64 v_float64_4
+        float64 v_float64_2
+        float64 v_float64_3
         float64 v_product_2
         float64 v_product_3
         og_view* view_y_starts = views + 3
+        og_axis axis_y_starts_0
         char* at_y_starts
         int64 v_y_starts
         char* at_y_starts_2
         int64 v_y_starts_2
-        float64 v_sum_2
         float64 v_sum_3
+        float64 v_sum_4
     og_open(frame, job, views, 6)
     og_bind(frame, 0, 1, 1, 8)  # ids
     og_bind(frame, 1, 2, 2, 4)  # y
@@ -1159,26 +1939,26 @@ cdef void run_float32_int64(Job* job) noexcept nogil:
     og_share(frame, check_y_float16_int64, 1, 1, False, v_sum)
     v_size = frame.job.call[1].as_int64
     v_d = frame.job.call[0].as_int64
-    v_float64_2 = og_cast_int64_to_float64(v_size, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64_2) * v_float64_3
-    frame.counts[0] = v_size
-    frame.counts[1] = v_d
-    og_share(frame, write_y_float32_int32, 2, LANES, False, (<float64>5.0 * v_float64_2) + v_product)
+    v_product = og_cast_int64_to_float64(v_size * v_d, OG_RINT, False)
+    v_sum_2 = <float64>5.08 + (<float64>0.08 * v_product)
+    frame.counts[0] = v_size * v_d
+    og_share(frame, write_y_float32_int32, 1, LANES, False, v_sum_2)
     og_share(frame, sort_rounds_float16_int64, 0, 1, False, 0)
     v_y_places = (<const int64*>og_or_zero(view_y_places.data))[0]
-    v_float64_4 = og_cast_int64_to_float64(v_y_places, OG_RINT, False)
-    v_product_2 = (<float64>5.26 * v_float64_3) * v_float64_4
-    v_product_3 = (<float64>0.14 * v_float64_3) * v_float64_4
-    at_y_starts = og_along(view_y_starts.data, view_y_starts, 0, <int64>0)
+    v_float64_2 = og_cast_int64_to_float64(v_d, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_y_places, OG_RINT, False)
+    v_product_2 = (<float64>5.26 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.14 * v_float64_2) * v_float64_3
+    axis_y_starts_0 = og_axis_of(view_y_starts, 0)
+    at_y_starts = og_along(view_y_starts.data, axis_y_starts_0, <int64>0)
     v_y_starts = (<const int64*>og_or_zero(at_y_starts))[0]
-    at_y_starts_2 = og_along(view_y_starts.data, view_y_starts, 0, <int64>1 + <int64>0)
+    at_y_starts_2 = og_along(view_y_starts.data, axis_y_starts_0, <int64>1 + <int64>0)
     v_y_starts_2 = (<const int64*>og_or_zero(at_y_starts_2))[0]
-    v_sum_2 = og_cast_int64_to_float64((<int64>-1 * v_y_starts) + v_y_starts_2, OG_RINT, False)
-    v_sum_3 = (<float64>5.0 * v_float64_3) + v_product_2
+    v_sum_3 = og_cast_int64_to_float64((<int64>-1 * v_y_starts) + v_y_starts_2, OG_RINT, False)
+    v_sum_4 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_y_places
     frame.counts[1] = v_d
-    og_share(frame, write_y_float32_int64_2, 2, LANES, False, v_sum_3 + (v_product_3 * v_sum_2))
+    og_share(frame, write_y_float32_int64_2, 2, LANES, False, v_sum_4 + (v_product_3 * v_sum_3))
     og_close(frame)
 
 
@@ -1190,35 +1970,36 @@ cdef void write_y_float64_int32(void* context, int64 task, int worker) noexcept 
         og_view* views = frame.views
         int64 block
         int lane
-        int64 first[2]
-        int64 stop[2]
-        int64 stop_i
-        int64 v_i
-        int64 stop_j
-        int64 v_j
-        int64 count_j
+        int64 first[1]
+        int64 stop[1]
+        int64 stop_i_j
+        int64 v_i_j
+        int64 count_i_j
         og_view* view_y = views + 1
-        char* at_y
+        og_axis axis_y_0
+        og_axis axis_y_1
         Lanes room_y[32]
         float64* to_y
+        bint far_y
         float64 out_constant[LANES]
     og_box(frame, task, first, stop)
-    stop_i = stop[0]
-    stop_j = stop[1]
-    for v_i in range(first[0], stop_i):
-        at_y = og_along(view_y.data, view_y, 0, v_i)
-        v_j = first[1]
-        while v_j < stop_j:
-            count_j = min(stop_j - v_j, 1024)
-            count_j = og_whole_blocks(count_j)
-            to_y = <float64*>og_outlet(room_y, count_j, 8, at_y, view_y, 1, v_j, <int64>1)
-            for block in range(0, count_j, 32):
-                for lane in range(LANES):
-                    out_constant[lane] = <float64>0.0
-                og_put(to_y + block, out_constant)
-            if to_y == <float64*>room_y:
-                og_drain(room_y, count_j, 8, at_y, view_y, 1, v_j, <int64>1)
-            v_j += count_j
+    stop_i_j = stop[0]
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    v_i_j = first[0]
+    while v_i_j < stop_i_j:
+        count_i_j = min(stop_i_j - v_i_j, 1024)
+        count_i_j = og_whole_blocks(count_i_j)
+        to_y = <float64*>og_outlet_of_two(room_y, count_i_j, LANES, 8, view_y.data, axis_y_0, axis_y_1, v_i_j)
+        far_y = og_is_uncached(view_y, to_y, room_y)
+        for block in range(0, count_i_j, 32):
+            for lane in range(LANES):
+                out_constant[lane] = <float64>0.0
+            og_put_out(to_y + block, out_constant, far_y)
+        if to_y == <float64*>room_y:
+            og_drain_of_two(room_y, count_i_j, LANES, 8, view_y.data, axis_y_0, axis_y_1, v_i_j)
+        v_i_j += count_i_j
+    og_fence(view_y)
 
 
 cdef void write_y_float64_int32_2(void* context, int64 task, int worker) noexcept nogil:
@@ -1236,17 +2017,23 @@ cdef void write_y_float64_int32_2(void* context, int64 task, int worker) noexcep
         int64 count_j
         og_view* view_y = views + 1
         og_view* view_y_starts = views + 3
+        og_axis axis_y_starts_0
         char* at_y_starts
         int64 v_y_starts
         og_view* view_y_rounds = views + 2
+        og_axis axis_y_rounds_1
         char* at_y_rounds
+        og_axis axis_y_rounds_0
         char* at_y_rounds_2
         int64 v_y_rounds
         og_view* view_ids = views + 0
+        og_axis axis_ids_0
         char* at_ids
         int32 v_ids
         int64 v_int64
+        og_axis axis_y_0
         char* at_y
+        og_axis axis_y_1
         Lanes room_y[32]
         float64* to_y
         float64 out_sum[LANES]
@@ -1256,71 +2043,111 @@ cdef void write_y_float64_int32_2(void* context, int64 task, int worker) noexcep
         float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant[LANES]
         float64 out_constant_2[LANES]
-        int64 v_round
         char* at_y_starts_2
         int64 v_y_starts_2
         int64 v_sum
+        int64 v_round
         float64 out_sum_2[LANES]
         float64 out_sum_3[LANES]
         og_view* view_rows = views + 5
+        og_view* view_y_places = views + 4
+        int64 v_y_places
+        int64 v_difference
+        int64 v_min
+        char* at_y_starts_3
+        int64 v_y_starts_3
         char* at_y_rounds_3
         int64 v_y_rounds_2
+        og_axis axis_rows_0
         char* at_rows
+        char* at_y_rounds_4
+        int64 v_y_rounds_3
+        char* at_rows_2
+        og_axis axis_rows_1
         const float64* in_rows
         Lanes room_rows[32]
         float64 v_sum_2
-        float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
+        float64 v_difference_5
         float64 v_sum_3
         float64 out_choice[LANES]
         boolean v_test
         float64 v_sum_4
+        char* at_y_rounds_5
+        int64 v_y_rounds_4
+        char* at_ids_2
+        int32 v_ids_2
+        int64 v_int64_2
+        char* at_y_2
         const float64* in_y
         Lanes room_y_2[32]
     og_box(frame, task, first, stop)
     stop_place = stop[0]
     stop_j = stop[1]
-    at_y_rounds = og_along(view_y_rounds.data, view_y_rounds, 1, <int64>0)
+    axis_y_starts_0 = og_axis_of(view_y_starts, 0)
+    axis_y_rounds_1 = og_axis_of(view_y_rounds, 1)
+    at_y_rounds = og_along(view_y_rounds.data, axis_y_rounds_1, <int64>0)
+    axis_y_rounds_0 = og_axis_of(view_y_rounds, 0)
+    axis_ids_0 = og_axis_of(view_ids, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    v_y_places = (<const int64*>og_or_zero(view_y_places.data))[0]
+    v_difference = v_y_places - <int64>1
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
     for v_place in range(first[0], stop_place):
-        at_y_starts = og_along(view_y_starts.data, view_y_starts, 0, v_place)
+        at_y_starts = og_along(view_y_starts.data, axis_y_starts_0, v_place)
         v_y_starts = (<const int64*>og_or_zero(at_y_starts))[0]
-        at_y_rounds_2 = og_along(at_y_rounds, view_y_rounds, 0, v_y_starts)
+        at_y_rounds_2 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts)
         v_y_rounds = (<const int64*>og_or_zero(at_y_rounds_2))[0]
-        at_ids = og_along(view_ids.data, view_ids, 0, v_y_rounds)
+        at_ids = og_along(view_ids.data, axis_ids_0, v_y_rounds)
         v_ids = (<const int32*>og_or_zero(at_ids))[0]
         v_int64 = <int64>v_ids
-        at_y = og_along(view_y.data, view_y, 0, v_int64)
-        at_y_starts_2 = og_along(view_y_starts.data, view_y_starts, 0, <int64>1 + v_place)
+        at_y = og_along(view_y.data, axis_y_0, v_int64)
+        at_y_starts_2 = og_along(view_y_starts.data, axis_y_starts_0, <int64>1 + v_place)
         v_y_starts_2 = (<const int64*>og_or_zero(at_y_starts_2))[0]
         v_sum = (<int64>-1 * v_y_starts) + v_y_starts_2
+        v_min = og_min_int64(v_place + <int64>1, v_difference)
+        at_y_starts_3 = og_along(view_y_starts.data, axis_y_starts_0, v_min)
+        v_y_starts_3 = (<const int64*>og_or_zero(at_y_starts_3))[0]
+        at_y_rounds_5 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3)
+        v_y_rounds_4 = (<const int64*>og_or_zero(at_y_rounds_5))[0]
+        at_ids_2 = og_along(view_ids.data, axis_ids_0, v_y_rounds_4)
+        v_ids_2 = (<const int32*>og_or_zero(at_ids_2))[0]
+        v_int64_2 = <int64>v_ids_2
+        at_y_2 = og_along(view_y.data, axis_y_0, v_int64_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_y = <float64*>og_outlet(room_y, count_j, 8, at_y, view_y, 1, v_j, <int64>1)
+            to_y = <float64*>og_outlet(room_y, count_j, LANES, 8, at_y, axis_y_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                     out_constant_2[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
                 og_put(all_sum_2 + block, out_constant_2)
-            for v_round in range(v_sum):
+            for v_round in range(0, v_sum):
                 if og_is_cancelled(frame, worker, v_round, 1):
                     return
-                at_y_rounds_3 = og_along(at_y_rounds, view_y_rounds, 0, v_y_starts + v_round)
+                at_y_rounds_3 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3 + v_round)
                 v_y_rounds_2 = (<const int64*>og_or_zero(at_y_rounds_3))[0]
-                at_rows = og_along(view_rows.data, view_rows, 0, v_y_rounds_2)
-                in_rows = <const float64*>og_window(room_rows, count_j, 8, at_rows, view_rows, 1, v_j, <int64>1)
+                at_rows = og_along(view_rows.data, axis_rows_0, v_y_rounds_2)
+                at_y_rounds_4 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts + v_round)
+                v_y_rounds_3 = (<const int64*>og_or_zero(at_y_rounds_4))[0]
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, v_y_rounds_3)
+                in_rows = <const float64*>og_window(room_rows, count_j, LANES, 8, at_rows_2, axis_rows_1, v_j, <int64>1)
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows, v_j + block, 8)
                     for lane in range(LANES):
                         v_sum_2 = (all_sum[block + lane]) + (in_rows[block + lane])
-                        v_difference = v_sum_2 - (all_sum[block + lane])
-                        v_difference_2 = og_less_by_fma_float64(v_sum_2, v_difference)
-                        v_difference_3 = og_less_by_fma_float64(all_sum[block + lane], v_difference_2)
-                        v_difference_4 = og_less_by_fma_float64(in_rows[block + lane], v_difference)
-                        v_sum_3 = (all_sum_2[block + lane]) + (v_difference_3 + v_difference_4)
+                        v_difference_2 = v_sum_2 - (all_sum[block + lane])
+                        v_difference_3 = og_less_by_fma_float64(v_sum_2, v_difference_2)
+                        v_difference_4 = og_less_by_fma_float64(all_sum[block + lane], v_difference_3)
+                        v_difference_5 = og_less_by_fma_float64(in_rows[block + lane], v_difference_2)
+                        v_sum_3 = (all_sum_2[block + lane]) + (v_difference_4 + v_difference_5)
                         out_sum_2[lane] = v_sum_2
                         out_sum_3[lane] = v_sum_3
                     og_put(all_sum + block, out_sum_2)
@@ -1331,13 +2158,14 @@ cdef void write_y_float64_int32_2(void* context, int64 task, int worker) noexcep
                     v_sum_4 = (all_sum[block + lane]) + (all_sum_2[block + lane])
                     out_choice[lane] = og_select_float64(v_test, v_sum_4, all_sum[block + lane])
                 og_put(all_sum + block, out_choice)
-            in_y = <const float64*>og_window(room_y_2, count_j, 8, at_y, view_y, 1, v_j, <int64>1)
+            in_y = <const float64*>og_window(room_y_2, count_j, LANES, 8, at_y, axis_y_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_y_2, v_j + block, 8)
                 for lane in range(LANES):
                     out_sum[lane] = (in_y[block + lane]) + (all_sum[block + lane])
                 og_put(to_y + block, out_sum)
             if to_y == <float64*>room_y:
-                og_drain(room_y, count_j, 8, at_y, view_y, 1, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 8, at_y, axis_y_1, v_j, <int64>1)
             v_j += count_j
 
 
@@ -1352,21 +2180,22 @@ cdef void run_float64_int32(Job* job) noexcept nogil:
         float64 v_sum
         int64 v_size
         int64 v_d
-        float64 v_float64_2
-        float64 v_float64_3
         float64 v_product
+        float64 v_sum_2
         og_view* view_y_places = views + 4
         int64 v_y_places
-        float64 v_float64_4
+        float64 v_float64_2
+        float64 v_float64_3
         float64 v_product_2
         float64 v_product_3
         og_view* view_y_starts = views + 3
+        og_axis axis_y_starts_0
         char* at_y_starts
         int64 v_y_starts
         char* at_y_starts_2
         int64 v_y_starts_2
-        float64 v_sum_2
         float64 v_sum_3
+        float64 v_sum_4
     og_open(frame, job, views, 6)
     og_bind(frame, 0, 1, 1, 4)  # ids
     og_bind(frame, 1, 2, 2, 8)  # y
@@ -1378,26 +2207,26 @@ cdef void run_float64_int32(Job* job) noexcept nogil:
     og_share(frame, check_y_float16_int32, 1, 1, False, v_sum)
     v_size = frame.job.call[1].as_int64
     v_d = frame.job.call[0].as_int64
-    v_float64_2 = og_cast_int64_to_float64(v_size, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64_2) * v_float64_3
-    frame.counts[0] = v_size
-    frame.counts[1] = v_d
-    og_share(frame, write_y_float64_int32, 2, LANES, False, (<float64>5.0 * v_float64_2) + v_product)
+    v_product = og_cast_int64_to_float64(v_size * v_d, OG_RINT, False)
+    v_sum_2 = <float64>5.1 + (<float64>0.08 * v_product)
+    frame.counts[0] = v_size * v_d
+    og_share(frame, write_y_float64_int32, 1, LANES, False, v_sum_2)
     og_share(frame, sort_rounds_float16_int32, 0, 1, False, 0)
     v_y_places = (<const int64*>og_or_zero(view_y_places.data))[0]
-    v_float64_4 = og_cast_int64_to_float64(v_y_places, OG_RINT, False)
-    v_product_2 = (<float64>5.16 * v_float64_3) * v_float64_4
-    v_product_3 = (<float64>0.08 * v_float64_3) * v_float64_4
-    at_y_starts = og_along(view_y_starts.data, view_y_starts, 0, <int64>0)
+    v_float64_2 = og_cast_int64_to_float64(v_d, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_y_places, OG_RINT, False)
+    v_product_2 = (<float64>5.16 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.08 * v_float64_2) * v_float64_3
+    axis_y_starts_0 = og_axis_of(view_y_starts, 0)
+    at_y_starts = og_along(view_y_starts.data, axis_y_starts_0, <int64>0)
     v_y_starts = (<const int64*>og_or_zero(at_y_starts))[0]
-    at_y_starts_2 = og_along(view_y_starts.data, view_y_starts, 0, <int64>1 + <int64>0)
+    at_y_starts_2 = og_along(view_y_starts.data, axis_y_starts_0, <int64>1 + <int64>0)
     v_y_starts_2 = (<const int64*>og_or_zero(at_y_starts_2))[0]
-    v_sum_2 = og_cast_int64_to_float64((<int64>-1 * v_y_starts) + v_y_starts_2, OG_RINT, False)
-    v_sum_3 = (<float64>5.0 * v_float64_3) + v_product_2
+    v_sum_3 = og_cast_int64_to_float64((<int64>-1 * v_y_starts) + v_y_starts_2, OG_RINT, False)
+    v_sum_4 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_y_places
     frame.counts[1] = v_d
-    og_share(frame, write_y_float64_int32_2, 2, LANES, False, v_sum_3 + (v_product_3 * v_sum_2))
+    og_share(frame, write_y_float64_int32_2, 2, LANES, False, v_sum_4 + (v_product_3 * v_sum_3))
     og_close(frame)
 
 
@@ -1418,16 +2247,22 @@ cdef void write_y_float64_int64_2(void* context, int64 task, int worker) noexcep
         int64 count_j
         og_view* view_y = views + 1
         og_view* view_y_starts = views + 3
+        og_axis axis_y_starts_0
         char* at_y_starts
         int64 v_y_starts
         og_view* view_y_rounds = views + 2
+        og_axis axis_y_rounds_1
         char* at_y_rounds
+        og_axis axis_y_rounds_0
         char* at_y_rounds_2
         int64 v_y_rounds
         og_view* view_ids = views + 0
+        og_axis axis_ids_0
         char* at_ids
         int64 v_ids
+        og_axis axis_y_0
         char* at_y
+        og_axis axis_y_1
         Lanes room_y[32]
         float64* to_y
         float64 out_sum[LANES]
@@ -1437,70 +2272,108 @@ cdef void write_y_float64_int64_2(void* context, int64 task, int worker) noexcep
         float64* all_sum_2 = <float64*>room_sum_2
         float64 out_constant[LANES]
         float64 out_constant_2[LANES]
-        int64 v_round
         char* at_y_starts_2
         int64 v_y_starts_2
         int64 v_sum
+        int64 v_round
         float64 out_sum_2[LANES]
         float64 out_sum_3[LANES]
         og_view* view_rows = views + 5
+        og_view* view_y_places = views + 4
+        int64 v_y_places
+        int64 v_difference
+        int64 v_min
+        char* at_y_starts_3
+        int64 v_y_starts_3
         char* at_y_rounds_3
         int64 v_y_rounds_2
+        og_axis axis_rows_0
         char* at_rows
+        char* at_y_rounds_4
+        int64 v_y_rounds_3
+        char* at_rows_2
+        og_axis axis_rows_1
         const float64* in_rows
         Lanes room_rows[32]
         float64 v_sum_2
-        float64 v_difference
         float64 v_difference_2
         float64 v_difference_3
         float64 v_difference_4
+        float64 v_difference_5
         float64 v_sum_3
         float64 out_choice[LANES]
         boolean v_test
         float64 v_sum_4
+        char* at_y_rounds_5
+        int64 v_y_rounds_4
+        char* at_ids_2
+        int64 v_ids_2
+        char* at_y_2
         const float64* in_y
         Lanes room_y_2[32]
     og_box(frame, task, first, stop)
     stop_place = stop[0]
     stop_j = stop[1]
-    at_y_rounds = og_along(view_y_rounds.data, view_y_rounds, 1, <int64>0)
+    axis_y_starts_0 = og_axis_of(view_y_starts, 0)
+    axis_y_rounds_1 = og_axis_of(view_y_rounds, 1)
+    at_y_rounds = og_along(view_y_rounds.data, axis_y_rounds_1, <int64>0)
+    axis_y_rounds_0 = og_axis_of(view_y_rounds, 0)
+    axis_ids_0 = og_axis_of(view_ids, 0)
+    axis_y_0 = og_axis_of(view_y, 0)
+    axis_y_1 = og_axis_of(view_y, 1)
+    v_y_places = (<const int64*>og_or_zero(view_y_places.data))[0]
+    v_difference = v_y_places - <int64>1
+    axis_rows_0 = og_axis_of(view_rows, 0)
+    axis_rows_1 = og_axis_of(view_rows, 1)
     for v_place in range(first[0], stop_place):
-        at_y_starts = og_along(view_y_starts.data, view_y_starts, 0, v_place)
+        at_y_starts = og_along(view_y_starts.data, axis_y_starts_0, v_place)
         v_y_starts = (<const int64*>og_or_zero(at_y_starts))[0]
-        at_y_rounds_2 = og_along(at_y_rounds, view_y_rounds, 0, v_y_starts)
+        at_y_rounds_2 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts)
         v_y_rounds = (<const int64*>og_or_zero(at_y_rounds_2))[0]
-        at_ids = og_along(view_ids.data, view_ids, 0, v_y_rounds)
+        at_ids = og_along(view_ids.data, axis_ids_0, v_y_rounds)
         v_ids = (<const int64*>og_or_zero(at_ids))[0]
-        at_y = og_along(view_y.data, view_y, 0, v_ids)
-        at_y_starts_2 = og_along(view_y_starts.data, view_y_starts, 0, <int64>1 + v_place)
+        at_y = og_along(view_y.data, axis_y_0, v_ids)
+        at_y_starts_2 = og_along(view_y_starts.data, axis_y_starts_0, <int64>1 + v_place)
         v_y_starts_2 = (<const int64*>og_or_zero(at_y_starts_2))[0]
         v_sum = (<int64>-1 * v_y_starts) + v_y_starts_2
+        v_min = og_min_int64(v_place + <int64>1, v_difference)
+        at_y_starts_3 = og_along(view_y_starts.data, axis_y_starts_0, v_min)
+        v_y_starts_3 = (<const int64*>og_or_zero(at_y_starts_3))[0]
+        at_y_rounds_5 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3)
+        v_y_rounds_4 = (<const int64*>og_or_zero(at_y_rounds_5))[0]
+        at_ids_2 = og_along(view_ids.data, axis_ids_0, v_y_rounds_4)
+        v_ids_2 = (<const int64*>og_or_zero(at_ids_2))[0]
+        at_y_2 = og_along(view_y.data, axis_y_0, v_ids_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_y = <float64*>og_outlet(room_y, count_j, 8, at_y, view_y, 1, v_j, <int64>1)
+            to_y = <float64*>og_outlet(room_y, count_j, LANES, 8, at_y, axis_y_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
                     out_constant_2[lane] = <float64>0.0
                 og_put(all_sum + block, out_constant)
                 og_put(all_sum_2 + block, out_constant_2)
-            for v_round in range(v_sum):
+            for v_round in range(0, v_sum):
                 if og_is_cancelled(frame, worker, v_round, 1):
                     return
-                at_y_rounds_3 = og_along(at_y_rounds, view_y_rounds, 0, v_y_starts + v_round)
+                at_y_rounds_3 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts_3 + v_round)
                 v_y_rounds_2 = (<const int64*>og_or_zero(at_y_rounds_3))[0]
-                at_rows = og_along(view_rows.data, view_rows, 0, v_y_rounds_2)
-                in_rows = <const float64*>og_window(room_rows, count_j, 8, at_rows, view_rows, 1, v_j, <int64>1)
+                at_rows = og_along(view_rows.data, axis_rows_0, v_y_rounds_2)
+                at_y_rounds_4 = og_along(at_y_rounds, axis_y_rounds_0, v_y_starts + v_round)
+                v_y_rounds_3 = (<const int64*>og_or_zero(at_y_rounds_4))[0]
+                at_rows_2 = og_along(view_rows.data, axis_rows_0, v_y_rounds_3)
+                in_rows = <const float64*>og_window(room_rows, count_j, LANES, 8, at_rows_2, axis_rows_1, v_j, <int64>1)
                 for block in range(0, count_j, 32):
+                    og_fetch_block(at_rows, v_j + block, 8)
                     for lane in range(LANES):
                         v_sum_2 = (all_sum[block + lane]) + (in_rows[block + lane])
-                        v_difference = v_sum_2 - (all_sum[block + lane])
-                        v_difference_2 = og_less_by_fma_float64(v_sum_2, v_difference)
-                        v_difference_3 = og_less_by_fma_float64(all_sum[block + lane], v_difference_2)
-                        v_difference_4 = og_less_by_fma_float64(in_rows[block + lane], v_difference)
-                        v_sum_3 = (all_sum_2[block + lane]) + (v_difference_3 + v_difference_4)
+                        v_difference_2 = v_sum_2 - (all_sum[block + lane])
+                        v_difference_3 = og_less_by_fma_float64(v_sum_2, v_difference_2)
+                        v_difference_4 = og_less_by_fma_float64(all_sum[block + lane], v_difference_3)
+                        v_difference_5 = og_less_by_fma_float64(in_rows[block + lane], v_difference_2)
+                        v_sum_3 = (all_sum_2[block + lane]) + (v_difference_4 + v_difference_5)
                         out_sum_2[lane] = v_sum_2
                         out_sum_3[lane] = v_sum_3
                     og_put(all_sum + block, out_sum_2)
@@ -1511,13 +2384,14 @@ cdef void write_y_float64_int64_2(void* context, int64 task, int worker) noexcep
                     v_sum_4 = (all_sum[block + lane]) + (all_sum_2[block + lane])
                     out_choice[lane] = og_select_float64(v_test, v_sum_4, all_sum[block + lane])
                 og_put(all_sum + block, out_choice)
-            in_y = <const float64*>og_window(room_y_2, count_j, 8, at_y, view_y, 1, v_j, <int64>1)
+            in_y = <const float64*>og_window(room_y_2, count_j, LANES, 8, at_y, axis_y_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_y_2, v_j + block, 8)
                 for lane in range(LANES):
                     out_sum[lane] = (in_y[block + lane]) + (all_sum[block + lane])
                 og_put(to_y + block, out_sum)
             if to_y == <float64*>room_y:
-                og_drain(room_y, count_j, 8, at_y, view_y, 1, v_j, <int64>1)
+                og_drain(room_y, count_j, LANES, 8, at_y, axis_y_1, v_j, <int64>1)
             v_j += count_j
 
 
@@ -1532,21 +2406,22 @@ cdef void run_float64_int64(Job* job) noexcept nogil:
         float64 v_sum
         int64 v_size
         int64 v_d
-        float64 v_float64_2
-        float64 v_float64_3
         float64 v_product
+        float64 v_sum_2
         og_view* view_y_places = views + 4
         int64 v_y_places
-        float64 v_float64_4
+        float64 v_float64_2
+        float64 v_float64_3
         float64 v_product_2
         float64 v_product_3
         og_view* view_y_starts = views + 3
+        og_axis axis_y_starts_0
         char* at_y_starts
         int64 v_y_starts
         char* at_y_starts_2
         int64 v_y_starts_2
-        float64 v_sum_2
         float64 v_sum_3
+        float64 v_sum_4
     og_open(frame, job, views, 6)
     og_bind(frame, 0, 1, 1, 8)  # ids
     og_bind(frame, 1, 2, 2, 8)  # y
@@ -1558,26 +2433,26 @@ cdef void run_float64_int64(Job* job) noexcept nogil:
     og_share(frame, check_y_float16_int64, 1, 1, False, v_sum)
     v_size = frame.job.call[1].as_int64
     v_d = frame.job.call[0].as_int64
-    v_float64_2 = og_cast_int64_to_float64(v_size, OG_RINT, False)
-    v_float64_3 = og_cast_int64_to_float64(v_d, OG_RINT, False)
-    v_product = (<float64>0.04 * v_float64_2) * v_float64_3
-    frame.counts[0] = v_size
-    frame.counts[1] = v_d
-    og_share(frame, write_y_float64_int32, 2, LANES, False, (<float64>5.0 * v_float64_2) + v_product)
+    v_product = og_cast_int64_to_float64(v_size * v_d, OG_RINT, False)
+    v_sum_2 = <float64>5.1 + (<float64>0.08 * v_product)
+    frame.counts[0] = v_size * v_d
+    og_share(frame, write_y_float64_int32, 1, LANES, False, v_sum_2)
     og_share(frame, sort_rounds_float16_int64, 0, 1, False, 0)
     v_y_places = (<const int64*>og_or_zero(view_y_places.data))[0]
-    v_float64_4 = og_cast_int64_to_float64(v_y_places, OG_RINT, False)
-    v_product_2 = (<float64>5.16 * v_float64_3) * v_float64_4
-    v_product_3 = (<float64>0.08 * v_float64_3) * v_float64_4
-    at_y_starts = og_along(view_y_starts.data, view_y_starts, 0, <int64>0)
+    v_float64_2 = og_cast_int64_to_float64(v_d, OG_RINT, False)
+    v_float64_3 = og_cast_int64_to_float64(v_y_places, OG_RINT, False)
+    v_product_2 = (<float64>5.16 * v_float64_2) * v_float64_3
+    v_product_3 = (<float64>0.08 * v_float64_2) * v_float64_3
+    axis_y_starts_0 = og_axis_of(view_y_starts, 0)
+    at_y_starts = og_along(view_y_starts.data, axis_y_starts_0, <int64>0)
     v_y_starts = (<const int64*>og_or_zero(at_y_starts))[0]
-    at_y_starts_2 = og_along(view_y_starts.data, view_y_starts, 0, <int64>1 + <int64>0)
+    at_y_starts_2 = og_along(view_y_starts.data, axis_y_starts_0, <int64>1 + <int64>0)
     v_y_starts_2 = (<const int64*>og_or_zero(at_y_starts_2))[0]
-    v_sum_2 = og_cast_int64_to_float64((<int64>-1 * v_y_starts) + v_y_starts_2, OG_RINT, False)
-    v_sum_3 = (<float64>5.0 * v_float64_3) + v_product_2
+    v_sum_3 = og_cast_int64_to_float64((<int64>-1 * v_y_starts) + v_y_starts_2, OG_RINT, False)
+    v_sum_4 = (<float64>5.0 * v_float64_2) + v_product_2
     frame.counts[0] = v_y_places
     frame.counts[1] = v_d
-    og_share(frame, write_y_float64_int64_2, 2, LANES, False, v_sum_3 + (v_product_3 * v_sum_2))
+    og_share(frame, write_y_float64_int64_2, 2, LANES, False, v_sum_4 + (v_product_3 * v_sum_3))
     og_close(frame)
 
 

@@ -11,6 +11,7 @@ cdef extern from "og_access.h" nogil:
     float64 og_cast_int64_to_float64(int64, int, bint)
     void og_load_bfloat16(float32*, const bfloat16*)
     void og_load_float16(float32*, const float16*)
+    int64 og_min_int64(int64, int64)
     void og_pack_bfloat16(bfloat16*, float32*)
     void og_pack_float16(float16*, float32*)
 
@@ -29,6 +30,7 @@ cdef void check_y_grad_rows_float16_int32(void* context, int64 task, int worker)
         int64 v_i
         int64 v_size
         og_view* view_ids = views + 0
+        og_axis axis_ids_0
         char* at_ids
         int32 v_ids
         boolean v_test
@@ -38,9 +40,10 @@ cdef void check_y_grad_rows_float16_int32(void* context, int64 task, int worker)
     v_d = frame.job.call[0].as_int64
     stop_i = stop[0]
     v_size = frame.job.call[1].as_int64
+    axis_ids_0 = og_axis_of(view_ids, 0)
     if v_d > <int64>0:
         for v_i in range(first[0], stop_i):
-            at_ids = og_along(view_ids.data, view_ids, 0, v_i)
+            at_ids = og_along(view_ids.data, axis_ids_0, v_i)
             v_ids = (<const int32*>og_or_zero(at_ids))[0]
             v_test = (<int64>v_ids < <int64>0) | (<int64>v_ids >= v_size)
             if v_test:
@@ -62,42 +65,72 @@ cdef void write_grad_rows_grad_rows_float16_int32(void* context, int64 task, int
         int64 v_j
         int64 count_j
         og_view* view_grad_rows = views + 1
+        og_axis axis_grad_rows_0
         char* at_grad_rows
+        og_axis axis_grad_rows_1
         Lanes room_grad_rows[32]
         float16* to_grad_rows
+        bint far_grad_rows
+        float16 out_float16[LANES]
         float32 out_float32[LANES]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
+        int64 v_t
+        int64 v_difference
+        int64 v_min
         og_view* view_ids = views + 0
+        og_axis axis_ids_0
         char* at_ids
         int32 v_ids
         int64 v_int64
+        og_axis axis_grad_y_0
         char* at_grad_y
+        char* at_ids_2
+        int32 v_ids_2
+        int64 v_int64_2
+        char* at_grad_y_2
+        og_axis axis_grad_y_1
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
+    axis_grad_rows_0 = og_axis_of(view_grad_rows, 0)
+    axis_grad_rows_1 = og_axis_of(view_grad_rows, 1)
+    v_t = frame.job.call[2].as_int64
+    v_difference = v_t - <int64>1
+    axis_ids_0 = og_axis_of(view_ids, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     for v_i in range(first[0], stop_i):
-        at_grad_rows = og_along(view_grad_rows.data, view_grad_rows, 0, v_i)
-        at_ids = og_along(view_ids.data, view_ids, 0, v_i)
+        at_grad_rows = og_along(view_grad_rows.data, axis_grad_rows_0, v_i)
+        v_min = og_min_int64(v_i + <int64>1, v_difference)
+        at_ids = og_along(view_ids.data, axis_ids_0, v_min)
         v_ids = (<const int32*>og_or_zero(at_ids))[0]
         v_int64 = <int64>v_ids
-        at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_int64)
+        at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_int64)
+        at_ids_2 = og_along(view_ids.data, axis_ids_0, v_i)
+        v_ids_2 = (<const int32*>og_or_zero(at_ids_2))[0]
+        v_int64_2 = <int64>v_ids_2
+        at_grad_y_2 = og_along(view_grad_y.data, axis_grad_y_0, v_int64_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_grad_rows = <float16*>og_outlet(room_grad_rows, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
-            in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 1, v_j, <int64>1)
+            to_grad_rows = <float16*>og_outlet(room_grad_rows, count_j, LANES, 2, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
+            far_grad_rows = og_is_uncached(view_grad_rows, to_grad_rows, room_grad_rows)
+            in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y_2, axis_grad_y_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_grad_y, v_j + block, 2)
                 og_load_float16(in_grad_y, in_grad_y_2 + block)
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(<float64>in_grad_y[lane])
-                og_pack_float16(to_grad_rows + block, out_float32)
+                og_pack_float16(out_float16, out_float32)
+                og_put_out(to_grad_rows + block, out_float16, far_grad_rows)
             if to_grad_rows == <float16*>room_grad_rows:
-                og_drain(room_grad_rows, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+                og_drain(room_grad_rows, count_j, LANES, 2, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_grad_rows)
 
 
 cdef void run_grad_rows_float16_int32(Job* job) noexcept nogil:
@@ -144,6 +177,7 @@ cdef void check_y_grad_rows_float16_int64(void* context, int64 task, int worker)
         int64 v_i
         int64 v_size
         og_view* view_ids = views + 0
+        og_axis axis_ids_0
         char* at_ids
         int64 v_ids
     og_box(frame, task, first, stop)
@@ -152,9 +186,10 @@ cdef void check_y_grad_rows_float16_int64(void* context, int64 task, int worker)
     v_d = frame.job.call[0].as_int64
     stop_i = stop[0]
     v_size = frame.job.call[1].as_int64
+    axis_ids_0 = og_axis_of(view_ids, 0)
     if v_d > <int64>0:
         for v_i in range(first[0], stop_i):
-            at_ids = og_along(view_ids.data, view_ids, 0, v_i)
+            at_ids = og_along(view_ids.data, axis_ids_0, v_i)
             v_ids = (<const int64*>og_or_zero(at_ids))[0]
             if (v_ids < <int64>0) | (v_ids >= v_size):
                 og_refuse(frame, task, 1, v_ids, v_size)
@@ -175,40 +210,68 @@ cdef void write_grad_rows_grad_rows_float16_int64(void* context, int64 task, int
         int64 v_j
         int64 count_j
         og_view* view_grad_rows = views + 1
+        og_axis axis_grad_rows_0
         char* at_grad_rows
+        og_axis axis_grad_rows_1
         Lanes room_grad_rows[32]
         float16* to_grad_rows
+        bint far_grad_rows
+        float16 out_float16[LANES]
         float32 out_float32[LANES]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
+        int64 v_t
+        int64 v_difference
+        int64 v_min
         og_view* view_ids = views + 0
+        og_axis axis_ids_0
         char* at_ids
         int64 v_ids
+        og_axis axis_grad_y_0
         char* at_grad_y
+        char* at_ids_2
+        int64 v_ids_2
+        char* at_grad_y_2
+        og_axis axis_grad_y_1
         const float16* in_grad_y_2
         Lanes room_grad_y[32]
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
+    axis_grad_rows_0 = og_axis_of(view_grad_rows, 0)
+    axis_grad_rows_1 = og_axis_of(view_grad_rows, 1)
+    v_t = frame.job.call[2].as_int64
+    v_difference = v_t - <int64>1
+    axis_ids_0 = og_axis_of(view_ids, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     for v_i in range(first[0], stop_i):
-        at_grad_rows = og_along(view_grad_rows.data, view_grad_rows, 0, v_i)
-        at_ids = og_along(view_ids.data, view_ids, 0, v_i)
+        at_grad_rows = og_along(view_grad_rows.data, axis_grad_rows_0, v_i)
+        v_min = og_min_int64(v_i + <int64>1, v_difference)
+        at_ids = og_along(view_ids.data, axis_ids_0, v_min)
         v_ids = (<const int64*>og_or_zero(at_ids))[0]
-        at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_ids)
+        at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_ids)
+        at_ids_2 = og_along(view_ids.data, axis_ids_0, v_i)
+        v_ids_2 = (<const int64*>og_or_zero(at_ids_2))[0]
+        at_grad_y_2 = og_along(view_grad_y.data, axis_grad_y_0, v_ids_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_grad_rows = <float16*>og_outlet(room_grad_rows, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
-            in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 1, v_j, <int64>1)
+            to_grad_rows = <float16*>og_outlet(room_grad_rows, count_j, LANES, 2, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
+            far_grad_rows = og_is_uncached(view_grad_rows, to_grad_rows, room_grad_rows)
+            in_grad_y_2 = <const float16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y_2, axis_grad_y_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_grad_y, v_j + block, 2)
                 og_load_float16(in_grad_y, in_grad_y_2 + block)
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(<float64>in_grad_y[lane])
-                og_pack_float16(to_grad_rows + block, out_float32)
+                og_pack_float16(out_float16, out_float32)
+                og_put_out(to_grad_rows + block, out_float16, far_grad_rows)
             if to_grad_rows == <float16*>room_grad_rows:
-                og_drain(room_grad_rows, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+                og_drain(room_grad_rows, count_j, LANES, 2, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_grad_rows)
 
 
 cdef void run_grad_rows_float16_int64(Job* job) noexcept nogil:
@@ -257,42 +320,72 @@ cdef void write_grad_rows_grad_rows_bfloat16_int32(void* context, int64 task, in
         int64 v_j
         int64 count_j
         og_view* view_grad_rows = views + 1
+        og_axis axis_grad_rows_0
         char* at_grad_rows
+        og_axis axis_grad_rows_1
         Lanes room_grad_rows[32]
         bfloat16* to_grad_rows
+        bint far_grad_rows
+        bfloat16 out_bfloat16[LANES]
         float32 out_float32[LANES]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
+        int64 v_t
+        int64 v_difference
+        int64 v_min
         og_view* view_ids = views + 0
+        og_axis axis_ids_0
         char* at_ids
         int32 v_ids
         int64 v_int64
+        og_axis axis_grad_y_0
         char* at_grad_y
+        char* at_ids_2
+        int32 v_ids_2
+        int64 v_int64_2
+        char* at_grad_y_2
+        og_axis axis_grad_y_1
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
+    axis_grad_rows_0 = og_axis_of(view_grad_rows, 0)
+    axis_grad_rows_1 = og_axis_of(view_grad_rows, 1)
+    v_t = frame.job.call[2].as_int64
+    v_difference = v_t - <int64>1
+    axis_ids_0 = og_axis_of(view_ids, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     for v_i in range(first[0], stop_i):
-        at_grad_rows = og_along(view_grad_rows.data, view_grad_rows, 0, v_i)
-        at_ids = og_along(view_ids.data, view_ids, 0, v_i)
+        at_grad_rows = og_along(view_grad_rows.data, axis_grad_rows_0, v_i)
+        v_min = og_min_int64(v_i + <int64>1, v_difference)
+        at_ids = og_along(view_ids.data, axis_ids_0, v_min)
         v_ids = (<const int32*>og_or_zero(at_ids))[0]
         v_int64 = <int64>v_ids
-        at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_int64)
+        at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_int64)
+        at_ids_2 = og_along(view_ids.data, axis_ids_0, v_i)
+        v_ids_2 = (<const int32*>og_or_zero(at_ids_2))[0]
+        v_int64_2 = <int64>v_ids_2
+        at_grad_y_2 = og_along(view_grad_y.data, axis_grad_y_0, v_int64_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_grad_rows = <bfloat16*>og_outlet(room_grad_rows, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
-            in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 1, v_j, <int64>1)
+            to_grad_rows = <bfloat16*>og_outlet(room_grad_rows, count_j, LANES, 2, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
+            far_grad_rows = og_is_uncached(view_grad_rows, to_grad_rows, room_grad_rows)
+            in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y_2, axis_grad_y_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_grad_y, v_j + block, 2)
                 og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(<float64>in_grad_y[lane])
-                og_pack_bfloat16(to_grad_rows + block, out_float32)
+                og_pack_bfloat16(out_bfloat16, out_float32)
+                og_put_out(to_grad_rows + block, out_bfloat16, far_grad_rows)
             if to_grad_rows == <bfloat16*>room_grad_rows:
-                og_drain(room_grad_rows, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+                og_drain(room_grad_rows, count_j, LANES, 2, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_grad_rows)
 
 
 cdef void run_grad_rows_bfloat16_int32(Job* job) noexcept nogil:
@@ -341,40 +434,68 @@ cdef void write_grad_rows_grad_rows_bfloat16_int64(void* context, int64 task, in
         int64 v_j
         int64 count_j
         og_view* view_grad_rows = views + 1
+        og_axis axis_grad_rows_0
         char* at_grad_rows
+        og_axis axis_grad_rows_1
         Lanes room_grad_rows[32]
         bfloat16* to_grad_rows
+        bint far_grad_rows
+        bfloat16 out_bfloat16[LANES]
         float32 out_float32[LANES]
         float32 in_grad_y[LANES]
         og_view* view_grad_y = views + 2
+        int64 v_t
+        int64 v_difference
+        int64 v_min
         og_view* view_ids = views + 0
+        og_axis axis_ids_0
         char* at_ids
         int64 v_ids
+        og_axis axis_grad_y_0
         char* at_grad_y
+        char* at_ids_2
+        int64 v_ids_2
+        char* at_grad_y_2
+        og_axis axis_grad_y_1
         const bfloat16* in_grad_y_2
         Lanes room_grad_y[32]
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
+    axis_grad_rows_0 = og_axis_of(view_grad_rows, 0)
+    axis_grad_rows_1 = og_axis_of(view_grad_rows, 1)
+    v_t = frame.job.call[2].as_int64
+    v_difference = v_t - <int64>1
+    axis_ids_0 = og_axis_of(view_ids, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     for v_i in range(first[0], stop_i):
-        at_grad_rows = og_along(view_grad_rows.data, view_grad_rows, 0, v_i)
-        at_ids = og_along(view_ids.data, view_ids, 0, v_i)
+        at_grad_rows = og_along(view_grad_rows.data, axis_grad_rows_0, v_i)
+        v_min = og_min_int64(v_i + <int64>1, v_difference)
+        at_ids = og_along(view_ids.data, axis_ids_0, v_min)
         v_ids = (<const int64*>og_or_zero(at_ids))[0]
-        at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_ids)
+        at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_ids)
+        at_ids_2 = og_along(view_ids.data, axis_ids_0, v_i)
+        v_ids_2 = (<const int64*>og_or_zero(at_ids_2))[0]
+        at_grad_y_2 = og_along(view_grad_y.data, axis_grad_y_0, v_ids_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_grad_rows = <bfloat16*>og_outlet(room_grad_rows, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
-            in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, 2, at_grad_y, view_grad_y, 1, v_j, <int64>1)
+            to_grad_rows = <bfloat16*>og_outlet(room_grad_rows, count_j, LANES, 2, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
+            far_grad_rows = og_is_uncached(view_grad_rows, to_grad_rows, room_grad_rows)
+            in_grad_y_2 = <const bfloat16*>og_window(room_grad_y, count_j, LANES, 2, at_grad_y_2, axis_grad_y_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_grad_y, v_j + block, 2)
                 og_load_bfloat16(in_grad_y, in_grad_y_2 + block)
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(<float64>in_grad_y[lane])
-                og_pack_bfloat16(to_grad_rows + block, out_float32)
+                og_pack_bfloat16(out_bfloat16, out_float32)
+                og_put_out(to_grad_rows + block, out_bfloat16, far_grad_rows)
             if to_grad_rows == <bfloat16*>room_grad_rows:
-                og_drain(room_grad_rows, count_j, 2, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+                og_drain(room_grad_rows, count_j, LANES, 2, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_grad_rows)
 
 
 cdef void run_grad_rows_bfloat16_int64(Job* job) noexcept nogil:
@@ -423,40 +544,68 @@ cdef void write_grad_rows_grad_rows_float32_int32(void* context, int64 task, int
         int64 v_j
         int64 count_j
         og_view* view_grad_rows = views + 1
+        og_axis axis_grad_rows_0
         char* at_grad_rows
+        og_axis axis_grad_rows_1
         Lanes room_grad_rows[32]
         float32* to_grad_rows
+        bint far_grad_rows
         float32 out_float32[LANES]
         og_view* view_grad_y = views + 2
+        int64 v_t
+        int64 v_difference
+        int64 v_min
         og_view* view_ids = views + 0
+        og_axis axis_ids_0
         char* at_ids
         int32 v_ids
         int64 v_int64
+        og_axis axis_grad_y_0
         char* at_grad_y
+        char* at_ids_2
+        int32 v_ids_2
+        int64 v_int64_2
+        char* at_grad_y_2
+        og_axis axis_grad_y_1
         const float32* in_grad_y
         Lanes room_grad_y[32]
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
+    axis_grad_rows_0 = og_axis_of(view_grad_rows, 0)
+    axis_grad_rows_1 = og_axis_of(view_grad_rows, 1)
+    v_t = frame.job.call[2].as_int64
+    v_difference = v_t - <int64>1
+    axis_ids_0 = og_axis_of(view_ids, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     for v_i in range(first[0], stop_i):
-        at_grad_rows = og_along(view_grad_rows.data, view_grad_rows, 0, v_i)
-        at_ids = og_along(view_ids.data, view_ids, 0, v_i)
+        at_grad_rows = og_along(view_grad_rows.data, axis_grad_rows_0, v_i)
+        v_min = og_min_int64(v_i + <int64>1, v_difference)
+        at_ids = og_along(view_ids.data, axis_ids_0, v_min)
         v_ids = (<const int32*>og_or_zero(at_ids))[0]
         v_int64 = <int64>v_ids
-        at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_int64)
+        at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_int64)
+        at_ids_2 = og_along(view_ids.data, axis_ids_0, v_i)
+        v_ids_2 = (<const int32*>og_or_zero(at_ids_2))[0]
+        v_int64_2 = <int64>v_ids_2
+        at_grad_y_2 = og_along(view_grad_y.data, axis_grad_y_0, v_int64_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_grad_rows = <float32*>og_outlet(room_grad_rows, count_j, 4, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
-            in_grad_y = <const float32*>og_window(room_grad_y, count_j, 4, at_grad_y, view_grad_y, 1, v_j, <int64>1)
+            to_grad_rows = <float32*>og_outlet(room_grad_rows, count_j, LANES, 4, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
+            far_grad_rows = og_is_uncached(view_grad_rows, to_grad_rows, room_grad_rows)
+            in_grad_y = <const float32*>og_window(room_grad_y, count_j, LANES, 4, at_grad_y_2, axis_grad_y_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_grad_y, v_j + block, 4)
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(<float64>(in_grad_y[block + lane]))
-                og_put(to_grad_rows + block, out_float32)
+                og_put_out(to_grad_rows + block, out_float32, far_grad_rows)
             if to_grad_rows == <float32*>room_grad_rows:
-                og_drain(room_grad_rows, count_j, 4, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+                og_drain(room_grad_rows, count_j, LANES, 4, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_grad_rows)
 
 
 cdef void run_grad_rows_float32_int32(Job* job) noexcept nogil:
@@ -505,38 +654,64 @@ cdef void write_grad_rows_grad_rows_float32_int64(void* context, int64 task, int
         int64 v_j
         int64 count_j
         og_view* view_grad_rows = views + 1
+        og_axis axis_grad_rows_0
         char* at_grad_rows
+        og_axis axis_grad_rows_1
         Lanes room_grad_rows[32]
         float32* to_grad_rows
+        bint far_grad_rows
         float32 out_float32[LANES]
         og_view* view_grad_y = views + 2
+        int64 v_t
+        int64 v_difference
+        int64 v_min
         og_view* view_ids = views + 0
+        og_axis axis_ids_0
         char* at_ids
         int64 v_ids
+        og_axis axis_grad_y_0
         char* at_grad_y
+        char* at_ids_2
+        int64 v_ids_2
+        char* at_grad_y_2
+        og_axis axis_grad_y_1
         const float32* in_grad_y
         Lanes room_grad_y[32]
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
+    axis_grad_rows_0 = og_axis_of(view_grad_rows, 0)
+    axis_grad_rows_1 = og_axis_of(view_grad_rows, 1)
+    v_t = frame.job.call[2].as_int64
+    v_difference = v_t - <int64>1
+    axis_ids_0 = og_axis_of(view_ids, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     for v_i in range(first[0], stop_i):
-        at_grad_rows = og_along(view_grad_rows.data, view_grad_rows, 0, v_i)
-        at_ids = og_along(view_ids.data, view_ids, 0, v_i)
+        at_grad_rows = og_along(view_grad_rows.data, axis_grad_rows_0, v_i)
+        v_min = og_min_int64(v_i + <int64>1, v_difference)
+        at_ids = og_along(view_ids.data, axis_ids_0, v_min)
         v_ids = (<const int64*>og_or_zero(at_ids))[0]
-        at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_ids)
+        at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_ids)
+        at_ids_2 = og_along(view_ids.data, axis_ids_0, v_i)
+        v_ids_2 = (<const int64*>og_or_zero(at_ids_2))[0]
+        at_grad_y_2 = og_along(view_grad_y.data, axis_grad_y_0, v_ids_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_grad_rows = <float32*>og_outlet(room_grad_rows, count_j, 4, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
-            in_grad_y = <const float32*>og_window(room_grad_y, count_j, 4, at_grad_y, view_grad_y, 1, v_j, <int64>1)
+            to_grad_rows = <float32*>og_outlet(room_grad_rows, count_j, LANES, 4, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
+            far_grad_rows = og_is_uncached(view_grad_rows, to_grad_rows, room_grad_rows)
+            in_grad_y = <const float32*>og_window(room_grad_y, count_j, LANES, 4, at_grad_y_2, axis_grad_y_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_grad_y, v_j + block, 4)
                 for lane in range(LANES):
                     out_float32[lane] = <float32>(<float64>(in_grad_y[block + lane]))
-                og_put(to_grad_rows + block, out_float32)
+                og_put_out(to_grad_rows + block, out_float32, far_grad_rows)
             if to_grad_rows == <float32*>room_grad_rows:
-                og_drain(room_grad_rows, count_j, 4, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+                og_drain(room_grad_rows, count_j, LANES, 4, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_grad_rows)
 
 
 cdef void run_grad_rows_float32_int64(Job* job) noexcept nogil:
@@ -585,40 +760,68 @@ cdef void write_grad_rows_grad_rows_float64_int32(void* context, int64 task, int
         int64 v_j
         int64 count_j
         og_view* view_grad_rows = views + 1
+        og_axis axis_grad_rows_0
         char* at_grad_rows
+        og_axis axis_grad_rows_1
         Lanes room_grad_rows[32]
         float64* to_grad_rows
+        bint far_grad_rows
         float64 out_grad_y[LANES]
         og_view* view_grad_y = views + 2
+        int64 v_t
+        int64 v_difference
+        int64 v_min
         og_view* view_ids = views + 0
+        og_axis axis_ids_0
         char* at_ids
         int32 v_ids
         int64 v_int64
+        og_axis axis_grad_y_0
         char* at_grad_y
+        char* at_ids_2
+        int32 v_ids_2
+        int64 v_int64_2
+        char* at_grad_y_2
+        og_axis axis_grad_y_1
         const float64* in_grad_y
         Lanes room_grad_y[32]
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
+    axis_grad_rows_0 = og_axis_of(view_grad_rows, 0)
+    axis_grad_rows_1 = og_axis_of(view_grad_rows, 1)
+    v_t = frame.job.call[2].as_int64
+    v_difference = v_t - <int64>1
+    axis_ids_0 = og_axis_of(view_ids, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     for v_i in range(first[0], stop_i):
-        at_grad_rows = og_along(view_grad_rows.data, view_grad_rows, 0, v_i)
-        at_ids = og_along(view_ids.data, view_ids, 0, v_i)
+        at_grad_rows = og_along(view_grad_rows.data, axis_grad_rows_0, v_i)
+        v_min = og_min_int64(v_i + <int64>1, v_difference)
+        at_ids = og_along(view_ids.data, axis_ids_0, v_min)
         v_ids = (<const int32*>og_or_zero(at_ids))[0]
         v_int64 = <int64>v_ids
-        at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_int64)
+        at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_int64)
+        at_ids_2 = og_along(view_ids.data, axis_ids_0, v_i)
+        v_ids_2 = (<const int32*>og_or_zero(at_ids_2))[0]
+        v_int64_2 = <int64>v_ids_2
+        at_grad_y_2 = og_along(view_grad_y.data, axis_grad_y_0, v_int64_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_grad_rows = <float64*>og_outlet(room_grad_rows, count_j, 8, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
-            in_grad_y = <const float64*>og_window(room_grad_y, count_j, 8, at_grad_y, view_grad_y, 1, v_j, <int64>1)
+            to_grad_rows = <float64*>og_outlet(room_grad_rows, count_j, LANES, 8, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
+            far_grad_rows = og_is_uncached(view_grad_rows, to_grad_rows, room_grad_rows)
+            in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y_2, axis_grad_y_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_grad_y, v_j + block, 8)
                 for lane in range(LANES):
                     out_grad_y[lane] = in_grad_y[block + lane]
-                og_put(to_grad_rows + block, out_grad_y)
+                og_put_out(to_grad_rows + block, out_grad_y, far_grad_rows)
             if to_grad_rows == <float64*>room_grad_rows:
-                og_drain(room_grad_rows, count_j, 8, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+                og_drain(room_grad_rows, count_j, LANES, 8, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_grad_rows)
 
 
 cdef void run_grad_rows_float64_int32(Job* job) noexcept nogil:
@@ -667,38 +870,64 @@ cdef void write_grad_rows_grad_rows_float64_int64(void* context, int64 task, int
         int64 v_j
         int64 count_j
         og_view* view_grad_rows = views + 1
+        og_axis axis_grad_rows_0
         char* at_grad_rows
+        og_axis axis_grad_rows_1
         Lanes room_grad_rows[32]
         float64* to_grad_rows
+        bint far_grad_rows
         float64 out_grad_y[LANES]
         og_view* view_grad_y = views + 2
+        int64 v_t
+        int64 v_difference
+        int64 v_min
         og_view* view_ids = views + 0
+        og_axis axis_ids_0
         char* at_ids
         int64 v_ids
+        og_axis axis_grad_y_0
         char* at_grad_y
+        char* at_ids_2
+        int64 v_ids_2
+        char* at_grad_y_2
+        og_axis axis_grad_y_1
         const float64* in_grad_y
         Lanes room_grad_y[32]
     og_box(frame, task, first, stop)
     stop_i = stop[0]
     stop_j = stop[1]
+    axis_grad_rows_0 = og_axis_of(view_grad_rows, 0)
+    axis_grad_rows_1 = og_axis_of(view_grad_rows, 1)
+    v_t = frame.job.call[2].as_int64
+    v_difference = v_t - <int64>1
+    axis_ids_0 = og_axis_of(view_ids, 0)
+    axis_grad_y_0 = og_axis_of(view_grad_y, 0)
+    axis_grad_y_1 = og_axis_of(view_grad_y, 1)
     for v_i in range(first[0], stop_i):
-        at_grad_rows = og_along(view_grad_rows.data, view_grad_rows, 0, v_i)
-        at_ids = og_along(view_ids.data, view_ids, 0, v_i)
+        at_grad_rows = og_along(view_grad_rows.data, axis_grad_rows_0, v_i)
+        v_min = og_min_int64(v_i + <int64>1, v_difference)
+        at_ids = og_along(view_ids.data, axis_ids_0, v_min)
         v_ids = (<const int64*>og_or_zero(at_ids))[0]
-        at_grad_y = og_along(view_grad_y.data, view_grad_y, 0, v_ids)
+        at_grad_y = og_along(view_grad_y.data, axis_grad_y_0, v_ids)
+        at_ids_2 = og_along(view_ids.data, axis_ids_0, v_i)
+        v_ids_2 = (<const int64*>og_or_zero(at_ids_2))[0]
+        at_grad_y_2 = og_along(view_grad_y.data, axis_grad_y_0, v_ids_2)
         v_j = first[1]
         while v_j < stop_j:
             count_j = min(stop_j - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            to_grad_rows = <float64*>og_outlet(room_grad_rows, count_j, 8, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
-            in_grad_y = <const float64*>og_window(room_grad_y, count_j, 8, at_grad_y, view_grad_y, 1, v_j, <int64>1)
+            to_grad_rows = <float64*>og_outlet(room_grad_rows, count_j, LANES, 8, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
+            far_grad_rows = og_is_uncached(view_grad_rows, to_grad_rows, room_grad_rows)
+            in_grad_y = <const float64*>og_window(room_grad_y, count_j, LANES, 8, at_grad_y_2, axis_grad_y_1, v_j, <int64>1)
             for block in range(0, count_j, 32):
+                og_fetch_block(at_grad_y, v_j + block, 8)
                 for lane in range(LANES):
                     out_grad_y[lane] = in_grad_y[block + lane]
-                og_put(to_grad_rows + block, out_grad_y)
+                og_put_out(to_grad_rows + block, out_grad_y, far_grad_rows)
             if to_grad_rows == <float64*>room_grad_rows:
-                og_drain(room_grad_rows, count_j, 8, at_grad_rows, view_grad_rows, 1, v_j, <int64>1)
+                og_drain(room_grad_rows, count_j, LANES, 8, at_grad_rows, axis_grad_rows_1, v_j, <int64>1)
             v_j += count_j
+    og_fence(view_grad_rows)
 
 
 cdef void run_grad_rows_float64_int64(Job* job) noexcept nogil:

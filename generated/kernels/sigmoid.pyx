@@ -8,8 +8,9 @@ from opgen.runtime.kernel cimport *
 cdef extern from "og_access.h" nogil:
     float32 og_abs_float32(float32)
     float64 og_abs_float64(float64)
+    float32 og_decay_float32(float32)
+    float64 og_decay_float64(float64)
     float32 og_exp_float32(float32)
-    float64 og_exp_float64(float64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
     float32 og_select_float32(boolean, float32, float32)
@@ -23,16 +24,25 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_y_exp[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[1]
+        float32 v_y_sum
     for group in range(groups):
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            for lane in range(LANES):
-                out_y[lane] = <float32>1.0 / (<float32>1.0 + og_exp_float32(-in_x[lane]))
-            og_write_float16_from_float32(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    early_y_exp[(block - first) * LANES + lane] = og_exp_float32(-in_x[lane])
+            for block in range(first, last):
+                for lane in range(LANES):
+                    v_y_sum = <float32>1.0 + (early_y_exp[(block - first) * LANES + lane])
+                    out_y[lane] = <float32>1.0 / v_y_sum
+                og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16
@@ -40,20 +50,30 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[1]
-        float32 v_small
         float32 v_y_choice
+        float32 v_y_sum
     for group in range(groups):
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            for lane in range(LANES):
-                v_small = og_exp_float32(-og_abs_float32(in_x[lane]))
-                v_y_choice = og_select_float32(in_x[lane] < <float32>0.0, v_small, <float32>1.0)
-                out_y[lane] = v_y_choice / (<float32>1.0 + v_small)
-            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(in_x[lane]))
+            for block in range(first, last):
+                og_read_bfloat16(in_x_2, stream_x_2, group, block)
+                for lane in range(LANES):
+                    v_y_choice = og_select_float32(in_x_2[lane] < <float32>0.0, early_small[(block - first) * LANES + lane], <float32>1.0)
+                    v_y_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    out_y[lane] = v_y_choice / v_y_sum
+                og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = float32
@@ -61,20 +81,30 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float32* in_x
+        Stream stream_x_2 = tile.streams[0]
+        const float32* in_x_2
         float32 out_y[LANES]
         Stream stream_y = tile.streams[1]
-        float32 v_small
         float32 v_y_choice
+        float32 v_y_sum
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            for lane in range(LANES):
-                v_small = og_exp_float32(-og_abs_float32(in_x[lane]))
-                v_y_choice = og_select_float32(in_x[lane] < <float32>0.0, v_small, <float32>1.0)
-                out_y[lane] = v_y_choice / (<float32>1.0 + v_small)
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+                for lane in range(LANES):
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(in_x[lane]))
+            for block in range(first, last):
+                in_x_2 = <const float32*>og_fetch(stream_x_2, group, block, 4)
+                for lane in range(LANES):
+                    v_y_choice = og_select_float32(in_x_2[lane] < <float32>0.0, early_small[(block - first) * LANES + lane], <float32>1.0)
+                    v_y_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    out_y[lane] = v_y_choice / v_y_sum
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64
@@ -82,20 +112,30 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_small[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
         float64 out_y[LANES]
         Stream stream_y = tile.streams[1]
-        float64 v_small
         float64 v_y_choice
+        float64 v_y_sum
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            for lane in range(LANES):
-                v_small = og_exp_float64(-og_abs_float64(in_x[lane]))
-                v_y_choice = og_select_float64(in_x[lane] < <float64>0.0, v_small, <float64>1.0)
-                out_y[lane] = v_y_choice / (<float64>1.0 + v_small)
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    early_small[(block - first) * LANES + lane] = og_decay_float64(-og_abs_float64(in_x[lane]))
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                for lane in range(LANES):
+                    v_y_choice = og_select_float64(in_x_2[lane] < <float64>0.0, early_small[(block - first) * LANES + lane], <float64>1.0)
+                    v_y_sum = <float64>1.0 + (early_small[(block - first) * LANES + lane])
+                    out_y[lane] = v_y_choice / v_y_sum
+                og_write(stream_y, group, block, out_y)
 
 
 cdef void* og_functions[5]

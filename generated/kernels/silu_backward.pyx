@@ -10,8 +10,8 @@ cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
     float32 og_copysign_float32(float32, float32)
     float64 og_copysign_float64(float64, float64)
-    float32 og_exp_float32(float32)
-    float64 og_exp_float64(float64)
+    float32 og_decay_float32(float32)
+    float64 og_decay_float64(float64)
     float32 og_fma_float32(float32, float32, float32)
     float64 og_fma_float64(float64, float64, float64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
@@ -27,39 +27,49 @@ cdef void run_grad_x_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
         Stream stream_grad_y = tile.streams[1]
         float32 in_grad_y[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
         boolean v_rising_test
-        float32 v_small_abs
-        float32 v_small
+        boolean v_bounded_test
+        float32 v_bounded_copysign
+        float32 v_bounded
+        float32 v_share_sum
         float32 v_share
         float32 v_rising_product
         float32 v_rising
         float32 v_falling
-        float32 v_bounded_copysign
-        float32 v_bounded
         float32 v_grad_x_fma
     for group in range(groups):
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            og_read_float16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_rising_test = in_x[lane] < <float32>0.0
-                v_small_abs = og_abs_float32(in_x[lane])
-                v_small = og_exp_float32(-v_small_abs)
-                v_share = <float32>1.0 / (<float32>1.0 + v_small)
-                v_rising_product = v_small * v_share
-                v_rising = og_select_float32(v_rising_test, v_rising_product, v_share)
-                v_falling = og_select_float32(v_rising_test, v_share, v_rising_product)
-                v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_x[lane])
-                v_bounded = og_select_float32(v_small_abs > <float32>2000.0, v_bounded_copysign, in_x[lane])
-                v_grad_x_fma = og_fma_float32(v_bounded, v_falling, <float32>1.0)
-                out_grad_x[lane] = in_grad_y[lane] * (<float32>1.0 * (v_rising * v_grad_x_fma))
-            og_write_float16_from_float32(stream_grad_x, group, block, out_grad_x)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(in_x[lane]))
+            for block in range(first, last):
+                og_read_float16(in_x_2, stream_x_2, group, block)
+                og_read_float16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_rising_test = in_x_2[lane] < <float32>0.0
+                    v_bounded_test = og_abs_float32(in_x_2[lane]) > <float32>2000.0
+                    v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_x_2[lane])
+                    v_bounded = og_select_float32(v_bounded_test, v_bounded_copysign, in_x_2[lane])
+                    v_share_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_share = <float32>1.0 / v_share_sum
+                    v_rising_product = (early_small[(block - first) * LANES + lane]) * v_share
+                    v_rising = og_select_float32(v_rising_test, v_rising_product, v_share)
+                    v_falling = og_select_float32(v_rising_test, v_share, v_rising_product)
+                    v_grad_x_fma = og_fma_float32(v_bounded, v_falling, <float32>1.0)
+                    out_grad_x[lane] = in_grad_y[lane] * (<float32>1.0 * (v_rising * v_grad_x_fma))
+                og_write_float16_from_float32(stream_grad_x, group, block, out_grad_x)
 
 
 # ---- T = bfloat16
@@ -67,39 +77,49 @@ cdef void run_grad_x_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
         Stream stream_grad_y = tile.streams[1]
         float32 in_grad_y[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
         boolean v_rising_test
-        float32 v_small_abs
-        float32 v_small
+        boolean v_bounded_test
+        float32 v_bounded_copysign
+        float32 v_bounded
+        float32 v_share_sum
         float32 v_share
         float32 v_rising_product
         float32 v_rising
         float32 v_falling
-        float32 v_bounded_copysign
-        float32 v_bounded
         float32 v_grad_x_fma
     for group in range(groups):
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_rising_test = in_x[lane] < <float32>0.0
-                v_small_abs = og_abs_float32(in_x[lane])
-                v_small = og_exp_float32(-v_small_abs)
-                v_share = <float32>1.0 / (<float32>1.0 + v_small)
-                v_rising_product = v_small * v_share
-                v_rising = og_select_float32(v_rising_test, v_rising_product, v_share)
-                v_falling = og_select_float32(v_rising_test, v_share, v_rising_product)
-                v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_x[lane])
-                v_bounded = og_select_float32(v_small_abs > <float32>2000.0, v_bounded_copysign, in_x[lane])
-                v_grad_x_fma = og_fma_float32(v_bounded, v_falling, <float32>1.0)
-                out_grad_x[lane] = in_grad_y[lane] * (<float32>1.0 * (v_rising * v_grad_x_fma))
-            og_write_bfloat16_from_float32(stream_grad_x, group, block, out_grad_x)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(in_x[lane]))
+            for block in range(first, last):
+                og_read_bfloat16(in_x_2, stream_x_2, group, block)
+                og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_rising_test = in_x_2[lane] < <float32>0.0
+                    v_bounded_test = og_abs_float32(in_x_2[lane]) > <float32>2000.0
+                    v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_x_2[lane])
+                    v_bounded = og_select_float32(v_bounded_test, v_bounded_copysign, in_x_2[lane])
+                    v_share_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_share = <float32>1.0 / v_share_sum
+                    v_rising_product = (early_small[(block - first) * LANES + lane]) * v_share
+                    v_rising = og_select_float32(v_rising_test, v_rising_product, v_share)
+                    v_falling = og_select_float32(v_rising_test, v_share, v_rising_product)
+                    v_grad_x_fma = og_fma_float32(v_bounded, v_falling, <float32>1.0)
+                    out_grad_x[lane] = in_grad_y[lane] * (<float32>1.0 * (v_rising * v_grad_x_fma))
+                og_write_bfloat16_from_float32(stream_grad_x, group, block, out_grad_x)
 
 
 # ---- T = float32
@@ -107,39 +127,49 @@ cdef void run_grad_x_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float32* in_x
+        Stream stream_x_2 = tile.streams[0]
+        const float32* in_x_2
         Stream stream_grad_y = tile.streams[1]
         const float32* in_grad_y
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
         boolean v_rising_test
-        float32 v_small_abs
-        float32 v_small
+        boolean v_bounded_test
+        float32 v_bounded_copysign
+        float32 v_bounded
+        float32 v_share_sum
         float32 v_share
         float32 v_rising_product
         float32 v_rising
         float32 v_falling
-        float32 v_bounded_copysign
-        float32 v_bounded
         float32 v_grad_x_fma
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
-            for lane in range(LANES):
-                v_rising_test = in_x[lane] < <float32>0.0
-                v_small_abs = og_abs_float32(in_x[lane])
-                v_small = og_exp_float32(-v_small_abs)
-                v_share = <float32>1.0 / (<float32>1.0 + v_small)
-                v_rising_product = v_small * v_share
-                v_rising = og_select_float32(v_rising_test, v_rising_product, v_share)
-                v_falling = og_select_float32(v_rising_test, v_share, v_rising_product)
-                v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_x[lane])
-                v_bounded = og_select_float32(v_small_abs > <float32>2000.0, v_bounded_copysign, in_x[lane])
-                v_grad_x_fma = og_fma_float32(v_bounded, v_falling, <float32>1.0)
-                out_grad_x[lane] = in_grad_y[lane] * (<float32>1.0 * (v_rising * v_grad_x_fma))
-            og_write(stream_grad_x, group, block, out_grad_x)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+                for lane in range(LANES):
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(in_x[lane]))
+            for block in range(first, last):
+                in_x_2 = <const float32*>og_fetch(stream_x_2, group, block, 4)
+                in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
+                for lane in range(LANES):
+                    v_rising_test = in_x_2[lane] < <float32>0.0
+                    v_bounded_test = og_abs_float32(in_x_2[lane]) > <float32>2000.0
+                    v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_x_2[lane])
+                    v_bounded = og_select_float32(v_bounded_test, v_bounded_copysign, in_x_2[lane])
+                    v_share_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_share = <float32>1.0 / v_share_sum
+                    v_rising_product = (early_small[(block - first) * LANES + lane]) * v_share
+                    v_rising = og_select_float32(v_rising_test, v_rising_product, v_share)
+                    v_falling = og_select_float32(v_rising_test, v_share, v_rising_product)
+                    v_grad_x_fma = og_fma_float32(v_bounded, v_falling, <float32>1.0)
+                    out_grad_x[lane] = in_grad_y[lane] * (<float32>1.0 * (v_rising * v_grad_x_fma))
+                og_write(stream_grad_x, group, block, out_grad_x)
 
 
 # ---- T = float64
@@ -147,39 +177,49 @@ cdef void run_grad_x_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_small[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
         Stream stream_grad_y = tile.streams[1]
         const float64* in_grad_y
         float64 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
         boolean v_rising_test
-        float64 v_small_abs
-        float64 v_small
+        boolean v_bounded_test
+        float64 v_bounded_copysign
+        float64 v_bounded
+        float64 v_share_sum
         float64 v_share
         float64 v_rising_product
         float64 v_rising
         float64 v_falling
-        float64 v_bounded_copysign
-        float64 v_bounded
         float64 v_grad_x_fma
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            for lane in range(LANES):
-                v_rising_test = in_x[lane] < <float64>0.0
-                v_small_abs = og_abs_float64(in_x[lane])
-                v_small = og_exp_float64(-v_small_abs)
-                v_share = <float64>1.0 / (<float64>1.0 + v_small)
-                v_rising_product = v_small * v_share
-                v_rising = og_select_float64(v_rising_test, v_rising_product, v_share)
-                v_falling = og_select_float64(v_rising_test, v_share, v_rising_product)
-                v_bounded_copysign = og_copysign_float64(<float64>2000.0, in_x[lane])
-                v_bounded = og_select_float64(v_small_abs > <float64>2000.0, v_bounded_copysign, in_x[lane])
-                v_grad_x_fma = og_fma_float64(v_bounded, v_falling, <float64>1.0)
-                out_grad_x[lane] = in_grad_y[lane] * (<float64>1.0 * (v_rising * v_grad_x_fma))
-            og_write(stream_grad_x, group, block, out_grad_x)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    early_small[(block - first) * LANES + lane] = og_decay_float64(-og_abs_float64(in_x[lane]))
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
+                for lane in range(LANES):
+                    v_rising_test = in_x_2[lane] < <float64>0.0
+                    v_bounded_test = og_abs_float64(in_x_2[lane]) > <float64>2000.0
+                    v_bounded_copysign = og_copysign_float64(<float64>2000.0, in_x_2[lane])
+                    v_bounded = og_select_float64(v_bounded_test, v_bounded_copysign, in_x_2[lane])
+                    v_share_sum = <float64>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_share = <float64>1.0 / v_share_sum
+                    v_rising_product = (early_small[(block - first) * LANES + lane]) * v_share
+                    v_rising = og_select_float64(v_rising_test, v_rising_product, v_share)
+                    v_falling = og_select_float64(v_rising_test, v_share, v_rising_product)
+                    v_grad_x_fma = og_fma_float64(v_bounded, v_falling, <float64>1.0)
+                    out_grad_x[lane] = in_grad_y[lane] * (<float64>1.0 * (v_rising * v_grad_x_fma))
+                og_write(stream_grad_x, group, block, out_grad_x)
 
 
 cdef void* og_functions[5]

@@ -8,10 +8,11 @@ from opgen.runtime.kernel cimport *
 cdef extern from "og_access.h" nogil:
     float32 og_abs_float32(float32)
     float64 og_abs_float64(float64)
+    float64 og_add_lanes_float64(const float64*)
     float32 og_copysign_float32(float32, float32)
     float64 og_copysign_float64(float64, float64)
-    float32 og_exp_float32(float32)
-    float64 og_exp_float64(float64)
+    float32 og_decay_float32(float32)
+    float64 og_decay_float64(float64)
     float32 og_fma_float32(float32, float32, float32)
     float64 og_fma_float64(float64, float64, float64)
     float64 og_less_by_fma_float64(float64, float64)
@@ -30,8 +31,12 @@ cdef void run_grad_gate_grad_up_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_gate = tile.streams[0]
         float32 in_gate[LANES]
+        Stream stream_gate_2 = tile.streams[0]
+        float32 in_gate_2[LANES]
         Stream stream_up = tile.streams[1]
         float32 in_up[LANES]
         Stream stream_grad_y = tile.streams[2]
@@ -40,46 +45,56 @@ cdef void run_grad_gate_grad_up_float16(const Tile* tile) noexcept nogil:
         Stream stream_grad_gate = tile.streams[3]
         float32 out_grad_up[LANES]
         Stream stream_grad_up = tile.streams[4]
-        boolean v_rising_test
-        float32 v_small_abs
-        float32 v_small
+        boolean v_grad_up_test
+        boolean v_bounded_test
+        float32 v_bounded_copysign
+        float32 v_bounded
+        float32 v_grad_up_choice
+        float32 v_share_sum
         float32 v_share
         float32 v_rising_product
         float32 v_rising
         float32 v_falling
-        float32 v_bounded_copysign
-        float32 v_bounded
         float32 v_grad_gate_fma
-        float32 v_grad_up_choice
     for group in range(groups):
-        for block in range(blocks):
-            og_read_float16(in_gate, stream_gate, group, block)
-            og_read_float16(in_up, stream_up, group, block)
-            og_read_float16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_rising_test = in_gate[lane] < <float32>0.0
-                v_small_abs = og_abs_float32(in_gate[lane])
-                v_small = og_exp_float32(-v_small_abs)
-                v_share = <float32>1.0 / (<float32>1.0 + v_small)
-                v_rising_product = v_small * v_share
-                v_rising = og_select_float32(v_rising_test, v_rising_product, v_share)
-                v_falling = og_select_float32(v_rising_test, v_share, v_rising_product)
-                v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate[lane])
-                v_bounded = og_select_float32(v_small_abs > <float32>2000.0, v_bounded_copysign, in_gate[lane])
-                v_grad_gate_fma = og_fma_float32(v_bounded, v_falling, <float32>1.0)
-                v_grad_up_choice = og_select_float32(v_rising_test, v_bounded, in_gate[lane])
-                out_grad_gate[lane] = in_grad_y[lane] * (in_up[lane] * (v_rising * v_grad_gate_fma))
-                out_grad_up[lane] = in_grad_y[lane] * (v_grad_up_choice * v_rising)
-            og_write_float16_from_float32(stream_grad_gate, group, block, out_grad_gate)
-            og_write_float16_from_float32(stream_grad_up, group, block, out_grad_up)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_gate, stream_gate, group, block)
+                for lane in range(LANES):
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(in_gate[lane]))
+            for block in range(first, last):
+                og_read_float16(in_gate_2, stream_gate_2, group, block)
+                og_read_float16(in_up, stream_up, group, block)
+                og_read_float16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_grad_up_test = in_gate_2[lane] < <float32>0.0
+                    v_bounded_test = og_abs_float32(in_gate_2[lane]) > <float32>2000.0
+                    v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate_2[lane])
+                    v_bounded = og_select_float32(v_bounded_test, v_bounded_copysign, in_gate_2[lane])
+                    v_grad_up_choice = og_select_float32(v_grad_up_test, v_bounded, in_gate_2[lane])
+                    v_share_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_share = <float32>1.0 / v_share_sum
+                    v_rising_product = (early_small[(block - first) * LANES + lane]) * v_share
+                    v_rising = og_select_float32(v_grad_up_test, v_rising_product, v_share)
+                    v_falling = og_select_float32(v_grad_up_test, v_share, v_rising_product)
+                    v_grad_gate_fma = og_fma_float32(v_bounded, v_falling, <float32>1.0)
+                    out_grad_gate[lane] = in_grad_y[lane] * (in_up[lane] * (v_rising * v_grad_gate_fma))
+                    out_grad_up[lane] = in_grad_y[lane] * (v_grad_up_choice * v_rising)
+                og_write_float16_from_float32(stream_grad_gate, group, block, out_grad_gate)
+                og_write_float16_from_float32(stream_grad_up, group, block, out_grad_up)
 
 
 cdef void run_grad_gate_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_gate = tile.streams[0]
         float32 in_gate[LANES]
+        Stream stream_gate_2 = tile.streams[0]
+        float32 in_gate_2[LANES]
         Stream stream_up = tile.streams[1]
         float32 in_up[LANES]
         Stream stream_grad_y = tile.streams[2]
@@ -87,90 +102,112 @@ cdef void run_grad_gate_float16(const Tile* tile) noexcept nogil:
         float32 out_grad_gate[LANES]
         Stream stream_grad_gate = tile.streams[3]
         boolean v_rising_test
-        float32 v_small_abs
-        float32 v_small
+        boolean v_bounded_test
+        float32 v_bounded_copysign
+        float32 v_bounded
+        float32 v_share_sum
         float32 v_share
         float32 v_rising_product
         float32 v_rising
         float32 v_falling
-        float32 v_bounded_copysign
-        float32 v_bounded
         float32 v_grad_gate_fma
     for group in range(groups):
-        for block in range(blocks):
-            og_read_float16(in_gate, stream_gate, group, block)
-            og_read_float16(in_up, stream_up, group, block)
-            og_read_float16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_rising_test = in_gate[lane] < <float32>0.0
-                v_small_abs = og_abs_float32(in_gate[lane])
-                v_small = og_exp_float32(-v_small_abs)
-                v_share = <float32>1.0 / (<float32>1.0 + v_small)
-                v_rising_product = v_small * v_share
-                v_rising = og_select_float32(v_rising_test, v_rising_product, v_share)
-                v_falling = og_select_float32(v_rising_test, v_share, v_rising_product)
-                v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate[lane])
-                v_bounded = og_select_float32(v_small_abs > <float32>2000.0, v_bounded_copysign, in_gate[lane])
-                v_grad_gate_fma = og_fma_float32(v_bounded, v_falling, <float32>1.0)
-                out_grad_gate[lane] = in_grad_y[lane] * (in_up[lane] * (v_rising * v_grad_gate_fma))
-            og_write_float16_from_float32(stream_grad_gate, group, block, out_grad_gate)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_gate, stream_gate, group, block)
+                for lane in range(LANES):
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(in_gate[lane]))
+            for block in range(first, last):
+                og_read_float16(in_gate_2, stream_gate_2, group, block)
+                og_read_float16(in_up, stream_up, group, block)
+                og_read_float16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_rising_test = in_gate_2[lane] < <float32>0.0
+                    v_bounded_test = og_abs_float32(in_gate_2[lane]) > <float32>2000.0
+                    v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate_2[lane])
+                    v_bounded = og_select_float32(v_bounded_test, v_bounded_copysign, in_gate_2[lane])
+                    v_share_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_share = <float32>1.0 / v_share_sum
+                    v_rising_product = (early_small[(block - first) * LANES + lane]) * v_share
+                    v_rising = og_select_float32(v_rising_test, v_rising_product, v_share)
+                    v_falling = og_select_float32(v_rising_test, v_share, v_rising_product)
+                    v_grad_gate_fma = og_fma_float32(v_bounded, v_falling, <float32>1.0)
+                    out_grad_gate[lane] = in_grad_y[lane] * (in_up[lane] * (v_rising * v_grad_gate_fma))
+                og_write_float16_from_float32(stream_grad_gate, group, block, out_grad_gate)
 
 
 cdef void run_grad_up_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_gate = tile.streams[0]
         float32 in_gate[LANES]
+        Stream stream_gate_2 = tile.streams[0]
+        float32 in_gate_2[LANES]
         Stream stream_grad_y = tile.streams[1]
         float32 in_grad_y[LANES]
         float32 out_grad_up[LANES]
         Stream stream_grad_up = tile.streams[2]
-        boolean v_rising_test
-        float32 v_small_abs
-        float32 v_small
-        float32 v_share
-        float32 v_rising
+        boolean v_grad_up_test
+        boolean v_bounded_test
         float32 v_bounded_copysign
         float32 v_bounded
         float32 v_grad_up_choice
+        float32 v_share_sum
+        float32 v_share
+        float32 v_rising_product
+        float32 v_rising
     for group in range(groups):
-        for block in range(blocks):
-            og_read_float16(in_gate, stream_gate, group, block)
-            og_read_float16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_rising_test = in_gate[lane] < <float32>0.0
-                v_small_abs = og_abs_float32(in_gate[lane])
-                v_small = og_exp_float32(-v_small_abs)
-                v_share = <float32>1.0 / (<float32>1.0 + v_small)
-                v_rising = og_select_float32(v_rising_test, v_small * v_share, v_share)
-                v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate[lane])
-                v_bounded = og_select_float32(v_small_abs > <float32>2000.0, v_bounded_copysign, in_gate[lane])
-                v_grad_up_choice = og_select_float32(v_rising_test, v_bounded, in_gate[lane])
-                out_grad_up[lane] = in_grad_y[lane] * (v_grad_up_choice * v_rising)
-            og_write_float16_from_float32(stream_grad_up, group, block, out_grad_up)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_gate, stream_gate, group, block)
+                for lane in range(LANES):
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(in_gate[lane]))
+            for block in range(first, last):
+                og_read_float16(in_gate_2, stream_gate_2, group, block)
+                og_read_float16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_grad_up_test = in_gate_2[lane] < <float32>0.0
+                    v_bounded_test = og_abs_float32(in_gate_2[lane]) > <float32>2000.0
+                    v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate_2[lane])
+                    v_bounded = og_select_float32(v_bounded_test, v_bounded_copysign, in_gate_2[lane])
+                    v_grad_up_choice = og_select_float32(v_grad_up_test, v_bounded, in_gate_2[lane])
+                    v_share_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_share = <float32>1.0 / v_share_sum
+                    v_rising_product = (early_small[(block - first) * LANES + lane]) * v_share
+                    v_rising = og_select_float32(v_grad_up_test, v_rising_product, v_share)
+                    out_grad_up[lane] = in_grad_y[lane] * (v_grad_up_choice * v_rising)
+                og_write_float16_from_float32(stream_grad_up, group, block, out_grad_up)
 
 
 cdef void run_sum_grad_gate_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_gate = tile.streams[0]
         float32 in_gate[LANES]
+        Stream stream_gate_2 = tile.streams[0]
+        float32 in_gate_2[LANES]
         Stream stream_up = tile.streams[1]
         float32 in_up[LANES]
         Stream stream_grad_y = tile.streams[2]
         float32 in_grad_y[LANES]
         float64 acc_sum_product_grad_y[LANES]
         boolean v_rising_test
-        float32 v_small_abs
-        float32 v_small
+        boolean v_bounded_test
+        float32 v_bounded_copysign
+        float32 v_bounded
+        float32 v_share_sum
         float32 v_share
         float32 v_rising_product
         float32 v_rising
         float32 v_falling
-        float32 v_bounded_copysign
-        float32 v_bounded
         float32 v_sum_product_grad_y_fma
         float32 v_sum_product_grad_y_product
         float32 v_sum_product_grad_y_product_2
@@ -180,24 +217,30 @@ cdef void run_sum_grad_gate_float16(const Tile* tile) noexcept nogil:
                 acc_sum_product_grad_y[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_product_grad_y, tile, group, 0)
-        for block in range(blocks):
-            og_read_float16(in_gate, stream_gate, group, block)
-            og_read_float16(in_up, stream_up, group, block)
-            og_read_float16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_rising_test = in_gate[lane] < <float32>0.0
-                v_small_abs = og_abs_float32(in_gate[lane])
-                v_small = og_exp_float32(-v_small_abs)
-                v_share = <float32>1.0 / (<float32>1.0 + v_small)
-                v_rising_product = v_small * v_share
-                v_rising = og_select_float32(v_rising_test, v_rising_product, v_share)
-                v_falling = og_select_float32(v_rising_test, v_share, v_rising_product)
-                v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate[lane])
-                v_bounded = og_select_float32(v_small_abs > <float32>2000.0, v_bounded_copysign, in_gate[lane])
-                v_sum_product_grad_y_fma = og_fma_float32(v_bounded, v_falling, <float32>1.0)
-                v_sum_product_grad_y_product = in_up[lane] * (v_rising * v_sum_product_grad_y_fma)
-                v_sum_product_grad_y_product_2 = in_grad_y[lane] * v_sum_product_grad_y_product
-                acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + <float64>v_sum_product_grad_y_product_2
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_gate, stream_gate, group, block)
+                for lane in range(LANES):
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(in_gate[lane]))
+            for block in range(first, last):
+                og_read_float16(in_gate_2, stream_gate_2, group, block)
+                og_read_float16(in_up, stream_up, group, block)
+                og_read_float16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_rising_test = in_gate_2[lane] < <float32>0.0
+                    v_bounded_test = og_abs_float32(in_gate_2[lane]) > <float32>2000.0
+                    v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate_2[lane])
+                    v_bounded = og_select_float32(v_bounded_test, v_bounded_copysign, in_gate_2[lane])
+                    v_share_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_share = <float32>1.0 / v_share_sum
+                    v_rising_product = (early_small[(block - first) * LANES + lane]) * v_share
+                    v_rising = og_select_float32(v_rising_test, v_rising_product, v_share)
+                    v_falling = og_select_float32(v_rising_test, v_share, v_rising_product)
+                    v_sum_product_grad_y_fma = og_fma_float32(v_bounded, v_falling, <float32>1.0)
+                    v_sum_product_grad_y_product = in_up[lane] * (v_rising * v_sum_product_grad_y_fma)
+                    v_sum_product_grad_y_product_2 = in_grad_y[lane] * v_sum_product_grad_y_product
+                    acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + <float64>v_sum_product_grad_y_product_2
         og_put_total(tile, group, 0, acc_sum_product_grad_y)
 
 
@@ -217,21 +260,8 @@ cdef void fold_sum_grad_gate_float16(Lanes* totals, int64 rows, Lanes* row, cons
     cdef:
         int64 group
         int lane
-        float64 acc_sum_product_grad_y[LANES]
     for group in range(rows):
-        for lane in range(LANES):
-            acc_sum_product_grad_y[lane] = totals.as_float64[lane]
-        for lane in range(16):
-            acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (acc_sum_product_grad_y[lane + 16])
-        for lane in range(8):
-            acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (acc_sum_product_grad_y[lane + 8])
-        for lane in range(4):
-            acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (acc_sum_product_grad_y[lane + 4])
-        for lane in range(2):
-            acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (acc_sum_product_grad_y[lane + 2])
-        for lane in range(1):
-            acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (acc_sum_product_grad_y[lane + 1])
-        og_put_float64(row + 0, group, acc_sum_product_grad_y[0])
+        og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
         totals += 1
 
 
@@ -248,19 +278,24 @@ cdef void run_sum_grad_up_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_gate = tile.streams[0]
         float32 in_gate[LANES]
+        Stream stream_gate_2 = tile.streams[0]
+        float32 in_gate_2[LANES]
         Stream stream_grad_y = tile.streams[1]
         float32 in_grad_y[LANES]
         float64 acc_sum_product_grad_y[LANES]
-        boolean v_rising_test
-        float32 v_small_abs
-        float32 v_small
-        float32 v_share
-        float32 v_rising
+        boolean v_sum_product_grad_y_test
+        boolean v_bounded_test
         float32 v_bounded_copysign
         float32 v_bounded
         float32 v_sum_product_grad_y_choice
+        float32 v_share_sum
+        float32 v_share
+        float32 v_rising_product
+        float32 v_rising
         float32 v_sum_product_grad_y_product
     for group in range(groups):
         if tile.fresh:
@@ -268,20 +303,27 @@ cdef void run_sum_grad_up_float16(const Tile* tile) noexcept nogil:
                 acc_sum_product_grad_y[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_product_grad_y, tile, group, 0)
-        for block in range(blocks):
-            og_read_float16(in_gate, stream_gate, group, block)
-            og_read_float16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_rising_test = in_gate[lane] < <float32>0.0
-                v_small_abs = og_abs_float32(in_gate[lane])
-                v_small = og_exp_float32(-v_small_abs)
-                v_share = <float32>1.0 / (<float32>1.0 + v_small)
-                v_rising = og_select_float32(v_rising_test, v_small * v_share, v_share)
-                v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate[lane])
-                v_bounded = og_select_float32(v_small_abs > <float32>2000.0, v_bounded_copysign, in_gate[lane])
-                v_sum_product_grad_y_choice = og_select_float32(v_rising_test, v_bounded, in_gate[lane])
-                v_sum_product_grad_y_product = in_grad_y[lane] * (v_sum_product_grad_y_choice * v_rising)
-                acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + <float64>v_sum_product_grad_y_product
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_gate, stream_gate, group, block)
+                for lane in range(LANES):
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(in_gate[lane]))
+            for block in range(first, last):
+                og_read_float16(in_gate_2, stream_gate_2, group, block)
+                og_read_float16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_sum_product_grad_y_test = in_gate_2[lane] < <float32>0.0
+                    v_bounded_test = og_abs_float32(in_gate_2[lane]) > <float32>2000.0
+                    v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate_2[lane])
+                    v_bounded = og_select_float32(v_bounded_test, v_bounded_copysign, in_gate_2[lane])
+                    v_sum_product_grad_y_choice = og_select_float32(v_sum_product_grad_y_test, v_bounded, in_gate_2[lane])
+                    v_share_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_share = <float32>1.0 / v_share_sum
+                    v_rising_product = (early_small[(block - first) * LANES + lane]) * v_share
+                    v_rising = og_select_float32(v_sum_product_grad_y_test, v_rising_product, v_share)
+                    v_sum_product_grad_y_product = in_grad_y[lane] * (v_sum_product_grad_y_choice * v_rising)
+                    acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + <float64>v_sum_product_grad_y_product
         og_put_total(tile, group, 0, acc_sum_product_grad_y)
 
 
@@ -291,8 +333,12 @@ cdef void run_grad_gate_grad_up_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_gate = tile.streams[0]
         float32 in_gate[LANES]
+        Stream stream_gate_2 = tile.streams[0]
+        float32 in_gate_2[LANES]
         Stream stream_up = tile.streams[1]
         float32 in_up[LANES]
         Stream stream_grad_y = tile.streams[2]
@@ -301,46 +347,56 @@ cdef void run_grad_gate_grad_up_bfloat16(const Tile* tile) noexcept nogil:
         Stream stream_grad_gate = tile.streams[3]
         float32 out_grad_up[LANES]
         Stream stream_grad_up = tile.streams[4]
-        boolean v_rising_test
-        float32 v_small_abs
-        float32 v_small
+        boolean v_grad_up_test
+        boolean v_bounded_test
+        float32 v_bounded_copysign
+        float32 v_bounded
+        float32 v_grad_up_choice
+        float32 v_share_sum
         float32 v_share
         float32 v_rising_product
         float32 v_rising
         float32 v_falling
-        float32 v_bounded_copysign
-        float32 v_bounded
         float32 v_grad_gate_fma
-        float32 v_grad_up_choice
     for group in range(groups):
-        for block in range(blocks):
-            og_read_bfloat16(in_gate, stream_gate, group, block)
-            og_read_bfloat16(in_up, stream_up, group, block)
-            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_rising_test = in_gate[lane] < <float32>0.0
-                v_small_abs = og_abs_float32(in_gate[lane])
-                v_small = og_exp_float32(-v_small_abs)
-                v_share = <float32>1.0 / (<float32>1.0 + v_small)
-                v_rising_product = v_small * v_share
-                v_rising = og_select_float32(v_rising_test, v_rising_product, v_share)
-                v_falling = og_select_float32(v_rising_test, v_share, v_rising_product)
-                v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate[lane])
-                v_bounded = og_select_float32(v_small_abs > <float32>2000.0, v_bounded_copysign, in_gate[lane])
-                v_grad_gate_fma = og_fma_float32(v_bounded, v_falling, <float32>1.0)
-                v_grad_up_choice = og_select_float32(v_rising_test, v_bounded, in_gate[lane])
-                out_grad_gate[lane] = in_grad_y[lane] * (in_up[lane] * (v_rising * v_grad_gate_fma))
-                out_grad_up[lane] = in_grad_y[lane] * (v_grad_up_choice * v_rising)
-            og_write_bfloat16_from_float32(stream_grad_gate, group, block, out_grad_gate)
-            og_write_bfloat16_from_float32(stream_grad_up, group, block, out_grad_up)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_gate, stream_gate, group, block)
+                for lane in range(LANES):
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(in_gate[lane]))
+            for block in range(first, last):
+                og_read_bfloat16(in_gate_2, stream_gate_2, group, block)
+                og_read_bfloat16(in_up, stream_up, group, block)
+                og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_grad_up_test = in_gate_2[lane] < <float32>0.0
+                    v_bounded_test = og_abs_float32(in_gate_2[lane]) > <float32>2000.0
+                    v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate_2[lane])
+                    v_bounded = og_select_float32(v_bounded_test, v_bounded_copysign, in_gate_2[lane])
+                    v_grad_up_choice = og_select_float32(v_grad_up_test, v_bounded, in_gate_2[lane])
+                    v_share_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_share = <float32>1.0 / v_share_sum
+                    v_rising_product = (early_small[(block - first) * LANES + lane]) * v_share
+                    v_rising = og_select_float32(v_grad_up_test, v_rising_product, v_share)
+                    v_falling = og_select_float32(v_grad_up_test, v_share, v_rising_product)
+                    v_grad_gate_fma = og_fma_float32(v_bounded, v_falling, <float32>1.0)
+                    out_grad_gate[lane] = in_grad_y[lane] * (in_up[lane] * (v_rising * v_grad_gate_fma))
+                    out_grad_up[lane] = in_grad_y[lane] * (v_grad_up_choice * v_rising)
+                og_write_bfloat16_from_float32(stream_grad_gate, group, block, out_grad_gate)
+                og_write_bfloat16_from_float32(stream_grad_up, group, block, out_grad_up)
 
 
 cdef void run_grad_gate_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_gate = tile.streams[0]
         float32 in_gate[LANES]
+        Stream stream_gate_2 = tile.streams[0]
+        float32 in_gate_2[LANES]
         Stream stream_up = tile.streams[1]
         float32 in_up[LANES]
         Stream stream_grad_y = tile.streams[2]
@@ -348,90 +404,112 @@ cdef void run_grad_gate_bfloat16(const Tile* tile) noexcept nogil:
         float32 out_grad_gate[LANES]
         Stream stream_grad_gate = tile.streams[3]
         boolean v_rising_test
-        float32 v_small_abs
-        float32 v_small
+        boolean v_bounded_test
+        float32 v_bounded_copysign
+        float32 v_bounded
+        float32 v_share_sum
         float32 v_share
         float32 v_rising_product
         float32 v_rising
         float32 v_falling
-        float32 v_bounded_copysign
-        float32 v_bounded
         float32 v_grad_gate_fma
     for group in range(groups):
-        for block in range(blocks):
-            og_read_bfloat16(in_gate, stream_gate, group, block)
-            og_read_bfloat16(in_up, stream_up, group, block)
-            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_rising_test = in_gate[lane] < <float32>0.0
-                v_small_abs = og_abs_float32(in_gate[lane])
-                v_small = og_exp_float32(-v_small_abs)
-                v_share = <float32>1.0 / (<float32>1.0 + v_small)
-                v_rising_product = v_small * v_share
-                v_rising = og_select_float32(v_rising_test, v_rising_product, v_share)
-                v_falling = og_select_float32(v_rising_test, v_share, v_rising_product)
-                v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate[lane])
-                v_bounded = og_select_float32(v_small_abs > <float32>2000.0, v_bounded_copysign, in_gate[lane])
-                v_grad_gate_fma = og_fma_float32(v_bounded, v_falling, <float32>1.0)
-                out_grad_gate[lane] = in_grad_y[lane] * (in_up[lane] * (v_rising * v_grad_gate_fma))
-            og_write_bfloat16_from_float32(stream_grad_gate, group, block, out_grad_gate)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_gate, stream_gate, group, block)
+                for lane in range(LANES):
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(in_gate[lane]))
+            for block in range(first, last):
+                og_read_bfloat16(in_gate_2, stream_gate_2, group, block)
+                og_read_bfloat16(in_up, stream_up, group, block)
+                og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_rising_test = in_gate_2[lane] < <float32>0.0
+                    v_bounded_test = og_abs_float32(in_gate_2[lane]) > <float32>2000.0
+                    v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate_2[lane])
+                    v_bounded = og_select_float32(v_bounded_test, v_bounded_copysign, in_gate_2[lane])
+                    v_share_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_share = <float32>1.0 / v_share_sum
+                    v_rising_product = (early_small[(block - first) * LANES + lane]) * v_share
+                    v_rising = og_select_float32(v_rising_test, v_rising_product, v_share)
+                    v_falling = og_select_float32(v_rising_test, v_share, v_rising_product)
+                    v_grad_gate_fma = og_fma_float32(v_bounded, v_falling, <float32>1.0)
+                    out_grad_gate[lane] = in_grad_y[lane] * (in_up[lane] * (v_rising * v_grad_gate_fma))
+                og_write_bfloat16_from_float32(stream_grad_gate, group, block, out_grad_gate)
 
 
 cdef void run_grad_up_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_gate = tile.streams[0]
         float32 in_gate[LANES]
+        Stream stream_gate_2 = tile.streams[0]
+        float32 in_gate_2[LANES]
         Stream stream_grad_y = tile.streams[1]
         float32 in_grad_y[LANES]
         float32 out_grad_up[LANES]
         Stream stream_grad_up = tile.streams[2]
-        boolean v_rising_test
-        float32 v_small_abs
-        float32 v_small
-        float32 v_share
-        float32 v_rising
+        boolean v_grad_up_test
+        boolean v_bounded_test
         float32 v_bounded_copysign
         float32 v_bounded
         float32 v_grad_up_choice
+        float32 v_share_sum
+        float32 v_share
+        float32 v_rising_product
+        float32 v_rising
     for group in range(groups):
-        for block in range(blocks):
-            og_read_bfloat16(in_gate, stream_gate, group, block)
-            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_rising_test = in_gate[lane] < <float32>0.0
-                v_small_abs = og_abs_float32(in_gate[lane])
-                v_small = og_exp_float32(-v_small_abs)
-                v_share = <float32>1.0 / (<float32>1.0 + v_small)
-                v_rising = og_select_float32(v_rising_test, v_small * v_share, v_share)
-                v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate[lane])
-                v_bounded = og_select_float32(v_small_abs > <float32>2000.0, v_bounded_copysign, in_gate[lane])
-                v_grad_up_choice = og_select_float32(v_rising_test, v_bounded, in_gate[lane])
-                out_grad_up[lane] = in_grad_y[lane] * (v_grad_up_choice * v_rising)
-            og_write_bfloat16_from_float32(stream_grad_up, group, block, out_grad_up)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_gate, stream_gate, group, block)
+                for lane in range(LANES):
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(in_gate[lane]))
+            for block in range(first, last):
+                og_read_bfloat16(in_gate_2, stream_gate_2, group, block)
+                og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_grad_up_test = in_gate_2[lane] < <float32>0.0
+                    v_bounded_test = og_abs_float32(in_gate_2[lane]) > <float32>2000.0
+                    v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate_2[lane])
+                    v_bounded = og_select_float32(v_bounded_test, v_bounded_copysign, in_gate_2[lane])
+                    v_grad_up_choice = og_select_float32(v_grad_up_test, v_bounded, in_gate_2[lane])
+                    v_share_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_share = <float32>1.0 / v_share_sum
+                    v_rising_product = (early_small[(block - first) * LANES + lane]) * v_share
+                    v_rising = og_select_float32(v_grad_up_test, v_rising_product, v_share)
+                    out_grad_up[lane] = in_grad_y[lane] * (v_grad_up_choice * v_rising)
+                og_write_bfloat16_from_float32(stream_grad_up, group, block, out_grad_up)
 
 
 cdef void run_sum_grad_gate_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_gate = tile.streams[0]
         float32 in_gate[LANES]
+        Stream stream_gate_2 = tile.streams[0]
+        float32 in_gate_2[LANES]
         Stream stream_up = tile.streams[1]
         float32 in_up[LANES]
         Stream stream_grad_y = tile.streams[2]
         float32 in_grad_y[LANES]
         float64 acc_sum_product_grad_y[LANES]
         boolean v_rising_test
-        float32 v_small_abs
-        float32 v_small
+        boolean v_bounded_test
+        float32 v_bounded_copysign
+        float32 v_bounded
+        float32 v_share_sum
         float32 v_share
         float32 v_rising_product
         float32 v_rising
         float32 v_falling
-        float32 v_bounded_copysign
-        float32 v_bounded
         float32 v_sum_product_grad_y_fma
         float32 v_sum_product_grad_y_product
         float32 v_sum_product_grad_y_product_2
@@ -441,24 +519,30 @@ cdef void run_sum_grad_gate_bfloat16(const Tile* tile) noexcept nogil:
                 acc_sum_product_grad_y[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_product_grad_y, tile, group, 0)
-        for block in range(blocks):
-            og_read_bfloat16(in_gate, stream_gate, group, block)
-            og_read_bfloat16(in_up, stream_up, group, block)
-            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_rising_test = in_gate[lane] < <float32>0.0
-                v_small_abs = og_abs_float32(in_gate[lane])
-                v_small = og_exp_float32(-v_small_abs)
-                v_share = <float32>1.0 / (<float32>1.0 + v_small)
-                v_rising_product = v_small * v_share
-                v_rising = og_select_float32(v_rising_test, v_rising_product, v_share)
-                v_falling = og_select_float32(v_rising_test, v_share, v_rising_product)
-                v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate[lane])
-                v_bounded = og_select_float32(v_small_abs > <float32>2000.0, v_bounded_copysign, in_gate[lane])
-                v_sum_product_grad_y_fma = og_fma_float32(v_bounded, v_falling, <float32>1.0)
-                v_sum_product_grad_y_product = in_up[lane] * (v_rising * v_sum_product_grad_y_fma)
-                v_sum_product_grad_y_product_2 = in_grad_y[lane] * v_sum_product_grad_y_product
-                acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + <float64>v_sum_product_grad_y_product_2
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_gate, stream_gate, group, block)
+                for lane in range(LANES):
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(in_gate[lane]))
+            for block in range(first, last):
+                og_read_bfloat16(in_gate_2, stream_gate_2, group, block)
+                og_read_bfloat16(in_up, stream_up, group, block)
+                og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_rising_test = in_gate_2[lane] < <float32>0.0
+                    v_bounded_test = og_abs_float32(in_gate_2[lane]) > <float32>2000.0
+                    v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate_2[lane])
+                    v_bounded = og_select_float32(v_bounded_test, v_bounded_copysign, in_gate_2[lane])
+                    v_share_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_share = <float32>1.0 / v_share_sum
+                    v_rising_product = (early_small[(block - first) * LANES + lane]) * v_share
+                    v_rising = og_select_float32(v_rising_test, v_rising_product, v_share)
+                    v_falling = og_select_float32(v_rising_test, v_share, v_rising_product)
+                    v_sum_product_grad_y_fma = og_fma_float32(v_bounded, v_falling, <float32>1.0)
+                    v_sum_product_grad_y_product = in_up[lane] * (v_rising * v_sum_product_grad_y_fma)
+                    v_sum_product_grad_y_product_2 = in_grad_y[lane] * v_sum_product_grad_y_product
+                    acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + <float64>v_sum_product_grad_y_product_2
         og_put_total(tile, group, 0, acc_sum_product_grad_y)
 
 
@@ -466,19 +550,24 @@ cdef void run_sum_grad_up_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_gate = tile.streams[0]
         float32 in_gate[LANES]
+        Stream stream_gate_2 = tile.streams[0]
+        float32 in_gate_2[LANES]
         Stream stream_grad_y = tile.streams[1]
         float32 in_grad_y[LANES]
         float64 acc_sum_product_grad_y[LANES]
-        boolean v_rising_test
-        float32 v_small_abs
-        float32 v_small
-        float32 v_share
-        float32 v_rising
+        boolean v_sum_product_grad_y_test
+        boolean v_bounded_test
         float32 v_bounded_copysign
         float32 v_bounded
         float32 v_sum_product_grad_y_choice
+        float32 v_share_sum
+        float32 v_share
+        float32 v_rising_product
+        float32 v_rising
         float32 v_sum_product_grad_y_product
     for group in range(groups):
         if tile.fresh:
@@ -486,20 +575,27 @@ cdef void run_sum_grad_up_bfloat16(const Tile* tile) noexcept nogil:
                 acc_sum_product_grad_y[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_product_grad_y, tile, group, 0)
-        for block in range(blocks):
-            og_read_bfloat16(in_gate, stream_gate, group, block)
-            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_rising_test = in_gate[lane] < <float32>0.0
-                v_small_abs = og_abs_float32(in_gate[lane])
-                v_small = og_exp_float32(-v_small_abs)
-                v_share = <float32>1.0 / (<float32>1.0 + v_small)
-                v_rising = og_select_float32(v_rising_test, v_small * v_share, v_share)
-                v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate[lane])
-                v_bounded = og_select_float32(v_small_abs > <float32>2000.0, v_bounded_copysign, in_gate[lane])
-                v_sum_product_grad_y_choice = og_select_float32(v_rising_test, v_bounded, in_gate[lane])
-                v_sum_product_grad_y_product = in_grad_y[lane] * (v_sum_product_grad_y_choice * v_rising)
-                acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + <float64>v_sum_product_grad_y_product
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_gate, stream_gate, group, block)
+                for lane in range(LANES):
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(in_gate[lane]))
+            for block in range(first, last):
+                og_read_bfloat16(in_gate_2, stream_gate_2, group, block)
+                og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_sum_product_grad_y_test = in_gate_2[lane] < <float32>0.0
+                    v_bounded_test = og_abs_float32(in_gate_2[lane]) > <float32>2000.0
+                    v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate_2[lane])
+                    v_bounded = og_select_float32(v_bounded_test, v_bounded_copysign, in_gate_2[lane])
+                    v_sum_product_grad_y_choice = og_select_float32(v_sum_product_grad_y_test, v_bounded, in_gate_2[lane])
+                    v_share_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_share = <float32>1.0 / v_share_sum
+                    v_rising_product = (early_small[(block - first) * LANES + lane]) * v_share
+                    v_rising = og_select_float32(v_sum_product_grad_y_test, v_rising_product, v_share)
+                    v_sum_product_grad_y_product = in_grad_y[lane] * (v_sum_product_grad_y_choice * v_rising)
+                    acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + <float64>v_sum_product_grad_y_product
         og_put_total(tile, group, 0, acc_sum_product_grad_y)
 
 
@@ -509,8 +605,12 @@ cdef void run_grad_gate_grad_up_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_gate = tile.streams[0]
         const float32* in_gate
+        Stream stream_gate_2 = tile.streams[0]
+        const float32* in_gate_2
         Stream stream_up = tile.streams[1]
         const float32* in_up
         Stream stream_grad_y = tile.streams[2]
@@ -519,46 +619,56 @@ cdef void run_grad_gate_grad_up_float32(const Tile* tile) noexcept nogil:
         Stream stream_grad_gate = tile.streams[3]
         float32 out_grad_up[LANES]
         Stream stream_grad_up = tile.streams[4]
-        boolean v_rising_test
-        float32 v_small_abs
-        float32 v_small
+        boolean v_grad_up_test
+        boolean v_bounded_test
+        float32 v_bounded_copysign
+        float32 v_bounded
+        float32 v_grad_up_choice
+        float32 v_share_sum
         float32 v_share
         float32 v_rising_product
         float32 v_rising
         float32 v_falling
-        float32 v_bounded_copysign
-        float32 v_bounded
         float32 v_grad_gate_fma
-        float32 v_grad_up_choice
     for group in range(groups):
-        for block in range(blocks):
-            in_gate = <const float32*>og_fetch(stream_gate, group, block, 4)
-            in_up = <const float32*>og_fetch(stream_up, group, block, 4)
-            in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
-            for lane in range(LANES):
-                v_rising_test = in_gate[lane] < <float32>0.0
-                v_small_abs = og_abs_float32(in_gate[lane])
-                v_small = og_exp_float32(-v_small_abs)
-                v_share = <float32>1.0 / (<float32>1.0 + v_small)
-                v_rising_product = v_small * v_share
-                v_rising = og_select_float32(v_rising_test, v_rising_product, v_share)
-                v_falling = og_select_float32(v_rising_test, v_share, v_rising_product)
-                v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate[lane])
-                v_bounded = og_select_float32(v_small_abs > <float32>2000.0, v_bounded_copysign, in_gate[lane])
-                v_grad_gate_fma = og_fma_float32(v_bounded, v_falling, <float32>1.0)
-                v_grad_up_choice = og_select_float32(v_rising_test, v_bounded, in_gate[lane])
-                out_grad_gate[lane] = in_grad_y[lane] * (in_up[lane] * (v_rising * v_grad_gate_fma))
-                out_grad_up[lane] = in_grad_y[lane] * (v_grad_up_choice * v_rising)
-            og_write(stream_grad_gate, group, block, out_grad_gate)
-            og_write(stream_grad_up, group, block, out_grad_up)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_gate = <const float32*>og_fetch(stream_gate, group, block, 4)
+                for lane in range(LANES):
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(in_gate[lane]))
+            for block in range(first, last):
+                in_gate_2 = <const float32*>og_fetch(stream_gate_2, group, block, 4)
+                in_up = <const float32*>og_fetch(stream_up, group, block, 4)
+                in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
+                for lane in range(LANES):
+                    v_grad_up_test = in_gate_2[lane] < <float32>0.0
+                    v_bounded_test = og_abs_float32(in_gate_2[lane]) > <float32>2000.0
+                    v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate_2[lane])
+                    v_bounded = og_select_float32(v_bounded_test, v_bounded_copysign, in_gate_2[lane])
+                    v_grad_up_choice = og_select_float32(v_grad_up_test, v_bounded, in_gate_2[lane])
+                    v_share_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_share = <float32>1.0 / v_share_sum
+                    v_rising_product = (early_small[(block - first) * LANES + lane]) * v_share
+                    v_rising = og_select_float32(v_grad_up_test, v_rising_product, v_share)
+                    v_falling = og_select_float32(v_grad_up_test, v_share, v_rising_product)
+                    v_grad_gate_fma = og_fma_float32(v_bounded, v_falling, <float32>1.0)
+                    out_grad_gate[lane] = in_grad_y[lane] * (in_up[lane] * (v_rising * v_grad_gate_fma))
+                    out_grad_up[lane] = in_grad_y[lane] * (v_grad_up_choice * v_rising)
+                og_write(stream_grad_gate, group, block, out_grad_gate)
+                og_write(stream_grad_up, group, block, out_grad_up)
 
 
 cdef void run_grad_gate_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_gate = tile.streams[0]
         const float32* in_gate
+        Stream stream_gate_2 = tile.streams[0]
+        const float32* in_gate_2
         Stream stream_up = tile.streams[1]
         const float32* in_up
         Stream stream_grad_y = tile.streams[2]
@@ -566,90 +676,112 @@ cdef void run_grad_gate_float32(const Tile* tile) noexcept nogil:
         float32 out_grad_gate[LANES]
         Stream stream_grad_gate = tile.streams[3]
         boolean v_rising_test
-        float32 v_small_abs
-        float32 v_small
+        boolean v_bounded_test
+        float32 v_bounded_copysign
+        float32 v_bounded
+        float32 v_share_sum
         float32 v_share
         float32 v_rising_product
         float32 v_rising
         float32 v_falling
-        float32 v_bounded_copysign
-        float32 v_bounded
         float32 v_grad_gate_fma
     for group in range(groups):
-        for block in range(blocks):
-            in_gate = <const float32*>og_fetch(stream_gate, group, block, 4)
-            in_up = <const float32*>og_fetch(stream_up, group, block, 4)
-            in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
-            for lane in range(LANES):
-                v_rising_test = in_gate[lane] < <float32>0.0
-                v_small_abs = og_abs_float32(in_gate[lane])
-                v_small = og_exp_float32(-v_small_abs)
-                v_share = <float32>1.0 / (<float32>1.0 + v_small)
-                v_rising_product = v_small * v_share
-                v_rising = og_select_float32(v_rising_test, v_rising_product, v_share)
-                v_falling = og_select_float32(v_rising_test, v_share, v_rising_product)
-                v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate[lane])
-                v_bounded = og_select_float32(v_small_abs > <float32>2000.0, v_bounded_copysign, in_gate[lane])
-                v_grad_gate_fma = og_fma_float32(v_bounded, v_falling, <float32>1.0)
-                out_grad_gate[lane] = in_grad_y[lane] * (in_up[lane] * (v_rising * v_grad_gate_fma))
-            og_write(stream_grad_gate, group, block, out_grad_gate)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_gate = <const float32*>og_fetch(stream_gate, group, block, 4)
+                for lane in range(LANES):
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(in_gate[lane]))
+            for block in range(first, last):
+                in_gate_2 = <const float32*>og_fetch(stream_gate_2, group, block, 4)
+                in_up = <const float32*>og_fetch(stream_up, group, block, 4)
+                in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
+                for lane in range(LANES):
+                    v_rising_test = in_gate_2[lane] < <float32>0.0
+                    v_bounded_test = og_abs_float32(in_gate_2[lane]) > <float32>2000.0
+                    v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate_2[lane])
+                    v_bounded = og_select_float32(v_bounded_test, v_bounded_copysign, in_gate_2[lane])
+                    v_share_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_share = <float32>1.0 / v_share_sum
+                    v_rising_product = (early_small[(block - first) * LANES + lane]) * v_share
+                    v_rising = og_select_float32(v_rising_test, v_rising_product, v_share)
+                    v_falling = og_select_float32(v_rising_test, v_share, v_rising_product)
+                    v_grad_gate_fma = og_fma_float32(v_bounded, v_falling, <float32>1.0)
+                    out_grad_gate[lane] = in_grad_y[lane] * (in_up[lane] * (v_rising * v_grad_gate_fma))
+                og_write(stream_grad_gate, group, block, out_grad_gate)
 
 
 cdef void run_grad_up_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_gate = tile.streams[0]
         const float32* in_gate
+        Stream stream_gate_2 = tile.streams[0]
+        const float32* in_gate_2
         Stream stream_grad_y = tile.streams[1]
         const float32* in_grad_y
         float32 out_grad_up[LANES]
         Stream stream_grad_up = tile.streams[2]
-        boolean v_rising_test
-        float32 v_small_abs
-        float32 v_small
-        float32 v_share
-        float32 v_rising
+        boolean v_grad_up_test
+        boolean v_bounded_test
         float32 v_bounded_copysign
         float32 v_bounded
         float32 v_grad_up_choice
+        float32 v_share_sum
+        float32 v_share
+        float32 v_rising_product
+        float32 v_rising
     for group in range(groups):
-        for block in range(blocks):
-            in_gate = <const float32*>og_fetch(stream_gate, group, block, 4)
-            in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
-            for lane in range(LANES):
-                v_rising_test = in_gate[lane] < <float32>0.0
-                v_small_abs = og_abs_float32(in_gate[lane])
-                v_small = og_exp_float32(-v_small_abs)
-                v_share = <float32>1.0 / (<float32>1.0 + v_small)
-                v_rising = og_select_float32(v_rising_test, v_small * v_share, v_share)
-                v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate[lane])
-                v_bounded = og_select_float32(v_small_abs > <float32>2000.0, v_bounded_copysign, in_gate[lane])
-                v_grad_up_choice = og_select_float32(v_rising_test, v_bounded, in_gate[lane])
-                out_grad_up[lane] = in_grad_y[lane] * (v_grad_up_choice * v_rising)
-            og_write(stream_grad_up, group, block, out_grad_up)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_gate = <const float32*>og_fetch(stream_gate, group, block, 4)
+                for lane in range(LANES):
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(in_gate[lane]))
+            for block in range(first, last):
+                in_gate_2 = <const float32*>og_fetch(stream_gate_2, group, block, 4)
+                in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
+                for lane in range(LANES):
+                    v_grad_up_test = in_gate_2[lane] < <float32>0.0
+                    v_bounded_test = og_abs_float32(in_gate_2[lane]) > <float32>2000.0
+                    v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate_2[lane])
+                    v_bounded = og_select_float32(v_bounded_test, v_bounded_copysign, in_gate_2[lane])
+                    v_grad_up_choice = og_select_float32(v_grad_up_test, v_bounded, in_gate_2[lane])
+                    v_share_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_share = <float32>1.0 / v_share_sum
+                    v_rising_product = (early_small[(block - first) * LANES + lane]) * v_share
+                    v_rising = og_select_float32(v_grad_up_test, v_rising_product, v_share)
+                    out_grad_up[lane] = in_grad_y[lane] * (v_grad_up_choice * v_rising)
+                og_write(stream_grad_up, group, block, out_grad_up)
 
 
 cdef void run_sum_grad_gate_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_gate = tile.streams[0]
         const float32* in_gate
+        Stream stream_gate_2 = tile.streams[0]
+        const float32* in_gate_2
         Stream stream_up = tile.streams[1]
         const float32* in_up
         Stream stream_grad_y = tile.streams[2]
         const float32* in_grad_y
         float64 acc_sum_product_grad_y[LANES]
         boolean v_rising_test
-        float32 v_small_abs
-        float32 v_small
+        boolean v_bounded_test
+        float32 v_bounded_copysign
+        float32 v_bounded
+        float32 v_share_sum
         float32 v_share
         float32 v_rising_product
         float32 v_rising
         float32 v_falling
-        float32 v_bounded_copysign
-        float32 v_bounded
         float32 v_sum_product_grad_y_fma
         float32 v_sum_product_grad_y_product
         float32 v_sum_product_grad_y_product_2
@@ -659,24 +791,30 @@ cdef void run_sum_grad_gate_float32(const Tile* tile) noexcept nogil:
                 acc_sum_product_grad_y[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_product_grad_y, tile, group, 0)
-        for block in range(blocks):
-            in_gate = <const float32*>og_fetch(stream_gate, group, block, 4)
-            in_up = <const float32*>og_fetch(stream_up, group, block, 4)
-            in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
-            for lane in range(LANES):
-                v_rising_test = in_gate[lane] < <float32>0.0
-                v_small_abs = og_abs_float32(in_gate[lane])
-                v_small = og_exp_float32(-v_small_abs)
-                v_share = <float32>1.0 / (<float32>1.0 + v_small)
-                v_rising_product = v_small * v_share
-                v_rising = og_select_float32(v_rising_test, v_rising_product, v_share)
-                v_falling = og_select_float32(v_rising_test, v_share, v_rising_product)
-                v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate[lane])
-                v_bounded = og_select_float32(v_small_abs > <float32>2000.0, v_bounded_copysign, in_gate[lane])
-                v_sum_product_grad_y_fma = og_fma_float32(v_bounded, v_falling, <float32>1.0)
-                v_sum_product_grad_y_product = in_up[lane] * (v_rising * v_sum_product_grad_y_fma)
-                v_sum_product_grad_y_product_2 = in_grad_y[lane] * v_sum_product_grad_y_product
-                acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + <float64>v_sum_product_grad_y_product_2
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_gate = <const float32*>og_fetch(stream_gate, group, block, 4)
+                for lane in range(LANES):
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(in_gate[lane]))
+            for block in range(first, last):
+                in_gate_2 = <const float32*>og_fetch(stream_gate_2, group, block, 4)
+                in_up = <const float32*>og_fetch(stream_up, group, block, 4)
+                in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
+                for lane in range(LANES):
+                    v_rising_test = in_gate_2[lane] < <float32>0.0
+                    v_bounded_test = og_abs_float32(in_gate_2[lane]) > <float32>2000.0
+                    v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate_2[lane])
+                    v_bounded = og_select_float32(v_bounded_test, v_bounded_copysign, in_gate_2[lane])
+                    v_share_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_share = <float32>1.0 / v_share_sum
+                    v_rising_product = (early_small[(block - first) * LANES + lane]) * v_share
+                    v_rising = og_select_float32(v_rising_test, v_rising_product, v_share)
+                    v_falling = og_select_float32(v_rising_test, v_share, v_rising_product)
+                    v_sum_product_grad_y_fma = og_fma_float32(v_bounded, v_falling, <float32>1.0)
+                    v_sum_product_grad_y_product = in_up[lane] * (v_rising * v_sum_product_grad_y_fma)
+                    v_sum_product_grad_y_product_2 = in_grad_y[lane] * v_sum_product_grad_y_product
+                    acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + <float64>v_sum_product_grad_y_product_2
         og_put_total(tile, group, 0, acc_sum_product_grad_y)
 
 
@@ -684,19 +822,24 @@ cdef void run_sum_grad_up_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_gate = tile.streams[0]
         const float32* in_gate
+        Stream stream_gate_2 = tile.streams[0]
+        const float32* in_gate_2
         Stream stream_grad_y = tile.streams[1]
         const float32* in_grad_y
         float64 acc_sum_product_grad_y[LANES]
-        boolean v_rising_test
-        float32 v_small_abs
-        float32 v_small
-        float32 v_share
-        float32 v_rising
+        boolean v_sum_product_grad_y_test
+        boolean v_bounded_test
         float32 v_bounded_copysign
         float32 v_bounded
         float32 v_sum_product_grad_y_choice
+        float32 v_share_sum
+        float32 v_share
+        float32 v_rising_product
+        float32 v_rising
         float32 v_sum_product_grad_y_product
     for group in range(groups):
         if tile.fresh:
@@ -704,20 +847,27 @@ cdef void run_sum_grad_up_float32(const Tile* tile) noexcept nogil:
                 acc_sum_product_grad_y[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_product_grad_y, tile, group, 0)
-        for block in range(blocks):
-            in_gate = <const float32*>og_fetch(stream_gate, group, block, 4)
-            in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
-            for lane in range(LANES):
-                v_rising_test = in_gate[lane] < <float32>0.0
-                v_small_abs = og_abs_float32(in_gate[lane])
-                v_small = og_exp_float32(-v_small_abs)
-                v_share = <float32>1.0 / (<float32>1.0 + v_small)
-                v_rising = og_select_float32(v_rising_test, v_small * v_share, v_share)
-                v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate[lane])
-                v_bounded = og_select_float32(v_small_abs > <float32>2000.0, v_bounded_copysign, in_gate[lane])
-                v_sum_product_grad_y_choice = og_select_float32(v_rising_test, v_bounded, in_gate[lane])
-                v_sum_product_grad_y_product = in_grad_y[lane] * (v_sum_product_grad_y_choice * v_rising)
-                acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + <float64>v_sum_product_grad_y_product
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_gate = <const float32*>og_fetch(stream_gate, group, block, 4)
+                for lane in range(LANES):
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(in_gate[lane]))
+            for block in range(first, last):
+                in_gate_2 = <const float32*>og_fetch(stream_gate_2, group, block, 4)
+                in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
+                for lane in range(LANES):
+                    v_sum_product_grad_y_test = in_gate_2[lane] < <float32>0.0
+                    v_bounded_test = og_abs_float32(in_gate_2[lane]) > <float32>2000.0
+                    v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate_2[lane])
+                    v_bounded = og_select_float32(v_bounded_test, v_bounded_copysign, in_gate_2[lane])
+                    v_sum_product_grad_y_choice = og_select_float32(v_sum_product_grad_y_test, v_bounded, in_gate_2[lane])
+                    v_share_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_share = <float32>1.0 / v_share_sum
+                    v_rising_product = (early_small[(block - first) * LANES + lane]) * v_share
+                    v_rising = og_select_float32(v_sum_product_grad_y_test, v_rising_product, v_share)
+                    v_sum_product_grad_y_product = in_grad_y[lane] * (v_sum_product_grad_y_choice * v_rising)
+                    acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + <float64>v_sum_product_grad_y_product
         og_put_total(tile, group, 0, acc_sum_product_grad_y)
 
 
@@ -727,8 +877,12 @@ cdef void run_grad_gate_grad_up_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_small[8 * LANES]
+        int64 first, last
         Stream stream_gate = tile.streams[0]
         const float64* in_gate
+        Stream stream_gate_2 = tile.streams[0]
+        const float64* in_gate_2
         Stream stream_up = tile.streams[1]
         const float64* in_up
         Stream stream_grad_y = tile.streams[2]
@@ -737,46 +891,56 @@ cdef void run_grad_gate_grad_up_float64(const Tile* tile) noexcept nogil:
         Stream stream_grad_gate = tile.streams[3]
         float64 out_grad_up[LANES]
         Stream stream_grad_up = tile.streams[4]
-        boolean v_rising_test
-        float64 v_small_abs
-        float64 v_small
+        boolean v_grad_up_test
+        boolean v_bounded_test
+        float64 v_bounded_copysign
+        float64 v_bounded
+        float64 v_grad_up_choice
+        float64 v_share_sum
         float64 v_share
         float64 v_rising_product
         float64 v_rising
         float64 v_falling
-        float64 v_bounded_copysign
-        float64 v_bounded
         float64 v_grad_gate_fma
-        float64 v_grad_up_choice
     for group in range(groups):
-        for block in range(blocks):
-            in_gate = <const float64*>og_fetch(stream_gate, group, block, 8)
-            in_up = <const float64*>og_fetch(stream_up, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            for lane in range(LANES):
-                v_rising_test = in_gate[lane] < <float64>0.0
-                v_small_abs = og_abs_float64(in_gate[lane])
-                v_small = og_exp_float64(-v_small_abs)
-                v_share = <float64>1.0 / (<float64>1.0 + v_small)
-                v_rising_product = v_small * v_share
-                v_rising = og_select_float64(v_rising_test, v_rising_product, v_share)
-                v_falling = og_select_float64(v_rising_test, v_share, v_rising_product)
-                v_bounded_copysign = og_copysign_float64(<float64>2000.0, in_gate[lane])
-                v_bounded = og_select_float64(v_small_abs > <float64>2000.0, v_bounded_copysign, in_gate[lane])
-                v_grad_gate_fma = og_fma_float64(v_bounded, v_falling, <float64>1.0)
-                v_grad_up_choice = og_select_float64(v_rising_test, v_bounded, in_gate[lane])
-                out_grad_gate[lane] = in_grad_y[lane] * (in_up[lane] * (v_rising * v_grad_gate_fma))
-                out_grad_up[lane] = in_grad_y[lane] * (v_grad_up_choice * v_rising)
-            og_write(stream_grad_gate, group, block, out_grad_gate)
-            og_write(stream_grad_up, group, block, out_grad_up)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_gate = <const float64*>og_fetch(stream_gate, group, block, 8)
+                for lane in range(LANES):
+                    early_small[(block - first) * LANES + lane] = og_decay_float64(-og_abs_float64(in_gate[lane]))
+            for block in range(first, last):
+                in_gate_2 = <const float64*>og_fetch(stream_gate_2, group, block, 8)
+                in_up = <const float64*>og_fetch(stream_up, group, block, 8)
+                in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
+                for lane in range(LANES):
+                    v_grad_up_test = in_gate_2[lane] < <float64>0.0
+                    v_bounded_test = og_abs_float64(in_gate_2[lane]) > <float64>2000.0
+                    v_bounded_copysign = og_copysign_float64(<float64>2000.0, in_gate_2[lane])
+                    v_bounded = og_select_float64(v_bounded_test, v_bounded_copysign, in_gate_2[lane])
+                    v_grad_up_choice = og_select_float64(v_grad_up_test, v_bounded, in_gate_2[lane])
+                    v_share_sum = <float64>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_share = <float64>1.0 / v_share_sum
+                    v_rising_product = (early_small[(block - first) * LANES + lane]) * v_share
+                    v_rising = og_select_float64(v_grad_up_test, v_rising_product, v_share)
+                    v_falling = og_select_float64(v_grad_up_test, v_share, v_rising_product)
+                    v_grad_gate_fma = og_fma_float64(v_bounded, v_falling, <float64>1.0)
+                    out_grad_gate[lane] = in_grad_y[lane] * (in_up[lane] * (v_rising * v_grad_gate_fma))
+                    out_grad_up[lane] = in_grad_y[lane] * (v_grad_up_choice * v_rising)
+                og_write(stream_grad_gate, group, block, out_grad_gate)
+                og_write(stream_grad_up, group, block, out_grad_up)
 
 
 cdef void run_grad_gate_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_small[8 * LANES]
+        int64 first, last
         Stream stream_gate = tile.streams[0]
         const float64* in_gate
+        Stream stream_gate_2 = tile.streams[0]
+        const float64* in_gate_2
         Stream stream_up = tile.streams[1]
         const float64* in_up
         Stream stream_grad_y = tile.streams[2]
@@ -784,76 +948,98 @@ cdef void run_grad_gate_float64(const Tile* tile) noexcept nogil:
         float64 out_grad_gate[LANES]
         Stream stream_grad_gate = tile.streams[3]
         boolean v_rising_test
-        float64 v_small_abs
-        float64 v_small
+        boolean v_bounded_test
+        float64 v_bounded_copysign
+        float64 v_bounded
+        float64 v_share_sum
         float64 v_share
         float64 v_rising_product
         float64 v_rising
         float64 v_falling
-        float64 v_bounded_copysign
-        float64 v_bounded
         float64 v_grad_gate_fma
     for group in range(groups):
-        for block in range(blocks):
-            in_gate = <const float64*>og_fetch(stream_gate, group, block, 8)
-            in_up = <const float64*>og_fetch(stream_up, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            for lane in range(LANES):
-                v_rising_test = in_gate[lane] < <float64>0.0
-                v_small_abs = og_abs_float64(in_gate[lane])
-                v_small = og_exp_float64(-v_small_abs)
-                v_share = <float64>1.0 / (<float64>1.0 + v_small)
-                v_rising_product = v_small * v_share
-                v_rising = og_select_float64(v_rising_test, v_rising_product, v_share)
-                v_falling = og_select_float64(v_rising_test, v_share, v_rising_product)
-                v_bounded_copysign = og_copysign_float64(<float64>2000.0, in_gate[lane])
-                v_bounded = og_select_float64(v_small_abs > <float64>2000.0, v_bounded_copysign, in_gate[lane])
-                v_grad_gate_fma = og_fma_float64(v_bounded, v_falling, <float64>1.0)
-                out_grad_gate[lane] = in_grad_y[lane] * (in_up[lane] * (v_rising * v_grad_gate_fma))
-            og_write(stream_grad_gate, group, block, out_grad_gate)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_gate = <const float64*>og_fetch(stream_gate, group, block, 8)
+                for lane in range(LANES):
+                    early_small[(block - first) * LANES + lane] = og_decay_float64(-og_abs_float64(in_gate[lane]))
+            for block in range(first, last):
+                in_gate_2 = <const float64*>og_fetch(stream_gate_2, group, block, 8)
+                in_up = <const float64*>og_fetch(stream_up, group, block, 8)
+                in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
+                for lane in range(LANES):
+                    v_rising_test = in_gate_2[lane] < <float64>0.0
+                    v_bounded_test = og_abs_float64(in_gate_2[lane]) > <float64>2000.0
+                    v_bounded_copysign = og_copysign_float64(<float64>2000.0, in_gate_2[lane])
+                    v_bounded = og_select_float64(v_bounded_test, v_bounded_copysign, in_gate_2[lane])
+                    v_share_sum = <float64>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_share = <float64>1.0 / v_share_sum
+                    v_rising_product = (early_small[(block - first) * LANES + lane]) * v_share
+                    v_rising = og_select_float64(v_rising_test, v_rising_product, v_share)
+                    v_falling = og_select_float64(v_rising_test, v_share, v_rising_product)
+                    v_grad_gate_fma = og_fma_float64(v_bounded, v_falling, <float64>1.0)
+                    out_grad_gate[lane] = in_grad_y[lane] * (in_up[lane] * (v_rising * v_grad_gate_fma))
+                og_write(stream_grad_gate, group, block, out_grad_gate)
 
 
 cdef void run_grad_up_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_small[8 * LANES]
+        int64 first, last
         Stream stream_gate = tile.streams[0]
         const float64* in_gate
+        Stream stream_gate_2 = tile.streams[0]
+        const float64* in_gate_2
         Stream stream_grad_y = tile.streams[1]
         const float64* in_grad_y
         float64 out_grad_up[LANES]
         Stream stream_grad_up = tile.streams[2]
-        boolean v_rising_test
-        float64 v_small_abs
-        float64 v_small
-        float64 v_share
-        float64 v_rising
+        boolean v_grad_up_test
+        boolean v_bounded_test
         float64 v_bounded_copysign
         float64 v_bounded
         float64 v_grad_up_choice
+        float64 v_share_sum
+        float64 v_share
+        float64 v_rising_product
+        float64 v_rising
     for group in range(groups):
-        for block in range(blocks):
-            in_gate = <const float64*>og_fetch(stream_gate, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            for lane in range(LANES):
-                v_rising_test = in_gate[lane] < <float64>0.0
-                v_small_abs = og_abs_float64(in_gate[lane])
-                v_small = og_exp_float64(-v_small_abs)
-                v_share = <float64>1.0 / (<float64>1.0 + v_small)
-                v_rising = og_select_float64(v_rising_test, v_small * v_share, v_share)
-                v_bounded_copysign = og_copysign_float64(<float64>2000.0, in_gate[lane])
-                v_bounded = og_select_float64(v_small_abs > <float64>2000.0, v_bounded_copysign, in_gate[lane])
-                v_grad_up_choice = og_select_float64(v_rising_test, v_bounded, in_gate[lane])
-                out_grad_up[lane] = in_grad_y[lane] * (v_grad_up_choice * v_rising)
-            og_write(stream_grad_up, group, block, out_grad_up)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_gate = <const float64*>og_fetch(stream_gate, group, block, 8)
+                for lane in range(LANES):
+                    early_small[(block - first) * LANES + lane] = og_decay_float64(-og_abs_float64(in_gate[lane]))
+            for block in range(first, last):
+                in_gate_2 = <const float64*>og_fetch(stream_gate_2, group, block, 8)
+                in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
+                for lane in range(LANES):
+                    v_grad_up_test = in_gate_2[lane] < <float64>0.0
+                    v_bounded_test = og_abs_float64(in_gate_2[lane]) > <float64>2000.0
+                    v_bounded_copysign = og_copysign_float64(<float64>2000.0, in_gate_2[lane])
+                    v_bounded = og_select_float64(v_bounded_test, v_bounded_copysign, in_gate_2[lane])
+                    v_grad_up_choice = og_select_float64(v_grad_up_test, v_bounded, in_gate_2[lane])
+                    v_share_sum = <float64>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_share = <float64>1.0 / v_share_sum
+                    v_rising_product = (early_small[(block - first) * LANES + lane]) * v_share
+                    v_rising = og_select_float64(v_grad_up_test, v_rising_product, v_share)
+                    out_grad_up[lane] = in_grad_y[lane] * (v_grad_up_choice * v_rising)
+                og_write(stream_grad_up, group, block, out_grad_up)
 
 
 cdef void run_sum_grad_gate_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_small[8 * LANES]
+        int64 first, last
         Stream stream_gate = tile.streams[0]
         const float64* in_gate
+        Stream stream_gate_2 = tile.streams[0]
+        const float64* in_gate_2
         Stream stream_up = tile.streams[1]
         const float64* in_up
         Stream stream_grad_y = tile.streams[2]
@@ -861,14 +1047,14 @@ cdef void run_sum_grad_gate_float64(const Tile* tile) noexcept nogil:
         float64 acc_sum_product_grad_y[LANES]
         float64 acc_sum_product_grad_y_2[LANES]
         boolean v_rising_test
-        float64 v_small_abs
-        float64 v_small
+        boolean v_bounded_test
+        float64 v_bounded_copysign
+        float64 v_bounded
+        float64 v_share_sum
         float64 v_share
         float64 v_rising_product
         float64 v_rising
         float64 v_falling
-        float64 v_bounded_copysign
-        float64 v_bounded
         float64 v_sum_product_grad_y_fma
         float64 v_sum_product_grad_y_product
         float64 v_sum_product_grad_y_product_2
@@ -887,32 +1073,38 @@ cdef void run_sum_grad_gate_float64(const Tile* tile) noexcept nogil:
         else:
             og_get_total(acc_sum_product_grad_y, tile, group, 0)
             og_get_total(acc_sum_product_grad_y_2, tile, group, 1)
-        for block in range(blocks):
-            in_gate = <const float64*>og_fetch(stream_gate, group, block, 8)
-            in_up = <const float64*>og_fetch(stream_up, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            for lane in range(LANES):
-                v_rising_test = in_gate[lane] < <float64>0.0
-                v_small_abs = og_abs_float64(in_gate[lane])
-                v_small = og_exp_float64(-v_small_abs)
-                v_share = <float64>1.0 / (<float64>1.0 + v_small)
-                v_rising_product = v_small * v_share
-                v_rising = og_select_float64(v_rising_test, v_rising_product, v_share)
-                v_falling = og_select_float64(v_rising_test, v_share, v_rising_product)
-                v_bounded_copysign = og_copysign_float64(<float64>2000.0, in_gate[lane])
-                v_bounded = og_select_float64(v_small_abs > <float64>2000.0, v_bounded_copysign, in_gate[lane])
-                v_sum_product_grad_y_fma = og_fma_float64(v_bounded, v_falling, <float64>1.0)
-                v_sum_product_grad_y_product = in_up[lane] * (v_rising * v_sum_product_grad_y_fma)
-                v_sum_product_grad_y_product_2 = in_grad_y[lane] * v_sum_product_grad_y_product
-                v_sum_product_grad_y_sum = acc_sum_product_grad_y[lane] + v_sum_product_grad_y_product_2
-                v_sum_product_grad_y_difference = v_sum_product_grad_y_sum - acc_sum_product_grad_y[lane]
-                v_sum_product_grad_y_difference_2 = og_less_by_fma_float64(v_sum_product_grad_y_sum, v_sum_product_grad_y_difference)
-                v_sum_product_grad_y_difference_3 = og_less_by_fma_float64(acc_sum_product_grad_y[lane], v_sum_product_grad_y_difference_2)
-                v_sum_product_grad_y_difference_4 = og_less_by_fma_float64(v_sum_product_grad_y_product_2, v_sum_product_grad_y_difference)
-                v_sum_product_grad_y_sum_2 = v_sum_product_grad_y_difference_3 + v_sum_product_grad_y_difference_4
-                v_sum_product_grad_y_sum_3 = acc_sum_product_grad_y_2[lane] + v_sum_product_grad_y_sum_2
-                acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum
-                acc_sum_product_grad_y_2[lane] = v_sum_product_grad_y_sum_3
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_gate = <const float64*>og_fetch(stream_gate, group, block, 8)
+                for lane in range(LANES):
+                    early_small[(block - first) * LANES + lane] = og_decay_float64(-og_abs_float64(in_gate[lane]))
+            for block in range(first, last):
+                in_gate_2 = <const float64*>og_fetch(stream_gate_2, group, block, 8)
+                in_up = <const float64*>og_fetch(stream_up, group, block, 8)
+                in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
+                for lane in range(LANES):
+                    v_rising_test = in_gate_2[lane] < <float64>0.0
+                    v_bounded_test = og_abs_float64(in_gate_2[lane]) > <float64>2000.0
+                    v_bounded_copysign = og_copysign_float64(<float64>2000.0, in_gate_2[lane])
+                    v_bounded = og_select_float64(v_bounded_test, v_bounded_copysign, in_gate_2[lane])
+                    v_share_sum = <float64>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_share = <float64>1.0 / v_share_sum
+                    v_rising_product = (early_small[(block - first) * LANES + lane]) * v_share
+                    v_rising = og_select_float64(v_rising_test, v_rising_product, v_share)
+                    v_falling = og_select_float64(v_rising_test, v_share, v_rising_product)
+                    v_sum_product_grad_y_fma = og_fma_float64(v_bounded, v_falling, <float64>1.0)
+                    v_sum_product_grad_y_product = in_up[lane] * (v_rising * v_sum_product_grad_y_fma)
+                    v_sum_product_grad_y_product_2 = in_grad_y[lane] * v_sum_product_grad_y_product
+                    v_sum_product_grad_y_sum = acc_sum_product_grad_y[lane] + v_sum_product_grad_y_product_2
+                    v_sum_product_grad_y_difference = v_sum_product_grad_y_sum - acc_sum_product_grad_y[lane]
+                    v_sum_product_grad_y_difference_2 = og_less_by_fma_float64(v_sum_product_grad_y_sum, v_sum_product_grad_y_difference)
+                    v_sum_product_grad_y_difference_3 = og_less_by_fma_float64(acc_sum_product_grad_y[lane], v_sum_product_grad_y_difference_2)
+                    v_sum_product_grad_y_difference_4 = og_less_by_fma_float64(v_sum_product_grad_y_product_2, v_sum_product_grad_y_difference)
+                    v_sum_product_grad_y_sum_2 = v_sum_product_grad_y_difference_3 + v_sum_product_grad_y_difference_4
+                    v_sum_product_grad_y_sum_3 = acc_sum_product_grad_y_2[lane] + v_sum_product_grad_y_sum_2
+                    acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum
+                    acc_sum_product_grad_y_2[lane] = v_sum_product_grad_y_sum_3
         og_put_total(tile, group, 0, acc_sum_product_grad_y)
         og_put_total(tile, group, 1, acc_sum_product_grad_y_2)
 
@@ -1046,20 +1238,25 @@ cdef void run_sum_grad_up_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_small[8 * LANES]
+        int64 first, last
         Stream stream_gate = tile.streams[0]
         const float64* in_gate
+        Stream stream_gate_2 = tile.streams[0]
+        const float64* in_gate_2
         Stream stream_grad_y = tile.streams[1]
         const float64* in_grad_y
         float64 acc_sum_product_grad_y[LANES]
         float64 acc_sum_product_grad_y_2[LANES]
-        boolean v_rising_test
-        float64 v_small_abs
-        float64 v_small
-        float64 v_share
-        float64 v_rising
+        boolean v_sum_product_grad_y_test
+        boolean v_bounded_test
         float64 v_bounded_copysign
         float64 v_bounded
         float64 v_sum_product_grad_y_choice
+        float64 v_share_sum
+        float64 v_share
+        float64 v_rising_product
+        float64 v_rising
         float64 v_sum_product_grad_y_product
         float64 v_sum_product_grad_y_sum
         float64 v_sum_product_grad_y_difference
@@ -1076,28 +1273,35 @@ cdef void run_sum_grad_up_float64(const Tile* tile) noexcept nogil:
         else:
             og_get_total(acc_sum_product_grad_y, tile, group, 0)
             og_get_total(acc_sum_product_grad_y_2, tile, group, 1)
-        for block in range(blocks):
-            in_gate = <const float64*>og_fetch(stream_gate, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            for lane in range(LANES):
-                v_rising_test = in_gate[lane] < <float64>0.0
-                v_small_abs = og_abs_float64(in_gate[lane])
-                v_small = og_exp_float64(-v_small_abs)
-                v_share = <float64>1.0 / (<float64>1.0 + v_small)
-                v_rising = og_select_float64(v_rising_test, v_small * v_share, v_share)
-                v_bounded_copysign = og_copysign_float64(<float64>2000.0, in_gate[lane])
-                v_bounded = og_select_float64(v_small_abs > <float64>2000.0, v_bounded_copysign, in_gate[lane])
-                v_sum_product_grad_y_choice = og_select_float64(v_rising_test, v_bounded, in_gate[lane])
-                v_sum_product_grad_y_product = in_grad_y[lane] * (v_sum_product_grad_y_choice * v_rising)
-                v_sum_product_grad_y_sum = acc_sum_product_grad_y[lane] + v_sum_product_grad_y_product
-                v_sum_product_grad_y_difference = v_sum_product_grad_y_sum - acc_sum_product_grad_y[lane]
-                v_sum_product_grad_y_difference_2 = og_less_by_fma_float64(v_sum_product_grad_y_sum, v_sum_product_grad_y_difference)
-                v_sum_product_grad_y_difference_3 = og_less_by_fma_float64(acc_sum_product_grad_y[lane], v_sum_product_grad_y_difference_2)
-                v_sum_product_grad_y_difference_4 = og_less_by_fma_float64(v_sum_product_grad_y_product, v_sum_product_grad_y_difference)
-                v_sum_product_grad_y_sum_2 = v_sum_product_grad_y_difference_3 + v_sum_product_grad_y_difference_4
-                v_sum_product_grad_y_sum_3 = acc_sum_product_grad_y_2[lane] + v_sum_product_grad_y_sum_2
-                acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum
-                acc_sum_product_grad_y_2[lane] = v_sum_product_grad_y_sum_3
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_gate = <const float64*>og_fetch(stream_gate, group, block, 8)
+                for lane in range(LANES):
+                    early_small[(block - first) * LANES + lane] = og_decay_float64(-og_abs_float64(in_gate[lane]))
+            for block in range(first, last):
+                in_gate_2 = <const float64*>og_fetch(stream_gate_2, group, block, 8)
+                in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
+                for lane in range(LANES):
+                    v_sum_product_grad_y_test = in_gate_2[lane] < <float64>0.0
+                    v_bounded_test = og_abs_float64(in_gate_2[lane]) > <float64>2000.0
+                    v_bounded_copysign = og_copysign_float64(<float64>2000.0, in_gate_2[lane])
+                    v_bounded = og_select_float64(v_bounded_test, v_bounded_copysign, in_gate_2[lane])
+                    v_sum_product_grad_y_choice = og_select_float64(v_sum_product_grad_y_test, v_bounded, in_gate_2[lane])
+                    v_share_sum = <float64>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_share = <float64>1.0 / v_share_sum
+                    v_rising_product = (early_small[(block - first) * LANES + lane]) * v_share
+                    v_rising = og_select_float64(v_sum_product_grad_y_test, v_rising_product, v_share)
+                    v_sum_product_grad_y_product = in_grad_y[lane] * (v_sum_product_grad_y_choice * v_rising)
+                    v_sum_product_grad_y_sum = acc_sum_product_grad_y[lane] + v_sum_product_grad_y_product
+                    v_sum_product_grad_y_difference = v_sum_product_grad_y_sum - acc_sum_product_grad_y[lane]
+                    v_sum_product_grad_y_difference_2 = og_less_by_fma_float64(v_sum_product_grad_y_sum, v_sum_product_grad_y_difference)
+                    v_sum_product_grad_y_difference_3 = og_less_by_fma_float64(acc_sum_product_grad_y[lane], v_sum_product_grad_y_difference_2)
+                    v_sum_product_grad_y_difference_4 = og_less_by_fma_float64(v_sum_product_grad_y_product, v_sum_product_grad_y_difference)
+                    v_sum_product_grad_y_sum_2 = v_sum_product_grad_y_difference_3 + v_sum_product_grad_y_difference_4
+                    v_sum_product_grad_y_sum_3 = acc_sum_product_grad_y_2[lane] + v_sum_product_grad_y_sum_2
+                    acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum
+                    acc_sum_product_grad_y_2[lane] = v_sum_product_grad_y_sum_3
         og_put_total(tile, group, 0, acc_sum_product_grad_y)
         og_put_total(tile, group, 1, acc_sum_product_grad_y_2)
 

@@ -8,14 +8,19 @@ from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
+    float64 og_add_lanes_float64(const float64*)
+    void og_add_values(float64*, const float32*)
     bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
     float16 og_cast_float64_to_float16(float64, int, bint)
-    float32 og_exp_float32(float32)
+    float32 og_decay_float32(float32)
+    float64 og_decay_float64(float64)
     float64 og_exp_float64(float64)
     float64 og_less_by_fma_float64(float64, float64)
     float64 og_max_float64(float64, float64)
     float32 og_min_float32(float32, float32)
     float64 og_min_float64(float64, float64)
+    float32 og_min_lanes_float32(const float32*)
+    float64 og_min_lanes_float64(const float64*)
     float64 og_pair_add_float64(float64, float64, float64, float64)
     void og_put_float32(Lanes*, int64, float32)
     void og_put_float64(Lanes*, int64, float64)
@@ -64,21 +69,8 @@ cdef void fold1_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call
     cdef:
         int64 group
         int lane
-        float32 acc_max_x_negated[LANES]
     for group in range(rows):
-        for lane in range(LANES):
-            acc_max_x_negated[lane] = totals.as_float32[lane]
-        for lane in range(16):
-            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 16])
-        for lane in range(8):
-            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 8])
-        for lane in range(4):
-            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 4])
-        for lane in range(2):
-            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 2])
-        for lane in range(1):
-            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 1])
-        og_put_float32(row + 0, group, acc_max_x_negated[0])
+        og_put_float32(row + 0, group, og_min_lanes_float32(totals.as_float32))
         totals += 1
 
 
@@ -95,13 +87,15 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_max_x[LANES]
-        float64 acc_sum_power[LANES]
         float32 out_power[LANES]
         Stream stream_power = tile.streams[2]
-        float32 v_power
+        Stream stream_power_2 = tile.streams[2]
+        const float32* in_power
+        float64 acc_sum_power[LANES]
     for group in range(groups):
         og_get_row(row_max_x, tile, group, 1)
         if tile.fresh:
@@ -109,13 +103,16 @@ cdef void run2_float16(const Tile* tile) noexcept nogil:
                 acc_sum_power[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_power, tile, group, 0)
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_max_x[lane])
-                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
-                out_power[lane] = v_power
-            og_write(stream_power, group, block, out_power)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    out_power[lane] = og_decay_float32(in_x[lane] - row_max_x[lane])
+                og_write(stream_power, group, block, out_power)
+            for block in range(first, last):
+                in_power = <const float32*>og_at(stream_power_2, group, block)
+                og_add_values(acc_sum_power, &in_power[0])
         og_put_total(tile, group, 0, acc_sum_power)
 
 
@@ -123,11 +120,12 @@ cdef void rerun2_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_max_x[LANES]
         float64 acc_sum_power[LANES]
-        float32 v_power
     for group in range(groups):
         og_get_row(row_max_x, tile, group, 1)
         if tile.fresh:
@@ -135,11 +133,14 @@ cdef void rerun2_float16(const Tile* tile) noexcept nogil:
                 acc_sum_power[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_power, tile, group, 0)
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_max_x[lane])
-                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    early_power[(block - first) * LANES + lane] = og_decay_float32(in_x[lane] - row_max_x[lane])
+            for block in range(first, last):
+                og_add_values(acc_sum_power, &early_power[(block - first) * LANES + 0])
         og_put_total(tile, group, 0, acc_sum_power)
 
 
@@ -159,21 +160,8 @@ cdef void fold2_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call
     cdef:
         int64 group
         int lane
-        float64 acc_sum_power[LANES]
     for group in range(rows):
-        for lane in range(LANES):
-            acc_sum_power[lane] = totals.as_float64[lane]
-        for lane in range(16):
-            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 16])
-        for lane in range(8):
-            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 8])
-        for lane in range(4):
-            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 4])
-        for lane in range(2):
-            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 2])
-        for lane in range(1):
-            acc_sum_power[lane] = acc_sum_power[lane] + (acc_sum_power[lane + 1])
-        og_put_float64(row + 0, group, acc_sum_power[0])
+        og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
         totals += 1
 
 
@@ -223,7 +211,7 @@ cdef void rerun3_float16(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             og_read_float16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_max_x[lane])
+                v_power = og_decay_float32(in_x[lane] - row_max_x[lane])
                 out_y[lane] = v_power * row_y_ratio[lane]
             og_write_float16_from_float32(stream_y, group, block, out_y)
 
@@ -362,18 +350,20 @@ cdef void run2_float16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
         Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         float64 row_power_negated[LANES]
         float64 row_power_negated_2[LANES]
-        float64 acc_sum_power[LANES]
-        float64 acc_sum_power_2[LANES]
         float64 out_power[LANES]
         Stream stream_power = tile.streams[3]
         float64 v_power_pair_add
-        float64 v_power
+        Stream stream_power_2 = tile.streams[3]
+        const float64* in_power
+        float64 acc_sum_power[LANES]
+        float64 acc_sum_power_2[LANES]
         float64 v_sum_power_sum
         float64 v_sum_power_difference
         float64 v_sum_power_difference_2
@@ -391,23 +381,27 @@ cdef void run2_float16_exact(const Tile* tile) noexcept nogil:
         else:
             og_get_total(acc_sum_power, tile, group, 0)
             og_get_total(acc_sum_power_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
-            for lane in range(LANES):
-                v_power_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], row_power_negated[lane], row_power_negated_2[lane])
-                v_power = og_exp_float64(v_power_pair_add)
-                v_sum_power_sum = acc_sum_power[lane] + v_power
-                v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
-                v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
-                v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
-                v_sum_power_difference_4 = og_less_by_fma_float64(v_power, v_sum_power_difference)
-                v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
-                v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
-                acc_sum_power[lane] = v_sum_power_sum
-                acc_sum_power_2[lane] = v_sum_power_sum_3
-                out_power[lane] = v_power
-            og_write(stream_power, group, block, out_power)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+                for lane in range(LANES):
+                    v_power_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], row_power_negated[lane], row_power_negated_2[lane])
+                    out_power[lane] = og_exp_float64(v_power_pair_add)
+                og_write(stream_power, group, block, out_power)
+            for block in range(first, last):
+                in_power = <const float64*>og_at(stream_power_2, group, block)
+                for lane in range(LANES):
+                    v_sum_power_sum = acc_sum_power[lane] + in_power[lane]
+                    v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
+                    v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
+                    v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+                    v_sum_power_difference_4 = og_less_by_fma_float64(in_power[lane], v_sum_power_difference)
+                    v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
+                    v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
+                    acc_sum_power[lane] = v_sum_power_sum
+                    acc_sum_power_2[lane] = v_sum_power_sum_3
         og_put_total(tile, group, 0, acc_sum_power)
         og_put_total(tile, group, 1, acc_sum_power_2)
 
@@ -416,16 +410,17 @@ cdef void rerun2_float16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
         Stream stream_x_low = tile.streams[1]
         const float64* in_x_low
         float64 row_power_negated[LANES]
         float64 row_power_negated_2[LANES]
+        float64 v_power_pair_add
         float64 acc_sum_power[LANES]
         float64 acc_sum_power_2[LANES]
-        float64 v_power_pair_add
-        float64 v_power
         float64 v_sum_power_sum
         float64 v_sum_power_difference
         float64 v_sum_power_difference_2
@@ -443,21 +438,25 @@ cdef void rerun2_float16_exact(const Tile* tile) noexcept nogil:
         else:
             og_get_total(acc_sum_power, tile, group, 0)
             og_get_total(acc_sum_power_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
-            for lane in range(LANES):
-                v_power_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], row_power_negated[lane], row_power_negated_2[lane])
-                v_power = og_exp_float64(v_power_pair_add)
-                v_sum_power_sum = acc_sum_power[lane] + v_power
-                v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
-                v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
-                v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
-                v_sum_power_difference_4 = og_less_by_fma_float64(v_power, v_sum_power_difference)
-                v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
-                v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
-                acc_sum_power[lane] = v_sum_power_sum
-                acc_sum_power_2[lane] = v_sum_power_sum_3
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                in_x_low = <const float64*>og_fetch(stream_x_low, group, block, 8)
+                for lane in range(LANES):
+                    v_power_pair_add = og_pair_add_float64(in_x[lane], in_x_low[lane], row_power_negated[lane], row_power_negated_2[lane])
+                    early_power[(block - first) * LANES + lane] = og_exp_float64(v_power_pair_add)
+            for block in range(first, last):
+                for lane in range(LANES):
+                    v_sum_power_sum = acc_sum_power[lane] + (early_power[(block - first) * LANES + lane])
+                    v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
+                    v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
+                    v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+                    v_sum_power_difference_4 = og_less_by_fma_float64(early_power[(block - first) * LANES + lane], v_sum_power_difference)
+                    v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
+                    v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
+                    acc_sum_power[lane] = v_sum_power_sum
+                    acc_sum_power_2[lane] = v_sum_power_sum_3
         og_put_total(tile, group, 0, acc_sum_power)
         og_put_total(tile, group, 1, acc_sum_power_2)
 
@@ -667,13 +666,15 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_max_x[LANES]
-        float64 acc_sum_power[LANES]
         float32 out_power[LANES]
         Stream stream_power = tile.streams[2]
-        float32 v_power
+        Stream stream_power_2 = tile.streams[2]
+        const float32* in_power
+        float64 acc_sum_power[LANES]
     for group in range(groups):
         og_get_row(row_max_x, tile, group, 1)
         if tile.fresh:
@@ -681,13 +682,16 @@ cdef void run2_bfloat16(const Tile* tile) noexcept nogil:
                 acc_sum_power[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_power, tile, group, 0)
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_max_x[lane])
-                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
-                out_power[lane] = v_power
-            og_write(stream_power, group, block, out_power)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    out_power[lane] = og_decay_float32(in_x[lane] - row_max_x[lane])
+                og_write(stream_power, group, block, out_power)
+            for block in range(first, last):
+                in_power = <const float32*>og_at(stream_power_2, group, block)
+                og_add_values(acc_sum_power, &in_power[0])
         og_put_total(tile, group, 0, acc_sum_power)
 
 
@@ -695,11 +699,12 @@ cdef void rerun2_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_max_x[LANES]
         float64 acc_sum_power[LANES]
-        float32 v_power
     for group in range(groups):
         og_get_row(row_max_x, tile, group, 1)
         if tile.fresh:
@@ -707,11 +712,14 @@ cdef void rerun2_bfloat16(const Tile* tile) noexcept nogil:
                 acc_sum_power[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_power, tile, group, 0)
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_max_x[lane])
-                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    early_power[(block - first) * LANES + lane] = og_decay_float32(in_x[lane] - row_max_x[lane])
+            for block in range(first, last):
+                og_add_values(acc_sum_power, &early_power[(block - first) * LANES + 0])
         og_put_total(tile, group, 0, acc_sum_power)
 
 
@@ -750,7 +758,7 @@ cdef void rerun3_bfloat16(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             og_read_bfloat16(in_x, stream_x, group, block)
             for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_max_x[lane])
+                v_power = og_decay_float32(in_x[lane] - row_max_x[lane])
                 out_y[lane] = v_power * row_y_ratio[lane]
             og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
@@ -837,13 +845,15 @@ cdef void run2_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 row_max_x[LANES]
-        float64 acc_sum_power[LANES]
         float32 out_power[LANES]
         Stream stream_power = tile.streams[2]
-        float32 v_power
+        Stream stream_power_2 = tile.streams[2]
+        const float32* in_power
+        float64 acc_sum_power[LANES]
     for group in range(groups):
         og_get_row(row_max_x, tile, group, 1)
         if tile.fresh:
@@ -851,13 +861,16 @@ cdef void run2_float32(const Tile* tile) noexcept nogil:
                 acc_sum_power[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_power, tile, group, 0)
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_max_x[lane])
-                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
-                out_power[lane] = v_power
-            og_write(stream_power, group, block, out_power)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+                for lane in range(LANES):
+                    out_power[lane] = og_decay_float32(in_x[lane] - row_max_x[lane])
+                og_write(stream_power, group, block, out_power)
+            for block in range(first, last):
+                in_power = <const float32*>og_at(stream_power_2, group, block)
+                og_add_values(acc_sum_power, &in_power[0])
         og_put_total(tile, group, 0, acc_sum_power)
 
 
@@ -865,11 +878,12 @@ cdef void rerun2_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 row_max_x[LANES]
         float64 acc_sum_power[LANES]
-        float32 v_power
     for group in range(groups):
         og_get_row(row_max_x, tile, group, 1)
         if tile.fresh:
@@ -877,11 +891,14 @@ cdef void rerun2_float32(const Tile* tile) noexcept nogil:
                 acc_sum_power[lane] = <float64>0.0
         else:
             og_get_total(acc_sum_power, tile, group, 0)
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_max_x[lane])
-                acc_sum_power[lane] = acc_sum_power[lane] + <float64>v_power
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+                for lane in range(LANES):
+                    early_power[(block - first) * LANES + lane] = og_decay_float32(in_x[lane] - row_max_x[lane])
+            for block in range(first, last):
+                og_add_values(acc_sum_power, &early_power[(block - first) * LANES + 0])
         og_put_total(tile, group, 0, acc_sum_power)
 
 
@@ -920,7 +937,7 @@ cdef void rerun3_float32(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_max_x[lane])
+                v_power = og_decay_float32(in_x[lane] - row_max_x[lane])
                 out_y[lane] = v_power * row_y_ratio[lane]
             og_write(stream_y, group, block, out_y)
 
@@ -1018,21 +1035,8 @@ cdef void fold1_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call
     cdef:
         int64 group
         int lane
-        float64 acc_max_x_negated[LANES]
     for group in range(rows):
-        for lane in range(LANES):
-            acc_max_x_negated[lane] = totals.as_float64[lane]
-        for lane in range(16):
-            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 16])
-        for lane in range(8):
-            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 8])
-        for lane in range(4):
-            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 4])
-        for lane in range(2):
-            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 2])
-        for lane in range(1):
-            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 1])
-        og_put_float64(row + 0, group, acc_max_x_negated[0])
+        og_put_float64(row + 0, group, og_min_lanes_float64(totals.as_float64))
         totals += 1
 
 
@@ -1049,14 +1053,16 @@ cdef void run2_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 row_max_x[LANES]
-        float64 acc_sum_power[LANES]
-        float64 acc_sum_power_2[LANES]
         float64 out_power[LANES]
         Stream stream_power = tile.streams[2]
-        float64 v_power
+        Stream stream_power_2 = tile.streams[2]
+        const float64* in_power
+        float64 acc_sum_power[LANES]
+        float64 acc_sum_power_2[LANES]
         float64 v_sum_power_sum
         float64 v_sum_power_difference
         float64 v_sum_power_difference_2
@@ -1073,21 +1079,25 @@ cdef void run2_float64(const Tile* tile) noexcept nogil:
         else:
             og_get_total(acc_sum_power, tile, group, 0)
             og_get_total(acc_sum_power_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            for lane in range(LANES):
-                v_power = og_exp_float64(in_x[lane] - row_max_x[lane])
-                v_sum_power_sum = acc_sum_power[lane] + v_power
-                v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
-                v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
-                v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
-                v_sum_power_difference_4 = og_less_by_fma_float64(v_power, v_sum_power_difference)
-                v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
-                v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
-                acc_sum_power[lane] = v_sum_power_sum
-                acc_sum_power_2[lane] = v_sum_power_sum_3
-                out_power[lane] = v_power
-            og_write(stream_power, group, block, out_power)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    out_power[lane] = og_decay_float64(in_x[lane] - row_max_x[lane])
+                og_write(stream_power, group, block, out_power)
+            for block in range(first, last):
+                in_power = <const float64*>og_at(stream_power_2, group, block)
+                for lane in range(LANES):
+                    v_sum_power_sum = acc_sum_power[lane] + in_power[lane]
+                    v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
+                    v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
+                    v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+                    v_sum_power_difference_4 = og_less_by_fma_float64(in_power[lane], v_sum_power_difference)
+                    v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
+                    v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
+                    acc_sum_power[lane] = v_sum_power_sum
+                    acc_sum_power_2[lane] = v_sum_power_sum_3
         og_put_total(tile, group, 0, acc_sum_power)
         og_put_total(tile, group, 1, acc_sum_power_2)
 
@@ -1096,12 +1106,13 @@ cdef void rerun2_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 row_max_x[LANES]
         float64 acc_sum_power[LANES]
         float64 acc_sum_power_2[LANES]
-        float64 v_power
         float64 v_sum_power_sum
         float64 v_sum_power_difference
         float64 v_sum_power_difference_2
@@ -1118,19 +1129,23 @@ cdef void rerun2_float64(const Tile* tile) noexcept nogil:
         else:
             og_get_total(acc_sum_power, tile, group, 0)
             og_get_total(acc_sum_power_2, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            for lane in range(LANES):
-                v_power = og_exp_float64(in_x[lane] - row_max_x[lane])
-                v_sum_power_sum = acc_sum_power[lane] + v_power
-                v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
-                v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
-                v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
-                v_sum_power_difference_4 = og_less_by_fma_float64(v_power, v_sum_power_difference)
-                v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
-                v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
-                acc_sum_power[lane] = v_sum_power_sum
-                acc_sum_power_2[lane] = v_sum_power_sum_3
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    early_power[(block - first) * LANES + lane] = og_decay_float64(in_x[lane] - row_max_x[lane])
+            for block in range(first, last):
+                for lane in range(LANES):
+                    v_sum_power_sum = acc_sum_power[lane] + (early_power[(block - first) * LANES + lane])
+                    v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
+                    v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
+                    v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+                    v_sum_power_difference_4 = og_less_by_fma_float64(early_power[(block - first) * LANES + lane], v_sum_power_difference)
+                    v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
+                    v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
+                    acc_sum_power[lane] = v_sum_power_sum
+                    acc_sum_power_2[lane] = v_sum_power_sum_3
         og_put_total(tile, group, 0, acc_sum_power)
         og_put_total(tile, group, 1, acc_sum_power_2)
 
@@ -1186,7 +1201,7 @@ cdef void rerun3_float64(const Tile* tile) noexcept nogil:
         for block in range(blocks):
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             for lane in range(LANES):
-                v_power = og_exp_float64(in_x[lane] - row_max_x[lane])
+                v_power = og_decay_float64(in_x[lane] - row_max_x[lane])
                 out_y[lane] = v_power * row_y_ratio[lane]
             og_write(stream_y, group, block, out_y)
 

@@ -8,11 +8,15 @@ from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
-    float32 og_exp_float32(float32)
-    float64 og_exp_float64(float64)
+    float64 og_add_lanes_float64(const float64*)
+    void og_add_values(float64*, const float32*)
+    float32 og_decay_float32(float32)
+    float64 og_decay_float64(float64)
     float64 og_less_by_fma_float64(float64, float64)
     float32 og_min_float32(float32, float32)
     float64 og_min_float64(float64, float64)
+    float32 og_min_lanes_float32(const float32*)
+    float64 og_min_lanes_float64(const float64*)
     void og_put_float32(Lanes*, int64, float32)
     void og_put_float64(Lanes*, int64, float64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
@@ -59,21 +63,8 @@ cdef void fold1_grad_x_float16(Lanes* totals, int64 rows, Lanes* row, const Valu
     cdef:
         int64 group
         int lane
-        float32 acc_max_x_negated[LANES]
     for group in range(rows):
-        for lane in range(LANES):
-            acc_max_x_negated[lane] = totals.as_float32[lane]
-        for lane in range(16):
-            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 16])
-        for lane in range(8):
-            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 8])
-        for lane in range(4):
-            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 4])
-        for lane in range(2):
-            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 2])
-        for lane in range(1):
-            acc_max_x_negated[lane] = og_min_float32(acc_max_x_negated[lane], acc_max_x_negated[lane + 1])
-        og_put_float32(row + 0, group, acc_max_x_negated[0])
+        og_put_float32(row + 0, group, og_min_lanes_float32(totals.as_float32))
         totals += 1
 
 
@@ -90,18 +81,18 @@ cdef void run2_grad_x_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_max_x[LANES]
-        Stream stream_grad_y = tile.streams[1]
-        float32 in_grad_y[LANES]
-        float64 acc_sum_power[LANES]
-        float64 acc_sum_product_grad_y[LANES]
         float32 out_power[LANES]
         Stream stream_power = tile.streams[3]
-        float32 v_power
-        float64 v_sum_power_sum
-        float64 v_sum_product_grad_y_sum
+        Stream stream_grad_y = tile.streams[1]
+        float32 in_grad_y[LANES]
+        Stream stream_power_2 = tile.streams[3]
+        const float32* in_power
+        float64 acc_sum_power[LANES]
+        float64 acc_sum_product_grad_y[LANES]
     for group in range(groups):
         og_get_row(row_max_x, tile, group, 2)
         if tile.fresh:
@@ -111,17 +102,19 @@ cdef void run2_grad_x_float16(const Tile* tile) noexcept nogil:
         else:
             og_get_total(acc_sum_power, tile, group, 0)
             og_get_total(acc_sum_product_grad_y, tile, group, 1)
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            og_read_float16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_max_x[lane])
-                v_sum_power_sum = acc_sum_power[lane] + <float64>v_power
-                v_sum_product_grad_y_sum = acc_sum_product_grad_y[lane] + (<float64>(in_grad_y[lane] * v_power))
-                acc_sum_power[lane] = v_sum_power_sum
-                acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum
-                out_power[lane] = v_power
-            og_write(stream_power, group, block, out_power)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    out_power[lane] = og_decay_float32(in_x[lane] - row_max_x[lane])
+                og_write(stream_power, group, block, out_power)
+            for block in range(first, last):
+                og_read_float16(in_grad_y, stream_grad_y, group, block)
+                in_power = <const float32*>og_at(stream_power_2, group, block)
+                for lane in range(LANES):
+                    acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (<float64>(in_grad_y[lane] * in_power[lane]))
+                og_add_values(acc_sum_power, &in_power[0])
         og_put_total(tile, group, 0, acc_sum_power)
         og_put_total(tile, group, 1, acc_sum_product_grad_y)
 
@@ -130,6 +123,8 @@ cdef void rerun2_grad_x_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_max_x[LANES]
@@ -137,9 +132,7 @@ cdef void rerun2_grad_x_float16(const Tile* tile) noexcept nogil:
         float32 in_grad_y[LANES]
         float64 acc_sum_power[LANES]
         float64 acc_sum_product_grad_y[LANES]
-        float32 v_power
-        float64 v_sum_power_sum
-        float64 v_sum_product_grad_y_sum
+        float32 v_sum_product_grad_y_product
     for group in range(groups):
         og_get_row(row_max_x, tile, group, 2)
         if tile.fresh:
@@ -149,15 +142,18 @@ cdef void rerun2_grad_x_float16(const Tile* tile) noexcept nogil:
         else:
             og_get_total(acc_sum_power, tile, group, 0)
             og_get_total(acc_sum_product_grad_y, tile, group, 1)
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            og_read_float16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_max_x[lane])
-                v_sum_power_sum = acc_sum_power[lane] + <float64>v_power
-                v_sum_product_grad_y_sum = acc_sum_product_grad_y[lane] + (<float64>(in_grad_y[lane] * v_power))
-                acc_sum_power[lane] = v_sum_power_sum
-                acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    early_power[(block - first) * LANES + lane] = og_decay_float32(in_x[lane] - row_max_x[lane])
+            for block in range(first, last):
+                og_read_float16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_sum_product_grad_y_product = in_grad_y[lane] * (early_power[(block - first) * LANES + lane])
+                    acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + <float64>v_sum_product_grad_y_product
+                og_add_values(acc_sum_power, &early_power[(block - first) * LANES + 0])
         og_put_total(tile, group, 0, acc_sum_power)
         og_put_total(tile, group, 1, acc_sum_product_grad_y)
 
@@ -187,41 +183,9 @@ cdef void fold2_grad_x_float16(Lanes* totals, int64 rows, Lanes* row, const Valu
     cdef:
         int64 group
         int lane
-        float64 acc_sum_power[LANES]
-        float64 acc_sum_product_grad_y[LANES]
-        float64 v_sum_power_sum
-        float64 v_sum_product_grad_y_sum
     for group in range(rows):
-        for lane in range(LANES):
-            acc_sum_power[lane] = totals.as_float64[lane]
-            acc_sum_product_grad_y[lane] = (totals + 1).as_float64[lane]
-        for lane in range(16):
-            v_sum_power_sum = acc_sum_power[lane] + (acc_sum_power[lane + 16])
-            v_sum_product_grad_y_sum = acc_sum_product_grad_y[lane] + (acc_sum_product_grad_y[lane + 16])
-            acc_sum_power[lane] = v_sum_power_sum
-            acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum
-        for lane in range(8):
-            v_sum_power_sum = acc_sum_power[lane] + (acc_sum_power[lane + 8])
-            v_sum_product_grad_y_sum = acc_sum_product_grad_y[lane] + (acc_sum_product_grad_y[lane + 8])
-            acc_sum_power[lane] = v_sum_power_sum
-            acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum
-        for lane in range(4):
-            v_sum_power_sum = acc_sum_power[lane] + (acc_sum_power[lane + 4])
-            v_sum_product_grad_y_sum = acc_sum_product_grad_y[lane] + (acc_sum_product_grad_y[lane + 4])
-            acc_sum_power[lane] = v_sum_power_sum
-            acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum
-        for lane in range(2):
-            v_sum_power_sum = acc_sum_power[lane] + (acc_sum_power[lane + 2])
-            v_sum_product_grad_y_sum = acc_sum_product_grad_y[lane] + (acc_sum_product_grad_y[lane + 2])
-            acc_sum_power[lane] = v_sum_power_sum
-            acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum
-        for lane in range(1):
-            v_sum_power_sum = acc_sum_power[lane] + (acc_sum_power[lane + 1])
-            v_sum_product_grad_y_sum = acc_sum_product_grad_y[lane] + (acc_sum_product_grad_y[lane + 1])
-            acc_sum_power[lane] = v_sum_power_sum
-            acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum
-        og_put_float64(row + 0, group, acc_sum_power[0])
-        og_put_float64(row + 1, group, acc_sum_product_grad_y[0])
+        og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
+        og_put_float64(row + 1, group, og_add_lanes_float64((totals + 1).as_float64))
         totals += 2
 
 
@@ -293,7 +257,7 @@ cdef void rerun3_grad_x_float16(const Tile* tile) noexcept nogil:
             og_read_float16(in_x, stream_x, group, block)
             og_read_float16(in_grad_y, stream_grad_y, group, block)
             for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_max_x[lane])
+                v_power = og_decay_float32(in_x[lane] - row_max_x[lane])
                 v_grad_power = (in_grad_y[lane] * row_grad_power_ratio[lane]) + row_grad_power_product[lane]
                 out_grad_x[lane] = v_grad_power * v_power
             og_write_float16_from_float32(stream_grad_x, group, block, out_grad_x)
@@ -326,18 +290,18 @@ cdef void run2_grad_x_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_max_x[LANES]
-        Stream stream_grad_y = tile.streams[1]
-        float32 in_grad_y[LANES]
-        float64 acc_sum_power[LANES]
-        float64 acc_sum_product_grad_y[LANES]
         float32 out_power[LANES]
         Stream stream_power = tile.streams[3]
-        float32 v_power
-        float64 v_sum_power_sum
-        float64 v_sum_product_grad_y_sum
+        Stream stream_grad_y = tile.streams[1]
+        float32 in_grad_y[LANES]
+        Stream stream_power_2 = tile.streams[3]
+        const float32* in_power
+        float64 acc_sum_power[LANES]
+        float64 acc_sum_product_grad_y[LANES]
     for group in range(groups):
         og_get_row(row_max_x, tile, group, 2)
         if tile.fresh:
@@ -347,17 +311,19 @@ cdef void run2_grad_x_bfloat16(const Tile* tile) noexcept nogil:
         else:
             og_get_total(acc_sum_power, tile, group, 0)
             og_get_total(acc_sum_product_grad_y, tile, group, 1)
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_max_x[lane])
-                v_sum_power_sum = acc_sum_power[lane] + <float64>v_power
-                v_sum_product_grad_y_sum = acc_sum_product_grad_y[lane] + (<float64>(in_grad_y[lane] * v_power))
-                acc_sum_power[lane] = v_sum_power_sum
-                acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum
-                out_power[lane] = v_power
-            og_write(stream_power, group, block, out_power)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    out_power[lane] = og_decay_float32(in_x[lane] - row_max_x[lane])
+                og_write(stream_power, group, block, out_power)
+            for block in range(first, last):
+                og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
+                in_power = <const float32*>og_at(stream_power_2, group, block)
+                for lane in range(LANES):
+                    acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (<float64>(in_grad_y[lane] * in_power[lane]))
+                og_add_values(acc_sum_power, &in_power[0])
         og_put_total(tile, group, 0, acc_sum_power)
         og_put_total(tile, group, 1, acc_sum_product_grad_y)
 
@@ -366,6 +332,8 @@ cdef void rerun2_grad_x_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         float32 row_max_x[LANES]
@@ -373,9 +341,7 @@ cdef void rerun2_grad_x_bfloat16(const Tile* tile) noexcept nogil:
         float32 in_grad_y[LANES]
         float64 acc_sum_power[LANES]
         float64 acc_sum_product_grad_y[LANES]
-        float32 v_power
-        float64 v_sum_power_sum
-        float64 v_sum_product_grad_y_sum
+        float32 v_sum_product_grad_y_product
     for group in range(groups):
         og_get_row(row_max_x, tile, group, 2)
         if tile.fresh:
@@ -385,15 +351,18 @@ cdef void rerun2_grad_x_bfloat16(const Tile* tile) noexcept nogil:
         else:
             og_get_total(acc_sum_power, tile, group, 0)
             og_get_total(acc_sum_product_grad_y, tile, group, 1)
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_max_x[lane])
-                v_sum_power_sum = acc_sum_power[lane] + <float64>v_power
-                v_sum_product_grad_y_sum = acc_sum_product_grad_y[lane] + (<float64>(in_grad_y[lane] * v_power))
-                acc_sum_power[lane] = v_sum_power_sum
-                acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    early_power[(block - first) * LANES + lane] = og_decay_float32(in_x[lane] - row_max_x[lane])
+            for block in range(first, last):
+                og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_sum_product_grad_y_product = in_grad_y[lane] * (early_power[(block - first) * LANES + lane])
+                    acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + <float64>v_sum_product_grad_y_product
+                og_add_values(acc_sum_power, &early_power[(block - first) * LANES + 0])
         og_put_total(tile, group, 0, acc_sum_power)
         og_put_total(tile, group, 1, acc_sum_product_grad_y)
 
@@ -446,7 +415,7 @@ cdef void rerun3_grad_x_bfloat16(const Tile* tile) noexcept nogil:
             og_read_bfloat16(in_x, stream_x, group, block)
             og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
             for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_max_x[lane])
+                v_power = og_decay_float32(in_x[lane] - row_max_x[lane])
                 v_grad_power = (in_grad_y[lane] * row_grad_power_ratio[lane]) + row_grad_power_product[lane]
                 out_grad_x[lane] = v_grad_power * v_power
             og_write_bfloat16_from_float32(stream_grad_x, group, block, out_grad_x)
@@ -479,18 +448,18 @@ cdef void run2_grad_x_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 row_max_x[LANES]
-        Stream stream_grad_y = tile.streams[1]
-        const float32* in_grad_y
-        float64 acc_sum_power[LANES]
-        float64 acc_sum_product_grad_y[LANES]
         float32 out_power[LANES]
         Stream stream_power = tile.streams[3]
-        float32 v_power
-        float64 v_sum_power_sum
-        float64 v_sum_product_grad_y_sum
+        Stream stream_grad_y = tile.streams[1]
+        const float32* in_grad_y
+        Stream stream_power_2 = tile.streams[3]
+        const float32* in_power
+        float64 acc_sum_power[LANES]
+        float64 acc_sum_product_grad_y[LANES]
     for group in range(groups):
         og_get_row(row_max_x, tile, group, 2)
         if tile.fresh:
@@ -500,17 +469,19 @@ cdef void run2_grad_x_float32(const Tile* tile) noexcept nogil:
         else:
             og_get_total(acc_sum_power, tile, group, 0)
             og_get_total(acc_sum_product_grad_y, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
-            for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_max_x[lane])
-                v_sum_power_sum = acc_sum_power[lane] + <float64>v_power
-                v_sum_product_grad_y_sum = acc_sum_product_grad_y[lane] + (<float64>(in_grad_y[lane] * v_power))
-                acc_sum_power[lane] = v_sum_power_sum
-                acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum
-                out_power[lane] = v_power
-            og_write(stream_power, group, block, out_power)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+                for lane in range(LANES):
+                    out_power[lane] = og_decay_float32(in_x[lane] - row_max_x[lane])
+                og_write(stream_power, group, block, out_power)
+            for block in range(first, last):
+                in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
+                in_power = <const float32*>og_at(stream_power_2, group, block)
+                for lane in range(LANES):
+                    acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + (<float64>(in_grad_y[lane] * in_power[lane]))
+                og_add_values(acc_sum_power, &in_power[0])
         og_put_total(tile, group, 0, acc_sum_power)
         og_put_total(tile, group, 1, acc_sum_product_grad_y)
 
@@ -519,6 +490,8 @@ cdef void rerun2_grad_x_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float32* in_x
         float32 row_max_x[LANES]
@@ -526,9 +499,7 @@ cdef void rerun2_grad_x_float32(const Tile* tile) noexcept nogil:
         const float32* in_grad_y
         float64 acc_sum_power[LANES]
         float64 acc_sum_product_grad_y[LANES]
-        float32 v_power
-        float64 v_sum_power_sum
-        float64 v_sum_product_grad_y_sum
+        float32 v_sum_product_grad_y_product
     for group in range(groups):
         og_get_row(row_max_x, tile, group, 2)
         if tile.fresh:
@@ -538,15 +509,18 @@ cdef void rerun2_grad_x_float32(const Tile* tile) noexcept nogil:
         else:
             og_get_total(acc_sum_power, tile, group, 0)
             og_get_total(acc_sum_product_grad_y, tile, group, 1)
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
-            for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_max_x[lane])
-                v_sum_power_sum = acc_sum_power[lane] + <float64>v_power
-                v_sum_product_grad_y_sum = acc_sum_product_grad_y[lane] + (<float64>(in_grad_y[lane] * v_power))
-                acc_sum_power[lane] = v_sum_power_sum
-                acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+                for lane in range(LANES):
+                    early_power[(block - first) * LANES + lane] = og_decay_float32(in_x[lane] - row_max_x[lane])
+            for block in range(first, last):
+                in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
+                for lane in range(LANES):
+                    v_sum_product_grad_y_product = in_grad_y[lane] * (early_power[(block - first) * LANES + lane])
+                    acc_sum_product_grad_y[lane] = acc_sum_product_grad_y[lane] + <float64>v_sum_product_grad_y_product
+                og_add_values(acc_sum_power, &early_power[(block - first) * LANES + 0])
         og_put_total(tile, group, 0, acc_sum_power)
         og_put_total(tile, group, 1, acc_sum_product_grad_y)
 
@@ -599,7 +573,7 @@ cdef void rerun3_grad_x_float32(const Tile* tile) noexcept nogil:
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
             in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
             for lane in range(LANES):
-                v_power = og_exp_float32(in_x[lane] - row_max_x[lane])
+                v_power = og_decay_float32(in_x[lane] - row_max_x[lane])
                 v_grad_power = (in_grad_y[lane] * row_grad_power_ratio[lane]) + row_grad_power_product[lane]
                 out_grad_x[lane] = v_grad_power * v_power
             og_write(stream_grad_x, group, block, out_grad_x)
@@ -642,21 +616,8 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
     cdef:
         int64 group
         int lane
-        float64 acc_max_x_negated[LANES]
     for group in range(rows):
-        for lane in range(LANES):
-            acc_max_x_negated[lane] = totals.as_float64[lane]
-        for lane in range(16):
-            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 16])
-        for lane in range(8):
-            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 8])
-        for lane in range(4):
-            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 4])
-        for lane in range(2):
-            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 2])
-        for lane in range(1):
-            acc_max_x_negated[lane] = og_min_float64(acc_max_x_negated[lane], acc_max_x_negated[lane + 1])
-        og_put_float64(row + 0, group, acc_max_x_negated[0])
+        og_put_float64(row + 0, group, og_min_lanes_float64(totals.as_float64))
         totals += 1
 
 
@@ -673,18 +634,20 @@ cdef void run2_grad_x_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 row_max_x[LANES]
+        float64 out_power[LANES]
+        Stream stream_power = tile.streams[3]
         Stream stream_grad_y = tile.streams[1]
         const float64* in_grad_y
+        Stream stream_power_2 = tile.streams[3]
+        const float64* in_power
         float64 acc_sum_power[LANES]
         float64 acc_sum_power_2[LANES]
         float64 acc_sum_product_grad_y[LANES]
         float64 acc_sum_product_grad_y_2[LANES]
-        float64 out_power[LANES]
-        Stream stream_power = tile.streams[3]
-        float64 v_power
         float64 v_sum_power_sum
         float64 v_sum_power_difference
         float64 v_sum_power_difference_2
@@ -713,32 +676,36 @@ cdef void run2_grad_x_float64(const Tile* tile) noexcept nogil:
             og_get_total(acc_sum_power_2, tile, group, 1)
             og_get_total(acc_sum_product_grad_y, tile, group, 2)
             og_get_total(acc_sum_product_grad_y_2, tile, group, 3)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            for lane in range(LANES):
-                v_power = og_exp_float64(in_x[lane] - row_max_x[lane])
-                v_sum_power_sum = acc_sum_power[lane] + v_power
-                v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
-                v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
-                v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
-                v_sum_power_difference_4 = og_less_by_fma_float64(v_power, v_sum_power_difference)
-                v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
-                v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
-                v_sum_product_grad_y_product = in_grad_y[lane] * v_power
-                v_sum_product_grad_y_sum = acc_sum_product_grad_y[lane] + v_sum_product_grad_y_product
-                v_sum_product_grad_y_difference = v_sum_product_grad_y_sum - acc_sum_product_grad_y[lane]
-                v_sum_product_grad_y_difference_2 = og_less_by_fma_float64(v_sum_product_grad_y_sum, v_sum_product_grad_y_difference)
-                v_sum_product_grad_y_difference_3 = og_less_by_fma_float64(acc_sum_product_grad_y[lane], v_sum_product_grad_y_difference_2)
-                v_sum_product_grad_y_difference_4 = og_less_by_fma_float64(v_sum_product_grad_y_product, v_sum_product_grad_y_difference)
-                v_sum_product_grad_y_sum_2 = v_sum_product_grad_y_difference_3 + v_sum_product_grad_y_difference_4
-                v_sum_product_grad_y_sum_3 = acc_sum_product_grad_y_2[lane] + v_sum_product_grad_y_sum_2
-                acc_sum_power[lane] = v_sum_power_sum
-                acc_sum_power_2[lane] = v_sum_power_sum_3
-                acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum
-                acc_sum_product_grad_y_2[lane] = v_sum_product_grad_y_sum_3
-                out_power[lane] = v_power
-            og_write(stream_power, group, block, out_power)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    out_power[lane] = og_decay_float64(in_x[lane] - row_max_x[lane])
+                og_write(stream_power, group, block, out_power)
+            for block in range(first, last):
+                in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
+                in_power = <const float64*>og_at(stream_power_2, group, block)
+                for lane in range(LANES):
+                    v_sum_power_sum = acc_sum_power[lane] + in_power[lane]
+                    v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
+                    v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
+                    v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+                    v_sum_power_difference_4 = og_less_by_fma_float64(in_power[lane], v_sum_power_difference)
+                    v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
+                    v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
+                    v_sum_product_grad_y_product = in_grad_y[lane] * in_power[lane]
+                    v_sum_product_grad_y_sum = acc_sum_product_grad_y[lane] + v_sum_product_grad_y_product
+                    v_sum_product_grad_y_difference = v_sum_product_grad_y_sum - acc_sum_product_grad_y[lane]
+                    v_sum_product_grad_y_difference_2 = og_less_by_fma_float64(v_sum_product_grad_y_sum, v_sum_product_grad_y_difference)
+                    v_sum_product_grad_y_difference_3 = og_less_by_fma_float64(acc_sum_product_grad_y[lane], v_sum_product_grad_y_difference_2)
+                    v_sum_product_grad_y_difference_4 = og_less_by_fma_float64(v_sum_product_grad_y_product, v_sum_product_grad_y_difference)
+                    v_sum_product_grad_y_sum_2 = v_sum_product_grad_y_difference_3 + v_sum_product_grad_y_difference_4
+                    v_sum_product_grad_y_sum_3 = acc_sum_product_grad_y_2[lane] + v_sum_product_grad_y_sum_2
+                    acc_sum_power[lane] = v_sum_power_sum
+                    acc_sum_power_2[lane] = v_sum_power_sum_3
+                    acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum
+                    acc_sum_product_grad_y_2[lane] = v_sum_product_grad_y_sum_3
         og_put_total(tile, group, 0, acc_sum_power)
         og_put_total(tile, group, 1, acc_sum_power_2)
         og_put_total(tile, group, 2, acc_sum_product_grad_y)
@@ -749,6 +716,8 @@ cdef void rerun2_grad_x_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_power[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
         float64 row_max_x[LANES]
@@ -758,7 +727,6 @@ cdef void rerun2_grad_x_float64(const Tile* tile) noexcept nogil:
         float64 acc_sum_power_2[LANES]
         float64 acc_sum_product_grad_y[LANES]
         float64 acc_sum_product_grad_y_2[LANES]
-        float64 v_power
         float64 v_sum_power_sum
         float64 v_sum_power_difference
         float64 v_sum_power_difference_2
@@ -787,30 +755,34 @@ cdef void rerun2_grad_x_float64(const Tile* tile) noexcept nogil:
             og_get_total(acc_sum_power_2, tile, group, 1)
             og_get_total(acc_sum_product_grad_y, tile, group, 2)
             og_get_total(acc_sum_product_grad_y_2, tile, group, 3)
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            for lane in range(LANES):
-                v_power = og_exp_float64(in_x[lane] - row_max_x[lane])
-                v_sum_power_sum = acc_sum_power[lane] + v_power
-                v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
-                v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
-                v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
-                v_sum_power_difference_4 = og_less_by_fma_float64(v_power, v_sum_power_difference)
-                v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
-                v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
-                v_sum_product_grad_y_product = in_grad_y[lane] * v_power
-                v_sum_product_grad_y_sum = acc_sum_product_grad_y[lane] + v_sum_product_grad_y_product
-                v_sum_product_grad_y_difference = v_sum_product_grad_y_sum - acc_sum_product_grad_y[lane]
-                v_sum_product_grad_y_difference_2 = og_less_by_fma_float64(v_sum_product_grad_y_sum, v_sum_product_grad_y_difference)
-                v_sum_product_grad_y_difference_3 = og_less_by_fma_float64(acc_sum_product_grad_y[lane], v_sum_product_grad_y_difference_2)
-                v_sum_product_grad_y_difference_4 = og_less_by_fma_float64(v_sum_product_grad_y_product, v_sum_product_grad_y_difference)
-                v_sum_product_grad_y_sum_2 = v_sum_product_grad_y_difference_3 + v_sum_product_grad_y_difference_4
-                v_sum_product_grad_y_sum_3 = acc_sum_product_grad_y_2[lane] + v_sum_product_grad_y_sum_2
-                acc_sum_power[lane] = v_sum_power_sum
-                acc_sum_power_2[lane] = v_sum_power_sum_3
-                acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum
-                acc_sum_product_grad_y_2[lane] = v_sum_product_grad_y_sum_3
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    early_power[(block - first) * LANES + lane] = og_decay_float64(in_x[lane] - row_max_x[lane])
+            for block in range(first, last):
+                in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
+                for lane in range(LANES):
+                    v_sum_power_sum = acc_sum_power[lane] + (early_power[(block - first) * LANES + lane])
+                    v_sum_power_difference = v_sum_power_sum - acc_sum_power[lane]
+                    v_sum_power_difference_2 = og_less_by_fma_float64(v_sum_power_sum, v_sum_power_difference)
+                    v_sum_power_difference_3 = og_less_by_fma_float64(acc_sum_power[lane], v_sum_power_difference_2)
+                    v_sum_power_difference_4 = og_less_by_fma_float64(early_power[(block - first) * LANES + lane], v_sum_power_difference)
+                    v_sum_power_sum_2 = v_sum_power_difference_3 + v_sum_power_difference_4
+                    v_sum_power_sum_3 = acc_sum_power_2[lane] + v_sum_power_sum_2
+                    v_sum_product_grad_y_product = in_grad_y[lane] * (early_power[(block - first) * LANES + lane])
+                    v_sum_product_grad_y_sum = acc_sum_product_grad_y[lane] + v_sum_product_grad_y_product
+                    v_sum_product_grad_y_difference = v_sum_product_grad_y_sum - acc_sum_product_grad_y[lane]
+                    v_sum_product_grad_y_difference_2 = og_less_by_fma_float64(v_sum_product_grad_y_sum, v_sum_product_grad_y_difference)
+                    v_sum_product_grad_y_difference_3 = og_less_by_fma_float64(acc_sum_product_grad_y[lane], v_sum_product_grad_y_difference_2)
+                    v_sum_product_grad_y_difference_4 = og_less_by_fma_float64(v_sum_product_grad_y_product, v_sum_product_grad_y_difference)
+                    v_sum_product_grad_y_sum_2 = v_sum_product_grad_y_difference_3 + v_sum_product_grad_y_difference_4
+                    v_sum_product_grad_y_sum_3 = acc_sum_product_grad_y_2[lane] + v_sum_product_grad_y_sum_2
+                    acc_sum_power[lane] = v_sum_power_sum
+                    acc_sum_power_2[lane] = v_sum_power_sum_3
+                    acc_sum_product_grad_y[lane] = v_sum_product_grad_y_sum
+                    acc_sum_product_grad_y_2[lane] = v_sum_product_grad_y_sum_3
         og_put_total(tile, group, 0, acc_sum_power)
         og_put_total(tile, group, 1, acc_sum_power_2)
         og_put_total(tile, group, 2, acc_sum_product_grad_y)
@@ -1094,7 +1066,7 @@ cdef void rerun3_grad_x_float64(const Tile* tile) noexcept nogil:
             in_x = <const float64*>og_fetch(stream_x, group, block, 8)
             in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
             for lane in range(LANES):
-                v_power = og_exp_float64(in_x[lane] - row_max_x[lane])
+                v_power = og_decay_float64(in_x[lane] - row_max_x[lane])
                 v_grad_power = (in_grad_y[lane] * row_grad_power_ratio[lane]) + row_grad_power_product[lane]
                 out_grad_x[lane] = v_grad_power * v_power
             og_write(stream_grad_x, group, block, out_grad_x)

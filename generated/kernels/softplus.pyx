@@ -10,8 +10,8 @@ cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
     bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
     float16 og_cast_float64_to_float16(float64, int, bint)
-    float32 og_exp_float32(float32)
-    float64 og_exp_float64(float64)
+    float32 og_decay_float32(float32)
+    float64 og_decay_float64(float64)
     float32 og_fma_float32(float32, float32, float32)
     float64 og_fma_float64(float64, float64, float64)
     float32 og_log1p_float32(float32)
@@ -29,20 +29,30 @@ cdef void run_float16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_y_decay[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[1]
         float32 v_y_choice
         float32 v_y_log1p
     for group in range(groups):
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            for lane in range(LANES):
-                v_y_choice = og_select_float32(in_x[lane] < <float32>0.0, <float32>0.0, in_x[lane])
-                v_y_log1p = og_log1p_float32(og_exp_float32(-og_abs_float32(in_x[lane])))
-                out_y[lane] = v_y_choice + v_y_log1p
-            og_write_float16_from_float32(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    early_y_decay[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(in_x[lane]))
+            for block in range(first, last):
+                og_read_float16(in_x_2, stream_x_2, group, block)
+                for lane in range(LANES):
+                    v_y_choice = og_select_float32(in_x_2[lane] < <float32>0.0, <float32>0.0, in_x_2[lane])
+                    v_y_log1p = og_log1p_float32(early_y_decay[(block - first) * LANES + lane])
+                    out_y[lane] = v_y_choice + v_y_log1p
+                og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = float16, x = exact; when beta == 1
@@ -50,22 +60,32 @@ cdef void run_float16_exact_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_y_decay[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
         float16 out_y[LANES]
         Stream stream_y = tile.streams[1]
         float64 v_y_choice
         float64 v_y_log1p
         float64 v_y
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            for lane in range(LANES):
-                v_y_choice = og_select_float64(in_x[lane] < <float64>0.0, <float64>0.0, in_x[lane])
-                v_y_log1p = og_log1p_float64(og_exp_float64(-og_abs_float64(in_x[lane])))
-                v_y = v_y_choice + v_y_log1p
-                out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    early_y_decay[(block - first) * LANES + lane] = og_decay_float64(-og_abs_float64(in_x[lane]))
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                for lane in range(LANES):
+                    v_y_choice = og_select_float64(in_x_2[lane] < <float64>0.0, <float64>0.0, in_x_2[lane])
+                    v_y_log1p = og_log1p_float64(early_y_decay[(block - first) * LANES + lane])
+                    v_y = v_y_choice + v_y_log1p
+                    out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float16; when not 0.001 <= abs(beta) <= 1e+30
@@ -73,45 +93,58 @@ cdef void run_float16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_small[8 * LANES]
+        int64 first, last
         float64 call_beta = tile.call[0].as_float64
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
+        float64 v_is_far_abs
+        boolean v_is_far
+        float64 v_small_choice
+        float64 call_beta_2 = tile.call[0].as_float64
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
         float16 out_y[LANES]
         Stream stream_y = tile.streams[1]
         float64 v_x
         float64 v_is_far_product
-        float64 v_is_far_abs
-        boolean v_is_far
-        float64 v_small_choice
-        float64 v_small
-        float64 v_excess_log1p
+        float64 v_is_far_abs_2
+        boolean v_is_far_2
         float64 v_low
         float64 v_excess_choice
+        float64 v_y_choice
+        float64 v_excess_log1p
         float64 v_excess
         float64 v_share
-        float64 v_y_choice
         float64 v_y_choice_2
         float64 v_y
     for group in range(groups):
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            for lane in range(LANES):
-                v_x = <float64>in_x[lane]
-                v_is_far_product = call_beta * v_x
-                v_is_far_abs = og_abs_float64(v_is_far_product)
-                v_is_far = v_is_far_abs > <float64>80.0
-                v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                v_small = og_exp_float64(v_is_far_abs * v_small_choice)
-                v_excess_log1p = og_log1p_float64(v_small)
-                v_low = og_fma_float64(call_beta, v_x, -v_is_far_product)
-                v_excess_choice = og_select_float64(v_is_far_abs < <float64>2000.0, v_low, <float64>0.0)
-                v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
-                v_share = v_excess / call_beta
-                v_y_choice = og_select_float64(v_is_far, v_small, <float64>1.0)
-                v_y_choice_2 = og_select_float64(v_is_far_product > <float64>0.0, v_x, <float64>-0.0)
-                v_y = og_fma_float64(v_share, v_y_choice, v_y_choice_2)
-                out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    v_is_far_abs = og_abs_float64(call_beta * (<float64>in_x[lane]))
+                    v_is_far = v_is_far_abs > <float64>80.0
+                    v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                    early_small[(block - first) * LANES + lane] = og_decay_float64(v_is_far_abs * v_small_choice)
+            for block in range(first, last):
+                og_read_float16(in_x_2, stream_x_2, group, block)
+                for lane in range(LANES):
+                    v_x = <float64>in_x_2[lane]
+                    v_is_far_product = call_beta_2 * v_x
+                    v_is_far_abs_2 = og_abs_float64(v_is_far_product)
+                    v_is_far_2 = v_is_far_abs_2 > <float64>80.0
+                    v_low = og_fma_float64(call_beta_2, v_x, -v_is_far_product)
+                    v_excess_choice = og_select_float64(v_is_far_abs_2 < <float64>2000.0, v_low, <float64>0.0)
+                    v_y_choice = og_select_float64(v_is_far_product > <float64>0.0, v_x, <float64>-0.0)
+                    v_excess_log1p = og_log1p_float64(early_small[(block - first) * LANES + lane])
+                    v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
+                    v_share = v_excess / call_beta_2
+                    v_y_choice_2 = og_select_float64(v_is_far_2, early_small[(block - first) * LANES + lane], <float64>1.0)
+                    v_y = og_fma_float64(v_share, v_y_choice_2, v_y_choice)
+                    out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float16, x = exact; when not 0.001 <= abs(beta) <= 1e+30
@@ -119,43 +152,56 @@ cdef void run_float16_exact_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_small[8 * LANES]
+        int64 first, last
         float64 call_beta = tile.call[0].as_float64
         Stream stream_x = tile.streams[0]
         const float64* in_x
-        float16 out_y[LANES]
-        Stream stream_y = tile.streams[1]
-        float64 v_is_far_product
         float64 v_is_far_abs
         boolean v_is_far
         float64 v_small_choice
-        float64 v_small
-        float64 v_excess_log1p
+        float64 call_beta_2 = tile.call[0].as_float64
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
+        float16 out_y[LANES]
+        Stream stream_y = tile.streams[1]
+        float64 v_is_far_product
+        float64 v_is_far_abs_2
+        boolean v_is_far_2
         float64 v_low
         float64 v_excess_choice
+        float64 v_y_choice
+        float64 v_excess_log1p
         float64 v_excess
         float64 v_share
-        float64 v_y_choice
         float64 v_y_choice_2
         float64 v_y
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            for lane in range(LANES):
-                v_is_far_product = call_beta * in_x[lane]
-                v_is_far_abs = og_abs_float64(v_is_far_product)
-                v_is_far = v_is_far_abs > <float64>80.0
-                v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                v_small = og_exp_float64(v_is_far_abs * v_small_choice)
-                v_excess_log1p = og_log1p_float64(v_small)
-                v_low = og_fma_float64(call_beta, in_x[lane], -v_is_far_product)
-                v_excess_choice = og_select_float64(v_is_far_abs < <float64>2000.0, v_low, <float64>0.0)
-                v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
-                v_share = v_excess / call_beta
-                v_y_choice = og_select_float64(v_is_far, v_small, <float64>1.0)
-                v_y_choice_2 = og_select_float64(v_is_far_product > <float64>0.0, in_x[lane], <float64>-0.0)
-                v_y = og_fma_float64(v_share, v_y_choice, v_y_choice_2)
-                out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    v_is_far_abs = og_abs_float64(call_beta * in_x[lane])
+                    v_is_far = v_is_far_abs > <float64>80.0
+                    v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                    early_small[(block - first) * LANES + lane] = og_decay_float64(v_is_far_abs * v_small_choice)
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                for lane in range(LANES):
+                    v_is_far_product = call_beta_2 * in_x_2[lane]
+                    v_is_far_abs_2 = og_abs_float64(v_is_far_product)
+                    v_is_far_2 = v_is_far_abs_2 > <float64>80.0
+                    v_low = og_fma_float64(call_beta_2, in_x_2[lane], -v_is_far_product)
+                    v_excess_choice = og_select_float64(v_is_far_abs_2 < <float64>2000.0, v_low, <float64>0.0)
+                    v_y_choice = og_select_float64(v_is_far_product > <float64>0.0, in_x_2[lane], <float64>-0.0)
+                    v_excess_log1p = og_log1p_float64(early_small[(block - first) * LANES + lane])
+                    v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
+                    v_share = v_excess / call_beta_2
+                    v_y_choice_2 = og_select_float64(v_is_far_2, early_small[(block - first) * LANES + lane], <float64>1.0)
+                    v_y = og_fma_float64(v_share, v_y_choice_2, v_y_choice)
+                    out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float16; when abs(beta) < 0.25
@@ -173,45 +219,58 @@ cdef void run_float16_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         float32 call_beta = tile.call[0].as_float32
-        float32 call_both_difference = tile.call[3].as_float32
-        float32 call_share_ratio = tile.call[4].as_float32
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float32 out_y[LANES]
-        Stream stream_y = tile.streams[1]
-        float32 v_is_far_product
         float32 v_is_far_abs
         boolean v_is_far
         float32 v_small_choice
-        float32 v_small
-        float32 v_excess_log1p
+        float32 call_beta_2 = tile.call[0].as_float32
+        float32 call_both_difference = tile.call[3].as_float32
+        float32 call_share_ratio = tile.call[4].as_float32
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
+        float32 out_y[LANES]
+        Stream stream_y = tile.streams[1]
+        float32 v_is_far_product
+        float32 v_is_far_abs_2
+        boolean v_is_far_2
         float32 v_low
         float32 v_both
         float32 v_excess_choice
+        float32 v_y_choice
+        float32 v_excess_log1p
         float32 v_excess
         float32 v_share
-        float32 v_y_choice
         float32 v_y_choice_2
     for group in range(groups):
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            for lane in range(LANES):
-                v_is_far_product = call_beta * in_x[lane]
-                v_is_far_abs = og_abs_float32(v_is_far_product)
-                v_is_far = v_is_far_abs > <float32>80.0
-                v_small_choice = og_select_float32(v_is_far, <float32>-0.5, <float32>-1.0)
-                v_small = og_exp_float32(v_is_far_abs * v_small_choice)
-                v_excess_log1p = og_log1p_float32(v_small)
-                v_low = og_fma_float32(call_beta, in_x[lane], -v_is_far_product)
-                v_both = og_fma_float32(call_both_difference, in_x[lane], v_low)
-                v_excess_choice = og_select_float32(v_is_far_abs < <float32>2000.0, v_both, <float32>0.0)
-                v_excess = og_fma_float32(v_excess_log1p, v_excess_choice, v_excess_log1p)
-                v_share = v_excess * call_share_ratio
-                v_y_choice = og_select_float32(v_is_far, v_small, <float32>1.0)
-                v_y_choice_2 = og_select_float32(v_is_far_product > <float32>0.0, in_x[lane], <float32>-0.0)
-                out_y[lane] = og_fma_float32(v_share, v_y_choice, v_y_choice_2)
-            og_write_float16_from_float32(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    v_is_far_abs = og_abs_float32(call_beta * in_x[lane])
+                    v_is_far = v_is_far_abs > <float32>80.0
+                    v_small_choice = og_select_float32(v_is_far, <float32>-0.5, <float32>-1.0)
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(v_is_far_abs * v_small_choice)
+            for block in range(first, last):
+                og_read_float16(in_x_2, stream_x_2, group, block)
+                for lane in range(LANES):
+                    v_is_far_product = call_beta_2 * in_x_2[lane]
+                    v_is_far_abs_2 = og_abs_float32(v_is_far_product)
+                    v_is_far_2 = v_is_far_abs_2 > <float32>80.0
+                    v_low = og_fma_float32(call_beta_2, in_x_2[lane], -v_is_far_product)
+                    v_both = og_fma_float32(call_both_difference, in_x_2[lane], v_low)
+                    v_excess_choice = og_select_float32(v_is_far_abs_2 < <float32>2000.0, v_both, <float32>0.0)
+                    v_y_choice = og_select_float32(v_is_far_product > <float32>0.0, in_x_2[lane], <float32>-0.0)
+                    v_excess_log1p = og_log1p_float32(early_small[(block - first) * LANES + lane])
+                    v_excess = og_fma_float32(v_excess_log1p, v_excess_choice, v_excess_log1p)
+                    v_share = v_excess * call_share_ratio
+                    v_y_choice_2 = og_select_float32(v_is_far_2, early_small[(block - first) * LANES + lane], <float32>1.0)
+                    out_y[lane] = og_fma_float32(v_share, v_y_choice_2, v_y_choice)
+                og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = float16, x = exact; when abs(beta) < 0.25
@@ -226,44 +285,57 @@ cdef void run_float16_exact_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_small[8 * LANES]
+        int64 first, last
         float64 call_beta = tile.call[0].as_float64
-        float64 call_share_ratio = tile.call[1].as_float64
         Stream stream_x = tile.streams[0]
         const float64* in_x
-        float16 out_y[LANES]
-        Stream stream_y = tile.streams[1]
-        float64 v_is_far_product
         float64 v_is_far_abs
         boolean v_is_far
         float64 v_small_choice
-        float64 v_small
-        float64 v_excess_log1p
+        float64 call_beta_2 = tile.call[0].as_float64
+        float64 call_share_ratio = tile.call[1].as_float64
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
+        float16 out_y[LANES]
+        Stream stream_y = tile.streams[1]
+        float64 v_is_far_product
+        float64 v_is_far_abs_2
+        boolean v_is_far_2
         float64 v_low
         float64 v_excess_choice
+        float64 v_y_choice
+        float64 v_excess_log1p
         float64 v_excess
         float64 v_share
-        float64 v_y_choice
         float64 v_y_choice_2
         float64 v_y
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            for lane in range(LANES):
-                v_is_far_product = call_beta * in_x[lane]
-                v_is_far_abs = og_abs_float64(v_is_far_product)
-                v_is_far = v_is_far_abs > <float64>80.0
-                v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                v_small = og_exp_float64(v_is_far_abs * v_small_choice)
-                v_excess_log1p = og_log1p_float64(v_small)
-                v_low = og_fma_float64(call_beta, in_x[lane], -v_is_far_product)
-                v_excess_choice = og_select_float64(v_is_far_abs < <float64>2000.0, v_low, <float64>0.0)
-                v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
-                v_share = v_excess * call_share_ratio
-                v_y_choice = og_select_float64(v_is_far, v_small, <float64>1.0)
-                v_y_choice_2 = og_select_float64(v_is_far_product > <float64>0.0, in_x[lane], <float64>-0.0)
-                v_y = og_fma_float64(v_share, v_y_choice, v_y_choice_2)
-                out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    v_is_far_abs = og_abs_float64(call_beta * in_x[lane])
+                    v_is_far = v_is_far_abs > <float64>80.0
+                    v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                    early_small[(block - first) * LANES + lane] = og_decay_float64(v_is_far_abs * v_small_choice)
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                for lane in range(LANES):
+                    v_is_far_product = call_beta_2 * in_x_2[lane]
+                    v_is_far_abs_2 = og_abs_float64(v_is_far_product)
+                    v_is_far_2 = v_is_far_abs_2 > <float64>80.0
+                    v_low = og_fma_float64(call_beta_2, in_x_2[lane], -v_is_far_product)
+                    v_excess_choice = og_select_float64(v_is_far_abs_2 < <float64>2000.0, v_low, <float64>0.0)
+                    v_y_choice = og_select_float64(v_is_far_product > <float64>0.0, in_x_2[lane], <float64>-0.0)
+                    v_excess_log1p = og_log1p_float64(early_small[(block - first) * LANES + lane])
+                    v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
+                    v_share = v_excess * call_share_ratio
+                    v_y_choice_2 = og_select_float64(v_is_far_2, early_small[(block - first) * LANES + lane], <float64>1.0)
+                    v_y = og_fma_float64(v_share, v_y_choice_2, v_y_choice)
+                    out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float16
@@ -272,33 +344,46 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_y_decay[8 * LANES]
+        int64 first, last
         float32 call_beta = tile.call[0].as_float32
-        float32 call_both_difference = tile.call[3].as_float32
-        float32 call_y_ratio = tile.call[4].as_float32
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
+        float32 call_beta_2 = tile.call[0].as_float32
+        float32 call_both_difference = tile.call[3].as_float32
+        float32 call_y_ratio = tile.call[4].as_float32
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[1]
         float32 v_y_product
-        float32 v_y_abs
         float32 v_low
         float32 v_both
+        boolean v_y_test
         float32 v_y_choice
         float32 v_y_fma
         float32 v_y_choice_2
+        float32 v_y_log1p
     for group in range(groups):
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            for lane in range(LANES):
-                v_y_product = call_beta * in_x[lane]
-                v_y_abs = og_abs_float32(v_y_product)
-                v_low = og_fma_float32(call_beta, in_x[lane], -v_y_product)
-                v_both = og_fma_float32(call_both_difference, in_x[lane], v_low)
-                v_y_choice = og_select_float32(v_y_abs < <float32>2000.0, v_both, <float32>0.0)
-                v_y_fma = og_fma_float32(v_y_choice, call_y_ratio, call_y_ratio)
-                v_y_choice_2 = og_select_float32(v_y_product > <float32>0.0, in_x[lane], <float32>-0.0)
-                out_y[lane] = og_fma_float32(og_log1p_float32(og_exp_float32(-v_y_abs)), v_y_fma, v_y_choice_2)
-            og_write_float16_from_float32(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    early_y_decay[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(call_beta * in_x[lane]))
+            for block in range(first, last):
+                og_read_float16(in_x_2, stream_x_2, group, block)
+                for lane in range(LANES):
+                    v_y_product = call_beta_2 * in_x_2[lane]
+                    v_low = og_fma_float32(call_beta_2, in_x_2[lane], -v_y_product)
+                    v_both = og_fma_float32(call_both_difference, in_x_2[lane], v_low)
+                    v_y_test = og_abs_float32(v_y_product) < <float32>2000.0
+                    v_y_choice = og_select_float32(v_y_test, v_both, <float32>0.0)
+                    v_y_fma = og_fma_float32(v_y_choice, call_y_ratio, call_y_ratio)
+                    v_y_choice_2 = og_select_float32(v_y_product > <float32>0.0, in_x_2[lane], <float32>-0.0)
+                    v_y_log1p = og_log1p_float32(early_y_decay[(block - first) * LANES + lane])
+                    out_y[lane] = og_fma_float32(v_y_log1p, v_y_fma, v_y_choice_2)
+                og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = float16, x = exact
@@ -307,32 +392,45 @@ cdef void run_float16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_y_decay[8 * LANES]
+        int64 first, last
         float64 call_beta = tile.call[0].as_float64
-        float64 call_y_ratio = tile.call[1].as_float64
         Stream stream_x = tile.streams[0]
         const float64* in_x
+        float64 call_beta_2 = tile.call[0].as_float64
+        float64 call_y_ratio = tile.call[1].as_float64
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
         float16 out_y[LANES]
         Stream stream_y = tile.streams[1]
         float64 v_y_product
-        float64 v_y_abs
         float64 v_low
+        boolean v_y_test
         float64 v_y_choice
         float64 v_y_fma
         float64 v_y_choice_2
+        float64 v_y_log1p
         float64 v_y
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            for lane in range(LANES):
-                v_y_product = call_beta * in_x[lane]
-                v_y_abs = og_abs_float64(v_y_product)
-                v_low = og_fma_float64(call_beta, in_x[lane], -v_y_product)
-                v_y_choice = og_select_float64(v_y_abs < <float64>2000.0, v_low, <float64>0.0)
-                v_y_fma = og_fma_float64(v_y_choice, call_y_ratio, call_y_ratio)
-                v_y_choice_2 = og_select_float64(v_y_product > <float64>0.0, in_x[lane], <float64>-0.0)
-                v_y = og_fma_float64(og_log1p_float64(og_exp_float64(-v_y_abs)), v_y_fma, v_y_choice_2)
-                out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    early_y_decay[(block - first) * LANES + lane] = og_decay_float64(-og_abs_float64(call_beta * in_x[lane]))
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                for lane in range(LANES):
+                    v_y_product = call_beta_2 * in_x_2[lane]
+                    v_low = og_fma_float64(call_beta_2, in_x_2[lane], -v_y_product)
+                    v_y_test = og_abs_float64(v_y_product) < <float64>2000.0
+                    v_y_choice = og_select_float64(v_y_test, v_low, <float64>0.0)
+                    v_y_fma = og_fma_float64(v_y_choice, call_y_ratio, call_y_ratio)
+                    v_y_choice_2 = og_select_float64(v_y_product > <float64>0.0, in_x_2[lane], <float64>-0.0)
+                    v_y_log1p = og_log1p_float64(early_y_decay[(block - first) * LANES + lane])
+                    v_y = og_fma_float64(v_y_log1p, v_y_fma, v_y_choice_2)
+                    out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16; when beta == 1
@@ -340,20 +438,30 @@ cdef void run_bfloat16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_y_decay[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[1]
         float32 v_y_choice
         float32 v_y_log1p
     for group in range(groups):
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            for lane in range(LANES):
-                v_y_choice = og_select_float32(in_x[lane] < <float32>0.0, <float32>0.0, in_x[lane])
-                v_y_log1p = og_log1p_float32(og_exp_float32(-og_abs_float32(in_x[lane])))
-                out_y[lane] = v_y_choice + v_y_log1p
-            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    early_y_decay[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(in_x[lane]))
+            for block in range(first, last):
+                og_read_bfloat16(in_x_2, stream_x_2, group, block)
+                for lane in range(LANES):
+                    v_y_choice = og_select_float32(in_x_2[lane] < <float32>0.0, <float32>0.0, in_x_2[lane])
+                    v_y_log1p = og_log1p_float32(early_y_decay[(block - first) * LANES + lane])
+                    out_y[lane] = v_y_choice + v_y_log1p
+                og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16, x = exact; when beta == 1
@@ -361,22 +469,32 @@ cdef void run_bfloat16_exact_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_y_decay[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
         bfloat16 out_y[LANES]
         Stream stream_y = tile.streams[1]
         float64 v_y_choice
         float64 v_y_log1p
         float64 v_y
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            for lane in range(LANES):
-                v_y_choice = og_select_float64(in_x[lane] < <float64>0.0, <float64>0.0, in_x[lane])
-                v_y_log1p = og_log1p_float64(og_exp_float64(-og_abs_float64(in_x[lane])))
-                v_y = v_y_choice + v_y_log1p
-                out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    early_y_decay[(block - first) * LANES + lane] = og_decay_float64(-og_abs_float64(in_x[lane]))
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                for lane in range(LANES):
+                    v_y_choice = og_select_float64(in_x_2[lane] < <float64>0.0, <float64>0.0, in_x_2[lane])
+                    v_y_log1p = og_log1p_float64(early_y_decay[(block - first) * LANES + lane])
+                    v_y = v_y_choice + v_y_log1p
+                    out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16; when not 0.001 <= abs(beta) <= 1e+30
@@ -384,45 +502,58 @@ cdef void run_bfloat16_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_small[8 * LANES]
+        int64 first, last
         float64 call_beta = tile.call[0].as_float64
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
+        float64 v_is_far_abs
+        boolean v_is_far
+        float64 v_small_choice
+        float64 call_beta_2 = tile.call[0].as_float64
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
         bfloat16 out_y[LANES]
         Stream stream_y = tile.streams[1]
         float64 v_x
         float64 v_is_far_product
-        float64 v_is_far_abs
-        boolean v_is_far
-        float64 v_small_choice
-        float64 v_small
-        float64 v_excess_log1p
+        float64 v_is_far_abs_2
+        boolean v_is_far_2
         float64 v_low
         float64 v_excess_choice
+        float64 v_y_choice
+        float64 v_excess_log1p
         float64 v_excess
         float64 v_share
-        float64 v_y_choice
         float64 v_y_choice_2
         float64 v_y
     for group in range(groups):
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            for lane in range(LANES):
-                v_x = <float64>in_x[lane]
-                v_is_far_product = call_beta * v_x
-                v_is_far_abs = og_abs_float64(v_is_far_product)
-                v_is_far = v_is_far_abs > <float64>80.0
-                v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                v_small = og_exp_float64(v_is_far_abs * v_small_choice)
-                v_excess_log1p = og_log1p_float64(v_small)
-                v_low = og_fma_float64(call_beta, v_x, -v_is_far_product)
-                v_excess_choice = og_select_float64(v_is_far_abs < <float64>2000.0, v_low, <float64>0.0)
-                v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
-                v_share = v_excess / call_beta
-                v_y_choice = og_select_float64(v_is_far, v_small, <float64>1.0)
-                v_y_choice_2 = og_select_float64(v_is_far_product > <float64>0.0, v_x, <float64>-0.0)
-                v_y = og_fma_float64(v_share, v_y_choice, v_y_choice_2)
-                out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    v_is_far_abs = og_abs_float64(call_beta * (<float64>in_x[lane]))
+                    v_is_far = v_is_far_abs > <float64>80.0
+                    v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                    early_small[(block - first) * LANES + lane] = og_decay_float64(v_is_far_abs * v_small_choice)
+            for block in range(first, last):
+                og_read_bfloat16(in_x_2, stream_x_2, group, block)
+                for lane in range(LANES):
+                    v_x = <float64>in_x_2[lane]
+                    v_is_far_product = call_beta_2 * v_x
+                    v_is_far_abs_2 = og_abs_float64(v_is_far_product)
+                    v_is_far_2 = v_is_far_abs_2 > <float64>80.0
+                    v_low = og_fma_float64(call_beta_2, v_x, -v_is_far_product)
+                    v_excess_choice = og_select_float64(v_is_far_abs_2 < <float64>2000.0, v_low, <float64>0.0)
+                    v_y_choice = og_select_float64(v_is_far_product > <float64>0.0, v_x, <float64>-0.0)
+                    v_excess_log1p = og_log1p_float64(early_small[(block - first) * LANES + lane])
+                    v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
+                    v_share = v_excess / call_beta_2
+                    v_y_choice_2 = og_select_float64(v_is_far_2, early_small[(block - first) * LANES + lane], <float64>1.0)
+                    v_y = og_fma_float64(v_share, v_y_choice_2, v_y_choice)
+                    out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16, x = exact; when not 0.001 <= abs(beta) <= 1e+30
@@ -430,43 +561,56 @@ cdef void run_bfloat16_exact_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_small[8 * LANES]
+        int64 first, last
         float64 call_beta = tile.call[0].as_float64
         Stream stream_x = tile.streams[0]
         const float64* in_x
-        bfloat16 out_y[LANES]
-        Stream stream_y = tile.streams[1]
-        float64 v_is_far_product
         float64 v_is_far_abs
         boolean v_is_far
         float64 v_small_choice
-        float64 v_small
-        float64 v_excess_log1p
+        float64 call_beta_2 = tile.call[0].as_float64
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
+        bfloat16 out_y[LANES]
+        Stream stream_y = tile.streams[1]
+        float64 v_is_far_product
+        float64 v_is_far_abs_2
+        boolean v_is_far_2
         float64 v_low
         float64 v_excess_choice
+        float64 v_y_choice
+        float64 v_excess_log1p
         float64 v_excess
         float64 v_share
-        float64 v_y_choice
         float64 v_y_choice_2
         float64 v_y
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            for lane in range(LANES):
-                v_is_far_product = call_beta * in_x[lane]
-                v_is_far_abs = og_abs_float64(v_is_far_product)
-                v_is_far = v_is_far_abs > <float64>80.0
-                v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                v_small = og_exp_float64(v_is_far_abs * v_small_choice)
-                v_excess_log1p = og_log1p_float64(v_small)
-                v_low = og_fma_float64(call_beta, in_x[lane], -v_is_far_product)
-                v_excess_choice = og_select_float64(v_is_far_abs < <float64>2000.0, v_low, <float64>0.0)
-                v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
-                v_share = v_excess / call_beta
-                v_y_choice = og_select_float64(v_is_far, v_small, <float64>1.0)
-                v_y_choice_2 = og_select_float64(v_is_far_product > <float64>0.0, in_x[lane], <float64>-0.0)
-                v_y = og_fma_float64(v_share, v_y_choice, v_y_choice_2)
-                out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    v_is_far_abs = og_abs_float64(call_beta * in_x[lane])
+                    v_is_far = v_is_far_abs > <float64>80.0
+                    v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                    early_small[(block - first) * LANES + lane] = og_decay_float64(v_is_far_abs * v_small_choice)
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                for lane in range(LANES):
+                    v_is_far_product = call_beta_2 * in_x_2[lane]
+                    v_is_far_abs_2 = og_abs_float64(v_is_far_product)
+                    v_is_far_2 = v_is_far_abs_2 > <float64>80.0
+                    v_low = og_fma_float64(call_beta_2, in_x_2[lane], -v_is_far_product)
+                    v_excess_choice = og_select_float64(v_is_far_abs_2 < <float64>2000.0, v_low, <float64>0.0)
+                    v_y_choice = og_select_float64(v_is_far_product > <float64>0.0, in_x_2[lane], <float64>-0.0)
+                    v_excess_log1p = og_log1p_float64(early_small[(block - first) * LANES + lane])
+                    v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
+                    v_share = v_excess / call_beta_2
+                    v_y_choice_2 = og_select_float64(v_is_far_2, early_small[(block - first) * LANES + lane], <float64>1.0)
+                    v_y = og_fma_float64(v_share, v_y_choice_2, v_y_choice)
+                    out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16; when abs(beta) < 0.25
@@ -475,45 +619,58 @@ cdef void run_bfloat16_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         float32 call_beta = tile.call[0].as_float32
-        float32 call_both_difference = tile.call[3].as_float32
-        float32 call_share_ratio = tile.call[4].as_float32
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
-        float32 out_y[LANES]
-        Stream stream_y = tile.streams[1]
-        float32 v_is_far_product
         float32 v_is_far_abs
         boolean v_is_far
         float32 v_small_choice
-        float32 v_small
-        float32 v_excess_log1p
+        float32 call_beta_2 = tile.call[0].as_float32
+        float32 call_both_difference = tile.call[3].as_float32
+        float32 call_share_ratio = tile.call[4].as_float32
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
+        float32 out_y[LANES]
+        Stream stream_y = tile.streams[1]
+        float32 v_is_far_product
+        float32 v_is_far_abs_2
+        boolean v_is_far_2
         float32 v_low
         float32 v_both
         float32 v_excess_choice
+        float32 v_y_choice
+        float32 v_excess_log1p
         float32 v_excess
         float32 v_share
-        float32 v_y_choice
         float32 v_y_choice_2
     for group in range(groups):
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            for lane in range(LANES):
-                v_is_far_product = call_beta * in_x[lane]
-                v_is_far_abs = og_abs_float32(v_is_far_product)
-                v_is_far = v_is_far_abs > <float32>80.0
-                v_small_choice = og_select_float32(v_is_far, <float32>-0.5, <float32>-1.0)
-                v_small = og_exp_float32(v_is_far_abs * v_small_choice)
-                v_excess_log1p = og_log1p_float32(v_small)
-                v_low = og_fma_float32(call_beta, in_x[lane], -v_is_far_product)
-                v_both = og_fma_float32(call_both_difference, in_x[lane], v_low)
-                v_excess_choice = og_select_float32(v_is_far_abs < <float32>2000.0, v_both, <float32>0.0)
-                v_excess = og_fma_float32(v_excess_log1p, v_excess_choice, v_excess_log1p)
-                v_share = v_excess * call_share_ratio
-                v_y_choice = og_select_float32(v_is_far, v_small, <float32>1.0)
-                v_y_choice_2 = og_select_float32(v_is_far_product > <float32>0.0, in_x[lane], <float32>-0.0)
-                out_y[lane] = og_fma_float32(v_share, v_y_choice, v_y_choice_2)
-            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    v_is_far_abs = og_abs_float32(call_beta * in_x[lane])
+                    v_is_far = v_is_far_abs > <float32>80.0
+                    v_small_choice = og_select_float32(v_is_far, <float32>-0.5, <float32>-1.0)
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(v_is_far_abs * v_small_choice)
+            for block in range(first, last):
+                og_read_bfloat16(in_x_2, stream_x_2, group, block)
+                for lane in range(LANES):
+                    v_is_far_product = call_beta_2 * in_x_2[lane]
+                    v_is_far_abs_2 = og_abs_float32(v_is_far_product)
+                    v_is_far_2 = v_is_far_abs_2 > <float32>80.0
+                    v_low = og_fma_float32(call_beta_2, in_x_2[lane], -v_is_far_product)
+                    v_both = og_fma_float32(call_both_difference, in_x_2[lane], v_low)
+                    v_excess_choice = og_select_float32(v_is_far_abs_2 < <float32>2000.0, v_both, <float32>0.0)
+                    v_y_choice = og_select_float32(v_is_far_product > <float32>0.0, in_x_2[lane], <float32>-0.0)
+                    v_excess_log1p = og_log1p_float32(early_small[(block - first) * LANES + lane])
+                    v_excess = og_fma_float32(v_excess_log1p, v_excess_choice, v_excess_log1p)
+                    v_share = v_excess * call_share_ratio
+                    v_y_choice_2 = og_select_float32(v_is_far_2, early_small[(block - first) * LANES + lane], <float32>1.0)
+                    out_y[lane] = og_fma_float32(v_share, v_y_choice_2, v_y_choice)
+                og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16, x = exact; when abs(beta) < 0.25
@@ -522,44 +679,57 @@ cdef void run_bfloat16_exact_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_small[8 * LANES]
+        int64 first, last
         float64 call_beta = tile.call[0].as_float64
-        float64 call_share_ratio = tile.call[1].as_float64
         Stream stream_x = tile.streams[0]
         const float64* in_x
-        bfloat16 out_y[LANES]
-        Stream stream_y = tile.streams[1]
-        float64 v_is_far_product
         float64 v_is_far_abs
         boolean v_is_far
         float64 v_small_choice
-        float64 v_small
-        float64 v_excess_log1p
+        float64 call_beta_2 = tile.call[0].as_float64
+        float64 call_share_ratio = tile.call[1].as_float64
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
+        bfloat16 out_y[LANES]
+        Stream stream_y = tile.streams[1]
+        float64 v_is_far_product
+        float64 v_is_far_abs_2
+        boolean v_is_far_2
         float64 v_low
         float64 v_excess_choice
+        float64 v_y_choice
+        float64 v_excess_log1p
         float64 v_excess
         float64 v_share
-        float64 v_y_choice
         float64 v_y_choice_2
         float64 v_y
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            for lane in range(LANES):
-                v_is_far_product = call_beta * in_x[lane]
-                v_is_far_abs = og_abs_float64(v_is_far_product)
-                v_is_far = v_is_far_abs > <float64>80.0
-                v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                v_small = og_exp_float64(v_is_far_abs * v_small_choice)
-                v_excess_log1p = og_log1p_float64(v_small)
-                v_low = og_fma_float64(call_beta, in_x[lane], -v_is_far_product)
-                v_excess_choice = og_select_float64(v_is_far_abs < <float64>2000.0, v_low, <float64>0.0)
-                v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
-                v_share = v_excess * call_share_ratio
-                v_y_choice = og_select_float64(v_is_far, v_small, <float64>1.0)
-                v_y_choice_2 = og_select_float64(v_is_far_product > <float64>0.0, in_x[lane], <float64>-0.0)
-                v_y = og_fma_float64(v_share, v_y_choice, v_y_choice_2)
-                out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    v_is_far_abs = og_abs_float64(call_beta * in_x[lane])
+                    v_is_far = v_is_far_abs > <float64>80.0
+                    v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                    early_small[(block - first) * LANES + lane] = og_decay_float64(v_is_far_abs * v_small_choice)
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                for lane in range(LANES):
+                    v_is_far_product = call_beta_2 * in_x_2[lane]
+                    v_is_far_abs_2 = og_abs_float64(v_is_far_product)
+                    v_is_far_2 = v_is_far_abs_2 > <float64>80.0
+                    v_low = og_fma_float64(call_beta_2, in_x_2[lane], -v_is_far_product)
+                    v_excess_choice = og_select_float64(v_is_far_abs_2 < <float64>2000.0, v_low, <float64>0.0)
+                    v_y_choice = og_select_float64(v_is_far_product > <float64>0.0, in_x_2[lane], <float64>-0.0)
+                    v_excess_log1p = og_log1p_float64(early_small[(block - first) * LANES + lane])
+                    v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
+                    v_share = v_excess * call_share_ratio
+                    v_y_choice_2 = og_select_float64(v_is_far_2, early_small[(block - first) * LANES + lane], <float64>1.0)
+                    v_y = og_fma_float64(v_share, v_y_choice_2, v_y_choice)
+                    out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16
@@ -568,33 +738,46 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_y_decay[8 * LANES]
+        int64 first, last
         float32 call_beta = tile.call[0].as_float32
-        float32 call_both_difference = tile.call[3].as_float32
-        float32 call_y_ratio = tile.call[4].as_float32
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
+        float32 call_beta_2 = tile.call[0].as_float32
+        float32 call_both_difference = tile.call[3].as_float32
+        float32 call_y_ratio = tile.call[4].as_float32
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[1]
         float32 v_y_product
-        float32 v_y_abs
         float32 v_low
         float32 v_both
+        boolean v_y_test
         float32 v_y_choice
         float32 v_y_fma
         float32 v_y_choice_2
+        float32 v_y_log1p
     for group in range(groups):
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            for lane in range(LANES):
-                v_y_product = call_beta * in_x[lane]
-                v_y_abs = og_abs_float32(v_y_product)
-                v_low = og_fma_float32(call_beta, in_x[lane], -v_y_product)
-                v_both = og_fma_float32(call_both_difference, in_x[lane], v_low)
-                v_y_choice = og_select_float32(v_y_abs < <float32>2000.0, v_both, <float32>0.0)
-                v_y_fma = og_fma_float32(v_y_choice, call_y_ratio, call_y_ratio)
-                v_y_choice_2 = og_select_float32(v_y_product > <float32>0.0, in_x[lane], <float32>-0.0)
-                out_y[lane] = og_fma_float32(og_log1p_float32(og_exp_float32(-v_y_abs)), v_y_fma, v_y_choice_2)
-            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    early_y_decay[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(call_beta * in_x[lane]))
+            for block in range(first, last):
+                og_read_bfloat16(in_x_2, stream_x_2, group, block)
+                for lane in range(LANES):
+                    v_y_product = call_beta_2 * in_x_2[lane]
+                    v_low = og_fma_float32(call_beta_2, in_x_2[lane], -v_y_product)
+                    v_both = og_fma_float32(call_both_difference, in_x_2[lane], v_low)
+                    v_y_test = og_abs_float32(v_y_product) < <float32>2000.0
+                    v_y_choice = og_select_float32(v_y_test, v_both, <float32>0.0)
+                    v_y_fma = og_fma_float32(v_y_choice, call_y_ratio, call_y_ratio)
+                    v_y_choice_2 = og_select_float32(v_y_product > <float32>0.0, in_x_2[lane], <float32>-0.0)
+                    v_y_log1p = og_log1p_float32(early_y_decay[(block - first) * LANES + lane])
+                    out_y[lane] = og_fma_float32(v_y_log1p, v_y_fma, v_y_choice_2)
+                og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16, x = exact
@@ -603,32 +786,45 @@ cdef void run_bfloat16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_y_decay[8 * LANES]
+        int64 first, last
         float64 call_beta = tile.call[0].as_float64
-        float64 call_y_ratio = tile.call[1].as_float64
         Stream stream_x = tile.streams[0]
         const float64* in_x
+        float64 call_beta_2 = tile.call[0].as_float64
+        float64 call_y_ratio = tile.call[1].as_float64
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
         bfloat16 out_y[LANES]
         Stream stream_y = tile.streams[1]
         float64 v_y_product
-        float64 v_y_abs
         float64 v_low
+        boolean v_y_test
         float64 v_y_choice
         float64 v_y_fma
         float64 v_y_choice_2
+        float64 v_y_log1p
         float64 v_y
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            for lane in range(LANES):
-                v_y_product = call_beta * in_x[lane]
-                v_y_abs = og_abs_float64(v_y_product)
-                v_low = og_fma_float64(call_beta, in_x[lane], -v_y_product)
-                v_y_choice = og_select_float64(v_y_abs < <float64>2000.0, v_low, <float64>0.0)
-                v_y_fma = og_fma_float64(v_y_choice, call_y_ratio, call_y_ratio)
-                v_y_choice_2 = og_select_float64(v_y_product > <float64>0.0, in_x[lane], <float64>-0.0)
-                v_y = og_fma_float64(og_log1p_float64(og_exp_float64(-v_y_abs)), v_y_fma, v_y_choice_2)
-                out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    early_y_decay[(block - first) * LANES + lane] = og_decay_float64(-og_abs_float64(call_beta * in_x[lane]))
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                for lane in range(LANES):
+                    v_y_product = call_beta_2 * in_x_2[lane]
+                    v_low = og_fma_float64(call_beta_2, in_x_2[lane], -v_y_product)
+                    v_y_test = og_abs_float64(v_y_product) < <float64>2000.0
+                    v_y_choice = og_select_float64(v_y_test, v_low, <float64>0.0)
+                    v_y_fma = og_fma_float64(v_y_choice, call_y_ratio, call_y_ratio)
+                    v_y_choice_2 = og_select_float64(v_y_product > <float64>0.0, in_x_2[lane], <float64>-0.0)
+                    v_y_log1p = og_log1p_float64(early_y_decay[(block - first) * LANES + lane])
+                    v_y = og_fma_float64(v_y_log1p, v_y_fma, v_y_choice_2)
+                    out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32; when beta == 1
@@ -636,20 +832,30 @@ cdef void run_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_y_decay[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float32* in_x
+        Stream stream_x_2 = tile.streams[0]
+        const float32* in_x_2
         float32 out_y[LANES]
         Stream stream_y = tile.streams[1]
         float32 v_y_choice
         float32 v_y_log1p
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            for lane in range(LANES):
-                v_y_choice = og_select_float32(in_x[lane] < <float32>0.0, <float32>0.0, in_x[lane])
-                v_y_log1p = og_log1p_float32(og_exp_float32(-og_abs_float32(in_x[lane])))
-                out_y[lane] = v_y_choice + v_y_log1p
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+                for lane in range(LANES):
+                    early_y_decay[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(in_x[lane]))
+            for block in range(first, last):
+                in_x_2 = <const float32*>og_fetch(stream_x_2, group, block, 4)
+                for lane in range(LANES):
+                    v_y_choice = og_select_float32(in_x_2[lane] < <float32>0.0, <float32>0.0, in_x_2[lane])
+                    v_y_log1p = og_log1p_float32(early_y_decay[(block - first) * LANES + lane])
+                    out_y[lane] = v_y_choice + v_y_log1p
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32, x = exact; when beta == 1
@@ -657,22 +863,32 @@ cdef void run_float32_exact_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_y_decay[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
         float32 out_y[LANES]
         Stream stream_y = tile.streams[1]
         float64 v_y_choice
         float64 v_y_log1p
         float64 v_y
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            for lane in range(LANES):
-                v_y_choice = og_select_float64(in_x[lane] < <float64>0.0, <float64>0.0, in_x[lane])
-                v_y_log1p = og_log1p_float64(og_exp_float64(-og_abs_float64(in_x[lane])))
-                v_y = v_y_choice + v_y_log1p
-                out_y[lane] = <float32>v_y
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    early_y_decay[(block - first) * LANES + lane] = og_decay_float64(-og_abs_float64(in_x[lane]))
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                for lane in range(LANES):
+                    v_y_choice = og_select_float64(in_x_2[lane] < <float64>0.0, <float64>0.0, in_x_2[lane])
+                    v_y_log1p = og_log1p_float64(early_y_decay[(block - first) * LANES + lane])
+                    v_y = v_y_choice + v_y_log1p
+                    out_y[lane] = <float32>v_y
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32; when not 0.001 <= abs(beta) <= 1e+30
@@ -680,45 +896,58 @@ cdef void run_float32_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_small[8 * LANES]
+        int64 first, last
         float64 call_beta = tile.call[0].as_float64
         Stream stream_x = tile.streams[0]
         const float32* in_x
+        float64 v_is_far_abs
+        boolean v_is_far
+        float64 v_small_choice
+        float64 call_beta_2 = tile.call[0].as_float64
+        Stream stream_x_2 = tile.streams[0]
+        const float32* in_x_2
         float32 out_y[LANES]
         Stream stream_y = tile.streams[1]
         float64 v_x
         float64 v_is_far_product
-        float64 v_is_far_abs
-        boolean v_is_far
-        float64 v_small_choice
-        float64 v_small
-        float64 v_excess_log1p
+        float64 v_is_far_abs_2
+        boolean v_is_far_2
         float64 v_low
         float64 v_excess_choice
+        float64 v_y_choice
+        float64 v_excess_log1p
         float64 v_excess
         float64 v_share
-        float64 v_y_choice
         float64 v_y_choice_2
         float64 v_y
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            for lane in range(LANES):
-                v_x = <float64>in_x[lane]
-                v_is_far_product = call_beta * v_x
-                v_is_far_abs = og_abs_float64(v_is_far_product)
-                v_is_far = v_is_far_abs > <float64>80.0
-                v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                v_small = og_exp_float64(v_is_far_abs * v_small_choice)
-                v_excess_log1p = og_log1p_float64(v_small)
-                v_low = og_fma_float64(call_beta, v_x, -v_is_far_product)
-                v_excess_choice = og_select_float64(v_is_far_abs < <float64>2000.0, v_low, <float64>0.0)
-                v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
-                v_share = v_excess / call_beta
-                v_y_choice = og_select_float64(v_is_far, v_small, <float64>1.0)
-                v_y_choice_2 = og_select_float64(v_is_far_product > <float64>0.0, v_x, <float64>-0.0)
-                v_y = og_fma_float64(v_share, v_y_choice, v_y_choice_2)
-                out_y[lane] = <float32>v_y
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+                for lane in range(LANES):
+                    v_is_far_abs = og_abs_float64(call_beta * (<float64>in_x[lane]))
+                    v_is_far = v_is_far_abs > <float64>80.0
+                    v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                    early_small[(block - first) * LANES + lane] = og_decay_float64(v_is_far_abs * v_small_choice)
+            for block in range(first, last):
+                in_x_2 = <const float32*>og_fetch(stream_x_2, group, block, 4)
+                for lane in range(LANES):
+                    v_x = <float64>in_x_2[lane]
+                    v_is_far_product = call_beta_2 * v_x
+                    v_is_far_abs_2 = og_abs_float64(v_is_far_product)
+                    v_is_far_2 = v_is_far_abs_2 > <float64>80.0
+                    v_low = og_fma_float64(call_beta_2, v_x, -v_is_far_product)
+                    v_excess_choice = og_select_float64(v_is_far_abs_2 < <float64>2000.0, v_low, <float64>0.0)
+                    v_y_choice = og_select_float64(v_is_far_product > <float64>0.0, v_x, <float64>-0.0)
+                    v_excess_log1p = og_log1p_float64(early_small[(block - first) * LANES + lane])
+                    v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
+                    v_share = v_excess / call_beta_2
+                    v_y_choice_2 = og_select_float64(v_is_far_2, early_small[(block - first) * LANES + lane], <float64>1.0)
+                    v_y = og_fma_float64(v_share, v_y_choice_2, v_y_choice)
+                    out_y[lane] = <float32>v_y
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32, x = exact; when not 0.001 <= abs(beta) <= 1e+30
@@ -726,43 +955,56 @@ cdef void run_float32_exact_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_small[8 * LANES]
+        int64 first, last
         float64 call_beta = tile.call[0].as_float64
         Stream stream_x = tile.streams[0]
         const float64* in_x
-        float32 out_y[LANES]
-        Stream stream_y = tile.streams[1]
-        float64 v_is_far_product
         float64 v_is_far_abs
         boolean v_is_far
         float64 v_small_choice
-        float64 v_small
-        float64 v_excess_log1p
+        float64 call_beta_2 = tile.call[0].as_float64
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
+        float32 out_y[LANES]
+        Stream stream_y = tile.streams[1]
+        float64 v_is_far_product
+        float64 v_is_far_abs_2
+        boolean v_is_far_2
         float64 v_low
         float64 v_excess_choice
+        float64 v_y_choice
+        float64 v_excess_log1p
         float64 v_excess
         float64 v_share
-        float64 v_y_choice
         float64 v_y_choice_2
         float64 v_y
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            for lane in range(LANES):
-                v_is_far_product = call_beta * in_x[lane]
-                v_is_far_abs = og_abs_float64(v_is_far_product)
-                v_is_far = v_is_far_abs > <float64>80.0
-                v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                v_small = og_exp_float64(v_is_far_abs * v_small_choice)
-                v_excess_log1p = og_log1p_float64(v_small)
-                v_low = og_fma_float64(call_beta, in_x[lane], -v_is_far_product)
-                v_excess_choice = og_select_float64(v_is_far_abs < <float64>2000.0, v_low, <float64>0.0)
-                v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
-                v_share = v_excess / call_beta
-                v_y_choice = og_select_float64(v_is_far, v_small, <float64>1.0)
-                v_y_choice_2 = og_select_float64(v_is_far_product > <float64>0.0, in_x[lane], <float64>-0.0)
-                v_y = og_fma_float64(v_share, v_y_choice, v_y_choice_2)
-                out_y[lane] = <float32>v_y
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    v_is_far_abs = og_abs_float64(call_beta * in_x[lane])
+                    v_is_far = v_is_far_abs > <float64>80.0
+                    v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                    early_small[(block - first) * LANES + lane] = og_decay_float64(v_is_far_abs * v_small_choice)
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                for lane in range(LANES):
+                    v_is_far_product = call_beta_2 * in_x_2[lane]
+                    v_is_far_abs_2 = og_abs_float64(v_is_far_product)
+                    v_is_far_2 = v_is_far_abs_2 > <float64>80.0
+                    v_low = og_fma_float64(call_beta_2, in_x_2[lane], -v_is_far_product)
+                    v_excess_choice = og_select_float64(v_is_far_abs_2 < <float64>2000.0, v_low, <float64>0.0)
+                    v_y_choice = og_select_float64(v_is_far_product > <float64>0.0, in_x_2[lane], <float64>-0.0)
+                    v_excess_log1p = og_log1p_float64(early_small[(block - first) * LANES + lane])
+                    v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
+                    v_share = v_excess / call_beta_2
+                    v_y_choice_2 = og_select_float64(v_is_far_2, early_small[(block - first) * LANES + lane], <float64>1.0)
+                    v_y = og_fma_float64(v_share, v_y_choice_2, v_y_choice)
+                    out_y[lane] = <float32>v_y
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32; when abs(beta) < 0.25
@@ -771,45 +1013,58 @@ cdef void run_float32_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         float32 call_beta = tile.call[0].as_float32
-        float32 call_both_difference = tile.call[3].as_float32
-        float32 call_share_ratio = tile.call[4].as_float32
         Stream stream_x = tile.streams[0]
         const float32* in_x
-        float32 out_y[LANES]
-        Stream stream_y = tile.streams[1]
-        float32 v_is_far_product
         float32 v_is_far_abs
         boolean v_is_far
         float32 v_small_choice
-        float32 v_small
-        float32 v_excess_log1p
+        float32 call_beta_2 = tile.call[0].as_float32
+        float32 call_both_difference = tile.call[3].as_float32
+        float32 call_share_ratio = tile.call[4].as_float32
+        Stream stream_x_2 = tile.streams[0]
+        const float32* in_x_2
+        float32 out_y[LANES]
+        Stream stream_y = tile.streams[1]
+        float32 v_is_far_product
+        float32 v_is_far_abs_2
+        boolean v_is_far_2
         float32 v_low
         float32 v_both
         float32 v_excess_choice
+        float32 v_y_choice
+        float32 v_excess_log1p
         float32 v_excess
         float32 v_share
-        float32 v_y_choice
         float32 v_y_choice_2
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            for lane in range(LANES):
-                v_is_far_product = call_beta * in_x[lane]
-                v_is_far_abs = og_abs_float32(v_is_far_product)
-                v_is_far = v_is_far_abs > <float32>80.0
-                v_small_choice = og_select_float32(v_is_far, <float32>-0.5, <float32>-1.0)
-                v_small = og_exp_float32(v_is_far_abs * v_small_choice)
-                v_excess_log1p = og_log1p_float32(v_small)
-                v_low = og_fma_float32(call_beta, in_x[lane], -v_is_far_product)
-                v_both = og_fma_float32(call_both_difference, in_x[lane], v_low)
-                v_excess_choice = og_select_float32(v_is_far_abs < <float32>2000.0, v_both, <float32>0.0)
-                v_excess = og_fma_float32(v_excess_log1p, v_excess_choice, v_excess_log1p)
-                v_share = v_excess * call_share_ratio
-                v_y_choice = og_select_float32(v_is_far, v_small, <float32>1.0)
-                v_y_choice_2 = og_select_float32(v_is_far_product > <float32>0.0, in_x[lane], <float32>-0.0)
-                out_y[lane] = og_fma_float32(v_share, v_y_choice, v_y_choice_2)
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+                for lane in range(LANES):
+                    v_is_far_abs = og_abs_float32(call_beta * in_x[lane])
+                    v_is_far = v_is_far_abs > <float32>80.0
+                    v_small_choice = og_select_float32(v_is_far, <float32>-0.5, <float32>-1.0)
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(v_is_far_abs * v_small_choice)
+            for block in range(first, last):
+                in_x_2 = <const float32*>og_fetch(stream_x_2, group, block, 4)
+                for lane in range(LANES):
+                    v_is_far_product = call_beta_2 * in_x_2[lane]
+                    v_is_far_abs_2 = og_abs_float32(v_is_far_product)
+                    v_is_far_2 = v_is_far_abs_2 > <float32>80.0
+                    v_low = og_fma_float32(call_beta_2, in_x_2[lane], -v_is_far_product)
+                    v_both = og_fma_float32(call_both_difference, in_x_2[lane], v_low)
+                    v_excess_choice = og_select_float32(v_is_far_abs_2 < <float32>2000.0, v_both, <float32>0.0)
+                    v_y_choice = og_select_float32(v_is_far_product > <float32>0.0, in_x_2[lane], <float32>-0.0)
+                    v_excess_log1p = og_log1p_float32(early_small[(block - first) * LANES + lane])
+                    v_excess = og_fma_float32(v_excess_log1p, v_excess_choice, v_excess_log1p)
+                    v_share = v_excess * call_share_ratio
+                    v_y_choice_2 = og_select_float32(v_is_far_2, early_small[(block - first) * LANES + lane], <float32>1.0)
+                    out_y[lane] = og_fma_float32(v_share, v_y_choice_2, v_y_choice)
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32, x = exact; when abs(beta) < 0.25
@@ -818,44 +1073,57 @@ cdef void run_float32_exact_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_small[8 * LANES]
+        int64 first, last
         float64 call_beta = tile.call[0].as_float64
-        float64 call_share_ratio = tile.call[1].as_float64
         Stream stream_x = tile.streams[0]
         const float64* in_x
-        float32 out_y[LANES]
-        Stream stream_y = tile.streams[1]
-        float64 v_is_far_product
         float64 v_is_far_abs
         boolean v_is_far
         float64 v_small_choice
-        float64 v_small
-        float64 v_excess_log1p
+        float64 call_beta_2 = tile.call[0].as_float64
+        float64 call_share_ratio = tile.call[1].as_float64
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
+        float32 out_y[LANES]
+        Stream stream_y = tile.streams[1]
+        float64 v_is_far_product
+        float64 v_is_far_abs_2
+        boolean v_is_far_2
         float64 v_low
         float64 v_excess_choice
+        float64 v_y_choice
+        float64 v_excess_log1p
         float64 v_excess
         float64 v_share
-        float64 v_y_choice
         float64 v_y_choice_2
         float64 v_y
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            for lane in range(LANES):
-                v_is_far_product = call_beta * in_x[lane]
-                v_is_far_abs = og_abs_float64(v_is_far_product)
-                v_is_far = v_is_far_abs > <float64>80.0
-                v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                v_small = og_exp_float64(v_is_far_abs * v_small_choice)
-                v_excess_log1p = og_log1p_float64(v_small)
-                v_low = og_fma_float64(call_beta, in_x[lane], -v_is_far_product)
-                v_excess_choice = og_select_float64(v_is_far_abs < <float64>2000.0, v_low, <float64>0.0)
-                v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
-                v_share = v_excess * call_share_ratio
-                v_y_choice = og_select_float64(v_is_far, v_small, <float64>1.0)
-                v_y_choice_2 = og_select_float64(v_is_far_product > <float64>0.0, in_x[lane], <float64>-0.0)
-                v_y = og_fma_float64(v_share, v_y_choice, v_y_choice_2)
-                out_y[lane] = <float32>v_y
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    v_is_far_abs = og_abs_float64(call_beta * in_x[lane])
+                    v_is_far = v_is_far_abs > <float64>80.0
+                    v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                    early_small[(block - first) * LANES + lane] = og_decay_float64(v_is_far_abs * v_small_choice)
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                for lane in range(LANES):
+                    v_is_far_product = call_beta_2 * in_x_2[lane]
+                    v_is_far_abs_2 = og_abs_float64(v_is_far_product)
+                    v_is_far_2 = v_is_far_abs_2 > <float64>80.0
+                    v_low = og_fma_float64(call_beta_2, in_x_2[lane], -v_is_far_product)
+                    v_excess_choice = og_select_float64(v_is_far_abs_2 < <float64>2000.0, v_low, <float64>0.0)
+                    v_y_choice = og_select_float64(v_is_far_product > <float64>0.0, in_x_2[lane], <float64>-0.0)
+                    v_excess_log1p = og_log1p_float64(early_small[(block - first) * LANES + lane])
+                    v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
+                    v_share = v_excess * call_share_ratio
+                    v_y_choice_2 = og_select_float64(v_is_far_2, early_small[(block - first) * LANES + lane], <float64>1.0)
+                    v_y = og_fma_float64(v_share, v_y_choice_2, v_y_choice)
+                    out_y[lane] = <float32>v_y
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32
@@ -864,33 +1132,46 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_y_decay[8 * LANES]
+        int64 first, last
         float32 call_beta = tile.call[0].as_float32
-        float32 call_both_difference = tile.call[3].as_float32
-        float32 call_y_ratio = tile.call[4].as_float32
         Stream stream_x = tile.streams[0]
         const float32* in_x
+        float32 call_beta_2 = tile.call[0].as_float32
+        float32 call_both_difference = tile.call[3].as_float32
+        float32 call_y_ratio = tile.call[4].as_float32
+        Stream stream_x_2 = tile.streams[0]
+        const float32* in_x_2
         float32 out_y[LANES]
         Stream stream_y = tile.streams[1]
         float32 v_y_product
-        float32 v_y_abs
         float32 v_low
         float32 v_both
+        boolean v_y_test
         float32 v_y_choice
         float32 v_y_fma
         float32 v_y_choice_2
+        float32 v_y_log1p
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            for lane in range(LANES):
-                v_y_product = call_beta * in_x[lane]
-                v_y_abs = og_abs_float32(v_y_product)
-                v_low = og_fma_float32(call_beta, in_x[lane], -v_y_product)
-                v_both = og_fma_float32(call_both_difference, in_x[lane], v_low)
-                v_y_choice = og_select_float32(v_y_abs < <float32>2000.0, v_both, <float32>0.0)
-                v_y_fma = og_fma_float32(v_y_choice, call_y_ratio, call_y_ratio)
-                v_y_choice_2 = og_select_float32(v_y_product > <float32>0.0, in_x[lane], <float32>-0.0)
-                out_y[lane] = og_fma_float32(og_log1p_float32(og_exp_float32(-v_y_abs)), v_y_fma, v_y_choice_2)
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+                for lane in range(LANES):
+                    early_y_decay[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(call_beta * in_x[lane]))
+            for block in range(first, last):
+                in_x_2 = <const float32*>og_fetch(stream_x_2, group, block, 4)
+                for lane in range(LANES):
+                    v_y_product = call_beta_2 * in_x_2[lane]
+                    v_low = og_fma_float32(call_beta_2, in_x_2[lane], -v_y_product)
+                    v_both = og_fma_float32(call_both_difference, in_x_2[lane], v_low)
+                    v_y_test = og_abs_float32(v_y_product) < <float32>2000.0
+                    v_y_choice = og_select_float32(v_y_test, v_both, <float32>0.0)
+                    v_y_fma = og_fma_float32(v_y_choice, call_y_ratio, call_y_ratio)
+                    v_y_choice_2 = og_select_float32(v_y_product > <float32>0.0, in_x_2[lane], <float32>-0.0)
+                    v_y_log1p = og_log1p_float32(early_y_decay[(block - first) * LANES + lane])
+                    out_y[lane] = og_fma_float32(v_y_log1p, v_y_fma, v_y_choice_2)
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32, x = exact
@@ -899,32 +1180,45 @@ cdef void run_float32_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_y_decay[8 * LANES]
+        int64 first, last
         float64 call_beta = tile.call[0].as_float64
-        float64 call_y_ratio = tile.call[1].as_float64
         Stream stream_x = tile.streams[0]
         const float64* in_x
+        float64 call_beta_2 = tile.call[0].as_float64
+        float64 call_y_ratio = tile.call[1].as_float64
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
         float32 out_y[LANES]
         Stream stream_y = tile.streams[1]
         float64 v_y_product
-        float64 v_y_abs
         float64 v_low
+        boolean v_y_test
         float64 v_y_choice
         float64 v_y_fma
         float64 v_y_choice_2
+        float64 v_y_log1p
         float64 v_y
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            for lane in range(LANES):
-                v_y_product = call_beta * in_x[lane]
-                v_y_abs = og_abs_float64(v_y_product)
-                v_low = og_fma_float64(call_beta, in_x[lane], -v_y_product)
-                v_y_choice = og_select_float64(v_y_abs < <float64>2000.0, v_low, <float64>0.0)
-                v_y_fma = og_fma_float64(v_y_choice, call_y_ratio, call_y_ratio)
-                v_y_choice_2 = og_select_float64(v_y_product > <float64>0.0, in_x[lane], <float64>-0.0)
-                v_y = og_fma_float64(og_log1p_float64(og_exp_float64(-v_y_abs)), v_y_fma, v_y_choice_2)
-                out_y[lane] = <float32>v_y
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    early_y_decay[(block - first) * LANES + lane] = og_decay_float64(-og_abs_float64(call_beta * in_x[lane]))
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                for lane in range(LANES):
+                    v_y_product = call_beta_2 * in_x_2[lane]
+                    v_low = og_fma_float64(call_beta_2, in_x_2[lane], -v_y_product)
+                    v_y_test = og_abs_float64(v_y_product) < <float64>2000.0
+                    v_y_choice = og_select_float64(v_y_test, v_low, <float64>0.0)
+                    v_y_fma = og_fma_float64(v_y_choice, call_y_ratio, call_y_ratio)
+                    v_y_choice_2 = og_select_float64(v_y_product > <float64>0.0, in_x_2[lane], <float64>-0.0)
+                    v_y_log1p = og_log1p_float64(early_y_decay[(block - first) * LANES + lane])
+                    v_y = og_fma_float64(v_y_log1p, v_y_fma, v_y_choice_2)
+                    out_y[lane] = <float32>v_y
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64; when beta == 1
@@ -932,20 +1226,30 @@ cdef void run_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_y_decay[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
         float64 out_y[LANES]
         Stream stream_y = tile.streams[1]
         float64 v_y_choice
         float64 v_y_log1p
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            for lane in range(LANES):
-                v_y_choice = og_select_float64(in_x[lane] < <float64>0.0, <float64>0.0, in_x[lane])
-                v_y_log1p = og_log1p_float64(og_exp_float64(-og_abs_float64(in_x[lane])))
-                out_y[lane] = v_y_choice + v_y_log1p
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    early_y_decay[(block - first) * LANES + lane] = og_decay_float64(-og_abs_float64(in_x[lane]))
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                for lane in range(LANES):
+                    v_y_choice = og_select_float64(in_x_2[lane] < <float64>0.0, <float64>0.0, in_x_2[lane])
+                    v_y_log1p = og_log1p_float64(early_y_decay[(block - first) * LANES + lane])
+                    out_y[lane] = v_y_choice + v_y_log1p
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64; when not 0.001 <= abs(beta) <= 1e+30
@@ -953,41 +1257,54 @@ cdef void run_float64_case2(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_small[8 * LANES]
+        int64 first, last
         float64 call_beta = tile.call[0].as_float64
         Stream stream_x = tile.streams[0]
         const float64* in_x
-        float64 out_y[LANES]
-        Stream stream_y = tile.streams[1]
-        float64 v_is_far_product
         float64 v_is_far_abs
         boolean v_is_far
         float64 v_small_choice
-        float64 v_small
-        float64 v_excess_log1p
+        float64 call_beta_2 = tile.call[0].as_float64
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
+        float64 out_y[LANES]
+        Stream stream_y = tile.streams[1]
+        float64 v_is_far_product
+        float64 v_is_far_abs_2
+        boolean v_is_far_2
         float64 v_low
         float64 v_excess_choice
+        float64 v_y_choice
+        float64 v_excess_log1p
         float64 v_excess
         float64 v_share
-        float64 v_y_choice
         float64 v_y_choice_2
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            for lane in range(LANES):
-                v_is_far_product = call_beta * in_x[lane]
-                v_is_far_abs = og_abs_float64(v_is_far_product)
-                v_is_far = v_is_far_abs > <float64>80.0
-                v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                v_small = og_exp_float64(v_is_far_abs * v_small_choice)
-                v_excess_log1p = og_log1p_float64(v_small)
-                v_low = og_fma_float64(call_beta, in_x[lane], -v_is_far_product)
-                v_excess_choice = og_select_float64(v_is_far_abs < <float64>2000.0, v_low, <float64>0.0)
-                v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
-                v_share = v_excess / call_beta
-                v_y_choice = og_select_float64(v_is_far, v_small, <float64>1.0)
-                v_y_choice_2 = og_select_float64(v_is_far_product > <float64>0.0, in_x[lane], <float64>-0.0)
-                out_y[lane] = og_fma_float64(v_share, v_y_choice, v_y_choice_2)
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    v_is_far_abs = og_abs_float64(call_beta * in_x[lane])
+                    v_is_far = v_is_far_abs > <float64>80.0
+                    v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                    early_small[(block - first) * LANES + lane] = og_decay_float64(v_is_far_abs * v_small_choice)
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                for lane in range(LANES):
+                    v_is_far_product = call_beta_2 * in_x_2[lane]
+                    v_is_far_abs_2 = og_abs_float64(v_is_far_product)
+                    v_is_far_2 = v_is_far_abs_2 > <float64>80.0
+                    v_low = og_fma_float64(call_beta_2, in_x_2[lane], -v_is_far_product)
+                    v_excess_choice = og_select_float64(v_is_far_abs_2 < <float64>2000.0, v_low, <float64>0.0)
+                    v_y_choice = og_select_float64(v_is_far_product > <float64>0.0, in_x_2[lane], <float64>-0.0)
+                    v_excess_log1p = og_log1p_float64(early_small[(block - first) * LANES + lane])
+                    v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
+                    v_share = v_excess / call_beta_2
+                    v_y_choice_2 = og_select_float64(v_is_far_2, early_small[(block - first) * LANES + lane], <float64>1.0)
+                    out_y[lane] = og_fma_float64(v_share, v_y_choice_2, v_y_choice)
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64; when abs(beta) < 0.25
@@ -996,42 +1313,55 @@ cdef void run_float64_case3(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_small[8 * LANES]
+        int64 first, last
         float64 call_beta = tile.call[0].as_float64
-        float64 call_share_ratio = tile.call[1].as_float64
         Stream stream_x = tile.streams[0]
         const float64* in_x
-        float64 out_y[LANES]
-        Stream stream_y = tile.streams[1]
-        float64 v_is_far_product
         float64 v_is_far_abs
         boolean v_is_far
         float64 v_small_choice
-        float64 v_small
-        float64 v_excess_log1p
+        float64 call_beta_2 = tile.call[0].as_float64
+        float64 call_share_ratio = tile.call[1].as_float64
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
+        float64 out_y[LANES]
+        Stream stream_y = tile.streams[1]
+        float64 v_is_far_product
+        float64 v_is_far_abs_2
+        boolean v_is_far_2
         float64 v_low
         float64 v_excess_choice
+        float64 v_y_choice
+        float64 v_excess_log1p
         float64 v_excess
         float64 v_share
-        float64 v_y_choice
         float64 v_y_choice_2
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            for lane in range(LANES):
-                v_is_far_product = call_beta * in_x[lane]
-                v_is_far_abs = og_abs_float64(v_is_far_product)
-                v_is_far = v_is_far_abs > <float64>80.0
-                v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                v_small = og_exp_float64(v_is_far_abs * v_small_choice)
-                v_excess_log1p = og_log1p_float64(v_small)
-                v_low = og_fma_float64(call_beta, in_x[lane], -v_is_far_product)
-                v_excess_choice = og_select_float64(v_is_far_abs < <float64>2000.0, v_low, <float64>0.0)
-                v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
-                v_share = v_excess * call_share_ratio
-                v_y_choice = og_select_float64(v_is_far, v_small, <float64>1.0)
-                v_y_choice_2 = og_select_float64(v_is_far_product > <float64>0.0, in_x[lane], <float64>-0.0)
-                out_y[lane] = og_fma_float64(v_share, v_y_choice, v_y_choice_2)
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    v_is_far_abs = og_abs_float64(call_beta * in_x[lane])
+                    v_is_far = v_is_far_abs > <float64>80.0
+                    v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                    early_small[(block - first) * LANES + lane] = og_decay_float64(v_is_far_abs * v_small_choice)
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                for lane in range(LANES):
+                    v_is_far_product = call_beta_2 * in_x_2[lane]
+                    v_is_far_abs_2 = og_abs_float64(v_is_far_product)
+                    v_is_far_2 = v_is_far_abs_2 > <float64>80.0
+                    v_low = og_fma_float64(call_beta_2, in_x_2[lane], -v_is_far_product)
+                    v_excess_choice = og_select_float64(v_is_far_abs_2 < <float64>2000.0, v_low, <float64>0.0)
+                    v_y_choice = og_select_float64(v_is_far_product > <float64>0.0, in_x_2[lane], <float64>-0.0)
+                    v_excess_log1p = og_log1p_float64(early_small[(block - first) * LANES + lane])
+                    v_excess = og_fma_float64(v_excess_log1p, v_excess_choice, v_excess_log1p)
+                    v_share = v_excess * call_share_ratio
+                    v_y_choice_2 = og_select_float64(v_is_far_2, early_small[(block - first) * LANES + lane], <float64>1.0)
+                    out_y[lane] = og_fma_float64(v_share, v_y_choice_2, v_y_choice)
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64
@@ -1040,30 +1370,43 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_y_decay[8 * LANES]
+        int64 first, last
         float64 call_beta = tile.call[0].as_float64
-        float64 call_y_ratio = tile.call[1].as_float64
         Stream stream_x = tile.streams[0]
         const float64* in_x
+        float64 call_beta_2 = tile.call[0].as_float64
+        float64 call_y_ratio = tile.call[1].as_float64
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
         float64 out_y[LANES]
         Stream stream_y = tile.streams[1]
         float64 v_y_product
-        float64 v_y_abs
         float64 v_low
+        boolean v_y_test
         float64 v_y_choice
         float64 v_y_fma
         float64 v_y_choice_2
+        float64 v_y_log1p
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            for lane in range(LANES):
-                v_y_product = call_beta * in_x[lane]
-                v_y_abs = og_abs_float64(v_y_product)
-                v_low = og_fma_float64(call_beta, in_x[lane], -v_y_product)
-                v_y_choice = og_select_float64(v_y_abs < <float64>2000.0, v_low, <float64>0.0)
-                v_y_fma = og_fma_float64(v_y_choice, call_y_ratio, call_y_ratio)
-                v_y_choice_2 = og_select_float64(v_y_product > <float64>0.0, in_x[lane], <float64>-0.0)
-                out_y[lane] = og_fma_float64(og_log1p_float64(og_exp_float64(-v_y_abs)), v_y_fma, v_y_choice_2)
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    early_y_decay[(block - first) * LANES + lane] = og_decay_float64(-og_abs_float64(call_beta * in_x[lane]))
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                for lane in range(LANES):
+                    v_y_product = call_beta_2 * in_x_2[lane]
+                    v_low = og_fma_float64(call_beta_2, in_x_2[lane], -v_y_product)
+                    v_y_test = og_abs_float64(v_y_product) < <float64>2000.0
+                    v_y_choice = og_select_float64(v_y_test, v_low, <float64>0.0)
+                    v_y_fma = og_fma_float64(v_y_choice, call_y_ratio, call_y_ratio)
+                    v_y_choice_2 = og_select_float64(v_y_product > <float64>0.0, in_x_2[lane], <float64>-0.0)
+                    v_y_log1p = og_log1p_float64(early_y_decay[(block - first) * LANES + lane])
+                    out_y[lane] = og_fma_float64(v_y_log1p, v_y_fma, v_y_choice_2)
+                og_write(stream_y, group, block, out_y)
 
 
 cdef void* og_functions[31]

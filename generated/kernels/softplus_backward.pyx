@@ -8,8 +8,8 @@ from opgen.runtime.kernel cimport *
 cdef extern from "og_access.h" nogil:
     float32 og_abs_float32(float32)
     float64 og_abs_float64(float64)
-    float32 og_exp_float32(float32)
-    float64 og_exp_float64(float64)
+    float32 og_decay_float32(float32)
+    float64 og_decay_float64(float64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
     float32 og_select_float32(boolean, float32, float32)
@@ -23,26 +23,39 @@ cdef void run_grad_x_float16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         float64 call_beta = tile.call[0].as_float64
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
+        float32 v_small_abs
+        float64 call_beta_2 = tile.call[0].as_float64
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
         Stream stream_grad_y = tile.streams[1]
         float32 in_grad_y[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
         float32 v_small_product
-        float32 v_small
         float32 v_grad_x_choice
+        float32 v_grad_x_sum
     for group in range(groups):
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            og_read_float16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_small_product = <float32>(call_beta * (<float64>in_x[lane]))
-                v_small = og_exp_float32(-og_abs_float32(v_small_product))
-                v_grad_x_choice = og_select_float32(v_small_product < <float32>0.0, v_small, <float32>1.0)
-                out_grad_x[lane] = in_grad_y[lane] * (v_grad_x_choice / (<float32>1.0 + v_small))
-            og_write_float16_from_float32(stream_grad_x, group, block, out_grad_x)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    v_small_abs = og_abs_float32(<float32>(call_beta * (<float64>in_x[lane])))
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-v_small_abs)
+            for block in range(first, last):
+                og_read_float16(in_x_2, stream_x_2, group, block)
+                og_read_float16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_small_product = <float32>(call_beta_2 * (<float64>in_x_2[lane]))
+                    v_grad_x_choice = og_select_float32(v_small_product < <float32>0.0, early_small[(block - first) * LANES + lane], <float32>1.0)
+                    v_grad_x_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    out_grad_x[lane] = in_grad_y[lane] * (v_grad_x_choice / v_grad_x_sum)
+                og_write_float16_from_float32(stream_grad_x, group, block, out_grad_x)
 
 
 # ---- T = float16; when not 0.001 <= abs(beta) <= 1e+30
@@ -62,26 +75,39 @@ cdef void run_grad_x_bfloat16_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         float64 call_beta = tile.call[0].as_float64
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
+        float32 v_small_abs
+        float64 call_beta_2 = tile.call[0].as_float64
+        Stream stream_x_2 = tile.streams[0]
+        float32 in_x_2[LANES]
         Stream stream_grad_y = tile.streams[1]
         float32 in_grad_y[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
         float32 v_small_product
-        float32 v_small
         float32 v_grad_x_choice
+        float32 v_grad_x_sum
     for group in range(groups):
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_small_product = <float32>(call_beta * (<float64>in_x[lane]))
-                v_small = og_exp_float32(-og_abs_float32(v_small_product))
-                v_grad_x_choice = og_select_float32(v_small_product < <float32>0.0, v_small, <float32>1.0)
-                out_grad_x[lane] = in_grad_y[lane] * (v_grad_x_choice / (<float32>1.0 + v_small))
-            og_write_bfloat16_from_float32(stream_grad_x, group, block, out_grad_x)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    v_small_abs = og_abs_float32(<float32>(call_beta * (<float64>in_x[lane])))
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-v_small_abs)
+            for block in range(first, last):
+                og_read_bfloat16(in_x_2, stream_x_2, group, block)
+                og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_small_product = <float32>(call_beta_2 * (<float64>in_x_2[lane]))
+                    v_grad_x_choice = og_select_float32(v_small_product < <float32>0.0, early_small[(block - first) * LANES + lane], <float32>1.0)
+                    v_grad_x_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    out_grad_x[lane] = in_grad_y[lane] * (v_grad_x_choice / v_grad_x_sum)
+                og_write_bfloat16_from_float32(stream_grad_x, group, block, out_grad_x)
 
 
 # ---- T = bfloat16; when not 0.001 <= abs(beta) <= 1e+30
@@ -101,26 +127,39 @@ cdef void run_grad_x_float32_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         float64 call_beta = tile.call[0].as_float64
         Stream stream_x = tile.streams[0]
         const float32* in_x
+        float32 v_small_abs
+        float64 call_beta_2 = tile.call[0].as_float64
+        Stream stream_x_2 = tile.streams[0]
+        const float32* in_x_2
         Stream stream_grad_y = tile.streams[1]
         const float32* in_grad_y
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
         float32 v_small_product
-        float32 v_small
         float32 v_grad_x_choice
+        float32 v_grad_x_sum
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
-            for lane in range(LANES):
-                v_small_product = <float32>(call_beta * (<float64>in_x[lane]))
-                v_small = og_exp_float32(-og_abs_float32(v_small_product))
-                v_grad_x_choice = og_select_float32(v_small_product < <float32>0.0, v_small, <float32>1.0)
-                out_grad_x[lane] = in_grad_y[lane] * (v_grad_x_choice / (<float32>1.0 + v_small))
-            og_write(stream_grad_x, group, block, out_grad_x)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+                for lane in range(LANES):
+                    v_small_abs = og_abs_float32(<float32>(call_beta * (<float64>in_x[lane])))
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-v_small_abs)
+            for block in range(first, last):
+                in_x_2 = <const float32*>og_fetch(stream_x_2, group, block, 4)
+                in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
+                for lane in range(LANES):
+                    v_small_product = <float32>(call_beta_2 * (<float64>in_x_2[lane]))
+                    v_grad_x_choice = og_select_float32(v_small_product < <float32>0.0, early_small[(block - first) * LANES + lane], <float32>1.0)
+                    v_grad_x_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    out_grad_x[lane] = in_grad_y[lane] * (v_grad_x_choice / v_grad_x_sum)
+                og_write(stream_grad_x, group, block, out_grad_x)
 
 
 # ---- T = float32; when not 0.001 <= abs(beta) <= 1e+30
@@ -140,26 +179,35 @@ cdef void run_grad_x_float64_case1(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_small[8 * LANES]
+        int64 first, last
         float64 call_beta = tile.call[0].as_float64
         Stream stream_x = tile.streams[0]
         const float64* in_x
+        float64 call_beta_2 = tile.call[0].as_float64
+        Stream stream_x_2 = tile.streams[0]
+        const float64* in_x_2
         Stream stream_grad_y = tile.streams[1]
         const float64* in_grad_y
         float64 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
-        float64 v_small_product
-        float64 v_small
         float64 v_grad_x_choice
+        float64 v_grad_x_sum
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            for lane in range(LANES):
-                v_small_product = call_beta * in_x[lane]
-                v_small = og_exp_float64(-og_abs_float64(v_small_product))
-                v_grad_x_choice = og_select_float64(v_small_product < <float64>0.0, v_small, <float64>1.0)
-                out_grad_x[lane] = in_grad_y[lane] * (v_grad_x_choice / (<float64>1.0 + v_small))
-            og_write(stream_grad_x, group, block, out_grad_x)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    early_small[(block - first) * LANES + lane] = og_decay_float64(-og_abs_float64(call_beta * in_x[lane]))
+            for block in range(first, last):
+                in_x_2 = <const float64*>og_fetch(stream_x_2, group, block, 8)
+                in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
+                for lane in range(LANES):
+                    v_grad_x_choice = og_select_float64((call_beta_2 * in_x_2[lane]) < <float64>0.0, early_small[(block - first) * LANES + lane], <float64>1.0)
+                    v_grad_x_sum = <float64>1.0 + (early_small[(block - first) * LANES + lane])
+                    out_grad_x[lane] = in_grad_y[lane] * (v_grad_x_choice / v_grad_x_sum)
+                og_write(stream_grad_x, group, block, out_grad_x)
 
 
 # ---- T = float64; when not 0.001 <= abs(beta) <= 1e+30

@@ -10,8 +10,8 @@ cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
     bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
     float16 og_cast_float64_to_float16(float64, int, bint)
-    float32 og_exp_float32(float32)
-    float64 og_exp_float64(float64)
+    float32 og_decay_float32(float32)
+    float64 og_decay_float64(float64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
     float32 og_select_float32(boolean, float32, float32)
@@ -25,27 +25,39 @@ cdef void run_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_gate = tile.streams[0]
         float32 in_gate[LANES]
+        float32 v_bounded
+        Stream stream_gate_2 = tile.streams[0]
+        float32 in_gate_2[LANES]
         Stream stream_up = tile.streams[1]
         float32 in_up[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[2]
-        float32 v_bounded
-        float32 v_small
-        float32 v_y_choice
+        float32 v_bounded_2
         float32 v_y_product
+        float32 v_y_choice
+        float32 v_y_sum
     for group in range(groups):
-        for block in range(blocks):
-            og_read_float16(in_gate, stream_gate, group, block)
-            og_read_float16(in_up, stream_up, group, block)
-            for lane in range(LANES):
-                v_bounded = og_select_float32(in_gate[lane] < <float32>-80.0, <float32>-80.0, in_gate[lane])
-                v_small = og_exp_float32(og_abs_float32(v_bounded) * <float32>-1.0)
-                v_y_choice = og_select_float32(in_gate[lane] < <float32>0.0, v_bounded * v_small, v_bounded)
-                v_y_product = in_up[lane] * (<float32>1.0 / (<float32>1.0 + v_small))
-                out_y[lane] = v_y_choice * v_y_product
-            og_write_float16_from_float32(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_gate, stream_gate, group, block)
+                for lane in range(LANES):
+                    v_bounded = og_select_float32(in_gate[lane] < <float32>-80.0, <float32>-80.0, in_gate[lane])
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(og_abs_float32(v_bounded) * <float32>-1.0)
+            for block in range(first, last):
+                og_read_float16(in_gate_2, stream_gate_2, group, block)
+                og_read_float16(in_up, stream_up, group, block)
+                for lane in range(LANES):
+                    v_bounded_2 = og_select_float32(in_gate_2[lane] < <float32>-80.0, <float32>-80.0, in_gate_2[lane])
+                    v_y_product = v_bounded_2 * (early_small[(block - first) * LANES + lane])
+                    v_y_choice = og_select_float32(in_gate_2[lane] < <float32>0.0, v_y_product, v_bounded_2)
+                    v_y_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    out_y[lane] = v_y_choice * (in_up[lane] * (<float32>1.0 / v_y_sum))
+                og_write_float16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = float16, x = exact
@@ -53,29 +65,41 @@ cdef void run_float16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_small[8 * LANES]
+        int64 first, last
         Stream stream_gate = tile.streams[0]
         const float64* in_gate
+        float64 v_bounded
+        Stream stream_gate_2 = tile.streams[0]
+        const float64* in_gate_2
         Stream stream_up = tile.streams[1]
         const float64* in_up
         float16 out_y[LANES]
         Stream stream_y = tile.streams[2]
-        float64 v_bounded
-        float64 v_small
-        float64 v_y_choice
+        float64 v_bounded_2
         float64 v_y_product
+        float64 v_y_choice
+        float64 v_y_sum
         float64 v_y
     for group in range(groups):
-        for block in range(blocks):
-            in_gate = <const float64*>og_fetch(stream_gate, group, block, 8)
-            in_up = <const float64*>og_fetch(stream_up, group, block, 8)
-            for lane in range(LANES):
-                v_bounded = og_select_float64(in_gate[lane] < <float64>-80.0, <float64>-80.0, in_gate[lane])
-                v_small = og_exp_float64(og_abs_float64(v_bounded) * <float64>-1.0)
-                v_y_choice = og_select_float64(in_gate[lane] < <float64>0.0, v_bounded * v_small, v_bounded)
-                v_y_product = in_up[lane] * (<float64>1.0 / (<float64>1.0 + v_small))
-                v_y = v_y_choice * v_y_product
-                out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_gate = <const float64*>og_fetch(stream_gate, group, block, 8)
+                for lane in range(LANES):
+                    v_bounded = og_select_float64(in_gate[lane] < <float64>-80.0, <float64>-80.0, in_gate[lane])
+                    early_small[(block - first) * LANES + lane] = og_decay_float64(og_abs_float64(v_bounded) * <float64>-1.0)
+            for block in range(first, last):
+                in_gate_2 = <const float64*>og_fetch(stream_gate_2, group, block, 8)
+                in_up = <const float64*>og_fetch(stream_up, group, block, 8)
+                for lane in range(LANES):
+                    v_bounded_2 = og_select_float64(in_gate_2[lane] < <float64>-80.0, <float64>-80.0, in_gate_2[lane])
+                    v_y_product = v_bounded_2 * (early_small[(block - first) * LANES + lane])
+                    v_y_choice = og_select_float64(in_gate_2[lane] < <float64>0.0, v_y_product, v_bounded_2)
+                    v_y_sum = <float64>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_y = v_y_choice * (in_up[lane] * (<float64>1.0 / v_y_sum))
+                    out_y[lane] = og_cast_float64_to_float16(v_y, OG_RINT, False)
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16
@@ -83,33 +107,47 @@ cdef void run_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_gate = tile.streams[0]
         float32 in_gate[LANES]
+        float32 v_bounded
+        boolean v_is_far
+        float32 v_small_choice
+        Stream stream_gate_2 = tile.streams[0]
+        float32 in_gate_2[LANES]
         Stream stream_up = tile.streams[1]
         float32 in_up[LANES]
         float32 out_y[LANES]
         Stream stream_y = tile.streams[2]
-        float32 v_bounded
-        boolean v_is_far
-        float32 v_small_choice
-        float32 v_small
+        float32 v_bounded_2
+        boolean v_is_far_2
+        float32 v_y_product
         float32 v_y_choice
         float32 v_y_choice_2
-        float32 v_y_product
+        float32 v_y_sum
     for group in range(groups):
-        for block in range(blocks):
-            og_read_bfloat16(in_gate, stream_gate, group, block)
-            og_read_bfloat16(in_up, stream_up, group, block)
-            for lane in range(LANES):
-                v_bounded = og_select_float32(in_gate[lane] < <float32>-204.0, <float32>-204.0, in_gate[lane])
-                v_is_far = in_gate[lane] < <float32>-80.0
-                v_small_choice = og_select_float32(v_is_far, <float32>-0.5, <float32>-1.0)
-                v_small = og_exp_float32(og_abs_float32(v_bounded) * v_small_choice)
-                v_y_choice = og_select_float32(in_gate[lane] < <float32>0.0, v_bounded * v_small, v_bounded)
-                v_y_choice_2 = og_select_float32(v_is_far, v_small, <float32>1.0)
-                v_y_product = in_up[lane] * (v_y_choice_2 / (<float32>1.0 + v_small))
-                out_y[lane] = v_y_choice * v_y_product
-            og_write_bfloat16_from_float32(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_gate, stream_gate, group, block)
+                for lane in range(LANES):
+                    v_bounded = og_select_float32(in_gate[lane] < <float32>-204.0, <float32>-204.0, in_gate[lane])
+                    v_is_far = in_gate[lane] < <float32>-80.0
+                    v_small_choice = og_select_float32(v_is_far, <float32>-0.5, <float32>-1.0)
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(og_abs_float32(v_bounded) * v_small_choice)
+            for block in range(first, last):
+                og_read_bfloat16(in_gate_2, stream_gate_2, group, block)
+                og_read_bfloat16(in_up, stream_up, group, block)
+                for lane in range(LANES):
+                    v_bounded_2 = og_select_float32(in_gate_2[lane] < <float32>-204.0, <float32>-204.0, in_gate_2[lane])
+                    v_is_far_2 = in_gate_2[lane] < <float32>-80.0
+                    v_y_product = v_bounded_2 * (early_small[(block - first) * LANES + lane])
+                    v_y_choice = og_select_float32(in_gate_2[lane] < <float32>0.0, v_y_product, v_bounded_2)
+                    v_y_choice_2 = og_select_float32(v_is_far_2, early_small[(block - first) * LANES + lane], <float32>1.0)
+                    v_y_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    out_y[lane] = v_y_choice * (in_up[lane] * (v_y_choice_2 / v_y_sum))
+                og_write_bfloat16_from_float32(stream_y, group, block, out_y)
 
 
 # ---- T = bfloat16, x = exact
@@ -117,35 +155,49 @@ cdef void run_bfloat16_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_small[8 * LANES]
+        int64 first, last
         Stream stream_gate = tile.streams[0]
         const float64* in_gate
+        float64 v_bounded
+        boolean v_is_far
+        float64 v_small_choice
+        Stream stream_gate_2 = tile.streams[0]
+        const float64* in_gate_2
         Stream stream_up = tile.streams[1]
         const float64* in_up
         bfloat16 out_y[LANES]
         Stream stream_y = tile.streams[2]
-        float64 v_bounded
-        boolean v_is_far
-        float64 v_small_choice
-        float64 v_small
+        float64 v_bounded_2
+        boolean v_is_far_2
+        float64 v_y_product
         float64 v_y_choice
         float64 v_y_choice_2
-        float64 v_y_product
+        float64 v_y_sum
         float64 v_y
     for group in range(groups):
-        for block in range(blocks):
-            in_gate = <const float64*>og_fetch(stream_gate, group, block, 8)
-            in_up = <const float64*>og_fetch(stream_up, group, block, 8)
-            for lane in range(LANES):
-                v_bounded = og_select_float64(in_gate[lane] < <float64>-204.0, <float64>-204.0, in_gate[lane])
-                v_is_far = in_gate[lane] < <float64>-80.0
-                v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                v_small = og_exp_float64(og_abs_float64(v_bounded) * v_small_choice)
-                v_y_choice = og_select_float64(in_gate[lane] < <float64>0.0, v_bounded * v_small, v_bounded)
-                v_y_choice_2 = og_select_float64(v_is_far, v_small, <float64>1.0)
-                v_y_product = in_up[lane] * (v_y_choice_2 / (<float64>1.0 + v_small))
-                v_y = v_y_choice * v_y_product
-                out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_gate = <const float64*>og_fetch(stream_gate, group, block, 8)
+                for lane in range(LANES):
+                    v_bounded = og_select_float64(in_gate[lane] < <float64>-204.0, <float64>-204.0, in_gate[lane])
+                    v_is_far = in_gate[lane] < <float64>-80.0
+                    v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                    early_small[(block - first) * LANES + lane] = og_decay_float64(og_abs_float64(v_bounded) * v_small_choice)
+            for block in range(first, last):
+                in_gate_2 = <const float64*>og_fetch(stream_gate_2, group, block, 8)
+                in_up = <const float64*>og_fetch(stream_up, group, block, 8)
+                for lane in range(LANES):
+                    v_bounded_2 = og_select_float64(in_gate_2[lane] < <float64>-204.0, <float64>-204.0, in_gate_2[lane])
+                    v_is_far_2 = in_gate_2[lane] < <float64>-80.0
+                    v_y_product = v_bounded_2 * (early_small[(block - first) * LANES + lane])
+                    v_y_choice = og_select_float64(in_gate_2[lane] < <float64>0.0, v_y_product, v_bounded_2)
+                    v_y_choice_2 = og_select_float64(v_is_far_2, early_small[(block - first) * LANES + lane], <float64>1.0)
+                    v_y_sum = <float64>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_y = v_y_choice * (in_up[lane] * (v_y_choice_2 / v_y_sum))
+                    out_y[lane] = og_cast_float64_to_bfloat16(v_y, OG_RINT, False)
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32
@@ -153,33 +205,47 @@ cdef void run_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_gate = tile.streams[0]
         const float32* in_gate
+        float32 v_bounded
+        boolean v_is_far
+        float32 v_small_choice
+        Stream stream_gate_2 = tile.streams[0]
+        const float32* in_gate_2
         Stream stream_up = tile.streams[1]
         const float32* in_up
         float32 out_y[LANES]
         Stream stream_y = tile.streams[2]
-        float32 v_bounded
-        boolean v_is_far
-        float32 v_small_choice
-        float32 v_small
+        float32 v_bounded_2
+        boolean v_is_far_2
+        float32 v_y_product
         float32 v_y_choice
         float32 v_y_choice_2
-        float32 v_y_product
+        float32 v_y_sum
     for group in range(groups):
-        for block in range(blocks):
-            in_gate = <const float32*>og_fetch(stream_gate, group, block, 4)
-            in_up = <const float32*>og_fetch(stream_up, group, block, 4)
-            for lane in range(LANES):
-                v_bounded = og_select_float32(in_gate[lane] < <float32>-204.0, <float32>-204.0, in_gate[lane])
-                v_is_far = in_gate[lane] < <float32>-80.0
-                v_small_choice = og_select_float32(v_is_far, <float32>-0.5, <float32>-1.0)
-                v_small = og_exp_float32(og_abs_float32(v_bounded) * v_small_choice)
-                v_y_choice = og_select_float32(in_gate[lane] < <float32>0.0, v_bounded * v_small, v_bounded)
-                v_y_choice_2 = og_select_float32(v_is_far, v_small, <float32>1.0)
-                v_y_product = in_up[lane] * (v_y_choice_2 / (<float32>1.0 + v_small))
-                out_y[lane] = v_y_choice * v_y_product
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_gate = <const float32*>og_fetch(stream_gate, group, block, 4)
+                for lane in range(LANES):
+                    v_bounded = og_select_float32(in_gate[lane] < <float32>-204.0, <float32>-204.0, in_gate[lane])
+                    v_is_far = in_gate[lane] < <float32>-80.0
+                    v_small_choice = og_select_float32(v_is_far, <float32>-0.5, <float32>-1.0)
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(og_abs_float32(v_bounded) * v_small_choice)
+            for block in range(first, last):
+                in_gate_2 = <const float32*>og_fetch(stream_gate_2, group, block, 4)
+                in_up = <const float32*>og_fetch(stream_up, group, block, 4)
+                for lane in range(LANES):
+                    v_bounded_2 = og_select_float32(in_gate_2[lane] < <float32>-204.0, <float32>-204.0, in_gate_2[lane])
+                    v_is_far_2 = in_gate_2[lane] < <float32>-80.0
+                    v_y_product = v_bounded_2 * (early_small[(block - first) * LANES + lane])
+                    v_y_choice = og_select_float32(in_gate_2[lane] < <float32>0.0, v_y_product, v_bounded_2)
+                    v_y_choice_2 = og_select_float32(v_is_far_2, early_small[(block - first) * LANES + lane], <float32>1.0)
+                    v_y_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    out_y[lane] = v_y_choice * (in_up[lane] * (v_y_choice_2 / v_y_sum))
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float32, x = exact
@@ -187,35 +253,49 @@ cdef void run_float32_exact(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_small[8 * LANES]
+        int64 first, last
         Stream stream_gate = tile.streams[0]
         const float64* in_gate
+        float64 v_bounded
+        boolean v_is_far
+        float64 v_small_choice
+        Stream stream_gate_2 = tile.streams[0]
+        const float64* in_gate_2
         Stream stream_up = tile.streams[1]
         const float64* in_up
         float32 out_y[LANES]
         Stream stream_y = tile.streams[2]
-        float64 v_bounded
-        boolean v_is_far
-        float64 v_small_choice
-        float64 v_small
+        float64 v_bounded_2
+        boolean v_is_far_2
+        float64 v_y_product
         float64 v_y_choice
         float64 v_y_choice_2
-        float64 v_y_product
+        float64 v_y_sum
         float64 v_y
     for group in range(groups):
-        for block in range(blocks):
-            in_gate = <const float64*>og_fetch(stream_gate, group, block, 8)
-            in_up = <const float64*>og_fetch(stream_up, group, block, 8)
-            for lane in range(LANES):
-                v_bounded = og_select_float64(in_gate[lane] < <float64>-204.0, <float64>-204.0, in_gate[lane])
-                v_is_far = in_gate[lane] < <float64>-80.0
-                v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                v_small = og_exp_float64(og_abs_float64(v_bounded) * v_small_choice)
-                v_y_choice = og_select_float64(in_gate[lane] < <float64>0.0, v_bounded * v_small, v_bounded)
-                v_y_choice_2 = og_select_float64(v_is_far, v_small, <float64>1.0)
-                v_y_product = in_up[lane] * (v_y_choice_2 / (<float64>1.0 + v_small))
-                v_y = v_y_choice * v_y_product
-                out_y[lane] = <float32>v_y
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_gate = <const float64*>og_fetch(stream_gate, group, block, 8)
+                for lane in range(LANES):
+                    v_bounded = og_select_float64(in_gate[lane] < <float64>-204.0, <float64>-204.0, in_gate[lane])
+                    v_is_far = in_gate[lane] < <float64>-80.0
+                    v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                    early_small[(block - first) * LANES + lane] = og_decay_float64(og_abs_float64(v_bounded) * v_small_choice)
+            for block in range(first, last):
+                in_gate_2 = <const float64*>og_fetch(stream_gate_2, group, block, 8)
+                in_up = <const float64*>og_fetch(stream_up, group, block, 8)
+                for lane in range(LANES):
+                    v_bounded_2 = og_select_float64(in_gate_2[lane] < <float64>-204.0, <float64>-204.0, in_gate_2[lane])
+                    v_is_far_2 = in_gate_2[lane] < <float64>-80.0
+                    v_y_product = v_bounded_2 * (early_small[(block - first) * LANES + lane])
+                    v_y_choice = og_select_float64(in_gate_2[lane] < <float64>0.0, v_y_product, v_bounded_2)
+                    v_y_choice_2 = og_select_float64(v_is_far_2, early_small[(block - first) * LANES + lane], <float64>1.0)
+                    v_y_sum = <float64>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_y = v_y_choice * (in_up[lane] * (v_y_choice_2 / v_y_sum))
+                    out_y[lane] = <float32>v_y
+                og_write(stream_y, group, block, out_y)
 
 
 # ---- T = float64
@@ -223,33 +303,47 @@ cdef void run_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_small[8 * LANES]
+        int64 first, last
         Stream stream_gate = tile.streams[0]
         const float64* in_gate
+        float64 v_bounded
+        boolean v_is_far
+        float64 v_small_choice
+        Stream stream_gate_2 = tile.streams[0]
+        const float64* in_gate_2
         Stream stream_up = tile.streams[1]
         const float64* in_up
         float64 out_y[LANES]
         Stream stream_y = tile.streams[2]
-        float64 v_bounded
-        boolean v_is_far
-        float64 v_small_choice
-        float64 v_small
+        float64 v_bounded_2
+        boolean v_is_far_2
+        float64 v_y_product
         float64 v_y_choice
         float64 v_y_choice_2
-        float64 v_y_product
+        float64 v_y_sum
     for group in range(groups):
-        for block in range(blocks):
-            in_gate = <const float64*>og_fetch(stream_gate, group, block, 8)
-            in_up = <const float64*>og_fetch(stream_up, group, block, 8)
-            for lane in range(LANES):
-                v_bounded = og_select_float64(in_gate[lane] < <float64>-1480.0, <float64>-1480.0, in_gate[lane])
-                v_is_far = in_gate[lane] < <float64>-80.0
-                v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
-                v_small = og_exp_float64(og_abs_float64(v_bounded) * v_small_choice)
-                v_y_choice = og_select_float64(in_gate[lane] < <float64>0.0, v_bounded * v_small, v_bounded)
-                v_y_choice_2 = og_select_float64(v_is_far, v_small, <float64>1.0)
-                v_y_product = in_up[lane] * (v_y_choice_2 / (<float64>1.0 + v_small))
-                out_y[lane] = v_y_choice * v_y_product
-            og_write(stream_y, group, block, out_y)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_gate = <const float64*>og_fetch(stream_gate, group, block, 8)
+                for lane in range(LANES):
+                    v_bounded = og_select_float64(in_gate[lane] < <float64>-1480.0, <float64>-1480.0, in_gate[lane])
+                    v_is_far = in_gate[lane] < <float64>-80.0
+                    v_small_choice = og_select_float64(v_is_far, <float64>-0.5, <float64>-1.0)
+                    early_small[(block - first) * LANES + lane] = og_decay_float64(og_abs_float64(v_bounded) * v_small_choice)
+            for block in range(first, last):
+                in_gate_2 = <const float64*>og_fetch(stream_gate_2, group, block, 8)
+                in_up = <const float64*>og_fetch(stream_up, group, block, 8)
+                for lane in range(LANES):
+                    v_bounded_2 = og_select_float64(in_gate_2[lane] < <float64>-1480.0, <float64>-1480.0, in_gate_2[lane])
+                    v_is_far_2 = in_gate_2[lane] < <float64>-80.0
+                    v_y_product = v_bounded_2 * (early_small[(block - first) * LANES + lane])
+                    v_y_choice = og_select_float64(in_gate_2[lane] < <float64>0.0, v_y_product, v_bounded_2)
+                    v_y_choice_2 = og_select_float64(v_is_far_2, early_small[(block - first) * LANES + lane], <float64>1.0)
+                    v_y_sum = <float64>1.0 + (early_small[(block - first) * LANES + lane])
+                    out_y[lane] = v_y_choice * (in_up[lane] * (v_y_choice_2 / v_y_sum))
+                og_write(stream_y, group, block, out_y)
 
 
 cdef void* og_functions[8]

@@ -10,8 +10,8 @@ cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
     float32 og_copysign_float32(float32, float32)
     float64 og_copysign_float64(float64, float64)
-    float32 og_exp_float32(float32)
-    float64 og_exp_float64(float64)
+    float32 og_decay_float32(float32)
+    float64 og_decay_float64(float64)
     float32 og_fma_float32(float32, float32, float32)
     float64 og_fma_float64(float64, float64, float64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
@@ -27,8 +27,12 @@ cdef void run_grad_gate_grad_up_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_gate = tile.streams[0]
         float32 in_gate[LANES]
+        Stream stream_gate_2 = tile.streams[0]
+        float32 in_gate_2[LANES]
         Stream stream_up = tile.streams[1]
         float32 in_up[LANES]
         Stream stream_grad_y = tile.streams[2]
@@ -37,38 +41,44 @@ cdef void run_grad_gate_grad_up_float16(const Tile* tile) noexcept nogil:
         Stream stream_grad_gate = tile.streams[3]
         float32 out_grad_up[LANES]
         Stream stream_grad_up = tile.streams[4]
-        boolean v_rising_test
-        float32 v_small_abs
-        float32 v_small
+        boolean v_grad_up_test
+        boolean v_bounded_test
+        float32 v_bounded_copysign
+        float32 v_bounded
+        float32 v_grad_up_choice
+        float32 v_share_sum
         float32 v_share
         float32 v_rising_product
         float32 v_rising
         float32 v_falling
-        float32 v_bounded_copysign
-        float32 v_bounded
         float32 v_grad_gate_fma
-        float32 v_grad_up_choice
     for group in range(groups):
-        for block in range(blocks):
-            og_read_float16(in_gate, stream_gate, group, block)
-            og_read_float16(in_up, stream_up, group, block)
-            og_read_float16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_rising_test = in_gate[lane] < <float32>0.0
-                v_small_abs = og_abs_float32(in_gate[lane])
-                v_small = og_exp_float32(-v_small_abs)
-                v_share = <float32>1.0 / (<float32>1.0 + v_small)
-                v_rising_product = v_small * v_share
-                v_rising = og_select_float32(v_rising_test, v_rising_product, v_share)
-                v_falling = og_select_float32(v_rising_test, v_share, v_rising_product)
-                v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate[lane])
-                v_bounded = og_select_float32(v_small_abs > <float32>2000.0, v_bounded_copysign, in_gate[lane])
-                v_grad_gate_fma = og_fma_float32(v_bounded, v_falling, <float32>1.0)
-                v_grad_up_choice = og_select_float32(v_rising_test, v_bounded, in_gate[lane])
-                out_grad_gate[lane] = in_grad_y[lane] * (in_up[lane] * (v_rising * v_grad_gate_fma))
-                out_grad_up[lane] = in_grad_y[lane] * (v_grad_up_choice * v_rising)
-            og_write_float16_from_float32(stream_grad_gate, group, block, out_grad_gate)
-            og_write_float16_from_float32(stream_grad_up, group, block, out_grad_up)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_gate, stream_gate, group, block)
+                for lane in range(LANES):
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(in_gate[lane]))
+            for block in range(first, last):
+                og_read_float16(in_gate_2, stream_gate_2, group, block)
+                og_read_float16(in_up, stream_up, group, block)
+                og_read_float16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_grad_up_test = in_gate_2[lane] < <float32>0.0
+                    v_bounded_test = og_abs_float32(in_gate_2[lane]) > <float32>2000.0
+                    v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate_2[lane])
+                    v_bounded = og_select_float32(v_bounded_test, v_bounded_copysign, in_gate_2[lane])
+                    v_grad_up_choice = og_select_float32(v_grad_up_test, v_bounded, in_gate_2[lane])
+                    v_share_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_share = <float32>1.0 / v_share_sum
+                    v_rising_product = (early_small[(block - first) * LANES + lane]) * v_share
+                    v_rising = og_select_float32(v_grad_up_test, v_rising_product, v_share)
+                    v_falling = og_select_float32(v_grad_up_test, v_share, v_rising_product)
+                    v_grad_gate_fma = og_fma_float32(v_bounded, v_falling, <float32>1.0)
+                    out_grad_gate[lane] = in_grad_y[lane] * (in_up[lane] * (v_rising * v_grad_gate_fma))
+                    out_grad_up[lane] = in_grad_y[lane] * (v_grad_up_choice * v_rising)
+                og_write_float16_from_float32(stream_grad_gate, group, block, out_grad_gate)
+                og_write_float16_from_float32(stream_grad_up, group, block, out_grad_up)
 
 
 # ---- T = bfloat16
@@ -76,8 +86,12 @@ cdef void run_grad_gate_grad_up_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_gate = tile.streams[0]
         float32 in_gate[LANES]
+        Stream stream_gate_2 = tile.streams[0]
+        float32 in_gate_2[LANES]
         Stream stream_up = tile.streams[1]
         float32 in_up[LANES]
         Stream stream_grad_y = tile.streams[2]
@@ -86,38 +100,44 @@ cdef void run_grad_gate_grad_up_bfloat16(const Tile* tile) noexcept nogil:
         Stream stream_grad_gate = tile.streams[3]
         float32 out_grad_up[LANES]
         Stream stream_grad_up = tile.streams[4]
-        boolean v_rising_test
-        float32 v_small_abs
-        float32 v_small
+        boolean v_grad_up_test
+        boolean v_bounded_test
+        float32 v_bounded_copysign
+        float32 v_bounded
+        float32 v_grad_up_choice
+        float32 v_share_sum
         float32 v_share
         float32 v_rising_product
         float32 v_rising
         float32 v_falling
-        float32 v_bounded_copysign
-        float32 v_bounded
         float32 v_grad_gate_fma
-        float32 v_grad_up_choice
     for group in range(groups):
-        for block in range(blocks):
-            og_read_bfloat16(in_gate, stream_gate, group, block)
-            og_read_bfloat16(in_up, stream_up, group, block)
-            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_rising_test = in_gate[lane] < <float32>0.0
-                v_small_abs = og_abs_float32(in_gate[lane])
-                v_small = og_exp_float32(-v_small_abs)
-                v_share = <float32>1.0 / (<float32>1.0 + v_small)
-                v_rising_product = v_small * v_share
-                v_rising = og_select_float32(v_rising_test, v_rising_product, v_share)
-                v_falling = og_select_float32(v_rising_test, v_share, v_rising_product)
-                v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate[lane])
-                v_bounded = og_select_float32(v_small_abs > <float32>2000.0, v_bounded_copysign, in_gate[lane])
-                v_grad_gate_fma = og_fma_float32(v_bounded, v_falling, <float32>1.0)
-                v_grad_up_choice = og_select_float32(v_rising_test, v_bounded, in_gate[lane])
-                out_grad_gate[lane] = in_grad_y[lane] * (in_up[lane] * (v_rising * v_grad_gate_fma))
-                out_grad_up[lane] = in_grad_y[lane] * (v_grad_up_choice * v_rising)
-            og_write_bfloat16_from_float32(stream_grad_gate, group, block, out_grad_gate)
-            og_write_bfloat16_from_float32(stream_grad_up, group, block, out_grad_up)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_gate, stream_gate, group, block)
+                for lane in range(LANES):
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(in_gate[lane]))
+            for block in range(first, last):
+                og_read_bfloat16(in_gate_2, stream_gate_2, group, block)
+                og_read_bfloat16(in_up, stream_up, group, block)
+                og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_grad_up_test = in_gate_2[lane] < <float32>0.0
+                    v_bounded_test = og_abs_float32(in_gate_2[lane]) > <float32>2000.0
+                    v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate_2[lane])
+                    v_bounded = og_select_float32(v_bounded_test, v_bounded_copysign, in_gate_2[lane])
+                    v_grad_up_choice = og_select_float32(v_grad_up_test, v_bounded, in_gate_2[lane])
+                    v_share_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_share = <float32>1.0 / v_share_sum
+                    v_rising_product = (early_small[(block - first) * LANES + lane]) * v_share
+                    v_rising = og_select_float32(v_grad_up_test, v_rising_product, v_share)
+                    v_falling = og_select_float32(v_grad_up_test, v_share, v_rising_product)
+                    v_grad_gate_fma = og_fma_float32(v_bounded, v_falling, <float32>1.0)
+                    out_grad_gate[lane] = in_grad_y[lane] * (in_up[lane] * (v_rising * v_grad_gate_fma))
+                    out_grad_up[lane] = in_grad_y[lane] * (v_grad_up_choice * v_rising)
+                og_write_bfloat16_from_float32(stream_grad_gate, group, block, out_grad_gate)
+                og_write_bfloat16_from_float32(stream_grad_up, group, block, out_grad_up)
 
 
 # ---- T = float32
@@ -125,8 +145,12 @@ cdef void run_grad_gate_grad_up_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_small[8 * LANES]
+        int64 first, last
         Stream stream_gate = tile.streams[0]
         const float32* in_gate
+        Stream stream_gate_2 = tile.streams[0]
+        const float32* in_gate_2
         Stream stream_up = tile.streams[1]
         const float32* in_up
         Stream stream_grad_y = tile.streams[2]
@@ -135,38 +159,44 @@ cdef void run_grad_gate_grad_up_float32(const Tile* tile) noexcept nogil:
         Stream stream_grad_gate = tile.streams[3]
         float32 out_grad_up[LANES]
         Stream stream_grad_up = tile.streams[4]
-        boolean v_rising_test
-        float32 v_small_abs
-        float32 v_small
+        boolean v_grad_up_test
+        boolean v_bounded_test
+        float32 v_bounded_copysign
+        float32 v_bounded
+        float32 v_grad_up_choice
+        float32 v_share_sum
         float32 v_share
         float32 v_rising_product
         float32 v_rising
         float32 v_falling
-        float32 v_bounded_copysign
-        float32 v_bounded
         float32 v_grad_gate_fma
-        float32 v_grad_up_choice
     for group in range(groups):
-        for block in range(blocks):
-            in_gate = <const float32*>og_fetch(stream_gate, group, block, 4)
-            in_up = <const float32*>og_fetch(stream_up, group, block, 4)
-            in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
-            for lane in range(LANES):
-                v_rising_test = in_gate[lane] < <float32>0.0
-                v_small_abs = og_abs_float32(in_gate[lane])
-                v_small = og_exp_float32(-v_small_abs)
-                v_share = <float32>1.0 / (<float32>1.0 + v_small)
-                v_rising_product = v_small * v_share
-                v_rising = og_select_float32(v_rising_test, v_rising_product, v_share)
-                v_falling = og_select_float32(v_rising_test, v_share, v_rising_product)
-                v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate[lane])
-                v_bounded = og_select_float32(v_small_abs > <float32>2000.0, v_bounded_copysign, in_gate[lane])
-                v_grad_gate_fma = og_fma_float32(v_bounded, v_falling, <float32>1.0)
-                v_grad_up_choice = og_select_float32(v_rising_test, v_bounded, in_gate[lane])
-                out_grad_gate[lane] = in_grad_y[lane] * (in_up[lane] * (v_rising * v_grad_gate_fma))
-                out_grad_up[lane] = in_grad_y[lane] * (v_grad_up_choice * v_rising)
-            og_write(stream_grad_gate, group, block, out_grad_gate)
-            og_write(stream_grad_up, group, block, out_grad_up)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_gate = <const float32*>og_fetch(stream_gate, group, block, 4)
+                for lane in range(LANES):
+                    early_small[(block - first) * LANES + lane] = og_decay_float32(-og_abs_float32(in_gate[lane]))
+            for block in range(first, last):
+                in_gate_2 = <const float32*>og_fetch(stream_gate_2, group, block, 4)
+                in_up = <const float32*>og_fetch(stream_up, group, block, 4)
+                in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
+                for lane in range(LANES):
+                    v_grad_up_test = in_gate_2[lane] < <float32>0.0
+                    v_bounded_test = og_abs_float32(in_gate_2[lane]) > <float32>2000.0
+                    v_bounded_copysign = og_copysign_float32(<float32>2000.0, in_gate_2[lane])
+                    v_bounded = og_select_float32(v_bounded_test, v_bounded_copysign, in_gate_2[lane])
+                    v_grad_up_choice = og_select_float32(v_grad_up_test, v_bounded, in_gate_2[lane])
+                    v_share_sum = <float32>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_share = <float32>1.0 / v_share_sum
+                    v_rising_product = (early_small[(block - first) * LANES + lane]) * v_share
+                    v_rising = og_select_float32(v_grad_up_test, v_rising_product, v_share)
+                    v_falling = og_select_float32(v_grad_up_test, v_share, v_rising_product)
+                    v_grad_gate_fma = og_fma_float32(v_bounded, v_falling, <float32>1.0)
+                    out_grad_gate[lane] = in_grad_y[lane] * (in_up[lane] * (v_rising * v_grad_gate_fma))
+                    out_grad_up[lane] = in_grad_y[lane] * (v_grad_up_choice * v_rising)
+                og_write(stream_grad_gate, group, block, out_grad_gate)
+                og_write(stream_grad_up, group, block, out_grad_up)
 
 
 # ---- T = float64
@@ -174,8 +204,12 @@ cdef void run_grad_gate_grad_up_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_small[8 * LANES]
+        int64 first, last
         Stream stream_gate = tile.streams[0]
         const float64* in_gate
+        Stream stream_gate_2 = tile.streams[0]
+        const float64* in_gate_2
         Stream stream_up = tile.streams[1]
         const float64* in_up
         Stream stream_grad_y = tile.streams[2]
@@ -184,38 +218,44 @@ cdef void run_grad_gate_grad_up_float64(const Tile* tile) noexcept nogil:
         Stream stream_grad_gate = tile.streams[3]
         float64 out_grad_up[LANES]
         Stream stream_grad_up = tile.streams[4]
-        boolean v_rising_test
-        float64 v_small_abs
-        float64 v_small
+        boolean v_grad_up_test
+        boolean v_bounded_test
+        float64 v_bounded_copysign
+        float64 v_bounded
+        float64 v_grad_up_choice
+        float64 v_share_sum
         float64 v_share
         float64 v_rising_product
         float64 v_rising
         float64 v_falling
-        float64 v_bounded_copysign
-        float64 v_bounded
         float64 v_grad_gate_fma
-        float64 v_grad_up_choice
     for group in range(groups):
-        for block in range(blocks):
-            in_gate = <const float64*>og_fetch(stream_gate, group, block, 8)
-            in_up = <const float64*>og_fetch(stream_up, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            for lane in range(LANES):
-                v_rising_test = in_gate[lane] < <float64>0.0
-                v_small_abs = og_abs_float64(in_gate[lane])
-                v_small = og_exp_float64(-v_small_abs)
-                v_share = <float64>1.0 / (<float64>1.0 + v_small)
-                v_rising_product = v_small * v_share
-                v_rising = og_select_float64(v_rising_test, v_rising_product, v_share)
-                v_falling = og_select_float64(v_rising_test, v_share, v_rising_product)
-                v_bounded_copysign = og_copysign_float64(<float64>2000.0, in_gate[lane])
-                v_bounded = og_select_float64(v_small_abs > <float64>2000.0, v_bounded_copysign, in_gate[lane])
-                v_grad_gate_fma = og_fma_float64(v_bounded, v_falling, <float64>1.0)
-                v_grad_up_choice = og_select_float64(v_rising_test, v_bounded, in_gate[lane])
-                out_grad_gate[lane] = in_grad_y[lane] * (in_up[lane] * (v_rising * v_grad_gate_fma))
-                out_grad_up[lane] = in_grad_y[lane] * (v_grad_up_choice * v_rising)
-            og_write(stream_grad_gate, group, block, out_grad_gate)
-            og_write(stream_grad_up, group, block, out_grad_up)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_gate = <const float64*>og_fetch(stream_gate, group, block, 8)
+                for lane in range(LANES):
+                    early_small[(block - first) * LANES + lane] = og_decay_float64(-og_abs_float64(in_gate[lane]))
+            for block in range(first, last):
+                in_gate_2 = <const float64*>og_fetch(stream_gate_2, group, block, 8)
+                in_up = <const float64*>og_fetch(stream_up, group, block, 8)
+                in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
+                for lane in range(LANES):
+                    v_grad_up_test = in_gate_2[lane] < <float64>0.0
+                    v_bounded_test = og_abs_float64(in_gate_2[lane]) > <float64>2000.0
+                    v_bounded_copysign = og_copysign_float64(<float64>2000.0, in_gate_2[lane])
+                    v_bounded = og_select_float64(v_bounded_test, v_bounded_copysign, in_gate_2[lane])
+                    v_grad_up_choice = og_select_float64(v_grad_up_test, v_bounded, in_gate_2[lane])
+                    v_share_sum = <float64>1.0 + (early_small[(block - first) * LANES + lane])
+                    v_share = <float64>1.0 / v_share_sum
+                    v_rising_product = (early_small[(block - first) * LANES + lane]) * v_share
+                    v_rising = og_select_float64(v_grad_up_test, v_rising_product, v_share)
+                    v_falling = og_select_float64(v_grad_up_test, v_share, v_rising_product)
+                    v_grad_gate_fma = og_fma_float64(v_bounded, v_falling, <float64>1.0)
+                    out_grad_gate[lane] = in_grad_y[lane] * (in_up[lane] * (v_rising * v_grad_gate_fma))
+                    out_grad_up[lane] = in_grad_y[lane] * (v_grad_up_choice * v_rising)
+                og_write(stream_grad_gate, group, block, out_grad_gate)
+                og_write(stream_grad_up, group, block, out_grad_up)
 
 
 cdef void* og_functions[5]

@@ -8,8 +8,8 @@ from opgen.runtime.kernel cimport *
 cdef extern from "og_access.h" nogil:
     float32 og_abs_float32(float32)
     float64 og_abs_float64(float64)
-    float32 og_exp_float32(float32)
-    float64 og_exp_float64(float64)
+    float32 og_decay_float32(float32)
+    float64 og_decay_float64(float64)
     void og_read_bfloat16(float32*, Stream, int64, int64)
     void og_read_float16(float32*, Stream, int64, int64)
     void og_write_bfloat16_from_float32(Stream, int64, int64, float32*)
@@ -21,25 +21,32 @@ cdef void run_grad_x_float16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_grad_x_decay[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         Stream stream_grad_y = tile.streams[1]
         float32 in_grad_y[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
-        float32 v_grad_x_exp
+        float32 v_grad_x_product
         float32 v_grad_x_sum
         float32 v_grad_x_ratio
     for group in range(groups):
-        for block in range(blocks):
-            og_read_float16(in_x, stream_x, group, block)
-            og_read_float16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_grad_x_exp = og_exp_float32(<float32>-2.0 * og_abs_float32(in_x[lane]))
-                v_grad_x_sum = <float32>1.0 + v_grad_x_exp
-                v_grad_x_ratio = (<float32>4.0 * v_grad_x_exp) / (v_grad_x_sum * v_grad_x_sum)
-                out_grad_x[lane] = in_grad_y[lane] * v_grad_x_ratio
-            og_write_float16_from_float32(stream_grad_x, group, block, out_grad_x)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_float16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    early_grad_x_decay[(block - first) * LANES + lane] = og_decay_float32(<float32>-2.0 * og_abs_float32(in_x[lane]))
+            for block in range(first, last):
+                og_read_float16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_grad_x_product = <float32>4.0 * (early_grad_x_decay[(block - first) * LANES + lane])
+                    v_grad_x_sum = <float32>1.0 + (early_grad_x_decay[(block - first) * LANES + lane])
+                    v_grad_x_ratio = v_grad_x_product / (v_grad_x_sum * v_grad_x_sum)
+                    out_grad_x[lane] = in_grad_y[lane] * v_grad_x_ratio
+                og_write_float16_from_float32(stream_grad_x, group, block, out_grad_x)
 
 
 # ---- T = bfloat16
@@ -47,25 +54,32 @@ cdef void run_grad_x_bfloat16(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_grad_x_decay[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         float32 in_x[LANES]
         Stream stream_grad_y = tile.streams[1]
         float32 in_grad_y[LANES]
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
-        float32 v_grad_x_exp
+        float32 v_grad_x_product
         float32 v_grad_x_sum
         float32 v_grad_x_ratio
     for group in range(groups):
-        for block in range(blocks):
-            og_read_bfloat16(in_x, stream_x, group, block)
-            og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
-            for lane in range(LANES):
-                v_grad_x_exp = og_exp_float32(<float32>-2.0 * og_abs_float32(in_x[lane]))
-                v_grad_x_sum = <float32>1.0 + v_grad_x_exp
-                v_grad_x_ratio = (<float32>4.0 * v_grad_x_exp) / (v_grad_x_sum * v_grad_x_sum)
-                out_grad_x[lane] = in_grad_y[lane] * v_grad_x_ratio
-            og_write_bfloat16_from_float32(stream_grad_x, group, block, out_grad_x)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                og_read_bfloat16(in_x, stream_x, group, block)
+                for lane in range(LANES):
+                    early_grad_x_decay[(block - first) * LANES + lane] = og_decay_float32(<float32>-2.0 * og_abs_float32(in_x[lane]))
+            for block in range(first, last):
+                og_read_bfloat16(in_grad_y, stream_grad_y, group, block)
+                for lane in range(LANES):
+                    v_grad_x_product = <float32>4.0 * (early_grad_x_decay[(block - first) * LANES + lane])
+                    v_grad_x_sum = <float32>1.0 + (early_grad_x_decay[(block - first) * LANES + lane])
+                    v_grad_x_ratio = v_grad_x_product / (v_grad_x_sum * v_grad_x_sum)
+                    out_grad_x[lane] = in_grad_y[lane] * v_grad_x_ratio
+                og_write_bfloat16_from_float32(stream_grad_x, group, block, out_grad_x)
 
 
 # ---- T = float32
@@ -73,25 +87,32 @@ cdef void run_grad_x_float32(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float32 early_grad_x_decay[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float32* in_x
         Stream stream_grad_y = tile.streams[1]
         const float32* in_grad_y
         float32 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
-        float32 v_grad_x_exp
+        float32 v_grad_x_product
         float32 v_grad_x_sum
         float32 v_grad_x_ratio
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
-            for lane in range(LANES):
-                v_grad_x_exp = og_exp_float32(<float32>-2.0 * og_abs_float32(in_x[lane]))
-                v_grad_x_sum = <float32>1.0 + v_grad_x_exp
-                v_grad_x_ratio = (<float32>4.0 * v_grad_x_exp) / (v_grad_x_sum * v_grad_x_sum)
-                out_grad_x[lane] = in_grad_y[lane] * v_grad_x_ratio
-            og_write(stream_grad_x, group, block, out_grad_x)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float32*>og_fetch(stream_x, group, block, 4)
+                for lane in range(LANES):
+                    early_grad_x_decay[(block - first) * LANES + lane] = og_decay_float32(<float32>-2.0 * og_abs_float32(in_x[lane]))
+            for block in range(first, last):
+                in_grad_y = <const float32*>og_fetch(stream_grad_y, group, block, 4)
+                for lane in range(LANES):
+                    v_grad_x_product = <float32>4.0 * (early_grad_x_decay[(block - first) * LANES + lane])
+                    v_grad_x_sum = <float32>1.0 + (early_grad_x_decay[(block - first) * LANES + lane])
+                    v_grad_x_ratio = v_grad_x_product / (v_grad_x_sum * v_grad_x_sum)
+                    out_grad_x[lane] = in_grad_y[lane] * v_grad_x_ratio
+                og_write(stream_grad_x, group, block, out_grad_x)
 
 
 # ---- T = float64
@@ -99,25 +120,32 @@ cdef void run_grad_x_float64(const Tile* tile) noexcept nogil:
     cdef:
         int64 group, block, groups = tile.groups, blocks = tile.blocks
         int lane
+        float64 early_grad_x_decay[8 * LANES]
+        int64 first, last
         Stream stream_x = tile.streams[0]
         const float64* in_x
         Stream stream_grad_y = tile.streams[1]
         const float64* in_grad_y
         float64 out_grad_x[LANES]
         Stream stream_grad_x = tile.streams[2]
-        float64 v_grad_x_exp
+        float64 v_grad_x_product
         float64 v_grad_x_sum
         float64 v_grad_x_ratio
     for group in range(groups):
-        for block in range(blocks):
-            in_x = <const float64*>og_fetch(stream_x, group, block, 8)
-            in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
-            for lane in range(LANES):
-                v_grad_x_exp = og_exp_float64(<float64>-2.0 * og_abs_float64(in_x[lane]))
-                v_grad_x_sum = <float64>1.0 + v_grad_x_exp
-                v_grad_x_ratio = (<float64>4.0 * v_grad_x_exp) / (v_grad_x_sum * v_grad_x_sum)
-                out_grad_x[lane] = in_grad_y[lane] * v_grad_x_ratio
-            og_write(stream_grad_x, group, block, out_grad_x)
+        for first in range(0, blocks, 8):
+            last = min(first + 8, blocks)
+            for block in range(first, last):
+                in_x = <const float64*>og_fetch(stream_x, group, block, 8)
+                for lane in range(LANES):
+                    early_grad_x_decay[(block - first) * LANES + lane] = og_decay_float64(<float64>-2.0 * og_abs_float64(in_x[lane]))
+            for block in range(first, last):
+                in_grad_y = <const float64*>og_fetch(stream_grad_y, group, block, 8)
+                for lane in range(LANES):
+                    v_grad_x_product = <float64>4.0 * (early_grad_x_decay[(block - first) * LANES + lane])
+                    v_grad_x_sum = <float64>1.0 + (early_grad_x_decay[(block - first) * LANES + lane])
+                    v_grad_x_ratio = v_grad_x_product / (v_grad_x_sum * v_grad_x_sum)
+                    out_grad_x[lane] = in_grad_y[lane] * v_grad_x_ratio
+                og_write(stream_grad_x, group, block, out_grad_x)
 
 
 cdef void* og_functions[5]

@@ -180,26 +180,33 @@ cdef void check_indices_grad_x_float16(void* context, int64 task, int worker) no
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_rows
         int64 v_k
-        int64 v_j
-        int64 count_j
         int64 v__length_of_indices
         boolean v_test
-    v_rows = frame.job.rows
+        boolean v_test_2
+        int64 v_rows
+        boolean v_test_3
+        int64 v_j
+        int64 count_j
+        boolean v_test_4
     v_k = frame.job.call[0].as_int64
     v__length_of_indices = frame.job.call[1].as_int64
-    if v_rows > <int64>0:
-        v_j = 0
-        while v_j < v_k:
-            count_j = v_k - v_j
-            count_j = og_while_less(count_j, v_j, <int64>1, <int64>0, <int64>0)
-            count_j = og_while_less(count_j, v_j, <int64>1, v__length_of_indices, <int64>0)
-            v_test = (v_j < <int64>0) | (v_j >= v__length_of_indices)
-            if v_test:
-                og_refuse(frame, task, 1, v_j, v__length_of_indices)
-                return
-            v_j += count_j
+    v_test = (False | False) | (v_k > <int64>536870912)
+    v_test_2 = (v_test | False) | ((v_k - <int64>1) >= v__length_of_indices)
+    v_rows = frame.job.rows
+    v_test_3 = v_rows > <int64>0
+    if v_test_2:
+        if v_test_3:
+            v_j = 0
+            while v_j < v_k:
+                count_j = v_k - v_j
+                count_j = og_while_less(count_j, v_j, <int64>1, <int64>0, <int64>0)
+                count_j = og_while_less(count_j, v_j, <int64>1, v__length_of_indices, <int64>0)
+                v_test_4 = (v_j < <int64>0) | (v_j >= v__length_of_indices)
+                if v_test_4:
+                    og_refuse(frame, task, 1, v_j, v__length_of_indices)
+                    return
+                v_j += count_j
 
 
 cdef void check_grad_x_grad_x_float16(void* context, int64 task, int worker) noexcept nogil:
@@ -217,6 +224,7 @@ cdef void check_grad_x_grad_x_float16(void* context, int64 task, int worker) noe
         int64 v__length_of_x
         og_view* view_indices = views + 0
         char* at_indices
+        og_axis axis_indices_0
         char* at_indices_2
         int64 v_indices
         boolean v_test
@@ -226,10 +234,11 @@ cdef void check_grad_x_grad_x_float16(void* context, int64 task, int worker) noe
     stop_row = stop[0]
     stop_j = stop[1]
     v__length_of_x = frame.job.call[2].as_int64
+    axis_indices_0 = og_axis_of(view_indices, 0)
     for v_row in range(first[0], stop_row):
         at_indices = og_row(view_indices, v_row)
         for v_j in range(first[1], stop_j):
-            at_indices_2 = og_along(at_indices, view_indices, 0, v_j)
+            at_indices_2 = og_along(at_indices, axis_indices_0, v_j)
             v_indices = (<const int64*>og_or_zero(at_indices_2))[0]
             v_test = (v_indices < <int64>0) | (v_indices >= v__length_of_x)
             if v_test:
@@ -243,26 +252,33 @@ cdef void check_grad_values_grad_x_float16(void* context, int64 task, int worker
         og_view* views = frame.views
         int64 block
         int lane
-        int64 v_rows
         int64 v_k
-        int64 v_j
-        int64 count_j
         int64 v__length_of_values
         boolean v_test
-    v_rows = frame.job.rows
+        boolean v_test_2
+        int64 v_rows
+        boolean v_test_3
+        int64 v_j
+        int64 count_j
+        boolean v_test_4
     v_k = frame.job.call[0].as_int64
     v__length_of_values = frame.job.call[3].as_int64
-    if v_rows > <int64>0:
-        v_j = 0
-        while v_j < v_k:
-            count_j = v_k - v_j
-            count_j = og_while_less(count_j, v_j, <int64>1, <int64>0, <int64>0)
-            count_j = og_while_less(count_j, v_j, <int64>1, v__length_of_values, <int64>0)
-            v_test = (v_j < <int64>0) | (v_j >= v__length_of_values)
-            if v_test:
-                og_refuse(frame, task, 3, v_j, v__length_of_values)
-                return
-            v_j += count_j
+    v_test = (False | False) | (v_k > <int64>536870912)
+    v_test_2 = (v_test | False) | ((v_k - <int64>1) >= v__length_of_values)
+    v_rows = frame.job.rows
+    v_test_3 = v_rows > <int64>0
+    if v_test_2:
+        if v_test_3:
+            v_j = 0
+            while v_j < v_k:
+                count_j = v_k - v_j
+                count_j = og_while_less(count_j, v_j, <int64>1, <int64>0, <int64>0)
+                count_j = og_while_less(count_j, v_j, <int64>1, v__length_of_values, <int64>0)
+                v_test_4 = (v_j < <int64>0) | (v_j >= v__length_of_values)
+                if v_test_4:
+                    og_refuse(frame, task, 3, v_j, v__length_of_values)
+                    return
+                v_j += count_j
 
 
 cdef void write_grad_x_grad_x_float16(void* context, int64 task, int worker) noexcept nogil:
@@ -280,13 +296,16 @@ cdef void write_grad_x_grad_x_float16(void* context, int64 task, int worker) noe
         int64 count_i
         og_view* view_grad_x = views + 1
         char* at_grad_x
+        og_axis axis_grad_x_0
         Lanes room_grad_x[32]
         float16* to_grad_x
+        bint far_grad_x
         float16 out_float16[LANES]
         float16 v_float16
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     v_float16 = og_cast_int64_to_float16(<int64>0, OG_RINT, False)
     for v_row in range(first[0], stop_row):
         at_grad_x = og_row(view_grad_x, v_row)
@@ -294,14 +313,16 @@ cdef void write_grad_x_grad_x_float16(void* context, int64 task, int worker) noe
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_x = <float16*>og_outlet(room_grad_x, count_i, 2, at_grad_x, view_grad_x, 0, v_i, <int64>1)
+            to_grad_x = <float16*>og_outlet(room_grad_x, count_i, LANES, 2, at_grad_x, axis_grad_x_0, v_i, <int64>1)
+            far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_float16[lane] = v_float16
-                og_put(to_grad_x + block, out_float16)
+                og_put_out(to_grad_x + block, out_float16, far_grad_x)
             if to_grad_x == <float16*>room_grad_x:
-                og_drain(room_grad_x, count_i, 2, at_grad_x, view_grad_x, 0, v_i, <int64>1)
+                og_drain(room_grad_x, count_i, LANES, 2, at_grad_x, axis_grad_x_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_grad_x)
 
 
 cdef void write_grad_x_grad_x_float16_2(void* context, int64 task, int worker) noexcept nogil:
@@ -320,37 +341,41 @@ cdef void write_grad_x_grad_x_float16_2(void* context, int64 task, int worker) n
         char* at_grad_x
         og_view* view_grad_x = views + 1
         char* at_grad_x_2
-        char* at_grad_x_3
         int64 out_indices[LANES]
+        og_axis axis_grad_x_0
         float16 out_grad_values[LANES]
         og_view* view_grad_values = views + 2
         char* at_grad_values
+        og_axis axis_grad_values_0
         const float16* in_grad_values
         Lanes room_grad_values[32]
         og_view* view_indices = views + 0
         char* at_indices
+        og_axis axis_indices_0
         const int64* in_indices
         Lanes room_indices[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_k = frame.job.call[0].as_int64
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_grad_values_0 = og_axis_of(view_grad_values, 0)
+    axis_indices_0 = og_axis_of(view_indices, 0)
     for v_row in range(first[0], stop_row):
         at_grad_x_2 = og_row(view_grad_x, v_row)
-        at_grad_x_3 = og_along(at_grad_x_2, view_grad_x, 0, <int64>0)
         at_grad_values = og_row(view_grad_values, v_row)
         at_indices = og_row(view_indices, v_row)
         v_j = 0
         while v_j < v_k:
             count_j = min(v_k - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            in_grad_values = <const float16*>og_window(room_grad_values, count_j, 2, at_grad_values, view_grad_values, 0, v_j, <int64>1)
-            in_indices = <const int64*>og_window(room_indices, count_j, 8, at_indices, view_indices, 0, v_j, <int64>1)
+            in_grad_values = <const float16*>og_window(room_grad_values, count_j, LANES, 2, at_grad_values, axis_grad_values_0, v_j, <int64>1)
+            in_indices = <const int64*>og_window(room_indices, count_j, LANES, 8, at_indices, axis_indices_0, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_indices[lane] = in_indices[block + lane]
                     out_grad_values[lane] = in_grad_values[block + lane]
                 for lane in range(min(count_j, LANES)):
-                    at_grad_x = og_along(at_grad_x_3, view_grad_x, 0, out_indices[lane])
+                    at_grad_x = og_along(at_grad_x_2, axis_grad_x_0, out_indices[lane])
                     if at_grad_x:
                         (<float16*>at_grad_x)[0] = out_grad_values[lane]
             v_j += count_j
@@ -417,13 +442,16 @@ cdef void write_grad_x_grad_x_bfloat16(void* context, int64 task, int worker) no
         int64 count_i
         og_view* view_grad_x = views + 1
         char* at_grad_x
+        og_axis axis_grad_x_0
         Lanes room_grad_x[32]
         bfloat16* to_grad_x
+        bint far_grad_x
         bfloat16 out_bfloat16[LANES]
         bfloat16 v_bfloat16
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     v_bfloat16 = og_cast_int64_to_bfloat16(<int64>0, OG_RINT, False)
     for v_row in range(first[0], stop_row):
         at_grad_x = og_row(view_grad_x, v_row)
@@ -431,14 +459,16 @@ cdef void write_grad_x_grad_x_bfloat16(void* context, int64 task, int worker) no
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_i, 2, at_grad_x, view_grad_x, 0, v_i, <int64>1)
+            to_grad_x = <bfloat16*>og_outlet(room_grad_x, count_i, LANES, 2, at_grad_x, axis_grad_x_0, v_i, <int64>1)
+            far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_bfloat16[lane] = v_bfloat16
-                og_put(to_grad_x + block, out_bfloat16)
+                og_put_out(to_grad_x + block, out_bfloat16, far_grad_x)
             if to_grad_x == <bfloat16*>room_grad_x:
-                og_drain(room_grad_x, count_i, 2, at_grad_x, view_grad_x, 0, v_i, <int64>1)
+                og_drain(room_grad_x, count_i, LANES, 2, at_grad_x, axis_grad_x_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_grad_x)
 
 
 cdef void write_grad_x_grad_x_bfloat16_2(void* context, int64 task, int worker) noexcept nogil:
@@ -457,37 +487,41 @@ cdef void write_grad_x_grad_x_bfloat16_2(void* context, int64 task, int worker) 
         char* at_grad_x
         og_view* view_grad_x = views + 1
         char* at_grad_x_2
-        char* at_grad_x_3
         int64 out_indices[LANES]
+        og_axis axis_grad_x_0
         bfloat16 out_grad_values[LANES]
         og_view* view_grad_values = views + 2
         char* at_grad_values
+        og_axis axis_grad_values_0
         const bfloat16* in_grad_values
         Lanes room_grad_values[32]
         og_view* view_indices = views + 0
         char* at_indices
+        og_axis axis_indices_0
         const int64* in_indices
         Lanes room_indices[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_k = frame.job.call[0].as_int64
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_grad_values_0 = og_axis_of(view_grad_values, 0)
+    axis_indices_0 = og_axis_of(view_indices, 0)
     for v_row in range(first[0], stop_row):
         at_grad_x_2 = og_row(view_grad_x, v_row)
-        at_grad_x_3 = og_along(at_grad_x_2, view_grad_x, 0, <int64>0)
         at_grad_values = og_row(view_grad_values, v_row)
         at_indices = og_row(view_indices, v_row)
         v_j = 0
         while v_j < v_k:
             count_j = min(v_k - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            in_grad_values = <const bfloat16*>og_window(room_grad_values, count_j, 2, at_grad_values, view_grad_values, 0, v_j, <int64>1)
-            in_indices = <const int64*>og_window(room_indices, count_j, 8, at_indices, view_indices, 0, v_j, <int64>1)
+            in_grad_values = <const bfloat16*>og_window(room_grad_values, count_j, LANES, 2, at_grad_values, axis_grad_values_0, v_j, <int64>1)
+            in_indices = <const int64*>og_window(room_indices, count_j, LANES, 8, at_indices, axis_indices_0, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_indices[lane] = in_indices[block + lane]
                     out_grad_values[lane] = in_grad_values[block + lane]
                 for lane in range(min(count_j, LANES)):
-                    at_grad_x = og_along(at_grad_x_3, view_grad_x, 0, out_indices[lane])
+                    at_grad_x = og_along(at_grad_x_2, axis_grad_x_0, out_indices[lane])
                     if at_grad_x:
                         (<bfloat16*>at_grad_x)[0] = out_grad_values[lane]
             v_j += count_j
@@ -554,26 +588,31 @@ cdef void write_grad_x_grad_x_float32(void* context, int64 task, int worker) noe
         int64 count_i
         og_view* view_grad_x = views + 1
         char* at_grad_x
+        og_axis axis_grad_x_0
         Lanes room_grad_x[32]
         float32* to_grad_x
+        bint far_grad_x
         float32 out_constant[LANES]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     for v_row in range(first[0], stop_row):
         at_grad_x = og_row(view_grad_x, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_x = <float32*>og_outlet(room_grad_x, count_i, 4, at_grad_x, view_grad_x, 0, v_i, <int64>1)
+            to_grad_x = <float32*>og_outlet(room_grad_x, count_i, LANES, 4, at_grad_x, axis_grad_x_0, v_i, <int64>1)
+            far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float32>0.0
-                og_put(to_grad_x + block, out_constant)
+                og_put_out(to_grad_x + block, out_constant, far_grad_x)
             if to_grad_x == <float32*>room_grad_x:
-                og_drain(room_grad_x, count_i, 4, at_grad_x, view_grad_x, 0, v_i, <int64>1)
+                og_drain(room_grad_x, count_i, LANES, 4, at_grad_x, axis_grad_x_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_grad_x)
 
 
 cdef void write_grad_x_grad_x_float32_2(void* context, int64 task, int worker) noexcept nogil:
@@ -592,37 +631,41 @@ cdef void write_grad_x_grad_x_float32_2(void* context, int64 task, int worker) n
         char* at_grad_x
         og_view* view_grad_x = views + 1
         char* at_grad_x_2
-        char* at_grad_x_3
         int64 out_indices[LANES]
+        og_axis axis_grad_x_0
         float32 out_grad_values[LANES]
         og_view* view_grad_values = views + 2
         char* at_grad_values
+        og_axis axis_grad_values_0
         const float32* in_grad_values
         Lanes room_grad_values[32]
         og_view* view_indices = views + 0
         char* at_indices
+        og_axis axis_indices_0
         const int64* in_indices
         Lanes room_indices[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_k = frame.job.call[0].as_int64
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_grad_values_0 = og_axis_of(view_grad_values, 0)
+    axis_indices_0 = og_axis_of(view_indices, 0)
     for v_row in range(first[0], stop_row):
         at_grad_x_2 = og_row(view_grad_x, v_row)
-        at_grad_x_3 = og_along(at_grad_x_2, view_grad_x, 0, <int64>0)
         at_grad_values = og_row(view_grad_values, v_row)
         at_indices = og_row(view_indices, v_row)
         v_j = 0
         while v_j < v_k:
             count_j = min(v_k - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            in_grad_values = <const float32*>og_window(room_grad_values, count_j, 4, at_grad_values, view_grad_values, 0, v_j, <int64>1)
-            in_indices = <const int64*>og_window(room_indices, count_j, 8, at_indices, view_indices, 0, v_j, <int64>1)
+            in_grad_values = <const float32*>og_window(room_grad_values, count_j, LANES, 4, at_grad_values, axis_grad_values_0, v_j, <int64>1)
+            in_indices = <const int64*>og_window(room_indices, count_j, LANES, 8, at_indices, axis_indices_0, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_indices[lane] = in_indices[block + lane]
                     out_grad_values[lane] = in_grad_values[block + lane]
                 for lane in range(min(count_j, LANES)):
-                    at_grad_x = og_along(at_grad_x_3, view_grad_x, 0, out_indices[lane])
+                    at_grad_x = og_along(at_grad_x_2, axis_grad_x_0, out_indices[lane])
                     if at_grad_x:
                         (<float32*>at_grad_x)[0] = out_grad_values[lane]
             v_j += count_j
@@ -689,26 +732,31 @@ cdef void write_grad_x_grad_x_float64(void* context, int64 task, int worker) noe
         int64 count_i
         og_view* view_grad_x = views + 1
         char* at_grad_x
+        og_axis axis_grad_x_0
         Lanes room_grad_x[32]
         float64* to_grad_x
+        bint far_grad_x
         float64 out_constant[LANES]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     stop_i = stop[1]
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
     for v_row in range(first[0], stop_row):
         at_grad_x = og_row(view_grad_x, v_row)
         v_i = first[1]
         while v_i < stop_i:
             count_i = min(stop_i - v_i, 1024)
             count_i = og_whole_blocks(count_i)
-            to_grad_x = <float64*>og_outlet(room_grad_x, count_i, 8, at_grad_x, view_grad_x, 0, v_i, <int64>1)
+            to_grad_x = <float64*>og_outlet(room_grad_x, count_i, LANES, 8, at_grad_x, axis_grad_x_0, v_i, <int64>1)
+            far_grad_x = og_is_uncached(view_grad_x, to_grad_x, room_grad_x)
             for block in range(0, count_i, 32):
                 for lane in range(LANES):
                     out_constant[lane] = <float64>0.0
-                og_put(to_grad_x + block, out_constant)
+                og_put_out(to_grad_x + block, out_constant, far_grad_x)
             if to_grad_x == <float64*>room_grad_x:
-                og_drain(room_grad_x, count_i, 8, at_grad_x, view_grad_x, 0, v_i, <int64>1)
+                og_drain(room_grad_x, count_i, LANES, 8, at_grad_x, axis_grad_x_0, v_i, <int64>1)
             v_i += count_i
+    og_fence(view_grad_x)
 
 
 cdef void write_grad_x_grad_x_float64_2(void* context, int64 task, int worker) noexcept nogil:
@@ -727,37 +775,41 @@ cdef void write_grad_x_grad_x_float64_2(void* context, int64 task, int worker) n
         char* at_grad_x
         og_view* view_grad_x = views + 1
         char* at_grad_x_2
-        char* at_grad_x_3
         int64 out_indices[LANES]
+        og_axis axis_grad_x_0
         float64 out_grad_values[LANES]
         og_view* view_grad_values = views + 2
         char* at_grad_values
+        og_axis axis_grad_values_0
         const float64* in_grad_values
         Lanes room_grad_values[32]
         og_view* view_indices = views + 0
         char* at_indices
+        og_axis axis_indices_0
         const int64* in_indices
         Lanes room_indices[32]
     og_box(frame, task, first, stop)
     stop_row = stop[0]
     v_k = frame.job.call[0].as_int64
+    axis_grad_x_0 = og_axis_of(view_grad_x, 0)
+    axis_grad_values_0 = og_axis_of(view_grad_values, 0)
+    axis_indices_0 = og_axis_of(view_indices, 0)
     for v_row in range(first[0], stop_row):
         at_grad_x_2 = og_row(view_grad_x, v_row)
-        at_grad_x_3 = og_along(at_grad_x_2, view_grad_x, 0, <int64>0)
         at_grad_values = og_row(view_grad_values, v_row)
         at_indices = og_row(view_indices, v_row)
         v_j = 0
         while v_j < v_k:
             count_j = min(v_k - v_j, 1024)
             count_j = og_whole_blocks(count_j)
-            in_grad_values = <const float64*>og_window(room_grad_values, count_j, 8, at_grad_values, view_grad_values, 0, v_j, <int64>1)
-            in_indices = <const int64*>og_window(room_indices, count_j, 8, at_indices, view_indices, 0, v_j, <int64>1)
+            in_grad_values = <const float64*>og_window(room_grad_values, count_j, LANES, 8, at_grad_values, axis_grad_values_0, v_j, <int64>1)
+            in_indices = <const int64*>og_window(room_indices, count_j, LANES, 8, at_indices, axis_indices_0, v_j, <int64>1)
             for block in range(0, count_j, 32):
                 for lane in range(LANES):
                     out_indices[lane] = in_indices[block + lane]
                     out_grad_values[lane] = in_grad_values[block + lane]
                 for lane in range(min(count_j, LANES)):
-                    at_grad_x = og_along(at_grad_x_3, view_grad_x, 0, out_indices[lane])
+                    at_grad_x = og_along(at_grad_x_2, axis_grad_x_0, out_indices[lane])
                     if at_grad_x:
                         (<float64*>at_grad_x)[0] = out_grad_values[lane]
             v_j += count_j

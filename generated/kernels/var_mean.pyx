@@ -10,6 +10,9 @@ from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
+    float64 og_add_lanes_float64(const float64*)
+    void og_add_squares(float64*, const float32*)
+    void og_add_values(float64*, const float32*)
     uint64 og_bits_float64(float64)
     bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
     float16 og_cast_float64_to_float16(float64, int, bint)
@@ -116,41 +119,9 @@ cdef void fold_float16(Lanes* totals, int64 rows, Lanes* row, const Value* call)
     cdef:
         int64 group
         int lane
-        float64 acc_sum_x[LANES]
-        float64 acc_sum_square_x[LANES]
-        float64 v_sum_x_sum
-        float64 v_sum_square_x_sum
     for group in range(rows):
-        for lane in range(LANES):
-            acc_sum_x[lane] = totals.as_float64[lane]
-            acc_sum_square_x[lane] = (totals + 1).as_float64[lane]
-        for lane in range(16):
-            v_sum_x_sum = acc_sum_x[lane] + (acc_sum_x[lane + 16])
-            v_sum_square_x_sum = acc_sum_square_x[lane] + (acc_sum_square_x[lane + 16])
-            acc_sum_x[lane] = v_sum_x_sum
-            acc_sum_square_x[lane] = v_sum_square_x_sum
-        for lane in range(8):
-            v_sum_x_sum = acc_sum_x[lane] + (acc_sum_x[lane + 8])
-            v_sum_square_x_sum = acc_sum_square_x[lane] + (acc_sum_square_x[lane + 8])
-            acc_sum_x[lane] = v_sum_x_sum
-            acc_sum_square_x[lane] = v_sum_square_x_sum
-        for lane in range(4):
-            v_sum_x_sum = acc_sum_x[lane] + (acc_sum_x[lane + 4])
-            v_sum_square_x_sum = acc_sum_square_x[lane] + (acc_sum_square_x[lane + 4])
-            acc_sum_x[lane] = v_sum_x_sum
-            acc_sum_square_x[lane] = v_sum_square_x_sum
-        for lane in range(2):
-            v_sum_x_sum = acc_sum_x[lane] + (acc_sum_x[lane + 2])
-            v_sum_square_x_sum = acc_sum_square_x[lane] + (acc_sum_square_x[lane + 2])
-            acc_sum_x[lane] = v_sum_x_sum
-            acc_sum_square_x[lane] = v_sum_square_x_sum
-        for lane in range(1):
-            v_sum_x_sum = acc_sum_x[lane] + (acc_sum_x[lane + 1])
-            v_sum_square_x_sum = acc_sum_square_x[lane] + (acc_sum_square_x[lane + 1])
-            acc_sum_x[lane] = v_sum_x_sum
-            acc_sum_square_x[lane] = v_sum_square_x_sum
-        og_put_float64(row + 0, group, acc_sum_x[0])
-        og_put_float64(row + 1, group, acc_sum_square_x[0])
+        og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
+        og_put_float64(row + 1, group, og_add_lanes_float64((totals + 1).as_float64))
         totals += 2
 
 
@@ -416,7 +387,6 @@ cdef void fold1_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
         float64 acc_sum_x_4[LANES]
         float64 acc_sum_scaled[LANES]
         float64 acc_sum_scaled_2[LANES]
-        float64 acc_sum_difference_x[LANES]
         float64 v_sum_x_sum
         float64 v_sum_x_sum_2
         float64 v_sum_x_difference
@@ -439,7 +409,6 @@ cdef void fold1_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
         float64 v_sum_scaled_difference_4
         float64 v_sum_scaled_sum_3
         float64 v_sum_scaled_sum_4
-        float64 v_sum_difference_x_sum
     for group in range(rows):
         for lane in range(LANES):
             acc_sum_x[lane] = totals.as_float64[lane]
@@ -448,7 +417,6 @@ cdef void fold1_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
             acc_sum_x_4[lane] = (totals + 3).as_float64[lane]
             acc_sum_scaled[lane] = (totals + 4).as_float64[lane]
             acc_sum_scaled_2[lane] = (totals + 5).as_float64[lane]
-            acc_sum_difference_x[lane] = (totals + 6).as_float64[lane]
         for lane in range(16):
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 16])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 16])
@@ -472,14 +440,12 @@ cdef void fold1_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
             v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 16], v_sum_scaled_difference)
             v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
             v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
-            v_sum_difference_x_sum = acc_sum_difference_x[lane] + (acc_sum_difference_x[lane + 16])
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
             acc_sum_x_3[lane] = v_sum_x_sum_5
             acc_sum_x_4[lane] = v_sum_x_sum_6
             acc_sum_scaled[lane] = v_sum_scaled_sum_2
             acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
-            acc_sum_difference_x[lane] = v_sum_difference_x_sum
         for lane in range(8):
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 8])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 8])
@@ -503,14 +469,12 @@ cdef void fold1_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
             v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 8], v_sum_scaled_difference)
             v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
             v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
-            v_sum_difference_x_sum = acc_sum_difference_x[lane] + (acc_sum_difference_x[lane + 8])
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
             acc_sum_x_3[lane] = v_sum_x_sum_5
             acc_sum_x_4[lane] = v_sum_x_sum_6
             acc_sum_scaled[lane] = v_sum_scaled_sum_2
             acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
-            acc_sum_difference_x[lane] = v_sum_difference_x_sum
         for lane in range(4):
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 4])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 4])
@@ -534,14 +498,12 @@ cdef void fold1_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
             v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 4], v_sum_scaled_difference)
             v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
             v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
-            v_sum_difference_x_sum = acc_sum_difference_x[lane] + (acc_sum_difference_x[lane + 4])
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
             acc_sum_x_3[lane] = v_sum_x_sum_5
             acc_sum_x_4[lane] = v_sum_x_sum_6
             acc_sum_scaled[lane] = v_sum_scaled_sum_2
             acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
-            acc_sum_difference_x[lane] = v_sum_difference_x_sum
         for lane in range(2):
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 2])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 2])
@@ -565,14 +527,12 @@ cdef void fold1_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
             v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 2], v_sum_scaled_difference)
             v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
             v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
-            v_sum_difference_x_sum = acc_sum_difference_x[lane] + (acc_sum_difference_x[lane + 2])
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
             acc_sum_x_3[lane] = v_sum_x_sum_5
             acc_sum_x_4[lane] = v_sum_x_sum_6
             acc_sum_scaled[lane] = v_sum_scaled_sum_2
             acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
-            acc_sum_difference_x[lane] = v_sum_difference_x_sum
         for lane in range(1):
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 1])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 1])
@@ -596,21 +556,19 @@ cdef void fold1_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
             v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 1], v_sum_scaled_difference)
             v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
             v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
-            v_sum_difference_x_sum = acc_sum_difference_x[lane] + (acc_sum_difference_x[lane + 1])
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
             acc_sum_x_3[lane] = v_sum_x_sum_5
             acc_sum_x_4[lane] = v_sum_x_sum_6
             acc_sum_scaled[lane] = v_sum_scaled_sum_2
             acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
-            acc_sum_difference_x[lane] = v_sum_difference_x_sum
         og_put_float64(row + 0, group, acc_sum_x[0])
         og_put_float64(row + 1, group, acc_sum_x_2[0])
         og_put_float64(row + 2, group, acc_sum_x_3[0])
         og_put_float64(row + 3, group, acc_sum_x_4[0])
         og_put_float64(row + 4, group, acc_sum_scaled[0])
         og_put_float64(row + 5, group, acc_sum_scaled_2[0])
-        og_put_float64(row + 6, group, acc_sum_difference_x[0])
+        og_put_float64(row + 6, group, og_add_lanes_float64((totals + 6).as_float64))
         totals += 7
 
 
@@ -856,14 +814,11 @@ cdef void fold2_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
     cdef:
         int64 group
         int lane
-        float64 acc_sum_abs_v[LANES]
         int64 acc_max_abs_v_bits[LANES]
         float64 acc_sum_scaled[LANES]
         float64 acc_sum_scaled_2[LANES]
-        float64 acc_sum_difference_v[LANES]
         float64 acc_sum_v[LANES]
         float64 acc_sum_v_2[LANES]
-        float64 v_sum_abs_v_sum
         int64 v_max_abs_v_bits_max
         float64 v_sum_scaled_sum
         float64 v_sum_scaled_sum_2
@@ -873,7 +828,6 @@ cdef void fold2_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
         float64 v_sum_scaled_difference_4
         float64 v_sum_scaled_sum_3
         float64 v_sum_scaled_sum_4
-        float64 v_sum_difference_v_sum
         float64 v_sum_v_sum
         float64 v_sum_v_sum_2
         float64 v_sum_v_difference
@@ -883,15 +837,12 @@ cdef void fold2_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
         float64 v_sum_v_sum_3
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum_abs_v[lane] = totals.as_float64[lane]
             acc_max_abs_v_bits[lane] = (totals + 1).as_int64[lane]
             acc_sum_scaled[lane] = (totals + 2).as_float64[lane]
             acc_sum_scaled_2[lane] = (totals + 3).as_float64[lane]
-            acc_sum_difference_v[lane] = (totals + 4).as_float64[lane]
             acc_sum_v[lane] = (totals + 5).as_float64[lane]
             acc_sum_v_2[lane] = (totals + 6).as_float64[lane]
         for lane in range(16):
-            v_sum_abs_v_sum = acc_sum_abs_v[lane] + (acc_sum_abs_v[lane + 16])
             v_max_abs_v_bits_max = og_max_int64(acc_max_abs_v_bits[lane], acc_max_abs_v_bits[lane + 16])
             v_sum_scaled_sum = acc_sum_scaled_2[lane] + (acc_sum_scaled_2[lane + 16])
             v_sum_scaled_sum_2 = acc_sum_scaled[lane] + (acc_sum_scaled[lane + 16])
@@ -901,7 +852,6 @@ cdef void fold2_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
             v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 16], v_sum_scaled_difference)
             v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
             v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
-            v_sum_difference_v_sum = acc_sum_difference_v[lane] + (acc_sum_difference_v[lane + 16])
             v_sum_v_sum = acc_sum_v_2[lane] + (acc_sum_v_2[lane + 16])
             v_sum_v_sum_2 = acc_sum_v[lane] + (acc_sum_v[lane + 16])
             v_sum_v_difference = v_sum_v_sum_2 - acc_sum_v[lane]
@@ -909,15 +859,12 @@ cdef void fold2_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
             v_sum_v_difference_3 = og_less_by_fma_float64(acc_sum_v[lane], v_sum_v_difference_2)
             v_sum_v_difference_4 = og_less_by_fma_float64(acc_sum_v[lane + 16], v_sum_v_difference)
             v_sum_v_sum_3 = v_sum_v_sum + (v_sum_v_difference_3 + v_sum_v_difference_4)
-            acc_sum_abs_v[lane] = v_sum_abs_v_sum
             acc_max_abs_v_bits[lane] = v_max_abs_v_bits_max
             acc_sum_scaled[lane] = v_sum_scaled_sum_2
             acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
-            acc_sum_difference_v[lane] = v_sum_difference_v_sum
             acc_sum_v[lane] = v_sum_v_sum_2
             acc_sum_v_2[lane] = v_sum_v_sum_3
         for lane in range(8):
-            v_sum_abs_v_sum = acc_sum_abs_v[lane] + (acc_sum_abs_v[lane + 8])
             v_max_abs_v_bits_max = og_max_int64(acc_max_abs_v_bits[lane], acc_max_abs_v_bits[lane + 8])
             v_sum_scaled_sum = acc_sum_scaled_2[lane] + (acc_sum_scaled_2[lane + 8])
             v_sum_scaled_sum_2 = acc_sum_scaled[lane] + (acc_sum_scaled[lane + 8])
@@ -927,7 +874,6 @@ cdef void fold2_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
             v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 8], v_sum_scaled_difference)
             v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
             v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
-            v_sum_difference_v_sum = acc_sum_difference_v[lane] + (acc_sum_difference_v[lane + 8])
             v_sum_v_sum = acc_sum_v_2[lane] + (acc_sum_v_2[lane + 8])
             v_sum_v_sum_2 = acc_sum_v[lane] + (acc_sum_v[lane + 8])
             v_sum_v_difference = v_sum_v_sum_2 - acc_sum_v[lane]
@@ -935,15 +881,12 @@ cdef void fold2_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
             v_sum_v_difference_3 = og_less_by_fma_float64(acc_sum_v[lane], v_sum_v_difference_2)
             v_sum_v_difference_4 = og_less_by_fma_float64(acc_sum_v[lane + 8], v_sum_v_difference)
             v_sum_v_sum_3 = v_sum_v_sum + (v_sum_v_difference_3 + v_sum_v_difference_4)
-            acc_sum_abs_v[lane] = v_sum_abs_v_sum
             acc_max_abs_v_bits[lane] = v_max_abs_v_bits_max
             acc_sum_scaled[lane] = v_sum_scaled_sum_2
             acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
-            acc_sum_difference_v[lane] = v_sum_difference_v_sum
             acc_sum_v[lane] = v_sum_v_sum_2
             acc_sum_v_2[lane] = v_sum_v_sum_3
         for lane in range(4):
-            v_sum_abs_v_sum = acc_sum_abs_v[lane] + (acc_sum_abs_v[lane + 4])
             v_max_abs_v_bits_max = og_max_int64(acc_max_abs_v_bits[lane], acc_max_abs_v_bits[lane + 4])
             v_sum_scaled_sum = acc_sum_scaled_2[lane] + (acc_sum_scaled_2[lane + 4])
             v_sum_scaled_sum_2 = acc_sum_scaled[lane] + (acc_sum_scaled[lane + 4])
@@ -953,7 +896,6 @@ cdef void fold2_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
             v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 4], v_sum_scaled_difference)
             v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
             v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
-            v_sum_difference_v_sum = acc_sum_difference_v[lane] + (acc_sum_difference_v[lane + 4])
             v_sum_v_sum = acc_sum_v_2[lane] + (acc_sum_v_2[lane + 4])
             v_sum_v_sum_2 = acc_sum_v[lane] + (acc_sum_v[lane + 4])
             v_sum_v_difference = v_sum_v_sum_2 - acc_sum_v[lane]
@@ -961,15 +903,12 @@ cdef void fold2_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
             v_sum_v_difference_3 = og_less_by_fma_float64(acc_sum_v[lane], v_sum_v_difference_2)
             v_sum_v_difference_4 = og_less_by_fma_float64(acc_sum_v[lane + 4], v_sum_v_difference)
             v_sum_v_sum_3 = v_sum_v_sum + (v_sum_v_difference_3 + v_sum_v_difference_4)
-            acc_sum_abs_v[lane] = v_sum_abs_v_sum
             acc_max_abs_v_bits[lane] = v_max_abs_v_bits_max
             acc_sum_scaled[lane] = v_sum_scaled_sum_2
             acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
-            acc_sum_difference_v[lane] = v_sum_difference_v_sum
             acc_sum_v[lane] = v_sum_v_sum_2
             acc_sum_v_2[lane] = v_sum_v_sum_3
         for lane in range(2):
-            v_sum_abs_v_sum = acc_sum_abs_v[lane] + (acc_sum_abs_v[lane + 2])
             v_max_abs_v_bits_max = og_max_int64(acc_max_abs_v_bits[lane], acc_max_abs_v_bits[lane + 2])
             v_sum_scaled_sum = acc_sum_scaled_2[lane] + (acc_sum_scaled_2[lane + 2])
             v_sum_scaled_sum_2 = acc_sum_scaled[lane] + (acc_sum_scaled[lane + 2])
@@ -979,7 +918,6 @@ cdef void fold2_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
             v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 2], v_sum_scaled_difference)
             v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
             v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
-            v_sum_difference_v_sum = acc_sum_difference_v[lane] + (acc_sum_difference_v[lane + 2])
             v_sum_v_sum = acc_sum_v_2[lane] + (acc_sum_v_2[lane + 2])
             v_sum_v_sum_2 = acc_sum_v[lane] + (acc_sum_v[lane + 2])
             v_sum_v_difference = v_sum_v_sum_2 - acc_sum_v[lane]
@@ -987,15 +925,12 @@ cdef void fold2_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
             v_sum_v_difference_3 = og_less_by_fma_float64(acc_sum_v[lane], v_sum_v_difference_2)
             v_sum_v_difference_4 = og_less_by_fma_float64(acc_sum_v[lane + 2], v_sum_v_difference)
             v_sum_v_sum_3 = v_sum_v_sum + (v_sum_v_difference_3 + v_sum_v_difference_4)
-            acc_sum_abs_v[lane] = v_sum_abs_v_sum
             acc_max_abs_v_bits[lane] = v_max_abs_v_bits_max
             acc_sum_scaled[lane] = v_sum_scaled_sum_2
             acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
-            acc_sum_difference_v[lane] = v_sum_difference_v_sum
             acc_sum_v[lane] = v_sum_v_sum_2
             acc_sum_v_2[lane] = v_sum_v_sum_3
         for lane in range(1):
-            v_sum_abs_v_sum = acc_sum_abs_v[lane] + (acc_sum_abs_v[lane + 1])
             v_max_abs_v_bits_max = og_max_int64(acc_max_abs_v_bits[lane], acc_max_abs_v_bits[lane + 1])
             v_sum_scaled_sum = acc_sum_scaled_2[lane] + (acc_sum_scaled_2[lane + 1])
             v_sum_scaled_sum_2 = acc_sum_scaled[lane] + (acc_sum_scaled[lane + 1])
@@ -1005,7 +940,6 @@ cdef void fold2_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
             v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 1], v_sum_scaled_difference)
             v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
             v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
-            v_sum_difference_v_sum = acc_sum_difference_v[lane] + (acc_sum_difference_v[lane + 1])
             v_sum_v_sum = acc_sum_v_2[lane] + (acc_sum_v_2[lane + 1])
             v_sum_v_sum_2 = acc_sum_v[lane] + (acc_sum_v[lane + 1])
             v_sum_v_difference = v_sum_v_sum_2 - acc_sum_v[lane]
@@ -1013,18 +947,16 @@ cdef void fold2_float16_exact(Lanes* totals, int64 rows, Lanes* row, const Value
             v_sum_v_difference_3 = og_less_by_fma_float64(acc_sum_v[lane], v_sum_v_difference_2)
             v_sum_v_difference_4 = og_less_by_fma_float64(acc_sum_v[lane + 1], v_sum_v_difference)
             v_sum_v_sum_3 = v_sum_v_sum + (v_sum_v_difference_3 + v_sum_v_difference_4)
-            acc_sum_abs_v[lane] = v_sum_abs_v_sum
             acc_max_abs_v_bits[lane] = v_max_abs_v_bits_max
             acc_sum_scaled[lane] = v_sum_scaled_sum_2
             acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
-            acc_sum_difference_v[lane] = v_sum_difference_v_sum
             acc_sum_v[lane] = v_sum_v_sum_2
             acc_sum_v_2[lane] = v_sum_v_sum_3
-        og_put_float64(row + 0, group, acc_sum_abs_v[0])
+        og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
         og_put_int64(row + 1, group, acc_max_abs_v_bits[0])
         og_put_float64(row + 2, group, acc_sum_scaled[0])
         og_put_float64(row + 3, group, acc_sum_scaled_2[0])
-        og_put_float64(row + 4, group, acc_sum_difference_v[0])
+        og_put_float64(row + 4, group, og_add_lanes_float64((totals + 4).as_float64))
         og_put_float64(row + 5, group, acc_sum_v[0])
         og_put_float64(row + 6, group, acc_sum_v_2[0])
         totals += 7
@@ -1802,10 +1734,8 @@ cdef void fold2_usual_float16_exact(Lanes* totals, int64 rows, Lanes* row, const
     cdef:
         int64 group
         int lane
-        float64 acc_sum_abs_v[LANES]
         float64 acc_sum_v[LANES]
         float64 acc_sum_v_2[LANES]
-        float64 v_sum_abs_v_sum
         float64 v_sum_v_sum
         float64 v_sum_v_sum_2
         float64 v_sum_v_difference
@@ -1815,11 +1745,9 @@ cdef void fold2_usual_float16_exact(Lanes* totals, int64 rows, Lanes* row, const
         float64 v_sum_v_sum_3
     for group in range(rows):
         for lane in range(LANES):
-            acc_sum_abs_v[lane] = totals.as_float64[lane]
             acc_sum_v[lane] = (totals + 1).as_float64[lane]
             acc_sum_v_2[lane] = (totals + 2).as_float64[lane]
         for lane in range(16):
-            v_sum_abs_v_sum = acc_sum_abs_v[lane] + (acc_sum_abs_v[lane + 16])
             v_sum_v_sum = acc_sum_v_2[lane] + (acc_sum_v_2[lane + 16])
             v_sum_v_sum_2 = acc_sum_v[lane] + (acc_sum_v[lane + 16])
             v_sum_v_difference = v_sum_v_sum_2 - acc_sum_v[lane]
@@ -1827,11 +1755,9 @@ cdef void fold2_usual_float16_exact(Lanes* totals, int64 rows, Lanes* row, const
             v_sum_v_difference_3 = og_less_by_fma_float64(acc_sum_v[lane], v_sum_v_difference_2)
             v_sum_v_difference_4 = og_less_by_fma_float64(acc_sum_v[lane + 16], v_sum_v_difference)
             v_sum_v_sum_3 = v_sum_v_sum + (v_sum_v_difference_3 + v_sum_v_difference_4)
-            acc_sum_abs_v[lane] = v_sum_abs_v_sum
             acc_sum_v[lane] = v_sum_v_sum_2
             acc_sum_v_2[lane] = v_sum_v_sum_3
         for lane in range(8):
-            v_sum_abs_v_sum = acc_sum_abs_v[lane] + (acc_sum_abs_v[lane + 8])
             v_sum_v_sum = acc_sum_v_2[lane] + (acc_sum_v_2[lane + 8])
             v_sum_v_sum_2 = acc_sum_v[lane] + (acc_sum_v[lane + 8])
             v_sum_v_difference = v_sum_v_sum_2 - acc_sum_v[lane]
@@ -1839,11 +1765,9 @@ cdef void fold2_usual_float16_exact(Lanes* totals, int64 rows, Lanes* row, const
             v_sum_v_difference_3 = og_less_by_fma_float64(acc_sum_v[lane], v_sum_v_difference_2)
             v_sum_v_difference_4 = og_less_by_fma_float64(acc_sum_v[lane + 8], v_sum_v_difference)
             v_sum_v_sum_3 = v_sum_v_sum + (v_sum_v_difference_3 + v_sum_v_difference_4)
-            acc_sum_abs_v[lane] = v_sum_abs_v_sum
             acc_sum_v[lane] = v_sum_v_sum_2
             acc_sum_v_2[lane] = v_sum_v_sum_3
         for lane in range(4):
-            v_sum_abs_v_sum = acc_sum_abs_v[lane] + (acc_sum_abs_v[lane + 4])
             v_sum_v_sum = acc_sum_v_2[lane] + (acc_sum_v_2[lane + 4])
             v_sum_v_sum_2 = acc_sum_v[lane] + (acc_sum_v[lane + 4])
             v_sum_v_difference = v_sum_v_sum_2 - acc_sum_v[lane]
@@ -1851,11 +1775,9 @@ cdef void fold2_usual_float16_exact(Lanes* totals, int64 rows, Lanes* row, const
             v_sum_v_difference_3 = og_less_by_fma_float64(acc_sum_v[lane], v_sum_v_difference_2)
             v_sum_v_difference_4 = og_less_by_fma_float64(acc_sum_v[lane + 4], v_sum_v_difference)
             v_sum_v_sum_3 = v_sum_v_sum + (v_sum_v_difference_3 + v_sum_v_difference_4)
-            acc_sum_abs_v[lane] = v_sum_abs_v_sum
             acc_sum_v[lane] = v_sum_v_sum_2
             acc_sum_v_2[lane] = v_sum_v_sum_3
         for lane in range(2):
-            v_sum_abs_v_sum = acc_sum_abs_v[lane] + (acc_sum_abs_v[lane + 2])
             v_sum_v_sum = acc_sum_v_2[lane] + (acc_sum_v_2[lane + 2])
             v_sum_v_sum_2 = acc_sum_v[lane] + (acc_sum_v[lane + 2])
             v_sum_v_difference = v_sum_v_sum_2 - acc_sum_v[lane]
@@ -1863,11 +1785,9 @@ cdef void fold2_usual_float16_exact(Lanes* totals, int64 rows, Lanes* row, const
             v_sum_v_difference_3 = og_less_by_fma_float64(acc_sum_v[lane], v_sum_v_difference_2)
             v_sum_v_difference_4 = og_less_by_fma_float64(acc_sum_v[lane + 2], v_sum_v_difference)
             v_sum_v_sum_3 = v_sum_v_sum + (v_sum_v_difference_3 + v_sum_v_difference_4)
-            acc_sum_abs_v[lane] = v_sum_abs_v_sum
             acc_sum_v[lane] = v_sum_v_sum_2
             acc_sum_v_2[lane] = v_sum_v_sum_3
         for lane in range(1):
-            v_sum_abs_v_sum = acc_sum_abs_v[lane] + (acc_sum_abs_v[lane + 1])
             v_sum_v_sum = acc_sum_v_2[lane] + (acc_sum_v_2[lane + 1])
             v_sum_v_sum_2 = acc_sum_v[lane] + (acc_sum_v[lane + 1])
             v_sum_v_difference = v_sum_v_sum_2 - acc_sum_v[lane]
@@ -1875,10 +1795,9 @@ cdef void fold2_usual_float16_exact(Lanes* totals, int64 rows, Lanes* row, const
             v_sum_v_difference_3 = og_less_by_fma_float64(acc_sum_v[lane], v_sum_v_difference_2)
             v_sum_v_difference_4 = og_less_by_fma_float64(acc_sum_v[lane + 1], v_sum_v_difference)
             v_sum_v_sum_3 = v_sum_v_sum + (v_sum_v_difference_3 + v_sum_v_difference_4)
-            acc_sum_abs_v[lane] = v_sum_abs_v_sum
             acc_sum_v[lane] = v_sum_v_sum_2
             acc_sum_v_2[lane] = v_sum_v_sum_3
-        og_put_float64(row + 0, group, acc_sum_abs_v[0])
+        og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
         og_put_float64(row + 1, group, acc_sum_v[0])
         og_put_float64(row + 2, group, acc_sum_v_2[0])
         totals += 3
@@ -2302,9 +2221,6 @@ cdef void run1_float32(const Tile* tile) noexcept nogil:
         const float32* in_x
         float64 acc_sum_x[LANES]
         float64 acc_sum_square_x[LANES]
-        float64 v_x
-        float64 v_sum_x_sum
-        float64 v_sum_square_x_plus_exact_product
     for group in range(groups):
         if tile.fresh:
             for lane in range(LANES):
@@ -2315,12 +2231,8 @@ cdef void run1_float32(const Tile* tile) noexcept nogil:
             og_get_total(acc_sum_square_x, tile, group, 1)
         for block in range(blocks):
             in_x = <const float32*>og_fetch(stream_x, group, block, 4)
-            for lane in range(LANES):
-                v_x = <float64>in_x[lane]
-                v_sum_x_sum = acc_sum_x[lane] + v_x
-                v_sum_square_x_plus_exact_product = og_plus_exact_product_float64(acc_sum_square_x[lane], v_x, v_x)
-                acc_sum_x[lane] = v_sum_x_sum
-                acc_sum_square_x[lane] = v_sum_square_x_plus_exact_product
+            og_add_squares(acc_sum_square_x, &in_x[0])
+            og_add_values(acc_sum_x, &in_x[0])
         og_put_total(tile, group, 0, acc_sum_x)
         og_put_total(tile, group, 1, acc_sum_square_x)
 
@@ -2386,21 +2298,8 @@ cdef void fold2_float32(Lanes* totals, int64 rows, Lanes* row, const Value* call
     cdef:
         int64 group
         int lane
-        float64 acc_sum_square_offset[LANES]
     for group in range(rows):
-        for lane in range(LANES):
-            acc_sum_square_offset[lane] = totals.as_float64[lane]
-        for lane in range(16):
-            acc_sum_square_offset[lane] = acc_sum_square_offset[lane] + (acc_sum_square_offset[lane + 16])
-        for lane in range(8):
-            acc_sum_square_offset[lane] = acc_sum_square_offset[lane] + (acc_sum_square_offset[lane + 8])
-        for lane in range(4):
-            acc_sum_square_offset[lane] = acc_sum_square_offset[lane] + (acc_sum_square_offset[lane + 4])
-        for lane in range(2):
-            acc_sum_square_offset[lane] = acc_sum_square_offset[lane] + (acc_sum_square_offset[lane + 2])
-        for lane in range(1):
-            acc_sum_square_offset[lane] = acc_sum_square_offset[lane] + (acc_sum_square_offset[lane + 1])
-        og_put_float64(row + 0, group, acc_sum_square_offset[0])
+        og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
         totals += 1
 
 
@@ -2823,11 +2722,9 @@ cdef void fold1_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call
         int lane
         float64 acc_sum_x[LANES]
         float64 acc_sum_x_2[LANES]
-        float64 acc_sum_abs_x[LANES]
         int64 acc_max_abs_x_bits[LANES]
         float64 acc_sum_scaled[LANES]
         float64 acc_sum_scaled_2[LANES]
-        float64 acc_sum_difference_x[LANES]
         float64 v_sum_x_sum
         float64 v_sum_x_sum_2
         float64 v_sum_x_difference
@@ -2835,7 +2732,6 @@ cdef void fold1_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call
         float64 v_sum_x_difference_3
         float64 v_sum_x_difference_4
         float64 v_sum_x_sum_3
-        float64 v_sum_abs_x_sum
         int64 v_max_abs_x_bits_max
         float64 v_sum_scaled_sum
         float64 v_sum_scaled_sum_2
@@ -2845,16 +2741,13 @@ cdef void fold1_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call
         float64 v_sum_scaled_difference_4
         float64 v_sum_scaled_sum_3
         float64 v_sum_scaled_sum_4
-        float64 v_sum_difference_x_sum
     for group in range(rows):
         for lane in range(LANES):
             acc_sum_x[lane] = totals.as_float64[lane]
             acc_sum_x_2[lane] = (totals + 1).as_float64[lane]
-            acc_sum_abs_x[lane] = (totals + 2).as_float64[lane]
             acc_max_abs_x_bits[lane] = (totals + 3).as_int64[lane]
             acc_sum_scaled[lane] = (totals + 4).as_float64[lane]
             acc_sum_scaled_2[lane] = (totals + 5).as_float64[lane]
-            acc_sum_difference_x[lane] = (totals + 6).as_float64[lane]
         for lane in range(16):
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 16])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 16])
@@ -2863,7 +2756,6 @@ cdef void fold1_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call
             v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
             v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 16], v_sum_x_difference)
             v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
-            v_sum_abs_x_sum = acc_sum_abs_x[lane] + (acc_sum_abs_x[lane + 16])
             v_max_abs_x_bits_max = og_max_int64(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 16])
             v_sum_scaled_sum = acc_sum_scaled_2[lane] + (acc_sum_scaled_2[lane + 16])
             v_sum_scaled_sum_2 = acc_sum_scaled[lane] + (acc_sum_scaled[lane + 16])
@@ -2873,14 +2765,11 @@ cdef void fold1_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call
             v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 16], v_sum_scaled_difference)
             v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
             v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
-            v_sum_difference_x_sum = acc_sum_difference_x[lane] + (acc_sum_difference_x[lane + 16])
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
-            acc_sum_abs_x[lane] = v_sum_abs_x_sum
             acc_max_abs_x_bits[lane] = v_max_abs_x_bits_max
             acc_sum_scaled[lane] = v_sum_scaled_sum_2
             acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
-            acc_sum_difference_x[lane] = v_sum_difference_x_sum
         for lane in range(8):
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 8])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 8])
@@ -2889,7 +2778,6 @@ cdef void fold1_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call
             v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
             v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 8], v_sum_x_difference)
             v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
-            v_sum_abs_x_sum = acc_sum_abs_x[lane] + (acc_sum_abs_x[lane + 8])
             v_max_abs_x_bits_max = og_max_int64(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 8])
             v_sum_scaled_sum = acc_sum_scaled_2[lane] + (acc_sum_scaled_2[lane + 8])
             v_sum_scaled_sum_2 = acc_sum_scaled[lane] + (acc_sum_scaled[lane + 8])
@@ -2899,14 +2787,11 @@ cdef void fold1_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call
             v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 8], v_sum_scaled_difference)
             v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
             v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
-            v_sum_difference_x_sum = acc_sum_difference_x[lane] + (acc_sum_difference_x[lane + 8])
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
-            acc_sum_abs_x[lane] = v_sum_abs_x_sum
             acc_max_abs_x_bits[lane] = v_max_abs_x_bits_max
             acc_sum_scaled[lane] = v_sum_scaled_sum_2
             acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
-            acc_sum_difference_x[lane] = v_sum_difference_x_sum
         for lane in range(4):
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 4])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 4])
@@ -2915,7 +2800,6 @@ cdef void fold1_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call
             v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
             v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 4], v_sum_x_difference)
             v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
-            v_sum_abs_x_sum = acc_sum_abs_x[lane] + (acc_sum_abs_x[lane + 4])
             v_max_abs_x_bits_max = og_max_int64(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 4])
             v_sum_scaled_sum = acc_sum_scaled_2[lane] + (acc_sum_scaled_2[lane + 4])
             v_sum_scaled_sum_2 = acc_sum_scaled[lane] + (acc_sum_scaled[lane + 4])
@@ -2925,14 +2809,11 @@ cdef void fold1_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call
             v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 4], v_sum_scaled_difference)
             v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
             v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
-            v_sum_difference_x_sum = acc_sum_difference_x[lane] + (acc_sum_difference_x[lane + 4])
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
-            acc_sum_abs_x[lane] = v_sum_abs_x_sum
             acc_max_abs_x_bits[lane] = v_max_abs_x_bits_max
             acc_sum_scaled[lane] = v_sum_scaled_sum_2
             acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
-            acc_sum_difference_x[lane] = v_sum_difference_x_sum
         for lane in range(2):
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 2])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 2])
@@ -2941,7 +2822,6 @@ cdef void fold1_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call
             v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
             v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 2], v_sum_x_difference)
             v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
-            v_sum_abs_x_sum = acc_sum_abs_x[lane] + (acc_sum_abs_x[lane + 2])
             v_max_abs_x_bits_max = og_max_int64(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 2])
             v_sum_scaled_sum = acc_sum_scaled_2[lane] + (acc_sum_scaled_2[lane + 2])
             v_sum_scaled_sum_2 = acc_sum_scaled[lane] + (acc_sum_scaled[lane + 2])
@@ -2951,14 +2831,11 @@ cdef void fold1_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call
             v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 2], v_sum_scaled_difference)
             v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
             v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
-            v_sum_difference_x_sum = acc_sum_difference_x[lane] + (acc_sum_difference_x[lane + 2])
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
-            acc_sum_abs_x[lane] = v_sum_abs_x_sum
             acc_max_abs_x_bits[lane] = v_max_abs_x_bits_max
             acc_sum_scaled[lane] = v_sum_scaled_sum_2
             acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
-            acc_sum_difference_x[lane] = v_sum_difference_x_sum
         for lane in range(1):
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 1])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 1])
@@ -2967,7 +2844,6 @@ cdef void fold1_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call
             v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
             v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 1], v_sum_x_difference)
             v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
-            v_sum_abs_x_sum = acc_sum_abs_x[lane] + (acc_sum_abs_x[lane + 1])
             v_max_abs_x_bits_max = og_max_int64(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 1])
             v_sum_scaled_sum = acc_sum_scaled_2[lane] + (acc_sum_scaled_2[lane + 1])
             v_sum_scaled_sum_2 = acc_sum_scaled[lane] + (acc_sum_scaled[lane + 1])
@@ -2977,21 +2853,18 @@ cdef void fold1_float64(Lanes* totals, int64 rows, Lanes* row, const Value* call
             v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 1], v_sum_scaled_difference)
             v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
             v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
-            v_sum_difference_x_sum = acc_sum_difference_x[lane] + (acc_sum_difference_x[lane + 1])
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
-            acc_sum_abs_x[lane] = v_sum_abs_x_sum
             acc_max_abs_x_bits[lane] = v_max_abs_x_bits_max
             acc_sum_scaled[lane] = v_sum_scaled_sum_2
             acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
-            acc_sum_difference_x[lane] = v_sum_difference_x_sum
         og_put_float64(row + 0, group, acc_sum_x[0])
         og_put_float64(row + 1, group, acc_sum_x_2[0])
-        og_put_float64(row + 2, group, acc_sum_abs_x[0])
+        og_put_float64(row + 2, group, og_add_lanes_float64((totals + 2).as_float64))
         og_put_int64(row + 3, group, acc_max_abs_x_bits[0])
         og_put_float64(row + 4, group, acc_sum_scaled[0])
         og_put_float64(row + 5, group, acc_sum_scaled_2[0])
-        og_put_float64(row + 6, group, acc_sum_difference_x[0])
+        og_put_float64(row + 6, group, og_add_lanes_float64((totals + 6).as_float64))
         totals += 7
 
 
@@ -3262,7 +3135,6 @@ cdef void fold1_usual_float64(Lanes* totals, int64 rows, Lanes* row, const Value
         int lane
         float64 acc_sum_x[LANES]
         float64 acc_sum_x_2[LANES]
-        float64 acc_sum_abs_x[LANES]
         float64 v_sum_x_sum
         float64 v_sum_x_sum_2
         float64 v_sum_x_difference
@@ -3270,12 +3142,10 @@ cdef void fold1_usual_float64(Lanes* totals, int64 rows, Lanes* row, const Value
         float64 v_sum_x_difference_3
         float64 v_sum_x_difference_4
         float64 v_sum_x_sum_3
-        float64 v_sum_abs_x_sum
     for group in range(rows):
         for lane in range(LANES):
             acc_sum_x[lane] = totals.as_float64[lane]
             acc_sum_x_2[lane] = (totals + 1).as_float64[lane]
-            acc_sum_abs_x[lane] = (totals + 2).as_float64[lane]
         for lane in range(16):
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 16])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 16])
@@ -3284,10 +3154,8 @@ cdef void fold1_usual_float64(Lanes* totals, int64 rows, Lanes* row, const Value
             v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
             v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 16], v_sum_x_difference)
             v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
-            v_sum_abs_x_sum = acc_sum_abs_x[lane] + (acc_sum_abs_x[lane + 16])
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
-            acc_sum_abs_x[lane] = v_sum_abs_x_sum
         for lane in range(8):
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 8])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 8])
@@ -3296,10 +3164,8 @@ cdef void fold1_usual_float64(Lanes* totals, int64 rows, Lanes* row, const Value
             v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
             v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 8], v_sum_x_difference)
             v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
-            v_sum_abs_x_sum = acc_sum_abs_x[lane] + (acc_sum_abs_x[lane + 8])
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
-            acc_sum_abs_x[lane] = v_sum_abs_x_sum
         for lane in range(4):
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 4])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 4])
@@ -3308,10 +3174,8 @@ cdef void fold1_usual_float64(Lanes* totals, int64 rows, Lanes* row, const Value
             v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
             v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 4], v_sum_x_difference)
             v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
-            v_sum_abs_x_sum = acc_sum_abs_x[lane] + (acc_sum_abs_x[lane + 4])
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
-            acc_sum_abs_x[lane] = v_sum_abs_x_sum
         for lane in range(2):
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 2])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 2])
@@ -3320,10 +3184,8 @@ cdef void fold1_usual_float64(Lanes* totals, int64 rows, Lanes* row, const Value
             v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
             v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 2], v_sum_x_difference)
             v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
-            v_sum_abs_x_sum = acc_sum_abs_x[lane] + (acc_sum_abs_x[lane + 2])
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
-            acc_sum_abs_x[lane] = v_sum_abs_x_sum
         for lane in range(1):
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 1])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 1])
@@ -3332,13 +3194,11 @@ cdef void fold1_usual_float64(Lanes* totals, int64 rows, Lanes* row, const Value
             v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
             v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 1], v_sum_x_difference)
             v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
-            v_sum_abs_x_sum = acc_sum_abs_x[lane] + (acc_sum_abs_x[lane + 1])
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
-            acc_sum_abs_x[lane] = v_sum_abs_x_sum
         og_put_float64(row + 0, group, acc_sum_x[0])
         og_put_float64(row + 1, group, acc_sum_x_2[0])
-        og_put_float64(row + 2, group, acc_sum_abs_x[0])
+        og_put_float64(row + 2, group, og_add_lanes_float64((totals + 2).as_float64))
         totals += 3
 
 

@@ -10,6 +10,8 @@ from opgen.runtime.kernel cimport *
 
 cdef extern from "og_access.h" nogil:
     float64 og_abs_float64(float64)
+    float64 og_add_lanes_float64(const float64*)
+    void og_add_values(float64*, const float32*)
     uint64 og_bits_float64(float64)
     bfloat16 og_cast_float64_to_bfloat16(float64, int, bint)
     float16 og_cast_float64_to_float16(float64, int, bint)
@@ -24,6 +26,8 @@ cdef extern from "og_access.h" nogil:
     float32 og_min_float32(float32, float32)
     float64 og_min_float64(float64, float64)
     int64 og_min_int64(int64, int64)
+    float32 og_min_lanes_float32(const float32*)
+    float64 og_min_lanes_float64(const float64*)
     void og_put_float32(Lanes*, int64, float32)
     void og_put_float64(Lanes*, int64, float64)
     void og_put_int64(Lanes*, int64, int64)
@@ -124,55 +128,10 @@ cdef void fold1_grad_x_float16(Lanes* totals, int64 rows, Lanes* row, const Valu
     cdef:
         int64 group
         int lane
-        float64 acc_sum_x[LANES]
-        float32 acc_max_grad_var_negated[LANES]
-        float32 acc_max_grad_mean_negated[LANES]
-        float64 v_sum_x_sum
-        float32 v_max_grad_var_negated_min
-        float32 v_max_grad_mean_negated_min
     for group in range(rows):
-        for lane in range(LANES):
-            acc_sum_x[lane] = totals.as_float64[lane]
-            acc_max_grad_var_negated[lane] = (totals + 1).as_float32[lane]
-            acc_max_grad_mean_negated[lane] = (totals + 2).as_float32[lane]
-        for lane in range(16):
-            v_sum_x_sum = acc_sum_x[lane] + (acc_sum_x[lane + 16])
-            v_max_grad_var_negated_min = og_min_float32(acc_max_grad_var_negated[lane], acc_max_grad_var_negated[lane + 16])
-            v_max_grad_mean_negated_min = og_min_float32(acc_max_grad_mean_negated[lane], acc_max_grad_mean_negated[lane + 16])
-            acc_sum_x[lane] = v_sum_x_sum
-            acc_max_grad_var_negated[lane] = v_max_grad_var_negated_min
-            acc_max_grad_mean_negated[lane] = v_max_grad_mean_negated_min
-        for lane in range(8):
-            v_sum_x_sum = acc_sum_x[lane] + (acc_sum_x[lane + 8])
-            v_max_grad_var_negated_min = og_min_float32(acc_max_grad_var_negated[lane], acc_max_grad_var_negated[lane + 8])
-            v_max_grad_mean_negated_min = og_min_float32(acc_max_grad_mean_negated[lane], acc_max_grad_mean_negated[lane + 8])
-            acc_sum_x[lane] = v_sum_x_sum
-            acc_max_grad_var_negated[lane] = v_max_grad_var_negated_min
-            acc_max_grad_mean_negated[lane] = v_max_grad_mean_negated_min
-        for lane in range(4):
-            v_sum_x_sum = acc_sum_x[lane] + (acc_sum_x[lane + 4])
-            v_max_grad_var_negated_min = og_min_float32(acc_max_grad_var_negated[lane], acc_max_grad_var_negated[lane + 4])
-            v_max_grad_mean_negated_min = og_min_float32(acc_max_grad_mean_negated[lane], acc_max_grad_mean_negated[lane + 4])
-            acc_sum_x[lane] = v_sum_x_sum
-            acc_max_grad_var_negated[lane] = v_max_grad_var_negated_min
-            acc_max_grad_mean_negated[lane] = v_max_grad_mean_negated_min
-        for lane in range(2):
-            v_sum_x_sum = acc_sum_x[lane] + (acc_sum_x[lane + 2])
-            v_max_grad_var_negated_min = og_min_float32(acc_max_grad_var_negated[lane], acc_max_grad_var_negated[lane + 2])
-            v_max_grad_mean_negated_min = og_min_float32(acc_max_grad_mean_negated[lane], acc_max_grad_mean_negated[lane + 2])
-            acc_sum_x[lane] = v_sum_x_sum
-            acc_max_grad_var_negated[lane] = v_max_grad_var_negated_min
-            acc_max_grad_mean_negated[lane] = v_max_grad_mean_negated_min
-        for lane in range(1):
-            v_sum_x_sum = acc_sum_x[lane] + (acc_sum_x[lane + 1])
-            v_max_grad_var_negated_min = og_min_float32(acc_max_grad_var_negated[lane], acc_max_grad_var_negated[lane + 1])
-            v_max_grad_mean_negated_min = og_min_float32(acc_max_grad_mean_negated[lane], acc_max_grad_mean_negated[lane + 1])
-            acc_sum_x[lane] = v_sum_x_sum
-            acc_max_grad_var_negated[lane] = v_max_grad_var_negated_min
-            acc_max_grad_mean_negated[lane] = v_max_grad_mean_negated_min
-        og_put_float64(row + 0, group, acc_sum_x[0])
-        og_put_float32(row + 1, group, acc_max_grad_var_negated[0])
-        og_put_float32(row + 2, group, acc_max_grad_mean_negated[0])
+        og_put_float64(row + 0, group, og_add_lanes_float64(totals.as_float64))
+        og_put_float32(row + 1, group, og_min_lanes_float32((totals + 1).as_float32))
+        og_put_float32(row + 2, group, og_min_lanes_float32((totals + 2).as_float32))
         totals += 3
 
 
@@ -317,7 +276,6 @@ cdef void run1_grad_x_float32(const Tile* tile) noexcept nogil:
         float64 acc_sum_x[LANES]
         float32 acc_max_grad_var_negated[LANES]
         float32 acc_max_grad_mean_negated[LANES]
-        float64 v_sum_x_sum
         float32 v_max_grad_var_negated_min
         float32 v_max_grad_mean_negated_min
     for group in range(groups):
@@ -335,12 +293,11 @@ cdef void run1_grad_x_float32(const Tile* tile) noexcept nogil:
             in_grad_var = <const float32*>og_fetch(stream_grad_var, group, block, 4)
             in_grad_mean = <const float32*>og_fetch(stream_grad_mean, group, block, 4)
             for lane in range(LANES):
-                v_sum_x_sum = acc_sum_x[lane] + (<float64>in_x[lane])
                 v_max_grad_var_negated_min = og_min_float32(acc_max_grad_var_negated[lane], -in_grad_var[lane])
                 v_max_grad_mean_negated_min = og_min_float32(acc_max_grad_mean_negated[lane], -in_grad_mean[lane])
-                acc_sum_x[lane] = v_sum_x_sum
                 acc_max_grad_var_negated[lane] = v_max_grad_var_negated_min
                 acc_max_grad_mean_negated[lane] = v_max_grad_mean_negated_min
+            og_add_values(acc_sum_x, &in_x[0])
         og_put_total(tile, group, 0, acc_sum_x)
         og_put_total(tile, group, 1, acc_max_grad_var_negated)
         og_put_total(tile, group, 2, acc_max_grad_mean_negated)
@@ -604,13 +561,9 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
         int lane
         float64 acc_sum_x[LANES]
         float64 acc_sum_x_2[LANES]
-        float64 acc_sum_abs_x[LANES]
         int64 acc_max_abs_x_bits[LANES]
         float64 acc_sum_scaled[LANES]
         float64 acc_sum_scaled_2[LANES]
-        float64 acc_sum_difference_x[LANES]
-        float64 acc_max_grad_var_negated[LANES]
-        float64 acc_max_grad_mean_negated[LANES]
         float64 v_sum_x_sum
         float64 v_sum_x_sum_2
         float64 v_sum_x_difference
@@ -618,7 +571,6 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
         float64 v_sum_x_difference_3
         float64 v_sum_x_difference_4
         float64 v_sum_x_sum_3
-        float64 v_sum_abs_x_sum
         int64 v_max_abs_x_bits_max
         float64 v_sum_scaled_sum
         float64 v_sum_scaled_sum_2
@@ -628,20 +580,13 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
         float64 v_sum_scaled_difference_4
         float64 v_sum_scaled_sum_3
         float64 v_sum_scaled_sum_4
-        float64 v_sum_difference_x_sum
-        float64 v_max_grad_var_negated_min
-        float64 v_max_grad_mean_negated_min
     for group in range(rows):
         for lane in range(LANES):
             acc_sum_x[lane] = totals.as_float64[lane]
             acc_sum_x_2[lane] = (totals + 1).as_float64[lane]
-            acc_sum_abs_x[lane] = (totals + 2).as_float64[lane]
             acc_max_abs_x_bits[lane] = (totals + 3).as_int64[lane]
             acc_sum_scaled[lane] = (totals + 4).as_float64[lane]
             acc_sum_scaled_2[lane] = (totals + 5).as_float64[lane]
-            acc_sum_difference_x[lane] = (totals + 6).as_float64[lane]
-            acc_max_grad_var_negated[lane] = (totals + 7).as_float64[lane]
-            acc_max_grad_mean_negated[lane] = (totals + 8).as_float64[lane]
         for lane in range(16):
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 16])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 16])
@@ -650,7 +595,6 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
             v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
             v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 16], v_sum_x_difference)
             v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
-            v_sum_abs_x_sum = acc_sum_abs_x[lane] + (acc_sum_abs_x[lane + 16])
             v_max_abs_x_bits_max = og_max_int64(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 16])
             v_sum_scaled_sum = acc_sum_scaled_2[lane] + (acc_sum_scaled_2[lane + 16])
             v_sum_scaled_sum_2 = acc_sum_scaled[lane] + (acc_sum_scaled[lane + 16])
@@ -660,18 +604,11 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
             v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 16], v_sum_scaled_difference)
             v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
             v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
-            v_sum_difference_x_sum = acc_sum_difference_x[lane] + (acc_sum_difference_x[lane + 16])
-            v_max_grad_var_negated_min = og_min_float64(acc_max_grad_var_negated[lane], acc_max_grad_var_negated[lane + 16])
-            v_max_grad_mean_negated_min = og_min_float64(acc_max_grad_mean_negated[lane], acc_max_grad_mean_negated[lane + 16])
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
-            acc_sum_abs_x[lane] = v_sum_abs_x_sum
             acc_max_abs_x_bits[lane] = v_max_abs_x_bits_max
             acc_sum_scaled[lane] = v_sum_scaled_sum_2
             acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
-            acc_sum_difference_x[lane] = v_sum_difference_x_sum
-            acc_max_grad_var_negated[lane] = v_max_grad_var_negated_min
-            acc_max_grad_mean_negated[lane] = v_max_grad_mean_negated_min
         for lane in range(8):
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 8])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 8])
@@ -680,7 +617,6 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
             v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
             v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 8], v_sum_x_difference)
             v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
-            v_sum_abs_x_sum = acc_sum_abs_x[lane] + (acc_sum_abs_x[lane + 8])
             v_max_abs_x_bits_max = og_max_int64(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 8])
             v_sum_scaled_sum = acc_sum_scaled_2[lane] + (acc_sum_scaled_2[lane + 8])
             v_sum_scaled_sum_2 = acc_sum_scaled[lane] + (acc_sum_scaled[lane + 8])
@@ -690,18 +626,11 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
             v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 8], v_sum_scaled_difference)
             v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
             v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
-            v_sum_difference_x_sum = acc_sum_difference_x[lane] + (acc_sum_difference_x[lane + 8])
-            v_max_grad_var_negated_min = og_min_float64(acc_max_grad_var_negated[lane], acc_max_grad_var_negated[lane + 8])
-            v_max_grad_mean_negated_min = og_min_float64(acc_max_grad_mean_negated[lane], acc_max_grad_mean_negated[lane + 8])
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
-            acc_sum_abs_x[lane] = v_sum_abs_x_sum
             acc_max_abs_x_bits[lane] = v_max_abs_x_bits_max
             acc_sum_scaled[lane] = v_sum_scaled_sum_2
             acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
-            acc_sum_difference_x[lane] = v_sum_difference_x_sum
-            acc_max_grad_var_negated[lane] = v_max_grad_var_negated_min
-            acc_max_grad_mean_negated[lane] = v_max_grad_mean_negated_min
         for lane in range(4):
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 4])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 4])
@@ -710,7 +639,6 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
             v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
             v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 4], v_sum_x_difference)
             v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
-            v_sum_abs_x_sum = acc_sum_abs_x[lane] + (acc_sum_abs_x[lane + 4])
             v_max_abs_x_bits_max = og_max_int64(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 4])
             v_sum_scaled_sum = acc_sum_scaled_2[lane] + (acc_sum_scaled_2[lane + 4])
             v_sum_scaled_sum_2 = acc_sum_scaled[lane] + (acc_sum_scaled[lane + 4])
@@ -720,18 +648,11 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
             v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 4], v_sum_scaled_difference)
             v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
             v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
-            v_sum_difference_x_sum = acc_sum_difference_x[lane] + (acc_sum_difference_x[lane + 4])
-            v_max_grad_var_negated_min = og_min_float64(acc_max_grad_var_negated[lane], acc_max_grad_var_negated[lane + 4])
-            v_max_grad_mean_negated_min = og_min_float64(acc_max_grad_mean_negated[lane], acc_max_grad_mean_negated[lane + 4])
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
-            acc_sum_abs_x[lane] = v_sum_abs_x_sum
             acc_max_abs_x_bits[lane] = v_max_abs_x_bits_max
             acc_sum_scaled[lane] = v_sum_scaled_sum_2
             acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
-            acc_sum_difference_x[lane] = v_sum_difference_x_sum
-            acc_max_grad_var_negated[lane] = v_max_grad_var_negated_min
-            acc_max_grad_mean_negated[lane] = v_max_grad_mean_negated_min
         for lane in range(2):
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 2])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 2])
@@ -740,7 +661,6 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
             v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
             v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 2], v_sum_x_difference)
             v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
-            v_sum_abs_x_sum = acc_sum_abs_x[lane] + (acc_sum_abs_x[lane + 2])
             v_max_abs_x_bits_max = og_max_int64(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 2])
             v_sum_scaled_sum = acc_sum_scaled_2[lane] + (acc_sum_scaled_2[lane + 2])
             v_sum_scaled_sum_2 = acc_sum_scaled[lane] + (acc_sum_scaled[lane + 2])
@@ -750,18 +670,11 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
             v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 2], v_sum_scaled_difference)
             v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
             v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
-            v_sum_difference_x_sum = acc_sum_difference_x[lane] + (acc_sum_difference_x[lane + 2])
-            v_max_grad_var_negated_min = og_min_float64(acc_max_grad_var_negated[lane], acc_max_grad_var_negated[lane + 2])
-            v_max_grad_mean_negated_min = og_min_float64(acc_max_grad_mean_negated[lane], acc_max_grad_mean_negated[lane + 2])
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
-            acc_sum_abs_x[lane] = v_sum_abs_x_sum
             acc_max_abs_x_bits[lane] = v_max_abs_x_bits_max
             acc_sum_scaled[lane] = v_sum_scaled_sum_2
             acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
-            acc_sum_difference_x[lane] = v_sum_difference_x_sum
-            acc_max_grad_var_negated[lane] = v_max_grad_var_negated_min
-            acc_max_grad_mean_negated[lane] = v_max_grad_mean_negated_min
         for lane in range(1):
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 1])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 1])
@@ -770,7 +683,6 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
             v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
             v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 1], v_sum_x_difference)
             v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
-            v_sum_abs_x_sum = acc_sum_abs_x[lane] + (acc_sum_abs_x[lane + 1])
             v_max_abs_x_bits_max = og_max_int64(acc_max_abs_x_bits[lane], acc_max_abs_x_bits[lane + 1])
             v_sum_scaled_sum = acc_sum_scaled_2[lane] + (acc_sum_scaled_2[lane + 1])
             v_sum_scaled_sum_2 = acc_sum_scaled[lane] + (acc_sum_scaled[lane + 1])
@@ -780,27 +692,20 @@ cdef void fold1_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, const Valu
             v_sum_scaled_difference_4 = og_less_by_fma_float64(acc_sum_scaled[lane + 1], v_sum_scaled_difference)
             v_sum_scaled_sum_3 = v_sum_scaled_difference_3 + v_sum_scaled_difference_4
             v_sum_scaled_sum_4 = v_sum_scaled_sum + v_sum_scaled_sum_3
-            v_sum_difference_x_sum = acc_sum_difference_x[lane] + (acc_sum_difference_x[lane + 1])
-            v_max_grad_var_negated_min = og_min_float64(acc_max_grad_var_negated[lane], acc_max_grad_var_negated[lane + 1])
-            v_max_grad_mean_negated_min = og_min_float64(acc_max_grad_mean_negated[lane], acc_max_grad_mean_negated[lane + 1])
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
-            acc_sum_abs_x[lane] = v_sum_abs_x_sum
             acc_max_abs_x_bits[lane] = v_max_abs_x_bits_max
             acc_sum_scaled[lane] = v_sum_scaled_sum_2
             acc_sum_scaled_2[lane] = v_sum_scaled_sum_4
-            acc_sum_difference_x[lane] = v_sum_difference_x_sum
-            acc_max_grad_var_negated[lane] = v_max_grad_var_negated_min
-            acc_max_grad_mean_negated[lane] = v_max_grad_mean_negated_min
         og_put_float64(row + 0, group, acc_sum_x[0])
         og_put_float64(row + 1, group, acc_sum_x_2[0])
-        og_put_float64(row + 2, group, acc_sum_abs_x[0])
+        og_put_float64(row + 2, group, og_add_lanes_float64((totals + 2).as_float64))
         og_put_int64(row + 3, group, acc_max_abs_x_bits[0])
         og_put_float64(row + 4, group, acc_sum_scaled[0])
         og_put_float64(row + 5, group, acc_sum_scaled_2[0])
-        og_put_float64(row + 6, group, acc_sum_difference_x[0])
-        og_put_float64(row + 7, group, acc_max_grad_var_negated[0])
-        og_put_float64(row + 8, group, acc_max_grad_mean_negated[0])
+        og_put_float64(row + 6, group, og_add_lanes_float64((totals + 6).as_float64))
+        og_put_float64(row + 7, group, og_min_lanes_float64((totals + 7).as_float64))
+        og_put_float64(row + 8, group, og_min_lanes_float64((totals + 8).as_float64))
         totals += 9
 
 
@@ -1210,9 +1115,6 @@ cdef void fold1_usual_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, cons
         int lane
         float64 acc_sum_x[LANES]
         float64 acc_sum_x_2[LANES]
-        float64 acc_sum_abs_x[LANES]
-        float64 acc_max_grad_var_negated[LANES]
-        float64 acc_max_grad_mean_negated[LANES]
         float64 v_sum_x_sum
         float64 v_sum_x_sum_2
         float64 v_sum_x_difference
@@ -1220,16 +1122,10 @@ cdef void fold1_usual_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, cons
         float64 v_sum_x_difference_3
         float64 v_sum_x_difference_4
         float64 v_sum_x_sum_3
-        float64 v_sum_abs_x_sum
-        float64 v_max_grad_var_negated_min
-        float64 v_max_grad_mean_negated_min
     for group in range(rows):
         for lane in range(LANES):
             acc_sum_x[lane] = totals.as_float64[lane]
             acc_sum_x_2[lane] = (totals + 1).as_float64[lane]
-            acc_sum_abs_x[lane] = (totals + 2).as_float64[lane]
-            acc_max_grad_var_negated[lane] = (totals + 3).as_float64[lane]
-            acc_max_grad_mean_negated[lane] = (totals + 4).as_float64[lane]
         for lane in range(16):
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 16])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 16])
@@ -1238,14 +1134,8 @@ cdef void fold1_usual_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, cons
             v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
             v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 16], v_sum_x_difference)
             v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
-            v_sum_abs_x_sum = acc_sum_abs_x[lane] + (acc_sum_abs_x[lane + 16])
-            v_max_grad_var_negated_min = og_min_float64(acc_max_grad_var_negated[lane], acc_max_grad_var_negated[lane + 16])
-            v_max_grad_mean_negated_min = og_min_float64(acc_max_grad_mean_negated[lane], acc_max_grad_mean_negated[lane + 16])
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
-            acc_sum_abs_x[lane] = v_sum_abs_x_sum
-            acc_max_grad_var_negated[lane] = v_max_grad_var_negated_min
-            acc_max_grad_mean_negated[lane] = v_max_grad_mean_negated_min
         for lane in range(8):
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 8])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 8])
@@ -1254,14 +1144,8 @@ cdef void fold1_usual_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, cons
             v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
             v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 8], v_sum_x_difference)
             v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
-            v_sum_abs_x_sum = acc_sum_abs_x[lane] + (acc_sum_abs_x[lane + 8])
-            v_max_grad_var_negated_min = og_min_float64(acc_max_grad_var_negated[lane], acc_max_grad_var_negated[lane + 8])
-            v_max_grad_mean_negated_min = og_min_float64(acc_max_grad_mean_negated[lane], acc_max_grad_mean_negated[lane + 8])
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
-            acc_sum_abs_x[lane] = v_sum_abs_x_sum
-            acc_max_grad_var_negated[lane] = v_max_grad_var_negated_min
-            acc_max_grad_mean_negated[lane] = v_max_grad_mean_negated_min
         for lane in range(4):
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 4])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 4])
@@ -1270,14 +1154,8 @@ cdef void fold1_usual_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, cons
             v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
             v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 4], v_sum_x_difference)
             v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
-            v_sum_abs_x_sum = acc_sum_abs_x[lane] + (acc_sum_abs_x[lane + 4])
-            v_max_grad_var_negated_min = og_min_float64(acc_max_grad_var_negated[lane], acc_max_grad_var_negated[lane + 4])
-            v_max_grad_mean_negated_min = og_min_float64(acc_max_grad_mean_negated[lane], acc_max_grad_mean_negated[lane + 4])
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
-            acc_sum_abs_x[lane] = v_sum_abs_x_sum
-            acc_max_grad_var_negated[lane] = v_max_grad_var_negated_min
-            acc_max_grad_mean_negated[lane] = v_max_grad_mean_negated_min
         for lane in range(2):
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 2])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 2])
@@ -1286,14 +1164,8 @@ cdef void fold1_usual_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, cons
             v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
             v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 2], v_sum_x_difference)
             v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
-            v_sum_abs_x_sum = acc_sum_abs_x[lane] + (acc_sum_abs_x[lane + 2])
-            v_max_grad_var_negated_min = og_min_float64(acc_max_grad_var_negated[lane], acc_max_grad_var_negated[lane + 2])
-            v_max_grad_mean_negated_min = og_min_float64(acc_max_grad_mean_negated[lane], acc_max_grad_mean_negated[lane + 2])
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
-            acc_sum_abs_x[lane] = v_sum_abs_x_sum
-            acc_max_grad_var_negated[lane] = v_max_grad_var_negated_min
-            acc_max_grad_mean_negated[lane] = v_max_grad_mean_negated_min
         for lane in range(1):
             v_sum_x_sum = acc_sum_x_2[lane] + (acc_sum_x_2[lane + 1])
             v_sum_x_sum_2 = acc_sum_x[lane] + (acc_sum_x[lane + 1])
@@ -1302,19 +1174,13 @@ cdef void fold1_usual_grad_x_float64(Lanes* totals, int64 rows, Lanes* row, cons
             v_sum_x_difference_3 = og_less_by_fma_float64(acc_sum_x[lane], v_sum_x_difference_2)
             v_sum_x_difference_4 = og_less_by_fma_float64(acc_sum_x[lane + 1], v_sum_x_difference)
             v_sum_x_sum_3 = v_sum_x_sum + (v_sum_x_difference_3 + v_sum_x_difference_4)
-            v_sum_abs_x_sum = acc_sum_abs_x[lane] + (acc_sum_abs_x[lane + 1])
-            v_max_grad_var_negated_min = og_min_float64(acc_max_grad_var_negated[lane], acc_max_grad_var_negated[lane + 1])
-            v_max_grad_mean_negated_min = og_min_float64(acc_max_grad_mean_negated[lane], acc_max_grad_mean_negated[lane + 1])
             acc_sum_x[lane] = v_sum_x_sum_2
             acc_sum_x_2[lane] = v_sum_x_sum_3
-            acc_sum_abs_x[lane] = v_sum_abs_x_sum
-            acc_max_grad_var_negated[lane] = v_max_grad_var_negated_min
-            acc_max_grad_mean_negated[lane] = v_max_grad_mean_negated_min
         og_put_float64(row + 0, group, acc_sum_x[0])
         og_put_float64(row + 1, group, acc_sum_x_2[0])
-        og_put_float64(row + 2, group, acc_sum_abs_x[0])
-        og_put_float64(row + 3, group, acc_max_grad_var_negated[0])
-        og_put_float64(row + 4, group, acc_max_grad_mean_negated[0])
+        og_put_float64(row + 2, group, og_add_lanes_float64((totals + 2).as_float64))
+        og_put_float64(row + 3, group, og_min_lanes_float64((totals + 3).as_float64))
+        og_put_float64(row + 4, group, og_min_lanes_float64((totals + 4).as_float64))
         totals += 5
 
 

@@ -98,7 +98,7 @@ TABLE = Table(
             grad=("x", "other"),
         ),
     ),
-    "e3ec1b7ddb49",
+    "f43c1db51833",
     (
         BackwardKernel(
             (

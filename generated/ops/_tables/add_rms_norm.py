@@ -47,7 +47,7 @@ TABLE = Table(
         exact=("T",),
         grad=("x", "residual", "weight"),
     ),
-    "c2b0ebdab749",
+    "d645199a7ed9",
     (
         Kernel(
             sources=(

@@ -80,7 +80,7 @@ TABLE = Table(
             grad=("x", "residual", "weight"),
         ),
     ),
-    "7eaa87eb9ce1",
+    "602d378d2c2d",
     (
         BackwardKernel(
             (

@@ -25,7 +25,7 @@ TABLE = Table(
         promote={"cpu": "by_kind"},
         axis="axis",
     ),
-    "66a3255882c7",
+    "7b1ef57e28c3",
     (
         Kernel(
             sources=(Source("x", "bool"),),

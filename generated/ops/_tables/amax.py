@@ -70,7 +70,7 @@ TABLE = Table(
         ),
         grad=("x",),
     ),
-    "1e368dae7830",
+    "4363bbad4b94",
     (
         Kernel(
             sources=(Source("x", "bool"),),

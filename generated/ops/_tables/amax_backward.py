@@ -97,7 +97,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "f37b2c74cb4b",
+    "02f560007250",
     (
         BackwardKernel(
             (

@@ -70,7 +70,7 @@ TABLE = Table(
         ),
         grad=("x",),
     ),
-    "dbc77c25367a",
+    "d98064124a77",
     (
         Kernel(
             sources=(Source("x", "bool"),),

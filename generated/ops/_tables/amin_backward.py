@@ -97,7 +97,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "79c5d866d2d4",
+    "0608b3a9add3",
     (
         BackwardKernel(
             (

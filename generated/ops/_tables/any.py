@@ -63,7 +63,7 @@ TABLE = Table(
         axis="axis",
         rules=(Rule("arch == 'cpu' or x.ndim <= 8", "x has rank {x.ndim}; at most 8 is accepted"),),
     ),
-    "6fcf0f8b3809",
+    "1aad4cb66bf1",
     (
         Kernel(
             sources=(Source("x", "bool"),),

@@ -63,7 +63,7 @@ TABLE = Table(
             Rule("arch == 'cpu' or x.ndim <= 8", "x has rank {x.ndim}; at most 8 is accepted"),
         ),
     ),
-    "4740b50e660b",
+    "c299e6e81e65",
     (
         Kernel(
             sources=(Source("x", "bool"),),

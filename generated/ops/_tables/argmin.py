@@ -31,7 +31,7 @@ TABLE = Table(
             ),
         ),
     ),
-    "58a7c1710589",
+    "7b43aa42a673",
     (
         Kernel(
             sources=(Source("x", "bool"),),

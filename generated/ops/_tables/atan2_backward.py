@@ -28,7 +28,7 @@ TABLE = Table(
             grad=("x", "other"),
         ),
     ),
-    "50cd127b9925",
+    "27f3d3ff0030",
     (
         BackwardKernel(
             (

@@ -24,7 +24,7 @@ TABLE = Table(
         indexed=True,
         grad=("scale",),
     ),
-    "271b53065c9f",
+    "085ffd6c97df",
     (
         NestKernel(
             4,

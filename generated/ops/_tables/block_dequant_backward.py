@@ -43,7 +43,7 @@ TABLE = Table(
             grad=("scale",),
         ),
     ),
-    "0d9399b51a2c",
+    "7033b95fedcb",
     (
         BackwardKernel(
             (

@@ -19,7 +19,7 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "3d542203cffb",
+    "745c946e6a20",
     (
         NestKernel(
             7,

@@ -21,7 +21,7 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "582f22388ef7",
+    "c3191be7af80",
     (
         NestKernel(
             3,

@@ -38,14 +38,14 @@ TABLE = Table(
             grad=("x", "weight", "bias"),
         ),
     ),
-    "d3b9271f9808",
+    "a0d427d9a779",
     (
         BackwardKernel(
             (
                 StepKernel(
                     NestKernel(
                         6,
-                        (Parameter("c", "int64"), Parameter("w", "int64"), Parameter("t", "int64")),
+                        (Parameter("t", "int64"), Parameter("w", "int64"), Parameter("c", "int64")),
                         faults=(Fault("x", 1),),
                     ),
                     (
@@ -67,7 +67,7 @@ TABLE = Table(
                 StepKernel(
                     NestKernel(
                         7,
-                        (Parameter("c", "int64"), Parameter("w", "int64"), Parameter("t", "int64")),
+                        (Parameter("t", "int64"), Parameter("w", "int64"), Parameter("c", "int64")),
                         faults=(Fault("x", 1),),
                     ),
                     (
@@ -87,7 +87,7 @@ TABLE = Table(
                 StepKernel(
                     NestKernel(
                         11,
-                        (Parameter("c", "int64"), Parameter("w", "int64"), Parameter("t", "int64")),
+                        (Parameter("t", "int64"), Parameter("w", "int64"), Parameter("c", "int64")),
                         faults=(Fault("x", 1),),
                     ),
                     (
@@ -109,7 +109,7 @@ TABLE = Table(
                 StepKernel(
                     NestKernel(
                         12,
-                        (Parameter("c", "int64"), Parameter("w", "int64"), Parameter("t", "int64")),
+                        (Parameter("t", "int64"), Parameter("w", "int64"), Parameter("c", "int64")),
                         faults=(Fault("x", 1),),
                     ),
                     (
@@ -129,7 +129,7 @@ TABLE = Table(
                 StepKernel(
                     NestKernel(
                         16,
-                        (Parameter("c", "int64"), Parameter("w", "int64"), Parameter("t", "int64")),
+                        (Parameter("t", "int64"), Parameter("w", "int64"), Parameter("c", "int64")),
                         faults=(Fault("x", 1),),
                     ),
                     (
@@ -151,7 +151,7 @@ TABLE = Table(
                 StepKernel(
                     NestKernel(
                         17,
-                        (Parameter("c", "int64"), Parameter("w", "int64"), Parameter("t", "int64")),
+                        (Parameter("t", "int64"), Parameter("w", "int64"), Parameter("c", "int64")),
                         faults=(Fault("x", 1),),
                     ),
                     (
@@ -171,7 +171,7 @@ TABLE = Table(
                 StepKernel(
                     NestKernel(
                         21,
-                        (Parameter("c", "int64"), Parameter("w", "int64"), Parameter("t", "int64")),
+                        (Parameter("t", "int64"), Parameter("w", "int64"), Parameter("c", "int64")),
                         faults=(Fault("x", 1),),
                     ),
                     (
@@ -193,7 +193,7 @@ TABLE = Table(
                 StepKernel(
                     NestKernel(
                         22,
-                        (Parameter("c", "int64"), Parameter("w", "int64"), Parameter("t", "int64")),
+                        (Parameter("t", "int64"), Parameter("w", "int64"), Parameter("c", "int64")),
                         faults=(Fault("x", 1),),
                     ),
                     (

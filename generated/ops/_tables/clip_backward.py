@@ -105,7 +105,7 @@ TABLE = Table(
             grad=("x", "min", "max"),
         ),
     ),
-    "a60f8530206e",
+    "efc1370c8840",
     (
         BackwardKernel(
             (

@@ -25,7 +25,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "723f8b8113dc",
+    "911f2e1f389b",
     (
         BackwardKernel(
             (

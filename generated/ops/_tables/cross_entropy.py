@@ -29,7 +29,7 @@ TABLE = Table(
         indexed=True,
         grad=("logits",),
     ),
-    "ead4c2665a84",
+    "cf200dc268bf",
     (
         NestKernel(
             3,

@@ -51,7 +51,7 @@ TABLE = Table(
             grad=("logits",),
         ),
     ),
-    "f3f0a419d89f",
+    "24c83e08cc47",
     (
         BackwardKernel(
             (
@@ -113,7 +113,7 @@ TABLE = Table(
                 ),
                 StepKernel(
                     NestKernel(
-                        18,
+                        17,
                         (
                             Parameter("n", "int64"),
                             Parameter("ignore_index", "int64"),
@@ -136,7 +136,7 @@ TABLE = Table(
             (
                 StepKernel(
                     NestKernel(
-                        21,
+                        20,
                         (
                             Parameter("n", "int64"),
                             Parameter("ignore_index", "int64"),
@@ -154,7 +154,7 @@ TABLE = Table(
                 ),
                 StepKernel(
                     NestKernel(
-                        25,
+                        24,
                         (
                             Parameter("n", "int64"),
                             Parameter("ignore_index", "int64"),
@@ -179,7 +179,7 @@ TABLE = Table(
             (
                 StepKernel(
                     NestKernel(
-                        27,
+                        26,
                         (Parameter("n", "int64"), Parameter("ignore_index", "int64")),
                         faults=(Fault("logits", 0),),
                     ),
@@ -192,7 +192,7 @@ TABLE = Table(
                 ),
                 StepKernel(
                     NestKernel(
-                        30,
+                        29,
                         (
                             Parameter("n", "int64"),
                             Parameter("ignore_index", "int64"),
@@ -215,7 +215,7 @@ TABLE = Table(
             (
                 StepKernel(
                     NestKernel(
-                        32,
+                        31,
                         (
                             Parameter("n", "int64"),
                             Parameter("ignore_index", "int64"),
@@ -233,7 +233,7 @@ TABLE = Table(
                 ),
                 StepKernel(
                     NestKernel(
-                        36,
+                        35,
                         (
                             Parameter("n", "int64"),
                             Parameter("ignore_index", "int64"),
@@ -258,7 +258,7 @@ TABLE = Table(
             (
                 StepKernel(
                     NestKernel(
-                        38,
+                        37,
                         (Parameter("n", "int64"), Parameter("ignore_index", "int64")),
                         faults=(Fault("logits", 0),),
                     ),
@@ -269,53 +269,53 @@ TABLE = Table(
                     ),
                     (Output("grad_logits", "bfloat16", shape="[..., n]"),),
                 ),
+                StepKernel(
+                    NestKernel(
+                        40,
+                        (
+                            Parameter("n", "int64"),
+                            Parameter("ignore_index", "int64"),
+                            Parameter("_kept_rows", "int64"),
+                            Parameter("_summed_rows", "int64"),
+                        ),
+                        faults=(Fault("logits", 0),),
+                    ),
+                    (
+                        Input("logits", "bfloat16", shape=("...", "n")),
+                        Input("labels", "int32", shape=("...",)),
+                        Input("grad_loss", "float32", shape=("...",)),
+                    ),
+                    (Output("grad_logits", "bfloat16", shape="[n, n]"),),
+                    sums="rows",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
                 StepKernel(
                     NestKernel(
                         42,
                         (
                             Parameter("n", "int64"),
                             Parameter("ignore_index", "int64"),
-                            Parameter("_kept_rows", "int64"),
-                            Parameter("_summed_rows", "int64"),
+                            Parameter("n", "float64"),
+                            Parameter("label_smoothing", "float64"),
                         ),
                         faults=(Fault("logits", 0),),
                     ),
                     (
                         Input("logits", "bfloat16", shape=("...", "n")),
-                        Input("labels", "int32", shape=("...",)),
+                        Input("labels", "int64", shape=("...",)),
                         Input("grad_loss", "float32", shape=("...",)),
                     ),
-                    (Output("grad_logits", "bfloat16", shape="[n, n]"),),
-                    sums="rows",
+                    (Output("grad_logits", "bfloat16", shape="[..., n]"),),
                 ),
-            ),
-        ),
-        BackwardKernel(
-            (
                 StepKernel(
                     NestKernel(
                         44,
                         (
                             Parameter("n", "int64"),
                             Parameter("ignore_index", "int64"),
-                            Parameter("n", "float64"),
-                            Parameter("label_smoothing", "float64"),
-                        ),
-                        faults=(Fault("logits", 0),),
-                    ),
-                    (
-                        Input("logits", "bfloat16", shape=("...", "n")),
-                        Input("labels", "int64", shape=("...",)),
-                        Input("grad_loss", "float32", shape=("...",)),
-                    ),
-                    (Output("grad_logits", "bfloat16", shape="[..., n]"),),
-                ),
-                StepKernel(
-                    NestKernel(
-                        46,
-                        (
-                            Parameter("n", "int64"),
-                            Parameter("ignore_index", "int64"),
                             Parameter("_kept_rows", "int64"),
                             Parameter("_summed_rows", "int64"),
                             Parameter("label_smoothing", "float64"),
@@ -337,7 +337,7 @@ TABLE = Table(
             (
                 StepKernel(
                     NestKernel(
-                        48,
+                        46,
                         (Parameter("n", "int64"), Parameter("ignore_index", "int64")),
                         faults=(Fault("logits", 0),),
                     ),
@@ -348,35 +348,35 @@ TABLE = Table(
                     ),
                     (Output("grad_logits", "bfloat16", shape="[..., n]"),),
                 ),
+                StepKernel(
+                    NestKernel(
+                        48,
+                        (
+                            Parameter("n", "int64"),
+                            Parameter("ignore_index", "int64"),
+                            Parameter("_kept_rows", "int64"),
+                            Parameter("_summed_rows", "int64"),
+                        ),
+                        faults=(Fault("logits", 0),),
+                    ),
+                    (
+                        Input("logits", "bfloat16", shape=("...", "n")),
+                        Input("labels", "int64", shape=("...",)),
+                        Input("grad_loss", "float32", shape=("...",)),
+                    ),
+                    (Output("grad_logits", "bfloat16", shape="[n, n]"),),
+                    sums="rows",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
                 StepKernel(
                     NestKernel(
                         50,
                         (
                             Parameter("n", "int64"),
                             Parameter("ignore_index", "int64"),
-                            Parameter("_kept_rows", "int64"),
-                            Parameter("_summed_rows", "int64"),
-                        ),
-                        faults=(Fault("logits", 0),),
-                    ),
-                    (
-                        Input("logits", "bfloat16", shape=("...", "n")),
-                        Input("labels", "int64", shape=("...",)),
-                        Input("grad_loss", "float32", shape=("...",)),
-                    ),
-                    (Output("grad_logits", "bfloat16", shape="[n, n]"),),
-                    sums="rows",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    NestKernel(
-                        52,
-                        (
-                            Parameter("n", "int64"),
-                            Parameter("ignore_index", "int64"),
                             Parameter("n", "float64"),
                             Parameter("label_smoothing", "float64"),
                         ),
@@ -391,7 +391,7 @@ TABLE = Table(
                 ),
                 StepKernel(
                     NestKernel(
-                        57,
+                        55,
                         (
                             Parameter("n", "int64"),
                             Parameter("ignore_index", "int64"),
@@ -416,7 +416,7 @@ TABLE = Table(
             (
                 StepKernel(
                     NestKernel(
-                        59,
+                        57,
                         (Parameter("n", "int64"), Parameter("ignore_index", "int64")),
                         faults=(Fault("logits", 0),),
                     ),
@@ -429,7 +429,7 @@ TABLE = Table(
                 ),
                 StepKernel(
                     NestKernel(
-                        64,
+                        61,
                         (
                             Parameter("n", "int64"),
                             Parameter("ignore_index", "int64"),
@@ -450,30 +450,30 @@ TABLE = Table(
         ),
         BackwardKernel(
             (
+                StepKernel(
+                    NestKernel(
+                        63,
+                        (
+                            Parameter("n", "int64"),
+                            Parameter("ignore_index", "int64"),
+                            Parameter("n", "float64"),
+                            Parameter("label_smoothing", "float64"),
+                        ),
+                        faults=(Fault("logits", 0),),
+                    ),
+                    (
+                        Input("logits", "float32", shape=("...", "n")),
+                        Input("labels", "int64", shape=("...",)),
+                        Input("grad_loss", "float32", shape=("...",)),
+                    ),
+                    (Output("grad_logits", "float32", shape="[..., n]"),),
+                ),
                 StepKernel(
                     NestKernel(
                         66,
                         (
                             Parameter("n", "int64"),
                             Parameter("ignore_index", "int64"),
-                            Parameter("n", "float64"),
-                            Parameter("label_smoothing", "float64"),
-                        ),
-                        faults=(Fault("logits", 0),),
-                    ),
-                    (
-                        Input("logits", "float32", shape=("...", "n")),
-                        Input("labels", "int64", shape=("...",)),
-                        Input("grad_loss", "float32", shape=("...",)),
-                    ),
-                    (Output("grad_logits", "float32", shape="[..., n]"),),
-                ),
-                StepKernel(
-                    NestKernel(
-                        69,
-                        (
-                            Parameter("n", "int64"),
-                            Parameter("ignore_index", "int64"),
                             Parameter("_kept_rows", "int64"),
                             Parameter("_summed_rows", "int64"),
                             Parameter("label_smoothing", "float64"),
@@ -495,7 +495,7 @@ TABLE = Table(
             (
                 StepKernel(
                     NestKernel(
-                        71,
+                        68,
                         (Parameter("n", "int64"), Parameter("ignore_index", "int64")),
                         faults=(Fault("logits", 0),),
                     ),
@@ -508,7 +508,7 @@ TABLE = Table(
                 ),
                 StepKernel(
                     NestKernel(
-                        74,
+                        71,
                         (
                             Parameter("n", "int64"),
                             Parameter("ignore_index", "int64"),
@@ -531,7 +531,7 @@ TABLE = Table(
             (
                 StepKernel(
                     NestKernel(
-                        76,
+                        73,
                         (
                             Parameter("n", "int64"),
                             Parameter("ignore_index", "int64"),
@@ -549,7 +549,7 @@ TABLE = Table(
                 ),
                 StepKernel(
                     NestKernel(
-                        82,
+                        79,
                         (
                             Parameter("n", "int64"),
                             Parameter("ignore_index", "int64"),
@@ -574,13 +574,54 @@ TABLE = Table(
             (
                 StepKernel(
                     NestKernel(
-                        84,
+                        81,
                         (Parameter("n", "int64"), Parameter("ignore_index", "int64")),
                         faults=(Fault("logits", 0),),
                     ),
                     (
                         Input("logits", "float64", shape=("...", "n")),
                         Input("labels", "int32", shape=("...",)),
+                        Input("grad_loss", "float64", shape=("...",)),
+                    ),
+                    (Output("grad_logits", "float64", shape="[..., n]"),),
+                ),
+                StepKernel(
+                    NestKernel(
+                        84,
+                        (
+                            Parameter("n", "int64"),
+                            Parameter("ignore_index", "int64"),
+                            Parameter("_kept_rows", "int64"),
+                            Parameter("_summed_rows", "int64"),
+                        ),
+                        faults=(Fault("logits", 0),),
+                    ),
+                    (
+                        Input("logits", "float64", shape=("...", "n")),
+                        Input("labels", "int32", shape=("...",)),
+                        Input("grad_loss", "float64", shape=("...",)),
+                    ),
+                    (Output("grad_logits", "float64", shape="[n, n]"),),
+                    sums="rows",
+                ),
+            ),
+        ),
+        BackwardKernel(
+            (
+                StepKernel(
+                    NestKernel(
+                        86,
+                        (
+                            Parameter("n", "int64"),
+                            Parameter("ignore_index", "int64"),
+                            Parameter("n", "float64"),
+                            Parameter("label_smoothing", "float64"),
+                        ),
+                        faults=(Fault("logits", 0),),
+                    ),
+                    (
+                        Input("logits", "float64", shape=("...", "n")),
+                        Input("labels", "int64", shape=("...",)),
                         Input("grad_loss", "float64", shape=("...",)),
                     ),
                     (Output("grad_logits", "float64", shape="[..., n]"),),
@@ -593,12 +634,14 @@ TABLE = Table(
                             Parameter("ignore_index", "int64"),
                             Parameter("_kept_rows", "int64"),
                             Parameter("_summed_rows", "int64"),
+                            Parameter("label_smoothing", "float64"),
+                            Parameter("n", "float64"),
                         ),
                         faults=(Fault("logits", 0),),
                     ),
                     (
                         Input("logits", "float64", shape=("...", "n")),
-                        Input("labels", "int32", shape=("...",)),
+                        Input("labels", "int64", shape=("...",)),
                         Input("grad_loss", "float64", shape=("...",)),
                     ),
                     (Output("grad_logits", "float64", shape="[n, n]"),),
@@ -611,49 +654,6 @@ TABLE = Table(
                 StepKernel(
                     NestKernel(
                         91,
-                        (
-                            Parameter("n", "int64"),
-                            Parameter("ignore_index", "int64"),
-                            Parameter("n", "float64"),
-                            Parameter("label_smoothing", "float64"),
-                        ),
-                        faults=(Fault("logits", 0),),
-                    ),
-                    (
-                        Input("logits", "float64", shape=("...", "n")),
-                        Input("labels", "int64", shape=("...",)),
-                        Input("grad_loss", "float64", shape=("...",)),
-                    ),
-                    (Output("grad_logits", "float64", shape="[..., n]"),),
-                ),
-                StepKernel(
-                    NestKernel(
-                        94,
-                        (
-                            Parameter("n", "int64"),
-                            Parameter("ignore_index", "int64"),
-                            Parameter("_kept_rows", "int64"),
-                            Parameter("_summed_rows", "int64"),
-                            Parameter("label_smoothing", "float64"),
-                            Parameter("n", "float64"),
-                        ),
-                        faults=(Fault("logits", 0),),
-                    ),
-                    (
-                        Input("logits", "float64", shape=("...", "n")),
-                        Input("labels", "int64", shape=("...",)),
-                        Input("grad_loss", "float64", shape=("...",)),
-                    ),
-                    (Output("grad_logits", "float64", shape="[n, n]"),),
-                    sums="rows",
-                ),
-            ),
-        ),
-        BackwardKernel(
-            (
-                StepKernel(
-                    NestKernel(
-                        96,
                         (Parameter("n", "int64"), Parameter("ignore_index", "int64")),
                         faults=(Fault("logits", 0),),
                     ),
@@ -666,7 +666,7 @@ TABLE = Table(
                 ),
                 StepKernel(
                     NestKernel(
-                        99,
+                        94,
                         (
                             Parameter("n", "int64"),
                             Parameter("ignore_index", "int64"),

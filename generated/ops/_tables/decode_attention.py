@@ -42,15 +42,15 @@ TABLE = Table(
         indexed=True,
         grad=("q", "keys", "values"),
     ),
-    "97839eb2d8ab",
+    "3bfee00671d2",
     (
         NestKernel(
             10,
             (
                 Parameter("length", "int64"),
+                Parameter("s", "int64"),
                 Parameter("d", "int64"),
                 Parameter("h", "int64"),
-                Parameter("s", "int64"),
                 Parameter("g", "int64"),
                 Parameter("d", "float64", policy="wrap"),
             ),
@@ -60,9 +60,9 @@ TABLE = Table(
             13,
             (
                 Parameter("length", "int64"),
+                Parameter("s", "int64"),
                 Parameter("d", "int64"),
                 Parameter("h", "int64"),
-                Parameter("s", "int64"),
                 Parameter("g", "int64"),
                 Parameter("d", "float64", policy="wrap"),
             ),
@@ -72,9 +72,9 @@ TABLE = Table(
             16,
             (
                 Parameter("length", "int64"),
+                Parameter("s", "int64"),
                 Parameter("d", "int64"),
                 Parameter("h", "int64"),
-                Parameter("s", "int64"),
                 Parameter("g", "int64"),
                 Parameter("d", "float64", policy="wrap"),
             ),
@@ -84,9 +84,9 @@ TABLE = Table(
             19,
             (
                 Parameter("length", "int64"),
+                Parameter("s", "int64"),
                 Parameter("d", "int64"),
                 Parameter("h", "int64"),
-                Parameter("s", "int64"),
                 Parameter("g", "int64"),
                 Parameter("d", "float64", policy="wrap"),
             ),
@@ -96,9 +96,9 @@ TABLE = Table(
             22,
             (
                 Parameter("length", "int64"),
+                Parameter("s", "int64"),
                 Parameter("d", "int64"),
                 Parameter("h", "int64"),
-                Parameter("s", "int64"),
                 Parameter("g", "int64"),
                 Parameter("d", "float64", policy="wrap"),
             ),
@@ -108,9 +108,9 @@ TABLE = Table(
             28,
             (
                 Parameter("length", "int64"),
+                Parameter("s", "int64"),
                 Parameter("d", "int64"),
                 Parameter("h", "int64"),
-                Parameter("s", "int64"),
                 Parameter("g", "int64"),
                 Parameter("d", "float64", policy="wrap"),
             ),

@@ -67,7 +67,7 @@ TABLE = Table(
             grad=("q", "keys", "values"),
         ),
     ),
-    "e955f731903e",
+    "296acf486919",
     (
         BackwardKernel(
             (
@@ -76,9 +76,9 @@ TABLE = Table(
                         21,
                         (
                             Parameter("length", "int64"),
+                            Parameter("s", "int64"),
                             Parameter("d", "int64"),
                             Parameter("h", "int64"),
-                            Parameter("s", "int64"),
                             Parameter("g", "int64"),
                             Parameter("d", "float64", policy="wrap"),
                         ),
@@ -110,9 +110,9 @@ TABLE = Table(
                         31,
                         (
                             Parameter("length", "int64"),
+                            Parameter("s", "int64"),
                             Parameter("d", "int64"),
                             Parameter("h", "int64"),
-                            Parameter("s", "int64"),
                             Parameter("g", "int64"),
                             Parameter("d", "float64", policy="wrap"),
                         ),
@@ -144,9 +144,9 @@ TABLE = Table(
                         41,
                         (
                             Parameter("length", "int64"),
+                            Parameter("s", "int64"),
                             Parameter("d", "int64"),
                             Parameter("h", "int64"),
-                            Parameter("s", "int64"),
                             Parameter("g", "int64"),
                             Parameter("d", "float64", policy="wrap"),
                         ),
@@ -178,9 +178,9 @@ TABLE = Table(
                         51,
                         (
                             Parameter("length", "int64"),
+                            Parameter("s", "int64"),
                             Parameter("d", "int64"),
                             Parameter("h", "int64"),
-                            Parameter("s", "int64"),
                             Parameter("g", "int64"),
                             Parameter("d", "float64", policy="wrap"),
                         ),
@@ -212,9 +212,9 @@ TABLE = Table(
                         61,
                         (
                             Parameter("length", "int64"),
+                            Parameter("s", "int64"),
                             Parameter("d", "int64"),
                             Parameter("h", "int64"),
-                            Parameter("s", "int64"),
                             Parameter("g", "int64"),
                             Parameter("d", "float64", policy="wrap"),
                         ),
@@ -246,9 +246,9 @@ TABLE = Table(
                         77,
                         (
                             Parameter("length", "int64"),
+                            Parameter("s", "int64"),
                             Parameter("d", "int64"),
                             Parameter("h", "int64"),
-                            Parameter("s", "int64"),
                             Parameter("g", "int64"),
                             Parameter("d", "float64", policy="wrap"),
                         ),

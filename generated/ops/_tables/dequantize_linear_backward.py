@@ -70,7 +70,7 @@ TABLE = Table(
             grad=("scale",),
         ),
     ),
-    "335c6713d3f7",
+    "371638ae8440",
     (
         BackwardKernel(
             (

@@ -122,7 +122,7 @@ TABLE = Table(
             grad=("x", "other"),
         ),
     ),
-    "bb660f198760",
+    "82749e10f578",
     (
         BackwardKernel(
             (

@@ -28,7 +28,7 @@ TABLE = Table(
         indexed=True,
         grad=("scale",),
     ),
-    "19862c6ea524",
+    "f2823727b2d1",
     (
         NestKernel(2, (Parameter("n", "int64"),)),
         NestKernel(4, (Parameter("n", "int64"),)),

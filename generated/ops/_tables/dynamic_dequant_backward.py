@@ -49,7 +49,7 @@ TABLE = Table(
             grad=("scale",),
         ),
     ),
-    "620047cbea08",
+    "c46060cffdbf",
     (
         BackwardKernel(
             (

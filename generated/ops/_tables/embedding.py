@@ -39,7 +39,7 @@ TABLE = Table(
         indexed=True,
         grad=("table",),
     ),
-    "c43fc49e6213",
+    "0b4cf3c17d24",
     (
         NestKernel(
             3,

@@ -68,7 +68,7 @@ TABLE = Table(
             grad=("table",),
         ),
     ),
-    "cb5a68cae662",
+    "222ebc86d399",
     (
         BackwardKernel(
             (

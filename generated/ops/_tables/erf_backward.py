@@ -56,7 +56,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "d5752562d4fe",
+    "ce22e3b17dcd",
     (
         BackwardKernel(
             (
@@ -64,7 +64,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "float16"), Source("grad_y", "float16")),
                         passes=(Pass(run=1, reads=(0, 1), tabulable=True),),
-                        cost=36,
+                        cost=32,
                     ),
                     (Input("x", "float16"), Input("grad_y", "float16")),
                     (Output("grad_x", "float16"),),
@@ -77,7 +77,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "bfloat16"), Source("grad_y", "bfloat16")),
                         passes=(Pass(run=2, reads=(0, 1), tabulable=True),),
-                        cost=36,
+                        cost=32,
                     ),
                     (Input("x", "bfloat16"), Input("grad_y", "bfloat16")),
                     (Output("grad_x", "bfloat16"),),
@@ -90,7 +90,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "float32"), Source("grad_y", "float32")),
                         passes=(Pass(run=3, reads=(0, 1)),),
-                        cost=34,
+                        cost=30,
                     ),
                     (Input("x", "float32"), Input("grad_y", "float32")),
                     (Output("grad_x", "float32"),),
@@ -103,7 +103,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "float64"), Source("grad_y", "float64")),
                         passes=(Pass(run=4, reads=(0, 1)),),
-                        cost=67,
+                        cost=59,
                     ),
                     (Input("x", "float64"), Input("grad_y", "float64")),
                     (Output("grad_x", "float64"),),

@@ -40,7 +40,7 @@ TABLE = Table(
         integers="rounded",
         grad=("x",),
     ),
-    "a7ae1d066f1d",
+    "662af47f26be",
     (
         Kernel(
             sources=(Source("x", "float16"),),

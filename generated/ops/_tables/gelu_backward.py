@@ -73,7 +73,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "db5379270db1",
+    "e3385f70e2a2",
     (
         BackwardKernel(
             (
@@ -81,7 +81,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "float16"), Source("grad_y", "float16")),
                         passes=(Pass(run=1, reads=(0, 1), tabulable=True),),
-                        cost=98,
+                        cost=94,
                     ),
                     (Input("x", "float16"), Input("grad_y", "float16")),
                     (Output("grad_x", "float16"),),
@@ -94,7 +94,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "float16"), Source("grad_y", "float16")),
                         passes=(Pass(run=2, reads=(0, 1), tabulable=True),),
-                        cost=83,
+                        cost=75,
                     ),
                     (Input("x", "float16"), Input("grad_y", "float16")),
                     (Output("grad_x", "float16"),),
@@ -107,7 +107,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "bfloat16"), Source("grad_y", "bfloat16")),
                         passes=(Pass(run=3, reads=(0, 1), tabulable=True),),
-                        cost=98,
+                        cost=94,
                     ),
                     (Input("x", "bfloat16"), Input("grad_y", "bfloat16")),
                     (Output("grad_x", "bfloat16"),),
@@ -120,7 +120,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "bfloat16"), Source("grad_y", "bfloat16")),
                         passes=(Pass(run=4, reads=(0, 1), tabulable=True),),
-                        cost=83,
+                        cost=75,
                     ),
                     (Input("x", "bfloat16"), Input("grad_y", "bfloat16")),
                     (Output("grad_x", "bfloat16"),),
@@ -133,7 +133,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "float32"), Source("grad_y", "float32")),
                         passes=(Pass(run=5, reads=(0, 1)),),
-                        cost=96,
+                        cost=92,
                     ),
                     (Input("x", "float32"), Input("grad_y", "float32")),
                     (Output("grad_x", "float32"),),
@@ -146,7 +146,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "float32"), Source("grad_y", "float32")),
                         passes=(Pass(run=6, reads=(0, 1)),),
-                        cost=81,
+                        cost=73,
                     ),
                     (Input("x", "float32"), Input("grad_y", "float32")),
                     (Output("grad_x", "float32"),),
@@ -159,7 +159,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "float64"), Source("grad_y", "float64")),
                         passes=(Pass(run=7, reads=(0, 1)),),
-                        cost=191,
+                        cost=183,
                     ),
                     (Input("x", "float64"), Input("grad_y", "float64")),
                     (Output("grad_x", "float64"),),
@@ -172,7 +172,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "float64"), Source("grad_y", "float64")),
                         passes=(Pass(run=8, reads=(0, 1)),),
-                        cost=159,
+                        cost=143,
                     ),
                     (Input("x", "float64"), Input("grad_y", "float64")),
                     (Output("grad_x", "float64"),),

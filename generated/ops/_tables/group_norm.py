@@ -31,7 +31,7 @@ TABLE = Table(
         order=("x", "groups", "weight", "bias", "eps"),
         grad=("x", "weight", "bias"),
     ),
-    "9dcdfb345146",
+    "4f59bcd72d92",
     (
         NestKernel(
             7,

@@ -53,7 +53,7 @@ TABLE = Table(
             grad=("x", "weight", "bias"),
         ),
     ),
-    "4fc3e458f610",
+    "d6a5577d0eff",
     (
         BackwardKernel(
             (

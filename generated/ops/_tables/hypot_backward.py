@@ -28,7 +28,7 @@ TABLE = Table(
             grad=("x", "other"),
         ),
     ),
-    "f4819704771c",
+    "ea62bd3ea338",
     (
         BackwardKernel(
             (

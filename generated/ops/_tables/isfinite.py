@@ -21,7 +21,7 @@ TABLE = Table(
         },
         promote={"cpu": "by_kind"},
     ),
-    "b7c1c4f8ed8d",
+    "ac9246adb53d",
     (
         Kernel(sources=(), passes=(Pass(run=1),), cost=0),
         Kernel(

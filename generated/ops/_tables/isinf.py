@@ -21,7 +21,7 @@ TABLE = Table(
         },
         promote={"cpu": "by_kind"},
     ),
-    "42b6917a5e22",
+    "ac2c3b687136",
     (
         Kernel(sources=(), passes=(Pass(run=1),), cost=0),
         Kernel(

@@ -21,7 +21,7 @@ TABLE = Table(
         },
         promote={"cpu": "by_kind"},
     ),
-    "f92fe2821dc2",
+    "5fc2a09961df",
     (
         Kernel(sources=(), passes=(Pass(run=1),), cost=0),
         Kernel(

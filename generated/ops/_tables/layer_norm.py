@@ -47,7 +47,7 @@ TABLE = Table(
         exact=("T",),
         grad=("x", "weight", "bias"),
     ),
-    "a78a963fb7a7",
+    "574ab2b3bd3c",
     (
         Kernel(
             sources=(

@@ -79,7 +79,7 @@ TABLE = Table(
             grad=("x", "weight", "bias"),
         ),
     ),
-    "fa0ee118a1f4",
+    "4d631a6f46f6",
     (
         BackwardKernel(
             (

@@ -17,7 +17,7 @@ TABLE = Table(
         exact=("T",),
         grad=("x", "other"),
     ),
-    "e4c7bd348ae6",
+    "660df6a931d6",
     (
         Kernel(
             sources=(Source("x", "float16"), Source("other", "float16")),

@@ -75,7 +75,7 @@ TABLE = Table(
             ),
         ),
     ),
-    "5aab298617fc",
+    "7ccbf92211ca",
     (
         Kernel(
             sources=(),

@@ -52,7 +52,7 @@ TABLE = Table(
         exact=("T",),
         grad=("x",),
     ),
-    "24e63adbc3f7",
+    "2b4a2b6fc663",
     (
         Kernel(
             sources=(Source("x", "float16"),),

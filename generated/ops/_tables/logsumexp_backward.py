@@ -79,7 +79,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "95abe6c91561",
+    "7ecbd2c4a78c",
     (
         BackwardKernel(
             (

@@ -17,7 +17,7 @@ TABLE = Table(
         indexed=True,
         grad=("weight", "x"),
     ),
-    "6c27bab2e620",
+    "0ecaeb095304",
     (
         NestKernel(2, (Parameter("n", "int64"), Parameter("m", "int64"))),
         NestKernel(4, (Parameter("n", "int64"), Parameter("m", "int64"))),

@@ -37,7 +37,7 @@ TABLE = Table(
             grad=("weight", "x"),
         ),
     ),
-    "67f1ea68ef66",
+    "2974e6c9a5c5",
     (
         BackwardKernel(
             (

@@ -94,7 +94,7 @@ TABLE = Table(
             grad=("x", "other"),
         ),
     ),
-    "fae61235ad5d",
+    "1fd082e84e51",
     (
         BackwardKernel(
             (

@@ -51,7 +51,7 @@ TABLE = Table(
         exact=("T",),
         grad=("x",),
     ),
-    "46094586ecb8",
+    "2c6cb7df09d3",
     (
         Kernel(
             sources=(Source("x", "float16"),),

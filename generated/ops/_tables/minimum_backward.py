@@ -104,7 +104,7 @@ TABLE = Table(
             grad=("x", "other"),
         ),
     ),
-    "55c8c6efbc08",
+    "00f50c218b5d",
     (
         BackwardKernel(
             (

@@ -32,7 +32,7 @@ TABLE = Table(
         indexed=True,
         grad=("rows", "weights"),
     ),
-    "ab01a01a37af",
+    "ab1fdd59c850",
     (
         NestKernel(
             3,

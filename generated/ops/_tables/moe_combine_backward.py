@@ -58,7 +58,7 @@ TABLE = Table(
             grad=("rows", "weights"),
         ),
     ),
-    "011850c43262",
+    "c94cb8589039",
     (
         BackwardKernel(
             (

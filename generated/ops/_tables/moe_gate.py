@@ -33,7 +33,7 @@ TABLE = Table(
         indexed=True,
         grad=("logits",),
     ),
-    "fd97705bfc96",
+    "11d5140bc0b5",
     (
         NestKernel(
             5,

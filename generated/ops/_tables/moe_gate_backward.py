@@ -45,7 +45,7 @@ TABLE = Table(
             grad=("logits",),
         ),
     ),
-    "4937764f8d07",
+    "e1b32dcff666",
     (
         BackwardKernel(
             (

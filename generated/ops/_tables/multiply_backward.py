@@ -93,7 +93,7 @@ TABLE = Table(
             grad=("x", "other"),
         ),
     ),
-    "3812d4167eb3",
+    "7eb2f20ac9ce",
     (
         BackwardKernel(
             (

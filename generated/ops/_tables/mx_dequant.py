@@ -24,7 +24,7 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "23b25b8767c9",
+    "e12bab5aa180",
     (
         NestKernel(
             3,

@@ -20,7 +20,7 @@ TABLE = Table(
         indexed=True,
         packed=("y",),
     ),
-    "11a09a91ef2f",
+    "aed5d29397b8",
     (
         NestKernel(
             5,

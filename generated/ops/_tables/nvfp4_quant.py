@@ -19,7 +19,7 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "3aa3f11537cf",
+    "f89974fec225",
     (
         NestKernel(
             8,

@@ -15,7 +15,7 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "1fa5d5286051",
+    "e05c4ae30b4d",
     (
         NestKernel(
             4,

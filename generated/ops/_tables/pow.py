@@ -58,7 +58,7 @@ TABLE = Table(
         exact=("T",),
         grad=("x", "other"),
     ),
-    "bcfdb36dd502",
+    "96972d228876",
     (
         Kernel(
             sources=(Source("x", "int8"), Source("other", "int8")),

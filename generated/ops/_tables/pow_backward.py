@@ -90,7 +90,7 @@ TABLE = Table(
             grad=("x", "other"),
         ),
     ),
-    "bf28ddd5e77f",
+    "5f418db0ecd5",
     (
         BackwardKernel(
             (

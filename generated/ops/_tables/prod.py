@@ -29,7 +29,7 @@ TABLE = Table(
         axis="axis",
         grad=("x",),
     ),
-    "c500812f9668",
+    "e167ac9be0d6",
     (
         Kernel(
             sources=(Source("x", "bool"),),

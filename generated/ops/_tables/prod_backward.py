@@ -45,7 +45,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "e6dd0adc30d0",
+    "6c2ac6f362a1",
     (
         BackwardKernel(
             (

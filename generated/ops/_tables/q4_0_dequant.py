@@ -21,7 +21,7 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "4694b3721904",
+    "943ab34bcf55",
     (
         NestKernel(
             6,

@@ -20,11 +20,11 @@ TABLE = Table(
         indexed=True,
         grad=("x",),
     ),
-    "2d7a0880fcaa",
+    "69fa3b88f0ef",
     (
         NestKernel(
             7,
-            (Parameter("m", "int64"), Parameter("n", "int64"), Parameter("n // 32 * 18", "int64")),
+            (Parameter("n // 32 * 18", "int64"), Parameter("n", "int64"), Parameter("m", "int64")),
             faults=(Fault("y", 1), Fault("x", 0)),
         ),
     ),

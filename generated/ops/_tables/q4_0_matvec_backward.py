@@ -34,7 +34,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "97094fd01bc2",
+    "eae3465c368f",
     (
         BackwardKernel(
             (
@@ -42,9 +42,9 @@ TABLE = Table(
                     NestKernel(
                         10,
                         (
-                            Parameter("m", "int64"),
-                            Parameter("n", "int64"),
                             Parameter("n // 32 * 18", "int64"),
+                            Parameter("n", "int64"),
+                            Parameter("m", "int64"),
                         ),
                         faults=(Fault("y", 1), Fault("x", 0)),
                     ),

@@ -16,26 +16,26 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "5f5274cd8748",
+    "874969cc1df0",
     (
         NestKernel(
             11,
-            (Parameter("n", "int64"), Parameter("n // 32 * 18", "int64")),
+            (Parameter("n // 32 * 18", "int64"), Parameter("n", "int64")),
             faults=(Fault("y", 0), Fault("x", 0)),
         ),
         NestKernel(
             14,
-            (Parameter("n", "int64"), Parameter("n // 32 * 18", "int64")),
+            (Parameter("n // 32 * 18", "int64"), Parameter("n", "int64")),
             faults=(Fault("y", 0), Fault("x", 0)),
         ),
         NestKernel(
             17,
-            (Parameter("n", "int64"), Parameter("n // 32 * 18", "int64")),
+            (Parameter("n // 32 * 18", "int64"), Parameter("n", "int64")),
             faults=(Fault("y", 0), Fault("x", 0)),
         ),
         NestKernel(
             20,
-            (Parameter("n", "int64"), Parameter("n // 32 * 18", "int64")),
+            (Parameter("n // 32 * 18", "int64"), Parameter("n", "int64")),
             faults=(Fault("y", 0), Fault("x", 0)),
         ),
     ),

@@ -21,7 +21,7 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "27174a07da98",
+    "011747ef9684",
     (
         NestKernel(
             5,

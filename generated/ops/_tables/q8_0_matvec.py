@@ -20,11 +20,11 @@ TABLE = Table(
         indexed=True,
         grad=("x",),
     ),
-    "01d54efc1049",
+    "0a1b735e7d94",
     (
         NestKernel(
             6,
-            (Parameter("m", "int64"), Parameter("n", "int64"), Parameter("n // 32 * 34", "int64")),
+            (Parameter("n // 32 * 34", "int64"), Parameter("n", "int64"), Parameter("m", "int64")),
             faults=(Fault("y", 1), Fault("x", 0)),
         ),
     ),

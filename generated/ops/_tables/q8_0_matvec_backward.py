@@ -34,7 +34,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "6a69ef0122e9",
+    "6a25c0300e91",
     (
         BackwardKernel(
             (
@@ -42,9 +42,9 @@ TABLE = Table(
                     NestKernel(
                         6,
                         (
-                            Parameter("m", "int64"),
-                            Parameter("n", "int64"),
                             Parameter("n // 32 * 34", "int64"),
+                            Parameter("n", "int64"),
+                            Parameter("m", "int64"),
                         ),
                         faults=(Fault("y", 1), Fault("x", 0)),
                     ),

@@ -16,26 +16,26 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "332a05847e5e",
+    "1723b79b9cfc",
     (
         NestKernel(
             7,
-            (Parameter("n", "int64"), Parameter("n // 32 * 34", "int64")),
+            (Parameter("n // 32 * 34", "int64"), Parameter("n", "int64")),
             faults=(Fault("y", 0), Fault("x", 0)),
         ),
         NestKernel(
             9,
-            (Parameter("n", "int64"), Parameter("n // 32 * 34", "int64")),
+            (Parameter("n // 32 * 34", "int64"), Parameter("n", "int64")),
             faults=(Fault("y", 0), Fault("x", 0)),
         ),
         NestKernel(
             11,
-            (Parameter("n", "int64"), Parameter("n // 32 * 34", "int64")),
+            (Parameter("n // 32 * 34", "int64"), Parameter("n", "int64")),
             faults=(Fault("y", 0), Fault("x", 0)),
         ),
         NestKernel(
             13,
-            (Parameter("n", "int64"), Parameter("n // 32 * 34", "int64")),
+            (Parameter("n // 32 * 34", "int64"), Parameter("n", "int64")),
             faults=(Fault("y", 0), Fault("x", 0)),
         ),
     ),

@@ -66,7 +66,7 @@ TABLE = Table(
             grad=("x", "other"),
         ),
     ),
-    "f7543d2539b4",
+    "f3bbcb800be1",
     (
         BackwardKernel(
             (

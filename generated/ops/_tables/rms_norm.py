@@ -41,7 +41,7 @@ TABLE = Table(
         exact=("T",),
         grad=("x", "weight"),
     ),
-    "7315ec1ab2f9",
+    "e396de2c87ad",
     (
         Kernel(
             sources=(Source("x", "float16"), Source("weight", "float16")),

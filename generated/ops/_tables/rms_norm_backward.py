@@ -68,7 +68,7 @@ TABLE = Table(
             grad=("x", "weight"),
         ),
     ),
-    "b5a52b8ee50a",
+    "47b4fd8a8df4",
     (
         BackwardKernel(
             (

@@ -33,7 +33,7 @@ TABLE = Table(
         indexed=True,
         grad=("x",),
     ),
-    "3e9b2700b517",
+    "d7a75f7b9c9e",
     (
         NestKernel(
             8,

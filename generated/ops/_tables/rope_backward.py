@@ -54,7 +54,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "f04e2c063261",
+    "8d9944e9aa55",
     (
         BackwardKernel(
             (

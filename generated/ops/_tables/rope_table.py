@@ -25,7 +25,7 @@ TABLE = Table(
         independent_rows=True,
         indexed=True,
     ),
-    "3e9cbfd04dde",
+    "7957eb264900",
     (
         NestKernel(
             3,

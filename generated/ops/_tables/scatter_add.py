@@ -19,7 +19,7 @@ TABLE = Table(
         indexed=True,
         grad=("rows",),
     ),
-    "c23f07691584",
+    "83ba34149e8a",
     (
         NestKernel(
             5,

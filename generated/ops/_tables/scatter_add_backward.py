@@ -39,7 +39,7 @@ TABLE = Table(
             grad=("rows",),
         ),
     ),
-    "276142577fc7",
+    "cb2610cd4a68",
     (
         BackwardKernel(
             (

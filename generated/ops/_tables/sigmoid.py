@@ -56,7 +56,7 @@ TABLE = Table(
         integers="rounded",
         grad=("x",),
     ),
-    "b24f9621f008",
+    "ff034c82578d",
     (
         Kernel(
             sources=(Source("x", "float16"),),
@@ -66,10 +66,10 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "bfloat16"),),
             passes=(Pass(run=2, reads=(0,), tabulable=True),),
-            cost=35,
+            cost=31,
         ),
-        Kernel(sources=(Source("x", "float32"),), passes=(Pass(run=3, reads=(0,)),), cost=33),
-        Kernel(sources=(Source("x", "float64"),), passes=(Pass(run=4, reads=(0,)),), cost=65),
+        Kernel(sources=(Source("x", "float32"),), passes=(Pass(run=3, reads=(0,)),), cost=29),
+        Kernel(sources=(Source("x", "float64"),), passes=(Pass(run=4, reads=(0,)),), cost=57),
     ),
     {None: Choice(("T",), {("float16",): 0, ("bfloat16",): 1, ("float32",): 2, ("float64",): 3})},
 )

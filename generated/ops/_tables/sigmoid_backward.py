@@ -81,7 +81,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "119b61df11b9",
+    "cbafcbd44db6",
     (
         BackwardKernel(
             (
@@ -89,7 +89,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "float16"), Source("grad_y", "float16")),
                         passes=(Pass(run=1, reads=(0, 1), tabulable=True),),
-                        cost=36,
+                        cost=32,
                     ),
                     (Input("x", "float16"), Input("grad_y", "float16")),
                     (Output("grad_x", "float16"),),
@@ -102,7 +102,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "bfloat16"), Source("grad_y", "bfloat16")),
                         passes=(Pass(run=2, reads=(0, 1), tabulable=True),),
-                        cost=36,
+                        cost=32,
                     ),
                     (Input("x", "bfloat16"), Input("grad_y", "bfloat16")),
                     (Output("grad_x", "bfloat16"),),
@@ -115,7 +115,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "float32"), Source("grad_y", "float32")),
                         passes=(Pass(run=3, reads=(0, 1)),),
-                        cost=34,
+                        cost=30,
                     ),
                     (Input("x", "float32"), Input("grad_y", "float32")),
                     (Output("grad_x", "float32"),),
@@ -128,7 +128,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "float64"), Source("grad_y", "float64")),
                         passes=(Pass(run=4, reads=(0, 1)),),
-                        cost=68,
+                        cost=60,
                     ),
                     (Input("x", "float64"), Input("grad_y", "float64")),
                     (Output("grad_x", "float64"),),

@@ -30,20 +30,20 @@ TABLE = Table(
         integers="rounded",
         grad=("x",),
     ),
-    "63eca3220e02",
+    "741756d6eed8",
     (
         Kernel(
             sources=(Source("x", "float16"),),
             passes=(Pass(run=1, reads=(0,), tabulable=True),),
-            cost=41,
+            cost=37,
         ),
         Kernel(
             sources=(Source("x", "bfloat16"),),
             passes=(Pass(run=2, reads=(0,), tabulable=True),),
-            cost=46,
+            cost=42,
         ),
-        Kernel(sources=(Source("x", "float32"),), passes=(Pass(run=3, reads=(0,)),), cost=44),
-        Kernel(sources=(Source("x", "float64"),), passes=(Pass(run=4, reads=(0,)),), cost=85),
+        Kernel(sources=(Source("x", "float32"),), passes=(Pass(run=3, reads=(0,)),), cost=40),
+        Kernel(sources=(Source("x", "float64"),), passes=(Pass(run=4, reads=(0,)),), cost=77),
     ),
     {None: Choice(("T",), {("float16",): 0, ("bfloat16",): 1, ("float32",): 2, ("float64",): 3})},
 )

@@ -53,7 +53,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "dc681e9b2a93",
+    "281f078df480",
     (
         BackwardKernel(
             (
@@ -61,7 +61,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "float16"), Source("grad_y", "float16")),
                         passes=(Pass(run=1, reads=(0, 1), tabulable=True),),
-                        cost=48,
+                        cost=44,
                     ),
                     (Input("x", "float16"), Input("grad_y", "float16")),
                     (Output("grad_x", "float16"),),
@@ -74,7 +74,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "bfloat16"), Source("grad_y", "bfloat16")),
                         passes=(Pass(run=2, reads=(0, 1), tabulable=True),),
-                        cost=48,
+                        cost=44,
                     ),
                     (Input("x", "bfloat16"), Input("grad_y", "bfloat16")),
                     (Output("grad_x", "bfloat16"),),
@@ -87,7 +87,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "float32"), Source("grad_y", "float32")),
                         passes=(Pass(run=3, reads=(0, 1)),),
-                        cost=46,
+                        cost=42,
                     ),
                     (Input("x", "float32"), Input("grad_y", "float32")),
                     (Output("grad_x", "float32"),),
@@ -100,7 +100,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "float64"), Source("grad_y", "float64")),
                         passes=(Pass(run=4, reads=(0, 1)),),
-                        cost=90,
+                        cost=82,
                     ),
                     (Input("x", "float64"), Input("grad_y", "float64")),
                     (Output("grad_x", "float64"),),

@@ -17,42 +17,42 @@ TABLE = Table(
         exact=("T",),
         grad=("gate", "up"),
     ),
-    "4173441d797b",
+    "c03cba648362",
     (
         Kernel(
             sources=(Source("gate", "float16"), Source("up", "float16")),
             passes=(Pass(run=1, reads=(0, 1), tabulable=True),),
-            cost=42,
+            cost=38,
         ),
         Kernel(
             sources=(Source("gate", "float64"), Source("up", "float64")),
             passes=(Pass(run=2, reads=(0, 1)),),
-            cost=80,
+            cost=72,
         ),
         Kernel(
             sources=(Source("gate", "bfloat16"), Source("up", "bfloat16")),
             passes=(Pass(run=3, reads=(0, 1), tabulable=True),),
-            cost=47,
+            cost=43,
         ),
         Kernel(
             sources=(Source("gate", "float64"), Source("up", "float64")),
             passes=(Pass(run=4, reads=(0, 1)),),
-            cost=89,
+            cost=81,
         ),
         Kernel(
             sources=(Source("gate", "float32"), Source("up", "float32")),
             passes=(Pass(run=5, reads=(0, 1)),),
-            cost=45,
+            cost=41,
         ),
         Kernel(
             sources=(Source("gate", "float64"), Source("up", "float64")),
             passes=(Pass(run=6, reads=(0, 1)),),
-            cost=89,
+            cost=81,
         ),
         Kernel(
             sources=(Source("gate", "float64"), Source("up", "float64")),
             passes=(Pass(run=7, reads=(0, 1)),),
-            cost=87,
+            cost=79,
         ),
     ),
     {

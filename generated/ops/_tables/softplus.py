@@ -40,32 +40,32 @@ TABLE = Table(
         exact=("T",),
         grad=("x",),
     ),
-    "702d91af2749",
+    "76e3c456e2d4",
     (
         Kernel(
             sources=(Source("x", "float16"),),
             passes=(Pass(run=1, reads=(0,), tabulable=True),),
-            cost=61,
+            cost=57,
         ),
-        Kernel(sources=(Source("x", "float64"),), passes=(Pass(run=2, reads=(0,)),), cost=119),
+        Kernel(sources=(Source("x", "float64"),), passes=(Pass(run=2, reads=(0,)),), cost=111),
         Kernel(
             sources=(Source("x", "float16"),),
             passes=(Pass(run=3, reads=(0,), tabulable=True),),
-            cost=156,
+            cost=148,
             parameters=(Parameter("beta", "float64"),),
             call_slots=1,
         ),
         Kernel(
             sources=(Source("x", "float64"),),
             passes=(Pass(run=4, reads=(0,)),),
-            cost=153,
+            cost=145,
             parameters=(Parameter("beta", "float64"),),
             call_slots=1,
         ),
         Kernel(
             sources=(Source("x", "float16"),),
             passes=(Pass(run=6, reads=(0,), tabulable=True),),
-            cost=75,
+            cost=71,
             parameters=(
                 Parameter("beta", "float32"),
                 Parameter("beta", "float32", policy="wrap"),
@@ -77,7 +77,7 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "float64"),),
             passes=(Pass(run=8, reads=(0,)),),
-            cost=143,
+            cost=135,
             parameters=(Parameter("beta", "float64"),),
             setup=7,
             call_slots=2,
@@ -85,7 +85,7 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "float16"),),
             passes=(Pass(run=9, reads=(0,), tabulable=True),),
-            cost=69,
+            cost=65,
             parameters=(
                 Parameter("beta", "float32"),
                 Parameter("beta", "float32", policy="wrap"),
@@ -97,7 +97,7 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "float64"),),
             passes=(Pass(run=10, reads=(0,)),),
-            cost=132,
+            cost=124,
             parameters=(Parameter("beta", "float64"),),
             setup=7,
             call_slots=2,
@@ -105,27 +105,27 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "bfloat16"),),
             passes=(Pass(run=11, reads=(0,), tabulable=True),),
-            cost=61,
+            cost=57,
         ),
-        Kernel(sources=(Source("x", "float64"),), passes=(Pass(run=12, reads=(0,)),), cost=119),
+        Kernel(sources=(Source("x", "float64"),), passes=(Pass(run=12, reads=(0,)),), cost=111),
         Kernel(
             sources=(Source("x", "bfloat16"),),
             passes=(Pass(run=13, reads=(0,), tabulable=True),),
-            cost=156,
+            cost=148,
             parameters=(Parameter("beta", "float64"),),
             call_slots=1,
         ),
         Kernel(
             sources=(Source("x", "float64"),),
             passes=(Pass(run=14, reads=(0,)),),
-            cost=153,
+            cost=145,
             parameters=(Parameter("beta", "float64"),),
             call_slots=1,
         ),
         Kernel(
             sources=(Source("x", "bfloat16"),),
             passes=(Pass(run=15, reads=(0,), tabulable=True),),
-            cost=75,
+            cost=71,
             parameters=(
                 Parameter("beta", "float32"),
                 Parameter("beta", "float32", policy="wrap"),
@@ -137,7 +137,7 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "float64"),),
             passes=(Pass(run=16, reads=(0,)),),
-            cost=143,
+            cost=135,
             parameters=(Parameter("beta", "float64"),),
             setup=7,
             call_slots=2,
@@ -145,7 +145,7 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "bfloat16"),),
             passes=(Pass(run=17, reads=(0,), tabulable=True),),
-            cost=69,
+            cost=65,
             parameters=(
                 Parameter("beta", "float32"),
                 Parameter("beta", "float32", policy="wrap"),
@@ -157,31 +157,31 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "float64"),),
             passes=(Pass(run=18, reads=(0,)),),
-            cost=132,
+            cost=124,
             parameters=(Parameter("beta", "float64"),),
             setup=7,
             call_slots=2,
         ),
-        Kernel(sources=(Source("x", "float32"),), passes=(Pass(run=19, reads=(0,)),), cost=59),
-        Kernel(sources=(Source("x", "float64"),), passes=(Pass(run=20, reads=(0,)),), cost=119),
+        Kernel(sources=(Source("x", "float32"),), passes=(Pass(run=19, reads=(0,)),), cost=55),
+        Kernel(sources=(Source("x", "float64"),), passes=(Pass(run=20, reads=(0,)),), cost=111),
         Kernel(
             sources=(Source("x", "float32"),),
             passes=(Pass(run=21, reads=(0,)),),
-            cost=156,
+            cost=148,
             parameters=(Parameter("beta", "float64"),),
             call_slots=1,
         ),
         Kernel(
             sources=(Source("x", "float64"),),
             passes=(Pass(run=22, reads=(0,)),),
-            cost=153,
+            cost=145,
             parameters=(Parameter("beta", "float64"),),
             call_slots=1,
         ),
         Kernel(
             sources=(Source("x", "float32"),),
             passes=(Pass(run=23, reads=(0,)),),
-            cost=73,
+            cost=69,
             parameters=(
                 Parameter("beta", "float32"),
                 Parameter("beta", "float32", policy="wrap"),
@@ -193,7 +193,7 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "float64"),),
             passes=(Pass(run=24, reads=(0,)),),
-            cost=143,
+            cost=135,
             parameters=(Parameter("beta", "float64"),),
             setup=7,
             call_slots=2,
@@ -201,7 +201,7 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "float32"),),
             passes=(Pass(run=25, reads=(0,)),),
-            cost=67,
+            cost=63,
             parameters=(
                 Parameter("beta", "float32"),
                 Parameter("beta", "float32", policy="wrap"),
@@ -213,23 +213,23 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "float64"),),
             passes=(Pass(run=26, reads=(0,)),),
-            cost=132,
+            cost=124,
             parameters=(Parameter("beta", "float64"),),
             setup=7,
             call_slots=2,
         ),
-        Kernel(sources=(Source("x", "float64"),), passes=(Pass(run=27, reads=(0,)),), cost=117),
+        Kernel(sources=(Source("x", "float64"),), passes=(Pass(run=27, reads=(0,)),), cost=109),
         Kernel(
             sources=(Source("x", "float64"),),
             passes=(Pass(run=28, reads=(0,)),),
-            cost=151,
+            cost=143,
             parameters=(Parameter("beta", "float64"),),
             call_slots=1,
         ),
         Kernel(
             sources=(Source("x", "float64"),),
             passes=(Pass(run=29, reads=(0,)),),
-            cost=141,
+            cost=133,
             parameters=(Parameter("beta", "float64"),),
             setup=7,
             call_slots=2,
@@ -237,7 +237,7 @@ TABLE = Table(
         Kernel(
             sources=(Source("x", "float64"),),
             passes=(Pass(run=30, reads=(0,)),),
-            cost=130,
+            cost=122,
             parameters=(Parameter("beta", "float64"),),
             setup=7,
             call_slots=2,

@@ -65,7 +65,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "3cf71734fddb",
+    "6b3170411b1a",
     (
         BackwardKernel(
             (
@@ -73,7 +73,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "float16"), Source("grad_y", "float16")),
                         passes=(Pass(run=1, reads=(0, 1), tabulable=True),),
-                        cost=45,
+                        cost=41,
                         parameters=(Parameter("beta", "float64"),),
                         call_slots=1,
                     ),
@@ -88,7 +88,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "float16"), Source("grad_y", "float16")),
                         passes=(Pass(run=1, reads=(0, 1), tabulable=True),),
-                        cost=45,
+                        cost=41,
                         parameters=(Parameter("beta", "float64"),),
                         call_slots=1,
                     ),
@@ -103,7 +103,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "float16"), Source("grad_y", "float16")),
                         passes=(Pass(run=1, reads=(0, 1), tabulable=True),),
-                        cost=45,
+                        cost=41,
                         parameters=(Parameter("beta", "float64"),),
                         call_slots=1,
                     ),
@@ -118,7 +118,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "float16"), Source("grad_y", "float16")),
                         passes=(Pass(run=1, reads=(0, 1), tabulable=True),),
-                        cost=45,
+                        cost=41,
                         parameters=(Parameter("beta", "float64"),),
                         call_slots=1,
                     ),
@@ -133,7 +133,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "bfloat16"), Source("grad_y", "bfloat16")),
                         passes=(Pass(run=2, reads=(0, 1), tabulable=True),),
-                        cost=45,
+                        cost=41,
                         parameters=(Parameter("beta", "float64"),),
                         call_slots=1,
                     ),
@@ -148,7 +148,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "bfloat16"), Source("grad_y", "bfloat16")),
                         passes=(Pass(run=2, reads=(0, 1), tabulable=True),),
-                        cost=45,
+                        cost=41,
                         parameters=(Parameter("beta", "float64"),),
                         call_slots=1,
                     ),
@@ -163,7 +163,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "bfloat16"), Source("grad_y", "bfloat16")),
                         passes=(Pass(run=2, reads=(0, 1), tabulable=True),),
-                        cost=45,
+                        cost=41,
                         parameters=(Parameter("beta", "float64"),),
                         call_slots=1,
                     ),
@@ -178,7 +178,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "bfloat16"), Source("grad_y", "bfloat16")),
                         passes=(Pass(run=2, reads=(0, 1), tabulable=True),),
-                        cost=45,
+                        cost=41,
                         parameters=(Parameter("beta", "float64"),),
                         call_slots=1,
                     ),
@@ -193,7 +193,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "float32"), Source("grad_y", "float32")),
                         passes=(Pass(run=3, reads=(0, 1)),),
-                        cost=43,
+                        cost=39,
                         parameters=(Parameter("beta", "float64"),),
                         call_slots=1,
                     ),
@@ -208,7 +208,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "float32"), Source("grad_y", "float32")),
                         passes=(Pass(run=3, reads=(0, 1)),),
-                        cost=43,
+                        cost=39,
                         parameters=(Parameter("beta", "float64"),),
                         call_slots=1,
                     ),
@@ -223,7 +223,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "float32"), Source("grad_y", "float32")),
                         passes=(Pass(run=3, reads=(0, 1)),),
-                        cost=43,
+                        cost=39,
                         parameters=(Parameter("beta", "float64"),),
                         call_slots=1,
                     ),
@@ -238,7 +238,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "float32"), Source("grad_y", "float32")),
                         passes=(Pass(run=3, reads=(0, 1)),),
-                        cost=43,
+                        cost=39,
                         parameters=(Parameter("beta", "float64"),),
                         call_slots=1,
                     ),
@@ -253,7 +253,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "float64"), Source("grad_y", "float64")),
                         passes=(Pass(run=4, reads=(0, 1)),),
-                        cost=71,
+                        cost=63,
                         parameters=(Parameter("beta", "float64"),),
                         call_slots=1,
                     ),
@@ -268,7 +268,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "float64"), Source("grad_y", "float64")),
                         passes=(Pass(run=4, reads=(0, 1)),),
-                        cost=71,
+                        cost=63,
                         parameters=(Parameter("beta", "float64"),),
                         call_slots=1,
                     ),
@@ -283,7 +283,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "float64"), Source("grad_y", "float64")),
                         passes=(Pass(run=4, reads=(0, 1)),),
-                        cost=71,
+                        cost=63,
                         parameters=(Parameter("beta", "float64"),),
                         call_slots=1,
                     ),

@@ -92,7 +92,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "d2749a25a3c1",
+    "4701061a6354",
     (
         BackwardKernel(
             (

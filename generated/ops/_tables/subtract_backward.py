@@ -95,7 +95,7 @@ TABLE = Table(
             grad=("x", "other"),
         ),
     ),
-    "34814addface",
+    "2613313ea9a2",
     (
         BackwardKernel(
             (

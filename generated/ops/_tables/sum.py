@@ -67,7 +67,7 @@ TABLE = Table(
         rules=(Rule("arch == 'cpu' or x.ndim <= 8", "x has rank {x.ndim}; at most 8 is accepted"),),
         grad=("x",),
     ),
-    "5013d46c7cd1",
+    "63171ae2004c",
     (
         Kernel(
             sources=(Source("x", "bool"),),

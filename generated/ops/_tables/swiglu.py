@@ -30,42 +30,42 @@ TABLE = Table(
         exact=("T",),
         grad=("x",),
     ),
-    "c8398aaaf160",
+    "b5a62b7b85b9",
     (
         Kernel(
             sources=(Source("x", "float16"), Source("x", "float16", shift=1)),
             passes=(Pass(run=1, reads=(0, 1), tabulable=True),),
-            cost=42,
+            cost=38,
         ),
         Kernel(
             sources=(Source("x", "float64"), Source("x", "float64", shift=1)),
             passes=(Pass(run=2, reads=(0, 1)),),
-            cost=80,
+            cost=72,
         ),
         Kernel(
             sources=(Source("x", "bfloat16"), Source("x", "bfloat16", shift=1)),
             passes=(Pass(run=3, reads=(0, 1), tabulable=True),),
-            cost=47,
+            cost=43,
         ),
         Kernel(
             sources=(Source("x", "float64"), Source("x", "float64", shift=1)),
             passes=(Pass(run=4, reads=(0, 1)),),
-            cost=89,
+            cost=81,
         ),
         Kernel(
             sources=(Source("x", "float32"), Source("x", "float32", shift=1)),
             passes=(Pass(run=5, reads=(0, 1)),),
-            cost=45,
+            cost=41,
         ),
         Kernel(
             sources=(Source("x", "float64"), Source("x", "float64", shift=1)),
             passes=(Pass(run=6, reads=(0, 1)),),
-            cost=89,
+            cost=81,
         ),
         Kernel(
             sources=(Source("x", "float64"), Source("x", "float64", shift=1)),
             passes=(Pass(run=7, reads=(0, 1)),),
-            cost=87,
+            cost=79,
         ),
     ),
     {

@@ -48,7 +48,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "f29156f3a735",
+    "ca03df8ddf5b",
     (
         BackwardKernel(
             (
@@ -60,7 +60,7 @@ TABLE = Table(
                             Source("grad_y", "float16"),
                         ),
                         passes=(Pass(run=1, reads=(0, 1, 2)),),
-                        cost=55,
+                        cost=51,
                     ),
                     (Input("gate", "float16"), Input("up", "float16"), Input("grad_y", "float16")),
                     (Output("grad_gate", "float16"), Output("grad_up", "float16")),
@@ -78,7 +78,7 @@ TABLE = Table(
                             Source("grad_y", "bfloat16"),
                         ),
                         passes=(Pass(run=2, reads=(0, 1, 2)),),
-                        cost=55,
+                        cost=51,
                     ),
                     (
                         Input("gate", "bfloat16"),
@@ -100,7 +100,7 @@ TABLE = Table(
                             Source("grad_y", "float32"),
                         ),
                         passes=(Pass(run=3, reads=(0, 1, 2)),),
-                        cost=51,
+                        cost=47,
                     ),
                     (Input("gate", "float32"), Input("up", "float32"), Input("grad_y", "float32")),
                     (Output("grad_gate", "float32"), Output("grad_up", "float32")),
@@ -118,7 +118,7 @@ TABLE = Table(
                             Source("grad_y", "float64"),
                         ),
                         passes=(Pass(run=4, reads=(0, 1, 2)),),
-                        cost=100,
+                        cost=92,
                     ),
                     (Input("gate", "float64"), Input("up", "float64"), Input("grad_y", "float64")),
                     (Output("grad_gate", "float64"), Output("grad_up", "float64")),

@@ -72,7 +72,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "eea04967b628",
+    "fb217e423cc6",
     (
         BackwardKernel(
             (
@@ -80,7 +80,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "float16"), Source("grad_y", "float16")),
                         passes=(Pass(run=1, reads=(0, 1), tabulable=True),),
-                        cost=36,
+                        cost=32,
                     ),
                     (Input("x", "float16"), Input("grad_y", "float16")),
                     (Output("grad_x", "float16"),),
@@ -93,7 +93,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "bfloat16"), Source("grad_y", "bfloat16")),
                         passes=(Pass(run=2, reads=(0, 1), tabulable=True),),
-                        cost=36,
+                        cost=32,
                     ),
                     (Input("x", "bfloat16"), Input("grad_y", "bfloat16")),
                     (Output("grad_x", "bfloat16"),),
@@ -106,7 +106,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "float32"), Source("grad_y", "float32")),
                         passes=(Pass(run=3, reads=(0, 1)),),
-                        cost=34,
+                        cost=30,
                     ),
                     (Input("x", "float32"), Input("grad_y", "float32")),
                     (Output("grad_x", "float32"),),
@@ -119,7 +119,7 @@ TABLE = Table(
                     Kernel(
                         sources=(Source("x", "float64"), Source("grad_y", "float64")),
                         passes=(Pass(run=4, reads=(0, 1)),),
-                        cost=68,
+                        cost=60,
                     ),
                     (Input("x", "float64"), Input("grad_y", "float64")),
                     (Output("grad_x", "float64"),),

@@ -101,7 +101,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "80edabf6d276",
+    "da3446d121f7",
     (
         BackwardKernel(
             (

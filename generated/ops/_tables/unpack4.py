@@ -17,7 +17,7 @@ TABLE = Table(
         indexed=True,
         packed=("y",),
     ),
-    "4c50baf9973b",
+    "78e936832957",
     (
         NestKernel(
             4,

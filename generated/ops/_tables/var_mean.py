@@ -21,7 +21,7 @@ TABLE = Table(
         exact=("T",),
         grad=("x",),
     ),
-    "3f6652deb5b8",
+    "79adcdb20898",
     (
         Kernel(
             sources=(Source("x", "float16"),),

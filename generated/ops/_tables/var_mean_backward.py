@@ -34,7 +34,7 @@ TABLE = Table(
             grad=("x",),
         ),
     ),
-    "ed3f5254d9da",
+    "75b0a765074a",
     (
         BackwardKernel(
             (

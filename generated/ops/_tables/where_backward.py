@@ -102,7 +102,7 @@ TABLE = Table(
             grad=("x", "other"),
         ),
     ),
-    "8430d0053899",
+    "9f80c11875ac",
     (
         BackwardKernel(
             (
