@@ -36,6 +36,19 @@ def _lines(rows: list[Row]) -> list[_Line]:
     return lines
 
 
+def _columns(lines: list[_Line]) -> list[list[_Line]]:
+    """Each begins with a heading, and none ends with one."""
+    height = math.ceil(len(lines) / math.ceil(len(lines) / _MOST_LINES)) + 1
+    columns: list[list[_Line]] = [[]]
+    heading = lines[0]
+    for line in lines:
+        if len(columns[-1]) >= height - (not line.ratios) and line is not lines[-1]:
+            columns.append([heading] if line.ratios else [])
+        heading = heading if line.ratios else line
+        columns[-1].append(line)
+    return columns
+
+
 def _shown(value: float) -> float:
     return min(max(value, _TICKS[0]), _TICKS[-1])
 
@@ -51,28 +64,27 @@ def _column(axes: Any, lines: list[_Line], height: int) -> None:
     axes.set(xlim=(_TICKS[0] / 1.1, _TICKS[-1] * 1.1), ylim=(height - 0.3, -0.7), axisbelow=True)
     axes.set_xticks(_TICKS, [f"{tick:g}".removeprefix("0") for tick in _TICKS], fontsize=8)
     axes.minorticks_off()
+    for place, (line, mean) in enumerate(zip(lines, means, strict=True)):
+        if line.ratios:
+            axes.text(_TICKS[0] / 1.3, place, f"{mean:.2f}", ha="right", va="center", fontsize=9)
     axes.set_yticks(places, [line.text for line in lines], fontsize=9)
     for text, line in zip(axes.get_yticklabels(), lines, strict=True):
         text.set_fontweight("normal" if line.ratios else "bold")
-    right = axes.secondary_yaxis("right")
-    values = [f"{mean:.1f}" * bool(line.ratios) for mean, line in zip(means, lines, strict=True)]
-    right.set_yticks(places, values, fontsize=9)
-    for one in (axes, right):
-        one.spines[:].set_visible(False)
-        one.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    axes.tick_params(length=0)
+    axes.tick_params(axis="y", pad=36)
     axes.grid(axis="x", color="#e2e6ea")
 
 
 def draw(results: Results, path: Path) -> None:
     """It needs matplotlib, and at least one case with a ratio."""
     rows, run = results["rows"], results["runs"][0]
-    lines = _lines(rows)
-    count = math.ceil(len(lines) / _MOST_LINES)
-    height = math.ceil(len(lines) / count)
+    columns = _columns(_lines(rows))
+    count, height = len(columns), max(map(len, columns))
     figure_type = importlib.import_module("matplotlib.figure").Figure
-    figure = figure_type(figsize=(max(8, 3.4 * count), 1.7 + 0.19 * height), layout="constrained")
-    for column, axes in enumerate(figure.subplots(1, count, squeeze=False)[0]):
-        _column(axes, lines[column * height :][:height], height)
+    figure = figure_type(figsize=(max(8, 3.6 * count), 1.7 + 0.19 * height), layout="constrained")
+    for lines, axes in zip(columns, figure.subplots(1, count, squeeze=False)[0], strict=True):
+        _column(axes, lines, height)
     title = f"opgen runs at {targets.mean_ratio(rows):.2f} times the speed of the fastest peer"
     figure.suptitle(title, weight="bold")
     peers = ", ".join(name for name in PEERS if any(name in row["times"] for row in rows))

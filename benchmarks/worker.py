@@ -9,6 +9,7 @@ import re
 import signal
 import threading
 import time
+import timeit
 from collections.abc import Callable
 from math import inf
 from multiprocessing.connection import Connection
@@ -36,8 +37,9 @@ _LACKS = (
 )
 _TIMEOUT = 300  # seconds for one request
 _GRACE = 5  # seconds for a worker to end by itself
-# A peer whose one call takes this many seconds, and twice the fastest peer's, is not repeated.
+# A peer whose one call takes this many seconds, and four times the fastest peer's, is not repeated.
 _SLOW = 0.03
+_VERY_SLOW = 0.5
 _STARTING = threading.Lock()
 
 
@@ -123,6 +125,8 @@ def _measure_form(
         samples, dtypes = agreement.summarised(samples), ["float8_e4m3fn"] * len(dtypes)
     if request.ours and (why := agreement.disagreement(request.ours, samples, dtypes, case.dtype)):
         return {"excluded": "differs", "why": why}, [], call
+    if _SLOW < first < _VERY_SLOW:  # A first call may have had to grow the heap.
+        first = min(first, timeit.timeit(call, number=1))
     if case.variant == "scaling":
         seconds, repeats = timing.cold_time(call, 2), 2
     elif case.size_name == "large" and first > max(_SLOW, 4 * request.fastest_peer):
