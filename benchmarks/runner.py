@@ -32,6 +32,7 @@ from benchmarks.worker import (
 _SAVE_EVERY = 2  # seconds
 _SETTLED = 0.1  # seconds; a call this long averages the noise out by itself
 _CONTENDER = 1.4  # a peer within this factor of the fastest may only have been unlucky
+_HOPELESS = 200  # A peer with a quadratic algorithm would take hours at the large size.
 _BANDWIDTHS = {"copy_bandwidth": timing.copy_bandwidth, "read_bandwidth": timing.read_bandwidth}
 
 
@@ -50,6 +51,15 @@ def _keep_best_bandwidths(rows: Sequence[Row]) -> None:
         best = max((row[name] for row in measured), default=None)
         for row in measured:
             row[name] = best
+
+
+def _is_hopeless(peer: str, row: Row, earlier: Sequence[Row]) -> bool:
+    medium = results.key({**row, "size_name": "medium"})
+    for own in earlier:
+        if results.key(own) == medium and (seconds := results.seconds(own, peer)):
+            best = own["times"][results.fastest_peer(own)]["seconds"]
+            return bool(seconds > max(_SETTLED, _HOPELESS * best))
+    return False
 
 
 class Runner:
@@ -91,7 +101,7 @@ class Runner:
             saved = time.monotonic()
             for done, case in enumerate(cases):
                 show(done, str(case), not done or cases[done - 1].path != case.path)
-                found["rows"].append(self._row(case))
+                found["rows"].append(self._row(case, found["rows"]))
                 if time.monotonic() > saved + _SAVE_EVERY:
                     found["runs"][-1]["minutes"] = round((time.monotonic() - start) / 60, 1)
                     self._save(found, path)
@@ -152,7 +162,7 @@ class Runner:
         with_peak = is_large and self._settings.allocator != "warm"
         return Request(case, self._settings.budget * (1 + is_large), with_peak=with_peak)
 
-    def _row(self, case: Case) -> Row:
+    def _row(self, case: Case, earlier: Sequence[Row]) -> Row:
         subject = self._subjects[case.path]
         row: Row = {"op": case.path.stem, "family": selection.family_of(subject)}
         row |= {"dtype": case.dtype, "size": case.size, "size_name": case.size_name}
@@ -169,6 +179,10 @@ class Runner:
         if case.variant == "scaling":
             return self._with_growth(row, case)
         for peer in rivals(case, self._peers):
+            if _is_hopeless(peer, row, earlier):
+                why = f"at the medium size it took {_HOPELESS} times as long as another peer"
+                row["times"][peer] = {"excluded": "too slow", "why": why}
+                continue
             best = results.fastest_peer(row)
             fastest = row["times"][best]["seconds"] if best else float("inf")
             request = request._replace(ours=samples, fastest_peer=fastest)

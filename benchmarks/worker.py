@@ -129,7 +129,7 @@ def _measure_form(
         first = min(first, timeit.timeit(call, number=1))
     if case.variant == "scaling":
         seconds, repeats = timing.cold_time(call, 2), 2
-    elif case.size_name == "large" and first > max(_SLOW, 4 * request.fastest_peer):
+    elif first > max(_SLOW, 4 * request.fastest_peer):
         seconds, repeats = first, 1
     else:
         seconds, repeats = timing.best_time(call, request.budget, 1 if first > 3 * _SLOW else 3)

@@ -109,7 +109,7 @@ add_rms_norm:
 group_norm:
   - op.GroupNormalization(x, weight.fixed, bias.fixed, num_groups=groups, epsilon=eps)
   - |
-    rows, ones = op.Reshape(x, [0, groups, -1]), op.CastLike(np.ones(groups), x)
+    rows, ones = op.Reshape(x, [0, groups, -1]), op.CastLike(np.ones(groups, "f4"), x)
     normed = op.Reshape(op.InstanceNormalization(rows, ones, ones * 0.0, epsilon=eps), x.shape)
     y = normed * op.Reshape(weight.fixed, [-1, 1, 1]) + op.Reshape(bias.fixed, [-1, 1, 1])
 
