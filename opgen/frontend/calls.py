@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import contextlib
 import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NoReturn
 
 from opgen.archs import DEFAULT_ARCH
@@ -179,17 +179,31 @@ class Callee(Binding):
             return None
 
 
+def _frame(caller: Frame, program: Program, callee: Callee) -> Frame:
+    callers, look_up = caller.entering(callee.signature.name), callee.values.__getitem__
+    return Frame(caller.session, program, look_up, None, callers=callers, no_rows=callee.no_rows)
+
+
+def with_backward(
+    caller: Frame, program: Program, callee: Callee, results: Sequence[Any]
+) -> tuple[Any, ...]:
+    """A call's results, marked with the op's `backward`, which has no subscripts."""
+    signature, parts = callee.signature, program.spec.parts
+    names = [part for name in signature.grad for part in parts.get(name, (name,))]
+    names = [name for name in names if callee.values[name] is not None]
+    outputs = {own.name: result for own, result in zip(signature.outputs, results, strict=True)}
+
+    def gradients(given: list[Any]) -> Any:
+        seeds = dict(zip(map(grad_name, outputs), given, strict=True))
+        frame = _frame(caller, program, callee)
+        return tuple(frame.gradients(outputs | seeds, [*map(grad_name, names)]))
+
+    arguments = [callee.values[name] for name in names]
+    return tuple(with_own_derivative(caller.build, signature.name, results, arguments, gradients))
+
+
 def _case(caller: Frame, program: Program, callee: Callee, special: int | None) -> tuple[Any, ...]:
-    signature = callee.signature
-    callers = caller.entering(signature.name)
-    frame = Frame(
-        caller.session,
-        program,
-        callee.values.__getitem__,
-        None,
-        callers=callers,
-        no_rows=callee.no_rows,
-    )
+    signature, frame = callee.signature, _frame(caller, program, callee)
     declared = {output.name: callee.scope[output.dtype] for output in signature.outputs_of(special)}
     if None in declared.values():
         raise BodyError(f"no argument gives {signature.name}'s output a dtype")
@@ -199,17 +213,7 @@ def _case(caller: Frame, program: Program, callee: Callee, special: int | None) 
     if own and own.is_indexed and not caller.session.signature.indexed:
         raise BodyError(f"the `backward` of {signature.name} takes whole arrays", DECLARE_SHAPES)
     if own and not own.is_indexed:
-        parts = program.spec.parts
-        names = [part for name in signature.grad for part in parts.get(name, (name,))]
-        names = [name for name in names if callee.values[name] is not None]
-        outputs = dict(zip(stored, results, strict=True))
-
-        def gradients(given: list[Any]) -> Any:
-            seeds = dict(zip(map(grad_name, stored), given, strict=True))
-            return tuple(frame.gradients(outputs | seeds, [*map(grad_name, names)]))
-
-        arguments = [callee.values[name] for name in names]
-        results = with_own_derivative(caller.build, signature.name, results, arguments, gradients)
+        return with_backward(caller, program, callee, results)
     return tuple(results)
 
 

@@ -57,6 +57,11 @@ def test_called_ops_bring_their_own_backward():
     assert_allclose(found.grad_gain, (of_product * logits).sum(0), rtol=1e-6)
 
 
+def test_a_kernel_is_called_for_the_results_that_its_backward_reads():
+    assert_array_equal(backward("squared")(floats(1, 2), floats(3, 5)), [6, 20])
+    assert_array_equal(backward("fourth")(floats(1, 2), floats(3, 5)), [108, 1000])
+
+
 def test_a_reduction_for_each_group():
     found = backward("grouped")(floats(1, 0, 0, 1, 1), floats(1, 2, 3, 4, 5), 2)
     assert_array_equal(found, [3 + 1, 1, 4, 7 + 4, 5 + 5])

@@ -51,7 +51,12 @@ def call_op(caller: Frame, op: OtherOp, given: dict[str, Any]) -> Any:
             except NeedsArrays:
                 results, is_by_rows = _indexed(caller, program, callee := bind()), False
         own = program.backward if caller.build.for_gradient else None
-        if own and (own.is_indexed or not is_by_rows):
+        is_elementwise = (
+            signature.whole_kernel and signature.axis == "all" and not signature.indexed
+        )
+        if own and is_elementwise and not own.is_indexed:
+            results = calls.with_backward(caller, program, callee, results)
+        elif own and (own.is_indexed or not is_by_rows):
             results = with_own_backward(caller, program, bind(), results, _indexed)
         results = calls.with_checks(callee, results)
     return results[0] if len(results) == 1 else results
