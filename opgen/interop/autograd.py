@@ -9,6 +9,7 @@ from torch.autograd import forward_ad
 
 from opgen.errors import OpTypeError
 from opgen.interop import tensors
+from opgen.signature.backward import float_outputs
 from opgen.signature.model import Signature
 
 Tensors = Sequence[torch.Tensor | None]
@@ -31,6 +32,8 @@ def _refuse_gradient(signature: Signature, name: str) -> NoReturn:
     remedy = "use .detach() or torch.no_grad()"
     if signature.updates:
         _refuse(signature, f"{name} requires a gradient, and the op works in place: {remedy}")
+    if not float_outputs(signature):
+        _refuse(signature, f"{name} requires a gradient, and no result is a float: {remedy}")
     if any(name == declared.name for declared in signature.inputs):
         remedy = f"add `grad: [{', '.join([*signature.grad, name])}]` to its spec, or {remedy}"
     _refuse(signature, f"{name} requires a gradient, which the op lacks: {remedy}")

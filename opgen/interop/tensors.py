@@ -74,6 +74,7 @@ def _is_recorded() -> bool:
 def _is_stand_in(tensor: torch.Tensor) -> bool:
     """Whether a subclass or a transform decides what the tensor holds."""
     is_wrapped = torch._C._functorch.is_functorch_wrapped_tensor(tensor)
+    is_wrapped |= torch._C._functorch.is_legacy_batchedtensor(tensor)  # from `is_grads_batched`
     return is_wrapped or type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__
 
 

@@ -14,7 +14,7 @@ def _floats_only(signature: Signature, variables: list[str]) -> Signature:
     return signature._replace(rules=(*rules, *signature.rules), exact=(), integers="rounded")
 
 
-def _float_outputs(signature: Signature) -> list[Output]:
+def float_outputs(signature: Signature) -> list[Output]:
     found = {
         output.name
         for special, scope in reachable(signature)
@@ -32,7 +32,7 @@ def backward_signature(signature: Signature) -> Signature:
     """
     inputs = [next(own for own in signature.inputs if own.name == name) for name in signature.grad]
     variables = [v for v in signature.variables if any(own.dtype == v for own in inputs)]
-    outputs = _float_outputs(_floats_only(signature, variables))
+    outputs = float_outputs(_floats_only(signature, variables))
     if len(outputs) == 1 and outputs[0].dtype in {*signature.variables} - {*variables}:
         variables.append(outputs[0].dtype)
     lists = {

@@ -130,6 +130,7 @@ TRANSFORMS = {
     "outer grad": lambda f, x, w: grad(lambda a: grad(lambda b: f(a, w) * b)(x.detach()))(x),
     "both levels": lambda f, x, w: grad(lambda a: torch.func.vjp(f, a, w)[0])(x),
     "backward of grad": lambda f, x, w: gradients(lambda a: grad(lambda b: f(a, w) * b)(w), [x]),
+    "vectorized": lambda f, x, w: torch.autograd.functional.jacobian(f, (x, w), vectorize=True),
     "checkpoint": lambda f, x, w: gradients(
         lambda *a: torch.utils.checkpoint.checkpoint(f, *a, use_reentrant=False), (x, w)
     ),
@@ -184,6 +185,8 @@ def test_other_derivatives_are_refused(home, name):
 def test_an_op_without_a_gradient_says_what_to_add(home):
     with pytest.raises(opgen.OpError, match=r"floor: x requires .* add `grad: \[x\]` to its spec"):
         home.floor(*leaves((2,)))
+    with pytest.raises(opgen.OpError, match=r"no result is a float: use \.detach"):
+        home.argmax(*leaves((2,)))
 
 
 def test_refuses_out_and_tensor_attrs():
