@@ -33,6 +33,8 @@ test:
     # Philox4x32-10 of a zero key and counter is 6627e8d5 e169c58d bc57ac4c 9b00dbd8.
     - dropout(float32([nan, 1, 2, 3]), 0.5, 0) == (float32([0, 2, 4, 6]), bool([0, 1, 1, 1]))
     - dropout(float16([[1, 2], [3, 4]]), 0.75, 0) == (float16([[0, 8], [0, 0]]), bool([[0, 1], [0, 0]]))
+    - dropout(float32([inf]), 0x6627e8 / 2**24, 0) == (float32([inf]), bool([1]))
+    - dropout(float32([inf]), 0x6627e8 / 2**24 + 2.0**-40, 0) == (float32([0]), bool([0]))
     - dropout(float32([inf, -1]), 1, 5) == (float32([0, 0]), bool([0, 0]))
     - dropout(float32([inf, -1]), 0, 5) == (float32([inf, -1]), bool([1, 1]))
     - raises(ValueError, dropout(float32([1]), 1.5, 0))

@@ -47,3 +47,5 @@ silu_mul:
   define -204 -> -205: >-
     From -204 down, the product with the largest float32 is below 2^-158 and rounds to zero; the
     factor exp(-205 / 2) is still not zero, so an infinite `up` gives inf as before.
+topk:
+  "kernel if rows == 0 and k == 0:": The early return only saves work, as both results are then empty.

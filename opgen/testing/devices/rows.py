@@ -55,7 +55,7 @@ def _blocks(random: Random, row: Array) -> None:
 
 
 def _rising(random: Random, row: Array) -> None:
-    row += np.linspace(-8, 8, row.size)
+    row += np.arange(row.size) * (16 / max(row.size - 1, 1)) - 8
 
 
 def _even(random: Random, row: Array) -> None:

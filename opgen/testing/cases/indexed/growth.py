@@ -57,7 +57,8 @@ def powers(builder: IndexedBuilder) -> dict[str, int]:
     A size that one array has twice counts so too. An attr of a few values, as a stride is, gets 0.
     """
     found, signature = {}, builder.signature
-    shapes = [own.axes.sizes for own in (*signature.inputs, *signature.outputs) if own.axes]
+    every = [own.axes for own in signature.inputs] + [own.axes for own in signature.outputs]
+    shapes = [axes.sizes for axes in every if axes]
     for name in [*builder.size_names, *[LEADING] * builder.has_leading]:
         if (most := max((sizes.count(name) for sizes in shapes), default=0)) > 1:
             found[name] = most
