@@ -61,7 +61,7 @@ def _race(job: Job, options: argparse.Namespace) -> dict[str, Answer]:
         if options.llama_bench:
             path = Path(stack.enter_context(tempfile.TemporaryDirectory()), "model.gguf")
             llama_cpp.write_gguf(job.folder, path)
-            arguments = options.llama_bench, path, options.threads, len(job.prompt) - 1, job.count
+            arguments = options.llama_bench, path, options.threads, len(job.prompt) - 1, job.length
             speed = partial(llama_cpp.tokens_per_second, *arguments)
             entrants["llama.cpp, Q8_0"] = lambda: Answer([], speed())
         else:

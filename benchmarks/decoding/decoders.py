@@ -16,7 +16,7 @@ import opgen
 class Job(NamedTuple):
     folder: Path
     prompt: tuple[int, ...]
-    count: int
+    length: int  # of the answer
 
 
 class Answer(NamedTuple):
@@ -31,14 +31,14 @@ def example() -> dict[str, Any]:
 
 def _timed(step: Callable[[int], int], job: Job) -> Answer:
     tokens, start = [job.prompt[-1]], time.perf_counter()
-    for _ in range(job.count):
+    for _ in range(job.length):
         tokens.append(step(tokens[-1]))
-    return Answer(tokens[1:], job.count / (time.perf_counter() - start))
+    return Answer(tokens[1:], job.length / (time.perf_counter() - start))
 
 
 @functools.cache
 def _our_model(job: Job, weights: str | None) -> Any:
-    return example()["Model"](job.folder, len(job.prompt) + job.count, weights)
+    return example()["Model"](job.folder, len(job.prompt) + job.length, weights)
 
 
 def ours(job: Job, weights: str | None) -> Answer:

@@ -138,7 +138,6 @@ def test_negated_views():
         (lambda: torch.ones(2).to_sparse(), "sparse"),
         (lambda: torch.ones(2, 2).to_sparse_csr(), "sparse"),
         (lambda: torch.nested.nested_tensor([torch.ones(2)]), "nested"),
-        (lambda: torch.ones(2, requires_grad=True), "requires a gradient"),
         (lambda: torch.ones(2, dtype=torch.complex64), "complex64"),
         (lambda: torch.zeros(2, dtype=torch.float8_e4m3fnuz), "fnuz"),
         (lambda: torch.zeros(2, dtype=torch.uint8).view(torch.bits8), "bits8"),
@@ -157,6 +156,16 @@ def test_refused(make, message):
     with pytest.raises(opgen.OpError, match=f"minimum: out .*{message}"):
         ops.minimum(out, out, out=make())
     assert (out.tolist(), out._version) == ([7, 7], 0)
+
+
+def test_out_is_refused_where_a_gradient_is_required():
+    out, tracked = torch.full((2,), 7.0), torch.ones(2, requires_grad=True)
+    ops.minimum(out, out)
+    with pytest.raises(opgen.OpError, match=r"minimum: out .*an input requires a gradient"):
+        ops.minimum(out, tracked, out=out)
+    with pytest.raises(opgen.OpError, match=r"minimum: out requires a gradient"):
+        ops.minimum(out, out, out=tracked)
+    assert (out.tolist(), out._version, tracked.tolist()) == ([7, 7], 0, [1, 1])
 
 
 def test_parameters_without_gradients():
