@@ -10,7 +10,6 @@ inputs:
 attrs: {block: int = 128, dtype: D = float32}
 outputs:
   x: D[..., m, n]
-grad: [scale]
 dtypes:
   D: [floats]
   W: float64 if D == float64 else float32

@@ -10,7 +10,6 @@ inputs:
 attrs: {dtype: D = float32}
 outputs:
   x: D[..., n]
-grad: [scale]
 dtypes:
   Q: [float8_e4m3fn, float8_e5m2, int8]
   D: [floats]

@@ -15,29 +15,28 @@ __all__ = [
     "amin_backward", "any", "arange", "argmax", "argmin", "asin", "asin_backward", "asinh",
     "asinh_backward", "atan", "atan2", "atan2_backward", "atan_backward", "atanh", "atanh_backward",
     "bitwise_and", "bitwise_invert", "bitwise_left_shift", "bitwise_or", "bitwise_right_shift",
-    "bitwise_xor", "block_dequant", "block_dequant_backward", "block_quant", "cache_update", "cast",
-    "causal_conv1d", "causal_conv1d_backward", "ceil", "clip", "clip_backward", "copysign",
-    "copysign_backward", "cos", "cos_backward", "cosh", "cosh_backward", "cross_entropy",
-    "cross_entropy_backward", "cumprod", "cumprod_backward", "cumsum", "cumsum_backward",
-    "decode_attention", "decode_attention_backward", "dequantize_linear",
-    "dequantize_linear_backward", "divide", "divide_backward", "dropout", "dropout_backward",
-    "dynamic_dequant", "dynamic_dequant_backward", "dynamic_quant", "embedding",
-    "embedding_backward", "equal", "erf", "erf_backward", "exp", "exp_backward", "expm1",
-    "expm1_backward", "floor", "floor_divide", "frexp", "full", "gelu", "gelu_backward", "greater",
-    "greater_equal", "group_norm", "group_norm_backward", "hypot", "hypot_backward", "isfinite",
-    "isinf", "isnan", "layer_norm", "layer_norm_backward", "less", "less_equal", "linspace", "log",
-    "log10", "log10_backward", "log1p", "log1p_backward", "log2", "log2_backward", "log_backward",
-    "log_softmax", "log_softmax_backward", "logaddexp", "logaddexp_backward", "logical_and",
-    "logical_not", "logical_or", "logical_xor", "logspace", "logsumexp", "logsumexp_backward",
-    "matvec", "matvec_backward", "maximum", "maximum_backward", "mean", "mean_backward", "minimum",
-    "minimum_backward", "moe_combine", "moe_combine_backward", "moe_gate", "moe_gate_backward",
-    "multiply", "multiply_backward", "mx_dequant", "mx_quant", "negative", "negative_backward",
-    "nextafter", "not_equal", "nvfp4_dequant", "nvfp4_quant", "pack4", "positive",
-    "positive_backward", "pow", "pow_backward", "prod", "prod_backward", "q4_0_dequant",
-    "q4_0_matvec", "q4_0_matvec_backward", "q4_0_quant", "q8_0_dequant", "q8_0_matvec",
-    "q8_0_matvec_backward", "q8_0_quant", "quant_max", "quantize_linear", "reciprocal",
-    "reciprocal_backward", "relu", "relu_backward", "remainder", "remainder_backward", "rms_norm",
-    "rms_norm_backward", "rope", "rope_backward", "rope_table", "round", "scatter_add",
+    "bitwise_xor", "block_dequant", "block_quant", "cache_update", "cast", "causal_conv1d",
+    "causal_conv1d_backward", "ceil", "clip", "clip_backward", "copysign", "copysign_backward",
+    "cos", "cos_backward", "cosh", "cosh_backward", "cross_entropy", "cross_entropy_backward",
+    "cumprod", "cumprod_backward", "cumsum", "cumsum_backward", "decode_attention",
+    "decode_attention_backward", "dequantize_linear", "dequantize_linear_backward", "divide",
+    "divide_backward", "dropout", "dropout_backward", "dynamic_dequant", "dynamic_quant",
+    "embedding", "embedding_backward", "equal", "erf", "erf_backward", "exp", "exp_backward",
+    "expm1", "expm1_backward", "floor", "floor_divide", "frexp", "full", "gelu", "gelu_backward",
+    "greater", "greater_equal", "group_norm", "group_norm_backward", "hypot", "hypot_backward",
+    "isfinite", "isinf", "isnan", "layer_norm", "layer_norm_backward", "less", "less_equal",
+    "linspace", "log", "log10", "log10_backward", "log1p", "log1p_backward", "log2",
+    "log2_backward", "log_backward", "log_softmax", "log_softmax_backward", "logaddexp",
+    "logaddexp_backward", "logical_and", "logical_not", "logical_or", "logical_xor", "logspace",
+    "logsumexp", "logsumexp_backward", "matvec", "matvec_backward", "maximum", "maximum_backward",
+    "mean", "mean_backward", "minimum", "minimum_backward", "moe_combine", "moe_combine_backward",
+    "moe_gate", "moe_gate_backward", "multiply", "multiply_backward", "mx_dequant", "mx_quant",
+    "negative", "negative_backward", "nextafter", "not_equal", "nvfp4_dequant", "nvfp4_quant",
+    "pack4", "positive", "positive_backward", "pow", "pow_backward", "prod", "prod_backward",
+    "q4_0_dequant", "q4_0_matvec", "q4_0_matvec_backward", "q4_0_quant", "q8_0_dequant",
+    "q8_0_matvec", "q8_0_matvec_backward", "q8_0_quant", "quant_max", "quantize_linear",
+    "reciprocal", "reciprocal_backward", "relu", "relu_backward", "remainder", "remainder_backward",
+    "rms_norm", "rms_norm_backward", "rope", "rope_backward", "rope_table", "round", "scatter_add",
     "scatter_add_backward", "sigmoid", "sigmoid_backward", "sign", "signbit", "silu",
     "silu_backward", "silu_mul", "silu_mul_backward", "sin", "sin_backward", "sinh",
     "sinh_backward", "softmax", "softmax_backward", "softplus", "softplus_backward", "sort",
@@ -85,7 +84,6 @@ if _typing.TYPE_CHECKING:
     from ._bitwise_right_shift import bitwise_right_shift
     from ._bitwise_xor import bitwise_xor
     from ._block_dequant import block_dequant
-    from ._block_dequant_backward import block_dequant_backward
     from ._block_quant import block_quant
     from ._cache_update import cache_update
     from ._cast import cast
@@ -115,7 +113,6 @@ if _typing.TYPE_CHECKING:
     from ._dropout import dropout
     from ._dropout_backward import dropout_backward
     from ._dynamic_dequant import dynamic_dequant
-    from ._dynamic_dequant_backward import dynamic_dequant_backward
     from ._dynamic_quant import dynamic_quant
     from ._embedding import embedding
     from ._embedding_backward import embedding_backward

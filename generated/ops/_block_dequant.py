@@ -10,8 +10,6 @@ from typing import SupportsIndex
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
-from ._block_dequant_backward import block_dequant_backward as _backward
-
 
 @_overload
 def block_dequant(  # type: ignore[overload-overlap, unused-ignore]
@@ -73,4 +71,4 @@ def block_dequant(  # type: ignore[misc, unused-ignore]
     return _call(y, scale, block, dtype, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(block_dequant, backward=_backward)
+_call: _Callable[..., _hints.Array] = _Op.behind(block_dequant)

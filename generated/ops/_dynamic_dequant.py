@@ -9,8 +9,6 @@ from typing import overload as _overload
 from opgen.interop import AnyArrayOp as _Op
 from opgen.runtime import hints as _hints
 
-from ._dynamic_dequant_backward import dynamic_dequant_backward as _backward
-
 
 @_overload
 def dynamic_dequant(  # type: ignore[overload-overlap, unused-ignore]
@@ -68,4 +66,4 @@ def dynamic_dequant(  # type: ignore[misc, unused-ignore]
     return _call(y, scale, dtype, out, arch)
 
 
-_call: _Callable[..., _hints.Array] = _Op.behind(dynamic_dequant, backward=_backward)
+_call: _Callable[..., _hints.Array] = _Op.behind(dynamic_dequant)

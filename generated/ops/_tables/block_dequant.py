@@ -22,7 +22,6 @@ TABLE = Table(
         rules=(Rule("block >= 1", "block must be at least 1, got {block}"),),
         independent_rows=True,
         indexed=True,
-        grad=("scale",),
     ),
     "085ffd6c97df",
     (

@@ -26,7 +26,6 @@ TABLE = Table(
         ),
         independent_rows=True,
         indexed=True,
-        grad=("scale",),
     ),
     "f2823727b2d1",
     (
