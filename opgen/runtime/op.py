@@ -6,7 +6,7 @@ import os
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from opgen.archs import Arch
@@ -72,6 +72,12 @@ class Op(ABC):
             self._built = built
         return self._built
 
+    @cached_property
+    def forward(self) -> Op | None:
+        """The op whose backward op this is."""
+        signature = self.built.signature.forward
+        return op_of(getattr(sys.modules[self.package], signature.name)) if signature else None
+
     def start_cache(self, built: BuiltOp) -> None:
         """Gives the dispatcher an empty cache, and says what its keys must hold."""
         if built.signature.forward:
@@ -118,10 +124,8 @@ class Op(ABC):
         plain, outs = self.normalised(arguments), self.outs(arguments[-2])
 
         def results() -> Any:
-            signature = self.built.signature
-            assert signature.forward is not None
-            forward = op_of(getattr(sys.modules[self.package], signature.forward.name))
-            own = plain[len(signature.grad_outputs) : -2]
+            forward, own = self.forward, plain[len(self.built.signature.grad_outputs) : -2]
+            assert forward is not None
             found = forward.call_on_arrays([*own, None, plain[-1]])
             return found if forward.result_type else [found]
 
