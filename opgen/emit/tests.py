@@ -64,7 +64,7 @@ def render_tests(signature: Signature, checks: Checks, package: str, source: str
         "cases": list(checks.cases),
     }
     if signature.forward:
-        own = vars(checks.backward or BackwardChecks()) | {"textbook": ""}
+        own: dict[str, Any] = vars(checks.backward or BackwardChecks()) | {"textbook": ""}
         own["examples"], own["domain"] = list(own["examples"]), dict(own["domain"])
         own["tolerances"] = [_tolerance(tolerance) for tolerance in own["tolerances"]]
         block |= {"examples": [], "canonical": "", "backward": {k: v for k, v in own.items() if v}}
