@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 
 from opgen.toolchain import build_isas
-from tools.platforms.place import CheckError, Place, require, run
+from tools.platforms.place import ROOT, CheckError, Place, require, run
 
 # -Og compiles in half the time of -O1, and drops fewer of the accesses that are to be checked.
 _FLAGS = "-Og -g1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all"
@@ -36,6 +36,10 @@ def _library(name: str) -> str:
     return path
 
 
+def _is_indexed(op: str) -> bool:
+    return "runtime.nest" in (ROOT / "generated" / "kernels" / f"{op}.pyx").read_text()
+
+
 def check(ops: Sequence[str], isa: str | None, jobs: int) -> None:
     require("gcc", "`apt install gcc`")
     usable = build_isas()
@@ -57,6 +61,10 @@ def check(ops: Sequence[str], isa: str | None, jobs: int) -> None:
     # the run goes on after one has been aborted.
     pytest = ("-m", "pytest", "-q", "--capture=sys", f"-n{jobs}", "--max-worker-restart=5")
     place.run(*pytest, *([f"generated/tests/test_{op}.py" for op in ops] or ["generated/tests"]))
+    if any(_is_indexed(op) for op in ops) or not ops:
+        # These compile their own kernels, with the same flags.
+        bodies = ("tests/frontend/indexed", "-m", "slow or not slow")
+        place.run(*pytest, *bodies, CC="gcc", CFLAGS=_FLAGS)
     if not ops:
         scenarios = [f"tests/trust/test_processes.py::test_scenario[{s}]" for s in _SCENARIOS]
         # Plans are in Python's heap, which ASan sees only like this. It is too slow for the suites.
