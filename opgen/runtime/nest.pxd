@@ -10,6 +10,10 @@ cdef extern from "og_scatter.h" nogil:
     ctypedef struct og_axis:
         pass
 
+    ctypedef struct og_cursor:
+        char* place
+        int64 first, count, stride
+
     ctypedef struct og_frame:
         Job* job
         og_view* views
@@ -37,6 +41,7 @@ cdef extern from "og_scatter.h" nogil:
     )
 
     char* og_row(og_view*, int64 row)
+    char* og_next_row(og_cursor*, og_view*, int64 row)
     og_axis og_axis_of(og_view*, int axis)
     char* og_along(char* place, og_axis, int64 subscript)
     const void* og_or_zero(char* place)

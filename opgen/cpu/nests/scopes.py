@@ -104,6 +104,12 @@ class Scalars:
             self.root.known["axis", name, axis] = own
         return self.root.known["axis", name, axis]
 
+    def _cursor(self, name: str) -> str:
+        if ("cursor", name) not in self.root.known:
+            start = " = og_cursor(NULL, 0, 0, 0)"
+            self.root.known["cursor", name] = self.variables.new("cursor", name, "og_cursor", start)
+        return self.root.known["cursor", name]
+
     def place(
         self, scope: CodeBlock, name: str, subscripts: Sequence[Node], but: Collection[int] = ()
     ) -> str:
@@ -122,7 +128,7 @@ class Scalars:
                 step = (
                     f"og_along({place}, {self.axis(name, axis)}, "
                     if axis >= 0
-                    else f"og_row({view}, "
+                    else f"og_next_row(&{self._cursor(name)}, {view}, "
                 )
                 home.known[key] = self.variables.new("at", name, "char*")
                 home.lines.append(f"{home.known[key]} = {step}{texts[axis]})")

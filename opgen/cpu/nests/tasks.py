@@ -34,6 +34,7 @@ from opgen.graph.indexed import (
 from opgen.graph.nodes import Node, reachable
 
 MAX_SHARED = 8  # loops; OG_MAX_SHARED
+_TILE = 16  # rounds
 _LONGEST_STRIP, _STACK_LANES = 1024, 32768  # a lane has 8 bytes
 
 
@@ -169,11 +170,41 @@ class Task(Totals):
             self.is_last_a_strip |= self.loops[-1:] == [index]
             with self.strips(scope, index, values, bounds, [w.array for w in made]) as strip:
                 self._write_strip(strip, inside)
+        elif row := self._cut_row(scope, loop):
+            self._tiles(scope, loop, row)
         else:
             with self.loop(scope, index, bounds) as inner:
                 if index not in self.loops:
                     self._poll(inner, index)
                 self._block(inner, loop.body)
+
+    def _cut_row(self, scope: CodeBlock, loop: For) -> For | None:
+        """The one loop inside, if it is cut at the same places in every round of this one."""
+        row, values = loop.body[0], roots(loop.body)
+        if not (len(loop.body) == 1 and isinstance(row, Owning) and loop.index in self.loops):
+            return None
+        inside = list(leaves(row.body))
+        is_flat = not any(isinstance(own, Range) for _, context in inside for own in context)
+        made = [leaf for leaf, _ in inside if isinstance(leaf, Write)]
+        if not (is_flat and len(made) == len(inside) and self._is_vector(scope, row, made)):
+            return None
+        if row.index.is_leading or any(isinstance(own, Reduced) for own in reachable(values)):
+            return None
+        cuts = LaneSteps(self.graph, row.index, {*scope.bound, loop.index}, values).cuts
+        is_even = all(loop.index not in own.varies for own in (*cuts, row.index))
+        return row if cuts and is_even else None
+
+    def _tiles(self, scope: CodeBlock, loop: For, row: For) -> None:
+        """Finds each strip once for some rounds of the outer loop, which then runs inside it."""
+        start, stop = self._bounds(loop.index) or ()
+        first = self.variables.new("first", loop.index, "int64")
+        self.is_last_a_strip |= self.loops[-1:] == [row.index]
+        with (
+            scope.block(f"for {first} in range({start}, {stop}, {_TILE}):", {}) as tile,
+            self.strips(tile, row.index, roots(row.body), self._bounds(row.index)) as strip,
+            self.loop(strip.scope, loop.index, (first, f"min({first} + {_TILE}, {stop})")) as inner,
+        ):
+            self._write_strip(strip, list(leaves(row.body)), inner)
 
     def _is_piecewise(self, scope: CodeBlock, index: Range, tests: Context) -> bool:
         steps = LaneSteps(self.graph, index, scope.bound - {index}, tests)

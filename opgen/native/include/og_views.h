@@ -47,6 +47,20 @@ OG_INLINE char *og_row(const og_view *view, int64_t row) {
     return row < view->run ? view->data + row * view->row_stride : og_far_row(view, row);
 }
 
+/* Where a loop over rows has got to, so that it divides only once in each run. */
+typedef struct {
+    char *place;
+    int64_t first, count, stride;
+} og_cursor;
+
+OG_INLINE char *og_next_row(og_cursor *cursor, const og_view *view, int64_t row) {
+    if (__builtin_expect((uint64_t)(row - cursor->first) >= (uint64_t)cursor->count, 0)) {
+        int64_t first = row < view->run ? 0 : row - row % view->run;
+        *cursor = (og_cursor){og_row(view, first), first, view->run, view->row_stride};
+    }
+    return cursor->place + (row - cursor->first) * cursor->stride;
+}
+
 OG_INLINE char *og_along(char *place, og_axis axis, int64_t subscript) {
     uint64_t size = place ? axis.size : 0;
     return (uint64_t)subscript < size ? (char *)((uintptr_t)place + subscript * axis.stride) : NULL;
